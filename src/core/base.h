@@ -1,0 +1,61 @@
+/* What every module needs: time, allocation and growable arrays. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Whole microseconds, so that a replay computes exactly what the live run did. */
+typedef int64_t micros;
+
+#define MILLISECOND ((micros)1000)
+#define SECOND ((micros)1000000)
+#define MINUTE (60 * SECOND)
+#define NEVER INT64_MAX
+
+static inline double to_seconds(micros span)
+{
+    return (double)span / SECOND;
+}
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define CLAMP(value, low, high) LESSER(GREATER(value, low), high)
+#define CONTAINER_OF(pointer, type, member) \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* The exit status for whatever stops the program from running. */
+enum { EXIT_CANNOT_RUN = 3 };
+
+/* These end the program when memory runs out. `allocate` gives zeroed memory. */
+__attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *reallocate(void *block, size_t count, size_t size);
+/* NULL for NULL. */
+void *duplicate(const void *block, size_t size);
+
+#define NEW(type) ((type *)allocate(1, sizeof(type)))
+
+/* A growable array. All zeros is empty; its owner frees `items`. */
+#define VECTOR(type)            \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+__attribute__((returns_nonnull)) void *vector_reserve(void *items, size_t *capacity, size_t wanted,
+                                                      size_t size);
+
+#define VECTOR_RESERVE(vector, wanted) \
+    ((vector)->items =                 \
+         vector_reserve((vector)->items, &(vector)->capacity, wanted, sizeof *(vector)->items))
+
+#define VECTOR_ADD(vector, ...)                   \
+    (VECTOR_RESERVE(vector, (vector)->count + 1), \
+     (vector)->items[(vector)->count++] = (__VA_ARGS__))
+
+/* `item` points at each element in turn. The loop's body must not grow the vector. */
+#define FOR_EACH(item, vector)                                 \
+    for (__typeof__(*(vector)->items) *item = (vector)->items; \
+         item && item < (vector)->items + (vector)->count; item++)

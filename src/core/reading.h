@@ -1,0 +1,228 @@
+/*
+ * What a source tells the core: raw, timestamped facts. The live fabric, the demo, a recording and
+ * other tools' files all emit these and nothing else, so each gets every view and finding.
+ *
+ * Recordings store the numbers of the enumerations here: add at the end.
+ */
+#pragma once
+
+#include "core/counters.h"
+#include "core/lanes.h"
+#include "core/path.h"
+
+enum {
+    DESCRIPTION_SIZE = 65,
+    MAX_PORT_NUMBER = 254,
+    MAX_UNICAST_LID = 0xBFFF,
+    MAX_GROUPS = 8,
+    NOTE_SIZE = 320
+};
+
+/* LIDs change and descriptions repeat; this does neither. */
+struct port_key {
+    uint64_t guid; /* the node's */
+    uint8_t port;
+};
+
+static inline bool key_equal(struct port_key a, struct port_key b)
+{
+    return a.guid == b.guid && a.port == b.port;
+}
+
+static inline bool lid_is_valid(unsigned lid)
+{
+    return lid >= 1 && lid <= MAX_UNICAST_LID;
+}
+
+enum node_type { NODE_UNKNOWN, NODE_CA, NODE_SWITCH, NODE_ROUTER };
+enum port_state { STATE_UNKNOWN, STATE_DOWN, STATE_INIT, STATE_ARMED, STATE_ACTIVE };
+enum physical_state {
+    PHYSICAL_UNKNOWN,
+    PHYSICAL_SLEEP,
+    PHYSICAL_POLLING,
+    PHYSICAL_DISABLED,
+    PHYSICAL_TRAINING,
+    PHYSICAL_LINK_UP,
+    PHYSICAL_RECOVERING,
+    PHYSICAL_TEST,
+};
+
+struct node_info {
+    uint64_t system_guid;
+    uint32_t vendor;
+    uint16_t device;
+    uint8_t type; /* enum node_type */
+    uint8_t port_count;
+    bool enhanced_port0;
+};
+
+/* Zero in any field means that the source does not know. */
+struct port_info {
+    uint64_t guid; /* the port's */
+    uint16_t lid, sm_lid;
+    struct lanes lanes[ASPECT_COUNT];
+    uint8_t state;    /* enum port_state */
+    uint8_t physical; /* enum physical_state */
+    uint8_t lmc;
+    uint8_t mtu, mtu_cap; /* 1 is 256 bytes, 5 is 4096 */
+    bool is_sm;
+    bool faces_host; /* for a file that tells that much of the peer, and no more */
+};
+
+enum origin_kind { ORIGIN_FABRIC, ORIGIN_DEMO, ORIGIN_FILES };
+
+struct origin {
+    uint8_t kind; /* enum origin_kind */
+    char label[DESCRIPTION_SIZE];
+};
+
+enum phase {
+    PHASE_DISCOVERING,
+    PHASE_RUNNING,
+    PHASE_LOST,  /* the adapter is gone; the text says why */
+    PHASE_ENDED, /* a recording or a set of files has no more */
+};
+
+/* Why a port whose link is up leads nowhere. */
+enum silence_reason {
+    SILENCE_NONE,
+    SILENCE_NO_NODE_INFO,
+    SILENCE_NO_PORT_INFO,
+    SILENCE_GARBLED,
+    SILENCE_TOO_DEEP,
+    SILENCE_DUPLICATE_GUID,
+};
+
+enum sm_state { SM_UNKNOWN, SM_MASTER, SM_ABSENT };
+
+/* An IPoIB broadcast group. */
+struct group {
+    uint16_t pkey;
+    uint8_t rate, mtu; /* the SA's codes */
+};
+
+struct groups {
+    bool known; /* false while the SA has not answered, which proves nothing */
+    uint8_t count;
+    struct group group[MAX_GROUPS];
+};
+
+struct pcie_link {
+    uint16_t speed, max_speed; /* tenths of GT/s */
+    uint8_t width, max_width;
+};
+
+enum { NO_ANSWER = -1, NOT_ASKED = -2 };
+
+/* Round trips, or NO_ANSWER or NOT_ASKED. */
+struct ping {
+    micros by_path, by_lid;
+};
+
+struct sweep {
+    micros wall;     /* since 1970; 0 if the source does not know */
+    micros duration; /* from the first query to the last answer */
+    micros delay;    /* wanted from one sweep's start to the next's */
+    uint32_t mads, timeouts;
+    bool requested; /* started by `sweep_now` */
+};
+
+enum reading_kind {
+    READING_ORIGIN, /* comes first; again, it starts everything afresh */
+    READING_PHASE,
+    READING_LOCAL, /* key: the port through which the fabric is seen */
+    READING_NODE,
+    READING_DESCRIPTION,
+    READING_PORT,
+    READING_LINK,
+    READING_PATH,    /* key: a switch's port 0, or another node's port */
+    READING_SILENCE, /* key: the last port that answers; GUID 0 if that is not known */
+    READING_AGENT,   /* key as for a path: whether its counter queries are answered */
+    READING_COUNTERS,
+    READING_ZOOM,    /* counters of a watched port, read between sweeps */
+    READING_GROWTH,  /* what the last sample's counters grew by, as another tool measured it */
+    READING_CLEARED, /* counters known to have been cleared since the last sample */
+    READING_DETAILS,
+    READING_TICK,
+    READING_PING,
+    READING_SM,
+    READING_GROUPS,
+    READING_PCIE,
+    READING_FORWARD, /* key: a switch, and the port it sends a LID out of */
+    READING_NOTE,    /* something for the event log */
+    READING_SWEEP,   /* ends an interval */
+    READING_KIND_COUNT,
+};
+
+struct reading {
+    enum reading_kind kind;
+    micros time; /* on the source's own steady clock; 0 if it has none */
+    struct port_key key;
+    union {
+        struct origin origin;
+        struct {
+            uint8_t phase; /* enum phase */
+            char text[NOTE_SIZE];
+        } phase;
+        struct node_info node;
+        char description[DESCRIPTION_SIZE];
+        struct port_info port;
+        struct port_key peer;
+        struct {
+            bool reachable;
+            struct path path;
+        } path;
+        struct {
+            uint8_t reason; /* enum silence_reason */
+            struct path path;
+            uint64_t claimed_guid;
+        } silence;
+        bool answers;
+        struct counter_sample counters;
+        struct {
+            counter_set narrow, wide;
+            bool carry; /* keep counting on from the old totals */
+        } cleared;
+        struct details details;
+        uint8_t tick; /* PortSamplesControl.Tick */
+        struct ping ping;
+        uint8_t sm; /* enum sm_state */
+        struct groups groups;
+        struct pcie_link pcie;
+        uint16_t forwarded_lid;
+        struct {
+            bool important; /* the user should see it now, not only in the log */
+            char text[NOTE_SIZE];
+        } note;
+        struct sweep sweep;
+    };
+};
+
+/* Where readings go. A reading lasts only for the call. */
+struct sink {
+    void (*accept)(void *context, const struct reading *reading);
+    void *context;
+};
+
+static inline void sink_put(const struct sink *sink, const struct reading *reading)
+{
+    sink->accept(sink->context, reading);
+}
+
+void sink_put_phase(const struct sink *sink, micros time, enum phase phase, const char *text);
+void sink_put_note(const struct sink *sink, micros time, struct port_key key, bool important,
+                   const char *text);
+
+/* It took so much longer than its delay that the next one started late. */
+static inline bool sweep_overran(const struct sweep *sweep)
+{
+    return sweep->delay && sweep->duration > sweep->delay + sweep->delay / 20;
+}
+
+bool port_info_equal(const struct port_info *a, const struct port_info *b);
+/* NULL for what is not known. */
+const char *node_type_name(enum node_type type);
+const char *port_state_name(enum port_state state);
+const char *physical_state_name(enum physical_state state);
+/* 0 for a code that is no MTU. */
+int mtu_bytes(unsigned code);

@@ -1,0 +1,56 @@
+/*
+ * What may be asked of a source of readings. This is how the screen steers a probe without knowing
+ * it: answers come back as readings. A source leaves NULL what it cannot do.
+ */
+#pragma once
+
+#include "core/reading.h"
+
+enum { MAX_WATCHED_PORTS = 10 };
+
+enum playback { PLAY_PAUSE, PLAY_FASTER, PLAY_SLOWER, PLAY_STEP, PLAY_SKIP_SECONDS };
+
+enum action_kind {
+    ACTION_SET_ENABLED,
+    ACTION_RETRAIN,
+    ACTION_DISABLE,
+    ACTION_ENABLE,
+    ACTION_CLEAR
+};
+
+/* A change to the fabric. Clearing takes in both ends of the port's link. */
+struct action {
+    enum action_kind kind;
+    struct port_key port;
+    enum aspect aspect; /* these two for ACTION_SET_ENABLED */
+    unsigned enabled;
+};
+
+/* What PortInfo can enable of `wanted`: SDR is never off, and FDR10 is not its to change. */
+static inline unsigned action_complete_mask(enum aspect aspect, unsigned wanted,
+                                            const struct lanes *now)
+{
+    return aspect == WIDTH ? wanted
+                           : (wanted & ~SPEED_FDR10) | (now->enabled & SPEED_FDR10) | SPEED_SDR;
+}
+
+/* "0.5" seconds, within what a sweep's delay may be. */
+bool parse_delay(const char *text, micros *delay, struct text *problem);
+
+struct source {
+    void (*close)(struct source *source);
+    void (*set_delay)(struct source *source, micros delay);
+    /* Starts a sweep as soon as the current one ends, and marks it `requested`. */
+    void (*sweep_now)(struct source *source);
+    /* Reads these ports closely, in place of those watched before. */
+    void (*watch)(struct source *source, const struct port_key *ports, size_t count);
+    /* Keeps reading the forwarding tables between two ports; GUID 0 stops it. */
+    void (*trace)(struct source *source, struct port_key from, struct port_key to);
+    /* These two are NULL without --allow-writes. How an action went comes back as a note. */
+    bool (*may_act)(struct source *source, const struct action *action, struct text *refusal);
+    bool (*act)(struct source *source, const struct action *action, struct text *refusal);
+    /* `amount` is for the last two, and may be negative. */
+    void (*play)(struct source *source, enum playback command, int amount);
+    /* Where a recording stands, for the header. */
+    struct text (*position)(struct source *source);
+};
