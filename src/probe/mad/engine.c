@@ -1,0 +1,414 @@
+#include "probe/mad/engine.h"
+
+#include "probe/mad/envelope.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SLOT_BITS = 14, /* a transaction ID is a serial number above a slot's index */
+    SLOT_COUNT = 1 << SLOT_BITS,
+    OVERDUE_A_NODE = 4,  /* on top of its window */
+    REPLIES_A_RUN = 512, /* then the screen gets its turn */
+    MAX_REDIRECTS = 3,
+    STATUS_BUSY = 1,
+    STATUS_REDIRECT = 2,
+};
+
+/* A request is overdue after this many usual round trips, and this long at least. */
+#define PATIENCE 10
+#define LEAST_PATIENCE (10 * MILLISECOND)
+/* How far ahead of the rate cap a burst may run. */
+#define BURST (5 * MILLISECOND)
+
+struct request {
+    struct request *next;
+    struct channel *channel;
+    struct address *address;
+    answer_handler *done;
+    void *subject;
+    struct query query;
+    uint8_t payload[];
+};
+
+/* A request that has been sent. It is prompt while it holds a place in the window. */
+struct flight {
+    struct request *request;
+    TAILQ_ENTRY(flight) by_deadline, by_age;
+    uint32_t id;
+    micros first_sent, sent;
+    micros launched; /* once the send has returned; deadlines count from here */
+    uint16_t busy_status;
+    uint8_t tries, redirects;
+    bool prompt;
+};
+
+TAILQ_HEAD(flight_list, flight);
+
+struct lane_state {
+    TAILQ_HEAD(, channel_lane) turns; /* channels that have something to send, and room */
+    struct flight_list prompt;
+    int prompt_count, window;
+    micros usual_round_trip;
+};
+
+struct engine {
+    struct transport *transport;
+    struct engine_config config;
+    void *context;
+    struct lane_state lanes[LANE_COUNT];
+    struct flight_list in_flight, spare;
+    struct flight *slots;
+    size_t slots_used;
+    uint32_t serial;
+    double paced_until; /* the rate cap's clock, in microseconds */
+    bool gone, more_replies;
+    struct engine_totals totals;
+};
+
+static enum lane lane_of(const struct request *request)
+{
+    return request->query.service <= SMP_BY_LID ? SMP_LANE : GMP_LANE;
+}
+
+static micros now(const struct engine *engine)
+{
+    return engine->transport->now(engine->transport);
+}
+
+struct engine *engine_new(struct transport *transport, const struct engine_config *config,
+                          void *context)
+{
+    struct engine *engine = NEW(struct engine);
+    *engine = (struct engine){.transport = transport,
+                              .config = *config,
+                              .context = context,
+                              .slots = allocate(SLOT_COUNT, sizeof(struct flight))};
+    TAILQ_INIT(&engine->in_flight);
+    TAILQ_INIT(&engine->spare);
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        TAILQ_INIT(&engine->lanes[lane].turns);
+        TAILQ_INIT(&engine->lanes[lane].prompt);
+        engine->lanes[lane].window = lane == SMP_LANE ? config->smp_window : config->gmp_window;
+    }
+    return engine;
+}
+
+static bool has_room(const struct engine *engine, const struct channel *channel)
+{
+    int window = engine->config.node_window;
+    return channel->unlimited || (channel->prompt < window &&
+                                  channel->prompt + channel->overdue < window + OVERDUE_A_NODE);
+}
+
+static void leave_turn(struct engine *engine, struct channel *channel, enum lane lane)
+{
+    if (channel->lanes[lane].has_turn)
+        TAILQ_REMOVE(&engine->lanes[lane].turns, &channel->lanes[lane], turn);
+    channel->lanes[lane].has_turn = false;
+}
+
+static void take_turn(struct engine *engine, struct channel *channel, enum lane lane)
+{
+    struct channel_lane *queue = &channel->lanes[lane];
+    if (queue->has_turn || !queue->first || !has_room(engine, channel))
+        return;
+    queue->channel = channel;
+    queue->has_turn = true;
+    if (queue->first->query.urgent)
+        TAILQ_INSERT_HEAD(&engine->lanes[lane].turns, queue, turn);
+    else
+        TAILQ_INSERT_TAIL(&engine->lanes[lane].turns, queue, turn);
+}
+
+void engine_ask(struct engine *engine, struct channel *channel, struct address *address,
+                const struct query *query, answer_handler *done, void *subject)
+{
+    struct request *request =
+        reallocate(NULL, 1, sizeof *request + (query->payload ? PAYLOAD_SIZE : 0));
+    *request = (struct request){NULL, channel, address, done, subject, *query};
+    if (query->payload)
+        request->query.payload = memcpy(request->payload, query->payload, PAYLOAD_SIZE);
+
+    struct channel_lane *queue = &channel->lanes[lane_of(request)];
+    if (!queue->first) {
+        queue->first = queue->last = request;
+    } else if (query->urgent) {
+        request->next = queue->first;
+        queue->first = request;
+        leave_turn(engine, channel, lane_of(request));
+    } else {
+        queue->last = queue->last->next = request;
+    }
+    take_turn(engine, channel, lane_of(request));
+}
+
+static void finish(struct engine *engine, struct request *request, struct answer answer)
+{
+    answer.query = &request->query;
+    request->done(engine->context, request->subject, &answer);
+    free(request);
+}
+
+void engine_cancel(struct engine *engine, struct channel *channel, enum lane lane)
+{
+    struct request *request = channel->lanes[lane].first;
+    channel->lanes[lane].first = NULL;
+    leave_turn(engine, channel, lane);
+    while (request) {
+        struct request *next = request->next;
+        finish(engine, request, (struct answer){.outcome = CANCELLED});
+        request = next;
+    }
+}
+
+static void offer_turns(struct engine *engine, struct channel *channel)
+{
+    for (int lane = 0; lane < LANE_COUNT; lane++)
+        take_turn(engine, channel, lane);
+}
+
+/* The request waits on, but others no longer wait for it. */
+static void give_up_place(struct engine *engine, struct flight *flight)
+{
+    struct lane_state *lane = &engine->lanes[lane_of(flight->request)];
+    if (!flight->prompt)
+        return;
+    flight->prompt = false;
+    TAILQ_REMOVE(&lane->prompt, flight, by_age);
+    lane->prompt_count--;
+    flight->request->channel->prompt--;
+    flight->request->channel->overdue++;
+    offer_turns(engine, flight->request->channel);
+}
+
+static void land(struct engine *engine, struct flight *flight, struct answer answer)
+{
+    struct request *request = flight->request;
+    give_up_place(engine, flight);
+    request->channel->overdue--;
+    offer_turns(engine, request->channel);
+    answer.first_sent = flight->first_sent;
+    answer.sent = flight->sent;
+    flight->request = NULL;
+    TAILQ_REMOVE(&engine->in_flight, flight, by_deadline);
+    TAILQ_INSERT_HEAD(&engine->spare, flight, by_deadline);
+    finish(engine, request, answer);
+}
+
+/* Each try has an ID of its own, so a reply tells which try it answers, and so when it was true. */
+static void transmit(struct engine *engine, struct flight *flight)
+{
+    const struct request *request = flight->request;
+    struct packet packet;
+    engine->serial = engine->serial % (UINT32_MAX >> SLOT_BITS) + 1;
+    flight->id = engine->serial << SLOT_BITS | (uint32_t)(flight - engine->slots);
+    bool sendable = envelope_build(&packet, request->address, &request->query, flight->id,
+                                   engine->config.m_key);
+
+    flight->sent = now(engine);
+    if (sendable && !engine->gone) {
+        engine->gone = engine->transport->send(engine->transport, &packet,
+                                               engine->config.timeout_ms) == DEVICE_GONE;
+        engine->totals.sent++;
+    }
+    flight->launched = now(engine);
+    if (engine->config.max_rate > 0)
+        engine->paced_until =
+            GREATER(engine->paced_until, (double)flight->sent) + SECOND / engine->config.max_rate;
+    TAILQ_INSERT_TAIL(&engine->in_flight, flight, by_deadline);
+}
+
+static void retransmit(struct engine *engine, struct flight *flight)
+{
+    TAILQ_REMOVE(&engine->in_flight, flight, by_deadline);
+    transmit(engine, flight);
+}
+
+static bool has_slot(const struct engine *engine)
+{
+    return engine->slots_used < SLOT_COUNT || !TAILQ_EMPTY(&engine->spare);
+}
+
+static bool wants_to_send(const struct engine *engine, const struct lane_state *lane)
+{
+    return !TAILQ_EMPTY(&lane->turns) && lane->prompt_count < lane->window && has_slot(engine) &&
+           !engine->gone;
+}
+
+static void launch_next(struct engine *engine, struct lane_state *lane, struct channel_lane *queue)
+{
+    struct flight *flight = TAILQ_FIRST(&engine->spare);
+    if (flight)
+        TAILQ_REMOVE(&engine->spare, flight, by_deadline);
+    else
+        flight = &engine->slots[engine->slots_used++];
+
+    *flight = (struct flight){.request = queue->first, .tries = 1, .prompt = true};
+    queue->first = queue->first->next;
+    queue->channel->prompt++;
+    lane->prompt_count++;
+    TAILQ_INSERT_TAIL(&lane->prompt, flight, by_age);
+    transmit(engine, flight);
+    flight->first_sent = flight->sent;
+}
+
+/*
+ * An SMP turn is one request, which spreads the few of them over many nodes. A counter turn fills
+ * the node's window, which keeps a port's two attributes close in time.
+ */
+static void send_what_fits(struct engine *engine)
+{
+    for (int index = 0; index < LANE_COUNT; index++) {
+        struct lane_state *lane = &engine->lanes[index];
+        while (wants_to_send(engine, lane) &&
+               (!(engine->config.max_rate > 0) ||
+                engine->paced_until <= (double)(now(engine) + BURST))) {
+            struct channel_lane *queue = TAILQ_FIRST(&lane->turns);
+            struct channel *channel = queue->channel;
+            if (has_room(engine, channel))
+                launch_next(engine, lane, queue);
+            if (index == SMP_LANE || !queue->first || !has_room(engine, channel)) {
+                leave_turn(engine, channel, index);
+                take_turn(engine, channel, index);
+            }
+        }
+    }
+}
+
+static bool follow_redirect(struct engine *engine, struct flight *flight, struct packet *packet)
+{
+    struct request *request = flight->request;
+    struct destination to = envelope_redirect(packet, &request->query);
+    if (lane_of(request) != GMP_LANE || !lid_is_valid(to.lid) ||
+        flight->redirects++ == MAX_REDIRECTS)
+        return false;
+    request->address->redirect = to;
+    retransmit(engine, flight);
+    return true;
+}
+
+static void take_reply(struct engine *engine, struct packet *packet)
+{
+    uint32_t id = envelope_id(packet);
+    struct flight *flight = &engine->slots[id % SLOT_COUNT];
+    struct request *request = flight->request;
+    if (!request || flight->id != id ||
+        !(packet->expired || envelope_answers(packet, &request->query))) {
+        engine->totals.strays += !packet->expired;
+        return;
+    }
+
+    /* ibsim's notices come at once, and a busy node needs time: both wait out the deadline. */
+    uint16_t status = packet->expired ? 0 : envelope_status(packet, &request->query);
+    if (packet->expired || status & STATUS_BUSY) {
+        flight->busy_status = status;
+        give_up_place(engine, flight);
+        return;
+    }
+    if (status & STATUS_REDIRECT && follow_redirect(engine, flight, packet))
+        return;
+
+    struct lane_state *lane = &engine->lanes[lane_of(request)];
+    micros time = now(engine), round_trip = time - flight->sent;
+    lane->usual_round_trip += (round_trip - lane->usual_round_trip) / 16;
+    request->channel->last_answer[lane_of(request)] = time;
+    land(engine, flight,
+         (struct answer){.outcome = status ? REFUSED : ANSWERED,
+                         .status = status,
+                         .data = envelope_data(packet, &request->query),
+                         .round_trip = round_trip});
+}
+
+static micros timeout(const struct engine *engine)
+{
+    return engine->config.timeout_ms * MILLISECOND;
+}
+
+static micros overdue_at(const struct engine *engine, const struct lane_state *lane)
+{
+    const struct flight *oldest = TAILQ_FIRST(&lane->prompt);
+    micros patience = GREATER(PATIENCE * lane->usual_round_trip, LEAST_PATIENCE);
+    return oldest ? oldest->launched + LESSER(patience, timeout(engine)) : NEVER;
+}
+
+static void expire(struct engine *engine, micros time)
+{
+    for (struct lane_state *lane = engine->lanes; lane < engine->lanes + LANE_COUNT; lane++)
+        while (overdue_at(engine, lane) <= time)
+            give_up_place(engine, TAILQ_FIRST(&lane->prompt));
+
+    struct flight *flight;
+    while ((flight = TAILQ_FIRST(&engine->in_flight)) &&
+           flight->launched + timeout(engine) <= time) {
+        const struct request *request = flight->request;
+        engine->totals.timeouts += !flight->busy_status;
+        if (flight->tries++ <
+            (request->query.tries ? request->query.tries : engine->config.tries)) {
+            flight->busy_status = 0;
+            retransmit(engine, flight);
+            continue;
+        }
+        if (lane_of(request) == GMP_LANE)
+            request->address->redirect.lid = 0;
+        land(engine, flight, (struct answer){.outcome = TIMED_OUT, .status = flight->busy_status});
+    }
+}
+
+bool engine_run(struct engine *engine)
+{
+    engine->more_replies = true;
+    for (int taken = 0; taken < REPLIES_A_RUN && engine->more_replies && !engine->gone; taken++) {
+        struct packet packet;
+        micros time = now(engine);
+        enum delivery delivery = engine->transport->receive(engine->transport, &packet);
+        engine->gone = delivery == DEVICE_GONE;
+        engine->more_replies = delivery == DELIVERED;
+        /* Only an empty queue shows what is missing: we may have been stopped, or kept waiting. */
+        if (delivery == DELIVERED)
+            take_reply(engine, &packet);
+        else if (delivery == UNDELIVERED)
+            expire(engine, time);
+        send_what_fits(engine);
+    }
+    return !engine->gone;
+}
+
+micros engine_next_deadline(const struct engine *engine)
+{
+    const struct flight *first = TAILQ_FIRST(&engine->in_flight);
+    micros next = engine->more_replies ? 0 : first ? first->launched + timeout(engine) : NEVER;
+    for (const struct lane_state *lane = engine->lanes; lane < engine->lanes + LANE_COUNT; lane++) {
+        next = LESSER(next, overdue_at(engine, lane));
+        if (wants_to_send(engine, lane))
+            next = LESSER(next, GREATER((micros)engine->paced_until + 1 - BURST, 0));
+    }
+    return next;
+}
+
+bool engine_is_busy(const struct engine *engine, enum lane lane)
+{
+    return engine->lanes[lane].prompt_count || !TAILQ_EMPTY(&engine->lanes[lane].turns);
+}
+
+bool engine_has_flights(const struct engine *engine)
+{
+    return !TAILQ_EMPTY(&engine->in_flight);
+}
+
+struct engine_totals engine_totals(const struct engine *engine)
+{
+    return engine->totals;
+}
+
+void engine_free(struct engine *engine)
+{
+    /* Landing gives each blocked channel its turn back, through which its queue is found. */
+    while (engine_has_flights(engine))
+        land(engine, TAILQ_FIRST(&engine->in_flight), (struct answer){.outcome = CANCELLED});
+    for (int lane = 0; lane < LANE_COUNT; lane++)
+        while (!TAILQ_EMPTY(&engine->lanes[lane].turns))
+            engine_cancel(engine, TAILQ_FIRST(&engine->lanes[lane].turns)->channel, lane);
+    free(engine->slots);
+    free(engine);
+}

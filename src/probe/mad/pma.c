@@ -1,0 +1,183 @@
+#include "probe/mad/pma.h"
+
+#include <infiniband/mad.h>
+
+enum {
+    HAS_WIDE = 0x0200,
+    HAS_WIDE_WITHOUT_CASTS = 0x0400,
+    HAS_XMIT_WAIT = 0x1000,
+    HAS_RS_FEC = 0x4000,
+    HAS_QP1_DROPPED = 0x8000,
+    MASK2_WIDE_ERRORS = 0x2,
+    QP1_DROPPED_BYTE = 20, /* IB_PC_QP1_DROP_F wrongly points at VL15Dropped */
+    FEC_LANES = 12,
+};
+
+#define CAST_COUNTERS (ALL_COUNTERS & ~NARROW_COUNTERS)
+
+/* A bit of CounterSelect2 rather than of CounterSelect. */
+#define SECOND_SELECT(bit) (16 + (bit))
+
+static const struct {
+    enum MAD_FIELDS narrow, wide;
+    int narrow_select, wide_select;
+} fields[COUNTER_COUNT] = {
+    [SYMBOL_ERRORS] = {IB_PC_ERR_SYM_F, IB_PC_EXT_ERR_SYM_F, 0, SECOND_SELECT(0)},
+    [LINK_RECOVERIES] = {IB_PC_LINK_RECOVERS_F, IB_PC_EXT_LINK_RECOVERS_F, 1, SECOND_SELECT(1)},
+    [LINK_DOWNED] = {IB_PC_LINK_DOWNED_F, IB_PC_EXT_LINK_DOWNED_F, 2, SECOND_SELECT(2)},
+    [RCV_ERRORS] = {IB_PC_ERR_RCV_F, IB_PC_EXT_ERR_RCV_F, 3, SECOND_SELECT(3)},
+    [RCV_REMOTE_ERRORS] = {IB_PC_ERR_PHYSRCV_F, IB_PC_EXT_ERR_PHYSRCV_F, 4, SECOND_SELECT(4)},
+    [RCV_RELAY_ERRORS] = {IB_PC_ERR_SWITCH_REL_F, IB_PC_EXT_ERR_SWITCH_REL_F, 5, SECOND_SELECT(5)},
+    [XMIT_DISCARDS] = {IB_PC_XMT_DISCARDS_F, IB_PC_EXT_XMT_DISCARDS_F, 6, SECOND_SELECT(6)},
+    [XMIT_CONSTRAINT_ERRORS] = {IB_PC_ERR_XMTCONSTR_F, IB_PC_EXT_ERR_XMTCONSTR_F, 7,
+                                SECOND_SELECT(7)},
+    [RCV_CONSTRAINT_ERRORS] = {IB_PC_ERR_RCVCONSTR_F, IB_PC_EXT_ERR_RCVCONSTR_F, 8,
+                               SECOND_SELECT(8)},
+    [LINK_INTEGRITY_ERRORS] = {IB_PC_ERR_LOCALINTEG_F, IB_PC_EXT_ERR_LOCALINTEG_F, 9,
+                               SECOND_SELECT(9)},
+    [BUFFER_OVERRUNS] = {IB_PC_ERR_EXCESS_OVR_F, IB_PC_EXT_ERR_EXCESS_OVR_F, 10, SECOND_SELECT(10)},
+    [VL15_DROPPED] = {IB_PC_VL15_DROPPED_F, IB_PC_EXT_VL15_DROPPED_F, 11, SECOND_SELECT(11)},
+    [QP1_DROPPED] = {IB_NO_FIELD, IB_PC_EXT_QP1_DROP_F, SECOND_SELECT(1), SECOND_SELECT(13)},
+    [XMIT_DATA] = {IB_PC_XMT_BYTES_F, IB_PC_EXT_XMT_BYTES_F, 12, 0},
+    [RCV_DATA] = {IB_PC_RCV_BYTES_F, IB_PC_EXT_RCV_BYTES_F, 13, 1},
+    [XMIT_PACKETS] = {IB_PC_XMT_PKTS_F, IB_PC_EXT_XMT_PKTS_F, 14, 2},
+    [RCV_PACKETS] = {IB_PC_RCV_PKTS_F, IB_PC_EXT_RCV_PKTS_F, 15, 3},
+    [XMIT_WAIT] = {IB_PC_XMT_WAIT_F, IB_PC_EXT_XMT_WAIT_F, SECOND_SELECT(0), SECOND_SELECT(12)},
+    [UNICAST_XMIT_PACKETS] = {IB_NO_FIELD, IB_PC_EXT_XMT_UPKTS_F, 0, 4},
+    [UNICAST_RCV_PACKETS] = {IB_NO_FIELD, IB_PC_EXT_RCV_UPKTS_F, 0, 5},
+    [MULTICAST_XMIT_PACKETS] = {IB_NO_FIELD, IB_PC_EXT_XMT_MPKTS_F, 0, 6},
+    [MULTICAST_RCV_PACKETS] = {IB_NO_FIELD, IB_PC_EXT_RCV_MPKTS_F, 0, 7},
+};
+
+struct offer offer_decode(uint8_t *class_port_info)
+{
+    unsigned mask = mad_get_field(class_port_info, 0, IB_CPI_CAPMASK_F);
+    unsigned mask2 = mad_get_field(class_port_info, 0, IB_CPI_CAPMASK2_F);
+    struct offer offer = BASIC_OFFER;
+    offer.narrow |= (mask & HAS_XMIT_WAIT ? COUNTER_BIT(XMIT_WAIT) : 0) |
+                    (mask & HAS_QP1_DROPPED ? COUNTER_BIT(QP1_DROPPED) : 0);
+    if (mask & (HAS_WIDE | HAS_WIDE_WITHOUT_CASTS))
+        offer.wide = TRAFFIC_COUNTERS | (mask & HAS_WIDE ? CAST_COUNTERS : 0) |
+                     (mask2 & MASK2_WIDE_ERRORS ? offer.narrow | COUNTER_BIT(XMIT_WAIT) : 0);
+    offer.rs_fec = mask & HAS_RS_FEC;
+    offer.details = mask != HAS_WIDE;
+    return offer;
+}
+
+void offer_encode(uint8_t *class_port_info, const struct offer *offer)
+{
+    unsigned wide = offer->wide & CAST_COUNTERS ? HAS_WIDE
+                    : offer->wide               ? HAS_WIDE_WITHOUT_CASTS
+                                                : 0;
+    mad_set_field(class_port_info, 0, IB_CPI_BASEVER_F, 1);
+    mad_set_field(class_port_info, 0, IB_CPI_CLASSVER_F, 1);
+    mad_set_field(class_port_info, 0, IB_CPI_CAPMASK_F,
+                  wide | (offer->narrow & COUNTER_BIT(XMIT_WAIT) ? HAS_XMIT_WAIT : 0) |
+                      (offer->narrow & COUNTER_BIT(QP1_DROPPED) ? HAS_QP1_DROPPED : 0));
+    mad_set_field(class_port_info, 0, IB_CPI_CAPMASK2_F,
+                  offer->wide & ERROR_COUNTERS ? MASK2_WIDE_ERRORS : 0);
+}
+
+void counters_decode(uint8_t *data, unsigned attribute, counter_set offered,
+                     struct counter_bank *bank)
+{
+    bank->present = offered;
+    FOR_EACH_COUNTER (counter, offered) {
+        if (attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED)
+            bank->value[counter] = mad_get_field64(data, 0, fields[counter].wide);
+        else if (counter == QP1_DROPPED)
+            bank->value[counter] = data[QP1_DROPPED_BYTE] << 8 | data[QP1_DROPPED_BYTE + 1];
+        else
+            bank->value[counter] = mad_get_field(data, 0, fields[counter].narrow);
+    }
+}
+
+void counters_encode(uint8_t *data, unsigned attribute, const struct counter_bank *bank)
+{
+    FOR_EACH_COUNTER (counter, bank->present) {
+        uint32_t narrow = LESSER(bank->value[counter], counter_narrow_limit(counter));
+        if (attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED) {
+            mad_set_field64(data, 0, fields[counter].wide, bank->value[counter]);
+        } else if (counter == QP1_DROPPED) {
+            data[QP1_DROPPED_BYTE] = narrow >> 8;
+            data[QP1_DROPPED_BYTE + 1] = narrow & 0xFF;
+        } else {
+            mad_set_field(data, 0, fields[counter].narrow, narrow);
+        }
+    }
+}
+
+static uint32_t select_bit(unsigned attribute, enum counter counter)
+{
+    if (attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED)
+        return 1U << fields[counter].wide_select;
+    return counter < NARROW_COUNTER_COUNT ? 1U << fields[counter].narrow_select : 0;
+}
+
+static enum MAD_FIELDS second_select_field(unsigned attribute)
+{
+    return attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED ? IB_PC_EXT_COUNTER_SELECT2_F
+                                                         : IB_PC_COUNTER_SELECT2_F;
+}
+
+void counters_select(uint8_t *data, unsigned attribute, counter_set counters)
+{
+    uint32_t bits = 0;
+    FOR_EACH_COUNTER (counter, counters)
+        bits |= select_bit(attribute, counter);
+    mad_set_field(data, 0, IB_PC_COUNTER_SELECT_F, bits & UINT16_MAX);
+    mad_set_field(data, 0, second_select_field(attribute), bits >> SECOND_SELECT(0));
+}
+
+counter_set counters_selected(uint8_t *data, unsigned attribute)
+{
+    uint32_t bits = mad_get_field(data, 0, IB_PC_COUNTER_SELECT_F) |
+                    mad_get_field(data, 0, second_select_field(attribute)) << SECOND_SELECT(0);
+    counter_set counters = 0;
+    FOR_EACH_COUNTER (counter, ALL_COUNTERS)
+        counters |= bits & select_bit(attribute, counter) ? COUNTER_BIT(counter) : 0;
+    return counters;
+}
+
+/* Details and their fields stand in the same order. */
+static void decode_run(uint8_t *data, enum MAD_FIELDS field, enum detail first, enum detail last,
+                       struct details *details)
+{
+    for (unsigned step = 0; step <= last - first; step++)
+        details_set(details, first + step, mad_get_field(data, 0, field + step));
+}
+
+static uint64_t sum_of_lanes(uint8_t *data, enum MAD_FIELDS lane0)
+{
+    uint64_t sum = 0;
+    for (int lane = 0; lane < FEC_LANES; lane++)
+        sum += mad_get_field(data, 0, lane0 + lane);
+    return sum;
+}
+
+void details_decode(uint8_t *data, unsigned attribute, bool rs_fec, struct details *details)
+{
+    if (attribute == ATTRIBUTE_ERROR_DETAILS) {
+        decode_run(data, IB_PC_RCV_LOCAL_PHY_ERR_F, DETAIL_LOCAL_PHYSICAL, DETAIL_LOOPING, details);
+    } else if (attribute == ATTRIBUTE_DISCARD_DETAILS) {
+        decode_run(data, IB_PC_XMT_INACT_DISC_F, DETAIL_INACTIVE_DISCARDS, DETAIL_HOQ_DISCARDS,
+                   details);
+    } else if (rs_fec) {
+        decode_run(data, IB_PESC_RSFEC_SYNC_HDR_ERR_CTR_F, DETAIL_SYNC_HEADER, DETAIL_UNKNOWN_BLOCK,
+                   details);
+        decode_run(data, IB_PESC_PORT_FEC_CORR_BLOCK_CTR_F, DETAIL_FEC_CORRECTED_BLOCKS,
+                   DETAIL_FEC_CORRECTED_SYMBOLS, details);
+    } else {
+        decode_run(data, IB_PESC_SYNC_HDR_ERR_CTR_F, DETAIL_SYNC_HEADER, DETAIL_UNKNOWN_BLOCK,
+                   details);
+        details_set(details, DETAIL_FEC_CORRECTED_BLOCKS,
+                    sum_of_lanes(data, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F));
+        details_set(details, DETAIL_FEC_LOST_BLOCKS,
+                    sum_of_lanes(data, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F));
+    }
+}
+
+uint8_t tick_decode(uint8_t *samples_control)
+{
+    return mad_get_field(samples_control, 0, IB_PSC_TICK_F);
+}

@@ -1,0 +1,71 @@
+/*
+ * Subnet management attributes, as bytes and as facts. The bytes come from other hosts, so the
+ * decoders check them. libibmad takes no const, hence the plain pointers.
+ */
+#pragma once
+
+#include "core/reading.h"
+
+enum {
+    ATTRIBUTE_NODE_DESCRIPTION = 0x10,
+    ATTRIBUTE_NODE_INFO = 0x11,
+    ATTRIBUTE_SWITCH_INFO = 0x12,
+    ATTRIBUTE_PORT_INFO = 0x15,
+    ATTRIBUTE_FORWARDING_TABLE = 0x19,
+    ATTRIBUTE_SM_INFO = 0x20,
+    ATTRIBUTE_PORT_INFO_EXTENDED = 0x33,
+    ATTRIBUTE_MELLANOX_PORT_INFO = 0xFF90,
+    LIDS_A_BLOCK = 64,
+};
+
+struct identity {
+    uint64_t guid, port_guid;
+    uint8_t arrival_port;
+    struct node_info info;
+};
+
+/* Which of PortInfo's fields mean something. A switch keeps these on port 0 for all its ports. */
+struct capabilities {
+    uint32_t mask;
+    uint16_t mask2;
+};
+
+bool node_info_decode(uint8_t *data, struct identity *identity);
+void node_info_encode(uint8_t *data, const struct identity *identity);
+
+bool switch_info_has_enhanced_port0(uint8_t *data);
+void switch_info_encode(uint8_t *data, bool enhanced_port0, unsigned top_lid);
+
+enum port_role { ROLE_END_PORT, ROLE_SWITCH_PORT0, ROLE_SWITCH_EXTERNAL };
+
+static inline enum port_role port_role(enum node_type type, int number)
+{
+    return type != NODE_SWITCH ? ROLE_END_PORT : number ? ROLE_SWITCH_EXTERNAL : ROLE_SWITCH_PORT0;
+}
+
+struct capabilities port_info_capabilities(uint8_t *data);
+/* Leaves the port's GUID 0; PortInfo does not hold it. */
+bool port_info_decode(uint8_t *data, enum port_role role, struct capabilities capabilities,
+                      struct port_info *info);
+/* `node_lanes` are the widths and speeds that the node as a whole supports. */
+void port_info_encode(uint8_t *data, enum port_role role, const struct port_info *info,
+                      const unsigned node_lanes[ASPECT_COUNT]);
+
+bool has_extended_speeds(struct capabilities capabilities);
+/* These turn a PortInfo that was just read into a Set: first one that changes nothing. */
+void port_info_ask_nothing(uint8_t *data, struct capabilities capabilities);
+void port_info_ask_enabled(uint8_t *data, struct capabilities capabilities, enum aspect aspect,
+                           unsigned mask);
+void port_info_ask_physical(uint8_t *data, enum physical_state state);
+/* What a Set of PortInfo asks to be enabled. A field of 0 leaves its part of `now` alone. */
+unsigned port_info_enabled_speeds(uint8_t *data, unsigned now);
+
+/* FDR10 reads as QDR, and only a vendor's attribute tells them apart. */
+bool may_be_fdr10(const struct node_info *node, const struct port_info *info);
+struct lanes fdr10_decode(uint8_t *data);
+void fdr10_encode(uint8_t *data, const struct lanes *speed);
+
+bool sm_info_is_master(uint8_t *data);
+
+bool offers_port_info_extended(struct capabilities capabilities);
+bool port_info_extended_uses_rs_fec(uint8_t *data);

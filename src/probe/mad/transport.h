@@ -1,0 +1,54 @@
+/*
+ * The seam beneath the engine: whatever carries MADs. libibumad is one side and the demo fabric the
+ * other, so the demo and the tests run the real engine, walk and decoders.
+ */
+#pragma once
+
+#include "core/reading.h"
+
+enum { MAD_SIZE = 256, MAX_DESCRIPTORS = 2 };
+
+/* Where a LID-routed MAD goes. A `pkey` of 0 means the default partition. */
+struct destination {
+    uint32_t qp, qkey;
+    uint16_t lid, pkey;
+    uint8_t sl;
+};
+
+struct packet {
+    struct destination to;
+    bool expired; /* no reply, but the kernel's notice that none came; only the header is there */
+    uint8_t mad[MAD_SIZE];
+};
+
+enum delivery {
+    DELIVERED,
+    UNDELIVERED, /* nothing to receive, or a send that may work another time */
+    DEVICE_GONE, /* see `problem` */
+};
+
+struct local_port {
+    char label[DESCRIPTION_SIZE]; /* "mlx5_0/1" */
+    uint8_t sm_sl;
+    uint8_t pkey_count;
+    uint16_t pkeys[MAX_GROUPS]; /* the partitions that it belongs to, the default first */
+    struct pcie_link pcie;      /* all zeros if not known */
+};
+
+/* Nothing here blocks, but `wait`. */
+struct transport {
+    enum delivery (*send)(struct transport *transport, const struct packet *packet, int timeout_ms);
+    enum delivery (*receive)(struct transport *transport, struct packet *packet);
+    micros (*now)(struct transport *transport);
+    void (*close)(struct transport *transport);
+    /* Reads `local` again; a subnet manager may have changed it. May be NULL. */
+    void (*refresh)(struct transport *transport);
+    /* Where there is no descriptor to watch: waits a millisecond at most for a reply. */
+    void (*wait)(struct transport *transport);
+
+    int descriptors[MAX_DESCRIPTORS]; /* readable when there is a reply */
+    int descriptor_count;
+    bool is_ibsim;
+    struct local_port local;
+    struct text problem;
+};

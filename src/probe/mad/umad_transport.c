@@ -1,0 +1,287 @@
+#include "probe/mad/umad_transport.h"
+
+#include "core/ipoib.h"
+#include "probe/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <infiniband/mad.h>
+#include <infiniband/umad.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CLASS_BYTE = 1, LONGEST_REPLY = 64 << 20, DRAIN_MS = 100 };
+
+static const struct {
+    int class, version, rmpp;
+    bool is_smp;
+} classes[] = {
+    {IB_SMI_DIRECT_CLASS, 1, 0, true},
+    {IB_SMI_CLASS, 1, 0, true},
+    {IB_PERFORMANCE_CLASS, 1, 0, false},
+    {IB_SA_CLASS, 2, 1, false},
+};
+
+struct umad_transport {
+    struct transport base;
+    struct adapter_port smi, gsi; /* one and the same, but on XDR adapters */
+    int smi_port, gsi_port;       /* libibumad's handles */
+    int agents[COUNT_OF(classes)];
+    pkey_table pkeys;
+    int default_pkey_index;
+    void *buffer;
+    int capacity;  /* of the buffer, in MAD bytes */
+    long awaited;  /* sent, and neither answered nor expired */
+    bool smi_next; /* the two ports are read in turn */
+};
+
+static struct umad_transport *self(struct transport *base)
+{
+    return CONTAINER_OF(base, struct umad_transport, base);
+}
+
+static enum delivery failure(struct umad_transport *umad, int error)
+{
+    if (error == EAGAIN || error == EINTR || error == EINVAL || error == ENOMEM ||
+        error == ENOBUFS || error == ETIMEDOUT)
+        return UNDELIVERED;
+    fail_with(&umad->base.problem, "the adapter %s has gone: %s", umad->base.local.label,
+              strerror(error));
+    return DEVICE_GONE;
+}
+
+static enum delivery send_packet(struct transport *base, const struct packet *packet,
+                                 int timeout_ms)
+{
+    struct umad_transport *umad = self(base);
+    const struct destination *to = &packet->to;
+    size_t class = 0;
+    while (class < COUNT_OF(classes) - 1 && classes[class].class != packet->mad[CLASS_BYTE])
+        class ++;
+
+    memset(umad->buffer, 0, umad_size());
+    memcpy(umad_get_mad(umad->buffer), packet->mad, MAD_SIZE);
+    umad_set_addr(umad->buffer, to->lid, (int)to->qp, to->sl, (int)to->qkey);
+    if (!classes[class].is_smp)
+        umad_set_pkey(umad->buffer,
+                      to->pkey ? pkey_index(&umad->pkeys, to->pkey) : umad->default_pkey_index);
+    errno = 0;
+    /* The kernel does not retry: only the engine can time a sample from the try that was answered.
+     */
+    if (umad_send(classes[class].is_smp ? umad->smi_port : umad->gsi_port, umad->agents[class],
+                  umad->buffer, MAD_SIZE, timeout_ms, 0) < 0)
+        return failure(umad, errno ? errno : EIO);
+    umad->awaited++;
+    return DELIVERED;
+}
+
+static enum delivery receive_from(struct umad_transport *umad, int port, struct packet *packet)
+{
+    int length = umad->capacity;
+    /* ibsim's descriptor is not real, and a read of it would block. */
+    if (umad->base.is_ibsim && umad_poll(port, 0) < 0)
+        return UNDELIVERED;
+    int result = umad_recv(port, umad->buffer, &length, 0);
+    if (result == -ENOSPC && length > umad->capacity && length <= LONGEST_REPLY) {
+        /* A long reply blocks the queue until it is read, though only its start is of use. */
+        umad->capacity = length;
+        umad->buffer = reallocate(umad->buffer, 1, umad_size() + length);
+        result = umad_recv(port, umad->buffer, &length, 0);
+    }
+    if (result < 0)
+        return failure(umad, -result);
+
+    size_t size = CLAMP(length, 0, MAD_SIZE);
+    memcpy(packet->mad, umad_get_mad(umad->buffer), size);
+    memset(packet->mad + size, 0, MAD_SIZE - size);
+    packet->expired = umad_status(umad->buffer) != 0;
+    umad->awaited--;
+    return DELIVERED;
+}
+
+static enum delivery receive_packet(struct transport *base, struct packet *packet)
+{
+    struct umad_transport *umad = self(base);
+    if (umad->smi_port == umad->gsi_port)
+        return receive_from(umad, umad->smi_port, packet);
+    umad->smi_next = !umad->smi_next;
+    enum delivery delivery =
+        receive_from(umad, umad->smi_next ? umad->smi_port : umad->gsi_port, packet);
+    return delivery == UNDELIVERED
+               ? receive_from(umad, umad->smi_next ? umad->gsi_port : umad->smi_port, packet)
+               : delivery;
+}
+
+static micros now(struct transport *base)
+{
+    return clock_steady();
+}
+
+static void wait_briefly(struct transport *base)
+{
+    umad_poll(self(base)->smi_port, 1);
+}
+
+static void refresh(struct transport *base)
+{
+    struct umad_transport *umad = self(base);
+    adapter_describe(&umad->gsi, &base->local, &umad->pkeys);
+    umad->default_pkey_index = pkey_index(&umad->pkeys, DEFAULT_PKEY);
+}
+
+static void close_transport(struct transport *base)
+{
+    struct umad_transport *umad = self(base);
+    struct packet unwanted;
+    /* ibsim's library crashes on a reply that comes after its port has closed. */
+    while (base->is_ibsim && umad->awaited > 0 && umad_poll(umad->smi_port, DRAIN_MS) == 0)
+        if (receive_packet(base, &unwanted) != DELIVERED)
+            break;
+    if (umad->gsi_port >= 0 && umad->gsi_port != umad->smi_port)
+        umad_close_port(umad->gsi_port);
+    if (umad->smi_port >= 0)
+        umad_close_port(umad->smi_port);
+    free(umad->pkeys.items);
+    free(umad->buffer);
+    free(umad);
+}
+
+static int open_port(const struct adapter_port *port, bool smi_only, struct text *problem)
+{
+    errno = 0;
+#ifdef HAVE_SMI_GSI_PAIRS
+    int handle = smi_only ? umad_open_smi_port(port->name, port->number)
+                          : umad_open_port(port->name, port->number);
+#else
+    int handle = umad_open_port(port->name, port->number);
+#endif
+    int error = handle == -EIO && errno ? errno : -handle;
+    if (handle >= 0)
+        return handle;
+    if (error == EOPNOTSUPP)
+        fail_with(problem,
+                  "cannot open %s/%d: the ib_umad kernel module is not loaded. Run: sudo modprobe "
+                  "ib_umad",
+                  port->name, port->number);
+    else if (error == EACCES || error == EPERM)
+        fail_with(problem,
+                  "cannot open %s/%d: %s. Run as root, or get read and write access to "
+                  "/dev/infiniband/umad*",
+                  port->name, port->number, strerror(error));
+    else
+        fail_with(problem,
+                  "cannot open %s/%d: %s. Check that ib_umad is loaded and that "
+                  "/dev/infiniband/umad* is there (in a container, too)",
+                  port->name, port->number, strerror(error));
+    return -1;
+}
+
+/* An XDR adapter keeps QP0 on a device of its own. */
+static void find_pair(struct umad_transport *umad)
+{
+    umad->smi = umad->gsi;
+#ifdef HAVE_SMI_GSI_PAIRS
+    struct umad_ca_pair pair = {0};
+    if (umad_get_smi_gsi_pair_by_ca_name(umad->gsi.name, umad->gsi.number, &pair, 1) != 0 ||
+        !pair.smi_name[0] || !pair.gsi_name[0] || !strcmp(pair.smi_name, pair.gsi_name))
+        return;
+    text_copy(umad->smi.name, sizeof umad->smi.name, pair.smi_name);
+    text_copy(umad->gsi.name, sizeof umad->gsi.name, pair.gsi_name);
+    umad->smi.number = (int)pair.smi_preferred_port;
+    umad->gsi.number = (int)pair.gsi_preferred_port;
+#endif
+}
+
+static bool register_agents(struct umad_transport *umad, struct text *problem)
+{
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+        umad->agents[i] =
+            umad_register(classes[i].is_smp ? umad->smi_port : umad->gsi_port, classes[i].class,
+                          classes[i].version, classes[i].rmpp, NULL);
+        if (umad->agents[i] >= 0)
+            continue;
+        if (errno == EPROTONOSUPPORT && classes[i].is_smp)
+            return fail_with(
+                problem,
+                "%s/%d has no QP0, so it cannot explore the fabric. Use a physical function, not a "
+                "virtual one, with -C; an XDR adapter needs rdma-core 56 or later",
+                umad->smi.name, umad->smi.number);
+        return fail_with(problem, "cannot register for management class 0x%02x on %s/%d: %s",
+                         classes[i].class, umad->gsi.name, umad->gsi.number, strerror(errno));
+    }
+    return true;
+}
+
+static bool open_ports(struct umad_transport *umad, const char *name, int number,
+                       struct text *problem)
+{
+    umad_init();
+    if (!adapter_choose(name, number, &umad->gsi, problem))
+        return false;
+    find_pair(umad);
+    bool separate = strcmp(umad->smi.name, umad->gsi.name) != 0;
+    umad->gsi_port = open_port(&umad->gsi, false, problem);
+    umad->smi_port =
+        separate && umad->gsi_port >= 0 ? open_port(&umad->smi, true, problem) : umad->gsi_port;
+    if (umad->smi_port < 0 || !register_agents(umad, problem))
+        return false;
+
+    struct transport *base = &umad->base;
+    base->is_ibsim = fcntl(umad_get_fd(umad->smi_port), F_GETFD) < 0;
+    base->descriptor_count = base->is_ibsim ? 0 : 1 + separate;
+    base->descriptors[0] = umad_get_fd(umad->smi_port);
+    base->descriptors[1] = umad_get_fd(umad->gsi_port);
+    for (int i = 0; i < base->descriptor_count; i++)
+        fcntl(base->descriptors[i], F_SETFD, FD_CLOEXEC);
+    /* Only now is the header's size settled. */
+    umad->buffer = allocate(1, umad_size() + umad->capacity);
+    refresh(base);
+    return true;
+}
+
+/* libibumad prints its own warnings, which would stand beside our one message or tear the screen.
+ */
+static int silence_stderr(void)
+{
+    int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0),
+        nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (saved >= 0 && nowhere >= 0 && !getenv("LD_PRELOAD")) /* ibsim's library has things to say */
+        dup2(nowhere, STDERR_FILENO);
+    close(nowhere);
+    return saved;
+}
+
+struct transport *umad_transport_open(const char *name, int number, struct text *problem)
+{
+    struct umad_transport *umad = NEW(struct umad_transport);
+    *umad = (struct umad_transport){
+        .base = {.send = send_packet,
+                 .receive = receive_packet,
+                 .now = now,
+                 .close = close_transport,
+                 .refresh = refresh,
+                 .wait = wait_briefly},
+        .smi_port = -1,
+        .gsi_port = -1,
+        .capacity = MAD_SIZE,
+    };
+
+    /* ibsim's library starts a thread on first use, and no handler of ours may run on it. */
+    sigset_t handled, before;
+    sigfillset(&handled);
+    sigdelset(&handled, SIGINT); /* it waits for ever if ibsim is not running */
+    sigdelset(&handled, SIGTERM);
+    sigprocmask(SIG_BLOCK, &handled, &before);
+    int saved_stderr = silence_stderr();
+    bool opened = open_ports(umad, name, number, problem);
+    dup2(saved_stderr, STDERR_FILENO);
+    close(saved_stderr);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+
+    if (opened)
+        return &umad->base;
+    close_transport(&umad->base);
+    return NULL;
+}
