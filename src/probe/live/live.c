@@ -1,0 +1,207 @@
+#include "probe/live/live.h"
+
+#include "probe/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define REOPEN_SECONDS 2.0
+
+struct live {
+    struct source base;
+    struct ev_loop *loop;
+    struct transport_opener opener;
+    struct probe_config config;
+    struct sink sink;
+    struct transport *transport; /* NULL while the adapter is gone */
+    struct prober *prober;
+    ev_io readable[MAX_DESCRIPTORS];
+    ev_timer deadline;
+    ev_idle again;
+
+    /* What the screen has asked for, kept for the next prober. */
+    struct port_key watched[MAX_WATCHED_PORTS], from, to;
+    size_t watched_count;
+};
+
+static struct live *self(struct source *base)
+{
+    return CONTAINER_OF(base, struct live, base);
+}
+
+static void wake_in(struct live *live, double seconds)
+{
+    ev_idle_stop(live->loop, &live->again);
+    ev_now_update(live->loop);
+    live->deadline.repeat = seconds;
+    ev_timer_again(live->loop, &live->deadline);
+}
+
+static void wake_at_once(struct live *live)
+{
+    ev_idle_start(live->loop, &live->again);
+}
+
+static void detach(struct live *live)
+{
+    if (!live->transport)
+        return;
+    for (int i = 0; i < live->transport->descriptor_count; i++)
+        ev_io_stop(live->loop, &live->readable[i]);
+    prober_free(live->prober);
+    live->transport->close(live->transport);
+    live->transport = NULL;
+    live->prober = NULL;
+}
+
+static void run(struct live *live)
+{
+    struct transport *transport = live->transport;
+    bool must_poll = !transport->descriptor_count;
+    if (must_poll && prober_expects_replies(live->prober) &&
+        prober_next_deadline(live->prober) > transport->now(transport))
+        transport->wait(transport);
+
+    if (!prober_run(live->prober)) {
+        struct text problem = transport->problem;
+        micros now = transport->now(transport);
+        detach(live);
+        wake_in(live, REOPEN_SECONDS);
+        sink_put_phase(&live->sink, now, PHASE_LOST, problem.s);
+        return;
+    }
+    micros left = prober_next_deadline(live->prober) - transport->now(transport);
+    if (left <= 0 || (must_poll && prober_expects_replies(live->prober)))
+        wake_at_once(live);
+    else
+        wake_in(live, to_seconds(left));
+}
+
+static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    run(watcher->data);
+}
+
+static bool attach(struct live *live, struct text *problem)
+{
+    live->transport = live->opener.open(live->opener.context, problem);
+    if (!live->transport)
+        return false;
+    live->prober = prober_new(live->transport, &live->config, live->sink);
+    prober_watch(live->prober, live->watched, live->watched_count);
+    prober_trace(live->prober, live->from, live->to);
+    for (int i = 0; i < live->transport->descriptor_count; i++) {
+        ev_io_init(&live->readable[i], on_readable, live->transport->descriptors[i], EV_READ);
+        live->readable[i].data = live;
+        ev_io_start(live->loop, &live->readable[i]);
+    }
+    wake_at_once(live);
+    return true;
+}
+
+static void on_deadline(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+    struct live *live = watcher->data;
+    struct text problem;
+    if (live->transport)
+        run(live);
+    else
+        attach(live, &problem);
+}
+
+static void on_again(struct ev_loop *loop, ev_idle *watcher, int events)
+{
+    run(watcher->data);
+}
+
+static void close_live(struct source *base)
+{
+    struct live *live = self(base);
+    detach(live);
+    ev_timer_stop(live->loop, &live->deadline);
+    ev_idle_stop(live->loop, &live->again);
+    free(live);
+}
+
+/* The prober, if there is one, woken to act on what it is about to be told. */
+static struct prober *roused(struct live *live)
+{
+    if (live->prober)
+        wake_at_once(live);
+    return live->prober;
+}
+
+static void set_delay(struct source *base, micros delay)
+{
+    struct live *live = self(base);
+    live->config.delay = delay;
+    if (roused(live))
+        prober_set_delay(live->prober, delay);
+}
+
+static void sweep_now(struct source *base)
+{
+    if (roused(self(base)))
+        prober_sweep_now(self(base)->prober);
+}
+
+static void watch(struct source *base, const struct port_key *ports, size_t count)
+{
+    struct live *live = self(base);
+    live->watched_count = LESSER(count, MAX_WATCHED_PORTS);
+    memcpy(live->watched, ports, live->watched_count * sizeof *ports);
+    if (roused(live))
+        prober_watch(live->prober, ports, count);
+}
+
+static void trace(struct source *base, struct port_key from, struct port_key to)
+{
+    struct live *live = self(base);
+    live->from = from;
+    live->to = to;
+    if (roused(live))
+        prober_trace(live->prober, from, to);
+}
+
+static bool may_act(struct source *base, const struct action *action, struct text *refusal)
+{
+    return roused(self(base)) ? prober_may_act(self(base)->prober, action, refusal)
+                              : fail_with(refusal, "The adapter is gone.");
+}
+
+static bool act(struct source *base, const struct action *action, struct text *refusal)
+{
+    return may_act(base, action, refusal) && prober_act(self(base)->prober, action, refusal);
+}
+
+struct source *live_open(struct ev_loop *loop, struct transport_opener opener,
+                         const struct probe_config *config, struct sink sink, struct text *problem)
+{
+    struct live *live = NEW(struct live);
+    *live = (struct live){
+        .base = {.close = close_live,
+                 .set_delay = set_delay,
+                 .sweep_now = sweep_now,
+                 .watch = watch,
+                 .trace = trace},
+        .loop = loop,
+        .opener = opener,
+        .config = *config,
+        .sink = sink,
+    };
+    live->config.wall = clock_wall;
+    live->base.may_act = config->allow_writes ? may_act : NULL;
+    live->base.act = config->allow_writes ? act : NULL;
+    ev_init(&live->deadline, on_deadline);
+    ev_idle_init(&live->again, on_again);
+    live->deadline.data = live->again.data = live;
+    if (!attach(live, problem)) {
+        free(live);
+        return NULL;
+    }
+
+    struct reading origin = {READING_ORIGIN, .origin = {.kind = opener.kind}};
+    text_copy(origin.origin.label, sizeof origin.origin.label, live->transport->local.label);
+    sink_put(&sink, &origin);
+    return &live->base;
+}

@@ -1,0 +1,37 @@
+/*
+ * Watches a fabric through a transport, and emits readings. It has no event loop and no clock but
+ * the transport's, so a test can run hours of it in a moment.
+ */
+#pragma once
+
+#include "core/source.h"
+#include "probe/mad/engine.h"
+
+struct probe_config {
+    struct engine_config engine;
+    micros delay;   /* from one sweep's start to the next's */
+    bool ask_fdr10; /* ibdiag.conf's MLX_EPI */
+    bool allow_writes, clear_saturated;
+    micros (*wall)(void); /* the time of day; NULL if there is none */
+};
+
+struct prober;
+
+struct prober *prober_new(struct transport *transport, const struct probe_config *config,
+                          struct sink sink);
+/* The transport stays open. */
+void prober_free(struct prober *prober);
+
+/* Does what is due. False, with the transport's `problem` set, if the fabric is out of reach. */
+bool prober_run(struct prober *prober);
+/* When to run again, unless a reply comes first. */
+micros prober_next_deadline(const struct prober *prober);
+bool prober_expects_replies(const struct prober *prober);
+
+/* As in `struct source`. */
+void prober_set_delay(struct prober *prober, micros delay);
+void prober_sweep_now(struct prober *prober);
+void prober_watch(struct prober *prober, const struct port_key *ports, size_t count);
+void prober_trace(struct prober *prober, struct port_key from, struct port_key to);
+bool prober_may_act(struct prober *prober, const struct action *action, struct text *refusal);
+bool prober_act(struct prober *prober, const struct action *action, struct text *refusal);

@@ -1,0 +1,98 @@
+/* Reads one port's counters, in the widest form that its node offers. */
+#include "probe/live/parts.h"
+
+#include <stdlib.h>
+
+enum { NARROW, WIDE, MOST_REPEATS = 2, STATUS_UNSUPPORTED = 0x0C };
+
+struct job {
+    struct map_port *port;
+    sample_handler *done;
+    enum sample_outcome outcome;
+    int awaited, repeats;
+    bool retried;
+    micros began, sent[2];
+    struct reading reading;
+};
+
+static void on_counters(void *context, void *subject, const struct answer *answer);
+
+static void ask(struct prober *prober, struct job *job, int bank)
+{
+    struct query query = {PERFORMANCE,
+                          bank == WIDE ? ATTRIBUTE_PORT_COUNTERS_EXTENDED : ATTRIBUTE_PORT_COUNTERS,
+                          .port_select = job->port->number,
+                          .urgent = job->reading.kind == READING_ZOOM || job->repeats};
+    job->awaited++;
+    prober_ask(prober, job->port->endpoint, &query, on_counters, job);
+}
+
+/* A ratio of waits from one attribute to packets from the other needs both from the same moment. */
+static bool is_skewed(const struct job *job)
+{
+    const struct counter_sample *sample = &job->reading.counters;
+    return job->retried && sample->wide.present &&
+           (sample->narrow.present & ~sample->wide.present & COUNTER_BIT(XMIT_WAIT));
+}
+
+static void conclude(struct prober *prober, struct job *job)
+{
+    if (job->outcome == SAMPLE_READ && is_skewed(job)) {
+        if (job->repeats++ < MOST_REPEATS) {
+            job->retried = false;
+            ask(prober, job, job->sent[WIDE] < job->sent[NARROW] ? WIDE : NARROW);
+            return;
+        }
+        job->outcome = SAMPLE_REFUSED;
+    }
+    job->reading.time = job->sent[job->reading.counters.wide.present ? WIDE : NARROW];
+    job->done(prober, job->port, job->outcome, &job->reading, job->began);
+    free(job);
+}
+
+static void on_counters(void *context, void *subject, const struct answer *answer)
+{
+    struct prober *prober = context;
+    struct job *job = subject;
+    struct offer *offer = &job->port->endpoint->poll.offer;
+    struct counter_sample *sample = &job->reading.counters;
+    bool wide = answer->query->attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED;
+
+    if (answer->outcome == ANSWERED) {
+        counters_decode(answer->data, answer->query->attribute, wide ? offer->wide : offer->narrow,
+                        wide ? &sample->wide : &sample->narrow);
+        job->sent[wide] = answer->sent;
+        job->retried |= answer->sent != answer->first_sent;
+    } else {
+        if (wide && answer->outcome == REFUSED && answer->status == STATUS_UNSUPPORTED)
+            offer->wide = 0; /* it promised more than it has */
+        job->outcome =
+            GREATER(job->outcome, answer->outcome == REFUSED ? SAMPLE_REFUSED : SAMPLE_UNANSWERED);
+        job->began = answer->first_sent;
+    }
+    if (--job->awaited == 0)
+        conclude(prober, job);
+}
+
+void sampler_read(struct prober *prober, struct map_port *port, enum reading_kind kind,
+                  sample_handler *done)
+{
+    const struct offer *offer = &port->endpoint->poll.offer;
+    struct job *job = NEW(struct job);
+    job->port = port;
+    job->done = done;
+    job->reading.kind = kind;
+    job->reading.key = map_key(port);
+    if (offer->wide)
+        ask(prober, job, WIDE);
+    /* Real adapters have shown errors only in their narrow counters, whatever they offer. */
+    if (!map_is_switch(port->node) || offer->narrow & ~offer->wide)
+        ask(prober, job, NARROW);
+}
+
+bool sampler_may_ask_optional(const struct prober *prober, const struct endpoint *endpoint)
+{
+    const struct port_info *info = &endpoint->home->info;
+    bool hosts_sm = info->is_sm || info->lid == prober->map.local->home->info.sm_lid;
+    return endpoint->poll.offer.details && !(prober->transport->is_ibsim && hosts_sm);
+}
