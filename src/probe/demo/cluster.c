@@ -1,0 +1,179 @@
+/* The two demos that tell a story: a small cluster with every kind of fault, and two hosts alone.
+ */
+#include "probe/demo/scenarios.h"
+
+#include <math.h>
+
+enum {
+    LEAVES = 8,
+    SPINES = 4,
+    HOSTS_A_LEAF = 12,
+    HOSTS = LEAVES * HOSTS_A_LEAF,
+    FIRST_UPLINK = 21,
+    UPLINKS = 2 * SPINES,
+    SWITCH_PORTS = 40
+};
+
+#define CYCLE_SECONDS 60.0
+#define STEP_SECONDS 0.25
+
+static struct model_port *host(const struct model *model, int number)
+{
+    return &model->nodes.items[number - 1]->ports[1];
+}
+
+static struct model_node *leaf(const struct model *model, int number)
+{
+    return model->nodes.items[HOSTS + number - 1];
+}
+
+static bool during(double time, double from, double to)
+{
+    return time >= from && time < to;
+}
+
+static bool at(double time, double moment)
+{
+    return during(time, moment, moment + STEP_SECONDS);
+}
+
+/* Each link carries a share of an all-reduce that swells and ebbs. */
+static void send_background(struct model *model, double seconds)
+{
+    FOR_EACH (each, &model->nodes) {
+        struct model_node *node = *each;
+        for (int number = 1; number <= node->identity.info.port_count; number++) {
+            double swell = sin(seconds / 4 + (double)node->index * 0.05 + number * 0.02);
+            model_send(&node->ports[number], 0.45 + 0.2 * swell + 0.1 * model_random(model),
+                       0.3 + 2 * model_random(model) * (1.2 + swell));
+        }
+    }
+}
+
+/* Several hosts send `load` in all to one; every port on their ways is stalled for that share of
+ * the time. */
+static void converge(struct model *model, const int *senders, int count, int receiver, double load,
+                     double stall)
+{
+    struct model_port *target = host(model, receiver), *ports[MAX_HOPS];
+    int flows[MAX_HOPS] = {0}, used = 0;
+    for (int i = 0; i < count; i++) {
+        struct model_port *port = host(model, senders[i]);
+        for (int hop = 0; port && hop < 4; hop++) {
+            int slot = 0;
+            while (slot < used && ports[slot] != port)
+                slot++;
+            used += slot == used;
+            ports[slot] = port;
+            flows[slot]++;
+            int exit = port->peer == target ? NO_ROUTE : model_exit(port->peer->node, target->lid);
+            port = exit == NO_ROUTE ? NULL : &port->peer->node->ports[exit];
+        }
+    }
+    for (int slot = 0; slot < used; slot++) {
+        double share = load * flows[slot] / count,
+               stalled = fmin(stall * (0.95 + 0.1 * model_random(model)), 1 - share);
+        model_send(ports[slot], share,
+                   share > 0.9 ? 1 : stalled * MODEL_PACKET_BYTES / MODEL_TICK_BYTES / share);
+    }
+}
+
+static void corrupt(struct model *model, struct model_port *port)
+{
+    port->errors[SYMBOL_ERRORS] += (uint32_t)(model_random(model) * 20);
+    port->errors[RCV_ERRORS] += model_random(model) < 0.3;
+    port->errors[LINK_RECOVERIES] += model_random(model) < 0.03;
+}
+
+static void change_links(struct model *model, double time)
+{
+    model_plug(host(model, 58), !during(time, 3, 5) && !during(time, 18, 19));
+    if (at(time, 18) || at(time, 48))
+        model_limit(host(model, 58), time < 30 ? WIDTH_2X : WIDTH_4X, SPEED_HDR);
+    model_plug(&leaf(model, 1)->ports[FIRST_UPLINK], !during(time, 36, 46));
+    if (at(time, 36))
+        model->rerouted_at = model->now + 3 * SECOND;
+}
+
+static void step_cluster(struct model *model, double seconds)
+{
+    double time = fmod(seconds, CYCLE_SECONDS);
+    change_links(model, time);
+    send_background(model, seconds);
+    if (!during(time, 42, 52))
+        converge(model, (int[]){5, 20, 40}, 3, 71, 0.15 + 0.02 * sin(seconds), 0.8);
+    if (during(time, 2, 28))
+        converge(model, (int[]){26, 33, 86}, 3, 27, 0.97, 0.55);
+    if (!during(time, 25, 45))
+        corrupt(model, host(model, 41)->peer);
+
+    host(model, 84)->node->ailments = during(time, 0.5, 32) ? IS_HUNG : 0;
+    host(model, 9)->node->ailments = during(time, 8, 24) ? IGNORES_COUNTER_QUERIES : 0;
+    if (at(time, 14))
+        model_clear(host(model, 3)->peer, NARROW_COUNTERS, ALL_COUNTERS);
+    if (at(time, 22))
+        model_set_lid(host(model, 62), host(model, 62)->lid == 62 ? 500 : 62);
+    if (at(time, 54)) {
+        model->manager = host(model, model->sm_lid == 1 ? 2 : 1)->node;
+        model->sm_lid = model->manager->ports[1].lid;
+    }
+}
+
+static void add_lasting_faults(struct model *model)
+{
+    model_limit(host(model, 17), WIDTH_1X, SPEED_HDR);
+    model_limit(&leaf(model, 6)->ports[FIRST_UPLINK + 3], WIDTH_4X, SPEED_EDR);
+    host(model, 90)->lanes[SPEED].enabled &= ~SPEED_HDR;
+    model_train(host(model, 90));
+    host(model, 12)->peer->errors[RCV_ERRORS] = 912;
+    model->pcie = (struct pcie_link){160, 160, 8, 16};
+
+    struct model_node *store = model_add(model, NODE_CA, 2, SPEED_FDR, "store1 mlx4_0");
+    store->generation = COUNTS_TRAFFIC_IN_64_BITS;
+    store->ports[1].waits = UINT32_MAX;
+    model_cable(&store->ports[1], &leaf(model, 7)->ports[13]);
+    model_cable(&store->ports[2], &leaf(model, 8)->ports[13]);
+    struct model_node *backup = model_add(model, NODE_CA, 1, SPEED_QDR, "backup1 HCA-1");
+    model_cable(&backup->ports[1], &leaf(model, 8)->ports[14]);
+    model_limit(&backup->ports[1], WIDTH_1X, SPEED_DDR);
+    model_cable(&model_add(model, NODE_ROUTER, 1, SPEED_EDR, "gateway")->ports[1],
+                &leaf(model, 1)->ports[13]);
+}
+
+void build_cluster(struct model *model, int unused)
+{
+    for (int number = 1; number <= HOSTS; number++)
+        model_add(model, NODE_CA, 1, SPEED_HDR, text_of("gpu%03d mlx5_0", number).s);
+    for (int number = 1; number <= LEAVES; number++)
+        model_add(model, NODE_SWITCH, SWITCH_PORTS, SPEED_HDR,
+                  text_of("MF0;leaf%02d:MQM8700/U1", number).s);
+    for (int index = 0; index < HOSTS; index++)
+        model_cable(host(model, index + 1),
+                    &leaf(model, index / HOSTS_A_LEAF + 1)->ports[index % HOSTS_A_LEAF + 1]);
+    for (int index = 0; index < SPINES; index++) {
+        struct model_node *spine = model_add(model, NODE_SWITCH, SWITCH_PORTS, SPEED_HDR,
+                                             text_of("MF0;spine%02d:MQM8700/U1", index + 1).s);
+        for (int link = 0; link < 2 * LEAVES; link++)
+            model_cable(&spine->ports[link + 1],
+                        &leaf(model, link / 2 + 1)->ports[FIRST_UPLINK + 2 * index + link % 2]);
+    }
+    add_lasting_faults(model);
+    model->step = step_cluster;
+    model->step_period = (micros)(STEP_SECONDS * SECOND);
+}
+
+/* Someone set 1X SDR. OpenSM has since put 4X back into Enabled, and the link has not retrained. */
+void build_back_to_back(struct model *model, int unused)
+{
+    struct model_port *ends[2];
+    for (int i = 0; i < 2; i++) {
+        struct model_node *node =
+            model_add(model, NODE_CA, 2, SPEED_QDR, text_of("store%d HCA-1", i + 1).s);
+        node->generation = COUNTS_TRAFFIC_IN_64_BITS;
+        ends[i] = &node->ports[1];
+        ends[i]->lanes[WIDTH].enabled = WIDTH_1X;
+        ends[i]->lanes[SPEED].enabled = SPEED_SDR;
+    }
+    model_cable(ends[0], ends[1]);
+    ends[0]->lanes[WIDTH].enabled = ends[1]->lanes[WIDTH].enabled = WIDTH_1X | WIDTH_4X;
+}

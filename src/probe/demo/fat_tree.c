@@ -1,0 +1,101 @@
+/* A busy three-level NDR fat tree of any size, six linked ports a host: healthy, or in constant
+ * churn. */
+#include "probe/demo/scenarios.h"
+
+#include <stdlib.h>
+
+enum { HALF = 32, RADIX = 2 * HALF, ADAPTERS_A_HOST = 8, FAULTS_A_STEP = 2 };
+
+static void vary_traffic(struct model *model, double seconds)
+{
+    FOR_EACH (node, &model->nodes)
+        for (int number = 1; number <= (*node)->identity.info.port_count; number++)
+            model_send(&(*node)->ports[number], 0.05 + 0.8 * model_random(model),
+                       8 * model_random(model));
+}
+
+static struct model_node *add_switch(struct model *model, const char *role, int number)
+{
+    return model_add(model, NODE_SWITCH, RADIX, SPEED_NDR, text_of("%s%04d", role, number + 1).s);
+}
+
+void build_fat_tree(struct model *model, int hosts)
+{
+    int leaves = (hosts + HALF - 1) / HALF, cores = (leaves + 1) / 2;
+    for (int index = 0; index < hosts; index++)
+        model_add(
+            model, NODE_CA, 1, SPEED_NDR,
+            text_of("gpu%04d mlx5_%d", index / ADAPTERS_A_HOST + 1, index % ADAPTERS_A_HOST).s);
+    for (int index = 0; index < 2 * leaves + cores; index++)
+        add_switch(model,
+                   index < leaves       ? "leaf"
+                   : index < 2 * leaves ? "spine"
+                                        : "core",
+                   index < 2 * leaves ? index % leaves : index - 2 * leaves);
+
+    struct model_node **host = model->nodes.items, **leaf = host + hosts, **spine = leaf + leaves,
+                      **core = spine + leaves;
+    for (int link = 0; link < leaves * HALF; link++) {
+        /* A pod is up to 32 leaves under as many spines. */
+        int own = link / HALF, pod = own / HALF * HALF, size = LESSER(leaves - pod, HALF),
+            within = link - pod * HALF;
+        if (link < hosts)
+            model_cable(&host[link]->ports[1], &leaf[own]->ports[link % HALF + 1]);
+        model_cable(&leaf[own]->ports[HALF + link % HALF + 1],
+                    &spine[pod + within % size]->ports[within / size + 1]);
+        model_cable(&spine[own]->ports[HALF + link % HALF + 1],
+                    &core[link % cores]->ports[link / cores + 1]);
+    }
+    model->step = vary_traffic;
+    model->step_period = SECOND;
+}
+
+static void heal_some(struct model *model)
+{
+    FOR_EACH (each, &model->nodes) {
+        struct model_node *node = *each;
+        if (node->ailments && model_random(model) < 0.15)
+            node->ailments = 0;
+        for (int number = 1; number <= node->identity.info.port_count; number++)
+            if (node->ports[number].unplugged && model_random(model) < 0.15)
+                model_plug(&node->ports[number], true);
+    }
+}
+
+static void break_something(struct model *model)
+{
+    static const unsigned ailments[] = {IS_HUNG, IGNORES_COUNTER_QUERIES, ANSWERS_ONLY_NODE_INFO,
+                                        ANSWERS_GARBAGE};
+    struct model_node *node =
+        model->nodes.items[1 + (size_t)(model_random(model) * (double)(model->nodes.count - 1))];
+    struct model_port *port =
+        &node->ports[1 + (int)(model_random(model) * node->identity.info.port_count)];
+    const struct model_node *own_leaf = model->nodes.items[0]->ports[1].peer->node;
+    unsigned choice = (unsigned)(model_random(model) * 8),
+             lid = 1 + (unsigned)(model_random(model) * MAX_UNICAST_LID);
+    if (node == own_leaf || !port->peer)
+        return;
+    if (choice < COUNT_OF(ailments))
+        node->ailments = ailments[choice];
+    else if (choice == COUNT_OF(ailments))
+        model_clear(port, NARROW_COUNTERS, ALL_COUNTERS);
+    else if (choice == COUNT_OF(ailments) + 1 && !model->by_lid[lid])
+        model_set_lid(model_home(port), lid);
+    else
+        model_plug(port, false);
+}
+
+static void churn(struct model *model, double seconds)
+{
+    heal_some(model);
+    for (int fault = 0; seconds > 0 && fault < FAULTS_A_STEP; fault++)
+        break_something(model);
+    vary_traffic(model, seconds);
+}
+
+void build_churning_tree(struct model *model, int hosts)
+{
+    build_fat_tree(model, hosts);
+    model->step = churn;
+    model->loss = 0.05;
+}

@@ -1,0 +1,107 @@
+/*
+ * A fabric in memory: its cables, its traffic and its faults. Traffic is prescribed, not simulated.
+ * Changes take effect at the model's `now`. The first node added is the one we look from.
+ */
+#pragma once
+
+#include "probe/mad/pma.h"
+#include "probe/mad/smp.h"
+
+/* Every packet is this long, and a tick of waiting is the time to send this many bytes. */
+enum { MODEL_PACKET_BYTES = 4096, MODEL_TICK_BYTES = 8, NO_ROUTE = 255 };
+
+enum ailment {
+    IGNORES_SMPS = 1,
+    IGNORES_COUNTER_QUERIES = 2,
+    ANSWERS_ONLY_NODE_INFO = 4,
+    ANSWERS_GARBAGE = 8,
+    IS_HUNG = IGNORES_SMPS | IGNORES_COUNTER_QUERIES,
+};
+
+enum generation { COUNTS_IN_32_BITS, COUNTS_TRAFFIC_IN_64_BITS, COUNTS_ALL_IN_64_BITS };
+
+struct model_port {
+    struct model_node *node;
+    struct model_port *peer;
+    struct lanes lanes[ASPECT_COUNT];
+    uint16_t cable_carries[ASPECT_COUNT];
+    uint16_t lid;
+    uint8_t number;
+    bool unplugged, disabled;
+
+    micros since; /* when the sums below were true */
+    double words, waits, words_a_second, waits_a_second;
+    uint32_t errors[ERROR_COUNTER_COUNT];
+    struct counter_sample *cleared_at; /* NULL until someone clears a counter */
+};
+
+struct model_node {
+    struct model *model;
+    struct identity identity;
+    size_t index;
+    char description[DESCRIPTION_SIZE];
+    enum generation generation;
+    unsigned ailments;
+    micros busy_until;
+    uint8_t *hops; /* from each switch to this one, plus one; NULL until needed */
+    struct model_port ports[];
+};
+
+struct model {
+    VECTOR(struct model_node *) nodes;
+    struct model_port **by_lid;
+    unsigned top_lid;
+    micros began, now, last_step;
+    uint64_t random;
+
+    struct model_node *manager; /* NULL if none is running */
+    unsigned sm_lid;
+    bool configured; /* a manager has assigned LIDs at some time */
+    bool has_routes; /* some node's `hops` are there to be forgotten */
+    bool administrator_silent;
+    struct group group; /* rate 0 if there is none */
+    struct pcie_link pcie;
+    uint64_t m_key;
+    double loss;
+    micros rerouted_at; /* until then, every fourth LID cannot be reached */
+    uint64_t sets;      /* how many were received */
+
+    /* Called every `step_period` with the seconds since the model began. */
+    void (*step)(struct model *model, double seconds);
+    micros step_period;
+};
+
+struct model *model_new(micros now);
+void model_free(struct model *model);
+void model_advance(struct model *model, micros now);
+/* From 0 up to 1; the same sequence on every run. */
+double model_random(struct model *model);
+
+/* Its ports support up to 4X and `speed`. */
+struct model_node *model_add(struct model *model, enum node_type type, int port_count,
+                             unsigned speed, const char *description);
+/* By the start of its description; NULL if there is none such. */
+struct model_node *model_find(const struct model *model, const char *description);
+struct model_port *model_home(struct model_port *port);
+void model_set_lid(struct model_port *port, unsigned lid);
+
+void model_cable(struct model_port *a, struct model_port *b);
+/* Takes the link down and up again, at the best that its ends enable and its cable carries. */
+void model_train(struct model_port *port);
+/* Swaps in a cable that carries only this much. */
+void model_limit(struct model_port *port, unsigned width, unsigned speed);
+void model_plug(struct model_port *port, bool plugged);
+void model_disable(struct model_port *port, bool disabled);
+bool model_is_up(const struct model_port *port);
+
+/* The port sends at `load` of its link's rate, and waits `ratio` ticks a packet. */
+void model_send(struct model_port *port, double load, double ratio);
+struct offer model_offer(const struct model_node *node);
+void model_read(const struct model_port *port, struct counter_sample *sample);
+void model_clear(struct model_port *port, counter_set narrow, counter_set wide);
+
+/* NULL if no MAD could get there. */
+struct model_port *model_at_lid(struct model *model, unsigned lid);
+struct model_port *model_at_path(const struct model *model, const struct path *path);
+/* The port out of which a switch sends a LID, or NO_ROUTE. */
+int model_exit(struct model_node *node, unsigned lid);

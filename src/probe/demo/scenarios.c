@@ -1,0 +1,43 @@
+#include "probe/demo/scenarios.h"
+
+#include <string.h>
+
+enum { MOST_HOSTS = 40000 }; /* with its switches, that is nearly every LID */
+
+static const struct {
+    const char *name;
+    void (*build)(struct model *model, int hosts);
+    int hosts; /* by default; 0 where the size is fixed */
+} scenarios[] = {
+    {"cluster", build_cluster, 0},
+    {"back-to-back", build_back_to_back, 0},
+    {"fat-tree", build_fat_tree, 2048},
+    {"churn", build_churning_tree, 256},
+};
+
+struct model *scenario_build(const char *name, micros now, struct text *problem)
+{
+    size_t length = strcspn(name, ":");
+    struct text names = {0};
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
+        text_join(&names, ", ",
+                  text_of("%s%s", scenarios[i].name, scenarios[i].hosts ? "[:HOSTS]" : "").s);
+        if (strlen(scenarios[i].name) != length || strncmp(name, scenarios[i].name, length) != 0 ||
+            (name[length] && !scenarios[i].hosts))
+            continue;
+        uint64_t hosts = scenarios[i].hosts;
+        if (name[length] &&
+            (!parse_unsigned(name + length + 1, &hosts) || hosts < 2 || hosts > MOST_HOSTS)) {
+            fail_with(problem, "--demo=%s: the number of hosts must be from 2 to %d", name,
+                      MOST_HOSTS);
+            return NULL;
+        }
+        struct model *model = model_new(now);
+        scenarios[i].build(model, (int)hosts);
+        if (model->step)
+            model->step(model, 0);
+        return model;
+    }
+    fail_with(problem, "there is no demo called '%s'; there are %s", name, names.s);
+    return NULL;
+}

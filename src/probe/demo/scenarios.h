@@ -1,0 +1,15 @@
+/* The fabrics that --demo offers. */
+#pragma once
+
+#include "probe/demo/model.h"
+
+/* `name` may end in ":HOSTS" where the size is free. NULL, and why, if there is none such. */
+struct model *scenario_build(const char *name, micros now, struct text *problem);
+
+/* cluster.c */
+void build_cluster(struct model *model, int unused);
+void build_back_to_back(struct model *model, int unused);
+
+/* fat_tree.c */
+void build_fat_tree(struct model *model, int hosts);
+void build_churning_tree(struct model *model, int hosts);
