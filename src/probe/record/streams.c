@@ -1,0 +1,132 @@
+#include "probe/record/streams.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void put_varint(byte_list *bytes, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        VECTOR_ADD(bytes, (uint8_t)(value | 0x80));
+    VECTOR_ADD(bytes, (uint8_t)value);
+}
+
+static uint64_t take_varint(const uint8_t **at, const uint8_t *end, bool *damaged)
+{
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64 && *at != end; shift += 7) {
+        uint8_t byte = *(*at)++;
+        value |= (uint64_t)(byte & 0x7F) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    *damaged = true;
+    return 0;
+}
+
+uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value)
+{
+    if (streams->reading)
+        return take_varint(&streams->unread[stream].at, streams->unread[stream].end,
+                           &streams->damaged);
+    put_varint(&streams->written[stream], value);
+    return value;
+}
+
+/* 0, -1, 1, -2, ... become 0, 1, 2, 3, ... */
+static uint64_t fold(uint64_t difference)
+{
+    return difference << 1 ^ -(difference >> 63);
+}
+
+static uint64_t unfold(uint64_t folded)
+{
+    return folded >> 1 ^ -(folded & 1);
+}
+
+uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t difference)
+{
+    return unfold(stream_number(streams, stream, fold(difference)));
+}
+
+/* The lowest first, into each byte from its lowest bit. */
+static uint64_t stream_bits(struct streams *streams, uint64_t value, int count)
+{
+    byte_list *written = &streams->written[STREAM_BITS];
+    const uint8_t **at = &streams->unread[STREAM_BITS].at;
+    uint64_t result = 0;
+    for (int done = 0, step; done < count;
+         done += step, streams->bits_used = (streams->bits_used + step) % 8) {
+        step = LESSER(8 - streams->bits_used, count - done);
+        unsigned mask = (1U << step) - 1;
+        if (!streams->reading) {
+            if (!streams->bits_used)
+                VECTOR_ADD(written, 0);
+            written->items[written->count - 1] |= (value >> done & mask) << streams->bits_used;
+        } else if (*at == streams->unread[STREAM_BITS].end) {
+            streams->damaged = true;
+        } else {
+            result |= (uint64_t)(**at >> streams->bits_used & mask) << done;
+            *at += streams->bits_used + step == 8;
+        }
+    }
+    return streams->reading ? result : value & (((uint64_t)1 << count) - 1);
+}
+
+uint64_t stream_noise(struct streams *streams, uint64_t difference)
+{
+    uint64_t folded = fold(difference);
+    uint64_t top_bit =
+        stream_number(streams, STREAM_LENGTHS, folded ? 63 - __builtin_clzll(folded) : 0);
+    streams->damaged |= top_bit > 63;
+    return streams->damaged
+               ? 0
+               : unfold((uint64_t)1 << top_bit | stream_bits(streams, folded, (int)top_bit));
+}
+
+size_t streams_size(const struct streams *streams)
+{
+    size_t size = 0;
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        size += streams->written[stream].count;
+    return size;
+}
+
+void streams_pack(struct streams *streams, byte_list *block)
+{
+    block->count = 0;
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        byte_list *written = &streams->written[stream];
+        put_varint(block, written->count);
+        VECTOR_RESERVE(block, block->count + written->count);
+        if (written->count)
+            memcpy(block->items + block->count, written->items, written->count);
+        block->count += written->count;
+        written->count = 0;
+    }
+    streams->bits_used = 0;
+}
+
+/* Streams after the last that we know are a later version's, and are left alone. */
+void streams_unpack(struct streams *streams, const uint8_t *block, size_t size)
+{
+    const uint8_t *end = block + size;
+    *streams = (struct streams){.reading = true};
+    for (int stream = 0; stream < STREAM_COUNT && !streams->damaged; stream++) {
+        uint64_t length = take_varint(&block, end, &streams->damaged);
+        streams->damaged |= length > (size_t)(end - block);
+        streams->unread[stream].at = block;
+        streams->unread[stream].end = block += streams->damaged ? 0 : length;
+    }
+}
+
+bool streams_have_more(const struct streams *streams)
+{
+    return !streams->damaged &&
+           streams->unread[STREAM_KINDS].at != streams->unread[STREAM_KINDS].end;
+}
+
+void streams_release(struct streams *streams)
+{
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        free(streams->written[stream].items);
+}

@@ -1,0 +1,47 @@
+/*
+ * The content of one block of a recording: a few streams of like values, which compress better
+ * apart. Each call writes or reads, as the block was opened, so that one function can describe a
+ * layout for both directions. docs/recording-format.md is the specification.
+ */
+#pragma once
+
+#include "core/base.h"
+
+enum stream {
+    STREAM_KINDS,
+    STREAM_FACTS,
+    STREAM_PORTS,
+    STREAM_TIMES,
+    STREAM_MASKS,
+    STREAM_LENGTHS,
+    STREAM_BITS,
+    STREAM_COUNT
+};
+
+typedef VECTOR(uint8_t) byte_list;
+
+struct streams {
+    bool reading;
+    bool damaged; /* a read went past an end, or met an impossible value; reads then give 0 */
+    byte_list written[STREAM_COUNT];
+    struct {
+        const uint8_t *at, *end;
+    } unread[STREAM_COUNT];
+    int bits_used; /* of the current byte of STREAM_BITS */
+};
+
+/* Writes `value` and returns it, or ignores it and returns what is read. */
+uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value);
+/* The same for a difference, which wraps round and is short when it is small in either direction.
+ */
+uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t difference);
+/* A difference that is not 0 and mostly noise: its length in bits, and the bits. */
+uint64_t stream_noise(struct streams *streams, uint64_t difference);
+
+size_t streams_size(const struct streams *streams);
+/* Joins what was written into `block`, and starts afresh. */
+void streams_pack(struct streams *streams, byte_list *block);
+/* `block` must last while it is read. */
+void streams_unpack(struct streams *streams, const uint8_t *block, size_t size);
+bool streams_have_more(const struct streams *streams);
+void streams_release(struct streams *streams);
