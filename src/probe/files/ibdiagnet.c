@@ -1,0 +1,277 @@
+/* ibdiagnet2.db_csv: sections of CSV, each from START_X to END_X. */
+#include "probe/files/sheet.h"
+
+#include <string.h>
+
+enum { MOST_COLUMNS = 16 };
+
+#define GUID "NodeGUID"
+#define PORT "PortNumber PortNum"
+
+struct reader {
+    struct import *import;
+    struct frame *frame;
+    struct sheet sheet;
+    int column[MOST_COLUMNS], details[DETAIL_COUNT];
+    struct port_key key; /* of the row, from its first two columns */
+    struct guid_map fdr10;
+};
+
+static uint64_t number(struct reader *reader, int column, uint64_t most)
+{
+    return sheet_number_or_zero(&reader->sheet, reader->column[column], most);
+}
+
+static bool add(struct reader *reader, struct reading reading)
+{
+    reading.key = reader->key;
+    return import_add(reader->import, reader->frame, &reading);
+}
+
+static bool take_run_info(struct reader *reader)
+{
+    micros wall = parse_date(sheet_text(&reader->sheet, reader->column[2]));
+    reader->frame->wall = wall ? wall : reader->frame->wall;
+    return true;
+}
+
+static bool take_node(struct reader *reader)
+{
+    enum { DESCRIPTION = 2, TYPE, PORTS, SYSTEM, VENDOR, DEVICE };
+    struct node_info info = {
+        .system_guid = sheet_guid(&reader->sheet, reader->column[SYSTEM]),
+        .vendor = number(reader, VENDOR, UINT32_MAX),
+        .device = number(reader, DEVICE, UINT16_MAX),
+        .type = number(reader, TYPE, NODE_ROUTER),
+        .port_count = number(reader, PORTS, MAX_PORT_NUMBER),
+    };
+    return import_add_node(reader->import, reader->frame, reader->key.guid, &info,
+                           sheet_text(&reader->sheet, reader->column[DESCRIPTION]));
+}
+
+/* A byte each for the base, the extended and the second extended field. */
+static unsigned speeds(struct reader *reader, int column)
+{
+    uint64_t code = number(reader, column, UINT32_MAX), extended = code >> 8 & 0xFF;
+    return speed_from_codes(
+        (struct speed_codes){code & 0xFF, extended == 30 ? 0 : extended, code >> 24});
+}
+
+static uint64_t mixed(struct port_key key)
+{
+    return key.guid * 257 + key.port;
+}
+
+static bool take_port(struct reader *reader)
+{
+    enum {
+        PORT_GUID = 2,
+        LID,
+        STATE,
+        PHYSICAL,
+        WIDTHS,
+        SPEEDS = WIDTHS + 3,
+        MTU = SPEEDS + 3,
+        MTU_CAP
+    };
+    struct port_info info = {
+        .guid = sheet_guid(&reader->sheet, reader->column[PORT_GUID]),
+        .lid = number(reader, LID, MAX_UNICAST_LID),
+        .lanes =
+            {
+                {width_from_code(number(reader, WIDTHS, UINT8_MAX)),
+                 width_from_code(number(reader, WIDTHS + 1, UINT8_MAX)),
+                 width_from_code(number(reader, WIDTHS + 2, UINT8_MAX))},
+                {speeds(reader, SPEEDS), speeds(reader, SPEEDS + 1), speeds(reader, SPEEDS + 2)},
+            },
+        .state = number(reader, STATE, STATE_ACTIVE),
+        .physical = number(reader, PHYSICAL, PHYSICAL_TEST),
+        .mtu = number(reader, MTU, UINT8_MAX),
+        .mtu_cap = number(reader, MTU_CAP, UINT8_MAX),
+    };
+    const struct lanes *fdr10 = guid_map_get(&reader->fdr10, mixed(reader->key));
+    if (fdr10)
+        lanes_merge(&info.lanes[SPEED], fdr10);
+    return add(reader, (struct reading){READING_PORT, .port = info});
+}
+
+static bool take_fdr10(struct reader *reader)
+{
+    struct lanes fdr10 = {(number(reader, 2, UINT8_MAX) & 1) * SPEED_FDR10,
+                          (number(reader, 3, UINT8_MAX) & 1) * SPEED_FDR10,
+                          (number(reader, 4, UINT8_MAX) & 1) * SPEED_FDR10};
+    if ((fdr10.supported || fdr10.active) && !guid_map_get(&reader->fdr10, mixed(reader->key)))
+        guid_map_put(&reader->fdr10, mixed(reader->key), duplicate(&fdr10, sizeof fdr10));
+    return true;
+}
+
+static bool take_link(struct reader *reader)
+{
+    struct port_key peer;
+    if (sheet_key(&reader->sheet, reader->column[2], reader->column[3], &peer) && peer.guid)
+        return add(reader, (struct reading){READING_LINK, .peer = peer});
+    import_skip_line(reader->import);
+    return true;
+}
+
+static bool take_totals(struct reader *reader)
+{
+    struct reading totals = {READING_COUNTERS, .counters = {{0}}},
+                   details = {READING_DETAILS, .details = {0}};
+    uint64_t value;
+    sheet_counters(&reader->sheet, &totals.counters);
+    for (int detail = 0; detail < DETAIL_COUNT; detail++)
+        if (sheet_number(&reader->sheet, reader->details[detail], &value))
+            details_set(&details.details, detail, value);
+    return !reader->key.port ||
+           (add(reader, totals) && (!details.details.present || add(reader, details)));
+}
+
+static bool take_growth(struct reader *reader)
+{
+    struct reading growth = {READING_GROWTH, .counters = {{0}}};
+    sheet_counters(&reader->sheet, &growth.counters);
+    return !reader->key.port || add(reader, growth);
+}
+
+static bool take_tick(struct reader *reader)
+{
+    uint64_t tick;
+    return !sheet_number(&reader->sheet, reader->column[2], &tick) || tick > UINT8_MAX ||
+           add(reader, (struct reading){READING_TICK, .tick = tick});
+}
+
+/* In the order in which they must be read, whatever their order in the file. */
+static const struct section {
+    const char *name;
+    bool (*take)(struct reader *reader);
+    const char *columns[MOST_COLUMNS]; /* the first two are the key, as far as there is one */
+} sections[] = {
+    {"RUN_INFO", take_run_info, {"", "", "Date"}},
+    {"NODES",
+     take_node,
+     {GUID, "", "NodeDesc", "NodeType", "NumPorts", "SystemImageGUID", "VendorID", "DeviceID"}},
+    {"EXTENDED_PORT_INFO",
+     take_fdr10,
+     {GUID, PORT, "LinkSpeedSupported LinkSpeedSup", "LinkSpeedEnabled LinkSpeedEn",
+      "LinkSpeedActive LinkSpeedActv"}},
+    {"PORTS",
+     take_port,
+     {GUID, PORT, "PortGUID", "LID", "PortState", "PortPhyState", "LinkWidthSup", "LinkWidthEn",
+      "LinkWidthActv", "LinkSpeedSup", "LinkSpeedEn", "LinkSpeedActv", "NMTU", "MTUCap"}},
+    {"LINKS", take_link, {"NodeGuid1", "PortNum1", "NodeGuid2", "PortNum2"}},
+    {"PM_PORT_SAMPLES_CONTROL", take_tick, {GUID, PORT, "Tick"}},
+    {"PM_INFO", take_totals, {GUID, PORT}},
+    {"PM_DELTA", take_growth, {GUID, PORT}},
+};
+
+/* The section's name, if the line is that marker and nothing else. */
+static char *marker(char *line, const char *prefix)
+{
+    char *name = after_prefix(line + (*line == '"'), prefix);
+    size_t length = name ? strcspn(name, ",;\t|\" ") : 0;
+    if (!length || !line_is_blank(name + length))
+        return NULL;
+    name[length] = '\0';
+    return name;
+}
+
+static bool take_headings(struct reader *reader, const struct section *section, const char *line)
+{
+    sheet_take_headings(&reader->sheet, line);
+    for (int i = 0; i < MOST_COLUMNS && section->columns[i]; i++) {
+        const char *names = section->columns[i];
+        reader->column[i] = sheet_column(&reader->sheet, names);
+        if (i < 2 && *names && reader->column[i] == NO_COLUMN)
+            return text_file_fail(&reader->import->file, "section %s has no column %.*s",
+                                  section->name, (int)strcspn(names, " "), names);
+    }
+    for (int detail = 0; detail < DETAIL_COUNT; detail++)
+        reader->details[detail] = sheet_column(&reader->sheet, detail == DETAIL_MAX_RETRANSMISSION
+                                                                   ? "maxretransmissionrate"
+                                                                   : detail_names[detail]);
+    return true;
+}
+
+static bool take_row(struct reader *reader, const struct section *section, const char *line)
+{
+    bool whole = sheet_take_row(&reader->sheet, line);
+    bool keyed = sheet_key(&reader->sheet, reader->column[0], reader->column[1], &reader->key) ||
+                 !*section->columns[0] || (!*section->columns[1] && reader->key.guid);
+    /* The arguments in RUN_INFO are not always quoted, and come after the date. */
+    if (keyed && (whole || !*section->columns[0]))
+        return section->take(reader);
+    import_skip_line(reader->import);
+    return true;
+}
+
+static bool read_section(struct reader *reader, const struct section *section)
+{
+    bool ok = true, has_headings = false;
+    for (char *line;
+         ok && (line = text_file_next(&reader->import->file)) && !marker(line, "END_");) {
+        if (line_is_blank(line) || *line == '#')
+            continue;
+        ok = has_headings ? take_row(reader, section, line) : take_headings(reader, section, line);
+        has_headings = true;
+    }
+    return ok;
+}
+
+struct place {
+    size_t at;
+    long line;
+};
+
+/* Finds where each section starts, and makes sure that every one ends. */
+static bool survey(struct reader *reader, struct place places[])
+{
+    struct text_file *file = &reader->import->file;
+    struct text open = {0};
+    long opened = 0;
+    for (char *line, *name; (line = text_file_next(file));) {
+        if ((name = marker(line, "START_"))) {
+            if (open.length)
+                break;
+            open = text_of("%.60s", name);
+            opened = file->line;
+            for (size_t i = 0; i < COUNT_OF(sections); i++)
+                if (!strcasecmp(name, sections[i].name) && places[i].line)
+                    return text_file_fail(
+                        file,
+                        "a second %s section; load each run of ibdiagnet as a file of its own",
+                        sections[i].name);
+                else if (!strcasecmp(name, sections[i].name))
+                    places[i] = (struct place){file->at, file->line};
+        } else if ((name = marker(line, "END_")) && !strcasecmp(name, open.s)) {
+            open.length = 0;
+        } else if (*line == '#' && (name = strcasestr(line, "Timestamp:"))) {
+            reader->frame->wall = parse_date(name + strlen("Timestamp:"));
+        }
+    }
+    return !open.length || text_file_fail(file, "cut off: section %s, from line %ld, has no END_%s",
+                                          open.s, opened, open.s);
+}
+
+static bool read_database(struct import *import)
+{
+    struct reader reader = {.import = import, .frame = import_frame(import)};
+    struct place places[COUNT_OF(sections)] = {0};
+    bool ok = survey(&reader, places);
+    sheet_init(&reader.sheet, import);
+    for (size_t i = 0; ok && i < COUNT_OF(sections); i++) {
+        import->file.at = places[i].at;
+        import->file.line = places[i].line;
+        ok = !places[i].line || read_section(&reader, &sections[i]);
+    }
+    sheet_release(&reader.sheet);
+    guid_map_free_with_values(&reader.fdr10);
+    return ok;
+}
+
+static bool recognises(char *line, long line_number)
+{
+    return marker(line, "START_");
+}
+
+const struct file_kind ibdiagnet_file = {recognises, read_database};

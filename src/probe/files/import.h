@@ -1,0 +1,64 @@
+/*
+ * What the readers of other tools' files share. A reader turns a file into frames of readings and
+ * judges nothing; load.c puts the frames in order.
+ */
+#pragma once
+
+#include "core/guid_map.h"
+#include "core/reading.h"
+#include "probe/files/text_file.h"
+
+/* The fabric at one moment, as one file has it. */
+struct frame {
+    const char *path;
+    long first_node_line;
+    micros wall; /* 0 if not known */
+    bool has_counters;
+    bool is_sketchy; /* another file's word on names and links is to be preferred */
+    VECTOR(uint8_t) packed;
+    struct guid_map nodes; /* a set */
+};
+
+struct damage {
+    size_t count;
+    long first_line;
+};
+
+struct import {
+    struct text_file file; /* the one being read */
+    struct damage skipped_lines, unreadable_values;
+    VECTOR(struct frame *) frames;
+    struct guid_map stand_ins;      /* from a name's digest */
+    VECTOR(struct port_info) dumps; /* smpquery's, which belong together across files */
+    VECTOR(uint8_t) dumped_ports;
+};
+
+struct file_kind {
+    bool (*recognises)(char *line, long number);
+    bool (*read)(struct import *import);
+};
+
+extern const struct file_kind ibdiagnet_file, ufm_file, topology_file, portinfo_file;
+
+struct frame *import_frame(struct import *import);
+/* False, with the problem set, past the limit on nodes. */
+bool import_add(struct import *import, struct frame *frame, const struct reading *reading);
+/* An empty description is none. */
+bool import_add_node(struct import *import, struct frame *frame, uint64_t guid,
+                     const struct node_info *info, const char *description);
+/* `*at` starts at 0. False after the last. */
+bool frame_next(const struct frame *frame, size_t *at, struct reading *reading);
+void import_release(struct import *import);
+
+void import_skip_line(struct import *import);
+void import_lose_value(struct import *import);
+/* A GUID for a node that has only a name: 1, 2, 3, and the same again for the same name. */
+uint64_t import_stand_in(struct import *import, const char *name);
+uint64_t name_digest(const char *name);
+
+/* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC. 0 if it is no such thing.
+ */
+micros parse_date(const char *text);
+
+/* portinfo_dump.c: once every file has been read. */
+bool import_join_dumps(struct import *import);

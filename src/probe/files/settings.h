@@ -1,0 +1,22 @@
+/* The settings files of infiniband-diags and OpenSM. Each reader leaves alone what a file omits. */
+#pragma once
+
+#include "core/policy.h"
+
+#define DEFAULT_IBDIAG_CONF "/etc/infiniband-diags/ibdiag.conf"
+#define DEFAULT_THRESHOLDS "/etc/infiniband-diags/error_thresholds"
+#define DEFAULT_NAME_MAP "/etc/rdma/ib-node-name-map"
+
+struct ibdiag_conf {
+    char adapter[DESCRIPTION_SIZE];
+    int port;       /* -1 if not set */
+    int timeout_ms; /* 0 if not set */
+    uint64_t m_key;
+    bool ask_fdr10;
+};
+
+bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *problem);
+
+typedef bool policy_reader(const char *path, struct policy *policy, struct text *problem);
+
+policy_reader read_name_map, read_thresholds, read_opensm_conf, read_partitions;

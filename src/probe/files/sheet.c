@@ -1,0 +1,238 @@
+#include "probe/files/sheet.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SEPARATORS ",;\t|"
+
+/* Spellings that are neither perfquery's nor UFM's. */
+static const struct {
+    const char *name;
+    enum counter counter;
+} other_names[] = {
+    {"symbolerrors", SYMBOL_ERRORS},
+    {"symbolerror", SYMBOL_ERRORS},
+    {"linkdowncounter", LINK_DOWNED},
+    {"linkerrorrecovery", LINK_RECOVERIES},
+    {"portxmitdiscard", XMIT_DISCARDS},
+    {"xmtdiscards", XMIT_DISCARDS},
+    {"excessivebuffererrors", BUFFER_OVERRUNS},
+    {"excbufoverrunerrors", BUFFER_OVERRUNS},
+    {"linkintegrityerrors", LINK_INTEGRITY_ERRORS},
+    {"rcvswrelayerrors", RCV_RELAY_ERRORS},
+    {"rcvremotephyserrors", RCV_REMOTE_ERRORS},
+    {"xmtconstrainterrors", XMIT_CONSTRAINT_ERRORS},
+    {"rcvconstrainterrors", RCV_CONSTRAINT_ERRORS},
+    {"portxmitpackets", XMIT_PACKETS},
+    {"portrcvpackets", RCV_PACKETS},
+};
+
+void sheet_init(struct sheet *sheet, struct import *import)
+{
+    *sheet = (struct sheet){.import = import};
+    csv_init(&sheet->parser, 0);
+}
+
+static void forget_headings(struct sheet *sheet)
+{
+    FOR_EACH (heading, &sheet->headings)
+        free(*heading);
+    sheet->headings.count = 0;
+}
+
+void sheet_release(struct sheet *sheet)
+{
+    forget_headings(sheet);
+    csv_free(&sheet->parser);
+    free(sheet->headings.items);
+    free(sheet->bytes.items);
+    free(sheet->starts.items);
+}
+
+bool line_is_blank(const char *line)
+{
+    return !line[strspn(line, SEPARATORS " \"")];
+}
+
+static void take_cell(void *bytes, size_t size, void *context)
+{
+    struct sheet *sheet = context;
+    VECTOR_ADD(&sheet->starts, sheet->bytes.count);
+    VECTOR_RESERVE(&sheet->bytes, sheet->bytes.count + size + 1);
+    if (size)
+        memcpy(sheet->bytes.items + sheet->bytes.count, bytes, size);
+    sheet->bytes.count += size;
+    sheet->bytes.items[sheet->bytes.count++] = '\0';
+}
+
+static void split(struct sheet *sheet, const char *line)
+{
+    sheet->bytes.count = sheet->starts.count = 0;
+    csv_parse(&sheet->parser, line, strlen(line), take_cell, NULL, sheet);
+    csv_fini(&sheet->parser, take_cell, NULL, sheet);
+}
+
+static char commonest_separator(const char *line)
+{
+    size_t counts[UINT8_MAX + 1] = {0};
+    char best = ',';
+    while (*line)
+        counts[(uint8_t)*line++]++;
+    for (const char *candidate = SEPARATORS; *candidate; candidate++)
+        if (counts[(uint8_t)*candidate] > counts[(uint8_t)best])
+            best = *candidate;
+    return best;
+}
+
+static int counter_spelt(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(other_names); i++)
+        if (!strcmp(name, other_names[i].name))
+            return other_names[i].counter;
+    return counter_named(name);
+}
+
+static bool drop_suffix(struct text *name, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    if (name->length <= length || strcmp(name->s + name->length - length, suffix) != 0)
+        return false;
+    name->s[name->length -= length] = '\0';
+    return true;
+}
+
+static void find_counters(struct sheet *sheet)
+{
+    sheet->counter_columns = 0;
+    for (int counter = 0; counter < COUNTER_COUNT; counter++)
+        sheet->narrow[counter] = sheet->wide[counter] = NO_COLUMN;
+    for (size_t column = sheet->headings.count; column-- > 0;) {
+        struct text name = text_of("%s", sheet->headings.items[column]);
+        bool is_wide = drop_suffix(&name, "extended") || drop_suffix(&name, "ext");
+        int counter = counter_spelt(name.s);
+        if (counter < 0)
+            continue;
+        (is_wide || counter >= NARROW_COUNTER_COUNT ? sheet->wide : sheet->narrow)[counter] =
+            (int)column;
+        sheet->counter_columns++;
+    }
+}
+
+void sheet_take_headings(struct sheet *sheet, const char *line)
+{
+    forget_headings(sheet);
+    csv_set_delim(&sheet->parser, commonest_separator(line));
+    split(sheet, line);
+    FOR_EACH (start, &sheet->starts) {
+        const char *from = sheet->bytes.items + *start;
+        char *to = VECTOR_ADD(&sheet->headings, allocate(strlen(from) + 1, 1));
+        for (; *from; from++)
+            if (isalnum((unsigned char)*from))
+                *to++ = (char)tolower((unsigned char)*from);
+    }
+    /* A spreadsheet pads every row to the widest. */
+    while (sheet->headings.count && !*sheet->headings.items[sheet->headings.count - 1])
+        free(sheet->headings.items[--sheet->headings.count]);
+    find_counters(sheet);
+}
+
+bool sheet_take_row(struct sheet *sheet, const char *line)
+{
+    split(sheet, line);
+    for (size_t extra = sheet->headings.count; extra < sheet->starts.count; extra++)
+        if (*sheet_text(sheet, (int)extra))
+            return false;
+    return sheet->starts.count >= sheet->headings.count;
+}
+
+int sheet_column(const struct sheet *sheet, const char *names)
+{
+    for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] == ' '))
+        FOR_EACH (heading, &sheet->headings)
+            if (strlen(*heading) == length && !strncasecmp(*heading, names, length))
+                return (int)(heading - sheet->headings.items);
+    return NO_COLUMN;
+}
+
+const char *sheet_text(const struct sheet *sheet, int column)
+{
+    return column < 0 || (size_t)column >= sheet->starts.count
+               ? ""
+               : sheet->bytes.items + sheet->starts.items[column];
+}
+
+/* Thousands may be grouped, and a spreadsheet may have added ".0". "1.024" could be either, and is
+ * refused. */
+static bool parse_typed(const char *text, uint64_t *value)
+{
+    char digits[40];
+    size_t length = 0, group = 0, groups = 0;
+    for (text += strspn(text, " +'"); length < sizeof digits - 1 && *text; text++) {
+        bool separates = strchr(",.' _", *text) && group && group <= 3 && (!groups || group == 3) &&
+                         strspn(text + 1, "0123456789") == 3;
+        if (separates && (*text != '.' || groups || text[4] == '.')) {
+            groups++;
+            group = 0;
+        } else if (length && strchr(".,", *text) && strlen(text + 1) != 3 &&
+                   !text[1 + strspn(text + 1, "0")]) {
+            break;
+        } else if (*text != ' ' || text[strspn(text, " ")]) {
+            digits[length++] = *text;
+            group++;
+        }
+    }
+    digits[length] = '\0';
+    return length < sizeof digits - 1 && parse_unsigned(digits, value);
+}
+
+static bool parse_cell(const char *text, uint64_t *value)
+{
+    return parse_unsigned(text, value) || parse_typed(text, value);
+}
+
+bool sheet_number(struct sheet *sheet, int column, uint64_t *value)
+{
+    static const char *const absences[] = {"", "-1", "N/A", "NA", "-", "null", "NaN", "#N/A"};
+    const char *text = sheet_text(sheet, column);
+    if (*text && parse_cell(text, value))
+        return *value < UINT64_MAX - 1;
+    for (size_t i = 0; i < COUNT_OF(absences); i++)
+        if (!strcasecmp(text, absences[i]))
+            return false;
+    import_lose_value(sheet->import);
+    return false;
+}
+
+uint64_t sheet_number_or_zero(struct sheet *sheet, int column, uint64_t most)
+{
+    uint64_t value;
+    return sheet_number(sheet, column, &value) && value <= most ? value : 0;
+}
+
+uint64_t sheet_guid(const struct sheet *sheet, int column)
+{
+    uint64_t guid;
+    const char *text = sheet_text(sheet, column);
+    /* More than sixteen digits can only be decimal. */
+    return parse_hex(text, &guid) || parse_unsigned(text, &guid) ? guid : 0;
+}
+
+bool sheet_key(const struct sheet *sheet, int guid_column, int port_column, struct port_key *key)
+{
+    uint64_t port = 0;
+    bool has_port = parse_cell(sheet_text(sheet, port_column), &port) && port <= MAX_PORT_NUMBER;
+    *key = (struct port_key){sheet_guid(sheet, guid_column), has_port ? port : 0};
+    return has_port && (key->guid || guid_column == NO_COLUMN);
+}
+
+void sheet_counters(struct sheet *sheet, struct counter_sample *sample)
+{
+    *sample = (struct counter_sample){0};
+    for (int counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (sheet_number(sheet, sheet->narrow[counter], &sample->narrow.value[counter]))
+            sample->narrow.present |= COUNTER_BIT(counter);
+        if (sheet_number(sheet, sheet->wide[counter], &sample->wide.value[counter]))
+            sample->wide.present |= COUNTER_BIT(counter);
+    }
+}
