@@ -1,0 +1,178 @@
+#include "ui/charts.h"
+
+#include "core/names.h"
+#include "ui/format.h"
+
+#include <math.h>
+
+enum { OUTBOUND, INBOUND, RATIO, ERRORS, CHART_COUNT };
+enum { AXIS_WIDTH = 7, STRIP_LABEL_WIDTH = 10, STRIP_VALUE_WIDTH = 10 };
+
+struct chart {
+    int which, length;
+    double point[TRACE_LENGTH]; /* the newest first */
+    double peak, top;
+    bool fine;
+};
+
+static const struct trace *trace_of(const struct fabric *fabric, const struct port *port)
+{
+    const struct trace *trace = port && port->inspection ? port->inspection->trace : NULL;
+    return trace && trace->count && fabric->now - trace->meter.time < 2 * SECOND ? trace : NULL;
+}
+
+static double fine_point(const struct fabric *fabric, const struct port *port, int which, int age)
+{
+    const struct trace *trace = trace_of(fabric, port);
+    const struct trace_point *point = trace_point(trace, age);
+    /* Points from an earlier watch do not belong beside these. */
+    if (!point || trace->meter.time - point->time > (age + 10) * SECOND / 8)
+        return NAN;
+    return which == OUTBOUND  ? point->tx
+           : which == INBOUND ? point->rx
+           : which == RATIO   ? point->ratio
+                              : point->errors;
+}
+
+static double coarse_point(const struct fabric *fabric, const struct port *port, int which, int age)
+{
+    port = port && which == INBOUND ? port->peer : port;
+    if (!port || !port->activity || age >= HISTORY_LENGTH - 1 || (uint64_t)age >= fabric->sweeps)
+        return NAN;
+    double value = history_get(&port->activity->history, fabric->sweeps - age,
+                               which == RATIO    ? SERIES_RATIO
+                               : which == ERRORS ? SERIES_ERRORS
+                                                 : SERIES_LOAD);
+    return which <= INBOUND ? value * link_capacity(port) : value;
+}
+
+/* Either end can tell the throughput; the ratio is the worse of the two, and the errors their sum.
+ */
+static double link_point(const struct fabric *fabric, const struct port *port,
+                         const struct chart *chart, int age)
+{
+    double (*point)(const struct fabric *, const struct port *, int, int) =
+        chart->fine ? fine_point : coarse_point;
+    double near = point(fabric, port, chart->which, age);
+    double far =
+        point(fabric, port->peer, chart->which <= INBOUND ? !chart->which : chart->which, age);
+    if (isnan(near) || isnan(far))
+        return fmax(near, far);
+    return chart->which == ERRORS ? near + far : chart->which == RATIO ? fmax(near, far) : near;
+}
+
+static void gather(struct chart *chart, const struct fabric *fabric, const struct port *port,
+                   int which, int length)
+{
+    chart->which = which;
+    chart->length = CLAMP(length, 1, TRACE_LENGTH);
+    chart->fine = trace_of(fabric, port) || trace_of(fabric, port->peer);
+    chart->peak = NAN;
+    for (int age = 0; age < chart->length; age++) {
+        chart->point[age] = link_point(fabric, port, chart, age);
+        chart->peak = fmax(chart->peak, chart->point[age]);
+    }
+    double least_top = which <= INBOUND ? link_capacity(port)
+                       : which == RATIO ? fabric->policy->congestion_threshold
+                                        : 1;
+    chart->top =
+        which <= INBOUND && !isnan(least_top) ? least_top : fmax(fmax(chart->peak, least_top), 1);
+}
+
+static struct text value_text(const struct chart *chart, double value)
+{
+    if (chart->which <= INBOUND)
+        return format_bit_rate(value);
+    return text_of("%s%s", format_number(value).s,
+                   chart->which == ERRORS && chart->fine && !isnan(value) ? "/s" : "");
+}
+
+static enum tone tone_of(const struct chart *chart, const struct fabric *fabric)
+{
+    if (chart->which <= INBOUND)
+        return TONE_GOOD;
+    if (chart->which == RATIO)
+        return chart->peak >= fabric->policy->congestion_threshold ? TONE_WARNING : TONE_ACCENT;
+    return chart->peak > 0 ? TONE_BAD : TONE_DIM;
+}
+
+/* One line of a chart that is `rows` high; row 0 is the bottom. */
+static void print_band(const struct chart *chart, enum tone tone, int row, int rows,
+                       struct page *page)
+{
+    for (int age = chart->length - 1; age >= 0; age--) {
+        double fill = chart->point[age] / chart->top * rows - row;
+        page_put(page, tone, "%s", row && fill < 1.0 / 16 ? " " : spark_glyph(fill, page->unicode));
+    }
+}
+
+static struct text title_of(const struct chart *chart, const struct port *port)
+{
+    struct text near = port_label(port), far = port->peer ? port_label(port->peer) : text_of("?");
+    if (chart->which <= INBOUND)
+        return text_of("%s -> %s", chart->which ? far.s : near.s, chart->which ? near.s : far.s);
+    return text_of("%s", chart->which == RATIO ? "congestion ratio, the worse direction"
+                                               : "errors, both ends");
+}
+
+static void print_chart(const struct chart *chart, const struct fabric *fabric,
+                        const struct port *port, int rows, struct page *page)
+{
+    struct text figures = text_of("now %s  peak %s", value_text(chart, chart->point[0]).s,
+                                  value_text(chart, chart->peak).s);
+    page_line(page);
+    page_pad(page, 1);
+    page_cell(page, TONE_STRONG, AXIS_WIDTH + chart->length - (int)figures.length - 2, ALIGN_LEFT,
+              title_of(chart, port).s);
+    page_put(page, TONE_PLAIN, " %s", figures.s);
+    for (int row = rows - 1; row >= 0; row--) {
+        struct text top = chart->which <= INBOUND ? text_of("%.0fG", chart->top * 8 / 1e9)
+                                                  : format_number(chart->top);
+        page_line(page);
+        page_cell(page, TONE_DIM, AXIS_WIDTH - 1, ALIGN_RIGHT,
+                  row == rows - 1 ? top.s
+                  : row           ? ""
+                                  : "0");
+        page_pad(page, AXIS_WIDTH);
+        print_band(chart, tone_of(chart, fabric), row, rows, page);
+    }
+}
+
+void charts_print(const struct fabric *fabric, const struct port *port, struct page *page,
+                  int height)
+{
+    struct chart chart;
+    int spare = GREATER(height - 2 * CHART_COUNT - 1, 0);
+    for (int which = 0; which < CHART_COUNT; which++) {
+        gather(&chart, fabric, port, which, page->width - AXIS_WIDTH - 1);
+        print_chart(&chart, fabric, port,
+                    1 + (which <= INBOUND ? (spare + 1) / 3
+                         : which == RATIO ? spare / 5
+                                          : spare / 9),
+                    page);
+    }
+    micros step = chart.fine ? SECOND / 10 : fabric->sweep.delay;
+    page_line(page);
+    page_pad(page, AXIS_WIDTH);
+    if (step)
+        page_put(page, TONE_DIM, "%s ago (a column is %s)", text_duration(step * chart.length).s,
+                 text_duration(step).s);
+    page_cell(page, TONE_DIM, page_room(page) - 1, ALIGN_RIGHT, "now");
+}
+
+void charts_print_strips(const struct fabric *fabric, const struct port *port, struct page *page)
+{
+    static const char *const labels[CHART_COUNT] = {"sends", "receives", "ratio", "errors"};
+    struct chart chart;
+    for (int which = 0; which < CHART_COUNT; which++) {
+        gather(&chart, fabric, port, which,
+               page->width - STRIP_LABEL_WIDTH - STRIP_VALUE_WIDTH - 4);
+        page_line(page);
+        page_pad(page, 3);
+        page_cell(page, TONE_DIM, STRIP_LABEL_WIDTH - 1, ALIGN_LEFT, labels[which]);
+        page_cell(page, TONE_PLAIN, STRIP_VALUE_WIDTH, ALIGN_RIGHT,
+                  value_text(&chart, chart.point[0]).s);
+        page_put(page, TONE_PLAIN, " ");
+        print_band(&chart, tone_of(&chart, fabric), 0, 1, page);
+    }
+}

@@ -1,0 +1,12 @@
+/* A link's throughput in both directions, its congestion ratio and its errors, over time. */
+#pragma once
+
+#include "core/fabric.h"
+#include "ui/page.h"
+
+/* Four charts in about `height` lines. A column is a tenth of a second, or a sweep if the link is
+ * not being watched. */
+void charts_print(const struct fabric *fabric, const struct port *port, struct page *page,
+                  int height);
+/* The same in one line each. */
+void charts_print_strips(const struct fabric *fabric, const struct port *port, struct page *page);

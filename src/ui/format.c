@@ -1,0 +1,153 @@
+#include "ui/format.h"
+
+#include <math.h>
+#include <time.h>
+
+struct text format_number(double value)
+{
+    return isnan(value) ? text_of("?") : text_quantity(value);
+}
+
+struct text format_gbps(double bytes_per_second)
+{
+    double gbps = bytes_per_second * 8 / 1e9;
+    if (isnan(gbps) || gbps == 0 || gbps >= 9999.5)
+        return format_number(gbps);
+    return gbps < 0.005 ? text_of("<0.01")
+                        : text_of("%.*f",
+                                  gbps < 9.995    ? 2
+                                  : gbps < 999.95 ? 1
+                                                  : 0,
+                                  gbps);
+}
+
+static struct text with_unit(double value, const char *unit)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+    size_t prefix = 0;
+    if (isnan(value))
+        return text_of("?");
+    for (; value >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++)
+        value /= 1000;
+    return text_of("%.*f %s%s",
+                   !prefix || value >= 99.95 ? 0
+                   : value >= 9.995          ? 1
+                                             : 2,
+                   value, prefixes[prefix], unit);
+}
+
+struct text format_bit_rate(double bytes_per_second)
+{
+    return with_unit(bytes_per_second * 8, "b/s");
+}
+
+struct text format_bytes(double bytes)
+{
+    return with_unit(bytes, "B");
+}
+
+struct text format_percent(double share)
+{
+    if (isnan(share))
+        return text_of("?");
+    return share > 9.99                 ? text_of(">999%%")
+           : share > 0 && share < 0.005 ? text_of("<1%%")
+                                        : text_of("%.0f%%", share * 100);
+}
+
+static struct text format_time(const struct fabric *fabric, micros time, bool with_date)
+{
+    time_t seconds = fabric_wall(fabric, time) / SECOND;
+    struct tm parts;
+    struct text text = {0};
+    if (!seconds || !localtime_r(&seconds, &parts))
+        return text;
+    text.length = strftime(text.s, sizeof text.s, with_date ? "%F %T" : "%T", &parts);
+    return text;
+}
+
+struct text format_clock(const struct fabric *fabric, micros time)
+{
+    return format_time(fabric, time, false);
+}
+
+struct text format_date(const struct fabric *fabric, micros time)
+{
+    return format_time(fabric, time, true);
+}
+
+const char *format_absence(const struct fabric *fabric, const struct port *port,
+                           counter_set counters)
+{
+    if (!port_is_up(port))
+        return "down";
+    if (!port->activity)
+        return "?";
+    const struct meter *meter = &port->activity->meter;
+    if (counters & ~meter_present(meter))
+        return "n/a";
+    if (counters & meter->saturated)
+        return "stuck";
+    if (port_is_stale(fabric, port))
+        return "stale";
+    return counters & meter->interval.at_least ? "reset" : "?";
+}
+
+struct text format_bar(double share, int width, bool unicode)
+{
+    struct text bar = text_of("%s", "");
+    int filled = isnan(share) ? 0 : (int)lround(fmin(share, 1) * width);
+    for (int i = 0; i < width; i++)
+        text_add(&bar, "%s",
+                 isnan(share) ? " "
+                 : i < filled ? (unicode ? "■" : "#")
+                              : (unicode ? "·" : "."));
+    return bar;
+}
+
+const char *spark_glyph(double share, bool unicode)
+{
+    static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const plain[] = {"_", ".", ":", "-", "=", "+", "*", "#"};
+    if (isnan(share))
+        return " ";
+    return (unicode ? blocks : plain)[(int)lround(CLAMP(share, 0, 1) * 7)];
+}
+
+double series_height(enum series series, double value)
+{
+    /* Ratios and errors span decades: 10,000 is the top, and a single error shows. */
+    if (series == SERIES_LOAD || isnan(value) || value <= 0)
+        return value;
+    return fmax(log10(1 + value) / 4, series == SERIES_ERRORS ? 0.15 : 0);
+}
+
+struct text format_sparkline(const struct fabric *fabric, const struct port *port,
+                             enum series series, int width, bool unicode)
+{
+    struct text line = text_of("%s", "");
+    for (uint64_t age = GREATER(width, 0); port->activity && age-- > 0;) {
+        /* The oldest slot already belongs to the sweep that is running. */
+        bool kept = age < HISTORY_LENGTH - 1 && age < fabric->sweeps;
+        double value =
+            kept ? history_get(&port->activity->history, fabric->sweeps - age, series) : NAN;
+        text_add(&line, "%s", spark_glyph(series_height(series, value), unicode));
+    }
+    return line;
+}
+
+enum tone severity_tone(enum severity severity)
+{
+    return severity == SEVERITY_ERROR     ? TONE_BAD
+           : severity == SEVERITY_WARNING ? TONE_WARNING
+                                          : TONE_DIM;
+}
+
+const char *alarm_title(uint32_t alarms, enum tone *tone)
+{
+    if (!alarms)
+        return NULL;
+    int kind = __builtin_ctz(alarms);
+    *tone = kind < FINDING_SLOW_RECEIVER ? TONE_BAD : TONE_WARNING;
+    return finding_types[kind].title;
+}

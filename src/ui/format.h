@@ -1,0 +1,33 @@
+/* Numbers, bars and sparklines as people read them. */
+#pragma once
+
+#include "core/figures.h"
+#include "ui/page.h"
+
+/* "?" for NaN, in all of these. */
+struct text format_number(double value);
+struct text format_gbps(double bytes_per_second); /* without the unit */
+struct text format_bit_rate(double bytes_per_second);
+struct text format_bytes(double bytes);
+struct text format_percent(double share);
+
+/* Empty where the source has no clock. */
+struct text format_clock(const struct fabric *fabric, micros time);
+struct text format_date(const struct fabric *fabric, micros time);
+
+/* A word for why these counters of the port give no figure: down, stale, stuck, reset, n/a or ?. */
+const char *format_absence(const struct fabric *fabric, const struct port *port,
+                           counter_set counters);
+
+struct text format_bar(double share, int width, bool unicode);
+/* A block as high as `share` of a cell; a blank for NaN. */
+const char *spark_glyph(double share, bool unicode);
+/* Where a value stands between the bottom and the top of its series' fixed scale. */
+double series_height(enum series series, double value);
+/* The port's last `width` sweeps, the newest on the right. */
+struct text format_sparkline(const struct fabric *fabric, const struct port *port,
+                             enum series series, int width, bool unicode);
+
+enum tone severity_tone(enum severity severity);
+/* The gravest of the kinds in a port's `alarms`, in a word or two; NULL if there is none. */
+const char *alarm_title(uint32_t alarms, enum tone *tone);

@@ -1,0 +1,12 @@
+/* One link, both ends side by side. */
+#pragma once
+
+#include "ui/page.h"
+#include "ui/viewing.h"
+
+/* Its findings, its ends' identities, and how their widths and speeds came about. */
+void link_pane_print_facts(const struct viewing *viewing, const struct port *port,
+                           struct page *page);
+/* Every counter's total and rate, and the details that the ends keep. */
+void link_pane_print_counters(const struct viewing *viewing, const struct port *port,
+                              struct page *page);

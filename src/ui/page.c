@@ -1,0 +1,221 @@
+#include "ui/page.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+enum { PRINTED_RULE = 100 };
+
+struct glyph {
+    size_t bytes;
+    int width;
+    bool shown; /* else a '?' stands for it */
+};
+
+static struct glyph next_glyph(const struct page *page, const char *text)
+{
+    if ((unsigned char)*text < 0x80)
+        return (struct glyph){1, 1, *text >= ' ' && *text != 0x7F};
+    size_t bytes = 1;
+    while ((text[bytes] & 0xC0) == 0x80)
+        bytes++;
+    wchar_t character;
+    mbstate_t state = {0};
+    int width = page->unicode && mbrtowc(&character, text, bytes, &state) == bytes
+                    ? wcwidth(character)
+                    : -1;
+    return (struct glyph){bytes, width < 0 ? 1 : width, width >= 0};
+}
+
+static int width_of(const struct page *page, const char *text, const char *end)
+{
+    int width = 0;
+    while (text < end) {
+        struct glyph glyph = next_glyph(page, text);
+        width += glyph.width;
+        text += glyph.bytes;
+    }
+    return width;
+}
+
+int page_text_width(const struct page *page, const char *text)
+{
+    return width_of(page, text, text + strlen(text));
+}
+
+struct page page_like(const struct page *model, int width)
+{
+    return (struct page){.width = width, .unicode = model->unicode};
+}
+
+void page_release(struct page *page)
+{
+    page_set_height(page, 0);
+    free(page->lines.items);
+    *page = page_like(page, page->width);
+}
+
+void page_set_height(struct page *page, size_t height)
+{
+    while (page->lines.count < height)
+        page_line(page);
+    while (page->lines.count > height) {
+        struct line *line = &page->lines.items[--page->lines.count];
+        free(line->bytes.items);
+        free(line->spans.items);
+    }
+}
+
+struct line *page_line(struct page *page)
+{
+    VECTOR_ADD(&page->lines, (struct line){0});
+    return &page->lines.items[page->lines.count - 1];
+}
+
+static struct line *last_line(struct page *page)
+{
+    return page->lines.count ? &page->lines.items[page->lines.count - 1] : page_line(page);
+}
+
+int page_room(const struct page *page)
+{
+    return page->width - (page->lines.count ? page->lines.items[page->lines.count - 1].width : 0);
+}
+
+/* Adds what fits of the text up to `end` in `room` columns, and returns where it stopped. */
+static const char *put_part(struct page *page, enum tone tone, const char *text, const char *end,
+                            int room)
+{
+    struct line *line = last_line(page);
+    int limit = LESSER(page->width, line->width + room);
+    while (text < end) {
+        struct glyph glyph = next_glyph(page, text);
+        size_t size = glyph.shown ? glyph.bytes : 1;
+        if (line->width + glyph.width > limit)
+            break;
+        VECTOR_RESERVE(&line->bytes, line->bytes.count + size);
+        memcpy(line->bytes.items + line->bytes.count, glyph.shown ? text : "?", size);
+        line->bytes.count += size;
+        line->width += glyph.width;
+        text += glyph.bytes;
+    }
+    if (line->spans.count && line->spans.items[line->spans.count - 1].tone == tone)
+        line->spans.count--;
+    VECTOR_ADD(&line->spans, (struct span){tone, line->bytes.count});
+    return text;
+}
+
+static void put(struct page *page, enum tone tone, const char *text, int room)
+{
+    put_part(page, tone, text, text + strlen(text), room);
+}
+
+void page_put(struct page *page, enum tone tone, const char *format, ...)
+{
+    struct text text = text_of("%s", "");
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&text, format, arguments);
+    va_end(arguments);
+    put(page, tone, text.s, page->width);
+}
+
+static void fill(struct page *page, enum tone tone, const char *glyph, int column)
+{
+    for (int left = LESSER(column, page->width) - last_line(page)->width; left > 0; left--)
+        put(page, tone, glyph, 1);
+}
+
+void page_pad(struct page *page, int column)
+{
+    fill(page, TONE_PLAIN, " ", column);
+}
+
+void page_cell(struct page *page, enum tone tone, int width, enum align align, const char *text)
+{
+    int end = last_line(page)->width + width, needed = page_text_width(page, text);
+    if (needed <= width) {
+        if (align == ALIGN_RIGHT)
+            fill(page, tone, " ", end - needed);
+        put(page, tone, text, width);
+    } else if (width > 0) {
+        const char *tail = align == ALIGN_PORT ? strrchr(text, '/') : NULL;
+        int kept = tail && strlen(tail) <= 4 && width > 6 ? (int)strlen(tail) : 0;
+        put(page, tone, text, width - 1 - kept);
+        put(page, tone, page->unicode ? "…" : "~", 1);
+        put(page, tone, kept ? tail : "", kept);
+    }
+    fill(page, tone, " ", end);
+}
+
+void page_wrap(struct page *page, enum tone tone, const char *text)
+{
+    int indent = LESSER(last_line(page)->width, page->width / 2);
+    bool selected = last_line(page)->selected;
+    for (bool fresh = true; *text && page->width > 2; text += strspn(text, " ")) {
+        const char *end = text + strcspn(text, " ");
+        if (!fresh && 1 + width_of(page, text, end) > page_room(page)) {
+            page_line(page)->selected = selected;
+            page_pad(page, indent);
+        } else if (!fresh) {
+            put(page, tone, " ", 1);
+        }
+        text = put_part(page, tone, text, end, page->width);
+        fresh = false;
+    }
+}
+
+void page_rule(struct page *page, const char *title)
+{
+    const char *dash = page->unicode ? "─" : "-";
+    page_line(page);
+    fill(page, TONE_DIM, dash, 2);
+    if (*title)
+        page_put(page, TONE_STRONG, " %s ", title);
+    fill(page, TONE_DIM, dash, page->width == UNBOUNDED_WIDTH ? PRINTED_RULE : page->width);
+}
+
+static void copy_line(struct page *page, const struct line *line)
+{
+    size_t start = 0;
+    FOR_EACH (span, &line->spans) {
+        char *text = allocate(span->end - start + 1, 1);
+        if (span->end > start)
+            memcpy(text, line->bytes.items + start, span->end - start);
+        put(page, span->tone, text, page->width);
+        free(text);
+        start = span->end;
+    }
+}
+
+void page_append(struct page *page, const struct page *from, size_t first, size_t count)
+{
+    for (size_t i = first; i < from->lines.count && i - first < count; i++) {
+        page_line(page)->selected = from->lines.items[i].selected;
+        copy_line(page, &from->lines.items[i]);
+    }
+}
+
+void page_beside(struct page *page, const struct page *left, const struct page *right)
+{
+    for (size_t i = 0; i < GREATER(left->lines.count, right->lines.count); i++) {
+        page_line(page);
+        if (i < left->lines.count)
+            copy_line(page, &left->lines.items[i]);
+        page_pad(page, page->width - right->width);
+        if (i < right->lines.count)
+            copy_line(page, &right->lines.items[i]);
+    }
+}
+
+void page_print(const struct page *page, FILE *out)
+{
+    FOR_EACH (line, &page->lines) {
+        size_t length = line->bytes.count;
+        while (length && line->bytes.items[length - 1] == ' ')
+            length--;
+        if (length)
+            fwrite(line->bytes.items, 1, length, out);
+        fputc('\n', out);
+    }
+}

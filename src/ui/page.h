@@ -1,0 +1,74 @@
+/*
+ * Lines of toned text, laid out without a terminal. The screen paints a page and the text report
+ * prints one, so the two share every table and pane.
+ */
+#pragma once
+
+#include "core/text.h"
+
+#include <stdio.h>
+
+/* A colour always comes with a word or a mark that says the same. */
+enum tone {
+    TONE_PLAIN,
+    TONE_DIM,
+    TONE_STRONG,
+    TONE_GOOD,
+    TONE_WARNING,
+    TONE_BAD,
+    TONE_ACCENT,
+    TONE_INVERSE,
+    TONE_COUNT
+};
+
+enum align {
+    ALIGN_LEFT,
+    ALIGN_RIGHT,
+    ALIGN_PORT, /* left; when it is too long, it is cut so that a "/7" at its end still shows */
+};
+
+struct span {
+    enum tone tone;
+    size_t end; /* in the line's bytes */
+};
+
+struct line {
+    VECTOR(char) bytes; /* no NUL at the end */
+    VECTOR(struct span) spans;
+    int width; /* in columns */
+    bool selected;
+};
+
+struct page {
+    int width;    /* what goes past it is dropped */
+    bool unicode; /* else everything becomes ASCII */
+    VECTOR(struct line) lines;
+};
+
+/* A page as wide as a printed line is ever wanted. */
+enum { UNBOUNDED_WIDTH = 2000 };
+
+struct page page_like(const struct page *model, int width);
+void page_release(struct page *page);
+
+/* Starts a line. The functions after it add to the last line. */
+struct line *page_line(struct page *page);
+PRINTF_LIKE(3) void page_put(struct page *page, enum tone tone, const char *format, ...);
+void page_cell(struct page *page, enum tone tone, int width, enum align align, const char *text);
+void page_pad(struct page *page, int column);
+/* Goes on from where the line stands, and breaks between words into lines indented as far. */
+void page_wrap(struct page *page, enum tone tone, const char *text);
+/* A new line across the page, with a title in it. */
+void page_rule(struct page *page, const char *title);
+/* The columns left on the last line. */
+int page_room(const struct page *page);
+
+/* Adds `count` lines of `from`, starting at `first`; fewer if it ends. */
+void page_append(struct page *page, const struct page *from, size_t first, size_t count);
+/* Adds the two side by side. */
+void page_beside(struct page *page, const struct page *left, const struct page *right);
+/* Adds empty lines, or drops the last ones. */
+void page_set_height(struct page *page, size_t height);
+
+int page_text_width(const struct page *page, const char *text);
+void page_print(const struct page *page, FILE *out);

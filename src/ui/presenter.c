@@ -1,0 +1,99 @@
+#include "ui/presenter.h"
+
+#include "core/names.h"
+
+void session_finish(struct session *session, int status)
+{
+    if (!session->finished)
+        session->status = status;
+    session->finished = true;
+    ev_break(session->loop, EVBREAK_ALL);
+}
+
+void session_fail(struct session *session, const char *format, ...)
+{
+    va_list arguments;
+    session->problem.length = 0;
+    va_start(arguments, format);
+    text_add_list(&session->problem, format, arguments);
+    va_end(arguments);
+    session_finish(session, EXIT_CANNOT_RUN);
+}
+
+const char *session_next_notice(struct session *session)
+{
+    const struct event_log *log = session->fabric->events;
+    while (session->events_told < log->count) {
+        const struct event *event = events_get(log, log->count - ++session->events_told);
+        if (event && event->kind == EVENT_NOTICE)
+            return event->text;
+    }
+    return NULL;
+}
+
+bool session_find_wishes(struct session *session, const struct port **link, struct text *problem)
+{
+    const struct wishes *wishes = &session->wishes;
+    struct text why;
+    if (wishes->route && !viewing_set_route(&session->viewing, wishes->route, &why))
+        return fail_with(problem, "--route: %s", why.s);
+    *link = wishes->link ? fabric_find_port(session->fabric, wishes->link, &why) : NULL;
+    if (wishes->link && !*link)
+        return fail_with(problem, "--link: %s", why.s);
+    return true;
+}
+
+static size_t add_link(struct port_key *keys, size_t count, const struct port *port)
+{
+    for (size_t i = 0; port && i < count; i++)
+        if (key_equal(keys[i], port_key(port)))
+            return count;
+    if (port)
+        keys[count++] = port_key(port);
+    if (port && port->peer)
+        keys[count++] = port_key(port->peer);
+    return count;
+}
+
+void session_focus(struct session *session, const struct port *link)
+{
+    const struct viewing *viewing = &session->viewing;
+    struct source *source = session->source;
+    struct port_key keys[2 * (MAX_PINS + 1)];
+    size_t count = 0;
+    for (size_t i = 0; i < viewing->pin_count; i++)
+        count = add_link(keys, count, fabric_port(session->fabric, viewing->pins[i]));
+    count = add_link(keys, count, link);
+    if (source->watch)
+        source->watch(source, keys, count);
+    if (source->trace)
+        source->trace(source, viewing->route_from, viewing->route_to);
+}
+
+static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+    struct session *session = watcher->data;
+    if (session->wishes.check)
+        session_fail(session, "interrupted before it could look");
+    else
+        session_finish(session, 0);
+}
+
+void stop_signals_start(struct stop_signals *signals, struct session *session)
+{
+    static const int numbers[COUNT_OF(signals->watchers)] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction inherited;
+        sigaction(numbers[i], NULL, &inherited);
+        ev_signal_init(&signals->watchers[i], on_stop_signal, numbers[i]);
+        signals->watchers[i].data = session;
+        if (numbers[i] != SIGHUP || inherited.sa_handler != SIG_IGN) /* as under nohup */
+            ev_signal_start(session->loop, &signals->watchers[i]);
+    }
+}
+
+void stop_signals_stop(struct stop_signals *signals, struct session *session)
+{
+    for (size_t i = 0; i < COUNT_OF(signals->watchers); i++)
+        ev_signal_stop(session->loop, &signals->watchers[i]);
+}

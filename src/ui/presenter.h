@@ -1,0 +1,63 @@
+/* A presenter shows the fabric until it is done: on the screen, in reports, or round a command. */
+#pragma once
+
+#include "core/source.h"
+#include "ui/viewing.h"
+
+#include <ev.h>
+
+enum report_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_PROMETHEUS, FORMAT_COUNT };
+
+/* What the command line asked to be shown. Strings are NULL where it did not say. */
+struct wishes {
+    enum report_format format;
+    const char *output;
+    uint64_t count, top; /* 0 for no limit */
+    bool check;
+    const char *link, *route;
+    char **command;
+};
+
+/* What a presenter works with. main.c owns it. */
+struct session {
+    struct ev_loop *loop;
+    struct fabric *fabric;
+    struct source *source;
+    struct viewing viewing;
+    struct wishes wishes;
+
+    uint64_t events_told; /* the serial of the last event that `session_next_notice` has passed */
+    bool finished;
+    int status;          /* to exit with */
+    struct text problem; /* printed once the presenter has closed */
+};
+
+struct presenter {
+    /* Called at the start, and after each sweep, change of phase, or note. */
+    void (*update)(struct presenter *presenter);
+    void (*close)(struct presenter *presenter);
+};
+
+/* NULL, with the session's `problem` set, on failure. */
+struct presenter *screen_open(struct session *session);
+struct presenter *batch_open(struct session *session);
+struct presenter *command_open(struct session *session);
+
+void session_finish(struct session *session, int status);
+PRINTF_LIKE(2) void session_fail(struct session *session, const char *format, ...);
+
+/* The next event that the user should be told of at once, or NULL. */
+const char *session_next_notice(struct session *session);
+
+/* Once the fabric is known: finds the route and the link that the command line names. */
+bool session_find_wishes(struct session *session, const struct port **link, struct text *problem);
+/* Tells the source which links and which route are being looked at. `link` may be NULL. */
+void session_focus(struct session *session, const struct port *link);
+
+/* Ends the session on the signals that ask a program to stop. */
+struct stop_signals {
+    ev_signal watchers[4];
+};
+
+void stop_signals_start(struct stop_signals *signals, struct session *session);
+void stop_signals_stop(struct stop_signals *signals, struct session *session);

@@ -1,0 +1,147 @@
+/* The presenter that takes a baseline, runs a command, and reports once on its whole run. */
+#include "core/diagnose.h"
+#include "ui/report/output.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As a shell has them. */
+enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+
+enum progress { AWAITING_BASELINE, RUNNING, AWAITING_LAST_SWEEP };
+
+struct command {
+    struct presenter base;
+    struct output output;
+    enum progress progress;
+    struct run run;
+    ev_tstamp began;
+    ev_child child;
+};
+
+static const int forwarded[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+
+/* A signal handler has no other way to know. */
+static volatile sig_atomic_t child_pid;
+
+/* What the terminal sends reaches the command by itself, and must not reach it twice. */
+static void forward(int number, siginfo_t *info, void *context)
+{
+    if (info->si_code != SI_KERNEL && child_pid)
+        kill(child_pid, number);
+}
+
+static void handle_signals(bool forwarding)
+{
+    for (size_t i = 0; i < COUNT_OF(forwarded); i++) {
+        struct sigaction before,
+            action = {.sa_flags = SA_SIGINFO | SA_RESTART, .sa_sigaction = forward};
+        if (sigaction(forwarded[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(forwarded[i],
+                      forwarding ? &action : &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    }
+}
+
+static void report(struct command *command)
+{
+    struct session *session = command->output.session;
+    session->viewing.scope = SCOPE_MARK;
+    session->viewing.hide_ended = false; /* a cause that came and went is part of the run */
+    fabric_diagnose(session->fabric, SCOPE_MARK);
+    output_report(&command->output, &command->run);
+    /* Whatever became of the report, the status is the command's. */
+    session_finish(session, 0);
+    session->status = command->run.status;
+}
+
+static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events)
+{
+    struct command *command = watcher->data;
+    struct session *session = command->output.session;
+    int status = watcher->rstatus;
+    ev_child_stop(loop, watcher);
+    child_pid = 0;
+    handle_signals(false);
+    command->run.status =
+        WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    command->run.duration = (micros)((ev_time() - command->began) * SECOND);
+    command->progress = AWAITING_LAST_SWEEP;
+    if (session->fabric->phase == PHASE_RUNNING)
+        session->source->sweep_now(session->source);
+    else
+        report(command);
+}
+
+static int spawn(char **words, pid_t *pid)
+{
+    posix_spawnattr_t attributes;
+    sigset_t ignored_by_us;
+    sigemptyset(&ignored_by_us);
+    sigaddset(&ignored_by_us, SIGPIPE);
+    sigaddset(&ignored_by_us, SIGXFSZ);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    int error = posix_spawnp(pid, words[0], NULL, &attributes, words, environ);
+    posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+static void start(struct command *command)
+{
+    struct session *session = command->output.session;
+    pid_t pid;
+    fabric_mark(session->fabric);
+    command->began = ev_time();
+    handle_signals(true);
+    int error = spawn(command->run.command, &pid);
+    if (error) {
+        session_fail(session, "cannot run %s: %s", command->run.command[0], strerror(error));
+        session->status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+        return;
+    }
+    child_pid = pid;
+    command->progress = RUNNING;
+    ev_child_init(&command->child, on_exit_of_child, pid, 0);
+    command->child.data = command;
+    ev_child_start(session->loop, &command->child);
+}
+
+static void update(struct presenter *base)
+{
+    struct command *command = CONTAINER_OF(base, struct command, base);
+    struct session *session = command->output.session;
+    const struct fabric *fabric = session->fabric;
+    output_pass_on_notices(&command->output);
+    /* Once the command runs, nothing that befalls us may stop it. */
+    if (command->progress == AWAITING_BASELINE && fabric->phase == PHASE_LOST)
+        session_fail(session, "%s", fabric->phase_text);
+    else if (command->progress == AWAITING_BASELINE && fabric->sweeps &&
+             output_meet_wishes(&command->output))
+        start(command);
+    else if (command->progress == AWAITING_LAST_SWEEP &&
+             (fabric->sweep.requested || fabric->phase == PHASE_LOST))
+        report(command);
+}
+
+static void close_command(struct presenter *base)
+{
+    struct command *command = CONTAINER_OF(base, struct command, base);
+    output_close(&command->output);
+    free(command);
+}
+
+struct presenter *command_open(struct session *session)
+{
+    struct command *command = NEW(struct command);
+    command->base = (struct presenter){update, close_command};
+    command->run.command = session->wishes.command;
+    if (output_open(&command->output, session, stderr))
+        return &command->base;
+    free(command);
+    return NULL;
+}

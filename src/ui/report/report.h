@@ -1,0 +1,42 @@
+/* One report on the fabric as it stands, in one of four forms. docs/scripting.md describes them. */
+#pragma once
+
+#include "core/order.h"
+#include "ui/presenter.h"
+
+#include <stdio.h>
+
+struct report {
+    const struct viewing *viewing;
+    size_t top;    /* 0 for the form's own default */
+    bool is_first; /* in its file */
+    bool unicode;
+    const struct port *link; /* the one that was asked for, or NULL */
+    uint64_t first_event;    /* the serial of the first event that no earlier report has told of */
+    const struct run *run;   /* NULL unless it is about a command */
+};
+
+struct run {
+    char **command;
+    int status;
+    micros duration;
+};
+
+/* The selected ports, the most congested first and the unknown last, cut to `top`. */
+ranking report_ports(const struct report *report);
+/* The growth that the report covers; of lifetime figures there is none. */
+const struct tally *report_tally(const struct report *report, const struct port *port);
+/* Over a whole run, what was counted before a reset or a counter's sticking is still worth giving.
+ */
+bool report_has_delta(const struct report *report, const struct tally *tally, enum counter counter);
+/* The report's events, the oldest first; NULL after the last. `*at` starts at 0. */
+const struct event *report_next_event(const struct report *report, uint64_t *at);
+
+void report_text(const struct report *report, FILE *out);
+void report_json(const struct report *report, FILE *out);
+void report_csv(const struct report *report, FILE *out);
+void report_prometheus(const struct report *report, FILE *out);
+
+/* check.c: the exit status for --check, and the text that goes with it. */
+int check_status(const struct viewing *viewing, struct text *problem);
+void report_check(const struct report *report, FILE *out);

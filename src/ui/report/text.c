@@ -1,0 +1,105 @@
+/* The report for people: the screen's own tables and panes, printed. */
+#include "ui/link_pane.h"
+#include "ui/report/report.h"
+#include "ui/summary.h"
+#include "ui/views/port_columns.h"
+#include "ui/views/views.h"
+
+enum { DEFAULT_TOP = 20, RUN_TOP = 10, PANE_WIDTH = 110 };
+
+static void print_view(const struct report *report, const struct view *view,
+                       const struct column *order, const char *title, size_t count,
+                       struct page *page)
+{
+    struct table table;
+    table_init(&table, view);
+    table.order = order ? order : table.order;
+    table_build(&table, report->viewing);
+    page_line(page);
+    if (title)
+        page_rule(page, count < table.sorted.count
+                            ? text_of("%s (%zu of %zu)", title, count, table.sorted.count).s
+                            : title);
+    table_print(&table, report->viewing, page, count);
+    table_release(&table);
+}
+
+static void print_link(const struct report *report, struct page *page)
+{
+    struct page pane = page_like(page, PANE_WIDTH);
+    page_line(&pane);
+    link_pane_print_facts(report->viewing, report->link, &pane);
+    link_pane_print_counters(report->viewing, report->link, &pane);
+    page_append(page, &pane, 0, SIZE_MAX);
+    page_release(&pane);
+}
+
+static void print_events(const struct report *report, struct page *page)
+{
+    uint64_t at = 0;
+    bool titled = false;
+    for (const struct event *event; (event = report_next_event(report, &at)); titled = true) {
+        if (!titled) {
+            page_line(page);
+            page_rule(page, "Events");
+        }
+        page_line(page);
+        page_put(page, TONE_PLAIN, " %s  %s", format_clock(report->viewing->fabric, event->time).s,
+                 event->text);
+    }
+}
+
+static void print_run(const struct report *report, struct page *page)
+{
+    const struct throughput *moved = &report->viewing->hosts.moved;
+    struct text command = {0};
+    for (char **word = report->run->command; *word; word++)
+        text_join(&command, " ", *word);
+    page_line(page);
+    page_put(page, TONE_PLAIN, "%.200s: exit status %d after %.1f s", command.s,
+             report->run->status, to_seconds(report->run->duration));
+    page_line(page);
+    page_put(page, TONE_PLAIN, "%s sent %s (%s) and received %s (%s)",
+             text_count(report->viewing->hosts.hosts.count, "host").s,
+             format_bytes(moved->tx_bytes).s, format_bit_rate(moved->tx).s,
+             format_bytes(moved->rx_bytes).s, format_bit_rate(moved->rx).s);
+}
+
+static void print_tables(const struct report *report, struct page *page)
+{
+    const struct viewing *viewing = report->viewing;
+    size_t top = report->top ? report->top : report->run ? RUN_TOP : DEFAULT_TOP;
+    if (viewing->route_from.guid) {
+        print_view(report, &route_view, NULL, NULL, SIZE_MAX, page);
+        return;
+    }
+    if (viewing->selection.hosts.count)
+        print_view(report, &hosts_view, NULL, "Hosts that move least", top, page);
+    if (report->run)
+        print_view(report, &congestion_view, &sent_column, "Busiest ports", top, page);
+    if (viewing->has_counters)
+        print_view(report, &congestion_view, NULL, "Most congested ports", top, page);
+    else
+        print_view(report, &links_view, NULL, "Links", top, page);
+}
+
+void report_text(const struct report *report, FILE *out)
+{
+    struct page page = {.width = UNBOUNDED_WIDTH, .unicode = report->unicode};
+    if (!report->is_first)
+        page_line(&page);
+    summary_print_fabric(report->viewing, &page);
+    if (report->run)
+        print_run(report, &page);
+    else
+        summary_print_activity(report->viewing, &page);
+    summary_print_caveats(report->viewing, &page, true);
+    print_view(report, &findings_view, NULL, "Findings", SIZE_MAX, &page);
+    print_events(report, &page);
+    if (report->link)
+        print_link(report, &page);
+    else
+        print_tables(report, &page);
+    page_print(&page, out);
+    page_release(&page);
+}

@@ -1,0 +1,169 @@
+/* The questions that lead up to a change in the fabric. The last one always names the port. */
+#include "ui/screen/commands.h"
+
+#include "core/ipoib.h"
+#include "core/names.h"
+#include "core/negotiation.h"
+
+#include <string.h>
+
+static const struct port *target(const struct browser *browser)
+{
+    return fabric_port(browser->session->fabric, browser->action.port);
+}
+
+static void carry_out(struct browser *browser, const char *answer)
+{
+    struct source *source = browser->session->source;
+    if (strcmp(answer, "y") != 0 && strcmp(answer, "Y") != 0)
+        browser->message = text_of("Nothing was changed.");
+    else if (source->act(source, &browser->action, &browser->message))
+        browser_thaw(browser);
+}
+
+static void confirm(struct browser *browser, const char *question, const char *warning)
+{
+    browser->prompt =
+        (struct prompt){text_of("%s%s%s [y/N]", warning, *warning ? " " : "", question),
+                        .one_key = true, .accepted = carry_out};
+}
+
+static struct text full_name(const struct port *port)
+{
+    return text_of("%s/%u (%s)", port->node->name, port->number, text_guid(port->node->guid).s);
+}
+
+static void warn_of_ipoib(const struct fabric *fabric, const struct port *port,
+                          const struct action *action, struct text *warning)
+{
+    const struct group *group = groups_default(&fabric->groups);
+    unsigned lanes[ASPECT_COUNT] = {link_active(port, WIDTH), link_active(port, SPEED)};
+    lanes[action->aspect] = lanes_best(
+        action->enabled & (port->peer ? port->peer->info.lanes[action->aspect].enabled : ~0U));
+    unsigned rate = rate_of_link(lanes[WIDTH], lanes[SPEED]);
+    if (group && rate_is_below(rate, group->rate))
+        text_join(warning, " ",
+                  text_of("At %g Gb/s the link is below the IPoIB group's %g Gb/s, and its host "
+                          "could not join.",
+                          rate_gbps(rate), rate_gbps(group->rate))
+                      .s);
+}
+
+static void confirm_lanes(struct browser *browser, const char *input)
+{
+    const struct fabric *fabric = browser->session->fabric;
+    const struct sm_options *sm = &fabric->policy->sm;
+    const struct port *port = target(browser);
+    struct action *action = &browser->action;
+    enum aspect aspect = action->aspect;
+    unsigned supported = port->info.lanes[aspect].supported;
+    struct text names = text_of("%s", input), warning = {0};
+
+    action->enabled = 0;
+    for (char *rest = names.s, *name; (name = strsep(&rest, " ,"));) {
+        unsigned named =
+            !strcasecmp(name, "all") ? supported : lanes_parse(aspect, name) & supported;
+        if (*name && !named) {
+            browser->message = text_of("%s supports %s, not '%s'.", port_label(port).s,
+                                       lanes_list(aspect, supported).s, name);
+            return;
+        }
+        action->enabled |= named;
+    }
+    if (!action->enabled)
+        return;
+    action->enabled = action_complete_mask(aspect, action->enabled, &port->info.lanes[aspect]);
+    if (sm->known ? sm_enabled_value(sm, port, aspect, action->enabled) != action->enabled
+                  : action->enabled != supported)
+        warning = sm_overwrite_text(sm, aspect);
+    warn_of_ipoib(fabric, port, action, &warning);
+    confirm(browser,
+            text_of("Set Enabled %s of %s to %s, from its next training?", aspect_name(aspect),
+                    full_name(port).s, lanes_list(aspect, action->enabled).s)
+                .s,
+            warning.s);
+}
+
+static void ask_lanes(struct browser *browser, enum aspect aspect)
+{
+    const struct port *port = target(browser);
+    browser->action.kind = ACTION_SET_ENABLED;
+    browser->action.aspect = aspect;
+    browser->prompt =
+        (struct prompt){text_of("Enable which of %s, or all?",
+                                lanes_list(aspect, port->info.lanes[aspect].supported).s),
+                        .accepted = confirm_lanes};
+}
+
+/* A link's state is changed at its switch end: an adapter that is disabled is out of reach for
+ * good. */
+static void confirm_on_link(struct browser *browser, enum action_kind kind, const char *verb,
+                            const char *warning)
+{
+    const struct port *port = target(browser);
+    if (!node_is_switch(port->node) && port->peer && node_is_switch(port->peer->node))
+        port = port->peer;
+    browser->action = (struct action){kind, port_key(port)};
+    struct source *source = browser->session->source;
+    if (source->may_act(source, &browser->action, &browser->message))
+        confirm(browser,
+                text_of("%s %s%s%s?", verb, full_name(port).s,
+                        port->peer ? ", which leads to " : "",
+                        port->peer ? port_label(port->peer).s : "")
+                    .s,
+                warning);
+}
+
+static void show_menu(struct browser *browser);
+
+static void choose(struct browser *browser, const char *choice)
+{
+    const struct port *port = target(browser);
+    switch (choice[0]) {
+    case 'w':
+    case 's':
+        ask_lanes(browser, choice[0] == 'w' ? WIDTH : SPEED);
+        break;
+    case 'r':
+        confirm_on_link(browser, ACTION_RETRAIN, "Retrain", "The link goes down for some seconds.");
+        break;
+    case 'd':
+        confirm_on_link(browser, ACTION_DISABLE, "Disable",
+                        "The link stays down until it is enabled again.");
+        break;
+    case 'e':
+        confirm_on_link(browser, ACTION_ENABLE, "Enable", "");
+        break;
+    case 'c':
+        browser->action.kind = ACTION_CLEAR;
+        confirm(browser,
+                text_of("Clear the counters of %s%s%s?", full_name(port).s,
+                        port->peer ? " and " : "", port->peer ? full_name(port->peer).s : "")
+                    .s,
+                "Every other tool will see them cleared too.");
+        break;
+    case 'o':
+        browser->action.port = port_key(port->peer ? port->peer : port);
+        show_menu(browser);
+        break;
+    default:
+        break;
+    }
+}
+
+static void show_menu(struct browser *browser)
+{
+    browser->prompt = (struct prompt){
+        text_of("%s: (w)idth (s)peed (r)etrain (d)isable (e)nable (c)lear counters (o)ther end",
+                port_label(target(browser)).s),
+        .one_key = true,
+        .accepted = choose,
+    };
+}
+
+void offer_actions(struct browser *browser, int unused)
+{
+    browser->action = (struct action){.port = browser->link};
+    if (target(browser))
+        show_menu(browser);
+}

@@ -1,0 +1,58 @@
+/* The state of the screen, and how it becomes a page. Nothing here touches the terminal. */
+#pragma once
+
+#include "ui/presenter.h"
+#include "ui/views/views.h"
+
+enum { PROMPT_SIZE = 512 };
+
+/* What covers the current view. */
+enum layer { LAYER_TABLE, LAYER_LINK, LAYER_CHARTS, LAYER_HELP };
+
+struct browser;
+
+/* A line of input. It never holds up the loop. */
+struct prompt {
+    struct text label; /* empty while there is no prompt */
+    char input[PROMPT_SIZE];
+    bool one_key;                                                /* the first key is the answer */
+    void (*changed)(struct browser *browser, const char *input); /* may be NULL */
+    void (*accepted)(struct browser *browser, const char *input);
+};
+
+struct browser {
+    struct session *session;
+    struct viewing *viewing;
+    struct fabric *frozen;
+    int width, height;
+
+    struct table tables[VIEW_COUNT];
+    struct table *table;
+    enum layer layer, beneath_help;
+    struct port_key link; /* the open one */
+    size_t scroll, help_scroll;
+    struct prompt prompt;
+    struct action action; /* that the prompt is leading up to */
+    struct text message;  /* stays until the next key */
+
+    bool wishes_met, viewing_stale, table_stale;
+    uint64_t version;
+};
+
+void browser_init(struct browser *browser, struct session *session);
+void browser_release(struct browser *browser);
+/* Catches up with the fabric. Rows are valid only after this. */
+void browser_sync(struct browser *browser);
+
+void browser_show(struct browser *browser, const struct view *view);
+void browser_open_link(struct browser *browser, const struct port *port);
+/* The open link; NULL if there is none. */
+const struct port *browser_link(const struct browser *browser);
+/* The open link, or else the cursor's port; NULL if there is neither. */
+const struct port *browser_subject(const struct browser *browser);
+/* Call it when the open link, the pins or the route have changed. */
+void browser_refocus(struct browser *browser);
+void browser_thaw(struct browser *browser);
+
+/* frame.c: exactly `height` lines. */
+void browser_draw(struct browser *browser, struct page *page);

@@ -1,0 +1,288 @@
+#include "ui/screen/keys.h"
+
+#include "ui/screen/commands.h"
+
+#include <curses.h>
+#include <limits.h>
+#include <string.h>
+
+#define CONTROL(letter) ((letter)&0x1F)
+
+enum { ESCAPE = 27, DELETE = 127, FAR = INT_MAX, KEYS_WIDTH = 16, HELP_COLUMN = 78 };
+
+/* Where a key works. */
+enum { TABLES = 1, LINKS = 2, HELP = 4, ANYWHERE = 7, REPLAYING = 8, LIVE = 16, WRITING = 32 };
+
+/* A row without `help` is told of by the row above it. */
+static const struct binding {
+    int keys[4];
+    command *run;
+    int argument;
+    int where;
+    const char *label, *help;
+    const char *hint; /* for the key bar, which takes them in this order while they fit */
+} bindings[] = {
+    {{'?', 'h', KEY_F(1)}, toggle_help, 0, ANYWHERE, "? h F1", "this help", "help"},
+    {{'q'}, quit, 0, ANYWHERE, "q", "quit", "quit"},
+    {{'\n', '\r', KEY_ENTER},
+     open_row,
+     0,
+     TABLES,
+     "Enter",
+     "open the link, the switch or the fold",
+     "open"},
+    {{ESCAPE}, go_back, 0, ANYWHERE, "Esc", "go back; at the top, drop the filter", NULL},
+    {{'a'},
+     offer_actions,
+     0,
+     LINKS | WRITING,
+     "a",
+     "act on the open link: width, speed, retrain, disable, clear",
+     "act"},
+    {{'z'},
+     toggle_charts,
+     0,
+     TABLES | LINKS,
+     "z",
+     "zoom: the link's charts, ten samples a second",
+     NULL},
+    {{' '}, control_replay, PLAY_PAUSE, ANYWHERE | REPLAYING, "Space", "pause or play", "pause"},
+    {{'.'}, step_replay, 1, ANYWHERE | REPLAYING, ", .", "one sweep back, or on", "step"},
+    {{','}, step_replay, -1, ANYWHERE | REPLAYING},
+    {{']'}, skip_replay, 10, ANYWHERE | REPLAYING, "[ ]", "ten seconds back, or on", "seek"},
+    {{'['}, skip_replay, -10, ANYWHERE | REPLAYING},
+    {{'}'}, skip_replay, 600, ANYWHERE | REPLAYING, "{ }", "ten minutes back, or on"},
+    {{'{'}, skip_replay, -600, ANYWHERE | REPLAYING},
+    {{'+', '='},
+     control_replay,
+     PLAY_FASTER,
+     ANYWHERE | REPLAYING,
+     "- +",
+     "play slower, or faster",
+     "speed"},
+    {{'-'}, control_replay, PLAY_SLOWER, ANYWHERE | REPLAYING},
+    {{'>'}, step_sort, 1, TABLES, "< >", "sort by the column to the left, or right", "sort"},
+    {{'<'}, step_sort, -1, TABLES},
+    {{'I', 'R'}, reverse_sort, 0, TABLES, "I R", "reverse the order"},
+    {{'/', KEY_F(4)}, ask_filter, 0, TABLES, "/ F4", "filter by name, NAME/PORT or GUID", "filter"},
+    {{'m'},
+     set_mark,
+     0,
+     TABLES | LINKS,
+     "m",
+     "mark: count from now, and keep peaks; resets nothing",
+     "mark"},
+    {{'t'},
+     next_scope,
+     0,
+     TABLES | LINKS,
+     "t",
+     "show the last interval, since the mark, or lifetime totals",
+     "totals"},
+    {{' ', 'Z'},
+     toggle_freeze,
+     0,
+     ANYWHERE | LIVE,
+     "Space Z",
+     "freeze the display; sampling goes on",
+     "freeze"},
+    {{'f'},
+     toggle_host_ports,
+     0,
+     TABLES,
+     "f",
+     "congestion of the switch ports that face hosts only",
+     "host ports"},
+    {{'p'}, toggle_pin, 0, TABLES | LINKS, "p", "pin the link to view 0, or unpin it", "pin"},
+    {{'o'},
+     visit_peer,
+     0,
+     TABLES | LINKS,
+     "o",
+     "go to the other end, among its node's ports",
+     "other end"},
+    {{'r'}, ask_route, 0, TABLES | LINKS, "r", "the route between two hosts", "route"},
+    {{'H'}, ask_hosts, 0, TABLES, "H", "narrow to a host list, such as gpu[001-064],login1"},
+    {{'d', 's'},
+     ask_delay,
+     0,
+     TABLES | LINKS | LIVE,
+     "d s",
+     "change the delay between sweeps",
+     "delay"},
+    {{'\t'}, step_view, 1, ANYWHERE, "Tab 1..9 0", "the next view, or one by its number"},
+    {{KEY_BTAB}, step_view, -1, ANYWHERE},
+    {{KEY_DOWN, 'j'},
+     move_lines,
+     1,
+     ANYWHERE,
+     "Up Down k j",
+     "move; the cursor then stays on its port"},
+    {{KEY_UP, 'k'}, move_lines, -1, ANYWHERE},
+    {{KEY_NPAGE, CONTROL('F')},
+     move_half_pages,
+     2,
+     ANYWHERE,
+     "PgUp PgDn",
+     "a page; also ^B ^F, and ^U ^D for half"},
+    {{KEY_PPAGE, CONTROL('B')}, move_half_pages, -2, ANYWHERE},
+    {{CONTROL('D')}, move_half_pages, 1, ANYWHERE},
+    {{CONTROL('U')}, move_half_pages, -1, ANYWHERE},
+    {{KEY_HOME, 'g'},
+     move_to_top,
+     0,
+     ANYWHERE,
+     "Home End g G",
+     "the top, where the cursor rests, or the bottom"},
+    {{KEY_END, 'G'}, move_lines, FAR, ANYWHERE},
+    {{KEY_RIGHT, KEY_LEFT},
+     toggle_fold,
+     0,
+     TABLES,
+     "Left Right",
+     "close or open a fold among the findings"},
+    {{KEY_LEFT, '\n', '\r'}, go_back, 0, LINKS | HELP},
+};
+
+static bool suits_source(const struct binding *binding, const struct source *source)
+{
+    return !(binding->where & (source->play ? LIVE : REPLAYING)) &&
+           (source->act || !(binding->where & WRITING));
+}
+
+static bool suits_layer(const struct binding *binding, enum layer layer)
+{
+    return binding->where & (layer == LAYER_TABLE ? TABLES : layer == LAYER_HELP ? HELP : LINKS);
+}
+
+static void edit_prompt(struct browser *browser, int key)
+{
+    struct prompt *prompt = &browser->prompt;
+    size_t length = strlen(prompt->input);
+    bool entered = key == '\n' || key == '\r' || key == KEY_ENTER,
+         typed = key >= ' ' && key <= UCHAR_MAX && key != DELETE;
+    if (key == ESCAPE || key == CONTROL('U'))
+        length = 0;
+    else if (key == KEY_BACKSPACE || key == DELETE || key == CONTROL('H'))
+        while (length && (prompt->input[--length] & 0xC0) == 0x80)
+            continue;
+    else if (typed && length + 1 < sizeof prompt->input)
+        prompt->input[length++] = (char)key;
+    prompt->input[length] = '\0';
+    if (prompt->changed)
+        prompt->changed(browser, prompt->input);
+    if (key != ESCAPE && !entered && !prompt->one_key)
+        return;
+
+    struct prompt answered = *prompt; /* its handler may ask the next question */
+    *prompt = (struct prompt){0};
+    if (key != ESCAPE)
+        answered.accepted(browser, answered.input);
+}
+
+void keys_handle(struct browser *browser, int key)
+{
+    browser_sync(browser);
+    browser->message = (struct text){0};
+    if (browser->prompt.label.length) {
+        edit_prompt(browser, key);
+        return;
+    }
+    for (size_t i = 0; key && i < VIEW_COUNT; i++)
+        if (all_views[i]->key == key)
+            browser_show(browser, all_views[i]);
+    for (const struct binding *binding = bindings; key && binding < bindings + COUNT_OF(bindings);
+         binding++) {
+        for (size_t i = 0; i < COUNT_OF(binding->keys); i++) {
+            if (binding->keys[i] == key && suits_layer(binding, browser->layer) &&
+                suits_source(binding, browser->session->source)) {
+                binding->run(browser, binding->argument);
+                return;
+            }
+        }
+    }
+    if (key == 'a')
+        browser->message = text_of(
+            "%s",
+            browser->session->source->act
+                ? "Open a link first."
+                : "ibfabtop changes nothing unless it is started on a fabric with --allow-writes.");
+}
+
+static void put_hint(struct page *page, const char *keys, const char *hint, int reserved)
+{
+    if ((int)(strlen(keys) + 1 + strlen(hint)) > page_room(page) - reserved)
+        return;
+    page_put(page, TONE_ACCENT, "%s", keys);
+    page_put(page, TONE_DIM, " %s  ", hint);
+}
+
+void keys_print_bar(const struct browser *browser, bool more_below, struct page *page)
+{
+    const char *more = !more_below ? "" : page->unicode ? "↓ more" : "v more";
+    int reserved = more_below ? page_text_width(page, more) + 2 : 0;
+    page_line(page);
+    if (browser->layer != LAYER_TABLE || browser->table->view == &node_ports_view)
+        put_hint(page, "Esc", "back", reserved);
+    if (browser->layer == LAYER_LINK || browser->layer == LAYER_CHARTS)
+        put_hint(page, "z", browser->layer == LAYER_LINK ? "zoom" : "details", reserved);
+    for (const struct binding *binding = bindings; binding < bindings + COUNT_OF(bindings);
+         binding++) {
+        if (!binding->hint || !suits_layer(binding, browser->layer) ||
+            !suits_source(binding, browser->session->source))
+            continue;
+        /* A pair of keys is shown whole, and of alternatives the first. */
+        bool is_pair = binding + 1 < bindings + COUNT_OF(bindings) && !binding[1].help;
+        put_hint(page,
+                 text_of("%.*s", is_pair ? KEYS_WIDTH : (int)strcspn(binding->label, " "),
+                         binding->label)
+                     .s,
+                 binding->hint, reserved);
+    }
+    page_cell(page, TONE_STRONG, page_room(page), ALIGN_RIGHT, more);
+}
+
+static void print_entry(struct page *page, const char *term, const char *meaning)
+{
+    page_line(page);
+    page_pad(page, 1);
+    page_cell(page, TONE_ACCENT, KEYS_WIDTH, ALIGN_LEFT, term);
+    page_wrap(page, TONE_PLAIN, meaning);
+}
+
+static void print_legend(const struct browser *browser, struct page *page)
+{
+    page_rule(page, "Views");
+    for (size_t i = 0; all_views[i]->key; i++)
+        print_entry(page, text_of("%c %s", all_views[i]->key, all_views[i]->title).s,
+                    all_views[i]->help);
+    page_rule(page, "Figures");
+    print_entry(page, "RATIO",
+                text_of("ticks waited for each packet sent; %g or more is congested",
+                        browser->viewing->fabric->policy->congestion_threshold)
+                    .s);
+    print_entry(page, "STALL", "an estimate of the time that a switch port spends waiting");
+    print_entry(page, "LOAD", "the share of the link's data rate that is in use");
+    print_entry(page, "TREND", "the ratio, a column a sweep, on a log scale up to 10,000");
+    print_entry(page, "?", "not known, or not yet");
+    print_entry(page, "n/a", "the node has no such counter");
+    print_entry(page, "stale", "the port did not answer in the last sweep");
+    print_entry(page, "stuck, 65535+", "the counter is full, and counts no further");
+    print_entry(page, "reset", "someone cleared the counter in this interval");
+}
+
+void keys_print_help(const struct browser *browser, struct page *page)
+{
+    bool beside = page->width >= 2 * HELP_COLUMN;
+    struct page left = page_like(page, HELP_COLUMN),
+                right = page_like(page, page->width - HELP_COLUMN - 1);
+    page_rule(beside ? &left : page, "Keys");
+    for (const struct binding *binding = bindings; binding < bindings + COUNT_OF(bindings);
+         binding++)
+        if (binding->help && suits_source(binding, browser->session->source))
+            print_entry(beside ? &left : page, binding->label, binding->help);
+    print_legend(browser, beside ? &right : page);
+    page_beside(page, &left, &right);
+    page_release(&left);
+    page_release(&right);
+}

@@ -1,0 +1,115 @@
+/* The interactive presenter: joins the browser and the terminal on the loop. */
+#include "ui/screen/keys.h"
+#include "ui/screen/terminal.h"
+
+#include <stdlib.h>
+
+/* Keys repaint at once; data, no more often than this. */
+#define REPAINT_SECONDS 0.1
+
+struct screen {
+    struct presenter base;
+    struct session *session;
+    struct terminal *terminal;
+    struct browser browser;
+    ev_io keys;
+    ev_timer tick;
+    ev_signal resized, continued;
+    struct stop_signals stop_signals;
+    micros painted; /* the fabric's time then */
+    bool dirty;
+};
+
+static void paint(struct screen *screen)
+{
+    struct page page = terminal_page(screen->terminal, &screen->browser.height);
+    screen->browser.width = page.width;
+    browser_draw(&screen->browser, &page);
+    terminal_paint(screen->terminal, &page);
+    page_release(&page);
+    screen->painted = screen->session->fabric->now;
+    screen->dirty = false;
+}
+
+static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    struct screen *screen = watcher->data;
+    if (terminal_has_hung_up(screen->terminal)) {
+        session_finish(screen->session, 0);
+        return;
+    }
+    for (int key; (key = terminal_next_key(screen->terminal)) != NO_KEY;) {
+        if (key == REPAINT_KEY)
+            terminal_reset(screen->terminal);
+        else
+            keys_handle(&screen->browser, key);
+    }
+    paint(screen);
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+    struct screen *screen = watcher->data;
+    const struct fabric *fabric = screen->session->fabric;
+    const struct browser *browser = &screen->browser;
+    /* Tables wait for the end of a sweep. These follow every reading. */
+    bool follows_closely =
+        !fabric->sweeps || browser_link(browser) || browser->table->view == &pinned_view;
+    if (screen->dirty || (follows_closely && fabric->now != screen->painted))
+        paint(screen);
+}
+
+static void on_disturbance(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+    struct screen *screen = watcher->data;
+    terminal_reset(screen->terminal);
+    paint(screen);
+}
+
+static void update(struct presenter *base)
+{
+    struct screen *screen = CONTAINER_OF(base, struct screen, base);
+    struct session *session = screen->session;
+    screen->dirty = true;
+    if (session->wishes.count && session->fabric->sweeps > session->wishes.count)
+        session_finish(session, 0);
+}
+
+static void close_screen(struct presenter *base)
+{
+    struct screen *screen = CONTAINER_OF(base, struct screen, base);
+    struct ev_loop *loop = screen->session->loop;
+    ev_io_stop(loop, &screen->keys);
+    ev_timer_stop(loop, &screen->tick);
+    ev_signal_stop(loop, &screen->resized);
+    ev_signal_stop(loop, &screen->continued);
+    terminal_close(screen->terminal);
+    stop_signals_stop(&screen->stop_signals, screen->session);
+    browser_release(&screen->browser);
+    free(screen);
+}
+
+struct presenter *screen_open(struct session *session)
+{
+    struct terminal *terminal = terminal_open(&session->problem);
+    if (!terminal)
+        return NULL;
+    struct screen *screen = NEW(struct screen);
+    *screen =
+        (struct screen){.base = {update, close_screen}, .session = session, .terminal = terminal};
+    browser_init(&screen->browser, session);
+
+    ev_io_init(&screen->keys, on_keys, terminal_input_descriptor(terminal), EV_READ);
+    ev_timer_init(&screen->tick, on_tick, REPAINT_SECONDS, REPAINT_SECONDS);
+    ev_signal_init(&screen->resized, on_disturbance, SIGWINCH);
+    ev_signal_init(&screen->continued, on_disturbance, SIGCONT);
+    screen->keys.data = screen->tick.data = screen->resized.data = screen->continued.data = screen;
+    ev_set_priority(&screen->keys, EV_MAXPRI);
+    ev_io_start(session->loop, &screen->keys);
+    ev_timer_start(session->loop, &screen->tick);
+    ev_signal_start(session->loop, &screen->resized);
+    ev_signal_start(session->loop, &screen->continued);
+    stop_signals_start(&screen->stop_signals, session);
+    paint(screen);
+    return &screen->base;
+}

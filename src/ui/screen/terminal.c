@@ -1,0 +1,239 @@
+#include "ui/screen/terminal.h"
+
+#include <curses.h>
+#include <fcntl.h>
+#include <langinfo.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum { ESCAPE_DELAY_MS = 25, STREAM_COUNT = 2 };
+
+struct terminal {
+    SCREEN *screen;
+    FILE *in, *out;
+    bool unicode;
+    attr_t tones[TONE_COUNT];
+};
+
+/* The one mutable global: all that a dying program needs to leave the terminal usable. */
+static struct {
+    volatile sig_atomic_t armed;
+    int terminal, streams[STREAM_COUNT], captured;
+    struct termios modes;
+    char farewell[128];
+} rescue;
+
+/* Libraries print to both streams. A pipe that nobody reads until the end holds that, bounded. */
+static void capture_streams(void)
+{
+    int ends[2] = {-1, -1};
+    bool piped = pipe2(ends, O_NONBLOCK | O_CLOEXEC) == 0;
+    rescue.captured = ends[0];
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        rescue.streams[i] = fcntl(STDOUT_FILENO + i, F_DUPFD_CLOEXEC, 0);
+        if (piped && isatty(STDOUT_FILENO + i))
+            dup2(ends[1], STDOUT_FILENO + i);
+    }
+    close(ends[1]);
+}
+
+static void release_streams(void)
+{
+    char chunk[4096];
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        dup2(rescue.streams[i], STDOUT_FILENO + i);
+        close(rescue.streams[i]);
+    }
+    for (ssize_t got; (got = read(rescue.captured, chunk, sizeof chunk)) > 0;)
+        if (write(STDERR_FILENO, chunk, got) < 0)
+            break;
+    close(rescue.captured);
+}
+
+/* Safe in a signal handler, as endwin is not. */
+static void rescue_terminal(void)
+{
+    if (!rescue.armed)
+        return;
+    rescue.armed = false;
+    if (write(rescue.terminal, rescue.farewell, strlen(rescue.farewell)) >= 0)
+        tcsetattr(rescue.terminal, TCSANOW, &rescue.modes);
+    release_streams();
+}
+
+static void on_fatal_signal(int number)
+{
+    rescue_terminal();
+    raise(number);
+}
+
+static void prepare_rescue(void)
+{
+    static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
+    static const int fatal[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL, SIGABRT,
+                                SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+    struct text farewell = {0};
+    for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
+        const char *sequence = tigetstr(capabilities[i]);
+        if (sequence)
+            text_add(&farewell, "%.*s", (int)strcspn(sequence, "$"), sequence);
+    }
+    text_copy(rescue.farewell, sizeof rescue.farewell, farewell.s);
+    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
+        struct sigaction before,
+            action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND};
+        if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(fatal[i], &action, NULL);
+    }
+    atexit(rescue_terminal);
+    rescue.armed = true;
+}
+
+static void choose_tones(struct terminal *terminal)
+{
+    static const struct {
+        short colour;
+        attr_t with_colour, without;
+    } styles[TONE_COUNT] = {
+        [TONE_DIM] = {0, A_DIM, A_DIM},
+        [TONE_STRONG] = {0, A_BOLD, A_BOLD},
+        [TONE_GOOD] = {COLOR_GREEN},
+        [TONE_WARNING] = {COLOR_YELLOW, A_NORMAL, A_BOLD},
+        [TONE_BAD] = {COLOR_RED, A_BOLD, A_BOLD},
+        [TONE_ACCENT] = {COLOR_CYAN},
+        [TONE_INVERSE] = {0, A_REVERSE, A_REVERSE},
+    };
+    const char *refusal = getenv("NO_COLOR");
+    bool coloured = !(refusal && *refusal) && has_colors() && start_color() == OK;
+    short background = coloured && use_default_colors() == OK ? -1 : COLOR_BLACK;
+    for (int tone = 0; tone < TONE_COUNT; tone++) {
+        terminal->tones[tone] = coloured ? styles[tone].with_colour : styles[tone].without;
+        if (coloured && styles[tone].colour &&
+            init_pair((short)tone, styles[tone].colour, background) == OK)
+            terminal->tones[tone] |= COLOR_PAIR(tone);
+    }
+}
+
+static void free_terminal(struct terminal *terminal)
+{
+    if (terminal->screen) {
+        endwin();
+        delscreen(terminal->screen);
+    }
+    if (terminal->in)
+        fclose(terminal->in);
+    if (terminal->out)
+        fclose(terminal->out);
+    free(terminal);
+}
+
+struct terminal *terminal_open(struct text *problem)
+{
+    struct terminal *terminal = NEW(struct terminal);
+    const char *type = getenv("TERM");
+    terminal->in = isatty(STDIN_FILENO) ? fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "r")
+                                        : fopen("/dev/tty", "re");
+    terminal->out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
+    if (terminal->in && terminal->out) {
+        rescue.terminal = fileno(terminal->out);
+        tcgetattr(rescue.terminal, &rescue.modes);
+        terminal->screen = newterm(NULL, terminal->out, terminal->in);
+    }
+    if (!terminal->screen || !tigetstr("cup")) {
+        if (terminal->in)
+            fail_with(problem,
+                      "cannot draw on a terminal of type '%s'; set TERM (xterm often works), or "
+                      "use -b for reports",
+                      type ? type : "");
+        else
+            fail_with(problem, "there is no terminal to read keys from; use -b for reports");
+        free_terminal(terminal);
+        return NULL;
+    }
+
+    capture_streams();
+    prepare_rescue();
+    cbreak();
+    noecho();
+    nodelay(stdscr, true);
+    keypad(stdscr, true);
+    curs_set(0);
+    typeahead(-1);
+    if (!getenv("ESCDELAY"))
+        set_escdelay(ESCAPE_DELAY_MS);
+    choose_tones(terminal);
+    /* The Linux console's fonts lack the eighth blocks. */
+    terminal->unicode = !strcmp(nl_langinfo(CODESET), "UTF-8") && !(type && !strcmp(type, "linux"));
+    return terminal;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+    rescue.armed = false;
+    free_terminal(terminal);
+    release_streams();
+}
+
+int terminal_input_descriptor(const struct terminal *terminal)
+{
+    return fileno(terminal->in);
+}
+
+bool terminal_has_hung_up(const struct terminal *terminal)
+{
+    struct pollfd input = {.fd = fileno(terminal->in), .events = POLLIN};
+    return poll(&input, 1, 0) > 0 && input.revents & (POLLHUP | POLLERR | POLLNVAL);
+}
+
+int terminal_next_key(struct terminal *terminal)
+{
+    int key;
+    while ((key = getch()) == KEY_RESIZE)
+        continue;
+    return key == ERR ? NO_KEY : key;
+}
+
+void terminal_reset(struct terminal *terminal)
+{
+    struct winsize size;
+    if (ioctl(fileno(terminal->out), TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+        resizeterm(size.ws_row, size.ws_col);
+    clearok(curscr, true);
+}
+
+struct page terminal_page(const struct terminal *terminal, int *height)
+{
+    *height = LINES;
+    return (struct page){.width = LESSER(COLS, UNBOUNDED_WIDTH - 1), .unicode = terminal->unicode};
+}
+
+static void paint_line(const struct terminal *terminal, const struct line *line, int width)
+{
+    size_t start = 0;
+    FOR_EACH (span, &line->spans) {
+        attr_t tone = terminal->tones[span->tone];
+        attrset(line->selected ? A_REVERSE | (tone & A_BOLD) : tone);
+        if (span->end > start)
+            addnstr(line->bytes.items + start, (int)(span->end - start));
+        start = span->end;
+    }
+    attrset(A_REVERSE);
+    for (int column = line->width; line->selected && column < width; column++)
+        addch(' ');
+}
+
+void terminal_paint(struct terminal *terminal, const struct page *page)
+{
+    erase();
+    for (size_t row = 0; row < page->lines.count; row++) {
+        move((int)row, 0);
+        paint_line(terminal, &page->lines.items[row], page->width);
+    }
+    attrset(A_NORMAL);
+    refresh();
+}

@@ -1,0 +1,22 @@
+/* The terminal, through ncurses. It is put back as it was however the program ends. */
+#pragma once
+
+#include "ui/page.h"
+
+enum { NO_KEY = -1, REPAINT_KEY = 12 };
+
+struct terminal;
+
+struct terminal *terminal_open(struct text *problem);
+/* What libraries printed meanwhile comes out now. */
+void terminal_close(struct terminal *terminal);
+
+int terminal_input_descriptor(const struct terminal *terminal);
+bool terminal_has_hung_up(const struct terminal *terminal);
+int terminal_next_key(struct terminal *terminal);
+
+/* Takes the window's size afresh, and repaints all of it next time. */
+void terminal_reset(struct terminal *terminal);
+/* An empty page of the window's width. */
+struct page terminal_page(const struct terminal *terminal, int *height);
+void terminal_paint(struct terminal *terminal, const struct page *page);

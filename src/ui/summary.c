@@ -1,0 +1,140 @@
+#include "ui/summary.h"
+
+#include "core/names.h"
+#include "ui/format.h"
+
+#include <math.h>
+
+static void put_census(const struct census *census, struct page *page)
+{
+    if (census->switches)
+        page_put(page, TONE_PLAIN, "  %s", text_count(census->switches, "switch").s);
+    page_put(page, TONE_PLAIN, "  %s", text_count(census->hosts, "adapter").s);
+    if (census->routers && page->width > 100)
+        page_put(page, TONE_PLAIN, "  %s", text_count(census->routers, "router").s);
+    page_put(page, TONE_PLAIN, "  %s", text_count(census->links, "link").s);
+}
+
+void summary_print_fabric(const struct viewing *viewing, struct page *page)
+{
+    const struct fabric *fabric = viewing->fabric;
+    struct text time = (page->width >= 120 ? format_date : format_clock)(fabric, fabric->now);
+    page_line(page);
+    page_put(page, TONE_STRONG, "ibfabtop");
+    page_put(page, TONE_ACCENT, "  %.*s", page->width / 4, fabric->origin.label);
+    put_census(&fabric->census, page);
+
+    int room = page_room(page) - (int)time.length - 1;
+    struct text manager = text_of("%s", fabric->sm == SM_ABSENT ? "  no SM" : "");
+    if (fabric->sm == SM_MASTER) {
+        const struct node *node = fabric->master->node;
+        manager =
+            text_of("  SM %.*s", node_is_switch(node) ? NAME_SIZE : (int)node_host_length(node),
+                    node->name);
+    }
+    /* The manager's name matters more than the time. */
+    bool both_fit = page_text_width(page, manager.s) <= room;
+    page_put(page, fabric->sm == SM_ABSENT ? TONE_BAD : TONE_PLAIN, "%s", manager.s);
+    if (page->width == UNBOUNDED_WIDTH)
+        page_put(page, TONE_PLAIN, "  %s", time.s);
+    else if (both_fit)
+        page_cell(page, TONE_DIM, page_room(page), ALIGN_RIGHT, time.s);
+}
+
+static void put_throughput(const struct viewing *viewing, struct page *page)
+{
+    const struct host_summary *summary = &viewing->hosts;
+    const struct throughput *moved = &summary->moved;
+    bool as_rate = viewing->scope == SCOPE_INTERVAL && !isnan(moved->tx);
+    if (isnan(moved->tx_bytes))
+        return;
+    page_put(page, TONE_DIM, "  %s",
+             viewing->selection.hosts.count ? text_count(summary->hosts.count, "host").s : "hosts");
+    page_put(page, TONE_PLAIN, " TX %s RX %s",
+             (as_rate ? format_bit_rate(moved->tx) : format_bytes(moved->tx_bytes)).s,
+             (as_rate ? format_bit_rate(moved->rx) : format_bytes(moved->rx_bytes)).s);
+}
+
+void summary_print_activity(const struct viewing *viewing, struct page *page)
+{
+    const struct sweep *sweep = &viewing->fabric->sweep;
+    page_line(page);
+    page_put(page, viewing->scope == SCOPE_INTERVAL ? TONE_PLAIN : TONE_INVERSE, "%s",
+             viewing_scope_text(viewing).s);
+    put_throughput(viewing, page);
+    if (!sweep->delay)
+        return;
+    page_put(page, TONE_DIM, "  sweep");
+    page_put(page, TONE_PLAIN, " %s every %g s", text_duration(sweep->duration).s,
+             to_seconds(sweep->delay));
+    if (page_room(page) > 30)
+        page_put(page, TONE_DIM, ", %s, %s", text_count(sweep->mads, "MAD").s,
+                 text_count(sweep->timeouts, "timeout").s);
+}
+
+static void caveat(struct page *page, enum tone tone, const char *text)
+{
+    page_line(page);
+    page_wrap(page, tone, text);
+}
+
+static size_t count_blind_ports(const struct fabric *fabric)
+{
+    size_t blind = 0;
+    FOR_EACH (finding, &fabric->findings)
+        blind += finding->kind == FINDING_SATURATED &&
+                 finding->port->activity->meter.saturated & COUNTER_BIT(XMIT_WAIT);
+    return blind;
+}
+
+static void print_stragglers(const struct viewing *viewing, struct page *page)
+{
+    const struct host *slowest = NULL;
+    FOR_EACH (host, &viewing->hosts.hosts)
+        if (host->straggles && (!slowest || host->share < slowest->share))
+            slowest = host;
+    if (!slowest)
+        return;
+    struct text text =
+        text_of("Straggler: %.*s moves %s of what the median host does", (int)slowest->name_length,
+                slowest->port->node->name, format_percent(slowest->share).s);
+    if (viewing->hosts.stragglers > 1)
+        text_add(&text, "; %zu more lag too", viewing->hosts.stragglers - 1);
+    text_add(&text, ".");
+    caveat(page, TONE_WARNING, text.s);
+}
+
+void summary_print_caveats(const struct viewing *viewing, struct page *page, bool with_ratios)
+{
+    const struct fabric *fabric = viewing->fabric;
+    const struct sweep *sweep = &fabric->sweep;
+    size_t blind = with_ratios ? count_blind_ports(fabric) : 0;
+    if (fabric->phase == PHASE_LOST)
+        caveat(page, TONE_BAD,
+               text_of("Not live: %s. Showing the last data, and trying again.", fabric->phase_text)
+                   .s);
+    if (fabric->phase == PHASE_ENDED && fabric->phase_text[0])
+        caveat(page, TONE_WARNING, fabric->phase_text);
+    if (fabric->findings.count && fabric->findings.items[0].kind == FINDING_NO_SM &&
+        !port_lid(fabric->local))
+        caveat(page, TONE_BAD,
+               "No subnet manager has assigned LIDs, so there are no counters: topology only.");
+    if (fabric->origin.kind == ORIGIN_FILES && !fabric->has_interval && viewing->has_counters)
+        caveat(page, TONE_WARNING,
+               "These are lifetime totals, which raise no congestion alarm; load two files for "
+               "growth.");
+    if (sweep_overran(sweep))
+        caveat(
+            page, TONE_WARNING,
+            text_of("The sweep overran its %g s, and delayed the next.", to_seconds(sweep->delay))
+                .s);
+    if (viewing->unmatched_hosts.length)
+        caveat(page, TONE_WARNING, text_of("Not on the fabric: %s.", viewing->unmatched_hosts.s).s);
+    if (viewing->selection.hosts.count)
+        print_stragglers(viewing, page);
+    if (blind && fabric->origin.kind != ORIGIN_FILES)
+        caveat(page, TONE_DIM,
+               text_of("%s blind (PortXmitWait stuck); --allow-writes --clear-saturated cures it.",
+                       text_count(blind, "port").s)
+                   .s);
+}

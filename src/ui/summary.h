@@ -1,0 +1,12 @@
+/* What heads the screen and the text report. */
+#pragma once
+
+#include "ui/page.h"
+#include "ui/viewing.h"
+
+/* Where we look from, the fabric's totals, the subnet manager, and the time. */
+void summary_print_fabric(const struct viewing *viewing, struct page *page);
+/* What the hosts move, and how long a sweep takes. */
+void summary_print_activity(const struct viewing *viewing, struct page *page);
+/* Whatever limits what the figures can be trusted to say, a line each. */
+void summary_print_caveats(const struct viewing *viewing, struct page *page, bool with_ratios);

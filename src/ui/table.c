@@ -1,0 +1,266 @@
+#include "ui/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MARGIN = 1, GAP = 2, LONGEST_NAME = 40, PRINTED_WIDTH = 150 };
+
+struct layout {
+    const struct column *columns[MAX_COLUMNS];
+    int widths[MAX_COLUMNS];
+    size_t count;
+};
+
+void table_init(struct table *table, const struct view *view)
+{
+    *table = (struct table){.view = view, .order = view->order};
+}
+
+void table_release(struct table *table)
+{
+    free(table->rows.items);
+    free(table->sorted.items);
+    free(table->scratch);
+}
+
+void table_add(struct table *table, struct row row)
+{
+    VECTOR_ADD(&table->rows, row);
+}
+
+const struct row *table_row(const struct table *table, size_t index)
+{
+    return index < table->sorted.count ? table->sorted.items[index].item : NULL;
+}
+
+uint64_t port_identity(struct port_key key)
+{
+    return key.guid * 0x9E3779B97F4A7C15U + ((uint64_t)key.port << 32);
+}
+
+uint64_t table_identify(const struct table *table, const struct row *row)
+{
+    if (table->view->identify)
+        return table->view->identify(row);
+    return (row->port ? port_identity(port_key(row->port)) : 0) + row->number;
+}
+
+static bool is_in_scope(const struct column *column, const struct viewing *viewing)
+{
+    return !column->scopes || column->scopes & IN_SCOPE(viewing->scope);
+}
+
+static const struct column *order_in_force(const struct table *table, const struct viewing *viewing)
+{
+    return table->order && is_in_scope(table->order, viewing) ? table->order : table->view->order;
+}
+
+static bool is_descending(const struct table *table, const struct column *order)
+{
+    return order->descending != table->reversed;
+}
+
+void table_build(struct table *table, const struct viewing *viewing)
+{
+    const struct column *order = order_in_force(table, viewing);
+    free(table->scratch);
+    table->scratch = NULL;
+    table->rows.count = table->sorted.count = 0;
+    table->view->collect(viewing, table);
+
+    /* Rows come in order of name and the sort is stable, so equal values never trade places. */
+    FOR_EACH (row, &table->rows)
+        VECTOR_ADD(&table->sorted, (struct ranked){order ? order_key(order->value(viewing, row),
+                                                                     is_descending(table, order))
+                                                         : 0,
+                                                   row});
+    order_sort(&table->sorted);
+
+    table->cursor =
+        table->anchored && table->sorted.count ? LESSER(table->cursor, table->sorted.count - 1) : 0;
+    for (size_t i = 0; table->anchored && i < table->sorted.count; i++) {
+        if (table_identify(table, table_row(table, i)) == table->anchor) {
+            table->top = i - LESSER(i, table->cursor - LESSER(table->top, table->cursor));
+            table->cursor = i;
+            break;
+        }
+    }
+}
+
+void table_move(struct table *table, long steps)
+{
+    if (!table->sorted.count)
+        return;
+    table->cursor = CLAMP((long)table->cursor + steps, 0, (long)table->sorted.count - 1);
+    table->anchor = table_identify(table, table_row(table, table->cursor));
+    table->anchored = true;
+}
+
+static int most_width(const struct column *column, const struct viewing *viewing)
+{
+    return GREATER(column->width, column->most_width == NAME_WIDTH
+                                      ? LESSER(viewing->name_width, LONGEST_NAME)
+                                      : column->most_width);
+}
+
+/* Returns the columns of the screen that are left over, which may be fewer than none. */
+static int choose_columns(struct layout *layout, const struct table *table,
+                          const struct viewing *viewing, int width, int sacrifice)
+{
+    int left = width - MARGIN + GAP;
+    layout->count = 0;
+    for (const struct view_column *entry = table->view->columns; entry->column; entry++) {
+        const struct column *column = entry->column;
+        if (!is_in_scope(column, viewing) ||
+            (entry->sacrifice > sacrifice && column != table->order))
+            continue;
+        layout->columns[layout->count] = column;
+        /* Names matter more than a column that can be sacrificed. */
+        layout->widths[layout->count] = column->most_width == NAME_WIDTH && sacrifice
+                                            ? LESSER(most_width(column, viewing), width / 5 + 2)
+                                            : column->width;
+        left -= layout->widths[layout->count++] + GAP;
+    }
+    return left;
+}
+
+static struct layout lay_out(const struct table *table, const struct viewing *viewing, int width)
+{
+    struct layout layout;
+    int sacrifice = MAX_COLUMNS, left;
+    width = width == UNBOUNDED_WIDTH ? PRINTED_WIDTH : width;
+    while ((left = choose_columns(&layout, table, viewing, width, sacrifice)) < 0 && sacrifice)
+        sacrifice--;
+    for (int before = 0; left > 0 && left != before;) {
+        before = left;
+        for (size_t i = 0; i < layout.count && left > 0; i++) {
+            bool grows = layout.widths[i] < most_width(layout.columns[i], viewing);
+            layout.widths[i] += grows;
+            left -= grows;
+        }
+    }
+    return layout;
+}
+
+void table_step_order(struct table *table, const struct viewing *viewing, int width, int direction)
+{
+    struct layout layout = lay_out(table, viewing, width);
+    size_t at = 0;
+    if (!table->order || !layout.count)
+        return;
+    while (at < layout.count && layout.columns[at] != order_in_force(table, viewing))
+        at++;
+    table->order = layout.columns[(at + layout.count + direction) % layout.count];
+    table->reversed = false;
+}
+
+static void print_headings(const struct table *table, const struct viewing *viewing,
+                           const struct layout *layout, struct page *page)
+{
+    const struct column *order = order_in_force(table, viewing);
+    int end = MARGIN;
+    if (table->view->caption)
+        table->view->caption(viewing, page);
+    if (!layout->count || !table->sorted.count)
+        return;
+    page_line(page);
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct column *column = layout->columns[i];
+        const char *arrow = column != order               ? ""
+                            : is_descending(table, order) ? (page->unicode ? "▼" : "v")
+                                                          : (page->unicode ? "▲" : "^");
+        /* The arrow stands in the gap after the title, so it moves nothing. */
+        page_pad(page, column->align == ALIGN_RIGHT
+                           ? end + layout->widths[i] - (int)strlen(column->title)
+                           : end);
+        page_put(page, column == order ? TONE_ACCENT : TONE_STRONG, "%s%s", column->title, arrow);
+        end += layout->widths[i] + GAP;
+    }
+}
+
+static void print_row(const struct table *table, const struct viewing *viewing,
+                      const struct layout *layout, size_t index, bool selected, bool roomy,
+                      struct page *page)
+{
+    const struct row *row = table_row(table, index);
+    page_line(page)->selected = selected;
+    page_put(page, TONE_STRONG, "%s", selected ? ">" : " ");
+    if (table->view->print_row)
+        table->view->print_row(viewing, row, selected, roomy, page);
+    for (size_t i = 0; i < layout->count; i++) {
+        struct cell cell = {layout->widths[i], page->unicode, TONE_PLAIN, text_of("%s", "")};
+        bool runs_on = i + 1 == layout->count && page->width == UNBOUNDED_WIDTH &&
+                       layout->columns[i]->align == ALIGN_LEFT;
+        layout->columns[i]->print(viewing, row, &cell);
+        page_put(page, TONE_PLAIN, "%*s", i ? GAP : 0, "");
+        page_cell(page, cell.tone, runs_on ? page_text_width(page, cell.text.s) : cell.width,
+                  layout->columns[i]->align, cell.text.s);
+    }
+}
+
+static void print_emptiness(const struct table *table, const struct viewing *viewing,
+                            struct page *page)
+{
+    const char *filter = viewing->selection.filter;
+    page_line(page);
+    page_line(page);
+    page_pad(page, 2);
+    page_wrap(page, TONE_DIM,
+              filter[0] ? text_of("Nothing here matches the filter '%s'.", filter).s
+                        : table->view->when_empty(viewing));
+}
+
+/* The lines that rows `first` to `last` take, counted no further than just past `limit`. */
+static size_t measure(const struct table *table, const struct viewing *viewing,
+                      const struct layout *layout, const struct page *model, size_t first,
+                      size_t last, bool roomy, size_t limit)
+{
+    if (!table->view->print_row || last - first >= limit)
+        return last - first + 1;
+    struct page trial = page_like(model, model->width);
+    for (size_t i = first; i <= last && trial.lines.count <= limit; i++)
+        print_row(table, viewing, layout, i, i == table->cursor, roomy, &trial);
+    size_t lines = trial.lines.count;
+    page_release(&trial);
+    return lines;
+}
+
+void table_draw(struct table *table, const struct viewing *viewing, struct page *page,
+                size_t height)
+{
+    struct layout layout = lay_out(table, viewing, page->width);
+    size_t end = page->lines.count + height, count = table->sorted.count;
+    print_headings(table, viewing, &layout, page);
+    if (!count)
+        print_emptiness(table, viewing, page);
+    if (count && page->lines.count < end) {
+        size_t room = end - page->lines.count;
+        bool roomy = measure(table, viewing, &layout, page, 0, count - 1, true, room) <= room;
+        table->top = roomy ? 0
+                           : CLAMP(table->top, table->cursor - LESSER(table->cursor, room - 1),
+                                   table->cursor);
+        if (!table->view->print_row)
+            table->top = LESSER(table->top, count - LESSER(count, room));
+        while (table->top < table->cursor && measure(table, viewing, &layout, page, table->top,
+                                                     table->cursor, roomy, room) > room)
+            table->top++;
+        for (size_t i = table->top; i < count && page->lines.count < end; i++)
+            print_row(table, viewing, &layout, i, i == table->cursor, roomy, page);
+    }
+    page_set_height(page, end);
+}
+
+void table_print(const struct table *table, const struct viewing *viewing, struct page *page,
+                 size_t count)
+{
+    struct layout layout = lay_out(table, viewing, page->width);
+    print_headings(table, viewing, &layout, page);
+    for (size_t i = 0; i < LESSER(count, table->sorted.count); i++)
+        print_row(table, viewing, &layout, i, false, true, page);
+    if (!table->sorted.count) {
+        page_line(page);
+        page_put(page, TONE_DIM, " %s",
+                 viewing->selection.filter[0] ? "Nothing matches the filter."
+                                              : table->view->when_empty(viewing));
+    }
+}

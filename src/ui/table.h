@@ -1,0 +1,101 @@
+/* Sortable tables. A view says which rows and columns there are; a table holds one view's rows. */
+#pragma once
+
+#include "core/order.h"
+#include "ui/format.h"
+#include "ui/viewing.h"
+
+/* Most views need only `port`; the rest is the view's own. */
+struct row {
+    const struct port *port; /* that Enter opens; may be NULL */
+    const void *item;
+    uint32_t number;
+    uint8_t depth, fold;
+};
+
+struct cell {
+    int width;
+    bool unicode;
+    enum tone tone;
+    struct text text;
+};
+
+#define IN_SCOPE(scope) (1U << (scope))
+
+struct column {
+    const char *title;
+    int width;      /* the least it can do with */
+    int most_width; /* if it can use more; NAME_WIDTH for as much as the longest name */
+    enum align align;
+    bool descending; /* when first sorted by */
+    unsigned scopes; /* IN_SCOPE bits; 0 for all */
+    double (*value)(const struct viewing *viewing, const struct row *row); /* NaN sorts last */
+    void (*print)(const struct viewing *viewing, const struct row *row, struct cell *cell);
+};
+
+enum { NAME_WIDTH = -1, MAX_COLUMNS = 16 };
+
+struct table;
+
+struct view {
+    const char *title;
+    const char *help;
+    char key; /* 0 if it is reached from another view */
+    /* On a narrow screen, the columns with the highest `sacrifice` go first. */
+    struct view_column {
+        const struct column *column;
+        int sacrifice;
+    } columns[MAX_COLUMNS];
+    const struct column *order; /* the first sort; NULL to keep the rows as collected */
+    void (*collect)(const struct viewing *viewing, struct table *table);
+    const char *(*when_empty)(const struct viewing *viewing);
+    uint32_t counted; /* FINDING_BITs of the alarms that its tab counts */
+
+    /* The rest is optional. */
+    /* What keeps the cursor on a row; by default its port and number. */
+    uint64_t (*identify)(const struct row *row);
+    /* In place of columns. `roomy` says that every row fits even if it says all it has. */
+    void (*print_row)(const struct viewing *viewing, const struct row *row, bool selected,
+                      bool roomy, struct page *page);
+    /* What stands beneath the table for the cursor's row; by default its port's gravest finding. */
+    struct text (*describe)(const struct viewing *viewing, const struct row *row);
+    /* A line or two above the rows. */
+    void (*caption)(const struct viewing *viewing, struct page *page);
+};
+
+struct table {
+    const struct view *view;
+    const struct column *order;
+    bool reversed;
+    VECTOR(struct row) rows;
+    ranking sorted;
+    void *scratch; /* what `collect` allocated for the rows to point into */
+
+    /* The cursor rests on the top row until it is moved, and from then on stays with its row. */
+    size_t cursor, top;
+    bool anchored;
+    uint64_t anchor;
+};
+
+void table_init(struct table *table, const struct view *view);
+void table_release(struct table *table);
+
+/* For `collect`. */
+void table_add(struct table *table, struct row row);
+/* Collects and sorts. The rows last until the fabric's `version` changes. */
+void table_build(struct table *table, const struct viewing *viewing);
+
+/* NULL past the end. */
+const struct row *table_row(const struct table *table, size_t index);
+uint64_t table_identify(const struct table *table, const struct row *row);
+uint64_t port_identity(struct port_key key);
+void table_move(struct table *table, long steps);
+/* Sorts by the next column to the right (1) or left (-1), of those that fit this width. */
+void table_step_order(struct table *table, const struct viewing *viewing, int width, int direction);
+
+/* The headings, and as many rows round the cursor as fit in `height` lines. */
+void table_draw(struct table *table, const struct viewing *viewing, struct page *page,
+                size_t height);
+/* The headings and the first `count` rows, with no cursor. */
+void table_print(const struct table *table, const struct viewing *viewing, struct page *page,
+                 size_t count);

@@ -1,0 +1,85 @@
+#include "ui/viewing.h"
+
+#include "core/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void viewing_refresh(struct viewing *viewing)
+{
+    const struct fabric *fabric = viewing->fabric;
+    selection_refresh(&viewing->selection, fabric);
+    viewing->unmatched_hosts = selection_unmatched_text(&viewing->selection);
+    viewing->has_counters = false;
+    for (size_t i = 0; i < fabric->listed.count && !viewing->has_counters; i++)
+        viewing->has_counters = fabric->listed.items[i]->activity != NULL;
+    /* With no interval, totals are all there is to show. */
+    if (fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && !fabric->has_interval)
+        viewing->scope = SCOPE_LIFETIME;
+    hosts_summarise(&viewing->hosts, fabric, &viewing->selection, viewing->scope);
+    viewing->name_width = 0;
+    FOR_EACH (node, &fabric->nodes)
+        if (!(*node)->is_aggregation)
+            viewing->name_width =
+                GREATER(viewing->name_width,
+                        (int)strlen((*node)->name) + ((*node)->info.port_count == 1 ? 0 : 3));
+}
+
+void viewing_release(struct viewing *viewing)
+{
+    selection_release(&viewing->selection);
+    free(viewing->toggled_folds.items);
+    free(viewing->hosts.hosts.items);
+}
+
+struct figures viewing_figures(const struct viewing *viewing, const struct port *port)
+{
+    return port_figures(viewing->fabric, port, viewing->scope);
+}
+
+struct text viewing_scope_text(const struct viewing *viewing)
+{
+    const struct fabric *fabric = viewing->fabric;
+    if (viewing->scope == SCOPE_INTERVAL)
+        return text_of("last interval");
+    if (viewing->scope == SCOPE_LIFETIME)
+        return text_of("lifetime totals");
+    struct text text =
+        text_of("since the %s", fabric->marked == fabric->started ? "start" : "mark");
+    if (fabric->now > fabric->marked)
+        text_add(&text, " (%s)", text_duration(fabric->now - fabric->marked).s);
+    return text;
+}
+
+bool viewing_set_route(struct viewing *viewing, const char *ends, struct text *problem)
+{
+    const char *comma = strchr(ends, ',');
+    if (!comma)
+        return fail_with(problem,
+                         "a route needs two ends with a comma between them, as in node001,node071");
+    const struct port *from =
+        fabric_find_port(viewing->fabric, text_of("%.*s", (int)(comma - ends), ends).s, problem);
+    const struct port *to =
+        from ? fabric_find_port(viewing->fabric, comma + 1 + strspn(comma + 1, " "), problem)
+             : NULL;
+    if (!to)
+        return false;
+    viewing->route_from = port_key(from);
+    viewing->route_to = port_key(to);
+    return true;
+}
+
+bool viewing_route(const struct viewing *viewing, struct route *route)
+{
+    const struct port *from = fabric_port(viewing->fabric, viewing->route_from),
+                      *to = fabric_port(viewing->fabric, viewing->route_to);
+    if (from && to)
+        *route = route_find(from, to);
+    return from && to;
+}
+
+bool viewing_shows_finding(const struct viewing *viewing, const struct finding *finding)
+{
+    return !(finding->ended && viewing->hide_ended) &&
+           selection_has_finding(&viewing->selection, finding);
+}

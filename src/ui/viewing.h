@@ -1,0 +1,40 @@
+/* What is being looked at, and how. The screen and the reports share this. */
+#pragma once
+
+#include "core/hosts.h"
+#include "core/route.h"
+
+enum { MAX_PINS = 4 };
+
+struct viewing {
+    const struct fabric *fabric; /* the live one, or a frozen copy */
+    struct selection selection;
+    enum scope scope;
+    bool facing_hosts_only;
+    struct port_key route_from, route_to; /* GUID 0 for no route */
+    uint64_t opened_node;                 /* whose ports are shown */
+    struct port_key pins[MAX_PINS];
+    size_t pin_count;
+    bool unfold_alarms;             /* a report has no keys to open a fold with */
+    bool hide_ended;                /* nor needs findings to linger */
+    VECTOR(uint64_t) toggled_folds; /* the findings' folds that are not as they start */
+
+    /* Worked out by `viewing_refresh`. */
+    struct host_summary hosts;
+    struct text unmatched_hosts;
+    bool has_counters;
+    int name_width; /* of the longest port label */
+};
+
+/* Call it after the fabric or anything above has changed. */
+void viewing_refresh(struct viewing *viewing);
+void viewing_release(struct viewing *viewing);
+
+struct figures viewing_figures(const struct viewing *viewing, const struct port *port);
+/* "last interval", "since the mark (12 s)" or "lifetime totals". */
+struct text viewing_scope_text(const struct viewing *viewing);
+/* Sets the route's ends from "FROM,TO". */
+bool viewing_set_route(struct viewing *viewing, const char *ends, struct text *problem);
+/* False if no route is wanted. */
+bool viewing_route(const struct viewing *viewing, struct route *route);
+bool viewing_shows_finding(const struct viewing *viewing, const struct finding *finding);

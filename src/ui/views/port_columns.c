@@ -1,0 +1,279 @@
+#include "ui/views/port_columns.h"
+
+#include "core/names.h"
+
+#include <math.h>
+
+#define WAIT_COUNTERS (COUNTER_BIT(XMIT_WAIT) | COUNTER_BIT(XMIT_PACKETS))
+
+enum { PERCENT_WIDTH = 5 };
+
+double port_rank(const struct viewing *viewing, const struct row *row)
+{
+    return row->port ? (double)row->port->rank : NAN;
+}
+
+double peer_rank(const struct viewing *viewing, const struct row *row)
+{
+    return row->port && row->port->peer ? (double)row->port->peer->rank : NAN;
+}
+
+static void print_label(const struct port *port, struct cell *cell)
+{
+    cell->text = port ? port_label(port) : text_of("?");
+    cell->tone = port ? TONE_PLAIN : TONE_DIM;
+}
+
+void print_port(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_label(row->port, cell);
+}
+
+void print_peer(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_label(row->port ? port_expected_peer(viewing->fabric, row->port) : NULL, cell);
+}
+
+const struct column from_column = {
+    "FROM", 10, NAME_WIDTH, ALIGN_PORT, .value = port_rank, .print = print_port};
+const struct column to_column = {
+    "TO", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_peer};
+
+/* The figure as `format` writes it, or else the word for why there is none. */
+static void print_figure(const struct viewing *viewing, const struct row *row, double value,
+                         counter_set counters, struct text (*format)(double), struct cell *cell)
+{
+    cell->text = isnan(value) ? text_of("%s", format_absence(viewing->fabric, row->port, counters))
+                              : format(value);
+    cell->tone = isnan(value) || viewing->fabric->phase == PHASE_LOST ? TONE_DIM : TONE_PLAIN;
+}
+
+static double ratio(const struct viewing *viewing, const struct row *row)
+{
+    return viewing_figures(viewing, row->port).ratio;
+}
+
+static void print_ratio(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    struct figures figures = viewing_figures(viewing, row->port);
+    print_figure(viewing, row, figures.ratio, WAIT_COUNTERS, format_number, cell);
+    if (viewing->scope != SCOPE_LIFETIME && figures_congested(&figures, viewing->fabric->policy))
+        cell->tone = TONE_WARNING;
+}
+
+const struct column ratio_column = {
+    "RATIO", 5, 0, ALIGN_RIGHT, true, .value = ratio, .print = print_ratio};
+
+static double peak_ratio(const struct viewing *viewing, const struct row *row)
+{
+    return row->port->activity ? row->port->activity->peaks.ratio : NAN;
+}
+
+static void print_peak_ratio(const struct viewing *viewing, const struct row *row,
+                             struct cell *cell)
+{
+    print_figure(viewing, row, peak_ratio(viewing, row), WAIT_COUNTERS, format_number, cell);
+}
+
+const struct column peak_ratio_column = {
+    "PEAK", 5, 0, ALIGN_RIGHT, true, IN_SCOPE(SCOPE_MARK), peak_ratio, print_peak_ratio};
+
+static double stall(const struct viewing *viewing, const struct row *row)
+{
+    return viewing_figures(viewing, row->port).stall;
+}
+
+static void print_stall(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    double share = stall(viewing, row);
+    if (!node_is_switch(row->port->node))
+        return;
+    cell->text = text_of("%s%s", share >= 0.005 ? "~" : "", format_percent(share).s);
+    cell->tone = share >= 0.005 ? TONE_PLAIN : TONE_DIM;
+}
+
+const struct column stall_column = {"STALL", 5,           0,     ALIGN_RIGHT,
+                                    true,    RATE_SCOPES, stall, print_stall};
+
+static double tx(const struct viewing *viewing, const struct row *row)
+{
+    return viewing_figures(viewing, row->port).tx;
+}
+
+static void print_tx(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_figure(viewing, row, tx(viewing, row), COUNTER_BIT(XMIT_DATA), format_gbps, cell);
+}
+
+const struct column tx_column = {"TX Gb/s", 7, 0, ALIGN_RIGHT, true, RATE_SCOPES, tx, print_tx};
+
+static double peak_tx(const struct viewing *viewing, const struct row *row)
+{
+    return row->port->activity ? row->port->activity->peaks.tx : NAN;
+}
+
+static void print_peak_tx(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_figure(viewing, row, peak_tx(viewing, row), COUNTER_BIT(XMIT_DATA), format_gbps, cell);
+}
+
+const struct column peak_tx_column = {
+    "PEAK", 5, 0, ALIGN_RIGHT, true, IN_SCOPE(SCOPE_MARK), peak_tx, print_peak_tx};
+
+static double rx(const struct viewing *viewing, const struct row *row)
+{
+    return viewing_figures(viewing, row->port).rx;
+}
+
+static void print_rx(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_figure(viewing, row, rx(viewing, row), COUNTER_BIT(RCV_DATA), format_gbps, cell);
+}
+
+const struct column rx_column = {"RX Gb/s", 7, 0, ALIGN_RIGHT, true, RATE_SCOPES, rx, print_rx};
+
+static double sent(const struct viewing *viewing, const struct row *row)
+{
+    return viewing_figures(viewing, row->port).tx_bytes;
+}
+
+static void print_sent(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_figure(viewing, row, sent(viewing, row), COUNTER_BIT(XMIT_DATA), format_bytes, cell);
+}
+
+const struct column sent_column = {
+    "SENT", 7,         0, ALIGN_RIGHT, true, IN_SCOPE(SCOPE_MARK) | IN_SCOPE(SCOPE_LIFETIME),
+    sent,   print_sent};
+
+static double received(const struct viewing *viewing, const struct row *row)
+{
+    return viewing_figures(viewing, row->port).rx_bytes;
+}
+
+static void print_received(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_figure(viewing, row, received(viewing, row), COUNTER_BIT(RCV_DATA), format_bytes, cell);
+}
+
+const struct column received_column = {
+    "RECEIVED", 8, 0, ALIGN_RIGHT, true, IN_SCOPE(SCOPE_LIFETIME), received, print_received};
+
+static double load(const struct viewing *viewing, const struct row *row)
+{
+    return viewing_figures(viewing, row->port).load;
+}
+
+void print_load_bar(double share, struct cell *cell)
+{
+    if (!isnan(share))
+        cell->text =
+            text_of("%s%*s", format_bar(share, cell->width - PERCENT_WIDTH, cell->unicode).s,
+                    PERCENT_WIDTH, format_percent(share).s);
+    cell->tone = share >= 0.9 ? TONE_WARNING : TONE_GOOD;
+}
+
+static void print_load(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_load_bar(load(viewing, row), cell);
+}
+
+const struct column load_column = {"LOAD", 9, 20, ALIGN_LEFT, true, RATE_SCOPES, load, print_load};
+
+/* A sparkline sorts by its highest point. */
+static double highest(const struct port *port, enum series series)
+{
+    int level = 0, at = 0;
+    for (int i = 0; port->activity && i < HISTORY_LENGTH; i++) {
+        if (port->activity->history.point[i][series] > level) {
+            level = port->activity->history.point[i][series];
+            at = i;
+        }
+    }
+    return level ? history_get(&port->activity->history, at, series) : NAN;
+}
+
+static double highest_ratio(const struct viewing *viewing, const struct row *row)
+{
+    return highest(row->port, SERIES_RATIO);
+}
+
+static void print_ratio_history(const struct viewing *viewing, const struct row *row,
+                                struct cell *cell)
+{
+    cell->text =
+        format_sparkline(viewing->fabric, row->port, SERIES_RATIO, cell->width, cell->unicode);
+    cell->tone = TONE_ACCENT;
+}
+
+const struct column ratio_history_column = {"TREND",
+                                            6,
+                                            HISTORY_LENGTH - 1,
+                                            ALIGN_LEFT,
+                                            true,
+                                            IN_SCOPE(SCOPE_INTERVAL),
+                                            highest_ratio,
+                                            print_ratio_history};
+
+static double highest_load(const struct viewing *viewing, const struct row *row)
+{
+    return highest(row->port, SERIES_LOAD);
+}
+
+static void print_load_history(const struct viewing *viewing, const struct row *row,
+                               struct cell *cell)
+{
+    cell->text =
+        format_sparkline(viewing->fabric, row->port, SERIES_LOAD, cell->width, cell->unicode);
+    cell->tone = TONE_GOOD;
+}
+
+const struct column load_history_column = {"LOAD TREND",
+                                           10,
+                                           HISTORY_LENGTH - 1,
+                                           ALIGN_LEFT,
+                                           true,
+                                           IN_SCOPE(SCOPE_INTERVAL),
+                                           highest_load,
+                                           print_load_history};
+
+static double capacity(const struct viewing *viewing, const struct row *row)
+{
+    return link_capacity(row->port);
+}
+
+static void print_rate(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    cell->text = port_is_up(row->port) ? link_rate_text(row->port) : text_of("down");
+}
+
+const struct column rate_column = {
+    "LINK", 8, 0, ALIGN_LEFT, .value = capacity, .print = print_rate};
+
+static double gravity(const struct viewing *viewing, const struct row *row)
+{
+    return row->port->alarms ? (double)__builtin_ctz(row->port->alarms) : NAN;
+}
+
+static void print_alarm(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    const uint32_t causes =
+        FINDING_BIT(FINDING_SLOW_RECEIVER) | FINDING_BIT(FINDING_OVERSUBSCRIBED);
+    uint32_t alarms = row->port->alarms;
+    const char *title = alarm_title(alarms & causes ? alarms & causes : alarms, &cell->tone);
+    if (alarms & causes) {
+        cell->tone = TONE_BAD;
+    } else if (!title && viewing->scope != SCOPE_LIFETIME) {
+        struct figures figures = viewing_figures(viewing, row->port);
+        const struct policy *policy = viewing->fabric->policy;
+        title =
+            figures.ratio >= policy->congestion_threshold && !figures_congested(&figures, policy)
+                ? "near idle"
+                : NULL;
+        cell->tone = TONE_DIM;
+    }
+    cell->text = text_of("%s", title ? title : "");
+}
+
+const struct column alarm_column = {
+    "NOTE", 13, 17, ALIGN_LEFT, .value = gravity, .print = print_alarm};

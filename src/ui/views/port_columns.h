@@ -1,0 +1,17 @@
+/* The columns that any table of ports may use. */
+#pragma once
+
+#include "ui/table.h"
+
+extern const struct column from_column, to_column, ratio_column, peak_ratio_column, stall_column,
+    tx_column, peak_tx_column, rx_column, sent_column, received_column, load_column,
+    ratio_history_column, load_history_column, rate_column, alarm_column;
+
+#define RATE_SCOPES (IN_SCOPE(SCOPE_INTERVAL) | IN_SCOPE(SCOPE_MARK))
+
+/* For other files' columns. */
+double port_rank(const struct viewing *viewing, const struct row *row);
+double peer_rank(const struct viewing *viewing, const struct row *row);
+void print_port(const struct viewing *viewing, const struct row *row, struct cell *cell);
+void print_peer(const struct viewing *viewing, const struct row *row, struct cell *cell);
+void print_load_bar(double load, struct cell *cell);

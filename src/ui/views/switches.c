@@ -1,0 +1,175 @@
+/* One line a switch, and the ports of one node. A row's item is its summary. */
+#include "ui/views/port_columns.h"
+#include "ui/views/views.h"
+
+#include "core/names.h"
+
+#include <math.h>
+
+enum measure { TO_HOSTS, TO_SWITCHES, SENT, CAPACITY, WORST_RATIO, ERRORS, ALARMS, MEASURE_COUNT };
+
+struct summary {
+    double value[MEASURE_COUNT];
+};
+
+static void add_port(const struct viewing *viewing, const struct port *port, double *value)
+{
+    struct tally spare;
+    const struct tally *tally = port_tally(viewing->fabric, port, viewing->scope, &spare);
+    struct figures figures = tally_figures(tally, port);
+    double errors = tally_sum(tally, ERROR_COUNTERS);
+    value[TO_HOSTS] += port_is_up(port) && port_faces_host(port);
+    value[TO_SWITCHES] += port_is_up(port) && port->peer && node_is_switch(port->peer->node);
+    value[WORST_RATIO] = fmax(value[WORST_RATIO], figures.ratio);
+    value[ALARMS] += port->alarms != 0;
+    if (!isnan(errors))
+        value[ERRORS] = fmax(value[ERRORS], 0) + errors;
+    if (!isnan(figures.load)) {
+        value[SENT] += figures.tx;
+        value[CAPACITY] += link_capacity(port);
+    }
+}
+
+static void collect(const struct viewing *viewing, struct table *table)
+{
+    struct summary *summaries = table->scratch =
+        allocate(viewing->fabric->nodes.count, sizeof *summaries);
+    const struct node *current = NULL;
+    FOR_EACH (each, &viewing->fabric->listed) {
+        const struct port *port = *each;
+        struct summary *summary = &summaries[port->node->index];
+        if (!node_is_switch(port->node) || !selection_has_link(&viewing->selection, port))
+            continue;
+        if (port->node != current) {
+            current = port->node;
+            summary->value[WORST_RATIO] = summary->value[ERRORS] = NAN;
+            table_add(table, (struct row){port_home(port), summary});
+        }
+        add_port(viewing, port, summary->value);
+    }
+}
+
+static double measure(const struct row *row, enum measure which)
+{
+    return ((const struct summary *)row->item)->value[which];
+}
+
+/* The value and the cell of a column that shows one measure as a number. */
+#define MEASURE_COLUMN(name, title, width, which)                                  \
+    static double name(const struct viewing *viewing, const struct row *row)       \
+    {                                                                              \
+        return measure(row, which);                                                \
+    }                                                                              \
+    static void print_##name(const struct viewing *viewing, const struct row *row, \
+                             struct cell *cell)                                    \
+    {                                                                              \
+        cell->text = format_number(measure(row, which));                           \
+        cell->tone = measure(row, which) > 0 ? TONE_PLAIN : TONE_DIM;              \
+    }                                                                              \
+    static const struct column name##_column = {                                   \
+        title, width, 0, ALIGN_RIGHT, true, .value = (name), .print = print_##name}
+
+MEASURE_COLUMN(to_hosts, "TO HOSTS", 8, TO_HOSTS);
+MEASURE_COLUMN(to_switches, "TO SWITCHES", 11, TO_SWITCHES);
+MEASURE_COLUMN(worst_ratio, "WORST RATIO", 11, WORST_RATIO);
+MEASURE_COLUMN(errors, "ERRORS", 6, ERRORS);
+MEASURE_COLUMN(alarms, "ALARMS", 6, ALARMS);
+
+static void print_name(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    cell->text = text_of("%s", row->port->node->name);
+}
+
+static double load(const struct viewing *viewing, const struct row *row)
+{
+    return measure(row, CAPACITY) > 0 ? measure(row, SENT) / measure(row, CAPACITY) : NAN;
+}
+
+static void print_load(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_load_bar(load(viewing, row), cell);
+}
+
+static const struct column name_column = {
+    "SWITCH", 10, NAME_WIDTH, ALIGN_LEFT, .value = port_rank, .print = print_name};
+static const struct column mean_load_column = {"LOAD", 11,          30,   ALIGN_LEFT,
+                                               true,   RATE_SCOPES, load, print_load};
+
+static const char *when_no_switches(const struct viewing *viewing)
+{
+    return "There is no switch.";
+}
+
+const struct view switches_view = {
+    .title = "Switches",
+    .help = "one line a switch; Enter shows its ports",
+    .key = '7',
+    .columns = {{&name_column},
+                {&to_hosts_column},
+                {&to_switches_column},
+                {&mean_load_column},
+                {&worst_ratio_column},
+                {&errors_column},
+                {&alarms_column, 1}},
+    .order = &worst_ratio_column,
+    .collect = collect,
+    .when_empty = when_no_switches,
+};
+
+static void collect_ports(const struct viewing *viewing, struct table *table)
+{
+    const struct node *node = fabric_node(viewing->fabric, viewing->opened_node);
+    if (!node)
+        return;
+    FOR_EACH_PORT (port, node)
+        if (selection_has_link(&viewing->selection, port))
+            table_add(table, (struct row){port});
+}
+
+static void caption(const struct viewing *viewing, struct page *page)
+{
+    const struct node *node = fabric_node(viewing->fabric, viewing->opened_node);
+    if (node)
+        page_rule(page, text_of("Ports of %s, %s", node->name, text_guid(node->guid).s).s);
+}
+
+static void print_number(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    cell->text = text_of("%u", row->port->number);
+}
+
+static void print_far_end(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    if (row->port->was_up)
+        print_peer(viewing, row, cell);
+}
+
+static const struct column number_column = {
+    "PORT", 4, 0, ALIGN_RIGHT, .value = port_rank, .print = print_number};
+static const struct column far_end_column = {
+    "PEER", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_far_end};
+
+static const char *when_no_ports(const struct viewing *viewing)
+{
+    return "None of its ports is known.";
+}
+
+const struct view node_ports_view = {
+    .title = "Ports",
+    .columns = {{&number_column},
+                {&far_end_column},
+                {&rate_column},
+                {&ratio_column},
+                {&stall_column, 4},
+                {&tx_column},
+                {&rx_column, 2},
+                {&sent_column, 1},
+                {&received_column},
+                {&load_column, 1},
+                {&load_history_column, 3},
+                {&alarm_column}},
+    .order = &number_column,
+    .collect = collect_ports,
+    .when_empty = when_no_ports,
+    .caption = caption,
+};

@@ -1,0 +1,103 @@
+/* Direct paths that time out, and what they resolve to. A row's item is its finding. */
+#include "ui/views/port_columns.h"
+#include "ui/views/views.h"
+
+#include "core/names.h"
+
+static const struct silence *silence_of(const struct viewing *viewing, const struct row *row)
+{
+    static const struct silence ended;
+    const struct silence *silence = finding_silence(viewing->fabric, row->item);
+    return silence ? silence : &ended;
+}
+
+static void collect(const struct viewing *viewing, struct table *table)
+{
+    FOR_EACH (finding, &viewing->fabric->findings)
+        if (finding_silence(viewing->fabric, finding) &&
+            selection_has_finding(&viewing->selection, finding))
+            table_add(table, (struct row){finding->port, finding, finding->count});
+}
+
+static double path_rank(const struct viewing *viewing, const struct row *row)
+{
+    const struct path *path = &silence_of(viewing, row)->path;
+    double rank = 0;
+    for (int hop = path->hops - 1; hop >= 0; hop--)
+        rank = (rank + path->exit[hop]) / 256;
+    return rank;
+}
+
+static void print_path(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    cell->text = path_text(&silence_of(viewing, row)->path);
+    cell->tone = TONE_BAD;
+}
+
+static void print_last_seen(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    print_peer(viewing, row, cell);
+    if (!row->port || !port_expected_peer(viewing->fabric, row->port))
+        cell->text = text_of("never seen");
+}
+
+static double since(const struct viewing *viewing, const struct row *row)
+{
+    return (double)silence_of(viewing, row)->since;
+}
+
+static void print_since(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    const struct silence *silence = silence_of(viewing, row);
+    if (viewing->fabric->origin.kind == ORIGIN_FILES)
+        cell->text = text_of("?");
+    else
+        cell->text =
+            text_of("%s%s (%s)", silence->from_start ? "<" : "",
+                    format_clock(viewing->fabric, silence->since).s,
+                    text_duration(GREATER(viewing->fabric->now - silence->since, SECOND)).s);
+}
+
+static double reason(const struct viewing *viewing, const struct row *row)
+{
+    return silence_of(viewing, row)->reason;
+}
+
+static void print_reason(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    static const char *const words[] = {"back",    "no answer", "no PortInfo",
+                                        "garbage", "too deep",  "same GUID"};
+    cell->text =
+        text_of("%s", words[LESSER(silence_of(viewing, row)->reason, COUNT_OF(words) - 1)]);
+}
+
+static const struct column path_column = {
+    "DIRECT PATH", 14, 24, ALIGN_LEFT, .value = path_rank, .print = print_path};
+static const struct column behind_column = {
+    "BEHIND", 10, NAME_WIDTH, ALIGN_PORT, .value = port_rank, .print = print_port};
+static const struct column last_seen_column = {
+    "LAST SEEN", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_last_seen};
+static const struct column since_column = {
+    "SINCE", 17, 19, ALIGN_LEFT, true, .value = since, .print = print_since};
+static const struct column reason_column = {
+    "FAULT", 11, 0, ALIGN_LEFT, .value = reason, .print = print_reason};
+
+static const char *when_empty(const struct viewing *viewing)
+{
+    return "No direct path has timed out.";
+}
+
+const struct view unresponsive_view = {
+    .title = "Unresponsive",
+    .help = "direct paths that time out",
+    .key = '3',
+    .columns = {{&path_column},
+                {&behind_column},
+                {&last_seen_column},
+                {&since_column},
+                {&reason_column, 1}},
+    .order = &since_column,
+    .collect = collect,
+    .when_empty = when_empty,
+    .counted = FINDING_BIT(FINDING_UNRESPONSIVE) | FINDING_BIT(FINDING_DUPLICATE_GUID),
+};
