@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.18)
+project(ibfabtop VERSION 0.1.0 DESCRIPTION "top for an InfiniBand fabric" LANGUAGES C)
+
+option(IBFABTOP_WERROR "Treat warnings as errors" OFF)
+option(IBFABTOP_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(IBFABTOP_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(CheckSymbolExists)
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad libibnetdisc)
+pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
+pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c>=0.15)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+find_library(EV_LIBRARY ev REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::RDMA)
+check_symbol_exists(umad_get_smi_gsi_pair_by_ca_name infiniband/umad.h HAVE_SMI_GSI_PAIRS)
+
+add_compile_definitions(_GNU_SOURCE IBFABTOP_VERSION="${PROJECT_VERSION}"
+                        $<$<BOOL:${HAVE_SMI_GSI_PAIRS}>:HAVE_SMI_GSI_PAIRS>)
+# Callbacks ignore some of their parameters, and tables leave their last fields zero, on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wcast-qual -Wwrite-strings -Wvla
+                    -Wundef -Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough
+                    -Wno-unused-parameter -Wno-missing-field-initializers
+                    $<$<BOOL:${IBFABTOP_WERROR}>:-Werror>)
+if(IBFABTOP_SANITIZE OR IBFABTOP_FUZZ)
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    add_compile_options(${sanitizers} -fno-omit-frame-pointer
+                        $<$<BOOL:${IBFABTOP_FUZZ}>:-fsanitize=fuzzer-no-link>)
+    # Linked in, ASan comes before the libraries that the tests preload.
+    add_link_options(${sanitizers} $<$<C_COMPILER_ID:GNU>:-static-libasan>
+                     $<$<C_COMPILER_ID:GNU>:-static-libubsan>)
+endif()
+
+# One library a layer, each linked only to what it may use.
+function(add_layer name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c)
+    add_library(${name} STATIC ${sources})
+    target_include_directories(${name} PUBLIC src)
+    target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+add_layer(core m)
+add_layer(probe core PkgConfig::RDMA PkgConfig::ZSTD ${EV_LIBRARY} ${CSV_LIBRARY})
+add_layer(ui core PkgConfig::CURSES PkgConfig::JSON ${EV_LIBRARY} ${CSV_LIBRARY})
+# libev's own macros pun pointers.
+target_compile_options(probe PUBLIC -fno-strict-aliasing)
+target_compile_options(ui PUBLIC -fno-strict-aliasing)
+
+add_executable(ibfabtop src/main.c src/options.c src/setup.c)
+target_link_libraries(ibfabtop PRIVATE probe ui)

@@ -1,0 +1,304 @@
+#include "options.h"
+
+#include "probe/mad/adapter.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct option_type;
+
+/* `field` is where the table says that the value goes. On failure, says what the value must be. */
+typedef bool option_reader(const struct option_type *type, void *field, const char *value,
+                           struct text *problem);
+
+struct option_type {
+    const char *name;
+    char letter;
+    const char *value; /* its name in the help; NULL if it takes none, "[=...]" if it may */
+    option_reader *read;
+    size_t offset;
+    const char *help;
+    uint64_t least, most;
+};
+
+static bool flag(const struct option_type *type, void *field, const char *value,
+                 struct text *problem)
+{
+    return *(bool *)field = true;
+}
+
+static bool string(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    *(const char **)field = value;
+    return *value || fail_with(problem, "it must not be empty");
+}
+
+static bool count(const struct option_type *type, void *field, const char *value,
+                  struct text *problem)
+{
+    uint64_t *number = field;
+    if (parse_unsigned(value, number) && *number >= type->least && *number <= type->most)
+        return true;
+    return fail_with(problem, "'%s' is no whole number from %llu to %llu", value,
+                     (unsigned long long)type->least, (unsigned long long)type->most);
+}
+
+static bool small_count(const struct option_type *type, void *field, const char *value,
+                        struct text *problem)
+{
+    uint64_t number = 0;
+    bool ok = count(type, &number, value, problem);
+    *(int *)field = (int)number;
+    return ok;
+}
+
+static bool positive(const struct option_type *type, void *field, const char *value,
+                     struct text *problem)
+{
+    char *end;
+    double number = *(double *)field = strtod(value, &end);
+    return (!*end && isfinite(number) && number > 0 && number >= (double)type->least) ||
+           fail_with(problem, "'%s' is no number above %llu", value,
+                     (unsigned long long)type->least);
+}
+
+static bool delay(const struct option_type *type, void *field, const char *value,
+                  struct text *problem)
+{
+    return parse_delay(value, field, problem);
+}
+
+/* The key is wiped from the command line, which ps shows to every user. */
+static bool m_key(const struct option_type *type, void *field, const char *value,
+                  struct text *problem)
+{
+    struct options *options = field;
+    options->has_m_key = parse_unsigned(value, &options->probe.engine.m_key);
+    memset(optarg, 'x', strlen(optarg));
+    return options->has_m_key || fail_with(problem, "it must be a number, such as 0x1234");
+}
+
+static bool demo(const struct option_type *type, void *field, const char *value,
+                 struct text *problem)
+{
+    return string(type, field, value ? value : "cluster", problem);
+}
+
+static bool load(const struct option_type *type, void *field, const char *value,
+                 struct text *problem)
+{
+    VECTOR_ADD(&((struct options *)field)->loads, value);
+    return true;
+}
+
+static bool format(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    static const char *const names[FORMAT_COUNT] = {"text", "json", "csv", "prometheus"};
+    struct options *options = field;
+    options->batch = true;
+    for (options->wishes.format = 0; options->wishes.format < FORMAT_COUNT;
+         options->wishes.format++)
+        if (!strcasecmp(value, names[options->wishes.format]))
+            return true;
+    return fail_with(problem, "'%s' is not text, json, csv or prometheus", value);
+}
+
+/* The aspect is in `least`. */
+static bool expectation(const struct option_type *type, void *field, const char *value,
+                        struct text *problem)
+{
+    enum aspect aspect = type->least;
+    unsigned *expected = field;
+    *expected = lanes_parse(aspect, value) | lanes_parse(aspect, text_of("%sX", value).s);
+    return *expected ||
+           fail_with(problem, "'%s' is none of %s", value, lanes_list(aspect, lanes_all(aspect)).s);
+}
+
+static bool filter(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    text_clean(field, NAME_SIZE, value);
+    return true;
+}
+
+static bool hosts(const struct option_type *type, void *field, const char *value,
+                  struct text *problem)
+{
+    return hostlist_parse(field, value, problem);
+}
+
+#define AT(member) offsetof(struct options, member)
+#define HEADING(title)  \
+    {                   \
+        .help = (title) \
+    }
+
+static const struct option_type option_types[] = {
+    HEADING("What to look at (by default, the best InfiniBand port)"),
+    {"Ca", 'C', "CA", string, AT(adapter), "this adapter"},
+    {"Port", 'P', "PORT", small_count, AT(port), "this port of it", 0, MAX_PORT_NUMBER},
+    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, back-to-back, fat-tree[:HOSTS], churn"},
+    {"load", 0, "FILE", load, 0, "ibdiagnet, UFM, ibnetdiscover or smpquery files"},
+    {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),
+     "UFM cleared the data counters at each poll"},
+    {"replay", 0, "FILE", string, AT(replay), "a recording"},
+    {"filter", 0, "TEXT", filter, AT(selection.filter), "only links with this in a name or GUID"},
+    {"hosts", 0, "LIST", hosts, AT(selection.hosts),
+     "only these hosts' links: gpu[001-064],login1"},
+    {"link", 0, "PORT", string, AT(wishes.link), "one link: NAME/PORT, GUID/PORT or LID/PORT"},
+    {"route", 0, "FROM,TO", string, AT(wishes.route), "the route between two hosts"},
+    HEADING("Reports"),
+    {"batch", 'b', NULL, flag, AT(batch), "reports instead of the screen"},
+    {"count", 'n', "N", count, AT(wishes.count), "stop after N reports", 1, UINT32_MAX},
+    {"delay", 'd', "SECONDS", delay, AT(probe.delay), "between sweeps (1)"},
+    {"format", 0, "FORM", format, 0, "text, json, csv or prometheus"},
+    {"output", 'o', "FILE", string, AT(wishes.output), "where reports go"},
+    {"top", 0, "N", count, AT(wishes.top), "at most N ports a report", 1, UINT32_MAX},
+    {"check", 0, NULL, flag, AT(wishes.check), "one verdict: exit 0, 1 (warning) or 2 (error)"},
+    {"record", 0, "FILE", string, AT(record), "keep the readings, for --replay"},
+    {"overwrite", 0, NULL, flag, AT(overwrite), "let --record replace a file"},
+    HEADING("Names and judgement"),
+    {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs"},
+    {"threshold", 0, "RATIO", positive, AT(policy.congestion_threshold),
+     "ticks a packet that count as congested (10)"},
+    {"threshold-file", 0, "FILE", string, AT(thresholds),
+     "error growth to tolerate, as for ibqueryerrors"},
+    {"max-retransmission", 0, "N", count, AT(policy.max_retransmission),
+     "for ibdiagnet's max_retransmission_rate (500)", 0, UINT32_MAX},
+    {"expect-width", 0, "WIDTH", expectation, AT(policy.expected[WIDTH]),
+     "a narrower link is an error: 4X", WIDTH},
+    {"expect-speed", 0, "SPEED", expectation, AT(policy.expected[SPEED]),
+     "a slower link is an error: HDR", SPEED},
+    {"reference", 0, "FILE", string, AT(reference), "compare with an ibnetdiscover cache or text"},
+    {"save-reference", 0, "FILE", string, AT(save_reference), "write such a cache, and exit"},
+    {"opensm-conf", 0, "FILE", string, AT(opensm_conf), "say what OpenSM will overwrite"},
+    {"partitions", 0, "FILE", string, AT(partitions), "check partitions.conf's IPoIB rules"},
+    HEADING("Probing"),
+    {"timeout", 't', "MS", count, AT(timeout_ms), "for each of four tries (200)", 1, 60000},
+    {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key"},
+    {"config", 'z', "FILE", string, AT(config), "in place of infiniband-diags' ibdiag.conf"},
+    {"smp-window", 0, "N", small_count, AT(probe.engine.smp_window), "SMPs in flight (8)", 1, 128},
+    {"window", 0, "N", small_count, AT(probe.engine.gmp_window), "other MADs in flight (128)", 1,
+     2048},
+    {"node-window", 0, "N", small_count, AT(probe.engine.node_window),
+     "MADs in flight to one node (2)", 1, 64},
+    {"max-mads", 0, "N", positive, AT(probe.engine.max_rate), "at most N MADs a second", 1},
+    {"allow-writes", 0, NULL, flag, AT(probe.allow_writes),
+     "let the link pane change ports; it asks first"},
+    {"clear-saturated", 0, NULL, flag, AT(probe.clear_saturated),
+     "with it: clear narrow counters that near full"},
+    HEADING(""),
+    {"help", 'h', NULL, flag, AT(help), "this; man ibfabtop says more"},
+    {"version", 'V', NULL, flag, AT(version), "the version"},
+};
+
+enum { OPTION_COUNT = COUNT_OF(option_types), FIRST_LONG = 256 };
+
+void options_print_help(FILE *out)
+{
+    fputs("Usage: ibfabtop [OPTION]...                top for an InfiniBand fabric\n"
+          "       ibfabtop [OPTION]... -- COMMAND...  run it, and report on its whole run\n",
+          out);
+    for (const struct option_type *type = option_types; type < option_types + OPTION_COUNT;
+         type++) {
+        if (!type->name) {
+            fprintf(out, "\n%s%s", type->help, *type->help ? ":\n" : "");
+            continue;
+        }
+        struct text usage =
+            text_of("%s--%s", type->letter ? text_of("-%c, ", type->letter).s : "", type->name);
+        if (type->value)
+            text_add(&usage, "%s%s", type->value[0] == '[' ? "" : " ", type->value);
+        fprintf(out, "  %-27s %s\n", usage.s, type->help);
+    }
+}
+
+static void describe_for_getopt(struct option *longs, struct text *letters)
+{
+    *letters = text_of("+:");
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const struct option_type *type = &option_types[i];
+        int argument = !type->value            ? no_argument
+                       : type->value[0] == '[' ? optional_argument
+                                               : required_argument;
+        if (type->name)
+            *longs++ = (struct option){type->name, argument, NULL,
+                                       type->letter ? type->letter : FIRST_LONG + i};
+        if (type->letter)
+            text_add(letters, "%c%s", type->letter, type->value ? ":" : "");
+    }
+}
+
+static const struct option_type *type_of(int code)
+{
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (option_types[i].name &&
+            (code == FIRST_LONG + i || (code && code == option_types[i].letter)))
+            return &option_types[i];
+    return NULL;
+}
+
+static bool check_combination(const struct options *options, struct text *problem)
+{
+    const struct wishes *wishes = &options->wishes;
+    bool from_files = options->replay || options->loads.count;
+    if (!!options->demo + !!options->replay + !!options->loads.count > 1)
+        return fail_with(problem, "give only one of --demo, --replay and --load");
+    if (!!wishes->command + wishes->check + !!options->save_reference > 1)
+        return fail_with(problem, "give only one of --check, --save-reference and a command");
+    if (from_files && (wishes->command || options->probe.allow_writes))
+        return fail_with(problem, "%s needs a live fabric, not --replay or --load",
+                         wishes->command ? "a command" : "--allow-writes");
+    if (options->replay && options->record)
+        return fail_with(problem, "a replay cannot be recorded; copy the file instead");
+    if (options->probe.clear_saturated && !options->probe.allow_writes)
+        return fail_with(problem, "--clear-saturated clears counters that other tools may read, so "
+                                  "it needs --allow-writes too");
+    return true;
+}
+
+bool options_parse(struct options *options, int argc, char **argv, struct text *problem)
+{
+    struct option longs[OPTION_COUNT + 1] = {0};
+    struct text letters, why;
+    *options = (struct options){.port = ANY_PORT,
+                                .probe = {.engine = ENGINE_DEFAULTS, .delay = SECOND},
+                                .policy = policy_default()};
+    describe_for_getopt(longs, &letters);
+
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, letters.s, longs, NULL)) != -1;) {
+        const struct option_type *type = type_of(code), *misused = type_of(optopt);
+        if (!type && misused)
+            return fail_with(problem, "--%s %s; see --help", misused->name,
+                             code == ':' ? text_of("needs a value (%s)", misused->value).s
+                                         : "takes no value");
+        if (!type) /* without its value, which may be a key */
+            return fail_with(
+                problem, "unknown option %s; see --help",
+                optopt ? text_of("-%c", optopt).s
+                       : text_of("%.*s", (int)strcspn(argv[optind - 1], "="), argv[optind - 1]).s);
+        if (!type->read(type, (char *)options + type->offset, optarg, &why))
+            return fail_with(problem, "--%s: %s", type->name, why.s);
+    }
+    if (optind < argc && strcmp(argv[optind - 1], "--") != 0)
+        return fail_with(problem,
+                         "unexpected '%s'. A command goes after --, a file after --load, and a "
+                         "demo's name as in --demo=back-to-back",
+                         argv[optind]);
+    options->wishes.command = optind < argc ? argv + optind : NULL;
+    options->policy.remember_causes = options->wishes.command != NULL;
+    options->batch |= options->wishes.check || options->wishes.output;
+    return check_combination(options, problem);
+}
+
+void options_release(struct options *options)
+{
+    free(options->loads.items);
+    policy_release(&options->policy);
+    selection_release(&options->selection);
+}

@@ -1,0 +1,35 @@
+/* The command line. */
+#pragma once
+
+#include "probe/live/prober.h"
+#include "ui/presenter.h"
+
+#include <stdio.h>
+
+/* Strings point into argv, and are NULL where nothing was given. */
+struct options {
+    bool help, version, batch;
+
+    /* The source. */
+    const char *adapter, *demo, *replay;
+    char chosen_adapter[DESCRIPTION_SIZE]; /* that, or else ibdiag.conf's; empty for any */
+    int port;
+    uint64_t timeout_ms;
+    bool has_m_key;
+    VECTOR(const char *) loads;
+    bool reset_every_poll;
+    struct probe_config probe;
+
+    /* Files to read and write. */
+    const char *config, *name_map, *thresholds, *opensm_conf, *partitions, *reference;
+    const char *save_reference, *record;
+    bool overwrite;
+
+    struct policy policy;
+    struct selection selection;
+    struct wishes wishes;
+};
+
+bool options_parse(struct options *options, int argc, char **argv, struct text *problem);
+void options_release(struct options *options);
+void options_print_help(FILE *out);
