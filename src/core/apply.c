@@ -30,7 +30,8 @@ static void apply_phase(struct fabric *fabric, const struct reading *reading)
 static void count_node(struct census *census, const struct node *node)
 {
     census->switches += node_is_switch(node);
-    census->hosts += node_is_host(node);
+    census->adapters += node->info.type == NODE_CA;
+    census->aggregation_nodes += node->is_aggregation;
     census->routers += node->info.type == NODE_ROUTER;
 }
 

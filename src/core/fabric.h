@@ -90,7 +90,8 @@ struct port {
 };
 
 struct census {
-    size_t switches, hosts, routers, links;
+    size_t switches, adapters, routers, links;
+    size_t aggregation_nodes; /* among the adapters */
 };
 
 typedef VECTOR(struct finding) finding_list;

@@ -18,7 +18,7 @@ const struct finding_type finding_types[FINDING_KIND_COUNT] = {
     [FINDING_OVERSUBSCRIBED] = {"oversubscribed", "oversubscribed", false, explain_oversubscribed},
     [FINDING_CONGESTED] = {"congested", "congested", false, explain_congested},
     [FINDING_LINK_FLAP] = {"link_flap", "flapping link", true, explain_link_flap},
-    [FINDING_LINK_DOWN] = {"link_down", "link down", true, explain_link_down},
+    [FINDING_LINK_DOWN] = {"link_down", "went down", true, explain_link_down},
     [FINDING_CHANGED_LINK] = {"changed_link", "changed link", true, explain_changed_link},
     [FINDING_NO_BROADCAST_GROUP] = {"no_broadcast_group", "no IPoIB group", false,
                                     explain_no_broadcast_group},

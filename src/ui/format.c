@@ -111,7 +111,7 @@ const char *spark_glyph(double share, bool unicode)
     static const char *const plain[] = {"_", ".", ":", "-", "=", "+", "*", "#"};
     if (isnan(share))
         return " ";
-    return (unicode ? blocks : plain)[(int)lround(CLAMP(share, 0, 1) * 7)];
+    return (unicode ? blocks : plain)[lround(CLAMP(share * 8, 1, 8)) - 1];
 }
 
 double series_height(enum series series, double value)

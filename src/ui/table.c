@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MARGIN = 1, GAP = 2, LONGEST_NAME = 40, PRINTED_WIDTH = 150 };
+enum { MARGIN = 1, ROOMY_WIDTH = 100, LONGEST_NAME = 40, PRINTED_WIDTH = 150 };
 
 struct layout {
     const struct column *columns[MAX_COLUMNS];
     int widths[MAX_COLUMNS];
     size_t count;
+    int gap;
 };
 
 void table_init(struct table *table, const struct view *view)
@@ -107,7 +108,7 @@ static int most_width(const struct column *column, const struct viewing *viewing
 static int choose_columns(struct layout *layout, const struct table *table,
                           const struct viewing *viewing, int width, int sacrifice)
 {
-    int left = width - MARGIN + GAP;
+    int left = width - MARGIN + layout->gap;
     layout->count = 0;
     for (const struct view_column *entry = table->view->columns; entry->column; entry++) {
         const struct column *column = entry->column;
@@ -117,16 +118,16 @@ static int choose_columns(struct layout *layout, const struct table *table,
         layout->columns[layout->count] = column;
         /* Names matter more than a column that can be sacrificed. */
         layout->widths[layout->count] = column->most_width == NAME_WIDTH && sacrifice
-                                            ? LESSER(most_width(column, viewing), width / 5 + 2)
+                                            ? LESSER(most_width(column, viewing), width / 4)
                                             : column->width;
-        left -= layout->widths[layout->count++] + GAP;
+        left -= layout->widths[layout->count++] + layout->gap;
     }
     return left;
 }
 
 static struct layout lay_out(const struct table *table, const struct viewing *viewing, int width)
 {
-    struct layout layout;
+    struct layout layout = {.gap = width < ROOMY_WIDTH ? 1 : 2};
     int sacrifice = MAX_COLUMNS, left;
     width = width == UNBOUNDED_WIDTH ? PRINTED_WIDTH : width;
     while ((left = choose_columns(&layout, table, viewing, width, sacrifice)) < 0 && sacrifice)
@@ -174,7 +175,7 @@ static void print_headings(const struct table *table, const struct viewing *view
                            ? end + layout->widths[i] - (int)strlen(column->title)
                            : end);
         page_put(page, column == order ? TONE_ACCENT : TONE_STRONG, "%s%s", column->title, arrow);
-        end += layout->widths[i] + GAP;
+        end += layout->widths[i] + layout->gap;
     }
 }
 
@@ -192,7 +193,7 @@ static void print_row(const struct table *table, const struct viewing *viewing,
         bool runs_on = i + 1 == layout->count && page->width == UNBOUNDED_WIDTH &&
                        layout->columns[i]->align == ALIGN_LEFT;
         layout->columns[i]->print(viewing, row, &cell);
-        page_put(page, TONE_PLAIN, "%*s", i ? GAP : 0, "");
+        page_put(page, TONE_PLAIN, "%*s", i ? layout->gap : 0, "");
         page_cell(page, cell.tone, runs_on ? page_text_width(page, cell.text.s) : cell.width,
                   layout->columns[i]->align, cell.text.s);
     }

@@ -39,6 +39,7 @@ struct table;
 
 struct view {
     const char *title;
+    const char *short_title; /* for a narrow screen; may be NULL */
     const char *help;
     char key; /* 0 if it is reached from another view */
     /* On a narrow screen, the columns with the highest `sacrifice` go first. */

@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Of the "/7" in its ports' labels. */
+static int suffix_width(const struct node *node)
+{
+    return node->info.port_count == 1 ? 0 : node->port_slots > 100 ? 4 : node->port_slots > 10 ? 3 : 2;
+}
+
 void viewing_refresh(struct viewing *viewing)
 {
     const struct fabric *fabric = viewing->fabric;
@@ -22,7 +28,7 @@ void viewing_refresh(struct viewing *viewing)
         if (!(*node)->is_aggregation)
             viewing->name_width =
                 GREATER(viewing->name_width,
-                        (int)strlen((*node)->name) + ((*node)->info.port_count == 1 ? 0 : 3));
+                        (int)strlen((*node)->name) + suffix_width(*node));
 }
 
 void viewing_release(struct viewing *viewing)

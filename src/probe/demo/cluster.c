@@ -43,7 +43,7 @@ static void send_background(struct model *model, double seconds)
     FOR_EACH (each, &model->nodes) {
         struct model_node *node = *each;
         for (int number = 1; number <= node->identity.info.port_count; number++) {
-            double swell = sin(seconds / 4 + (double)node->index * 0.05 + number * 0.02);
+            double swell = sin(seconds / 4 + (double)((node->index + number) % 4) * 0.15);
             model_send(&node->ports[number], 0.45 + 0.2 * swell + 0.1 * model_random(model),
                        0.3 + 2 * model_random(model) * (1.2 + swell));
         }

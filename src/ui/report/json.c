@@ -226,7 +226,8 @@ static json_object *totals(const struct fabric *fabric)
 {
     json_object *object = json_object_new_object();
     put(object, "switches", whole(fabric->census.switches));
-    put(object, "adapters", whole(fabric->census.hosts));
+    put(object, "adapters", whole(fabric->census.adapters));
+    put(object, "aggregation_nodes", whole(fabric->census.aggregation_nodes));
     put(object, "routers", whole(fabric->census.routers));
     put(object, "links", whole(fabric->census.links));
     put(object, "sm", fabric->sm == SM_MASTER ? place(fabric->master, true) : NULL);

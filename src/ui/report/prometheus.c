@@ -186,7 +186,7 @@ void report_prometheus(const struct report *report, FILE *out)
           fabric->sweep.mads);
     gauge(out, "sweep_timeouts", "Those of them that went unanswered.", fabric->sweep.timeouts);
     gauge(out, "switches", "Switches seen.", (double)fabric->census.switches);
-    gauge(out, "adapters", "Host adapters seen.", (double)fabric->census.hosts);
+    gauge(out, "adapters", "Adapters seen.", (double)fabric->census.adapters);
     gauge(out, "links", "Links that are up.", (double)fabric->census.links);
     write_findings(report->viewing, out);
     write_info(&subjects, out);

@@ -38,7 +38,7 @@ struct tab {
     const struct view *view;
     size_t alarms;
     enum severity worst;
-    int letters; /* of its title */
+    const char *title; /* NULL where there is room for its key alone */
 };
 
 static struct text tab_count(const struct tab *tab)
@@ -46,24 +46,25 @@ static struct text tab_count(const struct tab *tab)
     return tab->alarms ? text_of("(%zu)", tab->alarms) : text_of("%s", "");
 }
 
+/* As far as the last tab that has a title; bare keys after that may run off the edge. */
 static int tabs_width(const struct tab *tabs, size_t count)
 {
-    int width = 0;
-    for (const struct tab *tab = tabs; tab < tabs + count; tab++)
-        width += 2 + (tab->letters ? 1 + tab->letters + (int)tab_count(tab).length : 0);
-    return width;
+    int width = 0, needed = 0;
+    for (const struct tab *tab = tabs; tab < tabs + count; tab++) {
+        width += 2 + (tab->title ? 1 + (int)strlen(tab->title) + (int)tab_count(tab).length : 0);
+        needed = tab->title ? width - 1 : needed;
+    }
+    return needed;
 }
 
-/* On a narrow screen the last tabs keep only their keys, and then long titles are cut short. */
 static void shorten_tabs(struct tab *tabs, size_t count, const struct view *current, int width)
 {
+    for (size_t i = 0; i < count && tabs_width(tabs, count) > width; i++)
+        if (tabs[i].view != current && tabs[i].view->short_title)
+            tabs[i].title = tabs[i].view->short_title;
     for (size_t i = count; i-- > 0 && tabs_width(tabs, count) > width;)
-        if (tabs[i].view != current && !tabs[i].view->counted && tabs[i].view != &events_view)
-            tabs[i].letters = 0;
-    for (int most = 6; most >= 0 && tabs_width(tabs, count) > width; most -= 3)
-        for (size_t i = count; i-- > 0 && tabs_width(tabs, count) > width;)
-            if (tabs[i].view != current && tabs[i].letters > most + 2)
-                tabs[i].letters = most;
+        if (tabs[i].view != current)
+            tabs[i].title = NULL;
 }
 
 static void draw_tabs(const struct browser *browser, struct page *page)
@@ -74,7 +75,7 @@ static void draw_tabs(const struct browser *browser, struct page *page)
     size_t count = 0;
     for (; all_views[count]->key; count++)
         tabs[count] =
-            (struct tab){all_views[count], .letters = (int)strlen(all_views[count]->title)};
+            (struct tab){all_views[count], .title = all_views[count]->title};
     FOR_EACH (finding, &browser->viewing->fabric->findings) {
         if (finding->severity == SEVERITY_INFO || finding->ended ||
             !selection_has_finding(&browser->viewing->selection, finding))
@@ -86,16 +87,15 @@ static void draw_tabs(const struct browser *browser, struct page *page)
             }
         }
     }
-    shorten_tabs(tabs, count, current, page->width + 1);
+    shorten_tabs(tabs, count, current, page->width);
 
-    bool roomy = tabs_width(tabs, count) + (int)count <= page->width;
+    bool roomy = tabs[count - 1].title && tabs_width(tabs, count) + (int)count <= page->width;
     page_line(page);
     for (const struct tab *tab = tabs; tab < tabs + count; tab++) {
         bool active = tab->view == current;
         page_put(page, active ? TONE_INVERSE : TONE_ACCENT, "%c", tab->view->key);
-        if (tab->letters) {
-            page_put(page, active ? TONE_INVERSE : TONE_PLAIN, " %.*s", tab->letters,
-                     tab->view->title);
+        if (tab->title) {
+            page_put(page, active ? TONE_INVERSE : TONE_PLAIN, " %s", tab->title);
             page_put(page, active ? TONE_INVERSE : severity_tone(tab->worst), "%s",
                      tab_count(tab).s);
         }

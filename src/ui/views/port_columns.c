@@ -105,7 +105,7 @@ static void print_tx(const struct viewing *viewing, const struct row *row, struc
     print_figure(viewing, row, tx(viewing, row), COUNTER_BIT(XMIT_DATA), format_gbps, cell);
 }
 
-const struct column tx_column = {"TX Gb/s", 7, 0, ALIGN_RIGHT, true, RATE_SCOPES, tx, print_tx};
+const struct column tx_column = {"TX Gb/s", 8, 0, ALIGN_RIGHT, true, RATE_SCOPES, tx, print_tx};
 
 static double peak_tx(const struct viewing *viewing, const struct row *row)
 {

@@ -78,7 +78,7 @@ static const struct column behind_column = {
 static const struct column last_seen_column = {
     "LAST SEEN", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_last_seen};
 static const struct column since_column = {
-    "SINCE", 17, 19, ALIGN_LEFT, true, .value = since, .print = print_since};
+    "SINCE", 18, 19, ALIGN_LEFT, true, .value = since, .print = print_since};
 static const struct column reason_column = {
     "FAULT", 11, 0, ALIGN_LEFT, .value = reason, .print = print_reason};
 
@@ -89,6 +89,7 @@ static const char *when_empty(const struct viewing *viewing)
 
 const struct view unresponsive_view = {
     .title = "Unresponsive",
+    .short_title = "Silent",
     .help = "direct paths that time out",
     .key = '3',
     .columns = {{&path_column},
