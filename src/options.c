@@ -141,7 +141,7 @@ static const struct option_type option_types[] = {
     HEADING("What to look at (by default, the best InfiniBand port)"),
     {"Ca", 'C', "CA", string, AT(adapter), "this adapter"},
     {"Port", 'P', "PORT", small_count, AT(port), "this port of it", 0, MAX_PORT_NUMBER},
-    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, back-to-back, fat-tree[:HOSTS], churn"},
+    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, back-to-back, fat-tree, silent, churn"},
     {"load", 0, "FILE", load, 0, "ibdiagnet, UFM, ibnetdiscover or smpquery files"},
     {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),
      "UFM cleared the data counters at each poll"},

@@ -22,6 +22,7 @@ enum event_kind {
 struct event_type {
     const char *name;
     bool bad;
+    unsigned most_a_sweep; /* the rest are only counted */
 };
 
 extern const struct event_type event_types[EVENT_KIND_COUNT];
@@ -35,7 +36,7 @@ struct event {
     char text[NOTE_SIZE];
 };
 
-enum { EVENT_LOG_SIZE = 1000, EVENTS_OF_A_KIND_A_SWEEP = 25 };
+enum { EVENT_LOG_SIZE = 1000 };
 
 struct event_log {
     uint64_t count; /* ever logged */

@@ -48,3 +48,11 @@ void guid_map_free_with_values(struct guid_map *map)
         free(map->slots[i].value);
     guid_map_free(map);
 }
+
+uint64_t digest_of(const void *bytes, size_t size)
+{
+    uint64_t digest = 0xCBF29CE484222325U; /* FNV-1a */
+    for (const uint8_t *byte = bytes; size--; byte++)
+        digest = (digest ^ *byte) * 0x100000001B3U;
+    return digest;
+}

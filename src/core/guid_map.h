@@ -17,3 +17,6 @@ void guid_map_put(struct guid_map *map, uint64_t key, void *value);
 void guid_map_free(struct guid_map *map);
 /* For a map whose values are plain allocations that nothing else owns. */
 void guid_map_free_with_values(struct guid_map *map);
+
+/* A key for something longer than 64 bits. */
+uint64_t digest_of(const void *bytes, size_t size);

@@ -36,7 +36,8 @@ void count_outages(struct fabric *fabric, struct port *port)
     if (counted > known) {
         record_outages(port, GREATER(fabric->now, 1), counted - known, true);
         fabric_log(fabric, EVENT_LINK_DOWN, port, "%s went down %s, says LinkDownedCounter.",
-                   link_label(port).s, counted - known == 1 ? "once" : text_count(counted - known, "time").s);
+                   link_label(port).s,
+                   counted - known == 1 ? "once" : text_count(counted - known, "time").s);
     } else if (port_is_up(port) && fabric->now - outages->last > SAME_OUTAGE) {
         outages->uncounted = 0; /* this end restarted, or does not count */
     }

@@ -12,7 +12,8 @@ static void put_census(const struct census *census, struct page *page)
     if (census->adapters)
         page_put(page, TONE_PLAIN, "  %s", text_count(census->adapters, "adapter").s);
     if (census->aggregation_nodes && page->width > 120)
-        page_put(page, TONE_DIM, " (%s)", text_count(census->aggregation_nodes, "aggregation node").s);
+        page_put(page, TONE_DIM, " (%s)",
+                 text_count(census->aggregation_nodes, "aggregation node").s);
     if (census->routers && page->width > 100)
         page_put(page, TONE_PLAIN, "  %s", text_count(census->routers, "router").s);
     page_put(page, TONE_PLAIN, "  %s", text_count(census->links, "link").s);

@@ -118,7 +118,7 @@ static int choose_columns(struct layout *layout, const struct table *table,
         layout->columns[layout->count] = column;
         /* Names matter more than a column that can be sacrificed. */
         layout->widths[layout->count] = column->most_width == NAME_WIDTH && sacrifice
-                                            ? LESSER(most_width(column, viewing), width / 4)
+                                            ? LESSER(most_width(column, viewing), width / 4 - 1)
                                             : column->width;
         left -= layout->widths[layout->count++] + layout->gap;
     }

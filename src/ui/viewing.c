@@ -8,7 +8,10 @@
 /* Of the "/7" in its ports' labels. */
 static int suffix_width(const struct node *node)
 {
-    return node->info.port_count == 1 ? 0 : node->port_slots > 100 ? 4 : node->port_slots > 10 ? 3 : 2;
+    return node->info.port_count == 1 ? 0
+           : node->port_slots > 100   ? 4
+           : node->port_slots > 10    ? 3
+                                      : 2;
 }
 
 void viewing_refresh(struct viewing *viewing)
@@ -27,8 +30,7 @@ void viewing_refresh(struct viewing *viewing)
     FOR_EACH (node, &fabric->nodes)
         if (!(*node)->is_aggregation)
             viewing->name_width =
-                GREATER(viewing->name_width,
-                        (int)strlen((*node)->name) + suffix_width(*node));
+                GREATER(viewing->name_width, (int)strlen((*node)->name) + suffix_width(*node));
 }
 
 void viewing_release(struct viewing *viewing)

@@ -93,5 +93,6 @@ void explain_saturated(const struct fabric *fabric, const struct finding *findin
         text_join(&names, ", ", counter_types[counter].name);
     text_add(&out->what, "%s can count no further, so growth is unknown: %s.",
              port_label(finding->port).s, names.s);
-    text_add(&out->next, "If no other tool depends on the totals, clear them: run with --allow-writes --clear-saturated, or use perfquery -R.");
+    text_add(&out->next, "If no other tool depends on the totals, clear them: run with "
+                         "--allow-writes --clear-saturated, or use perfquery -R.");
 }

@@ -113,6 +113,8 @@ static void step_cluster(struct model *model, double seconds)
         model_clear(host(model, 3)->peer, NARROW_COUNTERS, ALL_COUNTERS);
     if (at(time, 22))
         model_set_lid(host(model, 62), host(model, 62)->lid == 62 ? 500 : 62);
+    if (at(time, 30) || at(time, 40))
+        host(model, 50)->peer->lanes[WIDTH].enabled ^= WIDTH_2X;
     if (at(time, 54)) {
         model->manager = host(model, model->sm_lid == 1 ? 2 : 1)->node;
         model->sm_lid = model->manager->ports[1].lid;
@@ -158,6 +160,9 @@ void build_cluster(struct model *model, int unused)
                         &leaf(model, link / 2 + 1)->ports[FIRST_UPLINK + 2 * index + link % 2]);
     }
     add_lasting_faults(model);
+    FOR_EACH (node, &model->nodes) /* setting the faults up took links down */
+        for (int number = 1; number <= (*node)->identity.info.port_count; number++)
+            (*node)->ports[number].errors[LINK_DOWNED] = 0;
     model->step = step_cluster;
     model->step_period = (micros)(STEP_SECONDS * SECOND);
 }

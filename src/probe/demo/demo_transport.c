@@ -39,9 +39,10 @@ micros demo_transport_next_reply(struct transport *transport)
     return self(transport)->heap.count ? self(transport)->heap.items[0].due : NEVER;
 }
 
-static void set_alarm(struct demo_transport *demo)
+void demo_transport_set_alarm(struct transport *transport)
 {
-    micros due = demo_transport_next_reply(&demo->base);
+    struct demo_transport *demo = self(transport);
+    micros due = demo_transport_next_reply(transport);
     struct itimerspec alarm = {0};
     if (demo->clock || due == demo->alarm)
         return;
@@ -60,7 +61,7 @@ static void push(struct demo_transport *demo, struct arrival arrival)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = arrival;
     if (arrival.due < demo->alarm)
-        set_alarm(demo);
+        demo_transport_set_alarm(&demo->base);
 }
 
 static struct packet *pop(struct demo_transport *demo)
@@ -108,7 +109,7 @@ static enum delivery receive_packet(struct transport *base, struct packet *packe
 {
     struct demo_transport *demo = self(base);
     if (demo_transport_next_reply(base) > now(base)) {
-        set_alarm(demo);
+        demo_transport_set_alarm(base);
         return UNDELIVERED;
     }
     struct packet *reply = pop(demo);

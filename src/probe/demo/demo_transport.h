@@ -12,3 +12,5 @@
 struct transport *demo_transport_new(struct model *model, const micros *clock);
 /* When the next reply or notice of expiry can be received; NEVER if none is on its way. */
 micros demo_transport_next_reply(struct transport *transport);
+/* Makes the descriptor readable just then. A receive that finds nothing does this too. */
+void demo_transport_set_alarm(struct transport *transport);

@@ -50,6 +50,14 @@ void build_fat_tree(struct model *model, int hosts)
     model->step_period = SECOND;
 }
 
+/* One host in a hundred does not answer. */
+void build_silent_tree(struct model *model, int hosts)
+{
+    build_fat_tree(model, hosts);
+    for (int index = 99; index < hosts; index += 100)
+        model->nodes.items[index]->ailments = IS_HUNG;
+}
+
 static void heal_some(struct model *model)
 {
     FOR_EACH (each, &model->nodes) {
@@ -77,7 +85,8 @@ static void break_something(struct model *model)
         return;
     if (choice < COUNT_OF(ailments))
         node->ailments = ailments[choice];
-    else if (choice == COUNT_OF(ailments))
+    else if (choice == COUNT_OF(ailments) &&
+             !port->cleared_at) /* twice in a row, nobody could tell */
         model_clear(port, NARROW_COUNTERS, ALL_COUNTERS);
     else if (choice == COUNT_OF(ailments) + 1 && !model->by_lid[lid])
         model_set_lid(model_home(port), lid);

@@ -9,9 +9,8 @@ static const struct {
     void (*build)(struct model *model, int hosts);
     int hosts; /* by default; 0 where the size is fixed */
 } scenarios[] = {
-    {"cluster", build_cluster, 0},
-    {"back-to-back", build_back_to_back, 0},
-    {"fat-tree", build_fat_tree, 2048},
+    {"cluster", build_cluster, 0},       {"back-to-back", build_back_to_back, 0},
+    {"fat-tree", build_fat_tree, 2048},  {"silent", build_silent_tree, 2048},
     {"churn", build_churning_tree, 256},
 };
 

@@ -12,4 +12,5 @@ void build_back_to_back(struct model *model, int unused);
 
 /* fat_tree.c */
 void build_fat_tree(struct model *model, int hosts);
+void build_silent_tree(struct model *model, int hosts);
 void build_churning_tree(struct model *model, int hosts);

@@ -90,10 +90,10 @@ void import_lose_value(struct import *import)
 
 uint64_t name_digest(const char *name)
 {
-    uint64_t digest = 0xCBF29CE484222325U;
-    for (; *name; name++)
-        digest = (digest ^ (uint8_t)tolower((unsigned char)*name)) * 0x100000001B3U;
-    return digest;
+    struct text lower = text_of("%s", name);
+    for (char *letter = lower.s; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return digest_of(lower.s, lower.length);
 }
 
 uint64_t import_stand_in(struct import *import, const char *name)

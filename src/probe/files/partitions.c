@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_RULES = 65536 };
+enum { MOST_RULES = 65536, NAMES_SEARCHED = 1000 };
 
 /* Splits "name=value" in place; the value is NULL if there is none. */
 static char *split_value(char **name)
@@ -28,6 +28,15 @@ static bool read_flag(const struct text_file *file, char *flag, struct partition
     return true;
 }
 
+/* OpenSM takes a rule that names no P_Key for the partition of that name, if there is one. */
+static int pkey_by_name(const struct policy *policy, const char *name)
+{
+    for (size_t i = 0; *name && i < LESSER(policy->partitions.count, NAMES_SEARCHED); i++)
+        if (!strcasecmp(policy->partitions.items[i].name, name))
+            return policy->partitions.items[i].pkey;
+    return strcasecmp(name, "Default") == 0 ? DEFAULT_PKEY : -1;
+}
+
 static bool read_head(const struct text_file *file, char *head, struct policy *policy)
 {
     struct partition partition = {.line = (int)file->line, .pkey = -1, .rate = DEFAULT_GROUP_RATE};
@@ -40,6 +49,10 @@ static bool read_head(const struct text_file *file, char *head, struct policy *p
     if (pkey || (parse_unsigned(name, &number) && number <= UINT16_MAX))
         partition.pkey = number & DEFAULT_PKEY ? (int)(number & DEFAULT_PKEY) : -1;
     text_clean(partition.name, sizeof partition.name, name);
+    if (partition.pkey < 0)
+        partition.pkey = pkey_by_name(policy, partition.name);
+    /* With no name before it, the flag is taken for one, and the rule for some other partition. */
+    partition.ipoib = partition.pkey < 0 && !strcasecmp(name, "ipoib");
     while (head)
         if (!read_flag(file, strsep(&head, ","), &partition))
             return false;

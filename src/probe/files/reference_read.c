@@ -36,21 +36,28 @@ static void emit_port(ibnd_port_t *port, const struct sink *sink)
                            .peer = {port->remoteport->node->guid, port->remoteport->portnum}});
 }
 
+static bool has_sound_identity(ibnd_node_t *node)
+{
+    struct identity identity;
+    node_info_decode(node->info, &identity);
+    node->guid = node->guid ? node->guid : identity.guid;
+    return identity.guid == node->guid && identity.info.type == node->type &&
+           identity.info.port_count == node->numports;
+}
+
 static bool emit_cache(const char *path, const struct sink *sink)
 {
     ibnd_fabric_t *cache = ibnd_load_fabric(path, 0);
     for (int bucket = 0; cache && bucket < HTSZ; bucket++)
         for (const ibnd_port_t *port = cache->portstbl[bucket]; port; port = port->htnext)
-            if (!is_sound(port))
+            if (!is_sound(port) || !has_sound_identity(port->node))
                 return false;
 
     for (ibnd_node_t *node = cache ? cache->nodes : NULL; node; node = node->next) {
         struct reading description = {READING_DESCRIPTION, 0, {node->guid}, .description = ""};
         struct identity identity;
         node_info_decode(node->info, &identity);
-        if (identity.guid != node->guid || identity.info.type != node->type ||
-            identity.info.port_count != node->numports)
-            return false;
+
         memcpy(description.description, node->nodedesc, DESCRIPTION_SIZE - 1);
         sink_put(sink, &(struct reading){READING_NODE, 0, {node->guid}, .node = identity.info});
         sink_put(sink, &description);

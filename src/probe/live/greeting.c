@@ -130,7 +130,9 @@ static void contest(struct prober *prober, struct map_port *facing, struct map_n
     if (arrival)
         walk_recheck(prober, arrival);
     if (!arrival || facing->contests >= CONTESTS_TO_PROVE - 1) {
-        fall_silent(prober, facing, SILENCE_DUPLICATE_GUID);
+        /* If the port has stopped answering, the map is merely old. */
+        fall_silent(prober, facing,
+                    arrival && arrival->misses ? SILENCE_NO_PORT_INFO : SILENCE_DUPLICATE_GUID);
         return;
     }
     facing->contests++;

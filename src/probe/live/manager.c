@@ -68,7 +68,8 @@ static void conclude(struct prober *prober)
     const struct port_info *local = &prober->map.local->home->info;
     micros now = prober_now(prober);
     manager->misses = manager->found ? 0 : LESSER(manager->misses + 1, MISSES_TO_PROVE);
-    if (!manager->found && manager->asked && manager->misses < MISSES_TO_PROVE) {
+    if (!manager->found && (manager->asked || manager->state != SM_UNKNOWN) &&
+        manager->misses < MISSES_TO_PROVE) {
         manager->due = manager->state == SM_UNKNOWN ? now : manager->due;
         return;
     }
@@ -113,6 +114,9 @@ void manager_step(struct prober *prober, micros now)
     manager->found = NULL;
     if (prober->stage == STAGE_SWEEPING)
         walk_inspect(prober, local); /* a new manager writes its LID here */
+
+    if (!map_is_up(local) && manager->state != SM_UNKNOWN)
+        return;
 
     /* A dead manager leaves its LID and its IsSM bit behind; only an answer shows a live one. */
     FOR_EACH (each, &prober->map.endpoints) {

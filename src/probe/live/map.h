@@ -50,6 +50,8 @@ struct map_port {
     struct backoff backoff;
     uint32_t greeted_epoch; /* of the path that the last greeting took */
     uint32_t link_hint;     /* a digest of the counters that move when a link retrains */
+    micros sampled;         /* when its counters were last read in a sweep */
+    uint64_t unconfirmed;   /* the digest of a changed PortInfo that has been read only once */
     uint64_t claimed_guid;
     uint8_t number;
     uint8_t strike; /* enum silence_reason: why the last greeting failed, until that is confirmed */
@@ -58,7 +60,7 @@ struct map_port {
     bool inspecting, greeting, zooming;
     bool suspect; /* greet its peer at the next inspection, even if nothing has changed */
     bool wanted;  /* an inspection failed, and is owed */
-    bool troubled, was_up, has_hint, relieved;
+    bool troubled, was_up, relieved;
 };
 
 struct map_node {

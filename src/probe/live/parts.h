@@ -73,6 +73,7 @@ struct prober {
     struct walk walk;
     struct paths paths;
     struct lap up_lap, down_lap;
+    micros patrol_due;
     struct sweeper sweeper;
     struct manager manager;
     struct focus focus;

@@ -7,7 +7,6 @@
 
 enum {
     SMPS_A_SECOND = 1000,
-    SMPS_A_STEP = SMPS_A_SECOND * CHORE_PERIOD / SECOND,
     SMPS_A_GREETING = 3,
     LAPS_A_GREETING = 8, /* how often a lap also asks who is there, and what it is called */
 };
@@ -49,12 +48,15 @@ static int advance(struct prober *prober, struct lap *lap, int budget, micros no
 
 void patrol_step(struct prober *prober, micros now)
 {
-    if (engine_is_busy(prober->engine, SMP_LANE))
-        return; /* the walk has more pressing things to ask, or the last step is not yet through */
+    /* While the lane is busy, the walk has more pressing things to ask, or the last step is not
+     * through. */
+    if (now < prober->patrol_due || engine_is_busy(prober->engine, SMP_LANE))
+        return;
     /* Under a cap on MADs, the counters come first. */
-    double cap = prober->config.engine.max_rate;
-    int budget =
-        cap > 0 ? (int)CLAMP(cap / 10 * to_seconds(CHORE_PERIOD), 2, SMPS_A_STEP) : SMPS_A_STEP;
+    double cap = prober->config.engine.max_rate,
+           rate = cap > 0 ? LESSER(cap / 10, SMPS_A_SECOND) : SMPS_A_SECOND;
+    int budget = (int)GREATER(rate * to_seconds(CHORE_PERIOD), 2);
     int unspent = advance(prober, &prober->down_lap, budget / 2, now);
-    advance(prober, &prober->up_lap, budget - budget / 2 + unspent, now);
+    unspent = advance(prober, &prober->up_lap, budget - budget / 2 + unspent, now);
+    prober->patrol_due = now + (micros)((budget - unspent) / rate * SECOND);
 }

@@ -3,14 +3,15 @@
 
 #include <stdlib.h>
 
-enum { NARROW, WIDE, MOST_REPEATS = 2, STATUS_UNSUPPORTED = 0x0C };
+enum { NARROW, WIDE, MOST_REPEATS = 3, STATUS_UNSUPPORTED = 0x0C };
+
+#define LONGEST_SKEW (2 * MILLISECOND)
 
 struct job {
     struct map_port *port;
     sample_handler *done;
     enum sample_outcome outcome;
     int awaited, repeats;
-    bool retried;
     micros began, sent[2];
     struct reading reading;
 };
@@ -28,18 +29,21 @@ static void ask(struct prober *prober, struct job *job, int bank)
 }
 
 /* A ratio of waits from one attribute to packets from the other needs both from the same moment. */
-static bool is_skewed(const struct job *job)
+static bool is_skewed(const struct prober *prober, const struct job *job)
 {
     const struct counter_sample *sample = &job->reading.counters;
-    return job->retried && sample->wide.present &&
-           (sample->narrow.present & ~sample->wide.present & COUNTER_BIT(XMIT_WAIT));
+    if (!sample->wide.present ||
+        !(sample->narrow.present & ~sample->wide.present & COUNTER_BIT(XMIT_WAIT)))
+        return false;
+    double cap = prober->config.engine.max_rate;
+    return llabs(job->sent[WIDE] - job->sent[NARROW]) >
+           LONGEST_SKEW + (cap > 0 ? (micros)(3 * SECOND / cap) : 0);
 }
 
 static void conclude(struct prober *prober, struct job *job)
 {
-    if (job->outcome == SAMPLE_READ && is_skewed(job)) {
+    if (job->outcome == SAMPLE_READ && is_skewed(prober, job)) {
         if (job->repeats++ < MOST_REPEATS) {
-            job->retried = false;
             ask(prober, job, job->sent[WIDE] < job->sent[NARROW] ? WIDE : NARROW);
             return;
         }
@@ -58,16 +62,15 @@ static void on_counters(void *context, void *subject, const struct answer *answe
     struct counter_sample *sample = &job->reading.counters;
     bool wide = answer->query->attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED;
 
-    if (answer->outcome == ANSWERED) {
+    if (answer->outcome == ANSWERED && counters_are_plausible(answer->data, job->port->number)) {
         counters_decode(answer->data, answer->query->attribute, wide ? offer->wide : offer->narrow,
                         wide ? &sample->wide : &sample->narrow);
         job->sent[wide] = answer->sent;
-        job->retried |= answer->sent != answer->first_sent;
     } else {
         if (wide && answer->outcome == REFUSED && answer->status == STATUS_UNSUPPORTED)
             offer->wide = 0; /* it promised more than it has */
         job->outcome =
-            GREATER(job->outcome, answer->outcome == REFUSED ? SAMPLE_REFUSED : SAMPLE_UNANSWERED);
+            GREATER(job->outcome, answer->outcome <= REFUSED ? SAMPLE_REFUSED : SAMPLE_UNANSWERED);
         job->began = answer->first_sent;
     }
     if (--job->awaited == 0)

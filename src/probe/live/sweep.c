@@ -49,7 +49,8 @@ static void on_offer(void *context, void *subject, const struct answer *answer)
     struct poll *poll = &endpoint->poll;
     poll->asking_offer = false;
     prober->sweeper.offers_pending--;
-    if (answer->outcome == TIMED_OUT) {
+    if (answer->outcome == TIMED_OUT ||
+        (answer->outcome == ANSWERED && !offer_is_plausible(answer->data))) {
         fail(prober, endpoint);
     } else if (answer->outcome != CANCELLED) {
         poll->offer = answer->outcome == ANSWERED ? offer_decode(answer->data) : BASIC_OFFER;
@@ -87,7 +88,8 @@ void sweep_endpoint_greeted(struct prober *prober, struct endpoint *endpoint, bo
 static void on_tick(void *context, void *subject, const struct answer *answer)
 {
     const struct map_node *node = subject;
-    if (answer->outcome == ANSWERED)
+    if (answer->outcome == ANSWERED &&
+        counters_are_plausible(answer->data, answer->query->port_select))
         prober_emit(context, &(struct reading){
                                  READING_TICK, 0, {node->guid}, .tick = tick_decode(answer->data)});
 }
@@ -103,10 +105,9 @@ static void follow_hints(struct prober *prober, struct map_port *port,
     struct poll *poll = &port->endpoint->poll;
     uint32_t hint =
         (uint32_t)(either(sample, LINK_DOWNED) * 65537 + either(sample, LINK_RECOVERIES));
-    if (port->has_hint && hint != port->link_hint)
+    if (port->sampled && hint != port->link_hint)
         walk_recheck(prober, port);
     port->link_hint = hint;
-    port->has_hint = true;
 
     if (!poll->tick_asked && map_is_switch(port->node) && either(sample, XMIT_WAIT)) {
         poll->tick_asked = true;
@@ -121,13 +122,21 @@ static void follow_hints(struct prober *prober, struct map_port *port,
 static void on_sample(struct prober *prober, struct map_port *port, enum sample_outcome outcome,
                       const struct reading *reading, micros began);
 
+/* A retry may have been answered a moment ago, and over so short a time jitter would bend the rate.
+ */
+static bool was_just_read(const struct prober *prober, const struct map_port *port)
+{
+    return !prober->sweeper.requested && port->sampled &&
+           prober_now(prober) - port->sampled < LESSER(prober->config.delay / 5, SECOND / 5);
+}
+
 static void read_more(struct prober *prober, struct endpoint *endpoint)
 {
     struct poll *poll = &endpoint->poll;
     while (!poll->failed && poll->next_port <= last_port(endpoint)->number &&
            poll->reading < prober->config.engine.node_window + SPARE_READS) {
         struct map_port *port = &endpoint->home->node->ports[poll->next_port++];
-        if (port->was_up) {
+        if (port->was_up && !was_just_read(prober, port)) {
             poll->reading++;
             sampler_read(prober, port, READING_COUNTERS, on_sample);
         }
@@ -170,6 +179,7 @@ static void on_sample(struct prober *prober, struct map_port *port, enum sample_
         poll->read++;
         sink_put(&prober->sink, reading);
         follow_hints(prober, port, &reading->counters);
+        port->sampled = reading->time;
         if (writes_relieve(prober, port, &reading->counters))
             return;
     }

@@ -45,10 +45,8 @@ static void on_description(void *context, void *subject, const struct answer *an
     if (!answered(context, answer))
         return;
     struct reading reading = {READING_DESCRIPTION, 0, {node->guid}, .description = ""};
-    uint64_t digest = 1;
+    uint64_t digest = digest_of(answer->data, DESCRIPTION_SIZE - 1);
     memcpy(reading.description, answer->data, DESCRIPTION_SIZE - 1);
-    for (const char *byte = reading.description; *byte; byte++)
-        digest = digest * 0x100000001B3U ^ (uint8_t)*byte;
     if (digest != node->description_digest)
         prober_emit(context, &reading);
     node->description_digest = digest;
@@ -182,6 +180,14 @@ static void miss(struct prober *prober, struct map_port *port, const struct answ
     walk_doubt(prober, port->endpoint);
 }
 
+/* Nonsense can pass for a PortInfo, but not for the same one twice. */
+static bool is_confirmed(struct map_port *port, const uint8_t *data)
+{
+    uint64_t before = port->unconfirmed;
+    port->unconfirmed = digest_of(data, PAYLOAD_SIZE);
+    return port->info.state == STATE_UNKNOWN || port->unconfirmed == before;
+}
+
 static void on_port_info(void *context, void *subject, const struct answer *answer)
 {
     struct prober *prober = context;
@@ -195,7 +201,10 @@ static void on_port_info(void *context, void *subject, const struct answer *answ
     }
 
     info.guid = port->info.guid;
-    if (port != endpoint->home || (port_info_equal(&info, &port->info) && endpoint->introduced))
+    bool changed = !port_info_equal(&info, &port->info);
+    if (changed && !is_confirmed(port, answer->data))
+        walk_inspect(prober, port);
+    else if (port != endpoint->home || (!changed && endpoint->introduced))
         take_port_info(prober, port, &info);
     else if (endpoint == prober->map.local)
         walk_welcome(prober, endpoint, NULL, answer->data);

@@ -49,6 +49,19 @@ static const struct {
     [MULTICAST_RCV_PACKETS] = {IB_NO_FIELD, IB_PC_EXT_RCV_MPKTS_F, 0, 7},
 };
 
+/* The mlx5 driver leaves all of these fields 0. */
+bool offer_is_plausible(uint8_t *class_port_info)
+{
+    return mad_get_field(class_port_info, 0, IB_CPI_BASEVER_F) <= 1 &&
+           mad_get_field(class_port_info, 0, IB_CPI_CLASSVER_F) <= 2;
+}
+
+bool counters_are_plausible(uint8_t *data, unsigned port)
+{
+    unsigned selected = mad_get_field(data, 0, IB_PC_PORT_SELECT_F);
+    return data[0] == 0 && (selected == port || selected == 0);
+}
+
 struct offer offer_decode(uint8_t *class_port_info)
 {
     unsigned mask = mad_get_field(class_port_info, 0, IB_CPI_CAPMASK_F);

@@ -25,6 +25,10 @@ struct offer {
     ((struct offer){.narrow = \
                         NARROW_COUNTERS & ~COUNTER_BIT(XMIT_WAIT) & ~COUNTER_BIT(QP1_DROPPED)})
 
+/* Any bytes are valid counters, so only the fields round them can give nonsense away. */
+bool offer_is_plausible(uint8_t *class_port_info);
+bool counters_are_plausible(uint8_t *data, unsigned port);
+
 struct offer offer_decode(uint8_t *class_port_info);
 void offer_encode(uint8_t *class_port_info, const struct offer *offer);
 

@@ -44,10 +44,12 @@ bool node_info_decode(uint8_t *data, struct identity *identity)
                 .port_count = get(data, IB_NODE_NPORTS_F),
             },
     };
+    if (!identity->guid) /* as for ibsim's first router */
+        identity->guid = identity->port_guid;
     const struct node_info *info = &identity->info;
-    return get(data, IB_NODE_CLASS_VERS_F) <= 2 && identity->guid && node_type_name(info->type) &&
-           info->port_count && info->port_count <= MAX_PORT_NUMBER &&
-           identity->arrival_port <= info->port_count &&
+    return get(data, IB_NODE_BASE_VERS_F) <= 2 && get(data, IB_NODE_CLASS_VERS_F) == 1 &&
+           identity->guid && node_type_name(info->type) && info->port_count &&
+           info->port_count <= MAX_PORT_NUMBER && identity->arrival_port <= info->port_count &&
            (identity->arrival_port || info->type == NODE_SWITCH);
 }
 

@@ -74,8 +74,7 @@ static void draw_tabs(const struct browser *browser, struct page *page)
     struct tab tabs[VIEW_COUNT] = {0};
     size_t count = 0;
     for (; all_views[count]->key; count++)
-        tabs[count] =
-            (struct tab){all_views[count], .title = all_views[count]->title};
+        tabs[count] = (struct tab){all_views[count], .title = all_views[count]->title};
     FOR_EACH (finding, &browser->viewing->fabric->findings) {
         if (finding->severity == SEVERITY_INFO || finding->ended ||
             !selection_has_finding(&browser->viewing->selection, finding))

@@ -34,7 +34,7 @@ const struct view congestion_view = {
                 {&received_column},
                 {&load_column, 2},
                 {&ratio_history_column, 3},
-                {&alarm_column, 2}},
+                {&alarm_column, 1}},
     .order = &ratio_column,
     .collect = collect,
     .when_empty = when_empty,

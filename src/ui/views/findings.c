@@ -79,9 +79,12 @@ static void add_victims(const struct forest *forest, const struct branch *parent
 {
     for (const struct branch *branch = parent->first_child; branch && depth <= MAX_HOPS;
          branch = branch->sibling) {
-        if (viewing_shows_finding(forest->viewing, branch->finding))
-            table_add(forest->table, (struct row){branch->finding->port, branch->finding,
-                                                  .depth = depth, .fold = IS_VICTIM});
+        const struct finding *victim = branch->finding;
+        bool of_selected_cause = selection_has_link(&forest->viewing->selection, victim->cause) &&
+                                 !(victim->ended && forest->viewing->hide_ended);
+        if (of_selected_cause || viewing_shows_finding(forest->viewing, victim))
+            table_add(forest->table,
+                      (struct row){victim->port, victim, .depth = depth, .fold = IS_VICTIM});
         add_victims(forest, branch, depth + 1);
     }
 }

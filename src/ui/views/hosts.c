@@ -18,10 +18,8 @@ static void collect(const struct viewing *viewing, struct table *table)
 static uint64_t identify(const struct row *row)
 {
     const struct host *host = host_of(row);
-    uint64_t identity = host->links == 1 ? host->port->node->guid : 0;
-    for (size_t i = 0; i < host->name_length; i++)
-        identity = identity * 131 + (uint8_t)host->port->node->name[i];
-    return identity;
+    const struct node *node = host->port->node;
+    return digest_of(node->name, host->name_length) + (host->links == 1 ? node->guid : 0);
 }
 
 static void print_name(const struct viewing *viewing, const struct row *row, struct cell *cell)
