@@ -26,11 +26,12 @@ static void note_interval(struct fabric *fabric, struct port *port)
 {
     struct activity *activity = port->activity;
     const struct tally *interval = &activity->meter.interval;
-    struct figures figures = tally_figures(interval, port);
+    struct figures figures = port->latest = tally_figures(interval, port);
+    port->has_trouble |= (activity->meter.nonzero & ERROR_COUNTERS) || activity->meter.saturated;
 
-    history_put(&activity->history, activity->sweep, SERIES_LOAD, figures.load);
-    history_put(&activity->history, activity->sweep, SERIES_RATIO, figures.ratio);
-    history_put(&activity->history, activity->sweep, SERIES_ERRORS,
+    history_put(&activity->history, port->sampled, SERIES_LOAD, figures.load);
+    history_put(&activity->history, port->sampled, SERIES_RATIO, figures.ratio);
+    history_put(&activity->history, port->sampled, SERIES_ERRORS,
                 tally_sum(interval, ERROR_COUNTERS));
     if (!interval->span || interval->span >= SHORTEST_PEAK) {
         activity->peaks.tx = fmaxf(activity->peaks.tx, (float)figures.tx);
@@ -48,12 +49,13 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
         return;
     if (!port->activity) {
         port->activity = NEW(struct activity);
+        fabric->has_counters = true;
         port->activity->peaks = no_peaks;
         /* A file of counters alone says nothing else about its ports. */
         port->was_up |= port->info.state == STATE_UNKNOWN;
         fabric->order_is_stale = true;
     }
-    port->activity->sweep = fabric->sweeps + 1;
+    port->sampled = fabric->sweeps + 1;
     if (reading->kind == READING_GROWTH)
         meter_set_growth(&port->activity->meter, &reading->counters);
     else
@@ -63,18 +65,15 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
 
 void close_interval(struct fabric *fabric)
 {
-    FOR_EACH (port, &fabric->listed) {
-        struct activity *activity = (*port)->activity;
-        for (int series = 0; activity && activity->sweep < fabric->sweeps && series < SERIES_COUNT;
-             series++)
-            history_put(&activity->history, fabric->sweeps, series, NAN);
-    }
+    FOR_EACH_PORT_IN (port, &fabric->listed)
+        for (int series = 0;
+             port->activity && port->sampled < fabric->sweeps && series < SERIES_COUNT; series++)
+            history_put(&port->activity->history, fabric->sweeps, series, NAN);
 }
 
 void fabric_mark(struct fabric *fabric)
 {
-    FOR_EACH (each, &fabric->ports) {
-        struct port *port = *each;
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
         port->outages.since_mark = 0;
         if (port->activity) {
             meter_mark(&port->activity->meter);

@@ -14,11 +14,11 @@ static void apply_phase(struct fabric *fabric, const struct reading *reading)
     if (phase == PHASE_DISCOVERING && fabric->phase == PHASE_LOST) {
         fabric_log(fabric, EVENT_NOTE, NULL, "The adapter is back.");
         /* The new walk knows nothing of these, so it would never take them back. */
-        FOR_EACH (port, &fabric->ports) {
-            free((*port)->silence);
-            (*port)->silence = NULL;
-            if ((*port)->access)
-                *(*port)->access = (struct access){0};
+        FOR_EACH_PORT_IN (port, &fabric->ports) {
+            free(port->silence);
+            port->silence = NULL;
+            if (port->access)
+                *port->access = (struct access){0};
         }
         fabric->findings.count = 0;
     }
@@ -40,8 +40,8 @@ static void take_census(struct fabric *fabric)
     fabric->census = (struct census){0};
     FOR_EACH (node, &fabric->nodes)
         count_node(&fabric->census, *node);
-    FOR_EACH (port, &fabric->listed)
-        fabric->census.links += (*port)->peer && port_is_up(*port) && port_leads_link(*port);
+    FOR_EACH_PORT_IN (port, &fabric->listed)
+        fabric->census.links += port->peer && port_is_up(port) && port->leads_link;
 }
 
 static void apply_sweep(struct fabric *fabric, const struct reading *reading)
@@ -80,6 +80,7 @@ static void apply_to_node(struct fabric *fabric, struct node *node, const struct
     case READING_NODE: {
         bool is_new = node->info.type == NODE_UNKNOWN;
         node->info = reading->node;
+        fabric->order_is_stale |= is_new;
         if (is_new)
             count_node(&fabric->census, node);
         break;
@@ -126,6 +127,7 @@ static void apply_cleared(struct port *port, const struct reading *reading)
 
 static void apply_details(struct port *port, const struct details *details)
 {
+    port->has_trouble |= details->value[DETAIL_MAX_RETRANSMISSION] != 0;
     for (int detail = 0; detail < DETAIL_COUNT; detail++)
         if (details->present & 1U << detail)
             details_set(&port_inspection(port)->details, detail, details->value[detail]);

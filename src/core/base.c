@@ -27,11 +27,3 @@ void *duplicate(const void *block, size_t size)
 {
     return block ? memcpy(allocate(1, size), block, size) : NULL;
 }
-
-void *vector_reserve(void *items, size_t *capacity, size_t wanted, size_t size)
-{
-    if (items && wanted <= *capacity)
-        return items;
-    *capacity = GREATER(wanted, *capacity + *capacity / 2 + 8);
-    return reallocate(items, *capacity, size);
-}

@@ -44,8 +44,13 @@ void *duplicate(const void *block, size_t size);
         size_t count, capacity; \
     }
 
-__attribute__((returns_nonnull)) void *vector_reserve(void *items, size_t *capacity, size_t wanted,
-                                                      size_t size);
+static inline void *vector_reserve(void *items, size_t *capacity, size_t wanted, size_t size)
+{
+    if (items && wanted <= *capacity)
+        return items;
+    *capacity = GREATER(wanted, *capacity + *capacity / 2 + 8);
+    return reallocate(items, *capacity, size);
+}
 
 #define VECTOR_RESERVE(vector, wanted) \
     ((vector)->items =                 \

@@ -23,8 +23,8 @@ struct finding *diagnosis_add(struct diagnosis *diagnosis, enum finding_kind kin
 
 static void flag_ports(struct fabric *fabric, const finding_list *found)
 {
-    FOR_EACH (port, &fabric->ports)
-        (*port)->alarms = 0;
+    FOR_EACH_PORT_IN (port, &fabric->ports)
+        port->alarms = 0;
     FOR_EACH (finding, found) {
         if (!finding->port || finding->severity == SEVERITY_INFO)
             continue;

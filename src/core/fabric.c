@@ -98,7 +98,8 @@ struct port *fabric_ensure_port(struct fabric *fabric, struct port_key key)
             node->ports[node->port_slots++] = NULL;
     }
     struct port *port = NEW(struct port);
-    *port = (struct port){.node = node, .number = key.port, .index = fabric->ports.count};
+    *port = (struct port){
+        .node = node, .number = key.port, .index = fabric->ports.count, .leads_link = true};
     VECTOR_ADD(&fabric->ports, port);
     fabric->order_is_stale = true;
     return node->ports[key.port] = port;
@@ -134,16 +135,6 @@ unsigned port_lid(const struct port *port)
 {
     unsigned lid = port_home(port)->info.lid;
     return lid_is_valid(lid) ? lid : 0;
-}
-
-bool port_leads_link(const struct port *port)
-{
-    const struct port *peer = port->peer;
-    if (!peer)
-        return true;
-    if (node_is_switch(port->node) != node_is_switch(peer->node))
-        return node_is_switch(port->node);
-    return port->rank < peer->rank;
 }
 
 unsigned link_active(const struct port *port, enum aspect aspect)

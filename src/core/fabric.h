@@ -28,6 +28,16 @@ struct node {
     char description[DESCRIPTION_SIZE];
 };
 
+/* NaN means not known. figures.h works them out. */
+struct figures {
+    double tx, rx;             /* bytes a second */
+    double tx_bytes, rx_bytes; /* in all */
+    double load;               /* 1 is the link's data rate */
+    double ratio;              /* ticks waited a packet sent */
+    double waiting;            /* ticks a second; in all where no interval is known */
+    double stall;              /* an estimate of the share of time spent waiting, up to 1 */
+};
+
 /* The highest values in any interval since the mark; NaN if there was none. */
 struct peaks {
     float tx, rx, ratio;
@@ -35,7 +45,6 @@ struct peaks {
 
 /* What a port has once its counters have been read. */
 struct activity {
-    uint64_t sweep; /* in which they were last read */
     struct peaks peaks;
     struct meter meter;
     struct history history;
@@ -72,21 +81,28 @@ struct access {
     micros mute_since; /* since when counter queries go unanswered, or 0 */
 };
 
+/* What a pass over all ports needs is kept here, so that it need not follow a pointer for each. */
 struct port {
     struct node *node;
     struct port *peer; /* the last seen; it stays when the link goes down */
     struct activity *activity;
-    struct inspection *inspection;
     struct silence *silence;
     struct access *access;
-    struct port_info info;
-    struct outages outages;
-    micros state_since; /* 0 if it was so from the start */
-    uint32_t index;     /* in the fabric's `ports` */
-    uint32_t rank;      /* in order of name and number */
-    uint32_t alarms;    /* FINDING_BITs above info that hold now */
+    uint64_t sampled; /* the sweep in which its counters were last read */
+    uint32_t index;   /* in the fabric's `ports` */
+    uint32_t rank;    /* in order of name and number */
+    uint32_t alarms;  /* FINDING_BITs above info that hold now */
     uint8_t number;
     bool was_up;
+    bool leads_link; /* true of one end of each link, a switch's before a host's, so that it counts
+                        once */
+    bool of_host;
+    bool has_trouble; /* some error counter is, or was, not zero, or some counter is stuck */
+    struct port_info info;
+    struct outages outages;
+    struct figures latest; /* of the interval that ended with that sample */
+    struct inspection *inspection;
+    micros state_since; /* 0 if it was so from the start */
 };
 
 struct census {
@@ -109,13 +125,15 @@ struct fabric {
     micros wall_offset; /* add to a reading's time for the time of day; see `fabric_wall` */
     uint64_t sweeps;    /* finished */
     struct sweep sweep; /* the last of them */
-    bool has_interval;  /* some port's growth is known */
+    bool has_counters;
+    bool has_interval; /* some port's growth is known */
 
     struct guid_map by_guid;
     VECTOR(struct node *) nodes;
     VECTOR(struct port *) ports;
     VECTOR(struct port *) listed; /* the ends of links that are or were up, in order of rank */
     bool order_is_stale;
+    int longest_label; /* of the listed ports, in bytes */
     struct census census;
     VECTOR(struct silence) unplaced; /* silent paths that resolve to no known port */
     VECTOR(struct port *) traced;
@@ -166,6 +184,30 @@ static inline struct port *node_port_after(const struct node *node, int number)
     return NULL;
 }
 
+/* A large fabric's ports do not fit the cache, and asking ahead makes a pass several times faster.
+ */
+enum { PORTS_AHEAD = 12, CACHE_LINE = 64 };
+
+static inline void prefetch(const void *object, size_t size)
+{
+    for (size_t at = 0; object && at < size + CACHE_LINE - 1; at += CACHE_LINE)
+        __builtin_prefetch((const char *)object + LESSER(at, size - 1));
+}
+
+static inline struct port *port_in_pass(struct port *const *ports, size_t at, size_t count)
+{
+    if (at + PORTS_AHEAD < count)
+        prefetch(ports[at + PORTS_AHEAD], offsetof(struct port, inspection));
+    return at < count ? ports[at] : NULL;
+}
+
+/* Each port of the fabric's `ports` or `listed`. */
+#define FOR_EACH_PORT_IN(each, vector)                                                           \
+    for (struct port * each, *const *each##_at = (vector)->items;                                \
+         each##_at &&                                                                            \
+         ((each) = port_in_pass((vector)->items, each##_at - (vector)->items, (vector)->count)); \
+         each##_at++)
+
 static inline bool node_is_switch(const struct node *node)
 {
     return node->info.type == NODE_SWITCH;
@@ -196,8 +238,7 @@ static inline bool port_faces_host(const struct port *port)
 const struct port *port_home(const struct port *port);
 /* 0 if it has none. */
 unsigned port_lid(const struct port *port);
-/* True for one end of each link, a switch's before a host's, so that the link counts once. */
-bool port_leads_link(const struct port *port);
+
 /* The width or speed that the link runs at; 0 if it is down or that is not known. */
 unsigned link_active(const struct port *port, enum aspect aspect);
 /* Bytes a second, or NaN. */

@@ -7,8 +7,7 @@
 
 bool port_is_stale(const struct fabric *fabric, const struct port *port)
 {
-    return port->activity &&
-           (port->activity->sweep < fabric->sweeps || fabric->phase == PHASE_LOST);
+    return port->activity && (port->sampled < fabric->sweeps || fabric->phase == PHASE_LOST);
 }
 
 const struct tally *port_tally(const struct fabric *fabric, const struct port *port,
@@ -19,7 +18,7 @@ const struct tally *port_tally(const struct fabric *fabric, const struct port *p
         return &nothing;
     const struct meter *meter = &port->activity->meter;
     if (scope == SCOPE_INTERVAL)
-        return port->activity->sweep < fabric->sweeps ? &nothing : &meter->interval;
+        return port->sampled < fabric->sweeps ? &nothing : &meter->interval;
     if (scope == SCOPE_MARK)
         return &meter->since_mark;
     *spare = meter_lifetime(meter);
@@ -68,7 +67,6 @@ struct figures tally_figures(const struct tally *tally, const struct port *port)
         .stall = tally_rate(tally, XMIT_WAIT) * bytes_a_tick(port) / capacity,
     };
     figures.load = figures.tx / capacity;
-    figures.rx_load = figures.rx / capacity;
     if (figures.stall > 1)
         figures.stall = 1;
     return figures;
@@ -77,6 +75,8 @@ struct figures tally_figures(const struct tally *tally, const struct port *port)
 struct figures port_figures(const struct fabric *fabric, const struct port *port, enum scope scope)
 {
     struct tally spare;
+    if (scope == SCOPE_INTERVAL && port->activity && port->sampled >= fabric->sweeps)
+        return port->latest;
     return tally_figures(port_tally(fabric, port, scope, &spare), port);
 }
 

@@ -5,15 +5,6 @@
 
 enum scope { SCOPE_INTERVAL, SCOPE_MARK, SCOPE_LIFETIME, SCOPE_COUNT };
 
-struct figures {
-    double tx, rx;             /* bytes a second */
-    double tx_bytes, rx_bytes; /* in all */
-    double load, rx_load;      /* 1 is the link's data rate */
-    double ratio;              /* ticks waited a packet sent */
-    double waiting;            /* ticks a second; in all where no interval is known */
-    double stall;              /* an estimate of the share of time spent waiting, up to 1 */
-};
-
 /* Its counters were read once, but not in the last sweep. */
 bool port_is_stale(const struct fabric *fabric, const struct port *port);
 /* Nothing is known of a stale port's last interval. `spare` may hold the result. */

@@ -79,10 +79,10 @@ void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
 {
     summary->hosts.count = summary->stragglers = 0;
     summary->moved = unknown;
-    FOR_EACH (each, &fabric->listed) {
-        const struct port *port = *each;
-        if (!selection_has_host(selection, port->node) || !selection_has_link(selection, port))
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        if (!selection_has_link(selection, port) || !selection_has_host(selection, port))
             continue;
+        prefetch(port->peer, offsetof(struct port, inspection));
         struct host *host = host_of(summary, port);
         struct figures figures = port_figures(fabric, port, scope);
         double inbound = port->peer ? port_figures(fabric, port->peer, scope).ratio : NAN;

@@ -26,11 +26,11 @@ double rate_gbps(unsigned code)
 unsigned rate_of_link(unsigned width, unsigned speed)
 {
     double gbps = link_nominal_gbps(width, speed);
-    unsigned best = 0;
+    size_t best = 0;
     for (size_t rank = 0; rank < COUNT_OF(rates); rank++)
-        if (rates[rank].gbps <= gbps && rates[rank].gbps > rate_gbps(best))
-            best = rates[rank].code;
-    return best;
+        if (rates[rank].gbps <= gbps && rates[rank].gbps > rates[best].gbps)
+            best = rank;
+    return rates[best].gbps <= gbps ? rates[best].code : 0;
 }
 
 bool rate_is_below(unsigned port_code, unsigned group_code)

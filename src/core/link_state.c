@@ -165,6 +165,7 @@ void update_link(struct fabric *fabric, struct port *a, struct port *b)
     abandon(a, b);
     abandon(b, a);
     fabric->census.links += !a->peer;
+    fabric->order_is_stale |= !a->peer;
     a->peer = b;
     b->peer = a;
     list_port(fabric, a);

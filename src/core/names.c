@@ -38,6 +38,24 @@ static int by_name(const void *left, const void *right)
     return order ? order : (a->guid > b->guid) - (a->guid < b->guid);
 }
 
+static bool name_suffices(const struct port *port)
+{
+    return node_is_switch(port->node) ? port->number == 0 : port->node->info.port_count == 1;
+}
+
+static int suffix_length(const struct port *port)
+{
+    return name_suffices(port) ? 0 : port->number >= 100 ? 4 : port->number >= 10 ? 3 : 2;
+}
+
+static bool leads_link(const struct port *port)
+{
+    const struct port *peer = port->peer;
+    if (peer && node_is_switch(port->node) != node_is_switch(peer->node))
+        return node_is_switch(port->node);
+    return !peer || port->rank < peer->rank;
+}
+
 void fabric_rank_ports(struct fabric *fabric)
 {
     if (!fabric->order_is_stale || !fabric->nodes.count)
@@ -46,6 +64,7 @@ void fabric_rank_ports(struct fabric *fabric)
     uint32_t rank = 0;
     qsort(nodes, fabric->nodes.count, sizeof *nodes, by_name);
     fabric->listed.count = 0;
+    fabric->longest_label = 0;
     for (size_t i = 0; i < fabric->nodes.count; i++) {
         for (int number = 0; number < nodes[i]->port_slots; number++) {
             struct port *port = nodes[i]->ports[number];
@@ -55,15 +74,21 @@ void fabric_rank_ports(struct fabric *fabric)
                 VECTOR_ADD(&fabric->listed, port);
         }
     }
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        port->leads_link = leads_link(port);
+        port->of_host = node_is_host(port->node);
+        if (!port->node->is_aggregation)
+            fabric->longest_label =
+                GREATER(fabric->longest_label, (int)strlen(port->node->name) + suffix_length(port));
+    }
     free(nodes);
     fabric->order_is_stale = false;
 }
 
 struct text port_label(const struct port *port)
 {
-    const struct node *node = port->node;
-    bool name_suffices = node_is_switch(node) ? port->number == 0 : node->info.port_count == 1;
-    return name_suffices ? text_of("%s", node->name) : text_of("%s/%u", node->name, port->number);
+    const char *name = port->node->name;
+    return name_suffices(port) ? text_of("%s", name) : text_of("%s/%u", name, port->number);
 }
 
 struct text link_label(const struct port *port)
@@ -134,8 +159,7 @@ static size_t search(const struct fabric *fabric, const char *name, int number,
 {
     enum closeness best = BY_HOST;
     size_t count = 0;
-    FOR_EACH (each, &fabric->ports) {
-        const struct port *port = *each;
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
         bool eligible = port->number && (number < 0 ? port->was_up : port->number == number);
         enum closeness closeness = eligible ? match(port, name) : NO_MATCH;
         if (closeness < best)

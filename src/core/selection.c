@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WHOLE_NODE = 1, ONE_PORT = 2, LISTED = 4, NAMES_TO_SHOW = 8 };
+enum { NAMES_TO_SHOW = 8 };
+
+/* A port's marks. */
+enum { MATCHES_FILTER = 1, LINKS_LISTED_HOST = 2, OF_LISTED_HOST = 4, IS_WANTED_CAUSE = 8 };
 
 static bool mentions(const struct node *node, const char *text)
 {
@@ -33,79 +36,97 @@ static bool selects_everything(const struct selection *selection)
     return !selection->filter[0] && !selection->hosts.count && !selection->link.guid;
 }
 
-void selection_refresh(struct selection *selection, const struct fabric *fabric)
+static void mark_link(struct selection *selection, const struct port *port, uint8_t mark)
 {
-    selection->unmatched.count = 0;
-    if (selects_everything(selection))
-        return;
+    if (port)
+        selection->marks.items[port->index] |= mark;
+    if (port && port->peer)
+        selection->marks.items[port->peer->index] |= mark & ~OF_LISTED_HOST;
+}
+
+static void mark_node(struct selection *selection, const struct node *node, uint8_t mark)
+{
+    for (int number = 0; number < node->port_slots; number++)
+        prefetch(node->ports[number], offsetof(struct port, rank));
+    FOR_EACH_PORT (port, node)
+        mark_link(selection, port, mark);
+}
+
+static void mark_filtered(struct selection *selection, const struct fabric *fabric)
+{
     const char *filter = selection->filter, *slash = strrchr(filter, '/');
     uint64_t number = 0;
     bool names_port =
         slash && (!slash[1] || parse_unsigned(slash + 1, &number)) && number <= MAX_PORT_NUMBER;
     struct text node_part = text_of("%.*s", names_port ? (int)(slash - filter) : 0, filter);
-    selection->port_wanted = (int)number;
+    FOR_EACH (node, &fabric->nodes) {
+        if (node + PORTS_AHEAD < fabric->nodes.items + fabric->nodes.count)
+            prefetch(node[PORTS_AHEAD], sizeof **node);
+        bool by_part = names_port && mentions(*node, node_part.s);
+        if (mentions(*node, filter) || (by_part && !number))
+            mark_node(selection, *node, MATCHES_FILTER);
+        else if (by_part)
+            mark_link(selection, node_port(*node, (int)number), MATCHES_FILTER);
+    }
+}
 
+static void mark_listed(struct selection *selection, const struct fabric *fabric)
+{
     bool *matched = allocate(selection->hosts.count, sizeof *matched);
-    selection->node_marks.count = 0;
     FOR_EACH (node, &fabric->nodes) {
         long host = find_host(&selection->hosts, *node);
-        uint8_t marks = host >= 0 ? LISTED : 0;
-        if (host >= 0)
-            matched[host] = true;
-        if (filter[0] && mentions(*node, filter))
-            marks |= WHOLE_NODE;
-        else if (names_port && mentions(*node, node_part.s))
-            marks |= number ? ONE_PORT : WHOLE_NODE;
-        VECTOR_ADD(&selection->node_marks, marks);
+        if (host < 0)
+            continue;
+        matched[host] = true;
+        mark_node(selection, *node, LINKS_LISTED_HOST | OF_LISTED_HOST);
     }
-
     for (size_t i = 0; fabric->sweeps && i < selection->hosts.count; i++)
         if (!matched[i])
             VECTOR_ADD(&selection->unmatched, selection->hosts.items[i]);
     free(matched);
+}
 
-    selection->wanted_causes.count = fabric->ports.count;
-    memset(VECTOR_RESERVE(&selection->wanted_causes, fabric->ports.count), 0, fabric->ports.count);
+void selection_refresh(struct selection *selection, const struct fabric *fabric)
+{
+    selection->unmatched.count = 0;
+    if (selects_everything(selection))
+        return;
+    selection->marks.count = fabric->ports.count;
+    memset(VECTOR_RESERVE(&selection->marks, fabric->ports.count), 0, fabric->ports.count);
+    if (selection->filter[0])
+        mark_filtered(selection, fabric);
+    if (selection->hosts.count)
+        mark_listed(selection, fabric);
     FOR_EACH (finding, &fabric->findings)
         if (finding->cause && selection_has_link(selection, finding->port))
-            selection->wanted_causes.items[finding->cause->index] = true;
+            selection->marks.items[finding->cause->index] |= IS_WANTED_CAUSE;
 }
 
 void selection_release(struct selection *selection)
 {
     hostlist_release(&selection->hosts);
-    free(selection->node_marks.items);
+    free(selection->marks.items);
     free(selection->unmatched.items);
-    free(selection->wanted_causes.items);
 }
 
-static unsigned marks_of(const struct selection *selection, const struct node *node)
+static unsigned marks_of(const struct selection *selection, const struct port *port)
 {
-    return node->index < selection->node_marks.count ? selection->node_marks.items[node->index] : 0;
-}
-
-static unsigned end_marks(const struct selection *selection, const struct port *port)
-{
-    unsigned marks = port ? marks_of(selection, port->node) : 0;
-    return marks & ONE_PORT && port->number == selection->port_wanted ? marks | WHOLE_NODE : marks;
+    return port->index < selection->marks.count ? selection->marks.items[port->index] : 0;
 }
 
 bool selection_has_link(const struct selection *selection, const struct port *port)
 {
-    if (selects_everything(selection))
-        return true;
     struct port_key link = selection->link;
     if (link.guid && !key_equal(link, port_key(port)) &&
         !(port->peer && key_equal(link, port_key(port->peer))))
         return false;
-    unsigned marks = end_marks(selection, port) | end_marks(selection, port->peer);
-    return (!selection->filter[0] || marks & WHOLE_NODE) &&
-           (!selection->hosts.count || marks & LISTED);
+    return (!selection->filter[0] || marks_of(selection, port) & MATCHES_FILTER) &&
+           (!selection->hosts.count || marks_of(selection, port) & LINKS_LISTED_HOST);
 }
 
-bool selection_has_host(const struct selection *selection, const struct node *node)
+bool selection_has_host(const struct selection *selection, const struct port *port)
 {
-    return selection->hosts.count ? marks_of(selection, node) & LISTED : node_is_host(node);
+    return selection->hosts.count ? marks_of(selection, port) & OF_LISTED_HOST : port->of_host;
 }
 
 /* A link that only the reference knows has no marks. */
@@ -135,7 +156,7 @@ bool selection_has_finding(const struct selection *selection, const struct findi
     bool is_cause =
         finding->kind == FINDING_SLOW_RECEIVER || finding->kind == FINDING_OVERSUBSCRIBED;
     return selection_has_link(selection, port) ||
-           (is_cause && selection->wanted_causes.items[port->index]);
+           (is_cause && marks_of(selection, port) & IS_WANTED_CAUSE);
 }
 
 struct text selection_unmatched_text(const struct selection *selection)

@@ -11,9 +11,7 @@ struct selection {
     struct port_key link; /* GUID 0 for any */
 
     /* Worked out by `selection_refresh`. */
-    VECTOR(uint8_t) node_marks;
-    VECTOR(bool) wanted_causes;
-    int port_wanted;
+    VECTOR(uint8_t) marks;          /* by port index */
     VECTOR(const char *) unmatched; /* the listed names that no adapter bears */
 };
 
@@ -22,8 +20,8 @@ void selection_refresh(struct selection *selection, const struct fabric *fabric)
 void selection_release(struct selection *selection);
 
 bool selection_has_link(const struct selection *selection, const struct port *port);
-/* One of the listed hosts; any host, if there is no list. */
-bool selection_has_host(const struct selection *selection, const struct node *node);
+/* A port of one of the listed hosts; of any host, if there is no list. */
+bool selection_has_host(const struct selection *selection, const struct port *port);
 /* Findings about the whole fabric, and the causes of selected victims, are kept too. */
 bool selection_has_finding(const struct selection *selection, const struct finding *finding);
 /* The first few unmatched names, for a message; empty if there are none. */

@@ -151,7 +151,7 @@ struct text text_guid(uint64_t guid)
 
 static bool parse_digits(const char *text, int base, uint64_t *value)
 {
-    if (!strncasecmp(text, "0x", 2)) {
+    if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X')) {
         text += 2;
         base = 16;
     }

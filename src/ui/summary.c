@@ -123,7 +123,8 @@ void summary_print_caveats(const struct viewing *viewing, struct page *page, boo
         !port_lid(fabric->local))
         caveat(page, TONE_BAD,
                "No subnet manager has assigned LIDs, so there are no counters: topology only.");
-    if (fabric->origin.kind == ORIGIN_FILES && !fabric->has_interval && viewing->has_counters)
+    if (fabric->origin.kind == ORIGIN_FILES && !fabric->has_interval &&
+        viewing->fabric->has_counters)
         caveat(page, TONE_WARNING,
                "These are lifetime totals, which raise no congestion alarm; load two files for "
                "growth.");

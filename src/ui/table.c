@@ -34,16 +34,17 @@ const struct row *table_row(const struct table *table, size_t index)
     return index < table->sorted.count ? table->sorted.items[index].item : NULL;
 }
 
-uint64_t port_identity(struct port_key key)
+/* A port has the same index in a frozen copy, and when a replay is run again. */
+uint64_t port_identity(const struct port *port)
 {
-    return key.guid * 0x9E3779B97F4A7C15U + ((uint64_t)key.port << 32);
+    return port ? (port->index + (uint64_t)1) << 32 : 0;
 }
 
 uint64_t table_identify(const struct table *table, const struct row *row)
 {
     if (table->view->identify)
         return table->view->identify(row);
-    return (row->port ? port_identity(port_key(row->port)) : 0) + row->number;
+    return port_identity(row->port) + row->number;
 }
 
 static bool is_in_scope(const struct column *column, const struct viewing *viewing)
@@ -61,31 +62,54 @@ static bool is_descending(const struct table *table, const struct column *order)
     return order->descending != table->reversed;
 }
 
+static void prefetch_row(const struct table *table, const struct viewing *viewing, size_t index)
+{
+    const struct row *rows = table->rows.items;
+    if (index + PORTS_AHEAD >= table->rows.count)
+        return;
+    const struct port *soon = rows[index + PORTS_AHEAD / 2].port;
+    prefetch(rows[index + PORTS_AHEAD].port, sizeof(struct port));
+    if (soon && table->order != table->view->order)
+        prefetch(soon->peer, offsetof(struct port, outages));
+    if (soon && viewing->scope != SCOPE_INTERVAL)
+        prefetch(soon->activity, offsetof(struct activity, history));
+}
+
+/* The row stays on its line of the screen, and the others move round it. */
+static void follow(struct table *table, const struct row *anchor)
+{
+    size_t line = table->cursor - LESSER(table->top, table->cursor);
+    table->cursor =
+        table->anchored && table->sorted.count ? LESSER(table->cursor, table->sorted.count - 1) : 0;
+    for (size_t i = 0; anchor && i < table->sorted.count; i++) {
+        if (table_row(table, i) == anchor) {
+            table->top = i - LESSER(i, line);
+            table->cursor = i;
+        }
+    }
+}
+
 void table_build(struct table *table, const struct viewing *viewing)
 {
     const struct column *order = order_in_force(table, viewing);
+    const struct row *anchor = NULL;
     free(table->scratch);
     table->scratch = NULL;
     table->rows.count = table->sorted.count = 0;
     table->view->collect(viewing, table);
 
     /* Rows come in order of name and the sort is stable, so equal values never trade places. */
-    FOR_EACH (row, &table->rows)
+    FOR_EACH (row, &table->rows) {
+        prefetch_row(table, viewing, row - table->rows.items);
         VECTOR_ADD(&table->sorted, (struct ranked){order ? order_key(order->value(viewing, row),
                                                                      is_descending(table, order))
                                                          : 0,
                                                    row});
-    order_sort(&table->sorted);
-
-    table->cursor =
-        table->anchored && table->sorted.count ? LESSER(table->cursor, table->sorted.count - 1) : 0;
-    for (size_t i = 0; table->anchored && i < table->sorted.count; i++) {
-        if (table_identify(table, table_row(table, i)) == table->anchor) {
-            table->top = i - LESSER(i, table->cursor - LESSER(table->top, table->cursor));
-            table->cursor = i;
-            break;
-        }
+        if (table->anchored && !anchor && table_identify(table, row) == table->anchor)
+            anchor = row;
     }
+    order_sort(&table->sorted);
+    follow(table, anchor);
 }
 
 void table_move(struct table *table, long steps)
@@ -100,7 +124,7 @@ void table_move(struct table *table, long steps)
 static int most_width(const struct column *column, const struct viewing *viewing)
 {
     return GREATER(column->width, column->most_width == NAME_WIDTH
-                                      ? LESSER(viewing->name_width, LONGEST_NAME)
+                                      ? LESSER(viewing->fabric->longest_label, LONGEST_NAME)
                                       : column->most_width);
 }
 

@@ -89,7 +89,7 @@ void table_build(struct table *table, const struct viewing *viewing);
 /* NULL past the end. */
 const struct row *table_row(const struct table *table, size_t index);
 uint64_t table_identify(const struct table *table, const struct row *row);
-uint64_t port_identity(struct port_key key);
+uint64_t port_identity(const struct port *port);
 void table_move(struct table *table, long steps);
 /* Sorts by the next column to the right (1) or left (-1), of those that fit this width. */
 void table_step_order(struct table *table, const struct viewing *viewing, int width, int direction);

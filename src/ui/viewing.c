@@ -5,32 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the "/7" in its ports' labels. */
-static int suffix_width(const struct node *node)
-{
-    return node->info.port_count == 1 ? 0
-           : node->port_slots > 100   ? 4
-           : node->port_slots > 10    ? 3
-                                      : 2;
-}
-
 void viewing_refresh(struct viewing *viewing)
 {
     const struct fabric *fabric = viewing->fabric;
     selection_refresh(&viewing->selection, fabric);
     viewing->unmatched_hosts = selection_unmatched_text(&viewing->selection);
-    viewing->has_counters = false;
-    for (size_t i = 0; i < fabric->listed.count && !viewing->has_counters; i++)
-        viewing->has_counters = fabric->listed.items[i]->activity != NULL;
     /* With no interval, totals are all there is to show. */
     if (fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && !fabric->has_interval)
         viewing->scope = SCOPE_LIFETIME;
     hosts_summarise(&viewing->hosts, fabric, &viewing->selection, viewing->scope);
-    viewing->name_width = 0;
-    FOR_EACH (node, &fabric->nodes)
-        if (!(*node)->is_aggregation)
-            viewing->name_width =
-                GREATER(viewing->name_width, (int)strlen((*node)->name) + suffix_width(*node));
 }
 
 void viewing_release(struct viewing *viewing)

@@ -22,8 +22,6 @@ struct viewing {
     /* Worked out by `viewing_refresh`. */
     struct host_summary hosts;
     struct text unmatched_hosts;
-    bool has_counters;
-    int name_width; /* of the longest port label */
 };
 
 /* Call it after the fabric or anything above has changed. */

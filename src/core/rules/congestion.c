@@ -150,9 +150,9 @@ static size_t measure_pressure(struct analysis *analysis, enum scope scope)
 {
     const struct fabric *fabric = analysis->fabric;
     size_t congested = 0;
-    FOR_EACH (port, &fabric->listed) {
-        struct figures figures = port_figures(fabric, *port, scope);
-        struct pressure *pressure = pressure_of(analysis, *port);
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        struct figures figures = port_figures(fabric, port, scope);
+        struct pressure *pressure = pressure_of(analysis, port);
         *pressure = (struct pressure){
             .ratio = (float)figures.ratio,
             .load = (float)figures.load,
@@ -192,16 +192,16 @@ void find_congestion(struct diagnosis *diagnosis)
                                 .ports = allocate(fabric->ports.count, sizeof(struct pressure))};
     if (measure_pressure(&analysis, diagnosis->scope)) {
         measure_levels(&analysis);
-        FOR_EACH (port, &fabric->listed) {
-            const struct pressure *pressure = pressure_of(&analysis, *port);
+        FOR_EACH_PORT_IN (port, &fabric->listed) {
+            const struct pressure *pressure = pressure_of(&analysis, port);
             if (!pressure->congested)
                 continue;
-            trace(&analysis, *port, 0);
-            if (pressure->root && pressure->root != *port)
+            trace(&analysis, port, 0);
+            if (pressure->root && pressure->root != port)
                 pressure_of(&analysis, pressure->root)->victims++;
         }
-        FOR_EACH (port, &fabric->listed)
-            report(diagnosis, *port, pressure_of(&analysis, *port));
+        FOR_EACH_PORT_IN (port, &fabric->listed)
+            report(diagnosis, port, pressure_of(&analysis, port));
     }
     free(analysis.ports);
     free(analysis.levels);

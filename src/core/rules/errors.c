@@ -22,9 +22,8 @@ static counter_set grown(const struct diagnosis *diagnosis, const struct port *p
 void find_counter_trouble(struct diagnosis *diagnosis)
 {
     const struct policy *policy = diagnosis->fabric->policy;
-    FOR_EACH (each, &diagnosis->fabric->listed) {
-        const struct port *port = *each;
-        if (!port->activity)
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed) {
+        if (!port->activity || !port->has_trouble)
             continue;
         counter_set growing = grown(diagnosis, port);
         bool alarm = growing || retransmission(port) > policy->max_retransmission;

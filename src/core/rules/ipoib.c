@@ -25,17 +25,17 @@ static bool mtu_is_below(const struct port *port, struct group group)
 
 static bool is_active_host(const struct port *port)
 {
-    return node_is_host(port->node) && port->info.state == STATE_ACTIVE;
+    return port->of_host && port->info.state == STATE_ACTIVE;
 }
 
 /* `group`, lowered as far as it takes for every host to join. */
 static struct group admit_all(const struct fabric *fabric, struct group group)
 {
-    FOR_EACH (port, &fabric->listed) {
-        if (is_active_host(*port) && rate_is_below(port_rate(*port), group.rate))
-            group.rate = port_rate(*port);
-        if (is_active_host(*port) && mtu_is_below(*port, group))
-            group.mtu = (*port)->info.mtu;
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        if (is_active_host(port) && rate_is_below(port_rate(port), group.rate))
+            group.rate = port_rate(port);
+        if (is_active_host(port) && mtu_is_below(port, group))
+            group.mtu = port->info.mtu;
     }
     return group;
 }
@@ -48,11 +48,11 @@ static void judge_group(struct diagnosis *diagnosis, struct group group)
     /* Every host needs the default partition; whether it belongs to another, we do not know. */
     enum severity severity =
         (group.pkey & DEFAULT_PKEY) == DEFAULT_PKEY ? SEVERITY_ERROR : SEVERITY_WARNING;
-    FOR_EACH (port, &diagnosis->fabric->listed) {
-        if (!is_active_host(*port) ||
-            (!rate_is_below(port_rate(*port), group.rate) && !mtu_is_below(*port, group)))
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed) {
+        if (!is_active_host(port) ||
+            (!rate_is_below(port_rate(port), group.rate) && !mtu_is_below(port, group)))
             continue;
-        struct finding *finding = diagnosis_add(diagnosis, FINDING_CANNOT_JOIN, severity, *port);
+        struct finding *finding = diagnosis_add(diagnosis, FINDING_CANNOT_JOIN, severity, port);
         finding->variant = pack(group);
         finding->count = pack(remedy);
     }

@@ -13,10 +13,9 @@ static bool is_recent(const struct diagnosis *diagnosis, micros time)
 void find_outages(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    FOR_EACH (each, &fabric->listed) {
-        const struct port *port = *each;
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
         const struct outages *outages = &port->outages;
-        if (!outages->last || !port_leads_link(port))
+        if (!outages->last || !port->leads_link)
             continue;
         /* A host that was moved to another port has left nothing to repair. */
         bool still_down = !port_is_up(port) && port->peer;

@@ -37,8 +37,7 @@ void watch_for_rerouting(struct fabric *fabric)
     bool trunk_died = false;
     if (fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_PATIENCE)
         return;
-    FOR_EACH (each, &fabric->ports) {
-        const struct port *port = *each;
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
         newly_mute += is_mute(port) && fabric->now - port->access->mute_since < TOGETHER &&
                       was_ever_read(port);
         trunk_died |= port->outages.last && fabric->now - port->outages.last < TOGETHER &&
@@ -75,8 +74,7 @@ void find_unreachable(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     size_t rerouted = 0;
-    FOR_EACH (each, &fabric->ports) {
-        const struct port *port = *each;
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
         if (port->silence)
             add_silence(diagnosis, port, port->silence, 0);
         if (is_left_inactive(fabric, port))

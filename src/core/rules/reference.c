@@ -56,12 +56,12 @@ void find_reference_changes(struct diagnosis *diagnosis)
     const struct fabric *reference = diagnosis->fabric->policy->reference;
     if (!reference)
         return;
-    FOR_EACH (port, &diagnosis->fabric->listed)
-        if ((*port)->peer && port_is_up(*port) && port_leads_link(*port))
-            judge_present_link(diagnosis, *port);
-    FOR_EACH (former, &reference->listed)
-        if ((*former)->peer && port_leads_link(*former))
-            judge_former_link(diagnosis, *former);
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed)
+        if (port->peer && port_is_up(port) && port->leads_link)
+            judge_present_link(diagnosis, port);
+    FOR_EACH_PORT_IN (former, &reference->listed)
+        if (former->peer && former->leads_link)
+            judge_former_link(diagnosis, former);
 }
 
 void explain_missing_link(const struct fabric *fabric, const struct finding *finding,

@@ -2,16 +2,21 @@
  * churn. */
 #include "probe/demo/scenarios.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 enum { HALF = 32, RADIX = 2 * HALF, ADAPTERS_A_HOST = 8, FAULTS_A_STEP = 2 };
 
+/* Each step takes a share of the nodes, so that the model never holds up the loop for long. */
 static void vary_traffic(struct model *model, double seconds)
 {
-    FOR_EACH (node, &model->nodes)
-        for (int number = 1; number <= (*node)->identity.info.port_count; number++)
-            model_send(&(*node)->ports[number], 0.05 + 0.8 * model_random(model),
+    size_t stride = seconds > 0 ? SECOND / model->step_period : 1,
+           step = (size_t)llround(seconds * (double)stride);
+    for (size_t index = step % stride; index < model->nodes.count; index += stride) {
+        struct model_node *node = model->nodes.items[index];
+        for (int number = 1; number <= node->identity.info.port_count; number++)
+            model_send(&node->ports[number], 0.05 + 0.8 * model_random(model),
                        8 * model_random(model));
+    }
 }
 
 static struct model_node *add_switch(struct model *model, const char *role, int number)
@@ -47,7 +52,7 @@ void build_fat_tree(struct model *model, int hosts)
                     &core[link % cores]->ports[link / cores + 1]);
     }
     model->step = vary_traffic;
-    model->step_period = SECOND;
+    model->step_period = SECOND / 20;
 }
 
 /* One host in a hundred does not answer. */
@@ -106,5 +111,6 @@ void build_churning_tree(struct model *model, int hosts)
 {
     build_fat_tree(model, hosts);
     model->step = churn;
+    model->step_period = SECOND;
     model->loss = 0.05;
 }

@@ -14,22 +14,36 @@ struct frame *import_frame(struct import *import)
     return VECTOR_ADD(&import->frames, frame);
 }
 
-/* Most readings fill little of their union, and a large file makes a million of them. */
-static size_t packed_size(enum reading_kind kind)
+/*
+ * A large file makes a million readings, which are mostly zeros. Each is kept as a mask of its
+ * words that are not, and those words.
+ */
+enum { WORDS = sizeof(struct reading) / sizeof(uint64_t) };
+_Static_assert(WORDS <= 64, "the mask has a bit for each word");
+
+static void pack(struct frame *frame, const struct reading *reading)
 {
     const struct reading *model = NULL;
-    bool is_large = kind == READING_COUNTERS || kind == READING_GROWTH;
-    return offsetof(struct reading, counters) + (is_large                  ? sizeof model->counters
-                                                 : kind == READING_DETAILS ? sizeof model->details
-                                                                           : sizeof model->silence);
+    bool is_large = reading->kind == READING_COUNTERS || reading->kind == READING_GROWTH;
+    size_t size = offsetof(struct reading, counters) + (is_large ? sizeof model->counters
+                                                        : reading->kind == READING_DETAILS
+                                                            ? sizeof model->details
+                                                            : sizeof model->silence);
+    uint64_t words[WORDS], mask = 0;
+    size_t mask_at = frame->packed.count;
+    memcpy(words, reading, size);
+    VECTOR_ADD(&frame->packed, 0);
+    for (size_t i = 0; i < size / sizeof *words; i++) {
+        mask |= (uint64_t)(words[i] != 0) << i;
+        if (words[i])
+            VECTOR_ADD(&frame->packed, words[i]);
+    }
+    frame->packed.items[mask_at] = mask;
 }
 
 bool import_add(struct import *import, struct frame *frame, const struct reading *reading)
 {
-    size_t size = packed_size(reading->kind);
-    VECTOR_RESERVE(&frame->packed, frame->packed.count + size);
-    memcpy(frame->packed.items + frame->packed.count, reading, size);
-    frame->packed.count += size;
+    pack(frame, reading);
     frame->has_counters |= reading->kind == READING_COUNTERS;
     if (!frame->nodes.count)
         frame->first_node_line = import->file.line;
@@ -53,9 +67,10 @@ bool frame_next(const struct frame *frame, size_t *at, struct reading *reading)
 {
     if (*at >= frame->packed.count)
         return false;
-    memcpy(&reading->kind, frame->packed.items + *at, sizeof reading->kind);
-    memcpy(reading, frame->packed.items + *at, packed_size(reading->kind));
-    *at += packed_size(reading->kind);
+    uint64_t words[WORDS] = {0};
+    for (uint64_t mask = frame->packed.items[(*at)++]; mask; mask &= mask - 1)
+        words[__builtin_ctzll(mask)] = frame->packed.items[(*at)++];
+    memcpy(reading, words, sizeof *reading);
     return true;
 }
 

@@ -15,7 +15,7 @@ struct frame {
     micros wall; /* 0 if not known */
     bool has_counters;
     bool is_sketchy; /* another file's word on names and links is to be preferred */
-    VECTOR(uint8_t) packed;
+    VECTOR(uint64_t) packed;
     struct guid_map nodes; /* a set */
 };
 

@@ -60,9 +60,8 @@ static void take_cell(void *bytes, size_t size, void *context)
     struct sheet *sheet = context;
     VECTOR_ADD(&sheet->starts, sheet->bytes.count);
     VECTOR_RESERVE(&sheet->bytes, sheet->bytes.count + size + 1);
-    if (size)
-        memcpy(sheet->bytes.items + sheet->bytes.count, bytes, size);
-    sheet->bytes.count += size;
+    for (size_t i = 0; i < size; i++) /* most are a byte or two */
+        sheet->bytes.items[sheet->bytes.count++] = ((const char *)bytes)[i];
     sheet->bytes.items[sheet->bytes.count++] = '\0';
 }
 
@@ -193,9 +192,11 @@ static bool parse_cell(const char *text, uint64_t *value)
 
 bool sheet_number(struct sheet *sheet, int column, uint64_t *value)
 {
-    static const char *const absences[] = {"", "-1", "N/A", "NA", "-", "null", "NaN", "#N/A"};
+    static const char *const absences[] = {"-1", "N/A", "NA", "-", "null", "NaN", "#N/A"};
     const char *text = sheet_text(sheet, column);
-    if (*text && parse_cell(text, value))
+    if (!*text)
+        return false;
+    if (parse_cell(text, value))
         return *value < UINT64_MAX - 1;
     for (size_t i = 0; i < COUNT_OF(absences); i++)
         if (!strcasecmp(text, absences[i]))
@@ -230,9 +231,11 @@ void sheet_counters(struct sheet *sheet, struct counter_sample *sample)
 {
     *sample = (struct counter_sample){0};
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
-        if (sheet_number(sheet, sheet->narrow[counter], &sample->narrow.value[counter]))
+        if (sheet->narrow[counter] != NO_COLUMN &&
+            sheet_number(sheet, sheet->narrow[counter], &sample->narrow.value[counter]))
             sample->narrow.present |= COUNTER_BIT(counter);
-        if (sheet_number(sheet, sheet->wide[counter], &sample->wide.value[counter]))
+        if (sheet->wide[counter] != NO_COLUMN &&
+            sheet_number(sheet, sheet->wide[counter], &sample->wide.value[counter]))
             sample->wide.present |= COUNTER_BIT(counter);
     }
 }

@@ -84,14 +84,17 @@ static void ask_beyond(struct prober *prober, struct map_port *facing, struct ch
 {
     query.beyond = facing->number;
     facing->greeting = true;
-    prober->walk.pending++;
+    /* Discovery does not wait for what is known to be silent: among many, one is always being
+     * asked. */
+    facing->awaited = !facing->silence;
+    prober->walk.pending += facing->awaited;
     engine_ask(prober->engine, channel, &facing->endpoint->address, &query, done, facing);
 }
 
 static bool answered(struct prober *prober, struct map_port *facing, const struct answer *answer)
 {
     facing->greeting = false;
-    prober->walk.pending--;
+    prober->walk.pending -= facing->awaited;
     return answer->outcome == ANSWERED;
 }
 

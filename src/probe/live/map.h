@@ -58,6 +58,7 @@ struct map_port {
     uint8_t silence; /* enum silence_reason: as reported */
     uint8_t contests, misses;
     bool inspecting, greeting, zooming;
+    bool awaited; /* its greeting counts among the walk's pending requests */
     bool suspect; /* greet its peer at the next inspection, even if nothing has changed */
     bool wanted;  /* an inspection failed, and is owed */
     bool troubled, was_up, relieved;

@@ -13,8 +13,7 @@ static struct verdict weigh(const struct viewing *viewing)
     struct verdict verdict = {0};
     FOR_EACH (finding, &fabric->findings)
         verdict.findings[finding->severity] += viewing_shows_finding(viewing, finding);
-    FOR_EACH (each, &fabric->listed) {
-        const struct port *port = *each;
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
         if (!port_is_up(port) || !selection_has_link(&viewing->selection, port))
             continue;
         verdict.ports++;

@@ -77,7 +77,7 @@ static void print_tables(const struct report *report, struct page *page)
         print_view(report, &hosts_view, NULL, "Hosts that move least", top, page);
     if (report->run)
         print_view(report, &congestion_view, &sent_column, "Busiest ports", top, page);
-    if (viewing->has_counters)
+    if (viewing->fabric->has_counters)
         print_view(report, &congestion_view, NULL, "Most congested ports", top, page);
     else
         print_view(report, &links_view, NULL, "Links", top, page);

@@ -37,12 +37,12 @@ static void meet_wishes(struct browser *browser)
         return;
     if (browser->session->wishes.route)
         browser_show(browser, &route_view);
-    else if (untouched && !browser->viewing->has_counters)
+    else if (untouched && !browser->viewing->fabric->has_counters)
         browser_show(browser, &links_view);
     else if (untouched && fabric->census.links == 1 && fabric->findings.count)
         browser_show(browser, &findings_view);
     if (!link && fabric->origin.kind == ORIGIN_FILES && fabric->census.links == 1 &&
-        !browser->viewing->has_counters)
+        !browser->viewing->fabric->has_counters)
         link = fabric->listed.items[0];
     if (link)
         browser_open_link(browser, link);

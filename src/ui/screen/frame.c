@@ -166,9 +166,9 @@ static void compose_link(const struct browser *browser, const struct port *port,
                          struct page *content, size_t height)
 {
     const struct viewing *viewing = browser->viewing;
-    if (content->width < TWO_COLUMNS || !viewing->has_counters) {
+    if (content->width < TWO_COLUMNS || !viewing->fabric->has_counters) {
         link_pane_print_facts(viewing, port, content);
-        if (viewing->has_counters)
+        if (viewing->fabric->has_counters)
             charts_print_strips(viewing->fabric, port, content);
         link_pane_print_counters(viewing, port, content);
         return;

@@ -38,7 +38,7 @@ static void open_node(struct browser *browser, const struct port *port)
     browser->viewing->opened_node = port->node->guid;
     browser_show(browser, &node_ports_view);
     browser->table->anchored = port->number != 0;
-    browser->table->anchor = port_identity(port_key(port));
+    browser->table->anchor = port_identity(port);
 }
 
 void toggle_fold(struct browser *browser, int unused)

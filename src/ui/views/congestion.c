@@ -4,8 +4,7 @@
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
-    FOR_EACH (each, &viewing->fabric->listed) {
-        const struct port *port = *each;
+    FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
         bool wanted =
             !viewing->facing_hosts_only || (node_is_switch(port->node) && port_faces_host(port));
         if (wanted && selection_has_link(&viewing->selection, port))

@@ -29,9 +29,8 @@ static const struct error_growth *growth_of(const struct row *row)
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
-    FOR_EACH (each, &viewing->fabric->listed) {
-        const struct port *port = *each;
-        if (!port->activity || !selection_has_link(&viewing->selection, port))
+    FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
+        if (!port->activity || !port->has_trouble || !selection_has_link(&viewing->selection, port))
             continue;
         const struct meter *meter = &port->activity->meter;
         FOR_EACH_COUNTER (counter, meter->errors ? ERROR_COUNTERS : meter->nonzero & ERROR_COUNTERS)

@@ -37,8 +37,8 @@ static uint64_t identify(const struct row *row)
     uint64_t kind = (uint64_t)finding->kind << 8 | finding->severity;
     if (row->fold & IS_GROUP)
         return ~kind;
-    return kind + (finding_place(finding) ? port_identity(port_key(finding_place(finding)))
-                                          : finding->count << 16);
+    return kind +
+           (finding_place(finding) ? port_identity(finding_place(finding)) : finding->count << 16);
 }
 
 static uint64_t *find_toggle(const struct viewing *viewing, uint64_t identity)

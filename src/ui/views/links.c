@@ -10,9 +10,9 @@
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
-    FOR_EACH (port, &viewing->fabric->listed)
-        if (port_leads_link(*port) && selection_has_link(&viewing->selection, *port))
-            table_add(table, (struct row){*port});
+    FOR_EACH_PORT_IN (port, &viewing->fabric->listed)
+        if (port->leads_link && selection_has_link(&viewing->selection, port))
+            table_add(table, (struct row){port});
 }
 
 static enum shortfall shortfall(const struct viewing *viewing, const struct row *row,

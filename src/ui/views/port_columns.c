@@ -180,24 +180,6 @@ static void print_load(const struct viewing *viewing, const struct row *row, str
 
 const struct column load_column = {"LOAD", 9, 20, ALIGN_LEFT, true, RATE_SCOPES, load, print_load};
 
-/* A sparkline sorts by its highest point. */
-static double highest(const struct port *port, enum series series)
-{
-    int level = 0, at = 0;
-    for (int i = 0; port->activity && i < HISTORY_LENGTH; i++) {
-        if (port->activity->history.point[i][series] > level) {
-            level = port->activity->history.point[i][series];
-            at = i;
-        }
-    }
-    return level ? history_get(&port->activity->history, at, series) : NAN;
-}
-
-static double highest_ratio(const struct viewing *viewing, const struct row *row)
-{
-    return highest(row->port, SERIES_RATIO);
-}
-
 static void print_ratio_history(const struct viewing *viewing, const struct row *row,
                                 struct cell *cell)
 {
@@ -206,19 +188,15 @@ static void print_ratio_history(const struct viewing *viewing, const struct row 
     cell->tone = TONE_ACCENT;
 }
 
+/* A sparkline sorts by its peak. */
 const struct column ratio_history_column = {"TREND",
                                             6,
                                             HISTORY_LENGTH - 1,
                                             ALIGN_LEFT,
                                             true,
                                             IN_SCOPE(SCOPE_INTERVAL),
-                                            highest_ratio,
+                                            peak_ratio,
                                             print_ratio_history};
-
-static double highest_load(const struct viewing *viewing, const struct row *row)
-{
-    return highest(row->port, SERIES_LOAD);
-}
 
 static void print_load_history(const struct viewing *viewing, const struct row *row,
                                struct cell *cell)
@@ -228,14 +206,9 @@ static void print_load_history(const struct viewing *viewing, const struct row *
     cell->tone = TONE_GOOD;
 }
 
-const struct column load_history_column = {"LOAD TREND",
-                                           10,
-                                           HISTORY_LENGTH - 1,
-                                           ALIGN_LEFT,
-                                           true,
-                                           IN_SCOPE(SCOPE_INTERVAL),
-                                           highest_load,
-                                           print_load_history};
+const struct column load_history_column = {
+    "LOAD TREND",      10, HISTORY_LENGTH - 1, ALIGN_LEFT, true, IN_SCOPE(SCOPE_INTERVAL), peak_tx,
+    print_load_history};
 
 static double capacity(const struct viewing *viewing, const struct row *row)
 {

@@ -6,7 +6,16 @@
 
 #include <math.h>
 
-enum measure { TO_HOSTS, TO_SWITCHES, SENT, CAPACITY, WORST_RATIO, ERRORS, ALARMS, MEASURE_COUNT };
+enum measure {
+    TO_HOSTS,
+    TO_SWITCHES,
+    LOADS,
+    LOADED_PORTS,
+    WORST_RATIO,
+    ERRORS,
+    ALARMS,
+    MEASURE_COUNT
+};
 
 struct summary {
     double value[MEASURE_COUNT];
@@ -15,9 +24,12 @@ struct summary {
 static void add_port(const struct viewing *viewing, const struct port *port, double *value)
 {
     struct tally spare;
-    const struct tally *tally = port_tally(viewing->fabric, port, viewing->scope, &spare);
-    struct figures figures = tally_figures(tally, port);
-    double errors = tally_sum(tally, ERROR_COUNTERS);
+    struct figures figures = viewing_figures(viewing, port);
+    double errors =
+        port->has_trouble
+            ? tally_sum(port_tally(viewing->fabric, port, viewing->scope, &spare), ERROR_COUNTERS)
+        : port->activity ? 0
+                         : NAN;
     value[TO_HOSTS] += port_is_up(port) && port_faces_host(port);
     value[TO_SWITCHES] += port_is_up(port) && port->peer && node_is_switch(port->peer->node);
     value[WORST_RATIO] = fmax(value[WORST_RATIO], figures.ratio);
@@ -25,8 +37,8 @@ static void add_port(const struct viewing *viewing, const struct port *port, dou
     if (!isnan(errors))
         value[ERRORS] = fmax(value[ERRORS], 0) + errors;
     if (!isnan(figures.load)) {
-        value[SENT] += figures.tx;
-        value[CAPACITY] += link_capacity(port);
+        value[LOADS] += figures.load;
+        value[LOADED_PORTS]++;
     }
 }
 
@@ -35,8 +47,7 @@ static void collect(const struct viewing *viewing, struct table *table)
     struct summary *summaries = table->scratch =
         allocate(viewing->fabric->nodes.count, sizeof *summaries);
     const struct node *current = NULL;
-    FOR_EACH (each, &viewing->fabric->listed) {
-        const struct port *port = *each;
+    FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
         struct summary *summary = &summaries[port->node->index];
         if (!node_is_switch(port->node) || !selection_has_link(&viewing->selection, port))
             continue;
@@ -82,7 +93,7 @@ static void print_name(const struct viewing *viewing, const struct row *row, str
 
 static double load(const struct viewing *viewing, const struct row *row)
 {
-    return measure(row, CAPACITY) > 0 ? measure(row, SENT) / measure(row, CAPACITY) : NAN;
+    return measure(row, LOADED_PORTS) > 0 ? measure(row, LOADS) / measure(row, LOADED_PORTS) : NAN;
 }
 
 static void print_load(const struct viewing *viewing, const struct row *row, struct cell *cell)
