@@ -14,6 +14,20 @@ struct program {
     struct presenter *presenter;
 };
 
+static void report_saved(struct program *program)
+{
+    const struct fabric *fabric = program->session.fabric;
+    size_t silent = 0;
+    FOR_EACH (finding, &fabric->findings)
+        silent += finding->kind == FINDING_UNRESPONSIVE;
+    printf("Saved %s and %s.\n", text_count(fabric->nodes.count, "node").s,
+           text_count(fabric->census.links, "link").s);
+    if (silent)
+        fprintf(stderr, "ibfabtop: %s did not answer, so the reference may lack what lies there\n",
+                text_count(silent, "direct path").s);
+    session_finish(&program->session, 0);
+}
+
 /* What --save-reference does in place of a presenter. */
 static void save_when_ready(struct program *program)
 {
@@ -27,7 +41,7 @@ static void save_when_ready(struct program *program)
     else if (whole && !write_reference(program->options.save_reference, fabric, &session->problem))
         session_finish(session, EXIT_CANNOT_RUN);
     else if (whole)
-        session_finish(session, 0);
+        report_saved(program);
 }
 
 static void present(struct program *program)

@@ -2,38 +2,9 @@
 
 #include <strings.h>
 
-const struct counter_type counter_types[COUNTER_COUNT] = {
-    [SYMBOL_ERRORS] = {"SymbolErrorCounter", "SymErr", "symbol_errors", 16},
-    [LINK_RECOVERIES] = {"LinkErrorRecoveryCounter", "LinkRecovers", "link_recoveries", 8},
-    [LINK_DOWNED] = {"LinkDownedCounter", "LinkDowned", "link_downs", 8},
-    [RCV_ERRORS] = {"PortRcvErrors", "RcvErrors", "receive_errors", 16},
-    [RCV_REMOTE_ERRORS] = {"PortRcvRemotePhysicalErrors", "RcvRemotePhys",
-                           "receive_remote_physical_errors", 16},
-    [RCV_RELAY_ERRORS] = {"PortRcvSwitchRelayErrors", "RcvSwRelay", "receive_switch_relay_errors",
-                          16},
-    [XMIT_DISCARDS] = {"PortXmitDiscards", "XmitDiscards", "transmit_discards", 16},
-    [XMIT_CONSTRAINT_ERRORS] = {"PortXmitConstraintErrors", "XmitConstraint",
-                                "transmit_constraint_errors", 8},
-    [RCV_CONSTRAINT_ERRORS] = {"PortRcvConstraintErrors", "RcvConstraint",
-                               "receive_constraint_errors", 8},
-    [LINK_INTEGRITY_ERRORS] = {"LocalLinkIntegrityErrors", "LinkIntegrity", "link_integrity_errors",
-                               4},
-    [BUFFER_OVERRUNS] = {"ExcessiveBufferOverrunErrors", "BufferOverrun", "buffer_overruns", 4},
-    [VL15_DROPPED] = {"VL15Dropped", "VL15Dropped", "vl15_drops", 16},
-    [QP1_DROPPED] = {"QP1Dropped", "QP1Dropped", "qp1_drops", 16},
-    [XMIT_DATA] = {"PortXmitData", "XmitData", "transmit_bytes", 32},
-    [RCV_DATA] = {"PortRcvData", "RcvData", "receive_bytes", 32},
-    [XMIT_PACKETS] = {"PortXmitPkts", "XmitPkts", "transmit_packets", 32},
-    [RCV_PACKETS] = {"PortRcvPkts", "RcvPkts", "receive_packets", 32},
-    [XMIT_WAIT] = {"PortXmitWait", "XmitWait", "transmit_wait_ticks", 32},
-    [UNICAST_XMIT_PACKETS] = {"PortUnicastXmitPkts", "UnicastXmitPkts", "transmit_unicast_packets",
-                              0},
-    [UNICAST_RCV_PACKETS] = {"PortUnicastRcvPkts", "UnicastRcvPkts", "receive_unicast_packets", 0},
-    [MULTICAST_XMIT_PACKETS] = {"PortMulticastXmitPkts", "MulticastXmitPkts",
-                                "transmit_multicast_packets", 0},
-    [MULTICAST_RCV_PACKETS] = {"PortMulticastRcvPkts", "MulticastRcvPkts",
-                               "receive_multicast_packets", 0},
-};
+#define COUNTER_TYPE(id, ...) {__VA_ARGS__},
+
+const struct counter_type counter_types[COUNTER_COUNT] = {COUNTER_TABLE(COUNTER_TYPE)};
 
 const char *const detail_names[DETAIL_COUNT] = {
     [DETAIL_LOCAL_PHYSICAL] = "PortLocalPhysicalErrors",

@@ -3,31 +3,37 @@
 
 #include "core/base.h"
 
-/* Recordings store these numbers: add at the end. */
+/* The fields of `struct counter_type`. Recordings store counters by position: add at the end. */
+// clang-format off
+#define COUNTER_TABLE(ROW) \
+    ROW(SYMBOL_ERRORS,          "SymbolErrorCounter",           "SymErr",            "symbol_errors",                  16) \
+    ROW(LINK_RECOVERIES,        "LinkErrorRecoveryCounter",     "LinkRecovers",      "link_recoveries",                 8) \
+    ROW(LINK_DOWNED,            "LinkDownedCounter",            "LinkDowned",        "link_downs",                      8) \
+    ROW(RCV_ERRORS,             "PortRcvErrors",                "RcvErrors",         "receive_errors",                 16) \
+    ROW(RCV_REMOTE_ERRORS,      "PortRcvRemotePhysicalErrors",  "RcvRemotePhys",     "receive_remote_physical_errors", 16) \
+    ROW(RCV_RELAY_ERRORS,       "PortRcvSwitchRelayErrors",     "RcvSwRelay",        "receive_switch_relay_errors",    16) \
+    ROW(XMIT_DISCARDS,          "PortXmitDiscards",             "XmitDiscards",      "transmit_discards",              16) \
+    ROW(XMIT_CONSTRAINT_ERRORS, "PortXmitConstraintErrors",     "XmitConstraint",    "transmit_constraint_errors",      8) \
+    ROW(RCV_CONSTRAINT_ERRORS,  "PortRcvConstraintErrors",      "RcvConstraint",     "receive_constraint_errors",       8) \
+    ROW(LINK_INTEGRITY_ERRORS,  "LocalLinkIntegrityErrors",     "LinkIntegrity",     "link_integrity_errors",           4) \
+    ROW(BUFFER_OVERRUNS,        "ExcessiveBufferOverrunErrors", "BufferOverrun",     "buffer_overruns",                 4) \
+    ROW(VL15_DROPPED,           "VL15Dropped",                  "VL15Dropped",       "vl15_drops",                     16) \
+    ROW(QP1_DROPPED,            "QP1Dropped",                   "QP1Dropped",        "qp1_drops",                      16) \
+    ROW(XMIT_DATA,              "PortXmitData",                 "XmitData",          "transmit_bytes",                 32) \
+    ROW(RCV_DATA,               "PortRcvData",                  "RcvData",           "receive_bytes",                  32) \
+    ROW(XMIT_PACKETS,           "PortXmitPkts",                 "XmitPkts",          "transmit_packets",               32) \
+    ROW(RCV_PACKETS,            "PortRcvPkts",                  "RcvPkts",           "receive_packets",                32) \
+    ROW(XMIT_WAIT,              "PortXmitWait",                 "XmitWait",          "transmit_wait_ticks",            32) \
+    ROW(UNICAST_XMIT_PACKETS,   "PortUnicastXmitPkts",          "UnicastXmitPkts",   "transmit_unicast_packets",        0) \
+    ROW(UNICAST_RCV_PACKETS,    "PortUnicastRcvPkts",           "UnicastRcvPkts",    "receive_unicast_packets",         0) \
+    ROW(MULTICAST_XMIT_PACKETS, "PortMulticastXmitPkts",        "MulticastXmitPkts", "transmit_multicast_packets",      0) \
+    ROW(MULTICAST_RCV_PACKETS,  "PortMulticastRcvPkts",         "MulticastRcvPkts",  "receive_multicast_packets",       0)
+// clang-format on
+
+#define COUNTER_ENUMERATOR(id, ...) id,
+
 enum counter {
-    SYMBOL_ERRORS,
-    LINK_RECOVERIES,
-    LINK_DOWNED,
-    RCV_ERRORS,
-    RCV_REMOTE_ERRORS,
-    RCV_RELAY_ERRORS,
-    XMIT_DISCARDS,
-    XMIT_CONSTRAINT_ERRORS,
-    RCV_CONSTRAINT_ERRORS,
-    LINK_INTEGRITY_ERRORS,
-    BUFFER_OVERRUNS,
-    VL15_DROPPED,
-    QP1_DROPPED,
-    XMIT_DATA,
-    RCV_DATA,
-    XMIT_PACKETS,
-    RCV_PACKETS,
-    XMIT_WAIT,
-    UNICAST_XMIT_PACKETS,
-    UNICAST_RCV_PACKETS,
-    MULTICAST_XMIT_PACKETS,
-    MULTICAST_RCV_PACKETS,
-    COUNTER_COUNT,
+    COUNTER_TABLE(COUNTER_ENUMERATOR) COUNTER_COUNT,
     ERROR_COUNTER_COUNT = XMIT_DATA,
     NARROW_COUNTER_COUNT = UNICAST_XMIT_PACKETS,
 };

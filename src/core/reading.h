@@ -29,6 +29,12 @@ static inline bool key_equal(struct port_key a, struct port_key b)
     return a.guid == b.guid && a.port == b.port;
 }
 
+/* For a guid_map. */
+static inline uint64_t key_digest(struct port_key key)
+{
+    return key.guid * 257 + key.port;
+}
+
 static inline bool lid_is_valid(unsigned lid)
 {
     return lid >= 1 && lid <= MAX_UNICAST_LID;

@@ -57,11 +57,6 @@ static unsigned speeds(struct reader *reader, int column)
         (struct speed_codes){code & 0xFF, extended == 30 ? 0 : extended, code >> 24});
 }
 
-static uint64_t mixed(struct port_key key)
-{
-    return key.guid * 257 + key.port;
-}
-
 static bool take_port(struct reader *reader)
 {
     enum {
@@ -89,7 +84,7 @@ static bool take_port(struct reader *reader)
         .mtu = number(reader, MTU, UINT8_MAX),
         .mtu_cap = number(reader, MTU_CAP, UINT8_MAX),
     };
-    const struct lanes *fdr10 = guid_map_get(&reader->fdr10, mixed(reader->key));
+    const struct lanes *fdr10 = guid_map_get(&reader->fdr10, key_digest(reader->key));
     if (fdr10)
         lanes_merge(&info.lanes[SPEED], fdr10);
     return add(reader, (struct reading){READING_PORT, .port = info});
@@ -100,8 +95,8 @@ static bool take_fdr10(struct reader *reader)
     struct lanes fdr10 = {(number(reader, 2, UINT8_MAX) & 1) * SPEED_FDR10,
                           (number(reader, 3, UINT8_MAX) & 1) * SPEED_FDR10,
                           (number(reader, 4, UINT8_MAX) & 1) * SPEED_FDR10};
-    if ((fdr10.supported || fdr10.active) && !guid_map_get(&reader->fdr10, mixed(reader->key)))
-        guid_map_put(&reader->fdr10, mixed(reader->key), duplicate(&fdr10, sizeof fdr10));
+    if ((fdr10.supported || fdr10.active) && !guid_map_get(&reader->fdr10, key_digest(reader->key)))
+        guid_map_put(&reader->fdr10, key_digest(reader->key), duplicate(&fdr10, sizeof fdr10));
     return true;
 }
 
@@ -170,7 +165,8 @@ static char *marker(char *line, const char *prefix)
 {
     char *name = after_prefix(line + (*line == '"'), prefix);
     size_t length = name ? strcspn(name, ",;\t|\" ") : 0;
-    if (!length || !line_is_blank(name + length))
+    /* "start_time,..." heads some other table. */
+    if (!length || (*prefix == 'S' && !line_is_blank(name + length)))
         return NULL;
     name[length] = '\0';
     return name;

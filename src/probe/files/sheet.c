@@ -1,10 +1,12 @@
 #include "probe/files/sheet.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SEPARATORS ",;\t|"
+#define DIGITS "0123456789"
 
 /* Spellings that are neither perfquery's nor UFM's. */
 static const struct {
@@ -136,13 +138,45 @@ void sheet_take_headings(struct sheet *sheet, const char *line)
     find_counters(sheet);
 }
 
-bool sheet_take_row(struct sheet *sheet, const char *line)
+static bool has_open_quote(const char *line)
+{
+    bool open = false;
+    for (line = strchr(line, '"'); line; line = strchr(line + 1, '"'))
+        open = !open;
+    return open;
+}
+
+static bool split_whole(struct sheet *sheet, const char *line)
 {
     split(sheet, line);
     for (size_t extra = sheet->headings.count; extra < sheet->starts.count; extra++)
         if (*sheet_text(sheet, (int)extra))
             return false;
     return sheet->starts.count >= sheet->headings.count;
+}
+
+bool sheet_take_row(struct sheet *sheet, const char *line)
+{
+    if (split_whole(sheet, line))
+        return true;
+    if (!has_open_quote(line))
+        return false;
+
+    /* A description may hold a line break. A stray quote must not swallow the next row, though. */
+    struct text_file *file = &sheet->import->file;
+    size_t at = file->at;
+    long number = file->line;
+    char *first = duplicate(line, strlen(line) + 1), *joined = NULL;
+    const char *next = text_file_next(file);
+    bool whole = next && has_open_quote(next) && asprintf(&joined, "%s %s", first, next) > 0 &&
+                 split_whole(sheet, joined);
+    if (!whole) {
+        file->at = at;
+        file->line = number;
+    }
+    free(joined);
+    free(first);
+    return whole;
 }
 
 int sheet_column(const struct sheet *sheet, const char *names)
@@ -161,28 +195,38 @@ const char *sheet_text(const struct sheet *sheet, int column)
                : sheet->bytes.items + sheet->starts.items[column];
 }
 
+/* The length of a mark that parts thousands; two are spaces that do not break. */
+static size_t grouping_mark(const char *text)
+{
+    static const char *const marks[] = {",", ".", "'", " ", "\u00A0", "\u202F", "\u2019"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (!strncmp(text, marks[i], strlen(marks[i])))
+            return strlen(marks[i]);
+    return 0;
+}
+
 /* Thousands may be grouped, and a spreadsheet may have added ".0". "1.024" could be either, and is
  * refused. */
 static bool parse_typed(const char *text, uint64_t *value)
 {
-    char digits[40];
-    size_t length = 0, group = 0, groups = 0;
-    for (text += strspn(text, " +'"); length < sizeof digits - 1 && *text; text++) {
-        bool separates = strchr(",.' _", *text) && group && group <= 3 && (!groups || group == 3) &&
-                         strspn(text + 1, "0123456789") == 3;
-        if (separates && (*text != '.' || groups || text[4] == '.')) {
-            groups++;
-            group = 0;
-        } else if (length && strchr(".,", *text) && strlen(text + 1) != 3 &&
-                   !text[1 + strspn(text + 1, "0")]) {
-            break;
-        } else if (*text != ' ' || text[strspn(text, " ")]) {
-            digits[length++] = *text;
-            group++;
-        }
-    }
-    digits[length] = '\0';
-    return length < sizeof digits - 1 && parse_unsigned(digits, value);
+    struct text trimmed = text_of("%s", text), digits = {0};
+    text = trim(trimmed.s);
+    text += *text == '+' || *text == '\'';
+    int first = (int)strspn(text, DIGITS);
+    if (!first || text[first] == 'x' || text[first] == 'X')
+        return parse_unsigned(text, value);
+    if (text[first] == '.' && strlen(text + first) == 4)
+        return false;
+
+    text_add(&digits, "%.*s", first, text);
+    text += first;
+    for (size_t mark;
+         first <= 3 && (mark = grouping_mark(text)) && strspn(text + mark, DIGITS) == 3;
+         text += mark + 3)
+        text_add(&digits, "%.3s", text + mark);
+    if (*text == '.' || *text == ',')
+        text += 1 + strspn(text + 1, "0");
+    return !*text && parse_unsigned(digits.s, value);
 }
 
 static bool parse_cell(const char *text, uint64_t *value)

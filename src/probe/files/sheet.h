@@ -23,7 +23,7 @@ void sheet_release(struct sheet *sheet);
 /* Nothing but blanks, separators and quotes. */
 bool line_is_blank(const char *line);
 void sheet_take_headings(struct sheet *sheet, const char *line);
-/* False if the line does not have the headings' number of cells. */
+/* `line` is the import's last. False if it does not have the headings' number of cells. */
 bool sheet_take_row(struct sheet *sheet, const char *line);
 
 /* `names` are alternatives, best first, as in "nodeguid guid". */

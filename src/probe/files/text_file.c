@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK = 1 << 16 };
+enum { CHUNK = 1 << 16, MAGIC_BYTES = 10 };
 
 #define UTF8_MARK "\xEF\xBB\xBF"
 
@@ -29,6 +29,18 @@ static bool has_utf16_mark(const char *bytes, size_t size)
     return size >= 2 && (!memcmp(bytes, "\xFF\xFE", 2) || !memcmp(bytes, "\xFE\xFF", 2));
 }
 
+/* A terminal's log has a NUL here and there. False if they are too many, or too early, for text. */
+static bool blank_stray_nuls(char *bytes, size_t size, bool is_start)
+{
+    size_t count = 0;
+    for (char *nul = memchr(bytes, '\0', size); nul; nul = memchr(nul, '\0', bytes + size - nul)) {
+        if ((is_start && nul < bytes + MAGIC_BYTES) || ++count > 2 + size / 100)
+            return false;
+        *nul = ' ';
+    }
+    return true;
+}
+
 static bool read_all(struct text_file *file, int descriptor, size_t limit)
 {
     struct stat status;
@@ -42,8 +54,8 @@ static bool read_all(struct text_file *file, int descriptor, size_t limit)
         if (got == 0)
             return true;
         size_t fresh = GREATER(got, 0);
-        if (memchr(file->bytes + file->size, '\0', fresh) &&
-            !has_utf16_mark(file->bytes, file->size + fresh))
+        if (!has_utf16_mark(file->bytes, file->size + fresh) &&
+            !blank_stray_nuls(file->bytes + file->size, fresh, file->size == 0))
             return text_file_fail(file, "not a text file; if it is compressed or a spreadsheet, "
                                         "unpack it or save it as CSV");
         file->size += fresh;

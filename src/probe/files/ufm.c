@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TITLE_LINES = 100, MOST_SAMPLES = 20000000 };
+enum { TITLE_LINES = 100, MOST_POLLS = 100000, MOST_SAMPLES = 20000000 };
 
 enum field {
     GUID,
@@ -44,6 +44,7 @@ struct row {
     size_t at;
     long line;
     micros time;
+    struct port_key key;
     struct visits *visits;
 };
 
@@ -58,6 +59,7 @@ struct reader {
     int column[FIELD_COUNT];
     VECTOR(struct row) rows;
     struct guid_map visits;
+    bool is_dated;
     size_t most_visits;
 };
 
@@ -178,14 +180,32 @@ static bool find_headings(struct reader *reader)
                                 "know, such as PortXmitWait or XmitPkts");
 }
 
-static void note_row(struct reader *reader, struct row row, struct port_key key)
+static bool count_visits(struct reader *reader)
 {
-    row.visits = guid_map_get(&reader->visits, key.guid * 257 + key.port);
-    if (!row.visits)
-        guid_map_put(&reader->visits, key.guid * 257 + key.port, row.visits = NEW(struct visits));
-    row.visits->count++;
-    reader->most_visits = GREATER(reader->most_visits, row.visits->count);
-    VECTOR_ADD(&reader->rows, row);
+    struct import *import = reader->import;
+    size_t kept = 0;
+    FOR_EACH (row, &reader->rows) {
+        import->file.line = row->line + 1;
+        /* Among dated rows, there is no telling which poll it belongs to. */
+        if (reader->is_dated && !row->time) {
+            import_skip_line(import);
+            continue;
+        }
+        row->visits = guid_map_get(&reader->visits, key_digest(row->key));
+        if (!row->visits)
+            guid_map_put(&reader->visits, key_digest(row->key), row->visits = NEW(struct visits));
+        row->visits->count++;
+        reader->most_visits = GREATER(reader->most_visits, row->visits->count);
+        reader->rows.items[kept++] = *row;
+        if (reader->most_visits * reader->visits.count > MOST_SAMPLES ||
+            reader->most_visits > MOST_POLLS)
+            return text_file_fail(&import->file,
+                                  "more than the limit of %d polls, or %d ports times polls; keep "
+                                  "the polls of interest",
+                                  MOST_POLLS, MOST_SAMPLES);
+    }
+    reader->rows.count = kept;
+    return true;
 }
 
 static bool survey(struct reader *reader)
@@ -193,24 +213,22 @@ static bool survey(struct reader *reader)
     struct text_file *file = &reader->import->file;
     size_t at = file->at;
     for (const char *line; (line = text_file_next(file)); at = file->at) {
-        struct port_key key;
+        struct row row = {at, file->line - 1};
         if (line_is_blank(line) || *line == '#')
             continue;
         bool whole = sheet_take_row(&reader->sheet, line);
         if (!whole && file->cut_line && reader->sheet.starts.count > 1)
             return text_file_fail(file, "cut off: the last row has %zu of %zu cells",
                                   reader->sheet.starts.count, reader->sheet.headings.count);
-        if (!whole || !key_of(reader, GUID, PORT, NAME, &key))
+        if (!whole || !key_of(reader, GUID, PORT, NAME, &row.key)) {
             import_skip_line(reader->import);
-        else if (key.port)
-            note_row(reader, (struct row){at, file->line - 1, time_of(reader)}, key);
-        if (reader->most_visits * reader->visits.count > MOST_SAMPLES)
-            return text_file_fail(
-                file,
-                "more than the limit of %d samples (ports times polls); keep the polls of interest",
-                MOST_SAMPLES);
+        } else if (row.key.port) {
+            row.time = time_of(reader);
+            reader->is_dated |= row.time != 0;
+            VECTOR_ADD(&reader->rows, row);
+        }
     }
-    return true;
+    return count_visits(reader);
 }
 
 /* A file may hold many polls, in any order. Each port's last sample goes in the last frame, and so

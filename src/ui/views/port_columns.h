@@ -14,4 +14,4 @@ double port_rank(const struct viewing *viewing, const struct row *row);
 double peer_rank(const struct viewing *viewing, const struct row *row);
 void print_port(const struct viewing *viewing, const struct row *row, struct cell *cell);
 void print_peer(const struct viewing *viewing, const struct row *row, struct cell *cell);
-void print_load_bar(double load, struct cell *cell);
+void print_load_bar(double share, struct cell *cell);

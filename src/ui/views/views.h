@@ -1,14 +1,29 @@
-/* The views. Each is one file here, and one line in `all_views`. */
+/* The views. Each is defined in a file here, and has a line in the list below. */
 #pragma once
 
 #include "ui/table.h"
 
-extern const struct view congestion_view, errors_view, unresponsive_view, links_view, findings_view,
-    events_view, switches_view, node_ports_view, hosts_view, route_view, pinned_view;
+/* In the order of their tabs. Those with no key come last. */
+// clang-format off
+#define ALL_VIEWS(VIEW) \
+    VIEW(congestion)    \
+    VIEW(errors)        \
+    VIEW(unresponsive)  \
+    VIEW(links)         \
+    VIEW(findings)      \
+    VIEW(events)        \
+    VIEW(switches)      \
+    VIEW(hosts)         \
+    VIEW(route)         \
+    VIEW(pinned)        \
+    VIEW(node_ports)
+// clang-format on
 
-enum { VIEW_COUNT = 11 };
+#define DECLARE_VIEW(name) extern const struct view name##_view;
+#define COUNT_VIEW(name) +1
+ALL_VIEWS(DECLARE_VIEW)
+enum { VIEW_COUNT = 0 ALL_VIEWS(COUNT_VIEW) };
 
-/* In the order of their tabs. */
 extern const struct view *const all_views[VIEW_COUNT];
 
 /* findings.c: opens or closes the row's fold; false if it has none. */
