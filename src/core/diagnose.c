@@ -37,7 +37,7 @@ static void flag_ports(struct fabric *fabric, const finding_list *found)
 static void keep_lingering(const struct fabric *fabric, finding_list *found)
 {
     FOR_EACH (old, &fabric->findings) {
-        bool is_cause = old->kind == FINDING_SLOW_RECEIVER || old->kind == FINDING_OVERSUBSCRIBED;
+        bool is_cause = finding_is_cause(old);
         if ((!is_cause && old->kind != FINDING_CONGESTED) ||
             old->port->alarms & FINDING_BIT(old->kind))
             continue;
@@ -78,12 +78,4 @@ void fabric_diagnose(struct fabric *fabric, enum scope scope)
     store_in_order(fabric, &diagnosis.found);
     free(diagnosis.found.items);
     fabric->version++;
-}
-
-int findings_worst(const struct fabric *fabric)
-{
-    FOR_EACH (finding, &fabric->findings)
-        if (!finding->ended)
-            return (int)finding->severity;
-    return -1;
 }

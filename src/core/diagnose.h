@@ -11,6 +11,3 @@ void fabric_diagnose(struct fabric *fabric, enum scope scope);
 
 /* Notices counter queries failing in bulk, as they do until the SM has routed round a dead link. */
 void watch_for_rerouting(struct fabric *fabric);
-
-/* The gravest severity that holds now, or -1. */
-int findings_worst(const struct fabric *fabric);

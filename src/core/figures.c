@@ -85,6 +85,12 @@ bool figures_congested(const struct figures *figures, const struct policy *polic
     return figures->ratio >= policy->congestion_threshold && figures->waiting >= LEAST_WAITING;
 }
 
+double port_retransmission(const struct port *port)
+{
+    return port->inspection ? (double)port->inspection->details.value[DETAIL_MAX_RETRANSMISSION]
+                            : 0;
+}
+
 counter_set port_alarming_errors(const struct fabric *fabric, const struct port *port)
 {
     const struct meter *meter = port->activity ? &port->activity->meter : NULL;

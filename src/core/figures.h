@@ -20,5 +20,7 @@ double tally_sum(const struct tally *tally, counter_set counters);
 
 /* At or over the threshold, and waiting for long enough to matter. */
 bool figures_congested(const struct figures *figures, const struct policy *policy);
+/* ibdiagnet's max_retransmission_rate; 0 if it is not known. */
+double port_retransmission(const struct port *port);
 /* The error counters whose recent growth is over their thresholds. */
 counter_set port_alarming_errors(const struct fabric *fabric, const struct port *port);

@@ -68,6 +68,14 @@ extern const struct finding_type finding_types[FINDING_KIND_COUNT];
 
 #define FINDING_BIT(kind) (1U << (kind))
 
+/* The kinds that name a root of congestion. */
+#define CAUSE_FINDINGS (FINDING_BIT(FINDING_SLOW_RECEIVER) | FINDING_BIT(FINDING_OVERSUBSCRIBED))
+
+static inline bool finding_is_cause(const struct finding *finding)
+{
+    return FINDING_BIT(finding->kind) & CAUSE_FINDINGS;
+}
+
 const char *severity_name(enum severity severity);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
 /* The port to name it by: in the fabric if it is there, else in the reference; or NULL. */

@@ -130,7 +130,8 @@ unsigned width_to_code(unsigned mask)
 
 unsigned speed_from_codes(struct speed_codes codes)
 {
-    return (codes.base & 7) | (codes.extended & 15) * SPEED_FDR | (codes.extended2 & 1) * SPEED_XDR;
+    unsigned extended = codes.extended == EXTENDED_SPEEDS_OFF ? 0 : codes.extended & 15;
+    return (codes.base & 7) | extended * SPEED_FDR | (codes.extended2 & 1) * SPEED_XDR;
 }
 
 struct speed_codes speed_to_codes(unsigned mask)

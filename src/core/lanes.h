@@ -52,5 +52,8 @@ struct speed_codes {
     unsigned base, extended, extended2;
 };
 
+/* In LinkSpeedExtEnabled, where 0 would mean "no change". */
+enum { EXTENDED_SPEEDS_OFF = 30 };
+
 unsigned speed_from_codes(struct speed_codes codes);
 struct speed_codes speed_to_codes(unsigned mask);

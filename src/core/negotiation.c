@@ -2,7 +2,7 @@
 
 #include "core/names.h"
 
-enum { FORCE_ALL_WIDTHS = 255, FORCE_NO_EXTENDED = 30 };
+enum { FORCE_ALL_WIDTHS = 255 };
 
 static unsigned supported(const struct port *port, enum aspect aspect)
 {
@@ -85,7 +85,7 @@ unsigned sm_enabled_value(const struct sm_options *sm, const struct port *port, 
     if (sm->force_speed)
         codes.base = sm->force_speed;
     if (sm->force_speed_ext)
-        codes.extended = sm->force_speed_ext == FORCE_NO_EXTENDED ? 0 : sm->force_speed_ext;
+        codes.extended = sm->force_speed_ext;
     return possible & (speed_from_codes(codes) | (now & SPEED_FDR10));
 }
 

@@ -17,8 +17,8 @@ enum shortfall link_shortfall(const struct policy *policy, const struct port *po
 struct text link_limit_text(const struct policy *policy, const struct port *port,
                             enum aspect aspect);
 
-/* What OpenSM will write into the port's Enabled field; the same as now if it leaves it alone. */
+/* What OpenSM will write into the port's Enabled field; `now` if it leaves it alone. */
 unsigned sm_enabled_value(const struct sm_options *sm, const struct port *port, enum aspect aspect,
-                          unsigned enabled);
+                          unsigned now);
 /* A sentence on whether a change to Enabled will last. */
 struct text sm_overwrite_text(const struct sm_options *sm, enum aspect aspect);

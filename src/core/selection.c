@@ -153,10 +153,8 @@ bool selection_has_finding(const struct selection *selection, const struct findi
             if (selection_has_link(selection, external))
                 return true;
     }
-    bool is_cause =
-        finding->kind == FINDING_SLOW_RECEIVER || finding->kind == FINDING_OVERSUBSCRIBED;
     return selection_has_link(selection, port) ||
-           (is_cause && marks_of(selection, port) & IS_WANTED_CAUSE);
+           (finding_is_cause(finding) && marks_of(selection, port) & IS_WANTED_CAUSE);
 }
 
 struct text selection_unmatched_text(const struct selection *selection)

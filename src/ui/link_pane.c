@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { LABEL_WIDTH = 17, COUNTER_LABEL_WIDTH = 29, WIDEST_END = 44, RATE_WIDTH = 8 };
+enum { LABEL_WIDTH = 17, COUNTER_LABEL_WIDTH = 30, WIDEST_END = 44, RATE_WIDTH = 8 };
 
 struct pane {
     const struct viewing *viewing;

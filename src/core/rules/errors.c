@@ -1,11 +1,6 @@
 /* Error counters that grow, and counters that can count no further. */
 #include "core/rules/rules.h"
 
-static uint64_t retransmission(const struct port *port)
-{
-    return port->inspection ? port->inspection->details.value[DETAIL_MAX_RETRANSMISSION] : 0;
-}
-
 /* In a whole run, every error since the mark is news, however long ago. */
 static counter_set grown(const struct diagnosis *diagnosis, const struct port *port)
 {
@@ -26,7 +21,7 @@ void find_counter_trouble(struct diagnosis *diagnosis)
         if (!port->activity || !port->has_trouble)
             continue;
         counter_set growing = grown(diagnosis, port);
-        bool alarm = growing || retransmission(port) > policy->max_retransmission;
+        bool alarm = growing || port_retransmission(port) > (double)policy->max_retransmission;
         if (alarm || port->activity->meter.nonzero & PHYSICAL_COUNTERS) {
             struct finding *finding = diagnosis_add(diagnosis, FINDING_PHYSICAL_ERRORS,
                                                     alarm ? SEVERITY_ERROR : SEVERITY_INFO, port);
@@ -69,10 +64,10 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
             &evidence, ", ",
             text_of("%s +%s", counter_types[counter].name, text_quantity((double)growth).s).s);
     }
-    if (retransmission(port) > fabric->policy->max_retransmission)
+    if (port_retransmission(port) > (double)fabric->policy->max_retransmission)
         text_join(&evidence, ", ",
                   text_of("max_retransmission_rate %s (over %s)",
-                          text_quantity((double)retransmission(port)).s,
+                          text_quantity(port_retransmission(port)).s,
                           text_quantity((double)fabric->policy->max_retransmission).s)
                       .s);
     text_add(&out->what, "%s counts errors", port_label(port).s);

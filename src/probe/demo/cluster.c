@@ -10,7 +10,6 @@ enum {
     HOSTS_A_LEAF = 12,
     HOSTS = LEAVES * HOSTS_A_LEAF,
     FIRST_UPLINK = 21,
-    UPLINKS = 2 * SPINES,
     SWITCH_PORTS = 40
 };
 

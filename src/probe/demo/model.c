@@ -106,14 +106,6 @@ struct model_node *model_add(struct model *model, enum node_type type, int port_
     return node;
 }
 
-struct model_node *model_find(const struct model *model, const char *description)
-{
-    FOR_EACH (node, &model->nodes)
-        if (!strncmp((*node)->description, description, strlen(description)))
-            return *node;
-    return NULL;
-}
-
 static bool is_stopped(const struct model_port *port)
 {
     return port->unplugged || port->disabled || !port->lanes[WIDTH].active ||

@@ -80,8 +80,7 @@ double model_random(struct model *model);
 /* Its ports support up to 4X and `speed`. */
 struct model_node *model_add(struct model *model, enum node_type type, int port_count,
                              unsigned speed, const char *description);
-/* By the start of its description; NULL if there is none such. */
-struct model_node *model_find(const struct model *model, const char *description);
+
 struct model_port *model_home(struct model_port *port);
 void model_set_lid(struct model_port *port, unsigned lid);
 

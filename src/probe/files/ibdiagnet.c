@@ -52,9 +52,8 @@ static bool take_node(struct reader *reader)
 /* A byte each for the base, the extended and the second extended field. */
 static unsigned speeds(struct reader *reader, int column)
 {
-    uint64_t code = number(reader, column, UINT32_MAX), extended = code >> 8 & 0xFF;
-    return speed_from_codes(
-        (struct speed_codes){code & 0xFF, extended == 30 ? 0 : extended, code >> 24});
+    uint64_t code = number(reader, column, UINT32_MAX);
+    return speed_from_codes((struct speed_codes){code & 0xFF, code >> 8 & 0xFF, code >> 24});
 }
 
 static bool take_port(struct reader *reader)

@@ -96,18 +96,11 @@ static void learn_identities(struct loader *loader, struct frame *frame)
         if (reading.kind != READING_DESCRIPTION)
             continue;
         guid_map_put(&loader->described, reading.key.guid, frame);
-        add_alias(loader, guid_map_get(stand_ins, name_digest(reading.description)),
-                  reading.key.guid);
-        add_alias(
-            loader,
-            guid_map_get(stand_ins, name_digest(description_short_name(reading.description).s)),
-            reading.key.guid);
-        add_alias(loader,
-                  guid_map_get(stand_ins,
-                               name_digest(text_of("%.*s", (int)strcspn(reading.description, " "),
-                                                   reading.description)
-                                               .s)),
-                  reading.key.guid);
+        const char *whole = reading.description;
+        struct text names[] = {text_of("%s", whole), description_short_name(whole),
+                               text_of("%.*s", (int)strcspn(whole, " "), whole)};
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            add_alias(loader, guid_map_get(stand_ins, name_digest(names[i].s)), reading.key.guid);
     }
 }
 
@@ -181,28 +174,28 @@ static bool is_superseded(const struct loader *loader, const struct frame *frame
            guid_map_get(&loader->described, reading->key.guid);
 }
 
+/* A row of UFM's has a time of its own. */
+static micros time_of(const struct reading *reading, const struct frame *frame, micros wall)
+{
+    return !frame->has_counters || !wall ? 0 : reading->time ? reading->time : wall;
+}
+
 static void emit_frame(const struct loader *loader, const struct frame *frame, bool ends_sweep)
 {
+    const counter_set polled = ALL_COUNTERS & ~ERROR_COUNTERS & ~COUNTER_BIT(XMIT_WAIT);
+    bool was_reset = loader->request->reset_every_poll && frame->is_sketchy;
     micros wall = loader->dated ? frame->wall : 0;
     struct reading reading;
     for (size_t at = 0; frame_next(frame, &at, &reading);) {
+        reading.time = time_of(&reading, frame, wall);
         reading.key.guid = true_guid(loader, reading.key.guid);
         if (reading.kind == READING_LINK)
             reading.peer.guid = true_guid(loader, reading.peer.guid);
-        if (is_superseded(loader, frame, &reading))
-            continue;
-        reading.time = !frame->has_counters                                    ? 0
-                       : reading.time && wall                                  ? reading.time
-                       : reading.kind == READING_COUNTERS && frame->is_sketchy ? 0
-                                                                               : wall;
-        if (reading.kind == READING_COUNTERS && loader->request->reset_every_poll &&
-            frame->is_sketchy)
-            sink_put(&loader->sink,
-                     &(struct reading){
-                         READING_CLEARED, reading.time, reading.key,
-                         .cleared = {ALL_COUNTERS & ~ERROR_COUNTERS & ~COUNTER_BIT(XMIT_WAIT),
-                                     ALL_COUNTERS & ~ERROR_COUNTERS & ~COUNTER_BIT(XMIT_WAIT)}});
-        sink_put(&loader->sink, &reading);
+        if (reading.kind == READING_COUNTERS && was_reset)
+            sink_put(&loader->sink, &(struct reading){READING_CLEARED, reading.time, reading.key,
+                                                      .cleared = {polled, polled}});
+        if (!is_superseded(loader, frame, &reading))
+            sink_put(&loader->sink, &reading);
     }
     if (ends_sweep)
         sink_put(&loader->sink, &(struct reading){READING_SWEEP, wall, .sweep = {.wall = wall}});

@@ -71,24 +71,29 @@ static int scan_field(char **at)
     return -1;
 }
 
+static unsigned lanes_of_code(enum field field, unsigned code)
+{
+    if (field <= WIDTH_ACTIVE)
+        return width_from_code(code);
+    if (field <= SPEED_ACTIVE)
+        return speed_from_codes((struct speed_codes){.base = code});
+    return speed_from_codes(field <= EXT_ACTIVE ? (struct speed_codes){.extended = code}
+                                                : (struct speed_codes){.extended2 = code});
+}
+
 /* "1X or 4X", "2.5 Gbps or 5.0 Gbps", or "undefined (19)" from a tool older than the hardware. */
 static unsigned read_lanes(char *value, enum field field)
 {
-    enum aspect aspect = field <= WIDTH_ACTIVE ? WIDTH : SPEED;
     uint64_t code;
     unsigned mask = 0;
     if (scan_word(&value, "undefined (") && scan_decimal(&value, UINT8_MAX, &code))
-        return aspect == WIDTH
-                   ? width_from_code(code)
-                   : speed_from_codes((struct speed_codes){
-                         field <= SPEED_ACTIVE ? code : 0,
-                         field >= EXT_SUPPORTED && field <= EXT_ACTIVE && code != 30 ? code : 0,
-                         field >= EXT2_SUPPORTED ? code : 0});
-    for (char *word; (word = strsep(&value, " \t,"));)
-        mask |= aspect == WIDTH ? lanes_parse(WIDTH, word)
-                : strchr(word, '.') || (value && after_prefix(value, "Gb"))
-                    ? speed_from_signal(strtod(word, NULL))
-                    : 0;
+        return lanes_of_code(field, code);
+    for (char *word; (word = strsep(&value, " \t,"));) {
+        if (field <= WIDTH_ACTIVE)
+            mask |= lanes_parse(WIDTH, word);
+        else if (strchr(word, '.') || (value && after_prefix(value, "Gb")))
+            mask |= speed_from_signal(strtod(word, NULL));
+    }
     return mask;
 }
 

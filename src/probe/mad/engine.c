@@ -391,11 +391,6 @@ bool engine_is_busy(const struct engine *engine, enum lane lane)
     return engine->lanes[lane].prompt_count || !TAILQ_EMPTY(&engine->lanes[lane].turns);
 }
 
-bool engine_has_flights(const struct engine *engine)
-{
-    return !TAILQ_EMPTY(&engine->in_flight);
-}
-
 struct engine_totals engine_totals(const struct engine *engine)
 {
     return engine->totals;
@@ -404,8 +399,9 @@ struct engine_totals engine_totals(const struct engine *engine)
 void engine_free(struct engine *engine)
 {
     /* Landing gives each blocked channel its turn back, through which its queue is found. */
-    while (engine_has_flights(engine))
-        land(engine, TAILQ_FIRST(&engine->in_flight), (struct answer){.outcome = CANCELLED});
+    for (size_t slot = 0; slot < engine->slots_used; slot++)
+        if (engine->slots[slot].request)
+            land(engine, &engine->slots[slot], (struct answer){.outcome = CANCELLED});
     for (int lane = 0; lane < LANE_COUNT; lane++)
         while (!TAILQ_EMPTY(&engine->lanes[lane].turns))
             engine_cancel(engine, TAILQ_FIRST(&engine->lanes[lane].turns)->channel, lane);

@@ -99,5 +99,4 @@ bool engine_run(struct engine *engine);
 micros engine_next_deadline(const struct engine *engine);
 /* Something is waiting to be sent, or was sent and is not yet overdue. */
 bool engine_is_busy(const struct engine *engine, enum lane lane);
-bool engine_has_flights(const struct engine *engine);
 struct engine_totals engine_totals(const struct engine *engine);

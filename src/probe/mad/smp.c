@@ -12,7 +12,6 @@ enum {
     MASK2_NDR = 0x400,
     MASK2_EXTENDED2 = 0x800,
     MASK2_XDR = 0x1000,
-    EXTENDED_SPEEDS_OFF = 30,
     EXTENDED2_BYTE = 56, /* libibmad 44 has no fields for XDR */
     STATE_ACTIVE_DEFER = 5,
     SM_STATE_MASTER = 3,
@@ -94,8 +93,6 @@ static struct lanes decode_speeds(uint8_t *data, struct capabilities capabilitie
         supported.extended = get(data, IB_PORT_LINK_SPEED_EXT_SUPPORTED_F);
         enabled.extended = get(data, IB_PORT_LINK_SPEED_EXT_ENABLED_F);
         active.extended = get(data, IB_PORT_LINK_SPEED_EXT_ACTIVE_F);
-        if (enabled.extended == EXTENDED_SPEEDS_OFF)
-            enabled.extended = 0;
     }
     if (capabilities.mask2 & MASK2_EXTENDED2) {
         active.extended2 = data[EXTENDED2_BYTE] >> 5 & 3;
@@ -238,7 +235,7 @@ unsigned port_info_enabled_speeds(uint8_t *data, unsigned now)
     if (base)
         codes.base = base;
     if (extended)
-        codes.extended = extended == EXTENDED_SPEEDS_OFF ? 0 : extended;
+        codes.extended = extended;
     return speed_from_codes(codes) | (now & SPEED_FDR10);
 }
 

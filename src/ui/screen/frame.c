@@ -107,7 +107,7 @@ static const struct finding *gravest_finding(const struct fabric *fabric, const 
 {
     const struct finding *found = NULL;
     if (preferred & FINDING_BIT(FINDING_CONGESTED))
-        preferred |= FINDING_BIT(FINDING_SLOW_RECEIVER) | FINDING_BIT(FINDING_OVERSUBSCRIBED);
+        preferred |= CAUSE_FINDINGS;
     FOR_EACH (finding, &fabric->findings) {
         bool shared =
             finding->port && finding->port == port->peer &&

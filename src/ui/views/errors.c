@@ -14,12 +14,6 @@ static const struct meter *meter_of(const struct row *row)
     return &row->port->activity->meter;
 }
 
-static double retransmission(const struct port *port)
-{
-    return port->inspection ? (double)port->inspection->details.value[DETAIL_MAX_RETRANSMISSION]
-                            : 0;
-}
-
 static const struct error_growth *growth_of(const struct row *row)
 {
     return row->number != RETRANSMISSION && meter_of(row)->errors
@@ -36,7 +30,7 @@ static void collect(const struct viewing *viewing, struct table *table)
         FOR_EACH_COUNTER (counter, meter->errors ? ERROR_COUNTERS : meter->nonzero & ERROR_COUNTERS)
             if (meter->nonzero & COUNTER_BIT(counter) || meter->errors[counter].since_start)
                 table_add(table, (struct row){port, .number = counter});
-        if (retransmission(port) > 0)
+        if (port_retransmission(port) > 0)
             table_add(table, (struct row){port, .number = RETRANSMISSION});
     }
 }
@@ -60,7 +54,7 @@ static double rate(const struct viewing *viewing, const struct row *row)
 {
     struct tally spare;
     if (row->number == RETRANSMISSION)
-        return retransmission(row->port);
+        return port_retransmission(row->port);
     return tally_rate(port_tally(viewing->fabric, row->port, viewing->scope, &spare), row->number);
 }
 
@@ -117,7 +111,7 @@ static enum standing standing_of(const struct viewing *viewing, const struct row
 {
     const struct error_growth *errors = growth_of(row);
     if (row->number == RETRANSMISSION)
-        return retransmission(row->port) > (double)viewing->fabric->policy->max_retransmission
+        return port_retransmission(row->port) > (double)viewing->fabric->policy->max_retransmission
                    ? ALARMING
                    : OLD;
     if (port_alarming_errors(viewing->fabric, row->port) & COUNTER_BIT(row->number))

@@ -26,11 +26,6 @@ struct forest {
     struct branch *branches;
 };
 
-static bool is_cause(const struct finding *finding)
-{
-    return finding->kind == FINDING_SLOW_RECEIVER || finding->kind == FINDING_OVERSUBSCRIBED;
-}
-
 static uint64_t identify(const struct row *row)
 {
     const struct finding *finding = row->item;
@@ -93,7 +88,7 @@ static void add_finding(const struct forest *forest, const struct finding *findi
 {
     struct row row = {finding->port, finding, finding->count, depth};
     const struct branch *branch =
-        is_cause(finding) ? &forest->branches[finding->port->index] : NULL;
+        finding_is_cause(finding) ? &forest->branches[finding->port->index] : NULL;
     if (!branch || !branch->first_child)
         table_add(forest->table, row);
     else if (add_fold(forest, row, forest->viewing->unfold_alarms || finding->count <= SMALL_TREE))
@@ -111,7 +106,7 @@ static void grow_trees(struct forest *forest)
 {
     const finding_list *findings = &forest->viewing->fabric->findings;
     FOR_EACH (finding, findings)
-        if (is_cause(finding))
+        if (finding_is_cause(finding))
             forest->branches[finding->port->index].is_cause = true;
     for (size_t i = findings->count; i-- > 0;) {
         const struct finding *finding = &findings->items[i];
@@ -142,7 +137,7 @@ static void add_kind(const struct forest *forest, const struct finding *first,
         group.number += stands_alone(forest, finding);
     bool grouped = group.number >= GROUP_FROM &&
                    !(forest->viewing->unfold_alarms && first->severity != SEVERITY_INFO);
-    if (grouped && !add_fold(forest, group, is_cause(first) && group.number <= SMALL_TREE))
+    if (grouped && !add_fold(forest, group, finding_is_cause(first) && group.number <= SMALL_TREE))
         return;
     for (const struct finding *finding = first; finding < end; finding++)
         if (stands_alone(forest, finding))

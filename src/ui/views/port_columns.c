@@ -230,11 +230,9 @@ static double gravity(const struct viewing *viewing, const struct row *row)
 
 static void print_alarm(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    const uint32_t causes =
-        FINDING_BIT(FINDING_SLOW_RECEIVER) | FINDING_BIT(FINDING_OVERSUBSCRIBED);
-    uint32_t alarms = row->port->alarms;
-    const char *title = alarm_title(alarms & causes ? alarms & causes : alarms, &cell->tone);
-    if (alarms & causes) {
+    uint32_t causes = row->port->alarms & CAUSE_FINDINGS;
+    const char *title = alarm_title(causes ? causes : row->port->alarms, &cell->tone);
+    if (causes) {
         cell->tone = TONE_BAD;
     } else if (!title && viewing->scope != SCOPE_LIFETIME) {
         struct figures figures = viewing_figures(viewing, row->port);
