@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.18)
 project(ibfabtop VERSION 0.1.0 DESCRIPTION "top for an InfiniBand fabric" LANGUAGES C)
 
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
+
+option(IBFABTOP_TESTS "Build the tests (needs cmocka)" ${CMOCKA_FOUND})
 option(IBFABTOP_WERROR "Treat warnings as errors" OFF)
 option(IBFABTOP_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(IBFABTOP_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
@@ -14,7 +18,6 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(CheckSymbolExists)
 include(GNUInstallDirs)
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad libibnetdisc)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c>=0.15)
@@ -58,3 +61,27 @@ target_compile_options(ui PUBLIC -fno-strict-aliasing)
 
 add_executable(ibfabtop src/main.c src/options.c src/setup.c)
 target_link_libraries(ibfabtop PRIVATE probe ui)
+
+if(IBFABTOP_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+
+install(TARGETS ibfabtop)
+install(FILES packaging/ibfabtop.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES packaging/ibfabtop.bash RENAME ibfabtop
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES README.md LICENSE packaging/alerts.yml TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The ibfabtop authors")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Shows, live, which InfiniBand link is at fault and why: congestion and its
+causes, physical errors, unresponsive nodes and degraded links.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION net)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS infiniband-diags)
+set(CPACK_STRIP_FILES ON)
+include(CPack)

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Bash completion for ibfabtop. The options come from --help, so they are always the program's own.
+
+_ibfabtop() {
+    local word=${COMP_WORDS[COMP_CWORD]} option=${COMP_WORDS[COMP_CWORD - 1]} choices device
+    # Bash makes three words of --demo=name.
+    if [ "$word" = = ]; then
+        word=
+    elif [ "$option" = = ]; then
+        option=${COMP_WORDS[COMP_CWORD - 2]}
+    elif [ "$option" = --demo ]; then
+        option=
+    fi
+
+    case $option in
+    --demo) choices="cluster back-to-back fat-tree silent churn" ;;
+    --format) choices="text json csv prometheus" ;;
+    --expect-width) choices="1X 2X 4X 8X 12X" ;;
+    --expect-speed) choices="SDR DDR QDR FDR10 FDR EDR HDR NDR XDR" ;;
+    -C | --Ca)
+        for device in /sys/class/infiniband/*; do
+            [ ! -e "$device" ] || choices+=" ${device##*/}"
+        done
+        ;;
+    --) choices=$(compgen -c -- "$word") ;;
+    *) [[ $word != -* ]] || choices=$("${COMP_WORDS[0]}" --help | grep -oE -- '--[A-Za-z][A-Za-z_-]+' | sort -u) ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+complete -o default -F _ibfabtop ibfabtop

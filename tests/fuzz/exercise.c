@@ -1,0 +1,54 @@
+#include "fuzz/exercise.h"
+
+#include "ui/report/report.h"
+#include "ui/views/views.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct text input_file(int slot, const uint8_t *bytes, size_t size)
+{
+    static int descriptors[2];
+    if (!descriptors[slot])
+        descriptors[slot] = memfd_create("input", 0);
+    if (ftruncate(descriptors[slot], 0) != 0 ||
+        pwrite(descriptors[slot], bytes, size, 0) != (ssize_t)size)
+        abort();
+    return text_of("/dev/fd/%d", descriptors[slot]);
+}
+
+static void draw_views(const struct viewing *viewing)
+{
+    struct page page = {.width = 80};
+    for (size_t i = 0; i < VIEW_COUNT; i++) {
+        struct table table;
+        table_init(&table, all_views[i]);
+        table_build(&table, viewing);
+        table_draw(&table, viewing, &page, 4);
+        table_release(&table);
+    }
+    page_release(&page);
+}
+
+void exercise(const struct fabric *fabric)
+{
+    static void (*const writers[])(const struct report *, FILE *) = {report_text, report_json,
+                                                                     report_csv, report_prometheus};
+    struct viewing viewing = {.fabric = fabric};
+    struct report report = {&viewing, .top = 3,
+                            .link = fabric->listed.count ? fabric->listed.items[0] : NULL};
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    viewing_refresh(&viewing);
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+        writers[i](&report, out);
+    draw_views(&viewing);
+    fclose(out);
+    for (size_t i = 0; i < size; i++)
+        if ((uint8_t)text[i] < ' ' && text[i] != '\n')
+            abort(); /* input has reached the terminal as a control */
+    free(text);
+    viewing_release(&viewing);
+}

@@ -1,0 +1,47 @@
+/* The recording reader. Few mutations get past a checksum, so the input is also read as a bare
+ * block. */
+#include "fuzz/exercise.h"
+#include "probe/record/tape.h"
+
+#include <stdlib.h>
+
+static void read_as_file(const uint8_t *bytes, size_t size, struct fabric *fabric)
+{
+    struct text path = input_file(0, bytes, size), problem;
+    struct tape tape;
+    struct reading reading;
+    if (!tape_open(&tape, fopen(path.s, "re"), path.s, &problem))
+        return;
+    while (tape_next(&tape, &reading))
+        fabric_apply(fabric, &reading);
+    tape_close(&tape);
+}
+
+static void read_streams(struct codec *codec, struct fabric *fabric)
+{
+    for (struct reading reading; codec_read(codec, &reading);)
+        fabric_apply(fabric, &reading);
+    codec_release(codec);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    struct policy policy = policy_default();
+    struct fabric *fabric = fabric_new(&policy);
+    struct codec codec = {0};
+    read_as_file(bytes, size, fabric);
+    streams_unpack(&codec.streams, bytes, size);
+    read_streams(&codec, fabric);
+
+    /* And as streams of fixed shares, which stay in step as bytes change. Half is for the facts. */
+    static const size_t sixteenths[STREAM_COUNT + 1] = {0, 1, 9, 10, 11, 12, 13, 16};
+    codec.streams.reading = true;
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        codec.streams.unread[stream].at = bytes + size * sixteenths[stream] / 16;
+        codec.streams.unread[stream].end = bytes + size * sixteenths[stream + 1] / 16;
+    }
+    read_streams(&codec, fabric);
+    exercise(fabric);
+    fabric_free(fabric);
+    return 0;
+}

@@ -1,0 +1,20 @@
+/* Name maps, thresholds, ibdiag.conf, opensm.conf, partitions.conf and host lists. */
+#include "core/hostlist.h"
+#include "fuzz/exercise.h"
+#include "probe/files/settings.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    static policy_reader *const readers[] = {read_name_map, read_thresholds, read_opensm_conf,
+                                             read_partitions};
+    struct text path = input_file(0, bytes, size), problem;
+    struct policy policy = policy_default();
+    hostlist hosts = {0};
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        readers[i](path.s, &policy, &problem);
+    read_ibdiag_conf(path.s, &(struct ibdiag_conf){0}, &problem);
+    hostlist_parse(&hosts, text_of("%.*s", (int)size, size ? (const char *)bytes : "").s, &problem);
+    hostlist_release(&hosts);
+    policy_release(&policy);
+    return 0;
+}

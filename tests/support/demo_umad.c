@@ -1,0 +1,196 @@
+/*
+ * The demo fabric in place of libibumad's devices, for any program: LD_PRELOAD=libdemo_umad.so.
+ * Its descriptors are real, as the kernel's are and ibsim's are not.
+ *
+ * DEMO_UMAD_SCENARIO names a scenario, as --demo does. DEMO_UMAD_HOST says what is wrong with, or
+ * special about, this host: see `host_is`.
+ */
+#include "probe/clock.h"
+#include "probe/demo/demo_transport.h"
+#include "probe/demo/scenarios.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <infiniband/umad.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_HANDLES = 1024, CLASS_BYTE = 1, HEADER_BYTES = 24, DEFAULT_PKEY_INDEX = 2 };
+
+#define DEVICE "demo0"
+#define ETHERNET_DEVICE "aroce0" /* it sorts first */
+#define SMI_DEVICE "smi0"
+
+static struct handle {
+    struct transport *transport;
+    bool takes_smps, takes_gmps;
+} handles[MOST_HANDLES];
+static micros first_opened;
+static int pkey_index;
+
+/* no-adapter, ethernet-only, no-module, denied, no-qp0, unplugged (from 2 s to 4 s), partitioned,
+ * xdr. */
+static bool host_is(const char *kind)
+{
+    const char *host = getenv("DEMO_UMAD_HOST");
+    return host && !strcmp(host, kind);
+}
+
+static bool is_unplugged(void)
+{
+    micros age = clock_steady() - first_opened;
+    return host_is("unplugged") && first_opened && age > 2 * SECOND && age < 4 * SECOND;
+}
+
+static int refuse(int result, int error)
+{
+    errno = error;
+    return -result;
+}
+
+struct umad_device_node *umad_get_ca_device_list(void)
+{
+    struct umad_device_node *ethernet =
+        host_is("no-adapter") || is_unplugged() ? NULL : NEW(struct umad_device_node);
+    if (ethernet)
+        ethernet->ca_name = ETHERNET_DEVICE;
+    if (ethernet && !host_is("ethernet-only")) {
+        ethernet->next = NEW(struct umad_device_node);
+        ethernet->next->ca_name = DEVICE;
+    }
+    return ethernet;
+}
+
+int umad_init(void)
+{
+    return 0;
+}
+
+int umad_get_port(const char *name, int number, umad_port_t *port)
+{
+    static const uint16_t pkeys[] = {0x8001, 0x7FFF, [DEFAULT_PKEY_INDEX] = 0xFFFF};
+    bool is_ethernet = name && !strcmp(name, ETHERNET_DEVICE);
+    *port = (umad_port_t){.portnum = 1,
+                          .base_lid = 1,
+                          .sm_lid = 1,
+                          .state = STATE_ACTIVE,
+                          .phys_state = PHYSICAL_LINK_UP,
+                          .pkeys_size = COUNT_OF(pkeys),
+                          .pkeys = duplicate(pkeys, sizeof pkeys)};
+    text_copy(port->ca_name, sizeof port->ca_name, name ? name : DEVICE);
+    text_copy(port->link_layer, sizeof port->link_layer, is_ethernet ? "Ethernet" : "InfiniBand");
+    return 0;
+}
+
+int umad_get_ca(const char *name, umad_ca_t *adapter)
+{
+    *adapter = (umad_ca_t){.node_type = NODE_CA, .numports = 1, .ports = {NULL, NEW(umad_port_t)}};
+    text_copy(adapter->ca_name, sizeof adapter->ca_name, name ? name : DEVICE);
+    return umad_get_port(name, 1, adapter->ports[1]);
+}
+
+static int open_handle(bool takes_smps, bool takes_gmps)
+{
+    const char *scenario = getenv("DEMO_UMAD_SCENARIO");
+    struct text problem;
+    if (host_is("no-module") || host_is("denied"))
+        return host_is("denied") ? refuse(EIO, EACCES) : refuse(EOPNOTSUPP, ENOENT);
+    struct model *model = scenario_build(scenario ? scenario : "cluster", clock_steady(), &problem);
+    if (!model) {
+        fprintf(stderr, "%s\n", problem.s);
+        return refuse(ENODEV, ENODEV);
+    }
+    first_opened = first_opened ? first_opened : clock_steady();
+    struct transport *transport = demo_transport_new(model, NULL);
+    handles[transport->descriptors[0]] = (struct handle){transport, takes_smps, takes_gmps};
+    return transport->descriptors[0];
+}
+
+int umad_open_port(const char *name, int number)
+{
+    return open_handle(!host_is("no-qp0") && !host_is("xdr"), true);
+}
+
+#ifdef HAVE_SMI_GSI_PAIRS
+int umad_open_smi_port(const char *name, int number)
+{
+    return open_handle(!host_is("no-qp0"), !host_is("xdr"));
+}
+
+int umad_get_smi_gsi_pair_by_ca_name(const char *name, uint8_t number, struct umad_ca_pair *pair,
+                                     unsigned enforce_smi)
+{
+    *pair = (struct umad_ca_pair){DEVICE, 1, DEVICE, 1};
+    if (host_is("xdr"))
+        text_copy(pair->smi_name, sizeof pair->smi_name, SMI_DEVICE);
+    return 0;
+}
+#endif
+
+int umad_close_port(int handle)
+{
+    handles[handle].transport->close(handles[handle].transport);
+    handles[handle].transport = NULL;
+    return 0;
+}
+
+/* An agent's number is its class. */
+int umad_register(int handle, int class, int version, uint8_t rmpp, long methods[16 / sizeof(long)])
+{
+    bool offered = (class & 0x7F) == 1 ? handles[handle].takes_smps : handles[handle].takes_gmps;
+    return offered ? class : refuse(EPERM, EPROTONOSUPPORT);
+}
+
+int umad_unregister(int handle, int agent)
+{
+    return 0;
+}
+
+int umad_set_pkey(void *umad, int index)
+{
+    pkey_index = index;
+    return 0;
+}
+
+int umad_send(int handle, int agent, void *umad, int length, int timeout_ms, int retries)
+{
+    const ib_mad_addr_t *address = umad_get_mad_addr(umad);
+    struct packet packet = {{be32toh(address->qpn), be32toh(address->qkey), be16toh(address->lid)}};
+    if (is_unplugged())
+        return refuse(EIO, ENODEV);
+    memcpy(packet.mad, umad_get_mad(umad), LESSER(length, MAD_SIZE));
+    if (packet.to.qp && host_is("partitioned") && pkey_index != DEFAULT_PKEY_INDEX)
+        packet.to.lid = 0;
+    handles[handle].transport->send(handles[handle].transport, &packet, timeout_ms * (retries + 1));
+    return 0;
+}
+
+int umad_poll(int handle, int timeout_ms)
+{
+    struct transport *transport = handles[handle].transport;
+    /* A tool that asks one question at a time is timed at its best: without going to sleep. */
+    if (timeout_ms && demo_transport_next_reply(transport) < clock_steady() + MILLISECOND)
+        while (clock_steady() < demo_transport_next_reply(transport))
+            continue;
+    if (demo_transport_next_reply(transport) <= clock_steady())
+        return 0;
+    demo_transport_set_alarm(transport);
+    return poll(&(struct pollfd){handle, POLLIN}, 1, timeout_ms) > 0 ? 0 : -ETIMEDOUT;
+}
+
+int umad_recv(int handle, void *umad, int *length, int timeout_ms)
+{
+    struct transport *transport = handles[handle].transport;
+    struct packet packet;
+    if (is_unplugged())
+        return refuse(EIO, EIO);
+    if (timeout_ms && umad_poll(handle, timeout_ms) < 0)
+        return refuse(ETIMEDOUT, ETIMEDOUT);
+    if (transport->receive(transport, &packet) != DELIVERED)
+        return refuse(EAGAIN, EAGAIN);
+    *length = packet.expired ? HEADER_BYTES : MAD_SIZE;
+    ((ib_user_mad_t *)umad)->status = packet.expired ? ETIMEDOUT : 0;
+    memcpy(umad_get_mad(umad), packet.mad, *length);
+    return packet.mad[CLASS_BYTE];
+}

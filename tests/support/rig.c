@@ -1,0 +1,122 @@
+#include "support/rig.h"
+
+#include "probe/demo/scenarios.h"
+#include "support/unit.h"
+
+enum { FIRST_UPLINK = 21, SWITCH_PORTS = 64 };
+
+static void accept_reading(void *context, const struct reading *reading)
+{
+    struct rig *rig = context;
+    fabric_apply(rig->fabric, reading);
+    if (rig->tap.accept)
+        sink_put(&rig->tap, reading);
+    if (reading->kind != READING_SWEEP)
+        return;
+    FOR_EACH (finding, &rig->fabric->findings)
+        rig->ever_alarms |= finding->severity == SEVERITY_INFO ? 0 : FINDING_BIT(finding->kind);
+    FOR_EACH (port, &rig->fabric->listed)
+        rig->highest_load =
+            fmax(rig->highest_load, port_figures(rig->fabric, *port, SCOPE_INTERVAL).load);
+}
+
+struct rig *rig_new(void)
+{
+    struct rig *rig = NEW(struct rig);
+    rig->clock = 1000 * SECOND;
+    rig->model = model_new(rig->clock);
+    rig->config =
+        (struct probe_config){.engine = ENGINE_DEFAULTS, .delay = SECOND, .ask_fdr10 = true};
+    rig->policy = policy_default();
+    rig->fabric = fabric_new(&rig->policy);
+    return rig;
+}
+
+struct rig *rig_scenario(const char *name)
+{
+    struct rig *rig = rig_new();
+    struct text problem;
+    model_free(rig->model);
+    rig->model = scenario_build(name, rig->clock, &problem);
+    assert_non_null(rig->model);
+    return rig;
+}
+
+struct rig *rig_tree(int leaves, int hosts_a_leaf, int spines)
+{
+    struct rig *rig = rig_new();
+    struct model *model = rig->model;
+    int hosts = leaves * hosts_a_leaf;
+    for (int i = 0; i < hosts; i++)
+        model_add(model, NODE_CA, 1, SPEED_HDR, text_of("h%d mlx5_0", i + 1).s);
+    for (int i = 0; i < leaves + spines; i++)
+        model_add(
+            model, NODE_SWITCH, SWITCH_PORTS, SPEED_HDR,
+            text_of("%s%d ", i < leaves ? "leaf" : "spine", i < leaves ? i + 1 : i - leaves + 1).s);
+    struct model_node **nodes = model->nodes.items;
+    for (int i = 0; i < hosts; i++)
+        model_cable(&nodes[i]->ports[1],
+                    &nodes[hosts + i / hosts_a_leaf]->ports[i % hosts_a_leaf + 1]);
+    for (int i = 0; i < leaves * spines; i++)
+        model_cable(&nodes[hosts + i / spines]->ports[FIRST_UPLINK + i % spines],
+                    &nodes[hosts + leaves + i % spines]->ports[i / spines + 1]);
+    FOR_EACH (node, &model->nodes)
+        for (int number = 1; number <= (*node)->identity.info.port_count; number++)
+            model_send(&(*node)->ports[number], 0.25, 1);
+    return rig;
+}
+
+void rig_free(struct rig *rig)
+{
+    prober_free(rig->prober);
+    rig->transport->close(rig->transport);
+    fabric_free(rig->fabric);
+    policy_release(&rig->policy);
+    free(rig);
+}
+
+bool rig_try(struct rig *rig, double seconds)
+{
+    micros end = rig->clock + (micros)(seconds * SECOND);
+    if (!rig->prober) {
+        rig->transport = demo_transport_new(rig->model, &rig->clock);
+        rig->prober = prober_new(rig->transport, &rig->config, (struct sink){accept_reading, rig});
+    }
+    for (int idle_turns = 0; rig->clock < end;) {
+        if (!prober_run(rig->prober))
+            return false;
+        micros next = LESSER(
+            LESSER(prober_next_deadline(rig->prober), demo_transport_next_reply(rig->transport)),
+            end);
+        idle_turns = next > rig->clock ? 0 : idle_turns + 1;
+        assert_true(idle_turns < 1000); /* on a real clock, this would be a spin */
+        rig->clock = GREATER(rig->clock, next);
+    }
+    model_advance(rig->model, rig->clock);
+    return true;
+}
+
+void rig_run(struct rig *rig, double seconds)
+{
+    assert_true(rig_try(rig, seconds));
+}
+
+struct model_node *rig_node(struct rig *rig, const char *node)
+{
+    struct text first_word = text_of("%s ", node);
+    FOR_EACH (each, &rig->model->nodes)
+        if (!strncmp((*each)->description, first_word.s, first_word.length))
+            return *each;
+    fail_msg("no node is called %s", node);
+    abort();
+}
+
+struct model_port *rig_port(struct rig *rig, const char *node, int number)
+{
+    return &rig_node(rig, node)->ports[number];
+}
+
+struct figures rig_figures(const struct rig *rig, const char *port)
+{
+    return port_figures(rig->fabric, port_called(rig->fabric, port), SCOPE_INTERVAL);
+}

@@ -1,0 +1,38 @@
+/* The real prober and core on a modelled fabric, by a clock that leaps to whatever is next due. */
+#pragma once
+
+#include "probe/demo/demo_transport.h"
+#include "probe/live/prober.h"
+#include "support/inquiry.h"
+
+struct rig {
+    micros clock;
+    struct model *model;
+    struct transport *transport;
+    struct probe_config config;
+    struct prober *prober;
+    struct policy policy;
+    struct fabric *fabric;
+    struct sink tap;      /* sees every reading too, if set */
+    uint32_t ever_alarms; /* FINDING_BITs of every alarm so far */
+    double highest_load;  /* of any port in any interval */
+};
+
+/* Change the model, the config or the policy before the first `rig_run`. */
+struct rig *rig_new(void);
+/*
+ * Hosts h1, h2, ... under leaves leaf1, leaf2, ..., each cabled from port 21 on to spine1, spine2,
+ * ...; every port sends at a quarter of its rate.
+ */
+struct rig *rig_tree(int leaves, int hosts_a_leaf, int spines);
+struct rig *rig_scenario(const char *name);
+void rig_free(struct rig *rig);
+
+/* False if the prober gives the fabric up. */
+bool rig_try(struct rig *rig, double seconds);
+void rig_run(struct rig *rig, double seconds);
+/* "leaf1" and 21; a host's port is 1. */
+struct model_port *rig_port(struct rig *rig, const char *node, int number);
+struct model_node *rig_node(struct rig *rig, const char *node);
+/* The last interval's figures. */
+struct figures rig_figures(const struct rig *rig, const char *port);

@@ -1,0 +1,70 @@
+"""Through libibumad with a real descriptor, on the demo fabric."""
+
+import signal
+import time
+
+from harness import (BUILD, PROGRAM, Case, alarms, cpu_seconds, demo_umad, discovered_links, links,
+                     port)
+
+
+class Adapter(Case):
+    def test_infiniband_diags_see_the_demo_as_we_do(self):
+        env = demo_umad("fat-tree:64")
+        self.assertEqual(links(self.report(env=env)),
+                         discovered_links(self.call("ibnetdiscover", env=env).stdout))
+        env = demo_umad("cluster")
+        row = port(self.report(env=env), "leaf01", 12)
+        self.assertRegex(self.call("perfquery", row["lid"], 12, env=env).stdout,
+                         rf"PortRcvErrors:\.+{row['total']['PortRcvErrors']}\n")
+        self.assertEqual(row["total"]["PortRcvErrors"], 912)
+        dump = self.call("smpquery", "-D", "portinfo", "0,1", 1, env=demo_umad("back-to-back"))
+        self.assertRegex(dump.stdout, r"WidthEnabled:\.+1X or 4X\n(.*\n)*LinkWidthActive:\.+1X\n")
+
+    def test_ethernet_is_passed_over_and_the_default_partition_is_found(self):
+        report = self.report(env=demo_umad("fat-tree:8", "partitioned"))
+        self.assertTrue(all(row["tx_bytes_per_second"] for row in report["ports"]))
+        self.assertIn("demo0/1", self.call(PROGRAM, "-n1", env=demo_umad("back-to-back")).stdout)
+
+    def test_each_obstacle_gets_a_message_that_says_what_to_do(self):
+        for host, words in (("no-adapter", "--demo"), ("ethernet-only", "only Ethernet"),
+                            ("no-module", "modprobe ib_umad"), ("no-qp0", "has no QP0"),
+                            ("denied", "Permission denied. Run as root"),
+                            ("unplugged", "has gone")):
+            self.assertIn(words, self.refusal("-n9", env=demo_umad("back-to-back", host)))
+        env = demo_umad("back-to-back")
+        self.assertIn("this host has aroce0, demo0", self.refusal("-C", "mlx9", env=env))
+        self.assertIn("no port 7", self.refusal("-C", "demo0", "-P", "7", env=env))
+        conf = self.write("ibdiag.conf", "CA=aroce0\n")
+        self.assertIn("only Ethernet", self.refusal("-z", conf, env=env))
+        self.call(PROGRAM, "-z", conf, "-C", "demo0", "-n1", "-d.1", env=env)
+
+    def test_an_xdr_adapter_is_opened_as_two_devices_where_the_library_can(self):
+        env = demo_umad("fat-tree:8", "xdr")
+        if "HAVE_SMI_GSI_PAIRS:INTERNAL=1" in (BUILD / "CMakeCache.txt").read_text():
+            self.assertTrue(all(row["seconds"] for row in self.report(env=env)["ports"]))
+        else:
+            self.assertIn("rdma-core 56", self.refusal(env=env))
+
+    def test_the_screen_outlasts_its_adapter_without_spinning(self):
+        screen = self.terminal("-d", "0.3", env=demo_umad("fat-tree:8", "unplugged"))
+        screen.sees("Not live: the adapter demo0/1 has gone", "gpu0001 mlx5_", "RATIO")
+        before = cpu_seconds(screen.pid())
+        time.sleep(1)
+        self.assertLess(cpu_seconds(screen.pid()) - before, 0.3)
+        screen.type("6")
+        self.assertNotIn("Not live", screen.sees("The adapter is back"))
+
+    def test_a_blocked_pipe_and_a_suspension_bend_no_rate(self):
+        first = self.follow(env=demo_umad("fat-tree:64"))
+        reports = [first(lambda report: True)]
+        time.sleep(2)
+        for pause in (1.5, 0, 0.4, 0, 0):
+            first.process.send_signal(signal.SIGSTOP)
+            time.sleep(pause)
+            first.process.send_signal(signal.SIGCONT)
+            reports.append(first(lambda report: True))
+        self.assertEqual([alarms(report) for report in reports], [[]] * 6)
+        self.assertGreater(max(row["seconds"] for r in reports for row in r["ports"]), 1.5)
+        # The model sends at 5% to 85%. The margin is for a busy test machine.
+        loads = sorted(row["load_percent"] for report in reports for row in report["ports"])
+        self.assertTrue(4 < loads[5] and loads[-5] < 90, (loads[5], loads[-5]))
