@@ -1,0 +1,34 @@
+"""Measures ibfabtop. docs/performance.md explains the figures."""
+
+import argparse
+from collections.abc import Callable
+
+import loading
+import modelled
+import simulated
+import terminal
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("--hosts", type=int, default=2048, help="of the usual fabric (2048)")
+    parser.add_argument("--large", type=int, default=16384, help="of the large one (16384)")
+    parser.add_argument("--minutes", type=float, default=20, help="of the soak (20)")
+    parts: dict[str, Callable[[], None]] = {
+        "model": lambda: modelled.beside_ibqueryerrors(options.hosts),
+        "growth": lambda: modelled.growth([options.hosts, options.large]),
+        "screen": lambda: terminal.responsiveness(options.large),
+        "ibsim": lambda: simulated.beside_ibqueryerrors(options.hosts),
+        "recording": lambda: modelled.recording(options.hosts),
+        "load": loading.ibdiagnet,
+        "soak": lambda: modelled.soak(options.minutes),
+    }
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all but soak")
+    options: argparse.Namespace = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part called {', '.join(unknown)}")
+    for name in options.parts or list(parts)[:-1]:
+        parts[name]()
+
+
+main()
