@@ -11,6 +11,7 @@
 #include "core/findings.h"
 #include "core/history.h"
 #include "core/policy.h"
+#include "core/prefetch.h"
 
 enum { NAME_SIZE = 128, MAX_NODES = 250000, MAX_TRACES = 16 };
 
@@ -94,8 +95,7 @@ struct port {
     uint32_t alarms;  /* FINDING_BITs above info that hold now */
     uint8_t number;
     bool was_up;
-    bool leads_link; /* true of one end of each link, a switch's before a host's, so that it counts
-                        once */
+    bool leads_link; /* one end of each link does, a switch's before a host's */
     bool of_host;
     bool has_trouble; /* some error counter is, or was, not zero, or some counter is stuck */
     struct port_info info;
@@ -182,16 +182,6 @@ static inline struct port *node_port_after(const struct node *node, int number)
         if (node->ports[number])
             return node->ports[number];
     return NULL;
-}
-
-/* A large fabric's ports do not fit the cache, and asking ahead makes a pass several times faster.
- */
-enum { PORTS_AHEAD = 12, CACHE_LINE = 64 };
-
-static inline void prefetch(const void *object, size_t size)
-{
-    for (size_t at = 0; object && at < size + CACHE_LINE - 1; at += CACHE_LINE)
-        __builtin_prefetch((const char *)object + LESSER(at, size - 1));
 }
 
 static inline struct port *port_in_pass(struct port *const *ports, size_t at, size_t count)

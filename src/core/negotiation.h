@@ -12,8 +12,7 @@ enum shortfall {
 
 enum shortfall link_shortfall(const struct policy *policy, const struct port *port,
                               enum aspect aspect);
-/* A clause that names the limit, such as "both ends enable 4X"; empty if nothing limits the link.
- */
+/* A clause that names the limit, such as "both ends enable 4X"; empty if there is none. */
 struct text link_limit_text(const struct policy *policy, const struct port *port,
                             enum aspect aspect);
 

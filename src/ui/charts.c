@@ -46,8 +46,7 @@ static double coarse_point(const struct fabric *fabric, const struct port *port,
     return which <= INBOUND ? value * link_capacity(port) : value;
 }
 
-/* Either end can tell the throughput; the ratio is the worse of the two, and the errors their sum.
- */
+/* Either end can tell the throughput; the ratio is the worse of the two, the errors their sum. */
 static double link_point(const struct fabric *fabric, const struct port *port,
                          const struct chart *chart, int age)
 {

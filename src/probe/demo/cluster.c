@@ -1,5 +1,4 @@
-/* The two demos that tell a story: a small cluster with every kind of fault, and two hosts alone.
- */
+/* The two demos that tell a story: a cluster with every kind of fault, and two hosts alone. */
 #include "probe/demo/scenarios.h"
 
 #include <math.h>

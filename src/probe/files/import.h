@@ -56,8 +56,7 @@ void import_lose_value(struct import *import);
 uint64_t import_stand_in(struct import *import, const char *name);
 uint64_t name_digest(const char *name);
 
-/* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC. 0 if it is no such thing.
- */
+/* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC; otherwise 0. */
 micros parse_date(const char *text);
 
 /* portinfo_dump.c: once every file has been read. */

@@ -1,5 +1,4 @@
-/* Tells each file's kind, checks that the files belong together, and emits them in order of time.
- */
+/* Tells each file's kind, checks that they belong together, and emits them in order of time. */
 #include "probe/files/load.h"
 
 #include "core/names.h"

@@ -1,5 +1,4 @@
-/* Builds libibnetdisc's structures from what we know, and lets it write them. No key is among them.
- */
+/* Builds libibnetdisc's structures from what we know, keys aside, and lets it write them. */
 #include "probe/files/reference.h"
 #include "probe/mad/smp.h"
 

@@ -20,8 +20,7 @@ struct text_file {
     struct text *problem;
 };
 
-/* Failures, now and from `text_file_fail`, go to `problem`. A file past `limit` bytes is refused.
- */
+/* Failures, also those of `text_file_fail`, go to `problem`. Refuses more than `limit` bytes. */
 bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *problem);
 void text_file_close(struct text_file *file);
 

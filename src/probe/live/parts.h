@@ -143,7 +143,6 @@ bool manager_is_settled(const struct prober *prober);
 /* focus.c: the ports and the route that the operator is looking at. */
 void focus_step(struct prober *prober, micros now);
 
-/* writes.c: --clear-saturated. If it returns true, it calls `sweep_port_done` when it has finished.
- */
+/* writes.c: --clear-saturated. If it returns true, it calls `sweep_port_done` at its end. */
 bool writes_relieve(struct prober *prober, struct map_port *port,
                     const struct counter_sample *sample);

@@ -1,8 +1,7 @@
 /* Reads every linked port once an interval, and works out which nodes have no counters to give. */
 #include "probe/live/parts.h"
 
-/* Ports being read at once on one switch, beyond its window, so that a lost MAD holds up no other.
- */
+/* Ports read at once on one switch: more than its window, so a lost MAD holds up no other. */
 enum { SPARE_READS = 4 };
 
 /* LID-routed queries need a route, and so Active ports at both ends. */
@@ -122,8 +121,7 @@ static void follow_hints(struct prober *prober, struct map_port *port,
 static void on_sample(struct prober *prober, struct map_port *port, enum sample_outcome outcome,
                       const struct reading *reading, micros began);
 
-/* A retry may have been answered a moment ago, and over so short a time jitter would bend the rate.
- */
+/* A retry may have been answered a moment ago; over so short a time, jitter bends the rate. */
 static bool was_just_read(const struct prober *prober, const struct map_port *port)
 {
     return !prober->sweeper.requested && port->sampled &&
@@ -204,8 +202,7 @@ static void begin_round(struct prober *prober, struct endpoint *endpoint, micros
 static void begin_sweep(struct prober *prober, micros now)
 {
     struct sweeper *sweeper = &prober->sweeper;
-    /* Keep the beat if we are on time; after an overrun start a new one, so that nothing piles up.
-     */
+    /* Keep the beat if on time; after an overrun start a new one, so that nothing piles up. */
     bool on_beat =
         now >= sweeper->due && now - sweeper->due < LESSER(CHORE_PERIOD, prober->config.delay / 2);
     sweeper->due = (on_beat ? sweeper->due : now) + prober->config.delay;
@@ -239,8 +236,7 @@ static void end_sweep(struct prober *prober, micros now)
     prober_emit(prober, &(struct reading){READING_SWEEP, now, .sweep = sweep});
 }
 
-/* Nodes that keep us waiting are left behind when the next sweep is due; their answers count then.
- */
+/* Nodes that keep us waiting are left behind when the next sweep is due, and count in that. */
 static bool is_over(const struct prober *prober, micros now)
 {
     const struct sweeper *sweeper = &prober->sweeper;

@@ -68,8 +68,7 @@ static enum delivery send_packet(struct transport *base, const struct packet *pa
         umad_set_pkey(umad->buffer,
                       to->pkey ? pkey_index(&umad->pkeys, to->pkey) : umad->default_pkey_index);
     errno = 0;
-    /* The kernel does not retry: only the engine can time a sample from the try that was answered.
-     */
+    /* No kernel retries: only the engine can time a sample from the try that was answered. */
     if (umad_send(classes[class].is_smp ? umad->smi_port : umad->gsi_port, umad->agents[class],
                   umad->buffer, MAD_SIZE, timeout_ms, 0) < 0)
         return failure(umad, errno ? errno : EIO);
@@ -241,8 +240,7 @@ static bool open_ports(struct umad_transport *umad, const char *name, int number
     return true;
 }
 
-/* libibumad prints its own warnings, which would stand beside our one message or tear the screen.
- */
+/* libibumad prints its own warnings, which would crowd our one message or tear the screen. */
 static int silence_stderr(void)
 {
     int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0),

@@ -7,8 +7,7 @@ struct recorder;
 
 /* The file is not touched until there is something to put in it. */
 struct recorder *recorder_open(const char *path, bool overwrite, struct text *problem);
-/* False, once, when the file can take no more; what it holds stays whole, and the rest is dropped.
- */
+/* False, once, when the file can take no more; what it holds stays whole, the rest is dropped. */
 bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *problem);
 /* Takes NULL. */
 void recorder_close(struct recorder *recorder);

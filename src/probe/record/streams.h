@@ -32,8 +32,7 @@ struct streams {
 
 /* Writes `value` and returns it, or ignores it and returns what is read. */
 uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value);
-/* The same for a difference, which wraps round and is short when it is small in either direction.
- */
+/* The same for a difference, which wraps round and is short when small in either direction. */
 uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t difference);
 /* A difference that is not 0 and mostly noise: its length in bits, and the bits. */
 uint64_t stream_noise(struct streams *streams, uint64_t difference);

@@ -1,5 +1,4 @@
-/* The text exposition format, for node_exporter's textfile collector. What is unknown is left out.
- */
+/* The text format that node_exporter's textfile collector reads. What is unknown is left out. */
 #include "core/names.h"
 #include "ui/report/report.h"
 

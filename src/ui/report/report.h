@@ -26,8 +26,7 @@ struct run {
 ranking report_ports(const struct report *report);
 /* The growth that the report covers; of lifetime figures there is none. */
 const struct tally *report_tally(const struct report *report, const struct port *port);
-/* Over a whole run, what was counted before a reset or a counter's sticking is still worth giving.
- */
+/* Over a whole run, what a counter held before it was reset or stuck is still worth giving. */
 bool report_has_delta(const struct report *report, const struct tally *tally, enum counter counter);
 /* The report's events, the oldest first; NULL after the last. `*at` starts at 0. */
 const struct event *report_next_event(const struct report *report, uint64_t *at);

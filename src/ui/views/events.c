@@ -1,5 +1,4 @@
-/* What changed, the newest first. A row's item is a copy of its event: the log moves on beneath us.
- */
+/* What changed, the newest first. A row's item is a copy of its event, since the log moves on. */
 #include "ui/views/views.h"
 
 #include <stdlib.h>
