@@ -47,7 +47,7 @@ class Adapter(Case):
 
     def test_the_screen_outlasts_its_adapter_without_spinning(self):
         screen = self.terminal("-d", "0.3", env=demo_umad("fat-tree:8", "unplugged"))
-        screen.sees("Not live: the adapter demo0/1 has gone", "gpu0001 mlx5_", "RATIO")
+        screen.sees("Not live: the adapter demo0/1 has gone", "RATIO", r"\d% ", "1 of 144")
         before = cpu_seconds(screen.pid())
         time.sleep(1)
         self.assertLess(cpu_seconds(screen.pid()) - before, 0.3)
