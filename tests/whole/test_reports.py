@@ -205,7 +205,7 @@ class References(Case):
         self.assertEqual((self.directory / "ref").read_bytes(), before)
         self.assertEqual(os.listdir(self.directory), ["ref"])
 
-    def test_a_damaged_cache_gives_a_message_and_no_crash(self):
+    def test_a_damaged_cache_gives_a_message_and_no_crash_or_hang(self):
         self.call(PROGRAM, "--demo=fat-tree:2", "--save-reference", "ref")
         sound, pick = (self.directory / "ref").read_bytes(), random.Random(1)
         self.write("x", sound[:999])

@@ -1,4 +1,4 @@
-/* libibnetdisc trusts a cache file and can crash on a damaged one, so a child process reads it. */
+/* libibnetdisc can crash or loop for ever on a damaged cache, so a child process reads it. */
 #include "probe/files/load.h"
 #include "probe/files/reference.h"
 #include "probe/mad/smp.h"
@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-enum { PATIENCE_SECONDS = 120 };
+enum { LEAST_CPU_SECONDS = 2, MOST_CPU_SECONDS = 120 };
 
 #define CACHE_MAGIC "\x2B\x83\xE7\x8F"
 
@@ -73,14 +73,23 @@ static void send_to_parent(void *stream, const struct reading *reading)
     fwrite(reading, sizeof *reading, 1, stream);
 }
 
+/* The library's time grows with the square of a cache's size. This allows about ten times that. */
+static rlim_t cpu_seconds_for(const char *path)
+{
+    struct stat status;
+    double megabytes = stat(path, &status) == 0 ? (double)status.st_size / 1e6 : 0;
+    return (rlim_t)LESSER(LEAST_CPU_SECONDS + megabytes * megabytes / 2, MOST_CPU_SECONDS);
+}
+
 static _Noreturn void be_the_child(const char *path, int pipe_end)
 {
     FILE *stream = fdopen(pipe_end, "w");
     int nowhere = open("/dev/null", O_WRONLY);
+    rlim_t patience = cpu_seconds_for(path);
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    alarm(PATIENCE_SECONDS);
+    setrlimit(RLIMIT_CPU, &(struct rlimit){patience, patience});
     _exit(stream && emit_cache(path, &(struct sink){send_to_parent, stream}) && fflush(stream) == 0
               ? 0
               : 1);
