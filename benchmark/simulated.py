@@ -10,6 +10,9 @@ from pathlib import Path
 
 from running import measure, on_model, show, watching
 
+# With its usual 500 queries in flight, PerfMgr stalls under ibsim.
+PERFMGR = "perfmgr TRUE\nperfmgr_sweep_time_s 3\nperfmgr_max_outstanding_queries 8\n"
+
 
 def compare(env: dict[str, str]) -> None:
     def best(*command: str) -> float:
@@ -52,11 +55,12 @@ def running(command: list[str], directory: str, env: dict[str, str]) -> Iterator
 
 
 @contextmanager
-def managed(directory: str, env: dict[str, str], *options: str) -> Iterator[None]:
-    log = Path(directory, "opensm.log")
+def managed(directory: str, env: dict[str, str], settings: str = "") -> Iterator[None]:
+    log, conf = Path(directory, "opensm.log"), Path(directory, "opensm.conf")
     log.write_text("")
-    with running(["ibsim-run", "opensm", "-d2", "-s", "0", "-F", "/dev/null", "-f", str(log),
-                  *options], directory, env):
+    conf.write_text(settings)
+    with running(["ibsim-run", "opensm", "-d2", "-s", "0", "-F", str(conf), "-f", str(log)],
+                 directory, env):
         for _ in range(6000):
             if "SUBNET UP" in log.read_text():
                 break
@@ -75,7 +79,8 @@ def beside_ibqueryerrors(hosts: int) -> None:
         with running(["ibsim", "-s", *limits, "net"], name, env) as simulator:
             with managed(name, env):
                 compare(env)
-            with managed(name, env, "--perfmgr", "--perfmgr_sweep_time_s", "3"):
+            with managed(name, env, PERFMGR):
                 time.sleep(8)  # its first sweep asks for more
-                show("counter sweep of OpenSM's PerfMgr, the worst of three",
-                     f"{longest_burst(simulator, 9) * 1e3:.0f} ms")
+                burst = longest_burst(simulator, 9)
+                show("counter sweep of OpenSM's PerfMgr, worst of three",
+                     f"{burst * 1e3:.0f} ms" if burst else "it stalled")

@@ -124,7 +124,8 @@ static void edit_prompt(struct browser *browser, int key)
     if (key != ESCAPE && !entered && !prompt->one_key)
         return;
 
-    struct prompt answered = *prompt; /* its handler may ask the next question */
+    browser_sync(browser);
+struct prompt answered = *prompt; /* its handler may ask the next question */
     *prompt = (struct prompt){0};
     if (key != ESCAPE)
         answered.accepted(browser, answered.input);
@@ -132,12 +133,12 @@ static void edit_prompt(struct browser *browser, int key)
 
 void keys_handle(struct browser *browser, int key)
 {
-    browser_sync(browser);
     browser->message = (struct text){0};
     if (browser->prompt.label.length) {
         edit_prompt(browser, key);
         return;
     }
+    browser_sync(browser);
     for (size_t i = 0; key && i < VIEW_COUNT; i++)
         if (all_views[i]->key == key)
             browser_show(browser, all_views[i]);
