@@ -2,6 +2,8 @@
 #include "support/rig.h"
 #include "support/unit.h"
 
+#include <malloc.h>
+
 static size_t count_unread(const struct rig *rig)
 {
     size_t unread = 0;
@@ -41,6 +43,27 @@ TEST(after_churn_and_loss_everything_is_as_it_was)
                       FINDING_BIT(FINDING_DUPLICATE_GUID)));
         rig_free(rig);
     }
+}
+
+static size_t bytes_in_use(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+/* A leak checker misses what piles up and is freed at the end. */
+TEST(memory_levels_off_under_churn)
+{
+    struct rig *rig = rig_scenario("churn:2");
+    if (bytes_in_use() < sizeof(struct event_log)) { /* a sanitizer has taken over the heap */
+        rig_free(rig);
+        skip();
+    }
+    rig_run(rig, 3600);
+    size_t after_an_hour = bytes_in_use();
+    rig_run(rig, 7200);
+    assert_in_range(bytes_in_use(), after_an_hour / 2, after_an_hour + 50000);
+    rig_free(rig);
 }
 
 TEST(loss_bends_no_ratio_even_when_it_comes_from_two_attributes)
@@ -174,6 +197,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(after_churn_and_loss_everything_is_as_it_was),
+        cmocka_unit_test(memory_levels_off_under_churn),
         cmocka_unit_test(loss_bends_no_ratio_even_when_it_comes_from_two_attributes),
         cmocka_unit_test(a_core_switch_and_half_the_hosts_vanish_at_once_and_return),
         cmocka_unit_test(many_silent_hosts_do_not_hold_up_the_first_sweep),

@@ -125,7 +125,7 @@ static void edit_prompt(struct browser *browser, int key)
         return;
 
     browser_sync(browser);
-struct prompt answered = *prompt; /* its handler may ask the next question */
+    struct prompt answered = *prompt; /* its handler may ask the next question */
     *prompt = (struct prompt){0};
     if (key != ESCAPE)
         answered.accepted(browser, answered.input);
