@@ -10,6 +10,7 @@ import resource
 import signal
 import socket
 import subprocess
+import time
 import urllib.request
 
 from harness import FIXTURES, PROGRAM, ROOT, Case, alarms, found, port, until
@@ -135,6 +136,7 @@ class Commands(Case):
         process = self.start(PROGRAM, "--demo", "--format=json", "-o", "report", "--", "sh", "-c",
                              "trap 'exit 9' TERM; echo running; while sleep 0.1; do :; done")
         process.stdout.readline()
+        time.sleep(0.5)  # a shorter interval might set no peak
         process.send_signal(signal.SIGTERM)
         self.assertEqual(process.wait(30), 9)
         report = json.loads((self.directory / "report").read_text())
