@@ -55,6 +55,7 @@ static size_t bytes_in_use(void)
 TEST(memory_levels_off_under_churn)
 {
     struct rig *rig = rig_scenario("churn:2");
+    rig_run(rig, 1);
     if (bytes_in_use() < sizeof(struct event_log)) { /* a sanitizer has taken over the heap */
         rig_free(rig);
         skip();
