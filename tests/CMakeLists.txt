@@ -19,7 +19,7 @@ endforeach()
 file(GLOB demo_sources CONFIGURE_DEPENDS ../src/probe/demo/*.c)
 add_library(demo_umad MODULE support/demo_umad.c ${demo_sources}
             ../src/probe/mad/pma.c ../src/probe/mad/sa.c ../src/probe/mad/smp.c
-            ../src/core/base.c ../src/core/counters.c ../src/core/lanes.c ../src/core/reading.c ../src/core/text.c)
+            ../src/core/base/base.c ../src/core/ib/counters.c ../src/core/ib/lanes.c ../src/core/reading.c ../src/core/base/text.c)
 target_include_directories(demo_umad PRIVATE ../src)
 target_compile_options(demo_umad PRIVATE -fno-sanitize=all)
 target_link_options(demo_umad PRIVATE -fno-sanitize=all -Wl,-Bsymbolic)

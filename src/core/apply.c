@@ -1,7 +1,7 @@
 /* The one way in: hands each reading to the part of the fabric that it changes. */
-#include "core/diagnose.h"
-#include "core/names.h"
-#include "core/update.h"
+#include "core/findings/diagnose.h"
+#include "core/model/names.h"
+#include "core/model/update.h"
 
 #include <stdlib.h>
 #include <string.h>

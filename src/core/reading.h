@@ -6,9 +6,9 @@
  */
 #pragma once
 
-#include "core/counters.h"
-#include "core/lanes.h"
-#include "core/path.h"
+#include "core/ib/counters.h"
+#include "core/ib/lanes.h"
+#include "core/ib/path.h"
 
 enum {
     DESCRIPTION_SIZE = 65,

@@ -1,7 +1,7 @@
 /* The system's clocks. */
 #pragma once
 
-#include "core/base.h"
+#include "core/base/base.h"
 
 #include <time.h>
 

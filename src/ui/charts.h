@@ -1,7 +1,7 @@
 /* A link's throughput in both directions, its congestion ratio and its errors, over time. */
 #pragma once
 
-#include "core/fabric.h"
+#include "core/model/fabric.h"
 #include "ui/page.h"
 
 /* Four charts in about `height` lines. A column is a tenth of a second, or a sweep if the link is

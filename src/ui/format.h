@@ -1,7 +1,7 @@
 /* Numbers, bars and sparklines as people read them. */
 #pragma once
 
-#include "core/figures.h"
+#include "core/model/figures.h"
 #include "ui/page.h"
 
 /* "?" for NaN, in all of these. */

@@ -1,7 +1,7 @@
 #include "ui/link_pane.h"
 
-#include "core/names.h"
-#include "core/negotiation.h"
+#include "core/model/names.h"
+#include "core/model/negotiation.h"
 #include "ui/views/views.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 #include <stdio.h>
 

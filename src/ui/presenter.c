@@ -1,6 +1,6 @@
 #include "ui/presenter.h"
 
-#include "core/names.h"
+#include "core/model/names.h"
 
 void session_finish(struct session *session, int status)
 {

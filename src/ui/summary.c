@@ -1,6 +1,6 @@
 #include "ui/summary.h"
 
-#include "core/names.h"
+#include "core/model/names.h"
 #include "ui/format.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Sortable tables. A view says which rows and columns there are; a table holds one view's rows. */
 #pragma once
 
-#include "core/order.h"
+#include "core/base/order.h"
 #include "ui/format.h"
 #include "ui/viewing.h"
 

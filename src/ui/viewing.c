@@ -1,6 +1,6 @@
 #include "ui/viewing.h"
 
-#include "core/names.h"
+#include "core/model/names.h"
 
 #include <stdlib.h>
 #include <string.h>

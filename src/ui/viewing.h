@@ -1,8 +1,8 @@
 /* What is being looked at, and how. The screen and the reports share this. */
 #pragma once
 
-#include "core/hosts.h"
-#include "core/route.h"
+#include "core/query/hosts.h"
+#include "core/query/route.h"
 
 enum { MAX_PINS = 4 };
 

@@ -1,7 +1,7 @@
 /* What the fuzz targets share. */
 #pragma once
 
-#include "core/fabric.h"
+#include "core/model/fabric.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

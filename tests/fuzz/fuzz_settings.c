@@ -1,5 +1,5 @@
 /* Name maps, thresholds, ibdiag.conf, opensm.conf, partitions.conf and host lists. */
-#include "core/hostlist.h"
+#include "core/base/hostlist.h"
 #include "fuzz/exercise.h"
 #include "probe/files/settings.h"
 

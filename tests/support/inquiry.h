@@ -1,8 +1,8 @@
 /* Questions that tests ask of a fabric. */
 #pragma once
 
-#include "core/figures.h"
-#include "core/names.h"
+#include "core/model/figures.h"
+#include "core/model/names.h"
 
 /* Fails the test if there is no such port. */
 const struct port *port_called(const struct fabric *fabric, const char *name);

@@ -1,9 +1,9 @@
 /* Text, paths, lanes, host lists and the sort. */
-#include "core/guid_map.h"
-#include "core/hostlist.h"
-#include "core/ipoib.h"
-#include "core/names.h"
-#include "core/order.h"
+#include "core/base/guid_map.h"
+#include "core/base/hostlist.h"
+#include "core/base/order.h"
+#include "core/ib/ipoib.h"
+#include "core/model/names.h"
 #include "support/unit.h"
 
 static struct text cleaned(const char *raw, size_t size)

@@ -1,7 +1,7 @@
 /* The rules, on fabrics with known faults. */
-#include "core/diagnose.h"
-#include "core/route.h"
-#include "core/selection.h"
+#include "core/findings/diagnose.h"
+#include "core/query/route.h"
+#include "core/query/selection.h"
 #include "probe/files/reference.h"
 #include "probe/files/settings.h"
 #include "support/rig.h"

@@ -1,5 +1,5 @@
 /* Deltas: zero, unknown, stuck and reset are four different things. */
-#include "core/figures.h"
+#include "core/model/figures.h"
 #include "support/unit.h"
 
 #define NONE UINT64_C(0xDEAD) /* the bank lacks the counter */

@@ -7,8 +7,8 @@ from harness import PROGRAM, ROOT, Case
 LIBC = r"<(errno|iconv|inttypes|math|std\w+|strings?|ctype|wchar)\.h>"
 MAY_NOT_INCLUDE = {
     "core": rf'(?!"core/|{LIBC})',
-    "probe": r'"ui/|<curses|<json|"core/(update|rules/rules)\.h',
-    "ui": r'"probe/|<infiniband/|<zstd|"core/(update|rules/rules)\.h',
+    "probe": r'"ui/|<curses|<json|"core/(model/update|findings/rules/rules)\.h',
+    "ui": r'"probe/|<infiniband/|<zstd|"core/(model/update|findings/rules/rules)\.h',
 }
 
 

@@ -1,6 +1,6 @@
 #include "probe/demo/demo_transport.h"
 
-#include "core/ipoib.h"
+#include "core/ib/ipoib.h"
 #include "probe/clock.h"
 #include "probe/demo/agents.h"
 

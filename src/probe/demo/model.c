@@ -1,6 +1,6 @@
 #include "probe/demo/model.h"
 
-#include "core/ipoib.h"
+#include "core/ib/ipoib.h"
 
 #include <stdlib.h>
 #include <string.h>

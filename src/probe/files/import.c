@@ -1,6 +1,6 @@
 #include "probe/files/import.h"
 
-#include "core/fabric.h"
+#include "core/model/fabric.h"
 
 #include <ctype.h>
 #include <stdlib.h>

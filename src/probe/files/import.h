@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/guid_map.h"
+#include "core/base/guid_map.h"
 #include "core/reading.h"
 #include "probe/files/text_file.h"
 

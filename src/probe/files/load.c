@@ -1,8 +1,8 @@
 /* Tells each file's kind, checks that they belong together, and emits them in order of time. */
 #include "probe/files/load.h"
 
-#include "core/names.h"
-#include "core/order.h"
+#include "core/base/order.h"
+#include "core/model/names.h"
 #include "probe/files/import.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* OpenSM's partitions.conf: `[name][=pkey][,flag...] : members ;`, of which we need the head. */
-#include "core/ipoib.h"
+#include "core/ib/ipoib.h"
 #include "probe/files/settings.h"
 #include "probe/files/text_file.h"
 

@@ -1,7 +1,7 @@
 /* The topology that the fabric should have, in the form of `ibnetdiscover --cache`. */
 #pragma once
 
-#include "core/fabric.h"
+#include "core/model/fabric.h"
 
 /* Takes ibnetdiscover's text, or an ibdiagnet database, as well. */
 bool read_reference(const char *path, struct policy *policy, struct text *problem);

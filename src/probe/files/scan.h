@@ -2,7 +2,7 @@
  * matches. */
 #pragma once
 
-#include "core/base.h"
+#include "core/base/base.h"
 
 /* In any letter case. */
 bool scan_word(char **at, const char *word);

@@ -1,7 +1,7 @@
 /* The settings files of infiniband-diags and OpenSM. Each reader leaves alone what a file omits. */
 #pragma once
 
-#include "core/policy.h"
+#include "core/model/policy.h"
 
 #define DEFAULT_IBDIAG_CONF "/etc/infiniband-diags/ibdiag.conf"
 #define DEFAULT_THRESHOLDS "/etc/infiniband-diags/error_thresholds"

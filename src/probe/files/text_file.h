@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 enum { MAX_LINE_BYTES = 1 << 20 };
 

@@ -1,6 +1,6 @@
 /* ibnetdiscover's text: its records, ibdiagnet's dialect of them, and the -p form of one line a
  * port. */
-#include "core/fabric.h"
+#include "core/model/fabric.h"
 #include "probe/files/import.h"
 #include "probe/files/scan.h"
 

@@ -1,6 +1,6 @@
 /* UFM's port counter CSV, older and Telemetry alike. Built from descriptions: no real file was at
  * hand. */
-#include "core/order.h"
+#include "core/base/order.h"
 #include "probe/files/sheet.h"
 
 #include <stdlib.h>

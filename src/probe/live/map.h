@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/guid_map.h"
+#include "core/base/guid_map.h"
 #include "probe/mad/engine.h"
 #include "probe/mad/pma.h"
 #include "probe/mad/smp.h"

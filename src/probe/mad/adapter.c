@@ -1,6 +1,6 @@
 #include "probe/mad/adapter.h"
 
-#include "core/ipoib.h"
+#include "core/ib/ipoib.h"
 
 #include <endian.h>
 #include <infiniband/umad.h>

@@ -1,7 +1,7 @@
 /* Performance management attributes, as bytes and as counters. */
 #pragma once
 
-#include "core/counters.h"
+#include "core/ib/counters.h"
 
 enum {
     ATTRIBUTE_CLASS_PORT_INFO = 0x01,

@@ -1,6 +1,6 @@
 #include "probe/mad/umad_transport.h"
 
-#include "core/ipoib.h"
+#include "core/ib/ipoib.h"
 #include "probe/clock.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Readings to and from a block's streams. It remembers each port's counters from block to block. */
 #pragma once
 
-#include "core/guid_map.h"
+#include "core/base/guid_map.h"
 #include "core/reading.h"
 #include "probe/record/streams.h"
 

@@ -1,5 +1,5 @@
 /* The presenter that takes a baseline, runs a command, and reports once on its whole run. */
-#include "core/diagnose.h"
+#include "core/findings/diagnose.h"
 #include "ui/report/output.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* One row a port, for spreadsheets. An empty cell is a figure that is not known. */
-#include "core/names.h"
+#include "core/model/names.h"
 #include "ui/report/report.h"
 
 #include <csv.h>

@@ -1,5 +1,5 @@
 /* One object a line. It is written port by port: a large fabric would make a very large tree. */
-#include "core/names.h"
+#include "core/model/names.h"
 #include "ui/report/report.h"
 
 #include <json.h>

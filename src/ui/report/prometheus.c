@@ -1,5 +1,5 @@
 /* The text format that node_exporter's textfile collector reads. What is unknown is left out. */
-#include "core/names.h"
+#include "core/model/names.h"
 #include "ui/report/report.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* One report on the fabric as it stands, in one of four forms. docs/scripting.md describes them. */
 #pragma once
 
-#include "core/order.h"
+#include "core/base/order.h"
 #include "ui/presenter.h"
 
 #include <stdio.h>

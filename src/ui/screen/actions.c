@@ -1,9 +1,9 @@
 /* The questions that lead up to a change in the fabric. The last one always names the port. */
 #include "ui/screen/commands.h"
 
-#include "core/ipoib.h"
-#include "core/names.h"
-#include "core/negotiation.h"
+#include "core/ib/ipoib.h"
+#include "core/model/names.h"
+#include "core/model/negotiation.h"
 
 #include <string.h>
 

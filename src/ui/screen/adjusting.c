@@ -1,7 +1,7 @@
 /* Commands that change what is shown, and over which stretch of time. */
 #include "ui/screen/commands.h"
 
-#include "core/names.h"
+#include "core/model/names.h"
 
 #include <stdlib.h>
 #include <string.h>

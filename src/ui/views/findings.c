@@ -4,7 +4,7 @@
  */
 #include "ui/views/views.h"
 
-#include "core/names.h"
+#include "core/model/names.h"
 
 #include <stdlib.h>
 

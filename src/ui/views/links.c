@@ -2,7 +2,7 @@
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
-#include "core/negotiation.h"
+#include "core/model/negotiation.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "ui/views/port_columns.h"
 
-#include "core/names.h"
+#include "core/model/names.h"
 
 #include <math.h>
 

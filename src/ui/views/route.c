@@ -2,7 +2,7 @@
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
-#include "core/names.h"
+#include "core/model/names.h"
 
 static void collect(const struct viewing *viewing, struct table *table)
 {

@@ -2,7 +2,7 @@
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
-#include "core/names.h"
+#include "core/model/names.h"
 
 #include <math.h>
 

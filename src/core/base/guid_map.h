@@ -1,0 +1,22 @@
+/* A hash table from 64-bit keys to pointers, which it does not own. All zeros is empty. */
+#pragma once
+
+#include "core/base/base.h"
+
+struct guid_map {
+    struct guid_slot {
+        uint64_t key;
+        void *value;
+    } * slots;
+    size_t count, capacity;
+};
+
+void *guid_map_get(const struct guid_map *map, uint64_t key);
+/* `value` must not be NULL. */
+void guid_map_put(struct guid_map *map, uint64_t key, void *value);
+void guid_map_free(struct guid_map *map);
+/* For a map whose values are plain allocations that nothing else owns. */
+void guid_map_free_with_values(struct guid_map *map);
+
+/* A key for something longer than 64 bits. */
+uint64_t digest_of(const void *bytes, size_t size);

@@ -1,0 +1,13 @@
+/* Runs every rule over the fabric. docs/troubleshooting.md states the rules in words. */
+#pragma once
+
+#include "core/model/figures.h"
+
+/*
+ * Replaces the fabric's findings. Every sweep does this for its interval; SCOPE_MARK judges a whole
+ * run instead.
+ */
+void fabric_diagnose(struct fabric *fabric, enum scope scope);
+
+/* Notices counter queries failing in bulk, as they do until the SM has routed round a dead link. */
+void watch_for_rerouting(struct fabric *fabric);

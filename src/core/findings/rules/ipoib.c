@@ -1,0 +1,162 @@
+/* Links that are Active and still carry no IP: a host must first join the broadcast group. */
+#include "core/ib/ipoib.h"
+#include "core/findings/rules/rules.h"
+
+/* A finding keeps the group that refuses, and the one that would admit every host. */
+static int pack(struct group group)
+{
+    return (group.pkey & DEFAULT_PKEY) << 16 | group.rate << 8 | group.mtu;
+}
+
+static struct group unpack(size_t packed)
+{
+    return (struct group){packed >> 16, packed >> 8 & 0xFF, packed & 0xFF};
+}
+
+static unsigned port_rate(const struct port *port)
+{
+    return rate_of_link(link_active(port, WIDTH), link_active(port, SPEED));
+}
+
+static bool mtu_is_below(const struct port *port, struct group group)
+{
+    return mtu_bytes(port->info.mtu) && port->info.mtu < group.mtu;
+}
+
+static bool is_active_host(const struct port *port)
+{
+    return port->of_host && port->info.state == STATE_ACTIVE;
+}
+
+/* `group`, lowered as far as it takes for every host to join. */
+static struct group admit_all(const struct fabric *fabric, struct group group)
+{
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        if (is_active_host(port) && rate_is_below(port_rate(port), group.rate))
+            group.rate = port_rate(port);
+        if (is_active_host(port) && mtu_is_below(port, group))
+            group.mtu = port->info.mtu;
+    }
+    return group;
+}
+
+static void judge_group(struct diagnosis *diagnosis, struct group group)
+{
+    struct group remedy = admit_all(diagnosis->fabric, group);
+    if (pack(remedy) == pack(group))
+        return;
+    /* Every host needs the default partition; whether it belongs to another, we do not know. */
+    enum severity severity =
+        (group.pkey & DEFAULT_PKEY) == DEFAULT_PKEY ? SEVERITY_ERROR : SEVERITY_WARNING;
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed) {
+        if (!is_active_host(port) ||
+            (!rate_is_below(port_rate(port), group.rate) && !mtu_is_below(port, group)))
+            continue;
+        struct finding *finding = diagnosis_add(diagnosis, FINDING_CANNOT_JOIN, severity, port);
+        finding->variant = pack(group);
+        finding->count = pack(remedy);
+    }
+}
+
+static void judge_partitions(struct diagnosis *diagnosis)
+{
+    const struct policy *policy = diagnosis->fabric->policy;
+    const struct partition *first_ipoib = NULL;
+    bool default_has_ipoib = false;
+    FOR_EACH (partition, &policy->partitions) {
+        if (partition->rate == RESERVED_RATE)
+            diagnosis_add(diagnosis, FINDING_RESERVED_RATE, SEVERITY_ERROR, NULL)->count =
+                partition - policy->partitions.items;
+        if (partition->ipoib && !first_ipoib)
+            first_ipoib = partition;
+        default_has_ipoib |= partition->ipoib && partition->pkey == DEFAULT_PKEY;
+    }
+    if (first_ipoib && !default_has_ipoib)
+        diagnosis_add(diagnosis, FINDING_IPOIB_PKEY, SEVERITY_WARNING, NULL)->count =
+            first_ipoib - policy->partitions.items;
+}
+
+void find_ipoib_trouble(struct diagnosis *diagnosis)
+{
+    const struct groups *groups = &diagnosis->fabric->groups;
+    judge_partitions(diagnosis);
+    if (!groups->known)
+        return;
+    for (int i = 0; i < groups->count; i++)
+        judge_group(diagnosis, groups->group[i]);
+    if (!groups_default(groups))
+        diagnosis_add(diagnosis, FINDING_NO_BROADCAST_GROUP, SEVERITY_WARNING, NULL);
+}
+
+static struct text rule_for(struct group group)
+{
+    struct text rule = group.pkey == DEFAULT_PKEY ? text_of("Default=0x7fff,ipoib")
+                                                  : text_of("NAME=0x%04x,ipoib", group.pkey);
+    if (group.rate != DEFAULT_GROUP_RATE)
+        text_add(&rule, ",rate=%u", group.rate);
+    if (group.mtu != DEFAULT_GROUP_MTU)
+        text_add(&rule, ",mtu=%u", group.mtu);
+    text_add(&rule, ":%s;", group.pkey == DEFAULT_PKEY ? "ALL=full" : "MEMBERS");
+    return rule;
+}
+
+static struct text default_rule(const struct fabric *fabric)
+{
+    return rule_for(
+        admit_all(fabric, (struct group){DEFAULT_PKEY, DEFAULT_GROUP_RATE, DEFAULT_GROUP_MTU}));
+}
+
+void explain_cannot_join(const struct fabric *fabric, const struct finding *finding,
+                         struct explanation *out)
+{
+    const struct port *port = finding->port;
+    struct group group = unpack(finding->variant);
+    struct text has = {0}, needs = {0};
+    if (rate_is_below(port_rate(port), group.rate)) {
+        text_add(&has, "%g Gb/s", rate_gbps(port_rate(port)));
+        text_add(&needs, "%g Gb/s", rate_gbps(group.rate));
+    }
+    if (mtu_is_below(port, group)) {
+        text_join(&has, " and ", text_of("MTU %d", mtu_bytes(port->info.mtu)).s);
+        text_join(&needs, " and ", text_of("MTU %d", mtu_bytes(group.mtu)).s);
+    }
+    text_add(&out->what, "%s, at %s, cannot join the IPoIB broadcast group", port_label(port).s,
+             has.s);
+    if (group.pkey != DEFAULT_PKEY)
+        text_add(&out->what, " of partition 0x%04x, should it be a member", group.pkey);
+    text_add(&out->what, ", which needs %s; %s in partitions.conf would let it.", needs.s,
+             rule_for(unpack(finding->count)).s);
+    text_add(&out->next, "Repair the link, or use that line and restart OpenSM: a reread leaves "
+                         "the group as it is.");
+}
+
+void explain_no_broadcast_group(const struct fabric *fabric, const struct finding *finding,
+                                struct explanation *out)
+{
+    text_add(&out->what, "The default partition has no IPoIB broadcast group, so no host gets IP "
+                         "over it; rate=1, or an ipoib rule without 0x7fff, does that.");
+    text_add(&out->next, "Put %s in partitions.conf and restart OpenSM.", default_rule(fabric).s);
+}
+
+void explain_reserved_rate(const struct fabric *fabric, const struct finding *finding,
+                           struct explanation *out)
+{
+    const struct partition *partition = &fabric->policy->partitions.items[finding->count];
+    text_add(&out->what,
+             "partitions.conf line %d says rate=1, a reserved code, so OpenSM creates no broadcast "
+             "group for '%s'.",
+             partition->line, partition->name);
+    text_add(&out->next, "The lowest rate, 2.5 Gb/s, is rate=2. Correct it and restart OpenSM.");
+}
+
+void explain_ipoib_pkey(const struct fabric *fabric, const struct finding *finding,
+                        struct explanation *out)
+{
+    const struct partition *partition = &fabric->policy->partitions.items[finding->count];
+    text_add(&out->what,
+             "partitions.conf line %d turns IPoIB on for %s, and no rule does for 0x7fff, which "
+             "ib0 uses.",
+             partition->line,
+             partition->pkey < 0 ? "no named P_Key" : text_of("P_Key 0x%04x", partition->pkey).s);
+    text_add(&out->next, "Write %s and restart OpenSM.", default_rule(fabric).s);
+}

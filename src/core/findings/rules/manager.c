@@ -1,0 +1,27 @@
+/* Whether anybody manages the subnet. */
+#include "core/findings/rules/rules.h"
+
+void find_manager_trouble(struct diagnosis *diagnosis)
+{
+    const struct fabric *fabric = diagnosis->fabric;
+    /* With our own link down, the silence of a manager proves nothing. */
+    if (fabric->sm == SM_ABSENT && fabric->local && port_is_up(fabric->local))
+        diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL);
+}
+
+void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
+                   struct explanation *out)
+{
+    if (!port_lid(fabric->local)) {
+        text_add(&out->what, "No subnet manager has assigned LIDs, so no traffic flows and no "
+                             "counters can be read.");
+    } else {
+        text_add(&out->what, "No master subnet manager answers");
+        if (fabric->master)
+            text_add(&out->what, " (the last was on %s)", port_label(fabric->master).s);
+        text_add(&out->what, "; the LIDs and routes left behind still work, but a link that comes "
+                             "up stays unusable.");
+    }
+    text_add(&out->next,
+             "Start one: systemctl start opensm on one host, or enable it on a managed switch.");
+}

@@ -1,0 +1,101 @@
+/* The fabric as it is, against the fabric as it should be. */
+#include "core/findings/rules/rules.h"
+
+enum { MOVED, LOWERED };
+
+static const struct port *formerly_linked(const struct fabric *fabric, const struct port *port)
+{
+    const struct port *same = port_in_reference(fabric, port);
+    return same && same->peer && port_is_up(same) ? same : NULL;
+}
+
+static bool is_lowered(const struct port *port, const struct port *former, enum aspect aspect)
+{
+    unsigned now = link_active(port, aspect);
+    return now && now < link_active(former, aspect);
+}
+
+static void judge_present_link(struct diagnosis *diagnosis, const struct port *port)
+{
+    const struct fabric *fabric = diagnosis->fabric;
+    const struct port *former = formerly_linked(fabric, port);
+    if (!former) {
+        port = port->peer;
+        former = formerly_linked(fabric, port);
+    }
+    if (!former) {
+        diagnosis_add(diagnosis, FINDING_NEW_LINK, SEVERITY_INFO, port->peer);
+        return;
+    }
+    bool moved = former->peer != port_in_reference(fabric, port->peer);
+    if (moved || is_lowered(port, former, WIDTH) || is_lowered(port, former, SPEED)) {
+        struct finding *finding =
+            diagnosis_add(diagnosis, FINDING_CHANGED_LINK, SEVERITY_WARNING, port);
+        finding->former = former;
+        finding->variant = moved ? MOVED : LOWERED;
+    }
+}
+
+/* An end that is cabled elsewhere has moved, and one that faces silence is unresponsive. */
+static bool is_accounted_for(const struct port *port)
+{
+    return port && (port->silence || (port->peer && port_is_up(port)));
+}
+
+static void judge_former_link(struct diagnosis *diagnosis, const struct port *former)
+{
+    const struct port *near = fabric_port(diagnosis->fabric, port_key(former));
+    const struct port *far = fabric_port(diagnosis->fabric, port_key(former->peer));
+    if (!is_accounted_for(near) && !is_accounted_for(far))
+        diagnosis_add(diagnosis, FINDING_MISSING_LINK, SEVERITY_ERROR, near ? near : far)->former =
+            near || !far ? former : former->peer;
+}
+
+void find_reference_changes(struct diagnosis *diagnosis)
+{
+    const struct fabric *reference = diagnosis->fabric->policy->reference;
+    if (!reference)
+        return;
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed)
+        if (port->peer && port_is_up(port) && port->leads_link)
+            judge_present_link(diagnosis, port);
+    FOR_EACH_PORT_IN (former, &reference->listed)
+        if (former->peer && former->leads_link)
+            judge_former_link(diagnosis, former);
+}
+
+void explain_missing_link(const struct fabric *fabric, const struct finding *finding,
+                          struct explanation *out)
+{
+    const char *physical = finding->port ? physical_state_name(finding->port->info.physical) : NULL;
+    text_add(&out->what, "%s is in the reference but not in the fabric",
+             link_label(finding->former).s);
+    if (physical)
+        text_add(&out->what, "; the port is %s", physical);
+    text_add(&out->what, "%s.", finding->port ? "" : "; neither end can be seen");
+    text_add(
+        &out->next,
+        "Check the cable and the power at both ends, or save a new reference if this is meant.");
+}
+
+void explain_new_link(const struct fabric *fabric, const struct finding *finding,
+                      struct explanation *out)
+{
+    text_add(&out->what, "%s is not in the reference.", link_label(finding->port).s);
+    text_add(&out->next, "If it is meant to be there, save a new reference.");
+}
+
+void explain_changed_link(const struct fabric *fabric, const struct finding *finding,
+                          struct explanation *out)
+{
+    const struct port *port = finding->port, *former = finding->former;
+    if (finding->variant == MOVED) {
+        text_add(&out->what, "%s has moved: the reference cables %s to %s.", link_label(port).s,
+                 port_label(former).s, port_label(former->peer).s);
+        text_add(&out->next, "Put the cable back, or save a new reference if this is meant.");
+        return;
+    }
+    text_add(&out->what, "%s runs at %s; in the reference it ran at %s.", link_label(port).s,
+             link_rate_text(port).s, link_rate_text(former).s);
+    text_add(&out->next, "Reseat the cable and retrain the link.");
+}

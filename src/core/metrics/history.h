@@ -1,0 +1,35 @@
+/* A port's recent past: a coarse point a sweep for every port, a fine trace for watched ones. */
+#pragma once
+
+#include "core/metrics/meter.h"
+
+enum { HISTORY_LENGTH = 60, TRACE_LENGTH = 600 };
+
+enum series { SERIES_LOAD, SERIES_RATIO, SERIES_ERRORS, SERIES_COUNT };
+
+/* One byte a point, which is enough for a sparkline. All zeros is "nothing known". */
+struct history {
+    uint8_t point[HISTORY_LENGTH][SERIES_COUNT];
+};
+
+void history_put(struct history *history, uint64_t sweep, enum series series, double value);
+/* Within 1% of full load, or 5% of other values; NaN if not known. */
+double history_get(const struct history *history, uint64_t sweep, enum series series);
+
+/* NaN for what is not known. */
+struct trace_point {
+    micros time;
+    float tx, rx; /* bytes a second */
+    float ratio;
+    float errors; /* a second */
+};
+
+/* With a meter of its own, so that reading a port closely leaves its sweep interval whole. */
+struct trace {
+    struct meter meter;
+    uint64_t count; /* of points ever added */
+    struct trace_point point[TRACE_LENGTH];
+};
+
+/* The point `age` steps before the newest, or NULL. */
+const struct trace_point *trace_point(const struct trace *trace, size_t age);

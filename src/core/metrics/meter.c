@@ -1,0 +1,233 @@
+#include "core/metrics/meter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* No counter of any port grows this fast; the fastest link moves 7.5e10 words a second. */
+#define IMPOSSIBLE_RATE 1e12
+
+/* How one bank of counters moved between two samples. */
+struct movement {
+    counter_set exact, at_least, fell;
+    uint64_t growth[COUNTER_COUNT];
+};
+
+static void note_step(struct movement *moved, enum counter counter, uint64_t before, uint64_t now,
+                      uint64_t limit)
+{
+    counter_set bit = COUNTER_BIT(counter);
+    moved->growth[counter] = now < before ? now : now - before;
+    moved->fell |= now < before ? bit : 0;
+    if (now < before || now >= limit)
+        moved->at_least |= bit;
+    else
+        moved->exact |= bit;
+}
+
+/* A cleared counter may already have outgrown its old value, and only its siblings tell. */
+static void distrust_siblings(struct movement *moved)
+{
+    if (!(moved->fell & TRAFFIC_COUNTERS))
+        return;
+    moved->at_least |= moved->exact & ~ERROR_COUNTERS;
+    moved->exact &= ERROR_COUNTERS;
+}
+
+static void advance_narrow(struct meter *meter, const struct counter_bank *bank,
+                           struct movement *moved)
+{
+    counter_set present = bank->present & NARROW_COUNTERS;
+    FOR_EACH_COUNTER (counter, present) {
+        uint64_t limit = counter_narrow_limit(counter), now = LESSER(bank->value[counter], limit);
+        if (meter->narrow_present & COUNTER_BIT(counter))
+            note_step(moved, counter, meter->narrow[counter], now, limit);
+        meter->narrow[counter] = now;
+    }
+    meter->narrow_present = present;
+    distrust_siblings(moved);
+}
+
+/* False if the bank leapt further than hardware can count, so that nothing in it is believed. */
+static bool advance_wide(struct meter *meter, const struct counter_bank *bank, micros span,
+                         struct movement *moved)
+{
+    counter_set present = bank->present & ALL_COUNTERS;
+    uint64_t largest = 0;
+    FOR_EACH_COUNTER (counter, present) {
+        if (meter->wide_present & COUNTER_BIT(counter))
+            note_step(moved, counter, meter->wide[counter], bank->value[counter], UINT64_MAX);
+        if (bank->value[counter] != UINT64_MAX)
+            largest = GREATER(largest, moved->growth[counter]);
+        else
+            moved->growth[counter] = 0;
+        meter->wide[counter] = bank->value[counter];
+    }
+    meter->wide_present = present;
+    distrust_siblings(moved);
+    return !span || (double)largest < IMPOSSIBLE_RATE * to_seconds(GREATER(span, SECOND));
+}
+
+/* Some adapters offer wide error and wait counters that never leave zero. */
+static bool trusts_wide(const struct meter *meter, enum counter counter)
+{
+    counter_set bit = COUNTER_BIT(counter);
+    if (!(meter->wide_present & bit))
+        return false;
+    return (bit & TRAFFIC_COUNTERS) || meter->wide[counter] || !(meter->narrow_present & bit) ||
+           !meter->narrow[counter];
+}
+
+static uint64_t own_total(const struct meter *meter, enum counter counter)
+{
+    counter_set bit = COUNTER_BIT(counter);
+    uint64_t narrow = meter->narrow_present & bit ? meter->narrow[counter] : 0;
+    if (!trusts_wide(meter, counter))
+        return narrow;
+    return bit & ERROR_COUNTERS ? GREATER(narrow, meter->wide[counter]) : meter->wide[counter];
+}
+
+uint64_t meter_total(const struct meter *meter, enum counter counter)
+{
+    return own_total(meter, counter) + (meter->carried ? meter->carried[counter] : 0);
+}
+
+/*
+ * The larger of the two banks' growth. They are read a moment apart, so an error can reach one in
+ * this interval and the other in the next; the lead makes sure that it counts once.
+ */
+static uint64_t larger_growth(int64_t *narrow_lead, uint64_t narrow, uint64_t wide)
+{
+    uint64_t narrow_owed = *narrow_lead < 0 ? -*narrow_lead : 0,
+             wide_owed = GREATER(*narrow_lead, 0);
+    narrow -= LESSER(narrow, narrow_owed);
+    wide -= LESSER(wide, wide_owed);
+    *narrow_lead = (int64_t)narrow - (int64_t)LESSER(wide, UINT32_MAX);
+    return GREATER(narrow, wide);
+}
+
+static uint64_t count_errors(struct meter *meter, enum counter counter, uint64_t narrow,
+                             uint64_t wide)
+{
+    if (!meter->errors && !narrow && !wide)
+        return 0;
+    if (!meter->errors)
+        meter->errors = allocate(ERROR_COUNTER_COUNT, sizeof *meter->errors);
+    struct error_growth *errors = &meter->errors[counter];
+    uint64_t growth = larger_growth(&errors->narrow_lead, narrow, wide);
+    if (growth) {
+        errors->burst = (meter->time - errors->last > ERROR_HOLD ? 0 : errors->burst) + growth;
+        errors->since_start += growth;
+        errors->last = meter->time;
+    }
+    return growth;
+}
+
+static void add_to_mark(struct meter *meter)
+{
+    const struct tally *interval = &meter->interval;
+    struct tally *marked = &meter->since_mark;
+    counter_set counted = interval->known | interval->at_least;
+    if (!counted && !marked->known)
+        return;
+    FOR_EACH_COUNTER (counter, counted)
+        marked->count[counter] += interval->count[counter];
+    marked->span += interval->span;
+    marked->at_least |= meter_present(meter) & ~interval->known;
+    marked->known = (marked->known | counted) & ~meter->saturated;
+}
+
+static void combine(struct meter *meter, micros span, const struct movement *narrow,
+                    const struct movement *wide)
+{
+    struct tally *interval = &meter->interval;
+    *interval = (struct tally){.span = span};
+    meter->saturated = meter->reset = meter->nonzero = 0;
+
+    FOR_EACH_COUNTER (counter, meter_present(meter)) {
+        counter_set bit = COUNTER_BIT(counter);
+        bool use_wide = trusts_wide(meter, counter);
+        const struct movement *moved = use_wide ? wide : narrow;
+        if (use_wide ? meter->wide[counter] == UINT64_MAX
+                     : meter->narrow[counter] == counter_narrow_limit(counter))
+            meter->saturated |= bit;
+        meter->nonzero |= meter_total(meter, counter) ? bit : 0;
+        meter->reset |= moved->fell & bit;
+        interval->known |= moved->exact & bit;
+        interval->at_least |= moved->at_least & bit;
+        interval->count[counter] =
+            bit & ERROR_COUNTERS
+                ? count_errors(meter, counter, narrow->growth[counter], wide->growth[counter])
+                : moved->growth[counter];
+    }
+    add_to_mark(meter);
+}
+
+void meter_sample(struct meter *meter, micros time, const struct counter_sample *sample)
+{
+    struct movement narrow = {0}, wide = {0};
+    micros span = meter->time > 0 && time > meter->time ? time - meter->time : 0;
+    meter->time = time;
+    advance_narrow(meter, &sample->narrow, &narrow);
+    if (!advance_wide(meter, &sample->wide, span, &wide))
+        narrow = wide = (struct movement){0};
+    combine(meter, span, &narrow, &wide);
+}
+
+void meter_set_growth(struct meter *meter, const struct counter_sample *growth)
+{
+    struct movement narrow = {0}, wide = {0};
+    FOR_EACH_COUNTER (counter, growth->narrow.present & meter->narrow_present) {
+        bool stuck = meter->narrow[counter] == counter_narrow_limit(counter);
+        note_step(&narrow, counter, 0, LESSER(growth->narrow.value[counter], UINT32_MAX),
+                  stuck ? 0 : UINT64_MAX);
+    }
+    FOR_EACH_COUNTER (counter, growth->wide.present & meter->wide_present)
+        note_step(&wide, counter, 0, growth->wide.value[counter],
+                  meter->wide[counter] == UINT64_MAX ? 0 : UINT64_MAX);
+    combine(meter, 0, &narrow, &wide);
+}
+
+void meter_cleared(struct meter *meter, counter_set narrow, counter_set wide, bool carry)
+{
+    if (!carry) {
+        free(meter->carried);
+        meter->carried = NULL;
+    } else if (!meter->carried) {
+        meter->carried = allocate(COUNTER_COUNT, sizeof *meter->carried);
+    }
+    FOR_EACH_COUNTER (counter, (narrow | wide) & meter_present(meter)) {
+        uint64_t before = own_total(meter, counter);
+        if (narrow & meter->narrow_present & COUNTER_BIT(counter))
+            meter->narrow[counter] = 0;
+        if (wide & COUNTER_BIT(counter))
+            meter->wide[counter] = 0;
+        if (carry)
+            meter->carried[counter] += before - own_total(meter, counter);
+    }
+}
+
+void meter_mark(struct meter *meter)
+{
+    meter->since_mark = (struct tally){0};
+}
+
+struct tally meter_lifetime(const struct meter *meter)
+{
+    struct tally lifetime = {.known = meter_present(meter) & ~meter->saturated,
+                             .at_least = meter->saturated};
+    FOR_EACH_COUNTER (counter, meter->nonzero)
+        lifetime.count[counter] = meter_total(meter, counter);
+    return lifetime;
+}
+
+void meter_unshare(struct meter *meter)
+{
+    meter->errors = duplicate(meter->errors, ERROR_COUNTER_COUNT * sizeof *meter->errors);
+    meter->carried = duplicate(meter->carried, COUNTER_COUNT * sizeof *meter->carried);
+}
+
+void meter_release(struct meter *meter)
+{
+    free(meter->errors);
+    free(meter->carried);
+}

@@ -1,0 +1,59 @@
+/*
+ * One port's counters over time. This is the only place that subtracts one reading from another,
+ * and it keeps zero, unknown, stuck and just-reset apart.
+ */
+#pragma once
+
+#include "core/ib/counters.h"
+
+/* What was counted over some stretch of time. */
+struct tally {
+    micros span;          /* 0 if not known */
+    counter_set known;    /* counts from which a rate may be taken */
+    counter_set at_least; /* counts that a reset or a stuck counter has cut short */
+    uint64_t count[COUNTER_COUNT];
+};
+
+/* One error counter's growth while we watched. */
+struct error_growth {
+    uint64_t since_start;
+    uint64_t burst; /* since it was last quiet for ERROR_HOLD */
+    micros last;    /* when it last grew */
+    int64_t narrow_lead;
+};
+
+/* How long an error stays an alarm after it last grew. */
+#define ERROR_HOLD MINUTE
+
+struct meter {
+    micros time; /* of the last sample */
+    counter_set narrow_present, wide_present;
+    counter_set saturated; /* stuck, with no wider twin to take over */
+    counter_set reset;     /* found lower in the last sample than in the one before */
+    counter_set nonzero;
+    struct tally interval;
+    struct tally since_mark;
+    uint32_t narrow[NARROW_COUNTER_COUNT];
+    uint64_t wide[COUNTER_COUNT];
+    struct error_growth *errors; /* ERROR_COUNTER_COUNT of them; NULL until one grows */
+    uint64_t *carried;           /* COUNTER_COUNT totals from before we cleared; NULL until then */
+};
+
+void meter_sample(struct meter *meter, micros time, const struct counter_sample *sample);
+/* Takes the last interval from another tool's measurement, whose length is not known. */
+void meter_set_growth(struct meter *meter, const struct counter_sample *growth);
+/* These counters were cleared on purpose, so their next values are growth and no surprise. */
+void meter_cleared(struct meter *meter, counter_set narrow, counter_set wide, bool carry);
+void meter_mark(struct meter *meter);
+
+static inline counter_set meter_present(const struct meter *meter)
+{
+    return meter->narrow_present | meter->wide_present;
+}
+
+uint64_t meter_total(const struct meter *meter, enum counter counter);
+struct tally meter_lifetime(const struct meter *meter);
+
+/* For a meter that was copied byte by byte: gives it its own allocations. */
+void meter_unshare(struct meter *meter);
+void meter_release(struct meter *meter);

@@ -1,0 +1,131 @@
+/* Keeps each port's meter, peaks, history and trace as counters arrive. */
+#include "core/model/figures.h"
+#include "core/model/names.h"
+#include "core/model/update.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Over less than this, the jitter in a sample's time would pass for a peak. */
+#define SHORTEST_PEAK (50 * MILLISECOND)
+
+static const struct peaks no_peaks = {NAN, NAN, NAN};
+
+static void log_reset(struct fabric *fabric, const struct port *port)
+{
+    counter_set reset = port->activity->meter.reset;
+    if (reset & (reset - 1))
+        fabric_log(fabric, EVENT_COUNTERS_RESET, port, "%s: someone reset %d counters.",
+                   port_label(port).s, __builtin_popcount(reset));
+    else if (reset)
+        fabric_log(fabric, EVENT_COUNTERS_RESET, port, "%s: someone reset %s.", port_label(port).s,
+                   counter_types[__builtin_ctz(reset)].name);
+}
+
+static void note_interval(struct fabric *fabric, struct port *port)
+{
+    struct activity *activity = port->activity;
+    const struct tally *interval = &activity->meter.interval;
+    struct figures figures = port->latest = tally_figures(interval, port);
+    port->has_trouble |= (activity->meter.nonzero & ERROR_COUNTERS) || activity->meter.saturated;
+
+    history_put(&activity->history, port->sampled, SERIES_LOAD, figures.load);
+    history_put(&activity->history, port->sampled, SERIES_RATIO, figures.ratio);
+    history_put(&activity->history, port->sampled, SERIES_ERRORS,
+                tally_sum(interval, ERROR_COUNTERS));
+    if (!interval->span || interval->span >= SHORTEST_PEAK) {
+        activity->peaks.tx = fmaxf(activity->peaks.tx, (float)figures.tx);
+        activity->peaks.rx = fmaxf(activity->peaks.rx, (float)figures.rx);
+        activity->peaks.ratio = fmaxf(activity->peaks.ratio, (float)figures.ratio);
+    }
+    fabric->has_interval |= interval->known != 0;
+    log_reset(fabric, port);
+    count_outages(fabric, port);
+}
+
+void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    if (reading->kind == READING_GROWTH && !port->activity)
+        return;
+    if (!port->activity) {
+        port->activity = NEW(struct activity);
+        fabric->has_counters = true;
+        port->activity->peaks = no_peaks;
+        /* A file of counters alone says nothing else about its ports. */
+        port->was_up |= port->info.state == STATE_UNKNOWN;
+        fabric->order_is_stale = true;
+    }
+    port->sampled = fabric->sweeps + 1;
+    if (reading->kind == READING_GROWTH)
+        meter_set_growth(&port->activity->meter, &reading->counters);
+    else
+        meter_sample(&port->activity->meter, reading->time, &reading->counters);
+    note_interval(fabric, port);
+}
+
+void close_interval(struct fabric *fabric)
+{
+    FOR_EACH_PORT_IN (port, &fabric->listed)
+        for (int series = 0;
+             port->activity && port->sampled < fabric->sweeps && series < SERIES_COUNT; series++)
+            history_put(&port->activity->history, fabric->sweeps, series, NAN);
+}
+
+void fabric_mark(struct fabric *fabric)
+{
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
+        port->outages.since_mark = 0;
+        if (port->activity) {
+            meter_mark(&port->activity->meter);
+            port->activity->peaks = no_peaks;
+        }
+    }
+    fabric->marked = fabric->now;
+    fabric->version++;
+}
+
+struct inspection *port_inspection(struct port *port)
+{
+    if (!port->inspection) {
+        port->inspection = NEW(struct inspection);
+        port->inspection->ping = (struct ping){NOT_ASKED, NOT_ASKED};
+    }
+    return port->inspection;
+}
+
+/* Traces are large, so the one that has gone longest without a sample makes room. */
+static void start_trace(struct fabric *fabric, struct port *port)
+{
+    if (fabric->traced.count < MAX_TRACES) {
+        VECTOR_ADD(&fabric->traced, port);
+    } else {
+        struct port **oldest = fabric->traced.items;
+        FOR_EACH (traced, &fabric->traced)
+            if ((*traced)->inspection->trace->meter.time < (*oldest)->inspection->trace->meter.time)
+                oldest = traced;
+        trace_free((*oldest)->inspection->trace);
+        (*oldest)->inspection->trace = NULL;
+        *oldest = port;
+    }
+    port->inspection->trace = NEW(struct trace);
+}
+
+void update_trace(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    if (!port_inspection(port)->trace)
+        start_trace(fabric, port);
+    struct trace *trace = port->inspection->trace;
+    const struct tally *interval = &trace->meter.interval;
+    meter_sample(&trace->meter, reading->time, &reading->counters);
+    if (!interval->span || interval->span > SECOND)
+        return; /* the watch began, or began again */
+
+    struct figures figures = tally_figures(interval, port);
+    trace->point[trace->count++ % TRACE_LENGTH] = (struct trace_point){
+        reading->time,
+        (float)figures.tx,
+        (float)figures.rx,
+        (float)figures.ratio,
+        (float)(tally_sum(interval, ERROR_COUNTERS) / to_seconds(interval->span)),
+    };
+}

@@ -1,0 +1,235 @@
+/*
+ * Everything known about the fabric. Readings go in through `fabric_apply`; every view and report
+ * reads the structures here and changes nothing.
+ *
+ * Pointers into it hold until `version` changes. Nodes and ports stay longer: until a source
+ * starts afresh.
+ */
+#pragma once
+
+#include "core/base/prefetch.h"
+#include "core/findings/findings.h"
+#include "core/metrics/history.h"
+#include "core/model/events.h"
+#include "core/model/policy.h"
+
+enum { NAME_SIZE = 128, MAX_NODES = 250000, MAX_TRACES = 16 };
+
+struct node {
+    uint64_t guid;
+    size_t index; /* in the fabric's `nodes` */
+    struct node_info info;
+    struct port **ports; /* by number; NULL where nothing was heard of one */
+    int port_slots;
+    int tick;               /* PortSamplesControl.Tick, or -1 */
+    bool is_aggregation;    /* the SHARP engine inside a switch: an adapter, but no host */
+    uint16_t forwarded_lid; /* the last forwarding entry read from this switch */
+    uint8_t forwarded_to;
+    char name[NAME_SIZE];
+    char description[DESCRIPTION_SIZE];
+};
+
+/* NaN means not known. figures.h works them out. */
+struct figures {
+    double tx, rx;             /* bytes a second */
+    double tx_bytes, rx_bytes; /* in all */
+    double load;               /* 1 is the link's data rate */
+    double ratio;              /* ticks waited a packet sent */
+    double waiting;            /* ticks a second; in all where no interval is known */
+    double stall;              /* an estimate of the share of time spent waiting, up to 1 */
+};
+
+/* The highest values in any interval since the mark; NaN if there was none. */
+struct peaks {
+    float tx, rx, ratio;
+};
+
+/* What a port has once its counters have been read. */
+struct activity {
+    struct peaks peaks;
+    struct meter meter;
+    struct history history;
+};
+
+/* What a port has once it has been looked at closely. */
+struct inspection {
+    struct ping ping;
+    struct details details;
+    struct trace *trace;
+};
+
+/* A port whose link is up and leads nowhere. */
+struct silence {
+    enum silence_reason reason;
+    micros since;
+    bool from_start;
+    struct path path;
+    uint64_t claimed_guid;
+};
+
+/* The times a link went down, kept alike at both its ends. */
+struct outages {
+    micros last, before; /* 0 for never */
+    uint32_t since_mark;
+    uint32_t uncounted; /* those that this end's LinkDownedCounter has yet to show */
+    bool only_counted;  /* the last one is known from a counter alone */
+};
+
+/* How a switch's port 0, or another node's port, is reached. */
+struct access {
+    bool has_path, reachable;
+    struct path path;
+    micros mute_since; /* since when counter queries go unanswered, or 0 */
+};
+
+/* What a pass over all ports needs is kept here, so that it need not follow a pointer for each. */
+struct port {
+    struct node *node;
+    struct port *peer; /* the last seen; it stays when the link goes down */
+    struct activity *activity;
+    struct silence *silence;
+    struct access *access;
+    uint64_t sampled; /* the sweep in which its counters were last read */
+    uint32_t index;   /* in the fabric's `ports` */
+    uint32_t rank;    /* in order of name and number */
+    uint32_t alarms;  /* FINDING_BITs above info that hold now */
+    uint8_t number;
+    bool was_up;
+    bool leads_link; /* one end of each link does, a switch's before a host's */
+    bool of_host;
+    bool has_trouble; /* some error counter is, or was, not zero, or some counter is stuck */
+    struct port_info info;
+    struct outages outages;
+    struct figures latest; /* of the interval that ended with that sample */
+    struct inspection *inspection;
+    micros state_since; /* 0 if it was so from the start */
+};
+
+struct census {
+    size_t switches, adapters, routers, links;
+    size_t aggregation_nodes; /* among the adapters */
+};
+
+typedef VECTOR(struct finding) finding_list;
+
+struct fabric {
+    const struct policy *policy;
+    uint64_t version;
+
+    struct origin origin;
+    enum phase phase;
+    char phase_text[NOTE_SIZE];
+    micros now;         /* of the latest reading */
+    micros started;     /* when the first sweep ended */
+    micros marked;      /* when the mark was set; the start until then */
+    micros wall_offset; /* add to a reading's time for the time of day; see `fabric_wall` */
+    uint64_t sweeps;    /* finished */
+    struct sweep sweep; /* the last of them */
+    bool has_counters;
+    bool has_interval; /* some port's growth is known */
+
+    struct guid_map by_guid;
+    VECTOR(struct node *) nodes;
+    VECTOR(struct port *) ports;
+    VECTOR(struct port *) listed; /* the ends of links that are or were up, in order of rank */
+    bool order_is_stale;
+    int longest_label; /* of the listed ports, in bytes */
+    struct census census;
+    VECTOR(struct silence) unplaced; /* silent paths that resolve to no known port */
+    VECTOR(struct port *) traced;
+
+    const struct port *local;
+    const struct port *master; /* the subnet manager's port, as last seen */
+    enum sm_state sm;
+    struct groups groups;
+    struct pcie_link pcie;
+    micros reroute_began; /* when counter queries began to fail in bulk, or 0 */
+
+    finding_list findings; /* the gravest first */
+    struct event_log *events;
+};
+
+/* The policy must outlive the fabric. */
+struct fabric *fabric_new(const struct policy *policy);
+void fabric_free(struct fabric *fabric);
+/* A copy that later readings leave alone. */
+struct fabric *fabric_snapshot(const struct fabric *fabric);
+
+void fabric_apply(struct fabric *fabric, const struct reading *reading);
+struct sink fabric_sink(struct fabric *fabric);
+/* Starts the tallies and peaks "since the mark" afresh. */
+void fabric_mark(struct fabric *fabric);
+
+/* NULL if there is none such. */
+struct node *fabric_node(const struct fabric *fabric, uint64_t guid);
+struct port *fabric_port(const struct fabric *fabric, struct port_key key);
+/* Microseconds since 1970, or 0 if the source has no clock. */
+micros fabric_wall(const struct fabric *fabric, micros time);
+
+static inline struct port *node_port(const struct node *node, int number)
+{
+    return number < node->port_slots ? node->ports[number] : NULL;
+}
+
+/* Each port heard of, but a switch's port 0. */
+#define FOR_EACH_PORT(each, owner)                            \
+    for (struct port *each = node_port_after(owner, 0); each; \
+         (each) = node_port_after(owner, (each)->number))
+
+static inline struct port *node_port_after(const struct node *node, int number)
+{
+    while (++number < node->port_slots)
+        if (node->ports[number])
+            return node->ports[number];
+    return NULL;
+}
+
+static inline struct port *port_in_pass(struct port *const *ports, size_t at, size_t count)
+{
+    if (at + PORTS_AHEAD < count)
+        prefetch(ports[at + PORTS_AHEAD], offsetof(struct port, inspection));
+    return at < count ? ports[at] : NULL;
+}
+
+/* Each port of the fabric's `ports` or `listed`. */
+#define FOR_EACH_PORT_IN(each, vector)                                                           \
+    for (struct port * each, *const *each##_at = (vector)->items;                                \
+         each##_at &&                                                                            \
+         ((each) = port_in_pass((vector)->items, each##_at - (vector)->items, (vector)->count)); \
+         each##_at++)
+
+static inline bool node_is_switch(const struct node *node)
+{
+    return node->info.type == NODE_SWITCH;
+}
+
+static inline bool node_is_host(const struct node *node)
+{
+    return node->info.type == NODE_CA && !node->is_aggregation;
+}
+
+static inline struct port_key port_key(const struct port *port)
+{
+    return (struct port_key){port->node->guid, port->number};
+}
+
+/* As far as is known: a file may name a link and give no state. */
+static inline bool port_is_up(const struct port *port)
+{
+    return port->info.state > STATE_DOWN || (port->info.state == STATE_UNKNOWN && port->was_up);
+}
+
+static inline bool port_faces_host(const struct port *port)
+{
+    return port->peer ? node_is_host(port->peer->node) : port->info.faces_host;
+}
+
+/* The port that holds this one's LID and path: a switch's port 0, if that was heard of. */
+const struct port *port_home(const struct port *port);
+/* 0 if it has none. */
+unsigned port_lid(const struct port *port);
+
+/* The width or speed that the link runs at; 0 if it is down or that is not known. */
+unsigned link_active(const struct port *port, enum aspect aspect);
+/* Bytes a second, or NaN. */
+double link_capacity(const struct port *port);

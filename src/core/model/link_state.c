@@ -1,0 +1,206 @@
+/* Follows links as they come, go and change, and logs it. */
+#include "core/model/names.h"
+#include "core/model/update.h"
+
+#include <stdlib.h>
+
+/* A counter and a state that tell of an outage within this time tell of the same one. */
+#define SAME_OUTAGE (5 * SECOND)
+
+/* What the first discovery finds is how things are, not a change. */
+static bool is_watching(const struct fabric *fabric)
+{
+    return fabric->sweeps > 0;
+}
+
+static void record_outages(struct port *port, micros time, uint32_t count, bool only_counted)
+{
+    struct port *ends[] = {port, port->peer};
+    for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
+        struct outages *outages = &ends[i]->outages;
+        outages->before = count > 1 ? time : outages->last;
+        outages->last = time;
+        outages->since_mark += count;
+        outages->only_counted = only_counted;
+        if (!only_counted || ends[i] != port)
+            outages->uncounted += count;
+    }
+}
+
+void count_outages(struct fabric *fabric, struct port *port)
+{
+    struct outages *outages = &port->outages;
+    uint32_t counted = LESSER(port->activity->meter.interval.count[LINK_DOWNED], UINT16_MAX);
+    uint32_t known = LESSER(counted, outages->uncounted);
+    outages->uncounted -= known;
+    if (counted > known) {
+        record_outages(port, GREATER(fabric->now, 1), counted - known, true);
+        fabric_log(fabric, EVENT_LINK_DOWN, port, "%s went down %s, says LinkDownedCounter.",
+                   link_label(port).s,
+                   counted - known == 1 ? "once" : text_count(counted - known, "time").s);
+    } else if (port_is_up(port) && fabric->now - outages->last > SAME_OUTAGE) {
+        outages->uncounted = 0; /* this end restarted, or does not count */
+    }
+}
+
+static void went_down(struct fabric *fabric, struct port *port)
+{
+    struct port *peer = port->peer;
+    if (!port->outages.only_counted || fabric->now - port->outages.last > SAME_OUTAGE) {
+        record_outages(port, GREATER(fabric->now, 1), 1, false);
+        fabric_log(fabric, EVENT_LINK_DOWN, port, "%s went down.", link_label(port).s);
+    }
+    port->outages.only_counted = false;
+    /* The far end may be out of reach now, and could never say so itself. */
+    if (peer) {
+        peer->outages.only_counted = false;
+        peer->info.state = STATE_DOWN;
+        peer->info.physical = PHYSICAL_UNKNOWN;
+        peer->state_since = fabric->now;
+    }
+}
+
+static struct text own_rate(const struct port_info *info)
+{
+    return rate_text(info->lanes[WIDTH].active, info->lanes[SPEED].active);
+}
+
+static bool differ(unsigned before, unsigned now)
+{
+    return before && now && before != now;
+}
+
+/* Both ends report the same change; it is logged for the one that does so first. */
+static void log_training(struct fabric *fabric, const struct port *port,
+                         const struct port_info *before, bool was_up)
+{
+    const struct port_info *now = &port->info, *peer = port->peer ? &port->peer->info : NULL;
+    bool changed = false, peer_knows = peer && peer->state > STATE_DOWN;
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        changed |= differ(before->lanes[aspect].active, now->lanes[aspect].active);
+        peer_knows = peer_knows && peer->lanes[aspect].active == now->lanes[aspect].active;
+    }
+    if (peer_knows)
+        return;
+    if (!was_up)
+        fabric_log(fabric, EVENT_LINK_UP, port, "%s came up at %s.", link_label(port).s,
+                   own_rate(now).s);
+    if (changed)
+        fabric_log(fabric, EVENT_RETRAINED, port, "%s retrained from %s to %s.", link_label(port).s,
+                   own_rate(before).s, own_rate(now).s);
+}
+
+static void log_settings(struct fabric *fabric, const struct port *port,
+                         const struct port_info *before)
+{
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        unsigned was = before->lanes[aspect].enabled, is = port->info.lanes[aspect].enabled;
+        if (differ(was, is) && port->number)
+            fabric_log(fabric, EVENT_ENABLED_CHANGED, port, "%s: Enabled %s went from %s to %s.",
+                       port_label(port).s, aspect_name(aspect), lanes_list(aspect, was).s,
+                       lanes_list(aspect, is).s);
+    }
+    if (differ(before->lid, port->info.lid))
+        fabric_log(fabric, EVENT_LID_CHANGED, port, "%s: LID went from %u to %u.",
+                   port_label(port).s, before->lid, port->info.lid);
+}
+
+static void list_port(struct fabric *fabric, struct port *port)
+{
+    fabric->order_is_stale |= !port->was_up;
+    port->was_up = true;
+}
+
+void update_port_info(struct fabric *fabric, struct port *port, const struct port_info *info)
+{
+    struct port_info before = port->info;
+    bool was_up = port_is_up(port);
+
+    if (info->state == STATE_DOWN && port->number) {
+        /* A port that is down vouches for its states alone. */
+        if (before.state == STATE_UNKNOWN && !before.lanes[WIDTH].supported)
+            port->info = *info;
+        port->info.state = STATE_DOWN;
+        port->info.physical = info->physical;
+    } else {
+        port->info = *info;
+    }
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        struct lanes *lanes = &port->info.lanes[aspect];
+        lanes->supported &= lanes_all(aspect);
+        lanes->enabled &= lanes_all(aspect);
+        lanes->active = info->state == STATE_DOWN ? before.lanes[aspect].active
+                                                  : lanes_best(lanes->active & lanes_all(aspect));
+    }
+    if (info->state > STATE_DOWN)
+        list_port(fabric, port);
+    if (!is_watching(fabric))
+        return;
+
+    if (before.state != info->state)
+        port->state_since = fabric->now;
+    log_settings(fabric, port, &before);
+    if (port->number && port_is_up(port))
+        log_training(fabric, port, &before, was_up);
+    else if (port->number && was_up)
+        went_down(fabric, port);
+}
+
+/* The port's old peer is cabled to it no longer. */
+static void abandon(struct port *port, const struct port *successor)
+{
+    struct port *old = port->peer;
+    if (!old || old == successor)
+        return;
+    old->peer = NULL;
+    if (!node_is_switch(old->node))
+        old->info.state = STATE_DOWN;
+    port->peer = NULL;
+}
+
+void update_link(struct fabric *fabric, struct port *a, struct port *b)
+{
+    if (a == b || !a->number || !b->number)
+        return;
+    abandon(a, b);
+    abandon(b, a);
+    fabric->census.links += !a->peer;
+    fabric->order_is_stale |= !a->peer;
+    a->peer = b;
+    b->peer = a;
+    list_port(fabric, a);
+    list_port(fabric, b);
+}
+
+static struct text far_side(const struct fabric *fabric, const struct port *port)
+{
+    const struct port *peer = port_expected_peer(fabric, port);
+    return text_of("%s behind %s", peer ? peer->node->name : "The node", port_label(port).s);
+}
+
+void update_silence(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    struct silence silence = {reading->silence.reason, fabric->now, !is_watching(fabric),
+                              reading->silence.path, reading->silence.claimed_guid};
+    if (!port) {
+        VECTOR_ADD(&fabric->unplaced, silence);
+    } else if (silence.reason == SILENCE_NONE) {
+        const struct access *access = port_home(port)->access;
+        if (port->silence && port_is_up(port) && access && access->reachable)
+            fabric_log(fabric, EVENT_BACK, port, "%s answers again, after %s.",
+                       far_side(fabric, port).s,
+                       text_duration(fabric->now - port->silence->since).s);
+        free(port->silence);
+        port->silence = NULL;
+    } else if (port->silence) {
+        silence.since = port->silence->since;
+        silence.from_start = port->silence->from_start;
+        *port->silence = silence;
+    } else {
+        port->silence = duplicate(&silence, sizeof silence);
+        list_port(fabric, port);
+        if (is_watching(fabric))
+            fabric_log(fabric, EVENT_SILENT, port, "%s stopped answering.",
+                       far_side(fabric, port).s);
+    }
+}

@@ -1,0 +1,23 @@
+/* Why a link runs at the width or speed that it does. */
+#pragma once
+
+#include "core/model/fabric.h"
+
+enum shortfall {
+    SHORTFALL_NONE,
+    SHORTFALL_HELD,     /* Enabled keeps it below what both ends support */
+    SHORTFALL_EXPECTED, /* it is below what the operator expects of every link */
+    SHORTFALL_TRAINED,  /* it came up below what both ends enable */
+};
+
+enum shortfall link_shortfall(const struct policy *policy, const struct port *port,
+                              enum aspect aspect);
+/* A clause that names the limit, such as "both ends enable 4X"; empty if there is none. */
+struct text link_limit_text(const struct policy *policy, const struct port *port,
+                            enum aspect aspect);
+
+/* What OpenSM will write into the port's Enabled field; `now` if it leaves it alone. */
+unsigned sm_enabled_value(const struct sm_options *sm, const struct port *port, enum aspect aspect,
+                          unsigned now);
+/* A sentence on whether a change to Enabled will last. */
+struct text sm_overwrite_text(const struct sm_options *sm, enum aspect aspect);

@@ -1,0 +1,18 @@
+#include "core/model/policy.h"
+
+#include "core/model/fabric.h"
+
+#include <stdlib.h>
+
+struct policy policy_default(void)
+{
+    return (struct policy){
+        .congestion_threshold = 10, .alarming = PHYSICAL_COUNTERS, .max_retransmission = 500};
+}
+
+void policy_release(struct policy *policy)
+{
+    guid_map_free_with_values(&policy->names);
+    fabric_free(policy->reference);
+    free(policy->partitions.items);
+}

@@ -1,0 +1,38 @@
+/* The operator's own knowledge and expectations, by which the fabric is named and judged. */
+#pragma once
+
+#include "core/base/guid_map.h"
+#include "core/reading.h"
+
+struct fabric;
+
+/* What opensm.conf makes OpenSM write into every port's Enabled fields. 0 leaves them alone. */
+struct sm_options {
+    bool known;
+    unsigned force_width, force_speed, force_speed_ext;
+};
+
+/* A rule of partitions.conf. */
+struct partition {
+    char name[64];
+    int line;
+    int pkey; /* 15 bits; -1 if the rule names none */
+    int rate; /* the SA's code */
+    bool ipoib;
+};
+
+struct policy {
+    double congestion_threshold;
+    counter_set alarming;                          /* the error counters that raise a finding */
+    uint64_t error_threshold[ERROR_COUNTER_COUNT]; /* when they grow by more than this */
+    uint64_t max_retransmission;
+    unsigned expected[ASPECT_COUNT]; /* 0 for no expectation */
+    struct guid_map names;           /* node GUID to string */
+    struct fabric *reference;
+    struct sm_options sm;
+    VECTOR(struct partition) partitions;
+    bool remember_causes; /* keep every cause of congestion since the mark, not only recent ones */
+};
+
+struct policy policy_default(void);
+void policy_release(struct policy *policy);

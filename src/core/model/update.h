@@ -1,0 +1,29 @@
+/* What the files that change a fabric share. Nothing outside the core includes this. */
+#pragma once
+
+#include "core/model/fabric.h"
+
+/* fabric.c. The `ensure` functions give NULL for GUID 0 and past MAX_NODES. */
+void fabric_clear(struct fabric *fabric);
+struct node *fabric_ensure_node(struct fabric *fabric, uint64_t guid);
+struct port *fabric_ensure_port(struct fabric *fabric, struct port_key key);
+PRINTF_LIKE(4)
+void fabric_log(struct fabric *fabric, enum event_kind kind, const struct port *port,
+                const char *format, ...);
+void trace_free(struct trace *trace);
+
+/* names.c */
+void node_rename(struct fabric *fabric, struct node *node);
+void fabric_rank_ports(struct fabric *fabric);
+
+/* link_state.c */
+void update_port_info(struct fabric *fabric, struct port *port, const struct port_info *info);
+void update_link(struct fabric *fabric, struct port *a, struct port *b);
+void update_silence(struct fabric *fabric, struct port *port, const struct reading *reading);
+void count_outages(struct fabric *fabric, struct port *port);
+
+/* activity.c */
+void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading);
+void update_trace(struct fabric *fabric, struct port *port, const struct reading *reading);
+void close_interval(struct fabric *fabric);
+struct inspection *port_inspection(struct port *port);

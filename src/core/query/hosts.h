@@ -1,0 +1,32 @@
+/* Hosts side by side: each one's adapters summed, and measured against the others. */
+#pragma once
+
+#include "core/model/figures.h"
+#include "core/query/selection.h"
+
+/* NaN where no link's figure is known. */
+struct throughput {
+    double tx, rx; /* bytes a second */
+    double tx_bytes, rx_bytes;
+};
+
+struct host {
+    const struct port *port; /* of its links, the one that keeps its switch waiting most */
+    size_t name_length;      /* of the host's own name, in that port's node's */
+    size_t links;
+    struct throughput moved;
+    double capacity;      /* bytes a second */
+    double inbound_ratio; /* the congestion ratio of that switch port */
+    double share;         /* of the median host's traffic */
+    bool straggles;
+};
+
+struct host_summary {
+    VECTOR(struct host) hosts; /* in order of name */
+    struct throughput moved;
+    size_t stragglers;
+};
+
+/* The selected hosts. It reuses the summary's memory, which the caller frees. */
+void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
+                     const struct selection *selection, enum scope scope);

@@ -1,0 +1,70 @@
+#include "core/query/route.h"
+
+enum { NO_EXIT = 255 };
+
+static bool passes(const struct route *route, const struct node *node)
+{
+    for (size_t i = 0; i < route->length; i++)
+        if (route->hops[i]->node == node)
+            return true;
+    return false;
+}
+
+static enum route_end follow(struct route *route, const struct port *at, const struct port *to)
+{
+    unsigned lid = port_lid(to);
+    if (!lid)
+        return ROUTE_NO_LID;
+    while (port_home(at) != port_home(to)) {
+        const struct node *node = at->node;
+        const struct port *exit = at;
+        if (route->length == COUNT_OF(route->hops) || passes(route, node))
+            return ROUTE_LOOPS;
+        if (node_is_switch(node)) {
+            if (node->forwarded_lid != lid)
+                return ROUTE_UNREAD;
+            exit = node->forwarded_to && node->forwarded_to != NO_EXIT
+                       ? node_port(node, node->forwarded_to)
+                       : NULL;
+        } else if (route->length) {
+            return ROUTE_ASTRAY;
+        }
+        if (!exit)
+            return ROUTE_NO_ENTRY;
+        route->hops[route->length++] = exit;
+        if (!exit->peer || !port_is_up(exit))
+            return ROUTE_LINK_DOWN;
+        at = exit->peer;
+        route->last = at->node;
+    }
+    return ROUTE_ARRIVES;
+}
+
+struct route route_find(const struct port *from, const struct port *to)
+{
+    struct route route = {.last = from->node};
+    route.end = follow(&route, from, to);
+    return route;
+}
+
+struct text route_verdict(const struct route *route)
+{
+    const char *name = route->last->name;
+    switch (route->end) {
+    case ROUTE_ARRIVES:
+        return text_of("%s by the forwarding tables; adaptive routing may take others.",
+                       text_count(route->length, "hop").s);
+    case ROUTE_UNREAD:
+        return text_of("The forwarding table of %s has not been read.", name);
+    case ROUTE_NO_LID:
+        return text_of("The destination has no LID, so nothing is routed to it.");
+    case ROUTE_NO_ENTRY:
+        return text_of("%s has no route to the destination.", name);
+    case ROUTE_LINK_DOWN:
+        return text_of("The route leaves %s by a link that is down.", name);
+    case ROUTE_ASTRAY:
+        return text_of("The route ends at %s, the wrong node.", name);
+    default:
+        return text_of("The route runs in a loop through %s.", name);
+    }
+}

@@ -1,0 +1,169 @@
+#include "core/query/selection.h"
+
+#include "core/model/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAMES_TO_SHOW = 8 };
+
+/* A port's marks. */
+enum { MATCHES_FILTER = 1, LINKS_LISTED_HOST = 2, OF_LISTED_HOST = 4, IS_WANTED_CAUSE = 8 };
+
+static bool mentions(const struct node *node, const char *text)
+{
+    if (strcasestr(node->name, text) || strcasestr(node->description, text))
+        return true;
+    /* A short number is more likely part of a name than of a GUID. */
+    bool could_be_guid = strlen(text) >= 6 && !text[strspn(text, "0123456789abcdefABCDEFxX")];
+    return could_be_guid && strcasestr(text_guid(node->guid).s, text);
+}
+
+/* "node7" is listed as itself, and "node7.example.org mlx5_0" as that too. */
+static long find_host(const hostlist *hosts, const struct node *node)
+{
+    if (!hosts->count || !node_is_host(node))
+        return -1;
+    long found = hostlist_find(hosts, node->name, node_host_length(node));
+    if (found < 0)
+        found = hostlist_find(hosts, node->name, strcspn(node->name, " ."));
+    return found < 0 ? hostlist_find(hosts, node->description, strcspn(node->description, " ."))
+                     : found;
+}
+
+static bool selects_everything(const struct selection *selection)
+{
+    return !selection->filter[0] && !selection->hosts.count && !selection->link.guid;
+}
+
+static void mark_link(struct selection *selection, const struct port *port, uint8_t mark)
+{
+    if (port)
+        selection->marks.items[port->index] |= mark;
+    if (port && port->peer)
+        selection->marks.items[port->peer->index] |= mark & ~OF_LISTED_HOST;
+}
+
+static void mark_node(struct selection *selection, const struct node *node, uint8_t mark)
+{
+    for (int number = 0; number < node->port_slots; number++)
+        prefetch(node->ports[number], offsetof(struct port, rank));
+    FOR_EACH_PORT (port, node)
+        mark_link(selection, port, mark);
+}
+
+static void mark_filtered(struct selection *selection, const struct fabric *fabric)
+{
+    const char *filter = selection->filter, *slash = strrchr(filter, '/');
+    uint64_t number = 0;
+    bool names_port =
+        slash && (!slash[1] || parse_unsigned(slash + 1, &number)) && number <= MAX_PORT_NUMBER;
+    struct text node_part = text_of("%.*s", names_port ? (int)(slash - filter) : 0, filter);
+    FOR_EACH (node, &fabric->nodes) {
+        if (node + PORTS_AHEAD < fabric->nodes.items + fabric->nodes.count)
+            prefetch(node[PORTS_AHEAD], sizeof **node);
+        bool by_part = names_port && mentions(*node, node_part.s);
+        if (mentions(*node, filter) || (by_part && !number))
+            mark_node(selection, *node, MATCHES_FILTER);
+        else if (by_part)
+            mark_link(selection, node_port(*node, (int)number), MATCHES_FILTER);
+    }
+}
+
+static void mark_listed(struct selection *selection, const struct fabric *fabric)
+{
+    bool *matched = allocate(selection->hosts.count, sizeof *matched);
+    FOR_EACH (node, &fabric->nodes) {
+        long host = find_host(&selection->hosts, *node);
+        if (host < 0)
+            continue;
+        matched[host] = true;
+        mark_node(selection, *node, LINKS_LISTED_HOST | OF_LISTED_HOST);
+    }
+    for (size_t i = 0; fabric->sweeps && i < selection->hosts.count; i++)
+        if (!matched[i])
+            VECTOR_ADD(&selection->unmatched, selection->hosts.items[i]);
+    free(matched);
+}
+
+void selection_refresh(struct selection *selection, const struct fabric *fabric)
+{
+    selection->unmatched.count = 0;
+    if (selects_everything(selection))
+        return;
+    selection->marks.count = fabric->ports.count;
+    memset(VECTOR_RESERVE(&selection->marks, fabric->ports.count), 0, fabric->ports.count);
+    if (selection->filter[0])
+        mark_filtered(selection, fabric);
+    if (selection->hosts.count)
+        mark_listed(selection, fabric);
+    FOR_EACH (finding, &fabric->findings)
+        if (finding->cause && selection_has_link(selection, finding->port))
+            selection->marks.items[finding->cause->index] |= IS_WANTED_CAUSE;
+}
+
+void selection_release(struct selection *selection)
+{
+    hostlist_release(&selection->hosts);
+    free(selection->marks.items);
+    free(selection->unmatched.items);
+}
+
+static unsigned marks_of(const struct selection *selection, const struct port *port)
+{
+    return port->index < selection->marks.count ? selection->marks.items[port->index] : 0;
+}
+
+bool selection_has_link(const struct selection *selection, const struct port *port)
+{
+    struct port_key link = selection->link;
+    if (link.guid && !key_equal(link, port_key(port)) &&
+        !(port->peer && key_equal(link, port_key(port->peer))))
+        return false;
+    return (!selection->filter[0] || marks_of(selection, port) & MATCHES_FILTER) &&
+           (!selection->hosts.count || marks_of(selection, port) & LINKS_LISTED_HOST);
+}
+
+bool selection_has_host(const struct selection *selection, const struct port *port)
+{
+    return selection->hosts.count ? marks_of(selection, port) & OF_LISTED_HOST : port->of_host;
+}
+
+/* A link that only the reference knows has no marks. */
+static bool has_former(const struct selection *selection, const struct port *former)
+{
+    const struct node *near = former->node, *far = former->peer->node;
+    return !selection->link.guid &&
+           (mentions(near, selection->filter) || mentions(far, selection->filter)) &&
+           (!selection->hosts.count || find_host(&selection->hosts, near) >= 0 ||
+            find_host(&selection->hosts, far) >= 0);
+}
+
+bool selection_has_finding(const struct selection *selection, const struct finding *finding)
+{
+    const struct port *port = finding->port;
+    if (selects_everything(selection) || !finding_place(finding))
+        return true;
+    if (finding->former && has_former(selection, finding->former))
+        return true;
+    if (!port)
+        return false;
+    if (port->number == 0) {
+        FOR_EACH_PORT (external, port->node)
+            if (selection_has_link(selection, external))
+                return true;
+    }
+    return selection_has_link(selection, port) ||
+           (finding_is_cause(finding) && marks_of(selection, port) & IS_WANTED_CAUSE);
+}
+
+struct text selection_unmatched_text(const struct selection *selection)
+{
+    struct text names = {0};
+    size_t count = selection->unmatched.count;
+    for (size_t i = 0; i < LESSER(count, NAMES_TO_SHOW); i++)
+        text_join(&names, ", ", selection->unmatched.items[i]);
+    if (count > NAMES_TO_SHOW)
+        text_add(&names, " and %zu more", count - NAMES_TO_SHOW);
+    return names;
+}

@@ -1,0 +1,28 @@
+/* The part of the fabric that the operator asked about. A link is in or out as a whole. */
+#pragma once
+
+#include "core/base/hostlist.h"
+#include "core/model/fabric.h"
+
+/* All zeros selects everything. */
+struct selection {
+    char filter[NAME_SIZE]; /* part of a name, description or GUID; "/7" at its end is a port */
+    hostlist hosts;
+    struct port_key link; /* GUID 0 for any */
+
+    /* Worked out by `selection_refresh`. */
+    VECTOR(uint8_t) marks;          /* by port index */
+    VECTOR(const char *) unmatched; /* the listed names that no adapter bears */
+};
+
+/* Call it after the fabric or the criteria have changed, and before the tests below. */
+void selection_refresh(struct selection *selection, const struct fabric *fabric);
+void selection_release(struct selection *selection);
+
+bool selection_has_link(const struct selection *selection, const struct port *port);
+/* A port of one of the listed hosts; of any host, if there is no list. */
+bool selection_has_host(const struct selection *selection, const struct port *port);
+/* Findings about the whole fabric, and the causes of selected victims, are kept too. */
+bool selection_has_finding(const struct selection *selection, const struct finding *finding);
+/* The first few unmatched names, for a message; empty if there are none. */
+struct text selection_unmatched_text(const struct selection *selection);
