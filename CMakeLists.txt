@@ -12,6 +12,10 @@ option(IBFABTOP_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
 endif()
+# Assertions stay in every kind of build: stopping is better than showing a wrong number.
+foreach(kind RELEASE RELWITHDEBINFO MINSIZEREL)
+    string(REPLACE "-DNDEBUG" "" CMAKE_C_FLAGS_${kind} "${CMAKE_C_FLAGS_${kind}}")
+endforeach()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -33,7 +37,7 @@ add_compile_definitions(_GNU_SOURCE IBFABTOP_VERSION="${PROJECT_VERSION}"
 # Callbacks ignore some of their parameters, and tables leave their last fields zero, on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wcast-qual -Wwrite-strings -Wvla
                     -Wundef -Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough
-                    -Wno-unused-parameter -Wno-missing-field-initializers
+                    -Werror=switch -Wno-unused-parameter -Wno-missing-field-initializers
                     $<$<BOOL:${IBFABTOP_WERROR}>:-Werror>)
 if(IBFABTOP_SANITIZE OR IBFABTOP_FUZZ)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)

@@ -132,13 +132,9 @@ static bool hosts(const struct option_type *type, void *field, const char *value
 }
 
 #define AT(member) offsetof(struct options, member)
-#define HEADING(title)  \
-    {                   \
-        .help = (title) \
-    }
 
 static const struct option_type option_types[] = {
-    HEADING("What to look at (by default, the best InfiniBand port)"),
+    {.help = "What to look at (by default, the best InfiniBand port)"},
     {"Ca", 'C', "CA", string, AT(adapter), "this adapter"},
     {"Port", 'P', "PORT", small_count, AT(port), "this port of it", 0, MAX_PORT_NUMBER},
     {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, back-to-back, fat-tree, silent, churn"},
@@ -151,7 +147,7 @@ static const struct option_type option_types[] = {
      "only these hosts' links: gpu[001-064],login1"},
     {"link", 0, "PORT", string, AT(wishes.link), "one link: NAME/PORT, GUID/PORT or LID/PORT"},
     {"route", 0, "FROM,TO", string, AT(wishes.route), "the route between two hosts"},
-    HEADING("Reports"),
+    {.help = "Reports"},
     {"batch", 'b', NULL, flag, AT(batch), "reports instead of the screen"},
     {"count", 'n', "N", count, AT(wishes.count), "stop after N reports", 1, UINT32_MAX},
     {"delay", 'd', "SECONDS", delay, AT(probe.delay), "between sweeps (1)"},
@@ -161,7 +157,7 @@ static const struct option_type option_types[] = {
     {"check", 0, NULL, flag, AT(wishes.check), "one verdict: exit 0, 1 (warning) or 2 (error)"},
     {"record", 0, "FILE", string, AT(record), "keep the readings, for --replay"},
     {"overwrite", 0, NULL, flag, AT(overwrite), "let --record replace a file"},
-    HEADING("Names and judgement"),
+    {.help = "Names and judgement"},
     {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs"},
     {"threshold", 0, "RATIO", positive, AT(policy.congestion_threshold),
      "ticks a packet that count as congested (10)"},
@@ -177,7 +173,7 @@ static const struct option_type option_types[] = {
     {"save-reference", 0, "FILE", string, AT(save_reference), "write such a cache, and exit"},
     {"opensm-conf", 0, "FILE", string, AT(opensm_conf), "say what OpenSM will overwrite"},
     {"partitions", 0, "FILE", string, AT(partitions), "check partitions.conf's IPoIB rules"},
-    HEADING("Probing"),
+    {.help = "Probing"},
     {"timeout", 't', "MS", count, AT(timeout_ms), "for each of four tries (200)", 1, 60000},
     {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key"},
     {"config", 'z', "FILE", string, AT(config), "in place of infiniband-diags' ibdiag.conf"},
@@ -191,7 +187,7 @@ static const struct option_type option_types[] = {
      "let the link pane change ports; it asks first"},
     {"clear-saturated", 0, NULL, flag, AT(probe.clear_saturated),
      "with it: clear narrow counters that near full"},
-    HEADING(""),
+    {.help = ""},
     {"help", 'h', NULL, flag, AT(help), "this; man ibfabtop says more"},
     {"version", 'V', NULL, flag, AT(version), "the version"},
 };

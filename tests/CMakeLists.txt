@@ -16,10 +16,9 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 # Other programs preload this, so it is built apart, without the sanitizers.
-file(GLOB demo_sources CONFIGURE_DEPENDS ../src/probe/demo/*.c)
-add_library(demo_umad MODULE support/demo_umad.c ${demo_sources}
-            ../src/probe/mad/pma.c ../src/probe/mad/sa.c ../src/probe/mad/smp.c
-            ../src/core/base/base.c ../src/core/ib/counters.c ../src/core/ib/lanes.c ../src/core/reading.c ../src/core/base/text.c)
+file(GLOB demo_sources CONFIGURE_DEPENDS ../src/probe/demo/*.c ../src/core/base/*.c ../src/core/ib/*.c)
+add_library(demo_umad MODULE support/demo_umad.c ${demo_sources} ../src/core/reading.c
+            ../src/probe/mad/pma.c ../src/probe/mad/sa.c ../src/probe/mad/smp.c)
 target_include_directories(demo_umad PRIVATE ../src)
 target_compile_options(demo_umad PRIVATE -fno-sanitize=all)
 target_link_options(demo_umad PRIVATE -fno-sanitize=all -Wl,-Bsymbolic)

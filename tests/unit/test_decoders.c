@@ -10,11 +10,13 @@
 
 /* LID 0x89, widths 1X 2X 4X with 2X active, Active and LinkUp, QDR in LinkSpeed, HDR in
  * LinkSpeedExt. */
+// clang-format off
 #define HDR100_PORT_INFO                                                                  \
     {                                                                                     \
         [17] = 0x89, [19] = 1, [22] = 0xC0, [29] = 19, [30] = 19, [31] = 16, [32] = 0x74, \
         [33] = 0x52, [35] = 0x47, [36] = 0x50, [61] = 0x30, [62] = 0x47, [63] = 0x07      \
     }
+// clang-format on
 
 static struct port_info decoded(uint8_t *data)
 {

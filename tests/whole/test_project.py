@@ -4,7 +4,7 @@ import re
 
 from harness import PROGRAM, ROOT, Case
 
-LIBC = r"<(errno|iconv|inttypes|math|std\w+|strings?|ctype|wchar)\.h>"
+LIBC = r"<(assert|errno|iconv|inttypes|math|std\w+|strings?|ctype|wchar)\.h>"
 MAY_NOT_INCLUDE = {
     "core": rf'(?!"core/|{LIBC})',
     "probe": r'"ui/|<curses|<json|"core/(model/update|findings/rules/rules)\.h',

@@ -1,6 +1,7 @@
 /* What every module needs: time, allocation and growable arrays. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,9 +23,13 @@ static inline double to_seconds(micros span)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(value, low, high) LESSER(GREATER(value, low), high)
-#define CONTAINER_OF(pointer, type, member) \
-    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define CONTAINER_OF(pointer, type, member) ((type *)bytes_before(pointer, offsetof(type, member)))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+static inline void *bytes_before(void *pointer, size_t count)
+{
+    return (char *)pointer - count;
+}
 
 /* The exit status for whatever stops the program from running. */
 enum { EXIT_CANNOT_RUN = 3 };

@@ -3,11 +3,13 @@
 
 #include "core/base/base.h"
 
+struct guid_slot {
+    uint64_t key;
+    void *value;
+};
+
 struct guid_map {
-    struct guid_slot {
-        uint64_t key;
-        void *value;
-    } * slots;
+    struct guid_slot *slots;
     size_t count, capacity;
 };
 

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
-#define CONTROL(letter) ((letter)&0x1F)
+#define CONTROL(letter) (0x1F & (letter))
 
 enum { ESCAPE = 27, DELETE = 127, FAR = INT_MAX, KEYS_WIDTH = 16, HELP_COLUMN = 78 };
 
