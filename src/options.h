@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe/live/prober.h"
+#include "probe/mad/adapter.h"
 #include "ui/presenter.h"
 
 #include <stdio.h>
@@ -12,7 +13,7 @@ struct options {
 
     /* The source. */
     const char *adapter, *demo, *replay;
-    char chosen_adapter[DESCRIPTION_SIZE]; /* that, or else ibdiag.conf's; empty for any */
+    struct adapter_port wanted_port; /* those, or else ibdiag.conf's */
     int port;
     uint64_t timeout_ms;
     bool has_m_key;

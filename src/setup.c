@@ -26,10 +26,9 @@ static bool apply_ibdiag_conf(struct options *options, struct text *problem)
     const char *path = or_default(options->config, DEFAULT_IBDIAG_CONF);
     if (path && !read_ibdiag_conf(path, &conf, problem))
         return false;
-    text_copy(options->chosen_adapter, sizeof options->chosen_adapter,
+    text_copy(options->wanted_port.name, sizeof options->wanted_port.name,
               options->adapter ? options->adapter : conf.adapter);
-    if (options->port == ANY_PORT)
-        options->port = conf.port;
+    options->wanted_port.number = options->port == ANY_PORT ? conf.port : options->port;
     if (options->timeout_ms || conf.timeout_ms)
         engine->timeout_ms = options->timeout_ms ? (int)options->timeout_ms : conf.timeout_ms;
     if (!options->has_m_key && !options->demo)
@@ -75,14 +74,12 @@ bool setup_read_files(struct options *options, struct text *problem)
     return spares_input(options, options->replay, problem) && apply_ibdiag_conf(options, problem);
 }
 
-static struct transport *open_adapter(const void *context, struct text *problem)
+static struct transport *open_adapter(void *context, struct text *problem)
 {
-    const struct options *options = context;
-    return umad_transport_open(options->chosen_adapter[0] ? options->chosen_adapter : NULL,
-                               options->port, problem);
+    return umad_transport_open(&((struct options *)context)->wanted_port, problem);
 }
 
-static struct transport *open_demo(const void *context, struct text *problem)
+static struct transport *open_demo(void *context, struct text *problem)
 {
     struct model *model =
         scenario_build(((const struct options *)context)->demo, clock_steady(), problem);
@@ -105,7 +102,7 @@ static struct source *open_files(const struct options *options, struct sink sink
                : NULL;
 }
 
-struct source *setup_open_source(const struct options *options, struct ev_loop *loop, bool eager,
+struct source *setup_open_source(struct options *options, struct ev_loop *loop, bool eager,
                                  struct sink sink, struct text *problem)
 {
     if (options->replay)

@@ -7,8 +7,8 @@
 
 /* Opens the transport; called again, now and then, after it has been lost. */
 struct transport_opener {
-    struct transport *(*open)(const void *context, struct text *problem);
-    const void *context;
+    struct transport *(*open)(void *context, struct text *problem);
+    void *context;
     enum origin_kind kind;
 };
 

@@ -13,6 +13,7 @@ enum { FULL_MEMBER = 0x8000, SM_DISABLED = 0x400 };
 struct search {
     const char *name;
     int number;
+    uint64_t guid;
     int adapters, ports;
     int best_score;
     struct adapter_port *best;
@@ -39,12 +40,14 @@ static void consider_adapter(struct search *search, const char *name)
     search->adapters++;
     for (int number = 0; number <= adapter.numports && number < UMAD_CA_MAX_PORTS; number++) {
         const umad_port_t *port = adapter.ports[number];
-        if (!port || (search->number != ANY_PORT && number != search->number))
+        if (!port || (search->number != ANY_PORT && number != search->number) ||
+            (search->guid && be64toh(port->port_guid) != search->guid))
             continue;
         search->ports++;
         if (is_infiniband(port) && score(port) > search->best_score) {
             search->best_score = score(port);
             search->best->number = number;
+            search->best->guid = be64toh(port->port_guid);
             text_copy(search->best->name, sizeof search->best->name, name);
         }
     }
@@ -56,9 +59,13 @@ static int by_name(const void *a, const void *b)
     return strverscmp(a, b);
 }
 
-bool adapter_choose(const char *name, int number, struct adapter_port *chosen, struct text *problem)
+bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
+                    struct text *problem)
 {
-    struct search search = {.name = name, .number = number, .best = chosen};
+    /* Adapters may come back under each other's names when their driver is loaded again. */
+    const char *name = wanted->name[0] && !wanted->guid ? wanted->name : NULL;
+    int number = wanted->number;
+    struct search search = {name, number, wanted->guid, .best = chosen};
     struct umad_device_node *devices = umad_get_ca_device_list();
     VECTOR(struct adapter_port) found = {0};
     struct text names = {0};
@@ -77,6 +84,8 @@ bool adapter_choose(const char *name, int number, struct adapter_port *chosen, s
 
     if (search.best_score)
         return true;
+    if (wanted->guid)
+        return fail_with(problem, "the adapter %s/%d has gone", wanted->name, number);
     if (!names.length)
         return fail_with(problem,
                          "no InfiniBand adapter found. If this host has one, load its driver "

@@ -5,13 +5,15 @@
 
 enum { ADAPTER_NAME_SIZE = 20, ANY_PORT = -1 };
 
+/* As a request, an empty name and ANY_PORT fit any port, and a GUID fits that port alone. */
 struct adapter_port {
     char name[ADAPTER_NAME_SIZE];
     int number;
+    uint64_t guid; /* 0 if not known */
 };
 
-/* The best InfiniBand port that fits `name` (NULL for any) and `number`. */
-bool adapter_choose(const char *name, int number, struct adapter_port *chosen,
+/* The best InfiniBand port that fits the request. */
+bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
                     struct text *problem);
 
 /* A port's P_Key table, in which a MAD's partition is named by index. */

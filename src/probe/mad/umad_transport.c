@@ -213,12 +213,12 @@ static bool register_agents(struct umad_transport *umad, struct text *problem)
     return true;
 }
 
-static bool open_ports(struct umad_transport *umad, const char *name, int number,
-                       struct text *problem)
+static bool open_ports(struct umad_transport *umad, struct adapter_port *port, struct text *problem)
 {
     umad_init();
-    if (!adapter_choose(name, number, &umad->gsi, problem))
+    if (!adapter_choose(port, &umad->gsi, problem))
         return false;
+    *port = umad->gsi;
     find_pair(umad);
     bool separate = strcmp(umad->smi.name, umad->gsi.name) != 0;
     umad->gsi_port = open_port(&umad->gsi, false, problem);
@@ -251,7 +251,7 @@ static int silence_stderr(void)
     return saved;
 }
 
-struct transport *umad_transport_open(const char *name, int number, struct text *problem)
+struct transport *umad_transport_open(struct adapter_port *port, struct text *problem)
 {
     struct umad_transport *umad = NEW(struct umad_transport);
     *umad = (struct umad_transport){
@@ -273,7 +273,7 @@ struct transport *umad_transport_open(const char *name, int number, struct text 
     sigdelset(&handled, SIGTERM);
     sigprocmask(SIG_BLOCK, &handled, &before);
     int saved_stderr = silence_stderr();
-    bool opened = open_ports(umad, name, number, problem);
+    bool opened = open_ports(umad, port, problem);
     dup2(saved_stderr, STDERR_FILENO);
     close(saved_stderr);
     sigprocmask(SIG_SETMASK, &before, NULL);

@@ -3,5 +3,8 @@
 
 #include "probe/mad/adapter.h"
 
-/* `name` may be NULL and `number` ANY_PORT. On failure, the problem says what to do about it. */
-struct transport *umad_transport_open(const char *name, int number, struct text *problem);
+/*
+ * Opens the best port that fits `port`, and narrows `port` to that one, so that opening it again
+ * can lead to no other. On failure, the problem says what to do about it.
+ */
+struct transport *umad_transport_open(struct adapter_port *port, struct text *problem);
