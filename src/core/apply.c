@@ -3,6 +3,7 @@
 #include "core/model/names.h"
 #include "core/model/update.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,7 +94,8 @@ static void apply_to_node(struct fabric *fabric, struct node *node, const struct
         }
         break;
     case READING_TICK:
-        node->tick = reading->tick;
+        attributes_put(&node->attributes,
+                       &(struct attribute_value){SAMPLE_TICK, .whole = reading->tick});
         break;
     default:
         node->forwarded_lid = reading->forwarded_lid;
@@ -125,12 +127,39 @@ static void apply_cleared(struct port *port, const struct reading *reading)
                       reading->cleared.carry);
 }
 
+static void apply_attribute(struct port *port, const struct attribute_value *value)
+{
+    port->has_trouble |= value->id == MAX_RETRANSMISSION && value->whole;
+    attributes_put(attribute_specs[value->id].owner == OF_NODE ? &port->node->attributes
+                                                               : &port->attributes,
+                   value);
+}
+
 static void apply_details(struct port *port, const struct details *details)
 {
-    port->has_trouble |= details->value[DETAIL_MAX_RETRANSMISSION] != 0;
     for (int detail = 0; detail < DETAIL_COUNT; detail++)
         if (details->present & 1U << detail)
-            details_set(&port_inspection(port)->details, detail, details->value[detail]);
+            apply_attribute(port, &(struct attribute_value){attribute_named(detail_names[detail]),
+                                                            .whole = details->value[detail]});
+}
+
+static void apply_round_trip(struct port *port, enum attribute id, micros round_trip)
+{
+    if (round_trip != NOT_ASKED)
+        apply_attribute(port, &(struct attribute_value){id, .real = round_trip == NO_ANSWER
+                                                                        ? NAN
+                                                                        : to_seconds(round_trip)});
+}
+
+static void apply_pcie(struct node *node, const struct pcie_link *pcie)
+{
+    attributes_put(&node->attributes,
+                   &(struct attribute_value){PCIE_SPEED, .real = pcie->speed / 10.0});
+    attributes_put(&node->attributes,
+                   &(struct attribute_value){PCIE_MAX_SPEED, .real = pcie->max_speed / 10.0});
+    attributes_put(&node->attributes, &(struct attribute_value){PCIE_WIDTH, .whole = pcie->width});
+    attributes_put(&node->attributes,
+                   &(struct attribute_value){PCIE_MAX_WIDTH, .whole = pcie->max_width});
 }
 
 static void apply_to_port(struct fabric *fabric, struct port *port, const struct reading *reading)
@@ -168,7 +197,11 @@ static void apply_to_port(struct fabric *fabric, struct port *port, const struct
         apply_details(port, &reading->details);
         break;
     case READING_PING:
-        port_inspection(port)->ping = reading->ping;
+        apply_round_trip(port, ROUND_TRIP_BY_PATH, reading->ping.by_path);
+        apply_round_trip(port, ROUND_TRIP_BY_LID, reading->ping.by_lid);
+        break;
+    case READING_ATTRIBUTE:
+        apply_attribute(port, &reading->attribute);
         break;
     default:
         break;
@@ -200,7 +233,8 @@ void fabric_apply(struct fabric *fabric, const struct reading *reading)
         fabric->groups = reading->groups;
         break;
     case READING_PCIE:
-        fabric->pcie = reading->pcie;
+        if (fabric->local)
+            apply_pcie(fabric->local->node, &reading->pcie);
         break;
     case READING_SILENCE:
         update_silence(fabric, fabric_ensure_port(fabric, reading->key), reading);

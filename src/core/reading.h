@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "core/ib/attributes.h"
 #include "core/ib/counters.h"
 #include "core/ib/lanes.h"
 #include "core/ib/path.h"
@@ -154,9 +155,10 @@ enum reading_kind {
     READING_SM,
     READING_GROUPS,
     READING_PCIE,
-    READING_FORWARD, /* key: a switch, and the port it sends a LID out of */
-    READING_NOTE,    /* something for the event log */
-    READING_SWEEP,   /* ends an interval */
+    READING_FORWARD,   /* key: a switch, and the port it sends a LID out of */
+    READING_NOTE,      /* something for the event log */
+    READING_SWEEP,     /* ends an interval */
+    READING_ATTRIBUTE, /* key: the port, or any port of the node */
     READING_KIND_COUNT,
 };
 
@@ -189,6 +191,7 @@ struct reading {
             counter_set narrow, wide;
             bool carry; /* keep counting on from the old totals */
         } cleared;
+        struct attribute_value attribute;
         struct details details;
         uint8_t tick; /* PortSamplesControl.Tick */
         struct ping ping;

@@ -17,7 +17,7 @@ struct chart {
 
 static const struct trace *trace_of(const struct fabric *fabric, const struct port *port)
 {
-    const struct trace *trace = port && port->inspection ? port->inspection->trace : NULL;
+    const struct trace *trace = port ? port->trace : NULL;
     return trace && trace->count && fabric->now - trace->meter.time < 2 * SECOND ? trace : NULL;
 }
 

@@ -82,21 +82,23 @@ static void describe_state(const struct pane *pane, const struct port *port, str
     cell->tone = !state || port->info.state == STATE_ACTIVE ? TONE_PLAIN : TONE_WARNING;
 }
 
-static struct text round_trip_text(micros round_trip)
+static struct text round_trip_text(const struct port *port, enum attribute id, enum tone *tone)
 {
-    return round_trip == NO_ANSWER   ? text_of("silent")
-           : round_trip == NOT_ASKED ? text_of("-")
-                                     : text_duration(round_trip);
+    struct attribute_value seconds;
+    if (!attributes_get(&port->attributes, id, &seconds))
+        return text_of("-");
+    if (seconds.real >= 0 && seconds.real < to_seconds(MINUTE))
+        return text_duration(llround(seconds.real * SECOND));
+    *tone = TONE_BAD;
+    return text_of("silent");
 }
 
 static void describe_answers(const struct pane *pane, const struct port *port, struct cell *cell)
 {
-    const struct ping *ping = port->inspection ? &port->inspection->ping : NULL;
-    if (!ping || ping->by_path == NOT_ASKED)
-        return;
-    cell->text = text_of("path %s, LID %s", round_trip_text(ping->by_path).s,
-                         round_trip_text(ping->by_lid).s);
-    cell->tone = ping->by_path == NO_ANSWER || ping->by_lid == NO_ANSWER ? TONE_BAD : TONE_PLAIN;
+    if (attributes_get(&port->attributes, ROUND_TRIP_BY_PATH, &(struct attribute_value){0}))
+        cell->text =
+            text_of("path %s, LID %s", round_trip_text(port, ROUND_TRIP_BY_PATH, &cell->tone).s,
+                    round_trip_text(port, ROUND_TRIP_BY_LID, &cell->tone).s);
 }
 
 static void describe_sending(const struct pane *pane, const struct port *port, struct cell *cell)
@@ -288,29 +290,44 @@ static void put_counter(const struct pane *pane, const struct port *port, enum c
              rate.s);
 }
 
-static const struct details *details_of(const struct port *port)
+static bool read_attribute(const struct port *port, enum attribute id,
+                           struct attribute_value *value)
 {
-    static const struct details none;
-    return port && port->inspection ? &port->inspection->details : &none;
+    return port && attributes_get(port_attributes(port, id), id, value);
 }
 
-static void print_details(const struct pane *pane)
+static void put_attribute(const struct pane *pane, const struct port *port, enum attribute id)
 {
-    uint32_t present = details_of(pane->ends[0])->present | details_of(pane->ends[1])->present;
-    if (present)
-        page_rule(pane->page, "Error, discard and FEC details");
-    for (int detail = 0; detail < DETAIL_COUNT; detail++) {
-        if (!(present & 1U << detail))
+    const struct attribute_spec *spec = &attribute_specs[id];
+    struct attribute_value value;
+    if (!read_attribute(port, id, &value))
+        put_pair(pane, TONE_DIM, "n/a", "");
+    else if (spec->type == TYPE_TEXT)
+        page_cell(pane->page, TONE_PLAIN, end_width(pane, COUNTER_LABEL_WIDTH), ALIGN_RIGHT,
+                  value.text);
+    else if (spec->type == TYPE_REAL)
+        put_pair(pane, TONE_PLAIN, isnan(value.real) ? "?" : text_of("%.4g", value.real).s,
+                 spec->unit);
+    else
+        put_pair(pane, value.whole ? TONE_PLAIN : TONE_DIM, total_text(pane, value.whole, false).s,
+                 spec->unit);
+}
+
+static void print_attributes(const struct pane *pane)
+{
+    bool titled = false;
+    for (enum attribute id = 0; id < ATTRIBUTE_COUNT; id++) {
+        struct attribute_value value;
+        bool shown_above = id == ROUND_TRIP_BY_PATH || id == ROUND_TRIP_BY_LID;
+        if (shown_above || (!read_attribute(pane->ends[0], id, &value) &&
+                            !read_attribute(pane->ends[1], id, &value)))
             continue;
-        begin_row(pane, detail_names[detail], COUNTER_LABEL_WIDTH);
-        for (int end = 0; end < 2; end++) {
-            const struct details *details = details_of(pane->ends[end]);
-            put_pair(pane, details->value[detail] ? TONE_PLAIN : TONE_DIM,
-                     details->present & 1U << detail
-                         ? total_text(pane, details->value[detail], false).s
-                         : "n/a",
-                     "");
-        }
+        if (!titled)
+            page_rule(pane->page, "Details");
+        titled = true;
+        begin_row(pane, attribute_specs[id].name, COUNTER_LABEL_WIDTH);
+        put_attribute(pane, pane->ends[0], id);
+        put_attribute(pane, pane->ends[1], id);
     }
 }
 
@@ -333,5 +350,5 @@ void link_pane_print_counters(const struct viewing *viewing, const struct port *
         put_counter(&pane, pane.ends[0], counter);
         put_counter(&pane, pane.ends[1], counter);
     }
-    print_details(&pane);
+    print_attributes(&pane);
 }

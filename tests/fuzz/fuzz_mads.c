@@ -27,8 +27,7 @@ static enum delivery receive_spoiled(struct transport *transport, struct packet 
 
 static void decode_as_everything(const uint8_t *bytes, size_t size)
 {
-    static const unsigned details[] = {ATTRIBUTE_ERROR_DETAILS, ATTRIBUTE_DISCARD_DETAILS,
-                                       ATTRIBUTE_FEC_COUNTERS};
+    static const unsigned details[] = {PMA_ERROR_DETAILS, PMA_DISCARD_DETAILS, PMA_FEC_COUNTERS};
     uint8_t data[192] = {0};
     memcpy(data, bytes, LESSER(size, sizeof data));
     node_info_decode(data, &(struct identity){0});
@@ -39,9 +38,8 @@ static void decode_as_everything(const uint8_t *bytes, size_t size)
         details_decode(data, details[i], port_info_extended_uses_rs_fec(data),
                        &(struct details){0});
     }
-    counters_decode(data, ATTRIBUTE_PORT_COUNTERS, offer_decode(data).narrow,
-                    &(struct counter_bank){0});
-    counters_decode(data, ATTRIBUTE_PORT_COUNTERS_EXTENDED, offer_decode(data).wide,
+    counters_decode(data, PMA_PORT_COUNTERS, offer_decode(data).narrow, &(struct counter_bank){0});
+    counters_decode(data, PMA_PORT_COUNTERS_EXTENDED, offer_decode(data).wide,
                     &(struct counter_bank){0});
 }
 

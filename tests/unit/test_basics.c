@@ -2,6 +2,7 @@
 #include "core/base/guid_map.h"
 #include "core/base/hostlist.h"
 #include "core/base/order.h"
+#include "core/ib/attributes.h"
 #include "core/ib/ipoib.h"
 #include "core/model/names.h"
 #include "support/unit.h"
@@ -163,6 +164,33 @@ TEST(the_map_finds_what_was_put_in_it)
     guid_map_free(&map);
 }
 
+TEST(attributes_keep_the_latest_of_each_however_lengths_change)
+{
+    struct attributes attributes = {0};
+    struct attribute_value latest[ATTRIBUTE_COUNT], got;
+    bool known[ATTRIBUTE_COUNT] = {0};
+    uint64_t seed = 1;
+    for (int round = 0; round < 2000; round++) {
+        struct attribute_value value = {random_below(&seed, ATTRIBUTE_COUNT), .text = ""};
+        if (attribute_specs[value.id].type == TYPE_TEXT)
+            memset(value.text, 'a' + round % 26, random_below(&seed, ATTRIBUTE_TEXT_SIZE));
+        else
+            value.whole = random_magnitude(&seed);
+        attributes_put(&attributes, &value);
+        latest[value.id] = value;
+        known[value.id] = true;
+        for (int id = 0; id < ATTRIBUTE_COUNT; id++) {
+            assert_int_equal(attributes_get(&attributes, id, &got), known[id]);
+            if (known[id])
+                assert_memory_equal(got.text, latest[id].text, sizeof got.text);
+        }
+    }
+    attributes_put(&attributes, &(struct attribute_value){FEC_MODE, .text = "a\033[2J"});
+    assert_true(attributes_get(&attributes, FEC_MODE, &got));
+    assert_string_equal(got.text, "a?[2J");
+    free(attributes.bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +206,7 @@ int main(void)
         cmocka_unit_test(host_lists_follow_slurm),
         cmocka_unit_test(the_sort_is_stable_and_puts_the_unknown_last),
         cmocka_unit_test(the_map_finds_what_was_put_in_it),
+        cmocka_unit_test(attributes_keep_the_latest_of_each_however_lengths_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

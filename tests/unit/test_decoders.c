@@ -101,7 +101,7 @@ TEST(counters_come_from_their_own_bytes)
 {
     struct counter_bank bank;
     counters_decode((uint8_t[192]){[5] = 9, [19] = 0x3C, [21] = 5, [23] = 6, [40] = 1},
-                    ATTRIBUTE_PORT_COUNTERS, NARROW_COUNTERS, &bank);
+                    PMA_PORT_COUNTERS, NARROW_COUNTERS, &bank);
     assert_int_equal(bank.value[SYMBOL_ERRORS], 9);
     assert_int_equal(bank.value[LINK_INTEGRITY_ERRORS], 3);
     assert_int_equal(bank.value[BUFFER_OVERRUNS], 12);
@@ -109,7 +109,7 @@ TEST(counters_come_from_their_own_bytes)
     assert_int_equal(bank.value[VL15_DROPPED], 6);
     assert_int_equal(bank.value[XMIT_WAIT], 1 << 24);
     counters_decode((uint8_t[192]){[8] = 0xC0, [15] = 1, [79] = 2, [175] = 3},
-                    ATTRIBUTE_PORT_COUNTERS_EXTENDED, ALL_COUNTERS, &bank);
+                    PMA_PORT_COUNTERS_EXTENDED, ALL_COUNTERS, &bank);
     assert_int_equal(bank.value[XMIT_DATA], 0xC000000000000001);
     assert_int_equal(bank.value[SYMBOL_ERRORS], 2);
     assert_int_equal(bank.value[XMIT_WAIT], 3);
@@ -118,7 +118,7 @@ TEST(counters_come_from_their_own_bytes)
 TEST(clearing_xmit_wait_selects_that_alone)
 {
     uint8_t data[64] = {0}, expected[64] = {[18] = 1};
-    counters_select(data, ATTRIBUTE_PORT_COUNTERS, COUNTER_BIT(XMIT_WAIT));
+    counters_select(data, PMA_PORT_COUNTERS, COUNTER_BIT(XMIT_WAIT));
     assert_memory_equal(data, expected, sizeof data);
 }
 
@@ -126,8 +126,8 @@ TEST(the_two_fec_layouts_are_told_apart)
 {
     uint8_t data[192] = {[47] = 2, [51] = 3, [143] = 70, [147] = 4};
     struct details plain = {0}, reed_solomon = {0};
-    details_decode(data, ATTRIBUTE_FEC_COUNTERS, false, &plain);
-    details_decode(data, ATTRIBUTE_FEC_COUNTERS, true, &reed_solomon);
+    details_decode(data, PMA_FEC_COUNTERS, false, &plain);
+    details_decode(data, PMA_FEC_COUNTERS, true, &reed_solomon);
     assert_int_equal(plain.value[DETAIL_FEC_CORRECTED_BLOCKS], 5);
     assert_int_equal(reed_solomon.value[DETAIL_FEC_CORRECTED_BLOCKS], 70);
     assert_int_equal(reed_solomon.value[DETAIL_FEC_LOST_BLOCKS], 4);

@@ -233,11 +233,12 @@ TEST(a_watched_link_is_read_ten_times_a_second_and_the_rest_keeps_its_pace)
     const struct port *port = port_called(rig->fabric, "leaf2/1");
     prober_watch(rig->prober, &(struct port_key[]){port_key(port)}[0], 1);
     rig_run(rig, 3);
-    assert_in_range(port->inspection->trace->count, 28, 30);
-    assert_near(trace_point(port->inspection->trace, 0)->tx, QUARTER_OF_HDR, 0.01);
+    assert_in_range(port->trace->count, 28, 30);
+    assert_near(trace_point(port->trace, 0)->tx, QUARTER_OF_HDR, 0.01);
     assert_near(to_seconds(port->activity->meter.interval.span), 1, 0.01);
-    assert_true(port->inspection->ping.by_path > 0 && port->inspection->ping.by_lid > 0);
-    assert_int_equal(port->inspection->details.value[DETAIL_LOCAL_PHYSICAL], 7);
+    assert_true(port_attribute(port, ROUND_TRIP_BY_PATH) > 0 &&
+                port_attribute(port, ROUND_TRIP_BY_LID) > 0);
+    assert_near(port_attribute(port, LOCAL_PHYSICAL_ERRORS), 7, 0);
     rig_free(rig);
 }
 

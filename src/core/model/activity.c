@@ -84,15 +84,6 @@ void fabric_mark(struct fabric *fabric)
     fabric->version++;
 }
 
-struct inspection *port_inspection(struct port *port)
-{
-    if (!port->inspection) {
-        port->inspection = NEW(struct inspection);
-        port->inspection->ping = (struct ping){NOT_ASKED, NOT_ASKED};
-    }
-    return port->inspection;
-}
-
 /* Traces are large, so the one that has gone longest without a sample makes room. */
 static void start_trace(struct fabric *fabric, struct port *port)
 {
@@ -101,20 +92,20 @@ static void start_trace(struct fabric *fabric, struct port *port)
     } else {
         struct port **oldest = fabric->traced.items;
         FOR_EACH (traced, &fabric->traced)
-            if ((*traced)->inspection->trace->meter.time < (*oldest)->inspection->trace->meter.time)
+            if ((*traced)->trace->meter.time < (*oldest)->trace->meter.time)
                 oldest = traced;
-        trace_free((*oldest)->inspection->trace);
-        (*oldest)->inspection->trace = NULL;
+        trace_free((*oldest)->trace);
+        (*oldest)->trace = NULL;
         *oldest = port;
     }
-    port->inspection->trace = NEW(struct trace);
+    port->trace = NEW(struct trace);
 }
 
 void update_trace(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
-    if (!port_inspection(port)->trace)
+    if (!port->trace)
         start_trace(fabric, port);
-    struct trace *trace = port->inspection->trace;
+    struct trace *trace = port->trace;
     const struct tally *interval = &trace->meter.interval;
     meter_sample(&trace->meter, reading->time, &reading->counters);
     if (!interval->span || interval->span > SECOND)

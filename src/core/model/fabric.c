@@ -24,10 +24,9 @@ static void port_free(struct port *port)
 {
     if (port->activity)
         meter_release(&port->activity->meter);
-    if (port->inspection)
-        trace_free(port->inspection->trace);
+    trace_free(port->trace);
     free(port->activity);
-    free(port->inspection);
+    free(port->attributes.bytes);
     free(port->silence);
     free(port->access);
     free(port);
@@ -39,6 +38,7 @@ void fabric_clear(struct fabric *fabric)
         port_free(*port);
     FOR_EACH (node, &fabric->nodes) {
         free((*node)->ports);
+        free((*node)->attributes.bytes);
         free(*node);
     }
     guid_map_free(&fabric->by_guid);
@@ -79,7 +79,7 @@ struct node *fabric_ensure_node(struct fabric *fabric, uint64_t guid)
     if (node || !guid || fabric->nodes.count >= MAX_NODES)
         return node;
     node = NEW(struct node);
-    *node = (struct node){.guid = guid, .index = fabric->nodes.count, .tick = -1};
+    *node = (struct node){.guid = guid, .index = fabric->nodes.count};
     VECTOR_ADD(&fabric->nodes, node);
     guid_map_put(&fabric->by_guid, guid, node);
     node_rename(fabric, node);

@@ -21,7 +21,7 @@ struct node {
     struct node_info info;
     struct port **ports; /* by number; NULL where nothing was heard of one */
     int port_slots;
-    int tick;               /* PortSamplesControl.Tick, or -1 */
+    struct attributes attributes;
     bool is_aggregation;    /* the SHARP engine inside a switch: an adapter, but no host */
     uint16_t forwarded_lid; /* the last forwarding entry read from this switch */
     uint8_t forwarded_to;
@@ -49,13 +49,6 @@ struct activity {
     struct peaks peaks;
     struct meter meter;
     struct history history;
-};
-
-/* What a port has once it has been looked at closely. */
-struct inspection {
-    struct ping ping;
-    struct details details;
-    struct trace *trace;
 };
 
 /* A port whose link is up and leads nowhere. */
@@ -101,7 +94,8 @@ struct port {
     struct port_info info;
     struct outages outages;
     struct figures latest; /* of the interval that ended with that sample */
-    struct inspection *inspection;
+    struct trace *trace;   /* once it has been watched */
+    struct attributes attributes;
     micros state_since; /* 0 if it was so from the start */
 };
 
@@ -142,7 +136,6 @@ struct fabric {
     const struct port *master; /* the subnet manager's port, as last seen */
     enum sm_state sm;
     struct groups groups;
-    struct pcie_link pcie;
     micros reroute_began; /* when counter queries began to fail in bulk, or 0 */
 
     finding_list findings; /* the gravest first */
@@ -187,7 +180,7 @@ static inline struct port *node_port_after(const struct node *node, int number)
 static inline struct port *port_in_pass(struct port *const *ports, size_t at, size_t count)
 {
     if (at + PORTS_AHEAD < count)
-        prefetch(ports[at + PORTS_AHEAD], offsetof(struct port, inspection));
+        prefetch(ports[at + PORTS_AHEAD], offsetof(struct port, trace));
     return at < count ? ports[at] : NULL;
 }
 
@@ -228,6 +221,18 @@ static inline bool port_faces_host(const struct port *port)
 const struct port *port_home(const struct port *port);
 /* 0 if it has none. */
 unsigned port_lid(const struct port *port);
+
+/* Where an attribute is kept: with the port, or with its node. */
+static inline const struct attributes *port_attributes(const struct port *port, enum attribute id)
+{
+    return attribute_specs[id].owner == OF_NODE ? &port->node->attributes : &port->attributes;
+}
+
+/* NaN if it is not known. */
+static inline double port_attribute(const struct port *port, enum attribute id)
+{
+    return attributes_number(port_attributes(port, id), id);
+}
 
 /* The width or speed that the link runs at; 0 if it is down or that is not known. */
 unsigned link_active(const struct port *port, enum aspect aspect);

@@ -47,10 +47,9 @@ double tally_sum(const struct tally *tally, counter_set counters)
 /* Quantum switches, the first with HDR, tick by the port; older ones by the lane. */
 static double bytes_a_tick(const struct port *port)
 {
-    if (!node_is_switch(port->node) || port->node->tick < 0)
-        return NAN;
-    bool by_port = port->info.lanes[SPEED].supported >= SPEED_HDR || port->node->tick == 7;
-    return (port->node->tick + 1) * (by_port ? 1 : width_lane_count(link_active(port, WIDTH)));
+    double tick = node_is_switch(port->node) ? port_attribute(port, SAMPLE_TICK) : NAN;
+    bool by_port = port->info.lanes[SPEED].supported >= SPEED_HDR || tick == 7;
+    return (tick + 1) * (by_port ? 1 : width_lane_count(link_active(port, WIDTH)));
 }
 
 struct figures tally_figures(const struct tally *tally, const struct port *port)
@@ -87,8 +86,7 @@ bool figures_congested(const struct figures *figures, const struct policy *polic
 
 double port_retransmission(const struct port *port)
 {
-    return port->inspection ? (double)port->inspection->details.value[DETAIL_MAX_RETRANSMISSION]
-                            : 0;
+    return fmax(port_attribute(port, MAX_RETRANSMISSION), 0);
 }
 
 counter_set port_alarming_errors(const struct fabric *fabric, const struct port *port)

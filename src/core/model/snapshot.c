@@ -17,14 +17,16 @@ static void unshare_port(const struct fabric *copy, struct port *port)
     port->peer = twin(copy, port->peer);
     UNSHARE(port->silence);
     UNSHARE(port->access);
+    port->attributes.bytes = duplicate(port->attributes.bytes, port->attributes.size);
     if (UNSHARE(port->activity))
         meter_unshare(&port->activity->meter);
-    if (UNSHARE(port->inspection) && UNSHARE(port->inspection->trace))
-        meter_unshare(&port->inspection->trace->meter);
+    if (UNSHARE(port->trace))
+        meter_unshare(&port->trace->meter);
 }
 
 static void unshare_node(struct fabric *copy, struct node *node)
 {
+    node->attributes.bytes = duplicate(node->attributes.bytes, node->attributes.size);
     node->ports = duplicate(node->ports, node->port_slots * sizeof *node->ports);
     for (int number = 0; number < node->port_slots; number++)
         node->ports[number] = twin(copy, node->ports[number]);

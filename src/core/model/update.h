@@ -26,4 +26,3 @@ void count_outages(struct fabric *fabric, struct port *port);
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading);
 void update_trace(struct fabric *fabric, struct port *port, const struct reading *reading);
 void close_interval(struct fabric *fabric);
-struct inspection *port_inspection(struct port *port);

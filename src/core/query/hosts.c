@@ -82,7 +82,7 @@ void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
     FOR_EACH_PORT_IN (port, &fabric->listed) {
         if (!selection_has_link(selection, port) || !selection_has_host(selection, port))
             continue;
-        prefetch(port->peer, offsetof(struct port, inspection));
+        prefetch(port->peer, offsetof(struct port, trace));
         struct host *host = host_of(summary, port);
         struct figures figures = port_figures(fabric, port, scope);
         double inbound = port->peer ? port_figures(fabric, port->peer, scope).ratio : NAN;

@@ -37,11 +37,11 @@ struct model_port *agents_address(struct model *model, struct packet *request)
 
     unsigned ailments = port->node->ailments, attribute = field(request, IB_MAD_ATTRID_F);
     bool ignored =
-        ailments & ANSWERS_ONLY_NODE_INFO && !(is_smp(request) && attribute == ATTRIBUTE_NODE_INFO);
+        ailments & ANSWERS_ONLY_NODE_INFO && !(is_smp(request) && attribute == SMP_NODE_INFO);
     if (is_smp(request))
         ignored |= ailments & IGNORES_SMPS ||
                    mad_get_field64(request->mad, 0, IB_MAD_MKEY_F) != model->m_key ||
-                   (attribute == ATTRIBUTE_SM_INFO && port->node != model->manager);
+                   (attribute == SMP_SM_INFO && port->node != model->manager);
     else if (class == IB_SA_CLASS)
         ignored |= port->node != model->manager || model->administrator_silent;
     else
@@ -95,7 +95,7 @@ static unsigned answer_about_port(struct model_port *arrival, struct packet *pac
         return BAD_VALUE;
     struct model_port *port =
         number || node->identity.info.type == NODE_SWITCH ? &node->ports[number] : arrival;
-    bool is_port_info = field(packet, IB_MAD_ATTRID_F) == ATTRIBUTE_PORT_INFO;
+    bool is_port_info = field(packet, IB_MAD_ATTRID_F) == SMP_PORT_INFO;
     if (is_port_info && field(packet, IB_MAD_METHOD_F) == IB_MAD_METHOD_SET)
         change_port(port, data);
     memset(data, 0, IB_SMP_DATA_SIZE);
@@ -118,23 +118,23 @@ static unsigned answer_smp(struct model_port *arrival, struct packet *packet)
     identity.port_guid += is_switch ? 0 : arrival->number;
 
     switch (field(packet, IB_MAD_ATTRID_F)) {
-    case ATTRIBUTE_NODE_DESCRIPTION:
+    case SMP_NODE_DESCRIPTION:
         memcpy(data, node->description, IB_SMP_DATA_SIZE);
         return OK;
-    case ATTRIBUTE_NODE_INFO:
+    case SMP_NODE_INFO:
         node_info_encode(data, &identity);
         return OK;
-    case ATTRIBUTE_SWITCH_INFO:
+    case SMP_SWITCH_INFO:
         switch_info_encode(data, true, node->model->top_lid);
         return is_switch ? OK : UNSUPPORTED;
-    case ATTRIBUTE_PORT_INFO:
-    case ATTRIBUTE_MELLANOX_PORT_INFO:
+    case SMP_PORT_INFO:
+    case SMP_MELLANOX_PORT_INFO:
         return answer_about_port(arrival, packet, data);
-    case ATTRIBUTE_FORWARDING_TABLE:
+    case SMP_FORWARDING_TABLE:
         for (int i = 0; is_switch && i < LIDS_A_BLOCK; i++)
             data[i] = model_exit(node, field(packet, IB_MAD_ATTRMOD_F) * LIDS_A_BLOCK + i);
         return is_switch ? OK : UNSUPPORTED;
-    case ATTRIBUTE_SM_INFO:
+    case SMP_SM_INFO:
         mad_set_field64(data, 0, IB_SMINFO_GUID_F, identity.port_guid);
         mad_set_field(data, 0, IB_SMINFO_STATE_F, SM_STATE_MASTER);
         return OK;
@@ -146,7 +146,7 @@ static unsigned answer_smp(struct model_port *arrival, struct packet *packet)
 static unsigned answer_counters(struct model_port *port, struct packet *packet, uint8_t *data)
 {
     unsigned attribute = field(packet, IB_MAD_ATTRID_F);
-    bool wide = attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED;
+    bool wide = attribute == PMA_PORT_COUNTERS_EXTENDED;
     struct counter_sample sample;
     if (field(packet, IB_MAD_METHOD_F) == IB_MAD_METHOD_SET) {
         counter_set selected = counters_selected(data, attribute);
@@ -163,7 +163,7 @@ static unsigned answer_performance(struct model_node *node, struct packet *packe
     unsigned number = mad_get_field(data, 0, IB_PC_PORT_SELECT_F),
              attribute = field(packet, IB_MAD_ATTRID_F);
     struct offer offer = model_offer(node);
-    if (attribute == ATTRIBUTE_CLASS_PORT_INFO) {
+    if (attribute == PMA_CLASS_PORT_INFO) {
         offer_encode(data, &offer);
         return OK;
     }
@@ -172,21 +172,21 @@ static unsigned answer_performance(struct model_node *node, struct packet *packe
 
     struct model_port *port = &node->ports[number];
     switch (attribute) {
-    case ATTRIBUTE_PORT_COUNTERS:
-    case ATTRIBUTE_PORT_COUNTERS_EXTENDED:
+    case PMA_PORT_COUNTERS:
+    case PMA_PORT_COUNTERS_EXTENDED:
         return answer_counters(port, packet, data);
-    case ATTRIBUTE_SAMPLES_CONTROL:
+    case PMA_SAMPLES_CONTROL:
         mad_set_field(data, 0, IB_PSC_TICK_F, MODEL_TICK_BYTES - 1);
         return OK;
-    case ATTRIBUTE_ERROR_DETAILS:
+    case PMA_ERROR_DETAILS:
         mad_set_field(data, 0, IB_PC_RCV_LOCAL_PHY_ERR_F,
                       LESSER(port->errors[RCV_ERRORS], UINT16_MAX));
         return OK;
-    case ATTRIBUTE_DISCARD_DETAILS:
+    case PMA_DISCARD_DETAILS:
         mad_set_field(data, 0, IB_PC_XMT_SW_HOL_DISC_F,
                       LESSER(port->errors[XMIT_DISCARDS], UINT16_MAX));
         return OK;
-    case ATTRIBUTE_FEC_COUNTERS:
+    case PMA_FEC_COUNTERS:
         mad_set_field(data, 0, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F,
                       port->errors[SYMBOL_ERRORS] * 40);
         mad_set_field(data, 0, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F, port->errors[RCV_ERRORS]);
@@ -199,7 +199,7 @@ static unsigned answer_performance(struct model_node *node, struct packet *packe
 static unsigned answer_administration(const struct model *model, struct packet *packet)
 {
     struct group wanted;
-    if (field(packet, IB_MAD_ATTRID_F) != ATTRIBUTE_GROUP_RECORD ||
+    if (field(packet, IB_MAD_ATTRID_F) != SA_GROUP_RECORD ||
         field(packet, IB_MAD_METHOD_F) != IB_MAD_METHOD_GET)
         return UNSUPPORTED;
     if (!group_decode(packet->mad + IB_SA_DATA_OFFS, &wanted) ||

@@ -67,7 +67,7 @@ static void on_fec_mode(void *context, void *subject, const struct answer *answe
     struct checkup *checkup = subject;
     if (answer->outcome == ANSWERED) {
         checkup->rs_fec = port_info_extended_uses_rs_fec(answer->data);
-        ask_details(context, checkup, ATTRIBUTE_FEC_COUNTERS);
+        ask_details(context, checkup, PMA_FEC_COUNTERS);
     }
     leave(context, checkup);
 }
@@ -80,10 +80,10 @@ static void ask_fec(struct prober *prober, struct checkup *checkup)
         return;
     if (endpoint->poll.offer.rs_fec && offers_port_info_extended(endpoint->capabilities))
         ask(prober, checkup,
-            (struct query){SMP_BY_PATH, ATTRIBUTE_PORT_INFO_EXTENDED, checkup->port->number},
+            (struct query){SMP_BY_PATH, SMP_PORT_INFO_EXTENDED, checkup->port->number},
             on_fec_mode);
     else
-        ask_details(prober, checkup, ATTRIBUTE_FEC_COUNTERS);
+        ask_details(prober, checkup, PMA_FEC_COUNTERS);
 }
 
 static void begin_checkup(struct prober *prober, struct map_port *port)
@@ -94,12 +94,12 @@ static void begin_checkup(struct prober *prober, struct map_port *port)
     prober->focus.checkups++;
     walk_inspect(prober, port);
     if (endpoint->reachable)
-        ask(prober, checkup, (struct query){SMP_BY_PATH, ATTRIBUTE_NODE_INFO}, on_ping);
+        ask(prober, checkup, (struct query){SMP_BY_PATH, SMP_NODE_INFO}, on_ping);
     if (endpoint->address.lid)
-        ask(prober, checkup, (struct query){SMP_BY_LID, ATTRIBUTE_NODE_INFO}, on_ping);
+        ask(prober, checkup, (struct query){SMP_BY_LID, SMP_NODE_INFO}, on_ping);
     if (sweep_can_read(prober, endpoint) && sampler_may_ask_optional(prober, endpoint)) {
-        ask_details(prober, checkup, ATTRIBUTE_ERROR_DETAILS);
-        ask_details(prober, checkup, ATTRIBUTE_DISCARD_DETAILS);
+        ask_details(prober, checkup, PMA_ERROR_DETAILS);
+        ask_details(prober, checkup, PMA_DISCARD_DETAILS);
         ask_fec(prober, checkup);
     }
     leave(prober, checkup);
@@ -162,8 +162,8 @@ static void trace_from(struct prober *prober, struct map_port *arrival)
         return;
     focus->tracing = true;
     prober_ask(prober, arrival->endpoint,
-               &(struct query){SMP_BY_PATH, ATTRIBUTE_FORWARDING_TABLE,
-                               focus->traced_lid / LIDS_A_BLOCK, .urgent = true},
+               &(struct query){SMP_BY_PATH, SMP_FORWARDING_TABLE, focus->traced_lid / LIDS_A_BLOCK,
+                               .urgent = true},
                on_forwarding_block, arrival->node);
 }
 

@@ -190,8 +190,7 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
         return;
     }
     ask_beyond(prober, facing, &node->channel,
-               (struct query){SMP_BY_PATH, ATTRIBUTE_PORT_INFO, endpoint->home->number},
-               on_home_info);
+               (struct query){SMP_BY_PATH, SMP_PORT_INFO, endpoint->home->number}, on_home_info);
 }
 
 void greet(struct prober *prober, struct map_port *facing)
@@ -211,7 +210,7 @@ void greet(struct prober *prober, struct map_port *facing)
         return;
     }
     /* Greeting at once spares the other end of a link from greeting us as well. */
-    struct query query = {SMP_BY_PATH, ATTRIBUTE_NODE_INFO, .tries = facing->silence ? 1 : 0,
+    struct query query = {SMP_BY_PATH, SMP_NODE_INFO, .tries = facing->silence ? 1 : 0,
                           .urgent = !facing->silence};
     ask_beyond(prober, facing, &prober->walk.frontier, query, on_node_info);
 }

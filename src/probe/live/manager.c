@@ -46,7 +46,7 @@ static void ask_groups(struct prober *prober)
         group_encode(record, (struct group){.pkey = local->pkeys[i]});
         manager->pending++;
         engine_ask(prober->engine, &manager->channel, &manager->administrator,
-                   &(struct query){ADMINISTRATION, ATTRIBUTE_GROUP_RECORD,
+                   &(struct query){ADMINISTRATION, SA_GROUP_RECORD,
                                    .component_mask = COMPONENT_MGID, .payload = record},
                    on_group, NULL);
     }
@@ -125,8 +125,8 @@ void manager_step(struct prober *prober, micros now)
         if (endpoint->reachable &&
             (named || (endpoint->home->info.is_sm && manager->pending < MOST_CANDIDATES))) {
             manager->pending++;
-            prober_ask(prober, endpoint, &(struct query){SMP_BY_PATH, ATTRIBUTE_SM_INFO},
-                       on_sm_info, endpoint);
+            prober_ask(prober, endpoint, &(struct query){SMP_BY_PATH, SMP_SM_INFO}, on_sm_info,
+                       endpoint);
         }
     }
     manager->asked = manager->pending;

@@ -21,7 +21,7 @@ static void on_counters(void *context, void *subject, const struct answer *answe
 static void ask(struct prober *prober, struct job *job, int bank)
 {
     struct query query = {PERFORMANCE,
-                          bank == WIDE ? ATTRIBUTE_PORT_COUNTERS_EXTENDED : ATTRIBUTE_PORT_COUNTERS,
+                          bank == WIDE ? PMA_PORT_COUNTERS_EXTENDED : PMA_PORT_COUNTERS,
                           .port_select = job->port->number,
                           .urgent = job->reading.kind == READING_ZOOM || job->repeats};
     job->awaited++;
@@ -60,7 +60,7 @@ static void on_counters(void *context, void *subject, const struct answer *answe
     struct job *job = subject;
     struct offer *offer = &job->port->endpoint->poll.offer;
     struct counter_sample *sample = &job->reading.counters;
-    bool wide = answer->query->attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED;
+    bool wide = answer->query->attribute == PMA_PORT_COUNTERS_EXTENDED;
 
     if (answer->outcome == ANSWERED && counters_are_plausible(answer->data, job->port->number)) {
         counters_decode(answer->data, answer->query->attribute, wide ? offer->wide : offer->narrow,

@@ -66,7 +66,7 @@ static void ask_offer(struct prober *prober, struct endpoint *endpoint)
     poll->asking_offer = true;
     prober->sweeper.offers_pending++;
     prober_ask(prober, endpoint,
-               &(struct query){PERFORMANCE, ATTRIBUTE_CLASS_PORT_INFO, .tries = poll->mute ? 1 : 0},
+               &(struct query){PERFORMANCE, PMA_CLASS_PORT_INFO, .tries = poll->mute ? 1 : 0},
                on_offer, endpoint);
 }
 
@@ -111,10 +111,10 @@ static void follow_hints(struct prober *prober, struct map_port *port,
     if (!poll->tick_asked && map_is_switch(port->node) && either(sample, XMIT_WAIT)) {
         poll->tick_asked = true;
         if (sampler_may_ask_optional(prober, port->endpoint))
-            prober_ask(prober, port->endpoint,
-                       &(struct query){PERFORMANCE, ATTRIBUTE_SAMPLES_CONTROL,
-                                       .port_select = port->number},
-                       on_tick, port->node);
+            prober_ask(
+                prober, port->endpoint,
+                &(struct query){PERFORMANCE, PMA_SAMPLES_CONTROL, .port_select = port->number},
+                on_tick, port->node);
     }
 }
 

@@ -99,7 +99,7 @@ static void take_port_info(struct prober *prober, struct map_port *port, struct 
     port->misses = 0;
 
     if (prober->config.ask_fdr10 && may_be_fdr10(&port->node->info, info) && (changed || suspect)) {
-        ask(prober, port, ATTRIBUTE_MELLANOX_PORT_INFO, port->number, on_fdr10);
+        ask(prober, port, SMP_MELLANOX_PORT_INFO, port->number, on_fdr10);
     } else if (changed) {
         port->fdr10 = (struct lanes){0};
         emit_port(prober, port);
@@ -143,9 +143,9 @@ bool walk_welcome(struct prober *prober, struct endpoint *endpoint, struct map_p
         prober->paths.stale |= !is_new && map_is_switch(home->node); /* more may lie behind it */
     }
     take_port_info(prober, home, &info);
-    ask(prober, home, ATTRIBUTE_NODE_DESCRIPTION, 0, on_description);
+    ask(prober, home, SMP_NODE_DESCRIPTION, 0, on_description);
     if (is_new && map_is_switch(home->node))
-        ask(prober, home, ATTRIBUTE_SWITCH_INFO, 0, on_switch_info);
+        ask(prober, home, SMP_SWITCH_INFO, 0, on_switch_info);
 
     for (struct map_port *port = home + 1; port <= last_port(endpoint); port++) {
         port->suspect |= returns && !is_new;
@@ -217,7 +217,7 @@ void walk_inspect(struct prober *prober, struct map_port *port)
     if (port->inspecting || !port->endpoint || !port->endpoint->reachable || prober->closing)
         return;
     port->inspecting = true;
-    ask(prober, port, ATTRIBUTE_PORT_INFO, port->number, on_port_info);
+    ask(prober, port, SMP_PORT_INFO, port->number, on_port_info);
 }
 
 void walk_recheck(struct prober *prober, struct map_port *port)
@@ -257,7 +257,7 @@ static void on_local_identity(void *context, void *subject, const struct answer 
     prober->map.local = local;
     prober_emit(prober, &(struct reading){READING_LOCAL, 0, map_key(local->home)});
     local->home->inspecting = true;
-    ask(prober, local->home, ATTRIBUTE_PORT_INFO, local->home->number, on_port_info);
+    ask(prober, local->home, SMP_PORT_INFO, local->home->number, on_port_info);
 }
 
 void walk_start(struct prober *prober)
@@ -266,7 +266,7 @@ void walk_start(struct prober *prober)
     walk->frontier.unlimited = true;
     walk->pending++;
     engine_ask(prober->engine, &walk->frontier, &walk->here,
-               &(struct query){SMP_BY_PATH, ATTRIBUTE_NODE_INFO}, on_local_identity, NULL);
+               &(struct query){SMP_BY_PATH, SMP_NODE_INFO}, on_local_identity, NULL);
 }
 
 bool walk_is_settled(const struct prober *prober)

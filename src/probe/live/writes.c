@@ -92,7 +92,7 @@ static void on_port_set(void *context, void *subject, const struct answer *answe
                          describe(&deed->action).s)
                      .s);
     else
-        ask(context, deed, (struct query){SMP_BY_PATH, ATTRIBUTE_PORT_INFO, deed->port->number},
+        ask(context, deed, (struct query){SMP_BY_PATH, SMP_PORT_INFO, deed->port->number},
             on_read_back);
 }
 
@@ -119,7 +119,7 @@ static void on_fresh_port_info(void *context, void *subject, const struct answer
     uint32_t modifier =
         deed->port->number | (has_extended_speeds(capabilities) ? ANNOUNCE_EXTENDED_SPEEDS : 0);
     ask(context, deed,
-        (struct query){SMP_BY_PATH, ATTRIBUTE_PORT_INFO, modifier, .is_set = true,
+        (struct query){SMP_BY_PATH, SMP_PORT_INFO, modifier, .is_set = true,
                        .payload = answer->data},
         on_port_set);
 }
@@ -142,7 +142,7 @@ static void on_counters_read_back(void *context, void *subject, const struct ans
     struct counter_bank bank;
     uint64_t errors = 0;
     if (answer->outcome == ANSWERED) {
-        counters_decode(answer->data, ATTRIBUTE_PORT_COUNTERS,
+        counters_decode(answer->data, PMA_PORT_COUNTERS,
                         deed->port->endpoint->poll.offer.narrow & ERROR_COUNTERS, &bank);
         FOR_EACH_COUNTER (counter, bank.present)
             errors += bank.value[counter];
@@ -163,7 +163,7 @@ static void on_cleared(void *context, void *subject, const struct answer *answer
         conclude(context, deed, "clear counters: not sent.");
     else
         ask(context, deed,
-            (struct query){PERFORMANCE, ATTRIBUTE_PORT_COUNTERS, .port_select = deed->port->number},
+            (struct query){PERFORMANCE, PMA_PORT_COUNTERS, .port_select = deed->port->number},
             on_counters_read_back);
 }
 
@@ -181,14 +181,13 @@ static void on_identity(void *context, void *subject, const struct answer *answe
                          describe(&deed->action).s)
                      .s);
     } else if (deed->action.kind != ACTION_CLEAR) {
-        ask(context, deed, (struct query){SMP_BY_PATH, ATTRIBUTE_PORT_INFO, port->number},
+        ask(context, deed, (struct query){SMP_BY_PATH, SMP_PORT_INFO, port->number},
             on_fresh_port_info);
     } else {
         deed->awaited = offer->wide ? 2 : 1;
-        send_clear(context, port, ATTRIBUTE_PORT_COUNTERS, offer->narrow, on_cleared, deed);
+        send_clear(context, port, PMA_PORT_COUNTERS, offer->narrow, on_cleared, deed);
         if (offer->wide)
-            send_clear(context, port, ATTRIBUTE_PORT_COUNTERS_EXTENDED, offer->wide, on_cleared,
-                       deed);
+            send_clear(context, port, PMA_PORT_COUNTERS_EXTENDED, offer->wide, on_cleared, deed);
     }
 }
 
@@ -237,8 +236,7 @@ static void begin(struct prober *prober, const struct action *action, struct map
     struct deed *deed = NEW(struct deed);
     *deed = (struct deed){*action, port, ANSWERED};
     ask(prober, deed,
-        (struct query){action->kind == ACTION_CLEAR ? SMP_BY_LID : SMP_BY_PATH,
-                       ATTRIBUTE_NODE_INFO},
+        (struct query){action->kind == ACTION_CLEAR ? SMP_BY_LID : SMP_BY_PATH, SMP_NODE_INFO},
         on_identity);
 }
 
@@ -261,10 +259,10 @@ static void on_relieved(void *context, void *subject, const struct answer *answe
     memcpy(payload, answer->query->payload, sizeof payload);
     /* With no answer we do not know, and the next sample will look like anyone's reset. */
     if (answer->outcome == ANSWERED) {
-        prober_emit(prober,
-                    &(struct reading){
-                        READING_CLEARED, 0, map_key(port),
-                        .cleared = {counters_selected(payload, ATTRIBUTE_PORT_COUNTERS), 0, true}});
+        prober_emit(
+            prober,
+            &(struct reading){READING_CLEARED, 0, map_key(port),
+                              .cleared = {counters_selected(payload, PMA_PORT_COUNTERS), 0, true}});
         if (!port->relieved)
             sink_put_note(&prober->sink, prober_now(prober), map_key(port), false,
                           "cleared a counter that was nearly full, and will again as needed; our "
@@ -284,6 +282,6 @@ bool writes_relieve(struct prober *prober, struct map_port *port,
         if (sample->narrow.value[counter] > counter_narrow_limit(counter) / 4 * 3)
             nearly_full |= COUNTER_BIT(counter);
     if (nearly_full)
-        send_clear(prober, port, ATTRIBUTE_PORT_COUNTERS, nearly_full, on_relieved, port);
+        send_clear(prober, port, PMA_PORT_COUNTERS, nearly_full, on_relieved, port);
     return nearly_full != 0;
 }

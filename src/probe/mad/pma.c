@@ -96,7 +96,7 @@ void counters_decode(uint8_t *data, unsigned attribute, counter_set offered,
 {
     bank->present = offered;
     FOR_EACH_COUNTER (counter, offered) {
-        if (attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED)
+        if (attribute == PMA_PORT_COUNTERS_EXTENDED)
             bank->value[counter] = mad_get_field64(data, 0, fields[counter].wide);
         else if (counter == QP1_DROPPED)
             bank->value[counter] = data[QP1_DROPPED_BYTE] << 8 | data[QP1_DROPPED_BYTE + 1];
@@ -109,7 +109,7 @@ void counters_encode(uint8_t *data, unsigned attribute, const struct counter_ban
 {
     FOR_EACH_COUNTER (counter, bank->present) {
         uint32_t narrow = LESSER(bank->value[counter], counter_narrow_limit(counter));
-        if (attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED) {
+        if (attribute == PMA_PORT_COUNTERS_EXTENDED) {
             mad_set_field64(data, 0, fields[counter].wide, bank->value[counter]);
         } else if (counter == QP1_DROPPED) {
             data[QP1_DROPPED_BYTE] = narrow >> 8;
@@ -122,15 +122,15 @@ void counters_encode(uint8_t *data, unsigned attribute, const struct counter_ban
 
 static uint32_t select_bit(unsigned attribute, enum counter counter)
 {
-    if (attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED)
+    if (attribute == PMA_PORT_COUNTERS_EXTENDED)
         return 1U << fields[counter].wide_select;
     return counter < NARROW_COUNTER_COUNT ? 1U << fields[counter].narrow_select : 0;
 }
 
 static enum MAD_FIELDS second_select_field(unsigned attribute)
 {
-    return attribute == ATTRIBUTE_PORT_COUNTERS_EXTENDED ? IB_PC_EXT_COUNTER_SELECT2_F
-                                                         : IB_PC_COUNTER_SELECT2_F;
+    return attribute == PMA_PORT_COUNTERS_EXTENDED ? IB_PC_EXT_COUNTER_SELECT2_F
+                                                   : IB_PC_COUNTER_SELECT2_F;
 }
 
 void counters_select(uint8_t *data, unsigned attribute, counter_set counters)
@@ -170,9 +170,9 @@ static uint64_t sum_of_lanes(uint8_t *data, enum MAD_FIELDS lane0)
 
 void details_decode(uint8_t *data, unsigned attribute, bool rs_fec, struct details *details)
 {
-    if (attribute == ATTRIBUTE_ERROR_DETAILS) {
+    if (attribute == PMA_ERROR_DETAILS) {
         decode_run(data, IB_PC_RCV_LOCAL_PHY_ERR_F, DETAIL_LOCAL_PHYSICAL, DETAIL_LOOPING, details);
-    } else if (attribute == ATTRIBUTE_DISCARD_DETAILS) {
+    } else if (attribute == PMA_DISCARD_DETAILS) {
         decode_run(data, IB_PC_XMT_INACT_DISC_F, DETAIL_INACTIVE_DISCARDS, DETAIL_HOQ_DISCARDS,
                    details);
     } else if (rs_fec) {

@@ -3,7 +3,7 @@
 
 #include "core/reading.h"
 
-enum { ATTRIBUTE_GROUP_RECORD = 0x38, COMPONENT_MGID = 1, STATUS_NO_RECORDS = 0x0300 };
+enum { SA_GROUP_RECORD = 0x38, COMPONENT_MGID = 1, STATUS_NO_RECORDS = 0x0300 };
 
 /* Writes the group's record; a query needs only its P_Key. */
 void group_encode(uint8_t *record, struct group group);

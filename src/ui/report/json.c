@@ -138,18 +138,19 @@ static json_object *peaks(const struct peaks *highest)
     return object;
 }
 
-static void put_inspection(json_object *object, const struct inspection *inspection)
+static void put_inspection(json_object *object, const struct port *port)
 {
+    struct attribute_value value;
     json_object *details = json_object_new_object();
-    for (int detail = 0; detail < DETAIL_COUNT; detail++)
-        if (inspection->details.present & 1U << detail)
-            put(details, detail_names[detail], whole(inspection->details.value[detail]));
+    for (enum attribute id = 0; id <= MAX_RETRANSMISSION; id++)
+        if (id != FEC_MODE && attributes_get(&port->attributes, id, &value))
+            put(details, attribute_specs[id].name, whole(value.whole));
     put(object, "details", details);
-    if (inspection->ping.by_path == NOT_ASKED)
+    if (!attributes_get(&port->attributes, ROUND_TRIP_BY_PATH, &value))
         return;
     json_object *round_trips = json_object_new_object();
-    put(round_trips, "by_path", seconds(inspection->ping.by_path));
-    put(round_trips, "by_lid", seconds(inspection->ping.by_lid));
+    put(round_trips, "by_path", real(value.real));
+    put(round_trips, "by_lid", real(port_attribute(port, ROUND_TRIP_BY_LID)));
     put(object, "round_trip_seconds", round_trips);
 }
 
@@ -171,8 +172,8 @@ static json_object *port_object(const struct report *report, const struct port *
     put_figures(object, report, port);
     if (report->run)
         put(object, "peak", port->activity ? peaks(&port->activity->peaks) : NULL);
-    if (port->inspection)
-        put_inspection(object, port->inspection);
+    if (port->attributes.size)
+        put_inspection(object, port);
     return object;
 }
 

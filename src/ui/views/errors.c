@@ -44,7 +44,7 @@ static void print_counter(const struct viewing *viewing, const struct row *row, 
 {
     bool roomy = cell->width >= 28;
     if (row->number == RETRANSMISSION)
-        cell->text = text_of("%s", roomy ? detail_names[DETAIL_MAX_RETRANSMISSION] : "Retransmit");
+        cell->text = text_of("%s", roomy ? attribute_specs[MAX_RETRANSMISSION].name : "Retransmit");
     else
         cell->text = text_of("%s", roomy ? counter_types[row->number].name
                                          : counter_types[row->number].brief);

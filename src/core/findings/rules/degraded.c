@@ -48,8 +48,9 @@ void find_degraded_links(struct diagnosis *diagnosis)
         judge_link(diagnosis, port, WIDTH);
         judge_link(diagnosis, port, SPEED);
     }
-    const struct pcie_link *pcie = &fabric->pcie;
-    if (fabric->local && (pcie->speed < pcie->max_speed || pcie->width < pcie->max_width))
+    const struct port *local = fabric->local;
+    if (local && (port_attribute(local, PCIE_SPEED) < port_attribute(local, PCIE_MAX_SPEED) ||
+                  port_attribute(local, PCIE_WIDTH) < port_attribute(local, PCIE_MAX_WIDTH)))
         diagnosis_add(diagnosis, FINDING_PCIE_DEGRADED, SEVERITY_WARNING, fabric->local);
 }
 
@@ -98,12 +99,13 @@ void explain_sm_overwrites(const struct fabric *fabric, const struct finding *fi
 void explain_pcie_degraded(const struct fabric *fabric, const struct finding *finding,
                            struct explanation *out)
 {
-    const struct pcie_link *pcie = &fabric->pcie;
+    const struct port *port = finding->port;
     text_add(
         &out->what,
-        "The PCIe link of this host's adapter, %s, runs at %g GT/s x%u of a possible %g GT/s x%u.",
-        finding->port->node->name, pcie->speed / 10.0, pcie->width, pcie->max_speed / 10.0,
-        pcie->max_width);
+        "The PCIe link of this host's adapter, %s, runs at %g GT/s x%g of a possible %g GT/s x%g.",
+        finding->port->node->name, port_attribute(port, PCIE_SPEED),
+        port_attribute(port, PCIE_WIDTH), port_attribute(port, PCIE_MAX_SPEED),
+        port_attribute(port, PCIE_MAX_WIDTH));
     text_add(&out->next, "Check that the slot offers as much (lspci -vv), and reseat the card; "
                          "this can make the host a slow receiver.");
 }

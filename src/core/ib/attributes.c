@@ -1,0 +1,84 @@
+#include "core/ib/attributes.h"
+
+#include <math.h>
+#include <string.h>
+
+#define ATTRIBUTE_SPEC(id, owner, type, unit, period, watched_period, name) \
+    {owner, type, unit, period, watched_period, name},
+
+const struct attribute_spec attribute_specs[ATTRIBUTE_COUNT] = {ATTRIBUTE_TABLE(ATTRIBUTE_SPEC)};
+
+/* A packed value is its attribute, its length, and that many bytes. */
+enum { ID, LENGTH, CONTENT };
+
+static_assert(ATTRIBUTE_COUNT <= UINT8_MAX, "a packed value names its attribute in one byte");
+
+int attribute_named(const char *name)
+{
+    for (int id = 0; id < ATTRIBUTE_COUNT; id++)
+        if (!strcmp(name, attribute_specs[id].name))
+            return id;
+    return -1;
+}
+
+static uint8_t *find(const struct attributes *attributes, enum attribute id)
+{
+    for (uint32_t at = 0; at < attributes->size; at += CONTENT + attributes->bytes[at + LENGTH])
+        if (attributes->bytes[at + ID] == id)
+            return attributes->bytes + at;
+    return NULL;
+}
+
+static void drop(struct attributes *attributes, uint8_t *packed)
+{
+    const uint8_t *next = packed + CONTENT + packed[LENGTH];
+    memmove(packed, next, attributes->bytes + attributes->size - next);
+    attributes->size -= next - packed;
+}
+
+static uint8_t *append(struct attributes *attributes, enum attribute id, size_t length)
+{
+    attributes->bytes = reallocate(attributes->bytes, attributes->size + CONTENT + length, 1);
+    uint8_t *packed = attributes->bytes + attributes->size;
+    attributes->size += CONTENT + length;
+    packed[ID] = id;
+    packed[LENGTH] = length;
+    return packed;
+}
+
+void attributes_put(struct attributes *attributes, const struct attribute_value *value)
+{
+    assert(value->id < ATTRIBUTE_COUNT);
+    struct attribute_value clean = *value;
+    size_t length = sizeof clean.whole;
+    if (attribute_specs[value->id].type == TYPE_TEXT) {
+        text_clean(clean.text, sizeof clean.text, value->text);
+        length = strlen(clean.text);
+    }
+    uint8_t *packed = find(attributes, value->id);
+    if (packed && packed[LENGTH] != length) {
+        drop(attributes, packed);
+        packed = NULL;
+    }
+    memcpy((packed ? packed : append(attributes, value->id, length)) + CONTENT, clean.text, length);
+}
+
+bool attributes_get(const struct attributes *attributes, enum attribute id,
+                    struct attribute_value *value)
+{
+    const uint8_t *packed = find(attributes, id);
+    if (!packed)
+        return false;
+    *value = (struct attribute_value){id, .text = ""};
+    memcpy(value->text, packed + CONTENT, packed[LENGTH]);
+    return true;
+}
+
+double attributes_number(const struct attributes *attributes, enum attribute id)
+{
+    struct attribute_value value;
+    assert(attribute_specs[id].type != TYPE_TEXT);
+    if (!attributes_get(attributes, id, &value))
+        return NAN;
+    return attribute_specs[id].type == TYPE_REAL ? value.real : (double)value.whole;
+}

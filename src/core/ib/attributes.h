@@ -1,0 +1,93 @@
+/*
+ * Facts about a port or a node that change slowly, and so are read apart from the sweeps. The
+ * prober, the recordings, the link pane and the reports all work from the one table here.
+ */
+#pragma once
+
+#include "core/base/text.h"
+
+enum attribute_owner { OF_PORT, OF_NODE };
+
+/* Recordings store these numbers. A total only grows, until somebody clears it. */
+enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT = 3 };
+
+/* Periods that are no span of time. */
+#define UNPOLLED ((micros)0)
+#define ONCE NEVER
+
+/*
+ * The fields of `struct attribute_spec`. Recordings know an attribute by its name, so rows may move
+ * but a name never changes.
+ */
+// clang-format off
+#define ATTRIBUTE_TABLE(ROW) \
+    /*  id                     owner    type        unit    period      when watched  name */ \
+    ROW(LOCAL_PHYSICAL_ERRORS, OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortLocalPhysicalErrors") \
+    ROW(MALFORMED_PACKETS,     OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortMalformedPacketErrors") \
+    ROW(RCV_BUFFER_OVERRUNS,   OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortBufferOverrunErrors") \
+    ROW(DLID_MAPPING_ERRORS,   OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortDLIDMappingErrors") \
+    ROW(VL_MAPPING_ERRORS,     OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortVLMappingErrors") \
+    ROW(LOOPING_ERRORS,        OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortLoopingErrors") \
+    ROW(INACTIVE_DISCARDS,     OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortInactiveDiscards") \
+    ROW(MTU_DISCARDS,          OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortNeighborMTUDiscards") \
+    ROW(LIFETIME_DISCARDS,     OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortSwLifetimeLimitDiscards") \
+    ROW(HOQ_DISCARDS,          OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortSwHOQLifetimeLimitDiscards") \
+    ROW(SYNC_HEADER_ERRORS,    OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "SyncHeaderErrorCounter") \
+    ROW(UNKNOWN_BLOCKS,        OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "UnknownBlockCounter") \
+    ROW(FEC_CORRECTED_BLOCKS,  OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "FECCorrectableBlocks") \
+    ROW(FEC_LOST_BLOCKS,       OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "FECUncorrectableBlocks") \
+    ROW(FEC_CORRECTED_SYMBOLS, OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "FECCorrectedSymbols") \
+    ROW(FEC_MODE,              OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   SECOND,     "FECModeActive") \
+    ROW(MAX_RETRANSMISSION,    OF_PORT, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "max_retransmission_rate") \
+    ROW(ROUND_TRIP_BY_PATH,    OF_PORT, TYPE_REAL,  "s",    UNPOLLED,   SECOND,     "Round trip by direct path") \
+    ROW(ROUND_TRIP_BY_LID,     OF_PORT, TYPE_REAL,  "s",    UNPOLLED,   SECOND,     "Round trip by LID") \
+    ROW(SAMPLE_TICK,           OF_NODE, TYPE_WHOLE, "",     ONCE,       ONCE,       "PortSamplesControl.Tick") \
+    ROW(PCIE_SPEED,            OF_NODE, TYPE_REAL,  "GT/s", 5 * SECOND, 5 * SECOND, "PCIe speed") \
+    ROW(PCIE_MAX_SPEED,        OF_NODE, TYPE_REAL,  "GT/s", 5 * SECOND, 5 * SECOND, "PCIe maximum speed") \
+    ROW(PCIE_WIDTH,            OF_NODE, TYPE_WHOLE, "lanes", 5 * SECOND, 5 * SECOND, "PCIe width") \
+    ROW(PCIE_MAX_WIDTH,        OF_NODE, TYPE_WHOLE, "lanes", 5 * SECOND, 5 * SECOND, "PCIe maximum width")
+// clang-format on
+
+#define ATTRIBUTE_ENUMERATOR(id, ...) id,
+
+enum attribute { ATTRIBUTE_TABLE(ATTRIBUTE_ENUMERATOR) ATTRIBUTE_COUNT };
+
+struct attribute_spec {
+    enum attribute_owner owner;
+    enum attribute_type type;
+    const char *unit;
+    micros period;         /* between readings of every port or node that has it */
+    micros watched_period; /* the same, of one that the operator is looking at */
+    const char *name;
+};
+
+extern const struct attribute_spec attribute_specs[ATTRIBUTE_COUNT];
+
+/* -1 if there is none such. */
+int attribute_named(const char *name);
+
+enum { ATTRIBUTE_TEXT_SIZE = 65 };
+
+/* The attribute's type says which member holds. A real is NaN if it was asked for in vain. */
+struct attribute_value {
+    enum attribute id;
+    union {
+        uint64_t whole;
+        double real;
+        char text[ATTRIBUTE_TEXT_SIZE];
+    };
+};
+
+/* The latest values of one port or node, packed, since most have few. All zeros is empty. */
+struct attributes {
+    uint8_t *bytes;
+    uint32_t size;
+};
+
+/* Text is cleaned on the way in. */
+void attributes_put(struct attributes *attributes, const struct attribute_value *value);
+/* False if it has never been read. */
+bool attributes_get(const struct attributes *attributes, enum attribute id,
+                    struct attribute_value *value);
+/* Of any type but text; NaN if it is not known. */
+double attributes_number(const struct attributes *attributes, enum attribute id);
