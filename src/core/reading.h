@@ -134,32 +134,34 @@ struct sweep {
     bool requested; /* started by `sweep_now` */
 };
 
+/* Numbers that are missing were version 1's, and are not to be used again. */
 enum reading_kind {
-    READING_ORIGIN, /* comes first; again, it starts everything afresh */
-    READING_PHASE,
-    READING_LOCAL, /* key: the port through which the fabric is seen */
-    READING_NODE,
-    READING_DESCRIPTION,
-    READING_PORT,
-    READING_LINK,
-    READING_PATH,    /* key: a switch's port 0, or another node's port */
-    READING_SILENCE, /* key: the last port that answers; GUID 0 if that is not known */
-    READING_AGENT,   /* key as for a path: whether its counter queries are answered */
-    READING_COUNTERS,
-    READING_ZOOM,    /* counters of a watched port, read between sweeps */
-    READING_GROWTH,  /* what the last sample's counters grew by, as another tool measured it */
-    READING_CLEARED, /* counters known to have been cleared since the last sample */
-    READING_DETAILS,
-    READING_TICK,
-    READING_PING,
-    READING_SM,
-    READING_GROUPS,
-    READING_PCIE,
-    READING_FORWARD,   /* key: a switch, and the port it sends a LID out of */
-    READING_NOTE,      /* something for the event log */
-    READING_SWEEP,     /* ends an interval */
-    READING_ATTRIBUTE, /* key: the port, or any port of the node */
-    READING_KIND_COUNT,
+    READING_ORIGIN = 0, /* comes first; again, it starts everything afresh */
+    READING_PHASE = 1,
+    READING_LOCAL = 2, /* key: the port through which the fabric is seen */
+    READING_NODE = 3,
+    READING_DESCRIPTION = 4,
+    READING_PORT = 5,
+    READING_LINK = 6,
+    READING_PATH = 7,    /* key: a switch's port 0, or another node's port */
+    READING_SILENCE = 8, /* key: the last port that answers; GUID 0 if that is not known */
+    READING_AGENT = 9,   /* key as for a path: whether its counter queries are answered */
+    READING_COUNTERS = 10,
+    READING_ZOOM = 11,    /* counters of a watched port, read between sweeps */
+    READING_GROWTH = 12,  /* what the last sample's counters grew by, as another tool measured it */
+    READING_CLEARED = 13, /* counters known to have been cleared since the last sample */
+    READING_DETAILS = 14,
+    READING_TICK = 15,
+    READING_PING = 16,
+    READING_SM = 17,
+    READING_GROUPS = 18,
+    READING_PCIE = 19,
+    READING_FORWARD = 20,   /* key: a switch, and the port it sends a LID out of */
+    READING_NOTE = 21,      /* something for the event log */
+    READING_SWEEP = 22,     /* ends an interval */
+    READING_ATTRIBUTE = 23, /* key: the port, or any port of the node */
+    READING_MARK = 24,      /* counting "since the mark" begins here */
+    READING_RUN_END = 25,   /* the command that the mark was set for has ended */
 };
 
 struct reading {

@@ -36,6 +36,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     /* And as streams of fixed shares, which stay in step as bytes change. Half is for the facts. */
     static const size_t sixteenths[STREAM_COUNT + 1] = {0, 1, 9, 10, 11, 12, 13, 16};
     codec.streams.reading = true;
+    if (size % 2)
+        codec_expect_version1(&codec);
+    else
+        header_declare_own(&codec.header);
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         codec.streams.unread[stream].at = bytes + size * sixteenths[stream] / 16;
         codec.streams.unread[stream].end = bytes + size * sixteenths[stream + 1] / 16;

@@ -29,7 +29,13 @@ TEST(any_counters_come_back_exactly)
     uint64_t writing = 1, checking = 1;
     byte_list block = {0};
     struct reading read;
+    header_declare_own(&writer.header);
+    codec_write_header(&writer);
     for (int round = 0; round < 50; round++) {
+        if (round == 25) { /* a reader that begins at a header needs nothing before it */
+            codec_write_header(&writer);
+            codec_release(&reader);
+        }
         for (int i = 0; i < 100; i++)
             codec_write(&writer, (struct reading[]){random_sample(&writing)});
         streams_pack(&writer.streams, &block);
@@ -105,7 +111,7 @@ TEST(any_damage_is_noticed_and_what_came_before_it_is_kept)
     uint64_t kept = 0;
     assert_int_equal(readable_sweeps(bytes.items, bytes.count, &trouble), 6);
     assert_int_equal(trouble.length, 0);
-    for (size_t at = RECORDING_HEADER_SIZE; at < bytes.count; at++) {
+    for (size_t at = PREAMBLE_SIZE; at < bytes.count; at++) {
         uint64_t cut = readable_sweeps(bytes.items, at, &trouble);
         assert_in_range(cut, kept, kept + 1);
         kept = cut;
@@ -122,15 +128,134 @@ TEST(newer_and_foreign_files_say_what_they_are)
 {
     byte_list bytes = record("back-to-back", 2.5);
     struct text trouble;
-    bytes.items[MAGIC_SIZE] = 2;
+    bytes.items[MAGIC_SIZE] = RECORDING_VERSION + 1;
     assert_int_equal(readable_sweeps(bytes.items, bytes.count, &trouble), 3);
     assert_contains(trouble.s, "what is new in it was left out");
-    bytes.items[MAGIC_SIZE + 2] = 2;
+    bytes.items[MAGIC_SIZE + 2] = RECORDING_VERSION + 1;
     assert_int_equal(readable_sweeps(bytes.items, bytes.count, &trouble), 0);
     assert_contains(trouble.s, "upgrade");
     assert_int_equal(readable_sweeps(bytes.items + 1, bytes.count - 1, &trouble), 0);
     assert_contains(trouble.s, "not an ibfabtop recording");
     free(bytes.items);
+}
+
+static void pass_on(struct codec *writer, struct codec *reader, byte_list *block)
+{
+    streams_pack(&writer->streams, block);
+    streams_unpack(&reader->streams, block->items, block->count);
+    codec_release(writer);
+}
+
+TEST(every_attribute_comes_back_exactly)
+{
+    struct codec writer = {0}, reader = {0};
+    struct reading written[ATTRIBUTE_COUNT], read;
+    byte_list block = {0};
+    uint64_t seed = 1;
+    header_declare_own(&writer.header);
+    codec_write_header(&writer);
+    for (int id = 0; id < ATTRIBUTE_COUNT; id++) {
+        written[id] =
+            (struct reading){READING_ATTRIBUTE, 5, {7, 1}, .attribute = {id, .text = "Firecode"}};
+        if (attribute_specs[id].type != TYPE_TEXT)
+            written[id].attribute.whole = random_next(&seed);
+        codec_write(&writer, &written[id]);
+    }
+    pass_on(&writer, &reader, &block);
+    for (int id = 0; id < ATTRIBUTE_COUNT; id++) {
+        assert_true(codec_read(&reader, &read) && (int)read.attribute.id == id);
+        assert_memory_equal(read.attribute.text, written[id].attribute.text,
+                            sizeof read.attribute.text);
+    }
+    codec_release(&reader);
+    free(block.items);
+}
+
+TEST(a_counter_that_we_lack_is_passed_over_and_the_others_are_right)
+{
+    struct codec writer = {0}, reader = {0};
+    struct declared_counter *counters = writer.header.counters;
+    uint64_t writing = 1, checking = 1;
+    byte_list block = {0};
+    struct reading read;
+    /* The writer has two counters in each other's places, and a third that is not ours. */
+    header_declare_own(&writer.header);
+    struct declared_counter first = counters[SYMBOL_ERRORS];
+    counters[SYMBOL_ERRORS] = counters[LINK_DOWNED];
+    counters[LINK_DOWNED] = first;
+    text_copy(counters[XMIT_DATA].name, DECLARED_NAME_SIZE, "PortFutureCounter");
+    codec_write_header(&writer);
+    for (int i = 0; i < 500; i++)
+        codec_write(&writer, (struct reading[]){random_sample(&writing)});
+    codec_write(&writer, &(struct reading){READING_CLEARED, .cleared = {COUNTER_BIT(LINK_DOWNED)}});
+    pass_on(&writer, &reader, &block);
+
+    for (int i = 0; i < 500; i++) {
+        struct counter_bank wide = random_sample(&checking).counters.wide;
+        wide.value[XMIT_DATA] = 0;
+        assert_true(codec_read(&reader, &read));
+        assert_int_equal(read.counters.wide.present, wide.present & ~COUNTER_BIT(XMIT_DATA));
+        assert_memory_equal(read.counters.wide.value, wide.value, sizeof wide.value);
+    }
+    assert_true(codec_read(&reader, &read) && read.cleared.narrow == COUNTER_BIT(LINK_DOWNED));
+    assert_string_equal(header_foreign_name(&reader.header), "PortFutureCounter");
+    codec_release(&reader);
+    free(block.items);
+}
+
+static void write_record(struct streams *streams, unsigned kind, const uint64_t *fields,
+                         size_t count)
+{
+    stream_number(streams, STREAM_KINDS, kind);
+    stream_difference(streams, STREAM_TIMES, 10);
+    struct record record = record_open(streams);
+    for (size_t i = 0; i < count; i++)
+        stream_number(streams, STREAM_FACTS, fields[i]);
+    record_close(streams, record);
+}
+
+TEST(records_may_be_longer_shorter_or_of_an_unknown_kind)
+{
+    static const uint64_t fields[200] = {7, 1, 900, 5, 6};
+    struct codec writer = {0}, reader = {0};
+    byte_list block = {0};
+    struct reading read;
+    header_declare_own(&writer.header);
+    text_copy(writer.header.attributes.items[PCIE_SPEED].unit, DECLARED_NAME_SIZE, "MT/s");
+    codec_write_header(&writer);
+    codec_write(&writer, &(struct reading){READING_ATTRIBUTE, .attribute = {PCIE_SPEED}});
+    write_record(&writer.streams, 99, fields, 5);
+    write_record(&writer.streams, READING_FORWARD, fields, COUNT_OF(fields));
+    write_record(&writer.streams, READING_LINK, fields, 3);
+    pass_on(&writer, &reader, &block);
+
+    assert_true(codec_read(&reader, &read) && read.time == 20 && read.forwarded_lid == 900);
+    assert_true(codec_read(&reader, &read) && key_equal(read.peer, (struct port_key){900, 0}));
+    assert_false(codec_read(&reader, &read) || reader.streams.damaged);
+    assert_true(reader.met_foreign_record);
+    codec_release(&reader);
+    free(block.items);
+}
+
+TEST(version_1_details_round_trips_ticks_and_pcie_become_attributes)
+{
+    struct policy policy = policy_default();
+    struct fabric *fabric = fabric_new(&policy);
+    struct tape tape;
+    struct text problem;
+    assert_true(tape_open(&tape, fopen(FIXTURES "version-1-link.ibrec", "re"), "tape", &problem));
+    for (struct reading reading; tape_next(&tape, &reading);)
+        fabric_apply(fabric, &reading);
+    const struct port *port = port_called(fabric, "leaf01/12");
+    assert_int_equal(tape.trouble.length, 0);
+    assert_near(port_attribute(port, LOCAL_PHYSICAL_ERRORS), 912, 0);
+    assert_near(port_attribute(port, FEC_LOST_BLOCKS), 912, 0);
+    assert_near(port_attribute(port, ROUND_TRIP_BY_LID), 0.000233, 0);
+    assert_near(port_attribute(port, SAMPLE_TICK), 7, 0);
+    assert_near(port_attribute(fabric->local, PCIE_MAX_SPEED), 16, 0);
+    assert_near(port_attribute(fabric->local, PCIE_WIDTH), 8, 0);
+    tape_close(&tape);
+    fabric_free(fabric);
 }
 
 int main(void)
@@ -140,6 +265,10 @@ int main(void)
         cmocka_unit_test(a_busy_fabric_takes_under_16_bytes_a_port_a_sweep),
         cmocka_unit_test(any_damage_is_noticed_and_what_came_before_it_is_kept),
         cmocka_unit_test(newer_and_foreign_files_say_what_they_are),
+        cmocka_unit_test(every_attribute_comes_back_exactly),
+        cmocka_unit_test(a_counter_that_we_lack_is_passed_over_and_the_others_are_right),
+        cmocka_unit_test(records_may_be_longer_shorter_or_of_an_unknown_kind),
+        cmocka_unit_test(version_1_details_round_trips_ticks_and_pcie_become_attributes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,8 @@
 
 #include "core/base/base.h"
 
-/* The fields of `struct counter_type`. Recordings store counters by position: add at the end. */
+/* The fields of `struct counter_type`. Errors come first, and those that PortCounters lacks last.
+ * Recordings know a counter by its name. */
 // clang-format off
 #define COUNTER_TABLE(ROW) \
     ROW(SYMBOL_ERRORS,          "SymbolErrorCounter",           "SymErr",            "symbol_errors",                  16) \

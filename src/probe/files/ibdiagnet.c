@@ -12,7 +12,7 @@ struct reader {
     struct import *import;
     struct frame *frame;
     struct sheet sheet;
-    int column[MOST_COLUMNS], details[DETAIL_COUNT];
+    int column[MOST_COLUMNS], attributes[ATTRIBUTE_COUNT];
     struct port_key key; /* of the row, from its first two columns */
     struct guid_map fdr10;
 };
@@ -110,15 +110,17 @@ static bool take_link(struct reader *reader)
 
 static bool take_totals(struct reader *reader)
 {
-    struct reading totals = {READING_COUNTERS, .counters = {{0}}},
-                   details = {READING_DETAILS, .details = {0}};
-    uint64_t value;
+    struct reading totals = {READING_COUNTERS, .counters = {{0}}};
     sheet_counters(&reader->sheet, &totals.counters);
-    for (int detail = 0; detail < DETAIL_COUNT; detail++)
-        if (sheet_number(&reader->sheet, reader->details[detail], &value))
-            details_set(&details.details, detail, value);
-    return !reader->key.port ||
-           (add(reader, totals) && (!details.details.present || add(reader, details)));
+    if (!reader->key.port)
+        return true;
+    bool ok = add(reader, totals);
+    for (int id = 0; ok && id < ATTRIBUTE_COUNT; id++) {
+        struct reading reading = {READING_ATTRIBUTE, .attribute = {id, .text = ""}};
+        if (sheet_number(&reader->sheet, reader->attributes[id], &reading.attribute.whole))
+            ok = add(reader, reading);
+    }
+    return ok;
 }
 
 static bool take_growth(struct reader *reader)
@@ -181,10 +183,13 @@ static bool take_headings(struct reader *reader, const struct section *section, 
             return text_file_fail(&reader->import->file, "section %s has no column %.*s",
                                   section->name, (int)strcspn(names, " "), names);
     }
-    for (int detail = 0; detail < DETAIL_COUNT; detail++)
-        reader->details[detail] = sheet_column(&reader->sheet, detail == DETAIL_MAX_RETRANSMISSION
-                                                                   ? "maxretransmissionrate"
-                                                                   : detail_names[detail]);
+    for (int id = 0; id < ATTRIBUTE_COUNT; id++) {
+        const struct attribute_spec *spec = &attribute_specs[id];
+        reader->attributes[id] =
+            id == MAX_RETRANSMISSION   ? sheet_column(&reader->sheet, "maxretransmissionrate")
+            : spec->type == TYPE_TOTAL ? sheet_column(&reader->sheet, spec->name)
+                                       : NO_COLUMN;
+    }
     return true;
 }
 

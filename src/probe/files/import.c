@@ -25,10 +25,9 @@ static void pack(struct frame *frame, const struct reading *reading)
 {
     const struct reading *model = NULL;
     bool is_large = reading->kind == READING_COUNTERS || reading->kind == READING_GROWTH;
-    size_t size = offsetof(struct reading, counters) + (is_large ? sizeof model->counters
-                                                        : reading->kind == READING_DETAILS
-                                                            ? sizeof model->details
-                                                            : sizeof model->silence);
+    size_t size = offsetof(struct reading, counters) +
+                  (is_large ? sizeof model->counters
+                            : GREATER(sizeof model->silence, sizeof model->attribute));
     uint64_t words[WORDS], mask = 0;
     size_t mask_at = frame->packed.count;
     memcpy(words, reading, size);

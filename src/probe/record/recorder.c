@@ -43,6 +43,8 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct text *pr
     struct recorder *recorder = NEW(struct recorder);
     *recorder = (struct recorder){path, descriptor, created, .compressor = ZSTD_createCCtx()};
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
+    header_declare_own(&recorder->codec.header);
+    codec_write_header(&recorder->codec);
     return recorder;
 }
 
@@ -68,9 +70,10 @@ static void cut_to_whole_blocks(const struct recorder *recorder)
 
 static bool write_block(struct recorder *recorder)
 {
-    /* The version that wrote it, and the oldest that can read it. */
-    static const uint8_t header[RECORDING_HEADER_SIZE] = RECORDING_MAGIC "\1\0\1";
-    size_t start = recorder->size ? 0 : sizeof header;
+    uint8_t preamble[PREAMBLE_SIZE] = RECORDING_MAGIC;
+    size_t start = recorder->size ? 0 : sizeof preamble;
+    preamble[MAGIC_SIZE] = RECORDING_VERSION;
+    preamble[MAGIC_SIZE + 2] = OLDEST_READER;
     streams_pack(&recorder->codec.streams, &recorder->block);
     size_t room = ZSTD_compressBound(recorder->block.count);
     uint8_t *packed = VECTOR_RESERVE(&recorder->packed, start + LENGTH_SIZE + room);
@@ -80,7 +83,7 @@ static bool write_block(struct recorder *recorder)
         errno = ENOMEM;
         return false;
     }
-    memcpy(packed, header, start);
+    memcpy(packed, preamble, start);
     memcpy(packed + start, &(uint32_t){htole32(size)}, LENGTH_SIZE);
 
     if (!recorder->size)

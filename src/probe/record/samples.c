@@ -3,13 +3,19 @@
  * last did, in proportion to another that is known already: data to time, packets to data, and a
  * narrow counter to its wide twin. All of it is whole-number arithmetic, so any machine agrees.
  */
-#include "probe/record/codec.h"
+#include "probe/record/samples.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-enum { MOST_TRACKS = 1000000, BY_TIME = -1, WIDE = 0, NARROW = 1, PRESENCE_CHANGED = 1 };
+enum { MOST_TRACKS = 1000000, PRESENCE_CHANGED = 1 };
+enum { WIDE, NARROW, BANK_COUNT };
 
-/* One port's samples of one kind. */
+/* A counter's value in one sample, and how much that is above the one before. */
+struct step {
+    uint64_t value, growth;
+};
+
+/* One port's samples of one kind. Counters go by their place in the header. */
 struct track {
     struct track *next; /* with the same hash */
     uint64_t number;
@@ -17,27 +23,18 @@ struct track {
     enum reading_kind kind;
     micros time;
     uint64_t span;
-    counter_set present[2];
-    uint64_t value[2][COUNTER_COUNT], growth[2][COUNTER_COUNT];
+    uint32_t present[BANK_COUNT];
+    struct step last[][BANK_COUNT];
 };
 
-/* Every guide comes earlier in the order of the counters than those it guides. */
-static int guide_of(enum counter counter)
-{
-    switch (counter) {
-    case XMIT_PACKETS:
-        return XMIT_DATA;
-    case RCV_PACKETS:
-        return RCV_DATA;
-    case XMIT_WAIT:
-    case UNICAST_XMIT_PACKETS:
-        return XMIT_PACKETS;
-    case UNICAST_RCV_PACKETS:
-        return RCV_PACKETS;
-    default:
-        return BY_TIME;
-    }
-}
+/* The sample being coded. */
+struct sample {
+    const struct header *header;
+    struct track *track;
+    struct counter_bank *banks[BANK_COUNT];
+    uint64_t span;
+    uint64_t growth[MOST_COUNTERS][BANK_COUNT]; /* as far as it has been coded */
+};
 
 static uint64_t scale(uint64_t last_growth, uint64_t guide_now, uint64_t guide_then)
 {
@@ -46,114 +43,132 @@ static uint64_t scale(uint64_t last_growth, uint64_t guide_now, uint64_t guide_t
                                      : 0;
 }
 
-/* `growth` holds this sample's, as far as it has been coded. */
-static uint64_t guess(const struct track *track, int bank, enum counter counter, uint64_t span,
-                      uint64_t growth[2][COUNTER_COUNT])
+static uint64_t guess(const struct sample *sample, int bank, int place)
 {
-    int guide = guide_of(counter);
-    uint64_t expected = 0;
-    if (bank == NARROW && track->present[WIDE] & COUNTER_BIT(counter))
-        expected = growth[WIDE][counter];
-    else if (counter >= ERROR_COUNTER_COUNT)
-        expected = guide == BY_TIME ? scale(track->growth[bank][counter], span, track->span)
-                                    : scale(track->growth[bank][counter], growth[bank][guide],
-                                            track->growth[bank][guide]);
-    expected += track->value[bank][counter];
-    return bank == NARROW ? LESSER(expected, counter_narrow_limit(counter)) : expected;
+    const struct declared_counter *declared = &sample->header->counters[place];
+    const struct track *track = sample->track;
+    struct step last = track->last[place][bank];
+    int guide = declared->guide - BY_FIRST_COUNTER;
+    uint64_t expected = last.value;
+    if (bank == NARROW && track->present[WIDE] & 1U << place)
+        expected += sample->growth[place][WIDE];
+    else if (declared->guide == BY_TIME)
+        expected += scale(last.growth, sample->span, track->span);
+    else if (declared->guide != NO_GUIDE)
+        expected +=
+            scale(last.growth, sample->growth[guide][bank], track->last[guide][bank].growth);
+    return bank == NARROW ? LESSER(expected, ((uint64_t)1 << declared->narrow_bits) - 1) : expected;
 }
 
-static struct track *code_track(struct codec *codec, struct reading *reading)
+static struct track *code_track(struct tracks *tracks, const struct header *header,
+                                struct streams *streams, const struct reading *reading)
 {
-    struct streams *streams = &codec->streams;
     struct track *track =
         streams->reading ? NULL
-                         : guid_map_get(&codec->by_guid, reading->key.guid + reading->key.port);
+                         : guid_map_get(&tracks->by_guid, reading->key.guid + reading->key.port);
     while (track && (!key_equal(track->key, reading->key) || track->kind != reading->kind))
         track = track->next;
-    codec->last_track += stream_difference(
-        streams, STREAM_PORTS, (track ? track->number : codec->tracks.count) - codec->last_track);
-    if (codec->last_track < codec->tracks.count)
-        return codec->tracks.items[codec->last_track];
-    streams->damaged |= codec->last_track > codec->tracks.count ||
-                        (streams->reading && codec->tracks.count >= MOST_TRACKS);
+    tracks->last += stream_difference(streams, STREAM_PORTS,
+                                      (track ? track->number : tracks->list.count) - tracks->last);
+    if (tracks->last < tracks->list.count)
+        return tracks->list.items[tracks->last];
+    streams->damaged |= tracks->last > tracks->list.count ||
+                        (streams->reading && tracks->list.count >= MOST_TRACKS);
     if (streams->damaged)
         return NULL;
 
-    track = NEW(struct track);
-    track->number = codec->tracks.count;
+    track = allocate(1, sizeof *track + header->counter_count * sizeof *track->last);
+    track->number = tracks->list.count;
     track->kind = reading->kind;
     track->key.guid = stream_number(streams, STREAM_FACTS, reading->key.guid);
     track->key.port = stream_number(streams, STREAM_FACTS, reading->key.port);
-    track->next = guid_map_get(&codec->by_guid, track->key.guid + track->key.port);
-    guid_map_put(&codec->by_guid, track->key.guid + track->key.port, track);
-    return VECTOR_ADD(&codec->tracks, track);
+    track->next = guid_map_get(&tracks->by_guid, track->key.guid + track->key.port);
+    guid_map_put(&tracks->by_guid, track->key.guid + track->key.port, track);
+    return VECTOR_ADD(&tracks->list, track);
 }
 
-static void note_value(const struct track *track, int bank, enum counter counter, uint64_t value,
-                       uint64_t growth[2][COUNTER_COUNT])
+static void note_value(struct sample *sample, int bank, int place, uint64_t value)
 {
-    growth[bank][counter] = track->time && value > track->value[bank][counter]
-                                ? value - track->value[bank][counter]
-                                : 0;
+    uint64_t last = sample->track->last[place][bank].value;
+    sample->growth[place][bank] = sample->track->time && value > last ? value - last : 0;
 }
 
-/* Bit 0 is PRESENCE_CHANGED. Above it, a bit for each counter that is present says that it was not
- * guessed. */
-static uint64_t find_surprises(const struct track *track, struct counter_bank *banks[2],
-                               uint64_t span)
+/* Where the reading keeps that counter; NULL if it has no such. */
+static uint64_t *value_at(const struct sample *sample, int bank, int place)
 {
-    uint64_t growth[2][COUNTER_COUNT] = {{0}}, mask = 0;
+    int counter = sample->header->counters[place].counter;
+    return counter == FOREIGN ? NULL : &sample->banks[bank]->value[counter];
+}
+
+/* Bit 0 is PRESENCE_CHANGED. Above it, each counter present has a bit that says "not guessed". */
+static uint64_t find_surprises(struct sample *sample)
+{
+    static const counter_set possible[BANK_COUNT] = {ALL_COUNTERS, NARROW_COUNTERS};
+    struct track *track = sample->track;
+    uint64_t mask = 0;
     int bit = 1;
-    for (int bank = WIDE; bank <= NARROW; bank++) {
-        FOR_EACH_COUNTER (counter, track->present[bank]) {
-            mask |=
-                (uint64_t)(banks[bank]->value[counter] != guess(track, bank, counter, span, growth))
-                << bit++;
-            note_value(track, bank, counter, banks[bank]->value[counter], growth);
+    for (int bank = 0; bank < BANK_COUNT; bank++) {
+        uint32_t present =
+            header_places(sample->header, sample->banks[bank]->present & possible[bank]);
+        mask |= track->present[bank] != present;
+        track->present[bank] = present;
+        FOR_EACH_COUNTER (place, present) {
+            uint64_t value = sample->banks[bank]->value[sample->header->counters[place].counter];
+            mask |= (uint64_t)(value != guess(sample, bank, place)) << bit++;
+            note_value(sample, bank, place, value);
         }
     }
     return mask;
 }
 
-static uint64_t code_mask(struct streams *streams, struct track *track,
-                          struct counter_bank *banks[2], uint64_t span)
+static uint64_t code_mask(struct streams *streams, struct sample *sample)
 {
-    static const counter_set possible[2] = {ALL_COUNTERS, NARROW_COUNTERS};
-    uint64_t mask = 0;
-    for (int bank = WIDE; !streams->reading && bank <= NARROW; bank++) {
-        mask |= track->present[bank] != (banks[bank]->present & possible[bank]);
-        track->present[bank] = banks[bank]->present & possible[bank];
-    }
-    mask = stream_number(streams, STREAM_MASKS,
-                         streams->reading ? 0 : mask | find_surprises(track, banks, span));
-    for (int bank = WIDE; mask & PRESENCE_CHANGED && bank <= NARROW; bank++)
-        track->present[bank] =
-            stream_number(streams, STREAM_FACTS, track->present[bank]) & possible[bank];
+    uint32_t *present = sample->track->present,
+             declared = (1U << sample->header->counter_count) - 1;
+    uint64_t mask =
+        stream_number(streams, STREAM_MASKS, streams->reading ? 0 : find_surprises(sample));
+    for (int bank = 0; mask & PRESENCE_CHANGED && bank < BANK_COUNT; bank++)
+        present[bank] = stream_number(streams, STREAM_FACTS, present[bank]) & declared;
     return mask;
 }
 
-void code_sample(struct codec *codec, struct reading *reading)
+void sample_code(struct tracks *tracks, const struct header *header, struct streams *streams,
+                 struct reading *reading)
 {
-    struct track *track = code_track(codec, reading);
+    struct track *track = code_track(tracks, header, streams, reading);
     if (!track)
         return;
-    struct counter_bank *banks[2] = {&reading->counters.wide, &reading->counters.narrow};
-    uint64_t growth[2][COUNTER_COUNT] = {{0}},
-             span = reading->time > track->time ? reading->time - track->time : 0;
-    uint64_t mask = code_mask(&codec->streams, track, banks, span);
+    struct sample sample = {header,
+                            track,
+                            {&reading->counters.wide, &reading->counters.narrow},
+                            reading->time > track->time ? reading->time - track->time : 0};
+    uint64_t mask = code_mask(streams, &sample);
 
-    for (int bank = WIDE; bank <= NARROW; bank++) {
-        banks[bank]->present = track->present[bank];
-        FOR_EACH_COUNTER (counter, track->present[bank]) {
-            uint64_t value = guess(track, bank, counter, span, growth);
+    for (int bank = 0; bank < BANK_COUNT; bank++) {
+        sample.banks[bank]->present = header_counters(header, track->present[bank]);
+        FOR_EACH_COUNTER (place, track->present[bank]) {
+            uint64_t value = guess(&sample, bank, place), *kept = value_at(&sample, bank, place);
             if ((mask >>= 1) & 1)
-                value += stream_noise(&codec->streams, banks[bank]->value[counter] - value);
-            note_value(track, bank, counter, value, growth);
-            banks[bank]->value[counter] = track->value[bank][counter] = value;
+                value += stream_noise(streams, kept ? *kept - value : 0);
+            note_value(&sample, bank, place, value);
+            track->last[place][bank].value = value;
+            if (kept)
+                *kept = value;
         }
     }
-    memcpy(track->growth, growth, sizeof growth);
+    for (int place = 0; place < header->counter_count; place++)
+        for (int bank = 0; bank < BANK_COUNT; bank++)
+            track->last[place][bank].growth = sample.growth[place][bank];
     reading->key = track->key;
     track->time = reading->time;
-    track->span = span;
+    track->span = sample.span;
+}
+
+void tracks_release(struct tracks *tracks)
+{
+    FOR_EACH (track, &tracks->list)
+        free(*track);
+    free(tracks->list.items);
+    guid_map_free(&tracks->by_guid);
+    *tracks = (struct tracks){0};
 }

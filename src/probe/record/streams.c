@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_VARINT = 10 };
+
 static void put_varint(byte_list *bytes, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)
@@ -25,11 +27,57 @@ static uint64_t take_varint(const uint8_t **at, const uint8_t *end, bool *damage
 
 uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value)
 {
+    if (streams->reading && streams->depth &&
+        streams->unread[stream].at == streams->unread[stream].end)
+        return 0;
     if (streams->reading)
         return take_varint(&streams->unread[stream].at, streams->unread[stream].end,
                            &streams->damaged);
     put_varint(&streams->written[stream], value);
     return value;
+}
+
+void stream_string(struct streams *streams, char *text, size_t size)
+{
+    uint64_t length = stream_number(streams, STREAM_FACTS, strnlen(text, size - 1));
+    streams->damaged |= length >= size;
+    for (size_t i = 0; i < length && !streams->damaged; i++)
+        text[i] = (char)stream_number(streams, STREAM_FACTS, (uint8_t)text[i]);
+}
+
+struct record record_open(struct streams *streams)
+{
+    struct unread *facts = &streams->unread[STREAM_FACTS];
+    struct record record = {streams->written[STREAM_FACTS].count, facts->end};
+    if (streams->reading) {
+        uint64_t length = take_varint(&facts->at, facts->end, &streams->damaged);
+        streams->damaged |= length > (size_t)(facts->end - facts->at);
+        facts->end = streams->damaged ? facts->at : facts->at + length;
+    }
+    streams->depth++;
+    return record;
+}
+
+static void insert_length(byte_list *bytes, size_t start)
+{
+    uint8_t digits[LONGEST_VARINT];
+    size_t length = bytes->count - start;
+    put_varint(bytes, length);
+    size_t size = bytes->count - start - length;
+    memcpy(digits, bytes->items + start + length, size);
+    memmove(bytes->items + start + size, bytes->items + start, length);
+    memcpy(bytes->items + start, digits, size);
+}
+
+void record_close(struct streams *streams, struct record record)
+{
+    struct unread *facts = &streams->unread[STREAM_FACTS];
+    assert(streams->depth > 0);
+    streams->depth--;
+    if (streams->reading)
+        *facts = (struct unread){facts->end, record.outer_end};
+    else
+        insert_length(&streams->written[STREAM_FACTS], record.start);
 }
 
 /* 0, -1, 1, -2, ... become 0, 1, 2, 3, ... */

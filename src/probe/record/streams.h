@@ -24,11 +24,24 @@ struct streams {
     bool reading;
     bool damaged; /* a read went past an end, or met an impossible value; reads then give 0 */
     byte_list written[STREAM_COUNT];
-    struct {
+    struct unread {
         const uint8_t *at, *end;
     } unread[STREAM_COUNT];
     int bits_used; /* of the current byte of STREAM_BITS */
+    int depth;     /* of the records that are open */
 };
+
+/*
+ * A stretch of STREAM_FACTS that begins with its length. A reader passes over the fields that a
+ * later version added, and gets 0 for those that an earlier one lacked. Records may nest.
+ */
+struct record {
+    size_t start;
+    const uint8_t *outer_end;
+};
+
+struct record record_open(struct streams *streams);
+void record_close(struct streams *streams, struct record record);
 
 /* Writes `value` and returns it, or ignores it and returns what is read. */
 uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value);
@@ -36,6 +49,9 @@ uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t val
 uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t difference);
 /* A difference that is not 0 and mostly noise: its length in bits, and the bits. */
 uint64_t stream_noise(struct streams *streams, uint64_t difference);
+
+/* Its length and its bytes, in STREAM_FACTS. To read into, `text` must be all zeros. */
+void stream_string(struct streams *streams, char *text, size_t size);
 
 size_t streams_size(const struct streams *streams);
 /* Joins what was written into `block`, and starts afresh. */

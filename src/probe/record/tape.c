@@ -9,15 +9,15 @@
 
 enum { CHECKSUM_FLAG_BYTE = 4, CHECKSUM_FLAG = 4 };
 
-static bool read_header(struct tape *tape, struct text *problem)
+static bool read_preamble(struct tape *tape, struct text *problem)
 {
-    uint8_t header[RECORDING_HEADER_SIZE] = {0};
-    size_t got = fread(header, 1, sizeof header, tape->file);
-    unsigned version = header[MAGIC_SIZE] | header[MAGIC_SIZE + 1] << 8,
-             needed = header[MAGIC_SIZE + 2] | header[MAGIC_SIZE + 3] << 8;
+    uint8_t preamble[PREAMBLE_SIZE] = {0};
+    size_t got = fread(preamble, 1, sizeof preamble, tape->file);
+    unsigned version = preamble[MAGIC_SIZE] | preamble[MAGIC_SIZE + 1] << 8,
+             needed = preamble[MAGIC_SIZE + 2] | preamble[MAGIC_SIZE + 3] << 8;
     if (ferror(tape->file))
         return fail_with(problem, "%s: %s", tape->path, strerror(errno));
-    if (got < sizeof header || memcmp(header, RECORDING_MAGIC, MAGIC_SIZE) != 0)
+    if (got < sizeof preamble || memcmp(preamble, RECORDING_MAGIC, MAGIC_SIZE) != 0)
         return fail_with(problem, "%s: %s; other tools' files open with --load", tape->path,
                          got ? "not an ibfabtop recording" : "empty, so no recording");
     if (needed > RECORDING_VERSION)
@@ -25,6 +25,9 @@ static bool read_header(struct tape *tape, struct text *problem)
                          "%s: a recording of format version %u, newer than this ibfabtop reads "
                          "(%d); upgrade ibfabtop",
                          tape->path, version, RECORDING_VERSION);
+    tape->version = version;
+    if (version == 1)
+        codec_expect_version1(&tape->codec);
     if (version > RECORDING_VERSION)
         fail_with(&tape->trouble,
                   "%s is of format version %u, newer than this ibfabtop's (%d); what is new in it "
@@ -40,7 +43,7 @@ bool tape_open(struct tape *tape, FILE *file, const char *path, struct text *pro
     if (!file)
         return fail_with(problem, "%s: %s", path, strerror(errno));
     tape->size = fstat(fileno(file), &status) == 0 ? status.st_size : 0;
-    if (read_header(tape, problem))
+    if (read_preamble(tape, problem))
         return true;
     fclose(file);
     return false;
@@ -53,14 +56,25 @@ static bool end_early(struct tape *tape, const char *how)
                      text_count(tape->sweeps, "sweep").s);
 }
 
+static void note_what_was_left_out(struct tape *tape)
+{
+    const char *name = header_foreign_name(&tape->codec.header);
+    if (tape->codec.met_foreign_record || name)
+        fail_with(&tape->trouble,
+                  "%s is from a newer ibfabtop; what is new in it%s%s%s was left out", tape->path,
+                  name ? ", such as " : "", name ? name : "", name ? "," : "");
+}
+
 static bool read_block(struct tape *tape)
 {
     uint32_t length = 0;
     size_t got = fread(&length, 1, LENGTH_SIZE, tape->file);
     length = le32toh(length);
     tape->ended = got == 0 && !ferror(tape->file);
-    if (tape->ended)
+    if (tape->ended) {
+        note_what_was_left_out(tape);
         return false;
+    }
     if (length > LARGEST_BLOCK || (got == LENGTH_SIZE && length <= CHECKSUM_FLAG_BYTE))
         return end_early(tape, "is damaged");
     if (got < LENGTH_SIZE || (tape->size && length > tape->size) ||
@@ -89,9 +103,11 @@ bool tape_next(struct tape *tape, struct reading *reading)
 
 bool tape_rewind(struct tape *tape)
 {
-    if (fseek(tape->file, RECORDING_HEADER_SIZE, SEEK_SET) != 0)
+    if (fseek(tape->file, PREAMBLE_SIZE, SEEK_SET) != 0)
         return false;
     codec_release(&tape->codec);
+    if (tape->version == 1)
+        codec_expect_version1(&tape->codec);
     tape->sweeps = 0;
     tape->ended = false;
     return true;

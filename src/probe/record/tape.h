@@ -9,6 +9,7 @@ struct tape {
     const char *path;
     FILE *file;
     long size;
+    unsigned version;
     struct codec codec;
     byte_list packed, block;
     uint64_t sweeps;
