@@ -1,7 +1,7 @@
-/* Joins a source of readings, the fabric that they build, and a presenter that shows it. */
+/* Joins a subnet and a presenter that shows it. */
 #include "probe/files/reference.h"
-#include "probe/record/recorder.h"
 #include "setup.h"
+#include "subnet.h"
 
 #include <locale.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 
 struct program {
     struct options options;
+    struct subnet subnet;
     struct session session;
-    struct recorder *recorder;
     struct presenter *presenter;
 };
 
@@ -52,21 +52,11 @@ static void present(struct program *program)
         program->presenter->update(program->presenter);
     else if (program->options.save_reference)
         save_when_ready(program);
+    program->subnet.paused = program->session.finished;
 }
 
-static void accept_reading(void *context, const struct reading *reading)
+static void observe(void *program, const struct reading *reading)
 {
-    struct program *program = context;
-    struct fabric *fabric = program->session.fabric;
-    struct text trouble;
-    if (program->session.finished)
-        return;
-    /* Recorded first, so that whatever a report has shown is on the disk. */
-    if (program->recorder && !recorder_add(program->recorder, reading, &trouble)) {
-        struct sink direct = fabric_sink(fabric);
-        sink_put_note(&direct, reading->time, (struct port_key){0}, true, trouble.s);
-    }
-    fabric_apply(fabric, reading);
     if (reading->kind == READING_SWEEP || reading->kind == READING_PHASE ||
         reading->kind == READING_NOTE)
         present(program);
@@ -76,28 +66,26 @@ static bool start(struct program *program)
 {
     struct options *options = &program->options;
     struct session *session = &program->session;
-    bool on_screen = !options->batch && !options->wishes.command && !options->save_reference &&
+    bool on_screen = !options->batch && !options->show.command && !options->save_reference &&
                      isatty(STDOUT_FILENO);
     if (!setup_read_files(options, &session->problem))
         return false;
 
     session->loop = ev_default_loop(EVFLAG_AUTO | EVFLAG_NOSIGMASK);
-    session->viewing.fabric = session->fabric = fabric_new(&options->policy);
     session->viewing.selection = options->selection;
-    session->wishes = options->wishes;
+    session->show = options->show;
     options->selection = (struct selection){0};
-    if (options->record && !(program->recorder = recorder_open(options->record, options->overwrite,
-                                                               &session->problem)))
+    if (!subnet_open(&program->subnet, options, session->loop, !on_screen,
+                     (struct sink){observe, program}, &session->problem))
         return false;
-    session->source = setup_open_source(options, session->loop, !on_screen,
-                                        (struct sink){accept_reading, program}, &session->problem);
-    if (!session->source)
-        return false;
+    session->viewing.fabric = session->fabric = program->subnet.fabric;
+    session->source = program->subnet.source;
+    session->sink = subnet_sink(&program->subnet);
     if (options->save_reference)
         return true;
-    program->presenter = (on_screen                 ? screen_open
-                          : options->wishes.command ? command_open
-                                                    : batch_open)(session);
+    program->presenter = (on_screen               ? screen_open
+                          : options->show.command ? command_open
+                                                  : batch_open)(session);
     return program->presenter != NULL;
 }
 
@@ -118,11 +106,8 @@ static void release(struct program *program)
     session->finished = true;
     if (program->presenter)
         program->presenter->close(program->presenter);
-    if (session->source)
-        session->source->close(session->source);
-    recorder_close(program->recorder);
     viewing_release(&session->viewing);
-    fabric_free(session->fabric);
+    subnet_close(&program->subnet);
     options_release(&program->options);
     if (session->loop)
         ev_loop_destroy(session->loop);

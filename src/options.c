@@ -100,9 +100,8 @@ static bool format(const struct option_type *type, void *field, const char *valu
     static const char *const names[FORMAT_COUNT] = {"text", "json", "csv", "prometheus"};
     struct options *options = field;
     options->batch = true;
-    for (options->wishes.format = 0; options->wishes.format < FORMAT_COUNT;
-         options->wishes.format++)
-        if (!strcasecmp(value, names[options->wishes.format]))
+    for (options->show.format = 0; options->show.format < FORMAT_COUNT; options->show.format++)
+        if (!strcasecmp(value, names[options->show.format]))
             return true;
     return fail_with(problem, "'%s' is not text, json, csv or prometheus", value);
 }
@@ -145,16 +144,16 @@ static const struct option_type option_types[] = {
     {"filter", 0, "TEXT", filter, AT(selection.filter), "only links with this in a name or GUID"},
     {"hosts", 0, "LIST", hosts, AT(selection.hosts),
      "only these hosts' links: gpu[001-064],login1"},
-    {"link", 0, "PORT", string, AT(wishes.link), "one link: NAME/PORT, GUID/PORT or LID/PORT"},
-    {"route", 0, "FROM,TO", string, AT(wishes.route), "the route between two hosts"},
+    {"link", 0, "PORT", string, AT(show.link), "one link: NAME/PORT, GUID/PORT or LID/PORT"},
+    {"route", 0, "FROM,TO", string, AT(show.route), "the route between two hosts"},
     {.help = "Reports"},
     {"batch", 'b', NULL, flag, AT(batch), "reports instead of the screen"},
-    {"count", 'n', "N", count, AT(wishes.count), "stop after N reports", 1, UINT32_MAX},
+    {"count", 'n', "N", count, AT(show.count), "stop after N reports", 1, UINT32_MAX},
     {"delay", 'd', "SECONDS", delay, AT(probe.delay), "between sweeps (1)"},
     {"format", 0, "FORM", format, 0, "text, json, csv or prometheus"},
-    {"output", 'o', "FILE", string, AT(wishes.output), "where reports go"},
-    {"top", 0, "N", count, AT(wishes.top), "at most N ports a report", 1, UINT32_MAX},
-    {"check", 0, NULL, flag, AT(wishes.check), "one verdict: exit 0, 1 (warning) or 2 (error)"},
+    {"output", 'o', "FILE", string, AT(show.output), "where reports go"},
+    {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX},
+    {"check", 0, NULL, flag, AT(show.check), "one verdict: exit 0, 1 (warning) or 2 (error)"},
     {"record", 0, "FILE", string, AT(record), "keep the readings, for --replay"},
     {"overwrite", 0, NULL, flag, AT(overwrite), "let --record replace a file"},
     {.help = "Names and judgement"},
@@ -240,15 +239,15 @@ static const struct option_type *type_of(int code)
 
 static bool check_combination(const struct options *options, struct text *problem)
 {
-    const struct wishes *wishes = &options->wishes;
+    const struct show_options *show = &options->show;
     bool from_files = options->replay || options->loads.count;
     if (!!options->demo + !!options->replay + !!options->loads.count > 1)
         return fail_with(problem, "give only one of --demo, --replay and --load");
-    if (!!wishes->command + wishes->check + !!options->save_reference > 1)
+    if (!!show->command + show->check + !!options->save_reference > 1)
         return fail_with(problem, "give only one of --check, --save-reference and a command");
-    if (from_files && (wishes->command || options->probe.allow_writes))
+    if (from_files && (show->command || options->probe.allow_writes))
         return fail_with(problem, "%s needs a live fabric, not --replay or --load",
-                         wishes->command ? "a command" : "--allow-writes");
+                         show->command ? "a command" : "--allow-writes");
     if (options->replay && options->record)
         return fail_with(problem, "a replay cannot be recorded; copy the file instead");
     if (options->probe.clear_saturated && !options->probe.allow_writes)
@@ -286,9 +285,9 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
                          "unexpected '%s'. A command goes after --, a file after --load, and a "
                          "demo's name as in --demo=back-to-back",
                          argv[optind]);
-    options->wishes.command = optind < argc ? argv + optind : NULL;
-    options->policy.remember_causes = options->wishes.command != NULL;
-    options->batch |= options->wishes.check || options->wishes.output;
+    options->show.command = optind < argc ? argv + optind : NULL;
+    options->policy.remember_causes = options->show.command != NULL;
+    options->batch |= options->show.check || options->show.output;
     return check_combination(options, problem);
 }
 

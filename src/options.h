@@ -28,7 +28,7 @@ struct options {
 
     struct policy policy;
     struct selection selection;
-    struct wishes wishes;
+    struct show_options show;
 };
 
 bool options_parse(struct options *options, int argc, char **argv, struct text *problem);

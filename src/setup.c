@@ -1,16 +1,7 @@
 #include "setup.h"
 
-#include "probe/clock.h"
-#include "probe/demo/demo_transport.h"
-#include "probe/demo/scenarios.h"
-#include "probe/files/load.h"
-#include "probe/files/reference.h"
 #include "probe/files/settings.h"
-#include "probe/live/live.h"
-#include "probe/mad/umad_transport.h"
-#include "probe/record/player.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,7 +38,7 @@ static bool is_same_file(const char *a, const char *b)
 static bool spares_input(const struct options *options, const char *input, struct text *problem)
 {
     bool overwritten =
-        is_same_file(input, options->wishes.output) || is_same_file(input, options->record) ||
+        is_same_file(input, options->show.output) || is_same_file(input, options->record) ||
         (input != options->reference && is_same_file(input, options->save_reference));
     return !overwritten || fail_with(problem, "%s would be both read and overwritten", input);
 }
@@ -62,7 +53,6 @@ bool setup_read_files(struct options *options, struct text *problem)
         {or_default(options->thresholds, DEFAULT_THRESHOLDS), read_thresholds},
         {options->opensm_conf, read_opensm_conf},
         {options->partitions, read_partitions},
-        {options->reference, read_reference},
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i].path && !(spares_input(options, files[i].path, problem) &&
@@ -71,45 +61,6 @@ bool setup_read_files(struct options *options, struct text *problem)
     FOR_EACH (path, &options->loads)
         if (!spares_input(options, *path, problem))
             return false;
-    return spares_input(options, options->replay, problem) && apply_ibdiag_conf(options, problem);
-}
-
-static struct transport *open_adapter(void *context, struct text *problem)
-{
-    return umad_transport_open(&((struct options *)context)->wanted_port, problem);
-}
-
-static struct transport *open_demo(void *context, struct text *problem)
-{
-    struct model *model =
-        scenario_build(((const struct options *)context)->demo, clock_steady(), problem);
-    return model ? demo_transport_new(model, NULL) : NULL;
-}
-
-static void close_files(struct source *source)
-{
-    free(source);
-}
-
-/* Files say all they have at once, so there is nothing to ask of them afterwards. */
-static struct source *open_files(const struct options *options, struct sink sink,
-                                 struct text *problem)
-{
-    struct load_request request = {options->loads.items, options->loads.count,
-                                   options->reset_every_poll};
-    return load_files(&request, sink, problem)
-               ? duplicate(&(struct source){.close = close_files}, sizeof(struct source))
-               : NULL;
-}
-
-struct source *setup_open_source(struct options *options, struct ev_loop *loop, bool eager,
-                                 struct sink sink, struct text *problem)
-{
-    if (options->replay)
-        return player_open(loop, options->replay, eager, sink, problem);
-    if (options->loads.count)
-        return open_files(options, sink, problem);
-    struct transport_opener opener = {options->demo ? open_demo : open_adapter, options,
-                                      options->demo ? ORIGIN_DEMO : ORIGIN_FABRIC};
-    return live_open(loop, opener, &options->probe, sink, problem);
+    return spares_input(options, options->reference, problem) &&
+           spares_input(options, options->replay, problem) && apply_ibdiag_conf(options, problem);
 }

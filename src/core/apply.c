@@ -226,6 +226,12 @@ void fabric_apply(struct fabric *fabric, const struct reading *reading)
     case READING_SWEEP:
         apply_sweep(fabric, reading);
         break;
+    case READING_MARK:
+        fabric_mark(fabric);
+        break;
+    case READING_RUN_END:
+        fabric_diagnose(fabric, SCOPE_MARK);
+        break;
     case READING_SM:
         apply_sm(fabric, reading);
         break;

@@ -126,7 +126,8 @@ struct text format_sparkline(const struct fabric *fabric, const struct port *por
                              enum series series, int width, bool unicode)
 {
     struct text line = text_of("%s", "");
-    for (uint64_t age = GREATER(width, 0); port->activity && age-- > 0;) {
+    for (int column = 0; port->activity && column < width; column++) {
+        uint64_t age = width - 1 - column;
         /* The oldest slot already belongs to the sweep that is running. */
         bool kept = age < HISTORY_LENGTH - 1 && age < fabric->sweeps;
         double value =

@@ -2,6 +2,12 @@
 
 #include "core/model/names.h"
 
+void session_mark(struct session *session, enum reading_kind kind)
+{
+    assert(kind == READING_MARK || kind == READING_RUN_END);
+    sink_put(&session->sink, &(struct reading){.kind = kind, .time = session->fabric->now});
+}
+
 void session_finish(struct session *session, int status)
 {
     if (!session->finished)
@@ -31,14 +37,14 @@ const char *session_next_notice(struct session *session)
     return NULL;
 }
 
-bool session_find_wishes(struct session *session, const struct port **link, struct text *problem)
+bool session_find_named(struct session *session, const struct port **link, struct text *problem)
 {
-    const struct wishes *wishes = &session->wishes;
+    const struct show_options *show = &session->show;
     struct text why;
-    if (wishes->route && !viewing_set_route(&session->viewing, wishes->route, &why))
+    if (show->route && !viewing_set_route(&session->viewing, show->route, &why))
         return fail_with(problem, "--route: %s", why.s);
-    *link = wishes->link ? fabric_find_port(session->fabric, wishes->link, &why) : NULL;
-    if (wishes->link && !*link)
+    *link = show->link ? fabric_find_port(session->fabric, show->link, &why) : NULL;
+    if (show->link && !*link)
         return fail_with(problem, "--link: %s", why.s);
     return true;
 }
@@ -73,7 +79,7 @@ void session_focus(struct session *session, const struct port *link)
 static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
     struct session *session = watcher->data;
-    if (session->wishes.check)
+    if (session->show.check)
         session_fail(session, "interrupted before it could look");
     else
         session_finish(session, 0);

@@ -9,7 +9,7 @@
 enum report_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_PROMETHEUS, FORMAT_COUNT };
 
 /* What the command line asked to be shown. Strings are NULL where it did not say. */
-struct wishes {
+struct show_options {
     enum report_format format;
     const char *output;
     uint64_t count, top; /* 0 for no limit */
@@ -21,10 +21,11 @@ struct wishes {
 /* What a presenter works with. main.c owns it. */
 struct session {
     struct ev_loop *loop;
-    struct fabric *fabric;
+    const struct fabric *fabric;
     struct source *source;
+    struct sink sink; /* for the readings that the operator makes: marks */
     struct viewing viewing;
-    struct wishes wishes;
+    struct show_options show;
 
     uint64_t events_told; /* the serial of the last event that `session_next_notice` has passed */
     bool finished;
@@ -43,6 +44,8 @@ struct presenter *screen_open(struct session *session);
 struct presenter *batch_open(struct session *session);
 struct presenter *command_open(struct session *session);
 
+/* READING_MARK or READING_RUN_END, now. */
+void session_mark(struct session *session, enum reading_kind kind);
 void session_finish(struct session *session, int status);
 PRINTF_LIKE(2) void session_fail(struct session *session, const char *format, ...);
 
@@ -50,7 +53,7 @@ PRINTF_LIKE(2) void session_fail(struct session *session, const char *format, ..
 const char *session_next_notice(struct session *session);
 
 /* Once the fabric is known: finds the route and the link that the command line names. */
-bool session_find_wishes(struct session *session, const struct port **link, struct text *problem);
+bool session_find_named(struct session *session, const struct port **link, struct text *problem);
 /* Tells the source which links and which route are being looked at. `link` may be NULL. */
 void session_focus(struct session *session, const struct port *link);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/order.h"
+#include "ui/binding.h"
 #include "ui/format.h"
 #include "ui/viewing.h"
 
@@ -35,6 +36,9 @@ struct column {
 
 enum { NAME_WIDTH = -1, MAX_COLUMNS = 16 };
 
+/* How much a view has to say for being the first on the screen. */
+enum claim { CLAIM_NONE, CLAIM_SUITS, CLAIM_HAS_ALL_THERE_IS, CLAIM_SELECTED, CLAIM_NAMED };
+
 struct table;
 
 struct view {
@@ -53,6 +57,13 @@ struct view {
     uint32_t counted; /* FINDING_BITs of the alarms that its tab counts */
 
     /* The rest is optional. */
+    const struct binding *bindings; /* its own keys, which come before the screen's */
+    const struct view *parent;      /* whose tab it stands under, and where Esc leads */
+    bool shows_ratios;
+    bool follows_readings; /* it changes between sweeps too */
+    enum claim (*claim)(const struct viewing *viewing);
+    /* A few words for the header while it shows less than it could; else NULL. */
+    const char *(*badge)(const struct viewing *viewing);
     /* What keeps the cursor on a row; by default its port and number. */
     uint64_t (*identify)(const struct row *row);
     /* In place of columns. `roomy` says that every row fits even if it says all it has. */

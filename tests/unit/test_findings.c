@@ -1,5 +1,4 @@
 /* The rules, on fabrics with known faults. */
-#include "core/findings/diagnose.h"
 #include "core/query/route.h"
 #include "core/query/selection.h"
 #include "probe/files/reference.h"
@@ -181,8 +180,10 @@ TEST(a_reference_shows_what_is_missing_new_moved_and_slowed)
     struct rig *before = rig_tree(2, 5, 1), *rig = rig_tree(2, 5, 1);
     struct text path = text_of("/tmp/ibfabtop-reference-%d", getpid()), problem;
     rig_run(before, 1);
-    assert_true(write_reference(path.s, before->fabric, &problem) &&
-                read_reference(path.s, &rig->policy, &problem));
+    assert_true(write_reference(path.s, before->fabric, &problem));
+    struct fabric *reference = read_reference(path.s, &rig->policy, &problem);
+    assert_non_null(reference);
+    rig->fabric->reference = reference;
     unlink(path.s);
     model_plug(rig_port(rig, "h2", 1), false);
     model_cable(rig_port(rig, "h3", 1), rig_port(rig, "leaf2", 10));
@@ -202,6 +203,7 @@ TEST(a_reference_shows_what_is_missing_new_moved_and_slowed)
     rig_run(rig, 5);
     assert_contains(wording(rig->fabric, FINDING_CHANGED_LINK).s,
                     "runs at 4X EDR; in the reference it ran at 4X HDR");
+    fabric_free(reference);
     rig_free(before);
     rig_free(rig);
 }
@@ -226,14 +228,14 @@ TEST(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset)
     struct rig *rig = rig_tree(1, 3, 0);
     rig->policy.remember_causes = true;
     rig_run(rig, 1.1);
-    fabric_mark(rig->fabric);
+    fabric_apply(rig->fabric, &(struct reading){.kind = READING_MARK});
     wait_at(rig, "leaf1", 2, 0.5, 40);
     rig_port(rig, "h3", 1)->errors[SYMBOL_ERRORS] = 7;
     rig_run(rig, 3);
     wait_at(rig, "leaf1", 2, 0.25, 0);
     model_clear(rig_port(rig, "h3", 1), NARROW_COUNTERS, ALL_COUNTERS);
     rig_run(rig, 100);
-    fabric_diagnose(rig->fabric, SCOPE_MARK);
+    fabric_apply(rig->fabric, &(struct reading){.kind = READING_RUN_END});
     assert_near(port_called(rig->fabric, "leaf1/2")->activity->peaks.ratio, 40, 0.001);
     assert_near(port_figures(rig->fabric, port_called(rig->fabric, "h3"), SCOPE_MARK).tx_bytes,
                 103 * 6.25e9, 0.002);

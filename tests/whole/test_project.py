@@ -1,10 +1,12 @@
 """The shape of the source, and the docs against the program."""
 
+import graphlib
 import re
 
 from harness import PROGRAM, ROOT, Case
 
 LIBC = r"<(assert|errno|iconv|inttypes|math|std\w+|strings?|ctype|wchar)\.h>"
+CORE_ORDER = ["base", "ib", "metrics", "model", "findings", "query"]
 MAY_NOT_INCLUDE = {
     "core": rf'(?!"core/|{LIBC})',
     "probe": r'"ui/|<curses|<json|"core/(model/update|findings/rules/rules)\.h',
@@ -30,6 +32,25 @@ class Project(Case):
     def test_one_file_sends_sets(self):
         senders = [path.name for path in sources("") if ".is_set = " in path.read_text()]
         self.assertEqual(senders, ["writes.c"])
+
+    def test_the_screen_knows_no_view_by_name(self):
+        for path in [*sources("ui/screen"), ROOT / "src/ui/browser.c"]:
+            self.assertNotRegex(path.read_text(), r"&\w+_view\b", path)
+
+    def test_the_folders_of_the_core_have_an_order(self):
+        for rank, folder in enumerate(CORE_ORDER):
+            for path in sources(f"core/{folder}"):
+                for used in re.findall(r'^#include "core/(\w+)/', path.read_text(), re.M):
+                    if (folder, used) != ("model", "findings"):  # a fabric keeps its findings
+                        self.assertLessEqual(CORE_ORDER.index(used), rank, f"{path} uses {used}")
+
+    def test_no_modules_include_each_other_in_a_circle(self):
+        uses = {}
+        for path in sources(""):
+            module = str(path.relative_to(ROOT / "src").with_suffix(""))
+            headers = re.findall(r'^#include "(\S+)\.h"', path.read_text(), re.M)
+            uses.setdefault(module, set()).update(set(headers) - {module})
+        self.assertIn("main", list(graphlib.TopologicalSorter(uses).static_order()))
 
     def test_every_option_is_in_the_man_page(self):
         help_text = self.call(PROGRAM, "--help").stdout

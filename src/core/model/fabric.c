@@ -49,8 +49,10 @@ void fabric_clear(struct fabric *fabric)
     free(fabric->traced.items);
     free(fabric->findings.items);
     fabric->events->count = 0;
-    *fabric = (struct fabric){
-        .policy = fabric->policy, .events = fabric->events, .version = fabric->version + 1};
+    *fabric = (struct fabric){.policy = fabric->policy,
+                              .reference = fabric->reference,
+                              .events = fabric->events,
+                              .version = fabric->version + 1};
 }
 
 void fabric_free(struct fabric *fabric)

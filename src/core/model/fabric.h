@@ -108,6 +108,7 @@ typedef VECTOR(struct finding) finding_list;
 
 struct fabric {
     const struct policy *policy;
+    const struct fabric *reference; /* as it should be, or NULL; it must outlive this one */
     uint64_t version;
 
     struct origin origin;
@@ -150,8 +151,6 @@ struct fabric *fabric_snapshot(const struct fabric *fabric);
 
 void fabric_apply(struct fabric *fabric, const struct reading *reading);
 struct sink fabric_sink(struct fabric *fabric);
-/* Starts the tallies and peaks "since the mark" afresh. */
-void fabric_mark(struct fabric *fabric);
 
 /* NULL if there is none such. */
 struct node *fabric_node(const struct fabric *fabric, uint64_t guid);

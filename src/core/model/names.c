@@ -112,7 +112,7 @@ struct text link_rate_text(const struct port *port)
 
 const struct port *port_in_reference(const struct fabric *fabric, const struct port *port)
 {
-    const struct fabric *reference = fabric->policy->reference;
+    const struct fabric *reference = fabric->reference;
     const struct port *former = reference ? fabric_port(reference, port_key(port)) : NULL;
     /* ibnetdiscover -p knows an adapter only by its port's GUID. */
     return former || !reference

@@ -1,7 +1,5 @@
 #include "core/model/policy.h"
 
-#include "core/model/fabric.h"
-
 #include <stdlib.h>
 
 struct policy policy_default(void)
@@ -13,6 +11,5 @@ struct policy policy_default(void)
 void policy_release(struct policy *policy)
 {
     guid_map_free_with_values(&policy->names);
-    fabric_free(policy->reference);
     free(policy->partitions.items);
 }

@@ -4,8 +4,6 @@
 #include "core/base/guid_map.h"
 #include "core/reading.h"
 
-struct fabric;
-
 /* What opensm.conf makes OpenSM write into every port's Enabled fields. 0 leaves them alone. */
 struct sm_options {
     bool known;
@@ -28,7 +26,6 @@ struct policy {
     uint64_t max_retransmission;
     unsigned expected[ASPECT_COUNT]; /* 0 for no expectation */
     struct guid_map names;           /* node GUID to string */
-    struct fabric *reference;
     struct sm_options sm;
     VECTOR(struct partition) partitions;
     bool remember_causes; /* keep every cause of congestion since the mark, not only recent ones */

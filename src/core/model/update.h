@@ -26,3 +26,5 @@ void count_outages(struct fabric *fabric, struct port *port);
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading);
 void update_trace(struct fabric *fabric, struct port *port, const struct reading *reading);
 void close_interval(struct fabric *fabric);
+/* Starts the tallies and peaks "since the mark" afresh. */
+void fabric_mark(struct fabric *fabric);

@@ -130,7 +130,7 @@ static bool is_cache(const char *path)
     return matches;
 }
 
-bool read_reference(const char *path, struct policy *policy, struct text *problem)
+struct fabric *read_reference(const char *path, const struct policy *policy, struct text *problem)
 {
     struct fabric *reference = fabric_new(policy);
     bool ok = is_cache(path)
@@ -140,8 +140,7 @@ bool read_reference(const char *path, struct policy *policy, struct text *proble
         ok =
             fail_with(problem, "%s: it describes no link, so it cannot serve as a reference", path);
     if (ok)
-        policy->reference = reference;
-    else
-        fabric_free(reference);
-    return ok;
+        return reference;
+    fabric_free(reference);
+    return NULL;
 }

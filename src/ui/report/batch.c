@@ -15,9 +15,9 @@ static void report(struct batch *batch)
     struct session *session = batch->output.session;
     if (!output_report(&batch->output, NULL))
         return;
-    if (session->wishes.check)
+    if (session->show.check)
         session_finish(session, check_status(&session->viewing, &session->problem));
-    else if (batch->output.reports == session->wishes.count)
+    else if (batch->output.reports == session->show.count)
         session_finish(session, 0);
 }
 
@@ -25,7 +25,7 @@ static void end(struct batch *batch)
 {
     struct session *session = batch->output.session;
     const struct fabric *fabric = session->fabric;
-    if (fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && output_meet_wishes(&batch->output))
+    if (fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && output_narrow(&batch->output))
         report(batch);
     if (!batch->output.reports && !session->finished)
         session_fail(session, "%s",
@@ -49,7 +49,7 @@ static void update(struct presenter *base)
         session_fail(session, "%s", fabric->phase_text);
     else if (fabric->phase == PHASE_ENDED)
         end(batch);
-    else if (swept && fabric->origin.kind != ORIGIN_FILES && output_meet_wishes(&batch->output) &&
+    else if (swept && fabric->origin.kind != ORIGIN_FILES && output_narrow(&batch->output) &&
              fabric->sweeps > 1)
         report(batch);
 }

@@ -1,5 +1,4 @@
 /* The presenter that takes a baseline, runs a command, and reports once on its whole run. */
-#include "core/findings/diagnose.h"
 #include "ui/report/output.h"
 
 #include <errno.h>
@@ -51,7 +50,7 @@ static void report(struct command *command)
     struct session *session = command->output.session;
     session->viewing.scope = SCOPE_MARK;
     session->viewing.hide_ended = false; /* a cause that came and went is part of the run */
-    fabric_diagnose(session->fabric, SCOPE_MARK);
+    session_mark(session, READING_RUN_END);
     output_report(&command->output, &command->run);
     /* Whatever became of the report, the status is the command's. */
     session_finish(session, 0);
@@ -95,7 +94,7 @@ static void start(struct command *command)
 {
     struct session *session = command->output.session;
     pid_t pid;
-    fabric_mark(session->fabric);
+    session_mark(session, READING_MARK);
     command->began = ev_time();
     handle_signals(true);
     int error = spawn(command->run.command, &pid);
@@ -121,7 +120,7 @@ static void update(struct presenter *base)
     if (command->progress == AWAITING_BASELINE && fabric->phase == PHASE_LOST)
         session_fail(session, "%s", fabric->phase_text);
     else if (command->progress == AWAITING_BASELINE && fabric->sweeps &&
-             output_meet_wishes(&command->output))
+             output_narrow(&command->output))
         start(command);
     else if (command->progress == AWAITING_LAST_SWEEP &&
              (fabric->sweep.requested || fabric->phase == PHASE_LOST))
@@ -139,7 +138,7 @@ struct presenter *command_open(struct session *session)
 {
     struct command *command = NEW(struct command);
     command->base = (struct presenter){update, close_command};
-    command->run.command = session->wishes.command;
+    command->run.command = session->show.command;
     if (output_open(&command->output, session, stderr))
         return &command->base;
     free(command);

@@ -9,9 +9,9 @@
 
 static bool fail(struct output *output, int error)
 {
-    const char *path = output->session->wishes.output;
+    const char *path = output->session->show.output;
     if (error == EPIPE) /* whoever was reading has seen enough */
-        session_finish(output->session, output->session->wishes.check ? EXIT_CANNOT_RUN : 0);
+        session_finish(output->session, output->session->show.check ? EXIT_CANNOT_RUN : 0);
     else
         session_fail(output->session, "cannot write %s: %s", path ? path : "the report",
                      strerror(error));
@@ -33,7 +33,7 @@ static FILE *open_beside(const char *path, char **temporary)
 
 bool output_open(struct output *output, struct session *session, FILE *standard)
 {
-    const char *path = session->wishes.output;
+    const char *path = session->show.output;
     struct stat status;
     *output = (struct output){.session = session, .stream = standard};
     session->viewing.unfold_alarms = session->viewing.hide_ended = true;
@@ -43,7 +43,7 @@ bool output_open(struct output *output, struct session *session, FILE *standard)
         output->stream = stdout;
         return true;
     }
-    if (session->wishes.format != FORMAT_PROMETHEUS ||
+    if (session->show.format != FORMAT_PROMETHEUS ||
         (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
         output->stream = fopen(path, "we");
         return output->stream || fail(output, errno);
@@ -74,14 +74,14 @@ void output_pass_on_notices(struct output *output)
         fprintf(stderr, "ibfabtop: %s\n", notice);
 }
 
-bool output_meet_wishes(struct output *output)
+bool output_narrow(struct output *output)
 {
     struct session *session = output->session;
     struct text problem;
-    if (output->wishes_met)
+    if (output->narrowed)
         return true;
-    output->wishes_met = true;
-    if (!session_find_wishes(session, &output->link, &problem)) {
+    output->narrowed = true;
+    if (!session_find_named(session, &output->link, &problem)) {
         session_fail(session, "%s", problem.s);
         return false;
     }
@@ -89,7 +89,7 @@ bool output_meet_wishes(struct output *output)
         session->viewing.selection.link = port_key(output->link);
     session_focus(session, output->link);
     viewing_refresh(&session->viewing);
-    if (session->viewing.unmatched_hosts.length && session->wishes.format != FORMAT_TEXT)
+    if (session->viewing.unmatched_hosts.length && session->show.format != FORMAT_TEXT)
         fprintf(stderr, "ibfabtop: not on the fabric: %s\n", session->viewing.unmatched_hosts.s);
     return true;
 }
@@ -99,17 +99,17 @@ static bool write_report(struct output *output, const struct run *run, FILE *out
     static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
         report_text, report_json, report_csv, report_prometheus};
     struct session *session = output->session;
-    const struct wishes *wishes = &session->wishes;
+    const struct show_options *show = &session->show;
     struct report report = {&session->viewing,
-                            wishes->top,
+                            show->top,
                             output->reports == 0,
                             !strcmp(nl_langinfo(CODESET), "UTF-8"),
                             output->link,
                             output->first_event,
                             run};
     viewing_refresh(&session->viewing);
-    (wishes->check && wishes->format == FORMAT_TEXT ? report_check
-                                                    : writers[wishes->format])(&report, out);
+    (show->check && show->format == FORMAT_TEXT ? report_check : writers[show->format])(&report,
+                                                                                        out);
     output->reports++;
     output->first_event = session->fabric->events->count + 1;
     return fflush(out) == 0 && !ferror(out);
@@ -121,11 +121,11 @@ bool output_report(struct output *output, const struct run *run)
         return write_report(output, run, output->stream) || fail(output, errno);
 
     char *temporary;
-    FILE *out = open_beside(output->session->wishes.output, &temporary);
+    FILE *out = open_beside(output->session->show.output, &temporary);
     bool written = out && write_report(output, run, out);
     int error = errno;
     if (out &&
-        (fclose(out) != 0 || (written && rename(temporary, output->session->wishes.output) != 0))) {
+        (fclose(out) != 0 || (written && rename(temporary, output->session->show.output) != 0))) {
         error = errno;
         written = false;
     }

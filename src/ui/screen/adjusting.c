@@ -1,11 +1,6 @@
 /* Commands that change what is shown, and over which stretch of time. */
 #include "ui/screen/commands.h"
 
-#include "core/model/names.h"
-
-#include <stdlib.h>
-#include <string.h>
-
 void step_sort(struct browser *browser, int direction)
 {
     table_step_order(browser->table, browser->viewing, browser->width, direction);
@@ -16,13 +11,6 @@ void reverse_sort(struct browser *browser, int unused)
 {
     browser->table->reversed = !browser->table->reversed;
     browser->table_stale = true;
-}
-
-void toggle_host_ports(struct browser *browser, int unused)
-{
-    bool *only = &browser->viewing->facing_hosts_only;
-    *only = !*only || browser->table->view != &congestion_view;
-    browser_show(browser, &congestion_view);
 }
 
 static void set_filter(struct browser *browser, const char *input)
@@ -59,17 +47,6 @@ void ask_hosts(struct browser *browser, int unused)
     browser->prompt = (struct prompt){text_of("Hosts (none for all):"), .accepted = set_hosts};
 }
 
-static void set_route(struct browser *browser, const char *input)
-{
-    if (*input && viewing_set_route(browser->viewing, input, &browser->message))
-        browser_show(browser, &route_view);
-}
-
-void ask_route(struct browser *browser, int unused)
-{
-    browser->prompt = (struct prompt){text_of("Route FROM,TO:"), .accepted = set_route};
-}
-
 static void set_delay(struct browser *browser, const char *input)
 {
     struct source *source = browser->session->source;
@@ -100,7 +77,7 @@ void toggle_freeze(struct browser *browser, int unused)
 void set_mark(struct browser *browser, int unused)
 {
     browser_thaw(browser);
-    fabric_mark(browser->session->fabric);
+    session_mark(browser->session, READING_MARK);
     browser->viewing->scope = SCOPE_MARK;
     browser->message = text_of("Marked. Tables count from now; t switches back.");
 }
@@ -109,31 +86,6 @@ void next_scope(struct browser *browser, int unused)
 {
     browser->viewing->scope = (browser->viewing->scope + 1) % SCOPE_COUNT;
     browser->viewing_stale = true;
-}
-
-void toggle_pin(struct browser *browser, int unused)
-{
-    struct viewing *viewing = browser->viewing;
-    const struct port *port = browser_subject(browser);
-    size_t at = 0;
-    if (!port || !port->number)
-        return;
-    while (at < viewing->pin_count && !key_equal(viewing->pins[at], port_key(port)) &&
-           !(port->peer && key_equal(viewing->pins[at], port_key(port->peer))))
-        at++;
-    if (at < viewing->pin_count) {
-        memmove(&viewing->pins[at], &viewing->pins[at + 1],
-                (--viewing->pin_count - at) * sizeof *viewing->pins);
-        browser->message = text_of("Unpinned %s.", link_label(port).s);
-    } else if (viewing->pin_count < MAX_PINS) {
-        viewing->pins[viewing->pin_count++] = port_key(port);
-        browser->message = text_of("Pinned %s; 0 shows the pinned links.", link_label(port).s);
-    } else {
-        browser->message =
-            text_of("%d links are pinned already; unpin one in view 0 first.", MAX_PINS);
-    }
-    browser->table_stale = true;
-    browser_refocus(browser);
 }
 
 static void play(struct browser *browser, enum playback what, int amount)

@@ -1,8 +1,10 @@
-/* Puts the screen together: the header, the tabs, the body and the key bar. */
+#include "ui/screen/frame.h"
+
 #include "ui/charts.h"
 #include "ui/link_pane.h"
 #include "ui/screen/keys.h"
 #include "ui/summary.h"
+#include "ui/views/views.h"
 
 #include <string.h>
 
@@ -18,6 +20,7 @@ static void put_badge(struct page *page, enum tone tone, const char *text)
 static void draw_modes(const struct browser *browser, struct page *page)
 {
     const struct viewing *viewing = browser->viewing;
+    const struct view *view = browser->table->view;
     struct source *source = browser->session->source;
     page_line(page);
     if (source->act)
@@ -28,8 +31,8 @@ static void draw_modes(const struct browser *browser, struct page *page)
         put_badge(page, TONE_INVERSE, text_of(" %s ", source->position(source).s).s);
     if (viewing->selection.filter[0])
         put_badge(page, TONE_INVERSE, text_of(" filter: %s ", viewing->selection.filter).s);
-    if (viewing->facing_hosts_only && browser->table->view == &congestion_view)
-        put_badge(page, TONE_INVERSE, " ports that face hosts ");
+    if (view->badge && view->badge(viewing))
+        put_badge(page, TONE_INVERSE, text_of(" %s ", view->badge(viewing)).s);
     if (page_room(page) == page->width)
         page_set_height(page, page->lines.count - 1);
 }
@@ -69,8 +72,8 @@ static void shorten_tabs(struct tab *tabs, size_t count, const struct view *curr
 
 static void draw_tabs(const struct browser *browser, struct page *page)
 {
-    const struct view *current =
-        browser->table->view == &node_ports_view ? &switches_view : browser->table->view;
+    const struct view *shown = browser->table->view,
+                      *current = shown->parent ? shown->parent : shown;
     struct tab tabs[VIEW_COUNT] = {0};
     size_t count = 0;
     for (; all_views[count]->key; count++)
@@ -236,7 +239,7 @@ static void draw_footer(const struct browser *browser, struct page *page)
     page_put(page, TONE_INVERSE, " ");
 }
 
-void browser_draw(struct browser *browser, struct page *page)
+void frame_draw(struct browser *browser, struct page *page)
 {
     struct page footer = page_like(page, page->width);
     size_t height = browser->height;
@@ -252,8 +255,7 @@ void browser_draw(struct browser *browser, struct page *page)
         summary_print_activity(browser->viewing, page);
     draw_modes(browser, page);
     summary_print_caveats(browser->viewing, page,
-                          browser->table->view == &congestion_view &&
-                              browser->layer == LAYER_TABLE);
+                          browser->table->view->shows_ratios && browser->layer == LAYER_TABLE);
     if (browser->layer == LAYER_TABLE)
         draw_tabs(browser, page);
 

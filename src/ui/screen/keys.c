@@ -1,6 +1,7 @@
 #include "ui/screen/keys.h"
 
 #include "ui/screen/commands.h"
+#include "ui/views/views.h"
 
 #include <curses.h>
 #include <limits.h>
@@ -10,24 +11,15 @@
 
 enum { ESCAPE = 27, DELETE = 127, FAR = INT_MAX, KEYS_WIDTH = 16, HELP_COLUMN = 78 };
 
-/* Where a key works. */
-enum { TABLES = 1, LINKS = 2, HELP = 4, ANYWHERE = 7, REPLAYING = 8, LIVE = 16, WRITING = 32 };
+enum { MOST_BINDINGS = 96 };
 
-/* A row without `help` is told of by the row above it. */
-static const struct binding {
-    int keys[4];
-    command *run;
-    int argument;
-    int where;
-    const char *label, *help;
-    const char *hint; /* for the key bar, which takes them in this order while they fit */
-} bindings[] = {
+static const struct binding general[] = {
     // clang-format off
     {{'?', 'h', KEY_F(1)}, toggle_help, 0, ANYWHERE,
         "? h F1", "this help", "help"},
     {{'q'}, quit, 0, ANYWHERE,
         "q", "quit", "quit"},
-    {{'\n', '\r', KEY_ENTER}, open_row, 0, TABLES,
+    {ENTER_KEYS, open_port, 0, TABLES,
         "Enter", "open the link, the switch or the fold", "open"},
     {{ESCAPE}, go_back, 0, ANYWHERE,
         "Esc", "go back; at the top, drop the filter"},
@@ -62,14 +54,6 @@ static const struct binding {
         "t", "show the last interval, since the mark, or lifetime totals", "totals"},
     {{' ', 'Z'}, toggle_freeze, 0, ANYWHERE | LIVE,
         "Space Z", "freeze the display; sampling goes on", "freeze"},
-    {{'f'}, toggle_host_ports, 0, TABLES,
-        "f", "congestion of the switch ports that face hosts only", "host ports"},
-    {{'p'}, toggle_pin, 0, TABLES | LINKS,
-        "p", "pin the link to view 0, or unpin it", "pin"},
-    {{'o'}, visit_peer, 0, TABLES | LINKS,
-        "o", "go to the other end, among its node's ports", "other end"},
-    {{'r'}, ask_route, 0, TABLES | LINKS,
-        "r", "the route between two hosts", "route"},
     {{'H'}, ask_hosts, 0, TABLES,
         "H", "narrow to a host list, such as gpu[001-064],login1"},
     {{'d', 's'}, ask_delay, 0, TABLES | LINKS | LIVE,
@@ -88,9 +72,8 @@ static const struct binding {
     {{KEY_HOME, 'g'}, move_to_top, 0, ANYWHERE,
         "Home End g G", "the top, where the cursor rests, or the bottom"},
     {{KEY_END, 'G'}, move_lines, FAR, ANYWHERE},
-    {{KEY_RIGHT, KEY_LEFT}, toggle_fold, 0, TABLES,
-        "Left Right", "close or open a fold among the findings"},
     {{KEY_LEFT, '\n', '\r'}, go_back, 0, LINKS | HELP},
+    {{0}},
     // clang-format on
 };
 
@@ -103,6 +86,54 @@ static bool suits_source(const struct binding *binding, const struct source *sou
 static bool suits_layer(const struct binding *binding, enum layer layer)
 {
     return binding->where & (layer == LAYER_TABLE ? TABLES : layer == LAYER_HELP ? HELP : LINKS);
+}
+
+/* The bindings that suit the source: the screen's own, then each view's. */
+struct keymap {
+    struct entry {
+        const struct binding *binding;
+        const struct view *view; /* NULL for the screen's own */
+    } entries[MOST_BINDINGS];
+    size_t count;
+};
+
+static void add_bindings(struct keymap *map, const struct browser *browser,
+                         const struct binding *binding, const struct view *view)
+{
+    for (; binding && binding->run; binding++) {
+        assert(map->count < MOST_BINDINGS);
+        if (suits_source(binding, browser->session->source))
+            map->entries[map->count++] = (struct entry){binding, view};
+    }
+}
+
+static struct keymap keymap_of(const struct browser *browser)
+{
+    struct keymap map = {.count = 0};
+    add_bindings(&map, browser, general, NULL);
+    FOR_EACH (table, &browser->tables)
+        add_bindings(&map, browser, table->view->bindings, table->view);
+    return map;
+}
+
+static bool works_here(const struct browser *browser, const struct entry *entry)
+{
+    return suits_layer(entry->binding, browser->layer) &&
+           (!entry->view || entry->view == browser->table->view ||
+            entry->binding->where & FROM_ANY_VIEW);
+}
+
+/* The current view's own binding comes before any other. */
+static const struct binding *find_binding(const struct browser *browser, int key)
+{
+    struct keymap map = keymap_of(browser);
+    const struct binding *found = NULL;
+    for (const struct entry *entry = map.entries; entry < map.entries + map.count; entry++)
+        for (size_t i = 0; i < COUNT_OF(entry->binding->keys); i++)
+            if (entry->binding->keys[i] == key && works_here(browser, entry) &&
+                (!found || entry->view == browser->table->view))
+                found = entry->binding;
+    return found;
 }
 
 static void edit_prompt(struct browser *browser, int key)
@@ -139,20 +170,15 @@ void keys_handle(struct browser *browser, int key)
         return;
     }
     browser_sync(browser);
-    for (size_t i = 0; key && i < VIEW_COUNT; i++)
-        if (all_views[i]->key == key)
-            browser_show(browser, all_views[i]);
-    for (const struct binding *binding = bindings; key && binding < bindings + COUNT_OF(bindings);
-         binding++) {
-        for (size_t i = 0; i < COUNT_OF(binding->keys); i++) {
-            if (binding->keys[i] == key && suits_layer(binding, browser->layer) &&
-                suits_source(binding, browser->session->source)) {
-                binding->run(browser, binding->argument);
-                return;
-            }
-        }
-    }
-    if (key == 'a')
+    if (!key)
+        return;
+    FOR_EACH (table, &browser->tables)
+        if (table->view->key == key)
+            browser_show(browser, table->view);
+    const struct binding *binding = find_binding(browser, key);
+    if (binding)
+        binding->run(browser, binding->argument);
+    else if (key == 'a')
         browser->message = text_of(
             "%s",
             browser->session->source->act
@@ -173,17 +199,17 @@ void keys_print_bar(const struct browser *browser, bool more_below, struct page 
     const char *more = !more_below ? "" : page->unicode ? "↓ more" : "v more";
     int reserved = more_below ? page_text_width(page, more) + 2 : 0;
     page_line(page);
-    if (browser->layer != LAYER_TABLE || browser->table->view == &node_ports_view)
+    if (browser->layer != LAYER_TABLE || browser->table->view->parent)
         put_hint(page, "Esc", "back", reserved);
     if (browser->layer == LAYER_LINK || browser->layer == LAYER_CHARTS)
         put_hint(page, "z", browser->layer == LAYER_LINK ? "zoom" : "details", reserved);
-    for (const struct binding *binding = bindings; binding < bindings + COUNT_OF(bindings);
-         binding++) {
-        if (!binding->hint || !suits_layer(binding, browser->layer) ||
-            !suits_source(binding, browser->session->source))
+    struct keymap map = keymap_of(browser);
+    for (const struct entry *entry = map.entries; entry < map.entries + map.count; entry++) {
+        const struct binding *binding = entry->binding;
+        if (!binding->hint || !works_here(browser, entry))
             continue;
         /* A pair of keys is shown whole, and of alternatives the first. */
-        bool is_pair = binding + 1 < bindings + COUNT_OF(bindings) && !binding[1].help;
+        bool is_pair = binding[1].run && !binding[1].help;
         put_hint(page,
                  text_of("%.*s", is_pair ? KEYS_WIDTH : (int)strcspn(binding->label, " "),
                          binding->label)
@@ -204,9 +230,10 @@ static void print_entry(struct page *page, const char *term, const char *meaning
 static void print_legend(const struct browser *browser, struct page *page)
 {
     page_rule(page, "Views");
-    for (size_t i = 0; all_views[i]->key; i++)
-        print_entry(page, text_of("%c %s", all_views[i]->key, all_views[i]->title).s,
-                    all_views[i]->help);
+    FOR_EACH (table, &browser->tables)
+        if (table->view->key)
+            print_entry(page, text_of("%c %s", table->view->key, table->view->title).s,
+                        table->view->help);
     page_rule(page, "Figures");
     print_entry(page, "RATIO",
                 text_of("ticks waited for each packet sent; %g or more is congested",
@@ -228,10 +255,10 @@ void keys_print_help(const struct browser *browser, struct page *page)
     struct page left = page_like(page, HELP_COLUMN),
                 right = page_like(page, page->width - HELP_COLUMN - 1);
     page_rule(beside ? &left : page, "Keys");
-    for (const struct binding *binding = bindings; binding < bindings + COUNT_OF(bindings);
-         binding++)
-        if (binding->help && suits_source(binding, browser->session->source))
-            print_entry(beside ? &left : page, binding->label, binding->help);
+    struct keymap map = keymap_of(browser);
+    for (const struct entry *entry = map.entries; entry < map.entries + map.count; entry++)
+        if (entry->binding->help)
+            print_entry(beside ? &left : page, entry->binding->label, entry->binding->help);
     print_legend(browser, beside ? &right : page);
     page_beside(page, &left, &right);
     page_release(&left);

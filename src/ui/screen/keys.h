@@ -1,7 +1,7 @@
-/* The one table of keys, from which the key bar and the help are made too. */
+/* Finds a key's binding, among the screen's and the views'. The key bar and the help list them. */
 #pragma once
 
-#include "ui/screen/browser.h"
+#include "ui/browser.h"
 
 /* `key` is a byte, or one of curses' KEY_ codes. */
 void keys_handle(struct browser *browser, int key);

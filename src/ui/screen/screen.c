@@ -1,6 +1,8 @@
 /* The interactive presenter: joins the browser and the terminal on the loop. */
+#include "ui/screen/frame.h"
 #include "ui/screen/keys.h"
 #include "ui/screen/terminal.h"
+#include "ui/views/views.h"
 
 #include <stdlib.h>
 
@@ -24,7 +26,7 @@ static void paint(struct screen *screen)
 {
     struct page page = terminal_page(screen->terminal, &screen->browser.height);
     screen->browser.width = page.width;
-    browser_draw(&screen->browser, &page);
+    frame_draw(&screen->browser, &page);
     terminal_paint(screen->terminal, &page);
     page_release(&page);
     screen->painted = screen->session->fabric->now;
@@ -54,7 +56,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     const struct browser *browser = &screen->browser;
     /* Tables wait for the end of a sweep. These follow every reading. */
     bool follows_closely =
-        !fabric->sweeps || browser_link(browser) || browser->table->view == &pinned_view;
+        !fabric->sweeps || browser_link(browser) || browser->table->view->follows_readings;
     if (screen->dirty || (follows_closely && fabric->now != screen->painted))
         paint(screen);
 }
@@ -71,7 +73,7 @@ static void update(struct presenter *base)
     struct screen *screen = CONTAINER_OF(base, struct screen, base);
     struct session *session = screen->session;
     screen->dirty = true;
-    if (session->wishes.count && session->fabric->sweeps > session->wishes.count)
+    if (session->show.count && session->fabric->sweeps > session->show.count)
         session_finish(session, 0);
 }
 
@@ -97,7 +99,7 @@ struct presenter *screen_open(struct session *session)
     struct screen *screen = NEW(struct screen);
     *screen =
         (struct screen){.base = {update, close_screen}, .session = session, .terminal = terminal};
-    browser_init(&screen->browser, session);
+    browser_init(&screen->browser, session, all_views, VIEW_COUNT);
 
     ev_io_init(&screen->keys, on_keys, terminal_input_descriptor(terminal), EV_READ);
     ev_timer_init(&screen->tick, on_tick, REPAINT_SECONDS, REPAINT_SECONDS);

@@ -1,4 +1,5 @@
 /* Every transmitting port and its peer, the most congested first. */
+#include "ui/browser.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
@@ -15,6 +16,26 @@ static void collect(const struct viewing *viewing, struct table *table)
 static const char *when_empty(const struct viewing *viewing)
 {
     return viewing->facing_hosts_only ? "No switch port faces a host." : "No link is up.";
+}
+
+static void toggle_host_ports(struct browser *browser, int unused)
+{
+    bool *only = &browser->viewing->facing_hosts_only;
+    *only = !*only || browser->table->view != &congestion_view;
+    browser_show(browser, &congestion_view);
+}
+
+static const struct binding bindings[] = {
+    // clang-format off
+    {{'f'}, toggle_host_ports, 0, TABLES | FROM_ANY_VIEW,
+     "f", "congestion of the switch ports that face hosts only", "host ports"},
+    {{0}},
+    // clang-format on
+};
+
+static const char *badge(const struct viewing *viewing)
+{
+    return viewing->facing_hosts_only ? "ports that face hosts" : NULL;
 }
 
 const struct view congestion_view = {
@@ -38,4 +59,7 @@ const struct view congestion_view = {
     .collect = collect,
     .when_empty = when_empty,
     .counted = FINDING_BIT(FINDING_CONGESTED),
+    .bindings = bindings,
+    .shows_ratios = true,
+    .badge = badge,
 };

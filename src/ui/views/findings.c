@@ -2,10 +2,12 @@
  * The conclusions. Victims of congestion hang beneath their cause as a tree, and many findings of
  * one kind fold into a line. A row's item is its finding; its number, how many lie beneath it.
  */
+#include "ui/browser.h"
 #include "ui/views/views.h"
 
 #include "core/model/names.h"
 
+#include <curses.h>
 #include <stdlib.h>
 
 enum { GROUP_FROM = 4, SMALL_TREE = 8, LABEL_WIDTH = 8, DEEPEST_INDENT = 8 };
@@ -42,23 +44,6 @@ static uint64_t *find_toggle(const struct viewing *viewing, uint64_t identity)
         if (*toggled == identity)
             return toggled;
     return NULL;
-}
-
-bool findings_toggle_fold(struct viewing *viewing, const struct row *row)
-{
-    if (!(row->fold & HAS_FOLD))
-        return false;
-    uint64_t *toggled = find_toggle(viewing, identify(row));
-    if (toggled)
-        *toggled = viewing->toggled_folds.items[--viewing->toggled_folds.count];
-    else
-        VECTOR_ADD(&viewing->toggled_folds, identify(row));
-    return true;
-}
-
-bool findings_row_is_group(const struct row *row)
-{
-    return row->fold & IS_GROUP;
 }
 
 /* Adds a row that has others beneath it, and says whether they are to be shown. */
@@ -231,6 +216,42 @@ static const char *when_empty(const struct viewing *viewing)
     return "Nothing to report.";
 }
 
+static void toggle_fold(struct browser *browser, int unused)
+{
+    struct viewing *viewing = browser->viewing;
+    const struct row *row = browser_take_row(browser);
+    if (!row || !(row->fold & HAS_FOLD))
+        return;
+    uint64_t *toggled = find_toggle(viewing, identify(row));
+    if (toggled)
+        *toggled = viewing->toggled_folds.items[--viewing->toggled_folds.count];
+    else
+        VECTOR_ADD(&viewing->toggled_folds, identify(row));
+    browser->table_stale = true;
+}
+
+static void open_group_or_port(struct browser *browser, int unused)
+{
+    const struct row *row = browser_take_row(browser);
+    (row && row->fold & IS_GROUP ? toggle_fold : open_port)(browser, 0);
+}
+
+static const struct binding bindings[] = {
+    // clang-format off
+    {{KEY_RIGHT, KEY_LEFT}, toggle_fold, 0, TABLES,
+     "Left Right", "close or open a fold among the findings"},
+    {ENTER_KEYS, open_group_or_port, 0, TABLES},
+    {{0}},
+    // clang-format on
+};
+
+/* Of a single link, the findings are the whole story. */
+static enum claim claim(const struct viewing *viewing)
+{
+    const struct fabric *fabric = viewing->fabric;
+    return fabric->census.links == 1 && fabric->findings.count ? CLAIM_SUITS : CLAIM_NONE;
+}
+
 const struct view findings_view = {
     .title = "Findings",
     .help = "causes, their victims, and what to do",
@@ -240,4 +261,6 @@ const struct view findings_view = {
     .counted = ~FINDING_BIT(FINDING_CONGESTED),
     .identify = identify,
     .print_row = print_row,
+    .bindings = bindings,
+    .claim = claim,
 };

@@ -95,6 +95,11 @@ static const char *when_empty(const struct viewing *viewing)
     return "There is no such host.";
 }
 
+static enum claim claim(const struct viewing *viewing)
+{
+    return viewing->selection.hosts.count ? CLAIM_SELECTED : CLAIM_NONE;
+}
+
 const struct view hosts_view = {
     .title = "Hosts",
     .help = "hosts side by side, stragglers first",
@@ -113,4 +118,5 @@ const struct view hosts_view = {
     .collect = collect,
     .when_empty = when_empty,
     .identify = identify,
+    .claim = claim,
 };

@@ -143,6 +143,12 @@ static const char *when_empty(const struct viewing *viewing)
     return "No link is up.";
 }
 
+static enum claim claim(const struct viewing *viewing)
+{
+    const struct fabric *fabric = viewing->fabric;
+    return fabric->sweeps && !fabric->has_counters ? CLAIM_HAS_ALL_THERE_IS : CLAIM_NONE;
+}
+
 const struct view links_view = {
     .title = "Links",
     .help = "width and speed, the degraded first",
@@ -158,4 +164,5 @@ const struct view links_view = {
     .collect = collect,
     .when_empty = when_empty,
     .counted = FINDING_BIT(FINDING_DEGRADED_WIDTH) | FINDING_BIT(FINDING_DEGRADED_SPEED),
+    .claim = claim,
 };

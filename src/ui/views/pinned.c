@@ -1,8 +1,11 @@
 /* A few links, read ten times a second and shown together. */
+#include "ui/browser.h"
 #include "ui/charts.h"
 #include "ui/views/views.h"
 
 #include "core/model/names.h"
+
+#include <string.h>
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
@@ -27,6 +30,39 @@ static const char *when_empty(const struct viewing *viewing)
            "second.";
 }
 
+static void toggle_pin(struct browser *browser, int unused)
+{
+    struct viewing *viewing = browser->viewing;
+    const struct port *port = browser_subject(browser);
+    size_t at = 0;
+    if (!port || !port->number)
+        return;
+    while (at < viewing->pin_count && !key_equal(viewing->pins[at], port_key(port)) &&
+           !(port->peer && key_equal(viewing->pins[at], port_key(port->peer))))
+        at++;
+    if (at < viewing->pin_count) {
+        memmove(&viewing->pins[at], &viewing->pins[at + 1],
+                (--viewing->pin_count - at) * sizeof *viewing->pins);
+        browser->message = text_of("Unpinned %s.", link_label(port).s);
+    } else if (viewing->pin_count < MAX_PINS) {
+        viewing->pins[viewing->pin_count++] = port_key(port);
+        browser->message = text_of("Pinned %s; 0 shows the pinned links.", link_label(port).s);
+    } else {
+        browser->message =
+            text_of("%d links are pinned already; unpin one in view 0 first.", MAX_PINS);
+    }
+    browser->table_stale = true;
+    browser_refocus(browser);
+}
+
+static const struct binding bindings[] = {
+    // clang-format off
+    {{'p'}, toggle_pin, 0, TABLES | LINKS | FROM_ANY_VIEW,
+     "p", "pin the link to view 0, or unpin it", "pin"},
+    {{0}},
+    // clang-format on
+};
+
 const struct view pinned_view = {
     .title = "Pinned",
     .help = "a few links together, ten times a second",
@@ -34,4 +70,6 @@ const struct view pinned_view = {
     .collect = collect,
     .when_empty = when_empty,
     .print_row = print_row,
+    .bindings = bindings,
+    .follows_readings = true,
 };

@@ -1,4 +1,5 @@
 /* The hops from one host to another. A row's number is its place on the way. */
+#include "ui/browser.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
@@ -44,6 +45,30 @@ static const char *when_empty(const struct viewing *viewing)
                                       "congestion at each hop between them.";
 }
 
+static void set_route(struct browser *browser, const char *input)
+{
+    if (*input && viewing_set_route(browser->viewing, input, &browser->message))
+        browser_show(browser, &route_view);
+}
+
+static void ask_route(struct browser *browser, int unused)
+{
+    browser->prompt = (struct prompt){text_of("Route FROM,TO:"), .accepted = set_route};
+}
+
+static const struct binding bindings[] = {
+    // clang-format off
+    {{'r'}, ask_route, 0, TABLES | LINKS | FROM_ANY_VIEW,
+     "r", "the route between two hosts", "route"},
+    {{0}},
+    // clang-format on
+};
+
+static enum claim claim(const struct viewing *viewing)
+{
+    return viewing->route_from.guid ? CLAIM_NAMED : CLAIM_NONE;
+}
+
 const struct view route_view = {
     .title = "Route",
     .help = "the hops between two hosts",
@@ -62,4 +87,6 @@ const struct view route_view = {
     .collect = collect,
     .when_empty = when_empty,
     .caption = caption,
+    .bindings = bindings,
+    .claim = claim,
 };

@@ -1,9 +1,9 @@
-/* One line a switch, and the ports of one node. A row's item is its summary. */
+/* One line a switch. A row's item is its summary. */
+#include "ui/browser.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
-#include "core/model/names.h"
-
+#include <curses.h>
 #include <math.h>
 
 enum measure {
@@ -111,6 +111,15 @@ static const char *when_no_switches(const struct viewing *viewing)
     return "There is no switch.";
 }
 
+static void open_switch(struct browser *browser, int unused)
+{
+    const struct row *row = browser_take_row(browser);
+    if (row)
+        open_node(browser, row->port);
+}
+
+static const struct binding bindings[] = {{ENTER_KEYS, open_switch, 0, TABLES}, {{0}}};
+
 const struct view switches_view = {
     .title = "Switches",
     .help = "one line a switch; Enter shows its ports",
@@ -125,62 +134,5 @@ const struct view switches_view = {
     .order = &worst_ratio_column,
     .collect = collect,
     .when_empty = when_no_switches,
-};
-
-static void collect_ports(const struct viewing *viewing, struct table *table)
-{
-    const struct node *node = fabric_node(viewing->fabric, viewing->opened_node);
-    if (!node)
-        return;
-    FOR_EACH_PORT (port, node)
-        if (selection_has_link(&viewing->selection, port))
-            table_add(table, (struct row){port});
-}
-
-static void caption(const struct viewing *viewing, struct page *page)
-{
-    const struct node *node = fabric_node(viewing->fabric, viewing->opened_node);
-    if (node)
-        page_rule(page, text_of("Ports of %s, %s", node->name, text_guid(node->guid).s).s);
-}
-
-static void print_number(const struct viewing *viewing, const struct row *row, struct cell *cell)
-{
-    cell->text = text_of("%u", row->port->number);
-}
-
-static void print_far_end(const struct viewing *viewing, const struct row *row, struct cell *cell)
-{
-    if (row->port->was_up)
-        print_peer(viewing, row, cell);
-}
-
-static const struct column number_column = {
-    "PORT", 4, 0, ALIGN_RIGHT, .value = port_rank, .print = print_number};
-static const struct column far_end_column = {
-    "PEER", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_far_end};
-
-static const char *when_no_ports(const struct viewing *viewing)
-{
-    return "None of its ports is known.";
-}
-
-const struct view node_ports_view = {
-    .title = "Ports",
-    .columns = {{&number_column},
-                {&far_end_column},
-                {&rate_column},
-                {&ratio_column},
-                {&stall_column, 4},
-                {&tx_column},
-                {&rx_column, 2},
-                {&sent_column, 1},
-                {&received_column},
-                {&load_column, 1},
-                {&load_history_column, 3},
-                {&alarm_column}},
-    .order = &number_column,
-    .collect = collect_ports,
-    .when_empty = when_no_ports,
-    .caption = caption,
+    .bindings = bindings,
 };

@@ -26,10 +26,12 @@ enum { VIEW_COUNT = 0 ALL_VIEWS(COUNT_VIEW) };
 
 extern const struct view *const all_views[VIEW_COUNT];
 
-/* findings.c: opens or closes the row's fold; false if it has none. */
-bool findings_toggle_fold(struct viewing *viewing, const struct row *row);
-/* Whether the row stands for many findings, and is none itself. */
-bool findings_row_is_group(const struct row *row);
-/* One finding as a line or few: its severity, its sentence, and perhaps the next step. */
+/* node_ports.c: shows the port among its node's. */
+void open_node(struct browser *browser, const struct port *port);
+/* What Enter does unless a view says otherwise: opens the row's link, or its switch. */
+key_action open_port;
+
+/* findings.c: one finding as a line or few: its severity, its sentence, and perhaps the next step.
+ */
 void print_finding(const struct fabric *fabric, const struct finding *finding, bool with_advice,
                    struct page *page);

@@ -53,7 +53,7 @@ static void judge_former_link(struct diagnosis *diagnosis, const struct port *fo
 
 void find_reference_changes(struct diagnosis *diagnosis)
 {
-    const struct fabric *reference = diagnosis->fabric->policy->reference;
+    const struct fabric *reference = diagnosis->fabric->reference;
     if (!reference)
         return;
     FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed)

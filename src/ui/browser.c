@@ -1,21 +1,37 @@
-#include "ui/screen/browser.h"
+#include "ui/browser.h"
 
-void browser_init(struct browser *browser, struct session *session)
+#include <stdlib.h>
+
+/* The first view with the best claim. */
+static void choose_view(struct browser *browser)
+{
+    enum claim best = CLAIM_NONE;
+    FOR_EACH (table, &browser->tables) {
+        enum claim claim = table->view->claim ? table->view->claim(browser->viewing) : CLAIM_NONE;
+        if (claim > best) {
+            best = claim;
+            browser->table = table;
+        }
+    }
+}
+
+void browser_init(struct browser *browser, struct session *session, const struct view *const *views,
+                  size_t count)
 {
     *browser =
         (struct browser){.session = session, .viewing = &session->viewing, .viewing_stale = true};
-    for (size_t i = 0; i < VIEW_COUNT; i++)
-        table_init(&browser->tables[i], all_views[i]);
-    browser->table = &browser->tables[0];
-    if (session->viewing.selection.hosts.count)
-        browser_show(browser, &hosts_view);
+    browser->table = VECTOR_RESERVE(&browser->tables, count);
+    for (; browser->tables.count < count; browser->tables.count++)
+        table_init(&browser->tables.items[browser->tables.count], views[browser->tables.count]);
+    choose_view(browser);
 }
 
 void browser_release(struct browser *browser)
 {
     browser_thaw(browser);
-    for (size_t i = 0; i < VIEW_COUNT; i++)
-        table_release(&browser->tables[i]);
+    FOR_EACH (table, &browser->tables)
+        table_release(table);
+    free(browser->tables.items);
 }
 
 void browser_thaw(struct browser *browser)
@@ -27,25 +43,21 @@ void browser_thaw(struct browser *browser)
 }
 
 /* Opens on what the command line named, or else on what the fabric most has to show. */
-static void meet_wishes(struct browser *browser)
+static void open_on_first_sweep(struct browser *browser)
 {
     const struct fabric *fabric = browser->viewing->fabric;
     const struct port *link = NULL;
-    bool untouched = browser->table == &browser->tables[0] && browser->layer == LAYER_TABLE;
-    browser->wishes_met = true;
-    if (!session_find_wishes(browser->session, &link, &browser->message))
+    browser->has_opened = true;
+    if (!session_find_named(browser->session, &link, &browser->message))
         return;
-    if (browser->session->wishes.route)
-        browser_show(browser, &route_view);
-    else if (untouched && !browser->viewing->fabric->has_counters)
-        browser_show(browser, &links_view);
-    else if (untouched && fabric->census.links == 1 && fabric->findings.count)
-        browser_show(browser, &findings_view);
+    if (!browser->has_moved)
+        choose_view(browser);
     if (!link && fabric->origin.kind == ORIGIN_FILES && fabric->census.links == 1 &&
-        !browser->viewing->fabric->has_counters)
+        !fabric->has_counters)
         link = fabric->listed.items[0];
     if (link)
         browser_open_link(browser, link);
+    browser->table_stale = true;
     browser_refocus(browser);
 }
 
@@ -58,8 +70,8 @@ void browser_sync(struct browser *browser)
         viewing_refresh(browser->viewing);
         browser->table_stale = true;
     }
-    if (!browser->wishes_met && fabric->sweeps)
-        meet_wishes(browser);
+    if (!browser->has_opened && fabric->sweeps)
+        open_on_first_sweep(browser);
     if (browser->table_stale)
         table_build(browser->table, browser->viewing);
     browser->version = fabric->version;
@@ -68,10 +80,11 @@ void browser_sync(struct browser *browser)
 
 void browser_show(struct browser *browser, const struct view *view)
 {
-    for (size_t i = 0; i < VIEW_COUNT; i++)
-        if (all_views[i] == view)
-            browser->table = &browser->tables[i];
-    browser->table_stale = true;
+    FOR_EACH (table, &browser->tables)
+        if (table->view == view)
+            browser->table = table;
+    assert(browser->table->view == view);
+    browser->table_stale = browser->has_moved = true;
     browser->layer = LAYER_TABLE;
     browser_refocus(browser);
 }
@@ -81,7 +94,16 @@ void browser_open_link(struct browser *browser, const struct port *port)
     browser->link = port_key(port);
     browser->layer = LAYER_LINK;
     browser->scroll = 0;
+    browser->has_moved = true;
     browser_refocus(browser);
+}
+
+const struct row *browser_take_row(struct browser *browser)
+{
+    const struct row *row = table_row(browser->table, browser->table->cursor);
+    if (row)
+        table_move(browser->table, 0);
+    return row;
 }
 
 const struct port *browser_link(const struct browser *browser)

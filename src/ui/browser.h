@@ -1,8 +1,8 @@
-/* The state of the screen, and how it becomes a page. Nothing here touches the terminal. */
+/* The state of the screen, which keys and views act on. Nothing here touches the terminal. */
 #pragma once
 
 #include "ui/presenter.h"
-#include "ui/views/views.h"
+#include "ui/table.h"
 
 enum { PROMPT_SIZE = 512 };
 
@@ -26,7 +26,7 @@ struct browser {
     struct fabric *frozen;
     int width, height;
 
-    struct table tables[VIEW_COUNT];
+    VECTOR(struct table) tables; /* one for each view, in the order of the tabs */
     struct table *table;
     enum layer layer, beneath_help;
     struct port_key link; /* the open one */
@@ -35,17 +35,22 @@ struct browser {
     struct action action; /* that the prompt is leading up to */
     struct text message;  /* stays until the next key */
 
-    bool wishes_met, viewing_stale, table_stale;
+    bool has_opened; /* on what the command line named */
+    bool has_moved;  /* the user has chosen a view or a link */
+    bool viewing_stale, table_stale;
     uint64_t version;
 };
 
-void browser_init(struct browser *browser, struct session *session);
+void browser_init(struct browser *browser, struct session *session, const struct view *const *views,
+                  size_t count);
 void browser_release(struct browser *browser);
 /* Catches up with the fabric. Rows are valid only after this. */
 void browser_sync(struct browser *browser);
 
 void browser_show(struct browser *browser, const struct view *view);
 void browser_open_link(struct browser *browser, const struct port *port);
+/* The row under the cursor, which from now on stays with it; NULL if there is none. */
+const struct row *browser_take_row(struct browser *browser);
 /* The open link; NULL if there is none. */
 const struct port *browser_link(const struct browser *browser);
 /* The open link, or else the cursor's port; NULL if there is neither. */
@@ -53,6 +58,3 @@ const struct port *browser_subject(const struct browser *browser);
 /* Call it when the open link, the pins or the route have changed. */
 void browser_refocus(struct browser *browser);
 void browser_thaw(struct browser *browser);
-
-/* frame.c: exactly `height` lines. */
-void browser_draw(struct browser *browser, struct page *page);

@@ -1,0 +1,103 @@
+#include "subnet.h"
+
+#include "probe/clock.h"
+#include "probe/demo/demo_transport.h"
+#include "probe/demo/scenarios.h"
+#include "probe/files/load.h"
+#include "probe/files/reference.h"
+#include "probe/live/live.h"
+#include "probe/mad/umad_transport.h"
+#include "probe/record/player.h"
+#include "probe/record/recorder.h"
+
+#include <stdlib.h>
+
+static void accept_reading(void *context, const struct reading *reading)
+{
+    struct subnet *subnet = context;
+    struct text trouble;
+    if (subnet->paused)
+        return;
+    /* Recorded first, so that whatever a report has shown is on the disk. */
+    if (subnet->recorder && !recorder_add(subnet->recorder, reading, &trouble)) {
+        struct sink direct = fabric_sink(subnet->fabric);
+        sink_put_note(&direct, reading->time, (struct port_key){0}, true, trouble.s);
+    }
+    fabric_apply(subnet->fabric, reading);
+    sink_put(&subnet->observer, reading);
+}
+
+struct sink subnet_sink(struct subnet *subnet)
+{
+    return (struct sink){accept_reading, subnet};
+}
+
+static struct transport *open_adapter(void *context, struct text *problem)
+{
+    struct subnet *subnet = context;
+    return umad_transport_open(&subnet->adapter, problem);
+}
+
+static struct transport *open_demo(void *context, struct text *problem)
+{
+    const struct subnet *subnet = context;
+    struct model *model = scenario_build(subnet->options->demo, clock_steady(), problem);
+    return model ? demo_transport_new(model, NULL) : NULL;
+}
+
+static void close_files(struct source *source)
+{
+    free(source);
+}
+
+/* Files say all they have at once, so there is nothing to ask of them afterwards. */
+static struct source *open_files(const struct options *options, struct sink sink,
+                                 struct text *problem)
+{
+    struct load_request request = {options->loads.items, options->loads.count,
+                                   options->reset_every_poll};
+    return load_files(&request, sink, problem)
+               ? duplicate(&(struct source){.close = close_files}, sizeof(struct source))
+               : NULL;
+}
+
+static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, bool eager,
+                                  struct text *problem)
+{
+    const struct options *options = subnet->options;
+    if (options->replay)
+        return player_open(loop, options->replay, eager, subnet_sink(subnet), problem);
+    if (options->loads.count)
+        return open_files(options, subnet_sink(subnet), problem);
+    struct transport_opener opener = {options->demo ? open_demo : open_adapter, subnet,
+                                      options->demo ? ORIGIN_DEMO : ORIGIN_FABRIC};
+    return live_open(loop, opener, &options->probe, subnet_sink(subnet), problem);
+}
+
+bool subnet_open(struct subnet *subnet, const struct options *options, struct ev_loop *loop,
+                 bool eager, struct sink observer, struct text *problem)
+{
+    *subnet = (struct subnet){.options = options,
+                              .adapter = options->wanted_port,
+                              .fabric = fabric_new(&options->policy),
+                              .observer = observer};
+    if (options->reference &&
+        !(subnet->reference = read_reference(options->reference, &options->policy, problem)))
+        return false;
+    subnet->fabric->reference = subnet->reference;
+    if (options->record &&
+        !(subnet->recorder = recorder_open(options->record, options->overwrite, problem)))
+        return false;
+    subnet->source = open_source(subnet, loop, eager, problem);
+    return subnet->source != NULL;
+}
+
+void subnet_close(struct subnet *subnet)
+{
+    subnet->paused = true;
+    if (subnet->source)
+        subnet->source->close(subnet->source);
+    recorder_close(subnet->recorder);
+    fabric_free(subnet->fabric);
+    fabric_free(subnet->reference);
+}

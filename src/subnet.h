@@ -1,0 +1,25 @@
+/* One subnet: the adapter that it is seen through, its source of readings, and what they build. */
+#pragma once
+
+#include "options.h"
+
+struct subnet {
+    const struct options *options;
+    struct adapter_port adapter; /* once a port has been opened, no other ever is */
+    struct source *source;
+    struct recorder *recorder;
+    struct fabric *fabric, *reference;
+    struct sink observer; /* sees each reading once the fabric has taken it in */
+    bool paused;          /* readings are dropped: nobody will look at them */
+};
+
+/*
+ * The options must outlive the subnet, which is to be closed even if this fails. An `eager` replay
+ * does not wait between sweeps.
+ */
+bool subnet_open(struct subnet *subnet, const struct options *options, struct ev_loop *loop,
+                 bool eager, struct sink observer, struct text *problem);
+void subnet_close(struct subnet *subnet);
+
+/* Where its source's readings go, and the operator's own. */
+struct sink subnet_sink(struct subnet *subnet);

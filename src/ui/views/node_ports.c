@@ -1,0 +1,100 @@
+/* The ports of one node. */
+#include "ui/browser.h"
+#include "ui/views/port_columns.h"
+#include "ui/views/views.h"
+
+#include "core/model/names.h"
+
+static void collect_ports(const struct viewing *viewing, struct table *table)
+{
+    const struct node *node = fabric_node(viewing->fabric, viewing->opened_node);
+    if (!node)
+        return;
+    FOR_EACH_PORT (port, node)
+        if (selection_has_link(&viewing->selection, port))
+            table_add(table, (struct row){port});
+}
+
+static void caption(const struct viewing *viewing, struct page *page)
+{
+    const struct node *node = fabric_node(viewing->fabric, viewing->opened_node);
+    if (node)
+        page_rule(page, text_of("Ports of %s, %s", node->name, text_guid(node->guid).s).s);
+}
+
+static void print_number(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    cell->text = text_of("%u", row->port->number);
+}
+
+static void print_far_end(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    if (row->port->was_up)
+        print_peer(viewing, row, cell);
+}
+
+static const struct column number_column = {
+    "PORT", 4, 0, ALIGN_RIGHT, .value = port_rank, .print = print_number};
+static const struct column far_end_column = {
+    "PEER", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_far_end};
+
+static const char *when_no_ports(const struct viewing *viewing)
+{
+    return "None of its ports is known.";
+}
+
+void open_node(struct browser *browser, const struct port *port)
+{
+    browser->viewing->opened_node = port->node->guid;
+    browser_show(browser, &node_ports_view);
+    browser->table->anchored = port->number != 0;
+    browser->table->anchor = port_identity(port);
+}
+
+void open_port(struct browser *browser, int unused)
+{
+    const struct row *row = browser_take_row(browser);
+    if (row && !row->port)
+        browser->message = text_of("That is about no link that can be seen.");
+    else if (row)
+        (row->port->number ? browser_open_link : open_node)(browser, row->port);
+}
+
+static void visit_peer(struct browser *browser, int unused)
+{
+    const struct port *port = browser_subject(browser);
+    if (port && port->peer)
+        open_node(browser, port->peer);
+    else
+        browser->message = text_of("Nobody has been seen at the other end.");
+}
+
+static const struct binding bindings[] = {
+    // clang-format off
+    {{'o'}, visit_peer, 0, TABLES | LINKS | FROM_ANY_VIEW,
+     "o", "go to the other end, among its node's ports", "other end"},
+    {{0}},
+    // clang-format on
+};
+
+const struct view node_ports_view = {
+    .title = "Ports",
+    .columns = {{&number_column},
+                {&far_end_column},
+                {&rate_column},
+                {&ratio_column},
+                {&stall_column, 4},
+                {&tx_column},
+                {&rx_column, 2},
+                {&sent_column, 1},
+                {&received_column},
+                {&load_column, 1},
+                {&load_history_column, 3},
+                {&alarm_column}},
+    .order = &number_column,
+    .collect = collect_ports,
+    .when_empty = when_no_ports,
+    .caption = caption,
+    .bindings = bindings,
+    .parent = &switches_view,
+};
