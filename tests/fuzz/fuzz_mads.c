@@ -36,7 +36,7 @@ static void decode_as_everything(const uint8_t *bytes, size_t size)
     for (int i = 0; i < 3; i++) {
         port_info_decode(data, i, port_info_capabilities(data), &(struct port_info){0});
         details_decode(data, details[i], port_info_extended_uses_rs_fec(data),
-                       &(struct details){0});
+                       &(struct attribute_values){0});
     }
     counters_decode(data, PMA_PORT_COUNTERS, offer_decode(data).narrow, &(struct counter_bank){0});
     counters_decode(data, PMA_PORT_COUNTERS_EXTENDED, offer_decode(data).wide,

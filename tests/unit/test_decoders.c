@@ -125,12 +125,12 @@ TEST(clearing_xmit_wait_selects_that_alone)
 TEST(the_two_fec_layouts_are_told_apart)
 {
     uint8_t data[192] = {[47] = 2, [51] = 3, [143] = 70, [147] = 4};
-    struct details plain = {0}, reed_solomon = {0};
+    struct attribute_values plain = {0}, reed_solomon = {0};
     details_decode(data, PMA_FEC_COUNTERS, false, &plain);
     details_decode(data, PMA_FEC_COUNTERS, true, &reed_solomon);
-    assert_int_equal(plain.value[DETAIL_FEC_CORRECTED_BLOCKS], 5);
-    assert_int_equal(reed_solomon.value[DETAIL_FEC_CORRECTED_BLOCKS], 70);
-    assert_int_equal(reed_solomon.value[DETAIL_FEC_LOST_BLOCKS], 4);
+    assert_int_equal(plain.value[2].whole, 5);
+    assert_int_equal(reed_solomon.value[2].whole, 70);
+    assert_int_equal(reed_solomon.value[3].whole, 4);
 }
 
 TEST(a_group_gives_its_rate_and_mtu_without_their_selectors)
@@ -163,12 +163,11 @@ TEST(the_pcie_link_is_read_as_sysfs_writes_it)
     for (size_t i = 0; i < COUNT_OF(files); i++)
         assert_int_equal(
             symlink(scratch_file(files[i][1]).s, text_of("%s/%s", directory, files[i][0]).s), 0);
-    struct pcie_link link = pcie_read(directory);
+    struct pcie_status link = pcie_read(directory);
     for (size_t i = 0; i < COUNT_OF(files); i++)
         unlink(text_of("%s/%s", directory, files[i][0]).s);
-    assert_true(link.speed == 80 && link.max_speed == 160 && link.width == 8 &&
-                link.max_width == 16);
-    assert_int_equal(pcie_read(directory).max_speed, 0);
+    assert_true(link.speed == 8 && link.max_speed == 16 && link.width == 8 && link.max_width == 16);
+    assert_int_equal(pcie_read(directory).max_width, 0);
     rmdir(directory);
 }
 

@@ -126,7 +126,7 @@ static void add_lasting_faults(struct model *model)
     host(model, 90)->lanes[SPEED].enabled &= ~SPEED_HDR;
     model_train(host(model, 90));
     host(model, 12)->peer->errors[RCV_ERRORS] = 912;
-    model->pcie = (struct pcie_link){160, 160, 8, 16};
+    model->pcie = (struct pcie_status){16, 16, 8, 16};
 
     struct model_node *store = model_add(model, NODE_CA, 2, SPEED_FDR, "store1 mlx4_0");
     store->generation = COUNTS_TRAFFIC_IN_64_BITS;

@@ -6,6 +6,7 @@
 
 #include "probe/mad/pma.h"
 #include "probe/mad/smp.h"
+#include "probe/mad/transport.h"
 
 /* Every packet is this long, and a tick of waiting is the time to send this many bytes. */
 enum { MODEL_PACKET_BYTES = 4096, MODEL_TICK_BYTES = 8, NO_ROUTE = 255 };
@@ -60,7 +61,7 @@ struct model {
     bool has_routes; /* some node's `hops` are there to be forgotten */
     bool administrator_silent;
     struct group group; /* rate 0 if there is none */
-    struct pcie_link pcie;
+    struct pcie_status pcie;
     uint64_t m_key;
     double loss;
     micros rerouted_at; /* until then, every fourth LID cannot be reached */

@@ -1,6 +1,7 @@
 /* Reads closely what the operator is looking at, while the rest keeps its pace. */
 #include "probe/live/parts.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,13 +9,11 @@
 #define PING_PERIOD SECOND
 #define TRACE_PERIOD (2 * SECOND)
 
-/* One second's questions to one port; its readings go out when the last is answered. */
+/* One second's questions to one port. */
 struct checkup {
     struct map_port *port;
     int awaited;
     bool rs_fec;
-    struct ping ping;
-    struct details details;
 };
 
 static void ask(struct prober *prober, struct checkup *checkup, struct query query,
@@ -28,13 +27,8 @@ static void ask(struct prober *prober, struct checkup *checkup, struct query que
 
 static void leave(struct prober *prober, struct checkup *checkup)
 {
-    struct port_key key = map_key(checkup->port);
     if (--checkup->awaited)
         return;
-    prober_emit(prober, &(struct reading){READING_PING, 0, key, .ping = checkup->ping});
-    if (checkup->details.present)
-        prober_emit(prober,
-                    &(struct reading){READING_DETAILS, 0, key, .details = checkup->details});
     prober->focus.checkups--;
     free(checkup);
 }
@@ -42,17 +36,21 @@ static void leave(struct prober *prober, struct checkup *checkup)
 static void on_ping(void *context, void *subject, const struct answer *answer)
 {
     struct checkup *checkup = subject;
-    micros round_trip = answer->outcome == ANSWERED ? answer->round_trip : NO_ANSWER;
-    *(answer->query->service == SMP_BY_PATH ? &checkup->ping.by_path : &checkup->ping.by_lid) =
-        round_trip;
+    struct attribute_value round_trip = {answer->query->service == SMP_BY_PATH ? ROUND_TRIP_BY_PATH
+                                                                               : ROUND_TRIP_BY_LID};
+    round_trip.real = answer->outcome == ANSWERED ? to_seconds(answer->round_trip) : NAN;
+    prober_emit_attribute(context, checkup->port, round_trip);
     leave(context, checkup);
 }
 
 static void on_details(void *context, void *subject, const struct answer *answer)
 {
     struct checkup *checkup = subject;
+    struct attribute_values details = {0};
     if (answer->outcome == ANSWERED)
-        details_decode(answer->data, answer->query->attribute, checkup->rs_fec, &checkup->details);
+        details_decode(answer->data, answer->query->attribute, checkup->rs_fec, &details);
+    for (size_t i = 0; i < details.count; i++)
+        prober_emit_attribute(context, checkup->port, details.value[i]);
     leave(context, checkup);
 }
 
@@ -90,11 +88,14 @@ static void begin_checkup(struct prober *prober, struct map_port *port)
 {
     struct endpoint *endpoint = port->endpoint;
     struct checkup *checkup = NEW(struct checkup);
-    *checkup = (struct checkup){.port = port, .awaited = 1, .ping = {NO_ANSWER, NOT_ASKED}};
+    *checkup = (struct checkup){.port = port, .awaited = 1};
     prober->focus.checkups++;
     walk_inspect(prober, port);
     if (endpoint->reachable)
         ask(prober, checkup, (struct query){SMP_BY_PATH, SMP_NODE_INFO}, on_ping);
+    else
+        prober_emit_attribute(prober, port,
+                              (struct attribute_value){ROUND_TRIP_BY_PATH, .real = NAN});
     if (endpoint->address.lid)
         ask(prober, checkup, (struct query){SMP_BY_LID, SMP_NODE_INFO}, on_ping);
     if (sweep_can_read(prober, endpoint) && sampler_may_ask_optional(prober, endpoint)) {

@@ -57,9 +57,13 @@ static void refresh_local(struct prober *prober)
     struct transport *transport = prober->transport;
     if (transport->refresh)
         transport->refresh(transport);
-    if (memcmp(&transport->local.pcie, &prober->manager.pcie, sizeof(struct pcie_link)) != 0)
-        prober_emit(prober, &(struct reading){READING_PCIE, .pcie = transport->local.pcie});
-    prober->manager.pcie = transport->local.pcie;
+    const struct pcie_status *pcie = &transport->local.pcie;
+    const struct attribute_value values[] = {{PCIE_SPEED, .real = pcie->speed},
+                                             {PCIE_MAX_SPEED, .real = pcie->max_speed},
+                                             {PCIE_WIDTH, .whole = pcie->width},
+                                             {PCIE_MAX_WIDTH, .whole = pcie->max_width}};
+    for (size_t i = 0; pcie->width && i < COUNT_OF(values); i++)
+        prober_emit_attribute(prober, prober->map.local->home, values[i]);
 }
 
 static void conclude(struct prober *prober)

@@ -42,7 +42,6 @@ struct manager {
     struct channel channel;
     struct address administrator;
     struct groups groups, gathered;
-    struct pcie_link pcie;
 };
 
 struct focus {
@@ -86,6 +85,8 @@ struct prober {
 micros prober_now(const struct prober *prober);
 /* Stamps the reading with the time, unless it has one. */
 void prober_emit(struct prober *prober, struct reading *reading);
+void prober_emit_attribute(struct prober *prober, const struct map_port *port,
+                           struct attribute_value value);
 void prober_ask(struct prober *prober, struct endpoint *endpoint, const struct query *query,
                 answer_handler *done, void *subject);
 

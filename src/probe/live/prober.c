@@ -36,6 +36,12 @@ void prober_emit(struct prober *prober, struct reading *reading)
         sink_put(&prober->sink, reading);
 }
 
+void prober_emit_attribute(struct prober *prober, const struct map_port *port,
+                           struct attribute_value value)
+{
+    prober_emit(prober, &(struct reading){READING_ATTRIBUTE, 0, map_key(port), .attribute = value});
+}
+
 void prober_ask(struct prober *prober, struct endpoint *endpoint, const struct query *query,
                 answer_handler *done, void *subject)
 {

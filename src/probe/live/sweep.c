@@ -86,11 +86,12 @@ void sweep_endpoint_greeted(struct prober *prober, struct endpoint *endpoint, bo
 
 static void on_tick(void *context, void *subject, const struct answer *answer)
 {
-    const struct map_node *node = subject;
-    if (answer->outcome == ANSWERED &&
-        counters_are_plausible(answer->data, answer->query->port_select))
-        prober_emit(context, &(struct reading){
-                                 READING_TICK, 0, {node->guid}, .tick = tick_decode(answer->data)});
+    struct attribute_value tick = {SAMPLE_TICK};
+    if (answer->outcome != ANSWERED ||
+        !counters_are_plausible(answer->data, answer->query->port_select))
+        return;
+    tick.whole = tick_decode(answer->data);
+    prober_emit_attribute(context, subject, tick);
 }
 
 static uint64_t either(const struct counter_sample *sample, enum counter counter)
@@ -114,7 +115,7 @@ static void follow_hints(struct prober *prober, struct map_port *port,
             prober_ask(
                 prober, port->endpoint,
                 &(struct query){PERFORMANCE, PMA_SAMPLES_CONTROL, .port_select = port->number},
-                on_tick, port->node);
+                on_tick, port);
     }
 }
 

@@ -113,16 +113,16 @@ static double read_number(const char *directory, const char *name)
     return value > 0 && value < UINT8_MAX ? value : 0;
 }
 
-struct pcie_link pcie_read(const char *directory)
+struct pcie_status pcie_read(const char *directory)
 {
-    struct pcie_link link = {
-        .speed = (uint16_t)(read_number(directory, "current_link_speed") * 10),
-        .max_speed = (uint16_t)(read_number(directory, "max_link_speed") * 10),
+    struct pcie_status link = {
+        .speed = read_number(directory, "current_link_speed"),
+        .max_speed = read_number(directory, "max_link_speed"),
         .width = (uint8_t)read_number(directory, "current_link_width"),
         .max_width = (uint8_t)read_number(directory, "max_link_width"),
     };
     /* A virtual function says "Unknown" and 0. */
-    return link.speed && link.width ? link : (struct pcie_link){0};
+    return link.speed > 0 && link.width ? link : (struct pcie_status){0};
 }
 
 static void list_partitions(const pkey_table *pkeys, struct local_port *local)

@@ -24,4 +24,4 @@ void adapter_describe(const struct adapter_port *port, struct local_port *local,
 int pkey_index(const pkey_table *pkeys, uint16_t pkey);
 
 /* `directory` is the PCI device's, in sysfs. */
-struct pcie_link pcie_read(const char *directory);
+struct pcie_status pcie_read(const char *directory);

@@ -152,12 +152,17 @@ counter_set counters_selected(uint8_t *data, unsigned attribute)
     return counters;
 }
 
+static void add_value(struct attribute_values *values, enum attribute id, uint64_t whole)
+{
+    values->value[values->count++] = (struct attribute_value){id, .whole = whole};
+}
+
 /* Details and their fields stand in the same order. */
-static void decode_run(uint8_t *data, enum MAD_FIELDS field, enum detail first, enum detail last,
-                       struct details *details)
+static void decode_run(uint8_t *data, enum MAD_FIELDS field, enum attribute first,
+                       enum attribute last, struct attribute_values *details)
 {
     for (unsigned step = 0; step <= last - first; step++)
-        details_set(details, first + step, mad_get_field(data, 0, field + step));
+        add_value(details, first + step, mad_get_field(data, 0, field + step));
 }
 
 static uint64_t sum_of_lanes(uint8_t *data, enum MAD_FIELDS lane0)
@@ -168,25 +173,24 @@ static uint64_t sum_of_lanes(uint8_t *data, enum MAD_FIELDS lane0)
     return sum;
 }
 
-void details_decode(uint8_t *data, unsigned attribute, bool rs_fec, struct details *details)
+void details_decode(uint8_t *data, unsigned attribute, bool rs_fec,
+                    struct attribute_values *details)
 {
     if (attribute == PMA_ERROR_DETAILS) {
-        decode_run(data, IB_PC_RCV_LOCAL_PHY_ERR_F, DETAIL_LOCAL_PHYSICAL, DETAIL_LOOPING, details);
+        decode_run(data, IB_PC_RCV_LOCAL_PHY_ERR_F, LOCAL_PHYSICAL_ERRORS, LOOPING_ERRORS, details);
     } else if (attribute == PMA_DISCARD_DETAILS) {
-        decode_run(data, IB_PC_XMT_INACT_DISC_F, DETAIL_INACTIVE_DISCARDS, DETAIL_HOQ_DISCARDS,
-                   details);
+        decode_run(data, IB_PC_XMT_INACT_DISC_F, INACTIVE_DISCARDS, HOQ_DISCARDS, details);
     } else if (rs_fec) {
-        decode_run(data, IB_PESC_RSFEC_SYNC_HDR_ERR_CTR_F, DETAIL_SYNC_HEADER, DETAIL_UNKNOWN_BLOCK,
+        decode_run(data, IB_PESC_RSFEC_SYNC_HDR_ERR_CTR_F, SYNC_HEADER_ERRORS, UNKNOWN_BLOCKS,
                    details);
-        decode_run(data, IB_PESC_PORT_FEC_CORR_BLOCK_CTR_F, DETAIL_FEC_CORRECTED_BLOCKS,
-                   DETAIL_FEC_CORRECTED_SYMBOLS, details);
+        decode_run(data, IB_PESC_PORT_FEC_CORR_BLOCK_CTR_F, FEC_CORRECTED_BLOCKS,
+                   FEC_CORRECTED_SYMBOLS, details);
     } else {
-        decode_run(data, IB_PESC_SYNC_HDR_ERR_CTR_F, DETAIL_SYNC_HEADER, DETAIL_UNKNOWN_BLOCK,
-                   details);
-        details_set(details, DETAIL_FEC_CORRECTED_BLOCKS,
-                    sum_of_lanes(data, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F));
-        details_set(details, DETAIL_FEC_LOST_BLOCKS,
-                    sum_of_lanes(data, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F));
+        decode_run(data, IB_PESC_SYNC_HDR_ERR_CTR_F, SYNC_HEADER_ERRORS, UNKNOWN_BLOCKS, details);
+        add_value(details, FEC_CORRECTED_BLOCKS,
+                  sum_of_lanes(data, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F));
+        add_value(details, FEC_LOST_BLOCKS,
+                  sum_of_lanes(data, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F));
     }
 }
 

@@ -1,6 +1,7 @@
 /* Performance management attributes, as bytes and as counters. */
 #pragma once
 
+#include "core/ib/attributes.h"
 #include "core/ib/counters.h"
 
 enum {
@@ -41,6 +42,12 @@ void counters_encode(uint8_t *data, unsigned attribute, const struct counter_ban
 void counters_select(uint8_t *data, unsigned attribute, counter_set counters);
 counter_set counters_selected(uint8_t *data, unsigned attribute);
 
+struct attribute_values {
+    size_t count;
+    struct attribute_value value[ATTRIBUTE_COUNT];
+};
+
 /* Adds what one of the three optional attributes holds. */
-void details_decode(uint8_t *data, unsigned attribute, bool rs_fec, struct details *details);
+void details_decode(uint8_t *data, unsigned attribute, bool rs_fec,
+                    struct attribute_values *details);
 uint8_t tick_decode(uint8_t *samples_control);

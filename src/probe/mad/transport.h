@@ -27,12 +27,18 @@ enum delivery {
     DEVICE_GONE, /* see `problem` */
 };
 
+/* The adapter's link to its host. */
+struct pcie_status {
+    double speed, max_speed; /* GT/s */
+    uint8_t width, max_width;
+};
+
 struct local_port {
     char label[DESCRIPTION_SIZE]; /* "mlx5_0/1" */
     uint8_t sm_sl;
     uint8_t pkey_count;
     uint16_t pkeys[MAX_GROUPS]; /* the partitions that it belongs to, the default first */
-    struct pcie_link pcie;      /* all zeros if not known */
+    struct pcie_status pcie;    /* all zeros if not known */
 };
 
 /* Nothing here blocks, but `wait`. */
