@@ -2,7 +2,7 @@
 #include "probe/mad/engine.h"
 #include "support/unit.h"
 
-enum { MOST = 4096, METHOD_BYTE = 3, STATUS_BYTE = 5, DATA_BYTE = 64 };
+enum { MOST = 4096, METHOD_BYTE = 3, STATUS_BYTE = 5, MODIFIER_BYTE = 23, DATA_BYTE = 64 };
 
 struct bench {
     struct transport transport;
@@ -51,7 +51,7 @@ static struct bench *bench_new(struct engine_config config)
     struct bench *bench = NEW(struct bench);
     bench->transport =
         (struct transport){.send = send_packet, .receive = receive_packet, .now = now};
-    bench->engine = engine_new(&bench->transport, &config, bench);
+    bench->engine = engine_new(&bench->transport, &config);
     bench->address.lid = 5;
     bench->clock = SECOND;
     return bench;
@@ -63,10 +63,21 @@ static void bench_free(struct bench *bench)
     free(bench);
 }
 
-static void ask(struct bench *bench, enum service service, int node, int request)
+static void ask_for(struct bench *bench, struct query query, int node, int request)
 {
-    engine_ask(bench->engine, &bench->channels[node], &bench->address,
-               &(struct query){service, 0x12}, on_answer, &bench->finished[request]);
+    engine_ask(bench->engine, &bench->channels[node], &bench->address, &query, on_answer, bench,
+               &bench->finished[request]);
+}
+
+static void ask(struct bench *bench, enum mad_class mad_class, int node, int request)
+{
+    ask_for(bench, (struct query){mad_class, 0x12}, node, request);
+}
+
+/* The request's number goes out as the modifier. */
+static void ask_at(struct bench *bench, enum priority priority, int node, int request)
+{
+    ask_for(bench, (struct query){PERFORMANCE, 0x12, request, .priority = priority}, node, request);
 }
 
 static struct packet *reply_to(struct bench *bench, size_t index, int status)
@@ -190,6 +201,9 @@ TEST(a_redirect_is_followed_and_remembered_but_not_for_ever)
     ask(bench, PERFORMANCE, 0, 1);
     pass(bench, 0);
     assert_true(bench->sent[4].to.lid == 77 && bench->sent[4].to.qp == 9);
+    ask(bench, ADMINISTRATION, 1, 2);
+    pass(bench, 0);
+    assert_int_equal(bench->sent[5].to.lid, 5); /* another class is not redirected */
     bench_free(bench);
 }
 
@@ -228,7 +242,9 @@ TEST(every_request_finishes_exactly_once_whatever_comes_back)
         uint64_t seed = run;
         struct bench *bench = bench_new(ENGINE_DEFAULTS);
         for (int request = 0; request < 500; request++) {
-            ask(bench, random_below(&seed, 4), (int)random_below(&seed, 20), request);
+            struct query query = {random_below(&seed, MAD_CLASS_COUNT), 0x12};
+            query.priority = random_below(&seed, 3);
+            ask_for(bench, query, (int)random_below(&seed, 20), request);
             pass(bench, (int)random_below(&seed, 8));
             for (uint64_t replies = random_below(&seed, 4); bench->sent_count && replies > 0;
                  replies--)
@@ -246,6 +262,76 @@ TEST(every_request_finishes_exactly_once_whatever_comes_back)
     }
 }
 
+TEST(urgent_goes_first_and_background_last)
+{
+    struct engine_config config = ENGINE_DEFAULTS;
+    config.gmp_window = 1;
+    struct bench *bench = bench_new(config);
+    ask_at(bench, PRIORITY_BACKGROUND, 0, 3);
+    ask_at(bench, PRIORITY_NORMAL, 1, 1);
+    ask_at(bench, PRIORITY_NORMAL, 2, 2);
+    ask_at(bench, PRIORITY_URGENT, 2, 0);
+    for (size_t i = 0; i < 4; i++) {
+        pass(bench, 0);
+        reply_to(bench, i, 0);
+    }
+    assert_int_equal(bench->sent[0].mad[MODIFIER_BYTE], 0);
+    assert_int_equal(bench->sent[3].mad[MODIFIER_BYTE], 3);
+    bench_free(bench);
+}
+
+TEST(background_has_a_narrow_window_and_takes_no_place_in_another)
+{
+    struct bench *bench = bench_new(ENGINE_DEFAULTS);
+    for (int i = 0; i < 128; i++)
+        ask_at(bench, PRIORITY_BACKGROUND, i / 2, i);
+    pass(bench, 0);
+    assert_int_equal(bench->sent_count, 32);
+    assert_int_equal(bench->sent[1].mad[MODIFIER_BYTE], 2); /* one a node */
+    assert_true(engine_expects_replies(bench->engine) && !engine_is_busy(bench->engine, GMP_LANE));
+    for (int i = 0; i < 128; i++)
+        ask_at(bench, PRIORITY_NORMAL, i / 2, 128 + i);
+    pass(bench, 0);
+    assert_int_equal(bench->sent_count, 32 + 128);
+    bench_free(bench);
+}
+
+TEST(background_keeps_out_of_the_way_with_every_try_and_is_not_counted)
+{
+    struct bench *bench = bench_new(ENGINE_DEFAULTS);
+    engine_end_background_by(bench->engine, bench->clock + 205 * MILLISECOND);
+    ask_at(bench, PRIORITY_BACKGROUND, 0, 0);
+    pass(bench, 1000);
+    assert_int_equal(bench->sent_count, 1);
+    assert_int_equal(engine_next_deadline(bench->engine), NEVER);
+    assert_false(engine_expects_replies(bench->engine));
+    engine_end_background_by(bench->engine, NEVER);
+    pass(bench, 1000);
+    assert_true(bench->sent_count == 4 && bench->finished[0] == 1);
+    assert_true(bench->last.outcome == TIMED_OUT && bench->last.first_sent == SECOND);
+    assert_int_equal(engine_totals(bench->engine).sent + engine_totals(bench->engine).timeouts, 0);
+    bench_free(bench);
+}
+
+TEST(every_class_carries_a_payload_of_its_full_size)
+{
+    uint8_t payload[MAX_PAYLOAD_SIZE], expected[MAX_PAYLOAD_SIZE];
+    memset(expected, 0xA5, sizeof expected);
+    for (enum mad_class id = 0; id < MAD_CLASS_COUNT; id++) {
+        const struct mad_class_spec *spec = &mad_classes[id];
+        struct bench *bench = bench_new(ENGINE_DEFAULTS);
+        memcpy(payload, expected, sizeof payload);
+        ask_for(bench, (struct query){id, 0x12, .payload = payload}, 0, 0);
+        memset(payload, 0, sizeof payload); /* the engine has its own copy */
+        pass(bench, 0);
+        const uint8_t *mad = bench->sent[0].mad;
+        assert_true(mad_class_of(mad) == id && mad[2] == spec->version);
+        assert_memory_equal(mad + spec->data_offset, expected, spec->data_size);
+        assert_int_equal(mad[MAD_SIZE - 1], spec->is_smp ? 0 : 0xA5);
+        bench_free(bench);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +345,10 @@ int main(void)
         cmocka_unit_test(the_m_key_goes_in_smps_only),
         cmocka_unit_test(the_cap_paces_what_is_sent),
         cmocka_unit_test(every_request_finishes_exactly_once_whatever_comes_back),
+        cmocka_unit_test(urgent_goes_first_and_background_last),
+        cmocka_unit_test(background_has_a_narrow_window_and_takes_no_place_in_another),
+        cmocka_unit_test(background_keeps_out_of_the_way_with_every_try_and_is_not_counted),
+        cmocka_unit_test(every_class_carries_a_payload_of_its_full_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ static void ask(struct prober *prober, struct checkup *checkup, struct query que
                 answer_handler *done)
 {
     query.tries = 1; /* the next checkup is the retry */
-    query.urgent = true;
+    query.priority = PRIORITY_URGENT;
     checkup->awaited++;
     prober_ask(prober, checkup->port->endpoint, &query, done, checkup);
 }
@@ -36,8 +36,8 @@ static void leave(struct prober *prober, struct checkup *checkup)
 static void on_ping(void *context, void *subject, const struct answer *answer)
 {
     struct checkup *checkup = subject;
-    struct attribute_value round_trip = {answer->query->service == SMP_BY_PATH ? ROUND_TRIP_BY_PATH
-                                                                               : ROUND_TRIP_BY_LID};
+    struct attribute_value round_trip = {
+        answer->query->mad_class == SMP_BY_PATH ? ROUND_TRIP_BY_PATH : ROUND_TRIP_BY_LID};
     round_trip.real = answer->outcome == ANSWERED ? to_seconds(answer->round_trip) : NAN;
     prober_emit_attribute(context, checkup->port, round_trip);
     leave(context, checkup);
@@ -164,7 +164,7 @@ static void trace_from(struct prober *prober, struct map_port *arrival)
     focus->tracing = true;
     prober_ask(prober, arrival->endpoint,
                &(struct query){SMP_BY_PATH, SMP_FORWARDING_TABLE, focus->traced_lid / LIDS_A_BLOCK,
-                               .urgent = true},
+                               .priority = PRIORITY_URGENT},
                on_forwarding_block, arrival->node);
 }
 

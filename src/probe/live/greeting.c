@@ -88,7 +88,7 @@ static void ask_beyond(struct prober *prober, struct map_port *facing, struct ch
      * asked. */
     facing->awaited = !facing->silence;
     prober->walk.pending += facing->awaited;
-    engine_ask(prober->engine, channel, &facing->endpoint->address, &query, done, facing);
+    engine_ask(prober->engine, channel, &facing->endpoint->address, &query, done, prober, facing);
 }
 
 static bool answered(struct prober *prober, struct map_port *facing, const struct answer *answer)
@@ -211,7 +211,7 @@ void greet(struct prober *prober, struct map_port *facing)
     }
     /* Greeting at once spares the other end of a link from greeting us as well. */
     struct query query = {SMP_BY_PATH, SMP_NODE_INFO, .tries = facing->silence ? 1 : 0,
-                          .urgent = !facing->silence};
+                          .priority = facing->silence ? PRIORITY_NORMAL : PRIORITY_URGENT};
     ask_beyond(prober, facing, &prober->walk.frontier, query, on_node_info);
 }
 

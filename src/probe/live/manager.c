@@ -42,13 +42,13 @@ static void ask_groups(struct prober *prober)
     manager->administrator.sl = local->sm_sl;
     manager->gathered = (struct groups){.known = true};
     for (int i = 0; i < local->pkey_count; i++) {
-        uint8_t record[PAYLOAD_SIZE] = {0};
+        uint8_t record[MAX_PAYLOAD_SIZE] = {0};
         group_encode(record, (struct group){.pkey = local->pkeys[i]});
         manager->pending++;
         engine_ask(prober->engine, &manager->channel, &manager->administrator,
                    &(struct query){ADMINISTRATION, SA_GROUP_RECORD,
                                    .component_mask = COMPONENT_MGID, .payload = record},
-                   on_group, NULL);
+                   on_group, prober, NULL);
     }
 }
 

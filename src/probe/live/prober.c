@@ -9,7 +9,7 @@ struct prober *prober_new(struct transport *transport, const struct probe_config
     prober->transport = transport;
     prober->config = *config;
     prober->sink = sink;
-    prober->engine = engine_new(transport, &config->engine, prober);
+    prober->engine = engine_new(transport, &config->engine);
     walk_start(prober);
     return prober;
 }
@@ -46,7 +46,7 @@ void prober_ask(struct prober *prober, struct endpoint *endpoint, const struct q
                 answer_handler *done, void *subject)
 {
     engine_ask(prober->engine, &endpoint->home->node->channel, &endpoint->address, query, done,
-               subject);
+               prober, subject);
 }
 
 /* The first sweep waits for the whole picture, so that the first report is a full one. */
@@ -105,5 +105,5 @@ micros prober_next_deadline(const struct prober *prober)
 
 bool prober_expects_replies(const struct prober *prober)
 {
-    return engine_is_busy(prober->engine, SMP_LANE) || engine_is_busy(prober->engine, GMP_LANE);
+    return engine_expects_replies(prober->engine);
 }

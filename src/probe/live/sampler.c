@@ -20,10 +20,11 @@ static void on_counters(void *context, void *subject, const struct answer *answe
 
 static void ask(struct prober *prober, struct job *job, int bank)
 {
-    struct query query = {PERFORMANCE,
-                          bank == WIDE ? PMA_PORT_COUNTERS_EXTENDED : PMA_PORT_COUNTERS,
-                          .port_select = job->port->number,
-                          .urgent = job->reading.kind == READING_ZOOM || job->repeats};
+    struct query query = {
+        PERFORMANCE, bank == WIDE ? PMA_PORT_COUNTERS_EXTENDED : PMA_PORT_COUNTERS,
+        .port_select = job->port->number,
+        .priority =
+            job->reading.kind == READING_ZOOM || job->repeats ? PRIORITY_URGENT : PRIORITY_NORMAL};
     job->awaited++;
     prober_ask(prober, job->port->endpoint, &query, on_counters, job);
 }

@@ -184,7 +184,7 @@ static void miss(struct prober *prober, struct map_port *port, const struct answ
 static bool is_confirmed(struct map_port *port, const uint8_t *data)
 {
     uint64_t before = port->unconfirmed;
-    port->unconfirmed = digest_of(data, PAYLOAD_SIZE);
+    port->unconfirmed = digest_of(data, mad_classes[SMP_BY_PATH].data_size);
     return port->info.state == STATE_UNKNOWN || port->unconfirmed == before;
 }
 
@@ -266,7 +266,7 @@ void walk_start(struct prober *prober)
     walk->frontier.unlimited = true;
     walk->pending++;
     engine_ask(prober->engine, &walk->frontier, &walk->here,
-               &(struct query){SMP_BY_PATH, SMP_NODE_INFO}, on_local_identity, NULL);
+               &(struct query){SMP_BY_PATH, SMP_NODE_INFO}, on_local_identity, prober, NULL);
 }
 
 bool walk_is_settled(const struct prober *prober)

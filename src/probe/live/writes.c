@@ -26,7 +26,7 @@ static void conclude(struct prober *prober, struct deed *deed, const char *text)
 
 static void ask(struct prober *prober, struct deed *deed, struct query query, answer_handler *done)
 {
-    query.urgent = true;
+    query.priority = PRIORITY_URGENT;
     query.tries = query.is_set ? 1 : 0;
     prober_ask(prober, deed->port->endpoint, &query, done, deed);
 }
@@ -127,11 +127,11 @@ static void on_fresh_port_info(void *context, void *subject, const struct answer
 static void send_clear(struct prober *prober, struct map_port *port, unsigned attribute,
                        counter_set counters, answer_handler *done, void *subject)
 {
-    uint8_t payload[PAYLOAD_SIZE] = {0};
+    uint8_t payload[MAX_PAYLOAD_SIZE] = {0};
     counters_select(payload, attribute, counters);
     prober_ask(prober, port->endpoint,
                &(struct query){PERFORMANCE, attribute, .port_select = port->number, .tries = 1,
-                               .urgent = true, .is_set = true, .payload = payload},
+                               .priority = PRIORITY_URGENT, .is_set = true, .payload = payload},
                done, subject);
 }
 
@@ -255,8 +255,8 @@ static void on_relieved(void *context, void *subject, const struct answer *answe
 {
     struct prober *prober = context;
     struct map_port *port = subject;
-    uint8_t payload[PAYLOAD_SIZE];
-    memcpy(payload, answer->query->payload, sizeof payload);
+    uint8_t payload[MAX_PAYLOAD_SIZE];
+    memcpy(payload, answer->query->payload, mad_classes[PERFORMANCE].data_size);
     /* With no answer we do not know, and the next sample will look like anyone's reset. */
     if (answer->outcome == ANSWERED) {
         prober_emit(

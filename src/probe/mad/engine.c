@@ -8,8 +8,9 @@
 enum {
     SLOT_BITS = 14, /* a transaction ID is a serial number above a slot's index */
     SLOT_COUNT = 1 << SLOT_BITS,
-    OVERDUE_A_NODE = 4,  /* on top of its window */
-    REPLIES_A_RUN = 512, /* then the screen gets its turn */
+    OVERDUE_A_NODE = 4,   /* on top of its window */
+    REPLIES_A_RUN = 512,  /* then the screen gets its turn */
+    BACKGROUND_SHARE = 4, /* a background window is this many times narrower */
     MAX_REDIRECTS = 3,
     STATUS_BUSY = 1,
     STATUS_REDIRECT = 2,
@@ -26,8 +27,10 @@ struct request {
     struct channel *channel;
     struct address *address;
     answer_handler *done;
-    void *subject;
+    void *context, *subject;
     struct query query;
+    micros first_sent;
+    int tries;
     uint8_t payload[];
 };
 
@@ -36,10 +39,10 @@ struct flight {
     struct request *request;
     TAILQ_ENTRY(flight) by_deadline, by_age;
     uint32_t id;
-    micros first_sent, sent;
+    micros sent;
     micros launched; /* once the send has returned; deadlines count from here */
     uint16_t busy_status;
-    uint8_t tries, redirects;
+    uint8_t redirects;
     bool prompt;
 };
 
@@ -55,20 +58,39 @@ struct lane_state {
 struct engine {
     struct transport *transport;
     struct engine_config config;
-    void *context;
     struct lane_state lanes[LANE_COUNT];
     struct flight_list in_flight, spare;
     struct flight *slots;
     size_t slots_used;
     uint32_t serial;
     double paced_until; /* the rate cap's clock, in microseconds */
+    micros background_ends;
     bool gone, more_replies;
     struct engine_totals totals;
 };
 
 static enum lane lane_of(const struct request *request)
 {
-    return request->query.service <= SMP_BY_LID ? SMP_LANE : GMP_LANE;
+    bool is_smp = mad_classes[request->query.mad_class].is_smp;
+    if (request->query.priority == PRIORITY_BACKGROUND)
+        return is_smp ? BACKGROUND_SMP_LANE : BACKGROUND_GMP_LANE;
+    return is_smp ? SMP_LANE : GMP_LANE;
+}
+
+static bool is_background(enum lane lane)
+{
+    return lane == BACKGROUND_SMP_LANE || lane == BACKGROUND_GMP_LANE;
+}
+
+static bool carries_smps(enum lane lane)
+{
+    return lane == SMP_LANE || lane == BACKGROUND_SMP_LANE;
+}
+
+/* The microseconds that one MAD takes of the rate cap. */
+static double pace(const struct engine *engine)
+{
+    return engine->config.max_rate > 0 ? SECOND / engine->config.max_rate : 0;
 }
 
 static micros now(const struct engine *engine)
@@ -76,29 +98,33 @@ static micros now(const struct engine *engine)
     return engine->transport->now(engine->transport);
 }
 
-struct engine *engine_new(struct transport *transport, const struct engine_config *config,
-                          void *context)
+struct engine *engine_new(struct transport *transport, const struct engine_config *config)
 {
     struct engine *engine = NEW(struct engine);
     *engine = (struct engine){.transport = transport,
                               .config = *config,
-                              .context = context,
+                              .background_ends = NEVER,
                               .slots = allocate(SLOT_COUNT, sizeof(struct flight))};
     TAILQ_INIT(&engine->in_flight);
     TAILQ_INIT(&engine->spare);
     for (int lane = 0; lane < LANE_COUNT; lane++) {
         TAILQ_INIT(&engine->lanes[lane].turns);
         TAILQ_INIT(&engine->lanes[lane].prompt);
-        engine->lanes[lane].window = lane == SMP_LANE ? config->smp_window : config->gmp_window;
+        int window = carries_smps(lane) ? config->smp_window : config->gmp_window;
+        engine->lanes[lane].window =
+            is_background(lane) ? GREATER(window / BACKGROUND_SHARE, 1) : window;
     }
     return engine;
 }
 
-static bool has_room(const struct engine *engine, const struct channel *channel)
+static bool has_room(const struct engine *engine, const struct channel *channel, enum lane lane)
 {
     int window = engine->config.node_window;
-    return channel->unlimited || (channel->prompt < window &&
-                                  channel->prompt + channel->overdue < window + OVERDUE_A_NODE);
+    if (channel->unlimited)
+        return true;
+    if (is_background(lane))
+        return !channel->prompt && !channel->background;
+    return channel->prompt < window && channel->prompt + channel->overdue < window + OVERDUE_A_NODE;
 }
 
 static void leave_turn(struct engine *engine, struct channel *channel, enum lane lane)
@@ -111,42 +137,50 @@ static void leave_turn(struct engine *engine, struct channel *channel, enum lane
 static void take_turn(struct engine *engine, struct channel *channel, enum lane lane)
 {
     struct channel_lane *queue = &channel->lanes[lane];
-    if (queue->has_turn || !queue->first || !has_room(engine, channel))
+    if (queue->has_turn || !queue->first || !has_room(engine, channel, lane))
         return;
     queue->channel = channel;
     queue->has_turn = true;
-    if (queue->first->query.urgent)
+    if (queue->first->query.priority == PRIORITY_URGENT)
         TAILQ_INSERT_HEAD(&engine->lanes[lane].turns, queue, turn);
     else
         TAILQ_INSERT_TAIL(&engine->lanes[lane].turns, queue, turn);
 }
 
-void engine_ask(struct engine *engine, struct channel *channel, struct address *address,
-                const struct query *query, answer_handler *done, void *subject)
+static void enqueue(struct engine *engine, struct request *request, bool ahead)
 {
-    struct request *request =
-        reallocate(NULL, 1, sizeof *request + (query->payload ? PAYLOAD_SIZE : 0));
-    *request = (struct request){NULL, channel, address, done, subject, *query};
-    if (query->payload)
-        request->query.payload = memcpy(request->payload, query->payload, PAYLOAD_SIZE);
-
-    struct channel_lane *queue = &channel->lanes[lane_of(request)];
+    enum lane lane = lane_of(request);
+    struct channel_lane *queue = &request->channel->lanes[lane];
+    request->next = NULL;
     if (!queue->first) {
         queue->first = queue->last = request;
-    } else if (query->urgent) {
+    } else if (ahead) {
         request->next = queue->first;
         queue->first = request;
-        leave_turn(engine, channel, lane_of(request));
+        leave_turn(engine, request->channel, lane);
     } else {
         queue->last = queue->last->next = request;
     }
-    take_turn(engine, channel, lane_of(request));
+    take_turn(engine, request->channel, lane);
 }
 
-static void finish(struct engine *engine, struct request *request, struct answer answer)
+void engine_ask(struct engine *engine, struct channel *channel, struct address *address,
+                const struct query *query, answer_handler *done, void *context, void *subject)
+{
+    assert(query->mad_class < MAD_CLASS_COUNT);
+    size_t size = query->payload ? mad_classes[query->mad_class].data_size : 0;
+    struct request *request = reallocate(NULL, 1, sizeof *request + size);
+    *request = (struct request){NULL, channel, address, done, context, subject, *query};
+    if (query->payload)
+        request->query.payload = memcpy(request->payload, query->payload, size);
+    enqueue(engine, request, query->priority == PRIORITY_URGENT);
+}
+
+static void finish(struct request *request, struct answer answer)
 {
     answer.query = &request->query;
-    request->done(engine->context, request->subject, &answer);
+    answer.first_sent = request->first_sent;
+    request->done(request->context, request->subject, &answer);
     free(request);
 }
 
@@ -157,12 +191,12 @@ void engine_cancel(struct engine *engine, struct channel *channel, enum lane lan
     leave_turn(engine, channel, lane);
     while (request) {
         struct request *next = request->next;
-        finish(engine, request, (struct answer){.outcome = CANCELLED});
+        finish(request, (struct answer){.outcome = CANCELLED});
         request = next;
     }
 }
 
-static void offer_turns(struct engine *engine, struct channel *channel)
+static void take_turns(struct engine *engine, struct channel *channel)
 {
     for (int lane = 0; lane < LANE_COUNT; lane++)
         take_turn(engine, channel, lane);
@@ -177,23 +211,34 @@ static void give_up_place(struct engine *engine, struct flight *flight)
     flight->prompt = false;
     TAILQ_REMOVE(&lane->prompt, flight, by_age);
     lane->prompt_count--;
+    if (is_background(lane_of(flight->request)))
+        return;
     flight->request->channel->prompt--;
     flight->request->channel->overdue++;
-    offer_turns(engine, flight->request->channel);
+    take_turns(engine, flight->request->channel);
+}
+
+static struct request *end_flight(struct engine *engine, struct flight *flight)
+{
+    struct request *request = flight->request;
+    struct channel *channel = request->channel;
+    give_up_place(engine, flight);
+    if (is_background(lane_of(request)))
+        channel->background--;
+    else
+        channel->overdue--;
+    assert(channel->prompt >= 0 && channel->overdue >= 0 && channel->background >= 0);
+    take_turns(engine, channel);
+    flight->request = NULL;
+    TAILQ_REMOVE(&engine->in_flight, flight, by_deadline);
+    TAILQ_INSERT_HEAD(&engine->spare, flight, by_deadline);
+    return request;
 }
 
 static void land(struct engine *engine, struct flight *flight, struct answer answer)
 {
-    struct request *request = flight->request;
-    give_up_place(engine, flight);
-    request->channel->overdue--;
-    offer_turns(engine, request->channel);
-    answer.first_sent = flight->first_sent;
     answer.sent = flight->sent;
-    flight->request = NULL;
-    TAILQ_REMOVE(&engine->in_flight, flight, by_deadline);
-    TAILQ_INSERT_HEAD(&engine->spare, flight, by_deadline);
-    finish(engine, request, answer);
+    finish(end_flight(engine, flight), answer);
 }
 
 /* Each try has an ID of its own, so a reply tells which try it answers, and so when it was true. */
@@ -210,12 +255,11 @@ static void transmit(struct engine *engine, struct flight *flight)
     if (sendable && !engine->gone) {
         engine->gone = engine->transport->send(engine->transport, &packet,
                                                engine->config.timeout_ms) == DEVICE_GONE;
-        engine->totals.sent++;
+        engine->totals.sent += !is_background(lane_of(request));
     }
     flight->launched = now(engine);
     if (engine->config.max_rate > 0)
-        engine->paced_until =
-            GREATER(engine->paced_until, (double)flight->sent) + SECOND / engine->config.max_rate;
+        engine->paced_until = GREATER(engine->paced_until, (double)flight->sent) + pace(engine);
     TAILQ_INSERT_TAIL(&engine->in_flight, flight, by_deadline);
 }
 
@@ -230,10 +274,22 @@ static bool has_slot(const struct engine *engine)
     return engine->slots_used < SLOT_COUNT || !TAILQ_EMPTY(&engine->spare);
 }
 
-static bool wants_to_send(const struct engine *engine, const struct lane_state *lane)
+/* Nothing else is waiting, and a request sent now is answered or overdue before other work comes.
+ */
+static bool has_leisure(const struct engine *engine)
 {
+    if (!TAILQ_EMPTY(&engine->lanes[SMP_LANE].turns) ||
+        !TAILQ_EMPTY(&engine->lanes[GMP_LANE].turns))
+        return false;
+    micros start = GREATER(now(engine), (micros)engine->paced_until);
+    return start + GREATER((micros)pace(engine), LEAST_PATIENCE) < engine->background_ends;
+}
+
+static bool wants_to_send(const struct engine *engine, enum lane index)
+{
+    const struct lane_state *lane = &engine->lanes[index];
     return !TAILQ_EMPTY(&lane->turns) && lane->prompt_count < lane->window && has_slot(engine) &&
-           !engine->gone;
+           !engine->gone && (!is_background(index) || has_leisure(engine));
 }
 
 static void launch_next(struct engine *engine, struct lane_state *lane, struct channel_lane *queue)
@@ -244,13 +300,18 @@ static void launch_next(struct engine *engine, struct lane_state *lane, struct c
     else
         flight = &engine->slots[engine->slots_used++];
 
-    *flight = (struct flight){.request = queue->first, .tries = 1, .prompt = true};
-    queue->first = queue->first->next;
-    queue->channel->prompt++;
+    struct request *request = queue->first;
+    *flight = (struct flight){.request = request, .prompt = true};
+    queue->first = request->next;
+    if (is_background(lane_of(request)))
+        queue->channel->background++;
+    else
+        queue->channel->prompt++;
     lane->prompt_count++;
     TAILQ_INSERT_TAIL(&lane->prompt, flight, by_age);
     transmit(engine, flight);
-    flight->first_sent = flight->sent;
+    if (request->tries++ == 0)
+        request->first_sent = flight->sent;
 }
 
 /*
@@ -261,14 +322,14 @@ static void send_what_fits(struct engine *engine)
 {
     for (int index = 0; index < LANE_COUNT; index++) {
         struct lane_state *lane = &engine->lanes[index];
-        while (wants_to_send(engine, lane) &&
+        while (wants_to_send(engine, index) &&
                (!(engine->config.max_rate > 0) ||
                 engine->paced_until <= (double)(now(engine) + BURST))) {
             struct channel_lane *queue = TAILQ_FIRST(&lane->turns);
             struct channel *channel = queue->channel;
-            if (has_room(engine, channel))
+            if (has_room(engine, channel, index))
                 launch_next(engine, lane, queue);
-            if (index == SMP_LANE || !queue->first || !has_room(engine, channel)) {
+            if (carries_smps(index) || !queue->first || !has_room(engine, channel, index)) {
                 leave_turn(engine, channel, index);
                 take_turn(engine, channel, index);
             }
@@ -280,10 +341,11 @@ static bool follow_redirect(struct engine *engine, struct flight *flight, struct
 {
     struct request *request = flight->request;
     struct destination to = envelope_redirect(packet, &request->query);
-    if (lane_of(request) != GMP_LANE || !lid_is_valid(to.lid) ||
+    if (carries_smps(lane_of(request)) || !lid_is_valid(to.lid) ||
         flight->redirects++ == MAX_REDIRECTS)
         return false;
     request->address->redirect = to;
+    request->address->redirected = request->query.mad_class;
     retransmit(engine, flight);
     return true;
 }
@@ -332,6 +394,24 @@ static micros overdue_at(const struct engine *engine, const struct lane_state *l
     return oldest ? oldest->launched + LESSER(patience, timeout(engine)) : NEVER;
 }
 
+static void retry_or_give_up(struct engine *engine, struct flight *flight)
+{
+    struct request *request = flight->request;
+    bool in_background = is_background(lane_of(request));
+    engine->totals.timeouts += !flight->busy_status && !in_background;
+    if (request->tries >= (request->query.tries ? request->query.tries : engine->config.tries)) {
+        if (request->address->redirected == request->query.mad_class)
+            request->address->redirect.lid = 0;
+        land(engine, flight, (struct answer){.outcome = TIMED_OUT, .status = flight->busy_status});
+    } else if (in_background) {
+        enqueue(engine, end_flight(engine, flight), true); /* each try waits for leisure */
+    } else {
+        request->tries++;
+        flight->busy_status = 0;
+        retransmit(engine, flight);
+    }
+}
+
 static void expire(struct engine *engine, micros time)
 {
     for (struct lane_state *lane = engine->lanes; lane < engine->lanes + LANE_COUNT; lane++)
@@ -339,20 +419,8 @@ static void expire(struct engine *engine, micros time)
             give_up_place(engine, TAILQ_FIRST(&lane->prompt));
 
     struct flight *flight;
-    while ((flight = TAILQ_FIRST(&engine->in_flight)) &&
-           flight->launched + timeout(engine) <= time) {
-        const struct request *request = flight->request;
-        engine->totals.timeouts += !flight->busy_status;
-        if (flight->tries++ <
-            (request->query.tries ? request->query.tries : engine->config.tries)) {
-            flight->busy_status = 0;
-            retransmit(engine, flight);
-            continue;
-        }
-        if (lane_of(request) == GMP_LANE)
-            request->address->redirect.lid = 0;
-        land(engine, flight, (struct answer){.outcome = TIMED_OUT, .status = flight->busy_status});
-    }
+    while ((flight = TAILQ_FIRST(&engine->in_flight)) && flight->launched + timeout(engine) <= time)
+        retry_or_give_up(engine, flight);
 }
 
 bool engine_run(struct engine *engine)
@@ -378,8 +446,8 @@ micros engine_next_deadline(const struct engine *engine)
 {
     const struct flight *first = TAILQ_FIRST(&engine->in_flight);
     micros next = engine->more_replies ? 0 : first ? first->launched + timeout(engine) : NEVER;
-    for (const struct lane_state *lane = engine->lanes; lane < engine->lanes + LANE_COUNT; lane++) {
-        next = LESSER(next, overdue_at(engine, lane));
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        next = LESSER(next, overdue_at(engine, &engine->lanes[lane]));
         if (wants_to_send(engine, lane))
             next = LESSER(next, GREATER((micros)engine->paced_until + 1 - BURST, 0));
     }
@@ -389,6 +457,20 @@ micros engine_next_deadline(const struct engine *engine)
 bool engine_is_busy(const struct engine *engine, enum lane lane)
 {
     return engine->lanes[lane].prompt_count || !TAILQ_EMPTY(&engine->lanes[lane].turns);
+}
+
+bool engine_expects_replies(const struct engine *engine)
+{
+    for (int lane = 0; lane < LANE_COUNT; lane++)
+        if (is_background(lane) ? engine->lanes[lane].prompt_count || wants_to_send(engine, lane)
+                                : engine_is_busy(engine, lane))
+            return true;
+    return false;
+}
+
+void engine_end_background_by(struct engine *engine, micros time)
+{
+    engine->background_ends = time;
 }
 
 struct engine_totals engine_totals(const struct engine *engine)

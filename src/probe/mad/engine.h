@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "probe/mad/transport.h"
+#include "probe/mad/query.h"
 
 #include <sys/queue.h>
 
@@ -24,30 +24,8 @@ struct engine_config {
     ((struct engine_config){ \
         .smp_window = 8, .gmp_window = 128, .node_window = 2, .timeout_ms = 200, .tries = 4})
 
-enum service { SMP_BY_PATH, SMP_BY_LID, PERFORMANCE, ADMINISTRATION };
-enum lane { SMP_LANE, GMP_LANE, LANE_COUNT };
-enum { PAYLOAD_SIZE = 64 };
-
-/* Read at each try, so a request follows a path or a LID that changes while it waits. */
-struct address {
-    struct path path;
-    uint16_t lid;
-    uint8_t sl;
-    struct destination redirect; /* where the node has asked us to send instead; LID 0 if nowhere */
-};
-
-struct query {
-    enum service service;
-    uint16_t attribute;
-    uint32_t modifier;
-    uint8_t port_select; /* of a counter query */
-    uint8_t beyond;      /* go one hop past the path, out of this port */
-    uint8_t tries;       /* 0 for the engine's own number */
-    bool urgent;         /* go ahead of what is waiting */
-    bool is_set;
-    uint64_t component_mask; /* of an SA query */
-    const uint8_t *payload;  /* PAYLOAD_SIZE bytes, which the engine copies; or NULL */
-};
+/* Each lane has a queue and a window of its own. A request's class and priority choose its lane. */
+enum lane { SMP_LANE, GMP_LANE, BACKGROUND_SMP_LANE, BACKGROUND_GMP_LANE, LANE_COUNT };
 
 enum outcome { ANSWERED, REFUSED, TIMED_OUT, CANCELLED };
 
@@ -60,7 +38,7 @@ struct answer {
     micros round_trip;
 };
 
-/* `context` is the engine's; `subject` is the request's. It may make further requests. */
+/* `context` is whoever asked, and `subject` what about. It may make further requests. */
 typedef void answer_handler(void *context, void *subject, const struct answer *answer);
 
 /* One node's turn in the queue. All zeros is ready for use; it must stay put while in use. */
@@ -71,27 +49,33 @@ struct channel {
         struct channel *channel;
         bool has_turn;
     } lanes[LANE_COUNT];
-    int prompt, overdue; /* in flight */
+    int prompt, overdue; /* in flight, but not in the background */
+    int background;      /* in flight there */
     bool unlimited;      /* it stands for many nodes */
     micros last_answer[LANE_COUNT];
 };
 
 struct engine_totals {
-    uint64_t sent, timeouts, strays;
+    uint64_t sent, timeouts; /* but not in the background */
+    uint64_t strays;
 };
 
 struct engine;
 
-struct engine *engine_new(struct transport *transport, const struct engine_config *config,
-                          void *context);
+struct engine *engine_new(struct transport *transport, const struct engine_config *config);
 /* Finishes what is left as CANCELLED. */
 void engine_free(struct engine *engine);
 
 /* The callback never runs before this returns. */
 void engine_ask(struct engine *engine, struct channel *channel, struct address *address,
-                const struct query *query, answer_handler *done, void *subject);
+                const struct query *query, answer_handler *done, void *context, void *subject);
 /* Finishes, as CANCELLED, those of the channel's requests that have not been sent. */
 void engine_cancel(struct engine *engine, struct channel *channel, enum lane lane);
+/*
+ * Other work is expected at `time`, so background requests stop early enough to be out of its way,
+ * and wait until a later time is given. At first it is NEVER.
+ */
+void engine_end_background_by(struct engine *engine, micros time);
 
 /* Takes replies, retries and gives up, and sends what fits. False once the device has gone. */
 bool engine_run(struct engine *engine);
@@ -99,4 +83,6 @@ bool engine_run(struct engine *engine);
 micros engine_next_deadline(const struct engine *engine);
 /* Something is waiting to be sent, or was sent and is not yet overdue. */
 bool engine_is_busy(const struct engine *engine, enum lane lane);
+/* Something was sent, in any lane, and is not yet overdue; or it is about to be sent. */
+bool engine_expects_replies(const struct engine *engine);
 struct engine_totals engine_totals(const struct engine *engine);

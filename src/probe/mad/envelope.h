@@ -1,7 +1,7 @@
 /* The headers round an attribute: building a request, and reading a reply. */
 #pragma once
 
-#include "probe/mad/engine.h"
+#include "probe/mad/query.h"
 
 /* False if the address cannot be used: no LID, or a path that is too long. */
 bool envelope_build(struct packet *packet, const struct address *address, const struct query *query,

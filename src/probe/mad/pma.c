@@ -16,38 +16,47 @@ enum {
 #define CAST_COUNTERS (ALL_COUNTERS & ~NARROW_COUNTERS)
 
 /* A bit of CounterSelect2 rather than of CounterSelect. */
-#define SECOND_SELECT(bit) (16 + (bit))
+#define SELECT2(bit) (16 + (bit))
+
+/* Each counter's field and select bit in PortCounters, and then in PortCountersExtended. */
+// clang-format off
+#define FIELD_TABLE(ROW) \
+    ROW(SYMBOL_ERRORS,          IB_PC_ERR_SYM_F,         0,          IB_PC_EXT_ERR_SYM_F,         SELECT2(0)) \
+    ROW(LINK_RECOVERIES,        IB_PC_LINK_RECOVERS_F,   1,          IB_PC_EXT_LINK_RECOVERS_F,   SELECT2(1)) \
+    ROW(LINK_DOWNED,            IB_PC_LINK_DOWNED_F,     2,          IB_PC_EXT_LINK_DOWNED_F,     SELECT2(2)) \
+    ROW(RCV_ERRORS,             IB_PC_ERR_RCV_F,         3,          IB_PC_EXT_ERR_RCV_F,         SELECT2(3)) \
+    ROW(RCV_REMOTE_ERRORS,      IB_PC_ERR_PHYSRCV_F,     4,          IB_PC_EXT_ERR_PHYSRCV_F,     SELECT2(4)) \
+    ROW(RCV_RELAY_ERRORS,       IB_PC_ERR_SWITCH_REL_F,  5,          IB_PC_EXT_ERR_SWITCH_REL_F,  SELECT2(5)) \
+    ROW(XMIT_DISCARDS,          IB_PC_XMT_DISCARDS_F,    6,          IB_PC_EXT_XMT_DISCARDS_F,    SELECT2(6)) \
+    ROW(XMIT_CONSTRAINT_ERRORS, IB_PC_ERR_XMTCONSTR_F,   7,          IB_PC_EXT_ERR_XMTCONSTR_F,   SELECT2(7)) \
+    ROW(RCV_CONSTRAINT_ERRORS,  IB_PC_ERR_RCVCONSTR_F,   8,          IB_PC_EXT_ERR_RCVCONSTR_F,   SELECT2(8)) \
+    ROW(LINK_INTEGRITY_ERRORS,  IB_PC_ERR_LOCALINTEG_F,  9,          IB_PC_EXT_ERR_LOCALINTEG_F,  SELECT2(9)) \
+    ROW(BUFFER_OVERRUNS,        IB_PC_ERR_EXCESS_OVR_F,  10,         IB_PC_EXT_ERR_EXCESS_OVR_F,  SELECT2(10)) \
+    ROW(VL15_DROPPED,           IB_PC_VL15_DROPPED_F,    11,         IB_PC_EXT_VL15_DROPPED_F,    SELECT2(11)) \
+    ROW(QP1_DROPPED,            IB_NO_FIELD,             SELECT2(1), IB_PC_EXT_QP1_DROP_F,        SELECT2(13)) \
+    ROW(XMIT_DATA,              IB_PC_XMT_BYTES_F,       12,         IB_PC_EXT_XMT_BYTES_F,       0) \
+    ROW(RCV_DATA,               IB_PC_RCV_BYTES_F,       13,         IB_PC_EXT_RCV_BYTES_F,       1) \
+    ROW(XMIT_PACKETS,           IB_PC_XMT_PKTS_F,        14,         IB_PC_EXT_XMT_PKTS_F,        2) \
+    ROW(RCV_PACKETS,            IB_PC_RCV_PKTS_F,        15,         IB_PC_EXT_RCV_PKTS_F,        3) \
+    ROW(XMIT_WAIT,              IB_PC_XMT_WAIT_F,        SELECT2(0), IB_PC_EXT_XMT_WAIT_F,        SELECT2(12)) \
+    ROW(UNICAST_XMIT_PACKETS,   IB_NO_FIELD,             0,          IB_PC_EXT_XMT_UPKTS_F,       4) \
+    ROW(UNICAST_RCV_PACKETS,    IB_NO_FIELD,             0,          IB_PC_EXT_RCV_UPKTS_F,       5) \
+    ROW(MULTICAST_XMIT_PACKETS, IB_NO_FIELD,             0,          IB_PC_EXT_XMT_MPKTS_F,       6) \
+    ROW(MULTICAST_RCV_PACKETS,  IB_NO_FIELD,             0,          IB_PC_EXT_RCV_MPKTS_F,       7)
+// clang-format on
+
+#define FIELD_ROW_NUMBER(id, ...) ROW_OF_##id,
+#define FIELD_ROW(id, ...) [id] = {__VA_ARGS__},
+
+enum { FIELD_TABLE(FIELD_ROW_NUMBER) FIELD_ROW_COUNT };
+static_assert((int)FIELD_ROW_COUNT == COUNTER_COUNT, "every counter needs its row in FIELD_TABLE");
 
 static const struct {
-    enum MAD_FIELDS narrow, wide;
-    int narrow_select, wide_select;
-} fields[COUNTER_COUNT] = {
-    [SYMBOL_ERRORS] = {IB_PC_ERR_SYM_F, IB_PC_EXT_ERR_SYM_F, 0, SECOND_SELECT(0)},
-    [LINK_RECOVERIES] = {IB_PC_LINK_RECOVERS_F, IB_PC_EXT_LINK_RECOVERS_F, 1, SECOND_SELECT(1)},
-    [LINK_DOWNED] = {IB_PC_LINK_DOWNED_F, IB_PC_EXT_LINK_DOWNED_F, 2, SECOND_SELECT(2)},
-    [RCV_ERRORS] = {IB_PC_ERR_RCV_F, IB_PC_EXT_ERR_RCV_F, 3, SECOND_SELECT(3)},
-    [RCV_REMOTE_ERRORS] = {IB_PC_ERR_PHYSRCV_F, IB_PC_EXT_ERR_PHYSRCV_F, 4, SECOND_SELECT(4)},
-    [RCV_RELAY_ERRORS] = {IB_PC_ERR_SWITCH_REL_F, IB_PC_EXT_ERR_SWITCH_REL_F, 5, SECOND_SELECT(5)},
-    [XMIT_DISCARDS] = {IB_PC_XMT_DISCARDS_F, IB_PC_EXT_XMT_DISCARDS_F, 6, SECOND_SELECT(6)},
-    [XMIT_CONSTRAINT_ERRORS] = {IB_PC_ERR_XMTCONSTR_F, IB_PC_EXT_ERR_XMTCONSTR_F, 7,
-                                SECOND_SELECT(7)},
-    [RCV_CONSTRAINT_ERRORS] = {IB_PC_ERR_RCVCONSTR_F, IB_PC_EXT_ERR_RCVCONSTR_F, 8,
-                               SECOND_SELECT(8)},
-    [LINK_INTEGRITY_ERRORS] = {IB_PC_ERR_LOCALINTEG_F, IB_PC_EXT_ERR_LOCALINTEG_F, 9,
-                               SECOND_SELECT(9)},
-    [BUFFER_OVERRUNS] = {IB_PC_ERR_EXCESS_OVR_F, IB_PC_EXT_ERR_EXCESS_OVR_F, 10, SECOND_SELECT(10)},
-    [VL15_DROPPED] = {IB_PC_VL15_DROPPED_F, IB_PC_EXT_VL15_DROPPED_F, 11, SECOND_SELECT(11)},
-    [QP1_DROPPED] = {IB_NO_FIELD, IB_PC_EXT_QP1_DROP_F, SECOND_SELECT(1), SECOND_SELECT(13)},
-    [XMIT_DATA] = {IB_PC_XMT_BYTES_F, IB_PC_EXT_XMT_BYTES_F, 12, 0},
-    [RCV_DATA] = {IB_PC_RCV_BYTES_F, IB_PC_EXT_RCV_BYTES_F, 13, 1},
-    [XMIT_PACKETS] = {IB_PC_XMT_PKTS_F, IB_PC_EXT_XMT_PKTS_F, 14, 2},
-    [RCV_PACKETS] = {IB_PC_RCV_PKTS_F, IB_PC_EXT_RCV_PKTS_F, 15, 3},
-    [XMIT_WAIT] = {IB_PC_XMT_WAIT_F, IB_PC_EXT_XMT_WAIT_F, SECOND_SELECT(0), SECOND_SELECT(12)},
-    [UNICAST_XMIT_PACKETS] = {IB_NO_FIELD, IB_PC_EXT_XMT_UPKTS_F, 0, 4},
-    [UNICAST_RCV_PACKETS] = {IB_NO_FIELD, IB_PC_EXT_RCV_UPKTS_F, 0, 5},
-    [MULTICAST_XMIT_PACKETS] = {IB_NO_FIELD, IB_PC_EXT_XMT_MPKTS_F, 0, 6},
-    [MULTICAST_RCV_PACKETS] = {IB_NO_FIELD, IB_PC_EXT_RCV_MPKTS_F, 0, 7},
-};
+    enum MAD_FIELDS narrow;
+    int narrow_select;
+    enum MAD_FIELDS wide;
+    int wide_select;
+} fields[COUNTER_COUNT] = {FIELD_TABLE(FIELD_ROW)};
 
 /* The mlx5 driver leaves all of these fields 0. */
 bool offer_is_plausible(uint8_t *class_port_info)
@@ -139,13 +148,13 @@ void counters_select(uint8_t *data, unsigned attribute, counter_set counters)
     FOR_EACH_COUNTER (counter, counters)
         bits |= select_bit(attribute, counter);
     mad_set_field(data, 0, IB_PC_COUNTER_SELECT_F, bits & UINT16_MAX);
-    mad_set_field(data, 0, second_select_field(attribute), bits >> SECOND_SELECT(0));
+    mad_set_field(data, 0, second_select_field(attribute), bits >> SELECT2(0));
 }
 
 counter_set counters_selected(uint8_t *data, unsigned attribute)
 {
     uint32_t bits = mad_get_field(data, 0, IB_PC_COUNTER_SELECT_F) |
-                    mad_get_field(data, 0, second_select_field(attribute)) << SECOND_SELECT(0);
+                    mad_get_field(data, 0, second_select_field(attribute)) << SELECT2(0);
     counter_set counters = 0;
     FOR_EACH_COUNTER (counter, ALL_COUNTERS)
         counters |= bits & select_bit(attribute, counter) ? COUNTER_BIT(counter) : 0;

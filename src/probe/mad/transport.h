@@ -5,8 +5,9 @@
 #pragma once
 
 #include "core/reading.h"
+#include "probe/mad/classes.h"
 
-enum { MAD_SIZE = 256, MAX_DESCRIPTORS = 2 };
+enum { MAX_DESCRIPTORS = 2 };
 
 /* Where a LID-routed MAD goes. A `pkey` of 0 means the default partition. */
 struct destination {

@@ -12,23 +12,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { CLASS_BYTE = 1, LONGEST_REPLY = 64 << 20, DRAIN_MS = 100 };
-
-static const struct {
-    int class, version, rmpp;
-    bool is_smp;
-} classes[] = {
-    {IB_SMI_DIRECT_CLASS, 1, 0, true},
-    {IB_SMI_CLASS, 1, 0, true},
-    {IB_PERFORMANCE_CLASS, 1, 0, false},
-    {IB_SA_CLASS, 2, 1, false},
-};
+enum { LONGEST_REPLY = 64 << 20, DRAIN_MS = 100 };
 
 struct umad_transport {
     struct transport base;
     struct adapter_port smi, gsi; /* one and the same, but on XDR adapters */
     int smi_port, gsi_port;       /* libibumad's handles */
-    int agents[COUNT_OF(classes)];
+    int agents[MAD_CLASS_COUNT];
     pkey_table pkeys;
     int default_pkey_index;
     void *buffer;
@@ -57,19 +47,17 @@ static enum delivery send_packet(struct transport *base, const struct packet *pa
 {
     struct umad_transport *umad = self(base);
     const struct destination *to = &packet->to;
-    size_t class = 0;
-    while (class < COUNT_OF(classes) - 1 && classes[class].class != packet->mad[CLASS_BYTE])
-        class ++;
+    enum mad_class id = mad_class_of(packet->mad);
 
     memset(umad->buffer, 0, umad_size());
     memcpy(umad_get_mad(umad->buffer), packet->mad, MAD_SIZE);
     umad_set_addr(umad->buffer, to->lid, (int)to->qp, to->sl, (int)to->qkey);
-    if (!classes[class].is_smp)
+    if (!mad_classes[id].is_smp)
         umad_set_pkey(umad->buffer,
                       to->pkey ? pkey_index(&umad->pkeys, to->pkey) : umad->default_pkey_index);
     errno = 0;
     /* No kernel retries: only the engine can time a sample from the try that was answered. */
-    if (umad_send(classes[class].is_smp ? umad->smi_port : umad->gsi_port, umad->agents[class],
+    if (umad_send(mad_classes[id].is_smp ? umad->smi_port : umad->gsi_port, umad->agents[id],
                   umad->buffer, MAD_SIZE, timeout_ms, 0) < 0)
         return failure(umad, errno ? errno : EIO);
     umad->awaited++;
@@ -195,20 +183,20 @@ static void find_pair(struct umad_transport *umad)
 
 static bool register_agents(struct umad_transport *umad, struct text *problem)
 {
-    for (size_t i = 0; i < COUNT_OF(classes); i++) {
-        umad->agents[i] =
-            umad_register(classes[i].is_smp ? umad->smi_port : umad->gsi_port, classes[i].class,
-                          classes[i].version, classes[i].rmpp, NULL);
+    for (size_t i = 0; i < MAD_CLASS_COUNT; i++) {
+        umad->agents[i] = umad_register(mad_classes[i].is_smp ? umad->smi_port : umad->gsi_port,
+                                        mad_classes[i].code, mad_classes[i].version,
+                                        mad_classes[i].uses_rmpp, NULL);
         if (umad->agents[i] >= 0)
             continue;
-        if (errno == EPROTONOSUPPORT && classes[i].is_smp)
+        if (errno == EPROTONOSUPPORT && mad_classes[i].is_smp)
             return fail_with(
                 problem,
                 "%s/%d has no QP0, so it cannot explore the fabric. Use a physical function, not a "
                 "virtual one, with -C; an XDR adapter needs rdma-core 56 or later",
                 umad->smi.name, umad->smi.number);
         return fail_with(problem, "cannot register for management class 0x%02x on %s/%d: %s",
-                         classes[i].class, umad->gsi.name, umad->gsi.number, strerror(errno));
+                         mad_classes[i].code, umad->gsi.name, umad->gsi.number, strerror(errno));
     }
     return true;
 }

@@ -1,0 +1,32 @@
+/* What to ask, and whom. */
+#pragma once
+
+#include "probe/mad/transport.h"
+
+/* Read at each try, so a request follows a path or a LID that changes while it waits. */
+struct address {
+    struct path path;
+    uint16_t lid;
+    uint8_t sl;
+    struct destination redirect; /* where the node has asked us to send instead; LID 0 if nowhere */
+    enum mad_class redirected;   /* the class that it asked that for */
+};
+
+enum priority {
+    PRIORITY_NORMAL,
+    PRIORITY_URGENT,     /* goes ahead of what is waiting */
+    PRIORITY_BACKGROUND, /* goes when nothing else is waiting, and takes nobody's place */
+};
+
+struct query {
+    enum mad_class mad_class;
+    uint16_t attribute;
+    uint32_t modifier;
+    uint8_t port_select; /* of a counter query */
+    uint8_t beyond;      /* go one hop past the path, out of this port */
+    uint8_t tries;       /* 0 for the engine's own number */
+    bool is_set;
+    enum priority priority;
+    uint64_t component_mask; /* of an SA query */
+    const uint8_t *payload;  /* the class's `data_size` bytes, which the engine copies; or NULL */
+};
