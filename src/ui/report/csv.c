@@ -1,138 +1,113 @@
 /* One row a port, for spreadsheets. An empty cell is a figure that is not known. */
-#include "core/model/names.h"
-#include "ui/report/report.h"
+#include "ui/report/buffer.h"
+#include "ui/report/fields.h"
 
 #include <csv.h>
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
-/* Writes either a row or the headings, so the two cannot drift apart. */
-struct writer {
-    FILE *out;
-    bool headings, begun;
-};
+typedef VECTOR(const struct field *) column_list;
 
-static bool begin_cell(struct writer *writer, const char *heading)
+/* Their numbers run from 1 with no gap and none twice, so a new column can only go at the end. */
+static column_list columns_in_order(void)
 {
-    fputs(writer->begun ? "," : "", writer->out);
-    writer->begun = true;
-    if (writer->headings)
-        fputs(heading, writer->out);
-    return !writer->headings;
+    column_list columns = {allocate(port_fields.count, sizeof *columns.items)};
+    FOR_EACH (field, &port_fields)
+        columns.count += field->column.heading != NULL;
+    FOR_EACH (field, &port_fields) {
+        if (!field->column.heading)
+            continue;
+        size_t at = field->column.number - 1;
+        assert(at < columns.count && !columns.items[at]);
+        columns.items[at] = field;
+    }
+    return columns;
 }
 
-static void plain(struct writer *writer, const char *heading, const char *value)
+static bool begins_formula(const char *text, const char *skipped)
 {
-    if (begin_cell(writer, heading) && value)
-        fputs(value, writer->out);
+    char first = text[strspn(text, skipped)];
+    return first && strchr("=+-@", first);
 }
 
 /* Any host can choose its name, and a spreadsheet runs a cell that begins like a formula. */
-static void name(struct writer *writer, const char *heading, const char *value)
+static void add_text(struct buffer *buffer, const char *text)
 {
-    if (!begin_cell(writer, heading) || !value)
-        return;
-    const char *first = value + strspn(value, " ");
-    struct text safe = text_of("%s", *first && strchr("=+-@", *first) ? "'" : "");
-    /* Where the list separator is a semicolon, one inside the name would start a cell too. */
-    for (const char *at = value; *at; at++) {
-        const char *next = at + 1 + strspn(at + 1, " \"");
-        text_add(&safe, "%c%s", *at, *at == ';' && *next && strchr("=+-@", *next) ? "'" : "");
+    char safe[2 * sizeof(struct text)];
+    size_t length = 0;
+    if (begins_formula(text, " "))
+        safe[length++] = '\'';
+    for (; *text; text++) {
+        assert(length + 2 <= sizeof safe);
+        safe[length++] = *text;
+        /* Where the list separator is a semicolon, one inside the name would start a cell too. */
+        if (*text == ';' && begins_formula(text + 1, " \""))
+            safe[length++] = '\'';
     }
-    csv_fwrite(writer->out, safe.s, safe.length);
+    size_t most = 2 * length + 2;
+    char *room = buffer_room(buffer, most);
+    buffer->length += csv_write(room, most, safe, length);
 }
 
-static void real(struct writer *writer, const char *heading, double value)
+static void add_cell(struct buffer *buffer, struct value value)
 {
-    if (begin_cell(writer, heading) && isfinite(value))
-        fprintf(writer->out, "%.*f", value >= 1e6 ? 0 : 6, value);
-}
-
-static void whole(struct writer *writer, const char *heading, bool is_known, uint64_t value)
-{
-    if (begin_cell(writer, heading) && is_known)
-        fprintf(writer->out, "%" PRIu64, value);
-}
-
-static struct text utc(micros wall)
-{
-    struct text text = {0};
-    struct tm parts;
-    time_t seconds = wall / SECOND;
-    if (wall > 0 && gmtime_r(&seconds, &parts)) {
-        text.length = strftime(text.s, sizeof text.s, "%FT%T", &parts);
-        text_add(&text, ".%03dZ", (int)(wall % SECOND / MILLISECOND));
+    switch (value.type) {
+    case VALUE_ABSENT:
+    case VALUE_NULL:
+        break;
+    case VALUE_BOOL:
+    case VALUE_WHOLE:
+        buffer_add_whole(buffer, value.whole);
+        break;
+    case VALUE_REAL:
+    case VALUE_SECONDS:
+        buffer_add_fixed(buffer, value.real, value.real >= 1e6 ? 0 : 6);
+        break;
+    case VALUE_WORD:
+        buffer_add(buffer, value.text);
+        break;
+    case VALUE_TEXT:
+        add_text(buffer, value.text);
+        break;
+    case VALUE_LIST:
+        for (uint32_t i = 0; i < value.count; i++) {
+            assert(value.items[i].type != VALUE_TEXT); /* quotes go round a whole cell */
+            if (i)
+                buffer_add_char(buffer, ' ');
+            add_cell(buffer, value.items[i]);
+        }
+        break;
     }
-    return text;
 }
 
-static void write_identity(struct writer *writer, const struct port *port)
+static void add_headings(struct buffer *buffer, const column_list *columns)
 {
-    const struct port *peer = port->peer;
-    plain(writer, "guid", text_guid(port->node->guid).s);
-    whole(writer, "port", true, port->number);
-    name(writer, "node", port->node->name);
-    plain(writer, "type", node_type_name(port->node->info.type));
-    whole(writer, "lid", port_lid(port), port_lid(port));
-    plain(writer, "state", port_state_name(port->info.state));
-    plain(writer, "peer_guid", peer ? text_guid(peer->node->guid).s : NULL);
-    whole(writer, "peer_port", peer, peer ? peer->number : 0);
-    name(writer, "peer_node", peer ? peer->node->name : NULL);
-    plain(writer, "width", lanes_name(WIDTH, link_active(port, WIDTH)));
-    plain(writer, "speed", lanes_name(SPEED, link_active(port, SPEED)));
-}
-
-static void write_notes(struct writer *writer, const struct port *port, const struct meter *meter)
-{
-    struct text alarms = {0}, saturated = {0};
-    for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
-        if (port->alarms & FINDING_BIT(kind))
-            text_join(&alarms, " ", finding_types[kind].name);
-    FOR_EACH_COUNTER (counter, meter->saturated)
-        text_join(&saturated, " ", counter_types[counter].name);
-    plain(writer, "findings", alarms.s);
-    plain(writer, "saturated", saturated.s);
-}
-
-static void write_row(struct writer writer, const struct report *report, const struct port *port)
-{
-    static const struct activity unread = {.peaks = {NAN, NAN, NAN}};
-    const struct activity *activity = port->activity ? port->activity : &unread;
-    struct figures figures = viewing_figures(report->viewing, port);
-    const struct tally *tally = report_tally(report, port);
-
-    plain(&writer, "time", utc(report->viewing->fabric->sweep.wall).s);
-    write_identity(&writer, port);
-    real(&writer, "seconds", tally->span ? to_seconds(tally->span) : NAN);
-    real(&writer, "tx_bytes_per_second", figures.tx);
-    real(&writer, "rx_bytes_per_second", figures.rx);
-    real(&writer, "load_percent", figures.load * 100);
-    real(&writer, "congestion_ratio", figures.ratio);
-    real(&writer, "stall_percent", figures.stall * 100);
-    real(&writer, "peak_tx_bytes_per_second", activity->peaks.tx);
-    real(&writer, "peak_congestion_ratio", activity->peaks.ratio);
-    write_notes(&writer, port, &activity->meter);
-    for (int counter = 0; counter < COUNTER_COUNT; counter++) {
-        const char *counter_name = counter_types[counter].name;
-        whole(&writer, writer.headings ? text_of("delta_%s", counter_name).s : "",
-              report_has_delta(report, tally, counter), tally->count[counter]);
-        whole(&writer, writer.headings ? text_of("total_%s", counter_name).s : "",
-              meter_present(&activity->meter) & COUNTER_BIT(counter),
-              meter_total(&activity->meter, counter));
+    for (size_t i = 0; i < columns->count; i++) {
+        buffer_add(buffer, columns->items[i]->column.heading);
+        buffer_add_char(buffer, i + 1 < columns->count ? ',' : '\n');
     }
-    fputc('\n', writer.out);
+}
+
+static void add_row(struct buffer *buffer, const column_list *columns, struct subject *subject)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        add_cell(buffer, field_value(columns->items[i], subject));
+        buffer_add_char(buffer, i + 1 < columns->count ? ',' : '\n');
+    }
 }
 
 void report_csv(const struct report *report, FILE *out)
 {
+    column_list columns = columns_in_order();
     ranking ports = report_ports(report);
-    struct node nobody = {0};
+    struct subject subject = subject_of(report);
+    struct buffer buffer = {0};
     if (report->is_first)
-        write_row((struct writer){out, .headings = true}, report, &(struct port){.node = &nobody});
-    FOR_EACH (entry, &ports)
-        write_row((struct writer){out}, report, entry->item);
+        add_headings(&buffer, &columns);
+    for (size_t at = 0; subject_turn_in_pass(&subject, &ports, at); at++) {
+        add_row(&buffer, &columns, &subject);
+        buffer_spill(&buffer, out);
+    }
+    buffer_finish(&buffer, out);
     free(ports.items);
+    free(columns.items);
 }

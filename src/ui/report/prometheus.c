@@ -1,200 +1,224 @@
 /* The text format that node_exporter's textfile collector reads. What is unknown is left out. */
 #include "core/model/names.h"
-#include "ui/report/report.h"
+#include "ui/report/buffer.h"
+#include "ui/report/fields.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* Names are clean already: there is no line feed to escape. */
-static struct text label(const char *name, const char *value)
+enum { REAL_DIGITS = 12 };
+
+static void add_number(struct buffer *buffer, struct value value)
 {
-    struct text text = text_of("%s=\"", name);
-    while (*value) {
-        int plain = (int)strcspn(value, "\"\\");
-        text_add(&text, "%.*s%s%.1s", plain, value, value[plain] ? "\\" : "", value + plain);
-        value += plain + (value[plain] != '\0');
+    if (value.type == VALUE_BOOL || value.type == VALUE_WHOLE) {
+        buffer_add_whole(buffer, value.whole);
+        return;
     }
-    text_add(&text, "\"");
-    return text;
+    assert(value.type == VALUE_REAL || value.type == VALUE_SECONDS);
+    buffer_add_significant(buffer, value.real, REAL_DIGITS);
 }
 
-static struct text port_labels(const struct port *port)
+/* Text is clean already: there is no line feed to escape. */
+static void add_escaped(struct buffer *buffer, const char *text)
 {
-    return text_of("guid=\"%s\",port=\"%u\",%s", text_guid(port->node->guid).s, port->number,
-                   label("node", port->node->name).s);
+    for (size_t plain; text[plain = strcspn(text, "\"\\")]; text += plain + 1) {
+        buffer_add_bytes(buffer, text, plain);
+        buffer_add_char(buffer, '\\');
+        buffer_add_char(buffer, text[plain]);
+    }
+    buffer_add(buffer, text);
 }
 
-static void heading(FILE *out, const char *name, const char *type, const char *help)
+/* `before` is the brace that opens the labels, or a comma. */
+static void add_label(struct buffer *buffer, char before, const char *name, struct value value)
 {
-    fprintf(out, "# HELP ibfabtop_%s %s\n# TYPE ibfabtop_%s %s\n", name, help, name, type);
+    if (value.type == VALUE_ABSENT)
+        return;
+    buffer_add_char(buffer, before);
+    buffer_add(buffer, name);
+    buffer_add(buffer, "=\"");
+    if (value.type == VALUE_WORD || value.type == VALUE_TEXT)
+        add_escaped(buffer, value.text);
+    else if (value.type != VALUE_NULL)
+        add_number(buffer, value);
+    buffer_add_char(buffer, '"');
 }
 
-static void gauge(FILE *out, const char *name, const char *help, double value)
+/* What every series of a port begins with. The brace is left open. */
+static void add_port_labels(struct buffer *buffer, const struct port *port)
 {
-    heading(out, name, "gauge", help);
+    add_label(buffer, '{', "guid", value_word(text_guid(port->node->guid).s));
+    add_label(buffer, ',', "port", value_whole(port->number));
+    add_label(buffer, ',', "node", value_text(port->node->name));
+}
+
+static void write_heading(FILE *out, const char *name, enum metric_type type, const char *help)
+{
+    fprintf(out, "# HELP ibfabtop_%s %s\n# TYPE ibfabtop_%s %s\n", name, help, name,
+            type == METRIC_COUNTER ? "counter" : "gauge");
+}
+
+static void write_gauge(FILE *out, const char *name, const char *help, double value)
+{
+    write_heading(out, name, METRIC_GAUGE, help);
     fprintf(out, "ibfabtop_%s %.15g\n", name, value);
 }
 
-struct subject {
-    const struct port *port;
-    char *labels;
-    struct figures figures;
-    bool stale;
-};
-
-typedef VECTOR(struct subject) subject_list;
-
-static void write_counter(const subject_list *subjects, enum counter counter, FILE *out)
+static void write_fabric(const struct fabric *fabric, FILE *out)
 {
-    struct text name = text_of("port_%s_total", counter_types[counter].metric);
-    bool is_data = counter == XMIT_DATA || counter == RCV_DATA;
-    heading(out, name.s, "counter",
-            text_of("%s%s.", counter_types[counter].name, is_data ? ", in bytes" : "").s);
-    FOR_EACH (subject, subjects) {
-        const struct meter *meter =
-            subject->port->activity ? &subject->port->activity->meter : NULL;
-        /* A stuck counter would pass for an idle one. */
-        if (!meter || !(meter_present(meter) & ~meter->saturated & COUNTER_BIT(counter)) ||
-            subject->stale)
-            continue;
-        uint64_t total = meter_total(meter, counter), scale = is_data ? BYTES_A_WORD : 1;
-        if (total <= UINT64_MAX / scale)
-            fprintf(out, "ibfabtop_%s{%s} %" PRIu64 "\n", name.s, subject->labels, total * scale);
-        else
-            fprintf(out, "ibfabtop_%s{%s} %.0f\n", name.s, subject->labels,
-                    (double)total * (double)scale);
-    }
+    const struct sweep *sweep = &fabric->sweep;
+    write_gauge(out, "sweep_timestamp_seconds", "When the last sweep ended.",
+                to_seconds(sweep->wall));
+    write_gauge(out, "sweep_duration_seconds", "How long the last sweep took.",
+                to_seconds(sweep->duration));
+    write_gauge(out, "sweep_mads", "Management datagrams sent during the last sweep.", sweep->mads);
+    write_gauge(out, "sweep_timeouts", "Those of them that went unanswered.", sweep->timeouts);
+    write_gauge(out, "switches", "Switches seen.", (double)fabric->census.switches);
+    write_gauge(out, "adapters", "Adapters seen.", (double)fabric->census.adapters);
+    write_gauge(out, "links", "Links that are up.", (double)fabric->census.links);
 }
 
-static double is_up(const struct subject *subject)
+static bool finding_holds(const struct viewing *viewing, const struct finding *finding)
 {
-    return port_is_up(subject->port);
+    return !finding->ended && viewing_shows_finding(viewing, finding);
 }
 
-static double capacity(const struct subject *subject)
+static void write_port_findings(const struct viewing *viewing, FILE *out)
 {
-    return link_capacity(subject->port);
-}
-
-static double ratio(const struct subject *subject)
-{
-    return subject->figures.ratio;
-}
-
-static double stall(const struct subject *subject)
-{
-    return subject->figures.stall;
-}
-
-static double stuck(const struct subject *subject)
-{
-    return subject->port->activity
-               ? (double)__builtin_popcount(subject->port->activity->meter.saturated)
-               : NAN;
-}
-
-static void write_gauges(const subject_list *subjects, FILE *out)
-{
-    static const struct {
-        const char *name, *help;
-        double (*value)(const struct subject *);
-    } gauges[] = {
-        {"port_up", "Whether the port's link is up.", is_up},
-        {"port_rate_bytes_per_second", "The data rate of the port's link.", capacity},
-        {"port_congestion_ratio", "Ticks waited for each packet sent, in the last interval.",
-         ratio},
-        {"port_stall_ratio",
-         "An estimate of the share of the last interval that a switch port spent waiting.", stall},
-        {"port_saturated_counters", "How many of the port's counters are stuck, and so left out.",
-         stuck},
-    };
-    for (size_t i = 0; i < COUNT_OF(gauges); i++) {
-        heading(out, gauges[i].name, "gauge", gauges[i].help);
-        FOR_EACH (subject, subjects)
-            if (isfinite(gauges[i].value(subject)))
-                fprintf(out, "ibfabtop_%s{%s} %.12g\n", gauges[i].name, subject->labels,
-                        gauges[i].value(subject));
-    }
-}
-
-static const char *or_empty(const char *text)
-{
-    return text ? text : "";
-}
-
-static void write_info(const subject_list *subjects, FILE *out)
-{
-    heading(out, "port_info", "gauge", "What the port is, and what it is cabled to.");
-    FOR_EACH (subject, subjects) {
-        const struct port *port = subject->port, *peer = port->peer;
-        fprintf(out, "ibfabtop_port_info{%s,type=\"%s\",width=\"%s\",speed=\"%s\"", subject->labels,
-                or_empty(node_type_name(port->node->info.type)),
-                or_empty(lanes_name(WIDTH, link_active(port, WIDTH))),
-                or_empty(lanes_name(SPEED, link_active(port, SPEED))));
-        if (peer)
-            fprintf(out, ",peer_guid=\"%s\",peer_port=\"%u\",%s", text_guid(peer->node->guid).s,
-                    peer->number, label("peer_node", peer->node->name).s);
-        fputs("} 1\n", out);
-    }
-}
-
-static void write_findings(const struct viewing *viewing, FILE *out)
-{
-    size_t counts[FINDING_KIND_COUNT][SEVERITY_COUNT] = {0};
     const struct finding *last = NULL;
-    heading(out, "port_finding", "gauge", "A warning or an error that holds at this port.");
+    struct buffer buffer = {0};
+    write_heading(out, "port_finding", METRIC_GAUGE,
+                  "A warning or an error that holds at this port.");
     FOR_EACH (finding, &viewing->fabric->findings) {
-        if (finding->ended || !viewing_shows_finding(viewing, finding))
+        if (!finding_holds(viewing, finding))
             continue;
-        counts[finding->kind][finding->severity]++;
         /* One series twice would make the collector drop the whole file. */
         bool repeats = last && last->kind == finding->kind && last->severity == finding->severity &&
                        finding_place(last) == finding_place(finding);
-        if (finding_place(finding) && finding->severity != SEVERITY_INFO && !repeats)
-            fprintf(out, "ibfabtop_port_finding{%s,kind=\"%s\",severity=\"%s\"} 1\n",
-                    port_labels(finding_place(finding)).s, finding_types[finding->kind].name,
-                    severity_name(finding->severity));
         last = finding;
+        if (repeats || !finding_place(finding) || finding->severity == SEVERITY_INFO)
+            continue;
+        buffer_add(&buffer, "ibfabtop_port_finding");
+        add_port_labels(&buffer, finding_place(finding));
+        add_label(&buffer, ',', "kind", value_word(finding_types[finding->kind].name));
+        add_label(&buffer, ',', "severity", value_word(severity_name(finding->severity)));
+        buffer_add(&buffer, "} 1\n");
     }
-    heading(out, "findings", "gauge", "How many findings of this kind and severity hold.");
+    buffer_finish(&buffer, out);
+}
+
+static void write_finding_counts(const struct viewing *viewing, FILE *out)
+{
+    size_t counts[FINDING_KIND_COUNT][SEVERITY_COUNT] = {0};
+    FOR_EACH (finding, &viewing->fabric->findings)
+        counts[finding->kind][finding->severity] += finding_holds(viewing, finding);
+    write_heading(out, "findings", METRIC_GAUGE,
+                  "How many findings of this kind and severity hold.");
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
         for (int severity = 0; severity < SEVERITY_COUNT; severity++)
             fprintf(out, "ibfabtop_findings{kind=\"%s\",severity=\"%s\"} %zu\n",
                     finding_types[kind].name, severity_name(severity), counts[kind][severity]);
 }
 
-void report_prometheus(const struct report *report, FILE *out)
+/*
+ * The format wants each metric's series together, but a pass over the ports for each would be slow.
+ * So one pass notes how every series ends, and the lines are put together afterwards.
+ */
+struct family {
+    const struct field *field;
+    struct buffer endings; /* a string a port: what follows its labels, or "" for no series */
+};
+
+typedef VECTOR(struct family) family_list;
+typedef VECTOR(const struct field *) field_list;
+
+static const struct field port_info = {
+    .metric = {METRIC_GAUGE, "port_info", "What the port is, and what it is cabled to."}};
+
+static void note_info(struct buffer *endings, const field_list *labels, struct subject *subject)
 {
-    const struct fabric *fabric = report->viewing->fabric;
-    ranking ports = report_ports(report);
-    subject_list subjects = {0};
-    FOR_EACH (entry, &ports) {
-        struct text labels = port_labels(entry->item);
-        VECTOR_ADD(&subjects, (struct subject){entry->item, duplicate(labels.s, labels.length + 1),
-                                               viewing_figures(report->viewing, entry->item),
-                                               port_is_stale(fabric, entry->item)});
+    FOR_EACH (label, labels)
+        add_label(endings, ',', (*label)->info_label, field_value(*label, subject));
+    buffer_add(endings, "} 1\n");
+}
+
+static void note_sample(struct buffer *endings, const struct field *field, struct subject *subject)
+{
+    struct value value = field_value(field, subject);
+    if (!value_is_known(value))
+        return;
+    buffer_add(endings, "} ");
+    /* A counter that has outgrown 64 bits keeps its digits, or it would seem to stand still. */
+    if (field->metric.type == METRIC_COUNTER && value.type == VALUE_REAL && value.real >= 0x1p64)
+        buffer_add_fixed(endings, value.real, 0);
+    else
+        add_number(endings, value);
+    buffer_add_char(endings, '\n');
+}
+
+/* `labels` holds a string a port, in the order of the endings. */
+static void write_family(const struct family *family, const struct buffer *labels, FILE *out)
+{
+    const struct field *field = family->field;
+    struct text name = text_of("ibfabtop_%s", field->metric.name);
+    struct buffer buffer = {0};
+    write_heading(out, field->metric.name, field->metric.type, field->metric.help);
+    for (size_t label_at = 0, ending_at = 0; label_at < labels->length;) {
+        assert(ending_at < family->endings.length);
+        const char *label = labels->bytes + label_at, *ending = family->endings.bytes + ending_at;
+        size_t label_length = strlen(label), ending_length = strlen(ending);
+        if (ending_length) {
+            buffer_add_bytes(&buffer, name.s, name.length);
+            buffer_add_bytes(&buffer, label, label_length);
+            buffer_add_bytes(&buffer, ending, ending_length);
+            buffer_spill(&buffer, out);
+        }
+        label_at += label_length + 1;
+        ending_at += ending_length + 1;
+    }
+    buffer_finish(&buffer, out);
+}
+
+static void write_ports(const struct report *report, FILE *out)
+{
+    family_list families = {0};
+    field_list info_labels = {0};
+    VECTOR_ADD(&families, (struct family){&port_info});
+    FOR_EACH (field, &port_fields) {
+        if (field->metric.name)
+            VECTOR_ADD(&families, (struct family){field});
+        if (field->info_label)
+            VECTOR_ADD(&info_labels, field);
     }
 
-    gauge(out, "sweep_timestamp_seconds", "When the last sweep ended.",
-          to_seconds(fabric->sweep.wall));
-    gauge(out, "sweep_duration_seconds", "How long the last sweep took.",
-          to_seconds(fabric->sweep.duration));
-    gauge(out, "sweep_mads", "Management datagrams sent during the last sweep.",
-          fabric->sweep.mads);
-    gauge(out, "sweep_timeouts", "Those of them that went unanswered.", fabric->sweep.timeouts);
-    gauge(out, "switches", "Switches seen.", (double)fabric->census.switches);
-    gauge(out, "adapters", "Adapters seen.", (double)fabric->census.adapters);
-    gauge(out, "links", "Links that are up.", (double)fabric->census.links);
-    write_findings(report->viewing, out);
-    write_info(&subjects, out);
-    write_gauges(&subjects, out);
-    for (int counter = 0; counter < COUNTER_COUNT; counter++)
-        write_counter(&subjects, counter, out);
+    ranking ports = report_ports(report);
+    struct subject subject = subject_of(report);
+    struct buffer labels = {0};
+    for (size_t at = 0; subject_turn_in_pass(&subject, &ports, at); at++) {
+        add_port_labels(&labels, subject.port);
+        buffer_add_char(&labels, '\0');
+        FOR_EACH (family, &families) {
+            if (family->field == &port_info)
+                note_info(&family->endings, &info_labels, &subject);
+            else
+                note_sample(&family->endings, family->field, &subject);
+            buffer_add_char(&family->endings, '\0');
+        }
+    }
 
-    FOR_EACH (subject, &subjects)
-        free(subject->labels);
-    free(subjects.items);
+    FOR_EACH (family, &families) {
+        write_family(family, &labels, out);
+        free(family->endings.bytes);
+    }
+    free(labels.bytes);
     free(ports.items);
+    free(info_labels.items);
+    free(families.items);
+}
+
+void report_prometheus(const struct report *report, FILE *out)
+{
+    write_fabric(report->viewing->fabric, out);
+    write_port_findings(report->viewing, out);
+    write_finding_counts(report->viewing, out);
+    write_ports(report, out);
 }

@@ -1,0 +1,428 @@
+#include "ui/report/fields.h"
+
+#include "core/model/names.h"
+
+#include <string.h>
+
+/* Who the port is, and what it is cabled to. */
+
+enum end { OWN, PEER };
+
+static const struct port *port_at(const struct subject *subject, enum end end)
+{
+    return end == PEER ? subject->port->peer : subject->port;
+}
+
+static struct value guid(struct subject *subject, int end)
+{
+    const struct port *port = port_at(subject, end);
+    if (!port)
+        return ABSENT_VALUE;
+    subject->text = text_guid(port->node->guid);
+    return value_word(subject->text.s);
+}
+
+static struct value port_number(struct subject *subject, int end)
+{
+    const struct port *port = port_at(subject, end);
+    return port ? value_whole(port->number) : ABSENT_VALUE;
+}
+
+static struct value node_name(struct subject *subject, int end)
+{
+    const struct port *port = port_at(subject, end);
+    return port ? value_text(port->node->name) : ABSENT_VALUE;
+}
+
+static struct value description(struct subject *subject, int which)
+{
+    return value_text(subject->port->node->description);
+}
+
+static struct value node_type(struct subject *subject, int which)
+{
+    return value_word(node_type_name(subject->port->node->info.type));
+}
+
+static struct value lid(struct subject *subject, int which)
+{
+    return value_nonzero(port_lid(subject->port));
+}
+
+static struct value direct_path(struct subject *subject, int which)
+{
+    const struct access *access = port_home(subject->port)->access;
+    if (!access || !access->reachable)
+        return NULL_VALUE;
+    subject->text = path_text(&access->path);
+    return value_text(subject->text.s);
+}
+
+/* Its link. */
+
+static struct value state(struct subject *subject, int which)
+{
+    return value_word(port_state_name(subject->port->info.state));
+}
+
+static struct value physical_state(struct subject *subject, int which)
+{
+    return value_word(physical_state_name(subject->port->info.physical));
+}
+
+static struct value is_up(struct subject *subject, int which)
+{
+    return value_bool(port_is_up(subject->port));
+}
+
+static struct value mtu(struct subject *subject, int which)
+{
+    return value_nonzero(mtu_bytes(subject->port->info.mtu));
+}
+
+static struct value capacity(struct subject *subject, int which)
+{
+    return value_real(link_capacity(subject->port));
+}
+
+static struct value lane_names(struct subject *subject, enum aspect aspect, unsigned mask)
+{
+    uint32_t count = 0;
+    for (unsigned bit = 1; bit <= mask; bit *= 2)
+        if (mask & bit)
+            subject->items[count++] = value_word(lanes_name(aspect, bit));
+    return count ? value_list(subject->items, count) : NULL_VALUE;
+}
+
+static struct value supported(struct subject *subject, int aspect)
+{
+    return lane_names(subject, aspect, subject->port->info.lanes[aspect].supported);
+}
+
+static struct value enabled(struct subject *subject, int aspect)
+{
+    return lane_names(subject, aspect, subject->port->info.lanes[aspect].enabled);
+}
+
+/* As this end tells it. */
+static struct value active(struct subject *subject, int aspect)
+{
+    const struct port *port = subject->port;
+    return value_word(lanes_name(aspect, port_is_up(port) ? port->info.lanes[aspect].active : 0));
+}
+
+/* As either end tells it. */
+static struct value link_runs_at(struct subject *subject, int aspect)
+{
+    return value_word(lanes_name(aspect, link_active(subject->port, aspect)));
+}
+
+static struct value alarms(struct subject *subject, int which)
+{
+    static_assert(FINDING_KIND_COUNT <= COUNT_OF(subject->items), "a list has room for every kind");
+    uint32_t count = 0;
+    for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if (subject->port->alarms & FINDING_BIT(kind))
+            subject->items[count++] = value_word(finding_types[kind].name);
+    return value_list(subject->items, count);
+}
+
+/* Its counters. */
+
+static bool has_counter(const struct subject *subject, enum counter counter)
+{
+    return meter_present(subject->meter) & COUNTER_BIT(counter);
+}
+
+#define IS_DATA(counter) ((counter) == XMIT_DATA || (counter) == RCV_DATA)
+
+static struct value total(struct subject *subject, int counter)
+{
+    return has_counter(subject, counter) ? value_whole(meter_total(subject->meter, counter))
+                                         : ABSENT_VALUE;
+}
+
+static struct value delta(struct subject *subject, int counter)
+{
+    if (report_has_delta(subject->report, subject->tally, counter))
+        return value_whole(subject->tally->count[counter]);
+    return has_counter(subject, counter) ? NULL_VALUE : ABSENT_VALUE;
+}
+
+/* With data in bytes. A stuck or stale counter gives none, since it would pass for an idle one. */
+static struct value running_total(struct subject *subject, int counter)
+{
+    if (!has_counter(subject, counter) || subject->meter->saturated & COUNTER_BIT(counter) ||
+        subject->stale)
+        return NULL_VALUE;
+    uint64_t count = meter_total(subject->meter, counter),
+             scale = IS_DATA(counter) ? BYTES_A_WORD : 1;
+    return count <= UINT64_MAX / scale ? value_whole(count * scale)
+                                       : value_real((double)count * (double)scale);
+}
+
+static struct value counter_names(struct subject *subject, counter_set counters)
+{
+    static_assert(COUNTER_COUNT <= COUNT_OF(subject->items), "a list has room for every counter");
+    uint32_t count = 0;
+    FOR_EACH_COUNTER (counter, counters)
+        subject->items[count++] = value_word(counter_types[counter].name);
+    return value_list(subject->items, count);
+}
+
+static struct value saturated(struct subject *subject, int which)
+{
+    return counter_names(subject, subject->meter->saturated);
+}
+
+static struct value stuck_count(struct subject *subject, int which)
+{
+    return subject->port->activity ? value_whole(__builtin_popcount(subject->meter->saturated))
+                                   : NULL_VALUE;
+}
+
+static struct value reset(struct subject *subject, int which)
+{
+    return counter_names(subject, subject->tally->at_least & ~subject->meter->saturated);
+}
+
+static struct value is_stale(struct subject *subject, int which)
+{
+    return value_bool(subject->stale);
+}
+
+static struct value span(struct subject *subject, int which)
+{
+    return value_seconds(subject->tally->span);
+}
+
+static struct value sweep_time(struct subject *subject, int which)
+{
+    return value_word(subject->time.s);
+}
+
+/* Its figures. */
+
+#define FIGURE(member) offsetof(struct figures, member)
+#define PEAK(member) offsetof(struct peaks, member)
+
+static struct value figure(struct subject *subject, int offset)
+{
+    return value_real(*(const double *)((const char *)&subject->figures + offset));
+}
+
+static struct value percent(struct subject *subject, int offset)
+{
+    struct value share = figure(subject, offset);
+    return value_is_known(share) ? value_real(share.real * 100) : share;
+}
+
+static struct value peak(struct subject *subject, int offset)
+{
+    const struct activity *activity = subject->port->activity;
+    return activity ? value_real(*(const float *)((const char *)&activity->peaks + offset))
+                    : NULL_VALUE;
+}
+
+/* Its attributes, and its node's. */
+
+static struct value attribute(struct subject *subject, int id)
+{
+    struct attribute_value value;
+    if (!attributes_get(port_attributes(subject->port, id), id, &value))
+        return NULL_VALUE;
+    switch (attribute_specs[id].type) {
+    case TYPE_TOTAL:
+    case TYPE_WHOLE:
+        return value_whole(value.whole);
+    case TYPE_REAL:
+        return value_real(value.real);
+    case TYPE_TEXT:
+        break;
+    }
+    subject->text = text_of("%s", value.text);
+    return value_text(subject->text.s);
+}
+
+/* Few nodes keep them all, so one that was not read is left out. */
+static struct value detail(struct subject *subject, int id)
+{
+    struct value value = attribute(subject, id);
+    return value_is_known(value) ? value : ABSENT_VALUE;
+}
+
+/* Whether a JSON object is there. */
+
+static struct value always(struct subject *subject, int which)
+{
+    return value_bool(true);
+}
+
+static struct value in_a_run(struct subject *subject, int which)
+{
+    if (!subject->report->run)
+        return ABSENT_VALUE;
+    return subject->port->activity ? value_bool(true) : NULL_VALUE;
+}
+
+static struct value once_inspected(struct subject *subject, int which)
+{
+    return subject->port->attributes.size ? value_bool(true) : ABSENT_VALUE;
+}
+
+static struct value once_read(struct subject *subject, int id)
+{
+    struct attribute_value value;
+    return attributes_get(port_attributes(subject->port, id), id, &value) ? value_bool(true)
+                                                                          : ABSENT_VALUE;
+}
+
+/* The table. */
+
+/* The number of each counter's delta_ column in CSV. Its total_ column is the next. */
+enum {
+    COLUMN_OF_SYMBOL_ERRORS = 23,
+    COLUMN_OF_LINK_RECOVERIES = 25,
+    COLUMN_OF_LINK_DOWNED = 27,
+    COLUMN_OF_RCV_ERRORS = 29,
+    COLUMN_OF_RCV_REMOTE_ERRORS = 31,
+    COLUMN_OF_RCV_RELAY_ERRORS = 33,
+    COLUMN_OF_XMIT_DISCARDS = 35,
+    COLUMN_OF_XMIT_CONSTRAINT_ERRORS = 37,
+    COLUMN_OF_RCV_CONSTRAINT_ERRORS = 39,
+    COLUMN_OF_LINK_INTEGRITY_ERRORS = 41,
+    COLUMN_OF_BUFFER_OVERRUNS = 43,
+    COLUMN_OF_VL15_DROPPED = 45,
+    COLUMN_OF_QP1_DROPPED = 47,
+    COLUMN_OF_XMIT_DATA = 49,
+    COLUMN_OF_RCV_DATA = 51,
+    COLUMN_OF_XMIT_PACKETS = 53,
+    COLUMN_OF_RCV_PACKETS = 55,
+    COLUMN_OF_XMIT_WAIT = 57,
+    COLUMN_OF_UNICAST_XMIT_PACKETS = 59,
+    COLUMN_OF_UNICAST_RCV_PACKETS = 61,
+    COLUMN_OF_MULTICAST_XMIT_PACKETS = 63,
+    COLUMN_OF_MULTICAST_RCV_PACKETS = 65,
+};
+
+// clang-format off
+#define CSV(number, heading) .column = {number, heading}
+#define GAUGE(name, help)    .metric = {METRIC_GAUGE, name, help}
+#define COUNTER(name, help)  .metric = {METRIC_COUNTER, name, help}
+#define INFO(label)          .info_label = label
+
+/* Gives the id, and declares a name by which the compiler knows that the attribute has its row. */
+#define ATTRIBUTE(id)    (int)(enum { ROW_FOR_##id = id })id
+#define NOT_REPORTED(id) {.which = ATTRIBUTE(id)}
+
+#define TOTAL_ROW(id, name, ...) {"total." name, total, id, CSV(COLUMN_OF_##id + 1, "total_" name)},
+#define DELTA_ROW(id, name, ...) {"delta." name, delta, id, CSV(COLUMN_OF_##id, "delta_" name)},
+#define METRIC_ROW(id, name, brief, stem, ...) \
+    {NULL, running_total, id, \
+     COUNTER("port_" stem "_total", IS_DATA(id) ? name ", in bytes." : name ".")},
+
+static const struct field rows[] = {
+    /* JSON                       getter          which   CSV and metrics */
+    {NULL,                        sweep_time,     0,      CSV(1, "time")},
+    {"guid",                      guid,           OWN,    CSV(2, "guid")},
+    {"port",                      port_number,    OWN,    CSV(3, "port")},
+    {"node",                      node_name,      OWN,    CSV(4, "node")},
+    {"description",               description},
+    {"type",                      node_type,      0,      CSV(5, "type"), INFO("type")},
+    {"lid",                       lid,            0,      CSV(6, "lid")},
+    {"path",                      direct_path},
+
+    {"state",                     state,          0,      CSV(7, "state")},
+    {"physical_state",            physical_state},
+    {"mtu",                       mtu},
+    {NULL,                        link_runs_at,   WIDTH,  CSV(11, "width"), INFO("width")},
+    {NULL,                        link_runs_at,   SPEED,  CSV(12, "speed"), INFO("speed")},
+    {"peer.guid",                 guid,           PEER,   CSV(8, "peer_guid"), INFO("peer_guid")},
+    {"peer.port",                 port_number,    PEER,   CSV(9, "peer_port"), INFO("peer_port")},
+    {"peer.node",                 node_name,      PEER,   CSV(10, "peer_node"), INFO("peer_node")},
+    {"width",                     always},
+    {"width.supported",           supported,      WIDTH},
+    {"width.enabled",             enabled,        WIDTH},
+    {"width.active",              active,         WIDTH},
+    {"speed",                     always},
+    {"speed.supported",           supported,      SPEED},
+    {"speed.enabled",             enabled,        SPEED},
+    {"speed.active",              active,         SPEED},
+    {NULL,                        alarms,         0,      CSV(21, "findings")},
+    {NULL,                        is_up,          0,
+        GAUGE("port_up", "Whether the port's link is up.")},
+    {NULL,                        capacity,       0,
+        GAUGE("port_rate_bytes_per_second", "The data rate of the port's link.")},
+
+    {"seconds",                   span,           0,      CSV(13, "seconds")},
+    {"total",                     always},
+    COUNTER_TABLE(TOTAL_ROW)
+    {"delta",                     always},
+    COUNTER_TABLE(DELTA_ROW)
+    {"saturated",                 saturated,      0,      CSV(22, "saturated")},
+    {"reset",                     reset},
+    {"stale",                     is_stale},
+
+    {"tx_bytes_per_second",       figure,         FIGURE(tx), CSV(14, "tx_bytes_per_second")},
+    {"rx_bytes_per_second",       figure,         FIGURE(rx), CSV(15, "rx_bytes_per_second")},
+    {"load_percent",              percent,        FIGURE(load), CSV(16, "load_percent")},
+    {"congestion_ratio",          figure,         FIGURE(ratio), CSV(17, "congestion_ratio"),
+        GAUGE("port_congestion_ratio", "Ticks waited for each packet sent, in the last interval.")},
+    {"stall_percent",             percent,        FIGURE(stall), CSV(18, "stall_percent")},
+    {NULL,                        figure,         FIGURE(stall),
+        GAUGE("port_stall_ratio",
+              "An estimate of the share of the last interval that a switch port spent waiting.")},
+    {"peak",                      in_a_run},
+    {"peak.tx_bytes_per_second",  peak,           PEAK(tx), CSV(19, "peak_tx_bytes_per_second")},
+    {"peak.rx_bytes_per_second",  peak,           PEAK(rx)},
+    {"peak.congestion_ratio",     peak,           PEAK(ratio), CSV(20, "peak_congestion_ratio")},
+
+    {NULL,                        stuck_count,    0,
+        GAUGE("port_saturated_counters",
+              "How many of the port's counters are stuck, and so left out.")},
+    COUNTER_TABLE(METRIC_ROW)
+
+    {"details",                                 once_inspected},
+    {"details.PortLocalPhysicalErrors",         detail,    ATTRIBUTE(LOCAL_PHYSICAL_ERRORS)},
+    {"details.PortMalformedPacketErrors",       detail,    ATTRIBUTE(MALFORMED_PACKETS)},
+    {"details.PortBufferOverrunErrors",         detail,    ATTRIBUTE(RCV_BUFFER_OVERRUNS)},
+    {"details.PortDLIDMappingErrors",           detail,    ATTRIBUTE(DLID_MAPPING_ERRORS)},
+    {"details.PortVLMappingErrors",             detail,    ATTRIBUTE(VL_MAPPING_ERRORS)},
+    {"details.PortLoopingErrors",               detail,    ATTRIBUTE(LOOPING_ERRORS)},
+    {"details.PortInactiveDiscards",            detail,    ATTRIBUTE(INACTIVE_DISCARDS)},
+    {"details.PortNeighborMTUDiscards",         detail,    ATTRIBUTE(MTU_DISCARDS)},
+    {"details.PortSwLifetimeLimitDiscards",     detail,    ATTRIBUTE(LIFETIME_DISCARDS)},
+    {"details.PortSwHOQLifetimeLimitDiscards",  detail,    ATTRIBUTE(HOQ_DISCARDS)},
+    {"details.SyncHeaderErrorCounter",          detail,    ATTRIBUTE(SYNC_HEADER_ERRORS)},
+    {"details.UnknownBlockCounter",             detail,    ATTRIBUTE(UNKNOWN_BLOCKS)},
+    {"details.FECCorrectableBlocks",            detail,    ATTRIBUTE(FEC_CORRECTED_BLOCKS)},
+    {"details.FECUncorrectableBlocks",          detail,    ATTRIBUTE(FEC_LOST_BLOCKS)},
+    {"details.FECCorrectedSymbols",             detail,    ATTRIBUTE(FEC_CORRECTED_SYMBOLS)},
+    {"details.max_retransmission_rate",         detail,    ATTRIBUTE(MAX_RETRANSMISSION)},
+    {"round_trip_seconds",                      once_read, ROUND_TRIP_BY_PATH},
+    {"round_trip_seconds.by_path",              attribute, ATTRIBUTE(ROUND_TRIP_BY_PATH)},
+    {"round_trip_seconds.by_lid",               attribute, ATTRIBUTE(ROUND_TRIP_BY_LID)},
+    NOT_REPORTED(FEC_MODE),
+    NOT_REPORTED(SAMPLE_TICK),
+    NOT_REPORTED(PCIE_SPEED),
+    NOT_REPORTED(PCIE_MAX_SPEED),
+    NOT_REPORTED(PCIE_WIDTH),
+    NOT_REPORTED(PCIE_MAX_WIDTH),
+};
+// clang-format on
+
+const struct field_table port_fields = {rows, COUNT_OF(rows)};
+
+/* If a ROW_FOR_ name is undeclared here, give that attribute a row above, even NOT_REPORTED. */
+#define HAS_ROW(id, ...) static_assert((int)ROW_FOR_##id == id, #id " has a row");
+ATTRIBUTE_TABLE(HAS_ROW)
+
+const struct field *field_named(const char *path)
+{
+    const struct field *found = NULL;
+    FOR_EACH (field, &port_fields)
+        if (field->json && !strcmp(field->json, path))
+            found = field;
+    assert(found);
+    return found;
+}
