@@ -2,6 +2,7 @@
  * spoil. */
 #include "fuzz/exercise.h"
 #include "probe/mad/sa.h"
+#include "probe/poll/queries.h"
 #include "support/rig.h"
 
 #include <string.h>
@@ -27,19 +28,20 @@ static enum delivery receive_spoiled(struct transport *transport, struct packet 
 
 static void decode_as_everything(const uint8_t *bytes, size_t size)
 {
-    static const unsigned details[] = {PMA_ERROR_DETAILS, PMA_DISCARD_DETAILS, PMA_FEC_COUNTERS};
     uint8_t data[192] = {0};
     memcpy(data, bytes, LESSER(size, sizeof data));
     node_info_decode(data, &(struct identity){0});
     fdr10_decode(data);
     group_decode(data, &(struct group){0});
-    for (int i = 0; i < 3; i++) {
-        port_info_decode(data, i, port_info_capabilities(data), &(struct port_info){0});
-        details_decode(data, details[i], port_info_extended_uses_rs_fec(data),
-                       &(struct attribute_values){0});
-    }
-    counters_decode(data, PMA_PORT_COUNTERS, offer_decode(data).narrow, &(struct counter_bank){0});
-    counters_decode(data, PMA_PORT_COUNTERS_EXTENDED, offer_decode(data).wide,
+    for (int role = ROLE_END_PORT; role <= ROLE_SWITCH_EXTERNAL; role++)
+        port_info_decode(data, role, port_info_capabilities(data), &(struct port_info){0});
+    struct answer answer = {.data = data, .query = &(struct query){0}};
+    struct reply reply = {&(struct local_port){0}, &answer, data};
+    for (enum attribute id = 0; id < ATTRIBUTE_COUNT; id++)
+        attribute_decode(id, &reply, &(struct attribute_value){0});
+    counters_decode(data, PMA_PORT_COUNTERS, class_port_info_decode(data).narrow,
+                    &(struct counter_bank){0});
+    counters_decode(data, PMA_PORT_COUNTERS_EXTENDED, class_port_info_decode(data).wide,
                     &(struct counter_bank){0});
 }
 

@@ -3,6 +3,7 @@
 #include "probe/mad/pma.h"
 #include "probe/mad/sa.h"
 #include "probe/mad/smp.h"
+#include "probe/poll/queries.h"
 #include "support/unit.h"
 
 #include <stdio.h>
@@ -86,15 +87,16 @@ TEST(node_info_that_cannot_be_true_is_refused)
     assert_false(node_info_decode(data, &identity));
 }
 
-TEST(the_offer_follows_the_capability_masks)
+TEST(what_a_pma_has_follows_the_capability_masks)
 {
-    struct offer ibsim = offer_decode((uint8_t[192]){1, 1, 0x13, 0}),
-                 driver = offer_decode((uint8_t[192]){1, 1, 0x02, 0});
+    struct pma_capabilities ibsim = class_port_info_decode((uint8_t[192]){1, 1, 0x13, 0}),
+                            driver = class_port_info_decode((uint8_t[192]){1, 1, 0x02, 0});
     assert_true(ibsim.narrow & ~ibsim.wide & COUNTER_BIT(XMIT_WAIT));
-    assert_true(ibsim.details && !driver.details);
+    assert_true(ibsim.optional_attributes && !driver.optional_attributes);
     assert_false(driver.narrow & COUNTER_BIT(XMIT_WAIT));
-    assert_int_equal(offer_decode((uint8_t[192]){1, 1, 0x92, 0, [7] = 2 << 5}).wide, ALL_COUNTERS);
-    assert_int_equal(offer_decode((uint8_t[192]){1, 1, 0x04, 0}).wide, TRAFFIC_COUNTERS);
+    assert_int_equal(class_port_info_decode((uint8_t[192]){1, 1, 0x92, 0, [7] = 2 << 5}).wide,
+                     ALL_COUNTERS);
+    assert_int_equal(class_port_info_decode((uint8_t[192]){1, 1, 0x04, 0}).wide, TRAFFIC_COUNTERS);
 }
 
 TEST(counters_come_from_their_own_bytes)
@@ -122,15 +124,26 @@ TEST(clearing_xmit_wait_selects_that_alone)
     assert_memory_equal(data, expected, sizeof data);
 }
 
+static struct attribute_value attribute_in(enum attribute id, uint8_t *data, uint8_t *needed)
+{
+    struct answer answer = {.data = data};
+    struct attribute_value value;
+    assert_true(attribute_decode(id, &(struct reply){NULL, &answer, needed}, &value));
+    return value;
+}
+
 TEST(the_two_fec_layouts_are_told_apart)
 {
-    uint8_t data[192] = {[47] = 2, [51] = 3, [143] = 70, [147] = 4};
-    struct attribute_values plain = {0}, reed_solomon = {0};
-    details_decode(data, PMA_FEC_COUNTERS, false, &plain);
-    details_decode(data, PMA_FEC_COUNTERS, true, &reed_solomon);
-    assert_int_equal(plain.value[2].whole, 5);
-    assert_int_equal(reed_solomon.value[2].whole, 70);
-    assert_int_equal(reed_solomon.value[3].whole, 4);
+    uint8_t data[192] = {[17] = 8, [19] = 9, [47] = 2, [51] = 3, [143] = 70, [147] = 4};
+    uint8_t fire_code[64] = {[3] = 1, [5] = 1}, reed_solomon[64] = {[3] = 1, [5] = 2};
+    assert_int_equal(attribute_in(FEC_CORRECTED_BLOCKS, data, NULL).whole, 5);
+    assert_int_equal(attribute_in(FEC_CORRECTED_BLOCKS, data, fire_code).whole, 5);
+    assert_int_equal(attribute_in(FEC_CORRECTED_BLOCKS, data, reed_solomon).whole, 70);
+    assert_int_equal(attribute_in(FEC_LOST_BLOCKS, data, reed_solomon).whole, 4);
+    assert_int_equal(attribute_in(SYNC_HEADER_ERRORS, data, reed_solomon).whole, 8);
+    assert_int_equal(attribute_in(UNKNOWN_BLOCKS, data, reed_solomon).whole, 9);
+    struct attribute_value mode = attribute_in(FEC_MODE, fire_code, NULL);
+    assert_string_equal(mode.text, "Fire code");
 }
 
 TEST(a_group_gives_its_rate_and_mtu_without_their_selectors)
@@ -179,7 +192,7 @@ int main(void)
         cmocka_unit_test(a_port_that_is_down_tells_only_its_states),
         cmocka_unit_test(a_set_changes_its_target_and_asks_for_nothing_else),
         cmocka_unit_test(node_info_that_cannot_be_true_is_refused),
-        cmocka_unit_test(the_offer_follows_the_capability_masks),
+        cmocka_unit_test(what_a_pma_has_follows_the_capability_masks),
         cmocka_unit_test(counters_come_from_their_own_bytes),
         cmocka_unit_test(clearing_xmit_wait_selects_that_alone),
         cmocka_unit_test(the_two_fec_layouts_are_told_apart),

@@ -162,9 +162,9 @@ static unsigned answer_performance(struct model_node *node, struct packet *packe
     uint8_t *data = packet->mad + IB_PC_DATA_OFFS;
     unsigned number = mad_get_field(data, 0, IB_PC_PORT_SELECT_F),
              attribute = field(packet, IB_MAD_ATTRID_F);
-    struct offer offer = model_offer(node);
+    struct pma_capabilities pma = model_pma_capabilities(node);
     if (attribute == PMA_CLASS_PORT_INFO) {
-        offer_encode(data, &offer);
+        class_port_info_encode(data, &pma);
         return OK;
     }
     if (number > node->identity.info.port_count)

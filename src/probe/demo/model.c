@@ -208,14 +208,14 @@ void model_send(struct model_port *port, double load, double ratio)
     port->waits_a_second = bytes / MODEL_PACKET_BYTES * ratio;
 }
 
-struct offer model_offer(const struct model_node *node)
+struct pma_capabilities model_pma_capabilities(const struct model_node *node)
 {
-    struct offer offer = {.narrow = NARROW_COUNTERS};
+    struct pma_capabilities pma = {.narrow = NARROW_COUNTERS};
     if (node->generation != COUNTS_IN_32_BITS)
-        offer.wide = node->generation == COUNTS_ALL_IN_64_BITS
-                         ? ALL_COUNTERS
-                         : ALL_COUNTERS & ~ERROR_COUNTERS & ~COUNTER_BIT(XMIT_WAIT);
-    return offer;
+        pma.wide = node->generation == COUNTS_ALL_IN_64_BITS
+                       ? ALL_COUNTERS
+                       : ALL_COUNTERS & ~ERROR_COUNTERS & ~COUNTER_BIT(XMIT_WAIT);
+    return pma;
 }
 
 static void count_all(const struct model_port *port, uint64_t value[COUNTER_COUNT])
@@ -234,11 +234,11 @@ static void count_all(const struct model_port *port, uint64_t value[COUNTER_COUN
 
 void model_read(const struct model_port *port, struct counter_sample *sample)
 {
-    struct offer offer = model_offer(port->node);
+    struct pma_capabilities pma = model_pma_capabilities(port->node);
     count_all(port, sample->wide.value);
     sample->narrow = sample->wide;
-    sample->narrow.present = offer.narrow;
-    sample->wide.present = offer.wide;
+    sample->narrow.present = pma.narrow;
+    sample->wide.present = pma.wide;
     for (int counter = 0; port->cleared_at && counter < COUNTER_COUNT; counter++) {
         sample->narrow.value[counter] -=
             LESSER(port->cleared_at->narrow.value[counter], sample->narrow.value[counter]);

@@ -96,7 +96,7 @@ bool model_is_up(const struct model_port *port);
 
 /* The port sends at `load` of its link's rate, and waits `ratio` ticks a packet. */
 void model_send(struct model_port *port, double load, double ratio);
-struct offer model_offer(const struct model_node *node);
+struct pma_capabilities model_pma_capabilities(const struct model_node *node);
 void model_read(const struct model_port *port, struct counter_sample *sample);
 void model_clear(struct model_port *port, counter_set narrow, counter_set wide);
 

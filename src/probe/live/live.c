@@ -123,8 +123,8 @@ static void close_live(struct source *base)
     free(live);
 }
 
-/* The prober, if there is one, woken to act on what it is about to be told. */
-static struct prober *roused(struct live *live)
+/* Wakes the prober to act on what it is about to be told. NULL while there is none. */
+static struct prober *wake_prober(struct live *live)
 {
     if (live->prober)
         wake_at_once(live);
@@ -135,13 +135,13 @@ static void set_delay(struct source *base, micros delay)
 {
     struct live *live = self(base);
     live->config.delay = delay;
-    if (roused(live))
+    if (wake_prober(live))
         prober_set_delay(live->prober, delay);
 }
 
 static void sweep_now(struct source *base)
 {
-    if (roused(self(base)))
+    if (wake_prober(self(base)))
         prober_sweep_now(self(base)->prober);
 }
 
@@ -150,7 +150,7 @@ static void watch(struct source *base, const struct port_key *ports, size_t coun
     struct live *live = self(base);
     live->watched_count = LESSER(count, MAX_WATCHED_PORTS);
     memcpy(live->watched, ports, live->watched_count * sizeof *ports);
-    if (roused(live))
+    if (wake_prober(live))
         prober_watch(live->prober, ports, count);
 }
 
@@ -159,14 +159,14 @@ static void trace(struct source *base, struct port_key from, struct port_key to)
     struct live *live = self(base);
     live->from = from;
     live->to = to;
-    if (roused(live))
+    if (wake_prober(live))
         prober_trace(live->prober, from, to);
 }
 
 static bool may_act(struct source *base, const struct action *action, struct text *refusal)
 {
-    return roused(self(base)) ? prober_may_act(self(base)->prober, action, refusal)
-                              : fail_with(refusal, "The adapter is gone.");
+    return wake_prober(self(base)) ? prober_may_act(self(base)->prober, action, refusal)
+                                   : fail_with(refusal, "The adapter is gone.");
 }
 
 static bool act(struct source *base, const struct action *action, struct text *refusal)

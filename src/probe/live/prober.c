@@ -1,109 +1,165 @@
-#include "probe/live/parts.h"
+#include "probe/live/prober.h"
+
+#include "probe/control/guards.h"
+#include "probe/control/writes.h"
+#include "probe/discover/manager.h"
+#include "probe/discover/patrol.h"
+#include "probe/poll/scheduler.h"
+#include "probe/poll/tracer.h"
+#include "probe/poll/zoom.h"
 
 #include <stdlib.h>
+
+/* Each part knows only those before it. */
+struct prober {
+    struct probe probe;
+    struct walk walk;
+    struct patrol patrol;
+    struct manager manager;
+    struct agents agents;
+    struct sweeper sweeper;
+    struct scheduler scheduler;
+    struct zoom zoom;
+    struct tracer tracer;
+    struct writes writes;
+    micros chores_due;
+};
+
+static void on_endpoint_answered(void *context, struct endpoint *endpoint, bool new_lid)
+{
+    struct prober *prober = context;
+    agents_note_endpoint(&prober->agents, endpoint, new_lid);
+}
+
+static bool on_sampled(void *context, struct map_port *port, const struct counter_sample *sample)
+{
+    struct prober *prober = context;
+    return writes_clear_saturated(&prober->writes, port, sample);
+}
+
+static void on_sweep_ended(void *context, const struct sweep *sweep)
+{
+    struct prober *prober = context;
+    scheduler_note_sweep(&prober->scheduler, sweep);
+}
 
 struct prober *prober_new(struct transport *transport, const struct probe_config *config,
                           struct sink sink)
 {
     struct prober *prober = NEW(struct prober);
-    prober->transport = transport;
-    prober->config = *config;
-    prober->sink = sink;
-    prober->engine = engine_new(transport, &config->engine);
-    walk_start(prober);
+    struct probe *probe = &prober->probe;
+    struct ports *ports = &prober->walk.ports;
+    struct sweep_listener of_sweeps = {on_sampled, on_sweep_ended, prober};
+    probe_init(probe, transport, config, sink);
+    walk_start(&prober->walk, probe, (struct walk_listener){on_endpoint_answered, prober});
+    prober->patrol = (struct patrol){probe, ports};
+    prober->manager = (struct manager){probe, ports};
+    prober->agents = (struct agents){probe, &prober->walk};
+    prober->sweeper = (struct sweeper){probe, ports, &prober->agents, of_sweeps};
+    scheduler_init(&prober->scheduler, probe);
+    prober->zoom = (struct zoom){probe, ports};
+    prober->tracer = (struct tracer){probe};
+    prober->writes = (struct writes){probe, ports, &prober->sweeper};
     return prober;
 }
 
 void prober_free(struct prober *prober)
 {
-    prober->closing = true;
-    engine_free(prober->engine);
-    map_release(&prober->map);
-    free(prober->walk.troubled.items);
+    probe_close(&prober->probe);
+    agents_release(&prober->agents);
+    walk_release(&prober->walk);
+    map_release(&prober->probe.map);
     free(prober);
-}
-
-micros prober_now(const struct prober *prober)
-{
-    return prober->transport->now(prober->transport);
-}
-
-void prober_emit(struct prober *prober, struct reading *reading)
-{
-    if (!reading->time)
-        reading->time = prober_now(prober);
-    if (!prober->closing)
-        sink_put(&prober->sink, reading);
-}
-
-void prober_emit_attribute(struct prober *prober, const struct map_port *port,
-                           struct attribute_value value)
-{
-    prober_emit(prober, &(struct reading){READING_ATTRIBUTE, 0, map_key(port), .attribute = value});
-}
-
-void prober_ask(struct prober *prober, struct endpoint *endpoint, const struct query *query,
-                answer_handler *done, void *subject)
-{
-    engine_ask(prober->engine, &endpoint->home->node->channel, &endpoint->address, query, done,
-               prober, subject);
 }
 
 /* The first sweep waits for the whole picture, so that the first report is a full one. */
 static void advance_stage(struct prober *prober, micros now)
 {
-    if (prober->stage == STAGE_WALKING && walk_is_settled(prober)) {
-        paths_recompute(prober); /* the walk took the first way that it found, not the shortest */
-        prober->stage = STAGE_MEETING_MANAGER;
+    struct probe *probe = &prober->probe;
+    if (probe->stage == STAGE_WALKING && walk_is_settled(&prober->walk)) {
+        /* The walk took the first way that it found, not the shortest. */
+        paths_recompute(&prober->walk.paths);
+        probe_enter(probe, STAGE_SEEKING_SM);
     }
-    if (prober->stage != STAGE_MEETING_MANAGER)
+    if (probe->stage != STAGE_SEEKING_SM)
         return;
-    manager_step(prober, now);
-    if (manager_is_settled(prober) && !prober->sweeper.offers_pending) {
-        prober->stage = STAGE_SWEEPING;
-        prober->sweeper.due = now;
-        sink_put_phase(&prober->sink, now, PHASE_RUNNING, "");
+    manager_step(&prober->manager, now);
+    if (manager_is_settled(&prober->manager) && !prober->agents.pending) {
+        probe_enter(probe, STAGE_SWEEPING);
+        sweep_start(&prober->sweeper, now);
+        sink_put_phase(&probe->sink, now, PHASE_RUNNING, "");
     }
 }
 
 static void do_chores(struct prober *prober, micros now)
 {
     prober->chores_due = now + CHORE_PERIOD;
-    if (prober->paths.stale)
-        paths_recompute(prober);
-    greeting_retry_due(prober, now);
-    if (prober->stage == STAGE_SWEEPING) {
-        patrol_step(prober, now);
-        manager_step(prober, now);
+    walk_step(&prober->walk, now);
+    if (prober->probe.stage == STAGE_SWEEPING) {
+        patrol_step(&prober->patrol, now);
+        manager_step(&prober->manager, now);
     }
 }
 
 bool prober_run(struct prober *prober)
 {
-    if (!engine_run(prober->engine) || prober->failed)
+    struct probe *probe = &prober->probe;
+    if (!engine_run(probe->engine) || probe->stage == STAGE_LOST)
         return false;
-    micros now = prober_now(prober);
+    micros now = probe_now(probe);
     if (now >= prober->chores_due)
         do_chores(prober, now);
     advance_stage(prober, now);
-    if (prober->stage == STAGE_SWEEPING) {
-        focus_step(prober, now);
-        sweep_step(prober, now);
+    if (probe->stage == STAGE_SWEEPING) {
+        tracer_step(&prober->tracer, now);
+        zoom_step(&prober->zoom, now);
+        sweep_step(&prober->sweeper, now);
+        scheduler_step(&prober->scheduler, now);
     }
     return true;
 }
 
 micros prober_next_deadline(const struct prober *prober)
 {
-    micros next = LESSER(engine_next_deadline(prober->engine), prober->chores_due);
-    if (prober->stage != STAGE_SWEEPING)
+    micros next = LESSER(engine_next_deadline(prober->probe.engine), prober->chores_due);
+    if (prober->probe.stage != STAGE_SWEEPING)
         return next;
-    if (prober->focus.count)
-        next = LESSER(next, prober->focus.due);
-    return LESSER(next, sweep_next_deadline(prober));
+    next = LESSER(next, zoom_next_deadline(&prober->zoom));
+    return LESSER(next, sweep_next_deadline(&prober->sweeper));
 }
 
 bool prober_expects_replies(const struct prober *prober)
 {
-    return engine_expects_replies(prober->engine);
+    return engine_expects_replies(prober->probe.engine);
+}
+
+void prober_set_delay(struct prober *prober, micros delay)
+{
+    sweep_set_delay(&prober->sweeper, delay);
+}
+
+void prober_sweep_now(struct prober *prober)
+{
+    sweep_request(&prober->sweeper);
+}
+
+void prober_watch(struct prober *prober, const struct port_key *ports, size_t count)
+{
+    zoom_watch(&prober->zoom, ports, count);
+    scheduler_watch(&prober->scheduler, ports, count);
+}
+
+void prober_trace(struct prober *prober, struct port_key from, struct port_key to)
+{
+    tracer_set_route(&prober->tracer, from, to);
+}
+
+bool prober_may_act(struct prober *prober, const struct action *action, struct text *refusal)
+{
+    return guards_allow(&prober->probe, action, refusal);
+}
+
+bool prober_act(struct prober *prober, const struct action *action, struct text *refusal)
+{
+    return writes_act(&prober->writes, action, refusal);
 }

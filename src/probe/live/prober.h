@@ -5,15 +5,7 @@
 #pragma once
 
 #include "core/source.h"
-#include "probe/mad/engine.h"
-
-struct probe_config {
-    struct engine_config engine;
-    micros delay;   /* from one sweep's start to the next's */
-    bool ask_fdr10; /* ibdiag.conf's MLX_EPI */
-    bool allow_writes, clear_saturated;
-    micros (*wall)(void); /* the time of day; NULL if there is none */
-};
+#include "probe/discover/probe.h"
 
 struct prober;
 

@@ -10,7 +10,6 @@ enum {
     HAS_QP1_DROPPED = 0x8000,
     MASK2_WIDE_ERRORS = 0x2,
     QP1_DROPPED_BYTE = 20, /* IB_PC_QP1_DROP_F wrongly points at VL15Dropped */
-    FEC_LANES = 12,
 };
 
 #define CAST_COUNTERS (ALL_COUNTERS & ~NARROW_COUNTERS)
@@ -59,10 +58,10 @@ static const struct {
 } fields[COUNTER_COUNT] = {FIELD_TABLE(FIELD_ROW)};
 
 /* The mlx5 driver leaves all of these fields 0. */
-bool offer_is_plausible(uint8_t *class_port_info)
+bool class_port_info_is_plausible(uint8_t *data)
 {
-    return mad_get_field(class_port_info, 0, IB_CPI_BASEVER_F) <= 1 &&
-           mad_get_field(class_port_info, 0, IB_CPI_CLASSVER_F) <= 2;
+    return mad_get_field(data, 0, IB_CPI_BASEVER_F) <= 1 &&
+           mad_get_field(data, 0, IB_CPI_CLASSVER_F) <= 2;
 }
 
 bool counters_are_plausible(uint8_t *data, unsigned port)
@@ -71,40 +70,37 @@ bool counters_are_plausible(uint8_t *data, unsigned port)
     return data[0] == 0 && (selected == port || selected == 0);
 }
 
-struct offer offer_decode(uint8_t *class_port_info)
+struct pma_capabilities class_port_info_decode(uint8_t *data)
 {
-    unsigned mask = mad_get_field(class_port_info, 0, IB_CPI_CAPMASK_F);
-    unsigned mask2 = mad_get_field(class_port_info, 0, IB_CPI_CAPMASK2_F);
-    struct offer offer = BASIC_OFFER;
-    offer.narrow |= (mask & HAS_XMIT_WAIT ? COUNTER_BIT(XMIT_WAIT) : 0) |
-                    (mask & HAS_QP1_DROPPED ? COUNTER_BIT(QP1_DROPPED) : 0);
+    unsigned mask = mad_get_field(data, 0, IB_CPI_CAPMASK_F);
+    unsigned mask2 = mad_get_field(data, 0, IB_CPI_CAPMASK2_F);
+    struct pma_capabilities pma = {.narrow = BASIC_COUNTERS};
+    pma.narrow |= (mask & HAS_XMIT_WAIT ? COUNTER_BIT(XMIT_WAIT) : 0) |
+                  (mask & HAS_QP1_DROPPED ? COUNTER_BIT(QP1_DROPPED) : 0);
     if (mask & (HAS_WIDE | HAS_WIDE_WITHOUT_CASTS))
-        offer.wide = TRAFFIC_COUNTERS | (mask & HAS_WIDE ? CAST_COUNTERS : 0) |
-                     (mask2 & MASK2_WIDE_ERRORS ? offer.narrow | COUNTER_BIT(XMIT_WAIT) : 0);
-    offer.rs_fec = mask & HAS_RS_FEC;
-    offer.details = mask != HAS_WIDE;
-    return offer;
+        pma.wide = TRAFFIC_COUNTERS | (mask & HAS_WIDE ? CAST_COUNTERS : 0) |
+                   (mask2 & MASK2_WIDE_ERRORS ? pma.narrow | COUNTER_BIT(XMIT_WAIT) : 0);
+    pma.rs_fec = mask & HAS_RS_FEC;
+    pma.optional_attributes = mask != HAS_WIDE;
+    return pma;
 }
 
-void offer_encode(uint8_t *class_port_info, const struct offer *offer)
+void class_port_info_encode(uint8_t *data, const struct pma_capabilities *pma)
 {
-    unsigned wide = offer->wide & CAST_COUNTERS ? HAS_WIDE
-                    : offer->wide               ? HAS_WIDE_WITHOUT_CASTS
-                                                : 0;
-    mad_set_field(class_port_info, 0, IB_CPI_BASEVER_F, 1);
-    mad_set_field(class_port_info, 0, IB_CPI_CLASSVER_F, 1);
-    mad_set_field(class_port_info, 0, IB_CPI_CAPMASK_F,
-                  wide | (offer->narrow & COUNTER_BIT(XMIT_WAIT) ? HAS_XMIT_WAIT : 0) |
-                      (offer->narrow & COUNTER_BIT(QP1_DROPPED) ? HAS_QP1_DROPPED : 0));
-    mad_set_field(class_port_info, 0, IB_CPI_CAPMASK2_F,
-                  offer->wide & ERROR_COUNTERS ? MASK2_WIDE_ERRORS : 0);
+    unsigned wide = pma->wide & CAST_COUNTERS ? HAS_WIDE : pma->wide ? HAS_WIDE_WITHOUT_CASTS : 0;
+    mad_set_field(data, 0, IB_CPI_BASEVER_F, 1);
+    mad_set_field(data, 0, IB_CPI_CLASSVER_F, 1);
+    mad_set_field(data, 0, IB_CPI_CAPMASK_F,
+                  wide | (pma->narrow & COUNTER_BIT(XMIT_WAIT) ? HAS_XMIT_WAIT : 0) |
+                      (pma->narrow & COUNTER_BIT(QP1_DROPPED) ? HAS_QP1_DROPPED : 0));
+    mad_set_field(data, 0, IB_CPI_CAPMASK2_F, pma->wide & ERROR_COUNTERS ? MASK2_WIDE_ERRORS : 0);
 }
 
-void counters_decode(uint8_t *data, unsigned attribute, counter_set offered,
+void counters_decode(uint8_t *data, unsigned attribute, counter_set supported,
                      struct counter_bank *bank)
 {
-    bank->present = offered;
-    FOR_EACH_COUNTER (counter, offered) {
+    bank->present = supported;
+    FOR_EACH_COUNTER (counter, supported) {
         if (attribute == PMA_PORT_COUNTERS_EXTENDED)
             bank->value[counter] = mad_get_field64(data, 0, fields[counter].wide);
         else if (counter == QP1_DROPPED)
@@ -159,51 +155,4 @@ counter_set counters_selected(uint8_t *data, unsigned attribute)
     FOR_EACH_COUNTER (counter, ALL_COUNTERS)
         counters |= bits & select_bit(attribute, counter) ? COUNTER_BIT(counter) : 0;
     return counters;
-}
-
-static void add_value(struct attribute_values *values, enum attribute id, uint64_t whole)
-{
-    values->value[values->count++] = (struct attribute_value){id, .whole = whole};
-}
-
-/* Details and their fields stand in the same order. */
-static void decode_run(uint8_t *data, enum MAD_FIELDS field, enum attribute first,
-                       enum attribute last, struct attribute_values *details)
-{
-    for (unsigned step = 0; step <= last - first; step++)
-        add_value(details, first + step, mad_get_field(data, 0, field + step));
-}
-
-static uint64_t sum_of_lanes(uint8_t *data, enum MAD_FIELDS lane0)
-{
-    uint64_t sum = 0;
-    for (int lane = 0; lane < FEC_LANES; lane++)
-        sum += mad_get_field(data, 0, lane0 + lane);
-    return sum;
-}
-
-void details_decode(uint8_t *data, unsigned attribute, bool rs_fec,
-                    struct attribute_values *details)
-{
-    if (attribute == PMA_ERROR_DETAILS) {
-        decode_run(data, IB_PC_RCV_LOCAL_PHY_ERR_F, LOCAL_PHYSICAL_ERRORS, LOOPING_ERRORS, details);
-    } else if (attribute == PMA_DISCARD_DETAILS) {
-        decode_run(data, IB_PC_XMT_INACT_DISC_F, INACTIVE_DISCARDS, HOQ_DISCARDS, details);
-    } else if (rs_fec) {
-        decode_run(data, IB_PESC_RSFEC_SYNC_HDR_ERR_CTR_F, SYNC_HEADER_ERRORS, UNKNOWN_BLOCKS,
-                   details);
-        decode_run(data, IB_PESC_PORT_FEC_CORR_BLOCK_CTR_F, FEC_CORRECTED_BLOCKS,
-                   FEC_CORRECTED_SYMBOLS, details);
-    } else {
-        decode_run(data, IB_PESC_SYNC_HDR_ERR_CTR_F, SYNC_HEADER_ERRORS, UNKNOWN_BLOCKS, details);
-        add_value(details, FEC_CORRECTED_BLOCKS,
-                  sum_of_lanes(data, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F));
-        add_value(details, FEC_LOST_BLOCKS,
-                  sum_of_lanes(data, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F));
-    }
-}
-
-uint8_t tick_decode(uint8_t *samples_control)
-{
-    return mad_get_field(samples_control, 0, IB_PSC_TICK_F);
 }

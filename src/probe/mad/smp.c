@@ -270,13 +270,19 @@ bool sm_info_is_master(uint8_t *data)
     return get(data, IB_SMINFO_STATE_F) == SM_STATE_MASTER;
 }
 
-bool offers_port_info_extended(struct capabilities capabilities)
+bool has_port_info_extended(struct capabilities capabilities)
 {
     return capabilities.mask2 & MASK2_PORT_INFO_EXTENDED;
 }
 
+int port_info_extended_fec_mode(uint8_t *data)
+{
+    return get(data, IB_PORT_EXT_CAPMASK_F) & 1 ? (int)get(data, IB_PORT_EXT_FEC_MODE_ACTIVE_F)
+                                                : -1;
+}
+
 bool port_info_extended_uses_rs_fec(uint8_t *data)
 {
-    unsigned mode = get(data, IB_PORT_EXT_FEC_MODE_ACTIVE_F);
-    return get(data, IB_PORT_EXT_CAPMASK_F) & 1 && (mode == 2 || mode == 4);
+    int mode = port_info_extended_fec_mode(data);
+    return mode == 2 || mode == 4;
 }

@@ -67,5 +67,7 @@ void fdr10_encode(uint8_t *data, const struct lanes *speed);
 
 bool sm_info_is_master(uint8_t *data);
 
-bool offers_port_info_extended(struct capabilities capabilities);
+bool has_port_info_extended(struct capabilities capabilities);
+/* FECModeActive; -1 if the port does not tell. */
+int port_info_extended_fec_mode(uint8_t *data);
 bool port_info_extended_uses_rs_fec(uint8_t *data);

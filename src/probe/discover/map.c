@@ -1,4 +1,4 @@
-#include "probe/live/map.h"
+#include "probe/discover/map.h"
 
 #include <stdlib.h>
 

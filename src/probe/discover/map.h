@@ -6,7 +6,6 @@
 
 #include "core/base/guid_map.h"
 #include "probe/mad/engine.h"
-#include "probe/mad/pma.h"
 #include "probe/mad/smp.h"
 
 /* Asking again after 0.4 s, then ever less often, but with its own try every 4 s at least. */
@@ -17,28 +16,65 @@ struct backoff {
 
 void backoff_fail(struct backoff *backoff, micros now);
 
+enum reach {
+    REACH_UNPROVEN, /* it has answered NodeInfo, but never PortInfo */
+    REACH_BY_PATH,
+    REACH_CUT_OFF,
+};
+
 /* Whatever has a LID and a path of its own: a switch, or one port of another node. */
 struct endpoint {
     struct map_port *home; /* the port itself, or the switch's port 0 */
     struct map_port *via;  /* the last hop of its path; NULL for the local one */
     struct address address;
     struct capabilities capabilities;
+    enum reach reach;
     uint32_t path_epoch; /* grows when a break in the fabric changes its path */
     uint32_t visit;      /* of the last search for paths that found it */
-    bool introduced;     /* it has answered PortInfo at some time */
-    bool reachable;
+    struct agent *agent; /* polling's own record of it; NULL until that has one */
+};
 
-    struct poll {
-        struct offer offer;
-        struct backoff backoff;
-        bool offer_known, asking_offer;
-        bool vouched; /* it has answered SMPs since its counters last failed */
-        bool mute;    /* and we have said so */
-        bool failed;  /* in the current round */
-        bool tick_asked;
-        uint64_t sweep; /* that the current round belongs to */
-        int next_port, reading, read;
-    } poll;
+enum port_query_state {
+    PORT_QUERY_IDLE,
+    PORT_QUERY_SENT,
+    PORT_QUERY_OWED, /* it failed, and is sent again as soon as the node answers */
+};
+
+/* Reading a port's own PortInfo. ports.c changes this. */
+struct port_query {
+    uint64_t unconfirmed; /* the digest of a changed PortInfo that has been read only once */
+    enum port_query_state state;
+    uint8_t misses; /* in a row */
+    bool peer_too;  /* the next answer leads on to the peer, even if nothing has changed */
+};
+
+enum peer_query_state {
+    PEER_QUERY_IDLE,
+    PEER_QUERY_AWAITED,
+    PEER_QUERY_UNAWAITED, /* of a silent peer: among many, one is always being asked */
+};
+
+/* Reading NodeInfo and PortInfo from the other end of a port's link. peers.c changes this. */
+struct peer_query {
+    enum peer_query_state state;
+    uint32_t path_epoch; /* of the path that it last took */
+};
+
+enum peer_state {
+    PEER_SETTLED,  /* it has answered, or there is nobody to ask */
+    PEER_RETRYING, /* nothing is proven, and it will be asked again */
+    PEER_FAILED,   /* it gave no good answer, but the fault may lie on the way */
+    PEER_SILENT,   /* the way is sound and it is at fault, as we have reported */
+};
+
+/* What has come of those queries. silence.c changes this. */
+struct peer_standing {
+    struct backoff backoff;
+    uint64_t claimed_guid;
+    enum peer_state state;
+    uint8_t reason;    /* enum silence_reason: why it has failed, or is silent */
+    uint8_t conflicts; /* answers in a row from a port that the map has cabled elsewhere */
+    bool listed;       /* among the retries */
 };
 
 struct map_port {
@@ -47,21 +83,11 @@ struct map_port {
     struct endpoint *endpoint; /* NULL for an adapter's port that was never reached */
     struct port_info info;     /* as PortInfo has it, without FDR10 */
     struct lanes fdr10;
-    struct backoff backoff;
-    uint32_t greeted_epoch; /* of the path that the last greeting took */
-    uint32_t link_hint;     /* a digest of the counters that move when a link retrains */
-    micros sampled;         /* when its counters were last read in a sweep */
-    uint64_t unconfirmed;   /* the digest of a changed PortInfo that has been read only once */
-    uint64_t claimed_guid;
     uint8_t number;
-    uint8_t strike; /* enum silence_reason: why the last greeting failed, until that is confirmed */
-    uint8_t silence; /* enum silence_reason: as reported */
-    uint8_t contests, misses;
-    bool inspecting, greeting, zooming;
-    bool awaited; /* its greeting counts among the walk's pending requests */
-    bool suspect; /* greet its peer at the next inspection, even if nothing has changed */
-    bool wanted;  /* an inspection failed, and is owed */
-    bool troubled, was_up, relieved;
+    bool was_up;
+    struct port_query query;
+    struct peer_query peer_query;
+    struct peer_standing standing;
 };
 
 struct map_node {
@@ -96,6 +122,16 @@ static inline bool map_is_switch(const struct map_node *node)
 static inline bool map_is_up(const struct map_port *port)
 {
     return port->info.state > STATE_DOWN;
+}
+
+static inline bool is_reachable(const struct endpoint *endpoint)
+{
+    return endpoint->reach == REACH_BY_PATH;
+}
+
+static inline bool faces_silence(const struct map_port *port)
+{
+    return port->standing.state == PEER_SILENT;
 }
 
 static inline struct port_key map_key(const struct map_port *port)

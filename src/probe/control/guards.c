@@ -1,0 +1,43 @@
+#include "probe/control/guards.h"
+
+#include "probe/poll/agents.h"
+
+static bool may_cut(const struct probe *probe, const struct map_port *port, struct text *refusal)
+{
+    const struct map_port *local = probe->map.local->home;
+    if (port == local || port->peer == local)
+        return fail_with(refusal, "Refused: this is the link that we manage the fabric through. Do "
+                                  "it from another host.");
+    if (!map_is_switch(port->node))
+        return fail_with(refusal,
+                         "Refused: only a switch's port can be brought back once it is down.");
+    if (port->peer && port->peer == port->endpoint->via)
+        return fail_with(
+            refusal,
+            "Refused: we manage this switch through this very link. Act on its other end (o).");
+    return true;
+}
+
+bool guards_allow(const struct probe *probe, const struct action *action, struct text *refusal)
+{
+    const struct map_port *port = map_find(&probe->map, action->port);
+    if (!probe->config.allow_writes)
+        return fail_with(refusal, "Refused: --allow-writes was not given.");
+    if (!port || !port->number || !is_reachable(port->endpoint))
+        return fail_with(refusal, "Refused: that port cannot be reached.");
+    if (action->kind == ACTION_CLEAR)
+        return agent_is_readable(probe, port->endpoint) ||
+               fail_with(refusal, "Refused: that port does not answer counter queries.");
+    if (action->kind == ACTION_ENABLE && map_is_up(port))
+        return fail_with(refusal,
+                         "That port is enabled already."); /* and the same Set would retrain it */
+    if (action->kind != ACTION_SET_ENABLED)
+        return may_cut(probe, port, refusal);
+    if (!map_is_up(port))
+        return fail_with(refusal, "Refused: a port that is down does not tell what it supports.");
+    if (port->peer && !(action->enabled & port->peer->info.lanes[action->aspect].enabled))
+        return fail_with(
+            refusal,
+            "Refused: the other end enables none of that, so the link would not come up again.");
+    return true;
+}

@@ -1,0 +1,20 @@
+/* Finds the master subnet manager, and asks its administrator about the IPoIB broadcast groups. */
+#pragma once
+
+#include "probe/discover/ports.h"
+
+struct manager {
+    struct probe *probe;
+    struct ports *ports;
+    enum sm_state state;
+    struct endpoint *master, *found;
+    int pending, misses, asked;
+    micros due, groups_due;
+    struct channel channel;
+    struct address administrator;
+    struct groups groups, gathered;
+};
+
+void manager_step(struct manager *manager, micros now);
+/* It has found a master or that there is none, and has no question open. */
+bool manager_is_settled(const struct manager *manager);

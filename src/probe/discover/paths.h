@@ -1,0 +1,31 @@
+/* Keeps a direct path to every endpoint that has one, round dead links and silent switches. */
+#pragma once
+
+#include "probe/discover/silence.h"
+
+struct paths_listener {
+    /* A search has found a way to an endpoint that was cut off. */
+    void (*regained)(void *context, struct endpoint *endpoint);
+    void *context;
+};
+
+enum paths_state {
+    PATHS_CURRENT,
+    PATHS_STALE,  /* there may be shorter ones, or ways to what is cut off */
+    PATHS_BROKEN, /* some lead through a link that is dead */
+};
+
+struct paths {
+    struct probe *probe;
+    struct silences *silences;
+    struct paths_listener listener;
+    enum paths_state state;
+    uint32_t visit;
+};
+
+/* `via` is the last hop; NULL for the local endpoint. */
+void paths_adopt(struct paths *paths, struct endpoint *endpoint, struct map_port *via);
+void paths_note_stale(struct paths *paths);
+/* The port's link, which the map still has, carries nothing any more. */
+void paths_note_break(struct paths *paths, const struct map_port *port);
+void paths_recompute(struct paths *paths);

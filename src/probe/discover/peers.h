@@ -1,0 +1,23 @@
+/*
+ * Finds out who is at the other end of a link, by asking for NodeInfo and then for PortInfo. A
+ * failure becomes a silence only when the facing port then answers, by the same path, that its link
+ * is up: until then the fault may lie anywhere on the way.
+ */
+#pragma once
+
+#include "probe/discover/ports.h"
+
+struct peers {
+    struct probe *probe;
+    struct silences *silences;
+    struct paths *paths;
+    struct ports *ports;
+    struct channel frontier; /* for NodeInfo, which cannot know whom it will reach */
+    int awaited;             /* queries */
+};
+
+/* Does nothing if a query is under way, or no path leads out of that port. */
+void peers_identify(struct peers *peers, struct map_port *facing);
+/* The facing port has just said that its link is up. */
+void peers_follow(struct peers *peers, struct map_port *facing, enum port_news news);
+void peers_retry_due(struct peers *peers, micros now);

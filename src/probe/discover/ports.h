@@ -1,0 +1,48 @@
+/* Reads what nodes say of themselves and their ports, and keeps the map and the core up to date. */
+#pragma once
+
+#include "probe/discover/paths.h"
+
+/* What a PortInfo means for the other end of the link. */
+enum port_news {
+    PORT_AS_BEFORE,
+    PORT_FIRST_SEEN,
+    PORT_AS_BEFORE_BUT_DOUBTED, /* somebody has asked for the peer to be read again */
+    PORT_CHANGED,
+};
+
+struct ports_listener {
+    void (*port_is_up)(void *context, struct map_port *port, enum port_news news);
+    /* It has given the PortInfo of its home port. */
+    void (*endpoint_answered)(void *context, struct endpoint *endpoint, bool new_lid);
+    /* It has failed to give a PortInfo. */
+    void (*endpoint_failed)(void *context, struct endpoint *endpoint);
+    void *context;
+};
+
+struct ports {
+    struct probe *probe;
+    struct silences *silences;
+    struct paths *paths;
+    struct ports_listener listener;
+    int pending;                  /* requests */
+    struct channel local_channel; /* these two serve until our own node is on the map */
+    struct address local_address;
+};
+
+/* Reads our own node and port, from which all else follows. */
+void ports_start(struct ports *ports);
+
+/* Reads its PortInfo, unless that is under way or the port is out of reach. */
+void ports_read(struct ports *ports, struct map_port *port);
+/* The same, and then who is at the other end of its link. */
+void ports_read_link(struct ports *ports, struct map_port *port);
+/* Reads every port on a direct path. */
+void ports_read_path(struct ports *ports, struct map_port *last_hop);
+
+/* The node that gave this NodeInfo, added if it is new. NULL if the map is full. */
+struct map_node *ports_take_node(struct ports *ports, const struct identity *identity);
+/* The endpoint has just given this PortInfo of its home port; false if that is nonsense. */
+bool ports_take_home(struct ports *ports, struct endpoint *endpoint, struct map_port *via,
+                     uint8_t *port_info);
+void ports_link(struct ports *ports, struct map_port *port, struct map_port *peer);

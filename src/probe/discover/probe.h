@@ -1,0 +1,51 @@
+/* What every part of the prober works with: the engine, the map, and the way out for readings. */
+#pragma once
+
+#include "probe/discover/map.h"
+
+struct probe_config {
+    struct engine_config engine;
+    micros delay;   /* from one sweep's start to the next's */
+    bool ask_fdr10; /* ibdiag.conf's MLX_EPI */
+    bool allow_writes, clear_saturated;
+    micros (*wall)(void);                    /* the time of day; NULL if there is none */
+    const struct attribute_spec *attributes; /* whose periods to keep; NULL for `attribute_specs` */
+};
+
+enum stage {
+    STAGE_WALKING,
+    STAGE_SEEKING_SM,
+    STAGE_SWEEPING,
+    STAGE_LOST,    /* our own port does not answer */
+    STAGE_CLOSING, /* requests are being cancelled, and nothing more is emitted */
+};
+
+/* How often the parts that work by the clock get a turn. */
+#define CHORE_PERIOD (50 * MILLISECOND)
+
+struct probe {
+    struct transport *transport;
+    struct engine *engine;
+    struct probe_config config;
+    struct sink sink;
+    struct map map;
+    enum stage stage;
+};
+
+void probe_init(struct probe *probe, struct transport *transport, const struct probe_config *config,
+                struct sink sink);
+/* Cancels every request, so their owners must still be there. The map stays. */
+void probe_close(struct probe *probe);
+void probe_enter(struct probe *probe, enum stage stage);
+
+static inline bool probe_is_closing(const struct probe *probe)
+{
+    return probe->stage == STAGE_CLOSING;
+}
+
+micros probe_now(const struct probe *probe);
+/* Stamps the reading with the time, unless it has one. */
+void probe_emit(struct probe *probe, struct reading *reading);
+void probe_note(struct probe *probe, const struct map_port *port, bool important, const char *text);
+void probe_ask(struct probe *probe, struct endpoint *endpoint, const struct query *query,
+               answer_handler *done, void *context, void *subject);

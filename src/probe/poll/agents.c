@@ -1,0 +1,154 @@
+#include "probe/poll/agents.h"
+
+#include "probe/discover/states.h"
+
+#include <stdlib.h>
+
+static const unsigned class_info_moves[] = {
+    [CLASS_INFO_UNKNOWN] = TO(CLASS_INFO_ASKED),
+    [CLASS_INFO_ASKED] = TO(CLASS_INFO_KNOWN) | TO(CLASS_INFO_UNKNOWN),
+    [CLASS_INFO_KNOWN] = TO(CLASS_INFO_UNKNOWN),
+};
+
+static const unsigned agent_moves[] = {
+    [AGENT_TRUSTED] = TO(AGENT_TRUSTED) | TO(AGENT_SUSPECT),
+    [AGENT_SUSPECT] = TO(AGENT_TRUSTED) | TO(AGENT_SUSPECT) | TO(AGENT_SILENT),
+    [AGENT_SILENT] = TO(AGENT_TRUSTED),
+};
+
+struct agent *agent_of(struct endpoint *endpoint)
+{
+    if (!endpoint->agent) {
+        size_t ports = last_port(endpoint) - endpoint->home + 1;
+        endpoint->agent = allocate(1, sizeof(struct agent) + ports * sizeof(struct polled_port));
+    }
+    return endpoint->agent;
+}
+
+struct polled_port *polled(const struct map_port *port)
+{
+    return &agent_of(port->endpoint)->ports[port - port->endpoint->home];
+}
+
+void agents_release(struct agents *agents)
+{
+    FOR_EACH (endpoint, &agents->probe->map.endpoints)
+        free((*endpoint)->agent);
+}
+
+/* LID-routed queries need a route, and so Active ports at both ends. */
+static bool is_routed(const struct endpoint *endpoint)
+{
+    return endpoint->address.lid && endpoint->home->info.state == STATE_ACTIVE;
+}
+
+static bool is_worth_asking(const struct probe *probe, struct endpoint *endpoint)
+{
+    return is_routed(endpoint) && is_routed(probe->map.local) &&
+           (is_reachable(endpoint) || !agent_of(endpoint)->backoff.failures);
+}
+
+bool agent_is_readable(const struct probe *probe, struct endpoint *endpoint)
+{
+    return agent_of(endpoint)->class_info == CLASS_INFO_KNOWN && is_worth_asking(probe, endpoint);
+}
+
+bool agent_takes_optional(const struct probe *probe, struct endpoint *endpoint)
+{
+    const struct port_info *info = &endpoint->home->info;
+    /* ibsim hands such a query for the SM's own port to OpenSM, which crashes. */
+    if (probe->transport->is_ibsim &&
+        (info->is_sm || info->lid == probe->map.local->home->info.sm_lid))
+        return false;
+    return agent_is_readable(probe, endpoint) &&
+           agent_of(endpoint)->capabilities.optional_attributes;
+}
+
+static void move(struct agents *agents, struct endpoint *endpoint, enum agent_state next)
+{
+    struct agent *agent = agent_of(endpoint);
+    struct reading reading = {READING_AGENT, 0, map_key(endpoint->home)};
+    reading.answers = next != AGENT_SILENT;
+    if (agent->state == AGENT_SILENT || next == AGENT_SILENT)
+        probe_emit(agents->probe, &reading);
+    MOVE(agent->state, next, agent_moves);
+}
+
+static void forget_class_info(struct agent *agent)
+{
+    if (agent->class_info == CLASS_INFO_KNOWN)
+        MOVE(agent->class_info, CLASS_INFO_UNKNOWN, class_info_moves);
+}
+
+void agents_note_success(struct agents *agents, struct endpoint *endpoint)
+{
+    agent_of(endpoint)->backoff = (struct backoff){0};
+    move(agents, endpoint, AGENT_TRUSTED);
+}
+
+/* It is called silent only if it fails, then answers SMPs at the same LID, then fails again. */
+void agents_note_failure(struct agents *agents, struct endpoint *endpoint)
+{
+    struct agent *agent = agent_of(endpoint);
+    bool is_local = endpoint == agents->probe->map.local;
+    forget_class_info(agent);
+    if (agent->state == AGENT_TRUSTED && is_local && agent->backoff.failures)
+        move(agents, endpoint, AGENT_SUSPECT); /* no path or route can be at fault */
+    if (agent->state == AGENT_SUSPECT)
+        move(agents, endpoint, AGENT_SILENT);
+    if (!agent->backoff.failures || agent->state != AGENT_SILENT)
+        walk_doubt(agents->walk, endpoint);
+    backoff_fail(&agent->backoff, probe_now(agents->probe));
+}
+
+static void on_class_port_info(void *context, void *subject, const struct answer *answer)
+{
+    static const struct pma_capabilities basic = {.narrow = BASIC_COUNTERS};
+    struct agents *agents = context;
+    struct endpoint *endpoint = subject;
+    struct agent *agent = agent_of(endpoint);
+    bool is_sound = answer->outcome == ANSWERED && class_port_info_is_plausible(answer->data);
+    agents->pending--;
+    if (is_sound || answer->outcome == REFUSED) {
+        agent->capabilities = is_sound ? class_port_info_decode(answer->data) : basic;
+        MOVE(agent->class_info, CLASS_INFO_KNOWN, class_info_moves);
+        return;
+    }
+    MOVE(agent->class_info, CLASS_INFO_UNKNOWN, class_info_moves);
+    if (answer->outcome != CANCELLED)
+        agents_note_failure(agents, endpoint);
+}
+
+static void ask_class_port_info(struct agents *agents, struct endpoint *endpoint)
+{
+    struct agent *agent = agent_of(endpoint);
+    if (agent->class_info != CLASS_INFO_UNKNOWN || agent->round.state != ROUND_IDLE ||
+        !is_worth_asking(agents->probe, endpoint))
+        return;
+    struct query query = {PERFORMANCE, PMA_CLASS_PORT_INFO};
+    query.tries = agent->state == AGENT_SILENT ? 1 : 0;
+    MOVE(agent->class_info, CLASS_INFO_ASKED, class_info_moves);
+    agents->pending++;
+    probe_ask(agents->probe, endpoint, &query, on_class_port_info, agents, endpoint);
+}
+
+void agents_retry_if_due(struct agents *agents, struct endpoint *endpoint, micros now)
+{
+    if (now >= agent_of(endpoint)->backoff.due)
+        ask_class_port_info(agents, endpoint);
+}
+
+void agents_note_endpoint(struct agents *agents, struct endpoint *endpoint, bool new_lid)
+{
+    struct agent *agent = agent_of(endpoint);
+    if (new_lid) {
+        agent->backoff = (struct backoff){0};
+        forget_class_info(agent);
+    }
+    /* A node that has only just been given its LID may not have been routed yet. */
+    bool has_no_excuse = agent->backoff.failures || agents->probe->stage != STAGE_SWEEPING;
+    if (agent->state != AGENT_SILENT && agent->class_info != CLASS_INFO_ASKED)
+        move(agents, endpoint, has_no_excuse ? AGENT_SUSPECT : AGENT_TRUSTED);
+    if (agent->state != AGENT_SILENT || new_lid)
+        ask_class_port_info(agents, endpoint);
+}

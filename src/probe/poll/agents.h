@@ -1,0 +1,68 @@
+/* Each endpoint's performance management agent (PMA): what it can count, and whether it answers. */
+#pragma once
+
+#include "probe/discover/walk.h"
+#include "probe/mad/pma.h"
+
+/* Of the agent's ClassPortInfo. */
+enum class_info_state { CLASS_INFO_UNKNOWN, CLASS_INFO_ASKED, CLASS_INFO_KNOWN };
+
+enum agent_state {
+    AGENT_TRUSTED, /* if it fails, the node or the route may be at fault */
+    AGENT_SUSPECT, /* the node answers SMPs at this LID, so a failure now is the agent's own */
+    AGENT_SILENT,  /* as we have reported */
+};
+
+enum round_state {
+    ROUND_IDLE,
+    ROUND_READING,
+    ROUND_ABANDONED, /* no more ports are asked for, but some requests are still out */
+};
+
+/* One sweep's pass over an agent's ports. sweep.c changes this. */
+struct round {
+    enum round_state state;
+    uint64_t sweep; /* that it belongs to */
+    int next_port, reading, read;
+};
+
+/* What polling remembers of a port. */
+struct polled_port {
+    micros sampled;      /* when its counters were last read in a sweep */
+    uint32_t link_hint;  /* a digest of the counters that move when a link retrains */
+    uint32_t asked_once; /* the scheduler's: a set of the queries that are not to be repeated */
+    bool has_waited;     /* PortXmitWait has been above 0 */
+    bool is_zooming;     /* a sample between sweeps is on its way */
+    bool was_cleared;    /* by --clear-saturated */
+};
+
+struct agent {
+    struct pma_capabilities capabilities;
+    enum class_info_state class_info;
+    enum agent_state state;
+    struct backoff backoff;
+    struct round round;
+    struct polled_port ports[]; /* from the endpoint's home port to its last */
+};
+
+struct agents {
+    struct probe *probe;
+    struct walk *walk;
+    int pending; /* ClassPortInfo requests */
+};
+
+/* Made when it is first needed. */
+struct agent *agent_of(struct endpoint *endpoint);
+struct polled_port *polled(const struct map_port *port);
+void agents_release(struct agents *agents);
+
+bool agent_is_readable(const struct probe *probe, struct endpoint *endpoint);
+/* It is readable, and may be asked for attributes that the specification leaves optional. */
+bool agent_takes_optional(const struct probe *probe, struct endpoint *endpoint);
+
+/* The endpoint has just answered an SMP, with its LID. */
+void agents_note_endpoint(struct agents *agents, struct endpoint *endpoint, bool new_lid);
+/* Asks for ClassPortInfo, if that is not known and the back-off is over. */
+void agents_retry_if_due(struct agents *agents, struct endpoint *endpoint, micros now);
+void agents_note_success(struct agents *agents, struct endpoint *endpoint);
+void agents_note_failure(struct agents *agents, struct endpoint *endpoint);

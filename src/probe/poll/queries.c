@@ -1,0 +1,193 @@
+#include "probe/poll/queries.h"
+
+#include "probe/poll/agents.h"
+
+#include <infiniband/mad.h>
+
+enum { FEC_LANES = 12 };
+
+/* Where a query applies. */
+
+static bool always(const struct probe *probe, const struct map_port *port)
+{
+    return true;
+}
+
+static bool has_lid(const struct probe *probe, const struct map_port *port)
+{
+    return port->endpoint->address.lid != 0;
+}
+
+static bool takes_optional(const struct probe *probe, const struct map_port *port)
+{
+    return agent_takes_optional(probe, port->endpoint);
+}
+
+static bool may_use_fec(const struct probe *probe, const struct map_port *port)
+{
+    return port->info.lanes[SPEED].active >= SPEED_FDR && takes_optional(probe, port);
+}
+
+static bool may_use_rs_fec(const struct probe *probe, const struct map_port *port)
+{
+    return may_use_fec(probe, port) && agent_of(port->endpoint)->capabilities.rs_fec &&
+           has_port_info_extended(port->endpoint->capabilities);
+}
+
+/* The tick is the unit of PortXmitWait, and is of no use until a port has waited. */
+static bool is_waiting_switch(const struct probe *probe, const struct map_port *port)
+{
+    return map_is_switch(port->node) && polled(port)->has_waited && takes_optional(probe, port);
+}
+
+static bool has_known_pcie(const struct probe *probe, const struct map_port *port)
+{
+    return probe->transport->local.pcie.width != 0;
+}
+
+/* The queries. */
+
+static const struct attribute_query ping_by_path = {always, {SMP_BY_PATH, SMP_NODE_INFO}};
+static const struct attribute_query ping_by_lid = {has_lid, {SMP_BY_LID, SMP_NODE_INFO}};
+static const struct attribute_query local_pcie = {has_known_pcie, .is_local = true};
+
+static void port_as_select(struct query *query, const struct map_port *port, uint8_t *payload)
+{
+    query->port_select = port->number;
+}
+
+static void port_as_modifier(struct query *query, const struct map_port *port, uint8_t *payload)
+{
+    query->modifier = port->number;
+}
+
+static const struct attribute_query error_details = {
+    takes_optional, {PERFORMANCE, PMA_ERROR_DETAILS}, port_as_select};
+static const struct attribute_query discard_details = {
+    takes_optional, {PERFORMANCE, PMA_DISCARD_DETAILS}, port_as_select};
+static const struct attribute_query samples_control = {
+    is_waiting_switch, {PERFORMANCE, PMA_SAMPLES_CONTROL}, port_as_select};
+static const struct attribute_query port_info_extended = {
+    may_use_rs_fec, {SMP_BY_PATH, SMP_PORT_INFO_EXTENDED}, port_as_modifier};
+/* The FEC counters have two layouts, and only the mode in use tells which. */
+static const struct attribute_query fec_counters = {
+    may_use_fec, {PERFORMANCE, PMA_FEC_COUNTERS}, port_as_select, &port_info_extended};
+
+/* The decoders. The value comes with its id set. */
+
+typedef bool decoder(const struct reply *reply, enum MAD_FIELDS name,
+                     struct attribute_value *value);
+
+static bool field(const struct reply *reply, enum MAD_FIELDS name, struct attribute_value *value)
+{
+    value->whole = mad_get_field(reply->answer->data, 0, name);
+    return true;
+}
+
+static bool checked_field(const struct reply *reply, enum MAD_FIELDS name,
+                          struct attribute_value *value)
+{
+    return counters_are_plausible(reply->answer->data, reply->answer->query->port_select) &&
+           field(reply, name, value);
+}
+
+static bool rs_fec_field(const struct reply *reply, enum MAD_FIELDS name,
+                         struct attribute_value *value)
+{
+    return reply->needed && port_info_extended_uses_rs_fec(reply->needed) &&
+           field(reply, name, value);
+}
+
+/* Reed-Solomon's layout counts blocks for the port, and the other one for each lane. */
+static bool fec_blocks(const struct reply *reply, enum MAD_FIELDS name,
+                       struct attribute_value *value)
+{
+    enum MAD_FIELDS lane0 = value->id == FEC_LOST_BLOCKS ? IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F
+                                                         : IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F;
+    if (rs_fec_field(reply, name, value))
+        return true;
+    for (int lane = 0; lane < FEC_LANES; lane++)
+        value->whole += mad_get_field(reply->answer->data, 0, lane0 + lane);
+    return true;
+}
+
+static bool fec_mode(const struct reply *reply, enum MAD_FIELDS name, struct attribute_value *value)
+{
+    static const char *const names[] = {"none", "Fire code", "RS", "low-latency RS", "RS"};
+    int mode = port_info_extended_fec_mode(reply->answer->data);
+    if (mode < 0)
+        return false;
+    struct text text =
+        mode < (int)COUNT_OF(names) ? text_of("%s", names[mode]) : text_of("mode %d", mode);
+    text_copy(value->text, sizeof value->text, text.s);
+    return true;
+}
+
+static bool round_trip(const struct reply *reply, enum MAD_FIELDS name,
+                       struct attribute_value *value)
+{
+    value->real = to_seconds(reply->answer->round_trip);
+    return true;
+}
+
+static bool pcie(const struct reply *reply, enum MAD_FIELDS name, struct attribute_value *value)
+{
+    const struct pcie_status *link = &reply->local->pcie;
+    if (value->id == PCIE_SPEED || value->id == PCIE_MAX_SPEED)
+        value->real = value->id == PCIE_SPEED ? link->speed : link->max_speed;
+    else
+        value->whole = value->id == PCIE_WIDTH ? link->width : link->max_width;
+    return true;
+}
+
+/* Each attribute's query, its decoder, and the field that the decoder is given. */
+// clang-format off
+#define YIELD_TABLE(ROW) \
+    ROW(LOCAL_PHYSICAL_ERRORS, &error_details,      field,         IB_PC_RCV_LOCAL_PHY_ERR_F) \
+    ROW(MALFORMED_PACKETS,     &error_details,      field,         IB_PC_RCV_MALFORMED_PKT_ERR_F) \
+    ROW(RCV_BUFFER_OVERRUNS,   &error_details,      field,         IB_PC_RCV_BUF_OVR_ERR_F) \
+    ROW(DLID_MAPPING_ERRORS,   &error_details,      field,         IB_PC_RCV_DLID_MAP_ERR_F) \
+    ROW(VL_MAPPING_ERRORS,     &error_details,      field,         IB_PC_RCV_VL_MAP_ERR_F) \
+    ROW(LOOPING_ERRORS,        &error_details,      field,         IB_PC_RCV_LOOPING_ERR_F) \
+    ROW(INACTIVE_DISCARDS,     &discard_details,    field,         IB_PC_XMT_INACT_DISC_F) \
+    ROW(MTU_DISCARDS,          &discard_details,    field,         IB_PC_XMT_NEIGH_MTU_DISC_F) \
+    ROW(LIFETIME_DISCARDS,     &discard_details,    field,         IB_PC_XMT_SW_LIFE_DISC_F) \
+    ROW(HOQ_DISCARDS,          &discard_details,    field,         IB_PC_XMT_SW_HOL_DISC_F) \
+    ROW(SYNC_HEADER_ERRORS,    &fec_counters,       field,         IB_PESC_SYNC_HDR_ERR_CTR_F) \
+    ROW(UNKNOWN_BLOCKS,        &fec_counters,       field,         IB_PESC_UNK_BLOCK_CTR_F) \
+    ROW(FEC_CORRECTED_BLOCKS,  &fec_counters,       fec_blocks,    IB_PESC_PORT_FEC_CORR_BLOCK_CTR_F) \
+    ROW(FEC_LOST_BLOCKS,       &fec_counters,       fec_blocks,    IB_PESC_PORT_FEC_UNCORR_BLOCK_CTR_F) \
+    ROW(FEC_CORRECTED_SYMBOLS, &fec_counters,       rs_fec_field,  IB_PESC_PORT_FEC_CORR_SYMBOL_CTR_F) \
+    ROW(FEC_MODE,              &port_info_extended, fec_mode,      IB_NO_FIELD) \
+    ROW(MAX_RETRANSMISSION,    NULL,                NULL,          IB_NO_FIELD) \
+    ROW(ROUND_TRIP_BY_PATH,    &ping_by_path,       round_trip,    IB_NO_FIELD) \
+    ROW(ROUND_TRIP_BY_LID,     &ping_by_lid,        round_trip,    IB_NO_FIELD) \
+    ROW(SAMPLE_TICK,           &samples_control,    checked_field, IB_PSC_TICK_F) \
+    ROW(PCIE_SPEED,            &local_pcie,         pcie,          IB_NO_FIELD) \
+    ROW(PCIE_MAX_SPEED,        &local_pcie,         pcie,          IB_NO_FIELD) \
+    ROW(PCIE_WIDTH,            &local_pcie,         pcie,          IB_NO_FIELD) \
+    ROW(PCIE_MAX_WIDTH,        &local_pcie,         pcie,          IB_NO_FIELD)
+// clang-format on
+
+#define YIELD_ROW_NUMBER(id, ...) ROW_OF_##id,
+#define YIELD_ROW(id, ...) [id] = {__VA_ARGS__},
+
+enum { YIELD_TABLE(YIELD_ROW_NUMBER) YIELD_ROW_COUNT };
+static_assert((int)YIELD_ROW_COUNT == ATTRIBUTE_COUNT, "every attribute needs its row here");
+
+static const struct {
+    const struct attribute_query *query;
+    decoder *decode;
+    enum MAD_FIELDS field;
+} yields[ATTRIBUTE_COUNT] = {YIELD_TABLE(YIELD_ROW)};
+
+const struct attribute_query *attribute_query_of(enum attribute id)
+{
+    return yields[id].query;
+}
+
+bool attribute_decode(enum attribute id, const struct reply *reply, struct attribute_value *value)
+{
+    *value = (struct attribute_value){id, .text = ""};
+    return yields[id].decode && yields[id].decode(reply, yields[id].field, value);
+}

@@ -1,0 +1,96 @@
+#include "probe/poll/sampler.h"
+
+#include <stdlib.h>
+
+enum { NARROW, WIDE, MOST_REPEATS = 3, STATUS_UNSUPPORTED = 0x0C };
+
+#define LONGEST_SKEW (2 * MILLISECOND)
+
+struct job {
+    struct map_port *port;
+    sample_handler *done;
+    void *context;
+    int awaited, repeats;
+    micros sent[2];
+    struct sample_result result;
+};
+
+static void on_counters(void *context, void *subject, const struct answer *answer);
+
+static void ask(struct probe *probe, struct job *job, int bank)
+{
+    struct query query = {PERFORMANCE,
+                          bank == WIDE ? PMA_PORT_COUNTERS_EXTENDED : PMA_PORT_COUNTERS};
+    query.port_select = job->port->number;
+    if (job->result.reading.kind == READING_ZOOM || job->repeats)
+        query.priority = PRIORITY_URGENT;
+    job->awaited++;
+    probe_ask(probe, job->port->endpoint, &query, on_counters, probe, job);
+}
+
+/* A ratio of waits from one attribute to packets from the other needs both from the same moment. */
+static bool is_skewed(const struct probe *probe, const struct job *job)
+{
+    const struct counter_sample *sample = &job->result.reading.counters;
+    if (!sample->wide.present ||
+        !(sample->narrow.present & ~sample->wide.present & COUNTER_BIT(XMIT_WAIT)))
+        return false;
+    double cap = probe->config.engine.max_rate;
+    return llabs(job->sent[WIDE] - job->sent[NARROW]) >
+           LONGEST_SKEW + (cap > 0 ? (micros)(3 * SECOND / cap) : 0);
+}
+
+static void conclude(struct probe *probe, struct job *job)
+{
+    if (job->result.outcome == SAMPLE_READ && is_skewed(probe, job)) {
+        if (job->repeats++ < MOST_REPEATS) {
+            ask(probe, job, job->sent[WIDE] < job->sent[NARROW] ? WIDE : NARROW);
+            return;
+        }
+        job->result.outcome = SAMPLE_REFUSED;
+    }
+    job->result.reading.time = job->sent[job->result.reading.counters.wide.present ? WIDE : NARROW];
+    job->done(job->context, job->port, &job->result);
+    free(job);
+}
+
+static void on_counters(void *context, void *subject, const struct answer *answer)
+{
+    struct probe *probe = context;
+    struct job *job = subject;
+    struct pma_capabilities *pma = &agent_of(job->port->endpoint)->capabilities;
+    struct counter_sample *sample = &job->result.reading.counters;
+    bool wide = answer->query->attribute == PMA_PORT_COUNTERS_EXTENDED;
+
+    if (answer->outcome == ANSWERED && counters_are_plausible(answer->data, job->port->number)) {
+        counters_decode(answer->data, answer->query->attribute, wide ? pma->wide : pma->narrow,
+                        wide ? &sample->wide : &sample->narrow);
+        job->sent[wide] = answer->sent;
+    } else {
+        if (wide && answer->outcome == REFUSED && answer->status == STATUS_UNSUPPORTED)
+            pma->wide = 0; /* it promised more than it has */
+        enum sample_outcome outcome =
+            answer->outcome <= REFUSED ? SAMPLE_REFUSED : SAMPLE_UNANSWERED;
+        job->result.outcome = GREATER(job->result.outcome, outcome);
+        job->result.began = answer->first_sent;
+    }
+    if (--job->awaited == 0)
+        conclude(probe, job);
+}
+
+void sampler_read(struct probe *probe, struct map_port *port, enum reading_kind kind,
+                  sample_handler *done, void *context)
+{
+    const struct pma_capabilities *pma = &agent_of(port->endpoint)->capabilities;
+    struct job *job = NEW(struct job);
+    job->port = port;
+    job->done = done;
+    job->context = context;
+    job->result.reading.kind = kind;
+    job->result.reading.key = map_key(port);
+    if (pma->wide)
+        ask(probe, job, WIDE);
+    /* Real adapters have shown errors only in their narrow counters, whatever they claim. */
+    if (!map_is_switch(port->node) || pma->narrow & ~pma->wide)
+        ask(probe, job, NARROW);
+}

@@ -1,0 +1,269 @@
+#include "probe/poll/scheduler.h"
+
+#include "probe/poll/agents.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A lap pauses while this many of its requests are open, so that few wait in memory. */
+enum { MOST_LAP_REQUESTS = 1024 };
+
+/* One bit for each timetable. */
+typedef uint32_t query_set;
+
+#define QUERY_BIT(index) ((query_set)1 << (index))
+
+struct job {
+    struct map_port *port;
+    size_t index;           /* of its timetable */
+    enum priority priority; /* urgent for a watched port */
+    query_set followers;    /* to be asked once this has been answered */
+    bool has_needed;
+    uint8_t needed[MAX_PAYLOAD_SIZE];
+};
+
+static micros shorter(micros a, micros b)
+{
+    return a == UNPOLLED ? b : b == UNPOLLED ? a : LESSER(a, b);
+}
+
+static size_t index_of(const struct scheduler *scheduler, const struct attribute_query *query)
+{
+    size_t index = 0;
+    while (index < scheduler->timetable_count && scheduler->timetables[index].query != query)
+        index++;
+    return index;
+}
+
+static struct timetable *ensure_timetable(struct scheduler *scheduler,
+                                          const struct attribute_query *query)
+{
+    size_t index = index_of(scheduler, query);
+    assert(index < MAX_ATTRIBUTE_QUERIES);
+    if (index == scheduler->timetable_count)
+        scheduler->timetables[scheduler->timetable_count++] = (struct timetable){query, OF_NODE};
+    return &scheduler->timetables[index];
+}
+
+void scheduler_init(struct scheduler *scheduler, struct probe *probe)
+{
+    const struct attribute_spec *specs = probe->config.attributes;
+    *scheduler = (struct scheduler){probe, specs ? specs : attribute_specs};
+    for (enum attribute id = 0; id < ATTRIBUTE_COUNT; id++) {
+        const struct attribute_spec *spec = &scheduler->specs[id];
+        const struct attribute_query *query = attribute_query_of(id);
+        assert(query || (spec->period == UNPOLLED && spec->watched_period == UNPOLLED));
+        if (!query)
+            continue;
+        if (query->needs)
+            ensure_timetable(scheduler, query->needs);
+        struct timetable *timetable = ensure_timetable(scheduler, query);
+        timetable->period = shorter(timetable->period, spec->period);
+        timetable->watched_period = shorter(timetable->watched_period, spec->watched_period);
+        if (spec->owner == OF_PORT)
+            timetable->owner = OF_PORT;
+    }
+}
+
+static bool is_watch(const struct job *job)
+{
+    return job->priority == PRIORITY_URGENT;
+}
+
+/* `reply` is NULL if the query was asked in vain, which only a real can say. */
+static void emit(struct scheduler *scheduler, const struct job *job, const struct reply *reply)
+{
+    for (enum attribute id = 0; id < ATTRIBUTE_COUNT; id++) {
+        const struct attribute_spec *spec = &scheduler->specs[id];
+        if (attribute_query_of(id) != scheduler->timetables[job->index].query ||
+            (is_watch(job) ? spec->watched_period : spec->period) == UNPOLLED)
+            continue;
+        struct reading reading = {READING_ATTRIBUTE, 0, map_key(job->port)};
+        reading.attribute = (struct attribute_value){id, .real = NAN};
+        if (reply ? attribute_decode(id, reply, &reading.attribute) : spec->type == TYPE_REAL)
+            probe_emit(scheduler->probe, &reading);
+    }
+}
+
+static int *open_requests(struct scheduler *scheduler, const struct job *job)
+{
+    struct timetable *timetable = &scheduler->timetables[job->index];
+    return is_watch(job) ? &timetable->watch_requests : &timetable->lap.requests;
+}
+
+static void ask(struct scheduler *scheduler, const struct job *job);
+
+static void ask_followers(struct scheduler *scheduler, const struct job *job,
+                          const struct answer *answer)
+{
+    for (size_t index = 0; index < scheduler->timetable_count; index++) {
+        if (!(job->followers & QUERY_BIT(index)) ||
+            scheduler->timetables[index].query->needs != scheduler->timetables[job->index].query)
+            continue;
+        struct job follower = {job->port, index, job->priority, .has_needed = true};
+        memcpy(follower.needed, answer->data, mad_classes[answer->query->mad_class].data_size);
+        ask(scheduler, &follower);
+    }
+}
+
+static void on_answer(void *context, void *subject, const struct answer *answer)
+{
+    struct scheduler *scheduler = context;
+    struct job *job = subject;
+    struct reply reply = {&scheduler->probe->transport->local, answer};
+    reply.needed = job->has_needed ? job->needed : NULL;
+    --*open_requests(scheduler, job);
+    emit(scheduler, job, answer->outcome == ANSWERED ? &reply : NULL);
+    if (answer->outcome == ANSWERED)
+        ask_followers(scheduler, job, answer);
+    free(job);
+}
+
+static void ask(struct scheduler *scheduler, const struct job *job)
+{
+    const struct timetable *timetable = &scheduler->timetables[job->index];
+    struct endpoint *endpoint = job->port->endpoint;
+    struct query query = timetable->query->query;
+    uint8_t payload[MAX_PAYLOAD_SIZE] = {0};
+    if (timetable->query->is_local) {
+        emit(scheduler, job, &(struct reply){&scheduler->probe->transport->local});
+        return;
+    }
+    if (query.mad_class == SMP_BY_PATH && !is_reachable(endpoint)) {
+        emit(scheduler, job, NULL);
+        return;
+    }
+    query.payload = payload;
+    query.priority = job->priority;
+    if (is_watch(job) && timetable->watched_period != ONCE)
+        query.tries = 1; /* the next reading is the retry */
+    if (timetable->query->complete)
+        timetable->query->complete(&query, job->port, payload);
+    assert(!query.is_set);
+    ++*open_requests(scheduler, job);
+    probe_ask(scheduler->probe, endpoint, &query, on_answer, scheduler,
+              duplicate(job, sizeof *job));
+}
+
+/* Asks the queries, which all apply to the port, and those that they need. */
+static void read_port(struct scheduler *scheduler, struct map_port *port, query_set queries,
+                      enum priority priority)
+{
+    query_set followers = 0;
+    for (size_t index = 0; index < scheduler->timetable_count; index++) {
+        const struct attribute_query *needs = scheduler->timetables[index].query->needs;
+        if (queries & QUERY_BIT(index) && needs && needs->applies(scheduler->probe, port)) {
+            followers |= QUERY_BIT(index);
+            queries |= QUERY_BIT(index_of(scheduler, needs));
+        }
+    }
+    for (size_t index = 0; index < scheduler->timetable_count; index++)
+        if (queries & ~followers & QUERY_BIT(index))
+            ask(scheduler, &(struct job){port, index, priority, followers});
+}
+
+/* Whether to ask the port now. If so, and the period is ONCE, it is never asked again. */
+static bool claim(struct scheduler *scheduler, size_t index, const struct map_port *port,
+                  micros period)
+{
+    const struct timetable *timetable = &scheduler->timetables[index];
+    const struct probe *probe = scheduler->probe;
+    if ((timetable->query->is_local && port != probe->map.local->home) ||
+        !timetable->query->applies(probe, port))
+        return false;
+    if (period != ONCE)
+        return true;
+    uint32_t *asked =
+        &polled(timetable->owner == OF_NODE ? port->endpoint->home : port)->asked_once;
+    bool is_first = !(*asked & QUERY_BIT(index));
+    *asked |= QUERY_BIT(index);
+    return is_first;
+}
+
+/* Keeps the beat, unless a whole period has been missed. */
+static micros next_due(micros due, micros period, micros now)
+{
+    if (period == ONCE)
+        return NEVER;
+    return (now - due < period ? due : now) + period;
+}
+
+static void visit_node(struct scheduler *scheduler, size_t index, struct map_node *node)
+{
+    const struct timetable *timetable = &scheduler->timetables[index];
+    /* What is read once costs little, and must not wait for a pause that may never come. */
+    bool must_push = timetable->period == ONCE && scheduler->is_crowded;
+    for (struct map_port *port = node->ports; port <= node->ports + node->info.port_count; port++) {
+        bool is_external = port->number || timetable->query->is_local;
+        if (!is_external || !port->was_up || !claim(scheduler, index, port, timetable->period))
+            continue;
+        read_port(scheduler, port, QUERY_BIT(index),
+                  must_push ? PRIORITY_NORMAL : PRIORITY_BACKGROUND);
+        if (timetable->owner == OF_NODE)
+            break;
+    }
+}
+
+static void advance_lap(struct scheduler *scheduler, size_t index, micros now)
+{
+    struct timetable *timetable = &scheduler->timetables[index];
+    const struct map *map = &scheduler->probe->map;
+    bool is_between_laps = timetable->lap.node == 0;
+    /* A lap does not begin while the last one's requests still wait, or they would pile up. */
+    if (timetable->period == UNPOLLED ||
+        (is_between_laps && (now < timetable->lap.due || timetable->lap.requests)))
+        return;
+    if (is_between_laps)
+        timetable->lap.due = next_due(timetable->lap.due, timetable->period, now);
+    if (timetable->query->is_local) {
+        visit_node(scheduler, index, map->local->home->node);
+        return;
+    }
+    while (timetable->lap.node < map->nodes.count && timetable->lap.requests < MOST_LAP_REQUESTS)
+        visit_node(scheduler, index, map->nodes.items[timetable->lap.node++]);
+    if (timetable->lap.node == map->nodes.count)
+        timetable->lap.node = 0;
+}
+
+static void read_watched(struct scheduler *scheduler, struct watched_port *watched, micros now)
+{
+    struct map_port *port = map_find(&scheduler->probe->map, watched->key);
+    query_set due = 0;
+    for (size_t index = 0; port && index < scheduler->timetable_count; index++) {
+        const struct timetable *timetable = &scheduler->timetables[index];
+        micros period = timetable->watched_period;
+        if (period == UNPOLLED || now < watched->due[index] ||
+            timetable->watch_requests >= MAX_WATCHED_PORTS ||
+            !claim(scheduler, index, port, period))
+            continue;
+        watched->due[index] = next_due(watched->due[index], period, now);
+        due |= QUERY_BIT(index);
+    }
+    if (due)
+        read_port(scheduler, port, due, PRIORITY_URGENT);
+}
+
+void scheduler_step(struct scheduler *scheduler, micros now)
+{
+    for (size_t i = 0; i < scheduler->watched_count; i++)
+        read_watched(scheduler, &scheduler->watched[i], now);
+    for (size_t index = 0; index < scheduler->timetable_count; index++)
+        advance_lap(scheduler, index, now);
+}
+
+void scheduler_note_sweep(struct scheduler *scheduler, const struct sweep *sweep)
+{
+    scheduler->is_crowded = sweep->duration > sweep->delay / 2;
+    for (size_t index = 0; index < scheduler->timetable_count; index++)
+        if (scheduler->timetables[index].period == ONCE)
+            scheduler->timetables[index].lap.due = 0;
+}
+
+void scheduler_watch(struct scheduler *scheduler, const struct port_key *ports, size_t count)
+{
+    scheduler->watched_count = LESSER(count, MAX_WATCHED_PORTS);
+    for (size_t i = 0; i < scheduler->watched_count; i++)
+        if (!key_equal(scheduler->watched[i].key, ports[i]))
+            scheduler->watched[i] = (struct watched_port){.key = ports[i]};
+}

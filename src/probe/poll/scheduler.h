@@ -1,0 +1,46 @@
+/*
+ * Reads the attributes of ATTRIBUTE_TABLE: those of every linked port or node at their period, in
+ * the background, and those of a watched port at their watched period, urgently. Attributes that
+ * come from one query are read together, at the shortest of their periods.
+ */
+#pragma once
+
+#include "core/source.h"
+#include "probe/poll/queries.h"
+
+enum { MAX_ATTRIBUTE_QUERIES = 32 };
+
+/* When one query is asked. */
+struct timetable {
+    const struct attribute_query *query;
+    enum attribute_owner owner;
+    micros period, watched_period;
+    int watch_requests; /* not yet finished */
+    struct {
+        size_t node;  /* the next on the map */
+        int requests; /* not yet finished */
+        micros due;
+    } lap; /* over the whole fabric */
+};
+
+struct watched_port {
+    struct port_key key;
+    micros due[MAX_ATTRIBUTE_QUERIES];
+};
+
+struct scheduler {
+    struct probe *probe;
+    const struct attribute_spec *specs;
+    struct timetable timetables[MAX_ATTRIBUTE_QUERIES];
+    size_t timetable_count;
+    struct watched_port watched[MAX_WATCHED_PORTS];
+    size_t watched_count;
+    bool is_crowded; /* the last sweep left little time to the background */
+};
+
+void scheduler_init(struct scheduler *scheduler, struct probe *probe);
+/* To be called whenever replies have been taken, and every CHORE_PERIOD at least. */
+void scheduler_step(struct scheduler *scheduler, micros now);
+/* A sweep shows more ports that a query applies to, so what is read only once is looked for now. */
+void scheduler_note_sweep(struct scheduler *scheduler, const struct sweep *sweep);
+void scheduler_watch(struct scheduler *scheduler, const struct port_key *ports, size_t count);

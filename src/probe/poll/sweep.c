@@ -1,0 +1,204 @@
+#include "probe/poll/sweep.h"
+
+#include "probe/discover/states.h"
+#include "probe/poll/sampler.h"
+
+/* Ports read at once on one switch: more than its window, so a lost MAD holds up no other. */
+enum { SPARE_READS = 4 };
+
+static const unsigned round_moves[] = {
+    [ROUND_IDLE] = TO(ROUND_READING),
+    [ROUND_READING] = TO(ROUND_IDLE) | TO(ROUND_ABANDONED),
+    [ROUND_ABANDONED] = TO(ROUND_IDLE) | TO(ROUND_ABANDONED),
+};
+
+static uint64_t either(const struct counter_sample *sample, enum counter counter)
+{
+    return sample->narrow.value[counter] + sample->wide.value[counter];
+}
+
+static void remember(struct sweeper *sweeper, struct map_port *port, const struct reading *reading)
+{
+    const struct counter_sample *sample = &reading->counters;
+    struct polled_port *memory = polled(port);
+    uint32_t hint =
+        (uint32_t)(either(sample, LINK_DOWNED) * 65537 + either(sample, LINK_RECOVERIES));
+    if (memory->sampled && hint != memory->link_hint)
+        ports_read_link(sweeper->ports, port);
+    memory->link_hint = hint;
+    memory->has_waited |= either(sample, XMIT_WAIT) != 0;
+    memory->sampled = reading->time;
+}
+
+static void on_sample(void *context, struct map_port *port, struct sample_result *result)
+{
+    struct sweeper *sweeper = context;
+    struct round *round = &agent_of(port->endpoint)->round;
+    /* One port's bad luck costs one sample; a node that has said nothing since is asked no more. */
+    if (result->outcome == SAMPLE_UNANSWERED &&
+        (!round->read || port->node->channel.last_answer[GMP_LANE] < result->began))
+        MOVE(round->state, ROUND_ABANDONED, round_moves);
+    if (result->outcome == SAMPLE_READ) {
+        round->read++;
+        probe_emit(sweeper->probe, &result->reading);
+        remember(sweeper, port, &result->reading);
+        if (sweeper->listener.sampled(sweeper->listener.context, port, &result->reading.counters))
+            return;
+    }
+    sweep_finish_port(sweeper, port);
+}
+
+/* A retry may have been answered a moment ago; over so short a time, jitter bends the rate. */
+static bool was_just_read(const struct sweeper *sweeper, const struct map_port *port)
+{
+    const struct probe *probe = sweeper->probe;
+    micros sampled = polled(port)->sampled;
+    return !sweeper->requested && sampled &&
+           probe_now(probe) - sampled < LESSER(probe->config.delay / 5, SECOND / 5);
+}
+
+static void read_more(struct sweeper *sweeper, struct endpoint *endpoint)
+{
+    struct round *round = &agent_of(endpoint)->round;
+    while (round->state == ROUND_READING && round->next_port <= last_port(endpoint)->number &&
+           round->reading < sweeper->probe->config.engine.node_window + SPARE_READS) {
+        struct map_port *port = &endpoint->home->node->ports[round->next_port++];
+        if (port->was_up && !was_just_read(sweeper, port)) {
+            round->reading++;
+            sampler_read(sweeper->probe, port, READING_COUNTERS, on_sample, sweeper);
+        }
+    }
+}
+
+static void begin_round(struct sweeper *sweeper, struct endpoint *endpoint, micros now)
+{
+    struct round *round = &agent_of(endpoint)->round;
+    agents_retry_if_due(sweeper->agents, endpoint, now);
+    if (round->state != ROUND_IDLE || !agent_is_readable(sweeper->probe, endpoint))
+        return;
+    MOVE(round->state, ROUND_READING, round_moves);
+    round->sweep = sweeper->number;
+    round->next_port = first_port(endpoint)->number;
+    round->read = 0;
+    read_more(sweeper, endpoint);
+    if (round->reading)
+        sweeper->rounds_left++;
+    else
+        MOVE(round->state, ROUND_IDLE, round_moves);
+}
+
+static void end_round(struct sweeper *sweeper, struct endpoint *endpoint)
+{
+    struct round *round = &agent_of(endpoint)->round;
+    bool failed = round->state == ROUND_ABANDONED || !round->read;
+    MOVE(round->state, ROUND_IDLE, round_moves);
+    if (round->sweep == sweeper->number && sweeper->running)
+        sweeper->rounds_left--;
+    assert(sweeper->rounds_left >= 0);
+    if (failed)
+        agents_note_failure(sweeper->agents, endpoint);
+    else
+        agents_note_success(sweeper->agents, endpoint);
+}
+
+void sweep_finish_port(struct sweeper *sweeper, struct map_port *port)
+{
+    struct round *round = &agent_of(port->endpoint)->round;
+    assert(round->reading > 0);
+    round->reading--;
+    if (probe_is_closing(sweeper->probe))
+        return;
+    read_more(sweeper, port->endpoint);
+    if (!round->reading)
+        end_round(sweeper, port->endpoint);
+}
+
+/* Background requests have the time between sweeps, and no other. */
+static void bound_background(const struct sweeper *sweeper)
+{
+    bool is_between = sweeper->number && !sweeper->running && !sweeper->next_requested;
+    engine_end_background_by(sweeper->probe->engine, is_between ? sweeper->due : 0);
+}
+
+static void begin_sweep(struct sweeper *sweeper, micros now)
+{
+    struct probe *probe = sweeper->probe;
+    /* Keep the beat if on time; after an overrun start a new one, so that nothing piles up. */
+    bool on_beat =
+        now >= sweeper->due && now - sweeper->due < LESSER(CHORE_PERIOD, probe->config.delay / 2);
+    sweeper->due = (on_beat ? sweeper->due : now) + probe->config.delay;
+    sweeper->number++;
+    sweeper->running = true;
+    sweeper->requested = sweeper->next_requested;
+    sweeper->next_requested = false;
+    sweeper->started = now;
+    sweeper->rounds_left = 0;
+    sweeper->before = engine_totals(probe->engine);
+    bound_background(sweeper);
+    /* Switches first: each takes many turns, which the adapters' single ones then fill out. */
+    for (int switches = 1; switches >= 0; switches--)
+        FOR_EACH (endpoint, &probe->map.endpoints)
+            if (map_is_switch((*endpoint)->home->node) == switches)
+                begin_round(sweeper, *endpoint, now);
+}
+
+static void end_sweep(struct sweeper *sweeper, micros now)
+{
+    struct probe *probe = sweeper->probe;
+    struct engine_totals totals = engine_totals(probe->engine);
+    struct sweep sweep = {
+        .wall = probe->config.wall ? probe->config.wall() : 0,
+        .duration = now - sweeper->started,
+        .delay = probe->config.delay,
+        .mads = totals.sent - sweeper->before.sent,
+        .timeouts = totals.timeouts - sweeper->before.timeouts,
+        .requested = sweeper->requested,
+    };
+    sweeper->running = false;
+    bound_background(sweeper);
+    probe_emit(probe, &(struct reading){READING_SWEEP, now, .sweep = sweep});
+    sweeper->listener.ended(sweeper->listener.context, &sweep);
+}
+
+/* Nodes that keep us waiting are left behind when the next sweep is due, and count in that. */
+static bool is_over(const struct sweeper *sweeper, micros now)
+{
+    if (!sweeper->rounds_left)
+        return true;
+    return now >= sweeper->due && !sweeper->requested &&
+           !engine_is_busy(sweeper->probe->engine, GMP_LANE);
+}
+
+void sweep_start(struct sweeper *sweeper, micros now)
+{
+    sweeper->due = now;
+    bound_background(sweeper);
+}
+
+void sweep_step(struct sweeper *sweeper, micros now)
+{
+    if (sweeper->running && is_over(sweeper, now))
+        end_sweep(sweeper, now);
+    else if (!sweeper->running && (now >= sweeper->due || sweeper->next_requested))
+        begin_sweep(sweeper, now);
+}
+
+micros sweep_next_deadline(const struct sweeper *sweeper)
+{
+    if (!sweeper->running)
+        return sweeper->next_requested ? 0 : sweeper->due;
+    return is_over(sweeper, NEVER) ? (sweeper->rounds_left ? sweeper->due : 0) : NEVER;
+}
+
+void sweep_set_delay(struct sweeper *sweeper, micros delay)
+{
+    sweeper->due += delay - sweeper->probe->config.delay;
+    sweeper->probe->config.delay = delay;
+    bound_background(sweeper);
+}
+
+void sweep_request(struct sweeper *sweeper)
+{
+    sweeper->next_requested = true;
+    bound_background(sweeper);
+}

@@ -1,0 +1,33 @@
+/* Reads the counters of every linked port once an interval. */
+#pragma once
+
+#include "probe/poll/agents.h"
+
+struct sweep_listener {
+    /* True keeps the port's round open, until the listener calls `sweep_finish_port`. */
+    bool (*sampled)(void *context, struct map_port *port, const struct counter_sample *sample);
+    void (*ended)(void *context, const struct sweep *sweep);
+    void *context;
+};
+
+struct sweeper {
+    struct probe *probe;
+    struct ports *ports;
+    struct agents *agents;
+    struct sweep_listener listener;
+    uint64_t number;
+    bool running;
+    bool requested, next_requested; /* by `sweep_request`: this sweep, and the one to come */
+    int rounds_left;
+    micros started, due;
+    struct engine_totals before;
+};
+
+/* The first sweep is due now. */
+void sweep_start(struct sweeper *sweeper, micros now);
+void sweep_step(struct sweeper *sweeper, micros now);
+micros sweep_next_deadline(const struct sweeper *sweeper);
+void sweep_set_delay(struct sweeper *sweeper, micros delay);
+/* Starts a sweep as soon as the current one ends. */
+void sweep_request(struct sweeper *sweeper);
+void sweep_finish_port(struct sweeper *sweeper, struct map_port *port);

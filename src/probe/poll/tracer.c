@@ -1,0 +1,53 @@
+#include "probe/poll/tracer.h"
+
+#define TRACE_PERIOD (2 * SECOND)
+
+static void trace_from(struct tracer *tracer, struct map_port *arrival);
+
+static void on_forwarding_block(void *context, void *subject, const struct answer *answer)
+{
+    struct tracer *tracer = context;
+    struct map_node *node = subject;
+    tracer->is_asking = false;
+    if (answer->outcome != ANSWERED)
+        return;
+    unsigned exit = answer->data[tracer->lid % LIDS_A_BLOCK];
+    struct reading reading = {READING_FORWARD, 0, {node->guid, exit}, .forwarded_lid = tracer->lid};
+    probe_emit(tracer->probe, &reading);
+    if (exit && exit <= node->info.port_count)
+        trace_from(tracer, node->ports[exit].peer);
+}
+
+static void trace_from(struct tracer *tracer, struct map_port *arrival)
+{
+    if (!arrival || !map_is_switch(arrival->node) || !is_reachable(arrival->endpoint) ||
+        tracer->hops++ > MAX_HOPS)
+        return;
+    struct query query = {SMP_BY_PATH, SMP_FORWARDING_TABLE, tracer->lid / LIDS_A_BLOCK};
+    query.priority = PRIORITY_URGENT;
+    tracer->is_asking = true;
+    probe_ask(tracer->probe, arrival->endpoint, &query, on_forwarding_block, tracer, arrival->node);
+}
+
+void tracer_step(struct tracer *tracer, micros now)
+{
+    if (!tracer->from.guid || tracer->is_asking || now < tracer->due)
+        return;
+    struct map_port *from = map_find(&tracer->probe->map, tracer->from);
+    const struct map_port *to = map_find(&tracer->probe->map, tracer->to);
+    tracer->due = now + TRACE_PERIOD;
+    if (!from || !to || !to->endpoint->address.lid)
+        return;
+    tracer->lid = to->endpoint->address.lid;
+    tracer->hops = 0;
+    trace_from(tracer, map_is_switch(from->node) ? from : from->peer);
+}
+
+void tracer_set_route(struct tracer *tracer, struct port_key from, struct port_key to)
+{
+    if (key_equal(from, tracer->from) && key_equal(to, tracer->to))
+        return;
+    tracer->from = from;
+    tracer->to = to;
+    tracer->due = 0;
+}
