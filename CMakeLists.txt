@@ -63,7 +63,7 @@ add_layer(ui core PkgConfig::CURSES PkgConfig::JSON ${EV_LIBRARY} ${CSV_LIBRARY}
 target_compile_options(probe PUBLIC -fno-strict-aliasing)
 target_compile_options(ui PUBLIC -fno-strict-aliasing)
 
-add_executable(ibfabtop src/main.c src/options.c src/setup.c)
+add_executable(ibfabtop src/main.c src/options.c src/setup.c src/subnet.c)
 target_link_libraries(ibfabtop PRIVATE probe ui)
 
 if(IBFABTOP_TESTS)

@@ -1,5 +1,6 @@
 /* The one way in: hands each reading to the part of the fabric that it changes. */
 #include "core/findings/diagnose.h"
+#include "core/lasting.h"
 #include "core/model/names.h"
 #include "core/model/update.h"
 
@@ -19,8 +20,10 @@ static void apply_phase(struct fabric *fabric, const struct reading *reading)
             free(port->silence);
             port->silence = NULL;
             if (port->access)
-                *port->access = (struct access){0};
+                *port->access =
+                    (struct access){.has_path = port->access->has_path, .path = port->access->path};
         }
+        fabric->lives_are_stale = true;
         fabric->findings.count = 0;
     }
     fabric->phase = phase;
@@ -40,9 +43,10 @@ static void take_census(struct fabric *fabric)
 {
     fabric->census = (struct census){0};
     FOR_EACH (node, &fabric->nodes)
-        count_node(&fabric->census, *node);
+        if (!(*node)->retired)
+            count_node(&fabric->census, *node);
     FOR_EACH_PORT_IN (port, &fabric->listed)
-        fabric->census.links += port->peer && port_is_up(port) && port->leads_link;
+        fabric->census.links += port->leads_link && link_is_up(port);
 }
 
 static void apply_sweep(struct fabric *fabric, const struct reading *reading)
@@ -52,6 +56,8 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     fabric->sweep = reading->sweep;
     fabric->wall_offset = reading->sweep.wall - reading->time;
     fabric_rank_ports(fabric);
+    settle_lives(fabric);
+    fabric_rank_ports(fabric); /* again only if a node has retired */
     take_census(fabric);
     close_interval(fabric);
     watch_for_rerouting(fabric);
@@ -74,194 +80,157 @@ static void apply_sm(struct fabric *fabric, const struct reading *reading)
         fabric->master = master;
 }
 
-static void apply_to_node(struct fabric *fabric, struct node *node, const struct reading *reading)
+static void apply_attribute(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
-    char description[DESCRIPTION_SIZE];
-    switch (reading->kind) {
-    case READING_NODE: {
-        bool is_new = node->info.type == NODE_UNKNOWN;
-        node->info = reading->node;
-        fabric->order_is_stale |= is_new;
-        if (is_new)
-            count_node(&fabric->census, node);
-        break;
-    }
-    case READING_DESCRIPTION:
-        text_clean(description, sizeof description, reading->description);
-        if (strcmp(description, node->description) != 0) {
-            memcpy(node->description, description, sizeof description);
-            node_rename(fabric, node);
-        }
-        break;
-    case READING_TICK:
-        attributes_put(&node->attributes,
-                       &(struct attribute_value){SAMPLE_TICK, .whole = reading->tick});
-        break;
-    default:
-        node->forwarded_lid = reading->forwarded_lid;
-        node->forwarded_to = reading->key.port;
-    }
-}
-
-static struct access *port_access(struct port *port)
-{
-    if (!port->access)
-        port->access = NEW(struct access);
-    return port->access;
-}
-
-static void apply_path(struct port *port, const struct reading *reading)
-{
-    struct access *access = port_access(port);
-    access->reachable = reading->path.reachable;
-    if (access->reachable) {
-        access->has_path = true;
-        access->path = reading->path.path;
-    }
-}
-
-static void apply_cleared(struct port *port, const struct reading *reading)
-{
-    if (port->activity)
-        meter_cleared(&port->activity->meter, reading->cleared.narrow, reading->cleared.wide,
-                      reading->cleared.carry);
-}
-
-static void apply_attribute(struct port *port, const struct attribute_value *value)
-{
+    const struct attribute_value *value = &reading->attribute;
     port->has_trouble |= value->id == MAX_RETRANSMISSION && value->whole;
     attributes_put(attribute_specs[value->id].owner == OF_NODE ? &port->node->attributes
                                                                : &port->attributes,
                    value);
 }
 
-static void apply_details(struct port *port, const struct details *details)
+static void apply_origin(struct fabric *fabric, const struct reading *reading)
 {
-    for (int detail = 0; detail < DETAIL_COUNT; detail++)
-        if (details->present & 1U << detail)
-            apply_attribute(port, &(struct attribute_value){attribute_named(detail_names[detail]),
-                                                            .whole = details->value[detail]});
+    fabric_clear(fabric);
+    fabric->origin.kind = reading->origin.kind;
+    text_clean(fabric->origin.label, sizeof fabric->origin.label, reading->origin.label);
 }
 
-static void apply_round_trip(struct port *port, enum attribute id, micros round_trip)
+static void apply_mark(struct fabric *fabric, const struct reading *reading)
 {
-    if (round_trip != NOT_ASKED)
-        apply_attribute(port, &(struct attribute_value){id, .real = round_trip == NO_ANSWER
-                                                                        ? NAN
-                                                                        : to_seconds(round_trip)});
+    fabric_mark(fabric);
 }
 
-static void apply_pcie(struct node *node, const struct pcie_link *pcie)
+static void apply_run_end(struct fabric *fabric, const struct reading *reading)
 {
-    attributes_put(&node->attributes,
-                   &(struct attribute_value){PCIE_SPEED, .real = pcie->speed / 10.0});
-    attributes_put(&node->attributes,
-                   &(struct attribute_value){PCIE_MAX_SPEED, .real = pcie->max_speed / 10.0});
-    attributes_put(&node->attributes, &(struct attribute_value){PCIE_WIDTH, .whole = pcie->width});
-    attributes_put(&node->attributes,
-                   &(struct attribute_value){PCIE_MAX_WIDTH, .whole = pcie->max_width});
+    fabric_diagnose(fabric, SCOPE_MARK);
 }
 
-static void apply_to_port(struct fabric *fabric, struct port *port, const struct reading *reading)
+static void apply_groups(struct fabric *fabric, const struct reading *reading)
 {
-    struct port *peer;
-    switch (reading->kind) {
-    case READING_LOCAL:
-        fabric->local = port;
-        break;
-    case READING_PORT:
-        update_port_info(fabric, port, &reading->port);
-        break;
-    case READING_LINK:
-        peer = fabric_ensure_port(fabric, reading->peer);
-        if (peer)
-            update_link(fabric, port, peer);
-        break;
-    case READING_PATH:
-        apply_path(port, reading);
-        break;
-    case READING_AGENT:
-        port_access(port)->mute_since = reading->answers ? 0 : GREATER(fabric->now, 1);
-        break;
-    case READING_COUNTERS:
-    case READING_GROWTH:
-        update_counters(fabric, port, reading);
-        break;
-    case READING_ZOOM:
-        update_trace(fabric, port, reading);
-        break;
-    case READING_CLEARED:
-        apply_cleared(port, reading);
-        break;
-    case READING_DETAILS:
-        apply_details(port, &reading->details);
-        break;
-    case READING_PING:
-        apply_round_trip(port, ROUND_TRIP_BY_PATH, reading->ping.by_path);
-        apply_round_trip(port, ROUND_TRIP_BY_LID, reading->ping.by_lid);
-        break;
-    case READING_ATTRIBUTE:
-        apply_attribute(port, &reading->attribute);
-        break;
-    default:
-        break;
+    fabric->groups = reading->groups;
+}
+
+static void apply_silence(struct fabric *fabric, const struct reading *reading)
+{
+    update_silence(fabric, fabric_ensure_port(fabric, reading->key), reading);
+}
+
+static void apply_note(struct fabric *fabric, const struct reading *reading)
+{
+    const struct port *port = fabric_port(fabric, reading->key);
+    fabric_log(fabric, reading->note.important ? EVENT_NOTICE : EVENT_NOTE, port, "%s%s%s",
+               port ? port_label(port).s : "", port ? ": " : "", reading->note.text);
+}
+
+static void apply_node(struct fabric *fabric, struct node *node, const struct reading *reading)
+{
+    bool is_new = node->info.type == NODE_UNKNOWN;
+    node->info = reading->node;
+    fabric->order_is_stale |= is_new;
+    if (is_new)
+        count_node(&fabric->census, node);
+}
+
+static void apply_description(struct fabric *fabric, struct node *node,
+                              const struct reading *reading)
+{
+    char description[DESCRIPTION_SIZE] = "";
+    text_clean(description, sizeof description, reading->description);
+    if (strcmp(description, node->description) != 0) {
+        memcpy(node->description, description, sizeof description);
+        node_rename(fabric, node);
     }
+}
+
+static void apply_forward(struct fabric *fabric, struct node *node, const struct reading *reading)
+{
+    node->forwarded_lid = reading->forwarded_lid;
+    node->forwarded_to = reading->key.port;
+}
+
+static void apply_local(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    fabric->local = port;
+}
+
+static void apply_port(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    update_port_info(fabric, port, &reading->port);
+}
+
+static void apply_link(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    struct port *peer = fabric_ensure_port(fabric, reading->peer);
+    if (peer)
+        update_link(fabric, port, peer);
+}
+
+static void apply_agent(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    port_access(port)->mute_since = reading->answers ? 0 : GREATER(fabric->now, 1);
+}
+
+static void apply_cleared(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    if (port->activity)
+        meter_cleared(&port->activity->meter, reading->cleared.narrow, reading->cleared.wide,
+                      reading->cleared.carry);
+}
+
+/* Exactly one is set. The node or the port that the reading names is added if it is new. */
+struct handler {
+    void (*of_fabric)(struct fabric *fabric, const struct reading *reading);
+    void (*of_node)(struct fabric *fabric, struct node *node, const struct reading *reading);
+    void (*of_port)(struct fabric *fabric, struct port *port, const struct reading *reading);
+};
+
+/* A switch, so that a kind with no handler does not compile. */
+static struct handler handler_of(enum reading_kind kind)
+{
+    // clang-format off
+    switch (kind) {
+    case READING_ORIGIN:      return (struct handler){.of_fabric = apply_origin};
+    case READING_PHASE:       return (struct handler){.of_fabric = apply_phase};
+    case READING_SWEEP:       return (struct handler){.of_fabric = apply_sweep};
+    case READING_MARK:        return (struct handler){.of_fabric = apply_mark};
+    case READING_RUN_END:     return (struct handler){.of_fabric = apply_run_end};
+    case READING_SM:          return (struct handler){.of_fabric = apply_sm};
+    case READING_GROUPS:      return (struct handler){.of_fabric = apply_groups};
+    case READING_SILENCE:     return (struct handler){.of_fabric = apply_silence};
+    case READING_NOTE:        return (struct handler){.of_fabric = apply_note};
+    case READING_NODE:        return (struct handler){.of_node = apply_node};
+    case READING_DESCRIPTION: return (struct handler){.of_node = apply_description};
+    case READING_FORWARD:     return (struct handler){.of_node = apply_forward};
+    case READING_LOCAL:       return (struct handler){.of_port = apply_local};
+    case READING_PORT:        return (struct handler){.of_port = apply_port};
+    case READING_LINK:        return (struct handler){.of_port = apply_link};
+    case READING_PATH:        return (struct handler){.of_port = update_path};
+    case READING_AGENT:       return (struct handler){.of_port = apply_agent};
+    case READING_COUNTERS:
+    case READING_GROWTH:      return (struct handler){.of_port = update_counters};
+    case READING_ZOOM:        return (struct handler){.of_port = update_trace};
+    case READING_CLEARED:     return (struct handler){.of_port = apply_cleared};
+    case READING_ATTRIBUTE:   return (struct handler){.of_port = apply_attribute};
+    }
+    // clang-format on
+    abort();
 }
 
 void fabric_apply(struct fabric *fabric, const struct reading *reading)
 {
-    struct node *node;
-    struct port *port;
+    struct handler handler = handler_of(reading->kind);
     fabric->now = GREATER(fabric->now, reading->time);
-
-    switch (reading->kind) {
-    case READING_ORIGIN:
-        fabric_clear(fabric);
-        fabric->origin.kind = reading->origin.kind;
-        text_clean(fabric->origin.label, sizeof fabric->origin.label, reading->origin.label);
-        break;
-    case READING_PHASE:
-        apply_phase(fabric, reading);
-        break;
-    case READING_SWEEP:
-        apply_sweep(fabric, reading);
-        break;
-    case READING_MARK:
-        fabric_mark(fabric);
-        break;
-    case READING_RUN_END:
-        fabric_diagnose(fabric, SCOPE_MARK);
-        break;
-    case READING_SM:
-        apply_sm(fabric, reading);
-        break;
-    case READING_GROUPS:
-        fabric->groups = reading->groups;
-        break;
-    case READING_PCIE:
-        if (fabric->local)
-            apply_pcie(fabric->local->node, &reading->pcie);
-        break;
-    case READING_SILENCE:
-        update_silence(fabric, fabric_ensure_port(fabric, reading->key), reading);
-        break;
-    case READING_NOTE:
-        port = fabric_port(fabric, reading->key);
-        fabric_log(fabric, reading->note.important ? EVENT_NOTICE : EVENT_NOTE, port, "%s%s%s",
-                   port ? port_label(port).s : "", port ? ": " : "", reading->note.text);
-        break;
-    case READING_NODE:
-    case READING_DESCRIPTION:
-    case READING_TICK:
-    case READING_FORWARD:
-        node = fabric_ensure_node(fabric, reading->key.guid);
+    if (handler.of_fabric) {
+        handler.of_fabric(fabric, reading);
+    } else if (handler.of_node) {
+        struct node *node = fabric_ensure_node(fabric, reading->key.guid);
         if (node)
-            apply_to_node(fabric, node, reading);
-        break;
-    default:
-        port = fabric_ensure_port(fabric, reading->key);
+            handler.of_node(fabric, node, reading);
+    } else {
+        struct port *port = fabric_ensure_port(fabric, reading->key);
         if (port)
-            apply_to_port(fabric, port, reading);
+            handler.of_port(fabric, port, reading);
     }
 }
 

@@ -114,18 +114,6 @@ struct groups {
     struct group group[MAX_GROUPS];
 };
 
-struct pcie_link {
-    uint16_t speed, max_speed; /* tenths of GT/s */
-    uint8_t width, max_width;
-};
-
-enum { NO_ANSWER = -1, NOT_ASKED = -2 };
-
-/* Round trips, or NO_ANSWER or NOT_ASKED. */
-struct ping {
-    micros by_path, by_lid;
-};
-
 struct sweep {
     micros wall;     /* since 1970; 0 if the source does not know */
     micros duration; /* from the first query to the last answer */
@@ -150,12 +138,10 @@ enum reading_kind {
     READING_ZOOM = 11,    /* counters of a watched port, read between sweeps */
     READING_GROWTH = 12,  /* what the last sample's counters grew by, as another tool measured it */
     READING_CLEARED = 13, /* counters known to have been cleared since the last sample */
-    READING_DETAILS = 14,
-    READING_TICK = 15,
-    READING_PING = 16,
+
     READING_SM = 17,
     READING_GROUPS = 18,
-    READING_PCIE = 19,
+
     READING_FORWARD = 20,   /* key: a switch, and the port it sends a LID out of */
     READING_NOTE = 21,      /* something for the event log */
     READING_SWEEP = 22,     /* ends an interval */
@@ -194,12 +180,10 @@ struct reading {
             bool carry; /* keep counting on from the old totals */
         } cleared;
         struct attribute_value attribute;
-        struct details details;
-        uint8_t tick; /* PortSamplesControl.Tick */
-        struct ping ping;
+
         uint8_t sm; /* enum sm_state */
         struct groups groups;
-        struct pcie_link pcie;
+
         uint16_t forwarded_lid;
         struct {
             bool important; /* the user should see it now, not only in the log */

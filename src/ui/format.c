@@ -144,11 +144,11 @@ enum tone severity_tone(enum severity severity)
                                           : TONE_DIM;
 }
 
-const char *alarm_title(uint32_t alarms, enum tone *tone)
+const char *alarm_title(finding_set alarms, enum tone *tone)
 {
     if (!alarms)
         return NULL;
-    int kind = __builtin_ctz(alarms);
-    *tone = kind < FINDING_SLOW_RECEIVER ? TONE_BAD : TONE_WARNING;
+    int kind = __builtin_ctzll(alarms);
+    *tone = severity_tone(finding_types[kind].at_worst);
     return finding_types[kind].title;
 }

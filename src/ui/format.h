@@ -1,6 +1,7 @@
 /* Numbers, bars and sparklines as people read them. */
 #pragma once
 
+#include "core/findings/findings.h"
 #include "core/model/figures.h"
 #include "ui/page.h"
 
@@ -30,4 +31,4 @@ struct text format_sparkline(const struct fabric *fabric, const struct port *por
 
 enum tone severity_tone(enum severity severity);
 /* The gravest of the kinds in a port's `alarms`, in a word or two; NULL if there is none. */
-const char *alarm_title(uint32_t alarms, enum tone *tone);
+const char *alarm_title(finding_set alarms, enum tone *tone);

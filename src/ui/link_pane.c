@@ -72,9 +72,9 @@ static void describe_address(const struct pane *pane, const struct port *port, s
 
 static void describe_state(const struct pane *pane, const struct port *port, struct cell *cell)
 {
-    const char *state = port_state_name(port->info.state),
-               *physical = physical_state_name(port->info.physical);
-    cell->text = text_of("%s", state ? state : "?");
+    const char *state = port_state_name(port_state(port)),
+               *physical = physical_state_name(port_physical_state(port));
+    cell->text = text_of("%s", state ? state : port->out_of_reach ? "cannot be reached" : "?");
     if (physical)
         text_join(&cell->text, ", ", physical);
     if (mtu_bytes(port->info.mtu))

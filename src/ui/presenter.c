@@ -1,6 +1,6 @@
 #include "ui/presenter.h"
 
-#include "core/model/names.h"
+#include "core/query/lookup.h"
 
 void session_mark(struct session *session, enum reading_kind kind)
 {

@@ -32,9 +32,7 @@ void summary_print_fabric(const struct viewing *viewing, struct page *page)
     struct text manager = text_of("%s", fabric->sm == SM_ABSENT ? "  no SM" : "");
     if (fabric->sm == SM_MASTER) {
         const struct node *node = fabric->master->node;
-        manager =
-            text_of("  SM %.*s", node_is_switch(node) ? NAME_SIZE : (int)node_host_length(node),
-                    node->name);
+        manager = text_of("  SM %s", node_is_switch(node) ? node->name : node_host_name(node).s);
     }
     /* The manager's name matters more than the time. */
     bool both_fit = page_text_width(page, manager.s) <= room;
@@ -86,22 +84,21 @@ static size_t count_blind_ports(const struct fabric *fabric)
 {
     size_t blind = 0;
     FOR_EACH (finding, &fabric->findings)
-        blind += finding->kind == FINDING_SATURATED &&
-                 finding->port->activity->meter.saturated & COUNTER_BIT(XMIT_WAIT);
+        blind +=
+            finding->kind == FINDING_SATURATED && finding->evidence.stuck & COUNTER_BIT(XMIT_WAIT);
     return blind;
 }
 
 static void print_stragglers(const struct viewing *viewing, struct page *page)
 {
-    const struct host *slowest = NULL;
+    const struct host_traffic *slowest = NULL;
     FOR_EACH (host, &viewing->hosts.hosts)
         if (host->straggles && (!slowest || host->share < slowest->share))
             slowest = host;
     if (!slowest)
         return;
-    struct text text =
-        text_of("Straggler: %.*s moves %s of what the median host does", (int)slowest->name_length,
-                slowest->port->node->name, format_percent(slowest->share).s);
+    struct text text = text_of("Straggler: %s moves %s of what the median host does",
+                               host_name(slowest->host).s, format_percent(slowest->share).s);
     if (viewing->hosts.stragglers > 1)
         text_add(&text, "; %zu more lag too", viewing->hosts.stragglers - 1);
     text_add(&text, ".");

@@ -54,7 +54,7 @@ struct view {
     const struct column *order; /* the first sort; NULL to keep the rows as collected */
     void (*collect)(const struct viewing *viewing, struct table *table);
     const char *(*when_empty)(const struct viewing *viewing);
-    uint32_t counted; /* FINDING_BITs of the alarms that its tab counts */
+    finding_set counted; /* the alarms that its tab counts */
 
     /* The rest is optional. */
     const struct binding *bindings; /* its own keys, which come before the screen's */

@@ -1,6 +1,6 @@
 #include "ui/viewing.h"
 
-#include "core/model/names.h"
+#include "core/query/lookup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +9,7 @@ void viewing_refresh(struct viewing *viewing)
 {
     const struct fabric *fabric = viewing->fabric;
     selection_refresh(&viewing->selection, fabric);
+    shown_refresh(&viewing->shown, fabric, &viewing->selection, !viewing->hide_ended);
     viewing->unmatched_hosts = selection_unmatched_text(&viewing->selection);
     /* With no interval, totals are all there is to show. */
     if (fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && !fabric->has_interval)
@@ -19,6 +20,7 @@ void viewing_refresh(struct viewing *viewing)
 void viewing_release(struct viewing *viewing)
 {
     selection_release(&viewing->selection);
+    shown_release(&viewing->shown);
     free(viewing->toggled_folds.items);
     free(viewing->hosts.hosts.items);
 }
@@ -71,6 +73,7 @@ bool viewing_route(const struct viewing *viewing, struct route *route)
 
 bool viewing_shows_finding(const struct viewing *viewing, const struct finding *finding)
 {
-    return !(finding->ended && viewing->hide_ended) &&
-           selection_has_finding(&viewing->selection, finding);
+    size_t index = finding - viewing->fabric->findings.items;
+    assert(index < viewing->shown.by_index.count);
+    return viewing->shown.by_index.items[index];
 }

@@ -1,8 +1,9 @@
 /* What is being looked at, and how. The screen and the reports share this. */
 #pragma once
 
-#include "core/query/hosts.h"
 #include "core/query/route.h"
+#include "core/query/shown.h"
+#include "core/query/traffic.h"
 
 enum { MAX_PINS = 4 };
 
@@ -20,6 +21,7 @@ struct viewing {
     VECTOR(uint64_t) toggled_folds; /* the findings' folds that are not as they start */
 
     /* Worked out by `viewing_refresh`. */
+    struct shown shown;
     struct host_summary hosts;
     struct text unmatched_hosts;
 };

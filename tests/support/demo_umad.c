@@ -3,8 +3,10 @@
  * Its descriptors are real, as the kernel's are and ibsim's are not.
  *
  * DEMO_UMAD_SCENARIO names a scenario, as --demo does. DEMO_UMAD_HOST says what is wrong with, or
- * special about, this host: see `host_is`.
+ * special about, this host: see `host_is`. While a file called "unplugged" is in the working
+ * directory, the adapter is gone and only a spare one is there.
  */
+#include "core/base/guid_map.h"
 #include "probe/clock.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/demo/scenarios.h"
@@ -15,22 +17,23 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_HANDLES = 1024, CLASS_BYTE = 1, HEADER_BYTES = 24, DEFAULT_PKEY_INDEX = 2 };
 
 #define DEVICE "demo0"
 #define ETHERNET_DEVICE "aroce0" /* it sorts first */
 #define SMI_DEVICE "smi0"
+#define SPARE_DEVICE "demo1"
 
 static struct handle {
     struct transport *transport;
     bool takes_smps, takes_gmps;
 } handles[MOST_HANDLES];
-static micros first_opened;
+
 static int pkey_index;
 
-/* no-adapter, ethernet-only, no-module, denied, no-qp0, unplugged (from 2 s to 4 s), partitioned,
- * xdr. */
+/* no-adapter, ethernet-only, no-module, denied, no-qp0, partitioned, xdr. */
 static bool host_is(const char *kind)
 {
     const char *host = getenv("DEMO_UMAD_HOST");
@@ -39,8 +42,7 @@ static bool host_is(const char *kind)
 
 static bool is_unplugged(void)
 {
-    micros age = clock_steady() - first_opened;
-    return host_is("unplugged") && first_opened && age > 2 * SECOND && age < 4 * SECOND;
+    return access("unplugged", F_OK) == 0;
 }
 
 static int refuse(int result, int error)
@@ -51,13 +53,12 @@ static int refuse(int result, int error)
 
 struct umad_device_node *umad_get_ca_device_list(void)
 {
-    struct umad_device_node *ethernet =
-        host_is("no-adapter") || is_unplugged() ? NULL : NEW(struct umad_device_node);
+    struct umad_device_node *ethernet = host_is("no-adapter") ? NULL : NEW(struct umad_device_node);
     if (ethernet)
         ethernet->ca_name = ETHERNET_DEVICE;
     if (ethernet && !host_is("ethernet-only")) {
         ethernet->next = NEW(struct umad_device_node);
-        ethernet->next->ca_name = DEVICE;
+        ethernet->next->ca_name = is_unplugged() ? SPARE_DEVICE : DEVICE;
     }
     return ethernet;
 }
@@ -73,6 +74,7 @@ int umad_get_port(const char *name, int number, umad_port_t *port)
     bool is_ethernet = name && !strcmp(name, ETHERNET_DEVICE);
     *port = (umad_port_t){.portnum = 1,
                           .base_lid = 1,
+                          .port_guid = digest_of(name ? name : DEVICE, strlen(DEVICE)),
                           .sm_lid = 1,
                           .state = STATE_ACTIVE,
                           .phys_state = PHYSICAL_LINK_UP,
@@ -101,7 +103,7 @@ static int open_handle(bool takes_smps, bool takes_gmps)
         fprintf(stderr, "%s\n", problem.s);
         return refuse(ENODEV, ENODEV);
     }
-    first_opened = first_opened ? first_opened : clock_steady();
+
     struct transport *transport = demo_transport_new(model, NULL);
     handles[transport->descriptors[0]] = (struct handle){transport, takes_smps, takes_gmps};
     return transport->descriptors[0];
@@ -109,6 +111,8 @@ static int open_handle(bool takes_smps, bool takes_gmps)
 
 int umad_open_port(const char *name, int number)
 {
+    if (name && !strcmp(name, SPARE_DEVICE))
+        abort(); /* it may lead to another fabric */
     return open_handle(!host_is("no-qp0") && !host_is("xdr"), true);
 }
 

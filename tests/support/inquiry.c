@@ -39,7 +39,7 @@ struct text wording(const struct fabric *fabric, enum finding_kind kind)
 struct text alarm_names(const struct fabric *fabric)
 {
     struct text names = {0};
-    uint32_t named = 0;
+    finding_set named = 0;
     FOR_EACH (finding, &fabric->findings) {
         if (finding->severity == SEVERITY_INFO || finding->ended ||
             named & FINDING_BIT(finding->kind))

@@ -1,8 +1,10 @@
 /* Questions that tests ask of a fabric. */
 #pragma once
 
+#include "core/findings/findings.h"
 #include "core/model/figures.h"
 #include "core/model/names.h"
+#include "core/query/lookup.h"
 
 /* Fails the test if there is no such port. */
 const struct port *port_called(const struct fabric *fabric, const char *name);

@@ -1,6 +1,7 @@
 /* The real prober and core on a modelled fabric, by a clock that leaps to whatever is next due. */
 #pragma once
 
+#include "core/findings/findings.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/live/prober.h"
 #include "support/inquiry.h"
@@ -13,9 +14,9 @@ struct rig {
     struct prober *prober;
     struct policy policy;
     struct fabric *fabric;
-    struct sink tap;      /* sees every reading too, if set */
-    uint32_t ever_alarms; /* FINDING_BITs of every alarm so far */
-    double highest_load;  /* of any port in any interval */
+    struct sink tap;         /* sees every reading too, if set */
+    finding_set ever_alarms; /* FINDING_BITs of every alarm so far */
+    double highest_load;     /* of any port in any interval */
 };
 
 /* Change the model, the config or the policy before the first `rig_run`. */

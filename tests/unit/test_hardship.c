@@ -14,7 +14,8 @@ static size_t count_unread(const struct rig *rig)
 
 static void assert_recovered(struct rig *rig, size_t links)
 {
-    const uint32_t true_history = FINDING_BIT(FINDING_LINK_DOWN) | FINDING_BIT(FINDING_LINK_FLAP);
+    const finding_set true_history =
+        FINDING_BIT(FINDING_LINK_DOWN) | FINDING_BIT(FINDING_LINK_FLAP);
     FOR_EACH (finding, &rig->fabric->findings)
         if (finding->severity != SEVERITY_INFO && !(FINDING_BIT(finding->kind) & true_history))
             fail_msg("%s", finding_explain(rig->fabric, finding).what.s);
@@ -38,9 +39,10 @@ TEST(after_churn_and_loss_everything_is_as_it_was)
         rig_run(rig, 20);
         assert_recovered(rig, 288);
         assert_true(rig->highest_load < 0.86); /* the model sends at most 0.85 */
-        assert_false(rig->ever_alarms &
-                     (FINDING_BIT(FINDING_PHYSICAL_ERRORS) | FINDING_BIT(FINDING_CONGESTED) |
-                      FINDING_BIT(FINDING_DUPLICATE_GUID)));
+        assert_int_equal(rig->ever_alarms &
+                             (FINDING_BIT(FINDING_PHYSICAL_ERRORS) |
+                              FINDING_BIT(FINDING_CONGESTED) | FINDING_BIT(FINDING_DUPLICATE_GUID)),
+                         0);
         rig_free(rig);
     }
 }
@@ -60,10 +62,10 @@ TEST(memory_levels_off_under_churn)
         rig_free(rig);
         skip();
     }
-    rig_run(rig, 3600);
-    size_t after_an_hour = bytes_in_use();
     rig_run(rig, 7200);
-    assert_in_range(bytes_in_use(), after_an_hour / 2, after_an_hour + 50000);
+    size_t settled = bytes_in_use();
+    rig_run(rig, 7200);
+    assert_in_range(bytes_in_use(), settled / 2, settled + 50000);
     rig_free(rig);
 }
 

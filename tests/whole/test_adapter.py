@@ -1,6 +1,7 @@
 """Through libibumad with a real descriptor, on the demo fabric."""
 
 import signal
+import subprocess
 import time
 
 from harness import (BUILD, PROGRAM, Case, alarms, cpu_seconds, demo_umad, discovered_links, links,
@@ -28,8 +29,7 @@ class Adapter(Case):
     def test_each_obstacle_gets_a_message_that_says_what_to_do(self):
         for host, words in (("no-adapter", "--demo"), ("ethernet-only", "only Ethernet"),
                             ("no-module", "modprobe ib_umad"), ("no-qp0", "has no QP0"),
-                            ("denied", "Permission denied. Run as root"),
-                            ("unplugged", "has gone")):
+                            ("denied", "Permission denied. Run as root")):
             self.assertIn(words, self.refusal("-n9", env=demo_umad("back-to-back", host)))
         env = demo_umad("back-to-back")
         self.assertIn("this host has aroce0, demo0", self.refusal("-C", "mlx9", env=env))
@@ -45,12 +45,24 @@ class Adapter(Case):
         else:
             self.assertIn("rdma-core 56", self.refusal(env=env))
 
-    def test_the_screen_outlasts_its_adapter_without_spinning(self):
-        screen = self.terminal("-d", "0.3", env=demo_umad("fat-tree:8", "unplugged"))
+    def test_a_batch_run_ends_when_its_adapter_goes(self):
+        first = self.follow(env=demo_umad("back-to-back"), stderr=subprocess.PIPE)
+        first(lambda report: True)
+        self.write("unplugged", "")
+        self.assertIn("demo0/1 has gone", first.process.communicate()[1])
+        self.assertEqual(first.process.returncode, 3)
+
+    def test_the_screen_waits_for_its_own_adapter_without_spinning(self):
+        screen = self.terminal("-d", "0.3", env=demo_umad("fat-tree:8"))
+        screen.type("1")
+        screen.sees(r"\d% ")
+        self.write("unplugged", "")
         screen.sees("Not live: the adapter demo0/1 has gone", "RATIO", r"\d% ", "1 of 144")
         before = cpu_seconds(screen.pid())
-        time.sleep(1)
-        self.assertLess(cpu_seconds(screen.pid()) - before, 0.3)
+        time.sleep(2.5)  # long enough for a try at opening the spare adapter
+        self.assertLess(cpu_seconds(screen.pid()) - before, 0.7)
+        screen.sees("Not live")
+        (self.directory / "unplugged").unlink()
         screen.type("6")
         self.assertNotIn("Not live", screen.sees("The adapter is back"))
 

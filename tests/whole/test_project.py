@@ -41,8 +41,7 @@ class Project(Case):
         for rank, folder in enumerate(CORE_ORDER):
             for path in sources(f"core/{folder}"):
                 for used in re.findall(r'^#include "core/(\w+)/', path.read_text(), re.M):
-                    if (folder, used) != ("model", "findings"):  # a fabric keeps its findings
-                        self.assertLessEqual(CORE_ORDER.index(used), rank, f"{path} uses {used}")
+                    self.assertLessEqual(CORE_ORDER.index(used), rank, f"{path} uses {used}")
 
     def test_no_modules_include_each_other_in_a_circle(self):
         uses = {}

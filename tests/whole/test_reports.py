@@ -172,6 +172,9 @@ class Recordings(Case):
             self.assertEqual((report["time"], len(rows)), (old["time"], old["port_count"]))
             for old_row in old["ports"]:
                 row = rows[old_row["guid"], old_row["port"]]
+                if row["state"] is None:  # version 1 took a hung adapter's last state for true
+                    self.assertEqual(row["node"], "gpu084 mlx5_0")
+                    continue
                 self.assertEqual({name: row[name] for name in old_row}, old_row)
         self.assertIn("gpu084", found(reports[-1], "unresponsive")[0]["text"])
 

@@ -8,17 +8,31 @@
 /* Long enough to read a finding about a burst that lasted one interval. */
 #define LINGER (10 * SECOND)
 
-static void (*const rules[])(struct diagnosis *) = {
-    find_manager_trouble, find_unreachable, find_counter_trouble, find_degraded_links,
-    find_outages,         find_congestion,  find_ipoib_trouble,   find_reference_changes,
-};
-
-struct finding *diagnosis_add(struct diagnosis *diagnosis, enum finding_kind kind,
-                              enum severity severity, const struct port *port)
+static void run_finders(struct diagnosis *diagnosis)
 {
-    finding_list *found = &diagnosis->found;
-    VECTOR_ADD(found, (struct finding){.kind = kind, .severity = severity, .port = port});
-    return &found->items[found->count - 1];
+    for (int kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+        int first = 0;
+        while (finding_types[first].find != finding_types[kind].find)
+            first++;
+        if (first == kind)
+            finding_types[kind].find(diagnosis);
+    }
+}
+
+/* Gives each finding its key, and drops any that a faulty source has made a rule raise twice. */
+static struct guid_map index_by_key(finding_list *found)
+{
+    struct guid_map by_key = {0};
+    size_t kept = 0;
+    FOR_EACH (finding, found) {
+        finding->key = finding_key(finding);
+        if (guid_map_get(&by_key, finding->key))
+            continue;
+        found->items[kept] = *finding;
+        guid_map_put(&by_key, finding->key, &found->items[kept++]);
+    }
+    found->count = kept;
+    return by_key;
 }
 
 static void flag_ports(struct fabric *fabric, const finding_list *found)
@@ -34,19 +48,30 @@ static void flag_ports(struct fabric *fabric, const finding_list *found)
     }
 }
 
-static void keep_lingering(const struct fabric *fabric, finding_list *found)
+static bool lingers(const struct fabric *fabric, const struct finding *finding)
 {
+    if (finding_is_cause(finding) && fabric->policy->remember_causes)
+        return true;
+    return (finding_is_cause(finding) || finding->kind == FINDING_CONGESTED) &&
+           fabric->now - finding->ended < LINGER;
+}
+
+/* What still holds keeps its age, and what has ended may stay a while. */
+static void carry_over(const struct fabric *fabric, finding_list *found)
+{
+    VECTOR_RESERVE(found, found->count + fabric->findings.count); /* so that nothing moves */
+    struct guid_map by_key = index_by_key(found);
     FOR_EACH (old, &fabric->findings) {
-        bool is_cause = finding_is_cause(old);
-        if ((!is_cause && old->kind != FINDING_CONGESTED) ||
-            old->port->alarms & FINDING_BIT(old->kind))
-            continue;
-        struct finding finding = *old;
-        finding.ended = old->ended ? old->ended : fabric->now;
-        bool remembered = is_cause && fabric->policy->remember_causes;
-        if (finding.ended && (remembered || fabric->now - finding.ended < LINGER))
-            VECTOR_ADD(found, finding);
+        struct finding *current = guid_map_get(&by_key, old->key), past = *old;
+        past.ended = old->ended ? old->ended : fabric->now;
+        if (current && !current->since)
+            current->since = old->since;
+        else if (!current && past.ended && lingers(fabric, &past))
+            VECTOR_ADD(found, past);
     }
+    FOR_EACH (finding, found)
+        finding->since = finding->since ? finding->since : fabric->now;
+    guid_map_free(&by_key);
 }
 
 static uint64_t reading_order(const struct finding *finding)
@@ -71,10 +96,9 @@ static void store_in_order(struct fabric *fabric, const finding_list *found)
 void fabric_diagnose(struct fabric *fabric, enum scope scope)
 {
     struct diagnosis diagnosis = {.fabric = fabric, .scope = scope};
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        rules[i](&diagnosis);
+    run_finders(&diagnosis);
     flag_ports(fabric, &diagnosis.found);
-    keep_lingering(fabric, &diagnosis.found);
+    carry_over(fabric, &diagnosis.found);
     store_in_order(fabric, &diagnosis.found);
     free(diagnosis.found.items);
     fabric->version++;

@@ -1,54 +1,28 @@
-/* What an expert would conclude. Findings are small; their sentences are written when asked for. */
+/*
+ * What an expert would conclude. A finding is a value: it keeps the evidence that it was raised on,
+ * and its sentences are written from that when they are asked for.
+ */
 #pragma once
 
-#include "core/reading.h"
-
-struct fabric;
-struct port;
-struct silence;
-
-/* In the order in which they are worth reading, within one severity. */
-enum finding_kind {
-    FINDING_NO_SM,
-    FINDING_CANNOT_JOIN,
-    FINDING_RESERVED_RATE,
-    FINDING_IPOIB_PKEY,
-    FINDING_UNRESPONSIVE,
-    FINDING_DUPLICATE_GUID,
-    FINDING_PHYSICAL_ERRORS,
-    FINDING_MISSING_LINK,
-    FINDING_DEGRADED_WIDTH,
-    FINDING_DEGRADED_SPEED,
-    FINDING_SLOW_RECEIVER,
-    FINDING_OVERSUBSCRIBED,
-    FINDING_CONGESTED,
-    FINDING_LINK_FLAP,
-    FINDING_LINK_DOWN,
-    FINDING_CHANGED_LINK,
-    FINDING_NO_BROADCAST_GROUP,
-    FINDING_REROUTING,
-    FINDING_NO_COUNTERS,
-    FINDING_PCIE_DEGRADED,
-    FINDING_SM_OVERWRITES,
-    FINDING_NEW_LINK,
-    FINDING_SATURATED,
-    FINDING_KIND_COUNT,
-};
-
-enum severity { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_COUNT };
+#include "core/findings/evidence.h"
+#include "core/findings/kinds.h"
 
 struct finding {
+    uint64_t key; /* the same from sweep to sweep and from run to run */
     enum finding_kind kind;
     enum severity severity;
     const struct port *port;   /* NULL if it is about the fabric, or about ports not seen */
+    const struct port *peer;   /* at the time; it may be one of the reference's */
     const struct port *former; /* the same port in the reference */
-    const struct port *cause;  /* of congestion: its root, if known */
-    const struct port *next;   /* of congestion: the port that this one waits for */
+    uint32_t instance;         /* tells apart those of one kind in one place; mostly 0 */
+
+    /* Of congestion: its root if that is known, where the root sends to, and the port waited for.
+     */
+    const struct port *cause, *cause_peer, *next;
+
     micros since;
     micros ended; /* 0 while it holds; a finding that has ended lingers to be read */
-    double value; /* the rest is the rule's own evidence */
-    size_t count;
-    int variant;
+    union evidence evidence;
 };
 
 struct explanation {
@@ -56,29 +30,24 @@ struct explanation {
     struct text next; /* what to do about it */
 };
 
-struct finding_type {
-    const char *name;  /* as scripts see it */
-    const char *title; /* as people do */
-    bool on_link;      /* it concerns both ends alike */
-    void (*explain)(const struct fabric *fabric, const struct finding *finding,
-                    struct explanation *out);
-};
-
-extern const struct finding_type finding_types[FINDING_KIND_COUNT];
-
-#define FINDING_BIT(kind) (1U << (kind))
-
-/* The kinds that name a root of congestion. */
-#define CAUSE_FINDINGS (FINDING_BIT(FINDING_SLOW_RECEIVER) | FINDING_BIT(FINDING_OVERSUBSCRIBED))
-
 static inline bool finding_is_cause(const struct finding *finding)
 {
     return FINDING_BIT(finding->kind) & CAUSE_FINDINGS;
 }
 
-const char *severity_name(enum severity severity);
-struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
 /* The port to name it by: in the fabric if it is there, else in the reference; or NULL. */
-const struct port *finding_place(const struct finding *finding);
-/* The silent path that it is about; NULL for other kinds, or if that has ended since. */
-const struct silence *finding_silence(const struct fabric *fabric, const struct finding *finding);
+static inline const struct port *finding_place(const struct finding *finding)
+{
+    return finding->port ? finding->port : finding->former;
+}
+
+/* The silent path that it is about; NULL for other kinds. */
+static inline const struct silence *finding_silence(const struct finding *finding)
+{
+    return finding->kind == FINDING_UNRESPONSIVE || finding->kind == FINDING_DUPLICATE_GUID
+               ? &finding->evidence.silence
+               : NULL;
+}
+
+uint64_t finding_key(const struct finding *finding);
+struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);

@@ -1,4 +1,4 @@
-/* The port counters, and the details that some nodes keep beside them. */
+/* The port counters. */
 #pragma once
 
 #include "core/base/base.h"
@@ -89,37 +89,3 @@ struct counter_bank {
 struct counter_sample {
     struct counter_bank narrow, wide;
 };
-
-/* Recordings store these numbers: add at the end. */
-enum detail {
-    DETAIL_LOCAL_PHYSICAL,
-    DETAIL_MALFORMED,
-    DETAIL_BUFFER_OVERRUN,
-    DETAIL_DLID_MAPPING,
-    DETAIL_VL_MAPPING,
-    DETAIL_LOOPING,
-    DETAIL_INACTIVE_DISCARDS,
-    DETAIL_MTU_DISCARDS,
-    DETAIL_LIFETIME_DISCARDS,
-    DETAIL_HOQ_DISCARDS,
-    DETAIL_SYNC_HEADER,
-    DETAIL_UNKNOWN_BLOCK,
-    DETAIL_FEC_CORRECTED_BLOCKS,
-    DETAIL_FEC_LOST_BLOCKS,
-    DETAIL_FEC_CORRECTED_SYMBOLS,
-    DETAIL_MAX_RETRANSMISSION,
-    DETAIL_COUNT,
-};
-
-extern const char *const detail_names[DETAIL_COUNT];
-
-struct details {
-    uint32_t present;
-    uint64_t value[DETAIL_COUNT];
-};
-
-static inline void details_set(struct details *details, enum detail detail, uint64_t value)
-{
-    details->present |= 1U << detail;
-    details->value[detail] = value;
-}

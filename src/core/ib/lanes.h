@@ -24,6 +24,11 @@ struct lanes {
     uint16_t supported, enabled, active;
 };
 
+/* What a link runs at. */
+struct rate {
+    uint16_t width, speed;
+};
+
 const char *aspect_name(enum aspect aspect);
 unsigned lanes_all(enum aspect aspect);
 unsigned lanes_best(unsigned mask);

@@ -220,12 +220,6 @@ struct tally meter_lifetime(const struct meter *meter)
     return lifetime;
 }
 
-void meter_unshare(struct meter *meter)
-{
-    meter->errors = duplicate(meter->errors, ERROR_COUNTER_COUNT * sizeof *meter->errors);
-    meter->carried = duplicate(meter->carried, COUNTER_COUNT * sizeof *meter->carried);
-}
-
 void meter_release(struct meter *meter)
 {
     free(meter->errors);

@@ -54,6 +54,4 @@ static inline counter_set meter_present(const struct meter *meter)
 uint64_t meter_total(const struct meter *meter, enum counter counter);
 struct tally meter_lifetime(const struct meter *meter);
 
-/* For a meter that was copied byte by byte: gives it its own allocations. */
-void meter_unshare(struct meter *meter);
 void meter_release(struct meter *meter);

@@ -4,7 +4,7 @@
 #include "core/model/update.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 /* Over less than this, the jitter in a sample's time would pass for a peak. */
 #define SHORTEST_PEAK (50 * MILLISECOND)
@@ -82,6 +82,12 @@ void fabric_mark(struct fabric *fabric)
     }
     fabric->marked = fabric->now;
     fabric->version++;
+}
+
+static void trace_free(struct trace *trace)
+{
+    meter_release(&trace->meter);
+    free(trace);
 }
 
 /* Traces are large, so the one that has gone longest without a sample makes room. */

@@ -8,12 +8,17 @@
 #pragma once
 
 #include "core/base/prefetch.h"
-#include "core/findings/findings.h"
 #include "core/metrics/history.h"
 #include "core/model/events.h"
 #include "core/model/policy.h"
 
 enum { NAME_SIZE = 128, MAX_NODES = 250000, MAX_TRACES = 16 };
+
+/* host.h says which adapters make one. */
+struct host {
+    struct node *adapters; /* in order of name, through `next_of_host`; retired ones have left */
+    size_t index;          /* in the fabric's `hosts` */
+};
 
 struct node {
     uint64_t guid;
@@ -22,6 +27,10 @@ struct node {
     struct port **ports; /* by number; NULL where nothing was heard of one */
     int port_slots;
     struct attributes attributes;
+    struct host *host; /* of an adapter, from the end of the sweep that found it; else NULL */
+    struct node *next_of_host;
+    micros first_seen;
+    bool retired;
     bool is_aggregation;    /* the SHARP engine inside a switch: an adapter, but no host */
     uint16_t forwarded_lid; /* the last forwarding entry read from this switch */
     uint8_t forwarded_to;
@@ -83,12 +92,14 @@ struct port {
     struct silence *silence;
     struct access *access;
     uint64_t sampled; /* the sweep in which its counters were last read */
+    uint64_t alarms;  /* FINDING_BITs above info that hold now */
     uint32_t index;   /* in the fabric's `ports` */
     uint32_t rank;    /* in order of name and number */
-    uint32_t alarms;  /* FINDING_BITs above info that hold now */
     uint8_t number;
     bool was_up;
-    bool leads_link; /* one end of each link does, a switch's before a host's */
+    bool out_of_reach, retired; /* see `port_life` */
+    bool displaced;             /* its cable now leads to another port */
+    bool leads_link;            /* one end of each link does, a switch's before a host's */
     bool of_host;
     bool has_trouble; /* some error counter is, or was, not zero, or some counter is stuck */
     struct port_info info;
@@ -127,7 +138,8 @@ struct fabric {
     VECTOR(struct node *) nodes;
     VECTOR(struct port *) ports;
     VECTOR(struct port *) listed; /* the ends of links that are or were up, in order of rank */
-    bool order_is_stale;
+    VECTOR(struct host) hosts;    /* in order of name */
+    bool order_is_stale, lives_are_stale;
     int longest_label; /* of the listed ports, in bytes */
     struct census census;
     VECTOR(struct silence) unplaced; /* silent paths that resolve to no known port */
@@ -205,10 +217,46 @@ static inline struct port_key port_key(const struct port *port)
     return (struct port_key){port->node->guid, port->number};
 }
 
-/* As far as is known: a file may name a link and give no state. */
-static inline bool port_is_up(const struct port *port)
+enum life {
+    LIFE_UP,
+    LIFE_DOWN,
+    LIFE_UNREACHABLE, /* it was up when last seen, and no path leads to it now */
+    LIFE_RETIRED, /* another node has taken its node's place; it is listed and counted nowhere */
+};
+
+/* By what was last read of it. A file may name a link and give no state. */
+static inline bool port_has_link(const struct port *port)
 {
     return port->info.state > STATE_DOWN || (port->info.state == STATE_UNKNOWN && port->was_up);
+}
+
+static inline enum life port_life(const struct port *port)
+{
+    if (port->retired)
+        return LIFE_RETIRED;
+    return !port_has_link(port) ? LIFE_DOWN : port->out_of_reach ? LIFE_UNREACHABLE : LIFE_UP;
+}
+
+static inline bool port_is_up(const struct port *port)
+{
+    return port_life(port) == LIFE_UP;
+}
+
+/* What was last read of a port that cannot be reached says nothing of it now. */
+static inline enum port_state port_state(const struct port *port)
+{
+    return port_life(port) == LIFE_UNREACHABLE ? STATE_UNKNOWN : port->info.state;
+}
+
+static inline enum physical_state port_physical_state(const struct port *port)
+{
+    return port->out_of_reach ? PHYSICAL_UNKNOWN : port->info.physical;
+}
+
+/* Both its ends are known, and can be reached. */
+static inline bool link_is_up(const struct port *port)
+{
+    return port->peer && port_is_up(port) && port_life(port->peer) != LIFE_UNREACHABLE;
 }
 
 static inline bool port_faces_host(const struct port *port)
@@ -235,5 +283,6 @@ static inline double port_attribute(const struct port *port, enum attribute id)
 
 /* The width or speed that the link runs at; 0 if it is down or that is not known. */
 unsigned link_active(const struct port *port, enum aspect aspect);
+struct rate link_rate(const struct port *port);
 /* Bytes a second, or NaN. */
 double link_capacity(const struct port *port);

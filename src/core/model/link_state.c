@@ -1,5 +1,6 @@
 /* Follows links as they come, go and change, and logs it. */
 #include "core/model/names.h"
+#include "core/model/reference.h"
 #include "core/model/update.h"
 
 #include <stdlib.h>
@@ -38,7 +39,7 @@ void count_outages(struct fabric *fabric, struct port *port)
         fabric_log(fabric, EVENT_LINK_DOWN, port, "%s went down %s, says LinkDownedCounter.",
                    link_label(port).s,
                    counted - known == 1 ? "once" : text_count(counted - known, "time").s);
-    } else if (port_is_up(port) && fabric->now - outages->last > SAME_OUTAGE) {
+    } else if (port_has_link(port) && fabric->now - outages->last > SAME_OUTAGE) {
         outages->uncounted = 0; /* this end restarted, or does not count */
     }
 }
@@ -57,12 +58,13 @@ static void went_down(struct fabric *fabric, struct port *port)
         peer->info.state = STATE_DOWN;
         peer->info.physical = PHYSICAL_UNKNOWN;
         peer->state_since = fabric->now;
+        fabric->lives_are_stale = true;
     }
 }
 
 static struct text own_rate(const struct port_info *info)
 {
-    return rate_text(info->lanes[WIDTH].active, info->lanes[SPEED].active);
+    return rate_text((struct rate){info->lanes[WIDTH].active, info->lanes[SPEED].active});
 }
 
 static bool differ(unsigned before, unsigned now)
@@ -114,7 +116,7 @@ static void list_port(struct fabric *fabric, struct port *port)
 void update_port_info(struct fabric *fabric, struct port *port, const struct port_info *info)
 {
     struct port_info before = port->info;
-    bool was_up = port_is_up(port);
+    bool was_up = port_has_link(port);
 
     if (info->state == STATE_DOWN && port->number) {
         /* A port that is down vouches for its states alone. */
@@ -140,30 +142,32 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
     if (before.state != info->state)
         port->state_since = fabric->now;
     log_settings(fabric, port, &before);
-    if (port->number && port_is_up(port))
+    if (port->number && port_has_link(port))
         log_training(fabric, port, &before, was_up);
     else if (port->number && was_up)
         went_down(fabric, port);
 }
 
-/* The port's old peer is cabled to it no longer. */
-static void abandon(struct port *port, const struct port *successor)
+void displace_port(struct fabric *fabric, struct port *port)
 {
-    struct port *old = port->peer;
-    if (!old || old == successor)
-        return;
-    old->peer = NULL;
-    if (!node_is_switch(old->node))
-        old->info.state = STATE_DOWN;
+    assert(port->peer && port->peer->peer == port);
+    port->peer->peer = NULL;
     port->peer = NULL;
+    port->displaced = fabric->lives_are_stale = fabric->order_is_stale = true;
+    if (!node_is_switch(port->node))
+        port->info.state = STATE_DOWN;
 }
 
 void update_link(struct fabric *fabric, struct port *a, struct port *b)
 {
     if (a == b || !a->number || !b->number)
         return;
-    abandon(a, b);
-    abandon(b, a);
+    if (a->peer && a->peer != b)
+        displace_port(fabric, a->peer);
+    if (b->peer && b->peer != a)
+        displace_port(fabric, b->peer);
+    fabric->lives_are_stale |= a->displaced || b->displaced;
+    a->displaced = b->displaced = false;
     fabric->census.links += !a->peer;
     fabric->order_is_stale |= !a->peer;
     a->peer = b;
@@ -186,7 +190,7 @@ void update_silence(struct fabric *fabric, struct port *port, const struct readi
         VECTOR_ADD(&fabric->unplaced, silence);
     } else if (silence.reason == SILENCE_NONE) {
         const struct access *access = port_home(port)->access;
-        if (port->silence && port_is_up(port) && access && access->reachable)
+        if (port->silence && port_has_link(port) && access && access->reachable)
             fabric_log(fabric, EVENT_BACK, port, "%s answers again, after %s.",
                        far_side(fabric, port).s,
                        text_duration(fabric->now - port->silence->since).s);

@@ -6,69 +6,92 @@ enum { FORCE_ALL_WIDTHS = 255 };
 
 static unsigned supported(const struct port *port, enum aspect aspect)
 {
-    return port->info.lanes[aspect].supported;
+    return port ? port->info.lanes[aspect].supported : 0;
 }
 
 static unsigned enabled(const struct port *port, enum aspect aspect)
 {
-    return port->info.lanes[aspect].enabled & supported(port, aspect);
+    return port ? port->info.lanes[aspect].enabled & supported(port, aspect) : 0;
 }
 
-static unsigned best_of_both(unsigned (*mask)(const struct port *, enum aspect),
-                             const struct port *port, enum aspect aspect)
+static unsigned best_of_both(struct masks masks)
 {
-    return port->peer ? lanes_best(mask(port, aspect) & mask(port->peer, aspect)) : 0;
+    return lanes_best(masks.near & masks.far);
+}
+
+static enum shortfall shortfall_of(const struct negotiation *link)
+{
+    unsigned allowed = best_of_both(link->enabled);
+    if (!link->active)
+        return SHORTFALL_NONE;
+    if (link->active < allowed)
+        return SHORTFALL_TRAINED;
+    if (link->expected)
+        return link->active < link->expected ? SHORTFALL_EXPECTED : SHORTFALL_NONE;
+    return allowed && link->active < best_of_both(link->supported) ? SHORTFALL_HELD
+                                                                   : SHORTFALL_NONE;
+}
+
+struct negotiation link_negotiation(const struct policy *policy, const struct port *port,
+                                    enum aspect aspect)
+{
+    struct negotiation link = {
+        .aspect = aspect,
+        .active = link_active(port, aspect),
+        .expected = policy->expected[aspect],
+        .supported = {supported(port, aspect), supported(port->peer, aspect)},
+        .enabled = {enabled(port, aspect), enabled(port->peer, aspect)},
+    };
+    link.shortfall = shortfall_of(&link);
+    return link;
 }
 
 enum shortfall link_shortfall(const struct policy *policy, const struct port *port,
                               enum aspect aspect)
 {
-    unsigned active = link_active(port, aspect), allowed = best_of_both(enabled, port, aspect);
-    if (!active)
-        return SHORTFALL_NONE;
-    if (active < allowed)
-        return SHORTFALL_TRAINED;
-    if (policy->expected[aspect])
-        return active < policy->expected[aspect] ? SHORTFALL_EXPECTED : SHORTFALL_NONE;
-    return allowed && active < best_of_both(supported, port, aspect) ? SHORTFALL_HELD
-                                                                     : SHORTFALL_NONE;
+    return link_negotiation(policy, port, aspect).shortfall;
 }
 
 /* "X enables only 1X", for the end or ends whose mask lacks what is wanted. */
-static struct text who_lacks(unsigned (*mask)(const struct port *, enum aspect), const char *verb,
-                             const struct port *port, enum aspect aspect, unsigned wanted)
+static struct text who_lacks(const struct port *const ends[2], struct masks masks, const char *verb,
+                             enum aspect aspect, unsigned wanted)
 {
-    const struct port *peer = port->peer;
-    bool near = !(mask(port, aspect) & wanted), far = !(mask(peer, aspect) & wanted);
+    bool near = !(masks.near & wanted), far = !(masks.far & wanted);
     if (near && far)
         return text_of("neither end %ss %s", verb, lanes_name(aspect, wanted));
-    const struct port *limit = near ? port : peer;
-    return text_of("%s %ss only %s", port_label(limit).s, verb,
-                   lanes_list(aspect, mask(limit, aspect)).s);
+    return text_of("%s %ss only %s", port_label(ends[!near]).s, verb,
+                   lanes_list(aspect, near ? masks.near : masks.far).s);
+}
+
+struct text negotiation_limit_text(const struct negotiation *link, const struct port *near,
+                                   const struct port *far)
+{
+    const struct port *const ends[2] = {near, far};
+    enum aspect aspect = link->aspect;
+    if (!link->active || !link->enabled.near || !link->enabled.far)
+        return text_of("%s", "");
+    unsigned allowed = best_of_both(link->enabled), possible = best_of_both(link->supported);
+    unsigned wanted =
+        GREATER(lanes_best(link->supported.near | link->supported.far), link->expected);
+
+    if (link->active < allowed)
+        return text_of("both ends enable %s", lanes_name(aspect, allowed));
+    if (link->active > allowed)
+        return text_of("%s, which takes effect at the next training",
+                       who_lacks(ends, link->enabled, "enable", aspect, link->active).s);
+    if (link->active < possible)
+        return text_of("%s, though both support %s",
+                       who_lacks(ends, link->enabled, "enable", aspect, possible).s,
+                       lanes_name(aspect, possible));
+    return link->active < wanted ? who_lacks(ends, link->supported, "support", aspect, wanted)
+                                 : text_of("%s", "");
 }
 
 struct text link_limit_text(const struct policy *policy, const struct port *port,
                             enum aspect aspect)
 {
-    unsigned active = link_active(port, aspect);
-    if (!active || !port->peer || !enabled(port, aspect) || !enabled(port->peer, aspect))
-        return text_of("%s", "");
-    unsigned allowed = best_of_both(enabled, port, aspect),
-             possible = best_of_both(supported, port, aspect);
-    unsigned either = lanes_best(supported(port, aspect) | supported(port->peer, aspect));
-
-    if (active < allowed)
-        return text_of("both ends enable %s", lanes_name(aspect, allowed));
-    if (active > allowed)
-        return text_of("%s, which takes effect at the next training",
-                       who_lacks(enabled, "enable", port, aspect, active).s);
-    if (active < possible)
-        return text_of("%s, though both support %s",
-                       who_lacks(enabled, "enable", port, aspect, possible).s,
-                       lanes_name(aspect, possible));
-    unsigned wanted = GREATER(either, policy->expected[aspect]);
-    return active < wanted ? who_lacks(supported, "support", port, aspect, wanted)
-                           : text_of("%s", "");
+    struct negotiation link = link_negotiation(policy, port, aspect);
+    return negotiation_limit_text(&link, port, port->peer);
 }
 
 unsigned sm_enabled_value(const struct sm_options *sm, const struct port *port, enum aspect aspect,

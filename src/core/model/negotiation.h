@@ -10,9 +10,23 @@ enum shortfall {
     SHORTFALL_TRAINED,  /* it came up below what both ends enable */
 };
 
+/* One aspect of one link. The far end's masks are 0 if it is not known. */
+struct negotiation {
+    enum aspect aspect;
+    enum shortfall shortfall;
+    unsigned active, expected;
+    struct masks {
+        unsigned near, far;
+    } supported, enabled;
+};
+
+struct negotiation link_negotiation(const struct policy *policy, const struct port *port,
+                                    enum aspect aspect);
 enum shortfall link_shortfall(const struct policy *policy, const struct port *port,
                               enum aspect aspect);
 /* A clause that names the limit, such as "both ends enable 4X"; empty if there is none. */
+struct text negotiation_limit_text(const struct negotiation *link, const struct port *near,
+                                   const struct port *far);
 struct text link_limit_text(const struct policy *policy, const struct port *port,
                             enum aspect aspect);
 

@@ -3,22 +3,32 @@
 
 #include "core/model/fabric.h"
 
-/* fabric.c. The `ensure` functions give NULL for GUID 0 and past MAX_NODES. */
-void fabric_clear(struct fabric *fabric);
+/* update.c. The `ensure` functions give NULL for GUID 0 and past MAX_NODES. */
 struct node *fabric_ensure_node(struct fabric *fabric, uint64_t guid);
 struct port *fabric_ensure_port(struct fabric *fabric, struct port_key key);
 PRINTF_LIKE(4)
 void fabric_log(struct fabric *fabric, enum event_kind kind, const struct port *port,
                 const char *format, ...);
-void trace_free(struct trace *trace);
+struct access *port_access(struct port *port);
 
 /* names.c */
 void node_rename(struct fabric *fabric, struct node *node);
+
+/* ranking.c */
 void fabric_rank_ports(struct fabric *fabric);
+
+/* host.c */
+void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name);
+
+/* life.c */
+void update_path(struct fabric *fabric, struct port *port, const struct reading *reading);
+void settle_lives(struct fabric *fabric);
 
 /* link_state.c */
 void update_port_info(struct fabric *fabric, struct port *port, const struct port_info *info);
 void update_link(struct fabric *fabric, struct port *a, struct port *b);
+/* The port is cabled to its peer no longer, and another will be or has been. */
+void displace_port(struct fabric *fabric, struct port *port);
 void update_silence(struct fabric *fabric, struct port *port, const struct reading *reading);
 void count_outages(struct fabric *fabric, struct port *port);
 

@@ -1,6 +1,6 @@
 #include "core/query/selection.h"
 
-#include "core/model/names.h"
+#include "core/model/host.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,18 +17,6 @@ static bool mentions(const struct node *node, const char *text)
     /* A short number is more likely part of a name than of a GUID. */
     bool could_be_guid = strlen(text) >= 6 && !text[strspn(text, "0123456789abcdefABCDEFxX")];
     return could_be_guid && strcasestr(text_guid(node->guid).s, text);
-}
-
-/* "node7" is listed as itself, and "node7.example.org mlx5_0" as that too. */
-static long find_host(const hostlist *hosts, const struct node *node)
-{
-    if (!hosts->count || !node_is_host(node))
-        return -1;
-    long found = hostlist_find(hosts, node->name, node_host_length(node));
-    if (found < 0)
-        found = hostlist_find(hosts, node->name, strcspn(node->name, " ."));
-    return found < 0 ? hostlist_find(hosts, node->description, strcspn(node->description, " ."))
-                     : found;
 }
 
 static bool selects_everything(const struct selection *selection)
@@ -74,7 +62,7 @@ static void mark_listed(struct selection *selection, const struct fabric *fabric
 {
     bool *matched = allocate(selection->hosts.count, sizeof *matched);
     FOR_EACH (node, &fabric->nodes) {
-        long host = find_host(&selection->hosts, *node);
+        long host = hostlist_find_node(&selection->hosts, *node);
         if (host < 0)
             continue;
         matched[host] = true;
@@ -135,8 +123,8 @@ static bool has_former(const struct selection *selection, const struct port *for
     const struct node *near = former->node, *far = former->peer->node;
     return !selection->link.guid &&
            (mentions(near, selection->filter) || mentions(far, selection->filter)) &&
-           (!selection->hosts.count || find_host(&selection->hosts, near) >= 0 ||
-            find_host(&selection->hosts, far) >= 0);
+           (!selection->hosts.count || hostlist_find_node(&selection->hosts, near) >= 0 ||
+            hostlist_find_node(&selection->hosts, far) >= 0);
 }
 
 bool selection_has_finding(const struct selection *selection, const struct finding *finding)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/hostlist.h"
-#include "core/model/fabric.h"
+#include "core/findings/findings.h"
 
 /* All zeros selects everything. */
 struct selection {

@@ -75,6 +75,13 @@ static void heal_some(struct model *model)
     }
 }
 
+/* Nobody could tell that a young counter was cleared: it outgrows its last reading at once. */
+static bool has_counted_long(const struct model_port *port)
+{
+    const struct model *model = port->node->model;
+    return !port->cleared_at && model->now - model->began > 30 * SECOND;
+}
+
 static void break_something(struct model *model)
 {
     static const unsigned ailments[] = {IS_HUNG, IGNORES_COUNTER_QUERIES, ANSWERS_ONLY_NODE_INFO,
@@ -90,8 +97,7 @@ static void break_something(struct model *model)
         return;
     if (choice < COUNT_OF(ailments))
         node->ailments = ailments[choice];
-    else if (choice == COUNT_OF(ailments) &&
-             !port->cleared_at) /* twice in a row, nobody could tell */
+    else if (choice == COUNT_OF(ailments) && has_counted_long(port))
         model_clear(port, NARROW_COUNTERS, ALL_COUNTERS);
     else if (choice == COUNT_OF(ailments) + 1 && !model->by_lid[lid])
         model_set_lid(model_home(port), lid);

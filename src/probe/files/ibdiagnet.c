@@ -134,7 +134,8 @@ static bool take_tick(struct reader *reader)
 {
     uint64_t tick;
     return !sheet_number(&reader->sheet, reader->column[2], &tick) || tick > UINT8_MAX ||
-           add(reader, (struct reading){READING_TICK, .tick = tick});
+           add(reader,
+               (struct reading){READING_ATTRIBUTE, .attribute = {SAMPLE_TICK, .whole = tick}});
 }
 
 /* In the order in which they must be read, whatever their order in the file. */

@@ -55,7 +55,7 @@ static void fill_node(ibnd_node_t *cached, const struct node *node, ibnd_port_t 
         ibnd_port_t *own = cached->ports[number] = &ports[port->index];
         fill_port(own, port, lanes);
         own->node = cached;
-        own->remoteport = port->peer && port_is_up(port) ? &ports[port->peer->index] : NULL;
+        own->remoteport = link_is_up(port) ? &ports[port->peer->index] : NULL;
         cached->smalid = node_is_switch(node) ? own->base_lid : 0;
         cached->smalmc = node_is_switch(node) ? own->lmc : 0;
     }
@@ -86,19 +86,24 @@ bool write_reference(const char *path, const struct fabric *fabric, struct text 
         return fail_with(problem, "no link is up, so there is nothing to save in %s", path);
     ibnd_node_t *nodes = allocate(fabric->nodes.count, sizeof *nodes);
     ibnd_port_t *ports = allocate(fabric->ports.count, sizeof *ports);
-    ibnd_fabric_t cache = {.from_node = &nodes[fabric->local ? fabric->local->node->index : 0],
-                           .nodes = nodes,
-                           .portstbl = {ports}};
-    for (size_t i = 0; i < fabric->nodes.count; i++) {
-        fill_node(&nodes[i], fabric->nodes.items[i], ports);
-        nodes[i].next = i + 1 < fabric->nodes.count ? &nodes[i + 1] : NULL;
+    ibnd_fabric_t cache = {.from_node = NULL};
+    ibnd_node_t **next_node = &cache.nodes;
+    ibnd_port_t **next_port = &cache.portstbl[0];
+    FOR_EACH (node, &fabric->nodes) {
+        if ((*node)->retired)
+            continue;
+        fill_node(*next_node = &nodes[(*node)->index], *node, ports);
+        next_node = &(*next_node)->next;
     }
-    for (size_t i = 0; i < fabric->ports.count; i++) {
-        const struct access *access = fabric->ports.items[i]->access;
-        ports[i].htnext = i + 1 < fabric->ports.count ? &ports[i + 1] : NULL;
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
+        if (port->retired)
+            continue;
+        *next_port = &ports[port->index];
+        next_port = &(*next_port)->htnext;
         cache.maxhops_discovered =
-            GREATER(cache.maxhops_discovered, access ? access->path.hops : 0U);
+            GREATER(cache.maxhops_discovered, port->access ? port->access->path.hops : 0U);
     }
+    cache.from_node = fabric->local ? &nodes[fabric->local->node->index] : cache.nodes;
 
     bool ok = replace_with_cache(path, &cache) ||
               fail_with(problem, "cannot save %s: %s", path, strerror(errno));

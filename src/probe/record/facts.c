@@ -171,10 +171,7 @@ bool fact_code(struct streams *streams, const struct header *header, struct read
     case READING_MARK:
     case READING_RUN_END:
         return true;
-    case READING_DETAILS:
-    case READING_TICK:
-    case READING_PING:
-    case READING_PCIE:
+
     case READING_COUNTERS:
     case READING_ZOOM:
     case READING_GROWTH:

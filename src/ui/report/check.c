@@ -11,10 +11,10 @@ static struct verdict weigh(const struct viewing *viewing)
 {
     const struct fabric *fabric = viewing->fabric;
     struct verdict verdict = {0};
-    FOR_EACH (finding, &fabric->findings)
-        verdict.findings[finding->severity] += viewing_shows_finding(viewing, finding);
+    for (int severity = 0; severity < SEVERITY_COUNT; severity++)
+        verdict.findings[severity] = shown_count(&viewing->shown, ALL_FINDINGS, severity);
     FOR_EACH_PORT_IN (port, &fabric->listed) {
-        if (!port_is_up(port) || !selection_has_link(&viewing->selection, port))
+        if (!port_has_link(port) || !selection_has_link(&viewing->selection, port))
             continue;
         verdict.ports++;
         /* Files hold what they hold; a live port that gave no interval was not looked at. */

@@ -62,12 +62,12 @@ static struct value direct_path(struct subject *subject, int which)
 
 static struct value state(struct subject *subject, int which)
 {
-    return value_word(port_state_name(subject->port->info.state));
+    return value_word(port_state_name(port_state(subject->port)));
 }
 
 static struct value physical_state(struct subject *subject, int which)
 {
-    return value_word(physical_state_name(subject->port->info.physical));
+    return value_word(physical_state_name(port_physical_state(subject->port)));
 }
 
 static struct value is_up(struct subject *subject, int which)

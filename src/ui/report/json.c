@@ -1,4 +1,5 @@
 /* One object a line. */
+#include "core/model/host.h"
 #include "core/model/names.h"
 #include "ui/report/fields.h"
 #include "ui/report/json_ports.h"
@@ -28,7 +29,7 @@ static void put_finding(struct json *json, const struct fabric *fabric,
                         const struct finding *finding)
 {
     struct explanation explanation = finding_explain(fabric, finding);
-    const struct silence *silence = finding_silence(fabric, finding);
+    const struct silence *silence = finding_silence(finding);
     json_begin_object(json, NULL);
     json_put(json, "kind", value_word(finding_types[finding->kind].name));
     json_put(json, "severity", value_word(severity_name(finding->severity)));
@@ -47,9 +48,8 @@ static void put_finding(struct json *json, const struct fabric *fabric,
 static void put_findings(struct json *json, const struct viewing *viewing, FILE *out)
 {
     json_begin_list(json, "findings");
-    FOR_EACH (finding, &viewing->fabric->findings) {
-        if (viewing_shows_finding(viewing, finding))
-            put_finding(json, viewing->fabric, finding);
+    FOR_EACH (finding, &viewing->shown.findings) {
+        put_finding(json, viewing->fabric, *finding);
         buffer_spill(&json->buffer, out);
     }
     json_end_list(json);
@@ -109,10 +109,8 @@ static void put_hosts(struct json *json, const struct viewing *viewing)
     json_put(json, "rx_bytes_per_second", value_real(summary->moved.rx));
     json_begin_list(json, "stragglers");
     FOR_EACH (host, &summary->hosts)
-        if (host->straggles && viewing->selection.hosts.count) {
-            struct text name = text_of("%.*s", (int)host->name_length, host->port->node->name);
-            json_put(json, NULL, value_text(name.s));
-        }
+        if (host->straggles && viewing->selection.hosts.count)
+            json_put(json, NULL, value_text(host_name(host->host).s));
     json_end_list(json);
     json_begin_list(json, "unmatched");
     FOR_EACH (name, &viewing->selection.unmatched)

@@ -77,19 +77,15 @@ static void write_fabric(const struct fabric *fabric, FILE *out)
     write_gauge(out, "links", "Links that are up.", (double)fabric->census.links);
 }
 
-static bool finding_holds(const struct viewing *viewing, const struct finding *finding)
-{
-    return !finding->ended && viewing_shows_finding(viewing, finding);
-}
-
 static void write_port_findings(const struct viewing *viewing, FILE *out)
 {
     const struct finding *last = NULL;
     struct buffer buffer = {0};
     write_heading(out, "port_finding", METRIC_GAUGE,
                   "A warning or an error that holds at this port.");
-    FOR_EACH (finding, &viewing->fabric->findings) {
-        if (!finding_holds(viewing, finding))
+    FOR_EACH (each, &viewing->shown.findings) {
+        const struct finding *finding = *each;
+        if (finding->ended)
             continue;
         /* One series twice would make the collector drop the whole file. */
         bool repeats = last && last->kind == finding->kind && last->severity == finding->severity &&
@@ -108,15 +104,14 @@ static void write_port_findings(const struct viewing *viewing, FILE *out)
 
 static void write_finding_counts(const struct viewing *viewing, FILE *out)
 {
-    size_t counts[FINDING_KIND_COUNT][SEVERITY_COUNT] = {0};
-    FOR_EACH (finding, &viewing->fabric->findings)
-        counts[finding->kind][finding->severity] += finding_holds(viewing, finding);
+
     write_heading(out, "findings", METRIC_GAUGE,
                   "How many findings of this kind and severity hold.");
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
         for (int severity = 0; severity < SEVERITY_COUNT; severity++)
             fprintf(out, "ibfabtop_findings{kind=\"%s\",severity=\"%s\"} %zu\n",
-                    finding_types[kind].name, severity_name(severity), counts[kind][severity]);
+                    finding_types[kind].name, severity_name(severity),
+                    viewing->shown.holding[kind][severity]);
 }
 
 /*

@@ -76,18 +76,12 @@ static void draw_tabs(const struct browser *browser, struct page *page)
                       *current = shown->parent ? shown->parent : shown;
     struct tab tabs[VIEW_COUNT] = {0};
     size_t count = 0;
-    for (; all_views[count]->key; count++)
-        tabs[count] = (struct tab){all_views[count], .title = all_views[count]->title};
-    FOR_EACH (finding, &browser->viewing->fabric->findings) {
-        if (finding->severity == SEVERITY_INFO || finding->ended ||
-            !selection_has_finding(&browser->viewing->selection, finding))
-            continue;
-        for (struct tab *tab = tabs; tab < tabs + count; tab++) {
-            if (tab->view->counted & FINDING_BIT(finding->kind)) {
-                tab->alarms++;
-                tab->worst = GREATER(tab->worst, finding->severity);
-            }
-        }
+    for (; all_views[count]->key; count++) {
+        const struct view *view = all_views[count];
+        size_t errors = shown_count(&browser->viewing->shown, view->counted, SEVERITY_ERROR),
+               warnings = shown_count(&browser->viewing->shown, view->counted, SEVERITY_WARNING);
+        tabs[count] = (struct tab){view, errors + warnings,
+                                   errors ? SEVERITY_ERROR : SEVERITY_WARNING, view->title};
     }
     shorten_tabs(tabs, count, current, page->width);
 
@@ -106,7 +100,7 @@ static void draw_tabs(const struct browser *browser, struct page *page)
 }
 
 static const struct finding *gravest_finding(const struct fabric *fabric, const struct port *port,
-                                             uint32_t preferred)
+                                             finding_set preferred)
 {
     const struct finding *found = NULL;
     if (preferred & FINDING_BIT(FINDING_CONGESTED))

@@ -31,11 +31,7 @@ struct forest {
 static uint64_t identify(const struct row *row)
 {
     const struct finding *finding = row->item;
-    uint64_t kind = (uint64_t)finding->kind << 8 | finding->severity;
-    if (row->fold & IS_GROUP)
-        return ~kind;
-    return kind +
-           (finding_place(finding) ? port_identity(finding_place(finding)) : finding->count << 16);
+    return row->fold & IS_GROUP ? (uint64_t)finding->kind << 8 | finding->severity : finding->key;
 }
 
 static uint64_t *find_toggle(const struct viewing *viewing, uint64_t identity)
@@ -71,12 +67,14 @@ static void add_victims(const struct forest *forest, const struct branch *parent
 
 static void add_finding(const struct forest *forest, const struct finding *finding, int depth)
 {
-    struct row row = {finding->port, finding, finding->count, depth};
+    struct row row = {finding->port, finding, .depth = depth};
     const struct branch *branch =
         finding_is_cause(finding) ? &forest->branches[finding->port->index] : NULL;
     if (!branch || !branch->first_child)
         table_add(forest->table, row);
-    else if (add_fold(forest, row, forest->viewing->unfold_alarms || finding->count <= SMALL_TREE))
+    else if (add_fold(forest, row,
+                      forest->viewing->unfold_alarms ||
+                          finding->evidence.root.victims <= SMALL_TREE))
         add_victims(forest, branch, depth + 1);
 }
 
@@ -177,9 +175,9 @@ static void print_victim(const struct row *row, struct page *page)
     page_pad(page, LABEL_WIDTH - 1 + 2 * LESSER(row->depth, DEEPEST_INDENT));
     page_put(page, TONE_DIM, "%s ", page->unicode ? "└" : "`");
     page_put(page, finding->ended ? TONE_DIM : TONE_PLAIN, "%s -> %s", port_label(row->port).s,
-             row->port->peer ? port_label(row->port->peer).s : "?");
+             finding->peer ? port_label(finding->peer).s : "?");
     page_put(page, TONE_DIM, "  %s %s ticks a packet", finding->ended ? "waited" : "waits",
-             text_quantity(finding->value).s);
+             text_quantity(finding->evidence.congested.ratio).s);
 }
 
 static void print_group(const struct fabric *fabric, const struct row *row, struct page *page)

@@ -1,10 +1,10 @@
-/* Hosts side by side, the one that moves least first. A row's item is its `struct host`. */
+/* Hosts side by side, the one that moves least first. A row's item is its `struct host_traffic`. */
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
 #include <math.h>
 
-static const struct host *host_of(const struct row *row)
+static const struct host_traffic *host_of(const struct row *row)
 {
     return row->item;
 }
@@ -17,14 +17,12 @@ static void collect(const struct viewing *viewing, struct table *table)
 
 static uint64_t identify(const struct row *row)
 {
-    const struct host *host = host_of(row);
-    const struct node *node = host->port->node;
-    return digest_of(node->name, host->name_length) + (host->links == 1 ? node->guid : 0);
+    return host_of(row)->host->adapters->guid;
 }
 
 static void print_name(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    cell->text = text_of("%.*s", (int)host_of(row)->name_length, row->port->node->name);
+    cell->text = host_name(host_of(row)->host);
 }
 
 /* The value and the cell of a column that shows one of the host's figures. */
@@ -56,13 +54,13 @@ static double share(const struct viewing *viewing, const struct row *row)
 /* The median host fills four fifths of the bar, so that a faster one shows too. */
 static void print_share(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    const struct host *host = host_of(row);
+    const struct host_traffic *host = host_of(row);
     cell->text = text_of("%s%6s", format_bar(host->share * 0.8, cell->width - 6, cell->unicode).s,
                          format_percent(host->share).s);
     cell->tone = host->straggles ? TONE_BAD : isnan(host->share) ? TONE_DIM : TONE_GOOD;
 }
 
-static uint32_t alarms_of(const struct row *row)
+static finding_set alarms_of(const struct row *row)
 {
     return row->port->alarms | (row->port->peer ? row->port->peer->alarms : 0);
 }

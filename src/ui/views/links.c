@@ -72,15 +72,15 @@ static void print_capacity(const struct viewing *viewing, const struct row *row,
 
 static double state(const struct viewing *viewing, const struct row *row)
 {
-    return row->port->info.state;
+    return port_state(row->port);
 }
 
 static void print_state(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    const char *name = port_state_name(row->port->info.state);
+    const char *name = port_state_name(port_state(row->port));
     cell->text = text_of("%s", name ? name : "?");
     cell->tone = !name                                   ? TONE_DIM
-                 : row->port->info.state == STATE_ACTIVE ? TONE_PLAIN
+                 : port_state(row->port) == STATE_ACTIVE ? TONE_PLAIN
                                                          : TONE_WARNING;
 }
 
@@ -92,7 +92,7 @@ static enum aspect worse_aspect(const struct viewing *viewing, const struct row 
 static double gravity(const struct viewing *viewing, const struct row *row)
 {
     enum shortfall worst = GREATER(shortfall(viewing, row, WIDTH), shortfall(viewing, row, SPEED));
-    uint32_t noted =
+    finding_set noted =
         REFERENCE_ALARMS | FINDING_BIT(FINDING_LINK_DOWN) | FINDING_BIT(FINDING_LINK_FLAP);
     return worst > SHORTFALL_HELD                                ? 3
            : !port_is_up(row->port) || row->port->alarms & noted ? 2
@@ -114,6 +114,9 @@ static void print_verdict(const struct viewing *viewing, const struct row *row, 
                 ? text_of("below the expected %s", lanes_name(aspect, policy->expected[aspect]))
                 : link_limit_text(policy, row->port, aspect);
         cell->tone = TONE_BAD;
+    } else if (!alarm && port_life(row->port) == LIFE_UNREACHABLE) {
+        cell->text = text_of("cannot be reached");
+        cell->tone = TONE_WARNING;
     } else if (alarm) {
         cell->text = text_of("%s", alarm);
     } else if (worst == SHORTFALL_HELD) {

@@ -1,6 +1,7 @@
 #include "ui/views/port_columns.h"
 
 #include "core/model/names.h"
+#include "core/model/reference.h"
 
 #include <math.h>
 
@@ -217,7 +218,9 @@ static double capacity(const struct viewing *viewing, const struct row *row)
 
 static void print_rate(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    cell->text = port_is_up(row->port) ? link_rate_text(row->port) : text_of("down");
+    cell->text = port_is_up(row->port)
+                     ? link_rate_text(row->port)
+                     : text_of("%s", port_has_link(row->port) ? "cut off" : "down");
 }
 
 const struct column rate_column = {
@@ -225,12 +228,12 @@ const struct column rate_column = {
 
 static double gravity(const struct viewing *viewing, const struct row *row)
 {
-    return row->port->alarms ? (double)__builtin_ctz(row->port->alarms) : NAN;
+    return row->port->alarms ? (double)__builtin_ctzll(row->port->alarms) : NAN;
 }
 
 static void print_alarm(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    uint32_t causes = row->port->alarms & CAUSE_FINDINGS;
+    finding_set causes = row->port->alarms & CAUSE_FINDINGS;
     const char *title = alarm_title(causes ? causes : row->port->alarms, &cell->tone);
     if (causes) {
         cell->tone = TONE_BAD;

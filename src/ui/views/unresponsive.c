@@ -2,26 +2,18 @@
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
-#include "core/model/names.h"
-
-static const struct silence *silence_of(const struct viewing *viewing, const struct row *row)
-{
-    static const struct silence ended;
-    const struct silence *silence = finding_silence(viewing->fabric, row->item);
-    return silence ? silence : &ended;
-}
+#include "core/model/reference.h"
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
-    FOR_EACH (finding, &viewing->fabric->findings)
-        if (finding_silence(viewing->fabric, finding) &&
-            selection_has_finding(&viewing->selection, finding))
-            table_add(table, (struct row){finding->port, finding, finding->count});
+    FOR_EACH (finding, &viewing->shown.findings)
+        if (finding_silence(*finding))
+            table_add(table, (struct row){(*finding)->port, *finding});
 }
 
 static double path_rank(const struct viewing *viewing, const struct row *row)
 {
-    const struct path *path = &silence_of(viewing, row)->path;
+    const struct path *path = &finding_silence(row->item)->path;
     double rank = 0;
     for (int hop = path->hops - 1; hop >= 0; hop--)
         rank = (rank + path->exit[hop]) / 256;
@@ -30,7 +22,7 @@ static double path_rank(const struct viewing *viewing, const struct row *row)
 
 static void print_path(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    cell->text = path_text(&silence_of(viewing, row)->path);
+    cell->text = path_text(&finding_silence(row->item)->path);
     cell->tone = TONE_BAD;
 }
 
@@ -43,12 +35,12 @@ static void print_last_seen(const struct viewing *viewing, const struct row *row
 
 static double since(const struct viewing *viewing, const struct row *row)
 {
-    return (double)silence_of(viewing, row)->since;
+    return (double)finding_silence(row->item)->since;
 }
 
 static void print_since(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    const struct silence *silence = silence_of(viewing, row);
+    const struct silence *silence = finding_silence(row->item);
     if (viewing->fabric->origin.kind == ORIGIN_FILES)
         cell->text = text_of("?");
     else
@@ -60,7 +52,7 @@ static void print_since(const struct viewing *viewing, const struct row *row, st
 
 static double reason(const struct viewing *viewing, const struct row *row)
 {
-    return silence_of(viewing, row)->reason;
+    return finding_silence(row->item)->reason;
 }
 
 static void print_reason(const struct viewing *viewing, const struct row *row, struct cell *cell)
@@ -68,7 +60,7 @@ static void print_reason(const struct viewing *viewing, const struct row *row, s
     static const char *const words[] = {"back",    "no answer", "no PortInfo",
                                         "garbage", "too deep",  "same GUID"};
     cell->text =
-        text_of("%s", words[LESSER(silence_of(viewing, row)->reason, COUNT_OF(words) - 1)]);
+        text_of("%s", words[LESSER(finding_silence(row->item)->reason, COUNT_OF(words) - 1)]);
 }
 
 static const struct column path_column = {
@@ -87,6 +79,11 @@ static const char *when_empty(const struct viewing *viewing)
     return "No direct path has timed out.";
 }
 
+static uint64_t identify(const struct row *row)
+{
+    return ((const struct finding *)row->item)->key;
+}
+
 const struct view unresponsive_view = {
     .title = "Unresponsive",
     .short_title = "Silent",
@@ -99,6 +96,7 @@ const struct view unresponsive_view = {
                 {&reason_column, 1}},
     .order = &since_column,
     .collect = collect,
+    .identify = identify,
     .when_empty = when_empty,
     .counted = FINDING_BIT(FINDING_UNRESPONSIVE) | FINDING_BIT(FINDING_DUPLICATE_GUID),
 };

@@ -172,16 +172,26 @@ static void report(struct diagnosis *diagnosis, const struct port *port,
         struct finding *finding =
             diagnosis_add(diagnosis, FINDING_CONGESTED, SEVERITY_WARNING, port);
         finding->cause = pressure->root;
+        finding->cause_peer = pressure->root ? pressure->root->peer : NULL;
         finding->next = pressure->next;
-        finding->value = pressure->ratio;
-        finding->variant = pressure->outcome;
+        finding->evidence.congested.ratio = pressure->ratio;
+        finding->evidence.congested.doubt = pressure->outcome == CYCLE        ? DOUBT_CYCLE
+                                            : pressure->outcome == SEVERAL    ? DOUBT_SEVERAL
+                                            : pressure->outcome == UNREADABLE ? DOUBT_UNREADABLE
+                                            : pressure->root                  ? DOUBT_NONE
+                                                                              : DOUBT_NO_SIGN;
     }
     if (pressure->blamed) {
         enum finding_kind kind =
             pressure->outcome == FULL ? FINDING_OVERSUBSCRIBED : FINDING_SLOW_RECEIVER;
         struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_WARNING, port);
-        finding->value = pressure->load;
-        finding->count = pressure->victims;
+        const struct policy *policy = diagnosis->fabric->policy;
+        finding->evidence.root.load = pressure->load;
+        finding->evidence.root.victims = pressure->victims;
+        finding->evidence.root.faces_host = port_faces_host(port);
+        finding->evidence.root.degraded = link_shortfall(policy, port, WIDTH) > SHORTFALL_HELD ||
+                                          link_shortfall(policy, port, SPEED) > SHORTFALL_HELD;
+        finding->evidence.root.rate = link_rate(port);
     }
 }
 
@@ -207,35 +217,35 @@ void find_congestion(struct diagnosis *diagnosis)
     free(analysis.levels);
 }
 
-static struct text direction(const struct port *port)
+static struct text direction(const struct port *port, const struct port *peer)
 {
-    return port->peer ? text_of("%s -> %s", port_label(port).s, port_label(port->peer).s)
-                      : port_label(port);
+    return peer ? text_of("%s -> %s", port_label(port).s, port_label(peer).s) : port_label(port);
 }
 
 void explain_congested(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out)
 {
     static const char *const doubts[] = {
-        [NO_SIGN] = "no port further on waits or is full",
-        [UNREADABLE] = "ports further on cannot be read",
-        [SEVERAL] = "several causes meet further on",
-        [CYCLE] = "the waiting ports form a cycle",
+        [DOUBT_NO_SIGN] = "no port further on waits or is full",
+        [DOUBT_UNREADABLE] = "ports further on cannot be read",
+        [DOUBT_SEVERAL] = "several causes meet further on",
+        [DOUBT_CYCLE] = "the waiting ports form a cycle",
     };
     const struct port *cause = finding->cause;
-    text_add(&out->what, "%s waits %s ticks a packet", direction(finding->port).s,
-             text_quantity(finding->value).s);
+    text_add(&out->what, "%s waits %s ticks a packet", direction(finding->port, finding->peer).s,
+             text_quantity(finding->evidence.congested.ratio).s);
     if (!cause) {
         text_add(&out->what, "; cause unknown, since %s.",
-                 doubts[CLAMP(finding->variant, NO_SIGN, CYCLE)]);
+                 doubts[finding->evidence.congested.doubt]);
         text_add(&out->next, "%s",
-                 finding->variant == CYCLE ? "Check the routing for a credit loop."
-                                           : "Look at the ports of the switch that it sends to.");
+                 finding->evidence.congested.doubt == DOUBT_CYCLE
+                     ? "Check the routing for a credit loop."
+                     : "Look at the ports of the switch that it sends to.");
     } else if (cause == finding->port) {
         text_add(&out->what, ", and the congestion starts here.");
         text_add(&out->next, "See this port's other finding.");
     } else {
-        text_add(&out->what, ", held up by %s.", direction(cause).s);
+        text_add(&out->what, ", held up by %s.", direction(cause, finding->cause_peer).s);
         text_add(&out->next, "Nothing here: it is a victim. Cure %s.", port_label(cause).s);
     }
 }
@@ -245,11 +255,12 @@ void explain_slow_receiver(const struct fabric *fabric, const struct finding *fi
 {
     const struct port *port = finding->port;
     text_add(&out->what, "%s is a slow receiver: it keeps %s waiting",
-             port->peer ? port_label(port->peer).s : "A host", port_label(port).s);
-    if (!isnan(finding->value))
-        text_add(&out->what, " and takes %.0f%% of its link", finding->value * 100);
-    if (finding->count)
-        text_add(&out->what, ", which holds up %s", text_count(finding->count, "more port").s);
+             finding->peer ? port_label(finding->peer).s : "A host", port_label(port).s);
+    if (!isnan(finding->evidence.root.load))
+        text_add(&out->what, " and takes %.0f%% of its link", finding->evidence.root.load * 100);
+    if (finding->evidence.root.victims)
+        text_add(&out->what, ", which holds up %s",
+                 text_count(finding->evidence.root.victims, "more port").s);
     text_add(&out->what, ".");
     text_add(&out->next, "Check that host's PCIe link, CPU governor and memory.");
 }
@@ -258,19 +269,20 @@ void explain_oversubscribed(const struct fabric *fabric, const struct finding *f
                             struct explanation *out)
 {
     const struct port *port = finding->port;
-    bool degraded =
-        port->alarms & (FINDING_BIT(FINDING_DEGRADED_WIDTH) | FINDING_BIT(FINDING_DEGRADED_SPEED));
-    text_add(&out->what, "%s is oversubscribed: it is %.0f%% full", direction(port).s,
-             finding->value * 100);
-    if (finding->count)
-        text_add(&out->what, " and holds up %s", text_count(finding->count, "port").s);
+    bool degraded = finding->evidence.root.degraded;
+    text_add(&out->what, "%s is oversubscribed: it is %.0f%% full",
+             direction(port, finding->peer).s, finding->evidence.root.load * 100);
+    if (finding->evidence.root.victims)
+        text_add(&out->what, " and holds up %s",
+                 text_count(finding->evidence.root.victims, "port").s);
     if (degraded)
-        text_add(&out->what, ", and it is degraded, at %s", link_rate_text(port).s);
+        text_add(&out->what, ", and it is degraded, at %s",
+                 rate_text(finding->evidence.root.rate).s);
     text_add(&out->what, ".");
     text_add(
         &out->next, "%s",
         degraded ? "Repair the link first: it carries less than it could."
-        : port_faces_host(port)
+        : finding->evidence.root.faces_host
             ? "Many senders aim at one host: spread that work, or give the host more bandwidth."
             : "Too many routes share this link: check the routing, the jobs' placement and missing "
               "links.");

@@ -2,30 +2,19 @@
 #include "core/ib/ipoib.h"
 #include "core/findings/rules/rules.h"
 
-/* A finding keeps the group that refuses, and the one that would admit every host. */
-static int pack(struct group group)
-{
-    return (group.pkey & DEFAULT_PKEY) << 16 | group.rate << 8 | group.mtu;
-}
-
-static struct group unpack(size_t packed)
-{
-    return (struct group){packed >> 16, packed >> 8 & 0xFF, packed & 0xFF};
-}
-
 static unsigned port_rate(const struct port *port)
 {
     return rate_of_link(link_active(port, WIDTH), link_active(port, SPEED));
 }
 
-static bool mtu_is_below(const struct port *port, struct group group)
+static bool mtu_is_below(unsigned mtu, struct group group)
 {
-    return mtu_bytes(port->info.mtu) && port->info.mtu < group.mtu;
+    return mtu_bytes(mtu) && mtu < group.mtu;
 }
 
 static bool is_active_host(const struct port *port)
 {
-    return port->of_host && port->info.state == STATE_ACTIVE;
+    return port->of_host && port_state(port) == STATE_ACTIVE;
 }
 
 /* `group`, lowered as far as it takes for every host to join. */
@@ -34,7 +23,7 @@ static struct group admit_all(const struct fabric *fabric, struct group group)
     FOR_EACH_PORT_IN (port, &fabric->listed) {
         if (is_active_host(port) && rate_is_below(port_rate(port), group.rate))
             group.rate = port_rate(port);
-        if (is_active_host(port) && mtu_is_below(port, group))
+        if (is_active_host(port) && mtu_is_below(port->info.mtu, group))
             group.mtu = port->info.mtu;
     }
     return group;
@@ -42,19 +31,33 @@ static struct group admit_all(const struct fabric *fabric, struct group group)
 
 static void judge_group(struct diagnosis *diagnosis, struct group group)
 {
+    group.pkey &= DEFAULT_PKEY;
     struct group remedy = admit_all(diagnosis->fabric, group);
-    if (pack(remedy) == pack(group))
+    if (remedy.rate == group.rate && remedy.mtu == group.mtu)
         return;
     /* Every host needs the default partition; whether it belongs to another, we do not know. */
-    enum severity severity =
-        (group.pkey & DEFAULT_PKEY) == DEFAULT_PKEY ? SEVERITY_ERROR : SEVERITY_WARNING;
+    enum severity severity = group.pkey == DEFAULT_PKEY ? SEVERITY_ERROR : SEVERITY_WARNING;
     FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed) {
         if (!is_active_host(port) ||
-            (!rate_is_below(port_rate(port), group.rate) && !mtu_is_below(port, group)))
+            (!rate_is_below(port_rate(port), group.rate) && !mtu_is_below(port->info.mtu, group)))
             continue;
         struct finding *finding = diagnosis_add(diagnosis, FINDING_CANNOT_JOIN, severity, port);
-        finding->variant = pack(group);
-        finding->count = pack(remedy);
+        finding->instance = group.pkey == DEFAULT_PKEY ? 0 : group.pkey;
+        finding->evidence.cannot_join =
+            (struct join_evidence){port_rate(port), port->info.mtu, group, remedy};
+    }
+}
+
+/* `rule` may be NULL. */
+static void fault_partitions(struct diagnosis *diagnosis, enum finding_kind kind,
+                             const struct partition *rule)
+{
+    struct finding *finding = diagnosis_add(diagnosis, kind, finding_types[kind].at_worst, NULL);
+    finding->evidence.partition.remedy = admit_all(
+        diagnosis->fabric, (struct group){DEFAULT_PKEY, DEFAULT_GROUP_RATE, DEFAULT_GROUP_MTU});
+    if (rule) {
+        finding->instance = rule->line;
+        finding->evidence.partition.rule = *rule;
     }
 }
 
@@ -65,15 +68,13 @@ static void judge_partitions(struct diagnosis *diagnosis)
     bool default_has_ipoib = false;
     FOR_EACH (partition, &policy->partitions) {
         if (partition->rate == RESERVED_RATE)
-            diagnosis_add(diagnosis, FINDING_RESERVED_RATE, SEVERITY_ERROR, NULL)->count =
-                partition - policy->partitions.items;
+            fault_partitions(diagnosis, FINDING_RESERVED_RATE, partition);
         if (partition->ipoib && !first_ipoib)
             first_ipoib = partition;
         default_has_ipoib |= partition->ipoib && partition->pkey == DEFAULT_PKEY;
     }
     if (first_ipoib && !default_has_ipoib)
-        diagnosis_add(diagnosis, FINDING_IPOIB_PKEY, SEVERITY_WARNING, NULL)->count =
-            first_ipoib - policy->partitions.items;
+        fault_partitions(diagnosis, FINDING_IPOIB_PKEY, first_ipoib);
 }
 
 void find_ipoib_trouble(struct diagnosis *diagnosis)
@@ -85,7 +86,7 @@ void find_ipoib_trouble(struct diagnosis *diagnosis)
     for (int i = 0; i < groups->count; i++)
         judge_group(diagnosis, groups->group[i]);
     if (!groups_default(groups))
-        diagnosis_add(diagnosis, FINDING_NO_BROADCAST_GROUP, SEVERITY_WARNING, NULL);
+        fault_partitions(diagnosis, FINDING_NO_BROADCAST_GROUP, NULL);
 }
 
 static struct text rule_for(struct group group)
@@ -100,24 +101,19 @@ static struct text rule_for(struct group group)
     return rule;
 }
 
-static struct text default_rule(const struct fabric *fabric)
-{
-    return rule_for(
-        admit_all(fabric, (struct group){DEFAULT_PKEY, DEFAULT_GROUP_RATE, DEFAULT_GROUP_MTU}));
-}
-
 void explain_cannot_join(const struct fabric *fabric, const struct finding *finding,
                          struct explanation *out)
 {
     const struct port *port = finding->port;
-    struct group group = unpack(finding->variant);
+    const struct join_evidence *join = &finding->evidence.cannot_join;
+    struct group group = join->group;
     struct text has = {0}, needs = {0};
-    if (rate_is_below(port_rate(port), group.rate)) {
-        text_add(&has, "%g Gb/s", rate_gbps(port_rate(port)));
+    if (rate_is_below(join->rate, group.rate)) {
+        text_add(&has, "%g Gb/s", rate_gbps(join->rate));
         text_add(&needs, "%g Gb/s", rate_gbps(group.rate));
     }
-    if (mtu_is_below(port, group)) {
-        text_join(&has, " and ", text_of("MTU %d", mtu_bytes(port->info.mtu)).s);
+    if (mtu_is_below(join->mtu, group)) {
+        text_join(&has, " and ", text_of("MTU %d", mtu_bytes(join->mtu)).s);
         text_join(&needs, " and ", text_of("MTU %d", mtu_bytes(group.mtu)).s);
     }
     text_add(&out->what, "%s, at %s, cannot join the IPoIB broadcast group", port_label(port).s,
@@ -125,7 +121,7 @@ void explain_cannot_join(const struct fabric *fabric, const struct finding *find
     if (group.pkey != DEFAULT_PKEY)
         text_add(&out->what, " of partition 0x%04x, should it be a member", group.pkey);
     text_add(&out->what, ", which needs %s; %s in partitions.conf would let it.", needs.s,
-             rule_for(unpack(finding->count)).s);
+             rule_for(join->remedy).s);
     text_add(&out->next, "Repair the link, or use that line and restart OpenSM: a reread leaves "
                          "the group as it is.");
 }
@@ -135,13 +131,14 @@ void explain_no_broadcast_group(const struct fabric *fabric, const struct findin
 {
     text_add(&out->what, "The default partition has no IPoIB broadcast group, so no host gets IP "
                          "over it; rate=1, or an ipoib rule without 0x7fff, does that.");
-    text_add(&out->next, "Put %s in partitions.conf and restart OpenSM.", default_rule(fabric).s);
+    text_add(&out->next, "Put %s in partitions.conf and restart OpenSM.",
+             rule_for(finding->evidence.partition.remedy).s);
 }
 
 void explain_reserved_rate(const struct fabric *fabric, const struct finding *finding,
                            struct explanation *out)
 {
-    const struct partition *partition = &fabric->policy->partitions.items[finding->count];
+    const struct partition *partition = &finding->evidence.partition.rule;
     text_add(&out->what,
              "partitions.conf line %d says rate=1, a reserved code, so OpenSM creates no broadcast "
              "group for '%s'.",
@@ -152,11 +149,12 @@ void explain_reserved_rate(const struct fabric *fabric, const struct finding *fi
 void explain_ipoib_pkey(const struct fabric *fabric, const struct finding *finding,
                         struct explanation *out)
 {
-    const struct partition *partition = &fabric->policy->partitions.items[finding->count];
+    const struct partition *partition = &finding->evidence.partition.rule;
     text_add(&out->what,
              "partitions.conf line %d turns IPoIB on for %s, and no rule does for 0x7fff, which "
              "ib0 uses.",
              partition->line,
              partition->pkey < 0 ? "no named P_Key" : text_of("P_Key 0x%04x", partition->pkey).s);
-    text_add(&out->next, "Write %s and restart OpenSM.", default_rule(fabric).s);
+    text_add(&out->next, "Write %s and restart OpenSM.",
+             rule_for(finding->evidence.partition.remedy).s);
 }

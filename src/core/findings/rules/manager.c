@@ -5,20 +5,26 @@ void find_manager_trouble(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     /* With our own link down, the silence of a manager proves nothing. */
-    if (fabric->sm == SM_ABSENT && fabric->local && port_is_up(fabric->local))
-        diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL);
+    if (fabric->sm != SM_ABSENT || !fabric->local || !port_is_up(fabric->local))
+        return;
+    union evidence *evidence =
+        &diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL)->evidence;
+    evidence->no_sm.has_lids = port_lid(fabric->local);
+    if (fabric->master)
+        evidence->no_sm.last_master = port_key(fabric->master);
 }
 
 void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
                    struct explanation *out)
 {
-    if (!port_lid(fabric->local)) {
+    const struct port *master = fabric_port(fabric, finding->evidence.no_sm.last_master);
+    if (!finding->evidence.no_sm.has_lids) {
         text_add(&out->what, "No subnet manager has assigned LIDs, so no traffic flows and no "
                              "counters can be read.");
     } else {
         text_add(&out->what, "No master subnet manager answers");
-        if (fabric->master)
-            text_add(&out->what, " (the last was on %s)", port_label(fabric->master).s);
+        if (master)
+            text_add(&out->what, " (the last was on %s)", port_label(master).s);
         text_add(&out->what, "; the LIDs and routes left behind still work, but a link that comes "
                              "up stays unusable.");
     }

@@ -10,6 +10,15 @@ static bool is_recent(const struct diagnosis *diagnosis, micros time)
                                                    : fabric->now - time < FLAP_WINDOW);
 }
 
+static void add_outage(struct diagnosis *diagnosis, enum finding_kind kind, const struct port *port,
+                       micros since)
+{
+    struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_WARNING, port);
+    finding->since = since;
+    finding->evidence.outage =
+        (struct outage_evidence){port->outages.last, port->outages.since_mark, port_has_link(port)};
+}
+
 void find_outages(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
@@ -18,13 +27,11 @@ void find_outages(struct diagnosis *diagnosis)
         if (!outages->last || !port->leads_link)
             continue;
         /* A host that was moved to another port has left nothing to repair. */
-        bool still_down = !port_is_up(port) && port->peer;
+        bool still_down = port_life(port) == LIFE_DOWN && port->peer;
         if (is_recent(diagnosis, outages->before) && outages->last - outages->before < FLAP_WINDOW)
-            diagnosis_add(diagnosis, FINDING_LINK_FLAP, SEVERITY_WARNING, port)->since =
-                outages->before;
+            add_outage(diagnosis, FINDING_LINK_FLAP, port, outages->before);
         else if (still_down || is_recent(diagnosis, outages->last))
-            diagnosis_add(diagnosis, FINDING_LINK_DOWN, SEVERITY_WARNING, port)->since =
-                outages->last;
+            add_outage(diagnosis, FINDING_LINK_DOWN, port, outages->last);
     }
     if (fabric->local && !fabric->local->was_up && fabric->local->info.state == STATE_DOWN)
         diagnosis_add(diagnosis, FINDING_LINK_DOWN, SEVERITY_WARNING, fabric->local);
@@ -41,15 +48,16 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
                        struct explanation *out)
 {
     const struct port *port = finding->port;
-    if (!finding->since) {
+    const struct outage_evidence *outage = &finding->evidence.outage;
+    if (!outage->last) {
         text_add(&out->what,
                  "This host's own port, %s, is down, so nothing of the fabric can be seen.",
                  port_label(port).s);
         text_add(&out->next, "Check its cable, or choose another port with -C and -P.");
         return;
     }
-    text_add(&out->what, "%s went down %s, and is %s.", link_label(port).s,
-             when(fabric, finding->since).s, port_is_up(port) ? "up again" : "still down");
+    text_add(&out->what, "%s went down %s, and is %s.", finding_link(finding).s,
+             when(fabric, outage->last).s, outage->is_up ? "up again" : "still down");
     text_add(&out->next,
              "If nothing was rebooted or recabled, check the cable and the power at both ends.");
 }
@@ -57,10 +65,9 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
 void explain_link_flap(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out)
 {
-    const struct port *port = finding->port;
-    text_add(&out->what, "%s keeps going down: %s, the last %s.", link_label(port).s,
-             text_count(GREATER(port->outages.since_mark, 2), "time").s,
-             when(fabric, port->outages.last).s);
+    const struct outage_evidence *outage = &finding->evidence.outage;
+    text_add(&out->what, "%s keeps going down: %s, the last %s.", finding_link(finding).s,
+             text_count(GREATER(outage->count, 2), "time").s, when(fabric, outage->last).s);
     text_add(&out->next, "Replace the cable, and disable the port until then: each flap makes the "
                          "subnet manager reroute.");
 }

@@ -1,6 +1,7 @@
 /* Nodes that do not answer: at all, or about their counters. */
 #include "core/findings/diagnose.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/reference.h"
 #include "core/model/update.h"
 
 /* This many nodes falling mute this close together are one event, given time to pass. */
@@ -9,8 +10,6 @@ enum { BULK = 4 };
 #define REROUTE_PATIENCE (30 * SECOND)
 /* A subnet manager has noticed a new link by then. */
 #define ACTIVATION_PATIENCE (20 * SECOND)
-
-enum { QUERIES_UNANSWERED, NOT_ACTIVATED };
 
 static bool is_mute(const struct port *port)
 {
@@ -52,13 +51,25 @@ void watch_for_rerouting(struct fabric *fabric)
 }
 
 static void add_silence(struct diagnosis *diagnosis, const struct port *port,
-                        const struct silence *silence, size_t index)
+                        const struct silence *silence)
 {
     enum finding_kind kind =
         silence->reason == SILENCE_DUPLICATE_GUID ? FINDING_DUPLICATE_GUID : FINDING_UNRESPONSIVE;
     struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_ERROR, port);
     finding->since = silence->since;
-    finding->count = index;
+    finding->evidence.silence = *silence;
+    if (port)
+        finding->peer = port_expected_peer(diagnosis->fabric, port);
+    else
+        finding->instance = (uint32_t)digest_of(silence->path.exit, silence->path.hops);
+}
+
+static void add_no_counters(struct diagnosis *diagnosis, const struct port *port, bool is_active)
+{
+    union evidence *evidence =
+        &diagnosis_add(diagnosis, FINDING_NO_COUNTERS, SEVERITY_WARNING, port)->evidence;
+    evidence->no_counters.is_active = is_active;
+    evidence->no_counters.lid = port_lid(port);
 }
 
 static bool is_left_inactive(const struct fabric *fabric, const struct port *port)
@@ -76,42 +87,28 @@ void find_unreachable(struct diagnosis *diagnosis)
     size_t rerouted = 0;
     FOR_EACH_PORT_IN (port, &fabric->ports) {
         if (port->silence)
-            add_silence(diagnosis, port, port->silence, 0);
+            add_silence(diagnosis, port, port->silence);
         if (is_left_inactive(fabric, port))
-            diagnosis_add(diagnosis, FINDING_NO_COUNTERS, SEVERITY_WARNING, port)->variant =
-                NOT_ACTIVATED;
+            add_no_counters(diagnosis, port, false);
         else if (is_mute(port) && awaits_rerouting(fabric, port))
             rerouted++;
         else if (is_mute(port))
-            diagnosis_add(diagnosis, FINDING_NO_COUNTERS, SEVERITY_WARNING, port)->variant =
-                QUERIES_UNANSWERED;
+            add_no_counters(diagnosis, port, true);
     }
-    for (size_t i = 0; i < fabric->unplaced.count; i++)
-        add_silence(diagnosis, NULL, &fabric->unplaced.items[i], i);
+    FOR_EACH (silence, &fabric->unplaced)
+        add_silence(diagnosis, NULL, silence);
     if (rerouted)
-        diagnosis_add(diagnosis, FINDING_REROUTING, SEVERITY_WARNING, NULL)->count = rerouted;
-}
-
-const struct silence *finding_silence(const struct fabric *fabric, const struct finding *finding)
-{
-    if (finding->kind != FINDING_UNRESPONSIVE && finding->kind != FINDING_DUPLICATE_GUID)
-        return NULL;
-    return finding->port ? finding->port->silence : &fabric->unplaced.items[finding->count];
+        diagnosis_add(diagnosis, FINDING_REROUTING, SEVERITY_WARNING, NULL)
+            ->evidence.rerouted_nodes = rerouted;
 }
 
 void explain_unresponsive(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
-    const struct silence *silence = finding_silence(fabric, finding);
-    const struct port *peer = finding->port ? port_expected_peer(fabric, finding->port) : NULL;
-    text_add(&out->what, "%s", peer ? peer->node->name : "The node");
+    const struct silence *silence = &finding->evidence.silence;
+    text_add(&out->what, "%s", finding->peer ? finding->peer->node->name : "The node");
     if (finding->port)
         text_add(&out->what, " behind %s", port_label(finding->port).s);
-    if (!silence) {
-        text_add(&out->what, " has just stopped being silent.");
-        return;
-    }
-
     text_add(&out->what, " (direct path %s) ", path_text(&silence->path).s);
     if (silence->reason == SILENCE_TOO_DEEP) {
         text_add(&out->what,
@@ -132,8 +129,8 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
 void explain_duplicate_guid(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    const struct silence *silence = finding_silence(fabric, finding);
-    const struct node *owner = silence ? fabric_node(fabric, silence->claimed_guid) : NULL;
+    const struct silence *silence = &finding->evidence.silence;
+    const struct node *owner = fabric_node(fabric, silence->claimed_guid);
     text_add(&out->what, "The node behind %s has the GUID of another node",
              finding->port ? port_label(finding->port).s : "a port");
     if (owner)
@@ -147,7 +144,8 @@ void explain_no_counters(const struct fabric *fabric, const struct finding *find
                          struct explanation *out)
 {
     const struct port *port = finding->port;
-    if (finding->variant == NOT_ACTIVATED) {
+    unsigned lid = finding->evidence.no_counters.lid;
+    if (!finding->evidence.no_counters.is_active) {
         text_add(&out->what,
                  "%s has a link, but the subnet manager has not made it Active, so it carries "
                  "nothing and has no counters to read.",
@@ -158,11 +156,11 @@ void explain_no_counters(const struct fabric *fabric, const struct finding *find
     text_add(&out->what,
              "%s answers by direct path but not counter queries to LID %u, so its traffic and "
              "errors are unknown.",
-             port_label(port).s, port_lid(port));
+             port_label(port).s, lid);
     text_add(&out->next,
              "Try perfquery %u; check its route, and that this host is a full member of the "
              "default partition.",
-             port_lid(port));
+             lid);
 }
 
 void explain_rerouting(const struct fabric *fabric, const struct finding *finding,
@@ -171,7 +169,7 @@ void explain_rerouting(const struct fabric *fabric, const struct finding *findin
     text_add(&out->what,
              "Counter queries to %s began to fail together, as they do until the subnet manager "
              "has routed round a dead link.",
-             text_count(finding->count, "node").s);
+             text_count(finding->evidence.rerouted_nodes, "node").s);
     text_add(&out->next, "Wait; nodes that still fail after %s are listed one by one.",
              text_duration(REROUTE_PATIENCE).s);
 }

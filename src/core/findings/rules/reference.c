@@ -1,7 +1,6 @@
 /* The fabric as it is, against the fabric as it should be. */
+#include "core/model/reference.h"
 #include "core/findings/rules/rules.h"
-
-enum { MOVED, LOWERED };
 
 static const struct port *formerly_linked(const struct fabric *fabric, const struct port *port)
 {
@@ -32,7 +31,8 @@ static void judge_present_link(struct diagnosis *diagnosis, const struct port *p
         struct finding *finding =
             diagnosis_add(diagnosis, FINDING_CHANGED_LINK, SEVERITY_WARNING, port);
         finding->former = former;
-        finding->variant = moved ? MOVED : LOWERED;
+        finding->evidence.changed.moved = moved;
+        finding->evidence.changed.rate = link_rate(port);
     }
 }
 
@@ -46,9 +46,13 @@ static void judge_former_link(struct diagnosis *diagnosis, const struct port *fo
 {
     const struct port *near = fabric_port(diagnosis->fabric, port_key(former));
     const struct port *far = fabric_port(diagnosis->fabric, port_key(former->peer));
-    if (!is_accounted_for(near) && !is_accounted_for(far))
-        diagnosis_add(diagnosis, FINDING_MISSING_LINK, SEVERITY_ERROR, near ? near : far)->former =
-            near || !far ? former : former->peer;
+    if (is_accounted_for(near) || is_accounted_for(far))
+        return;
+    struct finding *finding =
+        diagnosis_add(diagnosis, FINDING_MISSING_LINK, SEVERITY_ERROR, near ? near : far);
+    finding->former = near || !far ? former : former->peer;
+    if (finding->port)
+        finding->evidence.missing.physical = port_physical_state(finding->port);
 }
 
 void find_reference_changes(struct diagnosis *diagnosis)
@@ -67,7 +71,7 @@ void find_reference_changes(struct diagnosis *diagnosis)
 void explain_missing_link(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
-    const char *physical = finding->port ? physical_state_name(finding->port->info.physical) : NULL;
+    const char *physical = physical_state_name(finding->evidence.missing.physical);
     text_add(&out->what, "%s is in the reference but not in the fabric",
              link_label(finding->former).s);
     if (physical)
@@ -81,21 +85,21 @@ void explain_missing_link(const struct fabric *fabric, const struct finding *fin
 void explain_new_link(const struct fabric *fabric, const struct finding *finding,
                       struct explanation *out)
 {
-    text_add(&out->what, "%s is not in the reference.", link_label(finding->port).s);
+    text_add(&out->what, "%s is not in the reference.", finding_link(finding).s);
     text_add(&out->next, "If it is meant to be there, save a new reference.");
 }
 
 void explain_changed_link(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
-    const struct port *port = finding->port, *former = finding->former;
-    if (finding->variant == MOVED) {
-        text_add(&out->what, "%s has moved: the reference cables %s to %s.", link_label(port).s,
-                 port_label(former).s, port_label(former->peer).s);
+    const struct port *former = finding->former;
+    if (finding->evidence.changed.moved) {
+        text_add(&out->what, "%s has moved: the reference cables %s to %s.",
+                 finding_link(finding).s, port_label(former).s, port_label(former->peer).s);
         text_add(&out->next, "Put the cable back, or save a new reference if this is meant.");
         return;
     }
-    text_add(&out->what, "%s runs at %s; in the reference it ran at %s.", link_label(port).s,
-             link_rate_text(port).s, link_rate_text(former).s);
+    text_add(&out->what, "%s runs at %s; in the reference it ran at %s.", finding_link(finding).s,
+             rate_text(finding->evidence.changed.rate).s, link_rate_text(former).s);
     text_add(&out->next, "Reseat the cable and retrain the link.");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/figures.h"
+#include "core/model/host.h"
 #include "core/query/selection.h"
 
 /* NaN where no link's figure is known. */
@@ -10,9 +11,9 @@ struct throughput {
     double tx_bytes, rx_bytes;
 };
 
-struct host {
+struct host_traffic {
+    const struct host *host;
     const struct port *port; /* of its links, the one that keeps its switch waiting most */
-    size_t name_length;      /* of the host's own name, in that port's node's */
     size_t links;
     struct throughput moved;
     double capacity;      /* bytes a second */
@@ -22,7 +23,7 @@ struct host {
 };
 
 struct host_summary {
-    VECTOR(struct host) hosts; /* in order of name */
+    VECTOR(struct host_traffic) hosts; /* in order of name */
     struct throughput moved;
     size_t stragglers;
 };

@@ -1,11 +1,9 @@
-#include "core/query/hosts.h"
+#include "core/query/traffic.h"
 
 #include "core/base/order.h"
-#include "core/model/names.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* A host straggles below this share of the median, if the median host is doing anything. */
 #define STRAGGLER_SHARE 0.7
@@ -27,28 +25,17 @@ static void add_figures(struct throughput *sum, const struct figures *figures)
     add(&sum->rx_bytes, figures->rx_bytes);
 }
 
-/* An adapter that still bears its maker's description says nothing of which host it is in. */
-static bool is_anonymous(const struct node *node)
+static struct host_traffic *host_of(struct host_summary *summary, const struct port *port)
 {
-    return strstr(node->name, "Mellanox Technologies");
-}
-
-static struct host *host_of(struct host_summary *summary, const struct port *port)
-{
-    struct host *last =
-        summary->hosts.count ? &summary->hosts.items[summary->hosts.count - 1] : NULL;
-    const struct node *node = port->node;
-    size_t length = is_anonymous(node) ? strlen(node->name) : node_host_length(node);
-    if (last &&
-        (last->port->node == node || (!is_anonymous(node) && last->name_length == length &&
-                                      !strncmp(last->port->node->name, node->name, length))))
-        return last;
-    VECTOR_ADD(&summary->hosts, (struct host){port, length, .moved = unknown, .capacity = NAN,
-                                              .inbound_ratio = NAN, .share = NAN});
+    size_t count = summary->hosts.count;
+    if (!count || summary->hosts.items[count - 1].host != port->node->host)
+        VECTOR_ADD(&summary->hosts,
+                   (struct host_traffic){port->node->host, port, .moved = unknown, .capacity = NAN,
+                                         .inbound_ratio = NAN, .share = NAN});
     return &summary->hosts.items[summary->hosts.count - 1];
 }
 
-static double traffic(const struct host *host)
+static double traffic(const struct host_traffic *host)
 {
     const struct throughput *moved = &host->moved;
     return isnan(moved->tx + moved->rx) ? moved->tx_bytes + moved->rx_bytes : moved->tx + moved->rx;
@@ -61,7 +48,7 @@ static void compare(struct host_summary *summary)
         if (!isnan(traffic(host)))
             VECTOR_ADD(&order, (struct ranked){order_key(traffic(host), false), host});
     order_sort(&order);
-    const struct host *median = order.count ? order.items[order.count / 2].item : NULL;
+    const struct host_traffic *median = order.count ? order.items[order.count / 2].item : NULL;
     free(order.items);
     if (!median || !(traffic(median) > 0))
         return;
@@ -80,10 +67,11 @@ void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
     summary->hosts.count = summary->stragglers = 0;
     summary->moved = unknown;
     FOR_EACH_PORT_IN (port, &fabric->listed) {
-        if (!selection_has_link(selection, port) || !selection_has_host(selection, port))
+        if (!selection_has_link(selection, port) || !selection_has_host(selection, port) ||
+            !port->node->host)
             continue;
         prefetch(port->peer, offsetof(struct port, trace));
-        struct host *host = host_of(summary, port);
+        struct host_traffic *host = host_of(summary, port);
         struct figures figures = port_figures(fabric, port, scope);
         double inbound = port->peer ? port_figures(fabric, port->peer, scope).ratio : NAN;
         host->links++;

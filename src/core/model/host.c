@@ -1,0 +1,87 @@
+#include "core/model/host.h"
+
+#include "core/model/update.h"
+
+#include <string.h>
+
+enum { SPELLING_COUNT = 4 };
+
+struct spelling {
+    const char *start;
+    size_t length;
+};
+
+static bool is_anonymous(const char *name)
+{
+    return strstr(name, "Mellanox Technologies");
+}
+
+static size_t host_length(const char *name)
+{
+    return is_anonymous(name) ? strlen(name) : strcspn(name, " ");
+}
+
+struct text node_host_name(const struct node *node)
+{
+    return text_of("%.*s", (int)host_length(node->name), node->name);
+}
+
+static struct spelling spelling_of(const struct node *node, int which)
+{
+    const char *name = which < SPELLING_COUNT / 2 ? node->name : node->description;
+    size_t length = host_length(name);
+    return (struct spelling){name, which % 2 ? LESSER(length, strcspn(name, ".")) : length};
+}
+
+bool node_answers_to(const struct node *node, const char *name)
+{
+    for (int which = 0; which < SPELLING_COUNT; which++) {
+        struct spelling spelling = spelling_of(node, which);
+        if (*name && strlen(name) == spelling.length &&
+            !strncasecmp(name, spelling.start, spelling.length))
+            return true;
+    }
+    return false;
+}
+
+long hostlist_find_node(const hostlist *hosts, const struct node *node)
+{
+    long found = -1;
+    if (!hosts->count || !node_is_host(node) || node->retired)
+        return -1;
+    for (int which = 0; which < SPELLING_COUNT && found < 0; which++) {
+        struct spelling spelling = spelling_of(node, which);
+        found = hostlist_find(hosts, spelling.start, spelling.length);
+    }
+    return found;
+}
+
+static bool share_a_host(const struct node *a, const struct node *b)
+{
+    size_t length = host_length(a->name);
+    return !is_anonymous(a->name) && length == host_length(b->name) &&
+           !strncmp(a->name, b->name, length);
+}
+
+void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name)
+{
+    struct node *last = NULL;
+    fabric->hosts.count = 0;
+    for (size_t i = 0; i < fabric->nodes.count; i++) {
+        struct node *node = nodes_by_name[i];
+        node->host = NULL;
+        node->next_of_host = NULL;
+        if (!node_is_host(node) || node->retired)
+            continue;
+        if (last && share_a_host(last, node))
+            last->next_of_host = node;
+        else
+            VECTOR_ADD(&fabric->hosts, (struct host){.adapters = node});
+        last = node;
+    }
+    FOR_EACH (host, &fabric->hosts) {
+        host->index = host - fabric->hosts.items;
+        for (struct node *node = host->adapters; node; node = node->next_of_host)
+            node->host = host;
+    }
+}

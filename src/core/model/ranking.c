@@ -1,0 +1,56 @@
+/* Puts the ports in order of name, which tables and reports then keep. */
+#include "core/model/names.h"
+#include "core/model/update.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int by_name(const void *left, const void *right)
+{
+    const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
+    int order = strverscmp(a->name, b->name);
+    return order ? order : (a->guid > b->guid) - (a->guid < b->guid);
+}
+
+static bool leads_link(const struct port *port)
+{
+    const struct port *peer = port->peer;
+    if (peer && node_is_switch(port->node) != node_is_switch(peer->node))
+        return node_is_switch(port->node);
+    return !peer || port->rank < peer->rank;
+}
+
+static void list_ports(struct fabric *fabric, struct node *const *nodes)
+{
+    uint32_t rank = 0;
+    fabric->listed.count = 0;
+    for (size_t i = 0; i < fabric->nodes.count; i++) {
+        for (int number = 0; number < nodes[i]->port_slots; number++) {
+            struct port *port = nodes[i]->ports[number];
+            if (port)
+                port->rank = rank++;
+            if (port && number && port->was_up && !port->retired)
+                VECTOR_ADD(&fabric->listed, port);
+        }
+    }
+}
+
+void fabric_rank_ports(struct fabric *fabric)
+{
+    if (!fabric->order_is_stale || !fabric->nodes.count)
+        return;
+    struct node **nodes = duplicate(fabric->nodes.items, fabric->nodes.count * sizeof *nodes);
+    qsort(nodes, fabric->nodes.count, sizeof *nodes, by_name);
+    list_ports(fabric, nodes);
+    gather_hosts(fabric, nodes);
+    free(nodes);
+
+    fabric->longest_label = 0;
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        port->leads_link = leads_link(port);
+        port->of_host = node_is_host(port->node);
+        if (!port->node->is_aggregation)
+            fabric->longest_label = GREATER(fabric->longest_label, port_label_length(port));
+    }
+    fabric->order_is_stale = false;
+}

@@ -1,0 +1,60 @@
+#include "core/model/update.h"
+
+#include <stdarg.h>
+
+struct node *fabric_ensure_node(struct fabric *fabric, uint64_t guid)
+{
+    struct node *node = fabric_node(fabric, guid);
+    if (node || !guid || fabric->nodes.count >= MAX_NODES)
+        return node;
+    node = NEW(struct node);
+    *node = (struct node){.guid = guid, .index = fabric->nodes.count, .first_seen = fabric->now};
+    VECTOR_ADD(&fabric->nodes, node);
+    guid_map_put(&fabric->by_guid, guid, node);
+    node_rename(fabric, node);
+    return node;
+}
+
+struct port *fabric_ensure_port(struct fabric *fabric, struct port_key key)
+{
+    struct node *node = fabric_ensure_node(fabric, key.guid);
+    if (!node || node_port(node, key.port))
+        return node ? node->ports[key.port] : NULL;
+    if (key.port >= node->port_slots) {
+        int slots = GREATER(key.port, node->info.port_count) + 1;
+        node->ports = reallocate(node->ports, slots, sizeof *node->ports);
+        while (node->port_slots < slots)
+            node->ports[node->port_slots++] = NULL;
+    }
+    struct port *port = NEW(struct port);
+    *port = (struct port){.node = node,
+                          .number = key.port,
+                          .index = fabric->ports.count,
+                          .retired = node->retired,
+                          .leads_link = true};
+    VECTOR_ADD(&fabric->ports, port);
+    fabric->order_is_stale = true;
+    return node->ports[key.port] = port;
+}
+
+struct access *port_access(struct port *port)
+{
+    if (!port->access)
+        port->access = NEW(struct access);
+    return port->access;
+}
+
+void fabric_log(struct fabric *fabric, enum event_kind kind, const struct port *port,
+                const char *format, ...)
+{
+    struct event event = {.sweep = fabric->sweeps + 1, .time = fabric->now, .kind = kind};
+    struct text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&text, format, arguments);
+    va_end(arguments);
+    text_clean(event.text, sizeof event.text, text.s);
+    if (port)
+        event.key = port_key(port);
+    events_add(fabric->events, &event);
+}

@@ -1,0 +1,69 @@
+#include "core/query/lookup.h"
+
+#include "core/model/host.h"
+
+#include <string.h>
+
+enum closeness { NO_MATCH, BY_HOST, BY_LID, BY_NAME };
+
+static enum closeness match(const struct port *port, const char *name)
+{
+    const struct node *node = port->node;
+    uint64_t number;
+    if (!strcasecmp(name, node->name) || !strcasecmp(name, node->description))
+        return BY_NAME;
+    if (parse_hex(name, &number) && number > UINT16_MAX &&
+        (number == node->guid || number == port->info.guid))
+        return BY_NAME;
+    if (parse_unsigned(name, &number) && number && number == port_lid(port))
+        return BY_LID;
+    return node_answers_to(node, name) ? BY_HOST : NO_MATCH;
+}
+
+/* The closest matches: how many there are, with the first two in `found`. A number of -1 is any. */
+static size_t search(const struct fabric *fabric, const char *name, int number,
+                     const struct port *found[2])
+{
+    enum closeness best = BY_HOST;
+    size_t count = 0;
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
+        bool eligible = port->number && port_life(port) != LIFE_RETIRED &&
+                        (number < 0 ? port->was_up : port->number == number);
+        enum closeness closeness = eligible ? match(port, name) : NO_MATCH;
+        if (closeness < best)
+            continue;
+        count = closeness > best ? 0 : count;
+        best = closeness;
+        if (count < 2)
+            found[count] = port;
+        count++;
+    }
+    return count;
+}
+
+const struct port *fabric_find_port(const struct fabric *fabric, const char *wanted,
+                                    struct text *problem)
+{
+    const struct port *found[2] = {0};
+    const char *slash = strrchr(wanted, '/');
+    uint64_t number;
+    size_t count = 0;
+    if (slash && parse_unsigned(slash + 1, &number) && number <= MAX_PORT_NUMBER)
+        count =
+            search(fabric, text_of("%.*s", (int)(slash - wanted), wanted).s, (int)number, found);
+    if (!count)
+        count = search(fabric, wanted, -1, found);
+
+    if (count == 1)
+        return found[0];
+    if (count == 0)
+        fail_with(problem, "no port is called '%s'; give NAME/PORT, GUID/PORT or LID/PORT", wanted);
+    else
+        fail_with(problem,
+                  "'%s' fits %zu ports, such as %s/%u (%s) and %s/%u (%s); give the whole name or "
+                  "the GUID, and the port",
+                  wanted, count, found[0]->node->name, found[0]->number,
+                  text_guid(found[0]->node->guid).s, found[1]->node->name, found[1]->number,
+                  text_guid(found[1]->node->guid).s);
+    return NULL;
+}
