@@ -162,9 +162,15 @@ class Recordings(Case):
             self.assertTrue(again.stdout == live.stdout and not again.stderr)
 
     def test_version_1_opens_whole_for_ever(self):
+        self.assert_opens_whole("version-1")
+
+    def test_version_2_opens_whole_for_ever(self):
+        self.assert_opens_whole("version-2")
+
+    def assert_opens_whole(self, name):
         """Never regenerate these files. Later versions may add fields and diagnose better."""
-        expected = json.loads(gzip.decompress((FIXTURES / "version-1.json.gz").read_bytes()))
-        done = self.call(PROGRAM, "--replay", FIXTURES / "version-1.ibrec", "--format=json")
+        expected = json.loads(gzip.decompress((FIXTURES / f"{name}.json.gz").read_bytes()))
+        done = self.call(PROGRAM, "--replay", FIXTURES / f"{name}.ibrec", "--format=json")
         reports = [json.loads(line) for line in done.stdout.splitlines()]
         self.assertEqual((len(reports), done.stderr), (len(expected), ""))
         for report, old in zip(reports, expected):
@@ -175,7 +181,7 @@ class Recordings(Case):
                 if row["state"] is None:  # version 1 took a hung adapter's last state for true
                     self.assertEqual(row["node"], "gpu084 mlx5_0")
                     continue
-                self.assertEqual({name: row[name] for name in old_row}, old_row)
+                self.assertEqual({field: row[field] for field in old_row}, old_row)
         self.assertIn("gpu084", found(reports[-1], "unresponsive")[0]["text"])
 
     def test_an_existing_file_is_kept(self):
