@@ -63,7 +63,8 @@ add_layer(ui core PkgConfig::CURSES PkgConfig::JSON ${EV_LIBRARY} ${CSV_LIBRARY}
 target_compile_options(probe PUBLIC -fno-strict-aliasing)
 target_compile_options(ui PUBLIC -fno-strict-aliasing)
 
-add_executable(ibfabtop src/main.c src/options.c src/setup.c src/subnet.c)
+file(GLOB top_sources CONFIGURE_DEPENDS src/*.c)
+add_executable(ibfabtop ${top_sources})
 target_link_libraries(ibfabtop PRIVATE probe ui)
 
 if(IBFABTOP_TESTS)

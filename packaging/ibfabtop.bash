@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Bash completion for ibfabtop. The options come from --help, so they are always the program's own.
+# Bash completion for ibfabtop. The options come from --help-all, so they are always the program's own.
 
 _ibfabtop() {
     local word=${COMP_WORDS[COMP_CWORD]} option=${COMP_WORDS[COMP_CWORD - 1]} choices device
@@ -23,7 +23,7 @@ _ibfabtop() {
         done
         ;;
     --) choices=$(compgen -c -- "$word") ;;
-    *) [[ $word != -* ]] || choices=$("${COMP_WORDS[0]}" --help | grep -oE -- '--[A-Za-z][A-Za-z_-]+' | sort -u) ;;
+    *) [[ $word != -* ]] || choices=$("${COMP_WORDS[0]}" --help-all | grep -oE -- '--[A-Za-z][A-Za-z_-]+' | sort -u) ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

@@ -1,17 +1,20 @@
 /* Joins a subnet and a presenter that shows it. */
+#include "core/findings/diagnose.h"
+#include "ignore_watch.h"
 #include "probe/files/reference.h"
 #include "setup.h"
 #include "subnet.h"
 
 #include <locale.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct program {
     struct options options;
     struct subnet subnet;
     struct session session;
-    struct presenter *presenter;
+    struct ignore_watch ignore;
 };
 
 static void report_saved(struct program *program)
@@ -48,15 +51,32 @@ static void present(struct program *program)
 {
     if (program->session.finished || !program->session.source)
         return;
-    if (program->presenter)
-        program->presenter->update(program->presenter);
+    if (program->session.presenter)
+        program->session.presenter->update(program->session.presenter);
     else if (program->options.save_reference)
         save_when_ready(program);
     program->subnet.paused = program->session.finished;
 }
 
-static void observe(void *program, const struct reading *reading)
+static void follow_ignore_file(struct program *program)
 {
+    struct text problem;
+    enum ignore_news news = ignore_watch_check(&program->ignore, &problem);
+    struct sink unrecorded = fabric_sink(program->subnet.fabric);
+    if (news == IGNORE_CHANGED)
+        fabric_apply_ignored(program->subnet.fabric);
+    else if (news == IGNORE_UNREADABLE)
+        sink_put_note(&unrecorded, 0, (struct port_key){0}, true,
+                      text_of("%s. The rules stay as they were.", problem.s).s);
+}
+
+static void observe(void *context, const struct reading *reading)
+{
+    struct program *program = context;
+    if (reading->kind == READING_SWEEP) {
+        program->session.began = program->session.began ? program->session.began : reading->time;
+        follow_ignore_file(program);
+    }
     if (reading->kind == READING_SWEEP || reading->kind == READING_PHASE ||
         reading->kind == READING_NOTE)
         present(program);
@@ -68,13 +88,19 @@ static bool start(struct program *program)
     struct session *session = &program->session;
     bool on_screen = !options->batch && !options->show.command && !options->save_reference &&
                      isatty(STDOUT_FILENO);
-    if (!setup_read_files(options, &session->problem))
+    program->ignore = (struct ignore_watch){options->ignore, &options->policy};
+    if (!setup_read_files(options, &session->problem) ||
+        ignore_watch_check(&program->ignore, &session->problem) == IGNORE_UNREADABLE)
         return false;
+    session->warning = options->warning;
 
     session->loop = ev_default_loop(EVFLAG_AUTO | EVFLAG_NOSIGMASK);
     session->viewing.selection = options->selection;
+    session->viewing.selection.hosts = (hostlist){0};
+    FOR_EACH (name, &options->selection.hosts)
+        hostlist_add(&session->viewing.selection.hosts, *name);
     session->show = options->show;
-    options->selection = (struct selection){0};
+
     if (!subnet_open(&program->subnet, options, session->loop, !on_screen,
                      (struct sink){observe, program}, &session->problem))
         return false;
@@ -83,10 +109,10 @@ static bool start(struct program *program)
     session->sink = subnet_sink(&program->subnet);
     if (options->save_reference)
         return true;
-    program->presenter = (on_screen               ? screen_open
-                          : options->show.command ? command_open
-                                                  : batch_open)(session);
-    return program->presenter != NULL;
+    program->session.presenter = (on_screen               ? screen_open
+                                  : options->show.command ? command_open
+                                                          : batch_open)(session);
+    return program->session.presenter != NULL;
 }
 
 static int run(struct program *program)
@@ -104,13 +130,21 @@ static void release(struct program *program)
 {
     struct session *session = &program->session;
     session->finished = true;
-    if (program->presenter)
-        program->presenter->close(program->presenter);
+    if (program->session.presenter)
+        program->session.presenter->close(program->session.presenter);
     viewing_release(&session->viewing);
     subnet_close(&program->subnet);
     options_release(&program->options);
     if (session->loop)
         ev_loop_destroy(session->loop);
+}
+
+/* The options may not have been read as far as that. */
+static bool asks_for_check(char **argv)
+{
+    while (*argv && strcmp(*argv, "--") != 0 && strcmp(*argv, "--check") != 0)
+        argv++;
+    return *argv && !strcmp(*argv, "--check");
 }
 
 int main(int argc, char **argv)
@@ -125,8 +159,8 @@ int main(int argc, char **argv)
 
     if (!options_parse(&program.options, argc, argv, problem))
         status = EXIT_CANNOT_RUN;
-    else if (program.options.help)
-        options_print_help(stdout);
+    else if (program.options.help || program.options.help_all)
+        options_print_help(stdout, program.options.help_all);
     else if (program.options.version)
         puts("ibfabtop " IBFABTOP_VERSION);
     else
@@ -135,6 +169,8 @@ int main(int argc, char **argv)
     release(&program);
     if (problem->length) {
         text_clean(problem->s, sizeof problem->s, problem->s);
+        if (status == EXIT_CANNOT_RUN && !program.session.gave_verdict && asks_for_check(argv))
+            printf("FABRIC UNKNOWN: %s\n", problem->s);
         fprintf(stderr, "ibfabtop: %s\n", problem->s);
     }
     return status;

@@ -21,6 +21,7 @@ struct option_type {
     size_t offset;
     const char *help;
     uint64_t least, most;
+    bool is_rare; /* left to --help-all and the man page */
 };
 
 static bool flag(const struct option_type *type, void *field, const char *value,
@@ -69,6 +70,13 @@ static bool delay(const struct option_type *type, void *field, const char *value
                   struct text *problem)
 {
     return parse_delay(value, field, problem);
+}
+
+static bool duration(const struct option_type *type, void *field, const char *value,
+                     struct text *problem)
+{
+    return parse_duration(value, field) ||
+           fail_with(problem, "'%s' is no length of time, such as 90s, 10m, 12h or 7d", value);
 }
 
 /* The key is wiped from the command line, which ps shows to every user. */
@@ -131,6 +139,7 @@ static bool hosts(const struct option_type *type, void *field, const char *value
 }
 
 #define AT(member) offsetof(struct options, member)
+#define RARE .is_rare = true
 
 static const struct option_type option_types[] = {
     {.help = "What to look at (by default, the best InfiniBand port)"},
@@ -139,7 +148,7 @@ static const struct option_type option_types[] = {
     {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, back-to-back, fat-tree, silent, churn"},
     {"load", 0, "FILE", load, 0, "ibdiagnet, UFM, ibnetdiscover or smpquery files"},
     {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),
-     "UFM cleared the data counters at each poll"},
+     "UFM cleared the data counters at each poll", RARE},
     {"replay", 0, "FILE", string, AT(replay), "a recording"},
     {"filter", 0, "TEXT", filter, AT(selection.filter), "only links with this in a name or GUID"},
     {"hosts", 0, "LIST", hosts, AT(selection.hosts),
@@ -149,51 +158,57 @@ static const struct option_type option_types[] = {
     {.help = "Reports"},
     {"batch", 'b', NULL, flag, AT(batch), "reports instead of the screen"},
     {"count", 'n', "N", count, AT(show.count), "stop after N reports", 1, UINT32_MAX},
+    {"for", 0, "DURATION", duration, AT(show.duration), "stop after so long: 90s, 10m, 12h, 7d"},
     {"delay", 'd', "SECONDS", delay, AT(probe.delay), "between sweeps (1)"},
     {"format", 0, "FORM", format, 0, "text, json, csv or prometheus"},
     {"output", 'o', "FILE", string, AT(show.output), "where reports go"},
     {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX},
     {"check", 0, NULL, flag, AT(show.check), "one verdict: exit 0, 1 (warning) or 2 (error)"},
     {"record", 0, "FILE", string, AT(record), "keep the readings, for --replay"},
-    {"overwrite", 0, NULL, flag, AT(overwrite), "let --record replace a file"},
+    {"overwrite", 0, NULL, flag, AT(overwrite), "let --record replace a file", RARE},
     {.help = "Names and judgement"},
     {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs"},
     {"threshold", 0, "RATIO", positive, AT(policy.congestion_threshold),
      "ticks a packet that count as congested (10)"},
     {"threshold-file", 0, "FILE", string, AT(thresholds),
-     "error growth to tolerate, as for ibqueryerrors"},
+     "error growth to tolerate, as for ibqueryerrors", RARE},
     {"max-retransmission", 0, "N", count, AT(policy.max_retransmission),
-     "for ibdiagnet's max_retransmission_rate (500)", 0, UINT32_MAX},
+     "for ibdiagnet's max_retransmission_rate (500)", 0, UINT32_MAX, RARE},
     {"expect-width", 0, "WIDTH", expectation, AT(policy.expected[WIDTH]),
      "a narrower link is an error: 4X", WIDTH},
     {"expect-speed", 0, "SPEED", expectation, AT(policy.expected[SPEED]),
      "a slower link is an error: HDR", SPEED},
+    {"expect-links", 0, "N", small_count, AT(policy.expected_links),
+     "a host with fewer links up is an error", 1, 1024},
+    {"ignore", 0, "FILE", string, AT(ignore), "known faults, which then raise no alarm"},
     {"reference", 0, "FILE", string, AT(reference), "compare with an ibnetdiscover cache or text"},
     {"save-reference", 0, "FILE", string, AT(save_reference), "write such a cache, and exit"},
-    {"opensm-conf", 0, "FILE", string, AT(opensm_conf), "say what OpenSM will overwrite"},
-    {"partitions", 0, "FILE", string, AT(partitions), "check partitions.conf's IPoIB rules"},
+    {"opensm-conf", 0, "FILE", string, AT(opensm_conf), "say what OpenSM will overwrite", RARE},
+    {"partitions", 0, "FILE", string, AT(partitions), "check partitions.conf's IPoIB rules", RARE},
     {.help = "Probing"},
-    {"timeout", 't', "MS", count, AT(timeout_ms), "for each of four tries (200)", 1, 60000},
+    {"timeout", 't', "MS", count, AT(timeout_ms), "for each of four tries (200)", 1, 60000, RARE},
     {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key"},
-    {"config", 'z', "FILE", string, AT(config), "in place of infiniband-diags' ibdiag.conf"},
-    {"smp-window", 0, "N", small_count, AT(probe.engine.smp_window), "SMPs in flight (8)", 1, 128},
+    {"config", 'z', "FILE", string, AT(config), "in place of infiniband-diags' ibdiag.conf", RARE},
+    {"smp-window", 0, "N", small_count, AT(probe.engine.smp_window), "SMPs in flight (8)", 1, 128,
+     RARE},
     {"window", 0, "N", small_count, AT(probe.engine.gmp_window), "other MADs in flight (128)", 1,
-     2048},
+     2048, RARE},
     {"node-window", 0, "N", small_count, AT(probe.engine.node_window),
-     "MADs in flight to one node (2)", 1, 64},
+     "MADs in flight to one node (2)", 1, 64, RARE},
     {"max-mads", 0, "N", positive, AT(probe.engine.max_rate), "at most N MADs a second", 1},
     {"allow-writes", 0, NULL, flag, AT(probe.allow_writes),
      "let the link pane change ports; it asks first"},
     {"clear-saturated", 0, NULL, flag, AT(probe.clear_saturated),
-     "with it: clear narrow counters that near full"},
+     "with it: clear narrow counters that near full", RARE},
     {.help = ""},
-    {"help", 'h', NULL, flag, AT(help), "this; man ibfabtop says more"},
+    {"help", 'h', NULL, flag, AT(help), "this; --help-all and man ibfabtop have more"},
+    {"help-all", 0, NULL, flag, AT(help_all), "every option", RARE},
     {"version", 'V', NULL, flag, AT(version), "the version"},
 };
 
 enum { OPTION_COUNT = COUNT_OF(option_types), FIRST_LONG = 256 };
 
-void options_print_help(FILE *out)
+void options_print_help(FILE *out, bool all)
 {
     fputs("Usage: ibfabtop [OPTION]...                top for an InfiniBand fabric\n"
           "       ibfabtop [OPTION]... -- COMMAND...  run it, and report on its whole run\n",
@@ -204,6 +219,8 @@ void options_print_help(FILE *out)
             fprintf(out, "\n%s%s", type->help, *type->help ? ":\n" : "");
             continue;
         }
+        if (type->is_rare && !all)
+            continue;
         struct text usage =
             text_of("%s--%s", type->letter ? text_of("-%c, ", type->letter).s : "", type->name);
         if (type->value)
@@ -248,6 +265,8 @@ static bool check_combination(const struct options *options, struct text *proble
     if (from_files && (show->command || options->probe.allow_writes))
         return fail_with(problem, "%s needs a live fabric, not --replay or --load",
                          show->command ? "a command" : "--allow-writes");
+    if (show->command && show->duration)
+        return fail_with(problem, "a command runs until it ends, so --for does not go with it");
     if (options->replay && options->record)
         return fail_with(problem, "a replay cannot be recorded; copy the file instead");
     if (options->probe.clear_saturated && !options->probe.allow_writes)
@@ -285,8 +304,13 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
                          "unexpected '%s'. A command goes after --, a file after --load, and a "
                          "demo's name as in --demo=back-to-back",
                          argv[optind]);
+    if (optind == argc && argc > 1 && !strcmp(argv[argc - 1], "--"))
+        return fail_with(problem, "there is no command after --");
     options->show.command = optind < argc ? argv + optind : NULL;
-    options->policy.remember_causes = options->show.command != NULL;
+    options->show.whole_run = options->show.check && (options->show.count > 1 ||
+                                                      options->show.duration || options->replay);
+    options->policy.remembers = options->show.command || options->show.whole_run;
+    options->selection.own_faults_only = options->show.check && options->selection.hosts.count;
     options->batch |= options->show.check || options->show.output;
     return check_combination(options, problem);
 }

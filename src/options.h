@@ -5,11 +5,12 @@
 #include "probe/mad/adapter.h"
 #include "ui/presenter.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 /* Strings point into argv, and are NULL where nothing was given. */
 struct options {
-    bool help, version, batch;
+    bool help, help_all, version, batch;
 
     /* The source. */
     const char *adapter, *demo, *replay;
@@ -22,9 +23,11 @@ struct options {
     struct probe_config probe;
 
     /* Files to read and write. */
-    const char *config, *name_map, *thresholds, *opensm_conf, *partitions, *reference;
+    const char *config, *name_map, *thresholds, *opensm_conf, *partitions, *reference, *ignore;
     const char *save_reference, *record;
     bool overwrite;
+    char real_output[PATH_MAX], real_reference[PATH_MAX]; /* where links among those lead */
+    struct text warning; /* of something in them that was passed over */
 
     struct policy policy;
     struct selection selection;
@@ -33,4 +36,4 @@ struct options {
 
 bool options_parse(struct options *options, int argc, char **argv, struct text *problem);
 void options_release(struct options *options);
-void options_print_help(FILE *out);
+void options_print_help(FILE *out, bool all);

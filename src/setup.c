@@ -2,6 +2,10 @@
 
 #include "probe/files/settings.h"
 
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,6 +47,54 @@ static bool spares_input(const struct options *options, const char *input, struc
     return !overwritten || fail_with(problem, "%s would be both read and overwritten", input);
 }
 
+/* Of a file that may not exist yet. */
+static struct text real_name(const char *path)
+{
+    char real[PATH_MAX];
+    if (realpath(path, real))
+        return text_of("%s", real);
+    return realpath(dirname(text_of("%s", path).s), real)
+               ? text_of("%s/%s", real, basename(text_of("%s", path).s))
+               : text_of("%s", path);
+}
+
+/* A file that is replaced in one step is replaced where its links lead, so that they stay. */
+static bool follow_links(const char **path, char *real, struct text *problem)
+{
+    struct stat own, target;
+    if (lstat(*path, &own) != 0 || !S_ISLNK(own.st_mode))
+        return true;
+    if (stat(*path, &target) != 0 || (S_ISREG(target.st_mode) && !realpath(*path, real)))
+        return fail_with(problem, "cannot follow the symbolic link %s: %s", *path, strerror(errno));
+    if (S_ISREG(target.st_mode))
+        *path = real;
+    return true;
+}
+
+static bool settle_outputs(struct options *options, struct text *problem)
+{
+    const char *paths[] = {options->record, options->show.output, options->save_reference};
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        for (size_t j = 0; paths[i] && j < i; j++)
+            if (paths[j] && strcmp(paths[i], "/dev/null") != 0 &&
+                (is_same_file(paths[i], paths[j]) ||
+                 !strcmp(real_name(paths[i]).s, real_name(paths[j]).s)))
+                return fail_with(
+                    problem, "%s is named for two outputs; give each a file of its own", paths[i]);
+    if (options->show.output && !strcmp(options->show.output, "/dev/stdout"))
+        options->show.output = "-";
+    if (options->show.output && options->show.format == FORMAT_PROMETHEUS &&
+        !follow_links(&options->show.output, options->real_output, problem))
+        return false;
+    if (options->save_reference && stat(options->save_reference, &status) == 0 &&
+        !S_ISREG(status.st_mode))
+        return fail_with(problem, "cannot save %s: it is there, and is no plain file",
+                         options->save_reference);
+    return !options->save_reference ||
+           follow_links(&options->save_reference, options->real_reference, problem);
+}
+
 bool setup_read_files(struct options *options, struct text *problem)
 {
     const struct {
@@ -54,13 +106,19 @@ bool setup_read_files(struct options *options, struct text *problem)
         {options->opensm_conf, read_opensm_conf},
         {options->partitions, read_partitions},
     };
-    for (size_t i = 0; i < COUNT_OF(files); i++)
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
         if (files[i].path && !(spares_input(options, files[i].path, problem) &&
                                files[i].read(files[i].path, &options->policy, problem)))
             return false;
+        if (problem->length)
+            text_join(&options->warning, " ", problem->s);
+        problem->length = 0;
+    }
     FOR_EACH (path, &options->loads)
         if (!spares_input(options, *path, problem))
             return false;
     return spares_input(options, options->reference, problem) &&
-           spares_input(options, options->replay, problem) && apply_ibdiag_conf(options, problem);
+           spares_input(options, options->replay, problem) &&
+           spares_input(options, options->ignore, problem) && settle_outputs(options, problem) &&
+           apply_ibdiag_conf(options, problem);
 }

@@ -1,5 +1,6 @@
 #include "subnet.h"
 
+#include "core/model/host.h"
 #include "probe/clock.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/demo/scenarios.h"
@@ -61,6 +62,15 @@ static struct source *open_files(const struct options *options, struct sink sink
                : NULL;
 }
 
+static bool is_checked(void *context, struct port_key key)
+{
+    const struct subnet *subnet = context;
+    const struct port *port = fabric_port(subnet->fabric, key);
+    return port &&
+           (hostlist_find_node(subnet->checked_hosts, port->node) >= 0 ||
+            (port->peer && hostlist_find_node(subnet->checked_hosts, port->peer->node) >= 0));
+}
+
 static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, bool eager,
                                   struct text *problem)
 {
@@ -71,7 +81,12 @@ static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, b
         return open_files(options, subnet_sink(subnet), problem);
     struct transport_opener opener = {options->demo ? open_demo : open_adapter, subnet,
                                       options->demo ? ORIGIN_DEMO : ORIGIN_FABRIC};
-    return live_open(loop, opener, &options->probe, subnet_sink(subnet), problem);
+    struct probe_config config = options->probe;
+    if (subnet->checked_hosts) {
+        config.only.includes = is_checked;
+        config.only.context = subnet;
+    }
+    return live_open(loop, opener, &config, subnet_sink(subnet), problem);
 }
 
 bool subnet_open(struct subnet *subnet, const struct options *options, struct ev_loop *loop,
@@ -81,6 +96,8 @@ bool subnet_open(struct subnet *subnet, const struct options *options, struct ev
                               .adapter = options->wanted_port,
                               .fabric = fabric_new(&options->policy),
                               .observer = observer};
+    if (options->selection.own_faults_only && !options->record)
+        subnet->checked_hosts = &options->selection.hosts;
     if (options->reference &&
         !(subnet->reference = read_reference(options->reference, &options->policy, problem)))
         return false;

@@ -9,8 +9,9 @@ struct subnet {
     struct source *source;
     struct recorder *recorder;
     struct fabric *fabric, *reference;
-    struct sink observer; /* sees each reading once the fabric has taken it in */
-    bool paused;          /* readings are dropped: nobody will look at them */
+    const hostlist *checked_hosts; /* if set, no other counters are read */
+    struct sink observer;          /* sees each reading once the fabric has taken it in */
+    bool paused;                   /* readings are dropped: nobody will look at them */
 };
 
 /*

@@ -11,8 +11,11 @@
 static void apply_phase(struct fabric *fabric, const struct reading *reading)
 {
     enum phase phase = LESSER(reading->phase.phase, PHASE_ENDED);
-    if (phase == PHASE_LOST && fabric->phase != PHASE_LOST)
+    bool is_lost = phase == PHASE_LOST && fabric->phase != PHASE_LOST;
+    if (is_lost) {
         fabric_log(fabric, EVENT_NOTE, NULL, "%s", reading->phase.text);
+        fabric->blindness = (struct absence){GREATER(fabric->now, 1)};
+    }
     if (phase == PHASE_DISCOVERING && fabric->phase == PHASE_LOST) {
         fabric_log(fabric, EVENT_NOTE, NULL, "The adapter is back.");
         /* The new walk knows nothing of these, so it would never take them back. */
@@ -24,10 +27,12 @@ static void apply_phase(struct fabric *fabric, const struct reading *reading)
                     (struct access){.has_path = port->access->has_path, .path = port->access->path};
         }
         fabric->lives_are_stale = true;
-        fabric->findings.count = 0;
+        fabric->blindness.until = fabric->now;
     }
     fabric->phase = phase;
     text_clean(fabric->phase_text, sizeof fabric->phase_text, reading->phase.text);
+    if (is_lost && fabric->sweeps)
+        fabric_diagnose(fabric, SCOPE_INTERVAL);
     fabric->version++;
 }
 
@@ -60,9 +65,12 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     fabric_rank_ports(fabric); /* again only if a node has retired */
     take_census(fabric);
     close_interval(fabric);
+    log_arrivals(fabric);
+    watch_switches(fabric);
     watch_for_rerouting(fabric);
     fabric_diagnose(fabric, SCOPE_INTERVAL);
     events_end_sweep(fabric->events, fabric->sweeps, fabric->now);
+    fabric->previous_sweep = fabric->now;
 }
 
 static void apply_sm(struct fabric *fabric, const struct reading *reading)
@@ -75,14 +83,31 @@ static void apply_sm(struct fabric *fabric, const struct reading *reading)
     else if (fabric->sm == SM_MASTER && !master)
         fabric_log(fabric, EVENT_SM_CHANGED, fabric->master,
                    "The subnet manager on %s stopped answering.", port_label(fabric->master).s);
+    if (master && fabric->sm == SM_ABSENT) {
+        fabric->sm_since = fabric->now;
+        FOR_EACH_PORT_IN (port, &fabric->ports)
+            port->left_inactive = false;
+    }
     fabric->sm = master ? SM_MASTER : SM_ABSENT;
     if (master)
         fabric->master = master;
 }
 
+/* It has grown. At a first reading, any but the discards of past outages will do. */
+static bool explains_discards(const struct port *port, const struct attribute_value *value)
+{
+    if (value->id < INACTIVE_DISCARDS || value->id > HOQ_DISCARDS)
+        return false;
+    double before = port_attribute(port, value->id);
+    return isnan(before) ? value->whole && value->id != INACTIVE_DISCARDS
+                         : (double)value->whole > before;
+}
+
 static void apply_attribute(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
     const struct attribute_value *value = &reading->attribute;
+    if (explains_discards(port, value))
+        port->discard_reason = value->id;
     port->has_trouble |= value->id == MAX_RETRANSMISSION && value->whole;
     attributes_put(attribute_specs[value->id].owner == OF_NODE ? &port->node->attributes
                                                                : &port->attributes,
@@ -92,13 +117,14 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
 static void apply_origin(struct fabric *fabric, const struct reading *reading)
 {
     fabric_clear(fabric);
-    fabric->origin.kind = reading->origin.kind;
+    fabric->origin = reading->origin;
     text_clean(fabric->origin.label, sizeof fabric->origin.label, reading->origin.label);
 }
 
 static void apply_mark(struct fabric *fabric, const struct reading *reading)
 {
     fabric_mark(fabric);
+    fabric_forget_ended(fabric);
 }
 
 static void apply_run_end(struct fabric *fabric, const struct reading *reading)

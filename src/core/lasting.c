@@ -68,6 +68,7 @@ static const struct anatomy port_anatomy = MEMBERS("port",
     PART(attributes, &attributes_anatomy),
     VALUE(sampled), VALUE(alarms), VALUE(index), VALUE(rank), VALUE(number), VALUE(was_up),
     VALUE(out_of_reach), VALUE(retired), VALUE(displaced), VALUE(leads_link), VALUE(of_host),
+    VALUE(looped), VALUE(left_inactive), VALUE(arrival), VALUE(discard_reason),
     VALUE(has_trouble), VALUE(info), VALUE(outages), VALUE(latest), VALUE(state_since));
 #undef TYPE
 
@@ -76,7 +77,8 @@ static const struct anatomy node_anatomy = MEMBERS("node",
     OWNED(ports, POINTER(HOLDS_REFERENCE, port), port_slots),
     PART(attributes, &attributes_anatomy),
     REFERENCE(host, host), REFERENCE(next_of_host, node),
-    VALUE(guid), VALUE(index), VALUE(info), VALUE(port_slots), VALUE(first_seen), VALUE(retired),
+    VALUE(guid), VALUE(index), VALUE(info), VALUE(port_slots), VALUE(first_seen), VALUE(absence),
+    VALUE(tier), VALUE(uplinks), VALUE(downlinks), VALUE(guid_digits), VALUE(retired),
     VALUE(is_aggregation), VALUE(forwarded_lid), VALUE(forwarded_to), VALUE(name),
     VALUE(description));
 #undef TYPE
@@ -91,8 +93,9 @@ static const struct anatomy host_anatomy = MEMBERS("host",
 static const struct anatomy finding_anatomy = MEMBERS("finding",
     REFERENCE(port, port), REFERENCE(peer, port), REFERENCE(former, port),
     REFERENCE(cause, port), REFERENCE(cause_peer, port), REFERENCE(next, port),
+    REFERENCE(owner, port),
     VALUE(key), VALUE(kind), VALUE(severity), VALUE(instance), VALUE(since), VALUE(ended),
-    VALUE(evidence));
+    VALUE(part_of), VALUE(parts), VALUE(kin), VALUE(harm), VALUE(silenced), VALUE(evidence));
 #undef TYPE
 
 #define TYPE struct fabric
@@ -106,7 +109,7 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     VALUE(origin), VALUE(phase), VALUE(phase_text), VALUE(now), VALUE(started), VALUE(marked),
     VALUE(wall_offset), VALUE(sweeps), VALUE(sweep), VALUE(has_counters), VALUE(has_interval),
     VALUE(order_is_stale), VALUE(lives_are_stale), VALUE(longest_label), VALUE(census), VALUE(sm),
-    VALUE(groups), VALUE(reroute_began));
+    VALUE(sm_since), VALUE(blindness), VALUE(previous_sweep), VALUE(groups), VALUE(reroute_began));
 #undef TYPE
 // clang-format on
 

@@ -81,6 +81,7 @@ enum origin_kind { ORIGIN_FABRIC, ORIGIN_DEMO, ORIGIN_FILES };
 struct origin {
     uint8_t kind; /* enum origin_kind */
     char label[DESCRIPTION_SIZE];
+    bool has_counter_columns; /* of files */
 };
 
 enum phase {

@@ -20,6 +20,8 @@ void browser_init(struct browser *browser, struct session *session, const struct
 {
     *browser =
         (struct browser){.session = session, .viewing = &session->viewing, .viewing_stale = true};
+    browser->viewing->past = PAST_SHOWN;
+    browser->message = session->warning;
     browser->table = VECTOR_RESERVE(&browser->tables, count);
     for (; browser->tables.count < count; browser->tables.count++)
         table_init(&browser->tables.items[browser->tables.count], views[browser->tables.count]);

@@ -51,7 +51,7 @@ static void print_row(const struct pane *pane, const char *label, describer *des
 
 static void describe_name(const struct pane *pane, const struct port *port, struct cell *cell)
 {
-    cell->text = text_of("%s/%u", port->node->name, port->number);
+    cell->text = text_of("%s/%u", node_label(port->node).s, port->number);
     cell->tone = TONE_STRONG;
 }
 
@@ -138,7 +138,7 @@ static void describe_peaks(const struct pane *pane, const struct port *port, str
 static void print_masks(const struct pane *pane, enum aspect aspect)
 {
     static const char *const stages[] = {"supported", "enabled", "active"};
-    enum shortfall shortfall = link_shortfall(pane->fabric->policy, pane->ends[0], aspect);
+    enum shortfall shortfall = link_shortfall(pane->fabric, pane->ends[0], aspect);
     for (int stage = 0; stage < 3; stage++) {
         begin_row(pane, text_of("%-6s%s", stage ? "" : aspect_name(aspect), stages[stage]).s,
                   LABEL_WIDTH);
@@ -148,9 +148,9 @@ static void print_masks(const struct pane *pane, enum aspect aspect)
                             : stage == 1                  ? lanes->enabled
                             : port_is_up(pane->ends[end]) ? lanes->active
                                                           : 0;
-            bool limits = stage == 1 && shortfall != SHORTFALL_NONE &&
-                          shortfall != SHORTFALL_TRAINED && mask &&
-                          lanes_best(mask) <= link_active(pane->ends[0], aspect) &&
+            bool limits = stage == 1 &&
+                          (shortfall == SHORTFALL_HELD || shortfall == SHORTFALL_EXPECTED) &&
+                          mask && lanes_best(mask) <= link_active(pane->ends[0], aspect) &&
                           lanes_best(mask) < lanes_best(lanes->supported);
             bool falls_short = stage == 2 && shortfall > SHORTFALL_HELD;
             put_end(pane,
@@ -169,8 +169,8 @@ static void print_masks(const struct pane *pane, enum aspect aspect)
 static void print_negotiation(const struct pane *pane, enum aspect aspect)
 {
     const struct policy *policy = pane->fabric->policy;
-    enum shortfall shortfall = link_shortfall(policy, pane->ends[0], aspect);
-    struct text why = link_limit_text(policy, pane->ends[0], aspect);
+    enum shortfall shortfall = link_shortfall(pane->fabric, pane->ends[0], aspect);
+    struct text why = link_limit_text(pane->fabric, pane->ends[0], aspect);
     print_masks(pane, aspect);
     if (shortfall == SHORTFALL_EXPECTED)
         text_join(&why, "; ",

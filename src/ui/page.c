@@ -140,7 +140,11 @@ void page_cell(struct page *page, enum tone tone, int width, enum align align, c
         put(page, tone, text, width);
     } else if (width > 0) {
         const char *tail = align == ALIGN_PORT ? strrchr(text, '/') : NULL;
-        int kept = tail && strlen(tail) <= 4 && width > 6 ? (int)strlen(tail) : 0;
+        const char *digits = align == ALIGN_PORT ? strrchr(text, '#') : NULL;
+        tail = digits && (int)strlen(digits) < width - 2 ? digits
+               : tail && strlen(tail) <= 4 && width > 6  ? tail
+                                                         : NULL;
+        int kept = tail ? page_text_width(page, tail) : 0;
         put(page, tone, text, width - 1 - kept);
         put(page, tone, page->unicode ? "…" : "~", 1);
         put(page, tone, kept ? tail : "", kept);

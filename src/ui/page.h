@@ -24,7 +24,8 @@ enum tone {
 enum align {
     ALIGN_LEFT,
     ALIGN_RIGHT,
-    ALIGN_PORT, /* left; when it is too long, it is cut so that a "/7" at its end still shows */
+    ALIGN_PORT, /* left; when it is too long, it is cut so that a "#a3c0/7" at its end still shows
+                 */
 };
 
 struct span {

@@ -8,6 +8,16 @@ void session_mark(struct session *session, enum reading_kind kind)
     sink_put(&session->sink, &(struct reading){.kind = kind, .time = session->fabric->now});
 }
 
+bool session_has_run_its_course(const struct session *session, uint64_t reports)
+{
+    const struct show_options *show = &session->show;
+    const struct fabric *fabric = session->fabric;
+    /* To the nearest sweep. */
+    micros watched = fabric->now - session->began + fabric->sweep.delay / 2;
+    return (show->count && reports >= show->count) ||
+           (show->duration && session->began && watched >= show->duration);
+}
+
 void session_finish(struct session *session, int status)
 {
     if (!session->finished)
@@ -79,10 +89,10 @@ void session_focus(struct session *session, const struct port *link)
 static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
     struct session *session = watcher->data;
-    if (session->show.check)
-        session_fail(session, "interrupted before it could look");
-    else
-        session_finish(session, 0);
+    session->stop_signal = watcher->signum;
+    if (session->presenter->stop)
+        session->presenter->stop(session->presenter);
+    session_finish(session, 0);
 }
 
 void stop_signals_start(struct stop_signals *signals, struct session *session)

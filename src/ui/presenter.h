@@ -13,7 +13,9 @@ struct show_options {
     enum report_format format;
     const char *output;
     uint64_t count, top; /* 0 for no limit */
+    micros duration;     /* the same */
     bool check;
+    bool whole_run; /* the check covers more than one interval */
     const char *link, *route;
     char **command;
 };
@@ -23,12 +25,17 @@ struct session {
     struct ev_loop *loop;
     const struct fabric *fabric;
     struct source *source;
+    struct presenter *presenter;
+    micros began;     /* when the first sweep that it saw ended */
     struct sink sink; /* for the readings that the operator makes: marks */
     struct viewing viewing;
     struct show_options show;
 
     uint64_t events_told; /* the serial of the last event that `session_next_notice` has passed */
+    struct text warning;  /* to be told once, at the start */
     bool finished;
+    bool gave_verdict;
+    int stop_signal;     /* the one that has asked it to stop, or 0 */
     int status;          /* to exit with */
     struct text problem; /* printed once the presenter has closed */
 };
@@ -37,6 +44,8 @@ struct presenter {
     /* Called at the start, and after each sweep, change of phase, or note. */
     void (*update)(struct presenter *presenter);
     void (*close)(struct presenter *presenter);
+    /* A signal has asked it to end. May be NULL. */
+    void (*stop)(struct presenter *presenter);
 };
 
 /* NULL, with the session's `problem` set, on failure. */
@@ -46,6 +55,8 @@ struct presenter *command_open(struct session *session);
 
 /* READING_MARK or READING_RUN_END, now. */
 void session_mark(struct session *session, enum reading_kind kind);
+/* Whether -n or --for is fulfilled, after so many reports. */
+bool session_has_run_its_course(const struct session *session, uint64_t reports);
 void session_finish(struct session *session, int status);
 PRINTF_LIKE(2) void session_fail(struct session *session, const char *format, ...);
 

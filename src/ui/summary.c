@@ -52,7 +52,7 @@ static void put_throughput(const struct viewing *viewing, struct page *page)
         return;
     page_put(page, TONE_DIM, "  %s",
              viewing->selection.hosts.count ? text_count(summary->hosts.count, "host").s : "hosts");
-    page_put(page, TONE_PLAIN, " TX %s RX %s",
+    page_put(page, TONE_PLAIN, " %sTX %s RX %s", summary->unknown_links ? "at least " : "",
              (as_rate ? format_bit_rate(moved->tx) : format_bytes(moved->tx_bytes)).s,
              (as_rate ? format_bit_rate(moved->rx) : format_bytes(moved->rx_bytes)).s);
 }
@@ -116,7 +116,7 @@ void summary_print_caveats(const struct viewing *viewing, struct page *page, boo
                    .s);
     if (fabric->phase == PHASE_ENDED && fabric->phase_text[0])
         caveat(page, TONE_WARNING, fabric->phase_text);
-    if (fabric->findings.count && fabric->findings.items[0].kind == FINDING_NO_SM &&
+    if (shown_count(&viewing->shown, FINDING_BIT(FINDING_NO_SM), SEVERITY_ERROR) && fabric->local &&
         !port_lid(fabric->local))
         caveat(page, TONE_BAD,
                "No subnet manager has assigned LIDs, so there are no counters: topology only.");

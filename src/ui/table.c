@@ -289,3 +289,31 @@ void table_print(const struct table *table, const struct viewing *viewing, struc
                                               : table->view->when_empty(viewing));
     }
 }
+
+struct tab_count view_count(const struct view *view, const struct viewing *viewing)
+{
+    struct tab_count count = {0};
+    struct guid_map links = {0};
+    FOR_EACH (each, &viewing->shown.findings) {
+        const struct finding *finding = *each;
+        if (!(view->counted & FINDING_BIT(finding->kind)) || finding->ended || finding->silenced)
+            continue;
+        size_t rows = view->rows_marked ? view->rows_marked(finding)
+                                        : finding->port && finding->port->was_up &&
+                                              finding->severity > SEVERITY_INFO;
+        /* By default a row is a link, however many findings it has. */
+        if (rows && !view->rows_marked) {
+            const struct port *leader = finding->port->leads_link || !finding->port->peer
+                                            ? finding->port
+                                            : finding->port->peer;
+            rows = !guid_map_get(&links, leader->index);
+            guid_map_put(&links, leader->index, &links);
+        }
+        count.rows += rows;
+        if (rows)
+            count.worst =
+                GREATER(count.worst, shown_gravity(&viewing->shown, viewing->fabric, finding));
+    }
+    guid_map_free(&links);
+    return count;
+}

@@ -54,7 +54,7 @@ struct view {
     const struct column *order; /* the first sort; NULL to keep the rows as collected */
     void (*collect)(const struct viewing *viewing, struct table *table);
     const char *(*when_empty)(const struct viewing *viewing);
-    finding_set counted; /* the alarms that its tab counts */
+    finding_set counted; /* the findings that it is about */
 
     /* The rest is optional. */
     const struct binding *bindings; /* its own keys, which come before the screen's */
@@ -62,6 +62,8 @@ struct view {
     bool shows_ratios;
     bool follows_readings; /* it changes between sweeps too */
     enum claim (*claim)(const struct viewing *viewing);
+    /* How many rows a finding marks, for the count on its tab. */
+    size_t (*rows_marked)(const struct finding *finding);
     /* A few words for the header while it shows less than it could; else NULL. */
     const char *(*badge)(const struct viewing *viewing);
     /* What keeps the cursor on a row; by default its port and number. */
@@ -97,6 +99,12 @@ void table_add(struct table *table, struct row row);
 /* Collects and sorts. The rows last until the fabric's `version` changes. */
 void table_build(struct table *table, const struct viewing *viewing);
 
+/* What its tab says: how many rows the view marks, and the worst of them. */
+struct tab_count {
+    size_t rows;
+    enum severity worst;
+};
+struct tab_count view_count(const struct view *view, const struct viewing *viewing);
 /* NULL past the end. */
 const struct row *table_row(const struct table *table, size_t index);
 uint64_t table_identify(const struct table *table, const struct row *row);

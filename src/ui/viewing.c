@@ -9,7 +9,7 @@ void viewing_refresh(struct viewing *viewing)
 {
     const struct fabric *fabric = viewing->fabric;
     selection_refresh(&viewing->selection, fabric);
-    shown_refresh(&viewing->shown, fabric, &viewing->selection, !viewing->hide_ended);
+    shown_refresh(&viewing->shown, fabric, &viewing->selection, viewing->past);
     viewing->unmatched_hosts = selection_unmatched_text(&viewing->selection);
     /* With no interval, totals are all there is to show. */
     if (fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && !fabric->has_interval)
@@ -73,7 +73,5 @@ bool viewing_route(const struct viewing *viewing, struct route *route)
 
 bool viewing_shows_finding(const struct viewing *viewing, const struct finding *finding)
 {
-    size_t index = finding - viewing->fabric->findings.items;
-    assert(index < viewing->shown.by_index.count);
-    return viewing->shown.by_index.items[index];
+    return shown_has(&viewing->shown, viewing->fabric, finding);
 }

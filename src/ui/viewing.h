@@ -16,8 +16,9 @@ struct viewing {
     uint64_t opened_node;                 /* whose ports are shown */
     struct port_key pins[MAX_PINS];
     size_t pin_count;
-    bool unfold_alarms;             /* a report has no keys to open a fold with */
-    bool hide_ended;                /* nor needs findings to linger */
+    bool unfold_alarms; /* a report has no keys to open a fold with */
+    enum past past;
+    struct text cut_short;          /* why a check ended before its time, if it did */
     VECTOR(uint64_t) toggled_folds; /* the findings' folds that are not as they start */
 
     /* Worked out by `viewing_refresh`. */

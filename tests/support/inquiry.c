@@ -58,3 +58,23 @@ size_t count_events(const struct fabric *fabric, enum event_kind kind)
         count += event->kind == kind;
     return count;
 }
+
+struct text incident_names(const struct fabric *fabric)
+{
+    struct text names = {0};
+    FOR_EACH (finding, &fabric->findings) {
+        assert_true(!finding->part_of || finding_whole(finding)->key == finding->part_of);
+        if (finding_is_incident(finding) && !finding->ended)
+            text_join(&names, " ", finding_types[finding->kind].name);
+    }
+    return names;
+}
+
+const char *last_event(const struct fabric *fabric, enum event_kind kind)
+{
+    const struct event *event;
+    for (size_t age = 0; (event = events_get(fabric->events, age)); age++)
+        if (event->kind == kind)
+            return event->text;
+    return "";
+}

@@ -17,3 +17,7 @@ struct text wording(const struct fabric *fabric, enum finding_kind kind);
 /* The kinds above info that hold, each once, as in "unresponsive link_down". */
 struct text alarm_names(const struct fabric *fabric);
 size_t count_events(const struct fabric *fabric, enum event_kind kind);
+/* The kind of each incident that holds, in their order, as in "switch_lost host_down". */
+struct text incident_names(const struct fabric *fabric);
+/* The text of the newest event of that kind; empty if there is none. */
+const char *last_event(const struct fabric *fabric, enum event_kind kind);

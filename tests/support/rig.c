@@ -42,6 +42,13 @@ struct rig *rig_scenario(const char *name)
     return rig;
 }
 
+static void keep_busy(struct model *model)
+{
+    FOR_EACH (node, &model->nodes)
+        for (int number = 1; number <= (*node)->identity.info.port_count; number++)
+            model_send(&(*node)->ports[number], 0.25, 1);
+}
+
 struct rig *rig_tree(int leaves, int hosts_a_leaf, int spines)
 {
     struct rig *rig = rig_new();
@@ -60,10 +67,36 @@ struct rig *rig_tree(int leaves, int hosts_a_leaf, int spines)
     for (int i = 0; i < leaves * spines; i++)
         model_cable(&nodes[hosts + i / spines]->ports[FIRST_UPLINK + i % spines],
                     &nodes[hosts + leaves + i % spines]->ports[i / spines + 1]);
-    FOR_EACH (node, &model->nodes)
-        for (int number = 1; number <= (*node)->identity.info.port_count; number++)
-            model_send(&(*node)->ports[number], 0.25, 1);
+    keep_busy(model);
     return rig;
+}
+
+struct rig *rig_rails(int hosts, int rails)
+{
+    enum { SPINES = 4 };
+    struct rig *rig = rig_new();
+    struct model *model = rig->model;
+    int adapters = hosts * rails;
+    for (int i = 0; i < adapters; i++)
+        model_add(model, NODE_CA, 1, SPEED_HDR,
+                  text_of("gpu%d mlx5_%d ", i / rails + 1, i % rails).s);
+    for (int i = 0; i < rails + SPINES; i++)
+        model_add(model, NODE_SWITCH, SWITCH_PORTS, SPEED_HDR,
+                  text_of("%s%d ", i < rails ? "rail" : "spine", i < rails ? i : i - rails + 1).s);
+    struct model_node **nodes = model->nodes.items;
+    for (int i = 0; i < adapters; i++)
+        model_cable(&nodes[i]->ports[1], &nodes[adapters + i % rails]->ports[i / rails + 1]);
+    for (int i = 0; i < rails * SPINES; i++)
+        model_cable(&nodes[adapters + i / SPINES]->ports[FIRST_UPLINK + i % SPINES],
+                    &nodes[adapters + rails + i % SPINES]->ports[i / SPINES + 1]);
+    keep_busy(model);
+    return rig;
+}
+
+void rig_plug_all(struct model_node *node, bool plugged)
+{
+    for (int number = 1; number <= node->identity.info.port_count; number++)
+        model_plug(&node->ports[number], plugged);
 }
 
 void rig_free(struct rig *rig)

@@ -26,13 +26,19 @@ struct rig *rig_new(void);
  * ...; every port sends at a quarter of its rate.
  */
 struct rig *rig_tree(int leaves, int hosts_a_leaf, int spines);
+/*
+ * Hosts gpu1, gpu2, ... with an adapter mlx5_R on each switch railR, from 0, at the port of the
+ * host's number. Each of those is cabled from port 21 on to spine1 to spine4.
+ */
+struct rig *rig_rails(int hosts, int rails);
 struct rig *rig_scenario(const char *name);
 void rig_free(struct rig *rig);
 
 /* False if the prober gives the fabric up. */
 bool rig_try(struct rig *rig, double seconds);
 void rig_run(struct rig *rig, double seconds);
-/* "leaf1" and 21; a host's port is 1. */
+void rig_plug_all(struct model_node *node, bool plugged);
+/* "leaf1" and 21, or "gpu3 mlx5_1"; a host's port is 1. */
 struct model_port *rig_port(struct rig *rig, const char *node, int number);
 struct model_node *rig_node(struct rig *rig, const char *node);
 /* The last interval's figures. */

@@ -146,13 +146,21 @@ TEST(a_sample_is_timed_from_the_try_that_was_answered)
     pass(bench, 210);
     reply_to(bench, 0, 0); /* late */
     pass(bench, 1);
-    assert_int_equal(bench->finished[0], 0);
+    assert_int_equal(bench->finished[0], 1);
+    assert_int_equal(bench->last.sent, SECOND);
     reply_to(bench, 1, 0);
     reply_to(bench, 1, 0); /* doubled */
     pass(bench, 1);
     assert_int_equal(bench->finished[0], 1);
-    assert_int_equal(bench->last.sent, SECOND + 200 * MILLISECOND);
     assert_int_equal(engine_totals(bench->engine).strays, 2);
+
+    micros asked = bench->clock;
+    ask(bench, PERFORMANCE, 1, 1);
+    pass(bench, 210);
+    reply_to(bench, 3, 0);
+    pass(bench, 1);
+    assert_int_equal(bench->last.sent, asked + 200 * MILLISECOND);
+    assert_int_equal(engine_totals(bench->engine).lost, 1);
     bench_free(bench);
 }
 

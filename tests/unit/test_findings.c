@@ -226,7 +226,7 @@ TEST(a_route_follows_the_forwarding_tables)
 TEST(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset)
 {
     struct rig *rig = rig_tree(1, 3, 0);
-    rig->policy.remember_causes = true;
+    rig->policy.remembers = true;
     rig_run(rig, 1.1);
     fabric_apply(rig->fabric, &(struct reading){.kind = READING_MARK});
     wait_at(rig, "leaf1", 2, 0.5, 40);

@@ -14,10 +14,13 @@ static size_t count_unread(const struct rig *rig)
 
 static void assert_recovered(struct rig *rig, size_t links)
 {
-    const finding_set true_history =
-        FINDING_BIT(FINDING_LINK_DOWN) | FINDING_BIT(FINDING_LINK_FLAP);
+    const finding_set true_history = FINDING_BIT(FINDING_LINK_DOWN) |
+                                     FINDING_BIT(FINDING_LINK_FLAP) |
+                                     FINDING_BIT(FINDING_HOST_DOWN);
     FOR_EACH (finding, &rig->fabric->findings)
-        if (finding->severity != SEVERITY_INFO && !(FINDING_BIT(finding->kind) & true_history))
+        if (finding->severity >
+                (finding->kind == FINDING_SWITCH_LOST ? SEVERITY_WARNING : SEVERITY_INFO) &&
+            !(FINDING_BIT(finding->kind) & true_history))
             fail_msg("%s", finding_explain(rig->fabric, finding).what.s);
     assert_int_equal(rig->fabric->census.links, links);
     assert_int_equal(count_unread(rig), 0);
@@ -103,7 +106,7 @@ TEST(a_core_switch_and_half_the_hosts_vanish_at_once_and_return)
     rig_run(rig, 2.5);
     power(rig, false);
     rig_run(rig, 20);
-    assert_string_equal(alarm_names(rig->fabric).s, "unresponsive link_down");
+    assert_string_equal(alarm_names(rig->fabric).s, "switch_lost link_down unresponsive");
     assert_int_equal(count_findings(rig->fabric, FINDING_UNRESPONSIVE), 32);
     assert_int_equal(count_findings(rig->fabric, FINDING_LINK_DOWN), 40);
     assert_near(rig_figures(rig, "h127").load, 0.25, 0.01);
@@ -136,7 +139,8 @@ TEST(a_duplicate_guid_is_named_and_mixes_no_counters)
         assert_contains(wording(rig->fabric, FINDING_DUPLICATE_GUID).s,
                         text_guid(rig_node(rig, pairs[i][0])->identity.guid).s);
         assert_int_equal(rig->ever_alarms, FINDING_BIT(FINDING_DUPLICATE_GUID));
-        assert_int_equal(rig->fabric->events->count, 0);
+        assert_int_equal(rig->fabric->events->count,
+                         count_events(rig->fabric, EVENT_FINDING_BEGAN));
         assert_near(rig->highest_load, 0.25, 0.01);
         rig_free(rig);
     }

@@ -11,7 +11,7 @@ static void feed(struct meter *meter, double seconds, enum counter counter, uint
                                     {wide == NONE ? 0 : COUNTER_BIT(counter)}};
     sample.narrow.value[counter] = narrow;
     sample.wide.value[counter] = wide;
-    meter_sample(meter, (micros)(seconds * SECOND), &sample);
+    meter_sample(meter, (micros)(seconds * SECOND), &sample, NAN);
 }
 
 TEST(one_sample_gives_a_total_and_no_rate)
@@ -86,12 +86,14 @@ TEST(a_reset_costs_one_interval_and_none_of_what_came_before)
 TEST(a_counter_that_outgrew_its_reset_is_given_away_by_its_siblings)
 {
     struct meter meter = {0};
-    meter_sample(&meter, SECOND,
-                 &(struct counter_sample){
-                     .wide = {TRAFFIC_COUNTERS, {[XMIT_DATA] = 10, [RCV_DATA] = 9000}}});
+    meter_sample(
+        &meter, SECOND,
+        &(struct counter_sample){.wide = {TRAFFIC_COUNTERS, {[XMIT_DATA] = 10, [RCV_DATA] = 9000}}},
+        NAN);
     meter_sample(
         &meter, 2 * SECOND,
-        &(struct counter_sample){.wide = {TRAFFIC_COUNTERS, {[XMIT_DATA] = 500, [RCV_DATA] = 3}}});
+        &(struct counter_sample){.wide = {TRAFFIC_COUNTERS, {[XMIT_DATA] = 500, [RCV_DATA] = 3}}},
+        NAN);
     assert_true(isnan(tally_rate(&meter.interval, XMIT_DATA)));
 }
 

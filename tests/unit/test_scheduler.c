@@ -51,7 +51,7 @@ TEST(a_period_in_the_table_reads_every_port_and_delays_no_sweep)
     struct attribute_spec specs[ATTRIBUTE_COUNT];
     struct census_of_readings seen = {0};
     memcpy(specs, attribute_specs, sizeof specs);
-    specs[HOQ_DISCARDS].period = 10 * SECOND;
+    specs[LOOPING_ERRORS].period = 10 * SECOND;
     rig->config.attributes = specs;
     rig->tap = (struct sink){count_attribute, &seen};
     for (int second = 0; second < 29; second++) {
@@ -59,8 +59,8 @@ TEST(a_period_in_the_table_reads_every_port_and_delays_no_sweep)
         rig_run(rig, 1);
         assert_true(rig->fabric->sweep.duration <= plain->fabric->sweep.duration + MILLISECOND);
     }
-    assert_int_equal(seen.of[HOQ_DISCARDS], 3 * rig->fabric->listed.count);
-    assert_int_equal(seen.of[MTU_DISCARDS], 0);
+    assert_int_equal(seen.of[LOOPING_ERRORS], 3 * rig->fabric->listed.count);
+    assert_int_equal(seen.of[MALFORMED_PACKETS], 0);
     rig_free(plain);
     rig_free(rig);
 }

@@ -74,8 +74,10 @@ class Adapter(Case):
             first.process.send_signal(signal.SIGSTOP)
             time.sleep(pause)
             first.process.send_signal(signal.SIGCONT)
-            reports.append(first(lambda report: True))
-        self.assertEqual([alarms(report) for report in reports], [[]] * 6)
+            resumed = time.time()
+            while reports[-1]["time"] < resumed:  # the reports wait in the pipe, and sampling goes on
+                reports.append(first(lambda report: True))
+        self.assertEqual([alarms(report) for report in reports], [[]] * len(reports))
         self.assertGreater(max(row["seconds"] for r in reports for row in r["ports"]), 1.5)
         # The model sends at 5% to 85%. The margin is for a busy test machine.
         loads = sorted(row["load_percent"] for report in reports for row in report["ports"])

@@ -54,13 +54,15 @@ class Project(Case):
     def test_every_option_is_in_the_man_page(self):
         help_text = self.call(PROGRAM, "--help").stdout
         manual = (ROOT / "packaging/ibfabtop.1").read_text().replace("\\-", "-")
-        self.assertLessEqual(len(help_text.splitlines()), 52)
+        self.assertLessEqual(len(help_text.splitlines()), 48)
         self.assertLessEqual(max(map(len, help_text.splitlines())), 80)
-        for option in re.findall(r"--\w[\w-]+", help_text):
-            self.assertIn(option, manual)
+        whole_help = self.call(PROGRAM, "--help-all").stdout
+        self.assertLessEqual(max(map(len, whole_help.splitlines())), 80)
+        for option in re.findall(r"--\w[\w-]+", whole_help):
+            self.assertTrue(option in manual, f"the man page lacks {option}")
 
     def test_every_finding_has_its_rule_in_the_docs(self):
         metrics = self.call(PROGRAM, "--demo", "-n1", "-d.1", "--format=prometheus").stdout
         guide = (ROOT / "docs/troubleshooting.md").read_text()
         for kind in set(re.findall(r'^ibfabtop_findings{kind="(\w+)"', metrics, re.M)):
-            self.assertIn(f"`{kind}`", guide)
+            self.assertTrue(f"`{kind}`" in guide, kind)

@@ -27,10 +27,10 @@ struct anatomy {
     const struct member *members;
 };
 
-#define MEMBER(type, name, ...)                                                         \
-    {                                                                                   \
-#name, offsetof(type, name), sizeof(__typeof__(((type *)0)->name)), __VA_ARGS__ \
-    }
+// clang-format off
+#define MEMBER(type, name, ...) \
+    {#name, offsetof(type, name), sizeof(__typeof__(((type *)0)->name)), __VA_ARGS__}
+// clang-format on
 
 /* For an object that was copied byte by byte: gives it its own copy of all that it owns. */
 void anatomy_unshare(const struct anatomy *anatomy, void *object);

@@ -12,6 +12,8 @@ typedef int64_t micros;
 #define MILLISECOND ((micros)1000)
 #define SECOND ((micros)1000000)
 #define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
 #define NEVER INT64_MAX
 
 static inline double to_seconds(micros span)

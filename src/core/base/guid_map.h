@@ -22,3 +22,4 @@ void guid_map_free_with_values(struct guid_map *map);
 
 /* A key for something longer than 64 bits. */
 uint64_t digest_of(const void *bytes, size_t size);
+#define DIGEST(...) digest_of((uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}))

@@ -65,7 +65,7 @@ static bool expand(struct expansion *expansion, const char *rest, size_t length)
         return fail_with(expansion->problem, "it names more than %d hosts", MAX_LISTED_HOSTS);
     expansion->name[length] = '\0';
     text_clean(expansion->name, sizeof expansion->name, expansion->name);
-    VECTOR_ADD(expansion->hosts, duplicate(expansion->name, length + 1));
+    hostlist_add(expansion->hosts, expansion->name);
     return true;
 }
 
@@ -81,9 +81,16 @@ static int by_name(const void *a, const void *b)
     return strcasecmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void sort_and_thin(hostlist *hosts)
+void hostlist_add(hostlist *hosts, const char *name)
+{
+    VECTOR_ADD(hosts, duplicate(name, strlen(name) + 1));
+}
+
+void hostlist_settle(hostlist *hosts)
 {
     size_t kept = 0;
+    if (!hosts->count)
+        return;
     qsort(hosts->items, hosts->count, sizeof *hosts->items, by_name);
     FOR_EACH (name, hosts) {
         if (kept && !strcasecmp(*name, hosts->items[kept - 1]))
@@ -104,7 +111,7 @@ bool hostlist_parse(hostlist *hosts, const char *text, struct text *problem)
     }
     if (!hosts->count)
         return fail_with(problem, "it names no host");
-    sort_and_thin(hosts);
+    hostlist_settle(hosts);
     return true;
 }
 
@@ -124,4 +131,53 @@ void hostlist_release(hostlist *hosts)
         free(*name);
     free(hosts->items);
     *hosts = (hostlist){0};
+}
+
+static size_t stem_length(const char *name)
+{
+    size_t length = strlen(name), stem = length;
+    while (stem && length - stem < MOST_DIGITS && strchr("0123456789", name[stem - 1]))
+        stem--;
+    return stem;
+}
+
+/* They differ only in a last number, which has as many digits in both. */
+static bool are_kin(const char *a, const char *b)
+{
+    size_t stem = stem_length(a);
+    return a[stem] && stem == stem_length(b) && strlen(a) == strlen(b) && !strncmp(a, b, stem);
+}
+
+/* Of the names from `first` up to `end`, which are kin. */
+static struct text ranges_text(char *const *first, char *const *end)
+{
+    size_t stem = stem_length(*first);
+    struct text ranges = {0};
+    for (char *const *from = first, *const *to; from < end; from = to + 1) {
+        to = from;
+        while (to + 1 < end && strtoul(to[1] + stem, NULL, 10) == strtoul(*to + stem, NULL, 10) + 1)
+            to++;
+        text_join(&ranges, ",", *from + stem);
+        if (to > from)
+            text_add(&ranges, "-%s", *to + stem);
+    }
+    return end - first > 1 ? text_of("%.*s[%s]", (int)stem, *first, ranges.s)
+                           : text_of("%s", *first);
+}
+
+struct text hostlist_text(const hostlist *hosts, size_t most)
+{
+    static const char more[] = ",...";
+    struct text text = {0};
+    for (size_t first = 0, end = 1; first < hosts->count; first = end++) {
+        while (end < hosts->count && are_kin(hosts->items[first], hosts->items[end]))
+            end++;
+        text_join(&text, ",", ranges_text(hosts->items + first, hosts->items + end).s);
+    }
+    if (text.length <= most)
+        return text;
+    assert(most >= sizeof more);
+    text_copy(text.s, most + 2 - sizeof more, text.s);
+    char *comma = strrchr(text.s, ',');
+    return text_of("%.*s%s", comma ? (int)(comma - text.s) : (int)most, text.s, more);
 }

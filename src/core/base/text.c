@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <wchar.h>
 
 static bool continues_character(char byte)
@@ -140,7 +141,7 @@ struct text text_duration(micros span)
 struct text text_count(size_t count, const char *noun)
 {
     size_t length = strlen(noun);
-    bool hisses = length > 2 && !strcmp(noun + length - 2, "ch");
+    bool hisses = length > 2 && (!strcmp(noun + length - 2, "ch") || noun[length - 1] == 's');
     return text_of("%zu %s%s", count, noun, count == 1 ? "" : hisses ? "es" : "s");
 }
 
@@ -170,4 +171,25 @@ bool parse_unsigned(const char *text, uint64_t *value)
 bool parse_hex(const char *text, uint64_t *value)
 {
     return parse_digits(text, 16, value);
+}
+
+bool parse_duration(const char *text, micros *span)
+{
+    static const struct {
+        const char *name;
+        micros length;
+    } units[] = {{"", SECOND}, {"s", SECOND}, {"m", MINUTE}, {"min", MINUTE},
+                 {"h", HOUR},  {"d", DAY},    {"w", 7 * DAY}};
+    char *unit;
+    double number = strtod(text, &unit);
+    for (size_t i = 0; i < COUNT_OF(units) && strspn(text, "0123456789.") == (size_t)(unit - text);
+         i++) {
+        double length = number * (double)units[i].length;
+        if (!strcasecmp(unit + (*unit == ' '), units[i].name) && length >= 1 &&
+            length <= 3653.0 * DAY) {
+            *span = llround(length);
+            return true;
+        }
+    }
+    return false;
 }

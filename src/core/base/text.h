@@ -38,3 +38,5 @@ struct text text_guid(uint64_t guid);
 bool parse_unsigned(const char *text, uint64_t *value);
 /* The same, but hexadecimal with or without 0x. */
 bool parse_hex(const char *text, uint64_t *value);
+/* "90s", "10m", "1.5h", "7d", "2w", or seconds alone; above 0 and up to ten years. */
+bool parse_duration(const char *text, micros *span);

@@ -1,12 +1,18 @@
 #include "core/findings/diagnose.h"
 
 #include "core/base/order.h"
+#include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/update.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Long enough to read a finding about a burst that lasted one interval. */
 #define LINGER (10 * SECOND)
+/* A finding keeps its harm until that changes by this factor, so that rows hold still. */
+#define HARM_SLACK 1.25F
 
 static void run_finders(struct diagnosis *diagnosis)
 {
@@ -40,20 +46,36 @@ static void flag_ports(struct fabric *fabric, const finding_list *found)
     FOR_EACH_PORT_IN (port, &fabric->ports)
         port->alarms = 0;
     FOR_EACH (finding, found) {
-        if (!finding->port || finding->severity == SEVERITY_INFO)
+        if (!finding->port || finding->severity == SEVERITY_INFO || finding->silenced ||
+            finding->ended)
             continue;
         fabric->ports.items[finding->port->index]->alarms |= FINDING_BIT(finding->kind);
-        if (finding_types[finding->kind].on_link && finding->port->peer)
+        if (kind_is(finding->kind, ON_LINK) && finding->port->peer)
             finding->port->peer->alarms |= FINDING_BIT(finding->kind);
     }
 }
 
 static bool lingers(const struct fabric *fabric, const struct finding *finding)
 {
-    if (finding_is_cause(finding) && fabric->policy->remember_causes)
+    bool is_congestion = finding_is_cause(finding) || finding->kind == FINDING_CONGESTED;
+    if (fabric->policy->remembers &&
+        (finding_is_cause(finding) || finding->severity > SEVERITY_INFO))
         return true;
-    return (finding_is_cause(finding) || finding->kind == FINDING_CONGESTED) &&
-           fabric->now - finding->ended < LINGER;
+    return is_congestion && fabric->now - finding->ended < LINGER;
+}
+
+static void inherit(const struct fabric *fabric, struct finding *current,
+                    const struct finding *past)
+{
+    if (fabric->policy->remembers && current->severity < past->severity) {
+        *current = *past;
+        return;
+    }
+    /* Old errors on record say nothing of when an alarm began. */
+    if (!current->since && (current->severity > SEVERITY_INFO) == (past->severity > SEVERITY_INFO))
+        current->since = past->since;
+    if (current->harm < past->harm * HARM_SLACK && past->harm < current->harm * HARM_SLACK)
+        current->harm = past->harm;
 }
 
 /* What still holds keeps its age, and what has ended may stay a while. */
@@ -64,9 +86,9 @@ static void carry_over(const struct fabric *fabric, finding_list *found)
     FOR_EACH (old, &fabric->findings) {
         struct finding *current = guid_map_get(&by_key, old->key), past = *old;
         past.ended = old->ended ? old->ended : fabric->now;
-        if (current && !current->since)
-            current->since = old->since;
-        else if (!current && past.ended && lingers(fabric, &past))
+        if (current)
+            inherit(fabric, current, &past);
+        else if (past.ended && lingers(fabric, &past))
             VECTOR_ADD(found, past);
     }
     FOR_EACH (finding, found)
@@ -74,32 +96,164 @@ static void carry_over(const struct fabric *fabric, finding_list *found)
     guid_map_free(&by_key);
 }
 
-static uint64_t reading_order(const struct finding *finding)
+/* A finding and its parts, taken together. */
+struct family {
+    const struct finding *whole;
+    enum severity gravest;
+    float harm;
+    uint32_t place;
+};
+
+static uint64_t by_kind_and_name(const struct finding *finding)
 {
-    uint64_t urgency = (uint64_t)(SEVERITY_ERROR - finding->severity) << 8 | finding->kind;
-    return urgency << 33 | (uint64_t)(finding->ended != 0) << 32 |
-           (finding->port ? finding->port->rank : 0);
+    return (uint64_t)finding->kind << 24 | (finding->port ? finding->port->rank & 0xFFFFFF : 0);
 }
 
-static void store_in_order(struct fabric *fabric, const finding_list *found)
+/* The bits of a float that is not negative rise as it does. */
+static uint64_t by_harm(enum severity severity, const struct finding *finding, float harm)
 {
+    uint32_t bits;
+    memcpy(&bits, &harm, sizeof bits);
+    unsigned class = severity == SEVERITY_INFO ? 3
+                     : finding->silenced       ? 2
+                                               : SEVERITY_ERROR - severity;
+    return ((uint64_t) class << 1 | (finding->ended != 0)) << 56 | (uint64_t)(~bits >> 8) << 32 |
+           by_kind_and_name(finding);
+}
+
+/* By the index of each finding: its whole's family, which has its place among the families. */
+static struct family **rank_families(const finding_list *found, struct family *families)
+{
+    struct family **family_of = allocate(found->count, sizeof *family_of);
+    struct guid_map by_key = {0};
     ranking order = {0};
-    FOR_EACH (finding, found)
-        VECTOR_ADD(&order, (struct ranked){reading_order(finding), finding});
+    for (size_t i = 0; i < found->count; i++) {
+        families[i].whole = &found->items[i];
+        if (!found->items[i].part_of)
+            guid_map_put(&by_key, found->items[i].key, &families[i]);
+    }
+    for (size_t i = 0; i < found->count; i++) {
+        const struct finding *finding = &found->items[i];
+        struct family *family = family_of[i] =
+            finding->part_of ? guid_map_get(&by_key, finding->part_of) : &families[i];
+        assert(family);
+        family->gravest = GREATER(family->gravest, finding->severity);
+        family->harm += finding->harm;
+    }
+    for (struct family *family = families; family < families + found->count; family++)
+        if (!family->whole->part_of)
+            VECTOR_ADD(&order, (struct ranked){
+                                   by_harm(family->gravest, family->whole, family->harm), family});
     order_sort(&order);
-    fabric->findings.count = 0;
-    FOR_EACH (entry, &order)
-        VECTOR_ADD(&fabric->findings, *(const struct finding *)entry->item);
+    for (size_t place = 0; place < order.count; place++)
+        families[(const struct family *)order.items[place].item - families].place = place;
+    guid_map_free(&by_key);
     free(order.items);
+    return family_of;
+}
+
+static finding_list in_order(const finding_list *found)
+{
+    struct family *families = allocate(found->count, sizeof *families),
+                  **family_of = rank_families(found, families);
+    finding_list sorted = {0};
+    ranking order = {0};
+    for (size_t i = 0; i < found->count; i++) {
+        const struct finding *finding = &found->items[i];
+        uint64_t key = (uint64_t)family_of[i]->place << 33 | (uint64_t)(finding->part_of != 0)
+                                                                 << 32;
+        VECTOR_ADD(&order, (struct ranked){key | by_kind_and_name(finding), finding});
+    }
+    order_sort(&order);
+    struct finding *whole = VECTOR_RESERVE(&sorted, order.count);
+    FOR_EACH (entry, &order) {
+        struct finding *finding = &sorted.items[sorted.count++];
+        *finding = *(const struct finding *)entry->item;
+        whole = finding->part_of ? whole : finding;
+        finding->kin = 0;
+        finding->parts = whole->parts = finding - whole;
+        whole->kin += finding != whole && finding->kind == whole->kind;
+    }
+    free(order.items);
+    free(family_of);
+    free(families);
+    return sorted;
+}
+
+static struct guid_map index_incidents(const finding_list *list)
+{
+    struct guid_map incidents = {0};
+    FOR_EACH (finding, list)
+        if (finding_is_incident(finding) && !finding->ended)
+            guid_map_put(&incidents, finding->key, finding);
+    return incidents;
+}
+
+static const char *fate_of(const struct fabric *fabric, const struct finding *old)
+{
+    FOR_EACH (finding, &fabric->findings)
+        if (finding->key == old->key && !finding->ended && finding->severity > SEVERITY_INFO)
+            return finding->silenced ? "Silenced" : "Now part of a larger incident";
+    return "Ended";
+}
+
+static void log_incidents(struct fabric *fabric, const finding_list *before)
+{
+    struct guid_map old = index_incidents(before), current = index_incidents(&fabric->findings);
+    FOR_EACH (finding, before)
+        if (guid_map_get(&old, finding->key) && !guid_map_get(&current, finding->key))
+            fabric_log(fabric, EVENT_FINDING_ENDED, finding->port, "%s after %s: %s",
+                       fate_of(fabric, finding),
+                       text_duration(GREATER(fabric->now - finding->since, SECOND)).s,
+                       finding_explain(fabric, finding).what.s);
+    FOR_EACH (finding, &fabric->findings)
+        if (guid_map_get(&current, finding->key) && !guid_map_get(&old, finding->key))
+            fabric_log(fabric, EVENT_FINDING_BEGAN, finding->port, "%s",
+                       finding_explain(fabric, finding).what.s);
+    guid_map_free(&old);
+    guid_map_free(&current);
+}
+
+static void settle(struct fabric *fabric, finding_list *found, bool logs)
+{
+    finding_list before = fabric->findings;
+    silence_findings(fabric, found);
+    join_findings(fabric, found);
+    flag_ports(fabric, found);
+    fabric->findings = in_order(found);
+    if (logs && fabric->origin.kind != ORIGIN_FILES)
+        log_incidents(fabric, &before);
+    free(before.items);
+    free(found->items);
+    fabric->version++;
 }
 
 void fabric_diagnose(struct fabric *fabric, enum scope scope)
 {
     struct diagnosis diagnosis = {.fabric = fabric, .scope = scope};
     run_finders(&diagnosis);
-    flag_ports(fabric, &diagnosis.found);
     carry_over(fabric, &diagnosis.found);
-    store_in_order(fabric, &diagnosis.found);
-    free(diagnosis.found.items);
-    fabric->version++;
+    settle(fabric, &diagnosis.found, scope == SCOPE_INTERVAL);
+}
+
+static void resettle(struct fabric *fabric, bool with_ended)
+{
+    finding_list kept = {0};
+    FOR_EACH (finding, &fabric->findings) {
+        struct finding copy = *finding;
+        copy.part_of = copy.ended ? copy.part_of : 0;
+        if (with_ended || !copy.ended)
+            VECTOR_ADD(&kept, copy);
+    }
+    settle(fabric, &kept, true);
+}
+
+void fabric_forget_ended(struct fabric *fabric)
+{
+    resettle(fabric, false);
+}
+
+void fabric_apply_ignored(struct fabric *fabric)
+{
+    resettle(fabric, true);
 }

@@ -11,3 +11,6 @@ void fabric_diagnose(struct fabric *fabric, enum scope scope);
 
 /* Notices counter queries failing in bulk, as they do until the SM has routed round a dead link. */
 void watch_for_rerouting(struct fabric *fabric);
+void fabric_forget_ended(struct fabric *fabric);
+/* Call it when the policy's rules for ignoring have changed. */
+void fabric_apply_ignored(struct fabric *fabric);

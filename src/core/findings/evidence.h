@@ -8,7 +8,7 @@ enum doubt { DOUBT_NONE, DOUBT_NO_SIGN, DOUBT_UNREADABLE, DOUBT_SEVERAL, DOUBT_C
 
 union evidence {
     struct {
-        bool has_lids;
+        bool has_lids, is_claimed; /* that last master's port still says IsSM */
         struct port_key last_master;
     } no_sm;
 
@@ -27,11 +27,28 @@ union evidence {
     /* unresponsive and duplicate_guid */
     struct silence silence;
 
+    /* physical_errors and discards */
     struct error_evidence {
         counter_set counters;
         float count[ERROR_COUNTER_COUNT]; /* their growth; their totals if it is mere information */
         float retransmission;             /* 0 unless that is over its limit */
+        float rate;                       /* of all of them together, a second; NaN if not known */
+        micros last;                      /* when one last grew */
+        enum attribute discard_reason;    /* 0 if not known */
     } errors;
+    /* switch_lost and host_down */
+    struct loss_evidence {
+        struct absence absence;
+        uint64_t group; /* the same for switches that were lost together */
+        uint32_t switches, links, links_down;
+        uint32_t hosts, hosts_cut_off; /* that lost a link, and that lost their last */
+        char names[56];                /* of those hosts */
+    } loss;
+    struct uneven_evidence {
+        uint32_t links, usual, like; /* `like` is 0 if the operator said what is usual */
+        uint64_t company;            /* the same for those that lack the same */
+        struct port_key gap;
+    } uneven;
 
     counter_set stuck;
 
@@ -45,6 +62,7 @@ union evidence {
 
     struct pcie {
         double speed, max_speed, width, max_width;
+        double link_gbps;
     } pcie;
 
     struct {

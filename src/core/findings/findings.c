@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/model/names.h"
+
 /* By the kind's name, since its number changes when a row is added. */
 uint64_t finding_key(const struct finding *finding)
 {
@@ -12,6 +14,28 @@ uint64_t finding_key(const struct finding *finding)
     return digest_of(parts, sizeof parts);
 }
 
+struct text finding_id(const struct finding *finding)
+{
+    const struct port *place = finding_place(finding);
+    struct text id = text_of("%s", finding_types[finding->kind].name);
+    if (place)
+        text_add(&id, ":%s/%u", text_guid(place->node->guid).s, place->number);
+    if (finding->instance)
+        text_add(&id, ":%u", finding->instance);
+    return id;
+}
+
+/* People know a host's link by its host. */
+static struct text usual_where(const struct finding *finding)
+{
+    const struct port *place = finding_place(finding);
+    const struct port *peer = finding->port ? finding->peer : place ? place->peer : NULL;
+    if (!place)
+        return text_of("the fabric");
+    return port_label(kind_is(finding->kind, ON_LINK) && peer && node_is_host(peer->node) ? peer
+                                                                                          : place);
+}
+
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding)
 {
     struct explanation explanation = {0};
@@ -20,5 +44,9 @@ struct explanation finding_explain(const struct fabric *fabric, const struct fin
                  "Until %s ago: ", text_duration(GREATER(fabric->now - finding->ended, SECOND)).s);
     finding_types[finding->kind].explain(fabric, finding, &explanation);
     assert(explanation.what.length && explanation.next.length);
+    if (!explanation.where.length)
+        explanation.where = usual_where(finding);
+    if (!explanation.brief.length)
+        explanation.brief = text_of("%s", finding_types[finding->kind].title);
     return explanation;
 }

@@ -20,6 +20,13 @@ struct finding {
      */
     const struct port *cause, *cause_peer, *next;
 
+    /* Where `port` does not tell: a link of the host concerned, or the link that began it. */
+    const struct port *owner;
+    uint64_t part_of; /* the key of the finding that explains it, which is part of none; or 0 */
+    uint32_t parts;   /* how many follow it in the list; of a part, how far back its whole is */
+    uint32_t kin;     /* its parts of its own kind */
+    float harm;       /* its own, without its parts' */
+    bool silenced;
     micros since;
     micros ended; /* 0 while it holds; a finding that has ended lingers to be read */
     union evidence evidence;
@@ -28,6 +35,8 @@ struct finding {
 struct explanation {
     struct text what; /* one sentence: where, what, and the evidence */
     struct text next; /* what to do about it */
+    /* For a line of a table: the part at fault, what ails it, and what that costs. */
+    struct text where, brief, harm;
 };
 
 static inline bool finding_is_cause(const struct finding *finding)
@@ -49,5 +58,18 @@ static inline const struct silence *finding_silence(const struct finding *findin
                : NULL;
 }
 
+static inline bool finding_is_incident(const struct finding *finding)
+{
+    return finding->severity > SEVERITY_INFO && !finding->part_of && !finding->silenced;
+}
+
+/* The finding that it is part of, or else itself. It must be in its fabric's list. */
+static inline const struct finding *finding_whole(const struct finding *finding)
+{
+    return finding->part_of ? finding - finding->parts : finding;
+}
+
+/* "link_down:0x0002c90300001234/7": its key, as scripts see it. */
+struct text finding_id(const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);

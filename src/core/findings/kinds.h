@@ -9,30 +9,36 @@
  */
 // clang-format off
 #define FINDING_TABLE(ROW) \
-    /*  id                  name                title                on link  at worst  finder */ \
-    ROW(NO_SM,              no_sm,              "no subnet manager", false,   ERROR,    find_manager_trouble) \
-    ROW(CANNOT_JOIN,        cannot_join,        "cannot join IPoIB", false,   ERROR,    find_ipoib_trouble) \
-    ROW(RESERVED_RATE,      reserved_rate,      "reserved rate",     false,   ERROR,    find_ipoib_trouble) \
-    ROW(IPOIB_PKEY,         ipoib_pkey,         "IPoIB P_Key",       false,   WARNING,  find_ipoib_trouble) \
-    ROW(UNRESPONSIVE,       unresponsive,       "unresponsive",      true,    ERROR,    find_unreachable) \
-    ROW(DUPLICATE_GUID,     duplicate_guid,     "duplicate GUID",    false,   ERROR,    find_unreachable) \
-    ROW(PHYSICAL_ERRORS,    physical_errors,    "physical errors",   false,   ERROR,    find_counter_trouble) \
-    ROW(MISSING_LINK,       missing_link,       "missing link",      true,    ERROR,    find_reference_changes) \
-    ROW(DEGRADED_WIDTH,     degraded_width,     "narrow link",       true,    ERROR,    find_degraded_links) \
-    ROW(DEGRADED_SPEED,     degraded_speed,     "slow link",         true,    ERROR,    find_degraded_links) \
-    ROW(SLOW_RECEIVER,      slow_receiver,      "slow receiver",     false,   WARNING,  find_congestion) \
-    ROW(OVERSUBSCRIBED,     oversubscribed,     "oversubscribed",    false,   WARNING,  find_congestion) \
-    ROW(CONGESTED,          congested,          "congested",         false,   WARNING,  find_congestion) \
-    ROW(LINK_FLAP,          link_flap,          "flapping link",     true,    WARNING,  find_outages) \
-    ROW(LINK_DOWN,          link_down,          "went down",         true,    WARNING,  find_outages) \
-    ROW(CHANGED_LINK,       changed_link,       "changed link",      true,    WARNING,  find_reference_changes) \
-    ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    false,   WARNING,  find_ipoib_trouble) \
-    ROW(REROUTING,          rerouting,          "rerouting",         false,   WARNING,  find_unreachable) \
-    ROW(NO_COUNTERS,        no_counters,        "no counters",       false,   WARNING,  find_unreachable) \
-    ROW(PCIE_DEGRADED,      pcie_degraded,      "slow PCIe link",    false,   WARNING,  find_slow_pcie) \
-    ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     true,    INFO,     find_degraded_links) \
-    ROW(NEW_LINK,           new_link,           "new link",          true,    INFO,     find_reference_changes) \
-    ROW(SATURATED,          saturated,          "stuck counter",     false,   INFO,     find_counter_trouble)
+/*  id                  name                title                at worst harm  traits              finder */ \
+ROW(NO_SM,              no_sm,              "no subnet manager", ERROR,   1e6,  CUTS_OFF,           find_manager_trouble) \
+ROW(ADAPTER_LOST,       adapter_lost,       "adapter lost",      WARNING, 1e6,  CUTS_OFF,           find_blindness) \
+ROW(SWITCH_LOST,        switch_lost,        "switch lost",       ERROR,   10,   CUTS_OFF,           find_lost_switches) \
+ROW(CANNOT_JOIN,        cannot_join,        "cannot join IPoIB", ERROR,   4,    0,                  find_ipoib_trouble) \
+ROW(RESERVED_RATE,      reserved_rate,      "reserved rate",     ERROR,   1e5,  CUTS_OFF,           find_ipoib_trouble) \
+ROW(IPOIB_PKEY,         ipoib_pkey,         "IPoIB P_Key",       WARNING, 1e5,  CUTS_OFF,           find_ipoib_trouble) \
+ROW(UNRESPONSIVE,       unresponsive,       "unresponsive",      ERROR,   1,    ON_LINK,            find_unreachable) \
+ROW(DUPLICATE_GUID,     duplicate_guid,     "duplicate GUID",    ERROR,   2,    0,                  find_unreachable) \
+ROW(PHYSICAL_ERRORS,    physical_errors,    "physical errors",   ERROR,   1,    OF_CABLE,           find_counter_trouble) \
+ROW(MISSING_LINK,       missing_link,       "missing link",      ERROR,   1,    ON_LINK | OF_CABLE, find_reference_changes) \
+ROW(DEGRADED_WIDTH,     degraded_width,     "narrow link",       ERROR,   1,    ON_LINK | OF_CABLE, find_degraded_links) \
+ROW(DEGRADED_SPEED,     degraded_speed,     "slow link",         ERROR,   1,    ON_LINK | OF_CABLE, find_degraded_links) \
+ROW(UNEVEN_LINKS,       uneven_links,       "too few links",     ERROR,   1,    0,                  find_uneven_links) \
+ROW(HOST_DOWN,          host_down,          "host down",         WARNING, 0,    0,                  find_outages) \
+ROW(SLOW_RECEIVER,      slow_receiver,      "slow receiver",     WARNING, 2,    0,                  find_congestion) \
+ROW(OVERSUBSCRIBED,     oversubscribed,     "oversubscribed",    WARNING, 1,    OF_CABLE,           find_congestion) \
+ROW(CONGESTED,          congested,          "congested",         WARNING, 0.5,  0,                  find_congestion) \
+ROW(LINK_FLAP,          link_flap,          "flapping link",     WARNING, 3,    ON_LINK | OF_CABLE, find_outages) \
+ROW(LINK_DOWN,          link_down,          "went down",         WARNING, 1,    ON_LINK | OF_CABLE, find_outages) \
+ROW(DISCARDS,           discards,           "drops packets",     WARNING, 1,    OF_CABLE,           find_counter_trouble) \
+ROW(CHANGED_LINK,       changed_link,       "changed link",      WARNING, 0.5,  ON_LINK | OF_CABLE, find_reference_changes) \
+ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF,           find_ipoib_trouble) \
+ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  0,                  find_unreachable) \
+ROW(NO_COUNTERS,        no_counters,        "no counters",       WARNING, 0.5,  0,                  find_unreachable) \
+ROW(PCIE_DEGRADED,      pcie_degraded,      "slow PCIe link",    WARNING, 1,    0,                  find_slow_pcie) \
+ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  OF_CABLE,           find_counter_trouble) \
+ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    ON_LINK,            find_degraded_links) \
+ROW(NEW_LINK,           new_link,           "new link",          INFO,    0,    ON_LINK,            find_reference_changes) \
+ROW(LOOPBACK,           loopback,           "loopback plug",     INFO,    0,    0,                  find_loopbacks)
 // clang-format on
 
 #define FINDING_ENUMERATOR(id, ...) FINDING_##id,
@@ -62,21 +68,35 @@ typedef void finder(struct diagnosis *diagnosis);
 typedef void explainer(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out);
 
-#define DECLARE_RULE(id, name, title, on_link, at_worst, find) \
-    finder find;                                               \
+#define DECLARE_RULE(id, name, title, at_worst, harm, traits, find) \
+    finder find;                                                    \
     explainer explain_##name;
 
 FINDING_TABLE(DECLARE_RULE)
 
+enum finding_trait {
+    ON_LINK = 1,  /* it concerns both ends alike */
+    OF_CABLE = 2, /* with others of the sort on one link, it is likely one fault */
+    CUTS_OFF = 4, /* a host is unfit for it, though the fault is not the host's */
+};
+
 struct finding_type {
     const char *name;  /* as scripts see it */
     const char *title; /* as people do */
-    bool on_link;      /* it concerns both ends alike */
     enum severity at_worst;
+    float harm; /* unless its rule knows better; 1 is about one link that is of no use */
+    unsigned traits;
     finder *find;
     explainer *explain;
 };
 
 extern const struct finding_type finding_types[FINDING_KIND_COUNT];
 
+static inline bool kind_is(enum finding_kind kind, enum finding_trait trait)
+{
+    return finding_types[kind].traits & trait;
+}
+
+/* In any letter case; -1 if there is none such. */
+int finding_kind_named(const char *name);
 const char *severity_name(enum severity severity);

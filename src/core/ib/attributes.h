@@ -28,10 +28,10 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(DLID_MAPPING_ERRORS,   OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortDLIDMappingErrors") \
     ROW(VL_MAPPING_ERRORS,     OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortVLMappingErrors") \
     ROW(LOOPING_ERRORS,        OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortLoopingErrors") \
-    ROW(INACTIVE_DISCARDS,     OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortInactiveDiscards") \
-    ROW(MTU_DISCARDS,          OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortNeighborMTUDiscards") \
-    ROW(LIFETIME_DISCARDS,     OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortSwLifetimeLimitDiscards") \
-    ROW(HOQ_DISCARDS,          OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "PortSwHOQLifetimeLimitDiscards") \
+    ROW(INACTIVE_DISCARDS,     OF_PORT, TYPE_TOTAL, "",     2 * SECOND, SECOND,     "PortInactiveDiscards") \
+    ROW(MTU_DISCARDS,          OF_PORT, TYPE_TOTAL, "",     2 * SECOND, SECOND,     "PortNeighborMTUDiscards") \
+    ROW(LIFETIME_DISCARDS,     OF_PORT, TYPE_TOTAL, "",     2 * SECOND, SECOND,     "PortSwLifetimeLimitDiscards") \
+    ROW(HOQ_DISCARDS,          OF_PORT, TYPE_TOTAL, "",     2 * SECOND, SECOND,     "PortSwHOQLifetimeLimitDiscards") \
     ROW(SYNC_HEADER_ERRORS,    OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "SyncHeaderErrorCounter") \
     ROW(UNKNOWN_BLOCKS,        OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "UnknownBlockCounter") \
     ROW(FEC_CORRECTED_BLOCKS,  OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "FECCorrectableBlocks") \

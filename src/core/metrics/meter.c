@@ -162,7 +162,23 @@ static void combine(struct meter *meter, micros span, const struct movement *nar
     add_to_mark(meter);
 }
 
-void meter_sample(struct meter *meter, micros time, const struct counter_sample *sample)
+/* A second's worth more is allowed, since nobody knows just when a node read its counters. */
+static bool exceeds(const struct movement *moved, micros span, double capacity)
+{
+    double words = (double)GREATER(moved->growth[XMIT_DATA], moved->growth[RCV_DATA]);
+    return span && words * BYTES_A_WORD > capacity * (LOAD_TOLERANCE * to_seconds(span) + 1);
+}
+
+static void disbelieve_traffic(struct movement *moved)
+{
+    moved->exact &= ERROR_COUNTERS;
+    moved->at_least &= ERROR_COUNTERS;
+    FOR_EACH_COUNTER (counter, ALL_COUNTERS & ~ERROR_COUNTERS)
+        moved->growth[counter] = 0;
+}
+
+bool meter_sample(struct meter *meter, micros time, const struct counter_sample *sample,
+                  double capacity)
 {
     struct movement narrow = {0}, wide = {0};
     micros span = meter->time > 0 && time > meter->time ? time - meter->time : 0;
@@ -170,7 +186,21 @@ void meter_sample(struct meter *meter, micros time, const struct counter_sample 
     advance_narrow(meter, &sample->narrow, &narrow);
     if (!advance_wide(meter, &sample->wide, span, &wide))
         narrow = wide = (struct movement){0};
+    bool too_much = exceeds(&wide, span, capacity) || exceeds(&narrow, span, capacity);
+    if (too_much) {
+        disbelieve_traffic(&narrow);
+        disbelieve_traffic(&wide);
+    }
     combine(meter, span, &narrow, &wide);
+    return !too_much;
+}
+
+void meter_excuse(struct meter *meter, enum counter counter)
+{
+    if (!meter->errors)
+        return;
+    meter->errors[counter].excused += meter->errors[counter].burst;
+    meter->errors[counter].burst = 0;
 }
 
 void meter_set_growth(struct meter *meter, const struct counter_sample *growth)
@@ -209,6 +239,8 @@ void meter_cleared(struct meter *meter, counter_set narrow, counter_set wide, bo
 void meter_mark(struct meter *meter)
 {
     meter->since_mark = (struct tally){0};
+    for (int counter = 0; meter->errors && counter < ERROR_COUNTER_COUNT; counter++)
+        meter->errors[counter].excused = 0;
 }
 
 struct tally meter_lifetime(const struct meter *meter)

@@ -20,10 +20,14 @@ struct error_growth {
     uint64_t burst; /* since it was last quiet for ERROR_HOLD */
     micros last;    /* when it last grew */
     int64_t narrow_lead;
+    uint64_t excused; /* of its growth since the mark */
 };
 
 /* How long an error stays an alarm after it last grew. */
 #define ERROR_HOLD MINUTE
+/* A load up to this much of a link's rate is a full link and a late sample. More is not believed.
+ */
+#define LOAD_TOLERANCE 1.05
 
 struct meter {
     micros time; /* of the last sample */
@@ -39,7 +43,11 @@ struct meter {
     uint64_t *carried;           /* COUNTER_COUNT totals from before we cleared; NULL until then */
 };
 
-void meter_sample(struct meter *meter, micros time, const struct counter_sample *sample);
+/* `capacity` is the link's, in bytes a second, or NaN. False if the sample is far past that. */
+bool meter_sample(struct meter *meter, micros time, const struct counter_sample *sample,
+                  double capacity);
+/* What this error counter has counted lately has another cause, and is to raise no alarm. */
+void meter_excuse(struct meter *meter, enum counter counter);
 /* Takes the last interval from another tool's measurement, whose length is not known. */
 void meter_set_growth(struct meter *meter, const struct counter_sample *growth);
 /* These counters were cleared on purpose, so their next values are growth and no surprise. */

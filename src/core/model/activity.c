@@ -22,6 +22,14 @@ static void log_reset(struct fabric *fabric, const struct port *port)
                    counter_types[__builtin_ctz(reset)].name);
 }
 
+static bool stayed_active(const struct fabric *fabric, const struct port *port)
+{
+    const struct meter *meter = &port->activity->meter;
+    micros changed = GREATER(port->outages.last, port->state_since);
+    bool is_active = port->info.state == STATE_ACTIVE || port->info.state == STATE_UNKNOWN;
+    return is_active && (!changed || changed < meter->time - meter->interval.span - SECOND);
+}
+
 static void note_interval(struct fabric *fabric, struct port *port)
 {
     struct activity *activity = port->activity;
@@ -41,6 +49,8 @@ static void note_interval(struct fabric *fabric, struct port *port)
     fabric->has_interval |= interval->known != 0;
     log_reset(fabric, port);
     count_outages(fabric, port);
+    if (port->has_trouble && !stayed_active(fabric, port))
+        meter_excuse(&activity->meter, XMIT_DISCARDS); /* sent to a link that was down */
 }
 
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading)
@@ -49,7 +59,7 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
         return;
     if (!port->activity) {
         port->activity = NEW(struct activity);
-        fabric->has_counters = true;
+
         port->activity->peaks = no_peaks;
         /* A file of counters alone says nothing else about its ports. */
         port->was_up |= port->info.state == STATE_UNKNOWN;
@@ -58,8 +68,13 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
     port->sampled = fabric->sweeps + 1;
     if (reading->kind == READING_GROWTH)
         meter_set_growth(&port->activity->meter, &reading->counters);
-    else
-        meter_sample(&port->activity->meter, reading->time, &reading->counters);
+    else if (!meter_sample(&port->activity->meter, reading->time, &reading->counters,
+                           link_capacity(port)))
+        fabric_log(fabric, fabric->origin.kind == ORIGIN_FILES ? EVENT_NOTICE : EVENT_NOTE, port,
+                   "%s moved more than its link's %.0f Gb/s could carry, so the reading or its "
+                   "unit is wrong, and no load is given.",
+                   port_label(port).s, link_capacity(port) * 8 / 1e9);
+    fabric->has_counters |= meter_present(&port->activity->meter) != 0;
     note_interval(fabric, port);
 }
 
@@ -113,7 +128,7 @@ void update_trace(struct fabric *fabric, struct port *port, const struct reading
         start_trace(fabric, port);
     struct trace *trace = port->trace;
     const struct tally *interval = &trace->meter.interval;
-    meter_sample(&trace->meter, reading->time, &reading->counters);
+    meter_sample(&trace->meter, reading->time, &reading->counters, link_capacity(port));
     if (!interval->span || interval->span > SECOND)
         return; /* the watch began, or began again */
 

@@ -11,6 +11,8 @@ const struct event_type event_types[EVENT_KIND_COUNT] = {
     [EVENT_COUNTERS_RESET] = {"counters_reset", false, 5},
     [EVENT_COUNTERS_LOST] = {"counters_lost", true, 25},
     [EVENT_SM_CHANGED] = {"sm_changed", true, 25},
+    [EVENT_FINDING_BEGAN] = {"finding_began", true, 100},
+    [EVENT_FINDING_ENDED] = {"finding_ended", false, 100},
     [EVENT_NOTE] = {"note", false, 25},
     [EVENT_NOTICE] = {"notice", true, 25},
 };

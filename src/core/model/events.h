@@ -14,6 +14,8 @@ enum event_kind {
     EVENT_COUNTERS_RESET,
     EVENT_COUNTERS_LOST,
     EVENT_SM_CHANGED,
+    EVENT_FINDING_BEGAN,
+    EVENT_FINDING_ENDED,
     EVENT_NOTE,
     EVENT_NOTICE, /* a note that the user should see at once */
     EVENT_KIND_COUNT,

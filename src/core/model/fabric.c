@@ -50,3 +50,11 @@ double link_capacity(const struct port *port)
 {
     return link_bytes_per_second(link_active(port, WIDTH), link_active(port, SPEED));
 }
+
+const struct port *node_first_link(const struct node *node)
+{
+    FOR_EACH_PORT (port, node)
+        if (port->was_up)
+            return port;
+    return NULL;
+}

@@ -20,6 +20,12 @@ struct host {
     size_t index;          /* in the fabric's `hosts` */
 };
 
+/* The last time that a switch was gone. */
+struct absence {
+    micros since; /* 0 if it never was */
+    micros until; /* 0 while it is */
+};
+
 struct node {
     uint64_t guid;
     size_t index; /* in the fabric's `nodes` */
@@ -30,6 +36,10 @@ struct node {
     struct host *host; /* of an adapter, from the end of the sweep that found it; else NULL */
     struct node *next_of_host;
     micros first_seen;
+    struct absence absence;
+    uint8_t tier;               /* of a switch: 1 for a leaf, 2 above that; 0 if not known */
+    uint8_t uplinks, downlinks; /* of a switch: those ever seen, to a higher tier and to the rest */
+    uint8_t guid_digits;        /* that tell it from others of its name; 0 if there are none */
     bool retired;
     bool is_aggregation;    /* the SHARP engine inside a switch: an adapter, but no host */
     uint16_t forwarded_lid; /* the last forwarding entry read from this switch */
@@ -84,6 +94,9 @@ struct access {
     micros mute_since; /* since when counter queries go unanswered, or 0 */
 };
 
+/* A link that has come up is logged once it is known who is at its other end. */
+enum arrival { ARRIVAL_NONE, ARRIVAL_AWAITS_PEER, ARRIVAL_HAS_PEER };
+
 /* What a pass over all ports needs is kept here, so that it need not follow a pointer for each. */
 struct port {
     struct node *node;
@@ -99,6 +112,10 @@ struct port {
     bool was_up;
     bool out_of_reach, retired; /* see `port_life` */
     bool displaced;             /* its cable now leads to another port */
+    bool looped;                /* a plug leads it back to itself */
+    bool left_inactive;         /* it was read to be short of Active, long after its link came up */
+    uint8_t arrival;            /* enum arrival */
+    uint8_t discard_reason;     /* the attribute that last grew with its discards; 0 if none has */
     bool leads_link;            /* one end of each link does, a switch's before a host's */
     bool of_host;
     bool has_trouble; /* some error counter is, or was, not zero, or some counter is stuck */
@@ -125,12 +142,14 @@ struct fabric {
     struct origin origin;
     enum phase phase;
     char phase_text[NOTE_SIZE];
-    micros now;         /* of the latest reading */
-    micros started;     /* when the first sweep ended */
-    micros marked;      /* when the mark was set; the start until then */
-    micros wall_offset; /* add to a reading's time for the time of day; see `fabric_wall` */
-    uint64_t sweeps;    /* finished */
-    struct sweep sweep; /* the last of them */
+    micros now;               /* of the latest reading */
+    micros started;           /* when the first sweep ended */
+    micros marked;            /* when the mark was set; the start until then */
+    micros wall_offset;       /* add to a reading's time for the time of day; see `fabric_wall` */
+    uint64_t sweeps;          /* finished */
+    struct sweep sweep;       /* the last of them */
+    struct absence blindness; /* when our own adapter was last gone */
+    micros previous_sweep;    /* when the one before ended */
     bool has_counters;
     bool has_interval; /* some port's growth is known */
 
@@ -148,10 +167,11 @@ struct fabric {
     const struct port *local;
     const struct port *master; /* the subnet manager's port, as last seen */
     enum sm_state sm;
+    micros sm_since; /* 0 if it was so from the start */
     struct groups groups;
     micros reroute_began; /* when counter queries began to fail in bulk, or 0 */
 
-    finding_list findings; /* the gravest first */
+    finding_list findings; /* the most harmful first, each followed by its parts */
     struct event_log *events;
 };
 
@@ -264,6 +284,11 @@ static inline bool port_faces_host(const struct port *port)
     return port->peer ? node_is_host(port->peer->node) : port->info.faces_host;
 }
 
+static inline bool port_is_trunk(const struct port *port)
+{
+    return port->peer && node_is_switch(port->node) && node_is_switch(port->peer->node);
+}
+
 /* The port that holds this one's LID and path: a switch's port 0, if that was heard of. */
 const struct port *port_home(const struct port *port);
 /* 0 if it has none. */
@@ -284,5 +309,7 @@ static inline double port_attribute(const struct port *port, enum attribute id)
 /* The width or speed that the link runs at; 0 if it is down or that is not known. */
 unsigned link_active(const struct port *port, enum aspect aspect);
 struct rate link_rate(const struct port *port);
+/* The first that has or had a link; NULL if there is none. */
+const struct port *node_first_link(const struct node *node);
 /* Bytes a second, or NaN. */
 double link_capacity(const struct port *port);

@@ -65,7 +65,11 @@ struct figures tally_figures(const struct tally *tally, const struct port *port)
         .waiting = tally->span ? tally_rate(tally, XMIT_WAIT) : tally_count(tally, XMIT_WAIT),
         .stall = tally_rate(tally, XMIT_WAIT) * bytes_a_tick(port) / capacity,
     };
-    figures.load = figures.tx / capacity;
+    if (figures.tx > capacity * LOAD_TOLERANCE)
+        figures.tx = NAN;
+    if (figures.rx > capacity * LOAD_TOLERANCE)
+        figures.rx = NAN;
+    figures.load = figures.tx > capacity ? 1 : figures.tx / capacity;
     if (figures.stall > 1)
         figures.stall = 1;
     return figures;
@@ -95,7 +99,7 @@ counter_set port_alarming_errors(const struct fabric *fabric, const struct port 
     counter_set alarming = 0;
     if (!meter || !meter->errors)
         return 0;
-    FOR_EACH_COUNTER (counter, fabric->policy->alarming & ERROR_COUNTERS) {
+    FOR_EACH_COUNTER (counter, policy_judged_errors(fabric->policy)) {
         const struct error_growth *errors = &meter->errors[counter];
         if (errors->burst > fabric->policy->error_threshold[counter] &&
             fabric->now - errors->last <= ERROR_HOLD)

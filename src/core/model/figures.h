@@ -3,7 +3,11 @@
 
 #include "core/model/fabric.h"
 
+#include <math.h>
+
 enum scope { SCOPE_INTERVAL, SCOPE_MARK, SCOPE_LIFETIME, SCOPE_COUNT };
+
+#define UNKNOWN_FIGURES ((struct figures){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN})
 
 /* Its counters were read once, but not in the last sweep. */
 bool port_is_stale(const struct fabric *fabric, const struct port *port);

@@ -85,3 +85,39 @@ void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name)
             node->host = host;
     }
 }
+
+bool node_is_anonymous(const struct node *node)
+{
+    return is_anonymous(node->name) || !node->description[0];
+}
+
+uint64_t node_host_key(const struct node *node)
+{
+    return node_is_host(node) && !is_anonymous(node->name)
+               ? digest_of(node->name, host_length(node->name))
+               : node->guid;
+}
+
+const struct port *host_link_after(const struct host *host, const struct port *port)
+{
+    int number = port ? port->number : 0;
+    for (const struct node *node = port ? port->node : host->adapters; node;
+         node = node->next_of_host, number = 0)
+        for (port = node_port_after(node, number); port; port = node_port_after(node, port->number))
+            if (port->peer)
+                return port;
+    return NULL;
+}
+
+size_t host_link_count(const struct host *host)
+{
+    size_t count = 0;
+    FOR_EACH_HOST_LINK (link, host)
+        count++;
+    return count;
+}
+
+const struct host *link_host(const struct port *port)
+{
+    return port->node->host ? port->node->host : port->peer ? port->peer->node->host : NULL;
+}

@@ -18,7 +18,20 @@ static inline struct text host_name(const struct host *host)
     return node_host_name(host->adapters);
 }
 
+/* The same for all the adapters of a host, in the fabric and in its reference. */
+uint64_t node_host_key(const struct node *node);
+/* It still bears its maker's description. */
+bool node_is_anonymous(const struct node *node);
 /* People call a host by that name, with or without its domain, and before or after a name map. */
 bool node_answers_to(const struct node *node, const char *name);
 /* The index of the listed name that a host's adapter answers to, or -1. */
 long hostlist_find_node(const hostlist *hosts, const struct node *node);
+
+/* The ports that have or had a link and a peer, in order of name. NULL comes before and after. */
+const struct port *host_link_after(const struct host *host, const struct port *port);
+#define FOR_EACH_HOST_LINK(each, host)                                \
+    for (const struct port *each = host_link_after(host, NULL); each; \
+         (each) = host_link_after(host, each))
+size_t host_link_count(const struct host *host);
+/* The host at either end of the port's link, or NULL. */
+const struct host *link_host(const struct port *port);

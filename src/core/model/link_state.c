@@ -7,6 +7,10 @@
 
 /* A counter and a state that tell of an outage within this time tell of the same one. */
 #define SAME_OUTAGE (5 * SECOND)
+/* A subnet manager has noticed a new link by then. */
+#define ACTIVATION_PATIENCE (20 * SECOND)
+/* A peer that has not answered by then is not waited for. */
+#define ARRIVAL_PATIENCE (2 * SECOND)
 
 /* What the first discovery finds is how things are, not a change. */
 static bool is_watching(const struct fabric *fabric)
@@ -73,8 +77,8 @@ static bool differ(unsigned before, unsigned now)
 }
 
 /* Both ends report the same change; it is logged for the one that does so first. */
-static void log_training(struct fabric *fabric, const struct port *port,
-                         const struct port_info *before, bool was_up)
+static void log_training(struct fabric *fabric, struct port *port, const struct port_info *before,
+                         bool was_up)
 {
     const struct port_info *now = &port->info, *peer = port->peer ? &port->peer->info : NULL;
     bool changed = false, peer_knows = peer && peer->state > STATE_DOWN;
@@ -85,11 +89,10 @@ static void log_training(struct fabric *fabric, const struct port *port,
     if (peer_knows)
         return;
     if (!was_up)
-        fabric_log(fabric, EVENT_LINK_UP, port, "%s came up at %s.", link_label(port).s,
-                   own_rate(now).s);
+        port->arrival = ARRIVAL_AWAITS_PEER;
     if (changed)
-        fabric_log(fabric, EVENT_RETRAINED, port, "%s retrained from %s to %s.", link_label(port).s,
-                   own_rate(before).s, own_rate(now).s);
+        fabric_log(fabric, EVENT_RETRAINED, port, "%s retrained from %s to %s.",
+                   (was_up ? link_label : port_label)(port).s, own_rate(before).s, own_rate(now).s);
 }
 
 static void log_settings(struct fabric *fabric, const struct port *port,
@@ -136,11 +139,13 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
     }
     if (info->state > STATE_DOWN)
         list_port(fabric, port);
+    if (is_watching(fabric) && before.state != info->state)
+        port->state_since = fabric->now;
+    port->looped &= port_has_link(port);
+    micros managed_since = GREATER(port->state_since, fabric->sm_since);
+    port->left_inactive = !managed_since || fabric->now - managed_since > ACTIVATION_PATIENCE;
     if (!is_watching(fabric))
         return;
-
-    if (before.state != info->state)
-        port->state_since = fabric->now;
     log_settings(fabric, port, &before);
     if (port->number && port_has_link(port))
         log_training(fabric, port, &before, was_up);
@@ -160,10 +165,17 @@ void displace_port(struct fabric *fabric, struct port *port)
 
 void update_link(struct fabric *fabric, struct port *a, struct port *b)
 {
-    if (a == b || !a->number || !b->number)
+    if (!a->number || !b->number)
         return;
+    bool recabled = (a->peer && a->peer != b) || (b->peer && b->peer != a);
+    bool is_news = a->arrival || b->arrival || (recabled && is_watching(fabric));
+    b->arrival = ARRIVAL_NONE;
+    a->arrival = is_news ? ARRIVAL_HAS_PEER : ARRIVAL_NONE;
+    a->looped = b->looped = a == b;
     if (a->peer && a->peer != b)
         displace_port(fabric, a->peer);
+    if (a == b)
+        return;
     if (b->peer && b->peer != a)
         displace_port(fabric, b->peer);
     fabric->lives_are_stale |= a->displaced || b->displaced;
@@ -179,7 +191,8 @@ void update_link(struct fabric *fabric, struct port *a, struct port *b)
 static struct text far_side(const struct fabric *fabric, const struct port *port)
 {
     const struct port *peer = port_expected_peer(fabric, port);
-    return text_of("%s behind %s", peer ? peer->node->name : "The node", port_label(port).s);
+    return text_of("%s behind %s", peer ? node_label(peer->node).s : "The node",
+                   port_label(port).s);
 }
 
 void update_silence(struct fabric *fabric, struct port *port, const struct reading *reading)
@@ -206,5 +219,21 @@ void update_silence(struct fabric *fabric, struct port *port, const struct readi
         if (is_watching(fabric))
             fabric_log(fabric, EVENT_SILENT, port, "%s stopped answering.",
                        far_side(fabric, port).s);
+    }
+}
+
+void log_arrivals(struct fabric *fabric)
+{
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        if (!port->arrival)
+            continue;
+        bool has_peer = port->arrival == ARRIVAL_HAS_PEER;
+        bool is_named = has_peer && (!port->peer || port->peer->node->description[0]);
+        if (!is_named && fabric->origin.kind != ORIGIN_FILES &&
+            fabric->now - port->state_since < ARRIVAL_PATIENCE)
+            continue;
+        fabric_log(fabric, EVENT_LINK_UP, port, "%s came up at %s.",
+                   (has_peer ? link_label : port_label)(port).s, own_rate(&port->info).s);
+        port->arrival = ARRIVAL_NONE;
     }
 }

@@ -35,16 +35,28 @@ static bool name_suffices(const struct port *port)
     return node_is_switch(port->node) ? port->number == 0 : port->node->info.port_count == 1;
 }
 
+struct text node_label(const struct node *node)
+{
+    if (!node->guid_digits)
+        return text_of("%s", node->name);
+    struct text guid = text_guid(node->guid);
+    return text_of("%s #%s", node->name, guid.s + guid.length - node->guid_digits);
+}
+
 struct text port_label(const struct port *port)
 {
-    const char *name = port->node->name;
-    return name_suffices(port) ? text_of("%s", name) : text_of("%s/%u", name, port->number);
+    struct text label = node_label(port->node);
+    if (!name_suffices(port))
+        text_add(&label, "/%u", port->number);
+    return label;
 }
 
 int port_label_length(const struct port *port)
 {
     int digits = port->number >= 100 ? 3 : port->number >= 10 ? 2 : 1;
-    return (int)strlen(port->node->name) + (name_suffices(port) ? 0 : 1 + digits);
+    return (int)strlen(port->node->name) +
+           (port->node->guid_digits ? 2 + port->node->guid_digits : 0) +
+           (name_suffices(port) ? 0 : 1 + digits);
 }
 
 struct text link_label(const struct port *port)

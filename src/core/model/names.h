@@ -5,6 +5,8 @@
 
 /* Managed switches say "MF0;leaf05:MQM8700/U1", or "MF0;core:CS7500/L05/U1" in a chassis. */
 struct text description_short_name(const char *description);
+/* Its name, and the end of its GUID if others have that name too: "Quantum #a3c0". */
+struct text node_label(const struct node *node);
 /* "leaf05/7"; an adapter's only port is just "node071 mlx5_0". */
 struct text port_label(const struct port *port);
 int port_label_length(const struct port *port);

@@ -1,6 +1,7 @@
 #include "core/model/negotiation.h"
 
 #include "core/model/names.h"
+#include "core/model/reference.h"
 
 enum { FORCE_ALL_WIDTHS = 255 };
 
@@ -19,37 +20,39 @@ static unsigned best_of_both(struct masks masks)
     return lanes_best(masks.near & masks.far);
 }
 
-static enum shortfall shortfall_of(const struct negotiation *link)
+static enum shortfall shortfall_of(const struct negotiation *link, unsigned formerly)
 {
     unsigned allowed = best_of_both(link->enabled);
+    unsigned accepted = link->expected ? link->expected : formerly;
     if (!link->active)
         return SHORTFALL_NONE;
     if (link->active < allowed)
-        return SHORTFALL_TRAINED;
+        return accepted && link->active >= accepted ? SHORTFALL_ACCEPTED : SHORTFALL_TRAINED;
     if (link->expected)
         return link->active < link->expected ? SHORTFALL_EXPECTED : SHORTFALL_NONE;
     return allowed && link->active < best_of_both(link->supported) ? SHORTFALL_HELD
                                                                    : SHORTFALL_NONE;
 }
 
-struct negotiation link_negotiation(const struct policy *policy, const struct port *port,
+struct negotiation link_negotiation(const struct fabric *fabric, const struct port *port,
                                     enum aspect aspect)
 {
     struct negotiation link = {
         .aspect = aspect,
         .active = link_active(port, aspect),
-        .expected = policy->expected[aspect],
+        .expected = fabric->policy->expected[aspect],
         .supported = {supported(port, aspect), supported(port->peer, aspect)},
         .enabled = {enabled(port, aspect), enabled(port->peer, aspect)},
     };
-    link.shortfall = shortfall_of(&link);
+    const struct port *former = port_in_reference(fabric, port);
+    link.shortfall = shortfall_of(&link, former ? link_active(former, aspect) : 0);
     return link;
 }
 
-enum shortfall link_shortfall(const struct policy *policy, const struct port *port,
+enum shortfall link_shortfall(const struct fabric *fabric, const struct port *port,
                               enum aspect aspect)
 {
-    return link_negotiation(policy, port, aspect).shortfall;
+    return link_negotiation(fabric, port, aspect).shortfall;
 }
 
 /* "X enables only 1X", for the end or ends whose mask lacks what is wanted. */
@@ -87,10 +90,10 @@ struct text negotiation_limit_text(const struct negotiation *link, const struct 
                                  : text_of("%s", "");
 }
 
-struct text link_limit_text(const struct policy *policy, const struct port *port,
+struct text link_limit_text(const struct fabric *fabric, const struct port *port,
                             enum aspect aspect)
 {
-    struct negotiation link = link_negotiation(policy, port, aspect);
+    struct negotiation link = link_negotiation(fabric, port, aspect);
     return negotiation_limit_text(&link, port, port->peer);
 }
 

@@ -5,6 +5,7 @@
 
 enum shortfall {
     SHORTFALL_NONE,
+    SHORTFALL_ACCEPTED, /* it came up low, but as high as is expected or the reference has it */
     SHORTFALL_HELD,     /* Enabled keeps it below what both ends support */
     SHORTFALL_EXPECTED, /* it is below what the operator expects of every link */
     SHORTFALL_TRAINED,  /* it came up below what both ends enable */
@@ -20,14 +21,14 @@ struct negotiation {
     } supported, enabled;
 };
 
-struct negotiation link_negotiation(const struct policy *policy, const struct port *port,
+struct negotiation link_negotiation(const struct fabric *fabric, const struct port *port,
                                     enum aspect aspect);
-enum shortfall link_shortfall(const struct policy *policy, const struct port *port,
+enum shortfall link_shortfall(const struct fabric *fabric, const struct port *port,
                               enum aspect aspect);
 /* A clause that names the limit, such as "both ends enable 4X"; empty if there is none. */
 struct text negotiation_limit_text(const struct negotiation *link, const struct port *near,
                                    const struct port *far);
-struct text link_limit_text(const struct policy *policy, const struct port *port,
+struct text link_limit_text(const struct fabric *fabric, const struct port *port,
                             enum aspect aspect);
 
 /* What OpenSM will write into the port's Enabled field; `now` if it leaves it alone. */

@@ -10,6 +10,9 @@ struct policy policy_default(void)
 
 void policy_release(struct policy *policy)
 {
+    FOR_EACH (rule, &policy->ignored)
+        hostlist_release(&rule->hosts);
+    free(policy->ignored.items);
     guid_map_free_with_values(&policy->names);
     free(policy->partitions.items);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/guid_map.h"
+#include "core/base/hostlist.h"
 #include "core/reading.h"
 
 /* What opensm.conf makes OpenSM write into every port's Enabled fields. 0 leaves them alone. */
@@ -19,17 +20,34 @@ struct partition {
     bool ipoib;
 };
 
+/* A line of the --ignore file. */
+struct ignore_rule {
+    char what[256]; /* a name, a GUID, or "*" */
+    hostlist hosts; /* the same as a host list */
+    uint64_t guid;  /* or as a GUID; else 0 */
+    int port;       /* 0 for any */
+    char kind[32];  /* empty for any */
+};
+
 struct policy {
     double congestion_threshold;
     counter_set alarming;                          /* the error counters that raise a finding */
     uint64_t error_threshold[ERROR_COUNTER_COUNT]; /* when they grow by more than this */
     uint64_t max_retransmission;
     unsigned expected[ASPECT_COUNT]; /* 0 for no expectation */
-    struct guid_map names;           /* node GUID to string */
+    int expected_links;              /* of each host; 0 for no expectation */
+    VECTOR(struct ignore_rule) ignored;
+    struct guid_map names; /* node GUID to string */
     struct sm_options sm;
     VECTOR(struct partition) partitions;
-    bool remember_causes; /* keep every cause of congestion since the mark, not only recent ones */
+    bool remembers; /* keep every alarm and cause of congestion since the mark, at its worst */
 };
 
 struct policy policy_default(void);
 void policy_release(struct policy *policy);
+
+/* The error counters whose growth can raise a finding. */
+static inline counter_set policy_judged_errors(const struct policy *policy)
+{
+    return (policy->alarming & ERROR_COUNTERS) | COUNTER_BIT(XMIT_DISCARDS);
+}

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LEAST_GUID_DIGITS = 4 };
+
 static int by_name(const void *left, const void *right)
 {
     const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
@@ -35,6 +37,35 @@ static void list_ports(struct fabric *fabric, struct node *const *nodes)
     }
 }
 
+/* The last hex digits in which two GUIDs cannot be told apart. */
+static int common_digits(uint64_t a, uint64_t b)
+{
+    return __builtin_ctzll(a ^ b) / 4;
+}
+
+static int by_last_digits(const void *left, const void *right)
+{
+    uint64_t a = (*(struct node *const *)left)->guid, b = (*(struct node *const *)right)->guid;
+    int shift = a == b ? 0 : 4 * common_digits(a, b);
+    return (int)(a >> shift & 0xF) - (int)(b >> shift & 0xF);
+}
+
+/* Nodes of one name all get as many digits as the two most alike of them need. It reorders them. */
+static void tell_namesakes_apart(struct node **nodes, size_t count)
+{
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        size_t present = 0;
+        while (end < count && !strcmp(nodes[first]->name, nodes[end]->name))
+            present += !nodes[end++]->retired;
+        int digits = present > 1 ? LEAST_GUID_DIGITS : 0;
+        qsort(nodes + first, end - first, sizeof *nodes, by_last_digits);
+        for (size_t i = first + 1; digits && i < end; i++)
+            digits = GREATER(digits, common_digits(nodes[i - 1]->guid, nodes[i]->guid) + 1);
+        for (size_t i = first; i < end; i++)
+            nodes[i]->guid_digits = digits;
+    }
+}
+
 void fabric_rank_ports(struct fabric *fabric)
 {
     if (!fabric->order_is_stale || !fabric->nodes.count)
@@ -43,7 +74,9 @@ void fabric_rank_ports(struct fabric *fabric)
     qsort(nodes, fabric->nodes.count, sizeof *nodes, by_name);
     list_ports(fabric, nodes);
     gather_hosts(fabric, nodes);
+    tell_namesakes_apart(nodes, fabric->nodes.count);
     free(nodes);
+    measure_tiers(fabric);
 
     fabric->longest_label = 0;
     FOR_EACH_PORT_IN (port, &fabric->listed) {

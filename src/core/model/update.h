@@ -20,6 +20,12 @@ void fabric_rank_ports(struct fabric *fabric);
 /* host.c */
 void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name);
 
+/* tiers.c */
+void measure_tiers(struct fabric *fabric);
+
+/* absence.c */
+void watch_switches(struct fabric *fabric);
+
 /* life.c */
 void update_path(struct fabric *fabric, struct port *port, const struct reading *reading);
 void settle_lives(struct fabric *fabric);
@@ -31,6 +37,7 @@ void update_link(struct fabric *fabric, struct port *a, struct port *b);
 void displace_port(struct fabric *fabric, struct port *port);
 void update_silence(struct fabric *fabric, struct port *port, const struct reading *reading);
 void count_outages(struct fabric *fabric, struct port *port);
+void log_arrivals(struct fabric *fabric);
 
 /* activity.c */
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading);

@@ -1,6 +1,7 @@
 #include "core/query/lookup.h"
 
 #include "core/model/host.h"
+#include "core/model/names.h"
 
 #include <string.h>
 
@@ -10,7 +11,8 @@ static enum closeness match(const struct port *port, const char *name)
 {
     const struct node *node = port->node;
     uint64_t number;
-    if (!strcasecmp(name, node->name) || !strcasecmp(name, node->description))
+    if (!strcasecmp(name, node->name) || !strcasecmp(name, node->description) ||
+        (node->guid_digits && !strcasecmp(name, node_label(node).s)))
         return BY_NAME;
     if (parse_hex(name, &number) && number > UINT16_MAX &&
         (number == node->guid || number == port->info.guid))

@@ -1,5 +1,7 @@
 #include "core/query/route.h"
 
+#include "core/model/names.h"
+
 enum { NO_EXIT = 255 };
 
 static bool passes(const struct route *route, const struct node *node)
@@ -49,7 +51,8 @@ struct route route_find(const struct port *from, const struct port *to)
 
 struct text route_verdict(const struct route *route)
 {
-    const char *name = route->last->name;
+    struct text label = node_label(route->last);
+    const char *name = label.s;
     switch (route->end) {
     case ROUTE_ARRIVES:
         return text_of("%s by the forwarding tables; adaptive routing may take others.",

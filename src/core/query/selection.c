@@ -120,29 +120,48 @@ bool selection_has_host(const struct selection *selection, const struct port *po
 /* A link that only the reference knows has no marks. */
 static bool has_former(const struct selection *selection, const struct port *former)
 {
-    const struct node *near = former->node, *far = former->peer->node;
+    const struct node *near = former->node, *far = former->peer ? former->peer->node : near;
     return !selection->link.guid &&
            (mentions(near, selection->filter) || mentions(far, selection->filter)) &&
            (!selection->hosts.count || hostlist_find_node(&selection->hosts, near) >= 0 ||
             hostlist_find_node(&selection->hosts, far) >= 0);
 }
 
+/* Waiting is not a fault of the port that waits, nor is a switch's trouble its hosts'. */
+static bool may_be_own(const struct finding *finding)
+{
+    const struct port *place = finding_place(finding);
+    if (finding->kind == FINDING_CONGESTED)
+        return false;
+    return kind_is(finding->kind, CUTS_OFF) ||
+           (place ? place->number != 0 : finding->kind == FINDING_NO_COUNTERS);
+}
+
 bool selection_has_finding(const struct selection *selection, const struct finding *finding)
 {
     const struct port *port = finding->port;
-    if (selects_everything(selection) || !finding_place(finding))
+    if (selects_everything(selection))
+        return true;
+    if (selection->own_faults_only && !may_be_own(finding))
+        return false;
+    if (!finding_place(finding) ||
+        (finding->owner && selection_has_link(selection, finding->owner)))
         return true;
     if (finding->former && has_former(selection, finding->former))
         return true;
     if (!port)
         return false;
+    if (finding->peer && hostlist_find_node(&selection->hosts, finding->peer->node) >= 0 &&
+        !selection->filter[0] && !selection->link.guid)
+        return true; /* the reference names a peer that was never seen */
     if (port->number == 0) {
         FOR_EACH_PORT (external, port->node)
             if (selection_has_link(selection, external))
                 return true;
     }
     return selection_has_link(selection, port) ||
-           (finding_is_cause(finding) && marks_of(selection, port) & IS_WANTED_CAUSE);
+           (finding_is_cause(finding) && !selection->own_faults_only &&
+            marks_of(selection, port) & IS_WANTED_CAUSE);
 }
 
 struct text selection_unmatched_text(const struct selection *selection)

@@ -9,6 +9,7 @@ struct selection {
     char filter[NAME_SIZE]; /* part of a name, description or GUID; "/7" at its end is a port */
     hostlist hosts;
     struct port_key link; /* GUID 0 for any */
+    bool own_faults_only; /* of the listed hosts: not what they suffer from others */
 
     /* Worked out by `selection_refresh`. */
     VECTOR(uint8_t) marks;          /* by port index */

@@ -3,19 +3,57 @@
 #include <stdlib.h>
 #include <string.h>
 
-void shown_refresh(struct shown *shown, const struct fabric *fabric,
-                   const struct selection *selection, bool with_ended)
+static void mark(struct shown *shown, const struct fabric *fabric, const struct finding *finding,
+                 enum severity gravity)
 {
-    shown->findings.count = shown->by_index.count = 0;
-    memset(shown->holding, 0, sizeof shown->holding);
+    uint8_t *marked = &shown->by_index.items[finding - fabric->findings.items];
+    *marked = GREATER(*marked, gravity + 1);
+}
+
+static void count(struct shown *shown, const struct finding *finding, enum severity gravity)
+{
+    shown->holding[finding->kind][finding->severity] += !finding->silenced;
+    shown->incidents[gravity] += finding_is_incident(finding);
+    shown->silenced += finding->silenced && !finding->part_of;
+}
+
+void shown_refresh(struct shown *shown, const struct fabric *fabric,
+                   const struct selection *selection, enum past past)
+{
+    *shown = (struct shown){{shown->findings.items, 0, shown->findings.capacity},
+                            {shown->by_index.items, 0, shown->by_index.capacity}};
     FOR_EACH (finding, &fabric->findings) {
-        bool is_shown =
-            (with_ended || !finding->ended) && selection_has_finding(selection, finding);
-        VECTOR_ADD(&shown->by_index, is_shown);
-        if (is_shown)
-            VECTOR_ADD(&shown->findings, finding);
-        shown->holding[finding->kind][finding->severity] += is_shown && !finding->ended;
+        VECTOR_ADD(&shown->by_index, 0);
+        if ((finding->ended && past == PAST_HIDDEN) || !selection_has_finding(selection, finding))
+            continue;
+        const struct finding *whole = finding_whole(finding);
+        bool weighs = !finding->silenced && (!finding->ended || past == PAST_COUNTED);
+        mark(shown, fabric, finding, finding->severity);
+        mark(shown, fabric, whole,
+             weighs ? GREATER(whole->severity, finding->severity) : whole->severity);
     }
+    FOR_EACH (finding, &fabric->findings) {
+        if (!shown_has(shown, fabric, finding))
+            continue;
+        VECTOR_ADD(&shown->findings, finding);
+        if (!finding->ended || past == PAST_COUNTED)
+            count(shown, finding, shown_gravity(shown, fabric, finding));
+    }
+}
+
+bool shown_has(const struct shown *shown, const struct fabric *fabric,
+               const struct finding *finding)
+{
+    size_t index = finding - fabric->findings.items;
+    assert(index < shown->by_index.count);
+    return shown->by_index.items[index];
+}
+
+enum severity shown_gravity(const struct shown *shown, const struct fabric *fabric,
+                            const struct finding *finding)
+{
+    assert(shown_has(shown, fabric, finding));
+    return shown->by_index.items[finding - fabric->findings.items] - 1;
 }
 
 void shown_release(struct shown *shown)

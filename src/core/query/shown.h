@@ -3,15 +3,27 @@
 
 #include "core/query/selection.h"
 
+/* What is to be done with findings that have ended. */
+enum past { PAST_HIDDEN, PAST_SHOWN, PAST_COUNTED };
+
 struct shown {
-    VECTOR(const struct finding *) findings;            /* in the fabric's order */
-    VECTOR(bool) by_index;                              /* of the fabric's findings */
-    size_t holding[FINDING_KIND_COUNT][SEVERITY_COUNT]; /* those that have not ended */
+    VECTOR(const struct finding *) findings; /* in the fabric's order */
+    VECTOR(uint8_t) by_index; /* of the fabric's findings: 0 if hidden, else its gravity plus 1 */
+    /* Of those that count, and are not silenced. */
+    size_t holding[FINDING_KIND_COUNT][SEVERITY_COUNT];
+    size_t incidents[SEVERITY_COUNT]; /* by gravity */
+    size_t silenced;                  /* incidents, but for that */
 };
 
+/* The whole of a part that is shown is shown too. */
 void shown_refresh(struct shown *shown, const struct fabric *fabric,
-                   const struct selection *selection, bool with_ended);
+                   const struct selection *selection, enum past past);
 void shown_release(struct shown *shown);
 
-/* How many of these kinds hold at this severity. */
+bool shown_has(const struct shown *shown, const struct fabric *fabric,
+               const struct finding *finding);
+/* The worst severity of a finding that is shown, and of its parts that are. */
+enum severity shown_gravity(const struct shown *shown, const struct fabric *fabric,
+                            const struct finding *finding);
+/* How many of these kinds count at this severity. */
 size_t shown_count(const struct shown *shown, finding_set kinds, enum severity severity);

@@ -17,45 +17,68 @@ static void add(double *sum, double value)
         *sum = isnan(*sum) ? value : *sum + value;
 }
 
-static void add_figures(struct throughput *sum, const struct figures *figures)
+static double first_known(double first, double second, double third)
 {
-    add(&sum->tx, figures->tx);
-    add(&sum->rx, figures->rx);
-    add(&sum->tx_bytes, figures->tx_bytes);
-    add(&sum->rx_bytes, figures->rx_bytes);
+    return !isnan(first) ? first : !isnan(second) ? second : third;
+}
+
+/* What one end sends the other receives, so either can tell. A link that is down moves nothing. */
+static struct throughput link_throughput(const struct fabric *fabric, const struct port *port,
+                                         const struct figures *far, enum scope scope)
+{
+    struct figures own = port_figures(fabric, port, scope);
+    double none = port_has_link(port) ? NAN : 0;
+    return (struct throughput){first_known(own.tx, far->rx, none),
+                               first_known(own.rx, far->tx, none),
+                               first_known(own.tx_bytes, far->rx_bytes, none),
+                               first_known(own.rx_bytes, far->tx_bytes, none)};
+}
+
+static void add_known(struct throughput *sum, const struct throughput *more)
+{
+    add(&sum->tx, more->tx);
+    add(&sum->rx, more->rx);
+    add(&sum->tx_bytes, more->tx_bytes);
+    add(&sum->rx_bytes, more->rx_bytes);
+}
+
+/* One unknown link makes a host's sum unknown. */
+static void add_all(struct throughput *sum, const struct throughput *more)
+{
+    *sum = (struct throughput){sum->tx + more->tx, sum->rx + more->rx,
+                               sum->tx_bytes + more->tx_bytes, sum->rx_bytes + more->rx_bytes};
 }
 
 static struct host_traffic *host_of(struct host_summary *summary, const struct port *port)
 {
     size_t count = summary->hosts.count;
     if (!count || summary->hosts.items[count - 1].host != port->node->host)
-        VECTOR_ADD(&summary->hosts,
-                   (struct host_traffic){port->node->host, port, .moved = unknown, .capacity = NAN,
-                                         .inbound_ratio = NAN, .share = NAN});
+        VECTOR_ADD(&summary->hosts, (struct host_traffic){port->node->host, port, .capacity = NAN,
+                                                          .inbound_ratio = NAN, .share = NAN});
     return &summary->hosts.items[summary->hosts.count - 1];
 }
 
-static double traffic(const struct host_traffic *host)
+static double traffic(const struct host_summary *summary, const struct host_traffic *host)
 {
     const struct throughput *moved = &host->moved;
-    return isnan(moved->tx + moved->rx) ? moved->tx_bytes + moved->rx_bytes : moved->tx + moved->rx;
+    return summary->moved.tx > 0 ? moved->tx + moved->rx : moved->tx_bytes + moved->rx_bytes;
 }
 
 static void compare(struct host_summary *summary)
 {
     ranking order = {0};
     FOR_EACH (host, &summary->hosts)
-        if (!isnan(traffic(host)))
-            VECTOR_ADD(&order, (struct ranked){order_key(traffic(host), false), host});
+        if (!isnan(traffic(summary, host)))
+            VECTOR_ADD(&order, (struct ranked){order_key(traffic(summary, host), false), host});
     order_sort(&order);
     const struct host_traffic *median = order.count ? order.items[order.count / 2].item : NULL;
     free(order.items);
-    if (!median || !(traffic(median) > 0))
+    if (!median || !(traffic(summary, median) > 0))
         return;
 
     bool busy = median->moved.tx + median->moved.rx > IDLE_LOAD * median->capacity;
     FOR_EACH (host, &summary->hosts) {
-        host->share = traffic(host) / traffic(median);
+        host->share = traffic(summary, host) / traffic(summary, median);
         host->straggles = busy && host->share < STRAGGLER_SHARE;
         summary->stragglers += host->straggles;
     }
@@ -64,7 +87,7 @@ static void compare(struct host_summary *summary)
 void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
                      const struct selection *selection, enum scope scope)
 {
-    summary->hosts.count = summary->stragglers = 0;
+    summary->hosts.count = summary->stragglers = summary->unknown_links = 0;
     summary->moved = unknown;
     FOR_EACH_PORT_IN (port, &fabric->listed) {
         if (!selection_has_link(selection, port) || !selection_has_host(selection, port) ||
@@ -72,12 +95,14 @@ void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
             continue;
         prefetch(port->peer, offsetof(struct port, trace));
         struct host_traffic *host = host_of(summary, port);
-        struct figures figures = port_figures(fabric, port, scope);
-        double inbound = port->peer ? port_figures(fabric, port->peer, scope).ratio : NAN;
+        struct figures far = port->peer ? port_figures(fabric, port->peer, scope) : UNKNOWN_FIGURES;
+        struct throughput moved = link_throughput(fabric, port, &far, scope);
+        double inbound = far.ratio;
         host->links++;
         add(&host->capacity, link_capacity(port));
-        add_figures(&host->moved, &figures);
-        add_figures(&summary->moved, &figures);
+        add_all(&host->moved, &moved);
+        add_known(&summary->moved, &moved);
+        summary->unknown_links += isnan(moved.tx_bytes + moved.rx_bytes);
         if (inbound > host->inbound_ratio || (isnan(host->inbound_ratio) && !isnan(inbound))) {
             host->inbound_ratio = inbound;
             host->port = port;

@@ -5,7 +5,7 @@
 #include "core/model/host.h"
 #include "core/query/selection.h"
 
-/* NaN where no link's figure is known. */
+/* NaN where it is not known. */
 struct throughput {
     double tx, rx; /* bytes a second */
     double tx_bytes, rx_bytes;
@@ -24,8 +24,8 @@ struct host_traffic {
 
 struct host_summary {
     VECTOR(struct host_traffic) hosts; /* in order of name */
-    struct throughput moved;
-    size_t stragglers;
+    struct throughput moved;           /* by the links whose traffic is known */
+    size_t unknown_links, stragglers;
 };
 
 /* The selected hosts. It reuses the summary's memory, which the caller frees. */

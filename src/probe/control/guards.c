@@ -25,6 +25,10 @@ bool guards_allow(const struct probe *probe, const struct action *action, struct
         return fail_with(refusal, "Refused: --allow-writes was not given.");
     if (!port || !port->number || !is_reachable(port->endpoint))
         return fail_with(refusal, "Refused: that port cannot be reached.");
+    /* A Set writes the LID back, and a port may take no Set that gives it none. */
+    if (!port->endpoint->address.lid)
+        return fail_with(refusal,
+                         "Refused: that port has no LID. Let a subnet manager give it one first.");
     if (action->kind == ACTION_CLEAR)
         return agent_is_readable(probe, port->endpoint) ||
                fail_with(refusal, "Refused: that port does not answer counter queries.");

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ANNOUNCE_EXTENDED_SPEEDS 0x80000000U
-
 /* An action on one port, from the first Get to the reading back. */
 struct job {
     struct action action;
@@ -15,6 +13,11 @@ struct job {
     uint16_t status;
     int awaited;
 };
+
+static uint32_t modifier_of(const struct map_port *port)
+{
+    return port_info_modifier(port->endpoint->capabilities, port->number);
+}
 
 static void conclude(struct writes *writes, struct job *job, const char *text)
 {
@@ -90,7 +93,7 @@ static void on_port_set(void *context, void *subject, const struct answer *answe
             text_of("%s: not sent, since the node has stopped answering.", describe(&job->action).s)
                 .s);
     else
-        ask(context, job, (struct query){SMP_BY_PATH, SMP_PORT_INFO, job->port->number},
+        ask(context, job, (struct query){SMP_BY_PATH, SMP_PORT_INFO, modifier_of(job->port)},
             on_read_back);
 }
 
@@ -114,10 +117,9 @@ static void on_fresh_port_info(void *context, void *subject, const struct answer
     else
         port_info_ask_physical(answer->data, action->kind == ACTION_DISABLE ? PHYSICAL_DISABLED
                                                                             : PHYSICAL_POLLING);
-    uint32_t modifier =
-        job->port->number | (has_extended_speeds(capabilities) ? ANNOUNCE_EXTENDED_SPEEDS : 0);
+
     ask(context, job,
-        (struct query){SMP_BY_PATH, SMP_PORT_INFO, modifier, .is_set = true,
+        (struct query){SMP_BY_PATH, SMP_PORT_INFO, modifier_of(job->port), .is_set = true,
                        .payload = answer->data},
         on_port_set);
 }
@@ -179,7 +181,7 @@ static void on_identity(void *context, void *subject, const struct answer *answe
                          describe(&job->action).s)
                      .s);
     } else if (job->action.kind != ACTION_CLEAR) {
-        ask(context, job, (struct query){SMP_BY_PATH, SMP_PORT_INFO, port->number},
+        ask(context, job, (struct query){SMP_BY_PATH, SMP_PORT_INFO, modifier_of(port)},
             on_fresh_port_info);
     } else {
         job->awaited = pma->wide ? 2 : 1;

@@ -58,9 +58,9 @@ static void describe_port(struct model_port *port, uint8_t *data)
         .lid = model->configured ? port->lid : 0,
         .sm_lid = model->configured ? model->sm_lid : 0,
         .lanes = {port->lanes[WIDTH], port->lanes[SPEED]},
-        .state = !up                 ? STATE_DOWN
-                 : model->configured ? STATE_ACTIVE
-                                     : STATE_INIT,
+        .state = !up                                                       ? STATE_DOWN
+                 : model->configured && model->now >= port->inactive_until ? STATE_ACTIVE
+                                                                           : STATE_INIT,
         .physical = up               ? PHYSICAL_LINK_UP
                     : port->disabled ? PHYSICAL_DISABLED
                                      : PHYSICAL_POLLING,
@@ -214,6 +214,7 @@ void agents_answer(struct model_port *arrival, struct packet *packet)
     struct model *model = arrival->node->model;
     unsigned class = field(packet, IB_MAD_MGMTCLASS_F), status = UNSUPPORTED;
     model->sets += field(packet, IB_MAD_METHOD_F) == IB_MAD_METHOD_SET;
+    model->smps += is_smp(packet);
     if (is_smp(packet))
         status = answer_smp(arrival, packet);
     else if (class == IB_PERFORMANCE_CLASS)

@@ -99,9 +99,13 @@ static enum delivery send_packet(struct transport *base, const struct packet *re
     }
     struct model_node *node = port->node;
     node->busy_until = GREATER(leaves, node->busy_until) +
-                       (node->identity.info.type == NODE_SWITCH ? SWITCH_TIME : ADAPTER_TIME);
-    agents_answer(port, packet);
-    push(demo, (struct arrival){node->busy_until + WIRE_TIME, packet});
+                       (node->identity.info.type == NODE_SWITCH ? SWITCH_TIME : ADAPTER_TIME) +
+                       node->slowness;
+    micros answered = node->busy_until + WIRE_TIME, expiry = leaves + timeout_ms * MILLISECOND;
+    packet->expired = answered > expiry;
+    if (!packet->expired)
+        agents_answer(port, packet);
+    push(demo, (struct arrival){LESSER(answered, expiry), packet});
     return DELIVERED;
 }
 

@@ -29,6 +29,7 @@ struct model_port {
     uint16_t lid;
     uint8_t number;
     bool unplugged, disabled;
+    micros inactive_until; /* it stays in Initialize */
 
     micros since; /* when the sums below were true */
     double words, waits, words_a_second, waits_a_second;
@@ -44,7 +45,8 @@ struct model_node {
     enum generation generation;
     unsigned ailments;
     micros busy_until;
-    uint8_t *hops; /* from each switch to this one, plus one; NULL until needed */
+    micros slowness; /* that it takes over each MAD, on top of the usual */
+    uint8_t *hops;   /* from each switch to this one, plus one; NULL until needed */
     struct model_port ports[];
 };
 
@@ -64,8 +66,8 @@ struct model {
     struct pcie_status pcie;
     uint64_t m_key;
     double loss;
-    micros rerouted_at; /* until then, every fourth LID cannot be reached */
-    uint64_t sets;      /* how many were received */
+    micros rerouted_at;  /* until then, every fourth LID cannot be reached */
+    uint64_t sets, smps; /* how many were received */
 
     /* Called every `step_period` with the seconds since the model began. */
     void (*step)(struct model *model, double seconds);

@@ -4,11 +4,13 @@
 
 #include <string.h>
 
-/* A manager in the middle of routing a large fabric can miss one round. */
-enum { MISSES_TO_PROVE = 2, MOST_CANDIDATES = 16 };
+/* Any manager can miss a round. One that is routing a large fabric misses more, and keeps IsSM. */
+enum { MISSES_TO_PROVE = 2, MISSES_OF_A_BUSY_MASTER = 6, MOST_CANDIDATES = 16 };
 
 #define MANAGER_PERIOD (2 * SECOND)
 #define GROUPS_PERIOD (5 * SECOND)
+/* The driver asks the firmware for each entry of the P_Key table, so that is seldom reread. */
+#define LOCAL_FACTS_PERIOD (10 * MINUTE)
 
 static void report_groups(struct manager *manager, const struct groups *groups)
 {
@@ -57,9 +59,13 @@ static void conclude(struct manager *manager)
     struct probe *probe = manager->probe;
     const struct port_info *local = &probe->map.local->home->info;
     micros now = probe_now(probe);
-    manager->misses = manager->found ? 0 : LESSER(manager->misses + 1, MISSES_TO_PROVE);
+    int proof =
+        manager->master && manager->master->home->info.is_sm && is_reachable(manager->master)
+            ? MISSES_OF_A_BUSY_MASTER
+            : MISSES_TO_PROVE;
+    manager->misses = manager->found ? 0 : LESSER(manager->misses + 1, proof);
     if (!manager->found && (manager->asked || manager->state != SM_UNKNOWN) &&
-        manager->misses < MISSES_TO_PROVE) {
+        manager->misses < proof) {
         manager->due = manager->state == SM_UNKNOWN ? now : manager->due;
         return;
     }
@@ -68,14 +74,18 @@ static void conclude(struct manager *manager)
     bool changed = state != manager->state || manager->found != manager->master;
     manager->state = state;
     manager->master = manager->found;
+    probe->has_master = manager->found;
     struct port_key key = manager->master ? map_key(manager->master->home) : (struct port_key){0};
     if (changed)
         probe_emit(probe, &(struct reading){READING_SM, now, key, .sm = state});
     if (!changed && now < manager->groups_due)
         return;
-    manager->groups_due = now + GROUPS_PERIOD;
-    if (probe->transport->refresh)
+    manager->groups_due = now + GREATER(GROUPS_PERIOD, probe->config.delay);
+    if (probe->transport->refresh && (changed || now >= manager->local_facts_due)) {
         probe->transport->refresh(probe->transport);
+        /* A new master may still be writing the table. */
+        manager->local_facts_due = now + (changed ? GROUPS_PERIOD : LOCAL_FACTS_PERIOD);
+    }
     if (manager->master && local->sm_lid && local->state == STATE_ACTIVE)
         ask_groups(manager);
     else
@@ -98,7 +108,9 @@ void manager_step(struct manager *manager, micros now)
     struct map_port *local = probe->map.local->home;
     if (manager->pending || now < manager->due)
         return;
-    manager->due = now + MANAGER_PERIOD;
+    manager->due = now + (manager->misses && manager->master
+                              ? MANAGER_PERIOD
+                              : GREATER(MANAGER_PERIOD, probe->config.delay / 2));
     manager->found = NULL;
     if (probe->stage == STAGE_SWEEPING)
         ports_read(manager->ports, local); /* a new manager writes its LID here */
@@ -113,8 +125,9 @@ void manager_step(struct manager *manager, micros now)
         if (is_reachable(endpoint) &&
             (named || (endpoint->home->info.is_sm && manager->pending < MOST_CANDIDATES))) {
             manager->pending++;
-            probe_ask(probe, endpoint, &(struct query){SMP_BY_PATH, SMP_SM_INFO}, on_sm_info,
-                      manager, endpoint);
+            probe_ask(probe, endpoint,
+                      &(struct query){SMP_BY_PATH, SMP_SM_INFO, .pace = &manager->channel.pace},
+                      on_sm_info, manager, endpoint);
         }
     }
     manager->asked = manager->pending;

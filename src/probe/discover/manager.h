@@ -9,8 +9,8 @@ struct manager {
     enum sm_state state;
     struct endpoint *master, *found;
     int pending, misses, asked;
-    micros due, groups_due;
-    struct channel channel;
+    micros due, groups_due, local_facts_due;
+    struct channel channel; /* the manager is a process, and slower than its node */
     struct address administrator;
     struct groups groups, gathered;
 };

@@ -58,6 +58,7 @@ enum peer_query_state {
 struct peer_query {
     enum peer_query_state state;
     uint32_t path_epoch; /* of the path that it last took */
+    micros pace;         /* of the peer, which has no channel until it has said who it is */
 };
 
 enum peer_state {
@@ -122,6 +123,13 @@ static inline bool map_is_switch(const struct map_node *node)
 static inline bool map_is_up(const struct map_port *port)
 {
     return port->info.state > STATE_DOWN;
+}
+
+/* It has a link, and the subnet manager has yet to make it usable. */
+static inline bool awaits_activation(const struct map_port *port)
+{
+    return map_is_up(port) &&
+           (port->info.state != STATE_ACTIVE || (port == port->endpoint->home && !port->info.lid));
 }
 
 static inline bool is_reachable(const struct endpoint *endpoint)

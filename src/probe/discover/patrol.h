@@ -1,11 +1,13 @@
 /*
  * Rereads PortInfo in rotation, for the changes that no counter or timeout hints at: a link that
- * comes up, a new Enabled value, a new name. Ports that are down have a lap of their own, so that a
- * new link is seen soon however many are up.
+ * comes up, a new Enabled value, a new name. Ports that are down, and those that wait to be made
+ * Active, have laps of their own, so that they are seen soon however many others there are.
  */
 #pragma once
 
 #include "probe/discover/ports.h"
+
+enum lap_kind { LAP_INACTIVE, LAP_DOWN, LAP_UP, LAP_KIND_COUNT };
 
 /* One pass after another over some of the ports. */
 struct patrol_lap {
@@ -18,8 +20,11 @@ struct patrol_lap {
 struct patrol {
     struct probe *probe;
     struct ports *ports;
-    struct patrol_lap up_lap, down_lap;
+    struct patrol_lap laps[LAP_KIND_COUNT];
     micros due;
+    unsigned halvings; /* of its pace, for MADs that were lost */
+    uint64_t lost;     /* the engine's total when the pace was last set */
+    micros paced;
 };
 
 /* To be called every CHORE_PERIOD. */

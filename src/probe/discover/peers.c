@@ -55,6 +55,7 @@ static void ask_beyond(struct peers *peers, struct map_port *facing, struct chan
     MOVE(facing->peer_query.state, next, query_moves);
     peers->awaited += next == PEER_QUERY_AWAITED;
     query.beyond = facing->number;
+    query.pace = channel == &peers->frontier ? &facing->peer_query.pace : NULL;
     engine_ask(peers->probe->engine, channel, &facing->endpoint->address, &query, done, peers,
                facing);
 }
@@ -123,8 +124,10 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
         fail(peers, facing, answer, SILENCE_NO_NODE_INFO);
         return;
     }
+    node->channel.pace = GREATER(node->channel.pace, facing->peer_query.pace);
     if (!leads_on(facing))
         return;
+
     if (node->info.type != identity.info.type ||
         node->info.port_count != identity.info.port_count) {
         conflict(peers, facing, node, NULL);
@@ -133,8 +136,13 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
 
     struct endpoint *endpoint = map_endpoint(&peers->probe->map, node, &identity);
     struct map_port *arrival = &node->ports[identity.arrival_port];
-    if (arrival == facing || is_taken(arrival, facing)) {
-        conflict(peers, facing, node, arrival == facing ? NULL : arrival);
+    if (arrival == facing) {
+        silence_clear(peers->silences, facing);
+        ports_loop_back(peers->ports, facing);
+        return;
+    }
+    if (is_taken(arrival, facing)) {
+        conflict(peers, facing, node, arrival);
         return;
     }
     bool is_new_link = facing->peer != arrival;
@@ -147,7 +155,8 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
             ports_read(peers->ports, arrival);
         return;
     }
-    struct query query = {SMP_BY_PATH, SMP_PORT_INFO, endpoint->home->number};
+    struct query query = {SMP_BY_PATH, SMP_PORT_INFO,
+                          port_info_modifier(endpoint->capabilities, endpoint->home->number)};
     ask_beyond(peers, facing, &node->channel, query, on_home_port_info);
 }
 
@@ -169,6 +178,9 @@ void peers_identify(struct peers *peers, struct map_port *facing)
             fall_silent(peers, facing, SILENCE_TOO_DEEP);
         return;
     }
+    if (facing->peer)
+        facing->peer_query.pace =
+            GREATER(facing->peer_query.pace, facing->peer->node->channel.pace);
     struct query query = {SMP_BY_PATH, SMP_NODE_INFO};
     if (is_silent)
         query.tries = 1;

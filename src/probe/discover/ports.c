@@ -109,6 +109,13 @@ void ports_link(struct ports *ports, struct map_port *port, struct map_port *pee
                &(struct reading){READING_LINK, 0, map_key(port), .peer = map_key(peer)});
 }
 
+void ports_loop_back(struct ports *ports, struct map_port *port)
+{
+    unlink_port(ports, port);
+    probe_emit(ports->probe,
+               &(struct reading){READING_LINK, 0, map_key(port), .peer = map_key(port)});
+}
+
 static enum port_news news_of(const struct map_port *port, const struct port_info *info)
 {
     if (port_info_equal(info, &port->info))
@@ -133,6 +140,8 @@ static void take_port_info(struct ports *ports, struct map_port *port, const str
     } else if (news == PORT_FIRST_SEEN || news == PORT_CHANGED) {
         port->fdr10 = (struct lanes){0};
         emit_port(ports, port);
+    } else if (awaits_activation(port) && ports->probe->has_master) {
+        emit_port(ports, port); /* only a fresh reading shows that it has been left so */
     }
 
     if (map_is_up(port)) {
@@ -247,7 +256,8 @@ static void on_port_info(void *context, void *subject, const struct answer *answ
 static void ask_port_info(struct ports *ports, struct map_port *port)
 {
     MOVE(port->query.state, PORT_QUERY_SENT, query_moves);
-    ask(ports, port, SMP_PORT_INFO, port->number, on_port_info);
+    ask(ports, port, SMP_PORT_INFO, port_info_modifier(port->endpoint->capabilities, port->number),
+        on_port_info);
 }
 
 void ports_read(struct ports *ports, struct map_port *port)

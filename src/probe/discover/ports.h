@@ -46,3 +46,5 @@ struct map_node *ports_take_node(struct ports *ports, const struct identity *ide
 bool ports_take_home(struct ports *ports, struct endpoint *endpoint, struct map_port *via,
                      uint8_t *port_info);
 void ports_link(struct ports *ports, struct map_port *port, struct map_port *peer);
+/* The port has answered a query that left by it. */
+void ports_loop_back(struct ports *ports, struct map_port *port);

@@ -53,3 +53,11 @@ void probe_ask(struct probe *probe, struct endpoint *endpoint, const struct quer
     engine_ask(probe->engine, &endpoint->home->node->channel, &endpoint->address, query, done,
                context, subject);
 }
+
+bool probe_reads_counters_of(const struct probe *probe, const struct map_port *port)
+{
+    const struct probe_config *config = &probe->config;
+    return port->was_up &&
+           (!config->only.includes || (probe->stage != STAGE_WALKING &&
+                                       config->only.includes(config->only.context, map_key(port))));
+}

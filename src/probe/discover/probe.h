@@ -8,6 +8,11 @@ struct probe_config {
     micros delay;   /* from one sweep's start to the next's */
     bool ask_fdr10; /* ibdiag.conf's MLX_EPI */
     bool allow_writes, clear_saturated;
+    /* If set, only these ports' counters are read. It is first asked when the walk has settled. */
+    struct {
+        bool (*includes)(void *context, struct port_key key);
+        void *context;
+    } only;
     micros (*wall)(void);                    /* the time of day; NULL if there is none */
     const struct attribute_spec *attributes; /* whose periods to keep; NULL for `attribute_specs` */
 };
@@ -30,6 +35,7 @@ struct probe {
     struct sink sink;
     struct map map;
     enum stage stage;
+    bool has_master; /* a subnet manager answers */
 };
 
 void probe_init(struct probe *probe, struct transport *transport, const struct probe_config *config,
@@ -43,6 +49,7 @@ static inline bool probe_is_closing(const struct probe *probe)
     return probe->stage == STAGE_CLOSING;
 }
 
+bool probe_reads_counters_of(const struct probe *probe, const struct map_port *port);
 micros probe_now(const struct probe *probe);
 /* Stamps the reading with the time, unless it has one. */
 void probe_emit(struct probe *probe, struct reading *reading);

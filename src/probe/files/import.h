@@ -27,6 +27,7 @@ struct damage {
 struct import {
     struct text_file file; /* the one being read */
     struct damage skipped_lines, unreadable_values;
+    bool has_counter_columns;
     VECTOR(struct frame *) frames;
     struct guid_map stand_ins;      /* from a name's digest */
     VECTOR(struct port_info) dumps; /* smpquery's, which belong together across files */

@@ -204,6 +204,7 @@ static void emit(const struct loader *loader, const ranking *order)
 {
     const char *path = loader->request->paths[0], *slash = strrchr(path, '/');
     struct reading origin = {READING_ORIGIN, .origin = {.kind = ORIGIN_FILES}};
+    origin.origin.has_counter_columns = loader->import.has_counter_columns;
     text_copy(origin.origin.label, sizeof origin.origin.label,
               loader->request->count > 1 ? text_count(loader->request->count, "file").s
               : slash                    ? slash + 1

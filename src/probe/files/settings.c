@@ -39,8 +39,8 @@ static void split(char *line, struct setting *setting)
 }
 
 /* Lines that the handler does not recognise are passed over, unless the file has no other kind. */
-static bool read_settings(const char *path, const char *expected, setting_handler *handle,
-                          void *target, struct text *problem)
+static bool read_settings(const char *path, const char *expected, bool warns,
+                          setting_handler *handle, void *target, struct text *problem)
 {
     struct text_file file;
     long first_unknown = 0;
@@ -59,6 +59,8 @@ static bool read_settings(const char *path, const char *expected, setting_handle
     file.line = first_unknown;
     if (ok && expected && first_unknown && !any)
         ok = text_file_fail(&file, "expected %s", expected);
+    else if (ok && warns && first_unknown)
+        text_file_fail(&file, "not understood, and so not used; expected %s", expected);
     text_file_close(&file);
     return ok;
 }
@@ -103,7 +105,7 @@ static bool take_ibdiag_setting(struct setting *setting, void *target)
 
 bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *problem)
 {
-    return read_settings(path, NULL, take_ibdiag_setting, conf, problem);
+    return read_settings(path, NULL, false, take_ibdiag_setting, conf, problem);
 }
 
 static bool take_threshold(struct setting *setting, void *target)
@@ -120,7 +122,7 @@ static bool take_threshold(struct setting *setting, void *target)
 
 bool read_thresholds(const char *path, struct policy *policy, struct text *problem)
 {
-    return read_settings(path, "a counter's name and a number, as in SymbolErrorCounter=10",
+    return read_settings(path, "a counter's name and a number, as in SymbolErrorCounter=10", true,
                          take_threshold, policy, problem);
 }
 
@@ -149,8 +151,8 @@ static bool take_name(struct setting *setting, void *target)
 
 bool read_name_map(const char *path, struct policy *policy, struct text *problem)
 {
-    return read_settings(path, "a GUID and a name, as in 0x0002c90300001234 \"leaf01\"", take_name,
-                         policy, problem);
+    return read_settings(path, "a GUID and a name, as in 0x0002c90300001234 \"leaf01\"", false,
+                         take_name, policy, problem);
 }
 
 static bool take_sm_option(struct setting *setting, void *target)
@@ -176,6 +178,6 @@ bool read_opensm_conf(const char *path, struct policy *policy, struct text *prob
 {
     policy->sm = (struct sm_options){
         .known = true, .force_width = 255, .force_speed = 15, .force_speed_ext = 31};
-    return read_settings(path, "an OpenSM option and its value, as in force_link_speed 0",
+    return read_settings(path, "an OpenSM option and its value, as in force_link_speed 0", false,
                          take_sm_option, &policy->sm, problem);
 }

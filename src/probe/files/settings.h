@@ -17,6 +17,12 @@ struct ibdiag_conf {
 
 bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *problem);
 
+/* One that succeeds may leave a warning in `problem`. */
 typedef bool policy_reader(const char *path, struct policy *policy, struct text *problem);
 
 policy_reader read_name_map, read_thresholds, read_opensm_conf, read_partitions;
+
+/* ignore_file.c. Leaves out rules that expired before `now`, and gives the time of the next expiry.
+ */
+bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
+                      struct text *problem);

@@ -136,6 +136,8 @@ void sheet_take_headings(struct sheet *sheet, const char *line)
     while (sheet->headings.count && !*sheet->headings.items[sheet->headings.count - 1])
         free(sheet->headings.items[--sheet->headings.count]);
     find_counters(sheet);
+    if (sheet->import)
+        sheet->import->has_counter_columns |= sheet->counter_columns > 0;
 }
 
 static bool has_open_quote(const char *line)

@@ -80,6 +80,9 @@ static void advance_stage(struct prober *prober, micros now)
         /* The walk took the first way that it found, not the shortest. */
         paths_recompute(&prober->walk.paths);
         probe_enter(probe, STAGE_SEEKING_SM);
+        FOR_EACH (endpoint, &probe->map.endpoints)
+            if (probe->config.only.includes)
+                agents_retry_if_due(&prober->agents, *endpoint, now);
     }
     if (probe->stage != STAGE_SEEKING_SM)
         return;

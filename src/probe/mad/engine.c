@@ -12,6 +12,8 @@ enum {
     REPLIES_A_RUN = 512,  /* then the screen gets its turn */
     BACKGROUND_SHARE = 4, /* a background window is this many times narrower */
     MAX_REDIRECTS = 3,
+    KEPT_TRIES = 4,      /* whose answers are recognised */
+    NARROWEST_SHARE = 4, /* loss narrows a window to this part of itself, and no further */
     STATUS_BUSY = 1,
     STATUS_REDIRECT = 2,
 };
@@ -21,6 +23,8 @@ enum {
 #define LEAST_PATIENCE (10 * MILLISECOND)
 /* How far ahead of the rate cap a burst may run. */
 #define BURST (5 * MILLISECOND)
+/* Real nodes declare response times of up to 2.1 s. */
+#define LATEST_ANSWER (2500 * MILLISECOND)
 
 struct request {
     struct request *next;
@@ -34,13 +38,22 @@ struct request {
     uint8_t payload[];
 };
 
-/* A request that has been sent. It is prompt while it holds a place in the window. */
+/*
+ * A request that has been sent. It is prompt while it holds a place in the window. Once it has been
+ * given up it is a ghost for a while: an answer then only teaches us how slow its node is.
+ */
 struct flight {
     struct request *request;
     TAILQ_ENTRY(flight) by_deadline, by_age;
-    uint32_t id;
-    micros sent;
-    micros launched; /* once the send has returned; deadlines count from here */
+    struct
+    try {
+        uint32_t id;
+        micros sent;
+    }
+    tries[KEPT_TRIES]; /* the latest first */
+    micros launched;   /* once the send has returned; deadlines count from here */
+    micros deadline;
+    micros *pace; /* NULL while the slot is spare */
     uint16_t busy_status;
     uint8_t redirects;
     bool prompt;
@@ -51,7 +64,8 @@ TAILQ_HEAD(flight_list, flight);
 struct lane_state {
     TAILQ_HEAD(, channel_lane) turns; /* channels that have something to send, and room */
     struct flight_list prompt;
-    int prompt_count, window;
+    int prompt_count, window, full_window;
+    micros narrowed; /* when the window last was */
     micros usual_round_trip;
 };
 
@@ -59,12 +73,13 @@ struct engine {
     struct transport *transport;
     struct engine_config config;
     struct lane_state lanes[LANE_COUNT];
-    struct flight_list in_flight, spare;
+    struct flight_list in_flight, ghosts, spare;
     struct flight *slots;
     size_t slots_used;
     uint32_t serial;
     double paced_until; /* the rate cap's clock, in microseconds */
     micros background_ends;
+    micros last_empty; /* when there was last no reply to take */
     bool gone, more_replies;
     struct engine_totals totals;
 };
@@ -106,12 +121,13 @@ struct engine *engine_new(struct transport *transport, const struct engine_confi
                               .background_ends = NEVER,
                               .slots = allocate(SLOT_COUNT, sizeof(struct flight))};
     TAILQ_INIT(&engine->in_flight);
+    TAILQ_INIT(&engine->ghosts);
     TAILQ_INIT(&engine->spare);
     for (int lane = 0; lane < LANE_COUNT; lane++) {
         TAILQ_INIT(&engine->lanes[lane].turns);
         TAILQ_INIT(&engine->lanes[lane].prompt);
         int window = carries_smps(lane) ? config->smp_window : config->gmp_window;
-        engine->lanes[lane].window =
+        engine->lanes[lane].window = engine->lanes[lane].full_window =
             is_background(lane) ? GREATER(window / BACKGROUND_SHARE, 1) : window;
     }
     return engine;
@@ -124,7 +140,10 @@ static bool has_room(const struct engine *engine, const struct channel *channel,
         return true;
     if (is_background(lane))
         return !channel->prompt && !channel->background;
-    return channel->prompt < window && channel->prompt + channel->overdue < window + OVERDUE_A_NODE;
+    /* What is overdue at a slow node is not lost but waiting, and more would only wait behind it.
+     */
+    int spare = channel->pace > LEAST_PATIENCE ? 0 : OVERDUE_A_NODE;
+    return channel->prompt < window && channel->prompt + channel->overdue < window + spare;
 }
 
 static void leave_turn(struct engine *engine, struct channel *channel, enum lane lane)
@@ -218,7 +237,7 @@ static void give_up_place(struct engine *engine, struct flight *flight)
     take_turns(engine, flight->request->channel);
 }
 
-static struct request *end_flight(struct engine *engine, struct flight *flight)
+static struct request *end_flight(struct engine *engine, struct flight *flight, bool is_answered)
 {
     struct request *request = flight->request;
     struct channel *channel = request->channel;
@@ -231,14 +250,40 @@ static struct request *end_flight(struct engine *engine, struct flight *flight)
     take_turns(engine, channel);
     flight->request = NULL;
     TAILQ_REMOVE(&engine->in_flight, flight, by_deadline);
-    TAILQ_INSERT_HEAD(&engine->spare, flight, by_deadline);
+    if (is_answered) {
+        flight->pace = NULL;
+        TAILQ_INSERT_HEAD(&engine->spare, flight, by_deadline);
+    } else {
+        TAILQ_INSERT_TAIL(&engine->ghosts, flight, by_deadline);
+    }
     return request;
 }
 
 static void land(struct engine *engine, struct flight *flight, struct answer answer)
 {
-    answer.sent = flight->sent;
-    finish(end_flight(engine, flight), answer);
+    finish(end_flight(engine, flight, answer.outcome != TIMED_OUT), answer);
+}
+
+static micros timeout(const struct engine *engine)
+{
+    return engine->config.timeout_ms * MILLISECOND;
+}
+
+static int tries_allowed(const struct engine *engine, const struct request *request)
+{
+    return request->query.tries ? request->query.tries : engine->config.tries;
+}
+
+/* Nearly always at the end, since few nodes are slow. */
+static void insert_by_deadline(struct engine *engine, struct flight *flight)
+{
+    struct flight *before = TAILQ_LAST(&engine->in_flight, flight_list);
+    while (before && before->deadline > flight->deadline)
+        before = TAILQ_PREV(before, flight_list, by_deadline);
+    if (before)
+        TAILQ_INSERT_AFTER(&engine->in_flight, before, flight, by_deadline);
+    else
+        TAILQ_INSERT_HEAD(&engine->in_flight, flight, by_deadline);
 }
 
 /* Each try has an ID of its own, so a reply tells which try it answers, and so when it was true. */
@@ -247,20 +292,29 @@ static void transmit(struct engine *engine, struct flight *flight)
     const struct request *request = flight->request;
     struct packet packet;
     engine->serial = engine->serial % (UINT32_MAX >> SLOT_BITS) + 1;
-    flight->id = engine->serial << SLOT_BITS | (uint32_t)(flight - engine->slots);
-    bool sendable = envelope_build(&packet, request->address, &request->query, flight->id,
-                                   engine->config.m_key);
+    uint32_t id = engine->serial << SLOT_BITS | (uint32_t)(flight - engine->slots);
+    bool sendable =
+        envelope_build(&packet, request->address, &request->query, id, engine->config.m_key);
+    /* Room for the node's window to wait before this one, and as much again. */
+    micros wait = GREATER(timeout(engine), LESSER(4 * *flight->pace, 2 * LATEST_ANSWER));
+    /* The kernel drops an answer that comes after this. It also limits how many it waits for. */
+    micros listening = wait * (tries_allowed(engine, request) - request->tries + 1);
+    if (request->tries == 1 && request->query.priority != PRIORITY_BACKGROUND)
+        listening = GREATER(listening, LATEST_ANSWER);
 
-    flight->sent = now(engine);
+    memmove(flight->tries + 1, flight->tries, sizeof flight->tries - sizeof *flight->tries);
+    flight->tries[0] = (struct try){id, now(engine)};
     if (sendable && !engine->gone) {
         engine->gone = engine->transport->send(engine->transport, &packet,
-                                               engine->config.timeout_ms) == DEVICE_GONE;
+                                               (int)(listening / MILLISECOND)) == DEVICE_GONE;
         engine->totals.sent += !is_background(lane_of(request));
     }
     flight->launched = now(engine);
+    flight->deadline = flight->launched + wait;
     if (engine->config.max_rate > 0)
-        engine->paced_until = GREATER(engine->paced_until, (double)flight->sent) + pace(engine);
-    TAILQ_INSERT_TAIL(&engine->in_flight, flight, by_deadline);
+        engine->paced_until =
+            GREATER(engine->paced_until, (double)flight->tries[0].sent) + pace(engine);
+    insert_by_deadline(engine, flight);
 }
 
 static void retransmit(struct engine *engine, struct flight *flight)
@@ -271,7 +325,8 @@ static void retransmit(struct engine *engine, struct flight *flight)
 
 static bool has_slot(const struct engine *engine)
 {
-    return engine->slots_used < SLOT_COUNT || !TAILQ_EMPTY(&engine->spare);
+    return engine->slots_used < SLOT_COUNT || !TAILQ_EMPTY(&engine->spare) ||
+           !TAILQ_EMPTY(&engine->ghosts);
 }
 
 /* Nothing else is waiting, and a request sent now is answered or overdue before other work comes.
@@ -292,16 +347,30 @@ static bool wants_to_send(const struct engine *engine, enum lane index)
            !engine->gone && (!is_background(index) || has_leisure(engine));
 }
 
+static struct flight *take_slot(struct engine *engine)
+{
+    struct flight *ghost = TAILQ_FIRST(&engine->ghosts);
+    bool is_laid = ghost && (engine->slots_used == SLOT_COUNT ||
+                             now(engine) - ghost->launched > LATEST_ANSWER);
+    struct flight_list *from = !TAILQ_EMPTY(&engine->spare) ? &engine->spare
+                               : is_laid                    ? &engine->ghosts
+                                                            : NULL;
+    if (!from)
+        return &engine->slots[engine->slots_used++];
+    struct flight *flight = TAILQ_FIRST(from);
+    TAILQ_REMOVE(from, flight, by_deadline);
+    return flight;
+}
+
 static void launch_next(struct engine *engine, struct lane_state *lane, struct channel_lane *queue)
 {
-    struct flight *flight = TAILQ_FIRST(&engine->spare);
-    if (flight)
-        TAILQ_REMOVE(&engine->spare, flight, by_deadline);
-    else
-        flight = &engine->slots[engine->slots_used++];
+    struct flight *flight = take_slot(engine);
 
     struct request *request = queue->first;
-    *flight = (struct flight){.request = request, .prompt = true};
+    *flight =
+        (struct flight){.request = request,
+                        .prompt = true,
+                        .pace = request->query.pace ? request->query.pace : &queue->channel->pace};
     queue->first = request->next;
     if (is_background(lane_of(request)))
         queue->channel->background++;
@@ -309,9 +378,10 @@ static void launch_next(struct engine *engine, struct lane_state *lane, struct c
         queue->channel->prompt++;
     lane->prompt_count++;
     TAILQ_INSERT_TAIL(&lane->prompt, flight, by_age);
+    request->tries++;
     transmit(engine, flight);
-    if (request->tries++ == 0)
-        request->first_sent = flight->sent;
+    if (request->tries == 1)
+        request->first_sent = flight->tries[0].sent;
 }
 
 /*
@@ -350,13 +420,50 @@ static bool follow_redirect(struct engine *engine, struct flight *flight, struct
     return true;
 }
 
+/* Loss halves a window, at most once in a timeout. Each answer after that widens it by one. */
+static void adapt_window(struct engine *engine, struct lane_state *lane, bool was_lost, micros time)
+{
+    engine->totals.lost += was_lost;
+    if (time - lane->narrowed < timeout(engine))
+        return;
+    if (was_lost) {
+        lane->window = GREATER(lane->window / 2, GREATER(lane->full_window / NARROWEST_SHARE, 1));
+        lane->narrowed = time;
+    } else if (lane->window < lane->full_window) {
+        lane->window++;
+    }
+}
+
+static const struct try *try_with_id(const struct flight *flight, uint32_t id)
+{
+    for (const struct try *try = flight->tries;
+         flight->pace && id && try < flight->tries + KEPT_TRIES; try++)
+        if (try->id == id)
+            return try;
+    return NULL;
+}
+
+/*
+ * A round trip also counts the time that we ourselves were kept from reading it. That time is no
+ * fault of the node's, so only what lay before our last look at an empty queue is taken for its
+ * pace.
+ */
+static void learn_pace(const struct engine *engine, const struct flight *flight,
+                       const struct try *try)
+{
+    micros at_least = GREATER(engine->last_empty - try->sent, 0);
+    *flight->pace = GREATER(at_least, *flight->pace - *flight->pace / 8);
+}
+
 static void take_reply(struct engine *engine, struct packet *packet)
 {
     uint32_t id = envelope_id(packet);
     struct flight *flight = &engine->slots[id % SLOT_COUNT];
     struct request *request = flight->request;
-    if (!request || flight->id != id ||
-        !(packet->expired || envelope_answers(packet, &request->query))) {
+    const struct try *try = try_with_id(flight, id);
+    if (try && !packet->expired)
+        learn_pace(engine, flight, try);
+    if (!try || !request || !(packet->expired || envelope_answers(packet, &request->query))) {
         engine->totals.strays += !packet->expired;
         return;
     }
@@ -364,27 +471,26 @@ static void take_reply(struct engine *engine, struct packet *packet)
     /* ibsim's notices come at once, and a busy node needs time: both wait out the deadline. */
     uint16_t status = packet->expired ? 0 : envelope_status(packet, &request->query);
     if (packet->expired || status & STATUS_BUSY) {
-        flight->busy_status = status;
+        flight->busy_status = try == flight->tries ? status : flight->busy_status;
         give_up_place(engine, flight);
         return;
     }
-    if (status & STATUS_REDIRECT && follow_redirect(engine, flight, packet))
+    if (status & STATUS_REDIRECT &&
+        (try != flight->tries || follow_redirect(engine, flight, packet)))
         return;
 
     struct lane_state *lane = &engine->lanes[lane_of(request)];
-    micros time = now(engine), round_trip = time - flight->sent;
-    lane->usual_round_trip += (round_trip - lane->usual_round_trip) / 16;
+    micros time = now(engine), round_trip = time - try->sent;
+    if (*flight->pace <= LEAST_PATIENCE)
+        lane->usual_round_trip += (round_trip - lane->usual_round_trip) / 16;
+    adapt_window(engine, lane, try->sent > request->first_sent && request->tries > 1, time);
     request->channel->last_answer[lane_of(request)] = time;
     land(engine, flight,
          (struct answer){.outcome = status ? REFUSED : ANSWERED,
                          .status = status,
                          .data = envelope_data(packet, &request->query),
+                         .sent = try->sent,
                          .round_trip = round_trip});
-}
-
-static micros timeout(const struct engine *engine)
-{
-    return engine->config.timeout_ms * MILLISECOND;
 }
 
 static micros overdue_at(const struct engine *engine, const struct lane_state *lane)
@@ -399,12 +505,12 @@ static void retry_or_give_up(struct engine *engine, struct flight *flight)
     struct request *request = flight->request;
     bool in_background = is_background(lane_of(request));
     engine->totals.timeouts += !flight->busy_status && !in_background;
-    if (request->tries >= (request->query.tries ? request->query.tries : engine->config.tries)) {
+    if (request->tries >= tries_allowed(engine, request)) {
         if (request->address->redirected == request->query.mad_class)
             request->address->redirect.lid = 0;
         land(engine, flight, (struct answer){.outcome = TIMED_OUT, .status = flight->busy_status});
     } else if (in_background) {
-        enqueue(engine, end_flight(engine, flight), true); /* each try waits for leisure */
+        enqueue(engine, end_flight(engine, flight, false), true); /* each try waits for leisure */
     } else {
         request->tries++;
         flight->busy_status = 0;
@@ -414,12 +520,13 @@ static void retry_or_give_up(struct engine *engine, struct flight *flight)
 
 static void expire(struct engine *engine, micros time)
 {
+    engine->last_empty = time;
     for (struct lane_state *lane = engine->lanes; lane < engine->lanes + LANE_COUNT; lane++)
         while (overdue_at(engine, lane) <= time)
             give_up_place(engine, TAILQ_FIRST(&lane->prompt));
 
     struct flight *flight;
-    while ((flight = TAILQ_FIRST(&engine->in_flight)) && flight->launched + timeout(engine) <= time)
+    while ((flight = TAILQ_FIRST(&engine->in_flight)) && flight->deadline <= time)
         retry_or_give_up(engine, flight);
 }
 
@@ -445,7 +552,7 @@ bool engine_run(struct engine *engine)
 micros engine_next_deadline(const struct engine *engine)
 {
     const struct flight *first = TAILQ_FIRST(&engine->in_flight);
-    micros next = engine->more_replies ? 0 : first ? first->launched + timeout(engine) : NEVER;
+    micros next = engine->more_replies ? 0 : first ? first->deadline : NEVER;
     for (int lane = 0; lane < LANE_COUNT; lane++) {
         next = LESSER(next, overdue_at(engine, &engine->lanes[lane]));
         if (wants_to_send(engine, lane))

@@ -14,7 +14,7 @@
 struct engine_config {
     int smp_window, gmp_window; /* in flight at once; SMPs have no flow control, so few */
     int node_window;
-    int timeout_ms; /* of one try */
+    int timeout_ms; /* of one try, unless the node is known to be slow */
     int tries;
     double max_rate; /* MADs a second; 0 for no cap */
     uint64_t m_key;
@@ -34,7 +34,7 @@ struct answer {
     uint16_t status; /* of a refusal */
     uint8_t *data;   /* the attribute, if answered */
     const struct query *query;
-    micros first_sent, sent; /* the first try, and the last */
+    micros first_sent, sent; /* the first try, and the one that was answered */
     micros round_trip;
 };
 
@@ -53,11 +53,13 @@ struct channel {
     int background;      /* in flight there */
     bool unlimited;      /* it stands for many nodes */
     micros last_answer[LANE_COUNT];
+    micros pace; /* how long its answers have lately taken, at the most */
 };
 
 struct engine_totals {
     uint64_t sent, timeouts; /* but not in the background */
     uint64_t strays;
+    uint64_t lost; /* requests of which only a later try was answered */
 };
 
 struct engine;

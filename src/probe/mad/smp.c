@@ -187,9 +187,14 @@ void port_info_encode(uint8_t *data, enum port_role role, const struct port_info
     set(data, IB_PORT_MTU_CAP_F, info->mtu_cap);
 }
 
-bool has_extended_speeds(struct capabilities capabilities)
+static bool has_extended_speeds(struct capabilities capabilities)
 {
     return capabilities.mask & HAS_EXTENDED_SPEEDS;
+}
+
+uint32_t port_info_modifier(struct capabilities capabilities, unsigned port)
+{
+    return port | (uint32_t)has_extended_speeds(capabilities) << 31;
 }
 
 void port_info_ask_nothing(uint8_t *data, struct capabilities capabilities)
@@ -281,8 +286,10 @@ int port_info_extended_fec_mode(uint8_t *data)
                                                 : -1;
 }
 
-bool port_info_extended_uses_rs_fec(uint8_t *data)
+enum fec_layout fec_layout_of(int mode)
 {
-    int mode = port_info_extended_fec_mode(data);
-    return mode == 2 || mode == 4;
+    if (mode <= 1)
+        return FEC_LAYOUT_BY_LANE;
+    return mode <= 4 || (mode >= 8 && mode <= 11) || mode == 13 || mode == 14 ? FEC_LAYOUT_RS
+                                                                              : FEC_LAYOUT_UNKNOWN;
 }

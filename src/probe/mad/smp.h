@@ -51,7 +51,8 @@ bool port_info_decode(uint8_t *data, enum port_role role, struct capabilities ca
 void port_info_encode(uint8_t *data, enum port_role role, const struct port_info *info,
                       const unsigned node_lanes[ASPECT_COUNT]);
 
-bool has_extended_speeds(struct capabilities capabilities);
+/* Some switches hide their extended speeds from a query that does not announce knowing of them. */
+uint32_t port_info_modifier(struct capabilities capabilities, unsigned port);
 /* These turn a PortInfo that was just read into a Set: first one that changes nothing. */
 void port_info_ask_nothing(uint8_t *data, struct capabilities capabilities);
 void port_info_ask_enabled(uint8_t *data, struct capabilities capabilities, enum aspect aspect,
@@ -70,4 +71,6 @@ bool sm_info_is_master(uint8_t *data);
 bool has_port_info_extended(struct capabilities capabilities);
 /* FECModeActive; -1 if the port does not tell. */
 int port_info_extended_fec_mode(uint8_t *data);
-bool port_info_extended_uses_rs_fec(uint8_t *data);
+/* Of PortExtendedSpeedsCounters. */
+enum fec_layout { FEC_LAYOUT_UNKNOWN, FEC_LAYOUT_BY_LANE, FEC_LAYOUT_RS };
+enum fec_layout fec_layout_of(int mode);

@@ -32,8 +32,11 @@ struct polled_port *polled(const struct map_port *port)
 
 void agents_release(struct agents *agents)
 {
-    FOR_EACH (endpoint, &agents->probe->map.endpoints)
+    FOR_EACH (endpoint, &agents->probe->map.endpoints) {
+        if ((*endpoint)->agent)
+            free((*endpoint)->agent->round.held.items);
         free((*endpoint)->agent);
+    }
 }
 
 /* LID-routed queries need a route, and so Active ports at both ends. */
@@ -119,11 +122,20 @@ static void on_class_port_info(void *context, void *subject, const struct answer
         agents_note_failure(agents, endpoint);
 }
 
+static bool has_wanted_port(const struct probe *probe, const struct endpoint *endpoint)
+{
+    for (const struct map_port *port = first_port(endpoint);
+         probe->config.only.includes && port <= last_port(endpoint); port++)
+        if (probe_reads_counters_of(probe, port))
+            return true;
+    return !probe->config.only.includes;
+}
+
 static void ask_class_port_info(struct agents *agents, struct endpoint *endpoint)
 {
     struct agent *agent = agent_of(endpoint);
     if (agent->class_info != CLASS_INFO_UNKNOWN || agent->round.state != ROUND_IDLE ||
-        !is_worth_asking(agents->probe, endpoint))
+        !is_worth_asking(agents->probe, endpoint) || !has_wanted_port(agents->probe, endpoint))
         return;
     struct query query = {PERFORMANCE, PMA_CLASS_PORT_INFO};
     query.tries = agent->state == AGENT_SILENT ? 1 : 0;

@@ -16,7 +16,8 @@ enum agent_state {
 enum round_state {
     ROUND_IDLE,
     ROUND_READING,
-    ROUND_ABANDONED, /* no more ports are asked for, but some requests are still out */
+    ROUND_CONFIRMING, /* samples are held until the node at the LID has said who it is */
+    ROUND_ABANDONED,  /* no more ports are asked for, but some requests are still out */
 };
 
 /* One sweep's pass over an agent's ports. sweep.c changes this. */
@@ -24,16 +25,21 @@ struct round {
     enum round_state state;
     uint64_t sweep; /* that it belongs to */
     int next_port, reading, read;
+    VECTOR(struct reading) held;
 };
 
 /* What polling remembers of a port. */
 struct polled_port {
-    micros sampled;      /* when its counters were last read in a sweep */
+    micros sampled;                  /* when its counters were last read in a sweep */
+    uint64_t sent, received, waited; /* its counters then */
+    uint32_t error_digest;
     uint32_t link_hint;  /* a digest of the counters that move when a link retrains */
     uint32_t asked_once; /* the scheduler's: a set of the queries that are not to be repeated */
     bool has_waited;     /* PortXmitWait has been above 0 */
-    bool is_zooming;     /* a sample between sweeps is on its way */
-    bool was_cleared;    /* by --clear-saturated */
+    bool is_dropping;    /* PortXmitDiscards grew in the last sweep */
+    uint16_t discards;
+    bool is_zooming;  /* a sample between sweeps is on its way */
+    bool was_cleared; /* by --clear-saturated */
 };
 
 struct agent {

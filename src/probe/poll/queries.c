@@ -40,6 +40,11 @@ static bool is_waiting_switch(const struct probe *probe, const struct map_port *
     return map_is_switch(port->node) && polled(port)->has_waited && takes_optional(probe, port);
 }
 
+static bool is_dropping(const struct probe *probe, const struct map_port *port)
+{
+    return polled(port)->is_dropping;
+}
+
 static bool has_known_pcie(const struct probe *probe, const struct map_port *port)
 {
     return probe->transport->local.pcie.width != 0;
@@ -64,7 +69,7 @@ static void port_as_modifier(struct query *query, const struct map_port *port, u
 static const struct attribute_query error_details = {
     takes_optional, {PERFORMANCE, PMA_ERROR_DETAILS}, port_as_select};
 static const struct attribute_query discard_details = {
-    takes_optional, {PERFORMANCE, PMA_DISCARD_DETAILS}, port_as_select};
+    takes_optional, {PERFORMANCE, PMA_DISCARD_DETAILS}, port_as_select, .is_due = is_dropping};
 static const struct attribute_query samples_control = {
     is_waiting_switch, {PERFORMANCE, PMA_SAMPLES_CONTROL}, port_as_select};
 static const struct attribute_query port_info_extended = {
@@ -87,15 +92,21 @@ static bool field(const struct reply *reply, enum MAD_FIELDS name, struct attrib
 static bool checked_field(const struct reply *reply, enum MAD_FIELDS name,
                           struct attribute_value *value)
 {
-    return counters_are_plausible(reply->answer->data, reply->answer->query->port_select) &&
+    unsigned selected = mad_get_field(reply->answer->data, 0, IB_PSC_PORT_SELECT_F);
+    return (!selected || selected == reply->answer->query->port_select) &&
            field(reply, name, value);
+}
+
+static enum fec_layout layout_of(const struct reply *reply)
+{
+    return reply->needed ? fec_layout_of(port_info_extended_fec_mode(reply->needed))
+                         : FEC_LAYOUT_BY_LANE;
 }
 
 static bool rs_fec_field(const struct reply *reply, enum MAD_FIELDS name,
                          struct attribute_value *value)
 {
-    return reply->needed && port_info_extended_uses_rs_fec(reply->needed) &&
-           field(reply, name, value);
+    return layout_of(reply) == FEC_LAYOUT_RS && field(reply, name, value);
 }
 
 /* Reed-Solomon's layout counts blocks for the port, and the other one for each lane. */
@@ -104,8 +115,8 @@ static bool fec_blocks(const struct reply *reply, enum MAD_FIELDS name,
 {
     enum MAD_FIELDS lane0 = value->id == FEC_LOST_BLOCKS ? IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F
                                                          : IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F;
-    if (rs_fec_field(reply, name, value))
-        return true;
+    if (layout_of(reply) != FEC_LAYOUT_BY_LANE)
+        return rs_fec_field(reply, name, value);
     for (int lane = 0; lane < FEC_LANES; lane++)
         value->whole += mad_get_field(reply->answer->data, 0, lane0 + lane);
     return true;
@@ -118,7 +129,9 @@ static bool fec_mode(const struct reply *reply, enum MAD_FIELDS name, struct att
     if (mode < 0)
         return false;
     struct text text =
-        mode < (int)COUNT_OF(names) ? text_of("%s", names[mode]) : text_of("mode %d", mode);
+        mode < (int)COUNT_OF(names)
+            ? text_of("%s", names[mode])
+            : text_of("%smode %d", fec_layout_of(mode) == FEC_LAYOUT_RS ? "RS, " : "", mode);
     text_copy(value->text, sizeof value->text, text.s);
     return true;
 }

@@ -10,6 +10,8 @@ struct attribute_query {
     void (*complete)(struct query *query, const struct map_port *port, uint8_t *payload);
     /* Where this other query applies too, it must be answered first. It needs none itself. */
     const struct attribute_query *needs;
+    /* Which of those ports are worth asking while nobody watches them; NULL for all. */
+    bool (*is_due)(const struct probe *probe, const struct map_port *port);
     bool is_local; /* it is about our own port, and this host knows the answer without a MAD */
 };
 

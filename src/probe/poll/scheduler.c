@@ -193,10 +193,12 @@ static void visit_node(struct scheduler *scheduler, size_t index, struct map_nod
 {
     const struct timetable *timetable = &scheduler->timetables[index];
     /* What is read once costs little, and must not wait for a pause that may never come. */
+    bool (*is_due)(const struct probe *, const struct map_port *) = timetable->query->is_due;
     bool must_push = timetable->period == ONCE && scheduler->is_crowded;
     for (struct map_port *port = node->ports; port <= node->ports + node->info.port_count; port++) {
         bool is_external = port->number || timetable->query->is_local;
-        if (!is_external || !port->was_up || !claim(scheduler, index, port, timetable->period))
+        if (!is_external || !port->was_up || (is_due && !is_due(scheduler->probe, port)) ||
+            !claim(scheduler, index, port, timetable->period))
             continue;
         read_port(scheduler, port, QUERY_BIT(index),
                   must_push ? PRIORITY_NORMAL : PRIORITY_BACKGROUND);

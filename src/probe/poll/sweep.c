@@ -2,32 +2,27 @@
 
 #include "probe/discover/states.h"
 #include "probe/poll/sampler.h"
+#include "probe/poll/vetting.h"
+
+#include <stdlib.h>
 
 /* Ports read at once on one switch: more than its window, so a lost MAD holds up no other. */
 enum { SPARE_READS = 4 };
 
 static const unsigned round_moves[] = {
     [ROUND_IDLE] = TO(ROUND_READING),
-    [ROUND_READING] = TO(ROUND_IDLE) | TO(ROUND_ABANDONED),
+    [ROUND_READING] = TO(ROUND_IDLE) | TO(ROUND_ABANDONED) | TO(ROUND_CONFIRMING),
+    [ROUND_CONFIRMING] = TO(ROUND_IDLE),
     [ROUND_ABANDONED] = TO(ROUND_IDLE) | TO(ROUND_ABANDONED),
 };
 
-static uint64_t either(const struct counter_sample *sample, enum counter counter)
+/* True if the listener keeps the port's round open. */
+static bool accept_sample(struct sweeper *sweeper, struct map_port *port, struct reading *reading)
 {
-    return sample->narrow.value[counter] + sample->wide.value[counter];
-}
-
-static void remember(struct sweeper *sweeper, struct map_port *port, const struct reading *reading)
-{
-    const struct counter_sample *sample = &reading->counters;
-    struct polled_port *memory = polled(port);
-    uint32_t hint =
-        (uint32_t)(either(sample, LINK_DOWNED) * 65537 + either(sample, LINK_RECOVERIES));
-    if (memory->sampled && hint != memory->link_hint)
+    probe_emit(sweeper->probe, reading);
+    if (sample_remember(port, reading))
         ports_read_link(sweeper->ports, port);
-    memory->link_hint = hint;
-    memory->has_waited |= either(sample, XMIT_WAIT) != 0;
-    memory->sampled = reading->time;
+    return sweeper->listener.sampled(sweeper->listener.context, port, &reading->counters);
 }
 
 static void on_sample(void *context, struct map_port *port, struct sample_result *result)
@@ -40,9 +35,9 @@ static void on_sample(void *context, struct map_port *port, struct sample_result
         MOVE(round->state, ROUND_ABANDONED, round_moves);
     if (result->outcome == SAMPLE_READ) {
         round->read++;
-        probe_emit(sweeper->probe, &result->reading);
-        remember(sweeper, port, &result->reading);
-        if (sweeper->listener.sampled(sweeper->listener.context, port, &result->reading.counters))
+        if (sample_needs_confirming(port, &result->reading))
+            VECTOR_ADD(&round->held, result->reading);
+        else if (accept_sample(sweeper, port, &result->reading))
             return;
     }
     sweep_finish_port(sweeper, port);
@@ -63,7 +58,7 @@ static void read_more(struct sweeper *sweeper, struct endpoint *endpoint)
     while (round->state == ROUND_READING && round->next_port <= last_port(endpoint)->number &&
            round->reading < sweeper->probe->config.engine.node_window + SPARE_READS) {
         struct map_port *port = &endpoint->home->node->ports[round->next_port++];
-        if (port->was_up && !was_just_read(sweeper, port)) {
+        if (probe_reads_counters_of(sweeper->probe, port) && !was_just_read(sweeper, port)) {
             round->reading++;
             sampler_read(sweeper->probe, port, READING_COUNTERS, on_sample, sweeper);
         }
@@ -92,6 +87,8 @@ static void end_round(struct sweeper *sweeper, struct endpoint *endpoint)
     struct round *round = &agent_of(endpoint)->round;
     bool failed = round->state == ROUND_ABANDONED || !round->read;
     MOVE(round->state, ROUND_IDLE, round_moves);
+    free(round->held.items);
+    round->held = (__typeof__(round->held)){0};
     if (round->sweep == sweeper->number && sweeper->running)
         sweeper->rounds_left--;
     assert(sweeper->rounds_left >= 0);
@@ -99,6 +96,35 @@ static void end_round(struct sweeper *sweeper, struct endpoint *endpoint)
         agents_note_failure(sweeper->agents, endpoint);
     else
         agents_note_success(sweeper->agents, endpoint);
+}
+
+static void on_identity(void *context, void *subject, const struct answer *answer)
+{
+    struct sweeper *sweeper = context;
+    struct endpoint *endpoint = subject;
+    struct round *round = &agent_of(endpoint)->round;
+    struct map_node *node = endpoint->home->node;
+    struct identity identity;
+    bool is_itself = answer->outcome == ANSWERED && node_info_decode(answer->data, &identity) &&
+                     identity.guid == node->guid &&
+                     (map_is_switch(node) || identity.arrival_port == endpoint->home->number);
+    FOR_EACH (reading, &round->held)
+        round->reading +=
+            is_itself && accept_sample(sweeper, &node->ports[reading->key.port], reading);
+    if (!is_itself && !probe_is_closing(sweeper->probe))
+        walk_doubt(sweeper->agents->walk, endpoint);
+    sweep_finish_port(sweeper, endpoint->home);
+}
+
+/* Asked after the last sample, so that the answer holds for them all. */
+static void confirm_lid(struct sweeper *sweeper, struct endpoint *endpoint)
+{
+    struct round *round = &agent_of(endpoint)->round;
+    MOVE(round->state, ROUND_CONFIRMING, round_moves);
+    round->reading = 1;
+    probe_ask(sweeper->probe, endpoint,
+              &(struct query){SMP_BY_LID, SMP_NODE_INFO, .priority = PRIORITY_URGENT}, on_identity,
+              sweeper, endpoint);
 }
 
 void sweep_finish_port(struct sweeper *sweeper, struct map_port *port)
@@ -109,7 +135,11 @@ void sweep_finish_port(struct sweeper *sweeper, struct map_port *port)
     if (probe_is_closing(sweeper->probe))
         return;
     read_more(sweeper, port->endpoint);
-    if (!round->reading)
+    if (round->reading)
+        return;
+    if (round->held.count && round->state == ROUND_READING && is_reachable(port->endpoint))
+        confirm_lid(sweeper, port->endpoint);
+    else
         end_round(sweeper, port->endpoint);
 }
 

@@ -115,6 +115,8 @@ bool fact_code(struct streams *streams, const struct header *header, struct read
     case READING_ORIGIN:
         CODE(streams, reading->origin.kind);
         stream_string(streams, reading->origin.label, sizeof reading->origin.label);
+        if (streams->depth) /* version 1 has no records, and ends here */
+            CODE(streams, reading->origin.has_counter_columns);
         return true;
     case READING_PHASE:
         CODE(streams, reading->phase.phase);

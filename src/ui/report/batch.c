@@ -2,37 +2,67 @@
 #include "ui/report/output.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct batch {
     struct presenter base;
     struct output output;
     struct stop_signals stop_signals;
-    uint64_t sweeps;
+    uint64_t sweeps, intervals;
 };
 
 static void report(struct batch *batch)
 {
     struct session *session = batch->output.session;
-    if (!output_report(&batch->output, NULL))
+    if (!output_must_skip(&batch->output) && !output_report(&batch->output, NULL))
         return;
-    if (session->show.check)
-        session_finish(session, check_status(&session->viewing, &session->problem));
-    else if (batch->output.reports == session->show.count)
+    if (session_has_run_its_course(session, batch->output.reports))
         session_finish(session, 0);
+}
+
+static void give_verdict(struct batch *batch)
+{
+    struct session *session = batch->output.session;
+    if (output_report(&batch->output, NULL))
+        session_finish(session, check_status(&session->viewing, &session->problem));
+}
+
+static void check_interval(struct batch *batch)
+{
+    struct session *session = batch->output.session;
+    batch->intervals++;
+    if (session->show.whole_run ? session_has_run_its_course(session, batch->intervals)
+                                : !check_is_premature(&session->viewing))
+        give_verdict(batch);
+}
+
+/* What a long check has found so far is not lost, but it does not pass for the whole. */
+static void cut_short(struct batch *batch, const char *why)
+{
+    struct session *session = batch->output.session;
+    session->viewing.cut_short = text_of("%s", why);
+    if (session->show.whole_run && batch->intervals)
+        give_verdict(batch);
+    else
+        session_fail(session, "%s", why);
 }
 
 static void end(struct batch *batch)
 {
     struct session *session = batch->output.session;
     const struct fabric *fabric = session->fabric;
-    if (fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && output_narrow(&batch->output))
-        report(batch);
+    bool has_files =
+        fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && output_narrow(&batch->output);
+    if (session->show.check && (has_files || batch->intervals))
+        give_verdict(batch);
+    else if (has_files)
+        output_report(&batch->output, NULL);
     if (!batch->output.reports && !session->finished)
         session_fail(session, "%s",
                      fabric->phase_text[0] ? fabric->phase_text
                                            : "the recording holds no whole interval to report on");
     else if (fabric->phase_text[0])
-        fprintf(stderr, "ibfabtop: %s\n", fabric->phase_text);
+        output_tell(&batch->output, "%s", fabric->phase_text);
     session_finish(session, 0);
 }
 
@@ -46,27 +76,37 @@ static void update(struct presenter *base)
     output_pass_on_notices(&batch->output);
 
     if (fabric->phase == PHASE_LOST && !session->source->play)
-        session_fail(session, "%s", fabric->phase_text);
+        cut_short(batch, fabric->phase_text);
     else if (fabric->phase == PHASE_ENDED)
         end(batch);
     else if (swept && fabric->origin.kind != ORIGIN_FILES && output_narrow(&batch->output) &&
              fabric->sweeps > 1)
-        report(batch);
+        (session->show.check ? check_interval : report)(batch);
+}
+
+static void stop(struct presenter *base)
+{
+    struct batch *batch = CONTAINER_OF(base, struct batch, base);
+    if (batch->output.session->show.check)
+        cut_short(batch, batch->intervals ? "interrupted before the end"
+                                          : "interrupted before it could look");
 }
 
 static void close_batch(struct presenter *base)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
-    stop_signals_stop(&batch->stop_signals, batch->output.session);
     output_close(&batch->output);
+    stop_signals_stop(&batch->stop_signals, batch->output.session);
     free(batch);
 }
 
 struct presenter *batch_open(struct session *session)
 {
     struct batch *batch = NEW(struct batch);
-    batch->base = (struct presenter){update, close_batch};
-    if (!output_open(&batch->output, session, stdout)) {
+    batch->base = (struct presenter){update, close_batch, stop};
+    if (session->show.whole_run)
+        session->viewing.past = PAST_COUNTED;
+    if (!output_open(&batch->output, session, STDOUT_FILENO)) {
         free(batch);
         return NULL;
     }

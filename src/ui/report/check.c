@@ -1,26 +1,37 @@
 /* A verdict in the manner of a Nagios plugin: one line, then the findings. */
+#include "core/findings/findings.h"
+#include "core/findings/incidents.h"
 #include "ui/report/report.h"
 #include "ui/views/views.h"
 
+/* By then a node that takes the longest time that any declares has been found and read. */
+#define PATIENCE_FOR_SILENCE (4 * SECOND)
+#define PATIENCE_FOR_COUNTERS (20 * SECOND)
+
 struct verdict {
-    size_t findings[SEVERITY_COUNT];
     size_t ports, unread;
 };
+
+static bool is_silenced(const struct viewing *viewing, const struct port *port)
+{
+    return port_is_ignored(viewing->fabric, port, FINDING_NO_COUNTERS) ||
+           port_is_ignored(viewing->fabric, port, FINDING_UNRESPONSIVE) ||
+           (port->out_of_reach && viewing->shown.silenced);
+}
 
 static struct verdict weigh(const struct viewing *viewing)
 {
     const struct fabric *fabric = viewing->fabric;
     struct verdict verdict = {0};
-    for (int severity = 0; severity < SEVERITY_COUNT; severity++)
-        verdict.findings[severity] = shown_count(&viewing->shown, ALL_FINDINGS, severity);
+
     FOR_EACH_PORT_IN (port, &fabric->listed) {
         if (!port_has_link(port) || !selection_has_link(&viewing->selection, port))
             continue;
         verdict.ports++;
         /* Files hold what they hold; a live port that gave no interval was not looked at. */
-        bool measured =
-            port->activity && !port_is_stale(fabric, port) && port->activity->meter.interval.span;
-        verdict.unread += !measured && fabric->origin.kind != ORIGIN_FILES;
+        bool measured = port->activity && port->activity->meter.since_mark.span;
+        verdict.unread +=
+            !measured && fabric->origin.kind != ORIGIN_FILES && !is_silenced(viewing, port);
     }
     return verdict;
 }
@@ -28,17 +39,38 @@ static struct verdict weigh(const struct viewing *viewing)
 int check_status(const struct viewing *viewing, struct text *problem)
 {
     struct verdict verdict = weigh(viewing);
-    if (verdict.findings[SEVERITY_ERROR])
+    const size_t *incidents = viewing->shown.incidents;
+    if (incidents[SEVERITY_ERROR])
         return SEVERITY_ERROR;
-    if (!verdict.ports) {
+    if (viewing->cut_short.length) {
+        *problem = viewing->cut_short;
+        return EXIT_CANNOT_RUN;
+    }
+    if (!verdict.ports && !(viewing->selection.hosts.count && incidents[SEVERITY_WARNING])) {
         fail_with(problem, "there is no link to check%s",
                   viewing->fabric->listed.count ? " among those selected"
                                                 : ": this host's port is down");
         return EXIT_CANNOT_RUN;
     }
-    return verdict.findings[SEVERITY_WARNING] || verdict.unread || viewing->unmatched_hosts.length
+    return incidents[SEVERITY_WARNING] || verdict.unread || viewing->fabric->phase_text[0] ||
+                   viewing->unmatched_hosts.length
                ? SEVERITY_WARNING
                : 0;
+}
+
+bool check_is_premature(struct viewing *viewing)
+{
+    const struct fabric *fabric = viewing->fabric;
+    const finding_set of_silence = FINDING_BIT(FINDING_UNRESPONSIVE) |
+                                   FINDING_BIT(FINDING_NO_COUNTERS) | FINDING_BIT(FINDING_NO_SM);
+    micros waited = fabric->now - fabric->started;
+    viewing_refresh(viewing);
+    if (shown_count(&viewing->shown, of_silence, SEVERITY_ERROR) ||
+        shown_count(&viewing->shown, of_silence, SEVERITY_WARNING) ||
+        viewing->unmatched_hosts.length)
+        return waited < PATIENCE_FOR_SILENCE;
+    return weigh(viewing).unread && !viewing->shown.incidents[SEVERITY_ERROR] &&
+           waited < PATIENCE_FOR_COUNTERS;
 }
 
 void report_check(const struct report *report, FILE *out)
@@ -52,11 +84,19 @@ void report_check(const struct report *report, FILE *out)
 
     page_put(&page, TONE_PLAIN, "FABRIC %s: %s and %s on %s",
              words[check_status(viewing, &problem)],
-             text_count(verdict.findings[SEVERITY_ERROR], "error").s,
-             text_count(verdict.findings[SEVERITY_WARNING], "warning").s,
+             text_count(viewing->shown.incidents[SEVERITY_ERROR], "error").s,
+             text_count(viewing->shown.incidents[SEVERITY_WARNING], "warning").s,
              text_count(verdict.ports, "port").s);
     if (verdict.unread)
         page_put(&page, TONE_PLAIN, ", of which %zu could not be read", verdict.unread);
+    if (viewing->past == PAST_COUNTED)
+        page_put(&page, TONE_PLAIN, ", in %s",
+                 text_duration(viewing->fabric->now - viewing->fabric->started).s);
+    if (viewing->shown.silenced)
+        page_put(&page, TONE_PLAIN, "; %zu silenced", viewing->shown.silenced);
+    if (viewing->cut_short.length || viewing->fabric->phase_text[0])
+        page_put(&page, TONE_PLAIN, "; %s",
+                 viewing->cut_short.length ? viewing->cut_short.s : viewing->fabric->phase_text);
     if (viewing->unmatched_hosts.length)
         page_put(&page, TONE_PLAIN, "; not on the fabric: %s", viewing->unmatched_hosts.s);
     table_init(&table, &findings_view);

@@ -1,5 +1,6 @@
 /* The presenter that takes a baseline, runs a command, and reports once on its whole run. */
 #include "ui/report/output.h"
+#include "ui/report/relay.h"
 
 #include <errno.h>
 #include <spawn.h>
@@ -20,37 +21,19 @@ struct command {
     struct run run;
     ev_tstamp began;
     ev_child child;
+    struct relay relay;
 };
-
-static const int forwarded[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
-
-/* A signal handler has no other way to know. */
-static volatile sig_atomic_t child_pid;
-
-/* What the terminal sends reaches the command by itself, and must not reach it twice. */
-static void forward(int number, siginfo_t *info, void *context)
-{
-    if (info->si_code != SI_KERNEL && child_pid)
-        kill(child_pid, number);
-}
-
-static void handle_signals(bool forwarding)
-{
-    for (size_t i = 0; i < COUNT_OF(forwarded); i++) {
-        struct sigaction before,
-            action = {.sa_flags = SA_SIGINFO | SA_RESTART, .sa_sigaction = forward};
-        if (sigaction(forwarded[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(forwarded[i],
-                      forwarding ? &action : &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    }
-}
 
 static void report(struct command *command)
 {
     struct session *session = command->output.session;
     session->viewing.scope = SCOPE_MARK;
-    session->viewing.hide_ended = false; /* a cause that came and went is part of the run */
+    session->viewing.past = PAST_SHOWN; /* a cause that came and went is part of the run */
     session_mark(session, READING_RUN_END);
+    command->run.is_complete = session->fabric->phase == PHASE_RUNNING;
+    if (!command->run.is_complete)
+        output_tell(&command->output, "%s, so the report covers only a part of the run",
+                    session->fabric->phase_text);
     output_report(&command->output, &command->run);
     /* Whatever became of the report, the status is the command's. */
     session_finish(session, 0);
@@ -63,8 +46,7 @@ static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events
     struct session *session = command->output.session;
     int status = watcher->rstatus;
     ev_child_stop(loop, watcher);
-    child_pid = 0;
-    handle_signals(false);
+    relay_stop(&command->relay);
     command->run.status =
         WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     command->run.duration = (micros)((ev_time() - command->began) * SECOND);
@@ -96,14 +78,14 @@ static void start(struct command *command)
     pid_t pid;
     session_mark(session, READING_MARK);
     command->began = ev_time();
-    handle_signals(true);
+    relay_start(&command->relay, session->loop);
     int error = spawn(command->run.command, &pid);
     if (error) {
         session_fail(session, "cannot run %s: %s", command->run.command[0], strerror(error));
         session->status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
         return;
     }
-    child_pid = pid;
+    command->relay.command = pid;
     command->progress = RUNNING;
     ev_child_init(&command->child, on_exit_of_child, pid, 0);
     command->child.data = command;
@@ -130,6 +112,7 @@ static void update(struct presenter *base)
 static void close_command(struct presenter *base)
 {
     struct command *command = CONTAINER_OF(base, struct command, base);
+    relay_stop(&command->relay);
     output_close(&command->output);
     free(command);
 }
@@ -139,7 +122,7 @@ struct presenter *command_open(struct session *session)
     struct command *command = NEW(struct command);
     command->base = (struct presenter){update, close_command};
     command->run.command = session->show.command;
-    if (output_open(&command->output, session, stderr))
+    if (output_open(&command->output, session, STDERR_FILENO))
         return &command->base;
     free(command);
     return NULL;

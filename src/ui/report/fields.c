@@ -361,7 +361,7 @@ static const struct field rows[] = {
     COUNTER_TABLE(DELTA_ROW)
     {"saturated",                 saturated,      0,      CSV(22, "saturated")},
     {"reset",                     reset},
-    {"stale",                     is_stale},
+    {"stale",                     is_stale,       0,      CSV(67, "stale")},
 
     {"tx_bytes_per_second",       figure,         FIGURE(tx), CSV(14, "tx_bytes_per_second")},
     {"rx_bytes_per_second",       figure,         FIGURE(rx), CSV(15, "rx_bytes_per_second")},

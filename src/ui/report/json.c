@@ -36,6 +36,11 @@ static void put_finding(struct json *json, const struct fabric *fabric,
     put_place(json, finding_place(finding));
     json_put(json, "text", value_text(explanation.what.s));
     json_put(json, "advice", value_text(explanation.next.s));
+    json_put(json, "id", value_word(finding_id(finding).s));
+    json_put(json, "since", value_seconds(fabric_wall(fabric, finding->since)));
+    json_put(json, "part_of",
+             finding->part_of ? value_word(finding_id(finding_whole(finding)).s) : NULL_VALUE);
+    json_put(json, "silenced", value_bool(finding->silenced));
     if (finding->kind == FINDING_CONGESTED)
         put_port(json, "cause", finding->cause, false);
     if (silence)
@@ -107,6 +112,7 @@ static void put_hosts(struct json *json, const struct viewing *viewing)
     json_put(json, "rx_bytes", value_real(summary->moved.rx_bytes));
     json_put(json, "tx_bytes_per_second", value_real(summary->moved.tx));
     json_put(json, "rx_bytes_per_second", value_real(summary->moved.rx));
+    json_put(json, "unknown_links", value_whole(summary->unknown_links));
     json_begin_list(json, "stragglers");
     FOR_EACH (host, &summary->hosts)
         if (host->straggles && viewing->selection.hosts.count)
@@ -158,6 +164,7 @@ static void put_command(struct json *json, const struct run *run)
     json_begin_object(json, "command");
     json_put(json, "status", value_whole(run->status));
     json_put(json, "seconds", value_real(to_seconds(run->duration)));
+    json_put(json, "complete", value_bool(run->is_complete));
     json_end_object(json);
 }
 

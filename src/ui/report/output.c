@@ -1,11 +1,14 @@
 #include "ui/report/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <langinfo.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { MOST_BACKLOG = 8 << 20 };
 
 static bool fail(struct output *output, int error)
 {
@@ -31,47 +34,97 @@ static FILE *open_beside(const char *path, char **temporary)
     return descriptor < 0 ? NULL : fdopen(descriptor, "w");
 }
 
-bool output_open(struct output *output, struct session *session, FILE *standard)
+/* Find out now, not after the first sweep, whether it can be written. */
+static bool can_replace(const char *path)
 {
-    const char *path = session->show.output;
-    struct stat status;
-    *output = (struct output){.session = session, .stream = standard};
-    session->viewing.unfold_alarms = session->viewing.hide_ended = true;
-    if (!path)
-        return true;
-    if (!strcmp(path, "-")) {
-        output->stream = stdout;
-        return true;
-    }
-    if (session->show.format != FORMAT_PROMETHEUS ||
-        (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
-        output->stream = fopen(path, "we");
-        return output->stream || fail(output, errno);
-    }
-
-    /* Find out now, not after the first sweep, whether it can be written. */
     char *temporary;
     FILE *trial = open_beside(path, &temporary);
-    bool ok = trial || fail(output, errno);
-    output->stream = NULL;
+    int error = errno;
     if (trial) {
         fclose(trial);
         unlink(temporary);
     }
     free(temporary);
-    return ok;
+    errno = error;
+    return trial;
+}
+
+bool output_open(struct output *output, struct session *session, int standard)
+{
+    const char *path = session->show.output;
+    struct stat status;
+    *output = (struct output){.session = session, .descriptor = path ? STDOUT_FILENO : standard};
+    session->viewing.unfold_alarms = true;
+    if (path && strcmp(path, "-") != 0) {
+        bool replaces = session->show.format == FORMAT_PROMETHEUS &&
+                        (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+        output->descriptor =
+            replaces ? -1 : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        if (replaces ? !can_replace(path) : output->descriptor < 0)
+            return fail(output, errno);
+    }
+    if (output->descriptor >= 0)
+        outlet_open(&output->reader, session->loop, output->descriptor);
+    outlet_open(&output->notices, session->loop, STDERR_FILENO);
+    if (session->warning.length)
+        output_tell(output, "%s", session->warning.s);
+    return true;
 }
 
 void output_close(struct output *output)
 {
-    if (output->stream && output->stream != stdout && output->stream != stderr)
-        fclose(output->stream);
+    struct session *session = output->session;
+    bool is_stopped = session->stop_signal;
+    if (output->reader.stream && !is_stopped && !outlet_drain(&output->reader)) {
+        is_stopped = !output->reader.error;
+        if (output->reader.error && output->reader.error != EPIPE && !session->problem.length) {
+            session->finished = session->show.command != NULL; /* whose status it stays */
+            fail(output, output->reader.error);
+        }
+    }
+    if (!is_stopped)
+        outlet_drain(&output->notices);
+    outlet_close(&output->reader);
+    outlet_close(&output->notices);
+    if (output->descriptor > STDERR_FILENO)
+        close(output->descriptor);
+}
+
+void output_tell(struct output *output, const char *format, ...)
+{
+    struct text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&text, format, arguments);
+    va_end(arguments);
+    text_clean(text.s, sizeof text.s, text.s);
+    if (outlet_backlog(&output->notices) < MOST_BACKLOG)
+        fprintf(output->notices.stream, "ibfabtop: %s\n", text.s);
+    fflush(output->notices.stream);
+}
+
+bool output_must_skip(struct output *output)
+{
+    bool is_behind = outlet_backlog(&output->reader) > MOST_BACKLOG;
+    /* A recording can wait for its reader. */
+    if (is_behind && output->session->source->play) {
+        if (!outlet_drain(&output->reader) && !output->reader.error) {
+            output->session->stop_signal = SIGTERM;
+            session_finish(output->session, 0);
+        }
+        return output->session->finished;
+    }
+    if (!is_behind && output->skipped)
+        output_tell(output, "left out %s, since nothing was reading them",
+                    text_count(output->skipped, "report").s);
+    output->skipped = is_behind ? output->skipped + 1 : 0;
+    return is_behind;
 }
 
 void output_pass_on_notices(struct output *output)
 {
     for (const char *notice; (notice = session_next_notice(output->session));)
-        fprintf(stderr, "ibfabtop: %s\n", notice);
+        output_tell(output, "%s", notice);
 }
 
 bool output_narrow(struct output *output)
@@ -90,7 +143,7 @@ bool output_narrow(struct output *output)
     session_focus(session, output->link);
     viewing_refresh(&session->viewing);
     if (session->viewing.unmatched_hosts.length && session->show.format != FORMAT_TEXT)
-        fprintf(stderr, "ibfabtop: not on the fabric: %s\n", session->viewing.unmatched_hosts.s);
+        output_tell(output, "not on the fabric: %s", session->viewing.unmatched_hosts.s);
     return true;
 }
 
@@ -111,14 +164,17 @@ static bool write_report(struct output *output, const struct run *run, FILE *out
     (show->check && show->format == FORMAT_TEXT ? report_check : writers[show->format])(&report,
                                                                                         out);
     output->reports++;
+    session->gave_verdict = show->check;
     output->first_event = session->fabric->events->count + 1;
     return fflush(out) == 0 && !ferror(out);
 }
 
 bool output_report(struct output *output, const struct run *run)
 {
-    if (output->stream)
-        return write_report(output, run, output->stream) || fail(output, errno);
+    if (output->reader.stream) {
+        write_report(output, run, output->reader.stream);
+        return !output->reader.error || fail(output, output->reader.error);
+    }
 
     char *temporary;
     FILE *out = open_beside(output->session->show.output, &temporary);

@@ -1,21 +1,27 @@
 /* Where reports go: a stream that they follow one another down, or a file that each replaces. */
 #pragma once
 
+#include "ui/outlet.h"
 #include "ui/report/report.h"
 
 struct output {
     struct session *session;
-    FILE *stream; /* NULL where each report replaces the file */
+    int descriptor; /* -1 where each report replaces the file */
+    struct outlet reader, notices;
+    uint64_t skipped; /* reports in a row, for a reader that fell behind */
     uint64_t reports, first_event;
     const struct port *link;
     bool narrowed;
 };
 
 /* Without -o, reports go to `standard`. These fail the session themselves, and return false. */
-bool output_open(struct output *output, struct session *session, FILE *standard);
+bool output_open(struct output *output, struct session *session, int standard);
 /* Once the first sweep has ended: narrows to what the command line names. */
 bool output_narrow(struct output *output);
 bool output_report(struct output *output, const struct run *run);
+/* Says so, once, if the reader is so far behind that this report is better left out. */
+bool output_must_skip(struct output *output);
+PRINTF_LIKE(2) void output_tell(struct output *output, const char *format, ...);
 /* To standard error, whatever form the reports take. */
 void output_pass_on_notices(struct output *output);
 void output_close(struct output *output);

@@ -79,26 +79,28 @@ static void write_fabric(const struct fabric *fabric, FILE *out)
 
 static void write_port_findings(const struct viewing *viewing, FILE *out)
 {
-    const struct finding *last = NULL;
+    struct guid_map written = {0};
     struct buffer buffer = {0};
     write_heading(out, "port_finding", METRIC_GAUGE,
                   "A warning or an error that holds at this port.");
     FOR_EACH (each, &viewing->shown.findings) {
         const struct finding *finding = *each;
-        if (finding->ended)
+        if (finding->ended || finding->silenced || !finding_place(finding) ||
+            finding->severity == SEVERITY_INFO)
             continue;
         /* One series twice would make the collector drop the whole file. */
-        bool repeats = last && last->kind == finding->kind && last->severity == finding->severity &&
-                       finding_place(last) == finding_place(finding);
-        last = finding;
-        if (repeats || !finding_place(finding) || finding->severity == SEVERITY_INFO)
+        uint64_t series =
+            DIGEST(finding->kind, finding->severity, key_digest(port_key(finding_place(finding))));
+        if (guid_map_get(&written, series))
             continue;
+        guid_map_put(&written, series, &written);
         buffer_add(&buffer, "ibfabtop_port_finding");
         add_port_labels(&buffer, finding_place(finding));
         add_label(&buffer, ',', "kind", value_word(finding_types[finding->kind].name));
         add_label(&buffer, ',', "severity", value_word(severity_name(finding->severity)));
         buffer_add(&buffer, "} 1\n");
     }
+    guid_map_free(&written);
     buffer_finish(&buffer, out);
 }
 
@@ -112,6 +114,13 @@ static void write_finding_counts(const struct viewing *viewing, FILE *out)
             fprintf(out, "ibfabtop_findings{kind=\"%s\",severity=\"%s\"} %zu\n",
                     finding_types[kind].name, severity_name(severity),
                     viewing->shown.holding[kind][severity]);
+    write_heading(out, "incidents", METRIC_GAUGE,
+                  "How many faults there are, each counted once however many findings it makes.");
+    for (int severity = SEVERITY_WARNING; severity < SEVERITY_COUNT; severity++)
+        fprintf(out, "ibfabtop_incidents{severity=\"%s\"} %zu\n", severity_name(severity),
+                viewing->shown.incidents[severity]);
+    write_gauge(out, "incidents_silenced", "How many more the --ignore file covers.",
+                (double)viewing->shown.silenced);
 }
 
 /*

@@ -20,6 +20,7 @@ struct run {
     char **command;
     int status;
     micros duration;
+    bool is_complete; /* the counters were read after it had ended */
 };
 
 /* The selected ports, the most congested first and the unknown last, cut to `top`. */
@@ -38,4 +39,6 @@ void report_prometheus(const struct report *report, FILE *out);
 
 /* check.c: the exit status for --check, and the text that goes with it. */
 int check_status(const struct viewing *viewing, struct text *problem);
+/* A node that has not answered yet may only be slow, so another sweep or two will tell more. */
+bool check_is_premature(struct viewing *viewing);
 void report_check(const struct report *report, FILE *out);

@@ -78,10 +78,8 @@ static void draw_tabs(const struct browser *browser, struct page *page)
     size_t count = 0;
     for (; all_views[count]->key; count++) {
         const struct view *view = all_views[count];
-        size_t errors = shown_count(&browser->viewing->shown, view->counted, SEVERITY_ERROR),
-               warnings = shown_count(&browser->viewing->shown, view->counted, SEVERITY_WARNING);
-        tabs[count] = (struct tab){view, errors + warnings,
-                                   errors ? SEVERITY_ERROR : SEVERITY_WARNING, view->title};
+        struct tab_count marked = view_count(view, browser->viewing);
+        tabs[count] = (struct tab){view, marked.rows, marked.worst, view->title};
     }
     shorten_tabs(tabs, count, current, page->width);
 
@@ -106,13 +104,11 @@ static const struct finding *gravest_finding(const struct fabric *fabric, const 
     if (preferred & FINDING_BIT(FINDING_CONGESTED))
         preferred |= CAUSE_FINDINGS;
     FOR_EACH (finding, &fabric->findings) {
-        bool shared =
-            finding->port && finding->port == port->peer &&
-            (finding_types[finding->kind].on_link || finding->kind == FINDING_SLOW_RECEIVER);
+        bool shared = finding->port && finding->port == port->peer &&
+                      (kind_is(finding->kind, ON_LINK) || finding->kind == FINDING_SLOW_RECEIVER);
         if (finding->port != port && !shared)
             continue;
-        if (preferred & FINDING_BIT(finding->kind) &&
-            (!shared || finding_types[finding->kind].on_link))
+        if (preferred & FINDING_BIT(finding->kind) && (!shared || kind_is(finding->kind, ON_LINK)))
             return finding;
         found = found ? found : finding;
     }

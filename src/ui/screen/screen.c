@@ -24,13 +24,15 @@ struct screen {
 
 static void paint(struct screen *screen)
 {
+    screen->dirty = terminal_is_behind(screen->terminal);
+    if (screen->dirty)
+        return;
     struct page page = terminal_page(screen->terminal, &screen->browser.height);
     screen->browser.width = page.width;
     frame_draw(&screen->browser, &page);
     terminal_paint(screen->terminal, &page);
     page_release(&page);
     screen->painted = screen->session->fabric->now;
-    screen->dirty = false;
 }
 
 static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
@@ -73,7 +75,7 @@ static void update(struct presenter *base)
     struct screen *screen = CONTAINER_OF(base, struct screen, base);
     struct session *session = screen->session;
     screen->dirty = true;
-    if (session->show.count && session->fabric->sweeps > session->show.count)
+    if (session->fabric->sweeps && session_has_run_its_course(session, session->fabric->sweeps - 1))
         session_finish(session, 0);
 }
 
@@ -93,7 +95,7 @@ static void close_screen(struct presenter *base)
 
 struct presenter *screen_open(struct session *session)
 {
-    struct terminal *terminal = terminal_open(&session->problem);
+    struct terminal *terminal = terminal_open(session->loop, &session->problem);
     if (!terminal)
         return NULL;
     struct screen *screen = NEW(struct screen);

@@ -8,8 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <termios.h>
 #include <unistd.h>
+
+#include "ui/outlet.h"
 
 enum { ESCAPE_DELAY_MS = 25, STREAM_COUNT = 2 };
 
@@ -18,6 +21,8 @@ struct terminal {
     FILE *in, *out;
     bool unicode;
     attr_t tones[TONE_COUNT];
+    struct outlet outlet;
+    int device, draft; /* the terminal, and a file in memory that curses draws on */
 };
 
 /* The one mutable global: all that a dying program needs to leave the terminal usable. */
@@ -132,7 +137,7 @@ static void free_terminal(struct terminal *terminal)
     free(terminal);
 }
 
-struct terminal *terminal_open(struct text *problem)
+struct terminal *terminal_open(struct ev_loop *loop, struct text *problem)
 {
     struct terminal *terminal = NEW(struct terminal);
     const char *type = getenv("TERM");
@@ -156,6 +161,10 @@ struct terminal *terminal_open(struct text *problem)
         return NULL;
     }
 
+    terminal->device = fcntl(fileno(terminal->out), F_DUPFD_CLOEXEC, 0);
+    terminal->draft = memfd_create("screen", MFD_CLOEXEC);
+    rescue.terminal = terminal->device;
+    outlet_open(&terminal->outlet, loop, terminal->device);
     capture_streams();
     prepare_rescue();
     cbreak();
@@ -174,7 +183,16 @@ struct terminal *terminal_open(struct text *problem)
 
 void terminal_close(struct terminal *terminal)
 {
+    /* curses would wait for a terminal that ^S has stopped, or that nobody reads. */
+    if (poll(&(struct pollfd){terminal->device, POLLOUT}, 1, 0) == 0) {
+        tcflush(terminal->device, TCOFLUSH);
+        tcflow(terminal->device, TCOOFF);
+        tcflow(terminal->device, TCOON);
+    }
     rescue.armed = false;
+    outlet_close(&terminal->outlet);
+    close(terminal->device);
+    close(terminal->draft);
     free_terminal(terminal);
     release_streams();
 }
@@ -227,6 +245,33 @@ static void paint_line(const struct terminal *terminal, const struct line *line,
         addch(' ');
 }
 
+bool terminal_is_behind(const struct terminal *terminal)
+{
+    return outlet_backlog(&terminal->outlet);
+}
+
+/* curses can only write and wait, so for that moment its descriptor leads to a file. */
+static void refresh_without_waiting(struct terminal *terminal)
+{
+    char chunk[4096];
+    sigset_t suspension, before;
+    sigemptyset(&suspension);
+    sigaddset(&suspension, SIGTSTP);
+    sigprocmask(SIG_BLOCK, &suspension, &before);
+    dup3(terminal->draft, fileno(terminal->out), O_CLOEXEC);
+    refresh();
+    dup3(terminal->device, fileno(terminal->out), O_CLOEXEC);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+
+    off_t size = lseek(terminal->draft, 0, SEEK_CUR), at = 0;
+    for (ssize_t got;
+         (got = pread(terminal->draft, chunk, LESSER(size - at, (off_t)sizeof chunk), at)) > 0;
+         at += got)
+        fwrite(chunk, 1, got, terminal->outlet.stream);
+    fflush(terminal->outlet.stream);
+    lseek(terminal->draft, 0, SEEK_SET);
+}
+
 void terminal_paint(struct terminal *terminal, const struct page *page)
 {
     erase();
@@ -235,5 +280,5 @@ void terminal_paint(struct terminal *terminal, const struct page *page)
         paint_line(terminal, &page->lines.items[row], page->width);
     }
     attrset(A_NORMAL);
-    refresh();
+    refresh_without_waiting(terminal);
 }

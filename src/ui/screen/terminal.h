@@ -3,11 +3,13 @@
 
 #include "ui/page.h"
 
+#include <ev.h>
+
 enum { NO_KEY = -1, REPAINT_KEY = 12 };
 
 struct terminal;
 
-struct terminal *terminal_open(struct text *problem);
+struct terminal *terminal_open(struct ev_loop *loop, struct text *problem);
 /* What libraries printed meanwhile comes out now. */
 void terminal_close(struct terminal *terminal);
 
@@ -19,4 +21,6 @@ int terminal_next_key(struct terminal *terminal);
 void terminal_reset(struct terminal *terminal);
 /* An empty page of the window's width. */
 struct page terminal_page(const struct terminal *terminal, int *height);
+/* It has not yet taken all of the last frame. */
+bool terminal_is_behind(const struct terminal *terminal);
 void terminal_paint(struct terminal *terminal, const struct page *page);

@@ -38,6 +38,11 @@ static const char *badge(const struct viewing *viewing)
     return viewing->facing_hosts_only ? "ports that face hosts" : NULL;
 }
 
+static size_t rows_marked(const struct finding *finding)
+{
+    return 1;
+}
+
 const struct view congestion_view = {
     .title = "Congestion",
     .help = "every transmitting port and its peer",
@@ -57,6 +62,7 @@ const struct view congestion_view = {
                 {&alarm_column, 1}},
     .order = &ratio_column,
     .collect = collect,
+    .rows_marked = rows_marked,
     .when_empty = when_empty,
     .counted = FINDING_BIT(FINDING_CONGESTED),
     .bindings = bindings,

@@ -114,7 +114,10 @@ static enum standing standing_of(const struct viewing *viewing, const struct row
         return port_retransmission(row->port) > (double)viewing->fabric->policy->max_retransmission
                    ? ALARMING
                    : OLD;
-    if (port_alarming_errors(viewing->fabric, row->port) & COUNTER_BIT(row->number))
+    enum finding_kind kind =
+        row->number == XMIT_DISCARDS ? FINDING_DISCARDS : FINDING_PHYSICAL_ERRORS;
+    if (row->port->alarms & FINDING_BIT(kind) &&
+        port_alarming_errors(viewing->fabric, row->port) & COUNTER_BIT(row->number))
         return ALARMING;
     return !errors || !errors->since_start                     ? OLD
            : viewing->fabric->now - errors->last <= ERROR_HOLD ? GROWING
@@ -169,6 +172,14 @@ static const char *when_empty(const struct viewing *viewing)
     return "No port that has been read has counted an error.";
 }
 
+static size_t rows_marked(const struct finding *finding)
+{
+    const struct error_evidence *errors = &finding->evidence.errors;
+    return finding->severity == SEVERITY_INFO
+               ? 0
+               : __builtin_popcount(errors->counters) + (errors->retransmission > 0);
+}
+
 const struct view errors_view = {
     .title = "Errors",
     .help = "error counters, the growing ones first",
@@ -183,6 +194,7 @@ const struct view errors_view = {
                 {&history_column, 1}},
     .order = &standing_column,
     .collect = collect,
+    .rows_marked = rows_marked,
     .when_empty = when_empty,
-    .counted = FINDING_BIT(FINDING_PHYSICAL_ERRORS),
+    .counted = FINDING_BIT(FINDING_PHYSICAL_ERRORS) | FINDING_BIT(FINDING_DISCARDS),
 };

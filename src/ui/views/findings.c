@@ -10,7 +10,7 @@
 #include <curses.h>
 #include <stdlib.h>
 
-enum { GROUP_FROM = 4, SMALL_TREE = 8, LABEL_WIDTH = 8, DEEPEST_INDENT = 8 };
+enum { GROUP_FROM = 4, SMALL_TREE = 8, LABEL_WIDTH = 9, DEEPEST_INDENT = 8 };
 
 /* A row's `fold`. */
 enum { IS_GROUP = 1, HAS_FOLD = 2, IS_OPEN = 4, IS_VICTIM = 8 };
@@ -57,7 +57,7 @@ static void add_victims(const struct forest *forest, const struct branch *parent
          branch = branch->sibling) {
         const struct finding *victim = branch->finding;
         bool of_selected_cause = selection_has_link(&forest->viewing->selection, victim->cause) &&
-                                 !(victim->ended && forest->viewing->hide_ended);
+                                 !(victim->ended && forest->viewing->past == PAST_HIDDEN);
         if (of_selected_cause || viewing_shows_finding(forest->viewing, victim))
             table_add(forest->table,
                       (struct row){victim->port, victim, .depth = depth, .fold = IS_VICTIM});
@@ -65,16 +65,25 @@ static void add_victims(const struct forest *forest, const struct branch *parent
     }
 }
 
+static bool hangs_in_tree(const struct forest *forest, const struct finding *finding);
+
 static void add_finding(const struct forest *forest, const struct finding *finding, int depth)
 {
     struct row row = {finding->port, finding, .depth = depth};
     const struct branch *branch =
         finding_is_cause(finding) ? &forest->branches[finding->port->index] : NULL;
-    if (!branch || !branch->first_child)
+    bool has_tree = branch && branch->first_child;
+    if (!has_tree && !finding->parts) {
         table_add(forest->table, row);
-    else if (add_fold(forest, row,
-                      forest->viewing->unfold_alarms ||
-                          finding->evidence.root.victims <= SMALL_TREE))
+        return;
+    }
+    if (!add_fold(forest, row,
+                  finding->parts <= SMALL_TREE && (has_tree || forest->viewing->unfold_alarms)))
+        return;
+    for (const struct finding *part = finding + 1; part <= finding + finding->parts; part++)
+        if (!hangs_in_tree(forest, part) && viewing_shows_finding(forest->viewing, part))
+            table_add(forest->table, (struct row){part->port, part, .depth = depth + 1});
+    if (has_tree)
         add_victims(forest, branch, depth + 1);
 }
 
@@ -109,7 +118,7 @@ static void grow_trees(struct forest *forest)
 
 static bool stands_alone(const struct forest *forest, const struct finding *finding)
 {
-    return !hangs_in_tree(forest, finding) && viewing_shows_finding(forest->viewing, finding);
+    return !finding->part_of && viewing_shows_finding(forest->viewing, finding);
 }
 
 static void add_kind(const struct forest *forest, const struct finding *first,
@@ -136,8 +145,9 @@ static void collect(const struct viewing *viewing, struct table *table)
     for (size_t first = 0, end = 0; first < findings->count; first = end) {
         const struct finding *model = &findings->items[first];
         while (end < findings->count && findings->items[end].kind == model->kind &&
-               findings->items[end].severity == model->severity)
-            end++;
+               findings->items[end].severity == model->severity &&
+               findings->items[end].silenced == model->silenced)
+            end += 1 + findings->items[end].parts;
         add_kind(&forest, model, findings->items + end);
     }
     free(forest.branches);
@@ -145,8 +155,12 @@ static void collect(const struct viewing *viewing, struct table *table)
 
 static void print_severity(const struct finding *finding, struct page *page)
 {
-    page_cell(page, finding->ended ? TONE_DIM : severity_tone(finding->severity), LABEL_WIDTH,
-              ALIGN_LEFT, finding->ended ? "ended" : severity_name(finding->severity));
+    page_cell(page,
+              finding->ended || finding->silenced ? TONE_DIM : severity_tone(finding->severity),
+              LABEL_WIDTH, ALIGN_LEFT,
+              finding->silenced ? "silenced"
+              : finding->ended  ? "ended"
+                                : severity_name(finding->severity));
 }
 
 static void print_explanation(const struct fabric *fabric, const struct finding *finding,
@@ -250,13 +264,20 @@ static enum claim claim(const struct viewing *viewing)
     return fabric->census.links == 1 && fabric->findings.count ? CLAIM_SUITS : CLAIM_NONE;
 }
 
+static size_t rows_marked(const struct finding *finding)
+{
+    return finding_is_incident(finding);
+}
+
 const struct view findings_view = {
     .title = "Findings",
     .help = "causes, their victims, and what to do",
     .key = '5',
     .collect = collect,
+    .rows_marked = rows_marked,
+    .counted = ALL_FINDINGS,
     .when_empty = when_empty,
-    .counted = ~FINDING_BIT(FINDING_CONGESTED),
+
     .identify = identify,
     .print_row = print_row,
     .bindings = bindings,

@@ -6,7 +6,10 @@
 
 #include <math.h>
 
-#define REFERENCE_ALARMS (FINDING_BIT(FINDING_CHANGED_LINK) | FINDING_BIT(FINDING_MISSING_LINK))
+#define LINK_ALARMS                                                          \
+    (FINDING_BIT(FINDING_CHANGED_LINK) | FINDING_BIT(FINDING_MISSING_LINK) | \
+     FINDING_BIT(FINDING_LINK_DOWN) | FINDING_BIT(FINDING_LINK_FLAP) |       \
+     FINDING_BIT(FINDING_UNRESPONSIVE))
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
@@ -18,7 +21,7 @@ static void collect(const struct viewing *viewing, struct table *table)
 static enum shortfall shortfall(const struct viewing *viewing, const struct row *row,
                                 enum aspect aspect)
 {
-    return link_shortfall(viewing->fabric->policy, row->port, aspect);
+    return link_shortfall(viewing->fabric, row->port, aspect);
 }
 
 static double active(const struct row *row, enum aspect aspect)
@@ -92,11 +95,10 @@ static enum aspect worse_aspect(const struct viewing *viewing, const struct row 
 static double gravity(const struct viewing *viewing, const struct row *row)
 {
     enum shortfall worst = GREATER(shortfall(viewing, row, WIDTH), shortfall(viewing, row, SPEED));
-    finding_set noted =
-        REFERENCE_ALARMS | FINDING_BIT(FINDING_LINK_DOWN) | FINDING_BIT(FINDING_LINK_FLAP);
-    return worst > SHORTFALL_HELD                                ? 3
-           : !port_is_up(row->port) || row->port->alarms & noted ? 2
-                                                                 : worst == SHORTFALL_HELD;
+
+    return worst > SHORTFALL_HELD                                      ? 3
+           : !port_is_up(row->port) || row->port->alarms & LINK_ALARMS ? 2
+                                                                       : worst == SHORTFALL_HELD;
 }
 
 static void print_verdict(const struct viewing *viewing, const struct row *row, struct cell *cell)
@@ -104,15 +106,12 @@ static void print_verdict(const struct viewing *viewing, const struct row *row, 
     const struct policy *policy = viewing->fabric->policy;
     enum aspect aspect = worse_aspect(viewing, row);
     enum shortfall worst = shortfall(viewing, row, aspect);
-    const char *alarm = alarm_title(
-        row->port->alarms & (REFERENCE_ALARMS | FINDING_BIT(FINDING_LINK_DOWN) |
-                             FINDING_BIT(FINDING_LINK_FLAP) | FINDING_BIT(FINDING_UNRESPONSIVE)),
-        &cell->tone);
+    const char *alarm = alarm_title(row->port->alarms & LINK_ALARMS, &cell->tone);
     if (worst > SHORTFALL_HELD) {
         cell->text =
             worst == SHORTFALL_EXPECTED
                 ? text_of("below the expected %s", lanes_name(aspect, policy->expected[aspect]))
-                : link_limit_text(policy, row->port, aspect);
+                : link_limit_text(viewing->fabric, row->port, aspect);
         cell->tone = TONE_BAD;
     } else if (!alarm && port_life(row->port) == LIFE_UNREACHABLE) {
         cell->text = text_of("cannot be reached");
@@ -121,7 +120,7 @@ static void print_verdict(const struct viewing *viewing, const struct row *row, 
         cell->text = text_of("%s", alarm);
     } else if (worst == SHORTFALL_HELD) {
         cell->text = cell->width < 40 ? text_of("%s held by Enabled", aspect_name(aspect))
-                                      : link_limit_text(policy, row->port, aspect);
+                                      : link_limit_text(viewing->fabric, row->port, aspect);
         cell->tone = TONE_DIM;
     }
 }
@@ -166,6 +165,7 @@ const struct view links_view = {
     .order = &verdict_column,
     .collect = collect,
     .when_empty = when_empty,
-    .counted = FINDING_BIT(FINDING_DEGRADED_WIDTH) | FINDING_BIT(FINDING_DEGRADED_SPEED),
+    .counted =
+        FINDING_BIT(FINDING_DEGRADED_WIDTH) | FINDING_BIT(FINDING_DEGRADED_SPEED) | LINK_ALARMS,
     .claim = claim,
 };

@@ -1,4 +1,5 @@
 /* One line a switch. A row's item is its summary. */
+#include "core/model/names.h"
 #include "ui/browser.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
@@ -88,7 +89,7 @@ MEASURE_COLUMN(alarms, "ALARMS", 6, ALARMS);
 
 static void print_name(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    cell->text = text_of("%s", row->port->node->name);
+    cell->text = node_label(row->port->node);
 }
 
 static double load(const struct viewing *viewing, const struct row *row)
@@ -102,7 +103,7 @@ static void print_load(const struct viewing *viewing, const struct row *row, str
 }
 
 static const struct column name_column = {
-    "SWITCH", 10, NAME_WIDTH, ALIGN_LEFT, .value = port_rank, .print = print_name};
+    "SWITCH", 10, NAME_WIDTH, ALIGN_PORT, .value = port_rank, .print = print_name};
 static const struct column mean_load_column = {"LOAD", 11,          30,   ALIGN_LEFT,
                                                true,   RATE_SCOPES, load, print_load};
 

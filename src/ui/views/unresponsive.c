@@ -7,7 +7,7 @@
 static void collect(const struct viewing *viewing, struct table *table)
 {
     FOR_EACH (finding, &viewing->shown.findings)
-        if (finding_silence(*finding))
+        if (finding_silence(*finding) && !(*finding)->ended)
             table_add(table, (struct row){(*finding)->port, *finding});
 }
 
@@ -84,6 +84,11 @@ static uint64_t identify(const struct row *row)
     return ((const struct finding *)row->item)->key;
 }
 
+static size_t rows_marked(const struct finding *finding)
+{
+    return 1;
+}
+
 const struct view unresponsive_view = {
     .title = "Unresponsive",
     .short_title = "Silent",
@@ -96,6 +101,7 @@ const struct view unresponsive_view = {
                 {&reason_column, 1}},
     .order = &since_column,
     .collect = collect,
+    .rows_marked = rows_marked,
     .identify = identify,
     .when_empty = when_empty,
     .counted = FINDING_BIT(FINDING_UNRESPONSIVE) | FINDING_BIT(FINDING_DUPLICATE_GUID),

@@ -185,12 +185,13 @@ static void report(struct diagnosis *diagnosis, const struct port *port,
         enum finding_kind kind =
             pressure->outcome == FULL ? FINDING_OVERSUBSCRIBED : FINDING_SLOW_RECEIVER;
         struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_WARNING, port);
-        const struct policy *policy = diagnosis->fabric->policy;
+
         finding->evidence.root.load = pressure->load;
         finding->evidence.root.victims = pressure->victims;
         finding->evidence.root.faces_host = port_faces_host(port);
-        finding->evidence.root.degraded = link_shortfall(policy, port, WIDTH) > SHORTFALL_HELD ||
-                                          link_shortfall(policy, port, SPEED) > SHORTFALL_HELD;
+        finding->evidence.root.degraded =
+            link_shortfall(diagnosis->fabric, port, WIDTH) > SHORTFALL_HELD ||
+            link_shortfall(diagnosis->fabric, port, SPEED) > SHORTFALL_HELD;
         finding->evidence.root.rate = link_rate(port);
     }
 }

@@ -13,10 +13,10 @@ static bool will_be_overwritten(const struct policy *policy, const struct port *
 static void judge_link(struct diagnosis *diagnosis, const struct port *port, enum aspect aspect)
 {
     const struct policy *policy = diagnosis->fabric->policy;
-    struct negotiation link = link_negotiation(policy, port, aspect);
+    struct negotiation link = link_negotiation(diagnosis->fabric, port, aspect);
     if (link.shortfall != SHORTFALL_NONE)
         diagnosis_add(diagnosis, aspect == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED,
-                      link.shortfall == SHORTFALL_HELD ? SEVERITY_INFO : SEVERITY_ERROR, port)
+                      link.shortfall <= SHORTFALL_HELD ? SEVERITY_INFO : SEVERITY_ERROR, port)
             ->evidence.negotiation = link;
 
     const struct port *end = will_be_overwritten(policy, port, aspect) ? port : port->peer;
@@ -58,6 +58,11 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
     const struct policy *policy = fabric->policy;
     const struct negotiation *link = &finding->evidence.negotiation;
     enum aspect aspect = link->aspect;
+    bool came_up_low =
+        link->shortfall == SHORTFALL_TRAINED || link->shortfall == SHORTFALL_ACCEPTED;
+    unsigned wanted = came_up_low      ? lanes_best(link->enabled.near & link->enabled.far)
+                      : link->expected ? link->expected
+                                       : lanes_best(link->supported.near & link->supported.far);
     struct text limit = negotiation_limit_text(link, finding->port, finding->peer);
 
     text_add(&out->what, "%s runs at %s", finding_link(finding).s,
@@ -65,11 +70,17 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
     if (link->shortfall == SHORTFALL_EXPECTED)
         text_add(&out->what, ", not the expected %s", lanes_name(aspect, link->expected));
     if (limit.length)
-        text_add(&out->what, "%s%s", link->shortfall == SHORTFALL_TRAINED ? " although " : ": ",
-                 limit.s);
+        text_add(&out->what, "%s%s", came_up_low ? " although " : ": ", limit.s);
     text_add(&out->what, ".");
 
-    if (link->shortfall == SHORTFALL_TRAINED)
+    out->brief = text_of("link at %s", lanes_name(aspect, link->active));
+    if (wanted)
+        text_add(&out->brief, ", not %s", lanes_name(aspect, wanted));
+    out->harm = finding_far_end(finding);
+    if (link->shortfall == SHORTFALL_ACCEPTED)
+        text_add(&out->next, "Nothing: that is what %s. ",
+                 link->expected ? "is expected" : "the reference has");
+    else if (came_up_low)
         text_add(&out->next, "Suspect the cable, or a change that awaits retraining. ");
     else
         text_add(&out->next, "If that is not meant, enable more and retrain the link. ");

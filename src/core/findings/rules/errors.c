@@ -1,49 +1,135 @@
 /* Error counters that grow, and counters that can count no further. */
 #include "core/findings/rules/rules.h"
 
+#include <math.h>
+
+/* No more errors than this, before the counters fall quiet again, are a trickle. */
+enum { TRICKLE = 5 };
+
 /* In a whole run, every error since the mark is news, however long ago. */
-static counter_set grown(const struct diagnosis *diagnosis, const struct port *port)
+static uint64_t news_of(const struct diagnosis *diagnosis, const struct meter *meter,
+                        enum counter counter)
 {
-    const struct policy *policy = diagnosis->fabric->policy;
-    counter_set counters = 0;
-    if (diagnosis->scope != SCOPE_MARK)
-        return port_alarming_errors(diagnosis->fabric, port);
-    FOR_EACH_COUNTER (counter, policy->alarming & ERROR_COUNTERS)
-        if (port->activity->meter.since_mark.count[counter] > policy->error_threshold[counter])
-            counters |= COUNTER_BIT(counter);
-    return counters;
+    const struct error_growth *growth = &meter->errors[counter];
+    uint64_t since_mark = meter->since_mark.count[counter];
+    if (diagnosis->scope == SCOPE_MARK)
+        return since_mark - LESSER(growth->excused, since_mark);
+    return diagnosis->fabric->now - growth->last <= ERROR_HOLD ? growth->burst : 0;
+}
+
+/* Those of the counters that have grown past their thresholds. */
+static struct error_evidence gather(const struct diagnosis *diagnosis, const struct port *port,
+                                    counter_set counters)
+{
+    const struct meter *meter = &port->activity->meter;
+    struct error_evidence errors = {0};
+    FOR_EACH_COUNTER (counter, meter->errors ? counters : 0) {
+        uint64_t news = news_of(diagnosis, meter, counter);
+        if (news <= diagnosis->fabric->policy->error_threshold[counter])
+            continue;
+        errors.counters |= COUNTER_BIT(counter);
+        errors.count[counter] = (float)news;
+        errors.last = GREATER(errors.last, meter->errors[counter].last);
+    }
+    errors.rate = meter->interval.span ? (float)(tally_sum(&meter->interval, errors.counters) /
+                                                 to_seconds(meter->interval.span))
+                                       : NAN;
+    return errors;
+}
+
+static float sum_of(const struct error_evidence *errors)
+{
+    float sum = 0;
+    FOR_EACH_COUNTER (counter, errors->counters)
+        sum += errors->count[counter];
+    return sum;
+}
+
+/* Each tenfold of errors counts as much as a few links, so that 900 a second outweigh a hung host.
+ */
+static float harm_of(const struct error_evidence *errors)
+{
+    float sum = sum_of(errors);
+    return sum <= TRICKLE && !errors->retransmission ? sum / 100
+                                                     : 4 * log10f(1 + fmaxf(errors->rate, TRICKLE));
+}
+
+/* An operator who sets a threshold has said where a trickle ends. */
+static bool is_trickle(const struct policy *policy, const struct error_evidence *errors)
+{
+    FOR_EACH_COUNTER (counter, errors->counters)
+        if (policy->error_threshold[counter])
+            return false;
+    return sum_of(errors) <= TRICKLE && !errors->retransmission;
 }
 
 static void judge_errors(struct diagnosis *diagnosis, const struct port *port)
 {
+    const struct policy *policy = diagnosis->fabric->policy;
     const struct meter *meter = &port->activity->meter;
-    struct error_evidence errors = {.counters = grown(diagnosis, port)};
-    if (port_retransmission(port) > (double)diagnosis->fabric->policy->max_retransmission)
+    struct error_evidence errors =
+        gather(diagnosis, port, policy_judged_errors(policy) & ~COUNTER_BIT(XMIT_DISCARDS));
+    if (port_retransmission(port) > (double)policy->max_retransmission)
         errors.retransmission = (float)port_retransmission(port);
-    bool alarm = errors.counters || errors.retransmission > 0;
-    if (!alarm)
-        errors.counters = meter->nonzero & PHYSICAL_COUNTERS;
+    if (errors.counters || errors.retransmission > 0) {
+        struct finding *finding =
+            diagnosis_add(diagnosis, FINDING_PHYSICAL_ERRORS,
+                          is_trickle(policy, &errors) ? SEVERITY_WARNING : SEVERITY_ERROR, port);
+        finding->evidence.errors = errors;
+        finding->harm = harm_of(&errors);
+        return;
+    }
+    errors.counters = meter->nonzero & PHYSICAL_COUNTERS;
     FOR_EACH_COUNTER (counter, errors.counters)
-        errors.count[counter] =
-            (float)(!alarm                           ? meter_total(meter, counter)
-                    : diagnosis->scope == SCOPE_MARK ? meter->since_mark.count[counter]
-                                                     : meter->errors[counter].burst);
-    if (alarm || errors.counters)
-        diagnosis_add(diagnosis, FINDING_PHYSICAL_ERRORS, alarm ? SEVERITY_ERROR : SEVERITY_INFO,
-                      port)
-            ->evidence.errors = errors;
+        errors.count[counter] = (float)meter_total(meter, counter);
+    if (errors.counters)
+        diagnosis_add(diagnosis, FINDING_PHYSICAL_ERRORS, SEVERITY_INFO, port)->evidence.errors =
+            errors;
+}
+
+/* Drops can come a moment before their link is seen to be down, so the first wait for one sweep. */
+static bool may_be_an_outage(const struct diagnosis *diagnosis, const struct port *port)
+{
+    const struct meter *meter = &port->activity->meter;
+    return diagnosis->fabric->origin.kind != ORIGIN_FILES && diagnosis->scope == SCOPE_INTERVAL &&
+           diagnosis->fabric->sweeps > 2 &&
+           meter->errors[XMIT_DISCARDS].burst == meter->interval.count[XMIT_DISCARDS];
+}
+
+static void judge_discards(struct diagnosis *diagnosis, const struct port *port)
+{
+    struct error_evidence drops = gather(diagnosis, port, COUNTER_BIT(XMIT_DISCARDS));
+    if (!drops.counters || may_be_an_outage(diagnosis, port))
+        return;
+    drops.discard_reason = port->discard_reason;
+    struct finding *finding = diagnosis_add(diagnosis, FINDING_DISCARDS, SEVERITY_WARNING, port);
+    finding->evidence.errors = drops;
+    finding->harm = harm_of(&drops) / 2;
 }
 
 void find_counter_trouble(struct diagnosis *diagnosis)
 {
+    counter_set judged = policy_judged_errors(diagnosis->fabric->policy) | COUNTER_BIT(LINK_DOWNED);
     FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed) {
         if (!port->activity || !port->has_trouble)
             continue;
+        counter_set stuck = port->activity->meter.saturated;
         judge_errors(diagnosis, port);
-        if (port->activity->meter.saturated)
-            diagnosis_add(diagnosis, FINDING_SATURATED, SEVERITY_INFO, port)->evidence.stuck =
-                port->activity->meter.saturated;
+        judge_discards(diagnosis, port);
+        if (stuck)
+            diagnosis_add(diagnosis, FINDING_SATURATED,
+                          stuck & judged ? SEVERITY_WARNING : SEVERITY_INFO, port)
+                ->evidence.stuck = stuck;
     }
+}
+
+/* "900 errors/s" while they come fast, and otherwise "3 errors". */
+static struct text amount(const struct error_evidence *errors, const char *noun)
+{
+    if (errors->rate >= 2)
+        return text_of("%s %ss/s", text_quantity(roundf(errors->rate)).s, noun);
+    return text_of("%s %s%s", text_quantity(sum_of(errors)).s, noun,
+                   sum_of(errors) == 1 ? "" : "s");
 }
 
 static struct text list_counts(const struct error_evidence *errors, const char *sign)
@@ -64,6 +150,7 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
     if (finding->severity == SEVERITY_INFO) {
         text_add(&out->what, "%s has errors on record that raise no alarm now: %s.",
                  port_label(finding->port).s, list_counts(errors, "").s);
+        out->brief = text_of("old errors on record");
         text_add(&out->next,
                  "Nothing, unless they grow: the totals may be as old as the last reset.");
         return;
@@ -79,8 +166,53 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
     if (finding->peer)
         text_add(&out->what, " on its link to %s", port_label(finding->peer).s);
     text_add(&out->what, ": %s.", growth.s);
-    text_add(&out->next,
-             "Reseat the cable at both ends; if the errors go on, clean or replace it.");
+    bool is_trickle = finding->severity == SEVERITY_WARNING;
+    out->brief =
+        !errors->counters
+            ? text_of("bad cable, retransmits")
+            : text_of("%s%s", is_trickle ? "" : "bad cable, ",
+                      amount(errors, errors->counters == COUNTER_BIT(SYMBOL_ERRORS) && is_trickle
+                                         ? "symbol error"
+                                         : "error")
+                          .s);
+    out->harm = finding_far_end(finding);
+    text_add(&out->next, "%s",
+             is_trickle
+                 ? "So few do no harm. Watch it, and reseat the cable if they keep coming."
+                 : "Reseat the cable at both ends; if the errors go on, clean or replace it.");
+}
+
+void explain_discards(const struct fabric *fabric, const struct finding *finding,
+                      struct explanation *out)
+{
+    static const struct {
+        const char *why, *cure;
+    } reasons[HOQ_DISCARDS + 1] = {
+        [0] = {NULL, "Packets are dropped when they wait too long or are too large. Check whether "
+                     "the far end takes its data, then the link's errors and MTU."},
+        [INACTIVE_DISCARDS] = {"the port is not Active when they come",
+                               "Routes still lead to it, or the link retrains unseen: check its "
+                               "cable and the subnet manager's log."},
+        [MTU_DISCARDS] =
+            {"they are larger than the link's MTU",
+             "Lower the sender's MTU, or raise this link's. The cable is not at fault."},
+        [LIFETIME_DISCARDS] =
+            {"they outlive the switch's lifetime limit",
+             "The far end takes its data too slowly: look at it, and at the congestion beyond it."},
+        [HOQ_DISCARDS] = {"they wait too long at the head of the queue",
+                          "The far end stops taking data at times: check that node, or the "
+                          "congestion beyond it."},
+    };
+    const struct error_evidence *drops = &finding->evidence.errors;
+    const char *why = reasons[drops->discard_reason].why;
+    text_add(&out->what, "%s drops packets", port_label(finding->port).s);
+    if (finding->peer)
+        text_add(&out->what, " for %s", port_label(finding->peer).s);
+    text_add(&out->what, " while its link is up%s%s: %s.", why ? ", since " : "", why ? why : "",
+             list_counts(drops, "+").s);
+    text_add(&out->next, "%s", reasons[drops->discard_reason].cure);
+    out->brief = text_of("drops %s", amount(drops, "packet").s);
+    out->harm = finding_far_end(finding);
 }
 
 void explain_saturated(const struct fabric *fabric, const struct finding *finding,

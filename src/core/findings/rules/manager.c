@@ -12,6 +12,13 @@ void find_manager_trouble(struct diagnosis *diagnosis)
     evidence->no_sm.has_lids = port_lid(fabric->local);
     if (fabric->master)
         evidence->no_sm.last_master = port_key(fabric->master);
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
+        if (port->info.is_sm && !port->out_of_reach &&
+            (!evidence->no_sm.is_claimed || port == fabric->master)) {
+            evidence->no_sm.is_claimed = true;
+            evidence->no_sm.last_master = port_key(port);
+        }
+    }
 }
 
 void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
@@ -28,6 +35,13 @@ void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
         text_add(&out->what, "; the LIDs and routes left behind still work, but a link that comes "
                              "up stays unusable.");
     }
-    text_add(&out->next,
-             "Start one: systemctl start opensm on one host, or enable it on a managed switch.");
+    if (finding->evidence.no_sm.is_claimed && master)
+        text_add(&out->next,
+                 "%s still claims to run one, which may only be busy or stuck. Look there before "
+                 "you start another: two would compete.",
+                 port_label(master).s);
+    else
+        text_add(
+            &out->next,
+            "Start one: systemctl start opensm on one host, or enable it on a managed switch.");
 }

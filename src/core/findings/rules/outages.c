@@ -1,13 +1,14 @@
 /* Links that went down, once or again and again. */
 #include "core/findings/rules/rules.h"
+#include "core/model/absence.h"
 
-#define FLAP_WINDOW (10 * MINUTE)
+#include <stdlib.h>
 
 static bool is_recent(const struct diagnosis *diagnosis, micros time)
 {
     const struct fabric *fabric = diagnosis->fabric;
     return time && (diagnosis->scope == SCOPE_MARK ? time >= fabric->marked
-                                                   : fabric->now - time < FLAP_WINDOW);
+                                                   : fabric->now - time < OUTAGE_MEMORY);
 }
 
 static void add_outage(struct diagnosis *diagnosis, enum finding_kind kind, const struct port *port,
@@ -17,22 +18,52 @@ static void add_outage(struct diagnosis *diagnosis, enum finding_kind kind, cons
     finding->since = since;
     finding->evidence.outage =
         (struct outage_evidence){port->outages.last, port->outages.since_mark, port_has_link(port)};
+    finding->harm *= kind == FINDING_LINK_DOWN && port_has_link(port) ? 0.25F : 1;
+}
+
+static void judge_host(struct diagnosis *diagnosis, const struct host *host)
+{
+    struct loss_evidence loss = {host_absence(diagnosis->fabric, host),
+                                 node_host_key(host->adapters)};
+    bool has_news = false;
+    if (!loss.absence.since)
+        return;
+    FOR_EACH_HOST_LINK (link, host) {
+        loss.links++;
+        loss.links_down += !port_has_link(link);
+        has_news |= is_recent(diagnosis, link->outages.last);
+    }
+    if (loss.absence.until && !has_news &&
+        !absence_covers(diagnosis->fabric, &loss.absence, diagnosis->fabric->now))
+        return;
+    struct finding *finding =
+        diagnosis_add(diagnosis, FINDING_HOST_DOWN, SEVERITY_WARNING, host_link_after(host, NULL));
+    finding->since = loss.absence.since;
+    finding->evidence.loss = loss;
 }
 
 void find_outages(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
+    bool *went_down = allocate(fabric->hosts.count, sizeof *went_down);
     FOR_EACH_PORT_IN (port, &fabric->listed) {
         const struct outages *outages = &port->outages;
         if (!outages->last || !port->leads_link)
             continue;
+        if (link_host(port))
+            went_down[link_host(port)->index] = true;
         /* A host that was moved to another port has left nothing to repair. */
         bool still_down = port_life(port) == LIFE_DOWN && port->peer;
-        if (is_recent(diagnosis, outages->before) && outages->last - outages->before < FLAP_WINDOW)
+        if (is_recent(diagnosis, outages->before) &&
+            outages->last - outages->before < OUTAGE_MEMORY)
             add_outage(diagnosis, FINDING_LINK_FLAP, port, outages->before);
         else if (still_down || is_recent(diagnosis, outages->last))
             add_outage(diagnosis, FINDING_LINK_DOWN, port, outages->last);
     }
+    FOR_EACH (host, &fabric->hosts)
+        if (went_down[host->index])
+            judge_host(diagnosis, host);
+    free(went_down);
     if (fabric->local && !fabric->local->was_up && fabric->local->info.state == STATE_DOWN)
         diagnosis_add(diagnosis, FINDING_LINK_DOWN, SEVERITY_WARNING, fabric->local);
 }
@@ -58,6 +89,8 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
     }
     text_add(&out->what, "%s went down %s, and is %s.", finding_link(finding).s,
              when(fabric, outage->last).s, outage->is_up ? "up again" : "still down");
+    out->brief = text_of("%s", outage->is_up ? "link went down, and is back" : "link down");
+    out->harm = finding_far_end(finding);
     text_add(&out->next,
              "If nothing was rebooted or recabled, check the cable and the power at both ends.");
 }
@@ -68,6 +101,45 @@ void explain_link_flap(const struct fabric *fabric, const struct finding *findin
     const struct outage_evidence *outage = &finding->evidence.outage;
     text_add(&out->what, "%s keeps going down: %s, the last %s.", finding_link(finding).s,
              text_count(GREATER(outage->count, 2), "time").s, when(fabric, outage->last).s);
+    out->brief = text_of("link flaps: down %s", text_count(GREATER(outage->count, 2), "time").s);
+    out->harm = finding_far_end(finding);
     text_add(&out->next, "Replace the cable, and disable the port until then: each flap makes the "
                          "subnet manager reroute.");
+}
+
+void explain_host_down(const struct fabric *fabric, const struct finding *finding,
+                       struct explanation *out)
+{
+    const struct loss_evidence *loss = &finding->evidence.loss;
+    out->where = node_host_name(finding->port->node);
+    text_add(&out->what, "%s lost all its %u links %s", out->where.s, loss->links,
+             when(fabric, loss->absence.since).s);
+    if (loss->links_down == loss->links) {
+        text_add(&out->what, ", so it is off or is restarting.");
+        out->brief = text_of("down: all %u links", loss->links);
+    } else {
+        struct text back = loss->links_down ? text_of("%u of %u links",
+                                                      loss->links - loss->links_down, loss->links)
+                                            : text_of("all %u links", loss->links);
+        text_add(&out->what, ", and is back with %s.", back.s);
+        out->brief = text_of("was down, back with %s", back.s);
+    }
+    text_add(
+        &out->next,
+        "If nobody restarted it, look at its console and its power. Its cables are not at fault.");
+}
+
+void find_loopbacks(struct diagnosis *diagnosis)
+{
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed)
+        if (port->looped)
+            diagnosis_add(diagnosis, FINDING_LOOPBACK, SEVERITY_INFO, port);
+}
+
+void explain_loopback(const struct fabric *fabric, const struct finding *finding,
+                      struct explanation *out)
+{
+    text_add(&out->what, "%s leads back to itself, as it does with a loopback plug.",
+             port_label(finding->port).s);
+    text_add(&out->next, "Take the plug out when the test is done.");
 }

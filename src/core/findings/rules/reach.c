@@ -1,6 +1,7 @@
 /* Nodes that do not answer: at all, or about their counters. */
 #include "core/findings/diagnose.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/rails.h"
 #include "core/model/reference.h"
 #include "core/model/update.h"
 
@@ -8,8 +9,6 @@
 enum { BULK = 4 };
 #define TOGETHER (10 * SECOND)
 #define REROUTE_PATIENCE (30 * SECOND)
-/* A subnet manager has noticed a new link by then. */
-#define ACTIVATION_PATIENCE (20 * SECOND)
 
 static bool is_mute(const struct port *port)
 {
@@ -30,19 +29,27 @@ static bool awaits_rerouting(const struct fabric *fabric, const struct port *por
            port->access->mute_since >= fabric->reroute_began - TOGETHER && was_ever_read(port);
 }
 
+/* A link between switches that went down shortly before that time, or NULL. */
+static const struct port *trunk_that_died(const struct fabric *fabric, micros time)
+{
+    FOR_EACH_PORT_IN (port, &fabric->listed)
+        if (port->outages.last && time - port->outages.last < TOGETHER && port_is_trunk(port))
+            return port;
+    return NULL;
+}
+
 void watch_for_rerouting(struct fabric *fabric)
 {
     size_t newly_mute = 0;
-    bool trunk_died = false;
+
     if (fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_PATIENCE)
         return;
-    FOR_EACH_PORT_IN (port, &fabric->ports) {
+    FOR_EACH_PORT_IN (port, &fabric->ports)
         newly_mute += is_mute(port) && fabric->now - port->access->mute_since < TOGETHER &&
                       was_ever_read(port);
-        trunk_died |= port->outages.last && fabric->now - port->outages.last < TOGETHER &&
-                      port->peer && node_is_switch(port->node) && node_is_switch(port->peer->node);
-    }
-    fabric->reroute_began = newly_mute >= BULK || (newly_mute && trunk_died) ? fabric->now : 0;
+    fabric->reroute_began =
+        newly_mute >= BULK || (newly_mute && trunk_that_died(fabric, fabric->now)) ? fabric->now
+                                                                                   : 0;
     if (fabric->reroute_began)
         fabric_log(fabric, EVENT_COUNTERS_LOST, NULL,
                    "Counter queries to %s began to fail together; the subnet manager has probably "
@@ -58,10 +65,14 @@ static void add_silence(struct diagnosis *diagnosis, const struct port *port,
     struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_ERROR, port);
     finding->since = silence->since;
     finding->evidence.silence = *silence;
-    if (port)
-        finding->peer = port_expected_peer(diagnosis->fabric, port);
-    else
+    if (!port) {
         finding->instance = (uint32_t)digest_of(silence->path.exit, silence->path.hops);
+        return;
+    }
+    finding->peer = port_expected_peer(diagnosis->fabric, port);
+    const struct host *host =
+        !finding->peer || node_is_anonymous(finding->peer->node) ? port_likely_host(port) : NULL;
+    finding->owner = host ? host_link_after(host, NULL) : NULL;
 }
 
 static void add_no_counters(struct diagnosis *diagnosis, const struct port *port, bool is_active)
@@ -77,8 +88,7 @@ static bool is_left_inactive(const struct fabric *fabric, const struct port *por
     if (fabric->sm != SM_MASTER || !port->access || !port->access->reachable || !port_is_up(port))
         return false;
     bool inactive = !port_lid(port) || (port->number && port->info.state != STATE_ACTIVE);
-    return inactive &&
-           (!port->state_since || fabric->now - port->state_since > ACTIVATION_PATIENCE);
+    return inactive && port->left_inactive;
 }
 
 void find_unreachable(struct diagnosis *diagnosis)
@@ -97,16 +107,46 @@ void find_unreachable(struct diagnosis *diagnosis)
     }
     FOR_EACH (silence, &fabric->unplaced)
         add_silence(diagnosis, NULL, silence);
-    if (rerouted)
-        diagnosis_add(diagnosis, FINDING_REROUTING, SEVERITY_WARNING, NULL)
-            ->evidence.rerouted_nodes = rerouted;
+    if (rerouted) {
+        struct finding *finding =
+            diagnosis_add(diagnosis, FINDING_REROUTING, SEVERITY_WARNING, NULL);
+        finding->evidence.rerouted_nodes = rerouted;
+        finding->owner = trunk_that_died(fabric, fabric->reroute_began);
+    }
+    if (fabric->origin.has_counter_columns && !fabric->has_counters)
+        diagnosis_add(diagnosis, FINDING_NO_COUNTERS, SEVERITY_WARNING, NULL);
+}
+
+static void name_silence(const struct finding *finding, struct explanation *out)
+{
+    const struct port *known = finding->owner ? finding->owner : finding->peer;
+    bool is_switch = known && node_is_switch(known->node);
+    if (known)
+        out->where = is_switch                        ? node_label(known->node)
+                     : finding->kin || finding->owner ? node_host_name(known->node)
+                                                      : port_label(known);
+    else
+        out->where =
+            text_of("behind %s", finding->port ? port_label(finding->port).s
+                                               : path_text(&finding->evidence.silence.path).s);
+    out->brief = is_switch      ? text_of("switch does not answer")
+                 : finding->kin ? text_of("hung: %u adapters do not answer", finding->kin + 1)
+                                : text_of("does not answer");
+    if (known && finding->port && !finding->kin)
+        out->harm = text_of("behind %s", port_label(finding->port).s);
 }
 
 void explain_unresponsive(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
     const struct silence *silence = &finding->evidence.silence;
-    text_add(&out->what, "%s", finding->peer ? finding->peer->node->name : "The node");
+    const struct port *peer = finding->owner ? NULL : finding->peer;
+    name_silence(finding, out);
+    if (finding->owner)
+        text_add(&out->what, "An adapter, by its place one of %s's,",
+                 node_host_name(finding->owner->node).s);
+    else
+        text_add(&out->what, "%s", peer ? node_label(peer->node).s : "The node");
     if (finding->port)
         text_add(&out->what, " behind %s", port_label(finding->port).s);
     text_add(&out->what, " (direct path %s) ", path_text(&silence->path).s);
@@ -122,8 +162,16 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
              : silence->reason == SILENCE_NO_PORT_INFO ? "answers NodeInfo but not PortInfo"
                                                        : "does not answer");
     text_add(&out->what, ", though its link is up.");
-    text_add(&out->next, "Keep it out of jobs, then check its driver, firmware and console, or "
-                         "power-cycle it. A wrong M_Key (-y) looks the same.");
+    if (finding->kin && peer && node_is_switch(peer->node))
+        text_add(&out->what, " It is as silent by %s.", text_count(finding->kin, "other link").s);
+    else if (finding->kin)
+        text_add(&out->what, " So it is with %s of the same host, which has hung.",
+                 text_count(finding->kin, "more adapter").s);
+    text_add(&out->next, "%s A wrong M_Key (-y) looks the same.",
+             peer && node_is_switch(peer->node)
+                 ? "It may still forward, so look at its console before you restart it."
+                 : "Keep it out of jobs, then check its driver, firmware and console, or "
+                   "power-cycle it.");
 }
 
 void explain_duplicate_guid(const struct fabric *fabric, const struct finding *finding,
@@ -145,11 +193,19 @@ void explain_no_counters(const struct fabric *fabric, const struct finding *find
 {
     const struct port *port = finding->port;
     unsigned lid = finding->evidence.no_counters.lid;
+    if (!port) {
+        text_add(&out->what, "The files have columns for counters and no value in them that can be "
+                             "read, so errors and traffic are unknown.");
+        text_add(&out->next,
+                 "Export them again, and do not let a spreadsheet reformat the numbers.");
+        return;
+    }
     if (!finding->evidence.no_counters.is_active) {
         text_add(&out->what,
                  "%s has a link, but the subnet manager has not made it Active, so it carries "
                  "nothing and has no counters to read.",
                  port_label(port).s);
+        out->brief = text_of("not made Active");
         text_add(&out->next, "Look for its GUID in the subnet manager's log.");
         return;
     }

@@ -36,10 +36,11 @@ static void judge_present_link(struct diagnosis *diagnosis, const struct port *p
     }
 }
 
-/* An end that is cabled elsewhere has moved, and one that faces silence is unresponsive. */
+/* An end that is cabled elsewhere has moved, and one that is or faces silence has its own finding.
+ */
 static bool is_accounted_for(const struct port *port)
 {
-    return port && (port->silence || (port->peer && port_is_up(port)));
+    return port && (port->silence || (port->peer && port_has_link(port)));
 }
 
 static void judge_former_link(struct diagnosis *diagnosis, const struct port *former)
@@ -72,6 +73,8 @@ void explain_missing_link(const struct fabric *fabric, const struct finding *fin
                           struct explanation *out)
 {
     const char *physical = physical_state_name(finding->evidence.missing.physical);
+    if (finding->kin)
+        out->brief = text_of("%u links missing", finding->kin + 1);
     text_add(&out->what, "%s is in the reference but not in the fabric",
              link_label(finding->former).s);
     if (physical)

@@ -17,10 +17,12 @@ static inline struct finding *diagnosis_add(struct diagnosis *diagnosis, enum fi
 {
     finding_list *found = &diagnosis->found;
     assert(severity <= finding_types[kind].at_worst);
-    VECTOR_ADD(found, (struct finding){.kind = kind,
-                                       .severity = severity,
-                                       .port = port,
-                                       .peer = port ? port->peer : NULL});
+    VECTOR_ADD(found,
+               (struct finding){.kind = kind,
+                                .severity = severity,
+                                .port = port,
+                                .peer = port ? port->peer : NULL,
+                                .harm = severity == SEVERITY_INFO ? 0 : finding_types[kind].harm});
     return &found->items[found->count - 1];
 }
 
@@ -28,4 +30,16 @@ static inline struct finding *diagnosis_add(struct diagnosis *diagnosis, enum fi
 static inline struct text finding_link(const struct finding *finding)
 {
     return ends_label(finding->port, finding->peer);
+}
+
+/* What a table says of a link beside the end that it names: "trunk to spine04", "on leaf02/5". */
+static inline struct text finding_far_end(const struct finding *finding)
+{
+    const struct port *port = finding->port, *peer = finding->peer;
+    if (!port || !peer)
+        return (struct text){0};
+    if (node_is_switch(port->node) && node_is_switch(peer->node))
+        return text_of("trunk to %s", node_label(peer->node).s);
+    bool names_peer = kind_is(finding->kind, ON_LINK) && node_is_host(peer->node);
+    return text_of("link to %s", port_label(names_peer ? port : peer).s);
 }

@@ -1,0 +1,246 @@
+/*
+ * Each step gives findings a bond, and those with the same bond become parts of the chief among
+ * them. Earlier steps know of larger faults, and a finding that has become a part takes no more
+ * steps.
+ */
+#include "core/findings/incidents.h"
+
+#include "core/model/absence.h"
+#include "core/model/rails.h"
+
+#include <stdlib.h>
+
+#define KIND(id) FINDING_BIT(FINDING_##id)
+/* What a link shows when a node at its end goes, or comes back. */
+#define SIGNS_OF_ABSENCE                                                              \
+    (KIND(LINK_DOWN) | KIND(LINK_FLAP) | KIND(MISSING_LINK) | KIND(PHYSICAL_ERRORS) | \
+     KIND(NO_COUNTERS) | KIND(REROUTING) | KIND(UNEVEN_LINKS) | KIND(HOST_DOWN) |     \
+     KIND(UNRESPONSIVE))
+
+struct joining {
+    const struct fabric *fabric;
+    struct guid_map losses;    /* switch_lost and host_down, by the node's `node_host_key` */
+    struct guid_map silent;    /* an unresponsive, by the silent switch's GUID */
+    struct guid_map congested; /* by port index */
+};
+
+struct ends {
+    const struct port *end[2]; /* either may be NULL */
+};
+
+static struct ends ends_of(const struct finding *finding)
+{
+    const struct port *port = finding->former && !finding->peer ? finding->former
+                              : finding->port                   ? finding->port
+                                                                : finding->owner;
+    return (struct ends){{port, port == finding->port ? finding->peer : port ? port->peer : NULL}};
+}
+
+/* Whether the absence accounts for it. A link that stays down when its node is back is on its own.
+ */
+static bool accounts_for(const struct fabric *fabric, const struct absence *absence,
+                         const struct finding *finding)
+{
+    bool is_away = absence_covers(fabric, absence, fabric->now);
+    switch (finding->kind) {
+    case FINDING_LINK_DOWN:
+    case FINDING_LINK_FLAP:
+        return absence_covers(fabric, absence, finding->evidence.outage.last) &&
+               (is_away || finding->evidence.outage.is_up);
+    case FINDING_HOST_DOWN:
+        return absence_covers(fabric, absence, finding->evidence.loss.absence.since) &&
+               (is_away || finding->evidence.loss.absence.until);
+    case FINDING_PHYSICAL_ERRORS: /* a link counts some as it drops, but not once it is up again */
+        return absence_covers(fabric, absence, finding->since) && finding->evidence.errors.last &&
+               (!absence->until || finding->evidence.errors.last <=
+                                       absence->until + OUTAGE_LEAD + fabric->sweep.delay);
+    default:
+        return is_away;
+    }
+}
+
+static uint64_t bond_of_loss(const struct joining *joining, const struct finding *finding,
+                             enum finding_kind kind)
+{
+    if (finding->kind == kind)
+        return finding->evidence.loss.group;
+    struct ends ends = ends_of(finding);
+    for (int i = 0; i < 2 && FINDING_BIT(finding->kind) & SIGNS_OF_ABSENCE; i++) {
+        const struct finding *loss =
+            ends.end[i] ? guid_map_get(&joining->losses, node_host_key(ends.end[i]->node)) : NULL;
+        if (loss && loss->kind == kind &&
+            accounts_for(joining->fabric, &loss->evidence.loss.absence, finding))
+            return loss->evidence.loss.group;
+    }
+    return 0;
+}
+
+static uint64_t by_lost_switch(const struct joining *joining, const struct finding *finding)
+{
+    return bond_of_loss(joining, finding, FINDING_SWITCH_LOST);
+}
+
+static uint64_t by_host_that_went(const struct joining *joining, const struct finding *finding)
+{
+    return bond_of_loss(joining, finding, FINDING_HOST_DOWN);
+}
+
+static uint64_t by_cause(const struct joining *joining, const struct finding *finding)
+{
+    if (finding_is_cause(finding))
+        return finding->port->index + 1;
+    /* Packets that wait too long are dropped. */
+    if (finding->kind == FINDING_DISCARDS)
+        finding = guid_map_get(&joining->congested, finding->port->index);
+    return finding && finding->cause ? finding->cause->index + 1 : 0;
+}
+
+/* The several adapters of a host, or the several ways to a switch. */
+static uint64_t by_silent_node(const struct joining *joining, const struct finding *finding)
+{
+    struct ends ends = ends_of(finding);
+    if (finding->kind == FINDING_UNRESPONSIVE && finding->port)
+        return finding->owner  ? node_host_key(finding->owner->node)
+               : finding->peer ? node_host_key(finding->peer->node)
+                               : port_rail_position(finding->port);
+    if (finding->kind == FINDING_UNEVEN_LINKS && !finding->evidence.uneven.like)
+        return node_host_key(finding->port->node);
+    if (finding->kind != FINDING_NO_COUNTERS && finding->kind != FINDING_MISSING_LINK)
+        return 0;
+    for (int i = 0; i < 2; i++)
+        if (ends.end[i] && guid_map_get(&joining->silent, ends.end[i]->node->guid))
+            return ends.end[i]->node->guid;
+    for (int i = 0; i < 2; i++)
+        if (ends.end[i] && node_is_host(ends.end[i]->node))
+            return node_host_key(ends.end[i]->node);
+    return 0;
+}
+
+static uint64_t by_what_they_lack(const struct joining *joining, const struct finding *finding)
+{
+    return finding->kind == FINDING_UNEVEN_LINKS ? finding->evidence.uneven.company : 0;
+}
+
+static uint64_t by_link(const struct joining *joining, const struct finding *finding)
+{
+    struct ends ends = ends_of(finding);
+    bool of_cable = kind_is(finding->kind, OF_CABLE) || finding->kind == FINDING_REROUTING;
+    if (!ends.end[0] || (!of_cable && finding->kind != FINDING_CANNOT_JOIN))
+        return 0;
+    uint64_t near = key_digest(port_key(ends.end[0])),
+             far = ends.end[1] ? key_digest(port_key(ends.end[1])) : 0;
+    return DIGEST(LESSER(near, far), GREATER(near, far), of_cable);
+}
+
+static const struct step {
+    uint64_t (*bond)(const struct joining *joining, const struct finding *finding); /* 0 for none */
+    /* If there are any, one of these must be the chief, and silencing it silences its parts. */
+    finding_set chiefs;
+    uint32_t least; /* fewer than this, the chief included, may be chance */
+} steps[] = {
+    {by_lost_switch, KIND(SWITCH_LOST)}, {by_host_that_went, KIND(HOST_DOWN)},
+    {by_cause, CAUSE_FINDINGS},          {by_silent_node},
+    {by_what_they_lack, .least = 4},     {by_link},
+};
+
+/* The oldest wins a tie, so that an incident keeps its identity while it grows. */
+static bool outranks(const struct step *step, const struct finding *a, const struct finding *b)
+{
+    bool a_leads = step->chiefs & FINDING_BIT(a->kind),
+         b_leads = step->chiefs & FINDING_BIT(b->kind);
+    if (a_leads != b_leads)
+        return a_leads;
+    if (a->severity != b->severity)
+        return a->severity > b->severity;
+    if (a->harm != b->harm)
+        return a->harm > b->harm;
+    return a->kind != b->kind ? a->kind < b->kind : a->since < b->since;
+}
+
+struct band {
+    struct finding *chief;
+    uint32_t size;
+};
+
+static bool may_join(const struct step *step, const struct finding *finding,
+                     const struct band *band)
+{
+    if (!band || band->chief == finding || band->size < step->least)
+        return false;
+    if (step->chiefs && !(step->chiefs & FINDING_BIT(band->chief->kind)))
+        return false;
+    /* An alarm must not hide under mere information. */
+    return band->chief->severity > SEVERITY_INFO || finding->severity == SEVERITY_INFO;
+}
+
+static void take_step(const struct joining *joining, const struct step *step, finding_list *found)
+{
+    struct band *bands = allocate(found->count, sizeof *bands),
+                **band_of = allocate(found->count, sizeof *band_of);
+    struct guid_map by_bond = {0};
+    for (size_t i = 0; i < found->count; i++) {
+        struct finding *finding = &found->items[i];
+        bool is_free = !finding->part_of && !finding->ended &&
+                       (finding->severity > SEVERITY_INFO || step->bond == by_cause);
+        uint64_t bond = is_free ? step->bond(joining, finding) : 0;
+        if (!bond)
+            continue;
+        bond ^= (uint64_t)(finding->silenced && !step->chiefs) << 63;
+        if (!(band_of[i] = guid_map_get(&by_bond, bond)))
+            guid_map_put(&by_bond, bond, band_of[i] = &bands[i]);
+        if (!band_of[i]->size++ || outranks(step, finding, band_of[i]->chief))
+            band_of[i]->chief = finding;
+    }
+    for (size_t i = 0; i < found->count; i++) {
+        if (!may_join(step, &found->items[i], band_of[i]))
+            continue;
+        found->items[i].part_of = band_of[i]->chief->key;
+        found->items[i].silenced |= band_of[i]->chief->silenced;
+    }
+    guid_map_free(&by_bond);
+    free(band_of);
+    free(bands);
+}
+
+static void index_finding(struct joining *joining, struct finding *finding)
+{
+    if (finding->kind == FINDING_SWITCH_LOST || finding->kind == FINDING_HOST_DOWN)
+        guid_map_put(&joining->losses, node_host_key(finding_place(finding)->node), finding);
+    else if (finding->kind == FINDING_UNRESPONSIVE && finding->peer &&
+             node_is_switch(finding->peer->node))
+        guid_map_put(&joining->silent, finding->peer->node->guid, finding);
+    else if (finding->kind == FINDING_CONGESTED)
+        guid_map_put(&joining->congested, finding->port->index, finding);
+}
+
+/* A chief may itself have become a part, and the whole of one that has ended may be gone. */
+static void flatten(finding_list *found)
+{
+    struct guid_map by_key = {0};
+    FOR_EACH (finding, found)
+        guid_map_put(&by_key, finding->key, finding);
+    FOR_EACH (finding, found) {
+        const struct finding *whole = finding;
+        for (size_t depth = 0; whole && whole->part_of && depth <= 2 * COUNT_OF(steps); depth++)
+            whole = guid_map_get(&by_key, whole->part_of);
+        bool is_sound = whole && whole != finding && !whole->part_of &&
+                        (whole->severity > SEVERITY_INFO || finding->severity == SEVERITY_INFO);
+        finding->part_of = is_sound ? whole->key : 0;
+        finding->silenced |= is_sound && whole->silenced;
+    }
+    guid_map_free(&by_key);
+}
+
+void join_findings(const struct fabric *fabric, finding_list *found)
+{
+    struct joining joining = {fabric};
+    FOR_EACH (finding, found)
+        if (!finding->ended)
+            index_finding(&joining, finding);
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        take_step(&joining, &steps[i], found);
+    flatten(found);
+    guid_map_free(&joining.losses);
+    guid_map_free(&joining.silent);
+    guid_map_free(&joining.congested);
+}

@@ -1,0 +1,11 @@
+/* One fault is one incident: silences findings, and makes parts of those that another explains. */
+#pragma once
+
+#include "core/findings/findings.h"
+
+/* ignoring.c: sets `silenced` on those that a rule of the policy covers. */
+void silence_findings(const struct fabric *fabric, finding_list *found);
+/* Sets `part_of`. Those that have ended keep theirs, as long as their whole is there. */
+void join_findings(const struct fabric *fabric, finding_list *found);
+/* Whether a finding of that kind about this port would be silenced. */
+bool port_is_ignored(const struct fabric *fabric, const struct port *port, enum finding_kind kind);

@@ -1,0 +1,188 @@
+/* Switches that were there and are cut off, and the loss of our own view. */
+#include "core/findings/rules/rules.h"
+#include "core/model/absence.h"
+#include "core/model/reference.h"
+
+#include <stdlib.h>
+
+typedef VECTOR(const struct node *) node_list;
+
+/* `node` is the reference's. No cable that led to it has a link now, to it or to anything else. */
+static bool is_missing(const struct fabric *fabric, const struct node *node)
+{
+    if (fabric_node(fabric, node->guid))
+        return false;
+    FOR_EACH_PORT (port, node) {
+        const struct port *facing = port->peer ? fabric_port(fabric, port_key(port->peer)) : NULL;
+        if (facing && port_has_link(facing))
+            return false;
+    }
+    return true;
+}
+
+static bool is_lost(const struct fabric *fabric, const struct fabric *owner,
+                    const struct node *node)
+{
+    if (!node_is_switch(node) || !node_port(node, 0) || node->retired)
+        return false;
+    return owner == fabric ? absence_is_recent(fabric, &node->absence) : is_missing(fabric, node);
+}
+
+/* The lost switches that are cabled to this one, directly or through each other. */
+static node_list gather_group(const struct fabric *fabric, const struct fabric *owner,
+                              const struct node *first, bool *taken)
+{
+    node_list group = {0};
+    VECTOR_ADD(&group, first);
+    taken[first->index] = true;
+    for (size_t i = 0; i < group.count; i++) {
+        const struct node *member = group.items[i];
+        FOR_EACH_PORT (port, member) {
+            const struct node *next = port->peer ? port->peer->node : NULL;
+            if (!next || taken[next->index] || !is_lost(fabric, owner, next) ||
+                absence_lasts(&next->absence) != absence_lasts(&first->absence))
+                continue;
+            taken[next->index] = true;
+            VECTOR_ADD(&group, next);
+        }
+    }
+    return group;
+}
+
+static bool hangs_only_on(const struct host *host, const bool *taken)
+{
+    FOR_EACH_HOST_LINK (link, host)
+        if (!taken[link->peer->node->index])
+            return false;
+    return true;
+}
+
+static struct loss_evidence count_loss(const node_list *group, const bool *taken)
+{
+    struct loss_evidence loss = {.group = group->items[0]->guid, .switches = group->count};
+    struct guid_map counted = {0};
+    hostlist names = {0};
+    FOR_EACH (node, group) {
+        FOR_EACH_PORT (port, *node) {
+            struct host *host = port->peer ? port->peer->node->host : NULL;
+            if (!host || guid_map_get(&counted, host->index))
+                continue;
+            guid_map_put(&counted, host->index, host);
+            hostlist_add(&names, host_name(host).s);
+            loss.hosts++;
+            loss.hosts_cut_off += hangs_only_on(host, taken);
+        }
+    }
+    hostlist_settle(&names);
+    text_copy(loss.names, sizeof loss.names, hostlist_text(&names, sizeof loss.names - 1).s);
+    hostlist_release(&names);
+    guid_map_free(&counted);
+    return loss;
+}
+
+/* The fault is likeliest where the fabric that still answers ends. */
+static unsigned links_to_the_rest(const struct node *node, const bool *taken)
+{
+    unsigned links = 0;
+    FOR_EACH_PORT (port, node)
+        links += port_is_trunk(port) && !taken[port->peer->node->index];
+    return links;
+}
+
+static void report_group(struct diagnosis *diagnosis, const struct fabric *owner,
+                         const node_list *group, const bool *taken)
+{
+    struct loss_evidence loss = count_loss(group, taken);
+    FOR_EACH (node, group) {
+        const struct port *home = node_port(*node, 0);
+        bool was_seen = owner == diagnosis->fabric;
+        loss.absence = was_seen ? (*node)->absence : (struct absence){1};
+        struct finding *finding = diagnosis_add(
+            diagnosis, FINDING_SWITCH_LOST, loss.absence.until ? SEVERITY_WARNING : SEVERITY_ERROR,
+            was_seen ? home : NULL);
+        finding->former = was_seen ? NULL : home;
+        finding->since = (*node)->absence.since;
+        finding->harm += (float)(links_to_the_rest(*node, taken) + loss.hosts);
+        finding->evidence.loss = loss;
+    }
+}
+
+static void find_among(struct diagnosis *diagnosis, const struct fabric *owner)
+{
+    bool *taken = allocate(owner->nodes.count, sizeof *taken);
+    FOR_EACH (node, &owner->nodes) {
+        if (taken[(*node)->index] || !is_lost(diagnosis->fabric, owner, *node))
+            continue;
+        node_list group = gather_group(diagnosis->fabric, owner, *node, taken);
+        report_group(diagnosis, owner, &group, taken);
+        free(group.items);
+    }
+    free(taken);
+}
+
+void find_lost_switches(struct diagnosis *diagnosis)
+{
+    find_among(diagnosis, diagnosis->fabric);
+    if (diagnosis->fabric->reference)
+        find_among(diagnosis, diagnosis->fabric->reference);
+}
+
+void explain_switch_lost(const struct fabric *fabric, const struct finding *finding,
+                         struct explanation *out)
+{
+    const struct loss_evidence *loss = &finding->evidence.loss;
+    bool is_back = loss->absence.until;
+    text_add(&out->what, "Switch %s ", node_label(finding_place(finding)->node).s);
+    if (is_back)
+        text_add(&out->what, "is back, after it was gone for %s",
+                 loss->absence.until > loss->absence.since
+                     ? text_duration(loss->absence.until - loss->absence.since).s
+                     : "a moment");
+    else
+        text_add(&out->what, "%s",
+                 finding->port ? "is gone: no link leads to it any more"
+                               : "is in the reference, and no link leads to it");
+    out->brief = text_of("%s", is_back ? "switch was gone, and is back" : "switch gone");
+    if (loss->switches > 1) {
+        text_add(&out->what, "; %s cabled to it went too",
+                 text_count(loss->switches - 1, "switch").s);
+        text_add(&out->brief, ", with %u more", loss->switches - 1);
+    }
+    if (loss->hosts) {
+        out->harm = loss->hosts_cut_off == loss->hosts
+                        ? text_of("%s cut off", text_count(loss->hosts, "host").s)
+                        : text_of("%s lost a link", text_count(loss->hosts, "host").s);
+        text_add(&out->what, ". %s: %s", out->harm.s, loss->names);
+    }
+    text_add(&out->what, ".");
+    text_add(&out->next, "%s",
+             is_back ? "Read its log for why it went, and check the jobs that ran on those hosts."
+                     : "Check its power, its fans and its console; if it runs, check its uplinks.");
+}
+
+void find_blindness(struct diagnosis *diagnosis)
+{
+    const struct fabric *fabric = diagnosis->fabric;
+    const struct absence *blindness = &fabric->blindness;
+    if (!absence_is_recent(fabric, blindness))
+        return;
+    struct finding *finding =
+        diagnosis_add(diagnosis, FINDING_ADAPTER_LOST, SEVERITY_WARNING, NULL);
+    finding->since = blindness->since;
+    finding->evidence.loss.absence = *blindness;
+}
+
+void explain_adapter_lost(const struct fabric *fabric, const struct finding *finding,
+                          struct explanation *out)
+{
+    const struct absence *blindness = &finding->evidence.loss.absence;
+    text_add(&out->what, "This host's adapter, %s, ", fabric->origin.label);
+    if (blindness->until)
+        text_add(&out->what, "was gone for %s, and nothing was seen in that time.",
+                 text_duration(blindness->until - blindness->since).s);
+    else
+        text_add(&out->what, "has gone, so the figures stop there and nothing later is known.");
+    text_add(&out->next, "Look in this host's kernel log for a driver restart or a PCIe error.");
+    out->where = text_of("this host");
+    out->harm = text_of("the fabric was not watched");
+}

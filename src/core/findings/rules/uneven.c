@@ -1,0 +1,181 @@
+/* What is absent, with no reference to say so: a host or a switch with fewer links than its like.
+ */
+#include "core/base/order.h"
+#include "core/findings/rules/rules.h"
+#include "core/model/rails.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+/* Fewer than this set no example. */
+enum { LEAST_LIKE = 4 };
+
+struct member {
+    const struct node *node; /* a switch, or a host's first adapter */
+    unsigned links;
+};
+
+typedef VECTOR(struct member) member_list;
+
+/* Hosts are alike if their names differ only in digits; switches, if theirs begin alike. */
+static uint64_t likeness(const struct node *node)
+{
+    struct text name = node_is_switch(node) ? text_of("%s", node->name) : node_host_name(node);
+    size_t kept = 0;
+    for (const char *letter = name.s;
+         *letter && (!node_is_switch(node) || isalpha((unsigned char)*letter)); letter++)
+        if (!isdigit((unsigned char)*letter))
+            name.s[kept++] = *letter;
+    /* The low bits are left for the number of links. */
+    return DIGEST(digest_of(name.s, kept), node->info.device, node->tier,
+                  node_is_switch(node) ? node->info.port_count : 0)
+           << 16;
+}
+
+static bool is_unnamed_peer(const struct port *port)
+{
+    return port->peer ? node_is_host(port->peer->node) && node_is_anonymous(port->peer->node)
+                      : port->silence != NULL;
+}
+
+/* Links that may be its own, but whose far end is silent or does not say whose it is. */
+static unsigned count_doubtful(const struct node *node)
+{
+    unsigned doubtful = 0;
+    if (node_is_switch(node)) {
+        FOR_EACH_PORT (port, node)
+            doubtful += port->silence && !port->peer;
+        return doubtful;
+    }
+    const struct port *first = host_link_after(node->host, NULL);
+    const struct host *model = first ? node_fullest_host(first->peer->node) : NULL;
+    if (!model)
+        return 0;
+    FOR_EACH_HOST_LINK (rail, model)
+        FOR_EACH_PORT (port, rail->peer->node)
+            doubtful += is_unnamed_peer(port) && port_likely_host(port) == node->host;
+    return doubtful;
+}
+
+/* Far fewer links make another kind of host; a switch with as much less to carry needs fewer. */
+static bool is_by_design(const struct member *member, const struct member *usual)
+{
+    if (!node_is_switch(member->node))
+        return 4 * member->links <= usual->links;
+    return 4 * member->links <= 3 * usual->links &&
+           member->node->downlinks * usual->links <= usual->node->downlinks * member->links;
+}
+
+static void add_uneven(struct diagnosis *diagnosis, const struct member *member, unsigned usual,
+                       size_t like)
+{
+    const struct node *node = member->node;
+    const struct port *place =
+        node_is_switch(node) ? node_port(node, 0) : host_link_after(node->host, NULL);
+    const struct port *gap = node_is_switch(node) ? NULL : host_likely_gap(node->host);
+    if (!place)
+        return;
+    struct finding *finding = diagnosis_add(diagnosis, FINDING_UNEVEN_LINKS,
+                                            like ? SEVERITY_WARNING : SEVERITY_ERROR, place);
+    finding->evidence.uneven = (struct uneven_evidence){
+        member->links, usual, like,
+        node_is_switch(node) ? switch_uplink_set(node) : host_switch_set(node->host),
+        gap ? port_key(gap) : (struct port_key){0}};
+    finding->harm = like ? (float)(usual - member->links) : 0.25F;
+}
+
+/* They come in order of their links. */
+static void judge_like(struct diagnosis *diagnosis, const struct ranked *like, size_t count)
+{
+    const struct member *usual = like[count / 2].item;
+    member_list short_ones = {0};
+    size_t whole = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct member *member = like[i].item;
+        if (member->links >= usual->links)
+            whole++;
+        else if (!is_by_design(member, usual) &&
+                 member->links + count_doubtful(member->node) < usual->links)
+            VECTOR_ADD(&short_ones, *member);
+    }
+    size_t all = whole + short_ones.count;
+    FOR_EACH (member, &short_ones)
+        if (all >= LEAST_LIKE && 4 * whole >= 3 * all)
+            add_uneven(diagnosis, member, usual->links, whole);
+    free(short_ones.items);
+}
+
+static void judge_members(struct diagnosis *diagnosis, const member_list *members)
+{
+    ranking order = {0};
+    FOR_EACH (member, members)
+        VECTOR_ADD(&order, (struct ranked){
+                               likeness(member->node) | LESSER(member->links, UINT16_MAX), member});
+    order_sort(&order);
+    for (size_t first = 0, end = 0; first < order.count; first = end) {
+        while (end < order.count && order.items[end].key >> 16 == order.items[first].key >> 16)
+            end++;
+        judge_like(diagnosis, order.items + first, end - first);
+    }
+    free(order.items);
+}
+
+static void judge_expected(struct diagnosis *diagnosis, const struct host *host)
+{
+    struct member member = {host->adapters};
+    FOR_EACH_HOST_LINK (link, host)
+        member.links += port_is_up(link);
+    if ((int)member.links < diagnosis->fabric->policy->expected_links)
+        add_uneven(diagnosis, &member, diagnosis->fabric->policy->expected_links, 0);
+}
+
+/* A link that was seen and has gone has a finding of its own, and so counts here as there. */
+void find_uneven_links(struct diagnosis *diagnosis)
+{
+    const struct fabric *fabric = diagnosis->fabric;
+    member_list members = {0};
+    FOR_EACH (host, &fabric->hosts) {
+        if (node_is_anonymous(host->adapters))
+            continue;
+        if (fabric->policy->expected_links)
+            judge_expected(diagnosis, host);
+        else
+            VECTOR_ADD(&members, (struct member){host->adapters, host_link_count(host)});
+    }
+    FOR_EACH (node, &fabric->nodes)
+        if ((*node)->uplinks && !(*node)->retired)
+            VECTOR_ADD(&members, (struct member){*node, (*node)->uplinks});
+    if (!fabric->reference)
+        judge_members(diagnosis, &members);
+    free(members.items);
+}
+
+void explain_uneven_links(const struct fabric *fabric, const struct finding *finding,
+                          struct explanation *out)
+{
+    const struct uneven_evidence *uneven = &finding->evidence.uneven;
+    const struct node *node = finding->port->node;
+    const struct port *gap = fabric_port(fabric, uneven->gap);
+    const char *noun = node_is_switch(node) ? "uplink" : "link";
+    out->where = node_is_switch(node) ? node_label(node) : node_host_name(node);
+    out->brief = text_of("%u of %s", uneven->links, text_count(uneven->usual, noun).s);
+    text_add(&out->what, "%s has %s", out->where.s, text_count(uneven->links, noun).s);
+    if (uneven->like)
+        text_add(&out->what, ", where %u others like it have %u.", uneven->like, uneven->usual);
+    else
+        text_add(&out->what, " up, and %u are expected.", uneven->usual);
+    if (finding->kin) {
+        out->harm = text_of("%u more lack the same", finding->kin);
+        text_add(&out->what,
+                 " %u more on the same switches lack as much, so a whole switch may be missing.",
+                 finding->kin);
+    }
+    if (node_is_switch(node))
+        text_add(&out->next,
+                 "Look among its ports for those that are down, and check their cables.");
+    else if (gap)
+        text_add(&out->next, "Run ibstat on it. The missing link would be at %s: check that cable.",
+                 port_label(gap).s);
+    else
+        text_add(&out->next, "Run ibstat on it, to see which adapter is absent or down.");
+}

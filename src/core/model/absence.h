@@ -1,0 +1,23 @@
+/* A switch or a host that is, or was, gone as a whole, and the outages of links that this explains.
+ */
+#pragma once
+
+#include "core/model/host.h"
+
+/* How long an outage is worth telling of. */
+#define OUTAGE_MEMORY (10 * MINUTE)
+/* Its links are seen to go down this long before a node is known to be gone, */
+#define OUTAGE_LEAD (15 * SECOND)
+/* and may take this long to come back after it, or to count that they were down. */
+#define OUTAGE_TRAIL (2 * MINUTE)
+
+static inline bool absence_lasts(const struct absence *absence)
+{
+    return absence->since && !absence->until;
+}
+
+bool absence_covers(const struct fabric *fabric, const struct absence *absence, micros time);
+/* It lasts, or an outage that it covers may still be told of. */
+bool absence_is_recent(const struct fabric *fabric, const struct absence *absence);
+/* When a host with several links last lost them all. It ends when any of them is back. */
+struct absence host_absence(const struct fabric *fabric, const struct host *host);

@@ -1,0 +1,19 @@
+/* Keeps the policy's rules for ignoring as the --ignore file has them now. */
+#pragma once
+
+#include "core/base/text.h"
+#include "core/model/policy.h"
+
+#include <sys/stat.h>
+
+struct ignore_watch {
+    const char *path; /* NULL if there is no such file */
+    struct policy *policy;
+    struct stat status; /* when it was last read */
+    micros next_expiry;
+};
+
+enum ignore_news { IGNORE_AS_BEFORE, IGNORE_CHANGED, IGNORE_UNREADABLE };
+
+/* Reads it if it has changed, or a rule has expired. If that fails, the old rules stay. */
+enum ignore_news ignore_watch_check(struct ignore_watch *watch, struct text *problem);

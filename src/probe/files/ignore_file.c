@@ -1,0 +1,144 @@
+/* The --ignore file: "WHAT [KIND] [until=DATE] [# reason]" on each line. */
+#include "core/findings/kinds.h"
+#include "core/reading.h"
+#include "probe/files/settings.h"
+#include "probe/files/text_file.h"
+
+#include <string.h>
+#include <time.h>
+
+enum { MOST_RULES = 1000 };
+#define BLANKS " \t;"
+
+static void drop_reason(char *line)
+{
+    bool quoted = false;
+    for (; *line && (quoted || *line != '#'); line++)
+        quoted ^= *line == '"';
+    *line = '\0';
+}
+
+static bool is_qualifier(char *word, const char *end)
+{
+    return word == end || after_prefix(word, "until=") ||
+           finding_kind_named(text_of("%.*s", (int)(end - word), word).s) >= 0;
+}
+
+/* In place. NULL after the last. A comma parts words too, but not those of a host list. */
+static char *next_word(char **at)
+{
+    char *word = *at + strspn(*at, BLANKS ",");
+    bool quoted = *word == '"';
+    size_t length = quoted ? strcspn(++word, "\"") : strcspn(word, BLANKS);
+    char *comma = quoted ? NULL : memrchr(word, ',', length);
+    /* A spreadsheet puts the kind and the date in cells of their own. */
+    while (comma && is_qualifier(comma + 1, word + length)) {
+        length = comma - word;
+        comma = memrchr(word, ',', length);
+    }
+    *at = word + length + (word[length] != '\0');
+
+    word[length] = '\0';
+    return length ? word : NULL;
+}
+
+/* In local time. A date alone lasts to the end of that day. 0 if it is neither. */
+static micros parse_expiry(const char *text)
+{
+    struct tm parts = {.tm_isdst = -1};
+    const char *rest = strptime(text, "%Y-%m-%d", &parts);
+    int day = parts.tm_mday;
+    bool is_whole_day = rest && !*rest;
+    if (rest && (*rest == 'T' || *rest == 't'))
+        rest = strptime(rest + 1, "%H:%M", &parts);
+    if (!rest || *rest || mktime(&parts) < 0 || parts.tm_mday != day)
+        return 0;
+    parts.tm_mday += is_whole_day;
+    parts.tm_isdst = -1;
+    return mktime(&parts) * SECOND;
+}
+
+static bool take_what(const struct text_file *file, char *what, struct ignore_rule *rule)
+{
+    char *slash = strrchr(what, '/');
+    uint64_t number;
+    struct text why;
+    if (slash && parse_unsigned(slash + 1, &number)) {
+        if (!number || number > MAX_PORT_NUMBER)
+            return text_file_fail(file, "there is no port %.20s", slash + 1);
+        rule->port = (int)number;
+        *slash = '\0';
+    }
+    text_clean(rule->what, sizeof rule->what, what);
+    if ((after_prefix(what, "0x") || strlen(what) == 16) && parse_hex(what, &rule->guid))
+        return true;
+    return strchr(what, ' ') || hostlist_parse(&rule->hosts, what, &why) ||
+           text_file_fail(file, "'%.40s' is no host list: %s", what, why.s);
+}
+
+/* A name may have blanks in it, so the kind and the date are taken from the end. */
+static bool take_line(const struct text_file *file, char *line, struct ignore_rule *rule,
+                      micros *expiry)
+{
+    struct text what = {0};
+    for (char *word; (word = next_word(&line));) {
+        const char *date = after_prefix(word, "until=");
+        int kind = what.length ? finding_kind_named(word) : -1;
+        if (date && !(*expiry = parse_expiry(date)))
+            return text_file_fail(
+                file, "'%.40s' is no date; write until=2026-12-31, or until=2026-12-31T08:00",
+                date);
+        if (date)
+            continue;
+        if (rule->kind[0])
+            return text_file_fail(
+                file, "'%.40s' follows the kind; give one kind a line, and a # before a reason",
+                word);
+        if (kind >= 0)
+            text_copy(rule->kind, sizeof rule->kind, finding_types[kind].name);
+        else if (what.length && !strpbrk(word, "0123456789"))
+            return text_file_fail(file,
+                                  "'%.40s' is no kind of finding; put a name with blanks in "
+                                  "quotes, and a # before a reason",
+                                  word);
+        else
+            text_join(&what, " ", word);
+    }
+    return what.length ? take_what(file, what.s, rule)
+                       : text_file_fail(
+                             file, "a rule begins with a host list, a switch, a GUID or NAME/PORT");
+}
+
+bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
+                      struct text *problem)
+{
+    struct text_file file;
+    struct policy fresh = {0};
+    micros soonest = NEVER;
+    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, problem);
+    for (char *line; ok && (line = text_file_next(&file));) {
+        struct ignore_rule rule = {0};
+        micros expiry = NEVER;
+        drop_reason(line);
+        if (!line[strspn(line, BLANKS ",\"")])
+            continue;
+        ok = take_line(&file, line, &rule, &expiry) &&
+             (fresh.ignored.count < MOST_RULES ||
+              text_file_fail(&file, "more than the limit of %d rules", MOST_RULES));
+        if (ok && expiry > now) {
+            VECTOR_ADD(&fresh.ignored, rule);
+            soonest = LESSER(soonest, expiry);
+        } else {
+            hostlist_release(&rule.hosts);
+        }
+    }
+    text_file_close(&file);
+    if (ok) {
+        struct policy stale = {.ignored = policy->ignored};
+        policy->ignored = fresh.ignored;
+        fresh = stale;
+        *next_expiry = soonest;
+    }
+    policy_release(&fresh);
+    return ok;
+}
