@@ -66,6 +66,14 @@ static bool positive(const struct option_type *type, void *field, const char *va
                      (unsigned long long)type->least);
 }
 
+static bool threshold(const struct option_type *type, void *field, const char *value,
+                      struct text *problem)
+{
+    struct policy *policy = field;
+    policy->threshold_alarms = true;
+    return positive(type, &policy->congestion_threshold, value, problem);
+}
+
 static bool delay(const struct option_type *type, void *field, const char *value,
                   struct text *problem)
 {
@@ -155,6 +163,9 @@ static const struct option_type option_types[] = {
      "only these hosts' links: gpu[001-064],login1"},
     {"link", 0, "PORT", string, AT(show.link), "one link: NAME/PORT, GUID/PORT or LID/PORT"},
     {"route", 0, "FROM,TO", string, AT(show.route), "the route between two hosts"},
+    {"check-routes", 0, NULL, flag, AT(probe.check_routes),
+     "read the forwarding tables, and judge them"},
+
     {.help = "Reports"},
     {"batch", 'b', NULL, flag, AT(batch), "reports instead of the screen"},
     {"count", 'n', "N", count, AT(show.count), "stop after N reports", 1, UINT32_MAX},
@@ -168,8 +179,7 @@ static const struct option_type option_types[] = {
     {"overwrite", 0, NULL, flag, AT(overwrite), "let --record replace a file", RARE},
     {.help = "Names and judgement"},
     {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs"},
-    {"threshold", 0, "RATIO", positive, AT(policy.congestion_threshold),
-     "ticks a packet that count as congested (10)"},
+    {"threshold", 0, "RATIO", threshold, AT(policy), "ticks a packet that count as congested (10)"},
     {"threshold-file", 0, "FILE", string, AT(thresholds),
      "error growth to tolerate, as for ibqueryerrors", RARE},
     {"max-retransmission", 0, "N", count, AT(policy.max_retransmission),
@@ -265,6 +275,9 @@ static bool check_combination(const struct options *options, struct text *proble
     if (from_files && (show->command || options->probe.allow_writes))
         return fail_with(problem, "%s needs a live fabric, not --replay or --load",
                          show->command ? "a command" : "--allow-writes");
+    if (from_files && options->probe.check_routes)
+        return fail_with(problem, "--check-routes needs a live fabric; a recording that was made "
+                                  "with it has its findings already");
     if (show->command && show->duration)
         return fail_with(problem, "a command runs until it ends, so --for does not go with it");
     if (options->replay && options->record)
@@ -309,6 +322,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
     options->show.command = optind < argc ? argv + optind : NULL;
     options->show.whole_run = options->show.check && (options->show.count > 1 ||
                                                       options->show.duration || options->replay);
+    options->show.awaits_routes = options->probe.check_routes;
     options->policy.remembers = options->show.command || options->show.whole_run;
     options->selection.own_faults_only = options->show.check && options->selection.hosts.count;
     options->batch |= options->show.check || options->show.output;

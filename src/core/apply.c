@@ -169,10 +169,37 @@ static void apply_description(struct fabric *fabric, struct node *node,
     }
 }
 
+static void set_exit(struct node *node, unsigned lid, uint8_t exit)
+{
+    if (lid > MAX_UNICAST_LID)
+        return;
+    while (node->forwarding.count <= lid)
+        VECTOR_ADD(&node->forwarding, 0);
+    node->forwarding.items[lid] = exit ? exit : NO_EXIT;
+}
+
 static void apply_forward(struct fabric *fabric, struct node *node, const struct reading *reading)
 {
-    node->forwarded_lid = reading->forwarded_lid;
-    node->forwarded_to = reading->key.port;
+    set_exit(node, reading->forwarded_lid, reading->key.port);
+}
+
+static void apply_table(struct fabric *fabric, struct node *node, const struct reading *reading)
+{
+    for (unsigned i = 0; i < LIDS_A_BLOCK; i++)
+        set_exit(node, reading->table.block * LIDS_A_BLOCK + i, reading->table.exits[i]);
+}
+
+static void apply_tables_read(struct fabric *fabric, const struct reading *reading)
+{
+    fabric->routing.read = reading->tables.read;
+    fabric->routing.total = reading->tables.total;
+    FOR_EACH (node, &fabric->nodes)
+        if (!reading->tables.read)
+            (*node)->forwarding.count = 0;
+    if (reading->tables.read >= reading->tables.total) {
+        fabric_rank_ports(fabric);
+        fabric_judge_routes(fabric);
+    }
 }
 
 static void apply_local(struct fabric *fabric, struct port *port, const struct reading *reading)
@@ -228,6 +255,8 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_NODE:        return (struct handler){.of_node = apply_node};
     case READING_DESCRIPTION: return (struct handler){.of_node = apply_description};
     case READING_FORWARD:     return (struct handler){.of_node = apply_forward};
+    case READING_TABLE:       return (struct handler){.of_node = apply_table};
+    case READING_TABLES_READ: return (struct handler){.of_fabric = apply_tables_read};
     case READING_LOCAL:       return (struct handler){.of_port = apply_local};
     case READING_PORT:        return (struct handler){.of_port = apply_port};
     case READING_LINK:        return (struct handler){.of_port = apply_link};

@@ -68,6 +68,7 @@ static const struct anatomy port_anatomy = MEMBERS("port",
     PART(attributes, &attributes_anatomy),
     VALUE(sampled), VALUE(alarms), VALUE(index), VALUE(rank), VALUE(number), VALUE(was_up),
     VALUE(out_of_reach), VALUE(retired), VALUE(displaced), VALUE(leads_link), VALUE(of_host),
+    VALUE(steady), VALUE(congestion),
     VALUE(looped), VALUE(left_inactive), VALUE(arrival), VALUE(discard_reason),
     VALUE(has_trouble), VALUE(info), VALUE(outages), VALUE(latest), VALUE(state_since));
 #undef TYPE
@@ -76,10 +77,11 @@ static const struct anatomy port_anatomy = MEMBERS("port",
 static const struct anatomy node_anatomy = MEMBERS("node",
     OWNED(ports, POINTER(HOLDS_REFERENCE, port), port_slots),
     PART(attributes, &attributes_anatomy),
+    LIST(forwarding, PLAIN(uint8_t)),
     REFERENCE(host, host), REFERENCE(next_of_host, node),
     VALUE(guid), VALUE(index), VALUE(info), VALUE(port_slots), VALUE(first_seen), VALUE(absence),
     VALUE(tier), VALUE(uplinks), VALUE(downlinks), VALUE(guid_digits), VALUE(retired),
-    VALUE(is_aggregation), VALUE(forwarded_lid), VALUE(forwarded_to), VALUE(name),
+    VALUE(is_aggregation), VALUE(name),
     VALUE(description));
 #undef TYPE
 
@@ -98,12 +100,19 @@ static const struct anatomy finding_anatomy = MEMBERS("finding",
     VALUE(part_of), VALUE(parts), VALUE(kin), VALUE(harm), VALUE(silenced), VALUE(evidence));
 #undef TYPE
 
+#define TYPE struct routing
+static const struct anatomy routing_anatomy = MEMBERS("routing",
+    LIST(findings, &finding_anatomy), LIST(routes, PLAIN(uint32_t)),
+    VALUE(read), VALUE(total), VALUE(checked));
+#undef TYPE
+
 #define TYPE struct fabric
 const struct anatomy fabric_anatomy = MEMBERS("fabric",
     LIST(nodes, POINTER(HOLDS_OWNED, node)), LIST(ports, POINTER(HOLDS_OWNED, port)),
     LIST(listed, POINTER(HOLDS_REFERENCE, port)), LIST(traced, POINTER(HOLDS_REFERENCE, port)),
     LIST(hosts, &host_anatomy), LIST(findings, &finding_anatomy),
     LIST(unplaced, PLAIN(struct silence)), OWNED(events, PLAIN(struct event_log)),
+    PART(routing, &routing_anatomy),
     REFERENCE(local, port), REFERENCE(master, port),
     OUTSIDE(policy), OUTSIDE(reference), OUTSIDE(by_guid), OUTSIDE(version),
     VALUE(origin), VALUE(phase), VALUE(phase_text), VALUE(now), VALUE(started), VALUE(marked),

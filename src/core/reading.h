@@ -16,6 +16,7 @@ enum {
     MAX_PORT_NUMBER = 254,
     MAX_UNICAST_LID = 0xBFFF,
     MAX_GROUPS = 8,
+    LIDS_A_BLOCK = 64, /* of a forwarding table */
     NOTE_SIZE = 320
 };
 
@@ -143,12 +144,14 @@ enum reading_kind {
     READING_SM = 17,
     READING_GROUPS = 18,
 
-    READING_FORWARD = 20,   /* key: a switch, and the port it sends a LID out of */
-    READING_NOTE = 21,      /* something for the event log */
-    READING_SWEEP = 22,     /* ends an interval */
-    READING_ATTRIBUTE = 23, /* key: the port, or any port of the node */
-    READING_MARK = 24,      /* counting "since the mark" begins here */
-    READING_RUN_END = 25,   /* the command that the mark was set for has ended */
+    READING_FORWARD = 20,     /* key: a switch, and the port it sends a LID out of */
+    READING_NOTE = 21,        /* something for the event log */
+    READING_SWEEP = 22,       /* ends an interval */
+    READING_ATTRIBUTE = 23,   /* key: the port, or any port of the node */
+    READING_MARK = 24,        /* counting "since the mark" begins here */
+    READING_RUN_END = 25,     /* the command that the mark was set for has ended */
+    READING_TABLE = 26,       /* key: a switch; one block of its linear forwarding table */
+    READING_TABLES_READ = 27, /* how far the reading of every switch's has come */
 };
 
 struct reading {
@@ -186,6 +189,13 @@ struct reading {
         struct groups groups;
 
         uint16_t forwarded_lid;
+        struct {
+            uint16_t block;
+            uint8_t exits[LIDS_A_BLOCK];
+        } table;
+        struct {
+            uint32_t read, total; /* switches */
+        } tables;
         struct {
             bool important; /* the user should see it now, not only in the log */
             char text[NOTE_SIZE];

@@ -6,7 +6,13 @@
 
 #include "core/reading.h"
 
-enum { MAX_WATCHED_PORTS = 10 };
+enum { MAX_WATCHED_PORTS = 10, MAX_ROUTES = 16 };
+
+/* The ends of some routes: one pair for each rail between two hosts. */
+struct route_ends {
+    size_t count;
+    struct port_key from[MAX_ROUTES], to[MAX_ROUTES];
+};
 
 enum playback { PLAY_PAUSE, PLAY_FASTER, PLAY_SLOWER, PLAY_STEP, PLAY_SKIP_SECONDS };
 
@@ -44,8 +50,10 @@ struct source {
     void (*sweep_now)(struct source *source);
     /* Reads these ports closely, in place of those watched before. */
     void (*watch)(struct source *source, const struct port_key *ports, size_t count);
-    /* Keeps reading the forwarding tables between two ports; GUID 0 stops it. */
-    void (*trace)(struct source *source, struct port_key from, struct port_key to);
+    /* Keeps reading the forwarding tables along these routes, in place of those before. */
+    void (*trace)(struct source *source, const struct route_ends *ends);
+    /* Reads every switch's forwarding table, once. */
+    void (*check_routes)(struct source *source);
     /* These two are NULL without --allow-writes. How an action went comes back as a note. */
     bool (*may_act)(struct source *source, const struct action *action, struct text *refusal);
     bool (*act)(struct source *source, const struct action *action, struct text *refusal);

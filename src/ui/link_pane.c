@@ -124,7 +124,14 @@ static void describe_waiting(const struct pane *pane, const struct port *port, s
                                          COUNTER_BIT(XMIT_WAIT) | COUNTER_BIT(XMIT_PACKETS)));
     if (figures.stall >= 0.005)
         text_add(&cell->text, ", stalled about %s", format_percent(figures.stall).s);
-    cell->tone = port->alarms & FINDING_BIT(FINDING_CONGESTED) ? TONE_WARNING : TONE_PLAIN;
+    cell->tone = port->congestion ? TONE_WARNING : TONE_PLAIN;
+}
+
+static void describe_lane_waits(const struct pane *pane, const struct port *port, struct cell *cell)
+{
+    struct attribute_value lanes;
+    if (attributes_get(&port->attributes, WAITS_BY_LANE, &lanes))
+        cell->text = text_of("%s", lanes.text);
 }
 
 static void describe_peaks(const struct pane *pane, const struct port *port, struct cell *cell)
@@ -247,6 +254,7 @@ void link_pane_print_facts(const struct viewing *viewing, const struct port *por
     print_row(&pane, "answers by", describe_answers);
     print_row(&pane, "sends", describe_sending);
     print_row(&pane, "congestion ratio", describe_waiting);
+    print_row(&pane, "waits by lane", describe_lane_waits);
     print_row(&pane, "peaks", describe_peaks);
 }
 
@@ -318,7 +326,8 @@ static void print_attributes(const struct pane *pane)
     bool titled = false;
     for (enum attribute id = 0; id < ATTRIBUTE_COUNT; id++) {
         struct attribute_value value;
-        bool shown_above = id == ROUND_TRIP_BY_PATH || id == ROUND_TRIP_BY_LID;
+        bool shown_above =
+            id == ROUND_TRIP_BY_PATH || id == ROUND_TRIP_BY_LID || id == WAITS_BY_LANE;
         if (shown_above || (!read_attribute(pane->ends[0], id, &value) &&
                             !read_attribute(pane->ends[1], id, &value)))
             continue;

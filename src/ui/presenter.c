@@ -83,7 +83,7 @@ void session_focus(struct session *session, const struct port *link)
     if (source->watch)
         source->watch(source, keys, count);
     if (source->trace)
-        source->trace(source, viewing->route_from, viewing->route_to);
+        source->trace(source, &viewing->routes);
 }
 
 static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)

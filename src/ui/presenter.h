@@ -15,7 +15,8 @@ struct show_options {
     uint64_t count, top; /* 0 for no limit */
     micros duration;     /* the same */
     bool check;
-    bool whole_run; /* the check covers more than one interval */
+    bool awaits_routes; /* no report comes before the forwarding tables are judged */
+    bool whole_run;     /* the check covers more than one interval */
     const char *link, *route;
     char **command;
 };

@@ -125,6 +125,11 @@ void summary_print_caveats(const struct viewing *viewing, struct page *page, boo
         caveat(page, TONE_WARNING,
                "These are lifetime totals, which raise no congestion alarm; load two files for "
                "growth.");
+    if (fabric->routing.total)
+        caveat(page, TONE_ACCENT,
+               text_of("Reading the forwarding tables: %u of %u switches.", fabric->routing.read,
+                       fabric->routing.total)
+                   .s);
     if (sweep_overran(sweep))
         caveat(
             page, TONE_WARNING,

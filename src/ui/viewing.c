@@ -50,22 +50,16 @@ bool viewing_set_route(struct viewing *viewing, const char *ends, struct text *p
     if (!comma)
         return fail_with(problem,
                          "a route needs two ends with a comma between them, as in node001,node071");
-    const struct port *from =
-        fabric_find_port(viewing->fabric, text_of("%.*s", (int)(comma - ends), ends).s, problem);
-    const struct port *to =
-        from ? fabric_find_port(viewing->fabric, comma + 1 + strspn(comma + 1, " "), problem)
-             : NULL;
-    if (!to)
-        return false;
-    viewing->route_from = port_key(from);
-    viewing->route_to = port_key(to);
-    return true;
+    return fabric_find_routes(viewing->fabric, text_of("%.*s", (int)(comma - ends), ends).s,
+                              comma + 1 + strspn(comma + 1, " "), &viewing->routes, problem);
 }
 
-bool viewing_route(const struct viewing *viewing, struct route *route)
+bool viewing_route(const struct viewing *viewing, size_t rail, struct route *route)
 {
-    const struct port *from = fabric_port(viewing->fabric, viewing->route_from),
-                      *to = fabric_port(viewing->fabric, viewing->route_to);
+    if (rail >= viewing->routes.count)
+        return false;
+    const struct port *from = fabric_port(viewing->fabric, viewing->routes.from[rail]),
+                      *to = fabric_port(viewing->fabric, viewing->routes.to[rail]);
     if (from && to)
         *route = route_find(from, to);
     return from && to;

@@ -4,6 +4,7 @@
 #include "core/query/route.h"
 #include "core/query/shown.h"
 #include "core/query/traffic.h"
+#include "core/source.h"
 
 enum { MAX_PINS = 4 };
 
@@ -12,8 +13,8 @@ struct viewing {
     struct selection selection;
     enum scope scope;
     bool facing_hosts_only;
-    struct port_key route_from, route_to; /* GUID 0 for no route */
-    uint64_t opened_node;                 /* whose ports are shown */
+    struct route_ends routes;
+    uint64_t opened_node; /* whose ports are shown */
     struct port_key pins[MAX_PINS];
     size_t pin_count;
     bool unfold_alarms; /* a report has no keys to open a fold with */
@@ -36,6 +37,6 @@ struct figures viewing_figures(const struct viewing *viewing, const struct port 
 struct text viewing_scope_text(const struct viewing *viewing);
 /* Sets the route's ends from "FROM,TO". */
 bool viewing_set_route(struct viewing *viewing, const char *ends, struct text *problem);
-/* False if no route is wanted. */
-bool viewing_route(const struct viewing *viewing, struct route *route);
+/* False past the last. */
+bool viewing_route(const struct viewing *viewing, size_t rail, struct route *route);
 bool viewing_shows_finding(const struct viewing *viewing, const struct finding *finding);

@@ -35,10 +35,10 @@ TEST(victims_are_traced_to_a_slow_receiver_and_to_a_full_port)
     wait_at(rig, "h8", 1, 0.1, 3000);
     rig_run(rig, 2.5);
     assert_contains(wording(rig->fabric, FINDING_SLOW_RECEIVER).s,
-                    "h4 mlx5_0 is a slow receiver: it keeps leaf2/1 waiting and takes 15% of its "
-                    "link, which holds up 3 more ports");
+                    "h4 mlx5_0 is a slow receiver: it keeps leaf2/1 waiting and takes 16% of its "
+                    "link. It holds up 3 ports and 1 host, and about 160 Gb/s are lost.");
     assert_contains(wording(rig->fabric, FINDING_OVERSUBSCRIBED).s,
-                    "97% full and holds up 1 port, and it is degraded, at 1X HDR");
+                    "97% full, and it is degraded, at 1X HDR. It holds up 1 port and 1 host");
     assert_string_equal(cause_of(rig, "h2").s, "leaf2/1");
     assert_string_equal(cause_of(rig, "h8").s, "leaf3/1");
     assert_near(rig_figures(rig, "leaf2/1").stall, 0.8, 0.01);
@@ -78,7 +78,14 @@ TEST(a_credit_loop_is_a_cycle_and_no_hang)
         model_send(port, 0.01, 40000);
     }
     rig_run(rig, 2);
-    assert_int_equal(count_findings(rig->fabric, FINDING_CONGESTED), 3);
+    assert_null(strstr(cause_of(rig, "leaf1/30").s, "cycle")); /* it still moves */
+    assert_string_equal(alarm_names(rig->fabric).s, "");
+    for (int leaf = 1; leaf <= 3; leaf++) {
+        wait_at(rig, text_of("leaf%d", leaf).s, 30, 0, 0);
+        rig_port(rig, text_of("leaf%d", leaf).s, 30)->waits_a_second = 3e9;
+    }
+    rig_run(rig, 5);
+    assert_string_equal(incident_names(rig->fabric).s, "congested");
     assert_contains(cause_of(rig, "leaf1/30").s, "cycle");
     assert_contains(cause_of(rig, "leaf3/30").s, "cycle");
     rig_free(rig);
@@ -168,7 +175,7 @@ TEST(hosts_that_cannot_join_get_the_line_that_fixes_it)
 
     rig->model->group.rate = 0;
     rig_run(rig, 8);
-    assert_string_equal(alarm_names(rig->fabric).s, "degraded_width no_broadcast_group");
+    assert_string_equal(alarm_names(rig->fabric).s, "no_broadcast_group degraded_width");
     rig->model->administrator_silent = true;
     rig_run(rig, 8);
     assert_string_equal(alarm_names(rig->fabric).s, "degraded_width");
@@ -214,7 +221,7 @@ TEST(a_route_follows_the_forwarding_tables)
     rig_run(rig, 1);
     const struct port *from = port_called(rig->fabric, "h2"), *to = port_called(rig->fabric, "h5");
     assert_int_equal(route_find(from, to).end, ROUTE_UNREAD);
-    prober_trace(rig->prober, port_key(from), port_key(to));
+    prober_trace(rig->prober, &(struct route_ends){1, {port_key(from)}, {port_key(to)}});
     rig_run(rig, 0.1);
     struct route route = route_find(from, to);
     assert_true(route.end == ROUTE_ARRIVES && route.length == 4);
@@ -229,14 +236,14 @@ TEST(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset)
     rig->policy.remembers = true;
     rig_run(rig, 1.1);
     fabric_apply(rig->fabric, &(struct reading){.kind = READING_MARK});
-    wait_at(rig, "leaf1", 2, 0.5, 40);
+    wait_at(rig, "leaf1", 2, 0.5, 400);
     rig_port(rig, "h3", 1)->errors[SYMBOL_ERRORS] = 7;
     rig_run(rig, 3);
     wait_at(rig, "leaf1", 2, 0.25, 0);
     model_clear(rig_port(rig, "h3", 1), NARROW_COUNTERS, ALL_COUNTERS);
     rig_run(rig, 100);
     fabric_apply(rig->fabric, &(struct reading){.kind = READING_RUN_END});
-    assert_near(port_called(rig->fabric, "leaf1/2")->activity->peaks.ratio, 40, 0.001);
+    assert_near(port_called(rig->fabric, "leaf1/2")->activity->peaks.ratio, 400, 0.001);
     assert_near(port_figures(rig->fabric, port_called(rig->fabric, "h3"), SCOPE_MARK).tx_bytes,
                 103 * 6.25e9, 0.002);
     assert_contains(wording(rig->fabric, FINDING_PHYSICAL_ERRORS).s, "SymbolErrorCounter +7");
@@ -259,6 +266,74 @@ TEST(a_snapshot_stays_as_it_was)
     rig_free(rig);
 }
 
+TEST(busy_is_not_broken_unless_the_operator_says_so)
+{
+    struct rig *rig = rig_tree(2, 4, 2);
+    wait_at(rig, "leaf2", 1, 0.94, model_ratio(0.94, 0.06));
+    wait_at(rig, "h6", 1, 0.4, model_ratio(0.4, 0.5));
+    wait_at(rig, "h7", 1, 0.4, model_ratio(0.4, 0.5));
+    rig_run(rig, 3);
+    assert_string_equal(alarm_names(rig->fabric).s, "");
+    assert_contains(wording(rig->fabric, FINDING_OVERSUBSCRIBED).s,
+                    "It holds up 2 ports and 2 hosts");
+    assert_int_equal(count_findings(rig->fabric, FINDING_CONGESTED), 3);
+    rig->policy.threshold_alarms = true;
+    rig_run(rig, 1);
+    assert_string_equal(alarm_names(rig->fabric).s, "congested");
+    rig_free(rig);
+}
+
+TEST(a_slow_host_in_a_bursty_job_is_one_steady_incident)
+{
+    struct rig *rig = rig_tree(2, 4, 2);
+    for (int burst = 0; burst < 8; burst++) {
+        wait_at(rig, "leaf2", 1, 0.06, model_ratio(0.06, 0.1));
+        rig_run(rig, 3);
+        wait_at(rig, "leaf2", 1, 0, 0);
+        rig_run(rig, 12);
+        assert_string_equal(incident_names(rig->fabric).s, "slow_receiver");
+    }
+    assert_int_equal(count_events(rig->fabric, EVENT_FINDING_BEGAN), 1);
+    wait_at(rig, "leaf2", 1, 0.95, 1);
+    rig_run(rig, 2);
+    assert_string_equal(incident_names(rig->fabric).s, "");
+    rig_free(rig);
+}
+
+TEST(roots_are_ranked_by_the_waiting_that_they_cause)
+{
+    struct rig *rig = rig_tree(2, 4, 1);
+    wait_at(rig, "leaf1", 2, 0.1, model_ratio(0.1, 0.9));
+    wait_at(rig, "leaf2", 1, 0.6, model_ratio(0.6, 0.4));
+    for (int host = 6; host <= 8; host++)
+        wait_at(rig, text_of("h%d", host).s, 1, 0.2, model_ratio(0.2, 0.7));
+    rig_run(rig, 3);
+    assert_ptr_equal(rig->fabric->findings.items[0].port, port_called(rig->fabric, "leaf2/1"));
+    assert_near(rig->fabric->findings.items[0].harm, 0.4 + 3 * 0.7, 0.05);
+    rig_free(rig);
+}
+
+TEST(what_enters_a_switch_of_a_demo_also_leaves_it)
+{
+    static const char *const demos[] = {"cluster", "jammed:256"};
+    for (size_t i = 0; i < COUNT_OF(demos); i++) {
+        struct rig *rig = rig_scenario(demos[i]);
+        rig_run(rig, 10);
+        FOR_EACH (node, &rig->model->nodes) {
+            double in = 0, out = 0;
+            for (int number = 1; (*node)->identity.info.type == NODE_SWITCH &&
+                                 number <= (*node)->identity.info.port_count;
+                 number++) {
+                const struct model_port *port = &(*node)->ports[number];
+                out += port->words_a_second;
+                in += port->peer ? port->peer->words_a_second : 0;
+            }
+            assert_near(in, out, 1e-9);
+        }
+        rig_free(rig);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -273,6 +348,10 @@ int main(void)
         cmocka_unit_test(a_route_follows_the_forwarding_tables),
         cmocka_unit_test(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset),
         cmocka_unit_test(a_snapshot_stays_as_it_was),
+        cmocka_unit_test(busy_is_not_broken_unless_the_operator_says_so),
+        cmocka_unit_test(a_slow_host_in_a_bursty_job_is_one_steady_incident),
+        cmocka_unit_test(roots_are_ranked_by_the_waiting_that_they_cause),
+        cmocka_unit_test(what_enters_a_switch_of_a_demo_also_leaves_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,9 +48,10 @@ class Reports(Case):
         self.assertNotIn("SECRET", self.refusal("-y", "SECRET"))
 
     def test_the_demo_has_every_suspect_within_seconds(self):
-        wanted = {"slow_receiver", "oversubscribed", "physical_errors", "unresponsive", "link_down",
+        wanted = {"slow_receiver", "physical_errors", "unresponsive", "link_down",
                   "degraded_width", "degraded_speed", "cannot_join", "pcie_degraded"}
-        report = self.follow("--demo")(lambda r: wanted <= set(alarms(r)))
+        report = self.follow("--demo")(lambda r: wanted <= set(alarms(r))
+                                       and found(r, "oversubscribed"))
         ratios = [row["congestion_ratio"] for row in report["ports"]]
         known = [ratio for ratio in ratios if ratio is not None]
         self.assertEqual(ratios, sorted(known, reverse=True) + [None] * (len(ratios) - len(known)))

@@ -13,6 +13,8 @@
 #define LINGER (10 * SECOND)
 /* A finding keeps its harm until that changes by this factor, so that rows hold still. */
 #define HARM_SLACK 1.25F
+/* A warning comes before an error only if it does more harm than a link that is down. */
+#define LEAST_HARM_OF_AN_ERROR 1.1F
 
 static void run_finders(struct diagnosis *diagnosis)
 {
@@ -41,11 +43,25 @@ static struct guid_map index_by_key(finding_list *found)
     return by_key;
 }
 
+static enum congestion_role role_of(const struct finding *finding)
+{
+    return finding->kind == FINDING_SLOW_RECEIVER    ? CONGESTION_SLOW_HOST
+           : finding->kind == FINDING_OVERSUBSCRIBED ? CONGESTION_FULL
+           : finding->kind == FINDING_CONGESTED      ? CONGESTION_VICTIM
+                                                     : CONGESTION_NONE;
+}
+
 static void flag_ports(struct fabric *fabric, const finding_list *found)
 {
-    FOR_EACH_PORT_IN (port, &fabric->ports)
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
         port->alarms = 0;
+        port->congestion = CONGESTION_NONE;
+    }
     FOR_EACH (finding, found) {
+        if (role_of(finding) && !finding->ended) {
+            struct port *port = fabric->ports.items[finding->port->index];
+            port->congestion = GREATER(port->congestion, role_of(finding));
+        }
         if (!finding->port || finding->severity == SEVERITY_INFO || finding->silenced ||
             finding->ended)
             continue;
@@ -57,11 +73,11 @@ static void flag_ports(struct fabric *fabric, const finding_list *found)
 
 static bool lingers(const struct fabric *fabric, const struct finding *finding)
 {
-    bool is_congestion = finding_is_cause(finding) || finding->kind == FINDING_CONGESTED;
+
     if (fabric->policy->remembers &&
         (finding_is_cause(finding) || finding->severity > SEVERITY_INFO))
         return true;
-    return is_congestion && fabric->now - finding->ended < LINGER;
+    return (finding_is_cause(finding) || finding->cause) && fabric->now - finding->ended < LINGER;
 }
 
 static void inherit(const struct fabric *fabric, struct finding *current,
@@ -113,10 +129,9 @@ static uint64_t by_kind_and_name(const struct finding *finding)
 static uint64_t by_harm(enum severity severity, const struct finding *finding, float harm)
 {
     uint32_t bits;
+    harm = severity == SEVERITY_ERROR ? fmaxf(harm, LEAST_HARM_OF_AN_ERROR + harm / 16) : harm;
     memcpy(&bits, &harm, sizeof bits);
-    unsigned class = severity == SEVERITY_INFO ? 3
-                     : finding->silenced       ? 2
-                                               : SEVERITY_ERROR - severity;
+    unsigned class = severity == SEVERITY_INFO ? 2 : finding->silenced;
     return ((uint64_t) class << 1 | (finding->ended != 0)) << 56 | (uint64_t)(~bits >> 8) << 32 |
            by_kind_and_name(finding);
 }

@@ -14,3 +14,5 @@ void watch_for_rerouting(struct fabric *fabric);
 void fabric_forget_ended(struct fabric *fabric);
 /* Call it when the policy's rules for ignoring have changed. */
 void fabric_apply_ignored(struct fabric *fabric);
+/* Once the forwarding tables have been read. Its findings join those of the sweeps from then on. */
+void fabric_judge_routes(struct fabric *fabric);

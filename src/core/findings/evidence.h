@@ -4,7 +4,14 @@
 #include "core/model/negotiation.h"
 
 /* Why the root of a port's waiting is not known. */
-enum doubt { DOUBT_NONE, DOUBT_NO_SIGN, DOUBT_UNREADABLE, DOUBT_SEVERAL, DOUBT_CYCLE };
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_NO_SIGN,
+    DOUBT_UNREADABLE,
+    DOUBT_SEVERAL,
+    DOUBT_SLIGHT,
+    DOUBT_CYCLE
+};
 
 union evidence {
     struct {
@@ -71,13 +78,21 @@ union evidence {
     } congested;
 
     /* slow_receiver and oversubscribed */
-    struct {
-        double load;
-        uint32_t victims;
+    struct root_evidence {
+        float load, stall; /* the stall is NaN where the tick is not known */
+        float lost;        /* bytes a second, or NaN */
+        uint32_t victims, hosts;
         bool faces_host, degraded;
         struct rate rate;
+        micros seen; /* when it last showed */
     } root;
-
+    /* no_route, routing_loop, credit_loop, uneven_routes and routes_checked */
+    struct route_evidence {
+        uint32_t count, usual;
+        uint32_t unread;
+        bool is_astray;
+        uint32_t hops[14]; /* ports, by index: the first of a loop's `count`, or one destination */
+    } routes;
     /* link_down and link_flap */
     struct outage_evidence {
         micros last; /* 0 for this host's own port, which was never up */

@@ -69,6 +69,14 @@ static inline const struct finding *finding_whole(const struct finding *finding)
     return finding->part_of ? finding - finding->parts : finding;
 }
 
+/* The port's alarms, and what it has to do with congestion even if that is no alarm. */
+static inline finding_set port_marks(const struct port *port)
+{
+    return port->alarms |
+           (port->congestion == CONGESTION_VICTIM ? FINDING_BIT(FINDING_CONGESTED) : 0) |
+           (port->congestion == CONGESTION_FULL ? FINDING_BIT(FINDING_OVERSUBSCRIBED) : 0);
+}
+
 /* "link_down:0x0002c90300001234/7": its key, as scripts see it. */
 struct text finding_id(const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);

@@ -116,6 +116,16 @@ static uint64_t by_silent_node(const struct joining *joining, const struct findi
     return 0;
 }
 
+/* Whichever switches it shows at. */
+static uint64_t by_routing_fault(const struct joining *joining, const struct finding *finding)
+{
+    if (finding->kind == FINDING_CONGESTED)
+        return finding->evidence.congested.doubt == DOUBT_CYCLE;
+    bool is_of_tables = finding->kind == FINDING_ROUTING_LOOP ||
+                        (finding->kind == FINDING_NO_ROUTE && !finding->port->number);
+    return is_of_tables ? DIGEST(finding->kind, finding->owner->index) : 0;
+}
+
 static uint64_t by_what_they_lack(const struct joining *joining, const struct finding *finding)
 {
     return finding->kind == FINDING_UNEVEN_LINKS ? finding->evidence.uneven.company : 0;
@@ -138,9 +148,13 @@ static const struct step {
     finding_set chiefs;
     uint32_t least; /* fewer than this, the chief included, may be chance */
 } steps[] = {
-    {by_lost_switch, KIND(SWITCH_LOST)}, {by_host_that_went, KIND(HOST_DOWN)},
-    {by_cause, CAUSE_FINDINGS},          {by_silent_node},
-    {by_what_they_lack, .least = 4},     {by_link},
+    {by_lost_switch, KIND(SWITCH_LOST)},
+    {by_host_that_went, KIND(HOST_DOWN)},
+    {by_cause, CAUSE_FINDINGS},
+    {by_silent_node},
+    {by_routing_fault},
+    {by_what_they_lack, .least = 4},
+    {by_link},
 };
 
 /* The oldest wins a tie, so that an incident keeps its identity while it grows. */

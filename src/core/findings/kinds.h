@@ -16,12 +16,15 @@ ROW(SWITCH_LOST,        switch_lost,        "switch lost",       ERROR,   10,   
 ROW(CANNOT_JOIN,        cannot_join,        "cannot join IPoIB", ERROR,   4,    0,                  find_ipoib_trouble) \
 ROW(RESERVED_RATE,      reserved_rate,      "reserved rate",     ERROR,   1e5,  CUTS_OFF,           find_ipoib_trouble) \
 ROW(IPOIB_PKEY,         ipoib_pkey,         "IPoIB P_Key",       WARNING, 1e5,  CUTS_OFF,           find_ipoib_trouble) \
+ROW(CREDIT_LOOP,        credit_loop,        "credit loop",       ERROR,   100,  0,                  find_routing_trouble) \
+ROW(ROUTING_LOOP,       routing_loop,       "routing loop",      ERROR,   2,    CUTS_OFF,           find_routing_trouble) \
+ROW(NO_ROUTE,           no_route,           "no route",          ERROR,   2,    CUTS_OFF | OF_CABLE, find_routing_trouble) \
 ROW(UNRESPONSIVE,       unresponsive,       "unresponsive",      ERROR,   1,    ON_LINK,            find_unreachable) \
 ROW(DUPLICATE_GUID,     duplicate_guid,     "duplicate GUID",    ERROR,   2,    0,                  find_unreachable) \
 ROW(PHYSICAL_ERRORS,    physical_errors,    "physical errors",   ERROR,   1,    OF_CABLE,           find_counter_trouble) \
 ROW(MISSING_LINK,       missing_link,       "missing link",      ERROR,   1,    ON_LINK | OF_CABLE, find_reference_changes) \
-ROW(DEGRADED_WIDTH,     degraded_width,     "narrow link",       ERROR,   1,    ON_LINK | OF_CABLE, find_degraded_links) \
-ROW(DEGRADED_SPEED,     degraded_speed,     "slow link",         ERROR,   1,    ON_LINK | OF_CABLE, find_degraded_links) \
+ROW(DEGRADED_WIDTH,     degraded_width,     "narrow link",       ERROR,   0.1,  ON_LINK | OF_CABLE, find_degraded_links) \
+ROW(DEGRADED_SPEED,     degraded_speed,     "slow link",         ERROR,   0.1,  ON_LINK | OF_CABLE, find_degraded_links) \
 ROW(UNEVEN_LINKS,       uneven_links,       "too few links",     ERROR,   1,    0,                  find_uneven_links) \
 ROW(HOST_DOWN,          host_down,          "host down",         WARNING, 0,    0,                  find_outages) \
 ROW(SLOW_RECEIVER,      slow_receiver,      "slow receiver",     WARNING, 2,    0,                  find_congestion) \
@@ -36,6 +39,8 @@ ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  
 ROW(NO_COUNTERS,        no_counters,        "no counters",       WARNING, 0.5,  0,                  find_unreachable) \
 ROW(PCIE_DEGRADED,      pcie_degraded,      "slow PCIe link",    WARNING, 1,    0,                  find_slow_pcie) \
 ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  OF_CABLE,           find_counter_trouble) \
+ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                  find_routing_trouble) \
+ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                  find_routing_trouble) \
 ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    ON_LINK,            find_degraded_links) \
 ROW(NEW_LINK,           new_link,           "new link",          INFO,    0,    ON_LINK,            find_reference_changes) \
 ROW(LOOPBACK,           loopback,           "loopback plug",     INFO,    0,    0,                  find_loopbacks)

@@ -38,7 +38,8 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(FEC_LOST_BLOCKS,       OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "FECUncorrectableBlocks") \
     ROW(FEC_CORRECTED_SYMBOLS, OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "FECCorrectedSymbols") \
     ROW(FEC_MODE,              OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   SECOND,     "FECModeActive") \
-    ROW(MAX_RETRANSMISSION,    OF_PORT, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "max_retransmission_rate") \
+    ROW(WAITS_BY_LANE,         OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   SECOND,     "PortVLXmitWait") \
+ROW(MAX_RETRANSMISSION,    OF_PORT, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "max_retransmission_rate") \
     ROW(ROUND_TRIP_BY_PATH,    OF_PORT, TYPE_REAL,  "s",    UNPOLLED,   SECOND,     "Round trip by direct path") \
     ROW(ROUND_TRIP_BY_LID,     OF_PORT, TYPE_REAL,  "s",    UNPOLLED,   SECOND,     "Round trip by LID") \
     ROW(SAMPLE_TICK,           OF_NODE, TYPE_WHOLE, "",     ONCE,       ONCE,       "PortSamplesControl.Tick") \

@@ -34,7 +34,14 @@ static void note_interval(struct fabric *fabric, struct port *port)
 {
     struct activity *activity = port->activity;
     const struct tally *interval = &activity->meter.interval;
+    /* The first guess at a stall is not mixed into what the tick then tells. */
+    bool was_known =
+        fabric->sweeps > 2 && fabric->origin.kind != ORIGIN_FILES && !isnan(port->latest.load);
     struct figures figures = port->latest = tally_figures(interval, port);
+    struct shares shares = figures_shares(&figures, port);
+    port->steady = was_known ? (struct shares){(port->steady.load + shares.load) / 2,
+                                               (port->steady.stall + shares.stall) / 2}
+                             : shares;
     port->has_trouble |= (activity->meter.nonzero & ERROR_COUNTERS) || activity->meter.saturated;
 
     history_put(&activity->history, port->sampled, SERIES_LOAD, figures.load);

@@ -12,7 +12,7 @@
 #include "core/model/events.h"
 #include "core/model/policy.h"
 
-enum { NAME_SIZE = 128, MAX_NODES = 250000, MAX_TRACES = 16 };
+enum { NAME_SIZE = 128, MAX_NODES = 250000, MAX_TRACES = 16, NO_EXIT = 255 };
 
 /* host.h says which adapters make one. */
 struct host {
@@ -41,9 +41,9 @@ struct node {
     uint8_t uplinks, downlinks; /* of a switch: those ever seen, to a higher tier and to the rest */
     uint8_t guid_digits;        /* that tell it from others of its name; 0 if there are none */
     bool retired;
-    bool is_aggregation;    /* the SHARP engine inside a switch: an adapter, but no host */
-    uint16_t forwarded_lid; /* the last forwarding entry read from this switch */
-    uint8_t forwarded_to;
+    bool is_aggregation; /* the SHARP engine inside a switch: an adapter, but no host */
+    VECTOR(uint8_t)
+    forwarding; /* a switch's exit by LID, as far as read: 0 if not, NO_EXIT if it has none */
     char name[NAME_SIZE];
     char description[DESCRIPTION_SIZE];
 };
@@ -56,6 +56,11 @@ struct figures {
     double ratio;              /* ticks waited a packet sent */
     double waiting;            /* ticks a second; in all where no interval is known */
     double stall;              /* an estimate of the share of time spent waiting, up to 1 */
+};
+
+/* Of the time, spent sending and spent waiting. Guessed where they are not known, so never NaN. */
+struct shares {
+    float load, stall;
 };
 
 /* The highest values in any interval since the mark; NaN if there was none. */
@@ -94,6 +99,9 @@ struct access {
     micros mute_since; /* since when counter queries go unanswered, or 0 */
 };
 
+/* What the last diagnosis made of a port's waiting. */
+enum congestion_role { CONGESTION_NONE, CONGESTION_VICTIM, CONGESTION_FULL, CONGESTION_SLOW_HOST };
+
 /* A link that has come up is logged once it is known who is at its other end. */
 enum arrival { ARRIVAL_NONE, ARRIVAL_AWAITS_PEER, ARRIVAL_HAS_PEER };
 
@@ -112,6 +120,7 @@ struct port {
     bool was_up;
     bool out_of_reach, retired; /* see `port_life` */
     bool displaced;             /* its cable now leads to another port */
+    uint8_t congestion;         /* enum congestion_role */
     bool looped;                /* a plug leads it back to itself */
     bool left_inactive;         /* it was read to be short of Active, long after its link came up */
     uint8_t arrival;            /* enum arrival */
@@ -122,6 +131,7 @@ struct port {
     struct port_info info;
     struct outages outages;
     struct figures latest; /* of the interval that ended with that sample */
+    struct shares steady;  /* the last few intervals', the newest counting half */
     struct trace *trace;   /* once it has been watched */
     struct attributes attributes;
     micros state_since; /* 0 if it was so from the start */
@@ -133,6 +143,14 @@ struct census {
 };
 
 typedef VECTOR(struct finding) finding_list;
+
+/* The last check of the forwarding tables. */
+struct routing {
+    uint32_t read, total; /* switches, while one is under way; else both 0 */
+    micros checked;       /* 0 if none has ended */
+    finding_list findings;
+    VECTOR(uint32_t) routes; /* by port index: the hosts' LIDs that are routed out of it */
+};
 
 struct fabric {
     const struct policy *policy;
@@ -172,6 +190,7 @@ struct fabric {
     micros reroute_began; /* when counter queries began to fail in bulk, or 0 */
 
     finding_list findings; /* the most harmful first, each followed by its parts */
+    struct routing routing;
     struct event_log *events;
 };
 
@@ -291,6 +310,11 @@ static inline bool port_is_trunk(const struct port *port)
 
 /* The port that holds this one's LID and path: a switch's port 0, if that was heard of. */
 const struct port *port_home(const struct port *port);
+static inline unsigned node_exit(const struct node *node, unsigned lid)
+{
+    return lid < node->forwarding.count ? node->forwarding.items[lid] : 0;
+}
+
 /* 0 if it has none. */
 unsigned port_lid(const struct port *port);
 

@@ -83,6 +83,25 @@ struct figures port_figures(const struct fabric *fabric, const struct port *port
     return tally_figures(port_tally(fabric, port, scope, &spare), port);
 }
 
+struct shares figures_shares(const struct figures *figures, const struct port *port)
+{
+    enum { QUANTUM_TICK = 8, OLDER_TICK = 128, USUAL_PACKET = 4096 }; /* bytes */
+    double tick = link_active(port, SPEED) && link_active(port, SPEED) < SPEED_HDR ? OLDER_TICK
+                                                                                   : QUANTUM_TICK;
+    double load = figures->load, stall = figures->stall,
+           waited = figures->ratio * tick / USUAL_PACKET;
+    /* With no rates, a port is taken to be busy all the time if it waits much, and else idle. */
+    if (isnan(load) && isnan(stall)) {
+        stall = waited / (1 + waited);
+        load = fmin(stall, 1 - stall);
+    } else if (isnan(stall)) {
+        stall = isnan(figures->waiting)
+                    ? 0
+                    : fmin(figures->waiting * tick / link_capacity(port), 1 - load);
+    }
+    return (struct shares){(float)fmax(load, 0), (float)fmax(stall, 0)};
+}
+
 bool figures_congested(const struct figures *figures, const struct policy *policy)
 {
     return figures->ratio >= policy->congestion_threshold && figures->waiting >= LEAST_WAITING;

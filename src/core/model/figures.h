@@ -22,6 +22,7 @@ double tally_rate(const struct tally *tally, enum counter counter);
 /* The sum of whatever is known of these counters, lower bounds included. */
 double tally_sum(const struct tally *tally, counter_set counters);
 
+struct shares figures_shares(const struct figures *figures, const struct port *port);
 /* At or over the threshold, and waiting for long enough to matter. */
 bool figures_congested(const struct figures *figures, const struct policy *policy);
 /* ibdiagnet's max_retransmission_rate; 0 if it is not known. */

@@ -31,7 +31,8 @@ struct ignore_rule {
 
 struct policy {
     double congestion_threshold;
-    counter_set alarming;                          /* the error counters that raise a finding */
+    bool threshold_alarms; /* the operator chose it, and wants to hear of every port past it */
+    counter_set alarming;  /* the error counters that raise a finding */
     uint64_t error_threshold[ERROR_COUNTER_COUNT]; /* when they grow by more than this */
     uint64_t max_retransmission;
     unsigned expected[ASPECT_COUNT]; /* 0 for no expectation */

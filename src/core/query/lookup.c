@@ -69,3 +69,62 @@ const struct port *fabric_find_port(const struct fabric *fabric, const char *wan
                   text_guid(found[1]->node->guid).s);
     return NULL;
 }
+
+struct end_ports {
+    const struct port *ports[MAX_ROUTES];
+    size_t count;
+};
+
+static bool find_end(const struct fabric *fabric, const char *name, struct end_ports *end,
+                     struct text *problem)
+{
+    const struct host *named = NULL;
+    *end = (struct end_ports){{fabric_find_port(fabric, name, problem)}, 1};
+    if (end->ports[0])
+        return true;
+    FOR_EACH (host, &fabric->hosts) {
+        if (node_answers_to(host->adapters, name) && named)
+            return false;
+        named = node_answers_to(host->adapters, name) ? host : named;
+    }
+    end->count = 0;
+    for (const struct port *link = NULL;
+         named && end->count < MAX_ROUTES && (link = host_link_after(named, link));)
+        end->ports[end->count++] = link;
+    if (end->count)
+        problem->length = 0;
+    return end->count;
+}
+
+static const char *adapter_name(const struct port *port)
+{
+    return port->node->name + node_host_name(port->node).length;
+}
+
+/* The other host's port of the same name; failing that, the one in the same place. */
+static const struct port *counterpart(const struct port *port, size_t place,
+                                      const struct end_ports *others)
+{
+    for (size_t i = 0; i < others->count; i++)
+        if (others->ports[i]->number == port->number &&
+            !strcmp(adapter_name(others->ports[i]), adapter_name(port)))
+            return others->ports[i];
+    return others->ports[place % others->count];
+}
+
+bool fabric_find_routes(const struct fabric *fabric, const char *from, const char *to,
+                        struct route_ends *ends, struct text *problem)
+{
+    struct end_ports sources, targets;
+    if (!find_end(fabric, from, &sources, problem) || !find_end(fabric, to, &targets, problem))
+        return false;
+    bool by_source = sources.count >= targets.count;
+    ends->count = GREATER(sources.count, targets.count);
+    for (size_t i = 0; i < ends->count; i++) {
+        ends->from[i] =
+            port_key(by_source ? sources.ports[i] : counterpart(targets.ports[i], i, &sources));
+        ends->to[i] =
+            port_key(by_source ? counterpart(sources.ports[i], i, &targets) : targets.ports[i]);
+    }
+    return true;
+}

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "core/model/fabric.h"
+#include "core/source.h"
 
 /* NAME/PORT, GUID/PORT or LID/PORT; "/PORT" may be left out where a node has one link. */
 const struct port *fabric_find_port(const struct fabric *fabric, const char *wanted,
                                     struct text *problem);
+/* Two ports, or every pair of like adapters of two hosts. */
+bool fabric_find_routes(const struct fabric *fabric, const char *from, const char *to,
+                        struct route_ends *ends, struct text *problem);

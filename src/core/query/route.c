@@ -2,8 +2,6 @@
 
 #include "core/model/names.h"
 
-enum { NO_EXIT = 255 };
-
 static bool passes(const struct route *route, const struct node *node)
 {
     for (size_t i = 0; i < route->length; i++)
@@ -23,11 +21,10 @@ static enum route_end follow(struct route *route, const struct port *at, const s
         if (route->length == COUNT_OF(route->hops) || passes(route, node))
             return ROUTE_LOOPS;
         if (node_is_switch(node)) {
-            if (node->forwarded_lid != lid)
+            if (!node_exit(node, lid))
                 return ROUTE_UNREAD;
-            exit = node->forwarded_to && node->forwarded_to != NO_EXIT
-                       ? node_port(node, node->forwarded_to)
-                       : NULL;
+            exit =
+                node_exit(node, lid) != NO_EXIT ? node_port(node, (int)node_exit(node, lid)) : NULL;
         } else if (route->length) {
             return ROUTE_ASTRAY;
         }
@@ -44,7 +41,7 @@ static enum route_end follow(struct route *route, const struct port *at, const s
 
 struct route route_find(const struct port *from, const struct port *to)
 {
-    struct route route = {.last = from->node};
+    struct route route = {from, to, .last = from->node};
     route.end = follow(&route, from, to);
     return route;
 }

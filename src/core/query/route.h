@@ -14,6 +14,7 @@ enum route_end {
 };
 
 struct route {
+    const struct port *from, *to;
     enum route_end end;
     const struct node *last; /* where it arrived or stopped */
     size_t length;

@@ -186,6 +186,10 @@ static unsigned answer_performance(struct model_node *node, struct packet *packe
         mad_set_field(data, 0, IB_PC_XMT_SW_HOL_DISC_F,
                       LESSER(port->errors[XMIT_DISCARDS], UINT16_MAX));
         return OK;
+    case PMA_VL_XMIT_WAIT:
+        mad_set_field(data, 0, IB_PC_PORT_VL_XMIT_WAIT0_F,
+                      (uint32_t)LESSER(port->waits, UINT16_MAX));
+        return OK;
     case PMA_FEC_COUNTERS:
         mad_set_field(data, 0, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F,
                       port->errors[SYMBOL_ERRORS] * 40);

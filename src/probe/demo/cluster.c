@@ -1,7 +1,9 @@
 /* The two demos that tell a story: a cluster with every kind of fault, and two hosts alone. */
+#include "probe/demo/flows.h"
 #include "probe/demo/scenarios.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     LEAVES = 8,
@@ -36,44 +38,53 @@ static bool at(double time, double moment)
 }
 
 /* Each link carries a share of an all-reduce that swells and ebbs. */
-static void send_background(struct model *model, double seconds)
+static bool is_special(int number)
 {
-    FOR_EACH (each, &model->nodes) {
-        struct model_node *node = *each;
-        for (int number = 1; number <= node->identity.info.port_count; number++) {
-            double swell = sin(seconds / 4 + (double)((node->index + number) % 4) * 0.15);
-            model_send(&node->ports[number], 0.45 + 0.2 * swell + 0.1 * model_random(model),
-                       0.3 + 2 * model_random(model) * (1.2 + swell));
-        }
+    static const int special[] = {5, 20, 40, 71, 26, 33, 86, 27};
+    for (size_t i = 0; i < COUNT_OF(special); i++)
+        if (special[i] == number)
+            return true;
+    return false;
+}
+
+/* An all-reduce round each rack that swells and ebbs, and a trickle to the rack opposite. */
+static void add_background(struct model *model, flow_list *flows, double seconds)
+{
+    for (int index = 0; index < HOSTS; index++) {
+        int rack = index / HOSTS_A_LEAF,
+            next = rack * HOSTS_A_LEAF + (index + 1) % HOSTS_A_LEAF + 1;
+        int opposite = (index + HOSTS / 2) % HOSTS + 1;
+        double swell = 0.45 + 0.2 * sin(seconds / 4 + rack * 0.3) + 0.05 * model_random(model);
+        /* Little is asked of the hosts that have stories of their own, or slower links. */
+        bool is_weak = next == 17 || next == 58 || next == 90;
+        VECTOR_ADD(flows, (struct flow){host(model, index + 1), host(model, next),
+                                        is_special(index + 1) || is_special(next) ? 0.02
+                                        : is_weak                                 ? 0.1
+                                                                                  : swell});
+        VECTOR_ADD(flows, (struct flow){host(model, index + 1), host(model, opposite),
+                                        0.03 + 0.04 * model_random(model)});
     }
 }
 
-/* Several hosts send `load` in all to one; every port on their ways is stalled for that share of
- * the time. */
-static void converge(struct model *model, const int *senders, int count, int receiver, double load,
-                     double stall)
+/* Several hosts send `demand` each to one, which takes `drain` of its link at most. */
+static void converge(struct model *model, flow_list *flows, const int senders[3], int receiver,
+                     double demand, double drain)
 {
-    struct model_port *target = host(model, receiver), *ports[MAX_HOPS];
-    int flows[MAX_HOPS] = {0}, used = 0;
-    for (int i = 0; i < count; i++) {
-        struct model_port *port = host(model, senders[i]);
-        for (int hop = 0; port && hop < 4; hop++) {
-            int slot = 0;
-            while (slot < used && ports[slot] != port)
-                slot++;
-            used += slot == used;
-            ports[slot] = port;
-            flows[slot]++;
-            int exit = port->peer == target ? NO_ROUTE : model_exit(port->peer->node, target->lid);
-            port = exit == NO_ROUTE ? NULL : &port->peer->node->ports[exit];
-        }
-    }
-    for (int slot = 0; slot < used; slot++) {
-        double share = load * flows[slot] / count,
-               stalled = fmin(stall * (0.95 + 0.1 * model_random(model)), 1 - share);
-        model_send(ports[slot], share,
-                   share > 0.9 ? 1 : stalled * MODEL_PACKET_BYTES / MODEL_TICK_BYTES / share);
-    }
+    for (int i = 0; i < 3; i++)
+        VECTOR_ADD(flows,
+                   (struct flow){host(model, senders[i]), host(model, receiver), demand, drain});
+}
+
+static void send_traffic(struct model *model, double seconds, double time)
+{
+    flow_list flows = {0};
+    add_background(model, &flows, seconds);
+    if (!during(time, 42, 52))
+        converge(model, &flows, (int[]){5, 20, 40}, 71, 0.2, 0.15 + 0.02 * sin(seconds));
+    if (during(time, 2, 28))
+        converge(model, &flows, (int[]){26, 33, 86}, 27, 0.4, 0);
+    flows_send(model, &flows);
+    free(flows.items);
 }
 
 static void corrupt(struct model *model, struct model_port *port)
@@ -97,11 +108,7 @@ static void step_cluster(struct model *model, double seconds)
 {
     double time = fmod(seconds, CYCLE_SECONDS);
     change_links(model, time);
-    send_background(model, seconds);
-    if (!during(time, 42, 52))
-        converge(model, (int[]){5, 20, 40}, 3, 71, 0.15 + 0.02 * sin(seconds), 0.8);
-    if (during(time, 2, 28))
-        converge(model, (int[]){26, 33, 86}, 3, 27, 0.97, 0.55);
+    send_traffic(model, seconds, time);
     if (!during(time, 25, 45))
         corrupt(model, host(model, 41)->peer);
 

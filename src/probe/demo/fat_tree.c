@@ -3,20 +3,54 @@
 #include "probe/demo/scenarios.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { HALF = 32, RADIX = 2 * HALF, ADAPTERS_A_HOST = 8, FAULTS_A_STEP = 2 };
 
-/* Each step takes a share of the nodes, so that the model never holds up the loop for long. */
-static void vary_traffic(struct model *model, double seconds)
+/* The port by which a flow leaves a switch: the one opposite, or at the top the one beside. */
+static struct model_port *onward(const struct model_port *arrival, bool at_top)
+{
+    int index = arrival->number - 1;
+    struct model_port *exit =
+        &arrival->node->ports[(at_top ? index ^ 1 : (index + HALF) % RADIX) + 1];
+    return exit->peer ? exit : &arrival->node->ports[arrival->number];
+}
+
+/* Up a leaf's uplink to the core and down to some host, so that every port carries just one flow.
+ */
+static void send_flow(struct model *model, struct model_port *uplink, bool is_held)
+{
+    struct model_port *hops[] = {uplink[-HALF].peer, uplink, NULL, NULL, NULL, NULL};
+    double load = is_held ? 0.05 + 0.2 * model_random(model) : 0.05 + 0.8 * model_random(model);
+    for (size_t hop = 2; hop < COUNT_OF(hops); hop++)
+        hops[hop] = onward(hops[hop - 1]->peer, hop == 3);
+    for (size_t hop = 0; hop < COUNT_OF(hops); hop++)
+        if (hops[hop] && (hop + 1 < COUNT_OF(hops) || hops[hop]->number <= HALF))
+            model_send(hops[hop], load,
+                       is_held ? model_ratio(load, 0.9 - load) : 8 * model_random(model));
+}
+
+/* Each step takes a share of the leaves, so that the model never holds up the loop for long. */
+static void send_flows(struct model *model, double seconds, int held_every)
 {
     size_t stride = seconds > 0 ? SECOND / model->step_period : 1,
            step = (size_t)llround(seconds * (double)stride);
     for (size_t index = step % stride; index < model->nodes.count; index += stride) {
         struct model_node *node = model->nodes.items[index];
-        for (int number = 1; number <= node->identity.info.port_count; number++)
-            model_send(&node->ports[number], 0.05 + 0.8 * model_random(model),
-                       8 * model_random(model));
+        for (int column = 0; !strncmp(node->description, "leaf", 4) && column < HALF; column++)
+            send_flow(model, &node->ports[HALF + column + 1],
+                      held_every && (index * HALF + column) % held_every == 0);
     }
+}
+
+static void vary_traffic(struct model *model, double seconds)
+{
+    send_flows(model, seconds, 0);
+}
+
+static void jam_traffic(struct model *model, double seconds)
+{
+    send_flows(model, seconds, 10);
 }
 
 static struct model_node *add_switch(struct model *model, const char *role, int number)
@@ -61,6 +95,13 @@ void build_silent_tree(struct model *model, int hosts)
     build_fat_tree(model, hosts);
     for (int index = 99; index < hosts; index += 100)
         model->nodes.items[index]->ailments = IS_HUNG;
+}
+
+/* One adapter in ten is a slow receiver, so a tenth of all ports wait. */
+void build_jammed_tree(struct model *model, int hosts)
+{
+    build_fat_tree(model, hosts);
+    model->step = jam_traffic;
 }
 
 static void heal_some(struct model *model)

@@ -98,6 +98,13 @@ bool model_is_up(const struct model_port *port);
 
 /* The port sends at `load` of its link's rate, and waits `ratio` ticks a packet. */
 void model_send(struct model_port *port, double load, double ratio);
+
+/* The ratio of a port that waits for the share `stall` of the time. */
+static inline double model_ratio(double load, double stall)
+{
+    return stall * MODEL_PACKET_BYTES / MODEL_TICK_BYTES / load;
+}
+
 struct pma_capabilities model_pma_capabilities(const struct model_node *node);
 void model_read(const struct model_port *port, struct counter_sample *sample);
 void model_clear(struct model_port *port, counter_set narrow, counter_set wide);

@@ -11,7 +11,7 @@ static const struct {
 } scenarios[] = {
     {"cluster", build_cluster, 0},       {"back-to-back", build_back_to_back, 0},
     {"fat-tree", build_fat_tree, 2048},  {"silent", build_silent_tree, 2048},
-    {"churn", build_churning_tree, 256},
+    {"churn", build_churning_tree, 256}, {"jammed", build_jammed_tree, 2048},
 };
 
 struct model *scenario_build(const char *name, micros now, struct text *problem)

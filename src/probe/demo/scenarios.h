@@ -14,3 +14,4 @@ void build_back_to_back(struct model *model, int unused);
 void build_fat_tree(struct model *model, int hosts);
 void build_silent_tree(struct model *model, int hosts);
 void build_churning_tree(struct model *model, int hosts);
+void build_jammed_tree(struct model *model, int hosts);

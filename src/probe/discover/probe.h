@@ -7,6 +7,7 @@ struct probe_config {
     struct engine_config engine;
     micros delay;   /* from one sweep's start to the next's */
     bool ask_fdr10; /* ibdiag.conf's MLX_EPI */
+    bool check_routes;
     bool allow_writes, clear_saturated;
     /* If set, only these ports' counters are read. It is first asked when the walk has settled. */
     struct {

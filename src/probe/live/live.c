@@ -20,7 +20,8 @@ struct live {
     ev_idle again;
 
     /* What the screen has asked for, kept for the next prober. */
-    struct port_key watched[MAX_WATCHED_PORTS], from, to;
+    struct port_key watched[MAX_WATCHED_PORTS];
+    struct route_ends traced;
     size_t watched_count;
 };
 
@@ -89,7 +90,7 @@ static bool attach(struct live *live, struct text *problem)
         return false;
     live->prober = prober_new(live->transport, &live->config, live->sink);
     prober_watch(live->prober, live->watched, live->watched_count);
-    prober_trace(live->prober, live->from, live->to);
+    prober_trace(live->prober, &live->traced);
     for (int i = 0; i < live->transport->descriptor_count; i++) {
         ev_io_init(&live->readable[i], on_readable, live->transport->descriptors[i], EV_READ);
         live->readable[i].data = live;
@@ -154,13 +155,18 @@ static void watch(struct source *base, const struct port_key *ports, size_t coun
         prober_watch(live->prober, ports, count);
 }
 
-static void trace(struct source *base, struct port_key from, struct port_key to)
+static void trace(struct source *base, const struct route_ends *ends)
 {
     struct live *live = self(base);
-    live->from = from;
-    live->to = to;
+    live->traced = *ends;
     if (wake_prober(live))
-        prober_trace(live->prober, from, to);
+        prober_trace(live->prober, ends);
+}
+
+static void check_routes(struct source *base)
+{
+    if (wake_prober(self(base)))
+        prober_check_routes(self(base)->prober);
 }
 
 static bool may_act(struct source *base, const struct action *action, struct text *refusal)
@@ -183,7 +189,8 @@ struct source *live_open(struct ev_loop *loop, struct transport_opener opener,
                  .set_delay = set_delay,
                  .sweep_now = sweep_now,
                  .watch = watch,
-                 .trace = trace},
+                 .trace = trace,
+                 .check_routes = check_routes},
         .loop = loop,
         .opener = opener,
         .config = *config,

@@ -5,6 +5,7 @@
 #include "probe/discover/manager.h"
 #include "probe/discover/patrol.h"
 #include "probe/poll/scheduler.h"
+#include "probe/poll/tables.h"
 #include "probe/poll/tracer.h"
 #include "probe/poll/zoom.h"
 
@@ -21,6 +22,7 @@ struct prober {
     struct scheduler scheduler;
     struct zoom zoom;
     struct tracer tracer;
+    struct tables tables;
     struct writes writes;
     micros chores_due;
 };
@@ -59,6 +61,7 @@ struct prober *prober_new(struct transport *transport, const struct probe_config
     scheduler_init(&prober->scheduler, probe);
     prober->zoom = (struct zoom){probe, ports};
     prober->tracer = (struct tracer){probe};
+    prober->tables = (struct tables){probe, .due = config->check_routes ? 0 : NEVER};
     prober->writes = (struct writes){probe, ports, &prober->sweeper};
     return prober;
 }
@@ -66,6 +69,7 @@ struct prober *prober_new(struct transport *transport, const struct probe_config
 void prober_free(struct prober *prober)
 {
     probe_close(&prober->probe);
+    tables_release(&prober->tables);
     agents_release(&prober->agents);
     walk_release(&prober->walk);
     map_release(&prober->probe.map);
@@ -115,6 +119,7 @@ bool prober_run(struct prober *prober)
     advance_stage(prober, now);
     if (probe->stage == STAGE_SWEEPING) {
         tracer_step(&prober->tracer, now);
+        tables_step(&prober->tables, now);
         zoom_step(&prober->zoom, now);
         sweep_step(&prober->sweeper, now);
         scheduler_step(&prober->scheduler, now);
@@ -152,9 +157,14 @@ void prober_watch(struct prober *prober, const struct port_key *ports, size_t co
     scheduler_watch(&prober->scheduler, ports, count);
 }
 
-void prober_trace(struct prober *prober, struct port_key from, struct port_key to)
+void prober_trace(struct prober *prober, const struct route_ends *ends)
 {
-    tracer_set_route(&prober->tracer, from, to);
+    tracer_set_routes(&prober->tracer, ends);
+}
+
+void prober_check_routes(struct prober *prober)
+{
+    tables_request(&prober->tables);
 }
 
 bool prober_may_act(struct prober *prober, const struct action *action, struct text *refusal)

@@ -24,6 +24,7 @@ bool prober_expects_replies(const struct prober *prober);
 void prober_set_delay(struct prober *prober, micros delay);
 void prober_sweep_now(struct prober *prober);
 void prober_watch(struct prober *prober, const struct port_key *ports, size_t count);
-void prober_trace(struct prober *prober, struct port_key from, struct port_key to);
+void prober_trace(struct prober *prober, const struct route_ends *ends);
+void prober_check_routes(struct prober *prober);
 bool prober_may_act(struct prober *prober, const struct action *action, struct text *refusal);
 bool prober_act(struct prober *prober, const struct action *action, struct text *refusal);

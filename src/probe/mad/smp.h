@@ -15,7 +15,7 @@ enum {
     SMP_SM_INFO = 0x20,
     SMP_PORT_INFO_EXTENDED = 0x33,
     SMP_MELLANOX_PORT_INFO = 0xFF90,
-    LIDS_A_BLOCK = 64,
+
 };
 
 struct identity {

@@ -4,7 +4,7 @@
 
 #include <infiniband/mad.h>
 
-enum { FEC_LANES = 12 };
+enum { FEC_LANES = 12, VIRTUAL_LANES = 16 };
 
 /* Where a query applies. */
 
@@ -70,6 +70,8 @@ static const struct attribute_query error_details = {
     takes_optional, {PERFORMANCE, PMA_ERROR_DETAILS}, port_as_select};
 static const struct attribute_query discard_details = {
     takes_optional, {PERFORMANCE, PMA_DISCARD_DETAILS}, port_as_select, .is_due = is_dropping};
+static const struct attribute_query vl_waits = {
+    takes_optional, {PERFORMANCE, PMA_VL_XMIT_WAIT}, port_as_select};
 static const struct attribute_query samples_control = {
     is_waiting_switch, {PERFORMANCE, PMA_SAMPLES_CONTROL}, port_as_select};
 static const struct attribute_query port_info_extended = {
@@ -136,6 +138,21 @@ static bool fec_mode(const struct reply *reply, enum MAD_FIELDS name, struct att
     return true;
 }
 
+/* They have 16 bits and soon stick, so they tell which lanes have waited more than how much. */
+static bool lane_waits(const struct reply *reply, enum MAD_FIELDS name,
+                       struct attribute_value *value)
+{
+    struct text lanes = {0};
+    for (int lane = 0; lane < VIRTUAL_LANES; lane++) {
+        unsigned ticks = mad_get_field(reply->answer->data, 0, name + lane);
+        if (ticks)
+            text_join(&lanes, ", ",
+                      text_of("VL%d %u%s", lane, ticks, ticks == UINT16_MAX ? "+" : "").s);
+    }
+    text_copy(value->text, sizeof value->text, lanes.length ? lanes.s : "none");
+    return true;
+}
+
 static bool round_trip(const struct reply *reply, enum MAD_FIELDS name,
                        struct attribute_value *value)
 {
@@ -172,7 +189,8 @@ static bool pcie(const struct reply *reply, enum MAD_FIELDS name, struct attribu
     ROW(FEC_LOST_BLOCKS,       &fec_counters,       fec_blocks,    IB_PESC_PORT_FEC_UNCORR_BLOCK_CTR_F) \
     ROW(FEC_CORRECTED_SYMBOLS, &fec_counters,       rs_fec_field,  IB_PESC_PORT_FEC_CORR_SYMBOL_CTR_F) \
     ROW(FEC_MODE,              &port_info_extended, fec_mode,      IB_NO_FIELD) \
-    ROW(MAX_RETRANSMISSION,    NULL,                NULL,          IB_NO_FIELD) \
+    ROW(WAITS_BY_LANE,         &vl_waits,           lane_waits,    IB_PC_PORT_VL_XMIT_WAIT0_F) \
+ROW(MAX_RETRANSMISSION,    NULL,                NULL,          IB_NO_FIELD) \
     ROW(ROUND_TRIP_BY_PATH,    &ping_by_path,       round_trip,    IB_NO_FIELD) \
     ROW(ROUND_TRIP_BY_LID,     &ping_by_lid,        round_trip,    IB_NO_FIELD) \
     ROW(SAMPLE_TICK,           &samples_control,    checked_field, IB_PSC_TICK_F) \

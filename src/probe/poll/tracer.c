@@ -31,11 +31,12 @@ static void trace_from(struct tracer *tracer, struct map_port *arrival)
 
 void tracer_step(struct tracer *tracer, micros now)
 {
-    if (!tracer->from.guid || tracer->is_asking || now < tracer->due)
+    if (!tracer->ends.count || tracer->is_asking || now < tracer->due)
         return;
-    struct map_port *from = map_find(&tracer->probe->map, tracer->from);
-    const struct map_port *to = map_find(&tracer->probe->map, tracer->to);
-    tracer->due = now + TRACE_PERIOD;
+    struct map_port *from = map_find(&tracer->probe->map, tracer->ends.from[tracer->next]);
+    const struct map_port *to = map_find(&tracer->probe->map, tracer->ends.to[tracer->next]);
+    tracer->next = (tracer->next + 1) % tracer->ends.count;
+    tracer->due = tracer->next ? now : now + TRACE_PERIOD;
     if (!from || !to || !to->endpoint->address.lid)
         return;
     tracer->lid = to->endpoint->address.lid;
@@ -43,11 +44,9 @@ void tracer_step(struct tracer *tracer, micros now)
     trace_from(tracer, map_is_switch(from->node) ? from : from->peer);
 }
 
-void tracer_set_route(struct tracer *tracer, struct port_key from, struct port_key to)
+void tracer_set_routes(struct tracer *tracer, const struct route_ends *ends)
 {
-    if (key_equal(from, tracer->from) && key_equal(to, tracer->to))
-        return;
-    tracer->from = from;
-    tracer->to = to;
+    tracer->ends = *ends;
+    tracer->next = 0;
     tracer->due = 0;
 }

@@ -1,17 +1,18 @@
-/* Follows the route between two ports through the switches' forwarding tables, again and again. */
+/* Follows routes through the switches' forwarding tables, again and again. */
 #pragma once
 
+#include "core/source.h"
 #include "probe/discover/probe.h"
 
 struct tracer {
     struct probe *probe;
-    struct port_key from, to;
+    struct route_ends ends;
+    size_t next;  /* of them */
     unsigned lid; /* of `to`, when this pass began */
     int hops;
     bool is_asking;
     micros due;
 };
 
-/* GUID 0 stops it. */
-void tracer_set_route(struct tracer *tracer, struct port_key from, struct port_key to);
+void tracer_set_routes(struct tracer *tracer, const struct route_ends *ends);
 void tracer_step(struct tracer *tracer, micros now);

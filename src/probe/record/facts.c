@@ -162,6 +162,15 @@ bool fact_code(struct streams *streams, const struct header *header, struct read
     case READING_FORWARD:
         CODE(streams, reading->forwarded_lid);
         return true;
+    case READING_TABLE:
+        CODE(streams, reading->table.block);
+        for (int i = 0; i < LIDS_A_BLOCK; i++)
+            CODE(streams, reading->table.exits[i]);
+        return true;
+    case READING_TABLES_READ:
+        CODE(streams, reading->tables.read);
+        CODE(streams, reading->tables.total);
+        return true;
     case READING_NOTE:
         CODE(streams, reading->note.important);
         stream_string(streams, reading->note.text, sizeof reading->note.text);

@@ -80,7 +80,7 @@ static void update(struct presenter *base)
     else if (fabric->phase == PHASE_ENDED)
         end(batch);
     else if (swept && fabric->origin.kind != ORIGIN_FILES && output_narrow(&batch->output) &&
-             fabric->sweeps > 1)
+             fabric->sweeps > 1 && (fabric->routing.checked || !session->show.awaits_routes))
         (session->show.check ? check_interval : report)(batch);
 }
 

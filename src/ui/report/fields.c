@@ -120,11 +120,21 @@ static struct value link_runs_at(struct subject *subject, int aspect)
 static struct value alarms(struct subject *subject, int which)
 {
     static_assert(FINDING_KIND_COUNT <= COUNT_OF(subject->items), "a list has room for every kind");
+    finding_set kinds = port_marks(subject->port);
     uint32_t count = 0;
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
-        if (subject->port->alarms & FINDING_BIT(kind))
+        if (kinds & FINDING_BIT(kind))
             subject->items[count++] = value_word(finding_types[kind].name);
     return value_list(subject->items, count);
+}
+
+static struct value routes(struct subject *subject, int which)
+{
+    const struct routing *routing = &subject->report->viewing->fabric->routing;
+    const struct port *port = subject->port;
+    return port->index < routing->routes.count && port->node->forwarding.count
+               ? value_whole(routing->routes.items[port->index])
+               : ABSENT_VALUE;
 }
 
 /* Its counters. */
@@ -335,6 +345,7 @@ static const struct field rows[] = {
     {"state",                     state,          0,      CSV(7, "state")},
     {"physical_state",            physical_state},
     {"mtu",                       mtu},
+    {"routes",                    routes},
     {NULL,                        link_runs_at,   WIDTH,  CSV(11, "width"), INFO("width")},
     {NULL,                        link_runs_at,   SPEED,  CSV(12, "speed"), INFO("speed")},
     {"peer.guid",                 guid,           PEER,   CSV(8, "peer_guid"), INFO("peer_guid")},
@@ -403,6 +414,7 @@ static const struct field rows[] = {
     {"round_trip_seconds.by_path",              attribute, ATTRIBUTE(ROUND_TRIP_BY_PATH)},
     {"round_trip_seconds.by_lid",               attribute, ATTRIBUTE(ROUND_TRIP_BY_LID)},
     NOT_REPORTED(FEC_MODE),
+    NOT_REPORTED(WAITS_BY_LANE),
     NOT_REPORTED(SAMPLE_TICK),
     NOT_REPORTED(PCIE_SPEED),
     NOT_REPORTED(PCIE_MAX_SPEED),

@@ -147,9 +147,10 @@ static void put_hop(struct json *json, const struct report *report, const struct
     json_end_object(json);
 }
 
-static void put_route(struct json *json, const struct report *report, const struct route *route)
+static void put_route(struct json *json, const char *key, const struct report *report,
+                      const struct route *route)
 {
-    json_begin_object(json, "route");
+    json_begin_object(json, key);
     json_put(json, "arrives", value_bool(route->end == ROUTE_ARRIVES));
     json_put(json, "text", value_text(route_verdict(route).s));
     json_begin_list(json, "hops");
@@ -185,8 +186,13 @@ void report_json(const struct report *report, FILE *out)
     put_hosts(&json, viewing);
     if (report->run)
         put_command(&json, report->run);
-    if (viewing_route(viewing, &route))
-        put_route(&json, report, &route);
+    if (viewing_route(viewing, 0, &route)) {
+        put_route(&json, "route", report, &route);
+        json_begin_list(&json, "routes");
+        for (size_t rail = 0; viewing_route(viewing, rail, &route); rail++)
+            put_route(&json, NULL, report, &route);
+        json_end_list(&json);
+    }
     json_put_ports(&json, "ports", report, out);
     put_findings(&json, viewing, out);
     put_events(&json, report);

@@ -69,7 +69,7 @@ static void print_tables(const struct report *report, struct page *page)
 {
     const struct viewing *viewing = report->viewing;
     size_t top = report->top ? report->top : report->run ? RUN_TOP : DEFAULT_TOP;
-    if (viewing->route_from.guid) {
+    if (viewing->routes.count) {
         print_view(report, &route_view, NULL, NULL, SIZE_MAX, page);
         return;
     }

@@ -57,8 +57,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     const struct fabric *fabric = screen->session->fabric;
     const struct browser *browser = &screen->browser;
     /* Tables wait for the end of a sweep. These follow every reading. */
-    bool follows_closely =
-        !fabric->sweeps || browser_link(browser) || browser->table->view->follows_readings;
+    bool follows_closely = !fabric->sweeps || fabric->routing.total || browser_link(browser) ||
+                           browser->table->view->follows_readings;
     if (screen->dirty || (follows_closely && fabric->now != screen->painted))
         paint(screen);
 }

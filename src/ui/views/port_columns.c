@@ -237,6 +237,8 @@ static void print_alarm(const struct viewing *viewing, const struct row *row, st
     const char *title = alarm_title(causes ? causes : row->port->alarms, &cell->tone);
     if (causes) {
         cell->tone = TONE_BAD;
+    } else if (!title && row->port->congestion) {
+        title = row->port->congestion == CONGESTION_FULL ? "oversubscribed" : "congested";
     } else if (!title && viewing->scope != SCOPE_LIFETIME) {
         struct figures figures = viewing_figures(viewing, row->port);
         const struct policy *policy = viewing->fabric->policy;

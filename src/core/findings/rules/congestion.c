@@ -1,221 +1,196 @@
 /*
- * The top of a congestion table is usually a victim. A port waits because the switch that it sends
- * to cannot pass its packets on, so we follow waiting ports downstream until we reach a host that
- * takes its data slowly, or a port that is simply full.
+ * Busy is not broken: every healthy collective makes ports wait. So only a slow host, a degraded
+ * link that holds others up, and a deadlock raise an alarm. The rest is information.
  */
+#include "core/findings/rules/backpressure.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/host.h"
 
-#include <math.h>
 #include <stdlib.h>
 
+/* A sound host's bus may be a little slower than its link. One that takes less is slow, */
+#define SLOW_BELOW 0.85
+/* and is not called sound again until it takes this much. */
+#define SOUND_FROM 0.9
+/* A host that keeps its port waiting for less of the time than this is not judged. */
+#define LEAST_STALL 0.01
+#define IDLE_LOAD 0.1
+/* A slow host that falls idle is still slow; this spans the pauses of most jobs. */
+#define SLOW_HOST_MEMORY (20 * SECOND)
+/* Where the tick is not known, a congested port is its host's doing unless it is this full. */
 #define FULL_LOAD 0.9
-/* A port that waits less than this share of another's waiting can hardly be what holds it up. */
-#define PLAUSIBLE_SHARE 0.25
-/* One candidate is preferred to another only if it waits this many times as much. */
-#define DOMINANCE 2.0
+/* A full port is named when it keeps this much waiting, where 1 is one port all the time. */
+#define LEAST_HARM 0.15F
+/* A port is told its cause when that has about half of its waiting. */
+#define LEAST_SHARE 0.52F
+/* What was so in the last sweep needs only this much of those two, so that it does not flicker. */
+#define KEEPING 0.7F
 
-enum outcome { UNVISITED, VISITING, SLOW_HOST, FULL, TRACED, NO_SIGN, UNREADABLE, SEVERAL, CYCLE };
-
-struct pressure {
-    const struct port *root, *next;
-    float ratio, load, waiting;
-    uint32_t victims;
-    uint8_t outcome;
-    bool congested, full, blamed;
+struct root {
+    bool is_root, is_broken;
+    uint32_t victims, hosts;
+    const struct host *last_host;
+    enum finding_kind kind;
 };
 
-struct analysis {
-    const struct fabric *fabric;
-    struct pressure *ports; /* by port index */
-    uint8_t *levels;        /* by node index: hops from the nearest host, plus one; 0 if none */
-};
-
-static struct pressure *pressure_of(const struct analysis *analysis, const struct port *port)
+/* The share of its link that the host takes while data waits for it; NaN if the tick is not known.
+ */
+static double intake(const struct figures *figures)
 {
-    return &analysis->ports[port->index];
+    return figures->load / (figures->load + figures->stall);
 }
 
-static void measure_levels(struct analysis *analysis)
+static bool shows_slow_host(const struct diagnosis *diagnosis, const struct port *port,
+                            const struct figures *figures)
 {
-    const struct fabric *fabric = analysis->fabric;
-    VECTOR(const struct node *) queue = {0};
-    analysis->levels = allocate(fabric->nodes.count, 1);
-    FOR_EACH (node, &fabric->nodes) {
-        if (node_is_host(*node)) {
-            analysis->levels[(*node)->index] = 1;
-            VECTOR_ADD(&queue, *node);
-        }
-    }
-    for (size_t i = 0; i < queue.count; i++) {
-        const struct node *node = queue.items[i];
-        FOR_EACH_PORT (port, node) {
-            if (!port->peer || !node_is_switch(port->peer->node) ||
-                analysis->levels[port->peer->node->index])
-                continue;
-            analysis->levels[port->peer->node->index] =
-                LESSER(analysis->levels[node->index] + 1, UINT8_MAX);
-            VECTOR_ADD(&queue, port->peer->node);
-        }
-    }
-    free(queue.items);
+    if (!figures_congested(figures, diagnosis->fabric->policy))
+        return false;
+    if (isnan(intake(figures)))
+        return !(figures->load >= FULL_LOAD);
+    return figures->stall >= LEAST_STALL &&
+           intake(figures) < (port->congestion == CONGESTION_SLOW_HOST ? SOUND_FROM : SLOW_BELOW);
 }
 
-static bool leads_down(const struct analysis *analysis, const struct port *port)
+static bool is_degraded(const struct fabric *fabric, const struct port *port)
 {
-    return port->peer &&
-           analysis->levels[port->peer->node->index] < analysis->levels[port->node->index];
+    return link_shortfall(fabric, port, WIDTH) > SHORTFALL_HELD ||
+           link_shortfall(fabric, port, SPEED) > SHORTFALL_HELD;
 }
 
-/* How well `exit` would explain the waiting of `port`, which feeds its switch. 0 is not at all. */
-static int plausibility(const struct analysis *analysis, const struct port *port,
-                        const struct port *exit)
+static void judge_root(const struct diagnosis *diagnosis, const struct port *port,
+                       const struct pressure *pressure, struct root *root)
 {
-    const struct pressure *own = pressure_of(analysis, port), *other = pressure_of(analysis, exit);
-    if ((!other->congested && !other->full) || (exit->peer && exit->peer->node == port->node))
-        return 0;
-    int strength = other->congested && other->waiting >= own->waiting * PLAUSIBLE_SHARE ? 3
-                   : other->full                                                        ? 2
-                                                                                        : 1;
-    /* In a tree, a packet that has started down does not turn up again. */
-    bool turns_up = leads_down(analysis, port) && !leads_down(analysis, exit);
-    return turns_up ? strength : strength + 3;
+    struct figures figures = port_figures(diagnosis->fabric, port, diagnosis->scope);
+    if (pressure->is_congested && port_faces_host(port) &&
+        shows_slow_host(diagnosis, port, &figures))
+        *root = (struct root){true, true, .kind = FINDING_SLOW_RECEIVER};
+    else if (pressure->harm >= LEAST_HARM * (port->congestion == CONGESTION_FULL ? KEEPING : 1))
+        *root = (struct root){true, is_degraded(diagnosis->fabric, port),
+                              .kind = FINDING_OVERSUBSCRIBED};
 }
 
-static void trace(struct analysis *analysis, const struct port *port, int depth);
-
-/* Among equally plausible exits, all must lead to one root, or one must wait far more than the
- * rest. */
-static void choose_exit(struct analysis *analysis, const struct port *port, int best, int depth)
+static const struct port *cause_of(const struct fabric *fabric, const struct port *port,
+                                   const struct pressure *pressure, const struct root *roots,
+                                   const struct guid_map *former_causes)
 {
-    const struct port *chosen = NULL;
-    FOR_EACH_PORT (exit, port->peer->node) {
-        if (plausibility(analysis, port, exit) != best)
-            continue;
-        trace(analysis, exit, depth + 1);
-        if (!chosen ||
-            pressure_of(analysis, exit)->waiting > pressure_of(analysis, chosen)->waiting)
-            chosen = exit;
-    }
-    if (!chosen)
-        return;
-
-    struct pressure *own = pressure_of(analysis, port), *winner = pressure_of(analysis, chosen);
-    bool contested = false;
-    FOR_EACH_PORT (exit, port->peer->node) {
-        struct pressure *rival = pressure_of(analysis, exit);
-        if (plausibility(analysis, port, exit) != best)
-            continue;
-        rival->blamed |= rival->outcome == FULL;
-        contested |= rival->root != winner->root &&
-                     !(winner->congested && winner->waiting >= rival->waiting * DOMINANCE);
-    }
-    own->next = chosen;
-    own->root = contested ? NULL : winner->root;
-    own->outcome = contested                                                     ? SEVERAL
-                   : winner->root                                                ? TRACED
-                   : winner->outcome == VISITING || winner->outcome == UNVISITED ? CYCLE
-                                                                                 : winner->outcome;
+    const struct blame *blame = pressure->blame;
+    const struct port *likeliest = fabric->ports.items[blame->port];
+    bool was_so = guid_map_get(former_causes, port->index) == likeliest;
+    if (blame->share >= LEAST_SHARE * (was_so ? KEEPING : 1) && roots[blame->port].is_root)
+        return likeliest;
+    return roots[port->index].is_root && !blame->share && pressure->doubt == DOUBT_NONE ? port
+                                                                                        : NULL;
 }
 
-static void trace(struct analysis *analysis, const struct port *port, int depth)
+static enum doubt doubt_of(const struct pressure *pressure)
 {
-    struct pressure *own = pressure_of(analysis, port);
-    if (own->outcome != UNVISITED || depth > MAX_HOPS)
-        return;
-    if (own->full || port_faces_host(port)) {
-        own->outcome = own->full ? FULL : SLOW_HOST;
-        own->root = port;
-        own->blamed |= own->congested;
-        return;
-    }
-    if (!port->peer || !node_is_switch(port->peer->node)) {
-        own->outcome = UNREADABLE;
-        return;
-    }
-
-    int best = 0;
-    bool blind = !port->peer->activity;
-    own->outcome = VISITING;
-    FOR_EACH_PORT (exit, port->peer->node) {
-        best = GREATER(best, plausibility(analysis, port, exit));
-        blind |= port_is_up(exit) && isnan(pressure_of(analysis, exit)->ratio);
-    }
-    if (best)
-        choose_exit(analysis, port, best, depth);
-    else
-        own->outcome = blind ? UNREADABLE : NO_SIGN;
+    if (pressure->in_cycle)
+        return DOUBT_CYCLE;
+    return pressure->blame[0].share >= LEAST_SHARE || pressure->doubt == DOUBT_NONE
+               ? DOUBT_SLIGHT
+               : pressure->doubt;
 }
 
-static size_t measure_pressure(struct analysis *analysis, enum scope scope)
+/* Ports come in order of name, so those of one host follow each other. */
+static void count_victim(struct root *root, const struct port *port)
 {
-    const struct fabric *fabric = analysis->fabric;
-    size_t congested = 0;
+    root->victims++;
+    root->hosts += port->node->host && port->node->host != root->last_host;
+    root->last_host = port->node->host ? port->node->host : root->last_host;
+}
+
+static void add_congested(struct diagnosis *diagnosis, const struct port *port,
+                          const struct pressure *pressure, const struct port *cause, bool is_broken)
+{
+    const struct fabric *fabric = diagnosis->fabric;
+    bool alarms = is_broken || pressure->in_cycle || fabric->policy->threshold_alarms;
+    struct finding *finding = diagnosis_add(diagnosis, FINDING_CONGESTED,
+                                            alarms ? SEVERITY_WARNING : SEVERITY_INFO, port);
+    finding->cause = cause;
+    finding->cause_peer = cause ? cause->peer : NULL;
+    finding->next = pressure->next;
+    finding->harm = cause || !alarms ? 0 : pressure->stall; /* a root counts its victims' */
+    finding->evidence.congested.ratio = port_figures(fabric, port, diagnosis->scope).ratio;
+    finding->evidence.congested.doubt = cause ? DOUBT_NONE : doubt_of(pressure);
+}
+
+static void add_root(struct diagnosis *diagnosis, const struct port *port,
+                     const struct pressure *pressure, const struct root *root)
+{
+    struct figures figures = port_figures(diagnosis->fabric, port, diagnosis->scope);
+    bool is_slow = root->kind == FINDING_SLOW_RECEIVER;
+    struct finding *finding = diagnosis_add(
+        diagnosis, root->kind, root->is_broken ? SEVERITY_WARNING : SEVERITY_INFO, port);
+    finding->harm = pressure->harm;
+    finding->evidence.root =
+        (struct root_evidence){(float)figures.load,
+                               (float)figures.stall,
+                               isnan(figures.load) ? NAN
+                               : is_slow           ? (float)(figures.stall * link_capacity(port))
+                                                   : pressure->blocked,
+                               root->victims,
+                               root->hosts,
+                               port_faces_host(port),
+                               !is_slow && root->is_broken,
+                               link_rate(port),
+                               diagnosis->fabric->now};
+}
+
+static void report(struct diagnosis *diagnosis, const struct pressure *pressures,
+                   const struct guid_map *former_causes)
+{
+    const struct fabric *fabric = diagnosis->fabric;
+    struct root *roots = allocate(fabric->ports.count, sizeof *roots);
+    FOR_EACH_PORT_IN (port, &fabric->listed)
+        if (pressures[port->index].harm > 0)
+            judge_root(diagnosis, port, &pressures[port->index], &roots[port->index]);
     FOR_EACH_PORT_IN (port, &fabric->listed) {
-        struct figures figures = port_figures(fabric, port, scope);
-        struct pressure *pressure = pressure_of(analysis, port);
-        *pressure = (struct pressure){
-            .ratio = (float)figures.ratio,
-            .load = (float)figures.load,
-            .waiting = isnan(figures.waiting) ? 0 : (float)figures.waiting,
-            .congested = figures_congested(&figures, fabric->policy),
-            .full = figures.load >= FULL_LOAD,
-        };
-        congested += pressure->congested;
+        const struct pressure *pressure = &pressures[port->index];
+        if (!pressure->is_congested)
+            continue;
+        const struct port *cause = cause_of(fabric, port, pressure, roots, former_causes);
+        if (cause && cause != port)
+            count_victim(&roots[cause->index], port);
+        add_congested(diagnosis, port, pressure, cause, cause && roots[cause->index].is_broken);
     }
-    return congested;
+    FOR_EACH_PORT_IN (port, &fabric->listed)
+        if (roots[port->index].is_root)
+            add_root(diagnosis, port, &pressures[port->index], &roots[port->index]);
+    free(roots);
 }
 
-static void report(struct diagnosis *diagnosis, const struct port *port,
-                   const struct pressure *pressure)
+/* Nothing has been sent to it since that it could have been slow to take. One that shows anew comes
+ * first, and stands. */
+static void keep_if_untried(struct diagnosis *diagnosis, const struct finding *before)
 {
-    if (pressure->congested) {
-        struct finding *finding =
-            diagnosis_add(diagnosis, FINDING_CONGESTED, SEVERITY_WARNING, port);
-        finding->cause = pressure->root;
-        finding->cause_peer = pressure->root ? pressure->root->peer : NULL;
-        finding->next = pressure->next;
-        finding->evidence.congested.ratio = pressure->ratio;
-        finding->evidence.congested.doubt = pressure->outcome == CYCLE        ? DOUBT_CYCLE
-                                            : pressure->outcome == SEVERAL    ? DOUBT_SEVERAL
-                                            : pressure->outcome == UNREADABLE ? DOUBT_UNREADABLE
-                                            : pressure->root                  ? DOUBT_NONE
-                                                                              : DOUBT_NO_SIGN;
-    }
-    if (pressure->blamed) {
-        enum finding_kind kind =
-            pressure->outcome == FULL ? FINDING_OVERSUBSCRIBED : FINDING_SLOW_RECEIVER;
-        struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_WARNING, port);
-
-        finding->evidence.root.load = pressure->load;
-        finding->evidence.root.victims = pressure->victims;
-        finding->evidence.root.faces_host = port_faces_host(port);
-        finding->evidence.root.degraded =
-            link_shortfall(diagnosis->fabric, port, WIDTH) > SHORTFALL_HELD ||
-            link_shortfall(diagnosis->fabric, port, SPEED) > SHORTFALL_HELD;
-        finding->evidence.root.rate = link_rate(port);
-    }
+    const struct fabric *fabric = diagnosis->fabric;
+    const struct root_evidence *root = &before->evidence.root;
+    struct figures figures = port_figures(fabric, before->port, diagnosis->scope);
+    if (fabric->origin.kind == ORIGIN_FILES || !port_is_up(before->port) ||
+        fabric->now - root->seen > SLOW_HOST_MEMORY || figures.load >= IDLE_LOAD)
+        return;
+    struct finding *finding =
+        diagnosis_add(diagnosis, FINDING_SLOW_RECEIVER, SEVERITY_WARNING, before->port);
+    finding->harm = before->harm;
+    finding->evidence = before->evidence;
 }
 
 void find_congestion(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    struct analysis analysis = {.fabric = fabric,
-                                .ports = allocate(fabric->ports.count, sizeof(struct pressure))};
-    if (measure_pressure(&analysis, diagnosis->scope)) {
-        measure_levels(&analysis);
-        FOR_EACH_PORT_IN (port, &fabric->listed) {
-            const struct pressure *pressure = pressure_of(&analysis, port);
-            if (!pressure->congested)
-                continue;
-            trace(&analysis, port, 0);
-            if (pressure->root && pressure->root != port)
-                pressure_of(&analysis, pressure->root)->victims++;
-        }
-        FOR_EACH_PORT_IN (port, &fabric->listed)
-            report(diagnosis, port, pressure_of(&analysis, port));
-    }
-    free(analysis.ports);
-    free(analysis.levels);
+    struct pressure *pressures = trace_backpressure(fabric, diagnosis->scope);
+    struct guid_map former_causes = {0};
+    FOR_EACH (before, &fabric->findings)
+        if (before->cause && !before->ended)
+            guid_map_put(&former_causes, before->port->index,
+                         fabric->ports.items[before->cause->index]);
+    if (pressures)
+        report(diagnosis, pressures, &former_causes);
+    FOR_EACH (before, &fabric->findings)
+        if (before->kind == FINDING_SLOW_RECEIVER && !before->ended)
+            keep_if_untried(diagnosis, before);
+    guid_map_free(&former_causes);
+    free(pressures);
 }
 
 static struct text direction(const struct port *port, const struct port *peer)
@@ -226,65 +201,102 @@ static struct text direction(const struct port *port, const struct port *peer)
 void explain_congested(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out)
 {
-    static const char *const doubts[] = {
-        [DOUBT_NO_SIGN] = "no port further on waits or is full",
-        [DOUBT_UNREADABLE] = "ports further on cannot be read",
-        [DOUBT_SEVERAL] = "several causes meet further on",
-        [DOUBT_CYCLE] = "the waiting ports form a cycle",
+    static const struct {
+        const char *why, *next;
+    } doubts[] = {
+        [DOUBT_NO_SIGN] = {"cause unknown, since no port further on waits or is full",
+                           "Look at the ports of the switch that it sends to."},
+        [DOUBT_UNREADABLE] = {"cause unknown, since ports further on cannot be read",
+                              "Look at the ports of the switch that it sends to."},
+        [DOUBT_SEVERAL] = {"several causes meet further on, so the fabric is simply busy",
+                           "Nothing, if a heavy collective is running."},
+        [DOUBT_SLIGHT] = {"that is too little waiting to blame any part for",
+                          "Nothing: sound links wait as much under load."},
+        [DOUBT_CYCLE] = {"it sends nothing, nor does a cycle of ports that it waits for",
+                         "This looks like a credit loop: run ibfabtop --check-routes, and check "
+                         "the routing engine."},
     };
-    const struct port *cause = finding->cause;
+    const struct port *cause = finding->cause,
+                      *culprit = finding->cause_peer && !node_is_switch(finding->cause_peer->node)
+                                     ? finding->cause_peer
+                                     : cause;
+    enum doubt doubt = finding->evidence.congested.doubt;
     text_add(&out->what, "%s waits %s ticks a packet", direction(finding->port, finding->peer).s,
              text_quantity(finding->evidence.congested.ratio).s);
+    out->brief =
+        text_of("%s", doubt == DOUBT_CYCLE ? "deadlock: waits, sends nothing" : "congested");
     if (!cause) {
-        text_add(&out->what, "; cause unknown, since %s.",
-                 doubts[finding->evidence.congested.doubt]);
-        text_add(&out->next, "%s",
-                 finding->evidence.congested.doubt == DOUBT_CYCLE
-                     ? "Check the routing for a credit loop."
-                     : "Look at the ports of the switch that it sends to.");
+        text_add(&out->what, "; %s.", doubts[doubt].why);
+        text_add(&out->next, "%s", doubts[doubt].next);
     } else if (cause == finding->port) {
         text_add(&out->what, ", and the congestion starts here.");
         text_add(&out->next, "See this port's other finding.");
     } else {
         text_add(&out->what, ", held up by %s.", direction(cause, finding->cause_peer).s);
-        text_add(&out->next, "Nothing here: it is a victim. Cure %s.", port_label(cause).s);
+        text_add(&out->next, "Nothing here: it is a victim. Look at %s.", port_label(culprit).s);
     }
+}
+
+static void add_harm(const struct root_evidence *root, struct explanation *out)
+{
+    if (root->victims) {
+        out->harm = text_of("stalls %s", text_count(root->victims, "port").s);
+        text_add(&out->what, " It holds up %s", text_count(root->victims, "port").s);
+        if (root->hosts)
+            text_add(&out->what, " and %s", text_count(root->hosts, "host").s);
+    }
+    double gbps = root->lost * 8 / 1e9;
+    if (gbps >= 1)
+        text_add(&out->what,
+                 root->victims ? ", and about %.0f Gb/s are lost" : " About %.0f Gb/s are lost",
+                 gbps);
+    if (root->victims || gbps >= 1)
+        text_add(&out->what, ".");
+    if (!root->victims && gbps >= 1)
+        out->harm = text_of("loses about %.0f Gb/s", gbps);
 }
 
 void explain_slow_receiver(const struct fabric *fabric, const struct finding *finding,
                            struct explanation *out)
 {
-    const struct port *port = finding->port;
+    const struct root_evidence *root = &finding->evidence.root;
+    float taken = isnan(root->stall) ? root->load : root->load / (root->load + root->stall);
+    out->where = finding->peer ? port_label(finding->peer)
+                               : text_of("behind %s", port_label(finding->port).s);
+    out->brief = text_of("slow receiver");
     text_add(&out->what, "%s is a slow receiver: it keeps %s waiting",
-             finding->peer ? port_label(finding->peer).s : "A host", port_label(port).s);
-    if (!isnan(finding->evidence.root.load))
-        text_add(&out->what, " and takes %.0f%% of its link", finding->evidence.root.load * 100);
-    if (finding->evidence.root.victims)
-        text_add(&out->what, ", which holds up %s",
-                 text_count(finding->evidence.root.victims, "more port").s);
+             finding->peer ? out->where.s : "A host", port_label(finding->port).s);
+    if (!isnan(taken)) {
+        text_add(&out->what, " and takes %.0f%% of its link", taken * 100);
+        text_add(&out->brief, ", takes %.0f%%", taken * 100);
+    }
     text_add(&out->what, ".");
+    add_harm(root, out);
     text_add(&out->next, "Check that host's PCIe link, CPU governor and memory.");
 }
 
 void explain_oversubscribed(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    const struct port *port = finding->port;
-    bool degraded = finding->evidence.root.degraded;
-    text_add(&out->what, "%s is oversubscribed: it is %.0f%% full",
-             direction(port, finding->peer).s, finding->evidence.root.load * 100);
-    if (finding->evidence.root.victims)
-        text_add(&out->what, " and holds up %s",
-                 text_count(finding->evidence.root.victims, "port").s);
-    if (degraded)
-        text_add(&out->what, ", and it is degraded, at %s",
-                 rate_text(finding->evidence.root.rate).s);
+    const struct root_evidence *root = &finding->evidence.root;
+    text_add(&out->what, "%s is oversubscribed", direction(finding->port, finding->peer).s);
+    if (root->load >= FULL_LOAD)
+        text_add(&out->what, ": it is %.0f%% full", root->load * 100);
+    else if (!isnan(root->load))
+        text_add(&out->what, " in bursts: it is %.0f%% full on the whole", root->load * 100);
+    if (root->degraded)
+        text_add(&out->what, ", and it is degraded, at %s", rate_text(root->rate).s);
     text_add(&out->what, ".");
-    text_add(
-        &out->next, "%s",
-        degraded ? "Repair the link first: it carries less than it could."
-        : finding->evidence.root.faces_host
-            ? "Many senders aim at one host: spread that work, or give the host more bandwidth."
-            : "Too many routes share this link: check the routing, the jobs' placement and missing "
-              "links.");
+    add_harm(root, out);
+    if (root->faces_host && finding->peer)
+        out->where = port_label(finding->peer);
+    out->brief = root->degraded
+                     ? text_of("full at %s", rate_text(root->rate).s)
+                     : text_of("%s", root->faces_host ? "incast: its link is full" : "full trunk");
+    text_add(&out->next, "%s",
+             root->degraded     ? "Repair the link first: it carries less than it could."
+             : root->faces_host ? "Nothing is broken. Many senders aim at one host: spread that "
+                                  "work, or give the host more bandwidth."
+                                : "Nothing is broken. Too many routes share this link: look at the "
+                                  "routing and the jobs' placement.");
 }

@@ -1,0 +1,295 @@
+/*
+ * Judges the forwarding tables, by following them from every switch that has hosts to every host's
+ * LID. That is done once for each reading of the tables, and its findings then stand until the
+ * next.
+ */
+#include "core/findings/diagnose.h"
+#include "core/findings/rules/dependencies.h"
+#include "core/findings/rules/rules.h"
+
+#include <stdlib.h>
+
+/* An uplink is uneven with this many times the routes of the switch's others, and a few at least.
+ */
+enum { UNEVEN_FACTOR = 2, LEAST_EXCESS = 4 };
+
+struct stop {
+    uint32_t lid;  /* the last that was followed through this switch */
+    uint32_t walk; /* and the walk that did */
+    const struct port *exit;
+    bool was_unread;
+};
+
+struct survey {
+    struct diagnosis diagnosis;
+    struct stop *stops; /* by node index */
+    uint32_t *routes;   /* by port index */
+    struct dependencies dependencies;
+    struct guid_map raised; /* to a finding's index plus 1 */
+    uint32_t walks;
+};
+
+/* One finding for each kind and place, which counts the destinations. */
+static struct finding *note_fault(struct survey *survey, enum finding_kind kind,
+                                  const struct port *place, const struct port *to)
+{
+    uint64_t key = DIGEST(kind, place->index);
+    const size_t *index = guid_map_get(&survey->raised, key);
+    if (index) {
+        survey->diagnosis.found.items[*index].evidence.routes.usual++;
+        return NULL;
+    }
+    guid_map_put(&survey->raised, key, duplicate(&survey->diagnosis.found.count, sizeof(size_t)));
+    struct finding *finding = diagnosis_add(&survey->diagnosis, kind, SEVERITY_ERROR, place);
+    finding->owner = to;
+    finding->evidence.routes.usual = 1;
+    return finding;
+}
+
+static void add_hop(struct route_evidence *routes, const struct port *port)
+{
+    if (routes->count < COUNT_OF(routes->hops))
+        routes->hops[routes->count] = port->index;
+    routes->count++;
+}
+
+static void note_loop(struct survey *survey, const struct node *first, const struct port *to)
+{
+    struct finding *finding =
+        note_fault(survey, FINDING_ROUTING_LOOP, port_home(survey->stops[first->index].exit), to);
+    for (const struct node *node = first;
+         finding && (node != first || !finding->evidence.routes.count);
+         node = survey->stops[node->index].exit->peer->node)
+        add_hop(&finding->evidence.routes, survey->stops[node->index].exit);
+}
+
+/* The port by which the switch passes the LID on to another switch; NULL if the way ends here. */
+static const struct port *step(struct survey *survey, const struct node *node,
+                               const struct port *to, unsigned lid)
+{
+    unsigned number = node_exit(node, lid);
+    const struct port *exit = number && number != NO_EXIT ? node_port(node, (int)number) : NULL;
+    survey->stops[node->index].was_unread |= !number;
+    if (!number || !node_port(node, 0))
+        return NULL;
+    if (!exit || !port_has_link(exit)) {
+        note_fault(survey, FINDING_NO_ROUTE, exit ? exit : node_port(node, 0), to);
+        return NULL;
+    }
+    survey->routes[exit->index]++;
+    if (exit->peer && exit->peer != to && !port_is_trunk(exit)) {
+        struct finding *finding = note_fault(survey, FINDING_NO_ROUTE, exit, to);
+        if (finding)
+            finding->evidence.routes.is_astray = true;
+    }
+    return port_is_trunk(exit) ? exit : NULL;
+}
+
+/* It stops where an earlier walk to the same LID has been. */
+static void walk(struct survey *survey, const struct node *node, const struct port *to,
+                 unsigned lid)
+{
+    const struct port *came_by = NULL;
+    for (survey->walks++; node; node = came_by ? came_by->peer->node : NULL) {
+        struct stop *stop = &survey->stops[node->index];
+        bool is_new = stop->lid != lid;
+        if (!is_new && stop->walk == survey->walks) {
+            note_loop(survey, node, to);
+            return;
+        }
+        if (is_new) {
+            stop->exit = step(survey, node, to, lid);
+            stop->lid = lid;
+            stop->walk = survey->walks;
+        }
+        if (came_by && stop->exit)
+            dependencies_add(&survey->dependencies, came_by, stop->exit);
+        came_by = is_new ? stop->exit : NULL;
+    }
+}
+
+static bool is_destination(const struct port *port)
+{
+    return port->of_host && link_is_up(port) && port_state(port) == STATE_ACTIVE &&
+           port_lid(port) && node_is_switch(port->peer->node);
+}
+
+static void judge_spread(struct survey *survey, const struct node *node)
+{
+    const struct port *fullest = NULL;
+    uint32_t all = 0, uplinks = 0;
+    FOR_EACH_PORT (port, node) {
+        if (!port_is_trunk(port) || !port_is_up(port) || port->peer->node->tier <= node->tier)
+            continue;
+        all += survey->routes[port->index];
+        uplinks++;
+        if (!fullest || survey->routes[port->index] > survey->routes[fullest->index])
+            fullest = port;
+    }
+    if (uplinks < 2)
+        return;
+    uint32_t most = survey->routes[fullest->index],
+             usual = (all - most + uplinks - 2) / (uplinks - 1);
+    if (most >= UNEVEN_FACTOR * usual && most >= usual + LEAST_EXCESS)
+        diagnosis_add(&survey->diagnosis, FINDING_UNEVEN_ROUTES, SEVERITY_INFO, fullest)
+            ->evidence.routes = (struct route_evidence){most, usual};
+}
+
+static void judge_dependencies(struct survey *survey)
+{
+    port_list cycle = dependencies_find_cycle(&survey->dependencies);
+    struct finding *finding = cycle.count ? diagnosis_add(&survey->diagnosis, FINDING_CREDIT_LOOP,
+                                                          SEVERITY_ERROR, cycle.items[0])
+                                          : NULL;
+    FOR_EACH (port, &cycle)
+        add_hop(&finding->evidence.routes, *port);
+    free(cycle.items);
+}
+
+static uint32_t follow_all(struct survey *survey)
+{
+    const struct fabric *fabric = survey->diagnosis.fabric;
+    VECTOR(const struct node *) sources = {0};
+    struct guid_map seen = {0};
+    uint32_t destinations = 0;
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        if (is_destination(port) && !guid_map_get(&seen, port->peer->node->guid))
+            VECTOR_ADD(&sources, port->peer->node);
+        if (is_destination(port))
+            guid_map_put(&seen, port->peer->node->guid, &seen);
+    }
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        destinations += is_destination(port);
+        for (unsigned offset = 0; is_destination(port) && offset < 1U << (port->info.lmc & 7);
+             offset++)
+            FOR_EACH (source, &sources)
+                walk(survey, *source, port, port_lid(port) + offset);
+    }
+    guid_map_free(&seen);
+    free(sources.items);
+    return destinations;
+}
+
+void fabric_judge_routes(struct fabric *fabric)
+{
+    struct routing *routing = &fabric->routing;
+    struct survey survey = {{fabric},
+                            allocate(fabric->nodes.count, sizeof *survey.stops),
+                            allocate(fabric->ports.count, sizeof *survey.routes),
+                            dependencies_of(fabric)};
+    struct route_evidence summary = {.usual = follow_all(&survey)};
+    FOR_EACH (node, &fabric->nodes) {
+        summary.unread += survey.stops[(*node)->index].was_unread;
+        summary.count += (*node)->forwarding.count > 0;
+        if (node_is_switch(*node))
+            judge_spread(&survey, *node);
+    }
+    judge_dependencies(&survey);
+    diagnosis_add(&survey.diagnosis, FINDING_ROUTES_CHECKED,
+                  summary.unread ? SEVERITY_WARNING : SEVERITY_INFO, NULL)
+        ->evidence.routes = summary;
+
+    free(routing->findings.items);
+    free(routing->routes.items);
+    *routing =
+        (struct routing){.checked = GREATER(fabric->now, 1),
+                         .findings = survey.diagnosis.found,
+                         .routes = {survey.routes, fabric->ports.count, fabric->ports.count}};
+    dependencies_release(&survey.dependencies);
+    guid_map_free_with_values(&survey.raised);
+    free(survey.stops);
+}
+
+void find_routing_trouble(struct diagnosis *diagnosis)
+{
+    FOR_EACH (finding, &diagnosis->fabric->routing.findings)
+        VECTOR_ADD(&diagnosis->found, *finding);
+}
+
+static struct text hops_text(const struct fabric *fabric, const struct route_evidence *routes)
+{
+    struct text hops = {0};
+    for (size_t i = 0; i < LESSER(routes->count, COUNT_OF(routes->hops)); i++)
+        text_join(&hops, " -> ", port_label(fabric->ports.items[routes->hops[i]]).s);
+    if (routes->count > COUNT_OF(routes->hops))
+        text_add(&hops, " -> %zu more", routes->count - COUNT_OF(routes->hops));
+    return hops;
+}
+
+static struct text destinations_text(const struct finding *finding)
+{
+    uint32_t others = finding->evidence.routes.usual - 1;
+    return others ? text_of("%s and %s", port_label(finding->owner).s,
+                            text_count(others, "more host port").s)
+                  : port_label(finding->owner);
+}
+
+#define REROUTE_ADVICE \
+    "Check that the subnet manager runs, and make it sweep (for OpenSM, send it SIGHUP)."
+
+void explain_no_route(const struct fabric *fabric, const struct finding *finding,
+                      struct explanation *out)
+{
+    const struct port *port = finding->port;
+    if (!port->number)
+        text_add(&out->what, "%s has no route to %s.", port_label(port).s,
+                 destinations_text(finding).s);
+    else
+        text_add(&out->what, "The routes to %s leave by %s, which %s.",
+                 destinations_text(finding).s, port_label(port).s,
+                 finding->evidence.routes.is_astray ? "leads to another node" : "is down");
+    out->harm = text_of("%s cut off", text_count(finding->evidence.routes.usual, "host port").s);
+    text_add(&out->next, REROUTE_ADVICE);
+}
+
+void explain_routing_loop(const struct fabric *fabric, const struct finding *finding,
+                          struct explanation *out)
+{
+    text_add(&out->what, "Packets for %s run in a circle: %s.", destinations_text(finding).s,
+             hops_text(fabric, &finding->evidence.routes).s);
+    out->harm = text_of("%s cut off", text_count(finding->evidence.routes.usual, "host port").s);
+    text_add(&out->next, REROUTE_ADVICE);
+}
+
+void explain_credit_loop(const struct fabric *fabric, const struct finding *finding,
+                         struct explanation *out)
+{
+    text_add(&out->what,
+             "The routes let each of these ports wait for the next, and the last for the first, so "
+             "the fabric can deadlock: %s.",
+             hops_text(fabric, &finding->evidence.routes).s);
+    out->harm = text_of("can deadlock");
+    text_add(
+        &out->next,
+        "Use a routing engine that avoids this, such as updn or ftree. An engine that breaks "
+        "cycles with virtual lanes, such as dfsssp or torus-2QoS, is safe although it shows here.");
+}
+
+void explain_uneven_routes(const struct fabric *fabric, const struct finding *finding,
+                           struct explanation *out)
+{
+    const struct route_evidence *routes = &finding->evidence.routes;
+    text_add(
+        &out->what,
+        "%s carries the routes to %u host ports, and the switch's other uplinks about %u each.",
+        port_label(finding->port).s, routes->count, routes->usual);
+    text_add(
+        &out->next,
+        "It will fill first, unless adaptive routing is on. Make the subnet manager route afresh.");
+}
+
+void explain_routes_checked(const struct fabric *fabric, const struct finding *finding,
+                            struct explanation *out)
+{
+    const struct route_evidence *routes = &finding->evidence.routes;
+    text_add(&out->what, "The forwarding tables of %s were followed to %s.",
+             text_count(routes->count, "switch").s, text_count(routes->usual, "host port").s);
+    if (routes->unread) {
+        text_add(&out->what,
+                 " Those of %s could not be read whole, so the routes through them are not judged.",
+                 text_count(routes->unread, "switch").s);
+        out->brief = text_of("%s not read", text_count(routes->unread, "table").s);
+    }
+    text_add(&out->next, "The tables show one path to each host. They do not show adaptive "
+                         "routing, or virtual lanes that break a cycle.");
+}

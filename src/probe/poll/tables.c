@@ -1,0 +1,85 @@
+#include "probe/poll/tables.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* With --check-routes they are read again, but for no more than a twentieth of the time. */
+#define LEAST_PERIOD MINUTE
+enum { REST_FACTOR = 20, SPARE_SMPS = 1 };
+
+static void on_block(void *context, void *subject, const struct answer *answer);
+
+static void ask_block(struct tables *tables, struct endpoint *endpoint, unsigned block)
+{
+    probe_ask(tables->probe, endpoint, &(struct query){SMP_BY_PATH, SMP_FORWARDING_TABLE, block},
+              on_block, tables, endpoint);
+}
+
+static void tell_progress(struct tables *tables)
+{
+    struct probe *probe = tables->probe;
+    probe_emit(probe, &(struct reading){READING_TABLES_READ,
+                                        .tables = {tables->finished, tables->switches.count}});
+    if (tables->finished < tables->switches.count)
+        return;
+    micros now = probe_now(probe);
+    tables->switches.count = 0;
+    tables->due = probe->config.check_routes
+                      ? now + GREATER(LEAST_PERIOD, REST_FACTOR * (now - tables->began))
+                      : NEVER;
+}
+
+static void on_block(void *context, void *subject, const struct answer *answer)
+{
+    struct tables *tables = context;
+    struct endpoint *endpoint = subject;
+    struct reading reading = {READING_TABLE, 0, map_key(endpoint->home),
+                              .table = {answer->query->modifier}};
+    if (probe_is_closing(tables->probe))
+        return;
+    /* A switch refuses a block past its table's top, and so has no route to those LIDs. */
+    bool is_past_top = answer->outcome == REFUSED && reading.table.block;
+    if (answer->outcome == ANSWERED)
+        memcpy(reading.table.exits, answer->data, LIDS_A_BLOCK);
+    if (answer->outcome == ANSWERED || is_past_top) {
+        probe_emit(tables->probe, &reading);
+        if (reading.table.block + 1U < tables->blocks) {
+            ask_block(tables, endpoint, reading.table.block + 1);
+            return;
+        }
+    }
+    if (tables->next < tables->switches.count)
+        ask_block(tables, tables->switches.items[tables->next++], 0);
+    tables->finished++;
+    tell_progress(tables);
+}
+
+void tables_request(struct tables *tables)
+{
+    tables->due = 0;
+}
+
+void tables_step(struct tables *tables, micros now)
+{
+    if (tables->switches.count || now < tables->due)
+        return;
+    *tables = (struct tables){tables->probe, tables->switches, .began = now};
+    FOR_EACH (each, &tables->probe->map.endpoints) {
+        const struct port_info *info = &(*each)->home->info;
+        tables->blocks =
+            GREATER(tables->blocks, (info->lid + (1U << info->lmc) - 1) / LIDS_A_BLOCK + 1);
+        if (map_is_switch((*each)->home->node) && is_reachable(*each))
+            VECTOR_ADD(&tables->switches, *each);
+    }
+    size_t at_once =
+        LESSER(tables->switches.count,
+               (size_t)GREATER(tables->probe->config.engine.smp_window - SPARE_SMPS, 1));
+    tell_progress(tables);
+    while (tables->next < at_once)
+        ask_block(tables, tables->switches.items[tables->next++], 0);
+}
+
+void tables_release(struct tables *tables)
+{
+    free(tables->switches.items);
+}

@@ -1,0 +1,16 @@
+/* Reads every switch's linear forwarding table, a few switches at a time and one block of each. */
+#pragma once
+
+#include "probe/discover/probe.h"
+
+struct tables {
+    struct probe *probe;
+    VECTOR(struct endpoint *) switches; /* empty between readings */
+    size_t next, finished;
+    unsigned blocks; /* of each */
+    micros began, due;
+};
+
+void tables_request(struct tables *tables);
+void tables_step(struct tables *tables, micros now);
+void tables_release(struct tables *tables);
