@@ -122,6 +122,18 @@ static bool format(const struct option_type *type, void *field, const char *valu
     return fail_with(problem, "'%s' is not text, json, csv or prometheus", value);
 }
 
+static bool health(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    static const char *const names[] = {
+        [HEALTH_OFF] = "off", [HEALTH_LINKS] = "links", [HEALTH_CABLES] = "cables"};
+    enum health_mode *mode = field;
+    for (*mode = 0; *mode < COUNT_OF(names); ++*mode)
+        if (!strcasecmp(value, names[*mode]))
+            return true;
+    return fail_with(problem, "'%s' is not off, links or cables", value);
+}
+
 /* The aspect is in `least`. */
 static bool expectation(const struct option_type *type, void *field, const char *value,
                         struct text *problem)
@@ -183,7 +195,7 @@ static const struct option_type option_types[] = {
     {"threshold-file", 0, "FILE", string, AT(thresholds),
      "error growth to tolerate, as for ibqueryerrors", RARE},
     {"max-retransmission", 0, "N", count, AT(policy.max_retransmission),
-     "for ibdiagnet's max_retransmission_rate (500)", 0, UINT32_MAX, RARE},
+     "retransmissions a second to tolerate (500)", 0, UINT32_MAX, RARE},
     {"expect-width", 0, "WIDTH", expectation, AT(policy.expected[WIDTH]),
      "a narrower link is an error: 4X", WIDTH},
     {"expect-speed", 0, "SPEED", expectation, AT(policy.expected[SPEED]),
@@ -197,7 +209,7 @@ static const struct option_type option_types[] = {
     {"partitions", 0, "FILE", string, AT(partitions), "check partitions.conf's IPoIB rules", RARE},
     {.help = "Probing"},
     {"timeout", 't', "MS", count, AT(timeout_ms), "for each of four tries (200)", 1, 60000, RARE},
-    {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key"},
+    {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key", RARE},
     {"config", 'z', "FILE", string, AT(config), "in place of infiniband-diags' ibdiag.conf", RARE},
     {"smp-window", 0, "N", small_count, AT(probe.engine.smp_window), "SMPs in flight (8)", 1, 128,
      RARE},
@@ -205,7 +217,10 @@ static const struct option_type option_types[] = {
      2048, RARE},
     {"node-window", 0, "N", small_count, AT(probe.engine.node_window),
      "MADs in flight to one node (2)", 1, 64, RARE},
-    {"max-mads", 0, "N", positive, AT(probe.engine.max_rate), "at most N MADs a second", 1},
+    {"health", 0, "WHAT", health, AT(probe.health),
+     "NVIDIA's own data: off, links (default), cables"},
+    {"vs-keys", 0, "FILE", string, AT(vs_keys), "keys for that, as in guid2vskey", RARE},
+    {"max-mads", 0, "N", positive, AT(probe.engine.max_rate), "at most N MADs a second", 1, RARE},
     {"allow-writes", 0, NULL, flag, AT(probe.allow_writes),
      "let the link pane change ports; it asks first"},
     {"clear-saturated", 0, NULL, flag, AT(probe.clear_saturated),
@@ -293,7 +308,10 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
     struct option longs[OPTION_COUNT + 1] = {0};
     struct text letters, why;
     *options = (struct options){.port = ANY_PORT,
-                                .probe = {.engine = ENGINE_DEFAULTS, .delay = SECOND},
+                                .probe = {.engine = ENGINE_DEFAULTS,
+                                          .delay = SECOND,
+                                          .health = HEALTH_LINKS,
+                                          .vendor_keys = &options->vendor_keys},
                                 .policy = policy_default()};
     describe_for_getopt(longs, &letters);
 
@@ -332,6 +350,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
 void options_release(struct options *options)
 {
     free(options->loads.items);
+    guid_map_free_with_values(&options->vendor_keys);
     policy_release(&options->policy);
     selection_release(&options->selection);
 }

@@ -23,7 +23,9 @@ struct options {
     struct probe_config probe;
 
     /* Files to read and write. */
-    const char *config, *name_map, *thresholds, *opensm_conf, *partitions, *reference, *ignore;
+    const char *config, *name_map, *thresholds, *opensm_conf, *partitions, *reference, *ignore,
+        *vs_keys;
+    struct guid_map vendor_keys;
     const char *save_reference, *record;
     bool overwrite;
     char real_output[PATH_MAX], real_reference[PATH_MAX]; /* where links among those lead */

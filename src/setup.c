@@ -114,6 +114,9 @@ bool setup_read_files(struct options *options, struct text *problem)
             text_join(&options->warning, " ", problem->s);
         problem->length = 0;
     }
+    if (options->vs_keys && !(spares_input(options, options->vs_keys, problem) &&
+                              read_vendor_keys(options->vs_keys, &options->vendor_keys, problem)))
+        return false;
     FOR_EACH (path, &options->loads)
         if (!spares_input(options, *path, problem))
             return false;

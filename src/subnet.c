@@ -1,5 +1,6 @@
 #include "subnet.h"
 
+#include "core/findings/findings.h"
 #include "core/model/host.h"
 #include "probe/clock.h"
 #include "probe/demo/demo_transport.h"
@@ -13,6 +14,20 @@
 
 #include <stdlib.h>
 
+static void point_out_suspects(const struct subnet *subnet)
+{
+    struct source *source = subnet->source;
+    FOR_EACH (finding, &subnet->fabric->findings) {
+        /* The links of a switch or a host that has gone are not at fault. */
+        if (!finding->port || finding->severity == SEVERITY_INFO || finding->ended ||
+            !kind_is(finding->kind, OF_CABLE) || !kind_is(finding_whole(finding)->kind, OF_CABLE))
+            continue;
+        source->suspect(source, port_key(finding->port));
+        if (finding->peer)
+            source->suspect(source, port_key(finding->peer));
+    }
+}
+
 static void accept_reading(void *context, const struct reading *reading)
 {
     struct subnet *subnet = context;
@@ -25,6 +40,8 @@ static void accept_reading(void *context, const struct reading *reading)
         sink_put_note(&direct, reading->time, (struct port_key){0}, true, trouble.s);
     }
     fabric_apply(subnet->fabric, reading);
+    if (reading->kind == READING_SWEEP && subnet->source && subnet->source->suspect)
+        point_out_suspects(subnet);
     sink_put(&subnet->observer, reading);
 }
 

@@ -1,6 +1,5 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-
 add_library(support STATIC support/unit.c support/inquiry.c support/rig.c)
 target_include_directories(support PUBLIC .)
 target_link_libraries(support PUBLIC probe ui PkgConfig::CMOCKA)
@@ -18,7 +17,8 @@ endforeach()
 # Other programs preload this, so it is built apart, without the sanitizers.
 file(GLOB demo_sources CONFIGURE_DEPENDS ../src/probe/demo/*.c ../src/core/base/*.c ../src/core/ib/*.c)
 add_library(demo_umad MODULE support/demo_umad.c ${demo_sources} ../src/core/reading.c
-            ../src/probe/mad/pma.c ../src/probe/mad/sa.c ../src/probe/mad/smp.c)
+            ../src/probe/mad/classes.c ../src/probe/mad/pma.c ../src/probe/mad/registers.c
+            ../src/probe/mad/sa.c ../src/probe/mad/smp.c)
 target_include_directories(demo_umad PRIVATE ../src)
 target_compile_options(demo_umad PRIVATE -fno-sanitize=all)
 target_link_options(demo_umad PRIVATE -fno-sanitize=all -Wl,-Bsymbolic)

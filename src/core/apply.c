@@ -1,6 +1,7 @@
 /* The one way in: hands each reading to the part of the fabric that it changes. */
 #include "core/findings/diagnose.h"
 #include "core/lasting.h"
+#include "core/model/health.h"
 #include "core/model/names.h"
 #include "core/model/update.h"
 
@@ -109,9 +110,15 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
     if (explains_discards(port, value))
         port->discard_reason = value->id;
     port->has_trouble |= value->id == MAX_RETRANSMISSION && value->whole;
+    if (attribute_is_of_phy(value->id)) {
+        port->phy = port->phy ? port->phy : NEW(struct phy);
+        phy_take(port->phy, &port->attributes, value, reading->time, link_capacity(port) * 8);
+    }
     attributes_put(attribute_specs[value->id].owner == OF_NODE ? &port->node->attributes
                                                                : &port->attributes,
                    value);
+    if (value->id == (enum attribute)LAST_OF_A_MODULE)
+        port->has_module_fault = port_module_fault(port).attribute;
 }
 
 static void apply_origin(struct fabric *fabric, const struct reading *reading)

@@ -64,11 +64,12 @@ static const struct anatomy trace_anatomy = MEMBERS("trace",
 static const struct anatomy port_anatomy = MEMBERS("port",
     REFERENCE(node, node), REFERENCE(peer, port),
     OWNED(activity, &activity_anatomy), OWNED(trace, &trace_anatomy),
+    OWNED(phy, PLAIN(struct phy)),
     OWNED(silence, PLAIN(struct silence)), OWNED(access, PLAIN(struct access)),
     PART(attributes, &attributes_anatomy),
     VALUE(sampled), VALUE(alarms), VALUE(index), VALUE(rank), VALUE(number), VALUE(was_up),
     VALUE(out_of_reach), VALUE(retired), VALUE(displaced), VALUE(leads_link), VALUE(of_host),
-    VALUE(steady), VALUE(congestion),
+    VALUE(has_module_fault), VALUE(steady), VALUE(congestion),
     VALUE(looped), VALUE(left_inactive), VALUE(arrival), VALUE(discard_reason),
     VALUE(has_trouble), VALUE(info), VALUE(outages), VALUE(latest), VALUE(state_since));
 #undef TYPE

@@ -54,6 +54,8 @@ struct source {
     void (*trace)(struct source *source, const struct route_ends *ends);
     /* Reads every switch's forwarding table, once. */
     void (*check_routes)(struct source *source);
+    /* This port has a finding, and so deserves a closer look for a sweep or two. */
+    void (*suspect)(struct source *source, struct port_key port);
     /* These two are NULL without --allow-writes. How an action went comes back as a note. */
     bool (*may_act)(struct source *source, const struct action *action, struct text *refusal);
     bool (*act)(struct source *source, const struct action *action, struct text *refusal);

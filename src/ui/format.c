@@ -3,9 +3,17 @@
 #include <math.h>
 #include <time.h>
 
+#include "core/metrics/phy.h"
+
 struct text format_number(double value)
 {
     return isnan(value) ? text_of("?") : text_quantity(value);
+}
+
+struct text format_rate(double a_second)
+{
+    return isnan(a_second) || a_second == 0 ? format_number(a_second)
+                                            : text_of("%s/s", format_number(a_second).s);
 }
 
 struct text format_gbps(double bytes_per_second)
@@ -134,6 +142,14 @@ struct text format_sparkline(const struct fabric *fabric, const struct port *por
             kept ? history_get(&port->activity->history, fabric->sweeps - age, series) : NAN;
         text_add(&line, "%s", spark_glyph(series_height(series, value), unicode));
     }
+    return line;
+}
+
+struct text format_phy_trend(const struct port *port, int width, bool unicode)
+{
+    struct text line = {0};
+    for (int age = width - 1; age >= 0; age--)
+        text_add(&line, "%s", spark_glyph(phy_trend(port->phy, age), unicode));
     return line;
 }
 

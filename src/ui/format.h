@@ -7,6 +7,7 @@
 
 /* "?" for NaN, in all of these. */
 struct text format_number(double value);
+struct text format_rate(double a_second);
 struct text format_gbps(double bytes_per_second); /* without the unit */
 struct text format_bit_rate(double bytes_per_second);
 struct text format_bytes(double bytes);
@@ -28,6 +29,8 @@ double series_height(enum series series, double value);
 /* The port's last `width` sweeps, the newest on the right. */
 struct text format_sparkline(const struct fabric *fabric, const struct port *port,
                              enum series series, int width, bool unicode);
+/* The same of its effective bit-error ratio, a column a reading. */
+struct text format_phy_trend(const struct port *port, int width, bool unicode);
 
 enum tone severity_tone(enum severity severity);
 /* The gravest of the kinds in a port's `alarms`, in a word or two; NULL if there is none. */

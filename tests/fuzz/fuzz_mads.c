@@ -28,7 +28,7 @@ static enum delivery receive_spoiled(struct transport *transport, struct packet 
 
 static void decode_as_everything(const uint8_t *bytes, size_t size)
 {
-    uint8_t data[192] = {0};
+    uint8_t data[MAX_PAYLOAD_SIZE] = {0};
     memcpy(data, bytes, LESSER(size, sizeof data));
     node_info_decode(data, &(struct identity){0});
     fdr10_decode(data);
@@ -37,7 +37,7 @@ static void decode_as_everything(const uint8_t *bytes, size_t size)
         port_info_decode(data, role, port_info_capabilities(data), &(struct port_info){0});
     struct answer answer = {.data = data, .query = &(struct query){0}};
     struct reply reply = {&(struct local_port){0}, &answer, data};
-    for (enum attribute id = 0; id < ATTRIBUTE_COUNT; id++)
+    for (enum attribute id = 0; id < HEALTH; id++)
         attribute_decode(id, &reply, &(struct attribute_value){0});
     counters_decode(data, PMA_PORT_COUNTERS, class_port_info_decode(data).narrow,
                     &(struct counter_bank){0});

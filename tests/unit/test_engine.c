@@ -288,19 +288,19 @@ TEST(urgent_goes_first_and_background_last)
     bench_free(bench);
 }
 
-TEST(background_has_a_narrow_window_and_takes_no_place_in_another)
+TEST(background_is_paced_and_stays_within_the_window_of_its_node)
 {
     struct bench *bench = bench_new(ENGINE_DEFAULTS);
     for (int i = 0; i < 128; i++)
         ask_at(bench, PRIORITY_BACKGROUND, i / 2, i);
     pass(bench, 0);
-    assert_int_equal(bench->sent_count, 32);
+    assert_int_equal(bench->sent_count, 6); /* 1,000 a second, and a burst of 5 ms */
     assert_int_equal(bench->sent[1].mad[MODIFIER_BYTE], 2); /* one a node */
     assert_true(engine_expects_replies(bench->engine) && !engine_is_busy(bench->engine, GMP_LANE));
     for (int i = 0; i < 128; i++)
         ask_at(bench, PRIORITY_NORMAL, i / 2, 128 + i);
     pass(bench, 0);
-    assert_int_equal(bench->sent_count, 32 + 128);
+    assert_int_equal(bench->sent_count, 128); /* two a node, of either kind */
     bench_free(bench);
 }
 
@@ -354,7 +354,7 @@ int main(void)
         cmocka_unit_test(the_cap_paces_what_is_sent),
         cmocka_unit_test(every_request_finishes_exactly_once_whatever_comes_back),
         cmocka_unit_test(urgent_goes_first_and_background_last),
-        cmocka_unit_test(background_has_a_narrow_window_and_takes_no_place_in_another),
+        cmocka_unit_test(background_is_paced_and_stays_within_the_window_of_its_node),
         cmocka_unit_test(background_keeps_out_of_the_way_with_every_try_and_is_not_counted),
         cmocka_unit_test(every_class_carries_a_payload_of_its_full_size),
     };

@@ -48,6 +48,43 @@ class Ibdiagnet(Case):
         self.assertEqual(port(report, "c HCA-1")["speed"]["active"], "FDR10")
         self.assertEqual(port(report, "edge1", 1)["total"]["PortRcvData"], 2**63 + 5)
 
+    def test_firmware_and_chip_temperature_are_read(self):
+        sections = """START_NODES_INFO
+NodeGUID,FWInfo_PSID,FWInfo_Extended_Major,FWInfo_Extended_Minor,FWInfo_Extended_SubMinor
+0x0002c90000000010,MT_1,0x0000001c,0x00000028,0x000003e8
+0x0002c90000000020,MT_1,0x0000001c,0x00000024,0x000003f2
+0x0002c90000000030,MT_1,0x0000001c,0x00000028,0x000003e8
+END_NODES_INFO
+START_TEMP_SENSING
+NodeGUID,CurrentTemperature
+0x0002c90000000100,53
+END_TEMP_SENSING"""
+        text = re.sub(r"(?s)START_NODES_INFO.*END_NODES_INFO", sections, fixture("later.db_csv"))
+        path = self.write("firmware.db_csv", text)
+        report = self.report("--load", path)
+        self.assertEqual(port(report, "a HCA-1")["firmware"],
+                         {"version": "28.40.1000", "psid": "MT_1"})
+        self.assertIn("runs firmware 28.36.1010", found(report, "firmware_mismatch")[0]["text"])
+        pane = self.call(PROGRAM, "-b", "--load", path, "--link", "edge1/1").stdout
+        self.assertRegex(pane, "chip, C +53")
+
+    def test_modules_are_read_from_a_cables_file_however_it_was_saved(self):
+        for how, save in {"clean": str, **SAVED_AS}.items():
+            with self.subTest(how):
+                path = self.write("saved.cables", save(fixture("modules.cables")))
+                report = self.report(*loading("later.db_csv"), "--load", path)
+                optics, copper = port(report, "edge1", 1), port(report, "edge1", 2)
+                self.assertEqual((optics["label"], copper["label"]), ("1/1/1", None))
+                self.assertEqual(optics["cable"]["rx_power_dbm"], [0, -9, 2, None])
+                self.assertEqual(
+                    [copper["cable"][key] for key in ("type", "length_m", "temperature_c")],
+                    ["copper", 2, None])
+                (alarm,) = found(report, "cable_alarm")
+                self.assertIn("lane 2 receives -9 dBm, below its limit of -6", alarm["text"])
+                self.assertIn("SO0001", alarm["advice"])
+        self.assertIn("also give --load the ibdiagnet2.db_csv",
+                      self.refusal(*loading("modules.cables")))
+
     def test_one_file_uses_its_own_delta_and_knows_no_rate(self):
         report = self.report(*loading("later.db_csv"))
         row = port(report, "edge1", 2)

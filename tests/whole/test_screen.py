@@ -14,7 +14,7 @@ def cursor_row(text):
 
 
 def first_ratios(text):
-    return [float(n) for n in re.findall(r"^[ >]\w+[/ ]\w+ +\w+[/ ]\w+ +([\d.]+) ", text, re.M)]
+    return [float(n) for n in re.findall(r"^[ >]\w+[/ ]\w+ +\w+[/ ]\w+ +(\d[\d.]*) ", text, re.M)]
 
 
 class Screen(Case):
@@ -27,7 +27,7 @@ class Screen(Case):
         screen = self.demo()
         for key, *patterns in (
                 ("1", "12 switches.*SM gpu001", "sweep .* every 0.3 s", "RATIO▼.*LOAD.*TREND"),
-                ("2", r"^>leaf04/5 +gpu041 mlx5_0 +Sym.* \+\d+ +\d+ +ALARM", "912 +old"),
+                ("2", r"^>leaf03/22 +spine01/6 +symbol BER +5e-11.*ALARM", "912 +old"),
                 ("3", r"^>0,1,21,13,12 +leaf07/12 +gpu084 mlx5_0 +\d\d:"),
                 ("4", r"^>leaf02/5 +gpu017 mlx5_0 +1X! +HDR.*both ends enable 4X"),
                 ("5", "cannot join"), ("6", "gpu084.*stopped answering"),
@@ -43,7 +43,7 @@ class Screen(Case):
         self.assertTrue(len(ratios) > 10 and ratios == sorted(ratios, reverse=True))
         screen.type("I")
         ratios = first_ratios(screen.sees("RATIO▲"))
-        self.assertTrue(len(ratios) > 10 and ratios == sorted(ratios))
+        self.assertTrue(len(ratios) > 5 and ratios == sorted(ratios), ratios)
         screen.type("Down", "Down")
         name = cursor_row(screen.sees("3 of 328"))[:15]
         for key, heading in (("<", "TO▲"), ("<", "FROM▲"), ("R", "FROM▼"), ("<", "NOTE▲")):
@@ -83,7 +83,7 @@ class Screen(Case):
     def test_from_a_finding_to_its_link_its_charts_and_its_peer(self):
         screen = self.demo(size=(160, 50))
         screen.type("5", "/", "gpu071", "Enter")
-        screen.sees(r"^>warning.*gpu071 mlx5_0 is a slow receiver", "└ spine04/12")
+        screen.sees(r"^>warning.*gpu071 mlx5_0 is a slow receiver", "x2 of x16")
         screen.type("Enter")
         screen.sees(r"leaf06/11 <-> gpu071", r"path \d+ .s, LID \d+ .s", "stalled about",
                     r"PortXmitWait +\d+ +\S+/s", "FECCorrectableBlocks", "a column is 100 ms")

@@ -193,3 +193,11 @@ bool parse_duration(const char *text, micros *span)
     }
     return false;
 }
+
+struct text text_ratio(double value)
+{
+    if (!(value > 0) || isinf(value))
+        return text_of("%s", value == 0 ? "0" : "?");
+    int exponent = (int)floor(log10(value * 1.005));
+    return text_of("%.2ge%d", fmax(value / pow(10, exponent), 1), exponent);
+}

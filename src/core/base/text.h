@@ -40,3 +40,5 @@ bool parse_unsigned(const char *text, uint64_t *value);
 bool parse_hex(const char *text, uint64_t *value);
 /* "90s", "10m", "1.5h", "7d", "2w", or seconds alone; above 0 and up to ten years. */
 bool parse_duration(const char *text, micros *span);
+/* "2e-9", "4.5e-11", or "0". */
+struct text text_ratio(double value);

@@ -1,6 +1,7 @@
 /* What each rule saw when it raised a finding. It holds no pointer, and so never goes stale. */
 #pragma once
 
+#include "core/model/health.h"
 #include "core/model/negotiation.h"
 
 /* Why the root of a port's waiting is not known. */
@@ -67,11 +68,20 @@ union evidence {
         unsigned enabled, forced;
     } overwrite;
 
-    struct pcie {
-        double speed, max_speed, width, max_width;
-        double link_gbps;
+    struct {
+        struct pcie link;
+        float link_gbps;
     } pcie;
-
+    /* bit_errors and retransmissions */
+    struct phy_evidence {
+        enum ber ber;
+        float figure, limit, seconds;
+    } phy;
+    struct module_fault module;
+    struct {
+        char own[24], usual[24];
+        uint32_t like;
+    } firmware;
     struct {
         double ratio;
         enum doubt doubt;
@@ -84,7 +94,8 @@ union evidence {
         uint32_t victims, hosts;
         bool faces_host, degraded;
         struct rate rate;
-        micros seen; /* when it last showed */
+        struct pcie pcie; /* of a slow host, if that link is degraded */
+        micros seen;      /* when it last showed */
     } root;
     /* no_route, routing_loop, credit_loop, uneven_routes and routes_checked */
     struct route_evidence {
@@ -98,6 +109,7 @@ union evidence {
         micros last; /* 0 for this host's own port, which was never up */
         uint32_t count;
         bool is_up;
+        int reason; /* NVIDIA's code; 0 if not known */
     } outage;
 
     struct {

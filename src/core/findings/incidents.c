@@ -89,6 +89,8 @@ static uint64_t by_cause(const struct joining *joining, const struct finding *fi
 {
     if (finding_is_cause(finding))
         return finding->port->index + 1;
+    if (finding->kind == FINDING_PCIE_DEGRADED)
+        return finding->peer ? finding->peer->index + 1 : 0;
     /* Packets that wait too long are dropped. */
     if (finding->kind == FINDING_DISCARDS)
         finding = guid_map_get(&joining->congested, finding->port->index);
@@ -142,6 +144,14 @@ static uint64_t by_link(const struct joining *joining, const struct finding *fin
     return DIGEST(LESSER(near, far), GREATER(near, far), of_cable);
 }
 
+/* The standard counters count some of the same errors again. */
+static uint64_t by_bit_errors(const struct joining *joining, const struct finding *finding)
+{
+    return finding->kind == FINDING_BIT_ERRORS || finding->kind == FINDING_PHYSICAL_ERRORS
+               ? by_link(joining, finding)
+               : 0;
+}
+
 static const struct step {
     uint64_t (*bond)(const struct joining *joining, const struct finding *finding); /* 0 for none */
     /* If there are any, one of these must be the chief, and silencing it silences its parts. */
@@ -154,6 +164,7 @@ static const struct step {
     {by_silent_node},
     {by_routing_fault},
     {by_what_they_lack, .least = 4},
+    {by_bit_errors, KIND(BIT_ERRORS)},
     {by_link},
 };
 

@@ -21,6 +21,7 @@ ROW(ROUTING_LOOP,       routing_loop,       "routing loop",      ERROR,   2,    
 ROW(NO_ROUTE,           no_route,           "no route",          ERROR,   2,    CUTS_OFF | OF_CABLE, find_routing_trouble) \
 ROW(UNRESPONSIVE,       unresponsive,       "unresponsive",      ERROR,   1,    ON_LINK,            find_unreachable) \
 ROW(DUPLICATE_GUID,     duplicate_guid,     "duplicate GUID",    ERROR,   2,    0,                  find_unreachable) \
+ROW(BIT_ERRORS,         bit_errors,         "bit errors",        ERROR,   4,    OF_CABLE,           find_failing_links) \
 ROW(PHYSICAL_ERRORS,    physical_errors,    "physical errors",   ERROR,   1,    OF_CABLE,           find_counter_trouble) \
 ROW(MISSING_LINK,       missing_link,       "missing link",      ERROR,   1,    ON_LINK | OF_CABLE, find_reference_changes) \
 ROW(DEGRADED_WIDTH,     degraded_width,     "narrow link",       ERROR,   0.1,  ON_LINK | OF_CABLE, find_degraded_links) \
@@ -32,6 +33,8 @@ ROW(OVERSUBSCRIBED,     oversubscribed,     "oversubscribed",    WARNING, 1,    
 ROW(CONGESTED,          congested,          "congested",         WARNING, 0.5,  0,                  find_congestion) \
 ROW(LINK_FLAP,          link_flap,          "flapping link",     WARNING, 3,    ON_LINK | OF_CABLE, find_outages) \
 ROW(LINK_DOWN,          link_down,          "went down",         WARNING, 1,    ON_LINK | OF_CABLE, find_outages) \
+ROW(RETRANSMISSIONS,    retransmissions,    "retransmissions",   WARNING, 2,    OF_CABLE,           find_failing_links) \
+ROW(CABLE_ALARM,        cable_alarm,        "cable alarm",       WARNING, 2.5,  OF_CABLE,           find_failing_links) \
 ROW(DISCARDS,           discards,           "drops packets",     WARNING, 1,    OF_CABLE,           find_counter_trouble) \
 ROW(CHANGED_LINK,       changed_link,       "changed link",      WARNING, 0.5,  ON_LINK | OF_CABLE, find_reference_changes) \
 ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF,           find_ipoib_trouble) \
@@ -42,6 +45,7 @@ ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  
 ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                  find_routing_trouble) \
 ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                  find_routing_trouble) \
 ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    ON_LINK,            find_degraded_links) \
+ROW(FIRMWARE_MISMATCH,  firmware_mismatch,  "odd firmware",      INFO,    0,    0,                  find_odd_firmware) \
 ROW(NEW_LINK,           new_link,           "new link",          INFO,    0,    ON_LINK,            find_reference_changes) \
 ROW(LOOPBACK,           loopback,           "loopback plug",     INFO,    0,    0,                  find_loopbacks)
 // clang-format on
@@ -61,6 +65,11 @@ _Static_assert(FINDING_KIND_COUNT <= 64, "a finding_set has a bit for each kind"
 
 /* The kinds that name a root of congestion. */
 #define CAUSE_FINDINGS (FINDING_BIT(FINDING_SLOW_RECEIVER) | FINDING_BIT(FINDING_OVERSUBSCRIBED))
+
+/* Those that rest on the devices' own word about a cable. */
+#define FAILING_CABLE_FINDINGS                                                \
+    (FINDING_BIT(FINDING_BIT_ERRORS) | FINDING_BIT(FINDING_RETRANSMISSIONS) | \
+     FINDING_BIT(FINDING_CABLE_ALARM))
 
 struct diagnosis;
 struct explanation;

@@ -50,7 +50,12 @@ void attributes_put(struct attributes *attributes, const struct attribute_value 
 {
     assert(value->id < ATTRIBUTE_COUNT);
     struct attribute_value clean = *value;
-    size_t length = sizeof clean.whole;
+    /* Numbers are kept without the zeros at their dull end. */
+    if (attribute_specs[value->id].type == TYPE_REAL)
+        clean.whole = __builtin_bswap64(clean.whole);
+    size_t length = clean.whole ? sizeof clean.whole - __builtin_clzll(clean.whole) / 8 : 0;
+    for (uint64_t whole = clean.whole, at = 0; at < length; at++)
+        clean.text[at] = (char)(whole >> 8 * at);
     if (attribute_specs[value->id].type == TYPE_TEXT) {
         text_clean(clean.text, sizeof clean.text, value->text);
         length = strlen(clean.text);
@@ -70,7 +75,14 @@ bool attributes_get(const struct attributes *attributes, enum attribute id,
     if (!packed)
         return false;
     *value = (struct attribute_value){id, .text = ""};
-    memcpy(value->text, packed + CONTENT, packed[LENGTH]);
+    if (attribute_specs[id].type == TYPE_TEXT) {
+        memcpy(value->text, packed + CONTENT, packed[LENGTH]);
+        return true;
+    }
+    uint64_t whole = 0;
+    for (int at = 0; at < packed[LENGTH]; at++)
+        whole |= (uint64_t)packed[CONTENT + at] << 8 * at;
+    value->whole = attribute_specs[id].type == TYPE_REAL ? __builtin_bswap64(whole) : whole;
     return true;
 }
 
@@ -81,4 +93,11 @@ double attributes_number(const struct attributes *attributes, enum attribute id)
     if (!attributes_get(attributes, id, &value))
         return NAN;
     return attribute_specs[id].type == TYPE_REAL ? value.real : (double)value.whole;
+}
+
+struct text attributes_text(const struct attributes *attributes, enum attribute id)
+{
+    struct attribute_value value;
+    assert(attribute_specs[id].type == TYPE_TEXT);
+    return text_of("%s", attributes_get(attributes, id, &value) ? value.text : "");
 }

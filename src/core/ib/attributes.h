@@ -14,6 +14,7 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
 /* Periods that are no span of time. */
 #define UNPOLLED ((micros)0)
 #define ONCE NEVER
+#define BY_SWEEP ((micros)1) /* after each, of the ports that its query says are due */
 
 /*
  * The fields of `struct attribute_spec`. Recordings know an attribute by its name, so rows may move
@@ -39,19 +40,61 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(FEC_CORRECTED_SYMBOLS, OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   SECOND,     "FECCorrectedSymbols") \
     ROW(FEC_MODE,              OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   SECOND,     "FECModeActive") \
     ROW(WAITS_BY_LANE,         OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   SECOND,     "PortVLXmitWait") \
-ROW(MAX_RETRANSMISSION,    OF_PORT, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "max_retransmission_rate") \
+    ROW(MAX_RETRANSMISSION,    OF_PORT, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "max_retransmission_rate") \
     ROW(ROUND_TRIP_BY_PATH,    OF_PORT, TYPE_REAL,  "s",    UNPOLLED,   SECOND,     "Round trip by direct path") \
     ROW(ROUND_TRIP_BY_LID,     OF_PORT, TYPE_REAL,  "s",    UNPOLLED,   SECOND,     "Round trip by LID") \
     ROW(SAMPLE_TICK,           OF_NODE, TYPE_WHOLE, "",     ONCE,       ONCE,       "PortSamplesControl.Tick") \
+    ROW(HEALTH,                OF_NODE, TYPE_TEXT,  "",     BY_SWEEP,   UNPOLLED,   "Health data") \
+    ROW(FIRMWARE,              OF_NODE, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Firmware") \
+    ROW(PSID,                  OF_NODE, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "PSID") \
+    ROW(CHIP_TEMPERATURE,      OF_NODE, TYPE_REAL,  "C",    UNPOLLED,   UNPOLLED,   "Chip temperature") \
     ROW(PCIE_SPEED,            OF_NODE, TYPE_REAL,  "GT/s", 5 * SECOND, 5 * SECOND, "PCIe speed") \
     ROW(PCIE_MAX_SPEED,        OF_NODE, TYPE_REAL,  "GT/s", 5 * SECOND, 5 * SECOND, "PCIe maximum speed") \
     ROW(PCIE_WIDTH,            OF_NODE, TYPE_WHOLE, "lanes", 5 * SECOND, 5 * SECOND, "PCIe width") \
-    ROW(PCIE_MAX_WIDTH,        OF_NODE, TYPE_WHOLE, "lanes", 5 * SECOND, 5 * SECOND, "PCIe maximum width")
+    ROW(PCIE_MAX_WIDTH,        OF_NODE, TYPE_WHOLE, "lanes", 5 * SECOND, 5 * SECOND, "PCIe maximum width") \
+    ROW(PCIE_WRITE_STALL,      OF_NODE, TYPE_WHOLE, "%",    UNPOLLED,   SECOND,     "PCIe writes stalled") \
+    ROW(PANEL_LABEL,           OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Front-panel label") \
+    ROW(PHY_MILLISECONDS,      OF_PORT, TYPE_TOTAL, "ms",   BY_SWEEP,   SECOND,     "Time since the last clear") \
+    ROW(PHY_BITS,              OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "Bits received") \
+    ROW(PHY_RAW_ERRORS,        OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "Raw errors") \
+    ROW(PHY_EFFECTIVE_ERRORS,  OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "Effective errors") \
+    ROW(PHY_SYMBOL_ERRORS,     OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "Symbol errors") \
+    ROW(PLR_CODEWORDS,         OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "PLR codewords received") \
+    ROW(PLR_RETRIES,           OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "PLR retry events") \
+    ROW(DOWN_REASON,           OF_PORT, TYPE_WHOLE, "",     BY_SWEEP,   UNPOLLED,   "Link-down reason") \
+    ROW(LINK_STATUS,           OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   5 * SECOND, "Troubleshooting status") \
+    ROW(FEC_HISTOGRAM,         OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   5 * SECOND, "FEC histogram") \
+    ROW(CABLE_VENDOR,          OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   10 * SECOND, "Cable vendor") \
+    ROW(CABLE_PART,            OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   10 * SECOND, "Cable part") \
+    ROW(CABLE_SERIAL,          OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   10 * SECOND, "Cable serial") \
+    ROW(CABLE_TYPE,            OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   10 * SECOND, "Cable type") \
+    ROW(CABLE_LENGTH,          OF_PORT, TYPE_REAL,  "m",    BY_SWEEP,   10 * SECOND, "Cable length") \
+    ROW(MODULE_TEMPERATURE,    OF_PORT, TYPE_REAL,  "C",    BY_SWEEP,   10 * SECOND, "Module temperature") \
+    ROW(TEMPERATURE_LOW,       OF_PORT, TYPE_REAL,  "C",    BY_SWEEP,   10 * SECOND, "Module temperature, low limit") \
+    ROW(TEMPERATURE_HIGH,      OF_PORT, TYPE_REAL,  "C",    BY_SWEEP,   10 * SECOND, "Module temperature, high limit") \
+    ROW(MODULE_VOLTAGE,        OF_PORT, TYPE_REAL,  "V",    BY_SWEEP,   10 * SECOND, "Module voltage") \
+    ROW(VOLTAGE_LOW,           OF_PORT, TYPE_REAL,  "V",    BY_SWEEP,   10 * SECOND, "Module voltage, low limit") \
+    ROW(VOLTAGE_HIGH,          OF_PORT, TYPE_REAL,  "V",    BY_SWEEP,   10 * SECOND, "Module voltage, high limit") \
+    ROW(RX_POWER_0,            OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "RX power, lane 1") \
+    ROW(RX_POWER_1,            OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "RX power, lane 2") \
+    ROW(RX_POWER_2,            OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "RX power, lane 3") \
+    ROW(RX_POWER_3,            OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "RX power, lane 4") \
+    ROW(RX_POWER_LOW,          OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "RX power, low limit") \
+    ROW(RX_POWER_HIGH,         OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "RX power, high limit") \
+    ROW(TX_POWER_0,            OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "TX power, lane 1") \
+    ROW(TX_POWER_1,            OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "TX power, lane 2") \
+    ROW(TX_POWER_2,            OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "TX power, lane 3") \
+    ROW(TX_POWER_3,            OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "TX power, lane 4") \
+    ROW(TX_POWER_LOW,          OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "TX power, low limit") \
+    ROW(TX_POWER_HIGH,         OF_PORT, TYPE_REAL,  "dBm",  BY_SWEEP,   10 * SECOND, "TX power, high limit")
 // clang-format on
 
 #define ATTRIBUTE_ENUMERATOR(id, ...) id,
 
 enum attribute { ATTRIBUTE_TABLE(ATTRIBUTE_ENUMERATOR) ATTRIBUTE_COUNT };
+
+/* A device's own health data runs from HEALTH to the end, and a module's from CABLE_VENDOR. */
+enum { MODULE_LANES = 4, LAST_OF_A_MODULE = TX_POWER_HIGH };
 
 struct attribute_spec {
     enum attribute_owner owner;
@@ -90,5 +133,7 @@ void attributes_put(struct attributes *attributes, const struct attribute_value 
 /* False if it has never been read. */
 bool attributes_get(const struct attributes *attributes, enum attribute id,
                     struct attribute_value *value);
+/* Empty if it is not known. */
+struct text attributes_text(const struct attributes *attributes, enum attribute id);
 /* Of any type but text; NaN if it is not known. */
 double attributes_number(const struct attributes *attributes, enum attribute id);

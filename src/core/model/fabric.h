@@ -9,6 +9,7 @@
 
 #include "core/base/prefetch.h"
 #include "core/metrics/history.h"
+#include "core/metrics/phy.h"
 #include "core/model/events.h"
 #include "core/model/policy.h"
 
@@ -121,17 +122,19 @@ struct port {
     bool out_of_reach, retired; /* see `port_life` */
     bool displaced;             /* its cable now leads to another port */
     uint8_t congestion;         /* enum congestion_role */
-    bool looped;                /* a plug leads it back to itself */
-    bool left_inactive;         /* it was read to be short of Active, long after its link came up */
-    uint8_t arrival;            /* enum arrival */
-    uint8_t discard_reason;     /* the attribute that last grew with its discards; 0 if none has */
-    bool leads_link;            /* one end of each link does, a switch's before a host's */
+    bool has_module_fault;
+    bool looped;            /* a plug leads it back to itself */
+    bool left_inactive;     /* it was read to be short of Active, long after its link came up */
+    uint8_t arrival;        /* enum arrival */
+    uint8_t discard_reason; /* the attribute that last grew with its discards; 0 if none has */
+    bool leads_link;        /* one end of each link does, a switch's before a host's */
     bool of_host;
     bool has_trouble; /* some error counter is, or was, not zero, or some counter is stuck */
     struct port_info info;
     struct outages outages;
     struct figures latest; /* of the interval that ended with that sample */
     struct shares steady;  /* the last few intervals', the newest counting half */
+    struct phy *phy;       /* once its bit errors have been read */
     struct trace *trace;   /* once it has been watched */
     struct attributes attributes;
     micros state_since; /* 0 if it was so from the start */

@@ -1,5 +1,6 @@
 #include "probe/demo/agents.h"
 
+#include "probe/demo/vendor_agent.h"
 #include "probe/mad/sa.h"
 
 #include <infiniband/mad.h>
@@ -47,6 +48,8 @@ struct model_port *agents_address(struct model *model, struct packet *request)
     else
         ignored |= ailments & IGNORES_COUNTER_QUERIES || request->to.qp != 1 ||
                    request->to.qkey != IB_DEFAULT_QP1_QKEY;
+    if (class == mad_classes[VENDOR].code)
+        ignored |= !vendor_agent_hears(port->node, request->mad + MAD_HEADER_SIZE);
     return ignored ? NULL : port;
 }
 
@@ -225,6 +228,10 @@ void agents_answer(struct model_port *arrival, struct packet *packet)
         status = answer_performance(arrival->node, packet);
     else if (class == IB_SA_CLASS)
         status = answer_administration(model, packet);
+    else if (class == mad_classes[VENDOR].code)
+        status =
+            vendor_agent_answer(arrival->node, field(packet, IB_MAD_ATTRID_F),
+                                field(packet, IB_MAD_ATTRMOD_F), packet->mad + MAD_HEADER_SIZE);
 
     for (int i = IB_SMP_DATA_OFFS; arrival->node->ailments & ANSWERS_GARBAGE && i < MAD_SIZE; i++)
         packet->mad[i] = (uint8_t)(model_random(model) * 256);

@@ -134,6 +134,14 @@ static void add_lasting_faults(struct model *model)
     model_train(host(model, 90));
     host(model, 12)->peer->errors[RCV_ERRORS] = 912;
     model->pcie = (struct pcie_status){16, 16, 8, 16};
+    host(model, 1)->node->pcie_width = 8;
+    host(model, 71)->node->pcie_width = 2;
+    host(model, 30)->node->has_old_firmware = true;
+    leaf(model, 3)->ports[FIRST_UPLINK + 1].wear =
+        (struct wear){model->now, 2e-9F, 5e-11F, .dim_lane = 2};
+    host(model, 77)->wear = (struct wear){model->now, .retries_a_second = 1800};
+    host(model, 77)->peer->wear = (struct wear){model->now, 4e-11F};
+    host(model, 64)->peer->wear = (struct wear){model->now, 2e-12F};
 
     struct model_node *store = model_add(model, NODE_CA, 2, SPEED_FDR, "store1 mlx4_0");
     store->generation = COUNTS_TRAFFIC_IN_64_BITS;

@@ -21,6 +21,22 @@ enum ailment {
 
 enum generation { COUNTS_IN_32_BITS, COUNTS_TRAFFIC_IN_64_BITS, COUNTS_ALL_IN_64_BITS };
 
+/* How a node takes NVIDIA's vendor class. */
+enum vendor_manner {
+    SERVES_VENDOR_CLASS,
+    REFUSES_VENDOR_CLASS,
+    IGNORES_VENDOR_CLASS,
+    REFUSES_IB_PORT_NUMBERS
+};
+
+/* What ails a cable, as one end sees it. All zeros is sound. */
+struct wear {
+    micros since;
+    float effective_ber, symbol_ber, retries_a_second;
+    uint8_t dim_lane; /* from 1 */
+    bool is_hot;
+};
+
 struct model_port {
     struct model_node *node;
     struct model_port *peer;
@@ -34,6 +50,7 @@ struct model_port {
     micros since; /* when the sums below were true */
     double words, waits, words_a_second, waits_a_second;
     uint32_t errors[ERROR_COUNTER_COUNT];
+    struct wear wear;
     struct counter_sample *cleared_at; /* NULL until someone clears a counter */
 };
 
@@ -44,6 +61,10 @@ struct model_node {
     char description[DESCRIPTION_SIZE];
     enum generation generation;
     unsigned ailments;
+    enum vendor_manner vendor_manner;
+    uint64_t vs_key, vendor_mads;
+    uint8_t pcie_links, pcie_width, pcie_max_width; /* each link's; 0 for one of 16 lanes */
+    bool has_old_firmware;
     micros busy_until;
     micros slowness; /* that it takes over each MAD, on top of the usual */
     uint8_t *hops;   /* from each switch to this one, plus one; NULL until needed */
@@ -66,8 +87,9 @@ struct model {
     struct pcie_status pcie;
     uint64_t m_key;
     double loss;
-    micros rerouted_at;  /* until then, every fourth LID cannot be reached */
-    uint64_t sets, smps; /* how many were received */
+    micros rerouted_at;     /* until then, every fourth LID cannot be reached */
+    uint64_t sets, smps;    /* how many were received */
+    uint64_t clearing_gets; /* the same, of register reads with a bit that clears */
 
     /* Called every `step_period` with the seconds since the model began. */
     void (*step)(struct model *model, double seconds);

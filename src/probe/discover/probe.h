@@ -3,10 +3,15 @@
 
 #include "probe/discover/map.h"
 
+/* How much of NVIDIA's own health data is read. */
+enum health_mode { HEALTH_OFF, HEALTH_LINKS, HEALTH_CABLES };
+
 struct probe_config {
     struct engine_config engine;
     micros delay;   /* from one sweep's start to the next's */
     bool ask_fdr10; /* ibdiag.conf's MLX_EPI */
+    enum health_mode health;
+    const struct guid_map *vendor_keys; /* by port GUID; may be NULL */
     bool check_routes;
     bool allow_writes, clear_saturated;
     /* If set, only these ports' counters are read. It is first asked when the walk has settled. */
@@ -36,7 +41,9 @@ struct probe {
     struct sink sink;
     struct map map;
     enum stage stage;
-    bool has_master; /* a subnet manager answers */
+    uint32_t sweeps;        /* that have ended */
+    bool has_news_for_laps; /* more ports can be asked than when the scheduler last looked */
+    bool has_master;        /* a subnet manager answers */
 };
 
 void probe_init(struct probe *probe, struct transport *transport, const struct probe_config *config,

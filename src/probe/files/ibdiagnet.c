@@ -1,6 +1,7 @@
 /* ibdiagnet2.db_csv: sections of CSV, each from START_X to END_X. */
 #include "probe/files/sheet.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { MOST_COLUMNS = 16 };
@@ -138,6 +139,36 @@ static bool take_tick(struct reader *reader)
                (struct reading){READING_ATTRIBUTE, .attribute = {SAMPLE_TICK, .whole = tick}});
 }
 
+static bool add_text(struct reader *reader, enum attribute id, const char *text)
+{
+    return import_add_text(reader->import, reader->frame, reader->key, id, text);
+}
+
+static bool take_firmware(struct reader *reader)
+{
+    enum { BOARD = 2, VERSION };
+    const char *psid = sheet_text(&reader->sheet, reader->column[BOARD]);
+    struct text version = {0};
+    uint64_t part, any = 0;
+    for (int i = 0; i < 3; i++) {
+        if (!parse_hex(sheet_text(&reader->sheet, reader->column[VERSION + i]), &part))
+            return true;
+        any |= part;
+        text_join(&version, ".", text_of("%" PRIu64, part).s);
+    }
+    return !any || (add_text(reader, FIRMWARE, version.s) &&
+                    (!*psid || !strcasecmp(psid, "N/A") || add_text(reader, PSID, psid)));
+}
+
+static bool take_temperature(struct reader *reader)
+{
+    uint64_t degrees;
+    return !sheet_number(&reader->sheet, reader->column[2], &degrees) || !degrees ||
+           degrees > UINT8_MAX ||
+           add(reader, (struct reading){READING_ATTRIBUTE,
+                                        .attribute = {CHIP_TEMPERATURE, .real = (double)degrees}});
+}
+
 /* In the order in which they must be read, whatever their order in the file. */
 static const struct section {
     const char *name;
@@ -157,6 +188,11 @@ static const struct section {
      {GUID, PORT, "PortGUID", "LID", "PortState", "PortPhyState", "LinkWidthSup", "LinkWidthEn",
       "LinkWidthActv", "LinkSpeedSup", "LinkSpeedEn", "LinkSpeedActv", "NMTU", "MTUCap"}},
     {"LINKS", take_link, {"NodeGuid1", "PortNum1", "NodeGuid2", "PortNum2"}},
+    {"NODES_INFO",
+     take_firmware,
+     {GUID, "", "FWInfoPSID", "FWInfoExtendedMajor", "FWInfoExtendedMinor",
+      "FWInfoExtendedSubMinor"}},
+    {"TEMP_SENSING", take_temperature, {GUID, "", "CurrentTemperature"}},
     {"PM_PORT_SAMPLES_CONTROL", take_tick, {GUID, PORT, "Tick"}},
     {"PM_INFO", take_totals, {GUID, PORT}},
     {"PM_DELTA", take_growth, {GUID, PORT}},
@@ -187,9 +223,9 @@ static bool take_headings(struct reader *reader, const struct section *section, 
     for (int id = 0; id < ATTRIBUTE_COUNT; id++) {
         const struct attribute_spec *spec = &attribute_specs[id];
         reader->attributes[id] =
-            id == MAX_RETRANSMISSION   ? sheet_column(&reader->sheet, "maxretransmissionrate")
-            : spec->type == TYPE_TOTAL ? sheet_column(&reader->sheet, spec->name)
-                                       : NO_COLUMN;
+            id == MAX_RETRANSMISSION ? sheet_column(&reader->sheet, "maxretransmissionrate")
+            : spec->type == TYPE_TOTAL && id < HEALTH ? sheet_column(&reader->sheet, spec->name)
+                                                      : NO_COLUMN;
     }
     return true;
 }

@@ -62,6 +62,14 @@ bool import_add_node(struct import *import, struct frame *frame, uint64_t guid,
            (!*description || import_add(import, frame, &reading));
 }
 
+bool import_add_text(struct import *import, struct frame *frame, struct port_key key,
+                     enum attribute id, const char *text)
+{
+    struct reading reading = {READING_ATTRIBUTE, 0, key, .attribute = {id, .text = ""}};
+    text_copy(reading.attribute.text, sizeof reading.attribute.text, text);
+    return import_add(import, frame, &reading);
+}
+
 bool frame_next(const struct frame *frame, size_t *at, struct reading *reading)
 {
     if (*at >= frame->packed.count)

@@ -14,7 +14,8 @@ struct frame {
     long first_node_line;
     micros wall; /* 0 if not known */
     bool has_counters;
-    bool is_sketchy; /* another file's word on names and links is to be preferred */
+    bool is_sketchy;     /* another file's word on names and links is to be preferred */
+    bool needs_topology; /* it tells of ports, and not of their links */
     VECTOR(uint64_t) packed;
     struct guid_map nodes; /* a set */
 };
@@ -39,7 +40,7 @@ struct file_kind {
     bool (*read)(struct import *import);
 };
 
-extern const struct file_kind ibdiagnet_file, ufm_file, topology_file, portinfo_file;
+extern const struct file_kind ibdiagnet_file, cables_file, ufm_file, topology_file, portinfo_file;
 
 struct frame *import_frame(struct import *import);
 /* False, with the problem set, past the limit on nodes. */
@@ -47,6 +48,8 @@ bool import_add(struct import *import, struct frame *frame, const struct reading
 /* An empty description is none. */
 bool import_add_node(struct import *import, struct frame *frame, uint64_t guid,
                      const struct node_info *info, const char *description);
+bool import_add_text(struct import *import, struct frame *frame, struct port_key key,
+                     enum attribute id, const char *text);
 /* `*at` starts at 0. False after the last. */
 bool frame_next(const struct frame *frame, size_t *at, struct reading *reading);
 void import_release(struct import *import);

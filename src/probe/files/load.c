@@ -26,8 +26,8 @@ struct loader {
 
 static const struct file_kind *find_kind(struct text_file *file)
 {
-    static const struct file_kind *const kinds[] = {&ibdiagnet_file, &topology_file, &portinfo_file,
-                                                    &ufm_file};
+    static const struct file_kind *const kinds[] = {&ibdiagnet_file, &cables_file, &topology_file,
+                                                    &portinfo_file, &ufm_file};
     const struct file_kind *found = NULL;
     long first_text = 0;
     for (char *line; !found && (line = text_file_next(file));) {
@@ -38,9 +38,10 @@ static const struct file_kind *find_kind(struct text_file *file)
     file->line = first_text;
     if (!found)
         text_file_fail(file, "%s",
-                       first_text ? "of no known kind; expected an ibdiagnet2.db_csv, UFM "
-                                    "counters, or the output of ibnetdiscover or smpquery portinfo"
-                                  : "the file is empty");
+                       first_text
+                           ? "of no known kind; expected an ibdiagnet2.db_csv or .cables, UFM "
+                             "counters, or the output of ibnetdiscover or smpquery portinfo"
+                           : "the file is empty");
     file->at = 0;
     file->line = 0;
     return found;
@@ -139,6 +140,17 @@ static bool check_one_fabric(const struct loader *loader, struct text *problem)
     return ok;
 }
 
+static bool check_has_links(const struct loader *loader, struct text *problem)
+{
+    FOR_EACH (frame, &loader->import.frames)
+        if (!(*frame)->needs_topology)
+            return true;
+    return !loader->import.frames.count || fail_with(problem,
+                                                     "%s names modules but no links; also give "
+                                                     "--load the ibdiagnet2.db_csv of the same run",
+                                                     loader->request->paths[0]);
+}
+
 static ranking order_frames(struct loader *loader)
 {
     ranking order = {0};
@@ -170,6 +182,7 @@ static bool is_superseded(const struct loader *loader, const struct frame *frame
     if (reading->kind == READING_GROWTH)
         return loader->counter_frames > 1;
     return frame->is_sketchy && reading->kind != READING_COUNTERS &&
+           reading->kind != READING_ATTRIBUTE &&
            guid_map_get(&loader->described, reading->key.guid);
 }
 
@@ -229,7 +242,7 @@ bool load_files(const struct load_request *request, struct sink sink, struct tex
     FOR_EACH (frame, &loader.import.frames)
         if (ok && !(*frame)->is_sketchy && request->count > 1)
             learn_identities(&loader, *frame);
-    ok = ok && check_one_fabric(&loader, problem);
+    ok = ok && check_has_links(&loader, problem) && check_one_fabric(&loader, problem);
 
     ranking order = order_frames(&loader);
     if (ok && request->reset_every_poll && loader.counter_frames < 2)

@@ -3,6 +3,7 @@
 
 #include "probe/files/text_file.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* What a spreadsheet or a typist may put between the two. */
@@ -106,6 +107,26 @@ static bool take_ibdiag_setting(struct setting *setting, void *target)
 bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *problem)
 {
     return read_settings(path, NULL, false, take_ibdiag_setting, conf, problem);
+}
+
+/* Nothing of a line is repeated in a message, since either word may be the key. */
+static bool take_vendor_key(struct setting *setting, void *keys)
+{
+    uint64_t guid, key;
+    setting->recognised = parse_hex(setting->name, &guid);
+    if (!setting->recognised && !((struct guid_map *)keys)->count)
+        return true; /* a title */
+    if (!setting->recognised || !parse_hex(setting->value, &key))
+        return text_file_fail(setting->file, "expected a port's GUID and its key, both in hex");
+    free(guid_map_get(keys, guid));
+    guid_map_put(keys, guid, duplicate(&key, sizeof key));
+    return true;
+}
+
+bool read_vendor_keys(const char *path, struct guid_map *keys, struct text *problem)
+{
+    return read_settings(path, "a port's GUID and its key, both in hex", false, take_vendor_key,
+                         keys, problem);
 }
 
 static bool take_threshold(struct setting *setting, void *target)

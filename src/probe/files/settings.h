@@ -17,6 +17,9 @@ struct ibdiag_conf {
 
 bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *problem);
 
+/* The subnet manager's guid2vskey. The map owns its values. */
+bool read_vendor_keys(const char *path, struct guid_map *keys, struct text *problem);
+
 /* One that succeeds may leave a warning in `problem`. */
 typedef bool policy_reader(const char *path, struct policy *policy, struct text *problem);
 

@@ -163,6 +163,12 @@ static void trace(struct source *base, const struct route_ends *ends)
         prober_trace(live->prober, ends);
 }
 
+static void suspect(struct source *base, struct port_key port)
+{
+    if (self(base)->prober)
+        prober_suspect(self(base)->prober, port);
+}
+
 static void check_routes(struct source *base)
 {
     if (wake_prober(self(base)))
@@ -190,7 +196,8 @@ struct source *live_open(struct ev_loop *loop, struct transport_opener opener,
                  .sweep_now = sweep_now,
                  .watch = watch,
                  .trace = trace,
-                 .check_routes = check_routes},
+                 .check_routes = check_routes,
+                 .suspect = suspect},
         .loop = loop,
         .opener = opener,
         .config = *config,

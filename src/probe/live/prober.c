@@ -7,6 +7,7 @@
 #include "probe/poll/scheduler.h"
 #include "probe/poll/tables.h"
 #include "probe/poll/tracer.h"
+#include "probe/poll/vendor.h"
 #include "probe/poll/zoom.h"
 
 #include <stdlib.h>
@@ -175,4 +176,11 @@ bool prober_may_act(struct prober *prober, const struct action *action, struct t
 bool prober_act(struct prober *prober, const struct action *action, struct text *refusal)
 {
     return writes_act(&prober->writes, action, refusal);
+}
+
+void prober_suspect(struct prober *prober, struct port_key key)
+{
+    const struct map_port *port = map_find(&prober->probe.map, key);
+    if (port)
+        vendor_suspect(&prober->probe, port);
 }

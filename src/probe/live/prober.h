@@ -28,3 +28,4 @@ void prober_trace(struct prober *prober, const struct route_ends *ends);
 void prober_check_routes(struct prober *prober);
 bool prober_may_act(struct prober *prober, const struct action *action, struct text *refusal);
 bool prober_act(struct prober *prober, const struct action *action, struct text *refusal);
+void prober_suspect(struct prober *prober, struct port_key key);

@@ -11,7 +11,8 @@
     ROW(SMP_BY_PATH,    0x81, 1,       true,  false, 64, 64) \
     ROW(SMP_BY_LID,     0x01, 1,       true,  false, 64, 64) \
     ROW(PERFORMANCE,    0x04, 1,       false, false, 64, 192) \
-    ROW(ADMINISTRATION, 0x03, 2,       false, true,  56, 200)
+    ROW(ADMINISTRATION, 0x03, 2,       false, true,  56, 200) \
+ROW(VENDOR,         0x0A, 1,       false, false, 24, 232)
 // clang-format on
 
 #define MAD_CLASS_ENUMERATOR(id, ...) id,

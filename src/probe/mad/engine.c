@@ -23,6 +23,8 @@ enum {
 #define LEAST_PATIENCE (10 * MILLISECOND)
 /* How far ahead of the rate cap a burst may run. */
 #define BURST (5 * MILLISECOND)
+/* From one background request to the next. */
+#define BACKGROUND_PACE MILLISECOND
 /* Real nodes declare response times of up to 2.1 s. */
 #define LATEST_ANSWER (2500 * MILLISECOND)
 
@@ -45,13 +47,11 @@ struct request {
 struct flight {
     struct request *request;
     TAILQ_ENTRY(flight) by_deadline, by_age;
-    struct
-    try {
+    struct attempt {
         uint32_t id;
         micros sent;
-    }
-    tries[KEPT_TRIES]; /* the latest first */
-    micros launched;   /* once the send has returned; deadlines count from here */
+    } tries[KEPT_TRIES]; /* the latest first */
+    micros launched;     /* once the send has returned; deadlines count from here */
     micros deadline;
     micros *pace; /* NULL while the slot is spare */
     uint16_t busy_status;
@@ -78,7 +78,7 @@ struct engine {
     size_t slots_used;
     uint32_t serial;
     double paced_until; /* the rate cap's clock, in microseconds */
-    micros background_ends;
+    micros background_ends, background_paced_until;
     micros last_empty; /* when there was last no reply to take */
     bool gone, more_replies;
     struct engine_totals totals;
@@ -140,10 +140,10 @@ static bool has_room(const struct engine *engine, const struct channel *channel,
         return true;
     if (is_background(lane))
         return !channel->prompt && !channel->background;
-    /* What is overdue at a slow node is not lost but waiting, and more would only wait behind it.
-     */
-    int spare = channel->pace > LEAST_PATIENCE ? 0 : OVERDUE_A_NODE;
-    return channel->prompt < window && channel->prompt + channel->overdue < window + spare;
+    /* At a slow or busy node, what is overdue is not lost, and more would only wait behind it. */
+    int spare = channel->pace > LEAST_PATIENCE || channel->background ? 0 : OVERDUE_A_NODE;
+    int waiting = channel->prompt + channel->overdue + LESSER(channel->background, window - 1);
+    return channel->prompt < window && waiting < window + spare;
 }
 
 static void leave_turn(struct engine *engine, struct channel *channel, enum lane lane)
@@ -303,7 +303,7 @@ static void transmit(struct engine *engine, struct flight *flight)
         listening = GREATER(listening, LATEST_ANSWER);
 
     memmove(flight->tries + 1, flight->tries, sizeof flight->tries - sizeof *flight->tries);
-    flight->tries[0] = (struct try){id, now(engine)};
+    flight->tries[0] = (struct attempt){id, now(engine)};
     if (sendable && !engine->gone) {
         engine->gone = engine->transport->send(engine->transport, &packet,
                                                (int)(listening / MILLISECOND)) == DEVICE_GONE;
@@ -314,6 +314,9 @@ static void transmit(struct engine *engine, struct flight *flight)
     if (engine->config.max_rate > 0)
         engine->paced_until =
             GREATER(engine->paced_until, (double)flight->tries[0].sent) + pace(engine);
+    if (is_background(lane_of(request)))
+        engine->background_paced_until =
+            GREATER(engine->background_paced_until, flight->launched) + BACKGROUND_PACE;
     insert_by_deadline(engine, flight);
 }
 
@@ -337,6 +340,7 @@ static bool has_leisure(const struct engine *engine)
         !TAILQ_EMPTY(&engine->lanes[GMP_LANE].turns))
         return false;
     micros start = GREATER(now(engine), (micros)engine->paced_until);
+    start = GREATER(start, engine->background_paced_until - BURST);
     return start + GREATER((micros)pace(engine), LEAST_PATIENCE) < engine->background_ends;
 }
 
@@ -345,6 +349,19 @@ static bool wants_to_send(const struct engine *engine, enum lane index)
     const struct lane_state *lane = &engine->lanes[index];
     return !TAILQ_EMPTY(&lane->turns) && lane->prompt_count < lane->window && has_slot(engine) &&
            !engine->gone && (!is_background(index) || has_leisure(engine));
+}
+
+static bool is_paced(const struct engine *engine, enum lane lane)
+{
+    return engine->config.max_rate > 0 || is_background(lane);
+}
+
+/* The soonest that the caps on rates allow. */
+static micros next_send(const struct engine *engine, enum lane lane)
+{
+    micros paced = GREATER((micros)engine->paced_until + 1,
+                           is_background(lane) ? engine->background_paced_until : 0);
+    return GREATER(paced - BURST, 0);
 }
 
 static struct flight *take_slot(struct engine *engine)
@@ -393,8 +410,7 @@ static void send_what_fits(struct engine *engine)
     for (int index = 0; index < LANE_COUNT; index++) {
         struct lane_state *lane = &engine->lanes[index];
         while (wants_to_send(engine, index) &&
-               (!(engine->config.max_rate > 0) ||
-                engine->paced_until <= (double)(now(engine) + BURST))) {
+               (!is_paced(engine, index) || next_send(engine, index) <= now(engine))) {
             struct channel_lane *queue = TAILQ_FIRST(&lane->turns);
             struct channel *channel = queue->channel;
             if (has_room(engine, channel, index))
@@ -434,12 +450,12 @@ static void adapt_window(struct engine *engine, struct lane_state *lane, bool wa
     }
 }
 
-static const struct try *try_with_id(const struct flight *flight, uint32_t id)
+static const struct attempt *attempt_with_id(const struct flight *flight, uint32_t id)
 {
-    for (const struct try *try = flight->tries;
-         flight->pace && id && try < flight->tries + KEPT_TRIES; try++)
-        if (try->id == id)
-            return try;
+    for (const struct attempt *attempt = flight->tries;
+         flight->pace && id && attempt < flight->tries + KEPT_TRIES; attempt++)
+        if (attempt->id == id)
+            return attempt;
     return NULL;
 }
 
@@ -449,9 +465,9 @@ static const struct try *try_with_id(const struct flight *flight, uint32_t id)
  * pace.
  */
 static void learn_pace(const struct engine *engine, const struct flight *flight,
-                       const struct try *try)
+                       const struct attempt *attempt)
 {
-    micros at_least = GREATER(engine->last_empty - try->sent, 0);
+    micros at_least = GREATER(engine->last_empty - attempt->sent, 0);
     *flight->pace = GREATER(at_least, *flight->pace - *flight->pace / 8);
 }
 
@@ -460,10 +476,10 @@ static void take_reply(struct engine *engine, struct packet *packet)
     uint32_t id = envelope_id(packet);
     struct flight *flight = &engine->slots[id % SLOT_COUNT];
     struct request *request = flight->request;
-    const struct try *try = try_with_id(flight, id);
-    if (try && !packet->expired)
-        learn_pace(engine, flight, try);
-    if (!try || !request || !(packet->expired || envelope_answers(packet, &request->query))) {
+    const struct attempt *attempt = attempt_with_id(flight, id);
+    if (attempt && !packet->expired)
+        learn_pace(engine, flight, attempt);
+    if (!attempt || !request || !(packet->expired || envelope_answers(packet, &request->query))) {
         engine->totals.strays += !packet->expired;
         return;
     }
@@ -471,25 +487,25 @@ static void take_reply(struct engine *engine, struct packet *packet)
     /* ibsim's notices come at once, and a busy node needs time: both wait out the deadline. */
     uint16_t status = packet->expired ? 0 : envelope_status(packet, &request->query);
     if (packet->expired || status & STATUS_BUSY) {
-        flight->busy_status = try == flight->tries ? status : flight->busy_status;
+        flight->busy_status = attempt == flight->tries ? status : flight->busy_status;
         give_up_place(engine, flight);
         return;
     }
     if (status & STATUS_REDIRECT &&
-        (try != flight->tries || follow_redirect(engine, flight, packet)))
+        (attempt != flight->tries || follow_redirect(engine, flight, packet)))
         return;
 
     struct lane_state *lane = &engine->lanes[lane_of(request)];
-    micros time = now(engine), round_trip = time - try->sent;
+    micros time = now(engine), round_trip = time - attempt->sent;
     if (*flight->pace <= LEAST_PATIENCE)
         lane->usual_round_trip += (round_trip - lane->usual_round_trip) / 16;
-    adapt_window(engine, lane, try->sent > request->first_sent && request->tries > 1, time);
+    adapt_window(engine, lane, attempt->sent > request->first_sent && request->tries > 1, time);
     request->channel->last_answer[lane_of(request)] = time;
     land(engine, flight,
          (struct answer){.outcome = status ? REFUSED : ANSWERED,
                          .status = status,
                          .data = envelope_data(packet, &request->query),
-                         .sent = try->sent,
+                         .sent = attempt->sent,
                          .round_trip = round_trip});
 }
 
@@ -556,7 +572,7 @@ micros engine_next_deadline(const struct engine *engine)
     for (int lane = 0; lane < LANE_COUNT; lane++) {
         next = LESSER(next, overdue_at(engine, &engine->lanes[lane]));
         if (wants_to_send(engine, lane))
-            next = LESSER(next, GREATER((micros)engine->paced_until + 1 - BURST, 0));
+            next = LESSER(next, next_send(engine, lane));
     }
     return next;
 }

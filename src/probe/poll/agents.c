@@ -56,14 +56,16 @@ bool agent_is_readable(const struct probe *probe, struct endpoint *endpoint)
     return agent_of(endpoint)->class_info == CLASS_INFO_KNOWN && is_worth_asking(probe, endpoint);
 }
 
-bool agent_takes_optional(const struct probe *probe, struct endpoint *endpoint)
+bool agent_is_fragile(const struct probe *probe, const struct endpoint *endpoint)
 {
     const struct port_info *info = &endpoint->home->info;
-    /* ibsim hands such a query for the SM's own port to OpenSM, which crashes. */
-    if (probe->transport->is_ibsim &&
-        (info->is_sm || info->lid == probe->map.local->home->info.sm_lid))
-        return false;
-    return agent_is_readable(probe, endpoint) &&
+    return probe->transport->is_ibsim &&
+           (info->is_sm || info->lid == probe->map.local->home->info.sm_lid);
+}
+
+bool agent_takes_optional(const struct probe *probe, struct endpoint *endpoint)
+{
+    return !agent_is_fragile(probe, endpoint) && agent_is_readable(probe, endpoint) &&
            agent_of(endpoint)->capabilities.optional_attributes;
 }
 

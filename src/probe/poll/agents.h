@@ -28,6 +28,37 @@ struct round {
     VECTOR(struct reading) held;
 };
 
+/* When a port's health data is due, in sweeps. vendor.c changes this. */
+struct port_health {
+    uint32_t statistics_due, retries_due;
+    uint32_t troubled_until;  /* it has had errors of late */
+    uint32_t suspect_until;   /* it has a finding */
+    uint32_t module_due;      /* in seconds of the prober's clock */
+    uint16_t errors, retries; /* the low bits of their totals */
+    uint8_t rounds;
+    uint8_t refused;    /* a bit for each query of vendor.c */
+    uint8_t local_port; /* the chip's own number for it, if that is needed and known */
+    uint8_t downs;      /* the low bits of LinkDownedCounter */
+    bool has_dropped;   /* and the reason has yet to be read */
+};
+
+enum vendor_state {
+    VENDOR_UNASKED,
+    VENDOR_SURVEYING, /* GeneralInfo and what follows from it are being read */
+    VENDOR_READY,
+    VENDOR_CLOSED, /* it refuses, or has no registers */
+    VENDOR_SILENT,
+};
+
+/* A node's agent for NVIDIA's class. survey.c changes this. */
+struct vendor_agent {
+    enum vendor_state state;
+    uint8_t misses;   /* MADs in a row that it has not answered */
+    uint16_t refused; /* a bit for each query of vendor.c */
+    bool took_ib_port, needs_local_ports, lacks_effective_errors, gave_pcie;
+    micros due, pace;
+};
+
 /* What polling remembers of a port. */
 struct polled_port {
     micros sampled;                  /* when its counters were last read in a sweep */
@@ -36,7 +67,8 @@ struct polled_port {
     uint32_t link_hint;  /* a digest of the counters that move when a link retrains */
     uint32_t asked_once; /* the scheduler's: a set of the queries that are not to be repeated */
     bool has_waited;     /* PortXmitWait has been above 0 */
-    bool is_dropping;    /* PortXmitDiscards grew in the last sweep */
+    struct port_health health;
+    bool is_dropping; /* PortXmitDiscards grew in the last sweep */
     uint16_t discards;
     bool is_zooming;  /* a sample between sweeps is on its way */
     bool was_cleared; /* by --clear-saturated */
@@ -48,6 +80,7 @@ struct agent {
     enum agent_state state;
     struct backoff backoff;
     struct round round;
+    struct vendor_agent vendor;
     struct polled_port ports[]; /* from the endpoint's home port to its last */
 };
 
@@ -63,6 +96,8 @@ struct polled_port *polled(const struct map_port *port);
 void agents_release(struct agents *agents);
 
 bool agent_is_readable(const struct probe *probe, struct endpoint *endpoint);
+/* ibsim hands any query that it does not know, for the SM's own port, to OpenSM, which crashes. */
+bool agent_is_fragile(const struct probe *probe, const struct endpoint *endpoint);
 /* It is readable, and may be asked for attributes that the specification leaves optional. */
 bool agent_takes_optional(const struct probe *probe, struct endpoint *endpoint);
 

@@ -1,6 +1,8 @@
 #include "probe/poll/queries.h"
 
 #include "probe/poll/agents.h"
+#include "probe/poll/survey.h"
+#include "probe/poll/vendor.h"
 
 #include <infiniband/mad.h>
 
@@ -40,14 +42,14 @@ static bool is_waiting_switch(const struct probe *probe, const struct map_port *
     return map_is_switch(port->node) && polled(port)->has_waited && takes_optional(probe, port);
 }
 
-static bool is_dropping(const struct probe *probe, const struct map_port *port)
+static enum urgency if_dropping(const struct probe *probe, const struct map_port *port)
 {
-    return polled(port)->is_dropping;
+    return polled(port)->is_dropping ? URGENCY_DUE : URGENCY_NONE;
 }
 
 static bool has_known_pcie(const struct probe *probe, const struct map_port *port)
 {
-    return probe->transport->local.pcie.width != 0;
+    return probe->transport->local.pcie.width != 0 && !agent_of(port->endpoint)->vendor.gave_pcie;
 }
 
 /* The queries. */
@@ -56,12 +58,14 @@ static const struct attribute_query ping_by_path = {always, {SMP_BY_PATH, SMP_NO
 static const struct attribute_query ping_by_lid = {has_lid, {SMP_BY_LID, SMP_NODE_INFO}};
 static const struct attribute_query local_pcie = {has_known_pcie, .is_local = true};
 
-static void port_as_select(struct query *query, const struct map_port *port, uint8_t *payload)
+static void port_as_select(const struct probe *probe, struct query *query,
+                           const struct map_port *port, uint8_t *payload)
 {
     query->port_select = port->number;
 }
 
-static void port_as_modifier(struct query *query, const struct map_port *port, uint8_t *payload)
+static void port_as_modifier(const struct probe *probe, struct query *query,
+                             const struct map_port *port, uint8_t *payload)
 {
     query->modifier = port->number;
 }
@@ -69,7 +73,7 @@ static void port_as_modifier(struct query *query, const struct map_port *port, u
 static const struct attribute_query error_details = {
     takes_optional, {PERFORMANCE, PMA_ERROR_DETAILS}, port_as_select};
 static const struct attribute_query discard_details = {
-    takes_optional, {PERFORMANCE, PMA_DISCARD_DETAILS}, port_as_select, .is_due = is_dropping};
+    takes_optional, {PERFORMANCE, PMA_DISCARD_DETAILS}, port_as_select, .urgency = if_dropping};
 static const struct attribute_query vl_waits = {
     takes_optional, {PERFORMANCE, PMA_VL_XMIT_WAIT}, port_as_select};
 static const struct attribute_query samples_control = {
@@ -80,19 +84,15 @@ static const struct attribute_query port_info_extended = {
 static const struct attribute_query fec_counters = {
     may_use_fec, {PERFORMANCE, PMA_FEC_COUNTERS}, port_as_select, &port_info_extended};
 
-/* The decoders. The value comes with its id set. */
+/* The decoders. */
 
-typedef bool decoder(const struct reply *reply, enum MAD_FIELDS name,
-                     struct attribute_value *value);
-
-static bool field(const struct reply *reply, enum MAD_FIELDS name, struct attribute_value *value)
+static bool field(const struct reply *reply, int name, struct attribute_value *value)
 {
     value->whole = mad_get_field(reply->answer->data, 0, name);
     return true;
 }
 
-static bool checked_field(const struct reply *reply, enum MAD_FIELDS name,
-                          struct attribute_value *value)
+static bool checked_field(const struct reply *reply, int name, struct attribute_value *value)
 {
     unsigned selected = mad_get_field(reply->answer->data, 0, IB_PSC_PORT_SELECT_F);
     return (!selected || selected == reply->answer->query->port_select) &&
@@ -105,15 +105,13 @@ static enum fec_layout layout_of(const struct reply *reply)
                          : FEC_LAYOUT_BY_LANE;
 }
 
-static bool rs_fec_field(const struct reply *reply, enum MAD_FIELDS name,
-                         struct attribute_value *value)
+static bool rs_fec_field(const struct reply *reply, int name, struct attribute_value *value)
 {
     return layout_of(reply) == FEC_LAYOUT_RS && field(reply, name, value);
 }
 
 /* Reed-Solomon's layout counts blocks for the port, and the other one for each lane. */
-static bool fec_blocks(const struct reply *reply, enum MAD_FIELDS name,
-                       struct attribute_value *value)
+static bool fec_blocks(const struct reply *reply, int name, struct attribute_value *value)
 {
     enum MAD_FIELDS lane0 = value->id == FEC_LOST_BLOCKS ? IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F
                                                          : IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F;
@@ -124,7 +122,7 @@ static bool fec_blocks(const struct reply *reply, enum MAD_FIELDS name,
     return true;
 }
 
-static bool fec_mode(const struct reply *reply, enum MAD_FIELDS name, struct attribute_value *value)
+static bool fec_mode(const struct reply *reply, int name, struct attribute_value *value)
 {
     static const char *const names[] = {"none", "Fire code", "RS", "low-latency RS", "RS"};
     int mode = port_info_extended_fec_mode(reply->answer->data);
@@ -139,8 +137,7 @@ static bool fec_mode(const struct reply *reply, enum MAD_FIELDS name, struct att
 }
 
 /* They have 16 bits and soon stick, so they tell which lanes have waited more than how much. */
-static bool lane_waits(const struct reply *reply, enum MAD_FIELDS name,
-                       struct attribute_value *value)
+static bool lane_waits(const struct reply *reply, int name, struct attribute_value *value)
 {
     struct text lanes = {0};
     for (int lane = 0; lane < VIRTUAL_LANES; lane++) {
@@ -153,14 +150,13 @@ static bool lane_waits(const struct reply *reply, enum MAD_FIELDS name,
     return true;
 }
 
-static bool round_trip(const struct reply *reply, enum MAD_FIELDS name,
-                       struct attribute_value *value)
+static bool round_trip(const struct reply *reply, int name, struct attribute_value *value)
 {
     value->real = to_seconds(reply->answer->round_trip);
     return true;
 }
 
-static bool pcie(const struct reply *reply, enum MAD_FIELDS name, struct attribute_value *value)
+static bool pcie(const struct reply *reply, int name, struct attribute_value *value)
 {
     const struct pcie_status *link = &reply->local->pcie;
     if (value->id == PCIE_SPEED || value->id == PCIE_MAX_SPEED)
@@ -197,7 +193,46 @@ ROW(MAX_RETRANSMISSION,    NULL,                NULL,          IB_NO_FIELD) \
     ROW(PCIE_SPEED,            &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_MAX_SPEED,        &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_WIDTH,            &local_pcie,         pcie,          IB_NO_FIELD) \
-    ROW(PCIE_MAX_WIDTH,        &local_pcie,         pcie,          IB_NO_FIELD)
+    ROW(PCIE_MAX_WIDTH,        &local_pcie,         pcie,          IB_NO_FIELD) \
+ROW(HEALTH,                &vendor_survey,      NULL,          0) \
+ROW(FIRMWARE,              NULL,                NULL,          0) \
+ROW(PSID,                  NULL,                NULL,          0) \
+ROW(CHIP_TEMPERATURE,      NULL,                NULL,          0) \
+ROW(PCIE_WRITE_STALL,      &vendor_pcie_counters, vendor_decode, 0) \
+ROW(PANEL_LABEL,           NULL,                NULL,          0) \
+ROW(PHY_MILLISECONDS,      &vendor_statistics,  vendor_decode, 0) \
+ROW(PHY_BITS,              &vendor_statistics,  vendor_decode, 0) \
+ROW(PHY_RAW_ERRORS,        &vendor_statistics,  vendor_decode, 0) \
+ROW(PHY_EFFECTIVE_ERRORS,  &vendor_statistics,  vendor_decode, 0) \
+ROW(PHY_SYMBOL_ERRORS,     &vendor_statistics,  vendor_decode, 0) \
+ROW(PLR_CODEWORDS,         &vendor_retransmissions, vendor_decode, 0) \
+ROW(PLR_RETRIES,           &vendor_retransmissions, vendor_decode, 0) \
+ROW(DOWN_REASON,           &vendor_down_reason, vendor_decode, 0) \
+ROW(LINK_STATUS,           &vendor_status,      vendor_decode, 0) \
+ROW(FEC_HISTOGRAM,         &vendor_histogram,   vendor_decode, 0) \
+ROW(CABLE_VENDOR,          &vendor_module,      module_decode, 0) \
+ROW(CABLE_PART,            &vendor_module,      module_decode, 0) \
+ROW(CABLE_SERIAL,          &vendor_module,      module_decode, 0) \
+ROW(CABLE_TYPE,            &vendor_module,      module_decode, 0) \
+ROW(CABLE_LENGTH,          &vendor_module,      module_decode, 0) \
+ROW(MODULE_TEMPERATURE,    &vendor_module,      module_decode, 0) \
+ROW(TEMPERATURE_LOW,       &vendor_module,      module_decode, 0) \
+ROW(TEMPERATURE_HIGH,      &vendor_module,      module_decode, 0) \
+ROW(MODULE_VOLTAGE,        &vendor_module,      module_decode, 0) \
+ROW(VOLTAGE_LOW,           &vendor_module,      module_decode, 0) \
+ROW(VOLTAGE_HIGH,          &vendor_module,      module_decode, 0) \
+ROW(RX_POWER_0,            &vendor_module,      module_decode, 0) \
+ROW(RX_POWER_1,            &vendor_module,      module_decode, 0) \
+ROW(RX_POWER_2,            &vendor_module,      module_decode, 0) \
+ROW(RX_POWER_3,            &vendor_module,      module_decode, 0) \
+ROW(RX_POWER_LOW,          &vendor_module,      module_decode, 0) \
+ROW(RX_POWER_HIGH,         &vendor_module,      module_decode, 0) \
+ROW(TX_POWER_0,            &vendor_module,      module_decode, 0) \
+ROW(TX_POWER_1,            &vendor_module,      module_decode, 0) \
+ROW(TX_POWER_2,            &vendor_module,      module_decode, 0) \
+ROW(TX_POWER_3,            &vendor_module,      module_decode, 0) \
+ROW(TX_POWER_LOW,          &vendor_module,      module_decode, 0) \
+ROW(TX_POWER_HIGH,         &vendor_module,      module_decode, 0)
 // clang-format on
 
 #define YIELD_ROW_NUMBER(id, ...) ROW_OF_##id,
@@ -208,8 +243,8 @@ static_assert((int)YIELD_ROW_COUNT == ATTRIBUTE_COUNT, "every attribute needs it
 
 static const struct {
     const struct attribute_query *query;
-    decoder *decode;
-    enum MAD_FIELDS field;
+    attribute_decoder *decode;
+    int field;
 } yields[ATTRIBUTE_COUNT] = {YIELD_TABLE(YIELD_ROW)};
 
 const struct attribute_query *attribute_query_of(enum attribute id)

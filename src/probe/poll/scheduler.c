@@ -17,8 +17,9 @@ typedef uint32_t query_set;
 struct job {
     struct map_port *port;
     size_t index;           /* of its timetable */
-    enum priority priority; /* urgent for a watched port */
+    enum priority priority; /* urgent for a watched port, unless its query says otherwise */
     query_set followers;    /* to be asked once this has been answered */
+    enum urgency lap;
     bool has_needed;
     uint8_t needed[MAX_PAYLOAD_SIZE];
 };
@@ -89,7 +90,7 @@ static void emit(struct scheduler *scheduler, const struct job *job, const struc
 static int *open_requests(struct scheduler *scheduler, const struct job *job)
 {
     struct timetable *timetable = &scheduler->timetables[job->index];
-    return is_watch(job) ? &timetable->watch_requests : &timetable->lap.requests;
+    return is_watch(job) ? &timetable->watch_requests : &timetable->laps[job->lap].requests;
 }
 
 static void ask(struct scheduler *scheduler, const struct job *job);
@@ -101,7 +102,8 @@ static void ask_followers(struct scheduler *scheduler, const struct job *job,
         if (!(job->followers & QUERY_BIT(index)) ||
             scheduler->timetables[index].query->needs != scheduler->timetables[job->index].query)
             continue;
-        struct job follower = {job->port, index, job->priority, .has_needed = true};
+        struct job follower = {job->port, index, job->priority, .lap = job->lap,
+                               .has_needed = true};
         memcpy(follower.needed, answer->data, mad_classes[answer->query->mad_class].data_size);
         ask(scheduler, &follower);
     }
@@ -113,8 +115,14 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
     struct job *job = subject;
     struct reply reply = {&scheduler->probe->transport->local, answer};
     reply.needed = job->has_needed ? job->needed : NULL;
+    reply.port = job->port;
+    const struct attribute_query *query = scheduler->timetables[job->index].query;
     --*open_requests(scheduler, job);
-    emit(scheduler, job, answer->outcome == ANSWERED ? &reply : NULL);
+    if (query->answered)
+        query->answered(scheduler->probe, job->port, answer);
+    /* What a module last said is worth more than "unknown". */
+    if (answer->outcome == ANSWERED || !query->answered)
+        emit(scheduler, job, answer->outcome == ANSWERED ? &reply : NULL);
     if (answer->outcome == ANSWERED)
         ask_followers(scheduler, job, answer);
     free(job);
@@ -126,6 +134,10 @@ static void ask(struct scheduler *scheduler, const struct job *job)
     struct endpoint *endpoint = job->port->endpoint;
     struct query query = timetable->query->query;
     uint8_t payload[MAX_PAYLOAD_SIZE] = {0};
+    if (timetable->query->run) {
+        timetable->query->run(scheduler->probe, job->port);
+        return;
+    }
     if (timetable->query->is_local) {
         emit(scheduler, job, &(struct reply){&scheduler->probe->transport->local});
         return;
@@ -139,7 +151,7 @@ static void ask(struct scheduler *scheduler, const struct job *job)
     if (is_watch(job) && timetable->watched_period != ONCE)
         query.tries = 1; /* the next reading is the retry */
     if (timetable->query->complete)
-        timetable->query->complete(&query, job->port, payload);
+        timetable->query->complete(scheduler->probe, &query, job->port, payload);
     assert(!query.is_set);
     ++*open_requests(scheduler, job);
     probe_ask(scheduler->probe, endpoint, &query, on_answer, scheduler,
@@ -148,7 +160,7 @@ static void ask(struct scheduler *scheduler, const struct job *job)
 
 /* Asks the queries, which all apply to the port, and those that they need. */
 static void read_port(struct scheduler *scheduler, struct map_port *port, query_set queries,
-                      enum priority priority)
+                      enum priority priority, enum urgency lap)
 {
     query_set followers = 0;
     for (size_t index = 0; index < scheduler->timetable_count; index++) {
@@ -160,7 +172,7 @@ static void read_port(struct scheduler *scheduler, struct map_port *port, query_
     }
     for (size_t index = 0; index < scheduler->timetable_count; index++)
         if (queries & ~followers & QUERY_BIT(index))
-            ask(scheduler, &(struct job){port, index, priority, followers});
+            ask(scheduler, &(struct job){port, index, priority, followers, lap});
 }
 
 /* Whether to ask the port now. If so, and the period is ONCE, it is never asked again. */
@@ -184,48 +196,59 @@ static bool claim(struct scheduler *scheduler, size_t index, const struct map_po
 /* Keeps the beat, unless a whole period has been missed. */
 static micros next_due(micros due, micros period, micros now)
 {
-    if (period == ONCE)
+    if (period == ONCE || period == BY_SWEEP)
         return NEVER;
     return (now - due < period ? due : now) + period;
 }
 
-static void visit_node(struct scheduler *scheduler, size_t index, struct map_node *node)
+static void visit_node(struct scheduler *scheduler, size_t index, enum urgency lap,
+                       struct map_node *node)
 {
     const struct timetable *timetable = &scheduler->timetables[index];
+    const struct attribute_query *query = timetable->query;
     /* What is read once costs little, and must not wait for a pause that may never come. */
-    bool (*is_due)(const struct probe *, const struct map_port *) = timetable->query->is_due;
     bool must_push = timetable->period == ONCE && scheduler->is_crowded;
     for (struct map_port *port = node->ports; port <= node->ports + node->info.port_count; port++) {
-        bool is_external = port->number || timetable->query->is_local;
-        if (!is_external || !port->was_up || (is_due && !is_due(scheduler->probe, port)) ||
+        if (!(port->number || query->is_local) || !port->was_up ||
+            (query->urgency && query->urgency(scheduler->probe, port) != lap) ||
+            !probe_reads_counters_of(scheduler->probe, port) ||
             !claim(scheduler, index, port, timetable->period))
             continue;
         read_port(scheduler, port, QUERY_BIT(index),
-                  must_push ? PRIORITY_NORMAL : PRIORITY_BACKGROUND);
-        if (timetable->owner == OF_NODE)
+                  must_push ? PRIORITY_NORMAL : PRIORITY_BACKGROUND, lap);
+        if (timetable->owner == OF_NODE && map_is_switch(node))
             break;
     }
 }
 
-static void advance_lap(struct scheduler *scheduler, size_t index, micros now)
+static void advance_lap(struct scheduler *scheduler, size_t index, enum urgency which, micros now)
 {
     struct timetable *timetable = &scheduler->timetables[index];
+    struct lap *lap = &timetable->laps[which];
     const struct map *map = &scheduler->probe->map;
-    bool is_between_laps = timetable->lap.node == 0;
+    bool is_between_laps = lap->node == 0;
     /* A lap does not begin while the last one's requests still wait, or they would pile up. */
-    if (timetable->period == UNPOLLED ||
-        (is_between_laps && (now < timetable->lap.due || timetable->lap.requests)))
+    if (timetable->period == UNPOLLED || (which != URGENCY_DUE && !timetable->query->answered) ||
+        (is_between_laps && (now < lap->due || lap->requests)))
         return;
     if (is_between_laps)
-        timetable->lap.due = next_due(timetable->lap.due, timetable->period, now);
+        lap->due = next_due(lap->due, timetable->period, now);
     if (timetable->query->is_local) {
-        visit_node(scheduler, index, map->local->home->node);
+        visit_node(scheduler, index, which, map->local->home->node);
         return;
     }
-    while (timetable->lap.node < map->nodes.count && timetable->lap.requests < MOST_LAP_REQUESTS)
-        visit_node(scheduler, index, map->nodes.items[timetable->lap.node++]);
-    if (timetable->lap.node == map->nodes.count)
-        timetable->lap.node = 0;
+    while (lap->node < map->nodes.count && lap->requests < MOST_LAP_REQUESTS)
+        visit_node(scheduler, index, which, map->nodes.items[lap->node++]);
+    if (lap->node == map->nodes.count)
+        lap->node = 0;
+}
+
+static void wake_laps(struct scheduler *scheduler, micros period)
+{
+    for (size_t index = 0; index < scheduler->timetable_count; index++)
+        for (int lap = 0; scheduler->timetables[index].period == period && lap < URGENCY_NONE;
+             lap++)
+            scheduler->timetables[index].laps[lap].due = 0;
 }
 
 static void read_watched(struct scheduler *scheduler, struct watched_port *watched, micros now)
@@ -243,23 +266,29 @@ static void read_watched(struct scheduler *scheduler, struct watched_port *watch
         due |= QUERY_BIT(index);
     }
     if (due)
-        read_port(scheduler, port, due, PRIORITY_URGENT);
+        read_port(scheduler, port, due, PRIORITY_URGENT, URGENCY_DUE);
 }
 
 void scheduler_step(struct scheduler *scheduler, micros now)
 {
     for (size_t i = 0; i < scheduler->watched_count; i++)
         read_watched(scheduler, &scheduler->watched[i], now);
+    /* A small fabric's first health data then comes in the same pause as its survey. */
+    if (scheduler->probe->has_news_for_laps &&
+        scheduler->probe->map.nodes.count < MOST_LAP_REQUESTS)
+        wake_laps(scheduler, BY_SWEEP);
+    scheduler->probe->has_news_for_laps = false;
     for (size_t index = 0; index < scheduler->timetable_count; index++)
-        advance_lap(scheduler, index, now);
+        for (int lap = URGENCY_NONE; lap-- > 0;)
+            advance_lap(scheduler, index, lap, now);
 }
 
 void scheduler_note_sweep(struct scheduler *scheduler, const struct sweep *sweep)
 {
     scheduler->is_crowded = sweep->duration > sweep->delay / 2;
-    for (size_t index = 0; index < scheduler->timetable_count; index++)
-        if (scheduler->timetables[index].period == ONCE)
-            scheduler->timetables[index].lap.due = 0;
+    wake_laps(scheduler, ONCE);
+    if (scheduler->probe->config.health != HEALTH_OFF)
+        wake_laps(scheduler, BY_SWEEP);
 }
 
 void scheduler_watch(struct scheduler *scheduler, const struct port_key *ports, size_t count)

@@ -7,6 +7,7 @@
 
 #include "core/source.h"
 #include "probe/poll/queries.h"
+#include "probe/poll/query.h"
 
 enum { MAX_ATTRIBUTE_QUERIES = 32 };
 
@@ -16,11 +17,11 @@ struct timetable {
     enum attribute_owner owner;
     micros period, watched_period;
     int watch_requests; /* not yet finished */
-    struct {
+    struct lap {
         size_t node;  /* the next on the map */
         int requests; /* not yet finished */
         micros due;
-    } lap; /* over the whole fabric */
+    } laps[URGENCY_NONE]; /* over the whole fabric */
 };
 
 struct watched_port {

@@ -185,6 +185,7 @@ static void end_sweep(struct sweeper *sweeper, micros now)
         .requested = sweeper->requested,
     };
     sweeper->running = false;
+    probe->sweeps++;
     bound_background(sweeper);
     probe_emit(probe, &(struct reading){READING_SWEEP, now, .sweep = sweep});
     sweeper->listener.ended(sweeper->listener.context, &sweep);

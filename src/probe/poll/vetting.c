@@ -48,6 +48,9 @@ bool sample_remember(const struct map_port *port, const struct reading *reading)
     bool may_have_retrained = last->sampled && hint != last->link_hint;
     last->is_dropping = last->sampled && discards != last->discards;
     last->discards = discards;
+    uint8_t downs = (uint8_t)digest(sample, COUNTER_BIT(LINK_DOWNED));
+    last->health.has_dropped |= last->sampled && downs != last->health.downs;
+    last->health.downs = downs;
     last->link_hint = hint;
     last->error_digest = digest(sample, TELLING_ERRORS);
     last->sent = widest(sample, XMIT_DATA);

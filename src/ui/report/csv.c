@@ -48,7 +48,7 @@ static void add_text(struct buffer *buffer, const char *text)
     buffer->length += csv_write(room, most, safe, length);
 }
 
-static void add_cell(struct buffer *buffer, struct value value)
+static void add_cell(struct buffer *buffer, struct value value, bool is_tiny)
 {
     switch (value.type) {
     case VALUE_ABSENT:
@@ -60,7 +60,10 @@ static void add_cell(struct buffer *buffer, struct value value)
         break;
     case VALUE_REAL:
     case VALUE_SECONDS:
-        buffer_add_fixed(buffer, value.real, value.real >= 1e6 ? 0 : 6);
+        if (value.real > 0 && value.real < 1e-3 && is_tiny)
+            buffer_add_significant(buffer, value.real, 3);
+        else
+            buffer_add_fixed(buffer, value.real, value.real >= 1e6 ? 0 : 6);
         break;
     case VALUE_WORD:
         buffer_add(buffer, value.text);
@@ -73,7 +76,7 @@ static void add_cell(struct buffer *buffer, struct value value)
             assert(value.items[i].type != VALUE_TEXT); /* quotes go round a whole cell */
             if (i)
                 buffer_add_char(buffer, ' ');
-            add_cell(buffer, value.items[i]);
+            add_cell(buffer, value.items[i], is_tiny);
         }
         break;
     }
@@ -90,7 +93,8 @@ static void add_headings(struct buffer *buffer, const column_list *columns)
 static void add_row(struct buffer *buffer, const column_list *columns, struct subject *subject)
 {
     for (size_t i = 0; i < columns->count; i++) {
-        add_cell(buffer, field_value(columns->items[i], subject));
+        add_cell(buffer, field_value(columns->items[i], subject),
+                 columns->items[i]->column.is_tiny);
         buffer_add_char(buffer, i + 1 < columns->count ? ',' : '\n');
     }
 }

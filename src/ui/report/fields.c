@@ -1,5 +1,7 @@
 #include "ui/report/fields.h"
 
+#include "core/ib/reasons.h"
+#include "core/model/health.h"
 #include "core/model/names.h"
 
 #include <string.h>
@@ -251,7 +253,7 @@ static struct value attribute(struct subject *subject, int id)
         break;
     }
     subject->text = text_of("%s", value.text);
-    return value_text(subject->text.s);
+    return value_text(subject->text.length ? subject->text.s : NULL);
 }
 
 /* Few nodes keep them all, so one that was not read is left out. */
@@ -261,7 +263,64 @@ static struct value detail(struct subject *subject, int id)
     return value_is_known(value) ? value : ABSENT_VALUE;
 }
 
+/* Its device's own health data. */
+
+static struct value panel_label(struct subject *subject, int which)
+{
+    subject->text = port_panel_label(subject->port);
+    return value_text(subject->text.length ? subject->text.s : NULL);
+}
+
+#define PHY(member) offsetof(struct phy_figures, member)
+
+static struct value phy_figure(struct subject *subject, int offset)
+{
+    return value_real(*(const double *)((const char *)&subject->phy + offset));
+}
+
+static struct value down_reason(struct subject *subject, int which)
+{
+    double code = port_attribute(subject->port, DOWN_REASON);
+    if (!(code <= UINT8_MAX))
+        return NULL_VALUE;
+    subject->text = down_reason_text((unsigned)code);
+    return value_word(subject->text.s);
+}
+
+static struct value lane_powers(struct subject *subject, int first)
+{
+    int lanes = port_module_lanes(subject->port);
+    if (isnan(
+            port_attribute(subject->port, first + MODULE_LANES + 1))) /* it has not even a limit */
+        return NULL_VALUE;
+    for (int lane = 0; lane < lanes; lane++)
+        subject->items[lane] = value_real(port_attribute(subject->port, first + lane));
+    return value_list(subject->items, lanes);
+}
+
+static struct value least_power(struct subject *subject, int first)
+{
+    double least = NAN;
+    for (int lane = 0; subject->port->attributes.size && lane < port_module_lanes(subject->port);
+         lane++)
+        least = fmin(least, port_attribute(subject->port, first + lane));
+    return value_real(least);
+}
+
+static struct value generation(struct subject *subject, int id)
+{
+    return value_nonzero(pcie_generation(port_attribute(subject->port, id)));
+}
+
 /* Whether a JSON object is there. */
+
+/* This spares looking for each of its members. */
+static struct value null_until_read(struct subject *subject, int id)
+{
+    return attributes_get(port_attributes(subject->port, id), id, &(struct attribute_value){0})
+               ? value_bool(true)
+               : NULL_VALUE;
+}
 
 static struct value always(struct subject *subject, int which)
 {
@@ -277,7 +336,10 @@ static struct value in_a_run(struct subject *subject, int which)
 
 static struct value once_inspected(struct subject *subject, int which)
 {
-    return subject->port->attributes.size ? value_bool(true) : ABSENT_VALUE;
+    for (int id = 0; subject->port->attributes.size && id < HEALTH; id++)
+        if (attributes_get(&subject->port->attributes, id, &(struct attribute_value){0}))
+            return value_bool(true);
+    return ABSENT_VALUE;
 }
 
 static struct value once_read(struct subject *subject, int id)
@@ -317,6 +379,7 @@ enum {
 
 // clang-format off
 #define CSV(number, heading) .column = {number, heading}
+#define TINY_CSV(number, heading) .column = {number, heading, true}
 #define GAUGE(name, help)    .metric = {METRIC_GAUGE, name, help}
 #define COUNTER(name, help)  .metric = {METRIC_COUNTER, name, help}
 #define INFO(label)          .info_label = label
@@ -416,10 +479,57 @@ static const struct field rows[] = {
     NOT_REPORTED(FEC_MODE),
     NOT_REPORTED(WAITS_BY_LANE),
     NOT_REPORTED(SAMPLE_TICK),
-    NOT_REPORTED(PCIE_SPEED),
-    NOT_REPORTED(PCIE_MAX_SPEED),
-    NOT_REPORTED(PCIE_WIDTH),
-    NOT_REPORTED(PCIE_MAX_WIDTH),
+    {"label",                                   panel_label,     ATTRIBUTE(PANEL_LABEL), CSV(68, "label")},
+    {"health",                                  attribute,       ATTRIBUTE(HEALTH), CSV(69, "health")},
+    {"temperature_c",                           detail,          ATTRIBUTE(CHIP_TEMPERATURE)},
+    {"firmware",                                null_until_read, FIRMWARE},
+    {"firmware.version",                        attribute,       ATTRIBUTE(FIRMWARE), CSV(70, "firmware")},
+    {"firmware.psid",                           attribute,       ATTRIBUTE(PSID)},
+    {"phy",                                     null_until_read, PHY_BITS},
+    {"phy.seconds",                             phy_figure,      PHY(seconds)},
+    {"phy.raw_ber",                             phy_figure,      PHY(ratio[BER_RAW]), TINY_CSV(71, "raw_ber"),
+        GAUGE("port_raw_ber", "Bit errors before FEC over bits received, in up to 12 minutes.")},
+    {"phy.effective_ber",                       phy_figure,      PHY(ratio[BER_EFFECTIVE]), TINY_CSV(72, "effective_ber"),
+        GAUGE("port_effective_ber", "The same after FEC.")},
+    {"phy.symbol_ber",                          phy_figure,      PHY(ratio[BER_SYMBOL]), TINY_CSV(73, "symbol_ber"),
+        GAUGE("port_symbol_ber", "The same after FEC and retransmission.")},
+    {"phy.retransmissions_per_second",          phy_figure,      PHY(retries_a_second),
+        CSV(74, "retransmissions_per_second"),
+        GAUGE("port_retransmissions_per_second", "How often the port had to send again.")},
+    {"phy.total.bits",                          attribute,       ATTRIBUTE(PHY_BITS)},
+    {"phy.total.raw_errors",                    attribute,       ATTRIBUTE(PHY_RAW_ERRORS)},
+    {"phy.total.effective_errors",              attribute,       ATTRIBUTE(PHY_EFFECTIVE_ERRORS)},
+    {"phy.total.symbol_errors",                 attribute,       ATTRIBUTE(PHY_SYMBOL_ERRORS)},
+    {"phy.total.retransmissions",               attribute,       ATTRIBUTE(PLR_RETRIES)},
+    {"phy.down_reason.code",                    attribute,       ATTRIBUTE(DOWN_REASON)},
+    {"phy.down_reason.text",                    down_reason},
+    {"cable",                                   null_until_read, CABLE_SERIAL},
+    {"cable.vendor",                            attribute,       ATTRIBUTE(CABLE_VENDOR)},
+    {"cable.part",                              attribute,       ATTRIBUTE(CABLE_PART), CSV(75, "cable_part")},
+    {"cable.serial",                            attribute,       ATTRIBUTE(CABLE_SERIAL), CSV(76, "cable_serial")},
+    {"cable.type",                              attribute,       ATTRIBUTE(CABLE_TYPE)},
+    {"cable.length_m",                          attribute,       ATTRIBUTE(CABLE_LENGTH)},
+    {"cable.temperature_c",                     attribute,       ATTRIBUTE(MODULE_TEMPERATURE),
+        CSV(77, "cable_temperature_c"), GAUGE("port_cable_temperature_celsius", "Of the port's module.")},
+    {"cable.rx_power_dbm",                      lane_powers,     ATTRIBUTE(RX_POWER_0)},
+    {"cable.tx_power_dbm",                      lane_powers,     ATTRIBUTE(TX_POWER_0)},
+    {NULL,                                      least_power,     RX_POWER_0, CSV(78, "least_rx_power_dbm"),
+        GAUGE("port_cable_least_rx_power_dbm", "The light on the module's dimmest lane.")},
+    {"pcie",                                    null_until_read, PCIE_WIDTH},
+    {"pcie.width.enabled",                      attribute,       ATTRIBUTE(PCIE_MAX_WIDTH)},
+    {"pcie.width.active",                       attribute,       ATTRIBUTE(PCIE_WIDTH), CSV(79, "pcie_width"),
+        GAUGE("port_pcie_lanes", "The active width of the adapter's PCIe link.")},
+    {"pcie.generation.enabled",                 generation,      ATTRIBUTE(PCIE_MAX_SPEED)},
+    {"pcie.generation.active",                  generation,      ATTRIBUTE(PCIE_SPEED), CSV(80, "pcie_generation"),
+        GAUGE("port_pcie_generation", "The active generation of the adapter's PCIe link.")},
+    NOT_REPORTED(PCIE_WRITE_STALL), NOT_REPORTED(PHY_MILLISECONDS), NOT_REPORTED(PLR_CODEWORDS),
+    NOT_REPORTED(LINK_STATUS), NOT_REPORTED(FEC_HISTOGRAM), NOT_REPORTED(MODULE_VOLTAGE),
+    NOT_REPORTED(TEMPERATURE_LOW), NOT_REPORTED(TEMPERATURE_HIGH),
+    NOT_REPORTED(VOLTAGE_LOW), NOT_REPORTED(VOLTAGE_HIGH),
+    NOT_REPORTED(RX_POWER_1), NOT_REPORTED(RX_POWER_2), NOT_REPORTED(RX_POWER_3),
+    NOT_REPORTED(TX_POWER_1), NOT_REPORTED(TX_POWER_2), NOT_REPORTED(TX_POWER_3),
+    NOT_REPORTED(RX_POWER_LOW), NOT_REPORTED(RX_POWER_HIGH),
+    NOT_REPORTED(TX_POWER_LOW), NOT_REPORTED(TX_POWER_HIGH),
 };
 // clang-format on
 

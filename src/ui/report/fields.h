@@ -18,6 +18,7 @@ struct field {
     struct {
         int number; /* from 1. Scripts count columns, so a new one takes the next number. */
         const char *heading;
+        bool is_tiny; /* six decimals would make 0 of it */
     } column;
     struct {
         enum metric_type type;

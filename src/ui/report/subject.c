@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "core/model/health.h"
+
 static struct text utc(micros wall)
 {
     struct text text = {0};
@@ -27,6 +29,7 @@ void subject_turn_to(struct subject *subject, const struct port *port)
     subject->meter = port->activity ? &port->activity->meter : &unread;
     subject->tally = report_tally(subject->report, port);
     subject->figures = viewing_figures(viewing, port);
+    subject->phy = port_phy(port);
     subject->stale = port_is_stale(viewing->fabric, port);
 }
 

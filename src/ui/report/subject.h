@@ -14,6 +14,7 @@ struct subject {
     const struct meter *meter; /* empty if its counters were never read */
     const struct tally *tally;
     struct figures figures;
+    struct phy_figures phy;
     bool stale;
 
     /* Where a field keeps what its value points to, until the next field is read. */

@@ -1,5 +1,5 @@
 /* The report for people: the screen's own tables and panes, printed. */
-#include "ui/link_pane.h"
+#include "ui/link/link_pane.h"
 #include "ui/report/report.h"
 #include "ui/summary.h"
 #include "ui/views/port_columns.h"

@@ -1,7 +1,7 @@
 #include "ui/screen/frame.h"
 
-#include "ui/charts.h"
-#include "ui/link_pane.h"
+#include "ui/link/charts.h"
+#include "ui/link/link_pane.h"
 #include "ui/screen/keys.h"
 #include "ui/summary.h"
 #include "ui/views/views.h"

@@ -1,38 +1,97 @@
-/* Every error counter that is not zero, the growing ones first. A row's number is its counter. */
+/*
+ * Every error counter that is not zero and every other sign of a failing link, the nearest to
+ * failing first. A row's number is its counter, or COUNTER_COUNT and its kind of sign.
+ */
+#include "ui/format.h"
 #include "ui/views/port_columns.h"
+#include "ui/views/signs.h"
 #include "ui/views/views.h"
 
 #include <math.h>
 
-/* Files give this beside the counters. It is a rate already, so it has a row but no growth. */
-enum { RETRANSMISSION = COUNTER_COUNT };
-
 enum standing { OLD, GREW, GROWING, ALARMING };
 
-static const struct meter *meter_of(const struct row *row)
-{
-    return &row->port->activity->meter;
-}
+/* From this share of its limit on, a sign is worth watching. */
+#define WORRYING 0.1
+/* A sign at its limit ranks with a counter that has grown by this much. */
+#define ERRORS_AT_A_LIMIT 1e4
 
-static const struct error_growth *growth_of(const struct row *row)
-{
-    return row->number != RETRANSMISSION && meter_of(row)->errors
-               ? &meter_of(row)->errors[row->number]
-               : NULL;
-}
+/* What a row says, whether of a counter or of another sign. */
+struct entry {
+    struct sign sign;
+    enum standing standing;
+    double rate, weight; /* the weight orders those of one standing */
+    bool is_stuck;
+};
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
+    struct sign sign;
     FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
-        if (!port->activity || !port->has_trouble || !selection_has_link(&viewing->selection, port))
+        if (!(port->has_trouble || port->phy || port->has_module_fault) ||
+            !selection_has_link(&viewing->selection, port))
             continue;
-        const struct meter *meter = &port->activity->meter;
-        FOR_EACH_COUNTER (counter, meter->errors ? ERROR_COUNTERS : meter->nonzero & ERROR_COUNTERS)
-            if (meter->nonzero & COUNTER_BIT(counter) || meter->errors[counter].since_start)
+        const struct meter *meter =
+            port->has_trouble && port->activity ? &port->activity->meter : NULL;
+        FOR_EACH_COUNTER (counter, meter ? ERROR_COUNTERS : 0)
+            if (meter->nonzero & COUNTER_BIT(counter) ||
+                (meter->errors && meter->errors[counter].since_start))
                 table_add(table, (struct row){port, .number = counter});
-        if (port_retransmission(port) > 0)
-            table_add(table, (struct row){port, .number = RETRANSMISSION});
+        for (int kind = 0; kind < SIGN_COUNT; kind++)
+            if (port_sign(viewing->fabric, port, kind, &sign))
+                table_add(table, (struct row){port, .number = COUNTER_COUNT + kind});
     }
+}
+
+static enum standing counter_standing(const struct fabric *fabric, const struct port *port,
+                                      enum counter counter)
+{
+    const struct error_growth *errors = port->activity->meter.errors;
+    enum finding_kind kind = counter == XMIT_DISCARDS ? FINDING_DISCARDS : FINDING_PHYSICAL_ERRORS;
+    if (port->alarms & FINDING_BIT(kind) &&
+        port_alarming_errors(fabric, port) & COUNTER_BIT(counter))
+        return ALARMING;
+    if (!errors || !errors[counter].since_start)
+        return OLD;
+    return fabric->now - errors[counter].last <= ERROR_HOLD ? GROWING : GREW;
+}
+
+static struct entry counter_entry(const struct viewing *viewing, const struct port *port,
+                                  enum counter counter)
+{
+    const struct fabric *fabric = viewing->fabric;
+    const struct meter *meter = &port->activity->meter;
+    struct tally spare;
+    double rate = tally_rate(port_tally(fabric, port, viewing->scope, &spare), counter);
+    double since_start = meter->errors ? (double)meter->errors[counter].since_start : 0;
+    struct entry entry = {{counter_types[counter].name, counter_types[counter].brief,
+                           isnan(rate)
+                               ? text_of("%s", format_absence(fabric, port, COUNTER_BIT(counter)))
+                               : format_rate(rate),
+                           NAN, since_start, (double)meter_total(meter, counter)},
+                          counter_standing(fabric, port, counter),
+                          rate,
+                          .is_stuck = meter->saturated & COUNTER_BIT(counter)};
+    entry.weight = entry.standing == OLD || !meter->errors ? entry.sign.total : since_start;
+    if (viewing->scope == SCOPE_MARK)
+        entry.sign.growth = (double)meter->since_mark.count[counter];
+    if (!fabric->has_interval)
+        entry.sign.growth = NAN;
+    return entry;
+}
+
+static struct entry entry_of(const struct viewing *viewing, const struct row *row)
+{
+    if (row->number < COUNTER_COUNT)
+        return counter_entry(viewing, row->port, row->number);
+    struct entry entry = {{"", "", .nearness = NAN, NAN, NAN}, .rate = NAN};
+    /* It may have gone since the rows were collected. */
+    if (port_sign(viewing->fabric, row->port, row->number - COUNTER_COUNT, &entry.sign))
+        entry.standing = entry.sign.alarms                 ? ALARMING
+                         : entry.sign.nearness >= WORRYING ? GROWING
+                                                           : GREW;
+    entry.weight = ERRORS_AT_A_LIMIT * (isnan(entry.sign.nearness) ? 1 : entry.sign.nearness);
+    return entry;
 }
 
 static double counter_rank(const struct viewing *viewing, const struct row *row)
@@ -42,130 +101,106 @@ static double counter_rank(const struct viewing *viewing, const struct row *row)
 
 static void print_counter(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    bool roomy = cell->width >= 28;
-    if (row->number == RETRANSMISSION)
-        cell->text = text_of("%s", roomy ? attribute_specs[MAX_RETRANSMISSION].name : "Retransmit");
-    else
-        cell->text = text_of("%s", roomy ? counter_types[row->number].name
-                                         : counter_types[row->number].brief);
+    struct sign sign = entry_of(viewing, row).sign;
+    cell->text = text_of("%s", cell->width >= 28 ? sign.name : sign.brief);
 }
 
 static double rate(const struct viewing *viewing, const struct row *row)
 {
-    struct tally spare;
-    if (row->number == RETRANSMISSION)
-        return port_retransmission(row->port);
-    return tally_rate(port_tally(viewing->fabric, row->port, viewing->scope, &spare), row->number);
+    return entry_of(viewing, row).rate;
 }
 
 static void print_rate(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    double value = rate(viewing, row);
-    cell->text =
-        isnan(value)
-            ? text_of("%s", format_absence(viewing->fabric, row->port, COUNTER_BIT(row->number)))
-            : format_number(value);
-    cell->tone = value > 0 ? TONE_STRONG : TONE_DIM;
+    struct entry entry = entry_of(viewing, row);
+    cell->text = entry.sign.figure;
+    cell->tone = entry.rate > 0 || entry.sign.alarms ? TONE_STRONG
+                 : row->number < COUNTER_COUNT       ? TONE_DIM
+                                                     : TONE_PLAIN;
+}
+
+static double nearness(const struct viewing *viewing, const struct row *row)
+{
+    return entry_of(viewing, row).sign.nearness;
+}
+
+static void print_nearness(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    double share = nearness(viewing, row);
+    if (!isnan(share))
+        cell->text =
+            share < 2 ? format_percent(share) : text_of("%sx", format_number(round(share)).s);
 }
 
 static double growth(const struct viewing *viewing, const struct row *row)
 {
-    if (row->number == RETRANSMISSION || !viewing->fabric->has_interval)
-        return NAN;
-    if (viewing->scope == SCOPE_MARK)
-        return (double)meter_of(row)->since_mark.count[row->number];
-    return growth_of(row) ? (double)growth_of(row)->since_start : 0;
-}
-
-static bool is_stuck(const struct row *row)
-{
-    return row->number != RETRANSMISSION && meter_of(row)->saturated & COUNTER_BIT(row->number);
+    return entry_of(viewing, row).sign.growth;
 }
 
 static void print_growth(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
     double value = growth(viewing, row);
-    if (is_stuck(row))
+    if (entry_of(viewing, row).is_stuck)
         cell->text = value > 0 ? text_of(">%s", format_number(value).s) : text_of("?");
-    else if (row->number != RETRANSMISSION)
+    else if (row->number < COUNTER_COUNT || !isnan(value))
         cell->text = text_of("%s%s", value > 0 ? "+" : "", format_number(value).s);
     cell->tone = value > 0 ? TONE_PLAIN : TONE_DIM;
 }
 
 static double total(const struct viewing *viewing, const struct row *row)
 {
-    return row->number == RETRANSMISSION ? NAN : (double)meter_total(meter_of(row), row->number);
+    return entry_of(viewing, row).sign.total;
 }
 
 static void print_total(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    double value = total(viewing, row);
+    struct entry entry = entry_of(viewing, row);
+    double value = entry.sign.total;
     if (!isnan(value))
         cell->text =
             text_of("%s%s", value < 1e5 ? text_of("%.0f", value).s : format_number(value).s,
-                    is_stuck(row) ? "+" : " ");
-    cell->tone = is_stuck(row) ? TONE_WARNING : TONE_PLAIN;
+                    entry.is_stuck ? "+" : " ");
+    cell->tone = entry.is_stuck ? TONE_WARNING : TONE_PLAIN;
 }
 
-static enum standing standing_of(const struct viewing *viewing, const struct row *row)
-{
-    const struct error_growth *errors = growth_of(row);
-    if (row->number == RETRANSMISSION)
-        return port_retransmission(row->port) > (double)viewing->fabric->policy->max_retransmission
-                   ? ALARMING
-                   : OLD;
-    enum finding_kind kind =
-        row->number == XMIT_DISCARDS ? FINDING_DISCARDS : FINDING_PHYSICAL_ERRORS;
-    if (row->port->alarms & FINDING_BIT(kind) &&
-        port_alarming_errors(viewing->fabric, row->port) & COUNTER_BIT(row->number))
-        return ALARMING;
-    return !errors || !errors->since_start                     ? OLD
-           : viewing->fabric->now - errors->last <= ERROR_HOLD ? GROWING
-                                                               : GREW;
-}
-
-/* The standing, and within it whatever has grown or counted most. */
 static double urgency(const struct viewing *viewing, const struct row *row)
 {
-    enum standing standing = standing_of(viewing, row);
-    double amount = standing == OLD || !growth_of(row) ? fmax(total(viewing, row), 0)
-                                                       : (double)growth_of(row)->since_start;
-    return standing * 100 + log2(1 + amount);
+    struct entry entry = entry_of(viewing, row);
+    return entry.standing * 100 + log2(1 + entry.weight);
 }
 
 static void print_standing(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
     static const char *const words[] = {"old", "grew", "growing", "ALARM"};
     static const enum tone tones[] = {TONE_DIM, TONE_PLAIN, TONE_WARNING, TONE_BAD};
-    enum standing standing = standing_of(viewing, row);
-    cell->text = text_of("%s", standing == OLD && is_stuck(row) ? "stuck" : words[standing]);
-    cell->tone = tones[standing];
+    struct entry entry = entry_of(viewing, row);
+    cell->text =
+        text_of("%s", entry.standing == OLD && entry.is_stuck ? "stuck" : words[entry.standing]);
+    cell->tone = tones[entry.standing];
 }
 
 static void print_history(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    cell->text =
-        format_sparkline(viewing->fabric, row->port, SERIES_ERRORS, cell->width, cell->unicode);
-    cell->tone = TONE_ACCENT;
+    if (row->number < COUNTER_COUNT)
+        cell->text =
+            format_sparkline(viewing->fabric, row->port, SERIES_ERRORS, cell->width, cell->unicode);
+    else if (row->number == COUNTER_COUNT + SIGN_BIT_ERRORS)
+        cell->text = format_phy_trend(row->port, cell->width, cell->unicode);
+    cell->tone = entry_of(viewing, row).standing >= GROWING ? TONE_WARNING : TONE_DIM;
 }
 
-static const struct column port_column = {
-    "PORT", 10, NAME_WIDTH, ALIGN_PORT, .value = port_rank, .print = print_port};
-static const struct column peer_column = {
-    "PEER", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_peer};
-static const struct column counter_column = {
-    "COUNTER", 12, 28, ALIGN_LEFT, .value = counter_rank, .print = print_counter};
-static const struct column per_second_column = {"RATE/s", 6,           0,    ALIGN_RIGHT,
-                                                true,     RATE_SCOPES, rate, print_rate};
-static const struct column growth_column = {
-    "GROWTH", 6, 0, ALIGN_RIGHT, true, .value = growth, .print = print_growth};
-static const struct column total_column = {
-    "TOTAL", 6, 0, ALIGN_RIGHT, true, .value = total, .print = print_total};
-static const struct column standing_column = {
-    "STATE", 7, 0, ALIGN_LEFT, true, .value = urgency, .print = print_standing};
-static const struct column history_column = {
-    "PORT'S ERRORS",       14, HISTORY_LENGTH - 1, ALIGN_LEFT, true, .value = rate,
-    .print = print_history};
+// clang-format off
+static const struct column
+    port_column     = {"PORT",    10, NAME_WIDTH, ALIGN_PORT,  false, 0, port_rank,    print_port},
+    peer_column     = {"PEER",    10, NAME_WIDTH, ALIGN_PORT,  false, 0, peer_rank,    print_peer},
+    counter_column  = {"WHAT",    11, 28,         ALIGN_LEFT,  false, 0, counter_rank, print_counter},
+    now_column      = {"NOW",     7,  0,          ALIGN_RIGHT, true,  0, rate,         print_rate},
+    nearness_column = {"OF LIMIT", 8, 0,          ALIGN_RIGHT, true,  0, nearness,     print_nearness},
+    growth_column   = {"GROWTH",  6,  0,          ALIGN_RIGHT, true,  0, growth,       print_growth},
+    total_column    = {"TOTAL",   6,  0,          ALIGN_RIGHT, true,  0, total,        print_total},
+    standing_column = {"STATE",   7,  0,          ALIGN_LEFT,  true,  0, urgency,      print_standing},
+    history_column  = {"TREND",   6,  12,         ALIGN_LEFT,  true,  0, rate,         print_history};
+// clang-format on
 
 static const char *when_empty(const struct viewing *viewing)
 {
@@ -175,6 +210,8 @@ static const char *when_empty(const struct viewing *viewing)
 static size_t rows_marked(const struct finding *finding)
 {
     const struct error_evidence *errors = &finding->evidence.errors;
+    if (finding->kind != FINDING_PHYSICAL_ERRORS && finding->kind != FINDING_DISCARDS)
+        return 1;
     return finding->severity == SEVERITY_INFO
                ? 0
                : __builtin_popcount(errors->counters) + (errors->retransmission > 0);
@@ -182,13 +219,14 @@ static size_t rows_marked(const struct finding *finding)
 
 const struct view errors_view = {
     .title = "Errors",
-    .help = "error counters, the growing ones first",
+    .help = "error counters and bit errors, the nearest to failing first",
     .key = '2',
     .columns = {{&port_column},
                 {&peer_column},
                 {&counter_column},
-                {&per_second_column},
-                {&growth_column},
+                {&now_column},
+                {&nearness_column, 3},
+                {&growth_column, 2},
                 {&total_column},
                 {&standing_column},
                 {&history_column, 1}},
@@ -196,5 +234,6 @@ const struct view errors_view = {
     .collect = collect,
     .rows_marked = rows_marked,
     .when_empty = when_empty,
-    .counted = FINDING_BIT(FINDING_PHYSICAL_ERRORS) | FINDING_BIT(FINDING_DISCARDS),
+    .counted = FINDING_BIT(FINDING_PHYSICAL_ERRORS) | FINDING_BIT(FINDING_DISCARDS) |
+               FAILING_CABLE_FINDINGS,
 };

@@ -1,6 +1,6 @@
 /* A few links, read ten times a second and shown together. */
 #include "ui/browser.h"
-#include "ui/charts.h"
+#include "ui/link/charts.h"
 #include "ui/views/views.h"
 
 #include "core/model/names.h"

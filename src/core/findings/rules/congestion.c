@@ -114,6 +114,12 @@ static void add_congested(struct diagnosis *diagnosis, const struct port *port,
     finding->evidence.congested.doubt = cause ? DOUBT_NONE : doubt_of(pressure);
 }
 
+static struct pcie limiting_pcie(const struct port *facing)
+{
+    struct pcie pcie = facing->peer ? node_pcie(facing->peer->node) : (struct pcie){0};
+    return pcie_gbps(&pcie) < link_capacity(facing) * 8 / 1e9 ? pcie : (struct pcie){0};
+}
+
 static void add_root(struct diagnosis *diagnosis, const struct port *port,
                      const struct pressure *pressure, const struct root *root)
 {
@@ -133,6 +139,7 @@ static void add_root(struct diagnosis *diagnosis, const struct port *port,
                                port_faces_host(port),
                                !is_slow && root->is_broken,
                                link_rate(port),
+                               is_slow ? limiting_pcie(port) : (struct pcie){0},
                                diagnosis->fabric->now};
 }
 
@@ -270,9 +277,15 @@ void explain_slow_receiver(const struct fabric *fabric, const struct finding *fi
         text_add(&out->what, " and takes %.0f%% of its link", taken * 100);
         text_add(&out->brief, ", takes %.0f%%", taken * 100);
     }
+    if (root->pcie.width) {
+        text_add(&out->what, ", since its PCIe link runs at %s", pcie_text(&root->pcie).s);
+        out->brief = text_of("slow receiver, PCIe %s", pcie_text(&root->pcie).s);
+    }
     text_add(&out->what, ".");
     add_harm(root, out);
-    text_add(&out->next, "Check that host's PCIe link, CPU governor and memory.");
+    text_add(&out->next, "%s",
+             root->pcie.width ? "Reseat the adapter, and check what its slot offers (lspci -vv)."
+                              : "Check that host's PCIe link, CPU governor and memory.");
 }
 
 void explain_oversubscribed(const struct fabric *fabric, const struct finding *finding,

@@ -176,10 +176,13 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
                                          : "error")
                           .s);
     out->harm = finding_far_end(finding);
-    text_add(&out->next, "%s",
-             is_trickle
-                 ? "So few do no harm. Watch it, and reseat the cable if they keep coming."
-                 : "Reseat the cable at both ends; if the errors go on, clean or replace it.");
+    if (is_trickle)
+        text_add(&out->next,
+                 "So few do no harm. Watch it, and reseat the cable if they keep coming.");
+    else
+        text_add(&out->next,
+                 "Reseat the cable at both ends; if the errors go on, clean or replace it%s.",
+                 cable_serial_text(finding->port).s);
 }
 
 void explain_discards(const struct fabric *fabric, const struct finding *finding,

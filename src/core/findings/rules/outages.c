@@ -1,5 +1,6 @@
 /* Links that went down, once or again and again. */
 #include "core/findings/rules/rules.h"
+#include "core/ib/reasons.h"
 #include "core/model/absence.h"
 
 #include <stdlib.h>
@@ -11,13 +12,27 @@ static bool is_recent(const struct diagnosis *diagnosis, micros time)
                                                    : fabric->now - time < OUTAGE_MEMORY);
 }
 
+/* This end's own; or the other's, if only that has told. */
+static int down_reason(const struct port *port)
+{
+    double code = port_attribute(port, DOWN_REASON);
+    if (!(code > 0) && port->peer)
+        code = port_attribute(port->peer, DOWN_REASON);
+    return code > 0 && code <= UINT8_MAX ? (int)code : 0;
+}
+
+static struct text reason_text(const struct outage_evidence *outage)
+{
+    return outage->reason ? text_of(" (%s)", down_reason_text(outage->reason).s) : (struct text){0};
+}
+
 static void add_outage(struct diagnosis *diagnosis, enum finding_kind kind, const struct port *port,
                        micros since)
 {
     struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_WARNING, port);
     finding->since = since;
-    finding->evidence.outage =
-        (struct outage_evidence){port->outages.last, port->outages.since_mark, port_has_link(port)};
+    finding->evidence.outage = (struct outage_evidence){
+        port->outages.last, port->outages.since_mark, port_has_link(port), down_reason(port)};
     finding->harm *= kind == FINDING_LINK_DOWN && port_has_link(port) ? 0.25F : 1;
 }
 
@@ -87,8 +102,9 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
         text_add(&out->next, "Check its cable, or choose another port with -C and -P.");
         return;
     }
-    text_add(&out->what, "%s went down %s, and is %s.", finding_link(finding).s,
-             when(fabric, outage->last).s, outage->is_up ? "up again" : "still down");
+    text_add(&out->what, "%s went down %s%s, and is %s.", finding_link(finding).s,
+             when(fabric, outage->last).s, reason_text(outage).s,
+             outage->is_up ? "up again" : "still down");
     out->brief = text_of("%s", outage->is_up ? "link went down, and is back" : "link down");
     out->harm = finding_far_end(finding);
     text_add(&out->next,
@@ -99,12 +115,15 @@ void explain_link_flap(const struct fabric *fabric, const struct finding *findin
                        struct explanation *out)
 {
     const struct outage_evidence *outage = &finding->evidence.outage;
-    text_add(&out->what, "%s keeps going down: %s, the last %s.", finding_link(finding).s,
-             text_count(GREATER(outage->count, 2), "time").s, when(fabric, outage->last).s);
+    text_add(&out->what, "%s keeps going down: %s, the last %s%s.", finding_link(finding).s,
+             text_count(GREATER(outage->count, 2), "time").s, when(fabric, outage->last).s,
+             reason_text(outage).s);
     out->brief = text_of("link flaps: down %s", text_count(GREATER(outage->count, 2), "time").s);
     out->harm = finding_far_end(finding);
-    text_add(&out->next, "Replace the cable, and disable the port until then: each flap makes the "
-                         "subnet manager reroute.");
+    text_add(&out->next,
+             "Replace the cable%s, and disable the port until then: each flap makes the subnet "
+             "manager reroute.",
+             cable_serial_text(finding->port).s);
 }
 
 void explain_host_down(const struct fabric *fabric, const struct finding *finding,

@@ -1,4 +1,4 @@
-#include "ui/charts.h"
+#include "ui/link/charts.h"
 
 #include "core/model/names.h"
 #include "ui/format.h"

@@ -1,0 +1,45 @@
+/*
+ * Bit-error ratios and retransmissions, from the growth of a device's own totals. The ratios that a
+ * device gives cover all the time since its last clear, so they hide a new fault.
+ */
+#pragma once
+
+#include "core/ib/attributes.h"
+
+/* Before FEC, after it, and after retransmission too. */
+enum ber { BER_RAW, BER_EFFECTIVE, BER_SYMBOL, BER_COUNT };
+enum { PHY_TREND_LENGTH = 12 };
+
+/* Growth over half of the window. Floats, since there are two for every port of the fabric. */
+struct phy_sums {
+    float seconds, bits, errors[BER_COUNT];
+    float retry_seconds, retries;
+    uint8_t grew[BER_COUNT]; /* between how many pairs of readings */
+};
+
+struct phy {
+    struct phy_sums halves[2]; /* the newer first */
+    micros retries_read;
+    float step_seconds, step_bits;   /* since the reading before; 0 if there is none */
+    uint8_t trend[PHY_TREND_LENGTH]; /* the newest first; see `phy_trend` */
+    bool uses_plr;
+};
+
+/* NaN where it is not known. */
+struct phy_figures {
+    double seconds, ratio[BER_COUNT], errors[BER_COUNT], retries_a_second;
+    unsigned grew[BER_COUNT];
+};
+
+static inline bool attribute_is_of_phy(enum attribute id)
+{
+    return id >= PHY_MILLISECONDS && id <= PLR_RETRIES;
+}
+
+/* Before the value is put among the `former`. `bit_rate` is the link's, in bits a second. */
+void phy_take(struct phy *phy, const struct attributes *former, const struct attribute_value *value,
+              micros time, double bit_rate);
+/* Takes NULL. */
+struct phy_figures phy_figures(const struct phy *phy);
+/* From 0 for no errors to 1 for a ratio of 1e-6; NaN if there was no such step. */
+double phy_trend(const struct phy *phy, int age);

@@ -1,0 +1,198 @@
+#include "probe/demo/vendor_agent.h"
+
+#include "probe/mad/classes.h"
+#include "probe/mad/registers.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { OK = 0, NO_CLASS = 0x04, NO_ATTRIBUTE = 0x0C, NO_REGISTER = 0x14 };
+enum {
+    GEN4 = 16,
+    FULL_WIDTH = 16,
+    TRANSCEIVER = 2,
+    PASSIVE_COPPER = 3,
+    CABLE_UNPLUGGED = 23,
+    BAD_SIGNAL = 15
+};
+
+#define UPTIME DAY
+#define SOUND_RAW_BER 2e-9
+#define CLEAR_BIT PLACE(REGISTER + 4, 31, 31)
+
+static bool is_switch(const struct model_node *node)
+{
+    return node->identity.info.type == NODE_SWITCH;
+}
+
+static void put_text(uint8_t *data, size_t at, const char *text)
+{
+    for (; *text; text++)
+        data[at++] = (uint8_t)*text;
+}
+
+static void tell_general_info(const struct model_node *node, uint8_t *data)
+{
+    unsigned version[] = {is_switch(node) ? 27 : 20,
+                          is_switch(node)          ? 2012
+                          : node->has_old_firmware ? 36
+                                                   : 39,
+                          1002};
+    bool is_modern = node->generation == COUNTS_ALL_IN_64_BITS;
+    for (int part = 0; part < 3; part++)
+        place_set(data, INFO_FIRMWARE(part), version[part]);
+    put_text(data, INFO_PSID,
+             is_switch(node) ? "DEMO_SWITCH"
+             : is_modern     ? "DEMO_ADAPTER"
+                             : "DEMO_OLD");
+    place_set(data, INFO_HAS_REGISTERS, is_modern);
+}
+
+static unsigned tell_pcie(const struct model_node *node, unsigned link, uint8_t *data)
+{
+    unsigned width = node->pcie_width ? node->pcie_width : FULL_WIDTH;
+    if (link >= GREATER(node->pcie_links, 1U))
+        return STATUS_BAD_PARAMETER;
+    place_set(data, MPEIN_WIDTH_ACTIVE, width);
+    place_set(data, MPEIN_WIDTH_ENABLED, node->pcie_max_width ? node->pcie_max_width : FULL_WIDTH);
+    place_set(data, MPEIN_SPEED_ACTIVE, GEN4);
+    place_set(data, MPEIN_SPEED_ENABLED, GEN4);
+    return OK;
+}
+
+static bool is_optical(const struct model_port *port)
+{
+    return port->peer && ((is_switch(port->node) && is_switch(port->peer->node)) ||
+                          port->wear.dim_lane || port->peer->wear.dim_lane);
+}
+
+static void tell_counters(const struct model_port *port, unsigned group, uint8_t *data)
+{
+    const struct model *model = port->node->model;
+    const struct wear *wear = &port->wear;
+    double seconds = to_seconds(model->now - model->began + UPTIME),
+           worn = to_seconds(model->now - wear->since);
+    double rate =
+        8 * fmax(link_bytes_per_second(port->lanes[WIDTH].active, port->lanes[SPEED].active), 0);
+    if (group == GROUP_STATISTICS) {
+        place_set(data, STATISTICS_TIME, (uint64_t)(seconds * 1000));
+        place_set(data, STATISTICS_BITS, (uint64_t)(seconds * rate));
+        place_set(data, STATISTICS_RAW(0),
+                  (uint64_t)(rate * (seconds * SOUND_RAW_BER + worn * sqrtf(wear->effective_ber))));
+        place_set(data, STATISTICS_EFFECTIVE, (uint64_t)(worn * rate * wear->effective_ber));
+        place_set(data, STATISTICS_SYMBOL, (uint64_t)(worn * rate * wear->symbol_ber));
+    } else if (group == GROUP_PLR && !is_optical(port)) {
+        place_set(data, PLR_RECEIVED, (uint64_t)(seconds * rate / 2720));
+        place_set(data, PLR_RETRY_EVENTS, (uint64_t)(worn * wear->retries_a_second));
+    }
+    for (int bin = 0; group == GROUP_HISTOGRAM && bin < MOST_BINS; bin++)
+        place_set(data, HISTOGRAM_BIN(bin),
+                  (uint64_t)(1e12 * pow(wear->effective_ber > 0 ? 0.18 : 0.002, bin)));
+}
+
+static void tell_module(const struct model_port *port, uint8_t *data)
+{
+    static const struct {
+        enum attribute id;
+        uint16_t raw;
+    } limits[] = {{TEMPERATURE_HIGH, 80 * 256}, {MODULE_VOLTAGE, 33000}, {VOLTAGE_LOW, 29700},
+                  {VOLTAGE_HIGH, 36300},        {RX_POWER_LOW, 251},     {RX_POWER_HIGH, 2512},
+                  {TX_POWER_LOW, 398},          {TX_POWER_HIGH, 2512}};
+    const struct model_port *first =
+        port->peer && port->peer->node->index < port->node->index ? port->peer : port;
+    put_text(data, module_offset(CABLE_VENDOR), "Demo Cables");
+    put_text(data, module_offset(CABLE_PART), is_optical(port) ? "AOC-200G-030" : "DAC-200G-002");
+    put_text(data, module_offset(CABLE_SERIAL),
+             text_of("DC%05zu%02u", first->node->index + 1, first->number).s);
+    place_set(data, MODULE_TYPE, is_optical(port) ? TRANSCEIVER : PASSIVE_COPPER);
+    place_set(data, MODULE_LENGTH, is_optical(port) ? 30 : 2);
+    if (!is_optical(port))
+        return;
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        place_set(data, HALF_AT(module_offset(limits[i].id)), limits[i].raw);
+    place_set(data, HALF_AT(module_offset(MODULE_TEMPERATURE)),
+              (port->wear.is_hot ? 84 : 52) * 256);
+    for (int lane = 0; lane < MODULE_LANES; lane++) {
+        place_set(data, HALF_AT(module_offset(TX_POWER_0 + lane)), 1300 + 40 * lane);
+        place_set(data, HALF_AT(module_offset(RX_POWER_0 + lane)),
+                  lane + 1 == port->wear.dim_lane ? 120 : 1100 + 30 * lane);
+    }
+}
+
+static void tell_page(const struct model_port *port, unsigned page, uint8_t *data)
+{
+    if (page == PAGE_MODULE)
+        tell_module(port, data);
+    if (page == PAGE_LINK_DOWN && port->errors[LINK_DOWNED])
+        place_set(data, LINK_DOWN_REASON, CABLE_UNPLUGGED);
+    if (page == PAGE_STATUS && port->wear.effective_ber > 0) {
+        place_set(data, STATUS_CODE, BAD_SIGNAL);
+        put_text(data, STATUS_TEXT, "Bad signal integrity");
+    }
+}
+
+/* A switch chip numbers its ports backwards, so a request by the wrong number reads another's. */
+static unsigned number_of_local(const struct model_node *node, unsigned local)
+{
+    unsigned count = node->identity.info.port_count;
+    return local > count ? 0 : is_switch(node) ? count + 1 - local : local;
+}
+
+static unsigned tell_register(struct model_node *node, unsigned id, const uint8_t *request,
+                              uint8_t *data)
+{
+    unsigned index = place_get(request, REGISTER_PORT);
+    bool by_ib_port = place_get(request, REGISTER_BY_IB_PORT);
+    unsigned number = by_ib_port ? index : number_of_local(node, index);
+    switch (id) {
+    case PCAM:
+        place_set(data, PCAM_HAS_EFFECTIVE, true);
+        return OK;
+    case MPEIN:
+        return tell_pcie(node, index, data);
+    case MPCNT:
+        place_set(data, MPCNT_WRITE_STALL, node->pcie_width && !node->pcie_links ? 80 : 0);
+        return OK;
+    case PLIB:
+        place_set(data, PLIB_IB_PORT, number);
+        return OK;
+    case PPHCR:
+        place_set(data, PPHCR_BINS, MOST_BINS);
+        return OK;
+    case PPCNT:
+    case PDDR:
+        break;
+    default:
+        return NO_REGISTER;
+    }
+    if (!number || number > node->identity.info.port_count ||
+        (by_ib_port && node->vendor_manner == REFUSES_IB_PORT_NUMBERS))
+        return STATUS_BAD_PARAMETER;
+    if (id == PPCNT)
+        tell_counters(&node->ports[number], place_get(request, PPCNT_GROUP), data);
+    else
+        tell_page(&node->ports[number], place_get(request, PDDR_PAGE), data);
+    return OK;
+}
+
+bool vendor_agent_hears(struct model_node *node, const uint8_t *data)
+{
+    node->vendor_mads++;
+    node->model->clearing_gets += place_get(data, CLEAR_BIT);
+    return node->vendor_manner != IGNORES_VENDOR_CLASS && place_get(data, VS_KEY) == node->vs_key;
+}
+
+unsigned vendor_agent_answer(struct model_node *node, unsigned attribute, unsigned modifier,
+                             uint8_t *data)
+{
+    uint8_t request[MAX_PAYLOAD_SIZE];
+    memcpy(request, data, sizeof request);
+    if (node->vendor_manner == REFUSES_VENDOR_CLASS)
+        return NO_CLASS;
+    if (attribute == VENDOR_ACCESS_REGISTER)
+        return tell_register(node, modifier, request, data);
+    if (attribute != VENDOR_GENERAL_INFO)
+        return NO_ATTRIBUTE;
+    tell_general_info(node, data);
+    return OK;
+}

@@ -1,0 +1,213 @@
+#include "probe/poll/vendor.h"
+
+#include "probe/poll/survey.h"
+
+#include <math.h>
+
+/* In sweeps. A ratio needs two readings, so the first few come soon. */
+enum { EARLY_ROUNDS = 5, EARLY_PERIOD = 2, PERIOD = 10, TROUBLE_MEMORY = 30, SUSPECT_MEMORY = 2 };
+enum { MODULE_SECONDS = 300, RAW_LANES = 8 };
+
+enum ask { STATISTICS, RETRIES, DROP, MODULE, STATUS, BINS, HISTOGRAM, PCIE_COUNTERS };
+
+static const struct register_request requests[] = {
+    [STATISTICS] = {PPCNT, GROUP_STATISTICS}, [RETRIES] = {PPCNT, GROUP_PLR},
+    [DROP] = {PDDR, PAGE_LINK_DOWN},          [MODULE] = {PDDR, PAGE_MODULE},
+    [STATUS] = {PDDR, PAGE_STATUS},           [BINS] = {PPHCR},
+    [HISTOGRAM] = {PPCNT, GROUP_HISTOGRAM},   [PCIE_COUNTERS] = {MPCNT},
+};
+
+static bool may_ask(const struct probe *probe, const struct map_port *port, enum ask ask)
+{
+    const struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
+    return vendor->state == VENDOR_READY && !(vendor->refused >> ask & 1) &&
+           agent_is_readable(probe, port->endpoint) &&
+           (!vendor->needs_local_ports || polled(port)->health.local_port) &&
+           (ask != PCIE_COUNTERS || !map_is_switch(port->node)) &&
+           (map_is_up(port) || ask == DROP || ask == MODULE || ask == STATUS);
+}
+
+static void address(const struct probe *probe, struct query *query, const struct map_port *port,
+                    uint8_t *payload, enum ask ask)
+{
+    struct register_request request = requests[ask];
+    if (ask != PCIE_COUNTERS) {
+        request.by_ib_port = !agent_of(port->endpoint)->vendor.needs_local_ports;
+        request.index = request.by_ib_port ? port->number : polled(port)->health.local_port;
+    }
+    survey_address(probe, port->endpoint, &request, query, payload);
+}
+
+/* A refusal of one port, such as one with no cage, says nothing of the others. */
+static void take_refusal(struct probe *probe, struct map_port *port, const struct answer *answer,
+                         enum ask ask)
+{
+    struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
+    if ((answer->status & 0xFF) != STATUS_BAD_PARAMETER) {
+        vendor->refused |= 1U << ask;
+        engine_cancel(probe->engine, &port->node->channel, BACKGROUND_GMP_LANE);
+    } else if (ask == STATISTICS && map_is_switch(port->node) && !vendor->took_ib_port &&
+               !vendor->needs_local_ports &&
+               !(port->peer && port->peer->node->info.device == AGGREGATION_NODE)) {
+        vendor->needs_local_ports = true;
+        polled(port)->health.statistics_due = 0;
+        survey_again(probe, port->endpoint);
+    } else {
+        polled(port)->health.refused |= 1U << ask;
+    }
+}
+
+static void note_growth(const struct probe *probe, struct port_health *health, uint16_t *last,
+                        uint64_t total, bool is_first)
+{
+    if (!is_first && (uint16_t)total != *last)
+        health->troubled_until = probe->sweeps + TROUBLE_MEMORY;
+    *last = (uint16_t)total;
+}
+
+static void answered(struct probe *probe, struct map_port *port, const struct answer *answer,
+                     enum ask ask)
+{
+    struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
+    struct port_health *health = &polled(port)->health;
+    if (answer->outcome == CANCELLED)
+        return;
+    if (answer->outcome == TIMED_OUT) {
+        vendor->misses = 1;
+        survey_again(probe, port->endpoint);
+    }
+    const uint8_t *data = answer->outcome == ANSWERED ? answer->data : NULL;
+    uint32_t next = probe->sweeps + (health->rounds < EARLY_ROUNDS ? EARLY_PERIOD : PERIOD);
+    if (ask == STATISTICS) {
+        if (data)
+            note_growth(probe, health, &health->errors,
+                        place_get(data, STATISTICS_EFFECTIVE) + place_get(data, STATISTICS_SYMBOL),
+                        !health->rounds);
+        vendor->took_ib_port |= data != NULL;
+        health->rounds += health->rounds < EARLY_ROUNDS;
+        health->statistics_due = next;
+    } else if (ask == RETRIES) {
+        if (data)
+            note_growth(probe, health, &health->retries, place_get(data, PLR_RETRY_EVENTS),
+                        !health->retries_due);
+        health->retries_due = next;
+    } else if (ask == MODULE) {
+        health->module_due = (uint32_t)(probe_now(probe) / SECOND) + MODULE_SECONDS;
+    } else if (ask == DROP && answer->outcome != TIMED_OUT) {
+        health->has_dropped = false;
+        health->module_due = 0; /* the cable may be another now */
+        if (!map_is_switch(port->node))
+            survey_again(probe, port->endpoint); /* and so may the firmware or the PCIe link */
+    }
+    if (answer->outcome == REFUSED)
+        take_refusal(probe, port, answer, ask);
+}
+
+static enum urgency urgency(const struct probe *probe, const struct map_port *port, enum ask ask)
+{
+    const struct port_health *health = &polled(port)->health;
+    bool is_suspect = probe->sweeps < health->suspect_until;
+    if (health->refused >> ask & 1)
+        return URGENCY_NONE;
+    if (ask == DROP)
+        return health->has_dropped ? URGENCY_PRESSING : URGENCY_NONE;
+    if (ask == MODULE) {
+        bool is_wanted = is_suspect || (probe->config.health == HEALTH_CABLES && map_is_up(port));
+        return !is_wanted || probe_now(probe) / SECOND < health->module_due ? URGENCY_NONE
+               : is_suspect                                                 ? URGENCY_PRESSING
+                                                                            : URGENCY_DUE;
+    }
+    uint32_t due = ask == STATISTICS ? health->statistics_due : health->retries_due;
+    bool was_just_read = due == probe->sweeps + EARLY_PERIOD || due == probe->sweeps + PERIOD;
+    if ((is_suspect || probe->sweeps < health->troubled_until) && !was_just_read)
+        return URGENCY_PRESSING;
+    return probe->sweeps >= due ? URGENCY_DUE : URGENCY_NONE;
+}
+
+/* The scheduler's hooks for one of the requests above. */
+#define VENDOR_QUERY(name, ask, needs)                                                         \
+    static bool name##_applies(const struct probe *probe, const struct map_port *port)         \
+    {                                                                                          \
+        return may_ask(probe, port, ask);                                                      \
+    }                                                                                          \
+    static void name##_complete(const struct probe *probe, struct query *query,                \
+                                const struct map_port *port, uint8_t *payload)                 \
+    {                                                                                          \
+        address(probe, query, port, payload, ask);                                             \
+    }                                                                                          \
+    static enum urgency name##_urgency(const struct probe *probe, const struct map_port *port) \
+    {                                                                                          \
+        return urgency(probe, port, ask);                                                      \
+    }                                                                                          \
+    static void name##_answered(struct probe *probe, struct map_port *port,                    \
+                                const struct answer *answer)                                   \
+    {                                                                                          \
+        answered(probe, port, answer, ask);                                                    \
+    }                                                                                          \
+    const struct attribute_query name = {name##_applies, {VENDOR},       name##_complete,      \
+                                         needs,          name##_urgency, name##_answered}
+
+VENDOR_QUERY(vendor_statistics, STATISTICS, NULL);
+VENDOR_QUERY(vendor_retransmissions, RETRIES, NULL);
+VENDOR_QUERY(vendor_down_reason, DROP, NULL);
+VENDOR_QUERY(vendor_module, MODULE, NULL);
+VENDOR_QUERY(vendor_status, STATUS, NULL);
+VENDOR_QUERY(vendor_bins, BINS, NULL);
+VENDOR_QUERY(vendor_histogram, HISTOGRAM, &vendor_bins);
+VENDOR_QUERY(vendor_pcie_counters, PCIE_COUNTERS, NULL);
+
+void vendor_suspect(const struct probe *probe, const struct map_port *port)
+{
+    polled(port)->health.suspect_until = probe->sweeps + SUSPECT_MEMORY;
+}
+
+/* One letter a bin: 'a' for no codewords, and one further on for each power of ten. */
+static void decode_histogram(const struct reply *reply, char *letters)
+{
+    unsigned bins = reply->needed ? place_get(reply->needed, PPHCR_BINS) : MOST_BINS;
+    for (unsigned bin = 0; bin < LESSER(bins, MOST_BINS); bin++) {
+        uint64_t count = place_get(reply->answer->data, HISTOGRAM_BIN(bin));
+        letters[bin] = (char)('a' + (count ? 1 + (int)log10((double)count) : 0));
+    }
+}
+
+static void decode_status(const uint8_t *data, struct attribute_value *value)
+{
+    struct text said = vendor_text(data, STATUS_TEXT, ATTRIBUTE_TEXT_SIZE - 1);
+    unsigned code = place_get(data, STATUS_CODE);
+    text_copy(value->text, sizeof value->text,
+              said.length ? said.s
+              : code      ? text_of("status %u", code).s
+                          : "no issue");
+}
+
+bool vendor_decode(const struct reply *reply, int field, struct attribute_value *value)
+{
+    const uint8_t *data = reply->answer->data;
+    const struct place places[ATTRIBUTE_COUNT] = {
+        [PHY_MILLISECONDS] = STATISTICS_TIME,
+        [PHY_BITS] = STATISTICS_BITS,
+        [PHY_EFFECTIVE_ERRORS] = STATISTICS_EFFECTIVE,
+        [PHY_SYMBOL_ERRORS] = STATISTICS_SYMBOL,
+        [PLR_CODEWORDS] = PLR_RECEIVED,
+        [PLR_RETRIES] = PLR_RETRY_EVENTS,
+        [DOWN_REASON] = LINK_DOWN_REASON,
+        [PCIE_WRITE_STALL] = MPCNT_WRITE_STALL,
+    };
+    if (value->id == FEC_HISTOGRAM)
+        decode_histogram(reply, value->text);
+    else if (value->id == LINK_STATUS)
+        decode_status(data, value);
+    else if (value->id != PHY_RAW_ERRORS)
+        value->whole = place_get(data, places[value->id]);
+    for (int lane = 0; value->id == PHY_RAW_ERRORS && lane < RAW_LANES; lane++)
+        value->whole += place_get(data, STATISTICS_RAW(lane));
+    return value->id != PHY_EFFECTIVE_ERRORS ||
+           !agent_of(reply->port->endpoint)->vendor.lacks_effective_errors;
+}
+
+bool module_decode(const struct reply *reply, int field, struct attribute_value *value)
+{
+    module_read(reply->answer->data, value);
+    return true;
+}

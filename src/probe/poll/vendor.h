@@ -1,0 +1,11 @@
+/* The queries for an NVIDIA port's own health data, and when each is due. All go between sweeps. */
+#pragma once
+
+#include "probe/poll/query.h"
+
+extern const struct attribute_query vendor_statistics, vendor_retransmissions, vendor_down_reason,
+    vendor_module, vendor_status, vendor_bins, vendor_histogram, vendor_pcie_counters;
+attribute_decoder vendor_decode, module_decode;
+
+/* The port has a finding, so its module is read, and its errors every sweep. */
+void vendor_suspect(const struct probe *probe, const struct map_port *port);
