@@ -2,9 +2,11 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 
 import loading
 import modelled
+import routes
 import simulated
 import terminal
 
@@ -14,11 +16,14 @@ def main() -> None:
     parser.add_argument("--hosts", type=int, default=2048, help="of the usual fabric (2048)")
     parser.add_argument("--large", type=int, default=16384, help="of the large one (16384)")
     parser.add_argument("--minutes", type=float, default=20, help="of the soak (20)")
+    parser.add_argument("--topology", type=Path, help="ibnetdiscover's text, for routes")
     parts: dict[str, Callable[[], None]] = {
         "model": lambda: modelled.beside_ibqueryerrors(options.hosts),
         "growth": lambda: modelled.growth([options.hosts, options.large]),
         "screen": lambda: terminal.responsiveness(options.large),
         "ibsim": lambda: simulated.beside_ibqueryerrors(options.hosts),
+        "routes": lambda: routes.beside_dump_fts(options.hosts, options.topology),
+        "jam": lambda: modelled.jam(options.large),
         "recording": lambda: modelled.recording(options.hosts),
         "load": loading.ibdiagnet,
         "soak": lambda: modelled.soak(options.minutes),

@@ -43,6 +43,14 @@ def growth(sizes: list[int]) -> None:
              f"{ours.cpu_seconds / ports / 11 * 1e6:.1f} us a port a sweep")
 
 
+def jam(hosts: int) -> None:
+    print(f"{hosts * PORTS_A_HOST:,} ports, ten reports")
+    for name, what in (("fat-tree", "nothing waits"), ("jammed", "a tenth of the ports wait")):
+        run = measure(*watching(10), env=on_model(f"{name}:{hosts}"))
+        sweep = statistics.median(report["sweep"]["seconds"] for report in run.reports)
+        show(what, f"sweep {sweep * 1e3:.0f} ms, CPU {run.cpu_seconds:.1f} s in all")
+
+
 def recording(hosts: int) -> None:
     sizes = []
     with tempfile.TemporaryDirectory() as directory:

@@ -68,19 +68,26 @@ def managed(directory: str, env: dict[str, str], settings: str = "") -> Iterator
         yield
 
 
-def beside_ibqueryerrors(hosts: int) -> None:
-    print(f"ibsim and OpenSM, {hosts * 6:,} ports")
+@contextmanager
+def simulating(topology: str) -> Iterator[tuple[int, str, dict[str, str]]]:
+    """Gives ibsim's process, its directory, and what a program needs to reach it."""
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
-        topology = measure("ibnetdiscover", env=on_model(f"fat-tree:{hosts}")).output
         (directory / "net").write_text(topology.replace("NDR", "HDR"))  # ibsim 0.10 has no NDR
         env = {"IBSIM_SOCKNAME": directory.name, "OSM_CACHE_DIR": name, "OSM_TMP_DIR": name}
         limits = ["-N", "60000", "-S", "4000", "-P", "400000", "-L", "49152"]
         with running(["ibsim", "-s", *limits, "net"], name, env) as simulator:
-            with managed(name, env):
-                compare(env)
-            with managed(name, env, PERFMGR):
-                time.sleep(8)  # its first sweep asks for more
-                burst = longest_burst(simulator, 9)
-                show("counter sweep of OpenSM's PerfMgr, worst of three",
-                     f"{burst * 1e3:.0f} ms" if burst else "it stalled")
+            yield simulator, name, env
+
+
+def beside_ibqueryerrors(hosts: int) -> None:
+    print(f"ibsim and OpenSM, {hosts * 6:,} ports")
+    topology = measure("ibnetdiscover", env=on_model(f"fat-tree:{hosts}")).output
+    with simulating(topology) as (simulator, name, env):
+        with managed(name, env):
+            compare(env)
+        with managed(name, env, PERFMGR):
+            time.sleep(8)  # its first sweep asks for more
+            burst = longest_burst(simulator, 9)
+            show("counter sweep of OpenSM's PerfMgr, worst of three",
+                 f"{burst * 1e3:.0f} ms" if burst else "it stalled")

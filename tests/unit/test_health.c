@@ -209,6 +209,19 @@ TEST(a_link_that_drops_says_why)
     rig_free(rig);
 }
 
+TEST(health_data_does_not_keep_the_first_verdict_waiting_for_the_tick)
+{
+    struct rig *rig = rig_tree(16, 16, 4);
+    rig->config.health = HEALTH_CABLES;
+    rig->config.delay = 20 * MILLISECOND;
+    for (int host = 1; host <= 256; host++)
+        model_send(rig_port(rig, text_of("h%d", host).s, 1)->peer, 0.45, model_ratio(0.45, 0.03));
+    rig_run(rig, 2);
+    assert_int_equal(count_findings(rig->fabric, FINDING_CONGESTED), 256);
+    assert_int_equal(rig->ever_alarms, 0);
+    rig_free(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -223,6 +236,7 @@ int main(void)
         cmocka_unit_test(a_switch_that_refuses_ib_port_numbers_is_asked_by_its_own),
         cmocka_unit_test(the_links_of_a_socket_direct_card_are_added_up_before_it_is_blamed),
         cmocka_unit_test(a_link_that_drops_says_why),
+        cmocka_unit_test(health_data_does_not_keep_the_first_verdict_waiting_for_the_tick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

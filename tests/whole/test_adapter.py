@@ -75,7 +75,7 @@ class Adapter(Case):
             time.sleep(pause)
             first.process.send_signal(signal.SIGCONT)
             resumed = time.time()
-            while reports[-1]["time"] < resumed:  # the reports wait in the pipe, and sampling goes on
+            while reports[-1]["time"] < resumed:  # the reports wait, and sampling goes on
                 reports.append(first(lambda report: True))
         self.assertEqual([alarms(report) for report in reports], [[]] * len(reports))
         self.assertGreater(max(row["seconds"] for r in reports for row in r["ports"]), 1.5)

@@ -42,7 +42,7 @@ class Ibdiagnet(Case):
         self.assertEqual((slow["seconds"], slow["congestion_ratio"]), (100, 40))
         self.assertEqual((slow["tx_bytes_per_second"], slow["stall_percent"]), (4e9, 1.28))
         self.assertEqual(alarms(report), ["degraded_width", "physical_errors"])
-        self.assertEqual(found(report, "congested")[0]["severity"], "info")  # it waits 1% of the time
+        self.assertEqual(found(report, "congested")[0]["severity"], "info")  # it stalls for 1%
         self.assertEqual(port(report, "b, rack 2 HCA-1")["delta"]["SymbolErrorCounter"], 30)
         self.assertIsNone(port(report, "a HCA-1")["congestion_ratio"])
         self.assertEqual(port(report, "c HCA-1")["speed"]["active"], "FDR10")

@@ -131,8 +131,8 @@ static uint64_t by_harm(enum severity severity, const struct finding *finding, f
     uint32_t bits;
     harm = severity == SEVERITY_ERROR ? fmaxf(harm, LEAST_HARM_OF_AN_ERROR + harm / 16) : harm;
     memcpy(&bits, &harm, sizeof bits);
-    unsigned class = severity == SEVERITY_INFO ? 2 : finding->silenced;
-    return ((uint64_t) class << 1 | (finding->ended != 0)) << 56 | (uint64_t)(~bits >> 8) << 32 |
+    uint64_t standing = severity == SEVERITY_INFO ? 2 : finding->silenced;
+    return (standing << 1 | (finding->ended != 0)) << 56 | (uint64_t)(~bits >> 8) << 32 |
            by_kind_and_name(finding);
 }
 

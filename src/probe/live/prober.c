@@ -43,7 +43,7 @@ static bool on_sampled(void *context, struct map_port *port, const struct counte
 static void on_sweep_ended(void *context, const struct sweep *sweep)
 {
     struct prober *prober = context;
-    scheduler_note_sweep(&prober->scheduler, sweep);
+    scheduler_note_sweep(&prober->scheduler);
 }
 
 struct prober *prober_new(struct transport *transport, const struct probe_config *config,

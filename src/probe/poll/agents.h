@@ -66,7 +66,6 @@ struct polled_port {
     uint32_t error_digest;
     uint32_t link_hint;  /* a digest of the counters that move when a link retrains */
     uint32_t asked_once; /* the scheduler's: a set of the queries that are not to be repeated */
-    bool has_waited;     /* PortXmitWait has been above 0 */
     struct port_health health;
     bool is_dropping; /* PortXmitDiscards grew in the last sweep */
     uint16_t discards;

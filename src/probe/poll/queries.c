@@ -36,10 +36,9 @@ static bool may_use_rs_fec(const struct probe *probe, const struct map_port *por
            has_port_info_extended(port->endpoint->capabilities);
 }
 
-/* The tick is the unit of PortXmitWait, and is of no use until a port has waited. */
-static bool is_waiting_switch(const struct probe *probe, const struct map_port *port)
+static bool is_switch(const struct probe *probe, const struct map_port *port)
 {
-    return map_is_switch(port->node) && polled(port)->has_waited && takes_optional(probe, port);
+    return map_is_switch(port->node) && takes_optional(probe, port);
 }
 
 static enum urgency if_dropping(const struct probe *probe, const struct map_port *port)
@@ -77,7 +76,7 @@ static const struct attribute_query discard_details = {
 static const struct attribute_query vl_waits = {
     takes_optional, {PERFORMANCE, PMA_VL_XMIT_WAIT}, port_as_select};
 static const struct attribute_query samples_control = {
-    is_waiting_switch, {PERFORMANCE, PMA_SAMPLES_CONTROL}, port_as_select};
+    is_switch, {PERFORMANCE, PMA_SAMPLES_CONTROL}, port_as_select};
 static const struct attribute_query port_info_extended = {
     may_use_rs_fec, {SMP_BY_PATH, SMP_PORT_INFO_EXTENDED}, port_as_modifier};
 /* The FEC counters have two layouts, and only the mode in use tells which. */
@@ -186,7 +185,7 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(FEC_CORRECTED_SYMBOLS, &fec_counters,       rs_fec_field,  IB_PESC_PORT_FEC_CORR_SYMBOL_CTR_F) \
     ROW(FEC_MODE,              &port_info_extended, fec_mode,      IB_NO_FIELD) \
     ROW(WAITS_BY_LANE,         &vl_waits,           lane_waits,    IB_PC_PORT_VL_XMIT_WAIT0_F) \
-ROW(MAX_RETRANSMISSION,    NULL,                NULL,          IB_NO_FIELD) \
+    ROW(MAX_RETRANSMISSION,    NULL,                NULL,          IB_NO_FIELD) \
     ROW(ROUND_TRIP_BY_PATH,    &ping_by_path,       round_trip,    IB_NO_FIELD) \
     ROW(ROUND_TRIP_BY_LID,     &ping_by_lid,        round_trip,    IB_NO_FIELD) \
     ROW(SAMPLE_TICK,           &samples_control,    checked_field, IB_PSC_TICK_F) \
@@ -194,45 +193,45 @@ ROW(MAX_RETRANSMISSION,    NULL,                NULL,          IB_NO_FIELD) \
     ROW(PCIE_MAX_SPEED,        &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_WIDTH,            &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_MAX_WIDTH,        &local_pcie,         pcie,          IB_NO_FIELD) \
-ROW(HEALTH,                &vendor_survey,      NULL,          0) \
-ROW(FIRMWARE,              NULL,                NULL,          0) \
-ROW(PSID,                  NULL,                NULL,          0) \
-ROW(CHIP_TEMPERATURE,      NULL,                NULL,          0) \
-ROW(PCIE_WRITE_STALL,      &vendor_pcie_counters, vendor_decode, 0) \
-ROW(PANEL_LABEL,           NULL,                NULL,          0) \
-ROW(PHY_MILLISECONDS,      &vendor_statistics,  vendor_decode, 0) \
-ROW(PHY_BITS,              &vendor_statistics,  vendor_decode, 0) \
-ROW(PHY_RAW_ERRORS,        &vendor_statistics,  vendor_decode, 0) \
-ROW(PHY_EFFECTIVE_ERRORS,  &vendor_statistics,  vendor_decode, 0) \
-ROW(PHY_SYMBOL_ERRORS,     &vendor_statistics,  vendor_decode, 0) \
-ROW(PLR_CODEWORDS,         &vendor_retransmissions, vendor_decode, 0) \
-ROW(PLR_RETRIES,           &vendor_retransmissions, vendor_decode, 0) \
-ROW(DOWN_REASON,           &vendor_down_reason, vendor_decode, 0) \
-ROW(LINK_STATUS,           &vendor_status,      vendor_decode, 0) \
-ROW(FEC_HISTOGRAM,         &vendor_histogram,   vendor_decode, 0) \
-ROW(CABLE_VENDOR,          &vendor_module,      module_decode, 0) \
-ROW(CABLE_PART,            &vendor_module,      module_decode, 0) \
-ROW(CABLE_SERIAL,          &vendor_module,      module_decode, 0) \
-ROW(CABLE_TYPE,            &vendor_module,      module_decode, 0) \
-ROW(CABLE_LENGTH,          &vendor_module,      module_decode, 0) \
-ROW(MODULE_TEMPERATURE,    &vendor_module,      module_decode, 0) \
-ROW(TEMPERATURE_LOW,       &vendor_module,      module_decode, 0) \
-ROW(TEMPERATURE_HIGH,      &vendor_module,      module_decode, 0) \
-ROW(MODULE_VOLTAGE,        &vendor_module,      module_decode, 0) \
-ROW(VOLTAGE_LOW,           &vendor_module,      module_decode, 0) \
-ROW(VOLTAGE_HIGH,          &vendor_module,      module_decode, 0) \
-ROW(RX_POWER_0,            &vendor_module,      module_decode, 0) \
-ROW(RX_POWER_1,            &vendor_module,      module_decode, 0) \
-ROW(RX_POWER_2,            &vendor_module,      module_decode, 0) \
-ROW(RX_POWER_3,            &vendor_module,      module_decode, 0) \
-ROW(RX_POWER_LOW,          &vendor_module,      module_decode, 0) \
-ROW(RX_POWER_HIGH,         &vendor_module,      module_decode, 0) \
-ROW(TX_POWER_0,            &vendor_module,      module_decode, 0) \
-ROW(TX_POWER_1,            &vendor_module,      module_decode, 0) \
-ROW(TX_POWER_2,            &vendor_module,      module_decode, 0) \
-ROW(TX_POWER_3,            &vendor_module,      module_decode, 0) \
-ROW(TX_POWER_LOW,          &vendor_module,      module_decode, 0) \
-ROW(TX_POWER_HIGH,         &vendor_module,      module_decode, 0)
+    ROW(HEALTH,                &vendor_survey,      NULL,          0) \
+    ROW(FIRMWARE,              NULL,                NULL,          0) \
+    ROW(PSID,                  NULL,                NULL,          0) \
+    ROW(CHIP_TEMPERATURE,      NULL,                NULL,          0) \
+    ROW(PCIE_WRITE_STALL,      &vendor_pcie_counters, vendor_decode, 0) \
+    ROW(PANEL_LABEL,           NULL,                NULL,          0) \
+    ROW(PHY_MILLISECONDS,      &vendor_statistics,  vendor_decode, 0) \
+    ROW(PHY_BITS,              &vendor_statistics,  vendor_decode, 0) \
+    ROW(PHY_RAW_ERRORS,        &vendor_statistics,  vendor_decode, 0) \
+    ROW(PHY_EFFECTIVE_ERRORS,  &vendor_statistics,  vendor_decode, 0) \
+    ROW(PHY_SYMBOL_ERRORS,     &vendor_statistics,  vendor_decode, 0) \
+    ROW(PLR_CODEWORDS,         &vendor_retransmissions, vendor_decode, 0) \
+    ROW(PLR_RETRIES,           &vendor_retransmissions, vendor_decode, 0) \
+    ROW(DOWN_REASON,           &vendor_down_reason, vendor_decode, 0) \
+    ROW(LINK_STATUS,           &vendor_status,      vendor_decode, 0) \
+    ROW(FEC_HISTOGRAM,         &vendor_histogram,   vendor_decode, 0) \
+    ROW(CABLE_VENDOR,          &vendor_module,      module_decode, 0) \
+    ROW(CABLE_PART,            &vendor_module,      module_decode, 0) \
+    ROW(CABLE_SERIAL,          &vendor_module,      module_decode, 0) \
+    ROW(CABLE_TYPE,            &vendor_module,      module_decode, 0) \
+    ROW(CABLE_LENGTH,          &vendor_module,      module_decode, 0) \
+    ROW(MODULE_TEMPERATURE,    &vendor_module,      module_decode, 0) \
+    ROW(TEMPERATURE_LOW,       &vendor_module,      module_decode, 0) \
+    ROW(TEMPERATURE_HIGH,      &vendor_module,      module_decode, 0) \
+    ROW(MODULE_VOLTAGE,        &vendor_module,      module_decode, 0) \
+    ROW(VOLTAGE_LOW,           &vendor_module,      module_decode, 0) \
+    ROW(VOLTAGE_HIGH,          &vendor_module,      module_decode, 0) \
+    ROW(RX_POWER_0,            &vendor_module,      module_decode, 0) \
+    ROW(RX_POWER_1,            &vendor_module,      module_decode, 0) \
+    ROW(RX_POWER_2,            &vendor_module,      module_decode, 0) \
+    ROW(RX_POWER_3,            &vendor_module,      module_decode, 0) \
+    ROW(RX_POWER_LOW,          &vendor_module,      module_decode, 0) \
+    ROW(RX_POWER_HIGH,         &vendor_module,      module_decode, 0) \
+    ROW(TX_POWER_0,            &vendor_module,      module_decode, 0) \
+    ROW(TX_POWER_1,            &vendor_module,      module_decode, 0) \
+    ROW(TX_POWER_2,            &vendor_module,      module_decode, 0) \
+    ROW(TX_POWER_3,            &vendor_module,      module_decode, 0) \
+    ROW(TX_POWER_LOW,          &vendor_module,      module_decode, 0) \
+    ROW(TX_POWER_HIGH,         &vendor_module,      module_decode, 0)
 // clang-format on
 
 #define YIELD_ROW_NUMBER(id, ...) ROW_OF_##id,

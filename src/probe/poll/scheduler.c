@@ -206,16 +206,15 @@ static void visit_node(struct scheduler *scheduler, size_t index, enum urgency l
 {
     const struct timetable *timetable = &scheduler->timetables[index];
     const struct attribute_query *query = timetable->query;
-    /* What is read once costs little, and must not wait for a pause that may never come. */
-    bool must_push = timetable->period == ONCE && scheduler->is_crowded;
+    /* What is read once costs little, and the first verdict rests on it. */
+    enum priority priority = timetable->period == ONCE ? PRIORITY_NORMAL : PRIORITY_BACKGROUND;
     for (struct map_port *port = node->ports; port <= node->ports + node->info.port_count; port++) {
         if (!(port->number || query->is_local) || !port->was_up ||
             (query->urgency && query->urgency(scheduler->probe, port) != lap) ||
             !probe_reads_counters_of(scheduler->probe, port) ||
             !claim(scheduler, index, port, timetable->period))
             continue;
-        read_port(scheduler, port, QUERY_BIT(index),
-                  must_push ? PRIORITY_NORMAL : PRIORITY_BACKGROUND, lap);
+        read_port(scheduler, port, QUERY_BIT(index), priority, lap);
         if (timetable->owner == OF_NODE && map_is_switch(node))
             break;
     }
@@ -283,9 +282,9 @@ void scheduler_step(struct scheduler *scheduler, micros now)
             advance_lap(scheduler, index, lap, now);
 }
 
-void scheduler_note_sweep(struct scheduler *scheduler, const struct sweep *sweep)
+void scheduler_note_sweep(struct scheduler *scheduler)
 {
-    scheduler->is_crowded = sweep->duration > sweep->delay / 2;
+
     wake_laps(scheduler, ONCE);
     if (scheduler->probe->config.health != HEALTH_OFF)
         wake_laps(scheduler, BY_SWEEP);

@@ -56,7 +56,6 @@ bool sample_remember(const struct map_port *port, const struct reading *reading)
     last->sent = widest(sample, XMIT_DATA);
     last->received = widest(sample, RCV_DATA);
     last->waited = widest(sample, XMIT_WAIT);
-    last->has_waited |= last->waited || sample->narrow.value[XMIT_WAIT];
     last->sampled = reading->time;
     return may_have_retrained;
 }
