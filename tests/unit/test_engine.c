@@ -340,6 +340,19 @@ TEST(every_class_carries_a_payload_of_its_full_size)
     }
 }
 
+TEST(retries_that_fall_due_together_go_out_in_small_bursts)
+{
+    struct bench *bench = bench_new(ENGINE_DEFAULTS);
+    for (int i = 0; i < 128; i++)
+        ask_at(bench, PRIORITY_NORMAL, i / 2, i);
+    pass(bench, 0);
+    pass(bench, 200);
+    assert_int_equal(bench->sent_count, 128 + 64);
+    pass(bench, 1);
+    assert_int_equal(bench->sent_count, 128 + 128);
+    bench_free(bench);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -357,6 +370,7 @@ int main(void)
         cmocka_unit_test(background_is_paced_and_stays_within_the_window_of_its_node),
         cmocka_unit_test(background_keeps_out_of_the_way_with_every_try_and_is_not_counted),
         cmocka_unit_test(every_class_carries_a_payload_of_its_full_size),
+        cmocka_unit_test(retries_that_fall_due_together_go_out_in_small_bursts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

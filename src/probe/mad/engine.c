@@ -10,6 +10,7 @@ enum {
     SLOT_COUNT = 1 << SLOT_BITS,
     OVERDUE_A_NODE = 4,   /* on top of its window */
     REPLIES_A_RUN = 512,  /* then the screen gets its turn */
+    RETRIES_A_BURST = 64, /* they hold no place in a window, so this keeps them from flooding */
     BACKGROUND_SHARE = 4, /* a background window is this many times narrower */
     MAX_REDIRECTS = 3,
     KEPT_TRIES = 4,      /* whose answers are recognised */
@@ -80,6 +81,7 @@ struct engine {
     double paced_until; /* the rate cap's clock, in microseconds */
     micros background_ends, background_paced_until;
     micros last_empty; /* when there was last no reply to take */
+    micros retries_resume;
     bool gone, more_replies;
     struct engine_totals totals;
 };
@@ -534,6 +536,12 @@ static void retry_or_give_up(struct engine *engine, struct flight *flight)
     }
 }
 
+static micros next_retry(const struct engine *engine)
+{
+    const struct flight *first = TAILQ_FIRST(&engine->in_flight);
+    return first ? GREATER(first->deadline, engine->retries_resume) : NEVER;
+}
+
 static void expire(struct engine *engine, micros time)
 {
     engine->last_empty = time;
@@ -541,9 +549,11 @@ static void expire(struct engine *engine, micros time)
         while (overdue_at(engine, lane) <= time)
             give_up_place(engine, TAILQ_FIRST(&lane->prompt));
 
-    struct flight *flight;
-    while ((flight = TAILQ_FIRST(&engine->in_flight)) && flight->deadline <= time)
-        retry_or_give_up(engine, flight);
+    for (int retried = 0; next_retry(engine) <= time;) {
+        retry_or_give_up(engine, TAILQ_FIRST(&engine->in_flight));
+        if (++retried == RETRIES_A_BURST)
+            engine->retries_resume = now(engine) + MILLISECOND;
+    }
 }
 
 bool engine_run(struct engine *engine)
@@ -567,8 +577,7 @@ bool engine_run(struct engine *engine)
 
 micros engine_next_deadline(const struct engine *engine)
 {
-    const struct flight *first = TAILQ_FIRST(&engine->in_flight);
-    micros next = engine->more_replies ? 0 : first ? first->deadline : NEVER;
+    micros next = engine->more_replies ? 0 : next_retry(engine);
     for (int lane = 0; lane < LANE_COUNT; lane++) {
         next = LESSER(next, overdue_at(engine, &engine->lanes[lane]));
         if (wants_to_send(engine, lane))
