@@ -51,7 +51,10 @@ static void present(struct program *program)
 {
     if (program->session.finished || !program->session.source)
         return;
-    if (program->session.presenter)
+    program->session.viewing.awaits_reference = program->subnet.reference_reader;
+    if (program->subnet.problem.length)
+        session_fail(&program->session, "%s", program->subnet.problem.s);
+    else if (program->session.presenter)
         program->session.presenter->update(program->session.presenter);
     else if (program->options.save_reference)
         save_when_ready(program);
@@ -68,6 +71,17 @@ static void follow_ignore_file(struct program *program)
     else if (news == IGNORE_UNREADABLE)
         sink_put_note(&unrecorded, 0, (struct port_key){0}, true,
                       text_of("%s. The rules stay as they were.", problem.s).s);
+}
+
+static bool silence(struct session *session, const struct finding *incident, const char *reason,
+                    struct text *problem)
+{
+    struct program *program = CONTAINER_OF(session, struct program, session);
+    if (!(reason ? ignore_in_file(&program->ignore, incident, reason, problem)
+                 : ignore_for_this_run(&program->ignore, incident, problem)))
+        return false;
+    fabric_apply_ignored(program->subnet.fabric);
+    return true;
 }
 
 static void observe(void *context, const struct reading *reading)
@@ -88,7 +102,7 @@ static bool start(struct program *program)
     struct session *session = &program->session;
     bool on_screen = !options->batch && !options->show.command && !options->save_reference &&
                      isatty(STDOUT_FILENO);
-    program->ignore = (struct ignore_watch){options->ignore, &options->policy};
+    program->ignore = (struct ignore_watch){options->show.ignore_file, &options->policy};
     if (!setup_read_files(options, &session->problem) ||
         ignore_watch_check(&program->ignore, &session->problem) == IGNORE_UNREADABLE)
         return false;
@@ -100,6 +114,7 @@ static bool start(struct program *program)
     FOR_EACH (name, &options->selection.hosts)
         hostlist_add(&session->viewing.selection.hosts, *name);
     session->show = options->show;
+    session->silence = silence;
 
     if (!subnet_open(&program->subnet, options, session->loop, !on_screen,
                      (struct sink){observe, program}, &session->problem))

@@ -23,8 +23,8 @@ struct options {
     struct probe_config probe;
 
     /* Files to read and write. */
-    const char *config, *name_map, *thresholds, *opensm_conf, *partitions, *reference, *ignore,
-        *vs_keys;
+    const char *config, *name_map, *thresholds, *opensm_conf, *partitions, *reference, *vs_keys,
+        *locations;
     struct guid_map vendor_keys;
     const char *save_reference, *record;
     bool overwrite;

@@ -105,6 +105,7 @@ bool setup_read_files(struct options *options, struct text *problem)
         {or_default(options->thresholds, DEFAULT_THRESHOLDS), read_thresholds},
         {options->opensm_conf, read_opensm_conf},
         {options->partitions, read_partitions},
+        {options->locations, read_locations},
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         if (files[i].path && !(spares_input(options, files[i].path, problem) &&
@@ -122,6 +123,6 @@ bool setup_read_files(struct options *options, struct text *problem)
             return false;
     return spares_input(options, options->reference, problem) &&
            spares_input(options, options->replay, problem) &&
-           spares_input(options, options->ignore, problem) && settle_outputs(options, problem) &&
-           apply_ibdiag_conf(options, problem);
+           spares_input(options, options->show.ignore_file, problem) &&
+           settle_outputs(options, problem) && apply_ibdiag_conf(options, problem);
 }

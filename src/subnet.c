@@ -106,19 +106,52 @@ static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, b
     return live_open(loop, opener, &config, subnet_sink(subnet), problem);
 }
 
+static void end_reference(struct subnet *subnet)
+{
+    ev_io_stop(subnet->loop, &subnet->reference_ready);
+    subnet->fabric->reference = subnet->reference =
+        reference_end(subnet->reference_reader, &subnet->problem);
+    subnet->reference_reader = NULL;
+}
+
+static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    struct subnet *subnet = watcher->data;
+    if (reference_continue(subnet->reference_reader))
+        return;
+    end_reference(subnet);
+    sink_put_note(&subnet->observer, 0, (struct port_key){0}, false, "");
+}
+
+/* A live screen does not wait for it. Anything else gives a verdict, and must. */
+static bool open_reference(struct subnet *subnet, bool eager, struct text *problem)
+{
+    const struct options *options = subnet->options;
+    if (eager || options->replay || options->loads.count)
+        return (subnet->fabric->reference = subnet->reference =
+                    read_reference(options->reference, &options->policy, problem));
+    if (!(subnet->reference_reader =
+              reference_begin(options->reference, &options->policy, problem)))
+        return false;
+    ev_io_init(&subnet->reference_ready, on_reference_ready,
+               reference_descriptor(subnet->reference_reader), EV_READ);
+    subnet->reference_ready.data = subnet;
+    ev_io_start(subnet->loop, &subnet->reference_ready);
+    return true;
+}
+
 bool subnet_open(struct subnet *subnet, const struct options *options, struct ev_loop *loop,
                  bool eager, struct sink observer, struct text *problem)
 {
     *subnet = (struct subnet){.options = options,
                               .adapter = options->wanted_port,
                               .fabric = fabric_new(&options->policy),
+                              .loop = loop,
                               .observer = observer};
     if (options->selection.own_faults_only && !options->record)
         subnet->checked_hosts = &options->selection.hosts;
-    if (options->reference &&
-        !(subnet->reference = read_reference(options->reference, &options->policy, problem)))
+    if (options->reference && !open_reference(subnet, eager, problem))
         return false;
-    subnet->fabric->reference = subnet->reference;
     if (options->record &&
         !(subnet->recorder = recorder_open(options->record, options->overwrite, problem)))
         return false;
@@ -129,6 +162,8 @@ bool subnet_open(struct subnet *subnet, const struct options *options, struct ev
 void subnet_close(struct subnet *subnet)
 {
     subnet->paused = true;
+    if (subnet->reference_reader)
+        end_reference(subnet);
     if (subnet->source)
         subnet->source->close(subnet->source);
     recorder_close(subnet->recorder);

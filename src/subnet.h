@@ -2,6 +2,9 @@
 #pragma once
 
 #include "options.h"
+#include "probe/files/reference.h"
+
+#include <ev.h>
 
 struct subnet {
     const struct options *options;
@@ -9,6 +12,11 @@ struct subnet {
     struct source *source;
     struct recorder *recorder;
     struct fabric *fabric, *reference;
+    struct reference_reader
+        *reference_reader; /* while the screen is up and it is still being read */
+    ev_io reference_ready;
+    struct ev_loop *loop;
+    struct text problem;           /* that has stopped it after it was opened */
     const hostlist *checked_hosts; /* if set, no other counters are read */
     struct sink observer;          /* sees each reading once the fabric has taken it in */
     bool paused;                   /* readings are dropped: nobody will look at them */

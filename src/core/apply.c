@@ -67,6 +67,7 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     take_census(fabric);
     close_interval(fabric);
     log_arrivals(fabric);
+    watch_retraining(fabric);
     watch_switches(fabric);
     watch_for_rerouting(fabric);
     fabric_diagnose(fabric, SCOPE_INTERVAL);
@@ -273,6 +274,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_GROWTH:      return (struct handler){.of_port = update_counters};
     case READING_ZOOM:        return (struct handler){.of_port = update_trace};
     case READING_CLEARED:     return (struct handler){.of_port = apply_cleared};
+    case READING_RETRAINING:  return (struct handler){.of_port = plan_retraining};
     case READING_ATTRIBUTE:   return (struct handler){.of_port = apply_attribute};
     }
     // clang-format on

@@ -69,7 +69,7 @@ static const struct anatomy port_anatomy = MEMBERS("port",
     PART(attributes, &attributes_anatomy),
     VALUE(sampled), VALUE(alarms), VALUE(index), VALUE(rank), VALUE(number), VALUE(was_up),
     VALUE(out_of_reach), VALUE(retired), VALUE(displaced), VALUE(leads_link), VALUE(of_host),
-    VALUE(has_module_fault), VALUE(steady), VALUE(congestion),
+    VALUE(has_module_fault), VALUE(steady), VALUE(congestion), VALUE(gravity),
     VALUE(looped), VALUE(left_inactive), VALUE(arrival), VALUE(discard_reason),
     VALUE(has_trouble), VALUE(info), VALUE(outages), VALUE(latest), VALUE(state_since));
 #undef TYPE
@@ -119,7 +119,8 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     VALUE(origin), VALUE(phase), VALUE(phase_text), VALUE(now), VALUE(started), VALUE(marked),
     VALUE(wall_offset), VALUE(sweeps), VALUE(sweep), VALUE(has_counters), VALUE(has_interval),
     VALUE(order_is_stale), VALUE(lives_are_stale), VALUE(longest_label), VALUE(census), VALUE(sm),
-    VALUE(sm_since), VALUE(blindness), VALUE(previous_sweep), VALUE(groups), VALUE(reroute_began));
+    VALUE(sm_since), VALUE(blindness), VALUE(previous_sweep), VALUE(groups), VALUE(reroute_began),
+    VALUE(is_retraining));
 #undef TYPE
 // clang-format on
 

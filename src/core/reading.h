@@ -152,6 +152,7 @@ enum reading_kind {
     READING_RUN_END = 25,     /* the command that the mark was set for has ended */
     READING_TABLE = 26,       /* key: a switch; one block of its linear forwarding table */
     READING_TABLES_READ = 27, /* how far the reading of every switch's has come */
+    READING_RETRAINING = 28,  /* key: a port whose link we are about to take down and up */
 };
 
 struct reading {

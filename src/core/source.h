@@ -21,7 +21,8 @@ enum action_kind {
     ACTION_RETRAIN,
     ACTION_DISABLE,
     ACTION_ENABLE,
-    ACTION_CLEAR
+    ACTION_CLEAR,
+    ACTION_RESTORE, /* enables all that both ends support, retrains, and tells what came of it */
 };
 
 /* A change to the fabric. Clearing takes in both ends of the port's link. */

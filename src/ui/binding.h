@@ -19,6 +19,7 @@ enum {
     LIVE = 16,
     WRITING = 32,
     FROM_ANY_VIEW = 64, /* of a view's own key: it works in the other views too */
+    SORTING = 128,      /* only in a view that sorts */
 };
 
 /* A list of these ends with one that has no `run`. One without `help` is told of by the one above.

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/query/lookup.h"
+
 /* The first view with the best claim. */
 static void choose_view(struct browser *browser)
 {
@@ -66,10 +68,14 @@ static void open_on_first_sweep(struct browser *browser)
 void browser_sync(struct browser *browser)
 {
     const struct fabric *fabric = browser->viewing->fabric;
-    for (const char *notice; (notice = session_next_notice(browser->session));)
+    for (const char *notice; (notice = session_next_notice(browser->session));) {
+        browser->message.length = browser->awaits_notice ? 0 : browser->message.length;
+        browser->awaits_notice = false;
         text_join(&browser->message, " ", notice);
+    }
     if (browser->viewing_stale || fabric->version != browser->version) {
         viewing_refresh(browser->viewing);
+        vitals_measure(&browser->viewing->vitals, fabric, &browser->viewing->selection);
         browser->table_stale = true;
     }
     if (!browser->has_opened && fabric->sweeps)
@@ -82,6 +88,8 @@ void browser_sync(struct browser *browser)
 
 void browser_show(struct browser *browser, const struct view *view)
 {
+    if (browser->table->view->key)
+        browser->came_from = browser->table->view;
     FOR_EACH (table, &browser->tables)
         if (table->view == view)
             browser->table = table;
@@ -123,4 +131,11 @@ const struct port *browser_subject(const struct browser *browser)
 void browser_refocus(struct browser *browser)
 {
     session_focus(browser->session, browser_link(browser));
+}
+
+const struct finding *browser_finding(const struct browser *browser)
+{
+    const struct port *link = browser_link(browser);
+    return link ? port_finding(browser->viewing->fabric, link, 0)
+                : table_finding(browser->table, browser->viewing);
 }

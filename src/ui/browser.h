@@ -24,16 +24,19 @@ struct browser {
     struct session *session;
     struct viewing *viewing;
     struct fabric *frozen;
-    int width, height;
+    int height;
 
     VECTOR(struct table) tables; /* one for each view, in the order of the tabs */
     struct table *table;
+    const struct view *came_from; /* where Esc leads from a view that has no key */
+    uint64_t asked_about;         /* the key of the finding that the prompt is about */
     enum layer layer, beneath_help;
     struct port_key link; /* the open one */
     size_t scroll, help_scroll;
     struct prompt prompt;
     struct action action; /* that the prompt is leading up to */
     struct text message;  /* stays until the next key */
+    bool awaits_notice;   /* or until that comes */
 
     bool has_opened; /* on what the command line named */
     bool has_moved;  /* the user has chosen a view or a link */
@@ -55,6 +58,8 @@ const struct row *browser_take_row(struct browser *browser);
 const struct port *browser_link(const struct browser *browser);
 /* The open link, or else the cursor's port; NULL if there is neither. */
 const struct port *browser_subject(const struct browser *browser);
+/* The finding that the same is about, or NULL. */
+const struct finding *browser_finding(const struct browser *browser);
 /* Call it when the open link, the pins or the route have changed. */
 void browser_refocus(struct browser *browser);
 void browser_thaw(struct browser *browser);

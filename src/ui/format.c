@@ -63,6 +63,16 @@ struct text format_percent(double share)
                                         : text_of("%.0f%%", share * 100);
 }
 
+struct text format_age(micros age)
+{
+    micros unit = age < MINUTE ? SECOND : age < 2 * HOUR ? MINUTE : age < 2 * DAY ? HOUR : DAY;
+    return text_of("%lld %s", (long long)(age / unit),
+                   unit == SECOND   ? "s"
+                   : unit == MINUTE ? "min"
+                   : unit == HOUR   ? "h"
+                                    : "days");
+}
+
 static struct text format_time(const struct fabric *fabric, micros time, bool with_date)
 {
     time_t seconds = fabric_wall(fabric, time) / SECOND;
@@ -122,6 +132,27 @@ const char *spark_glyph(double share, bool unicode)
     return (unicode ? blocks : plain)[lround(CLAMP(share * 8, 1, 8)) - 1];
 }
 
+const char *thin_spark_glyph(double share, bool unicode)
+{
+    return spark_glyph(isnan(share) ? share : (1 + 3 * fmin(share, 1)) / 8, unicode);
+}
+
+const char *line_glyph(double share, bool is_top, bool unicode)
+{
+    static const char *const strokes[] = {"▁", "─", "▔"}, *const plain[] = {"_", "-", "~"};
+    if (!(share >= 0) || (share >= 1 && !is_top))
+        return " ";
+    return (unicode ? strokes : plain)[LESSER((int)(fmin(share, 1) * 3), 2)];
+}
+
+double traffic_scale(const struct vitals *vitals)
+{
+    double top = vitals->host_capacity / 20; /* an idle fabric's trickle is no mountain */
+    for (int age = 0; age < TRAFFIC_LENGTH; age++)
+        top = fmax(top, vitals->traffic[age]);
+    return top * 1.25;
+}
+
 double series_height(enum series series, double value)
 {
     /* Ratios and errors span decades: 10,000 is the top, and a single error shows. */
@@ -140,7 +171,7 @@ struct text format_sparkline(const struct fabric *fabric, const struct port *por
         bool kept = age < HISTORY_LENGTH - 1 && age < fabric->sweeps;
         double value =
             kept ? history_get(&port->activity->history, fabric->sweeps - age, series) : NAN;
-        text_add(&line, "%s", spark_glyph(series_height(series, value), unicode));
+        text_add(&line, "%s", thin_spark_glyph(series_height(series, value), unicode));
     }
     return line;
 }
@@ -149,7 +180,7 @@ struct text format_phy_trend(const struct port *port, int width, bool unicode)
 {
     struct text line = {0};
     for (int age = width - 1; age >= 0; age--)
-        text_add(&line, "%s", spark_glyph(phy_trend(port->phy, age), unicode));
+        text_add(&line, "%s", thin_spark_glyph(phy_trend(port->phy, age), unicode));
     return line;
 }
 
@@ -160,11 +191,32 @@ enum tone severity_tone(enum severity severity)
                                           : TONE_DIM;
 }
 
-const char *alarm_title(finding_set alarms, enum tone *tone)
+const char *alarm_title(const struct port *port, finding_set kinds, enum tone *tone)
 {
+    finding_set alarms = port->alarms & kinds, causes = alarms & CAUSE_FINDINGS;
     if (!alarms)
         return NULL;
-    int kind = __builtin_ctzll(alarms);
-    *tone = severity_tone(finding_types[kind].at_worst);
+    int kind = __builtin_ctzll(causes ? causes : alarms);
+    *tone = causes ? TONE_BAD : severity_tone(LESSER(finding_types[kind].at_worst, port->gravity));
     return finding_types[kind].title;
+}
+
+struct trouble port_trouble(const struct port *port)
+{
+    struct trouble trouble = {"", TONE_DIM};
+    const char *title = alarm_title(port, ~FINDING_BIT(FINDING_CONGESTED), &trouble.tone);
+    if (title)
+        return (struct trouble){title, trouble.tone, trouble.tone == TONE_BAD ? 4 : 3};
+    if (port->was_up && !port_is_up(port))
+        return (struct trouble){port_has_link(port) ? "cut off" : "down", TONE_WARNING, 2};
+    return port->congestion
+               ? (struct trouble){port->congestion == CONGESTION_FULL ? "full" : "waits",
+                                  TONE_ACCENT, 1}
+               : trouble;
+}
+
+struct trouble link_trouble(const struct port *port)
+{
+    struct trouble near = port_trouble(port), far = port->peer ? port_trouble(port->peer) : near;
+    return far.rank > near.rank ? far : near;
 }

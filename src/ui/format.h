@@ -3,6 +3,7 @@
 
 #include "core/findings/findings.h"
 #include "core/model/figures.h"
+#include "core/query/vitals.h"
 #include "ui/page.h"
 
 /* "?" for NaN, in all of these. */
@@ -12,6 +13,8 @@ struct text format_gbps(double bytes_per_second); /* without the unit */
 struct text format_bit_rate(double bytes_per_second);
 struct text format_bytes(double bytes);
 struct text format_percent(double share);
+/* In one whole unit, so that it seldom changes: "7 s", "4 min", "2 h". */
+struct text format_age(micros age);
 
 /* Empty where the source has no clock. */
 struct text format_clock(const struct fabric *fabric, micros time);
@@ -24,6 +27,12 @@ const char *format_absence(const struct fabric *fabric, const struct port *port,
 struct text format_bar(double share, int width, bool unicode);
 /* A block as high as `share` of a cell; a blank for NaN. */
 const char *spark_glyph(double share, bool unicode);
+/* The same, but low enough that the rows of a table do not merge into a slab. */
+const char *thin_spark_glyph(double share, bool unicode);
+/* A stroke where a chart's line passes through a cell, at `share` of its height; else a blank. */
+const char *line_glyph(double share, bool is_top, bool unicode);
+/* The top of a chart of the hosts' traffic. */
+double traffic_scale(const struct vitals *vitals);
 /* Where a value stands between the bottom and the top of its series' fixed scale. */
 double series_height(enum series series, double value);
 /* The port's last `width` sweeps, the newest on the right. */
@@ -33,5 +42,15 @@ struct text format_sparkline(const struct fabric *fabric, const struct port *por
 struct text format_phy_trend(const struct port *port, int width, bool unicode);
 
 enum tone severity_tone(enum severity severity);
-/* The gravest of the kinds in a port's `alarms`, in a word or two; NULL if there is none. */
-const char *alarm_title(finding_set alarms, enum tone *tone);
+/* The gravest of these kinds among a port's `alarms`, in a word or two; NULL if there is none. */
+const char *alarm_title(const struct port *port, finding_set kinds, enum tone *tone);
+
+/* The worst that can be said of a port, or of either end of its link. */
+struct trouble {
+    const char *title; /* empty if all is well */
+    enum tone tone;
+    int rank; /* from 0, the higher the worse */
+};
+
+struct trouble port_trouble(const struct port *port);
+struct trouble link_trouble(const struct port *port);

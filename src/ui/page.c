@@ -63,6 +63,7 @@ void page_set_height(struct page *page, size_t height)
         struct line *line = &page->lines.items[--page->lines.count];
         free(line->bytes.items);
         free(line->spans.items);
+        free(line->spots.items);
     }
 }
 
@@ -77,9 +78,30 @@ static struct line *last_line(struct page *page)
     return page->lines.count ? &page->lines.items[page->lines.count - 1] : page_line(page);
 }
 
+int page_column(const struct page *page)
+{
+    return page->lines.count ? page->lines.items[page->lines.count - 1].width : 0;
+}
+
 int page_room(const struct page *page)
 {
-    return page->width - (page->lines.count ? page->lines.items[page->lines.count - 1].width : 0);
+    return page->width - page_column(page);
+}
+
+void page_spot(struct page *page, int from, enum spot_kind kind, size_t value)
+{
+    struct line *line = last_line(page);
+    VECTOR_ADD(&line->spots, (struct spot){from, line->width, kind, value});
+}
+
+const struct spot *page_spot_at(const struct page *page, int line, int column)
+{
+    if (line < 0 || (size_t)line >= page->lines.count)
+        return NULL;
+    FOR_EACH (spot, &page->lines.items[line].spots)
+        if (column >= spot->from && column < spot->to)
+            return spot;
+    return NULL;
 }
 
 /* Adds what fits of the text up to `end` in `room` columns, and returns where it stopped. */
@@ -155,7 +177,7 @@ void page_cell(struct page *page, enum tone tone, int width, enum align align, c
 void page_wrap(struct page *page, enum tone tone, const char *text)
 {
     int indent = LESSER(last_line(page)->width, page->width / 2);
-    bool selected = last_line(page)->selected;
+    int selected = last_line(page)->selected;
     for (bool fresh = true; *text && page->width > 2; text += strspn(text, " ")) {
         const char *end = text + strcspn(text, " ");
         if (!fresh && 1 + width_of(page, text, end) > page_room(page)) {
@@ -181,7 +203,12 @@ void page_rule(struct page *page, const char *title)
 
 static void copy_line(struct page *page, const struct line *line)
 {
+    struct line *copy = last_line(page);
     size_t start = 0;
+    FOR_EACH (spot, &line->spots)
+        VECTOR_ADD(&copy->spots, (struct spot){copy->width + spot->from, copy->width + spot->to,
+                                               spot->kind, spot->value});
+    copy->selected = GREATER(copy->selected, line->selected ? copy->width + line->selected : 0);
     FOR_EACH (span, &line->spans) {
         char *text = allocate(span->end - start + 1, 1);
         if (span->end > start)
@@ -195,7 +222,7 @@ static void copy_line(struct page *page, const struct line *line)
 void page_append(struct page *page, const struct page *from, size_t first, size_t count)
 {
     for (size_t i = first; i < from->lines.count && i - first < count; i++) {
-        page_line(page)->selected = from->lines.items[i].selected;
+        page_line(page);
         copy_line(page, &from->lines.items[i]);
     }
 }

@@ -33,11 +33,21 @@ struct span {
     size_t end; /* in the line's bytes */
 };
 
+/* What the mouse can pick, and what the spot's value then is. */
+enum spot_kind { SPOT_KEY, SPOT_ROW, SPOT_COLUMN, SPOT_MAP_LINE };
+
+struct spot {
+    int from, to; /* columns */
+    enum spot_kind kind;
+    size_t value;
+};
+
 struct line {
     VECTOR(char) bytes; /* no NUL at the end */
     VECTOR(struct span) spans;
-    int width; /* in columns */
-    bool selected;
+    VECTOR(struct spot) spots;
+    int width;    /* in columns */
+    int selected; /* so many of its first columns are under the cursor */
 };
 
 struct page {
@@ -61,6 +71,12 @@ void page_pad(struct page *page, int column);
 void page_wrap(struct page *page, enum tone tone, const char *text);
 /* A new line across the page, with a title in it. */
 void page_rule(struct page *page, const char *title);
+/* Makes a spot of what the last line has from that column on. */
+void page_spot(struct page *page, int from, enum spot_kind kind, size_t value);
+/* NULL if there is none there. */
+const struct spot *page_spot_at(const struct page *page, int line, int column);
+/* Where the last line stands. */
+int page_column(const struct page *page);
 /* The columns left on the last line. */
 int page_room(const struct page *page);
 

@@ -15,6 +15,8 @@ struct show_options {
     uint64_t count, top; /* 0 for no limit */
     micros duration;     /* the same */
     bool check;
+    bool mouse;
+    const char *ignore_file;
     bool awaits_routes; /* no report comes before the forwarding tables are judged */
     bool whole_run;     /* the check covers more than one interval */
     const char *link, *route;
@@ -30,6 +32,9 @@ struct session {
     micros began;     /* when the first sweep that it saw ended */
     struct sink sink; /* for the readings that the operator makes: marks */
     struct viewing viewing;
+    /* With a reason it goes into the --ignore file. With NULL it is for this run, or is undone. */
+    bool (*silence)(struct session *session, const struct finding *incident, const char *reason,
+                    struct text *problem);
     struct show_options show;
 
     uint64_t events_told; /* the serial of the last event that `session_next_notice` has passed */

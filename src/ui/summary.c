@@ -11,36 +11,31 @@ static void put_census(const struct census *census, struct page *page)
         page_put(page, TONE_PLAIN, "  %s", text_count(census->switches, "switch").s);
     if (census->adapters)
         page_put(page, TONE_PLAIN, "  %s", text_count(census->adapters, "adapter").s);
-    if (census->aggregation_nodes && page->width > 120)
-        page_put(page, TONE_DIM, " (%s)",
+    if (census->aggregation_nodes)
+        page_put(page, TONE_PLAIN, " (%s)",
                  text_count(census->aggregation_nodes, "aggregation node").s);
-    if (census->routers && page->width > 100)
+    if (census->routers)
         page_put(page, TONE_PLAIN, "  %s", text_count(census->routers, "router").s);
     page_put(page, TONE_PLAIN, "  %s", text_count(census->links, "link").s);
+}
+
+struct text summary_manager_text(const struct fabric *fabric)
+{
+    if (fabric->sm != SM_MASTER)
+        return text_of("no SM");
+    const struct node *node = fabric->master->node;
+    return text_of("SM %s", node_is_switch(node) ? node->name : node_host_name(node).s);
 }
 
 void summary_print_fabric(const struct viewing *viewing, struct page *page)
 {
     const struct fabric *fabric = viewing->fabric;
-    struct text time = (page->width >= 120 ? format_date : format_clock)(fabric, fabric->now);
     page_line(page);
-    page_put(page, TONE_STRONG, "ibfabtop");
-    page_put(page, TONE_ACCENT, "  %.*s", page->width / 4, fabric->origin.label);
+    page_put(page, TONE_PLAIN, "ibfabtop  %s", fabric->origin.label);
     put_census(&fabric->census, page);
-
-    int room = page_room(page) - (int)time.length - 1;
-    struct text manager = text_of("%s", fabric->sm == SM_ABSENT ? "  no SM" : "");
-    if (fabric->sm == SM_MASTER) {
-        const struct node *node = fabric->master->node;
-        manager = text_of("  SM %s", node_is_switch(node) ? node->name : node_host_name(node).s);
-    }
-    /* The manager's name matters more than the time. */
-    bool both_fit = page_text_width(page, manager.s) <= room;
-    page_put(page, fabric->sm == SM_ABSENT ? TONE_BAD : TONE_PLAIN, "%s", manager.s);
-    if (page->width == UNBOUNDED_WIDTH)
-        page_put(page, TONE_PLAIN, "  %s", time.s);
-    else if (both_fit)
-        page_cell(page, TONE_DIM, page_room(page), ALIGN_RIGHT, time.s);
+    if (fabric->sm != SM_UNKNOWN)
+        page_put(page, TONE_PLAIN, "  %s", summary_manager_text(fabric).s);
+    page_put(page, TONE_PLAIN, "  %s", format_date(fabric, fabric->now).s);
 }
 
 static void put_throughput(const struct viewing *viewing, struct page *page)
@@ -69,9 +64,8 @@ void summary_print_activity(const struct viewing *viewing, struct page *page)
     page_put(page, TONE_DIM, "  sweep");
     page_put(page, TONE_PLAIN, " %s every %g s", text_duration(sweep->duration).s,
              to_seconds(sweep->delay));
-    if (page_room(page) > 30)
-        page_put(page, TONE_DIM, ", %s, %s", text_count(sweep->mads, "MAD").s,
-                 text_count(sweep->timeouts, "timeout").s);
+    page_put(page, TONE_DIM, ", %s, %s", text_count(sweep->mads, "MAD").s,
+             text_count(sweep->timeouts, "timeout").s);
 }
 
 static void caveat(struct page *page, enum tone tone, const char *text)
@@ -125,6 +119,8 @@ void summary_print_caveats(const struct viewing *viewing, struct page *page, boo
         caveat(page, TONE_WARNING,
                "These are lifetime totals, which raise no congestion alarm; load two files for "
                "growth.");
+    if (viewing->awaits_reference)
+        caveat(page, TONE_ACCENT, "Reading the reference. The fabric is not yet compared with it.");
     if (fabric->routing.total)
         caveat(page, TONE_ACCENT,
                text_of("Reading the forwarding tables: %u of %u switches.", fabric->routing.read,

@@ -1,4 +1,4 @@
-/* What heads the screen and the text report. */
+/* What heads the text report, and the caveats that the screen shares with it. */
 #pragma once
 
 #include "ui/page.h"
@@ -10,3 +10,5 @@ void summary_print_fabric(const struct viewing *viewing, struct page *page);
 void summary_print_activity(const struct viewing *viewing, struct page *page);
 /* Whatever limits what the figures can be trusted to say, a line each. */
 void summary_print_caveats(const struct viewing *viewing, struct page *page, bool with_ratios);
+/* "SM node001", or "no SM". */
+struct text summary_manager_text(const struct fabric *fabric);

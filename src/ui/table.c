@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/query/lookup.h"
+
 enum { MARGIN = 1, ROOMY_WIDTH = 100, LONGEST_NAME = 40, PRINTED_WIDTH = 150 };
 
 struct layout {
@@ -167,9 +169,9 @@ static struct layout lay_out(const struct table *table, const struct viewing *vi
     return layout;
 }
 
-void table_step_order(struct table *table, const struct viewing *viewing, int width, int direction)
+void table_step_order(struct table *table, const struct viewing *viewing, int direction)
 {
-    struct layout layout = lay_out(table, viewing, width);
+    struct layout layout = lay_out(table, viewing, table->width);
     size_t at = 0;
     if (!table->order || !layout.count)
         return;
@@ -177,6 +179,30 @@ void table_step_order(struct table *table, const struct viewing *viewing, int wi
         at++;
     table->order = layout.columns[(at + layout.count + direction) % layout.count];
     table->reversed = false;
+}
+
+void table_pick_order(struct table *table, const struct viewing *viewing, size_t place)
+{
+    struct layout layout = lay_out(table, viewing, table->width);
+    if (!table->order || place >= layout.count)
+        return;
+    table->reversed = layout.columns[place] == order_in_force(table, viewing) && !table->reversed;
+    table->order = layout.columns[place];
+}
+
+void table_go_to(struct table *table, uint64_t identity)
+{
+    table->anchored = true;
+    table->anchor = identity;
+}
+
+void table_point_at(struct table *table, const struct port *port)
+{
+    table->rows.count = table->sorted.count = table->cursor = 0;
+    if (!port)
+        return;
+    table_add(table, (struct row){port});
+    VECTOR_ADD(&table->sorted, (struct ranked){0, table->rows.items});
 }
 
 static void print_headings(const struct table *table, const struct viewing *viewing,
@@ -198,7 +224,9 @@ static void print_headings(const struct table *table, const struct viewing *view
         page_pad(page, column->align == ALIGN_RIGHT
                            ? end + layout->widths[i] - (int)strlen(column->title)
                            : end);
-        page_put(page, column == order ? TONE_ACCENT : TONE_STRONG, "%s%s", column->title, arrow);
+        int start = page_column(page);
+        page_put(page, column == order ? TONE_ACCENT : TONE_DIM, "%s%s", column->title, arrow);
+        page_spot(page, start, SPOT_COLUMN, i);
         end += layout->widths[i] + layout->gap;
     }
 }
@@ -208,7 +236,7 @@ static void print_row(const struct table *table, const struct viewing *viewing,
                       struct page *page)
 {
     const struct row *row = table_row(table, index);
-    page_line(page)->selected = selected;
+    page_line(page)->selected = selected ? page->width : 0;
     page_put(page, TONE_STRONG, "%s", selected ? ">" : " ");
     if (table->view->print_row)
         table->view->print_row(viewing, row, selected, roomy, page);
@@ -221,6 +249,7 @@ static void print_row(const struct table *table, const struct viewing *viewing,
         page_cell(page, cell.tone, runs_on ? page_text_width(page, cell.text.s) : cell.width,
                   layout->columns[i]->align, cell.text.s);
     }
+    page_spot(page, 0, SPOT_ROW, index);
 }
 
 static void print_emptiness(const struct table *table, const struct viewing *viewing,
@@ -255,6 +284,7 @@ void table_draw(struct table *table, const struct viewing *viewing, struct page 
 {
     struct layout layout = lay_out(table, viewing, page->width);
     size_t end = page->lines.count + height, count = table->sorted.count;
+    table->width = page->width;
     print_headings(table, viewing, &layout, page);
     if (!count)
         print_emptiness(table, viewing, page);
@@ -316,4 +346,12 @@ struct tab_count view_count(const struct view *view, const struct viewing *viewi
     }
     guid_map_free(&links);
     return count;
+}
+
+const struct finding *table_finding(const struct table *table, const struct viewing *viewing)
+{
+    const struct row *row = table_row(table, table->cursor);
+    if (row && table->view->finding_of)
+        return table->view->finding_of(row);
+    return row && row->port ? port_finding(viewing->fabric, row->port, table->view->counted) : NULL;
 }

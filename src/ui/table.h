@@ -37,13 +37,13 @@ struct column {
 enum { NAME_WIDTH = -1, MAX_COLUMNS = 16 };
 
 /* How much a view has to say for being the first on the screen. */
-enum claim { CLAIM_NONE, CLAIM_SUITS, CLAIM_HAS_ALL_THERE_IS, CLAIM_SELECTED, CLAIM_NAMED };
+enum claim { CLAIM_NONE, CLAIM_SELECTED, CLAIM_NAMED };
 
 struct table;
 
 struct view {
     const char *title;
-    const char *short_title; /* for a narrow screen; may be NULL */
+
     const char *help;
     char key; /* 0 if it is reached from another view */
     /* On a narrow screen, the columns with the highest `sacrifice` go first. */
@@ -58,7 +58,7 @@ struct view {
 
     /* The rest is optional. */
     const struct binding *bindings; /* its own keys, which come before the screen's */
-    const struct view *parent;      /* whose tab it stands under, and where Esc leads */
+    const struct view *parent;      /* whose tab it stands under; NULL if it has its own */
     bool shows_ratios;
     bool follows_readings; /* it changes between sweeps too */
     enum claim (*claim)(const struct viewing *viewing);
@@ -71,8 +71,15 @@ struct view {
     /* In place of columns. `roomy` says that every row fits even if it says all it has. */
     void (*print_row)(const struct viewing *viewing, const struct row *row, bool selected,
                       bool roomy, struct page *page);
-    /* What stands beneath the table for the cursor's row; by default its port's gravest finding. */
+    /* In place of the table. The lines that it leaves unused stay empty. */
+    void (*draw)(struct table *table, struct viewing *viewing, struct page *page, size_t height);
+    /* The mouse has picked this column of a SPOT_MAP_LINE. */
+    void (*pick)(struct browser *browser, size_t line, int column);
+    /* The finding that a row stands for, or NULL; by default its port's gravest. */
+    const struct finding *(*finding_of)(const struct row *row);
+    /* What stands beneath the table for the cursor's row, in place of that finding. */
     struct text (*describe)(const struct viewing *viewing, const struct row *row);
+    int detail_lines; /* for that, if more than usual */
     /* A line or two above the rows. */
     void (*caption)(const struct viewing *viewing, struct page *page);
 };
@@ -89,6 +96,7 @@ struct table {
     size_t cursor, top;
     bool anchored;
     uint64_t anchor;
+    int width; /* as last drawn */
 };
 
 void table_init(struct table *table, const struct view *view);
@@ -108,10 +116,18 @@ struct tab_count view_count(const struct view *view, const struct viewing *viewi
 /* NULL past the end. */
 const struct row *table_row(const struct table *table, size_t index);
 uint64_t table_identify(const struct table *table, const struct row *row);
+/* What explains the cursor's row, or NULL. */
+const struct finding *table_finding(const struct table *table, const struct viewing *viewing);
 uint64_t port_identity(const struct port *port);
 void table_move(struct table *table, long steps);
-/* Sorts by the next column to the right (1) or left (-1), of those that fit this width. */
-void table_step_order(struct table *table, const struct viewing *viewing, int width, int direction);
+/* Sorts by the next column to the right (1) or left (-1), of those that were drawn. */
+void table_step_order(struct table *table, const struct viewing *viewing, int direction);
+/* Sorts by the column at this place on the screen, or reverses that order. */
+void table_pick_order(struct table *table, const struct viewing *viewing, size_t place);
+/* From the next build on, the cursor is on the row with this identity. */
+void table_go_to(struct table *table, uint64_t identity);
+/* For a view that draws itself: makes this port its only row. Takes NULL. */
+void table_point_at(struct table *table, const struct port *port);
 
 /* The headings, and as many rows round the cursor as fit in `height` lines. */
 void table_draw(struct table *table, const struct viewing *viewing, struct page *page,

@@ -4,19 +4,31 @@
 #include "core/query/route.h"
 #include "core/query/shown.h"
 #include "core/query/traffic.h"
+#include "core/query/vitals.h"
 #include "core/source.h"
 
 enum { MAX_PINS = 4 };
+
+/* Where the map's cursor is, and what its cells show. */
+struct map_state {
+    int mode;
+    int line, column; /* once it has been moved; until then it is on the worst cell */
+    bool has_moved;
+    int width, height; /* as last drawn */
+    struct port_key subject;
+};
 
 struct viewing {
     const struct fabric *fabric; /* the live one, or a frozen copy */
     struct selection selection;
     enum scope scope;
     bool facing_hosts_only;
+    bool awaits_reference;
     struct route_ends routes;
     uint64_t opened_node; /* whose ports are shown */
     struct port_key pins[MAX_PINS];
     size_t pin_count;
+    struct map_state map;
     bool unfold_alarms; /* a report has no keys to open a fold with */
     enum past past;
     struct text cut_short;          /* why a check ended before its time, if it did */
@@ -26,6 +38,7 @@ struct viewing {
     struct shown shown;
     struct host_summary hosts;
     struct text unmatched_hosts;
+    struct vitals vitals; /* only for the screen, which measures them itself */
 };
 
 /* Call it after the fabric or anything above has changed. */

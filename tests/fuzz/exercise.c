@@ -18,14 +18,18 @@ struct text input_file(int slot, const uint8_t *bytes, size_t size)
     return text_of("/dev/fd/%d", descriptors[slot]);
 }
 
-static void draw_views(const struct viewing *viewing)
+static void draw_views(struct viewing *viewing)
 {
+    vitals_measure(&viewing->vitals, viewing->fabric, &viewing->selection);
     struct page page = {.width = 80};
     for (size_t i = 0; i < VIEW_COUNT; i++) {
         struct table table;
         table_init(&table, all_views[i]);
         table_build(&table, viewing);
-        table_draw(&table, viewing, &page, 4);
+        if (all_views[i]->draw)
+            all_views[i]->draw(&table, viewing, &page, 16);
+        else
+            table_draw(&table, viewing, &page, 4);
         table_release(&table);
     }
     page_release(&page);

@@ -10,9 +10,7 @@ static struct text act(struct rig *rig, enum action_kind kind, const char *port,
                     &refusal))
         return refusal;
     rig_run(rig, 2);
-    for (size_t age = 0;; age++)
-        if (events_get(rig->fabric->events, age)->kind == EVENT_NOTICE)
-            return text_of("%s", events_get(rig->fabric->events, age)->text);
+    return text_of("%s", last_event(rig->fabric, EVENT_NOTICE));
 }
 
 static struct rig *writing_rig(void)
@@ -113,6 +111,65 @@ TEST(a_narrow_counter_is_cleared_before_it_sticks_and_its_total_carries_on)
     rig_free(rig);
 }
 
+static struct text restore(struct rig *rig, const char *port)
+{
+    struct text refusal = act(rig, ACTION_RESTORE, port, 0);
+    rig_run(rig, 100);
+    return count_events(rig->fabric, EVENT_NOTICE)
+               ? text_of("%s", last_event(rig->fabric, EVENT_NOTICE))
+               : refusal;
+}
+
+TEST(one_action_restores_both_ends_and_our_own_retraining_raises_no_alarm)
+{
+    struct rig *rig = rig_rails(8, 4);
+    struct model_port *ends[] = {rig_port(rig, "gpu3 mlx5_1", 1), rig_port(rig, "rail1", 3)};
+    ends[0]->lanes[WIDTH].enabled = ends[1]->lanes[WIDTH].enabled = WIDTH_1X;
+    ends[0]->lanes[SPEED].enabled = SPEED_SDR;
+    ends[0]->lanes[WIDTH].supported = ends[1]->lanes[WIDTH].supported = WIDTH_1X | WIDTH_4X;
+    model_train(ends[0]);
+    rig->config.allow_writes = true;
+    rig_run(rig, 3);
+    rig->ever_alarms = 0;
+    finding_set before = FINDING_BIT(FINDING_CANNOT_JOIN);
+    ends[0]->inactive_until = ends[1]->inactive_until = rig->clock + 8 * SECOND;
+    assert_contains(restore(rig, "gpu3 mlx5_1").s, "rail1/3: fixed: the link is Active at 4X HDR.");
+    assert_int_equal(rig->model->sets, 4);
+    assert_int_equal(rig->ever_alarms & ~before, 0);
+    model_train(ends[0]);
+    rig_run(rig, 3);
+    assert_string_equal(alarm_names(rig->fabric).s, "link_down");
+    rig_free(rig);
+}
+
+TEST(a_link_that_is_not_fixed_is_said_to_be_so)
+{
+    struct rig *rig = writing_rig();
+    rig_port(rig, "h3", 1)->cable_carries[WIDTH] = WIDTH_1X;
+    assert_contains(restore(rig, "h3").s,
+                    "not fixed: the link came back at 1X HDR, not 4X HDR. Both ends enable");
+    assert_string_equal(alarm_names(rig->fabric).s, "degraded_width");
+    rig_port(rig, "h4", 1)->cable_carries[WIDTH] = 0;
+    assert_contains(restore(rig, "h4").s, "not fixed: the link has not come back");
+    assert_int_equal(count_findings(rig->fabric, FINDING_LINK_DOWN), 1);
+    rig_free(rig);
+}
+
+TEST(a_trunk_is_restored_from_its_safe_end_and_our_own_link_only_back_to_back)
+{
+    struct rig *rig = writing_rig();
+    assert_contains(restore(rig, "h1").s, "the link that we manage the fabric through");
+    assert_contains(restore(rig, "leaf2/21").s, "spine1/2: fixed");
+    assert_int_equal(rig->ever_alarms, 0);
+    rig_free(rig);
+    rig = rig_scenario("back-to-back");
+    rig->config.allow_writes = true;
+    rig_run(rig, 3);
+    assert_contains(restore(rig, "store2").s, "fixed: the link is Active at 4X QDR.");
+    assert_string_equal(alarm_names(rig->fabric).s, "");
+    rig_free(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +179,9 @@ int main(void)
         cmocka_unit_test(a_reset_whose_reply_is_lost_is_not_sent_again),
         cmocka_unit_test(clearing_takes_in_both_ends_and_no_other_port),
         cmocka_unit_test(a_narrow_counter_is_cleared_before_it_sticks_and_its_total_carries_on),
+        cmocka_unit_test(one_action_restores_both_ends_and_our_own_retraining_raises_no_alarm),
+        cmocka_unit_test(a_link_that_is_not_fixed_is_said_to_be_so),
+        cmocka_unit_test(a_trunk_is_restored_from_its_safe_end_and_our_own_link_only_back_to_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -121,7 +121,8 @@ class Diagnosis(Simulated):
     def back_to_back(self, rule, *expected):
         options = ["--partitions", self.write("partitions.conf", rule)] if rule else []
         self.simulate(BACK_TO_BACK, manager_options=["-P", "partitions.conf"])
-        screen = self.terminal(*options).sees("runs at 1X", "runs at SDR", "force_link_width")
+        screen = self.terminal(*options).sees(
+            "neither end enables 4X", "neither end enables QDR", "force_link_width")
         for words in expected:
             self.assertIn(words, " ".join(screen.split()))
         return alarms(self.report(*options))
@@ -135,7 +136,7 @@ class Diagnosis(Simulated):
     def test_back_to_back_with_the_reserved_rate(self):
         self.assertEqual(
             self.back_to_back("Default=0x7fff,ipoib,rate=1:ALL=full;\n", "line 1 says rate=1",
-                              "no IPoIB broadcast group", "Default=0x7fff,ipoib,rate=2:ALL=full;"),
+                              "no IPoIB group", "Default=0x7fff,ipoib,rate=2:ALL=full;"),
             ["no_broadcast_group", "reserved_rate"])
 
     def test_back_to_back_with_a_rule_that_names_no_pkey(self):
@@ -162,6 +163,15 @@ class Writes(Simulated):
         super().setUp()
         self.simulate(CABLES)
         self.lid = port(self.report(), "s2", 2)["lid"]
+
+    def test_a_narrow_link_is_fixed_by_one_action_with_no_alarm(self):
+        self.call("ibportstate", self.lid, 4, "width", "1")
+        screen = self.terminal("--allow-writes", "--link", "s2/4", size=(160, 50))
+        screen.sees("enables only 1X, though both support 4X")
+        screen.type("a", "f", "y")
+        screen.sees("Waiting for the link")
+        self.console('Unlink "s2"[4]', 'ReLink "s2"[4]')  # ibsim leaves it in Polling
+        self.assertNotIn("went down", screen.sees("s2/4: fixed: the link is Active"))
 
     def test_actions_do_what_ibportstate_and_perfquery_then_see(self):
         self.console('PerformanceSet "s2"[4] PortCounters.SymbolErrorCounter=77',

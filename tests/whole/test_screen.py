@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from harness import FIXTURES, Case, until
+from harness import FIXTURES, PROGRAM, Case, until
 
 
 def cursor_row(text):
@@ -18,35 +18,41 @@ def first_ratios(text):
 
 
 class Screen(Case):
-    def demo(self, *arguments, **options):
+    def demo(self, *arguments, first="slow host", **options):
         screen = self.terminal("--demo", "-d", "0.3", *arguments, **options)
-        screen.sees("slow receiver")
+        screen.sees(first)
         return screen
 
     def test_every_view_has_something_to_show_at_80_by_24(self):
         screen = self.demo()
         for key, *patterns in (
-                ("1", "12 switches.*SM gpu001", "sweep .* every 0.3 s", "RATIO▼.*LOAD.*TREND"),
+                ("0", r"12 switches.*\d ERRORS", "SM gpu001  every 0.3 s",
+                 r"gpu071 mlx5_0 +slow host, PCIe x2 of x16 +stalls \d+ ports"),
+                ("1", "ROOTS  gpu071", "RATIO▼.*LOAD", "← gpu071 mlx5_0"),
                 ("2", r"^>leaf03/22 +spine01/6 +symbol BER +5e-11.*ALARM", "912 +old"),
                 ("3", r"^>0,1,21,13,12 +leaf07/12 +gpu084 mlx5_0 +\d\d:"),
                 ("4", r"^>leaf02/5 +gpu017 mlx5_0 +1X! +HDR.*both ends enable 4X"),
-                ("5", "cannot join"), ("6", "gpu084.*stopped answering"),
-                ("7", r"leaf02 +12 +8"), ("8", "gpu017.*straggler"), ("9", "Press r"),
-                ("0", "Press p"), ("?", "Keys", "filter by name")):
+                ("5", "■ at fault", r"^ leaf06 .*■"), ("6", "gpu084.*stopped answering"),
+                ("7", r"leaf02 +12 +8 .*narrow link at 5"), ("8", "gpu017.*straggler"),
+                ("9", "Press r"), ("P", "Press p"), ("?", "Keys", "sort by the column")):
             screen.type(key)
             screen.sees(*patterns)
+            if key != "?":
+                screen.sees("^0 Overview +1 Congestion.* 3 Silent.* 5 Map +6 Events$")
+        screen.type("q")
+        screen.sees("Press p")
 
     def test_sorting_goes_both_ways_and_the_cursor_keeps_its_port(self):
         screen = self.demo()
-        screen.type("Space")
-        ratios = first_ratios(screen.sees("FROZEN"))
+        screen.type("Space", "1")
+        ratios = first_ratios(screen.sees("FROZEN", "RATIO"))
         self.assertTrue(len(ratios) > 10 and ratios == sorted(ratios, reverse=True))
         screen.type("I")
         ratios = first_ratios(screen.sees("RATIO▲"))
         self.assertTrue(len(ratios) > 5 and ratios == sorted(ratios), ratios)
         screen.type("Down", "Down")
         name = cursor_row(screen.sees("3 of 328"))[:15]
-        for key, heading in (("<", "TO▲"), ("<", "FROM▲"), ("R", "FROM▼"), ("<", "NOTE▲")):
+        for key, heading in (("<", "TO▲"), ("<", "FROM▲"), ("R", "FROM▼"), ("<", "NOTE▼")):
             screen.type(key)
             self.assertEqual(cursor_row(screen.sees(heading))[:15], name)
         screen.type("Space", "End")
@@ -54,7 +60,7 @@ class Screen(Case):
 
     def test_freezing_holds_the_display_while_sampling_goes_on(self):
         screen = self.terminal("--demo", "-d", "0.3")
-        screen.sees("RATIO")
+        screen.sees("WHERE")
         screen.type("Space", "6")
         frozen = screen.sees("FROZEN", "since the start|EVENT")
         time.sleep(6)
@@ -75,23 +81,24 @@ class Screen(Case):
 
     def test_the_back_to_back_case_is_explained_on_one_screen(self):
         screen = self.terminal("--demo=back-to-back")
-        screen.sees("Default=0x7fff,ipoib,rate=2:ALL=full;", r"both ends enable\s+4X")
+        screen.sees("Default=0x7fff,ipoib,rate=2:ALL=full;", r"both ends enable\s+4X",
+                    "force_link_width", r"enabled +SDR  <- limit")
         screen.type("Enter")
         screen.sees("cannot join", "rate=2", r"active +1X  <- too low", r"enabled +SDR  <- limit",
                     r"awaits\s+retraining", "force_link_width", r"3, 0,1", "MTU 2048|MTU 4096")
 
     def test_from_a_finding_to_its_link_its_charts_and_its_peer(self):
         screen = self.demo(size=(160, 50))
-        screen.type("5", "/", "gpu071", "Enter")
-        screen.sees(r"^>warning.*gpu071 mlx5_0 is a slow receiver", "x2 of x16")
+        screen.type("/", "gpu071", "Enter")
+        screen.sees(r"^>!.*gpu071 mlx5_0 +slow host", "x2 of x16")
         screen.type("Enter")
         screen.sees(r"leaf06/11 <-> gpu071", r"path \d+ .s, LID \d+ .s", "stalled about",
                     r"PortXmitWait +\d+ +\S+/s", "FECCorrectableBlocks", "a column is 100 ms")
         screen.type("p", "z")
         screen.sees("gpu071 mlx5_0 -> leaf06/11 +now", "z details")
-        screen.type("0")
+        screen.type("P")
         screen.sees("^>leaf06/11 <-> gpu071", "receives .*[▁▂▃▄▅▆▇█]{5}")
-        screen.type("Escape", "7", "<", "<", "<", "<", "Enter")
+        screen.type("Escape", "Escape", "7", ">", "Enter")
         screen.sees("Ports of leaf01", r"^> +1 +gpu001")
         screen.type(*["Down"] * 20, "o")
         screen.sees("Ports of spine01", r"^> +1 +leaf01/21")
@@ -100,24 +107,23 @@ class Screen(Case):
 
     def test_many_findings_of_a_kind_fold(self):
         screen = self.terminal("--demo=fat-tree:8", "--expect-speed", "XDR")
-        screen.type("5")
-        screen.sees(r"^>error +\[\+\] 72 x slow link")
+        screen.sees(r"^>!!.*▸72 links +slow link")
         screen.type("Enter")
-        screen.sees(r"\[-\] 72 x slow link", "core0001/1 <-> spine0001/33 runs at NDR")
+        screen.sees("▾72 links", "core0001/1 +link at NDR, not XDR")
 
     def test_the_mark_and_the_three_scopes(self):
         screen = self.demo()
-        screen.type("m")
+        screen.type("1", "m")
         screen.sees(r"^since the mark \(\d", "PEAK.*SENT", r"\d [MG]B")
         screen.type("t")
         screen.sees("^lifetime totals", "RECEIVED")
         screen.type("t")
-        screen.sees("^last interval")
+        screen.sees("^TX")
 
     def test_a_replay_pauses_steps_seeks_and_changes_speed(self):
         screen = self.terminal("--replay", FIXTURES / "version-1.ibrec")
         screen.sees("REPLAY")
-        screen.type("Space", "{", ".")
+        screen.type("1", "Space", "{", ".")
         start = screen.sees(r"sweep 3 \(\d+%\), paused", "RATIO")
         screen.type(".", ".")
         screen.sees(r"sweep 5 \(\d+%\), paused")
@@ -131,7 +137,7 @@ class Screen(Case):
     def test_it_is_ascii_in_the_c_locale_and_plain_with_no_color(self):
         self.assertRegex(self.demo().text("-e"), "\x1b\\[3[1-6]m")
         screen = self.demo(env={"LC_ALL": "C", "NO_COLOR": "1"})
-        for key in ("1", "5", "Enter", "z"):
+        for key in ("0", "Right", "1", "5", "v", "Enter", "Enter", "z"):
             screen.type(key)
             time.sleep(0.3)
             self.assertTrue(screen.text().isascii())
@@ -141,9 +147,98 @@ class Screen(Case):
         screen = self.demo()
         for width, height in ((1, 1), (30, 8), (31, 9), (45, 12), (300, 90)):
             screen.tmux("resize-window", "-x", width, "-y", height)
-            for key in (*"234567890?", "1", "Enter", "z", "Escape", "/", "Escape"):
+            for key in (*"234567890P?", "1", "Enter", "z", "Escape", "/", "Escape"):
                 screen.type(key)
-        screen.sees("RX Gb/s", "1 of 328|[0-9]+ of 328")
+        screen.sees("RX Gb/s", "GUID")
+
+    def test_a_victim_leads_to_its_root(self):
+        screen = self.demo()
+        screen.type("1", "/", "gpu0(20|71)", "Enter")
+        screen.sees(r"^>gpu020 mlx5_0 .*← gpu071 mlx5_0")
+        screen.type("c")
+        screen.sees(r"^>leaf06/11 +gpu071 mlx5_0 .*ROOT: slow receiver")
+
+    def test_the_cursor_moves_on_the_map_and_a_host_opens_sick_adapter_first(self):
+        screen = self.terminal("--demo=fat-tree:64", "-d", "0.3")
+        screen.sees("All is well")
+        screen.type("5", "Right", "Down", "Down")
+        screen.sees("hosts by rail", r"^── gpu0+2 mlx5_2 <->")
+        screen.type("v")
+        screen.sees("^ load:")
+        screen.type("Enter")
+        screen.sees("Adapters of gpu0+2", "1 of 8")
+        screen.type("Escape")
+        screen.sees("^ load:")
+
+    def test_a_ticket_has_all_that_a_technician_needs_and_replaces_no_file(self):
+        racks = self.write("racks.csv", "name,rack\nleaf0[1-4],B07\nspine01,C01\n")
+        screen = self.demo("--locations", racks, "--filter", "leaf03/22", first="bad cable")
+        screen.sees("racks B07 and C01", "DC0009922")
+        screen.type("y", "y")
+        screen.sees("Wrote ticket-leaf03-22.2.txt")
+        ticket = (self.directory / "ticket-leaf03-22.txt").read_text()
+        self.assertTrue(ticket.isascii())
+        for part in ("bad cable", "leaf03, port 22", "spine01, port 6", "0x02de300200000630",
+                     "Rack +B07", "Rack +C01", "Cable serial +DC0009922", "SymbolErrorCounter"):
+            self.assertRegex(ticket, part)
+
+    def test_an_incident_is_silenced_for_the_run_or_in_the_file(self):
+        rules = self.write("ignore", "gpu001 pcie_degraded")
+        screen = self.terminal("--demo", "-d.3", "--ignore", rules, "--filter", "gpu017")
+        screen.sees("1 ERROR")
+        screen.type("i", "r")
+        screen.sees(" OK ", "1 silenced", "but for what is silenced")
+        screen.type("i")
+        screen.sees("1 ERROR")
+        screen.type("i", "f", "new cable on Monday", "Enter")
+        screen.sees(" OK ", "Silenced in")
+        self.assertRegex(Path(rules).read_text(),
+                         r"degraded\n0x\w+/5 degraded_width # leaf02/5 .*: new cable on Monday\n$")
+        self.call(PROGRAM, "--demo", "--check", "-d.1", "--ignore", rules, "--filter", "gpu017")
+
+    def test_the_mouse_picks_tabs_rows_and_columns_and_scrolls(self):
+        screen = self.demo("--mouse", env={"TERM": "xterm"})
+        screen.type("Space")
+        screen.sees("FROZEN")
+
+        def press(button, word):
+            lines = screen.sees(word).splitlines()
+            line = next(n for n, text in enumerate(lines) if word in text)
+            place = f"{lines[line].index(word) + 1};{line + 1}"
+            screen.tmux("send-keys", "-l", f"\x1b[<{button};{place}M\x1b[<{button};{place}m")
+
+        press(0, "Links")
+        press(0, "PEER")
+        screen.sees("PEER▲")
+        press(0, "gpu003")
+        screen.sees("^>leaf01/3 ")
+        press(65, "gpu003")
+        screen.sees("^>leaf01/4 ")
+        press(0, "gpu004")
+        screen.sees("leaf01/4 <-> gpu004 mlx5_0, 4X HDR")
+
+    def test_the_screen_does_not_wait_for_its_reference_and_says_so(self):
+        pipe = self.directory / "reference"
+        os.mkfifo(pipe)
+        keeper = os.open(pipe, os.O_RDWR)
+        screen = self.terminal("--demo=fat-tree:8", "-d.2", "--reference", pipe)
+        screen.sees("Reading the reference", "No fault is known so far")
+        os.write(keeper, b"no topology\n")
+        os.close(keeper)
+        screen.sees("of no known kind", "status 3")
+        self.call(PROGRAM, "--demo=fat-tree:16", "--save-reference", "larger")
+        self.terminal("--demo=fat-tree:8", "-d.2", "--reference", "larger").sees("ERROR")
+
+    def test_one_action_fixes_a_link(self):
+        screen = self.demo("--allow-writes", "--link", "gpu090", first="limit")
+        screen.type("a", "f")
+        screen.sees("Enable all that both ends support")
+        screen.type("y")
+        screen.sees("fixed: the link is Active at 4X HDR")
+        screen.type("a", "w", "1X", "Enter", "y")
+        screen.sees("it now reads 1X")
+        screen.type("a", "o", "w", "4X", "Enter")
+        screen.sees("Refused: the other end enables none of that")
 
     def assert_restored(self, screen):
         screen.type("stty -a | grep -o ' .\\?echo '; echo done$?", "Enter")
@@ -163,15 +258,13 @@ class Screen(Case):
 
     def test_suspend_and_resume(self):
         screen = self.terminal("--demo=fat-tree:8", "-d", "0.2")
-        screen.sees("RATIO")
+        screen.sees("All is well")
         screen.type("C-z")
         screen.sees("Stopped")
         self.assert_restored(screen)
         time.sleep(1)
         screen.type("fg", "Enter")
-        screen.sees("RATIO")
-        screen.type("5")
-        screen.sees("Nothing to report")
+        screen.sees("All is well", "busiest links", "busiest hosts", "what the hosts sent", " OK ")
 
     def test_a_hang_up_ends_it_even_with_the_signal_ignored(self):
         self.wrapper = ["sh", "-c", 'trap "" HUP; exec "$@"', "sh"]

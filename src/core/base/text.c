@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
@@ -9,6 +10,8 @@
 #include <string.h>
 #include <strings.h>
 #include <wchar.h>
+
+#include "core/base/guid_map.h"
 
 static bool continues_character(char byte)
 {
@@ -200,4 +203,12 @@ struct text text_ratio(double value)
         return text_of("%s", value == 0 ? "0" : "?");
     int exponent = (int)floor(log10(value * 1.005));
     return text_of("%.2ge%d", fmax(value / pow(10, exponent), 1), exponent);
+}
+
+uint64_t name_digest(const char *name)
+{
+    struct text lower = text_of("%s", name);
+    for (char *letter = lower.s; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return digest_of(lower.s, lower.length);
 }

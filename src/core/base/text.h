@@ -42,3 +42,5 @@ bool parse_hex(const char *text, uint64_t *value);
 bool parse_duration(const char *text, micros *span);
 /* "2e-9", "4.5e-11", or "0". */
 struct text text_ratio(double value);
+/* For a guid_map; the same in any letter case. */
+uint64_t name_digest(const char *name);

@@ -27,6 +27,20 @@ static void run_finders(struct diagnosis *diagnosis)
     }
 }
 
+/* What a link shows while we retrain it is our own doing. */
+static void excuse_retraining(const struct fabric *fabric, finding_list *found)
+{
+    size_t kept = 0;
+    FOR_EACH (finding, found) {
+        const struct port *place = finding->owner ? finding->owner : finding_place(finding);
+        const struct port *port = place ? fabric_port(fabric, port_key(place)) : NULL;
+        if (!port || !port->outages.planned ||
+            (finding->kind != FINDING_REROUTING && port->info.state == STATE_ACTIVE))
+            found->items[kept++] = *finding;
+    }
+    found->count = kept;
+}
+
 /* Gives each finding its key, and drops any that a faulty source has made a rule raise twice. */
 static struct guid_map index_by_key(finding_list *found)
 {
@@ -51,10 +65,16 @@ static enum congestion_role role_of(const struct finding *finding)
                                                      : CONGESTION_NONE;
 }
 
+static void raise_alarm(struct port *port, const struct finding *finding)
+{
+    port->alarms |= FINDING_BIT(finding->kind);
+    port->gravity = GREATER(port->gravity, finding->severity);
+}
+
 static void flag_ports(struct fabric *fabric, const finding_list *found)
 {
     FOR_EACH_PORT_IN (port, &fabric->ports) {
-        port->alarms = 0;
+        port->alarms = port->gravity = 0;
         port->congestion = CONGESTION_NONE;
     }
     FOR_EACH (finding, found) {
@@ -65,9 +85,9 @@ static void flag_ports(struct fabric *fabric, const finding_list *found)
         if (!finding->port || finding->severity == SEVERITY_INFO || finding->silenced ||
             finding->ended)
             continue;
-        fabric->ports.items[finding->port->index]->alarms |= FINDING_BIT(finding->kind);
+        raise_alarm(fabric->ports.items[finding->port->index], finding);
         if (kind_is(finding->kind, ON_LINK) && finding->port->peer)
-            finding->port->peer->alarms |= FINDING_BIT(finding->kind);
+            raise_alarm(finding->port->peer, finding);
     }
 }
 
@@ -247,6 +267,8 @@ void fabric_diagnose(struct fabric *fabric, enum scope scope)
 {
     struct diagnosis diagnosis = {.fabric = fabric, .scope = scope};
     run_finders(&diagnosis);
+    if (fabric->is_retraining)
+        excuse_retraining(fabric, &diagnosis.found);
     carry_over(fabric, &diagnosis.found);
     settle(fabric, &diagnosis.found, scope == SCOPE_INTERVAL);
 }

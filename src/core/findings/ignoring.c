@@ -36,6 +36,8 @@ void silence_findings(const struct fabric *fabric, finding_list *found)
 {
     FOR_EACH (finding, found) {
         finding->silenced = false;
+        FOR_EACH (key, &fabric->policy->silenced)
+            finding->silenced |= *key == finding->key && finding->severity > SEVERITY_INFO;
         FOR_EACH (rule, &fabric->policy->ignored)
             finding->silenced =
                 finding->silenced || (finding->severity > SEVERITY_INFO && covers(rule, finding));

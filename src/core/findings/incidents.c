@@ -269,3 +269,12 @@ void join_findings(const struct fabric *fabric, finding_list *found)
     guid_map_free(&joining.silent);
     guid_map_free(&joining.congested);
 }
+
+bool part_needs_own_silence(const struct finding *part)
+{
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        if (steps[i].chiefs & FINDING_BIT(finding_whole(part)->kind) &&
+            steps[i].bond != by_bit_errors)
+            return false;
+    return part->severity > SEVERITY_INFO;
+}

@@ -7,5 +7,7 @@
 void silence_findings(const struct fabric *fabric, finding_list *found);
 /* Sets `part_of`. Those that have ended keep theirs, as long as their whole is there. */
 void join_findings(const struct fabric *fabric, finding_list *found);
+/* Whether to silence this part takes a rule of its own, beside that for its whole. */
+bool part_needs_own_silence(const struct finding *part);
 /* Whether a finding of that kind about this port would be silenced. */
 bool port_is_ignored(const struct fabric *fabric, const struct port *port, enum finding_kind kind);

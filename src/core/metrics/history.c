@@ -21,6 +21,14 @@ double history_get(const struct history *history, uint64_t sweep, enum series se
     return series == SERIES_LOAD ? level / LOAD_STEPS : exp2(level / STEPS_A_DOUBLING) - 1;
 }
 
+void history_add_loads(const struct history *history, uint64_t sweep, double capacity, double *sums,
+                       int count)
+{
+    int slot = (int)(sweep % HISTORY_LENGTH);
+    for (int age = 0; age < count; age++, slot = slot ? slot - 1 : HISTORY_LENGTH - 1)
+        sums[age] += GREATER(history->point[slot][SERIES_LOAD] - 1, 0) * (capacity / LOAD_STEPS);
+}
+
 const struct trace_point *trace_point(const struct trace *trace, size_t age)
 {
     if (!trace || age >= trace->count || age >= TRACE_LENGTH)

@@ -15,6 +15,9 @@ struct history {
 void history_put(struct history *history, uint64_t sweep, enum series series, double value);
 /* Within 1% of full load, or 5% of other values; NaN if not known. */
 double history_get(const struct history *history, uint64_t sweep, enum series series);
+/* Adds the known loads of this sweep and those before it, times `capacity`, to `sums`. */
+void history_add_loads(const struct history *history, uint64_t sweep, double capacity, double *sums,
+                       int count);
 
 /* NaN for what is not known. */
 struct trace_point {

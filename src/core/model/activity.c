@@ -58,6 +58,8 @@ static void note_interval(struct fabric *fabric, struct port *port)
     count_outages(fabric, port);
     if (port->has_trouble && !stayed_active(fabric, port))
         meter_excuse(&activity->meter, XMIT_DISCARDS); /* sent to a link that was down */
+    FOR_EACH_COUNTER (counter, port->outages.planned ? ERROR_COUNTERS : 0)
+        meter_excuse(&activity->meter, counter);
 }
 
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading)

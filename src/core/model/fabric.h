@@ -88,6 +88,7 @@ struct silence {
 /* The times a link went down, kept alike at both its ends. */
 struct outages {
     micros last, before; /* 0 for never */
+    micros planned;      /* when we asked for it to retrain, until that is over; else 0 */
     uint32_t since_mark;
     uint32_t uncounted; /* those that this end's LinkDownedCounter has yet to show */
     bool only_counted;  /* the last one is known from a counter alone */
@@ -122,6 +123,7 @@ struct port {
     bool out_of_reach, retired; /* see `port_life` */
     bool displaced;             /* its cable now leads to another port */
     uint8_t congestion;         /* enum congestion_role */
+    uint8_t gravity;            /* enum severity: the worst of its `alarms` */
     bool has_module_fault;
     bool looped;            /* a plug leads it back to itself */
     bool left_inactive;     /* it was read to be short of Active, long after its link came up */
@@ -172,7 +174,8 @@ struct fabric {
     struct absence blindness; /* when our own adapter was last gone */
     micros previous_sweep;    /* when the one before ended */
     bool has_counters;
-    bool has_interval; /* some port's growth is known */
+    bool is_retraining; /* some link is, at our wish */
+    bool has_interval;  /* some port's growth is known */
 
     struct guid_map by_guid;
     VECTOR(struct node *) nodes;

@@ -12,6 +12,9 @@
 /* A peer that has not answered by then is not waited for. */
 #define ARRIVAL_PATIENCE (2 * SECOND)
 
+/* A link that we have retrained is to be Active again by then. */
+#define RETRAINING_PATIENCE MINUTE
+
 /* What the first discovery finds is how things are, not a change. */
 static bool is_watching(const struct fabric *fabric)
 {
@@ -23,9 +26,11 @@ static void record_outages(struct port *port, micros time, uint32_t count, bool 
     struct port *ends[] = {port, port->peer};
     for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
         struct outages *outages = &ends[i]->outages;
-        outages->before = count > 1 ? time : outages->last;
-        outages->last = time;
-        outages->since_mark += count;
+        if (!outages->planned) {
+            outages->before = count > 1 ? time : outages->last;
+            outages->last = time;
+            outages->since_mark += count;
+        }
         outages->only_counted = only_counted;
         if (!only_counted || ends[i] != port)
             outages->uncounted += count;
@@ -235,5 +240,33 @@ void log_arrivals(struct fabric *fabric)
         fabric_log(fabric, EVENT_LINK_UP, port, "%s came up at %s.",
                    (has_peer ? link_label : port_label)(port).s, own_rate(&port->info).s);
         port->arrival = ARRIVAL_NONE;
+    }
+}
+
+void plan_retraining(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    port->outages.planned = GREATER(fabric->now, 1);
+    if (port->peer)
+        port->peer->outages.planned = port->outages.planned;
+    fabric->is_retraining = true;
+}
+
+/* Until it has been back for long enough to have counted the outage, or is overdue. */
+void watch_retraining(struct fabric *fabric)
+{
+    if (!fabric->is_retraining)
+        return;
+    fabric->is_retraining = false;
+    micros settling = SAME_OUTAGE + 2 * fabric->sweep.delay;
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        micros planned = port->outages.planned;
+        bool is_back = port->info.state == STATE_ACTIVE &&
+                       fabric->now - GREATER(planned, port->state_since) > settling;
+        if (planned && !is_back && fabric->now - planned < RETRAINING_PATIENCE + settling) {
+            fabric->is_retraining = true;
+        } else if (planned) {
+            port->outages.planned = 0;
+            port->outages.last = port_has_link(port) ? port->outages.last : planned;
+        }
     }
 }

@@ -83,3 +83,17 @@ struct text link_rate_text(const struct port *port)
 {
     return rate_text(link_rate(port));
 }
+
+const char *node_location(const struct fabric *fabric, const struct node *node)
+{
+    const struct guid_map *locations = &fabric->policy->locations;
+    const char *found = guid_map_get(locations, node->guid);
+    FOR_EACH_PORT (port, node)
+        found = found || !port->info.guid ? found : guid_map_get(locations, port->info.guid);
+    /* Its whole name, its host's, and that without a domain. */
+    size_t lengths[] = {strlen(node->name), strcspn(node->name, " "), strcspn(node->name, " .")};
+    for (size_t i = 0; !found && i < (node_is_switch(node) ? 1 : COUNT_OF(lengths)); i++)
+        found =
+            guid_map_get(locations, name_digest(text_of("%.*s", (int)lengths[i], node->name).s));
+    return found ? found : guid_map_get(locations, name_digest(node->description));
+}

@@ -16,3 +16,5 @@ struct text ends_label(const struct port *port, const struct port *peer);
 /* "4X HDR", with "?" for what is not known. */
 struct text rate_text(struct rate rate);
 struct text link_rate_text(const struct port *port);
+/* Its rack, by --locations; NULL if that is not known. */
+const char *node_location(const struct fabric *fabric, const struct node *node);

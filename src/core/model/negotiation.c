@@ -20,6 +20,13 @@ static unsigned best_of_both(struct masks masks)
     return lanes_best(masks.near & masks.far);
 }
 
+unsigned negotiation_aim(const struct negotiation *link)
+{
+    unsigned both = link->supported.near & link->supported.far;
+    unsigned aim = link->aspect == WIDTH && both & WIDTH_4X ? WIDTH_4X : lanes_best(both);
+    return link->expected > aim && both & link->expected ? link->expected : aim;
+}
+
 static enum shortfall shortfall_of(const struct negotiation *link, unsigned formerly)
 {
     unsigned allowed = best_of_both(link->enabled);
@@ -30,8 +37,7 @@ static enum shortfall shortfall_of(const struct negotiation *link, unsigned form
         return accepted && link->active >= accepted ? SHORTFALL_ACCEPTED : SHORTFALL_TRAINED;
     if (link->expected)
         return link->active < link->expected ? SHORTFALL_EXPECTED : SHORTFALL_NONE;
-    return allowed && link->active < best_of_both(link->supported) ? SHORTFALL_HELD
-                                                                   : SHORTFALL_NONE;
+    return allowed && link->active < negotiation_aim(link) ? SHORTFALL_HELD : SHORTFALL_NONE;
 }
 
 struct negotiation link_negotiation(const struct fabric *fabric, const struct port *port,
@@ -73,9 +79,9 @@ struct text negotiation_limit_text(const struct negotiation *link, const struct 
     enum aspect aspect = link->aspect;
     if (!link->active || !link->enabled.near || !link->enabled.far)
         return text_of("%s", "");
-    unsigned allowed = best_of_both(link->enabled), possible = best_of_both(link->supported);
-    unsigned wanted =
-        GREATER(lanes_best(link->supported.near | link->supported.far), link->expected);
+    unsigned allowed = best_of_both(link->enabled), possible = negotiation_aim(link);
+    unsigned either = lanes_best(link->supported.near | link->supported.far);
+    unsigned wanted = GREATER(aspect == WIDTH ? LESSER(either, WIDTH_4X) : either, link->expected);
 
     if (link->active < allowed)
         return text_of("both ends enable %s", lanes_name(aspect, allowed));

@@ -25,6 +25,8 @@ struct negotiation link_negotiation(const struct fabric *fabric, const struct po
                                     enum aspect aspect);
 enum shortfall link_shortfall(const struct fabric *fabric, const struct port *port,
                               enum aspect aspect);
+/* The best that both ends support. Some claim 8X or 12X, but their cables have four lanes. */
+unsigned negotiation_aim(const struct negotiation *link);
 /* A clause that names the limit, such as "both ends enable 4X"; empty if there is none. */
 struct text negotiation_limit_text(const struct negotiation *link, const struct port *near,
                                    const struct port *far);

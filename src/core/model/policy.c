@@ -13,6 +13,8 @@ void policy_release(struct policy *policy)
     FOR_EACH (rule, &policy->ignored)
         hostlist_release(&rule->hosts);
     free(policy->ignored.items);
+    free(policy->silenced.items);
+    guid_map_free_with_values(&policy->locations);
     guid_map_free_with_values(&policy->names);
     free(policy->partitions.items);
 }

@@ -38,7 +38,9 @@ struct policy {
     unsigned expected[ASPECT_COUNT]; /* 0 for no expectation */
     int expected_links;              /* of each host; 0 for no expectation */
     VECTOR(struct ignore_rule) ignored;
-    struct guid_map names; /* node GUID to string */
+    VECTOR(uint64_t) silenced; /* the keys of findings, for this run */
+    struct guid_map names;     /* node GUID to string */
+    struct guid_map locations; /* to a string, from a GUID or a `name_digest` */
     struct sm_options sm;
     VECTOR(struct partition) partitions;
     bool remembers; /* keep every alarm and cause of congestion since the mark, at its worst */

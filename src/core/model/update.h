@@ -38,6 +38,8 @@ void displace_port(struct fabric *fabric, struct port *port);
 void update_silence(struct fabric *fabric, struct port *port, const struct reading *reading);
 void count_outages(struct fabric *fabric, struct port *port);
 void log_arrivals(struct fabric *fabric);
+void plan_retraining(struct fabric *fabric, struct port *port, const struct reading *reading);
+void watch_retraining(struct fabric *fabric);
 
 /* activity.c */
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading);

@@ -128,3 +128,23 @@ bool fabric_find_routes(const struct fabric *fabric, const char *from, const cha
     }
     return true;
 }
+
+const struct finding *port_finding(const struct fabric *fabric, const struct port *port,
+                                   finding_set preferred)
+{
+    const struct finding *found = NULL;
+    if (preferred & FINDING_BIT(FINDING_CONGESTED))
+        preferred |= CAUSE_FINDINGS;
+    FOR_EACH (finding, &fabric->findings) {
+        bool of_link = kind_is(finding->kind, ON_LINK);
+        bool is_peers =
+            finding->port && finding->port == port->peer &&
+            (of_link || kind_is(finding->kind, OF_CABLE) || finding->kind == FINDING_SLOW_RECEIVER);
+        if (finding->port != port && !is_peers)
+            continue;
+        if (preferred & FINDING_BIT(finding->kind) && (!is_peers || of_link))
+            return finding;
+        found = found ? found : finding;
+    }
+    return found;
+}

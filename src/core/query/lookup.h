@@ -1,6 +1,7 @@
 /* Finds a port from what people type. */
 #pragma once
 
+#include "core/findings/findings.h"
 #include "core/model/fabric.h"
 #include "core/source.h"
 
@@ -10,3 +11,7 @@ const struct port *fabric_find_port(const struct fabric *fabric, const char *wan
 /* Two ports, or every pair of like adapters of two hosts. */
 bool fabric_find_routes(const struct fabric *fabric, const char *from, const char *to,
                         struct route_ends *ends, struct text *problem);
+/* The gravest finding about the port or its link, of the `preferred` kinds if it has one; or NULL.
+ */
+const struct finding *port_finding(const struct fabric *fabric, const struct port *port,
+                                   finding_set preferred);

@@ -10,15 +10,6 @@ enum { NAMES_TO_SHOW = 8 };
 /* A port's marks. */
 enum { MATCHES_FILTER = 1, LINKS_LISTED_HOST = 2, OF_LISTED_HOST = 4, IS_WANTED_CAUSE = 8 };
 
-static bool mentions(const struct node *node, const char *text)
-{
-    if (strcasestr(node->name, text) || strcasestr(node->description, text))
-        return true;
-    /* A short number is more likely part of a name than of a GUID. */
-    bool could_be_guid = strlen(text) >= 6 && !text[strspn(text, "0123456789abcdefABCDEFxX")];
-    return could_be_guid && strcasestr(text_guid(node->guid).s, text);
-}
-
 static bool selects_everything(const struct selection *selection)
 {
     return !selection->filter[0] && !selection->hosts.count && !selection->link.guid;
@@ -40,22 +31,13 @@ static void mark_node(struct selection *selection, const struct node *node, uint
         mark_link(selection, port, mark);
 }
 
-static void mark_filtered(struct selection *selection, const struct fabric *fabric)
+static void mark_match(void *context, const struct node *node)
 {
-    const char *filter = selection->filter, *slash = strrchr(filter, '/');
-    uint64_t number = 0;
-    bool names_port =
-        slash && (!slash[1] || parse_unsigned(slash + 1, &number)) && number <= MAX_PORT_NUMBER;
-    struct text node_part = text_of("%.*s", names_port ? (int)(slash - filter) : 0, filter);
-    FOR_EACH (node, &fabric->nodes) {
-        if (node + PORTS_AHEAD < fabric->nodes.items + fabric->nodes.count)
-            prefetch(node[PORTS_AHEAD], sizeof **node);
-        bool by_part = names_port && mentions(*node, node_part.s);
-        if (mentions(*node, filter) || (by_part && !number))
-            mark_node(selection, *node, MATCHES_FILTER);
-        else if (by_part)
-            mark_link(selection, node_port(*node, (int)number), MATCHES_FILTER);
-    }
+    struct selection *selection = context;
+    if (selection->matcher.port)
+        mark_link(selection, node_port(node, selection->matcher.port), MATCHES_FILTER);
+    else
+        mark_node(selection, node, MATCHES_FILTER);
 }
 
 static void mark_listed(struct selection *selection, const struct fabric *fabric)
@@ -81,8 +63,9 @@ void selection_refresh(struct selection *selection, const struct fabric *fabric)
         return;
     selection->marks.count = fabric->ports.count;
     memset(VECTOR_RESERVE(&selection->marks, fabric->ports.count), 0, fabric->ports.count);
+    filter_release(&selection->matcher);
     if (selection->filter[0])
-        mark_filtered(selection, fabric);
+        filter_apply(&selection->matcher, selection->filter, fabric, mark_match, selection);
     if (selection->hosts.count)
         mark_listed(selection, fabric);
     FOR_EACH (finding, &fabric->findings)
@@ -93,6 +76,7 @@ void selection_refresh(struct selection *selection, const struct fabric *fabric)
 void selection_release(struct selection *selection)
 {
     hostlist_release(&selection->hosts);
+    filter_release(&selection->matcher);
     free(selection->marks.items);
     free(selection->unmatched.items);
 }
@@ -108,7 +92,8 @@ bool selection_has_link(const struct selection *selection, const struct port *po
     if (link.guid && !key_equal(link, port_key(port)) &&
         !(port->peer && key_equal(link, port_key(port->peer))))
         return false;
-    return (!selection->filter[0] || marks_of(selection, port) & MATCHES_FILTER) &&
+    return (!selection->filter[0] ||
+            selection->matcher.is_negated == !(marks_of(selection, port) & MATCHES_FILTER)) &&
            (!selection->hosts.count || marks_of(selection, port) & LINKS_LISTED_HOST);
 }
 
@@ -122,7 +107,8 @@ static bool has_former(const struct selection *selection, const struct port *for
 {
     const struct node *near = former->node, *far = former->peer ? former->peer->node : near;
     return !selection->link.guid &&
-           (mentions(near, selection->filter) || mentions(far, selection->filter)) &&
+           (filter_matches(&selection->matcher, near) ||
+            filter_matches(&selection->matcher, far)) != selection->matcher.is_negated &&
            (!selection->hosts.count || hostlist_find_node(&selection->hosts, near) >= 0 ||
             hostlist_find_node(&selection->hosts, far) >= 0);
 }

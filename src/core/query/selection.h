@@ -3,15 +3,17 @@
 
 #include "core/base/hostlist.h"
 #include "core/findings/findings.h"
+#include "core/query/filter.h"
 
 /* All zeros selects everything. */
 struct selection {
-    char filter[NAME_SIZE]; /* part of a name, description or GUID; "/7" at its end is a port */
+    char filter[NAME_SIZE]; /* as typed; filter.h says how it is read */
     hostlist hosts;
     struct port_key link; /* GUID 0 for any */
     bool own_faults_only; /* of the listed hosts: not what they suffer from others */
 
     /* Worked out by `selection_refresh`. */
+    struct filter matcher;
     VECTOR(uint8_t) marks;          /* by port index */
     VECTOR(const char *) unmatched; /* the listed names that no adapter bears */
 };

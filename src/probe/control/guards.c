@@ -18,9 +18,31 @@ static bool may_cut(const struct probe *probe, const struct map_port *port, stru
     return true;
 }
 
+struct map_port *guards_end_to_retrain(const struct probe *probe, struct map_port *port)
+{
+    struct map_port *ends[] = {port, port->peer};
+    struct text refusal;
+    for (int i = 0; i < 2; i++) {
+        /* With no switch there is nothing else to lose, and our own port is always in reach. */
+        bool is_back_to_back = ends[i] == probe->map.local->home && !map_is_switch(ends[!i]->node);
+        if (is_back_to_back || may_cut(probe, ends[i], &refusal))
+            return ends[i];
+    }
+    return NULL;
+}
+
+static bool may_restore(const struct probe *probe, struct map_port *port, struct text *refusal)
+{
+    if (!map_is_up(port) || !port->peer || !is_reachable(port->peer->endpoint) ||
+        !port->peer->endpoint->address.lid)
+        return fail_with(
+            refusal, "Refused: the link must be up, and both its ends must answer and have a LID.");
+    return guards_end_to_retrain(probe, port) || may_cut(probe, port, refusal);
+}
+
 bool guards_allow(const struct probe *probe, const struct action *action, struct text *refusal)
 {
-    const struct map_port *port = map_find(&probe->map, action->port);
+    struct map_port *port = map_find(&probe->map, action->port);
     if (!probe->config.allow_writes)
         return fail_with(refusal, "Refused: --allow-writes was not given.");
     if (!port || !port->number || !is_reachable(port->endpoint))
@@ -29,6 +51,8 @@ bool guards_allow(const struct probe *probe, const struct action *action, struct
     if (!port->endpoint->address.lid)
         return fail_with(refusal,
                          "Refused: that port has no LID. Let a subnet manager give it one first.");
+    if (action->kind == ACTION_RESTORE)
+        return may_restore(probe, port, refusal);
     if (action->kind == ACTION_CLEAR)
         return agent_is_readable(probe, port->endpoint) ||
                fail_with(refusal, "Refused: that port does not answer counter queries.");

@@ -5,3 +5,5 @@
 #include "probe/discover/probe.h"
 
 bool guards_allow(const struct probe *probe, const struct action *action, struct text *refusal);
+/* The end of the port's link at which it is safe to retrain; NULL if neither is. */
+struct map_port *guards_end_to_retrain(const struct probe *probe, struct map_port *port);

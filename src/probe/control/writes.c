@@ -11,7 +11,10 @@ struct job {
     struct map_port *port;
     enum outcome set; /* the worst, if there were two */
     uint16_t status;
+    bool was_sent;
     int awaited;
+    write_listener *done; /* if set, it is told in place of the operator */
+    void *context;
 };
 
 static uint32_t modifier_of(const struct map_port *port)
@@ -21,7 +24,10 @@ static uint32_t modifier_of(const struct map_port *port)
 
 static void conclude(struct writes *writes, struct job *job, const char *text)
 {
-    probe_note(writes->probe, job->port, true, text);
+    if (job->done)
+        job->done(job->context, job->was_sent && job->set != REFUSED, text);
+    else
+        probe_note(writes->probe, job->port, true, text);
     free(job);
 }
 
@@ -56,6 +62,7 @@ static void note_set(struct job *job, const struct answer *answer)
 {
     job->set = GREATER(job->set, answer->outcome);
     job->status |= answer->status;
+    job->was_sent = answer->outcome != CANCELLED;
 }
 
 static void on_read_back(void *context, void *subject, const struct answer *answer)
@@ -118,6 +125,9 @@ static void on_fresh_port_info(void *context, void *subject, const struct answer
         port_info_ask_physical(answer->data, action->kind == ACTION_DISABLE ? PHYSICAL_DISABLED
                                                                             : PHYSICAL_POLLING);
 
+    if (action->kind == ACTION_RETRAIN)
+        probe_emit(((struct writes *)context)->probe,
+                   &(struct reading){.kind = READING_RETRAINING, .key = action->port});
     ask(context, job,
         (struct query){SMP_BY_PATH, SMP_PORT_INFO, modifier_of(job->port), .is_set = true,
                        .payload = answer->data},
@@ -191,10 +201,11 @@ static void on_identity(void *context, void *subject, const struct answer *answe
     }
 }
 
-static void begin(struct writes *writes, const struct action *action, struct map_port *port)
+void writes_begin(struct writes *writes, const struct action *action, struct map_port *port,
+                  write_listener *done, void *context)
 {
     struct job *job = NEW(struct job);
-    *job = (struct job){*action, port, ANSWERED};
+    *job = (struct job){*action, port, ANSWERED, .done = done, .context = context};
     ask(writes, job,
         (struct query){action->kind == ACTION_CLEAR ? SMP_BY_LID : SMP_BY_PATH, SMP_NODE_INFO},
         on_identity);
@@ -205,10 +216,10 @@ bool writes_act(struct writes *writes, const struct action *action, struct text 
     if (!guards_allow(writes->probe, action, refusal))
         return false;
     struct map_port *port = map_find(&writes->probe->map, action->port);
-    begin(writes, action, port);
+    writes_begin(writes, action, port, NULL, NULL);
     if (action->kind == ACTION_CLEAR && port->peer &&
         agent_is_readable(writes->probe, port->peer->endpoint))
-        begin(writes, action, port->peer);
+        writes_begin(writes, action, port->peer, NULL, NULL);
     return true;
 }
 

@@ -15,6 +15,10 @@ struct writes {
 
 /* False if the guards refuse. How it went comes back as a note. */
 bool writes_act(struct writes *writes, const struct action *action, struct text *refusal);
+/* One step of something that the guards have allowed as a whole. */
+typedef void write_listener(void *context, bool may_have_worked, const char *text);
+void writes_begin(struct writes *writes, const struct action *action, struct map_port *port,
+                  write_listener *done, void *context);
 /* For --clear-saturated. If it returns true, it calls `sweep_finish_port` at its end. */
 bool writes_clear_saturated(struct writes *writes, struct map_port *port,
                             const struct counter_sample *sample);

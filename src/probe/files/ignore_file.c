@@ -7,7 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-enum { MOST_RULES = 1000 };
 #define BLANKS " \t;"
 
 static void drop_reason(char *line)
@@ -123,8 +122,8 @@ bool read_ignore_file(const char *path, micros now, struct policy *policy, micro
         if (!line[strspn(line, BLANKS ",\"")])
             continue;
         ok = take_line(&file, line, &rule, &expiry) &&
-             (fresh.ignored.count < MOST_RULES ||
-              text_file_fail(&file, "more than the limit of %d rules", MOST_RULES));
+             (fresh.ignored.count < MOST_IGNORE_RULES ||
+              text_file_fail(&file, "more than the limit of %d rules", MOST_IGNORE_RULES));
         if (ok && expiry > now) {
             VECTOR_ADD(&fresh.ignored, rule);
             soonest = LESSER(soonest, expiry);

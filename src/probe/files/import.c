@@ -110,14 +110,6 @@ void import_lose_value(struct import *import)
     note_damage(&import->unreadable_values, import->file.line);
 }
 
-uint64_t name_digest(const char *name)
-{
-    struct text lower = text_of("%s", name);
-    for (char *letter = lower.s; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return digest_of(lower.s, lower.length);
-}
-
 uint64_t import_stand_in(struct import *import, const char *name)
 {
     uint64_t *guid = guid_map_get(&import->stand_ins, name_digest(name));

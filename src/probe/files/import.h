@@ -58,7 +58,6 @@ void import_skip_line(struct import *import);
 void import_lose_value(struct import *import);
 /* A GUID for a node that has only a name: 1, 2, 3, and the same again for the same name. */
 uint64_t import_stand_in(struct import *import, const char *name);
-uint64_t name_digest(const char *name);
 
 /* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC; otherwise 0. */
 micros parse_date(const char *text);

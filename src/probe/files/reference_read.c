@@ -6,12 +6,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/ibnetdisc.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-enum { LEAST_CPU_SECONDS = 2, MOST_CPU_SECONDS = 120 };
+enum { LEAST_CPU_SECONDS = 2, MOST_CPU_SECONDS = 120, READINGS_A_TURN = 256 };
 
 #define CACHE_MAGIC "\x2B\x83\xE7\x8F"
 
@@ -81,44 +83,6 @@ static rlim_t cpu_seconds_for(const char *path)
     return (rlim_t)LESSER(LEAST_CPU_SECONDS + megabytes * megabytes / 2, MOST_CPU_SECONDS);
 }
 
-static _Noreturn void be_the_child(const char *path, int pipe_end)
-{
-    FILE *stream = fdopen(pipe_end, "w");
-    int nowhere = open("/dev/null", O_WRONLY);
-    rlim_t patience = cpu_seconds_for(path);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    setrlimit(RLIMIT_CPU, &(struct rlimit){patience, patience});
-    _exit(stream && emit_cache(path, &(struct sink){send_to_parent, stream}) && fflush(stream) == 0
-              ? 0
-              : 1);
-}
-
-static bool read_cache(const char *path, struct fabric *reference, struct text *problem)
-{
-    int ends[2], status = 1;
-    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-    if (child < 0)
-        return fail_with(problem, "%s: %s", path, strerror(errno));
-    if (child == 0)
-        be_the_child(path, ends[1]);
-
-    close(ends[1]);
-    FILE *stream = fdopen(ends[0], "r");
-    for (struct reading reading; stream && fread(&reading, sizeof reading, 1, stream) == 1;)
-        fabric_apply(reference, &reading);
-    if (stream)
-        fclose(stream);
-    if (waitpid(child, &status, 0) != child || status != 0)
-        return fail_with(
-            problem,
-            "%s: this ibnetdiscover cache is damaged, cut off or of a newer version; save it again",
-            path);
-    fabric_apply(reference, &(struct reading){.kind = READING_SWEEP});
-    return true;
-}
-
 static bool is_cache(const char *path)
 {
     char magic[sizeof CACHE_MAGIC - 1];
@@ -130,17 +94,121 @@ static bool is_cache(const char *path)
     return matches;
 }
 
-struct fabric *read_reference(const char *path, const struct policy *policy, struct text *problem)
+/* Its last reading is a phase that says how it went. */
+static _Noreturn void be_the_child(const char *path, int pipe_end)
 {
-    struct fabric *reference = fabric_new(policy);
-    bool ok = is_cache(path)
-                  ? read_cache(path, reference, problem)
-                  : load_files(&(struct load_request){&path, 1}, fabric_sink(reference), problem);
-    if (ok && !reference->census.links)
-        ok =
-            fail_with(problem, "%s: it describes no link, so it cannot serve as a reference", path);
-    if (ok)
+    FILE *stream = fdopen(pipe_end, "w");
+    struct sink sink = {send_to_parent, stream};
+    struct text problem;
+    int nowhere = open("/dev/null", O_WRONLY);
+    rlim_t patience = cpu_seconds_for(path);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    setrlimit(RLIMIT_CPU, &(struct rlimit){patience, patience});
+    if (!stream)
+        _exit(1);
+    if (!is_cache(path)) {
+        if (!load_files(&(struct load_request){&path, 1}, sink, &problem))
+            sink_put_phase(&sink, 0, PHASE_LOST, problem.s);
+    } else if (emit_cache(path, &sink)) {
+        sink_put(&sink, &(struct reading){.kind = READING_SWEEP});
+        sink_put_phase(&sink, 0, PHASE_ENDED, "");
+    }
+    _exit(fflush(stream) != 0);
+}
+
+struct reference_reader {
+    const char *path;
+    pid_t child;
+    int descriptor;
+    struct fabric *reference;
+    size_t filled; /* bytes of `readings` */
+    struct reading readings[READINGS_A_TURN];
+};
+
+struct reference_reader *reference_begin(const char *path, const struct policy *policy,
+                                         struct text *problem)
+{
+    int ends[2];
+    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child < 0) {
+        fail_with(problem, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    if (child == 0) {
+        close(ends[0]);
+        be_the_child(path, ends[1]);
+    }
+    close(ends[1]);
+    struct reference_reader *reader = NEW(struct reference_reader);
+    reader->path = path;
+    reader->child = child;
+    reader->descriptor = ends[0];
+    reader->reference = fabric_new(policy);
+    return reader;
+}
+
+int reference_descriptor(const struct reference_reader *reader)
+{
+    return reader->descriptor;
+}
+
+bool reference_continue(struct reference_reader *reader)
+{
+    char *bytes = (char *)reader->readings;
+    ssize_t got =
+        read(reader->descriptor, bytes + reader->filled, sizeof reader->readings - reader->filled);
+    if (got <= 0)
+        return got < 0 && errno == EINTR;
+    size_t whole = (reader->filled += got) / sizeof *reader->readings;
+    for (size_t i = 0; i < whole; i++)
+        fabric_apply(reader->reference, &reader->readings[i]);
+    reader->filled %= sizeof *reader->readings;
+    memmove(bytes, reader->readings + whole, reader->filled);
+    return true;
+}
+
+static struct fabric *accept_reference(const char *path, struct fabric *reference, bool is_whole,
+                                       struct text *problem)
+{
+    if (is_whole && reference->census.links)
         return reference;
+    if (is_whole)
+        fail_with(problem, "%s: it describes no link, so it cannot serve as a reference", path);
     fabric_free(reference);
     return NULL;
+}
+
+struct fabric *reference_end(struct reference_reader *reader, struct text *problem)
+{
+    struct fabric *reference = reader->reference;
+    const char *path = reader->path;
+    /* The loop may have reaped it, and its number may be another's by now. */
+    if (waitpid(reader->child, NULL, WNOHANG) == 0 && kill(reader->child, SIGKILL) == 0)
+        waitpid(reader->child, NULL, 0);
+    close(reader->descriptor);
+    free(reader);
+    if (reference->phase == PHASE_LOST)
+        fail_with(problem, "%s", reference->phase_text);
+    else if (reference->phase != PHASE_ENDED)
+        fail_with(
+            problem,
+            "%s: this ibnetdiscover cache is damaged, cut off or of a newer version; save it again",
+            path);
+    return accept_reference(path, reference, reference->phase == PHASE_ENDED, problem);
+}
+
+struct fabric *read_reference(const char *path, const struct policy *policy, struct text *problem)
+{
+    if (!is_cache(path)) {
+        struct fabric *reference = fabric_new(policy);
+        return accept_reference(
+            path, reference,
+            load_files(&(struct load_request){&path, 1}, fabric_sink(reference), problem), problem);
+    }
+    struct reference_reader *reader = reference_begin(path, policy, problem);
+    while (reader && reference_continue(reader))
+        continue;
+    return reader ? reference_end(reader, problem) : NULL;
 }

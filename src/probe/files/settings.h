@@ -7,6 +7,8 @@
 #define DEFAULT_THRESHOLDS "/etc/infiniband-diags/error_thresholds"
 #define DEFAULT_NAME_MAP "/etc/rdma/ib-node-name-map"
 
+enum { MOST_IGNORE_RULES = 1000 };
+
 struct ibdiag_conf {
     char adapter[DESCRIPTION_SIZE];
     int port;       /* -1 if not set */
@@ -23,9 +25,8 @@ bool read_vendor_keys(const char *path, struct guid_map *keys, struct text *prob
 /* One that succeeds may leave a warning in `problem`. */
 typedef bool policy_reader(const char *path, struct policy *policy, struct text *problem);
 
-policy_reader read_name_map, read_thresholds, read_opensm_conf, read_partitions;
+policy_reader read_name_map, read_thresholds, read_opensm_conf, read_partitions, read_locations;
 
-/* ignore_file.c. Leaves out rules that expired before `now`, and gives the time of the next expiry.
- */
+/* ignore_file.c. Leaves out the rules that have expired, and tells when the next will. */
 bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
                       struct text *problem);

@@ -1,6 +1,7 @@
 #include "probe/live/prober.h"
 
 #include "probe/control/guards.h"
+#include "probe/control/restore.h"
 #include "probe/control/writes.h"
 #include "probe/discover/manager.h"
 #include "probe/discover/patrol.h"
@@ -25,6 +26,7 @@ struct prober {
     struct tracer tracer;
     struct tables tables;
     struct writes writes;
+    struct restore restore;
     micros chores_due;
 };
 
@@ -64,6 +66,7 @@ struct prober *prober_new(struct transport *transport, const struct probe_config
     prober->tracer = (struct tracer){probe};
     prober->tables = (struct tables){probe, .due = config->check_routes ? 0 : NEVER};
     prober->writes = (struct writes){probe, ports, &prober->sweeper};
+    prober->restore = (struct restore){&prober->writes};
     return prober;
 }
 
@@ -106,6 +109,7 @@ static void do_chores(struct prober *prober, micros now)
     if (prober->probe.stage == STAGE_SWEEPING) {
         patrol_step(&prober->patrol, now);
         manager_step(&prober->manager, now);
+        restore_step(&prober->restore, now);
     }
 }
 
@@ -175,7 +179,8 @@ bool prober_may_act(struct prober *prober, const struct action *action, struct t
 
 bool prober_act(struct prober *prober, const struct action *action, struct text *refusal)
 {
-    return writes_act(&prober->writes, action, refusal);
+    return action->kind == ACTION_RESTORE ? restore_begin(&prober->restore, action, refusal)
+                                          : writes_act(&prober->writes, action, refusal);
 }
 
 void prober_suspect(struct prober *prober, struct port_key key)

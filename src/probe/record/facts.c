@@ -181,6 +181,7 @@ bool fact_code(struct streams *streams, const struct header *header, struct read
     case READING_LOCAL:
     case READING_MARK:
     case READING_RUN_END:
+    case READING_RETRAINING:
         return true;
 
     case READING_COUNTERS:

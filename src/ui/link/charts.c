@@ -47,17 +47,29 @@ static double coarse_point(const struct fabric *fabric, const struct port *port,
 }
 
 /* Either end can tell the throughput; the ratio is the worse of the two, the errors their sum. */
-static double link_point(const struct fabric *fabric, const struct port *port,
-                         const struct chart *chart, int age)
+static double link_point(const struct fabric *fabric, const struct port *port, bool fine, int which,
+                         int age)
 {
     double (*point)(const struct fabric *, const struct port *, int, int) =
-        chart->fine ? fine_point : coarse_point;
-    double near = point(fabric, port, chart->which, age);
-    double far =
-        point(fabric, port->peer, chart->which <= INBOUND ? !chart->which : chart->which, age);
+        fine ? fine_point : coarse_point;
+    double near = point(fabric, port, which, age);
+    double far = point(fabric, port->peer, which <= INBOUND ? !which : which, age);
     if (isnan(near) || isnan(far))
         return fmax(near, far);
-    return chart->which == ERRORS ? near + far : chart->which == RATIO ? fmax(near, far) : near;
+    return which == ERRORS ? near + far : which == RATIO ? fmax(near, far) : near;
+}
+
+/* For a fine chart's column from before the link was watched: the sweep that covers its time. */
+static double point_of_sweep(const struct fabric *fabric, const struct port *port, int which,
+                             int age)
+{
+    micros delay = fabric->sweep.delay,
+           before = age * SECOND / 10 - (fabric->now - fabric->previous_sweep);
+    if (!delay)
+        return NAN;
+    double point =
+        link_point(fabric, port, false, which, (int)CLAMP(before / delay, 0, HISTORY_LENGTH));
+    return which == ERRORS ? point / to_seconds(delay) : point;
 }
 
 static void gather(struct chart *chart, const struct fabric *fabric, const struct port *port,
@@ -68,7 +80,9 @@ static void gather(struct chart *chart, const struct fabric *fabric, const struc
     chart->fine = trace_of(fabric, port) || trace_of(fabric, port->peer);
     chart->peak = NAN;
     for (int age = 0; age < chart->length; age++) {
-        chart->point[age] = link_point(fabric, port, chart, age);
+        chart->point[age] = link_point(fabric, port, chart->fine, which, age);
+        if (chart->fine && isnan(chart->point[age]))
+            chart->point[age] = point_of_sweep(fabric, port, which, age);
         chart->peak = fmax(chart->peak, chart->point[age]);
     }
     double least_top = which <= INBOUND ? link_capacity(port)
@@ -89,9 +103,9 @@ static struct text value_text(const struct chart *chart, double value)
 static enum tone tone_of(const struct chart *chart, const struct fabric *fabric)
 {
     if (chart->which <= INBOUND)
-        return TONE_GOOD;
+        return TONE_ACCENT;
     if (chart->which == RATIO)
-        return chart->peak >= fabric->policy->congestion_threshold ? TONE_WARNING : TONE_ACCENT;
+        return chart->peak >= fabric->policy->congestion_threshold ? TONE_WARNING : TONE_DIM;
     return chart->peak > 0 ? TONE_BAD : TONE_DIM;
 }
 
@@ -101,7 +115,9 @@ static void print_band(const struct chart *chart, enum tone tone, int row, int r
 {
     for (int age = chart->length - 1; age >= 0; age--) {
         double fill = chart->point[age] / chart->top * rows - row;
-        page_put(page, tone, "%s", row && fill < 1.0 / 16 ? " " : spark_glyph(fill, page->unicode));
+        page_put(page, chart->point[age] > 0 ? tone : TONE_DIM, "%s",
+                 rows == 1 ? thin_spark_glyph(fill, page->unicode)
+                           : line_glyph(fill, row == rows - 1, page->unicode));
     }
 }
 
@@ -174,4 +190,17 @@ void charts_print_strips(const struct fabric *fabric, const struct port *port, s
         page_put(page, TONE_PLAIN, " ");
         print_band(&chart, tone_of(&chart, fabric), 0, 1, page);
     }
+}
+
+void charts_print_fitting(const struct fabric *fabric, const struct port *port, struct page *page,
+                          int height)
+{
+    enum { LEAST_HEIGHT = 16, MOST_HEIGHT = 26 };
+    if (!fabric->has_counters || fabric->origin.kind == ORIGIN_FILES)
+        return;
+    page_rule(page, "History");
+    if (height >= LEAST_HEIGHT)
+        charts_print(fabric, port, page, LESSER(height - 1, MOST_HEIGHT));
+    else
+        charts_print_strips(fabric, port, page);
 }

@@ -10,3 +10,6 @@ void charts_print(const struct fabric *fabric, const struct port *port, struct p
                   int height);
 /* The same in one line each. */
 void charts_print_strips(const struct fabric *fabric, const struct port *port, struct page *page);
+/* Whichever suits the height, under a rule; nothing where there is no history. */
+void charts_print_fitting(const struct fabric *fabric, const struct port *port, struct page *page,
+                          int height);

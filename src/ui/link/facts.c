@@ -164,7 +164,8 @@ static bool is_at_an_end(const struct pane *pane, const struct port *port)
 static bool belongs_on_top(const struct pane *pane, const struct finding *finding)
 {
     if (!finding->port)
-        return !finding->former && finding->kind != FINDING_UNRESPONSIVE;
+        return finding->severity > SEVERITY_INFO && !finding->former &&
+               finding->kind != FINDING_UNRESPONSIVE;
     bool explained = finding->kind == FINDING_DEGRADED_WIDTH ||
                      finding->kind == FINDING_DEGRADED_SPEED || finding->cause == finding->port;
     return !explained && is_at_an_end(pane, finding->port);
@@ -217,4 +218,26 @@ void link_pane_print_facts(const struct viewing *viewing, const struct port *por
         page_rule(page, "Signal and cable");
         pane_print_health(&pane);
     }
+}
+
+struct text link_summary(const struct viewing *viewing, const struct port *port)
+{
+    struct figures figures = viewing_figures(viewing, port);
+    if (!port_is_up(port))
+        return text_of("%s %s.", link_label(port).s,
+                       port_has_link(port) ? "cannot be reached" : "is down");
+    struct text text = text_of("%s runs at %s", link_label(port).s, link_rate_text(port).s);
+    if (!isnan(figures.tx) && !isnan(figures.rx))
+        text_add(&text, ", sends %s and receives %s", format_bit_rate(figures.tx).s,
+                 format_bit_rate(figures.rx).s);
+    return text_of("%s.", text.s);
+}
+
+void link_pane_print_rates(const struct viewing *viewing, const struct port *port,
+                           struct page *page)
+{
+    const struct pane pane = {viewing, viewing->fabric, {port, port->peer}, page};
+    pane_print_names(&pane);
+    print_negotiation(&pane, WIDTH);
+    print_negotiation(&pane, SPEED);
 }

@@ -10,3 +10,8 @@ void link_pane_print_facts(const struct viewing *viewing, const struct port *por
 /* Every counter's total and rate, and the details that the ends keep. */
 void link_pane_print_counters(const struct viewing *viewing, const struct port *port,
                               struct page *page);
+/* One sentence, for a link that has no finding. */
+struct text link_summary(const struct viewing *viewing, const struct port *port);
+/* Only how its widths and speeds came about. */
+void link_pane_print_rates(const struct viewing *viewing, const struct port *port,
+                           struct page *page);

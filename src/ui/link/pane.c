@@ -47,8 +47,15 @@ static void describe_panel(const struct pane *pane, const struct port *port, str
     cell->text = port_panel_label(port);
 }
 
+static void describe_rack(const struct pane *pane, const struct port *port, struct cell *cell)
+{
+    const char *rack = node_location(pane->fabric, port->node);
+    cell->text = text_of("%s", rack ? rack : "");
+}
+
 void pane_print_names(const struct pane *pane)
 {
     pane_row(pane, "", describe_name);
     pane_row(pane, "front panel", describe_panel);
+    pane_row(pane, "rack", describe_rack);
 }

@@ -19,6 +19,9 @@ static void carry_out(struct browser *browser, const char *answer)
         browser->message = text_of("Nothing was changed.");
     else if (source->act(source, &browser->action, &browser->message))
         browser_thaw(browser);
+    browser->awaits_notice = !browser->message.length && browser->action.kind == ACTION_RESTORE;
+    if (browser->awaits_notice)
+        browser->message = text_of("Waiting for the link to come back...");
 }
 
 static void confirm(struct browser *browser, const char *question, const char *warning)
@@ -73,6 +76,8 @@ static void confirm_lanes(struct browser *browser, const char *input)
     if (!action->enabled)
         return;
     action->enabled = action_complete_mask(aspect, action->enabled, &port->info.lanes[aspect]);
+    if (!browser->session->source->may_act(browser->session->source, action, &browser->message))
+        return;
     if (sm->known ? sm_enabled_value(sm, port, aspect, action->enabled) != action->enabled
                   : action->enabled != supported)
         warning = sm_overwrite_text(sm, aspect);
@@ -124,6 +129,10 @@ static void choose(struct browser *browser, const char *choice)
     case 's':
         ask_lanes(browser, choice[0] == 'w' ? WIDTH : SPEED);
         break;
+    case 'f':
+        confirm_on_link(browser, ACTION_RESTORE, "Enable all that both ends support, and retrain",
+                        "The link goes down for some seconds.");
+        break;
     case 'r':
         confirm_on_link(browser, ACTION_RETRAIN, "Retrain", "The link goes down for some seconds.");
         break;
@@ -154,7 +163,8 @@ static void choose(struct browser *browser, const char *choice)
 static void show_menu(struct browser *browser)
 {
     browser->prompt = (struct prompt){
-        text_of("%s: (w)idth (s)peed (r)etrain (d)isable (e)nable (c)lear counters (o)ther end",
+        text_of("%s: (f)ix the link; or (w)idth (s)peed (r)etrain (d)isable (e)nable (c)lear "
+                "counters (o)ther end",
                 port_label(target(browser)).s),
         .one_key = true,
         .accepted = choose,

@@ -3,7 +3,7 @@
 
 void step_sort(struct browser *browser, int direction)
 {
-    table_step_order(browser->table, browser->viewing, browser->width, direction);
+    table_step_order(browser->table, browser->viewing, direction);
     browser->table_stale = true;
 }
 

@@ -13,3 +13,5 @@ key_action step_sort, reverse_sort, ask_filter, ask_hosts, ask_delay, toggle_fre
 
 /* actions.c */
 key_action offer_actions;
+/* handling.c */
+key_action write_ticket, ask_silence;

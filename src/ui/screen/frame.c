@@ -1,137 +1,119 @@
 #include "ui/screen/frame.h"
 
+#include "core/model/health.h"
+#include "core/model/names.h"
 #include "ui/link/charts.h"
 #include "ui/link/link_pane.h"
+#include "ui/screen/header.h"
 #include "ui/screen/keys.h"
-#include "ui/summary.h"
 #include "ui/views/views.h"
 
 #include <string.h>
 
-enum { TWO_COLUMNS = 158, DETAIL_LINES = 2, LEAST_BODY = 4, LEAST_WIDTH = 30, LEAST_HEIGHT = 8 };
-
-static void put_badge(struct page *page, enum tone tone, const char *text)
-{
-    page_put(page, tone, "%s", text);
-    page_put(page, TONE_PLAIN, " ");
-}
-
-/* Whatever makes the screen show something other than the whole live fabric. */
-static void draw_modes(const struct browser *browser, struct page *page)
-{
-    const struct viewing *viewing = browser->viewing;
-    const struct view *view = browser->table->view;
-    struct source *source = browser->session->source;
-    page_line(page);
-    if (source->act)
-        put_badge(page, TONE_BAD, "WRITES ALLOWED");
-    if (browser->frozen)
-        put_badge(page, TONE_INVERSE, " FROZEN: Space resumes ");
-    if (source->position)
-        put_badge(page, TONE_INVERSE, text_of(" %s ", source->position(source).s).s);
-    if (viewing->selection.filter[0])
-        put_badge(page, TONE_INVERSE, text_of(" filter: %s ", viewing->selection.filter).s);
-    if (view->badge && view->badge(viewing))
-        put_badge(page, TONE_INVERSE, text_of(" %s ", view->badge(viewing)).s);
-    if (page_room(page) == page->width)
-        page_set_height(page, page->lines.count - 1);
-}
-
-struct tab {
-    const struct view *view;
-    size_t alarms;
-    enum severity worst;
-    const char *title; /* NULL where there is room for its key alone */
+enum {
+    TWO_COLUMNS = 158,
+    SIDE_WIDTH = 76,
+    SIDE_DETAIL_LINES = 5,
+    DETAIL_LINES = 2,
+    LEAST_BODY = 4,
+    LEAST_WIDTH = 30,
+    LEAST_HEIGHT = 8
 };
 
-static struct text tab_count(const struct tab *tab)
-{
-    return tab->alarms ? text_of("(%zu)", tab->alarms) : text_of("%s", "");
-}
-
-/* As far as the last tab that has a title; bare keys after that may run off the edge. */
-static int tabs_width(const struct tab *tabs, size_t count)
-{
-    int width = 0, needed = 0;
-    for (const struct tab *tab = tabs; tab < tabs + count; tab++) {
-        width += 2 + (tab->title ? 1 + (int)strlen(tab->title) + (int)tab_count(tab).length : 0);
-        needed = tab->title ? width - 1 : needed;
-    }
-    return needed;
-}
-
-static void shorten_tabs(struct tab *tabs, size_t count, const struct view *current, int width)
-{
-    for (size_t i = 0; i < count && tabs_width(tabs, count) > width; i++)
-        if (tabs[i].view != current && tabs[i].view->short_title)
-            tabs[i].title = tabs[i].view->short_title;
-    for (size_t i = count; i-- > 0 && tabs_width(tabs, count) > width;)
-        if (tabs[i].view != current)
-            tabs[i].title = NULL;
-}
-
-static void draw_tabs(const struct browser *browser, struct page *page)
-{
-    const struct view *shown = browser->table->view,
-                      *current = shown->parent ? shown->parent : shown;
-    struct tab tabs[VIEW_COUNT] = {0};
-    size_t count = 0;
-    for (; all_views[count]->key; count++) {
-        const struct view *view = all_views[count];
-        struct tab_count marked = view_count(view, browser->viewing);
-        tabs[count] = (struct tab){view, marked.rows, marked.worst, view->title};
-    }
-    shorten_tabs(tabs, count, current, page->width);
-
-    bool roomy = tabs[count - 1].title && tabs_width(tabs, count) + (int)count <= page->width;
-    page_line(page);
-    for (const struct tab *tab = tabs; tab < tabs + count; tab++) {
-        bool active = tab->view == current;
-        page_put(page, active ? TONE_INVERSE : TONE_ACCENT, "%c", tab->view->key);
-        if (tab->title) {
-            page_put(page, active ? TONE_INVERSE : TONE_PLAIN, " %s", tab->title);
-            page_put(page, active ? TONE_INVERSE : severity_tone(tab->worst), "%s",
-                     tab_count(tab).s);
-        }
-        page_put(page, TONE_PLAIN, roomy ? "  " : " ");
-    }
-}
-
-static const struct finding *gravest_finding(const struct fabric *fabric, const struct port *port,
-                                             finding_set preferred)
-{
-    const struct finding *found = NULL;
-    if (preferred & FINDING_BIT(FINDING_CONGESTED))
-        preferred |= CAUSE_FINDINGS;
-    FOR_EACH (finding, &fabric->findings) {
-        bool shared = finding->port && finding->port == port->peer &&
-                      (kind_is(finding->kind, ON_LINK) || finding->kind == FINDING_SLOW_RECEIVER);
-        if (finding->port != port && !shared)
-            continue;
-        if (preferred & FINDING_BIT(finding->kind) && (!shared || kind_is(finding->kind, ON_LINK)))
-            return finding;
-        found = found ? found : finding;
-    }
-    return found;
-}
-
 /* Explains the cursor's row: by the kind of finding that the view is about, if the port has one. */
-static void draw_detail(const struct browser *browser, struct page *page)
+static struct text detail_title(const struct browser *browser, const struct port *port)
 {
     const struct table *table = browser->table;
     const struct fabric *fabric = browser->viewing->fabric;
+    struct text title = {0};
+    if (table->sorted.count && !table->view->draw)
+        return text_of("%zu of %zu", table->cursor + 1, table->sorted.count);
+    if (port)
+        title = port_place_text(port);
+    if (port && port->peer)
+        text_add(&title, " <-> %s", port_place_text(port->peer).s);
+    const char *rack = port ? node_location(fabric, port->node) : NULL;
+    const char *far_rack = port && port->peer ? node_location(fabric, port->peer->node) : NULL;
+    if (rack && far_rack && strcmp(rack, far_rack) != 0)
+        text_add(&title, ", racks %s and %s", rack, far_rack);
+    else if (rack || far_rack)
+        text_add(&title, ", rack %s", rack ? rack : far_rack);
+    return title;
+}
+
+/* Explains the cursor's row, in at most so many lines. */
+static void draw_detail(const struct browser *browser, struct page *page, size_t lines)
+{
+    const struct table *table = browser->table;
     const struct row *row = table_row(table, table->cursor);
-    const struct finding *finding =
-        row && row->port ? gravest_finding(fabric, row->port, table->view->counted) : NULL;
-    size_t end = page->lines.count + 1 + DETAIL_LINES;
-    page_rule(page, row ? text_of("%zu of %zu", table->cursor + 1, table->sorted.count).s : "");
+    const struct finding *finding = table_finding(table, browser->viewing);
+    struct text described = row && table->view->describe
+                                ? table->view->describe(browser->viewing, row)
+                                : (struct text){0};
+    size_t end = page->lines.count + lines;
+
+    page_rule(page, detail_title(browser, row ? row->port : NULL).s);
     page_line(page);
     page_pad(page, 1);
-    if (row && table->view->describe)
-        page_wrap(page, TONE_PLAIN, table->view->describe(browser->viewing, row).s);
+    if (described.length)
+        page_wrap(page, TONE_PLAIN, described.s);
     else if (finding)
-        print_finding(fabric, finding, page->width > 120, page);
+        print_explanation(browser->viewing->fabric, finding, true, page);
+    else if (row && row->port && row->port->number)
+        page_wrap(page, TONE_DIM, link_summary(browser->viewing, row->port).s);
     page_set_height(page, end);
+}
+
+static void draw_table(struct browser *browser, struct page *page, size_t height)
+{
+    struct table *table = browser->table;
+    size_t end = page->lines.count + height;
+    if (table->view->draw)
+        table->view->draw(table, browser->viewing, page, height);
+    else
+        table_draw(table, browser->viewing, page, height);
+    page_set_height(page, end);
+}
+
+static void draw_side_pane(const struct browser *browser, struct page *page, size_t height)
+{
+    const struct table *table = browser->table;
+    const struct row *row = table_row(table, table->cursor);
+    const struct finding *finding = table_finding(table, browser->viewing);
+    const struct port *port = row && row->port && row->port->number ? row->port : NULL;
+    if (!port || (table->view->describe && table->view->describe(browser->viewing, row).length) ||
+        (finding && finding->port != port && finding->port != port->peer))
+        draw_detail(browser, page, port ? SIDE_DETAIL_LINES : height);
+    if (port)
+        link_pane_print_facts(browser->viewing, port, page);
+    if (port)
+        charts_print_fitting(browser->viewing->fabric, port, page,
+                             (int)height - (int)page->lines.count);
+    page_set_height(page, height);
+}
+
+/* What is under the cursor is explained beside the view where there is room, and else beneath it.
+ */
+static void draw_view(struct browser *browser, struct page *page, size_t height)
+{
+    const struct table *table = browser->table;
+    bool has_rows = table->sorted.count || table->view->pick;
+    if (page->width >= TWO_COLUMNS && has_rows && !table->view->print_row) {
+        struct page left = page_like(page, page->width - SIDE_WIDTH - 2),
+                    right = page_like(page, SIDE_WIDTH);
+        draw_table(browser, &left, height);
+        draw_side_pane(browser, &right, height);
+        page_beside(page, &left, &right);
+        page_release(&left);
+        page_release(&right);
+        return;
+    }
+    size_t detail = 1 + GREATER(table->view->detail_lines, DETAIL_LINES);
+    if (table->view->print_row || !has_rows || height <= LEAST_BODY + detail)
+        detail = 0;
+    draw_table(browser, page, height - detail);
+    if (detail)
+        draw_detail(browser, page, detail);
 }
 
 static void draw_progress(const struct fabric *fabric, struct page *page)
@@ -161,16 +143,14 @@ static void compose_link(const struct browser *browser, const struct port *port,
     const struct viewing *viewing = browser->viewing;
     if (content->width < TWO_COLUMNS || !viewing->fabric->has_counters) {
         link_pane_print_facts(viewing, port, content);
-        if (viewing->fabric->has_counters)
-            charts_print_strips(viewing->fabric, port, content);
+        charts_print_fitting(viewing->fabric, port, content, 0);
         link_pane_print_counters(viewing, port, content);
         return;
     }
     struct page left = page_like(content, content->width / 2),
                 right = page_like(content, content->width - left.width - 1);
     link_pane_print_facts(viewing, port, &left);
-    page_line(&left);
-    charts_print(viewing->fabric, port, &left, (int)height - (int)left.lines.count);
+    charts_print_fitting(viewing->fabric, port, &left, (int)height - (int)left.lines.count);
     link_pane_print_counters(viewing, port, &right);
     page_beside(content, &left, &right);
     page_release(&left);
@@ -194,11 +174,7 @@ static bool draw_body(struct browser *browser, struct page *page, size_t height)
     } else if (link) {
         compose_link(browser, link, &content, height);
     } else {
-        bool explained = !browser->table->view->print_row && height > LEAST_BODY + DETAIL_LINES + 1;
-        table_draw(browser->table, browser->viewing, page,
-                   explained ? height - DETAIL_LINES - 1 : height);
-        if (explained)
-            draw_detail(browser, page);
+        draw_view(browser, page, height);
         return false;
     }
     draw_scrolled(page, &content, scroll, height);
@@ -239,16 +215,7 @@ void frame_draw(struct browser *browser, struct page *page)
         return;
     }
     browser_sync(browser);
-    summary_print_fabric(browser->viewing, page);
-    /* A link's pane needs the room more. */
-    if (browser->layer == LAYER_TABLE || height > 30)
-        summary_print_activity(browser->viewing, page);
-    draw_modes(browser, page);
-    summary_print_caveats(browser->viewing, page,
-                          browser->table->view->shows_ratios && browser->layer == LAYER_TABLE);
-    if (browser->layer == LAYER_TABLE)
-        draw_tabs(browser, page);
-
+    header_draw(browser, page);
     draw_footer(browser, &footer);
     page_set_height(&footer, LESSER(footer.lines.count, height / 2));
     size_t body_end = height - footer.lines.count - !browser->prompt.label.length;

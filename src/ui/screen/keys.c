@@ -11,20 +11,25 @@
 
 enum { ESCAPE = 27, DELETE = 127, FAR = INT_MAX, KEYS_WIDTH = 16, HELP_COLUMN = 78 };
 
-enum { MOST_BINDINGS = 96 };
+enum { MOST_BINDINGS = 96, FIRST_HINTS = 4 };
 
 static const struct binding general[] = {
     // clang-format off
     {{'?', 'h', KEY_F(1)}, toggle_help, 0, ANYWHERE,
         "? h F1", "this help", "help"},
+    {{'q'}, toggle_help, 0, HELP},
     {{'q'}, quit, 0, ANYWHERE,
-        "q", "quit", "quit"},
+        "q", "quit; in this help, close it", "quit"},
     {ENTER_KEYS, open_port, 0, TABLES,
-        "Enter", "open the link, the switch or the fold", "open"},
+        "Enter", "open the link, the host, the switch or the fold", "open"},
     {{ESCAPE}, go_back, 0, ANYWHERE,
         "Esc", "go back; at the top, drop the filter"},
     {{'a'}, offer_actions, 0, LINKS | WRITING,
         "a", "act on the open link: width, speed, retrain, disable, clear", "act"},
+    {{'y'}, write_ticket, 0, TABLES | LINKS,
+     "y", "write a ticket for a technician, to a file here", "ticket"},
+    {{'i'}, ask_silence, 0, TABLES | LINKS,
+     "i", "silence the incident, for this run or in the --ignore file", "silence"},
     {{'z'}, toggle_charts, 0, TABLES | LINKS,
         "z", "zoom: the link's charts, ten samples a second"},
     {{' '}, control_replay, PLAY_PAUSE, ANYWHERE | REPLAYING,
@@ -41,13 +46,13 @@ static const struct binding general[] = {
     {{'+', '='}, control_replay, PLAY_FASTER, ANYWHERE | REPLAYING,
         "- +", "play slower, or faster", "speed"},
     {{'-'}, control_replay, PLAY_SLOWER, ANYWHERE | REPLAYING},
-    {{'>'}, step_sort, 1, TABLES,
+    {{'>'}, step_sort, 1, TABLES | SORTING,
         "< >", "sort by the column to the left, or right", "sort"},
-    {{'<'}, step_sort, -1, TABLES},
-    {{'I', 'R'}, reverse_sort, 0, TABLES,
+    {{'<'}, step_sort, -1, TABLES | SORTING},
+    {{'I', 'R'}, reverse_sort, 0, TABLES | SORTING,
         "I R", "reverse the order"},
     {{'/', KEY_F(4)}, ask_filter, 0, TABLES,
-        "/ F4", "filter by name, NAME/PORT or GUID", "filter"},
+        "/ F4", "filter: a name, NAME/PORT, GUID, LID, host list or regular expression; ! negates", "filter"},
     {{'m'}, set_mark, 0, TABLES | LINKS,
         "m", "mark: count from now, and keep peaks; resets nothing", "mark"},
     {{'t'}, next_scope, 0, TABLES | LINKS,
@@ -59,7 +64,7 @@ static const struct binding general[] = {
     {{'d', 's'}, ask_delay, 0, TABLES | LINKS | LIVE,
         "d s", "change the delay between sweeps", "delay"},
     {{'\t'}, step_view, 1, ANYWHERE,
-        "Tab 1..9 0", "the next view, or one by its number"},
+        "Tab 0..9", "the next view, or one by its number"},
     {{KEY_BTAB}, step_view, -1, ANYWHERE},
     {{KEY_DOWN, 'j'}, move_lines, 1, ANYWHERE,
         "Up Down k j", "move; the cursor then stays on its port"},
@@ -119,6 +124,7 @@ static struct keymap keymap_of(const struct browser *browser)
 static bool works_here(const struct browser *browser, const struct entry *entry)
 {
     return suits_layer(entry->binding, browser->layer) &&
+           (browser->table->order || !(entry->binding->where & SORTING)) &&
            (!entry->view || entry->view == browser->table->view ||
             entry->binding->where & FROM_ANY_VIEW);
 }
@@ -186,12 +192,65 @@ void keys_handle(struct browser *browser, int key)
                 : "ibfabtop changes nothing unless it is started on a fabric with --allow-writes.");
 }
 
-static void put_hint(struct page *page, const char *keys, const char *hint, int reserved)
+void keys_handle_click(struct browser *browser, const struct page *page, int line, int column)
 {
+    const struct spot *spot = page_spot_at(page, line, column);
+    struct table *table = browser->table;
+    if (!spot || browser->prompt.label.length)
+        return;
+    browser_sync(browser);
+    if (spot->kind == SPOT_KEY) {
+        keys_handle(browser, (int)spot->value);
+    } else if (spot->kind == SPOT_ROW && spot->value == table->cursor && table->anchored) {
+        keys_handle(browser, '\n');
+    } else if (spot->kind == SPOT_ROW) {
+        table_move(table, (long)spot->value - (long)table->cursor);
+    } else if (spot->kind == SPOT_COLUMN) {
+        table_pick_order(table, browser->viewing, spot->value);
+        browser->table_stale = true;
+    } else if (table->view->pick) {
+        table->view->pick(browser, spot->value, column - spot->from);
+    }
+}
+
+static void put_hint(struct page *page, int key, const char *keys, const char *hint, int reserved)
+{
+    int start = page_column(page);
     if ((int)(strlen(keys) + 1 + strlen(hint)) > page_room(page) - reserved)
         return;
     page_put(page, TONE_ACCENT, "%s", keys);
     page_put(page, TONE_DIM, " %s  ", hint);
+    page_spot(page, start, SPOT_KEY, (size_t)key);
+}
+
+/* The current view's own keys, or those that work in others too. */
+static void put_hints(const struct browser *browser, bool own, struct page *page, int reserved)
+{
+    struct keymap map = keymap_of(browser);
+    for (const struct entry *entry = map.entries; entry < map.entries + map.count; entry++) {
+        const struct binding *binding = entry->binding;
+        if (!binding->hint || !works_here(browser, entry) ||
+            own != (entry->view == browser->table->view ||
+                    (!entry->view && binding < general + FIRST_HINTS)))
+            continue;
+        /* A pair of keys is shown whole, and of alternatives the first. */
+        bool is_pair = binding[1].run == binding->run && binding[1].argument != binding->argument;
+        put_hint(page, binding->keys[0],
+                 text_of("%.*s", is_pair ? KEYS_WIDTH : (int)strcspn(binding->label, " "),
+                         binding->label)
+                     .s,
+                 binding->hint, reserved);
+    }
+}
+
+static void put_siblings(const struct browser *browser, struct page *page, int reserved)
+{
+    const struct view *shown = browser->table->view,
+                      *parent = shown->parent ? shown->parent : shown;
+    FOR_EACH (table, &browser->tables)
+        if (table->view->parent == parent && table->view != shown && table->view->key && shown->key)
+            put_hint(page, table->view->key, text_of("%c", table->view->key).s, table->view->title,
+                     reserved);
 }
 
 void keys_print_bar(const struct browser *browser, bool more_below, struct page *page)
@@ -200,22 +259,13 @@ void keys_print_bar(const struct browser *browser, bool more_below, struct page 
     int reserved = more_below ? page_text_width(page, more) + 2 : 0;
     page_line(page);
     if (browser->layer != LAYER_TABLE || browser->table->view->parent)
-        put_hint(page, "Esc", "back", reserved);
+        put_hint(page, ESCAPE, "Esc", "back", reserved);
     if (browser->layer == LAYER_LINK || browser->layer == LAYER_CHARTS)
-        put_hint(page, "z", browser->layer == LAYER_LINK ? "zoom" : "details", reserved);
-    struct keymap map = keymap_of(browser);
-    for (const struct entry *entry = map.entries; entry < map.entries + map.count; entry++) {
-        const struct binding *binding = entry->binding;
-        if (!binding->hint || !works_here(browser, entry))
-            continue;
-        /* A pair of keys is shown whole, and of alternatives the first. */
-        bool is_pair = binding[1].run && !binding[1].help;
-        put_hint(page,
-                 text_of("%.*s", is_pair ? KEYS_WIDTH : (int)strcspn(binding->label, " "),
-                         binding->label)
-                     .s,
-                 binding->hint, reserved);
-    }
+        put_hint(page, 'z', "z", browser->layer == LAYER_LINK ? "zoom" : "details", reserved);
+    put_hints(browser, true, page, reserved);
+    if (browser->layer == LAYER_TABLE)
+        put_siblings(browser, page, reserved);
+    put_hints(browser, false, page, reserved);
     page_cell(page, TONE_STRONG, page_room(page), ALIGN_RIGHT, more);
 }
 
@@ -235,6 +285,8 @@ static void print_legend(const struct browser *browser, struct page *page)
             print_entry(page, text_of("%c %s", table->view->key, table->view->title).s,
                         table->view->help);
     page_rule(page, "Figures");
+    print_entry(page, "!!  !", "an error, and a warning");
+    print_entry(page, "FOR", "how long it has been so; with >, since before we first looked");
     print_entry(page, "RATIO",
                 text_of("ticks waited for each packet sent; %g or more is congested",
                         browser->viewing->fabric->policy->congestion_threshold)

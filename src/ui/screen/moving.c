@@ -26,7 +26,8 @@ void go_back(struct browser *browser, int unused)
     } else if (browser->layer != LAYER_TABLE) {
         browser_show(browser, browser->table->view);
     } else if (browser->table->view->parent) {
-        browser_show(browser, browser->table->view->parent);
+        const struct view *view = browser->table->view;
+        browser_show(browser, view->key || !browser->came_from ? view->parent : browser->came_from);
     } else {
         browser->viewing->selection.filter[0] = '\0';
         browser->viewing_stale = true;
@@ -49,7 +50,7 @@ void step_view(struct browser *browser, int direction)
     size_t at = browser->table - tables, count = browser->tables.count;
     do
         at = (at + count + direction) % count;
-    while (!tables[at].view->key);
+    while (tables[at].view->parent);
     browser_show(browser, tables[at].view);
 }
 

@@ -14,6 +14,7 @@ struct screen {
     struct session *session;
     struct terminal *terminal;
     struct browser browser;
+    struct page page; /* as last painted */
     ev_io keys;
     ev_timer tick;
     ev_signal resized, continued;
@@ -27,11 +28,10 @@ static void paint(struct screen *screen)
     screen->dirty = terminal_is_behind(screen->terminal);
     if (screen->dirty)
         return;
-    struct page page = terminal_page(screen->terminal, &screen->browser.height);
-    screen->browser.width = page.width;
-    frame_draw(&screen->browser, &page);
-    terminal_paint(screen->terminal, &page);
-    page_release(&page);
+    page_release(&screen->page);
+    screen->page = terminal_page(screen->terminal, &screen->browser.height);
+    frame_draw(&screen->browser, &screen->page);
+    terminal_paint(screen->terminal, &screen->page);
     screen->painted = screen->session->fabric->now;
 }
 
@@ -42,9 +42,12 @@ static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
         session_finish(screen->session, 0);
         return;
     }
-    for (int key; (key = terminal_next_key(screen->terminal)) != NO_KEY;) {
+    for (int key, line, column;
+         (key = terminal_next_key(screen->terminal, &line, &column)) != NO_KEY;) {
         if (key == REPAINT_KEY)
             terminal_reset(screen->terminal);
+        else if (key == CLICK_KEY)
+            keys_handle_click(&screen->browser, &screen->page, line, column);
         else
             keys_handle(&screen->browser, key);
     }
@@ -90,12 +93,14 @@ static void close_screen(struct presenter *base)
     terminal_close(screen->terminal);
     stop_signals_stop(&screen->stop_signals, screen->session);
     browser_release(&screen->browser);
+    page_release(&screen->page);
     free(screen);
 }
 
 struct presenter *screen_open(struct session *session)
 {
-    struct terminal *terminal = terminal_open(session->loop, &session->problem);
+    struct terminal *terminal =
+        terminal_open(session->loop, session->show.mouse, &session->problem);
     if (!terminal)
         return NULL;
     struct screen *screen = NEW(struct screen);

@@ -77,12 +77,12 @@ static void on_fatal_signal(int number)
     raise(number);
 }
 
-static void prepare_rescue(void)
+static void prepare_rescue(bool with_mouse)
 {
     static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
     static const int fatal[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL, SIGABRT,
                                 SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
-    struct text farewell = {0};
+    struct text farewell = text_of("%s", with_mouse ? "\033[?1000l\033[?1006l" : "");
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence)
@@ -102,16 +102,16 @@ static void prepare_rescue(void)
 static void choose_tones(struct terminal *terminal)
 {
     static const struct {
-        short colour;
+        short colour, of_256; /* the second is a middle tone, which shows on black and on white */
         attr_t with_colour, without;
     } styles[TONE_COUNT] = {
-        [TONE_DIM] = {0, A_DIM, A_DIM},
-        [TONE_STRONG] = {0, A_BOLD, A_BOLD},
-        [TONE_GOOD] = {COLOR_GREEN},
-        [TONE_WARNING] = {COLOR_YELLOW, A_NORMAL, A_BOLD},
-        [TONE_BAD] = {COLOR_RED, A_BOLD, A_BOLD},
-        [TONE_ACCENT] = {COLOR_CYAN},
-        [TONE_INVERSE] = {0, A_REVERSE, A_REVERSE},
+        [TONE_DIM] = {0, 0, A_DIM, A_DIM},
+        [TONE_STRONG] = {0, 0, A_BOLD, A_BOLD},
+        [TONE_GOOD] = {COLOR_GREEN, 29},
+        [TONE_WARNING] = {COLOR_YELLOW, 136, A_NORMAL, A_BOLD},
+        [TONE_BAD] = {COLOR_RED, COLOR_RED, A_BOLD, A_BOLD},
+        [TONE_ACCENT] = {COLOR_CYAN, 31},
+        [TONE_INVERSE] = {0, 0, A_REVERSE, A_REVERSE},
     };
     const char *refusal = getenv("NO_COLOR");
     bool coloured = !(refusal && *refusal) && has_colors() && start_color() == OK;
@@ -119,7 +119,8 @@ static void choose_tones(struct terminal *terminal)
     for (int tone = 0; tone < TONE_COUNT; tone++) {
         terminal->tones[tone] = coloured ? styles[tone].with_colour : styles[tone].without;
         if (coloured && styles[tone].colour &&
-            init_pair((short)tone, styles[tone].colour, background) == OK)
+            init_pair((short)tone, COLORS >= 256 ? styles[tone].of_256 : styles[tone].colour,
+                      background) == OK)
             terminal->tones[tone] |= COLOR_PAIR(tone);
     }
 }
@@ -137,7 +138,7 @@ static void free_terminal(struct terminal *terminal)
     free(terminal);
 }
 
-struct terminal *terminal_open(struct ev_loop *loop, struct text *problem)
+struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct text *problem)
 {
     struct terminal *terminal = NEW(struct terminal);
     const char *type = getenv("TERM");
@@ -166,13 +167,17 @@ struct terminal *terminal_open(struct ev_loop *loop, struct text *problem)
     rescue.terminal = terminal->device;
     outlet_open(&terminal->outlet, loop, terminal->device);
     capture_streams();
-    prepare_rescue();
+    prepare_rescue(with_mouse);
     cbreak();
     noecho();
     nodelay(stdscr, true);
     keypad(stdscr, true);
     curs_set(0);
     typeahead(-1);
+    if (with_mouse) {
+        mouseinterval(0);
+        mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+    }
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
     choose_tones(terminal);
@@ -208,12 +213,21 @@ bool terminal_has_hung_up(const struct terminal *terminal)
     return poll(&input, 1, 0) > 0 && input.revents & (POLLHUP | POLLERR | POLLNVAL);
 }
 
-int terminal_next_key(struct terminal *terminal)
+int terminal_next_key(struct terminal *terminal, int *line, int *column)
 {
-    int key;
-    while ((key = getch()) == KEY_RESIZE)
-        continue;
-    return key == ERR ? NO_KEY : key;
+    for (MEVENT mouse;;) {
+        int key = getch();
+        if (key != KEY_MOUSE && key != KEY_RESIZE)
+            return key == ERR ? NO_KEY : key;
+        if (key == KEY_RESIZE || getmouse(&mouse) != OK)
+            continue;
+        *line = mouse.y;
+        *column = mouse.x;
+        if (mouse.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED))
+            return mouse.bstate & BUTTON1_PRESSED   ? CLICK_KEY
+                   : mouse.bstate & BUTTON4_PRESSED ? KEY_UP
+                                                    : KEY_DOWN;
+    }
 }
 
 void terminal_reset(struct terminal *terminal)
@@ -230,19 +244,18 @@ struct page terminal_page(const struct terminal *terminal, int *height)
     return (struct page){.width = LESSER(COLS, UNBOUNDED_WIDTH - 1), .unicode = terminal->unicode};
 }
 
-static void paint_line(const struct terminal *terminal, const struct line *line, int width)
+static void paint_line(const struct terminal *terminal, int row, const struct line *line)
 {
     size_t start = 0;
+    move(row, 0);
     FOR_EACH (span, &line->spans) {
-        attr_t tone = terminal->tones[span->tone];
-        attrset(line->selected ? A_REVERSE | (tone & A_BOLD) : tone);
+        attrset(terminal->tones[span->tone]);
         if (span->end > start)
             addnstr(line->bytes.items + start, (int)(span->end - start));
         start = span->end;
     }
-    attrset(A_REVERSE);
-    for (int column = line->width; line->selected && column < width; column++)
-        addch(' ');
+    if (line->selected)
+        mvchgat(row, 0, line->selected, A_REVERSE, 0, NULL);
 }
 
 bool terminal_is_behind(const struct terminal *terminal)
@@ -275,10 +288,8 @@ static void refresh_without_waiting(struct terminal *terminal)
 void terminal_paint(struct terminal *terminal, const struct page *page)
 {
     erase();
-    for (size_t row = 0; row < page->lines.count; row++) {
-        move((int)row, 0);
-        paint_line(terminal, &page->lines.items[row], page->width);
-    }
+    for (size_t row = 0; row < page->lines.count; row++)
+        paint_line(terminal, (int)row, &page->lines.items[row]);
     attrset(A_NORMAL);
     refresh_without_waiting(terminal);
 }

@@ -5,17 +5,18 @@
 
 #include <ev.h>
 
-enum { NO_KEY = -1, REPAINT_KEY = 12 };
+enum { NO_KEY = -1, CLICK_KEY = -2, REPAINT_KEY = 12 };
 
 struct terminal;
 
-struct terminal *terminal_open(struct ev_loop *loop, struct text *problem);
+struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct text *problem);
 /* What libraries printed meanwhile comes out now. */
 void terminal_close(struct terminal *terminal);
 
 int terminal_input_descriptor(const struct terminal *terminal);
 bool terminal_has_hung_up(const struct terminal *terminal);
-int terminal_next_key(struct terminal *terminal);
+/* The wheel comes as arrow keys. For CLICK_KEY, it also says where. */
+int terminal_next_key(struct terminal *terminal, int *line, int *column);
 
 /* Takes the window's size afresh, and repaints all of it next time. */
 void terminal_reset(struct terminal *terminal);

@@ -1,4 +1,5 @@
 /* Every transmitting port and its peer, the most congested first. */
+#include "core/model/names.h"
 #include "ui/browser.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
@@ -13,6 +14,33 @@ static void collect(const struct viewing *viewing, struct table *table)
     }
 }
 
+/* A root waits less than those that it holds up, and so may be far down the table. */
+static void caption(const struct viewing *viewing, struct page *page)
+{
+    enum { MOST_NAMED = 8 };
+    size_t roots = 0, named = 0;
+    FOR_EACH (each, &viewing->shown.findings) {
+        const struct finding *root = *each;
+        if (!finding_is_cause(root) || root->ended || page->width == UNBOUNDED_WIDTH)
+            continue;
+        if (!roots++) {
+            page_line(page);
+            page_put(page, TONE_STRONG, " ROOTS");
+        }
+        if (named + 1 < roots || named == MOST_NAMED)
+            continue;
+        struct explanation words = finding_explain(viewing->fabric, root);
+        struct text name = text_of("  %s (%s)", words.where.s,
+                                   root->kind == FINDING_SLOW_RECEIVER ? "slow" : "full");
+        if (!named || page_text_width(page, name.s) < page_room(page) - 12) {
+            page_put(page, finding_is_incident(root) ? TONE_BAD : TONE_ACCENT, "%s", name.s);
+            named++;
+        }
+    }
+    if (roots > named)
+        page_put(page, TONE_DIM, "  %zu more", roots - named);
+}
+
 static const char *when_empty(const struct viewing *viewing)
 {
     return viewing->facing_hosts_only ? "No switch port faces a host." : "No link is up.";
@@ -25,8 +53,35 @@ static void toggle_host_ports(struct browser *browser, int unused)
     browser_show(browser, &congestion_view);
 }
 
+/* From a port with no known cause, to the most harmful root. */
+static void go_to_cause(struct browser *browser, int unused)
+{
+    struct viewing *viewing = browser->viewing;
+    const struct port *port = browser_subject(browser),
+                      *cause = port ? port_cause(viewing->fabric, port) : NULL;
+    if (port && !cause && port->congestion == CONGESTION_VICTIM) {
+        browser->message = text_of("No one root holds up %s.", port_label(port).s);
+        return;
+    }
+    cause = !cause && port && port->congestion ? port : cause;
+    FOR_EACH (finding, &viewing->shown.findings)
+        cause =
+            !cause && finding_is_cause(*finding) && !(*finding)->ended ? (*finding)->port : cause;
+    if (!cause) {
+        browser->message = text_of("There is no root of congestion.");
+    } else if (browser->layer != LAYER_TABLE || !selection_has_link(&viewing->selection, cause)) {
+        browser_open_link(browser, cause);
+    } else {
+        viewing->facing_hosts_only &= port_faces_host(cause);
+        browser_show(browser, &congestion_view);
+        table_go_to(browser->table, port_identity(cause));
+    }
+}
+
 static const struct binding bindings[] = {
     // clang-format off
+    {{'c'}, go_to_cause, 0, TABLES | LINKS | FROM_ANY_VIEW,
+     "c", "go to the root that holds this port up", "cause"},
     {{'f'}, toggle_host_ports, 0, TABLES | FROM_ANY_VIEW,
      "f", "congestion of the switch ports that face hosts only", "host ports"},
     {{0}},
@@ -59,7 +114,7 @@ const struct view congestion_view = {
                 {&received_column},
                 {&load_column, 2},
                 {&ratio_history_column, 3},
-                {&alarm_column, 1}},
+                {&alarm_column}},
     .order = &ratio_column,
     .collect = collect,
     .rows_marked = rows_marked,
@@ -68,4 +123,5 @@ const struct view congestion_view = {
     .bindings = bindings,
     .shows_ratios = true,
     .badge = badge,
+    .caption = caption,
 };

@@ -1,156 +1,18 @@
-/*
- * The conclusions. Victims of congestion hang beneath their cause as a tree, and many findings of
- * one kind fold into a line. A row's item is its finding; its number, how many lie beneath it.
- */
+/* The findings in whole sentences, for reports and panes. */
 #include "ui/browser.h"
 #include "ui/views/views.h"
 
 #include "core/model/names.h"
+#include "ui/views/outline.h"
 
 #include <curses.h>
 #include <stdlib.h>
 
-enum { GROUP_FROM = 4, SMALL_TREE = 8, LABEL_WIDTH = 9, DEEPEST_INDENT = 8 };
-
-/* A row's `fold`. */
-enum { IS_GROUP = 1, HAS_FOLD = 2, IS_OPEN = 4, IS_VICTIM = 8 };
-
-/* By port index: the victims that wait for each port, as linked lists. */
-struct branch {
-    const struct finding *finding;
-    const struct branch *first_child, *sibling;
-    bool is_cause;
-};
-
-struct forest {
-    const struct viewing *viewing;
-    struct table *table;
-    struct branch *branches;
-};
-
-static uint64_t identify(const struct row *row)
-{
-    const struct finding *finding = row->item;
-    return row->fold & IS_GROUP ? (uint64_t)finding->kind << 8 | finding->severity : finding->key;
-}
-
-static uint64_t *find_toggle(const struct viewing *viewing, uint64_t identity)
-{
-    FOR_EACH (toggled, &viewing->toggled_folds)
-        if (*toggled == identity)
-            return toggled;
-    return NULL;
-}
-
-/* Adds a row that has others beneath it, and says whether they are to be shown. */
-static bool add_fold(const struct forest *forest, struct row row, bool open_at_first)
-{
-    bool open = open_at_first != (find_toggle(forest->viewing, identify(&row)) != NULL);
-    row.fold |= HAS_FOLD | (open ? IS_OPEN : 0);
-    table_add(forest->table, row);
-    return open;
-}
-
-static void add_victims(const struct forest *forest, const struct branch *parent, int depth)
-{
-    for (const struct branch *branch = parent->first_child; branch && depth <= MAX_HOPS;
-         branch = branch->sibling) {
-        const struct finding *victim = branch->finding;
-        bool of_selected_cause = selection_has_link(&forest->viewing->selection, victim->cause) &&
-                                 !(victim->ended && forest->viewing->past == PAST_HIDDEN);
-        if (of_selected_cause || viewing_shows_finding(forest->viewing, victim))
-            table_add(forest->table,
-                      (struct row){victim->port, victim, .depth = depth, .fold = IS_VICTIM});
-        add_victims(forest, branch, depth + 1);
-    }
-}
-
-static bool hangs_in_tree(const struct forest *forest, const struct finding *finding);
-
-static void add_finding(const struct forest *forest, const struct finding *finding, int depth)
-{
-    struct row row = {finding->port, finding, .depth = depth};
-    const struct branch *branch =
-        finding_is_cause(finding) ? &forest->branches[finding->port->index] : NULL;
-    bool has_tree = branch && branch->first_child;
-    if (!has_tree && !finding->parts) {
-        table_add(forest->table, row);
-        return;
-    }
-    if (!add_fold(forest, row,
-                  finding->parts <= SMALL_TREE && (has_tree || forest->viewing->unfold_alarms)))
-        return;
-    for (const struct finding *part = finding + 1; part <= finding + finding->parts; part++)
-        if (!hangs_in_tree(forest, part) && viewing_shows_finding(forest->viewing, part))
-            table_add(forest->table, (struct row){part->port, part, .depth = depth + 1});
-    if (has_tree)
-        add_victims(forest, branch, depth + 1);
-}
-
-/* Whether it is shown beneath its cause, or is that cause's own congestion. */
-static bool hangs_in_tree(const struct forest *forest, const struct finding *finding)
-{
-    return finding->kind == FINDING_CONGESTED && finding->cause &&
-           forest->branches[finding->cause->index].is_cause;
-}
-
-static void grow_trees(struct forest *forest)
-{
-    const finding_list *findings = &forest->viewing->fabric->findings;
-    FOR_EACH (finding, findings)
-        if (finding_is_cause(finding))
-            forest->branches[finding->port->index].is_cause = true;
-    for (size_t i = findings->count; i-- > 0;) {
-        const struct finding *finding = &findings->items[i];
-        if (!hangs_in_tree(forest, finding) || finding->cause == finding->port ||
-            forest->branches[finding->port->index].is_cause)
-            continue;
-        /* One that has ended may have waited for a port that is no longer in any tree. */
-        struct branch *branch = &forest->branches[finding->port->index],
-                      *parent =
-                          &forest
-                               ->branches[(finding->ended ? finding->cause : finding->next)->index];
-        branch->finding = finding;
-        branch->sibling = parent->first_child;
-        parent->first_child = branch;
-    }
-}
-
-static bool stands_alone(const struct forest *forest, const struct finding *finding)
-{
-    return !finding->part_of && viewing_shows_finding(forest->viewing, finding);
-}
-
-static void add_kind(const struct forest *forest, const struct finding *first,
-                     const struct finding *end)
-{
-    struct row group = {NULL, first, .fold = IS_GROUP};
-    for (const struct finding *finding = first; finding < end; finding++)
-        group.number += stands_alone(forest, finding);
-    bool grouped = group.number >= GROUP_FROM &&
-                   !(forest->viewing->unfold_alarms && first->severity != SEVERITY_INFO);
-    if (grouped && !add_fold(forest, group, finding_is_cause(first) && group.number <= SMALL_TREE))
-        return;
-    for (const struct finding *finding = first; finding < end; finding++)
-        if (stands_alone(forest, finding))
-            add_finding(forest, finding, grouped);
-}
+enum { LABEL_WIDTH = 9, DEEPEST_INDENT = 8 };
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
-    const finding_list *findings = &viewing->fabric->findings;
-    struct forest forest = {viewing, table,
-                            allocate(viewing->fabric->ports.count, sizeof(struct branch))};
-    grow_trees(&forest);
-    for (size_t first = 0, end = 0; first < findings->count; first = end) {
-        const struct finding *model = &findings->items[first];
-        while (end < findings->count && findings->items[end].kind == model->kind &&
-               findings->items[end].severity == model->severity &&
-               findings->items[end].silenced == model->silenced)
-            end += 1 + findings->items[end].parts;
-        add_kind(&forest, model, findings->items + end);
-    }
-    free(forest.branches);
+    outline_collect(viewing, table, false);
 }
 
 static void print_severity(const struct finding *finding, struct page *page)
@@ -163,8 +25,8 @@ static void print_severity(const struct finding *finding, struct page *page)
                                 : severity_name(finding->severity));
 }
 
-static void print_explanation(const struct fabric *fabric, const struct finding *finding,
-                              bool with_advice, struct page *page)
+void print_explanation(const struct fabric *fabric, const struct finding *finding, bool with_advice,
+                       struct page *page)
 {
     struct explanation explanation = finding_explain(fabric, finding);
     int indent = page->width - page_room(page);
@@ -228,58 +90,5 @@ static const char *when_empty(const struct viewing *viewing)
     return "Nothing to report.";
 }
 
-static void toggle_fold(struct browser *browser, int unused)
-{
-    struct viewing *viewing = browser->viewing;
-    const struct row *row = browser_take_row(browser);
-    if (!row || !(row->fold & HAS_FOLD))
-        return;
-    uint64_t *toggled = find_toggle(viewing, identify(row));
-    if (toggled)
-        *toggled = viewing->toggled_folds.items[--viewing->toggled_folds.count];
-    else
-        VECTOR_ADD(&viewing->toggled_folds, identify(row));
-    browser->table_stale = true;
-}
-
-static void open_group_or_port(struct browser *browser, int unused)
-{
-    const struct row *row = browser_take_row(browser);
-    (row && row->fold & IS_GROUP ? toggle_fold : open_port)(browser, 0);
-}
-
-static const struct binding bindings[] = {
-    // clang-format off
-    {{KEY_RIGHT, KEY_LEFT}, toggle_fold, 0, TABLES,
-     "Left Right", "close or open a fold among the findings"},
-    {ENTER_KEYS, open_group_or_port, 0, TABLES},
-    {{0}},
-    // clang-format on
-};
-
-/* Of a single link, the findings are the whole story. */
-static enum claim claim(const struct viewing *viewing)
-{
-    const struct fabric *fabric = viewing->fabric;
-    return fabric->census.links == 1 && fabric->findings.count ? CLAIM_SUITS : CLAIM_NONE;
-}
-
-static size_t rows_marked(const struct finding *finding)
-{
-    return finding_is_incident(finding);
-}
-
 const struct view findings_view = {
-    .title = "Findings",
-    .help = "causes, their victims, and what to do",
-    .key = '5',
-    .collect = collect,
-    .rows_marked = rows_marked,
-    .counted = ALL_FINDINGS,
-    .when_empty = when_empty,
-
-    .identify = identify,
-    .print_row = print_row,
-    .bindings = bindings,
-    .claim = claim,
-};
+    .collect = collect, .when_empty = when_empty, .print_row = print_row};

@@ -1,7 +1,9 @@
 /* Hosts side by side, the one that moves least first. A row's item is its `struct host_traffic`. */
+#include "ui/browser.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
+#include <curses.h>
 #include <math.h>
 
 static const struct host_traffic *host_of(const struct row *row)
@@ -35,6 +37,7 @@ static void print_name(const struct viewing *viewing, const struct row *row, str
                              struct cell *cell)                                    \
     {                                                                              \
         cell->text = format(name(viewing, row));                                   \
+        cell->tone = name(viewing, row) > 0 ? TONE_PLAIN : TONE_DIM;               \
     }                                                                              \
     static const struct column name##_column = {title, width,  0,    ALIGN_RIGHT,  \
                                                 true,  scopes, name, print_##name}
@@ -57,28 +60,34 @@ static void print_share(const struct viewing *viewing, const struct row *row, st
     const struct host_traffic *host = host_of(row);
     cell->text = text_of("%s%6s", format_bar(host->share * 0.8, cell->width - 6, cell->unicode).s,
                          format_percent(host->share).s);
-    cell->tone = host->straggles ? TONE_BAD : isnan(host->share) ? TONE_DIM : TONE_GOOD;
+    cell->tone = host->straggles ? TONE_BAD : TONE_DIM;
 }
 
-static finding_set alarms_of(const struct row *row)
+static struct trouble trouble_of(const struct row *row)
 {
-    return row->port->alarms | (row->port->peer ? row->port->peer->alarms : 0);
+    struct trouble worst = {"", TONE_DIM};
+    FOR_EACH_HOST_LINK (link, host_of(row)->host) {
+        struct trouble trouble = link_trouble(link);
+        worst = trouble.rank > worst.rank ? trouble : worst;
+    }
+    return worst;
 }
 
 static double gravity(const struct viewing *viewing, const struct row *row)
 {
-    return 2 * host_of(row)->straggles + (alarms_of(row) != 0);
+    return trouble_of(row).rank + 2.5 * host_of(row)->straggles;
 }
 
 static void print_note(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    const char *alarm = alarm_title(alarms_of(row), &cell->tone);
+    struct trouble trouble = trouble_of(row);
+    cell->tone = trouble.tone;
     if (host_of(row)->straggles) {
         cell->text = text_of("straggler");
         cell->tone = TONE_BAD;
     }
-    if (alarm)
-        text_join(&cell->text, ", ", alarm);
+    if (trouble.rank)
+        text_join(&cell->text, ", ", trouble.title);
 }
 
 static const struct column name_column = {
@@ -97,6 +106,15 @@ static enum claim claim(const struct viewing *viewing)
 {
     return viewing->selection.hosts.count ? CLAIM_SELECTED : CLAIM_NONE;
 }
+
+static void open_row(struct browser *browser, int unused)
+{
+    const struct row *row = browser_take_row(browser);
+    if (row)
+        open_host(browser, host_of(row)->host);
+}
+
+static const struct binding bindings[] = {{ENTER_KEYS, open_row, 0, TABLES}, {{0}}};
 
 const struct view hosts_view = {
     .title = "Hosts",
@@ -117,4 +135,6 @@ const struct view hosts_view = {
     .when_empty = when_empty,
     .identify = identify,
     .claim = claim,
+    .bindings = bindings,
+    .parent = &map_view,
 };

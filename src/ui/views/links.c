@@ -106,7 +106,7 @@ static void print_verdict(const struct viewing *viewing, const struct row *row, 
     const struct policy *policy = viewing->fabric->policy;
     enum aspect aspect = worse_aspect(viewing, row);
     enum shortfall worst = shortfall(viewing, row, aspect);
-    const char *alarm = alarm_title(row->port->alarms & LINK_ALARMS, &cell->tone);
+    const char *alarm = alarm_title(row->port, LINK_ALARMS, &cell->tone);
     if (worst > SHORTFALL_HELD) {
         cell->text =
             worst == SHORTFALL_EXPECTED
@@ -145,12 +145,6 @@ static const char *when_empty(const struct viewing *viewing)
     return "No link is up.";
 }
 
-static enum claim claim(const struct viewing *viewing)
-{
-    const struct fabric *fabric = viewing->fabric;
-    return fabric->sweeps && !fabric->has_counters ? CLAIM_HAS_ALL_THERE_IS : CLAIM_NONE;
-}
-
 const struct view links_view = {
     .title = "Links",
     .help = "width and speed, the degraded first",
@@ -167,5 +161,5 @@ const struct view links_view = {
     .when_empty = when_empty,
     .counted =
         FINDING_BIT(FINDING_DEGRADED_WIDTH) | FINDING_BIT(FINDING_DEGRADED_SPEED) | LINK_ALARMS,
-    .claim = claim,
+
 };

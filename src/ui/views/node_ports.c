@@ -47,8 +47,8 @@ void open_node(struct browser *browser, const struct port *port)
 {
     browser->viewing->opened_node = port->node->guid;
     browser_show(browser, &node_ports_view);
+    table_go_to(browser->table, port_identity(port));
     browser->table->anchored = port->number != 0;
-    browser->table->anchor = port_identity(port);
 }
 
 void open_port(struct browser *browser, int unused)
@@ -96,5 +96,5 @@ const struct view node_ports_view = {
     .when_empty = when_no_ports,
     .caption = caption,
     .bindings = bindings,
-    .parent = &switches_view,
+    .parent = &map_view,
 };

@@ -46,10 +46,10 @@ static void toggle_pin(struct browser *browser, int unused)
         browser->message = text_of("Unpinned %s.", link_label(port).s);
     } else if (viewing->pin_count < MAX_PINS) {
         viewing->pins[viewing->pin_count++] = port_key(port);
-        browser->message = text_of("Pinned %s; 0 shows the pinned links.", link_label(port).s);
+        browser->message = text_of("Pinned %s; P shows the pinned links.", link_label(port).s);
     } else {
         browser->message =
-            text_of("%d links are pinned already; unpin one in view 0 first.", MAX_PINS);
+            text_of("%d links are pinned already; P shows them, and p unpins one.", MAX_PINS);
     }
     browser->table_stale = true;
     browser_refocus(browser);
@@ -58,7 +58,7 @@ static void toggle_pin(struct browser *browser, int unused)
 static const struct binding bindings[] = {
     // clang-format off
     {{'p'}, toggle_pin, 0, TABLES | LINKS | FROM_ANY_VIEW,
-     "p", "pin the link to view 0, or unpin it", "pin"},
+     "p", "pin the link, for P to show, or unpin it", "pin"},
     {{0}},
     // clang-format on
 };
@@ -66,7 +66,8 @@ static const struct binding bindings[] = {
 const struct view pinned_view = {
     .title = "Pinned",
     .help = "a few links together, ten times a second",
-    .key = '0',
+    .key = 'P',
+    .parent = &links_view,
     .collect = collect,
     .when_empty = when_empty,
     .print_row = print_row,

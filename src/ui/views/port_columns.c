@@ -2,12 +2,24 @@
 
 #include "core/model/names.h"
 #include "core/model/reference.h"
+#include "core/query/lookup.h"
 
 #include <math.h>
 
 #define WAIT_COUNTERS (COUNTER_BIT(XMIT_WAIT) | COUNTER_BIT(XMIT_PACKETS))
 
-enum { PERCENT_WIDTH = 5 };
+enum { PERCENT_WIDTH = 5, WIDEST_SPARKLINE = 12 };
+
+static bool is_root(const struct port *port)
+{
+    return port->congestion > CONGESTION_VICTIM;
+}
+
+/* Busy is not broken, so only a root that alarms is loud. */
+static enum tone congestion_tone(const struct port *port)
+{
+    return port->alarms & CAUSE_FINDINGS ? TONE_BAD : TONE_ACCENT;
+}
 
 double port_rank(const struct viewing *viewing, const struct row *row)
 {
@@ -28,6 +40,8 @@ static void print_label(const struct port *port, struct cell *cell)
 void print_port(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
     print_label(row->port, cell);
+    if (row->port && is_root(row->port))
+        cell->tone = TONE_STRONG;
 }
 
 void print_peer(const struct viewing *viewing, const struct row *row, struct cell *cell)
@@ -46,7 +60,7 @@ static void print_figure(const struct viewing *viewing, const struct row *row, d
 {
     cell->text = isnan(value) ? text_of("%s", format_absence(viewing->fabric, row->port, counters))
                               : format(value);
-    cell->tone = isnan(value) || viewing->fabric->phase == PHASE_LOST ? TONE_DIM : TONE_PLAIN;
+    cell->tone = !(value > 0) || viewing->fabric->phase == PHASE_LOST ? TONE_DIM : TONE_PLAIN;
 }
 
 static double ratio(const struct viewing *viewing, const struct row *row)
@@ -59,7 +73,7 @@ static void print_ratio(const struct viewing *viewing, const struct row *row, st
     struct figures figures = viewing_figures(viewing, row->port);
     print_figure(viewing, row, figures.ratio, WAIT_COUNTERS, format_number, cell);
     if (viewing->scope != SCOPE_LIFETIME && figures_congested(&figures, viewing->fabric->policy))
-        cell->tone = TONE_WARNING;
+        cell->tone = congestion_tone(row->port);
 }
 
 const struct column ratio_column = {
@@ -171,7 +185,7 @@ void print_load_bar(double share, struct cell *cell)
         cell->text =
             text_of("%s%*s", format_bar(share, cell->width - PERCENT_WIDTH, cell->unicode).s,
                     PERCENT_WIDTH, format_percent(share).s);
-    cell->tone = share >= 0.9 ? TONE_WARNING : TONE_GOOD;
+    cell->tone = share >= 0.9 ? TONE_ACCENT : TONE_DIM;
 }
 
 static void print_load(const struct viewing *viewing, const struct row *row, struct cell *cell)
@@ -179,20 +193,20 @@ static void print_load(const struct viewing *viewing, const struct row *row, str
     print_load_bar(load(viewing, row), cell);
 }
 
-const struct column load_column = {"LOAD", 9, 20, ALIGN_LEFT, true, RATE_SCOPES, load, print_load};
+const struct column load_column = {"LOAD", 9, 15, ALIGN_LEFT, true, RATE_SCOPES, load, print_load};
 
 static void print_ratio_history(const struct viewing *viewing, const struct row *row,
                                 struct cell *cell)
 {
     cell->text =
         format_sparkline(viewing->fabric, row->port, SERIES_RATIO, cell->width, cell->unicode);
-    cell->tone = TONE_ACCENT;
+    cell->tone = is_root(row->port) ? congestion_tone(row->port) : TONE_DIM;
 }
 
 /* A sparkline sorts by its peak. */
 const struct column ratio_history_column = {"TREND",
                                             6,
-                                            HISTORY_LENGTH - 1,
+                                            WIDEST_SPARKLINE,
                                             ALIGN_LEFT,
                                             true,
                                             IN_SCOPE(SCOPE_INTERVAL),
@@ -204,11 +218,11 @@ static void print_load_history(const struct viewing *viewing, const struct row *
 {
     cell->text =
         format_sparkline(viewing->fabric, row->port, SERIES_LOAD, cell->width, cell->unicode);
-    cell->tone = TONE_GOOD;
+    cell->tone = TONE_DIM;
 }
 
 const struct column load_history_column = {
-    "LOAD TREND",      10, HISTORY_LENGTH - 1, ALIGN_LEFT, true, IN_SCOPE(SCOPE_INTERVAL), peak_tx,
+    "LOAD TREND",      10, WIDEST_SPARKLINE, ALIGN_LEFT, true, IN_SCOPE(SCOPE_INTERVAL), peak_tx,
     print_load_history};
 
 static double capacity(const struct viewing *viewing, const struct row *row)
@@ -228,28 +242,47 @@ const struct column rate_column = {
 
 static double gravity(const struct viewing *viewing, const struct row *row)
 {
-    return row->port->alarms ? (double)__builtin_ctzll(row->port->alarms) : NAN;
+    return port_trouble(row->port).rank + 0.5 * is_root(row->port);
+}
+
+const struct port *port_cause(const struct fabric *fabric, const struct port *port)
+{
+    const struct finding *finding =
+        port->congestion ? port_finding(fabric, port, FINDING_BIT(FINDING_CONGESTED)) : NULL;
+    return finding && finding->port == port && finding->cause != port ? finding->cause : NULL;
+}
+
+/* People know a slow host by its own name, and not by its switch port's. */
+static struct text waiting_text(const struct fabric *fabric, const struct port *port, bool unicode)
+{
+    const struct port *cause = port_cause(fabric, port);
+    if (!cause)
+        return text_of("congested");
+    return text_of("%s %s", unicode ? "←" : "by",
+                   port_label(port_faces_host(cause) && cause->peer ? cause->peer : cause).s);
 }
 
 static void print_alarm(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    finding_set causes = row->port->alarms & CAUSE_FINDINGS;
-    const char *title = alarm_title(causes ? causes : row->port->alarms, &cell->tone);
-    if (causes) {
-        cell->tone = TONE_BAD;
-    } else if (!title && row->port->congestion) {
-        title = row->port->congestion == CONGESTION_FULL ? "oversubscribed" : "congested";
-    } else if (!title && viewing->scope != SCOPE_LIFETIME) {
-        struct figures figures = viewing_figures(viewing, row->port);
-        const struct policy *policy = viewing->fabric->policy;
-        title =
-            figures.ratio >= policy->congestion_threshold && !figures_congested(&figures, policy)
-                ? "near idle"
-                : NULL;
+    const struct port *port = row->port;
+    const struct policy *policy = viewing->fabric->policy;
+    struct trouble trouble = port_trouble(port);
+    struct figures figures = viewing_figures(viewing, port);
+    cell->tone = trouble.tone;
+    cell->text = text_of("%s", trouble.title);
+    if (is_root(port)) {
+        cell->text = text_of("ROOT: %s",
+                             port->congestion == CONGESTION_FULL ? "full link" : "slow receiver");
+        cell->tone = congestion_tone(port);
+    } else if (port->congestion && trouble.rank == 1) {
+        cell->text = waiting_text(viewing->fabric, port, cell->unicode);
         cell->tone = TONE_DIM;
+    } else if (!trouble.rank && viewing->scope != SCOPE_LIFETIME &&
+               figures.ratio >= policy->congestion_threshold &&
+               !figures_congested(&figures, policy)) {
+        cell->text = text_of("near idle");
     }
-    cell->text = text_of("%s", title ? title : "");
 }
 
 const struct column alarm_column = {
-    "NOTE", 13, 17, ALIGN_LEFT, .value = gravity, .print = print_alarm};
+    "NOTE", 19, 32, ALIGN_LEFT, true, .value = gravity, .print = print_alarm};

@@ -15,3 +15,5 @@ double peer_rank(const struct viewing *viewing, const struct row *row);
 void print_port(const struct viewing *viewing, const struct row *row, struct cell *cell);
 void print_peer(const struct viewing *viewing, const struct row *row, struct cell *cell);
 void print_load_bar(double share, struct cell *cell);
+/* The root that a port waits for, if that is known and is another; else NULL. */
+const struct port *port_cause(const struct fabric *fabric, const struct port *port);

@@ -107,6 +107,7 @@ const struct view route_view = {
     .title = "Route",
     .help = "the hops between two hosts",
     .key = '9',
+    .parent = &links_view,
     .columns = {{&hop_column},
                 {&from_column},
                 {&to_column},

@@ -1,25 +1,19 @@
 /* One line a switch. A row's item is its summary. */
 #include "core/model/names.h"
 #include "ui/browser.h"
+#include "ui/format.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
 #include <curses.h>
 #include <math.h>
 
-enum measure {
-    TO_HOSTS,
-    TO_SWITCHES,
-    LOADS,
-    LOADED_PORTS,
-    WORST_RATIO,
-    ERRORS,
-    ALARMS,
-    MEASURE_COUNT
-};
+enum measure { TO_HOSTS, TO_SWITCHES, LOADS, LOADED_PORTS, WORST_RATIO, ERRORS, MEASURE_COUNT };
 
 struct summary {
     double value[MEASURE_COUNT];
+    struct trouble worst;
+    unsigned worst_port;
 };
 
 static void add_port(const struct viewing *viewing, const struct port *port, double *value)
@@ -34,12 +28,21 @@ static void add_port(const struct viewing *viewing, const struct port *port, dou
     value[TO_HOSTS] += port_is_up(port) && port_faces_host(port);
     value[TO_SWITCHES] += port_is_up(port) && port->peer && node_is_switch(port->peer->node);
     value[WORST_RATIO] = fmax(value[WORST_RATIO], figures.ratio);
-    value[ALARMS] += port->alarms != 0;
+
     if (!isnan(errors))
         value[ERRORS] = fmax(value[ERRORS], 0) + errors;
     if (!isnan(figures.load)) {
         value[LOADS] += figures.load;
         value[LOADED_PORTS]++;
+    }
+}
+
+static void note_trouble(struct summary *summary, const struct port *port)
+{
+    struct trouble trouble = port->number || port->alarms ? port_trouble(port) : summary->worst;
+    if (trouble.rank > summary->worst.rank) {
+        summary->worst = trouble;
+        summary->worst_port = port->number;
     }
 }
 
@@ -55,9 +58,14 @@ static void collect(const struct viewing *viewing, struct table *table)
         if (port->node != current) {
             current = port->node;
             summary->value[WORST_RATIO] = summary->value[ERRORS] = NAN;
+            summary->worst.title = "";
+            if (port_home(port) != port)
+                note_trouble(summary, port_home(port));
             table_add(table, (struct row){port_home(port), summary});
         }
         add_port(viewing, port, summary->value);
+        if (port->alarms || port->congestion || !port_is_up(port))
+            note_trouble(summary, port);
     }
 }
 
@@ -81,11 +89,10 @@ static double measure(const struct row *row, enum measure which)
     static const struct column name##_column = {                                   \
         title, width, 0, ALIGN_RIGHT, true, .value = (name), .print = print_##name}
 
-MEASURE_COLUMN(to_hosts, "TO HOSTS", 8, TO_HOSTS);
-MEASURE_COLUMN(to_switches, "TO SWITCHES", 11, TO_SWITCHES);
+MEASURE_COLUMN(to_hosts, "HOSTS", 5, TO_HOSTS);
+MEASURE_COLUMN(to_switches, "TRUNKS", 6, TO_SWITCHES);
 MEASURE_COLUMN(worst_ratio, "WORST RATIO", 11, WORST_RATIO);
 MEASURE_COLUMN(errors, "ERRORS", 6, ERRORS);
-MEASURE_COLUMN(alarms, "ALARMS", 6, ALARMS);
 
 static void print_name(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
@@ -102,9 +109,25 @@ static void print_load(const struct viewing *viewing, const struct row *row, str
     print_load_bar(load(viewing, row), cell);
 }
 
+static double gravity(const struct viewing *viewing, const struct row *row)
+{
+    return ((const struct summary *)row->item)->worst.rank;
+}
+
+static void print_note(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    const struct summary *summary = row->item;
+    cell->text = text_of("%s", summary->worst.title);
+    if (summary->worst_port)
+        text_add(&cell->text, " at %u", summary->worst_port);
+    cell->tone = summary->worst.tone;
+}
+
+static const struct column note_column = {
+    "WORST", 21, 24, ALIGN_LEFT, true, .value = gravity, .print = print_note};
 static const struct column name_column = {
     "SWITCH", 10, NAME_WIDTH, ALIGN_PORT, .value = port_rank, .print = print_name};
-static const struct column mean_load_column = {"LOAD", 11,          30,   ALIGN_LEFT,
+static const struct column mean_load_column = {"LOAD", 11,          20,   ALIGN_LEFT,
                                                true,   RATE_SCOPES, load, print_load};
 
 static const char *when_no_switches(const struct viewing *viewing)
@@ -128,11 +151,12 @@ const struct view switches_view = {
     .columns = {{&name_column},
                 {&to_hosts_column},
                 {&to_switches_column},
-                {&mean_load_column},
+                {&mean_load_column, 1},
                 {&worst_ratio_column},
                 {&errors_column},
-                {&alarms_column, 1}},
-    .order = &worst_ratio_column,
+                {&note_column}},
+    .order = &note_column,
+    .parent = &map_view,
     .collect = collect,
     .when_empty = when_no_switches,
     .bindings = bindings,

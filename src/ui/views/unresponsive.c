@@ -84,15 +84,19 @@ static uint64_t identify(const struct row *row)
     return ((const struct finding *)row->item)->key;
 }
 
+static const struct finding *finding_of(const struct row *row)
+{
+    return row->item;
+}
+
 static size_t rows_marked(const struct finding *finding)
 {
     return 1;
 }
 
 const struct view unresponsive_view = {
-    .title = "Unresponsive",
-    .short_title = "Silent",
-    .help = "direct paths that time out",
+    .title = "Silent",
+    .help = "nodes that do not answer, by direct path",
     .key = '3',
     .columns = {{&path_column},
                 {&behind_column},
@@ -103,6 +107,7 @@ const struct view unresponsive_view = {
     .collect = collect,
     .rows_marked = rows_marked,
     .identify = identify,
+    .finding_of = finding_of,
     .when_empty = when_empty,
     .counted = FINDING_BIT(FINDING_UNRESPONSIVE) | FINDING_BIT(FINDING_DUPLICATE_GUID),
 };

@@ -3,20 +3,22 @@
 
 #include "ui/table.h"
 
-/* In the order of their tabs. Those with no key come last. */
+/* The first is shown first. Those with no parent have a tab, in this order. */
 // clang-format off
 #define ALL_VIEWS(VIEW) \
+    VIEW(overview)      \
     VIEW(congestion)    \
     VIEW(errors)        \
     VIEW(unresponsive)  \
     VIEW(links)         \
-    VIEW(findings)      \
+    VIEW(map)           \
     VIEW(events)        \
     VIEW(switches)      \
     VIEW(hosts)         \
     VIEW(route)         \
     VIEW(pinned)        \
-    VIEW(node_ports)
+    VIEW(node_ports)    \
+    VIEW(adapters)
 // clang-format on
 
 #define DECLARE_VIEW(name) extern const struct view name##_view;
@@ -28,6 +30,8 @@ extern const struct view *const all_views[VIEW_COUNT];
 
 /* node_ports.c: shows the port among its node's. */
 void open_node(struct browser *browser, const struct port *port);
+/* adapters.c */
+void open_host(struct browser *browser, const struct host *host);
 /* What Enter does unless a view says otherwise: opens the row's link, or its switch. */
 key_action open_port;
 
@@ -35,3 +39,8 @@ key_action open_port;
  */
 void print_finding(const struct fabric *fabric, const struct finding *finding, bool with_advice,
                    struct page *page);
+/* The same without its severity. */
+void print_explanation(const struct fabric *fabric, const struct finding *finding, bool with_advice,
+                       struct page *page);
+/* All of them so, for reports. */
+extern const struct view findings_view;

@@ -279,7 +279,7 @@ void explain_slow_receiver(const struct fabric *fabric, const struct finding *fi
     }
     if (root->pcie.width) {
         text_add(&out->what, ", since its PCIe link runs at %s", pcie_text(&root->pcie).s);
-        out->brief = text_of("slow receiver, PCIe %s", pcie_text(&root->pcie).s);
+        out->brief = text_of("slow host, PCIe %s", pcie_text(&root->pcie).s);
     }
     text_add(&out->what, ".");
     add_harm(root, out);

@@ -62,7 +62,7 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
         link->shortfall == SHORTFALL_TRAINED || link->shortfall == SHORTFALL_ACCEPTED;
     unsigned wanted = came_up_low      ? lanes_best(link->enabled.near & link->enabled.far)
                       : link->expected ? link->expected
-                                       : lanes_best(link->supported.near & link->supported.far);
+                                       : negotiation_aim(link);
     struct text limit = negotiation_limit_text(link, finding->port, finding->peer);
 
     text_add(&out->what, "%s runs at %s", finding_link(finding).s,

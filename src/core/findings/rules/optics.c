@@ -68,9 +68,8 @@ void explain_bit_errors(const struct fabric *fabric, const struct finding *findi
              text_duration((micros)(phy->seconds * SECOND)).s, text_ratio(phy->limit).s,
              finding->severity == SEVERITY_ERROR ? "These errors reach the data"
                                                  : "Retransmission still hides them");
-    out->brief =
-        text_of("%s cable, BER %s", finding->severity == SEVERITY_ERROR ? "bad" : "failing",
-                text_ratio(phy->figure).s);
+    out->brief = text_of("%s cable, BER %s", finding->severity == SEVERITY_ERROR ? "bad" : "weak",
+                         text_ratio(phy->figure).s);
     out->harm = finding_far_end(finding);
     out->next = direction_advice(finding->peer, finding->port);
 }
@@ -84,7 +83,7 @@ void explain_retransmissions(const struct fabric *fabric, const struct finding *
         "%s has to send again %s times a second, over the limit of %s, so %s receives it badly.",
         port_label(finding->port).s, text_quantity(roundf(phy->figure)).s,
         text_quantity(phy->limit).s, finding->peer ? port_label(finding->peer).s : "the far end");
-    out->brief = text_of("failing cable, %s resends/s", text_quantity(roundf(phy->figure)).s);
+    out->brief = text_of("weak cable, %s resends/s", text_quantity(roundf(phy->figure)).s);
     out->harm = finding_far_end(finding);
     out->next = direction_advice(finding->port, finding->peer);
 }

@@ -130,7 +130,7 @@ static void name_silence(const struct finding *finding, struct explanation *out)
             text_of("behind %s", finding->port ? port_label(finding->port).s
                                                : path_text(&finding->evidence.silence.path).s);
     out->brief = is_switch      ? text_of("switch does not answer")
-                 : finding->kin ? text_of("hung: %u adapters do not answer", finding->kin + 1)
+                 : finding->kin ? text_of("hung: %u adapters silent", finding->kin + 1)
                                 : text_of("does not answer");
     if (known && finding->port && !finding->kin)
         out->harm = text_of("behind %s", port_label(finding->port).s);

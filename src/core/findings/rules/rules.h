@@ -32,7 +32,7 @@ static inline struct text finding_link(const struct finding *finding)
     return ends_label(finding->port, finding->peer);
 }
 
-/* What a table says of a link beside the end that it names: "trunk to spine04", "on leaf02/5". */
+/* What a table says of a link beside the end that it names: "trunk to spine04", "to leaf02/5". */
 static inline struct text finding_far_end(const struct finding *finding)
 {
     const struct port *port = finding->port, *peer = finding->peer;
@@ -41,5 +41,5 @@ static inline struct text finding_far_end(const struct finding *finding)
     if (node_is_switch(port->node) && node_is_switch(peer->node))
         return text_of("trunk to %s", node_label(peer->node).s);
     bool names_peer = kind_is(finding->kind, ON_LINK) && node_is_host(peer->node);
-    return text_of("link to %s", port_label(names_peer ? port : peer).s);
+    return text_of("to %s", port_label(names_peer ? port : peer).s);
 }

@@ -1,0 +1,54 @@
+#include "core/query/vitals.h"
+
+#include "core/findings/incidents.h"
+#include "core/model/figures.h"
+
+#include <math.h>
+
+static void rank_by_load(struct vitals *vitals, const struct port *port)
+{
+    const struct port **place = vitals->busiest + BUSIEST_LINKS - 1;
+    if (!(port->latest.load > 0) || (*place && (*place)->steady.load >= port->steady.load))
+        return;
+    for (; place > vitals->busiest && (!place[-1] || place[-1]->steady.load < port->steady.load);
+         place--)
+        *place = place[-1];
+    *place = port;
+}
+
+static void add_history(struct vitals *vitals, const struct fabric *fabric, const struct port *port)
+{
+    double capacity =
+        link_bytes_per_second(port->info.lanes[WIDTH].active, port->info.lanes[SPEED].active);
+    if (!port->activity || !(capacity > 0))
+        return;
+    vitals->host_capacity += capacity;
+    history_add_loads(&port->activity->history, fabric->sweeps, capacity, vitals->traffic,
+                      TRAFFIC_LENGTH);
+}
+
+void vitals_measure(struct vitals *vitals, const struct fabric *fabric,
+                    const struct selection *selection)
+{
+    *vitals = (struct vitals){.worst_stall = NAN};
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        if (!selection_has_link(selection, port))
+            continue;
+        if (selection_has_host(selection, port))
+            add_history(vitals, fabric, port);
+        if (!port_has_link(port))
+            continue;
+        vitals->ports++;
+        if (port->sampled < fabric->sweeps) {
+            vitals->unread += fabric->origin.kind != ORIGIN_FILES &&
+                              !port_is_ignored(fabric, port, FINDING_NO_COUNTERS) &&
+                              !port_is_ignored(fabric, port, FINDING_UNRESPONSIVE);
+        } else if (port->activity) {
+            vitals->worst_stall = fmax(vitals->worst_stall, port->latest.stall);
+            rank_by_load(vitals, port);
+        }
+    }
+    for (uint64_t age = 0; age < TRAFFIC_LENGTH; age++)
+        if (age + 1 >= fabric->sweeps || !(vitals->host_capacity > 0))
+            vitals->traffic[age] = NAN;
+}

@@ -1,0 +1,9 @@
+/* A fault as plain text, for the technician who is to mend it. */
+#pragma once
+
+#include "ui/page.h"
+#include "ui/viewing.h"
+
+/* Either of `finding` and `port` may be NULL. */
+void ticket_print(const struct viewing *viewing, const struct finding *finding,
+                  const struct port *port, FILE *out);

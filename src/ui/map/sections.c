@@ -1,0 +1,183 @@
+#include "ui/map/sections.h"
+
+#include "core/model/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* An adapter's name stands for a rail if this share of the hosts have one so called. */
+enum { RAIL_SHARE = 4, MOST_NAMES_COUNTED = 64 };
+
+/* "mlx5_3", of "gpu042 mlx5_3". */
+static const char *adapter_name(const struct node *node)
+{
+    const char *blank = strchr(node->name, ' ');
+    return blank && !node_is_anonymous(node) ? blank + 1 : "";
+}
+
+static int by_version(const void *left, const void *right)
+{
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static size_t place_of(const char *const *names, size_t count, const char *name)
+{
+    size_t at = 0;
+    while (at < count && strcmp(names[at], name) != 0)
+        at++;
+    return at;
+}
+
+/* Leaves `parts` at 0 unless some hosts have several adapters. */
+static void find_rails(struct section *section, const struct host_summary *summary)
+{
+    const char *names[MOST_NAMES_COUNTED];
+    size_t counts[MOST_NAMES_COUNTED] = {0}, known = 0, with_several = 0;
+    FOR_EACH (host, &summary->hosts) {
+        if (!host->host->adapters->next_of_host)
+            continue;
+        with_several++;
+        FOR_EACH_ADAPTER (adapter, host->host) {
+            size_t at = place_of(names, known, adapter_name(adapter));
+            if (at == known && known < MOST_NAMES_COUNTED)
+                names[known++] = adapter_name(adapter);
+            if (at < known)
+                counts[at]++;
+        }
+    }
+    for (size_t i = 0; with_several * RAIL_SHARE >= summary->hosts.count && i < known; i++)
+        if (counts[i] * RAIL_SHARE >= with_several && section->parts < MOST_RAILS)
+            section->rails[section->parts++] = names[i];
+    qsort(section->rails, section->parts, sizeof *section->rails, by_version);
+}
+
+static struct map_cell cell_of(const struct viewing *viewing, const struct map_mode *mode,
+                               const struct port *port)
+{
+    return (struct map_cell){port, mode->shade_of(viewing, port)};
+}
+
+/* A host's cell takes in both ends of its link, since its switch port tells of a slow receiver. */
+static void gather_hosts(struct section *section, const struct viewing *viewing,
+                         const struct map_mode *mode)
+{
+    const struct host_summary *summary = &viewing->hosts;
+    find_rails(section, summary);
+    size_t rails = section->parts;
+    bool has_others = false;
+    section->rails[section->parts++] = "other";
+    section->cells = allocate(summary->hosts.count * section->parts, sizeof *section->cells);
+    section->nodes = allocate(summary->hosts.count, sizeof *section->nodes);
+    FOR_EACH (host, &summary->hosts) {
+        FOR_EACH_ADAPTER (adapter, host->host) {
+            size_t rail = place_of(section->rails, rails, adapter_name(adapter));
+            FOR_EACH_PORT (port, adapter) {
+                if (!port->was_up || !selection_has_link(&viewing->selection, port))
+                    continue;
+                int far = port->peer ? mode->shade_of(viewing, port->peer) : 0;
+                cell_absorb(
+                    &section->cells[section->members * section->parts + rail],
+                    (struct map_cell){port, GREATER(cell_of(viewing, mode, port).shade, far)});
+                has_others |= rail == rails;
+            }
+        }
+        section->nodes[section->members++] = host->host->adapters;
+    }
+    for (size_t member = 0; !has_others && member < section->members; member++)
+        memmove(section->cells + member * rails, section->cells + member * section->parts,
+                rails * sizeof *section->cells);
+    section->parts -= !has_others;
+    section->of_hosts = true;
+    section->title = text_of("%s", section->parts > 1 ? "hosts by rail" : "hosts");
+}
+
+static size_t tier_of(const struct node *node)
+{
+    return node->tier ? LESSER(node->tier, MOST_TIERS) - 1U : MOST_TIERS;
+}
+
+static bool is_mapped(const struct viewing *viewing, const struct port *port)
+{
+    return !port->of_host && node_is_switch(port->node) &&
+           !(port->peer && port->number == port->node->info.port_count &&
+             port->peer->node->is_aggregation) &&
+           selection_has_link(&viewing->selection, port);
+}
+
+/* What ails the switch as a whole shows at its last port with no link, which may be what it lacks.
+ */
+static void add_switch(struct section *tier, const struct viewing *viewing,
+                       const struct map_mode *mode, const struct node *node)
+{
+    const struct port *home = node_port(node, 0);
+    size_t number = tier->parts;
+    while (home && home->alarms && number > 1 && node_port(node, (int)number) &&
+           node_port(node, (int)number)->was_up)
+        number--;
+    if (home && home->alarms && mode == map_modes)
+        tier->cells[tier->members * tier->parts + number - 1] = cell_of(viewing, mode, home);
+    tier->nodes[tier->members++] = node;
+}
+
+static void gather_switches(struct section tiers[MOST_TIERS + 1], const struct viewing *viewing,
+                            const struct map_mode *mode)
+{
+    static const char *const titles[] = {"leaves", "spines", "cores", "higher tiers",
+                                         "other switches"};
+    size_t counts[MOST_TIERS + 1] = {0};
+    FOR_EACH (node, &viewing->fabric->nodes) {
+        if (!node_is_switch(*node))
+            continue;
+        struct section *tier = &tiers[tier_of(*node)];
+        counts[tier_of(*node)]++;
+        /* A Quantum's odd last port leads to its own aggregation node. */
+        const struct port *last = node_port(*node, (*node)->port_slots - 1);
+        tier->parts =
+            GREATER(tier->parts,
+                    (size_t)GREATER((*node)->port_slots - 1 -
+                                        (last && last->peer && last->peer->node->is_aggregation),
+                                    1));
+    }
+    for (size_t i = 0; i <= MOST_TIERS; i++) {
+        tiers[i].title = text_of("%s", titles[i]);
+        tiers[i].cells = allocate(counts[i] * tiers[i].parts, sizeof *tiers[i].cells);
+        tiers[i].nodes = allocate(counts[i], sizeof *tiers[i].nodes);
+    }
+    FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
+        if (!is_mapped(viewing, port))
+            continue;
+        struct section *tier = &tiers[tier_of(port->node)];
+        if (!tier->members || tier->nodes[tier->members - 1] != port->node)
+            add_switch(tier, viewing, mode, port->node);
+        cell_absorb(
+            &tier->cells[(tier->members - 1) * tier->parts + LESSER(port->number, tier->parts) - 1],
+            cell_of(viewing, mode, port));
+    }
+}
+
+static void section_release(struct section *section)
+{
+    free(section->cells);
+    free(section->nodes);
+}
+
+void sections_gather(struct sections *sections, const struct viewing *viewing,
+                     const struct map_mode *mode, bool hosts_only)
+{
+    *sections = (struct sections){.count = 0};
+    gather_hosts(sections->items, viewing, mode);
+    if (!hosts_only)
+        gather_switches(sections->items + 1, viewing, mode);
+    for (size_t i = 0; i < MOST_SECTIONS; i++) {
+        if (sections->items[i].members && sections->items[i].parts)
+            sections->items[sections->count++] = sections->items[i];
+        else
+            section_release(&sections->items[i]);
+    }
+}
+
+void sections_release(struct sections *sections)
+{
+    for (size_t i = 0; i < sections->count; i++)
+        section_release(&sections->items[i]);
+}

@@ -1,0 +1,11 @@
+/* The state of the fabric in a word or two, as the screen's header and the Overview give it. */
+#pragma once
+
+#include "ui/page.h"
+#include "ui/viewing.h"
+
+/* Whether it was looked at, all of it, and nothing was found. */
+bool verdict_is_sound(const struct viewing *viewing);
+void verdict_print(const struct viewing *viewing, struct page *page);
+/* Where there is no incident: one sentence on what that rests on. */
+struct text verdict_grounds(const struct viewing *viewing);

@@ -1,0 +1,223 @@
+/* The first screen: the incidents by harm, a line each, and panels in the room that they leave. */
+#include "core/model/host.h"
+#include "core/model/names.h"
+#include "ui/browser.h"
+#include "ui/format.h"
+#include "ui/verdict.h"
+#include "ui/views/outline.h"
+#include "ui/views/panels.h"
+#include "ui/views/views.h"
+
+#include <curses.h>
+#include <string.h>
+
+enum { DEEPEST_INDENT = 3, DETAIL_LINES = 4, GROUNDS_LINES = 3 };
+
+static void collect(const struct viewing *viewing, struct table *table)
+{
+    outline_collect(viewing, table, true);
+}
+
+static const struct finding *finding_of(const struct row *row)
+{
+    return row->fold & IS_GROUP ? NULL : row->item;
+}
+
+static enum tone tone_of(const struct viewing *viewing, const struct row *row)
+{
+    const struct finding *finding = row->item;
+    if (finding->ended || finding->silenced || row->fold & (IS_VICTIM | IS_NOTES))
+        return TONE_DIM;
+    return severity_tone(row->fold & IS_GROUP
+                             ? finding->severity
+                             : shown_gravity(&viewing->shown, viewing->fabric, finding));
+}
+
+static void print_mark(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    cell->tone = tone_of(viewing, row);
+    cell->text = text_of("%s", cell->tone == TONE_BAD       ? "!!"
+                               : cell->tone == TONE_WARNING ? "!"
+                                                            : "");
+}
+
+/* A fault that was there at the first look is at least that old. */
+static void print_age(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    const struct fabric *fabric = viewing->fabric;
+    const struct finding *finding = row->item;
+    micros age = GREATER(fabric->now - finding->since, SECOND);
+    cell->tone = TONE_DIM;
+    if (row->fold & IS_NOTES || finding->severity == SEVERITY_INFO)
+        return;
+    if (finding->silenced || finding->ended)
+        cell->text = text_of("%s", finding->ended ? "ended" : "silenced");
+    else if (fabric->origin.kind != ORIGIN_FILES)
+        cell->text = text_of(
+            "%s%s", finding->since <= fabric->started + fabric->sweep.delay * 3 / 2 ? ">" : "",
+            format_age(age).s);
+}
+
+static const char *noun_of(const struct row *group)
+{
+    const struct finding *first = group->item;
+    const struct port *place = finding_place(first);
+    if (group->fold & IS_NOTES || !place)
+        return "note";
+    return !place->number                   ? "switch"
+           : kind_is(first->kind, OF_CABLE) ? "link"
+           : link_host(place)               ? "host"
+                                            : "port";
+}
+
+static void print_where(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    const struct finding *finding = row->item;
+    const char *fold = !(row->fold & HAS_FOLD) ? " "
+                       : row->fold & IS_OPEN   ? (cell->unicode ? "▾" : "-")
+                                               : (cell->unicode ? "▸" : "+");
+    struct text where = !(row->fold & IS_GROUP) ? finding_explain(viewing->fabric, finding).where
+                                                : text_count(row->number, noun_of(row));
+    cell->text = text_of("%*s%s%s", LESSER(row->depth, DEEPEST_INDENT), "", fold, where.s);
+    cell->tone = tone_of(viewing, row) == TONE_DIM ? TONE_DIM
+                 : row->depth                      ? TONE_PLAIN
+                                                   : TONE_STRONG;
+}
+
+static struct text kinds_of_notes(const struct viewing *viewing)
+{
+    struct text kinds = {0};
+    finding_set named = 0;
+    FOR_EACH (each, &viewing->shown.findings) {
+        const struct finding *note = *each;
+        if (note->severity > SEVERITY_INFO || note->part_of || named & FINDING_BIT(note->kind))
+            continue;
+        named |= FINDING_BIT(note->kind);
+        text_join(&kinds, ", ",
+                  note->kind == FINDING_PHYSICAL_ERRORS ? "old errors"
+                                                        : finding_types[note->kind].title);
+    }
+    return kinds;
+}
+
+/* Those of a group are told of in their own words, if these are the same for all. */
+static struct text group_brief(const struct viewing *viewing, const struct row *row)
+{
+    enum { MOST_COMPARED = 50 };
+    const struct finding *first = row->item, *finding = first;
+    struct text brief = finding_explain(viewing->fabric, first).brief;
+    for (uint32_t seen = 0; seen < row->number; finding += 1 + finding->parts) {
+        if (!viewing_shows_finding(viewing, finding))
+            continue;
+        if (seen++ == MOST_COMPARED ||
+            strcmp(finding_explain(viewing->fabric, finding).brief.s, brief.s) != 0)
+            return text_of("%s", first->kind == FINDING_PHYSICAL_ERRORS &&
+                                         first->severity < SEVERITY_ERROR
+                                     ? (first->severity ? "a few errors each" : brief.s)
+                                     : finding_types[first->kind].title);
+    }
+    return text_of("each: %s", brief.s);
+}
+
+static void print_what(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    cell->text = row->fold & IS_NOTES   ? kinds_of_notes(viewing)
+                 : row->fold & IS_GROUP ? group_brief(viewing, row)
+                                        : finding_explain(viewing->fabric, row->item).brief;
+    cell->tone = tone_of(viewing, row);
+}
+
+static void print_harm(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    if (!(row->fold & IS_GROUP))
+        cell->text = finding_explain(viewing->fabric, row->item).harm;
+    cell->tone = tone_of(viewing, row) == TONE_DIM ? TONE_DIM : TONE_PLAIN;
+}
+
+// clang-format off
+static const struct column
+    mark_column  = {"",       2,  0,  ALIGN_LEFT,  .print = print_mark},
+    age_column   = {"FOR",    8,  0,  ALIGN_RIGHT, .print = print_age},
+    where_column = {" WHERE", 17, 26, ALIGN_PORT,  .print = print_where},
+    what_column  = {"WHAT",   27, 44, ALIGN_LEFT,  .print = print_what},
+    harm_column  = {"HARM",   17, 32, ALIGN_LEFT,  .print = print_harm};
+// clang-format on
+
+static const char *when_empty(const struct viewing *viewing)
+{
+    return "";
+}
+
+static void draw(struct table *table, struct viewing *viewing, struct page *page, size_t height)
+{
+    const size_t *incidents = viewing->shown.incidents;
+    bool is_calm = !incidents[SEVERITY_ERROR] && !incidents[SEVERITY_WARNING];
+    size_t end = page->lines.count + height;
+    if (is_calm && height > GROUNDS_LINES + 1) {
+        page_line(page);
+        page_line(page);
+        page_put(page, verdict_is_sound(viewing) ? TONE_GOOD : TONE_ACCENT, "  %s",
+                 verdict_grounds(viewing).s);
+        page_line(page);
+    }
+    if (table->sorted.count)
+        table_draw(table, viewing, page, LESSER(table->sorted.count + 1, end - page->lines.count));
+    panels_draw(viewing, page, end - page->lines.count, is_calm);
+}
+
+static struct text describe(const struct viewing *viewing, const struct row *row)
+{
+    if (!(row->fold & IS_GROUP))
+        return (struct text){0};
+    return text_of("%s Enter %s them. The first: %s",
+                   row->fold & IS_NOTES ? "These raise no alarm." : "These are alike.",
+                   row->fold & IS_OPEN ? "folds" : "lists",
+                   finding_explain(viewing->fabric, row->item).what.s);
+}
+
+static void toggle_fold(struct browser *browser, int unused)
+{
+    const struct row *row = browser_take_row(browser);
+    if (row)
+        outline_toggle(browser->viewing, row);
+    browser->table_stale = true;
+}
+
+/* An incident that takes in a whole host opens all its adapters. */
+static void open_row(struct browser *browser, int unused)
+{
+    const struct row *row = browser_take_row(browser);
+    const struct finding *finding = row ? finding_of(row) : NULL;
+    const struct port *link = !finding ? NULL : finding->owner ? finding->owner : finding->port;
+    bool of_a_host = link && link_host(link) &&
+                     (finding->kind == FINDING_HOST_DOWN || finding->kind == FINDING_UNEVEN_LINKS ||
+                      (finding->kind == FINDING_UNRESPONSIVE && finding->kin));
+    if (of_a_host)
+        open_host(browser, link_host(link));
+    else
+        (row && !finding ? toggle_fold : open_port)(browser, 0);
+}
+
+static const struct binding bindings[] = {
+    // clang-format off
+    {{KEY_RIGHT, KEY_LEFT}, toggle_fold, 0, TABLES,
+     "Left Right", "in the Overview: close or open an incident's parts"},
+    {ENTER_KEYS, open_row, 0, TABLES},
+    {{0}},
+    // clang-format on
+};
+
+const struct view overview_view = {
+    .title = "Overview",
+    .help = "the incidents by harm, and what to do about each",
+    .key = '0',
+    .columns = {{&mark_column}, {&age_column}, {&where_column}, {&what_column}, {&harm_column, 1}},
+    .collect = collect,
+    .when_empty = when_empty,
+    .draw = draw,
+    .identify = outline_identify,
+    .finding_of = finding_of,
+    .describe = describe,
+    .detail_lines = DETAIL_LINES,
+    .bindings = bindings,
+};
