@@ -9,7 +9,7 @@ from simulated import managed, simulating
 
 def compare(env: dict[str, str], *wrapper: str) -> None:
     theirs = measure(*wrapper, "dump_fts", "-n", env=env).seconds
-    ours = measure(*wrapper, *watching(1, 0.1), "--check-routes", env=env).seconds
+    ours = measure(*wrapper, *watching(1, 1 if wrapper else 0.1), "--check-routes", env=env).seconds
     show("start to verdict", f"{ours:.2f} s against {theirs:.2f} s: {theirs / ours:.1f}x")
 
 

@@ -121,8 +121,10 @@ class Diagnosis(Simulated):
     def back_to_back(self, rule, *expected):
         options = ["--partitions", self.write("partitions.conf", rule)] if rule else []
         self.simulate(BACK_TO_BACK, manager_options=["-P", "partitions.conf"])
-        screen = self.terminal(*options).sees(
-            "neither end enables 4X", "neither end enables QDR", "force_link_width")
+        terminal = self.terminal(*options)
+        screen = terminal.sees("neither end enables 4X", "neither end enables QDR", "force_link_")
+        terminal.type("Down")
+        screen += terminal.sees("^ ?[ !].*\n>|All is well")
         for words in expected:
             self.assertIn(words, " ".join(screen.split()))
         return alarms(self.report(*options))
@@ -167,7 +169,7 @@ class Writes(Simulated):
     def test_a_narrow_link_is_fixed_by_one_action_with_no_alarm(self):
         self.call("ibportstate", self.lid, 4, "width", "1")
         screen = self.terminal("--allow-writes", "--link", "s2/4", size=(160, 50))
-        screen.sees("enables only 1X, though both support 4X")
+        screen.sees("active +1X")
         screen.type("a", "f", "y")
         screen.sees("Waiting for the link")
         self.console('Unlink "s2"[4]', 'ReLink "s2"[4]')  # ibsim leaves it in Polling

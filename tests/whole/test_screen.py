@@ -32,7 +32,7 @@ class Screen(Case):
                 ("2", r"^>leaf03/22 +spine01/6 +symbol BER +5e-11.*ALARM", "912 +old"),
                 ("3", r"^>0,1,21,13,12 +leaf07/12 +gpu084 mlx5_0 +\d\d:"),
                 ("4", r"^>leaf02/5 +gpu017 mlx5_0 +1X! +HDR.*both ends enable 4X"),
-                ("5", "■ at fault", r"^ leaf06 .*■"), ("6", "gpu084.*stopped answering"),
+                ("5", "■ at fault", r"leaf06 ·+■"), ("6", "gpu084.*stopped answering"),
                 ("7", r"leaf02 +12 +8 .*narrow link at 5"), ("8", "gpu017.*straggler"),
                 ("9", "Press r"), ("P", "Press p"), ("?", "Keys", "sort by the column")):
             screen.type(key)

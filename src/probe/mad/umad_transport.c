@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 enum { LONGEST_REPLY = 64 << 20, DRAIN_MS = 100 };
+/* With about twice as many in its sockets, ibsim and its library wait for each other for ever. */
+enum { MOST_AWAITED_OF_IBSIM = 200 };
 
 struct umad_transport {
     struct transport base;
@@ -22,9 +24,11 @@ struct umad_transport {
     pkey_table pkeys;
     int default_pkey_index;
     void *buffer;
-    int capacity;  /* of the buffer, in MAD bytes */
-    long awaited;  /* sent, and neither answered nor expired */
-    bool smi_next; /* the two ports are read in turn */
+    int capacity;                /* of the buffer, in MAD bytes */
+    long awaited;                /* sent, and neither answered nor expired */
+    bool smi_next;               /* the two ports are read in turn */
+    VECTOR(struct packet) early; /* replies that were taken from ibsim to make room */
+    size_t early_given;
 };
 
 static struct umad_transport *self(struct transport *base)
@@ -40,28 +44,6 @@ static enum delivery failure(struct umad_transport *umad, int error)
     fail_with(&umad->base.problem, "the adapter %s has gone: %s", umad->base.local.label,
               strerror(error));
     return DEVICE_GONE;
-}
-
-static enum delivery send_packet(struct transport *base, const struct packet *packet,
-                                 int timeout_ms)
-{
-    struct umad_transport *umad = self(base);
-    const struct destination *to = &packet->to;
-    enum mad_class id = mad_class_of(packet->mad);
-
-    memset(umad->buffer, 0, umad_size());
-    memcpy(umad_get_mad(umad->buffer), packet->mad, MAD_SIZE);
-    umad_set_addr(umad->buffer, to->lid, (int)to->qp, to->sl, (int)to->qkey);
-    if (!mad_classes[id].is_smp)
-        umad_set_pkey(umad->buffer,
-                      to->pkey ? pkey_index(&umad->pkeys, to->pkey) : umad->default_pkey_index);
-    errno = 0;
-    /* No kernel retries: only the engine can time a sample from the try that was answered. */
-    if (umad_send(mad_classes[id].is_smp ? umad->smi_port : umad->gsi_port, umad->agents[id],
-                  umad->buffer, MAD_SIZE, timeout_ms, 0) < 0)
-        return failure(umad, errno ? errno : EIO);
-    umad->awaited++;
-    return DELIVERED;
 }
 
 static enum delivery receive_from(struct umad_transport *umad, int port, struct packet *packet)
@@ -88,9 +70,49 @@ static enum delivery receive_from(struct umad_transport *umad, int port, struct 
     return DELIVERED;
 }
 
+static void make_room_in_ibsim(struct umad_transport *umad)
+{
+    for (struct packet reply; umad->awaited >= MOST_AWAITED_OF_IBSIM;) {
+        if (umad_poll(umad->smi_port, DRAIN_MS) == 0 &&
+            receive_from(umad, umad->smi_port, &reply) == DELIVERED)
+            VECTOR_ADD(&umad->early, reply);
+        else
+            umad->awaited = 0; /* it has dropped them without a word */
+    }
+}
+
+static enum delivery send_packet(struct transport *base, const struct packet *packet,
+                                 int timeout_ms)
+{
+    struct umad_transport *umad = self(base);
+    const struct destination *to = &packet->to;
+    enum mad_class id = mad_class_of(packet->mad);
+
+    if (base->is_ibsim)
+        make_room_in_ibsim(umad);
+    memset(umad->buffer, 0, umad_size());
+    memcpy(umad_get_mad(umad->buffer), packet->mad, MAD_SIZE);
+    umad_set_addr(umad->buffer, to->lid, (int)to->qp, to->sl, (int)to->qkey);
+    if (!mad_classes[id].is_smp)
+        umad_set_pkey(umad->buffer,
+                      to->pkey ? pkey_index(&umad->pkeys, to->pkey) : umad->default_pkey_index);
+    errno = 0;
+    /* No kernel retries: only the engine can time a sample from the try that was answered. */
+    if (umad_send(mad_classes[id].is_smp ? umad->smi_port : umad->gsi_port, umad->agents[id],
+                  umad->buffer, MAD_SIZE, timeout_ms, 0) < 0)
+        return failure(umad, errno ? errno : EIO);
+    umad->awaited++;
+    return DELIVERED;
+}
+
 static enum delivery receive_packet(struct transport *base, struct packet *packet)
 {
     struct umad_transport *umad = self(base);
+    if (umad->early_given < umad->early.count) {
+        *packet = umad->early.items[umad->early_given++];
+        return DELIVERED;
+    }
+    umad->early.count = umad->early_given = 0;
     if (umad->smi_port == umad->gsi_port)
         return receive_from(umad, umad->smi_port, packet);
     umad->smi_next = !umad->smi_next;
@@ -131,6 +153,7 @@ static void close_transport(struct transport *base)
     if (umad->smi_port >= 0)
         umad_close_port(umad->smi_port);
     free(umad->pkeys.items);
+    free(umad->early.items);
     free(umad->buffer);
     free(umad);
 }
