@@ -51,8 +51,6 @@ static void take_census(struct fabric *fabric)
     FOR_EACH (node, &fabric->nodes)
         if (!(*node)->retired)
             count_node(&fabric->census, *node);
-    FOR_EACH_PORT_IN (port, &fabric->listed)
-        fabric->census.links += port->leads_link && link_is_up(port);
 }
 
 static void apply_sweep(struct fabric *fabric, const struct reading *reading)
@@ -65,9 +63,9 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     settle_lives(fabric);
     fabric_rank_ports(fabric); /* again only if a node has retired */
     take_census(fabric);
-    close_interval(fabric);
-    log_arrivals(fabric);
     watch_retraining(fabric);
+    survey_ports(fabric);
+    log_arrivals(fabric);
     watch_switches(fabric);
     watch_for_rerouting(fabric);
     fabric_diagnose(fabric, SCOPE_INTERVAL);
@@ -114,6 +112,7 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
     if (attribute_is_of_phy(value->id)) {
         port->phy = port->phy ? port->phy : NEW(struct phy);
         phy_take(port->phy, &port->attributes, value, reading->time, link_capacity(port) * 8);
+        port->has_phy_trouble |= phy_has_grown(port->phy);
     }
     attributes_put(attribute_specs[value->id].owner == OF_NODE ? &port->node->attributes
                                                                : &port->attributes,

@@ -69,7 +69,8 @@ static const struct anatomy port_anatomy = MEMBERS("port",
     PART(attributes, &attributes_anatomy),
     VALUE(sampled), VALUE(alarms), VALUE(index), VALUE(rank), VALUE(number), VALUE(was_up),
     VALUE(out_of_reach), VALUE(retired), VALUE(displaced), VALUE(leads_link), VALUE(of_host),
-    VALUE(has_module_fault), VALUE(steady), VALUE(congestion), VALUE(gravity),
+    VALUE(has_module_fault), VALUE(has_phy_trouble), VALUE(is_as_in_reference),
+    VALUE(steady), VALUE(congestion), VALUE(gravity),
     VALUE(looped), VALUE(left_inactive), VALUE(arrival), VALUE(discard_reason),
     VALUE(has_trouble), VALUE(info), VALUE(outages), VALUE(latest), VALUE(state_since));
 #undef TYPE
@@ -111,6 +112,7 @@ static const struct anatomy routing_anatomy = MEMBERS("routing",
 const struct anatomy fabric_anatomy = MEMBERS("fabric",
     LIST(nodes, POINTER(HOLDS_OWNED, node)), LIST(ports, POINTER(HOLDS_OWNED, port)),
     LIST(listed, POINTER(HOLDS_REFERENCE, port)), LIST(traced, POINTER(HOLDS_REFERENCE, port)),
+    LIST(notable, POINTER(HOLDS_REFERENCE, port)),
     LIST(hosts, &host_anatomy), LIST(findings, &finding_anatomy),
     LIST(unplaced, PLAIN(struct silence)), OWNED(events, PLAIN(struct event_log)),
     PART(routing, &routing_anatomy),
@@ -120,7 +122,7 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     VALUE(wall_offset), VALUE(sweeps), VALUE(sweep), VALUE(has_counters), VALUE(has_interval),
     VALUE(order_is_stale), VALUE(lives_are_stale), VALUE(longest_label), VALUE(census), VALUE(sm),
     VALUE(sm_since), VALUE(blindness), VALUE(previous_sweep), VALUE(groups), VALUE(reroute_began),
-    VALUE(is_retraining));
+    VALUE(is_retraining), VALUE(links_as_in_reference), VALUE(cables));
 #undef TYPE
 // clang-format on
 

@@ -172,7 +172,8 @@ class Writes(Simulated):
         screen.sees("active +1X")
         screen.type("a", "f", "y")
         screen.sees("Waiting for the link")
-        self.console('Unlink "s2"[4]', 'ReLink "s2"[4]')  # ibsim leaves it in Polling
+        screen.sees("Polling")  # where ibsim leaves it
+        self.console('Unlink "s2"[4]', 'ReLink "s2"[4]')
         self.assertNotIn("went down", screen.sees("s2/4: fixed: the link is Active"))
 
     def test_actions_do_what_ibportstate_and_perfquery_then_see(self):

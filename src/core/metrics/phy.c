@@ -95,3 +95,9 @@ double phy_trend(const struct phy *phy, int age)
     return phy && age < PHY_TREND_LENGTH && phy->trend[age] ? (phy->trend[age] - 1.0) / TREND_STEPS
                                                             : NAN;
 }
+
+bool phy_has_grown(const struct phy *phy)
+{
+    return phy->halves[0].grew[BER_EFFECTIVE] || phy->halves[0].grew[BER_SYMBOL] ||
+           phy->halves[0].retries > 0;
+}

@@ -43,3 +43,5 @@ void phy_take(struct phy *phy, const struct attributes *former, const struct att
 struct phy_figures phy_figures(const struct phy *phy);
 /* From 0 for no errors to 1 for a ratio of 1e-6; NaN if there was no such step. */
 double phy_trend(const struct phy *phy, int age);
+/* Whether anything but raw errors has, lately. */
+bool phy_has_grown(const struct phy *phy);

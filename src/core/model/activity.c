@@ -87,14 +87,6 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
     note_interval(fabric, port);
 }
 
-void close_interval(struct fabric *fabric)
-{
-    FOR_EACH_PORT_IN (port, &fabric->listed)
-        for (int series = 0;
-             port->activity && port->sampled < fabric->sweeps && series < SERIES_COUNT; series++)
-            history_put(&port->activity->history, fabric->sweeps, series, NAN);
-}
-
 void fabric_mark(struct fabric *fabric)
 {
     FOR_EACH_PORT_IN (port, &fabric->ports) {

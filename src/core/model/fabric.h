@@ -125,11 +125,13 @@ struct port {
     uint8_t congestion;         /* enum congestion_role */
     uint8_t gravity;            /* enum severity: the worst of its `alarms` */
     bool has_module_fault;
-    bool looped;            /* a plug leads it back to itself */
-    bool left_inactive;     /* it was read to be short of Active, long after its link came up */
-    uint8_t arrival;        /* enum arrival */
-    uint8_t discard_reason; /* the attribute that last grew with its discards; 0 if none has */
-    bool leads_link;        /* one end of each link does, a switch's before a host's */
+    bool has_phy_trouble;    /* its effective errors, symbol errors or retransmissions have grown */
+    bool is_as_in_reference; /* its link was found so, and has not been read since */
+    bool looped;             /* a plug leads it back to itself */
+    bool left_inactive;      /* it was read to be short of Active, long after its link came up */
+    uint8_t arrival;         /* enum arrival */
+    uint8_t discard_reason;  /* the attribute that last grew with its discards; 0 if none has */
+    bool leads_link;         /* one end of each link does, a switch's before a host's */
     bool of_host;
     bool has_trouble; /* some error counter is, or was, not zero, or some counter is stuck */
     struct port_info info;
@@ -180,8 +182,11 @@ struct fabric {
     struct guid_map by_guid;
     VECTOR(struct node *) nodes;
     VECTOR(struct port *) ports;
-    VECTOR(struct port *) listed; /* the ends of links that are or were up, in order of rank */
-    VECTOR(struct host) hosts;    /* in order of name */
+    VECTOR(struct port *) listed;  /* the ends of links that are or were up, in order of rank */
+    VECTOR(struct host) hosts;     /* in order of name */
+    VECTOR(struct port *) notable; /* those of `listed` that are not plainly sound */
+    size_t links_as_in_reference;
+    size_t cables; /* links whose both ends are known, up or not */
     bool order_is_stale, lives_are_stale;
     int longest_label; /* of the listed ports, in bytes */
     struct census census;

@@ -115,6 +115,13 @@ static void log_settings(struct fabric *fabric, const struct port *port,
                    port_label(port).s, before->lid, port->info.lid);
 }
 
+static void doubt_reference(struct port *port)
+{
+    port->is_as_in_reference = false;
+    if (port->peer)
+        port->peer->is_as_in_reference = false;
+}
+
 static void list_port(struct fabric *fabric, struct port *port)
 {
     fabric->order_is_stale |= !port->was_up;
@@ -125,6 +132,7 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
 {
     struct port_info before = port->info;
     bool was_up = port_has_link(port);
+    doubt_reference(port);
 
     if (info->state == STATE_DOWN && port->number) {
         /* A port that is down vouches for its states alone. */
@@ -161,6 +169,7 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
 void displace_port(struct fabric *fabric, struct port *port)
 {
     assert(port->peer && port->peer->peer == port);
+    doubt_reference(port);
     port->peer->peer = NULL;
     port->peer = NULL;
     port->displaced = fabric->lives_are_stale = fabric->order_is_stale = true;
@@ -229,7 +238,7 @@ void update_silence(struct fabric *fabric, struct port *port, const struct readi
 
 void log_arrivals(struct fabric *fabric)
 {
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
+    FOR_EACH_PORT_IN (port, &fabric->notable) {
         if (!port->arrival)
             continue;
         bool has_peer = port->arrival == ARRIVAL_HAS_PEER;

@@ -26,6 +26,9 @@ void measure_tiers(struct fabric *fabric);
 /* absence.c */
 void watch_switches(struct fabric *fabric);
 
+/* notable.c */
+void survey_ports(struct fabric *fabric);
+
 /* life.c */
 void update_path(struct fabric *fabric, struct port *port, const struct reading *reading);
 void settle_lives(struct fabric *fabric);
@@ -44,6 +47,5 @@ void watch_retraining(struct fabric *fabric);
 /* activity.c */
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading);
 void update_trace(struct fabric *fabric, struct port *port, const struct reading *reading);
-void close_interval(struct fabric *fabric);
 /* Starts the tallies and peaks "since the mark" afresh. */
 void fabric_mark(struct fabric *fabric);

@@ -28,7 +28,7 @@ static void collect(const struct viewing *viewing, struct table *table)
 {
     struct sign sign;
     FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
-        if (!(port->has_trouble || port->phy || port->has_module_fault) ||
+        if (!(port->has_trouble || port->has_phy_trouble || port->has_module_fault) ||
             !selection_has_link(&viewing->selection, port))
             continue;
         const struct meter *meter =

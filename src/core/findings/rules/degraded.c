@@ -29,23 +29,11 @@ static void judge_link(struct diagnosis *diagnosis, const struct port *port, enu
     finding->evidence.overwrite.forced = sm_enabled_value(&policy->sm, end, aspect, enabled);
 }
 
-/* Nearly every link is, and this spares looking at its other end. */
-static bool is_plainly_at_its_best(const struct policy *policy, const struct port *port)
-{
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        const struct lanes *lanes = &port->info.lanes[aspect];
-        if (!lanes->active || lanes->active != lanes_best(lanes->supported) ||
-            lanes->active < policy->expected[aspect])
-            return false;
-    }
-    return !policy->sm.known;
-}
-
 void find_degraded_links(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
-        if (!port_is_up(port) || !port->leads_link || is_plainly_at_its_best(fabric->policy, port))
+    FOR_EACH_PORT_IN (port, &fabric->notable) {
+        if (!port_is_up(port) || !port->leads_link)
             continue;
         judge_link(diagnosis, port, WIDTH);
         judge_link(diagnosis, port, SPEED);

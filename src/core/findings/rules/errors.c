@@ -110,7 +110,7 @@ static void judge_discards(struct diagnosis *diagnosis, const struct port *port)
 void find_counter_trouble(struct diagnosis *diagnosis)
 {
     counter_set judged = policy_judged_errors(diagnosis->fabric->policy) | COUNTER_BIT(LINK_DOWNED);
-    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed) {
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable) {
         if (!port->activity || !port->has_trouble)
             continue;
         counter_set stuck = port->activity->meter.saturated;

@@ -27,7 +27,7 @@ static void judge_bit_errors(struct diagnosis *diagnosis, const struct port *por
 void find_failing_links(struct diagnosis *diagnosis)
 {
     double most_retries = (double)diagnosis->fabric->policy->max_retransmission;
-    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed) {
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable) {
         if (port->has_module_fault && port_is_up(port) && port_module_fault(port).attribute)
             diagnosis_add(diagnosis, FINDING_CABLE_ALARM, SEVERITY_WARNING, port)->evidence.module =
                 port_module_fault(port);

@@ -61,7 +61,7 @@ void find_outages(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     bool *went_down = allocate(fabric->hosts.count, sizeof *went_down);
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
+    FOR_EACH_PORT_IN (port, &fabric->notable) {
         const struct outages *outages = &port->outages;
         if (!outages->last || !port->leads_link)
             continue;
@@ -150,7 +150,7 @@ void explain_host_down(const struct fabric *fabric, const struct finding *findin
 
 void find_loopbacks(struct diagnosis *diagnosis)
 {
-    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed)
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable)
         if (port->looped)
             diagnosis_add(diagnosis, FINDING_LOOPBACK, SEVERITY_INFO, port);
 }

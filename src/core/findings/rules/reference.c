@@ -61,9 +61,11 @@ void find_reference_changes(struct diagnosis *diagnosis)
     const struct fabric *reference = diagnosis->fabric->reference;
     if (!reference)
         return;
-    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed)
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable)
         if (port->peer && port_is_up(port) && port->leads_link)
             judge_present_link(diagnosis, port);
+    if (diagnosis->fabric->links_as_in_reference == reference->cables)
+        return;
     FOR_EACH_PORT_IN (former, &reference->listed)
         if (former->peer && former->leads_link)
             judge_former_link(diagnosis, former);

@@ -1,0 +1,56 @@
+/*
+ * A pass over a large fabric's ports takes milliseconds, and most rules care for very few of them.
+ * So one pass at the end of a sweep picks out all that are not plainly sound.
+ */
+#include "core/model/reference.h"
+#include "core/model/update.h"
+
+#include <math.h>
+
+static bool is_plainly_at_its_best(const struct policy *policy, const struct port *port)
+{
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        const struct lanes *lanes = &port->info.lanes[aspect];
+        if (!lanes->active || lanes->active != lanes_best(lanes->supported) ||
+            lanes->active < policy->expected[aspect])
+            return false;
+    }
+    return !policy->sm.known;
+}
+
+static bool is_notable(const struct fabric *fabric, const struct port *port)
+{
+    return port->has_trouble || port->has_phy_trouble || port->has_module_fault || port->silence ||
+           port->outages.last || port->looped || port->arrival ||
+           port->info.state != STATE_ACTIVE || !is_plainly_at_its_best(fabric->policy, port) ||
+           (fabric->reference && port->leads_link && !port->is_as_in_reference);
+}
+
+static bool matches_reference(const struct fabric *fabric, const struct port *port)
+{
+    const struct port *former = port_in_reference(fabric, port);
+    return former && former->peer && port_is_up(former) &&
+           former->peer == port_in_reference(fabric, port->peer) &&
+           link_active(port, WIDTH) == link_active(former, WIDTH) &&
+           link_active(port, SPEED) == link_active(former, SPEED) &&
+           key_equal(port_key(port), port_key(former));
+}
+
+void survey_ports(struct fabric *fabric)
+{
+    fabric->notable.count = fabric->census.links = fabric->links_as_in_reference = fabric->cables =
+        0;
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        bool is_up = port->leads_link && link_is_up(port);
+        fabric->census.links += is_up;
+        fabric->cables += port->leads_link && port->peer;
+        port->is_as_in_reference = fabric->reference && is_up &&
+                                   (port->is_as_in_reference || matches_reference(fabric, port));
+        fabric->links_as_in_reference += port->is_as_in_reference;
+        if (is_notable(fabric, port))
+            VECTOR_ADD(&fabric->notable, port);
+        for (int series = 0;
+             port->activity && port->sampled < fabric->sweeps && series < SERIES_COUNT; series++)
+            history_put(&port->activity->history, fabric->sweeps, series, NAN);
+    }
+}
