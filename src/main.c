@@ -1,5 +1,6 @@
 /* Joins a subnet and a presenter that shows it. */
 #include "core/findings/diagnose.h"
+#include "event_file.h"
 #include "ignore_watch.h"
 #include "probe/files/reference.h"
 #include "setup.h"
@@ -15,6 +16,7 @@ struct program {
     struct subnet subnet;
     struct session session;
     struct ignore_watch ignore;
+    struct event_file log;
 };
 
 static void report_saved(struct program *program)
@@ -36,7 +38,7 @@ static void save_when_ready(struct program *program)
 {
     struct session *session = &program->session;
     const struct fabric *fabric = session->fabric;
-    bool whole = session->source->play || fabric->origin.kind == ORIGIN_FILES
+    bool whole = program->options.replay || fabric->origin.kind == ORIGIN_FILES
                      ? fabric->phase == PHASE_ENDED
                      : fabric->sweeps > 0;
     if (fabric->phase == PHASE_LOST && !session->source->play)
@@ -61,16 +63,37 @@ static void present(struct program *program)
     program->subnet.paused = program->session.finished;
 }
 
+static void tell(struct program *program, const char *text)
+{
+    struct sink unrecorded = fabric_sink(program->subnet.fabric);
+    sink_put_note(&unrecorded, 0, (struct port_key){0}, true, text);
+}
+
+static void reopen(struct session *session)
+{
+    struct program *program = CONTAINER_OF(session, struct program, session);
+    struct text problem;
+    if (!event_file_reopen(&program->log, &problem))
+        tell(program, problem.s);
+    if (program->subnet.keeper)
+        keeper_rotate(program->subnet.keeper);
+}
+
+static void before_restart(void *context)
+{
+    struct presenter *presenter = ((struct program *)context)->session.presenter;
+    if (presenter && presenter->before_restart)
+        presenter->before_restart(presenter);
+}
+
 static void follow_ignore_file(struct program *program)
 {
     struct text problem;
     enum ignore_news news = ignore_watch_check(&program->ignore, &problem);
-    struct sink unrecorded = fabric_sink(program->subnet.fabric);
     if (news == IGNORE_CHANGED)
         fabric_apply_ignored(program->subnet.fabric);
     else if (news == IGNORE_UNREADABLE)
-        sink_put_note(&unrecorded, 0, (struct port_key){0}, true,
-                      text_of("%s. The rules stay as they were.", problem.s).s);
+        tell(program, text_of("%s. The rules stay as they were.", problem.s).s);
 }
 
 static bool silence(struct session *session, const struct finding *incident, const char *reason,
@@ -87,13 +110,25 @@ static bool silence(struct session *session, const struct finding *incident, con
 static void observe(void *context, const struct reading *reading)
 {
     struct program *program = context;
-    if (reading->kind == READING_SWEEP) {
-        program->session.began = program->session.began ? program->session.began : reading->time;
+    struct session *session = &program->session;
+    if (reading->kind != READING_SWEEP && reading->kind != READING_PHASE &&
+        reading->kind != READING_NOTE)
+        return;
+    struct text problem;
+    const struct fabric *fabric = program->subnet.fabric;
+    if (reading->kind == READING_SWEEP)
         follow_ignore_file(program);
+    if (session->source && session->source->is_seeking) {
+        /* What only leads up to the moment that is wanted is no news. */
+        session->events_told = session->events_passed = program->log.written =
+            fabric->events->count;
+        return;
     }
-    if (reading->kind == READING_SWEEP || reading->kind == READING_PHASE ||
-        reading->kind == READING_NOTE)
-        present(program);
+    if (reading->kind == READING_SWEEP && !session->began && session->source)
+        session->began = session_time(session) - (fabric->sweeps > 1 ? fabric->sweep.delay : 0);
+    if (!event_file_catch_up(&program->log, fabric, &problem))
+        tell(program, problem.s);
+    present(program);
 }
 
 static bool start(struct program *program)
@@ -106,7 +141,12 @@ static bool start(struct program *program)
     if (!setup_read_files(options, &session->problem) ||
         ignore_watch_check(&program->ignore, &session->problem) == IGNORE_UNREADABLE)
         return false;
+    if (!event_file_open(&program->log, options->log,
+                         !on_screen && !options->show.command && !options->show.check,
+                         &session->problem))
+        return false;
     session->warning = options->warning;
+    session->reopen = !on_screen && (options->log || options->record.folder) ? reopen : NULL;
 
     session->loop = ev_default_loop(EVFLAG_AUTO | EVFLAG_NOSIGMASK);
     session->viewing.selection = options->selection;
@@ -122,6 +162,12 @@ static bool start(struct program *program)
     session->viewing.fabric = session->fabric = program->subnet.fabric;
     session->source = program->subnet.source;
     session->sink = subnet_sink(&program->subnet);
+    program->subnet.before_restart = before_restart;
+    if (program->subnet.followed)
+        text_join(&session->warning, " ",
+                  text_of("The adapter cannot be opened, so this follows the recording in %s.",
+                          program->subnet.followed)
+                      .s);
     if (options->save_reference)
         return true;
     program->session.presenter = (on_screen               ? screen_open
@@ -149,6 +195,7 @@ static void release(struct program *program)
         program->session.presenter->close(program->session.presenter);
     viewing_release(&session->viewing);
     subnet_close(&program->subnet);
+    event_file_close(&program->log);
     options_release(&program->options);
     if (session->loop)
         ev_loop_destroy(session->loop);

@@ -134,6 +134,22 @@ static bool health(const struct option_type *type, void *field, const char *valu
     return fail_with(problem, "'%s' is not off, links or cables", value);
 }
 
+static bool keep(const struct option_type *type, void *field, const char *value,
+                 struct text *problem)
+{
+    return keeping_parse(value, field) ||
+           fail_with(problem, "'%s' is neither an age, such as 7d, nor a size, such as 20GB",
+                     value);
+}
+
+static bool metrics(const struct option_type *type, void *field, const char *value,
+                    struct text *problem)
+{
+    *(bool *)field = !strcasecmp(value, "lean");
+    return *(bool *)field || !strcasecmp(value, "full") ||
+           fail_with(problem, "'%s' is not full or lean", value);
+}
+
 /* The aspect is in `least`. */
 static bool expectation(const struct option_type *type, void *field, const char *value,
                         struct text *problem)
@@ -169,7 +185,9 @@ static const struct option_type option_types[] = {
     {"load", 0, "FILE", load, 0, "ibdiagnet, UFM, ibnetdiscover or smpquery files"},
     {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),
      "UFM cleared the data counters at each poll", RARE},
-    {"replay", 0, "FILE", string, AT(replay), "a recording"},
+    {"replay", 0, "FILE|DIR", string, AT(replay), "a recording"},
+    {"at", 0, "TIME", string, AT(at), "from there: 02:10, 2026-12-24 02:10 or -15m"},
+    {"follow", 0, "DIR", string, AT(follow), "the present of one that is being written"},
     {"filter", 0, "TEXT", filter, AT(selection.filter),
      "only links that match: a name, LID, GUID, regex"},
     {"hosts", 0, "LIST", hosts, AT(selection.hosts),
@@ -187,15 +205,22 @@ static const struct option_type option_types[] = {
     {"for", 0, "DURATION", duration, AT(show.duration), "stop after so long: 90s, 10m, 12h, 7d"},
     {"delay", 'd', "SECONDS", delay, AT(probe.delay), "between sweeps (1)"},
     {"format", 0, "FORM", format, 0, "text, json, csv or prometheus"},
+    {"metrics", 0, "full|lean", metrics, AT(show.lean_metrics),
+     "lean: at most 6 series for a sound port", RARE},
     {"output", 'o', "FILE", string, AT(show.output), "where reports go"},
     {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX},
     {"check", 0, NULL, flag, AT(show.check), "one verdict: exit 0, 1 (warning) or 2 (error)"},
-    {"record", 0, "FILE", string, AT(record), "keep the readings, for --replay"},
-    {"overwrite", 0, NULL, flag, AT(overwrite), "let --record replace a file", RARE},
+    {"record", 0, "FILE", string, AT(record.file), "keep the readings, for --replay"},
+    {"record-dir", 0, "DIR", string, AT(record.folder), "the same in files that rotate"},
+    {"keep", 0, "LIMIT", keep, AT(record.keeping), "as much as this there: 7d (default) or 20GB",
+     RARE},
+    {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE},
+    {"overwrite", 0, NULL, flag, AT(record.overwrite), "let --record replace a file", RARE},
     {.help = "Names and judgement"},
-    {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs"},
+    {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs", RARE},
     {"locations", 0, "FILE", string, AT(locations), "racks for names and GUIDs", RARE},
-    {"threshold", 0, "RATIO", threshold, AT(policy), "ticks a packet that count as congested (10)"},
+    {"threshold", 0, "RATIO", threshold, AT(policy), "ticks a packet that count as congested (10)",
+     RARE},
     {"threshold-file", 0, "FILE", string, AT(thresholds),
      "error growth to tolerate, as for ibqueryerrors", RARE},
     {"max-retransmission", 0, "N", count, AT(policy.max_retransmission),
@@ -286,20 +311,28 @@ static const struct option_type *type_of(int code)
 static bool check_combination(const struct options *options, struct text *problem)
 {
     const struct show_options *show = &options->show;
-    bool from_files = options->replay || options->loads.count;
-    if (!!options->demo + !!options->replay + !!options->loads.count > 1)
-        return fail_with(problem, "give only one of --demo, --replay and --load");
+    bool from_files = options->replay || options->follow || options->loads.count;
+    const struct keeper_request *record = &options->record;
+    if (!!options->demo + !!options->replay + !!options->follow + !!options->loads.count > 1)
+        return fail_with(problem, "give only one of --demo, --replay, --follow and --load");
     if (!!show->command + show->check + !!options->save_reference > 1)
         return fail_with(problem, "give only one of --check, --save-reference and a command");
     if (from_files && (show->command || options->probe.allow_writes))
-        return fail_with(problem, "%s needs a live fabric, not --replay or --load",
+        return fail_with(problem, "%s needs a live fabric, not --replay, --follow or --load",
                          show->command ? "a command" : "--allow-writes");
     if (from_files && options->probe.check_routes)
         return fail_with(problem, "--check-routes needs a live fabric; a recording that was made "
                                   "with it has its findings already");
     if (show->command && show->duration)
         return fail_with(problem, "a command runs until it ends, so --for does not go with it");
-    if (options->replay && options->record)
+    if (options->at && !options->replay && !options->follow)
+        return fail_with(problem, "--at needs a recording: give --replay or --follow");
+    if ((record->keeping.age || record->keeping.bytes) && !record->folder)
+        return fail_with(problem, "--keep limits a folder, so it needs --record-dir");
+    if (record->folder && (record->file || options->loads.count))
+        return fail_with(problem, "--record-dir does not go with %s",
+                         record->file ? "--record" : "--load");
+    if ((options->replay || options->follow) && (record->file || record->folder))
         return fail_with(problem, "a replay cannot be recorded; copy the file instead");
     if (options->probe.clear_saturated && !options->probe.allow_writes)
         return fail_with(problem, "--clear-saturated clears counters that other tools may read, so "
@@ -348,6 +381,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
     options->policy.remembers = options->show.command || options->show.whole_run;
     options->selection.own_faults_only = options->show.check && options->selection.hosts.count;
     options->batch |= options->show.check || options->show.output;
+    if (options->record.folder && !options->record.keeping.age && !options->record.keeping.bytes)
+        options->record.keeping.age = 7 * DAY;
     return check_combination(options, problem);
 }
 

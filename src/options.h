@@ -3,6 +3,7 @@
 
 #include "probe/live/prober.h"
 #include "probe/mad/adapter.h"
+#include "probe/record/keeper.h"
 #include "ui/presenter.h"
 
 #include <limits.h>
@@ -13,7 +14,7 @@ struct options {
     bool help, help_all, version, batch;
 
     /* The source. */
-    const char *adapter, *demo, *replay;
+    const char *adapter, *demo, *replay, *follow, *at;
     struct adapter_port wanted_port; /* those, or else ibdiag.conf's */
     int port;
     uint64_t timeout_ms;
@@ -26,8 +27,8 @@ struct options {
     const char *config, *name_map, *thresholds, *opensm_conf, *partitions, *reference, *vs_keys,
         *locations;
     struct guid_map vendor_keys;
-    const char *save_reference, *record;
-    bool overwrite;
+    const char *save_reference, *log;
+    struct keeper_request record;
     char real_output[PATH_MAX], real_reference[PATH_MAX]; /* where links among those lead */
     struct text warning; /* of something in them that was passed over */
 

@@ -42,7 +42,8 @@ static bool is_same_file(const char *a, const char *b)
 static bool spares_input(const struct options *options, const char *input, struct text *problem)
 {
     bool overwritten =
-        is_same_file(input, options->show.output) || is_same_file(input, options->record) ||
+        is_same_file(input, options->show.output) || is_same_file(input, options->log) ||
+        is_same_file(input, options->record.file) ||
         (input != options->reference && is_same_file(input, options->save_reference));
     return !overwritten || fail_with(problem, "%s would be both read and overwritten", input);
 }
@@ -73,7 +74,8 @@ static bool follow_links(const char **path, char *real, struct text *problem)
 
 static bool settle_outputs(struct options *options, struct text *problem)
 {
-    const char *paths[] = {options->record, options->show.output, options->save_reference};
+    const char *paths[] = {options->log, options->record.file, options->show.output,
+                           options->save_reference};
     struct stat status;
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         for (size_t j = 0; paths[i] && j < i; j++)

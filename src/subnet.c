@@ -28,18 +28,26 @@ static void point_out_suspects(const struct subnet *subnet)
     }
 }
 
+static void tell_unrecorded(struct subnet *subnet, const struct text *news)
+{
+    struct sink direct = fabric_sink(subnet->fabric);
+    sink_put_note(&direct, 0, (struct port_key){0}, true, news->s);
+}
+
 static void accept_reading(void *context, const struct reading *reading)
 {
     struct subnet *subnet = context;
-    struct text trouble;
+    struct text news;
     if (subnet->paused)
         return;
+    if (reading->kind == READING_ORIGIN && subnet->fabric->sweeps && subnet->before_restart)
+        subnet->before_restart(subnet->observer.context);
     /* Recorded first, so that whatever a report has shown is on the disk. */
-    if (subnet->recorder && !recorder_add(subnet->recorder, reading, &trouble)) {
-        struct sink direct = fabric_sink(subnet->fabric);
-        sink_put_note(&direct, reading->time, (struct port_key){0}, true, trouble.s);
-    }
+    if (subnet->keeper && keeper_add(subnet->keeper, reading, &news))
+        tell_unrecorded(subnet, &news);
     fabric_apply(subnet->fabric, reading);
+    if (subnet->keeper && keeper_follow_up(subnet->keeper, reading, subnet->fabric, &news))
+        tell_unrecorded(subnet, &news);
     if (reading->kind == READING_SWEEP && subnet->source && subnet->source->suspect)
         point_out_suspects(subnet);
     sink_put(&subnet->observer, reading);
@@ -88,12 +96,27 @@ static bool is_checked(void *context, struct port_key key)
             (port->peer && hostlist_find_node(subnet->checked_hosts, port->peer->node) >= 0));
 }
 
+/* Only for one who just wants to look, and has named no port. */
+static const char *service_to_follow(const struct options *options)
+{
+    const char *folder = getenv("IBFABTOP_FOLDER") ? getenv("IBFABTOP_FOLDER") : SERVICE_FOLDER;
+    bool needs_adapter = options->demo || options->adapter || options->port != ANY_PORT ||
+                         options->show.command || options->record.file || options->record.folder ||
+                         options->save_reference || options->probe.allow_writes ||
+                         options->probe.check_routes || options->show.route;
+    return !needs_adapter && recording_is_fresh(folder) ? folder : NULL;
+}
+
 static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, bool eager,
                                   struct text *problem)
 {
     const struct options *options = subnet->options;
-    if (options->replay)
-        return player_open(loop, options->replay, eager, subnet_sink(subnet), problem);
+    if (options->replay || options->follow)
+        return player_open(
+            loop,
+            &(struct play_request){options->follow ? options->follow : options->replay, options->at,
+                                   options->follow, eager},
+            subnet_sink(subnet), problem);
     if (options->loads.count)
         return open_files(options, subnet_sink(subnet), problem);
     struct transport_opener opener = {options->demo ? open_demo : open_adapter, subnet,
@@ -103,7 +126,12 @@ static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, b
         config.only.includes = is_checked;
         config.only.context = subnet;
     }
-    return live_open(loop, opener, &config, subnet_sink(subnet), problem);
+    struct source *source = live_open(loop, opener, &config, subnet_sink(subnet), problem);
+    if (source || !(subnet->followed = service_to_follow(options)))
+        return source;
+    problem->length = 0;
+    return player_open(loop, &(struct play_request){subnet->followed, NULL, true, eager},
+                       subnet_sink(subnet), problem);
 }
 
 static void end_reference(struct subnet *subnet)
@@ -127,7 +155,7 @@ static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
 static bool open_reference(struct subnet *subnet, bool eager, struct text *problem)
 {
     const struct options *options = subnet->options;
-    if (eager || options->replay || options->loads.count)
+    if (eager || options->replay || options->follow || options->loads.count)
         return (subnet->fabric->reference = subnet->reference =
                     read_reference(options->reference, &options->policy, problem));
     if (!(subnet->reference_reader =
@@ -148,12 +176,12 @@ bool subnet_open(struct subnet *subnet, const struct options *options, struct ev
                               .fabric = fabric_new(&options->policy),
                               .loop = loop,
                               .observer = observer};
-    if (options->selection.own_faults_only && !options->record)
+    if (options->selection.own_faults_only && !options->record.file && !options->record.folder)
         subnet->checked_hosts = &options->selection.hosts;
     if (options->reference && !open_reference(subnet, eager, problem))
         return false;
-    if (options->record &&
-        !(subnet->recorder = recorder_open(options->record, options->overwrite, problem)))
+    if ((options->record.file || options->record.folder) &&
+        !(subnet->keeper = keeper_open(&options->record, clock_wall(), problem)))
         return false;
     subnet->source = open_source(subnet, loop, eager, problem);
     return subnet->source != NULL;
@@ -166,7 +194,7 @@ void subnet_close(struct subnet *subnet)
         end_reference(subnet);
     if (subnet->source)
         subnet->source->close(subnet->source);
-    recorder_close(subnet->recorder);
+    keeper_close(subnet->keeper);
     fabric_free(subnet->fabric);
     fabric_free(subnet->reference);
 }

@@ -10,7 +10,8 @@ struct subnet {
     const struct options *options;
     struct adapter_port adapter; /* once a port has been opened, no other ever is */
     struct source *source;
-    struct recorder *recorder;
+    struct keeper *keeper;
+    const char *followed; /* the service's folder, if that stands in for the adapter */
     struct fabric *fabric, *reference;
     struct reference_reader
         *reference_reader; /* while the screen is up and it is still being read */
@@ -19,7 +20,9 @@ struct subnet {
     struct text problem;           /* that has stopped it after it was opened */
     const hostlist *checked_hosts; /* if set, no other counters are read */
     struct sink observer;          /* sees each reading once the fabric has taken it in */
-    bool paused;                   /* readings are dropped: nobody will look at them */
+    void (*before_restart)(
+        void *context); /* with the same context: the fabric is about to be cleared */
+    bool paused;        /* readings are dropped: nobody will look at them */
 };
 
 /*

@@ -14,6 +14,9 @@ foreach(source IN LISTS unit_tests)
     set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
 
+add_executable(record_past support/record_past.c)
+target_link_libraries(record_past PRIVATE support)
+
 # Other programs preload this, so it is built apart, without the sanitizers.
 file(GLOB demo_sources CONFIGURE_DEPENDS ../src/probe/demo/*.c ../src/core/base/*.c ../src/core/ib/*.c)
 add_library(demo_umad MODULE support/demo_umad.c ${demo_sources} ../src/core/reading.c

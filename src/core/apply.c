@@ -1,5 +1,6 @@
 /* The one way in: hands each reading to the part of the fabric that it changes. */
 #include "core/findings/diagnose.h"
+#include "core/key_frame/memories.h"
 #include "core/lasting.h"
 #include "core/model/health.h"
 #include "core/model/names.h"
@@ -11,7 +12,7 @@
 
 static void apply_phase(struct fabric *fabric, const struct reading *reading)
 {
-    enum phase phase = LESSER(reading->phase.phase, PHASE_ENDED);
+    enum phase phase = LESSER(reading->phase.phase, PHASE_STALLED);
     bool is_lost = phase == PHASE_LOST && fabric->phase != PHASE_LOST;
     if (is_lost) {
         fabric_log(fabric, EVENT_NOTE, NULL, "%s", reading->phase.text);
@@ -37,22 +38,6 @@ static void apply_phase(struct fabric *fabric, const struct reading *reading)
     fabric->version++;
 }
 
-static void count_node(struct census *census, const struct node *node)
-{
-    census->switches += node_is_switch(node);
-    census->adapters += node->info.type == NODE_CA;
-    census->aggregation_nodes += node->is_aggregation;
-    census->routers += node->info.type == NODE_ROUTER;
-}
-
-static void take_census(struct fabric *fabric)
-{
-    fabric->census = (struct census){0};
-    FOR_EACH (node, &fabric->nodes)
-        if (!(*node)->retired)
-            count_node(&fabric->census, *node);
-}
-
 static void apply_sweep(struct fabric *fabric, const struct reading *reading)
 {
     if (fabric->sweeps++ == 0)
@@ -62,9 +47,9 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     fabric_rank_ports(fabric);
     settle_lives(fabric);
     fabric_rank_ports(fabric); /* again only if a node has retired */
-    take_census(fabric);
+
     watch_retraining(fabric);
-    survey_ports(fabric);
+    survey_fabric(fabric);
     log_arrivals(fabric);
     watch_switches(fabric);
     watch_for_rerouting(fabric);
@@ -255,6 +240,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_SWEEP:       return (struct handler){.of_fabric = apply_sweep};
     case READING_MARK:        return (struct handler){.of_fabric = apply_mark};
     case READING_RUN_END:     return (struct handler){.of_fabric = apply_run_end};
+    case READING_MEMORY:      return (struct handler){.of_fabric = memory_apply};
     case READING_SM:          return (struct handler){.of_fabric = apply_sm};
     case READING_GROUPS:      return (struct handler){.of_fabric = apply_groups};
     case READING_SILENCE:     return (struct handler){.of_fabric = apply_silence};

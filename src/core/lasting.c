@@ -99,7 +99,7 @@ static const struct anatomy finding_anatomy = MEMBERS("finding",
     REFERENCE(cause, port), REFERENCE(cause_peer, port), REFERENCE(next, port),
     REFERENCE(owner, port),
     VALUE(key), VALUE(kind), VALUE(severity), VALUE(instance), VALUE(since), VALUE(ended),
-    VALUE(part_of), VALUE(parts), VALUE(kin), VALUE(harm), VALUE(silenced), VALUE(evidence));
+    VALUE(part_of), VALUE(parts), VALUE(kin), VALUE(harm), VALUE(peak), VALUE(silenced), VALUE(evidence));
 #undef TYPE
 
 #define TYPE struct routing
@@ -113,7 +113,7 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     LIST(nodes, POINTER(HOLDS_OWNED, node)), LIST(ports, POINTER(HOLDS_OWNED, port)),
     LIST(listed, POINTER(HOLDS_REFERENCE, port)), LIST(traced, POINTER(HOLDS_REFERENCE, port)),
     LIST(notable, POINTER(HOLDS_REFERENCE, port)),
-    LIST(hosts, &host_anatomy), LIST(findings, &finding_anatomy),
+    LIST(recalled, &finding_anatomy), LIST(hosts, &host_anatomy), LIST(findings, &finding_anatomy),
     LIST(unplaced, PLAIN(struct silence)), OWNED(events, PLAIN(struct event_log)),
     PART(routing, &routing_anatomy),
     REFERENCE(local, port), REFERENCE(master, port),
@@ -122,7 +122,7 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     VALUE(wall_offset), VALUE(sweeps), VALUE(sweep), VALUE(has_counters), VALUE(has_interval),
     VALUE(order_is_stale), VALUE(lives_are_stale), VALUE(longest_label), VALUE(census), VALUE(sm),
     VALUE(sm_since), VALUE(blindness), VALUE(previous_sweep), VALUE(groups), VALUE(reroute_began),
-    VALUE(is_retraining), VALUE(links_as_in_reference), VALUE(cables));
+    VALUE(is_retraining), VALUE(links_as_in_reference), VALUE(cables), VALUE(resumed));
 #undef TYPE
 // clang-format on
 
@@ -140,11 +140,13 @@ static void release(struct fabric *fabric)
 
 void fabric_clear(struct fabric *fabric)
 {
+    struct event_log *events = NEW(struct event_log);
+    events->count = events->forgotten = fabric->events->count;
     release(fabric);
     *fabric = (struct fabric){.policy = fabric->policy,
                               .reference = fabric->reference,
                               .version = fabric->version + 1,
-                              .events = NEW(struct event_log)};
+                              .events = events};
 }
 
 void fabric_free(struct fabric *fabric)

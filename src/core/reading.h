@@ -17,7 +17,8 @@ enum {
     MAX_UNICAST_LID = 0xBFFF,
     MAX_GROUPS = 8,
     LIDS_A_BLOCK = 64, /* of a forwarding table */
-    NOTE_SIZE = 320
+    NOTE_SIZE = 320,
+    MEMORY_SIZE = 40
 };
 
 /* LIDs change and descriptions repeat; this does neither. */
@@ -88,8 +89,9 @@ struct origin {
 enum phase {
     PHASE_DISCOVERING,
     PHASE_RUNNING,
-    PHASE_LOST,  /* the adapter is gone; the text says why */
-    PHASE_ENDED, /* a recording or a set of files has no more */
+    PHASE_LOST,    /* the adapter is gone; the text says why */
+    PHASE_ENDED,   /* a recording or a set of files has no more */
+    PHASE_STALLED, /* a recording that is being followed has stopped growing, and may go on */
 };
 
 /* Why a port whose link is up leads nowhere. */
@@ -124,6 +126,12 @@ struct sweep {
     bool requested; /* started by `sweep_now` */
 };
 
+/* key_frame/topics.h gives the topics, and the meaning of their numbers. Those left out are 0. */
+struct memory {
+    uint8_t topic, count;
+    uint64_t value[MEMORY_SIZE];
+};
+
 /* Numbers that are missing were version 1's, and are not to be used again. */
 enum reading_kind {
     READING_ORIGIN = 0, /* comes first; again, it starts everything afresh */
@@ -153,6 +161,7 @@ enum reading_kind {
     READING_TABLE = 26,       /* key: a switch; one block of its linear forwarding table */
     READING_TABLES_READ = 27, /* how far the reading of every switch's has come */
     READING_RETRAINING = 28,  /* key: a port whose link we are about to take down and up */
+    READING_MEMORY = 29,      /* of a key frame: something that the core had concluded by then */
 };
 
 struct reading {
@@ -202,6 +211,7 @@ struct reading {
             char text[NOTE_SIZE];
         } note;
         struct sweep sweep;
+        struct memory memory;
     };
 };
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/model/events.h"
 #include "core/reading.h"
 
 enum { MAX_WATCHED_PORTS = 10, MAX_ROUTES = 16 };
@@ -14,7 +15,14 @@ struct route_ends {
     struct port_key from[MAX_ROUTES], to[MAX_ROUTES];
 };
 
-enum playback { PLAY_PAUSE, PLAY_FASTER, PLAY_SLOWER, PLAY_STEP, PLAY_SKIP_SECONDS };
+enum playback { PLAY_PAUSE, PLAY_FASTER, PLAY_SLOWER, PLAY_STEP, PLAY_SKIP_SECONDS, PLAY_LATEST };
+
+/* All of a recording, as far as it has been looked through. Its times are of the day, since 1970.
+ */
+struct timeline {
+    micros first, last;
+    VECTOR(struct event) events; /* the oldest first */
+};
 
 enum action_kind {
     ACTION_SET_ENABLED,
@@ -64,4 +72,9 @@ struct source {
     void (*play)(struct source *source, enum playback command, int amount);
     /* Where a recording stands, for the header. */
     struct text (*position)(struct source *source);
+    /* Goes to the first sweep at or after a time that was typed, or was taken from the timeline. */
+    bool (*go_to)(struct source *source, const char *time, struct text *problem);
+    const struct timeline *timeline;
+    bool is_seeking; /* the readings that come now only lead up to the moment that is wanted */
+    bool is_present; /* a recording that is being written, and it is at its end */
 };

@@ -23,6 +23,7 @@ void browser_init(struct browser *browser, struct session *session, const struct
     *browser =
         (struct browser){.session = session, .viewing = &session->viewing, .viewing_stale = true};
     browser->viewing->past = PAST_SHOWN;
+    browser->viewing->timeline = session->source->timeline;
     browser->message = session->warning;
     browser->table = VECTOR_RESERVE(&browser->tables, count);
     for (; browser->tables.count < count; browser->tables.count++)
@@ -78,9 +79,9 @@ void browser_sync(struct browser *browser)
         vitals_measure(&browser->viewing->vitals, fabric, &browser->viewing->selection);
         browser->table_stale = true;
     }
-    if (!browser->has_opened && fabric->sweeps)
+    if (!browser->has_opened && fabric->sweeps && !browser->session->source->is_seeking)
         open_on_first_sweep(browser);
-    if (browser->table_stale)
+    if (browser->table_stale || browser->table->view->follows_timeline)
         table_build(browser->table, browser->viewing);
     browser->version = fabric->version;
     browser->viewing_stale = browser->table_stale = false;
@@ -101,7 +102,12 @@ void browser_show(struct browser *browser, const struct view *view)
 
 void browser_open_link(struct browser *browser, const struct port *port)
 {
-    browser->link = port_key(port);
+    browser_open_link_at(browser, port_key(port));
+}
+
+void browser_open_link_at(struct browser *browser, struct port_key key)
+{
+    browser->link = key;
     browser->layer = LAYER_LINK;
     browser->scroll = 0;
     browser->has_moved = true;

@@ -52,6 +52,8 @@ void browser_sync(struct browser *browser);
 
 void browser_show(struct browser *browser, const struct view *view);
 void browser_open_link(struct browser *browser, const struct port *port);
+/* For a port that may be there only once a seek has ended. */
+void browser_open_link_at(struct browser *browser, struct port_key key);
 /* The row under the cursor, which from now on stays with it; NULL if there is none. */
 const struct row *browser_take_row(struct browser *browser);
 /* The open link; NULL if there is none. */

@@ -73,25 +73,28 @@ struct text format_age(micros age)
                                     : "days");
 }
 
-static struct text format_time(const struct fabric *fabric, micros time, bool with_date)
+struct text format_wall(micros wall, enum time_form form)
 {
-    time_t seconds = fabric_wall(fabric, time) / SECOND;
     struct tm parts;
     struct text text = {0};
-    if (!seconds || !localtime_r(&seconds, &parts))
+    if (wall < SECOND || !localtime_r(&(time_t){wall / SECOND}, &parts))
         return text;
-    text.length = strftime(text.s, sizeof text.s, with_date ? "%F %T" : "%T", &parts);
+    text.length = strftime(text.s, sizeof text.s,
+                           form == WITH_DATE      ? "%F %T"
+                           : form == WITH_WEEKDAY ? "%a %R"
+                                                  : "%T",
+                           &parts);
     return text;
 }
 
 struct text format_clock(const struct fabric *fabric, micros time)
 {
-    return format_time(fabric, time, false);
+    return format_wall(fabric_wall(fabric, time), TIME_ALONE);
 }
 
 struct text format_date(const struct fabric *fabric, micros time)
 {
-    return format_time(fabric, time, true);
+    return format_wall(fabric_wall(fabric, time), WITH_DATE);
 }
 
 const char *format_absence(const struct fabric *fabric, const struct port *port,

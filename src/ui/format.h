@@ -19,6 +19,8 @@ struct text format_age(micros age);
 /* Empty where the source has no clock. */
 struct text format_clock(const struct fabric *fabric, micros time);
 struct text format_date(const struct fabric *fabric, micros time);
+enum time_form { TIME_ALONE, WITH_WEEKDAY, WITH_DATE };
+struct text format_wall(micros wall, enum time_form form);
 
 /* A word for why these counters of the port give no figure: down, stale, stuck, reset, n/a or ?. */
 const char *format_absence(const struct fabric *fabric, const struct port *port,

@@ -8,12 +8,19 @@ void session_mark(struct session *session, enum reading_kind kind)
     sink_put(&session->sink, &(struct reading){.kind = kind, .time = session->fabric->now});
 }
 
+micros session_time(const struct session *session)
+{
+    const struct fabric *fabric = session->fabric;
+    return session->source->play && fabric->sweep.wall ? fabric_wall(fabric, fabric->now)
+                                                       : fabric->now;
+}
+
 bool session_has_run_its_course(const struct session *session, uint64_t reports)
 {
     const struct show_options *show = &session->show;
     const struct fabric *fabric = session->fabric;
     /* To the nearest sweep. */
-    micros watched = fabric->now - session->began + fabric->sweep.delay / 2;
+    micros watched = session_time(session) - session->began + fabric->sweep.delay / 2;
     return (show->count && reports >= show->count) ||
            (show->duration && session->began && watched >= show->duration);
 }
@@ -89,6 +96,11 @@ void session_focus(struct session *session, const struct port *link)
 static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
     struct session *session = watcher->data;
+    if (watcher->signum == SIGHUP && session->reopen) {
+        session->reopen(session);
+        session->presenter->reopen(session->presenter);
+        return;
+    }
     session->stop_signal = watcher->signum;
     if (session->presenter->stop)
         session->presenter->stop(session->presenter);
@@ -103,7 +115,8 @@ void stop_signals_start(struct stop_signals *signals, struct session *session)
         sigaction(numbers[i], NULL, &inherited);
         ev_signal_init(&signals->watchers[i], on_stop_signal, numbers[i]);
         signals->watchers[i].data = session;
-        if (numbers[i] != SIGHUP || inherited.sa_handler != SIG_IGN) /* as under nohup */
+        if (numbers[i] != SIGHUP || session->reopen ||
+            inherited.sa_handler != SIG_IGN) /* as under nohup */
             ev_signal_start(session->loop, &signals->watchers[i]);
     }
 }

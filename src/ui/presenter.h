@@ -15,7 +15,7 @@ struct show_options {
     uint64_t count, top; /* 0 for no limit */
     micros duration;     /* the same */
     bool check;
-    bool mouse;
+    bool mouse, lean_metrics;
     const char *ignore_file;
     bool awaits_routes; /* no report comes before the forwarding tables are judged */
     bool whole_run;     /* the check covers more than one interval */
@@ -29,7 +29,7 @@ struct session {
     const struct fabric *fabric;
     struct source *source;
     struct presenter *presenter;
-    micros began;     /* when the first sweep that it saw ended */
+    micros began;     /* by `session_time`: when the first interval that it saw began */
     struct sink sink; /* for the readings that the operator makes: marks */
     struct viewing viewing;
     /* With a reason it goes into the --ignore file. With NULL it is for this run, or is undone. */
@@ -37,8 +37,11 @@ struct session {
                     struct text *problem);
     struct show_options show;
 
-    uint64_t events_told; /* the serial of the last event that `session_next_notice` has passed */
-    struct text warning;  /* to be told once, at the start */
+    uint64_t events_told;   /* the serial of the last event that `session_next_notice` has passed */
+    uint64_t events_passed; /* the same, of those that a seek has */
+    /* If set, SIGHUP calls this and does not end a batch run. */
+    void (*reopen)(struct session *session);
+    struct text warning; /* to be told once, at the start */
     bool finished;
     bool gave_verdict;
     int stop_signal;     /* the one that has asked it to stop, or 0 */
@@ -52,6 +55,11 @@ struct presenter {
     void (*close)(struct presenter *presenter);
     /* A signal has asked it to end. May be NULL. */
     void (*stop)(struct presenter *presenter);
+    /* The fabric is about to start afresh, as where a recording has a restart or a gap. May be
+     * NULL. */
+    void (*before_restart)(struct presenter *presenter);
+    /* SIGHUP has asked for files to be opened again. May be NULL. */
+    void (*reopen)(struct presenter *presenter);
 };
 
 /* NULL, with the session's `problem` set, on failure. */
@@ -61,6 +69,8 @@ struct presenter *command_open(struct session *session);
 
 /* READING_MARK or READING_RUN_END, now. */
 void session_mark(struct session *session, enum reading_kind kind);
+/* A recording may span restarts, across which only the time of day runs on. */
+micros session_time(const struct session *session);
 /* Whether -n or --for is fulfilled, after so many reports. */
 bool session_has_run_its_course(const struct session *session, uint64_t reports);
 void session_finish(struct session *session, int status);

@@ -108,6 +108,9 @@ void summary_print_caveats(const struct viewing *viewing, struct page *page, boo
         caveat(page, TONE_BAD,
                text_of("Not live: %s. Showing the last data, and trying again.", fabric->phase_text)
                    .s);
+    if (fabric->phase == PHASE_STALLED)
+        caveat(page, TONE_BAD,
+               text_of("Not live: %s. Showing its last data.", fabric->phase_text).s);
     if (fabric->phase == PHASE_ENDED && fabric->phase_text[0])
         caveat(page, TONE_WARNING, fabric->phase_text);
     if (shown_count(&viewing->shown, FINDING_BIT(FINDING_NO_SM), SEVERITY_ERROR) && fabric->local &&

@@ -61,6 +61,7 @@ struct view {
     const struct view *parent;      /* whose tab it stands under; NULL if it has its own */
     bool shows_ratios;
     bool follows_readings; /* it changes between sweeps too */
+    bool follows_timeline; /* which grows while the fabric stands still */
     enum claim (*claim)(const struct viewing *viewing);
     /* How many rows a finding marks, for the count on its tab. */
     size_t (*rows_marked)(const struct finding *finding);

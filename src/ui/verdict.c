@@ -4,7 +4,7 @@
 static const char *doubt(const struct viewing *viewing)
 {
     const struct fabric *fabric = viewing->fabric;
-    if (fabric->phase == PHASE_LOST)
+    if (fabric->phase == PHASE_LOST || fabric->phase == PHASE_STALLED)
         return "not live";
     if (!fabric->sweeps || viewing->awaits_reference ||
         (fabric->sweeps < 2 && fabric->origin.kind != ORIGIN_FILES))

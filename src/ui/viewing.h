@@ -29,7 +29,8 @@ struct viewing {
     struct port_key pins[MAX_PINS];
     size_t pin_count;
     struct map_state map;
-    bool unfold_alarms; /* a report has no keys to open a fold with */
+    const struct timeline *timeline; /* of a recording, on the screen; else NULL */
+    bool unfold_alarms;              /* a report has no keys to open a fold with */
     enum past past;
     struct text cut_short;          /* why a check ended before its time, if it did */
     VECTOR(uint64_t) toggled_folds; /* the findings' folds that are not as they start */

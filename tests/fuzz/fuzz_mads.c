@@ -56,8 +56,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     spoiler.passed = 0;
     rig->transport->receive = receive_spoiled;
     prober_watch(rig->prober, &(struct port_key){rig_node(rig, "leaf2")->identity.guid, 1}, 1);
-    prober_trace(rig->prober, (struct port_key){rig_node(rig, "h1")->identity.guid, 1},
-                 (struct port_key){rig_node(rig, "h4")->identity.guid, 1});
+    prober_trace(rig->prober, &(struct route_ends){1,
+                                                   {{rig_node(rig, "h1")->identity.guid, 1}},
+                                                   {{rig_node(rig, "h4")->identity.guid, 1}}});
     if (rig_try(rig, 3))
         exercise(rig->fabric);
     rig_free(rig);

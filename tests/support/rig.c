@@ -8,7 +8,12 @@ enum { FIRST_UPLINK = 21, SWITCH_PORTS = 64 };
 static void accept_reading(void *context, const struct reading *reading)
 {
     struct rig *rig = context;
+    struct text news;
+    if (rig->keeper && keeper_add(rig->keeper, reading, &news))
+        fail_msg("%s", news.s);
     fabric_apply(rig->fabric, reading);
+    if (rig->keeper && keeper_follow_up(rig->keeper, reading, rig->fabric, &news))
+        fail_msg("%s", news.s);
     if (rig->tap.accept)
         sink_put(&rig->tap, reading);
     if (reading->kind != READING_SWEEP)
@@ -101,11 +106,32 @@ void rig_plug_all(struct model_node *node, bool plugged)
 
 void rig_free(struct rig *rig)
 {
+    keeper_close(rig->keeper);
     prober_free(rig->prober);
     rig->transport->close(rig->transport);
     fabric_free(rig->fabric);
     policy_release(&rig->policy);
     free(rig);
+}
+
+static struct {
+    const micros *clock;
+    micros offset;
+} calendar;
+
+static micros time_of_day(void)
+{
+    return *calendar.clock + calendar.offset;
+}
+
+void rig_keep(struct rig *rig, const struct keeper_request *request, micros wall)
+{
+    struct text problem;
+    calendar.clock = &rig->clock;
+    calendar.offset = wall - rig->clock;
+    rig->config.wall = time_of_day;
+    if (!(rig->keeper = keeper_open(request, wall, &problem)))
+        fail_msg("%s", problem.s);
 }
 
 bool rig_try(struct rig *rig, double seconds)

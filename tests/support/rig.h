@@ -4,6 +4,7 @@
 #include "core/findings/findings.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/live/prober.h"
+#include "probe/record/keeper.h"
 #include "support/inquiry.h"
 
 struct rig {
@@ -14,6 +15,7 @@ struct rig {
     struct prober *prober;
     struct policy policy;
     struct fabric *fabric;
+    struct keeper *keeper;
     struct sink tap;         /* sees every reading too, if set */
     finding_set ever_alarms; /* FINDING_BITs of every alarm so far */
     double highest_load;     /* of any port in any interval */
@@ -33,6 +35,8 @@ struct rig *rig_tree(int leaves, int hosts_a_leaf, int spines);
 struct rig *rig_rails(int hosts, int rails);
 struct rig *rig_scenario(const char *name);
 void rig_free(struct rig *rig);
+/* Records the run, which begins at that time of day. Only one rig at a time may. */
+void rig_keep(struct rig *rig, const struct keeper_request *request, micros wall);
 
 /* False if the prober gives the fabric up. */
 bool rig_try(struct rig *rig, double seconds);

@@ -1,5 +1,6 @@
 #include "support/unit.h"
 
+#include <dirent.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -48,4 +49,19 @@ struct text scratch_bytes(const void *bytes, size_t size)
 struct text scratch_file(const char *text)
 {
     return scratch_bytes(text, strlen(text));
+}
+
+struct text scratch_folder(void)
+{
+    struct text path = text_of("/tmp/ibfabtop-XXXXXX");
+    assert_non_null(mkdtemp(path.s));
+    return path;
+}
+
+void scratch_folder_remove(const char *path)
+{
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    assert_true(folder && closedir(folder) == 0 && rmdir(path) == 0);
 }

@@ -32,3 +32,6 @@ uint64_t random_magnitude(uint64_t *seed);
 /* The path of a file that holds these bytes, and lasts as long as the program. */
 struct text scratch_bytes(const void *bytes, size_t size);
 struct text scratch_file(const char *text);
+/* An empty folder, and its removal with the files in it. */
+struct text scratch_folder(void);
+void scratch_folder_remove(const char *path);

@@ -92,8 +92,9 @@ static uint64_t readable_sweeps(uint8_t *bytes, size_t size, struct text *troubl
     while (tape_next(&tape, &reading))
         continue;
     *trouble = tape.trouble;
+    uint64_t sweeps = tape.sweeps;
     tape_close(&tape);
-    return tape.sweeps;
+    return sweeps;
 }
 
 TEST(a_busy_fabric_takes_under_16_bytes_a_port_a_sweep)

@@ -110,6 +110,7 @@ static void inherit(const struct fabric *fabric, struct finding *current,
     /* Old errors on record say nothing of when an alarm began. */
     if (!current->since && (current->severity > SEVERITY_INFO) == (past->severity > SEVERITY_INFO))
         current->since = past->since;
+    current->peak = current->since == past->since ? past->peak : 0;
     if (current->harm < past->harm * HARM_SLACK && past->harm < current->harm * HARM_SLACK)
         current->harm = past->harm;
 }
@@ -127,8 +128,10 @@ static void carry_over(const struct fabric *fabric, finding_list *found)
         else if (past.ended && lingers(fabric, &past))
             VECTOR_ADD(found, past);
     }
-    FOR_EACH (finding, found)
+    FOR_EACH (finding, found) {
         finding->since = finding->since ? finding->since : fabric->now;
+        finding->peak = fmaxf(finding->peak, finding_measure(finding));
+    }
     guid_map_free(&by_key);
 }
 
@@ -237,10 +240,11 @@ static void log_incidents(struct fabric *fabric, const finding_list *before)
     struct guid_map old = index_incidents(before), current = index_incidents(&fabric->findings);
     FOR_EACH (finding, before)
         if (guid_map_get(&old, finding->key) && !guid_map_get(&current, finding->key))
-            fabric_log(fabric, EVENT_FINDING_ENDED, finding->port, "%s after %s: %s",
+            fabric_log(fabric, EVENT_FINDING_ENDED, finding->port, "%s after %s%s%s: %s",
                        fate_of(fabric, finding),
                        text_duration(GREATER(fabric->now - finding->since, SECOND)).s,
-                       finding_explain(fabric, finding).what.s);
+                       finding_peak_text(finding).length ? ", with a peak of " : "",
+                       finding_peak_text(finding).s, finding_explain(fabric, finding).what.s);
     FOR_EACH (finding, &fabric->findings)
         if (guid_map_get(&current, finding->key) && !guid_map_get(&old, finding->key))
             fabric_log(fabric, EVENT_FINDING_BEGAN, finding->port, "%s",
@@ -293,4 +297,28 @@ void fabric_forget_ended(struct fabric *fabric)
 void fabric_apply_ignored(struct fabric *fabric)
 {
     resettle(fabric, true);
+}
+
+void fabric_recall_findings(struct fabric *fabric)
+{
+    struct diagnosis diagnosis = {.fabric = fabric, .scope = SCOPE_INTERVAL};
+    finding_list kept = {0};
+    fabric->findings.count = 0;
+    run_finders(&diagnosis);
+    struct guid_map found = index_by_key(&diagnosis.found);
+    FOR_EACH (old, &fabric->recalled) {
+        struct finding *current = old->port ? old : guid_map_get(&found, old->key);
+        if (!current)
+            continue;
+        current->since = old->since;
+        current->harm = old->harm;
+        current->peak = old->peak;
+        VECTOR_ADD(&kept, *current);
+    }
+    guid_map_free(&found);
+    found = index_by_key(&kept);
+    guid_map_free(&found);
+    free(diagnosis.found.items);
+    fabric->recalled.count = 0;
+    settle(fabric, &kept, false);
 }

@@ -16,3 +16,8 @@ void fabric_forget_ended(struct fabric *fabric);
 void fabric_apply_ignored(struct fabric *fabric);
 /* Once the forwarding tables have been read. Its findings join those of the sweeps from then on. */
 void fabric_judge_routes(struct fabric *fabric);
+/*
+ * At the end of a key frame. Most findings follow from the state, and take only their age, harm and
+ * peak from `recalled`. Those of congestion rest on an interval, and so are recalled whole.
+ */
+void fabric_recall_findings(struct fabric *fabric);

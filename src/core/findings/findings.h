@@ -26,6 +26,7 @@ struct finding {
     uint32_t parts;   /* how many follow it in the list; of a part, how far back its whole is */
     uint32_t kin;     /* its parts of its own kind */
     float harm;       /* its own, without its parts' */
+    float peak;       /* the highest that its measure has been: see peaks.c */
     bool silenced;
     micros since;
     micros ended; /* 0 while it holds; a finding that has ended lingers to be read */
@@ -81,3 +82,7 @@ static inline finding_set port_marks(const struct port *port)
 struct text finding_id(const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
+/* peaks.c: how bad it is now, in its kind's own unit; and "1200 errors/s" for the worst that it
+ * was. */
+float finding_measure(const struct finding *finding);
+struct text finding_peak_text(const struct finding *finding);

@@ -98,6 +98,9 @@ double phy_trend(const struct phy *phy, int age)
 
 bool phy_has_grown(const struct phy *phy)
 {
-    return phy->halves[0].grew[BER_EFFECTIVE] || phy->halves[0].grew[BER_SYMBOL] ||
-           phy->halves[0].retries > 0;
+    for (const struct phy_sums *sums = phy->halves; sums < phy->halves + COUNT_OF(phy->halves);
+         sums++)
+        if (sums->grew[BER_EFFECTIVE] || sums->grew[BER_SYMBOL] || sums->retries > 0)
+            return true;
+    return false;
 }

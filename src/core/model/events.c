@@ -1,5 +1,7 @@
 #include "core/model/events.h"
 
+#include <string.h>
+
 const struct event_type event_types[EVENT_KIND_COUNT] = {
     [EVENT_LINK_DOWN] = {"link_down", true, 25},
     [EVENT_LINK_UP] = {"link_up", false, 25},
@@ -47,7 +49,15 @@ void events_end_sweep(struct event_log *log, uint64_t sweep, micros time)
 
 const struct event *events_get(const struct event_log *log, size_t age)
 {
-    if (age >= log->count || age >= EVENT_LOG_SIZE)
+    if (age >= log->count - log->forgotten || age >= EVENT_LOG_SIZE)
         return NULL;
     return &log->ring[(log->count - 1 - age) % EVENT_LOG_SIZE];
+}
+
+int event_kind_named(const char *name)
+{
+    for (int kind = 0; kind < EVENT_KIND_COUNT; kind++)
+        if (!strcmp(name, event_types[kind].name))
+            return kind;
+    return -1;
 }

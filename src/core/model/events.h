@@ -41,7 +41,8 @@ struct event {
 enum { EVENT_LOG_SIZE = 1000 };
 
 struct event_log {
-    uint64_t count; /* ever logged */
+    uint64_t count;     /* ever logged */
+    uint64_t forgotten; /* of those, from before the fabric last started afresh */
     unsigned this_sweep[EVENT_KIND_COUNT];
     struct event ring[EVENT_LOG_SIZE];
 };
@@ -51,3 +52,5 @@ void events_add(struct event_log *log, const struct event *event);
 void events_end_sweep(struct event_log *log, uint64_t sweep, micros time);
 /* The event `age` steps before the newest, or NULL. */
 const struct event *events_get(const struct event_log *log, size_t age);
+/* -1 if there is none such. */
+int event_kind_named(const char *name);

@@ -202,6 +202,8 @@ struct fabric {
 
     finding_list findings; /* the most harmful first, each followed by its parts */
     struct routing routing;
+    uint64_t resumed;      /* the sweep whose key frame it was built from, or 0 */
+    finding_list recalled; /* while a key frame is being read */
     struct event_log *events;
 };
 

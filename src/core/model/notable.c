@@ -36,10 +36,21 @@ static bool matches_reference(const struct fabric *fabric, const struct port *po
            key_equal(port_key(port), port_key(former));
 }
 
-void survey_ports(struct fabric *fabric)
+void count_node(struct census *census, const struct node *node)
 {
-    fabric->notable.count = fabric->census.links = fabric->links_as_in_reference = fabric->cables =
-        0;
+    census->switches += node_is_switch(node);
+    census->adapters += node->info.type == NODE_CA;
+    census->aggregation_nodes += node->is_aggregation;
+    census->routers += node->info.type == NODE_ROUTER;
+}
+
+void survey_fabric(struct fabric *fabric)
+{
+    fabric->census = (struct census){0};
+    FOR_EACH (node, &fabric->nodes)
+        if (!(*node)->retired)
+            count_node(&fabric->census, *node);
+    fabric->notable.count = fabric->links_as_in_reference = fabric->cables = 0;
     FOR_EACH_PORT_IN (port, &fabric->listed) {
         bool is_up = port->leads_link && link_is_up(port);
         fabric->census.links += is_up;

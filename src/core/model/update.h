@@ -27,7 +27,9 @@ void measure_tiers(struct fabric *fabric);
 void watch_switches(struct fabric *fabric);
 
 /* notable.c */
-void survey_ports(struct fabric *fabric);
+void count_node(struct census *census, const struct node *node);
+/* Takes the census too, and closes the interval of each port that was not read. */
+void survey_fabric(struct fabric *fabric);
 
 /* life.c */
 void update_path(struct fabric *fabric, struct port *port, const struct reading *reading);

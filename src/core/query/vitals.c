@@ -49,6 +49,6 @@ void vitals_measure(struct vitals *vitals, const struct fabric *fabric,
         }
     }
     for (uint64_t age = 0; age < TRAFFIC_LENGTH; age++)
-        if (age + 1 >= fabric->sweeps || !(vitals->host_capacity > 0))
+        if (age + GREATER(fabric->resumed, 1) >= fabric->sweeps || !(vitals->host_capacity > 0))
             vitals->traffic[age] = NAN;
 }

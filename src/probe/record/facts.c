@@ -107,16 +107,52 @@ static bool code_attribute(struct streams *streams, const struct header *header,
     return true;
 }
 
+static void code_memory(struct streams *streams, struct memory *memory)
+{
+    CODE(streams, memory->topic);
+    CODE(streams, memory->count);
+    memory->count = LESSER(memory->count, MEMORY_SIZE);
+    for (int i = 0; i < memory->count; i++)
+        CODE(streams, memory->value[i]);
+}
+
+static void code_table(struct streams *streams, struct reading *reading)
+{
+    CODE(streams, reading->table.block);
+    for (int i = 0; i < LIDS_A_BLOCK; i++)
+        CODE(streams, reading->table.exits[i]);
+}
+
+static void code_origin(struct streams *streams, struct origin *origin)
+{
+    CODE(streams, origin->kind);
+    stream_string(streams, origin->label, sizeof origin->label);
+    if (streams->depth) /* version 1 has no records, and ends here */
+        CODE(streams, origin->has_counter_columns);
+}
+
+static void code_silence(struct streams *streams, struct reading *reading)
+{
+    code_bounded(streams, &reading->silence.reason, SILENCE_DUPLICATE_GUID);
+    code_path(streams, &reading->silence.path);
+    CODE(streams, reading->silence.claimed_guid);
+}
+
+static void code_cleared(struct streams *streams, const struct header *header,
+                         struct reading *reading)
+{
+    code_counter_set(streams, header, &reading->cleared.narrow);
+    code_counter_set(streams, header, &reading->cleared.wide);
+    CODE(streams, reading->cleared.carry);
+}
+
 /* There is no default, so that a kind of reading without a layout does not compile. */
 bool fact_code(struct streams *streams, const struct header *header, struct reading *reading)
 {
     code_key(streams, &reading->key);
     switch (reading->kind) {
     case READING_ORIGIN:
-        CODE(streams, reading->origin.kind);
-        stream_string(streams, reading->origin.label, sizeof reading->origin.label);
-        if (streams->depth) /* version 1 has no records, and ends here */
-            CODE(streams, reading->origin.has_counter_columns);
+        code_origin(streams, &reading->origin);
         return true;
     case READING_PHASE:
         CODE(streams, reading->phase.phase);
@@ -139,17 +175,13 @@ bool fact_code(struct streams *streams, const struct header *header, struct read
         code_path(streams, &reading->path.path);
         return true;
     case READING_SILENCE:
-        code_bounded(streams, &reading->silence.reason, SILENCE_DUPLICATE_GUID);
-        code_path(streams, &reading->silence.path);
-        CODE(streams, reading->silence.claimed_guid);
+        code_silence(streams, reading);
         return true;
     case READING_AGENT:
         CODE(streams, reading->answers);
         return true;
     case READING_CLEARED:
-        code_counter_set(streams, header, &reading->cleared.narrow);
-        code_counter_set(streams, header, &reading->cleared.wide);
-        CODE(streams, reading->cleared.carry);
+        code_cleared(streams, header, reading);
         return true;
     case READING_ATTRIBUTE:
         return code_attribute(streams, header, &reading->attribute);
@@ -162,10 +194,11 @@ bool fact_code(struct streams *streams, const struct header *header, struct read
     case READING_FORWARD:
         CODE(streams, reading->forwarded_lid);
         return true;
+    case READING_MEMORY:
+        code_memory(streams, &reading->memory);
+        return true;
     case READING_TABLE:
-        CODE(streams, reading->table.block);
-        for (int i = 0; i < LIDS_A_BLOCK; i++)
-            CODE(streams, reading->table.exits[i]);
+        code_table(streams, reading);
         return true;
     case READING_TABLES_READ:
         CODE(streams, reading->tables.read);

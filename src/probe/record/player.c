@@ -1,30 +1,38 @@
 #include "probe/record/player.h"
 
-#include "probe/record/tape.h"
+#include "probe/clock.h"
+#include "probe/record/moments.h"
+#include "probe/record/reel.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define TICK_SECONDS 0.05
 #define SLOWEST 0.125
 #define FASTEST 256.0
+/* Nobody wants to sit through a gap, or through a minute between thinned sweeps. */
+#define LONGEST_WAIT (2 * SECOND)
+/* A recorder has stopped when a sweep is this late, on top of twice the time between them. */
+#define LATENESS (3 * SECOND)
 
 /* A first interval takes two sweeps, and before that there is little to see. */
-enum { FIRST_SHOWN = 2, READINGS_A_TURN = 20000 };
+enum { FIRST_SHOWN = 2, READINGS_A_TURN = 20000, TICKS_A_SURVEY = 20 };
 
 struct player {
     struct source base;
+    struct play_request request;
     struct ev_loop *loop;
     struct sink sink;
-    struct tape tape;
+    struct reel reel;
+    struct timeline timeline;
     struct reading next;
-    bool has_next, paused, told_end;
+    bool has_next, paused, told_end, is_surveyed;
     double speed;
-
-    VECTOR(micros) sweep_times; /* of every sweep so far played, at any time */
-    uint64_t sweeps;            /* played since the start, or the last rewind */
     micros clock;
-    uint64_t wanted_sweeps; /* it hurries on until it has played this many, */
-    micros wanted_time;     /* and to a sweep at this time or later */
+    struct sweep sweep;  /* the last that was played */
+    int sweeps_of_a_run; /* since the fabric last started afresh; a key frame counts as one */
+    micros wanted;       /* while it seeks: the first sweep at this time of day or later */
+    unsigned ticks;
     ev_timer tick;
     ev_idle hurry;
 };
@@ -34,47 +42,84 @@ static struct player *self(struct source *base)
     return CONTAINER_OF(base, struct player, base);
 }
 
-static micros last_sweep_time(const struct player *player)
+static bool is_overdue(micros last, micros period)
 {
-    return player->sweeps ? player->sweep_times.items[player->sweeps - 1] : 0;
+    return clock_wall() - last > 2 * period + LATENESS;
 }
 
-static bool is_behind(const struct player *player)
+static void reach_end(struct player *player)
 {
-    return player->sweeps < player->wanted_sweeps || last_sweep_time(player) < player->wanted_time;
+    bool is_stalled =
+        player->request.follows &&
+        is_overdue(player->sweep.wall, GREATER(player->sweep.delay, player->sweep.duration));
+    player->base.is_seeking = false;
+    player->base.is_present = player->request.follows;
+    if (player->told_end || (player->request.follows && !is_stalled))
+        return;
+    player->told_end = true;
+    if (is_stalled)
+        sink_put_phase(&player->sink, 0, PHASE_STALLED,
+                       text_of("the recording in %.200s stopped at %s", player->request.path,
+                               moment_text(player->sweep.wall).s)
+                           .s);
+    else
+        sink_put_phase(&player->sink, 0, PHASE_ENDED, player->reel.trouble.s);
 }
 
 static bool has_next(struct player *player)
 {
+    player->has_next = player->has_next || reel_next(&player->reel, &player->next);
     if (!player->has_next)
-        player->has_next = tape_next(&player->tape, &player->next);
-    if (!player->has_next && !player->told_end)
-        sink_put_phase(&player->sink, 0, PHASE_ENDED, player->tape.trouble.s);
-    player->told_end = !player->has_next;
+        reach_end(player);
     return player->has_next;
 }
 
 static void play_next(struct player *player)
 {
+    const struct reading *reading = &player->next;
     player->has_next = false;
-    if (player->next.kind == READING_SWEEP && player->sweeps++ == player->sweep_times.count)
-        VECTOR_ADD(&player->sweep_times, player->next.time);
-    sink_put(&player->sink, &player->next);
+    if (player->told_end)
+        sink_put_phase(&player->sink, 0, PHASE_RUNNING, "");
+    player->told_end = false;
+    if (reading->kind == READING_ORIGIN) {
+        player->sweeps_of_a_run = player->reel.tape.label.kind == LABEL_KEY_FRAME;
+        player->clock = reading->time;
+    } else if (reading->kind == READING_SWEEP) {
+        player->sweep = reading->sweep;
+        player->sweeps_of_a_run = LESSER(player->sweeps_of_a_run + 1, FIRST_SHOWN);
+        player->base.is_seeking &=
+            reading->sweep.wall < player->wanted || player->sweeps_of_a_run < FIRST_SHOWN;
+    }
+    sink_put(&player->sink, reading);
+    if (reading->kind == READING_SWEEP && player->reel.has_lost_some && !player->base.is_seeking) {
+        player->reel.has_lost_some = false;
+        sink_put_note(&player->sink, 0, (struct port_key){0}, true,
+                      text_of("Part of the recording is damaged. It goes on at %s.",
+                              moment_text(player->sweep.wall).s)
+                          .s);
+    }
+}
+
+static bool hurries(const struct player *player)
+{
+    return player->base.is_seeking || player->request.is_eager ||
+           (player->base.is_present && !player->paused) || player->sweeps_of_a_run < FIRST_SHOWN;
 }
 
 /* A turn is short, so that keys are heard during a long seek. */
 static void on_hurry(struct ev_loop *loop, ev_idle *watcher, int events)
 {
     struct player *player = watcher->data;
-    for (int played = 0;
-         played < READINGS_A_TURN && (is_behind(player) || !player->paused) && has_next(player);
-         played++) {
-        if (!is_behind(player) && player->next.time > player->clock)
-            break;
-        player->clock = GREATER(player->clock, player->next.time);
-        play_next(player);
-        if (played + 1 == READINGS_A_TURN)
+    for (int played = 0; (hurries(player) || !player->paused) && has_next(player); played++) {
+        if (played == READINGS_A_TURN)
             return;
+        player->clock =
+            GREATER(player->clock,
+                    player->next.time -
+                        (hurries(player) ? 0 : (micros)(LONGEST_WAIT * fmax(player->speed, 1))));
+        if (player->next.time > player->clock)
+            break;
+        play_next(player);
     }
     ev_idle_stop(loop, watcher);
 }
@@ -82,71 +127,90 @@ static void on_hurry(struct ev_loop *loop, ev_idle *watcher, int events)
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     struct player *player = watcher->data;
-    if (player->paused || player->told_end || ev_is_active(&player->hurry))
+    if (!player->request.is_eager && !player->base.is_seeking &&
+        (!player->is_surveyed ||
+         (player->request.follows && ++player->ticks % TICKS_A_SURVEY == 0)))
+        player->is_surveyed = !reel_survey(&player->reel, &player->timeline);
+    if (player->paused || (player->told_end && !player->request.follows) ||
+        ev_is_active(&player->hurry))
         return;
     player->clock += (micros)(TICK_SECONDS * player->speed * SECOND);
     ev_idle_start(loop, &player->hurry);
 }
 
-/* The fabric is built from every reading so far, so the way back is through the start. */
-static void seek(struct player *player, long sweeps, micros time)
+static void seek(struct player *player, micros wall)
 {
-    player->wanted_sweeps = GREATER(sweeps, FIRST_SHOWN);
-    player->wanted_time = time;
-    if (player->wanted_sweeps < player->sweeps && tape_rewind(&player->tape)) {
-        player->sweeps = 0;
-        player->clock = 0;
+    /* The reel is one reading ahead of what has been played, and that may be a sweep. */
+    player->reel.last_sweep = player->reel.last_sweep ? player->sweep.wall : 0;
+    if (wall == player->sweep.wall && !player->base.is_seeking)
+        return;
+    reel_head_for(&player->reel, wall);
+    if (player->has_next && player->reel.last_sweep && player->next.kind == READING_SWEEP)
+        player->reel.last_sweep = player->next.sweep.wall;
+    if (!player->reel.last_sweep)
         player->has_next = player->told_end = false;
-    }
+    player->wanted = wall;
+    player->base.is_seeking = true;
+    player->base.is_present = false;
     ev_idle_start(player->loop, &player->hurry);
-}
-
-static long sweeps_until(const struct player *player, micros time)
-{
-    size_t count = player->sweep_times.count;
-    while (count && player->sweep_times.items[count - 1] > time)
-        count--;
-    return (long)count;
 }
 
 static void play(struct source *base, enum playback command, int amount)
 {
     struct player *player = self(base);
     /* Keys pressed during a seek count from where it is heading. */
-    bool seeking = is_behind(player) && !player->told_end;
-    uint64_t sweeps = seeking ? GREATER(player->wanted_sweeps, player->sweeps) : player->sweeps;
-    micros time = sweeps && sweeps <= player->sweep_times.count
-                      ? player->sweep_times.items[sweeps - 1]
-                      : last_sweep_time(player);
-    time = GREATER(time, seeking ? player->wanted_time : 0) + amount * SECOND;
-
+    micros now = base->is_seeking ? player->wanted : player->sweep.wall;
     if (command == PLAY_PAUSE) {
         player->paused = !player->paused;
+        base->is_present = false;
     } else if (command == PLAY_STEP) {
         player->paused = true;
-        seek(player, (long)sweeps + amount, 0);
+        seek(player, reel_step(&player->reel,
+                               GREATER(now, reel_step(&player->reel, reel_beginning(&player->reel),
+                                                      base->is_seeking)),
+                               amount));
     } else if (command == PLAY_SKIP_SECONDS) {
-        seek(player, amount < 0 ? sweeps_until(player, time) : (long)sweeps, amount < 0 ? 0 : time);
+        micros wall = now + amount * SECOND;
+        seek(player, amount < 0 ? reel_step(&player->reel, wall + 1, -1) : wall);
+    } else if (command == PLAY_LATEST) {
+        player->paused = false;
+        player->speed = 1;
+        seek(player, reel_end(&player->reel));
+        base->is_present = player->request.follows;
     } else {
         player->speed = CLAMP(player->speed * (command == PLAY_FASTER ? 2 : 0.5), SLOWEST, FASTEST);
     }
 }
 
+static bool go_to(struct source *base, const char *time, struct text *problem)
+{
+    struct player *player = self(base);
+    micros end = reel_end(&player->reel), wall;
+    if (!moment_parse(time, end, &wall, problem))
+        return false;
+    if (!end)
+        return fail_with(problem, "%s has no sweep to go to, or is a pipe", player->request.path);
+    micros beginning = reel_beginning(&player->reel);
+    if (wall > end)
+        return fail_with(problem, "%s is after the end of the recording, which runs from %s to %s",
+                         moment_text(wall).s, moment_text(beginning).s, moment_text(end).s);
+    player->paused = !player->request.is_eager;
+    seek(player, GREATER(wall, beginning));
+    return true;
+}
+
 static struct text position(struct source *base)
 {
     struct player *player = self(base);
-    long seconds =
-        player->sweeps ? (last_sweep_time(player) - player->sweep_times.items[0]) / SECOND : 0;
-    struct text text = text_of("REPLAY %ld:%02ld, sweep %llu", seconds / 60, seconds % 60,
-                               (unsigned long long)player->sweeps);
-    if (player->tape.size && !player->told_end)
-        text_add(&text, " (%ld%%)", ftell(player->tape.file) * 100 / player->tape.size);
-    if (player->told_end || player->paused || is_behind(player))
+    struct text text = text_of("%s", base->is_present          ? "FOLLOWING"
+                                     : player->request.follows ? "THE PAST: n returns"
+                                                               : "REPLAY");
+    if (base->is_seeking || player->paused || (player->told_end && !base->is_present))
         text_add(&text, ", %s",
-                 player->told_end    ? "the end"
-                 : is_behind(player) ? "seeking"
-                                     : "paused");
-    if (player->speed != 1)
+                 base->is_seeking   ? "seeking"
+                 : player->told_end ? "the end"
+                                    : "paused");
+    if (player->speed != 1 && !base->is_present)
         text_add(&text, ", %gx", player->speed);
     return text;
 }
@@ -156,30 +220,65 @@ static void close_player(struct source *base)
     struct player *player = self(base);
     ev_timer_stop(player->loop, &player->tick);
     ev_idle_stop(player->loop, &player->hurry);
-    tape_close(&player->tape);
-    free(player->sweep_times.items);
+    reel_close(&player->reel);
+    free(player->timeline.events.items);
     free(player);
 }
 
-struct source *player_open(struct ev_loop *loop, const char *path, bool eager, struct sink sink,
-                           struct text *problem)
+static bool begin(struct player *player, struct text *problem)
+{
+    const struct play_request *request = &player->request;
+    struct text why;
+    if (!reel_open(&player->reel, request->path, request->follows, problem))
+        return false;
+    if (request->at)
+        return go_to(&player->base, request->at, &why) || fail_with(problem, "--at: %s", why.s);
+    if (!request->follows)
+        return true;
+    /* A verdict must not be given on a recording's last sweep if that is old. */
+    micros end = reel_end(&player->reel);
+    if (request->is_eager && !recording_is_fresh(request->path))
+        return end ? fail_with(problem, "the recording in %s stopped at %s", request->path,
+                               moment_text(end).s)
+                   : fail_with(problem, "%s holds no sweep yet", request->path);
+    play(&player->base, PLAY_LATEST, 0);
+    return true;
+}
+
+struct source *player_open(struct ev_loop *loop, const struct play_request *request,
+                           struct sink sink, struct text *problem)
 {
     struct player *player = NEW(struct player);
     *player = (struct player){
-        .base = {.close = close_player, .play = play, .position = position},
+        .base = {.close = close_player,
+                 .play = play,
+                 .position = position,
+                 .go_to = go_to,
+                 .timeline = &player->timeline},
+        .request = *request,
         .loop = loop,
         .sink = sink,
         .speed = 1,
-        .wanted_sweeps = eager ? UINT64_MAX : FIRST_SHOWN,
     };
-    if (!tape_open(&player->tape, fopen(path, "re"), path, problem)) {
-        free(player);
-        return NULL;
-    }
     ev_timer_init(&player->tick, on_tick, TICK_SECONDS, TICK_SECONDS);
     ev_idle_init(&player->hurry, on_hurry);
     player->tick.data = player->hurry.data = player;
+    if (!begin(player, problem)) {
+        close_player(&player->base);
+        return NULL;
+    }
     ev_timer_start(loop, &player->tick);
     ev_idle_start(loop, &player->hurry);
     return &player->base;
+}
+
+bool recording_is_fresh(const char *folder)
+{
+    struct reel reel;
+    micros last = reel_open(&reel, folder, true, &(struct text){0}) ? reel_end(&reel) : 0;
+    micros before = reel_step(&reel, last, -1), earlier = reel_step(&reel, before, -1);
+    reel_close(&reel);
+    /* One long gap was a restart, and says nothing of the recorder's pace. */
+    return last && !is_overdue(last, earlier < before ? LESSER(last - before, before - earlier)
+                                                      : LESSER(last - before, MINUTE));
 }

@@ -1,6 +1,8 @@
 #include "probe/record/recorder.h"
 
+#include "core/key_frame/key_frame.h"
 #include "probe/record/codec.h"
+#include "probe/record/labels.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -14,12 +16,14 @@
 enum { FULL_BLOCK = 32 << 20 };
 
 struct recorder {
-    const char *path;
+    char *path;
     int descriptor;
     bool created, stopped;
     off_t size; /* of the whole blocks so far */
     struct codec codec;
     byte_list block, packed;
+    byte_list labels; /* to go before the next block */
+    bool in_key_frame;
     ZSTD_CCtx *compressor;
 };
 
@@ -41,7 +45,8 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct text *pr
         return NULL;
     }
     struct recorder *recorder = NEW(struct recorder);
-    *recorder = (struct recorder){path, descriptor, created, .compressor = ZSTD_createCCtx()};
+    *recorder = (struct recorder){duplicate(path, strlen(path) + 1), descriptor, created,
+                                  .compressor = ZSTD_createCCtx()};
     ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
     header_declare_own(&recorder->codec.header);
     codec_write_header(&recorder->codec);
@@ -68,32 +73,47 @@ static void cut_to_whole_blocks(const struct recorder *recorder)
         errno = error;
 }
 
+/* One write, so that a follower seldom meets half of it. */
 static bool write_block(struct recorder *recorder)
 {
     uint8_t preamble[PREAMBLE_SIZE] = RECORDING_MAGIC;
-    size_t start = recorder->size ? 0 : sizeof preamble;
+    size_t labels_at = recorder->size ? 0 : sizeof preamble,
+           end = labels_at + recorder->labels.count;
+    bool has_readings = streams_size(&recorder->codec.streams);
     preamble[MAGIC_SIZE] = RECORDING_VERSION;
     preamble[MAGIC_SIZE + 2] = OLDEST_READER;
     streams_pack(&recorder->codec.streams, &recorder->block);
     size_t room = ZSTD_compressBound(recorder->block.count);
-    uint8_t *packed = VECTOR_RESERVE(&recorder->packed, start + LENGTH_SIZE + room);
-    size_t size = ZSTD_compress2(recorder->compressor, packed + start + LENGTH_SIZE, room,
-                                 recorder->block.items, recorder->block.count);
-    if (ZSTD_isError(size)) {
-        errno = ENOMEM;
-        return false;
+    uint8_t *packed = VECTOR_RESERVE(&recorder->packed, end + LENGTH_SIZE + room);
+    memcpy(packed, preamble, labels_at);
+    memcpy(packed + labels_at, VECTOR_RESERVE(&recorder->labels, 0), recorder->labels.count);
+    recorder->labels.count = 0;
+    if (has_readings) {
+        size_t size = ZSTD_compress2(recorder->compressor, packed + end + LENGTH_SIZE, room,
+                                     recorder->block.items, recorder->block.count);
+        if (ZSTD_isError(size)) {
+            errno = ENOMEM;
+            return false;
+        }
+        memcpy(packed + end, &(uint32_t){htole32(size)}, LENGTH_SIZE);
+        end += LENGTH_SIZE + size;
     }
-    memcpy(packed, preamble, start);
-    memcpy(packed + start, &(uint32_t){htole32(size)}, LENGTH_SIZE);
-
     if (!recorder->size)
         cut_to_whole_blocks(recorder);
-    if (!write_all(recorder->descriptor, packed, start + LENGTH_SIZE + size)) {
+    if (!write_all(recorder->descriptor, packed, end)) {
         cut_to_whole_blocks(recorder);
         return false;
     }
-    recorder->size += (off_t)(start + LENGTH_SIZE + size);
+    recorder->size += (off_t)end;
     return true;
+}
+
+bool recorder_flush(struct recorder *recorder, struct text *problem)
+{
+    if (recorder->stopped || (!recorder->labels.count && !streams_size(&recorder->codec.streams)))
+        return true;
+    recorder->stopped = !write_block(recorder);
+    return !recorder->stopped || fail_with(problem, "%s: %s", recorder->path, strerror(errno));
 }
 
 bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *problem)
@@ -101,20 +121,67 @@ bool recorder_add(struct recorder *recorder, const struct reading *reading, stru
     if (recorder->stopped)
         return true;
     codec_write(&recorder->codec, reading);
-    if (reading->kind != READING_SWEEP && streams_size(&recorder->codec.streams) < FULL_BLOCK)
+    if (reading->kind == READING_SWEEP)
+        label_write(&(struct label){LABEL_SWEEP, reading->sweep.wall}, &recorder->labels);
+    else if (recorder->in_key_frame || streams_size(&recorder->codec.streams) < FULL_BLOCK)
         return true;
-    recorder->stopped = !write_block(recorder);
-    return !recorder->stopped ||
-           fail_with(problem, "Recording has stopped, and the monitor goes on. %s: %s.",
-                     recorder->path, strerror(errno));
+    return recorder_flush(recorder, problem);
+}
+
+void recorder_add_event(struct recorder *recorder, const struct event *event, micros wall)
+{
+    if (!recorder->stopped)
+        label_write(&(struct label){LABEL_EVENT, wall, *event}, &recorder->labels);
+}
+
+void recorder_begin_key_frame(struct recorder *recorder, micros wall)
+{
+    struct text problem;
+    if (recorder->size)
+        recorder_flush(recorder, &problem);
+    if (recorder->stopped)
+        return;
+    label_write(&(struct label){LABEL_KEY_FRAME, wall}, &recorder->labels);
+    codec_write_header(&recorder->codec);
+    recorder->in_key_frame = true;
+}
+
+bool recorder_end_key_frame(struct recorder *recorder, struct text *problem)
+{
+    recorder->in_key_frame = false;
+    return recorder->stopped ? fail_with(problem, "%s can take no more", recorder->path)
+                             : recorder_flush(recorder, problem);
+}
+
+static void add_to_key_frame(void *recorder, const struct reading *reading)
+{
+    recorder_add(recorder, reading, NULL);
+}
+
+bool recorder_add_key_frame(struct recorder *recorder, const struct fabric *fabric,
+                            struct text *problem)
+{
+    recorder_begin_key_frame(recorder, fabric->sweep.wall);
+    key_frame_tell(fabric, &(struct sink){add_to_key_frame, recorder});
+    return recorder_end_key_frame(recorder, problem);
+}
+
+bool recorder_sync(struct recorder *recorder)
+{
+    return fdatasync(recorder->descriptor) == 0;
+}
+
+off_t recorder_size(const struct recorder *recorder)
+{
+    return recorder->size;
 }
 
 void recorder_close(struct recorder *recorder)
 {
     if (!recorder)
         return;
-    if (recorder->size && !recorder->stopped && streams_size(&recorder->codec.streams))
-        write_block(recorder);
+    if (recorder->size)
+        recorder_flush(recorder, &(struct text){0});
     if (recorder->created && !recorder->size)
         unlink(recorder->path);
     close(recorder->descriptor);
@@ -122,5 +189,7 @@ void recorder_close(struct recorder *recorder)
     codec_release(&recorder->codec);
     free(recorder->block.items);
     free(recorder->packed.items);
+    free(recorder->labels.items);
+    free(recorder->path);
     free(recorder);
 }

@@ -1,7 +1,10 @@
 /* Keeps raw readings in a file, a compressed block a sweep. */
 #pragma once
 
+#include "core/model/fabric.h"
 #include "core/reading.h"
+
+#include <sys/types.h>
 
 struct recorder;
 
@@ -9,5 +12,17 @@ struct recorder;
 struct recorder *recorder_open(const char *path, bool overwrite, struct text *problem);
 /* False, once, when the file can take no more; what it holds stays whole, the rest is dropped. */
 bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *problem);
+/* These go between two sweeps, and fail in the same way. The readings of a key frame come between
+ * its two. */
+void recorder_add_event(struct recorder *recorder, const struct event *event, micros wall);
+void recorder_begin_key_frame(struct recorder *recorder, micros wall);
+bool recorder_end_key_frame(struct recorder *recorder, struct text *problem);
+bool recorder_add_key_frame(struct recorder *recorder, const struct fabric *fabric,
+                            struct text *problem);
+/* Writes what it holds now, and not with the next sweep. */
+bool recorder_flush(struct recorder *recorder, struct text *problem);
+/* Waits until what was written would outlast a loss of power. */
+bool recorder_sync(struct recorder *recorder);
+off_t recorder_size(const struct recorder *recorder);
 /* Takes NULL. */
 void recorder_close(struct recorder *recorder);

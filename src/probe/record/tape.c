@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
-enum { CHECKSUM_FLAG_BYTE = 4, CHECKSUM_FLAG = 4 };
+enum { CHECKSUM_FLAG_BYTE = 4, CHECKSUM_FLAG = 4, SEARCH_SIZE = 16384 };
 
 static bool read_preamble(struct tape *tape, struct text *problem)
 {
@@ -39,71 +39,148 @@ static bool read_preamble(struct tape *tape, struct text *problem)
 bool tape_open(struct tape *tape, FILE *file, const char *path, struct text *problem)
 {
     struct stat status;
-    *tape = (struct tape){.path = path, .file = file};
+    *tape = (struct tape){0};
     if (!file)
         return fail_with(problem, "%s: %s", path, strerror(errno));
+    *tape = (struct tape){duplicate(path, strlen(path) + 1), file};
     tape->size = fstat(fileno(file), &status) == 0 ? status.st_size : 0;
     if (read_preamble(tape, problem))
         return true;
-    fclose(file);
+    tape_close(tape);
     return false;
 }
 
-static bool end_early(struct tape *tape, const char *how)
+long find_key_frame(FILE *file, long from)
 {
-    tape->ended = true;
-    return fail_with(&tape->trouble, "%s %s after %s; the rest cannot be read", tape->path, how,
-                     text_count(tape->sweeps, "sweep").s);
+    uint8_t bytes[SEARCH_SIZE + LENGTH_SIZE + LARGEST_LABEL];
+    struct label label;
+    for (size_t got; fseek(file, from, SEEK_SET) == 0 &&
+                     (got = fread(bytes, 1, sizeof bytes, file)) > LENGTH_SIZE;
+         from += SEARCH_SIZE) {
+        const uint8_t *end = bytes + got;
+        for (const uint8_t *at = bytes + LENGTH_SIZE;
+             (at = memmem(at, end - at, LABEL_MAGIC, LABEL_MAGIC_SIZE)); at++) {
+            uint32_t length;
+            memcpy(&length, at - LENGTH_SIZE, LENGTH_SIZE);
+            if (le32toh(length) <= (size_t)(end - at) && label_read(at, le32toh(length), &label) &&
+                label.kind == LABEL_KEY_FRAME)
+                return from + (at - bytes) - LENGTH_SIZE;
+        }
+    }
+    return 0;
+}
+
+/* False if there is nowhere to go on from. */
+static bool pass_over_damage(struct tape *tape, long start, const char *how)
+{
+    long next = start >= 0 && tape->version > 1 ? find_key_frame(tape->file, start + 1) : 0;
+    fail_with(&tape->trouble, "%s %s after %s; %s", tape->path, how,
+              text_count(tape->sweeps, "sweep").s,
+              next || tape->is_growing ? "the stretch up to the next key frame is lost"
+                                       : "the rest cannot be read");
+    tape->codec.streams = (struct streams){.reading = true};
+    tape->was_damaged = true;
+    tape->ended = !next || fseek(tape->file, next, SEEK_SET) != 0;
+    if (tape->ended && tape->is_growing)
+        fseek(tape->file, start, SEEK_SET);
+    return !tape->ended;
 }
 
 static void note_what_was_left_out(struct tape *tape)
 {
     const char *name = header_foreign_name(&tape->codec.header);
-    if (tape->codec.met_foreign_record || name)
+    if ((tape->codec.met_foreign_record || name) && !tape->trouble.length)
         fail_with(&tape->trouble,
                   "%s is from a newer ibfabtop; what is new in it%s%s%s was left out", tape->path,
                   name ? ", such as " : "", name ? name : "", name ? "," : "");
 }
 
-static bool read_block(struct tape *tape)
+enum outcome { READ, AT_THE_END, CUT_OFF, DAMAGED };
+
+static enum outcome read_packed(struct tape *tape)
 {
+    struct stat status;
     uint32_t length = 0;
     size_t got = fread(&length, 1, LENGTH_SIZE, tape->file);
     length = le32toh(length);
-    tape->ended = got == 0 && !ferror(tape->file);
-    if (tape->ended) {
-        note_what_was_left_out(tape);
-        return false;
-    }
-    if (length > LARGEST_BLOCK || (got == LENGTH_SIZE && length <= CHECKSUM_FLAG_BYTE))
-        return end_early(tape, "is damaged");
-    if (got < LENGTH_SIZE || (tape->size && length > tape->size) ||
-        fread(VECTOR_RESERVE(&tape->packed, length), 1, length, tape->file) != length)
-        return end_early(tape, "is cut off");
+    if (got < LENGTH_SIZE)
+        return got || ferror(tape->file) ? CUT_OFF : AT_THE_END;
+    if (length > LARGEST_BLOCK || length <= CHECKSUM_FLAG_BYTE)
+        return DAMAGED;
+    if (tape->size && length > tape->size && fstat(fileno(tape->file), &status) == 0)
+        tape->size = GREATER(status.st_size, 1);
+    if (tape->size && length > tape->size)
+        return CUT_OFF;
+    tape->packed.count = fread(VECTOR_RESERVE(&tape->packed, length), 1, length, tape->file);
+    return tape->packed.count == length ? READ : CUT_OFF;
+}
 
-    unsigned long long size = ZSTD_getFrameContentSize(tape->packed.items, length);
-    if (size > LARGEST_BLOCK || !(tape->packed.items[CHECKSUM_FLAG_BYTE] & CHECKSUM_FLAG) ||
-        ZSTD_decompress(VECTOR_RESERVE(&tape->block, size), size, tape->packed.items, length) !=
+static enum outcome unpack(struct tape *tape)
+{
+    const byte_list *packed = &tape->packed;
+    unsigned long long size = ZSTD_getFrameContentSize(packed->items, packed->count);
+    if (size > LARGEST_BLOCK || !size || !(packed->items[CHECKSUM_FLAG_BYTE] & CHECKSUM_FLAG) ||
+        ZSTD_decompress(VECTOR_RESERVE(&tape->block, size), size, packed->items, packed->count) !=
             size)
-        return end_early(tape, "is damaged");
+        return DAMAGED;
     streams_unpack(&tape->codec.streams, tape->block.items, size);
-    return true;
+    tape->blocks++;
+    return READ;
+}
+
+/* Reads labels, and the block that follows them. */
+static enum outcome read_labelled(struct tape *tape, long *start)
+{
+    struct label label;
+    enum outcome outcome;
+    tape->label.kind = LABEL_NONE;
+    while ((outcome = read_packed(tape)) == READ &&
+           label_read(tape->packed.items, tape->packed.count, &label)) {
+        if (label.kind == LABEL_EVENT && tape->on_event)
+            tape->on_event(tape->context, &label.event);
+        if (label.kind == LABEL_EVENT)
+            *start = ftell(tape->file);
+        else if (label.kind)
+            tape->label = label;
+    }
+    return outcome == READ                             ? unpack(tape)
+           : outcome == AT_THE_END && tape->label.kind ? CUT_OFF
+                                                       : outcome;
+}
+
+static bool read_block(struct tape *tape)
+{
+    for (;;) {
+        long start = ftell(tape->file);
+        enum outcome outcome = tape->codec.streams.damaged ? DAMAGED : read_labelled(tape, &start);
+        if (outcome == READ)
+            return true;
+        /* A length that was damaged looks like a block that is still being written. */
+        if (outcome == AT_THE_END || (outcome == CUT_OFF && tape->is_growing &&
+                                      !find_key_frame(tape->file, start + LARGEST_LABEL))) {
+            note_what_was_left_out(tape);
+            fseek(tape->file, start, SEEK_SET);
+            tape->ended = true;
+            return false;
+        }
+        if (!pass_over_damage(tape, tape->codec.streams.damaged ? start - 1 : start,
+                              outcome == CUT_OFF ? "is cut off" : "is damaged"))
+            return false;
+    }
 }
 
 bool tape_next(struct tape *tape, struct reading *reading)
 {
-    while (!tape->ended && !codec_read(&tape->codec, reading)) {
-        if (tape->codec.streams.damaged)
-            return end_early(tape, "is damaged");
+    tape->ended &= !tape->is_growing;
+    while (!tape->ended && !codec_read(&tape->codec, reading))
         read_block(tape);
-    }
     tape->sweeps += !tape->ended && reading->kind == READING_SWEEP;
     return !tape->ended;
 }
 
-bool tape_rewind(struct tape *tape)
+bool tape_seek(struct tape *tape, long offset)
 {
-    if (fseek(tape->file, PREAMBLE_SIZE, SEEK_SET) != 0)
+    if (fseek(tape->file, GREATER(offset, PREAMBLE_SIZE), SEEK_SET) != 0)
         return false;
     codec_release(&tape->codec);
     if (tape->version == 1)
@@ -115,8 +192,11 @@ bool tape_rewind(struct tape *tape)
 
 void tape_close(struct tape *tape)
 {
-    fclose(tape->file);
+    if (tape->file)
+        fclose(tape->file);
     codec_release(&tape->codec);
+    free(tape->path);
     free(tape->packed.items);
     free(tape->block.items);
+    *tape = (struct tape){0};
 }

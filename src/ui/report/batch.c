@@ -8,7 +8,10 @@ struct batch {
     struct presenter base;
     struct output output;
     struct stop_signals stop_signals;
-    uint64_t sweeps, intervals;
+    uint64_t intervals;
+    micros swept;         /* the time of the last sweep that it saw */
+    struct fabric *worst; /* of a recording's earlier runs, the one with the worst verdict */
+    int worst_status;
 };
 
 static void report(struct batch *batch)
@@ -20,11 +23,35 @@ static void report(struct batch *batch)
         session_finish(session, 0);
 }
 
+static int status_now(struct session *session)
+{
+    viewing_refresh(&session->viewing);
+    return check_status(&session->viewing, &(struct text){0}) % EXIT_CANNOT_RUN;
+}
+
+/* A restart forgets every finding, but the verdict is on the whole recording. */
+static void keep_if_worst(struct presenter *base)
+{
+    struct batch *batch = CONTAINER_OF(base, struct batch, base);
+    struct session *session = batch->output.session;
+    int status = session->show.whole_run && batch->intervals && session->fabric->sweeps > 1
+                     ? status_now(session)
+                     : 0;
+    if (status <= batch->worst_status)
+        return;
+    fabric_free(batch->worst);
+    batch->worst = fabric_snapshot(session->fabric);
+    batch->worst_status = status;
+}
+
 static void give_verdict(struct batch *batch)
 {
     struct session *session = batch->output.session;
+    if (batch->worst && batch->worst_status > status_now(session))
+        session->viewing.fabric = batch->worst;
     if (output_report(&batch->output, NULL))
         session_finish(session, check_status(&session->viewing, &session->problem));
+    session->viewing.fabric = session->fabric;
 }
 
 static void check_interval(struct batch *batch)
@@ -71,11 +98,12 @@ static void update(struct presenter *base)
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
     struct session *session = batch->output.session;
     const struct fabric *fabric = session->fabric;
-    bool swept = fabric->sweeps != batch->sweeps;
-    batch->sweeps = fabric->sweeps;
+    bool swept = fabric->previous_sweep != batch->swept && fabric->sweeps > fabric->resumed;
+    batch->swept = fabric->previous_sweep;
     output_pass_on_notices(&batch->output);
 
-    if (fabric->phase == PHASE_LOST && !session->source->play)
+    if (fabric->phase == PHASE_STALLED ||
+        (fabric->phase == PHASE_LOST && (!session->source->play || session->source->is_present)))
         cut_short(batch, fabric->phase_text);
     else if (fabric->phase == PHASE_ENDED)
         end(batch);
@@ -92,10 +120,16 @@ static void stop(struct presenter *base)
                                           : "interrupted before it could look");
 }
 
+static void reopen(struct presenter *base)
+{
+    output_reopen(&CONTAINER_OF(base, struct batch, base)->output);
+}
+
 static void close_batch(struct presenter *base)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
     output_close(&batch->output);
+    fabric_free(batch->worst);
     stop_signals_stop(&batch->stop_signals, batch->output.session);
     free(batch);
 }
@@ -103,7 +137,7 @@ static void close_batch(struct presenter *base)
 struct presenter *batch_open(struct session *session)
 {
     struct batch *batch = NEW(struct batch);
-    batch->base = (struct presenter){update, close_batch, stop};
+    batch->base = (struct presenter){update, close_batch, stop, keep_if_worst, reopen};
     if (session->show.whole_run)
         session->viewing.past = PAST_COUNTED;
     if (!output_open(&batch->output, session, STDOUT_FILENO)) {

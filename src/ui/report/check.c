@@ -91,7 +91,10 @@ void report_check(const struct report *report, FILE *out)
         page_put(&page, TONE_PLAIN, ", of which %zu could not be read", verdict.unread);
     if (viewing->past == PAST_COUNTED)
         page_put(&page, TONE_PLAIN, ", in %s",
-                 text_duration(viewing->fabric->now - viewing->fabric->started).s);
+                 text_duration(viewing->fabric->now -
+                               GREATER(viewing->fabric->started,
+                                       viewing->fabric->resumed ? viewing->fabric->marked : 0))
+                     .s);
     if (viewing->shown.silenced)
         page_put(&page, TONE_PLAIN, "; %zu silenced", viewing->shown.silenced);
     if (viewing->cut_short.length || viewing->fabric->phase_text[0])

@@ -392,7 +392,8 @@ enum {
 #define DELTA_ROW(id, name, ...) {"delta." name, delta, id, CSV(COLUMN_OF_##id, "delta_" name)},
 #define METRIC_ROW(id, name, brief, stem, ...) \
     {NULL, running_total, id, \
-     COUNTER("port_" stem "_total", IS_DATA(id) ? name ", in bytes." : name ".")},
+     COUNTER("port_" stem "_total", IS_DATA(id) ? name ", in bytes." : name "."), \
+     .lean = IS_DATA(id) ? LEAN_ALWAYS : (id) < ERROR_COUNTER_COUNT ? LEAN_UNLESS_ZERO : LEAN_NEVER},
 
 static const struct field rows[] = {
     /* JSON                       getter          which   CSV and metrics */
@@ -424,8 +425,10 @@ static const struct field rows[] = {
     {"speed.active",              active,         SPEED},
     {NULL,                        alarms,         0,      CSV(21, "findings")},
     {NULL,                        is_up,          0,
+        .lean = LEAN_ALWAYS,
         GAUGE("port_up", "Whether the port's link is up.")},
     {NULL,                        capacity,       0,
+        .lean = LEAN_ALWAYS,
         GAUGE("port_rate_bytes_per_second", "The data rate of the port's link.")},
 
     {"seconds",                   span,           0,      CSV(13, "seconds")},
@@ -441,9 +444,11 @@ static const struct field rows[] = {
     {"rx_bytes_per_second",       figure,         FIGURE(rx), CSV(15, "rx_bytes_per_second")},
     {"load_percent",              percent,        FIGURE(load), CSV(16, "load_percent")},
     {"congestion_ratio",          figure,         FIGURE(ratio), CSV(17, "congestion_ratio"),
+        .lean = LEAN_ALWAYS,
         GAUGE("port_congestion_ratio", "Ticks waited for each packet sent, in the last interval.")},
     {"stall_percent",             percent,        FIGURE(stall), CSV(18, "stall_percent")},
     {NULL,                        figure,         FIGURE(stall),
+        .lean = LEAN_ALWAYS,
         GAUGE("port_stall_ratio",
               "An estimate of the share of the last interval that a switch port spent waiting.")},
     {"peak",                      in_a_run},
@@ -452,6 +457,7 @@ static const struct field rows[] = {
     {"peak.congestion_ratio",     peak,           PEAK(ratio), CSV(20, "peak_congestion_ratio")},
 
     {NULL,                        stuck_count,    0,
+        .lean = LEAN_UNLESS_ZERO,
         GAUGE("port_saturated_counters",
               "How many of the port's counters are stuck, and so left out.")},
     COUNTER_TABLE(METRIC_ROW)
@@ -490,11 +496,14 @@ static const struct field rows[] = {
     {"phy.raw_ber",                             phy_figure,      PHY(ratio[BER_RAW]), TINY_CSV(71, "raw_ber"),
         GAUGE("port_raw_ber", "Bit errors before FEC over bits received, in up to 12 minutes.")},
     {"phy.effective_ber",                       phy_figure,      PHY(ratio[BER_EFFECTIVE]), TINY_CSV(72, "effective_ber"),
+        .lean = LEAN_UNLESS_ZERO,
         GAUGE("port_effective_ber", "The same after FEC.")},
     {"phy.symbol_ber",                          phy_figure,      PHY(ratio[BER_SYMBOL]), TINY_CSV(73, "symbol_ber"),
+        .lean = LEAN_UNLESS_ZERO,
         GAUGE("port_symbol_ber", "The same after FEC and retransmission.")},
     {"phy.retransmissions_per_second",          phy_figure,      PHY(retries_a_second),
         CSV(74, "retransmissions_per_second"),
+        .lean = LEAN_UNLESS_ZERO,
         GAUGE("port_retransmissions_per_second", "How often the port had to send again.")},
     {"phy.total.bits",                          attribute,       ATTRIBUTE(PHY_BITS)},
     {"phy.total.raw_errors",                    attribute,       ATTRIBUTE(PHY_RAW_ERRORS)},

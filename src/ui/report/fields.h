@@ -5,6 +5,9 @@
 
 enum metric_type { METRIC_GAUGE, METRIC_COUNTER };
 
+/* Whether --metrics lean has it. */
+enum lean { LEAN_NEVER, LEAN_UNLESS_ZERO, LEAN_ALWAYS };
+
 /* A format in which the field has no name leaves it out. */
 struct field {
     /*
@@ -25,6 +28,7 @@ struct field {
         const char *name; /* after "ibfabtop_". The value must be one number. */
         const char *help;
     } metric;
+    enum lean lean;
     const char *info_label; /* of the metric port_info */
 };
 

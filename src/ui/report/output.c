@@ -71,6 +71,22 @@ bool output_open(struct output *output, struct session *session, int standard)
     return true;
 }
 
+void output_reopen(struct output *output)
+{
+    if (output->descriptor <= STDERR_FILENO || !output->reader.is_file)
+        return;
+    int descriptor =
+        open(output->session->show.output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        output_tell(output, "cannot open %s again: %s", output->session->show.output,
+                    strerror(errno));
+        return;
+    }
+    output->is_under_way = lseek(descriptor, 0, SEEK_END) > 0;
+    dup3(descriptor, output->descriptor, O_CLOEXEC);
+    close(descriptor);
+}
+
 void output_close(struct output *output)
 {
     struct session *session = output->session;
@@ -107,7 +123,7 @@ bool output_must_skip(struct output *output)
 {
     bool is_behind = outlet_backlog(&output->reader) > MOST_BACKLOG;
     /* A recording can wait for its reader. */
-    if (is_behind && output->session->source->play) {
+    if (is_behind && output->session->source->play && !output->session->source->is_present) {
         if (!outlet_drain(&output->reader) && !output->reader.error) {
             output->session->stop_signal = SIGTERM;
             session_finish(output->session, 0);
@@ -130,17 +146,18 @@ void output_pass_on_notices(struct output *output)
 bool output_narrow(struct output *output)
 {
     struct session *session = output->session;
+    const struct port *link;
     struct text problem;
     if (output->narrowed)
         return true;
     output->narrowed = true;
-    if (!session_find_named(session, &output->link, &problem)) {
+    if (!session_find_named(session, &link, &problem)) {
         session_fail(session, "%s", problem.s);
         return false;
     }
-    if (output->link)
-        session->viewing.selection.link = port_key(output->link);
-    session_focus(session, output->link);
+    if (link)
+        session->viewing.selection.link = port_key(link);
+    session_focus(session, link);
     viewing_refresh(&session->viewing);
     if (session->viewing.unmatched_hosts.length && session->show.format != FORMAT_TEXT)
         output_tell(output, "not on the fabric: %s", session->viewing.unmatched_hosts.s);
@@ -155,15 +172,17 @@ static bool write_report(struct output *output, const struct run *run, FILE *out
     const struct show_options *show = &session->show;
     struct report report = {&session->viewing,
                             show->top,
-                            output->reports == 0,
+                            !output->is_under_way,
                             !strcmp(nl_langinfo(CODESET), "UTF-8"),
-                            output->link,
-                            output->first_event,
-                            run};
+                            fabric_port(session->viewing.fabric, session->viewing.selection.link),
+                            GREATER(output->first_event, session->events_passed + 1),
+                            run,
+                            show->lean_metrics};
     viewing_refresh(&session->viewing);
     (show->check && show->format == FORMAT_TEXT ? report_check : writers[show->format])(&report,
                                                                                         out);
     output->reports++;
+    output->is_under_way = true;
     session->gave_verdict = show->check;
     output->first_event = session->fabric->events->count + 1;
     return fflush(out) == 0 && !ferror(out);

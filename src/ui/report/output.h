@@ -10,8 +10,8 @@ struct output {
     struct outlet reader, notices;
     uint64_t skipped; /* reports in a row, for a reader that fell behind */
     uint64_t reports, first_event;
-    const struct port *link;
     bool narrowed;
+    bool is_under_way; /* its file has a report already */
 };
 
 /* Without -o, reports go to `standard`. These fail the session themselves, and return false. */
@@ -25,3 +25,5 @@ PRINTF_LIKE(2) void output_tell(struct output *output, const char *format, ...);
 /* To standard error, whatever form the reports take. */
 void output_pass_on_notices(struct output *output);
 void output_close(struct output *output);
+/* After the -o file has been moved away. */
+void output_reopen(struct output *output);

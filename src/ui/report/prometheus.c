@@ -148,7 +148,9 @@ static void note_info(struct buffer *endings, const field_list *labels, struct s
 static void note_sample(struct buffer *endings, const struct field *field, struct subject *subject)
 {
     struct value value = field_value(field, subject);
-    if (!value_is_known(value))
+    bool is_zero = value.type == VALUE_REAL ? value.real == 0 : !value.whole;
+    if (!value_is_known(value) ||
+        (subject->report->lean_metrics && field->lean == LEAN_UNLESS_ZERO && is_zero))
         return;
     buffer_add(endings, "} ");
     /* A counter that has outgrown 64 bits keeps its digits, or it would seem to stand still. */
@@ -186,9 +188,10 @@ static void write_ports(const struct report *report, FILE *out)
 {
     family_list families = {0};
     field_list info_labels = {0};
-    VECTOR_ADD(&families, (struct family){&port_info});
+    if (!report->lean_metrics)
+        VECTOR_ADD(&families, (struct family){&port_info});
     FOR_EACH (field, &port_fields) {
-        if (field->metric.name)
+        if (field->metric.name && (field->lean || !report->lean_metrics))
             VECTOR_ADD(&families, (struct family){field});
         if (field->info_label)
             VECTOR_ADD(&info_labels, field);

@@ -14,6 +14,7 @@ struct report {
     const struct port *link; /* the one that was asked for, or NULL */
     uint64_t first_event;    /* the serial of the first event that no earlier report has told of */
     const struct run *run;   /* NULL unless it is about a command */
+    bool lean_metrics;
 };
 
 struct run {

@@ -107,3 +107,16 @@ void skip_replay(struct browser *browser, int seconds)
 {
     play(browser, PLAY_SKIP_SECONDS, seconds);
 }
+
+static void go_to_time(struct browser *browser, const char *input)
+{
+    struct source *source = browser->session->source;
+    if (*input)
+        source->go_to(source, input, &browser->message);
+}
+
+void ask_time(struct browser *browser, int unused)
+{
+    browser->prompt =
+        (struct prompt){text_of("Go to (02:10, 2026-12-24 02:10, -15m):"), .accepted = go_to_time};
+}

@@ -92,6 +92,38 @@ static void put_badge(struct page *page, enum tone tone, const char *text)
     page_put(page, TONE_PLAIN, " ");
 }
 
+/* The recording from end to end, with a mark where an incident began, and a cursor. */
+static void put_timeline(const struct viewing *viewing, struct page *page)
+{
+    const struct timeline *timeline = viewing->timeline;
+    micros now = viewing->fabric->sweep.wall, last = GREATER(timeline->last, now),
+           span = last - timeline->first;
+    enum time_form form = span > DAY / 2 ? WITH_WEEKDAY : TIME_ALONE;
+    struct text from = format_wall(timeline->first, form), to = format_wall(last, form);
+    int cells = page_room(page) - (int)(from.length + to.length) - 2;
+    if (!timeline->first || span <= 0 || cells < SPARK_WIDTH)
+        return;
+    bool *marked = allocate(cells, sizeof *marked);
+    double cells_a_micro = (cells - 1) / (double)span;
+    FOR_EACH (event, &timeline->events)
+        marked[lround((double)CLAMP(event->time - timeline->first, 0, span) * cells_a_micro)] |=
+            event->kind == EVENT_FINDING_BEGAN;
+    long cursor = lround((double)CLAMP(now - timeline->first, 0, span) * cells_a_micro);
+    page_put(page, TONE_DIM, "%s ", from.s);
+    for (int cell = 0; cell < cells; cell++)
+        page_put(page,
+                 cell == cursor ? TONE_INVERSE
+                 : marked[cell] ? TONE_WARNING
+                                : TONE_DIM,
+                 "%s",
+                 marked[cell]     ? "!"
+                 : cell == cursor ? "|"
+                 : page->unicode  ? "─"
+                                  : "-");
+    page_put(page, TONE_DIM, " %s", to.s);
+    free(marked);
+}
+
 /* Whatever makes the screen show something other than the whole live fabric. */
 static void draw_modes(const struct browser *browser, struct page *page)
 {
@@ -109,6 +141,8 @@ static void draw_modes(const struct browser *browser, struct page *page)
         put_badge(page, TONE_INVERSE, text_of(" filter: %s ", viewing->selection.filter).s);
     if (view->badge && view->badge(viewing))
         put_badge(page, TONE_INVERSE, text_of(" %s ", view->badge(viewing)).s);
+    if (viewing->timeline)
+        put_timeline(viewing, page);
     if (page_room(page) == page->width)
         page_set_height(page, page->lines.count - 1);
 }

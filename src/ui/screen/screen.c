@@ -8,6 +8,7 @@
 
 /* Keys repaint at once; data, no more often than this. */
 #define REPAINT_SECONDS 0.1
+#define SEEK_PATIENCE_SECONDS 1.0
 
 struct screen {
     struct presenter base;
@@ -19,13 +20,20 @@ struct screen {
     ev_timer tick;
     ev_signal resized, continued;
     struct stop_signals stop_signals;
-    micros painted; /* the fabric's time then */
+    micros painted;      /* the fabric's time then */
+    ev_tstamp settled;   /* when the source was last seen not to be seeking */
+    micros timeline_end; /* as last painted */
+    uint64_t sweeps;     /* that it has shown */
+    micros swept;        /* when the last of them ended */
     bool dirty;
 };
 
 static void paint(struct screen *screen)
 {
-    screen->dirty = terminal_is_behind(screen->terminal);
+    /* What a seek passes through would only flicker, unless it takes long. */
+    bool is_passing = screen->session->source->is_seeking && screen->page.lines.count &&
+                      ev_time() - screen->settled < SEEK_PATIENCE_SECONDS;
+    screen->dirty = is_passing || terminal_is_behind(screen->terminal);
     if (screen->dirty)
         return;
     page_release(&screen->page);
@@ -62,6 +70,11 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     /* Tables wait for the end of a sweep. These follow every reading. */
     bool follows_closely = !fabric->sweeps || fabric->routing.total || browser_link(browser) ||
                            browser->table->view->follows_readings;
+    const struct source *source = screen->session->source;
+    screen->dirty |=
+        source->is_seeking || (source->timeline && source->timeline->last != screen->timeline_end);
+    screen->timeline_end = source->timeline ? source->timeline->last : 0;
+    screen->settled = source->is_seeking ? screen->settled : ev_time();
     if (screen->dirty || (follows_closely && fabric->now != screen->painted))
         paint(screen);
 }
@@ -78,7 +91,9 @@ static void update(struct presenter *base)
     struct screen *screen = CONTAINER_OF(base, struct screen, base);
     struct session *session = screen->session;
     screen->dirty = true;
-    if (session->fabric->sweeps && session_has_run_its_course(session, session->fabric->sweeps - 1))
+    screen->sweeps += session->fabric->previous_sweep != screen->swept;
+    screen->swept = session->fabric->previous_sweep;
+    if (screen->sweeps && session_has_run_its_course(session, screen->sweeps - 1))
         session_finish(session, 0);
 }
 

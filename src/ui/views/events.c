@@ -1,6 +1,8 @@
-/* What changed, the newest first. A row's item is a copy of its event, since the log moves on. */
+/* What changed, the newest first. A row's item is a copy of its event, with the time of day. */
+#include "ui/browser.h"
 #include "ui/views/views.h"
 
+#include <curses.h>
 #include <stdlib.h>
 
 static const struct event *event_of(const struct row *row)
@@ -8,16 +10,35 @@ static const struct event *event_of(const struct row *row)
     return row->item;
 }
 
+static void add_row(const struct viewing *viewing, struct table *table, const struct event *event)
+{
+    const struct port *port = fabric_port(viewing->fabric, event->key);
+    if (!port || selection_has_link(&viewing->selection, port))
+        table_add(table, (struct row){port, event, event->serial});
+}
+
+static bool has_timeline(const struct viewing *viewing)
+{
+    return viewing->timeline && viewing->timeline->events.count;
+}
+
+/* A recording lists all of its own, whether they are before or after the moment that is shown. */
 static void collect(const struct viewing *viewing, struct table *table)
 {
-    struct event *copies = table->scratch = allocate(EVENT_LOG_SIZE, sizeof *copies);
-    const struct event *event;
-    for (size_t age = 0; (event = events_get(viewing->fabric->events, age)); age++) {
-        const struct port *port = fabric_port(viewing->fabric, event->key);
-        if (port && !selection_has_link(&viewing->selection, port))
-            continue;
+    size_t count = has_timeline(viewing) ? viewing->timeline->events.count : EVENT_LOG_SIZE;
+    struct event *copies = table->scratch = allocate(count, sizeof *copies);
+    for (size_t age = 0; age < count; age++) {
+        const struct event *event = has_timeline(viewing)
+                                        ? &viewing->timeline->events.items[count - 1 - age]
+                                        : events_get(viewing->fabric->events, age);
+        if (!event)
+            break;
         copies[age] = *event;
-        table_add(table, (struct row){port, &copies[age], event->serial});
+        if (has_timeline(viewing))
+            copies[age].serial = count - age;
+        else
+            copies[age].time = fabric_wall(viewing->fabric, event->time);
+        add_row(viewing, table, &copies[age]);
     }
 }
 
@@ -28,7 +49,9 @@ static double serial(const struct viewing *viewing, const struct row *row)
 
 static void print_time(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    cell->text = format_clock(viewing->fabric, event_of(row)->time);
+    micros wall = event_of(row)->time, now = fabric_wall(viewing->fabric, viewing->fabric->now);
+    cell->text = format_wall(wall, llabs(now - wall) > DAY / 2 ? WITH_WEEKDAY : TIME_ALONE);
+    cell->tone = wall > now ? TONE_DIM : TONE_PLAIN;
 }
 
 static double kind(const struct viewing *viewing, const struct row *row)
@@ -55,11 +78,11 @@ static void print_text(const struct viewing *viewing, const struct row *row, str
 }
 
 static const struct column time_column = {
-    "TIME", 8, 0, ALIGN_LEFT, true, .value = serial, .print = print_time};
+    "TIME", 9, 0, ALIGN_LEFT, true, .value = serial, .print = print_time};
 static const struct column kind_column = {
     "KIND", 15, 0, ALIGN_LEFT, .value = kind, .print = print_kind};
 static const struct column text_column = {
-    "EVENT", 68, NOTE_SIZE, ALIGN_LEFT, .value = place, .print = print_text};
+    "EVENT", 67, NOTE_SIZE, ALIGN_LEFT, .value = place, .print = print_text};
 
 static const char *when_empty(const struct viewing *viewing)
 {
@@ -68,9 +91,27 @@ static const char *when_empty(const struct viewing *viewing)
 
 static struct text describe(const struct viewing *viewing, const struct row *row)
 {
-    return text_of("%s  %s", format_date(viewing->fabric, event_of(row)->time).s,
-                   event_of(row)->text);
+    return text_of("%s  %s", format_wall(event_of(row)->time, WITH_DATE).s, event_of(row)->text);
 }
+
+static void open_event(struct browser *browser, int unused)
+{
+    struct source *source = browser->session->source;
+    const struct row *row = browser_take_row(browser);
+    if (!row || !source->go_to || !event_of(row)->time) {
+        open_port(browser, 0);
+        return;
+    }
+    const struct event *event = event_of(row);
+    if (!source->go_to(source, text_of("@%.6f", to_seconds(event->time)).s, &browser->message))
+        return;
+    if (event->key.port)
+        browser_open_link_at(browser, event->key);
+    else
+        browser_show(browser, &overview_view);
+}
+
+static const struct binding bindings[] = {{ENTER_KEYS, open_event, 0, TABLES}, {{0}}};
 
 const struct view events_view = {
     .title = "Events",
@@ -81,4 +122,6 @@ const struct view events_view = {
     .collect = collect,
     .when_empty = when_empty,
     .describe = describe,
+    .bindings = bindings,
+    .follows_timeline = true,
 };

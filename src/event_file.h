@@ -1,0 +1,21 @@
+/* Each event as a line: in the --log file, and in the journal when systemd runs us. */
+#pragma once
+
+#include "core/model/fabric.h"
+
+#include <stdio.h>
+
+/* All zeros writes nothing. */
+struct event_file {
+    const char *path; /* may be NULL */
+    FILE *file;
+    bool to_journal, has_failed;
+    uint64_t written; /* the serial of the last event */
+};
+
+bool event_file_open(struct event_file *log, const char *path, bool in_batch, struct text *problem);
+/* False, once, when the file cannot be written. */
+bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, struct text *problem);
+/* If that fails, the old file stays in use. */
+bool event_file_reopen(struct event_file *log, struct text *problem);
+void event_file_close(struct event_file *log);

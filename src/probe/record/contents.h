@@ -1,0 +1,23 @@
+/* What one file of a recording holds, found by hopping from label to label. */
+#pragma once
+
+#include "core/source.h"
+
+struct key_frame_place {
+    micros wall; /* of the sweep that it follows */
+    long offset;
+};
+
+/* All zeros is a file that has not been looked at. */
+struct contents {
+    long scanned; /* bytes */
+    VECTOR(micros) sweeps;
+    VECTOR(struct key_frame_place) key_frames;
+    VECTOR(struct event) events;
+};
+
+/* Goes on from where it last stopped, so that it can follow a file that grows. */
+void contents_scan(struct contents *contents, const char *path);
+/* The same for a file from before there were labels, by decoding all of it. */
+void contents_decode(struct contents *contents, const char *path);
+void contents_release(struct contents *contents);

@@ -1,0 +1,146 @@
+"""Left running: logs, folders of recordings, followers, and the way back to a moment."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import time
+
+from harness import BUILD, PROGRAM, Case, alarms, until
+
+NIGHT = 1798077600  # 2026-12-24 02:00 in UTC
+
+
+class History(Case):
+    def setUp(self):
+        super().setUp()
+        self.environment["TZ"] = "UTC0"
+        self.folder = self.directory / "kept"
+
+    def files(self, pattern="*.ibrec"):
+        return sorted(self.folder.glob(pattern))
+
+    def record_past(self, scenario, began, seconds):
+        self.call(BUILD / "tests/record_past", "kept", scenario, began, seconds)
+
+    def recorder(self, *arguments, scenario="back-to-back", **options):
+        process = self.start(PROGRAM, f"--demo={scenario}", "-d.1", "--format=json", "-o", "live",
+                             "--record-dir", "kept", *arguments, **options)
+        self.await_recording()
+        return process
+
+    def await_recording(self):
+        until(lambda: self.call(PROGRAM, "--follow", "kept", "-n1", status=None).returncode == 0,
+              "a recording to follow")
+
+    def replayed(self, *arguments):
+        done = self.call(PROGRAM, "--replay", "kept", "--format=json", *arguments)
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    def test_a_log_is_appended_to_and_reopened(self):
+        log = self.directory / "events"
+        log.write_text("earlier\n")
+        recorder = self.recorder("--log", log)
+        until(lambda: "finding_began" in log.read_text(), "an event")
+        self.assertRegex(log.read_text(), r"^earlier\n20\d\d-\d\d-\d\dT[\d:]{8}\+0000 \w+ \S")
+        log.rename(self.directory / "events.1")
+        recorder.send_signal(signal.SIGHUP)
+        until(lambda: log.exists() and len(self.files()) == 2, "new files")
+        self.assertIsNone(recorder.poll())
+
+    def test_events_go_to_the_journal_only_if_it_listens(self):
+        for listens in (True, False):
+            with open(self.directory / "stream", "w+") as stream:
+                status = os.fstat(stream.fileno())
+                journal = {"JOURNAL_STREAM": f"{status.st_dev}:{status.st_ino * listens}"}
+                self.start(PROGRAM, "--demo", "-n1", "-d.1", stdout=subprocess.DEVNULL,
+                           stderr=stream, env=journal).wait()
+                stream.seek(0)
+                self.assertEqual("<4>finding_began " in stream.read(), listens)
+
+    def test_a_kill_loses_no_report_and_a_restart_goes_on(self):
+        reported = []
+        for _ in range(2):
+            recorder = self.recorder()
+            self.assertIn("another ibfabtop", self.refusal("--demo", "--record-dir", "kept"))
+            time.sleep(0.5)
+            recorder.kill()
+            recorder.wait()
+            reported += (self.directory / "live").read_text().split("\n")[:-1]
+        self.assertGreater(len(reported), 2)
+        self.assertLessEqual({json.loads(line)["time"] for line in reported},
+                             {report["time"] for report in self.replayed()})
+
+    def test_recording_pauses_while_nothing_can_be_written_and_then_goes_on(self):
+        recorder = self.recorder("-o", "/dev/null", stderr=subprocess.PIPE)
+        resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (1, -1))
+        self.assertIn("Recording has paused", recorder.stderr.readline())
+        resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (-1, -1))
+        self.assertIn("Recording goes on", recorder.stderr.readline())
+        self.await_recording()
+
+    def test_old_files_are_thinned_and_still_replay(self):
+        self.record_past("back-to-back", int(time.time()) - 2 * 86400, 3700)
+        whole = self.files()[0].stat().st_size
+        self.recorder()
+        (thin,) = until(lambda: self.files("*.thin.ibrec"), "thinning")
+        self.assertLess(thin.stat().st_size, whole / 5)
+        self.assertIn("degraded_width", alarms(self.replayed("-n1", "--at=-47.5h")[0]))
+
+    def test_a_follower_lives_through_rotation_and_is_told_of_the_end(self):
+        recorder = self.recorder("--keep", "20kB")
+        follower = self.follow("--follow", "kept", stderr=subprocess.PIPE)
+        times, first = [], self.files()[0]
+        follower(lambda report: times.append(report["time"]) or
+                 (len(times) > 30 and not first.exists()))
+        recorder.terminate()
+        follower.process.stdout.read()
+        self.assertEqual(follower.process.wait(), 3)
+        self.assertIn("stopped at", follower.process.stderr.read())
+        with open(self.directory / "live") as reports:
+            live = [json.loads(line)["time"] for line in reports]
+        self.assertEqual(times, live[live.index(times[0]):][:len(times)])
+        check = self.call(PROGRAM, "--follow", "kept", "--check", status=3)
+        self.assertIn("stopped at", check.stderr)
+
+    def test_without_an_adapter_it_follows_the_service_while_that_is_fresh(self):
+        if os.path.exists("/sys/class/infiniband_mad"):
+            self.skipTest("this host has an adapter")
+        self.record_past("back-to-back", NIGHT, 5)
+        service = {"IBFABTOP_FOLDER": "kept"}
+        self.refusal("-n1", env=service)
+        self.recorder()
+        self.assertIn("kept", self.call(PROGRAM, "-n1", env=service).stderr)
+
+    def test_at_gives_the_reports_that_a_whole_replay_does(self):
+        self.record_past("cluster", NIGHT, 125)
+        whole = self.replayed("--top=5")
+        sought = self.replayed("--top=5", "--at", "02:02")
+        self.assertEqual(sought, [report for report in whole if report["time"] >= NIGHT + 120])
+        self.assertEqual(len(sought), 5)
+        self.assertIn("after the end", self.refusal("--replay", "kept", "--at", "2026-12-25"))
+
+    def test_the_screen_goes_to_a_time_and_to_an_event(self):
+        self.record_past("cluster", NIGHT, 700)
+        screen = self.terminal("--replay", "kept", "--at", "02:10")
+        screen.sees("REPLAY, paused", "02:10:00", "slow receiver")
+        screen.type(",")
+        screen.sees("02:09:59")
+        screen.type("T", "02:05", "Enter")
+        screen.sees("02:05:00", "paused")
+        screen.type("6", "/", "gpu009", "Enter")
+        screen.sees("02:11:10  gpu009")
+        screen.type("j", "j", "Enter")
+        screen.sees(r"\A.*02:11:1[01]", "gpu009", "width supported")
+
+    def test_a_follower_steps_into_the_past_and_returns(self):
+        recorder = self.recorder()
+        screen = self.terminal("--follow", "kept")
+        screen.sees("FOLLOWING")
+        screen.type(",")
+        screen.sees("THE PAST")
+        screen.type("n")
+        screen.sees("FOLLOWING")
+        recorder.terminate()
+        screen.sees("stopped at")
