@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+import history
 import loading
 import modelled
 import routes
@@ -25,14 +26,18 @@ def main() -> None:
         "routes": lambda: routes.beside_dump_fts(options.hosts, options.topology),
         "jam": lambda: modelled.jam(options.large),
         "recording": lambda: modelled.recording(options.hosts),
+        "following": lambda: history.following(options.large),
+        "reports": lambda: history.reports(options.large),
         "load": loading.ibdiagnet,
+        "week": lambda: history.week(options.hosts),
         "soak": lambda: modelled.soak(options.minutes),
     }
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all but soak")
+    parser.add_argument("parts", nargs="*",
+                        help=f"of {', '.join(parts)}; by default all but week and soak")
     options: argparse.Namespace = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part called {', '.join(unknown)}")
-    for name in options.parts or list(parts)[:-1]:
+    for name in options.parts or list(parts)[:-2]:
         parts[name]()
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-BUILD = Path(__file__).resolve().parents[1] / "build"
+BUILD = Path(os.environ.get("IBFABTOP_BUILD", Path(__file__).resolve().parents[1] / "build"))
 PROGRAM = str(BUILD / "ibfabtop")
 
 Report = dict[str, Any]
