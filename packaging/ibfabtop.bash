@@ -13,13 +13,14 @@ _ibfabtop() {
     fi
 
     case $option in
-    --demo) choices="cluster back-to-back fat-tree silent jammed churn" ;;
+    --demo) choices="cluster gpu back-to-back fat-tree silent jammed churn" ;;
     --format) choices="text json csv prometheus" ;;
     --metrics) choices="full lean" ;;
     --health) choices="off links cables" ;;
     --expect-width) choices="1X 2X 4X 8X 12X" ;;
     --expect-speed) choices="SDR DDR QDR FDR10 FDR EDR HDR NDR XDR" ;;
     -C | --Ca)
+        choices=all
         for device in /sys/class/infiniband/*; do
             [ ! -e "$device" ] || choices+=" ${device##*/}"
         done

@@ -37,7 +37,8 @@ bool event_file_open(struct event_file *log, const char *path, bool in_batch, st
     return event_file_reopen(log, problem);
 }
 
-static void write_event(const struct event_file *log, const struct event *event, micros wall)
+static void write_event(const struct event_file *log, const char *prefix, const struct event *event,
+                        micros wall)
 {
     const struct event_type *type = &event_types[event->kind];
     char time[32] = "-";
@@ -45,12 +46,14 @@ static void write_event(const struct event_file *log, const struct event *event,
     if (wall > 0 && localtime_r(&(time_t){wall / SECOND}, &parts))
         strftime(time, sizeof time, "%FT%T%z", &parts);
     if (log->file)
-        fprintf(log->file, "%s %s %s\n", time, type->name, event->text);
+        fprintf(log->file, "%s %s %s%s\n", time, type->name, prefix, event->text);
     if (log->to_journal && event->kind != EVENT_NOTICE) /* those go to standard error anyway */
-        fprintf(stderr, "<%d>%s %s\n", type->bad ? LOG_WARNING : LOG_INFO, type->name, event->text);
+        fprintf(stderr, "<%d>%s %s%s\n", type->bad ? LOG_WARNING : LOG_INFO, type->name, prefix,
+                event->text);
 }
 
-bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, struct text *problem)
+bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, const char *prefix,
+                         struct text *problem)
 {
     const struct event_log *events = fabric->events;
     /* The time of day comes with the first sweep. */
@@ -59,7 +62,7 @@ bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, st
     while (log->written < events->count) {
         const struct event *event = events_get(events, events->count - ++log->written);
         if (event)
-            write_event(log, event, fabric_wall(fabric, event->time));
+            write_event(log, prefix, event, fabric_wall(fabric, event->time));
     }
     bool had_failed = log->has_failed;
     log->has_failed = log->file && fflush(log->file) != 0;

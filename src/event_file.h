@@ -15,7 +15,8 @@ struct event_file {
 
 bool event_file_open(struct event_file *log, const char *path, bool in_batch, struct text *problem);
 /* False, once, when the file cannot be written. */
-bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, struct text *problem);
+bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, const char *prefix,
+                         struct text *problem);
 /* If that fails, the old file stays in use. */
 bool event_file_reopen(struct event_file *log, struct text *problem);
 void event_file_close(struct event_file *log);

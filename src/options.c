@@ -110,6 +110,26 @@ static bool load(const struct option_type *type, void *field, const char *value,
     return true;
 }
 
+static bool replay(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    return *(const char **)field
+               ? fail_with(problem, "only one can be opened; --compare A B sets two side by side")
+               : string(type, field, value, problem);
+}
+
+/* getopt gives the first of the two. */
+static bool compare(const struct option_type *type, void *field, const char *value,
+                    struct text *problem)
+{
+    struct options *options = field;
+    if (!options->arguments[optind] || options->arguments[optind][0] == '-')
+        return fail_with(problem, "it needs two recordings");
+    options->compared[0] = value;
+    options->compared[1] = options->arguments[optind++];
+    return true;
+}
+
 static bool format(const struct option_type *type, void *field, const char *value,
                    struct text *problem)
 {
@@ -179,19 +199,25 @@ static bool hosts(const struct option_type *type, void *field, const char *value
 
 static const struct option_type option_types[] = {
     {.help = "What to look at (by default, the best InfiniBand port)"},
-    {"Ca", 'C', "CA", string, AT(adapter), "this adapter"},
+    {"Ca", 'C', "CA", string, AT(adapter), "this adapter; for more subnets, a list or all"},
     {"Port", 'P', "PORT", small_count, AT(port), "this port of it", 0, MAX_PORT_NUMBER},
-    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, back-to-back, fat-tree, silent, churn"},
+    {"label", 0, "TEXT", string, AT(label), "a name for the subnet", RARE},
+    {"local", 0, NULL, flag, AT(local), "only this host's ports; it needs no root"},
+    {"sysfs", 0, "DIR", string, AT(sysfs), "in place of /sys", RARE},
+    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, gpu, back-to-back, fat-tree, churn"},
     {"load", 0, "FILE", load, 0, "ibdiagnet, UFM, ibnetdiscover or smpquery files"},
     {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),
      "UFM cleared the data counters at each poll", RARE},
-    {"replay", 0, "FILE|DIR", string, AT(replay), "a recording"},
+    {"replay", 0, "FILE|DIR", replay, AT(replay), "a recording"},
+    {"summary", 0, NULL, flag, AT(show.summary), "one report on its whole run", RARE},
+    {"compare", 0, "A B", compare, 0, "two recordings side by side"},
     {"at", 0, "TIME", string, AT(at), "from there: 02:10, 2026-12-24 02:10 or -15m"},
     {"follow", 0, "DIR", string, AT(follow), "the present of one that is being written"},
     {"filter", 0, "TEXT", filter, AT(selection.filter),
      "only links that match: a name, LID, GUID, regex"},
     {"hosts", 0, "LIST", hosts, AT(selection.hosts),
      "only these hosts' links: gpu[001-064],login1"},
+    {"job", 0, "ID", string, AT(job), "only this Slurm job's hosts"},
     {"link", 0, "PORT", string, AT(show.link), "one link: NAME/PORT, GUID/PORT or LID/PORT"},
     {"route", 0, "FROM,TO", string, AT(show.route), "the route between two hosts"},
     {"check-routes", 0, NULL, flag, AT(probe.check_routes),
@@ -215,6 +241,8 @@ static const struct option_type option_types[] = {
     {"keep", 0, "LIMIT", keep, AT(record.keeping), "as much as this there: 7d (default) or 20GB",
      RARE},
     {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE},
+    {"keep-going", 0, NULL, flag, AT(keep_going), "run the command even if it cannot be watched",
+     RARE},
     {"overwrite", 0, NULL, flag, AT(record.overwrite), "let --record replace a file", RARE},
     {.help = "Names and judgement"},
     {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs", RARE},
@@ -308,13 +336,36 @@ static const struct option_type *type_of(int code)
     return NULL;
 }
 
+static bool check_runs(const struct options *options, struct text *problem)
+{
+    const struct show_options *show = &options->show;
+    if (options->local && (options->probe.allow_writes || options->probe.check_routes ||
+                           show->route || options->reference || options->save_reference))
+        return fail_with(problem, "--local sees no more than this host, so it cannot write, read "
+                                  "routes or use a reference");
+    if (options->compared[0] &&
+        (show->check || show->command || options->job || options->record.file ||
+         options->record.folder || options->save_reference || show->format > FORMAT_JSON))
+        return fail_with(problem, "--compare only prints its report, as text or json");
+    if (show->summary && (!options->replay || show->check))
+        return fail_with(problem, "--summary needs --replay, and does not go with --check");
+    if (options->keep_going && !show->command)
+        return fail_with(problem, "--keep-going needs a command, after --");
+    if (options->job && (options->selection.hosts.count || options->loads.count))
+        return fail_with(problem, "--job does not go with --hosts or --load");
+    return true;
+}
+
 static bool check_combination(const struct options *options, struct text *problem)
 {
     const struct show_options *show = &options->show;
     bool from_files = options->replay || options->follow || options->loads.count;
     const struct keeper_request *record = &options->record;
-    if (!!options->demo + !!options->replay + !!options->follow + !!options->loads.count > 1)
-        return fail_with(problem, "give only one of --demo, --replay, --follow and --load");
+    if (!!options->demo + !!options->replay + !!options->follow + !!options->loads.count +
+            options->local + !!options->compared[0] >
+        1)
+        return fail_with(
+            problem, "give only one of --demo, --local, --replay, --follow, --compare and --load");
     if (!!show->command + show->check + !!options->save_reference > 1)
         return fail_with(problem, "give only one of --check, --save-reference and a command");
     if (from_files && (show->command || options->probe.allow_writes))
@@ -345,6 +396,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
     struct option longs[OPTION_COUNT + 1] = {0};
     struct text letters, why;
     *options = (struct options){.port = ANY_PORT,
+                                .arguments = argv,
                                 .probe = {.engine = ENGINE_DEFAULTS,
                                           .delay = SECOND,
                                           .health = HEALTH_LINKS,
@@ -378,12 +430,21 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
     options->show.whole_run = options->show.check && (options->show.count > 1 ||
                                                       options->show.duration || options->replay);
     options->show.awaits_routes = options->probe.check_routes;
-    options->policy.remembers = options->show.command || options->show.whole_run;
-    options->selection.own_faults_only = options->show.check && options->selection.hosts.count;
-    options->batch |= options->show.check || options->show.output;
+    options->policy.remembers = options->show.command || options->show.whole_run ||
+                                options->show.summary || options->compared[0];
+    options->policy.job_hosts = &options->selection.hosts;
+    options->selection.own_faults_only =
+        options->show.check && (options->selection.hosts.count || options->job);
+    options->batch |= options->show.check || options->show.summary || options->show.output;
     if (options->record.folder && !options->record.keeping.age && !options->record.keeping.bytes)
         options->record.keeping.age = 7 * DAY;
-    return check_combination(options, problem);
+    return check_combination(options, problem) && check_runs(options, problem);
+}
+
+bool options_name_several(const struct options *options)
+{
+    return options->adapter && !options->local && !options->demo && !options->loads.count &&
+           (!strcmp(options->adapter, "all") || strchr(options->adapter, ','));
 }
 
 void options_release(struct options *options)

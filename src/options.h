@@ -11,10 +11,14 @@
 
 /* Strings point into argv, and are NULL where nothing was given. */
 struct options {
-    bool help, help_all, version, batch;
+    bool help, help_all, version, batch, keep_going;
+    char **arguments;
 
     /* The source. */
-    const char *adapter, *demo, *replay, *follow, *at;
+    const char *adapter, *demo, *replay, *follow, *at, *label, *job;
+    const char *compared[2];
+    bool local;
+    const char *sysfs;
     struct adapter_port wanted_port; /* those, or else ibdiag.conf's */
     int port;
     uint64_t timeout_ms;
@@ -38,5 +42,7 @@ struct options {
 };
 
 bool options_parse(struct options *options, int argc, char **argv, struct text *problem);
+/* Whether -C names more than one live subnet. */
+bool options_name_several(const struct options *options);
 void options_release(struct options *options);
 void options_print_help(FILE *out, bool all);

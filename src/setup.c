@@ -23,7 +23,9 @@ static bool apply_ibdiag_conf(struct options *options, struct text *problem)
         return false;
     text_copy(options->wanted_port.name, sizeof options->wanted_port.name,
               options->adapter ? options->adapter : conf.adapter);
-    options->wanted_port.number = options->port == ANY_PORT ? conf.port : options->port;
+    options->wanted_port.sysfs = options->sysfs;
+    options->wanted_port.number =
+        options->port == ANY_PORT && !options_name_several(options) ? conf.port : options->port;
     if (options->timeout_ms || conf.timeout_ms)
         engine->timeout_ms = options->timeout_ms ? (int)options->timeout_ms : conf.timeout_ms;
     if (!options->has_m_key && !options->demo)
@@ -90,7 +92,7 @@ static bool settle_outputs(struct options *options, struct text *problem)
         !follow_links(&options->show.output, options->real_output, problem))
         return false;
     if (options->save_reference && stat(options->save_reference, &status) == 0 &&
-        !S_ISREG(status.st_mode))
+        !S_ISREG(status.st_mode) && !(S_ISDIR(status.st_mode) && options_name_several(options)))
         return fail_with(problem, "cannot save %s: it is there, and is no plain file",
                          options->save_reference);
     return !options->save_reference ||
@@ -125,6 +127,8 @@ bool setup_read_files(struct options *options, struct text *problem)
             return false;
     return spares_input(options, options->reference, problem) &&
            spares_input(options, options->replay, problem) &&
+           spares_input(options, options->compared[0], problem) &&
+           spares_input(options, options->compared[1], problem) &&
            spares_input(options, options->show.ignore_file, problem) &&
            settle_outputs(options, problem) && apply_ibdiag_conf(options, problem);
 }

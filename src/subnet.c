@@ -8,11 +8,13 @@
 #include "probe/files/load.h"
 #include "probe/files/reference.h"
 #include "probe/live/live.h"
+#include "probe/local/local.h"
 #include "probe/mad/umad_transport.h"
 #include "probe/record/player.h"
 #include "probe/record/recorder.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static void point_out_suspects(const struct subnet *subnet)
 {
@@ -34,6 +36,14 @@ static void tell_unrecorded(struct subnet *subnet, const struct text *news)
     sink_put_note(&direct, 0, (struct port_key){0}, true, news->s);
 }
 
+static bool open_reference(struct subnet *subnet, struct text *problem);
+
+/* To a subnet that another port leads to. Its first sweep proves that it is not. */
+static bool may_be_a_second_way(const struct subnet *subnet)
+{
+    return subnet->plan.is_one_of_several && subnet->plan.port.name[0];
+}
+
 static void accept_reading(void *context, const struct reading *reading)
 {
     struct subnet *subnet = context;
@@ -42,6 +52,9 @@ static void accept_reading(void *context, const struct reading *reading)
         return;
     if (reading->kind == READING_ORIGIN && subnet->fabric->sweeps && subnet->before_restart)
         subnet->before_restart(subnet->observer.context);
+    if (reading->kind == READING_SWEEP && !subnet->fabric->sweeps &&
+        subnet->plan.reference.length && may_be_a_second_way(subnet))
+        open_reference(subnet, &subnet->problem);
     /* Recorded first, so that whatever a report has shown is on the disk. */
     if (subnet->keeper && keeper_add(subnet->keeper, reading, &news))
         tell_unrecorded(subnet, &news);
@@ -61,13 +74,13 @@ struct sink subnet_sink(struct subnet *subnet)
 static struct transport *open_adapter(void *context, struct text *problem)
 {
     struct subnet *subnet = context;
-    return umad_transport_open(&subnet->adapter, problem);
+    return umad_transport_open(&subnet->plan.port, problem);
 }
 
 static struct transport *open_demo(void *context, struct text *problem)
 {
     const struct subnet *subnet = context;
-    struct model *model = scenario_build(subnet->options->demo, clock_steady(), problem);
+    struct model *model = scenario_build(subnet->plan.demo.s, clock_steady(), problem);
     return model ? demo_transport_new(model, NULL) : NULL;
 }
 
@@ -114,8 +127,11 @@ static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, b
     if (options->replay || options->follow)
         return player_open(
             loop,
-            &(struct play_request){options->follow ? options->follow : options->replay, options->at,
-                                   options->follow, eager},
+            &(struct play_request){subnet->plan.recording.s, options->at, options->follow, eager},
+            subnet_sink(subnet), problem);
+    if (options->local)
+        return local_open(
+            loop, &(struct local_request){options->sysfs, options->adapter, options->probe.delay},
             subnet_sink(subnet), problem);
     if (options->loads.count)
         return open_files(options, subnet_sink(subnet), problem);
@@ -127,7 +143,7 @@ static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, b
         config.only.context = subnet;
     }
     struct source *source = live_open(loop, opener, &config, subnet_sink(subnet), problem);
-    if (source || !(subnet->followed = service_to_follow(options)))
+    if (source || subnet->plan.is_added || !(subnet->followed = service_to_follow(options)))
         return source;
     problem->length = 0;
     return player_open(loop, &(struct play_request){subnet->followed, NULL, true, eager},
@@ -152,14 +168,14 @@ static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
 }
 
 /* A live screen does not wait for it. Anything else gives a verdict, and must. */
-static bool open_reference(struct subnet *subnet, bool eager, struct text *problem)
+static bool open_reference(struct subnet *subnet, struct text *problem)
 {
     const struct options *options = subnet->options;
-    if (eager || options->replay || options->follow || options->loads.count)
+    if (subnet->is_eager || options->replay || options->follow || options->loads.count)
         return (subnet->fabric->reference = subnet->reference =
-                    read_reference(options->reference, &options->policy, problem));
+                    read_reference(subnet->plan.reference.s, &options->policy, problem));
     if (!(subnet->reference_reader =
-              reference_begin(options->reference, &options->policy, problem)))
+              reference_begin(subnet->plan.reference.s, &options->policy, problem)))
         return false;
     ev_io_init(&subnet->reference_ready, on_reference_ready,
                reference_descriptor(subnet->reference_reader), EV_READ);
@@ -168,26 +184,31 @@ static bool open_reference(struct subnet *subnet, bool eager, struct text *probl
     return true;
 }
 
-bool subnet_open(struct subnet *subnet, const struct options *options, struct ev_loop *loop,
-                 bool eager, struct sink observer, struct text *problem)
+bool subnet_open(struct subnet *subnet, const struct options *options, const struct plan *plan,
+                 struct ev_loop *loop, bool eager, struct sink observer, struct text *problem)
 {
     *subnet = (struct subnet){.options = options,
-                              .adapter = options->wanted_port,
+                              .plan = *plan,
+                              .is_eager = eager,
                               .fabric = fabric_new(&options->policy),
                               .loop = loop,
                               .observer = observer};
-    if (options->selection.own_faults_only && !options->record.file && !options->record.folder)
+    if (options->selection.own_faults_only && !options->job && !options->record.file &&
+        !options->record.folder)
         subnet->checked_hosts = &options->selection.hosts;
-    if (options->reference && !open_reference(subnet, eager, problem))
+    if (plan->reference.length && !may_be_a_second_way(subnet) && !open_reference(subnet, problem))
         return false;
-    if ((options->record.file || options->record.folder) &&
-        !(subnet->keeper = keeper_open(&options->record, clock_wall(), problem)))
+    struct keeper_request record = options->record;
+    record.file = plan->record.length ? subnet->plan.record.s : NULL;
+    record.folder = plan->record_folder.length ? subnet->plan.record_folder.s : NULL;
+    if ((record.file || record.folder) &&
+        !(subnet->keeper = keeper_open(&record, clock_wall(), problem)))
         return false;
     subnet->source = open_source(subnet, loop, eager, problem);
     return subnet->source != NULL;
 }
 
-void subnet_close(struct subnet *subnet)
+void subnet_stop(struct subnet *subnet)
 {
     subnet->paused = true;
     if (subnet->reference_reader)
@@ -195,6 +216,15 @@ void subnet_close(struct subnet *subnet)
     if (subnet->source)
         subnet->source->close(subnet->source);
     keeper_close(subnet->keeper);
+    if (may_be_a_second_way(subnet))
+        rmdir(subnet->plan.record_folder.s); /* only if nothing was recorded */
+    subnet->source = NULL;
+    subnet->keeper = NULL;
+}
+
+void subnet_close(struct subnet *subnet)
+{
+    subnet_stop(subnet);
     fabric_free(subnet->fabric);
     fabric_free(subnet->reference);
 }

@@ -93,6 +93,7 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
     const struct attribute_value *value = &reading->attribute;
     if (explains_discards(port, value))
         port->discard_reason = value->id;
+    fabric->has_jobs |= value->id == JOBS;
     port->has_trouble |= value->id == MAX_RETRANSMISSION && value->whole;
     if (attribute_is_of_phy(value->id)) {
         port->phy = port->phy ? port->phy : NEW(struct phy);

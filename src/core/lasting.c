@@ -119,7 +119,7 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     REFERENCE(local, port), REFERENCE(master, port),
     OUTSIDE(policy), OUTSIDE(reference), OUTSIDE(by_guid), OUTSIDE(version),
     VALUE(origin), VALUE(phase), VALUE(phase_text), VALUE(now), VALUE(started), VALUE(marked),
-    VALUE(wall_offset), VALUE(sweeps), VALUE(sweep), VALUE(has_counters), VALUE(has_interval),
+    VALUE(wall_offset), VALUE(sweeps), VALUE(sweep), VALUE(has_counters), VALUE(has_jobs), VALUE(has_interval),
     VALUE(order_is_stale), VALUE(lives_are_stale), VALUE(longest_label), VALUE(census), VALUE(sm),
     VALUE(sm_since), VALUE(blindness), VALUE(previous_sweep), VALUE(groups), VALUE(reroute_began),
     VALUE(is_retraining), VALUE(links_as_in_reference), VALUE(cables), VALUE(resumed));

@@ -78,12 +78,13 @@ struct port_info {
     bool faces_host; /* for a file that tells that much of the peer, and no more */
 };
 
-enum origin_kind { ORIGIN_FABRIC, ORIGIN_DEMO, ORIGIN_FILES };
+enum origin_kind { ORIGIN_FABRIC, ORIGIN_DEMO, ORIGIN_FILES, ORIGIN_LOCAL };
 
 struct origin {
     uint8_t kind; /* enum origin_kind */
     char label[DESCRIPTION_SIZE];
     bool has_counter_columns; /* of files */
+    bool has_planes;          /* an XDR adapter's port is several links, which are not told apart */
 };
 
 enum phase {
@@ -124,6 +125,14 @@ struct sweep {
     micros delay;    /* wanted from one sweep's start to the next's */
     uint32_t mads, timeouts;
     bool requested; /* started by `sweep_now` */
+};
+
+/* A command that was watched from its start to its end. */
+struct run {
+    char command[NOTE_SIZE];
+    uint8_t status;
+    bool is_complete; /* the counters were read after it had ended */
+    micros duration;
 };
 
 /* key_frame/topics.h gives the topics, and the meaning of their numbers. Those left out are 0. */
@@ -211,6 +220,7 @@ struct reading {
             char text[NOTE_SIZE];
         } note;
         struct sweep sweep;
+        struct run run;
         struct memory memory;
     };
 };

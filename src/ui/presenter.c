@@ -2,10 +2,30 @@
 
 #include "core/query/lookup.h"
 
-void session_mark(struct session *session, enum reading_kind kind)
+#include <string.h>
+
+void session_mark(struct session *session)
 {
-    assert(kind == READING_MARK || kind == READING_RUN_END);
-    sink_put(&session->sink, &(struct reading){.kind = kind, .time = session->fabric->now});
+    sink_put(&session->sink, &(struct reading){.kind = READING_MARK, .time = session->fabric->now});
+}
+
+void session_end_run(struct session *session, const struct run *run)
+{
+    struct reading reading = {READING_RUN_END, session->fabric->now, .run = *run};
+    /* A command's arguments may hold secrets, and a recording is passed round. */
+    reading.run.command[strcspn(run->command, " ")] = '\0';
+    sink_put(&session->sink, &reading);
+    session->viewing.scope = SCOPE_MARK;
+    session->viewing.past = PAST_SHOWN; /* a cause that came and went is part of the run */
+}
+
+bool session_conclude(struct session *session)
+{
+    session->is_done = true;
+    FOR_EACH_SESSION (each, session)
+        if (!each->is_done)
+            return false;
+    return true;
 }
 
 micros session_time(const struct session *session)
@@ -27,6 +47,7 @@ bool session_has_run_its_course(const struct session *session, uint64_t reports)
 
 void session_finish(struct session *session, int status)
 {
+    session = session->first;
     if (!session->finished)
         session->status = status;
     session->finished = true;
@@ -36,11 +57,28 @@ void session_finish(struct session *session, int status)
 void session_fail(struct session *session, const char *format, ...)
 {
     va_list arguments;
+    session = session->first;
     session->problem.length = 0;
     va_start(arguments, format);
     text_add_list(&session->problem, format, arguments);
     va_end(arguments);
     session_finish(session, EXIT_CANNOT_RUN);
+}
+
+struct text session_prefix(const struct session *session)
+{
+    return session->first->next ? text_of("%s: ", viewing_label(&session->viewing))
+                                : (struct text){0};
+}
+
+bool session_go_to(struct session *session, const char *time, struct text *problem)
+{
+    if (!session->source->go_to(session->source, time, problem))
+        return false;
+    FOR_EACH_SESSION (other, session)
+        if (other != session)
+            other->source->go_to(other->source, time, &(struct text){0});
+    return true;
 }
 
 const char *session_next_notice(struct session *session)

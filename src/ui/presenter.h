@@ -16,6 +16,7 @@ struct show_options {
     micros duration;     /* the same */
     bool check;
     bool mouse, lean_metrics;
+    bool summary; /* one report on a whole recording */
     const char *ignore_file;
     bool awaits_routes; /* no report comes before the forwarding tables are judged */
     bool whole_run;     /* the check covers more than one interval */
@@ -23,8 +24,14 @@ struct show_options {
     char **command;
 };
 
-/* What a presenter works with. main.c owns it. */
+/* As a shell has them. */
+enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+enum { MAX_SUBNETS = 32 };
+
+/* What a presenter works with, one for each subnet. */
 struct session {
+    struct session *first, *next;
+    size_t index; /* below MAX_SUBNETS, and its own for good */
     struct ev_loop *loop;
     const struct fabric *fabric;
     struct source *source;
@@ -39,8 +46,17 @@ struct session {
 
     uint64_t events_told;   /* the serial of the last event that `session_next_notice` has passed */
     uint64_t events_passed; /* the same, of those that a seek has */
+    struct run run;         /* the last that a recording told of */
+    bool is_done;           /* nothing more is wanted of this subnet */
+
+    /* The rest, and the presenter, count only in the first. */
     /* If set, SIGHUP calls this and does not end a batch run. */
     void (*reopen)(struct session *session);
+    /* Begins to watch this host's other subnets. NULL if that cannot be done. */
+    void (*add_subnets)(struct session *session);
+    struct session *on_screen;
+    struct text unseen; /* the subnets that could not be opened, and why */
+    bool has_run_command;
     struct text warning; /* to be told once, at the start */
     bool finished;
     bool gave_verdict;
@@ -49,32 +65,45 @@ struct session {
     struct text problem; /* printed once the presenter has closed */
 };
 
+#define FOR_EACH_SESSION(each, any) \
+    for (struct session *each = (any)->first; each; (each) = (each)->next)
+
+/* One serves all the subnets. */
 struct presenter {
     /* Called at the start, and after each sweep, change of phase, or note. */
-    void (*update)(struct presenter *presenter);
+    void (*update)(struct presenter *presenter, struct session *session);
     void (*close)(struct presenter *presenter);
     /* A signal has asked it to end. May be NULL. */
     void (*stop)(struct presenter *presenter);
     /* The fabric is about to start afresh, as where a recording has a restart or a gap. May be
      * NULL. */
-    void (*before_restart)(struct presenter *presenter);
+    void (*before_restart)(struct presenter *presenter, struct session *session);
     /* SIGHUP has asked for files to be opened again. May be NULL. */
     void (*reopen)(struct presenter *presenter);
 };
 
-/* NULL, with the session's `problem` set, on failure. */
+/* They take the first session. NULL, with its `problem` set, on failure. */
 struct presenter *screen_open(struct session *session);
 struct presenter *batch_open(struct session *session);
 struct presenter *command_open(struct session *session);
+struct presenter *summary_open(struct session *session);
 
-/* READING_MARK or READING_RUN_END, now. */
-void session_mark(struct session *session, enum reading_kind kind);
+void session_mark(struct session *session);
+void session_end_run(struct session *session, const struct run *run);
+/* Nothing more is wanted of this subnet. True if it was the last. */
+bool session_conclude(struct session *session);
 /* A recording may span restarts, across which only the time of day runs on. */
 micros session_time(const struct session *session);
 /* Whether -n or --for is fulfilled, after so many reports. */
 bool session_has_run_its_course(const struct session *session, uint64_t reports);
+/* These two end the whole program. */
 void session_finish(struct session *session, int status);
 PRINTF_LIKE(2) void session_fail(struct session *session, const char *format, ...);
+
+/* "mlx5_0/1: " where there are several subnets; else empty. */
+struct text session_prefix(const struct session *session);
+/* In a recording: all the subnets go there, as far as they can. */
+bool session_go_to(struct session *session, const char *time, struct text *problem);
 
 /* The next event that the user should be told of at once, or NULL. */
 const char *session_next_notice(struct session *session);

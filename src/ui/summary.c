@@ -31,7 +31,7 @@ void summary_print_fabric(const struct viewing *viewing, struct page *page)
 {
     const struct fabric *fabric = viewing->fabric;
     page_line(page);
-    page_put(page, TONE_PLAIN, "ibfabtop  %s", fabric->origin.label);
+    page_put(page, TONE_PLAIN, "ibfabtop  %s", viewing_label(viewing));
     put_census(&fabric->census, page);
     if (fabric->sm != SM_UNKNOWN)
         page_put(page, TONE_PLAIN, "  %s", summary_manager_text(fabric).s);
@@ -122,6 +122,13 @@ void summary_print_caveats(const struct viewing *viewing, struct page *page, boo
         caveat(page, TONE_WARNING,
                "These are lifetime totals, which raise no congestion alarm; load two files for "
                "growth.");
+    if (fabric->origin.has_planes)
+        caveat(page, TONE_DIM, "This is an XDR adapter. The planes of a link are not told apart.");
+    if (viewing->elsewhere.length)
+        caveat(page, TONE_DIM,
+               text_of("Other subnets, through %s, are not shown: -C all, or S on the screen.",
+                       viewing->elsewhere.s)
+                   .s);
     if (viewing->awaits_reference)
         caveat(page, TONE_ACCENT, "Reading the reference. The fabric is not yet compared with it.");
     if (fabric->routing.total)

@@ -51,7 +51,8 @@ uint64_t table_identify(const struct table *table, const struct row *row)
 
 static bool is_in_scope(const struct column *column, const struct viewing *viewing)
 {
-    return !column->scopes || column->scopes & IN_SCOPE(viewing->scope);
+    return (!column->scopes || column->scopes & IN_SCOPE(viewing->scope)) &&
+           (!column->applies || column->applies(viewing));
 }
 
 static const struct column *order_in_force(const struct table *table, const struct viewing *viewing)

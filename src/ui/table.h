@@ -32,6 +32,7 @@ struct column {
     unsigned scopes; /* IN_SCOPE bits; 0 for all */
     double (*value)(const struct viewing *viewing, const struct row *row); /* NaN sorts last */
     void (*print)(const struct viewing *viewing, const struct row *row, struct cell *cell);
+    bool (*applies)(const struct viewing *viewing); /* NULL if it always does */
 };
 
 enum { NAME_WIDTH = -1, MAX_COLUMNS = 16 };

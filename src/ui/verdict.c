@@ -26,18 +26,34 @@ bool verdict_is_sound(const struct viewing *viewing)
     return !incidents(viewing) && !doubt(viewing);
 }
 
-void verdict_print(const struct viewing *viewing, struct page *page)
+static void print(size_t errors, size_t warnings, const char *doubted, struct page *page)
 {
-    size_t errors = viewing->shown.incidents[SEVERITY_ERROR],
-           warnings = viewing->shown.incidents[SEVERITY_WARNING];
     if (errors)
         page_put(page, TONE_BAD, "%zu ERROR%s%s", errors, errors > 1 ? "S" : "",
                  warnings ? "  " : "");
     if (warnings)
         page_put(page, TONE_WARNING, "%s", text_count(warnings, "warning").s);
-    if (!incidents(viewing))
-        page_put(page, doubt(viewing) ? TONE_ACCENT : TONE_GOOD, "%s",
-                 doubt(viewing) ? doubt(viewing) : "OK");
+    if (!errors && !warnings)
+        page_put(page, doubted ? TONE_ACCENT : TONE_GOOD, "%s", doubted ? doubted : "OK");
+}
+
+void verdict_print(const struct viewing *viewing, struct page *page)
+{
+    print(viewing->shown.incidents[SEVERITY_ERROR], viewing->shown.incidents[SEVERITY_WARNING],
+          doubt(viewing), page);
+}
+
+void verdict_print_of_all(const struct viewing *viewing, bool lacks_some, struct page *page)
+{
+    size_t errors = viewing->shown.incidents[SEVERITY_ERROR],
+           warnings = viewing->shown.incidents[SEVERITY_WARNING];
+    const char *doubted = lacks_some ? "a subnet unseen" : doubt(viewing);
+    FOR_EACH_OTHER_SUBNET (other, viewing) {
+        errors += other->shown.incidents[SEVERITY_ERROR];
+        warnings += other->shown.incidents[SEVERITY_WARNING];
+        doubted = doubted ? doubted : doubt(other);
+    }
+    print(errors, warnings, doubted, page);
 }
 
 struct text verdict_grounds(const struct viewing *viewing)
@@ -56,6 +72,7 @@ struct text verdict_grounds(const struct viewing *viewing)
         return text_of("The topology shows no fault%s. It has no counters.", but);
     if (!fabric->has_interval)
         return text_of("One reading shows no fault%s. A second would show growth.", but);
-    return text_of("All is well%s: %s read, and no fault among them.", but,
+    return text_of("All is well%s%s: %s read, and no fault among them.",
+                   viewing->next ? " on this subnet" : "", but,
                    text_count(vitals->ports, "port").s);
 }

@@ -7,5 +7,7 @@
 /* Whether it was looked at, all of it, and nothing was found. */
 bool verdict_is_sound(const struct viewing *viewing);
 void verdict_print(const struct viewing *viewing, struct page *page);
+/* Of it and the other subnets together. */
+void verdict_print_of_all(const struct viewing *viewing, bool lacks_some, struct page *page);
 /* Where there is no incident: one sentence on what that rests on. */
 struct text verdict_grounds(const struct viewing *viewing);

@@ -20,6 +20,9 @@ struct map_state {
 
 struct viewing {
     const struct fabric *fabric; /* the live one, or a frozen copy */
+    const char *label;           /* the operator's name for the subnet, or NULL */
+    struct viewing *next;        /* round the subnets; NULL if there is only this one */
+    struct text elsewhere;       /* this host's ports to subnets that are not watched */
     struct selection selection;
     enum scope scope;
     bool facing_hosts_only;
@@ -41,6 +44,15 @@ struct viewing {
     struct text unmatched_hosts;
     struct vitals vitals; /* only for the screen, which measures them itself */
 };
+
+#define FOR_EACH_OTHER_SUBNET(each, viewing)                                          \
+    for (const struct viewing *each = (viewing)->next; (each) && (each) != (viewing); \
+         (each) = (each)->next)
+
+static inline const char *viewing_label(const struct viewing *viewing)
+{
+    return viewing->label ? viewing->label : viewing->fabric->origin.label;
+}
 
 /* Call it after the fabric or anything above has changed. */
 void viewing_refresh(struct viewing *viewing);

@@ -20,20 +20,26 @@
 #include <unistd.h>
 
 enum { MOST_HANDLES = 1024, CLASS_BYTE = 1, HEADER_BYTES = 24, DEFAULT_PKEY_INDEX = 2 };
+enum { SM_DISABLED = 0x400 };
 
 #define DEVICE "demo0"
 #define ETHERNET_DEVICE "aroce0" /* it sorts first */
 #define SMI_DEVICE "smi0"
 #define SPARE_DEVICE "demo1"
+/* A B200 host has these too. Only the last of them is ever unplugged. */
+#define MANAGEMENT_DEVICE "bridge0"
+#define SECOND_RAIL "demo2"
+#define STORAGE_DEVICE "demo3"
+#define SECOND_RAIL_GUID 0x02DE300100000021U
 
 static struct handle {
     struct transport *transport;
-    bool takes_smps, takes_gmps;
+    bool takes_smps, takes_gmps, stays_plugged;
 } handles[MOST_HANDLES];
 
 static int pkey_index;
 
-/* no-adapter, ethernet-only, no-module, denied, no-qp0, partitioned, xdr. */
+/* no-adapter, ethernet-only, no-module, denied, no-qp0, partitioned, xdr, xdr-without-smi, b200. */
 static bool host_is(const char *kind)
 {
     const char *host = getenv("DEMO_UMAD_HOST");
@@ -51,14 +57,35 @@ static int refuse(int result, int error)
     return -result;
 }
 
+static bool is(const char *name, const char *device)
+{
+    return name && !strcmp(name, device);
+}
+
+static bool is_xdr(void)
+{
+    return host_is("xdr") || host_is("xdr-without-smi");
+}
+
+static void add_device(struct umad_device_node *list, const char *name)
+{
+    list->next = duplicate(&(struct umad_device_node){list->next, name}, sizeof *list);
+}
+
 struct umad_device_node *umad_get_ca_device_list(void)
 {
     struct umad_device_node *ethernet = host_is("no-adapter") ? NULL : NEW(struct umad_device_node);
     if (ethernet)
         ethernet->ca_name = ETHERNET_DEVICE;
-    if (ethernet && !host_is("ethernet-only")) {
-        ethernet->next = NEW(struct umad_device_node);
-        ethernet->next->ca_name = is_unplugged() ? SPARE_DEVICE : DEVICE;
+    if (!ethernet || host_is("ethernet-only"))
+        return ethernet;
+    add_device(ethernet, is_unplugged() && !host_is("b200") ? SPARE_DEVICE : DEVICE);
+    if (host_is("xdr"))
+        add_device(ethernet, SMI_DEVICE);
+    if (host_is("b200")) {
+        add_device(ethernet, MANAGEMENT_DEVICE);
+        add_device(ethernet, SECOND_RAIL);
+        add_device(ethernet, STORAGE_DEVICE);
     }
     return ethernet;
 }
@@ -72,14 +99,18 @@ int umad_get_port(const char *name, int number, umad_port_t *port)
 {
     static const uint16_t pkeys[] = {0x8001, 0x7FFF, [DEFAULT_PKEY_INDEX] = 0xFFFF};
     bool is_ethernet = name && !strcmp(name, ETHERNET_DEVICE);
-    *port = (umad_port_t){.portnum = 1,
-                          .base_lid = 1,
-                          .port_guid = digest_of(name ? name : DEVICE, strlen(DEVICE)),
-                          .sm_lid = 1,
-                          .state = STATE_ACTIVE,
-                          .phys_state = PHYSICAL_LINK_UP,
-                          .pkeys_size = COUNT_OF(pkeys),
-                          .pkeys = duplicate(pkeys, sizeof pkeys)};
+    *port = (umad_port_t){
+        .portnum = 1,
+        .base_lid = 1,
+        .port_guid = is(name, SECOND_RAIL)
+                         ? htobe64(SECOND_RAIL_GUID)
+                         : digest_of(name && !is(name, SMI_DEVICE) ? name : DEVICE, strlen(DEVICE)),
+        .capmask = is_xdr() && !is(name, SMI_DEVICE) ? htobe32(SM_DISABLED) : 0,
+        .sm_lid = 1,
+        .state = STATE_ACTIVE,
+        .phys_state = PHYSICAL_LINK_UP,
+        .pkeys_size = COUNT_OF(pkeys),
+        .pkeys = duplicate(pkeys, sizeof pkeys)};
     text_copy(port->ca_name, sizeof port->ca_name, name ? name : DEVICE);
     text_copy(port->link_layer, sizeof port->link_layer, is_ethernet ? "Ethernet" : "InfiniBand");
     return 0;
@@ -92,9 +123,9 @@ int umad_get_ca(const char *name, umad_ca_t *adapter)
     return umad_get_port(name, 1, adapter->ports[1]);
 }
 
-static int open_handle(bool takes_smps, bool takes_gmps)
+static int open_handle(const char *name, bool takes_smps, bool takes_gmps)
 {
-    const char *scenario = getenv("DEMO_UMAD_SCENARIO");
+    const char *scenario = is(name, STORAGE_DEVICE) ? "storage" : getenv("DEMO_UMAD_SCENARIO");
     struct text problem;
     if (host_is("no-module") || host_is("denied"))
         return host_is("denied") ? refuse(EIO, EACCES) : refuse(EOPNOTSUPP, ENOENT);
@@ -105,29 +136,29 @@ static int open_handle(bool takes_smps, bool takes_gmps)
     }
 
     struct transport *transport = demo_transport_new(model, NULL);
-    handles[transport->descriptors[0]] = (struct handle){transport, takes_smps, takes_gmps};
+    handles[transport->descriptors[0]] = (struct handle){
+        transport, takes_smps, takes_gmps, host_is("b200") && !is(name, STORAGE_DEVICE)};
     return transport->descriptors[0];
 }
 
 int umad_open_port(const char *name, int number)
 {
-    if (name && !strcmp(name, SPARE_DEVICE))
+    if (is(name, SPARE_DEVICE) || is(name, MANAGEMENT_DEVICE))
         abort(); /* it may lead to another fabric */
-    return open_handle(!host_is("no-qp0") && !host_is("xdr"), true);
+    return open_handle(name, is(name, SMI_DEVICE) || (!host_is("no-qp0") && !is_xdr()),
+                       !is(name, SMI_DEVICE));
 }
 
 #ifdef HAVE_SMI_GSI_PAIRS
 int umad_open_smi_port(const char *name, int number)
 {
-    return open_handle(!host_is("no-qp0"), !host_is("xdr"));
+    return umad_open_port(name, number);
 }
 
 int umad_get_smi_gsi_pair_by_ca_name(const char *name, uint8_t number, struct umad_ca_pair *pair,
                                      unsigned enforce_smi)
 {
     *pair = (struct umad_ca_pair){DEVICE, 1, DEVICE, 1};
-    if (host_is("xdr"))
-        text_copy(pair->smi_name, sizeof pair->smi_name, SMI_DEVICE);
     return 0;
 }
 #endif
@@ -161,7 +192,7 @@ int umad_send(int handle, int agent, void *umad, int length, int timeout_ms, int
 {
     const ib_mad_addr_t *address = umad_get_mad_addr(umad);
     struct packet packet = {{be32toh(address->qpn), be32toh(address->qkey), be16toh(address->lid)}};
-    if (is_unplugged())
+    if (is_unplugged() && !handles[handle].stays_plugged)
         return refuse(EIO, ENODEV);
     memcpy(packet.mad, umad_get_mad(umad), LESSER(length, MAD_SIZE));
     if (packet.to.qp && host_is("partitioned") && pkey_index != DEFAULT_PKEY_INDEX)
@@ -187,7 +218,7 @@ int umad_recv(int handle, void *umad, int *length, int timeout_ms)
 {
     struct transport *transport = handles[handle].transport;
     struct packet packet;
-    if (is_unplugged())
+    if (is_unplugged() && !handles[handle].stays_plugged)
         return refuse(EIO, EIO);
     if (timeout_ms && umad_poll(handle, timeout_ms) < 0)
         return refuse(ETIMEDOUT, ETIMEDOUT);

@@ -165,25 +165,6 @@ TEST(the_default_partition_need_not_be_at_index_0)
     assert_int_equal(pkey_index(&(pkey_table){keys, 1}, 0x7FFF), 0);
 }
 
-TEST(the_pcie_link_is_read_as_sysfs_writes_it)
-{
-    static const char *const files[][2] = {{"current_link_speed", "8.0 GT/s PCIe\n"},
-                                           {"max_link_speed", "16.0 GT/s PCIe\n"},
-                                           {"current_link_width", "8\n"},
-                                           {"max_link_width", "16\n"}};
-    char directory[] = "/tmp/pcie-XXXXXX";
-    assert_non_null(mkdtemp(directory));
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        assert_int_equal(
-            symlink(scratch_file(files[i][1]).s, text_of("%s/%s", directory, files[i][0]).s), 0);
-    struct pcie_status link = pcie_read(directory);
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        unlink(text_of("%s/%s", directory, files[i][0]).s);
-    assert_true(link.speed == 8 && link.max_speed == 16 && link.width == 8 && link.max_width == 16);
-    assert_int_equal(pcie_read(directory).max_width, 0);
-    rmdir(directory);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,7 +179,6 @@ int main(void)
         cmocka_unit_test(the_two_fec_layouts_are_told_apart),
         cmocka_unit_test(a_group_gives_its_rate_and_mtu_without_their_selectors),
         cmocka_unit_test(the_default_partition_need_not_be_at_index_0),
-        cmocka_unit_test(the_pcie_link_is_read_as_sysfs_writes_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

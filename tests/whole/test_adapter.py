@@ -4,7 +4,7 @@ import signal
 import subprocess
 import time
 
-from harness import (BUILD, PROGRAM, Case, alarms, cpu_seconds, demo_umad, discovered_links, links,
+from harness import (PROGRAM, Case, alarms, cpu_seconds, demo_umad, discovered_links, links,
                      port)
 
 
@@ -38,12 +38,14 @@ class Adapter(Case):
         self.assertIn("only Ethernet", self.refusal("-z", conf, env=env))
         self.call(PROGRAM, "-z", conf, "-C", "demo0", "-n1", "-d.1", env=env)
 
-    def test_an_xdr_adapter_is_opened_as_two_devices_where_the_library_can(self):
+    def test_an_xdr_adapter_is_opened_as_two_devices(self):
         env = demo_umad("fat-tree:8", "xdr")
-        if "HAVE_SMI_GSI_PAIRS:INTERNAL=1" in (BUILD / "CMakeCache.txt").read_text():
-            self.assertTrue(all(row["seconds"] for row in self.report(env=env)["ports"]))
-        else:
-            self.assertIn("rdma-core 56", self.refusal(env=env))
+        self.assertTrue(all(row["seconds"] for row in self.report(env=env)["ports"]))
+        for choice in ("all", "smi0"):
+            self.assertRegex(self.call(PROGRAM, "-C", choice, "-n1", "-d.1", env=env).stdout,
+                             r"(?s)\Aibfabtop  demo0/1 .*planes")
+        self.assertIn("rdma dev add smi_demo0 type SMI parent demo0",
+                      self.refusal(env=demo_umad("fat-tree:8", "xdr-without-smi")))
 
     def test_a_batch_run_ends_when_its_adapter_goes(self):
         first = self.follow(env=demo_umad("back-to-back"), stderr=subprocess.PIPE)

@@ -117,6 +117,17 @@ union evidence {
         unsigned lid;
     } no_counters;
 
+    struct straggler_evidence {
+        float share;           /* of what the median of its like moved */
+        uint32_t like, others; /* that it was compared with; of its own host that lag too */
+    } straggler;
+
+    struct {
+        uint64_t corrected, uncorrected;
+    } memory;
+    char governor[24];
+    enum port_state state;
+
     size_t rerouted_nodes;
 
     struct {

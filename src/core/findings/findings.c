@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/model/jobs.h"
 #include "core/model/names.h"
 
 /* By the kind's name, since its number changes when a row is added. */
@@ -36,6 +37,21 @@ static struct text usual_where(const struct finding *finding)
                                                                                           : place);
 }
 
+struct text finding_jobs(const struct fabric *fabric, const struct finding *finding)
+{
+    uintptr_t offset = (uintptr_t)finding - (uintptr_t)fabric->findings.items;
+    bool is_listed = offset < fabric->findings.count * sizeof *finding;
+    struct text jobs = {0};
+    if (!fabric->has_jobs || finding->ended || finding->severity == SEVERITY_INFO)
+        return jobs;
+    for (size_t i = 0; i <= (is_listed && !finding->part_of ? finding->parts : 0); i++) {
+        const struct port *link = finding[i].owner ? finding[i].owner : finding[i].port;
+        if (link && link_host(link))
+            jobs_merge(&jobs, host_jobs(link_host(link)).s);
+    }
+    return jobs;
+}
+
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding)
 {
     struct explanation explanation = {0};
@@ -44,6 +60,11 @@ struct explanation finding_explain(const struct fabric *fabric, const struct fin
                  "Until %s ago: ", text_duration(GREATER(fabric->now - finding->ended, SECOND)).s);
     finding_types[finding->kind].explain(fabric, finding, &explanation);
     assert(explanation.what.length && explanation.next.length);
+    struct text jobs = finding_jobs(fabric, finding);
+    if (jobs.length) {
+        text_add(&explanation.what, " It touches %s.", jobs_text(jobs.s, 3).s);
+        text_join(&explanation.harm, ", ", jobs_text(jobs.s, 1).s);
+    }
     if (!explanation.where.length)
         explanation.where = usual_where(finding);
     if (!explanation.brief.length)

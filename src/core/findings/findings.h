@@ -82,6 +82,8 @@ static inline finding_set port_marks(const struct port *port)
 struct text finding_id(const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
+/* Those on the hosts of an alarm and of its parts, in the form of core/model/jobs.h. */
+struct text finding_jobs(const struct fabric *fabric, const struct finding *finding);
 /* peaks.c: how bad it is now, in its kind's own unit; and "1200 errors/s" for the worst that it
  * was. */
 float finding_measure(const struct finding *finding);

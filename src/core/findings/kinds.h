@@ -30,6 +30,7 @@ ROW(UNEVEN_LINKS,       uneven_links,       "too few links",     ERROR,   1,    
 ROW(HOST_DOWN,          host_down,          "host down",         WARNING, 0,    0,                  find_outages) \
 ROW(SLOW_RECEIVER,      slow_receiver,      "slow receiver",     WARNING, 2,    0,                  find_congestion) \
 ROW(OVERSUBSCRIBED,     oversubscribed,     "oversubscribed",    WARNING, 1,    OF_CABLE,           find_congestion) \
+ROW(STRAGGLER,          straggler,          "straggler",         WARNING, 1,    0,                  find_stragglers) \
 ROW(CONGESTED,          congested,          "congested",         WARNING, 0.5,  0,                  find_congestion) \
 ROW(LINK_FLAP,          link_flap,          "flapping link",     WARNING, 3,    ON_LINK | OF_CABLE, find_outages) \
 ROW(LINK_DOWN,          link_down,          "went down",         WARNING, 1,    ON_LINK | OF_CABLE, find_outages) \
@@ -41,11 +42,14 @@ ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  
 ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  0,                  find_unreachable) \
 ROW(NO_COUNTERS,        no_counters,        "no counters",       WARNING, 0.5,  0,                  find_unreachable) \
 ROW(PCIE_DEGRADED,      pcie_degraded,      "slow PCIe link",    WARNING, 1,    0,                  find_slow_pcie) \
+ROW(MEMORY_ERRORS,      memory_errors,      "memory errors",     WARNING, 1,    0,                  find_host_trouble) \
+ROW(NOT_ACTIVE,         not_active,         "not Active",        ERROR,   1,    0,                  find_host_trouble) \
 ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  OF_CABLE,           find_counter_trouble) \
 ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                  find_routing_trouble) \
 ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                  find_routing_trouble) \
 ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    ON_LINK,            find_degraded_links) \
 ROW(FIRMWARE_MISMATCH,  firmware_mismatch,  "odd firmware",      INFO,    0,    0,                  find_odd_firmware) \
+ROW(CPU_GOVERNOR,       cpu_governor,       "CPU governor",      INFO,    0,    0,                  find_host_trouble) \
 ROW(NEW_LINK,           new_link,           "new link",          INFO,    0,    ON_LINK,            find_reference_changes) \
 ROW(LOOPBACK,           loopback,           "loopback plug",     INFO,    0,    0,                  find_loopbacks)
 // clang-format on

@@ -41,8 +41,19 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(FEC_MODE,              OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   SECOND,     "FECModeActive") \
     ROW(WAITS_BY_LANE,         OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   SECOND,     "PortVLXmitWait") \
     ROW(MAX_RETRANSMISSION,    OF_PORT, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "max_retransmission_rate") \
+    ROW(ACK_TIMEOUTS,          OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "local_ack_timeout_err") \
+    ROW(SEQUENCE_ERRORS,       OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "packet_seq_err") \
+    ROW(OUT_OF_SEQUENCE,       OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "out_of_sequence") \
+    ROW(IMPLIED_NAKS,          OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "implied_nak_seq_err") \
+    ROW(RNR_RETRIES,           OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "rnr_nak_retry_err") \
+    ROW(DUPLICATE_REQUESTS,    OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "duplicate_request") \
+    ROW(OUT_OF_BUFFER,         OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "out_of_buffer") \
+    ROW(CPU_GOVERNOR,          OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "CPU governor") \
+    ROW(MEMORY_CORRECTED,      OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "Memory errors, corrected") \
+    ROW(MEMORY_UNCORRECTED,    OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "Memory errors, uncorrected") \
     ROW(ROUND_TRIP_BY_PATH,    OF_PORT, TYPE_REAL,  "s",    UNPOLLED,   SECOND,     "Round trip by direct path") \
     ROW(ROUND_TRIP_BY_LID,     OF_PORT, TYPE_REAL,  "s",    UNPOLLED,   SECOND,     "Round trip by LID") \
+    ROW(JOBS,                  OF_NODE, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Slurm jobs") \
     ROW(SAMPLE_TICK,           OF_NODE, TYPE_WHOLE, "",     ONCE,       ONCE,       "PortSamplesControl.Tick") \
     ROW(HEALTH,                OF_NODE, TYPE_TEXT,  "",     BY_SWEEP,   UNPOLLED,   "Health data") \
     ROW(FIRMWARE,              OF_NODE, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Firmware") \

@@ -175,7 +175,7 @@ struct fabric {
     struct sweep sweep;       /* the last of them */
     struct absence blindness; /* when our own adapter was last gone */
     micros previous_sweep;    /* when the one before ended */
-    bool has_counters;
+    bool has_counters, has_jobs;
     bool is_retraining; /* some link is, at our wish */
     bool has_interval;  /* some port's growth is known */
 

@@ -121,3 +121,11 @@ const struct host *link_host(const struct port *port)
 {
     return port->node->host ? port->node->host : port->peer ? port->peer->node->host : NULL;
 }
+
+const struct host *fabric_host_like(const struct fabric *fabric, const struct host *host)
+{
+    FOR_EACH (other, &fabric->hosts)
+        if (share_a_host(host->adapters, other->adapters))
+            return other;
+    return NULL;
+}

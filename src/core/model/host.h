@@ -35,3 +35,5 @@ const struct port *host_link_after(const struct host *host, const struct port *p
 size_t host_link_count(const struct host *host);
 /* The host at either end of the port's link, or NULL. */
 const struct host *link_host(const struct port *port);
+/* The same host's record in another subnet, or NULL. */
+const struct host *fabric_host_like(const struct fabric *fabric, const struct host *host);

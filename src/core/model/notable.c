@@ -53,7 +53,7 @@ void survey_fabric(struct fabric *fabric)
     fabric->notable.count = fabric->links_as_in_reference = fabric->cables = 0;
     FOR_EACH_PORT_IN (port, &fabric->listed) {
         bool is_up = port->leads_link && link_is_up(port);
-        fabric->census.links += is_up;
+        fabric->census.links += fabric->origin.kind == ORIGIN_LOCAL ? port_is_up(port) : is_up;
         fabric->cables += port->leads_link && port->peer;
         port->is_as_in_reference = fabric->reference && is_up &&
                                    (port->is_as_in_reference || matches_reference(fabric, port));

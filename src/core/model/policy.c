@@ -10,6 +10,7 @@ struct policy policy_default(void)
 
 void policy_release(struct policy *policy)
 {
+    free(policy->subnets.items);
     FOR_EACH (rule, &policy->ignored)
         hostlist_release(&rule->hosts);
     free(policy->ignored.items);

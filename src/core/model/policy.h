@@ -43,6 +43,8 @@ struct policy {
     struct guid_map locations; /* to a string, from a GUID or a `name_digest` */
     struct sm_options sm;
     VECTOR(struct partition) partitions;
+    const hostlist *job_hosts; /* that run one job, and so should move alike; may be NULL */
+    VECTOR(const struct fabric *) subnets; /* all that are being watched */
     bool remembers; /* keep every alarm and cause of congestion since the mark, at its worst */
 };
 

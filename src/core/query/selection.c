@@ -40,6 +40,16 @@ static void mark_match(void *context, const struct node *node)
         mark_node(selection, node, MATCHES_FILTER);
 }
 
+static void match_hosts(const struct selection *selection, const struct fabric *fabric,
+                        bool *matched)
+{
+    FOR_EACH (host, &fabric->hosts) {
+        long listed = hostlist_find_node(&selection->hosts, host->adapters);
+        if (listed >= 0)
+            matched[listed] = true;
+    }
+}
+
 static void mark_listed(struct selection *selection, const struct fabric *fabric)
 {
     bool *matched = allocate(selection->hosts.count, sizeof *matched);
@@ -50,7 +60,13 @@ static void mark_listed(struct selection *selection, const struct fabric *fabric
         matched[host] = true;
         mark_node(selection, *node, LINKS_LISTED_HOST | OF_LISTED_HOST);
     }
-    for (size_t i = 0; fabric->sweeps && i < selection->hosts.count; i++)
+    bool has_looked = fabric->sweeps;
+    FOR_EACH (subnet, &fabric->policy->subnets) {
+        has_looked &= (*subnet)->sweeps > 0;
+        if (*subnet != fabric)
+            match_hosts(selection, *subnet, matched);
+    }
+    for (size_t i = 0; has_looked && i < selection->hosts.count; i++)
         if (!matched[i])
             VECTOR_ADD(&selection->unmatched, selection->hosts.items[i]);
     free(matched);

@@ -144,15 +144,13 @@ struct transport *demo_transport_new(struct model *model, const micros *clock)
                 .receive = receive_packet,
                 .now = now,
                 .close = close_transport,
-                .local = {.label = "demo",
-                          .pkey_count = 1,
-                          .pkeys = {DEFAULT_PKEY},
-                          .pcie = model->pcie},
+                .local = {.pkey_count = 1, .pkeys = {DEFAULT_PKEY}, .pcie = model->pcie},
             },
         .model = model,
         .clock = clock,
         .alarm = NEVER,
     };
+    text_copy(demo->base.local.label, sizeof demo->base.local.label, model->label);
     if (!clock)
         demo->base.descriptors[demo->base.descriptor_count++] =
             timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC);

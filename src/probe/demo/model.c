@@ -16,6 +16,7 @@ struct model *model_new(micros now)
         .now = now,
         .last_step = now,
         .random = 1,
+        .label = "demo",
         .sm_lid = 1,
         .configured = true,
         .group = {DEFAULT_PKEY, DEFAULT_GROUP_RATE, DEFAULT_GROUP_MTU},
@@ -77,7 +78,7 @@ struct model_node *model_add(struct model *model, enum node_type type, int port_
 {
     struct model_node *node = allocate(1, sizeof *node + (port_count + 1) * sizeof *node->ports);
     uint64_t guid = (type == NODE_SWITCH ? 0x02DE300200000000U : 0x02DE300100000000U) +
-                    0x10 * (model->nodes.count + 1);
+                    model->first_guid + 0x10 * (model->nodes.count + 1);
     unsigned widths = WIDTH_1X | WIDTH_4X | (speed >= SPEED_HDR ? WIDTH_2X : 0);
     unsigned speeds =
         (2 * speed - 1) & ~(speed == SPEED_FDR10 || speed == SPEED_FDR ? 0 : SPEED_FDR10);

@@ -77,6 +77,8 @@ struct model {
     unsigned top_lid;
     micros began, now, last_step;
     uint64_t random;
+    const char *label;
+    uint64_t first_guid; /* added to all of them, so that two models differ */
 
     struct model_node *manager; /* NULL if none is running */
     unsigned sm_lid;

@@ -8,10 +8,16 @@ static const struct {
     const char *name;
     void (*build)(struct model *model, int hosts);
     int hosts; /* by default; 0 where the size is fixed */
+    const char *companion, *jobs;
 } scenarios[] = {
-    {"cluster", build_cluster, 0},       {"back-to-back", build_back_to_back, 0},
-    {"fat-tree", build_fat_tree, 2048},  {"silent", build_silent_tree, 2048},
-    {"churn", build_churning_tree, 256}, {"jammed", build_jammed_tree, 2048},
+    {"cluster", build_cluster, 0},
+    {"back-to-back", build_back_to_back, 0},
+    {"fat-tree", build_fat_tree, 2048},
+    {"silent", build_silent_tree, 2048},
+    {"churn", build_churning_tree, 256},
+    {"jammed", build_jammed_tree, 2048},
+    {"gpu", build_gpu_rails, 0, "storage", gpu_jobs},
+    {"storage", build_gpu_storage, 0, NULL, gpu_jobs},
 };
 
 struct model *scenario_build(const char *name, micros now, struct text *problem)
@@ -39,4 +45,20 @@ struct model *scenario_build(const char *name, micros now, struct text *problem)
     }
     fail_with(problem, "there is no demo called '%s'; there are %s", name, names.s);
     return NULL;
+}
+
+const char *scenario_companion(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++)
+        if (!strcmp(name, scenarios[i].name))
+            return scenarios[i].companion;
+    return NULL;
+}
+
+const char *scenario_jobs(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++)
+        if (!strcmp(name, scenarios[i].name) && scenarios[i].jobs)
+            return scenarios[i].jobs;
+    return "";
 }

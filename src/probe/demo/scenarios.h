@@ -5,6 +5,15 @@
 
 /* `name` may end in ":HOSTS" where the size is free. NULL, and why, if there is none such. */
 struct model *scenario_build(const char *name, micros now, struct text *problem);
+/* The scenario of its second subnet, or NULL. */
+const char *scenario_companion(const char *name);
+/* What squeue would print there. */
+const char *scenario_jobs(const char *name);
+
+/* gpu.c */
+extern const char gpu_jobs[];
+void build_gpu_rails(struct model *model, int unused);
+void build_gpu_storage(struct model *model, int unused);
 
 /* cluster.c */
 void build_cluster(struct model *model, int unused);

@@ -214,7 +214,9 @@ struct source *live_open(struct ev_loop *loop, struct transport_opener opener,
         return NULL;
     }
 
-    struct reading origin = {READING_ORIGIN, .origin = {.kind = opener.kind}};
+    struct reading origin = {
+        READING_ORIGIN,
+        .origin = {.kind = opener.kind, .has_planes = live->transport->local.has_planes}};
     text_copy(origin.origin.label, sizeof origin.origin.label, live->transport->local.label);
     sink_put(&sink, &origin);
     return &live->base;

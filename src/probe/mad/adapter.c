@@ -1,22 +1,22 @@
 #include "probe/mad/adapter.h"
 
 #include "core/ib/ipoib.h"
+#include "probe/local/sysfs.h"
 
 #include <endian.h>
 #include <infiniband/umad.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { FULL_MEMBER = 0x8000, SM_DISABLED = 0x400 };
 
-struct search {
-    const char *name;
-    int number;
-    uint64_t guid;
-    int adapters, ports;
-    int best_score;
-    struct adapter_port *best;
+/* A link counts most; then whether the port can send SMPs; then how far it has come. */
+enum { FIT_BY_LINK = 16, FIT_BY_QP0 = 8 };
+
+/* All that this host has. */
+struct inventory {
+    adapter_port_list ports; /* those of Ethernet have no fitness */
+    struct text names;
 };
 
 static bool is_infiniband(const umad_port_t *port)
@@ -24,105 +24,155 @@ static bool is_infiniband(const umad_port_t *port)
     return !strcmp(port->link_layer, "InfiniBand") || !strcmp(port->link_layer, "IB");
 }
 
-/* A link counts most; then whether the port can send SMPs itself; then how far it has come. */
-static int score(const umad_port_t *port)
-{
-    bool has_link = port->state > STATE_DOWN || port->phys_state == PHYSICAL_LINK_UP;
-    return 1 + has_link * 16 + !(be32toh(port->capmask) & SM_DISABLED) * 8 +
-           (int)LESSER(port->state, STATE_ACTIVE);
-}
-
-static void consider_adapter(struct search *search, const char *name)
+static void add_ports(adapter_port_list *ports, const char *name, const char *sysfs)
 {
     umad_ca_t adapter;
-    if ((search->name && strcmp(search->name, name) != 0) || umad_get_ca(name, &adapter) < 0)
+    if (umad_get_ca(name, &adapter) < 0)
         return;
-    search->adapters++;
     for (int number = 0; number <= adapter.numports && number < UMAD_CA_MAX_PORTS; number++) {
-        const umad_port_t *port = adapter.ports[number];
-        if (!port || (search->number != ANY_PORT && number != search->number) ||
-            (search->guid && be64toh(port->port_guid) != search->guid))
+        const umad_port_t *facts = adapter.ports[number];
+        if (!facts)
             continue;
-        search->ports++;
-        if (is_infiniband(port) && score(port) > search->best_score) {
-            search->best_score = score(port);
-            search->best->number = number;
-            search->best->guid = be64toh(port->port_guid);
-            text_copy(search->best->name, sizeof search->best->name, name);
-        }
+        struct adapter_port port = {.number = number,
+                                    be64toh(facts->port_guid),
+                                    sysfs,
+                                    .has_link = facts->state > STATE_DOWN ||
+                                                facts->phys_state == PHYSICAL_LINK_UP,
+                                    .lacks_qp0 = be32toh(facts->capmask) & SM_DISABLED};
+        if (is_infiniband(facts))
+            port.fitness = 1 + port.has_link * FIT_BY_LINK + !port.lacks_qp0 * FIT_BY_QP0 +
+                           (int)LESSER(facts->state, STATE_ACTIVE);
+        text_copy(port.name, sizeof port.name, name);
+        VECTOR_ADD(ports, port);
     }
     umad_release_ca(&adapter);
 }
 
-static int by_name(const void *a, const void *b)
+static int by_name(const void *left, const void *right)
 {
-    return strverscmp(a, b);
+    const struct adapter_port *a = left, *b = right;
+    return strcmp(a->name, b->name) ? strverscmp(a->name, b->name) : a->number - b->number;
+}
+
+/* An SMI device has its parent's port GUID, and a port for each plane. The first with a link
+ * serves. */
+static void pair_smi_devices(adapter_port_list *ports)
+{
+    FOR_EACH (port, ports) {
+        const struct adapter_port *best = NULL;
+        FOR_EACH (smi, ports)
+            if (port->lacks_qp0 && port->fitness && !smi->lacks_qp0 && smi->guid == port->guid &&
+                smi->fitness > (best ? best->fitness : 0))
+                best = smi;
+        if (!best)
+            continue;
+        memcpy(port->smi_name, best->name, sizeof port->smi_name);
+        port->smi_number = best->number;
+        port->fitness += FIT_BY_QP0;
+    }
+}
+
+static struct inventory take_inventory(const char *sysfs)
+{
+    struct inventory all = {0};
+    umad_init();
+    struct umad_device_node *devices = umad_get_ca_device_list();
+    for (const struct umad_device_node *device = devices; device; device = device->next)
+        add_ports(&all.ports, device->ca_name, sysfs);
+    umad_free_ca_device_list(devices);
+    qsort(VECTOR_RESERVE(&all.ports, 0), all.ports.count, sizeof *all.ports.items, by_name);
+    pair_smi_devices(&all.ports);
+    FOR_EACH (port, &all.ports)
+        if (port == all.ports.items || strcmp(port[-1].name, port->name) != 0)
+            text_join(&all.names, ", ", port->name);
+    return all;
+}
+
+static bool is_smi_device(const struct inventory *all, const struct adapter_port *port)
+{
+    FOR_EACH (parent, &all->ports)
+        if (!strcmp(parent->smi_name, port->name))
+            return true;
+    return false;
+}
+
+/* How far a port meets a request. */
+enum fit { OTHER_ADAPTER, OTHER_PORT, IS_ETHERNET, IS_MANAGEMENT, FITS };
+
+static enum fit fit_of(const struct adapter_port *port, const struct adapter_port *wanted)
+{
+    /* Adapters may come back under each other's names when their driver is loaded again. */
+    bool is_named = wanted->guid || wanted->name[0];
+    if (wanted->guid ? port->guid != wanted->guid
+                     : is_named && strcmp(port->name, wanted->name) != 0 &&
+                           strcmp(port->smi_name, wanted->name) != 0)
+        return OTHER_ADAPTER;
+    if (wanted->number != ANY_PORT && port->number != wanted->number)
+        return OTHER_PORT;
+    if (!port->fitness)
+        return IS_ETHERNET;
+    return !is_named && sysfs_is_management(sysfs_adapter(port->sysfs, port->name).s)
+               ? IS_MANAGEMENT
+               : FITS;
+}
+
+static bool explain_misfit(enum fit nearest, const struct adapter_port *wanted, const char *names,
+                           struct text *problem)
+{
+    if (wanted->guid)
+        return fail_with(problem, "the adapter %s has gone", adapter_label(wanted).s);
+    if (!*names)
+        return fail_with(problem,
+                         "no InfiniBand adapter found. If this host has one, load its driver "
+                         "(modprobe mlx5_ib); to look round without hardware, run ibfabtop --demo");
+    if (nearest == OTHER_ADAPTER)
+        return fail_with(problem, "no adapter is called '%s'; this host has %s", wanted->name,
+                         names);
+    if (nearest == OTHER_PORT)
+        return fail_with(problem, "%s has no port %d; ibstat lists the ports",
+                         wanted->name[0] ? wanted->name : "this host", wanted->number);
+    if (nearest == IS_MANAGEMENT)
+        return fail_with(problem,
+                         "this host's only InfiniBand ports manage its NVSwitches. To look "
+                         "through one all the same, name it with -C");
+    return fail_with(problem,
+                     "%s only Ethernet (RoCE) ports, which cannot manage an InfiniBand fabric. "
+                     "Choose another with -C and -P, or run ibfabtop --demo",
+                     wanted->name[0] || wanted->number != ANY_PORT ? "that choice has"
+                                                                   : "this host has");
+}
+
+bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports, struct text *problem)
+{
+    struct inventory all = take_inventory(wanted->sysfs);
+    enum fit nearest = OTHER_ADAPTER;
+    *ports = (adapter_port_list){0};
+    FOR_EACH (port, &all.ports) {
+        enum fit fit = is_smi_device(&all, port) ? OTHER_ADAPTER : fit_of(port, wanted);
+        nearest = GREATER(nearest, fit);
+        if (fit == FITS)
+            VECTOR_ADD(ports, *port);
+    }
+    free(all.ports.items);
+    return ports->count || explain_misfit(nearest, wanted, all.names.s, problem);
 }
 
 bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
                     struct text *problem)
 {
-    /* Adapters may come back under each other's names when their driver is loaded again. */
-    const char *name = wanted->name[0] && !wanted->guid ? wanted->name : NULL;
-    int number = wanted->number;
-    struct search search = {name, number, wanted->guid, .best = chosen};
-    struct umad_device_node *devices = umad_get_ca_device_list();
-    VECTOR(struct adapter_port) found = {0};
-    struct text names = {0};
-    for (const struct umad_device_node *device = devices; device; device = device->next) {
-        VECTOR_ADD(&found, (struct adapter_port){0});
-        text_copy(found.items[found.count - 1].name, ADAPTER_NAME_SIZE, device->ca_name);
-    }
-    umad_free_ca_device_list(devices);
-    if (found.count)
-        qsort(found.items, found.count, sizeof *found.items, by_name);
-    FOR_EACH (adapter, &found) {
-        text_join(&names, ", ", adapter->name);
-        consider_adapter(&search, adapter->name);
-    }
-    free(found.items);
-
-    if (search.best_score)
-        return true;
-    if (wanted->guid)
-        return fail_with(problem, "the adapter %s/%d has gone", wanted->name, number);
-    if (!names.length)
-        return fail_with(problem,
-                         "no InfiniBand adapter found. If this host has one, load its driver "
-                         "(modprobe mlx5_ib); to look round without hardware, run ibfabtop --demo");
-    if (!search.adapters)
-        return fail_with(problem, "no adapter is called '%s'; this host has %s", name ? name : "",
-                         names.s);
-    if (!search.ports)
-        return fail_with(problem, "%s has no port %d; ibstat lists the ports",
-                         name ? name : "this host", number);
-    return fail_with(problem,
-                     "%s only Ethernet (RoCE) ports, which cannot manage an InfiniBand fabric. "
-                     "Choose another with -C and -P, or run ibfabtop --demo",
-                     name || number != ANY_PORT ? "that choice has" : "this host has");
+    adapter_port_list ports;
+    if (!adapter_list(wanted, &ports, problem))
+        return false;
+    *chosen = *ports.items;
+    FOR_EACH (port, &ports)
+        *chosen = port->fitness > chosen->fitness ? *port : *chosen;
+    free(ports.items);
+    return true;
 }
 
-static double read_number(const char *directory, const char *name)
+struct text adapter_label(const struct adapter_port *port)
 {
-    char line[64] = "";
-    FILE *file = fopen(text_of("%s/%s", directory, name).s, "re");
-    if (!file)
-        return 0;
-    double value = fgets(line, sizeof line, file) ? strtod(line, NULL) : 0;
-    fclose(file);
-    return value > 0 && value < UINT8_MAX ? value : 0;
-}
-
-struct pcie_status pcie_read(const char *directory)
-{
-    struct pcie_status link = {
-        .speed = read_number(directory, "current_link_speed"),
-        .max_speed = read_number(directory, "max_link_speed"),
-        .width = (uint8_t)read_number(directory, "current_link_width"),
-        .max_width = (uint8_t)read_number(directory, "max_link_width"),
-    };
-    /* A virtual function says "Unknown" and 0. */
-    return link.speed > 0 && link.width ? link : (struct pcie_status){0};
+    return text_of("%s/%d", port->name, port->number);
 }
 
 static void list_partitions(const pkey_table *pkeys, struct local_port *local)
@@ -150,8 +200,9 @@ void adapter_describe(const struct adapter_port *port, struct local_port *local,
         umad_release_port(&facts);
     }
     list_partitions(pkeys, local);
-    text_copy(local->label, sizeof local->label, text_of("%s/%d", port->name, port->number).s);
-    local->pcie = pcie_read(text_of(SYS_INFINIBAND "/%s/device", port->name).s);
+    text_copy(local->label, sizeof local->label, adapter_label(port).s);
+    local->has_planes = port->smi_name[0];
+    local->pcie = sysfs_pcie(sysfs_adapter(port->sysfs, port->name).s);
 }
 
 int pkey_index(const pkey_table *pkeys, uint16_t pkey)

@@ -1,4 +1,4 @@
-/* This host's InfiniBand ports: choosing one, and what sysfs says of it. */
+/* This host's InfiniBand ports: choosing among them, and what the kernel says of one. */
 #pragma once
 
 #include "probe/mad/transport.h"
@@ -9,12 +9,29 @@ enum { ADAPTER_NAME_SIZE = 20, ANY_PORT = -1 };
 struct adapter_port {
     char name[ADAPTER_NAME_SIZE];
     int number;
-    uint64_t guid; /* 0 if not known */
+    uint64_t guid;     /* 0 if not known */
+    const char *sysfs; /* NULL for /sys */
+    /* The rest is no part of a request. */
+    bool has_link;
+    bool lacks_qp0; /* an XDR adapter keeps that on a device of its own, if anybody has added one */
+    char smi_name[ADAPTER_NAME_SIZE]; /* that device; else empty */
+    int smi_number;
+    int fitness;
 };
 
-/* The best InfiniBand port that fits the request. */
+typedef VECTOR(struct adapter_port) adapter_port_list;
+
+/*
+ * Those that fit the request, in order of name. NVSwitches' management ports fit only by name.
+ * The caller frees the list, which is empty if this fails.
+ */
+bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports,
+                  struct text *problem);
+/* The best of those. */
 bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
                     struct text *problem);
+/* "mlx5_0/1" */
+struct text adapter_label(const struct adapter_port *port);
 
 /* A port's P_Key table, in which a MAD's partition is named by index. */
 typedef VECTOR(uint16_t) pkey_table;
@@ -22,6 +39,3 @@ typedef VECTOR(uint16_t) pkey_table;
 void adapter_describe(const struct adapter_port *port, struct local_port *local, pkey_table *pkeys);
 /* The index of a partition's key: of full membership if the port has that. 0 if it has neither. */
 int pkey_index(const pkey_table *pkeys, uint16_t pkey);
-
-/* `directory` is the PCI device's, in sysfs. */
-struct pcie_status pcie_read(const char *directory);

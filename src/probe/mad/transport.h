@@ -36,6 +36,7 @@ struct pcie_status {
 
 struct local_port {
     char label[DESCRIPTION_SIZE]; /* "mlx5_0/1" */
+    bool has_planes;
     uint8_t sm_sl;
     uint8_t pkey_count;
     uint16_t pkeys[MAX_GROUPS]; /* the partitions that it belongs to, the default first */

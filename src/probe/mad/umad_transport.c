@@ -158,15 +158,10 @@ static void close_transport(struct transport *base)
     free(umad);
 }
 
-static int open_port(const struct adapter_port *port, bool smi_only, struct text *problem)
+static int open_port(const struct adapter_port *port, struct text *problem)
 {
     errno = 0;
-#ifdef HAVE_SMI_GSI_PAIRS
-    int handle = smi_only ? umad_open_smi_port(port->name, port->number)
-                          : umad_open_port(port->name, port->number);
-#else
     int handle = umad_open_port(port->name, port->number);
-#endif
     int error = handle == -EIO && errno ? errno : -handle;
     if (handle >= 0)
         return handle;
@@ -178,7 +173,7 @@ static int open_port(const struct adapter_port *port, bool smi_only, struct text
     else if (error == EACCES || error == EPERM)
         fail_with(problem,
                   "cannot open %s/%d: %s. Run as root, or get read and write access to "
-                  "/dev/infiniband/umad*",
+                  "/dev/infiniband/umad*. With --local, any user can see this host's own ports",
                   port->name, port->number, strerror(error));
     else
         fail_with(problem,
@@ -186,22 +181,6 @@ static int open_port(const struct adapter_port *port, bool smi_only, struct text
                   "/dev/infiniband/umad* is there (in a container, too)",
                   port->name, port->number, strerror(error));
     return -1;
-}
-
-/* An XDR adapter keeps QP0 on a device of its own. */
-static void find_pair(struct umad_transport *umad)
-{
-    umad->smi = umad->gsi;
-#ifdef HAVE_SMI_GSI_PAIRS
-    struct umad_ca_pair pair = {0};
-    if (umad_get_smi_gsi_pair_by_ca_name(umad->gsi.name, umad->gsi.number, &pair, 1) != 0 ||
-        !pair.smi_name[0] || !pair.gsi_name[0] || !strcmp(pair.smi_name, pair.gsi_name))
-        return;
-    text_copy(umad->smi.name, sizeof umad->smi.name, pair.smi_name);
-    text_copy(umad->gsi.name, sizeof umad->gsi.name, pair.gsi_name);
-    umad->smi.number = (int)pair.smi_preferred_port;
-    umad->gsi.number = (int)pair.gsi_preferred_port;
-#endif
 }
 
 static bool register_agents(struct umad_transport *umad, struct text *problem)
@@ -216,8 +195,9 @@ static bool register_agents(struct umad_transport *umad, struct text *problem)
             return fail_with(
                 problem,
                 "%s/%d has no QP0, so it cannot explore the fabric. Use a physical function, not a "
-                "virtual one, with -C; an XDR adapter needs rdma-core 56 or later",
-                umad->smi.name, umad->smi.number);
+                "virtual one, with -C. For an XDR adapter, run: sudo rdma dev add smi_%s type SMI "
+                "parent %s",
+                umad->smi.name, umad->smi.number, umad->gsi.name, umad->gsi.name);
         return fail_with(problem, "cannot register for management class 0x%02x on %s/%d: %s",
                          mad_classes[i].code, umad->gsi.name, umad->gsi.number, strerror(errno));
     }
@@ -226,15 +206,18 @@ static bool register_agents(struct umad_transport *umad, struct text *problem)
 
 static bool open_ports(struct umad_transport *umad, struct adapter_port *port, struct text *problem)
 {
-    umad_init();
     if (!adapter_choose(port, &umad->gsi, problem))
         return false;
     *port = umad->gsi;
-    find_pair(umad);
-    bool separate = strcmp(umad->smi.name, umad->gsi.name) != 0;
-    umad->gsi_port = open_port(&umad->gsi, false, problem);
+    bool separate = port->smi_name[0];
+    umad->smi = *port;
+    if (separate) {
+        memcpy(umad->smi.name, port->smi_name, sizeof umad->smi.name);
+        umad->smi.number = port->smi_number;
+    }
+    umad->gsi_port = open_port(&umad->gsi, problem);
     umad->smi_port =
-        separate && umad->gsi_port >= 0 ? open_port(&umad->smi, true, problem) : umad->gsi_port;
+        separate && umad->gsi_port >= 0 ? open_port(&umad->smi, problem) : umad->gsi_port;
     if (umad->smi_port < 0 || !register_agents(umad, problem))
         return false;
 

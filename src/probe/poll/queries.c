@@ -186,8 +186,19 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(FEC_MODE,              &port_info_extended, fec_mode,      IB_NO_FIELD) \
     ROW(WAITS_BY_LANE,         &vl_waits,           lane_waits,    IB_PC_PORT_VL_XMIT_WAIT0_F) \
     ROW(MAX_RETRANSMISSION,    NULL,                NULL,          IB_NO_FIELD) \
+    ROW(ACK_TIMEOUTS,          NULL,                NULL,          IB_NO_FIELD) \
+    ROW(SEQUENCE_ERRORS,       NULL,                NULL,          IB_NO_FIELD) \
+    ROW(OUT_OF_SEQUENCE,       NULL,                NULL,          IB_NO_FIELD) \
+    ROW(IMPLIED_NAKS,          NULL,                NULL,          IB_NO_FIELD) \
+    ROW(RNR_RETRIES,           NULL,                NULL,          IB_NO_FIELD) \
+    ROW(DUPLICATE_REQUESTS,    NULL,                NULL,          IB_NO_FIELD) \
+    ROW(OUT_OF_BUFFER,         NULL,                NULL,          IB_NO_FIELD) \
+    ROW(CPU_GOVERNOR,          NULL,                NULL,          IB_NO_FIELD) \
+    ROW(MEMORY_CORRECTED,      NULL,                NULL,          IB_NO_FIELD) \
+    ROW(MEMORY_UNCORRECTED,    NULL,                NULL,          IB_NO_FIELD) \
     ROW(ROUND_TRIP_BY_PATH,    &ping_by_path,       round_trip,    IB_NO_FIELD) \
     ROW(ROUND_TRIP_BY_LID,     &ping_by_lid,        round_trip,    IB_NO_FIELD) \
+    ROW(JOBS,                  NULL,                NULL,          IB_NO_FIELD) \
     ROW(SAMPLE_TICK,           &samples_control,    checked_field, IB_PSC_TICK_F) \
     ROW(PCIE_SPEED,            &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_MAX_SPEED,        &local_pcie,         pcie,          IB_NO_FIELD) \

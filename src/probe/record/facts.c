@@ -127,8 +127,10 @@ static void code_origin(struct streams *streams, struct origin *origin)
 {
     CODE(streams, origin->kind);
     stream_string(streams, origin->label, sizeof origin->label);
-    if (streams->depth) /* version 1 has no records, and ends here */
-        CODE(streams, origin->has_counter_columns);
+    if (!streams->depth) /* version 1 has no records, and ends here */
+        return;
+    CODE(streams, origin->has_counter_columns);
+    CODE(streams, origin->has_planes);
 }
 
 static void code_silence(struct streams *streams, struct reading *reading)
@@ -211,9 +213,15 @@ bool fact_code(struct streams *streams, const struct header *header, struct read
     case READING_SWEEP:
         code_sweep(streams, &reading->sweep);
         return true;
+    case READING_RUN_END:
+        stream_string(streams, reading->run.command, sizeof reading->run.command);
+        CODE(streams, reading->run.status);
+        CODE(streams, reading->run.is_complete);
+        reading->run.duration =
+            (micros)(stream_number(streams, STREAM_FACTS, reading->run.duration) & INT64_MAX);
+        return true;
     case READING_LOCAL:
     case READING_MARK:
-    case READING_RUN_END:
     case READING_RETRAINING:
         return true;
 

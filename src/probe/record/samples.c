@@ -43,7 +43,7 @@ static uint64_t scale(uint64_t last_growth, uint64_t guide_now, uint64_t guide_t
                                      : 0;
 }
 
-static uint64_t guess(const struct sample *sample, int bank, int place)
+static inline uint64_t guess(const struct sample *sample, int bank, int place)
 {
     const struct declared_counter *declared = &sample->header->counters[place];
     const struct track *track = sample->track;

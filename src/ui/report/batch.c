@@ -1,4 +1,4 @@
-/* The presenter that writes a report after each sweep, or one verdict. */
+/* The presenter that writes a report after each sweep of each subnet, or one verdict. */
 #include "ui/report/output.h"
 
 #include <stdlib.h>
@@ -8,19 +8,39 @@ struct batch {
     struct presenter base;
     struct output output;
     struct stop_signals stop_signals;
-    uint64_t intervals;
-    micros swept;         /* the time of the last sweep that it saw */
-    struct fabric *worst; /* of a recording's earlier runs, the one with the worst verdict */
-    int worst_status;
+    int status; /* the worst of the subnets that are done */
+    struct course {
+        uint64_t intervals;
+        micros swept;         /* the time of the last sweep that it saw */
+        struct fabric *worst; /* of a recording's earlier runs, the one with the worst verdict */
+        int worst_status;
+        bool is_away; /* its source is, and that has been told */
+    } of[MAX_SUBNETS];
 };
 
-static void report(struct batch *batch)
+/* An error that is known weighs more than a subnet that is not. */
+static int worse(int a, int b)
 {
-    struct session *session = batch->output.session;
-    if (!output_must_skip(&batch->output) && !output_report(&batch->output, NULL))
+    return a == SEVERITY_ERROR || b == SEVERITY_ERROR ? SEVERITY_ERROR : GREATER(a, b);
+}
+
+/* The program ends with the last subnet. `problem` may be empty. */
+static void conclude(struct batch *batch, struct session *session, int status, const char *problem)
+{
+    batch->output.joint.status = batch->status = worse(batch->status, status);
+    if (*problem)
+        text_join(&session->first->problem, "; ",
+                  text_of("%s%s", session_prefix(session).s, problem).s);
+    if (session_conclude(session) && output_join(&batch->output))
+        session_finish(session, batch->status);
+}
+
+static void report(struct batch *batch, struct session *session)
+{
+    if (!output_must_skip(&batch->output) && !output_report(&batch->output, session, NULL))
         return;
-    if (session_has_run_its_course(session, batch->output.reports))
-        session_finish(session, 0);
+    if (session_has_run_its_course(session, batch->output.of[session->index].reports))
+        conclude(batch, session, 0, "");
 }
 
 static int status_now(struct session *session)
@@ -30,94 +50,112 @@ static int status_now(struct session *session)
 }
 
 /* A restart forgets every finding, but the verdict is on the whole recording. */
-static void keep_if_worst(struct presenter *base)
+static void keep_if_worst(struct presenter *base, struct session *session)
 {
-    struct batch *batch = CONTAINER_OF(base, struct batch, base);
-    struct session *session = batch->output.session;
-    int status = session->show.whole_run && batch->intervals && session->fabric->sweeps > 1
+    struct course *course = &CONTAINER_OF(base, struct batch, base)->of[session->index];
+    int status = session->show.whole_run && course->intervals && session->fabric->sweeps > 1
                      ? status_now(session)
                      : 0;
-    if (status <= batch->worst_status)
+    if (status <= course->worst_status)
         return;
-    fabric_free(batch->worst);
-    batch->worst = fabric_snapshot(session->fabric);
-    batch->worst_status = status;
+    fabric_free(course->worst);
+    course->worst = fabric_snapshot(session->fabric);
+    course->worst_status = status;
 }
 
-static void give_verdict(struct batch *batch)
+static void give_verdict(struct batch *batch, struct session *session)
 {
-    struct session *session = batch->output.session;
-    if (batch->worst && batch->worst_status > status_now(session))
-        session->viewing.fabric = batch->worst;
-    if (output_report(&batch->output, NULL))
-        session_finish(session, check_status(&session->viewing, &session->problem));
+    const struct course *course = &batch->of[session->index];
+    struct text problem = {0};
+    if (course->worst && course->worst_status > status_now(session))
+        session->viewing.fabric = course->worst;
+    if (output_report(&batch->output, session, NULL)) {
+        int status = check_status(&session->viewing, &problem);
+        conclude(batch, session, status, problem.s);
+    }
     session->viewing.fabric = session->fabric;
 }
 
-static void check_interval(struct batch *batch)
+static void check_interval(struct batch *batch, struct session *session)
 {
-    struct session *session = batch->output.session;
-    batch->intervals++;
-    if (session->show.whole_run ? session_has_run_its_course(session, batch->intervals)
+    uint64_t intervals = ++batch->of[session->index].intervals;
+    if (session->show.whole_run ? session_has_run_its_course(session, intervals)
                                 : !check_is_premature(&session->viewing))
-        give_verdict(batch);
+        give_verdict(batch, session);
 }
 
 /* What a long check has found so far is not lost, but it does not pass for the whole. */
-static void cut_short(struct batch *batch, const char *why)
+static void cut_short(struct batch *batch, struct session *session, const char *why)
 {
-    struct session *session = batch->output.session;
     session->viewing.cut_short = text_of("%s", why);
-    if (session->show.whole_run && batch->intervals)
-        give_verdict(batch);
+    if (session->show.check &&
+        (session->first->next || (session->show.whole_run && batch->of[session->index].intervals)))
+        give_verdict(batch, session);
     else
-        session_fail(session, "%s", why);
+        conclude(batch, session, EXIT_CANNOT_RUN, why);
 }
 
-static void end(struct batch *batch)
+/* Nothing would restart a program that still serves other subnets, so it waits for this one. */
+static void lose(struct batch *batch, struct session *session)
 {
-    struct session *session = batch->output.session;
-    const struct fabric *fabric = session->fabric;
-    bool has_files =
-        fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && output_narrow(&batch->output);
-    if (session->show.check && (has_files || batch->intervals))
-        give_verdict(batch);
-    else if (has_files)
-        output_report(&batch->output, NULL);
-    if (!batch->output.reports && !session->finished)
-        session_fail(session, "%s",
-                     fabric->phase_text[0] ? fabric->phase_text
-                                           : "the recording holds no whole interval to report on");
-    else if (fabric->phase_text[0])
-        output_tell(&batch->output, "%s", fabric->phase_text);
-    session_finish(session, 0);
+    const struct show_options *show = &session->show;
+    if (!session->first->next || show->check || show->count || show->duration)
+        cut_short(batch, session, session->fabric->phase_text);
+    else if (!batch->of[session->index].is_away)
+        output_tell(&batch->output, "%s%s", session_prefix(session).s, session->fabric->phase_text);
 }
 
-static void update(struct presenter *base)
+static void end(struct batch *batch, struct session *session)
+{
+    const struct fabric *fabric = session->fabric;
+    bool has_files = fabric->origin.kind == ORIGIN_FILES && fabric->sweeps &&
+                     output_narrow(&batch->output, session);
+    if (session->show.check && (has_files || batch->of[session->index].intervals))
+        give_verdict(batch, session);
+    else if (has_files)
+        output_report(&batch->output, session, NULL);
+    bool has_reported = batch->output.of[session->index].reports;
+    if (has_reported && fabric->phase_text[0])
+        output_tell(&batch->output, "%s", fabric->phase_text);
+    if (session->is_done || session->first->finished)
+        return;
+    conclude(batch, session, has_reported ? 0 : EXIT_CANNOT_RUN,
+             has_reported            ? ""
+             : fabric->phase_text[0] ? fabric->phase_text
+                                     : "the recording holds no whole interval to report on");
+}
+
+static void update(struct presenter *base, struct session *session)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
-    struct session *session = batch->output.session;
+    struct course *course = &batch->of[session->index];
     const struct fabric *fabric = session->fabric;
-    bool swept = fabric->previous_sweep != batch->swept && fabric->sweeps > fabric->resumed;
-    batch->swept = fabric->previous_sweep;
+    bool swept = fabric->previous_sweep != course->swept && fabric->sweeps > fabric->resumed;
+    bool is_away =
+        fabric->phase == PHASE_STALLED ||
+        (fabric->phase == PHASE_LOST && (!session->source->play || session->source->is_present));
+    course->swept = fabric->previous_sweep;
     output_pass_on_notices(&batch->output);
 
-    if (fabric->phase == PHASE_STALLED ||
-        (fabric->phase == PHASE_LOST && (!session->source->play || session->source->is_present)))
-        cut_short(batch, fabric->phase_text);
+    if (is_away)
+        lose(batch, session);
     else if (fabric->phase == PHASE_ENDED)
-        end(batch);
-    else if (swept && fabric->origin.kind != ORIGIN_FILES && output_narrow(&batch->output) &&
-             fabric->sweeps > 1 && (fabric->routing.checked || !session->show.awaits_routes))
-        (session->show.check ? check_interval : report)(batch);
+        end(batch, session);
+    else if (swept && fabric->origin.kind != ORIGIN_FILES &&
+             output_narrow(&batch->output, session) && fabric->sweeps > 1 &&
+             (fabric->routing.checked || !session->show.awaits_routes))
+        (session->show.check ? check_interval : report)(batch, session);
+    course->is_away = is_away;
 }
 
 static void stop(struct presenter *base)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
-    if (batch->output.session->show.check)
-        cut_short(batch, batch->intervals ? "interrupted before the end"
-                                          : "interrupted before it could look");
+    FOR_EACH_SESSION (session, batch->output.session)
+        if (session->show.check && !session->is_done)
+            cut_short(batch, session,
+                      batch->of[session->index].intervals ? "interrupted before the end"
+                                                          : "interrupted before it could look");
 }
 
 static void reopen(struct presenter *base)
@@ -129,7 +167,8 @@ static void close_batch(struct presenter *base)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
     output_close(&batch->output);
-    fabric_free(batch->worst);
+    for (size_t i = 0; i < MAX_SUBNETS; i++)
+        fabric_free(batch->of[i].worst);
     stop_signals_stop(&batch->stop_signals, batch->output.session);
     free(batch);
 }
@@ -138,8 +177,9 @@ struct presenter *batch_open(struct session *session)
 {
     struct batch *batch = NEW(struct batch);
     batch->base = (struct presenter){update, close_batch, stop, keep_if_worst, reopen};
-    if (session->show.whole_run)
-        session->viewing.past = PAST_COUNTED;
+    batch->status = session->unseen.length ? EXIT_CANNOT_RUN : 0;
+    FOR_EACH_SESSION (each, session)
+        each->viewing.past = session->show.whole_run ? PAST_COUNTED : each->viewing.past;
     if (!output_open(&batch->output, session, STDOUT_FILENO)) {
         free(batch);
         return NULL;

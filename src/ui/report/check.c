@@ -46,7 +46,10 @@ int check_status(const struct viewing *viewing, struct text *problem)
         *problem = viewing->cut_short;
         return EXIT_CANNOT_RUN;
     }
-    if (!verdict.ports && !(viewing->selection.hosts.count && incidents[SEVERITY_WARNING])) {
+    /* The hosts need not be on every subnet. */
+    bool may_lack_hosts =
+        incidents[SEVERITY_WARNING] || (viewing->next && viewing->fabric->listed.count);
+    if (!verdict.ports && !(viewing->selection.hosts.count && may_lack_hosts)) {
         fail_with(problem, "there is no link to check%s",
                   viewing->fabric->listed.count ? " among those selected"
                                                 : ": this host's port is down");
@@ -65,6 +68,11 @@ bool check_is_premature(struct viewing *viewing)
                                    FINDING_BIT(FINDING_NO_COUNTERS) | FINDING_BIT(FINDING_NO_SM);
     micros waited = fabric->now - fabric->started;
     viewing_refresh(viewing);
+    /* A host's other links may be there. */
+    FOR_EACH_OTHER_SUBNET (other, viewing)
+        if ((fabric->policy->expected_links || viewing->selection.hosts.count) &&
+            !other->fabric->sweeps && other->fabric->phase != PHASE_LOST)
+            return true;
     if (shown_count(&viewing->shown, of_silence, SEVERITY_ERROR) ||
         shown_count(&viewing->shown, of_silence, SEVERITY_WARNING) ||
         viewing->unmatched_hosts.length)
@@ -73,17 +81,23 @@ bool check_is_premature(struct viewing *viewing)
            waited < PATIENCE_FOR_COUNTERS;
 }
 
-void report_check(const struct report *report, FILE *out)
+const char *check_word(int status)
 {
     static const char *const words[] = {"OK", "WARNING", "CRITICAL", "UNKNOWN"};
+    return words[status];
+}
+
+void report_check(const struct report *report, FILE *out)
+{
     const struct viewing *viewing = report->viewing;
     struct verdict verdict = weigh(viewing);
     struct page page = {.width = UNBOUNDED_WIDTH, .unicode = report->unicode};
     struct table table;
     struct text problem;
 
-    page_put(&page, TONE_PLAIN, "FABRIC %s: %s and %s on %s",
-             words[check_status(viewing, &problem)],
+    page_put(&page, TONE_PLAIN, "%s %s: %s and %s on %s",
+             report->is_one_of_several ? viewing_label(viewing) : "FABRIC",
+             check_word(check_status(viewing, &problem)),
              text_count(viewing->shown.incidents[SEVERITY_ERROR], "error").s,
              text_count(viewing->shown.incidents[SEVERITY_WARNING], "warning").s,
              text_count(verdict.ports, "port").s);
@@ -102,6 +116,14 @@ void report_check(const struct report *report, FILE *out)
                  viewing->cut_short.length ? viewing->cut_short.s : viewing->fabric->phase_text);
     if (viewing->unmatched_hosts.length)
         page_put(&page, TONE_PLAIN, "; not on the fabric: %s", viewing->unmatched_hosts.s);
+    if (viewing->label ||
+        (!report->is_one_of_several && viewing->fabric->origin.kind != ORIGIN_FILES))
+        page_put(&page, TONE_PLAIN, "; seen from %s", viewing->fabric->origin.label);
+    if (viewing->label && !report->is_one_of_several)
+        page_put(&page, TONE_PLAIN, " (%s)", viewing->label);
+    if (viewing->elsewhere.length)
+        page_put(&page, TONE_PLAIN, "; -C all would check the subnets of %s too",
+                 viewing->elsewhere.s);
     table_init(&table, &findings_view);
     table_build(&table, viewing);
     if (table.sorted.count)

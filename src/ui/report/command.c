@@ -9,52 +9,48 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* As a shell has them. */
-enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
-
-enum progress { AWAITING_BASELINE, RUNNING, AWAITING_LAST_SWEEP };
+enum stage { AWAITING_BASELINE, RUNNING, AWAITING_LAST_SWEEP };
 
 struct command {
     struct presenter base;
     struct output output;
-    enum progress progress;
+    enum stage stage;
     struct run run;
     ev_tstamp began;
     ev_child child;
     struct relay relay;
 };
 
-static void report(struct command *command)
+static void report(struct command *command, struct session *session)
 {
-    struct session *session = command->output.session;
-    session->viewing.scope = SCOPE_MARK;
-    session->viewing.past = PAST_SHOWN; /* a cause that came and went is part of the run */
-    session_mark(session, READING_RUN_END);
     command->run.is_complete = session->fabric->phase == PHASE_RUNNING;
+    session_end_run(session, &command->run);
     if (!command->run.is_complete)
-        output_tell(&command->output, "%s, so the report covers only a part of the run",
-                    session->fabric->phase_text);
-    output_report(&command->output, &command->run);
+        output_tell(&command->output, "%s%s, so the report covers only a part of the run",
+                    session_prefix(session).s, session->fabric->phase_text);
+    output_report(&command->output, session, &command->run);
+    if (session_conclude(session) && output_join(&command->output))
+        session_finish(session, 0);
     /* Whatever became of the report, the status is the command's. */
-    session_finish(session, 0);
-    session->status = command->run.status;
+    session->first->status = command->run.status;
 }
 
 static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events)
 {
     struct command *command = watcher->data;
-    struct session *session = command->output.session;
     int status = watcher->rstatus;
     ev_child_stop(loop, watcher);
     relay_stop(&command->relay);
     command->run.status =
         WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     command->run.duration = (micros)((ev_time() - command->began) * SECOND);
-    command->progress = AWAITING_LAST_SWEEP;
-    if (session->fabric->phase == PHASE_RUNNING)
-        session->source->sweep_now(session->source);
-    else
-        report(command);
+    command->stage = AWAITING_LAST_SWEEP;
+    FOR_EACH_SESSION (session, command->output.session) {
+        if (session->fabric->phase == PHASE_RUNNING)
+            session->source->sweep_now(session->source);
+        else
+            report(command, session);
+    }
 }
 
 static int spawn(char **words, pid_t *pid)
@@ -76,37 +72,53 @@ static void start(struct command *command)
 {
     struct session *session = command->output.session;
     pid_t pid;
-    session_mark(session, READING_MARK);
+    FOR_EACH_SESSION (each, session)
+        session_mark(each);
+    session->has_run_command = true;
     command->began = ev_time();
     relay_start(&command->relay, session->loop);
-    int error = spawn(command->run.command, &pid);
+    int error = spawn(session->show.command, &pid);
     if (error) {
-        session_fail(session, "cannot run %s: %s", command->run.command[0], strerror(error));
+        session_fail(session, "cannot run %s: %s", session->show.command[0], strerror(error));
         session->status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
         return;
     }
     command->relay.command = pid;
-    command->progress = RUNNING;
+    command->stage = RUNNING;
     ev_child_init(&command->child, on_exit_of_child, pid, 0);
     command->child.data = command;
     ev_child_start(session->loop, &command->child);
 }
 
-static void update(struct presenter *base)
+/* A subnet that is lost does not hold up the start, if another has its baseline. */
+static void await_baseline(struct command *command)
+{
+    const struct fabric *lost = NULL;
+    bool has_baseline = false;
+    FOR_EACH_SESSION (session, command->output.session) {
+        if (session->fabric->phase == PHASE_LOST)
+            lost = session->fabric;
+        else if (session->fabric->sweeps && output_narrow(&command->output, session))
+            has_baseline = true;
+        else
+            return;
+    }
+    if (has_baseline)
+        start(command);
+    else if (lost)
+        session_fail(command->output.session, "%s", lost->phase_text);
+}
+
+/* Once the command runs, nothing that befalls us may stop it. */
+static void update(struct presenter *base, struct session *session)
 {
     struct command *command = CONTAINER_OF(base, struct command, base);
-    struct session *session = command->output.session;
-    const struct fabric *fabric = session->fabric;
     output_pass_on_notices(&command->output);
-    /* Once the command runs, nothing that befalls us may stop it. */
-    if (command->progress == AWAITING_BASELINE && fabric->phase == PHASE_LOST)
-        session_fail(session, "%s", fabric->phase_text);
-    else if (command->progress == AWAITING_BASELINE && fabric->sweeps &&
-             output_narrow(&command->output))
-        start(command);
-    else if (command->progress == AWAITING_LAST_SWEEP &&
-             (fabric->sweep.requested || fabric->phase == PHASE_LOST))
-        report(command);
+    if (command->stage == AWAITING_BASELINE)
+        await_baseline(command);
+    else if (command->stage == AWAITING_LAST_SWEEP &&
+             (session->fabric->sweep.requested || session->fabric->phase == PHASE_LOST))
+        report(command, session);
 }
 
 static void close_command(struct presenter *base)
@@ -121,7 +133,10 @@ struct presenter *command_open(struct session *session)
 {
     struct command *command = NEW(struct command);
     command->base = (struct presenter){update, close_command};
-    command->run.command = session->show.command;
+    struct text words = {0};
+    for (char **word = session->show.command; *word; word++)
+        text_join(&words, " ", *word);
+    text_clean(command->run.command, sizeof command->run.command, words.s);
     if (output_open(&command->output, session, STDERR_FILENO))
         return &command->base;
     free(command);

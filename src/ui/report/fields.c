@@ -213,6 +213,11 @@ static struct value sweep_time(struct subject *subject, int which)
     return value_word(subject->time.s);
 }
 
+static struct value subnet(struct subject *subject, int which)
+{
+    return value_text(viewing_label(subject->report->viewing));
+}
+
 /* Its figures. */
 
 #define FIGURE(member) offsetof(struct figures, member)
@@ -398,6 +403,7 @@ enum {
 static const struct field rows[] = {
     /* JSON                       getter          which   CSV and metrics */
     {NULL,                        sweep_time,     0,      CSV(1, "time")},
+    {NULL,                        subnet,         0,      CSV(81, "subnet")},
     {"guid",                      guid,           OWN,    CSV(2, "guid")},
     {"port",                      port_number,    OWN,    CSV(3, "port")},
     {"node",                      node_name,      OWN,    CSV(4, "node")},
@@ -479,12 +485,30 @@ static const struct field rows[] = {
     {"details.FECUncorrectableBlocks",          detail,    ATTRIBUTE(FEC_LOST_BLOCKS)},
     {"details.FECCorrectedSymbols",             detail,    ATTRIBUTE(FEC_CORRECTED_SYMBOLS)},
     {"details.max_retransmission_rate",         detail,    ATTRIBUTE(MAX_RETRANSMISSION)},
+    {"details.local_ack_timeout_err",           detail,    ATTRIBUTE(ACK_TIMEOUTS),
+     COUNTER("port_local_ack_timeout_err_total", "The driver's local_ack_timeout_err, with --local.")},
+    {"details.packet_seq_err",                  detail,    ATTRIBUTE(SEQUENCE_ERRORS),
+     COUNTER("port_packet_seq_err_total", "The driver's packet_seq_err, with --local.")},
+    {"details.out_of_sequence",                 detail,    ATTRIBUTE(OUT_OF_SEQUENCE),
+     COUNTER("port_out_of_sequence_total", "The driver's out_of_sequence, with --local.")},
+    {"details.implied_nak_seq_err",             detail,    ATTRIBUTE(IMPLIED_NAKS),
+     COUNTER("port_implied_nak_seq_err_total", "The driver's implied_nak_seq_err, with --local.")},
+    {"details.rnr_nak_retry_err",               detail,    ATTRIBUTE(RNR_RETRIES),
+     COUNTER("port_rnr_nak_retry_err_total", "The driver's rnr_nak_retry_err, with --local.")},
+    {"details.duplicate_request",               detail,    ATTRIBUTE(DUPLICATE_REQUESTS),
+     COUNTER("port_duplicate_request_total", "The driver's duplicate_request, with --local.")},
+    {"details.out_of_buffer",                   detail,    ATTRIBUTE(OUT_OF_BUFFER),
+     COUNTER("port_out_of_buffer_total", "The driver's out_of_buffer, with --local.")},
+    {"details.cpu_governor",                    detail,    ATTRIBUTE(CPU_GOVERNOR)},
+    {"details.memory_errors_corrected",         detail,    ATTRIBUTE(MEMORY_CORRECTED)},
+    {"details.memory_errors_uncorrected",       detail,    ATTRIBUTE(MEMORY_UNCORRECTED)},
     {"round_trip_seconds",                      once_read, ROUND_TRIP_BY_PATH},
     {"round_trip_seconds.by_path",              attribute, ATTRIBUTE(ROUND_TRIP_BY_PATH)},
     {"round_trip_seconds.by_lid",               attribute, ATTRIBUTE(ROUND_TRIP_BY_LID)},
     NOT_REPORTED(FEC_MODE),
     NOT_REPORTED(WAITS_BY_LANE),
     NOT_REPORTED(SAMPLE_TICK),
+    {"jobs",                                    detail,          ATTRIBUTE(JOBS)},
     {"label",                                   panel_label,     ATTRIBUTE(PANEL_LABEL), CSV(68, "label")},
     {"health",                                  attribute,       ATTRIBUTE(HEALTH), CSV(69, "health")},
     {"temperature_c",                           detail,          ATTRIBUTE(CHIP_TEMPERATURE)},

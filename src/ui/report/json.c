@@ -41,6 +41,9 @@ static void put_finding(struct json *json, const struct fabric *fabric,
     json_put(json, "part_of",
              finding->part_of ? value_word(finding_id(finding_whole(finding)).s) : NULL_VALUE);
     json_put(json, "silenced", value_bool(finding->silenced));
+    struct text jobs = finding_jobs(fabric, finding);
+    if (jobs.length)
+        json_put(json, "jobs", value_text(jobs.s));
     if (finding->kind == FINDING_CONGESTED)
         put_port(json, "cause", finding->cause, false);
     if (silence)
@@ -181,10 +184,13 @@ void report_json(const struct report *report, FILE *out)
     json_put(&json, "schema", value_whole(SCHEMA));
     json_put(&json, "time", value_seconds(fabric->sweep.wall));
     json_put(&json, "scope", value_word(scopes[viewing->scope]));
+    json_begin_object(&json, "subnet");
+    json_put(&json, "label", value_text(viewing_label(viewing)));
+    json_end_object(&json);
     put_sweep(&json, fabric);
     put_census(&json, fabric);
     put_hosts(&json, viewing);
-    if (report->run)
+    if (report->run && report->run->command[0])
         put_command(&json, report->run);
     if (viewing_route(viewing, 0, &route)) {
         put_route(&json, "route", report, &route);

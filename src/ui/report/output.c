@@ -54,7 +54,8 @@ bool output_open(struct output *output, struct session *session, int standard)
     const char *path = session->show.output;
     struct stat status;
     *output = (struct output){.session = session, .descriptor = path ? STDOUT_FILENO : standard};
-    session->viewing.unfold_alarms = true;
+    FOR_EACH_SESSION (each, session)
+        each->viewing.unfold_alarms = true;
     if (path && strcmp(path, "-") != 0) {
         bool replaces = session->show.format == FORMAT_PROMETHEUS &&
                         (stat(path, &status) != 0 || S_ISREG(status.st_mode));
@@ -68,6 +69,8 @@ bool output_open(struct output *output, struct session *session, int standard)
     outlet_open(&output->notices, session->loop, STDERR_FILENO);
     if (session->warning.length)
         output_tell(output, "%s", session->warning.s);
+    if (session->unseen.length)
+        output_tell(output, "not watched: %s", session->unseen.s);
     return true;
 }
 
@@ -100,6 +103,7 @@ void output_close(struct output *output)
     }
     if (!is_stopped)
         outlet_drain(&output->notices);
+    joint_release(&output->joint);
     outlet_close(&output->reader);
     outlet_close(&output->notices);
     if (output->descriptor > STDERR_FILENO)
@@ -139,18 +143,18 @@ bool output_must_skip(struct output *output)
 
 void output_pass_on_notices(struct output *output)
 {
-    for (const char *notice; (notice = session_next_notice(output->session));)
-        output_tell(output, "%s", notice);
+    FOR_EACH_SESSION (session, output->session)
+        for (const char *notice; (notice = session_next_notice(session));)
+            output_tell(output, "%s%s", session_prefix(session).s, notice);
 }
 
-bool output_narrow(struct output *output)
+bool output_narrow(struct output *output, struct session *session)
 {
-    struct session *session = output->session;
     const struct port *link;
     struct text problem;
-    if (output->narrowed)
+    if (output->of[session->index].narrowed)
         return true;
-    output->narrowed = true;
+    output->of[session->index].narrowed = true;
     if (!session_find_named(session, &link, &problem)) {
         session_fail(session, "%s", problem.s);
         return false;
@@ -164,40 +168,65 @@ bool output_narrow(struct output *output)
     return true;
 }
 
-static bool write_report(struct output *output, const struct run *run, FILE *out)
+static bool has_several(const struct output *output)
+{
+    return output->session->next || output->session->unseen.length;
+}
+
+static bool is_joint(const struct output *output)
+{
+    const struct show_options *show = &output->session->show;
+    return has_several(output) &&
+           (show->format == FORMAT_PROMETHEUS || (show->check && show->format == FORMAT_TEXT));
+}
+
+static void write_report(struct output *output, struct session *session, const struct run *run,
+                         FILE *out)
 {
     static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
         report_text, report_json, report_csv, report_prometheus};
-    struct session *session = output->session;
     const struct show_options *show = &session->show;
+    struct progress *progress = &output->of[session->index];
     struct report report = {&session->viewing,
                             show->top,
                             !output->is_under_way,
                             !strcmp(nl_langinfo(CODESET), "UTF-8"),
                             fabric_port(session->viewing.fabric, session->viewing.selection.link),
-                            GREATER(output->first_event, session->events_passed + 1),
+                            GREATER(progress->first_event, session->events_passed + 1),
                             run,
-                            show->lean_metrics};
-    viewing_refresh(&session->viewing);
+                            show->lean_metrics,
+                            has_several(output)};
     (show->check && show->format == FORMAT_TEXT ? report_check : writers[show->format])(&report,
                                                                                         out);
-    output->reports++;
+    progress->reports++;
+    progress->first_event = session->fabric->events->count + 1;
+}
+
+/* With no session, it is the joint report. */
+static bool write_out(struct output *output, struct session *session, const struct run *run,
+                      FILE *out)
+{
+    if (session)
+        write_report(output, session, run, out);
+    else if (output->session->show.format == FORMAT_PROMETHEUS)
+        joint_write_metrics(&output->joint, out);
+    else
+        joint_write_verdict(&output->joint, output->session, out);
     output->is_under_way = true;
-    session->gave_verdict = show->check;
-    output->first_event = session->fabric->events->count + 1;
+    output->session->gave_verdict = output->session->show.check;
     return fflush(out) == 0 && !ferror(out);
 }
 
-bool output_report(struct output *output, const struct run *run)
+static bool deliver(struct output *output, struct session *session, const struct run *run)
 {
     if (output->reader.stream) {
-        write_report(output, run, output->reader.stream);
+        write_out(output, session, run, output->reader.stream);
         return !output->reader.error || fail(output, output->reader.error);
     }
 
     char *temporary;
     FILE *out = open_beside(output->session->show.output, &temporary);
-    bool written = out && write_report(output, run, out);
+    bool written = out && write_out(output, session, run, out);
     int error = errno;
     if (out &&
         (fclose(out) != 0 || (written && rename(temporary, output->session->show.output) != 0))) {
@@ -208,4 +237,23 @@ bool output_report(struct output *output, const struct run *run)
         unlink(temporary);
     free(temporary);
     return written || fail(output, error);
+}
+
+bool output_join(struct output *output)
+{
+    return !joint_has_news(&output->joint) || deliver(output, NULL, NULL);
+}
+
+bool output_report(struct output *output, struct session *session, const struct run *run)
+{
+    viewing_refresh(&session->viewing);
+    if (!is_joint(output))
+        return deliver(output, session, run);
+    /* A subnet that lags a whole sweep behind is not waited for. */
+    if (output->joint.parts[session->index].is_new && !output_join(output))
+        return false;
+    FILE *part = joint_renew(&output->joint, session);
+    write_report(output, session, run, part);
+    fclose(part);
+    return session->show.check || !joint_is_whole(&output->joint, session) || output_join(output);
 }

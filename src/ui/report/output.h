@@ -2,23 +2,30 @@
 #pragma once
 
 #include "ui/outlet.h"
+#include "ui/report/joint.h"
 #include "ui/report/report.h"
 
 struct output {
-    struct session *session;
-    int descriptor; /* -1 where each report replaces the file */
+    struct session *session; /* the first */
+    int descriptor;          /* -1 where each report replaces the file */
     struct outlet reader, notices;
     uint64_t skipped; /* reports in a row, for a reader that fell behind */
-    uint64_t reports, first_event;
-    bool narrowed;
+    struct progress {
+        uint64_t reports, first_event;
+        bool narrowed;
+    } of[MAX_SUBNETS];
+    struct joint joint;
     bool is_under_way; /* its file has a report already */
 };
 
 /* Without -o, reports go to `standard`. These fail the session themselves, and return false. */
 bool output_open(struct output *output, struct session *session, int standard);
 /* Once the first sweep has ended: narrows to what the command line names. */
-bool output_narrow(struct output *output);
-bool output_report(struct output *output, const struct run *run);
+bool output_narrow(struct output *output, struct session *session);
+bool output_report(struct output *output, struct session *session, const struct run *run);
+/* Several subnets' metrics, or their verdicts in text, wait for each other. This writes them now.
+ */
+bool output_join(struct output *output);
 /* Says so, once, if the reader is so far behind that this report is better left out. */
 bool output_must_skip(struct output *output);
 PRINTF_LIKE(2) void output_tell(struct output *output, const char *format, ...);

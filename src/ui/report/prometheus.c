@@ -43,12 +43,33 @@ static void add_label(struct buffer *buffer, char before, const char *name, stru
     buffer_add_char(buffer, '"');
 }
 
+static struct value subnet_of(const struct report *report)
+{
+    return report->is_one_of_several || report->viewing->label
+               ? value_text(viewing_label(report->viewing))
+               : ABSENT_VALUE;
+}
+
 /* What every series of a port begins with. The brace is left open. */
-static void add_port_labels(struct buffer *buffer, const struct port *port)
+static void add_port_labels(struct buffer *buffer, const struct report *report,
+                            const struct port *port)
 {
     add_label(buffer, '{', "guid", value_word(text_guid(port->node->guid).s));
     add_label(buffer, ',', "port", value_whole(port->number));
     add_label(buffer, ',', "node", value_text(port->node->name));
+    add_label(buffer, ',', "subnet", subnet_of(report));
+}
+
+/* `labels` are ours, and need no escaping; they may be empty. */
+static void write_sample(const struct report *report, FILE *out, const char *name,
+                         const char *labels, double value)
+{
+    struct buffer buffer = {0};
+    bool has_labels = *labels || subnet_of(report).type != VALUE_ABSENT;
+    buffer_add(&buffer, text_of("ibfabtop_%s%s%s", name, *labels ? "{" : "", labels).s);
+    add_label(&buffer, *labels ? ',' : '{', "subnet", subnet_of(report));
+    buffer_add(&buffer, text_of("%s %.15g\n", has_labels ? "}" : "", value).s);
+    buffer_finish(&buffer, out);
 }
 
 static void write_heading(FILE *out, const char *name, enum metric_type type, const char *help)
@@ -57,28 +78,33 @@ static void write_heading(FILE *out, const char *name, enum metric_type type, co
             type == METRIC_COUNTER ? "counter" : "gauge");
 }
 
-static void write_gauge(FILE *out, const char *name, const char *help, double value)
+static void write_gauge(const struct report *report, FILE *out, const char *name, const char *help,
+                        double value)
 {
     write_heading(out, name, METRIC_GAUGE, help);
-    fprintf(out, "ibfabtop_%s %.15g\n", name, value);
+    write_sample(report, out, name, "", value);
 }
 
-static void write_fabric(const struct fabric *fabric, FILE *out)
+static void write_fabric(const struct report *report, FILE *out)
 {
+    const struct fabric *fabric = report->viewing->fabric;
     const struct sweep *sweep = &fabric->sweep;
-    write_gauge(out, "sweep_timestamp_seconds", "When the last sweep ended.",
+    write_gauge(report, out, "sweep_timestamp_seconds", "When the last sweep ended.",
                 to_seconds(sweep->wall));
-    write_gauge(out, "sweep_duration_seconds", "How long the last sweep took.",
+    write_gauge(report, out, "sweep_duration_seconds", "How long the last sweep took.",
                 to_seconds(sweep->duration));
-    write_gauge(out, "sweep_mads", "Management datagrams sent during the last sweep.", sweep->mads);
-    write_gauge(out, "sweep_timeouts", "Those of them that went unanswered.", sweep->timeouts);
-    write_gauge(out, "switches", "Switches seen.", (double)fabric->census.switches);
-    write_gauge(out, "adapters", "Adapters seen.", (double)fabric->census.adapters);
-    write_gauge(out, "links", "Links that are up.", (double)fabric->census.links);
+    write_gauge(report, out, "sweep_mads", "Management datagrams sent during the last sweep.",
+                sweep->mads);
+    write_gauge(report, out, "sweep_timeouts", "Those of them that went unanswered.",
+                sweep->timeouts);
+    write_gauge(report, out, "switches", "Switches seen.", (double)fabric->census.switches);
+    write_gauge(report, out, "adapters", "Adapters seen.", (double)fabric->census.adapters);
+    write_gauge(report, out, "links", "Links that are up.", (double)fabric->census.links);
 }
 
-static void write_port_findings(const struct viewing *viewing, FILE *out)
+static void write_port_findings(const struct report *report, FILE *out)
 {
+    const struct viewing *viewing = report->viewing;
     struct guid_map written = {0};
     struct buffer buffer = {0};
     write_heading(out, "port_finding", METRIC_GAUGE,
@@ -95,7 +121,7 @@ static void write_port_findings(const struct viewing *viewing, FILE *out)
             continue;
         guid_map_put(&written, series, &written);
         buffer_add(&buffer, "ibfabtop_port_finding");
-        add_port_labels(&buffer, finding_place(finding));
+        add_port_labels(&buffer, report, finding_place(finding));
         add_label(&buffer, ',', "kind", value_word(finding_types[finding->kind].name));
         add_label(&buffer, ',', "severity", value_word(severity_name(finding->severity)));
         buffer_add(&buffer, "} 1\n");
@@ -104,22 +130,25 @@ static void write_port_findings(const struct viewing *viewing, FILE *out)
     buffer_finish(&buffer, out);
 }
 
-static void write_finding_counts(const struct viewing *viewing, FILE *out)
+static void write_finding_counts(const struct report *report, FILE *out)
 {
-
+    const struct viewing *viewing = report->viewing;
     write_heading(out, "findings", METRIC_GAUGE,
                   "How many findings of this kind and severity hold.");
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
         for (int severity = 0; severity < SEVERITY_COUNT; severity++)
-            fprintf(out, "ibfabtop_findings{kind=\"%s\",severity=\"%s\"} %zu\n",
-                    finding_types[kind].name, severity_name(severity),
-                    viewing->shown.holding[kind][severity]);
+            write_sample(report, out, "findings",
+                         text_of("kind=\"%s\",severity=\"%s\"", finding_types[kind].name,
+                                 severity_name(severity))
+                             .s,
+                         (double)viewing->shown.holding[kind][severity]);
     write_heading(out, "incidents", METRIC_GAUGE,
                   "How many faults there are, each counted once however many findings it makes.");
     for (int severity = SEVERITY_WARNING; severity < SEVERITY_COUNT; severity++)
-        fprintf(out, "ibfabtop_incidents{severity=\"%s\"} %zu\n", severity_name(severity),
-                viewing->shown.incidents[severity]);
-    write_gauge(out, "incidents_silenced", "How many more the --ignore file covers.",
+        write_sample(report, out, "incidents",
+                     text_of("severity=\"%s\"", severity_name(severity)).s,
+                     (double)viewing->shown.incidents[severity]);
+    write_gauge(report, out, "incidents_silenced", "How many more the --ignore file covers.",
                 (double)viewing->shown.silenced);
 }
 
@@ -201,7 +230,7 @@ static void write_ports(const struct report *report, FILE *out)
     struct subject subject = subject_of(report);
     struct buffer labels = {0};
     for (size_t at = 0; subject_turn_in_pass(&subject, &ports, at); at++) {
-        add_port_labels(&labels, subject.port);
+        add_port_labels(&labels, report, subject.port);
         buffer_add_char(&labels, '\0');
         FOR_EACH (family, &families) {
             if (family->field == &port_info)
@@ -224,8 +253,8 @@ static void write_ports(const struct report *report, FILE *out)
 
 void report_prometheus(const struct report *report, FILE *out)
 {
-    write_fabric(report->viewing->fabric, out);
-    write_port_findings(report->viewing, out);
-    write_finding_counts(report->viewing, out);
+    write_fabric(report, out);
+    write_port_findings(report, out);
+    write_finding_counts(report, out);
     write_ports(report, out);
 }

@@ -15,13 +15,7 @@ struct report {
     uint64_t first_event;    /* the serial of the first event that no earlier report has told of */
     const struct run *run;   /* NULL unless it is about a command */
     bool lean_metrics;
-};
-
-struct run {
-    char **command;
-    int status;
-    micros duration;
-    bool is_complete; /* the counters were read after it had ended */
+    bool is_one_of_several; /* subnets */
 };
 
 /* The selected ports, the most congested first and the unknown last, cut to `top`. */
@@ -40,6 +34,7 @@ void report_prometheus(const struct report *report, FILE *out);
 
 /* check.c: the exit status for --check, and the text that goes with it. */
 int check_status(const struct viewing *viewing, struct text *problem);
+const char *check_word(int status);
 /* A node that has not answered yet may only be slow, so another sweep or two will tell more. */
 bool check_is_premature(struct viewing *viewing);
 void report_check(const struct report *report, FILE *out);

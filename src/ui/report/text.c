@@ -52,12 +52,12 @@ static void print_events(const struct report *report, struct page *page)
 static void print_run(const struct report *report, struct page *page)
 {
     const struct throughput *moved = &report->viewing->hosts.moved;
-    struct text command = {0};
-    for (char **word = report->run->command; *word; word++)
-        text_join(&command, " ", *word);
     page_line(page);
-    page_put(page, TONE_PLAIN, "%.200s: exit status %d after %.1f s", command.s,
-             report->run->status, to_seconds(report->run->duration));
+    if (report->run->command[0])
+        page_put(page, TONE_PLAIN, "%.200s: exit status %d after %.1f s", report->run->command,
+                 report->run->status, to_seconds(report->run->duration));
+    else
+        page_put(page, TONE_PLAIN, "%s", viewing_scope_text(report->viewing).s);
     page_line(page);
     page_put(page, TONE_PLAIN, "%s sent %s (%s) and received %s (%s)",
              text_count(report->viewing->hosts.hosts.count, "host").s,

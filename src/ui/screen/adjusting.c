@@ -49,10 +49,11 @@ void ask_hosts(struct browser *browser, int unused)
 
 static void set_delay(struct browser *browser, const char *input)
 {
-    struct source *source = browser->session->source;
     micros delay;
-    if (*input && parse_delay(input, &delay, &browser->message))
-        source->set_delay(source, delay);
+    if (!*input || !parse_delay(input, &delay, &browser->message))
+        return;
+    FOR_EACH_SESSION (session, browser->session)
+        session->source->set_delay(session->source, delay);
 }
 
 void ask_delay(struct browser *browser, int unused)
@@ -77,8 +78,10 @@ void toggle_freeze(struct browser *browser, int unused)
 void set_mark(struct browser *browser, int unused)
 {
     browser_thaw(browser);
-    session_mark(browser->session, READING_MARK);
-    browser->viewing->scope = SCOPE_MARK;
+    FOR_EACH_SESSION (session, browser->session) {
+        session_mark(session);
+        session->viewing.scope = SCOPE_MARK;
+    }
     browser->message = text_of("Marked. Tables count from now; t switches back.");
 }
 
@@ -90,7 +93,8 @@ void next_scope(struct browser *browser, int unused)
 
 static void play(struct browser *browser, enum playback what, int amount)
 {
-    browser->session->source->play(browser->session->source, what, amount);
+    FOR_EACH_SESSION (session, browser->session)
+        session->source->play(session->source, what, amount);
 }
 
 void control_replay(struct browser *browser, int what)
@@ -110,13 +114,23 @@ void skip_replay(struct browser *browser, int seconds)
 
 static void go_to_time(struct browser *browser, const char *input)
 {
-    struct source *source = browser->session->source;
     if (*input)
-        source->go_to(source, input, &browser->message);
+        session_go_to(browser->session, input, &browser->message);
 }
 
 void ask_time(struct browser *browser, int unused)
 {
     browser->prompt =
         (struct prompt){text_of("Go to (02:10, 2026-12-24 02:10, -15m):"), .accepted = go_to_time};
+}
+
+void next_subnet(struct browser *browser, int unused)
+{
+    struct session *session = browser->session, *first = session->first;
+    if (first->viewing.elsewhere.length && first->add_subnets)
+        first->add_subnets(first);
+    else if (first->next)
+        first->on_screen = session->next ? session->next : first;
+    else
+        browser->message = text_of("No other subnet is known.");
 }

@@ -9,7 +9,7 @@ key_action quit, toggle_help, go_back, toggle_charts, step_view, move_lines, mov
 
 /* adjusting.c */
 key_action step_sort, reverse_sort, ask_filter, ask_hosts, ask_delay, toggle_freeze, set_mark,
-    next_scope, control_replay, step_replay, skip_replay, ask_time;
+    next_scope, control_replay, step_replay, skip_replay, ask_time, next_subnet;
 
 /* actions.c */
 key_action offer_actions;

@@ -18,11 +18,12 @@ static void put_if_room(struct page *page, enum tone tone, const char *text, int
         page_put(page, tone, "%s%s", page_column(page) ? "  " : "", text);
 }
 
-static void draw_title(const struct viewing *viewing, struct page *page)
+static void draw_title(const struct browser *browser, struct page *page)
 {
+    const struct viewing *viewing = browser->viewing;
     const struct fabric *fabric = viewing->fabric;
     struct page right = page_like(page, page->width);
-    verdict_print(viewing, &right);
+    verdict_print_of_all(viewing, browser->session->first->unseen.length, &right);
     put_if_room(&right, TONE_DIM,
                 (page->width >= ROOMY ? format_date : format_clock)(fabric, fabric->now).s,
                 page->width / 4);
@@ -31,7 +32,7 @@ static void draw_title(const struct viewing *viewing, struct page *page)
 
     struct page left = page_like(page, page->width - reserved);
     page_put(&left, TONE_STRONG, "ibfabtop");
-    put_if_room(&left, TONE_PLAIN, text_of("%.*s", page->width / 4, fabric->origin.label).s, 0);
+    put_if_room(&left, TONE_PLAIN, text_of("%.*s", page->width / 4, viewing_label(viewing)).s, 0);
     if (fabric->census.switches)
         put_if_room(&left, TONE_DIM, text_count(fabric->census.switches, "switch").s, 0);
     if (fabric->hosts.count)
@@ -190,10 +191,30 @@ static void draw_tabs(const struct browser *browser, struct page *page)
     free(counts);
 }
 
+/* Each with its own verdict. The one that the views show stands out. */
+static void draw_subnets(const struct browser *browser, struct page *page)
+{
+    page_line(page);
+    FOR_EACH_SESSION (session, browser->session) {
+        page_put(page, session == browser->session ? TONE_INVERSE : TONE_PLAIN, "%s",
+                 viewing_label(&session->viewing));
+        page_put(page, TONE_PLAIN, " ");
+        verdict_print(&session->viewing, page);
+        page_put(page, TONE_PLAIN, "   ");
+    }
+    page_put(page, TONE_DIM, "S: next subnet");
+}
+
 void header_draw(const struct browser *browser, struct page *page)
 {
     bool on_table = browser->layer == LAYER_TABLE;
-    draw_title(browser->viewing, page);
+    draw_title(browser, page);
+    if (browser->viewing->next)
+        draw_subnets(browser, page);
+    if (browser->session->first->unseen.length) {
+        page_line(page);
+        page_wrap(page, TONE_BAD, text_of("Not watched: %s.", browser->session->first->unseen.s).s);
+    }
     /* A link's pane needs the room more. */
     if (on_table || browser->height > TALL)
         draw_figures(browser->viewing, page);

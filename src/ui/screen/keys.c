@@ -63,6 +63,8 @@ static const struct binding general[] = {
         "t", "show the last interval, since the mark, or lifetime totals", "totals"},
     {{' ', 'Z'}, toggle_freeze, 0, ANYWHERE | LIVE,
         "Space Z", "freeze the display; sampling goes on", "freeze"},
+    {{'S'}, next_subnet, 0, TABLES | LINKS,
+        "S", "the next subnet; at first, add this host's other subnets"},
     {{'H'}, ask_hosts, 0, TABLES,
         "H", "narrow to a host list, such as gpu[001-064],login1"},
     {{'d', 's'}, ask_delay, 0, TABLES | LINKS | LIVE,

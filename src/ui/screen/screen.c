@@ -12,10 +12,10 @@
 
 struct screen {
     struct presenter base;
-    struct session *session;
+    struct session *session; /* the first */
     struct terminal *terminal;
-    struct browser browser;
-    struct page page; /* as last painted */
+    struct browser *browsers[MAX_SUBNETS]; /* by their sessions' index */
+    struct page page;                      /* as last painted */
     ev_io keys;
     ev_timer tick;
     ev_signal resized, continued;
@@ -28,19 +28,36 @@ struct screen {
     bool dirty;
 };
 
+static struct browser *browser_of(struct screen *screen, struct session *session)
+{
+    struct browser **browser = &screen->browsers[session->index];
+    if (!*browser)
+        browser_init(*browser = NEW(struct browser), session, all_views, VIEW_COUNT);
+    return *browser;
+}
+
+static struct browser *shown(struct screen *screen)
+{
+    return browser_of(screen, screen->session->on_screen);
+}
+
 static void paint(struct screen *screen)
 {
+    struct browser *browser = shown(screen);
     /* What a seek passes through would only flicker, unless it takes long. */
-    bool is_passing = screen->session->source->is_seeking && screen->page.lines.count &&
+    bool is_passing = browser->session->source->is_seeking && screen->page.lines.count &&
                       ev_time() - screen->settled < SEEK_PATIENCE_SECONDS;
     screen->dirty = is_passing || terminal_is_behind(screen->terminal);
     if (screen->dirty)
         return;
     page_release(&screen->page);
-    screen->page = terminal_page(screen->terminal, &screen->browser.height);
-    frame_draw(&screen->browser, &screen->page);
+    screen->page = terminal_page(screen->terminal, &browser->height);
+    FOR_EACH_SESSION (other, screen->session)
+        if (other != browser->session)
+            browser_sync(browser_of(screen, other));
+    frame_draw(browser, &screen->page);
     terminal_paint(screen->terminal, &screen->page);
-    screen->painted = screen->session->fabric->now;
+    screen->painted = browser->session->fabric->now;
 }
 
 static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
@@ -55,9 +72,9 @@ static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
         if (key == REPAINT_KEY)
             terminal_reset(screen->terminal);
         else if (key == CLICK_KEY)
-            keys_handle_click(&screen->browser, &screen->page, line, column);
+            keys_handle_click(shown(screen), &screen->page, line, column);
         else
-            keys_handle(&screen->browser, key);
+            keys_handle(shown(screen), key);
     }
     paint(screen);
 }
@@ -65,12 +82,12 @@ static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     struct screen *screen = watcher->data;
-    const struct fabric *fabric = screen->session->fabric;
-    const struct browser *browser = &screen->browser;
+    const struct browser *browser = shown(screen);
+    const struct fabric *fabric = browser->session->fabric;
     /* Tables wait for the end of a sweep. These follow every reading. */
     bool follows_closely = !fabric->sweeps || fabric->routing.total || browser_link(browser) ||
                            browser->table->view->follows_readings;
-    const struct source *source = screen->session->source;
+    const struct source *source = browser->session->source;
     screen->dirty |=
         source->is_seeking || (source->timeline && source->timeline->last != screen->timeline_end);
     screen->timeline_end = source->timeline ? source->timeline->last : 0;
@@ -86,11 +103,12 @@ static void on_disturbance(struct ev_loop *loop, ev_signal *watcher, int events)
     paint(screen);
 }
 
-static void update(struct presenter *base)
+static void update(struct presenter *base, struct session *session)
 {
     struct screen *screen = CONTAINER_OF(base, struct screen, base);
-    struct session *session = screen->session;
     screen->dirty = true;
+    if (session != screen->session)
+        return;
     screen->sweeps += session->fabric->previous_sweep != screen->swept;
     screen->swept = session->fabric->previous_sweep;
     if (screen->sweeps && session_has_run_its_course(session, screen->sweeps - 1))
@@ -107,7 +125,11 @@ static void close_screen(struct presenter *base)
     ev_signal_stop(loop, &screen->continued);
     terminal_close(screen->terminal);
     stop_signals_stop(&screen->stop_signals, screen->session);
-    browser_release(&screen->browser);
+    for (size_t i = 0; i < MAX_SUBNETS; i++) {
+        if (screen->browsers[i])
+            browser_release(screen->browsers[i]);
+        free(screen->browsers[i]);
+    }
     page_release(&screen->page);
     free(screen);
 }
@@ -121,7 +143,7 @@ struct presenter *screen_open(struct session *session)
     struct screen *screen = NEW(struct screen);
     *screen =
         (struct screen){.base = {update, close_screen}, .session = session, .terminal = terminal};
-    browser_init(&screen->browser, session, all_views, VIEW_COUNT);
+    session->on_screen = session;
 
     ev_io_init(&screen->keys, on_keys, terminal_input_descriptor(terminal), EV_READ);
     ev_timer_init(&screen->tick, on_tick, REPAINT_SECONDS, REPAINT_SECONDS);

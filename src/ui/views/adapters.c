@@ -23,14 +23,28 @@ static void collect(const struct viewing *viewing, struct table *table)
                 table_add(table, (struct row){port});
 }
 
+/* Above the table come its adapters on the other subnets. */
 static void caption(const struct viewing *viewing, struct page *page)
 {
     const struct host *host = opened_host(viewing);
-    const char *rack = host ? node_location(viewing->fabric, host->adapters) : NULL;
-    if (host)
-        page_rule(page, text_of("Adapters of %s%s%s", host_name(host).s, rack ? ", rack " : "",
-                                rack ? rack : "")
-                            .s);
+    if (!host)
+        return;
+    const char *rack = node_location(viewing->fabric, host->adapters);
+    page_rule(page, text_of("Adapters of %s%s%s", host_name(host).s, rack ? ", rack " : "",
+                            rack ? rack : "")
+                        .s);
+    FOR_EACH_OTHER_SUBNET (other, viewing) {
+        const struct host *rest = fabric_host_like(other->fabric, host);
+        if (!rest)
+            continue;
+        page_line(page);
+        page_put(page, TONE_DIM, " on %s:", viewing_label(other));
+        FOR_EACH_HOST_LINK (link, rest) {
+            struct trouble trouble = link_trouble(link);
+            page_put(page, TONE_PLAIN, " %s, %s ", port_label(link).s, link_rate_text(link).s);
+            page_put(page, trouble.tone, "%s ", trouble.title);
+        }
+    }
 }
 
 static double sickness(const struct viewing *viewing, const struct row *row)

@@ -103,7 +103,8 @@ static void open_event(struct browser *browser, int unused)
         return;
     }
     const struct event *event = event_of(row);
-    if (!source->go_to(source, text_of("@%.6f", to_seconds(event->time)).s, &browser->message))
+    if (!session_go_to(browser->session, text_of("@%.6f", to_seconds(event->time)).s,
+                       &browser->message))
         return;
     if (event->key.port)
         browser_open_link_at(browser, event->key);

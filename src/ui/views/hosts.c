@@ -1,10 +1,12 @@
 /* Hosts side by side, the one that moves least first. A row's item is its `struct host_traffic`. */
+#include "core/model/jobs.h"
 #include "ui/browser.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
 #include <curses.h>
 #include <math.h>
+#include <stdlib.h>
 
 static const struct host_traffic *host_of(const struct row *row)
 {
@@ -90,6 +92,24 @@ static void print_note(const struct viewing *viewing, const struct row *row, str
         text_join(&cell->text, ", ", trouble.title);
 }
 
+static double job(const struct viewing *viewing, const struct row *row)
+{
+    struct text jobs = host_jobs(host_of(row)->host);
+    return jobs.length ? strtod(jobs.s, NULL) : NAN;
+}
+
+static void print_job(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    cell->text = host_jobs(host_of(row)->host);
+}
+
+static bool has_jobs(const struct viewing *viewing)
+{
+    return viewing->fabric->has_jobs;
+}
+
+static const struct column job_column = {"JOB",        11,        24,      ALIGN_LEFT,
+                                         .value = job, print_job, has_jobs};
 static const struct column name_column = {
     "HOST", 8, NAME_WIDTH, ALIGN_LEFT, .value = port_rank, .print = print_name};
 static const struct column share_column = {"OF MEDIAN",         14, 26, ALIGN_LEFT, .value = share,
@@ -121,6 +141,7 @@ const struct view hosts_view = {
     .help = "hosts side by side, stragglers first",
     .key = '8',
     .columns = {{&name_column},
+                {&job_column, 1},
                 {&links_column, 4},
                 {&host_tx_column},
                 {&host_rx_column},

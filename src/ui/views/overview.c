@@ -11,7 +11,7 @@
 #include <curses.h>
 #include <string.h>
 
-enum { DEEPEST_INDENT = 3, DETAIL_LINES = 4, GROUNDS_LINES = 3 };
+enum { DEEPEST_INDENT = 3, DETAIL_LINES = 4, GROUNDS_LINES = 3, MOST_OF_ANOTHER = 3 };
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
@@ -148,6 +148,24 @@ static const char *when_empty(const struct viewing *viewing)
     return "";
 }
 
+/* The worst incidents of each other subnet, so that one screen has them all. */
+static void draw_other_subnets(const struct viewing *viewing, struct page *page, size_t end)
+{
+    FOR_EACH_OTHER_SUBNET (other, viewing) {
+        size_t told = 0;
+        FOR_EACH (each, &other->shown.findings) {
+            if (!finding_is_incident(*each) || (*each)->ended || told++ >= MOST_OF_ANOTHER ||
+                page->lines.count >= end)
+                continue;
+            struct explanation explanation = finding_explain(other->fabric, *each);
+            page_line(page);
+            page_put(page, TONE_DIM, " on %s: ", viewing_label(other));
+            page_put(page, severity_tone((*each)->severity), "%s  %s", explanation.where.s,
+                     explanation.brief.s);
+        }
+    }
+}
+
 static void draw(struct table *table, struct viewing *viewing, struct page *page, size_t height)
 {
     const size_t *incidents = viewing->shown.incidents;
@@ -162,6 +180,7 @@ static void draw(struct table *table, struct viewing *viewing, struct page *page
     }
     if (table->sorted.count)
         table_draw(table, viewing, page, LESSER(table->sorted.count + 1, end - page->lines.count));
+    draw_other_subnets(viewing, page, end);
     panels_draw(viewing, page, end - page->lines.count, is_calm);
 }
 

@@ -115,6 +115,26 @@ static void draw_hosts(const struct viewing *viewing, struct page *page, int hei
     grid_release(&grid);
 }
 
+static void draw_own_ports(const struct viewing *viewing, struct page *page, int height)
+{
+    const struct fabric *fabric = viewing->fabric;
+    if (fabric->origin.kind != ORIGIN_LOCAL || fabric->listed.count >= (size_t)height)
+        return;
+    page_rule(page, "ports: TX, RX");
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        struct figures figures = viewing_figures(viewing, port);
+        struct trouble trouble = port_trouble(port);
+        page_line(page);
+        page_pad(page, 1);
+        page_cell(page, TONE_PLAIN, LESSER(page->width / 3, fabric->longest_label), ALIGN_PORT,
+                  port_label(port).s);
+        page_cell(page, TONE_DIM, FIGURE_WIDTH, ALIGN_RIGHT, link_rate_text(port).s);
+        page_cell(page, TONE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(figures.tx).s);
+        page_cell(page, TONE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(figures.rx).s);
+        page_put(page, trouble.tone, "  %s", trouble.title);
+    }
+}
+
 struct panel {
     void (*draw)(const struct viewing *viewing, struct page *page, int height); /* or nothing */
     int least, most;
@@ -122,9 +142,10 @@ struct panel {
 
 void panels_draw(const struct viewing *viewing, struct page *page, size_t height, bool is_calm)
 {
-    static const struct panel only_link = {draw_only_link, 4, 14}, hosts = {draw_hosts, 2, 10},
+    static const struct panel only_link = {draw_only_link, 4, 14},
+                              own_ports = {draw_own_ports, 2, 24}, hosts = {draw_hosts, 2, 10},
                               traffic = {draw_traffic, 4, 6}, busiest = {draw_busiest, 4, 9};
-    const struct panel *order[] = {&only_link, is_calm ? &traffic : &hosts,
+    const struct panel *order[] = {&own_ports, &only_link, is_calm ? &traffic : &hosts,
                                    is_calm ? &busiest : &traffic, is_calm ? &hosts : &busiest};
     size_t end = page->lines.count + height;
     for (size_t i = 0; i < COUNT_OF(order); i++) {

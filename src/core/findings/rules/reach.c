@@ -167,6 +167,16 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
     else if (finding->kin)
         text_add(&out->what, " So it is with %s of the same host, which has hung.",
                  text_count(finding->kin, "more adapter").s);
+    /* An SM that has set our port up gets through that node. */
+    if (finding->port && finding->port == fabric->local && !peer && !finding->owner &&
+        silence->reason == SILENCE_NO_NODE_INFO && silence->from_start && port_lid(finding->port)) {
+        out->brief = text_of("no answer: the fabric looks keyed");
+        text_add(&out->what,
+                 " This port has been given a LID, so the fabric looks keyed, not dead.");
+        text_add(&out->next,
+                 "Give its M_Key, with -y or in ibdiag.conf. If it has none, that node has hung.");
+        return;
+    }
     text_add(&out->next, "%s A wrong M_Key (-y) looks the same.",
              peer && node_is_switch(peer->node)
                  ? "It may still forward, so look at its console before you restart it."

@@ -66,12 +66,24 @@ static bool is_by_design(const struct member *member, const struct member *usual
            member->node->downlinks * usual->links <= usual->node->downlinks * member->links;
 }
 
+/* A host sees its own ports but not their peers, and of those a port that is down is the gap. */
+static const struct port *place_of(const struct fabric *fabric, const struct host *host)
+{
+    if (fabric->origin.kind != ORIGIN_LOCAL)
+        return host_link_after(host, NULL);
+    FOR_EACH_ADAPTER (adapter, host)
+        FOR_EACH_PORT (port, adapter)
+            if (!port_is_up(port))
+                return port;
+    return node_port_after(host->adapters, 0);
+}
+
 static void add_uneven(struct diagnosis *diagnosis, const struct member *member, unsigned usual,
                        size_t like)
 {
     const struct node *node = member->node;
     const struct port *place =
-        node_is_switch(node) ? node_port(node, 0) : host_link_after(node->host, NULL);
+        node_is_switch(node) ? node_port(node, 0) : place_of(diagnosis->fabric, node->host);
     const struct port *gap = node_is_switch(node) ? NULL : host_likely_gap(node->host);
     if (!place)
         return;
@@ -120,13 +132,30 @@ static void judge_members(struct diagnosis *diagnosis, const member_list *member
     free(order.items);
 }
 
+static unsigned count_links_up(const struct fabric *fabric, const struct host *host)
+{
+    unsigned links = 0;
+    FOR_EACH_ADAPTER (adapter, host)
+        FOR_EACH_PORT (port, adapter)
+            links += port_is_up(port) && (port->peer || fabric->origin.kind == ORIGIN_LOCAL);
+    return links;
+}
+
+/* A host's links on all subnets count, and the first subnet that has the host speaks for it. */
 static void judge_expected(struct diagnosis *diagnosis, const struct host *host)
 {
-    struct member member = {host->adapters};
-    FOR_EACH_HOST_LINK (link, host)
-        member.links += port_is_up(link);
-    if ((int)member.links < diagnosis->fabric->policy->expected_links)
-        add_uneven(diagnosis, &member, diagnosis->fabric->policy->expected_links, 0);
+    const struct fabric *fabric = diagnosis->fabric;
+    struct member member = {host->adapters, count_links_up(fabric, host)};
+    bool is_later = false;
+    FOR_EACH (subnet, &fabric->policy->subnets) {
+        is_later |= *subnet == fabric;
+        const struct host *rest = *subnet == fabric ? NULL : fabric_host_like(*subnet, host);
+        if ((rest && !is_later) || (*subnet != fabric && !(*subnet)->sweeps))
+            return;
+        member.links += rest ? count_links_up(*subnet, rest) : 0;
+    }
+    if ((int)member.links < fabric->policy->expected_links)
+        add_uneven(diagnosis, &member, fabric->policy->expected_links, 0);
 }
 
 /* A link that was seen and has gone has a finding of its own, and so counts here as there. */
@@ -176,6 +205,8 @@ void explain_uneven_links(const struct fabric *fabric, const struct finding *fin
     else if (gap)
         text_add(&out->next, "Run ibstat on it. The missing link would be at %s: check that cable.",
                  port_label(gap).s);
+    else if (fabric->origin.kind == ORIGIN_LOCAL && !port_is_up(finding->port))
+        text_add(&out->next, "%s is down: check its cable.", port_label(finding->port).s);
     else
         text_add(&out->next, "Run ibstat on it, to see which adapter is absent or down.");
 }

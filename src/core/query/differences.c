@@ -1,0 +1,84 @@
+#include "core/query/differences.h"
+
+#include "core/findings/findings.h"
+#include "core/model/figures.h"
+#include "core/model/host.h"
+#include "core/model/names.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Empty if the port does not count in that grouping. */
+static struct text group_of(const struct port *port, enum grouping grouping)
+{
+    if (grouping == BY_LINK)
+        return port->leads_link ? ends_label(port, port->peer) : (struct text){0};
+    if (!port->node->host)
+        return (struct text){0};
+    struct text host = node_host_name(port->node);
+    const char *rail = port->node->name + host.length;
+    return grouping == BY_HOST ? host : text_of("%s", rail + strspn(rail, " "));
+}
+
+static void add_port(struct difference *difference, int run, const struct fabric *fabric,
+                     const struct port *port)
+{
+    struct figures own = port_figures(fabric, port, SCOPE_MARK),
+                   far =
+                       port->peer ? port_figures(fabric, port->peer, SCOPE_MARK) : UNKNOWN_FIGURES;
+    double moved = isnan(own.tx + own.rx) ? far.tx + far.rx : own.tx + own.rx;
+    double *sum = &difference->moved[run];
+    *sum = isnan(*sum) ? moved : isnan(moved) ? *sum : *sum + moved;
+    difference->ratio[run] = fmax(difference->ratio[run], fmax(own.ratio, far.ratio));
+}
+
+static double size_of(const struct difference *difference)
+{
+    return fabs(fmax(difference->moved[1], 0) - fmax(difference->moved[0], 0));
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const struct difference *a = left, *b = right;
+    return size_of(a) != size_of(b) ? (size_of(a) < size_of(b)) - (size_of(a) > size_of(b))
+                                    : strverscmp(a->name, b->name);
+}
+
+difference_list differences_find(const struct fabric *const runs[RUNS], struct selection *selection,
+                                 enum grouping grouping)
+{
+    difference_list list = {0};
+    struct guid_map by_name = {0};
+    VECTOR_RESERVE(&list,
+                   runs[0]->listed.count + runs[1]->listed.count); /* so that nothing moves */
+    for (int run = 0; run < RUNS; run++) {
+        selection_refresh(selection, runs[run]);
+        FOR_EACH_PORT_IN (port, &runs[run]->listed) {
+            struct text name = group_of(port, grouping);
+            if (!name.length || !selection_has_link(selection, port))
+                continue;
+            struct difference *difference = guid_map_get(&by_name, digest_of(name.s, name.length));
+            if (!difference) {
+                difference = &list.items[list.count++];
+                *difference = (struct difference){.moved = {NAN, NAN}, .ratio = {NAN, NAN}};
+                text_copy(difference->name, sizeof difference->name, name.s);
+                guid_map_put(&by_name, digest_of(name.s, name.length), difference);
+            }
+            add_port(difference, run, runs[run], port);
+        }
+    }
+    guid_map_free(&by_name);
+    qsort(list.items, list.count, sizeof *list.items, by_size);
+    return list;
+}
+
+bool finding_is_only_in(const struct finding *finding, const struct fabric *other)
+{
+    if (!finding_is_incident(finding))
+        return false;
+    FOR_EACH (same, &other->findings)
+        if (same->key == finding->key && same->severity > SEVERITY_INFO)
+            return false;
+    return true;
+}

@@ -1,0 +1,21 @@
+/* Which subnets to open, and the files of each. */
+#pragma once
+
+#include "options.h"
+
+/* Texts are empty where there is nothing. */
+struct plan {
+    struct adapter_port port;
+    struct text demo, recording, label;
+    struct text record, record_folder, reference, save_reference;
+    bool is_one_of_several;
+    bool is_added; /* later, from the screen */
+};
+
+typedef VECTOR(struct plan) plan_list;
+
+/*
+ * With several subnets, each option that names a recording or a reference names a folder, which has
+ * an entry for each. The caller frees the list.
+ */
+bool plans_make(const struct options *options, plan_list *plans, struct text *problem);

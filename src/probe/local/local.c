@@ -1,0 +1,107 @@
+#include "probe/local/local.h"
+
+#include "probe/clock.h"
+#include "probe/local/own_ports.h"
+#include "probe/local/sysfs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SURROUNDINGS_PERIOD SECOND
+#define SEARCH_PERIOD (10 * SECOND)
+
+struct local {
+    struct source base;
+    struct local_request request;
+    struct ev_loop *loop;
+    struct sink sink;
+    own_port_list ports;
+    micros searched, surveyed;
+    bool is_requested;
+    ev_timer due;
+};
+
+static struct local *self(struct source *base)
+{
+    return CONTAINER_OF(base, struct local, base);
+}
+
+static void sweep_in(struct local *local, micros wait)
+{
+    ev_timer_stop(local->loop, &local->due);
+    ev_now_update(local->loop);
+    ev_timer_set(&local->due, to_seconds(wait), 0);
+    ev_timer_start(local->loop, &local->due);
+}
+
+static void sweep(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+    struct local *local = watcher->data;
+    const struct local_request *request = &local->request;
+    micros began = clock_steady();
+    bool is_requested = local->is_requested;
+    local->is_requested = false;
+    sweep_in(local, request->delay);
+    if (began - local->searched >= SEARCH_PERIOD) {
+        own_ports_find(request->sysfs, request->adapters, &local->ports, &local->sink);
+        local->searched = began;
+    }
+    FOR_EACH (port, &local->ports)
+        own_port_read(request->sysfs, port, &local->sink);
+    if (is_requested || began - local->surveyed >= SURROUNDINGS_PERIOD) {
+        FOR_EACH (port, &local->ports)
+            own_port_read_surroundings(request->sysfs, port, &local->sink);
+        local->surveyed = began;
+    }
+    micros now = clock_steady();
+    sink_put(&local->sink, &(struct reading){READING_SWEEP, now,
+                                             .sweep = {clock_wall(), now - began, request->delay,
+                                                       .requested = is_requested}});
+}
+
+static void set_delay(struct source *base, micros delay)
+{
+    self(base)->request.delay = delay;
+    sweep_in(self(base), delay);
+}
+
+static void sweep_now(struct source *base)
+{
+    self(base)->is_requested = true;
+    sweep_in(self(base), 0);
+}
+
+static void close_local(struct source *base)
+{
+    struct local *local = self(base);
+    ev_timer_stop(local->loop, &local->due);
+    free(local->ports.items);
+    free(local);
+}
+
+struct source *local_open(struct ev_loop *loop, const struct local_request *request,
+                          struct sink sink, struct text *problem)
+{
+    struct local *local = NEW(struct local);
+    *local = (struct local){{.close = close_local, .set_delay = set_delay, .sweep_now = sweep_now},
+                            *request,
+                            loop,
+                            sink,
+                            .searched = clock_steady()};
+    local->request.sysfs = request->sysfs ? request->sysfs : SYSFS;
+    if (request->adapters && !strcmp(request->adapters, "all"))
+        local->request.adapters = NULL;
+    ev_init(&local->due, sweep);
+    local->due.data = local;
+    sink_put(&sink, &(struct reading){READING_ORIGIN, .origin = {ORIGIN_LOCAL, "this host"}});
+    own_ports_find(local->request.sysfs, local->request.adapters, &local->ports, &sink);
+    if (!local->ports.count) {
+        fail_with(problem, "there is no InfiniBand port%s%s in %s", request->adapters ? " of " : "",
+                  request->adapters ? request->adapters : "", sysfs_adapter(request->sysfs, "").s);
+        close_local(&local->base);
+        return NULL;
+    }
+    sink_put_phase(&sink, clock_steady(), PHASE_RUNNING, "");
+    sweep_in(local, 0);
+    return &local->base;
+}

@@ -1,0 +1,15 @@
+/* This host's own InfiniBand ports as a source, from sysfs: no MAD, and no privilege. */
+#pragma once
+
+#include "core/source.h"
+
+#include <ev.h>
+
+struct local_request {
+    const char *sysfs;    /* NULL for /sys */
+    const char *adapters; /* their names, with commas between; NULL for all */
+    micros delay;
+};
+
+struct source *local_open(struct ev_loop *loop, const struct local_request *request,
+                          struct sink sink, struct text *problem);

@@ -1,0 +1,32 @@
+/* Which jobs run where, by Slurm's squeue. The loop never waits for it. */
+#pragma once
+
+#include "core/base/guid_map.h"
+#include "core/base/hostlist.h"
+
+#include <ev.h>
+
+struct job_table {
+    struct guid_map by_host; /* from a `name_digest` to text in the form of core/model/jobs.h */
+    hostlist wanted_hosts;   /* of the one job that was asked about */
+};
+
+/* Lines of "ID|USER|NODELIST", which it spoils; others are passed over. `wanted` may be NULL. */
+void job_table_parse(struct job_table *table, char *text, const char *wanted);
+void job_table_release(struct job_table *table);
+
+struct squeue {
+    struct ev_loop *loop;
+    /* The text is NULL if squeue is absent, failed or took too long, and then there is a reason. */
+    void (*answered)(struct squeue *squeue, char *text, const char *reason);
+    VECTOR(char) output;
+    ev_timer due;
+    ev_io readable;
+    ev_child child;
+    bool is_running;
+};
+
+/* Set the first two members before. It asks at once, and then once a minute. */
+void squeue_start(struct squeue *squeue);
+/* Takes one that was never started. */
+void squeue_stop(struct squeue *squeue);

@@ -1,0 +1,46 @@
+/* The presenter that reports once on a recording: on the command that it wrapped, or on all of it.
+ */
+#include "ui/report/output.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+struct summary {
+    struct presenter base;
+    struct output output;
+};
+
+static void update(struct presenter *base, struct session *session)
+{
+    struct output *output = &CONTAINER_OF(base, struct summary, base)->output;
+    const struct fabric *fabric = session->fabric;
+    if (fabric->phase != PHASE_ENDED || !output_narrow(output, session))
+        return;
+    if (!fabric->has_interval) {
+        session_fail(session, "the recording holds no whole interval to report on");
+        return;
+    }
+    if (fabric->phase_text[0])
+        output_tell(output, "%s", fabric->phase_text);
+    struct run run = session->run;
+    session_end_run(session, &run);
+    if (output_report(output, session, &run) && session_conclude(session) && output_join(output))
+        session_finish(session, 0);
+}
+
+static void close_summary(struct presenter *base)
+{
+    struct summary *summary = CONTAINER_OF(base, struct summary, base);
+    output_close(&summary->output);
+    free(summary);
+}
+
+struct presenter *summary_open(struct session *session)
+{
+    struct summary *summary = NEW(struct summary);
+    summary->base = (struct presenter){update, close_summary};
+    if (output_open(&summary->output, session, STDOUT_FILENO))
+        return &summary->base;
+    free(summary);
+    return NULL;
+}
