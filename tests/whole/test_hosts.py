@@ -18,7 +18,7 @@ class Host(Case):
         for number in range(13):
             self.put(f"mlx5_{number}", {
                 "node_guid": f"0c42:a103:0000:{number + 1:04x}", "fw_ver": "28.40.1000",
-                "node_desc": "MT4129 ConnectX7   Mellanox Technologies" if number < 6 else "gpu01 x",
+                "node_desc": "MT4129 ConnectX7   Mellanox Technologies" if number < 6 else "gpu01",
                 "device/vpd": "\x82\x10NVIDIA\0VA" + ("SMDL=SW_MNG" if number < 4 else "MODL=CX7"),
                 "device/current_link_speed": "32.0 GT/s PCIe", "device/current_link_width": 16,
                 "device/max_link_speed": "32.0 GT/s PCIe", "device/max_link_width": 16,
@@ -47,7 +47,8 @@ class Local(Host):
     def test_the_eight_rails_are_one_host(self):
         self.put("mlx5_5", {"ports/1/counters/port_xmit_data": 2**50})
         report = self.report(*self.local)
-        self.assertEqual((report["hosts"]["count"], len(report["ports"]), alarms(report)), (1, 8, []))
+        self.assertEqual((report["hosts"]["count"], len(report["ports"])), (1, 8))
+        self.assertEqual(alarms(report), [])
         row = port(report, "gpu01 mlx5_5")
         self.assertEqual((row["total"]["PortXmitData"], row["speed"]["active"],
                           row["details"]["local_ack_timeout_err"], row["pcie"]["generation"]),
@@ -185,7 +186,9 @@ class Jobs(Case):
         return {**demo_umad("gpu"), "PATH": f"{self.directory}:{self.environment['PATH']}"}
 
     def test_incidents_name_jobs_and_recordings_keep_them(self):
-        env = self.squeue(f"cat {FIXTURES}/squeue.txt; printf 'x\\n7|a\\033[2J|gpu05\\n8|b|gpu[1\\n'")
+        """The fixture is what squeue 22.05 printed."""
+        self.write("hostile", "x\n7|a\x1b[2J|gpu05\n8|b|gpu[1\n")
+        env = self.squeue(f"cat {FIXTURES}/squeue.txt hostile")
         live = self.reports("--record", "run", env=env, count=5)[-1]
         (narrow,) = found(live, "degraded_width")
         self.assertRegex(narrow["text"], r"It touches jobs 1 \(root\), 7 \(a[^\x1b]*\)\.$")
@@ -209,7 +212,7 @@ class Jobs(Case):
 
     def test_one_slow_rail_is_a_straggler_live_and_in_the_summary(self):
         form = ("--job", "8812", "--format=json")
-        done = self.call(PROGRAM, "--demo=gpu", "-d.2", "--record", "run", *form, "--", "sleep", "1")
+        done = self.call(PROGRAM, "--demo=gpu", "-d.2", "--record=run", *form, "--", "sleep", "1")
         replay = self.call(PROGRAM, "--replay", "run", "--summary", *form)
         for text in (done.stderr, replay.stdout):
             (report,) = (r for r in map(json.loads, text.splitlines()) if found(r, "straggler"))

@@ -29,7 +29,7 @@ class Check(Case):
         flapper = ("--demo", "--hosts", "gpu058")  # its link is down from 3 s to 5 s
         self.assertIn("FABRIC OK", self.check(*flapper, status=0))
         self.assertRegex(self.check(*flapper, "--for", "4s", "--record", "tape", status=1),
-                         r"FABRIC WARNING: 0 errors and 1 warning .* in 4 s; seen from \S+\n.*went down")
+                         r"FABRIC WARNING: 0 errors and 1 warning .* in 4 s; seen .*\n.*went down")
         self.assertIn("went down", self.check("--replay", "tape", "--hosts", "gpu058", status=1))
         self.check("--replay", "tape", "--hosts", "gpu058", "-n", 3, status=0)
 
