@@ -14,7 +14,7 @@ _ibfabtop() {
 
     case $option in
     --demo) choices="cluster gpu back-to-back fat-tree silent jammed churn" ;;
-    --format) choices="text json csv prometheus" ;;
+    --format) choices="text json csv prometheus cables" ;;
     --metrics) choices="full lean" ;;
     --health) choices="off links cables" ;;
     --expect-width) choices="1X 2X 4X 8X 12X" ;;

@@ -1,4 +1,5 @@
 /* Joins the subnets and a presenter that shows them. */
+#include "bundle.h"
 #include "program.h"
 #include "setup.h"
 
@@ -38,6 +39,9 @@ static struct ending present(struct program *program)
     first->finished = true;
     if (first->presenter)
         first->presenter->close(first->presenter);
+    if (program->options.bundle && !first->status &&
+        !bundle_finish(&program->options, first->fabric, &first->problem))
+        first->status = EXIT_CANNOT_RUN;
     jobs_stop(program);
     return (struct ending){first->status, first->problem, first->gave_verdict,
                            first->has_run_command};
@@ -47,7 +51,8 @@ static struct ending watch(struct program *program)
 {
     struct ending ending = {EXIT_CANNOT_RUN};
     plan_list plans = {0};
-    if (plans_make(&program->options, &plans, &ending.problem) &&
+    if ((!program->options.bundle || bundle_make_folder(&program->options, &ending.problem)) &&
+        plans_make(&program->options, &plans, &ending.problem) &&
         company_open(program, &plans, &ending.problem))
         ending = present(program);
     company_close(program);

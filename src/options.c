@@ -6,6 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#define BUNDLED_RECORDING "recording.ibrec"
+
+enum { BUNDLED_INTERVALS = 10 };
 
 struct option_type;
 
@@ -106,7 +111,14 @@ static bool demo(const struct option_type *type, void *field, const char *value,
 static bool load(const struct option_type *type, void *field, const char *value,
                  struct text *problem)
 {
-    VECTOR_ADD(&((struct options *)field)->loads, value);
+    struct options *options = field;
+    struct text recording = text_of("%s/" BUNDLED_RECORDING, value);
+    if (access(recording.s, F_OK) != 0) {
+        VECTOR_ADD(&options->loads, value);
+        return true;
+    }
+    options->in_bundle[0] = recording;
+    options->replay = options->in_bundle[0].s;
     return true;
 }
 
@@ -133,13 +145,13 @@ static bool compare(const struct option_type *type, void *field, const char *val
 static bool format(const struct option_type *type, void *field, const char *value,
                    struct text *problem)
 {
-    static const char *const names[FORMAT_COUNT] = {"text", "json", "csv", "prometheus"};
+    static const char *const names[FORMAT_COUNT] = {"text", "json", "csv", "prometheus", "cables"};
     struct options *options = field;
     options->batch = true;
     for (options->show.format = 0; options->show.format < FORMAT_COUNT; options->show.format++)
         if (!strcasecmp(value, names[options->show.format]))
             return true;
-    return fail_with(problem, "'%s' is not text, json, csv or prometheus", value);
+    return fail_with(problem, "'%s' is not text, json, csv, prometheus or cables", value);
 }
 
 static bool health(const struct option_type *type, void *field, const char *value,
@@ -205,7 +217,7 @@ static const struct option_type option_types[] = {
     {"local", 0, NULL, flag, AT(local), "only this host's ports; it needs no root"},
     {"sysfs", 0, "DIR", string, AT(sysfs), "in place of /sys", RARE},
     {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, gpu, back-to-back, fat-tree, churn"},
-    {"load", 0, "FILE", load, 0, "ibdiagnet, UFM, ibnetdiscover or smpquery files"},
+    {"load", 0, "FILE", load, 0, "other tools' files or output; - for stdin"},
     {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),
      "UFM cleared the data counters at each poll", RARE},
     {"replay", 0, "FILE|DIR", replay, AT(replay), "a recording"},
@@ -230,17 +242,19 @@ static const struct option_type option_types[] = {
     {"count", 'n', "N", count, AT(show.count), "stop after N reports", 1, UINT32_MAX},
     {"for", 0, "DURATION", duration, AT(show.duration), "stop after so long: 90s, 10m, 12h, 7d"},
     {"delay", 'd', "SECONDS", delay, AT(probe.delay), "between sweeps (1)"},
-    {"format", 0, "FORM", format, 0, "text, json, csv or prometheus"},
+    {"format", 0, "FORM", format, 0, "text, json, csv, prometheus or cables"},
     {"metrics", 0, "full|lean", metrics, AT(show.lean_metrics),
      "lean: at most 6 series for a sound port", RARE},
     {"output", 'o', "FILE", string, AT(show.output), "where reports go"},
     {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX},
-    {"check", 0, NULL, flag, AT(show.check), "one verdict: exit 0, 1 (warning) or 2 (error)"},
+    {"check", 0, NULL, flag, AT(show.gives_verdict),
+     "one verdict: exit 0, 1 (warning) or 2 (error)"},
     {"record", 0, "FILE", string, AT(record.file), "keep the readings, for --replay"},
     {"record-dir", 0, "DIR", string, AT(record.folder), "the same in files that rotate"},
     {"keep", 0, "LIMIT", keep, AT(record.keeping), "as much as this there: 7d (default) or 20GB",
      RARE},
     {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE},
+    {"bundle", 0, "DIR", string, AT(bundle), "gather what a support case needs"},
     {"keep-going", 0, NULL, flag, AT(keep_going), "run the command even if it cannot be watched",
      RARE},
     {"overwrite", 0, NULL, flag, AT(record.overwrite), "let --record replace a file", RARE},
@@ -260,7 +274,7 @@ static const struct option_type option_types[] = {
     {"expect-links", 0, "N", small_count, AT(policy.expected_links),
      "a host with fewer links up is an error", 1, 1024},
     {"ignore", 0, "FILE", string, AT(show.ignore_file), "known faults, which then raise no alarm"},
-    {"reference", 0, "FILE", string, AT(reference), "compare with an ibnetdiscover cache or text"},
+    {"reference", 0, "FILE", string, AT(reference), "compare with a saved topology, or a plan"},
     {"save-reference", 0, "FILE", string, AT(save_reference), "write such a cache, and exit"},
     {"opensm-conf", 0, "FILE", string, AT(opensm_conf), "say what OpenSM will overwrite", RARE},
     {"partitions", 0, "FILE", string, AT(partitions), "check partitions.conf's IPoIB rules", RARE},
@@ -347,6 +361,9 @@ static bool check_runs(const struct options *options, struct text *problem)
         (show->check || show->command || options->job || options->record.file ||
          options->record.folder || options->save_reference || show->format > FORMAT_JSON))
         return fail_with(problem, "--compare only prints its report, as text or json");
+    if (options->bundle && (options->replay || options->follow || options->loads.count ||
+                            options->local || options_name_several(options)))
+        return fail_with(problem, "--bundle needs one live subnet");
     if (show->summary && (!options->replay || show->check))
         return fail_with(problem, "--summary needs --replay, and does not go with --check");
     if (options->keep_going && !show->command)
@@ -391,6 +408,19 @@ static bool check_combination(const struct options *options, struct text *proble
     return true;
 }
 
+/* A short recording, with the forwarding tables and a report. */
+static void prepare_bundle(struct options *options)
+{
+    options->in_bundle[0] = text_of("%s/" BUNDLED_RECORDING, options->bundle);
+    options->in_bundle[1] = text_of("%s/findings.txt", options->bundle);
+    options->record.file = options->in_bundle[0].s;
+    options->show.output = options->in_bundle[1].s;
+    options->show.format = FORMAT_TEXT;
+    options->probe.check_routes = true;
+    if (!options->show.count && !options->show.duration)
+        options->show.count = BUNDLED_INTERVALS;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct text *problem)
 {
     struct option longs[OPTION_COUNT + 1] = {0};
@@ -427,6 +457,11 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
     if (optind == argc && argc > 1 && !strcmp(argv[argc - 1], "--"))
         return fail_with(problem, "there is no command after --");
     options->show.command = optind < argc ? argv + optind : NULL;
+    if (options->bundle)
+        prepare_bundle(options);
+    options->show.check =
+        options->show.gives_verdict || options->bundle ||
+        (options->show.format == FORMAT_CABLES && !options->show.command && !options->show.summary);
     options->show.whole_run = options->show.check && (options->show.count > 1 ||
                                                       options->show.duration || options->replay);
     options->show.awaits_routes = options->probe.check_routes;
@@ -434,7 +469,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
                                 options->show.summary || options->compared[0];
     options->policy.job_hosts = &options->selection.hosts;
     options->selection.own_faults_only =
-        options->show.check && (options->selection.hosts.count || options->job);
+        options->show.gives_verdict && (options->selection.hosts.count || options->job);
     options->batch |= options->show.check || options->show.summary || options->show.output;
     if (options->record.folder && !options->record.keeping.age && !options->record.keeping.bytes)
         options->record.keeping.age = 7 * DAY;

@@ -74,7 +74,8 @@ static void add_recordings(const char *path, plan_list *plans)
 
 static bool add_subnets(const struct options *options, plan_list *plans, struct text *problem)
 {
-    const char *companion = options->demo ? scenario_companion(options->demo) : NULL;
+    const char *companion =
+        options->demo && !options->bundle ? scenario_companion(options->demo) : NULL;
     if (options->replay || options->follow) {
         add_recordings(options->replay ? options->replay : options->follow, plans);
     } else if (companion) {

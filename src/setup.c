@@ -110,6 +110,7 @@ bool setup_read_files(struct options *options, struct text *problem)
         {options->opensm_conf, read_opensm_conf},
         {options->partitions, read_partitions},
         {options->locations, read_locations},
+        {options->reference, read_cabling_plan},
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         if (files[i].path && !(spares_input(options, files[i].path, problem) &&
@@ -119,6 +120,9 @@ bool setup_read_files(struct options *options, struct text *problem)
             text_join(&options->warning, " ", problem->s);
         problem->length = 0;
     }
+    if (options->policy.cabling.count && options_name_several(options))
+        return fail_with(problem, "a cabling plan is for one subnet; choose it with -C");
+    options->reference = options->policy.cabling.count ? NULL : options->reference;
     if (options->vs_keys && !(spares_input(options, options->vs_keys, problem) &&
                               read_vendor_keys(options->vs_keys, &options->vendor_keys, problem)))
         return false;

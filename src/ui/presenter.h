@@ -6,7 +6,14 @@
 
 #include <ev.h>
 
-enum report_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_PROMETHEUS, FORMAT_COUNT };
+enum report_format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_PROMETHEUS,
+    FORMAT_CABLES,
+    FORMAT_COUNT
+};
 
 /* What the command line asked to be shown. Strings are NULL where it did not say. */
 struct show_options {
@@ -14,7 +21,8 @@ struct show_options {
     const char *output;
     uint64_t count, top; /* 0 for no limit */
     micros duration;     /* the same */
-    bool check;
+    bool check;          /* one report, at the end */
+    bool gives_verdict;  /* by its exit status */
     bool mouse, lean_metrics;
     bool summary; /* one report on a whole recording */
     const char *ignore_file;

@@ -37,8 +37,8 @@ static void draw_views(struct viewing *viewing)
 
 void exercise(const struct fabric *fabric)
 {
-    static void (*const writers[])(const struct report *, FILE *) = {report_text, report_json,
-                                                                     report_csv, report_prometheus};
+    static void (*const writers[])(const struct report *, FILE *) = {
+        report_text, report_json, report_csv, report_prometheus, report_cables};
     struct viewing viewing = {.fabric = fabric};
     struct report report = {&viewing, .top = 3,
                             .link = fabric->listed.count ? fabric->listed.items[0] : NULL};

@@ -47,6 +47,8 @@ static void change(const char *folder, const struct original *original, enum ste
 {
     struct text path = segment_path(folder, &original->segment);
     int file = open(path.s, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0)
+        abort();
     off_t size = lseek(file, 0, SEEK_END);
     size_t more = LESSER(amount * (step == WRITE ? 1 : 64), original->segment.size - size);
     if ((step <= ROTATE && write(file, original->bytes + size, more) < 0) ||

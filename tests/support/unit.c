@@ -62,6 +62,6 @@ void scratch_folder_remove(const char *path)
 {
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
+        unlink(text_of("%s/%s", path, entry->d_name).s);
     assert_true(folder && closedir(folder) == 0 && rmdir(path) == 0);
 }

@@ -132,6 +132,8 @@ TEST(a_flipped_bit_costs_at_most_the_stretch_to_the_next_key_frame)
     rig_free(rig);
     assert_int_equal(sweeps_in(path.s, &trouble), 350);
     int file = open(path.s, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        abort();
     off_t size = lseek(file, 0, SEEK_END);
     for (int round = 0; round < 300; round++) {
         off_t at = PREAMBLE_SIZE + (off_t)random_below(&seed, size - PREAMBLE_SIZE);

@@ -77,7 +77,8 @@ static byte_list record(const char *scenario, double seconds)
     recorder_close(rig->tap.context);
     rig_free(rig);
     FILE *file = fopen(path.s, "re");
-    assert_true(file && fstat(fileno(file), &status) == 0);
+    if (!file || fstat(fileno(file), &status) != 0)
+        abort();
     bytes.count = fread(VECTOR_RESERVE(&bytes, status.st_size), 1, status.st_size, file);
     fclose(file);
     return bytes;

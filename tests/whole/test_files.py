@@ -35,7 +35,15 @@ CSV_SAVED_AS = {
 }
 
 
-class Ibdiagnet(Case):
+class Files(Case):
+    def report(self, *arguments, **options):
+        """Without the file's name, or the doubt about a last line that has no ending."""
+        report = super().report(*arguments, **options)
+        events = [event for event in report["events"] if "may be cut short" not in event["text"]]
+        return {**report, "subnet": None, "events": events}
+
+
+class Ibdiagnet(Files):
     def test_two_files_give_growth_in_the_order_of_their_dates(self):
         report = self.report(*loading("later.db_csv", "earlier.db_csv"))
         slow = port(report, "edge1", 2)
@@ -112,7 +120,7 @@ END_TEMP_SENSING"""
         self.assertEqual((total.get("PortXmitWait"), total["PortXmitPkts"]), (2**32 - 1, 10**8))
 
 
-class Ufm(Case):
+class Ufm(Files):
     def test_the_older_file_with_its_reset_policy(self):
         files = loading("ufm-1.csv", "ufm-2.csv")
         report = self.report(*files, "--reset-every-poll")
@@ -150,7 +158,7 @@ class Ufm(Case):
         self.assertRegex(self.refusal("--load", self.write("x", text)), "line 1: .*port_num")
 
 
-class Topologies(Case):
+class Topologies(Files):
     def test_all_three_dialects_give_the_same_links(self):
         plain = self.report(*loading("topology.txt"))
         self.assertEqual(len(links(plain)), 8)
@@ -177,7 +185,7 @@ class Topologies(Case):
         self.terminal(*loading("portinfo.txt")).sees("first end/1 <-> second end/7", "too low")
 
 
-class AnyFile(Case):
+class AnyFile(Files):
     NAMES = ("later.db_csv", "telemetry.csv", "ufm-1.csv", "topology.txt", "ports.txt",
              "portinfo.txt")
 

@@ -126,6 +126,14 @@ union evidence {
         uint64_t corrected, uncorrected;
     } memory;
     char governor[24];
+    char complaint[ATTRIBUTE_TEXT_SIZE];
+    /* missing_link and changed_link against a plan, which have no `former` */
+    struct {
+        uint32_t cable;               /* in the policy's `cabling` */
+        uint8_t far_end;              /* of it: the one that is not the finding's port */
+        struct port_key swapped_with; /* GUID 0 if none */
+    } planned;
+    struct port_key rail_mate; /* the adapter of the same host that belongs on this switch */
     enum port_state state;
 
     size_t rerouted_nodes;

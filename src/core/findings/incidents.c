@@ -105,6 +105,13 @@ static uint64_t by_silent_node(const struct joining *joining, const struct findi
         return finding->owner  ? node_host_key(finding->owner->node)
                : finding->peer ? node_host_key(finding->peer->node)
                                : port_rail_position(finding->port);
+    if (finding->kind == FINDING_WRONG_RAIL)
+        return node_host_key(finding->port->node);
+    if (finding->kind == FINDING_CHANGED_LINK && !finding->former &&
+        finding->evidence.planned.swapped_with.guid)
+        return key_digest(port_key(finding->port)) *
+                   key_digest(finding->evidence.planned.swapped_with) |
+               1;
     if (finding->kind == FINDING_UNEVEN_LINKS && !finding->evidence.uneven.like)
         return node_host_key(finding->port->node);
     if (finding->kind != FINDING_NO_COUNTERS && finding->kind != FINDING_MISSING_LINK)

@@ -38,6 +38,9 @@ ROW(RETRANSMISSIONS,    retransmissions,    "retransmissions",   WARNING, 2,    
 ROW(CABLE_ALARM,        cable_alarm,        "cable alarm",       WARNING, 2.5,  OF_CABLE,           find_failing_links) \
 ROW(DISCARDS,           discards,           "drops packets",     WARNING, 1,    OF_CABLE,           find_counter_trouble) \
 ROW(CHANGED_LINK,       changed_link,       "changed link",      WARNING, 0.5,  ON_LINK | OF_CABLE, find_reference_changes) \
+ROW(WRONG_RAIL,         wrong_rail,         "wrong rail",        WARNING, 0.5,  OF_CABLE,           find_wrong_rails) \
+ROW(PORT_DISABLED,      port_disabled,      "port disabled",     WARNING, 1,    OF_CABLE,           find_what_files_say) \
+ROW(IBDIAGNET,          ibdiagnet,          "ibdiagnet's word",  WARNING, 0.5,  OF_CABLE,           find_what_files_say) \
 ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF,           find_ipoib_trouble) \
 ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  0,                  find_unreachable) \
 ROW(NO_COUNTERS,        no_counters,        "no counters",       WARNING, 0.5,  0,                  find_unreachable) \

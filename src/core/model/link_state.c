@@ -150,7 +150,7 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
         lanes->active = info->state == STATE_DOWN ? before.lanes[aspect].active
                                                   : lanes_best(lanes->active & lanes_all(aspect));
     }
-    if (info->state > STATE_DOWN)
+    if (info->state > STATE_DOWN || (!info->state && info->physical == PHYSICAL_LINK_UP))
         list_port(fabric, port);
     if (is_watching(fabric) && before.state != info->state)
         port->state_since = fabric->now;

@@ -11,6 +11,7 @@ struct policy policy_default(void)
 void policy_release(struct policy *policy)
 {
     free(policy->subnets.items);
+    free(policy->cabling.items);
     FOR_EACH (rule, &policy->ignored)
         hostlist_release(&rule->hosts);
     free(policy->ignored.items);
@@ -18,4 +19,11 @@ void policy_release(struct policy *policy)
     guid_map_free_with_values(&policy->locations);
     guid_map_free_with_values(&policy->names);
     free(policy->partitions.items);
+}
+
+struct text planned_end_text(const struct planned_end *end)
+{
+    return end->label[0] ? text_of("%s port %s", end->name, end->label)
+           : end->port   ? text_of("%s/%u", end->name, end->port)
+                         : text_of("%s", end->name);
 }

@@ -29,6 +29,16 @@ struct ignore_rule {
     char kind[32];  /* empty for any */
 };
 
+/* A line of a cabling plan. An end may be a whole host or switch, with no port. */
+struct planned_cable {
+    struct planned_end {
+        char name[DESCRIPTION_SIZE];
+        char label[16]; /* on the front panel; else empty */
+        uint8_t port;   /* 0 if it is not given by number */
+    } ends[2];
+    bool is_loose; /* the second end's name may be a planner's own, as in topology.conf */
+};
+
 struct policy {
     double congestion_threshold;
     bool threshold_alarms; /* the operator chose it, and wants to hear of every port past it */
@@ -41,6 +51,7 @@ struct policy {
     VECTOR(uint64_t) silenced; /* the keys of findings, for this run */
     struct guid_map names;     /* node GUID to string */
     struct guid_map locations; /* to a string, from a GUID or a `name_digest` */
+    VECTOR(struct planned_cable) cabling;
     struct sm_options sm;
     VECTOR(struct partition) partitions;
     const hostlist *job_hosts; /* that run one job, and so should move alike; may be NULL */
@@ -56,3 +67,5 @@ static inline counter_set policy_judged_errors(const struct policy *policy)
 {
     return (policy->alarming & ERROR_COUNTERS) | COUNTER_BIT(XMIT_DISCARDS);
 }
+
+struct text planned_end_text(const struct planned_end *end);

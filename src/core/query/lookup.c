@@ -109,6 +109,7 @@ static const struct port *counterpart(const struct port *port, size_t place,
         if (others->ports[i]->number == port->number &&
             !strcmp(adapter_name(others->ports[i]), adapter_name(port)))
             return others->ports[i];
+    assert(others->count);
     return others->ports[place % others->count];
 }
 
@@ -133,6 +134,7 @@ const struct finding *port_finding(const struct fabric *fabric, const struct por
                                    finding_set preferred)
 {
     const struct finding *found = NULL;
+    assert(port);
     if (preferred & FINDING_BIT(FINDING_CONGESTED))
         preferred |= CAUSE_FINDINGS;
     FOR_EACH (finding, &fabric->findings) {

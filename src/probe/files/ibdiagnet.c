@@ -16,6 +16,9 @@ struct reader {
     int column[MOST_COLUMNS], attributes[ATTRIBUTE_COUNT];
     struct port_key key; /* of the row, from its first two columns */
     struct guid_map fdr10;
+    VECTOR(struct port_key) active;
+    struct guid_map linked; /* a set */
+    bool is_grave;          /* the section of complaints that is being read */
 };
 
 static uint64_t number(struct reader *reader, int column, uint64_t most)
@@ -84,6 +87,8 @@ static bool take_port(struct reader *reader)
         .mtu = number(reader, MTU, UINT8_MAX),
         .mtu_cap = number(reader, MTU_CAP, UINT8_MAX),
     };
+    if (info.state == STATE_ACTIVE && reader->key.port)
+        VECTOR_ADD(&reader->active, reader->key);
     const struct lanes *fdr10 = guid_map_get(&reader->fdr10, key_digest(reader->key));
     if (fdr10)
         lanes_merge(&info.lanes[SPEED], fdr10);
@@ -103,8 +108,11 @@ static bool take_fdr10(struct reader *reader)
 static bool take_link(struct reader *reader)
 {
     struct port_key peer;
-    if (sheet_key(&reader->sheet, reader->column[2], reader->column[3], &peer) && peer.guid)
+    if (sheet_key(&reader->sheet, reader->column[2], reader->column[3], &peer) && peer.guid) {
+        guid_map_put(&reader->linked, key_digest(reader->key), reader);
+        guid_map_put(&reader->linked, key_digest(peer), reader);
         return add(reader, (struct reading){READING_LINK, .peer = peer});
+    }
     import_skip_line(reader->import);
     return true;
 }
@@ -169,12 +177,39 @@ static bool take_temperature(struct reader *reader)
                                         .attribute = {CHIP_TEMPERATURE, .real = (double)degrees}});
 }
 
-/* In the order in which they must be read, whatever their order in the file. */
+static bool take_manager(struct reader *reader)
+{
+    enum { MASTER = 3 };
+    return number(reader, 2, UINT8_MAX) != MASTER ||
+           add(reader, (struct reading){READING_SM, .sm = SM_MASTER});
+}
+
+static bool take_label(struct reader *reader)
+{
+    const char *label = sheet_text(&reader->sheet, reader->column[2]);
+    return !*label || !strcasecmp(label, "N/A") || add_text(reader, PANEL_LABEL, label);
+}
+
+/* An alarm needs an error, or a warning about bit errors or PCIe. Sound fabrics have the others. */
+static bool take_complaint(struct reader *reader)
+{
+    static const char *const harmless[] = {"NOT_SUPPORT", "CAPAB", "DESC", "FW_VER", "HIERARCHY"};
+    const char *event = sheet_text(&reader->sheet, reader->column[2]),
+               *summary = sheet_text(&reader->sheet, reader->column[3]);
+    bool alarms = reader->is_grave;
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        alarms &= !strcasestr(event, harmless[i]);
+    return add_text(reader, alarms ? IBDIAGNET_ALARM : IBDIAGNET_NOTE, *summary ? summary : event);
+}
+
 static const struct section {
     const char *name;
     bool (*take)(struct reader *reader);
     const char *columns[MOST_COLUMNS]; /* the first two are the key, as far as there is one */
-} sections[] = {
+} complaints = {"of warnings", take_complaint, {GUID, PORT, "EventName", "Summary"}};
+
+/* In the order in which they must be read, whatever their order in the file. */
+static const struct section sections[] = {
     {"RUN_INFO", take_run_info, {"", "", "Date"}},
     {"NODES",
      take_node,
@@ -192,6 +227,8 @@ static const struct section {
      take_firmware,
      {GUID, "", "FWInfoPSID", "FWInfoExtendedMajor", "FWInfoExtendedMinor",
       "FWInfoExtendedSubMinor"}},
+    {"SM_INFO", take_manager, {GUID, PORT, "SmState"}},
+    {"PORT_HIERARCHY_INFO", take_label, {GUID, PORT, "Label"}},
     {"TEMP_SENSING", take_temperature, {GUID, "", "CurrentTemperature"}},
     {"PM_PORT_SAMPLES_CONTROL", take_tick, {GUID, PORT, "Tick"}},
     {"PM_INFO", take_totals, {GUID, PORT}},
@@ -216,7 +253,7 @@ static bool take_headings(struct reader *reader, const struct section *section, 
     for (int i = 0; i < MOST_COLUMNS && section->columns[i]; i++) {
         const char *names = section->columns[i];
         reader->column[i] = sheet_column(&reader->sheet, names);
-        if (i < 2 && *names && reader->column[i] == NO_COLUMN)
+        if (i < 2 && *names && section != &complaints && reader->column[i] == NO_COLUMN)
             return text_file_fail(&reader->import->file, "section %s has no column %.*s",
                                   section->name, (int)strcspn(names, " "), names);
     }
@@ -235,6 +272,8 @@ static bool take_row(struct reader *reader, const struct section *section, const
     bool whole = sheet_take_row(&reader->sheet, line);
     bool keyed = sheet_key(&reader->sheet, reader->column[0], reader->column[1], &reader->key) ||
                  !*section->columns[0] || (!*section->columns[1] && reader->key.guid);
+    if (section == &complaints && !(whole && reader->key.guid))
+        return true; /* it is about the whole fabric, or has another layout */
     /* The arguments in RUN_INFO are not always quoted, and come after the date. */
     if (keyed && (whole || !*section->columns[0]))
         return section->take(reader);
@@ -290,6 +329,36 @@ static bool survey(struct reader *reader, struct place places[])
                                           open.s, opened, open.s);
 }
 
+static bool read_complaints(struct reader *reader)
+{
+    struct text_file *file = &reader->import->file;
+    bool ok = true;
+    file->at = file->line = 0;
+    for (char *line; ok && (line = text_file_next(file));) {
+        char *name = marker(line, "START_");
+        if (!name || !(after_prefix(name, "WARNINGS_") || after_prefix(name, "ERRORS_")))
+            continue;
+        reader->is_grave =
+            after_prefix(name, "ERRORS_") || strcasestr(name, "_BER") || strcasestr(name, "_PCI");
+        ok = read_section(reader, &complaints);
+    }
+    return ok;
+}
+
+/* A link that was skipped would look the same. */
+static bool add_silences(struct reader *reader)
+{
+    bool ok = true;
+    FOR_EACH (key, &reader->active) {
+        reader->key = *key;
+        if (reader->linked.count && !reader->import->skipped_lines.count &&
+            !guid_map_get(&reader->linked, key_digest(*key)))
+            ok = ok &&
+                 add(reader, (struct reading){READING_SILENCE, .silence = {SILENCE_NO_NODE_INFO}});
+    }
+    return ok;
+}
+
 static bool read_database(struct import *import)
 {
     struct reader reader = {.import = import, .frame = import_frame(import)};
@@ -301,6 +370,9 @@ static bool read_database(struct import *import)
         import->file.line = places[i].line;
         ok = !places[i].line || read_section(&reader, &sections[i]);
     }
+    ok = ok && add_silences(&reader) && read_complaints(&reader);
+    free(reader.active.items);
+    guid_map_free(&reader.linked);
     sheet_release(&reader.sheet);
     guid_map_free_with_values(&reader.fdr10);
     return ok;

@@ -137,3 +137,19 @@ micros parse_date(const char *text)
         strptime(offset, "%z", &zone);
     return (timegm(&parts) - zone.tm_gmtoff) * SECOND + (micros)(fraction * SECOND);
 }
+
+uint8_t parse_port_state(const char *text)
+{
+    uint8_t state = STATE_ACTIVE;
+    while (state && !strcasestr(text, port_state_name(state)))
+        state--;
+    return state;
+}
+
+uint8_t parse_physical_state(const char *text)
+{
+    for (int state = PHYSICAL_SLEEP; state <= PHYSICAL_TEST; state++)
+        if (physical_state_name(state) && strcasestr(text, physical_state_name(state)))
+            return state;
+    return 0;
+}

@@ -29,6 +29,8 @@ struct import {
     struct text_file file; /* the one being read */
     struct damage skipped_lines, unreadable_values;
     bool has_counter_columns;
+    bool may_be_cut;            /* the file being read ends in a counter, with no line ending */
+    struct text not_understood; /* columns of the file being read */
     VECTOR(struct frame *) frames;
     struct guid_map stand_ins;      /* from a name's digest */
     VECTOR(struct port_info) dumps; /* smpquery's, which belong together across files */
@@ -40,7 +42,8 @@ struct file_kind {
     bool (*read)(struct import *import);
 };
 
-extern const struct file_kind ibdiagnet_file, cables_file, ufm_file, topology_file, portinfo_file;
+extern const struct file_kind ibdiagnet_file, cables_file, ufm_file, topology_file, portinfo_file,
+    link_list_file, perfquery_file, ibstat_file;
 
 struct frame *import_frame(struct import *import);
 /* False, with the problem set, past the limit on nodes. */
@@ -59,6 +62,9 @@ void import_lose_value(struct import *import);
 /* A GUID for a node that has only a name: 1, 2, 3, and the same again for the same name. */
 uint64_t import_stand_in(struct import *import, const char *name);
 
+/* By any word in it, as "Initializing" or "Active/  LinkUp"; 0 if there is none. */
+uint8_t parse_port_state(const char *text);
+uint8_t parse_physical_state(const char *text);
 /* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC; otherwise 0. */
 micros parse_date(const char *text);
 

@@ -5,8 +5,10 @@
 #include "core/model/names.h"
 #include "probe/files/import.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define MAX_FILE_BYTES ((size_t)2 << 30)
 
@@ -18,6 +20,7 @@ struct loader {
     struct import import;
     struct sink sink;
     VECTOR(struct text) notices;
+    VECTOR(char *) paths;      /* of the files in folders */
     struct guid_map aliases;   /* to a node's GUID, from what some file calls it instead */
     struct guid_map described; /* the nodes that a file which is not sketchy tells of */
     size_t counter_frames;
@@ -26,8 +29,9 @@ struct loader {
 
 static const struct file_kind *find_kind(struct text_file *file)
 {
-    static const struct file_kind *const kinds[] = {&ibdiagnet_file, &cables_file, &topology_file,
-                                                    &portinfo_file, &ufm_file};
+    static const struct file_kind *const kinds[] = {
+        &ibdiagnet_file, &cables_file,    &topology_file, &link_list_file,
+        &portinfo_file,  &perfquery_file, &ibstat_file,   &ufm_file};
     const struct file_kind *found = NULL;
     long first_text = 0;
     for (char *line; !found && (line = text_file_next(file));) {
@@ -36,11 +40,15 @@ static const struct file_kind *find_kind(struct text_file *file)
             found = kinds[i]->recognises(line, file->line) ? kinds[i] : NULL;
     }
     file->line = first_text;
-    if (!found)
+    if (!found && !fnmatch("*ibdiagnet*.*", basename(file->path), 0) &&
+        fnmatch("*.db_csv", file->path, 0) != 0)
+        text_file_fail(file, "of ibdiagnet's files, load ibdiagnet2.db_csv, or their folder");
+    else if (!found)
         text_file_fail(file, "%s",
                        first_text
                            ? "of no known kind; expected an ibdiagnet2.db_csv or .cables, UFM "
-                             "counters, or the output of ibnetdiscover or smpquery portinfo"
+                             "counters, or the output of ibnetdiscover, iblinkinfo, ibqueryerrors, "
+                             "perfquery, smpquery portinfo, ibportstate or ibstat"
                            : "the file is empty");
     file->at = 0;
     file->line = 0;
@@ -63,6 +71,8 @@ static bool read_file(struct loader *loader, const char *path, struct text *prob
     import->skipped_lines = import->unreadable_values = (struct damage){0};
     if (!text_file_open(&import->file, path, MAX_FILE_BYTES, problem))
         return false;
+    import->file.is_pasted = true;
+    import->not_understood = (struct text){0};
     const struct file_kind *kind = find_kind(&import->file);
     bool ok = kind && kind->read(import);
     if (ok && import->frames.count > frames && !import->frames.items[frames]->packed.count) {
@@ -72,8 +82,31 @@ static bool read_file(struct loader *loader, const char *path, struct text *prob
     }
     note_damage(loader, &import->skipped_lines, "line", "skipped");
     note_damage(loader, &import->unreadable_values, "value", "unreadable and left unknown");
+    if (import->may_be_cut)
+        VECTOR_ADD(
+            &loader->notices,
+            text_of("%s has no line ending after its last number, which may be cut short.", path));
+    import->may_be_cut = false;
+    if (import->not_understood.length)
+        VECTOR_ADD(&loader->notices,
+                   text_of("These columns were not understood: %.200s.", import->not_understood.s));
     text_file_close(&import->file);
     return ok;
+}
+
+/* A folder is ibdiagnet's. */
+static bool read_path(struct loader *loader, const char *path, struct text *problem)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+        return read_file(loader, path, problem);
+    struct text database = text_of("%s/ibdiagnet2.db_csv", path),
+                cables = text_of("%s/ibdiagnet2.cables", path);
+    return read_file(loader, VECTOR_ADD(&loader->paths, duplicate(database.s, database.length + 1)),
+                     problem) &&
+           (stat(cables.s, &status) != 0 || !status.st_size ||
+            read_file(loader, VECTOR_ADD(&loader->paths, duplicate(cables.s, cables.length + 1)),
+                      problem));
 }
 
 static void add_alias(struct loader *loader, const uint64_t *alias, uint64_t guid)
@@ -237,10 +270,10 @@ bool load_files(const struct load_request *request, struct sink sink, struct tex
     struct loader loader = {.request = request, .sink = sink};
     bool ok = true;
     for (size_t i = 0; ok && i < request->count; i++)
-        ok = read_file(&loader, request->paths[i], problem);
+        ok = read_path(&loader, request->paths[i], problem);
     ok = ok && import_join_dumps(&loader.import);
     FOR_EACH (frame, &loader.import.frames)
-        if (ok && !(*frame)->is_sketchy && request->count > 1)
+        if (ok && !(*frame)->is_sketchy && request->count + loader.paths.count > 1)
             learn_identities(&loader, *frame);
     ok = ok && check_has_links(&loader, problem) && check_one_fabric(&loader, problem);
 
@@ -252,6 +285,9 @@ bool load_files(const struct load_request *request, struct sink sink, struct tex
         emit(&loader, &order);
     free(order.items);
     free(loader.notices.items);
+    FOR_EACH (path, &loader.paths)
+        free(*path);
+    free(loader.paths.items);
     guid_map_free_with_values(&loader.aliases);
     guid_map_free(&loader.described);
     import_release(&loader.import);

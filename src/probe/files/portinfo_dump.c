@@ -1,11 +1,10 @@
-/* `smpquery portinfo`, as it is pasted into mail. Two dumps are the two ends of one link. */
+/* `smpquery portinfo` and `ibportstate`, as they are pasted into mail. Two dumps are the two ends
+ * of one link. */
 #include "probe/files/import.h"
 #include "probe/files/scan.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define QUOTING "> |\t"
 
 enum field {
     WIDTH_SUPPORTED,
@@ -57,17 +56,13 @@ struct dump {
     long line;     /* where it began */
 };
 
-/* "Name:.....value"; -1 for any other line. */
+/* -1 for any other line. */
 static int scan_field(char **at)
 {
-    *at += strspn(*at, QUOTING);
-    for (int field = 0; field < FIELD_COUNT; field++) {
-        char *value = *at;
-        if (scan_word(&value, field_names[field]) && scan_word(&value, ":")) {
-            *at = value + strspn(value, ". \t");
+    const char *name = scan_named_value(at);
+    for (int field = 0; name && field < FIELD_COUNT; field++)
+        if (!strcasecmp(name, field_names[field]))
             return field;
-        }
-    }
     return -1;
 }
 
@@ -97,16 +92,6 @@ static unsigned read_lanes(char *value, enum field field)
     return mask;
 }
 
-static uint8_t read_state(const char *value, bool physical)
-{
-    for (int state = 1; state <= PHYSICAL_TEST; state++) {
-        const char *name = physical ? physical_state_name(state) : port_state_name(state);
-        if (name && strcasestr(value, name))
-            return state;
-    }
-    return 0;
-}
-
 static uint8_t read_mtu(uint64_t bytes)
 {
     uint8_t code = 5;
@@ -129,8 +114,10 @@ static void take_field(struct import *import, struct dump *dump, enum field fiel
                            : &lanes->active) |= mask;
         if (!mask && !may_be_none)
             import_lose_value(import);
-    } else if (field == STATE || field == PHYSICAL) {
-        *(field == STATE ? &info->state : &info->physical) = read_state(value, field == PHYSICAL);
+    } else if (field == STATE) {
+        info->state = parse_port_state(value);
+    } else if (field == PHYSICAL) {
+        info->physical = parse_physical_state(value);
     } else if (!parse_unsigned(value, &number)) {
         import_lose_value(import);
     } else if (field == LID) {
@@ -148,6 +135,13 @@ static bool finish(struct import *import, struct dump *dump)
         if (!(dump->seen & 1U << field))
             return text_file_fail(&import->file, "cut off: the dump from line %ld has no %s",
                                   dump->line, field_names[field]);
+    /* Filtered through grep, it shows by its width that there is a link. */
+    if (!(dump->seen & 1U << STATE) && dump->info.lanes[WIDTH].active)
+        dump->info.physical = PHYSICAL_LINK_UP;
+    /* Further down a thread, the same dump comes again. */
+    for (size_t i = 0; dump->line && import->dumps.count == 2 && i < import->dumps.count; i++)
+        if (port_info_equal(&import->dumps.items[i], &dump->info))
+            dump->line = 0;
     if (dump->line && import->dumps.count == 2)
         return text_file_fail(&import->file,
                               "a third PortInfo dump, from line %ld; give just a link's two ends",
@@ -163,8 +157,13 @@ static bool finish(struct import *import, struct dump *dump)
 static bool read_dumps(struct import *import)
 {
     struct dump dump = {0};
-    bool ok = true;
+    bool ok = true, is_vendors = false;
     for (char *line; ok && (line = text_file_next(&import->file));) {
+        /* That block has fields of the same names, in codes of its own. */
+        is_vendors = scan_past(line, "MLNX ext Port info") ||
+                     (is_vendors && !scan_past(line, "# Port info:"));
+        if (is_vendors)
+            continue;
         char *heading = scan_past(line, "# Port info:"),
              *port = heading ? scan_past(heading, " port ") : NULL;
         int field = heading ? -1 : scan_field(&line);
@@ -199,8 +198,10 @@ bool import_join_dumps(struct import *import)
            import_add(import, frame, &(struct reading){READING_LINK, 0, keys[0], .peer = keys[1]});
 }
 
-static bool recognises(char *line, long number)
+static bool recognises(char *whole_line, long number)
 {
+    struct text copy = text_of("%s", whole_line);
+    char *line = copy.s;
     if (scan_past(line, "# Port info:"))
         return true;
     int field = scan_field(&line);

@@ -102,8 +102,10 @@ static _Noreturn void be_the_child(const char *path, int pipe_end)
     struct text problem;
     int nowhere = open("/dev/null", O_WRONLY);
     rlim_t patience = cpu_seconds_for(path);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
+    if (nowhere >= 0) {
+        dup2(nowhere, STDOUT_FILENO);
+        dup2(nowhere, STDERR_FILENO);
+    }
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     setrlimit(RLIMIT_CPU, &(struct rlimit){patience, patience});
     if (!stream)

@@ -49,3 +49,15 @@ char *scan_past(char *text, const char *word)
     char *found = strcasestr(text, word);
     return found ? found + strlen(word) : NULL;
 }
+
+char *scan_named_value(char **at)
+{
+    char *name = *at + strspn(*at, "| \t"), *end = strchr(name, ':');
+    if (!end || end == name)
+        return NULL;
+    *at = end + 1 + strspn(end + 1, ". \t");
+    while (end[-1] == ' ')
+        end--;
+    *end = '\0';
+    return name;
+}

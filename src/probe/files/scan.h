@@ -11,3 +11,5 @@ bool scan_decimal(char **at, uint64_t most, uint64_t *value);
 bool scan_hex(char **at, uint64_t *value);
 /* What follows the first `word` in the text, or NULL. */
 char *scan_past(char *text, const char *word);
+/* "Name:.....value", which it cuts in two: `*at` becomes the value. NULL for any other line. */
+char *scan_named_value(char **at);

@@ -30,3 +30,6 @@ policy_reader read_name_map, read_thresholds, read_opensm_conf, read_partitions,
 /* ignore_file.c. Leaves out the rules that have expired, and tells when the next will. */
 bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
                       struct text *problem);
+
+/* cabling_plan.c. True, with no cable added, for a file that is no plan. */
+policy_reader read_cabling_plan;

@@ -28,6 +28,11 @@ static const struct {
     {"rcvconstrainterrors", RCV_CONSTRAINT_ERRORS},
     {"portxmitpackets", XMIT_PACKETS},
     {"portrcvpackets", RCV_PACKETS},
+    {"linkdown", LINK_DOWNED},
+    {"pckout", XMIT_PACKETS},
+    {"pckin", RCV_PACKETS},
+    {"mbout", XMIT_DATA},
+    {"mbin", RCV_DATA},
 };
 
 void sheet_init(struct sheet *sheet, struct import *import)
@@ -126,7 +131,11 @@ void sheet_take_headings(struct sheet *sheet, const char *line)
     csv_set_delim(&sheet->parser, commonest_separator(line));
     split(sheet, line);
     FOR_EACH (start, &sheet->starts) {
-        const char *from = sheet->bytes.items + *start;
+        char *from = sheet->bytes.items + *start, *stem = after_prefix(trim(from), "Infiniband_");
+        /* UFM Telemetry's "Infiniband_MBOut_u_Gb" */
+        from = stem ? stem : from;
+        if (strcasestr(from, "_u_"))
+            *strcasestr(from, "_u_") = '\0';
         char *to = VECTOR_ADD(&sheet->headings, allocate(strlen(from) + 1, 1));
         for (; *from; from++)
             if (isalnum((unsigned char)*from))
@@ -283,5 +292,9 @@ void sheet_counters(struct sheet *sheet, struct counter_sample *sample)
         if (sheet->wide[counter] != NO_COLUMN &&
             sheet_number(sheet, sheet->wide[counter], &sample->wide.value[counter]))
             sample->wide.present |= COUNTER_BIT(counter);
+        /* Whatever their name says, these count bytes. */
+        if (sheet->narrow[counter] != NO_COLUMN &&
+            after_prefix(sheet->headings.items[sheet->narrow[counter]], "mb"))
+            sample->narrow.value[counter] /= BYTES_A_WORD;
     }
 }

@@ -104,12 +104,14 @@ static bool check_lines(struct text_file *file)
 bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *problem)
 {
     *file = (struct text_file){.path = path, .problem = problem};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC)
+                                       : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     if (descriptor < 0)
         return text_file_fail(file, "%s", strerror(errno));
     bool ok = read_all(file, descriptor, limit) &&
               (!has_utf16_mark(file->bytes, file->size) || convert_from_utf16(file));
     close(descriptor);
+    ok = ok && file->bytes;
     if (ok)
         file->bytes[file->size] = '\0';
     if (ok && check_lines(file))
@@ -123,6 +125,20 @@ void text_file_close(struct text_file *file)
     free(file->bytes);
     free(file->copy.items);
     file->bytes = file->copy.items = NULL;
+}
+
+static char *unquote(char *line)
+{
+    static const char no_break_space[] = "\u00A0";
+    char *from = strstr(line, no_break_space), *to = from;
+    while (from && *from) {
+        bool is_space = !strncmp(from, no_break_space, strlen(no_break_space));
+        *to++ = (char)(is_space ? ' ' : *from);
+        from += is_space ? strlen(no_break_space) : 1;
+    }
+    if (to)
+        *to = '\0';
+    return line + strspn(line, "> ");
 }
 
 char *text_file_next(struct text_file *file)
@@ -140,7 +156,7 @@ char *text_file_next(struct text_file *file)
     copy[length] = '\0';
     /* On any line, since files get joined end to end. */
     copy += after_prefix(copy, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
-    return copy + strspn(copy, " ");
+    return file->is_pasted ? unquote(copy) : copy + strspn(copy, " ");
 }
 
 char *trim(char *text)

@@ -17,10 +17,12 @@ struct text_file {
     VECTOR(char) copy; /* of the last line given out */
     long line;         /* the number of the last line given out */
     bool cut_line;     /* that line had no line ending */
+    bool is_pasted;    /* the caller sets it: lines lose their mail quoting and no-break spaces */
     struct text *problem;
 };
 
-/* Failures, also those of `text_file_fail`, go to `problem`. Refuses more than `limit` bytes. */
+/* Failures, also those of `text_file_fail`, go to `problem`. Refuses more than `limit` bytes. "-"
+ * is standard input. */
 bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *problem);
 void text_file_close(struct text_file *file);
 

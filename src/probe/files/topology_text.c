@@ -269,6 +269,17 @@ static bool take_remark(struct reader *reader, char *line)
            after_prefix(line, "Chassis ") || after_prefix(line, "Non-Chassis");
 }
 
+static bool has_odd_guid(char *line)
+{
+    for (char *name = line; (name = strchr(name, '"')); name++) {
+        size_t length = strcspn(name + 1, "\" ");
+        if (length > 2 && name[2] == '-' && strchr("SHR", name[1]) && name[1 + length] == '"' &&
+            strspn(name + 3, "0123456789abcdefABCDEF") < length - 2)
+            return true;
+    }
+    return false;
+}
+
 /* A prompt or a banner round the output is no loss. Something that began as a record is. */
 static void take_stranger(struct reader *reader, char *line, long *strangers)
 {
@@ -278,6 +289,10 @@ static void take_stranger(struct reader *reader, char *line, long *strangers)
         reader->current = 0;
     if (!is_heading && !(line[0] == '[' && isdigit((unsigned char)line[1]))) {
         *strangers += reader->described.count > 0;
+    } else if (has_odd_guid(line)) {
+        reader->ok = text_file_fail(
+            &reader->import->file,
+            "a GUID is not hexadecimal; to make a file anonymous, put other digits in its place");
     } else if (reader->import->file.cut_line) {
         reader->ok = text_file_fail(&reader->import->file, "cut off in the middle of a line");
     } else {
@@ -314,7 +329,7 @@ static void place_timeouts(struct reader *reader)
     struct fabric *map = fabric_new(&policy);
     struct reading reading;
     for (size_t at = 0; frame_next(reader->frame, &at, &reading);)
-        if (reading.kind == READING_LINK)
+        if (reading.kind == READING_LINK || reading.kind == READING_NODE)
             fabric_apply(map, &reading);
     FOR_EACH (timeout, &reader->timeouts) {
         const struct path *path = &timeout->silence.path;
@@ -323,6 +338,10 @@ static void place_timeouts(struct reader *reader)
             const struct port *port = fabric_port(map, (struct port_key){guid, path->exit[hop]});
             guid = port && port->peer ? port->peer->node->guid : 0;
         }
+        /* Only a switch passes an SMP on, so such a path proves nothing. */
+        if (guid && path->hops > 1 && fabric_node(map, guid) &&
+            fabric_node(map, guid)->info.type == NODE_CA)
+            continue;
         if (guid && path->exit[path->hops - 1])
             timeout->key = (struct port_key){guid, path->exit[path->hops - 1]};
         add(reader, *timeout);

@@ -16,6 +16,7 @@ enum field {
     LINK_WIDTH,
     LINK_SPEED,
     STATUS,
+    LABEL,
     TIME,
     PEER_GUID,
     PEER_PORT,
@@ -31,7 +32,8 @@ static const char *const field_names[FIELD_COUNT] = {
     [TYPE] = "nodetype type",
     [LINK_WIDTH] = "width activewidth linkwidth linkwidthactive",
     [LINK_SPEED] = "speed activespeed linkspeed linkspeedactive",
-    [STATUS] = "status",
+    [STATUS] = "status logicalstate",
+    [LABEL] = "portlabel",
     [TIME] = "timestamp time date datetime",
     [PEER_GUID] = "peerguid peernodeguid linkpartnernodeguid",
     [PEER_PORT] = "peerport peerportnum peerportnumber linkpartnerportnum",
@@ -59,6 +61,7 @@ struct reader {
     int column[FIELD_COUNT];
     VECTOR(struct row) rows;
     struct guid_map visits;
+    struct text port_heading;
     bool is_dated;
     size_t most_visits;
 };
@@ -104,13 +107,15 @@ static struct port_info info_of(const struct reader *reader)
     const char *width = text(reader, LINK_WIDTH), *speed = text(reader, LINK_SPEED),
                *status = text(reader, STATUS);
     unsigned named = lanes_parse(SPEED, speed);
+    uint64_t code = 0;
+    parse_unsigned(status, &code);
     return (struct port_info){
         .lanes = {{.active =
                        lanes_parse(WIDTH, width) | lanes_parse(WIDTH, text_of("%sX", width).s)},
                   {.active = named ? named : speed_from_signal(strtod(speed, NULL))}},
-        .state = !strcasecmp(status, "OK") || !strcasecmp(status, "Active") ? STATE_ACTIVE
-                 : !strcasecmp(status, "Down")                              ? STATE_DOWN
-                                                                            : STATE_UNKNOWN,
+        .state = !strcasecmp(status, "OK")      ? STATE_ACTIVE
+                 : code && code <= STATE_ACTIVE ? code
+                                                : parse_port_state(status),
         .faces_host = type_of(text(reader, PEER_TYPE)) == NODE_CA,
     };
 }
@@ -150,6 +155,8 @@ static bool take_row(struct reader *reader, struct frame *frame, micros time)
                             &(struct node_info){.type = type_of(text(reader, PEER_TYPE))},
                             text(reader, PEER_NAME)) &&
             import_add(import, frame, &(struct reading){READING_LINK, 0, sample.key, .peer = peer});
+    if (ok && strchr(text(reader, LABEL), '/'))
+        ok = import_add_text(import, frame, sample.key, PANEL_LABEL, text(reader, LABEL));
     return ok && import_add(import, frame, &sample);
 }
 
@@ -160,6 +167,20 @@ static bool is_heading(const struct sheet *sheet)
     return sheet->headings.count >= 3 && (sheet->counter_columns || keyed);
 }
 
+static void list_other_columns(struct reader *reader)
+{
+    const struct sheet *sheet = &reader->sheet;
+    for (int column = 0; (size_t)column < sheet->headings.count; column++) {
+        bool is_known = !*sheet->headings.items[column];
+        for (int field = 0; field < FIELD_COUNT; field++)
+            is_known |= reader->column[field] == column;
+        for (int counter = 0; counter < COUNTER_COUNT; counter++)
+            is_known |= sheet->narrow[counter] == column || sheet->wide[counter] == column;
+        if (!is_known)
+            text_join(&reader->import->not_understood, ", ", sheet_text(sheet, column));
+    }
+}
+
 static bool find_headings(struct reader *reader)
 {
     struct text_file *file = &reader->import->file;
@@ -167,6 +188,8 @@ static bool find_headings(struct reader *reader)
         sheet_take_headings(&reader->sheet, line);
     for (int field = 0; field < FIELD_COUNT; field++)
         reader->column[field] = sheet_column(&reader->sheet, field_names[field]);
+    list_other_columns(reader);
+    reader->port_heading = text_of("%s", text(reader, PORT));
 
     if (reader->column[PORT] == NO_COLUMN)
         return text_file_fail(file, "this looks like UFM counters, but there is no port column "
@@ -208,6 +231,15 @@ static bool count_visits(struct reader *reader)
     return true;
 }
 
+static bool ends_with_counter(const struct sheet *sheet)
+{
+    int last = (int)sheet->headings.count - 1;
+    for (int counter = 0; counter < COUNTER_COUNT; counter++)
+        if (sheet->narrow[counter] == last || sheet->wide[counter] == last)
+            return true;
+    return false;
+}
+
 static bool survey(struct reader *reader)
 {
     struct text_file *file = &reader->import->file;
@@ -220,6 +252,10 @@ static bool survey(struct reader *reader)
         if (!whole && file->cut_line && reader->sheet.starts.count > 1)
             return text_file_fail(file, "cut off: the last row has %zu of %zu cells",
                                   reader->sheet.starts.count, reader->sheet.headings.count);
+        if (whole && file->cut_line && reader->rows.count && ends_with_counter(&reader->sheet))
+            reader->import->may_be_cut = true;
+        if (whole && !strcmp(text(reader, PORT), reader->port_heading.s))
+            continue; /* each poll that was appended has the headings again */
         if (!whole || !key_of(reader, GUID, PORT, NAME, &row.key)) {
             import_skip_line(reader->import);
         } else if (row.key.port) {

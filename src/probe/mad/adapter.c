@@ -163,7 +163,7 @@ bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chos
     adapter_port_list ports;
     if (!adapter_list(wanted, &ports, problem))
         return false;
-    *chosen = *ports.items;
+    *chosen = (struct adapter_port){0};
     FOR_EACH (port, &ports)
         *chosen = port->fitness > chosen->fitness ? *port : *chosen;
     free(ports.items);

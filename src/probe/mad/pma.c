@@ -48,7 +48,7 @@ enum {
 #define FIELD_ROW(id, ...) [id] = {__VA_ARGS__},
 
 enum { FIELD_TABLE(FIELD_ROW_NUMBER) FIELD_ROW_COUNT };
-static_assert((int)FIELD_ROW_COUNT == COUNTER_COUNT, "every counter needs its row in FIELD_TABLE");
+static_assert(+FIELD_ROW_COUNT == +COUNTER_COUNT, "every counter needs its row in FIELD_TABLE");
 
 static const struct {
     enum MAD_FIELDS narrow;

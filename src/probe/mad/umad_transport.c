@@ -268,8 +268,10 @@ struct transport *umad_transport_open(struct adapter_port *port, struct text *pr
     sigprocmask(SIG_BLOCK, &handled, &before);
     int saved_stderr = silence_stderr();
     bool opened = open_ports(umad, port, problem);
-    dup2(saved_stderr, STDERR_FILENO);
-    close(saved_stderr);
+    if (saved_stderr >= 0) {
+        dup2(saved_stderr, STDERR_FILENO);
+        close(saved_stderr);
+    }
     sigprocmask(SIG_SETMASK, &before, NULL);
 
     if (opened)

@@ -198,6 +198,8 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(MEMORY_UNCORRECTED,    NULL,                NULL,          IB_NO_FIELD) \
     ROW(ROUND_TRIP_BY_PATH,    &ping_by_path,       round_trip,    IB_NO_FIELD) \
     ROW(ROUND_TRIP_BY_LID,     &ping_by_lid,        round_trip,    IB_NO_FIELD) \
+    ROW(IBDIAGNET_ALARM,       NULL,                NULL,          IB_NO_FIELD) \
+    ROW(IBDIAGNET_NOTE,        NULL,                NULL,          IB_NO_FIELD) \
     ROW(JOBS,                  NULL,                NULL,          IB_NO_FIELD) \
     ROW(SAMPLE_TICK,           &samples_control,    checked_field, IB_PSC_TICK_F) \
     ROW(PCIE_SPEED,            &local_pcie,         pcie,          IB_NO_FIELD) \
@@ -249,7 +251,7 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
 #define YIELD_ROW(id, ...) [id] = {__VA_ARGS__},
 
 enum { YIELD_TABLE(YIELD_ROW_NUMBER) YIELD_ROW_COUNT };
-static_assert((int)YIELD_ROW_COUNT == ATTRIBUTE_COUNT, "every attribute needs its row here");
+static_assert(+YIELD_ROW_COUNT == +ATTRIBUTE_COUNT, "every attribute needs its row here");
 
 static const struct {
     const struct attribute_query *query;

@@ -57,11 +57,12 @@ bool archive_list(const char *folder, segment_list *segments)
     segments->count = 0;
     if (!directory)
         return false;
-    for (const struct dirent *entry; (entry = readdir(directory));) {
+    int descriptor = dirfd(directory);
+    for (const struct dirent *entry; descriptor >= 0 && (entry = readdir(directory));) {
         struct segment segment;
         struct stat status;
         if (!read_name(entry->d_name, &segment) ||
-            fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            fstatat(descriptor, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             !S_ISREG(status.st_mode))
             continue;
         segment.size = status.st_size;

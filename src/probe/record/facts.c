@@ -133,6 +133,20 @@ static void code_origin(struct streams *streams, struct origin *origin)
     CODE(streams, origin->has_planes);
 }
 
+static void code_run(struct streams *streams, struct run *run)
+{
+    stream_string(streams, run->command, sizeof run->command);
+    CODE(streams, run->status);
+    CODE(streams, run->is_complete);
+    run->duration = (micros)(stream_number(streams, STREAM_FACTS, run->duration) & INT64_MAX);
+}
+
+static void code_phase(struct streams *streams, struct reading *reading)
+{
+    CODE(streams, reading->phase.phase);
+    stream_string(streams, reading->phase.text, sizeof reading->phase.text);
+}
+
 static void code_silence(struct streams *streams, struct reading *reading)
 {
     code_bounded(streams, &reading->silence.reason, SILENCE_DUPLICATE_GUID);
@@ -157,8 +171,7 @@ bool fact_code(struct streams *streams, const struct header *header, struct read
         code_origin(streams, &reading->origin);
         return true;
     case READING_PHASE:
-        CODE(streams, reading->phase.phase);
-        stream_string(streams, reading->phase.text, sizeof reading->phase.text);
+        code_phase(streams, reading);
         return true;
     case READING_NODE:
         code_node(streams, &reading->node);
@@ -214,11 +227,7 @@ bool fact_code(struct streams *streams, const struct header *header, struct read
         code_sweep(streams, &reading->sweep);
         return true;
     case READING_RUN_END:
-        stream_string(streams, reading->run.command, sizeof reading->run.command);
-        CODE(streams, reading->run.status);
-        CODE(streams, reading->run.is_complete);
-        reading->run.duration =
-            (micros)(stream_number(streams, STREAM_FACTS, reading->run.duration) & INT64_MAX);
+        code_run(streams, &reading->run);
         return true;
     case READING_LOCAL:
     case READING_MARK:

@@ -17,7 +17,7 @@ struct scale {
 
 static size_t divide_up(size_t count, size_t size)
 {
-    return (count + size - 1) / size;
+    return size ? (count + size - 1) / size : 0;
 }
 
 static bool is_merged(const struct section *section, const struct scale *scale)

@@ -71,7 +71,8 @@ static void give_verdict(struct batch *batch, struct session *session)
         session->viewing.fabric = course->worst;
     if (output_report(&batch->output, session, NULL)) {
         int status = check_status(&session->viewing, &problem);
-        conclude(batch, session, status, problem.s);
+        conclude(batch, session,
+                 session->show.gives_verdict || status == EXIT_CANNOT_RUN ? status : 0, problem.s);
     }
     session->viewing.fabric = session->fabric;
 }

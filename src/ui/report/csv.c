@@ -115,3 +115,10 @@ void report_csv(const struct report *report, FILE *out)
     free(ports.items);
     free(columns.items);
 }
+
+void csv_print_text(const char *text, FILE *out)
+{
+    struct buffer buffer = {0};
+    add_text(&buffer, text);
+    buffer_finish(&buffer, out);
+}

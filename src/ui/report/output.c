@@ -184,7 +184,7 @@ static void write_report(struct output *output, struct session *session, const s
                          FILE *out)
 {
     static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
-        report_text, report_json, report_csv, report_prometheus};
+        report_text, report_json, report_csv, report_prometheus, report_cables};
     const struct show_options *show = &session->show;
     struct progress *progress = &output->of[session->index];
     struct report report = {&session->viewing,

@@ -1,4 +1,5 @@
-/* One report on the fabric as it stands, in one of four forms. docs/scripting.md describes them. */
+/* One report on the fabric as it stands, in one of several forms. docs/scripting.md describes them.
+ */
 #pragma once
 
 #include "core/base/order.h"
@@ -30,6 +31,9 @@ const struct event *report_next_event(const struct report *report, uint64_t *at)
 void report_text(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
 void report_csv(const struct report *report, FILE *out);
+void report_cables(const struct report *report, FILE *out);
+/* csv.c: one cell, quoted, and safe from a spreadsheet. */
+void csv_print_text(const char *text, FILE *out);
 void report_prometheus(const struct report *report, FILE *out);
 
 /* check.c: the exit status for --check, and the text that goes with it. */

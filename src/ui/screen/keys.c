@@ -148,6 +148,13 @@ static const struct binding *find_binding(const struct browser *browser, int key
     return found;
 }
 
+static size_t start_of_last_letter(const char *text, size_t length)
+{
+    while (length > 1 && (text[length - 1] & 0xC0) == 0x80)
+        length--;
+    return length ? length - 1 : 0;
+}
+
 static void edit_prompt(struct browser *browser, int key)
 {
     struct prompt *prompt = &browser->prompt;
@@ -157,8 +164,7 @@ static void edit_prompt(struct browser *browser, int key)
     if (key == ESCAPE || key == CONTROL('U'))
         length = 0;
     else if (key == KEY_BACKSPACE || key == DELETE || key == CONTROL('H'))
-        while (length && (prompt->input[--length] & 0xC0) == 0x80)
-            continue;
+        length = start_of_last_letter(prompt->input, length);
     else if (typed && length + 1 < sizeof prompt->input)
         prompt->input[length++] = (char)key;
     prompt->input[length] = '\0';

@@ -162,6 +162,7 @@ struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct tex
         return NULL;
     }
 
+    assert(terminal->out);
     terminal->device = fcntl(fileno(terminal->out), F_DUPFD_CLOEXEC, 0);
     terminal->draft = memfd_create("screen", MFD_CLOEXEC);
     rescue.terminal = terminal->device;

@@ -46,6 +46,7 @@ struct tracing {
 
 static struct pressure *pressure_of(const struct tracing *tracing, const struct port *port)
 {
+    assert(port);
     return &tracing->ports[port->index];
 }
 

@@ -1,4 +1,5 @@
 /* Links that run below their best. */
+#include "core/findings/rules/likes.h"
 #include "core/findings/rules/rules.h"
 
 static bool will_be_overwritten(const struct policy *policy, const struct port *port,
@@ -10,13 +11,19 @@ static bool will_be_overwritten(const struct policy *policy, const struct port *
            sm_enabled_value(&policy->sm, port, aspect, enabled) != enabled;
 }
 
-static void judge_link(struct diagnosis *diagnosis, const struct port *port, enum aspect aspect)
+static void judge_link(struct diagnosis *diagnosis, const struct guid_map *likes,
+                       const struct port *port, enum aspect aspect)
 {
     const struct policy *policy = diagnosis->fabric->policy;
     struct negotiation link = link_negotiation(diagnosis->fabric, port, aspect);
+    if (link.shortfall == SHORTFALL_NONE && likes)
+        suspect_link(diagnosis->fabric, likes, port, &link);
     if (link.shortfall != SHORTFALL_NONE)
         diagnosis_add(diagnosis, aspect == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED,
-                      link.shortfall <= SHORTFALL_HELD ? SEVERITY_INFO : SEVERITY_ERROR, port)
+                      link.shortfall <= SHORTFALL_HELD     ? SEVERITY_INFO
+                      : link.shortfall == SHORTFALL_LIKELY ? SEVERITY_WARNING
+                                                           : SEVERITY_ERROR,
+                      port)
             ->evidence.negotiation = link;
 
     const struct port *end = will_be_overwritten(policy, port, aspect) ? port : port->peer;
@@ -32,12 +39,15 @@ static void judge_link(struct diagnosis *diagnosis, const struct port *port, enu
 void find_degraded_links(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
+    bool is_file = fabric->origin.kind == ORIGIN_FILES;
+    struct guid_map likes = is_file ? likes_count(fabric) : (struct guid_map){0};
     FOR_EACH_PORT_IN (port, &fabric->notable) {
         if (!port_is_up(port) || !port->leads_link)
             continue;
-        judge_link(diagnosis, port, WIDTH);
-        judge_link(diagnosis, port, SPEED);
+        judge_link(diagnosis, is_file ? &likes : NULL, port, WIDTH);
+        judge_link(diagnosis, is_file ? &likes : NULL, port, SPEED);
     }
+    guid_map_free_with_values(&likes);
 }
 
 static void explain_degraded(const struct fabric *fabric, const struct finding *finding,
@@ -75,16 +85,39 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
     text_add(&out->next, "%s", sm_overwrite_text(&policy->sm, aspect).s);
 }
 
+static void explain_suspected(const struct finding *finding, struct explanation *out)
+{
+    const struct negotiation *link = &finding->evidence.negotiation;
+    const char *active = lanes_name(link->aspect, link->active),
+               *likely = lanes_name(link->aspect, link->likely);
+    text_add(&out->what, "%s runs at %s, %s %s.", finding_link(finding).s, active,
+             link->by_its_like ? "where three quarters of its like run at"
+             : finding->peer   ? "and could run at"
+                               : "although this end enables",
+             likely);
+    out->brief = text_of("link at %s, not %s", active, likely);
+    out->harm = finding_far_end(finding);
+    text_add(&out->next, "%s",
+             finding->peer ? "Suspect the cable. ibportstate shows what both ends enable."
+                           : "The other end may be the limit: load its PortInfo too.");
+}
+
 void explain_degraded_width(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    explain_degraded(fabric, finding, out);
+    if (finding->evidence.negotiation.likely)
+        explain_suspected(finding, out);
+    else
+        explain_degraded(fabric, finding, out);
 }
 
 void explain_degraded_speed(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    explain_degraded(fabric, finding, out);
+    if (finding->evidence.negotiation.likely)
+        explain_suspected(finding, out);
+    else
+        explain_degraded(fabric, finding, out);
 }
 
 void explain_sm_overwrites(const struct fabric *fabric, const struct finding *finding,

@@ -14,7 +14,8 @@ static bool mtu_is_below(unsigned mtu, struct group group)
 
 static bool is_active_host(const struct port *port)
 {
-    return port->of_host && port_state(port) == STATE_ACTIVE;
+    return port->of_host && port_is_up(port) &&
+           (port_state(port) == STATE_ACTIVE || !port->info.state);
 }
 
 /* `group`, lowered as far as it takes for every host to join. */
@@ -81,6 +82,14 @@ void find_ipoib_trouble(struct diagnosis *diagnosis)
 {
     const struct groups *groups = &diagnosis->fabric->groups;
     judge_partitions(diagnosis);
+    /* Files hold no groups, so the rules stand in for them. */
+    FOR_EACH (partition, &diagnosis->fabric->policy->partitions)
+        if (diagnosis->fabric->origin.kind == ORIGIN_FILES && partition->ipoib &&
+            partition->pkey >= 0 && partition->rate != RESERVED_RATE)
+            judge_group(diagnosis,
+                        (struct group){partition->pkey,
+                                       partition->rate > 0 ? partition->rate : DEFAULT_GROUP_RATE,
+                                       DEFAULT_GROUP_MTU});
     if (!groups->known)
         return;
     for (int i = 0; i < groups->count; i++)

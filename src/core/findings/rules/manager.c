@@ -1,9 +1,23 @@
 /* Whether anybody manages the subnet. */
 #include "core/findings/rules/rules.h"
 
+/* Some links wait in Initialize, and none has got further. */
+static bool shows_no_manager(const struct fabric *fabric)
+{
+    size_t waiting = 0;
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        if (port->info.state > STATE_INIT)
+            return false;
+        waiting += port->info.state == STATE_INIT;
+    }
+    return waiting && fabric->sm == SM_UNKNOWN;
+}
+
 void find_manager_trouble(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
+    if (fabric->origin.kind == ORIGIN_FILES && shows_no_manager(fabric))
+        diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL);
     /* With our own link down, the silence of a manager proves nothing. */
     if (fabric->sm != SM_ABSENT || !fabric->local || !port_is_up(fabric->local))
         return;
@@ -26,8 +40,12 @@ void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
 {
     const struct port *master = fabric_port(fabric, finding->evidence.no_sm.last_master);
     if (!finding->evidence.no_sm.has_lids) {
-        text_add(&out->what, "No subnet manager has assigned LIDs, so no traffic flows and no "
-                             "counters can be read.");
+        text_add(&out->what, "%s",
+                 fabric->origin.kind == ORIGIN_FILES
+                     ? "The links stay in Initialize: no subnet manager has set them up, so no "
+                       "traffic flows."
+                     : "No subnet manager has assigned LIDs, so no traffic flows and no counters "
+                       "can be read.");
     } else {
         text_add(&out->what, "No master subnet manager answers");
         if (master)

@@ -149,7 +149,9 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
         text_add(&out->what, "%s", peer ? node_label(peer->node).s : "The node");
     if (finding->port)
         text_add(&out->what, " behind %s", port_label(finding->port).s);
-    text_add(&out->what, " (direct path %s) ", path_text(&silence->path).s);
+    if (silence->path.hops || fabric->origin.kind != ORIGIN_FILES)
+        text_add(&out->what, " (direct path %s)", path_text(&silence->path).s);
+    text_add(&out->what, " ");
     if (silence->reason == SILENCE_TOO_DEEP) {
         text_add(&out->what,
                  "cannot be asked: it lies past the %d hops that a direct path can take.",

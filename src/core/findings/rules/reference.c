@@ -1,5 +1,6 @@
 /* The fabric as it is, against the fabric as it should be. */
 #include "core/model/reference.h"
+#include "core/findings/rules/cabling.h"
 #include "core/findings/rules/rules.h"
 
 static const struct port *formerly_linked(const struct fabric *fabric, const struct port *port)
@@ -59,6 +60,7 @@ static void judge_former_link(struct diagnosis *diagnosis, const struct port *fo
 void find_reference_changes(struct diagnosis *diagnosis)
 {
     const struct fabric *reference = diagnosis->fabric->reference;
+    find_plan_changes(diagnosis);
     if (!reference)
         return;
     FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable)
@@ -74,6 +76,10 @@ void find_reference_changes(struct diagnosis *diagnosis)
 void explain_missing_link(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
+    if (!finding->former) {
+        explain_against_plan(fabric, finding, out);
+        return;
+    }
     const char *physical = physical_state_name(finding->evidence.missing.physical);
     if (finding->kin)
         out->brief = text_of("%u links missing", finding->kin + 1);
@@ -98,6 +104,10 @@ void explain_changed_link(const struct fabric *fabric, const struct finding *fin
                           struct explanation *out)
 {
     const struct port *former = finding->former;
+    if (!former) {
+        explain_against_plan(fabric, finding, out);
+        return;
+    }
     if (finding->evidence.changed.moved) {
         text_add(&out->what, "%s has moved: the reference cables %s to %s.",
                  finding_link(finding).s, port_label(former).s, port_label(former->peer).s);

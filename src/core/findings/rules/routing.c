@@ -48,6 +48,7 @@ static struct finding *note_fault(struct survey *survey, enum finding_kind kind,
 
 static void add_hop(struct route_evidence *routes, const struct port *port)
 {
+    assert(port);
     if (routes->count < COUNT_OF(routes->hops))
         routes->hops[routes->count] = port->index;
     routes->count++;

@@ -1,0 +1,150 @@
+#include "core/findings/rules/cabling.h"
+
+#include "core/model/health.h"
+#include "core/model/host.h"
+
+#include <string.h>
+
+static bool is_called(const struct node *node, const char *name)
+{
+    return !strcasecmp(node->name, name) || !strcasecmp(node->description, name);
+}
+
+/* A port's number says nothing where a host's name stands for several adapters. */
+static bool is_end(const struct port *port, const struct planned_end *end)
+{
+    if (!is_called(port->node, end->name))
+        return node_is_host(port->node) && node_answers_to(port->node, end->name);
+    return end->label[0] ? !strcmp(port_panel_label(port).s, end->label)
+                         : !end->port || end->port == port->number;
+}
+
+/* A host's name leads to one of its adapters. */
+static struct guid_map index_names(const struct fabric *fabric)
+{
+    struct guid_map names = {0};
+    FOR_EACH (each, &fabric->nodes) {
+        struct node *node = *each;
+        struct text host = node_host_name(node);
+        if (node->retired)
+            continue;
+        guid_map_put(&names, name_digest(node->name), node);
+        guid_map_put(&names, name_digest(node->description), node);
+        if (node->host) {
+            guid_map_put(&names, name_digest(host.s), node);
+            guid_map_put(&names, name_digest(text_of("%.*s", (int)strcspn(host.s, "."), host.s).s),
+                         node);
+        }
+    }
+    return names;
+}
+
+/* What the fabric has at one end of a planned cable. */
+struct sighting {
+    bool is_known, is_right; /* its node is there; it leads to the other end, or to silence */
+    const struct port *port; /* one that fits, with a link if any has; may be NULL */
+};
+
+static struct sighting look_at(const struct guid_map *names, const struct planned_cable *cable,
+                               int end)
+{
+    const struct node *named = guid_map_get(names, name_digest(cable->ends[end].name));
+    struct sighting sighting = {named};
+    for (const struct node *node = named && named->host ? named->host->adapters : named; node;
+         node = node->next_of_host) {
+        FOR_EACH_PORT (port, node) {
+            if (!is_end(port, &cable->ends[end]))
+                continue;
+            sighting.is_right |= link_is_up(port) && is_end(port->peer, &cable->ends[!end]);
+            sighting.is_right |=
+                port->silence && (cable->ends[end].port || cable->ends[end].label[0]);
+            sighting.port = !sighting.port || link_is_up(port) ? port : sighting.port;
+        }
+    }
+    /* Any port of a switch is no place to point at. */
+    if (named && node_is_switch(named) && !cable->ends[end].port && !cable->ends[end].label[0])
+        sighting.port = NULL;
+    return sighting;
+}
+
+static void judge_cable(struct diagnosis *diagnosis, const struct guid_map *names, size_t index)
+{
+    const struct planned_cable *cable = &diagnosis->fabric->policy->cabling.items[index];
+    struct sighting ends[] = {look_at(names, cable, 0), look_at(names, cable, 1)};
+    bool is_linked[] = {ends[0].port && link_is_up(ends[0].port),
+                        ends[1].port && link_is_up(ends[1].port)};
+    if (ends[0].is_right || ends[1].is_right ||
+        (cable->is_loose && !ends[1].is_known && is_linked[0]))
+        return;
+    /* A switch's port is the surer place. */
+    int near = is_linked[0] != is_linked[1]
+                   ? is_linked[1]
+                   : ends[1].port && (!ends[0].port || node_is_switch(ends[1].port->node));
+    struct finding *finding =
+        diagnosis_add(diagnosis, is_linked[near] ? FINDING_CHANGED_LINK : FINDING_MISSING_LINK,
+                      is_linked[near] ? SEVERITY_WARNING : SEVERITY_ERROR, ends[near].port);
+    finding->instance = finding->port ? 0 : index + 1;
+    finding->evidence.planned.cable = index;
+    finding->evidence.planned.far_end = !near;
+}
+
+static const struct planned_end *wanted_by(const struct fabric *fabric,
+                                           const struct finding *finding)
+{
+    return &fabric->policy->cabling.items[finding->evidence.planned.cable]
+                .ends[finding->evidence.planned.far_end];
+}
+
+static void pair_swaps(const struct fabric *fabric, struct finding *first, struct finding *end)
+{
+    enum { MOST_COMPARED = 2000 }; /* with more, it is the wrong plan */
+    for (struct finding *a = first; a < end && end - first < MOST_COMPARED; a++) {
+        for (struct finding *b = first; a->kind == FINDING_CHANGED_LINK && b < a; b++) {
+            if (b->kind != FINDING_CHANGED_LINK || a->port == b->port ||
+                !is_end(a->peer, wanted_by(fabric, b)) || !is_end(b->peer, wanted_by(fabric, a)))
+                continue;
+            a->evidence.planned.swapped_with = port_key(b->port);
+            b->evidence.planned.swapped_with = port_key(a->port);
+        }
+    }
+}
+
+void find_plan_changes(struct diagnosis *diagnosis)
+{
+    const struct fabric *fabric = diagnosis->fabric;
+    size_t before = diagnosis->found.count;
+    if (!fabric->policy->cabling.count)
+        return;
+    struct guid_map names = index_names(fabric);
+    for (size_t i = 0; i < fabric->policy->cabling.count; i++)
+        judge_cable(diagnosis, &names, i);
+    if (diagnosis->found.count > before)
+        pair_swaps(fabric, diagnosis->found.items + before,
+                   diagnosis->found.items + diagnosis->found.count);
+    guid_map_free(&names);
+}
+
+void explain_against_plan(const struct fabric *fabric, const struct finding *finding,
+                          struct explanation *out)
+{
+    const struct planned_cable *cable =
+        &fabric->policy->cabling.items[finding->evidence.planned.cable];
+    const struct port *other = fabric_port(fabric, finding->evidence.planned.swapped_with);
+    struct text wanted = planned_end_text(wanted_by(fabric, finding));
+    if (finding->kind == FINDING_MISSING_LINK) {
+        out->where = planned_end_text(&cable->ends[0]);
+        text_add(&out->what, "%s <-> %s is in the plan but not in the fabric.", out->where.s,
+                 planned_end_text(&cable->ends[1]).s);
+        text_add(&out->next,
+                 "Check the cable and the power at both ends, and the names in the plan.");
+        return;
+    }
+    out->brief = text_of("%s", other ? "cables swapped" : "not as planned");
+    text_add(&out->what, "%s leads to %s, where the plan has %s.", port_label(finding->port).s,
+             port_label(finding->peer).s, wanted.s);
+    if (other)
+        text_add(&out->next, "Two cables are swapped: exchange the plugs in %s and %s.",
+                 port_label(finding->port).s, port_label(other).s);
+    else
+        text_add(&out->next, "Cable it to %s, or correct the plan.", wanted.s);
+}

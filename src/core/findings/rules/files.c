@@ -1,0 +1,46 @@
+/* What only other tools' files say. */
+#include "core/findings/rules/rules.h"
+
+static void pass_on(struct diagnosis *diagnosis, const struct port *port, enum attribute id,
+                    enum severity severity)
+{
+    struct text text = attributes_text(&port->attributes, id);
+    if (!text.length)
+        return;
+    struct finding *finding = diagnosis_add(diagnosis, FINDING_IBDIAGNET, severity, port);
+    finding->instance = severity == SEVERITY_INFO;
+    text_copy(finding->evidence.complaint, sizeof finding->evidence.complaint, text.s);
+}
+
+void find_what_files_say(struct diagnosis *diagnosis)
+{
+    const struct fabric *fabric = diagnosis->fabric;
+    if (fabric->origin.kind != ORIGIN_FILES)
+        return;
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
+        pass_on(diagnosis, port, IBDIAGNET_ALARM, SEVERITY_WARNING);
+        pass_on(diagnosis, port, IBDIAGNET_NOTE, SEVERITY_INFO);
+        /* Switches have spare ports, which sites disable on purpose. */
+        if (port->info.physical == PHYSICAL_DISABLED && !port->was_up && port->number)
+            diagnosis_add(diagnosis, FINDING_PORT_DISABLED,
+                          node_is_switch(port->node) ? SEVERITY_INFO : SEVERITY_WARNING, port);
+    }
+}
+
+void explain_ibdiagnet(const struct fabric *fabric, const struct finding *finding,
+                       struct explanation *out)
+{
+    out->where =
+        finding->port->number ? port_label(finding->port) : node_label(finding->port->node);
+    out->brief = text_of("%s", finding->evidence.complaint);
+    text_add(&out->what, "ibdiagnet says of %s: %s", out->where.s, finding->evidence.complaint);
+    text_add(&out->next, "ibdiagnet2.log has all of its message.");
+}
+
+void explain_port_disabled(const struct fabric *fabric, const struct finding *finding,
+                           struct explanation *out)
+{
+    text_add(&out->what, "%s is disabled, so no link can come up there.",
+             port_label(finding->port).s);
+    text_add(&out->next, "If that is not meant, enable it with ibportstate.");
+}

@@ -1,0 +1,68 @@
+/* On a fabric cabled by rail, a leaf has the same adapter of each host. */
+#include "core/findings/rules/rules.h"
+#include "core/model/host.h"
+
+#include <string.h>
+
+/* Fewer than this set no example. */
+enum { LEAST_ON_A_RAIL = 4 };
+
+/* " mlx5_3", of the adapter at the port's far end; NULL if that is not one of a host's several. */
+static const char *rail_behind(const struct port *port)
+{
+    const struct node *adapter = port->peer ? port->peer->node : NULL;
+    return adapter && adapter->host && adapter->host->adapters->next_of_host
+               ? strchr(adapter->name, ' ')
+               : NULL;
+}
+
+/* The one that three quarters of the switch's adapters are on, by a majority vote; or NULL. */
+static const char *rail_of(const struct node *leaf)
+{
+    const char *leader = NULL, *rail;
+    int lead = 0, all = 0, votes = 0;
+    FOR_EACH_PORT (port, leaf) {
+        if (!(rail = rail_behind(port)))
+            continue;
+        leader = lead ? leader : rail;
+        lead += strcmp(rail, leader) ? -1 : 1;
+        all++;
+    }
+    FOR_EACH_PORT (port, leaf)
+        votes += leader && (rail = rail_behind(port)) && !strcmp(rail, leader);
+    return votes >= LEAST_ON_A_RAIL && votes < all && 4 * votes >= 3 * all ? leader : NULL;
+}
+
+/* A host that names its adapters in another way has none that belongs here, or has it here too. */
+static void judge_port(struct diagnosis *diagnosis, const struct port *port, const char *rail)
+{
+    FOR_EACH_HOST_LINK (link, port->peer->node->host)
+        if (rail_behind(link->peer) && !strcmp(rail_behind(link->peer), rail) &&
+            link->peer->node != port->node)
+            diagnosis_add(diagnosis, FINDING_WRONG_RAIL, SEVERITY_WARNING, port->peer)
+                ->evidence.rail_mate = port_key(link);
+}
+
+void find_wrong_rails(struct diagnosis *diagnosis)
+{
+    FOR_EACH (node, &diagnosis->fabric->nodes) {
+        const char *rail = (*node)->tier == 1 && !(*node)->retired ? rail_of(*node) : NULL;
+        if (!rail)
+            continue;
+        FOR_EACH_PORT (port, *node)
+            if (rail_behind(port) && strcmp(rail_behind(port), rail) != 0 && link_is_up(port))
+                judge_port(diagnosis, port, rail);
+    }
+}
+
+void explain_wrong_rail(const struct fabric *fabric, const struct finding *finding,
+                        struct explanation *out)
+{
+    const struct port *mate = fabric_port(fabric, finding->evidence.rail_mate);
+    out->harm = finding_far_end(finding);
+    text_add(&out->what, "%s is on the wrong rail: it is cabled to %s, where %s belongs.",
+             port_label(finding->port).s, port_label(finding->peer).s,
+             mate ? port_label(mate).s : "another");
+    text_add(&out->next,
+             "Swap the cables at the host, unless it only names its adapters in another order.");
+}
