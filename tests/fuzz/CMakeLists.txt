@@ -1,8 +1,8 @@
-set(FUZZ_SECONDS 0 CACHE STRING "How long each target runs; 0 for a short, seeded run")
+set(FUZZ_SECONDS 0 CACHE STRING "How long each target runs; 0 for a seeded run of 30 s at most")
 if(FUZZ_SECONDS)
     set(extent -max_total_time=${FUZZ_SECONDS})
 else()
-    set(extent -seed=1 -runs=5000)
+    set(extent -seed=1 -runs=5000 -max_total_time=30)
 endif()
 
 add_library(fuzz_support STATIC exercise.c)

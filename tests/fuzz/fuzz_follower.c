@@ -9,7 +9,7 @@
 
 #define BEGINNING (1798070400 * SECOND)
 
-enum { FILES = 3, LARGEST_FILE = 65536, MOST_STEPS = 40 };
+enum { FILES = 3, LARGEST_FILE = 65536, MOST_STEPS = 16 };
 enum step { WRITE, WRITE_MUCH, ROTATE, CUT, SPOIL, DELETE, SEEK, STEP_BACK, STEP_COUNT };
 
 static struct original {

@@ -107,8 +107,12 @@ void rig_plug_all(struct model_node *node, bool plugged)
 void rig_free(struct rig *rig)
 {
     keeper_close(rig->keeper);
-    prober_free(rig->prober);
-    rig->transport->close(rig->transport);
+    if (rig->prober) {
+        prober_free(rig->prober);
+        rig->transport->close(rig->transport);
+    } else {
+        model_free(rig->model);
+    }
     fabric_free(rig->fabric);
     policy_release(&rig->policy);
     free(rig);

@@ -37,10 +37,8 @@ CSV_SAVED_AS = {
 
 class Files(Case):
     def report(self, *arguments, **options):
-        """Without the file's name, or the doubt about a last line that has no ending."""
-        report = super().report(*arguments, **options)
-        events = [event for event in report["events"] if "may be cut short" not in event["text"]]
-        return {**report, "subnet": None, "events": events}
+        """Without the label, which is the file's name."""
+        return {**super().report(*arguments, **options), "subnet": None}
 
 
 class Ibdiagnet(Files):
@@ -195,7 +193,7 @@ class AnyFile(Files):
             for how, save in {**SAVED_AS, **(CSV_SAVED_AS if "csv" in name else {})}.items():
                 with self.subTest(name=name, how=how):
                     saved = self.report("--load", self.write("misnamed.txt", save(fixture(name))))
-                    self.assertEqual({**saved, "events": []}, clean)
+                    self.assertEqual({**saved, "events": []}, {**clean, "events": []})
 
     def test_a_cut_off_file_says_where(self):
         for name, words in zip(self.NAMES, ("0x0002c90000000100,3,", "c90000000100,2", "Switch,4x",
@@ -211,7 +209,7 @@ class AnyFile(Files):
                          r"other, line \d+: a different fabric from that of .*earlier")
         self.assertIn("line 2: of no known kind", self.refusal("--load", self.write("x", "\nhi\n")))
         self.assertIn("empty", self.refusal("--load", self.write("x", "")))
-        self.assertIn("Is a directory", self.refusal("--load", self.directory))
+        self.assertIn("ibdiagnet2.db_csv: No such file", self.refusal("--load", self.directory))
         with open(self.directory / "huge", "w") as huge:
             huge.truncate(3 << 30)
         self.assertIn("limit of 2048 MiB", self.refusal("--load", "huge"))

@@ -82,13 +82,13 @@ struct search {
 
 static bool try_sense(struct filter *filter, enum filter_sense sense, const struct search *search)
 {
-    struct node *const *end = search->fabric->nodes.items + search->fabric->nodes.count;
     bool any = false;
     filter->sense = sense;
     if (!prepare(filter))
         return false;
     FOR_EACH (node, &search->fabric->nodes) {
-        if (end - node > PORTS_AHEAD)
+        if ((size_t)(node - search->fabric->nodes.items) + PORTS_AHEAD <
+            search->fabric->nodes.count)
             prefetch(node[PORTS_AHEAD], sizeof **node);
         if (filter_matches(filter, *node)) {
             search->matched(search->context, *node);

@@ -33,7 +33,7 @@ static void describe_raw(const struct pane *pane, const struct port *port, struc
     describe_ratio(port, BER_RAW, cell);
     if (cell->text.length)
         text_add(&cell->text, " (last %s)",
-                 text_duration((micros)(port_phy(port).seconds * SECOND)).s);
+                 text_duration((micros)(fmin(port_phy(port).seconds, 1e9) * SECOND)).s);
 }
 
 static void describe_effective(const struct pane *pane, const struct port *port, struct cell *cell)

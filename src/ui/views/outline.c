@@ -87,7 +87,7 @@ static void add_finding(const struct forest *forest, const struct finding *findi
 /* Whether it is shown beneath its cause, or is that cause's own congestion. */
 static bool hangs_in_tree(const struct forest *forest, const struct finding *finding)
 {
-    return finding->kind == FINDING_CONGESTED && finding->cause &&
+    return finding->kind == FINDING_CONGESTED && finding->cause && forest->branches &&
            forest->branches[finding->cause->index].is_cause;
 }
 
