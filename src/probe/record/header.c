@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static_assert((int)COUNTER_COUNT <= MOST_COUNTERS, "more counters need a new format version");
+static_assert(+COUNTER_COUNT <= +MOST_COUNTERS, "more counters need a new format version");
 
 /* A poor guide costs only space. It must come before the counter that it guides. */
 static int guide_of(enum counter counter)
