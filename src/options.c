@@ -409,16 +409,20 @@ static bool check_combination(const struct options *options, struct text *proble
 }
 
 /* A short recording, with the forwarding tables and a report. */
-static void prepare_bundle(struct options *options)
+static bool prepare_bundle(struct options *options, struct text *problem)
 {
+    if (options->record.file || options->record.folder || options->show.output ||
+        options->show.format != FORMAT_TEXT)
+        return fail_with(problem, "--bundle writes its own recording and report, so it does not go "
+                                  "with --record, --record-dir, -o or --format");
     options->in_bundle[0] = text_of("%s/" BUNDLED_RECORDING, options->bundle);
     options->in_bundle[1] = text_of("%s/findings.txt", options->bundle);
     options->record.file = options->in_bundle[0].s;
     options->show.output = options->in_bundle[1].s;
-    options->show.format = FORMAT_TEXT;
     options->probe.check_routes = true;
     if (!options->show.count && !options->show.duration)
         options->show.count = BUNDLED_INTERVALS;
+    return true;
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct text *problem)
@@ -457,8 +461,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct text *
     if (optind == argc && argc > 1 && !strcmp(argv[argc - 1], "--"))
         return fail_with(problem, "there is no command after --");
     options->show.command = optind < argc ? argv + optind : NULL;
-    if (options->bundle)
-        prepare_bundle(options);
+    if (options->bundle && !prepare_bundle(options, problem))
+        return false;
     options->show.check =
         options->show.gives_verdict || options->bundle ||
         (options->show.format == FORMAT_CABLES && !options->show.command && !options->show.summary);

@@ -13,14 +13,46 @@ def in_mail(text):
     return f"Any idea?\r\n\r\n> > [root@mgmt ~]# run it\n{quoted}> Thanks\n"
 
 
+def in_thread(text):
+    """Coloured by grep, and then quoted by the reply."""
+    return text.replace("Link", "\033[01;31m\033[KLink\033[m\033[K") + "\n" + in_mail(text)
+
+
 class Pastes(Case):
     def pasted(self, *command, env=GPU):
         """The same must come of it plain, and quoted in mail on standard input."""
-        text = self.call(*command, env=env, status=None).stdout
+        return self.survives_mail(self.call(*command, env=env, status=None).stdout)
+
+    def survives_mail(self, text):
         plain = self.report("--load", self.write("paste", text))
-        mailed = self.report("--load", "-", input=in_mail(text))
-        self.assertEqual((mailed["ports"], alarms(mailed)), (plain["ports"], alarms(plain)))
+        for form in (in_mail, in_thread):
+            mailed = self.report("--load", "-", input=form(text))
+            self.assertEqual((mailed["ports"], alarms(mailed)), (plain["ports"], alarms(plain)))
         return plain
+
+    def test_tables_survive_a_thread_too(self):
+        for name in ("earlier.db_csv", "telemetry.csv", "ufm-1.csv", "portinfo.txt"):
+            with self.subTest(name):
+                self.assertTrue(self.survives_mail((FIXTURES / name).read_text())["ports"])
+
+    def test_one_mail_with_several_tools_output_is_one_fabric(self):
+        outputs = [self.call(*command, env=CLUSTER, status=None).stdout for command in (
+            ["perfquery", 97, 12], ["iblinkinfo"], ["ibnetdiscover"], ["ibportstate", 97, 12])]
+        whole = self.report("--load", self.write("topology", outputs[2]))["fabric"]["links"]
+        apart = [word for i, text in enumerate(outputs)
+                 for word in ("--load", self.write(f"output{i}", text))]
+        for report in (self.survives_mail("\n$ next\n".join(outputs)), self.report(*apart)):
+            row = port(report, "leaf01", 12)
+            self.assertEqual((report["fabric"]["links"], row["total"]["PortRcvErrors"]),
+                             (whole, 912))
+            self.assertIn("4X", row["width"]["supported"])
+
+    def test_two_runs_of_ibqueryerrors_in_one_paste_give_growth_and_its_cause(self):
+        run = ('Errors for 0x5 "leaf"\n   GUID 0x5 port 3: [PortXmitDiscards == %d] '
+               "[PortNeighborMTUDiscards == %d]\n")
+        report = self.report("--load", "-", input=run % (10, 10) + run % (910, 910))
+        self.assertEqual(port(report, "leaf", 3)["delta"]["PortXmitDiscards"], 900)
+        self.assertIn("MTU", found(report, "discards")[0]["advice"])
 
     def test_iblinkinfo_in_both_forms(self):
         for form in ([], ["-l"]):
@@ -131,4 +163,5 @@ class Accepting(Case):
         true_links = discovered_links(self.call("ibnetdiscover", env=GPU).stdout)
         self.assertEqual(discovered_links(files["topology.txt"].decode()), true_links)
         self.assertEqual(links(self.report("--load", "case")), true_links)
+        self.assertIn("its own recording", self.refusal("--bundle", "new", "--record", "x"))
         self.assertIn("not empty", self.refusal("--bundle", "case", env=GPU))

@@ -199,7 +199,10 @@ static bool take_complaint(struct reader *reader)
     bool alarms = reader->is_grave;
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         alarms &= !strcasestr(event, harmless[i]);
-    return add_text(reader, alarms ? IBDIAGNET_ALARM : IBDIAGNET_NOTE, *summary ? summary : event);
+    struct text message = text_of("%s", *summary ? summary : event);
+    if (message.length >= DESCRIPTION_SIZE)
+        message = text_of("%.*s...", (int)(DESCRIPTION_SIZE - sizeof "..."), message.s);
+    return add_text(reader, alarms ? IBDIAGNET_ALARM : IBDIAGNET_NOTE, message.s);
 }
 
 static const struct section {
@@ -299,6 +302,24 @@ struct place {
     long line;
 };
 
+/* Whether the section that begins here is the earlier one again, as further down a thread. */
+static bool repeats(const struct text_file *file, struct place earlier)
+{
+    struct text_file first = *file, second = *file;
+    char *expected, *line;
+    memset(&first.copy, 0, sizeof first.copy);
+    second.copy = first.copy;
+    first.at = earlier.at;
+    bool same;
+    do
+        same = (expected = text_file_next(&first)) && (line = text_file_next(&second)) &&
+               !strcmp(expected, line);
+    while (same && !marker(expected, "END_"));
+    free(first.copy.items);
+    free(second.copy.items);
+    return same;
+}
+
 /* Finds where each section starts, and makes sure that every one ends. */
 static bool survey(struct reader *reader, struct place places[])
 {
@@ -312,13 +333,14 @@ static bool survey(struct reader *reader, struct place places[])
             open = text_of("%.60s", name);
             opened = file->line;
             for (size_t i = 0; i < COUNT_OF(sections); i++)
-                if (!strcasecmp(name, sections[i].name) && places[i].line)
+                if (!strcasecmp(name, sections[i].name) && !places[i].line)
+                    places[i] = (struct place){file->at, file->line};
+                else if (!strcasecmp(name, sections[i].name) && !repeats(file, places[i]))
                     return text_file_fail(
                         file,
                         "a second %s section; load each run of ibdiagnet as a file of its own",
                         sections[i].name);
-                else if (!strcasecmp(name, sections[i].name))
-                    places[i] = (struct place){file->at, file->line};
+
         } else if ((name = marker(line, "END_")) && !strcasecmp(name, open.s)) {
             open.length = 0;
         } else if (*line == '#' && (name = strcasestr(line, "Timestamp:"))) {

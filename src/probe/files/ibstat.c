@@ -75,4 +75,4 @@ static bool recognises(char *line, long number)
     return scan_adapter(line);
 }
 
-const struct file_kind ibstat_file = {recognises, read_adapters};
+const struct file_kind ibstat_file = {recognises, read_adapters, .is_printed = true};

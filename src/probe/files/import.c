@@ -21,6 +21,12 @@ struct frame *import_frame(struct import *import)
 enum { WORDS = sizeof(struct reading) / sizeof(uint64_t) };
 _Static_assert(WORDS <= 64, "the mask has a bit for each word");
 
+static uint64_t stir(uint64_t bits)
+{
+    bits *= 0x9E3779B97F4A7C15;
+    return bits ^ bits >> 32;
+}
+
 static void pack(struct frame *frame, const struct reading *reading)
 {
     const struct reading *model = NULL;
@@ -38,6 +44,8 @@ static void pack(struct frame *frame, const struct reading *reading)
             VECTOR_ADD(&frame->packed, words[i]);
     }
     frame->packed.items[mask_at] = mask;
+    for (size_t i = mask_at; reading->kind == READING_COUNTERS && i < frame->packed.count; i++)
+        frame->counters_digest = stir(frame->counters_digest ^ frame->packed.items[i]);
 }
 
 bool import_add(struct import *import, struct frame *frame, const struct reading *reading)
@@ -90,7 +98,7 @@ void import_release(struct import *import)
     }
     free(import->frames.items);
     free(import->dumps.items);
-    free(import->dumped_ports.items);
+
     guid_map_free_with_values(&import->stand_ins);
 }
 
@@ -118,6 +126,11 @@ uint64_t import_stand_in(struct import *import, const char *name)
         guid_map_put(&import->stand_ins, name_digest(name), guid);
     }
     return *guid;
+}
+
+struct text import_lid_name(unsigned lid)
+{
+    return text_of("LID %u", lid);
 }
 
 micros parse_date(const char *text)

@@ -13,6 +13,7 @@ struct frame {
     const char *path;
     long first_node_line;
     micros wall; /* 0 if not known */
+    uint64_t counters_digest;
     bool has_counters;
     bool is_sketchy;     /* another file's word on names and links is to be preferred */
     bool needs_topology; /* it tells of ports, and not of their links */
@@ -25,6 +26,13 @@ struct damage {
     long first_line;
 };
 
+struct port_dump {
+    struct port_info info;
+    uint16_t lid; /* of its node; 0 if it was asked by a direct path */
+    uint8_t port;
+    const char *path;
+};
+
 struct import {
     struct text_file file; /* the one being read */
     struct damage skipped_lines, unreadable_values;
@@ -33,13 +41,13 @@ struct import {
     struct text not_understood; /* columns of the file being read */
     VECTOR(struct frame *) frames;
     struct guid_map stand_ins;      /* from a name's digest */
-    VECTOR(struct port_info) dumps; /* smpquery's, which belong together across files */
-    VECTOR(uint8_t) dumped_ports;
+    VECTOR(struct port_dump) dumps; /* smpquery's, which belong together across files */
 };
 
 struct file_kind {
     bool (*recognises)(char *line, long number);
     bool (*read)(struct import *import);
+    bool is_printed; /* on a terminal, and so pasted beside other kinds */
 };
 
 extern const struct file_kind ibdiagnet_file, cables_file, ufm_file, topology_file, portinfo_file,
@@ -61,6 +69,8 @@ void import_skip_line(struct import *import);
 void import_lose_value(struct import *import);
 /* A GUID for a node that has only a name: 1, 2, 3, and the same again for the same name. */
 uint64_t import_stand_in(struct import *import, const char *name);
+/* The name of a node that has only a LID. */
+struct text import_lid_name(unsigned lid);
 
 /* By any word in it, as "Initializing" or "Active/  LinkUp"; 0 if there is none. */
 uint8_t parse_port_state(const char *text);

@@ -11,9 +11,10 @@
 struct reader {
     struct import *import;
     struct frame *frame;
-    struct guid_map by_lid; /* to a GUID */
-    bool is_surveying;      /* the first pass only fills that */
-    uint64_t guid;          /* of the node that the lines are about */
+    struct guid_map by_lid;  /* to a GUID */
+    struct guid_map counted; /* the ports of this frame that have counters */
+    bool is_surveying;       /* the first pass only fills that */
+    uint64_t guid;           /* of the node that the lines are about */
     enum node_type type;
     struct text name;
     bool ok;
@@ -61,6 +62,26 @@ static bool take_heading(struct reader *reader, char *at)
     return true;
 }
 
+static void take_detail(struct reader *reader, struct port_key key, const char *name,
+                        uint64_t value)
+{
+    for (int id = LOCAL_PHYSICAL_ERRORS; id <= HOQ_DISCARDS; id++)
+        if (!strcasecmp(name, attribute_specs[id].name))
+            add(reader,
+                (struct reading){READING_ATTRIBUTE, 0, key, .attribute = {id, .whole = value}});
+}
+
+/* A port that comes a second time begins a later reading. */
+static void count_port(struct reader *reader, struct port_key key)
+{
+    if (guid_map_get(&reader->counted, key_digest(key))) {
+        guid_map_free(&reader->counted);
+        reader->counted = (struct guid_map){0};
+        reader->frame = import_frame(reader->import);
+    }
+    guid_map_put(&reader->counted, key_digest(key), reader);
+}
+
 /* GUID 0x... port 2: [SymbolErrorCounter == 65535 (63.999K)] [...]. What it leaves out is not
  * known. */
 static bool take_counters(struct reader *reader, char *at)
@@ -72,18 +93,25 @@ static bool take_counters(struct reader *reader, char *at)
         return false;
     sample.key.port = port;
     reader->guid = sample.key.guid;
+    if (!reader->is_surveying)
+        count_port(reader, sample.key);
+    add_node(reader, reader->guid, reader->type, reader->name.s);
     while ((at = strchr(at, '['))) {
-        int length = (int)strcspn(++at, " ="),
-            counter = counter_named(text_of("%.*s", length, at).s);
+        int length = (int)strcspn(++at, " =");
+        struct text name = text_of("%.*s", length, at);
+        int counter = counter_named(name.s);
         at += length;
-        if (counter < 0 || !scan_word(&at, "==") || !scan_decimal(&at, UINT64_MAX, &value))
+        if (!scan_word(&at, "==") || !scan_decimal(&at, UINT64_MAX, &value))
             continue;
+        if (counter < 0) {
+            take_detail(reader, sample.key, name.s, value);
+            continue;
+        }
         bool is_stuck = counter < NARROW_COUNTER_COUNT && value == counter_narrow_limit(counter);
         struct counter_bank *bank = is_stuck ? &sample.counters.narrow : &sample.counters.wide;
         bank->present |= COUNTER_BIT(counter);
         bank->value[counter] = value;
     }
-    add_node(reader, reader->guid, reader->type, reader->name.s);
     add(reader, sample);
     return true;
 }
@@ -191,6 +219,7 @@ static bool read_list(struct import *import)
                 import_skip_line(import);
     }
     guid_map_free_with_values(&reader.by_lid);
+    guid_map_free(&reader.counted);
     return reader.ok;
 }
 
@@ -200,4 +229,4 @@ static bool recognises(char *line, long number)
            (scan_word(&line, "GUID 0x") && strstr(line, " port ") && strstr(line, " == "));
 }
 
-const struct file_kind link_list_file = {recognises, read_list};
+const struct file_kind link_list_file = {recognises, read_list, .is_printed = true};

@@ -2,7 +2,8 @@
 #include "probe/files/load.h"
 
 #include "core/base/order.h"
-#include "core/model/names.h"
+
+#include "probe/files/identities.h"
 #include "probe/files/import.h"
 
 #include <fnmatch.h>
@@ -12,26 +13,29 @@
 
 #define MAX_FILE_BYTES ((size_t)2 << 30)
 
-/* Files of one fabric have at least this share of the smaller one's nodes in common. */
-#define LEAST_OVERLAP 0.1
+/* A file up to this size may be a mail or a terminal's log, with the output of several tools. */
+#define MAX_THREAD_BYTES ((size_t)4 << 20)
+
+static const struct file_kind *const kinds[] = {&ibdiagnet_file, &cables_file,   &topology_file,
+                                                &link_list_file, &portinfo_file, &perfquery_file,
+                                                &ibstat_file,    &ufm_file};
 
 struct loader {
     const struct load_request *request;
     struct import import;
     struct sink sink;
     VECTOR(struct text) notices;
-    VECTOR(char *) paths;      /* of the files in folders */
-    struct guid_map aliases;   /* to a node's GUID, from what some file calls it instead */
-    struct guid_map described; /* the nodes that a file which is not sketchy tells of */
+    VECTOR(char *) paths; /* of the files in folders */
+    struct identities identities;
+    struct guid_map ports; /* what earlier frames said of each, if there are several kinds */
+    const struct file_kind *first_kind;
+    bool has_several_kinds;
     size_t counter_frames;
     bool dated;
 };
 
 static const struct file_kind *find_kind(struct text_file *file)
 {
-    static const struct file_kind *const kinds[] = {
-        &ibdiagnet_file, &cables_file,    &topology_file, &link_list_file,
-        &portinfo_file,  &perfquery_file, &ibstat_file,   &ufm_file};
     const struct file_kind *found = NULL;
     long first_text = 0;
     for (char *line; !found && (line = text_file_next(file));) {
@@ -50,9 +54,49 @@ static const struct file_kind *find_kind(struct text_file *file)
                              "counters, or the output of ibnetdiscover, iblinkinfo, ibqueryerrors, "
                              "perfquery, smpquery portinfo, ibportstate or ibstat"
                            : "the file is empty");
-    file->at = 0;
-    file->line = 0;
     return found;
+}
+
+static bool holds(struct text_file *file, const struct file_kind *kind)
+{
+    file->at = file->line = 0;
+    for (char *line; (line = text_file_next(file));)
+        if (kind->recognises(line, file->line))
+            return true;
+    return false;
+}
+
+static bool read_as(struct loader *loader, const struct file_kind *kind)
+{
+    loader->first_kind = loader->first_kind ? loader->first_kind : kind;
+    loader->has_several_kinds |= kind != loader->first_kind;
+    loader->import.file.at = loader->import.file.line = 0;
+    return kind->read(&loader->import);
+}
+
+static bool read_every_kind(struct loader *loader)
+{
+    struct text_file *file = &loader->import.file;
+    const struct file_kind *first = find_kind(file);
+    bool ok = first && read_as(loader, first);
+    for (size_t i = 0; ok && i < COUNT_OF(kinds); i++)
+        if (first->is_printed && kinds[i]->is_printed && kinds[i] != first &&
+            file->size <= MAX_THREAD_BYTES && holds(file, kinds[i]))
+            ok = read_as(loader, kinds[i]);
+    return ok;
+}
+
+/* Further down a thread, the same output comes again. It is no later reading. */
+static void drop_repeats(struct import *import, size_t first_frame)
+{
+    struct guid_map seen = {0};
+    for (size_t i = first_frame; i < import->frames.count; i++) {
+        struct frame *frame = import->frames.items[i];
+        if (guid_map_get(&seen, frame->counters_digest))
+            frame->has_counters = false;
+        guid_map_put(&seen, frame->counters_digest, frame);
+    }
+    guid_map_free(&seen);
 }
 
 static void note_damage(struct loader *loader, const struct damage *damage, const char *noun,
@@ -73,8 +117,8 @@ static bool read_file(struct loader *loader, const char *path, struct text *prob
         return false;
     import->file.is_pasted = true;
     import->not_understood = (struct text){0};
-    const struct file_kind *kind = find_kind(&import->file);
-    bool ok = kind && kind->read(import);
+    bool ok = read_every_kind(loader);
+    drop_repeats(import, frames);
     if (ok && import->frames.count > frames && !import->frames.items[frames]->packed.count) {
         import->file.line = GREATER(import->skipped_lines.first_line,
                                     import->file.line * !import->skipped_lines.count);
@@ -107,70 +151,6 @@ static bool read_path(struct loader *loader, const char *path, struct text *prob
            (stat(cables.s, &status) != 0 || !status.st_size ||
             read_file(loader, VECTOR_ADD(&loader->paths, duplicate(cables.s, cables.length + 1)),
                       problem));
-}
-
-static void add_alias(struct loader *loader, const uint64_t *alias, uint64_t guid)
-{
-    uint64_t *known = alias ? guid_map_get(&loader->aliases, *alias) : NULL;
-    if (known && *known != guid)
-        *known = *alias; /* two nodes answer to it, so it stands for neither */
-    else if (alias && !known && *alias && *alias != guid)
-        guid_map_put(&loader->aliases, *alias, duplicate(&guid, sizeof guid));
-}
-
-/* One file may know a node by its port's GUID, or only by name, where another knows its own. */
-static void learn_identities(struct loader *loader, struct frame *frame)
-{
-    const struct guid_map *stand_ins = &loader->import.stand_ins;
-    struct reading reading;
-    for (size_t at = 0; frame_next(frame, &at, &reading);) {
-        if (reading.kind == READING_PORT)
-            add_alias(loader, &reading.port.guid, reading.key.guid);
-        if (reading.kind != READING_DESCRIPTION)
-            continue;
-        guid_map_put(&loader->described, reading.key.guid, frame);
-        const char *whole = reading.description;
-        struct text names[] = {text_of("%s", whole), description_short_name(whole),
-                               text_of("%.*s", (int)strcspn(whole, " "), whole)};
-        for (size_t i = 0; i < COUNT_OF(names); i++)
-            add_alias(loader, guid_map_get(stand_ins, name_digest(names[i].s)), reading.key.guid);
-    }
-}
-
-static uint64_t true_guid(const struct loader *loader, uint64_t guid)
-{
-    const uint64_t *alias = guid_map_get(&loader->aliases, guid);
-    return alias ? *alias : guid;
-}
-
-static bool check_one_fabric(const struct loader *loader, struct text *problem)
-{
-    struct guid_map seen = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < loader->import.frames.count; i++) {
-        struct frame *frame = loader->import.frames.items[i],
-                     *first = loader->import.frames.items[0];
-        size_t before = seen.count;
-        for (size_t slot = 0; slot < frame->nodes.capacity; slot++)
-            if (frame->nodes.slots[slot].value)
-                guid_map_put(&seen, true_guid(loader, frame->nodes.slots[slot].key), frame);
-        size_t shared = frame->nodes.count - (seen.count - before),
-               smaller = LESSER(before, frame->nodes.count);
-        if (i && frame->path != loader->import.frames.items[i - 1]->path &&
-            (double)shared < LEAST_OVERLAP * (double)smaller)
-            ok = fail_with(
-                problem,
-                "%s, line %ld: a different fabric from that of %s; %zu of its %s there too",
-                frame->path, frame->first_node_line, first->path, shared,
-                text_of("%s %s", text_count(frame->nodes.count, "node").s,
-                        shared == 1 ? "is" : "are")
-                    .s);
-        if (seen.count > MAX_NODES)
-            ok = fail_with(problem, "%s: the files together have more than the limit of %d nodes",
-                           frame->path, MAX_NODES);
-    }
-    guid_map_free(&seen);
-    return ok;
 }
 
 static bool check_has_links(const struct loader *loader, struct text *problem)
@@ -214,9 +194,35 @@ static bool is_superseded(const struct loader *loader, const struct frame *frame
 {
     if (reading->kind == READING_GROWTH)
         return loader->counter_frames > 1;
-    return frame->is_sketchy && reading->kind != READING_COUNTERS &&
-           reading->kind != READING_ATTRIBUTE &&
-           guid_map_get(&loader->described, reading->key.guid);
+    if (reading->kind == READING_COUNTERS)
+        return !frame->has_counters;
+    return frame->is_sketchy && reading->kind != READING_ATTRIBUTE &&
+           guid_map_get(&loader->identities.described, reading->key.guid);
+}
+
+/* ibstat has a port's state and no width; ibnetdiscover has the width and no state. */
+static void fill_gaps(struct loader *loader, struct reading *reading)
+{
+    struct port_info *info = &reading->port,
+                     *earlier = guid_map_get(&loader->ports, key_digest(reading->key));
+    if (!earlier) {
+        guid_map_put(&loader->ports, key_digest(reading->key), duplicate(info, sizeof *info));
+        return;
+    }
+#define FILL(field) (info->field = info->field ? info->field : earlier->field)
+    FILL(guid);
+    FILL(lid);
+    FILL(state);
+    FILL(physical);
+    FILL(mtu);
+    FILL(mtu_cap);
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        FILL(lanes[aspect].supported);
+        FILL(lanes[aspect].enabled);
+        FILL(lanes[aspect].active);
+    }
+#undef FILL
+    *earlier = *info;
 }
 
 /* A row of UFM's has a time of its own. */
@@ -225,7 +231,7 @@ static micros time_of(const struct reading *reading, const struct frame *frame, 
     return !frame->has_counters || !wall ? 0 : reading->time ? reading->time : wall;
 }
 
-static void emit_frame(const struct loader *loader, const struct frame *frame, bool ends_sweep)
+static void emit_frame(struct loader *loader, const struct frame *frame, bool ends_sweep)
 {
     const counter_set polled = ALL_COUNTERS & ~ERROR_COUNTERS & ~COUNTER_BIT(XMIT_WAIT);
     bool was_reset = loader->request->reset_every_poll && frame->is_sketchy;
@@ -233,20 +239,23 @@ static void emit_frame(const struct loader *loader, const struct frame *frame, b
     struct reading reading;
     for (size_t at = 0; frame_next(frame, &at, &reading);) {
         reading.time = time_of(&reading, frame, wall);
-        reading.key.guid = true_guid(loader, reading.key.guid);
+        reading.key.guid = true_guid(&loader->identities, reading.key.guid);
         if (reading.kind == READING_LINK)
-            reading.peer.guid = true_guid(loader, reading.peer.guid);
+            reading.peer.guid = true_guid(&loader->identities, reading.peer.guid);
+        if (is_superseded(loader, frame, &reading))
+            continue;
+        if (reading.kind == READING_PORT && loader->has_several_kinds)
+            fill_gaps(loader, &reading);
         if (reading.kind == READING_COUNTERS && was_reset)
             sink_put(&loader->sink, &(struct reading){READING_CLEARED, reading.time, reading.key,
                                                       .cleared = {polled, polled}});
-        if (!is_superseded(loader, frame, &reading))
-            sink_put(&loader->sink, &reading);
+        sink_put(&loader->sink, &reading);
     }
     if (ends_sweep)
         sink_put(&loader->sink, &(struct reading){READING_SWEEP, wall, .sweep = {.wall = wall}});
 }
 
-static void emit(const struct loader *loader, const ranking *order)
+static void emit(struct loader *loader, const ranking *order)
 {
     const char *path = loader->request->paths[0], *slash = strrchr(path, '/');
     struct reading origin = {READING_ORIGIN, .origin = {.kind = ORIGIN_FILES}};
@@ -272,10 +281,10 @@ bool load_files(const struct load_request *request, struct sink sink, struct tex
     for (size_t i = 0; ok && i < request->count; i++)
         ok = read_path(&loader, request->paths[i], problem);
     ok = ok && import_join_dumps(&loader.import);
-    FOR_EACH (frame, &loader.import.frames)
-        if (ok && !(*frame)->is_sketchy && request->count + loader.paths.count > 1)
-            learn_identities(&loader, *frame);
-    ok = ok && check_has_links(&loader, problem) && check_one_fabric(&loader, problem);
+    if (ok && (request->count > 1 || loader.has_several_kinds))
+        identities_learn(&loader.identities, &loader.import);
+    ok = ok && check_has_links(&loader, problem) &&
+         check_one_fabric(&loader.identities, &loader.import, problem);
 
     ranking order = order_frames(&loader);
     if (ok && request->reset_every_poll && loader.counter_frames < 2)
@@ -288,8 +297,8 @@ bool load_files(const struct load_request *request, struct sink sink, struct tex
     FOR_EACH (path, &loader.paths)
         free(*path);
     free(loader.paths.items);
-    guid_map_free_with_values(&loader.aliases);
-    guid_map_free(&loader.described);
+    identities_release(&loader.identities);
+    guid_map_free_with_values(&loader.ports);
     import_release(&loader.import);
     return ok;
 }

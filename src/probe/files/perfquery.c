@@ -55,13 +55,14 @@ static bool take_heading(struct reader *reader, char *at, bool is_wide)
         return text_file_fail(&reader->import->file,
                               "more than the limit of %d ports; use ibqueryerrors for so many",
                               MOST_PORTS);
-    struct text name = text_of("LID %u", (unsigned)lid);
+    struct text name = import_lid_name(lid);
     struct port_key key = {import_stand_in(reader->import, name.s), port};
     if (bank_of(reader, key, is_wide)->present) {
         if (!end_frame(reader))
             return false;
         reader->frame = import_frame(reader->import);
     }
+    reader->frame->is_sketchy = true;
     reader->bank = bank_of(reader, key, is_wide);
     return import_add_node(reader->import, reader->frame, key.guid, &(struct node_info){0}, name.s);
 }
@@ -101,4 +102,4 @@ static bool recognises(char *line, long number)
     return scan_heading(line, &(bool){false});
 }
 
-const struct file_kind perfquery_file = {recognises, read_blocks};
+const struct file_kind perfquery_file = {recognises, read_blocks, .is_printed = true};

@@ -51,6 +51,7 @@ static const char *const field_names[FIELD_COUNT] = {
 
 struct dump {
     struct port_info info;
+    uint16_t lid;
     uint8_t port;
     uint32_t seen; /* fields */
     long line;     /* where it began */
@@ -129,6 +130,12 @@ static void take_field(struct import *import, struct dump *dump, enum field fiel
     }
 }
 
+static bool repeats(const struct dump *dump, const struct port_dump *earlier)
+{
+    return dump->lid == earlier->lid && GREATER(dump->port, 1) == earlier->port &&
+           port_info_equal(&dump->info, &earlier->info);
+}
+
 static bool finish(struct import *import, struct dump *dump)
 {
     for (int field = 0; dump->line && field <= SPEED_ACTIVE; field++)
@@ -138,18 +145,17 @@ static bool finish(struct import *import, struct dump *dump)
     /* Filtered through grep, it shows by its width that there is a link. */
     if (!(dump->seen & 1U << STATE) && dump->info.lanes[WIDTH].active)
         dump->info.physical = PHYSICAL_LINK_UP;
-    /* Further down a thread, the same dump comes again. */
-    for (size_t i = 0; dump->line && import->dumps.count == 2 && i < import->dumps.count; i++)
-        if (port_info_equal(&import->dumps.items[i], &dump->info))
+    /* Further down a thread, the same dump comes again. Without a LID, two ends may be alike. */
+    FOR_EACH (earlier, &import->dumps)
+        if (repeats(dump, earlier) && (dump->lid || dump->info.lid || import->dumps.count == 2))
             dump->line = 0;
     if (dump->line && import->dumps.count == 2)
         return text_file_fail(&import->file,
                               "a third PortInfo dump, from line %ld; give just a link's two ends",
                               dump->line);
-    if (dump->line) {
-        VECTOR_ADD(&import->dumps, dump->info);
-        VECTOR_ADD(&import->dumped_ports, GREATER(dump->port, 1));
-    }
+    if (dump->line)
+        VECTOR_ADD(&import->dumps, (struct port_dump){dump->info, dump->lid, GREATER(dump->port, 1),
+                                                      import->file.path});
     *dump = (struct dump){.line = import->file.line};
     return true;
 }
@@ -170,6 +176,9 @@ static bool read_dumps(struct import *import)
         uint64_t number;
         if (heading || (field >= 0 && (!dump.line || dump.seen & 1U << field)))
             ok = finish(import, &dump);
+        if (heading && scan_word(&heading, "Lid") &&
+            scan_decimal(&heading, MAX_UNICAST_LID, &number))
+            dump.lid = number;
         if (port && scan_decimal(&port, MAX_PORT_NUMBER, &number))
             dump.port = number;
         if (field >= 0)
@@ -178,24 +187,47 @@ static bool read_dumps(struct import *import)
     return ok && finish(import, &dump);
 }
 
-bool import_join_dumps(struct import *import)
+/* Among other kinds, a dump is a closer look at the port that has its LID. */
+static bool add_by_lid(struct import *import, const struct port_dump *dump)
+{
+    unsigned lid = dump->lid ? dump->lid : dump->info.lid;
+    if (!lid)
+        return fail_with(import->file.problem,
+                         "%s: a PortInfo dump with no LID cannot be matched with other output; "
+                         "load them apart",
+                         dump->path);
+    struct port_key key = {import_stand_in(import, import_lid_name(lid).s), dump->port};
+    struct frame *name = import_frame(import), *port = import_frame(import);
+    name->is_sketchy = true;
+    name->path = port->path = dump->path;
+    return import_add_node(import, name, key.guid, &(struct node_info){0},
+                           import_lid_name(lid).s) &&
+           import_add(import, port, &(struct reading){READING_PORT, 0, key, .port = dump->info});
+}
+
+static bool add_as_link(struct import *import)
 {
     struct port_key keys[2] = {0};
-    if (import->dumps.count && import->frames.count)
-        return fail_with(import->file.problem,
-                         "%s: smpquery dumps have no GUID, so they cannot be matched with this "
-                         "file; load them apart",
-                         import->frames.items[0]->path);
-    struct frame *frame = import->dumps.count ? import_frame(import) : NULL;
+    struct frame *frame = import_frame(import);
     for (size_t i = 0; i < import->dumps.count; i++) {
-        keys[i] = (struct port_key){i + 1, import->dumped_ports.items[i]};
+        const struct port_dump *dump = &import->dumps.items[i];
+        keys[i] = (struct port_key){i + 1, dump->port};
         import_add_node(import, frame, keys[i].guid, &(struct node_info){0},
                         i ? "second end" : "first end");
-        import_add(import, frame,
-                   &(struct reading){READING_PORT, 0, keys[i], .port = import->dumps.items[i]});
+        import_add(import, frame, &(struct reading){READING_PORT, 0, keys[i], .port = dump->info});
     }
     return import->dumps.count < 2 ||
            import_add(import, frame, &(struct reading){READING_LINK, 0, keys[0], .peer = keys[1]});
+}
+
+bool import_join_dumps(struct import *import)
+{
+    if (import->dumps.count && !import->frames.count)
+        return add_as_link(import);
+    FOR_EACH (dump, &import->dumps)
+        if (!add_by_lid(import, dump))
+            return false;
+    return true;
 }
 
 static bool recognises(char *whole_line, long number)
@@ -208,4 +240,4 @@ static bool recognises(char *whole_line, long number)
     return field >= 0 && field < LID;
 }
 
-const struct file_kind portinfo_file = {recognises, read_dumps};
+const struct file_kind portinfo_file = {recognises, read_dumps, .is_printed = true};

@@ -127,14 +127,25 @@ void text_file_close(struct text_file *file)
     file->bytes = file->copy.items = NULL;
 }
 
+/* Of the code for a colour, or for clearing the line, that grep and prompts leave in a log. */
+static size_t colour_length(const char *text)
+{
+    if (text[0] != '\033' || text[1] != '[')
+        return 0;
+    size_t length = 2 + strspn(text + 2, "0123456789;");
+    return text[length] == 'm' || text[length] == 'K' ? length + 1 : 0;
+}
+
 static char *unquote(char *line)
 {
     static const char no_break_space[] = "\u00A0";
-    char *from = strstr(line, no_break_space), *to = from;
+    char *from = strpbrk(line, "\033\xC2"), *to = from;
     while (from && *from) {
         bool is_space = !strncmp(from, no_break_space, strlen(no_break_space));
-        *to++ = (char)(is_space ? ' ' : *from);
-        from += is_space ? strlen(no_break_space) : 1;
+        size_t colour = colour_length(from);
+        if (!colour)
+            *to++ = (char)(is_space ? ' ' : *from);
+        from += colour ? colour : is_space ? strlen(no_break_space) : 1;
     }
     if (to)
         *to = '\0';

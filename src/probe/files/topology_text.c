@@ -284,7 +284,8 @@ static bool has_odd_guid(char *line)
 static void take_stranger(struct reader *reader, char *line, long *strangers)
 {
     char *at = line;
-    bool is_heading = scan_type(&at) && isblank((unsigned char)*at);
+    bool is_heading = scan_type(&at) && isblank((unsigned char)*at) &&
+                      (strchr(at, '"') || isdigit((unsigned char)at[strspn(at, " \t")]));
     if (is_heading)
         reader->current = 0;
     if (!is_heading && !(line[0] == '[' && isdigit((unsigned char)line[1]))) {
@@ -390,4 +391,4 @@ static bool recognises(char *line, long number)
            (scan_past(line, " Attr ") && scan_timeout(line, &silence));
 }
 
-const struct file_kind topology_file = {recognises, read_topology};
+const struct file_kind topology_file = {recognises, read_topology, .is_printed = true};

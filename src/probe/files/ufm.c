@@ -1,5 +1,4 @@
-/* UFM's port counter CSV, older and Telemetry alike. Built from descriptions: no real file was at
- * hand. */
+/* UFM's port counter CSV, older and Telemetry alike. */
 #include "core/base/order.h"
 #include "probe/files/sheet.h"
 
