@@ -129,6 +129,10 @@ static void observe(void *context, const struct reading *reading)
     if (session->source->is_seeking) {
         /* What only leads up to the moment that is wanted is no news. */
         session->events_told = session->events_passed = watch->log.written = fabric->events->count;
+        struct presenter *presenter = session->first->presenter;
+        if (reading->kind == READING_SWEEP && session->source->is_close && presenter &&
+            presenter->pass_close)
+            presenter->pass_close(presenter, session);
         return;
     }
     if (reading->kind == READING_SWEEP && !session->began)

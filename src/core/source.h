@@ -7,7 +7,7 @@
 #include "core/model/events.h"
 #include "core/reading.h"
 
-enum { MAX_WATCHED_PORTS = 10, MAX_ROUTES = 16 };
+enum { MAX_WATCHED_PORTS = 10, MAX_ROUTES = 16, SWEEPS_CLOSE = 6 };
 
 /* The ends of some routes: one pair for each rail between two hosts. */
 struct route_ends {
@@ -70,11 +70,13 @@ struct source {
     bool (*act)(struct source *source, const struct action *action, struct text *refusal);
     /* `amount` is for the last two, and may be negative. */
     void (*play)(struct source *source, enum playback command, int amount);
-    /* Where a recording stands, for the header. */
-    struct text (*position)(struct source *source);
+    /* Where a recording stands, for the header. The screen may have arrived before a seek has. */
+    struct text (*position)(struct source *source, bool has_arrived);
     /* Goes to the first sweep at or after a time that was typed, or was taken from the timeline. */
     bool (*go_to)(struct source *source, const char *time, struct text *problem);
     const struct timeline *timeline;
     bool is_seeking; /* the readings that come now only lead up to the moment that is wanted */
+    micros sought;   /* that moment */
+    bool is_close;   /* the last sweep is one of the SWEEPS_CLOSE before it, or fewer */
     bool is_present; /* a recording that is being written, and it is at its end */
 };

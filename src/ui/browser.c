@@ -33,18 +33,42 @@ void browser_init(struct browser *browser, struct session *session, const struct
 
 void browser_release(struct browser *browser)
 {
+    recall_release(&browser->recall);
     browser_thaw(browser);
     FOR_EACH (table, &browser->tables)
         table_release(table);
     free(browser->tables.items);
 }
 
+const struct fabric *browser_recalled(const struct browser *browser)
+{
+    const struct source *source = browser->session->source;
+    return source->is_seeking ? recall_find(&browser->recall, source->sought) : NULL;
+}
+
+static void choose_fabric(struct browser *browser)
+{
+    const struct fabric *copy = browser->frozen ? browser->frozen : browser_recalled(browser),
+                        *fabric = copy ? copy : browser->session->fabric;
+    browser->viewing_stale |= fabric != browser->viewing->fabric;
+    browser->viewing->fabric = fabric;
+}
+
 void browser_thaw(struct browser *browser)
 {
     fabric_free(browser->frozen);
     browser->frozen = NULL;
-    browser->viewing->fabric = browser->session->fabric;
     browser->viewing_stale = true;
+    choose_fabric(browser);
+}
+
+void browser_remember(struct browser *browser)
+{
+    const struct session *session = browser->session;
+    choose_fabric(browser); /* lets go of any copy that may have to make room */
+    recall_keep(&browser->recall, session->fabric,
+                session->source->is_seeking ? session->source->sought
+                                            : session->fabric->sweep.wall);
 }
 
 /* Opens on what the command line named, or else on what the fabric most has to show. */
@@ -68,6 +92,7 @@ static void open_on_first_sweep(struct browser *browser)
 
 void browser_sync(struct browser *browser)
 {
+    choose_fabric(browser);
     const struct fabric *fabric = browser->viewing->fabric;
     for (const char *notice; (notice = session_next_notice(browser->session));) {
         browser->message.length = browser->awaits_notice ? 0 : browser->message.length;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ui/presenter.h"
+#include "ui/recall.h"
 #include "ui/table.h"
 
 enum { PROMPT_SIZE = 512 };
@@ -24,6 +25,7 @@ struct browser {
     struct session *session;
     struct viewing *viewing;
     struct fabric *frozen;
+    struct recall recall;
     int height;
 
     VECTOR(struct table) tables; /* one for each view, in the order of the tabs */
@@ -65,3 +67,8 @@ const struct finding *browser_finding(const struct browser *browser);
 /* Call it when the open link, the pins or the route have changed. */
 void browser_refocus(struct browser *browser);
 void browser_thaw(struct browser *browser);
+
+/* Keeps the session's fabric as it is now, for a step in a recording to come back to. */
+void browser_remember(struct browser *browser);
+/* The copy of the sweep that a seek is heading for; NULL if there is no seek, or no copy. */
+const struct fabric *browser_recalled(const struct browser *browser);

@@ -86,6 +86,8 @@ struct presenter {
     /* The fabric is about to start afresh, as where a recording has a restart or a gap. May be
      * NULL. */
     void (*before_restart)(struct presenter *presenter, struct session *session);
+    /* A seek has passed a sweep that is close to the one it is heading for. May be NULL. */
+    void (*pass_close)(struct presenter *presenter, struct session *session);
     /* SIGHUP has asked for files to be opened again. May be NULL. */
     void (*reopen)(struct presenter *presenter);
 };

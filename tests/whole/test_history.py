@@ -127,6 +127,8 @@ class History(Case):
         screen.sees("REPLAY, paused", "02:10:00", "slow receiver")
         screen.type(",")
         screen.sees("02:09:59")
+        screen.type(*"," * 12, ".")
+        screen.sees(r"\A.*02:09:48", "REPLAY, paused")
         screen.type("T", "02:05", "Enter")
         screen.sees("02:05:00", "paused")
         screen.type("6", "/", "gpu009", "Enter")

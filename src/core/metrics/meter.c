@@ -9,6 +9,7 @@
 /* How one bank of counters moved between two samples. */
 struct movement {
     counter_set exact, at_least, fell;
+    counter_set zero; /* in both samples */
     uint64_t growth[COUNTER_COUNT];
 };
 
@@ -39,10 +40,13 @@ static void advance_narrow(struct meter *meter, const struct counter_bank *bank,
     counter_set present = bank->present & NARROW_COUNTERS;
     FOR_EACH_COUNTER (counter, present) {
         uint64_t limit = counter_narrow_limit(counter), now = LESSER(bank->value[counter], limit);
-        if (meter->narrow_present & COUNTER_BIT(counter))
+        if (!now && !meter->narrow[counter])
+            moved->zero |= COUNTER_BIT(counter);
+        else if (meter->narrow_present & COUNTER_BIT(counter))
             note_step(moved, counter, meter->narrow[counter], now, limit);
         meter->narrow[counter] = now;
     }
+    moved->exact |= moved->zero & meter->narrow_present;
     meter->narrow_present = present;
     distrust_siblings(moved);
 }
@@ -54,6 +58,10 @@ static bool advance_wide(struct meter *meter, const struct counter_bank *bank, m
     counter_set present = bank->present & ALL_COUNTERS;
     uint64_t largest = 0;
     FOR_EACH_COUNTER (counter, present) {
+        if (!bank->value[counter] && !meter->wide[counter]) {
+            moved->zero |= COUNTER_BIT(counter);
+            continue;
+        }
         if (meter->wide_present & COUNTER_BIT(counter))
             note_step(moved, counter, meter->wide[counter], bank->value[counter], UINT64_MAX);
         if (bank->value[counter] != UINT64_MAX)
@@ -62,6 +70,7 @@ static bool advance_wide(struct meter *meter, const struct counter_bank *bank, m
             moved->growth[counter] = 0;
         meter->wide[counter] = bank->value[counter];
     }
+    moved->exact |= moved->zero & meter->wide_present;
     meter->wide_present = present;
     distrust_siblings(moved);
     return !span || (double)largest < IMPOSSIBLE_RATE * to_seconds(GREATER(span, SECOND));
@@ -136,6 +145,17 @@ static void add_to_mark(struct meter *meter)
     marked->known = (marked->known | counted) & ~meter->saturated;
 }
 
+/* Most counters of most ports are error counters that never leave zero, and need no more work. */
+static counter_set idle_errors(const struct meter *meter, const struct movement *narrow,
+                               const struct movement *wide)
+{
+    if (meter->errors || meter->carried)
+        return 0;
+    return ERROR_COUNTERS & meter_present(meter) &
+           ((narrow->zero & narrow->exact) | ~meter->narrow_present) &
+           ((wide->zero & wide->exact) | ~meter->wide_present);
+}
+
 static void combine(struct meter *meter, micros span, const struct movement *narrow,
                     const struct movement *wide)
 {
@@ -143,7 +163,9 @@ static void combine(struct meter *meter, micros span, const struct movement *nar
     *interval = (struct tally){.span = span};
     meter->saturated = meter->reset = meter->nonzero = 0;
 
-    FOR_EACH_COUNTER (counter, meter_present(meter)) {
+    counter_set idle = idle_errors(meter, narrow, wide);
+    interval->known = idle;
+    FOR_EACH_COUNTER (counter, meter_present(meter) & ~idle) {
         counter_set bit = COUNTER_BIT(counter);
         bool use_wide = trusts_wide(meter, counter);
         const struct movement *moved = use_wide ? wide : narrow;

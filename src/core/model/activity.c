@@ -1,4 +1,5 @@
 /* Keeps each port's meter, peaks, history and trace as counters arrive. */
+#include "core/base/prefetch.h"
 #include "core/model/figures.h"
 #include "core/model/names.h"
 #include "core/model/update.h"
@@ -62,6 +63,17 @@ static void note_interval(struct fabric *fabric, struct port *port)
         meter_excuse(&activity->meter, counter);
 }
 
+/* A sweep mostly goes through the ports in the order in which they were found. */
+static void prefetch_next_ports(const struct fabric *fabric, const struct port *port)
+{
+    if (port->index + 4 >= fabric->ports.count)
+        return;
+    const struct port *soon = fabric->ports.items[port->index + 2];
+    prefetch(fabric->ports.items[port->index + 4], sizeof *port);
+    prefetch(soon->activity, sizeof *soon->activity);
+    prefetch(soon->peer ? &soon->peer->info : NULL, sizeof soon->info);
+}
+
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
     if (reading->kind == READING_GROWTH && !port->activity)
@@ -74,6 +86,7 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
         port->was_up |= port->info.state == STATE_UNKNOWN;
         fabric->order_is_stale = true;
     }
+    prefetch_next_ports(fabric, port);
     port->sampled = fabric->sweeps + 1;
     if (reading->kind == READING_GROWTH)
         meter_set_growth(&port->activity->meter, &reading->counters);

@@ -31,7 +31,7 @@ struct player {
     micros clock;
     struct sweep sweep;  /* the last that was played */
     int sweeps_of_a_run; /* since the fabric last started afresh; a key frame counts as one */
-    micros wanted;       /* while it seeks: the first sweep at this time of day or later */
+    micros close;        /* while it seeks: the first of the sweeps that are close */
     unsigned ticks;
     ev_timer tick;
     ev_idle hurry;
@@ -87,8 +87,10 @@ static void play_next(struct player *player)
     } else if (reading->kind == READING_SWEEP) {
         player->sweep = reading->sweep;
         player->sweeps_of_a_run = LESSER(player->sweeps_of_a_run + 1, FIRST_SHOWN);
+        player->base.is_close =
+            reading->sweep.wall >= player->close && player->sweeps_of_a_run == FIRST_SHOWN;
         player->base.is_seeking &=
-            reading->sweep.wall < player->wanted || player->sweeps_of_a_run < FIRST_SHOWN;
+            reading->sweep.wall < player->base.sought || player->sweeps_of_a_run < FIRST_SHOWN;
     }
     sink_put(&player->sink, reading);
     if (reading->kind == READING_SWEEP && player->reel.has_lost_some && !player->base.is_seeking) {
@@ -138,37 +140,45 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     ev_idle_start(loop, &player->hurry);
 }
 
-static void seek(struct player *player, micros wall)
+/* To the first sweep at `wall` or later, by way of the one at `from`. */
+static void seek_from(struct player *player, micros from, micros wall)
 {
     /* The reel is one reading ahead of what has been played, and that may be a sweep. */
     player->reel.last_sweep = player->reel.last_sweep ? player->sweep.wall : 0;
     if (wall == player->sweep.wall && !player->base.is_seeking)
         return;
-    reel_head_for(&player->reel, wall);
+    reel_head_for(&player->reel, from);
     if (player->has_next && player->reel.last_sweep && player->next.kind == READING_SWEEP)
         player->reel.last_sweep = player->next.sweep.wall;
     if (!player->reel.last_sweep)
         player->has_next = player->told_end = false;
-    player->wanted = wall;
+    player->base.sought = wall;
+    player->close = from < wall ? from : reel_step(&player->reel, wall, -1);
     player->base.is_seeking = true;
     player->base.is_present = false;
     ev_idle_start(player->loop, &player->hurry);
+}
+
+static void seek(struct player *player, micros wall)
+{
+    seek_from(player, wall, wall);
 }
 
 static void play(struct source *base, enum playback command, int amount)
 {
     struct player *player = self(base);
     /* Keys pressed during a seek count from where it is heading. */
-    micros now = base->is_seeking ? player->wanted : player->sweep.wall;
+    micros now = base->is_seeking ? player->base.sought : player->sweep.wall;
     if (command == PLAY_PAUSE) {
         player->paused = !player->paused;
         base->is_present = false;
     } else if (command == PLAY_STEP) {
         player->paused = true;
-        seek(player, reel_step(&player->reel,
-                               GREATER(now, reel_step(&player->reel, reel_beginning(&player->reel),
-                                                      base->is_seeking)),
-                               amount));
+        struct reel *reel = &player->reel;
+        micros earliest = reel_step(reel, reel_beginning(reel), base->is_seeking),
+               wall = reel_step(reel, GREATER(now, earliest), amount);
+        /* One step back is mostly followed by more. */
+        seek_from(player, amount < 0 ? reel_step(reel, wall, -SWEEPS_CLOSE) : wall, wall);
     } else if (command == PLAY_SKIP_SECONDS) {
         micros wall = now + amount * SECOND;
         seek(player, amount < 0 ? reel_step(&player->reel, wall + 1, -1) : wall);
@@ -199,17 +209,15 @@ static bool go_to(struct source *base, const char *time, struct text *problem)
     return true;
 }
 
-static struct text position(struct source *base)
+static struct text position(struct source *base, bool has_arrived)
 {
     struct player *player = self(base);
+    bool is_seeking = base->is_seeking && !has_arrived;
     struct text text = text_of("%s", base->is_present          ? "FOLLOWING"
                                      : player->request.follows ? "THE PAST: n returns"
                                                                : "REPLAY");
-    if (base->is_seeking || player->paused || (player->told_end && !base->is_present))
-        text_add(&text, ", %s",
-                 base->is_seeking   ? "seeking"
-                 : player->told_end ? "the end"
-                                    : "paused");
+    if (is_seeking || player->paused || (player->told_end && !base->is_present))
+        text_add(&text, ", %s", is_seeking ? "seeking" : player->told_end ? "the end" : "paused");
     if (player->speed != 1 && !base->is_present)
         text_add(&text, ", %gx", player->speed);
     return text;

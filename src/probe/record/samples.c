@@ -4,6 +4,7 @@
  * narrow counter to its wide twin. All of it is whole-number arithmetic, so any machine agrees.
  */
 #include "probe/record/samples.h"
+#include "core/base/prefetch.h"
 
 #include <stdlib.h>
 
@@ -24,6 +25,7 @@ struct track {
     micros time;
     uint64_t span;
     uint32_t present[BANK_COUNT];
+    counter_set counters[BANK_COUNT]; /* the same, as this program numbers them */
     struct step last[][BANK_COUNT];
 };
 
@@ -39,8 +41,13 @@ struct sample {
 static uint64_t scale(uint64_t last_growth, uint64_t guide_now, uint64_t guide_then)
 {
     __extension__ typedef unsigned __int128 product;
-    return last_growth && guide_then ? (uint64_t)((product)last_growth * guide_now / guide_then)
-                                     : 0;
+    uint64_t small;
+    if (!guide_then)
+        return 0;
+    /* Dividing 128 bits takes several times as long. */
+    return __builtin_mul_overflow(last_growth, guide_now, &small)
+               ? (uint64_t)((product)last_growth * guide_now / guide_then)
+               : small / guide_then;
 }
 
 static inline uint64_t guess(const struct sample *sample, int bank, int place)
@@ -52,12 +59,17 @@ static inline uint64_t guess(const struct sample *sample, int bank, int place)
     uint64_t expected = last.value;
     if (bank == NARROW && track->present[WIDE] & 1U << place)
         expected += sample->growth[place][WIDE];
-    else if (declared->guide == BY_TIME)
+    else if (last.growth && declared->guide == BY_TIME)
         expected += scale(last.growth, sample->span, track->span);
-    else if (declared->guide != NO_GUIDE)
+    else if (last.growth && declared->guide != NO_GUIDE)
         expected +=
             scale(last.growth, sample->growth[guide][bank], track->last[guide][bank].growth);
     return bank == NARROW ? LESSER(expected, ((uint64_t)1 << declared->narrow_bits) - 1) : expected;
+}
+
+static size_t track_size(const struct header *header)
+{
+    return sizeof(struct track) + header->counter_count * sizeof(struct step[BANK_COUNT]);
 }
 
 static struct track *code_track(struct tracks *tracks, const struct header *header,
@@ -77,7 +89,7 @@ static struct track *code_track(struct tracks *tracks, const struct header *head
     if (streams->damaged)
         return NULL;
 
-    track = allocate(1, sizeof *track + header->counter_count * sizeof *track->last);
+    track = allocate(1, track_size(header));
     track->number = tracks->list.count;
     track->kind = reading->kind;
     track->key.guid = stream_number(streams, STREAM_FACTS, reading->key.guid);
@@ -127,8 +139,10 @@ static uint64_t code_mask(struct streams *streams, struct sample *sample)
              declared = (1U << sample->header->counter_count) - 1;
     uint64_t mask =
         stream_number(streams, STREAM_MASKS, streams->reading ? 0 : find_surprises(sample));
-    for (int bank = 0; mask & PRESENCE_CHANGED && bank < BANK_COUNT; bank++)
+    for (int bank = 0; mask & PRESENCE_CHANGED && bank < BANK_COUNT; bank++) {
         present[bank] = stream_number(streams, STREAM_FACTS, present[bank]) & declared;
+        sample->track->counters[bank] = header_counters(sample->header, present[bank]);
+    }
     return mask;
 }
 
@@ -138,6 +152,9 @@ void sample_code(struct tracks *tracks, const struct header *header, struct stre
     struct track *track = code_track(tracks, header, streams, reading);
     if (!track)
         return;
+    /* Sweeps keep their order. */
+    if (track->number + 2 < tracks->list.count)
+        prefetch(tracks->list.items[track->number + 2], track_size(header));
     struct sample sample = {header,
                             track,
                             {&reading->counters.wide, &reading->counters.narrow},
@@ -145,7 +162,7 @@ void sample_code(struct tracks *tracks, const struct header *header, struct stre
     uint64_t mask = code_mask(streams, &sample);
 
     for (int bank = 0; bank < BANK_COUNT; bank++) {
-        sample.banks[bank]->present = header_counters(header, track->present[bank]);
+        sample.banks[bank]->present = track->counters[bank];
         FOR_EACH_COUNTER (place, track->present[bank]) {
             uint64_t value = guess(&sample, bank, place), *kept = value_at(&sample, bank, place);
             if ((mask >>= 1) & 1)

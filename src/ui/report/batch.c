@@ -177,7 +177,7 @@ static void close_batch(struct presenter *base)
 struct presenter *batch_open(struct session *session)
 {
     struct batch *batch = NEW(struct batch);
-    batch->base = (struct presenter){update, close_batch, stop, keep_if_worst, reopen};
+    batch->base = (struct presenter){update, close_batch, stop, keep_if_worst, .reopen = reopen};
     batch->status = session->unseen.length ? EXIT_CANNOT_RUN : 0;
     FOR_EACH_SESSION (each, session)
         each->viewing.past = session->show.whole_run ? PAST_COUNTED : each->viewing.past;

@@ -71,7 +71,7 @@ void toggle_freeze(struct browser *browser, int unused)
         browser_thaw(browser);
         return;
     }
-    browser->viewing->fabric = browser->frozen = fabric_snapshot(browser->session->fabric);
+    browser->viewing->fabric = browser->frozen = fabric_snapshot(browser->viewing->fabric);
     browser->viewing_stale = true;
 }
 
@@ -104,6 +104,8 @@ void control_replay(struct browser *browser, int what)
 
 void step_replay(struct browser *browser, int sweeps)
 {
+    if (!browser->session->source->is_seeking)
+        browser_remember(browser);
     play(browser, PLAY_STEP, sweeps);
 }
 

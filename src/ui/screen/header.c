@@ -137,7 +137,8 @@ static void draw_modes(const struct browser *browser, struct page *page)
     if (browser->frozen)
         put_badge(page, TONE_INVERSE, " FROZEN: Space resumes ");
     if (source->position)
-        put_badge(page, TONE_INVERSE, text_of(" %s ", source->position(source).s).s);
+        put_badge(page, TONE_INVERSE,
+                  text_of(" %s ", source->position(source, browser_recalled(browser)).s).s);
     if (viewing->selection.filter[0])
         put_badge(page, TONE_INVERSE, text_of(" filter: %s ", viewing->selection.filter).s);
     if (view->badge && view->badge(viewing))

@@ -45,7 +45,8 @@ static void paint(struct screen *screen)
 {
     struct browser *browser = shown(screen);
     /* What a seek passes through would only flicker, unless it takes long. */
-    bool is_passing = browser->session->source->is_seeking && screen->page.lines.count &&
+    bool is_passing = browser->session->source->is_seeking && !browser_recalled(browser) &&
+                      screen->page.lines.count &&
                       ev_time() - screen->settled < SEEK_PATIENCE_SECONDS;
     screen->dirty = is_passing || terminal_is_behind(screen->terminal);
     if (screen->dirty)
@@ -91,7 +92,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     screen->dirty |=
         source->is_seeking || (source->timeline && source->timeline->last != screen->timeline_end);
     screen->timeline_end = source->timeline ? source->timeline->last : 0;
-    screen->settled = source->is_seeking ? screen->settled : ev_time();
+    screen->settled =
+        source->is_seeking && !browser_recalled(browser) ? screen->settled : ev_time();
     if (screen->dirty || (follows_closely && fabric->now != screen->painted))
         paint(screen);
 }
@@ -113,6 +115,12 @@ static void update(struct presenter *base, struct session *session)
     screen->swept = session->fabric->previous_sweep;
     if (screen->sweeps && session_has_run_its_course(session, screen->sweeps - 1))
         session_finish(session, 0);
+}
+
+static void pass_close(struct presenter *base, struct session *session)
+{
+    if (session == session->first->on_screen)
+        browser_remember(browser_of(CONTAINER_OF(base, struct screen, base), session));
 }
 
 static void close_screen(struct presenter *base)
@@ -141,8 +149,9 @@ struct presenter *screen_open(struct session *session)
     if (!terminal)
         return NULL;
     struct screen *screen = NEW(struct screen);
-    *screen =
-        (struct screen){.base = {update, close_screen}, .session = session, .terminal = terminal};
+    *screen = (struct screen){.base = {update, close_screen, .pass_close = pass_close},
+                              .session = session,
+                              .terminal = terminal};
     session->on_screen = session;
 
     ev_io_init(&screen->keys, on_keys, terminal_input_descriptor(terminal), EV_READ);
