@@ -84,7 +84,7 @@ static plan_list unwatched_ports(const struct program *program)
     FOR_EACH (port, &ports)
         if (port->has_link && plans.count + program->watches.count < MAX_SUBNETS &&
             !is_watched(program, port))
-            VECTOR_ADD(&plans, (struct plan){*port, .is_added = true});
+            VECTOR_ADD(&plans, (struct subnet_plan){*port, .is_added = true});
     free(ports.items);
     return plans;
 }

@@ -37,7 +37,7 @@ static inline struct watch *watch_of(struct session *session)
 }
 
 /* watch.c */
-bool watch_open(struct program *program, const struct plan *plan, struct text *problem);
+bool watch_open(struct program *program, const struct subnet_plan *plan, struct text *problem);
 void watch_present(struct watch *watch);
 void watch_close(struct watch *watch);
 

@@ -184,8 +184,9 @@ static bool open_reference(struct subnet *subnet, struct text *problem)
     return true;
 }
 
-bool subnet_open(struct subnet *subnet, const struct options *options, const struct plan *plan,
-                 struct ev_loop *loop, bool eager, struct sink observer, struct text *problem)
+bool subnet_open(struct subnet *subnet, const struct options *options,
+                 const struct subnet_plan *plan, struct ev_loop *loop, bool eager,
+                 struct sink observer, struct text *problem)
 {
     *subnet = (struct subnet){.options = options,
                               .plan = *plan,

@@ -1,14 +1,14 @@
 /* One subnet: the adapter that it is seen through, its source of readings, and what they build. */
 #pragma once
 
-#include "plan.h"
 #include "probe/files/reference.h"
+#include "subnet_plan.h"
 
 #include <ev.h>
 
 struct subnet {
     const struct options *options;
-    struct plan plan; /* once its port has been opened, no other ever is */
+    struct subnet_plan plan; /* once its port has been opened, no other ever is */
     bool is_eager;
     struct source *source;
     struct keeper *keeper;
@@ -30,8 +30,9 @@ struct subnet {
  * The options must outlive the subnet, which is to be closed even if this fails. An `eager` replay
  * does not wait between sweeps.
  */
-bool subnet_open(struct subnet *subnet, const struct options *options, const struct plan *plan,
-                 struct ev_loop *loop, bool eager, struct sink observer, struct text *problem);
+bool subnet_open(struct subnet *subnet, const struct options *options,
+                 const struct subnet_plan *plan, struct ev_loop *loop, bool eager,
+                 struct sink observer, struct text *problem);
 /* Ends its source and its recording. The fabric stays. */
 void subnet_stop(struct subnet *subnet);
 void subnet_close(struct subnet *subnet);

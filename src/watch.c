@@ -173,7 +173,7 @@ static void fill_session(struct watch *watch)
                       .s);
 }
 
-bool watch_open(struct program *program, const struct plan *plan, struct text *problem)
+bool watch_open(struct program *program, const struct subnet_plan *plan, struct text *problem)
 {
     const struct options *options = &program->options;
     struct watch *watch = NEW(struct watch);

@@ -15,6 +15,8 @@ typedef int64_t micros;
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 #define NEVER INT64_MAX
+/* No stored time is believed beyond this, so that sums of times cannot overflow. */
+#define LATEST_TIME ((uint64_t)1 << 57)
 
 static inline double to_seconds(micros span)
 {

@@ -10,7 +10,6 @@
 
 #include <stdlib.h>
 
-#define KIND(id) FINDING_BIT(FINDING_##id)
 /* What a link shows when a node at its end goes, or comes back. */
 #define SIGNS_OF_ABSENCE                                                              \
     (KIND(LINK_DOWN) | KIND(LINK_FLAP) | KIND(MISSING_LINK) | KIND(PHYSICAL_ERRORS) | \
@@ -105,13 +104,7 @@ static uint64_t by_silent_node(const struct joining *joining, const struct findi
         return finding->owner  ? node_host_key(finding->owner->node)
                : finding->peer ? node_host_key(finding->peer->node)
                                : port_rail_position(finding->port);
-    if (finding->kind == FINDING_WRONG_RAIL)
-        return node_host_key(finding->port->node);
-    if (finding->kind == FINDING_CHANGED_LINK && !finding->former &&
-        finding->evidence.planned.swapped_with.guid)
-        return key_digest(port_key(finding->port)) *
-                   key_digest(finding->evidence.planned.swapped_with) |
-               1;
+
     if (finding->kind == FINDING_UNEVEN_LINKS && !finding->evidence.uneven.like)
         return node_host_key(finding->port->node);
     if (finding->kind != FINDING_NO_COUNTERS && finding->kind != FINDING_MISSING_LINK)
@@ -123,6 +116,19 @@ static uint64_t by_silent_node(const struct joining *joining, const struct findi
         if (ends.end[i] && node_is_host(ends.end[i]->node))
             return node_host_key(ends.end[i]->node);
     return 0;
+}
+
+/* Two cables in each other's places, by a plan or by their rails. */
+static uint64_t by_swap(const struct joining *joining, const struct finding *finding)
+{
+    if (finding->kind == FINDING_WRONG_RAIL)
+        return node_host_key(finding->port->node);
+    if (finding->kind != FINDING_CHANGED_LINK || finding->former ||
+        !finding->evidence.planned.swapped_with.guid)
+        return 0;
+    uint64_t own = key_digest(port_key(finding->port)),
+             other = key_digest(finding->evidence.planned.swapped_with);
+    return DIGEST(LESSER(own, other), GREATER(own, other));
 }
 
 /* Whichever switches it shows at. */
@@ -169,6 +175,7 @@ static const struct step {
     {by_host_that_went, KIND(HOST_DOWN)},
     {by_cause, CAUSE_FINDINGS},
     {by_silent_node},
+    {by_swap},
     {by_routing_fault},
     {by_what_they_lack, .least = 4},
     {by_bit_errors, KIND(BIT_ERRORS)},

@@ -68,6 +68,7 @@ typedef uint64_t finding_set;
 _Static_assert(FINDING_KIND_COUNT <= 64, "a finding_set has a bit for each kind");
 
 #define FINDING_BIT(kind) ((finding_set)1 << (kind))
+#define KIND(id) FINDING_BIT(FINDING_##id)
 #define ALL_FINDINGS (~(finding_set)0)
 
 /* The kinds that name a root of congestion. */

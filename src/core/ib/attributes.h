@@ -108,6 +108,8 @@ enum attribute { ATTRIBUTE_TABLE(ATTRIBUTE_ENUMERATOR) ATTRIBUTE_COUNT };
 
 /* A device's own health data runs from HEALTH to the end, and a module's from CABLE_VENDOR. */
 enum { MODULE_LANES = 4, LAST_OF_A_MODULE = TX_POWER_HIGH };
+/* No limit of light in microwatts is this low, and none in dBm this high. */
+enum { LEAST_MICROWATT_LIMIT = 100, NO_LIGHT_DBM = -40 };
 
 struct attribute_spec {
     enum attribute_owner owner;

@@ -3,7 +3,13 @@
 
 #include "core/reading.h"
 
-enum { DEFAULT_PKEY = 0x7FFF, RESERVED_RATE = 1, DEFAULT_GROUP_RATE = 3, DEFAULT_GROUP_MTU = 4 };
+enum {
+    DEFAULT_PKEY = 0x7FFF,
+    FULL_MEMBER = 0x8000,
+    RESERVED_RATE = 1,
+    DEFAULT_GROUP_RATE = 3,
+    DEFAULT_GROUP_MTU = 4
+};
 
 /* 0 for a code that is no rate. */
 double rate_gbps(unsigned code);

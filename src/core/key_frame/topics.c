@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#define LATEST_TIME ((uint64_t)1 << 57)
 #define MOST_SWEEPS ((uint64_t)1 << 40)
 
 uint64_t memo_whole(struct memo *memo, uint64_t value, uint64_t most)

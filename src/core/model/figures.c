@@ -83,6 +83,14 @@ struct figures port_figures(const struct fabric *fabric, const struct port *port
     return tally_figures(port_tally(fabric, port, scope, &spare), port);
 }
 
+double link_traffic(const struct fabric *fabric, const struct port *port, enum scope scope)
+{
+    struct figures figures = port_figures(fabric, port, scope);
+    if (isnan(figures.tx + figures.rx) && port->peer)
+        figures = port_figures(fabric, port->peer, scope);
+    return figures.tx + figures.rx;
+}
+
 struct shares figures_shares(const struct figures *figures, const struct port *port)
 {
     enum { QUANTUM_TICK = 8, OLDER_TICK = 128, USUAL_PACKET = 4096 }; /* bytes */

@@ -17,6 +17,9 @@ const struct tally *port_tally(const struct fabric *fabric, const struct port *p
 struct figures port_figures(const struct fabric *fabric, const struct port *port, enum scope scope);
 struct figures tally_figures(const struct tally *tally, const struct port *port);
 
+/* Bytes a second, both ways, by this end's counters or else its peer's; NaN if neither was read. */
+double link_traffic(const struct fabric *fabric, const struct port *port, enum scope scope);
+
 double tally_count(const struct tally *tally, enum counter counter);
 double tally_rate(const struct tally *tally, enum counter counter);
 /* The sum of whatever is known of these counters, lower bounds included. */

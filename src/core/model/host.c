@@ -26,6 +26,12 @@ struct text node_host_name(const struct node *node)
     return text_of("%.*s", (int)host_length(node->name), node->name);
 }
 
+const char *node_rail(const struct node *node)
+{
+    const char *rest = node->name + host_length(node->name);
+    return rest + strspn(rest, " ");
+}
+
 static struct spelling spelling_of(const struct node *node, int which)
 {
     const char *name = which < SPELLING_COUNT / 2 ? node->name : node->description;

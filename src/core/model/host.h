@@ -12,6 +12,8 @@
  * adapter that still bears its maker's description is a host of its own, under all of that.
  */
 struct text node_host_name(const struct node *node);
+/* The rest of its name, as "mlx5_0", which the adapters of one rail share. It may be empty. */
+const char *node_rail(const struct node *node);
 
 static inline struct text host_name(const struct host *host)
 {

@@ -16,9 +16,7 @@ static struct text group_of(const struct port *port, enum grouping grouping)
         return port->leads_link ? ends_label(port, port->peer) : (struct text){0};
     if (!port->node->host)
         return (struct text){0};
-    struct text host = node_host_name(port->node);
-    const char *rail = port->node->name + host.length;
-    return grouping == BY_HOST ? host : text_of("%s", rail + strspn(rail, " "));
+    return grouping == BY_HOST ? node_host_name(port->node) : text_of("%s", node_rail(port->node));
 }
 
 static void add_port(struct difference *difference, int run, const struct fabric *fabric,
@@ -27,7 +25,7 @@ static void add_port(struct difference *difference, int run, const struct fabric
     struct figures own = port_figures(fabric, port, SCOPE_MARK),
                    far =
                        port->peer ? port_figures(fabric, port->peer, SCOPE_MARK) : UNKNOWN_FIGURES;
-    double moved = isnan(own.tx + own.rx) ? far.tx + far.rx : own.tx + own.rx;
+    double moved = link_traffic(fabric, port, SCOPE_MARK);
     double *sum = &difference->moved[run];
     *sum = isnan(*sum) ? moved : isnan(moved) ? *sum : *sum + moved;
     difference->ratio[run] = fmax(difference->ratio[run], fmax(own.ratio, far.ratio));

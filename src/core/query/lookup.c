@@ -96,18 +96,13 @@ static bool find_end(const struct fabric *fabric, const char *name, struct end_p
     return end->count;
 }
 
-static const char *adapter_name(const struct port *port)
-{
-    return port->node->name + node_host_name(port->node).length;
-}
-
 /* The other host's port of the same name; failing that, the one in the same place. */
 static const struct port *counterpart(const struct port *port, size_t place,
                                       const struct end_ports *others)
 {
     for (size_t i = 0; i < others->count; i++)
         if (others->ports[i]->number == port->number &&
-            !strcmp(adapter_name(others->ports[i]), adapter_name(port)))
+            !strcmp(node_rail(others->ports[i]->node), node_rail(port->node)))
             return others->ports[i];
     assert(others->count);
     return others->ports[place % others->count];

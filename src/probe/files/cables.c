@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* No limit in microwatts is this low, and none in dBm this high. */
-enum { LEAST_MICROWATT_LIMIT = 100, NO_LIGHT_DBM = -40 };
-
 static const struct {
     const char *name;
     enum attribute id;

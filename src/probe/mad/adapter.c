@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FULL_MEMBER = 0x8000, SM_DISABLED = 0x400 };
+enum { SM_DISABLED = 0x400 };
 
 /* A link counts most; then whether the port can send SMPs; then how far it has come. */
 enum { FIT_BY_LINK = 16, FIT_BY_QP0 = 8 };

@@ -6,8 +6,6 @@
 #include <string.h>
 
 enum { ACTIVE_CABLE = 1, TRANSCEIVER = 2, PASSIVE_COPPER = 3, UNPLUGGED = 4 };
-/* No limit in microwatts is this low, and none in dBm this high. */
-enum { LEAST_MICROWATT_LIMIT = 100, NO_LIGHT_DBM = -40 };
 
 static size_t size_of(struct place place)
 {

@@ -1,11 +1,12 @@
 #include "probe/mad/sa.h"
+#include "core/ib/ipoib.h"
 
 #include <infiniband/mad.h>
 #include <string.h>
 
 enum {
     MGID_SIZE = 16,
-    FULL_MEMBER = 0x8000,
+
     EXACTLY = 0x80,
     CODE_MASK = 0x3F,
     MTU_BYTE = 38,

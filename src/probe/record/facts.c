@@ -2,9 +2,6 @@
 
 #define CODE(streams, field) ((field) = stream_number(streams, STREAM_FACTS, field))
 
-/* Some three thousand years: sums and differences of times then stay in range. */
-#define LATEST_TIME ((micros)1 << 57)
-
 static void code_bounded(struct streams *streams, uint8_t *count, size_t most)
 {
     uint64_t value = stream_number(streams, STREAM_FACTS, *count);
@@ -14,7 +11,7 @@ static void code_bounded(struct streams *streams, uint8_t *count, size_t most)
 
 micros fact_checked_time(struct streams *streams, uint64_t time)
 {
-    streams->damaged |= time > (uint64_t)LATEST_TIME;
+    streams->damaged |= time > LATEST_TIME;
     return streams->damaged ? 0 : (micros)time;
 }
 

@@ -12,8 +12,6 @@ enum {
     HEAD = LABEL_MAGIC_SIZE + LENGTH
 };
 
-#define LATEST_TIME ((uint64_t)1 << 57)
-
 /* FNV-1a, spelled out since it is part of the format. */
 static uint32_t check_of(const uint8_t *bytes, size_t size)
 {

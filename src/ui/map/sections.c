@@ -8,13 +8,6 @@
 /* An adapter's name stands for a rail if this share of the hosts have one so called. */
 enum { RAIL_SHARE = 4, MOST_NAMES_COUNTED = 64 };
 
-/* "mlx5_3", of "gpu042 mlx5_3". */
-static const char *adapter_name(const struct node *node)
-{
-    const char *blank = strchr(node->name, ' ');
-    return blank && !node_is_anonymous(node) ? blank + 1 : "";
-}
-
 static int by_version(const void *left, const void *right)
 {
     return strverscmp(*(const char *const *)left, *(const char *const *)right);
@@ -38,9 +31,9 @@ static void find_rails(struct section *section, const struct host_summary *summa
             continue;
         with_several++;
         FOR_EACH_ADAPTER (adapter, host->host) {
-            size_t at = place_of(names, known, adapter_name(adapter));
+            size_t at = place_of(names, known, node_rail(adapter));
             if (at == known && known < MOST_NAMES_COUNTED)
-                names[known++] = adapter_name(adapter);
+                names[known++] = node_rail(adapter);
             if (at < known)
                 counts[at]++;
         }
@@ -70,7 +63,7 @@ static void gather_hosts(struct section *section, const struct viewing *viewing,
     section->nodes = allocate(summary->hosts.count, sizeof *section->nodes);
     FOR_EACH (host, &summary->hosts) {
         FOR_EACH_ADAPTER (adapter, host->host) {
-            size_t rail = place_of(section->rails, rails, adapter_name(adapter));
+            size_t rail = place_of(section->rails, rails, node_rail(adapter));
             FOR_EACH_PORT (port, adapter) {
                 if (!port->was_up || !selection_has_link(&viewing->selection, port))
                     continue;

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define KIND(id) FINDING_BIT(FINDING_##id)
-
 enum { SOUND, WAITS, UNREAD, WARNS, DOWN, SILENT, AT_FAULT };
 
 static int by_state(const struct viewing *viewing, const struct port *port)

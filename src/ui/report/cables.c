@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 
-#define KIND(id) FINDING_BIT(FINDING_##id)
 #define CABLE_FAULTS                                                                     \
     (KIND(MISSING_LINK) | KIND(CHANGED_LINK) | KIND(WRONG_RAIL) | KIND(DEGRADED_WIDTH) | \
      KIND(DEGRADED_SPEED) | KIND(PHYSICAL_ERRORS) | KIND(LINK_DOWN) | KIND(LINK_FLAP) |  \

@@ -114,10 +114,7 @@ void explain_degraded_width(const struct fabric *fabric, const struct finding *f
 void explain_degraded_speed(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    if (finding->evidence.negotiation.likely)
-        explain_suspected(finding, out);
-    else
-        explain_degraded(fabric, finding, out);
+    explain_degraded_width(fabric, finding, out); /* the evidence says which it is */
 }
 
 void explain_sm_overwrites(const struct fabric *fabric, const struct finding *finding,

@@ -21,12 +21,9 @@ struct lag {
     struct straggler_evidence evidence;
 };
 
-/* Bytes a second, both ways; NaN if neither end was read. */
 static double moved(const struct fabric *fabric, const struct port *port)
 {
-    struct figures own = port_figures(fabric, port, SCOPE_MARK),
-                   far = port_figures(fabric, port->peer, SCOPE_MARK);
-    return isnan(own.tx + own.rx) ? far.tx + far.rx : own.tx + own.rx;
+    return link_traffic(fabric, port, SCOPE_MARK);
 }
 
 /* By rail, and within it by traffic. */
@@ -37,7 +34,7 @@ static ranking rank_links(const struct fabric *fabric)
         if (hostlist_find_node(fabric->policy->job_hosts, host->adapters) < 0)
             continue;
         FOR_EACH_HOST_LINK (link, host) {
-            const char *rail = link->node->name + host_name(host).length;
+            const char *rail = node_rail(link->node);
             double rate = fmin(moved(fabric, link), 0x1p39);
             if (!isnan(moved(fabric, link)) && link_is_up(link))
                 VECTOR_ADD(&links,

@@ -11,8 +11,8 @@ enum { LEAST_ON_A_RAIL = 4 };
 static const char *rail_behind(const struct port *port)
 {
     const struct node *adapter = port->peer ? port->peer->node : NULL;
-    return adapter && adapter->host && adapter->host->adapters->next_of_host
-               ? strchr(adapter->name, ' ')
+    return adapter && adapter->host && adapter->host->adapters->next_of_host && *node_rail(adapter)
+               ? node_rail(adapter)
                : NULL;
 }
 

@@ -4,7 +4,7 @@
 #include "options.h"
 
 /* Texts are empty where there is nothing. */
-struct plan {
+struct subnet_plan {
     struct adapter_port port;
     struct text demo, recording, label;
     struct text record, record_folder, reference, save_reference;
@@ -12,7 +12,7 @@ struct plan {
     bool is_added; /* later, from the screen */
 };
 
-typedef VECTOR(struct plan) plan_list;
+typedef VECTOR(struct subnet_plan) plan_list;
 
 /*
  * With several subnets, each option that names a recording or a reference names a folder, which has

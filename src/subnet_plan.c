@@ -1,4 +1,4 @@
-#include "plan.h"
+#include "subnet_plan.h"
 
 #include "probe/demo/scenarios.h"
 
@@ -15,7 +15,7 @@ static struct text or_empty(const char *text)
     return text_of("%s", text ? text : "");
 }
 
-static struct text entry_of(const char *folder, const struct plan *plan, const char *ending)
+static struct text entry_of(const char *folder, const struct subnet_plan *plan, const char *ending)
 {
     if (!folder || !plan->is_one_of_several)
         return or_empty(folder);
@@ -38,12 +38,12 @@ static bool add_ports(const struct options *options, const char *name, plan_list
     if (!adapter_list(&wanted, &ports, problem))
         return false;
     FOR_EACH (port, &ports) {
-        struct plan plan = {*port, .is_one_of_several = true};
+        struct subnet_plan plan = {*port, .is_one_of_several = true};
         if (port->has_link || access(entry_of(options->reference, &plan, ".cache").s, F_OK) == 0)
             VECTOR_ADD(plans, plan);
     }
     if (plans->count == before)
-        VECTOR_ADD(plans, (struct plan){*ports.items, .is_one_of_several = true});
+        VECTOR_ADD(plans, (struct subnet_plan){*ports.items, .is_one_of_several = true});
     free(ports.items);
     return true;
 }
@@ -65,11 +65,11 @@ static void add_recordings(const char *path, plan_list *plans)
     glob(text_of("%s/subnet-*", path).s, 0, NULL, &entries);
     for (size_t i = 0; i < entries.gl_pathc; i++)
         if (fnmatch("*.cache", entries.gl_pathv[i], 0) != 0)
-            VECTOR_ADD(plans, (struct plan){.recording = text_of("%s", entries.gl_pathv[i]),
-                                            .is_one_of_several = true});
+            VECTOR_ADD(plans, (struct subnet_plan){.recording = text_of("%s", entries.gl_pathv[i]),
+                                                   .is_one_of_several = true});
     globfree(&entries);
     if (!plans->count)
-        VECTOR_ADD(plans, (struct plan){.recording = text_of("%s", path)});
+        VECTOR_ADD(plans, (struct subnet_plan){.recording = text_of("%s", path)});
 }
 
 static bool add_subnets(const struct options *options, plan_list *plans, struct text *problem)
@@ -79,14 +79,14 @@ static bool add_subnets(const struct options *options, plan_list *plans, struct 
     if (options->replay || options->follow) {
         add_recordings(options->replay ? options->replay : options->follow, plans);
     } else if (companion) {
-        VECTOR_ADD(plans,
-                   (struct plan){.demo = text_of("%s", options->demo), .is_one_of_several = true});
-        VECTOR_ADD(plans,
-                   (struct plan){.demo = text_of("%s", companion), .is_one_of_several = true});
+        VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", options->demo),
+                                               .is_one_of_several = true});
+        VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", companion),
+                                               .is_one_of_several = true});
     } else if (options_name_several(options)) {
         return add_listed_ports(options, plans, problem);
     } else {
-        VECTOR_ADD(plans, (struct plan){options->wanted_port, or_empty(options->demo)});
+        VECTOR_ADD(plans, (struct subnet_plan){options->wanted_port, or_empty(options->demo)});
     }
     return true;
 }
