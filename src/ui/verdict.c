@@ -1,5 +1,9 @@
 #include "ui/verdict.h"
 
+#include "core/query/absentees.h"
+
+#include <stdlib.h>
+
 /* Why "OK" cannot be said although there is no incident; NULL if it can. */
 static const char *doubt(const struct viewing *viewing)
 {
@@ -48,12 +52,16 @@ void verdict_print_of_all(const struct viewing *viewing, bool lacks_some, struct
     size_t errors = viewing->shown.incidents[SEVERITY_ERROR],
            warnings = viewing->shown.incidents[SEVERITY_WARNING];
     const char *doubted = lacks_some ? "a subnet unseen" : doubt(viewing);
+    absentee_list absentees = {0};
+    absentees_add(&absentees, &viewing->shown, viewing->fabric);
     FOR_EACH_OTHER_SUBNET (other, viewing) {
+        absentees_add(&absentees, &other->shown, other->fabric);
         errors += other->shown.incidents[SEVERITY_ERROR];
         warnings += other->shown.incidents[SEVERITY_WARNING];
         doubted = doubted ? doubted : doubt(other);
     }
-    print(errors, warnings, doubted, page);
+    print(errors, warnings - absentees_repeated(&absentees), doubted, page);
+    free(absentees.items);
 }
 
 struct text verdict_grounds(const struct viewing *viewing)

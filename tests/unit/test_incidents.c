@@ -1,5 +1,6 @@
 /* One fault is one incident, and no fault is none. */
 #include "core/findings/diagnose.h"
+#include "core/query/absentees.h"
 #include "core/query/shown.h"
 #include "core/query/traffic.h"
 #include "probe/files/settings.h"
@@ -113,6 +114,27 @@ TEST(a_host_that_reboots_or_hangs_is_one_line)
     rig_run(rig, 120);
     assert_incidents(rig, "");
     rig_free(rig);
+}
+
+TEST(a_host_that_goes_down_on_two_subnets_is_one_warning)
+{
+    absentee_list absentees = {0};
+    for (int rails = 1; rails <= 4; rails += 3) {
+        struct rig *rig = rig_rails(6, rails);
+        struct shown shown = {0};
+        rig_run(rig, 3.3);
+        for (int rail = 0; rail < rails; rail++)
+            rig_plug_all(adapter(rig, 2, rail), false);
+        rig_plug_all(adapter(rig, 3, 0), false); /* but it is not down, so these are two faults */
+        rig_run(rig, 10);
+        shown_refresh(&shown, rig->fabric, &(struct selection){0}, PAST_HIDDEN);
+        absentees_add(&absentees, &shown, rig->fabric);
+        shown_release(&shown);
+        rig_free(rig);
+    }
+    assert_int_equal(absentees.count, 4);
+    assert_int_equal(absentees_repeated(&absentees), 1);
+    free(absentees.items);
 }
 
 TEST(an_adapter_that_was_hung_from_the_start_is_known_by_its_place)
@@ -327,6 +349,7 @@ int main(void)
         cmocka_unit_test(a_switch_that_restarts_between_two_sweeps_is_one_warning),
         cmocka_unit_test(a_switch_missing_from_the_reference_is_one_error),
         cmocka_unit_test(a_host_that_reboots_or_hangs_is_one_line),
+        cmocka_unit_test(a_host_that_goes_down_on_two_subnets_is_one_warning),
         cmocka_unit_test(an_adapter_that_was_hung_from_the_start_is_known_by_its_place),
         cmocka_unit_test(what_is_absent_is_seen_beside_its_like),
         cmocka_unit_test(a_bad_cable_comes_before_a_trickle_and_is_one_incident),

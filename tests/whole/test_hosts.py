@@ -171,12 +171,14 @@ class Subnets(Host):
                              {label: report["ports"] for label, report in live.items()})
 
     def test_one_key_adds_the_other_subnets_and_then_turns_to_them(self):
-        screen = self.terminal("--sysfs", "sys", "-d.2", env=self.env)
+        screen = self.terminal("--sysfs", "sys", "-d.2", env=self.env, size=(120, 40))
         screen.sees("Other subnets, through demo3/1", "1 ERROR")
         screen.type("S")
         screen.sees(r"\A.*2 ERRORS", "on demo3/1: oss2")
         screen.type("S")
         screen.sees(r"\Aibfabtop  demo3/1", "on demo0/1: gpu05")
+        screen.type("8")
+        screen.sees("OTHER SUBNETS", r"gpu01 .* 8 links, \d+", "gpu05 .* 8 links, narrow")
 
 
 class Jobs(Case):
@@ -208,7 +210,7 @@ class Jobs(Case):
         screen = self.terminal("--demo=gpu", "-d.2", size=(100, 30))
         screen.sees(r"job 8812 \(train\)")
         screen.type("8")
-        screen.sees("JOB", r"gpu09 +8840:infer")
+        self.assertNotIn("straggler", screen.sees("JOB", r"gpu09 +8840:infer", "gpu13 .* 0%"))
 
     def test_one_slow_rail_is_a_straggler_live_and_in_the_summary(self):
         form = ("--job", "8812", "--format=json")

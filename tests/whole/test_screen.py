@@ -123,15 +123,15 @@ class Screen(Case):
     def test_a_replay_pauses_steps_seeks_and_changes_speed(self):
         screen = self.terminal("--replay", FIXTURES / "version-1.ibrec")
         screen.sees("REPLAY")
-        screen.type("1", "Space", "{", ".")
-        start = screen.sees("REPLAY, paused", "RATIO")
+        screen.type("1", "Space", "{", ".", "+")  # the speed shows when every key has been taken
+        start = screen.sees("REPLAY, paused, 2x", "RATIO")
         screen.type(".", ".")
         until(lambda: screen.text() != start, "a later sweep")
         screen.type(",", ",")
         until(lambda: screen.text() == start, "the same screen as before")
         screen.type("]")
         screen.sees("the end")
-        screen.type("[", "+", "+", "Space")
+        screen.type("[", "+", "Space")
         screen.sees("the end, 4x")
 
     def test_it_is_ascii_in_the_c_locale_and_plain_with_no_color(self):

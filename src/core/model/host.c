@@ -130,8 +130,13 @@ const struct host *link_host(const struct port *port)
 
 const struct host *fabric_host_like(const struct fabric *fabric, const struct host *host)
 {
-    FOR_EACH (other, &fabric->hosts)
+    /* Both are in order of name, so it is mostly near the same place. */
+    size_t count = fabric->hosts.count;
+    for (size_t tried = 0; tried < count; tried++) {
+        size_t offset = tried % 2 ? count - 1 - tried / 2 : tried / 2;
+        const struct host *other = &fabric->hosts.items[(host->index + offset) % count];
         if (share_a_host(host->adapters, other->adapters))
             return other;
+    }
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "core/query/traffic.h"
 
 #include "core/base/order.h"
+#include "core/model/jobs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,7 +65,8 @@ static double traffic(const struct host_summary *summary, const struct host_traf
     return summary->moved.tx > 0 ? moved->tx + moved->rx : moved->tx_bytes + moved->rx_bytes;
 }
 
-static void compare(struct host_summary *summary)
+/* A host that Slurm has given no job is idle, and no straggler. */
+static void compare(struct host_summary *summary, bool knows_jobs)
 {
     ranking order = {0};
     FOR_EACH (host, &summary->hosts)
@@ -79,7 +81,8 @@ static void compare(struct host_summary *summary)
     bool busy = median->moved.tx + median->moved.rx > IDLE_LOAD * median->capacity;
     FOR_EACH (host, &summary->hosts) {
         host->share = traffic(summary, host) / traffic(summary, median);
-        host->straggles = busy && host->share < STRAGGLER_SHARE;
+        host->straggles =
+            busy && host->share < STRAGGLER_SHARE && (!knows_jobs || host_jobs(host->host).length);
         summary->stragglers += host->straggles;
     }
 }
@@ -108,5 +111,5 @@ void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
             host->port = port;
         }
     }
-    compare(summary);
+    compare(summary, fabric->has_jobs && !selection->hosts.count);
 }

@@ -13,8 +13,10 @@ FILE *joint_renew(struct joint *joint, const struct session *session)
     const size_t *incidents = session->viewing.shown.incidents;
     struct joint_part *part = &joint->parts[session->index];
     free(part->text);
+    free(part->absentees.items);
     *part =
         (struct joint_part){.is_new = true, incidents[SEVERITY_ERROR], incidents[SEVERITY_WARNING]};
+    absentees_add(&part->absentees, &session->viewing.shown, session->viewing.fabric);
     FILE *stream = open_memstream(&part->text, &part->size);
     if (!stream)
         abort(); /* as wherever else memory runs out */
@@ -69,12 +71,17 @@ void joint_write_metrics(struct joint *joint, FILE *out)
 void joint_write_verdict(struct joint *joint, const struct session *first, FILE *out)
 {
     size_t errors = 0, warnings = 0, subnets = 0;
+    absentee_list absentees = {0};
     FOR_EACH_PART (part, joint) {
         errors += part->errors;
         warnings += part->warnings;
+        FOR_EACH (absentee, &part->absentees)
+            VECTOR_ADD(&absentees, *absentee);
         subnets += part->text != NULL;
         part->is_new = false;
     }
+    warnings -= absentees_repeated(&absentees);
+    free(absentees.items);
     fprintf(out, "FABRIC %s: %s and %s on %s%s%s\n", check_word(joint->status),
             text_count(errors, "error").s, text_count(warnings, "warning").s,
             text_count(subnets, "subnet").s, first->unseen.length ? "; not seen: " : "",
@@ -86,6 +93,8 @@ void joint_write_verdict(struct joint *joint, const struct session *first, FILE 
 
 void joint_release(struct joint *joint)
 {
-    FOR_EACH_PART (part, joint)
+    FOR_EACH_PART (part, joint) {
         free(part->text);
+        free(part->absentees.items);
+    }
 }

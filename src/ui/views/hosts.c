@@ -8,6 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const struct trouble no_trouble = {"", TONE_DIM};
+
 static const struct host_traffic *host_of(const struct row *row)
 {
     return row->item;
@@ -65,10 +67,9 @@ static void print_share(const struct viewing *viewing, const struct row *row, st
     cell->tone = host->straggles ? TONE_BAD : TONE_DIM;
 }
 
-static struct trouble trouble_of(const struct row *row)
+static struct trouble trouble_of(const struct host *host, struct trouble worst)
 {
-    struct trouble worst = {"", TONE_DIM};
-    FOR_EACH_HOST_LINK (link, host_of(row)->host) {
+    FOR_EACH_HOST_LINK (link, host) {
         struct trouble trouble = link_trouble(link);
         worst = trouble.rank > worst.rank ? trouble : worst;
     }
@@ -77,12 +78,12 @@ static struct trouble trouble_of(const struct row *row)
 
 static double gravity(const struct viewing *viewing, const struct row *row)
 {
-    return trouble_of(row).rank + 2.5 * host_of(row)->straggles;
+    return trouble_of(host_of(row)->host, no_trouble).rank + 2.5 * host_of(row)->straggles;
 }
 
 static void print_note(const struct viewing *viewing, const struct row *row, struct cell *cell)
 {
-    struct trouble trouble = trouble_of(row);
+    struct trouble trouble = trouble_of(host_of(row)->host, no_trouble);
     cell->tone = trouble.tone;
     if (host_of(row)->straggles) {
         cell->text = text_of("straggler");
@@ -90,6 +91,44 @@ static void print_note(const struct viewing *viewing, const struct row *row, str
     }
     if (trouble.rank)
         text_join(&cell->text, ", ", trouble.title);
+}
+
+static double links_elsewhere(const struct viewing *viewing, const struct row *row)
+{
+    size_t links = 0;
+    FOR_EACH_OTHER_SUBNET (other, viewing) {
+        const struct host *rest = fabric_host_like(other->fabric, host_of(row)->host);
+        links += rest ? host_link_count(rest) : 0;
+    }
+    return (double)links;
+}
+
+/* Its links on the other subnets: how many, what they move both ways, and their worst trouble. */
+static void print_elsewhere(const struct viewing *viewing, const struct row *row, struct cell *cell)
+{
+    struct trouble trouble = no_trouble;
+    size_t links = (size_t)links_elsewhere(viewing, row);
+    double moved = 0;
+    FOR_EACH_OTHER_SUBNET (other, viewing) {
+        const struct host *rest = fabric_host_like(other->fabric, host_of(row)->host);
+        if (!rest)
+            continue;
+        trouble = trouble_of(rest, trouble);
+        FOR_EACH_HOST_LINK (link, rest)
+            moved += link_traffic(other->fabric, link, viewing->scope);
+    }
+    cell->tone = trouble.tone;
+    if (links)
+        cell->text = text_count(links, "link");
+    if (trouble.rank)
+        text_join(&cell->text, ", ", trouble.title);
+    else if (links && !isnan(moved))
+        text_add(&cell->text, ", %s Gb/s", format_gbps(moved).s);
+}
+
+static bool has_other_subnets(const struct viewing *viewing)
+{
+    return viewing->next;
 }
 
 static double job(const struct viewing *viewing, const struct row *row)
@@ -110,6 +149,9 @@ static bool has_jobs(const struct viewing *viewing)
 
 static const struct column job_column = {"JOB",        11,        24,      ALIGN_LEFT,
                                          .value = job, print_job, has_jobs};
+static const struct column elsewhere_column = {
+    "OTHER SUBNETS",  18, 24, ALIGN_LEFT, .value = links_elsewhere, print_elsewhere,
+    has_other_subnets};
 static const struct column name_column = {
     "HOST", 8, NAME_WIDTH, ALIGN_LEFT, .value = port_rank, .print = print_name};
 static const struct column share_column = {"OF MEDIAN",         14, 26, ALIGN_LEFT, .value = share,
@@ -148,6 +190,7 @@ const struct view hosts_view = {
                 {&host_sent_column, 1},
                 {&host_received_column, 1},
                 {&share_column},
+                {&elsewhere_column, 2},
                 {&inbound_column, 2},
                 {&load_history_column, 3},
                 {&note_column}},
