@@ -124,11 +124,11 @@ class Screen(Case):
         screen = self.terminal("--replay", FIXTURES / "version-1.ibrec")
         screen.sees("REPLAY")
         screen.type("1", "Space", "{", ".", "+")  # the speed shows when every key has been taken
-        start = screen.sees("REPLAY, paused, 2x", "RATIO")
+        start = screen.sees(r"REPLAY, paused, 2x .*\|", "RATIO")
         screen.type(".", ".")
         until(lambda: screen.text() != start, "a later sweep")
         screen.type(",", ",")
-        until(lambda: screen.text() == start, "the same screen as before")
+        until(lambda: screen.text() == start, lambda: f"{start}again, in:\n{screen.text()}")
         screen.type("]")
         screen.sees("the end")
         screen.type("[", "+", "Space")

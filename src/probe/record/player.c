@@ -152,6 +152,8 @@ static void seek_from(struct player *player, micros from, micros wall)
         player->reel.last_sweep = player->next.sweep.wall;
     if (!player->reel.last_sweep)
         player->has_next = player->told_end = false;
+    player->is_surveyed &=
+        player->timeline.last != 0; /* version 1 tells its times only to a seek */
     player->base.sought = wall;
     player->close = from < wall ? from : reel_step(&player->reel, wall, -1);
     player->base.is_seeking = true;
