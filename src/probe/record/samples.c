@@ -25,6 +25,7 @@ struct track {
     micros time;
     uint64_t span;
     uint32_t present[BANK_COUNT];
+    uint32_t nonzero[BANK_COUNT];     /* the places that have ever been */
     counter_set counters[BANK_COUNT]; /* the same, as this program numbers them */
     struct step last[][BANK_COUNT];
 };
@@ -146,6 +147,38 @@ static uint64_t code_mask(struct streams *streams, struct sample *sample)
     return mask;
 }
 
+/* Takes the bank's bits off the mask, and gives the places of those that are set. */
+static uint32_t take_surprises(uint64_t *mask, uint32_t present)
+{
+    uint32_t surprises = 0;
+    FOR_EACH_COUNTER (place, *mask ? present : 0) {
+        surprises |= (uint32_t)(*mask & 1) << place;
+        *mask >>= 1;
+    }
+    return surprises;
+}
+
+/* Most counters were 0 and are guessed to stay so. It returns the places of the others. */
+static uint32_t code_bank(struct streams *streams, struct sample *sample, int bank, uint64_t *mask)
+{
+    struct track *track = sample->track;
+    uint32_t surprises = take_surprises(mask, track->present[bank]),
+             places =
+                 (surprises | track->nonzero[WIDE] | track->nonzero[bank]) & track->present[bank];
+    sample->banks[bank]->present = track->counters[bank];
+    FOR_EACH_COUNTER (place, places) {
+        uint64_t value = guess(sample, bank, place), *kept = value_at(sample, bank, place);
+        if (surprises >> place & 1)
+            value += stream_noise(streams, kept ? *kept - value : 0);
+        note_value(sample, bank, place, value);
+        track->last[place][bank].value = value;
+        track->nonzero[bank] |= (uint32_t)(value != 0) << place;
+        if (kept)
+            *kept = value;
+    }
+    return places;
+}
+
 void sample_code(struct tracks *tracks, const struct header *header, struct streams *streams,
                  struct reading *reading)
 {
@@ -161,19 +194,11 @@ void sample_code(struct tracks *tracks, const struct header *header, struct stre
                             reading->time > track->time ? reading->time - track->time : 0};
     uint64_t mask = code_mask(streams, &sample);
 
-    for (int bank = 0; bank < BANK_COUNT; bank++) {
-        sample.banks[bank]->present = track->counters[bank];
-        FOR_EACH_COUNTER (place, track->present[bank]) {
-            uint64_t value = guess(&sample, bank, place), *kept = value_at(&sample, bank, place);
-            if ((mask >>= 1) & 1)
-                value += stream_noise(streams, kept ? *kept - value : 0);
-            note_value(&sample, bank, place, value);
-            track->last[place][bank].value = value;
-            if (kept)
-                *kept = value;
-        }
-    }
-    for (int place = 0; place < header->counter_count; place++)
+    uint32_t touched = track->nonzero[WIDE] | track->nonzero[NARROW];
+    mask >>= 1;
+    for (int bank = 0; bank < BANK_COUNT; bank++)
+        touched |= code_bank(streams, &sample, bank, &mask);
+    FOR_EACH_COUNTER (place, touched)
         for (int bank = 0; bank < BANK_COUNT; bank++)
             track->last[place][bank].growth = sample.growth[place][bank];
     reading->key = track->key;
