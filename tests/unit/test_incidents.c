@@ -137,6 +137,31 @@ TEST(a_host_that_goes_down_on_two_subnets_is_one_warning)
     free(absentees.items);
 }
 
+TEST(two_cables_that_are_swapped_against_a_reference_are_one_incident)
+{
+    struct rig *before = rig_tree(2, 5, 1), *rig = rig_tree(2, 5, 1);
+    rig_run(before, 1);
+    rig->fabric->reference = before->fabric;
+    model_cable(rig_port(rig, "h2", 1), rig_port(rig, "leaf2", 3));
+    model_cable(rig_port(rig, "h8", 1), rig_port(rig, "leaf1", 2));
+    rig_run(rig, 3);
+    assert_incidents(rig, "changed_link");
+    assert_contains(finding_explain(rig->fabric, rig->fabric->findings.items).next.s,
+                    "exchange the plugs in leaf");
+    rig_free(rig);
+    rig_free(before);
+}
+
+TEST(a_first_switch_that_ignores_us_looks_keyed)
+{
+    struct rig *rig = rig_tree(2, 5, 1);
+    rig_node(rig, "leaf1")->ailments = IS_HUNG;
+    rig_run(rig, 10);
+    assert_incidents(rig, "unresponsive");
+    assert_contains(wording(rig->fabric, FINDING_UNRESPONSIVE).s, "looks keyed");
+    rig_free(rig);
+}
+
 TEST(an_adapter_that_was_hung_from_the_start_is_known_by_its_place)
 {
     struct rig *rig = rig_rails(8, 4);
@@ -349,6 +374,8 @@ int main(void)
         cmocka_unit_test(a_switch_that_restarts_between_two_sweeps_is_one_warning),
         cmocka_unit_test(a_switch_missing_from_the_reference_is_one_error),
         cmocka_unit_test(a_host_that_reboots_or_hangs_is_one_line),
+        cmocka_unit_test(two_cables_that_are_swapped_against_a_reference_are_one_incident),
+        cmocka_unit_test(a_first_switch_that_ignores_us_looks_keyed),
         cmocka_unit_test(a_host_that_goes_down_on_two_subnets_is_one_warning),
         cmocka_unit_test(an_adapter_that_was_hung_from_the_start_is_known_by_its_place),
         cmocka_unit_test(what_is_absent_is_seen_beside_its_like),

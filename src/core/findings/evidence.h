@@ -144,6 +144,7 @@ union evidence {
 
     struct {
         bool moved;
+        struct port_key swapped_with; /* GUID 0 if none */
         struct rate rate;
     } changed;
 };

@@ -5,6 +5,7 @@
  */
 #include "core/findings/incidents.h"
 
+#include "core/findings/rules/cabling.h"
 #include "core/model/absence.h"
 #include "core/model/rails.h"
 
@@ -118,17 +119,17 @@ static uint64_t by_silent_node(const struct joining *joining, const struct findi
     return 0;
 }
 
-/* Two cables in each other's places, by a plan or by their rails. */
+/* Two cables in each other's places: by a plan, by a reference or by their rails. */
 static uint64_t by_swap(const struct joining *joining, const struct finding *finding)
 {
     if (finding->kind == FINDING_WRONG_RAIL)
         return node_host_key(finding->port->node);
-    if (finding->kind != FINDING_CHANGED_LINK || finding->former ||
-        !finding->evidence.planned.swapped_with.guid)
+    const struct port *other = finding_swapped_with(joining->fabric, finding);
+    if (!other || !other->peer || !finding->peer)
         return 0;
-    uint64_t own = key_digest(port_key(finding->port)),
-             other = key_digest(finding->evidence.planned.swapped_with);
-    return DIGEST(LESSER(own, other), GREATER(own, other));
+    /* A sum of all four ends is the same from whichever end it is seen. */
+    return key_digest(port_key(finding->port)) + key_digest(port_key(finding->peer)) +
+           key_digest(port_key(other)) + key_digest(port_key(other->peer));
 }
 
 /* Whichever switches it shows at. */

@@ -124,12 +124,32 @@ void find_plan_changes(struct diagnosis *diagnosis)
     guid_map_free(&names);
 }
 
+const struct port *finding_swapped_with(const struct fabric *fabric, const struct finding *finding)
+{
+    if (finding->kind != FINDING_CHANGED_LINK)
+        return NULL;
+    return fabric_port(fabric, finding->former ? finding->evidence.changed.swapped_with
+                                               : finding->evidence.planned.swapped_with);
+}
+
+bool explain_swap(const struct fabric *fabric, const struct finding *finding,
+                  struct explanation *out)
+{
+    const struct port *other = finding_swapped_with(fabric, finding);
+    if (!other)
+        return false;
+    out->brief = text_of("cables swapped");
+    text_add(&out->next, "Two cables are swapped: exchange the plugs in %s and %s.",
+             port_label(finding->port).s, port_label(other).s);
+    return true;
+}
+
 void explain_against_plan(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
     const struct planned_cable *cable =
         &fabric->policy->cabling.items[finding->evidence.planned.cable];
-    const struct port *other = fabric_port(fabric, finding->evidence.planned.swapped_with);
+
     struct text wanted = planned_end_text(wanted_by(fabric, finding));
     if (finding->kind == FINDING_MISSING_LINK) {
         out->where = planned_end_text(&cable->ends[0]);
@@ -139,12 +159,9 @@ void explain_against_plan(const struct fabric *fabric, const struct finding *fin
                  "Check the cable and the power at both ends, and the names in the plan.");
         return;
     }
-    out->brief = text_of("%s", other ? "cables swapped" : "not as planned");
+    out->brief = text_of("not as planned");
     text_add(&out->what, "%s leads to %s, where the plan has %s.", port_label(finding->port).s,
              port_label(finding->peer).s, wanted.s);
-    if (other)
-        text_add(&out->next, "Two cables are swapped: exchange the plugs in %s and %s.",
-                 port_label(finding->port).s, port_label(other).s);
-    else
+    if (!explain_swap(fabric, finding, out))
         text_add(&out->next, "Cable it to %s, or correct the plan.", wanted.s);
 }

@@ -15,6 +15,17 @@ static bool is_lowered(const struct port *port, const struct port *former, enum 
     return now && now < link_active(former, aspect);
 }
 
+/* The port that had this one's present peer, if it now has this one's former peer. */
+static struct port_key swap_mate(const struct fabric *fabric, const struct port *port,
+                                 const struct port *former)
+{
+    const struct port *far = formerly_linked(fabric, port->peer),
+                      *mate = far ? fabric_port(fabric, port_key(far->peer)) : NULL;
+    return mate && link_is_up(mate) && port_in_reference(fabric, mate->peer) == former->peer
+               ? port_key(mate)
+               : (struct port_key){0};
+}
+
 static void judge_present_link(struct diagnosis *diagnosis, const struct port *port)
 {
     const struct fabric *fabric = diagnosis->fabric;
@@ -33,6 +44,8 @@ static void judge_present_link(struct diagnosis *diagnosis, const struct port *p
             diagnosis_add(diagnosis, FINDING_CHANGED_LINK, SEVERITY_WARNING, port);
         finding->former = former;
         finding->evidence.changed.moved = moved;
+        if (moved)
+            finding->evidence.changed.swapped_with = swap_mate(fabric, port, former);
         finding->evidence.changed.rate = link_rate(port);
     }
 }
@@ -111,7 +124,8 @@ void explain_changed_link(const struct fabric *fabric, const struct finding *fin
     if (finding->evidence.changed.moved) {
         text_add(&out->what, "%s has moved: the reference cables %s to %s.",
                  finding_link(finding).s, port_label(former).s, port_label(former->peer).s);
-        text_add(&out->next, "Put the cable back, or save a new reference if this is meant.");
+        if (!explain_swap(fabric, finding, out))
+            text_add(&out->next, "Put the cable back, or save a new reference if this is meant.");
         return;
     }
     text_add(&out->what, "%s runs at %s; in the reference it ran at %s.", finding_link(finding).s,
