@@ -56,6 +56,8 @@ enum physical_state {
     PHYSICAL_TEST,
 };
 
+enum { NVIDIA = 0x2C9, AGGREGATION_NODE = 0xCF09 }; /* a vendor, and SHARP's device */
+
 struct node_info {
     uint64_t system_guid;
     uint32_t vendor;

@@ -99,6 +99,20 @@ class Pastes(Case):
                          (4000, ["link_flap"]))
         self.assertIn("not understood: hist0", done.stderr)
 
+    def test_ufm_telemetrys_device_ids_tell_switches_from_adapters(self):
+        report = self.report("--load", "-", input=(
+            "Node_GUID,Device_ID,lid,Port_Number,phy_state,PortRcvErrors\n"
+            "0x5,54002,7,1,5,0\n0x6,4129,8,1,5,0\n"))
+        self.assertEqual(sorted((row["type"], row["lid"], row["physical_state"])
+                                for row in report["ports"]),
+                         [("ca", 8, "LinkUp"), ("switch", 7, "LinkUp")])
+
+    def test_a_dump_with_no_lid_is_left_out_of_other_output_and_said_to_be(self):
+        text = "".join(self.call(*command, env=GPU).stdout for command in (
+            ["iblinkinfo"], ["smpquery", "-D", "portinfo", "0,1", 5]))
+        self.assertIn("1 PortInfo dump left out",
+                      self.call(PROGRAM, "--load", "-", input=text).stderr)
+
     def test_ibdiagnets_folder_and_its_own_warnings(self):
         (self.directory / "run").mkdir()
         database = (FIXTURES / "earlier.db_csv").read_text()

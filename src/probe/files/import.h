@@ -31,6 +31,7 @@ struct port_dump {
     uint16_t lid; /* of its node; 0 if it was asked by a direct path */
     uint8_t port;
     const char *path;
+    long line;
 };
 
 struct import {
@@ -42,6 +43,7 @@ struct import {
     VECTOR(struct frame *) frames;
     struct guid_map stand_ins;      /* from a name's digest */
     VECTOR(struct port_dump) dumps; /* smpquery's, which belong together across files */
+    size_t unmatched_dumps;
 };
 
 struct file_kind {

@@ -281,6 +281,11 @@ bool load_files(const struct load_request *request, struct sink sink, struct tex
     for (size_t i = 0; ok && i < request->count; i++)
         ok = read_path(&loader, request->paths[i], problem);
     ok = ok && import_join_dumps(&loader.import);
+    if (loader.import.unmatched_dumps)
+        VECTOR_ADD(&loader.notices,
+                   text_of("%s left out: with no LID, a dump cannot be matched with the other "
+                           "output, so load it alone.",
+                           text_count(loader.import.unmatched_dumps, "PortInfo dump").s));
     if (ok && (request->count > 1 || loader.has_several_kinds))
         identities_learn(&loader.identities, &loader.import);
     ok = ok && check_has_links(&loader, problem) &&

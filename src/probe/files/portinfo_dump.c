@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_DUMPS = 4096 };
+
 enum field {
     WIDTH_SUPPORTED,
     WIDTH_ENABLED,
@@ -147,15 +149,14 @@ static bool finish(struct import *import, struct dump *dump)
         dump->info.physical = PHYSICAL_LINK_UP;
     /* Further down a thread, the same dump comes again. Without a LID, two ends may be alike. */
     FOR_EACH (earlier, &import->dumps)
-        if (repeats(dump, earlier) && (dump->lid || dump->info.lid || import->dumps.count == 2))
+        if (repeats(dump, earlier) && (dump->lid || dump->info.lid || import->dumps.count >= 2))
             dump->line = 0;
-    if (dump->line && import->dumps.count == 2)
-        return text_file_fail(&import->file,
-                              "a third PortInfo dump, from line %ld; give just a link's two ends",
-                              dump->line);
+    if (dump->line && import->dumps.count == MOST_DUMPS)
+        return text_file_fail(&import->file, "more than the limit of %d PortInfo dumps",
+                              MOST_DUMPS);
     if (dump->line)
         VECTOR_ADD(&import->dumps, (struct port_dump){dump->info, dump->lid, GREATER(dump->port, 1),
-                                                      import->file.path});
+                                                      import->file.path, dump->line});
     *dump = (struct dump){.line = import->file.line};
     return true;
 }
@@ -191,11 +192,10 @@ static bool read_dumps(struct import *import)
 static bool add_by_lid(struct import *import, const struct port_dump *dump)
 {
     unsigned lid = dump->lid ? dump->lid : dump->info.lid;
-    if (!lid)
-        return fail_with(import->file.problem,
-                         "%s: a PortInfo dump with no LID cannot be matched with other output; "
-                         "load them apart",
-                         dump->path);
+    if (!lid) {
+        import->unmatched_dumps++;
+        return true;
+    }
     struct port_key key = {import_stand_in(import, import_lid_name(lid).s), dump->port};
     struct frame *name = import_frame(import), *port = import_frame(import);
     name->is_sketchy = true;
@@ -208,6 +208,11 @@ static bool add_by_lid(struct import *import, const struct port_dump *dump)
 static bool add_as_link(struct import *import)
 {
     struct port_key keys[2] = {0};
+    if (import->dumps.count > 2)
+        return fail_with(
+            import->file.problem,
+            "%s, line %ld: a third PortInfo dump; give just a link's two ends, or a topology too",
+            import->dumps.items[2].path, import->dumps.items[2].line);
     struct frame *frame = import_frame(import);
     for (size_t i = 0; i < import->dumps.count; i++) {
         const struct port_dump *dump = &import->dumps.items[i];

@@ -15,6 +15,9 @@ enum field {
     LINK_WIDTH,
     LINK_SPEED,
     STATUS,
+    PHYSICAL,
+    LID,
+    DEVICE,
     LABEL,
     TIME,
     PEER_GUID,
@@ -32,6 +35,9 @@ static const char *const field_names[FIELD_COUNT] = {
     [LINK_WIDTH] = "width activewidth linkwidth linkwidthactive",
     [LINK_SPEED] = "speed activespeed linkspeed linkspeedactive",
     [STATUS] = "status logicalstate",
+    [PHYSICAL] = "phystate physicalstate",
+    [LID] = "lid",
+    [DEVICE] = "deviceid",
     [LABEL] = "portlabel",
     [TIME] = "timestamp time date datetime",
     [PEER_GUID] = "peerguid peernodeguid linkpartnernodeguid",
@@ -101,13 +107,28 @@ static enum node_type type_of(const char *word)
     return is_host ? NODE_CA : !strcasecmp(word, "Router") ? NODE_ROUTER : NODE_UNKNOWN;
 }
 
+/* Telemetry names no type, but NVIDIA's switch chips have higher device IDs than its adapters. */
+static struct node_info node_of(const struct reader *reader)
+{
+    enum { FIRST_SWITCH_CHIP = 0xB900 };
+    uint64_t device = 0;
+    enum node_type type = type_of(text(reader, TYPE));
+    if (!parse_unsigned(text(reader, DEVICE), &device) || device > UINT16_MAX)
+        device = 0;
+    if (!type && device)
+        type = device >= FIRST_SWITCH_CHIP && device != AGGREGATION_NODE ? NODE_SWITCH : NODE_CA;
+    return (struct node_info){.type = type, .device = device};
+}
+
 static struct port_info info_of(const struct reader *reader)
 {
     const char *width = text(reader, LINK_WIDTH), *speed = text(reader, LINK_SPEED),
                *status = text(reader, STATUS);
     unsigned named = lanes_parse(SPEED, speed);
-    uint64_t code = 0;
+    uint64_t code = 0, physical = 0, lid = 0;
     parse_unsigned(status, &code);
+    parse_unsigned(text(reader, PHYSICAL), &physical);
+    parse_unsigned(text(reader, LID), &lid);
     return (struct port_info){
         .lanes = {{.active =
                        lanes_parse(WIDTH, width) | lanes_parse(WIDTH, text_of("%sX", width).s)},
@@ -115,6 +136,10 @@ static struct port_info info_of(const struct reader *reader)
         .state = !strcasecmp(status, "OK")      ? STATE_ACTIVE
                  : code && code <= STATE_ACTIVE ? code
                                                 : parse_port_state(status),
+        .physical = physical && physical <= PHYSICAL_TEST
+                        ? physical
+                        : parse_physical_state(text(reader, PHYSICAL)),
+        .lid = lid <= MAX_UNICAST_LID ? lid : 0,
         .faces_host = type_of(text(reader, PEER_TYPE)) == NODE_CA,
     };
 }
@@ -138,16 +163,21 @@ static bool take_row(struct reader *reader, struct frame *frame, micros time)
     struct import *import = reader->import;
     struct reading sample = {READING_COUNTERS, time, .counters = {{0}}};
     struct port_key peer;
+    struct node_info node = node_of(reader);
     key_of(reader, GUID, PORT, NAME, &sample.key);
     sheet_counters(&reader->sheet, &sample.counters);
     widen(&reader->sheet, &sample.counters);
     frame->wall = GREATER(frame->wall, time);
 
-    bool ok = import_add_node(import, frame, sample.key.guid,
-                              &(struct node_info){.type = type_of(text(reader, TYPE))},
-                              text(reader, NAME)) &&
+    bool ok = import_add_node(import, frame, sample.key.guid, &node, text(reader, NAME)) &&
               import_add(import, frame,
                          &(struct reading){READING_PORT, 0, sample.key, .port = info_of(reader)});
+    /* A switch's LID is its port 0's. */
+    if (ok && node.type == NODE_SWITCH && info_of(reader).lid)
+        ok = import_add(
+            import, frame,
+            &(struct reading){
+                READING_PORT, 0, {sample.key.guid}, .port = {.lid = info_of(reader).lid}});
     if (ok && key_of(reader, PEER_GUID, PEER_PORT, PEER_NAME, &peer))
         ok =
             import_add_node(import, frame, peer.guid,

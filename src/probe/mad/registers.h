@@ -8,7 +8,7 @@
 #include "core/ib/attributes.h"
 
 enum { VENDOR_GENERAL_INFO = 0x17, VENDOR_ACCESS_REGISTER = 0x51, STATUS_BAD_PARAMETER = 0x1C };
-enum { NVIDIA = 0x2C9, AGGREGATION_NODE = 0xCF09 }; /* a vendor, and SHARP's device */
+
 enum {
     PPCNT = 0x5008,
     PLIB = 0x500A,
