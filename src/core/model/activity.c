@@ -86,6 +86,8 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
         port->was_up |= port->info.state == STATE_UNKNOWN;
         fabric->order_is_stale = true;
     }
+    prefetch(port->activity, sizeof *port->activity);
+    prefetch(port->peer ? &port->peer->info : NULL, sizeof port->info);
     prefetch_next_ports(fabric, port);
     port->sampled = fabric->sweeps + 1;
     if (reading->kind == READING_GROWTH)
