@@ -101,7 +101,7 @@ class Pastes(Case):
 
     def test_ufm_telemetrys_device_ids_tell_switches_from_adapters(self):
         report = self.report("--load", "-", input=(
-            "Node_GUID,Device_ID,lid,Port_Number,phy_state,PortRcvErrors\n"
+            "Node_GUID,Device_ID,lid,Port_Number,phy_state,Infiniband PortRcvErrors u err\n"
             "0x5,54002,7,1,5,0\n0x6,4129,8,1,5,0\n"))
         self.assertEqual(sorted((row["type"], row["lid"], row["physical_state"])
                                 for row in report["ports"]),

@@ -131,11 +131,12 @@ void sheet_take_headings(struct sheet *sheet, const char *line)
     csv_set_delim(&sheet->parser, commonest_separator(line));
     split(sheet, line);
     FOR_EACH (start, &sheet->starts) {
-        char *from = sheet->bytes.items + *start, *stem = after_prefix(trim(from), "Infiniband_");
+        char *from = sheet->bytes.items + *start, *stem = after_prefix(trim(from), "Infiniband");
         /* UFM Telemetry's "Infiniband_MBOut_u_Gb" */
         from = stem ? stem : from;
-        if (strcasestr(from, "_u_"))
-            *strcasestr(from, "_u_") = '\0';
+        char *unit = strcasestr(from, strchr(from, ' ') ? " u " : "_u_");
+        if (unit)
+            *unit = '\0';
         char *to = VECTOR_ADD(&sheet->headings, allocate(strlen(from) + 1, 1));
         for (; *from; from++)
             if (isalnum((unsigned char)*from))
