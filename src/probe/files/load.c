@@ -138,19 +138,22 @@ static bool read_file(struct loader *loader, const char *path, struct text *prob
     return ok;
 }
 
+/* Frames keep its name. */
+static const char *path_in(struct loader *loader, const char *folder, const char *name)
+{
+    struct text path = text_of("%s/%s", folder, name);
+    return VECTOR_ADD(&loader->paths, duplicate(path.s, path.length + 1));
+}
+
 /* A folder is ibdiagnet's. */
 static bool read_path(struct loader *loader, const char *path, struct text *problem)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return read_file(loader, path, problem);
-    struct text database = text_of("%s/ibdiagnet2.db_csv", path),
-                cables = text_of("%s/ibdiagnet2.cables", path);
-    return read_file(loader, VECTOR_ADD(&loader->paths, duplicate(database.s, database.length + 1)),
-                     problem) &&
-           (stat(cables.s, &status) != 0 || !status.st_size ||
-            read_file(loader, VECTOR_ADD(&loader->paths, duplicate(cables.s, cables.length + 1)),
-                      problem));
+    const char *cables = path_in(loader, path, "ibdiagnet2.cables");
+    return read_file(loader, path_in(loader, path, "ibdiagnet2.db_csv"), problem) &&
+           (stat(cables, &status) != 0 || !status.st_size || read_file(loader, cables, problem));
 }
 
 static bool check_has_links(const struct loader *loader, struct text *problem)
