@@ -34,6 +34,7 @@ def step_back(folder: str, second: int) -> list[float]:
     with subprocess.Popen([PROGRAM, "--replay", folder, "--at", f"@{second}"],
                           stdin=other_end, stdout=other_end,
                           env={**os.environ, "TERM": "xterm", "LINES": "50", "COLUMNS": "160"}):
+        await_text(terminal, b"paused")
         drain(terminal, 3)
         for _ in range(60):
             began = time.monotonic()

@@ -64,11 +64,12 @@ def shapes(screen: str) -> Iterator[str]:
         width = len(words) * CELL_WIDTH
         if style.reverse:
             yield f'<rect x="{x}" y="{y}" width="{width}" height="{CELL_HEIGHT}" fill="{INK}"/>'
-        if words.strip():
-            looks = ' font-weight="bold"' * style.bold + ' opacity=".55"' * style.dim
-            yield (f'<text x="{x}" y="{y + 14}" textLength="{width}"{looks} '
-                   f'fill="{PAPER if style.reverse else style.colour}">'
-                   f'{escape(words).replace(" ", "&#160;")}</text>')
+        looks = ' font-weight="bold"' * style.bold + ' opacity=".55"' * style.dim
+        # Viewers differ on blanks, so each word gets a place of its own.
+        for word in re.finditer(r"\S+", words):
+            yield (f'<text x="{x + word.start() * CELL_WIDTH}" y="{y + 14}" '
+                   f'textLength="{len(word[0]) * CELL_WIDTH}"{looks} '
+                   f'fill="{PAPER if style.reverse else style.colour}">{escape(word[0])}</text>')
 
 
 def main() -> None:
