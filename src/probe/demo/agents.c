@@ -1,5 +1,6 @@
 #include "probe/demo/agents.h"
 
+#include "core/ib/ipoib.h"
 #include "probe/demo/vendor_agent.h"
 #include "probe/mad/sa.h"
 
@@ -210,7 +211,7 @@ static unsigned answer_administration(const struct model *model, struct packet *
         field(packet, IB_MAD_METHOD_F) != IB_MAD_METHOD_GET)
         return UNSUPPORTED;
     if (!group_decode(packet->mad + IB_SA_DATA_OFFS, &wanted) ||
-        (wanted.pkey & 0x7FFF) != model->group.pkey || !model->group.rate)
+        (wanted.pkey & ~FULL_MEMBER) != model->group.pkey || !model->group.rate)
         return STATUS_NO_RECORDS;
     group_encode(packet->mad + IB_SA_DATA_OFFS, model->group);
     return OK;

@@ -37,8 +37,8 @@ static bool at(double time, double moment)
     return during(time, moment, moment + STEP_SECONDS);
 }
 
-/* Each link carries a share of an all-reduce that swells and ebbs. */
-static bool is_special(int number)
+/* The senders and receivers of the two jams below. */
+static bool is_in_a_jam(int number)
 {
     static const int special[] = {5, 20, 40, 71, 26, 33, 86, 27};
     for (size_t i = 0; i < COUNT_OF(special); i++)
@@ -58,9 +58,9 @@ static void add_background(struct model *model, flow_list *flows, double seconds
         /* Little is asked of the hosts that have stories of their own, or slower links. */
         bool is_weak = next == 17 || next == 58 || next == 90;
         VECTOR_ADD(flows, (struct flow){host(model, index + 1), host(model, next),
-                                        is_special(index + 1) || is_special(next) ? 0.02
-                                        : is_weak                                 ? 0.1
-                                                                                  : swell});
+                                        is_in_a_jam(index + 1) || is_in_a_jam(next) ? 0.02
+                                        : is_weak                                   ? 0.1
+                                                                                    : swell});
         VECTOR_ADD(flows, (struct flow){host(model, index + 1), host(model, opposite),
                                         0.03 + 0.04 * model_random(model)});
     }

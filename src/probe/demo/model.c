@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MELLANOX = 0x2C9, QUANTUM = 0xD2F0, CONNECTX6 = 0x101B };
+enum { QUANTUM = 0xD2F0, CONNECTX6 = 0x101B };
 
 struct model *model_new(micros now)
 {
@@ -84,10 +84,7 @@ struct model_node *model_add(struct model *model, enum node_type type, int port_
         (2 * speed - 1) & ~(speed == SPEED_FDR10 || speed == SPEED_FDR ? 0 : SPEED_FDR10);
     node->model = model;
     node->identity = (struct identity){
-        guid,
-        guid,
-        0,
-        {guid, MELLANOX, type == NODE_SWITCH ? QUANTUM : CONNECTX6, type, port_count}};
+        guid, guid, 0, {guid, NVIDIA, type == NODE_SWITCH ? QUANTUM : CONNECTX6, type, port_count}};
     node->index = model->nodes.count;
     node->generation = COUNTS_ALL_IN_64_BITS;
     text_copy(node->description, sizeof node->description, description);
