@@ -16,7 +16,7 @@
 #define LATENESS (3 * SECOND)
 
 /* A first interval takes two sweeps, and before that there is little to see. */
-enum { FIRST_SHOWN = 2, READINGS_A_TURN = 20000, TICKS_A_SURVEY = 20 };
+enum { FIRST_SHOWN = 2, READINGS_A_TURN = 4000, TICKS_A_SURVEY = 20 };
 
 struct player {
     struct source base;
