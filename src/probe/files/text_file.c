@@ -127,13 +127,14 @@ void text_file_close(struct text_file *file)
     file->bytes = file->copy.items = NULL;
 }
 
-/* Of the code for a colour, or for clearing the line, that grep and prompts leave in a log. */
+/* Of a colour code as grep writes it. Any other code may be part of a node's description. */
 static size_t colour_length(const char *text)
 {
+    static const char end[] = "m\033[K";
     if (text[0] != '\033' || text[1] != '[')
         return 0;
     size_t length = 2 + strspn(text + 2, "0123456789;");
-    return text[length] == 'm' || text[length] == 'K' ? length + 1 : 0;
+    return strncmp(text + length, end, strlen(end)) == 0 ? length + strlen(end) : 0;
 }
 
 static char *unquote(char *line)

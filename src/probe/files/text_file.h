@@ -17,7 +17,8 @@ struct text_file {
     VECTOR(char) copy; /* of the last line given out */
     long line;         /* the number of the last line given out */
     bool cut_line;     /* that line had no line ending */
-    bool is_pasted; /* the caller sets it: lines lose mail quoting, colours and no-break spaces */
+    bool is_pasted;    /* the caller sets it: lines lose mail quoting, grep's colours and no-break
+                          spaces */
     struct text *problem;
 };
 
