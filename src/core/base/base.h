@@ -69,7 +69,7 @@ static inline void *vector_reserve(void *items, size_t *capacity, size_t wanted,
     (VECTOR_RESERVE(vector, (vector)->count + 1), \
      (vector)->items[(vector)->count++] = (__VA_ARGS__))
 
-/* `item` points at each element in turn. The loop's body must not grow the vector. */
+/* `item` points at each element. `vector` is evaluated at every turn, and must not grow. */
 #define FOR_EACH(item, vector)                                 \
     for (__typeof__(*(vector)->items) *item = (vector)->items; \
          item && item < (vector)->items + (vector)->count; item++)

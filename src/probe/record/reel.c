@@ -155,7 +155,8 @@ void reel_head_for(struct reel *reel, micros wall)
     struct reel_file *file = file_at(reel, wall);
     if (!file)
         return;
-    FOR_EACH (key_frame, &contents_of(reel, file)->key_frames)
+    const struct contents *contents = contents_of(reel, file);
+    FOR_EACH (key_frame, &contents->key_frames)
         place = key_frame->wall < wall ? *key_frame : place;
     bool is_open = reel->tape.file && file->segment.begins == reel->open_file;
     if (is_open && reel->last_sweep && reel->last_sweep >= place.wall && reel->last_sweep < wall)
@@ -179,7 +180,8 @@ static micros neighbour(struct reel *reel, micros wall, int side)
     for (long at = first ? first - reel->files.items : -1;
          at >= 0 && (size_t)at < reel->files.count; at += side) {
         micros nearest = 0;
-        FOR_EACH (sweep, &contents_of(reel, &reel->files.items[at])->sweeps)
+        const struct contents *contents = contents_of(reel, &reel->files.items[at]);
+        FOR_EACH (sweep, &contents->sweeps)
             if (side < 0 ? *sweep < wall : *sweep > wall && !nearest)
                 nearest = *sweep;
         if (nearest)
