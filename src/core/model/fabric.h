@@ -224,7 +224,7 @@ micros fabric_wall(const struct fabric *fabric, micros time);
 
 static inline struct port *node_port(const struct node *node, int number)
 {
-    return number < node->port_slots ? node->ports[number] : NULL;
+    return number >= 0 && number < node->port_slots ? node->ports[number] : NULL;
 }
 
 /* Each port heard of, but a switch's port 0. */
