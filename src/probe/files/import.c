@@ -21,12 +21,6 @@ struct frame *import_frame(struct import *import)
 enum { WORDS = sizeof(struct reading) / sizeof(uint64_t) };
 _Static_assert(WORDS <= 64, "the mask has a bit for each word");
 
-static uint64_t stir(uint64_t bits)
-{
-    bits *= 0x9E3779B97F4A7C15;
-    return bits ^ bits >> 32;
-}
-
 static void pack(struct frame *frame, const struct reading *reading)
 {
     const struct reading *model = NULL;
@@ -44,8 +38,10 @@ static void pack(struct frame *frame, const struct reading *reading)
             VECTOR_ADD(&frame->packed, words[i]);
     }
     frame->packed.items[mask_at] = mask;
-    for (size_t i = mask_at; reading->kind == READING_COUNTERS && i < frame->packed.count; i++)
-        frame->counters_digest = stir(frame->counters_digest ^ frame->packed.items[i]);
+    if (reading->kind == READING_COUNTERS)
+        frame->counters_digest = DIGEST(frame->counters_digest,
+                                        digest_of(frame->packed.items + mask_at,
+                                                  (frame->packed.count - mask_at) * sizeof *words));
 }
 
 bool import_add(struct import *import, struct frame *frame, const struct reading *reading)
@@ -98,7 +94,6 @@ void import_release(struct import *import)
     }
     free(import->frames.items);
     free(import->dumps.items);
-
     guid_map_free_with_values(&import->stand_ins);
 }
 

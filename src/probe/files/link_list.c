@@ -13,7 +13,7 @@ struct reader {
     struct frame *frame;
     struct guid_map by_lid;  /* to a GUID */
     struct guid_map counted; /* the ports of this frame that have counters */
-    bool is_surveying;       /* the first pass only fills that */
+    bool is_surveying;       /* the first pass only fills `by_lid` */
     uint64_t guid;           /* of the node that the lines are about */
     enum node_type type;
     struct text name;

@@ -164,20 +164,20 @@ static bool take_row(struct reader *reader, struct frame *frame, micros time)
     struct reading sample = {READING_COUNTERS, time, .counters = {{0}}};
     struct port_key peer;
     struct node_info node = node_of(reader);
+    struct port_info info = info_of(reader);
     key_of(reader, GUID, PORT, NAME, &sample.key);
     sheet_counters(&reader->sheet, &sample.counters);
     widen(&reader->sheet, &sample.counters);
     frame->wall = GREATER(frame->wall, time);
 
-    bool ok = import_add_node(import, frame, sample.key.guid, &node, text(reader, NAME)) &&
-              import_add(import, frame,
-                         &(struct reading){READING_PORT, 0, sample.key, .port = info_of(reader)});
+    bool ok =
+        import_add_node(import, frame, sample.key.guid, &node, text(reader, NAME)) &&
+        import_add(import, frame, &(struct reading){READING_PORT, 0, sample.key, .port = info});
     /* A switch's LID is its port 0's. */
-    if (ok && node.type == NODE_SWITCH && info_of(reader).lid)
+    if (ok && node.type == NODE_SWITCH && info.lid)
         ok = import_add(
             import, frame,
-            &(struct reading){
-                READING_PORT, 0, {sample.key.guid}, .port = {.lid = info_of(reader).lid}});
+            &(struct reading){READING_PORT, 0, {sample.key.guid}, .port = {.lid = info.lid}});
     if (ok && key_of(reader, PEER_GUID, PEER_PORT, PEER_NAME, &peer))
         ok =
             import_add_node(import, frame, peer.guid,
