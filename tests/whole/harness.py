@@ -181,7 +181,15 @@ class Terminal:
                 time.sleep(0.1)  # or it would begin a sequence with the next key
 
     def text(self, *options):
-        return self.tmux("capture-pane", "-p", *options)
+        """A whole frame. Frames arrive in pieces, and each ends with the cursor in the corner."""
+        def whole_frame():
+            place, _, text = self.tmux(
+                "display", "-p", "#{alternate_on} #{cursor_x} #{cursor_y} #{pane_width} "
+                "#{pane_height}", ";", "capture-pane", "-p", *options).partition("\n")
+            is_drawn, x, y, width, height = map(int, place.split())
+            return text if not is_drawn or (x + 1, y + 1) == (width, height) else None
+
+        return until(whole_frame, lambda: "a whole frame:\n" + self.tmux("capture-pane", "-p"))
 
     def sees(self, *patterns):
         def showing():

@@ -45,11 +45,13 @@ class Screen(Case):
     def test_sorting_goes_both_ways_and_the_cursor_keeps_its_port(self):
         screen = self.demo()
         screen.type("Space", "1")
-        ratios = first_ratios(screen.sees("FROZEN", "RATIO"))
-        self.assertTrue(len(ratios) > 10 and ratios == sorted(ratios, reverse=True))
+        text = screen.sees("FROZEN", "RATIO▼")
+        ratios = first_ratios(text)
+        self.assertTrue(len(ratios) > 10 and ratios == sorted(ratios, reverse=True), text)
         screen.type("I")
-        ratios = first_ratios(screen.sees("RATIO▲"))
-        self.assertTrue(len(ratios) > 5 and ratios == sorted(ratios), ratios)
+        text = screen.sees("RATIO▲")
+        ratios = first_ratios(text)
+        self.assertTrue(len(ratios) > 5 and ratios == sorted(ratios), text)
         screen.type("Down", "Down")
         name = cursor_row(screen.sees("3 of 328"))[:15]
         for key, heading in (("<", "TO▲"), ("<", "FROM▲"), ("R", "FROM▼"), ("<", "NOTE▼")):

@@ -292,5 +292,6 @@ void terminal_paint(struct terminal *terminal, const struct page *page)
     for (size_t row = 0; row < page->lines.count; row++)
         paint_line(terminal, (int)row, &page->lines.items[row]);
     attrset(A_NORMAL);
+    move(LINES - 1, COLS - 1); /* out of the way, where a terminal cannot hide the cursor */
     refresh_without_waiting(terminal);
 }
