@@ -48,11 +48,18 @@ if(IBFABTOP_SANITIZE OR IBFABTOP_FUZZ)
                      $<$<C_COMPILER_ID:GNU>:-static-libubsan>)
 endif()
 
+# Inlining across files saves a quarter of the time for each port. The objects hold ordinary code
+# too, so that the tests link quickly.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT IBFABTOP_SANITIZE)
+    set(whole_program -flto -ffat-lto-objects -fno-semantic-interposition)
+endif()
+
 # One library a layer, each linked only to what it may use.
 function(add_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c)
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC src)
+    target_compile_options(${name} PRIVATE ${whole_program})
     target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
@@ -66,6 +73,8 @@ target_compile_options(ui PUBLIC -fno-strict-aliasing)
 file(GLOB top_sources CONFIGURE_DEPENDS src/*.c)
 add_executable(ibfabtop ${top_sources})
 target_link_libraries(ibfabtop PRIVATE probe ui)
+target_compile_options(ibfabtop PRIVATE ${whole_program})
+target_link_options(ibfabtop PRIVATE $<$<BOOL:${whole_program}>:-flto=auto>)
 
 if(IBFABTOP_TESTS)
     enable_testing()

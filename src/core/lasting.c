@@ -67,7 +67,7 @@ static const struct anatomy port_anatomy = MEMBERS("port",
     OWNED(phy, PLAIN(struct phy)),
     OWNED(silence, PLAIN(struct silence)), OWNED(access, PLAIN(struct access)),
     PART(attributes, &attributes_anatomy),
-    VALUE(sampled), VALUE(alarms), VALUE(index), VALUE(rank), VALUE(number), VALUE(was_up),
+    VALUE(sampled), VALUE(alarms), VALUE(index), VALUE(rank), VALUE(turn), VALUE(number), VALUE(was_up),
     VALUE(out_of_reach), VALUE(retired), VALUE(displaced), VALUE(leads_link), VALUE(of_host),
     VALUE(has_module_fault), VALUE(has_phy_trouble), VALUE(is_as_in_reference),
     VALUE(steady), VALUE(congestion), VALUE(gravity),
@@ -112,7 +112,7 @@ static const struct anatomy routing_anatomy = MEMBERS("routing",
 const struct anatomy fabric_anatomy = MEMBERS("fabric",
     LIST(nodes, POINTER(HOLDS_OWNED, node)), LIST(ports, POINTER(HOLDS_OWNED, port)),
     LIST(listed, POINTER(HOLDS_REFERENCE, port)), LIST(traced, POINTER(HOLDS_REFERENCE, port)),
-    LIST(notable, POINTER(HOLDS_REFERENCE, port)),
+    LIST(notable, POINTER(HOLDS_REFERENCE, port)), LIST(turns, POINTER(HOLDS_REFERENCE, port)),
     LIST(recalled, &finding_anatomy), LIST(hosts, &host_anatomy), LIST(findings, &finding_anatomy),
     LIST(unplaced, PLAIN(struct silence)), OWNED(events, PLAIN(struct event_log)),
     PART(routing, &routing_anatomy),
@@ -122,7 +122,8 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     VALUE(wall_offset), VALUE(sweeps), VALUE(sweep), VALUE(has_counters), VALUE(has_jobs), VALUE(has_interval),
     VALUE(order_is_stale), VALUE(lives_are_stale), VALUE(longest_label), VALUE(census), VALUE(sm),
     VALUE(sm_since), VALUE(blindness), VALUE(previous_sweep), VALUE(groups), VALUE(reroute_began),
-    VALUE(is_retraining), VALUE(links_as_in_reference), VALUE(cables), VALUE(resumed));
+    VALUE(is_retraining), VALUE(links_as_in_reference), VALUE(cables), VALUE(resumed),
+    VALUE(turns_taken));
 #undef TYPE
 // clang-format on
 

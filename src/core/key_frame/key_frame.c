@@ -1,7 +1,9 @@
 #include "core/key_frame/key_frame.h"
 
+#include "core/base/order.h"
 #include "core/key_frame/memories.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct telling {
@@ -65,6 +67,19 @@ static void tell_counters(const struct telling *telling, const struct port *port
     sink_put(telling->sink, &reading);
 }
 
+/* In the order of the last sweep, which makes those that follow smaller and faster to read. */
+static void tell_all_counters(const struct telling *telling)
+{
+    ranking order = {0};
+    FOR_EACH_PORT_IN (port, &telling->fabric->ports)
+        if (port->activity)
+            VECTOR_ADD(&order, (struct ranked){port->turn, port});
+    order_sort(&order);
+    FOR_EACH (entry, &order)
+        tell_counters(telling, entry->item);
+    free(order.items);
+}
+
 static void tell_table(const struct telling *telling, const struct node *node)
 {
     for (size_t first = 0; first < node->forwarding.count; first += LIDS_A_BLOCK) {
@@ -93,9 +108,7 @@ void key_frame_tell(const struct fabric *fabric, const struct sink *sink)
         if (port == node_port_after(port->node, -1))
             tell_attributes(&telling, port, &port->node->attributes);
     }
-    FOR_EACH_PORT_IN (port, &fabric->ports)
-        if (port->activity)
-            tell_counters(&telling, port);
+    tell_all_counters(&telling);
     FOR_EACH (node, &fabric->nodes)
         if (fabric->routing.checked)
             tell_table(&telling, *node);

@@ -6,7 +6,8 @@ enum { LOAD_STEPS = 200, STEPS_A_DOUBLING = 8 };
 
 void history_put(struct history *history, uint64_t sweep, enum series series, double value)
 {
-    double level = series == SERIES_LOAD ? value * LOAD_STEPS : log2(1 + value) * STEPS_A_DOUBLING;
+    double level = series == SERIES_LOAD || value == 0 ? value * LOAD_STEPS
+                                                       : log2(1 + value) * STEPS_A_DOUBLING;
     if (value > 0 && level < 1)
         level = 1; /* a trickle is not nothing */
     history->point[sweep % HISTORY_LENGTH][series] =

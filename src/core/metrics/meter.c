@@ -34,11 +34,23 @@ static void distrust_siblings(struct movement *moved)
     moved->exact &= ERROR_COUNTERS;
 }
 
+/* Most ports have never counted an error, and one look tells that of all their error counters. */
+static counter_set errors_still_zero(const struct counter_bank *bank, const uint32_t *narrow,
+                                     const uint64_t *wide)
+{
+    uint64_t any = 0;
+#pragma GCC unroll 16
+    for (int counter = 0; counter < ERROR_COUNTER_COUNT; counter++)
+        any |= bank->value[counter] | (narrow ? narrow[counter] : wide[counter]);
+    return any ? 0 : bank->present & ERROR_COUNTERS;
+}
+
 static void advance_narrow(struct meter *meter, const struct counter_bank *bank,
                            struct movement *moved)
 {
     counter_set present = bank->present & NARROW_COUNTERS;
-    FOR_EACH_COUNTER (counter, present) {
+    moved->zero = errors_still_zero(bank, meter->narrow, NULL);
+    FOR_EACH_COUNTER (counter, present & ~moved->zero) {
         uint64_t limit = counter_narrow_limit(counter), now = LESSER(bank->value[counter], limit);
         if (!now && !meter->narrow[counter])
             moved->zero |= COUNTER_BIT(counter);
@@ -57,7 +69,8 @@ static bool advance_wide(struct meter *meter, const struct counter_bank *bank, m
 {
     counter_set present = bank->present & ALL_COUNTERS;
     uint64_t largest = 0;
-    FOR_EACH_COUNTER (counter, present) {
+    moved->zero = errors_still_zero(bank, NULL, meter->wide);
+    FOR_EACH_COUNTER (counter, present & ~moved->zero) {
         if (!bank->value[counter] && !meter->wide[counter]) {
             moved->zero |= COUNTER_BIT(counter);
             continue;
@@ -131,14 +144,14 @@ static uint64_t count_errors(struct meter *meter, enum counter counter, uint64_t
     return growth;
 }
 
-static void add_to_mark(struct meter *meter)
+static void add_to_mark(struct meter *meter, counter_set idle)
 {
     const struct tally *interval = &meter->interval;
     struct tally *marked = &meter->since_mark;
     counter_set counted = interval->known | interval->at_least;
     if (!counted && !marked->known)
         return;
-    FOR_EACH_COUNTER (counter, counted)
+    FOR_EACH_COUNTER (counter, counted & ~idle)
         marked->count[counter] += interval->count[counter];
     marked->span += interval->span;
     marked->at_least |= meter_present(meter) & ~interval->known;
@@ -156,32 +169,39 @@ static counter_set idle_errors(const struct meter *meter, const struct movement 
            ((wide->zero & wide->exact) | ~meter->wide_present);
 }
 
+/* Notes which counters are stuck and which are not zero. Returns those whose wide twin counts. */
+static counter_set take_stock(struct meter *meter, counter_set counters)
+{
+    counter_set by_wide = 0, saturated = 0, nonzero = 0;
+    FOR_EACH_COUNTER (counter, counters) {
+        counter_set bit = COUNTER_BIT(counter);
+        bool use_wide = trusts_wide(meter, counter);
+        uint64_t value = use_wide ? meter->wide[counter] : meter->narrow[counter];
+        by_wide |= use_wide ? bit : 0;
+        saturated |= value == (use_wide ? UINT64_MAX : counter_narrow_limit(counter)) ? bit : 0;
+        nonzero |= (meter->carried ? meter_total(meter, counter) : value) ? bit : 0;
+    }
+    meter->saturated = saturated;
+    meter->nonzero = nonzero;
+    return by_wide;
+}
+
 static void combine(struct meter *meter, micros span, const struct movement *narrow,
                     const struct movement *wide)
 {
+    counter_set idle = idle_errors(meter, narrow, wide), busy = meter_present(meter) & ~idle,
+                by_wide = take_stock(meter, busy), by_narrow = busy & ~by_wide;
     struct tally *interval = &meter->interval;
-    *interval = (struct tally){.span = span};
-    meter->saturated = meter->reset = meter->nonzero = 0;
-
-    counter_set idle = idle_errors(meter, narrow, wide);
-    interval->known = idle;
-    FOR_EACH_COUNTER (counter, meter_present(meter) & ~idle) {
-        counter_set bit = COUNTER_BIT(counter);
-        bool use_wide = trusts_wide(meter, counter);
-        const struct movement *moved = use_wide ? wide : narrow;
-        if (use_wide ? meter->wide[counter] == UINT64_MAX
-                     : meter->narrow[counter] == counter_narrow_limit(counter))
-            meter->saturated |= bit;
-        meter->nonzero |= meter_total(meter, counter) ? bit : 0;
-        meter->reset |= moved->fell & bit;
-        interval->known |= moved->exact & bit;
-        interval->at_least |= moved->at_least & bit;
+    *interval = (struct tally){span, idle | (wide->exact & by_wide) | (narrow->exact & by_narrow),
+                               (wide->at_least & by_wide) | (narrow->at_least & by_narrow)};
+    meter->reset = (wide->fell & by_wide) | (narrow->fell & by_narrow);
+    FOR_EACH_COUNTER (counter, busy & ERROR_COUNTERS)
         interval->count[counter] =
-            bit & ERROR_COUNTERS
-                ? count_errors(meter, counter, narrow->growth[counter], wide->growth[counter])
-                : moved->growth[counter];
-    }
-    add_to_mark(meter);
+            count_errors(meter, counter, narrow->growth[counter], wide->growth[counter]);
+    FOR_EACH_COUNTER (counter, busy & ~ERROR_COUNTERS)
+        interval->count[counter] =
+            (by_wide & COUNTER_BIT(counter) ? wide : narrow)->growth[counter];
+    add_to_mark(meter, idle);
 }
 
 /* A second's worth more is allowed, since nobody knows just when a node read its counters. */

@@ -63,15 +63,36 @@ static void note_interval(struct fabric *fabric, struct port *port)
         meter_excuse(&activity->meter, counter);
 }
 
-/* A sweep mostly goes through the ports in the order in which they were found. */
+static const struct port *port_at_turn(const struct fabric *fabric, size_t turn)
+{
+    return turn < fabric->turns.count ? fabric->turns.items[turn] : NULL;
+}
+
+/* Sweeps read the ports in much the same order, so the last one tells which come next. */
 static void prefetch_next_ports(const struct fabric *fabric, const struct port *port)
 {
-    if (port->index + 4 >= fabric->ports.count)
+    const struct port *soon = port_at_turn(fabric, port->turn + 2);
+    prefetch(port_at_turn(fabric, port->turn + 4), sizeof *port);
+    if (!soon)
         return;
-    const struct port *soon = fabric->ports.items[port->index + 2];
-    prefetch(fabric->ports.items[port->index + 4], sizeof *port);
-    prefetch(soon->activity, sizeof *soon->activity);
+    prefetch(soon->activity, offsetof(struct activity, history));
+    prefetch(soon->activity->history.point[(fabric->sweeps + 1) % HISTORY_LENGTH], 1);
     prefetch(soon->peer ? &soon->peer->info : NULL, sizeof soon->info);
+    prefetch(soon->node, offsetof(struct node, host));
+    prefetch(soon->attributes.bytes, 1);
+    const struct port *next = port_at_turn(fabric, port->turn + 1);
+    prefetch(next->node->ports + next->number, 1);
+}
+
+static void take_turn(struct fabric *fabric, struct port *port)
+{
+    if (port->sampled > fabric->sweeps)
+        return; /* it has had one */
+    port->sampled = fabric->sweeps + 1;
+    port->turn = fabric->turns_taken++;
+    if (port->turn == fabric->turns.count)
+        VECTOR_ADD(&fabric->turns, port);
+    fabric->turns.items[port->turn] = port;
 }
 
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading)
@@ -80,16 +101,13 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
         return;
     if (!port->activity) {
         port->activity = NEW(struct activity);
-
         port->activity->peaks = no_peaks;
         /* A file of counters alone says nothing else about its ports. */
         port->was_up |= port->info.state == STATE_UNKNOWN;
         fabric->order_is_stale = true;
     }
-    prefetch(port->activity, sizeof *port->activity);
-    prefetch(port->peer ? &port->peer->info : NULL, sizeof port->info);
     prefetch_next_ports(fabric, port);
-    port->sampled = fabric->sweeps + 1;
+    take_turn(fabric, port);
     if (reading->kind == READING_GROWTH)
         meter_set_growth(&port->activity->meter, &reading->counters);
     else if (!meter_sample(&port->activity->meter, reading->time, &reading->counters,

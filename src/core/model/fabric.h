@@ -118,6 +118,7 @@ struct port {
     uint64_t alarms;  /* FINDING_BITs above info that hold now */
     uint32_t index;   /* in the fabric's `ports` */
     uint32_t rank;    /* in order of name and number */
+    uint32_t turn;    /* how many ports were read before it, in the sweep that last read it */
     uint8_t number;
     bool was_up;
     bool out_of_reach, retired; /* see `port_life` */
@@ -192,6 +193,8 @@ struct fabric {
     struct census census;
     VECTOR(struct silence) unplaced; /* silent paths that resolve to no known port */
     VECTOR(struct port *) traced;
+    VECTOR(struct port *) turns; /* by `turn`: this sweep's so far, and then the last one's */
+    size_t turns_taken;
 
     const struct port *local;
     const struct port *master; /* the subnet manager's port, as last seen */

@@ -40,7 +40,8 @@ double tally_sum(const struct tally *tally, counter_set counters)
     counters &= tally->known | tally->at_least;
     double sum = counters ? 0 : NAN;
     FOR_EACH_COUNTER (counter, counters)
-        sum += (double)tally->count[counter];
+        if (tally->count[counter])
+            sum += (double)tally->count[counter];
     return sum;
 }
 

@@ -47,6 +47,7 @@ void count_node(struct census *census, const struct node *node)
 void survey_fabric(struct fabric *fabric)
 {
     fabric->census = (struct census){0};
+    fabric->turns_taken = 0;
     FOR_EACH (node, &fabric->nodes)
         if (!(*node)->retired)
             count_node(&fabric->census, *node);

@@ -20,11 +20,18 @@ static void code_header(struct codec *codec)
     record_close(&codec->streams, record);
     tracks_release(&codec->tracks);
     codec->time = 0;
+    codec->key = (struct port_key){0};
+}
+
+static bool code_fact(struct codec *codec, struct reading *reading)
+{
+    fact_code_key(&codec->streams, &codec->header, &reading->key, &codec->key);
+    return fact_code(&codec->streams, &codec->header, reading);
 }
 
 static bool read_version1_fact(struct codec *codec, struct reading *reading)
 {
-    bool is_current = fact_code(&codec->streams, &codec->header, reading);
+    bool is_current = code_fact(codec, reading);
     if (reading->kind == READING_LOCAL)
         codec->local = reading->key;
     codec->migrated.count = codec->migrated_given = 0;
@@ -46,7 +53,7 @@ static bool code_reading(struct codec *codec, struct reading *reading)
     if (codec->is_version1)
         return read_version1_fact(codec, reading);
     struct record record = record_open(streams);
-    bool is_known = fact_code(streams, &codec->header, reading);
+    bool is_known = code_fact(codec, reading);
     record_close(streams, record);
     codec->met_foreign_record |= !is_known;
     return is_known;

@@ -21,6 +21,7 @@ struct codec {
     struct header header;
     struct tracks tracks;
     micros time;
+    struct port_key key; /* of the last fact */
     bool met_foreign_record;
 
     /* For version 1, one of whose readings may become several. */

@@ -33,6 +33,18 @@ static void code_key(struct streams *streams, struct port_key *key)
     CODE(streams, key->port);
 }
 
+void fact_code_key(struct streams *streams, const struct header *header, struct port_key *key,
+                   struct port_key *last)
+{
+    if (!header->has_relative_keys) {
+        code_key(streams, key);
+        return;
+    }
+    last->guid += stream_difference(streams, STREAM_FACTS, key->guid - last->guid);
+    last->port += stream_difference(streams, STREAM_FACTS, (uint64_t)key->port - last->port);
+    *key = *last;
+}
+
 static void code_node(struct streams *streams, struct node_info *node)
 {
     CODE(streams, node->system_guid);
@@ -162,7 +174,6 @@ static void code_cleared(struct streams *streams, const struct header *header,
 /* There is no default, so that a kind of reading without a layout does not compile. */
 bool fact_code(struct streams *streams, const struct header *header, struct reading *reading)
 {
-    code_key(streams, &reading->key);
     switch (reading->kind) {
     case READING_ORIGIN:
         code_origin(streams, &reading->origin);

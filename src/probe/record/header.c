@@ -21,6 +21,7 @@ static int guide_of(enum counter counter)
 void header_declare_own(struct header *header)
 {
     header->counter_count = COUNTER_COUNT;
+    header->has_relative_keys = true;
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
         struct declared_counter *declared = &header->counters[counter];
         *declared = (struct declared_counter){"", counter_types[counter].narrow_bits,
@@ -83,6 +84,7 @@ void header_code(struct header *header, struct streams *streams)
         VECTOR_ADD(&header->attributes, (struct declared_attribute){0});
     FOR_EACH (declared, &header->attributes)
         code_attribute(streams, declared);
+    header->has_relative_keys = code_count(streams, header->has_relative_keys, 1);
 }
 
 void header_release(struct header *header)

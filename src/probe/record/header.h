@@ -32,6 +32,7 @@ struct header {
     int counter_count;
     struct declared_counter counters[MOST_COUNTERS];
     VECTOR(struct declared_attribute) attributes;
+    bool has_relative_keys; /* a fact's key is stored as its difference from the last one's */
 };
 
 /* Declares this program's own tables, each row in its place. */

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* A seek replays up to this many samples, and a key frame costs as much room as several sweeps. */
-enum { SAMPLES_A_KEY_FRAME = 500000, LEAST_SWEEPS_APART = 10, MOST_SWEEPS_APART = 100 };
+enum { SAMPLES_A_KEY_FRAME = 200000, LEAST_SWEEPS_APART = 10, MOST_SWEEPS_APART = 100 };
 /* A file is at most this part of what is kept, so that deleting one loses little. */
 enum { LEAST_SEGMENTS = 8 };
 

@@ -39,19 +39,32 @@ struct sample {
     uint64_t growth[MOST_COUNTERS][BANK_COUNT]; /* as far as it has been coded */
 };
 
-static uint64_t scale(uint64_t last_growth, uint64_t guide_now, uint64_t guide_then)
+/* Rounded down. Many processors divide doubles several times as fast as they do 64 bits. */
+static inline uint64_t divide(uint64_t dividend, uint64_t divisor)
+{
+    if (dividend >> 62 || divisor >> 62 || dividend >> 50 >= divisor)
+        return dividend / divisor;
+    /* A quotient under 2^50 is off by one at most. */
+    int64_t quotient = (int64_t)((double)(int64_t)dividend / (double)(int64_t)divisor),
+            rest = (int64_t)dividend - quotient * (int64_t)divisor;
+    return quotient + (rest >= (int64_t)divisor) - (rest < 0);
+}
+
+static inline uint64_t scale(uint64_t last_growth, uint64_t guide_now, uint64_t guide_then)
 {
     __extension__ typedef unsigned __int128 product;
     uint64_t small;
     if (!guide_then)
         return 0;
-    /* Dividing 128 bits takes several times as long. */
+    if (last_growth == guide_then)
+        return guide_now;
     return __builtin_mul_overflow(last_growth, guide_now, &small)
                ? (uint64_t)((product)last_growth * guide_now / guide_then)
-               : small / guide_then;
+               : divide(small, guide_then);
 }
 
-static inline uint64_t guess(const struct sample *sample, int bank, int place)
+__attribute__((always_inline)) static inline uint64_t guess(const struct sample *sample, int bank,
+                                                            int place)
 {
     const struct declared_counter *declared = &sample->header->counters[place];
     const struct track *track = sample->track;
@@ -151,6 +164,11 @@ static uint64_t code_mask(struct streams *streams, struct sample *sample)
 static uint32_t take_surprises(uint64_t *mask, uint32_t present)
 {
     uint32_t surprises = 0;
+    if (!(present & (present + 1))) { /* the first so many places, as on most ports */
+        surprises = *mask & present;
+        *mask >>= __builtin_popcount(present);
+        return surprises;
+    }
     FOR_EACH_COUNTER (place, *mask ? present : 0) {
         surprises |= (uint32_t)(*mask & 1) << place;
         *mask >>= 1;

@@ -1,9 +1,10 @@
 #include "probe/record/streams.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_VARINT = 10 };
+enum { LONGEST_VARINT = 10, BITS_AT_ONCE = 56 };
 
 static void put_varint(byte_list *bytes, uint64_t value)
 {
@@ -25,16 +26,24 @@ static uint64_t take_varint(const uint8_t **at, const uint8_t *end, bool *damage
     return 0;
 }
 
-uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value)
+__attribute__((noinline)) static uint64_t code_varint(struct streams *streams, enum stream stream,
+                                                      uint64_t value)
 {
-    if (streams->reading && streams->depth &&
-        streams->unread[stream].at == streams->unread[stream].end)
+    struct unread *unread = &streams->unread[stream];
+    if (streams->reading && streams->depth && unread->at == unread->end)
         return 0;
     if (streams->reading)
-        return take_varint(&streams->unread[stream].at, streams->unread[stream].end,
-                           &streams->damaged);
+        return take_varint(&unread->at, unread->end, &streams->damaged);
     put_varint(&streams->written[stream], value);
     return value;
+}
+
+uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value)
+{
+    /* Most take one byte, and a seek reads millions. */
+    struct unread *unread = &streams->unread[stream];
+    return unread->at != unread->end && *unread->at < 0x80 ? *unread->at++
+                                                           : code_varint(streams, stream, value);
 }
 
 void stream_string(struct streams *streams, char *text, size_t size)
@@ -97,38 +106,56 @@ uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t
 }
 
 /* The lowest first, into each byte from its lowest bit. */
-static uint64_t stream_bits(struct streams *streams, uint64_t value, int count)
+static void put_bits(struct streams *streams, uint64_t value, int count)
 {
     byte_list *written = &streams->written[STREAM_BITS];
-    const uint8_t **at = &streams->unread[STREAM_BITS].at;
-    uint64_t result = 0;
     for (int done = 0, step; done < count;
          done += step, streams->bits_used = (streams->bits_used + step) % 8) {
         step = LESSER(8 - streams->bits_used, count - done);
-        unsigned mask = (1U << step) - 1;
-        if (!streams->reading) {
-            if (!streams->bits_used)
-                VECTOR_ADD(written, 0);
-            written->items[written->count - 1] |= (value >> done & mask) << streams->bits_used;
-        } else if (*at == streams->unread[STREAM_BITS].end) {
-            streams->damaged = true;
-        } else {
-            result |= (uint64_t)(**at >> streams->bits_used & mask) << done;
-            *at += streams->bits_used + step == 8;
-        }
+        if (!streams->bits_used)
+            VECTOR_ADD(written, 0);
+        written->items[written->count - 1] |= (value >> done & ((1U << step) - 1))
+                                              << streams->bits_used;
     }
-    return streams->reading ? result : value & (((uint64_t)1 << count) - 1);
+}
+
+/* No more than BITS_AT_ONCE. */
+static inline uint64_t take_bits(struct streams *streams, unsigned count)
+{
+    struct unread *unread = &streams->unread[STREAM_BITS];
+    size_t left = unread->end - unread->at;
+    unsigned first = streams->bits_used, end = first + count;
+    uint64_t word = 0;
+    if (left >= sizeof word) {
+        memcpy(&word, unread->at, sizeof word);
+    } else if (end <= 8 * left) {
+        memcpy(&word, unread->at, left);
+    } else {
+        streams->damaged = true;
+        return 0;
+    }
+    unread->at += end / 8;
+    streams->bits_used = (int)(end % 8);
+    return le64toh(word) >> first & (((uint64_t)1 << count) - 1);
 }
 
 uint64_t stream_noise(struct streams *streams, uint64_t difference)
 {
-    uint64_t folded = fold(difference);
-    uint64_t top_bit =
-        stream_number(streams, STREAM_LENGTHS, folded ? 63 - __builtin_clzll(folded) : 0);
+    if (!streams->reading) {
+        uint64_t folded = fold(difference);
+        int top_bit = folded ? 63 - __builtin_clzll(folded) : 0;
+        stream_number(streams, STREAM_LENGTHS, top_bit);
+        put_bits(streams, folded, top_bit);
+        return difference;
+    }
+    uint64_t top_bit = stream_number(streams, STREAM_LENGTHS, 0);
     streams->damaged |= top_bit > 63;
-    return streams->damaged
-               ? 0
-               : unfold((uint64_t)1 << top_bit | stream_bits(streams, folded, (int)top_bit));
+    if (streams->damaged)
+        return 0;
+    uint64_t bits = take_bits(streams, LESSER(top_bit, BITS_AT_ONCE));
+    if (top_bit > BITS_AT_ONCE)
+        bits |= take_bits(streams, top_bit - BITS_AT_ONCE) << BITS_AT_ONCE;
+    return unfold((uint64_t)1 << top_bit | bits);
 }
 
 size_t streams_size(const struct streams *streams)
