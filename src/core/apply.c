@@ -224,12 +224,16 @@ static void apply_cleared(struct fabric *fabric, struct port *port, const struct
                       reading->cleared.carry);
 }
 
-/* Exactly one is set. The node or the port that the reading names is added if it is new. */
+/* Exactly one function is set. The node or the port that the reading names is added if it is new.
+ */
 struct handler {
     void (*of_fabric)(struct fabric *fabric, const struct reading *reading);
     void (*of_node)(struct fabric *fabric, struct node *node, const struct reading *reading);
     void (*of_port)(struct fabric *fabric, struct port *port, const struct reading *reading);
+    bool keeps_layout; /* or else it marks any change itself */
 };
+
+#define KEEPS_LAYOUT .keeps_layout = true
 
 /* A switch, so that a kind with no handler does not compile. */
 static struct handler handler_of(enum reading_kind kind)
@@ -238,14 +242,14 @@ static struct handler handler_of(enum reading_kind kind)
     switch (kind) {
     case READING_ORIGIN:      return (struct handler){.of_fabric = apply_origin};
     case READING_PHASE:       return (struct handler){.of_fabric = apply_phase};
-    case READING_SWEEP:       return (struct handler){.of_fabric = apply_sweep};
+    case READING_SWEEP:       return (struct handler){.of_fabric = apply_sweep, KEEPS_LAYOUT};
     case READING_MARK:        return (struct handler){.of_fabric = apply_mark};
     case READING_RUN_END:     return (struct handler){.of_fabric = apply_run_end};
     case READING_MEMORY:      return (struct handler){.of_fabric = memory_apply};
     case READING_SM:          return (struct handler){.of_fabric = apply_sm};
     case READING_GROUPS:      return (struct handler){.of_fabric = apply_groups};
     case READING_SILENCE:     return (struct handler){.of_fabric = apply_silence};
-    case READING_NOTE:        return (struct handler){.of_fabric = apply_note};
+    case READING_NOTE:        return (struct handler){.of_fabric = apply_note, KEEPS_LAYOUT};
     case READING_NODE:        return (struct handler){.of_node = apply_node};
     case READING_DESCRIPTION: return (struct handler){.of_node = apply_description};
     case READING_FORWARD:     return (struct handler){.of_node = apply_forward};
@@ -257,11 +261,11 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_PATH:        return (struct handler){.of_port = update_path};
     case READING_AGENT:       return (struct handler){.of_port = apply_agent};
     case READING_COUNTERS:
-    case READING_GROWTH:      return (struct handler){.of_port = update_counters};
-    case READING_ZOOM:        return (struct handler){.of_port = update_trace};
-    case READING_CLEARED:     return (struct handler){.of_port = apply_cleared};
+    case READING_GROWTH:      return (struct handler){.of_port = update_counters, KEEPS_LAYOUT};
+    case READING_ZOOM:        return (struct handler){.of_port = update_trace, KEEPS_LAYOUT};
+    case READING_CLEARED:     return (struct handler){.of_port = apply_cleared, KEEPS_LAYOUT};
     case READING_RETRAINING:  return (struct handler){.of_port = plan_retraining};
-    case READING_ATTRIBUTE:   return (struct handler){.of_port = apply_attribute};
+    case READING_ATTRIBUTE:   return (struct handler){.of_port = apply_attribute, KEEPS_LAYOUT};
     }
     // clang-format on
     abort();
@@ -271,6 +275,7 @@ void fabric_apply(struct fabric *fabric, const struct reading *reading)
 {
     struct handler handler = handler_of(reading->kind);
     fabric->now = GREATER(fabric->now, reading->time);
+    fabric->layout += !handler.keeps_layout;
     if (handler.of_fabric) {
         handler.of_fabric(fabric, reading);
     } else if (handler.of_node) {

@@ -83,8 +83,7 @@ static const struct anatomy node_anatomy = MEMBERS("node",
     REFERENCE(host, host), REFERENCE(next_of_host, node),
     VALUE(guid), VALUE(index), VALUE(info), VALUE(port_slots), VALUE(first_seen), VALUE(absence),
     VALUE(tier), VALUE(uplinks), VALUE(downlinks), VALUE(guid_digits), VALUE(retired),
-    VALUE(is_aggregation), VALUE(name),
-    VALUE(description));
+    VALUE(is_aggregation), VALUE(host_length), VALUE(name), VALUE(description));
 #undef TYPE
 
 #define TYPE struct host
@@ -113,6 +112,8 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     LIST(nodes, POINTER(HOLDS_OWNED, node)), LIST(ports, POINTER(HOLDS_OWNED, port)),
     LIST(listed, POINTER(HOLDS_REFERENCE, port)), LIST(traced, POINTER(HOLDS_REFERENCE, port)),
     LIST(notable, POINTER(HOLDS_REFERENCE, port)), LIST(turns, POINTER(HOLDS_REFERENCE, port)),
+    LIST(host_ports, POINTER(HOLDS_REFERENCE, port)), LIST(doubtful, POINTER(HOLDS_REFERENCE, port)),
+    LIST(flagged, POINTER(HOLDS_REFERENCE, port)), LIST(standing, &finding_anatomy),
     LIST(recalled, &finding_anatomy), LIST(hosts, &host_anatomy), LIST(findings, &finding_anatomy),
     LIST(unplaced, PLAIN(struct silence)), OWNED(events, PLAIN(struct event_log)),
     PART(routing, &routing_anatomy),
@@ -123,7 +124,7 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     VALUE(order_is_stale), VALUE(lives_are_stale), VALUE(longest_label), VALUE(census), VALUE(sm),
     VALUE(sm_since), VALUE(blindness), VALUE(previous_sweep), VALUE(groups), VALUE(reroute_began),
     VALUE(is_retraining), VALUE(links_as_in_reference), VALUE(cables), VALUE(resumed),
-    VALUE(turns_taken));
+    VALUE(turns_taken), VALUE(layout), VALUE(surveyed), VALUE(judged), VALUE(is_congested));
 #undef TYPE
 // clang-format on
 
@@ -147,6 +148,7 @@ void fabric_clear(struct fabric *fabric)
     *fabric = (struct fabric){.policy = fabric->policy,
                               .reference = fabric->reference,
                               .version = fabric->version + 1,
+                              .layout = fabric->layout + 1,
                               .events = events};
 }
 

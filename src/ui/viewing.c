@@ -1,6 +1,7 @@
 #include "ui/viewing.h"
 
 #include "core/query/lookup.h"
+#include "ui/map/sections.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,8 @@
 void viewing_refresh(struct viewing *viewing)
 {
     const struct fabric *fabric = viewing->fabric;
+    viewing->sections = viewing->sections ? viewing->sections : NEW(struct sections);
+    sections_release(viewing->sections);
     selection_refresh(&viewing->selection, fabric);
     shown_refresh(&viewing->shown, fabric, &viewing->selection, viewing->past);
     viewing->unmatched_hosts = selection_unmatched_text(&viewing->selection);
@@ -19,6 +22,9 @@ void viewing_refresh(struct viewing *viewing)
 
 void viewing_release(struct viewing *viewing)
 {
+    if (viewing->sections)
+        sections_release(viewing->sections);
+    free(viewing->sections);
     selection_release(&viewing->selection);
     shown_release(&viewing->shown);
     free(viewing->toggled_folds.items);

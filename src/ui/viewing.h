@@ -42,7 +42,8 @@ struct viewing {
     struct shown shown;
     struct host_summary hosts;
     struct text unmatched_hosts;
-    struct vitals vitals; /* only for the screen, which measures them itself */
+    struct sections *sections; /* the map's, once it has asked for them */
+    struct vitals vitals;      /* only for the screen, which measures them itself */
 };
 
 #define FOR_EACH_OTHER_SUBNET(each, viewing)                                          \
@@ -52,6 +53,11 @@ struct viewing {
 static inline const char *viewing_label(const struct viewing *viewing)
 {
     return viewing->label ? viewing->label : viewing->fabric->origin.label;
+}
+
+static inline const port_list *viewing_ports(const struct viewing *viewing)
+{
+    return selection_ports(&viewing->selection, viewing->fabric);
 }
 
 /* Call it after the fabric or anything above has changed. */

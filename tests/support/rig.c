@@ -1,9 +1,29 @@
 #include "support/rig.h"
 
+#include "core/findings/incidents.h"
+#include "core/findings/rules/rules.h"
 #include "probe/demo/scenarios.h"
 #include "support/unit.h"
 
 enum { FIRST_UPLINK = 21, SWITCH_PORTS = 64 };
+
+/* What is kept from sweep to sweep must be what a fresh look would find. */
+static void check_standing(const struct fabric *fabric)
+{
+    struct diagnosis fresh = {fabric, SCOPE_INTERVAL};
+    size_t links = 0;
+    find_ipoib_trouble(&fresh);
+    find_uneven_links(&fresh);
+    find_wrong_rails(&fresh);
+    assert_int_equal(fabric->standing.count, fresh.found.count);
+    for (size_t i = 0; i < fresh.found.count; i++)
+        assert_int_equal(finding_key(&fabric->standing.items[i]),
+                         finding_key(&fresh.found.items[i]));
+    free(fresh.found.items);
+    FOR_EACH (port, &fabric->listed)
+        links += (*port)->leads_link && link_is_up(*port);
+    assert_int_equal(fabric->census.links, links);
+}
 
 static void accept_reading(void *context, const struct reading *reading)
 {
@@ -18,6 +38,7 @@ static void accept_reading(void *context, const struct reading *reading)
         sink_put(&rig->tap, reading);
     if (reading->kind != READING_SWEEP)
         return;
+    check_standing(rig->fabric);
     FOR_EACH (finding, &rig->fabric->findings)
         rig->ever_alarms |= finding->severity == SEVERITY_INFO ? 0 : FINDING_BIT(finding->kind);
     FOR_EACH (port, &rig->fabric->listed)

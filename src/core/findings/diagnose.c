@@ -16,15 +16,33 @@
 /* A warning comes before an error only if it does more harm than a link that is down. */
 #define LEAST_HARM_OF_AN_ERROR 1.1F
 
-static void run_finders(struct diagnosis *diagnosis)
+static void run_finders_of(struct diagnosis *diagnosis, bool of_layout)
 {
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         int first = 0;
         while (finding_types[first].find != finding_types[kind].find)
             first++;
-        if (first == kind)
+        assert(kind_is(kind, OF_LAYOUT) == kind_is(first, OF_LAYOUT));
+        if (first == kind && kind_is(kind, OF_LAYOUT) == of_layout)
             finding_types[kind].find(diagnosis);
     }
+}
+
+/* The rules that compare every host with its like are slow, and seldom have anything new to see. */
+static finding_list run_finders(struct fabric *fabric, enum scope scope)
+{
+    struct diagnosis diagnosis = {fabric, scope};
+    if (fabric->judged != fabric_layout(fabric)) {
+        struct diagnosis of_layout = {fabric, scope};
+        run_finders_of(&of_layout, true);
+        free(fabric->standing.items);
+        fabric->standing = of_layout.found;
+        fabric->judged = fabric_layout(fabric);
+    }
+    run_finders_of(&diagnosis, false);
+    FOR_EACH (finding, &fabric->standing)
+        VECTOR_ADD(&diagnosis.found, *finding);
+    return diagnosis.found;
 }
 
 /* What a link shows while we retrain it is our own doing. */
@@ -65,6 +83,12 @@ static enum congestion_role role_of(const struct finding *finding)
                                                      : CONGESTION_NONE;
 }
 
+/* Gives the port, which the next diagnosis will clear again. */
+static struct port *flag(struct fabric *fabric, const struct port *port)
+{
+    return VECTOR_ADD(&fabric->flagged, fabric->ports.items[port->index]);
+}
+
 static void raise_alarm(struct port *port, const struct finding *finding)
 {
     port->alarms |= FINDING_BIT(finding->kind);
@@ -73,27 +97,27 @@ static void raise_alarm(struct port *port, const struct finding *finding)
 
 static void flag_ports(struct fabric *fabric, const finding_list *found)
 {
-    FOR_EACH_PORT_IN (port, &fabric->ports) {
+    FOR_EACH_PORT_IN (port, &fabric->flagged) {
         port->alarms = port->gravity = 0;
         port->congestion = CONGESTION_NONE;
     }
+    fabric->flagged.count = 0;
     FOR_EACH (finding, found) {
         if (role_of(finding) && !finding->ended) {
-            struct port *port = fabric->ports.items[finding->port->index];
+            struct port *port = flag(fabric, finding->port);
             port->congestion = GREATER(port->congestion, role_of(finding));
         }
         if (!finding->port || finding->severity == SEVERITY_INFO || finding->silenced ||
             finding->ended)
             continue;
-        raise_alarm(fabric->ports.items[finding->port->index], finding);
+        raise_alarm(flag(fabric, finding->port), finding);
         if (kind_is(finding->kind, ON_LINK) && finding->port->peer)
-            raise_alarm(finding->port->peer, finding);
+            raise_alarm(flag(fabric, finding->port->peer), finding);
     }
 }
 
 static bool lingers(const struct fabric *fabric, const struct finding *finding)
 {
-
     if (fabric->policy->remembers &&
         (finding_is_cause(finding) || finding->severity > SEVERITY_INFO))
         return true;
@@ -269,12 +293,11 @@ static void settle(struct fabric *fabric, finding_list *found, bool logs)
 
 void fabric_diagnose(struct fabric *fabric, enum scope scope)
 {
-    struct diagnosis diagnosis = {.fabric = fabric, .scope = scope};
-    run_finders(&diagnosis);
+    finding_list found = run_finders(fabric, scope);
     if (fabric->is_retraining)
-        excuse_retraining(fabric, &diagnosis.found);
-    carry_over(fabric, &diagnosis.found);
-    settle(fabric, &diagnosis.found, scope == SCOPE_INTERVAL);
+        excuse_retraining(fabric, &found);
+    carry_over(fabric, &found);
+    settle(fabric, &found, scope == SCOPE_INTERVAL);
 }
 
 static void resettle(struct fabric *fabric, bool with_ended)
@@ -301,11 +324,9 @@ void fabric_apply_ignored(struct fabric *fabric)
 
 void fabric_recall_findings(struct fabric *fabric)
 {
-    struct diagnosis diagnosis = {.fabric = fabric, .scope = SCOPE_INTERVAL};
-    finding_list kept = {0};
     fabric->findings.count = 0;
-    run_finders(&diagnosis);
-    struct guid_map found = index_by_key(&diagnosis.found);
+    finding_list kept = {0}, raised = run_finders(fabric, SCOPE_INTERVAL);
+    struct guid_map found = index_by_key(&raised);
     FOR_EACH (old, &fabric->recalled) {
         struct finding *current = old->port ? old : guid_map_get(&found, old->key);
         if (!current)
@@ -318,7 +339,7 @@ void fabric_recall_findings(struct fabric *fabric)
     guid_map_free(&found);
     found = index_by_key(&kept);
     guid_map_free(&found);
-    free(diagnosis.found.items);
+    free(raised.items);
     fabric->recalled.count = 0;
     settle(fabric, &kept, false);
 }

@@ -11,6 +11,15 @@ struct port *fabric_port(const struct fabric *fabric, struct port_key key)
     return node ? node_port(node, key.port) : NULL;
 }
 
+uint64_t fabric_layout(const struct fabric *fabric)
+{
+    uint64_t layout =
+        DIGEST(fabric->layout, fabric->reference != NULL, fabric->policy->expected_links);
+    FOR_EACH (subnet, &fabric->policy->subnets)
+        layout = DIGEST(layout, (*subnet)->layout, (*subnet)->sweeps > 0);
+    return layout;
+}
+
 micros fabric_wall(const struct fabric *fabric, micros time)
 {
     return fabric->sweep.wall ? time + fabric->wall_offset : 0;

@@ -40,6 +40,7 @@ struct node {
     struct absence absence;
     uint8_t tier;               /* of a switch: 1 for a leaf, 2 above that; 0 if not known */
     uint8_t uplinks, downlinks; /* of a switch: those ever seen, to a higher tier and to the rest */
+    uint8_t host_length;        /* of the part of `name` that is its host's */
     uint8_t guid_digits;        /* that tell it from others of its name; 0 if there are none */
     bool retired;
     bool is_aggregation; /* the SHARP engine inside a switch: an adapter, but no host */
@@ -150,6 +151,7 @@ struct census {
     size_t aggregation_nodes; /* among the adapters */
 };
 
+typedef VECTOR(struct port *) port_list;
 typedef VECTOR(struct finding) finding_list;
 
 /* The last check of the forwarding tables. */
@@ -164,6 +166,7 @@ struct fabric {
     const struct policy *policy;
     const struct fabric *reference; /* as it should be, or NULL; it must outlive this one */
     uint64_t version;
+    uint64_t layout; /* grows when a node, a link, a path or the state of a port may have changed */
 
     struct origin origin;
     enum phase phase;
@@ -182,18 +185,23 @@ struct fabric {
 
     struct guid_map by_guid;
     VECTOR(struct node *) nodes;
-    VECTOR(struct port *) ports;
-    VECTOR(struct port *) listed;  /* the ends of links that are or were up, in order of rank */
-    VECTOR(struct host) hosts;     /* in order of name */
-    VECTOR(struct port *) notable; /* those of `listed` that are not plainly sound */
+    port_list ports;
+    port_list listed;          /* the ends of links that are or were up, in order of rank */
+    VECTOR(struct host) hosts; /* in order of name */
+    port_list notable;         /* those of `listed` that are not plainly sound */
+    port_list host_ports;      /* those of `listed` that are `of_host` */
+    port_list doubtful;        /* silent, mute or not Active, as of the last sweep's end */
+    port_list flagged;         /* any that has alarms or a role in congestion */
+    uint64_t surveyed;         /* the `fabric_layout` that the census is of */
+    bool is_congested;         /* some port was, in the last sweep */
     size_t links_as_in_reference;
     size_t cables; /* links whose both ends are known, up or not */
     bool order_is_stale, lives_are_stale;
     int longest_label; /* of the listed ports, in bytes */
     struct census census;
     VECTOR(struct silence) unplaced; /* silent paths that resolve to no known port */
-    VECTOR(struct port *) traced;
-    VECTOR(struct port *) turns; /* by `turn`: this sweep's so far, and then the last one's */
+    port_list traced;
+    port_list turns; /* by `turn`: this sweep's so far, and then the last one's */
     size_t turns_taken;
 
     const struct port *local;
@@ -204,6 +212,8 @@ struct fabric {
     micros reroute_began; /* when counter queries began to fail in bulk, or 0 */
 
     finding_list findings; /* the most harmful first, each followed by its parts */
+    finding_list standing; /* those that rest on the layout alone, as their rules raised them */
+    uint64_t judged;       /* the `fabric_layout` that they are of */
     struct routing routing;
     uint64_t resumed;      /* the sweep whose key frame it was built from, or 0 */
     finding_list recalled; /* while a key frame is being read */
@@ -222,6 +232,8 @@ struct sink fabric_sink(struct fabric *fabric);
 /* NULL if there is none such. */
 struct node *fabric_node(const struct fabric *fabric, uint64_t guid);
 struct port *fabric_port(const struct fabric *fabric, struct port_key key);
+/* While this stays the same, so does all that rests on the layout and the reference alone. */
+uint64_t fabric_layout(const struct fabric *fabric);
 /* Microseconds since 1970, or 0 if the source has no clock. */
 micros fabric_wall(const struct fabric *fabric, micros time);
 
@@ -250,7 +262,7 @@ static inline struct port *port_in_pass(struct port *const *ports, size_t at, si
     return at < count ? ports[at] : NULL;
 }
 
-/* Each port of the fabric's `ports` or `listed`. */
+/* Each port of a port_list. */
 #define FOR_EACH_PORT_IN(each, vector)                                                           \
     for (struct port * each, *const *each##_at = (vector)->items;                                \
          each##_at &&                                                                            \

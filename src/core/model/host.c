@@ -21,14 +21,19 @@ static size_t host_length(const char *name)
     return is_anonymous(name) ? strlen(name) : strcspn(name, " ");
 }
 
+void measure_host_name(struct node *node)
+{
+    node->host_length = host_length(node->name);
+}
+
 struct text node_host_name(const struct node *node)
 {
-    return text_of("%.*s", (int)host_length(node->name), node->name);
+    return text_of("%.*s", node->host_length, node->name);
 }
 
 const char *node_rail(const struct node *node)
 {
-    const char *rest = node->name + host_length(node->name);
+    const char *rest = node->name + node->host_length;
     return rest + strspn(rest, " ");
 }
 
@@ -64,9 +69,8 @@ long hostlist_find_node(const hostlist *hosts, const struct node *node)
 
 static bool share_a_host(const struct node *a, const struct node *b)
 {
-    size_t length = host_length(a->name);
-    return !is_anonymous(a->name) && length == host_length(b->name) &&
-           !strncmp(a->name, b->name, length);
+    return a->host_length == b->host_length && !strncmp(a->name, b->name, a->host_length) &&
+           !is_anonymous(a->name);
 }
 
 void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name)
@@ -100,7 +104,7 @@ bool node_is_anonymous(const struct node *node)
 uint64_t node_host_key(const struct node *node)
 {
     return node_is_host(node) && !is_anonymous(node->name)
-               ? digest_of(node->name, host_length(node->name))
+               ? digest_of(node->name, node->host_length)
                : node->guid;
 }
 

@@ -96,6 +96,7 @@ void settle_lives(struct fabric *fabric)
     if (!fabric->lives_are_stale)
         return;
     fabric->lives_are_stale = false;
+    fabric->layout++;
     bool *placed = NULL;
     if (mark_out_of_reach(fabric)) {
         unplug_replaced(fabric);

@@ -26,6 +26,7 @@ void node_rename(struct fabric *fabric, struct node *node)
     while (name.length && name.s[name.length - 1] == ' ')
         name.s[--name.length] = '\0';
     text_clean(node->name, sizeof node->name, name.length ? name.s : text_guid(node->guid).s);
+    measure_host_name(node);
     node->is_aggregation = strstr(node->description, "Aggregation Node");
     fabric->order_is_stale = fabric->lives_are_stale = true;
 }

@@ -2,6 +2,7 @@
  * A pass over a large fabric's ports takes milliseconds, and most rules care for very few of them.
  * So one pass at the end of a sweep picks out all that are not plainly sound.
  */
+#include "core/model/figures.h"
 #include "core/model/reference.h"
 #include "core/model/update.h"
 
@@ -44,14 +45,22 @@ void count_node(struct census *census, const struct node *node)
     census->routers += node->info.type == NODE_ROUTER;
 }
 
-void survey_fabric(struct fabric *fabric)
+static bool is_doubtful(const struct port *port)
+{
+    return port->silence || (port->access && (port->access->mute_since || !port_lid(port) ||
+                                              (port->number && port->info.state != STATE_ACTIVE)));
+}
+
+static void survey_layout(struct fabric *fabric)
 {
     fabric->census = (struct census){0};
-    fabric->turns_taken = 0;
     FOR_EACH (node, &fabric->nodes)
         if (!(*node)->retired)
             count_node(&fabric->census, *node);
-    fabric->notable.count = fabric->links_as_in_reference = fabric->cables = 0;
+    fabric->doubtful.count = fabric->links_as_in_reference = fabric->cables = 0;
+    FOR_EACH_PORT_IN (port, &fabric->ports)
+        if (is_doubtful(port))
+            VECTOR_ADD(&fabric->doubtful, port);
     FOR_EACH_PORT_IN (port, &fabric->listed) {
         bool is_up = port->leads_link && link_is_up(port);
         fabric->census.links += fabric->origin.kind == ORIGIN_LOCAL ? port_is_up(port) : is_up;
@@ -59,8 +68,20 @@ void survey_fabric(struct fabric *fabric)
         port->is_as_in_reference = fabric->reference && is_up &&
                                    (port->is_as_in_reference || matches_reference(fabric, port));
         fabric->links_as_in_reference += port->is_as_in_reference;
+    }
+    fabric->surveyed = fabric_layout(fabric);
+}
+
+void survey_fabric(struct fabric *fabric)
+{
+    if (fabric->surveyed != fabric_layout(fabric))
+        survey_layout(fabric);
+    fabric->notable.count = fabric->turns_taken = 0;
+    fabric->is_congested = false;
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
         if (is_notable(fabric, port))
             VECTOR_ADD(&fabric->notable, port);
+        fabric->is_congested |= figures_congested(&port->latest, fabric->policy);
         for (int series = 0;
              port->activity && port->sampled < fabric->sweeps && series < SERIES_COUNT; series++)
             history_put(&port->activity->history, fabric->sweeps, series, NAN);

@@ -78,10 +78,14 @@ void fabric_rank_ports(struct fabric *fabric)
     free(nodes);
     measure_tiers(fabric);
 
+    fabric->layout++;
     fabric->longest_label = 0;
+    fabric->host_ports.count = 0;
     FOR_EACH_PORT_IN (port, &fabric->listed) {
         port->leads_link = leads_link(port);
         port->of_host = node_is_host(port->node);
+        if (port->of_host)
+            VECTOR_ADD(&fabric->host_ports, port);
         if (!port->node->is_aggregation)
             fabric->longest_label = GREATER(fabric->longest_label, port_label_length(port));
     }

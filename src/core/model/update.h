@@ -18,6 +18,7 @@ void node_rename(struct fabric *fabric, struct node *node);
 void fabric_rank_ports(struct fabric *fabric);
 
 /* host.c */
+void measure_host_name(struct node *node);
 void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name);
 
 /* tiers.c */

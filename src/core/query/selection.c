@@ -87,6 +87,18 @@ void selection_refresh(struct selection *selection, const struct fabric *fabric)
     FOR_EACH (finding, &fabric->findings)
         if (finding->cause && selection_has_link(selection, finding->port))
             selection->marks.items[finding->cause->index] |= IS_WANTED_CAUSE;
+    selection->ports.count = 0;
+    FOR_EACH (port, &fabric->listed) {
+        if (port + PORTS_AHEAD < fabric->listed.items + fabric->listed.count)
+            prefetch(&port[PORTS_AHEAD]->index, 1);
+        if (selection_has_link(selection, *port))
+            VECTOR_ADD(&selection->ports, *port);
+    }
+}
+
+const port_list *selection_ports(const struct selection *selection, const struct fabric *fabric)
+{
+    return selects_everything(selection) ? &fabric->listed : &selection->ports;
 }
 
 void selection_release(struct selection *selection)
@@ -94,6 +106,7 @@ void selection_release(struct selection *selection)
     hostlist_release(&selection->hosts);
     filter_release(&selection->matcher);
     free(selection->marks.items);
+    free(selection->ports.items);
     free(selection->unmatched.items);
 }
 

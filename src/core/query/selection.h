@@ -15,6 +15,7 @@ struct selection {
     /* Worked out by `selection_refresh`. */
     struct filter matcher;
     VECTOR(uint8_t) marks;          /* by port index */
+    port_list ports;                /* see `selection_ports` */
     VECTOR(const char *) unmatched; /* the listed names that no adapter bears */
 };
 
@@ -23,6 +24,8 @@ void selection_refresh(struct selection *selection, const struct fabric *fabric)
 void selection_release(struct selection *selection);
 
 bool selection_has_link(const struct selection *selection, const struct port *port);
+/* Those of the fabric's `listed` that pass that test. */
+const port_list *selection_ports(const struct selection *selection, const struct fabric *fabric);
 /* A port of one of the listed hosts; of any host, if there is no list. */
 bool selection_has_host(const struct selection *selection, const struct port *port);
 /* Findings about the whole fabric, and the causes of selected victims, are kept too. */

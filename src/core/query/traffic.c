@@ -92,7 +92,7 @@ void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
 {
     summary->hosts.count = summary->stragglers = summary->unknown_links = 0;
     summary->moved = unknown;
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
+    FOR_EACH_PORT_IN (port, &fabric->host_ports) {
         if (!selection_has_link(selection, port) || !selection_has_host(selection, port) ||
             !port->node->host)
             continue;

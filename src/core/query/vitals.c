@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* A history is added this many hosts after it has been fetched. */
+enum { HOSTS_AHEAD = 4 };
+
 static void rank_by_load(struct vitals *vitals, const struct port *port)
 {
     const struct port **place = vitals->busiest + BUSIEST_LINKS - 1;
@@ -19,8 +22,9 @@ static void rank_by_load(struct vitals *vitals, const struct port *port)
 static void add_history(struct vitals *vitals, const struct fabric *fabric, const struct port *port)
 {
     double capacity =
-        link_bytes_per_second(port->info.lanes[WIDTH].active, port->info.lanes[SPEED].active);
-    if (!port->activity || !(capacity > 0))
+        port ? link_bytes_per_second(port->info.lanes[WIDTH].active, port->info.lanes[SPEED].active)
+             : NAN;
+    if (!(capacity > 0))
         return;
     vitals->host_capacity += capacity;
     history_add_loads(&port->activity->history, fabric->sweeps, capacity, vitals->traffic,
@@ -31,11 +35,15 @@ void vitals_measure(struct vitals *vitals, const struct fabric *fabric,
                     const struct selection *selection)
 {
     *vitals = (struct vitals){.worst_stall = NAN};
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
-        if (!selection_has_link(selection, port))
-            continue;
-        if (selection_has_host(selection, port))
-            add_history(vitals, fabric, port);
+    const port_list *ports = selection_ports(selection, fabric);
+    const struct port *hosts[HOSTS_AHEAD] = {0};
+    size_t host_count = 0;
+    FOR_EACH_PORT_IN (port, ports) {
+        if (port->activity && selection_has_host(selection, port)) {
+            prefetch(&port->activity->history, sizeof(struct history));
+            add_history(vitals, fabric, hosts[host_count % HOSTS_AHEAD]);
+            hosts[host_count++ % HOSTS_AHEAD] = port;
+        }
         if (!port_has_link(port))
             continue;
         vitals->ports++;
@@ -44,10 +52,13 @@ void vitals_measure(struct vitals *vitals, const struct fabric *fabric,
                               !port_is_ignored(fabric, port, FINDING_NO_COUNTERS) &&
                               !port_is_ignored(fabric, port, FINDING_UNRESPONSIVE);
         } else if (port->activity) {
-            vitals->worst_stall = fmax(vitals->worst_stall, port->latest.stall);
+            if (port->latest.stall > vitals->worst_stall || isnan(vitals->worst_stall))
+                vitals->worst_stall = port->latest.stall;
             rank_by_load(vitals, port);
         }
     }
+    for (int i = 0; i < HOSTS_AHEAD; i++)
+        add_history(vitals, fabric, hosts[i]);
     for (uint64_t age = 0; age < TRAFFIC_LENGTH; age++)
         if (age + GREATER(fabric->resumed, 1) >= fabric->sweeps || !(vitals->host_capacity > 0))
             vitals->traffic[age] = NAN;

@@ -127,7 +127,7 @@ bool prober_run(struct prober *prober)
         tables_step(&prober->tables, now);
         zoom_step(&prober->zoom, now);
         sweep_step(&prober->sweeper, now);
-        scheduler_step(&prober->scheduler, now);
+        scheduler_step(&prober->scheduler, now, prober->sweeper.running);
     }
     return true;
 }
@@ -137,6 +137,8 @@ micros prober_next_deadline(const struct prober *prober)
     micros next = LESSER(engine_next_deadline(prober->probe.engine), prober->chores_due);
     if (prober->probe.stage != STAGE_SWEEPING)
         return next;
+    if (prober->scheduler.has_more)
+        return 0;
     next = LESSER(next, zoom_next_deadline(&prober->zoom));
     return LESSER(next, sweep_next_deadline(&prober->sweeper));
 }

@@ -338,8 +338,7 @@ static bool has_slot(const struct engine *engine)
  */
 static bool has_leisure(const struct engine *engine)
 {
-    if (!TAILQ_EMPTY(&engine->lanes[SMP_LANE].turns) ||
-        !TAILQ_EMPTY(&engine->lanes[GMP_LANE].turns))
+    if (engine_has_backlog(engine, SMP_LANE) || engine_has_backlog(engine, GMP_LANE))
         return false;
     micros start = GREATER(now(engine), (micros)engine->paced_until);
     start = GREATER(start, engine->background_paced_until - BURST);
@@ -384,7 +383,6 @@ static struct flight *take_slot(struct engine *engine)
 static void launch_next(struct engine *engine, struct lane_state *lane, struct channel_lane *queue)
 {
     struct flight *flight = take_slot(engine);
-
     struct request *request = queue->first;
     *flight =
         (struct flight){.request = request,
@@ -586,9 +584,14 @@ micros engine_next_deadline(const struct engine *engine)
     return next;
 }
 
+bool engine_has_backlog(const struct engine *engine, enum lane lane)
+{
+    return !TAILQ_EMPTY(&engine->lanes[lane].turns);
+}
+
 bool engine_is_busy(const struct engine *engine, enum lane lane)
 {
-    return engine->lanes[lane].prompt_count || !TAILQ_EMPTY(&engine->lanes[lane].turns);
+    return engine->lanes[lane].prompt_count || engine_has_backlog(engine, lane);
 }
 
 bool engine_expects_replies(const struct engine *engine)

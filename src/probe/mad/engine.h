@@ -83,6 +83,8 @@ void engine_end_background_by(struct engine *engine, micros time);
 bool engine_run(struct engine *engine);
 /* NEVER if it has nothing to do. */
 micros engine_next_deadline(const struct engine *engine);
+/* Something is ready to be sent, and waits for room in the window or under the cap. */
+bool engine_has_backlog(const struct engine *engine, enum lane lane);
 /* Something is waiting to be sent, or was sent and is not yet overdue. */
 bool engine_is_busy(const struct engine *engine, enum lane lane);
 /* Something was sent, in any lane, and is not yet overdue; or it is about to be sent. */

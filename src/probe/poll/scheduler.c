@@ -8,6 +8,8 @@
 
 /* A lap pauses while this many of its requests are open, so that few wait in memory. */
 enum { MOST_LAP_REQUESTS = 1024 };
+/* On a fabric of more ports, laps go on in steps, so that neither keys nor sweeps wait for them. */
+enum { PORTS_A_STEP = 4096 };
 
 /* One bit for each timetable. */
 typedef uint32_t query_set;
@@ -220,7 +222,8 @@ static void visit_node(struct scheduler *scheduler, size_t index, enum urgency l
     }
 }
 
-static void advance_lap(struct scheduler *scheduler, size_t index, enum urgency which, micros now)
+static void advance_lap(struct scheduler *scheduler, size_t index, enum urgency which, micros now,
+                        bool is_sweeping)
 {
     struct timetable *timetable = &scheduler->timetables[index];
     struct lap *lap = &timetable->laps[which];
@@ -230,14 +233,23 @@ static void advance_lap(struct scheduler *scheduler, size_t index, enum urgency 
     if (timetable->period == UNPOLLED || (which != URGENCY_DUE && !timetable->query->answered) ||
         (is_between_laps && (now < lap->due || lap->requests)))
         return;
+    /* What it would ask in the background could not be sent yet. */
+    if (!is_between_laps && is_sweeping && timetable->period != ONCE)
+        return;
     if (is_between_laps)
         lap->due = next_due(lap->due, timetable->period, now);
     if (timetable->query->is_local) {
         visit_node(scheduler, index, which, map->local->home->node);
         return;
     }
-    while (lap->node < map->nodes.count && lap->requests < MOST_LAP_REQUESTS)
+    for (int ports = 0; lap->node < map->nodes.count && lap->requests < MOST_LAP_REQUESTS;) {
+        if (ports >= PORTS_A_STEP) {
+            scheduler->has_more = true;
+            return;
+        }
+        ports += map->nodes.items[lap->node]->info.port_count;
         visit_node(scheduler, index, which, map->nodes.items[lap->node++]);
+    }
     if (lap->node == map->nodes.count)
         lap->node = 0;
 }
@@ -268,8 +280,9 @@ static void read_watched(struct scheduler *scheduler, struct watched_port *watch
         read_port(scheduler, port, due, PRIORITY_URGENT, URGENCY_DUE);
 }
 
-void scheduler_step(struct scheduler *scheduler, micros now)
+void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping)
 {
+    scheduler->has_more = false;
     for (size_t i = 0; i < scheduler->watched_count; i++)
         read_watched(scheduler, &scheduler->watched[i], now);
     /* A small fabric's first health data then comes in the same pause as its survey. */
@@ -279,12 +292,11 @@ void scheduler_step(struct scheduler *scheduler, micros now)
     scheduler->probe->has_news_for_laps = false;
     for (size_t index = 0; index < scheduler->timetable_count; index++)
         for (int lap = URGENCY_NONE; lap-- > 0;)
-            advance_lap(scheduler, index, lap, now);
+            advance_lap(scheduler, index, lap, now, is_sweeping);
 }
 
 void scheduler_note_sweep(struct scheduler *scheduler)
 {
-
     wake_laps(scheduler, ONCE);
     if (scheduler->probe->config.health != HEALTH_OFF)
         wake_laps(scheduler, BY_SWEEP);

@@ -36,11 +36,13 @@ struct scheduler {
     size_t timetable_count;
     struct watched_port watched[MAX_WATCHED_PORTS];
     size_t watched_count;
+    bool has_more; /* a lap has paused only to give the loop a turn */
 };
 
 void scheduler_init(struct scheduler *scheduler, struct probe *probe);
-/* To be called whenever replies have been taken, and every CHORE_PERIOD at least. */
-void scheduler_step(struct scheduler *scheduler, micros now);
+/* To be called whenever replies have been taken, at once if it `has_more`, and every CHORE_PERIOD.
+ */
+void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping);
 /* A sweep shows more ports that a query applies to, so what is read only once is looked for now. */
 void scheduler_note_sweep(struct scheduler *scheduler);
 void scheduler_watch(struct scheduler *scheduler, const struct port_key *ports, size_t count);

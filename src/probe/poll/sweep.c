@@ -8,6 +8,8 @@
 
 /* Ports read at once on one switch: more than its window, so a lost MAD holds up no other. */
 enum { SPARE_READS = 4 };
+/* Enough to fill the windows, and few enough for all their requests to stay in the cache. */
+enum { ROUNDS_AT_ONCE = 256 };
 
 static const unsigned round_moves[] = {
     [ROUND_IDLE] = TO(ROUND_READING),
@@ -82,6 +84,31 @@ static void begin_round(struct sweeper *sweeper, struct endpoint *endpoint, micr
         MOVE(round->state, ROUND_IDLE, round_moves);
 }
 
+static bool has_begun_all(const struct sweeper *sweeper)
+{
+    return sweeper->visits == 2 * sweeper->endpoints;
+}
+
+/* Switches first: each takes many turns, which the adapters' single ones then fill out. */
+static void begin_rounds(struct sweeper *sweeper, int count)
+{
+    micros now = probe_now(sweeper->probe);
+    for (int wanted = sweeper->rounds_left + count;
+         sweeper->rounds_left < wanted && !has_begun_all(sweeper); sweeper->visits++) {
+        bool switches = sweeper->visits < sweeper->endpoints;
+        struct endpoint *endpoint =
+            sweeper->probe->map.endpoints.items[sweeper->visits % sweeper->endpoints];
+        if (map_is_switch(endpoint->home->node) == switches)
+            begin_round(sweeper, endpoint, now);
+    }
+}
+
+/* Nodes that keep us waiting must not keep the others from their turn. */
+static bool has_room_for_rounds(const struct sweeper *sweeper)
+{
+    return !has_begun_all(sweeper) && !engine_has_backlog(sweeper->probe->engine, GMP_LANE);
+}
+
 static void end_round(struct sweeper *sweeper, struct endpoint *endpoint)
 {
     struct round *round = &agent_of(endpoint)->round;
@@ -89,13 +116,15 @@ static void end_round(struct sweeper *sweeper, struct endpoint *endpoint)
     MOVE(round->state, ROUND_IDLE, round_moves);
     free(round->held.items);
     round->held = (__typeof__(round->held)){0};
-    if (round->sweep == sweeper->number && sweeper->running)
-        sweeper->rounds_left--;
-    assert(sweeper->rounds_left >= 0);
     if (failed)
         agents_note_failure(sweeper->agents, endpoint);
     else
         agents_note_success(sweeper->agents, endpoint);
+    if (round->sweep != sweeper->number || !sweeper->running)
+        return;
+    assert(sweeper->rounds_left > 0);
+    sweeper->rounds_left--;
+    begin_rounds(sweeper, 1);
 }
 
 static void on_identity(void *context, void *subject, const struct answer *answer)
@@ -165,11 +194,9 @@ static void begin_sweep(struct sweeper *sweeper, micros now)
     sweeper->rounds_left = 0;
     sweeper->before = engine_totals(probe->engine);
     bound_background(sweeper);
-    /* Switches first: each takes many turns, which the adapters' single ones then fill out. */
-    for (int switches = 1; switches >= 0; switches--)
-        FOR_EACH (endpoint, &probe->map.endpoints)
-            if (map_is_switch((*endpoint)->home->node) == switches)
-                begin_round(sweeper, *endpoint, now);
+    sweeper->endpoints = probe->map.endpoints.count;
+    sweeper->visits = 0;
+    begin_rounds(sweeper, ROUNDS_AT_ONCE);
 }
 
 static void end_sweep(struct sweeper *sweeper, micros now)
@@ -196,7 +223,7 @@ static bool is_over(const struct sweeper *sweeper, micros now)
 {
     if (!sweeper->rounds_left)
         return true;
-    return now >= sweeper->due && !sweeper->requested &&
+    return now >= sweeper->due && !sweeper->requested && has_begun_all(sweeper) &&
            !engine_is_busy(sweeper->probe->engine, GMP_LANE);
 }
 
@@ -208,6 +235,8 @@ void sweep_start(struct sweeper *sweeper, micros now)
 
 void sweep_step(struct sweeper *sweeper, micros now)
 {
+    if (sweeper->running && has_room_for_rounds(sweeper))
+        begin_rounds(sweeper, ROUNDS_AT_ONCE / 4);
     if (sweeper->running && is_over(sweeper, now))
         end_sweep(sweeper, now);
     else if (!sweeper->running && (now >= sweeper->due || sweeper->next_requested))
@@ -218,6 +247,8 @@ micros sweep_next_deadline(const struct sweeper *sweeper)
 {
     if (!sweeper->running)
         return sweeper->next_requested ? 0 : sweeper->due;
+    if (has_room_for_rounds(sweeper))
+        return 0;
     return is_over(sweeper, NEVER) ? (sweeper->rounds_left ? sweeper->due : 0) : NEVER;
 }
 

@@ -19,6 +19,7 @@ struct sweeper {
     bool running;
     bool requested, next_requested; /* by `sweep_request`: this sweep, and the one to come */
     int rounds_left;
+    size_t endpoints, visits; /* at its start; each is visited twice, switches taking the first */
     micros started, due;
     struct engine_totals before;
 };

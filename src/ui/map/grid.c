@@ -193,17 +193,15 @@ static void lay_out_switches(struct grid *grid, const struct section *section,
 struct grid grid_build(const struct viewing *viewing, const struct grid_request *request)
 {
     struct grid grid = {&map_modes[request->mode], request->hosts_only};
-    struct sections sections;
+    const struct sections *sections = sections_of(viewing, grid.mode, request->hosts_only);
     struct scale scales[MOST_SECTIONS];
-    sections_gather(&sections, viewing, grid.mode, request->hosts_only);
-    if (!fit(&sections, scales, request, false))
-        fit(&sections, scales, request, true);
-    for (size_t i = 0; i < sections.count; i++) {
-        const struct section *section = &sections.items[i];
+    if (!fit(sections, scales, request, false))
+        fit(sections, scales, request, true);
+    for (size_t i = 0; i < sections->count; i++) {
+        const struct section *section = &sections->items[i];
         (section->of_hosts || is_merged(section, &scales[i]) ? lay_out_bands : lay_out_switches)(
             &grid, section, &scales[i], request->width);
     }
-    sections_release(&sections);
     return grid;
 }
 

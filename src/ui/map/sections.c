@@ -89,12 +89,11 @@ static size_t tier_of(const struct node *node)
     return node->tier ? LESSER(node->tier, MOST_TIERS) - 1U : MOST_TIERS;
 }
 
-static bool is_mapped(const struct viewing *viewing, const struct port *port)
+static bool is_mapped(const struct port *port)
 {
     return !port->of_host && node_is_switch(port->node) &&
            !(port->peer && port->number == port->node->info.port_count &&
-             port->peer->node->is_aggregation) &&
-           selection_has_link(&viewing->selection, port);
+             port->peer->node->is_aggregation);
 }
 
 /* What ails the switch as a whole shows at its last port with no link, which may be what it lacks.
@@ -136,8 +135,9 @@ static void gather_switches(struct section tiers[MOST_TIERS + 1], const struct v
         tiers[i].cells = allocate(counts[i] * tiers[i].parts, sizeof *tiers[i].cells);
         tiers[i].nodes = allocate(counts[i], sizeof *tiers[i].nodes);
     }
-    FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
-        if (!is_mapped(viewing, port))
+    const port_list *ports = viewing_ports(viewing);
+    FOR_EACH_PORT_IN (port, ports) {
+        if (!is_mapped(port))
             continue;
         struct section *tier = &tiers[tier_of(port->node)];
         if (!tier->members || tier->nodes[tier->members - 1] != port->node)
@@ -154,10 +154,10 @@ static void section_release(struct section *section)
     free(section->nodes);
 }
 
-void sections_gather(struct sections *sections, const struct viewing *viewing,
-                     const struct map_mode *mode, bool hosts_only)
+static void gather(struct sections *sections, const struct viewing *viewing,
+                   const struct map_mode *mode, bool hosts_only)
 {
-    *sections = (struct sections){.count = 0};
+    *sections = (struct sections){.mode = mode, .hosts_only = hosts_only};
     gather_hosts(sections->items, viewing, mode);
     if (!hosts_only)
         gather_switches(sections->items + 1, viewing, mode);
@@ -169,8 +169,20 @@ void sections_gather(struct sections *sections, const struct viewing *viewing,
     }
 }
 
+const struct sections *sections_of(const struct viewing *viewing, const struct map_mode *mode,
+                                   bool hosts_only)
+{
+    struct sections *sections = viewing->sections;
+    if (sections->mode != mode || sections->hosts_only != hosts_only) {
+        sections_release(sections);
+        gather(sections, viewing, mode, hosts_only);
+    }
+    return sections;
+}
+
 void sections_release(struct sections *sections)
 {
     for (size_t i = 0; i < sections->count; i++)
         section_release(&sections->items[i]);
+    *sections = (struct sections){.count = 0};
 }

@@ -24,11 +24,13 @@ struct section {
 struct sections {
     struct section items[MOST_SECTIONS];
     size_t count;
+    const struct map_mode *mode; /* NULL until they have been gathered */
+    bool hosts_only;
 };
 
-/* Of the selected links. None is empty. */
-void sections_gather(struct sections *sections, const struct viewing *viewing,
-                     const struct map_mode *mode, bool hosts_only);
+/* Of the selected links. None is empty. The viewing keeps the last until it is refreshed. */
+const struct sections *sections_of(const struct viewing *viewing, const struct map_mode *mode,
+                                   bool hosts_only);
 void sections_release(struct sections *sections);
 
 static inline void cell_absorb(struct map_cell *cell, struct map_cell other)

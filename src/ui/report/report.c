@@ -4,10 +4,10 @@ ranking report_ports(const struct report *report)
 {
     const struct viewing *viewing = report->viewing;
     ranking ports = {0};
-    FOR_EACH_PORT_IN (port, &viewing->fabric->listed)
-        if (selection_has_link(&viewing->selection, port))
-            VECTOR_ADD(&ports, (struct ranked){
-                                   order_key(viewing_figures(viewing, port).ratio, true), port});
+    const port_list *selected = viewing_ports(viewing);
+    FOR_EACH_PORT_IN (port, selected)
+        VECTOR_ADD(&ports,
+                   (struct ranked){order_key(viewing_figures(viewing, port).ratio, true), port});
     order_sort(&ports);
     if (report->top)
         ports.count = LESSER(ports.count, report->top);

@@ -6,12 +6,11 @@
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
-    FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
-        bool wanted =
-            !viewing->facing_hosts_only || (node_is_switch(port->node) && port_faces_host(port));
-        if (wanted && selection_has_link(&viewing->selection, port))
-            table_add(table, (struct row){port});
-    }
+    const port_list *ports = viewing_ports(viewing);
+    FOR_EACH (port, ports)
+        if (!viewing->facing_hosts_only ||
+            (node_is_switch((*port)->node) && port_faces_host(*port)))
+            table_add(table, (struct row){*port});
 }
 
 /* A root waits less than those that it holds up, and so may be far down the table. */

@@ -27,9 +27,9 @@ struct entry {
 static void collect(const struct viewing *viewing, struct table *table)
 {
     struct sign sign;
-    FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
-        if (!(port->has_trouble || port->has_phy_trouble || port->has_module_fault) ||
-            !selection_has_link(&viewing->selection, port))
+    const port_list *ports = viewing_ports(viewing);
+    FOR_EACH_PORT_IN (port, ports) {
+        if (!(port->has_trouble || port->has_phy_trouble || port->has_module_fault))
             continue;
         const struct meter *meter =
             port->has_trouble && port->activity ? &port->activity->meter : NULL;

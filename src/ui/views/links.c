@@ -13,8 +13,9 @@
 
 static void collect(const struct viewing *viewing, struct table *table)
 {
-    FOR_EACH_PORT_IN (port, &viewing->fabric->listed)
-        if (port->leads_link && selection_has_link(&viewing->selection, port))
+    const port_list *ports = viewing_ports(viewing);
+    FOR_EACH_PORT_IN (port, ports)
+        if (port->leads_link)
             table_add(table, (struct row){port});
 }
 

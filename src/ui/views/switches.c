@@ -51,9 +51,10 @@ static void collect(const struct viewing *viewing, struct table *table)
     struct summary *summaries = table->scratch =
         allocate(viewing->fabric->nodes.count, sizeof *summaries);
     const struct node *current = NULL;
-    FOR_EACH_PORT_IN (port, &viewing->fabric->listed) {
+    const port_list *ports = viewing_ports(viewing);
+    FOR_EACH_PORT_IN (port, ports) {
         struct summary *summary = &summaries[port->node->index];
-        if (!node_is_switch(port->node) || !selection_has_link(&viewing->selection, port))
+        if (!node_is_switch(port->node))
             continue;
         if (port->node != current) {
             current = port->node;

@@ -59,10 +59,10 @@ static const struct port *find_port_on_a_cycle(const struct dependencies *depend
 }
 
 /* Breadth first from a port that is on one, which gives the shortest through that port. */
-port_list dependencies_find_cycle(const struct dependencies *dependencies)
+port_sequence dependencies_find_cycle(const struct dependencies *dependencies)
 {
     const struct port *start = find_port_on_a_cycle(dependencies);
-    port_list queue = {0}, cycle = {0};
+    port_sequence queue = {0}, cycle = {0};
     if (!start)
         return cycle;
     const struct port **before = allocate(dependencies->fabric->ports.count, sizeof *before);

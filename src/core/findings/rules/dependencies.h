@@ -6,7 +6,7 @@
 
 #include "core/model/fabric.h"
 
-typedef VECTOR(const struct port *) port_list;
+typedef VECTOR(const struct port *) port_sequence;
 
 struct dependencies {
     const struct fabric *fabric;
@@ -23,4 +23,4 @@ static inline void dependencies_add(struct dependencies *dependencies, const str
 }
 
 /* A short cycle, in order; empty if there is none. The caller frees it. */
-port_list dependencies_find_cycle(const struct dependencies *dependencies);
+port_sequence dependencies_find_cycle(const struct dependencies *dependencies);

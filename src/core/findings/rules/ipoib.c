@@ -14,14 +14,13 @@ static bool mtu_is_below(unsigned mtu, struct group group)
 
 static bool is_active_host(const struct port *port)
 {
-    return port->of_host && port_is_up(port) &&
-           (port_state(port) == STATE_ACTIVE || !port->info.state);
+    return port_is_up(port) && (port_state(port) == STATE_ACTIVE || !port->info.state);
 }
 
 /* `group`, lowered as far as it takes for every host to join. */
 static struct group admit_all(const struct fabric *fabric, struct group group)
 {
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
+    FOR_EACH_PORT_IN (port, &fabric->host_ports) {
         if (is_active_host(port) && rate_is_below(port_rate(port), group.rate))
             group.rate = port_rate(port);
         if (is_active_host(port) && mtu_is_below(port->info.mtu, group))
@@ -38,7 +37,7 @@ static void judge_group(struct diagnosis *diagnosis, struct group group)
         return;
     /* Every host needs the default partition; whether it belongs to another, we do not know. */
     enum severity severity = group.pkey == DEFAULT_PKEY ? SEVERITY_ERROR : SEVERITY_WARNING;
-    FOR_EACH_PORT_IN (port, &diagnosis->fabric->listed) {
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->host_ports) {
         if (!is_active_host(port) ||
             (!rate_is_below(port_rate(port), group.rate) && !mtu_is_below(port->info.mtu, group)))
             continue;

@@ -41,10 +41,9 @@ static const struct port *trunk_that_died(const struct fabric *fabric, micros ti
 void watch_for_rerouting(struct fabric *fabric)
 {
     size_t newly_mute = 0;
-
     if (fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_PATIENCE)
         return;
-    FOR_EACH_PORT_IN (port, &fabric->ports)
+    FOR_EACH_PORT_IN (port, &fabric->doubtful)
         newly_mute += is_mute(port) && fabric->now - port->access->mute_since < TOGETHER &&
                       was_ever_read(port);
     fabric->reroute_began =
@@ -95,7 +94,7 @@ void find_unreachable(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     size_t rerouted = 0;
-    FOR_EACH_PORT_IN (port, &fabric->ports) {
+    FOR_EACH_PORT_IN (port, &fabric->doubtful) {
         if (port->silence)
             add_silence(diagnosis, port, port->silence);
         if (is_left_inactive(fabric, port))

@@ -138,7 +138,7 @@ static void judge_spread(struct survey *survey, const struct node *node)
 
 static void judge_dependencies(struct survey *survey)
 {
-    port_list cycle = dependencies_find_cycle(&survey->dependencies);
+    port_sequence cycle = dependencies_find_cycle(&survey->dependencies);
     struct finding *finding = cycle.count ? diagnosis_add(&survey->diagnosis, FINDING_CREDIT_LOOP,
                                                           SEVERITY_ERROR, cycle.items[0])
                                           : NULL;
