@@ -72,7 +72,7 @@ static const struct anatomy port_anatomy = MEMBERS("port",
     VALUE(has_module_fault), VALUE(has_phy_trouble), VALUE(is_as_in_reference),
     VALUE(steady), VALUE(congestion), VALUE(gravity),
     VALUE(looped), VALUE(left_inactive), VALUE(arrival), VALUE(discard_reason),
-    VALUE(has_trouble), VALUE(info), VALUE(outages), VALUE(latest), VALUE(state_since));
+    VALUE(is_plain), VALUE(has_trouble), VALUE(info), VALUE(outages), VALUE(latest), VALUE(state_since));
 #undef TYPE
 
 #define TYPE struct node

@@ -90,26 +90,45 @@ static void open_on_first_sweep(struct browser *browser)
     browser_refocus(browser);
 }
 
-void browser_sync(struct browser *browser)
+static void take_notices(struct browser *browser)
 {
-    choose_fabric(browser);
-    const struct fabric *fabric = browser->viewing->fabric;
     for (const char *notice; (notice = session_next_notice(browser->session));) {
         browser->message.length = browser->awaits_notice ? 0 : browser->message.length;
         browser->awaits_notice = false;
         text_join(&browser->message, " ", notice);
     }
+}
+
+bool browser_sync_in_part(struct browser *browser)
+{
+    struct viewing *viewing = browser->viewing;
+    choose_fabric(browser);
+    const struct fabric *fabric = viewing->fabric;
     if (browser->viewing_stale || fabric->version != browser->version) {
-        viewing_refresh(browser->viewing);
-        vitals_measure(&browser->viewing->vitals, fabric, &browser->viewing->selection);
-        browser->table_stale = true;
-    }
-    if (!browser->has_opened && fabric->sweeps && !browser->session->source->is_seeking)
+        viewing_refresh(viewing);
+        browser->version = fabric->version;
+        browser->viewing_stale = false;
+        browser->vitals_stale = browser->table_stale = true;
+    } else if (browser->vitals_stale) {
+        vitals_measure(&viewing->vitals, fabric, &viewing->selection);
+        browser->vitals_stale = false;
+    } else if (!browser->has_opened && fabric->sweeps && !browser->session->source->is_seeking) {
         open_on_first_sweep(browser);
-    if (browser->table_stale || browser->table->view->follows_timeline)
-        table_build(browser->table, browser->viewing);
-    browser->version = fabric->version;
-    browser->viewing_stale = browser->table_stale = false;
+    } else if (browser->table_stale) {
+        table_build(browser->table, viewing);
+        browser->table_stale = false;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void browser_sync(struct browser *browser)
+{
+    take_notices(browser);
+    browser->table_stale |= browser->table->view->follows_timeline;
+    while (browser_sync_in_part(browser))
+        continue;
 }
 
 void browser_show(struct browser *browser, const struct view *view)

@@ -42,7 +42,7 @@ struct browser {
 
     bool has_opened; /* on what the command line named */
     bool has_moved;  /* the user has chosen a view or a link */
-    bool viewing_stale, table_stale;
+    bool viewing_stale, vitals_stale, table_stale;
     uint64_t version;
 };
 
@@ -51,6 +51,8 @@ void browser_init(struct browser *browser, struct session *session, const struct
 void browser_release(struct browser *browser);
 /* Catches up with the fabric. Rows are valid only after this. */
 void browser_sync(struct browser *browser);
+/* Does the next part of that. False if there was none left. */
+bool browser_sync_in_part(struct browser *browser);
 
 void browser_show(struct browser *browser, const struct view *view);
 void browser_open_link(struct browser *browser, const struct port *port);

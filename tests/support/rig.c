@@ -2,6 +2,7 @@
 
 #include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/negotiation.h"
 #include "probe/demo/scenarios.h"
 #include "support/unit.h"
 
@@ -20,8 +21,11 @@ static void check_standing(const struct fabric *fabric)
         assert_int_equal(finding_key(&fabric->standing.items[i]),
                          finding_key(&fresh.found.items[i]));
     free(fresh.found.items);
-    FOR_EACH (port, &fabric->listed)
-        links += (*port)->leads_link && link_is_up(*port);
+    FOR_EACH_PORT_IN (port, &fabric->listed) {
+        links += port->leads_link && link_is_up(port);
+        for (int aspect = 0; port->is_plain && port->leads_link && aspect < ASPECT_COUNT; aspect++)
+            assert_int_equal(link_shortfall(fabric, port, aspect), SHORTFALL_NONE);
+    }
     assert_int_equal(fabric->census.links, links);
 }
 

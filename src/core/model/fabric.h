@@ -135,6 +135,7 @@ struct port {
     uint8_t discard_reason;  /* the attribute that last grew with its discards; 0 if none has */
     bool leads_link;         /* one end of each link does, a switch's before a host's */
     bool of_host;
+    bool is_plain;    /* it is not among the fabric's `notable` */
     bool has_trouble; /* some error counter is, or was, not zero, or some counter is stuck */
     struct port_info info;
     struct outages outages;
@@ -255,18 +256,27 @@ static inline struct port *node_port_after(const struct node *node, int number)
     return NULL;
 }
 
-static inline struct port *port_in_pass(struct port *const *ports, size_t at, size_t count)
+static inline struct port *port_in_pass(struct port *const *ports, size_t at, size_t count,
+                                        bool with_links)
 {
+    const struct port *soon =
+        with_links && at + PORTS_AHEAD / 2 < count ? ports[at + PORTS_AHEAD / 2] : NULL;
+    if (soon) {
+        prefetch(soon->peer, offsetof(struct port, phy));
+        prefetch(soon->node, offsetof(struct node, name) + NAME_SIZE / 4);
+    }
     if (at + PORTS_AHEAD < count)
         prefetch(ports[at + PORTS_AHEAD], offsetof(struct port, trace));
     return at < count ? ports[at] : NULL;
 }
 
-/* Each port of a port_list. */
-#define FOR_EACH_PORT_IN(each, vector)                                                           \
-    for (struct port * each, *const *each##_at = (vector)->items;                                \
-         each##_at &&                                                                            \
-         ((each) = port_in_pass((vector)->items, each##_at - (vector)->items, (vector)->count)); \
+/* Each port of a port_list. The second is for a pass that looks at peers and nodes too. */
+#define FOR_EACH_PORT_IN(each, vector) PASS_OVER(each, vector, false)
+#define FOR_EACH_LINK_END_IN(each, vector) PASS_OVER(each, vector, true)
+#define PASS_OVER(each, vector, with_links)                                                \
+    for (struct port * each, *const *each##_at = (vector)->items;                          \
+         each##_at && ((each) = port_in_pass((vector)->items, each##_at - (vector)->items, \
+                                             (vector)->count, with_links));                \
          each##_at++)
 
 static inline bool node_is_switch(const struct node *node)

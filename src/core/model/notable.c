@@ -79,7 +79,8 @@ void survey_fabric(struct fabric *fabric)
     fabric->notable.count = fabric->turns_taken = 0;
     fabric->is_congested = false;
     FOR_EACH_PORT_IN (port, &fabric->listed) {
-        if (is_notable(fabric, port))
+        port->is_plain = !is_notable(fabric, port);
+        if (!port->is_plain)
             VECTOR_ADD(&fabric->notable, port);
         fabric->is_congested |= figures_congested(&port->latest, fabric->policy);
         for (int series = 0;

@@ -18,7 +18,8 @@ static bool has_guid(const struct node *node, const char *digits)
 
 static bool mentions(const struct node *node, const char *text)
 {
-    if (strcasestr(node->name, text) || strcasestr(node->description, text))
+    if (strcasestr(node->name, text) ||
+        (strcmp(node->name, node->description) != 0 && strcasestr(node->description, text)))
         return true;
     /* A short number is more likely part of a name than of a GUID. */
     bool could_be_guid = strlen(text) >= 6 && !text[strspn(text, "0123456789abcdefABCDEFxX")];

@@ -131,6 +131,12 @@ bool selection_has_host(const struct selection *selection, const struct port *po
     return selection->hosts.count ? marks_of(selection, port) & OF_LISTED_HOST : port->of_host;
 }
 
+bool selection_has_host_link(const struct selection *selection, const struct port *port)
+{
+    return selection_has_link(selection, port) && selection_has_host(selection, port) &&
+           port->node->host;
+}
+
 /* A link that only the reference knows has no marks. */
 static bool has_former(const struct selection *selection, const struct port *former)
 {

@@ -28,6 +28,8 @@ bool selection_has_link(const struct selection *selection, const struct port *po
 const port_list *selection_ports(const struct selection *selection, const struct fabric *fabric);
 /* A port of one of the listed hosts; of any host, if there is no list. */
 bool selection_has_host(const struct selection *selection, const struct port *port);
+/* Both of those. */
+bool selection_has_host_link(const struct selection *selection, const struct port *port);
 /* Findings about the whole fabric, and the causes of selected victims, are kept too. */
 bool selection_has_finding(const struct selection *selection, const struct finding *finding);
 /* The first few unmatched names, for a message; empty if there are none. */

@@ -92,11 +92,9 @@ void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
 {
     summary->hosts.count = summary->stragglers = summary->unknown_links = 0;
     summary->moved = unknown;
-    FOR_EACH_PORT_IN (port, &fabric->host_ports) {
-        if (!selection_has_link(selection, port) || !selection_has_host(selection, port) ||
-            !port->node->host)
+    FOR_EACH_LINK_END_IN (port, &fabric->host_ports) {
+        if (!selection_has_host_link(selection, port))
             continue;
-        prefetch(port->peer, offsetof(struct port, trace));
         struct host_traffic *host = host_of(summary, port);
         struct figures far = port->peer ? port_figures(fabric, port->peer, scope) : UNKNOWN_FIGURES;
         struct throughput moved = link_throughput(fabric, port, &far, scope);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* An adapter's name stands for a rail if this share of the hosts have one so called. */
-enum { RAIL_SHARE = 4, MOST_NAMES_COUNTED = 64 };
+enum { RAIL_SHARE = 4, MOST_NAMES_COUNTED = 64, MOST_HOSTS_ASKED = 512 };
 
 static int by_version(const void *left, const void *right)
 {
@@ -25,8 +25,10 @@ static size_t place_of(const char *const *names, size_t count, const char *name)
 static void find_rails(struct section *section, const struct host_summary *summary)
 {
     const char *names[MOST_NAMES_COUNTED];
-    size_t counts[MOST_NAMES_COUNTED] = {0}, known = 0, with_several = 0;
-    FOR_EACH (host, &summary->hosts) {
+    size_t counts[MOST_NAMES_COUNTED] = {0}, known = 0, with_several = 0, asked = 0;
+    for (size_t i = 0; i < summary->hosts.count;
+         i += summary->hosts.count / MOST_HOSTS_ASKED + 1, asked++) {
+        const struct host_traffic *host = &summary->hosts.items[i];
         if (!host->host->adapters->next_of_host)
             continue;
         with_several++;
@@ -38,7 +40,7 @@ static void find_rails(struct section *section, const struct host_summary *summa
                 counts[at]++;
         }
     }
-    for (size_t i = 0; with_several * RAIL_SHARE >= summary->hosts.count && i < known; i++)
+    for (size_t i = 0; with_several * RAIL_SHARE >= asked && i < known; i++)
         if (counts[i] * RAIL_SHARE >= with_several && section->parts < MOST_RAILS)
             section->rails[section->parts++] = names[i];
     qsort(section->rails, section->parts, sizeof *section->rails, by_version);
@@ -61,20 +63,19 @@ static void gather_hosts(struct section *section, const struct viewing *viewing,
     section->rails[section->parts++] = "other";
     section->cells = allocate(summary->hosts.count * section->parts, sizeof *section->cells);
     section->nodes = allocate(summary->hosts.count, sizeof *section->nodes);
-    FOR_EACH (host, &summary->hosts) {
-        FOR_EACH_ADAPTER (adapter, host->host) {
-            size_t rail = place_of(section->rails, rails, node_rail(adapter));
-            FOR_EACH_PORT (port, adapter) {
-                if (!port->was_up || !selection_has_link(&viewing->selection, port))
-                    continue;
-                int far = port->peer ? mode->shade_of(viewing, port->peer) : 0;
-                cell_absorb(
-                    &section->cells[section->members * section->parts + rail],
-                    (struct map_cell){port, GREATER(cell_of(viewing, mode, port).shade, far)});
-                has_others |= rail == rails;
-            }
+    FOR_EACH_LINK_END_IN (port, &viewing->fabric->host_ports) {
+        if (!selection_has_host_link(&viewing->selection, port))
+            continue;
+        const struct node *first = port->node->host->adapters;
+        if (!section->members || section->nodes[section->members - 1] != first) {
+            assert(section->members < summary->hosts.count);
+            section->nodes[section->members++] = first;
         }
-        section->nodes[section->members++] = host->host->adapters;
+        size_t rail = place_of(section->rails, rails, node_rail(port->node));
+        int far = port->peer ? mode->shade_of(viewing, port->peer) : 0;
+        cell_absorb(&section->cells[(section->members - 1) * section->parts + rail],
+                    (struct map_cell){port, GREATER(mode->shade_of(viewing, port), far)});
+        has_others |= rail == rails;
     }
     for (size_t member = 0; !has_others && member < section->members; member++)
         memmove(section->cells + member * rails, section->cells + member * section->parts,

@@ -1,6 +1,8 @@
 /* Commands that change what is shown, and over which stretch of time. */
 #include "ui/screen/commands.h"
 
+#include <string.h>
+
 void step_sort(struct browser *browser, int direction)
 {
     table_step_order(browser->table, browser->viewing, direction);
@@ -16,8 +18,9 @@ void reverse_sort(struct browser *browser, int unused)
 static void set_filter(struct browser *browser, const char *input)
 {
     struct selection *selection = &browser->viewing->selection;
+    struct text before = text_of("%s", selection->filter);
     text_clean(selection->filter, sizeof selection->filter, input);
-    browser->viewing_stale = true;
+    browser->viewing_stale |= strcmp(before.s, selection->filter) != 0;
 }
 
 void ask_filter(struct browser *browser, int unused)

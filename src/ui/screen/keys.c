@@ -187,12 +187,12 @@ void keys_handle(struct browser *browser, int key)
         edit_prompt(browser, key);
         return;
     }
-    browser_sync(browser);
     if (!key)
         return;
     FOR_EACH (table, &browser->tables)
         if (table->view->key == key)
             browser_show(browser, table->view);
+    browser_sync(browser);
     const struct binding *binding = find_binding(browser, key);
     if (binding)
         binding->run(browser, binding->argument);

@@ -18,6 +18,7 @@ struct screen {
     struct page page;                      /* as last painted */
     ev_io keys;
     ev_timer tick;
+    ev_idle catching_up;
     ev_signal resized, continued;
     struct stop_signals stop_signals;
     micros painted;      /* the fabric's time then */
@@ -41,14 +42,18 @@ static struct browser *shown(struct screen *screen)
     return browser_of(screen, screen->session->on_screen);
 }
 
+/* What a seek passes through would only flicker, unless it takes long. */
+static bool is_passing(struct screen *screen)
+{
+    const struct browser *browser = shown(screen);
+    return browser->session->source->is_seeking && !browser_recalled(browser) &&
+           screen->page.lines.count && ev_time() - screen->settled < SEEK_PATIENCE_SECONDS;
+}
+
 static void paint(struct screen *screen)
 {
     struct browser *browser = shown(screen);
-    /* What a seek passes through would only flicker, unless it takes long. */
-    bool is_passing = browser->session->source->is_seeking && !browser_recalled(browser) &&
-                      screen->page.lines.count &&
-                      ev_time() - screen->settled < SEEK_PATIENCE_SECONDS;
-    screen->dirty = is_passing || terminal_is_behind(screen->terminal);
+    screen->dirty = is_passing(screen) || terminal_is_behind(screen->terminal);
     if (screen->dirty)
         return;
     page_release(&screen->page);
@@ -80,6 +85,16 @@ static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
     paint(screen);
 }
 
+/* On a large fabric each part takes milliseconds, and a key may come between them. */
+static void on_catching_up(struct ev_loop *loop, ev_idle *watcher, int events)
+{
+    struct screen *screen = watcher->data;
+    if (!is_passing(screen) && browser_sync_in_part(shown(screen)))
+        return;
+    ev_idle_stop(loop, watcher);
+    paint(screen);
+}
+
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     struct screen *screen = watcher->data;
@@ -95,7 +110,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     screen->settled =
         source->is_seeking && !browser_recalled(browser) ? screen->settled : ev_time();
     if (screen->dirty || (follows_closely && fabric->now != screen->painted))
-        paint(screen);
+        ev_idle_start(loop, &screen->catching_up);
 }
 
 static void on_disturbance(struct ev_loop *loop, ev_signal *watcher, int events)
@@ -129,6 +144,7 @@ static void close_screen(struct presenter *base)
     struct ev_loop *loop = screen->session->loop;
     ev_io_stop(loop, &screen->keys);
     ev_timer_stop(loop, &screen->tick);
+    ev_idle_stop(loop, &screen->catching_up);
     ev_signal_stop(loop, &screen->resized);
     ev_signal_stop(loop, &screen->continued);
     terminal_close(screen->terminal);
@@ -159,7 +175,10 @@ struct presenter *screen_open(struct session *session)
     ev_signal_init(&screen->resized, on_disturbance, SIGWINCH);
     ev_signal_init(&screen->continued, on_disturbance, SIGCONT);
     screen->keys.data = screen->tick.data = screen->resized.data = screen->continued.data = screen;
+    ev_idle_init(&screen->catching_up, on_catching_up);
+    screen->catching_up.data = screen;
     ev_set_priority(&screen->keys, EV_MAXPRI);
+    ev_set_priority(&screen->catching_up, EV_MAXPRI - 1);
     ev_io_start(session->loop, &screen->keys);
     ev_timer_start(session->loop, &screen->tick);
     ev_signal_start(session->loop, &screen->resized);

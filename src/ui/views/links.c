@@ -95,8 +95,9 @@ static enum aspect worse_aspect(const struct viewing *viewing, const struct row 
 
 static double gravity(const struct viewing *viewing, const struct row *row)
 {
-    enum shortfall worst = GREATER(shortfall(viewing, row, WIDTH), shortfall(viewing, row, SPEED));
-
+    enum shortfall worst = row->port->is_plain ? SHORTFALL_NONE
+                                               : GREATER(shortfall(viewing, row, WIDTH),
+                                                         shortfall(viewing, row, SPEED));
     return worst > SHORTFALL_HELD                                      ? 3
            : !port_is_up(row->port) || row->port->alarms & LINK_ALARMS ? 2
                                                                        : worst == SHORTFALL_HELD;

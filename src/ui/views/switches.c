@@ -52,7 +52,7 @@ static void collect(const struct viewing *viewing, struct table *table)
         allocate(viewing->fabric->nodes.count, sizeof *summaries);
     const struct node *current = NULL;
     const port_list *ports = viewing_ports(viewing);
-    FOR_EACH_PORT_IN (port, ports) {
+    FOR_EACH_LINK_END_IN (port, ports) {
         struct summary *summary = &summaries[port->node->index];
         if (!node_is_switch(port->node))
             continue;
