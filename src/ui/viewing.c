@@ -1,7 +1,7 @@
 #include "ui/viewing.h"
 
 #include "core/query/lookup.h"
-#include "ui/map/sections.h"
+#include "ui/map/cells.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -149,12 +149,6 @@ static void gather_switches(struct section tiers[MOST_TIERS + 1], const struct v
     }
 }
 
-static void section_release(struct section *section)
-{
-    free(section->cells);
-    free(section->nodes);
-}
-
 static void gather(struct sections *sections, const struct viewing *viewing,
                    const struct map_mode *mode, bool hosts_only)
 {
@@ -179,11 +173,4 @@ const struct sections *sections_of(const struct viewing *viewing, const struct m
         gather(sections, viewing, mode, hosts_only);
     }
     return sections;
-}
-
-void sections_release(struct sections *sections)
-{
-    for (size_t i = 0; i < sections->count; i++)
-        section_release(&sections->items[i]);
-    *sections = (struct sections){.count = 0};
 }

@@ -1,40 +1,9 @@
 /* The fabric sorted for the map: hosts by rail, and switches by tier. */
 #pragma once
 
+#include "ui/map/cells.h"
 #include "ui/map/shades.h"
-
-enum { MOST_RAILS = 16, MOST_TIERS = 4, MOST_SECTIONS = MOST_TIERS + 2 };
-
-/* One port, or the worst of several. */
-struct map_cell {
-    const struct port *port; /* NULL where there is none */
-    int shade;
-};
-
-/* A table of cells: each member, a host or a switch, has one for each rail or port. */
-struct section {
-    struct text title;
-    bool of_hosts;
-    size_t members, parts;
-    struct map_cell *cells;    /* a member's are together */
-    const struct node **nodes; /* of each member */
-    const char *rails[MOST_RAILS + 1];
-};
-
-struct sections {
-    struct section items[MOST_SECTIONS];
-    size_t count;
-    const struct map_mode *mode; /* NULL until they have been gathered */
-    bool hosts_only;
-};
 
 /* Of the selected links. None is empty. The viewing keeps the last until it is refreshed. */
 const struct sections *sections_of(const struct viewing *viewing, const struct map_mode *mode,
                                    bool hosts_only);
-void sections_release(struct sections *sections);
-
-static inline void cell_absorb(struct map_cell *cell, struct map_cell other)
-{
-    if (other.port && (!cell->port || other.shade > cell->shade))
-        *cell = other;
-}
