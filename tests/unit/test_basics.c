@@ -2,6 +2,7 @@
 #include "core/base/guid_map.h"
 #include "core/base/hostlist.h"
 #include "core/base/order.h"
+#include "core/base/proportion.h"
 #include "core/ib/attributes.h"
 #include "core/ib/ipoib.h"
 #include "core/model/names.h"
@@ -191,6 +192,21 @@ TEST(attributes_keep_the_latest_of_each_however_lengths_change)
     free(attributes.bytes);
 }
 
+TEST(proportions_are_exact_even_beside_a_whole_multiple)
+{
+    __extension__ typedef unsigned __int128 product;
+    uint64_t seed = 5;
+    assert_int_equal(in_proportion(7, 9, 0), 0);
+    for (int round = 0; round < 300000; round++) {
+        uint64_t value = random_magnitude(&seed), now = random_magnitude(&seed),
+                 then = random_magnitude(&seed);
+        then += !then;
+        assert_int_equal(in_proportion(value, now, then), (uint64_t)((product)value * now / then));
+        uint64_t near = value * then + random_below(&seed, 3) - 1;
+        assert_int_equal(divide(near, then), near / then);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +223,7 @@ int main(void)
         cmocka_unit_test(the_sort_is_stable_and_puts_the_unknown_last),
         cmocka_unit_test(the_map_finds_what_was_put_in_it),
         cmocka_unit_test(attributes_keep_the_latest_of_each_however_lengths_change),
+        cmocka_unit_test(proportions_are_exact_even_beside_a_whole_multiple),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

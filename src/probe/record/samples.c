@@ -5,6 +5,7 @@
  */
 #include "probe/record/samples.h"
 #include "core/base/prefetch.h"
+#include "core/base/proportion.h"
 
 #include <stdlib.h>
 
@@ -39,30 +40,6 @@ struct sample {
     uint64_t growth[MOST_COUNTERS][BANK_COUNT]; /* as far as it has been coded */
 };
 
-/* Rounded down. Many processors divide doubles several times as fast as they do 64 bits. */
-static inline uint64_t divide(uint64_t dividend, uint64_t divisor)
-{
-    if (dividend >> 62 || divisor >> 62 || dividend >> 50 >= divisor)
-        return dividend / divisor;
-    /* A quotient under 2^50 is off by one at most. */
-    int64_t quotient = (int64_t)((double)(int64_t)dividend / (double)(int64_t)divisor),
-            rest = (int64_t)dividend - quotient * (int64_t)divisor;
-    return quotient + (rest >= (int64_t)divisor) - (rest < 0);
-}
-
-static inline uint64_t scale(uint64_t last_growth, uint64_t guide_now, uint64_t guide_then)
-{
-    __extension__ typedef unsigned __int128 product;
-    uint64_t small;
-    if (!guide_then)
-        return 0;
-    if (last_growth == guide_then)
-        return guide_now;
-    return __builtin_mul_overflow(last_growth, guide_now, &small)
-               ? (uint64_t)((product)last_growth * guide_now / guide_then)
-               : divide(small, guide_then);
-}
-
 __attribute__((always_inline)) static inline uint64_t guess(const struct sample *sample, int bank,
                                                             int place)
 {
@@ -74,10 +51,10 @@ __attribute__((always_inline)) static inline uint64_t guess(const struct sample 
     if (bank == NARROW && track->present[WIDE] & 1U << place)
         expected += sample->growth[place][WIDE];
     else if (last.growth && declared->guide == BY_TIME)
-        expected += scale(last.growth, sample->span, track->span);
+        expected += in_proportion(last.growth, sample->span, track->span);
     else if (last.growth && declared->guide != NO_GUIDE)
-        expected +=
-            scale(last.growth, sample->growth[guide][bank], track->last[guide][bank].growth);
+        expected += in_proportion(last.growth, sample->growth[guide][bank],
+                                  track->last[guide][bank].growth);
     return bank == NARROW ? LESSER(expected, ((uint64_t)1 << declared->narrow_bits) - 1) : expected;
 }
 
