@@ -1,4 +1,5 @@
 /* Joins the subnets and a presenter that shows them. */
+#include "command_line.h"
 #include "bundle.h"
 #include "program.h"
 #include "setup.h"
@@ -140,10 +141,10 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    if (!options_parse(&program.options, argc, argv, problem))
+    if (!command_line_parse(&program.options, argc, argv, problem))
         ending.status = EXIT_CANNOT_RUN;
     else if (program.options.help || program.options.help_all)
-        options_print_help(stdout, program.options.help_all);
+        command_line_print_help(stdout, program.options.help_all);
     else if (program.options.version)
         puts("ibfabtop " IBFABTOP_VERSION);
     else

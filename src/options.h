@@ -1,4 +1,4 @@
-/* The command line. */
+/* What the operator asked for. */
 #pragma once
 
 #include "probe/live/prober.h"
@@ -7,7 +7,8 @@
 #include "ui/presenter.h"
 
 #include <limits.h>
-#include <stdio.h>
+
+#define BUNDLED_RECORDING "recording.ibrec"
 
 /* Strings point into argv, and are NULL where nothing was given. */
 struct options {
@@ -42,8 +43,8 @@ struct options {
     struct show_options show;
 };
 
-bool options_parse(struct options *options, int argc, char **argv, struct text *problem);
+/* Fills in what the options imply, and refuses those that do not go together. */
+bool options_settle(struct options *options, struct text *problem);
 /* Whether -C names more than one live subnet. */
 bool options_name_several(const struct options *options);
 void options_release(struct options *options);
-void options_print_help(FILE *out, bool all);
