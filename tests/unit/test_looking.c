@@ -58,7 +58,8 @@ TEST(locations_read_the_same_however_they_were_saved)
         "h1,h2,h4 B07 U3\nleaf1\tA01\n02DE300100000030 C09",
         ("\xEF\xBB\xBFName;Rack;Unit\r\n\r\n\"H[1-2,4]\";B07;U3\r\nLEAF1;A01;\r\n;;\r\nh3 "
          "mlx5_0;C09;\r\n"),
-        "Hall 2\n# racks\n\"h1,h2,h4\",\"B07 U3\"\nleaf1,A01\nh3, C09\n"};
+        "Hall 2\n# racks\n\"h1,h2,h4\",\"B07 U3\"\nleaf1,A01\nh3, C09\n",
+        "Rack,U,Host name,Remarks\nB07,U3,h[1-2,4],checked\nA01,,leaf1,\nC09,,h3,\"new, spare\"\n"};
     struct text problem;
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         struct rig *rig = rig_tree(2, 2, 1);

@@ -54,6 +54,10 @@ TEST(bad_files_are_refused_with_line_and_cause)
     assert_contains(refusal(read_partitions, "Default=0x7fff:ALL;\nStorage=0x12 ALL;\n").s,
                     "line 2: a rule needs a ':'");
     assert_contains(refusal(read_partitions, "Default=0xwhat:ALL;\n").s, "is no P_Key");
+    assert_contains(refusal(read_partitions, "Default=0x7fff,\u00A0ipoib:ALL;\n").s,
+                    "line 1: the rule has a no-break space");
+    assert_contains(refusal(read_locations, text_of("h%01000d B07\n", 1).s).s,
+                    "line 1: longer than the limit");
 }
 
 TEST(input_past_a_limit_is_refused)

@@ -7,9 +7,18 @@
 
 #include <string.h>
 
-enum { LOCATION_SIZE = 64 };
+enum { LOCATION_SIZE = 64, MOST_COLUMNS = 64, LONGEST_LINE = 1000 };
 
 #define CELL_ENDS ",;\t|"
+#define NAME_WORDS " name names host hosts hostname node nodes switch device server guid "
+#define PLACE_WORDS " rack location place position hall room row aisle cabinet unit u ru slot "
+#define COUNT_WORDS " id no number "
+
+/* As a row of headings gave them. Without one, the name comes first and the rest is its place. */
+struct columns {
+    int name;
+    uint64_t places; /* a bit for each */
+};
 
 /* The first of `marks` that is outside quotes and a host list's brackets; NULL if there is none. */
 static char *find_outside(char *line, const char *marks)
@@ -52,20 +61,14 @@ static bool continues_list(const char *line, const char *comma)
     return *comma == ',' && stem && !strncmp(line, comma + 1, stem);
 }
 
-static bool take_line(const struct text_file *file, char *line, struct policy *policy)
+static bool place_all(const struct text_file *file, struct policy *policy, struct text what,
+                      struct text where)
 {
-    char *end = find_outside(line, CELL_ENDS), *blank = find_outside(line, " "),
-         location[LOCATION_SIZE];
-    if (!end ||
-        (blank && blank > end && continues_list(line, end) && !find_outside(blank, CELL_ENDS)))
-        end = blank;
-    if (!end)
-        return true;
-    *end = '\0';
-    struct text what = words_of(line, "\""), why;
+    char location[LOCATION_SIZE];
+    struct text why;
     hostlist names = {0};
     uint64_t guid;
-    text_clean(location, sizeof location, words_of(end + 1, CELL_ENDS "\"").s);
+    text_clean(location, sizeof location, where.s);
     if (!what.length || !*location)
         return true;
     if ((after_prefix(what.s, "0x") || what.length == 16) && parse_hex(what.s, &guid))
@@ -80,12 +83,85 @@ static bool take_line(const struct text_file *file, char *line, struct policy *p
     return ok;
 }
 
+static bool take_line(const struct text_file *file, char *line, struct policy *policy)
+{
+    char *end = find_outside(line, CELL_ENDS), *blank = find_outside(line, " ");
+    if (!end ||
+        (blank && blank > end && continues_list(line, end) && !find_outside(blank, CELL_ENDS)))
+        end = blank;
+    if (!end)
+        return true;
+    *end = '\0';
+    return place_all(file, policy, words_of(line, "\""), words_of(end + 1, CELL_ENDS "\""));
+}
+
+/* Without its quotes. `line` moves on to the next cell, and is NULL after the last. */
+static struct text next_cell(const char **line)
+{
+    struct text cell = text_of("%s", *line);
+    char *end = find_outside(cell.s, CELL_ENDS);
+    *line = end ? *line + (end - cell.s) + 1 : NULL;
+    if (end)
+        *end = '\0';
+    return words_of(cell.s, "\"");
+}
+
+static bool is_made_of(struct text heading, const char *words)
+{
+    for (char *rest = heading.s, *word; (word = strsep(&rest, " _-.#"));)
+        if (*word && !strcasestr(words, text_of(" %s ", word).s))
+            return false;
+    return heading.length;
+}
+
+/* False unless the line heads both a column of names and one of places. */
+static bool take_headings(const char *line, struct columns *columns)
+{
+    struct columns found = {.name = -1};
+    for (int column = 0; line && column < MOST_COLUMNS; column++) {
+        struct text heading = next_cell(&line);
+        if (is_made_of(heading, COUNT_WORDS))
+            continue;
+        if (is_made_of(heading, NAME_WORDS COUNT_WORDS))
+            found.name = found.name < 0 ? column : found.name;
+        else if (is_made_of(heading, PLACE_WORDS NAME_WORDS COUNT_WORDS))
+            found.places |= (uint64_t)1 << column;
+    }
+    if (found.name < 0 || !found.places)
+        return false;
+    *columns = found;
+    return true;
+}
+
+static bool take_row(const struct text_file *file, const char *line, struct columns columns,
+                     struct policy *policy)
+{
+    struct text what = {0}, where = {0};
+    for (int column = 0; line && column < MOST_COLUMNS; column++) {
+        struct text cell = next_cell(&line);
+        if (column == columns.name)
+            what = cell;
+        else if (columns.places >> column & 1 && cell.length)
+            text_join(&where, " ", cell.s);
+    }
+    return place_all(file, policy, what, where);
+}
+
 bool read_locations(const char *path, struct policy *policy, struct text *problem)
 {
     struct text_file file;
+    struct columns columns = {0};
     bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, problem);
-    for (char *line; ok && (line = text_file_next(&file));)
-        ok = *line == '#' || take_line(&file, line, policy);
+    for (char *line; ok && (line = text_file_next(&file));) {
+        if (*line == '#' || take_headings(line, &columns))
+            continue;
+        if (strlen(line) > LONGEST_LINE)
+            ok = text_file_fail(&file, "longer than the limit of %d bytes", LONGEST_LINE);
+        else if (columns.places && find_outside(line, CELL_ENDS))
+            ok = take_row(&file, line, columns, policy);
+        else
+            ok = take_line(&file, line, policy);
+    }
     file.line = 0;
     ok = ok && (policy->locations.count ||
                 text_file_fail(&file, "expected lines such as gpu[001-004],B07"));

@@ -40,6 +40,10 @@ static int pkey_by_name(const struct policy *policy, const char *name)
 static bool read_head(const struct text_file *file, char *head, struct policy *policy)
 {
     struct partition partition = {.line = (int)file->line, .pkey = -1, .rate = DEFAULT_GROUP_RATE};
+    /* It may be in the real file, or have come with a mail, and the verdict differs. */
+    if (strstr(head, "\u00A0"))
+        return text_file_fail(file, "the rule has a no-break space, which OpenSM does not take for "
+                                    "a blank; type a plain one");
     char *name = strsep(&head, ",");
     const char *pkey = split_value(&name);
     uint64_t number;
