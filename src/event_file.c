@@ -8,8 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* systemd says which stream it listens to. A child may have inherited the word and not the stream.
- */
+/* systemd says which stream it listens to. A child may inherit the word and not the stream. */
 static bool journal_listens(void)
 {
     const char *stream = getenv("JOURNAL_STREAM");

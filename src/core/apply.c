@@ -224,8 +224,7 @@ static void apply_cleared(struct fabric *fabric, struct port *port, const struct
                       reading->cleared.carry);
 }
 
-/* Exactly one function is set. The node or the port that the reading names is added if it is new.
- */
+/* Just one function is set. The node or port that the reading names is added if it is new. */
 struct handler {
     void (*of_fabric)(struct fabric *fabric, const struct reading *reading);
     void (*of_node)(struct fabric *fabric, struct node *node, const struct reading *reading);

@@ -17,8 +17,7 @@ struct route_ends {
 
 enum playback { PLAY_PAUSE, PLAY_FASTER, PLAY_SLOWER, PLAY_STEP, PLAY_SKIP_SECONDS, PLAY_LATEST };
 
-/* All of a recording, as far as it has been looked through. Its times are of the day, since 1970.
- */
+/* All of a recording, as far as it has been looked through. Its times count from 1970. */
 struct timeline {
     micros first, last;
     VECTOR(struct event) events; /* the oldest first */

@@ -22,8 +22,7 @@ enum {
     SORTING = 128,      /* only in a view that sorts */
 };
 
-/* A list of these ends with one that has no `run`. One without `help` is told of by the one above.
- */
+/* A list ends with one that has no `run`. One without `help` is told of by the one above. */
 struct binding {
     int keys[4]; /* bytes, or curses' KEY_ codes */
     key_action *run;

@@ -36,8 +36,7 @@ static struct ends ends_of(const struct finding *finding)
     return (struct ends){{port, port == finding->port ? finding->peer : port ? port->peer : NULL}};
 }
 
-/* Whether the absence accounts for it. A link that stays down when its node is back is on its own.
- */
+/* Whether the absence explains it. A link that stays down when its node is back is on its own. */
 static bool accounts_for(const struct fabric *fabric, const struct absence *absence,
                          const struct finding *finding)
 {

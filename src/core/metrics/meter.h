@@ -25,8 +25,7 @@ struct error_growth {
 
 /* How long an error stays an alarm after it last grew. */
 #define ERROR_HOLD MINUTE
-/* A load up to this much of a link's rate is a full link and a late sample. More is not believed.
- */
+/* A load up to this much of a link's rate is a full link and a late sample. More is disbelieved. */
 #define LOAD_TOLERANCE 1.05
 
 struct meter {

@@ -1,5 +1,4 @@
-/* A switch or a host that is, or was, gone as a whole, and the outages of links that this explains.
- */
+/* A switch or a host that is, or was, gone as a whole, and the link outages that this explains. */
 #pragma once
 
 #include "core/model/host.h"

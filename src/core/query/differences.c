@@ -48,8 +48,8 @@ difference_list differences_find(const struct fabric *const runs[RUNS], struct s
 {
     difference_list list = {0};
     struct guid_map by_name = {0};
-    VECTOR_RESERVE(&list,
-                   runs[0]->listed.count + runs[1]->listed.count); /* so that nothing moves */
+    /* So that no item moves while the map points at it. */
+    VECTOR_RESERVE(&list, runs[0]->listed.count + runs[1]->listed.count);
     for (int run = 0; run < RUNS; run++) {
         selection_refresh(selection, runs[run]);
         FOR_EACH_PORT_IN (port, &runs[run]->listed) {

@@ -11,7 +11,6 @@ const struct port *fabric_find_port(const struct fabric *fabric, const char *wan
 /* Two ports, or every pair of like adapters of two hosts. */
 bool fabric_find_routes(const struct fabric *fabric, const char *from, const char *to,
                         struct route_ends *ends, struct text *problem);
-/* The gravest finding about the port or its link, of the `preferred` kinds if it has one; or NULL.
- */
+/* The gravest finding about the port or its link, of the `preferred` kinds if any; or NULL. */
 const struct finding *port_finding(const struct fabric *fabric, const struct port *port,
                                    finding_set preferred);

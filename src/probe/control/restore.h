@@ -1,5 +1,4 @@
-/* Restores one link: enables all that its ends support, retrains it, and tells what came of that.
- */
+/* Restores one link: enables all that its ends support, retrains it, and tells the outcome. */
 #pragma once
 
 #include "probe/control/writes.h"

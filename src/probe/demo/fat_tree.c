@@ -16,8 +16,7 @@ static struct model_port *onward(const struct model_port *arrival, bool at_top)
     return exit->peer ? exit : &arrival->node->ports[arrival->number];
 }
 
-/* Up a leaf's uplink to the core and down to some host, so that every port carries just one flow.
- */
+/* Up a leaf's uplink to the core and down to some host, so that each port carries one flow. */
 static void send_flow(struct model *model, struct model_port *uplink, bool is_held)
 {
     struct model_port *hops[] = {uplink[-HALF].peer, uplink, NULL, NULL, NULL, NULL};

@@ -1,5 +1,4 @@
-/* Keeps track of the links that are up and lead nowhere: reports them, and lists them for retries.
- */
+/* The links that are up and lead nowhere. They are reported, and listed for retries. */
 #pragma once
 
 #include "probe/discover/probe.h"

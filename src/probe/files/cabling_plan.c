@@ -18,8 +18,7 @@ static bool add_cable(const struct text_file *file, struct policy *policy,
            text_file_fail(file, "more than the limit of %d cables", MOST_CABLES);
 }
 
-/* SwitchName=leaf01 Nodes=gpu[001-032]. A line with Switches= names groups, which need not be real.
- */
+/* SwitchName=leaf01 Nodes=gpu[001-032]. A line with Switches= names groups, real or not. */
 static bool take_slurm_line(const struct text_file *file, char *line, struct policy *policy)
 {
     line[strcspn(line, "#")] = '\0';

@@ -1,5 +1,4 @@
-/* The --locations file: a host list, a switch or a GUID on each line, and then where that stands.
- */
+/* The --locations file: a host list, a switch or a GUID on each line, and where that stands. */
 #include "probe/files/settings.h"
 
 #include "core/model/fabric.h"

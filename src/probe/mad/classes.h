@@ -1,5 +1,4 @@
-/* The management classes that we speak. The envelope, the agents and the windows follow this table.
- */
+/* The management classes that we speak. The envelope, the agents and the windows follow from it. */
 #pragma once
 
 #include "core/base/base.h"

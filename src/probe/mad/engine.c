@@ -334,8 +334,7 @@ static bool has_slot(const struct engine *engine)
            !TAILQ_EMPTY(&engine->ghosts);
 }
 
-/* Nothing else is waiting, and a request sent now is answered or overdue before other work comes.
- */
+/* Nothing else waits, and a request sent now is answered or overdue before other work comes. */
 static bool has_leisure(const struct engine *engine)
 {
     if (engine_has_backlog(engine, SMP_LANE) || engine_has_backlog(engine, GMP_LANE))

@@ -40,8 +40,7 @@ struct scheduler {
 };
 
 void scheduler_init(struct scheduler *scheduler, struct probe *probe);
-/* To be called whenever replies have been taken, at once if it `has_more`, and every CHORE_PERIOD.
- */
+/* Call it whenever replies have been taken, at once if it `has_more`, and every CHORE_PERIOD. */
 void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping);
 /* A sweep shows more ports that a query applies to, so what is read only once is looked for now. */
 void scheduler_note_sweep(struct scheduler *scheduler);

@@ -1,5 +1,4 @@
-/* Makes old files of a recording small: one sweep a minute, every event, and all round incidents.
- */
+/* Makes a recording's old files small: one sweep a minute, every event, and all round incidents. */
 #pragma once
 
 #include "probe/record/archive.h"

@@ -64,8 +64,7 @@ static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events
     finish_if_done(watcher->data);
 }
 
-/* In a process group of its own, so that a wrapper script can be killed with all that it started.
- */
+/* In a process group of its own, so that a wrapper script is killed with all that it started. */
 static int spawn(int output, pid_t *pid)
 {
     static char words[][24] = {"squeue", "--noheader", "--all", "--states=RUNNING",

@@ -49,8 +49,7 @@ static size_t cells_a_line(const struct scale *scale, int width)
     return (size_t)GREATER(width - MARGIN - scale->label_width, 1);
 }
 
-/* Switches that show their ports stand side by side, each with its label. 0 if not even one fits.
- */
+/* Switches that show their ports stand side by side, each with its label. 0 if none fits. */
 static size_t switches_a_line(const struct section *section, const struct scale *scale, int width)
 {
     return (size_t)GREATER(width - MARGIN + GAP, 0) /

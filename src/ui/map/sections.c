@@ -97,8 +97,7 @@ static bool is_mapped(const struct port *port)
              port->peer->node->is_aggregation);
 }
 
-/* What ails the switch as a whole shows at its last port with no link, which may be what it lacks.
- */
+/* What ails a switch as a whole shows at its last port with no link, which may be its lack. */
 static void add_switch(struct section *tier, const struct viewing *viewing,
                        const struct map_mode *mode, const struct node *node)
 {

@@ -23,8 +23,7 @@ bool output_open(struct output *output, struct session *session, int standard);
 /* Once the first sweep has ended: narrows to what the command line names. */
 bool output_narrow(struct output *output, struct session *session);
 bool output_report(struct output *output, struct session *session, const struct run *run);
-/* Several subnets' metrics, or their verdicts in text, wait for each other. This writes them now.
- */
+/* Several subnets' metrics, or their verdicts in text, wait for each other. This writes them. */
 bool output_join(struct output *output);
 /* Says so, once, if the reader is so far behind that this report is better left out. */
 bool output_must_skip(struct output *output);

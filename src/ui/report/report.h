@@ -1,5 +1,4 @@
-/* One report on the fabric as it stands, in one of several forms. docs/scripting.md describes them.
- */
+/* One report on the fabric as it stands, in one of the forms that docs/scripting.md describes. */
 #pragma once
 
 #include "core/base/order.h"

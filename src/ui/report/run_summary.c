@@ -1,5 +1,4 @@
-/* The presenter that reports once on a recording: on the command that it wrapped, or on all of it.
- */
+/* The presenter that reports once on a recording: on the command that it wrapped, or on it all. */
 #include "ui/report/output.h"
 
 #include <stdlib.h>

@@ -92,8 +92,7 @@ static void draw_side_pane(const struct browser *browser, struct page *page, siz
     page_set_height(page, height);
 }
 
-/* What is under the cursor is explained beside the view where there is room, and else beneath it.
- */
+/* What is under the cursor is explained beside the view if there is room, and else beneath it. */
 static void draw_view(struct browser *browser, struct page *page, size_t height)
 {
     const struct table *table = browser->table;

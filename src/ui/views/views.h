@@ -35,8 +35,7 @@ void open_host(struct browser *browser, const struct host *host);
 /* What Enter does unless a view says otherwise: opens the row's link, or its switch. */
 key_action open_port;
 
-/* findings.c: one finding as a line or few: its severity, its sentence, and perhaps the next step.
- */
+/* findings.c: a finding in a few lines: its severity, its sentence, and perhaps the next step. */
 void print_finding(const struct fabric *fabric, const struct finding *finding, bool with_advice,
                    struct page *page);
 /* The same without its severity. */

@@ -33,8 +33,7 @@ struct root {
     enum finding_kind kind;
 };
 
-/* The share of its link that the host takes while data waits for it; NaN if the tick is not known.
- */
+/* The share of its link that the host takes while data waits for it; NaN with an unknown tick. */
 static double intake(const struct figures *figures)
 {
     return figures->load / (figures->load + figures->stall);

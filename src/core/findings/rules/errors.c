@@ -45,8 +45,7 @@ static float sum_of(const struct error_evidence *errors)
     return sum;
 }
 
-/* Each tenfold of errors counts as much as a few links, so that 900 a second outweigh a hung host.
- */
+/* Each tenfold of errors counts as a few links, so that 900 a second outweigh a hung host. */
 static float harm_of(const struct error_evidence *errors)
 {
     float sum = sum_of(errors);

@@ -50,8 +50,7 @@ static void judge_present_link(struct diagnosis *diagnosis, const struct port *p
     }
 }
 
-/* An end that is cabled elsewhere has moved, and one that is or faces silence has its own finding.
- */
+/* An end that is cabled elsewhere has moved; one that is or faces silence has its own finding. */
 static bool is_accounted_for(const struct port *port)
 {
     return port && (port->silence || (port->peer && port_has_link(port)));

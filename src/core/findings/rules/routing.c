@@ -9,8 +9,7 @@
 
 #include <stdlib.h>
 
-/* An uplink is uneven with this many times the routes of the switch's others, and a few at least.
- */
+/* An uplink is uneven with this many times the routes of its switch's others, and a few or more. */
 enum { UNEVEN_FACTOR = 2, LEAST_EXCESS = 4 };
 
 struct stop {

@@ -1,5 +1,4 @@
-/* What is absent, with no reference to say so: a host or a switch with fewer links than its like.
- */
+/* What is absent, with no reference to say so: a host or switch with fewer links than its like. */
 #include "core/base/order.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/rails.h"
