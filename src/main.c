@@ -1,6 +1,6 @@
 /* Joins the subnets and a presenter that shows them. */
-#include "command_line.h"
 #include "bundle.h"
+#include "command_line.h"
 #include "program.h"
 #include "setup.h"
 
