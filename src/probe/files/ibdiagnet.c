@@ -200,8 +200,10 @@ static bool take_complaint(struct reader *reader)
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         alarms &= !strcasestr(event, harmless[i]);
     struct text message = text_of("%s", *summary ? summary : event);
+    char start[DESCRIPTION_SIZE - sizeof "..." + 1];
+    text_clean(start, sizeof start, message.s);
     if (message.length >= DESCRIPTION_SIZE)
-        message = text_of("%.*s...", (int)(DESCRIPTION_SIZE - sizeof "..."), message.s);
+        message = text_of("%s...", start);
     return add_text(reader, alarms ? IBDIAGNET_ALARM : IBDIAGNET_NOTE, message.s);
 }
 
