@@ -146,6 +146,11 @@ class Accepting(Case):
         (missing,) = self.incidents("--reference", self.write("topology.conf", conf))
         self.assertIn("gpu17", missing["text"])
 
+    def test_slurms_topology_may_have_quotes_and_continued_lines(self):
+        conf = 'SwitchName="rail2" \\ # first\n  Nodes="gpu[01-08],\\\n  gpu[09-17]" LinkSpeed=1\n'
+        (missing,) = self.incidents("--reference", self.write("topology.conf", conf))
+        self.assertIn("gpu17 <-> rail2 ", missing["text"])
+
     def test_two_adapters_on_each_others_rails_are_one_incident(self):
         text = self.call("ibnetdiscover", env=GPU).stdout
         self.assertEqual(self.incidents("--load", self.write("right", text)), [])

@@ -4,6 +4,7 @@
 #include "probe/files/settings.h"
 #include "probe/files/sheet.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -18,25 +19,50 @@ static bool add_cable(const struct text_file *file, struct policy *policy,
            text_file_fail(file, "more than the limit of %d cables", MOST_CABLES);
 }
 
+/* In place, without its quotes. */
+static char *end_value(char *value)
+{
+    value += *value == '"';
+    value[strcspn(value, " \t\"")] = '\0';
+    return value;
+}
+
 /* SwitchName=leaf01 Nodes=gpu[001-032]. A line with Switches= names groups, real or not. */
 static bool take_slurm_line(const struct text_file *file, char *line, struct policy *policy)
 {
-    line[strcspn(line, "#")] = '\0';
     char *name = scan_past(line, "SwitchName="), *nodes = scan_past(line, "Nodes=");
     struct planned_cable cable = {.is_loose = true};
     struct text why;
     hostlist hosts = {0};
     if (!name || !nodes)
         return true;
-    text_clean(cable.ends[1].name, DESCRIPTION_SIZE,
-               text_of("%.*s", (int)strcspn(name, " \t"), name).s);
-    nodes[strcspn(nodes, " \t")] = '\0';
-    bool ok = hostlist_parse(&hosts, nodes, &why) || text_file_fail(file, "%s", why.s);
+    text_clean(cable.ends[1].name, DESCRIPTION_SIZE, end_value(name));
+    bool ok = hostlist_parse(&hosts, end_value(nodes), &why) || text_file_fail(file, "%s", why.s);
     FOR_EACH (host, &hosts) {
         text_clean(cable.ends[0].name, DESCRIPTION_SIZE, *host);
         ok = ok && add_cable(file, policy, &cable);
     }
     hostlist_release(&hosts);
+    return ok;
+}
+
+/* One that ends with a backslash goes on in the next line. */
+static bool take_slurm_lines(struct text_file *file, const char *line, struct policy *policy)
+{
+    VECTOR(char) whole = {0};
+    for (bool goes_on = true; goes_on && line; line = goes_on ? text_file_next(file) : NULL) {
+        size_t length = strcspn(line, "#");
+        while (length && strchr(" \t", line[length - 1]))
+            length--;
+        goes_on = length && line[length - 1] == '\\';
+        if (whole.count && !strchr(",[-", whole.items[whole.count - 1]))
+            VECTOR_ADD(&whole, ' ');
+        for (size_t i = 0; i < length - goes_on; i++)
+            VECTOR_ADD(&whole, line[i]);
+    }
+    VECTOR_ADD(&whole, '\0');
+    bool ok = take_slurm_line(file, whole.items, policy);
+    free(whole.items);
     return ok;
 }
 
@@ -114,7 +140,7 @@ bool read_cabling_plan(const char *path, struct policy *policy, struct text *pro
     for (char *line; ok && (line = text_file_next(&import.file));) {
         is_slurms |= after_prefix(line, "SwitchName=") != NULL;
         if (is_slurms) {
-            ok = take_slurm_line(&import.file, line, policy);
+            ok = take_slurm_lines(&import.file, line, policy);
         } else if (import.file.line <= TITLE_LINES) {
             sheet_take_headings(&sheet, line);
             ok = !find_columns(&sheet, columns) || take_table(&sheet, columns, policy);
