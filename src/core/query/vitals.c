@@ -21,9 +21,10 @@ static void rank_by_load(struct vitals *vitals, const struct port *port)
 
 static void add_history(struct vitals *vitals, const struct fabric *fabric, const struct port *port)
 {
+    if (!port)
+        return;
     double capacity =
-        port ? link_bytes_per_second(port->info.lanes[WIDTH].active, port->info.lanes[SPEED].active)
-             : NAN;
+        link_bytes_per_second(port->info.lanes[WIDTH].active, port->info.lanes[SPEED].active);
     if (!(capacity > 0))
         return;
     vitals->host_capacity += capacity;

@@ -97,7 +97,8 @@ static void begin_rounds(struct sweeper *sweeper, int count)
          sweeper->rounds_left < wanted && !has_begun_all(sweeper); sweeper->visits++) {
         bool switches = sweeper->visits < sweeper->endpoints;
         struct endpoint *endpoint =
-            sweeper->probe->map.endpoints.items[sweeper->visits % sweeper->endpoints];
+            sweeper->probe->map.endpoints
+                .items[sweeper->visits - (switches ? 0 : sweeper->endpoints)];
         if (map_is_switch(endpoint->home->node) == switches)
             begin_round(sweeper, endpoint, now);
     }
