@@ -20,7 +20,8 @@ static enum delivery receive_forged(struct transport *transport, struct packet *
     enum delivery delivery = forger.receive(transport, packet);
     bool is_forged = delivery == DELIVERED && packet->mad[1] == mad_classes[VENDOR].code &&
                      place_get(packet->mad, WORD_AT(MODIFIER)) == forger.id;
-    for (size_t i = MAD_HEADER_SIZE; is_forged && i < MAD_SIZE; i++)
+    /* After the key, or else the reply would not be taken. */
+    for (size_t i = MAD_HEADER_SIZE + sizeof(uint64_t); is_forged && i < MAD_SIZE; i++)
         packet->mad[i] = forger.bytes[forger.at++ % forger.size];
     return delivery;
 }

@@ -149,6 +149,83 @@ TEST(what_retransmission_hides_is_a_warning_and_below_its_limit_nothing)
     rig_free(rig);
 }
 
+TEST(nobody_is_charged_with_the_retries_of_the_node_that_took_its_lid)
+{
+    for (int moment = 0; moment < 48; moment++) {
+        struct rig *rig = healthy_rig(HEALTH_LINKS);
+        struct model_port *clean = rig_port(rig, "h2", 1), *worn = rig_port(rig, "h4", 1);
+        unsigned lids[] = {clean->lid, worn->lid};
+        worn->wear = (struct wear){rig->clock - DAY, 5e-12F, .retries_a_second = 400};
+        rig_run(rig, 20);
+        /* Health data is read just after a sweep, and the swap must come in between. */
+        for (uint64_t sweeps = rig->fabric->sweeps + 1 + moment / 4; rig->fabric->sweeps < sweeps;)
+            rig_run(rig, 0.0001);
+        rig_run(rig, moment % 4 * 0.0003);
+        model_set_lid(clean, 0);
+        model_set_lid(worn, lids[0]);
+        model_set_lid(clean, lids[1]);
+        rig_run(rig, 30);
+        assert_int_equal(rig->ever_alarms, 0);
+        assert_near(port_phy(port_called(rig->fabric, "h4")).retries_a_second, 400, 0.02);
+        assert_true(port_phy(port_called(rig->fabric, "h2")).retries_a_second == 0);
+        rig_free(rig);
+    }
+}
+
+TEST(what_is_seldom_read_is_read_again_after_a_change_of_lid)
+{
+    struct rig *rig = healthy_rig(HEALTH_CABLES);
+    rig_node(rig, "h2")->pcie_width = 4;
+    rig_port(rig, "spine1", 1)->wear.is_hot = true;
+    rig_run(rig, 20);
+    assert_string_equal(alarm_names(rig->fabric).s, "cable_alarm pcie_degraded");
+    rig_node(rig, "h2")->pcie_width = 0;
+    rig_port(rig, "spine1", 1)->wear.is_hot = false;
+    model_set_lid(rig_port(rig, "h2", 1), 900);
+    model_set_lid(rig_port(rig, "spine1", 0), 901);
+    rig_run(rig, 20);
+    assert_string_equal(alarm_names(rig->fabric).s, "");
+    rig_free(rig);
+}
+
+TEST(more_errors_or_retries_than_bits_are_not_believed)
+{
+    struct phy phy = {0};
+    struct attributes former = {0};
+    for (uint64_t second = 1; second <= 3; second++) {
+        uint64_t count = second < 3 ? second * 7 : UINT64_MAX / 3;
+        const struct attribute_value values[] = {{PHY_MILLISECONDS, .whole = second * 1000},
+                                                 {PHY_BITS, .whole = second * 100000000000},
+                                                 {PHY_SYMBOL_ERRORS, .whole = count},
+                                                 {PLR_RETRIES, .whole = count}};
+        for (size_t i = 0; i < COUNT_OF(values); i++) {
+            phy_take(&phy, &former, &values[i], (micros)second * SECOND, 1e11);
+            attributes_put(&former, &values[i]);
+        }
+    }
+    assert_near(phy_figures(&phy).errors[BER_SYMBOL], 7, 0);
+    assert_near(phy_figures(&phy).retries_a_second, 7, 0);
+    free(former.bytes);
+}
+
+TEST(registers_of_nonsense_raise_no_alarm)
+{
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        struct rig *rig = rig_scenario("churn:96");
+        rig->config.health = HEALTH_CABLES;
+        rig->model->random = seed;
+        rig_run(rig, 150);
+        assert_int_equal(rig->ever_alarms & (FINDING_BIT(FINDING_BIT_ERRORS) |
+                                             FINDING_BIT(FINDING_RETRANSMISSIONS) |
+                                             FINDING_BIT(FINDING_CABLE_ALARM) |
+                                             FINDING_BIT(FINDING_PCIE_DEGRADED)),
+                         0);
+        FOR_EACH (node, &rig->fabric->nodes)
+            assert_string_not_equal(attributes_text(&(*node)->attributes, HEALTH).s, "unsupported");
+        rig_free(rig);
+    }
+}
+
 TEST(a_closed_node_is_hardly_asked_and_a_key_opens_it)
 {
     struct rig *rig = healthy_rig(HEALTH_CABLES);
@@ -232,6 +309,10 @@ int main(void)
         cmocka_unit_test(off_sends_nothing),
         cmocka_unit_test(a_failing_cable_is_one_incident_that_names_its_direction_and_serial),
         cmocka_unit_test(what_retransmission_hides_is_a_warning_and_below_its_limit_nothing),
+        cmocka_unit_test(nobody_is_charged_with_the_retries_of_the_node_that_took_its_lid),
+        cmocka_unit_test(what_is_seldom_read_is_read_again_after_a_change_of_lid),
+        cmocka_unit_test(more_errors_or_retries_than_bits_are_not_believed),
+        cmocka_unit_test(registers_of_nonsense_raise_no_alarm),
         cmocka_unit_test(a_closed_node_is_hardly_asked_and_a_key_opens_it),
         cmocka_unit_test(a_switch_that_refuses_ib_port_numbers_is_asked_by_its_own),
         cmocka_unit_test(the_links_of_a_socket_direct_card_are_added_up_before_it_is_blamed),

@@ -96,6 +96,7 @@ void memo_phy(struct memo *memo, struct phy *phy)
     }
     for (int age = 0; age < PHY_TREND_LENGTH; age++)
         phy->trend[age] = memo_whole(memo, phy->trend[age] > 1 ? phy->trend[age] : 0, UINT8_MAX);
+    FLAG(phy->is_in_doubt);
 }
 
 void memo_node(struct memo *memo, struct node *node)

@@ -26,6 +26,12 @@ static void begin_step(struct phy *phy, bool has_former, uint64_t former, uint64
     phy->halves[0].seconds += phy->step_seconds;
 }
 
+/* Nothing happens oftener than a bit comes. The second allows for when the device read it. */
+static bool is_impossible(float growth, double seconds, double bit_rate)
+{
+    return bit_rate > 0 && growth > (seconds + 1) * bit_rate;
+}
+
 static void count_errors(struct phy *phy, enum ber ber, float growth)
 {
     struct phy_sums *sums = &phy->halves[0];
@@ -58,18 +64,26 @@ void phy_take(struct phy *phy, const struct attributes *former, const struct att
          is_sound = has_former && value->whole >= before.whole;
     float growth = is_sound ? (float)(value->whole - before.whole) : 0;
     if (value->id == PHY_MILLISECONDS) {
-        begin_step(phy, has_former, before.whole, value->whole);
+        begin_step(phy, has_former && !phy->is_in_doubt, before.whole, value->whole);
+        phy->is_in_doubt = false;
     } else if (value->id == PLR_CODEWORDS) {
         phy->uses_plr = is_sound ? growth > 0 : value->whole > 0;
     } else if (value->id == PLR_RETRIES) {
+        is_sound &= !is_impossible(growth, to_seconds(time - phy->retries_read), bit_rate);
         count_retries(phy, is_sound, growth, time);
     } else if (phy->step_seconds > 0 && value->id == PHY_BITS) {
         /* It fills 64 bits in 500 days, and may then stick. */
         phy->step_bits = growth > 0 ? growth : phy->step_seconds * (float)fmax(bit_rate, 0);
         phy->halves[0].bits += phy->step_bits;
-    } else if (phy->step_seconds > 0) {
+    } else if (phy->step_seconds > 0 && !is_impossible(growth, phy->step_seconds, bit_rate)) {
         count_errors(phy, value->id - PHY_RAW_ERRORS, growth);
     }
+}
+
+void phy_doubt(struct phy *phy)
+{
+    if (phy)
+        *phy = (struct phy){.uses_plr = phy->uses_plr, .is_in_doubt = true};
 }
 
 struct phy_figures phy_figures(const struct phy *phy)

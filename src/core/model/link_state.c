@@ -128,6 +128,14 @@ static void list_port(struct fabric *fabric, struct port *port)
     port->was_up = true;
 }
 
+/* Until we saw the change, its health data may have come from the node that has the LID now. */
+static void doubt_health(struct port *home)
+{
+    FOR_EACH_PORT (port, home->node)
+        if (port == home || node_is_switch(home->node))
+            phy_doubt(port->phy);
+}
+
 void update_port_info(struct fabric *fabric, struct port *port, const struct port_info *info)
 {
     struct port_info before = port->info;
@@ -157,6 +165,8 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
     port->looped &= port_has_link(port);
     micros managed_since = GREATER(port->state_since, fabric->sm_since);
     port->left_inactive = !managed_since || fabric->now - managed_since > ACTIVATION_PATIENCE;
+    if (before.lid && before.lid != port->info.lid)
+        doubt_health(port);
     if (!is_watching(fabric))
         return;
     log_settings(fabric, port, &before);

@@ -234,7 +234,8 @@ void agents_answer(struct model_port *arrival, struct packet *packet)
             vendor_agent_answer(arrival->node, field(packet, IB_MAD_ATTRID_F),
                                 field(packet, IB_MAD_ATTRMOD_F), packet->mad + MAD_HEADER_SIZE);
 
-    for (int i = IB_SMP_DATA_OFFS; arrival->node->ailments & ANSWERS_GARBAGE && i < MAD_SIZE; i++)
+    int data = class == mad_classes[VENDOR].code ? MAD_HEADER_SIZE : IB_SMP_DATA_OFFS;
+    for (int i = data; arrival->node->ailments & ANSWERS_GARBAGE && i < MAD_SIZE; i++)
         packet->mad[i] = (uint8_t)(model_random(model) * 256);
     mad_set_field(packet->mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
     mad_set_field(packet->mad, 0, IB_MAD_RESPONSE_F, 1);

@@ -34,6 +34,8 @@ static void on_endpoint_answered(void *context, struct endpoint *endpoint, bool 
 {
     struct prober *prober = context;
     agents_note_endpoint(&prober->agents, endpoint, new_lid);
+    if (new_lid)
+        vendor_doubt(&prober->probe, endpoint);
 }
 
 static bool on_sampled(void *context, struct map_port *port, const struct counter_sample *sample)

@@ -1,5 +1,7 @@
 #include "probe/mad/envelope.h"
 
+#include "probe/mad/registers.h"
+
 #include <infiniband/mad.h>
 #include <string.h>
 
@@ -63,9 +65,11 @@ bool envelope_answers(struct packet *packet, const struct query *query)
 {
     unsigned code = mad_get_field(packet->mad, 0, IB_MAD_MGMTCLASS_F);
     unsigned attribute = mad_get_field(packet->mad, 0, IB_MAD_ATTRID_F);
+    bool is_nonsense = query->mad_class == VENDOR &&
+                       vendor_reply_is_nonsense(envelope_data(packet, query), query->payload);
     return mad_get_field(packet->mad, 0, IB_MAD_RESPONSE_F) &&
            code == mad_classes[query->mad_class].code &&
-           (attribute == query->attribute || envelope_status(packet, query));
+           ((attribute == query->attribute && !is_nonsense) || envelope_status(packet, query));
 }
 
 uint8_t *envelope_data(struct packet *packet, const struct query *query)

@@ -56,6 +56,12 @@ void register_request_build(uint8_t *payload, const struct register_request *req
     }
 }
 
+bool vendor_reply_is_nonsense(const uint8_t *reply, const uint8_t *request)
+{
+    uint64_t key = place_get(reply, VS_KEY);
+    return key && !(request && key == place_get(request, VS_KEY));
+}
+
 double pcie_speed_of_mask(unsigned mask)
 {
     static const double speeds[] = {2.5, 5, 8, 0, 16, 32, 64};

@@ -82,6 +82,8 @@ struct register_request {
 
 /* Clears the whole payload first. An `id` of 0 makes it one for GeneralInfo. */
 void register_request_build(uint8_t *payload, const struct register_request *request, uint64_t key);
+/* A device leaves the key in its reply as it came, or blanks it. `request` may be NULL. */
+bool vendor_reply_is_nonsense(const uint8_t *reply, const uint8_t *request);
 
 /* GT/s, from MPEIN's mask; 0 for none. */
 double pcie_speed_of_mask(unsigned mask);

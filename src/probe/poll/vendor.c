@@ -161,6 +161,13 @@ void vendor_suspect(const struct probe *probe, const struct map_port *port)
     polled(port)->health.suspect_until = probe->sweeps + SUSPECT_MEMORY;
 }
 
+void vendor_doubt(struct probe *probe, struct endpoint *endpoint)
+{
+    survey_again(probe, endpoint);
+    for (struct map_port *port = endpoint->home; port <= last_port(endpoint); port++)
+        polled(port)->health.module_due = 0;
+}
+
 /* One letter a bin: 'a' for no codewords, and one further on for each power of ten. */
 static void decode_histogram(const struct reply *reply, char *letters)
 {

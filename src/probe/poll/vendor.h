@@ -9,3 +9,5 @@ attribute_decoder vendor_decode, module_decode;
 
 /* The port has a finding, so its module is read, and its errors every sweep. */
 void vendor_suspect(const struct probe *probe, const struct map_port *port);
+/* Its LID has changed, so its last answers may have been another node's. */
+void vendor_doubt(struct probe *probe, struct endpoint *endpoint);
