@@ -51,7 +51,7 @@ void watch_for_rerouting(struct fabric *fabric)
                                                                                    : 0;
     if (fabric->reroute_began)
         fabric_log(fabric, EVENT_COUNTERS_LOST, NULL,
-                   "Counter queries to %s began to fail together; the subnet manager has probably "
+                   "Counter queries to %s began to fail at once; the subnet manager has probably "
                    "not rerouted yet.",
                    text_count(newly_mute, "node").s);
 }
@@ -234,7 +234,7 @@ void explain_rerouting(const struct fabric *fabric, const struct finding *findin
                        struct explanation *out)
 {
     text_add(&out->what,
-             "Counter queries to %s began to fail together, as they do until the subnet manager "
+             "Counter queries to %s began to fail at once, as they do until the subnet manager "
              "has routed round a dead link.",
              text_count(finding->evidence.rerouted_nodes, "node").s);
     text_add(&out->next, "Wait; nodes that still fail after %s are listed one by one.",
