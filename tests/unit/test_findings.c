@@ -283,6 +283,22 @@ TEST(busy_is_not_broken_unless_the_operator_says_so)
     rig_free(rig);
 }
 
+TEST(a_root_with_less_than_half_is_the_cause_only_if_it_has_no_rival)
+{
+    for (int has_rival = 0; has_rival < 2; has_rival++) {
+        struct rig *rig = rig_tree(2, 6, 1);
+        for (int number = 1; number <= 6; number++)
+            wait_at(rig, "leaf2", number, number <= 1 + has_rival ? 1 : 0.91, 0);
+        wait_at(rig, "spine1", 2, 0.1, model_ratio(0.1, 0.8));
+        rig_run(rig, 3);
+        if (has_rival)
+            assert_contains(cause_of(rig, "spine1/2").s, "several causes meet");
+        else
+            assert_string_equal(cause_of(rig, "spine1/2").s, "leaf2/1");
+        rig_free(rig);
+    }
+}
+
 TEST(a_slow_host_in_a_bursty_job_is_one_steady_incident)
 {
     struct rig *rig = rig_tree(2, 4, 2);
@@ -349,6 +365,7 @@ int main(void)
         cmocka_unit_test(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset),
         cmocka_unit_test(a_snapshot_stays_as_it_was),
         cmocka_unit_test(busy_is_not_broken_unless_the_operator_says_so),
+        cmocka_unit_test(a_root_with_less_than_half_is_the_cause_only_if_it_has_no_rival),
         cmocka_unit_test(a_slow_host_in_a_bursty_job_is_one_steady_incident),
         cmocka_unit_test(roots_are_ranked_by_the_waiting_that_they_cause),
         cmocka_unit_test(what_enters_a_switch_of_a_demo_also_leaves_it),

@@ -21,9 +21,11 @@
 #define FULL_LOAD 0.9
 /* A full port is named when it keeps this much waiting, where 1 is one port all the time. */
 #define LEAST_HARM 0.15F
-/* A port is told its cause when that has about half of its waiting. */
+/* A port is told its cause when that has about half of its waiting, */
 #define LEAST_SHARE 0.52F
-/* What was so in the last sweep needs only this much of those two, so that it does not flicker. */
+/* or about a third where no other has half as much, since the rest is then spread thinly. */
+#define LEAST_LEADING_SHARE 0.35F
+/* What was so in the last sweep needs only this much of each, so that it does not flicker. */
 #define KEEPING 0.7F
 
 struct root {
@@ -68,6 +70,12 @@ static void judge_root(const struct diagnosis *diagnosis, const struct port *por
                               .kind = FINDING_OVERSUBSCRIBED};
 }
 
+static bool stands_out(const struct blame blame[KEPT_ROOTS], float strictness)
+{
+    return blame[0].share >= LEAST_SHARE * strictness ||
+           blame[0].share >= GREATER(LEAST_LEADING_SHARE, 2 * blame[1].share) * strictness;
+}
+
 static const struct port *cause_of(const struct fabric *fabric, const struct port *port,
                                    const struct pressure *pressure, const struct root *roots,
                                    const struct guid_map *former_causes)
@@ -75,7 +83,7 @@ static const struct port *cause_of(const struct fabric *fabric, const struct por
     const struct blame *blame = pressure->blame;
     const struct port *likeliest = fabric->ports.items[blame->port];
     bool was_so = guid_map_get(former_causes, port->index) == likeliest;
-    if (blame->share >= LEAST_SHARE * (was_so ? KEEPING : 1) && roots[blame->port].is_root)
+    if (stands_out(blame, was_so ? KEEPING : 1) && roots[blame->port].is_root)
         return likeliest;
     return roots[port->index].is_root && !blame->share && pressure->doubt == DOUBT_NONE ? port
                                                                                         : NULL;
@@ -85,9 +93,8 @@ static enum doubt doubt_of(const struct pressure *pressure)
 {
     if (pressure->in_cycle)
         return DOUBT_CYCLE;
-    return pressure->blame[0].share >= LEAST_SHARE || pressure->doubt == DOUBT_NONE
-               ? DOUBT_SLIGHT
-               : pressure->doubt;
+    return stands_out(pressure->blame, 1) || pressure->doubt == DOUBT_NONE ? DOUBT_SLIGHT
+                                                                           : pressure->doubt;
 }
 
 /* Ports come in order of name, so those of one host follow each other. */
