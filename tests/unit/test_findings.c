@@ -164,6 +164,23 @@ TEST(a_link_is_judged_by_what_both_ends_allow)
     rig_free(rig);
 }
 
+TEST(a_link_is_narrow_whichever_end_says_so_first)
+{
+    static const char *const ends[] = {"h1", "leaf1/1"};
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        struct rig *rig = rig_tree(1, 2, 0);
+        rig_run(rig, 2);
+        const struct port *end = port_called(rig->fabric, ends[i]);
+        struct reading narrow = {.kind = READING_PORT, .key = port_key(end), .port = end->info};
+        narrow.port.lanes[WIDTH].active = WIDTH_1X;
+        fabric_apply(rig->fabric, &narrow);
+        fabric_apply(rig->fabric,
+                     &(struct reading){.kind = READING_SWEEP, .sweep = rig->fabric->sweep});
+        assert_string_equal(alarm_names(rig->fabric).s, "degraded_width");
+        rig_free(rig);
+    }
+}
+
 TEST(hosts_that_cannot_join_get_the_line_that_fixes_it)
 {
     struct rig *rig = rig_scenario("back-to-back");
@@ -359,6 +376,7 @@ int main(void)
         cmocka_unit_test(a_near_idle_port_is_not_congested_and_a_blocked_one_is_the_worst),
         cmocka_unit_test(errors_alarm_by_growth_over_their_threshold_and_for_a_minute),
         cmocka_unit_test(a_link_is_judged_by_what_both_ends_allow),
+        cmocka_unit_test(a_link_is_narrow_whichever_end_says_so_first),
         cmocka_unit_test(hosts_that_cannot_join_get_the_line_that_fixes_it),
         cmocka_unit_test(a_reference_shows_what_is_missing_new_moved_and_slowed),
         cmocka_unit_test(a_route_follows_the_forwarding_tables),

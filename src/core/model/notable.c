@@ -13,7 +13,8 @@ static bool is_plainly_at_its_best(const struct policy *policy, const struct por
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
         const struct lanes *lanes = &port->info.lanes[aspect];
         if (!lanes->active || lanes->active != lanes_best(lanes->supported) ||
-            lanes->active < policy->expected[aspect])
+            lanes->active < policy->expected[aspect] ||
+            (port->leads_link && link_active(port, aspect) != lanes->active))
             return false;
     }
     return !policy->sm.known;
