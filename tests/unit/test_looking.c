@@ -2,6 +2,7 @@
 #include "probe/files/settings.h"
 #include "support/rig.h"
 #include "support/unit.h"
+#include "ui/link/link_pane.h"
 #include "ui/map/grid.h"
 #include "ui/verdict.h"
 
@@ -133,6 +134,38 @@ TEST(the_screen_says_ok_only_of_what_it_has_read)
     rig_free(rig);
 }
 
+static bool pane_says(const struct rig *rig, const char *port, const char *words)
+{
+    struct viewing viewing = {.fabric = rig->fabric};
+    struct page page = {.width = 200};
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    viewing_refresh(&viewing);
+    link_pane_print_facts(&viewing, port_called(rig->fabric, port), &page);
+    page_print(&page, out);
+    fclose(out);
+    bool says = strstr(text, words);
+    free(text);
+    page_release(&page);
+    viewing_release(&viewing);
+    return says;
+}
+
+TEST(rerouting_is_told_only_on_the_links_that_it_touches)
+{
+    struct rig *rig = rig_tree(4, 5, 2);
+    rig_run(rig, 2.3);
+    model_plug(rig_port(rig, "leaf1", 21), false);
+    rig->model->rerouted_at = rig->clock + 10 * SECOND;
+    rig_run(rig, 6);
+    assert_true(port_is_mute(port_called(rig->fabric, "h20")));
+    assert_true(pane_says(rig, "h20", "began to fail at once"));
+    assert_true(pane_says(rig, "leaf1/21", "began to fail at once"));
+    assert_false(pane_says(rig, "h2", "began to fail at once"));
+    rig_free(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +173,7 @@ int main(void)
         cmocka_unit_test(locations_read_the_same_however_they_were_saved),
         cmocka_unit_test(the_map_fits_any_window_and_never_hides_a_fault),
         cmocka_unit_test(the_screen_says_ok_only_of_what_it_has_read),
+        cmocka_unit_test(rerouting_is_told_only_on_the_links_that_it_touches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

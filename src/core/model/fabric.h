@@ -289,6 +289,12 @@ static inline bool node_is_host(const struct node *node)
     return node->info.type == NODE_CA && !node->is_aggregation;
 }
 
+/* It answers by direct path, but not about its counters. */
+static inline bool port_is_mute(const struct port *port)
+{
+    return port->access && port->access->reachable && port->access->mute_since;
+}
+
 static inline struct port_key port_key(const struct port *port)
 {
     return (struct port_key){port->node->guid, port->number};

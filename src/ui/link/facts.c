@@ -160,9 +160,17 @@ static bool is_at_an_end(const struct pane *pane, const struct port *port)
     return false;
 }
 
+static bool has_mute_end(const struct pane *pane)
+{
+    return port_is_mute(port_home(pane->ends[0])) ||
+           (pane->ends[1] && port_is_mute(port_home(pane->ends[1])));
+}
+
 /* Width and speed are explained beside their masks, and a cause speaks for its own congestion. */
 static bool belongs_on_top(const struct pane *pane, const struct finding *finding)
 {
+    if (finding->kind == FINDING_REROUTING)
+        return has_mute_end(pane) || is_at_an_end(pane, finding->owner);
     if (!finding->port)
         return finding->severity > SEVERITY_INFO && !finding->former &&
                finding->kind != FINDING_UNRESPONSIVE;

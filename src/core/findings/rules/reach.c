@@ -10,11 +10,6 @@ enum { BULK = 4 };
 #define TOGETHER (10 * SECOND)
 #define REROUTE_PATIENCE (30 * SECOND)
 
-static bool is_mute(const struct port *port)
-{
-    return port->access && port->access->reachable && port->access->mute_since;
-}
-
 static bool was_ever_read(const struct port *home)
 {
     FOR_EACH_PORT (port, home->node)
@@ -44,7 +39,7 @@ void watch_for_rerouting(struct fabric *fabric)
     if (fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_PATIENCE)
         return;
     FOR_EACH_PORT_IN (port, &fabric->doubtful)
-        newly_mute += is_mute(port) && fabric->now - port->access->mute_since < TOGETHER &&
+        newly_mute += port_is_mute(port) && fabric->now - port->access->mute_since < TOGETHER &&
                       was_ever_read(port);
     fabric->reroute_began =
         newly_mute >= BULK || (newly_mute && trunk_that_died(fabric, fabric->now)) ? fabric->now
@@ -99,9 +94,9 @@ void find_unreachable(struct diagnosis *diagnosis)
             add_silence(diagnosis, port, port->silence);
         if (is_left_inactive(fabric, port))
             add_no_counters(diagnosis, port, false);
-        else if (is_mute(port) && awaits_rerouting(fabric, port))
+        else if (port_is_mute(port) && awaits_rerouting(fabric, port))
             rerouted++;
-        else if (is_mute(port))
+        else if (port_is_mute(port))
             add_no_counters(diagnosis, port, true);
     }
     FOR_EACH (silence, &fabric->unplaced)
