@@ -195,7 +195,7 @@ void charts_print_strips(const struct fabric *fabric, const struct port *port, s
 void charts_print_fitting(const struct fabric *fabric, const struct port *port, struct page *page,
                           int height)
 {
-    enum { LEAST_HEIGHT = 16, MOST_HEIGHT = 26 };
+    enum { LEAST_HEIGHT = 12, MOST_HEIGHT = 26 };
     if (!fabric->has_counters || fabric->origin.kind == ORIGIN_FILES)
         return;
     page_rule(page, "History");
