@@ -95,9 +95,9 @@ class Screen(Case):
         screen.sees(r"^>!.*gpu071 mlx5_0 +slow host", "x2 of x16")
         screen.type("Enter")
         screen.sees(r"leaf06/11 <-> gpu071", r"path \d+ .s, LID \d+ .s", "stalled about",
-                    r"PortXmitWait +\d+ +\S+/s", "FECCorrectableBlocks", "a column is 100 ms")
+                    r"PortXmitWait +\d+ +\S+/s", "FECCorrectableBlocks", "FEC histogram", "History")
         screen.type("p", "z")
-        screen.sees("gpu071 mlx5_0 -> leaf06/11 +now", "z details")
+        screen.sees("gpu071 mlx5_0 -> leaf06/11 +now", "z details", "a column is 100 ms")
         screen.type("P")
         screen.sees("^>leaf06/11 <-> gpu071", "receives .*[▁▂▃▄▅▆▇█]{5}")
         screen.type("Escape", "Escape", "7", ">", "Enter")
