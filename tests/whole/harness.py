@@ -5,10 +5,12 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
 import unittest
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -163,11 +165,17 @@ class Terminal:
         self.socket = tempfile.mktemp(dir=case.directory)
         self.tmux("-u", "-f", "/dev/null", "new-session", "-d", "-x", size[0], "-y", size[1],
                   "PS1='ready> ' exec bash --norc --noprofile")
-        case.addCleanup(self.tmux, "kill-server", check=False)
+        case.addCleanup(self.close)
         self.sees("ready>")
         settings = [f"{name}={value}" for name, value in (env or {}).items()]
         case.write("start", "exec " + shlex.join(["env", *settings, *map(str, command)]))
         self.type("clear; sh start; echo status $?", "Enter")
+
+    def close(self):
+        """A hang-up sends SIGCONT, which can leave LeakSanitizer's last check spinning for ever."""
+        with suppress(subprocess.CalledProcessError, IndexError, OSError):  # it has ended already
+            os.kill(self.pid(), signal.SIGKILL)
+        self.tmux("kill-server", check=False)
 
     def tmux(self, *arguments, check=True):
         return subprocess.run(
