@@ -30,7 +30,7 @@ class Screen(Case):
                  r"gpu071 mlx5_0 +slow host, PCIe x2 of x16 +stalls \d+ ports"),
                 ("1", "ROOTS  gpu071", "RATIO▼.*LOAD", "← gpu071 mlx5_0"),
                 ("2", r"^>leaf03/22 +spine01/6 +symbol BER +5e-11.*ALARM", "912 +old"),
-                ("3", r"^>0,1,2\d,1\d,12 +leaf07/12 +gpu084 mlx5_0 +\d\d:"),
+                ("3", r"^>0,1,21,13,12 +leaf07/12 +gpu084 mlx5_0 +\d\d:"),
                 ("4", r"^>leaf02/5 +gpu017 mlx5_0 +1X! +HDR.*both ends enable 4X"),
                 ("5", "■ at fault", r"leaf06 ·+■"), ("6", "gpu084.*stopped answering"),
                 ("7", r"leaf02 +12 +8 .*narrow link at 5"), ("8", "gpu017.*straggler"),
@@ -95,7 +95,8 @@ class Screen(Case):
         screen.sees(r"^>!.*gpu071 mlx5_0 +slow host", "x2 of x16")
         screen.type("Enter")
         screen.sees(r"leaf06/11 <-> gpu071", r"path \d+ .s, LID \d+ .s", "stalled about",
-                    r"PortXmitWait +\d+ +\S+/s", "FECCorrectableBlocks", "FEC histogram", "History")
+                    r"PortXmitWait +\d+ +\S+/s", "FECCorrectableBlocks", "FEC histogram",
+                    "a column is 100 ms")
         screen.type("p", "z")
         screen.sees("gpu071 mlx5_0 -> leaf06/11 +now", "z details", "a column is 100 ms")
         screen.type("P")
