@@ -123,6 +123,12 @@ struct rig *rig_rails(int hosts, int rails)
     return rig;
 }
 
+void rig_cut(struct rig *rig, const char *node, int number, double seconds)
+{
+    model_plug(rig_port(rig, node, number), false);
+    rig->model->rerouted_at = rig->clock + (micros)(seconds * SECOND);
+}
+
 void rig_plug_all(struct model_node *node, bool plugged)
 {
     for (int number = 1; number <= node->identity.info.port_count; number++)

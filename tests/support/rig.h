@@ -42,6 +42,8 @@ void rig_keep(struct rig *rig, const struct keeper_request *request, micros wall
 bool rig_try(struct rig *rig, double seconds);
 void rig_run(struct rig *rig, double seconds);
 void rig_plug_all(struct model_node *node, bool plugged);
+/* Pulls that port's cable. The subnet manager takes so long to route round it. */
+void rig_cut(struct rig *rig, const char *node, int number, double seconds);
 /* "leaf1" and 21, or "gpu3 mlx5_1"; a host's port is 1. */
 struct model_port *rig_port(struct rig *rig, const char *node, int number);
 struct model_node *rig_node(struct rig *rig, const char *node);

@@ -156,8 +156,7 @@ TEST(rerouting_is_told_only_on_the_links_that_it_touches)
 {
     struct rig *rig = rig_tree(4, 5, 2);
     rig_run(rig, 2.3);
-    model_plug(rig_port(rig, "leaf1", 21), false);
-    rig->model->rerouted_at = rig->clock + 10 * SECOND;
+    rig_cut(rig, "leaf1", 21, 10);
     rig_run(rig, 6);
     assert_true(port_is_mute(port_called(rig->fabric, "h20")));
     assert_true(pane_says(rig, "h20", "began to fail at once"));

@@ -54,8 +54,7 @@ TEST(a_dead_link_on_the_path_blames_nobody_behind_it)
 {
     struct rig *rig = rig_tree(4, 5, 2);
     rig_run(rig, 2.3);
-    model_plug(rig_port(rig, "leaf1", 21), false);
-    rig->model->rerouted_at = rig->clock + 6 * SECOND;
+    rig_cut(rig, "leaf1", 21, 6);
     rig_run(rig, 15);
     assert_int_equal(rig->ever_alarms,
                      FINDING_BIT(FINDING_LINK_DOWN) | FINDING_BIT(FINDING_REROUTING));
