@@ -8,6 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#define ONE_RECORDING "only one can be opened; --compare A B sets two recordings side by side"
+
+enum { LONGEST_LIST = 1000, LONGEST_LABEL = DESCRIPTION_SIZE - 1 };
+
 struct option_type;
 
 /* `field` is where the table says that the value goes. On failure, says what the value must be. */
@@ -23,6 +27,9 @@ struct option_type {
     const char *help;
     uint64_t least, most;
     bool is_rare; /* left to --help-all and the man page */
+    /* It names an input or a subject, which a second value would drop. For others the last counts.
+     */
+    bool is_single;
 };
 
 static bool flag(const struct option_type *type, void *field, const char *value,
@@ -36,6 +43,28 @@ static bool string(const struct option_type *type, void *field, const char *valu
 {
     *(const char **)field = value;
     return *value || fail_with(problem, "it must not be empty");
+}
+
+/* Any of `separators` parts the names. */
+static bool check_names(const char *list, const char *separators, size_t longest,
+                        struct text *problem)
+{
+    if (strlen(list) > LONGEST_LIST)
+        return fail_with(problem, "the list is longer than the limit of %d bytes", LONGEST_LIST);
+    for (const char *name = list; *name; name += strspn(name, separators)) {
+        size_t length = strcspn(name, separators);
+        if (length > longest)
+            return fail_with(problem, "'%.*s' is longer than the limit of %zu bytes",
+                             (int)LESSER(length, 100), name, longest);
+        name += length;
+    }
+    return true;
+}
+
+static bool labels(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    return string(type, field, value, problem) && check_names(value, ",", LONGEST_LABEL, problem);
 }
 
 static bool count(const struct option_type *type, void *field, const char *value,
@@ -113,6 +142,8 @@ static bool load(const struct option_type *type, void *field, const char *value,
         VECTOR_ADD(&options->loads, value);
         return true;
     }
+    if (options->replay)
+        return fail_with(problem, "%s is a bundle, and " ONE_RECORDING, value);
     options->in_bundle[0] = recording;
     options->replay = options->in_bundle[0].s;
     return true;
@@ -121,9 +152,8 @@ static bool load(const struct option_type *type, void *field, const char *value,
 static bool replay(const struct option_type *type, void *field, const char *value,
                    struct text *problem)
 {
-    return *(const char **)field
-               ? fail_with(problem, "only one can be opened; --compare A B sets two side by side")
-               : string(type, field, value, problem);
+    return *(const char **)field ? fail_with(problem, ONE_RECORDING)
+                                 : string(type, field, value, problem);
 }
 
 /* getopt gives the first of the two. */
@@ -193,7 +223,7 @@ static bool filter(const struct option_type *type, void *field, const char *valu
                    struct text *problem)
 {
     text_clean(field, NAME_SIZE, value);
-    return true;
+    return filter_check(value, problem);
 }
 
 static bool hosts(const struct option_type *type, void *field, const char *value,
@@ -204,30 +234,32 @@ static bool hosts(const struct option_type *type, void *field, const char *value
 
 #define AT(member) offsetof(struct options, member)
 #define RARE .is_rare = true
+#define SINGLE .is_single = true
 
 static const struct option_type option_types[] = {
     {.help = "What to look at (by default, the best InfiniBand port)"},
-    {"Ca", 'C', "CA", string, AT(adapter), "this adapter; for more subnets, a list or all"},
-    {"Port", 'P', "PORT", small_count, AT(port), "this port of it", 0, MAX_PORT_NUMBER},
-    {"label", 0, "TEXT", string, AT(label), "a name for the subnet", RARE},
+    {"Ca", 'C', "CA", string, AT(adapter), "this adapter; for more subnets, a list or all", SINGLE},
+    {"Port", 'P', "PORT", small_count, AT(port), "this port of it", 0, MAX_PORT_NUMBER, SINGLE},
+    {"label", 0, "TEXT", labels, AT(label), "a name for the subnet", RARE},
     {"local", 0, NULL, flag, AT(local), "only this host's ports; it needs no root"},
     {"sysfs", 0, "DIR", string, AT(sysfs), "in place of /sys", RARE},
-    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, gpu, back-to-back, fat-tree, churn"},
+    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, gpu, back-to-back, fat-tree, churn", SINGLE},
     {"load", 0, "FILE", load, 0, "other tools' files or output; - for stdin"},
     {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),
      "UFM cleared the data counters at each poll", RARE},
     {"replay", 0, "FILE|DIR", replay, AT(replay), "a recording"},
     {"summary", 0, NULL, flag, AT(show.summary), "one report on its whole run", RARE},
-    {"compare", 0, "A B", compare, 0, "two recordings side by side"},
+    {"compare", 0, "A B", compare, 0, "two recordings side by side", SINGLE},
     {"at", 0, "TIME", string, AT(at), "from there: 02:10, 2026-12-24 02:10 or -15m"},
-    {"follow", 0, "DIR", string, AT(follow), "the present of one that is being written"},
+    {"follow", 0, "DIR", string, AT(follow), "the present of one that is being written", SINGLE},
     {"filter", 0, "TEXT", filter, AT(selection.filter),
-     "only links that match: a name, LID, GUID, regex"},
+     "only links that match: a name, LID, GUID, regex", SINGLE},
     {"hosts", 0, "LIST", hosts, AT(selection.hosts),
      "only these hosts' links: gpu[001-064],login1"},
-    {"job", 0, "ID", string, AT(job), "only this Slurm job's hosts"},
-    {"link", 0, "PORT", string, AT(show.link), "one link: NAME/PORT, GUID/PORT or LID/PORT"},
-    {"route", 0, "FROM,TO", string, AT(show.route), "the route between two hosts"},
+    {"job", 0, "ID", string, AT(job), "only this Slurm job's hosts", SINGLE},
+    {"link", 0, "PORT", string, AT(show.link), "one link: NAME/PORT, GUID/PORT or LID/PORT",
+     SINGLE},
+    {"route", 0, "FROM,TO", string, AT(show.route), "the route between two hosts", SINGLE},
     {"check-routes", 0, NULL, flag, AT(probe.check_routes),
      "read the forwarding tables, and judge them"},
 
@@ -245,22 +277,22 @@ static const struct option_type option_types[] = {
     {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX},
     {"check", 0, NULL, flag, AT(show.gives_verdict),
      "one verdict: exit 0, 1 (warning) or 2 (error)"},
-    {"record", 0, "FILE", string, AT(record.file), "keep the readings, for --replay"},
+    {"record", 0, "FILE", string, AT(record.file), "keep the readings, for --replay", SINGLE},
     {"record-dir", 0, "DIR", string, AT(record.folder), "the same in files that rotate"},
     {"keep", 0, "LIMIT", keep, AT(record.keeping), "as much as this there: 7d (default) or 20GB",
      RARE},
-    {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE},
-    {"bundle", 0, "DIR", string, AT(bundle), "gather what a support case needs"},
+    {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE, SINGLE},
+    {"bundle", 0, "DIR", string, AT(bundle), "gather what a support case needs", SINGLE},
     {"keep-going", 0, NULL, flag, AT(keep_going), "run the command even if it cannot be watched",
      RARE},
     {"overwrite", 0, NULL, flag, AT(record.overwrite), "let --record replace a file", RARE},
     {.help = "Names and judgement"},
-    {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs", RARE},
-    {"locations", 0, "FILE", string, AT(locations), "racks for names and GUIDs", RARE},
+    {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs", RARE, SINGLE},
+    {"locations", 0, "FILE", string, AT(locations), "racks for names and GUIDs", RARE, SINGLE},
     {"threshold", 0, "RATIO", threshold, AT(policy), "ticks a packet that count as congested (10)",
      RARE},
     {"threshold-file", 0, "FILE", string, AT(thresholds),
-     "error growth to tolerate, as for ibqueryerrors", RARE},
+     "error growth to tolerate, as for ibqueryerrors", RARE, SINGLE},
     {"max-retransmission", 0, "N", count, AT(policy.max_retransmission),
      "retransmissions a second to tolerate (500)", 0, UINT32_MAX, RARE},
     {"expect-width", 0, "WIDTH", expectation, AT(policy.expected[WIDTH]),
@@ -269,15 +301,21 @@ static const struct option_type option_types[] = {
      "a slower link is an error: HDR", SPEED},
     {"expect-links", 0, "N", small_count, AT(policy.expected_links),
      "a host with fewer links up is an error", 1, 1024},
-    {"ignore", 0, "FILE", string, AT(show.ignore_file), "known faults, which then raise no alarm"},
-    {"reference", 0, "FILE", string, AT(reference), "compare with a saved topology, or a plan"},
-    {"save-reference", 0, "FILE", string, AT(save_reference), "write such a cache, and exit"},
-    {"opensm-conf", 0, "FILE", string, AT(opensm_conf), "say what OpenSM will overwrite", RARE},
-    {"partitions", 0, "FILE", string, AT(partitions), "check partitions.conf's IPoIB rules", RARE},
+    {"ignore", 0, "FILE", string, AT(show.ignore_file), "known faults, which then raise no alarm",
+     SINGLE},
+    {"reference", 0, "FILE", string, AT(reference), "compare with a saved topology, or a plan",
+     SINGLE},
+    {"save-reference", 0, "FILE", string, AT(save_reference), "write such a cache, and exit",
+     SINGLE},
+    {"opensm-conf", 0, "FILE", string, AT(opensm_conf), "say what OpenSM will overwrite", RARE,
+     SINGLE},
+    {"partitions", 0, "FILE", string, AT(partitions), "check partitions.conf's IPoIB rules", RARE,
+     SINGLE},
     {.help = "Probing"},
     {"timeout", 't', "MS", count, AT(timeout_ms), "for each of four tries (200)", 1, 60000, RARE},
     {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key", RARE},
-    {"config", 'z', "FILE", string, AT(config), "in place of infiniband-diags' ibdiag.conf", RARE},
+    {"config", 'z', "FILE", string, AT(config), "in place of infiniband-diags' ibdiag.conf", RARE,
+     SINGLE},
     {"smp-window", 0, "N", small_count, AT(probe.engine.smp_window), "SMPs in flight (8)", 1, 128,
      RARE},
     {"window", 0, "N", small_count, AT(probe.engine.gmp_window), "other MADs in flight (128)", 1,
@@ -286,7 +324,7 @@ static const struct option_type option_types[] = {
      "MADs in flight to one node (2)", 1, 64, RARE},
     {"health", 0, "WHAT", health, AT(probe.health),
      "NVIDIA's own data: off, links (default), cables"},
-    {"vs-keys", 0, "FILE", string, AT(vs_keys), "keys for that, as in guid2vskey", RARE},
+    {"vs-keys", 0, "FILE", string, AT(vs_keys), "keys for that, as in guid2vskey", RARE, SINGLE},
     {"max-mads", 0, "N", positive, AT(probe.engine.max_rate), "at most N MADs a second", 1, RARE},
     {"allow-writes", 0, NULL, flag, AT(probe.allow_writes),
      "let the link pane change ports; it asks first"},
@@ -346,9 +384,37 @@ static const struct option_type *type_of(int code)
     return NULL;
 }
 
+/* `earlier` is what the option was given before, or NULL. The same value again drops nothing. */
+static bool check_repeat(const struct option_type *type, const char *earlier, const char *value,
+                         struct text *problem)
+{
+    if (!type->is_single || !earlier || (type->read != compare && !strcmp(earlier, value)))
+        return true;
+    return fail_with(problem, "--%s is given twice, and takes only one value: '%.200s' or '%.200s'",
+                     type->name, earlier, value);
+}
+
+/* The kernel allows an adapter a longer name than libibumad does. */
+static bool check_adapters(const struct options *options, struct text *problem)
+{
+    struct text why;
+    size_t longest = ADAPTER_NAME_SIZE - 1;
+    if (options->local)
+        longest = DESCRIPTION_SIZE - 1;
+    if (options->adapter && !check_names(options->adapter, ", ", longest, &why))
+        return fail_with(problem, "--Ca: %s", why.s);
+    bool reads_files =
+        options->replay || options->follow || options->loads.count || options->compared[0];
+    if (reads_files && (options->adapter || options->port != ANY_PORT))
+        return fail_with(problem, "-C and -P choose a live port, so they do not go with --replay, "
+                                  "--follow, --compare or --load");
+    return true;
+}
+
 bool command_line_parse(struct options *options, int argc, char **argv, struct text *problem)
 {
     struct option longs[OPTION_COUNT + 1] = {0};
+    const char *given[OPTION_COUNT] = {0};
     struct text letters, why;
     *options = (struct options){.port = ANY_PORT,
                                 .arguments = argv,
@@ -371,6 +437,10 @@ bool command_line_parse(struct options *options, int argc, char **argv, struct t
                 problem, "unknown option %s; see --help",
                 optopt ? text_of("-%c", optopt).s
                        : text_of("%.*s", (int)strcspn(argv[optind - 1], "="), argv[optind - 1]).s);
+        const char *value = optarg ? optarg : "";
+        if (!check_repeat(type, given[type - option_types], value, problem))
+            return false;
+        given[type - option_types] = value;
         if (!type->read(type, (char *)options + type->offset, optarg, &why))
             return fail_with(problem, "--%s: %s", type->name, why.s);
     }
@@ -382,5 +452,5 @@ bool command_line_parse(struct options *options, int argc, char **argv, struct t
     if (optind == argc && argc > 1 && !strcmp(argv[argc - 1], "--"))
         return fail_with(problem, "there is no command after --");
     options->show.command = optind < argc ? argv + optind : NULL;
-    return options_settle(options, problem);
+    return check_adapters(options, problem) && options_settle(options, problem);
 }

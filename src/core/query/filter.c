@@ -1,6 +1,7 @@
 #include "core/query/filter.h"
 
 #include "core/model/host.h"
+#include "core/query/pattern.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,13 +67,20 @@ static bool prepare(struct filter *filter)
     case BY_HOST_LIST:
         return strpbrk(text, "[,") && hostlist_parse(&filter->hosts, text, &problem);
     case BY_PATTERN:
-        if (strpbrk(text, "^$.*+?|([\\") &&
+        if (strpbrk(text, "^$.*+?|([\\") && pattern_is_within_limits(text, &problem) &&
             regcomp(&pattern, text, REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0)
             filter->pattern = duplicate(&pattern, sizeof pattern);
         return filter->pattern;
     default:
         return true;
     }
+}
+
+bool filter_check(const char *typed, struct text *problem)
+{
+    if (strlen(typed) >= NAME_SIZE)
+        return fail_with(problem, "it is longer than the limit of %d bytes", NAME_SIZE - 1);
+    return pattern_is_within_limits(typed, problem);
 }
 
 struct search {
