@@ -15,16 +15,17 @@ static struct text or_empty(const char *text)
     return text_of("%s", text ? text : "");
 }
 
-static struct text entry_of(const char *folder, const struct subnet_plan *plan, const char *ending)
+static struct path_name entry_of(const char *folder, const struct subnet_plan *plan,
+                                 const char *ending)
 {
     if (!folder || !plan->is_one_of_several)
-        return or_empty(folder);
+        return path_name_of("%s", folder ? folder : "");
     const char *recorded = strrchr(plan->recording.s, '/');
     if (recorded)
-        return text_of("%s%.*s%s", folder, (int)strcspn(recorded, "."), recorded, ending);
-    return plan->demo.length
-               ? text_of("%s/subnet-%s%s", folder, plan->demo.s, ending)
-               : text_of("%s/subnet-%s-%d%s", folder, plan->port.name, plan->port.number, ending);
+        return path_name_of("%s%.*s%s", folder, (int)strcspn(recorded, "."), recorded, ending);
+    return plan->demo.length ? path_name_of("%s/subnet-%s%s", folder, plan->demo.s, ending)
+                             : path_name_of("%s/subnet-%s-%d%s", folder, plan->port.name,
+                                            plan->port.number, ending);
 }
 
 /* A port that is down is left out, unless it has a reference, or none of these is up. */
@@ -62,14 +63,15 @@ static bool add_listed_ports(const struct options *options, plan_list *plans, st
 static void add_recordings(const char *path, plan_list *plans)
 {
     glob_t entries = {0};
-    glob(text_of("%s/subnet-*", path).s, 0, NULL, &entries);
+    glob(path_name_of("%s/subnet-*", path).s, 0, NULL, &entries);
     for (size_t i = 0; i < entries.gl_pathc; i++)
         if (fnmatch("*.cache", entries.gl_pathv[i], 0) != 0)
-            VECTOR_ADD(plans, (struct subnet_plan){.recording = text_of("%s", entries.gl_pathv[i]),
-                                                   .is_one_of_several = true});
+            VECTOR_ADD(plans,
+                       (struct subnet_plan){.recording = path_name_of("%s", entries.gl_pathv[i]),
+                                            .is_one_of_several = true});
     globfree(&entries);
     if (!plans->count)
-        VECTOR_ADD(plans, (struct subnet_plan){.recording = text_of("%s", path)});
+        VECTOR_ADD(plans, (struct subnet_plan){.recording = path_name_of("%s", path)});
 }
 
 static bool add_subnets(const struct options *options, plan_list *plans, struct text *problem)

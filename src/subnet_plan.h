@@ -1,13 +1,14 @@
 /* Which subnets to open, and the files of each. */
 #pragma once
 
+#include "core/base/path_name.h"
 #include "options.h"
 
-/* Texts are empty where there is nothing. */
+/* Texts and paths are empty where there is nothing. */
 struct subnet_plan {
     struct adapter_port port;
-    struct text demo, recording, label;
-    struct text record, record_folder, reference, save_reference;
+    struct text demo, label;
+    struct path_name recording, record, record_folder, reference, save_reference;
     bool is_one_of_several;
     bool is_added; /* later, from the screen */
 };
