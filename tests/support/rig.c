@@ -182,6 +182,7 @@ bool rig_try(struct rig *rig, double seconds)
         micros next = LESSER(
             LESSER(prober_next_deadline(rig->prober), demo_transport_next_reply(rig->transport)),
             end);
+        rig->wake_ups += next > rig->clock;
         idle_turns = next > rig->clock ? 0 : idle_turns + 1;
         assert_true(idle_turns < 1000); /* on a real clock, this would be a spin */
         rig->clock = GREATER(rig->clock, next);

@@ -18,6 +18,7 @@ struct rig {
     struct keeper *keeper;
     struct sink tap;         /* sees every reading too, if set */
     finding_set ever_alarms; /* FINDING_BITs of every alarm so far */
+    size_t wake_ups;         /* times that the prober has slept and been run again */
     double highest_load;     /* of any port in any interval */
 };
 

@@ -99,3 +99,8 @@ void restore_step(struct restore *restore, micros now)
         ports_read_link(restore->writes->ports, port);
     }
 }
+
+micros restore_next_deadline(const struct restore *restore)
+{
+    return restore->retrained ? restore->next_look : NEVER;
+}

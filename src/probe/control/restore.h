@@ -13,3 +13,4 @@ struct restore {
 
 bool restore_begin(struct restore *restore, const struct action *action, struct text *refusal);
 void restore_step(struct restore *restore, micros now);
+micros restore_next_deadline(const struct restore *restore);

@@ -135,6 +135,11 @@ void manager_step(struct manager *manager, micros now)
         conclude(manager);
 }
 
+micros manager_next_deadline(const struct manager *manager)
+{
+    return manager->pending ? NEVER : manager->due;
+}
+
 bool manager_is_settled(const struct manager *manager)
 {
     return manager->state != SM_UNKNOWN && !manager->pending;

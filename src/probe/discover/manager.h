@@ -16,5 +16,6 @@ struct manager {
 };
 
 void manager_step(struct manager *manager, micros now);
+micros manager_next_deadline(const struct manager *manager);
 /* It has found a master or that there is none, and has no question open. */
 bool manager_is_settled(const struct manager *manager);

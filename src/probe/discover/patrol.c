@@ -30,15 +30,24 @@ static int visit(struct patrol *patrol, struct map_port *port, enum lap_kind kin
     return 1;
 }
 
+/* When the lap has ports to visit: at once while it is under way, and else when the next begins. */
+static micros lap_due(const struct patrol *patrol, enum lap_kind kind)
+{
+    const struct patrol_lap *lap = &patrol->laps[kind];
+    if (lap->node < patrol->probe->map.nodes.count)
+        return 0;
+    if (kind == LAP_INACTIVE)
+        return lap->began + 2 * SHORTEST_LAP;
+    return lap->began + GREATER(SHORTEST_LAP, patrol->probe->config.delay / 2);
+}
+
 /* Returns what is left of the budget. */
 static int advance(struct patrol *patrol, enum lap_kind kind, int budget, micros now)
 {
     struct patrol_lap *lap = &patrol->laps[kind];
-    micros shortest = kind == LAP_INACTIVE ? 2 * SHORTEST_LAP
-                                           : GREATER(SHORTEST_LAP, patrol->probe->config.delay / 2);
     while (budget > 0) {
         if (lap->node >= patrol->probe->map.nodes.count) {
-            if (now - lap->began < shortest)
+            if (now < lap_due(patrol, kind))
                 break;
             *lap = (struct patrol_lap){.count = lap->count + 1, .began = now};
         }
@@ -58,8 +67,11 @@ static double set_pace(struct patrol *patrol, micros now)
     const struct probe_config *config = &patrol->probe->config;
     if (now - patrol->paced >= SECOND) {
         uint64_t lost = engine_totals(patrol->probe->engine).lost;
-        patrol->halvings = lost > patrol->lost ? LESSER(patrol->halvings + 1, MOST_HALVINGS)
-                                               : patrol->halvings - (patrol->halvings > 0);
+        micros seconds = (now - patrol->paced) / SECOND;
+        if (lost > patrol->lost)
+            patrol->halvings = LESSER(patrol->halvings + 1, MOST_HALVINGS);
+        else
+            patrol->halvings -= (unsigned)LESSER(seconds, (micros)patrol->halvings);
         patrol->lost = lost;
         patrol->paced = now;
     }
@@ -76,7 +88,7 @@ void patrol_step(struct patrol *patrol, micros now)
     if (now < patrol->due || engine_is_busy(patrol->probe->engine, SMP_LANE))
         return;
     double rate = set_pace(patrol, now);
-    int budget = (int)GREATER(rate * to_seconds(CHORE_PERIOD), LAP_KIND_COUNT + 1), allowed = 0,
+    int budget = (int)GREATER(rate * to_seconds(CHORE_SPACING), LAP_KIND_COUNT + 1), allowed = 0,
         unspent = 0;
     /* Each lap may take half of what the earlier ones have left, and the last all of it. */
     for (int kind = 0, left = budget; kind < LAP_KIND_COUNT; kind++, left += unspent - allowed) {
@@ -84,4 +96,14 @@ void patrol_step(struct patrol *patrol, micros now)
         unspent = advance(patrol, kind, allowed, now);
     }
     patrol->due = now + (micros)((budget - unspent) / rate * SECOND);
+}
+
+micros patrol_next_deadline(const struct patrol *patrol)
+{
+    if (engine_is_busy(patrol->probe->engine, SMP_LANE))
+        return NEVER;
+    micros next = NEVER;
+    for (int kind = 0; kind < LAP_KIND_COUNT; kind++)
+        next = LESSER(next, lap_due(patrol, kind));
+    return GREATER(next, patrol->due);
 }

@@ -27,5 +27,6 @@ struct patrol {
     micros paced;
 };
 
-/* To be called every CHORE_PERIOD. */
+/* A step sends what its pace allows in one CHORE_SPACING. */
 void patrol_step(struct patrol *patrol, micros now);
+micros patrol_next_deadline(const struct patrol *patrol);

@@ -160,12 +160,17 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
     ask_beyond(peers, facing, &node->channel, query, on_home_port_info);
 }
 
+static bool can_identify(const struct peers *peers, const struct map_port *facing)
+{
+    return facing->peer_query.state == PEER_QUERY_IDLE &&
+           map_forwards(&peers->probe->map, facing) && leads_on(facing);
+}
+
 void peers_identify(struct peers *peers, struct map_port *facing)
 {
     const struct endpoint *endpoint = facing->endpoint;
     bool is_silent = faces_silence(facing);
-    if (facing->peer_query.state != PEER_QUERY_IDLE || !map_forwards(&peers->probe->map, facing) ||
-        !leads_on(facing) || probe_is_closing(peers->probe))
+    if (!can_identify(peers, facing) || probe_is_closing(peers->probe))
         return;
     silence_withdraw_suspicion(facing);
     if (!is_silent)
@@ -207,7 +212,16 @@ void peers_retry_due(struct peers *peers, micros now)
     struct silences *silences = peers->silences;
     /* By index, since asking may add to the list. */
     for (size_t i = 0, count = silences->retries.count; i < count; i++)
-        if (silence_retry_is_due(silences->retries.items[i], now))
+        if (silence_retry_time(silences->retries.items[i]) <= now)
             peers_identify(peers, silences->retries.items[i]);
     silences_prune(silences);
+}
+
+micros peers_next_retry(const struct peers *peers)
+{
+    micros next = NEVER;
+    FOR_EACH (facing, &peers->silences->retries)
+        if (can_identify(peers, *facing))
+            next = LESSER(next, silence_retry_time(*facing));
+    return next;
 }

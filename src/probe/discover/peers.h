@@ -21,3 +21,4 @@ void peers_identify(struct peers *peers, struct map_port *facing);
 /* The facing port has just said that its link is up. */
 void peers_follow(struct peers *peers, struct map_port *facing, enum port_news news);
 void peers_retry_due(struct peers *peers, micros now);
+micros peers_next_retry(const struct peers *peers);

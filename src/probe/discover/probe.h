@@ -31,8 +31,9 @@ enum stage {
     STAGE_CLOSING, /* requests are being cancelled, and nothing more is emitted */
 };
 
-/* How often the parts that work by the clock get a turn. */
-#define CHORE_PERIOD (50 * MILLISECOND)
+/* The parts that work by the clock wake the prober no oftener than this, so their work is batched.
+ */
+#define CHORE_SPACING (50 * MILLISECOND)
 
 struct probe {
     struct transport *transport;

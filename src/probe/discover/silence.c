@@ -73,11 +73,12 @@ void silence_clear(struct silences *silences, struct map_port *facing)
     facing->standing.backoff = (struct backoff){0};
 }
 
-bool silence_retry_is_due(const struct map_port *facing, micros now)
+micros silence_retry_time(const struct map_port *facing)
 {
     const struct peer_standing *standing = &facing->standing;
-    return (standing->state == PEER_RETRYING || standing->state == PEER_SILENT) &&
-           standing->backoff.due <= now;
+    if (standing->state == PEER_RETRYING || standing->state == PEER_SILENT)
+        return standing->backoff.due;
+    return NEVER;
 }
 
 void silences_prune(struct silences *silences)

@@ -19,7 +19,8 @@ void silence_confirm(struct silences *silences, struct map_port *facing,
 /* The peer has answered, or is no longer there to ask. */
 void silence_clear(struct silences *silences, struct map_port *facing);
 
-bool silence_retry_is_due(const struct map_port *facing, micros now);
+/* When the peer is to be asked again; NEVER if it is not. */
+micros silence_retry_time(const struct map_port *facing);
 /* Drops the ports that need no more retries from the list. */
 void silences_prune(struct silences *silences);
 /* Every peer that is being retried is known to be silent. */

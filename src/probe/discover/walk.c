@@ -51,6 +51,13 @@ void walk_step(struct walk *walk, micros now)
     peers_retry_due(&walk->peers, now);
 }
 
+micros walk_next_deadline(const struct walk *walk)
+{
+    if (walk->paths.state != PATHS_CURRENT)
+        return 0;
+    return peers_next_retry(&walk->peers);
+}
+
 void walk_doubt(struct walk *walk, struct endpoint *endpoint)
 {
     if (!endpoint->via || !is_reachable(endpoint))

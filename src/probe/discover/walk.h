@@ -26,6 +26,7 @@ void walk_start(struct walk *walk, struct probe *probe, struct walk_listener lis
 void walk_release(struct walk *walk);
 /* Mends the paths, and asks again those peers whose time has come. */
 void walk_step(struct walk *walk, micros now);
+micros walk_next_deadline(const struct walk *walk);
 /* Something went unanswered: finds out whether the endpoint, or the way to it, is at fault. */
 void walk_doubt(struct walk *walk, struct endpoint *endpoint);
 /* Everything has answered, or is known to be silent. */

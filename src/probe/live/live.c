@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define REOPEN_SECONDS 2.0
+/* Without a descriptor, nothing else would bring an overdue reply to our notice. */
+#define POLL_PERIOD (50 * MILLISECOND)
 
 struct live {
     struct source base;
@@ -72,6 +74,8 @@ static void run(struct live *live)
         return;
     }
     micros left = prober_next_deadline(live->prober) - transport->now(transport);
+    if (must_poll)
+        left = LESSER(left, POLL_PERIOD);
     if (left <= 0 || (must_poll && prober_expects_replies(live->prober)))
         wake_at_once(live);
     else

@@ -27,7 +27,7 @@ struct prober {
     struct tables tables;
     struct writes writes;
     struct restore restore;
-    micros chores_due;
+    micros earliest_chore;
 };
 
 static void on_endpoint_answered(void *context, struct endpoint *endpoint, bool new_lid)
@@ -106,7 +106,7 @@ static void advance_stage(struct prober *prober, micros now)
 
 static void do_chores(struct prober *prober, micros now)
 {
-    prober->chores_due = now + CHORE_PERIOD;
+    prober->earliest_chore = now + CHORE_SPACING;
     walk_step(&prober->walk, now);
     if (prober->probe.stage == STAGE_SWEEPING) {
         patrol_step(&prober->patrol, now);
@@ -121,7 +121,7 @@ bool prober_run(struct prober *prober)
     if (!engine_run(probe->engine) || probe->stage == STAGE_LOST)
         return false;
     micros now = probe_now(probe);
-    if (now >= prober->chores_due)
+    if (now >= prober->earliest_chore)
         do_chores(prober, now);
     advance_stage(prober, now);
     if (probe->stage == STAGE_SWEEPING) {
@@ -134,15 +134,36 @@ bool prober_run(struct prober *prober)
     return true;
 }
 
-micros prober_next_deadline(const struct prober *prober)
+/* A part that waits for a reply says NEVER, since the reply or its timeout wakes the prober. */
+static micros next_chore(const struct prober *prober)
 {
-    micros next = LESSER(engine_next_deadline(prober->probe.engine), prober->chores_due);
+    micros next = walk_next_deadline(&prober->walk);
+    if (prober->probe.stage == STAGE_WALKING)
+        return next;
+    next = LESSER(next, manager_next_deadline(&prober->manager));
     if (prober->probe.stage != STAGE_SWEEPING)
         return next;
-    if (prober->scheduler.has_more)
-        return 0;
-    next = LESSER(next, zoom_next_deadline(&prober->zoom));
-    return LESSER(next, sweep_next_deadline(&prober->sweeper));
+    next = LESSER(next, patrol_next_deadline(&prober->patrol));
+    next = LESSER(next, restore_next_deadline(&prober->restore));
+    next = LESSER(next, tracer_next_deadline(&prober->tracer));
+    next = LESSER(next, tables_next_deadline(&prober->tables));
+    return LESSER(next, scheduler_next_deadline(&prober->scheduler));
+}
+
+micros prober_next_deadline(const struct prober *prober)
+{
+    micros next = engine_next_deadline(prober->probe.engine);
+    if (prober->probe.stage == STAGE_SWEEPING) {
+        if (prober->scheduler.has_more)
+            return 0;
+        next = LESSER(next, zoom_next_deadline(&prober->zoom));
+        next = LESSER(next, sweep_next_deadline(&prober->sweeper));
+    }
+    /* This spares a sweep from asking every part after every reply. */
+    if (next <= prober->earliest_chore)
+        return next;
+    micros chore = next_chore(prober);
+    return CLAMP(chore, prober->earliest_chore, next);
 }
 
 bool prober_expects_replies(const struct prober *prober)

@@ -222,6 +222,15 @@ static void visit_node(struct scheduler *scheduler, size_t index, enum urgency l
     }
 }
 
+/* A lap does not begin while the last one's requests still wait, or they would pile up. */
+static micros lap_begins(const struct timetable *timetable, enum urgency which)
+{
+    const struct lap *lap = &timetable->laps[which];
+    bool is_used =
+        timetable->period != UNPOLLED && (which == URGENCY_DUE || timetable->query->answered);
+    return is_used && lap->node == 0 && !lap->requests ? lap->due : NEVER;
+}
+
 static void advance_lap(struct scheduler *scheduler, size_t index, enum urgency which, micros now,
                         bool is_sweeping)
 {
@@ -229,9 +238,7 @@ static void advance_lap(struct scheduler *scheduler, size_t index, enum urgency 
     struct lap *lap = &timetable->laps[which];
     const struct map *map = &scheduler->probe->map;
     bool is_between_laps = lap->node == 0;
-    /* A lap does not begin while the last one's requests still wait, or they would pile up. */
-    if (timetable->period == UNPOLLED || (which != URGENCY_DUE && !timetable->query->answered) ||
-        (is_between_laps && (now < lap->due || lap->requests)))
+    if (is_between_laps && now < lap_begins(timetable, which))
         return;
     /* What it would ask in the background could not be sent yet. */
     if (!is_between_laps && is_sweeping && timetable->period != ONCE)
@@ -283,6 +290,7 @@ static void read_watched(struct scheduler *scheduler, struct watched_port *watch
 void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping)
 {
     scheduler->has_more = false;
+    scheduler->stepped = now;
     for (size_t i = 0; i < scheduler->watched_count; i++)
         read_watched(scheduler, &scheduler->watched[i], now);
     /* A small fabric's first health data then comes in the same pause as its survey. */
@@ -293,6 +301,23 @@ void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping)
     for (size_t index = 0; index < scheduler->timetable_count; index++)
         for (int lap = URGENCY_NONE; lap-- > 0;)
             advance_lap(scheduler, index, lap, now, is_sweeping);
+}
+
+/*
+ * A lap that is under way goes on when replies come or a sweep ends. So does a watched port whose
+ * query was due at the last step and could not be asked.
+ */
+micros scheduler_next_deadline(const struct scheduler *scheduler)
+{
+    micros next = NEVER;
+    for (size_t index = 0; index < scheduler->timetable_count; index++) {
+        for (int lap = 0; lap < URGENCY_NONE; lap++)
+            next = LESSER(next, lap_begins(&scheduler->timetables[index], lap));
+        for (size_t i = 0; i < scheduler->watched_count; i++)
+            if (scheduler->watched[i].due[index] > scheduler->stepped)
+                next = LESSER(next, scheduler->watched[i].due[index]);
+    }
+    return next;
 }
 
 void scheduler_note_sweep(struct scheduler *scheduler)

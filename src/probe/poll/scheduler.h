@@ -36,12 +36,14 @@ struct scheduler {
     size_t timetable_count;
     struct watched_port watched[MAX_WATCHED_PORTS];
     size_t watched_count;
-    bool has_more; /* a lap has paused only to give the loop a turn */
+    micros stepped; /* the time of the last step */
+    bool has_more;  /* a lap has paused only to give the loop a turn */
 };
 
 void scheduler_init(struct scheduler *scheduler, struct probe *probe);
-/* Call it whenever replies have been taken, at once if it `has_more`, and every CHORE_PERIOD. */
+/* Call it whenever replies have been taken, at once if it `has_more`, and at its deadline. */
 void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping);
+micros scheduler_next_deadline(const struct scheduler *scheduler);
 /* A sweep shows more ports that a query applies to, so what is read only once is looked for now. */
 void scheduler_note_sweep(struct scheduler *scheduler);
 void scheduler_watch(struct scheduler *scheduler, const struct port_key *ports, size_t count);

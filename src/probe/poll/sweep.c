@@ -185,7 +185,7 @@ static void begin_sweep(struct sweeper *sweeper, micros now)
     struct probe *probe = sweeper->probe;
     /* Keep the beat if on time; after an overrun start a new one, so that nothing piles up. */
     bool on_beat =
-        now >= sweeper->due && now - sweeper->due < LESSER(CHORE_PERIOD, probe->config.delay / 2);
+        now >= sweeper->due && now - sweeper->due < LESSER(CHORE_SPACING, probe->config.delay / 2);
     sweeper->due = (on_beat ? sweeper->due : now) + probe->config.delay;
     sweeper->number++;
     sweeper->running = true;

@@ -59,9 +59,14 @@ void tables_request(struct tables *tables)
     tables->due = 0;
 }
 
+micros tables_next_deadline(const struct tables *tables)
+{
+    return tables->switches.count ? NEVER : tables->due;
+}
+
 void tables_step(struct tables *tables, micros now)
 {
-    if (tables->switches.count || now < tables->due)
+    if (now < tables_next_deadline(tables))
         return;
     *tables = (struct tables){tables->probe, tables->switches, .began = now};
     FOR_EACH (each, &tables->probe->map.endpoints) {

@@ -13,4 +13,5 @@ struct tables {
 
 void tables_request(struct tables *tables);
 void tables_step(struct tables *tables, micros now);
+micros tables_next_deadline(const struct tables *tables);
 void tables_release(struct tables *tables);

@@ -29,9 +29,14 @@ static void trace_from(struct tracer *tracer, struct map_port *arrival)
     probe_ask(tracer->probe, arrival->endpoint, &query, on_forwarding_block, tracer, arrival->node);
 }
 
+micros tracer_next_deadline(const struct tracer *tracer)
+{
+    return tracer->ends.count && !tracer->is_asking ? tracer->due : NEVER;
+}
+
 void tracer_step(struct tracer *tracer, micros now)
 {
-    if (!tracer->ends.count || tracer->is_asking || now < tracer->due)
+    if (now < tracer_next_deadline(tracer))
         return;
     struct map_port *from = map_find(&tracer->probe->map, tracer->ends.from[tracer->next]);
     const struct map_port *to = map_find(&tracer->probe->map, tracer->ends.to[tracer->next]);

@@ -16,3 +16,4 @@ struct tracer {
 
 void tracer_set_routes(struct tracer *tracer, const struct route_ends *ends);
 void tracer_step(struct tracer *tracer, micros now);
+micros tracer_next_deadline(const struct tracer *tracer);
