@@ -32,6 +32,12 @@ static void take_answer(struct squeue *squeue, char *text, const char *reason)
         session_fail(program->first, "--job %s: %s", job, text ? "no such job is running" : reason);
 }
 
+static void log_change(struct squeue *squeue, const char *news)
+{
+    struct program *program = CONTAINER_OF(squeue, struct program, squeue);
+    sink_put_note(&program->first->sink, 0, (struct port_key){0}, false, news);
+}
+
 void jobs_start(struct program *program)
 {
     const struct options *options = &program->options;
@@ -42,7 +48,7 @@ void jobs_start(struct program *program)
         struct text jobs = text_of("%s", scenario_jobs(options->demo));
         take_answer(&program->squeue, jobs.s, NULL);
     } else if (is_wanted && !program->first->source->play && !options->loads.count) {
-        program->squeue = (struct squeue){program->loop, take_answer};
+        program->squeue = (struct squeue){program->loop, take_answer, log_change};
         squeue_start(&program->squeue);
     }
 }

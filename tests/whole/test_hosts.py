@@ -4,7 +4,7 @@ import json
 import subprocess
 import time
 
-from harness import FIXTURES, PROGRAM, Case, alarms, demo_umad, found, port
+from harness import FIXTURES, PROGRAM, Case, alarms, demo_umad, found, port, until
 
 COUNTERS = """symbol_error link_error_recovery link_downed port_rcv_errors port_xmit_discards
     port_xmit_wait port_xmit_data port_rcv_data port_xmit_packets port_rcv_packets""".split()
@@ -205,6 +205,17 @@ class Jobs(Case):
             done = self.call(PROGRAM, "-n2", "-d.1", env=self.squeue(script))
             self.assertEqual(done.stderr, "")
         self.assertIn("squeue failed", self.refusal("--job", "1", env=self.squeue("exit 1")))
+
+    def test_a_failing_squeue_is_in_the_log_and_the_journal(self):
+        env = self.squeue("echo 'Munge encode failed' >&2; exit 1")
+        journal = self.directory / "journal"
+        with journal.open("w") as stream:
+            env["JOURNAL_STREAM"] = f"{journal.stat().st_dev}:{journal.stat().st_ino}"
+            self.start(PROGRAM, "-d.1", "--log=log", env=env, stdout=subprocess.DEVNULL,
+                       stderr=stream)
+        for path in (journal, self.directory / "log"):
+            until(lambda: path.exists() and "status 1: Munge encode failed" in path.read_text(),
+                  path)
 
     def test_the_hosts_view_has_the_jobs(self):
         screen = self.terminal("--demo=gpu", "-d.2", size=(100, 30))

@@ -36,6 +36,12 @@ class Service(Case):
         self.assertNotIn("ibfabtop", done.stdout + done.stderr)
         self.call("systemd-analyze", "security", "--offline=yes", "--threshold=25", path)
 
+    def test_the_unit_leaves_squeue_its_sockets(self):
+        settings = dict(re.findall(r"^(\w+)=(.*)", self.unit, re.M))
+        self.assertLessEqual({"AF_UNIX", "AF_NETLINK", "AF_INET", "AF_INET6"},
+                             set(settings["RestrictAddressFamilies"].split()))
+        self.assertFalse({"IPAddressDeny", "PrivateNetwork", "PrivateUsers"} & set(settings))
+
     def start_service(self):
         command = re.search(r"^ExecStart=ibfabtop (.*)", self.unit, re.M)[1]
         options = re.search(r'^OPTIONS="(.*)"', (PACKAGING / "ibfabtop.default").read_text(), re.M)

@@ -19,14 +19,17 @@ struct squeue {
     struct ev_loop *loop;
     /* The text is NULL if squeue is absent, failed or took too long, and then there is a reason. */
     void (*answered)(struct squeue *squeue, char *text, const char *reason);
+    /* It has begun to fail, or works again. A host that never had squeue hears nothing. */
+    void (*changed)(struct squeue *squeue, const char *news);
     VECTOR(char) output;
+    struct text complaint; /* the start of its standard error */
     ev_timer due;
-    ev_io readable;
+    ev_io readable, complains;
     ev_child child;
-    bool is_running;
+    bool is_running, is_failing, was_found;
 };
 
-/* Set the first two members before. It asks at once, and then once a minute. */
+/* Set the first three members before. It asks at once, and then once a minute. */
 void squeue_start(struct squeue *squeue);
 /* Takes one that was never started. */
 void squeue_stop(struct squeue *squeue);
