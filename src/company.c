@@ -3,8 +3,10 @@
  * opened at once, and when two walks meet, the later port's is given up.
  */
 #include "program.h"
+#include "recorded_subnets.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static void link_sessions(struct program *program)
 {
@@ -17,6 +19,9 @@ static void link_sessions(struct program *program)
         if ((*watch)->is_second_way)
             continue;
         session->first = program->first;
+        /* Until its first sweep it may prove to be a duplicate, and reports must not change. */
+        if ((*watch)->subnet.plan.is_late && !(*watch)->has_swept)
+            continue;
         session->next = NULL;
         session->viewing.next = last ? &program->first->viewing : NULL;
         if (last) {
@@ -30,22 +35,35 @@ static void link_sessions(struct program *program)
         policy->subnets.count = 0;
 }
 
+static void replace_claim(struct watch *watch, int claim)
+{
+    if (watch->claim >= 0)
+        close(watch->claim);
+    watch->claim = claim;
+}
+
 /* A source cannot be closed from within one of its own readings. */
 static void on_tidying(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     struct program *program = watcher->data;
     FOR_EACH (watch, &program->watches)
-        if ((*watch)->is_second_way)
+        if ((*watch)->is_second_way) {
             subnet_stop(&(*watch)->subnet);
+            replace_claim(*watch, -1);
+        }
 }
 
-/* One that has been reported on stays. */
-static void give_up_the_later(struct watch *a, struct watch *b)
+/* One that has been reported on stays, unless the walker's port was down until now. */
+static void give_up_the_later(struct watch *walker, struct watch *other)
 {
-    struct watch *later = a->session.index > b->session.index ? a : b;
+    struct watch *later = walker->session.index > other->session.index ? walker : other;
     struct program *program = later->program;
-    if (later->subnet.fabric->sweeps)
+    struct presenter *presenter = program->first->presenter;
+    /* A run that is ending may be waiting for this subnet alone. */
+    if ((later->has_swept && !walker->has_swept) || other->session.is_done)
         return;
+    if (presenter && presenter->remove)
+        presenter->remove(presenter, &later->session);
     later->is_second_way = later->subnet.paused = later->session.is_done = true;
     if (program->first->on_screen == &later->session)
         program->first->on_screen = program->first;
@@ -62,13 +80,13 @@ static bool is_also_in(const struct watch *other, const struct reading *reading)
            fabric_node(other->subnet.fabric, reading->key.guid);
 }
 
-static bool is_watched(const struct program *program, const struct adapter_port *own)
+bool company_covers(const struct program *program, const struct adapter_port *own)
 {
     FOR_EACH (watch, &program->watches) {
         if ((*watch)->subnet.plan.port.guid == own->guid)
             return true;
         FOR_EACH_PORT_IN (port, &(*watch)->subnet.fabric->ports)
-            if (port->info.guid == own->guid)
+            if (port->info.guid == own->guid && link_is_up(port))
                 return true;
     }
     return false;
@@ -83,7 +101,7 @@ static plan_list unwatched_ports(const struct program *program)
                  &ports, &(struct text){0});
     FOR_EACH (port, &ports)
         if (port->has_link && plans.count + program->watches.count < MAX_SUBNETS &&
-            !is_watched(program, port))
+            !company_covers(program, port))
             VECTOR_ADD(&plans, (struct subnet_plan){*port, .is_added = true});
     free(ports.items);
     return plans;
@@ -111,20 +129,70 @@ static void look_around(struct watch *watch)
     free(plans.items);
 }
 
+static void join_late(struct watch *watch)
+{
+    struct session *first = watch->program->first;
+    struct sink unrecorded = fabric_sink(watch->subnet.fabric);
+    link_sessions(watch->program);
+    watch->session.began = first->began; /* --for counts from the program's start */
+    if (first->presenter->add)
+        first->presenter->add(first->presenter, &watch->session);
+    sink_put_note(&unrecorded, 0, (struct port_key){0}, false,
+                  "This subnet is watched from now on.");
+}
+
+static void note_sweep(struct watch *watch)
+{
+    const struct subnet *subnet = &watch->subnet;
+    bool is_first = !watch->has_swept;
+    watch->has_swept = true;
+    watch->has_seen_subnet |= subnet->fabric->census.links > 0;
+    /* It is renewed, since the folder may have been deleted and made again. */
+    if (subnet->plan.record_folder.length)
+        replace_claim(watch, recorded_subnet_claim(subnet->plan.record_folder.s));
+    if (is_first && subnet->plan.is_late)
+        join_late(watch);
+    if (is_first && subnet->plan.port.guid && !subnet->followed && !watch->session.index &&
+        !options_name_several(&watch->program->options))
+        look_around(watch);
+}
+
 void company_observe(struct watch *watch, const struct reading *reading)
 {
-    const struct options *options = &watch->program->options;
-    if (!watch->subnet.plan.port.guid || watch->subnet.followed || watch->has_looked_around)
-        return;
-    watch->has_looked_around = reading->kind == READING_SWEEP;
-    if (watch->has_looked_around && !watch->session.index && !options_name_several(options))
-        look_around(watch);
-    if (reading->kind != READING_NODE && reading->kind != READING_PORT)
+    if (reading->kind == READING_SWEEP)
+        note_sweep(watch);
+    if (!watch->subnet.plan.port.guid || watch->subnet.followed || watch->has_seen_subnet ||
+        (reading->kind != READING_NODE && reading->kind != READING_PORT))
         return;
     FOR_EACH (other, &watch->program->watches)
         if (*other != watch && !(*other)->is_second_way && !watch->is_second_way &&
             is_also_in(*other, reading))
             give_up_the_later(watch, *other);
+}
+
+static bool open_watch(struct program *program, const struct subnet_plan *plan,
+                       struct text *problem)
+{
+    if (plan->absence.length) {
+        *problem = plan->absence;
+    } else if (program->watches.count == MAX_SUBNETS) {
+        *problem = text_of("at most %d ports can be opened", MAX_SUBNETS);
+    } else if (watch_open(program, plan, problem)) {
+        struct watch *watch = program->watches.items[program->watches.count - 1];
+        watch->claim = -1;
+        watch->session.is_recorder = plan->record_folder.length > 0;
+        return true;
+    }
+    text_clean(problem->s, sizeof problem->s, problem->s);
+    return false;
+}
+
+bool company_add(struct program *program, const struct subnet_plan *plan, struct text *problem)
+{
+    if (!open_watch(program, plan, problem))
+        return false;
+    link_sessions(program);
+    return true;
 }
 
 bool company_open(struct program *program, const plan_list *plans, struct text *problem)
@@ -135,9 +203,8 @@ bool company_open(struct program *program, const plan_list *plans, struct text *
         program->tidying.data = program;
     }
     FOR_EACH (plan, plans) {
-        if (watch_open(program, plan, &why))
+        if (open_watch(program, plan, &why))
             continue;
-        text_clean(why.s, sizeof why.s, why.s);
         first_cause = first_cause.length ? first_cause : why;
         text_join(&unseen, "; ", why.s);
     }
@@ -154,8 +221,10 @@ bool company_open(struct program *program, const plan_list *plans, struct text *
 void company_close(struct program *program)
 {
     ev_timer_stop(program->loop, &program->tidying);
-    FOR_EACH (watch, &program->watches)
+    FOR_EACH (watch, &program->watches) {
+        replace_claim(*watch, -1);
         watch_close(*watch);
+    }
     free(program->watches.items);
     program->watches = (__typeof__(program->watches)){0};
     program->options.policy.subnets.count = 0;

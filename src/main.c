@@ -32,6 +32,7 @@ static struct ending present(struct program *program)
     first->status = EXIT_CANNOT_RUN;
     if (open_presenter(program)) {
         jobs_start(program);
+        rescan_start(program);
         FOR_EACH_SESSION (session, first)
             watch_present(watch_of(session));
         if (!first->finished)
@@ -43,6 +44,7 @@ static struct ending present(struct program *program)
     if (program->options.bundle && !first->status &&
         !bundle_finish(&program->options, first->fabric, &first->problem))
         first->status = EXIT_CANNOT_RUN;
+    rescan_stop(program);
     jobs_stop(program);
     return (struct ending){first->status, first->problem, first->gave_verdict,
                            first->has_run_command};

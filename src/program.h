@@ -13,9 +13,18 @@ struct watch {
     struct session session;
     struct event_file log;
     bool is_second_way; /* another watch sees the same subnet, so this one is out of use */
-    bool has_looked_around;
-    uint64_t jobs_told; /* the answer of squeue that its hosts bear */
+    bool has_swept;
+    bool has_seen_subnet; /* a sweep has ended with a link, so we know where its port leads */
+    int claim;            /* see `recorded_subnet_claim`; -1 if there is none */
+    uint64_t jobs_told;   /* the answer of squeue that its hosts bear */
     size_t hosts_told;
+};
+
+/* The search for subnets that were not there at the start. */
+struct rescan {
+    ev_timer due;
+    uint64_t port_states; /* their digest, when the ports were last listed; 0 to list them anyway */
+    int skipped;          /* turns since then */
 };
 
 struct program {
@@ -26,6 +35,7 @@ struct program {
     struct session *first; /* NULL until a subnet is open */
     struct ignore_watch ignore;
     ev_timer tidying;
+    struct rescan rescan;
     struct squeue squeue;
     struct job_table jobs;
     uint64_t answers; /* of squeue */
@@ -43,9 +53,17 @@ void watch_close(struct watch *watch);
 
 /* company.c: the subnets together. It opens what it can, and fails only if that is nothing. */
 bool company_open(struct program *program, const plan_list *plans, struct text *problem);
+/* Opens one more while the program runs. */
+bool company_add(struct program *program, const struct subnet_plan *plan, struct text *problem);
+/* Whether the port is open, or is known to lead to a subnet that is watched. */
+bool company_covers(const struct program *program, const struct adapter_port *own);
 /* Notices that two ports lead to one subnet, and which subnets nobody watches. */
 void company_observe(struct watch *watch, const struct reading *reading);
 void company_close(struct program *program);
+
+/* rescan.c: opens the subnets that turn up later, if the options ask for them. */
+void rescan_start(struct program *program);
+void rescan_stop(struct program *program);
 
 /* job_watch.c */
 void jobs_start(struct program *program);

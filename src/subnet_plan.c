@@ -1,10 +1,9 @@
 #include "subnet_plan.h"
 
 #include "probe/demo/scenarios.h"
+#include "recorded_subnets.h"
 
 #include <errno.h>
-#include <fnmatch.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,6 +27,17 @@ static struct path_name entry_of(const char *folder, const struct subnet_plan *p
                                             plan->port.number, ending);
 }
 
+bool plans_may_grow(const struct options *options)
+{
+    const struct show_options *show = &options->show;
+    /* A command's report needs a baseline from before the command began. */
+    if (show->command || options->save_reference || show->link || show->route)
+        return false;
+    if (show->count == 1 || (show->check && !show->whole_run) || options->replay)
+        return false;
+    return options->follow ? !options->at : options_name_several(options);
+}
+
 /* A port that is down is left out, unless it has a reference, or none of these is up. */
 static bool add_ports(const struct options *options, const char *name, plan_list *plans,
                       struct text *problem)
@@ -36,8 +46,13 @@ static bool add_ports(const struct options *options, const char *name, plan_list
     adapter_port_list ports;
     size_t before = plans->count;
     text_copy(wanted.name, sizeof wanted.name, name);
-    if (!adapter_list(&wanted, &ports, problem))
-        return false;
+    struct text why;
+    if (!adapter_list(&wanted, &ports, &why)) {
+        if (!*name || !plans_may_grow(options) || adapter_is_present(name))
+            return fail_with(problem, "%s", why.s);
+        VECTOR_ADD(plans, (struct subnet_plan){wanted, .absence = why, .is_one_of_several = true});
+        return true;
+    }
     FOR_EACH (port, &ports) {
         struct subnet_plan plan = {*port, .is_one_of_several = true};
         if (port->has_link || access(entry_of(options->reference, &plan, ".cache").s, F_OK) == 0)
@@ -54,24 +69,27 @@ static bool add_listed_ports(const struct options *options, plan_list *plans, st
     struct text names = text_of("%s", options->adapter);
     if (!strcmp(names.s, "all"))
         return add_ports(options, "", plans, problem);
-    for (char *rest = names.s, *name; (name = strsep(&rest, ", "));)
+    for (char *rest = names.s, *name; (name = strsep(&rest, ", \t"));)
         if (*name && !add_ports(options, name, plans, problem))
             return false;
     return true;
 }
 
-static void add_recordings(const char *path, plan_list *plans)
+static void add_recordings(const struct options *options, plan_list *plans)
 {
-    glob_t entries = {0};
-    glob(path_name_of("%s/subnet-*", path).s, 0, NULL, &entries);
-    for (size_t i = 0; i < entries.gl_pathc; i++)
-        if (fnmatch("*.cache", entries.gl_pathv[i], 0) != 0)
-            VECTOR_ADD(plans,
-                       (struct subnet_plan){.recording = path_name_of("%s", entries.gl_pathv[i]),
-                                            .is_one_of_several = true});
-    globfree(&entries);
-    if (!plans->count)
-        VECTOR_ADD(plans, (struct subnet_plan){.recording = path_name_of("%s", path)});
+    struct text at;
+    recorded_subnet_list subnets = recorded_subnets_choose(options, &at);
+    FOR_EACH (subnet, &subnets) {
+        struct subnet_plan plan = {
+            .at = at, .recording = subnet->path, .is_one_of_several = subnet->is_entry};
+        /* The folder's own files and an entry may have been recorded through the same port. */
+        if (subnet->is_entry != subnets.items->is_entry) {
+            plan.label = text_of("%s", subnet->is_entry ? basename(subnet->path.s) : "top level");
+            text_clean(plan.label.s, sizeof plan.label.s, plan.label.s);
+        }
+        VECTOR_ADD(plans, plan);
+    }
+    free(subnets.items);
 }
 
 static bool add_subnets(const struct options *options, plan_list *plans, struct text *problem)
@@ -79,7 +97,7 @@ static bool add_subnets(const struct options *options, plan_list *plans, struct 
     const char *companion =
         options->demo && !options->bundle ? scenario_companion(options->demo) : NULL;
     if (options->replay || options->follow) {
-        add_recordings(options->replay ? options->replay : options->follow, plans);
+        add_recordings(options, plans);
     } else if (companion) {
         VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", options->demo),
                                                .is_one_of_several = true});
@@ -98,6 +116,8 @@ static void give_labels(const char *labels, plan_list *plans)
 {
     bool is_list = plans->count > 1 && strchr(labels, ',');
     FOR_EACH (plan, plans) {
+        if (is_list)
+            labels += strspn(labels, " \t");
         int length = (int)(is_list ? strcspn(labels, ",") : strlen(labels));
         plan->label = text_of("%.*s", LESSER(length, DESCRIPTION_SIZE), labels);
         if (is_list)

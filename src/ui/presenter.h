@@ -55,6 +55,7 @@ struct session {
     uint64_t events_told;   /* the serial of the last event that `session_next_notice` has passed */
     uint64_t events_passed; /* the same, of those that a seek has */
     struct run run;         /* the last that a recording told of */
+    bool is_recorder;       /* it keeps a folder of recordings */
     bool is_done;           /* nothing more is wanted of this subnet */
 
     /* The rest, and the presenter, count only in the first. */
@@ -90,6 +91,9 @@ struct presenter {
     void (*pass_close)(struct presenter *presenter, struct session *session);
     /* SIGHUP has asked for files to be opened again. May be NULL. */
     void (*reopen)(struct presenter *presenter);
+    /* A subnet has turned up, or has proved to be the same as another. Both may be NULL. */
+    void (*add)(struct presenter *presenter, struct session *session);
+    void (*remove)(struct presenter *presenter, struct session *session);
 };
 
 /* They take the first session. NULL, with its `problem` set, on failure. */

@@ -4,7 +4,8 @@
  *
  * DEMO_UMAD_SCENARIO names a scenario, as --demo does. DEMO_UMAD_HOST says what is wrong with, or
  * special about, this host: see `host_is`. While a file called "unplugged" is in the working
- * directory, the adapter is gone and only a spare one is there.
+ * directory, the adapter is gone and only a spare one is there. Files such as "absent-demo3" and
+ * "down-demo3" take that device away, or its link.
  */
 #include "core/base/guid_map.h"
 #include "probe/clock.h"
@@ -35,6 +36,8 @@ enum { SM_DISABLED = 0x400 };
 static struct handle {
     struct transport *transport;
     bool takes_smps, takes_gmps, stays_plugged;
+    struct model_port *down_port; /* its own, if that was down when it was opened, and still is */
+    char device[UMAD_CA_NAME_LEN];
 } handles[MOST_HANDLES];
 
 static int pkey_index;
@@ -49,6 +52,11 @@ static bool host_is(const char *kind)
 static bool is_unplugged(void)
 {
     return access("unplugged", F_OK) == 0;
+}
+
+static bool is_marked(const char *state, const char *device)
+{
+    return access(text_of("%s-%s", state, device ? device : DEVICE).s, F_OK) == 0;
 }
 
 static int refuse(int result, int error)
@@ -69,7 +77,8 @@ static bool is_xdr(void)
 
 static void add_device(struct umad_device_node *list, const char *name)
 {
-    list->next = duplicate(&(struct umad_device_node){list->next, name}, sizeof *list);
+    if (!is_marked("absent", name))
+        list->next = duplicate(&(struct umad_device_node){list->next, name}, sizeof *list);
 }
 
 struct umad_device_node *umad_get_ca_device_list(void)
@@ -99,6 +108,7 @@ int umad_get_port(const char *name, int number, umad_port_t *port)
 {
     static const uint16_t pkeys[] = {0x8001, 0x7FFF, [DEFAULT_PKEY_INDEX] = 0xFFFF};
     bool is_ethernet = name && !strcmp(name, ETHERNET_DEVICE);
+    bool is_down = is_marked("down", name);
     *port = (umad_port_t){
         .portnum = 1,
         .base_lid = 1,
@@ -107,8 +117,8 @@ int umad_get_port(const char *name, int number, umad_port_t *port)
                          : digest_of(name && !is(name, SMI_DEVICE) ? name : DEVICE, strlen(DEVICE)),
         .capmask = is_xdr() && !is(name, SMI_DEVICE) ? htobe32(SM_DISABLED) : 0,
         .sm_lid = 1,
-        .state = STATE_ACTIVE,
-        .phys_state = PHYSICAL_LINK_UP,
+        .state = is_down ? STATE_DOWN : STATE_ACTIVE,
+        .phys_state = is_down ? PHYSICAL_POLLING : PHYSICAL_LINK_UP,
         .pkeys_size = COUNT_OF(pkeys),
         .pkeys = duplicate(pkeys, sizeof pkeys)};
     text_copy(port->ca_name, sizeof port->ca_name, name ? name : DEVICE);
@@ -135,16 +145,27 @@ static int open_handle(const char *name, bool takes_smps, bool takes_gmps)
         return refuse(ENODEV, ENODEV);
     }
 
+    struct model_port *down_port =
+        is_marked("down", name) ? &model->nodes.items[0]->ports[1] : NULL;
+    if (down_port)
+        model_plug(down_port, false);
     struct transport *transport = demo_transport_new(model, NULL);
     handles[transport->descriptors[0]] = (struct handle){
-        transport, takes_smps, takes_gmps, host_is("b200") && !is(name, STORAGE_DEVICE)};
+        transport, takes_smps, takes_gmps, host_is("b200") && !is(name, STORAGE_DEVICE), down_port};
+    text_copy(handles[transport->descriptors[0]].device, UMAD_CA_NAME_LEN, name ? name : DEVICE);
     return transport->descriptors[0];
 }
 
 int umad_open_port(const char *name, int number)
 {
     if (is(name, SPARE_DEVICE) || is(name, MANAGEMENT_DEVICE))
-        abort(); /* it may lead to another fabric */
+        abort();                        /* it may lead to another fabric */
+    FILE *log = fopen("opened", "r+e"); /* a test that wants this list makes the file */
+    if (log) {
+        fseek(log, 0, SEEK_END);
+        fprintf(log, "%s\n", name);
+        fclose(log);
+    }
     return open_handle(name, is(name, SMI_DEVICE) || (!host_is("no-qp0") && !is_xdr()),
                        !is(name, SMI_DEVICE));
 }
@@ -194,6 +215,10 @@ int umad_send(int handle, int agent, void *umad, int length, int timeout_ms, int
     struct packet packet = {{be32toh(address->qpn), be32toh(address->qkey), be16toh(address->lid)}};
     if (is_unplugged() && !handles[handle].stays_plugged)
         return refuse(EIO, ENODEV);
+    if (handles[handle].down_port && !is_marked("down", handles[handle].device)) {
+        model_plug(handles[handle].down_port, true);
+        handles[handle].down_port = NULL;
+    }
     memcpy(packet.mad, umad_get_mad(umad), LESSER(length, MAD_SIZE));
     if (packet.to.qp && host_is("partitioned") && pkey_index != DEFAULT_PKEY_INDEX)
         packet.to.lid = 0;

@@ -54,6 +54,18 @@ class Adapter(Case):
         self.assertIn("demo0/1 has gone", first.process.communicate()[1])
         self.assertEqual(first.process.returncode, 3)
 
+    def test_a_recorder_waits_for_its_own_adapter_and_goes_on_recording(self):
+        first = self.follow("--record-dir", "kept", env=demo_umad("back-to-back"),
+                            stderr=subprocess.PIPE)
+        before = first(lambda report: True)
+        self.write("unplugged", "")
+        self.assertIn("demo0/1 has gone", first.process.stderr.readline())
+        (self.directory / "unplugged").unlink()
+        back = time.time()
+        after = first(lambda report: report["time"] > back)
+        times = [report["time"] for report in self.reports("--replay", "kept", count=1000)]
+        self.assertLessEqual({before["time"], after["time"]}, set(times))
+
     def test_the_screen_waits_for_its_own_adapter_without_spinning(self):
         screen = self.terminal("-d", "0.3", env=demo_umad("fat-tree:8"))
         screen.type("1")

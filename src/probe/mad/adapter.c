@@ -1,10 +1,13 @@
 #include "probe/mad/adapter.h"
 
+#include "core/base/guid_map.h"
 #include "core/ib/ipoib.h"
 #include "probe/local/sysfs.h"
 
 #include <endian.h>
+#include <glob.h>
 #include <infiniband/umad.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -168,6 +171,34 @@ bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chos
         *chosen = port->fitness > chosen->fitness ? *port : *chosen;
     free(ports.items);
     return true;
+}
+
+bool adapter_is_present(const char *name)
+{
+    bool is_present = false;
+    struct umad_device_node *devices = umad_get_ca_device_list();
+    for (const struct umad_device_node *device = devices; device; device = device->next)
+        is_present |= !strcmp(device->ca_name, name);
+    umad_free_ca_device_list(devices);
+    return is_present;
+}
+
+uint64_t adapter_states_digest(void)
+{
+    glob_t files = {0};
+    uint64_t digest = 0;
+    glob(SYS_INFINIBAND "/*/ports/*/phys_state", 0, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        FILE *file = fopen(files.gl_pathv[i], "re");
+        if (!file)
+            continue;
+        /* The state's number comes first, as in "5: LinkUp". */
+        struct text state = text_of("%s %d", files.gl_pathv[i], fgetc(file));
+        digest += digest_of(state.s, state.length);
+        fclose(file);
+    }
+    globfree(&files);
+    return digest;
 }
 
 struct text adapter_label(const struct adapter_port *port)

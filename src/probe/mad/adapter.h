@@ -30,6 +30,12 @@ bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports,
 /* The best of those. */
 bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
                     struct text *problem);
+bool adapter_is_present(const char *name);
+/*
+ * A number that changes when a port appears, goes or changes its state; 0 if sysfs shows no port.
+ * It is cheap, whereas a list has the firmware asked for each entry of each port's P_Key table.
+ */
+uint64_t adapter_states_digest(void);
 /* "mlx5_0/1" */
 struct text adapter_label(const struct adapter_port *port);
 

@@ -27,6 +27,8 @@ static int worse(int a, int b)
 /* The program ends with the last subnet. `problem` may be empty. */
 static void conclude(struct batch *batch, struct session *session, int status, const char *problem)
 {
+    if (session->first->unseen.length)
+        status = worse(status, EXIT_CANNOT_RUN);
     batch->output.joint.status = batch->status = worse(batch->status, status);
     if (*problem)
         text_join(&session->first->problem, "; ",
@@ -96,11 +98,13 @@ static void cut_short(struct batch *batch, struct session *session, const char *
         conclude(batch, session, EXIT_CANNOT_RUN, why);
 }
 
-/* Nothing would restart a program that still serves other subnets, so it waits for this one. */
+/* A run without an end waits for the subnet if it is a recorder, or still serves others. */
 static void lose(struct batch *batch, struct session *session)
 {
     const struct show_options *show = &session->show;
-    if (!session->first->next || show->check || show->count || show->duration)
+    bool has_reason_to_wait =
+        session->is_recorder || session->first->next || session != session->first;
+    if (!has_reason_to_wait || show->check || show->count || show->duration)
         cut_short(batch, session, session->fabric->phase_text);
     else if (!batch->of[session->index].is_away)
         output_tell(&batch->output, "%s%s", session_prefix(session).s, session->fabric->phase_text);
@@ -164,6 +168,23 @@ static void reopen(struct presenter *base)
     output_reopen(&CONTAINER_OF(base, struct batch, base)->output);
 }
 
+static void add_subnet(struct presenter *base, struct session *session)
+{
+    session->viewing.unfold_alarms = true;
+    if (session->show.whole_run)
+        session->viewing.past = PAST_COUNTED;
+}
+
+/* Its last metrics would otherwise be repeated for ever. */
+static void remove_subnet(struct presenter *base, struct session *session)
+{
+    struct batch *batch = CONTAINER_OF(base, struct batch, base);
+    struct joint_part *part = &batch->output.joint.parts[session->index];
+    free(part->text);
+    free(part->absentees.items);
+    *part = (struct joint_part){0};
+}
+
 static void close_batch(struct presenter *base)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
@@ -177,10 +198,15 @@ static void close_batch(struct presenter *base)
 struct presenter *batch_open(struct session *session)
 {
     struct batch *batch = NEW(struct batch);
-    batch->base = (struct presenter){update, close_batch, stop, keep_if_worst, .reopen = reopen};
-    batch->status = session->unseen.length ? EXIT_CANNOT_RUN : 0;
+    batch->base = (struct presenter){update,
+                                     close_batch,
+                                     stop,
+                                     keep_if_worst,
+                                     .reopen = reopen,
+                                     .add = add_subnet,
+                                     .remove = remove_subnet};
     FOR_EACH_SESSION (each, session)
-        each->viewing.past = session->show.whole_run ? PAST_COUNTED : each->viewing.past;
+        add_subnet(&batch->base, each);
     if (!output_open(&batch->output, session, STDOUT_FILENO)) {
         free(batch);
         return NULL;
