@@ -124,10 +124,10 @@ static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, b
                                   struct text *problem)
 {
     const struct options *options = subnet->options;
+    const char *at = options->at ? subnet->plan.at.s : NULL;
     if (options->replay || options->follow)
         return player_open(
-            loop,
-            &(struct play_request){subnet->plan.recording.s, options->at, options->follow, eager},
+            loop, &(struct play_request){subnet->plan.recording.s, at, options->follow, eager},
             subnet_sink(subnet), problem);
     if (options->local)
         return local_open(
