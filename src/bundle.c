@@ -1,6 +1,7 @@
 #include "bundle.h"
 
 #include "probe/files/export.h"
+#include "probe/files/redact.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,9 +9,21 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+/* It is read once more at the end, when a pipe would give nothing. */
+static bool check_original(const char *path, struct text *problem)
+{
+    struct stat status;
+    if (!path || (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode)))
+        return true;
+    return fail_with(problem, "--bundle cannot copy %s, which is no plain file", path);
+}
+
 /* Only an empty one may be there already, so that nothing is overwritten. */
 bool bundle_make_folder(const struct options *options, struct text *problem)
 {
+    if (!check_original(options->opensm_conf, problem) ||
+        !check_original(options->partitions, problem))
+        return false;
     return mkdir(options->bundle, 0777) == 0 ||
            (errno == EEXIST && rmdir(options->bundle) == 0 && mkdir(options->bundle, 0777) == 0) ||
            fail_with(problem, "cannot make the folder %s: %s", options->bundle, strerror(errno));
@@ -36,11 +49,12 @@ bool bundle_finish(const struct options *options, const struct fabric *fabric, s
         const char *name;
         void (*export)(const struct fabric *fabric, FILE *out);
         const char *original;
+        redactor *redact;
     } files[] = {{"topology.txt", export_topology},
                  {"forwarding.txt", export_forwarding},
                  {"versions.txt", export_versions},
-                 {"opensm.conf", NULL, options->opensm_conf},
-                 {"partitions.conf", NULL, options->partitions}};
+                 {"opensm.conf", NULL, options->opensm_conf, redact_opensm_conf},
+                 {"partitions.conf", NULL, options->partitions, redact_partitions}};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         if (!files[i].export && !files[i].original)
             continue;
@@ -50,7 +64,8 @@ bool bundle_finish(const struct options *options, const struct fabric *fabric, s
             return fail_with(problem, "cannot write %s: %s", path.s, strerror(errno));
         if (files[i].export)
             files[i].export(fabric, out);
-        bool is_copied = files[i].export || export_without_keys(files[i].original, out, problem);
+        bool is_copied =
+            files[i].export || files[i].redact(files[i].original, fabric, out, problem);
         if (fclose(out) != 0)
             return fail_with(problem, "cannot write %s: %s", path.s, strerror(errno));
         if (!is_copied)

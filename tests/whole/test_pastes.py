@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 from harness import FIXTURES, PROGRAM, Case, alarms, demo_umad, discovered_links, found, links, port
 
@@ -172,15 +173,42 @@ class Accepting(Case):
                          ["gpu05 mlx5_3", "B07", "4X", "rail3/5 <-> gpu05 mlx5_3, 1X NDR"])
 
     def test_a_bundle_has_no_key_and_opens_again(self):
-        conf = self.write("conf", "m_key 0x5ec4e7\n#sa_key 0x5ec4e7\nforce_link_speed 15\n")
-        self.call(PROGRAM, "--bundle", "case", "-d.1", "--opensm-conf", conf, env=GPU)
+        key = "0x5ec4e75ec4e75ec4"
+        topology = self.call("ibnetdiscover", env=GPU).stdout
+        guid = "0x" + re.search(r"\[1\]\((\w+)\)", topology)[1]
+        conf = self.write("conf", f"""Our key is {key}
+            m_key 0x5ec4e7  # until May: {key}
+            #sa_key 0x5ec4e7
+            new_secret 0x5ec4e7
+            {key}
+            force_link_speed 15 # {key}
+            sm_priority 1 {key}
+            lmc {key}
+            routing_engine=ftree,updn\r
+            qos_vlarb_low 0:4,1:0""")
+        partitions = self.write("partitions", f"""m_key 0x5ec4
+            Default=0x7fff, ipoib, rate=3, Q_Key=0x5ec4 : # {key}
+            mgid=ff12:401b::1,sl=1
+            ALL=full, {guid}=limited, {key}; {key}=0x12,m_key=0x5ec4:SELF;""")
+        self.call(PROGRAM, "--bundle", "case", "-d.1", "--opensm-conf", conf, "--partitions",
+                  partitions, "--vs-keys", self.write("keys", f"{guid} {key}"),
+                  "--ignore", self.write("ignore", f"gpu02 # {key}"), env=GPU)
         files = {path.name: path.read_bytes() for path in (self.directory / "case").iterdir()}
-        self.assertEqual(files["opensm.conf"],
-                         b"m_key (removed)\n#sa_key (removed)\nforce_link_speed 15\n")
+        self.assertEqual(files["opensm.conf"].decode().splitlines(), [
+            "force_link_speed 15", "sm_priority 1", "routing_engine ftree,updn",
+            "qos_vlarb_low 0:4,1:0", "# ibfabtop left out 5 other settings."])
+        self.assertEqual(files["partitions.conf"].decode().splitlines(), [
+            "", "Default=0x7fff, ipoib, rate=3, Q_Key=(removed) :", "mgid=ff12:401b::1,sl=1",
+            f"ALL=full, {guid}=limited, (removed); (removed)=0x12,(removed)=(removed):SELF;"])
+        files["replayed"] = json.dumps(self.reports("--load", "case", count=100)).encode()
+        for name, content in files.items():
+            self.assertNotIn(b"5ec4e7", content.lower(), name)
         self.assertIn(b"runs at 1X", files["findings.txt"])
         self.assertEqual(files["forwarding.txt"].count(b"Unicast lids"), 12)
-        true_links = discovered_links(self.call("ibnetdiscover", env=GPU).stdout)
+        true_links = discovered_links(topology)
         self.assertEqual(discovered_links(files["topology.txt"].decode()), true_links)
         self.assertEqual(links(self.report("--load", "case")), true_links)
         self.assertIn("its own recording", self.refusal("--bundle", "new", "--record", "x"))
         self.assertIn("not empty", self.refusal("--bundle", "case", env=GPU))
+        self.assertIn("no plain file",
+                      self.refusal("--bundle", "new", "--opensm-conf", "-", input="lmc 0", env=GPU))

@@ -1,10 +1,7 @@
 #include "probe/files/export.h"
 
-#include "probe/files/text_file.h"
-
 #include <ctype.h>
 #include <inttypes.h>
-#include <string.h>
 
 static struct text node_id(const struct node *node)
 {
@@ -79,19 +76,4 @@ void export_forwarding(const struct fabric *fabric, FILE *out)
             if (node_exit(node, lid) && node_exit(node, lid) != NO_EXIT)
                 fprintf(out, "0x%04x %03u\n", lid, node_exit(node, lid));
     }
-}
-
-bool export_without_keys(const char *path, FILE *out, struct text *problem)
-{
-    struct text_file file;
-    if (!text_file_open(&file, path, MAX_SETTINGS_BYTES, problem))
-        return false;
-    for (char *line; (line = text_file_next(&file)); fprintf(out, "%s\n", line)) {
-        for (char *key; (key = strcasestr(line, "key")) && (key = strpbrk(key, "0123456789"));) {
-            fprintf(out, "%.*s(removed)", (int)(key - line), line);
-            line = key + strspn(key, "0123456789abcdefABCDEFxX");
-        }
-    }
-    text_file_close(&file);
-    return true;
 }

@@ -9,5 +9,3 @@
 void export_topology(const struct fabric *fabric, FILE *out);
 /* As dump_fts -n prints them. */
 void export_forwarding(const struct fabric *fabric, FILE *out);
-/* Copies a settings file without the number after each word with "key" in it, even in comments. */
-bool export_without_keys(const char *path, FILE *out, struct text *problem);
