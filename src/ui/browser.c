@@ -31,10 +31,12 @@ void browser_init(struct browser *browser, struct session *session, const struct
     choose_view(browser);
 }
 
+/* The source is not ours to touch: that of a second way into a subnet has been closed by now. */
 void browser_release(struct browser *browser)
 {
+    browser->viewing->fabric = browser->session->fabric;
     recall_release(&browser->recall);
-    browser_thaw(browser);
+    fabric_free(browser->frozen);
     FOR_EACH (table, &browser->tables)
         table_release(table);
     free(browser->tables.items);
