@@ -15,6 +15,9 @@ static const char *doubt(const struct viewing *viewing)
         return "looking";
     if (!viewing->vitals.ports)
         return "no link";
+    if (fabric->origin.kind == ORIGIN_LOCAL && fabric->phase == PHASE_RUNNING &&
+        fabric->phase_text[0])
+        return "adapter missing";
     return viewing->vitals.unread            ? "some ports unread"
            : viewing->unmatched_hosts.length ? "hosts missing"
                                              : NULL;

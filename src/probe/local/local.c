@@ -15,6 +15,8 @@ struct local {
     struct local_request request;
     struct ev_loop *loop;
     struct sink sink;
+    adapter_names wanted;
+    struct text missing; /* what was last said of those that have no link */
     own_port_list ports;
     micros searched, surveyed;
     bool is_requested;
@@ -34,6 +36,19 @@ static void sweep_in(struct local *local, micros wait)
     ev_timer_start(local->loop, &local->due);
 }
 
+/* While the phase has a text, no verdict is OK. */
+static void tell_of_missing(struct local *local)
+{
+    struct text missing = own_ports_missing(local->request.sysfs, &local->wanted, &local->ports);
+    if (!strcmp(missing.s, local->missing.s))
+        return;
+    local->missing = missing;
+    if (missing.length)
+        sink_put_note(&local->sink, clock_steady(), (struct port_key){0}, true,
+                      text_of("Of the adapters that -C names, %s.", missing.s).s);
+    sink_put_phase(&local->sink, clock_steady(), PHASE_RUNNING, missing.s);
+}
+
 static void sweep(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     struct local *local = watcher->data;
@@ -43,11 +58,12 @@ static void sweep(struct ev_loop *loop, ev_timer *watcher, int events)
     local->is_requested = false;
     sweep_in(local, request->delay);
     if (began - local->searched >= SEARCH_PERIOD) {
-        own_ports_find(request->sysfs, request->adapters, &local->ports, &local->sink);
+        own_ports_find(request->sysfs, &local->wanted, &local->ports, &local->sink);
         local->searched = began;
     }
     FOR_EACH (port, &local->ports)
         own_port_read(request->sysfs, port, &local->sink);
+    tell_of_missing(local);
     if (is_requested || began - local->surveyed >= SURROUNDINGS_PERIOD) {
         FOR_EACH (port, &local->ports)
             own_port_read_surroundings(request->sysfs, port, &local->sink);
@@ -75,8 +91,20 @@ static void close_local(struct source *base)
 {
     struct local *local = self(base);
     ev_timer_stop(local->loop, &local->due);
+    FOR_EACH (name, &local->wanted)
+        free(*name);
+    free(local->wanted.items);
     free(local->ports.items);
     free(local);
+}
+
+static void split_names(const char *list, adapter_names *names)
+{
+    while (*(list += strspn(list, ", "))) {
+        size_t length = strcspn(list, ", ");
+        VECTOR_ADD(names, memcpy(allocate(length + 1, 1), list, length));
+        list += length;
+    }
 }
 
 struct source *local_open(struct ev_loop *loop, const struct local_request *request,
@@ -89,12 +117,12 @@ struct source *local_open(struct ev_loop *loop, const struct local_request *requ
                             sink,
                             .searched = clock_steady()};
     local->request.sysfs = request->sysfs ? request->sysfs : SYSFS;
-    if (request->adapters && !strcmp(request->adapters, "all"))
-        local->request.adapters = NULL;
+    if (request->adapters && strcmp(request->adapters, "all") != 0)
+        split_names(request->adapters, &local->wanted);
     ev_init(&local->due, sweep);
     local->due.data = local;
     sink_put(&sink, &(struct reading){READING_ORIGIN, .origin = {ORIGIN_LOCAL, "this host"}});
-    own_ports_find(local->request.sysfs, local->request.adapters, &local->ports, &sink);
+    own_ports_find(local->request.sysfs, &local->wanted, &local->ports, &sink);
     if (!local->ports.count) {
         fail_with(problem, "there is no InfiniBand port%s%s in %s", request->adapters ? " of " : "",
                   request->adapters ? request->adapters : "", sysfs_adapter(request->sysfs, "").s);

@@ -7,7 +7,7 @@
 
 struct local_request {
     const char *sysfs;    /* NULL for /sys */
-    const char *adapters; /* their names, with commas between; NULL for all */
+    const char *adapters; /* their names, with commas or blanks between; NULL for all */
     micros delay;
 };
 

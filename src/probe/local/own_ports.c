@@ -85,7 +85,15 @@ static void announce(const char *root, const struct own_port *port, const char *
     sink_put(sink, &name);
 }
 
-void own_ports_find(const char *root, const char *wanted, own_port_list *ports,
+static bool is_wanted(const char *root, const adapter_names *wanted, const char *adapter)
+{
+    FOR_EACH (name, wanted)
+        if (!strcmp(*name, adapter))
+            return true;
+    return !wanted->count && !sysfs_is_management(sysfs_adapter(root, adapter).s);
+}
+
+void own_ports_find(const char *root, const adapter_names *wanted, own_port_list *ports,
                     const struct sink *sink)
 {
     size_t known = ports->count, prefix = sysfs_adapter(root, "").length;
@@ -99,14 +107,36 @@ void own_ports_find(const char *root, const char *wanted, own_port_list *ports,
         struct text adapter = sysfs_adapter(root, port.adapter);
         port.key.guid = sysfs_guid(adapter.s, "node_guid");
         if (port.key.guid && port.key.port && !is_listed(ports, port.key) &&
-            is_a_port_of_its_own(folder) &&
-            (wanted ? !!strstr(text_of(",%s,", wanted).s, text_of(",%s,", port.adapter).s)
-                    : !sysfs_is_management(adapter.s)))
+            is_a_port_of_its_own(folder) && is_wanted(root, wanted, port.adapter))
             VECTOR_ADD(ports, port);
     }
     globfree(&found);
     for (size_t i = known; i < ports->count; i++)
         announce(root, &ports->items[i], name_of_host(root, ports).s, sink);
+}
+
+/* One port with a link is enough, since an adapter's second port often has no cable. */
+struct text own_ports_missing(const char *root, const adapter_names *wanted,
+                              const own_port_list *ports)
+{
+    struct text missing = {0};
+    FOR_EACH (name, wanted) {
+        bool has_port = false, has_link = false;
+        FOR_EACH (port, ports) {
+            bool is_its_own = !strcmp(port->adapter, *name);
+            has_port |= is_its_own;
+            has_link |= is_its_own && port->told.state > STATE_DOWN;
+        }
+        if (has_link)
+            continue;
+        const char *fault = "is down";
+        if (access(sysfs_adapter(root, *name).s, F_OK) != 0)
+            fault = "is absent";
+        else if (!has_port)
+            fault = "has no InfiniBand port";
+        text_join(&missing, ", ", text_of("%s %s", *name, fault).s);
+    }
+    return missing;
 }
 
 /* "400 Gb/sec (4X NDR)"; old kernels leave out SDR. */

@@ -1,0 +1,45 @@
+"""-C with several adapters: each one that is named counts, and one that is dropped does no harm."""
+
+import shutil
+
+from harness import PROGRAM, demo_umad
+from test_hosts import Host
+
+
+class AdapterLists(Host):
+    local = ("--local", "--sysfs", "sys")
+
+    def verdict(self, adapters, status):
+        return self.call(PROGRAM, *self.local, "--check", "-d.1", "-C", adapters,
+                         status=status).stdout
+
+    def test_blanks_drop_no_name(self):
+        for adapters in ("mlx5_4,mlx5_5,mlx5_6", "mlx5_4, mlx5_5 ,mlx5_6,", "mlx5_4 mlx5_5 mlx5_6"):
+            self.assertIn("on 3 ports", self.verdict(adapters, 0))
+
+    def test_a_named_adapter_that_is_absent_or_down_fails_the_check(self):
+        self.put("mlx5_5", {"ports/1/state": "1: DOWN"})
+        for adapters, words in (("mlx5_4,mlx5_44", "mlx5_44 is absent"),
+                                ("mlx5_4,mlx5_12", "mlx5_12 has no InfiniBand port"),
+                                ("mlx5_4,mlx5_5,mlx5", "mlx5_5 is down, mlx5 is absent")):
+            self.assertRegex(self.verdict(adapters, 1), f"^FABRIC WARNING.*{words}")
+
+    def test_a_second_port_needs_no_cable(self):
+        ports = self.directory / "sys/class/infiniband/mlx5_4/ports"
+        shutil.copytree(ports / "1", ports / "2")
+        self.put("mlx5_4", {"ports/2/state": "1: DOWN"})
+        self.assertIn("FABRIC OK", self.verdict("mlx5_4", 0))
+
+    def test_the_screen_is_not_content_until_a_named_adapter_is_up(self):
+        self.put("mlx5_5", {"ports/1/state": "1: DOWN"})
+        screen = self.terminal(*self.local, "-d.1", "-C", "mlx5_4,mlx5_5")
+        screen.sees("mlx5_5 is down", "adapter missing")
+        self.put("mlx5_5", {"ports/1/state": "4: ACTIVE"})
+        screen.sees("All is well")
+
+    def test_the_screen_ends_cleanly_after_a_second_way_into_a_subnet_was_dropped(self):
+        screen = self.terminal("--sysfs", "sys", "-d.2", "-C", "all", env=demo_umad("gpu", "b200"),
+                               size=(120, 40))
+        screen.sees("1 ERROR")
+        screen.type("q")
+        screen.sees("^status 0")
