@@ -131,6 +131,45 @@ TEST(host_lists_follow_slurm)
     assert_contains(expanded("gpu[5-1]").s, "'5-1' is no number or rising range");
     assert_contains(expanded("n[1-999][1-999][1-999]").s, "more than 200000");
     assert_contains(expanded(",").s, "no host");
+    assert_contains(expanded("n[1-2]]").s, "bracket");
+    assert_contains(expanded("n[]").s, "no number");
+    assert_contains(expanded(text_of("n%0253d[1-10]", 0).s).s, "longer than 255");
+}
+
+static struct text random_item(uint64_t *seed)
+{
+    static const char *const stems[] = {"", "n", "N1", "-", "0"};
+    struct text item = text_of("h");
+    for (int brackets = (int)random_below(seed, 3); brackets > 0; brackets--) {
+        int first = (int)random_below(seed, 12), width = (int)random_below(seed, 3);
+        text_add(&item, "[%0*d-%d,%d]%s", width, first, first + (int)random_below(seed, 12),
+                 (int)random_below(seed, 120), stems[random_below(seed, COUNT_OF(stems))]);
+    }
+    return item;
+}
+
+TEST(a_matcher_has_just_the_names_that_its_list_expands_to)
+{
+    uint64_t seed = 20;
+    for (int round = 0; round < 300; round++) {
+        struct text list = random_item(&seed), problem;
+        struct host_matcher matcher = {0};
+        hostlist listed = {0}, tried = {0};
+        text_join(&list, ",", random_item(&seed).s);
+        assert_true(host_matcher_parse(&matcher, list.s, &problem));
+        assert_true(hostlist_parse(&listed, list.s, &problem));
+        assert_true(
+            hostlist_parse(&tried, text_of("%s %s", list.s, random_item(&seed).s).s, &problem));
+        FOR_EACH (name, &tried) {
+            **name = 'H';
+            for (size_t length = 0; length <= strlen(*name); length++)
+                assert_int_equal(host_matcher_has(&matcher, *name, length),
+                                 hostlist_find(&listed, *name, length) >= 0);
+        }
+        host_matcher_release(&matcher);
+        hostlist_release(&listed);
+        hostlist_release(&tried);
+    }
 }
 
 TEST(the_sort_is_stable_and_puts_the_unknown_last)
@@ -220,6 +259,7 @@ int main(void)
         cmocka_unit_test(group_rates_rank_as_opensm_ranks_them),
         cmocka_unit_test(managed_switches_get_short_names),
         cmocka_unit_test(host_lists_follow_slurm),
+        cmocka_unit_test(a_matcher_has_just_the_names_that_its_list_expands_to),
         cmocka_unit_test(the_sort_is_stable_and_puts_the_unknown_last),
         cmocka_unit_test(the_map_finds_what_was_put_in_it),
         cmocka_unit_test(attributes_keep_the_latest_of_each_however_lengths_change),

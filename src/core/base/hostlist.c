@@ -1,5 +1,7 @@
 #include "core/base/hostlist.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,14 +9,33 @@ enum { LONGEST_NAME = 255, MOST_DIGITS = 9 };
 
 #define SEPARATORS ", \t\r\n"
 
-struct expansion {
-    hostlist *hosts;
-    const char *end; /* of the item being expanded */
-    char name[LONGEST_NAME + MOST_DIGITS + 1];
-    struct text *problem;
+/* What stands between two separators: "rack[1-2]n[1-8]". */
+struct item {
+    const char *start, *end;
 };
 
-static bool expand(struct expansion *expansion, const char *rest, size_t length);
+struct range {
+    unsigned long first, last;
+    int width; /* a number with fewer digits is padded with zeros */
+};
+
+/* Begin with `end` at the start of the list. False after the last item. */
+static bool next_item(struct item *item)
+{
+    const char *text = item->start = item->end + strspn(item->end, SEPARATORS);
+    for (bool bracketed = false; *text && (bracketed || !strchr(SEPARATORS, *text)); text++)
+        bracketed = *text == '[' || (bracketed && *text != ']');
+    item->end = text;
+    return item->end > item->start;
+}
+
+static size_t plain_length(struct item item)
+{
+    const char *text = item.start;
+    while (text < item.end && *text != '[' && *text != ']')
+        text++;
+    return text - item.start;
+}
 
 static const char *read_number(const char *text, unsigned long *number)
 {
@@ -23,57 +44,123 @@ static const char *read_number(const char *text, unsigned long *number)
     return digits && digits <= MOST_DIGITS ? text + digits : NULL;
 }
 
-/* `ranges` follows a '['; `rest` follows its ']'. */
-static bool expand_ranges(struct expansion *expansion, const char *ranges, const char *rest,
-                          size_t length)
+/* Returns the ',' or ']' that follows the range, or NULL if there is no such range. */
+static const char *read_range(const char *text, struct range *range)
 {
-    while (ranges < rest) {
-        unsigned long first, last;
-        const char *after_first = read_number(ranges, &first);
-        const char *after = after_first && *after_first == '-' ? read_number(after_first + 1, &last)
-                                                               : read_number(ranges, &last);
-        if (!after || !after_first || (*after != ',' && *after != ']') || last < first)
-            return fail_with(expansion->problem, "'%.*s' is no number or rising range",
-                             (int)strcspn(ranges, ",]"), ranges);
-        for (unsigned long number = first; number <= last; number++) {
-            struct text digits = text_of("%0*lu", (int)(after_first - ranges), number);
-            memcpy(expansion->name + length, digits.s, digits.length);
-            if (!expand(expansion, rest, length + digits.length))
-                return false;
+    *range = (struct range){0};
+    const char *after = read_number(text, &range->first);
+    if (!after)
+        return NULL;
+    range->width = (int)(after - text);
+    range->last = range->first;
+    if (*after == '-')
+        after = read_number(after + 1, &range->last);
+    if (!after || (*after != ',' && *after != ']') || range->last < range->first)
+        return NULL;
+    return after;
+}
+
+static size_t digits_in(unsigned long number, const struct range *range)
+{
+    size_t digits = 1;
+    for (; number >= 10; number /= 10)
+        digits++;
+    return GREATER(digits, (size_t)range->width);
+}
+
+/* A count stops just past the limit, so that no product of counts can overflow. */
+static uint64_t capped(uint64_t hosts)
+{
+    return LESSER(hosts, MAX_LISTED_HOSTS + 1);
+}
+
+static bool measure_item(struct item item, struct hostlist_size *size, struct text *problem)
+{
+    uint64_t hosts = 1;
+    size_t longest = 0, ranges = 0;
+    while (true) {
+        size_t plain = plain_length(item), widest = 0;
+        uint64_t numbers = 0;
+        longest += plain;
+        item.start += plain;
+        if (longest > LONGEST_NAME)
+            return fail_with(problem, "a name is longer than %d bytes", LONGEST_NAME);
+        if (item.start == item.end)
+            break;
+        if (*item.start == ']' || !memchr(item.start, ']', item.end - item.start))
+            return fail_with(problem, "a bracket has no partner");
+        for (; *item.start != ']'; ranges++) {
+            struct range range;
+            const char *text = item.start + 1;
+            item.start = read_range(text, &range);
+            if (!item.start)
+                return fail_with(problem, "'%.*s' is no number or rising range",
+                                 (int)strcspn(text, ",]"), text);
+            numbers = capped(numbers + range.last - range.first + 1);
+            widest = GREATER(widest, digits_in(range.last, &range));
         }
-        ranges = after + 1;
+        item.start++;
+        hosts = capped(hosts * numbers);
+        longest += widest;
     }
+    size->hosts += hosts;
+    size->terms += GREATER(ranges, 1);
     return true;
 }
 
-static bool expand(struct expansion *expansion, const char *rest, size_t length)
+static bool check_count(size_t hosts, struct text *problem)
 {
-    size_t plain = LESSER(strcspn(rest, "[]"), (size_t)(expansion->end - rest));
-    if (length + plain > LONGEST_NAME)
-        return fail_with(expansion->problem, "a name is longer than %d bytes", LONGEST_NAME);
-    memcpy(expansion->name + length, rest, plain);
+    return hosts <= MAX_LISTED_HOSTS ||
+           fail_with(problem, "it names more than %d hosts", MAX_LISTED_HOSTS);
+}
+
+bool hostlist_measure(const char *text, struct hostlist_size *size, struct text *problem)
+{
+    *size = (struct hostlist_size){0};
+    for (struct item item = {.end = text}; next_item(&item);)
+        if (!measure_item(item, size, problem) || !check_count(size->hosts, problem))
+            return false;
+    return size->hosts || fail_with(problem, "it names no host");
+}
+
+struct expansion {
+    host_visitor *visit;
+    void *context;
+    char name[LONGEST_NAME + 1];
+};
+
+/* The name has `length` bytes so far, and `rest` is what remains of its item. */
+static void expand(struct expansion *expansion, struct item rest, size_t length)
+{
+    size_t plain = plain_length(rest);
+    assert(length + plain <= LONGEST_NAME);
+    memcpy(expansion->name + length, rest.start, plain);
     length += plain;
-    rest += plain;
-
-    if (rest < expansion->end) {
-        const char *close = memchr(rest, ']', expansion->end - rest);
-        if (*rest == ']' || !close)
-            return fail_with(expansion->problem, "a bracket has no partner");
-        return expand_ranges(expansion, rest + 1, close + 1, length);
+    const char *text = rest.start + plain;
+    if (text == rest.end) {
+        char clean[sizeof expansion->name];
+        expansion->name[length] = '\0';
+        text_clean(clean, sizeof clean, expansion->name);
+        expansion->visit(expansion->context, clean);
+        return;
     }
-    if (expansion->hosts->count >= MAX_LISTED_HOSTS)
-        return fail_with(expansion->problem, "it names more than %d hosts", MAX_LISTED_HOSTS);
-    expansion->name[length] = '\0';
-    text_clean(expansion->name, sizeof expansion->name, expansion->name);
-    hostlist_add(expansion->hosts, expansion->name);
-    return true;
+    rest.start = text + strcspn(text, "]") + 1;
+    for (struct range range; (text = read_range(text + 1, &range));) {
+        for (unsigned long number = range.first; number <= range.last; number++) {
+            int digits = snprintf(expansion->name + length, sizeof expansion->name - length,
+                                  "%0*lu", range.width, number);
+            expand(expansion, rest, length + digits);
+        }
+        if (*text == ']')
+            return;
+    }
 }
 
-static const char *end_of_item(const char *text)
+void hostlist_expand(const char *text, host_visitor *visit, void *context)
 {
-    for (bool bracketed = false; *text && (bracketed || !strchr(SEPARATORS, *text)); text++)
-        bracketed = *text == '[' || (bracketed && *text != ']');
-    return text;
+    struct expansion expansion = {visit, context};
+    for (struct item item = {.end = text}; next_item(&item);)
+        expand(&expansion, item, 0);
 }
 
 static int by_name(const void *a, const void *b)
@@ -101,16 +188,17 @@ void hostlist_settle(hostlist *hosts)
     hosts->count = kept;
 }
 
+static void add_name(void *hosts, const char *name)
+{
+    hostlist_add(hosts, name);
+}
+
 bool hostlist_parse(hostlist *hosts, const char *text, struct text *problem)
 {
-    struct expansion expansion = {.hosts = hosts, .end = text, .problem = problem};
-    while (*(text = expansion.end + strspn(expansion.end, SEPARATORS))) {
-        expansion.end = end_of_item(text);
-        if (!expand(&expansion, text, 0))
-            return false;
-    }
-    if (!hosts->count)
-        return fail_with(problem, "it names no host");
+    struct hostlist_size size;
+    if (!hostlist_measure(text, &size, problem) || !check_count(hosts->count + size.hosts, problem))
+        return false;
+    hostlist_expand(text, add_name, hosts);
     hostlist_settle(hosts);
     return true;
 }
@@ -180,4 +268,85 @@ struct text hostlist_text(const hostlist *hosts, size_t most)
     text_copy(text.s, most + 2 - sizeof more, text.s);
     char *comma = strrchr(text.s, ',');
     return text_of("%.*s%s", comma ? (int)(comma - text.s) : (int)most, text.s, more);
+}
+
+bool host_matcher_parse(struct host_matcher *matcher, const char *text, struct text *problem)
+{
+    struct hostlist_size size;
+    if (!hostlist_measure(text, &size, problem))
+        return false;
+    matcher->terms += size.terms;
+    for (struct item item = {.end = text}; next_item(&item);) {
+        size_t length = item.end - item.start;
+        char *copy = memcpy(allocate(length + 1, 1), item.start, length);
+        text_clean(copy, length + 1, copy);
+        if (strchr(copy, '['))
+            VECTOR_ADD(&matcher->ranged, copy);
+        else
+            VECTOR_ADD(&matcher->names, copy);
+    }
+    hostlist_settle(&matcher->names);
+    return true;
+}
+
+/* Where in a name the rest of an item may begin. "n[1-20][1-20]" can read "n111" in two ways. */
+struct offsets {
+    bool has[LONGEST_NAME + 1];
+};
+
+/* Adds the offset after each number of the range that the name has at one of `starts`. */
+static void match_range(const struct range *range, const char *name, size_t length,
+                        const struct offsets *starts, struct offsets *ends)
+{
+    for (size_t start = 0; start < length; start++) {
+        unsigned long number = 0;
+        size_t limit = starts->has[start] ? LESSER(length, start + MOST_DIGITS) : start;
+        for (size_t at = start; at < limit && isdigit((unsigned char)name[at]); at++) {
+            number = number * 10 + (name[at] - '0');
+            ends->has[at + 1] |= number >= range->first && number <= range->last &&
+                                 digits_in(number, range) == at + 1 - start;
+        }
+    }
+}
+
+static bool item_matches(const char *item, const char *name, size_t length)
+{
+    size_t stem = strcspn(item, "[");
+    if (stem >= length || strncasecmp(item, name, stem) != 0)
+        return false;
+    struct offsets starts = {0};
+    starts.has[stem] = true;
+    for (item += stem; *item;) {
+        struct offsets ends = {0};
+        size_t plain = strcspn(item, "[");
+        for (size_t at = 0; plain && at + plain <= length; at++)
+            ends.has[at + plain] = starts.has[at] && !strncasecmp(item, name + at, plain);
+        for (struct range range; !plain && *item != ']';) {
+            item = read_range(item + 1, &range);
+            assert(item);
+            match_range(&range, name, length, &starts, &ends);
+        }
+        item += GREATER(plain, 1);
+        starts = ends;
+    }
+    return starts.has[length];
+}
+
+bool host_matcher_has(const struct host_matcher *matcher, const char *name, size_t length)
+{
+    if (length > LONGEST_NAME)
+        return false;
+    FOR_EACH (item, &matcher->ranged)
+        if (item_matches(*item, name, length))
+            return true;
+    return matcher->names.count && hostlist_find(&matcher->names, name, length) >= 0;
+}
+
+void host_matcher_release(struct host_matcher *matcher)
+{
+    hostlist_release(&matcher->names);
+    FOR_EACH (item, &matcher->ranged)
+        free(*item);
+    free(matcher->ranged.items);
+    *matcher = (struct host_matcher){0};
 }

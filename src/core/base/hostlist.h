@@ -5,6 +5,18 @@
 
 enum { MAX_LISTED_HOSTS = 200000 };
 
+struct hostlist_size {
+    size_t hosts; /* a host that is named twice counts twice */
+    size_t terms; /* the plain names and the ranges that it is written with */
+};
+
+/* Checks a list and counts its hosts, in a time that depends only on the length of the text. */
+bool hostlist_measure(const char *text, struct hostlist_size *size, struct text *problem);
+
+typedef void host_visitor(void *context, const char *name);
+/* Visits each name of a list that `hostlist_measure` has accepted, in the order written. */
+void hostlist_expand(const char *text, host_visitor *visit, void *context);
+
 /* The names, sorted without regard to letter case, each once. */
 typedef VECTOR(char *) hostlist;
 
@@ -18,3 +30,15 @@ void hostlist_add(hostlist *hosts, const char *name);
 void hostlist_settle(hostlist *hosts);
 /* "gpu[001-004,007],login1", ending in ",..." if that would pass `most` bytes. */
 struct text hostlist_text(const hostlist *hosts, size_t most);
+
+/* A list that is only matched against, so that its ranges need not be expanded. */
+struct host_matcher {
+    hostlist names;
+    VECTOR(char *) ranged; /* the items that have brackets */
+    size_t terms;
+};
+
+bool host_matcher_parse(struct host_matcher *matcher, const char *text, struct text *problem);
+/* Whether it has the name made of `name`'s first `length` bytes, in any letter case. */
+bool host_matcher_has(const struct host_matcher *matcher, const char *name, size_t length);
+void host_matcher_release(struct host_matcher *matcher);

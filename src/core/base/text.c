@@ -90,6 +90,8 @@ static size_t decode_character(const char *bytes, wchar_t *character)
     char copy[4], *in = copy, *out = (char *)character;
     size_t in_left = strnlen(bytes, sizeof copy), out_left = sizeof *character;
     iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+    if ((intptr_t)decoder == -1)
+        return 0;
     memcpy(copy, bytes, in_left);
     iconv(decoder, &in, &in_left, &out, &out_left);
     iconv_close(decoder);

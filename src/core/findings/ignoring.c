@@ -13,8 +13,7 @@ static bool names_node(const struct ignore_rule *rule, const struct port *port)
         return rule->guid == node->guid || rule->guid == port->info.guid;
     return !strcasecmp(rule->what, node->name) || !strcasecmp(rule->what, node->description) ||
            (node->guid_digits && !strcasecmp(rule->what, node_label(node).s)) ||
-           hostlist_find_node(&rule->hosts, node) >= 0 ||
-           hostlist_find(&rule->hosts, node->name, strlen(node->name)) >= 0;
+           host_matcher_has_node(&rule->hosts, node);
 }
 
 static bool names_port(const struct ignore_rule *rule, const struct port *port)

@@ -67,6 +67,16 @@ long hostlist_find_node(const hostlist *hosts, const struct node *node)
     return found;
 }
 
+bool host_matcher_has_node(const struct host_matcher *matcher, const struct node *node)
+{
+    for (int which = 0; which < SPELLING_COUNT && node_is_host(node) && !node->retired; which++) {
+        struct spelling spelling = spelling_of(node, which);
+        if (host_matcher_has(matcher, spelling.start, spelling.length))
+            return true;
+    }
+    return host_matcher_has(matcher, node->name, strlen(node->name));
+}
+
 static bool share_a_host(const struct node *a, const struct node *b)
 {
     return a->host_length == b->host_length && !strncmp(a->name, b->name, a->host_length) &&

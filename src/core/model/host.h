@@ -28,6 +28,8 @@ bool node_is_anonymous(const struct node *node);
 bool node_answers_to(const struct node *node, const char *name);
 /* The index of the listed name that a host's adapter answers to, or -1. */
 long hostlist_find_node(const hostlist *hosts, const struct node *node);
+/* Whether it has the node's host, or the node's whole name, as for a switch. */
+bool host_matcher_has_node(const struct host_matcher *matcher, const struct node *node);
 
 /* The ports that have or had a link and a peer, in order of name. NULL comes before and after. */
 const struct port *host_link_after(const struct host *host, const struct port *port);

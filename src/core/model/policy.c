@@ -13,7 +13,7 @@ void policy_release(struct policy *policy)
     free(policy->subnets.items);
     free(policy->cabling.items);
     FOR_EACH (rule, &policy->ignored)
-        hostlist_release(&rule->hosts);
+        host_matcher_release(&rule->hosts);
     free(policy->ignored.items);
     free(policy->silenced.items);
     guid_map_free_with_values(&policy->locations);

@@ -22,11 +22,11 @@ struct partition {
 
 /* A line of the --ignore file. */
 struct ignore_rule {
-    char what[256]; /* a name, a GUID, or "*" */
-    hostlist hosts; /* the same as a host list */
-    uint64_t guid;  /* or as a GUID; else 0 */
-    int port;       /* 0 for any */
-    char kind[32];  /* empty for any */
+    char what[256];            /* a name, a GUID, or "*" */
+    struct host_matcher hosts; /* the same as a host list */
+    uint64_t guid;             /* or as a GUID; else 0 */
+    int port;                  /* 0 for any */
+    char kind[32];             /* empty for any */
 };
 
 /* A line of a cabling plan. An end may be a whole host or switch, with no port. */

@@ -45,8 +45,7 @@ bool filter_matches(const struct filter *filter, const struct node *node)
     case BY_LID_NUMBER:
         return has_lid(node, filter->lid);
     case BY_HOST_LIST:
-        return hostlist_find_node(&filter->hosts, node) >= 0 ||
-               hostlist_find(&filter->hosts, node->name, strlen(node->name)) >= 0;
+        return host_matcher_has_node(&filter->hosts, node);
     case BY_PATTERN:
         return regexec(filter->pattern, node->name, 0, NULL, 0) == 0;
     default:
@@ -65,7 +64,7 @@ static bool prepare(struct filter *filter)
         return parse_unsigned(
             strncasecmp(text, "lid", 3) ? text : text + 3 + strspn(text + 3, " :="), &filter->lid);
     case BY_HOST_LIST:
-        return strpbrk(text, "[,") && hostlist_parse(&filter->hosts, text, &problem);
+        return strpbrk(text, "[,") && host_matcher_parse(&filter->hosts, text, &problem);
     case BY_PATTERN:
         if (strpbrk(text, "^$.*+?|([\\") && pattern_is_within_limits(text, &problem) &&
             regcomp(&pattern, text, REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0)
@@ -133,6 +132,6 @@ void filter_release(struct filter *filter)
     if (filter->pattern)
         regfree(filter->pattern);
     free(filter->pattern);
-    hostlist_release(&filter->hosts);
+    host_matcher_release(&filter->hosts);
     *filter = (struct filter){0};
 }

@@ -19,7 +19,7 @@ struct filter {
     int port; /* 0 for any */
     char text[NAME_SIZE];
     uint64_t lid;
-    hostlist hosts;
+    struct host_matcher hosts;
     regex_t *pattern;
 };
 

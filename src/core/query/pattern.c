@@ -9,12 +9,12 @@ struct cost {
     size_t items;
     /* These are the places with two ways to match nothing. Each doubles regcomp's work. */
     size_t empty_choices;
-    bool may_be_empty;
+    bool may_be_empty, has_anchor;
 };
 
 struct scanner {
     const char *at;
-    bool has_back_reference;
+    bool has_back_reference, repeats_anchor;
 };
 
 struct repetition {
@@ -51,10 +51,10 @@ static struct cost scan_atom(struct scanner *scanner)
     } else if (first == '\\' && *scanner->at) {
         char escaped = *scanner->at++;
         scanner->has_back_reference |= escaped >= '1' && escaped <= '9';
-        cost.may_be_empty = strchr("bB<>`'", escaped);
+        cost.may_be_empty = cost.has_anchor = strchr("bB<>`'", escaped);
         cost.empty_choices = escaped == 'b' || escaped == 'B';
     } else {
-        cost.may_be_empty = first == '^' || first == '$';
+        cost.may_be_empty = cost.has_anchor = first == '^' || first == '$';
     }
     return cost;
 }
@@ -100,6 +100,7 @@ static struct cost scan_repeated_atom(struct scanner *scanner)
         /* Even what is repeated no times is first written out. */
         size_t copies = GREATER(repetition.copies, 1);
         size_t empty_choices = cost.empty_choices + cost.may_be_empty;
+        scanner->repeats_anchor |= cost.has_anchor && (copies > 1 || repetition.is_endless);
         cost.items = LESSER(cost.items * copies, MOST_ITEMS + 1);
         cost.empty_choices = LESSER(empty_choices * copies, MOST_EMPTY_CHOICES + 1);
         cost.may_be_empty |= !repetition.least;
@@ -116,6 +117,7 @@ static struct cost scan_alternatives(struct scanner *scanner, bool is_group)
             struct cost part = scan_repeated_atom(scanner);
             cost.items += part.items;
             cost.empty_choices += part.empty_choices;
+            cost.has_anchor |= part.has_anchor;
             may_be_empty &= part.may_be_empty;
         }
         cost.empty_choices += may_be_empty && cost.may_be_empty;
@@ -131,6 +133,8 @@ bool pattern_is_within_limits(const char *pattern, struct text *problem)
     struct cost cost = scan_alternatives(&scanner, false);
     if (scanner.has_back_reference)
         return fail_with(problem, "a regular expression may have no back-reference, such as \\1");
+    if (scanner.repeats_anchor)
+        return fail_with(problem, "a regular expression may not repeat an anchor, as (^a)* does");
     if (cost.items > MOST_ITEMS)
         return fail_with(problem,
                          "with its repetitions written out, the regular expression passes the "

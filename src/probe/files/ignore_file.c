@@ -7,6 +7,9 @@
 #include <string.h>
 #include <time.h>
 
+/* Every finding is held against every range after each sweep. */
+enum { MOST_TERMS = 50000 };
+
 #define BLANKS " \t;"
 
 static void drop_reason(char *line)
@@ -71,18 +74,30 @@ static bool take_what(const struct text_file *file, char *what, struct ignore_ru
     text_clean(rule->what, sizeof rule->what, what);
     if ((after_prefix(what, "0x") || strlen(what) == 16) && parse_hex(what, &rule->guid))
         return true;
-    return strchr(what, ' ') || hostlist_parse(&rule->hosts, what, &why) ||
+    return strchr(what, ' ') || host_matcher_parse(&rule->hosts, what, &why) ||
            text_file_fail(file, "'%.40s' is no host list: %s", what, why.s);
+}
+
+/* Joins the words in place, since a host list may be as long as its line. `word` lies further on.
+ */
+static char *join_word(char *name, char *word)
+{
+    if (!name)
+        return word;
+    char *end = name + strlen(name);
+    *end++ = ' ';
+    memmove(end, word, strlen(word) + 1);
+    return name;
 }
 
 /* A name may have blanks in it, so the kind and the date are taken from the end. */
 static bool take_line(const struct text_file *file, char *line, struct ignore_rule *rule,
                       micros *expiry)
 {
-    struct text what = {0};
+    char *what = NULL;
     for (char *word; (word = next_word(&line));) {
         const char *date = after_prefix(word, "until=");
-        int kind = what.length ? finding_kind_named(word) : -1;
+        int kind = what ? finding_kind_named(word) : -1;
         if (date && !(*expiry = parse_expiry(date)))
             return text_file_fail(
                 file, "'%.40s' is no date; write until=2026-12-31, or until=2026-12-31T08:00",
@@ -95,17 +110,20 @@ static bool take_line(const struct text_file *file, char *line, struct ignore_ru
                 word);
         if (kind >= 0)
             text_copy(rule->kind, sizeof rule->kind, finding_types[kind].name);
-        else if (what.length && !strpbrk(word, "0123456789"))
+        else if (what && !strpbrk(word, "0123456789"))
             return text_file_fail(file,
                                   "'%.40s' is no kind of finding; put a name with blanks in "
                                   "quotes, and a # before a reason",
                                   word);
+        else if (what && strlen(what) >= sizeof rule->what)
+            return text_file_fail(file, "a name with blanks is longer than the limit of %zu bytes",
+                                  sizeof rule->what - 1);
         else
-            text_join(&what, " ", word);
+            what = join_word(what, word);
     }
-    return what.length ? take_what(file, what.s, rule)
-                       : text_file_fail(
-                             file, "a rule begins with a host list, a switch, a GUID or NAME/PORT");
+    return what ? take_what(file, what, rule)
+                : text_file_fail(file,
+                                 "a rule begins with a host list, a switch, a GUID or NAME/PORT");
 }
 
 bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
@@ -114,6 +132,7 @@ bool read_ignore_file(const char *path, micros now, struct policy *policy, micro
     struct text_file file;
     struct policy fresh = {0};
     micros soonest = NEVER;
+    size_t terms = 0;
     bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, problem);
     for (char *line; ok && (line = text_file_next(&file));) {
         struct ignore_rule rule = {0};
@@ -124,11 +143,14 @@ bool read_ignore_file(const char *path, micros now, struct policy *policy, micro
         ok = take_line(&file, line, &rule, &expiry) &&
              (fresh.ignored.count < MOST_IGNORE_RULES ||
               text_file_fail(&file, "more than the limit of %d rules", MOST_IGNORE_RULES));
+        terms += rule.hosts.terms;
+        if (ok && terms > MOST_TERMS)
+            ok = text_file_fail(&file, "more than the limit of %d names and ranges", MOST_TERMS);
         if (ok && expiry > now) {
             VECTOR_ADD(&fresh.ignored, rule);
             soonest = LESSER(soonest, expiry);
         } else {
-            hostlist_release(&rule.hosts);
+            host_matcher_release(&rule.hosts);
         }
     }
     text_file_close(&file);

@@ -41,15 +41,22 @@ static struct text words_of(char *cells, const char *separators)
     return text;
 }
 
-static bool place(const struct text_file *file, struct policy *policy, uint64_t key,
-                  const char *name, const char *location)
+struct reader {
+    struct text_file file;
+    struct policy *policy;
+    size_t names; /* so far; one that comes again counts again, since it takes as long */
+};
+
+static bool place(struct reader *reader, uint64_t key, const char *name, const char *location)
 {
+    const struct text_file *file = &reader->file;
+    struct policy *policy = reader->policy;
     const char *known = guid_map_get(&policy->locations, key);
     if (known && strcasecmp(known, location) != 0)
         return text_file_fail(file, "%.60s is in both '%s' and '%s'", name, known, location);
     if (!known)
         guid_map_put(&policy->locations, key, duplicate(location, strlen(location) + 1));
-    return policy->locations.count <= MAX_NODES ||
+    return ++reader->names <= MAX_NODES ||
            text_file_fail(file, "more than the limit of %d names", MAX_NODES);
 }
 
@@ -60,8 +67,7 @@ static bool continues_list(const char *line, const char *comma)
     return *comma == ',' && stem && !strncmp(line, comma + 1, stem);
 }
 
-static bool place_all(const struct text_file *file, struct policy *policy, struct text what,
-                      struct text where)
+static bool place_all(struct reader *reader, struct text what, struct text where)
 {
     char location[LOCATION_SIZE];
     struct text why;
@@ -71,18 +77,18 @@ static bool place_all(const struct text_file *file, struct policy *policy, struc
     if (!what.length || !*location)
         return true;
     if ((after_prefix(what.s, "0x") || what.length == 16) && parse_hex(what.s, &guid))
-        return place(file, policy, guid, what.s, location);
+        return place(reader, guid, what.s, location);
     if (strchr(what.s, ' '))
-        return place(file, policy, name_digest(what.s), what.s, location);
+        return place(reader, name_digest(what.s), what.s, location);
     bool ok = hostlist_parse(&names, what.s, &why) ||
-              text_file_fail(file, "'%.40s' is no host list: %s", what.s, why.s);
+              text_file_fail(&reader->file, "'%.40s' is no host list: %s", what.s, why.s);
     FOR_EACH (name, &names)
-        ok = ok && place(file, policy, name_digest(*name), *name, location);
+        ok = ok && place(reader, name_digest(*name), *name, location);
     hostlist_release(&names);
     return ok;
 }
 
-static bool take_line(const struct text_file *file, char *line, struct policy *policy)
+static bool take_line(struct reader *reader, char *line)
 {
     char *end = find_outside(line, CELL_ENDS), *blank = find_outside(line, " ");
     if (!end ||
@@ -91,7 +97,7 @@ static bool take_line(const struct text_file *file, char *line, struct policy *p
     if (!end)
         return true;
     *end = '\0';
-    return place_all(file, policy, words_of(line, "\""), words_of(end + 1, CELL_ENDS "\""));
+    return place_all(reader, words_of(line, "\""), words_of(end + 1, CELL_ENDS "\""));
 }
 
 /* Without its quotes. `line` moves on to the next cell, and is NULL after the last. */
@@ -132,8 +138,7 @@ static bool take_headings(const char *line, struct columns *columns)
     return true;
 }
 
-static bool take_row(const struct text_file *file, const char *line, struct columns columns,
-                     struct policy *policy)
+static bool take_row(struct reader *reader, const char *line, struct columns columns)
 {
     struct text what = {0}, where = {0};
     for (int column = 0; line && column < MOST_COLUMNS; column++) {
@@ -143,27 +148,28 @@ static bool take_row(const struct text_file *file, const char *line, struct colu
         else if (columns.places >> column & 1 && cell.length)
             text_join(&where, " ", cell.s);
     }
-    return place_all(file, policy, what, where);
+    return place_all(reader, what, where);
 }
 
 bool read_locations(const char *path, struct policy *policy, struct text *problem)
 {
-    struct text_file file;
+    struct reader reader = {.policy = policy};
+    struct text_file *file = &reader.file;
     struct columns columns = {0};
-    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, problem);
-    for (char *line; ok && (line = text_file_next(&file));) {
+    bool ok = text_file_open(file, path, MAX_SETTINGS_BYTES, problem);
+    for (char *line; ok && (line = text_file_next(file));) {
         if (*line == '#' || take_headings(line, &columns))
             continue;
         if (strlen(line) > LONGEST_LINE)
-            ok = text_file_fail(&file, "longer than the limit of %d bytes", LONGEST_LINE);
+            ok = text_file_fail(file, "longer than the limit of %d bytes", LONGEST_LINE);
         else if (columns.places && find_outside(line, CELL_ENDS))
-            ok = take_row(&file, line, columns, policy);
+            ok = take_row(&reader, line, columns);
         else
-            ok = take_line(&file, line, policy);
+            ok = take_line(&reader, line);
     }
-    file.line = 0;
+    file->line = 0;
     ok = ok && (policy->locations.count ||
-                text_file_fail(&file, "expected lines such as gpu[001-004],B07"));
-    text_file_close(&file);
+                text_file_fail(file, "expected lines such as gpu[001-004],B07"));
+    text_file_close(file);
     return ok;
 }

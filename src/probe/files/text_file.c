@@ -11,6 +11,9 @@
 
 enum { CHUNK = 1 << 16, MAGIC_BYTES = 10 };
 
+/* A pipe does not tell its size, so all of this is held in memory before it can be refused. */
+#define MAX_STREAM_BYTES ((size_t)256 << 20)
+
 #define UTF8_MARK "\xEF\xBB\xBF"
 
 bool text_file_fail(const struct text_file *file, const char *format, ...)
@@ -45,6 +48,9 @@ static bool read_all(struct text_file *file, int descriptor, size_t limit)
 {
     struct stat status;
     size_t capacity = 0, expected = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
+    bool has_stream_limit = !expected && limit > MAX_STREAM_BYTES;
+    if (has_stream_limit)
+        limit = MAX_STREAM_BYTES;
     while (expected <= limit && file->size <= limit) {
         file->bytes =
             vector_reserve(file->bytes, &capacity, GREATER(file->size, expected) + CHUNK + 1, 1);
@@ -60,14 +66,18 @@ static bool read_all(struct text_file *file, int descriptor, size_t limit)
                                         "unpack it or save it as CSV");
         file->size += fresh;
     }
-    return text_file_fail(file, "larger than the limit of %zu MiB", limit >> 20);
+    return text_file_fail(file, "larger than the limit of %zu MiB%s", limit >> 20,
+                          has_stream_limit ? " for a pipe; save it in a file" : "");
 }
 
 static bool convert_from_utf16(struct text_file *file)
 {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return text_file_fail(
+            file, "in UTF-16, and iconv's converter for that cannot be loaded; save it as UTF-8");
     size_t in_left = file->size, room = file->size / 2 * 3, out_left = room;
     char *in = file->bytes, *converted = allocate(room + 1, 1), *out = converted;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
     bool whole = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
     iconv_close(converter);
     free(file->bytes);

@@ -5,38 +5,52 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_ID = 20, MOST_PLACES = 2000000 };
+/* Sweeps wait while the table is made, so it takes only so many pairs of a job and a host. */
+enum { LONGEST_ID = 20, MOST_PLACES = 250000 };
 
 struct job {
     char word[ATTRIBUTE_TEXT_SIZE]; /* "8812:alice" */
     bool is_wanted;
-    hostlist hosts;
+    const char *hosts; /* its host list, within squeue's output */
+    size_t host_count;
+};
+
+struct placing {
+    struct job_table *table;
+    const struct job *job;
 };
 
 static bool read_job(char *line, const char *wanted, struct job *job)
 {
+    struct hostlist_size size;
+    struct text problem;
     const char *id = strsep(&line, "|"), *user = strsep(&line, "|");
-    if (!line || !*id || strlen(id) > LONGEST_ID || id[strspn(id, "0123456789")])
+    if (!line || !*id || strlen(id) > LONGEST_ID || id[strspn(id, "0123456789")] ||
+        !hostlist_measure(line, &size, &problem))
         return false;
+    *job = (struct job){
+        .is_wanted = wanted && !strcmp(id, wanted), .hosts = line, .host_count = size.hosts};
     text_clean(job->word, sizeof job->word,
                text_of("%s:%.*s", id, (int)LESSER(strcspn(user, " \t"), 32), user).s);
-    job->is_wanted = wanted && !strcmp(id, wanted);
-    return hostlist_parse(&job->hosts, line, &(struct text){0});
+    return true;
 }
 
 /* A host with more jobs than fit keeps those that came first. */
-static void place(struct job_table *table, const struct job *job)
+static void place(void *context, const char *host)
 {
-    FOR_EACH (name, &job->hosts) {
-        char *jobs = guid_map_get(&table->by_host, name_digest(*name));
-        if (!jobs)
-            guid_map_put(&table->by_host, name_digest(*name),
-                         jobs = allocate(ATTRIBUTE_TEXT_SIZE, 1));
-        if (strlen(jobs) + strlen(job->word) + 1 < ATTRIBUTE_TEXT_SIZE)
-            stpcpy(stpcpy(jobs + strlen(jobs), *jobs ? " " : ""), job->word);
-        if (job->is_wanted)
-            hostlist_add(&table->wanted_hosts, *name);
-    }
+    const struct placing *placing = context;
+    struct job_table *table = placing->table;
+    const char *word = placing->job->word;
+    uint64_t key = name_digest(host);
+    char *jobs = guid_map_get(&table->by_host, key);
+    if (!jobs)
+        guid_map_put(&table->by_host, key, jobs = allocate(ATTRIBUTE_TEXT_SIZE, 1));
+    const char *blank = strrchr(jobs, ' ');
+    bool is_named_again = !strcmp(blank ? blank + 1 : jobs, word);
+    if (!is_named_again && strlen(jobs) + strlen(word) + 1 < ATTRIBUTE_TEXT_SIZE)
+        stpcpy(stpcpy(jobs + strlen(jobs), *jobs ? " " : ""), word);
+    if (placing->job->is_wanted)
+        hostlist_add(&table->wanted_hosts, host);
 }
 
 void job_table_parse(struct job_table *table, char *text, const char *wanted)
@@ -45,23 +59,23 @@ void job_table_parse(struct job_table *table, char *text, const char *wanted)
     ranking widest = {0};
     size_t places = 0;
     job_table_release(table);
-    for (char *line; places < MOST_PLACES && (line = strsep(&text, "\r\n"));) {
-        struct job job = {0};
+    for (char *line; jobs.count < MOST_PLACES && (line = strsep(&text, "\r\n"));) {
+        struct job job;
         if (read_job(line, wanted, &job))
             VECTOR_ADD(&jobs, job);
-        else
-            hostlist_release(&job.hosts);
-        places += job.hosts.count;
     }
     FOR_EACH (job, &jobs)
         VECTOR_ADD(&widest,
-                   (struct ranked){job->is_wanted ? 0 : UINT32_MAX - job->hosts.count, job});
+                   (struct ranked){job->is_wanted ? 0 : UINT32_MAX - job->host_count, job});
     order_sort(&widest);
-    FOR_EACH (entry, &widest)
-        place(table, entry->item);
+    FOR_EACH (entry, &widest) {
+        const struct job *job = entry->item;
+        if (places + job->host_count > MOST_PLACES)
+            continue;
+        places += job->host_count;
+        hostlist_expand(job->hosts, place, &(struct placing){table, job});
+    }
     hostlist_settle(&table->wanted_hosts);
-    FOR_EACH (job, &jobs)
-        hostlist_release(&job->hosts);
     free(jobs.items);
     free(widest.items);
 }

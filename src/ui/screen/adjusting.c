@@ -23,10 +23,20 @@ static void set_filter(struct browser *browser, const char *input)
     browser->viewing_stale |= strcmp(before.s, selection->filter) != 0;
 }
 
+static void accept_filter(struct browser *browser, const char *input)
+{
+    struct text problem;
+    if (!filter_check(input, &problem)) {
+        browser->message = text_of("No filter is set: %s.", problem.s);
+        input = "";
+    }
+    set_filter(browser, input);
+}
+
 void ask_filter(struct browser *browser, int unused)
 {
     browser->prompt =
-        (struct prompt){text_of("Filter:"), .changed = set_filter, .accepted = set_filter};
+        (struct prompt){text_of("Filter:"), .changed = set_filter, .accepted = accept_filter};
     text_copy(browser->prompt.input, sizeof browser->prompt.input,
               browser->viewing->selection.filter);
 }
