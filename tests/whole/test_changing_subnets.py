@@ -156,7 +156,8 @@ class Recorded(Case):
 
     def test_the_screen_opens_on_the_newest(self):
         self.replace_own_files("storage", 3)
-        self.terminal("--replay", "run[1]", size=(120, 40)).sees("oss2")
+        (self.directory / "run[1]").rename(self.directory / "run")
+        self.terminal("--replay", "run", size=(120, 40)).sees("oss2")
 
     def test_a_follower_names_the_newest_when_nothing_is_recorded_any_more(self):
         self.assertIn("subnet-b-1 stopped", self.refusal("--follow", "run[1]", "--check"))
