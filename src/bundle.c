@@ -58,7 +58,7 @@ bool bundle_finish(const struct options *options, const struct fabric *fabric, s
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         if (!files[i].export && !files[i].original)
             continue;
-        struct text path = text_of("%s/%s", options->bundle, files[i].name);
+        struct path_name path = path_name_of("%s/%s", options->bundle, files[i].name);
         FILE *out = fopen(path.s, "we");
         if (!out)
             return fail_with(problem, "cannot write %s: %s", path.s, strerror(errno));

@@ -19,23 +19,28 @@ static bool awaits_job(const struct program *program)
     return program->options.job && !program->options.selection.hosts.count;
 }
 
+static void log_change(struct squeue *squeue, const char *news)
+{
+    struct program *program = CONTAINER_OF(squeue, struct program, squeue);
+    sink_put_note(&program->first->sink, 0, (struct port_key){0}, false, news);
+}
+
 /* A failure leaves no job known, since old ones must not pass for the present. */
 static void take_answer(struct squeue *squeue, char *text, const char *reason)
 {
     struct program *program = CONTAINER_OF(squeue, struct program, squeue);
     const char *job = program->options.job;
+    bool had_left_out = program->jobs.left_out;
     job_table_parse(&program->jobs, text, job);
+    if (program->jobs.left_out && !had_left_out)
+        log_change(squeue, text_of("The jobs from squeue name too many hosts; left out: %s.",
+                                   text_count(program->jobs.left_out, "job").s)
+                               .s);
     program->answers++;
     if (awaits_job(program))
         narrow_to_job(program, &program->jobs.wanted_hosts);
     if (awaits_job(program))
         session_fail(program->first, "--job %s: %s", job, text ? "no such job is running" : reason);
-}
-
-static void log_change(struct squeue *squeue, const char *news)
-{
-    struct program *program = CONTAINER_OF(squeue, struct program, squeue);
-    sink_put_note(&program->first->sink, 0, (struct port_key){0}, false, news);
 }
 
 void jobs_start(struct program *program)

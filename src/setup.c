@@ -51,14 +51,14 @@ static bool spares_input(const struct options *options, const char *input, struc
 }
 
 /* Of a file that may not exist yet. */
-static struct text real_name(const char *path)
+static struct path_name real_name(const char *path)
 {
     char real[PATH_MAX];
     if (realpath(path, real))
-        return text_of("%s", real);
-    return realpath(dirname(text_of("%s", path).s), real)
-               ? text_of("%s/%s", real, basename(text_of("%s", path).s))
-               : text_of("%s", path);
+        return path_name_of("%s", real);
+    if (realpath(dirname(path_name_of("%s", path).s), real))
+        return path_name_of("%s/%s", real, basename(path_name_of("%s", path).s));
+    return path_name_of("%s", path);
 }
 
 /* A file that is replaced in one step is replaced where its links lead, so that they stay. */

@@ -24,6 +24,13 @@ class AdapterLists(Host):
                                 ("mlx5_4,mlx5_5,mlx5", "mlx5_5 is down, mlx5 is absent")):
             self.assertRegex(self.verdict(adapters, 1), f"^FABRIC WARNING.*{words}")
 
+    def test_nothing_about_the_tree_or_the_port_is_dropped(self):
+        (self.directory / "sys").rename(self.directory / "sys[1]")
+        self.local = ("--local", "--sysfs", "sys[1]")
+        self.assertIn("on 1 port", self.verdict("mlx5_4", 0))
+        self.assertIn("-P does not go", self.refusal(*self.local, "-P1"))
+        self.assertIn("limit of 500", self.refusal("--local", "--sysfs", "./" * 300 + "sys[1]"))
+
     def test_a_second_port_needs_no_cable(self):
         ports = self.directory / "sys/class/infiniband/mlx5_4/ports"
         shutil.copytree(ports / "1", ports / "2")

@@ -90,7 +90,8 @@ class Limits(Case):
         wide = "".join(f"{number}|eve|w{number}-[1-199999]\n" for number in range(1, 50))
         os.chmod(self.write("squeue", f"#!/bin/sh\necho '{wide}77|alice|gpu01'\n"), 0o755)
         env = {**demo_umad("gpu"), "PATH": f"{self.directory}:{self.environment['PATH']}"}
-        report = self.report("--job", 77, env=env, **caps())
+        report = self.report("--job", 77, "--log", "log", env=env, **caps())
+        self.assertEqual((self.directory / "log").read_text().count("name too many hosts"), 1)
         self.assertIn("gpu01", {row["node"].split()[0] for row in report["ports"]})
 
     def test_a_converter_that_cannot_be_loaded_is_named(self):

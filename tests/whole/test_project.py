@@ -5,7 +5,7 @@ import re
 
 from harness import PROGRAM, ROOT, Case
 
-LIBC = r"<(assert|errno|iconv|inttypes|math|regex|std\w+|strings?|ctype|wchar)\.h>"
+LIBC = r"<(assert|errno|iconv|inttypes|limits|math|regex|std\w+|strings?|ctype|wchar)\.h>"
 CORE_ORDER = ["base", "ib", "metrics", "model", "findings", "key_frame", "query"]
 MAY_NOT_INCLUDE = {
     "core": rf'(?!"core/|{LIBC})',

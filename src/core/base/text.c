@@ -59,11 +59,25 @@ void text_join(struct text *text, const char *separator, const char *item)
 
 bool fail_with(struct text *problem, const char *format, ...)
 {
+    enum { KEPT_AT_EACH_END = 400 };
+    char *whole = NULL;
     va_list arguments;
-    problem->length = 0;
     va_start(arguments, format);
-    text_add_list(problem, format, arguments);
+    int length = vasprintf(&whole, format, arguments);
     va_end(arguments);
+    if (length < 0)
+        abort();
+    *problem = text_of("%s", whole);
+    /* A message ends with its cause, so a long one loses its middle, which is mostly a path. */
+    if (problem->length < (size_t)length) {
+        char start[KEPT_AT_EACH_END];
+        const char *end = whole + length - KEPT_AT_EACH_END;
+        while (continues_character(*end))
+            end++;
+        text_copy(start, sizeof start, whole);
+        *problem = text_of("%s...%s", start, end);
+    }
+    free(whole);
     return false;
 }
 

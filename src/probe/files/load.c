@@ -2,6 +2,7 @@
 #include "probe/files/load.h"
 
 #include "core/base/order.h"
+#include "core/base/path_name.h"
 
 #include "probe/files/identities.h"
 #include "probe/files/import.h"
@@ -141,7 +142,7 @@ static bool read_file(struct loader *loader, const char *path, struct text *prob
 /* Frames keep its name. */
 static const char *path_in(struct loader *loader, const char *folder, const char *name)
 {
-    struct text path = text_of("%s/%s", folder, name);
+    struct path_name path = path_name_of("%s/%s", folder, name);
     return VECTOR_ADD(&loader->paths, duplicate(path.s, path.length + 1));
 }
 

@@ -3,7 +3,6 @@
 #include "probe/clock.h"
 #include "probe/local/sysfs.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -97,8 +96,7 @@ void own_ports_find(const char *root, const adapter_names *wanted, own_port_list
                     const struct sink *sink)
 {
     size_t known = ports->count, prefix = sysfs_adapter(root, "").length;
-    glob_t found = {0};
-    glob(sysfs_adapter(root, "*/ports/*").s, 0, NULL, &found);
+    glob_t found = sysfs_glob(root, "class/infiniband/*/ports/*");
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *folder = found.gl_pathv[i], *name = folder + LESSER(prefix, strlen(folder));
         struct own_port port = {.key.port = strtoul(strrchr(folder, '/') + 1, NULL, 10)};
@@ -217,9 +215,8 @@ static void put_text(const struct own_port *port, enum attribute id, struct text
 static void put_memory_errors(const char *root, const struct own_port *port, enum attribute id,
                               const char *file, const struct sink *sink)
 {
-    glob_t controllers = {0};
+    glob_t controllers = sysfs_glob(root, "devices/system/edac/mc/mc[0-9]*");
     uint64_t sum = 0;
-    glob(text_of("%s/devices/system/edac/mc/mc[0-9]*", root).s, 0, NULL, &controllers);
     for (size_t i = 0; i < controllers.gl_pathc; i++) {
         uint64_t count;
         sum += sysfs_number(controllers.gl_pathv[i], file, &count) ? count : 0;

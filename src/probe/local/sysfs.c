@@ -1,5 +1,7 @@
 #include "probe/local/sysfs.h"
 
+#include "core/base/path_name.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +17,21 @@ static size_t read_start(const char *folder, const char *name, char *bytes, size
     ssize_t got = read(file, bytes, size);
     close(file);
     return GREATER(got, 0);
+}
+
+glob_t sysfs_glob(const char *root, const char *pattern)
+{
+    struct path_name escaped = {0};
+    glob_t found = {0};
+    root = root ? root : SYSFS;
+    assert(strlen(root) <= LONGEST_SYSFS_ROOT);
+    for (; *root; root++) {
+        if (strchr("\\*?[", *root))
+            escaped.s[escaped.length++] = '\\';
+        escaped.s[escaped.length++] = *root;
+    }
+    glob(path_name_of("%s/%s", escaped.s, pattern).s, 0, NULL, &found);
+    return found;
 }
 
 struct text sysfs_adapter(const char *root, const char *name)

@@ -4,8 +4,15 @@
 #include "core/base/text.h"
 #include "probe/mad/transport.h"
 
+#include <glob.h>
+
 #define SYSFS "/sys"
 
+/* Every path below a root of this length fits a `struct text`. */
+enum { LONGEST_SYSFS_ROOT = 500 };
+
+/* Only `pattern` has wildcards, whatever the root is called. The caller frees what is found. */
+glob_t sysfs_glob(const char *root, const char *pattern);
 struct text sysfs_adapter(const char *root, const char *name);
 /* The file's first line, cleaned; empty if it cannot be read. */
 struct text sysfs_line(const char *folder, const char *name);

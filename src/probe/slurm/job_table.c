@@ -70,8 +70,10 @@ void job_table_parse(struct job_table *table, char *text, const char *wanted)
     order_sort(&widest);
     FOR_EACH (entry, &widest) {
         const struct job *job = entry->item;
-        if (places + job->host_count > MOST_PLACES)
+        if (places + job->host_count > MOST_PLACES) {
+            table->left_out++;
             continue;
+        }
         places += job->host_count;
         hostlist_expand(job->hosts, place, &(struct placing){table, job});
     }

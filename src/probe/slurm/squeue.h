@@ -9,6 +9,7 @@
 struct job_table {
     struct guid_map by_host; /* from a `name_digest` to text in the form of core/model/jobs.h */
     hostlist wanted_hosts;   /* of the one job that was asked about */
+    size_t left_out;         /* jobs, past the limit on their hosts */
 };
 
 /* Lines of "ID|USER|NODELIST", which it spoils; others are passed over. `wanted` may be NULL. */
