@@ -88,7 +88,7 @@ install(FILES packaging/ibfabtop.bash RENAME ibfabtop
 install(FILES packaging/ibfabtop.service DESTINATION lib/systemd/system)
 install(FILES packaging/ibfabtop.sysusers RENAME ibfabtop.conf DESTINATION lib/sysusers.d)
 install(FILES packaging/ibfabtop.default DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
-install(FILES README.md LICENSE packaging/alerts.yml packaging/grafana.json TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE packaging/alerts.yml packaging/grafana.json TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

@@ -14,6 +14,7 @@ from terminal import await_text, drain
 
 HOUR = 3600
 WHOLE_HOURS, HOURS_A_WEEK = 25, 168
+METRICS_PERIOD = 15
 DETAILED_SHARE = 0.1  # the most that thinning keeps whole, round incidents
 
 
@@ -69,21 +70,29 @@ def week(hosts: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         measure(str(BUILD / "tests/record_past"), folder, f"fat-tree:{hosts}", str(began),
                 str(HOUR - 1))
-        (hour,) = Path(folder).iterdir()
+        (hour,) = Path(folder).glob("*.ibrec")
         whole = hour.stat().st_size
         names = [Path(folder, time.strftime("ibfabtop-%Y%m%dT%H%M%S.000Z.ibrec",
                                             time.gmtime(began + offset * HOUR)))
-                 for offset in (*range(-23, 0), 1)]
-        for name in names[:-1]:
+                 for offset in range(-23, 28)]
+        earlier, later = names[:23], names[24:]
+        for name in earlier:
             os.link(hour, name)
         seek(folder, began)
-        for name in names[:-1]:
+        for name in earlier:
             name.unlink()
-        names[-1].touch()  # a file's age is that of its successor's beginning
+        for name in later:
+            name.touch()  # a file's age is what has been recorded since
         with recording_to(folder, "back-to-back") as recorder:
             wait_for(lambda: not hour.exists())
             recorder.terminate()
-        (thin,) = (path.stat().st_size for path in Path(folder).glob("*.thin.ibrec"))
+        thin = max(path.stat().st_size for path in Path(folder).glob("*.thin.ibrec"))
+        measure(PROGRAM, f"--demo=fat-tree:{hosts}", "-n1", "--format=prometheus",
+                "--metrics=lean", "-o", f"{folder}/metrics")
+        metrics = Path(folder, "metrics").stat().st_size
+    written = 24 * (whole + thin + whole * DETAILED_SHARE + metrics * HOUR / METRICS_PERIOD)
+    show("the service's writes a day, at most",
+         f"{written / 1e9:.1f} GB, with {metrics / 1e6:.1f} MB of metrics each time")
     show("an hour, whole and thinned", f"{whole / 1e6:.0f} MB and {thin / 1e6:.1f} MB")
     for what, share in (("a quiet week", 0), ("a week of incidents", DETAILED_SHARE)):
         old = thin + whole * share

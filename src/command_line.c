@@ -137,7 +137,7 @@ static bool load(const struct option_type *type, void *field, const char *value,
                  struct text *problem)
 {
     struct options *options = field;
-    struct text recording = text_of("%s/" BUNDLED_RECORDING, value);
+    struct path_name recording = path_name_of("%s/" BUNDLED_RECORDING, value);
     if (access(recording.s, F_OK) != 0) {
         VECTOR_ADD(&options->loads, value);
         return true;
@@ -273,6 +273,8 @@ static const struct option_type option_types[] = {
     {"format", 0, "FORM", format, 0, "text, json, csv, prometheus or cables"},
     {"metrics", 0, "full|lean", metrics, AT(show.lean_metrics),
      "lean: at most 6 series for a sound port", RARE},
+    {"metrics-every", 0, "DURATION", duration, AT(show.metrics_period),
+     "write metrics this often (15s with --record-dir)", RARE},
     {"output", 'o', "FILE", string, AT(show.output), "where reports go"},
     {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX},
     {"check", 0, NULL, flag, AT(show.gives_verdict),

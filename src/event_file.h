@@ -3,18 +3,18 @@
 
 #include "core/model/fabric.h"
 
-#include <stdio.h>
-
-/* All zeros writes nothing. */
 struct event_file {
     const char *path; /* may be NULL */
-    FILE *file;
+    int descriptor;   /* -1 while the file is not open */
     bool to_journal, has_failed;
-    uint64_t written; /* the serial of the last event */
+    uint64_t written;     /* the serial of the last event */
+    VECTOR(char) waiting; /* lines that the file has yet to take */
+    size_t dropped;       /* events for which there was no room among those */
 };
 
+/* It is to be closed even if this fails. */
 bool event_file_open(struct event_file *log, const char *path, bool in_batch, struct text *problem);
-/* False, once, when the file cannot be written. */
+/* False, once, when the file cannot be written. The lines then wait, and are tried again. */
 bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, const char *prefix,
                          struct text *problem);
 /* If that fails, the old file stays in use. */

@@ -1,9 +1,13 @@
 #include "options.h"
 
+#include "probe/local/sysfs.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum { BUNDLED_INTERVALS = 10 };
+
+#define SERVICE_METRICS_PERIOD (15 * SECOND)
 
 static bool check_runs(const struct options *options, struct text *problem)
 {
@@ -12,6 +16,12 @@ static bool check_runs(const struct options *options, struct text *problem)
                            show->route || options->reference || options->save_reference))
         return fail_with(problem, "--local sees no more than this host, so it cannot write, read "
                                   "routes or use a reference");
+    if (options->local && options->port != ANY_PORT)
+        return fail_with(problem,
+                         "--local reads every port of an adapter, so -P does not go with it");
+    if (options->sysfs && strlen(options->sysfs) > LONGEST_SYSFS_ROOT)
+        return fail_with(problem, "--sysfs: the path is longer than the limit of %d bytes",
+                         LONGEST_SYSFS_ROOT);
     if (options->compared[0] &&
         (show->check || show->command || options->job || options->record.file ||
          options->record.folder || options->save_reference || show->format > FORMAT_JSON))
@@ -70,13 +80,32 @@ static bool prepare_bundle(struct options *options, struct text *problem)
         options->show.format != FORMAT_TEXT)
         return fail_with(problem, "--bundle writes its own recording and report, so it does not go "
                                   "with --record, --record-dir, -o or --format");
-    options->in_bundle[0] = text_of("%s/" BUNDLED_RECORDING, options->bundle);
-    options->in_bundle[1] = text_of("%s/findings.txt", options->bundle);
+    options->in_bundle[0] = path_name_of("%s/" BUNDLED_RECORDING, options->bundle);
+    options->in_bundle[1] = path_name_of("%s/findings.txt", options->bundle);
     options->record.file = options->in_bundle[0].s;
     options->show.output = options->in_bundle[1].s;
     options->probe.check_routes = true;
     if (!options->show.count && !options->show.duration)
         options->show.count = BUNDLED_INTERVALS;
+    return true;
+}
+
+/* A recorder, or a writer of metrics that has no end, is left alone for months. */
+static bool settle_service(struct options *options, struct text *problem)
+{
+    struct show_options *show = &options->show;
+    bool is_live = !options->replay && !options->follow && !options->loads.count;
+    bool reports_each_sweep = !show->check && !show->command && !options->save_reference;
+    bool writes_metrics = reports_each_sweep && show->format == FORMAT_PROMETHEUS;
+    if (show->metrics_period && !(is_live && writes_metrics))
+        return fail_with(problem, "--metrics-every needs --format prometheus and a live fabric, "
+                                  "and does not go with --check or a command");
+    if (writes_metrics && show->output && options->record.folder && !show->metrics_period)
+        show->metrics_period = SERVICE_METRICS_PERIOD;
+    bool has_no_end = !options->replay && !options->loads.count && !show->count && !show->duration;
+    show->is_unattended = (reports_each_sweep && options->record.folder) ||
+                          (writes_metrics && show->output && has_no_end);
+    options->record.root = options->record.folder;
     return true;
 }
 
@@ -98,7 +127,8 @@ bool options_settle(struct options *options, struct text *problem)
     options->batch |= options->show.check || options->show.summary || options->show.output;
     if (options->record.folder && !options->record.keeping.age && !options->record.keeping.bytes)
         options->record.keeping.age = 7 * DAY;
-    return check_combination(options, problem) && check_runs(options, problem);
+    return check_combination(options, problem) && check_runs(options, problem) &&
+           settle_service(options, problem);
 }
 
 bool options_name_several(const struct options *options)

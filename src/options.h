@@ -33,7 +33,7 @@ struct options {
         *locations;
     struct guid_map vendor_keys;
     const char *save_reference, *log, *bundle;
-    struct text in_bundle[2]; /* the paths of its recording and its report */
+    struct path_name in_bundle[2]; /* the paths of its recording and its report */
     struct keeper_request record;
     char real_output[PATH_MAX], real_reference[PATH_MAX]; /* where links among those lead */
     struct text warning; /* of something in them that was passed over */

@@ -2,6 +2,7 @@
 #include "core/findings/diagnose.h"
 #include "program.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static void report_saved(struct session *session)
@@ -135,6 +136,8 @@ static void observe(void *context, const struct reading *reading)
             presenter->pass_close(presenter, session);
         return;
     }
+    if (reading->kind == READING_SWEEP && session->began && session->source->play)
+        session->began += fabric->clock_step; /* --for counts time that has really passed */
     if (reading->kind == READING_SWEEP && !session->began)
         session->began = session_time(session) - (fabric->sweeps > 1 ? fabric->sweep.delay : 0);
     if (!event_file_catch_up(&watch->log, fabric, session_prefix(session).s, &problem))

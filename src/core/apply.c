@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LEAST_CLOCK_STEP (2 * SECOND)
+
 static void apply_phase(struct fabric *fabric, const struct reading *reading)
 {
     enum phase phase = LESSER(reading->phase.phase, PHASE_STALLED);
@@ -38,8 +40,20 @@ static void apply_phase(struct fabric *fabric, const struct reading *reading)
     fabric->version++;
 }
 
+/* The time of day and the steady clock keep pace, unless somebody sets the former. */
+static void note_clock_step(struct fabric *fabric, const struct reading *reading)
+{
+    micros step = reading->sweep.wall - fabric_wall(fabric, reading->time);
+    bool has_stepped = fabric->sweep.wall && reading->sweep.wall && llabs(step) > LEAST_CLOCK_STEP;
+    fabric->clock_step = has_stepped ? step : 0;
+    if (has_stepped)
+        fabric_log(fabric, EVENT_NOTICE, NULL, "The host's clock was set %s by %s.",
+                   step > 0 ? "forward" : "back", text_duration(llabs(step)).s);
+}
+
 static void apply_sweep(struct fabric *fabric, const struct reading *reading)
 {
+    note_clock_step(fabric, reading);
     if (fabric->sweeps++ == 0)
         fabric->started = fabric->marked = fabric->now;
     fabric->sweep = reading->sweep;

@@ -24,7 +24,9 @@ struct show_options {
     bool check;          /* one report, at the end */
     bool gives_verdict;  /* by its exit status */
     bool mouse, lean_metrics;
-    bool summary; /* one report on a whole recording */
+    micros metrics_period; /* between two writes of metrics; 0 for after every sweep */
+    bool is_unattended;    /* a file that cannot be written does not end the run */
+    bool summary;          /* one report on a whole recording */
     const char *ignore_file;
     bool awaits_routes; /* no report comes before the forwarding tables are judged */
     bool whole_run;     /* the check covers more than one interval */

@@ -45,7 +45,7 @@ static void record_originals(void)
 static void change(const char *folder, const struct original *original, enum step step,
                    off_t amount)
 {
-    struct text path = segment_path(folder, &original->segment);
+    struct path_name path = segment_path(folder, &original->segment);
     int file = open(path.s, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0)
         abort();

@@ -83,8 +83,11 @@ class History(Case):
     def test_old_files_are_thinned_and_still_replay(self):
         self.record_past("back-to-back", int(time.time()) - 2 * 86400, 3700)
         whole = self.files()[0].stat().st_size
+        for hours_ago in range(20, 47):  # a file's age is what has been recorded since
+            began = time.gmtime(time.time() - hours_ago * 3600)
+            (self.folder / time.strftime("ibfabtop-%Y%m%dT%H%M%S.000Z.ibrec", began)).touch()
         self.recorder()
-        (thin,) = until(lambda: self.files("*.thin.ibrec"), "thinning")
+        thin = until(lambda: self.files("*.thin.ibrec"), "thinning")[0]
         self.assertLess(thin.stat().st_size, whole / 5)
         self.assertIn("degraded_width", alarms(self.replayed("-n1", "--at=-47.5h")[0]))
 
@@ -103,6 +106,39 @@ class History(Case):
         self.assertEqual(times, live[live.index(times[0]):][:len(times)])
         check = self.call(PROGRAM, "--follow", "kept", "--check", status=3)
         self.assertIn("stopped at", check.stderr)
+
+    def test_a_dead_recorder_whose_clock_was_ahead_passes_no_check(self):
+        self.record_past("fat-tree:8", int(time.time()) + 7200, 5)
+        check = self.call(PROGRAM, "--follow", "kept", "--check", status=3)
+        self.assertIn("clock has not reached", check.stderr)
+
+    def test_at_finds_a_moment_after_the_clock_was_set_back(self):
+        self.record_past("back-to-back", NIGHT + 7200, 100)
+        self.record_past("back-to-back", NIGHT, 100)
+        for moment in (NIGHT + 50, NIGHT + 7250):
+            (report,) = self.replayed("-n1", f"--at=@{moment}")
+            self.assertAlmostEqual(report["time"], moment + 0.5, delta=0.5)
+
+    def test_a_long_path_is_not_cut(self):
+        folder = self.directory.joinpath(*["d" * 200] * 6)
+        folder.mkdir(parents=True)
+        for option, name in (("--record", "run"), ("--record-dir", "kept"), ("--bundle", "case")):
+            self.call(PROGRAM, "--demo=back-to-back", "-n1", "-d.1", option, folder / name)
+            self.call(PROGRAM, "--load" if option == "--bundle" else "--replay", folder / name)
+        self.assertEqual(len(list(self.directory.glob("d*/d*/d*/d*/*"))), 1)
+        self.assertIn("name too long", self.refusal("--demo", "--record-dir", "d/" * 2100))
+
+    def test_the_service_writes_metrics_every_15_s_and_when_it_ends(self):
+        metrics = self.directory / "metrics"
+        service = self.start(PROGRAM, "--demo=back-to-back", "-d.05", "--record-dir=kept",
+                             "--format=prometheus", "-o", metrics)
+        until(metrics.exists, "the first metrics")
+        first, written = metrics.read_text(), time.monotonic()
+        self.call(PROGRAM, "--follow=kept", "-n5")
+        self.assertTrue(metrics.read_text() == first or time.monotonic() - written > 10)
+        service.terminate()
+        self.assertEqual(service.wait(), 0)
+        self.assertNotEqual(metrics.read_text(), first)
 
     def test_without_an_adapter_it_follows_the_service_while_that_is_fresh(self):
         if os.path.exists("/sys/class/infiniband_mad"):

@@ -196,7 +196,7 @@ class Recordings(Case):
     def test_a_full_disk_stops_the_recording_and_not_the_monitor(self):
         live = self.call(PROGRAM, "--demo", "-d", 0.1, "-n", 12, "--format=json", "--top=1",
                          "--record", "tape", preexec_fn=limit_files_to(30000))
-        self.assertIn("Recording has stopped", live.stderr)
+        self.assertIn("Recording has paused", live.stderr)
         self.assertEqual(len(live.stdout.splitlines()), 12)
         again = self.call(PROGRAM, "--replay", "tape", "--format=json", "--top=1")
         self.assertTrue(again.stdout and live.stdout.startswith(again.stdout) and not again.stderr)

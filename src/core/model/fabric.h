@@ -176,6 +176,7 @@ struct fabric {
     micros started;           /* when the first sweep ended */
     micros marked;            /* when the mark was set; the start until then */
     micros wall_offset;       /* add to a reading's time for the time of day; see `fabric_wall` */
+    micros clock_step;        /* by which the time of day jumped before the last sweep; mostly 0 */
     uint64_t sweeps;          /* finished */
     struct sweep sweep;       /* the last of them */
     struct absence blindness; /* when our own adapter was last gone */

@@ -1,5 +1,7 @@
 #include "probe/record/archive.h"
 
+#include "core/base/text.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,6 +11,7 @@
 #include <unistd.h>
 
 #define STAMP "ibfabtop-%Y%m%dT%H%M%S"
+#define SETBACKS "Z.back"
 
 static const char *const endings[] = {[SEGMENT_WHOLE] = ".ibrec",
                                       [SEGMENT_THINNED] = ".thin.ibrec",
@@ -20,43 +23,75 @@ static struct text name_of(const struct segment *segment)
     struct tm parts = {0};
     gmtime_r(&(time_t){segment->begins / SECOND}, &parts);
     name.length = strftime(name.s, sizeof name.s, STAMP, &parts);
-    text_add(&name, ".%03dZ%s", (int)(segment->begins % SECOND / MILLISECOND),
-             endings[segment->form]);
+    text_add(&name, ".%03d", (int)(segment->begins % SECOND / MILLISECOND));
+    if (segment->setbacks)
+        text_add(&name, SETBACKS "%u", segment->setbacks);
+    else
+        text_add(&name, "Z");
+    text_add(&name, "%s", endings[segment->form]);
     return name;
 }
 
-struct text segment_path(const char *folder, const struct segment *segment)
+struct path_name segment_path(const char *folder, const struct segment *segment)
 {
-    return text_of("%s/%s", folder, name_of(segment).s);
+    return path_name_of("%s/%s", folder, name_of(segment).s);
 }
 
-/* Only if we would have given it exactly that name. */
+struct segment segment_as(const struct segment *segment, enum segment_form form)
+{
+    return (struct segment){segment->begins, form, .setbacks = segment->setbacks};
+}
+
+/* A name counts only if we would have given the segment exactly that name. */
 static bool read_name(const char *name, struct segment *segment)
 {
     struct tm parts = {0};
-    const char *rest = strptime(name, STAMP, &parts);
+    char *rest = strptime(name, STAMP, &parts);
     if (!rest || *rest != '.' || strspn(rest + 1, "0123456789") != 3)
         return false;
-    segment->begins = timegm(&parts) * SECOND + strtol(rest + 1, NULL, 10) * MILLISECOND;
+    *segment = (struct segment){timegm(&parts) * SECOND};
+    segment->begins += strtol(rest + 1, &rest, 10) * MILLISECOND;
+    if (!strncmp(rest, SETBACKS, strlen(SETBACKS)))
+        segment->setbacks = strtoul(rest + strlen(SETBACKS), NULL, 10);
     for (segment->form = 0; segment->form < COUNT_OF(endings); segment->form++)
         if (!strcmp(name, name_of(segment).s))
             return true;
     return false;
 }
 
-static int by_beginning(const void *left, const void *right)
+int segment_compare(const struct segment *a, const struct segment *b)
+{
+    if (a->setbacks != b->setbacks)
+        return a->setbacks < b->setbacks ? -1 : 1;
+    return (a->begins > b->begins) - (a->begins < b->begins);
+}
+
+static int in_order_recorded(const void *left, const void *right)
 {
     const struct segment *a = left, *b = right;
-    return a->begins != b->begins ? (a->begins > b->begins) - (a->begins < b->begins)
-                                  : (int)a->form - (int)b->form;
+    int order = segment_compare(a, b);
+    return order ? order : (int)a->form - (int)b->form;
+}
+
+static void keep_lengths(const segment_list *before, segment_list *now)
+{
+    size_t at = 0;
+    FOR_EACH (segment, now) {
+        while (at < before->count && segment_compare(&before->items[at], segment) < 0)
+            at++;
+        if (at < before->count && segment_compare(&before->items[at], segment) == 0)
+            segment->length = before->items[at].length;
+    }
 }
 
 bool archive_list(const char *folder, segment_list *segments)
 {
+    segment_list found = {0};
     DIR *directory = opendir(folder);
-    segments->count = 0;
-    if (!directory)
+    if (!directory) {
+        segments->count = 0;
         return false;
+    }
     int descriptor = dirfd(directory);
     for (const struct dirent *entry; descriptor >= 0 && (entry = readdir(directory));) {
         struct segment segment;
@@ -66,46 +101,12 @@ bool archive_list(const char *folder, segment_list *segments)
             !S_ISREG(status.st_mode))
             continue;
         segment.size = status.st_size;
-        VECTOR_ADD(segments, segment);
+        VECTOR_ADD(&found, segment);
     }
     closedir(directory);
-    qsort(VECTOR_RESERVE(segments, 0), segments->count, sizeof *segments->items, by_beginning);
+    qsort(VECTOR_RESERVE(&found, 0), found.count, sizeof *found.items, in_order_recorded);
+    keep_lengths(segments, &found);
+    free(segments->items);
+    *segments = found;
     return true;
-}
-
-bool keeping_parse(const char *text, struct keeping *keeping)
-{
-    static const char prefixes[] = "kmgt";
-    char *unit;
-    double bytes = strtod(text, &unit);
-    unit += strspn(unit, " ");
-    const char *prefix = *unit ? strchr(prefixes, *unit | ' ') : NULL;
-    /* A bare "m" is minutes, and a bare number could be either. */
-    if (!prefix || (strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0 &&
-                    (unit[1] || *prefix == 'm')))
-        return *unit && *unit != 'M' && parse_duration(text, &keeping->age);
-    for (const char *step = prefixes; step <= prefix; step++)
-        bytes *= strlen(unit) == 3 ? 1024 : 1000;
-    keeping->bytes = bytes >= 1 && bytes < 1e18 ? (uint64_t)bytes : 0;
-    return keeping->bytes;
-}
-
-void archive_prune(const char *folder, segment_list *segments, const struct keeping *keeping,
-                   micros now)
-{
-    uint64_t total = 0;
-    size_t gone = 0;
-    FOR_EACH (segment, segments)
-        total += segment->size;
-    for (; gone + 1 < segments->count; gone++) {
-        const struct segment *oldest = &segments->items[gone];
-        if (!(keeping->bytes && total > keeping->bytes) &&
-            !(keeping->age && now - oldest[1].begins > keeping->age))
-            break;
-        unlink(segment_path(folder, oldest).s);
-        total -= oldest->size;
-    }
-    segments->count -= gone;
-    if (gone)
-        memmove(segments->items, segments->items + gone, segments->count * sizeof *segments->items);
 }

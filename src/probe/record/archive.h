@@ -1,8 +1,7 @@
 /* A folder of recordings that follow one another. Our own files are known by their names. */
 #pragma once
 
-#include "core/base/base.h"
-#include "core/base/text.h"
+#include "core/base/path_name.h"
 
 #include <sys/types.h>
 
@@ -14,22 +13,21 @@ struct segment {
     micros begins; /* since 1970, in whole milliseconds */
     enum segment_form form;
     off_t size;
+    /* How often the clock had been set back by then. It keeps the files in the order recorded. */
+    unsigned setbacks;
+    micros length; /* how long it recorded for; 0 until somebody has measured that */
 };
 
 typedef VECTOR(struct segment) segment_list;
 
-struct text segment_path(const char *folder, const struct segment *segment);
-/* The oldest first, in place of what the list held. False, with errno set, if it cannot be read. */
+struct path_name segment_path(const char *folder, const struct segment *segment);
+/* The same stretch of the recording, in another form. */
+struct segment segment_as(const struct segment *segment, enum segment_form form);
+/* Below 0 if `a` was recorded before `b`, and 0 if they are forms of the same stretch. */
+int segment_compare(const struct segment *a, const struct segment *b);
+
+/*
+ * Replaces the list by the folder's files, the oldest first. Lengths that it held are kept.
+ * False, with errno set, if the folder cannot be read.
+ */
 bool archive_list(const char *folder, segment_list *segments);
-
-/* How much to keep; 0 for no limit of that kind. */
-struct keeping {
-    micros age;
-    uint64_t bytes;
-};
-
-/* "7d", or "20GB". It sets that limit and leaves the other alone. */
-bool keeping_parse(const char *text, struct keeping *keeping);
-/* Deletes the oldest segments, and never the newest, until the rest are within the limits. */
-void archive_prune(const char *folder, segment_list *segments, const struct keeping *keeping,
-                   micros now);

@@ -15,7 +15,8 @@ static void note(struct contents *contents, const struct label *label, long offs
     if (label->kind == LABEL_SWEEP)
         VECTOR_ADD(&contents->sweeps, label->wall);
     else if (label->kind == LABEL_KEY_FRAME)
-        VECTOR_ADD(&contents->key_frames, (struct key_frame_place){label->wall, offset});
+        VECTOR_ADD(&contents->key_frames,
+                   (struct key_frame_place){label->wall, offset, contents->sweeps.count});
     else if (label->kind == LABEL_EVENT)
         VECTOR_ADD(&contents->events, label->event);
 }
@@ -77,6 +78,29 @@ void contents_decode(struct contents *contents, const char *path)
         if (reading.kind == READING_SWEEP)
             VECTOR_ADD(&contents->sweeps, reading.sweep.wall);
     tape_close(&tape);
+}
+
+micros contents_late_sweep(const char *path, int before_last)
+{
+    enum { STRIDE = 65536 };
+    uint8_t bytes[STRIDE + LENGTH_SIZE + LARGEST_LABEL];
+    struct stat status;
+    struct label label;
+    FILE *file = open_plain(path, &status);
+    if (!file)
+        return 0;
+    for (off_t from = status.st_size - status.st_size % STRIDE; from >= 0; from -= STRIDE) {
+        ssize_t got = pread(fileno(file), bytes, sizeof bytes, from);
+        for (ssize_t at = LESSER(got, STRIDE) - 1; at >= 0; at--) {
+            if (label_read_at(bytes + at, got - at, &label) && label.kind == LABEL_SWEEP &&
+                before_last-- == 0) {
+                fclose(file);
+                return label.wall;
+            }
+        }
+    }
+    fclose(file);
+    return 0;
 }
 
 void contents_release(struct contents *contents)

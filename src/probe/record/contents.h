@@ -6,6 +6,7 @@
 struct key_frame_place {
     micros wall; /* of the sweep that it follows */
     long offset;
+    size_t sweeps_before; /* in this file */
 };
 
 /* All zeros is a file that has not been looked at. */
@@ -20,4 +21,9 @@ struct contents {
 void contents_scan(struct contents *contents, const char *path);
 /* The same for a file from before there were labels, by decoding all of it. */
 void contents_decode(struct contents *contents, const char *path);
+/*
+ * The time of the file's last sweep, or of the one so many before it; 0 if there is none. It reads
+ * only the end of the file.
+ */
+micros contents_late_sweep(const char *path, int before_last);
 void contents_release(struct contents *contents);

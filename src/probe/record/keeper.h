@@ -5,12 +5,13 @@
 #pragma once
 
 #include "core/model/fabric.h"
-#include "probe/record/archive.h"
+#include "probe/record/retention.h"
 
 struct keeper_request {
     const char *file, *folder; /* one of them */
     bool overwrite;
     struct keeping keeping;
+    const char *root; /* where `folder` is one subnet's, the folder that holds them all */
 };
 
 struct keeper;

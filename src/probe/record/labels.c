@@ -82,3 +82,11 @@ bool label_read(const uint8_t *block, size_t size, struct label *label)
     label->event = (struct event){.time = label->wall};
     return read_event(content + KIND + TIME, end, &label->event);
 }
+
+bool label_read_at(const uint8_t *bytes, size_t size, struct label *label)
+{
+    if (size <= LENGTH || bytes[LENGTH] != (uint8_t)LABEL_MAGIC[0])
+        return false;
+    uint64_t length = number_at(bytes, LENGTH);
+    return length <= size - LENGTH && label_read(bytes + LENGTH, length, label);
+}

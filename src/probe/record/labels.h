@@ -24,3 +24,5 @@ struct label {
 void label_write(const struct label *label, byte_list *bytes);
 /* Takes a block without its length. False if it is no label, or a damaged one. */
 bool label_read(const uint8_t *block, size_t size, struct label *label);
+/* The same for bytes that may begin with a label's length, and may go on after the label. */
+bool label_read_at(const uint8_t *bytes, size_t size, struct label *label);

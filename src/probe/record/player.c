@@ -32,6 +32,9 @@ struct player {
     struct sweep sweep;  /* the last that was played */
     int sweeps_of_a_run; /* since the fabric last started afresh; a key frame counts as one */
     micros close;        /* while it seeks: the first of the sweeps that are close */
+    bool has_met_close, has_met_sought;
+    micros newest;     /* the last sweep that it has found at the end of the recording */
+    micros written_at; /* when that was recorded, by this host's steady clock */
     unsigned ticks;
     ev_timer tick;
     ev_idle hurry;
@@ -42,16 +45,41 @@ static struct player *self(struct source *base)
     return CONTAINER_OF(base, struct player, base);
 }
 
-static bool is_overdue(micros last, micros period)
+static bool is_overdue(micros age, micros period)
 {
-    return clock_wall() - last > 2 * period + LATENESS;
+    return age > 2 * period + LATENESS;
+}
+
+/* A sweep that is dated in the future is no sign of life. */
+static micros age_of(micros wall)
+{
+    return llabs(clock_wall() - wall);
+}
+
+/* The time of day dates only a sweep that we did not see arrive, since either clock may step. */
+static bool has_stalled(struct player *player)
+{
+    const struct sweep *sweep = &player->sweep;
+    if (sweep->wall != player->newest) {
+        bool saw_it_arrive = player->newest && player->base.is_present && !player->base.is_seeking;
+        player->newest = sweep->wall;
+        player->written_at = clock_steady() - (saw_it_arrive ? 0 : age_of(sweep->wall));
+    }
+    return !sweep->wall ||
+           is_overdue(clock_steady() - player->written_at, GREATER(sweep->delay, sweep->duration));
+}
+
+static struct text stop_text(const char *path, micros last)
+{
+    struct text text;
+    fail_with(&text, "the recording in %s stopped at %s%s", path, moment_text(last).s,
+              last > clock_wall() ? ", a time that this host's clock has not reached" : "");
+    return text;
 }
 
 static void reach_end(struct player *player)
 {
-    bool is_stalled =
-        player->request.follows &&
-        is_overdue(player->sweep.wall, GREATER(player->sweep.delay, player->sweep.duration));
+    bool is_stalled = player->request.follows && has_stalled(player);
     player->base.is_seeking = false;
     player->base.is_present = player->request.follows;
     if (player->told_end || (player->request.follows && !is_stalled))
@@ -59,9 +87,7 @@ static void reach_end(struct player *player)
     player->told_end = true;
     if (is_stalled)
         sink_put_phase(&player->sink, 0, PHASE_STALLED,
-                       text_of("the recording in %.200s stopped at %s", player->request.path,
-                               moment_text(player->sweep.wall).s)
-                           .s);
+                       stop_text(text_of("%.200s", player->request.path).s, player->sweep.wall).s);
     else
         sink_put_phase(&player->sink, 0, PHASE_ENDED, player->reel.trouble.s);
 }
@@ -72,6 +98,12 @@ static bool has_next(struct player *player)
     if (!player->has_next)
         reach_end(player);
     return player->has_next;
+}
+
+/* A sweep is known by its exact time, as times need not rise. Damage may have taken it, though. */
+static bool is_or_follows(const struct player *player, micros wall)
+{
+    return player->sweep.wall == wall || (player->reel.has_lost_some && player->sweep.wall > wall);
 }
 
 static void play_next(struct player *player)
@@ -87,10 +119,10 @@ static void play_next(struct player *player)
     } else if (reading->kind == READING_SWEEP) {
         player->sweep = reading->sweep;
         player->sweeps_of_a_run = LESSER(player->sweeps_of_a_run + 1, FIRST_SHOWN);
-        player->base.is_close =
-            reading->sweep.wall >= player->close && player->sweeps_of_a_run == FIRST_SHOWN;
-        player->base.is_seeking &=
-            reading->sweep.wall < player->base.sought || player->sweeps_of_a_run < FIRST_SHOWN;
+        player->has_met_close |= is_or_follows(player, player->close);
+        player->has_met_sought |= is_or_follows(player, player->base.sought);
+        player->base.is_close = player->has_met_close && player->sweeps_of_a_run == FIRST_SHOWN;
+        player->base.is_seeking &= !player->has_met_sought || player->sweeps_of_a_run < FIRST_SHOWN;
     }
     sink_put(&player->sink, reading);
     if (reading->kind == READING_SWEEP && player->reel.has_lost_some && !player->base.is_seeking) {
@@ -140,7 +172,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     ev_idle_start(loop, &player->hurry);
 }
 
-/* To the first sweep at `wall` or later, by way of the one at `from`. */
+/* To the sweep at `wall`, by way of the one at `from`. */
 static void seek_from(struct player *player, micros from, micros wall)
 {
     /* The reel is one reading ahead of what has been played, and that may be a sweep. */
@@ -155,7 +187,9 @@ static void seek_from(struct player *player, micros from, micros wall)
     player->is_surveyed &=
         player->timeline.last != 0; /* version 1 tells its times only to a seek */
     player->base.sought = wall;
-    player->close = from < wall ? from : reel_step(&player->reel, wall, -1);
+    player->close = from != wall ? from : reel_step(&player->reel, wall, -1);
+    player->has_met_close = player->reel.last_sweep == player->close;
+    player->has_met_sought = false;
     player->base.is_seeking = true;
     player->base.is_present = false;
     ev_idle_start(player->loop, &player->hurry);
@@ -178,12 +212,13 @@ static void play(struct source *base, enum playback command, int amount)
         player->paused = true;
         struct reel *reel = &player->reel;
         micros earliest = reel_step(reel, reel_beginning(reel), base->is_seeking),
-               wall = reel_step(reel, GREATER(now, earliest), amount);
+               wall = reel_step(reel, now && now != reel_beginning(reel) ? now : earliest, amount);
         /* One step back is mostly followed by more. */
         seek_from(player, amount < 0 ? reel_step(reel, wall, -SWEEPS_CLOSE) : wall, wall);
     } else if (command == PLAY_SKIP_SECONDS) {
         micros wall = now + amount * SECOND;
-        seek(player, amount < 0 ? reel_step(&player->reel, wall + 1, -1) : wall);
+        wall = amount < 0 ? reel_step(&player->reel, wall + 1, -1) : reel_find(&player->reel, wall);
+        seek(player, wall ? wall : reel_end(&player->reel));
     } else if (command == PLAY_LATEST) {
         player->paused = false;
         player->speed = 1;
@@ -202,12 +237,13 @@ static bool go_to(struct source *base, const char *time, struct text *problem)
         return false;
     if (!end)
         return fail_with(problem, "%s has no sweep to go to, or is a pipe", player->request.path);
-    micros beginning = reel_beginning(&player->reel);
-    if (wall > end)
+    micros beginning = reel_beginning(&player->reel), found = reel_find(&player->reel, wall);
+    /* What a clock dated far ahead is found only by one who asks for it. */
+    if (!found || (wall > end && found - wall > HOUR))
         return fail_with(problem, "%s is after the end of the recording, which runs from %s to %s",
                          moment_text(wall).s, moment_text(beginning).s, moment_text(end).s);
     player->paused = !player->request.is_eager;
-    seek(player, GREATER(wall, beginning));
+    seek(player, found);
     return true;
 }
 
@@ -248,8 +284,7 @@ static bool begin(struct player *player, struct text *problem)
     /* A verdict must not be given on a recording's last sweep if that is old. */
     micros end = reel_end(&player->reel);
     if (request->is_eager && !recording_is_fresh(request->path))
-        return end ? fail_with(problem, "the recording in %s stopped at %s", request->path,
-                               moment_text(end).s)
+        return end ? fail_with(problem, "%s", stop_text(request->path, end).s)
                    : fail_with(problem, "%s holds no sweep yet", request->path);
     play(&player->base, PLAY_LATEST, 0);
     return true;
@@ -288,7 +323,9 @@ bool recording_is_fresh(const char *folder)
     micros last = reel_open(&reel, folder, true, &(struct text){0}) ? reel_end(&reel) : 0;
     micros before = reel_step(&reel, last, -1), earlier = reel_step(&reel, before, -1);
     reel_close(&reel);
-    /* One long gap was a restart, and says nothing of the recorder's pace. */
-    return last && !is_overdue(last, earlier < before ? LESSER(last - before, before - earlier)
-                                                      : LESSER(last - before, MINUTE));
+    /* One long gap was a restart or a step of the clock, and says nothing of the recorder's pace.
+     */
+    micros period =
+        LESSER(llabs(last - before), earlier != before ? llabs(before - earlier) : MINUTE);
+    return last && !is_overdue(age_of(last), period);
 }

@@ -166,6 +166,29 @@ bool recorder_add_key_frame(struct recorder *recorder, const struct fabric *fabr
     return recorder_end_key_frame(recorder, problem);
 }
 
+bool recorder_resume(struct recorder *recorder)
+{
+    if (ftruncate(recorder->descriptor, recorder->size) != 0 ||
+        lseek(recorder->descriptor, recorder->size, SEEK_SET) < 0)
+        return false;
+    streams_pack(&recorder->codec.streams, &recorder->block);
+    recorder->labels.count = 0;
+    recorder->stopped = false;
+    return true;
+}
+
+bool recorder_is_gone(const struct recorder *recorder, bool by_name)
+{
+    struct stat own, named;
+    if (fstat(recorder->descriptor, &own) != 0)
+        return errno == ESTALE;
+    if (!by_name)
+        return S_ISREG(own.st_mode) && !own.st_nlink;
+    if (stat(recorder->path, &named) != 0)
+        return errno == ENOENT;
+    return named.st_ino != own.st_ino;
+}
+
 bool recorder_sync(struct recorder *recorder)
 {
     return fdatasync(recorder->descriptor) == 0;

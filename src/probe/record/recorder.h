@@ -21,6 +21,10 @@ bool recorder_add_key_frame(struct recorder *recorder, const struct fabric *fabr
                             struct text *problem);
 /* Writes what it holds now, and not with the next sweep. */
 bool recorder_flush(struct recorder *recorder, struct text *problem);
+/* After a failure, lets it go on with a key frame. False for what cannot, such as a pipe. */
+bool recorder_resume(struct recorder *recorder);
+/* Whether somebody has deleted the file, or with `by_name`, has moved it too. */
+bool recorder_is_gone(const struct recorder *recorder, bool by_name);
 /* Waits until what was written would outlast a loss of power. */
 bool recorder_sync(struct recorder *recorder);
 off_t recorder_size(const struct recorder *recorder);

@@ -7,9 +7,13 @@
 
 enum { MOST_EVENTS = 50000 };
 
-static struct text path_of(const struct reel *reel, const struct reel_file *file)
+/* Thinned sweeps are this far apart, so two that are closer tell of the same moment. */
+#define SAME_MOMENT MINUTE
+
+static struct path_name path_of(const struct reel *reel, const struct reel_file *file)
 {
-    return reel->is_folder ? segment_path(reel->path, &file->segment) : text_of("%s", reel->path);
+    return reel->is_folder ? segment_path(reel->path, &file->segment)
+                           : path_name_of("%s", reel->path);
 }
 
 /* A recorder may have added files, thinned some and deleted others. Those it left alone keep their
@@ -23,10 +27,11 @@ static bool list_files(struct reel *reel)
     FOR_EACH (segment, &segments) {
         struct reel_file file = {*segment};
         if (segment->form == SEGMENT_BEING_THINNED || !segment->size ||
-            (segment > segments.items && segment[-1].begins == segment->begins))
+            (segment > segments.items && segment_compare(segment - 1, segment) == 0))
             continue;
         FOR_EACH (old, &reel->files) {
-            if (old->segment.begins == segment->begins && old->segment.form == segment->form) {
+            if (segment_compare(&old->segment, segment) == 0 &&
+                old->segment.form == segment->form) {
                 file = *old;
                 old->contents = (struct contents){0};
             }
@@ -41,9 +46,10 @@ static bool list_files(struct reel *reel)
     return true;
 }
 
-static bool is_newest(const struct reel *reel, micros begins)
+static bool is_newest(const struct reel *reel, const struct segment *segment)
 {
-    return !reel->files.count || begins >= reel->files.items[reel->files.count - 1].segment.begins;
+    return !reel->files.count ||
+           segment_compare(segment, &reel->files.items[reel->files.count - 1].segment) >= 0;
 }
 
 static const struct contents *contents_of(struct reel *reel, struct reel_file *file)
@@ -53,19 +59,17 @@ static const struct contents *contents_of(struct reel *reel, struct reel_file *f
     contents_scan(&file->contents, path_of(reel, file).s);
     if (!reel->is_folder && !reel->is_followed && !file->contents.sweeps.count)
         contents_decode(&file->contents, reel->path);
-    file->is_scanned =
-        !is_newest(reel, file->segment.begins) || (!reel->is_folder && !reel->is_followed);
+    file->is_scanned = !is_newest(reel, &file->segment) || (!reel->is_folder && !reel->is_followed);
     return &file->contents;
 }
 
 static bool open_file(struct reel *reel, const struct reel_file *file, struct text *problem)
 {
-    struct text path = path_of(reel, file);
+    struct path_name path = path_of(reel, file);
     tape_close(&reel->tape);
-    reel->open_file = file->segment.begins;
+    reel->open_file = file->segment;
     reel->block = 0;
-    bool opened =
-        tape_open(&reel->tape, fopen(reel->is_folder ? path.s : reel->path, "re"), path.s, problem);
+    bool opened = tape_open(&reel->tape, fopen(path.s, "re"), path.s, problem);
     reel->tape.is_growing = reel->is_folder || reel->is_followed;
     return opened;
 }
@@ -100,8 +104,8 @@ static void note_trouble(struct reel *reel)
 static bool move_on(struct reel *reel)
 {
     note_trouble(reel);
-    if (!reel->is_folder || (is_newest(reel, reel->open_file) &&
-                             (!list_files(reel) || is_newest(reel, reel->open_file))))
+    if (!reel->is_folder || (is_newest(reel, &reel->open_file) &&
+                             (!list_files(reel) || is_newest(reel, &reel->open_file))))
         return false;
     if (reel->tape.file && reel->tape.is_growing) {
         reel->tape.is_growing = reel->tape.ended = false;
@@ -110,7 +114,7 @@ static bool move_on(struct reel *reel)
     reel->has_lost_some |= reel->tape.was_damaged;
     list_files(reel);
     FOR_EACH (file, &reel->files) {
-        if (file->segment.begins > reel->open_file) {
+        if (segment_compare(&file->segment, &reel->open_file) > 0) {
             reel->has_lost_some |= !open_file(reel, file, &reel->trouble);
             return true;
         }
@@ -139,29 +143,118 @@ bool reel_next(struct reel *reel, struct reading *reading)
     }
 }
 
-/* The last that began before then, or else the first; NULL if there is none. */
-static struct reel_file *file_at(const struct reel *reel, micros wall)
+/* Where a sweep is in the recording. */
+struct place {
+    size_t file, sweep;
+    micros wall; /* 0 if there is no such sweep */
+};
+
+static bool ends_a_clock(const struct reel *reel, size_t file)
 {
-    size_t count = reel->files.count;
-    while (count > 1 && reel->files.items[count - 1].segment.begins + MILLISECOND > wall)
-        count--;
-    return count ? &reel->files.items[count - 1] : NULL;
+    const struct reel_file *files = reel->files.items;
+    return file + 1 == reel->files.count ||
+           files[file + 1].segment.setbacks != files[file].segment.setbacks;
+}
+
+/*
+ * Where the clock was set back, a time comes twice. The stretch that is being played is preferred,
+ * and otherwise the later one, whose clock was the corrected one.
+ */
+static bool is_better(const struct reel *reel, struct place new, struct place old, micros wall)
+{
+    if (!old.wall || new.wall == wall || old.wall == wall)
+        return old.wall != wall;
+    if (llabs(new.wall - old.wall) > SAME_MOMENT)
+        return new.wall < old.wall;
+    unsigned old_clock = reel->files.items[old.file].segment.setbacks;
+    unsigned new_clock = reel->files.items[new.file].segment.setbacks;
+    if (old_clock == new_clock && old.file != new.file)
+        return new.wall < old.wall;
+    return old_clock == new_clock || !reel->last_sweep || old_clock != reel->open_file.setbacks;
+}
+
+/* Considers each sweep of the file with which its clock reached that time. False if it has none. */
+static bool search_file(struct reel *reel, size_t file, micros wall, struct place *best)
+{
+    const struct contents *contents = contents_of(reel, &reel->files.items[file]);
+    bool has_any = false;
+    for (size_t i = 0; i < contents->sweeps.count; i++) {
+        struct place place = {file, i, contents->sweeps.items[i]};
+        micros before = i ? contents->sweeps.items[i - 1] : 0;
+        if (place.wall < wall || (before >= wall && before <= place.wall))
+            continue;
+        has_any = true;
+        if (is_better(reel, place, *best, wall))
+            *best = place;
+    }
+    return has_any;
+}
+
+/* The first sweep at that time or later. The files' names tell which few need to be searched. */
+static struct place find_sweep(struct reel *reel, micros wall)
+{
+    struct place best = {0};
+    bool is_found = false; /* among the files of this clock */
+    for (size_t file = 0; file < reel->files.count; file++) {
+        /* A clock's last file ends with the sweep that met the step, whose time may be any. */
+        if (ends_a_clock(reel, file)) {
+            search_file(reel, file, wall, &best);
+            is_found = false;
+        } else if (!is_found && reel->files.items[file + 1].segment.begins + MILLISECOND > wall) {
+            is_found = search_file(reel, file, wall, &best);
+        }
+    }
+    return best;
+}
+
+/* Moves to the next sweep that was recorded, or with a `side` of -1, to the one before. */
+static bool move(struct reel *reel, struct place *place, int side)
+{
+    for (size_t file = place->file; file < reel->files.count; file += side) {
+        const struct contents *contents = contents_of(reel, &reel->files.items[file]);
+        size_t at = side > 0 ? 0 : contents->sweeps.count - 1;
+        if (file == place->file && place->wall)
+            at = place->sweep + side;
+        if (at < contents->sweeps.count) {
+            *place = (struct place){file, at, contents->sweeps.items[at]};
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct place last_sweep(struct reel *reel)
+{
+    struct place place = {reel->files.count - 1};
+    move(reel, &place, -1);
+    return place;
+}
+
+static bool has_sweep(const struct contents *contents, size_t from, size_t until, micros wall)
+{
+    while (from < until && contents->sweeps.items[from] != wall)
+        from++;
+    return from < until;
 }
 
 void reel_head_for(struct reel *reel, micros wall)
 {
-    struct key_frame_place place = {0};
+    struct key_frame_place start = {0};
     list_files(reel);
-    struct reel_file *file = file_at(reel, wall);
-    if (!file)
+    struct place place = find_sweep(reel, wall);
+    if (!place.wall && !(place = last_sweep(reel)).wall)
         return;
-    const struct contents *contents = contents_of(reel, file);
+    struct reel_file *file = &reel->files.items[place.file];
+    const struct contents *contents = &file->contents;
     FOR_EACH (key_frame, &contents->key_frames)
-        place = key_frame->wall < wall ? *key_frame : place;
-    bool is_open = reel->tape.file && file->segment.begins == reel->open_file;
-    if (is_open && reel->last_sweep && reel->last_sweep >= place.wall && reel->last_sweep < wall)
+        if (key_frame->sweeps_before <= place.sweep)
+            start = *key_frame;
+    bool is_open = reel->tape.file && segment_compare(&file->segment, &reel->open_file) == 0;
+    if (is_open && reel->last_sweep &&
+        (reel->last_sweep == start.wall ||
+         has_sweep(contents, start.sweeps_before, place.sweep, reel->last_sweep)))
         return;
-    if ((is_open || open_file(reel, file, &reel->trouble)) && tape_seek(&reel->tape, place.offset))
+    if ((is_open || open_file(reel, file, &reel->trouble)) && tape_seek(&reel->tape, start.offset))
         reel->last_sweep = 0;
 }
 
@@ -173,41 +266,42 @@ void reel_close(struct reel *reel)
     free(reel->files.items);
 }
 
-/* The nearest sweep on one side of a time; 0 if there is none. */
-static micros neighbour(struct reel *reel, micros wall, int side)
+micros reel_find(struct reel *reel, micros wall)
 {
-    struct reel_file *first = file_at(reel, wall);
-    for (long at = first ? first - reel->files.items : -1;
-         at >= 0 && (size_t)at < reel->files.count; at += side) {
-        micros nearest = 0;
-        const struct contents *contents = contents_of(reel, &reel->files.items[at]);
-        FOR_EACH (sweep, &contents->sweeps)
-            if (side < 0 ? *sweep < wall : *sweep > wall && !nearest)
-                nearest = *sweep;
-        if (nearest)
-            return nearest;
-    }
-    return 0;
+    list_files(reel);
+    return find_sweep(reel, wall).wall;
 }
 
 micros reel_step(struct reel *reel, micros wall, int sweeps)
 {
     list_files(reel);
-    for (micros next; sweeps && (next = neighbour(reel, wall, sweeps < 0 ? -1 : 1));
-         sweeps += sweeps < 0 ? 1 : -1)
-        wall = next;
-    return wall;
+    struct place place = find_sweep(reel, wall);
+    if (!sweeps || (!place.wall && sweeps > 0))
+        return wall;
+    /* From between two sweeps, or from after the last, one step has been taken already. */
+    if (!place.wall) {
+        place = last_sweep(reel);
+        sweeps++;
+    } else if (place.wall != wall && sweeps > 0) {
+        sweeps--;
+    }
+    int side = sweeps < 0 ? -1 : 1;
+    while (sweeps && place.wall && move(reel, &place, side))
+        sweeps -= side;
+    return place.wall ? place.wall : wall;
 }
 
 micros reel_beginning(struct reel *reel)
 {
-    return neighbour(reel, 0, 1);
+    struct place place = {0};
+    move(reel, &place, 1);
+    return place.wall;
 }
 
 micros reel_end(struct reel *reel)
 {
     list_files(reel);
-    return neighbour(reel, NEVER, -1);
+    return last_sweep(reel).wall;
 }
 
 bool reel_survey(struct reel *reel, struct timeline *timeline)

@@ -60,11 +60,9 @@ long find_key_frame(FILE *file, long from)
         const uint8_t *end = bytes + got;
         for (const uint8_t *at = bytes + LENGTH_SIZE;
              (at = memmem(at, end - at, LABEL_MAGIC, LABEL_MAGIC_SIZE)); at++) {
-            uint32_t length;
-            memcpy(&length, at - LENGTH_SIZE, LENGTH_SIZE);
-            if (le32toh(length) <= (size_t)(end - at) && label_read(at, le32toh(length), &label) &&
-                label.kind == LABEL_KEY_FRAME)
-                return from + (at - bytes) - LENGTH_SIZE;
+            const uint8_t *start = at - LENGTH_SIZE;
+            if (label_read_at(start, end - start, &label) && label.kind == LABEL_KEY_FRAME)
+                return from + (start - bytes);
         }
     }
     return 0;

@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define WHOLE_FOR DAY
 #define THIN_PERIOD MINUTE
 /* Every sweep is kept from this long before an incident begins or ends until as long after. */
 #define DETAIL_MARGIN MINUTE
@@ -67,8 +66,9 @@ static void begin_block(struct thinning *thinning, const struct tape *tape)
         thinning->detail_left -= thinning->in_detail;
     }
     if (label->kind != LABEL_KEY_FRAME) {
-        thinning->keeps_block = thinning->in_detail || is_first ||
-                                label->wall - thinning->last_kept >= THIN_PERIOD - SECOND / 2;
+        thinning->keeps_block =
+            thinning->in_detail || is_first ||
+            llabs(label->wall - thinning->last_kept) >= THIN_PERIOD - SECOND / 2;
         return;
     }
     thinning->keeps_block = thinning->in_key_frame =
@@ -134,9 +134,10 @@ static bool thin(struct thinning *thinning, const char *from)
 bool thin_segment(const char *folder, const struct segment *segment, const struct segment *before,
                   const struct segment *after)
 {
-    struct text whole = segment_path(folder, segment),
-                draft =
-                    segment_path(folder, &(struct segment){segment->begins, SEGMENT_BEING_THINNED});
+    struct segment being_thinned = segment_as(segment, SEGMENT_BEING_THINNED);
+    struct segment thinned = segment_as(segment, SEGMENT_THINNED);
+    struct path_name whole = segment_path(folder, segment);
+    struct path_name draft = segment_path(folder, &being_thinned);
     const struct segment *neighbours[] = {before, after};
     struct thinning thinning = {recorder_open(draft.s, true, &(struct text){0})};
     contents_scan(&thinning.contents, whole.s);
@@ -153,9 +154,7 @@ bool thin_segment(const char *folder, const struct segment *segment, const struc
     bool ok = thinning.out && thin(&thinning, whole.s) && recorder_sync(thinning.out);
     recorder_close(thinning.out);
     /* The whole may have been pruned meanwhile, and must not come back. */
-    ok = ok && access(whole.s, F_OK) == 0 &&
-         rename(draft.s,
-                segment_path(folder, &(struct segment){segment->begins, SEGMENT_THINNED}).s) == 0;
+    ok = ok && access(whole.s, F_OK) == 0 && rename(draft.s, segment_path(folder, &thinned).s) == 0;
     unlink(ok ? whole.s : draft.s);
     contents_release(&thinning.contents);
     free(thinning.moments.items);
@@ -163,19 +162,19 @@ bool thin_segment(const char *folder, const struct segment *segment, const struc
 }
 
 bool thinner_step(struct thinner *thinner, const char *folder, const segment_list *segments,
-                  micros now)
+                  size_t old_count)
 {
     if (thinner->child > 0) {
         /* The loop may have reaped it already. */
         thinner->child = waitpid(thinner->child, NULL, WNOHANG) == 0 ? thinner->child : 0;
         return !thinner->child;
     }
-    for (size_t i = 0; i + 1 < segments->count && now - segments->items[i + 1].begins > WHOLE_FOR;
-         i++) {
+    assert(!old_count || old_count < segments->count);
+    for (size_t i = 0; i < old_count; i++) {
         const struct segment *segment = &segments->items[i];
-        if (segment->form != SEGMENT_WHOLE || segment->begins <= thinner->tried)
+        if (segment->form != SEGMENT_WHOLE || segment_compare(segment, &thinner->tried) <= 0)
             continue;
-        thinner->tried = segment->begins;
+        thinner->tried = *segment;
         if ((thinner->child = fork()) != 0)
             return false;
         prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -196,6 +195,6 @@ void thinner_tidy(const char *folder, const segment_list *segments)
 {
     FOR_EACH (segment, segments)
         if (segment->form == SEGMENT_BEING_THINNED ||
-            (segment > segments->items && segment[-1].begins == segment->begins))
+            (segment > segments->items && segment_compare(segment - 1, segment) == 0))
             unlink(segment_path(folder, segment).s);
 }

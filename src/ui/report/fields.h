@@ -8,6 +8,9 @@ enum metric_type { METRIC_GAUGE, METRIC_COUNTER };
 /* Whether --metrics lean has it. */
 enum lean { LEAN_NEVER, LEAN_UNLESS_ZERO, LEAN_ALWAYS };
 
+/* Which of a gauge's values stands for several sweeps. */
+enum worse { WORSE_NEITHER, WORSE_HIGHER, WORSE_LOWER };
+
 /* A format in which the field has no name leaves it out. */
 struct field {
     /*
@@ -29,6 +32,7 @@ struct field {
         const char *help;
     } metric;
     enum lean lean;
+    enum worse worse;
     const char *info_label; /* of the metric port_info */
 };
 

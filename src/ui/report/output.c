@@ -1,5 +1,7 @@
 #include "ui/report/output.h"
 
+#include "core/base/path_name.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <langinfo.h>
@@ -10,23 +12,39 @@
 
 enum { MOST_BACKLOG = 8 << 20 };
 
+static const char *name_of(const struct output *output)
+{
+    return output->session->show.output ? output->session->show.output : "the report";
+}
+
 static bool fail(struct output *output, int error)
 {
-    const char *path = output->session->show.output;
     if (error == EPIPE) /* whoever was reading has seen enough */
         session_finish(output->session, output->session->show.check ? EXIT_CANNOT_RUN : 0);
     else
-        session_fail(output->session, "cannot write %s: %s", path ? path : "the report",
-                     strerror(error));
+        session_fail(output->session, "cannot write %s: %s", name_of(output), strerror(error));
     return false;
 }
 
-/* Its name does not end in .prom, so the collector never reads it half written. */
-static FILE *open_beside(const char *path, char **temporary)
+/* A run that nobody attends says once that it cannot write, and tries again with each report. */
+static bool note_outcome(struct output *output, int error)
 {
-    *temporary = allocate(strlen(path) + sizeof ".XXXXXX", 1);
-    stpcpy(stpcpy(*temporary, path), ".XXXXXX");
-    int descriptor = mkstemp(*temporary);
+    if (error && (error == EPIPE || !output->session->show.is_unattended))
+        return fail(output, error);
+    if (error && !output->is_failing)
+        output_tell(output, "cannot write %s: %s. The monitor goes on, and will try again.",
+                    name_of(output), strerror(error));
+    if (!error && output->is_failing)
+        output_tell(output, "%s is being written again.", name_of(output));
+    output->is_failing = error;
+    return true;
+}
+
+/* Its name does not end in .prom, so the collector never reads it half written. */
+static FILE *open_beside(const char *path, struct path_name *temporary)
+{
+    *temporary = path_name_of("%s.XXXXXX", path);
+    int descriptor = mkstemp(temporary->s);
     mode_t mask = umask(0);
     umask(mask);
     if (descriptor >= 0)
@@ -37,16 +55,26 @@ static FILE *open_beside(const char *path, char **temporary)
 /* Find out now, not after the first sweep, whether it can be written. */
 static bool can_replace(const char *path)
 {
-    char *temporary;
+    struct path_name temporary;
     FILE *trial = open_beside(path, &temporary);
     int error = errno;
     if (trial) {
         fclose(trial);
-        unlink(temporary);
+        unlink(temporary.s);
     }
-    free(temporary);
     errno = error;
     return trial;
+}
+
+static bool open_stream(struct output *output)
+{
+    const struct session *session = output->session;
+    if (output->descriptor < 0)
+        output->descriptor =
+            open(session->show.output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (output->descriptor >= 0)
+        outlet_open(&output->reader, session->loop, output->descriptor);
+    return output->descriptor >= 0;
 }
 
 bool output_open(struct output *output, struct session *session, int standard)
@@ -57,15 +85,14 @@ bool output_open(struct output *output, struct session *session, int standard)
     FOR_EACH_SESSION (each, session)
         each->viewing.unfold_alarms = true;
     if (path && strcmp(path, "-") != 0) {
-        bool replaces = session->show.format == FORMAT_PROMETHEUS &&
-                        (stat(path, &status) != 0 || S_ISREG(status.st_mode));
-        output->descriptor =
-            replaces ? -1 : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-        if (replaces ? !can_replace(path) : output->descriptor < 0)
-            return fail(output, errno);
+        output->descriptor = -1;
+        output->replaces = session->show.format == FORMAT_PROMETHEUS &&
+                           (stat(path, &status) != 0 || S_ISREG(status.st_mode));
     }
-    if (output->descriptor >= 0)
-        outlet_open(&output->reader, session->loop, output->descriptor);
+    bool is_writable = output->replaces ? can_replace(path) : open_stream(output);
+    /* A full disk may clear, but a wrong name will not mend itself. */
+    if (!is_writable && !(session->show.is_unattended && (errno == ENOSPC || errno == EDQUOT)))
+        return fail(output, errno);
     outlet_open(&output->notices, session->loop, STDERR_FILENO);
     if (session->warning.length)
         output_tell(output, "%s", session->warning.s);
@@ -88,26 +115,6 @@ void output_reopen(struct output *output)
     output->is_under_way = lseek(descriptor, 0, SEEK_END) > 0;
     dup3(descriptor, output->descriptor, O_CLOEXEC);
     close(descriptor);
-}
-
-void output_close(struct output *output)
-{
-    struct session *session = output->session;
-    bool is_stopped = session->stop_signal;
-    if (output->reader.stream && !is_stopped && !outlet_drain(&output->reader)) {
-        is_stopped = !output->reader.error;
-        if (output->reader.error && output->reader.error != EPIPE && !session->problem.length) {
-            session->finished = session->show.command != NULL; /* whose status it stays */
-            fail(output, output->reader.error);
-        }
-    }
-    if (!is_stopped)
-        outlet_drain(&output->notices);
-    joint_release(&output->joint);
-    outlet_close(&output->reader);
-    outlet_close(&output->notices);
-    if (output->descriptor > STDERR_FILENO)
-        close(output->descriptor);
 }
 
 void output_tell(struct output *output, const char *format, ...)
@@ -180,26 +187,32 @@ static bool is_joint(const struct output *output)
            (show->format == FORMAT_PROMETHEUS || (show->check && show->format == FORMAT_TEXT));
 }
 
+static struct report report_of(struct output *output, struct session *session,
+                               const struct run *run)
+{
+    const struct show_options *show = &session->show;
+    struct progress *progress = &output->of[session->index];
+    return (struct report){&session->viewing,
+                           show->top,
+                           !output->is_under_way,
+                           !strcmp(nl_langinfo(CODESET), "UTF-8"),
+                           fabric_port(session->viewing.fabric, session->viewing.selection.link),
+                           GREATER(progress->first_event, session->events_passed + 1),
+                           run,
+                           show->lean_metrics,
+                           has_several(output),
+                           show->metrics_period ? &progress->extremes : NULL};
+}
+
 static void write_report(struct output *output, struct session *session, const struct run *run,
                          FILE *out)
 {
     static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
         report_text, report_json, report_csv, report_prometheus, report_cables};
     const struct show_options *show = &session->show;
-    struct progress *progress = &output->of[session->index];
-    struct report report = {&session->viewing,
-                            show->top,
-                            !output->is_under_way,
-                            !strcmp(nl_langinfo(CODESET), "UTF-8"),
-                            fabric_port(session->viewing.fabric, session->viewing.selection.link),
-                            GREATER(progress->first_event, session->events_passed + 1),
-                            run,
-                            show->lean_metrics,
-                            has_several(output)};
+    struct report report = report_of(output, session, run);
     (show->check && show->format == FORMAT_TEXT ? report_check : writers[show->format])(&report,
                                                                                         out);
-    progress->reports++;
-    progress->first_event = session->fabric->events->count + 1;
 }
 
 /* With no session, it is the joint report. */
@@ -217,26 +230,42 @@ static bool write_out(struct output *output, struct session *session, const stru
     return fflush(out) == 0 && !ferror(out);
 }
 
+/* These two return 0 or an errno. Half a report is taken out of a file again. */
+static int append(struct output *output, struct session *session, const struct run *run)
+{
+    if (!output->reader.stream && !open_stream(output))
+        return errno;
+    off_t size = lseek(output->descriptor, 0, SEEK_CUR);
+    bool was_under_way = output->is_under_way;
+    write_out(output, session, run, output->reader.stream);
+    int error = output->reader.error;
+    if (!error || !output->session->show.is_unattended)
+        return error;
+    output->reader.error = 0;
+    output->is_under_way = was_under_way;
+    if (output->descriptor > STDERR_FILENO && ftruncate(output->descriptor, size) == 0)
+        lseek(output->descriptor, size, SEEK_SET);
+    return error;
+}
+
+static int replace(struct output *output, struct session *session, const struct run *run)
+{
+    struct path_name temporary;
+    const char *path = output->session->show.output;
+    FILE *out = open_beside(path, &temporary);
+    if (!out)
+        return errno;
+    int error = write_out(output, session, run, out) ? 0 : errno;
+    if ((fclose(out) != 0 && !error) || (!error && rename(temporary.s, path) != 0))
+        error = errno;
+    if (error)
+        unlink(temporary.s);
+    return error;
+}
+
 static bool deliver(struct output *output, struct session *session, const struct run *run)
 {
-    if (output->reader.stream) {
-        write_out(output, session, run, output->reader.stream);
-        return !output->reader.error || fail(output, output->reader.error);
-    }
-
-    char *temporary;
-    FILE *out = open_beside(output->session->show.output, &temporary);
-    bool written = out && write_out(output, session, run, out);
-    int error = errno;
-    if (out &&
-        (fclose(out) != 0 || (written && rename(temporary, output->session->show.output) != 0))) {
-        error = errno;
-        written = false;
-    }
-    if (out && !written)
-        unlink(temporary);
-    free(temporary);
-    return written || fail(output, error);
+    return note_outcome(output, (output->replaces ? replace : append)(output, session, run));
 }
 
 bool output_join(struct output *output)
@@ -244,16 +273,77 @@ bool output_join(struct output *output)
     return !joint_has_news(&output->joint) || deliver(output, NULL, NULL);
 }
 
-bool output_report(struct output *output, struct session *session, const struct run *run)
+static bool deliver_part(struct output *output, struct session *session, const struct run *run)
 {
-    viewing_refresh(&session->viewing);
-    if (!is_joint(output))
-        return deliver(output, session, run);
-    /* A subnet that lags a whole sweep behind is not waited for. */
+    /* A subnet that lags a whole report behind is not waited for. */
     if (output->joint.parts[session->index].is_new && !output_join(output))
         return false;
     FILE *part = joint_renew(&output->joint, session);
     write_report(output, session, run, part);
     fclose(part);
     return session->show.check || !joint_is_whole(&output->joint, session) || output_join(output);
+}
+
+/* What a report that failed would have told is left for the next. */
+static bool report_now(struct output *output, struct session *session, const struct run *run)
+{
+    struct progress *progress = &output->of[session->index];
+    bool goes_on = (is_joint(output) ? deliver_part : deliver)(output, session, run);
+    if (!output->is_failing) {
+        progress->first_event = session->fabric->events->count + 1;
+        extremes_clear(&progress->extremes);
+    }
+    return goes_on;
+}
+
+bool output_report(struct output *output, struct session *session, const struct run *run)
+{
+    const struct fabric *fabric = session->fabric;
+    struct progress *progress = &output->of[session->index];
+    viewing_refresh(&session->viewing);
+    progress->reports++;
+    if (!session->show.metrics_period)
+        return report_now(output, session, run);
+    struct report report = report_of(output, session, run);
+    extremes_add_findings(&progress->extremes, &session->viewing);
+    extremes_add_gauges(&progress->extremes, &report);
+    if (fabric->now + fabric->sweep.delay / 2 < progress->next_metrics)
+        return true;
+    progress->next_metrics = fabric->now + session->show.metrics_period;
+    return report_now(output, session, run);
+}
+
+static void write_last_metrics(struct output *output)
+{
+    FOR_EACH_SESSION (session, output->session) {
+        if (!output->of[session->index].extremes.sweeps)
+            continue;
+        viewing_refresh(&session->viewing);
+        report_now(output, session, NULL);
+    }
+    if (output->session->show.metrics_period)
+        output_join(output);
+    for (size_t i = 0; i < MAX_SUBNETS; i++)
+        extremes_clear(&output->of[i].extremes);
+}
+
+void output_close(struct output *output)
+{
+    struct session *session = output->session;
+    bool is_stopped = session->stop_signal;
+    write_last_metrics(output);
+    if (output->reader.stream && !is_stopped && !outlet_drain(&output->reader)) {
+        is_stopped = !output->reader.error;
+        if (output->reader.error && output->reader.error != EPIPE && !session->problem.length) {
+            session->finished = session->show.command != NULL; /* whose status it stays */
+            fail(output, output->reader.error);
+        }
+    }
+    if (!is_stopped)
+        outlet_drain(&output->notices);
+    joint_release(&output->joint);
+    outlet_close(&output->reader);
+    outlet_close(&output->notices);
+    if (output->descriptor > STDERR_FILENO)
+        close(output->descriptor);
 }

@@ -2,17 +2,21 @@
 #pragma once
 
 #include "ui/outlet.h"
+#include "ui/report/extremes.h"
 #include "ui/report/joint.h"
-#include "ui/report/report.h"
 
 struct output {
     struct session *session; /* the first */
-    int descriptor;          /* -1 where each report replaces the file */
+    int descriptor;          /* -1 where each report replaces the file, or it is yet to open */
+    bool replaces;
+    bool is_failing; /* the last report could not be written, and that has been told */
     struct outlet reader, notices;
     uint64_t skipped; /* reports in a row, for a reader that fell behind */
     struct progress {
         uint64_t reports, first_event;
         bool narrowed;
+        micros next_metrics;      /* when they are due, by the fabric's clock */
+        struct extremes extremes; /* of the sweeps that no metrics have told of */
     } of[MAX_SUBNETS];
     struct joint joint;
     bool is_under_way; /* its file has a report already */

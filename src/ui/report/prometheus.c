@@ -1,7 +1,7 @@
 /* The text format that node_exporter's textfile collector reads. What is unknown is left out. */
 #include "core/model/names.h"
 #include "ui/report/buffer.h"
-#include "ui/report/fields.h"
+#include "ui/report/extremes.h"
 
 #include <stdlib.h>
 
@@ -88,9 +88,9 @@ static void write_gauge(const struct report *report, FILE *out, const char *name
 static void write_fabric(const struct report *report, FILE *out)
 {
     const struct fabric *fabric = report->viewing->fabric;
-    const struct sweep *sweep = &fabric->sweep;
+    const struct sweep *sweep = &report->extremes->sweep;
     write_gauge(report, out, "sweep_timestamp_seconds", "When the last sweep ended.",
-                to_seconds(sweep->wall));
+                to_seconds(fabric->sweep.wall));
     write_gauge(report, out, "sweep_duration_seconds", "How long the last sweep took.",
                 to_seconds(sweep->duration));
     write_gauge(report, out, "sweep_mads", "Management datagrams sent during the last sweep.",
@@ -99,34 +99,21 @@ static void write_fabric(const struct report *report, FILE *out)
                 sweep->timeouts);
     write_gauge(report, out, "switches", "Switches seen.", (double)fabric->census.switches);
     write_gauge(report, out, "adapters", "Adapters seen.", (double)fabric->census.adapters);
-    write_gauge(report, out, "links", "Links that are up.", (double)fabric->census.links);
+    write_gauge(report, out, "links", "Links that are up.", (double)report->extremes->fewest_links);
 }
 
 static void write_port_findings(const struct report *report, FILE *out)
 {
-    const struct viewing *viewing = report->viewing;
-    struct guid_map written = {0};
     struct buffer buffer = {0};
     write_heading(out, "port_finding", METRIC_GAUGE,
                   "A warning or an error that holds at this port.");
-    FOR_EACH (each, &viewing->shown.findings) {
-        const struct finding *finding = *each;
-        if (finding->ended || finding->silenced || !finding_place(finding) ||
-            finding->severity == SEVERITY_INFO)
-            continue;
-        /* One series twice would make the collector drop the whole file. */
-        uint64_t series =
-            DIGEST(finding->kind, finding->severity, key_digest(port_key(finding_place(finding))));
-        if (guid_map_get(&written, series))
-            continue;
-        guid_map_put(&written, series, &written);
+    FOR_EACH (finding, &report->extremes->findings) {
         buffer_add(&buffer, "ibfabtop_port_finding");
-        add_port_labels(&buffer, report, finding_place(finding));
+        add_port_labels(&buffer, report, finding->port);
         add_label(&buffer, ',', "kind", value_word(finding_types[finding->kind].name));
         add_label(&buffer, ',', "severity", value_word(severity_name(finding->severity)));
         buffer_add(&buffer, "} 1\n");
     }
-    guid_map_free(&written);
     buffer_finish(&buffer, out);
 }
 
@@ -141,13 +128,13 @@ static void write_finding_counts(const struct report *report, FILE *out)
                          text_of("kind=\"%s\",severity=\"%s\"", finding_types[kind].name,
                                  severity_name(severity))
                              .s,
-                         (double)viewing->shown.holding[kind][severity]);
+                         (double)report->extremes->holding[kind][severity]);
     write_heading(out, "incidents", METRIC_GAUGE,
                   "How many faults there are, each counted once however many findings it makes.");
     for (int severity = SEVERITY_WARNING; severity < SEVERITY_COUNT; severity++)
         write_sample(report, out, "incidents",
                      text_of("severity=\"%s\"", severity_name(severity)).s,
-                     (double)viewing->shown.incidents[severity]);
+                     (double)report->extremes->incidents[severity]);
     write_gauge(report, out, "incidents_silenced", "How many more the --ignore file covers.",
                 (double)viewing->shown.silenced);
 }
@@ -176,7 +163,8 @@ static void note_info(struct buffer *endings, const field_list *labels, struct s
 
 static void note_sample(struct buffer *endings, const struct field *field, struct subject *subject)
 {
-    struct value value = field_value(field, subject);
+    struct value value = extremes_value(subject->report->extremes, field, subject->port,
+                                        field_value(field, subject));
     bool is_zero = value.type == VALUE_REAL ? value.real == 0 : !value.whole;
     if (!value_is_known(value) ||
         (subject->report->lean_metrics && field->lean == LEAN_UNLESS_ZERO && is_zero))
@@ -253,8 +241,14 @@ static void write_ports(const struct report *report, FILE *out)
 
 void report_prometheus(const struct report *report, FILE *out)
 {
-    write_fabric(report, out);
-    write_port_findings(report, out);
-    write_finding_counts(report, out);
-    write_ports(report, out);
+    struct extremes of_one_sweep = {0};
+    struct report whole = *report;
+    if (!whole.extremes)
+        whole.extremes = &of_one_sweep;
+    extremes_add_findings(whole.extremes, whole.viewing);
+    write_fabric(&whole, out);
+    write_port_findings(&whole, out);
+    write_finding_counts(&whole, out);
+    write_ports(&whole, out);
+    extremes_clear(&of_one_sweep);
 }

@@ -15,7 +15,8 @@ struct report {
     uint64_t first_event;    /* the serial of the first event that no earlier report has told of */
     const struct run *run;   /* NULL unless it is about a command */
     bool lean_metrics;
-    bool is_one_of_several; /* subnets */
+    bool is_one_of_several;    /* subnets */
+    struct extremes *extremes; /* of the sweeps since metrics were last written; may be NULL */
 };
 
 /* The selected ports, the most congested first and the unknown last, cut to `top`. */
