@@ -64,15 +64,17 @@ function(add_layer name)
 endfunction()
 
 add_layer(core m)
-add_layer(probe core PkgConfig::RDMA PkgConfig::ZSTD ${EV_LIBRARY} ${CSV_LIBRARY})
-add_layer(ui core PkgConfig::CURSES PkgConfig::JSON ${EV_LIBRARY} ${CSV_LIBRARY})
+add_layer(base core ${CSV_LIBRARY})
+add_layer(probe base PkgConfig::RDMA ${EV_LIBRARY})
+add_layer(store base PkgConfig::ZSTD)
+add_layer(ui base PkgConfig::CURSES PkgConfig::JSON ${EV_LIBRARY} ${CSV_LIBRARY})
+add_layer(app probe store ui)
 # libev's own macros pun pointers.
 target_compile_options(probe PUBLIC -fno-strict-aliasing)
 target_compile_options(ui PUBLIC -fno-strict-aliasing)
 
-file(GLOB top_sources CONFIGURE_DEPENDS src/*.c)
-add_executable(ibfabtop ${top_sources})
-target_link_libraries(ibfabtop PRIVATE probe ui)
+add_executable(ibfabtop src/main.c)
+target_link_libraries(ibfabtop PRIVATE app)
 target_compile_options(ibfabtop PRIVATE ${whole_program})
 target_link_options(ibfabtop PRIVATE $<$<BOOL:${whole_program}>:-flto=auto>)
 

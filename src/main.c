@@ -1,8 +1,8 @@
 /* Joins the subnets and a presenter that shows them. */
-#include "bundle.h"
-#include "command_line.h"
-#include "program.h"
-#include "setup.h"
+#include "app/bundle.h"
+#include "app/command_line.h"
+#include "app/program.h"
+#include "app/setup.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -1,6 +1,6 @@
 /* A follower, while the input says how a folder's files are written, rotated, spoiled and cut. */
 #include "fuzz/exercise.h"
-#include "probe/record/reel.h"
+#include "store/recording/reel.h"
 #include "support/rig.h"
 #include "support/unit.h"
 

@@ -1,6 +1,6 @@
 /* Every importer. A NUL in the input parts two files, which are then loaded together. */
 #include "fuzz/exercise.h"
-#include "probe/files/load.h"
+#include "probe/import/load.h"
 
 #include <string.h>
 

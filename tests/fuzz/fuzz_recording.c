@@ -1,7 +1,7 @@
 /* The recording reader. Few mutations get past a checksum, so the input is also read as a bare
  * block. */
 #include "fuzz/exercise.h"
-#include "probe/record/tape.h"
+#include "store/recording/tape.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Every file of settings, and host lists. */
 #include "core/base/hostlist.h"
 #include "fuzz/exercise.h"
-#include "probe/files/settings.h"
+#include "store/settings.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

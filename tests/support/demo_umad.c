@@ -7,8 +7,8 @@
  * directory, the adapter is gone and only a spare one is there. Files such as "absent-demo3" and
  * "down-demo3" take that device away, or its link.
  */
+#include "base/clock.h"
 #include "core/base/guid_map.h"
-#include "probe/clock.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/demo/scenarios.h"
 

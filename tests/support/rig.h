@@ -4,7 +4,7 @@
 #include "core/findings/findings.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/live/prober.h"
-#include "probe/record/keeper.h"
+#include "store/recording/keeper.h"
 #include "support/inquiry.h"
 
 struct rig {

@@ -1,8 +1,8 @@
 /* The rules, on fabrics with known faults. */
 #include "core/query/route.h"
 #include "core/query/selection.h"
-#include "probe/files/reference.h"
-#include "probe/files/settings.h"
+#include "probe/reference/reference.h"
+#include "store/settings.h"
 #include "support/rig.h"
 #include "support/unit.h"
 

@@ -1,7 +1,7 @@
 /* Key frames, folders of recordings, and the way back to a moment. */
-#include "probe/record/moments.h"
-#include "probe/record/reel.h"
-#include "probe/record/thinning.h"
+#include "store/recording/moments.h"
+#include "store/recording/reel.h"
+#include "store/recording/thinning.h"
 #include "support/rig.h"
 #include "support/unit.h"
 #include "ui/report/report.h"

@@ -3,7 +3,7 @@
 #include "core/query/absentees.h"
 #include "core/query/shown.h"
 #include "core/query/traffic.h"
-#include "probe/files/settings.h"
+#include "store/settings.h"
 #include "support/rig.h"
 #include "support/unit.h"
 

@@ -1,5 +1,5 @@
 /* Narrowing the fabric, placing its nodes, and fitting it on a map. */
-#include "probe/files/settings.h"
+#include "store/settings.h"
 #include "support/rig.h"
 #include "support/unit.h"
 #include "ui/link/link_pane.h"

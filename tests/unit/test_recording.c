@@ -1,6 +1,6 @@
 /* The recording format: whatever goes in comes out, and damage costs only what follows it. */
-#include "probe/record/recorder.h"
-#include "probe/record/tape.h"
+#include "store/recording/recorder.h"
+#include "store/recording/tape.h"
 #include "support/rig.h"
 #include "support/unit.h"
 

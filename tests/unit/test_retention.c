@@ -1,6 +1,6 @@
 /* A recorder that is left alone: wrong clocks, full disks and deleted files cost it no history. */
-#include "probe/record/keeper.h"
-#include "probe/record/reel.h"
+#include "store/recording/keeper.h"
+#include "store/recording/reel.h"
 #include "support/unit.h"
 
 #include <ftw.h>

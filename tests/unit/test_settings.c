@@ -1,5 +1,5 @@
 /* Settings files, as people save them. */
-#include "probe/files/settings.h"
+#include "store/settings.h"
 #include "support/unit.h"
 
 static struct text refusal(policy_reader *read, const char *content)

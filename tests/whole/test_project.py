@@ -7,10 +7,13 @@ from harness import PROGRAM, ROOT, Case
 
 LIBC = r"<(assert|errno|iconv|inttypes|limits|math|regex|std\w+|strings?|ctype|wchar)\.h>"
 CORE_ORDER = ["base", "ib", "metrics", "model", "findings", "key_frame", "query"]
+CORE_PRIVATE = r'"core/(model/update|findings/rules/rules)\.h'
 MAY_NOT_INCLUDE = {
     "core": rf'(?!"core/|{LIBC})',
-    "probe": r'"ui/|<curses|<json|"core/(model/update|findings/rules/rules)\.h',
-    "ui": r'"probe/|<infiniband/|<zstd|"core/(model/update|findings/rules/rules)\.h',
+    "base": rf'"(probe|store|ui|app)/|<(curses|json|zstd|infiniband/|ev\.h)|{CORE_PRIVATE}',
+    "probe": rf'"(store|ui|app)/|<(curses|json|zstd)|{CORE_PRIVATE}',
+    "store": rf'"(probe|ui|app)/|<(curses|json|infiniband/|ev\.h)|{CORE_PRIVATE}',
+    "ui": rf'"(probe|store|app)/|<(infiniband/|zstd|spawn)|{CORE_PRIVATE}',
 }
 
 
@@ -24,6 +27,9 @@ class Project(Case):
             for path in sources(layer):
                 for header in re.findall(r"^#include (\S+)", path.read_text(), re.M):
                     self.assertIsNone(re.match(forbidden, header), f"{path} includes {header}")
+
+    def test_the_top_of_the_source_holds_only_main(self):
+        self.assertEqual([path.name for path in (ROOT / "src").glob("*.[ch]")], ["main.c"])
 
     def test_the_core_has_no_clock_and_no_files(self):
         for path in sources("core"):

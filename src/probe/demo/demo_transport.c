@@ -1,7 +1,7 @@
 #include "probe/demo/demo_transport.h"
 
+#include "base/clock.h"
 #include "core/ib/ipoib.h"
-#include "probe/clock.h"
 #include "probe/demo/agents.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "probe/live/live.h"
 
-#include "probe/clock.h"
+#include "base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>

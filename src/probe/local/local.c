@@ -1,6 +1,6 @@
 #include "probe/local/local.h"
 
-#include "probe/clock.h"
+#include "base/clock.h"
 #include "probe/local/own_ports.h"
 #include "probe/local/sysfs.h"
 

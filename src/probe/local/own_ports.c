@@ -1,6 +1,6 @@
 #include "probe/local/own_ports.h"
 
-#include "probe/clock.h"
+#include "base/clock.h"
 #include "probe/local/sysfs.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "probe/local/sysfs.h"
 
-#include "core/base/path_name.h"
+#include "base/path_name.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

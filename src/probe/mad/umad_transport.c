@@ -1,7 +1,7 @@
 #include "probe/mad/umad_transport.h"
 
+#include "base/clock.h"
 #include "core/ib/ipoib.h"
-#include "probe/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "probe/slurm/squeue.h"
 
-#include "core/base/path_name.h"
+#include "base/path_name.h"
 
 #include <errno.h>
 #include <fcntl.h>

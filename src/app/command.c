@@ -1,0 +1,144 @@
+/* The presenter that takes a baseline, runs a command, and reports once on its whole run. */
+#include "app/relay.h"
+#include "ui/report/output.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum stage { AWAITING_BASELINE, RUNNING, AWAITING_LAST_SWEEP };
+
+struct command {
+    struct presenter base;
+    struct output output;
+    enum stage stage;
+    struct run run;
+    ev_tstamp began;
+    ev_child child;
+    struct relay relay;
+};
+
+static void report(struct command *command, struct session *session)
+{
+    command->run.is_complete = session->fabric->phase == PHASE_RUNNING;
+    session_end_run(session, &command->run);
+    if (!command->run.is_complete)
+        output_tell(&command->output, "%s%s, so the report covers only a part of the run",
+                    session_prefix(session).s, session->fabric->phase_text);
+    output_report(&command->output, session, &command->run);
+    if (session_conclude(session) && output_join(&command->output))
+        session_finish(session, 0);
+    /* Whatever became of the report, the status is the command's. */
+    session->first->status = command->run.status;
+}
+
+static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events)
+{
+    struct command *command = watcher->data;
+    int status = watcher->rstatus;
+    ev_child_stop(loop, watcher);
+    relay_stop(&command->relay);
+    command->run.status =
+        WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    command->run.duration = (micros)((ev_time() - command->began) * SECOND);
+    command->stage = AWAITING_LAST_SWEEP;
+    FOR_EACH_SESSION (session, command->output.session) {
+        if (session->fabric->phase == PHASE_RUNNING)
+            session->source->sweep_now(session->source);
+        else
+            report(command, session);
+    }
+}
+
+static int spawn(char **words, pid_t *pid)
+{
+    posix_spawnattr_t attributes;
+    sigset_t ignored_by_us;
+    sigemptyset(&ignored_by_us);
+    sigaddset(&ignored_by_us, SIGPIPE);
+    sigaddset(&ignored_by_us, SIGXFSZ);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    int error = posix_spawnp(pid, words[0], NULL, &attributes, words, environ);
+    posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+static void start(struct command *command)
+{
+    struct session *session = command->output.session;
+    pid_t pid;
+    FOR_EACH_SESSION (each, session)
+        session_mark(each);
+    session->has_run_command = true;
+    command->began = ev_time();
+    relay_start(&command->relay, session->loop);
+    int error = spawn(session->show.command, &pid);
+    if (error) {
+        session_fail(session, "cannot run %s: %s", session->show.command[0], strerror(error));
+        session->status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+        return;
+    }
+    command->relay.command = pid;
+    command->stage = RUNNING;
+    ev_child_init(&command->child, on_exit_of_child, pid, 0);
+    command->child.data = command;
+    ev_child_start(session->loop, &command->child);
+}
+
+/* A subnet that is lost does not hold up the start, if another has its baseline. */
+static void await_baseline(struct command *command)
+{
+    const struct fabric *lost = NULL;
+    bool has_baseline = false;
+    FOR_EACH_SESSION (session, command->output.session) {
+        if (session->fabric->phase == PHASE_LOST)
+            lost = session->fabric;
+        else if (session->fabric->sweeps && output_narrow(&command->output, session))
+            has_baseline = true;
+        else
+            return;
+    }
+    if (has_baseline)
+        start(command);
+    else if (lost)
+        session_fail(command->output.session, "%s", lost->phase_text);
+}
+
+/* Once the command runs, nothing that befalls us may stop it. */
+static void update(struct presenter *base, struct session *session)
+{
+    struct command *command = CONTAINER_OF(base, struct command, base);
+    output_pass_on_notices(&command->output);
+    if (command->stage == AWAITING_BASELINE)
+        await_baseline(command);
+    else if (command->stage == AWAITING_LAST_SWEEP &&
+             (session->fabric->sweep.requested || session->fabric->phase == PHASE_LOST))
+        report(command, session);
+}
+
+static void close_command(struct presenter *base)
+{
+    struct command *command = CONTAINER_OF(base, struct command, base);
+    relay_stop(&command->relay);
+    output_close(&command->output);
+    free(command);
+}
+
+struct presenter *command_open(struct session *session)
+{
+    struct command *command = NEW(struct command);
+    command->base = (struct presenter){update, close_command};
+    struct text words = {0};
+    for (char **word = session->show.command; *word; word++)
+        text_join(&words, " ", *word);
+    text_clean(command->run.command, sizeof command->run.command, words.s);
+    if (output_open(&command->output, session, STDERR_FILENO))
+        return &command->base;
+    free(command);
+    return NULL;
+}

@@ -1,0 +1,458 @@
+#include "app/command_line.h"
+
+#include "probe/mad/adapter.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ONE_RECORDING "only one can be opened; --compare A B sets two recordings side by side"
+
+enum { LONGEST_LIST = 1000, LONGEST_LABEL = DESCRIPTION_SIZE - 1 };
+
+struct option_type;
+
+/* `field` is where the table says that the value goes. On failure, says what the value must be. */
+typedef bool option_reader(const struct option_type *type, void *field, const char *value,
+                           struct text *problem);
+
+struct option_type {
+    const char *name;
+    char letter;
+    const char *value; /* its name in the help; NULL if it takes none, "[=...]" if it may */
+    option_reader *read;
+    size_t offset;
+    const char *help;
+    uint64_t least, most;
+    bool is_rare; /* left to --help-all and the man page */
+    /* It names an input or a subject, which a second value would drop. For others the last counts.
+     */
+    bool is_single;
+};
+
+static bool flag(const struct option_type *type, void *field, const char *value,
+                 struct text *problem)
+{
+    return *(bool *)field = true;
+}
+
+static bool string(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    *(const char **)field = value;
+    return *value || fail_with(problem, "it must not be empty");
+}
+
+/* Any of `separators` parts the names. */
+static bool check_names(const char *list, const char *separators, size_t longest,
+                        struct text *problem)
+{
+    if (strlen(list) > LONGEST_LIST)
+        return fail_with(problem, "the list is longer than the limit of %d bytes", LONGEST_LIST);
+    for (const char *name = list; *name; name += strspn(name, separators)) {
+        size_t length = strcspn(name, separators);
+        if (length > longest)
+            return fail_with(problem, "'%.*s' is longer than the limit of %zu bytes",
+                             (int)LESSER(length, 100), name, longest);
+        name += length;
+    }
+    return true;
+}
+
+static bool labels(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    return string(type, field, value, problem) && check_names(value, ",", LONGEST_LABEL, problem);
+}
+
+static bool count(const struct option_type *type, void *field, const char *value,
+                  struct text *problem)
+{
+    uint64_t *number = field;
+    if (parse_unsigned(value, number) && *number >= type->least && *number <= type->most)
+        return true;
+    return fail_with(problem, "'%s' is no whole number from %llu to %llu", value,
+                     (unsigned long long)type->least, (unsigned long long)type->most);
+}
+
+static bool small_count(const struct option_type *type, void *field, const char *value,
+                        struct text *problem)
+{
+    uint64_t number = 0;
+    bool ok = count(type, &number, value, problem);
+    *(int *)field = (int)number;
+    return ok;
+}
+
+static bool positive(const struct option_type *type, void *field, const char *value,
+                     struct text *problem)
+{
+    char *end;
+    double number = *(double *)field = strtod(value, &end);
+    return (!*end && isfinite(number) && number > 0 && number >= (double)type->least) ||
+           fail_with(problem, "'%s' is no number above %llu", value,
+                     (unsigned long long)type->least);
+}
+
+static bool threshold(const struct option_type *type, void *field, const char *value,
+                      struct text *problem)
+{
+    struct policy *policy = field;
+    policy->threshold_alarms = true;
+    return positive(type, &policy->congestion_threshold, value, problem);
+}
+
+static bool delay(const struct option_type *type, void *field, const char *value,
+                  struct text *problem)
+{
+    return parse_delay(value, field, problem);
+}
+
+static bool duration(const struct option_type *type, void *field, const char *value,
+                     struct text *problem)
+{
+    return parse_duration(value, field) ||
+           fail_with(problem, "'%s' is no length of time, such as 90s, 10m, 12h or 7d", value);
+}
+
+/* The key is wiped from the command line, which ps shows to every user. */
+static bool m_key(const struct option_type *type, void *field, const char *value,
+                  struct text *problem)
+{
+    struct options *options = field;
+    options->has_m_key = parse_unsigned(value, &options->probe.engine.m_key);
+    memset(optarg, 'x', strlen(optarg));
+    return options->has_m_key || fail_with(problem, "it must be a number, such as 0x1234");
+}
+
+static bool demo(const struct option_type *type, void *field, const char *value,
+                 struct text *problem)
+{
+    return string(type, field, value ? value : "cluster", problem);
+}
+
+static bool load(const struct option_type *type, void *field, const char *value,
+                 struct text *problem)
+{
+    struct options *options = field;
+    struct path_name recording = path_name_of("%s/" BUNDLED_RECORDING, value);
+    if (access(recording.s, F_OK) != 0) {
+        VECTOR_ADD(&options->loads, value);
+        return true;
+    }
+    if (options->replay)
+        return fail_with(problem, "%s is a bundle, and " ONE_RECORDING, value);
+    options->in_bundle[0] = recording;
+    options->replay = options->in_bundle[0].s;
+    return true;
+}
+
+static bool replay(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    return *(const char **)field ? fail_with(problem, ONE_RECORDING)
+                                 : string(type, field, value, problem);
+}
+
+/* getopt gives the first of the two. */
+static bool compare(const struct option_type *type, void *field, const char *value,
+                    struct text *problem)
+{
+    struct options *options = field;
+    if (!options->arguments[optind] || options->arguments[optind][0] == '-')
+        return fail_with(problem, "it needs two recordings");
+    options->compared[0] = value;
+    options->compared[1] = options->arguments[optind++];
+    return true;
+}
+
+static bool format(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    static const char *const names[FORMAT_COUNT] = {"text", "json", "csv", "prometheus", "cables"};
+    struct options *options = field;
+    options->batch = true;
+    for (options->show.format = 0; options->show.format < FORMAT_COUNT; options->show.format++)
+        if (!strcasecmp(value, names[options->show.format]))
+            return true;
+    return fail_with(problem, "'%s' is not text, json, csv, prometheus or cables", value);
+}
+
+static bool health(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    static const char *const names[] = {
+        [HEALTH_OFF] = "off", [HEALTH_LINKS] = "links", [HEALTH_CABLES] = "cables"};
+    enum health_mode *mode = field;
+    for (*mode = 0; *mode < COUNT_OF(names); ++*mode)
+        if (!strcasecmp(value, names[*mode]))
+            return true;
+    return fail_with(problem, "'%s' is not off, links or cables", value);
+}
+
+static bool keep(const struct option_type *type, void *field, const char *value,
+                 struct text *problem)
+{
+    return keeping_parse(value, field) ||
+           fail_with(problem, "'%s' is neither an age, such as 7d, nor a size, such as 20GB",
+                     value);
+}
+
+static bool metrics(const struct option_type *type, void *field, const char *value,
+                    struct text *problem)
+{
+    *(bool *)field = !strcasecmp(value, "lean");
+    return *(bool *)field || !strcasecmp(value, "full") ||
+           fail_with(problem, "'%s' is not full or lean", value);
+}
+
+/* The aspect is in `least`. */
+static bool expectation(const struct option_type *type, void *field, const char *value,
+                        struct text *problem)
+{
+    enum aspect aspect = type->least;
+    unsigned *expected = field;
+    *expected = lanes_parse(aspect, value) | lanes_parse(aspect, text_of("%sX", value).s);
+    return *expected ||
+           fail_with(problem, "'%s' is none of %s", value, lanes_list(aspect, lanes_all(aspect)).s);
+}
+
+static bool filter(const struct option_type *type, void *field, const char *value,
+                   struct text *problem)
+{
+    text_clean(field, NAME_SIZE, value);
+    return filter_check(value, problem);
+}
+
+static bool hosts(const struct option_type *type, void *field, const char *value,
+                  struct text *problem)
+{
+    return hostlist_parse(field, value, problem);
+}
+
+#define AT(member) offsetof(struct options, member)
+#define RARE .is_rare = true
+#define SINGLE .is_single = true
+
+static const struct option_type option_types[] = {
+    {.help = "What to look at (by default, the best InfiniBand port)"},
+    {"Ca", 'C', "CA", string, AT(adapter), "this adapter; for more subnets, a list or all", SINGLE},
+    {"Port", 'P', "PORT", small_count, AT(port), "this port of it", 0, MAX_PORT_NUMBER, SINGLE},
+    {"label", 0, "TEXT", labels, AT(label), "a name for the subnet", RARE},
+    {"local", 0, NULL, flag, AT(local), "only this host's ports; it needs no root"},
+    {"sysfs", 0, "DIR", string, AT(sysfs), "in place of /sys", RARE},
+    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, gpu, back-to-back, fat-tree, churn", SINGLE},
+    {"load", 0, "FILE", load, 0, "other tools' files or output; - for stdin"},
+    {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),
+     "UFM cleared the data counters at each poll", RARE},
+    {"replay", 0, "FILE|DIR", replay, AT(replay), "a recording"},
+    {"summary", 0, NULL, flag, AT(show.summary), "one report on its whole run", RARE},
+    {"compare", 0, "A B", compare, 0, "two recordings side by side", SINGLE},
+    {"at", 0, "TIME", string, AT(at), "from there: 02:10, 2026-12-24 02:10 or -15m"},
+    {"follow", 0, "DIR", string, AT(follow), "the present of one that is being written", SINGLE},
+    {"filter", 0, "TEXT", filter, AT(selection.filter),
+     "only links that match: a name, LID, GUID, regex", SINGLE},
+    {"hosts", 0, "LIST", hosts, AT(selection.hosts),
+     "only these hosts' links: gpu[001-064],login1"},
+    {"job", 0, "ID", string, AT(job), "only this Slurm job's hosts", SINGLE},
+    {"link", 0, "PORT", string, AT(show.link), "one link: NAME/PORT, GUID/PORT or LID/PORT",
+     SINGLE},
+    {"route", 0, "FROM,TO", string, AT(show.route), "the route between two hosts", SINGLE},
+    {"check-routes", 0, NULL, flag, AT(probe.check_routes),
+     "read the forwarding tables, and judge them"},
+
+    {"mouse", 0, NULL, flag, AT(show.mouse), "pick tabs, rows and columns with it", RARE},
+
+    {.help = "Reports"},
+    {"batch", 'b', NULL, flag, AT(batch), "reports instead of the screen"},
+    {"count", 'n', "N", count, AT(show.count), "stop after N reports", 1, UINT32_MAX},
+    {"for", 0, "DURATION", duration, AT(show.duration), "stop after so long: 90s, 10m, 12h, 7d"},
+    {"delay", 'd', "SECONDS", delay, AT(probe.delay), "between sweeps (1)"},
+    {"format", 0, "FORM", format, 0, "text, json, csv, prometheus or cables"},
+    {"metrics", 0, "full|lean", metrics, AT(show.lean_metrics),
+     "lean: at most 6 series for a sound port", RARE},
+    {"metrics-every", 0, "DURATION", duration, AT(show.metrics_period),
+     "write metrics this often (15s with --record-dir)", RARE},
+    {"output", 'o', "FILE", string, AT(show.output), "where reports go"},
+    {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX},
+    {"check", 0, NULL, flag, AT(show.gives_verdict),
+     "one verdict: exit 0, 1 (warning) or 2 (error)"},
+    {"record", 0, "FILE", string, AT(record.file), "keep the readings, for --replay", SINGLE},
+    {"record-dir", 0, "DIR", string, AT(record.folder), "the same in files that rotate"},
+    {"keep", 0, "LIMIT", keep, AT(record.keeping), "as much as this there: 7d (default) or 20GB",
+     RARE},
+    {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE, SINGLE},
+    {"bundle", 0, "DIR", string, AT(bundle), "gather what a support case needs", SINGLE},
+    {"keep-going", 0, NULL, flag, AT(keep_going), "run the command even if it cannot be watched",
+     RARE},
+    {"overwrite", 0, NULL, flag, AT(record.overwrite), "let --record replace a file", RARE},
+    {.help = "Names and judgement"},
+    {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs", RARE, SINGLE},
+    {"locations", 0, "FILE", string, AT(locations), "racks for names and GUIDs", RARE, SINGLE},
+    {"threshold", 0, "RATIO", threshold, AT(policy), "ticks a packet that count as congested (10)",
+     RARE},
+    {"threshold-file", 0, "FILE", string, AT(thresholds),
+     "error growth to tolerate, as for ibqueryerrors", RARE, SINGLE},
+    {"max-retransmission", 0, "N", count, AT(policy.max_retransmission),
+     "retransmissions a second to tolerate (500)", 0, UINT32_MAX, RARE},
+    {"expect-width", 0, "WIDTH", expectation, AT(policy.expected[WIDTH]),
+     "a narrower link is an error: 4X", WIDTH},
+    {"expect-speed", 0, "SPEED", expectation, AT(policy.expected[SPEED]),
+     "a slower link is an error: HDR", SPEED},
+    {"expect-links", 0, "N", small_count, AT(policy.expected_links),
+     "a host with fewer links up is an error", 1, 1024},
+    {"ignore", 0, "FILE", string, AT(show.ignore_file), "known faults, which then raise no alarm",
+     SINGLE},
+    {"reference", 0, "FILE", string, AT(reference), "compare with a saved topology, or a plan",
+     SINGLE},
+    {"save-reference", 0, "FILE", string, AT(save_reference), "write such a cache, and exit",
+     SINGLE},
+    {"opensm-conf", 0, "FILE", string, AT(opensm_conf), "say what OpenSM will overwrite", RARE,
+     SINGLE},
+    {"partitions", 0, "FILE", string, AT(partitions), "check partitions.conf's IPoIB rules", RARE,
+     SINGLE},
+    {.help = "Probing"},
+    {"timeout", 't', "MS", count, AT(timeout_ms), "for each of four tries (200)", 1, 60000, RARE},
+    {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key", RARE},
+    {"config", 'z', "FILE", string, AT(config), "in place of infiniband-diags' ibdiag.conf", RARE,
+     SINGLE},
+    {"smp-window", 0, "N", small_count, AT(probe.engine.smp_window), "SMPs in flight (8)", 1, 128,
+     RARE},
+    {"window", 0, "N", small_count, AT(probe.engine.gmp_window), "other MADs in flight (128)", 1,
+     2048, RARE},
+    {"node-window", 0, "N", small_count, AT(probe.engine.node_window),
+     "MADs in flight to one node (2)", 1, 64, RARE},
+    {"health", 0, "WHAT", health, AT(probe.health),
+     "NVIDIA's own data: off, links (default), cables"},
+    {"vs-keys", 0, "FILE", string, AT(vs_keys), "keys for that, as in guid2vskey", RARE, SINGLE},
+    {"max-mads", 0, "N", positive, AT(probe.engine.max_rate), "at most N MADs a second", 1, RARE},
+    {"allow-writes", 0, NULL, flag, AT(probe.allow_writes),
+     "let the link pane change ports; it asks first"},
+    {"clear-saturated", 0, NULL, flag, AT(probe.clear_saturated),
+     "with it: clear narrow counters that near full", RARE},
+    {.help = ""},
+    {"help", 'h', NULL, flag, AT(help), "this; --help-all and man ibfabtop have more"},
+    {"help-all", 0, NULL, flag, AT(help_all), "every option", RARE},
+    {"version", 'V', NULL, flag, AT(version), "the version"},
+};
+
+enum { OPTION_COUNT = COUNT_OF(option_types), FIRST_LONG = 256 };
+
+void command_line_print_help(FILE *out, bool all)
+{
+    fputs("Usage: ibfabtop [OPTION]...                top for an InfiniBand fabric\n"
+          "       ibfabtop [OPTION]... -- COMMAND...  run it, and report on its whole run\n",
+          out);
+    for (const struct option_type *type = option_types; type < option_types + OPTION_COUNT;
+         type++) {
+        if (!type->name) {
+            fprintf(out, "\n%s%s", type->help, *type->help ? ":\n" : "");
+            continue;
+        }
+        if (type->is_rare && !all)
+            continue;
+        struct text usage =
+            text_of("%s--%s", type->letter ? text_of("-%c, ", type->letter).s : "", type->name);
+        if (type->value)
+            text_add(&usage, "%s%s", type->value[0] == '[' ? "" : " ", type->value);
+        fprintf(out, "  %-27s %s\n", usage.s, type->help);
+    }
+}
+
+static void describe_for_getopt(struct option *longs, struct text *letters)
+{
+    *letters = text_of("+:");
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const struct option_type *type = &option_types[i];
+        int argument = !type->value            ? no_argument
+                       : type->value[0] == '[' ? optional_argument
+                                               : required_argument;
+        if (type->name)
+            *longs++ = (struct option){type->name, argument, NULL,
+                                       type->letter ? type->letter : FIRST_LONG + i};
+        if (type->letter)
+            text_add(letters, "%c%s", type->letter, type->value ? ":" : "");
+    }
+}
+
+static const struct option_type *type_of(int code)
+{
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (option_types[i].name &&
+            (code == FIRST_LONG + i || (code && code == option_types[i].letter)))
+            return &option_types[i];
+    return NULL;
+}
+
+/* `earlier` is what the option was given before, or NULL. The same value again drops nothing. */
+static bool check_repeat(const struct option_type *type, const char *earlier, const char *value,
+                         struct text *problem)
+{
+    if (!type->is_single || !earlier || (type->read != compare && !strcmp(earlier, value)))
+        return true;
+    return fail_with(problem, "--%s is given twice, and takes only one value: '%.200s' or '%.200s'",
+                     type->name, earlier, value);
+}
+
+/* The kernel allows an adapter a longer name than libibumad does. */
+static bool check_adapters(const struct options *options, struct text *problem)
+{
+    struct text why;
+    size_t longest = ADAPTER_NAME_SIZE - 1;
+    if (options->local)
+        longest = DESCRIPTION_SIZE - 1;
+    if (options->adapter && !check_names(options->adapter, ", ", longest, &why))
+        return fail_with(problem, "--Ca: %s", why.s);
+    bool reads_files =
+        options->replay || options->follow || options->loads.count || options->compared[0];
+    if (reads_files && (options->adapter || options->port != ANY_PORT))
+        return fail_with(problem, "-C and -P choose a live port, so they do not go with --replay, "
+                                  "--follow, --compare or --load");
+    return true;
+}
+
+bool command_line_parse(struct options *options, int argc, char **argv, struct text *problem)
+{
+    struct option longs[OPTION_COUNT + 1] = {0};
+    const char *given[OPTION_COUNT] = {0};
+    struct text letters, why;
+    *options = (struct options){.port = ANY_PORT,
+                                .arguments = argv,
+                                .probe = {.engine = ENGINE_DEFAULTS,
+                                          .delay = SECOND,
+                                          .health = HEALTH_LINKS,
+                                          .vendor_keys = &options->vendor_keys},
+                                .policy = policy_default()};
+    describe_for_getopt(longs, &letters);
+
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, letters.s, longs, NULL)) != -1;) {
+        const struct option_type *type = type_of(code), *misused = type_of(optopt);
+        if (!type && misused)
+            return fail_with(problem, "--%s %s; see --help", misused->name,
+                             code == ':' ? text_of("needs a value (%s)", misused->value).s
+                                         : "takes no value");
+        if (!type) /* without its value, which may be a key */
+            return fail_with(
+                problem, "unknown option %s; see --help",
+                optopt ? text_of("-%c", optopt).s
+                       : text_of("%.*s", (int)strcspn(argv[optind - 1], "="), argv[optind - 1]).s);
+        const char *value = optarg ? optarg : "";
+        if (!check_repeat(type, given[type - option_types], value, problem))
+            return false;
+        given[type - option_types] = value;
+        if (!type->read(type, (char *)options + type->offset, optarg, &why))
+            return fail_with(problem, "--%s: %s", type->name, why.s);
+    }
+    if (optind < argc && strcmp(argv[optind - 1], "--") != 0)
+        return fail_with(problem,
+                         "unexpected '%s'. A command goes after --, a file after --load, and a "
+                         "demo's name as in --demo=back-to-back",
+                         argv[optind]);
+    if (optind == argc && argc > 1 && !strcmp(argv[argc - 1], "--"))
+        return fail_with(problem, "there is no command after --");
+    options->show.command = optind < argc ? argv + optind : NULL;
+    return check_adapters(options, problem) && options_settle(options, problem);
+}

@@ -1,0 +1,129 @@
+#include "app/event_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <syslog.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_WAITING = 4 << 20 };
+
+/* systemd says which stream it listens to. A child may inherit the word and not the stream. */
+static bool journal_listens(void)
+{
+    const char *stream = getenv("JOURNAL_STREAM");
+    struct stat status;
+    return stream && fstat(STDERR_FILENO, &status) == 0 &&
+           !strcmp(stream, text_of("%llu:%llu", (unsigned long long)status.st_dev,
+                                   (unsigned long long)status.st_ino)
+                               .s);
+}
+
+bool event_file_reopen(struct event_file *log, struct text *problem)
+{
+    if (!log->path)
+        return true;
+    int descriptor = open(log->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return fail_with(problem, "cannot append to %s: %s", log->path, strerror(errno));
+    if (log->descriptor >= 0)
+        close(log->descriptor);
+    log->descriptor = descriptor;
+    return true;
+}
+
+bool event_file_open(struct event_file *log, const char *path, bool in_batch, struct text *problem)
+{
+    struct text why;
+    *log = (struct event_file){path, -1, .to_journal = in_batch && journal_listens()};
+    /* A full disk may clear, and the first event tries again. */
+    return event_file_reopen(log, &why) || errno == ENOSPC || errno == EDQUOT ||
+           fail_with(problem, "%s", why.s);
+}
+
+static void add_line(struct event_file *log, struct text line)
+{
+    if (log->waiting.count + line.length > MOST_WAITING) {
+        log->dropped++;
+        return;
+    }
+    char *waiting = VECTOR_RESERVE(&log->waiting, log->waiting.count + line.length);
+    memcpy(waiting + log->waiting.count, line.s, line.length);
+    log->waiting.count += line.length;
+}
+
+static void write_event(struct event_file *log, const char *prefix, const struct event *event,
+                        micros wall)
+{
+    const struct event_type *type = &event_types[event->kind];
+    char time[32] = "-";
+    struct tm parts;
+    if (wall > 0 && localtime_r(&(time_t){wall / SECOND}, &parts))
+        strftime(time, sizeof time, "%FT%T%z", &parts);
+    if (log->path && log->dropped && !log->waiting.count) {
+        add_line(log, text_of("%s notice %sThe log had no room for %s.\n", time, prefix,
+                              text_count(log->dropped, "earlier event").s));
+        log->dropped = 0;
+    }
+    if (log->path)
+        add_line(log, text_of("%s %s %s%s\n", time, type->name, prefix, event->text));
+    if (log->to_journal && event->kind != EVENT_NOTICE) /* those go to standard error anyway */
+        fprintf(stderr, "<%d>%s %s%s\n", type->bad ? LOG_WARNING : LOG_INFO, type->name, prefix,
+                event->text);
+}
+
+static bool is_deleted(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && !status.st_nlink;
+}
+
+/* False, with errno set, if some lines still wait. */
+static bool write_waiting(struct event_file *log)
+{
+    if (!log->waiting.count)
+        return true;
+    if ((log->descriptor < 0 || is_deleted(log->descriptor)) &&
+        !event_file_reopen(log, &(struct text){0}))
+        return false;
+    while (log->waiting.count) {
+        ssize_t written = write(log->descriptor, log->waiting.items, log->waiting.count);
+        if (written < 0 && errno != EINTR)
+            return false;
+        log->waiting.count -= GREATER(written, 0);
+        memmove(log->waiting.items, log->waiting.items + GREATER(written, 0), log->waiting.count);
+    }
+    return true;
+}
+
+bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, const char *prefix,
+                         struct text *problem)
+{
+    const struct event_log *events = fabric->events;
+    /* The time of day comes with the first sweep. */
+    if ((!log->path && !log->to_journal) || !fabric->sweeps)
+        return true;
+    while (log->written < events->count) {
+        const struct event *event = events_get(events, events->count - ++log->written);
+        if (event)
+            write_event(log, prefix, event, fabric_wall(fabric, event->time));
+    }
+    bool had_failed = log->has_failed;
+    log->has_failed = !write_waiting(log);
+    return !log->has_failed || had_failed ||
+           fail_with(problem, "Events wait until %s can be written: %s.", log->path,
+                     strerror(errno));
+}
+
+void event_file_close(struct event_file *log)
+{
+    write_waiting(log);
+    if (log->descriptor >= 0)
+        close(log->descriptor);
+    free(log->waiting.items);
+    *log = (struct event_file){.descriptor = -1};
+}

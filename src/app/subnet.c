@@ -1,0 +1,231 @@
+#include "app/subnet.h"
+
+#include "app/player.h"
+#include "base/clock.h"
+#include "core/findings/findings.h"
+#include "core/model/host.h"
+#include "probe/demo/demo_transport.h"
+#include "probe/demo/scenarios.h"
+#include "probe/import/load.h"
+#include "probe/live/live.h"
+#include "probe/local/local.h"
+#include "probe/mad/umad_transport.h"
+#include "probe/reference/reference.h"
+#include "store/recording/recorder.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void point_out_suspects(const struct subnet *subnet)
+{
+    struct source *source = subnet->source;
+    FOR_EACH (finding, &subnet->fabric->findings) {
+        /* The links of a switch or a host that has gone are not at fault. */
+        if (!finding->port || finding->severity == SEVERITY_INFO || finding->ended ||
+            !kind_is(finding->kind, OF_CABLE) || !kind_is(finding_whole(finding)->kind, OF_CABLE))
+            continue;
+        source->suspect(source, port_key(finding->port));
+        if (finding->peer)
+            source->suspect(source, port_key(finding->peer));
+    }
+}
+
+static void tell_unrecorded(struct subnet *subnet, const struct text *news)
+{
+    struct sink direct = fabric_sink(subnet->fabric);
+    sink_put_note(&direct, 0, (struct port_key){0}, true, news->s);
+}
+
+static bool open_reference(struct subnet *subnet, struct text *problem);
+
+/* To a subnet that another port leads to. Its first sweep proves that it is not. */
+static bool may_be_a_second_way(const struct subnet *subnet)
+{
+    return subnet->plan.is_one_of_several && subnet->plan.port.name[0];
+}
+
+static void accept_reading(void *context, const struct reading *reading)
+{
+    struct subnet *subnet = context;
+    struct text news;
+    if (subnet->paused)
+        return;
+    if (reading->kind == READING_ORIGIN && subnet->fabric->sweeps && subnet->before_restart)
+        subnet->before_restart(subnet->observer.context);
+    if (reading->kind == READING_SWEEP && !subnet->fabric->sweeps &&
+        subnet->plan.reference.length && may_be_a_second_way(subnet))
+        open_reference(subnet, &subnet->problem);
+    /* Recorded first, so that whatever a report has shown is on the disk. */
+    if (subnet->keeper && keeper_add(subnet->keeper, reading, &news))
+        tell_unrecorded(subnet, &news);
+    fabric_apply(subnet->fabric, reading);
+    if (subnet->keeper && keeper_follow_up(subnet->keeper, reading, subnet->fabric, &news))
+        tell_unrecorded(subnet, &news);
+    if (reading->kind == READING_SWEEP && subnet->source && subnet->source->suspect)
+        point_out_suspects(subnet);
+    sink_put(&subnet->observer, reading);
+}
+
+struct sink subnet_sink(struct subnet *subnet)
+{
+    return (struct sink){accept_reading, subnet};
+}
+
+static struct transport *open_adapter(void *context, struct text *problem)
+{
+    struct subnet *subnet = context;
+    return umad_transport_open(&subnet->plan.port, problem);
+}
+
+static struct transport *open_demo(void *context, struct text *problem)
+{
+    const struct subnet *subnet = context;
+    struct model *model = scenario_build(subnet->plan.demo.s, clock_steady(), problem);
+    return model ? demo_transport_new(model, NULL) : NULL;
+}
+
+static void close_files(struct source *source)
+{
+    free(source);
+}
+
+/* Files say all they have at once, so there is nothing to ask of them afterwards. */
+static struct source *open_files(const struct options *options, struct sink sink,
+                                 struct text *problem)
+{
+    struct load_request request = {options->loads.items, options->loads.count,
+                                   options->reset_every_poll};
+    return load_files(&request, sink, problem)
+               ? duplicate(&(struct source){.close = close_files}, sizeof(struct source))
+               : NULL;
+}
+
+static bool is_checked(void *context, struct port_key key)
+{
+    const struct subnet *subnet = context;
+    const struct port *port = fabric_port(subnet->fabric, key);
+    return port &&
+           (hostlist_find_node(subnet->checked_hosts, port->node) >= 0 ||
+            (port->peer && hostlist_find_node(subnet->checked_hosts, port->peer->node) >= 0));
+}
+
+/* Only for one who just wants to look, and has named no port. */
+static const char *service_to_follow(const struct options *options)
+{
+    const char *folder = getenv("IBFABTOP_FOLDER") ? getenv("IBFABTOP_FOLDER") : SERVICE_FOLDER;
+    bool needs_adapter = options->demo || options->adapter || options->port != ANY_PORT ||
+                         options->show.command || options->record.file || options->record.folder ||
+                         options->save_reference || options->probe.allow_writes ||
+                         options->probe.check_routes || options->show.route;
+    return !needs_adapter && recording_is_fresh(folder) ? folder : NULL;
+}
+
+static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, bool eager,
+                                  struct text *problem)
+{
+    const struct options *options = subnet->options;
+    const char *at = options->at ? subnet->plan.at.s : NULL;
+    if (options->replay || options->follow)
+        return player_open(
+            loop, &(struct play_request){subnet->plan.recording.s, at, options->follow, eager},
+            subnet_sink(subnet), problem);
+    if (options->local)
+        return local_open(
+            loop, &(struct local_request){options->sysfs, options->adapter, options->probe.delay},
+            subnet_sink(subnet), problem);
+    if (options->loads.count)
+        return open_files(options, subnet_sink(subnet), problem);
+    struct transport_opener opener = {options->demo ? open_demo : open_adapter, subnet,
+                                      options->demo ? ORIGIN_DEMO : ORIGIN_FABRIC};
+    struct probe_config config = options->probe;
+    if (subnet->checked_hosts) {
+        config.only.includes = is_checked;
+        config.only.context = subnet;
+    }
+    struct source *source = live_open(loop, opener, &config, subnet_sink(subnet), problem);
+    if (source || subnet->plan.is_added || !(subnet->followed = service_to_follow(options)))
+        return source;
+    problem->length = 0;
+    return player_open(loop, &(struct play_request){subnet->followed, NULL, true, eager},
+                       subnet_sink(subnet), problem);
+}
+
+static void end_reference(struct subnet *subnet)
+{
+    ev_io_stop(subnet->loop, &subnet->reference_ready);
+    subnet->fabric->reference = subnet->reference =
+        reference_end(subnet->reference_reader, &subnet->problem);
+    subnet->reference_reader = NULL;
+}
+
+static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    struct subnet *subnet = watcher->data;
+    if (reference_continue(subnet->reference_reader))
+        return;
+    end_reference(subnet);
+    sink_put_note(&subnet->observer, 0, (struct port_key){0}, false, "");
+}
+
+/* A live screen does not wait for it. Anything else gives a verdict, and must. */
+static bool open_reference(struct subnet *subnet, struct text *problem)
+{
+    const struct options *options = subnet->options;
+    if (subnet->is_eager || options->replay || options->follow || options->loads.count)
+        return (subnet->fabric->reference = subnet->reference =
+                    read_reference(subnet->plan.reference.s, &options->policy, problem));
+    if (!(subnet->reference_reader =
+              reference_begin(subnet->plan.reference.s, &options->policy, problem)))
+        return false;
+    ev_io_init(&subnet->reference_ready, on_reference_ready,
+               reference_descriptor(subnet->reference_reader), EV_READ);
+    subnet->reference_ready.data = subnet;
+    ev_io_start(subnet->loop, &subnet->reference_ready);
+    return true;
+}
+
+bool subnet_open(struct subnet *subnet, const struct options *options,
+                 const struct subnet_plan *plan, struct ev_loop *loop, bool eager,
+                 struct sink observer, struct text *problem)
+{
+    *subnet = (struct subnet){.options = options,
+                              .plan = *plan,
+                              .is_eager = eager,
+                              .fabric = fabric_new(&options->policy),
+                              .loop = loop,
+                              .observer = observer};
+    if (options->selection.own_faults_only && !options->job && !options->record.file &&
+        !options->record.folder)
+        subnet->checked_hosts = &options->selection.hosts;
+    if (plan->reference.length && !may_be_a_second_way(subnet) && !open_reference(subnet, problem))
+        return false;
+    struct keeper_request record = options->record;
+    record.file = plan->record.length ? subnet->plan.record.s : NULL;
+    record.folder = plan->record_folder.length ? subnet->plan.record_folder.s : NULL;
+    if ((record.file || record.folder) &&
+        !(subnet->keeper = keeper_open(&record, clock_wall(), problem)))
+        return false;
+    subnet->source = open_source(subnet, loop, eager, problem);
+    return subnet->source != NULL;
+}
+
+void subnet_stop(struct subnet *subnet)
+{
+    subnet->paused = true;
+    if (subnet->reference_reader)
+        end_reference(subnet);
+    if (subnet->source)
+        subnet->source->close(subnet->source);
+    keeper_close(subnet->keeper);
+    if (may_be_a_second_way(subnet))
+        rmdir(subnet->plan.record_folder.s); /* only if nothing was recorded */
+    subnet->source = NULL;
+    subnet->keeper = NULL;
+}
+
+void subnet_close(struct subnet *subnet)
+{
+    subnet_stop(subnet);
+    fabric_free(subnet->fabric);
+    fabric_free(subnet->reference);
+}

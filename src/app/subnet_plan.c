@@ -1,0 +1,162 @@
+#include "app/subnet_plan.h"
+
+#include "app/recorded_subnets.h"
+#include "probe/demo/scenarios.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct text or_empty(const char *text)
+{
+    return text_of("%s", text ? text : "");
+}
+
+static struct path_name entry_of(const char *folder, const struct subnet_plan *plan,
+                                 const char *ending)
+{
+    if (!folder || !plan->is_one_of_several)
+        return path_name_of("%s", folder ? folder : "");
+    const char *recorded = strrchr(plan->recording.s, '/');
+    if (recorded)
+        return path_name_of("%s%.*s%s", folder, (int)strcspn(recorded, "."), recorded, ending);
+    return plan->demo.length ? path_name_of("%s/subnet-%s%s", folder, plan->demo.s, ending)
+                             : path_name_of("%s/subnet-%s-%d%s", folder, plan->port.name,
+                                            plan->port.number, ending);
+}
+
+bool plans_may_grow(const struct options *options)
+{
+    const struct show_options *show = &options->show;
+    /* A command's report needs a baseline from before the command began. */
+    if (show->command || options->save_reference || show->link || show->route)
+        return false;
+    if (show->count == 1 || (show->check && !show->whole_run) || options->replay)
+        return false;
+    return options->follow ? !options->at : options_name_several(options);
+}
+
+/* A port that is down is left out, unless it has a reference, or none of these is up. */
+static bool add_ports(const struct options *options, const char *name, plan_list *plans,
+                      struct text *problem)
+{
+    struct adapter_port wanted = options->wanted_port;
+    adapter_port_list ports;
+    size_t before = plans->count;
+    text_copy(wanted.name, sizeof wanted.name, name);
+    struct text why;
+    if (!adapter_list(&wanted, &ports, &why)) {
+        if (!*name || !plans_may_grow(options) || adapter_is_present(name))
+            return fail_with(problem, "%s", why.s);
+        VECTOR_ADD(plans, (struct subnet_plan){wanted, .absence = why, .is_one_of_several = true});
+        return true;
+    }
+    FOR_EACH (port, &ports) {
+        struct subnet_plan plan = {*port, .is_one_of_several = true};
+        if (port->has_link || access(entry_of(options->reference, &plan, ".cache").s, F_OK) == 0)
+            VECTOR_ADD(plans, plan);
+    }
+    if (plans->count == before)
+        VECTOR_ADD(plans, (struct subnet_plan){*ports.items, .is_one_of_several = true});
+    free(ports.items);
+    return true;
+}
+
+static bool add_listed_ports(const struct options *options, plan_list *plans, struct text *problem)
+{
+    struct text names = text_of("%s", options->adapter);
+    if (!strcmp(names.s, "all"))
+        return add_ports(options, "", plans, problem);
+    for (char *rest = names.s, *name; (name = strsep(&rest, ", \t"));)
+        if (*name && !add_ports(options, name, plans, problem))
+            return false;
+    return true;
+}
+
+static void add_recordings(const struct options *options, plan_list *plans)
+{
+    struct text at;
+    recorded_subnet_list subnets = recorded_subnets_choose(options, &at);
+    FOR_EACH (subnet, &subnets) {
+        struct subnet_plan plan = {
+            .at = at, .recording = subnet->path, .is_one_of_several = subnet->is_entry};
+        /* The folder's own files and an entry may have been recorded through the same port. */
+        if (subnet->is_entry != subnets.items->is_entry) {
+            plan.label = text_of("%s", subnet->is_entry ? basename(subnet->path.s) : "top level");
+            text_clean(plan.label.s, sizeof plan.label.s, plan.label.s);
+        }
+        VECTOR_ADD(plans, plan);
+    }
+    free(subnets.items);
+}
+
+static bool add_subnets(const struct options *options, plan_list *plans, struct text *problem)
+{
+    const char *companion =
+        options->demo && !options->bundle ? scenario_companion(options->demo) : NULL;
+    if (options->replay || options->follow) {
+        add_recordings(options, plans);
+    } else if (companion) {
+        VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", options->demo),
+                                               .is_one_of_several = true});
+        VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", companion),
+                                               .is_one_of_several = true});
+    } else if (options_name_several(options)) {
+        return add_listed_ports(options, plans, problem);
+    } else {
+        VECTOR_ADD(plans, (struct subnet_plan){options->wanted_port, or_empty(options->demo)});
+    }
+    return true;
+}
+
+/* "compute,storage" names them in turn. One name for several goes before each one's own. */
+static void give_labels(const char *labels, plan_list *plans)
+{
+    bool is_list = plans->count > 1 && strchr(labels, ',');
+    FOR_EACH (plan, plans) {
+        if (is_list)
+            labels += strspn(labels, " \t");
+        int length = (int)(is_list ? strcspn(labels, ",") : strlen(labels));
+        plan->label = text_of("%.*s", LESSER(length, DESCRIPTION_SIZE), labels);
+        if (is_list)
+            labels += length + (labels[length] == ',');
+        else if (plan->is_one_of_several)
+            text_add(&plan->label, ":%s",
+                     plan->port.name[0] ? adapter_label(&plan->port).s
+                                        : text_of("%zu", (size_t)(plan - plans->items) + 1).s);
+        text_clean(plan->label.s, sizeof plan->label.s, plan->label.s);
+    }
+}
+
+static bool make_folders(const struct options *options, struct text *problem)
+{
+    const char *folders[] = {options->record.file, options->record.folder, options->save_reference};
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (folders[i] && mkdir(folders[i], 0777) != 0 &&
+            (errno != EEXIST || stat(folders[i], &status) != 0 || !S_ISDIR(status.st_mode)))
+            return fail_with(problem, "with several subnets, %s is to be a folder: %s", folders[i],
+                             strerror(errno));
+    return true;
+}
+
+bool plans_make(const struct options *options, plan_list *plans, struct text *problem)
+{
+    if (!add_subnets(options, plans, problem))
+        return false;
+    if (!plans->count || plans->count > MAX_SUBNETS)
+        return fail_with(problem, "-C must lead to from 1 to %d ports", MAX_SUBNETS);
+    if (plans->count > 1 && (options->show.link || options->show.route))
+        return fail_with(problem, "--link and --route need one subnet; choose it with -C");
+    if (options->label)
+        give_labels(options->label, plans);
+    FOR_EACH (plan, plans) {
+        plan->record = entry_of(options->record.file, plan, ".ibrec");
+        plan->record_folder = entry_of(options->record.folder, plan, "");
+        plan->reference = entry_of(options->reference, plan, ".cache");
+        plan->save_reference = entry_of(options->save_reference, plan, ".cache");
+    }
+    return !plans->items->is_one_of_several || make_folders(options, problem);
+}

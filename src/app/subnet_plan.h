@@ -1,0 +1,27 @@
+/* Which subnets to open, and the files of each. */
+#pragma once
+
+#include "app/options.h"
+#include "base/path_name.h"
+
+/* Texts and paths are empty where there is nothing. */
+struct subnet_plan {
+    struct adapter_port port;
+    struct text demo, label;
+    struct text at;      /* where to begin in the recording, as for --at */
+    struct text absence; /* why it cannot be opened yet */
+    struct path_name recording, record, record_folder, reference, save_reference;
+    bool is_one_of_several;
+    bool is_added; /* later, from the screen */
+    bool is_late;  /* it was not there at the start */
+};
+
+typedef VECTOR(struct subnet_plan) plan_list;
+
+/*
+ * With several subnets, each option that names a recording or a reference names a folder, which has
+ * an entry for each. The caller frees the list.
+ */
+bool plans_make(const struct options *options, plan_list *plans, struct text *problem);
+/* Whether the run goes on, and its options may lead to more subnets than they did at the start. */
+bool plans_may_grow(const struct options *options);

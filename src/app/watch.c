@@ -1,0 +1,206 @@
+/* Joins one subnet to its session. */
+#include "app/program.h"
+#include "core/findings/diagnose.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void report_saved(struct session *session)
+{
+    const struct fabric *fabric = session->fabric;
+    size_t silent = 0;
+    FOR_EACH (finding, &fabric->findings)
+        silent += finding->kind == FINDING_UNRESPONSIVE;
+    printf("%sSaved %s and %s.\n", session_prefix(session).s,
+           text_count(fabric->nodes.count, "node").s, text_count(fabric->census.links, "link").s);
+    if (silent)
+        fprintf(stderr, "ibfabtop: %s did not answer, so the reference may lack what lies there\n",
+                text_count(silent, "direct path").s);
+    if (!session_conclude(session))
+        return;
+    if (session->first->unseen.length)
+        session_fail(session, "not saved: %s", session->first->unseen.s);
+    session_finish(session, 0);
+}
+
+/* What --save-reference does in place of a presenter. */
+static void save_when_ready(struct watch *watch)
+{
+    struct session *session = &watch->session;
+    const struct fabric *fabric = session->fabric;
+    bool whole = watch->program->options.replay || fabric->origin.kind == ORIGIN_FILES
+                     ? fabric->phase == PHASE_ENDED
+                     : fabric->sweeps > 0;
+    if (fabric->phase == PHASE_LOST && !session->source->play)
+        session_fail(session, "%s", fabric->phase_text);
+    else if (whole && !write_reference(watch->subnet.plan.save_reference.s, fabric,
+                                       &session->first->problem))
+        session_finish(session, EXIT_CANNOT_RUN);
+    else if (whole)
+        report_saved(session);
+}
+
+void watch_present(struct watch *watch)
+{
+    struct session *session = &watch->session, *first = session->first;
+    if (first->finished || session->is_done || jobs_are_awaited(watch))
+        return;
+    session->viewing.awaits_reference = watch->subnet.reference_reader;
+    if (watch->subnet.problem.length)
+        session_fail(session, "%s", watch->subnet.problem.s);
+    else if (first->presenter)
+        first->presenter->update(first->presenter, session);
+    else if (watch->program->options.save_reference)
+        save_when_ready(watch);
+    FOR_EACH_SESSION (each, first)
+        watch_of(each)->subnet.paused = first->finished || each->is_done;
+}
+
+static void tell(struct watch *watch, const char *text)
+{
+    struct sink unrecorded = fabric_sink(watch->subnet.fabric);
+    sink_put_note(&unrecorded, 0, (struct port_key){0}, true, text);
+}
+
+static void reopen(struct session *first)
+{
+    FOR_EACH_SESSION (session, first) {
+        struct watch *watch = watch_of(session);
+        struct text problem;
+        if (!event_file_reopen(&watch->log, &problem))
+            tell(watch, problem.s);
+        if (watch->subnet.keeper)
+            keeper_rotate(watch->subnet.keeper);
+    }
+}
+
+static void before_restart(void *context)
+{
+    struct session *session = &((struct watch *)context)->session;
+    struct presenter *presenter = session->first->presenter;
+    if (presenter && presenter->before_restart)
+        presenter->before_restart(presenter, session);
+}
+
+static void apply_ignored(struct program *program)
+{
+    FOR_EACH (watch, &program->watches)
+        fabric_apply_ignored((*watch)->subnet.fabric);
+}
+
+static void follow_ignore_file(struct watch *watch)
+{
+    struct text problem;
+    enum ignore_news news = ignore_watch_check(&watch->program->ignore, &problem);
+    if (news == IGNORE_CHANGED)
+        apply_ignored(watch->program);
+    else if (news == IGNORE_UNREADABLE)
+        tell(watch, text_of("%s. The rules stay as they were.", problem.s).s);
+}
+
+static bool silence(struct session *session, const struct finding *incident, const char *reason,
+                    struct text *problem)
+{
+    struct program *program = watch_of(session)->program;
+    if (!(reason ? ignore_in_file(&program->ignore, incident, reason, problem)
+                 : ignore_for_this_run(&program->ignore, incident, problem)))
+        return false;
+    apply_ignored(program);
+    return true;
+}
+
+static void observe(void *context, const struct reading *reading)
+{
+    struct watch *watch = context;
+    struct session *session = &watch->session;
+    const struct fabric *fabric = watch->subnet.fabric;
+    struct text problem;
+    if (!session->first)
+        return; /* files say all they have while they are being opened */
+    company_observe(watch, reading);
+    if (reading->kind == READING_RUN_END) {
+        session->run = reading->run;
+        text_clean(session->run.command, sizeof session->run.command, reading->run.command);
+    }
+    if (reading->kind != READING_SWEEP && reading->kind != READING_PHASE &&
+        reading->kind != READING_NOTE)
+        return;
+    if (reading->kind == READING_SWEEP)
+        follow_ignore_file(watch);
+    if (session->source->is_seeking) {
+        /* What only leads up to the moment that is wanted is no news. */
+        session->events_told = session->events_passed = watch->log.written = fabric->events->count;
+        struct presenter *presenter = session->first->presenter;
+        if (reading->kind == READING_SWEEP && session->source->is_close && presenter &&
+            presenter->pass_close)
+            presenter->pass_close(presenter, session);
+        return;
+    }
+    if (reading->kind == READING_SWEEP && session->began && session->source->play)
+        session->began += fabric->clock_step; /* --for counts time that has really passed */
+    if (reading->kind == READING_SWEEP && !session->began)
+        session->began = session_time(session) - (fabric->sweeps > 1 ? fabric->sweep.delay : 0);
+    if (!event_file_catch_up(&watch->log, fabric, session_prefix(session).s, &problem))
+        tell(watch, problem.s);
+    watch_present(watch);
+    /* Only now, or a report would tell of jobs that a replay does not yet know. */
+    if (reading->kind == READING_SWEEP)
+        jobs_tell(watch);
+}
+
+static void fill_session(struct watch *watch)
+{
+    const struct program *program = watch->program;
+    const struct options *options = &program->options;
+    struct subnet *subnet = &watch->subnet;
+    struct session *session = &watch->session;
+    *session = (struct session){
+        .index = program->watches.count,
+        .loop = program->loop,
+        .fabric = subnet->fabric,
+        .source = subnet->source,
+        .sink = subnet_sink(subnet),
+        .viewing = {subnet->fabric, subnet->plan.label.length ? subnet->plan.label.s : NULL,
+                    .selection = options->selection},
+        .silence = silence,
+        .show = options->show,
+        .reopen = !program->on_screen && (options->log || options->record.folder) ? reopen : NULL,
+        .warning = options->warning};
+    session->viewing.selection.hosts = (hostlist){0};
+    FOR_EACH (name, &options->selection.hosts)
+        hostlist_add(&session->viewing.selection.hosts, *name);
+    if (subnet->followed)
+        text_join(&session->warning, " ",
+                  text_of("The adapter cannot be opened, so this follows the recording in %s.",
+                          subnet->followed)
+                      .s);
+}
+
+bool watch_open(struct program *program, const struct subnet_plan *plan, struct text *problem)
+{
+    const struct options *options = &program->options;
+    struct watch *watch = NEW(struct watch);
+    watch->program = program;
+    if (!event_file_open(&watch->log, options->log,
+                         !program->on_screen && !options->show.command && !options->show.check,
+                         problem) ||
+        !subnet_open(&watch->subnet, options, plan, program->loop, !program->on_screen,
+                     (struct sink){observe, watch}, problem)) {
+        watch_close(watch);
+        return false;
+    }
+    watch->subnet.before_restart = before_restart;
+    fill_session(watch);
+    event_file_catch_up(&watch->log, watch->subnet.fabric, "",
+                        &watch->subnet.problem); /* of files */
+    VECTOR_ADD(&program->watches, watch);
+    return true;
+}
+
+void watch_close(struct watch *watch)
+{
+    viewing_release(&watch->session.viewing);
+    subnet_close(&watch->subnet);
+    event_file_close(&watch->log);
+    free(watch);
+}

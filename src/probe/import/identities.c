@@ -1,0 +1,100 @@
+#include "probe/import/identities.h"
+
+#include <string.h>
+
+#include "core/model/names.h"
+
+/* Files of one fabric have at least this share of the smaller one's nodes in common. */
+#define LEAST_OVERLAP 0.1
+
+static void add_alias(struct identities *identities, const uint64_t *alias, uint64_t guid)
+{
+    uint64_t *known = alias ? guid_map_get(&identities->aliases, *alias) : NULL;
+    if (known && *known != guid)
+        *known = *alias; /* two nodes answer to it, so it stands for neither */
+    else if (alias && !known && *alias && *alias != guid)
+        guid_map_put(&identities->aliases, *alias, duplicate(&guid, sizeof guid));
+}
+
+static void add_name(struct identities *identities, const struct import *import, struct text name,
+                     uint64_t guid)
+{
+    add_alias(identities, guid_map_get(&import->stand_ins, name_digest(name.s)), guid);
+}
+
+static void learn_guids(struct identities *identities, const struct import *import,
+                        const struct reading *reading)
+{
+    if (reading->kind == READING_PORT)
+        add_alias(identities, &reading->port.guid, reading->key.guid);
+}
+
+static void learn_names(struct identities *identities, const struct import *import,
+                        const struct reading *reading)
+{
+    uint64_t guid = true_guid(identities, reading->key.guid);
+    if (reading->kind == READING_PORT && lid_is_valid(reading->port.lid) &&
+        guid > import->stand_ins.count)
+        add_name(identities, import, import_lid_name(reading->port.lid), guid);
+    if (reading->kind != READING_DESCRIPTION)
+        return;
+    const char *whole = reading->description;
+    guid_map_put(&identities->described, guid, identities);
+    add_name(identities, import, text_of("%s", whole), guid);
+    add_name(identities, import, description_short_name(whole), guid);
+    add_name(identities, import, text_of("%.*s", (int)strcspn(whole, " "), whole), guid);
+}
+
+void identities_learn(struct identities *identities, const struct import *import)
+{
+    /* Port GUIDs come first, so that a name or a LID leads to one GUID whoever gives it. */
+    static void (*const steps[])(struct identities *, const struct import *,
+                                 const struct reading *) = {learn_guids, learn_names};
+    struct reading reading;
+    for (size_t step = 0; step < COUNT_OF(steps); step++)
+        FOR_EACH (frame, &import->frames)
+            for (size_t at = 0; !(*frame)->is_sketchy && frame_next(*frame, &at, &reading);)
+                steps[step](identities, import, &reading);
+}
+
+void identities_release(struct identities *identities)
+{
+    guid_map_free_with_values(&identities->aliases);
+    guid_map_free(&identities->described);
+}
+
+uint64_t true_guid(const struct identities *identities, uint64_t guid)
+{
+    const uint64_t *alias = guid_map_get(&identities->aliases, guid);
+    return alias ? *alias : guid;
+}
+
+bool check_one_fabric(const struct identities *identities, const struct import *import,
+                      struct text *problem)
+{
+    struct guid_map seen = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < import->frames.count; i++) {
+        struct frame *frame = import->frames.items[i], *first = import->frames.items[0];
+        size_t before = seen.count;
+        for (size_t slot = 0; slot < frame->nodes.capacity; slot++)
+            if (frame->nodes.slots[slot].value)
+                guid_map_put(&seen, true_guid(identities, frame->nodes.slots[slot].key), frame);
+        size_t shared = frame->nodes.count - (seen.count - before),
+               smaller = LESSER(before, frame->nodes.count);
+        if (i && frame->path != import->frames.items[i - 1]->path &&
+            (double)shared < LEAST_OVERLAP * (double)smaller)
+            ok = fail_with(
+                problem,
+                "%s, line %ld: a different fabric from that of %s; %zu of its %s there too",
+                frame->path, frame->first_node_line, first->path, shared,
+                text_of("%s %s", text_count(frame->nodes.count, "node").s,
+                        shared == 1 ? "is" : "are")
+                    .s);
+        if (seen.count > MAX_NODES)
+            ok = fail_with(problem, "%s: the files together have more than the limit of %d nodes",
+                           frame->path, MAX_NODES);
+    }
+    guid_map_free(&seen);
+    return ok;
+}

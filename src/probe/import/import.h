@@ -1,0 +1,79 @@
+/*
+ * What the readers of other tools' files share. A reader turns a file into frames of readings and
+ * judges nothing; load.c puts the frames in order.
+ */
+#pragma once
+
+#include "base/text_file.h"
+#include "core/base/guid_map.h"
+#include "core/reading.h"
+
+/* The fabric at one moment, as one file has it. */
+struct frame {
+    const char *path;
+    long first_node_line;
+    micros wall; /* 0 if not known */
+    uint64_t counters_digest;
+    bool has_counters;
+    bool is_sketchy;     /* another file's word on names and links is to be preferred */
+    bool needs_topology; /* it tells of ports, and not of their links */
+    VECTOR(uint64_t) packed;
+    struct guid_map nodes; /* a set */
+};
+
+struct port_dump {
+    struct port_info info;
+    uint16_t lid; /* of its node; 0 if it was asked by a direct path */
+    uint8_t port;
+    const char *path;
+    long line;
+};
+
+struct import {
+    struct text_file file; /* the one being read */
+    struct damage skipped_lines, unreadable_values;
+    bool has_counter_columns;
+    bool may_be_cut;            /* the file being read ends in a counter, with no line ending */
+    struct text not_understood; /* columns of the file being read */
+    VECTOR(struct frame *) frames;
+    struct guid_map stand_ins;      /* from a name's digest */
+    VECTOR(struct port_dump) dumps; /* smpquery's, which belong together across files */
+    size_t unmatched_dumps;
+};
+
+struct file_kind {
+    bool (*recognises)(char *line, long number);
+    bool (*read)(struct import *import);
+    bool is_printed; /* on a terminal, and so pasted beside other kinds */
+};
+
+extern const struct file_kind ibdiagnet_file, cables_file, ufm_file, topology_file, portinfo_file,
+    link_list_file, perfquery_file, ibstat_file;
+
+struct frame *import_frame(struct import *import);
+/* False, with the problem set, past the limit on nodes. */
+bool import_add(struct import *import, struct frame *frame, const struct reading *reading);
+/* An empty description is none. */
+bool import_add_node(struct import *import, struct frame *frame, uint64_t guid,
+                     const struct node_info *info, const char *description);
+bool import_add_text(struct import *import, struct frame *frame, struct port_key key,
+                     enum attribute id, const char *text);
+/* `*at` starts at 0. False after the last. */
+bool frame_next(const struct frame *frame, size_t *at, struct reading *reading);
+void import_release(struct import *import);
+
+void import_skip_line(struct import *import);
+void import_lose_value(struct import *import);
+/* A GUID for a node that has only a name: 1, 2, 3, and the same again for the same name. */
+uint64_t import_stand_in(struct import *import, const char *name);
+/* The name of a node that has only a LID. */
+struct text import_lid_name(unsigned lid);
+
+/* By any word in it, as "Initializing" or "Active/  LinkUp"; 0 if there is none. */
+uint8_t parse_port_state(const char *text);
+uint8_t parse_physical_state(const char *text);
+/* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC; otherwise 0. */
+micros parse_date(const char *text);
+
+/* portinfo_dump.c: once every file has been read. */
+bool import_join_dumps(struct import *import);

@@ -1,0 +1,394 @@
+/* ibnetdiscover's text: its records, ibdiagnet's dialect of them, and the -p form of one line a
+ * port. */
+#include "base/scan.h"
+#include "core/model/fabric.h"
+#include "probe/import/import.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct mention {
+    uint64_t guid;
+    long line;
+};
+
+struct reader {
+    struct import *import;
+    struct frame *frame;
+    uint64_t origin, current; /* node GUIDs; 0 for none */
+    struct node_info info;    /* of the record that is being read */
+    VECTOR(struct mention) peers;
+    VECTOR(struct reading) timeouts;
+    struct guid_map described, timed_out; /* sets */
+    bool ok;
+};
+
+static void add(struct reader *reader, struct reading reading)
+{
+    reader->ok = reader->ok && import_add(reader->import, reader->frame, &reading);
+}
+
+static void add_node(struct reader *reader, uint64_t guid, const struct node_info *info,
+                     const char *description)
+{
+    if (guid_map_get(&reader->described, guid))
+        return;
+    guid_map_put(&reader->described, guid, reader);
+    reader->ok =
+        reader->ok && import_add_node(reader->import, reader->frame, guid, info, description);
+}
+
+/* "S-0002c903007b78b0", with its quotes. */
+static bool scan_node_name(char **at, uint64_t *guid)
+{
+    return scan_word(at, "\"") &&
+           (scan_word(at, "S-") || scan_word(at, "H-") || scan_word(at, "R-")) &&
+           scan_hex(at, guid) && *guid && scan_word(at, "\"");
+}
+
+static uint16_t lid_after(char *text, const char *word)
+{
+    char *at = scan_past(text, word);
+    uint64_t lid;
+    return at && scan_decimal(&at, MAX_UNICAST_LID, &lid) ? lid : 0;
+}
+
+/* "4xHDR" or "4x HDR"; either half may be "???". */
+static bool scan_rate(char **at, struct port_info *info)
+{
+    uint64_t lanes;
+    char *start = *at;
+    if (!(scan_decimal(at, UINT8_MAX, &lanes) && scan_word(at, "x"))) {
+        *at = start;
+        return false;
+    }
+    *at += strspn(*at, " ");
+    int length = (int)strcspn(*at, " \t");
+    info->lanes[WIDTH].active = lanes_parse(WIDTH, text_of("%uX", (unsigned)lanes).s);
+    info->lanes[SPEED].active = lanes_parse(SPEED, text_of("%.*s", length, *at).s);
+    *at += length;
+    return true;
+}
+
+static enum node_type scan_type(char **at)
+{
+    if (scan_word(at, "Switch") || scan_word(at, "SW"))
+        return NODE_SWITCH;
+    return scan_word(at, "Ca") || scan_word(at, "Hca") ? NODE_CA
+           : scan_word(at, "Rt")                       ? NODE_ROUTER
+                                                       : NODE_UNKNOWN;
+}
+
+static bool scan_heading(char **at, struct node_info *info, uint64_t *guid)
+{
+    uint64_t ports;
+    info->type = scan_type(at);
+    if (!info->type || !scan_decimal(at, MAX_PORT_NUMBER, &ports) || !scan_node_name(at, guid))
+        return false;
+    info->port_count = ports;
+    return true;
+}
+
+/* Switch 41 "S-..." # "description" enhanced port 0 lid 13 lmc 0 */
+static bool take_heading(struct reader *reader, char *at)
+{
+    uint64_t guid;
+    if (!scan_heading(&at, &reader->info, &guid))
+        return false;
+    char *open = strchr(at, '"'), *close = strrchr(at, '"'), *rest = close ? close + 1 : at;
+    if (close)
+        *close = '\0';
+    reader->current = guid;
+    reader->info.enhanced_port0 = scan_past(rest, "enhanced");
+    add_node(reader, guid, &reader->info, open != close ? open + 1 : "");
+    if (reader->info.type == NODE_SWITCH)
+        add(reader, (struct reading){READING_PORT,
+                                     0,
+                                     {guid, 0},
+                                     .port = {.guid = guid, .lid = lid_after(rest, " lid ")}});
+    return true;
+}
+
+/* [1], then any of [ext 5], (1/1/1) and (portguid). */
+static bool scan_port(char **at, uint8_t *port, uint64_t *port_guid)
+{
+    uint64_t number;
+    if (!scan_word(at, "[") || !scan_decimal(at, MAX_PORT_NUMBER, &number) || !number ||
+        !scan_word(at, "]"))
+        return false;
+    *port = number;
+    while (scan_word(at, "(") || scan_word(at, "[")) {
+        size_t length = strcspn(*at, ")]");
+        if (length >= 6 && strspn(*at, "0123456789abcdefABCDEFx") == length)
+            parse_hex(text_of("%.*s", (int)length, *at).s, port_guid);
+        *at += length + ((*at)[length] != '\0');
+    }
+    return true;
+}
+
+/* [1](guid) "S-..."[24] # lid 28 lmc 0 "the peer's description" lid 13 4xEDR */
+static bool take_port(struct reader *reader, char *at)
+{
+    struct reading port = {READING_PORT, 0, {reader->current}, .port = {0}};
+    struct port_key peer;
+    uint64_t peer_port_guid, lid;
+    if (!reader->current || !scan_port(&at, &port.key.port, &port.port.guid) ||
+        !scan_node_name(&at, &peer.guid) || !scan_port(&at, &peer.port, &peer_port_guid))
+        return false;
+    if (scan_word(&at, "#") && scan_word(&at, "lid") && scan_decimal(&at, MAX_UNICAST_LID, &lid) &&
+        reader->info.type != NODE_SWITCH)
+        port.port.lid = lid;
+    at = strrchr(at, '"') ? strrchr(at, '"') + 1 : at;
+    while (*at && !scan_rate(&at, &port.port))
+        at += strspn(at, " \t") + strcspn(at + strspn(at, " \t"), " \t");
+    if (!port.port.lanes[WIDTH].active && reader->import->file.cut_line)
+        return false;
+    add(reader, port);
+    add(reader, (struct reading){READING_LINK, 0, port.key, .peer = peer});
+    VECTOR_ADD(&reader->peers, (struct mention){peer.guid, reader->import->file.line});
+    return true;
+}
+
+struct end {
+    struct node_info node;
+    struct port_key key;
+    uint16_t lid;
+};
+
+/* SW 142 36 0x0008f10500108c9e. An adapter's GUID is its port's: this form has no other. */
+static bool scan_end(char **at, struct end *end)
+{
+    uint64_t lid, port;
+    *end = (struct end){.node = {.type = scan_type(at)}};
+    if (!end->node.type || !scan_decimal(at, UINT16_MAX, &lid) ||
+        !scan_decimal(at, MAX_PORT_NUMBER, &port) || !scan_word(at, "0x") ||
+        !scan_hex(at, &end->key.guid))
+        return false;
+    end->key.port = port;
+    end->lid = lid_is_valid(lid) ? lid : 0;
+    return end->key.guid != 0;
+}
+
+static void add_end(struct reader *reader, const struct end *end, struct port_info info,
+                    const char *description)
+{
+    bool is_switch = end->node.type == NODE_SWITCH;
+    if (is_switch && !guid_map_get(&reader->described, end->key.guid))
+        add(reader,
+            (struct reading){READING_PORT, 0, {end->key.guid, 0}, .port = {.lid = end->lid}});
+    add_node(reader, end->key.guid, &end->node, description);
+    info.lid = is_switch ? 0 : end->lid;
+    if (info.lanes[WIDTH].active)
+        add(reader, (struct reading){READING_PORT, 0, end->key, .port = info});
+}
+
+/* CA 139 1 0x... 4x QDR - SW 142 36 0x... ( 'own description' - 'the peer's' ) */
+static bool take_port_row(struct reader *reader, char *at)
+{
+    struct end own, peer;
+    struct port_info info = {0};
+    if (!scan_end(&at, &own))
+        return false;
+    if (!scan_rate(&at, &info))
+        at += strcspn(at, "-'");
+    bool linked = scan_word(&at, "-");
+    if (linked && !scan_end(&at, &peer))
+        return false;
+    char *first = strchr(at, '\''), *last = strrchr(at, '\''),
+         *middle = linked && first ? strstr(first + 1, "' - '") : NULL;
+    if (first == last || (linked && (!middle || middle + 4 >= last)))
+        return false;
+    *last = '\0';
+    if (middle)
+        *middle = '\0';
+    /* A port with no peer is down, whatever rate it shows. */
+    add_end(reader, &own, linked ? info : (struct port_info){0}, first + 1);
+    if (middle) {
+        add_end(reader, &peer, (struct port_info){0}, middle + strlen("' - '"));
+        add(reader, (struct reading){READING_LINK, 0, own.key, .peer = peer.key});
+    }
+    return true;
+}
+
+static bool scan_timeout(char *line, struct reading *silence)
+{
+    char *at = scan_past(line, "DR path ");
+    uint64_t attribute = 0;
+    at = at ? scan_past(at, "dlid ") : NULL;
+    at = at ? scan_past(at, ";") : NULL;
+    *silence = (struct reading){READING_SILENCE, .silence = {SILENCE_NO_NODE_INFO}};
+    if (!at ||
+        !(scan_past(line, "timed out") || scan_past(line, "status 110") ||
+          scan_past(line, "failed") || scan_past(line, "timeout")) ||
+        !path_parse(trim(at), &silence->silence.path))
+        return false;
+    if ((at = scan_past(at, "Attr")) && scan_hex(&at, &attribute) && attribute == 0x15)
+        silence->silence.reason = SILENCE_NO_PORT_INFO;
+    return true;
+}
+
+static bool take_timeout(struct reader *reader, char *line)
+{
+    struct reading silence;
+    if (!scan_timeout(line, &silence))
+        return false;
+    uint64_t digest = name_digest(path_text(&silence.silence.path).s);
+    if (!guid_map_get(&reader->timed_out, digest))
+        VECTOR_ADD(&reader->timeouts, silence);
+    guid_map_put(&reader->timed_out, digest, reader);
+    return true;
+}
+
+/* The name=value lines before a record's heading. */
+static bool take_preamble(struct reader *reader, char *at)
+{
+    uint64_t value;
+    size_t length = strcspn(at, "= \t");
+    char *digits = at + length + 1;
+    if (at[length] != '=' || !scan_hex(&digits, &value))
+        return false;
+    if (reader->current)
+        reader->info = (struct node_info){0};
+    reader->current = 0;
+    if (after_prefix(at, "vendid="))
+        reader->info.vendor = value;
+    else if (after_prefix(at, "devid="))
+        reader->info.device = value;
+    else if (after_prefix(at, "sysimgguid="))
+        reader->info.system_guid = value;
+    return true;
+}
+
+static bool take_remark(struct reader *reader, char *line)
+{
+    char *origin = *line == '#' ? scan_past(line, "Initiated from node") : NULL;
+    if (origin)
+        scan_hex(&origin, &reader->origin);
+    return !*line || *line == '#' || after_prefix(line, "DR path ") ||
+           after_prefix(line, "Chassis ") || after_prefix(line, "Non-Chassis");
+}
+
+static bool has_odd_guid(char *line)
+{
+    for (char *name = line; (name = strchr(name, '"')); name++) {
+        size_t length = strcspn(name + 1, "\" ");
+        if (length > 2 && name[2] == '-' && strchr("SHR", name[1]) && name[1 + length] == '"' &&
+            strspn(name + 3, "0123456789abcdefABCDEF") < length - 2)
+            return true;
+    }
+    return false;
+}
+
+/* A prompt or a banner round the output is no loss. Something that began as a record is. */
+static void take_stranger(struct reader *reader, char *line, long *strangers)
+{
+    char *at = line;
+    bool is_heading = scan_type(&at) && isblank((unsigned char)*at) &&
+                      (strchr(at, '"') || isdigit((unsigned char)at[strspn(at, " \t")]));
+    if (is_heading)
+        reader->current = 0;
+    if (!is_heading && !(line[0] == '[' && isdigit((unsigned char)line[1]))) {
+        *strangers += reader->described.count > 0;
+    } else if (has_odd_guid(line)) {
+        reader->ok = text_file_fail(
+            &reader->import->file,
+            "a GUID is not hexadecimal; to make a file anonymous, put other digits in its place");
+    } else if (reader->import->file.cut_line) {
+        reader->ok = text_file_fail(&reader->import->file, "cut off in the middle of a line");
+    } else {
+        import_skip_line(reader->import);
+    }
+}
+
+static void check_whole(struct reader *reader)
+{
+    struct text_file *file = &reader->import->file;
+    struct guid_map missing = {0};
+    const struct mention *first = NULL;
+    FOR_EACH (peer, &reader->peers) {
+        if (guid_map_get(&reader->described, peer->guid))
+            continue;
+        guid_map_put(&missing, peer->guid, reader);
+        first = first ? first : peer;
+    }
+    /* A damaged heading costs its own record, and no more. */
+    if (first && missing.count > reader->import->skipped_lines.count)
+        reader->ok =
+            text_file_fail(file, "cut off: %s no record, the first on line %ld",
+                           text_of("%s that it links to %s", text_count(missing.count, "node").s,
+                                   missing.count == 1 ? "has" : "have")
+                               .s,
+                           first->line);
+    guid_map_free(&missing);
+}
+
+/* Follows each path from the node that the file was made on, to the last port that answered. */
+static void place_timeouts(struct reader *reader)
+{
+    struct policy policy = policy_default();
+    struct fabric *map = fabric_new(&policy);
+    struct reading reading;
+    for (size_t at = 0; frame_next(reader->frame, &at, &reading);)
+        if (reading.kind == READING_LINK || reading.kind == READING_NODE)
+            fabric_apply(map, &reading);
+    FOR_EACH (timeout, &reader->timeouts) {
+        const struct path *path = &timeout->silence.path;
+        uint64_t guid = path->hops ? reader->origin : 0;
+        for (int hop = 0; guid && hop < path->hops - 1; hop++) {
+            const struct port *port = fabric_port(map, (struct port_key){guid, path->exit[hop]});
+            guid = port && port->peer ? port->peer->node->guid : 0;
+        }
+        /* Only a switch passes an SMP on, so such a path proves nothing. */
+        if (guid && path->hops > 1 && fabric_node(map, guid) &&
+            fabric_node(map, guid)->info.type == NODE_CA)
+            continue;
+        if (guid && path->exit[path->hops - 1])
+            timeout->key = (struct port_key){guid, path->exit[path->hops - 1]};
+        add(reader, *timeout);
+    }
+    fabric_free(map);
+}
+
+static bool read_topology(struct import *import)
+{
+    struct reader reader = {.import = import, .frame = import_frame(import), .ok = true};
+    long strangers = 0, stranger_line = 0;
+    for (char *line; reader.ok && (line = text_file_next(&import->file));) {
+        line = trim(line);
+        if (take_port(&reader, line) || take_heading(&reader, line) ||
+            take_port_row(&reader, line)) {
+            /* Strangers between records are not a banner. */
+            if (strangers && !import->skipped_lines.count)
+                import->skipped_lines.first_line = stranger_line;
+            import->skipped_lines.count += strangers;
+            strangers = 0;
+        } else if (!take_timeout(&reader, line) && !take_remark(&reader, line) &&
+                   !take_preamble(&reader, line)) {
+            stranger_line = strangers ? stranger_line : import->file.line;
+            take_stranger(&reader, line, &strangers);
+        }
+    }
+    if (reader.ok)
+        check_whole(&reader);
+    if (reader.ok && reader.timeouts.count)
+        place_timeouts(&reader);
+    free(reader.peers.items);
+    free(reader.timeouts.items);
+    guid_map_free(&reader.described);
+    guid_map_free(&reader.timed_out);
+    return reader.ok;
+}
+
+static bool recognises(char *line, long number)
+{
+    struct node_info info;
+    struct end end;
+    struct reading silence;
+    uint64_t guid;
+    char *as_heading = line, *as_row = line;
+    return scan_heading(&as_heading, &info, &guid) || scan_end(&as_row, &end) ||
+           (scan_past(line, " Attr ") && scan_timeout(line, &silence));
+}
+
+const struct file_kind topology_file = {recognises, read_topology, .is_printed = true};

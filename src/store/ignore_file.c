@@ -1,0 +1,165 @@
+/* The --ignore file: "WHAT [KIND] [until=DATE] [# reason]" on each line. */
+#include "base/text_file.h"
+#include "core/findings/kinds.h"
+#include "core/reading.h"
+#include "store/settings.h"
+
+#include <string.h>
+#include <time.h>
+
+/* Every finding is held against every range after each sweep. */
+enum { MOST_TERMS = 50000 };
+
+#define BLANKS " \t;"
+
+static void drop_reason(char *line)
+{
+    bool quoted = false;
+    for (; *line && (quoted || *line != '#'); line++)
+        quoted ^= *line == '"';
+    *line = '\0';
+}
+
+static bool is_qualifier(char *word, const char *end)
+{
+    return word == end || after_prefix(word, "until=") ||
+           finding_kind_named(text_of("%.*s", (int)(end - word), word).s) >= 0;
+}
+
+/* In place. NULL after the last. A comma parts words too, but not those of a host list. */
+static char *next_word(char **at)
+{
+    char *word = *at + strspn(*at, BLANKS ",");
+    bool quoted = *word == '"';
+    size_t length = quoted ? strcspn(++word, "\"") : strcspn(word, BLANKS);
+    char *comma = quoted ? NULL : memrchr(word, ',', length);
+    /* A spreadsheet puts the kind and the date in cells of their own. */
+    while (comma && is_qualifier(comma + 1, word + length)) {
+        length = comma - word;
+        comma = memrchr(word, ',', length);
+    }
+    *at = word + length + (word[length] != '\0');
+
+    word[length] = '\0';
+    return length ? word : NULL;
+}
+
+/* In local time. A date alone lasts to the end of that day. 0 if it is neither. */
+static micros parse_expiry(const char *text)
+{
+    struct tm parts = {.tm_isdst = -1};
+    const char *rest = strptime(text, "%Y-%m-%d", &parts);
+    int day = parts.tm_mday;
+    bool is_whole_day = rest && !*rest;
+    if (rest && (*rest == 'T' || *rest == 't'))
+        rest = strptime(rest + 1, "%H:%M", &parts);
+    if (!rest || *rest || mktime(&parts) < 0 || parts.tm_mday != day)
+        return 0;
+    parts.tm_mday += is_whole_day;
+    parts.tm_isdst = -1;
+    return mktime(&parts) * SECOND;
+}
+
+static bool take_what(const struct text_file *file, char *what, struct ignore_rule *rule)
+{
+    char *slash = strrchr(what, '/');
+    uint64_t number;
+    struct text why;
+    if (slash && parse_unsigned(slash + 1, &number)) {
+        if (!number || number > MAX_PORT_NUMBER)
+            return text_file_fail(file, "there is no port %.20s", slash + 1);
+        rule->port = (int)number;
+        *slash = '\0';
+    }
+    text_clean(rule->what, sizeof rule->what, what);
+    if ((after_prefix(what, "0x") || strlen(what) == 16) && parse_hex(what, &rule->guid))
+        return true;
+    return strchr(what, ' ') || host_matcher_parse(&rule->hosts, what, &why) ||
+           text_file_fail(file, "'%.40s' is no host list: %s", what, why.s);
+}
+
+/* Joins the words in place, since a host list may be as long as its line. `word` lies further on.
+ */
+static char *join_word(char *name, char *word)
+{
+    if (!name)
+        return word;
+    char *end = name + strlen(name);
+    *end++ = ' ';
+    memmove(end, word, strlen(word) + 1);
+    return name;
+}
+
+/* A name may have blanks in it, so the kind and the date are taken from the end. */
+static bool take_line(const struct text_file *file, char *line, struct ignore_rule *rule,
+                      micros *expiry)
+{
+    char *what = NULL;
+    for (char *word; (word = next_word(&line));) {
+        const char *date = after_prefix(word, "until=");
+        int kind = what ? finding_kind_named(word) : -1;
+        if (date && !(*expiry = parse_expiry(date)))
+            return text_file_fail(
+                file, "'%.40s' is no date; write until=2026-12-31, or until=2026-12-31T08:00",
+                date);
+        if (date)
+            continue;
+        if (rule->kind[0])
+            return text_file_fail(
+                file, "'%.40s' follows the kind; give one kind a line, and a # before a reason",
+                word);
+        if (kind >= 0)
+            text_copy(rule->kind, sizeof rule->kind, finding_types[kind].name);
+        else if (what && !strpbrk(word, "0123456789"))
+            return text_file_fail(file,
+                                  "'%.40s' is no kind of finding; put a name with blanks in "
+                                  "quotes, and a # before a reason",
+                                  word);
+        else if (what && strlen(what) >= sizeof rule->what)
+            return text_file_fail(file, "a name with blanks is longer than the limit of %zu bytes",
+                                  sizeof rule->what - 1);
+        else
+            what = join_word(what, word);
+    }
+    return what ? take_what(file, what, rule)
+                : text_file_fail(file,
+                                 "a rule begins with a host list, a switch, a GUID or NAME/PORT");
+}
+
+bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
+                      struct text *problem)
+{
+    struct text_file file;
+    struct policy fresh = {0};
+    micros soonest = NEVER;
+    size_t terms = 0;
+    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, problem);
+    for (char *line; ok && (line = text_file_next(&file));) {
+        struct ignore_rule rule = {0};
+        micros expiry = NEVER;
+        drop_reason(line);
+        if (!line[strspn(line, BLANKS ",\"")])
+            continue;
+        ok = take_line(&file, line, &rule, &expiry) &&
+             (fresh.ignored.count < MOST_IGNORE_RULES ||
+              text_file_fail(&file, "more than the limit of %d rules", MOST_IGNORE_RULES));
+        terms += rule.hosts.terms;
+        if (ok && terms > MOST_TERMS)
+            ok = text_file_fail(&file, "more than the limit of %d names and ranges", MOST_TERMS);
+        if (ok && expiry > now) {
+            VECTOR_ADD(&fresh.ignored, rule);
+            soonest = LESSER(soonest, expiry);
+        } else {
+            host_matcher_release(&rule.hosts);
+        }
+    }
+    text_file_close(&file);
+    if (ok) {
+        struct policy stale = {.ignored = policy->ignored};
+        policy->ignored = fresh.ignored;
+        fresh = stale;
+        *next_expiry = soonest;
+    }
+    policy_release(&fresh);
+    return ok;
+}

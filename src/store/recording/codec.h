@@ -1,0 +1,41 @@
+/* Readings to and from a block's streams. It remembers each port's counters from block to block. */
+#pragma once
+
+#include "store/recording/samples.h"
+#include "store/recording/version1.h"
+
+#define RECORDING_MAGIC "IBFABREC"
+
+enum {
+    RECORDING_VERSION = 2,
+    OLDEST_READER = 2, /* of what this version writes */
+    MAGIC_SIZE = 8,
+    PREAMBLE_SIZE = 12,
+    LENGTH_SIZE = 4,
+    LARGEST_BLOCK = 256 << 20
+};
+
+/* All zeros is ready to write, or to read once a block has been unpacked into `streams`. */
+struct codec {
+    struct streams streams;
+    struct header header;
+    struct tracks tracks;
+    micros time;
+    struct port_key key; /* of the last fact */
+    bool met_foreign_record;
+
+    /* For version 1, one of whose readings may become several. */
+    bool is_version1;
+    struct port_key local;
+    reading_list migrated;
+    size_t migrated_given;
+};
+
+/* Writes `header`. What follows needs nothing from before it. */
+void codec_write_header(struct codec *codec);
+void codec_write(struct codec *codec, const struct reading *reading);
+
+void codec_expect_version1(struct codec *codec);
+/* False at the end of the block, or if it is damaged. */
+bool codec_read(struct codec *codec, struct reading *reading);
+void codec_release(struct codec *codec);

@@ -1,0 +1,48 @@
+/*
+ * What a recording says of itself: which counters and attributes it holds, by name. Records refer
+ * to them by their place here, so programs whose tables differ still read each other's files.
+ */
+#pragma once
+
+#include "core/reading.h"
+#include "store/recording/streams.h"
+
+/* With this many, a bit for each counter of both banks still fits in a sample's mask. */
+enum { MOST_COUNTERS = 31, MOST_ATTRIBUTES = 4096, DECLARED_NAME_SIZE = 64 };
+
+/* For a counter or an attribute that this program does not have. */
+enum { FOREIGN = -1 };
+
+/* What a counter's growth is guessed from. The rest are the places of counters, counted on. */
+enum { NO_GUIDE, BY_TIME, BY_FIRST_COUNTER };
+
+struct declared_counter {
+    char name[DECLARED_NAME_SIZE];
+    uint8_t narrow_bits, guide;
+    int counter; /* enum counter, or FOREIGN */
+};
+
+struct declared_attribute {
+    char name[DECLARED_NAME_SIZE], unit[DECLARED_NAME_SIZE];
+    uint8_t type;
+    int attribute; /* enum attribute, or FOREIGN */
+};
+
+struct header {
+    int counter_count;
+    struct declared_counter counters[MOST_COUNTERS];
+    VECTOR(struct declared_attribute) attributes;
+    bool has_relative_keys; /* a fact's key is stored as its difference from the last one's */
+};
+
+/* Declares this program's own tables, each row in its place. */
+void header_declare_own(struct header *header);
+/* Writes the header, or reads it in place of what it held. */
+void header_code(struct header *header, struct streams *streams);
+void header_release(struct header *header);
+
+/* Between sets of counters and sets of their places. */
+uint32_t header_places(const struct header *header, counter_set counters);
+counter_set header_counters(const struct header *header, uint32_t places);
+/* The first that is FOREIGN; NULL if there is none. */
+const char *header_foreign_name(const struct header *header);

@@ -1,0 +1,218 @@
+#include "store/recording/recorder.h"
+
+#include "core/key_frame/key_frame.h"
+#include "store/recording/codec.h"
+#include "store/recording/labels.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum { FULL_BLOCK = 32 << 20 };
+
+struct recorder {
+    char *path;
+    int descriptor;
+    bool created, stopped;
+    off_t size; /* of the whole blocks so far */
+    struct codec codec;
+    byte_list block, packed;
+    byte_list labels; /* to go before the next block */
+    bool in_key_frame;
+    ZSTD_CCtx *compressor;
+};
+
+struct recorder *recorder_open(const char *path, bool overwrite, struct text *problem)
+{
+    struct stat status;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool created = descriptor >= 0;
+    if (!created && errno == EEXIST) {
+        if (!overwrite && stat(path, &status) == 0 && !S_ISCHR(status.st_mode) &&
+            !S_ISFIFO(status.st_mode) && !S_ISDIR(status.st_mode)) {
+            fail_with(problem, "%s exists already; choose another name, or add --overwrite", path);
+            return NULL;
+        }
+        descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    }
+    if (descriptor < 0) {
+        fail_with(problem, "cannot record to %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    struct recorder *recorder = NEW(struct recorder);
+    *recorder = (struct recorder){duplicate(path, strlen(path) + 1), descriptor, created,
+                                  .compressor = ZSTD_createCCtx()};
+    ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_checksumFlag, 1);
+    header_declare_own(&recorder->codec.header);
+    codec_write_header(&recorder->codec);
+    return recorder;
+}
+
+static bool write_all(int descriptor, const uint8_t *bytes, size_t size)
+{
+    while (size) {
+        ssize_t written = write(descriptor, bytes, size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        bytes += GREATER(written, 0);
+        size -= GREATER(written, 0);
+    }
+    return true;
+}
+
+/* Fails harmlessly on a pipe or a device. */
+static void cut_to_whole_blocks(const struct recorder *recorder)
+{
+    int error = errno;
+    if (ftruncate(recorder->descriptor, recorder->size) != 0)
+        errno = error;
+}
+
+/* One write, so that a follower seldom meets half of it. */
+static bool write_block(struct recorder *recorder)
+{
+    uint8_t preamble[PREAMBLE_SIZE] = RECORDING_MAGIC;
+    size_t labels_at = recorder->size ? 0 : sizeof preamble,
+           end = labels_at + recorder->labels.count;
+    bool has_readings = streams_size(&recorder->codec.streams);
+    preamble[MAGIC_SIZE] = RECORDING_VERSION;
+    preamble[MAGIC_SIZE + 2] = OLDEST_READER;
+    streams_pack(&recorder->codec.streams, &recorder->block);
+    size_t room = ZSTD_compressBound(recorder->block.count);
+    uint8_t *packed = VECTOR_RESERVE(&recorder->packed, end + LENGTH_SIZE + room);
+    memcpy(packed, preamble, labels_at);
+    memcpy(packed + labels_at, VECTOR_RESERVE(&recorder->labels, 0), recorder->labels.count);
+    recorder->labels.count = 0;
+    if (has_readings) {
+        size_t size = ZSTD_compress2(recorder->compressor, packed + end + LENGTH_SIZE, room,
+                                     recorder->block.items, recorder->block.count);
+        if (ZSTD_isError(size)) {
+            errno = ENOMEM;
+            return false;
+        }
+        memcpy(packed + end, &(uint32_t){htole32(size)}, LENGTH_SIZE);
+        end += LENGTH_SIZE + size;
+    }
+    if (!recorder->size)
+        cut_to_whole_blocks(recorder);
+    if (!write_all(recorder->descriptor, packed, end)) {
+        cut_to_whole_blocks(recorder);
+        return false;
+    }
+    recorder->size += (off_t)end;
+    return true;
+}
+
+bool recorder_flush(struct recorder *recorder, struct text *problem)
+{
+    if (recorder->stopped || (!recorder->labels.count && !streams_size(&recorder->codec.streams)))
+        return true;
+    recorder->stopped = !write_block(recorder);
+    return !recorder->stopped || fail_with(problem, "%s: %s", recorder->path, strerror(errno));
+}
+
+bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *problem)
+{
+    if (recorder->stopped)
+        return true;
+    codec_write(&recorder->codec, reading);
+    if (reading->kind == READING_SWEEP)
+        label_write(&(struct label){LABEL_SWEEP, reading->sweep.wall}, &recorder->labels);
+    else if (recorder->in_key_frame || streams_size(&recorder->codec.streams) < FULL_BLOCK)
+        return true;
+    return recorder_flush(recorder, problem);
+}
+
+void recorder_add_event(struct recorder *recorder, const struct event *event, micros wall)
+{
+    if (!recorder->stopped)
+        label_write(&(struct label){LABEL_EVENT, wall, *event}, &recorder->labels);
+}
+
+void recorder_begin_key_frame(struct recorder *recorder, micros wall)
+{
+    struct text problem;
+    if (recorder->size)
+        recorder_flush(recorder, &problem);
+    if (recorder->stopped)
+        return;
+    label_write(&(struct label){LABEL_KEY_FRAME, wall}, &recorder->labels);
+    codec_write_header(&recorder->codec);
+    recorder->in_key_frame = true;
+}
+
+bool recorder_end_key_frame(struct recorder *recorder, struct text *problem)
+{
+    recorder->in_key_frame = false;
+    return recorder->stopped ? fail_with(problem, "%s can take no more", recorder->path)
+                             : recorder_flush(recorder, problem);
+}
+
+static void add_to_key_frame(void *recorder, const struct reading *reading)
+{
+    recorder_add(recorder, reading, NULL);
+}
+
+bool recorder_add_key_frame(struct recorder *recorder, const struct fabric *fabric,
+                            struct text *problem)
+{
+    recorder_begin_key_frame(recorder, fabric->sweep.wall);
+    key_frame_tell(fabric, &(struct sink){add_to_key_frame, recorder});
+    return recorder_end_key_frame(recorder, problem);
+}
+
+bool recorder_resume(struct recorder *recorder)
+{
+    if (ftruncate(recorder->descriptor, recorder->size) != 0 ||
+        lseek(recorder->descriptor, recorder->size, SEEK_SET) < 0)
+        return false;
+    streams_pack(&recorder->codec.streams, &recorder->block);
+    recorder->labels.count = 0;
+    recorder->stopped = false;
+    return true;
+}
+
+bool recorder_is_gone(const struct recorder *recorder, bool by_name)
+{
+    struct stat own, named;
+    if (fstat(recorder->descriptor, &own) != 0)
+        return errno == ESTALE;
+    if (!by_name)
+        return S_ISREG(own.st_mode) && !own.st_nlink;
+    if (stat(recorder->path, &named) != 0)
+        return errno == ENOENT;
+    return named.st_ino != own.st_ino;
+}
+
+bool recorder_sync(struct recorder *recorder)
+{
+    return fdatasync(recorder->descriptor) == 0;
+}
+
+off_t recorder_size(const struct recorder *recorder)
+{
+    return recorder->size;
+}
+
+void recorder_close(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    if (recorder->size)
+        recorder_flush(recorder, &(struct text){0});
+    if (recorder->created && !recorder->size)
+        unlink(recorder->path);
+    close(recorder->descriptor);
+    ZSTD_freeCCtx(recorder->compressor);
+    codec_release(&recorder->codec);
+    free(recorder->block.items);
+    free(recorder->packed.items);
+    free(recorder->labels.items);
+    free(recorder->path);
+    free(recorder);
+}

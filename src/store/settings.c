@@ -1,0 +1,204 @@
+/* The files that hold one name and one value a line. */
+#include "store/settings.h"
+
+#include "base/text_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What a spreadsheet or a typist may put between the two. */
+#define SEPARATORS "=,;: \t"
+
+struct setting {
+    const struct text_file *file;
+    char *name, *value;
+    bool recognised; /* set by the handler */
+};
+
+typedef bool setting_handler(struct setting *setting, void *target);
+
+static char *unquote(char *text)
+{
+    if (*text != '"')
+        return text;
+    text[1 + strcspn(text + 1, "\"")] = '\0';
+    return text + 1;
+}
+
+static void split(char *line, struct setting *setting)
+{
+    char *end = line + strcspn(line, SEPARATORS), *value = end + strspn(end, SEPARATORS);
+    *end = '\0';
+    setting->name = unquote(line);
+    if (*value != '"') {
+        size_t length = strcspn(value, "#");
+        while (length && strchr(SEPARATORS, value[length - 1]))
+            length--;
+        value[length] = '\0';
+    }
+    setting->value = trim(unquote(value));
+}
+
+/* Lines that the handler does not recognise are passed over, unless the file has no other kind. */
+static bool read_settings(const char *path, const char *expected, bool warns,
+                          setting_handler *handle, void *target, struct text *problem)
+{
+    struct text_file file;
+    long first_unknown = 0;
+    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, problem), any = false;
+    for (char *line; ok && (line = text_file_next(&file));) {
+        struct setting setting = {.file = &file};
+        line = trim(line);
+        if (line[0] == '#' || !line[strspn(line, SEPARATORS "\"")])
+            continue;
+        split(line, &setting);
+        ok = handle(&setting, target);
+        any |= setting.recognised;
+        if (!setting.recognised && !first_unknown)
+            first_unknown = file.line;
+    }
+    file.line = first_unknown;
+    if (ok && expected && first_unknown && !any)
+        ok = text_file_fail(&file, "expected %s", expected);
+    else if (ok && warns && first_unknown)
+        text_file_fail(&file, "not understood, and so not used; expected %s", expected);
+    text_file_close(&file);
+    return ok;
+}
+
+static bool is_named(struct setting *setting, const char *name)
+{
+    bool same = !strcasecmp(setting->name, name);
+    setting->recognised |= same;
+    return same;
+}
+
+static bool number_of(const struct setting *setting, uint64_t most, uint64_t *number)
+{
+    if (parse_unsigned(setting->value, number) && *number <= most)
+        return true;
+    /* The value may be a key, so it is not repeated. */
+    return text_file_fail(setting->file, "%s must be a whole number%s", setting->name,
+                          most == UINT64_MAX ? ""
+                                             : text_of(" up to %llu", (unsigned long long)most).s);
+}
+
+static bool take_ibdiag_setting(struct setting *setting, void *target)
+{
+    struct ibdiag_conf *conf = target;
+    uint64_t number = 0;
+    bool ok = true;
+    if (is_named(setting, "CA")) {
+        text_clean(conf->adapter, sizeof conf->adapter, setting->value);
+    } else if (is_named(setting, "Port")) {
+        ok = number_of(setting, MAX_PORT_NUMBER, &number);
+        conf->port = number ? (int)number : -1;
+    } else if (is_named(setting, "timeout")) {
+        ok = number_of(setting, 60000, &number);
+        conf->timeout_ms = (int)number;
+    } else if (is_named(setting, "m_key")) {
+        ok = number_of(setting, UINT64_MAX, &conf->m_key);
+    } else if (is_named(setting, "MLX_EPI")) {
+        conf->ask_fdr10 = !strcasecmp(setting->value, "true");
+    }
+    return ok;
+}
+
+bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *problem)
+{
+    return read_settings(path, NULL, false, take_ibdiag_setting, conf, problem);
+}
+
+/* Nothing of a line is repeated in a message, since either word may be the key. */
+static bool take_vendor_key(struct setting *setting, void *keys)
+{
+    uint64_t guid, key;
+    setting->recognised = parse_hex(setting->name, &guid);
+    if (!setting->recognised && !((struct guid_map *)keys)->count)
+        return true; /* a title */
+    if (!setting->recognised || !parse_hex(setting->value, &key))
+        return text_file_fail(setting->file, "expected a port's GUID and its key, both in hex");
+    free(guid_map_get(keys, guid));
+    guid_map_put(keys, guid, duplicate(&key, sizeof key));
+    return true;
+}
+
+bool read_vendor_keys(const char *path, struct guid_map *keys, struct text *problem)
+{
+    return read_settings(path, "a port's GUID and its key, both in hex", false, take_vendor_key,
+                         keys, problem);
+}
+
+static bool take_threshold(struct setting *setting, void *target)
+{
+    struct policy *policy = target;
+    int counter = counter_named(setting->name);
+    setting->recognised = counter >= 0;
+    /* PortXmitWait may stand here too, but congestion has a threshold of its own. */
+    if (counter < 0 || counter >= ERROR_COUNTER_COUNT)
+        return true;
+    policy->alarming |= COUNTER_BIT(counter);
+    return number_of(setting, UINT64_MAX, &policy->error_threshold[counter]);
+}
+
+bool read_thresholds(const char *path, struct policy *policy, struct text *problem)
+{
+    return read_settings(path, "a counter's name and a number, as in SymbolErrorCounter=10", true,
+                         take_threshold, policy, problem);
+}
+
+static bool take_name(struct setting *setting, void *target)
+{
+    struct policy *policy = target;
+    uint64_t guid;
+    bool has_prefix = after_prefix(setting->name, "0x");
+    /* Sixteen digits are a GUID that has lost its 0x; fewer, without it, are decimal as in C. */
+    bool bare = !has_prefix &&
+                (strlen(setting->name) == 16 || strpbrk(setting->name, "abcdefABCDEF")) &&
+                strlen(setting->name) >= 12;
+    setting->recognised =
+        bare ? parse_hex(setting->name, &guid) : parse_unsigned(setting->name, &guid);
+    if (!setting->recognised) {
+        bool is_title = !policy->names.count && !has_prefix;
+        return is_title ||
+               text_file_fail(setting->file,
+                              "'%.40s' is no GUID; a line should read 0x0002c90300001234 \"name\"",
+                              setting->name);
+    }
+    if (*setting->value && !guid_map_get(&policy->names, guid))
+        guid_map_put(&policy->names, guid, duplicate(setting->value, strlen(setting->value) + 1));
+    return true;
+}
+
+bool read_name_map(const char *path, struct policy *policy, struct text *problem)
+{
+    return read_settings(path, "a GUID and a name, as in 0x0002c90300001234 \"leaf01\"", false,
+                         take_name, policy, problem);
+}
+
+static bool take_sm_option(struct setting *setting, void *target)
+{
+    struct sm_options *sm = target;
+    unsigned *option = is_named(setting, "force_link_width")       ? &sm->force_width
+                       : is_named(setting, "force_link_speed")     ? &sm->force_speed
+                       : is_named(setting, "force_link_speed_ext") ? &sm->force_speed_ext
+                                                                   : NULL;
+    uint64_t number;
+    setting->recognised |=
+        *setting->value &&
+        !setting->name[strspn(setting->name, "abcdefghijklmnopqrstuvwxyz0123456789_")];
+    if (!option)
+        return true;
+    if (!number_of(setting, UINT8_MAX, &number))
+        return false;
+    *option = number;
+    return true;
+}
+
+bool read_opensm_conf(const char *path, struct policy *policy, struct text *problem)
+{
+    policy->sm = (struct sm_options){
+        .known = true, .force_width = 255, .force_speed = 15, .force_speed_ext = 31};
+    return read_settings(path, "an OpenSM option and its value, as in force_link_speed 0", false,
+                         take_sm_option, &policy->sm, problem);
+}
