@@ -12,7 +12,7 @@
 
 struct ending {
     int status;
-    struct text problem;
+    struct text error;
     bool gave_verdict, has_run_command;
 };
 
@@ -42,11 +42,11 @@ static struct ending present(struct program *program)
     if (first->presenter)
         first->presenter->close(first->presenter);
     if (program->options.bundle && !first->status &&
-        !bundle_finish(&program->options, first->fabric, &first->problem))
+        !bundle_finish(&program->options, first->fabric, &first->error))
         first->status = EXIT_CANNOT_RUN;
     rescan_stop(program);
     jobs_stop(program);
-    return (struct ending){first->status, first->problem, first->gave_verdict,
+    return (struct ending){first->status, first->error, first->gave_verdict,
                            first->has_run_command};
 }
 
@@ -54,19 +54,19 @@ static struct ending watch(struct program *program)
 {
     struct ending ending = {EXIT_CANNOT_RUN};
     plan_list plans = {0};
-    if ((!program->options.bundle || bundle_make_folder(&program->options, &ending.problem)) &&
-        plans_make(&program->options, &plans, &ending.problem) &&
-        company_open(program, &plans, &ending.problem))
+    if ((!program->options.bundle || bundle_make_folder(&program->options, &ending.error)) &&
+        plans_make(&program->options, &plans, &ending.error) &&
+        company_open(program, &plans, &ending.error))
         ending = present(program);
     company_close(program);
     free(plans.items);
     return ending;
 }
 
-static void warn(struct text *problem, const char *consequence)
+static void warn(struct text *error, const char *consequence)
 {
-    text_clean(problem->s, sizeof problem->s, problem->s);
-    fprintf(stderr, "ibfabtop: %s. %s\n", problem->s, consequence);
+    text_clean(error->s, sizeof error->s, error->s);
+    fprintf(stderr, "ibfabtop: %s. %s\n", error->s, consequence);
 }
 
 /* For --keep-going: with less and less, until the command has run. */
@@ -74,12 +74,12 @@ static struct ending make_do(struct program *program, struct ending ending)
 {
     struct options *options = &program->options;
     if (!ending.has_run_command && (options->record.file || options->record.folder)) {
-        warn(&ending.problem, "Trying without a recording.");
-        options->record = (struct keeper_request){0};
+        warn(&ending.error, "Trying without a recording.");
+        options->record = (struct archive_writer_request){0};
         ending = watch(program);
     }
     if (!ending.has_run_command && !options->local) {
-        warn(&ending.problem, "Trying this host's own counters.");
+        warn(&ending.error, "Trying this host's own counters.");
         hostlist_release(&options->selection.hosts);
         options->selection.hosts = (hostlist){0};
         options->demo = options->adapter = options->reference = options->job = NULL;
@@ -91,15 +91,15 @@ static struct ending make_do(struct program *program, struct ending ending)
 }
 
 /* It returns only if that fails. */
-static struct ending become_command(char **command, struct text *problem)
+static struct ending exec_command(char **command, struct text *error)
 {
-    warn(problem, "The command runs unwatched.");
+    warn(error, "The command runs unwatched.");
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
     execvp(*command, command);
-    int error = errno;
-    return (struct ending){error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE,
-                           text_of("cannot run %s: %s", *command, strerror(error))};
+    int errnum = errno;
+    return (struct ending){errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE,
+                           text_of("cannot run %s: %s", *command, strerror(errnum))};
 }
 
 static struct ending run(struct program *program)
@@ -109,10 +109,10 @@ static struct ending run(struct program *program)
     program->on_screen = !options->batch && !options->show.command && !options->save_reference &&
                          isatty(STDOUT_FILENO);
     program->ignore = (struct ignore_watch){options->show.ignore_file, &options->policy};
-    if (setup_read_files(options, &ending.problem) &&
-        ignore_watch_check(&program->ignore, &ending.problem) != IGNORE_UNREADABLE) {
+    if (setup_read_files(options, &ending.error) &&
+        ignore_watch_check(&program->ignore, &ending.error) != IGNORE_UNREADABLE) {
         if (options->compared[0]) {
-            ending.status = compare_recordings(options, &ending.problem);
+            ending.status = compare_recordings(options, &ending.error);
             return ending;
         }
         program->loop = ev_default_loop(EVFLAG_AUTO | EVFLAG_NOSIGMASK);
@@ -121,7 +121,7 @@ static struct ending run(struct program *program)
         ev_loop_destroy(program->loop);
     }
     return options->keep_going && !ending.has_run_command
-               ? become_command(options->show.command, &ending.problem)
+               ? exec_command(options->show.command, &ending.error)
                : ending;
 }
 
@@ -137,13 +137,13 @@ int main(int argc, char **argv)
 {
     struct program program = {0};
     struct ending ending = {0};
-    struct text *problem = &ending.problem;
+    struct text *error = &ending.error;
     setlocale(LC_CTYPE, ""); /* and only that: numbers keep their point in every country */
     /* A closed pipe or a file that may grow no more is an error to report, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    if (!command_line_parse(&program.options, argc, argv, problem))
+    if (!command_line_parse(&program.options, argc, argv, error))
         ending.status = EXIT_CANNOT_RUN;
     else if (program.options.help || program.options.help_all)
         command_line_print_help(stdout, program.options.help_all);
@@ -153,11 +153,11 @@ int main(int argc, char **argv)
         ending = run(&program);
 
     options_release(&program.options);
-    if (problem->length) {
-        text_clean(problem->s, sizeof problem->s, problem->s);
+    if (error->length) {
+        text_clean(error->s, sizeof error->s, error->s);
         if (ending.status == EXIT_CANNOT_RUN && !ending.gave_verdict && asks_for_check(argv))
-            printf("FABRIC UNKNOWN: %s\n", problem->s);
-        fprintf(stderr, "ibfabtop: %s\n", problem->s);
+            printf("FABRIC UNKNOWN: %s\n", error->s);
+        fprintf(stderr, "ibfabtop: %s\n", error->s);
     }
     return ending.status;
 }

@@ -10,23 +10,22 @@
 #include <unistd.h>
 
 /* It is read once more at the end, when a pipe would give nothing. */
-static bool check_original(const char *path, struct text *problem)
+static bool check_original(const char *path, struct text *error)
 {
     struct stat status;
     if (!path || (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode)))
         return true;
-    return fail_with(problem, "--bundle cannot copy %s, which is no plain file", path);
+    return fail_with(error, "--bundle cannot copy %s, which is no plain file", path);
 }
 
 /* Only an empty one may be there already, so that nothing is overwritten. */
-bool bundle_make_folder(const struct options *options, struct text *problem)
+bool bundle_make_folder(const struct options *options, struct text *error)
 {
-    if (!check_original(options->opensm_conf, problem) ||
-        !check_original(options->partitions, problem))
+    if (!check_original(options->opensm_conf, error) || !check_original(options->partitions, error))
         return false;
     return mkdir(options->bundle, 0777) == 0 ||
            (errno == EEXIST && rmdir(options->bundle) == 0 && mkdir(options->bundle, 0777) == 0) ||
-           fail_with(problem, "cannot make the folder %s: %s", options->bundle, strerror(errno));
+           fail_with(error, "cannot make the folder %s: %s", options->bundle, strerror(errno));
 }
 
 static void export_versions(const struct fabric *fabric, FILE *out)
@@ -43,7 +42,7 @@ static void export_versions(const struct fabric *fabric, FILE *out)
     }
 }
 
-bool bundle_finish(const struct options *options, const struct fabric *fabric, struct text *problem)
+bool bundle_finish(const struct options *options, const struct fabric *fabric, struct text *error)
 {
     const struct {
         const char *name;
@@ -61,13 +60,12 @@ bool bundle_finish(const struct options *options, const struct fabric *fabric, s
         struct path_name path = path_name_of("%s/%s", options->bundle, files[i].name);
         FILE *out = fopen(path.s, "we");
         if (!out)
-            return fail_with(problem, "cannot write %s: %s", path.s, strerror(errno));
+            return fail_with(error, "cannot write %s: %s", path.s, strerror(errno));
         if (files[i].export)
             files[i].export(fabric, out);
-        bool is_copied =
-            files[i].export || files[i].redact(files[i].original, fabric, out, problem);
+        bool is_copied = files[i].export || files[i].redact(files[i].original, fabric, out, error);
         if (fclose(out) != 0)
-            return fail_with(problem, "cannot write %s: %s", path.s, strerror(errno));
+            return fail_with(error, "cannot write %s: %s", path.s, strerror(errno));
         if (!is_copied)
             return false;
     }

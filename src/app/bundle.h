@@ -3,7 +3,6 @@
 
 #include "app/options.h"
 
-bool bundle_make_folder(const struct options *options, struct text *problem);
+bool bundle_make_folder(const struct options *options, struct text *error);
 /* Adds the rest, once that run has ended. */
-bool bundle_finish(const struct options *options, const struct fabric *fabric,
-                   struct text *problem);
+bool bundle_finish(const struct options *options, const struct fabric *fabric, struct text *error);

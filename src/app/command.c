@@ -26,7 +26,7 @@ static void report(struct command *command, struct session *session)
     command->run.is_complete = session->fabric->phase == PHASE_RUNNING;
     session_end_run(session, &command->run);
     if (!command->run.is_complete)
-        output_tell(&command->output, "%s%s, so the report covers only a part of the run",
+        output_warn(&command->output, "%s%s, so the report covers only a part of the run",
                     session_prefix(session).s, session->fabric->phase_text);
     output_report(&command->output, session, &command->run);
     if (session_conclude(session) && output_join(&command->output))

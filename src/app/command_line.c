@@ -16,7 +16,7 @@ struct option_type;
 
 /* `field` is where the table says that the value goes. On failure, says what the value must be. */
 typedef bool option_reader(const struct option_type *type, void *field, const char *value,
-                           struct text *problem);
+                           struct text *error);
 
 struct option_type {
     const char *name;
@@ -32,109 +32,105 @@ struct option_type {
     bool is_single;
 };
 
-static bool flag(const struct option_type *type, void *field, const char *value,
-                 struct text *problem)
+static bool flag(const struct option_type *type, void *field, const char *value, struct text *error)
 {
     return *(bool *)field = true;
 }
 
 static bool string(const struct option_type *type, void *field, const char *value,
-                   struct text *problem)
+                   struct text *error)
 {
     *(const char **)field = value;
-    return *value || fail_with(problem, "it must not be empty");
+    return *value || fail_with(error, "it must not be empty");
 }
 
 /* Any of `separators` parts the names. */
 static bool check_names(const char *list, const char *separators, size_t longest,
-                        struct text *problem)
+                        struct text *error)
 {
     if (strlen(list) > LONGEST_LIST)
-        return fail_with(problem, "the list is longer than the limit of %d bytes", LONGEST_LIST);
+        return fail_with(error, "the list is longer than the limit of %d bytes", LONGEST_LIST);
     for (const char *name = list; *name; name += strspn(name, separators)) {
         size_t length = strcspn(name, separators);
         if (length > longest)
-            return fail_with(problem, "'%.*s' is longer than the limit of %zu bytes",
-                             (int)LESSER(length, 100), name, longest);
+            return fail_with(error, "'%.*s' is longer than the limit of %zu bytes",
+                             (int)MIN(length, 100), name, longest);
         name += length;
     }
     return true;
 }
 
 static bool labels(const struct option_type *type, void *field, const char *value,
-                   struct text *problem)
+                   struct text *error)
 {
-    return string(type, field, value, problem) && check_names(value, ",", LONGEST_LABEL, problem);
+    return string(type, field, value, error) && check_names(value, ",", LONGEST_LABEL, error);
 }
 
 static bool count(const struct option_type *type, void *field, const char *value,
-                  struct text *problem)
+                  struct text *error)
 {
     uint64_t *number = field;
     if (parse_unsigned(value, number) && *number >= type->least && *number <= type->most)
         return true;
-    return fail_with(problem, "'%s' is no whole number from %llu to %llu", value,
+    return fail_with(error, "'%s' is no whole number from %llu to %llu", value,
                      (unsigned long long)type->least, (unsigned long long)type->most);
 }
 
 static bool small_count(const struct option_type *type, void *field, const char *value,
-                        struct text *problem)
+                        struct text *error)
 {
     uint64_t number = 0;
-    bool ok = count(type, &number, value, problem);
+    bool ok = count(type, &number, value, error);
     *(int *)field = (int)number;
     return ok;
 }
 
 static bool positive(const struct option_type *type, void *field, const char *value,
-                     struct text *problem)
+                     struct text *error)
 {
     char *end;
     double number = *(double *)field = strtod(value, &end);
     return (!*end && isfinite(number) && number > 0 && number >= (double)type->least) ||
-           fail_with(problem, "'%s' is no number above %llu", value,
-                     (unsigned long long)type->least);
+           fail_with(error, "'%s' is no number above %llu", value, (unsigned long long)type->least);
 }
 
 static bool threshold(const struct option_type *type, void *field, const char *value,
-                      struct text *problem)
+                      struct text *error)
 {
     struct policy *policy = field;
     policy->threshold_alarms = true;
-    return positive(type, &policy->congestion_threshold, value, problem);
+    return positive(type, &policy->congestion_threshold, value, error);
 }
 
 static bool delay(const struct option_type *type, void *field, const char *value,
-                  struct text *problem)
+                  struct text *error)
 {
-    return parse_delay(value, field, problem);
+    return parse_delay(value, field, error);
 }
 
 static bool duration(const struct option_type *type, void *field, const char *value,
-                     struct text *problem)
+                     struct text *error)
 {
     return parse_duration(value, field) ||
-           fail_with(problem, "'%s' is no length of time, such as 90s, 10m, 12h or 7d", value);
+           fail_with(error, "'%s' is no length of time, such as 90s, 10m, 12h or 7d", value);
 }
 
 /* The key is wiped from the command line, which ps shows to every user. */
 static bool m_key(const struct option_type *type, void *field, const char *value,
-                  struct text *problem)
+                  struct text *error)
 {
     struct options *options = field;
     options->has_m_key = parse_unsigned(value, &options->probe.engine.m_key);
     memset(optarg, 'x', strlen(optarg));
-    return options->has_m_key || fail_with(problem, "it must be a number, such as 0x1234");
+    return options->has_m_key || fail_with(error, "it must be a number, such as 0x1234");
 }
 
-static bool demo(const struct option_type *type, void *field, const char *value,
-                 struct text *problem)
+static bool demo(const struct option_type *type, void *field, const char *value, struct text *error)
 {
-    return string(type, field, value ? value : "cluster", problem);
+    return string(type, field, value ? value : "cluster", error);
 }
 
-static bool load(const struct option_type *type, void *field, const char *value,
-                 struct text *problem)
+static bool load(const struct option_type *type, void *field, const char *value, struct text *error)
 {
     struct options *options = field;
     struct path_name recording = path_name_of("%s/" BUNDLED_RECORDING, value);
@@ -143,33 +139,33 @@ static bool load(const struct option_type *type, void *field, const char *value,
         return true;
     }
     if (options->replay)
-        return fail_with(problem, "%s is a bundle, and " ONE_RECORDING, value);
+        return fail_with(error, "%s is a bundle, and " ONE_RECORDING, value);
     options->in_bundle[0] = recording;
     options->replay = options->in_bundle[0].s;
     return true;
 }
 
 static bool replay(const struct option_type *type, void *field, const char *value,
-                   struct text *problem)
+                   struct text *error)
 {
-    return *(const char **)field ? fail_with(problem, ONE_RECORDING)
-                                 : string(type, field, value, problem);
+    return *(const char **)field ? fail_with(error, ONE_RECORDING)
+                                 : string(type, field, value, error);
 }
 
 /* getopt gives the first of the two. */
 static bool compare(const struct option_type *type, void *field, const char *value,
-                    struct text *problem)
+                    struct text *error)
 {
     struct options *options = field;
     if (!options->arguments[optind] || options->arguments[optind][0] == '-')
-        return fail_with(problem, "it needs two recordings");
+        return fail_with(error, "it needs two recordings");
     options->compared[0] = value;
     options->compared[1] = options->arguments[optind++];
     return true;
 }
 
 static bool format(const struct option_type *type, void *field, const char *value,
-                   struct text *problem)
+                   struct text *error)
 {
     static const char *const names[FORMAT_COUNT] = {"text", "json", "csv", "prometheus", "cables"};
     struct options *options = field;
@@ -177,11 +173,11 @@ static bool format(const struct option_type *type, void *field, const char *valu
     for (options->show.format = 0; options->show.format < FORMAT_COUNT; options->show.format++)
         if (!strcasecmp(value, names[options->show.format]))
             return true;
-    return fail_with(problem, "'%s' is not text, json, csv, prometheus or cables", value);
+    return fail_with(error, "'%s' is not text, json, csv, prometheus or cables", value);
 }
 
 static bool health(const struct option_type *type, void *field, const char *value,
-                   struct text *problem)
+                   struct text *error)
 {
     static const char *const names[] = {
         [HEALTH_OFF] = "off", [HEALTH_LINKS] = "links", [HEALTH_CABLES] = "cables"};
@@ -189,47 +185,45 @@ static bool health(const struct option_type *type, void *field, const char *valu
     for (*mode = 0; *mode < COUNT_OF(names); ++*mode)
         if (!strcasecmp(value, names[*mode]))
             return true;
-    return fail_with(problem, "'%s' is not off, links or cables", value);
+    return fail_with(error, "'%s' is not off, links or cables", value);
 }
 
-static bool keep(const struct option_type *type, void *field, const char *value,
-                 struct text *problem)
+static bool keep(const struct option_type *type, void *field, const char *value, struct text *error)
 {
-    return keeping_parse(value, field) ||
-           fail_with(problem, "'%s' is neither an age, such as 7d, nor a size, such as 20GB",
-                     value);
+    return retention_limits_parse(value, field) ||
+           fail_with(error, "'%s' is neither an age, such as 7d, nor a size, such as 20GB", value);
 }
 
 static bool metrics(const struct option_type *type, void *field, const char *value,
-                    struct text *problem)
+                    struct text *error)
 {
     *(bool *)field = !strcasecmp(value, "lean");
     return *(bool *)field || !strcasecmp(value, "full") ||
-           fail_with(problem, "'%s' is not full or lean", value);
+           fail_with(error, "'%s' is not full or lean", value);
 }
 
 /* The aspect is in `least`. */
 static bool expectation(const struct option_type *type, void *field, const char *value,
-                        struct text *problem)
+                        struct text *error)
 {
-    enum aspect aspect = type->least;
+    enum link_property property = type->least;
     unsigned *expected = field;
-    *expected = lanes_parse(aspect, value) | lanes_parse(aspect, text_of("%sX", value).s);
-    return *expected ||
-           fail_with(problem, "'%s' is none of %s", value, lanes_list(aspect, lanes_all(aspect)).s);
+    *expected = lanes_parse(property, value) | lanes_parse(property, text_of("%sX", value).s);
+    return *expected || fail_with(error, "'%s' is none of %s", value,
+                                  lanes_list(property, lanes_all(property)).s);
 }
 
 static bool filter(const struct option_type *type, void *field, const char *value,
-                   struct text *problem)
+                   struct text *error)
 {
     text_clean(field, NAME_SIZE, value);
-    return filter_check(value, problem);
+    return filter_check(value, error);
 }
 
 static bool hosts(const struct option_type *type, void *field, const char *value,
-                  struct text *problem)
+                  struct text *error)
 {
-    return hostlist_parse(field, value, problem);
+    return hostlist_parse(field, value, error);
 }
 
 #define AT(member) offsetof(struct options, member)
@@ -281,7 +275,7 @@ static const struct option_type option_types[] = {
      "one verdict: exit 0, 1 (warning) or 2 (error)"},
     {"record", 0, "FILE", string, AT(record.file), "keep the readings, for --replay", SINGLE},
     {"record-dir", 0, "DIR", string, AT(record.folder), "the same in files that rotate"},
-    {"keep", 0, "LIMIT", keep, AT(record.keeping), "as much as this there: 7d (default) or 20GB",
+    {"keep", 0, "LIMIT", keep, AT(record.limits), "as much as this there: 7d (default) or 20GB",
      RARE},
     {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE, SINGLE},
     {"bundle", 0, "DIR", string, AT(bundle), "gather what a support case needs", SINGLE},
@@ -388,32 +382,32 @@ static const struct option_type *type_of(int code)
 
 /* `earlier` is what the option was given before, or NULL. The same value again drops nothing. */
 static bool check_repeat(const struct option_type *type, const char *earlier, const char *value,
-                         struct text *problem)
+                         struct text *error)
 {
     if (!type->is_single || !earlier || (type->read != compare && !strcmp(earlier, value)))
         return true;
-    return fail_with(problem, "--%s is given twice, and takes only one value: '%.200s' or '%.200s'",
+    return fail_with(error, "--%s is given twice, and takes only one value: '%.200s' or '%.200s'",
                      type->name, earlier, value);
 }
 
 /* The kernel allows an adapter a longer name than libibumad does. */
-static bool check_adapters(const struct options *options, struct text *problem)
+static bool check_adapters(const struct options *options, struct text *error)
 {
     struct text why;
     size_t longest = ADAPTER_NAME_SIZE - 1;
     if (options->local)
         longest = DESCRIPTION_SIZE - 1;
     if (options->adapter && !check_names(options->adapter, ", ", longest, &why))
-        return fail_with(problem, "--Ca: %s", why.s);
+        return fail_with(error, "--Ca: %s", why.s);
     bool reads_files =
         options->replay || options->follow || options->loads.count || options->compared[0];
     if (reads_files && (options->adapter || options->port != ANY_PORT))
-        return fail_with(problem, "-C and -P choose a live port, so they do not go with --replay, "
-                                  "--follow, --compare or --load");
+        return fail_with(error, "-C and -P choose a live port, so they do not go with --replay, "
+                                "--follow, --compare or --load");
     return true;
 }
 
-bool command_line_parse(struct options *options, int argc, char **argv, struct text *problem)
+bool command_line_parse(struct options *options, int argc, char **argv, struct text *error)
 {
     struct option longs[OPTION_COUNT + 1] = {0};
     const char *given[OPTION_COUNT] = {0};
@@ -431,28 +425,28 @@ bool command_line_parse(struct options *options, int argc, char **argv, struct t
     for (int code; (code = getopt_long(argc, argv, letters.s, longs, NULL)) != -1;) {
         const struct option_type *type = type_of(code), *misused = type_of(optopt);
         if (!type && misused)
-            return fail_with(problem, "--%s %s; see --help", misused->name,
+            return fail_with(error, "--%s %s; see --help", misused->name,
                              code == ':' ? text_of("needs a value (%s)", misused->value).s
                                          : "takes no value");
         if (!type) /* without its value, which may be a key */
             return fail_with(
-                problem, "unknown option %s; see --help",
+                error, "unknown option %s; see --help",
                 optopt ? text_of("-%c", optopt).s
                        : text_of("%.*s", (int)strcspn(argv[optind - 1], "="), argv[optind - 1]).s);
         const char *value = optarg ? optarg : "";
-        if (!check_repeat(type, given[type - option_types], value, problem))
+        if (!check_repeat(type, given[type - option_types], value, error))
             return false;
         given[type - option_types] = value;
         if (!type->read(type, (char *)options + type->offset, optarg, &why))
-            return fail_with(problem, "--%s: %s", type->name, why.s);
+            return fail_with(error, "--%s: %s", type->name, why.s);
     }
     if (optind < argc && strcmp(argv[optind - 1], "--") != 0)
-        return fail_with(problem,
+        return fail_with(error,
                          "unexpected '%s'. A command goes after --, a file after --load, and a "
                          "demo's name as in --demo=back-to-back",
                          argv[optind]);
     if (optind == argc && argc > 1 && !strcmp(argv[argc - 1], "--"))
-        return fail_with(problem, "there is no command after --");
+        return fail_with(error, "there is no command after --");
     options->show.command = optind < argc ? argv + optind : NULL;
-    return check_adapters(options, problem) && options_settle(options, problem);
+    return check_adapters(options, error) && options_validate(options, error);
 }

@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-bool command_line_parse(struct options *options, int argc, char **argv, struct text *problem);
+bool command_line_parse(struct options *options, int argc, char **argv, struct text *error);
 void command_line_print_help(FILE *out, bool all);

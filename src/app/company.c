@@ -16,17 +16,17 @@ static void link_sessions(struct program *program)
     policy->subnets.count = 0;
     FOR_EACH (watch, &program->watches) {
         struct session *session = &(*watch)->session;
-        if ((*watch)->is_second_way)
+        if ((*watch)->is_duplicate_subnet)
             continue;
         session->first = program->first;
         /* Until its first sweep it may prove to be a duplicate, and reports must not change. */
         if ((*watch)->subnet.plan.is_late && !(*watch)->has_swept)
             continue;
         session->next = NULL;
-        session->viewing.next = last ? &program->first->viewing : NULL;
+        session->view_state.next = last ? &program->first->view_state : NULL;
         if (last) {
             last->next = session;
-            last->viewing.next = &session->viewing;
+            last->view_state.next = &session->view_state;
         }
         last = session;
         VECTOR_ADD(&policy->subnets, session->fabric);
@@ -43,18 +43,18 @@ static void replace_claim(struct watch *watch, int claim)
 }
 
 /* A source cannot be closed from within one of its own readings. */
-static void on_tidying(struct ev_loop *loop, ev_timer *watcher, int events)
+static void on_close_timer(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     struct program *program = watcher->data;
     FOR_EACH (watch, &program->watches)
-        if ((*watch)->is_second_way) {
+        if ((*watch)->is_duplicate_subnet) {
             subnet_stop(&(*watch)->subnet);
             replace_claim(*watch, -1);
         }
 }
 
 /* One that has been reported on stays, unless the walker's port was down until now. */
-static void give_up_the_later(struct watch *walker, struct watch *other)
+static void drop_duplicate_subnet(struct watch *walker, struct watch *other)
 {
     struct watch *later = walker->session.index > other->session.index ? walker : other;
     struct program *program = later->program;
@@ -64,11 +64,11 @@ static void give_up_the_later(struct watch *walker, struct watch *other)
         return;
     if (presenter && presenter->remove)
         presenter->remove(presenter, &later->session);
-    later->is_second_way = later->subnet.paused = later->session.is_done = true;
+    later->is_duplicate_subnet = later->subnet.paused = later->session.is_done = true;
     if (program->first->on_screen == &later->session)
         program->first->on_screen = program->first;
     link_sessions(program);
-    ev_timer_start(program->loop, &program->tidying);
+    ev_timer_start(program->loop, &program->close_timer);
 }
 
 /* An adapter may have a port on each of two subnets, but a switch or a port is on one. */
@@ -111,17 +111,17 @@ static void add_subnets(struct session *first)
 {
     struct program *program = watch_of(first)->program;
     plan_list plans = unwatched_ports(program);
-    first->viewing.elsewhere = (struct text){0};
+    first->view_state.unmonitored_ports = (struct text){0};
     company_open(program, &plans, &(struct text){0});
     free(plans.items);
 }
 
-static void look_around(struct watch *watch)
+static void list_other_subnets(struct watch *watch)
 {
     enum { MOST_NAMED = 3 };
-    struct text *names = &watch->session.viewing.elsewhere;
+    struct text *names = &watch->session.view_state.unmonitored_ports;
     plan_list plans = unwatched_ports(watch->program);
-    for (size_t i = 0; i < LESSER(plans.count, MOST_NAMED); i++)
+    for (size_t i = 0; i < MIN(plans.count, MOST_NAMED); i++)
         text_join(names, ", ", adapter_label(&plans.items[i].port).s);
     if (plans.count > MOST_NAMED)
         text_add(names, " and %zu more", plans.count - MOST_NAMED);
@@ -146,7 +146,7 @@ static void note_sweep(struct watch *watch)
     const struct subnet *subnet = &watch->subnet;
     bool is_first = !watch->has_swept;
     watch->has_swept = true;
-    watch->has_seen_subnet |= subnet->fabric->census.links > 0;
+    watch->has_seen_subnet |= subnet->fabric->counts.links > 0;
     /* It is renewed, since the folder may have been deleted and made again. */
     if (subnet->plan.record_folder.length)
         replace_claim(watch, recorded_subnet_claim(subnet->plan.record_folder.s));
@@ -154,7 +154,7 @@ static void note_sweep(struct watch *watch)
         join_late(watch);
     if (is_first && subnet->plan.port.guid && !subnet->followed && !watch->session.index &&
         !options_name_several(&watch->program->options))
-        look_around(watch);
+        list_other_subnets(watch);
 }
 
 void company_observe(struct watch *watch, const struct reading *reading)
@@ -165,62 +165,61 @@ void company_observe(struct watch *watch, const struct reading *reading)
         (reading->kind != READING_NODE && reading->kind != READING_PORT))
         return;
     FOR_EACH (other, &watch->program->watches)
-        if (*other != watch && !(*other)->is_second_way && !watch->is_second_way &&
+        if (*other != watch && !(*other)->is_duplicate_subnet && !watch->is_duplicate_subnet &&
             is_also_in(*other, reading))
-            give_up_the_later(watch, *other);
+            drop_duplicate_subnet(watch, *other);
 }
 
-static bool open_watch(struct program *program, const struct subnet_plan *plan,
-                       struct text *problem)
+static bool open_watch(struct program *program, const struct subnet_plan *plan, struct text *error)
 {
-    if (plan->absence.length) {
-        *problem = plan->absence;
+    if (plan->downtime.length) {
+        *error = plan->downtime;
     } else if (program->watches.count == MAX_SUBNETS) {
-        *problem = text_of("at most %d ports can be opened", MAX_SUBNETS);
-    } else if (watch_open(program, plan, problem)) {
+        *error = text_of("at most %d ports can be opened", MAX_SUBNETS);
+    } else if (watch_open(program, plan, error)) {
         struct watch *watch = program->watches.items[program->watches.count - 1];
         watch->claim = -1;
         watch->session.is_recorder = plan->record_folder.length > 0;
         return true;
     }
-    text_clean(problem->s, sizeof problem->s, problem->s);
+    text_clean(error->s, sizeof error->s, error->s);
     return false;
 }
 
-bool company_add(struct program *program, const struct subnet_plan *plan, struct text *problem)
+bool company_add(struct program *program, const struct subnet_plan *plan, struct text *error)
 {
-    if (!open_watch(program, plan, problem))
+    if (!open_watch(program, plan, error))
         return false;
     link_sessions(program);
     return true;
 }
 
-bool company_open(struct program *program, const plan_list *plans, struct text *problem)
+bool company_open(struct program *program, const plan_list *plans, struct text *error)
 {
-    struct text unseen = {0}, first_cause = {0}, why = {0};
+    struct text open_errors = {0}, first_cause = {0}, why = {0};
     if (!program->first) {
-        ev_timer_init(&program->tidying, on_tidying, 0, 0);
-        program->tidying.data = program;
+        ev_timer_init(&program->close_timer, on_close_timer, 0, 0);
+        program->close_timer.data = program;
     }
     FOR_EACH (plan, plans) {
         if (open_watch(program, plan, &why))
             continue;
         first_cause = first_cause.length ? first_cause : why;
-        text_join(&unseen, "; ", why.s);
+        text_join(&open_errors, "; ", why.s);
     }
     if (!program->watches.count)
-        return fail_with(problem, "%s", first_cause.s);
+        return fail_with(error, "%s", first_cause.s);
     link_sessions(program);
-    program->first->unseen = unseen;
+    program->first->open_errors = open_errors;
     /* A file that opened may have had something passed over. */
-    if (!unseen.length)
-        program->first->problem = why;
+    if (!open_errors.length)
+        program->first->error = why;
     return true;
 }
 
 void company_close(struct program *program)
 {
-    ev_timer_stop(program->loop, &program->tidying);
+    ev_timer_stop(program->loop, &program->close_timer);
     FOR_EACH (watch, &program->watches) {
         replace_claim(*watch, -1);
         watch_close(*watch);

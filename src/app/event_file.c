@@ -23,26 +23,26 @@ static bool journal_listens(void)
                                .s);
 }
 
-bool event_file_reopen(struct event_file *log, struct text *problem)
+bool event_file_reopen(struct event_file *log, struct text *error)
 {
     if (!log->path)
         return true;
     int descriptor = open(log->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (descriptor < 0)
-        return fail_with(problem, "cannot append to %s: %s", log->path, strerror(errno));
+        return fail_with(error, "cannot append to %s: %s", log->path, strerror(errno));
     if (log->descriptor >= 0)
         close(log->descriptor);
     log->descriptor = descriptor;
     return true;
 }
 
-bool event_file_open(struct event_file *log, const char *path, bool in_batch, struct text *problem)
+bool event_file_open(struct event_file *log, const char *path, bool in_batch, struct text *error)
 {
     struct text why;
     *log = (struct event_file){path, -1, .to_journal = in_batch && journal_listens()};
     /* A full disk may clear, and the first event tries again. */
     return event_file_reopen(log, &why) || errno == ENOSPC || errno == EDQUOT ||
-           fail_with(problem, "%s", why.s);
+           fail_with(error, "%s", why.s);
 }
 
 static void add_line(struct event_file *log, struct text line)
@@ -94,14 +94,14 @@ static bool write_waiting(struct event_file *log)
         ssize_t written = write(log->descriptor, log->waiting.items, log->waiting.count);
         if (written < 0 && errno != EINTR)
             return false;
-        log->waiting.count -= GREATER(written, 0);
-        memmove(log->waiting.items, log->waiting.items + GREATER(written, 0), log->waiting.count);
+        log->waiting.count -= MAX(written, 0);
+        memmove(log->waiting.items, log->waiting.items + MAX(written, 0), log->waiting.count);
     }
     return true;
 }
 
 bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, const char *prefix,
-                         struct text *problem)
+                         struct text *error)
 {
     const struct event_log *events = fabric->events;
     /* The time of day comes with the first sweep. */
@@ -115,8 +115,7 @@ bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, co
     bool had_failed = log->has_failed;
     log->has_failed = !write_waiting(log);
     return !log->has_failed || had_failed ||
-           fail_with(problem, "Events wait until %s can be written: %s.", log->path,
-                     strerror(errno));
+           fail_with(error, "Events wait until %s can be written: %s.", log->path, strerror(errno));
 }
 
 void event_file_close(struct event_file *log)

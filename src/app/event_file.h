@@ -13,10 +13,10 @@ struct event_file {
 };
 
 /* It is to be closed even if this fails. */
-bool event_file_open(struct event_file *log, const char *path, bool in_batch, struct text *problem);
+bool event_file_open(struct event_file *log, const char *path, bool in_batch, struct text *error);
 /* False, once, when the file cannot be written. The lines then wait, and are tried again. */
 bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, const char *prefix,
-                         struct text *problem);
+                         struct text *error);
 /* If that fails, the old file stays in use. */
-bool event_file_reopen(struct event_file *log, struct text *problem);
+bool event_file_reopen(struct event_file *log, struct text *error);
 void event_file_close(struct event_file *log);

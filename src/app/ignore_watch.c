@@ -15,7 +15,7 @@ static bool is_same_version(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-enum ignore_news ignore_watch_check(struct ignore_watch *watch, struct text *problem)
+enum ignore_status ignore_watch_check(struct ignore_watch *watch, struct text *error)
 {
     struct stat status = {0};
     micros now = clock_wall();
@@ -28,7 +28,7 @@ enum ignore_news ignore_watch_check(struct ignore_watch *watch, struct text *pro
         return IGNORE_AS_BEFORE;
     watch->status = status;
     watch->next_expiry = NEVER;
-    return read_ignore_file(watch->path, now, watch->policy, &watch->next_expiry, problem)
+    return read_ignore_file(watch->path, now, watch->policy, &watch->next_expiry, error)
                ? IGNORE_CHANGED
                : IGNORE_UNREADABLE;
 }
@@ -39,7 +39,7 @@ static bool needs_rule(const struct finding *incident, const struct finding *mem
 }
 
 bool ignore_for_this_run(struct ignore_watch *watch, const struct finding *incident,
-                         struct text *problem)
+                         struct text *error)
 {
     __typeof__(watch->policy->silenced) *keys = &watch->policy->silenced;
     size_t before = keys->count;
@@ -51,7 +51,7 @@ bool ignore_for_this_run(struct ignore_watch *watch, const struct finding *incid
             VECTOR_ADD(keys, member->key);
     }
     return keys->count != before ||
-           fail_with(problem, "A rule in %s silences that; take it out there.", watch->path);
+           fail_with(error, "A rule in %s silences that; take it out there.", watch->path);
 }
 
 /* By GUID, since any host can choose its own name. */
@@ -69,17 +69,17 @@ static void write_rule(FILE *file, const struct finding *finding, const char *re
 }
 
 bool ignore_in_file(struct ignore_watch *watch, const struct finding *incident, const char *reason,
-                    struct text *problem)
+                    struct text *error)
 {
     size_t rules = watch->policy->ignored.count;
     for (const struct finding *member = incident; member <= incident + incident->parts; member++)
         rules += needs_rule(incident, member);
     if (rules > MOST_IGNORE_RULES)
-        return fail_with(problem, "That would take %s past its limit of %d rules.", watch->path,
+        return fail_with(error, "That would take %s past its limit of %d rules.", watch->path,
                          MOST_IGNORE_RULES);
     FILE *file = S_ISREG(watch->status.st_mode) ? fopen(watch->path, "a+e") : NULL;
     if (!file)
-        return fail_with(problem, "Cannot add to %s: %s.", watch->path,
+        return fail_with(error, "Cannot add to %s: %s.", watch->path,
                          S_ISREG(watch->status.st_mode) ? strerror(errno) : "it is no plain file");
     bool is_utf16 = fseek(file, 0, SEEK_SET) == 0 && getc(file) >= 0xFE;
     bool lacks_ending = fseek(file, -1, SEEK_END) == 0 && getc(file) != '\n';
@@ -91,7 +91,7 @@ bool ignore_in_file(struct ignore_watch *watch, const struct finding *incident, 
                 write_rule(file, member, reason);
     }
     if (fclose(file) != 0 || is_utf16)
-        return fail_with(problem, "Cannot add to %s: %s.", watch->path,
+        return fail_with(error, "Cannot add to %s: %s.", watch->path,
                          is_utf16 ? "it is in UTF-16" : strerror(errno));
-    return ignore_watch_check(watch, problem) != IGNORE_UNREADABLE;
+    return ignore_watch_check(watch, error) != IGNORE_UNREADABLE;
 }

@@ -10,7 +10,7 @@ static void narrow_to_job(struct program *program, const hostlist *hosts)
     FOR_EACH (name, hosts) {
         hostlist_add(&program->options.selection.hosts, *name);
         FOR_EACH (watch, &program->watches)
-            hostlist_add(&(*watch)->session.viewing.selection.hosts, *name);
+            hostlist_add(&(*watch)->session.view_state.selection.hosts, *name);
     }
 }
 
@@ -19,14 +19,14 @@ static bool awaits_job(const struct program *program)
     return program->options.job && !program->options.selection.hosts.count;
 }
 
-static void log_change(struct squeue *squeue, const char *news)
+static void log_change(struct squeue *squeue, const char *message)
 {
     struct program *program = CONTAINER_OF(squeue, struct program, squeue);
-    sink_put_note(&program->first->sink, 0, (struct port_key){0}, false, news);
+    sink_put_note(&program->first->sink, 0, (struct port_key){0}, false, message);
 }
 
 /* A failure leaves no job known, since old ones must not pass for the present. */
-static void take_answer(struct squeue *squeue, char *text, const char *reason)
+static void handle_answer(struct squeue *squeue, char *text, const char *reason)
 {
     struct program *program = CONTAINER_OF(squeue, struct program, squeue);
     const char *job = program->options.job;
@@ -51,9 +51,9 @@ void jobs_start(struct program *program)
         options->job || !(options->local || options->show.check || options->save_reference);
     if (options->demo) {
         struct text jobs = text_of("%s", scenario_jobs(options->demo));
-        take_answer(&program->squeue, jobs.s, NULL);
+        handle_answer(&program->squeue, jobs.s, NULL);
     } else if (is_wanted && !program->first->source->play && !options->loads.count) {
-        program->squeue = (struct squeue){program->loop, take_answer, log_change};
+        program->squeue = (struct squeue){program->loop, handle_answer, log_change};
         squeue_start(&program->squeue);
     }
 }
@@ -62,21 +62,21 @@ void jobs_start(struct program *program)
 static const char *jobs_on(const struct job_table *table, const struct host *host)
 {
     struct text name = host_name(host);
-    const char *jobs = guid_map_get(&table->by_host, name_digest(name.s));
+    const char *jobs = u64_map_get(&table->by_host, name_digest(name.s));
     name.s[strcspn(name.s, ".")] = '\0';
-    jobs = jobs ? jobs : guid_map_get(&table->by_host, name_digest(name.s));
+    jobs = jobs ? jobs : u64_map_get(&table->by_host, name_digest(name.s));
     return jobs ? jobs : "";
 }
 
-void jobs_tell(struct watch *watch)
+void jobs_emit(struct watch *watch)
 {
     const struct program *program = watch->program;
     const struct fabric *fabric = watch->subnet.fabric;
     if (!program->answers ||
-        (watch->jobs_told == program->answers && watch->hosts_told == fabric->hosts.count))
+        (watch->jobs_emitted == program->answers && watch->hosts_emitted == fabric->hosts.count))
         return;
-    watch->jobs_told = program->answers;
-    watch->hosts_told = fabric->hosts.count;
+    watch->jobs_emitted = program->answers;
+    watch->hosts_emitted = fabric->hosts.count;
     FOR_EACH (host, &fabric->hosts) {
         const char *jobs = jobs_on(&program->jobs, host);
         FOR_EACH_ADAPTER (adapter, host) {

@@ -3,7 +3,7 @@
 
 #include "probe/live/prober.h"
 #include "probe/mad/adapter.h"
-#include "store/recording/keeper.h"
+#include "store/recording/archive_writer.h"
 #include "ui/presenter.h"
 
 #include <limits.h>
@@ -31,10 +31,10 @@ struct options {
     /* Files to read and write. */
     const char *config, *name_map, *thresholds, *opensm_conf, *partitions, *reference, *vs_keys,
         *locations;
-    struct guid_map vendor_keys;
+    struct u64_map vendor_keys;
     const char *save_reference, *log, *bundle;
     struct path_name in_bundle[2]; /* the paths of its recording and its report */
-    struct keeper_request record;
+    struct archive_writer_request record;
     char real_output[PATH_MAX], real_reference[PATH_MAX]; /* where links among those lead */
     struct text warning; /* of something in them that was passed over */
 
@@ -44,7 +44,7 @@ struct options {
 };
 
 /* Fills in what the options imply, and refuses those that do not go together. */
-bool options_settle(struct options *options, struct text *problem);
+bool options_validate(struct options *options, struct text *error);
 /* Whether -C names more than one live subnet. */
 bool options_name_several(const struct options *options);
 void options_release(struct options *options);

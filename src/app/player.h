@@ -9,11 +9,11 @@ struct play_request {
     const char *path; /* of a file, or of a folder */
     const char
         *at; /* where to begin, as typed; NULL for the start, or the present if it is followed */
-    bool follows;  /* it is still being written */
-    bool is_eager; /* it does not wait between readings, and has no timeline */
+    bool follows;    /* it is still being written */
+    bool is_unpaced; /* it does not wait between readings, and has no timeline */
 };
 
 struct source *player_open(struct ev_loop *loop, const struct play_request *request,
-                           struct sink sink, struct text *problem);
+                           struct sink sink, struct text *error);
 /* Whether the folder can be read, and is being recorded to. */
 bool recording_is_fresh(const char *folder);

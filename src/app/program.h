@@ -12,12 +12,12 @@ struct watch {
     struct subnet subnet;
     struct session session;
     struct event_file log;
-    bool is_second_way; /* another watch sees the same subnet, so this one is out of use */
+    bool is_duplicate_subnet; /* another watch sees the same subnet, so this one is out of use */
     bool has_swept;
-    bool has_seen_subnet; /* a sweep has ended with a link, so we know where its port leads */
-    int claim;            /* see `recorded_subnet_claim`; -1 if there is none */
-    uint64_t jobs_told;   /* the answer of squeue that its hosts bear */
-    size_t hosts_told;
+    bool has_seen_subnet;  /* a sweep has ended with a link, so we know where its port leads */
+    int claim;             /* see `recorded_subnet_claim`; -1 if there is none */
+    uint64_t jobs_emitted; /* the answer of squeue that its hosts bear */
+    size_t hosts_emitted;
 };
 
 /* The search for subnets that were not there at the start. */
@@ -34,7 +34,7 @@ struct program {
     VECTOR(struct watch *) watches;
     struct session *first; /* NULL until a subnet is open */
     struct ignore_watch ignore;
-    ev_timer tidying;
+    ev_timer close_timer;
     struct rescan rescan;
     struct squeue squeue;
     struct job_table jobs;
@@ -47,14 +47,14 @@ static inline struct watch *watch_of(struct session *session)
 }
 
 /* watch.c */
-bool watch_open(struct program *program, const struct subnet_plan *plan, struct text *problem);
+bool watch_open(struct program *program, const struct subnet_plan *plan, struct text *error);
 void watch_present(struct watch *watch);
 void watch_close(struct watch *watch);
 
 /* company.c: the subnets together. It opens what it can, and fails only if that is nothing. */
-bool company_open(struct program *program, const plan_list *plans, struct text *problem);
+bool company_open(struct program *program, const plan_list *plans, struct text *error);
 /* Opens one more while the program runs. */
-bool company_add(struct program *program, const struct subnet_plan *plan, struct text *problem);
+bool company_add(struct program *program, const struct subnet_plan *plan, struct text *error);
 /* Whether the port is open, or is known to lead to a subnet that is watched. */
 bool company_covers(const struct program *program, const struct adapter_port *own);
 /* Notices that two ports lead to one subnet, and which subnets nobody watches. */
@@ -68,10 +68,10 @@ void rescan_stop(struct program *program);
 /* job_watch.c */
 void jobs_start(struct program *program);
 /* After a sweep: tells the fabric its hosts' jobs. */
-void jobs_tell(struct watch *watch);
+void jobs_emit(struct watch *watch);
 /* Whether --job has yet to say which hosts are meant. */
 bool jobs_are_awaited(struct watch *watch);
 void jobs_stop(struct program *program);
 
 /* comparing.c: all that --compare does. It returns the exit status. */
-int compare_recordings(struct options *options, struct text *problem);
+int compare_recordings(struct options *options, struct text *error);

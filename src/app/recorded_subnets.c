@@ -1,8 +1,8 @@
 #include "app/recorded_subnets.h"
 
 #include "app/player.h"
-#include "store/recording/moments.h"
-#include "store/recording/reel.h"
+#include "store/recording/archive_reader.h"
+#include "store/recording/time_spec.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -84,12 +84,13 @@ static recording_list list_recordings(const char *folder)
 }
 
 /* One long gap was a restart, so the shorter of two intervals counts. */
-static micros period_at(struct reel *reel, micros sweep, int direction)
+static micros period_at(struct archive_reader *archive, micros sweep, int direction)
 {
-    micros second = reel_step(reel, sweep, direction), third = reel_step(reel, second, direction);
+    micros second = archive_reader_step(archive, sweep, direction),
+           third = archive_reader_step(archive, second, direction);
     if (second == third)
-        return LESSER(llabs(second - sweep), MINUTE);
-    return LESSER(llabs(second - sweep), llabs(third - second));
+        return MIN(llabs(second - sweep), MINUTE);
+    return MIN(llabs(second - sweep), llabs(third - second));
 }
 
 /* Returns the recording that ends last. */
@@ -97,12 +98,12 @@ static const struct recording *find_ends(recording_list *recordings)
 {
     const struct recording *newest = recordings->items;
     FOR_EACH (recording, recordings) {
-        struct reel reel;
-        if (reel_open(&reel, recording->path.s, false, &(struct text){0})) {
-            recording->end = reel_end(&reel);
-            recording->period = period_at(&reel, recording->end, -1);
+        struct archive_reader archive;
+        if (archive_reader_open(&archive, recording->path.s, false, &(struct text){0})) {
+            recording->end = archive_reader_end(&archive);
+            recording->period = period_at(&archive, recording->end, -1);
         }
-        reel_close(&reel);
+        archive_reader_close(&archive);
         if (recording->end > newest->end)
             newest = recording;
     }
@@ -154,15 +155,15 @@ static micros find_next_sweeps(recording_list *recordings, micros wall)
 {
     micros first = NEVER;
     FOR_EACH (recording, recordings) {
-        struct reel reel;
+        struct archive_reader archive;
         if (recording->end < wall || !recording->end)
             continue;
-        if (reel_open(&reel, recording->path.s, false, &(struct text){0})) {
-            recording->next = reel_step(&reel, wall - 1, 1);
-            recording->period = period_at(&reel, recording->next, 1);
-            first = LESSER(first, recording->next);
+        if (archive_reader_open(&archive, recording->path.s, false, &(struct text){0})) {
+            recording->next = archive_reader_step(&archive, wall - 1, 1);
+            recording->period = period_at(&archive, recording->next, 1);
+            first = MIN(first, recording->next);
         }
-        reel_close(&reel);
+        archive_reader_close(&archive);
     }
     return first;
 }
@@ -173,20 +174,20 @@ static micros reach_of(const struct options *options)
     const struct show_options *show = &options->show;
     if (show->duration)
         return show->duration;
-    bool stays_at_the_moment = show->count || show->link || show->route || options->follow;
-    return stays_at_the_moment ? 0 : NEVER;
+    bool stays_at_the_time = show->count || show->link || show->route || options->follow;
+    return stays_at_the_time ? 0 : NEVER;
 }
 
 /*
  * "02:10" and "-15m" count back from the end of the newest recording, so `at` gets the moment in a
  * form that means the same to all. If none reaches it, the newest one's player will say so.
  */
-static void want_moment(const struct options *options, recording_list *recordings, struct text *at)
+static void want_time(const struct options *options, recording_list *recordings, struct text *at)
 {
     const struct recording *newest = find_ends(recordings);
     micros wall, first = NEVER;
-    if (moment_parse(options->at, newest->end, &wall, &(struct text){0})) {
-        wall = GREATER(wall, 1);
+    if (time_spec_parse(options->at, newest->end, &wall, &(struct text){0})) {
+        wall = MAX(wall, 1);
         first = find_next_sweeps(recordings, wall);
     }
     FOR_EACH (recording, recordings)
@@ -230,7 +231,7 @@ static int by_rank(const void *left, const void *right)
 static void choose(const struct options *options, recording_list *recordings, struct text *at)
 {
     if (options->at)
-        want_moment(options, recordings, at);
+        want_time(options, recordings, at);
     else if (options->follow)
         want_present(recordings);
     else

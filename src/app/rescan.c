@@ -51,7 +51,7 @@ static void make_label_unique(const struct program *program, struct subnet_plan 
 static void open_new_subnets(struct program *program, plan_list *plans)
 {
     struct session *first = program->first;
-    struct text unseen = {0}, why;
+    struct text open_errors = {0}, why;
     FOR_EACH (plan, plans) {
         if (!is_new(program, plan))
             continue;
@@ -59,16 +59,16 @@ static void open_new_subnets(struct program *program, plan_list *plans)
         make_label_unique(program, plan);
         if (company_add(program, plan, &why))
             continue;
-        text_join(&unseen, "; ", why.s);
+        text_join(&open_errors, "; ", why.s);
         /* An adapter's MAD devices come a moment after its ports. */
-        if (!plan->absence.length)
+        if (!plan->downtime.length)
             program->rescan.port_states = 0;
     }
-    bool is_news = unseen.length && !strstr(first->unseen.s, unseen.s);
-    first->unseen = unseen;
+    bool is_news = open_errors.length && !strstr(first->open_errors.s, open_errors.s);
+    first->open_errors = open_errors;
     if (is_news)
         sink_put_note(&first->sink, 0, (struct port_key){0}, true,
-                      text_of("Not watched: %s.", unseen.s).s);
+                      text_of("Not watched: %s.", open_errors.s).s);
 }
 
 /* A port can go and come back between two turns, so the digest is not trusted for ever. */

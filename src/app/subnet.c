@@ -22,7 +22,7 @@ static void point_out_suspects(const struct subnet *subnet)
     FOR_EACH (finding, &subnet->fabric->findings) {
         /* The links of a switch or a host that has gone are not at fault. */
         if (!finding->port || finding->severity == SEVERITY_INFO || finding->ended ||
-            !kind_is(finding->kind, OF_CABLE) || !kind_is(finding_whole(finding)->kind, OF_CABLE))
+            !kind_is(finding->kind, OF_CABLE) || !kind_is(finding_primary(finding)->kind, OF_CABLE))
             continue;
         source->suspect(source, port_key(finding->port));
         if (finding->peer)
@@ -30,16 +30,16 @@ static void point_out_suspects(const struct subnet *subnet)
     }
 }
 
-static void tell_unrecorded(struct subnet *subnet, const struct text *news)
+static void warn_unrecorded(struct subnet *subnet, const struct text *message)
 {
     struct sink direct = fabric_sink(subnet->fabric);
-    sink_put_note(&direct, 0, (struct port_key){0}, true, news->s);
+    sink_put_note(&direct, 0, (struct port_key){0}, true, message->s);
 }
 
-static bool open_reference(struct subnet *subnet, struct text *problem);
+static bool open_reference(struct subnet *subnet, struct text *error);
 
 /* To a subnet that another port leads to. Its first sweep proves that it is not. */
-static bool may_be_a_second_way(const struct subnet *subnet)
+static bool may_be_duplicate(const struct subnet *subnet)
 {
     return subnet->plan.is_one_of_several && subnet->plan.port.name[0];
 }
@@ -47,20 +47,21 @@ static bool may_be_a_second_way(const struct subnet *subnet)
 static void accept_reading(void *context, const struct reading *reading)
 {
     struct subnet *subnet = context;
-    struct text news;
+    struct text message;
     if (subnet->paused)
         return;
     if (reading->kind == READING_ORIGIN && subnet->fabric->sweeps && subnet->before_restart)
         subnet->before_restart(subnet->observer.context);
     if (reading->kind == READING_SWEEP && !subnet->fabric->sweeps &&
-        subnet->plan.reference.length && may_be_a_second_way(subnet))
-        open_reference(subnet, &subnet->problem);
+        subnet->plan.reference.length && may_be_duplicate(subnet))
+        open_reference(subnet, &subnet->error);
     /* Recorded first, so that whatever a report has shown is on the disk. */
-    if (subnet->keeper && keeper_add(subnet->keeper, reading, &news))
-        tell_unrecorded(subnet, &news);
+    if (subnet->writer && archive_writer_add(subnet->writer, reading, &message))
+        warn_unrecorded(subnet, &message);
     fabric_apply(subnet->fabric, reading);
-    if (subnet->keeper && keeper_follow_up(subnet->keeper, reading, subnet->fabric, &news))
-        tell_unrecorded(subnet, &news);
+    if (subnet->writer &&
+        archive_writer_follow_up(subnet->writer, reading, subnet->fabric, &message))
+        warn_unrecorded(subnet, &message);
     if (reading->kind == READING_SWEEP && subnet->source && subnet->source->suspect)
         point_out_suspects(subnet);
     sink_put(&subnet->observer, reading);
@@ -71,16 +72,16 @@ struct sink subnet_sink(struct subnet *subnet)
     return (struct sink){accept_reading, subnet};
 }
 
-static struct transport *open_adapter(void *context, struct text *problem)
+static struct transport *open_adapter(void *context, struct text *error)
 {
     struct subnet *subnet = context;
-    return umad_transport_open(&subnet->plan.port, problem);
+    return umad_transport_open(&subnet->plan.port, error);
 }
 
-static struct transport *open_demo(void *context, struct text *problem)
+static struct transport *open_demo(void *context, struct text *error)
 {
     const struct subnet *subnet = context;
-    struct model *model = scenario_build(subnet->plan.demo.s, clock_steady(), problem);
+    struct model *model = scenario_build(subnet->plan.demo.s, clock_steady(), error);
     return model ? demo_transport_new(model, NULL) : NULL;
 }
 
@@ -91,11 +92,11 @@ static void close_files(struct source *source)
 
 /* Files say all they have at once, so there is nothing to ask of them afterwards. */
 static struct source *open_files(const struct options *options, struct sink sink,
-                                 struct text *problem)
+                                 struct text *error)
 {
     struct load_request request = {options->loads.items, options->loads.count,
                                    options->reset_every_poll};
-    return load_files(&request, sink, problem)
+    return load_files(&request, sink, error)
                ? duplicate(&(struct source){.close = close_files}, sizeof(struct source))
                : NULL;
 }
@@ -120,21 +121,21 @@ static const char *service_to_follow(const struct options *options)
     return !needs_adapter && recording_is_fresh(folder) ? folder : NULL;
 }
 
-static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, bool eager,
-                                  struct text *problem)
+static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, bool unpaced,
+                                  struct text *error)
 {
     const struct options *options = subnet->options;
     const char *at = options->at ? subnet->plan.at.s : NULL;
     if (options->replay || options->follow)
         return player_open(
-            loop, &(struct play_request){subnet->plan.recording.s, at, options->follow, eager},
-            subnet_sink(subnet), problem);
+            loop, &(struct play_request){subnet->plan.recording.s, at, options->follow, unpaced},
+            subnet_sink(subnet), error);
     if (options->local)
         return local_open(
             loop, &(struct local_request){options->sysfs, options->adapter, options->probe.delay},
-            subnet_sink(subnet), problem);
+            subnet_sink(subnet), error);
     if (options->loads.count)
-        return open_files(options, subnet_sink(subnet), problem);
+        return open_files(options, subnet_sink(subnet), error);
     struct transport_opener opener = {options->demo ? open_demo : open_adapter, subnet,
                                       options->demo ? ORIGIN_DEMO : ORIGIN_FABRIC};
     struct probe_config config = options->probe;
@@ -142,19 +143,19 @@ static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, b
         config.only.includes = is_checked;
         config.only.context = subnet;
     }
-    struct source *source = live_open(loop, opener, &config, subnet_sink(subnet), problem);
+    struct source *source = live_open(loop, opener, &config, subnet_sink(subnet), error);
     if (source || subnet->plan.is_added || !(subnet->followed = service_to_follow(options)))
         return source;
-    problem->length = 0;
-    return player_open(loop, &(struct play_request){subnet->followed, NULL, true, eager},
-                       subnet_sink(subnet), problem);
+    error->length = 0;
+    return player_open(loop, &(struct play_request){subnet->followed, NULL, true, unpaced},
+                       subnet_sink(subnet), error);
 }
 
 static void end_reference(struct subnet *subnet)
 {
     ev_io_stop(subnet->loop, &subnet->reference_ready);
     subnet->fabric->reference = subnet->reference =
-        reference_end(subnet->reference_reader, &subnet->problem);
+        reference_end(subnet->reference_reader, &subnet->error);
     subnet->reference_reader = NULL;
 }
 
@@ -168,14 +169,14 @@ static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
 }
 
 /* A live screen does not wait for it. Anything else gives a verdict, and must. */
-static bool open_reference(struct subnet *subnet, struct text *problem)
+static bool open_reference(struct subnet *subnet, struct text *error)
 {
     const struct options *options = subnet->options;
-    if (subnet->is_eager || options->replay || options->follow || options->loads.count)
+    if (subnet->is_unpaced || options->replay || options->follow || options->loads.count)
         return (subnet->fabric->reference = subnet->reference =
-                    read_reference(subnet->plan.reference.s, &options->policy, problem));
+                    read_reference(subnet->plan.reference.s, &options->policy, error));
     if (!(subnet->reference_reader =
-              reference_begin(subnet->plan.reference.s, &options->policy, problem)))
+              reference_begin(subnet->plan.reference.s, &options->policy, error)))
         return false;
     ev_io_init(&subnet->reference_ready, on_reference_ready,
                reference_descriptor(subnet->reference_reader), EV_READ);
@@ -185,27 +186,27 @@ static bool open_reference(struct subnet *subnet, struct text *problem)
 }
 
 bool subnet_open(struct subnet *subnet, const struct options *options,
-                 const struct subnet_plan *plan, struct ev_loop *loop, bool eager,
-                 struct sink observer, struct text *problem)
+                 const struct subnet_plan *plan, struct ev_loop *loop, bool unpaced,
+                 struct sink observer, struct text *error)
 {
     *subnet = (struct subnet){.options = options,
                               .plan = *plan,
-                              .is_eager = eager,
+                              .is_unpaced = unpaced,
                               .fabric = fabric_new(&options->policy),
                               .loop = loop,
                               .observer = observer};
     if (options->selection.own_faults_only && !options->job && !options->record.file &&
         !options->record.folder)
         subnet->checked_hosts = &options->selection.hosts;
-    if (plan->reference.length && !may_be_a_second_way(subnet) && !open_reference(subnet, problem))
+    if (plan->reference.length && !may_be_duplicate(subnet) && !open_reference(subnet, error))
         return false;
-    struct keeper_request record = options->record;
+    struct archive_writer_request record = options->record;
     record.file = plan->record.length ? subnet->plan.record.s : NULL;
     record.folder = plan->record_folder.length ? subnet->plan.record_folder.s : NULL;
     if ((record.file || record.folder) &&
-        !(subnet->keeper = keeper_open(&record, clock_wall(), problem)))
+        !(subnet->writer = archive_writer_open(&record, clock_wall(), error)))
         return false;
-    subnet->source = open_source(subnet, loop, eager, problem);
+    subnet->source = open_source(subnet, loop, unpaced, error);
     return subnet->source != NULL;
 }
 
@@ -216,11 +217,11 @@ void subnet_stop(struct subnet *subnet)
         end_reference(subnet);
     if (subnet->source)
         subnet->source->close(subnet->source);
-    keeper_close(subnet->keeper);
-    if (may_be_a_second_way(subnet))
+    archive_writer_close(subnet->writer);
+    if (may_be_duplicate(subnet))
         rmdir(subnet->plan.record_folder.s); /* only if nothing was recorded */
     subnet->source = NULL;
-    subnet->keeper = NULL;
+    subnet->writer = NULL;
 }
 
 void subnet_close(struct subnet *subnet)

@@ -9,16 +9,16 @@
 struct subnet {
     const struct options *options;
     struct subnet_plan plan; /* once its port has been opened, no other ever is */
-    bool is_eager;
+    bool is_unpaced;
     struct source *source;
-    struct keeper *keeper;
+    struct archive_writer *writer;
     const char *followed; /* the service's folder, if that stands in for the adapter */
     struct fabric *fabric, *reference;
     struct reference_reader
         *reference_reader; /* while the screen is up and it is still being read */
     ev_io reference_ready;
     struct ev_loop *loop;
-    struct text problem;           /* that has stopped it after it was opened */
+    struct text error;             /* that has stopped it after it was opened */
     const hostlist *checked_hosts; /* if set, no other counters are read */
     struct sink observer;          /* sees each reading once the fabric has taken it in */
     void (*before_restart)(
@@ -31,8 +31,8 @@ struct subnet {
  * does not wait between sweeps.
  */
 bool subnet_open(struct subnet *subnet, const struct options *options,
-                 const struct subnet_plan *plan, struct ev_loop *loop, bool eager,
-                 struct sink observer, struct text *problem);
+                 const struct subnet_plan *plan, struct ev_loop *loop, bool unpaced,
+                 struct sink observer, struct text *error);
 /* Ends its source and its recording. The fabric stays. */
 void subnet_stop(struct subnet *subnet);
 void subnet_close(struct subnet *subnet);

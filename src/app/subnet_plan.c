@@ -40,7 +40,7 @@ bool plans_may_grow(const struct options *options)
 
 /* A port that is down is left out, unless it has a reference, or none of these is up. */
 static bool add_ports(const struct options *options, const char *name, plan_list *plans,
-                      struct text *problem)
+                      struct text *error)
 {
     struct adapter_port wanted = options->wanted_port;
     adapter_port_list ports;
@@ -49,8 +49,8 @@ static bool add_ports(const struct options *options, const char *name, plan_list
     struct text why;
     if (!adapter_list(&wanted, &ports, &why)) {
         if (!*name || !plans_may_grow(options) || adapter_is_present(name))
-            return fail_with(problem, "%s", why.s);
-        VECTOR_ADD(plans, (struct subnet_plan){wanted, .absence = why, .is_one_of_several = true});
+            return fail_with(error, "%s", why.s);
+        VECTOR_ADD(plans, (struct subnet_plan){wanted, .downtime = why, .is_one_of_several = true});
         return true;
     }
     FOR_EACH (port, &ports) {
@@ -64,13 +64,13 @@ static bool add_ports(const struct options *options, const char *name, plan_list
     return true;
 }
 
-static bool add_listed_ports(const struct options *options, plan_list *plans, struct text *problem)
+static bool add_listed_ports(const struct options *options, plan_list *plans, struct text *error)
 {
     struct text names = text_of("%s", options->adapter);
     if (!strcmp(names.s, "all"))
-        return add_ports(options, "", plans, problem);
+        return add_ports(options, "", plans, error);
     for (char *rest = names.s, *name; (name = strsep(&rest, ", \t"));)
-        if (*name && !add_ports(options, name, plans, problem))
+        if (*name && !add_ports(options, name, plans, error))
             return false;
     return true;
 }
@@ -92,19 +92,19 @@ static void add_recordings(const struct options *options, plan_list *plans)
     free(subnets.items);
 }
 
-static bool add_subnets(const struct options *options, plan_list *plans, struct text *problem)
+static bool add_subnets(const struct options *options, plan_list *plans, struct text *error)
 {
-    const char *companion =
-        options->demo && !options->bundle ? scenario_companion(options->demo) : NULL;
+    const char *second_subnet =
+        options->demo && !options->bundle ? scenario_second_subnet(options->demo) : NULL;
     if (options->replay || options->follow) {
         add_recordings(options, plans);
-    } else if (companion) {
+    } else if (second_subnet) {
         VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", options->demo),
                                                .is_one_of_several = true});
-        VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", companion),
+        VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", second_subnet),
                                                .is_one_of_several = true});
     } else if (options_name_several(options)) {
-        return add_listed_ports(options, plans, problem);
+        return add_listed_ports(options, plans, error);
     } else {
         VECTOR_ADD(plans, (struct subnet_plan){options->wanted_port, or_empty(options->demo)});
     }
@@ -119,7 +119,7 @@ static void give_labels(const char *labels, plan_list *plans)
         if (is_list)
             labels += strspn(labels, " \t");
         int length = (int)(is_list ? strcspn(labels, ",") : strlen(labels));
-        plan->label = text_of("%.*s", LESSER(length, DESCRIPTION_SIZE), labels);
+        plan->label = text_of("%.*s", MIN(length, DESCRIPTION_SIZE), labels);
         if (is_list)
             labels += length + (labels[length] == ',');
         else if (plan->is_one_of_several)
@@ -130,26 +130,26 @@ static void give_labels(const char *labels, plan_list *plans)
     }
 }
 
-static bool make_folders(const struct options *options, struct text *problem)
+static bool make_folders(const struct options *options, struct text *error)
 {
     const char *folders[] = {options->record.file, options->record.folder, options->save_reference};
     struct stat status;
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (folders[i] && mkdir(folders[i], 0777) != 0 &&
             (errno != EEXIST || stat(folders[i], &status) != 0 || !S_ISDIR(status.st_mode)))
-            return fail_with(problem, "with several subnets, %s is to be a folder: %s", folders[i],
+            return fail_with(error, "with several subnets, %s is to be a folder: %s", folders[i],
                              strerror(errno));
     return true;
 }
 
-bool plans_make(const struct options *options, plan_list *plans, struct text *problem)
+bool plans_make(const struct options *options, plan_list *plans, struct text *error)
 {
-    if (!add_subnets(options, plans, problem))
+    if (!add_subnets(options, plans, error))
         return false;
     if (!plans->count || plans->count > MAX_SUBNETS)
-        return fail_with(problem, "-C must lead to from 1 to %d ports", MAX_SUBNETS);
+        return fail_with(error, "-C must lead to from 1 to %d ports", MAX_SUBNETS);
     if (plans->count > 1 && (options->show.link || options->show.route))
-        return fail_with(problem, "--link and --route need one subnet; choose it with -C");
+        return fail_with(error, "--link and --route need one subnet; choose it with -C");
     if (options->label)
         give_labels(options->label, plans);
     FOR_EACH (plan, plans) {
@@ -158,5 +158,5 @@ bool plans_make(const struct options *options, plan_list *plans, struct text *pr
         plan->reference = entry_of(options->reference, plan, ".cache");
         plan->save_reference = entry_of(options->save_reference, plan, ".cache");
     }
-    return !plans->items->is_one_of_several || make_folders(options, problem);
+    return !plans->items->is_one_of_several || make_folders(options, error);
 }

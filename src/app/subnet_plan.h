@@ -8,8 +8,8 @@
 struct subnet_plan {
     struct adapter_port port;
     struct text demo, label;
-    struct text at;      /* where to begin in the recording, as for --at */
-    struct text absence; /* why it cannot be opened yet */
+    struct text at;       /* where to begin in the recording, as for --at */
+    struct text downtime; /* why it cannot be opened yet */
     struct path_name recording, record, record_folder, reference, save_reference;
     bool is_one_of_several;
     bool is_added; /* later, from the screen */
@@ -22,6 +22,6 @@ typedef VECTOR(struct subnet_plan) plan_list;
  * With several subnets, each option that names a recording or a reference names a folder, which has
  * an entry for each. The caller frees the list.
  */
-bool plans_make(const struct options *options, plan_list *plans, struct text *problem);
+bool plans_make(const struct options *options, plan_list *plans, struct text *error);
 /* Whether the run goes on, and its options may lead to more subnets than they did at the start. */
 bool plans_may_grow(const struct options *options);

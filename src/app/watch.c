@@ -8,18 +8,18 @@
 static void report_saved(struct session *session)
 {
     const struct fabric *fabric = session->fabric;
-    size_t silent = 0;
+    size_t unresponsive = 0;
     FOR_EACH (finding, &fabric->findings)
-        silent += finding->kind == FINDING_UNRESPONSIVE;
+        unresponsive += finding->kind == FINDING_UNRESPONSIVE;
     printf("%sSaved %s and %s.\n", session_prefix(session).s,
-           text_count(fabric->nodes.count, "node").s, text_count(fabric->census.links, "link").s);
-    if (silent)
+           text_count(fabric->nodes.count, "node").s, text_count(fabric->counts.links, "link").s);
+    if (unresponsive)
         fprintf(stderr, "ibfabtop: %s did not answer, so the reference may lack what lies there\n",
-                text_count(silent, "direct path").s);
+                text_count(unresponsive, "direct path").s);
     if (!session_conclude(session))
         return;
-    if (session->first->unseen.length)
-        session_fail(session, "not saved: %s", session->first->unseen.s);
+    if (session->first->open_errors.length)
+        session_fail(session, "not saved: %s", session->first->open_errors.s);
     session_finish(session, 0);
 }
 
@@ -33,8 +33,8 @@ static void save_when_ready(struct watch *watch)
                      : fabric->sweeps > 0;
     if (fabric->phase == PHASE_LOST && !session->source->play)
         session_fail(session, "%s", fabric->phase_text);
-    else if (whole && !write_reference(watch->subnet.plan.save_reference.s, fabric,
-                                       &session->first->problem))
+    else if (whole &&
+             !write_reference(watch->subnet.plan.save_reference.s, fabric, &session->first->error))
         session_finish(session, EXIT_CANNOT_RUN);
     else if (whole)
         report_saved(session);
@@ -45,9 +45,9 @@ void watch_present(struct watch *watch)
     struct session *session = &watch->session, *first = session->first;
     if (first->finished || session->is_done || jobs_are_awaited(watch))
         return;
-    session->viewing.awaits_reference = watch->subnet.reference_reader;
-    if (watch->subnet.problem.length)
-        session_fail(session, "%s", watch->subnet.problem.s);
+    session->view_state.awaits_reference = watch->subnet.reference_reader;
+    if (watch->subnet.error.length)
+        session_fail(session, "%s", watch->subnet.error.s);
     else if (first->presenter)
         first->presenter->update(first->presenter, session);
     else if (watch->program->options.save_reference)
@@ -66,11 +66,11 @@ static void reopen(struct session *first)
 {
     FOR_EACH_SESSION (session, first) {
         struct watch *watch = watch_of(session);
-        struct text problem;
-        if (!event_file_reopen(&watch->log, &problem))
-            tell(watch, problem.s);
-        if (watch->subnet.keeper)
-            keeper_rotate(watch->subnet.keeper);
+        struct text error;
+        if (!event_file_reopen(&watch->log, &error))
+            tell(watch, error.s);
+        if (watch->subnet.writer)
+            archive_writer_rotate(watch->subnet.writer);
     }
 }
 
@@ -90,20 +90,20 @@ static void apply_ignored(struct program *program)
 
 static void follow_ignore_file(struct watch *watch)
 {
-    struct text problem;
-    enum ignore_news news = ignore_watch_check(&watch->program->ignore, &problem);
-    if (news == IGNORE_CHANGED)
+    struct text error;
+    enum ignore_status message = ignore_watch_check(&watch->program->ignore, &error);
+    if (message == IGNORE_CHANGED)
         apply_ignored(watch->program);
-    else if (news == IGNORE_UNREADABLE)
-        tell(watch, text_of("%s. The rules stay as they were.", problem.s).s);
+    else if (message == IGNORE_UNREADABLE)
+        tell(watch, text_of("%s. The rules stay as they were.", error.s).s);
 }
 
 static bool silence(struct session *session, const struct finding *incident, const char *reason,
-                    struct text *problem)
+                    struct text *error)
 {
     struct program *program = watch_of(session)->program;
-    if (!(reason ? ignore_in_file(&program->ignore, incident, reason, problem)
-                 : ignore_for_this_run(&program->ignore, incident, problem)))
+    if (!(reason ? ignore_in_file(&program->ignore, incident, reason, error)
+                 : ignore_for_this_run(&program->ignore, incident, error)))
         return false;
     apply_ignored(program);
     return true;
@@ -114,7 +114,7 @@ static void observe(void *context, const struct reading *reading)
     struct watch *watch = context;
     struct session *session = &watch->session;
     const struct fabric *fabric = watch->subnet.fabric;
-    struct text problem;
+    struct text error;
     if (!session->first)
         return; /* files say all they have while they are being opened */
     company_observe(watch, reading);
@@ -129,7 +129,8 @@ static void observe(void *context, const struct reading *reading)
         follow_ignore_file(watch);
     if (session->source->is_seeking) {
         /* What only leads up to the moment that is wanted is no news. */
-        session->events_told = session->events_passed = watch->log.written = fabric->events->count;
+        session->events_reported = session->events_passed = watch->log.written =
+            fabric->events->count;
         struct presenter *presenter = session->first->presenter;
         if (reading->kind == READING_SWEEP && session->source->is_close && presenter &&
             presenter->pass_close)
@@ -140,12 +141,12 @@ static void observe(void *context, const struct reading *reading)
         session->began += fabric->clock_step; /* --for counts time that has really passed */
     if (reading->kind == READING_SWEEP && !session->began)
         session->began = session_time(session) - (fabric->sweeps > 1 ? fabric->sweep.delay : 0);
-    if (!event_file_catch_up(&watch->log, fabric, session_prefix(session).s, &problem))
-        tell(watch, problem.s);
+    if (!event_file_catch_up(&watch->log, fabric, session_prefix(session).s, &error))
+        tell(watch, error.s);
     watch_present(watch);
     /* Only now, or a report would tell of jobs that a replay does not yet know. */
     if (reading->kind == READING_SWEEP)
-        jobs_tell(watch);
+        jobs_emit(watch);
 }
 
 static void fill_session(struct watch *watch)
@@ -160,15 +161,15 @@ static void fill_session(struct watch *watch)
         .fabric = subnet->fabric,
         .source = subnet->source,
         .sink = subnet_sink(subnet),
-        .viewing = {subnet->fabric, subnet->plan.label.length ? subnet->plan.label.s : NULL,
-                    .selection = options->selection},
+        .view_state = {subnet->fabric, subnet->plan.label.length ? subnet->plan.label.s : NULL,
+                       .selection = options->selection},
         .silence = silence,
         .show = options->show,
         .reopen = !program->on_screen && (options->log || options->record.folder) ? reopen : NULL,
         .warning = options->warning};
-    session->viewing.selection.hosts = (hostlist){0};
+    session->view_state.selection.hosts = (hostlist){0};
     FOR_EACH (name, &options->selection.hosts)
-        hostlist_add(&session->viewing.selection.hosts, *name);
+        hostlist_add(&session->view_state.selection.hosts, *name);
     if (subnet->followed)
         text_join(&session->warning, " ",
                   text_of("The adapter cannot be opened, so this follows the recording in %s.",
@@ -176,30 +177,29 @@ static void fill_session(struct watch *watch)
                       .s);
 }
 
-bool watch_open(struct program *program, const struct subnet_plan *plan, struct text *problem)
+bool watch_open(struct program *program, const struct subnet_plan *plan, struct text *error)
 {
     const struct options *options = &program->options;
     struct watch *watch = NEW(struct watch);
     watch->program = program;
     if (!event_file_open(&watch->log, options->log,
                          !program->on_screen && !options->show.command && !options->show.check,
-                         problem) ||
+                         error) ||
         !subnet_open(&watch->subnet, options, plan, program->loop, !program->on_screen,
-                     (struct sink){observe, watch}, problem)) {
+                     (struct sink){observe, watch}, error)) {
         watch_close(watch);
         return false;
     }
     watch->subnet.before_restart = before_restart;
     fill_session(watch);
-    event_file_catch_up(&watch->log, watch->subnet.fabric, "",
-                        &watch->subnet.problem); /* of files */
+    event_file_catch_up(&watch->log, watch->subnet.fabric, "", &watch->subnet.error); /* of files */
     VECTOR_ADD(&program->watches, watch);
     return true;
 }
 
 void watch_close(struct watch *watch)
 {
-    viewing_release(&watch->session.viewing);
+    view_state_release(&watch->session.view_state);
     subnet_close(&watch->subnet);
     event_file_close(&watch->log);
     free(watch);

@@ -19,10 +19,10 @@ enum { CHUNK = 1 << 16, MAGIC_BYTES = 10 };
 bool text_file_fail(const struct text_file *file, const char *format, ...)
 {
     va_list arguments;
-    *file->problem = file->line ? text_of("%s, line %ld: ", file->path, file->line)
-                                : text_of("%s: ", file->path);
+    *file->error = file->line ? text_of("%s, line %ld: ", file->path, file->line)
+                              : text_of("%s: ", file->path);
     va_start(arguments, format);
-    text_add_list(file->problem, format, arguments);
+    text_add_list(file->error, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -53,13 +53,13 @@ static bool read_all(struct text_file *file, int descriptor, size_t limit)
         limit = MAX_STREAM_BYTES;
     while (expected <= limit && file->size <= limit) {
         file->bytes =
-            vector_reserve(file->bytes, &capacity, GREATER(file->size, expected) + CHUNK + 1, 1);
+            vector_reserve(file->bytes, &capacity, MAX(file->size, expected) + CHUNK + 1, 1);
         ssize_t got = read(descriptor, file->bytes + file->size, CHUNK);
         if (got < 0 && errno != EINTR)
             return text_file_fail(file, "%s", strerror(errno));
         if (got == 0)
             return true;
-        size_t fresh = GREATER(got, 0);
+        size_t fresh = MAX(got, 0);
         if (!has_utf16_mark(file->bytes, file->size + fresh) &&
             !blank_stray_nuls(file->bytes + file->size, fresh, file->size == 0))
             return text_file_fail(file, "not a text file; if it is compressed or a spreadsheet, "
@@ -111,9 +111,9 @@ static bool check_lines(struct text_file *file)
     return true;
 }
 
-bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *problem)
+bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *error)
 {
-    *file = (struct text_file){.path = path, .problem = problem};
+    *file = (struct text_file){.path = path, .error = error};
     int descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC)
                                        : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     if (descriptor < 0)

@@ -19,12 +19,12 @@ struct text_file {
     bool cut_line;     /* that line had no line ending */
     bool is_pasted;    /* the caller sets it: lines lose mail quoting, grep's colours and no-break
                           spaces */
-    struct text *problem;
+    struct text *error;
 };
 
 /* Failures, also those of `text_file_fail`, go to `problem`. Refuses more than `limit` bytes. "-"
  * is standard input. */
-bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *problem);
+bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *error);
 void text_file_close(struct text_file *file);
 
 /*

@@ -1,7 +1,7 @@
 /* The one way in: hands each reading to the part of the fabric that it changes. */
+#include "core/fabric_copy.h"
 #include "core/findings/diagnose.h"
-#include "core/key_frame/memories.h"
-#include "core/lasting.h"
+#include "core/key_frame/saved_state.h"
 #include "core/model/health.h"
 #include "core/model/names.h"
 #include "core/model/update.h"
@@ -14,24 +14,24 @@
 
 static void apply_phase(struct fabric *fabric, const struct reading *reading)
 {
-    enum phase phase = LESSER(reading->phase.phase, PHASE_STALLED);
+    enum phase phase = MIN(reading->phase.phase, PHASE_STALLED);
     bool is_lost = phase == PHASE_LOST && fabric->phase != PHASE_LOST;
     if (is_lost) {
         fabric_log(fabric, EVENT_NOTE, NULL, "%s", reading->phase.text);
-        fabric->blindness = (struct absence){GREATER(fabric->now, 1)};
+        fabric->adapter_outage = (struct downtime){MAX(fabric->now, 1)};
     }
     if (phase == PHASE_DISCOVERING && fabric->phase == PHASE_LOST) {
         fabric_log(fabric, EVENT_NOTE, NULL, "The adapter is back.");
         /* The new walk knows nothing of these, so it would never take them back. */
         FOR_EACH_PORT_IN (port, &fabric->ports) {
-            free(port->silence);
-            port->silence = NULL;
-            if (port->access)
-                *port->access =
-                    (struct access){.has_path = port->access->has_path, .path = port->access->path};
+            free(port->unresponsive);
+            port->unresponsive = NULL;
+            if (port->reachability)
+                *port->reachability = (struct reachability){
+                    .has_path = port->reachability->has_path, .path = port->reachability->path};
         }
-        fabric->lives_are_stale = true;
-        fabric->blindness.until = fabric->now;
+        fabric->statuses_are_stale = true;
+        fabric->adapter_outage.until = fabric->now;
     }
     fabric->phase = phase;
     text_clean(fabric->phase_text, sizeof fabric->phase_text, reading->phase.text);
@@ -59,12 +59,12 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     fabric->sweep = reading->sweep;
     fabric->wall_offset = reading->sweep.wall - reading->time;
     fabric_rank_ports(fabric);
-    settle_lives(fabric);
+    update_port_statuses(fabric);
     fabric_rank_ports(fabric); /* again only if a node has retired */
 
     watch_retraining(fabric);
     survey_fabric(fabric);
-    log_arrivals(fabric);
+    log_pending_link_ups(fabric);
     watch_switches(fabric);
     watch_for_rerouting(fabric);
     fabric_diagnose(fabric, SCOPE_INTERVAL);
@@ -108,11 +108,11 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
     if (explains_discards(port, value))
         port->discard_reason = value->id;
     fabric->has_jobs |= value->id == JOBS;
-    port->has_trouble |= value->id == MAX_RETRANSMISSION && value->whole;
+    port->has_errors |= value->id == MAX_RETRANSMISSION && value->whole;
     if (attribute_is_of_phy(value->id)) {
         port->phy = port->phy ? port->phy : NEW(struct phy);
         phy_take(port->phy, &port->attributes, value, reading->time, link_capacity(port) * 8);
-        port->has_phy_trouble |= phy_has_grown(port->phy);
+        port->has_phy_errors |= phy_has_grown(port->phy);
     }
     attributes_put(attribute_specs[value->id].owner == OF_NODE ? &port->node->attributes
                                                                : &port->attributes,
@@ -144,9 +144,9 @@ static void apply_groups(struct fabric *fabric, const struct reading *reading)
     fabric->groups = reading->groups;
 }
 
-static void apply_silence(struct fabric *fabric, const struct reading *reading)
+static void apply_unresponsive(struct fabric *fabric, const struct reading *reading)
 {
-    update_silence(fabric, fabric_ensure_port(fabric, reading->key), reading);
+    update_unresponsive(fabric, fabric_ensure_port(fabric, reading->key), reading);
 }
 
 static void apply_note(struct fabric *fabric, const struct reading *reading)
@@ -162,7 +162,7 @@ static void apply_node(struct fabric *fabric, struct node *node, const struct re
     node->info = reading->node;
     fabric->order_is_stale |= is_new;
     if (is_new)
-        count_node(&fabric->census, node);
+        count_node(&fabric->counts, node);
 }
 
 static void apply_description(struct fabric *fabric, struct node *node,
@@ -205,7 +205,7 @@ static void apply_tables_read(struct fabric *fabric, const struct reading *readi
             (*node)->forwarding.count = 0;
     if (reading->tables.read >= reading->tables.total) {
         fabric_rank_ports(fabric);
-        fabric_judge_routes(fabric);
+        fabric_check_routes(fabric);
     }
 }
 
@@ -228,14 +228,14 @@ static void apply_link(struct fabric *fabric, struct port *port, const struct re
 
 static void apply_agent(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
-    port_access(port)->mute_since = reading->answers ? 0 : GREATER(fabric->now, 1);
+    port_reachability(port)->pma_timeout_since = reading->answers ? 0 : MAX(fabric->now, 1);
 }
 
 static void apply_cleared(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
     if (port->activity)
-        meter_cleared(&port->activity->meter, reading->cleared.narrow, reading->cleared.wide,
-                      reading->cleared.carry);
+        counter_state_cleared(&port->activity->counter_state, reading->cleared.narrow,
+                              reading->cleared.wide, reading->cleared.carry);
 }
 
 /* Just one function is set. The node or port that the reading names is added if it is new. */
@@ -258,10 +258,10 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_SWEEP:       return (struct handler){.of_fabric = apply_sweep, KEEPS_LAYOUT};
     case READING_MARK:        return (struct handler){.of_fabric = apply_mark};
     case READING_RUN_END:     return (struct handler){.of_fabric = apply_run_end};
-    case READING_MEMORY:      return (struct handler){.of_fabric = memory_apply};
+    case READING_SAVED_STATE:      return (struct handler){.of_fabric = saved_state_apply};
     case READING_SM:          return (struct handler){.of_fabric = apply_sm};
     case READING_GROUPS:      return (struct handler){.of_fabric = apply_groups};
-    case READING_SILENCE:     return (struct handler){.of_fabric = apply_silence};
+    case READING_UNRESPONSIVE:     return (struct handler){.of_fabric = apply_unresponsive};
     case READING_NOTE:        return (struct handler){.of_fabric = apply_note, KEEPS_LAYOUT};
     case READING_NODE:        return (struct handler){.of_node = apply_node};
     case READING_DESCRIPTION: return (struct handler){.of_node = apply_description};
@@ -275,7 +275,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_AGENT:       return (struct handler){.of_port = apply_agent};
     case READING_COUNTERS:
     case READING_GROWTH:      return (struct handler){.of_port = update_counters, KEEPS_LAYOUT};
-    case READING_ZOOM:        return (struct handler){.of_port = update_trace, KEEPS_LAYOUT};
+    case READING_FOCUS_SAMPLE:        return (struct handler){.of_port = update_trace, KEEPS_LAYOUT};
     case READING_CLEARED:     return (struct handler){.of_port = apply_cleared, KEEPS_LAYOUT};
     case READING_RETRAINING:  return (struct handler){.of_port = plan_retraining};
     case READING_ATTRIBUTE:   return (struct handler){.of_port = apply_attribute, KEEPS_LAYOUT};
@@ -287,7 +287,7 @@ static struct handler handler_of(enum reading_kind kind)
 void fabric_apply(struct fabric *fabric, const struct reading *reading)
 {
     struct handler handler = handler_of(reading->kind);
-    fabric->now = GREATER(fabric->now, reading->time);
+    fabric->now = MAX(fabric->now, reading->time);
     fabric->layout += !handler.keeps_layout;
     if (handler.of_fabric) {
         handler.of_fabric(fabric, reading);

@@ -71,7 +71,7 @@ struct node_info {
 struct port_info {
     uint64_t guid; /* the port's */
     uint16_t lid, sm_lid;
-    struct lanes lanes[ASPECT_COUNT];
+    struct lanes lanes[LINK_PROPERTY_COUNT];
     uint8_t state;    /* enum port_state */
     uint8_t physical; /* enum physical_state */
     uint8_t lmc;
@@ -98,13 +98,13 @@ enum phase {
 };
 
 /* Why a port whose link is up leads nowhere. */
-enum silence_reason {
-    SILENCE_NONE,
-    SILENCE_NO_NODE_INFO,
-    SILENCE_NO_PORT_INFO,
-    SILENCE_GARBLED,
-    SILENCE_TOO_DEEP,
-    SILENCE_DUPLICATE_GUID,
+enum unresponsive_reason {
+    UNRESPONSIVE_NONE,
+    UNRESPONSIVE_NO_NODE_INFO,
+    UNRESPONSIVE_NO_PORT_INFO,
+    UNRESPONSIVE_GARBLED,
+    UNRESPONSIVE_TOO_DEEP,
+    UNRESPONSIVE_DUPLICATE_GUID,
 };
 
 enum sm_state { SM_UNKNOWN, SM_MASTER, SM_ABSENT };
@@ -138,8 +138,8 @@ struct run {
 };
 
 /* key_frame/topics.h gives the topics, and the meaning of their numbers. Those left out are 0. */
-struct memory {
-    uint8_t topic, count;
+struct saved_state {
+    uint8_t record_kind, count;
     uint64_t value[MEMORY_SIZE];
 };
 
@@ -152,11 +152,11 @@ enum reading_kind {
     READING_DESCRIPTION = 4,
     READING_PORT = 5,
     READING_LINK = 6,
-    READING_PATH = 7,    /* key: a switch's port 0, or another node's port */
-    READING_SILENCE = 8, /* key: the last port that answers; GUID 0 if that is not known */
-    READING_AGENT = 9,   /* key as for a path: whether its counter queries are answered */
+    READING_PATH = 7,         /* key: a switch's port 0, or another node's port */
+    READING_UNRESPONSIVE = 8, /* key: the last port that answers; GUID 0 if that is not known */
+    READING_AGENT = 9,        /* key as for a path: whether its counter queries are answered */
     READING_COUNTERS = 10,
-    READING_ZOOM = 11,    /* counters of a watched port, read between sweeps */
+    READING_FOCUS_SAMPLE = 11, /* counters of a watched port, read between sweeps */
     READING_GROWTH = 12,  /* what the last sample's counters grew by, as another tool measured it */
     READING_CLEARED = 13, /* counters known to have been cleared since the last sample */
 
@@ -172,7 +172,7 @@ enum reading_kind {
     READING_TABLE = 26,       /* key: a switch; one block of its linear forwarding table */
     READING_TABLES_READ = 27, /* how far the reading of every switch's has come */
     READING_RETRAINING = 28,  /* key: a port whose link we are about to take down and up */
-    READING_MEMORY = 29,      /* of a key frame: something that the core had concluded by then */
+    READING_SAVED_STATE = 29, /* of a key frame: something that the core had concluded by then */
 };
 
 struct reading {
@@ -197,7 +197,7 @@ struct reading {
             uint8_t reason; /* enum silence_reason */
             struct path path;
             uint64_t claimed_guid;
-        } silence;
+        } unresponsive;
         bool answers;
         struct counter_sample counters;
         struct {
@@ -223,7 +223,7 @@ struct reading {
         } note;
         struct sweep sweep;
         struct run run;
-        struct memory memory;
+        struct saved_state saved_state;
     };
 };
 

@@ -36,20 +36,20 @@ enum action_kind {
 struct action {
     enum action_kind kind;
     struct port_key port;
-    enum aspect aspect; /* these two for ACTION_SET_ENABLED */
+    enum link_property property; /* these two for ACTION_SET_ENABLED */
     unsigned enabled;
 };
 
 /* What PortInfo can enable of `wanted`: SDR is never off, and FDR10 is not its to change. */
-static inline unsigned action_complete_mask(enum aspect aspect, unsigned wanted,
+static inline unsigned action_complete_mask(enum link_property property, unsigned wanted,
                                             const struct lanes *now)
 {
-    return aspect == WIDTH ? wanted
-                           : (wanted & ~SPEED_FDR10) | (now->enabled & SPEED_FDR10) | SPEED_SDR;
+    return property == WIDTH ? wanted
+                             : (wanted & ~SPEED_FDR10) | (now->enabled & SPEED_FDR10) | SPEED_SDR;
 }
 
 /* "0.5" seconds, within what a sweep's delay may be. */
-bool parse_delay(const char *text, micros *delay, struct text *problem);
+bool parse_delay(const char *text, micros *delay, struct text *error);
 
 struct source {
     void (*close)(struct source *source);
@@ -72,7 +72,7 @@ struct source {
     /* Where a recording stands, for the header. The screen may have arrived before a seek has. */
     struct text (*position)(struct source *source, bool has_arrived);
     /* Goes to the first sweep at or after a time that was typed, or was taken from the timeline. */
-    bool (*go_to)(struct source *source, const char *time, struct text *problem);
+    bool (*go_to)(struct source *source, const char *time, struct text *error);
     const struct timeline *timeline;
     bool is_seeking; /* the readings that come now only lead up to the moment that is wanted */
     micros sought;   /* that moment */

@@ -1,6 +1,6 @@
 /* UFM's NDT, a plain table of from, port, to, port, and Slurm's topology.conf. */
+#include "base/csv_table.h"
 #include "base/scan.h"
-#include "base/sheet.h"
 #include "core/model/fabric.h"
 #include "store/settings.h"
 
@@ -28,7 +28,7 @@ static char *end_value(char *value)
 }
 
 /* SwitchName=leaf01 Nodes=gpu[001-032]. A line with Switches= names groups, real or not. */
-static bool take_slurm_line(const struct text_file *file, char *line, struct policy *policy)
+static bool parse_slurm_line(const struct text_file *file, char *line, struct policy *policy)
 {
     char *name = scan_past(line, "SwitchName="), *nodes = scan_past(line, "Nodes=");
     struct planned_cable cable = {.is_loose = true};
@@ -47,7 +47,7 @@ static bool take_slurm_line(const struct text_file *file, char *line, struct pol
 }
 
 /* One that ends with a backslash goes on in the next line. */
-static bool take_slurm_lines(struct text_file *file, const char *line, struct policy *policy)
+static bool parse_slurm_lines(struct text_file *file, const char *line, struct policy *policy)
 {
     VECTOR(char) whole = {0};
     for (bool goes_on = true; goes_on && line; line = goes_on ? text_file_next(file) : NULL) {
@@ -61,7 +61,7 @@ static bool take_slurm_lines(struct text_file *file, const char *line, struct po
             VECTOR_ADD(&whole, line[i]);
     }
     VECTOR_ADD(&whole, '\0');
-    bool ok = take_slurm_line(file, whole.items, policy);
+    bool ok = parse_slurm_line(file, whole.items, policy);
     free(whole.items);
     return ok;
 }
@@ -88,16 +88,16 @@ static struct planned_end end_of(const char *device, const char *cell)
 }
 
 /* Each port's column is the one after its device's, unless it has a name of its own. */
-static bool find_columns(const struct sheet *sheet, int *columns)
+static bool find_columns(const struct csv_table *table, int *columns)
 {
     static const char *const names[COLUMNS] = {
         "startdevice from fromdevice source sourcedevice", "startport fromport sourceport",
         "enddevice to todevice destination destinationdevice", "endport toport destinationport"};
     for (int i = 0; i < COLUMNS; i++) {
-        columns[i] = sheet_column(sheet, names[i]);
+        columns[i] = csv_table_column(table, names[i]);
         if (i % 2 && columns[i] == NO_COLUMN &&
-            (size_t)columns[i - 1] + 1 < sheet->headings.count &&
-            !strcmp(sheet->headings.items[columns[i - 1] + 1], "port"))
+            (size_t)columns[i - 1] + 1 < table->headings.count &&
+            !strcmp(table->headings.items[columns[i - 1] + 1], "port"))
             columns[i] = columns[i - 1] + 1;
         if (columns[i] == NO_COLUMN)
             return false;
@@ -105,28 +105,29 @@ static bool find_columns(const struct sheet *sheet, int *columns)
     return true;
 }
 
-static bool take_table(struct sheet *sheet, const int *columns, struct policy *policy)
+static bool parse_table(struct csv_table *table, const int *columns, struct policy *policy)
 {
-    struct text_file *file = sheet->file;
+    struct text_file *file = table->file;
     bool ok = true;
     for (char *line; ok && (line = text_file_next(file));) {
         if (line_is_blank(line) || *line == '#')
             continue;
-        sheet_take_row(sheet, line);
+        csv_table_parse_row(table, line);
         struct planned_cable cable = {
-            {end_of(sheet_text(sheet, columns[FROM]), sheet_text(sheet, columns[FROM_PORT])),
-             end_of(sheet_text(sheet, columns[TO]), sheet_text(sheet, columns[TO_PORT]))}};
-        ok = *sheet_text(sheet, columns[FROM]) && *sheet_text(sheet, columns[TO])
+            {end_of(csv_table_text(table, columns[FROM]),
+                    csv_table_text(table, columns[FROM_PORT])),
+             end_of(csv_table_text(table, columns[TO]), csv_table_text(table, columns[TO_PORT]))}};
+        ok = *csv_table_text(table, columns[FROM]) && *csv_table_text(table, columns[TO])
                  ? add_cable(file, policy, &cable)
                  : text_file_fail(file, "this cable lacks one of its ends");
     }
     return ok && (policy->cabling.count || text_file_fail(file, "the plan has no cable"));
 }
 
-bool read_cabling_plan(const char *path, struct policy *policy, struct text *problem)
+bool read_cabling_plan(const char *path, struct policy *policy, struct text *error)
 {
     struct text_file file = {0};
-    struct sheet sheet;
+    struct csv_table table;
     struct stat status;
     int columns[COLUMNS];
     bool ok = true, is_slurms = false;
@@ -134,19 +135,19 @@ bool read_cabling_plan(const char *path, struct policy *policy, struct text *pro
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         !text_file_open(&file, path, MAX_SETTINGS_BYTES, &(struct text){0}))
         return true;
-    file.problem = problem;
+    file.error = error;
     file.is_pasted = true;
-    sheet_init(&sheet, &file, NULL);
+    csv_table_init(&table, &file, NULL);
     for (char *line; ok && (line = text_file_next(&file));) {
         is_slurms |= after_prefix(line, "SwitchName=") != NULL;
         if (is_slurms) {
-            ok = take_slurm_lines(&file, line, policy);
+            ok = parse_slurm_lines(&file, line, policy);
         } else if (file.line <= TITLE_LINES) {
-            sheet_take_headings(&sheet, line);
-            ok = !find_columns(&sheet, columns) || take_table(&sheet, columns, policy);
+            csv_table_parse_headings(&table, line);
+            ok = !find_columns(&table, columns) || parse_table(&table, columns, policy);
         }
     }
-    sheet_release(&sheet);
+    csv_table_release(&table);
     text_file_close(&file);
     return ok;
 }

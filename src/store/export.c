@@ -32,7 +32,7 @@ static void export_link(const struct port *port, FILE *out)
 
 static void export_node(const struct node *node, FILE *out)
 {
-    const struct port *home = node_is_switch(node) ? node_port(node, 0) : NULL;
+    const struct port *base_port = node_is_switch(node) ? node_port(node, 0) : NULL;
     const char *type = node_is_switch(node)             ? "Switch"
                        : node->info.type == NODE_ROUTER ? "Rt"
                                                         : "Ca";
@@ -41,9 +41,9 @@ static void export_node(const struct node *node, FILE *out)
             node->guid);
     fprintf(out, "%s\t%u %s\t\t# \"%s\"", type, node->info.port_count, node_id(node).s,
             node->description);
-    if (home)
+    if (base_port)
         fprintf(out, " %s port 0 lid %u lmc %u", node->info.enhanced_port0 ? "enhanced" : "base",
-                home->info.lid, home->info.lmc);
+                base_port->info.lid, base_port->info.lmc);
     fputc('\n', out);
     FOR_EACH_PORT (port, node)
         if (link_is_up(port))
@@ -57,7 +57,7 @@ void export_topology(const struct fabric *fabric, FILE *out)
         fprintf(out, "# Initiated from node %016" PRIx64 " port %016" PRIx64 "\n",
                 fabric->local->node->guid, fabric->local->info.guid);
     FOR_EACH (node, &fabric->nodes)
-        if (!(*node)->retired)
+        if (!(*node)->replaced)
             export_node(*node, out);
 }
 

@@ -60,7 +60,7 @@ static micros parse_expiry(const char *text)
     return mktime(&parts) * SECOND;
 }
 
-static bool take_what(const struct text_file *file, char *what, struct ignore_rule *rule)
+static bool parse_what(const struct text_file *file, char *what, struct ignore_rule *rule)
 {
     char *slash = strrchr(what, '/');
     uint64_t number;
@@ -91,8 +91,8 @@ static char *join_word(char *name, char *word)
 }
 
 /* A name may have blanks in it, so the kind and the date are taken from the end. */
-static bool take_line(const struct text_file *file, char *line, struct ignore_rule *rule,
-                      micros *expiry)
+static bool parse_line(const struct text_file *file, char *line, struct ignore_rule *rule,
+                       micros *expiry)
 {
     char *what = NULL;
     for (char *word; (word = next_word(&line));) {
@@ -121,26 +121,26 @@ static bool take_line(const struct text_file *file, char *line, struct ignore_ru
         else
             what = join_word(what, word);
     }
-    return what ? take_what(file, what, rule)
+    return what ? parse_what(file, what, rule)
                 : text_file_fail(file,
                                  "a rule begins with a host list, a switch, a GUID or NAME/PORT");
 }
 
 bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
-                      struct text *problem)
+                      struct text *error)
 {
     struct text_file file;
     struct policy fresh = {0};
     micros soonest = NEVER;
     size_t terms = 0;
-    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, problem);
+    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, error);
     for (char *line; ok && (line = text_file_next(&file));) {
         struct ignore_rule rule = {0};
         micros expiry = NEVER;
         drop_reason(line);
         if (!line[strspn(line, BLANKS ",\"")])
             continue;
-        ok = take_line(&file, line, &rule, &expiry) &&
+        ok = parse_line(&file, line, &rule, &expiry) &&
              (fresh.ignored.count < MOST_IGNORE_RULES ||
               text_file_fail(&file, "more than the limit of %d rules", MOST_IGNORE_RULES));
         terms += rule.hosts.terms;
@@ -148,7 +148,7 @@ bool read_ignore_file(const char *path, micros now, struct policy *policy, micro
             ok = text_file_fail(&file, "more than the limit of %d names and ranges", MOST_TERMS);
         if (ok && expiry > now) {
             VECTOR_ADD(&fresh.ignored, rule);
-            soonest = LESSER(soonest, expiry);
+            soonest = MIN(soonest, expiry);
         } else {
             host_matcher_release(&rule.hosts);
         }

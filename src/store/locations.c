@@ -51,11 +51,11 @@ static bool place(struct reader *reader, uint64_t key, const char *name, const c
 {
     const struct text_file *file = &reader->file;
     struct policy *policy = reader->policy;
-    const char *known = guid_map_get(&policy->locations, key);
+    const char *known = u64_map_get(&policy->locations, key);
     if (known && strcasecmp(known, location) != 0)
         return text_file_fail(file, "%.60s is in both '%s' and '%s'", name, known, location);
     if (!known)
-        guid_map_put(&policy->locations, key, duplicate(location, strlen(location) + 1));
+        u64_map_put(&policy->locations, key, duplicate(location, strlen(location) + 1));
     return ++reader->names <= MAX_NODES ||
            text_file_fail(file, "more than the limit of %d names", MAX_NODES);
 }
@@ -88,7 +88,7 @@ static bool place_all(struct reader *reader, struct text what, struct text where
     return ok;
 }
 
-static bool take_line(struct reader *reader, char *line)
+static bool parse_line(struct reader *reader, char *line)
 {
     char *end = find_outside(line, CELL_ENDS), *blank = find_outside(line, " ");
     if (!end ||
@@ -120,7 +120,7 @@ static bool is_made_of(struct text heading, const char *words)
 }
 
 /* False unless the line heads both a column of names and one of places. */
-static bool take_headings(const char *line, struct columns *columns)
+static bool parse_headings(const char *line, struct columns *columns)
 {
     struct columns found = {.name = -1};
     for (int column = 0; line && column < MOST_COLUMNS; column++) {
@@ -138,7 +138,7 @@ static bool take_headings(const char *line, struct columns *columns)
     return true;
 }
 
-static bool take_row(struct reader *reader, const char *line, struct columns columns)
+static bool parse_row(struct reader *reader, const char *line, struct columns columns)
 {
     struct text what = {0}, where = {0};
     for (int column = 0; line && column < MOST_COLUMNS; column++) {
@@ -151,21 +151,21 @@ static bool take_row(struct reader *reader, const char *line, struct columns col
     return place_all(reader, what, where);
 }
 
-bool read_locations(const char *path, struct policy *policy, struct text *problem)
+bool read_locations(const char *path, struct policy *policy, struct text *error)
 {
     struct reader reader = {.policy = policy};
     struct text_file *file = &reader.file;
     struct columns columns = {0};
-    bool ok = text_file_open(file, path, MAX_SETTINGS_BYTES, problem);
+    bool ok = text_file_open(file, path, MAX_SETTINGS_BYTES, error);
     for (char *line; ok && (line = text_file_next(file));) {
-        if (*line == '#' || take_headings(line, &columns))
+        if (*line == '#' || parse_headings(line, &columns))
             continue;
         if (strlen(line) > LONGEST_LINE)
             ok = text_file_fail(file, "longer than the limit of %d bytes", LONGEST_LINE);
         else if (columns.places && find_outside(line, CELL_ENDS))
-            ok = take_row(&reader, line, columns);
+            ok = parse_row(&reader, line, columns);
         else
-            ok = take_line(&reader, line);
+            ok = parse_line(&reader, line);
     }
     file->line = 0;
     ok = ok && (policy->locations.count ||

@@ -31,7 +31,7 @@ static bool read_flag(const struct text_file *file, char *flag, struct partition
 /* OpenSM takes a rule that names no P_Key for the partition of that name, if there is one. */
 static int pkey_by_name(const struct policy *policy, const char *name)
 {
-    for (size_t i = 0; *name && i < LESSER(policy->partitions.count, NAMES_SEARCHED); i++)
+    for (size_t i = 0; *name && i < MIN(policy->partitions.count, NAMES_SEARCHED); i++)
         if (!strcasecmp(policy->partitions.items[i].name, name))
             return policy->partitions.items[i].pkey;
     return strcasecmp(name, "Default") == 0 ? DEFAULT_PKEY : -1;
@@ -66,10 +66,10 @@ static bool read_head(const struct text_file *file, char *head, struct policy *p
     return true;
 }
 
-bool read_partitions(const char *path, struct policy *policy, struct text *problem)
+bool read_partitions(const char *path, struct policy *policy, struct text *error)
 {
     struct text_file file;
-    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, problem), in_members = false;
+    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, error), in_members = false;
     long stray = 0;
     for (char *line; ok && (line = text_file_next(&file));) {
         line[strcspn(line, "#")] = '\0';

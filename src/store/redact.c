@@ -49,11 +49,11 @@ static bool is_plain(const char *word)
 }
 
 bool redact_opensm_conf(const char *path, const struct fabric *fabric, FILE *out,
-                        struct text *problem)
+                        struct text *error)
 {
     struct text_file file;
     size_t left_out = 0;
-    if (!text_file_open(&file, path, MAX_SETTINGS_BYTES, problem))
+    if (!text_file_open(&file, path, MAX_SETTINGS_BYTES, error))
         return false;
     for (char *line; (line = text_file_next(&file));) {
         line[strcspn(line, "#")] = '\0';
@@ -78,7 +78,7 @@ bool redact_opensm_conf(const char *path, const struct fabric *fabric, FILE *out
 enum expected { PARTITION_NAME, SMALL_NUMBER, GROUP_ADDRESS, PORT_GUID };
 
 struct rule_copier {
-    struct guid_map ports; /* by port GUID; a GUID that the fabric lacks might be a key */
+    struct u64_map ports; /* by port GUID; a GUID that the fabric lacks might be a key */
     enum expected expected;
     FILE *out;
 };
@@ -96,7 +96,7 @@ static bool is_harmless(const struct rule_copier *copier, const char *word)
     case GROUP_ADDRESS:
         return strlen(word) <= strlen("ff12") && parse_hex(word, &number);
     default:
-        return parse_unsigned(word, &number) && guid_map_get(&copier->ports, number);
+        return parse_unsigned(word, &number) && u64_map_get(&copier->ports, number);
     }
 }
 
@@ -129,16 +129,15 @@ static void copy_rule_line(struct rule_copier *copier, const char *line)
     }
 }
 
-bool redact_partitions(const char *path, const struct fabric *fabric, FILE *out,
-                       struct text *problem)
+bool redact_partitions(const char *path, const struct fabric *fabric, FILE *out, struct text *error)
 {
     struct text_file file;
     struct rule_copier copier = {.expected = PARTITION_NAME, .out = out};
-    if (!text_file_open(&file, path, MAX_SETTINGS_BYTES, problem))
+    if (!text_file_open(&file, path, MAX_SETTINGS_BYTES, error))
         return false;
     FOR_EACH (port, &fabric->ports)
         if ((*port)->info.guid)
-            guid_map_put(&copier.ports, (*port)->info.guid, *port);
+            u64_map_put(&copier.ports, (*port)->info.guid, *port);
     /* Whatever stands above the first rule is a title, and so is free text. */
     const struct policy *policy = fabric->policy;
     for (char *line; policy->partitions.count && (line = text_file_next(&file));) {
@@ -147,7 +146,7 @@ bool redact_partitions(const char *path, const struct fabric *fabric, FILE *out,
             copy_rule_line(&copier, trim(line));
         fputc('\n', out);
     }
-    guid_map_free(&copier.ports);
+    u64_map_free(&copier.ports);
     text_file_close(&file);
     return true;
 }

@@ -8,8 +8,7 @@
 
 #include <stdio.h>
 
-typedef bool redactor(const char *path, const struct fabric *fabric, FILE *out,
-                      struct text *problem);
+typedef bool redactor(const char *path, const struct fabric *fabric, FILE *out, struct text *error);
 
 redactor redact_opensm_conf;
 /* Each rule stays on its line, since findings give line numbers. */

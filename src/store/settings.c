@@ -41,11 +41,11 @@ static void split(char *line, struct setting *setting)
 
 /* Lines that the handler does not recognise are passed over, unless the file has no other kind. */
 static bool read_settings(const char *path, const char *expected, bool warns,
-                          setting_handler *handle, void *target, struct text *problem)
+                          setting_handler *handle, void *target, struct text *error)
 {
     struct text_file file;
     long first_unknown = 0;
-    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, problem), any = false;
+    bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, error), any = false;
     for (char *line; ok && (line = text_file_next(&file));) {
         struct setting setting = {.file = &file};
         line = trim(line);
@@ -83,7 +83,7 @@ static bool number_of(const struct setting *setting, uint64_t most, uint64_t *nu
                                              : text_of(" up to %llu", (unsigned long long)most).s);
 }
 
-static bool take_ibdiag_setting(struct setting *setting, void *target)
+static bool parse_ibdiag_setting(struct setting *setting, void *target)
 {
     struct ibdiag_conf *conf = target;
     uint64_t number = 0;
@@ -104,32 +104,32 @@ static bool take_ibdiag_setting(struct setting *setting, void *target)
     return ok;
 }
 
-bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *problem)
+bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *error)
 {
-    return read_settings(path, NULL, false, take_ibdiag_setting, conf, problem);
+    return read_settings(path, NULL, false, parse_ibdiag_setting, conf, error);
 }
 
 /* Nothing of a line is repeated in a message, since either word may be the key. */
-static bool take_vendor_key(struct setting *setting, void *keys)
+static bool parse_vendor_key(struct setting *setting, void *keys)
 {
     uint64_t guid, key;
     setting->recognised = parse_hex(setting->name, &guid);
-    if (!setting->recognised && !((struct guid_map *)keys)->count)
+    if (!setting->recognised && !((struct u64_map *)keys)->count)
         return true; /* a title */
     if (!setting->recognised || !parse_hex(setting->value, &key))
         return text_file_fail(setting->file, "expected a port's GUID and its key, both in hex");
-    free(guid_map_get(keys, guid));
-    guid_map_put(keys, guid, duplicate(&key, sizeof key));
+    free(u64_map_get(keys, guid));
+    u64_map_put(keys, guid, duplicate(&key, sizeof key));
     return true;
 }
 
-bool read_vendor_keys(const char *path, struct guid_map *keys, struct text *problem)
+bool read_vendor_keys(const char *path, struct u64_map *keys, struct text *error)
 {
-    return read_settings(path, "a port's GUID and its key, both in hex", false, take_vendor_key,
-                         keys, problem);
+    return read_settings(path, "a port's GUID and its key, both in hex", false, parse_vendor_key,
+                         keys, error);
 }
 
-static bool take_threshold(struct setting *setting, void *target)
+static bool parse_threshold(struct setting *setting, void *target)
 {
     struct policy *policy = target;
     int counter = counter_named(setting->name);
@@ -141,13 +141,13 @@ static bool take_threshold(struct setting *setting, void *target)
     return number_of(setting, UINT64_MAX, &policy->error_threshold[counter]);
 }
 
-bool read_thresholds(const char *path, struct policy *policy, struct text *problem)
+bool read_thresholds(const char *path, struct policy *policy, struct text *error)
 {
     return read_settings(path, "a counter's name and a number, as in SymbolErrorCounter=10", true,
-                         take_threshold, policy, problem);
+                         parse_threshold, policy, error);
 }
 
-static bool take_name(struct setting *setting, void *target)
+static bool parse_name(struct setting *setting, void *target)
 {
     struct policy *policy = target;
     uint64_t guid;
@@ -165,18 +165,18 @@ static bool take_name(struct setting *setting, void *target)
                               "'%.40s' is no GUID; a line should read 0x0002c90300001234 \"name\"",
                               setting->name);
     }
-    if (*setting->value && !guid_map_get(&policy->names, guid))
-        guid_map_put(&policy->names, guid, duplicate(setting->value, strlen(setting->value) + 1));
+    if (*setting->value && !u64_map_get(&policy->names, guid))
+        u64_map_put(&policy->names, guid, duplicate(setting->value, strlen(setting->value) + 1));
     return true;
 }
 
-bool read_name_map(const char *path, struct policy *policy, struct text *problem)
+bool read_name_map(const char *path, struct policy *policy, struct text *error)
 {
     return read_settings(path, "a GUID and a name, as in 0x0002c90300001234 \"leaf01\"", false,
-                         take_name, policy, problem);
+                         parse_name, policy, error);
 }
 
-static bool take_sm_option(struct setting *setting, void *target)
+static bool parse_sm_option(struct setting *setting, void *target)
 {
     struct sm_options *sm = target;
     unsigned *option = is_named(setting, "force_link_width")       ? &sm->force_width
@@ -195,10 +195,10 @@ static bool take_sm_option(struct setting *setting, void *target)
     return true;
 }
 
-bool read_opensm_conf(const char *path, struct policy *policy, struct text *problem)
+bool read_opensm_conf(const char *path, struct policy *policy, struct text *error)
 {
     policy->sm = (struct sm_options){
         .known = true, .force_width = 255, .force_speed = 15, .force_speed_ext = 31};
     return read_settings(path, "an OpenSM option and its value, as in force_link_speed 0", false,
-                         take_sm_option, &policy->sm, problem);
+                         parse_sm_option, &policy->sm, error);
 }

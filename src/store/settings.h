@@ -17,19 +17,19 @@ struct ibdiag_conf {
     bool ask_fdr10;
 };
 
-bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *problem);
+bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *error);
 
 /* The subnet manager's guid2vskey. The map owns its values. */
-bool read_vendor_keys(const char *path, struct guid_map *keys, struct text *problem);
+bool read_vendor_keys(const char *path, struct u64_map *keys, struct text *error);
 
 /* One that succeeds may leave a warning in `problem`. */
-typedef bool policy_reader(const char *path, struct policy *policy, struct text *problem);
+typedef bool policy_reader(const char *path, struct policy *policy, struct text *error);
 
 policy_reader read_name_map, read_thresholds, read_opensm_conf, read_partitions, read_locations;
 
 /* ignore_file.c. Leaves out the rules that have expired, and tells when the next will. */
 bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
-                      struct text *problem);
+                      struct text *error);
 
 /* cabling_plan.c. True, with no cable added, for a file that is no plan. */
 policy_reader read_cabling_plan;

@@ -5,9 +5,9 @@
 #define ENTER_KEYS {'\n', '\r', KEY_ENTER}
 // clang-format on
 
-struct browser;
+struct ui_state;
 
-typedef void key_action(struct browser *browser, int argument);
+typedef void key_action(struct ui_state *ui, int argument);
 
 /* Where a key works. */
 enum {

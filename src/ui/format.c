@@ -97,21 +97,21 @@ struct text format_date(const struct fabric *fabric, micros time)
     return format_wall(fabric_wall(fabric, time), WITH_DATE);
 }
 
-const char *format_absence(const struct fabric *fabric, const struct port *port,
-                           counter_set counters)
+const char *format_downtime(const struct fabric *fabric, const struct port *port,
+                            counter_set counters)
 {
     if (!port_is_up(port))
         return "down";
     if (!port->activity)
         return "?";
-    const struct meter *meter = &port->activity->meter;
-    if (counters & ~meter_present(meter))
+    const struct counter_state *counter_state = &port->activity->counter_state;
+    if (counters & ~counter_state_present(counter_state))
         return "n/a";
-    if (counters & meter->saturated)
+    if (counters & counter_state->saturated)
         return "stuck";
     if (port_is_stale(fabric, port))
         return "stale";
-    return counters & meter->interval.at_least ? "reset" : "?";
+    return counters & counter_state->interval.at_least ? "reset" : "?";
 }
 
 struct text format_bar(double share, int width, bool unicode)
@@ -145,14 +145,14 @@ const char *line_glyph(double share, bool is_top, bool unicode)
     static const char *const strokes[] = {"▁", "─", "▔"}, *const plain[] = {"_", "-", "~"};
     if (!(share >= 0) || (share >= 1 && !is_top))
         return " ";
-    return (unicode ? strokes : plain)[LESSER((int)(fmin(share, 1) * 3), 2)];
+    return (unicode ? strokes : plain)[MIN((int)(fmin(share, 1) * 3), 2)];
 }
 
-double traffic_scale(const struct vitals *vitals)
+double traffic_scale(const struct summary_stats *stats)
 {
-    double top = vitals->host_capacity / 20; /* an idle fabric's trickle is no mountain */
+    double top = stats->host_capacity / 20; /* an idle fabric's trickle is no mountain */
     for (int age = 0; age < TRAFFIC_LENGTH; age++)
-        top = fmax(top, vitals->traffic[age]);
+        top = fmax(top, stats->traffic[age]);
     return top * 1.25;
 }
 
@@ -187,39 +187,41 @@ struct text format_phy_trend(const struct port *port, int width, bool unicode)
     return line;
 }
 
-enum tone severity_tone(enum severity severity)
+enum style severity_style(enum severity severity)
 {
-    return severity == SEVERITY_ERROR     ? TONE_BAD
-           : severity == SEVERITY_WARNING ? TONE_WARNING
-                                          : TONE_DIM;
+    return severity == SEVERITY_ERROR     ? STYLE_BAD
+           : severity == SEVERITY_WARNING ? STYLE_WARNING
+                                          : STYLE_DIM;
 }
 
-const char *alarm_title(const struct port *port, finding_set kinds, enum tone *tone)
+const char *alarm_title(const struct port *port, finding_set kinds, enum style *style)
 {
     finding_set alarms = port->alarms & kinds, causes = alarms & CAUSE_FINDINGS;
     if (!alarms)
         return NULL;
     int kind = __builtin_ctzll(causes ? causes : alarms);
-    *tone = causes ? TONE_BAD : severity_tone(LESSER(finding_types[kind].at_worst, port->gravity));
+    *style =
+        causes ? STYLE_BAD : severity_style(MIN(finding_types[kind].at_worst, port->max_severity));
     return finding_types[kind].title;
 }
 
-struct trouble port_trouble(const struct port *port)
+struct error_summary port_error_summary(const struct port *port)
 {
-    struct trouble trouble = {"", TONE_DIM};
-    const char *title = alarm_title(port, ~FINDING_BIT(FINDING_CONGESTED), &trouble.tone);
+    struct error_summary trouble = {"", STYLE_DIM};
+    const char *title = alarm_title(port, ~FINDING_BIT(FINDING_CONGESTED), &trouble.style);
     if (title)
-        return (struct trouble){title, trouble.tone, trouble.tone == TONE_BAD ? 4 : 3};
+        return (struct error_summary){title, trouble.style, trouble.style == STYLE_BAD ? 4 : 3};
     if (port->was_up && !port_is_up(port))
-        return (struct trouble){port_has_link(port) ? "cut off" : "down", TONE_WARNING, 2};
+        return (struct error_summary){port_has_link(port) ? "cut off" : "down", STYLE_WARNING, 2};
     return port->congestion
-               ? (struct trouble){port->congestion == CONGESTION_FULL ? "full" : "waits",
-                                  TONE_ACCENT, 1}
+               ? (struct error_summary){port->congestion == CONGESTION_FULL ? "full" : "waits",
+                                        STYLE_ACCENT, 1}
                : trouble;
 }
 
-struct trouble link_trouble(const struct port *port)
+struct error_summary link_error_summary(const struct port *port)
 {
-    struct trouble near = port_trouble(port), far = port->peer ? port_trouble(port->peer) : near;
+    struct error_summary near = port_error_summary(port),
+                         far = port->peer ? port_error_summary(port->peer) : near;
     return far.rank > near.rank ? far : near;
 }

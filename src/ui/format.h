@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/findings/findings.h"
-#include "core/model/figures.h"
-#include "core/query/vitals.h"
+#include "core/model/rates.h"
+#include "core/query/summary_stats.h"
 #include "ui/page.h"
 
 /* "?" for NaN, in all of these. */
@@ -23,8 +23,8 @@ enum time_form { TIME_ALONE, WITH_WEEKDAY, WITH_DATE };
 struct text format_wall(micros wall, enum time_form form);
 
 /* A word for why these counters of the port give no figure: down, stale, stuck, reset, n/a or ?. */
-const char *format_absence(const struct fabric *fabric, const struct port *port,
-                           counter_set counters);
+const char *format_downtime(const struct fabric *fabric, const struct port *port,
+                            counter_set counters);
 
 struct text format_bar(double share, int width, bool unicode);
 /* A block as high as `share` of a cell; a blank for NaN. */
@@ -34,7 +34,7 @@ const char *thin_spark_glyph(double share, bool unicode);
 /* A stroke where a chart's line passes through a cell, at `share` of its height; else a blank. */
 const char *line_glyph(double share, bool is_top, bool unicode);
 /* The top of a chart of the hosts' traffic. */
-double traffic_scale(const struct vitals *vitals);
+double traffic_scale(const struct summary_stats *stats);
 /* Where a value stands between the bottom and the top of its series' fixed scale. */
 double series_height(enum series series, double value);
 /* The port's last `width` sweeps, the newest on the right. */
@@ -43,16 +43,16 @@ struct text format_sparkline(const struct fabric *fabric, const struct port *por
 /* The same of its effective bit-error ratio, a column a reading. */
 struct text format_phy_trend(const struct port *port, int width, bool unicode);
 
-enum tone severity_tone(enum severity severity);
+enum style severity_style(enum severity severity);
 /* The gravest of these kinds among a port's `alarms`, in a word or two; NULL if there is none. */
-const char *alarm_title(const struct port *port, finding_set kinds, enum tone *tone);
+const char *alarm_title(const struct port *port, finding_set kinds, enum style *style);
 
 /* The worst that can be said of a port, or of either end of its link. */
-struct trouble {
+struct error_summary {
     const char *title; /* empty if all is well */
-    enum tone tone;
+    enum style style;
     int rank; /* from 0, the higher the worse */
 };
 
-struct trouble port_trouble(const struct port *port);
-struct trouble link_trouble(const struct port *port);
+struct error_summary port_error_summary(const struct port *port);
+struct error_summary link_error_summary(const struct port *port);

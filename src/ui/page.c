@@ -63,7 +63,7 @@ void page_set_height(struct page *page, size_t height)
         struct line *line = &page->lines.items[--page->lines.count];
         free(line->bytes.items);
         free(line->spans.items);
-        free(line->spots.items);
+        free(line->click_areas.items);
     }
 }
 
@@ -88,28 +88,28 @@ int page_room(const struct page *page)
     return page->width - page_column(page);
 }
 
-void page_spot(struct page *page, int from, enum spot_kind kind, size_t value)
+void page_click_area(struct page *page, int from, enum click_area_kind kind, size_t value)
 {
     struct line *line = last_line(page);
-    VECTOR_ADD(&line->spots, (struct spot){from, line->width, kind, value});
+    VECTOR_ADD(&line->click_areas, (struct click_area){from, line->width, kind, value});
 }
 
-const struct spot *page_spot_at(const struct page *page, int line, int column)
+const struct click_area *page_click_area_at(const struct page *page, int line, int column)
 {
     if (line < 0 || (size_t)line >= page->lines.count)
         return NULL;
-    FOR_EACH (spot, &page->lines.items[line].spots)
-        if (column >= spot->from && column < spot->to)
-            return spot;
+    FOR_EACH (area, &page->lines.items[line].click_areas)
+        if (column >= area->from && column < area->to)
+            return area;
     return NULL;
 }
 
 /* Adds what fits of the text up to `end` in `room` columns, and returns where it stopped. */
-static const char *put_part(struct page *page, enum tone tone, const char *text, const char *end,
+static const char *put_part(struct page *page, enum style style, const char *text, const char *end,
                             int room)
 {
     struct line *line = last_line(page);
-    int limit = LESSER(page->width, line->width + room);
+    int limit = MIN(page->width, line->width + room);
     while (text < end) {
         struct glyph glyph = next_glyph(page, text);
         size_t size = glyph.shown ? glyph.bytes : 1;
@@ -121,45 +121,45 @@ static const char *put_part(struct page *page, enum tone tone, const char *text,
         line->width += glyph.width;
         text += glyph.bytes;
     }
-    if (line->spans.count && line->spans.items[line->spans.count - 1].tone == tone)
+    if (line->spans.count && line->spans.items[line->spans.count - 1].style == style)
         line->spans.count--;
-    VECTOR_ADD(&line->spans, (struct span){tone, line->bytes.count});
+    VECTOR_ADD(&line->spans, (struct span){style, line->bytes.count});
     return text;
 }
 
-static void put(struct page *page, enum tone tone, const char *text, int room)
+static void put(struct page *page, enum style style, const char *text, int room)
 {
-    put_part(page, tone, text, text + strlen(text), room);
+    put_part(page, style, text, text + strlen(text), room);
 }
 
-void page_put(struct page *page, enum tone tone, const char *format, ...)
+void page_put(struct page *page, enum style style, const char *format, ...)
 {
     struct text text = text_of("%s", "");
     va_list arguments;
     va_start(arguments, format);
     text_add_list(&text, format, arguments);
     va_end(arguments);
-    put(page, tone, text.s, page->width);
+    put(page, style, text.s, page->width);
 }
 
-static void fill(struct page *page, enum tone tone, const char *glyph, int column)
+static void fill(struct page *page, enum style style, const char *glyph, int column)
 {
-    for (int left = LESSER(column, page->width) - last_line(page)->width; left > 0; left--)
-        put(page, tone, glyph, 1);
+    for (int left = MIN(column, page->width) - last_line(page)->width; left > 0; left--)
+        put(page, style, glyph, 1);
 }
 
 void page_pad(struct page *page, int column)
 {
-    fill(page, TONE_PLAIN, " ", column);
+    fill(page, STYLE_PLAIN, " ", column);
 }
 
-void page_cell(struct page *page, enum tone tone, int width, enum align align, const char *text)
+void page_cell(struct page *page, enum style style, int width, enum align align, const char *text)
 {
     int end = last_line(page)->width + width, needed = page_text_width(page, text);
     if (needed <= width) {
         if (align == ALIGN_RIGHT)
-            fill(page, tone, " ", end - needed);
-        put(page, tone, text, width);
+            fill(page, style, " ", end - needed);
+        put(page, style, text, width);
     } else if (width > 0) {
         const char *tail = align == ALIGN_PORT ? strrchr(text, '/') : NULL;
         const char *digits = align == ALIGN_PORT ? strrchr(text, '#') : NULL;
@@ -167,16 +167,16 @@ void page_cell(struct page *page, enum tone tone, int width, enum align align, c
                : tail && strlen(tail) <= 4 && width > 6  ? tail
                                                          : NULL;
         int kept = tail ? page_text_width(page, tail) : 0;
-        put(page, tone, text, width - 1 - kept);
-        put(page, tone, page->unicode ? "…" : "~", 1);
-        put(page, tone, kept ? tail : "", kept);
+        put(page, style, text, width - 1 - kept);
+        put(page, style, page->unicode ? "…" : "~", 1);
+        put(page, style, kept ? tail : "", kept);
     }
-    fill(page, tone, " ", end);
+    fill(page, style, " ", end);
 }
 
-void page_wrap(struct page *page, enum tone tone, const char *text)
+void page_wrap(struct page *page, enum style style, const char *text)
 {
-    int indent = LESSER(last_line(page)->width, page->width / 2);
+    int indent = MIN(last_line(page)->width, page->width / 2);
     int selected = last_line(page)->selected;
     for (bool fresh = true; *text && page->width > 2; text += strspn(text, " ")) {
         const char *end = text + strcspn(text, " ");
@@ -184,9 +184,9 @@ void page_wrap(struct page *page, enum tone tone, const char *text)
             page_line(page)->selected = selected;
             page_pad(page, indent);
         } else if (!fresh) {
-            put(page, tone, " ", 1);
+            put(page, style, " ", 1);
         }
-        text = put_part(page, tone, text, end, page->width);
+        text = put_part(page, style, text, end, page->width);
         fresh = false;
     }
 }
@@ -195,25 +195,26 @@ void page_rule(struct page *page, const char *title)
 {
     const char *dash = page->unicode ? "─" : "-";
     page_line(page);
-    fill(page, TONE_DIM, dash, 2);
+    fill(page, STYLE_DIM, dash, 2);
     if (*title)
-        page_put(page, TONE_STRONG, " %s ", title);
-    fill(page, TONE_DIM, dash, page->width == UNBOUNDED_WIDTH ? PRINTED_RULE : page->width);
+        page_put(page, STYLE_STRONG, " %s ", title);
+    fill(page, STYLE_DIM, dash, page->width == UNBOUNDED_WIDTH ? PRINTED_RULE : page->width);
 }
 
 static void copy_line(struct page *page, const struct line *line)
 {
     struct line *copy = last_line(page);
     size_t start = 0;
-    FOR_EACH (spot, &line->spots)
-        VECTOR_ADD(&copy->spots, (struct spot){copy->width + spot->from, copy->width + spot->to,
-                                               spot->kind, spot->value});
-    copy->selected = GREATER(copy->selected, line->selected ? copy->width + line->selected : 0);
+    FOR_EACH (area, &line->click_areas)
+        VECTOR_ADD(&copy->click_areas,
+                   (struct click_area){copy->width + area->from, copy->width + area->to, area->kind,
+                                       area->value});
+    copy->selected = MAX(copy->selected, line->selected ? copy->width + line->selected : 0);
     FOR_EACH (span, &line->spans) {
         char *text = allocate(span->end - start + 1, 1);
         if (span->end > start)
             memcpy(text, line->bytes.items + start, span->end - start);
-        put(page, span->tone, text, page->width);
+        put(page, span->style, text, page->width);
         free(text);
         start = span->end;
     }
@@ -229,7 +230,7 @@ void page_append(struct page *page, const struct page *from, size_t first, size_
 
 void page_beside(struct page *page, const struct page *left, const struct page *right)
 {
-    for (size_t i = 0; i < GREATER(left->lines.count, right->lines.count); i++) {
+    for (size_t i = 0; i < MAX(left->lines.count, right->lines.count); i++) {
         page_line(page);
         if (i < left->lines.count)
             copy_line(page, &left->lines.items[i]);

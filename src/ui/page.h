@@ -9,16 +9,16 @@
 #include <stdio.h>
 
 /* A colour always comes with a word or a mark that says the same. */
-enum tone {
-    TONE_PLAIN,
-    TONE_DIM,
-    TONE_STRONG,
-    TONE_GOOD,
-    TONE_WARNING,
-    TONE_BAD,
-    TONE_ACCENT,
-    TONE_INVERSE,
-    TONE_COUNT
+enum style {
+    STYLE_PLAIN,
+    STYLE_DIM,
+    STYLE_STRONG,
+    STYLE_GOOD,
+    STYLE_WARNING,
+    STYLE_BAD,
+    STYLE_ACCENT,
+    STYLE_INVERSE,
+    STYLE_COUNT
 };
 
 enum align {
@@ -29,23 +29,23 @@ enum align {
 };
 
 struct span {
-    enum tone tone;
+    enum style style;
     size_t end; /* in the line's bytes */
 };
 
 /* What the mouse can pick, and what the spot's value then is. */
-enum spot_kind { SPOT_KEY, SPOT_ROW, SPOT_COLUMN, SPOT_MAP_LINE };
+enum click_area_kind { AREA_KEY, AREA_ROW, AREA_COLUMN, AREA_MAP_LINE };
 
-struct spot {
+struct click_area {
     int from, to; /* columns */
-    enum spot_kind kind;
+    enum click_area_kind kind;
     size_t value;
 };
 
 struct line {
     VECTOR(char) bytes; /* no NUL at the end */
     VECTOR(struct span) spans;
-    VECTOR(struct spot) spots;
+    VECTOR(struct click_area) click_areas;
     int width;    /* in columns */
     int selected; /* so many of its first columns are under the cursor */
 };
@@ -64,17 +64,17 @@ void page_release(struct page *page);
 
 /* Starts a line. The functions after it add to the last line. */
 struct line *page_line(struct page *page);
-PRINTF_LIKE(3) void page_put(struct page *page, enum tone tone, const char *format, ...);
-void page_cell(struct page *page, enum tone tone, int width, enum align align, const char *text);
+PRINTF_LIKE(3) void page_put(struct page *page, enum style style, const char *format, ...);
+void page_cell(struct page *page, enum style style, int width, enum align align, const char *text);
 void page_pad(struct page *page, int column);
 /* Goes on from where the line stands, and breaks between words into lines indented as far. */
-void page_wrap(struct page *page, enum tone tone, const char *text);
+void page_wrap(struct page *page, enum style style, const char *text);
 /* A new line across the page, with a title in it. */
 void page_rule(struct page *page, const char *title);
 /* Makes a spot of what the last line has from that column on. */
-void page_spot(struct page *page, int from, enum spot_kind kind, size_t value);
+void page_click_area(struct page *page, int from, enum click_area_kind kind, size_t value);
 /* NULL if there is none there. */
-const struct spot *page_spot_at(const struct page *page, int line, int column);
+const struct click_area *page_click_area_at(const struct page *page, int line, int column);
 /* Where the last line stands. */
 int page_column(const struct page *page);
 /* The columns left on the last line. */

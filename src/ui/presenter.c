@@ -15,8 +15,9 @@ void session_end_run(struct session *session, const struct run *run)
     /* A command's arguments may hold secrets, and a recording is passed round. */
     reading.run.command[strcspn(run->command, " ")] = '\0';
     sink_put(&session->sink, &reading);
-    session->viewing.scope = SCOPE_MARK;
-    session->viewing.past = PAST_SHOWN; /* a cause that came and went is part of the run */
+    session->view_state.scope = SCOPE_MARK;
+    session->view_state.ended_mode =
+        ENDED_SHOWN; /* a cause that came and went is part of the run */
 }
 
 bool session_conclude(struct session *session)
@@ -58,22 +59,22 @@ void session_fail(struct session *session, const char *format, ...)
 {
     va_list arguments;
     session = session->first;
-    session->problem.length = 0;
+    session->error.length = 0;
     va_start(arguments, format);
-    text_add_list(&session->problem, format, arguments);
+    text_add_list(&session->error, format, arguments);
     va_end(arguments);
     session_finish(session, EXIT_CANNOT_RUN);
 }
 
 struct text session_prefix(const struct session *session)
 {
-    return session->first->next ? text_of("%s: ", viewing_label(&session->viewing))
+    return session->first->next ? text_of("%s: ", view_state_label(&session->view_state))
                                 : (struct text){0};
 }
 
-bool session_go_to(struct session *session, const char *time, struct text *problem)
+bool session_go_to(struct session *session, const char *time, struct text *error)
 {
-    if (!session->source->go_to(session->source, time, problem))
+    if (!session->source->go_to(session->source, time, error))
         return false;
     FOR_EACH_SESSION (other, session)
         if (other != session)
@@ -84,23 +85,23 @@ bool session_go_to(struct session *session, const char *time, struct text *probl
 const char *session_next_notice(struct session *session)
 {
     const struct event_log *log = session->fabric->events;
-    while (session->events_told < log->count) {
-        const struct event *event = events_get(log, log->count - ++session->events_told);
+    while (session->events_reported < log->count) {
+        const struct event *event = events_get(log, log->count - ++session->events_reported);
         if (event && event->kind == EVENT_NOTICE)
             return event->text;
     }
     return NULL;
 }
 
-bool session_find_named(struct session *session, const struct port **link, struct text *problem)
+bool session_find_named(struct session *session, const struct port **link, struct text *error)
 {
     const struct show_options *show = &session->show;
     struct text why;
-    if (show->route && !viewing_set_route(&session->viewing, show->route, &why))
-        return fail_with(problem, "--route: %s", why.s);
+    if (show->route && !view_state_set_route(&session->view_state, show->route, &why))
+        return fail_with(error, "--route: %s", why.s);
     *link = show->link ? fabric_find_port(session->fabric, show->link, &why) : NULL;
     if (show->link && !*link)
-        return fail_with(problem, "--link: %s", why.s);
+        return fail_with(error, "--link: %s", why.s);
     return true;
 }
 
@@ -118,17 +119,17 @@ static size_t add_link(struct port_key *keys, size_t count, const struct port *p
 
 void session_focus(struct session *session, const struct port *link)
 {
-    const struct viewing *viewing = &session->viewing;
+    const struct view_state *view_state = &session->view_state;
     struct source *source = session->source;
     struct port_key keys[2 * (MAX_PINS + 1)];
     size_t count = 0;
-    for (size_t i = 0; i < viewing->pin_count; i++)
-        count = add_link(keys, count, fabric_port(session->fabric, viewing->pins[i]));
+    for (size_t i = 0; i < view_state->pin_count; i++)
+        count = add_link(keys, count, fabric_port(session->fabric, view_state->pins[i]));
     count = add_link(keys, count, link);
     if (source->watch)
         source->watch(source, keys, count);
     if (source->trace)
-        source->trace(source, &viewing->routes);
+        source->trace(source, &view_state->routes);
 }
 
 static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)

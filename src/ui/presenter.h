@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/source.h"
-#include "ui/viewing.h"
+#include "ui/view_state.h"
 
 #include <ev.h>
 
@@ -48,13 +48,14 @@ struct session {
     struct presenter *presenter;
     micros began;     /* by `session_time`: when the first interval that it saw began */
     struct sink sink; /* for the readings that the operator makes: marks */
-    struct viewing viewing;
+    struct view_state view_state;
     /* With a reason it goes into the --ignore file. With NULL it is for this run, or is undone. */
     bool (*silence)(struct session *session, const struct finding *incident, const char *reason,
-                    struct text *problem);
+                    struct text *error);
     struct show_options show;
 
-    uint64_t events_told;   /* the serial of the last event that `session_next_notice` has passed */
+    uint64_t
+        events_reported;    /* the serial of the last event that `session_next_notice` has passed */
     uint64_t events_passed; /* the same, of those that a seek has */
     struct run run;         /* the last that a recording told of */
     bool is_recorder;       /* it keeps a folder of recordings */
@@ -66,14 +67,14 @@ struct session {
     /* Begins to watch this host's other subnets. NULL if that cannot be done. */
     void (*add_subnets)(struct session *session);
     struct session *on_screen;
-    struct text unseen; /* the subnets that could not be opened, and why */
+    struct text open_errors; /* the subnets that could not be opened, and why */
     bool has_run_command;
     struct text warning; /* to be told once, at the start */
     bool finished;
     bool gave_verdict;
-    int stop_signal;     /* the one that has asked it to stop, or 0 */
-    int status;          /* to exit with */
-    struct text problem; /* printed once the presenter has closed */
+    int stop_signal;   /* the one that has asked it to stop, or 0 */
+    int status;        /* to exit with */
+    struct text error; /* printed once the presenter has closed */
 };
 
 #define FOR_EACH_SESSION(each, any) \
@@ -119,13 +120,13 @@ PRINTF_LIKE(2) void session_fail(struct session *session, const char *format, ..
 /* "mlx5_0/1: " where there are several subnets; else empty. */
 struct text session_prefix(const struct session *session);
 /* In a recording: all the subnets go there, as far as they can. */
-bool session_go_to(struct session *session, const char *time, struct text *problem);
+bool session_go_to(struct session *session, const char *time, struct text *error);
 
 /* The next event that the user should be told of at once, or NULL. */
 const char *session_next_notice(struct session *session);
 
 /* Once the fabric is known: finds the route and the link that the command line names. */
-bool session_find_named(struct session *session, const struct port **link, struct text *problem);
+bool session_find_named(struct session *session, const struct port **link, struct text *error);
 /* Tells the source which links and which route are being looked at. `link` may be NULL. */
 void session_focus(struct session *session, const struct port *link);
 

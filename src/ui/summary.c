@@ -5,18 +5,18 @@
 
 #include <math.h>
 
-static void put_census(const struct census *census, struct page *page)
+static void put_counts(const struct fabric_counts *counts, struct page *page)
 {
-    if (census->switches)
-        page_put(page, TONE_PLAIN, "  %s", text_count(census->switches, "switch").s);
-    if (census->adapters)
-        page_put(page, TONE_PLAIN, "  %s", text_count(census->adapters, "adapter").s);
-    if (census->aggregation_nodes)
-        page_put(page, TONE_PLAIN, " (%s)",
-                 text_count(census->aggregation_nodes, "aggregation node").s);
-    if (census->routers)
-        page_put(page, TONE_PLAIN, "  %s", text_count(census->routers, "router").s);
-    page_put(page, TONE_PLAIN, "  %s", text_count(census->links, "link").s);
+    if (counts->switches)
+        page_put(page, STYLE_PLAIN, "  %s", text_count(counts->switches, "switch").s);
+    if (counts->adapters)
+        page_put(page, STYLE_PLAIN, "  %s", text_count(counts->adapters, "adapter").s);
+    if (counts->aggregation_nodes)
+        page_put(page, STYLE_PLAIN, " (%s)",
+                 text_count(counts->aggregation_nodes, "aggregation node").s);
+    if (counts->routers)
+        page_put(page, STYLE_PLAIN, "  %s", text_count(counts->routers, "router").s);
+    page_put(page, STYLE_PLAIN, "  %s", text_count(counts->links, "link").s);
 }
 
 struct text summary_manager_text(const struct fabric *fabric)
@@ -27,51 +27,52 @@ struct text summary_manager_text(const struct fabric *fabric)
     return text_of("SM %s", node_is_switch(node) ? node->name : node_host_name(node).s);
 }
 
-void summary_print_fabric(const struct viewing *viewing, struct page *page)
+void summary_print_fabric(const struct view_state *view_state, struct page *page)
 {
-    const struct fabric *fabric = viewing->fabric;
+    const struct fabric *fabric = view_state->fabric;
     page_line(page);
-    page_put(page, TONE_PLAIN, "ibfabtop  %s", viewing_label(viewing));
-    put_census(&fabric->census, page);
+    page_put(page, STYLE_PLAIN, "ibfabtop  %s", view_state_label(view_state));
+    put_counts(&fabric->counts, page);
     if (fabric->sm != SM_UNKNOWN)
-        page_put(page, TONE_PLAIN, "  %s", summary_manager_text(fabric).s);
-    page_put(page, TONE_PLAIN, "  %s", format_date(fabric, fabric->now).s);
+        page_put(page, STYLE_PLAIN, "  %s", summary_manager_text(fabric).s);
+    page_put(page, STYLE_PLAIN, "  %s", format_date(fabric, fabric->now).s);
 }
 
-static void put_throughput(const struct viewing *viewing, struct page *page)
+static void put_throughput(const struct view_state *view_state, struct page *page)
 {
-    const struct host_summary *summary = &viewing->hosts;
+    const struct host_summary *summary = &view_state->hosts;
     const struct throughput *moved = &summary->moved;
-    bool as_rate = viewing->scope == SCOPE_INTERVAL && !isnan(moved->tx);
+    bool as_rate = view_state->scope == SCOPE_INTERVAL && !isnan(moved->tx);
     if (isnan(moved->tx_bytes))
         return;
-    page_put(page, TONE_DIM, "  %s",
-             viewing->selection.hosts.count ? text_count(summary->hosts.count, "host").s : "hosts");
-    page_put(page, TONE_PLAIN, " %sTX %s RX %s", summary->unknown_links ? "at least " : "",
+    page_put(page, STYLE_DIM, "  %s",
+             view_state->selection.hosts.count ? text_count(summary->hosts.count, "host").s
+                                               : "hosts");
+    page_put(page, STYLE_PLAIN, " %sTX %s RX %s", summary->unknown_links ? "at least " : "",
              (as_rate ? format_bit_rate(moved->tx) : format_bytes(moved->tx_bytes)).s,
              (as_rate ? format_bit_rate(moved->rx) : format_bytes(moved->rx_bytes)).s);
 }
 
-void summary_print_activity(const struct viewing *viewing, struct page *page)
+void summary_print_activity(const struct view_state *view_state, struct page *page)
 {
-    const struct sweep *sweep = &viewing->fabric->sweep;
+    const struct sweep *sweep = &view_state->fabric->sweep;
     page_line(page);
-    page_put(page, viewing->scope == SCOPE_INTERVAL ? TONE_PLAIN : TONE_INVERSE, "%s",
-             viewing_scope_text(viewing).s);
-    put_throughput(viewing, page);
+    page_put(page, view_state->scope == SCOPE_INTERVAL ? STYLE_PLAIN : STYLE_INVERSE, "%s",
+             view_state_scope_text(view_state).s);
+    put_throughput(view_state, page);
     if (!sweep->delay)
         return;
-    page_put(page, TONE_DIM, "  sweep");
-    page_put(page, TONE_PLAIN, " %s every %g s", text_duration(sweep->duration).s,
+    page_put(page, STYLE_DIM, "  sweep");
+    page_put(page, STYLE_PLAIN, " %s every %g s", text_duration(sweep->duration).s,
              to_seconds(sweep->delay));
-    page_put(page, TONE_DIM, ", %s, %s", text_count(sweep->mads, "MAD").s,
+    page_put(page, STYLE_DIM, ", %s, %s", text_count(sweep->mads, "MAD").s,
              text_count(sweep->timeouts, "timeout").s);
 }
 
-static void caveat(struct page *page, enum tone tone, const char *text)
+static void caveat(struct page *page, enum style style, const char *text)
 {
     page_line(page);
-    page_wrap(page, tone, text);
+    page_wrap(page, style, text);
 }
 
 static size_t count_blind_ports(const struct fabric *fabric)
@@ -83,70 +84,72 @@ static size_t count_blind_ports(const struct fabric *fabric)
     return blind;
 }
 
-static void print_stragglers(const struct viewing *viewing, struct page *page)
+static void print_stragglers(const struct view_state *view_state, struct page *page)
 {
     const struct host_traffic *slowest = NULL;
-    FOR_EACH (host, &viewing->hosts.hosts)
+    FOR_EACH (host, &view_state->hosts.hosts)
         if (host->straggles && (!slowest || host->share < slowest->share))
             slowest = host;
     if (!slowest)
         return;
     struct text text = text_of("Straggler: %s moves %s of what the median host does",
                                host_name(slowest->host).s, format_percent(slowest->share).s);
-    if (viewing->hosts.stragglers > 1)
-        text_add(&text, "; %zu more lag too", viewing->hosts.stragglers - 1);
+    if (view_state->hosts.stragglers > 1)
+        text_add(&text, "; %zu more lag too", view_state->hosts.stragglers - 1);
     text_add(&text, ".");
-    caveat(page, TONE_WARNING, text.s);
+    caveat(page, STYLE_WARNING, text.s);
 }
 
-void summary_print_caveats(const struct viewing *viewing, struct page *page, bool with_ratios)
+void summary_print_caveats(const struct view_state *view_state, struct page *page, bool with_ratios)
 {
-    const struct fabric *fabric = viewing->fabric;
+    const struct fabric *fabric = view_state->fabric;
     const struct sweep *sweep = &fabric->sweep;
     size_t blind = with_ratios ? count_blind_ports(fabric) : 0;
     if (fabric->phase == PHASE_LOST)
-        caveat(page, TONE_BAD,
+        caveat(page, STYLE_BAD,
                text_of("Not live: %s. Showing the last data, and trying again.", fabric->phase_text)
                    .s);
     if (fabric->phase == PHASE_STALLED)
-        caveat(page, TONE_BAD,
+        caveat(page, STYLE_BAD,
                text_of("Not live: %s. Showing its last data.", fabric->phase_text).s);
     if (fabric->phase == PHASE_ENDED && fabric->phase_text[0])
-        caveat(page, TONE_WARNING, fabric->phase_text);
-    if (shown_count(&viewing->shown, FINDING_BIT(FINDING_NO_SM), SEVERITY_ERROR) && fabric->local &&
-        !port_lid(fabric->local))
-        caveat(page, TONE_BAD,
+        caveat(page, STYLE_WARNING, fabric->phase_text);
+    if (shown_count(&view_state->shown, FINDING_BIT(FINDING_NO_SM), SEVERITY_ERROR) &&
+        fabric->local && !port_lid(fabric->local))
+        caveat(page, STYLE_BAD,
                "No subnet manager has assigned LIDs, so there are no counters: topology only.");
     if (fabric->origin.kind == ORIGIN_FILES && !fabric->has_interval &&
-        viewing->fabric->has_counters)
-        caveat(page, TONE_WARNING,
+        view_state->fabric->has_counters)
+        caveat(page, STYLE_WARNING,
                "These are lifetime totals, which raise no congestion alarm; load two files for "
                "growth.");
     if (fabric->origin.has_planes)
-        caveat(page, TONE_DIM, "This is an XDR adapter. The planes of a link are not told apart.");
-    if (viewing->elsewhere.length)
-        caveat(page, TONE_DIM,
+        caveat(page, STYLE_DIM, "This is an XDR adapter. The planes of a link are not told apart.");
+    if (view_state->unmonitored_ports.length)
+        caveat(page, STYLE_DIM,
                text_of("Other subnets, through %s, are not shown: -C all, or S on the screen.",
-                       viewing->elsewhere.s)
+                       view_state->unmonitored_ports.s)
                    .s);
-    if (viewing->awaits_reference)
-        caveat(page, TONE_ACCENT, "Reading the reference. The fabric is not yet compared with it.");
+    if (view_state->awaits_reference)
+        caveat(page, STYLE_ACCENT,
+               "Reading the reference. The fabric is not yet compared with it.");
     if (fabric->routing.total)
-        caveat(page, TONE_ACCENT,
+        caveat(page, STYLE_ACCENT,
                text_of("Reading the forwarding tables: %u of %u switches.", fabric->routing.read,
                        fabric->routing.total)
                    .s);
     if (sweep_overran(sweep))
         caveat(
-            page, TONE_WARNING,
+            page, STYLE_WARNING,
             text_of("The sweep overran its %g s, and delayed the next.", to_seconds(sweep->delay))
                 .s);
-    if (viewing->unmatched_hosts.length)
-        caveat(page, TONE_WARNING, text_of("Not on the fabric: %s.", viewing->unmatched_hosts.s).s);
-    if (viewing->selection.hosts.count)
-        print_stragglers(viewing, page);
+    if (view_state->unmatched_hosts.length)
+        caveat(page, STYLE_WARNING,
+               text_of("Not on the fabric: %s.", view_state->unmatched_hosts.s).s);
+    if (view_state->selection.hosts.count)
+        print_stragglers(view_state, page);
     if (blind && fabric->origin.kind != ORIGIN_FILES)
-        caveat(page, TONE_DIM,
+        caveat(page, STYLE_DIM,
                text_of("%s blind (PortXmitWait stuck); --allow-writes --clear-saturated cures it.",
                        text_count(blind, "port").s)
                    .s);

@@ -1,10 +1,10 @@
 /* Sortable tables. A view says which rows and columns there are; a table holds one view's rows. */
 #pragma once
 
-#include "core/base/order.h"
+#include "core/base/sort_list.h"
 #include "ui/binding.h"
 #include "ui/format.h"
-#include "ui/viewing.h"
+#include "ui/view_state.h"
 
 /* Most views need only `port`; the rest is the view's own. */
 struct row {
@@ -17,7 +17,7 @@ struct row {
 struct cell {
     int width;
     bool unicode;
-    enum tone tone;
+    enum style style;
     struct text text;
 };
 
@@ -30,15 +30,16 @@ struct column {
     enum align align;
     bool descending; /* when first sorted by */
     unsigned scopes; /* IN_SCOPE bits; 0 for all */
-    double (*value)(const struct viewing *viewing, const struct row *row); /* NaN sorts last */
-    void (*print)(const struct viewing *viewing, const struct row *row, struct cell *cell);
-    bool (*applies)(const struct viewing *viewing); /* NULL if it always does */
+    double (*value)(const struct view_state *view_state,
+                    const struct row *row); /* NaN sorts last */
+    void (*print)(const struct view_state *view_state, const struct row *row, struct cell *cell);
+    bool (*applies)(const struct view_state *view_state); /* NULL if it always does */
 };
 
 enum { NAME_WIDTH = -1, MAX_COLUMNS = 16 };
 
 /* How much a view has to say for being the first on the screen. */
-enum claim { CLAIM_NONE, CLAIM_SELECTED, CLAIM_NAMED };
+enum start_priority { START_NONE, START_SELECTED, START_NAMED };
 
 struct table;
 
@@ -50,11 +51,11 @@ struct view {
     /* On a narrow screen, the columns with the highest `sacrifice` go first. */
     struct view_column {
         const struct column *column;
-        int sacrifice;
+        int drop_priority;
     } columns[MAX_COLUMNS];
     const struct column *order; /* the first sort; NULL to keep the rows as collected */
-    void (*collect)(const struct viewing *viewing, struct table *table);
-    const char *(*when_empty)(const struct viewing *viewing);
+    void (*collect)(const struct view_state *view_state, struct table *table);
+    const char *(*when_empty)(const struct view_state *view_state);
     finding_set counted; /* the findings that it is about */
 
     /* The rest is optional. */
@@ -63,27 +64,28 @@ struct view {
     bool shows_ratios;
     bool follows_readings; /* it changes between sweeps too */
     bool follows_timeline; /* which grows while the fabric stands still */
-    enum claim (*claim)(const struct viewing *viewing);
+    enum start_priority (*start_priority)(const struct view_state *view_state);
     /* How many rows a finding marks, for the count on its tab. */
     size_t (*rows_marked)(const struct finding *finding);
     /* A few words for the header while it shows less than it could; else NULL. */
-    const char *(*badge)(const struct viewing *viewing);
+    const char *(*badge)(const struct view_state *view_state);
     /* What keeps the cursor on a row; by default its port and number. */
     uint64_t (*identify)(const struct row *row);
     /* In place of columns. `roomy` says that every row fits even if it says all it has. */
-    void (*print_row)(const struct viewing *viewing, const struct row *row, bool selected,
+    void (*print_row)(const struct view_state *view_state, const struct row *row, bool selected,
                       bool roomy, struct page *page);
     /* In place of the table. The lines that it leaves unused stay empty. */
-    void (*draw)(struct table *table, struct viewing *viewing, struct page *page, size_t height);
+    void (*draw)(struct table *table, struct view_state *view_state, struct page *page,
+                 size_t height);
     /* The mouse has picked this column of a SPOT_MAP_LINE. */
-    void (*pick)(struct browser *browser, size_t line, int column);
+    void (*pick)(struct ui_state *ui, size_t line, int column);
     /* The finding that a row stands for, or NULL; by default its port's gravest. */
     const struct finding *(*finding_of)(const struct row *row);
     /* What stands beneath the table for the cursor's row, in place of that finding. */
-    struct text (*describe)(const struct viewing *viewing, const struct row *row);
+    struct text (*describe)(const struct view_state *view_state, const struct row *row);
     int detail_lines; /* for that, if more than usual */
     /* A line or two above the rows. */
-    void (*caption)(const struct viewing *viewing, struct page *page);
+    void (*caption)(const struct view_state *view_state, struct page *page);
 };
 
 struct table {
@@ -91,7 +93,7 @@ struct table {
     const struct column *order;
     bool reversed;
     VECTOR(struct row) rows;
-    ranking sorted;
+    sort_list sorted;
     void *scratch; /* what `collect` allocated for the rows to point into */
 
     /* The cursor rests on the top row until it is moved, and from then on stays with its row. */
@@ -107,33 +109,33 @@ void table_release(struct table *table);
 /* For `collect`. */
 void table_add(struct table *table, struct row row);
 /* Collects and sorts. The rows last until the fabric's `version` changes. */
-void table_build(struct table *table, const struct viewing *viewing);
+void table_build(struct table *table, const struct view_state *view_state);
 
 /* What its tab says: how many rows the view marks, and the worst of them. */
 struct tab_count {
     size_t rows;
     enum severity worst;
 };
-struct tab_count view_count(const struct view *view, const struct viewing *viewing);
+struct tab_count view_count(const struct view *view, const struct view_state *view_state);
 /* NULL past the end. */
 const struct row *table_row(const struct table *table, size_t index);
 uint64_t table_identify(const struct table *table, const struct row *row);
 /* What explains the cursor's row, or NULL. */
-const struct finding *table_finding(const struct table *table, const struct viewing *viewing);
+const struct finding *table_finding(const struct table *table, const struct view_state *view_state);
 uint64_t port_identity(const struct port *port);
 void table_move(struct table *table, long steps);
 /* Sorts by the next column to the right (1) or left (-1), of those that were drawn. */
-void table_step_order(struct table *table, const struct viewing *viewing, int direction);
+void table_step_order(struct table *table, const struct view_state *view_state, int direction);
 /* Sorts by the column at this place on the screen, or reverses that order. */
-void table_pick_order(struct table *table, const struct viewing *viewing, size_t place);
+void table_pick_order(struct table *table, const struct view_state *view_state, size_t place);
 /* From the next build on, the cursor is on the row with this identity. */
 void table_go_to(struct table *table, uint64_t identity);
 /* For a view that draws itself: makes this port its only row. Takes NULL. */
 void table_point_at(struct table *table, const struct port *port);
 
 /* The headings, and as many rows round the cursor as fit in `height` lines. */
-void table_draw(struct table *table, const struct viewing *viewing, struct page *page,
+void table_draw(struct table *table, const struct view_state *view_state, struct page *page,
                 size_t height);
 /* The headings and the first `count` rows, with no cursor. */
-void table_print(const struct table *table, const struct viewing *viewing, struct page *page,
+void table_print(const struct table *table, const struct view_state *view_state, struct page *page,
                  size_t count);

@@ -1,89 +1,90 @@
 #include "ui/verdict.h"
 
-#include "core/query/absentees.h"
+#include "core/query/down_hosts.h"
 
 #include <stdlib.h>
 
 /* Why "OK" cannot be said although there is no incident; NULL if it can. */
-static const char *doubt(const struct viewing *viewing)
+static const char *unknown_reason(const struct view_state *view_state)
 {
-    const struct fabric *fabric = viewing->fabric;
+    const struct fabric *fabric = view_state->fabric;
     if (fabric->phase == PHASE_LOST || fabric->phase == PHASE_STALLED)
         return "not live";
-    if (!fabric->sweeps || viewing->awaits_reference ||
+    if (!fabric->sweeps || view_state->awaits_reference ||
         (fabric->sweeps < 2 && fabric->origin.kind != ORIGIN_FILES))
         return "looking";
-    if (!viewing->vitals.ports)
+    if (!view_state->stats.ports)
         return "no link";
     if (fabric->origin.kind == ORIGIN_LOCAL && fabric->phase == PHASE_RUNNING &&
         fabric->phase_text[0])
         return "adapter missing";
-    return viewing->vitals.unread            ? "some ports unread"
-           : viewing->unmatched_hosts.length ? "hosts missing"
-                                             : NULL;
+    return view_state->stats.unread             ? "some ports unread"
+           : view_state->unmatched_hosts.length ? "hosts missing"
+                                                : NULL;
 }
 
-static size_t incidents(const struct viewing *viewing)
+static size_t incidents(const struct view_state *view_state)
 {
-    return viewing->shown.incidents[SEVERITY_ERROR] + viewing->shown.incidents[SEVERITY_WARNING];
+    return view_state->shown.incidents[SEVERITY_ERROR] +
+           view_state->shown.incidents[SEVERITY_WARNING];
 }
 
-bool verdict_is_sound(const struct viewing *viewing)
+bool verdict_is_sound(const struct view_state *view_state)
 {
-    return !incidents(viewing) && !doubt(viewing);
+    return !incidents(view_state) && !unknown_reason(view_state);
 }
 
 static void print(size_t errors, size_t warnings, const char *doubted, struct page *page)
 {
     if (errors)
-        page_put(page, TONE_BAD, "%zu ERROR%s%s", errors, errors > 1 ? "S" : "",
+        page_put(page, STYLE_BAD, "%zu ERROR%s%s", errors, errors > 1 ? "S" : "",
                  warnings ? "  " : "");
     if (warnings)
-        page_put(page, TONE_WARNING, "%s", text_count(warnings, "warning").s);
+        page_put(page, STYLE_WARNING, "%s", text_count(warnings, "warning").s);
     if (!errors && !warnings)
-        page_put(page, doubted ? TONE_ACCENT : TONE_GOOD, "%s", doubted ? doubted : "OK");
+        page_put(page, doubted ? STYLE_ACCENT : STYLE_GOOD, "%s", doubted ? doubted : "OK");
 }
 
-void verdict_print(const struct viewing *viewing, struct page *page)
+void verdict_print(const struct view_state *view_state, struct page *page)
 {
-    print(viewing->shown.incidents[SEVERITY_ERROR], viewing->shown.incidents[SEVERITY_WARNING],
-          doubt(viewing), page);
+    print(view_state->shown.incidents[SEVERITY_ERROR],
+          view_state->shown.incidents[SEVERITY_WARNING], unknown_reason(view_state), page);
 }
 
-void verdict_print_of_all(const struct viewing *viewing, bool lacks_some, struct page *page)
+void verdict_print_of_all(const struct view_state *view_state, bool lacks_some, struct page *page)
 {
-    size_t errors = viewing->shown.incidents[SEVERITY_ERROR],
-           warnings = viewing->shown.incidents[SEVERITY_WARNING];
-    const char *doubted = lacks_some ? "a subnet unseen" : doubt(viewing);
-    absentee_list absentees = {0};
-    absentees_add(&absentees, &viewing->shown, viewing->fabric);
-    FOR_EACH_OTHER_SUBNET (other, viewing) {
-        absentees_add(&absentees, &other->shown, other->fabric);
+    size_t errors = view_state->shown.incidents[SEVERITY_ERROR],
+           warnings = view_state->shown.incidents[SEVERITY_WARNING];
+    const char *doubted = lacks_some ? "a subnet unseen" : unknown_reason(view_state);
+    down_host_list down_hosts = {0};
+    down_hosts_add(&down_hosts, &view_state->shown, view_state->fabric);
+    FOR_EACH_OTHER_SUBNET (other, view_state) {
+        down_hosts_add(&down_hosts, &other->shown, other->fabric);
         errors += other->shown.incidents[SEVERITY_ERROR];
         warnings += other->shown.incidents[SEVERITY_WARNING];
-        doubted = doubted ? doubted : doubt(other);
+        doubted = doubted ? doubted : unknown_reason(other);
     }
-    print(errors, warnings - absentees_repeated(&absentees), doubted, page);
-    free(absentees.items);
+    print(errors, warnings - down_hosts_repeated(&down_hosts), doubted, page);
+    free(down_hosts.items);
 }
 
-struct text verdict_grounds(const struct viewing *viewing)
+struct text verdict_grounds(const struct view_state *view_state)
 {
-    const struct fabric *fabric = viewing->fabric;
-    const struct vitals *vitals = &viewing->vitals;
-    const char *but = viewing->shown.silenced ? ", but for what is silenced" : "";
-    if (vitals->unread && fabric->sweeps > 1)
-        return text_of("No fault is known, but %zu of %s gave no counters.", vitals->unread,
-                       text_count(vitals->ports, "port").s);
-    if (!vitals->ports)
+    const struct fabric *fabric = view_state->fabric;
+    const struct summary_stats *stats = &view_state->stats;
+    const char *but = view_state->shown.silenced ? ", but for what is silenced" : "";
+    if (stats->unread && fabric->sweeps > 1)
+        return text_of("No fault is known, but %zu of %s gave no counters.", stats->unread,
+                       text_count(stats->ports, "port").s);
+    if (!stats->ports)
         return text_of("There is no link to look at.");
-    if (doubt(viewing))
+    if (unknown_reason(view_state))
         return text_of("No fault is known so far.");
     if (!fabric->has_counters)
         return text_of("The topology shows no fault%s. It has no counters.", but);
     if (!fabric->has_interval)
         return text_of("One reading shows no fault%s. A second would show growth.", but);
     return text_of("All is well%s%s: %s read, and no fault among them.",
-                   viewing->next ? " on this subnet" : "", but,
-                   text_count(vitals->ports, "port").s);
+                   view_state->next ? " on this subnet" : "", but,
+                   text_count(stats->ports, "port").s);
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "ui/page.h"
-#include "ui/viewing.h"
+#include "ui/view_state.h"
 
 /* Whether it was looked at, all of it, and nothing was found. */
-bool verdict_is_sound(const struct viewing *viewing);
-void verdict_print(const struct viewing *viewing, struct page *page);
+bool verdict_is_sound(const struct view_state *view_state);
+void verdict_print(const struct view_state *view_state, struct page *page);
 /* Of it and the other subnets together. */
-void verdict_print_of_all(const struct viewing *viewing, bool lacks_some, struct page *page);
+void verdict_print_of_all(const struct view_state *view_state, bool lacks_some, struct page *page);
 /* Where there is no incident: one sentence on what that rests on. */
-struct text verdict_grounds(const struct viewing *viewing);
+struct text verdict_grounds(const struct view_state *view_state);

@@ -18,18 +18,18 @@ struct text input_file(int slot, const uint8_t *bytes, size_t size)
     return text_of("/dev/fd/%d", descriptors[slot]);
 }
 
-static void draw_views(struct viewing *viewing)
+static void draw_views(struct view_state *view_state)
 {
-    vitals_measure(&viewing->vitals, viewing->fabric, &viewing->selection);
+    summary_stats_measure(&view_state->stats, view_state->fabric, &view_state->selection);
     struct page page = {.width = 80};
     for (size_t i = 0; i < VIEW_COUNT; i++) {
         struct table table;
         table_init(&table, all_views[i]);
-        table_build(&table, viewing);
+        table_build(&table, view_state);
         if (all_views[i]->draw)
-            all_views[i]->draw(&table, viewing, &page, 16);
+            all_views[i]->draw(&table, view_state, &page, 16);
         else
-            table_draw(&table, viewing, &page, 4);
+            table_draw(&table, view_state, &page, 4);
         table_release(&table);
     }
     page_release(&page);
@@ -39,20 +39,21 @@ void exercise(const struct fabric *fabric)
 {
     static void (*const writers[])(const struct report *, FILE *) = {
         report_text, report_json, report_csv, report_prometheus, report_cables};
-    struct viewing viewing = {.fabric = fabric};
-    struct report report = {&viewing, .top = 3,
-                            .link = fabric->listed.count ? fabric->listed.items[0] : NULL};
+    struct view_state view_state = {.fabric = fabric};
+    struct report report = {&view_state, .top = 3,
+                            .link =
+                                fabric->linked_ports.count ? fabric->linked_ports.items[0] : NULL};
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    viewing_refresh(&viewing);
+    view_state_refresh(&view_state);
     for (size_t i = 0; i < COUNT_OF(writers); i++)
         writers[i](&report, out);
-    draw_views(&viewing);
+    draw_views(&view_state);
     fclose(out);
     for (size_t i = 0; i < size; i++)
         if ((uint8_t)text[i] < ' ' && text[i] != '\n')
             abort(); /* input has reached the terminal as a control */
     free(text);
-    viewing_release(&viewing);
+    view_state_release(&view_state);
 }

@@ -1,6 +1,6 @@
 /* A follower, while the input says how a folder's files are written, rotated, spoiled and cut. */
 #include "fuzz/exercise.h"
-#include "store/recording/reel.h"
+#include "store/recording/archive_reader.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -22,10 +22,10 @@ static void record_originals(void)
     struct text folder = scratch_folder();
     struct rig *rig = rig_scenario("back-to-back");
     segment_list segments = {0};
-    rig_keep(rig, &(struct keeper_request){.folder = folder.s}, BEGINNING);
+    rig_keep(rig, &(struct archive_writer_request){.folder = folder.s}, BEGINNING);
     for (int i = 0; i < FILES; i++) {
         rig_run(rig, i ? 10 : 110);
-        keeper_rotate(rig->keeper);
+        archive_writer_rotate(rig->writer);
     }
     rig_free(rig);
     archive_list(folder.s, &segments);
@@ -50,7 +50,7 @@ static void change(const char *folder, const struct original *original, enum ste
     if (file < 0)
         abort();
     off_t size = lseek(file, 0, SEEK_END);
-    size_t more = LESSER(amount * (step == WRITE ? 1 : 64), original->segment.size - size);
+    size_t more = MIN(amount * (step == WRITE ? 1 : 64), original->segment.size - size);
     if ((step <= ROTATE && write(file, original->bytes + size, more) < 0) ||
         (step == CUT && ftruncate(file, size * amount / 256) != 0) ||
         (step == SPOIL && size && pwrite(file, &amount, 1, size * amount / 256) < 0) ||
@@ -67,26 +67,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct policy policy = policy_default();
     struct fabric *fabric = fabric_new(&policy);
     struct timeline timeline = {0};
-    struct reel reel;
+    struct archive_reader archive;
     int newest = 0;
     change(folder.s, originals, WRITE, PREAMBLE_SIZE);
-    reel_open(&reel, folder.s, true, &(struct text){0});
+    archive_reader_open(&archive, folder.s, true, &(struct text){0});
     for (size_t at = 0; at + 1 < size && at / 2 < MOST_STEPS; at += 2) {
         enum step step = bytes[at] % STEP_COUNT;
         newest += step == ROTATE && newest + 1 < FILES;
         if (step == SEEK)
-            reel_head_for(&reel, BEGINNING + bytes[at + 1] * SECOND);
+            archive_reader_seek(&archive, BEGINNING + bytes[at + 1] * SECOND);
         else if (step == STEP_BACK)
-            reel_head_for(&reel, reel_step(&reel, reel_end(&reel), -(bytes[at + 1] % 8)));
+            archive_reader_seek(
+                &archive,
+                archive_reader_step(&archive, archive_reader_end(&archive), -(bytes[at + 1] % 8)));
         else
             change(folder.s, &originals[step == DELETE ? bytes[at + 1] % FILES : newest], step,
                    bytes[at + 1]);
-        for (struct reading reading; reel_next(&reel, &reading);)
+        for (struct reading reading; archive_reader_next(&archive, &reading);)
             fabric_apply(fabric, &reading);
-        reel_survey(&reel, &timeline);
+        archive_reader_scan(&archive, &timeline);
     }
     exercise(fabric);
-    reel_close(&reel);
+    archive_reader_close(&archive);
     free(timeline.events.items);
     fabric_free(fabric);
     scratch_folder_remove(folder.s);

@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     forger.bytes = bytes + 1;
     forger.size = size - 1;
     forger.at = 0;
-    leaf->vendor_manner = forger.id == PLIB ? REFUSES_IB_PORT_NUMBERS : SERVES_VENDOR_CLASS;
+    leaf->vendor_mode = forger.id == PLIB ? REFUSES_IB_PORT_NUMBERS : SERVES_VENDOR_CLASS;
     rig->config.health = HEALTH_CABLES;
     rig_run(rig, 0);
     forger.receive = rig->transport->receive;

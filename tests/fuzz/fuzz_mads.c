@@ -29,7 +29,7 @@ static enum delivery receive_spoiled(struct transport *transport, struct packet 
 static void decode_as_everything(const uint8_t *bytes, size_t size)
 {
     uint8_t data[MAX_PAYLOAD_SIZE] = {0};
-    memcpy(data, bytes, LESSER(size, sizeof data));
+    memcpy(data, bytes, MIN(size, sizeof data));
     node_info_decode(data, &(struct identity){0});
     fdr10_decode(data);
     group_decode(data, &(struct group){0});

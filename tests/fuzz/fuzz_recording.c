@@ -1,20 +1,20 @@
 /* The recording reader. Few mutations get past a checksum, so the input is also read as a bare
  * block. */
 #include "fuzz/exercise.h"
-#include "store/recording/tape.h"
+#include "store/recording/segment_reader.h"
 
 #include <stdlib.h>
 
 static void read_as_file(const uint8_t *bytes, size_t size, struct fabric *fabric)
 {
-    struct text path = input_file(0, bytes, size), problem;
-    struct tape tape;
+    struct text path = input_file(0, bytes, size), error;
+    struct segment_reader reader;
     struct reading reading;
-    if (!tape_open(&tape, fopen(path.s, "re"), path.s, &problem))
+    if (!segment_reader_open(&reader, fopen(path.s, "re"), path.s, &error))
         return;
-    while (tape_next(&tape, &reading))
+    while (segment_reader_next(&reader, &reading))
         fabric_apply(fabric, &reading);
-    tape_close(&tape);
+    segment_reader_close(&reader);
 }
 
 static void read_streams(struct codec *codec, struct fabric *fabric)

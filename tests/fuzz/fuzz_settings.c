@@ -7,17 +7,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     static policy_reader *const readers[] = {read_name_map, read_thresholds, read_opensm_conf,
                                              read_partitions, read_locations};
-    struct text path = input_file(0, bytes, size), problem;
+    struct text path = input_file(0, bytes, size), error;
     struct policy policy = policy_default();
     hostlist hosts = {0};
-    struct guid_map keys = {0};
+    struct u64_map keys = {0};
     for (size_t i = 0; i < COUNT_OF(readers); i++)
-        readers[i](path.s, &policy, &problem);
-    read_ibdiag_conf(path.s, &(struct ibdiag_conf){0}, &problem);
-    read_ignore_file(path.s, 0, &policy, &(micros){0}, &problem);
-    read_vendor_keys(path.s, &keys, &problem);
-    guid_map_free_with_values(&keys);
-    hostlist_parse(&hosts, text_of("%.*s", (int)size, size ? (const char *)bytes : "").s, &problem);
+        readers[i](path.s, &policy, &error);
+    read_ibdiag_conf(path.s, &(struct ibdiag_conf){0}, &error);
+    read_ignore_file(path.s, 0, &policy, &(micros){0}, &error);
+    read_vendor_keys(path.s, &keys, &error);
+    u64_map_free_with_values(&keys);
+    hostlist_parse(&hosts, text_of("%.*s", (int)size, size ? (const char *)bytes : "").s, &error);
     hostlist_release(&hosts);
     policy_release(&policy);
     return 0;

@@ -8,7 +8,7 @@
  * "down-demo3" take that device away, or its link.
  */
 #include "base/clock.h"
-#include "core/base/guid_map.h"
+#include "core/base/u64_map.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/demo/scenarios.h"
 
@@ -59,9 +59,9 @@ static bool is_marked(const char *state, const char *device)
     return access(text_of("%s-%s", state, device ? device : DEVICE).s, F_OK) == 0;
 }
 
-static int refuse(int result, int error)
+static int refuse(int result, int errnum)
 {
-    errno = error;
+    errno = errnum;
     return -result;
 }
 
@@ -136,12 +136,12 @@ int umad_get_ca(const char *name, umad_ca_t *adapter)
 static int open_handle(const char *name, bool takes_smps, bool takes_gmps)
 {
     const char *scenario = is(name, STORAGE_DEVICE) ? "storage" : getenv("DEMO_UMAD_SCENARIO");
-    struct text problem;
+    struct text error;
     if (host_is("no-module") || host_is("denied"))
         return host_is("denied") ? refuse(EIO, EACCES) : refuse(EOPNOTSUPP, ENOENT);
-    struct model *model = scenario_build(scenario ? scenario : "cluster", clock_steady(), &problem);
+    struct model *model = scenario_build(scenario ? scenario : "cluster", clock_steady(), &error);
     if (!model) {
-        fprintf(stderr, "%s\n", problem.s);
+        fprintf(stderr, "%s\n", error.s);
         return refuse(ENODEV, ENODEV);
     }
 
@@ -219,7 +219,7 @@ int umad_send(int handle, int agent, void *umad, int length, int timeout_ms, int
         model_plug(handles[handle].down_port, true);
         handles[handle].down_port = NULL;
     }
-    memcpy(packet.mad, umad_get_mad(umad), LESSER(length, MAD_SIZE));
+    memcpy(packet.mad, umad_get_mad(umad), MIN(length, MAD_SIZE));
     if (packet.to.qp && host_is("partitioned") && pkey_index != DEFAULT_PKEY_INDEX)
         packet.to.lid = 0;
     handles[handle].transport->send(handles[handle].transport, &packet, timeout_ms * (retries + 1));

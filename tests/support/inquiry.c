@@ -4,10 +4,10 @@
 
 const struct port *port_called(const struct fabric *fabric, const char *name)
 {
-    struct text problem;
-    const struct port *port = fabric_find_port(fabric, name, &problem);
+    struct text error;
+    const struct port *port = fabric_find_port(fabric, name, &error);
     if (!port) {
-        fail_msg("%s", problem.s);
+        fail_msg("%s", error.s);
         abort();
     }
     return port;
@@ -63,7 +63,7 @@ struct text incident_names(const struct fabric *fabric)
 {
     struct text names = {0};
     FOR_EACH (finding, &fabric->findings) {
-        assert_true(!finding->part_of || finding_whole(finding)->key == finding->part_of);
+        assert_true(!finding->part_of || finding_primary(finding)->key == finding->part_of);
         if (finding_is_incident(finding) && !finding->ended)
             text_join(&names, " ", finding_types[finding->kind].name);
     }

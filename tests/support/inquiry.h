@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/findings/findings.h"
-#include "core/model/figures.h"
 #include "core/model/names.h"
+#include "core/model/rates.h"
 #include "core/query/lookup.h"
 
 /* Fails the test if there is no such port. */

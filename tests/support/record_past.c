@@ -12,7 +12,7 @@ int main(int count, char **arguments)
     }
     struct rig *rig = rig_scenario(arguments[2]);
     rig->config.health = HEALTH_LINKS;
-    rig_keep(rig, &(struct keeper_request){.folder = arguments[1]},
+    rig_keep(rig, &(struct archive_writer_request){.folder = arguments[1]},
              strtoll(arguments[3], NULL, 10) * SECOND);
     rig_run(rig, strtod(arguments[4], NULL));
     rig_free(rig);

@@ -13,31 +13,32 @@ static void check_standing(const struct fabric *fabric)
 {
     struct diagnosis fresh = {fabric, SCOPE_INTERVAL};
     size_t links = 0;
-    find_ipoib_trouble(&fresh);
+    find_ipoib_faults(&fresh);
     find_uneven_links(&fresh);
     find_wrong_rails(&fresh);
-    assert_int_equal(fabric->standing.count, fresh.found.count);
+    assert_int_equal(fabric->cached_findings.count, fresh.found.count);
     for (size_t i = 0; i < fresh.found.count; i++)
-        assert_int_equal(finding_key(&fabric->standing.items[i]),
+        assert_int_equal(finding_key(&fabric->cached_findings.items[i]),
                          finding_key(&fresh.found.items[i]));
     free(fresh.found.items);
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
-        links += port->leads_link && link_is_up(port);
-        for (int aspect = 0; port->is_plain && port->leads_link && aspect < ASPECT_COUNT; aspect++)
-            assert_int_equal(link_shortfall(fabric, port, aspect), SHORTFALL_NONE);
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
+        links += port->is_primary_end && link_is_up(port);
+        for (int property = 0;
+             port->is_plain && port->is_primary_end && property < LINK_PROPERTY_COUNT; property++)
+            assert_int_equal(link_shortfall(fabric, port, property), SHORTFALL_NONE);
     }
-    assert_int_equal(fabric->census.links, links);
+    assert_int_equal(fabric->counts.links, links);
 }
 
 static void accept_reading(void *context, const struct reading *reading)
 {
     struct rig *rig = context;
-    struct text news;
-    if (rig->keeper && keeper_add(rig->keeper, reading, &news))
-        fail_msg("%s", news.s);
+    struct text message;
+    if (rig->writer && archive_writer_add(rig->writer, reading, &message))
+        fail_msg("%s", message.s);
     fabric_apply(rig->fabric, reading);
-    if (rig->keeper && keeper_follow_up(rig->keeper, reading, rig->fabric, &news))
-        fail_msg("%s", news.s);
+    if (rig->writer && archive_writer_follow_up(rig->writer, reading, rig->fabric, &message))
+        fail_msg("%s", message.s);
     if (rig->tap.accept)
         sink_put(&rig->tap, reading);
     if (reading->kind != READING_SWEEP)
@@ -45,9 +46,9 @@ static void accept_reading(void *context, const struct reading *reading)
     check_standing(rig->fabric);
     FOR_EACH (finding, &rig->fabric->findings)
         rig->ever_alarms |= finding->severity == SEVERITY_INFO ? 0 : FINDING_BIT(finding->kind);
-    FOR_EACH (port, &rig->fabric->listed)
+    FOR_EACH (port, &rig->fabric->linked_ports)
         rig->highest_load =
-            fmax(rig->highest_load, port_figures(rig->fabric, *port, SCOPE_INTERVAL).load);
+            fmax(rig->highest_load, port_rates(rig->fabric, *port, SCOPE_INTERVAL).load);
 }
 
 struct rig *rig_new(void)
@@ -65,9 +66,9 @@ struct rig *rig_new(void)
 struct rig *rig_scenario(const char *name)
 {
     struct rig *rig = rig_new();
-    struct text problem;
+    struct text error;
     model_free(rig->model);
-    rig->model = scenario_build(name, rig->clock, &problem);
+    rig->model = scenario_build(name, rig->clock, &error);
     assert_non_null(rig->model);
     return rig;
 }
@@ -137,7 +138,7 @@ void rig_plug_all(struct model_node *node, bool plugged)
 
 void rig_free(struct rig *rig)
 {
-    keeper_close(rig->keeper);
+    archive_writer_close(rig->writer);
     if (rig->prober) {
         prober_free(rig->prober);
         rig->transport->close(rig->transport);
@@ -159,14 +160,14 @@ static micros time_of_day(void)
     return *calendar.clock + calendar.offset;
 }
 
-void rig_keep(struct rig *rig, const struct keeper_request *request, micros wall)
+void rig_keep(struct rig *rig, const struct archive_writer_request *request, micros wall)
 {
-    struct text problem;
+    struct text error;
     calendar.clock = &rig->clock;
     calendar.offset = wall - rig->clock;
     rig->config.wall = time_of_day;
-    if (!(rig->keeper = keeper_open(request, wall, &problem)))
-        fail_msg("%s", problem.s);
+    if (!(rig->writer = archive_writer_open(request, wall, &error)))
+        fail_msg("%s", error.s);
 }
 
 bool rig_try(struct rig *rig, double seconds)
@@ -179,13 +180,12 @@ bool rig_try(struct rig *rig, double seconds)
     for (int idle_turns = 0; rig->clock < end;) {
         if (!prober_run(rig->prober))
             return false;
-        micros next = LESSER(
-            LESSER(prober_next_deadline(rig->prober), demo_transport_next_reply(rig->transport)),
-            end);
+        micros next = MIN(
+            MIN(prober_next_deadline(rig->prober), demo_transport_next_reply(rig->transport)), end);
         rig->wake_ups += next > rig->clock;
         idle_turns = next > rig->clock ? 0 : idle_turns + 1;
         assert_true(idle_turns < 1000); /* on a real clock, this would be a spin */
-        rig->clock = GREATER(rig->clock, next);
+        rig->clock = MAX(rig->clock, next);
     }
     model_advance(rig->model, rig->clock);
     return true;
@@ -211,7 +211,7 @@ struct model_port *rig_port(struct rig *rig, const char *node, int number)
     return &rig_node(rig, node)->ports[number];
 }
 
-struct figures rig_figures(const struct rig *rig, const char *port)
+struct rates rig_rates(const struct rig *rig, const char *port)
 {
-    return port_figures(rig->fabric, port_called(rig->fabric, port), SCOPE_INTERVAL);
+    return port_rates(rig->fabric, port_called(rig->fabric, port), SCOPE_INTERVAL);
 }

@@ -4,7 +4,7 @@
 #include "core/findings/findings.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/live/prober.h"
-#include "store/recording/keeper.h"
+#include "store/recording/archive_writer.h"
 #include "support/inquiry.h"
 
 struct rig {
@@ -15,7 +15,7 @@ struct rig {
     struct prober *prober;
     struct policy policy;
     struct fabric *fabric;
-    struct keeper *keeper;
+    struct archive_writer *writer;
     struct sink tap;         /* sees every reading too, if set */
     finding_set ever_alarms; /* FINDING_BITs of every alarm so far */
     size_t wake_ups;         /* times that the prober has slept and been run again */
@@ -37,7 +37,7 @@ struct rig *rig_rails(int hosts, int rails);
 struct rig *rig_scenario(const char *name);
 void rig_free(struct rig *rig);
 /* Records the run, which begins at that time of day. Only one rig at a time may. */
-void rig_keep(struct rig *rig, const struct keeper_request *request, micros wall);
+void rig_keep(struct rig *rig, const struct archive_writer_request *request, micros wall);
 
 /* False if the prober gives the fabric up. */
 bool rig_try(struct rig *rig, double seconds);
@@ -49,4 +49,4 @@ void rig_cut(struct rig *rig, const char *node, int number, double seconds);
 struct model_port *rig_port(struct rig *rig, const char *node, int number);
 struct model_node *rig_node(struct rig *rig, const char *node);
 /* The last interval's figures. */
-struct figures rig_figures(const struct rig *rig, const char *port);
+struct rates rig_rates(const struct rig *rig, const char *port);

@@ -1,8 +1,8 @@
 /* Text, paths, lanes, host lists and the sort. */
-#include "core/base/guid_map.h"
 #include "core/base/hostlist.h"
-#include "core/base/order.h"
 #include "core/base/proportion.h"
+#include "core/base/sort_list.h"
+#include "core/base/u64_map.h"
 #include "core/ib/attributes.h"
 #include "core/ib/ipoib.h"
 #include "core/model/names.h"
@@ -152,14 +152,14 @@ TEST(a_matcher_has_just_the_names_that_its_list_expands_to)
 {
     uint64_t seed = 20;
     for (int round = 0; round < 300; round++) {
-        struct text list = random_item(&seed), problem;
+        struct text list = random_item(&seed), error;
         struct host_matcher matcher = {0};
         hostlist listed = {0}, tried = {0};
         text_join(&list, ",", random_item(&seed).s);
-        assert_true(host_matcher_parse(&matcher, list.s, &problem));
-        assert_true(hostlist_parse(&listed, list.s, &problem));
+        assert_true(host_matcher_parse(&matcher, list.s, &error));
+        assert_true(hostlist_parse(&listed, list.s, &error));
         assert_true(
-            hostlist_parse(&tried, text_of("%s %s", list.s, random_item(&seed).s).s, &problem));
+            hostlist_parse(&tried, text_of("%s %s", list.s, random_item(&seed).s).s, &error));
         FOR_EACH (name, &tried) {
             **name = 'H';
             for (size_t length = 0; length <= strlen(*name); length++)
@@ -177,12 +177,12 @@ TEST(the_sort_is_stable_and_puts_the_unknown_last)
     static double values[5000];
     uint64_t seed = 4;
     for (int descending = 0; descending < 2; descending++) {
-        ranking list = {0};
+        sort_list list = {0};
         for (size_t i = 0; i < COUNT_OF(values); i++) {
             values[i] = i % 9 ? ((double)random_below(&seed, 300) - 20) / 7 : NAN;
-            VECTOR_ADD(&list, (struct ranked){order_key(values[i], descending), &values[i]});
+            VECTOR_ADD(&list, (struct sort_item){sort_key(values[i], descending), &values[i]});
         }
-        order_sort(&list);
+        sort_list_sort(&list);
         for (size_t i = 1; i < list.count; i++) {
             const double *a = list.items[i - 1].item, *b = list.items[i].item;
             bool tied = *a == *b || (isnan(*a) && isnan(*b));
@@ -195,13 +195,13 @@ TEST(the_sort_is_stable_and_puts_the_unknown_last)
 TEST(the_map_finds_what_was_put_in_it)
 {
     static int things[3000];
-    struct guid_map map = {0};
+    struct u64_map map = {0};
     for (uint64_t i = 0; i < COUNT_OF(things); i++)
-        guid_map_put(&map, i << 40, &things[i]);
+        u64_map_put(&map, i << 40, &things[i]);
     for (uint64_t i = 0; i < COUNT_OF(things); i++)
-        assert_ptr_equal(guid_map_get(&map, i << 40), &things[i]);
-    assert_null(guid_map_get(&map, 1));
-    guid_map_free(&map);
+        assert_ptr_equal(u64_map_get(&map, i << 40), &things[i]);
+    assert_null(u64_map_get(&map, 1));
+    u64_map_free(&map);
 }
 
 TEST(attributes_keep_the_latest_of_each_however_lengths_change)

@@ -40,9 +40,9 @@ static micros now(struct transport *transport)
     return CONTAINER_OF(transport, struct bench, transport)->clock;
 }
 
-static void on_answer(void *context, void *subject, const struct answer *answer)
+static void on_answer(void *context, void *row, const struct answer *answer)
 {
-    ++*(int *)subject;
+    ++*(int *)row;
     ((struct bench *)context)->last = *answer;
 }
 
@@ -113,7 +113,7 @@ TEST(the_windows_hold_and_nodes_take_turns)
     bench_free(bench);
 }
 
-TEST(silence_costs_four_tries_and_one_callback)
+TEST(unresponsive_costs_four_tries_and_one_callback)
 {
     struct bench *bench = bench_new(ENGINE_DEFAULTS);
     ask(bench, PERFORMANCE, 0, 0);
@@ -257,11 +257,11 @@ TEST(every_request_finishes_exactly_once_whatever_comes_back)
             for (uint64_t replies = random_below(&seed, 4); bench->sent_count && replies > 0;
                  replies--)
                 reply_to(bench,
-                         bench->sent_count - 1 - random_below(&seed, LESSER(bench->sent_count, 12)),
+                         bench->sent_count - 1 - random_below(&seed, MIN(bench->sent_count, 12)),
                          (int)random_below(&seed, 3))
                     ->expired = !random_below(&seed, 5);
             if (!random_below(&seed, 50))
-                engine_cancel(bench->engine, &bench->channels[random_below(&seed, 20)], GMP_LANE);
+                engine_cancel(bench->engine, &bench->channels[random_below(&seed, 20)], GMP_QUEUE);
         }
         engine_free(bench->engine);
         for (int request = 0; request < 500; request++)
@@ -296,7 +296,7 @@ TEST(background_is_paced_and_stays_within_the_window_of_its_node)
     pass(bench, 0);
     assert_int_equal(bench->sent_count, 6); /* 1,000 a second, and a burst of 5 ms */
     assert_int_equal(bench->sent[1].mad[MODIFIER_BYTE], 2); /* one a node */
-    assert_true(engine_expects_replies(bench->engine) && !engine_is_busy(bench->engine, GMP_LANE));
+    assert_true(engine_expects_replies(bench->engine) && !engine_is_busy(bench->engine, GMP_QUEUE));
     for (int i = 0; i < 128; i++)
         ask_at(bench, PRIORITY_NORMAL, i / 2, 128 + i);
     pass(bench, 0);
@@ -357,7 +357,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_windows_hold_and_nodes_take_turns),
-        cmocka_unit_test(silence_costs_four_tries_and_one_callback),
+        cmocka_unit_test(unresponsive_costs_four_tries_and_one_callback),
         cmocka_unit_test(an_overdue_request_gives_up_its_place),
         cmocka_unit_test(a_sample_is_timed_from_the_try_that_was_answered),
         cmocka_unit_test(a_reply_that_waited_while_we_were_stopped_still_counts),

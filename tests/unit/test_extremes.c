@@ -3,13 +3,13 @@
 #include "support/unit.h"
 #include "ui/report/extremes.h"
 
-static void watch_for(struct rig *rig, const struct report *report, struct viewing *viewing,
+static void watch_for(struct rig *rig, const struct report *report, struct view_state *view_state,
                       int seconds)
 {
     while (seconds--) {
         rig_run(rig, 1);
-        viewing_refresh(viewing);
-        extremes_add_findings(report->extremes, viewing);
+        view_state_refresh(view_state);
+        extremes_add_findings(report->extremes, view_state);
         extremes_add_gauges(report->extremes, report);
     }
 }
@@ -37,18 +37,18 @@ static struct text labels_of(const struct rig *rig, const char *name)
 TEST(a_burst_and_a_drop_between_two_writes_are_reported_once)
 {
     struct rig *rig = rig_tree(1, 4, 0);
-    struct viewing viewing = {.fabric = rig->fabric};
+    struct view_state view_state = {.fabric = rig->fabric};
     struct extremes extremes = {0};
-    struct report report = {&viewing, .lean_metrics = true, .extremes = &extremes};
+    struct report report = {&view_state, .lean_metrics = true, .extremes = &extremes};
     rig_run(rig, 3);
     struct text slow = labels_of(rig, "leaf1/2"), dropped = labels_of(rig, "leaf1/3");
-    watch_for(rig, &report, &viewing, 2);
+    watch_for(rig, &report, &view_state, 2);
     model_send(rig_port(rig, "leaf1", 2), 0.1, 3000);
     model_plug(rig_port(rig, "leaf1", 3), false);
-    watch_for(rig, &report, &viewing, 4);
+    watch_for(rig, &report, &view_state, 4);
     model_send(rig_port(rig, "leaf1", 2), 0.25, 1);
     model_plug(rig_port(rig, "leaf1", 3), true);
-    watch_for(rig, &report, &viewing, 8);
+    watch_for(rig, &report, &view_state, 8);
 
     assert_near(metric(&report, "port_congestion_ratio", slow.s), 3000, 0.01);
     assert_true(metric(&report, "port_finding", slow.s) == 1);
@@ -56,12 +56,12 @@ TEST(a_burst_and_a_drop_between_two_writes_are_reported_once)
     assert_true(metric(&report, "port_up", dropped.s) == 0);
 
     extremes_clear(&extremes);
-    watch_for(rig, &report, &viewing, 15);
+    watch_for(rig, &report, &view_state, 15);
     assert_near(metric(&report, "port_congestion_ratio", slow.s), 1, 0.01);
     assert_true(isnan(metric(&report, "port_finding", slow.s)));
     assert_true(metric(&report, "port_up", dropped.s) == 1);
     extremes_clear(&extremes);
-    viewing_release(&viewing);
+    view_state_release(&view_state);
     rig_free(rig);
 }
 

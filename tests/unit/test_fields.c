@@ -53,13 +53,13 @@ static int tear_down(void **state)
 
 static const char *written(void (*format)(const struct report *, FILE *))
 {
-    struct viewing viewing = {rig->fabric};
+    struct view_state view_state = {rig->fabric};
     size_t size;
     free(output);
     FILE *out = open_memstream(&output, &size);
-    viewing_refresh(&viewing);
-    format(&(struct report){&viewing, .top = 1, .is_first = true}, out);
-    viewing_release(&viewing);
+    view_state_refresh(&view_state);
+    format(&(struct report){&view_state, .top = 1, .is_first = true}, out);
+    view_state_release(&view_state);
     fclose(out);
     return output;
 }
@@ -111,8 +111,8 @@ TEST(no_two_fields_share_a_name)
 
 TEST(counters_keep_all_64_bits)
 {
-    port->activity->meter.wide[XMIT_PACKETS] = UINT64_MAX;
-    port->activity->meter.interval.count[XMIT_PACKETS] = UINT64_MAX - 1;
+    port->activity->counter_state.wide[XMIT_PACKETS] = UINT64_MAX;
+    port->activity->counter_state.interval.count[XMIT_PACKETS] = UINT64_MAX - 1;
     assert_contains(written(report_json), "\"PortXmitPkts\":18446744073709551615,");
     assert_contains(output, "\"PortXmitPkts\":18446744073709551614,");
     assert_string_equal(cell("total_PortXmitPkts").s, "18446744073709551615");
@@ -122,15 +122,15 @@ TEST(counters_keep_all_64_bits)
 
 TEST(metrics_count_data_in_bytes_even_beyond_64_bits)
 {
-    port->activity->meter.wide[XMIT_DATA] = UINT64_MAX / 4;
-    port->activity->meter.wide[RCV_DATA] = (uint64_t)1 << 63;
+    port->activity->counter_state.wide[XMIT_DATA] = UINT64_MAX / 4;
+    port->activity->counter_state.wide[RCV_DATA] = (uint64_t)1 << 63;
     assert_string_equal(sample("port_transmit_bytes_total").s, "18446744073709551612");
     assert_string_equal(sample("port_receive_bytes_total").s, "36893488147419103232");
 }
 
 TEST(a_stuck_counter_is_named_and_has_no_metric)
 {
-    port->activity->meter.saturated = COUNTER_BIT(SYMBOL_ERRORS) | COUNTER_BIT(XMIT_WAIT);
+    port->activity->counter_state.saturated = COUNTER_BIT(SYMBOL_ERRORS) | COUNTER_BIT(XMIT_WAIT);
     assert_contains(written(report_json),
                     "\"saturated\":[\"SymbolErrorCounter\",\"PortXmitWait\"]");
     assert_string_equal(cell("saturated").s, "SymbolErrorCounter PortXmitWait");

@@ -41,8 +41,8 @@ TEST(victims_are_traced_to_a_slow_receiver_and_to_a_full_port)
                     "97% full, and it is degraded, at 1X HDR. It holds up 1 port and 1 host");
     assert_string_equal(cause_of(rig, "h2").s, "leaf2/1");
     assert_string_equal(cause_of(rig, "h8").s, "leaf3/1");
-    assert_near(rig_figures(rig, "leaf2/1").stall, 0.8, 0.01);
-    assert_true(isnan(rig_figures(rig, "h2").stall));
+    assert_near(rig_rates(rig, "leaf2/1").stall, 0.8, 0.01);
+    assert_true(isnan(rig_rates(rig, "h2").stall));
 
     struct selection victim = {.filter = "h2 "};
     selection_refresh(&victim, rig->fabric);
@@ -56,7 +56,7 @@ TEST(where_the_evidence_runs_out_the_cause_is_unknown)
 {
     struct rig *rig = rig_tree(4, 3, 1);
     wait_at(rig, "h2", 1, 0.1, 3000);
-    rig_node(rig, "leaf2")->ailments = IGNORES_COUNTER_QUERIES;
+    rig_node(rig, "leaf2")->faults = IGNORES_COUNTER_QUERIES;
     wait_at(rig, "h4", 1, 0.1, 3000);
     for (int port = 1; port <= 2; port++)
         wait_at(rig, "leaf3", port, 0.1, 3000);
@@ -98,8 +98,8 @@ TEST(a_near_idle_port_is_not_congested_and_a_blocked_one_is_the_worst)
     wait_at(rig, "leaf1", 3, 0, 0);
     rig_port(rig, "leaf1", 3)->waits_a_second = 5e7;
     rig_run(rig, 2.5);
-    assert_true(rig_figures(rig, "leaf1/2").ratio > 400);
-    assert_near(rig_figures(rig, "leaf1/3").ratio, 5e7, 0.001);
+    assert_true(rig_rates(rig, "leaf1/2").ratio > 400);
+    assert_near(rig_rates(rig, "leaf1/3").ratio, 5e7, 0.001);
     assert_ptr_equal(only_finding(rig->fabric, FINDING_CONGESTED)->port,
                      port_called(rig->fabric, "leaf1/3"));
 
@@ -116,9 +116,9 @@ TEST(errors_alarm_by_growth_over_their_threshold_and_for_a_minute)
 {
     struct rig *rig = rig_tree(1, 2, 0);
     struct model_port *port = rig_port(rig, "leaf1", 2);
-    struct text problem;
+    struct text error;
     assert_true(read_thresholds(scratch_file("SymbolErrorCounter=10\nVL15Dropped=100\n").s,
-                                &rig->policy, &problem));
+                                &rig->policy, &error));
     port->errors[SYMBOL_ERRORS] = 900;
     rig_run(rig, 2);
     port->errors[SYMBOL_ERRORS] += 10;
@@ -150,11 +150,11 @@ TEST(a_link_is_judged_by_what_both_ends_allow)
     assert_contains(wording(rig->fabric, FINDING_DEGRADED_WIDTH).s,
                     "leaf1/4 enables only 1X, though both support 4X");
 
-    struct text problem;
+    struct text error;
     rig->policy.expected[WIDTH] = WIDTH_2X;
     rig->policy.expected[SPEED] = SPEED_HDR;
     assert_true(read_opensm_conf(scratch_file("force_link_speed 0\nforce_link_speed_ext 0\n").s,
-                                 &rig->policy, &problem));
+                                 &rig->policy, &error));
     rig_run(rig, 1);
     assert_int_equal(only_finding(rig->fabric, FINDING_DEGRADED_WIDTH)->severity, SEVERITY_ERROR);
     assert_contains(wording(rig->fabric, FINDING_DEGRADED_SPEED).s,
@@ -193,7 +193,7 @@ TEST(hosts_that_cannot_join_get_the_line_that_fixes_it)
     rig->model->group.rate = 0;
     rig_run(rig, 8);
     assert_string_equal(alarm_names(rig->fabric).s, "no_broadcast_group degraded_width");
-    rig->model->administrator_silent = true;
+    rig->model->administrator_unresponsive = true;
     rig_run(rig, 8);
     assert_string_equal(alarm_names(rig->fabric).s, "degraded_width");
     rig_free(rig);
@@ -202,10 +202,10 @@ TEST(hosts_that_cannot_join_get_the_line_that_fixes_it)
 TEST(a_reference_shows_what_is_missing_new_moved_and_slowed)
 {
     struct rig *before = rig_tree(2, 5, 1), *rig = rig_tree(2, 5, 1);
-    struct text path = text_of("/tmp/ibfabtop-reference-%d", getpid()), problem;
+    struct text path = text_of("/tmp/ibfabtop-reference-%d", getpid()), error;
     rig_run(before, 1);
-    assert_true(write_reference(path.s, before->fabric, &problem));
-    struct fabric *reference = read_reference(path.s, &rig->policy, &problem);
+    assert_true(write_reference(path.s, before->fabric, &error));
+    struct fabric *reference = read_reference(path.s, &rig->policy, &error);
     assert_non_null(reference);
     rig->fabric->reference = reference;
     unlink(path.s);
@@ -213,7 +213,7 @@ TEST(a_reference_shows_what_is_missing_new_moved_and_slowed)
     model_cable(rig_port(rig, "h3", 1), rig_port(rig, "leaf2", 10));
     model_cable(&model_add(rig->model, NODE_CA, 1, SPEED_HDR, "new ")->ports[1],
                 rig_port(rig, "leaf1", 11));
-    rig_node(rig, "h6")->ailments = IS_HUNG;
+    rig_node(rig, "h6")->faults = IS_HUNG;
     rig_run(rig, 2);
     assert_contains(wording(rig->fabric, FINDING_MISSING_LINK).s,
                     "leaf1/2 <-> h2 mlx5_0 is in the reference but not in the fabric");
@@ -250,7 +250,7 @@ TEST(a_route_follows_the_forwarding_tables)
 TEST(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset)
 {
     struct rig *rig = rig_tree(1, 3, 0);
-    rig->policy.remembers = true;
+    rig->policy.keep_ended_findings = true;
     rig_run(rig, 1.1);
     fabric_apply(rig->fabric, &(struct reading){.kind = READING_MARK});
     wait_at(rig, "leaf1", 2, 0.5, 400);
@@ -261,7 +261,7 @@ TEST(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset)
     rig_run(rig, 100);
     fabric_apply(rig->fabric, &(struct reading){.kind = READING_RUN_END});
     assert_near(port_called(rig->fabric, "leaf1/2")->activity->peaks.ratio, 400, 0.001);
-    assert_near(port_figures(rig->fabric, port_called(rig->fabric, "h3"), SCOPE_MARK).tx_bytes,
+    assert_near(port_rates(rig->fabric, port_called(rig->fabric, "h3"), SCOPE_MARK).tx_bytes,
                 103 * 6.25e9, 0.002);
     assert_contains(wording(rig->fabric, FINDING_PHYSICAL_ERRORS).s, "SymbolErrorCounter +7");
     assert_int_equal(rig->fabric->findings.items[1].kind, FINDING_SLOW_RECEIVER);
@@ -342,7 +342,7 @@ TEST(roots_are_ranked_by_the_waiting_that_they_cause)
         wait_at(rig, text_of("h%d", host).s, 1, 0.2, model_ratio(0.2, 0.7));
     rig_run(rig, 3);
     assert_ptr_equal(rig->fabric->findings.items[0].port, port_called(rig->fabric, "leaf2/1"));
-    assert_near(rig->fabric->findings.items[0].harm, 0.4 + 3 * 0.7, 0.05);
+    assert_near(rig->fabric->findings.items[0].impact, 0.4 + 3 * 0.7, 0.05);
     rig_free(rig);
 }
 

@@ -125,7 +125,8 @@ TEST(off_sends_nothing)
 TEST(a_failing_cable_is_one_incident_that_names_its_direction_and_serial)
 {
     struct rig *rig = healthy_rig(HEALTH_CABLES);
-    rig_port(rig, "leaf2", 21)->wear = (struct wear){rig->clock, 2e-9F, 5e-11F, .dim_lane = 2};
+    rig_port(rig, "leaf2", 21)->cable_fault =
+        (struct cable_fault){rig->clock, 2e-9F, 5e-11F, .dim_lane = 2};
     rig_run(rig, 12);
     assert_string_equal(incident_names(rig->fabric).s, "bit_errors");
     assert_int_equal(only_finding(rig->fabric, FINDING_BIT_ERRORS)->severity, SEVERITY_ERROR);
@@ -139,9 +140,10 @@ TEST(a_failing_cable_is_one_incident_that_names_its_direction_and_serial)
 TEST(what_retransmission_hides_is_a_warning_and_below_its_limit_nothing)
 {
     struct rig *rig = healthy_rig(HEALTH_LINKS);
-    rig_port(rig, "h2", 1)->wear = (struct wear){rig->clock, 1e-10F};
-    rig_port(rig, "h3", 1)->wear = (struct wear){rig->clock, 5e-12F, .retries_a_second = 400};
-    rig_port(rig, "h4", 1)->wear = (struct wear){rig->clock, .retries_a_second = 900};
+    rig_port(rig, "h2", 1)->cable_fault = (struct cable_fault){rig->clock, 1e-10F};
+    rig_port(rig, "h3", 1)->cable_fault =
+        (struct cable_fault){rig->clock, 5e-12F, .retries_a_second = 400};
+    rig_port(rig, "h4", 1)->cable_fault = (struct cable_fault){rig->clock, .retries_a_second = 900};
     rig_run(rig, 20);
     assert_int_equal(only_finding(rig->fabric, FINDING_BIT_ERRORS)->severity, SEVERITY_WARNING);
     assert_contains(wording(rig->fabric, FINDING_RETRANSMISSIONS).s,
@@ -155,7 +157,7 @@ TEST(nobody_is_charged_with_the_retries_of_the_node_that_took_its_lid)
         struct rig *rig = healthy_rig(HEALTH_LINKS);
         struct model_port *clean = rig_port(rig, "h2", 1), *worn = rig_port(rig, "h4", 1);
         unsigned lids[] = {clean->lid, worn->lid};
-        worn->wear = (struct wear){rig->clock - DAY, 5e-12F, .retries_a_second = 400};
+        worn->cable_fault = (struct cable_fault){rig->clock - DAY, 5e-12F, .retries_a_second = 400};
         rig_run(rig, 20);
         /* Health data is read just after a sweep, and the swap must come in between. */
         for (uint64_t sweeps = rig->fabric->sweeps + 1 + moment / 4; rig->fabric->sweeps < sweeps;)
@@ -176,11 +178,11 @@ TEST(what_is_seldom_read_is_read_again_after_a_change_of_lid)
 {
     struct rig *rig = healthy_rig(HEALTH_CABLES);
     rig_node(rig, "h2")->pcie_width = 4;
-    rig_port(rig, "spine1", 1)->wear.is_hot = true;
+    rig_port(rig, "spine1", 1)->cable_fault.is_hot = true;
     rig_run(rig, 20);
     assert_string_equal(alarm_names(rig->fabric).s, "cable_alarm pcie_degraded");
     rig_node(rig, "h2")->pcie_width = 0;
-    rig_port(rig, "spine1", 1)->wear.is_hot = false;
+    rig_port(rig, "spine1", 1)->cable_fault.is_hot = false;
     model_set_lid(rig_port(rig, "h2", 1), 900);
     model_set_lid(rig_port(rig, "spine1", 0), 901);
     rig_run(rig, 20);
@@ -203,8 +205,8 @@ TEST(more_errors_or_retries_than_bits_are_not_believed)
             attributes_put(&former, &values[i]);
         }
     }
-    assert_near(phy_figures(&phy).errors[BER_SYMBOL], 7, 0);
-    assert_near(phy_figures(&phy).retries_a_second, 7, 0);
+    assert_near(phy_rates(&phy).errors[BER_SYMBOL], 7, 0);
+    assert_near(phy_rates(&phy).retries_a_second, 7, 0);
     free(former.bytes);
 }
 
@@ -229,12 +231,12 @@ TEST(registers_of_nonsense_raise_no_alarm)
 TEST(a_closed_node_is_hardly_asked_and_a_key_opens_it)
 {
     struct rig *rig = healthy_rig(HEALTH_CABLES);
-    struct guid_map keys = {0};
+    struct u64_map keys = {0};
     uint64_t key = 0x5EC4E7;
-    rig_node(rig, "leaf2")->vendor_manner = REFUSES_VENDOR_CLASS;
-    rig_node(rig, "spine1")->vendor_manner = IGNORES_VENDOR_CLASS;
+    rig_node(rig, "leaf2")->vendor_mode = REFUSES_VENDOR_CLASS;
+    rig_node(rig, "spine1")->vendor_mode = IGNORES_VENDOR_CLASS;
     rig_node(rig, "leaf1")->vs_key = key;
-    guid_map_put(&keys, rig_node(rig, "leaf1")->identity.guid, &key);
+    u64_map_put(&keys, rig_node(rig, "leaf1")->identity.guid, &key);
     rig->config.vendor_keys = &keys;
     rig_run(rig, 590);
     assert_int_equal(rig->ever_alarms, 0);
@@ -246,14 +248,14 @@ TEST(a_closed_node_is_hardly_asked_and_a_key_opens_it)
     rig_run(rig, 60);
     assert_int_equal(rig_node(rig, "spine1")->vendor_mads, 5);
     rig_free(rig);
-    guid_map_free(&keys);
+    u64_map_free(&keys);
 }
 
 TEST(a_switch_that_refuses_ib_port_numbers_is_asked_by_its_own)
 {
     struct rig *rig = healthy_rig(HEALTH_LINKS);
-    rig_node(rig, "leaf2")->vendor_manner = REFUSES_IB_PORT_NUMBERS;
-    rig_port(rig, "leaf2", 22)->wear = (struct wear){rig->clock, 2e-9F, 5e-11F};
+    rig_node(rig, "leaf2")->vendor_mode = REFUSES_IB_PORT_NUMBERS;
+    rig_port(rig, "leaf2", 22)->cable_fault = (struct cable_fault){rig->clock, 2e-9F, 5e-11F};
     rig_run(rig, 20);
     assert_ptr_equal(only_finding(rig->fabric, FINDING_BIT_ERRORS)->port,
                      port_called(rig->fabric, "leaf2/22"));

@@ -1,7 +1,7 @@
 /* Key frames, folders of recordings, and the way back to a moment. */
-#include "store/recording/moments.h"
-#include "store/recording/reel.h"
-#include "store/recording/thinning.h"
+#include "store/recording/archive_reader.h"
+#include "store/recording/downsample.h"
+#include "store/recording/time_spec.h"
 #include "support/rig.h"
 #include "support/unit.h"
 #include "ui/report/report.h"
@@ -15,15 +15,16 @@
 /* All that a report says of the moment. The caller frees it. */
 static char *json_of(const struct fabric *fabric)
 {
-    struct viewing viewing = {.fabric = fabric};
+    struct view_state view_state = {.fabric = fabric};
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    viewing_refresh(&viewing);
+    view_state_refresh(&view_state);
     report_json(
-        &(struct report){&viewing, .top = SIZE_MAX, .first_event = fabric->events->count + 1}, out);
+        &(struct report){&view_state, .top = SIZE_MAX, .first_event = fabric->events->count + 1},
+        out);
     fclose(out);
-    viewing_release(&viewing);
+    view_state_release(&view_state);
     return text;
 }
 
@@ -31,15 +32,15 @@ static char *json_of(const struct fabric *fabric)
 static struct fabric *fabric_at(const char *folder, micros wall, const struct policy *policy)
 {
     struct fabric *fabric = fabric_new(policy);
-    struct reel reel;
-    assert_true(reel_open(&reel, folder, false, &(struct text){0}));
-    reel_head_for(&reel, wall);
-    for (struct reading reading; reel_next(&reel, &reading);) {
+    struct archive_reader archive;
+    assert_true(archive_reader_open(&archive, folder, false, &(struct text){0}));
+    archive_reader_seek(&archive, wall);
+    for (struct reading reading; archive_reader_next(&archive, &reading);) {
         fabric_apply(fabric, &reading);
         if (reading.kind == READING_SWEEP && reading.sweep.wall >= wall)
             break;
     }
-    reel_close(&reel);
+    archive_reader_close(&archive);
     return fabric;
 }
 
@@ -52,8 +53,8 @@ static void assert_reads_as(const char *folder, micros wall, const char *live)
     while (live[same] && live[same] == sought[same])
         same++;
     if (live[same] != sought[same])
-        fail_msg("at %s\nlive:   %.400s\nsought: %.400s", moment_text(wall).s,
-                 live + same - LESSER(same, 250), sought + same - LESSER(same, 250));
+        fail_msg("at %s\nlive:   %.400s\nsought: %.400s", time_spec_format(wall).s,
+                 live + same - MIN(same, 250), sought + same - MIN(same, 250));
     free(sought);
     fabric_free(fabric);
 }
@@ -61,7 +62,7 @@ static void assert_reads_as(const char *folder, micros wall, const char *live)
 struct witness {
     const struct rig *rig;
     uint64_t every;
-    struct sighting {
+    struct observed_end {
         micros wall;
         char *report;
     } seen[64];
@@ -74,7 +75,7 @@ static void witness_sweep(void *context, const struct reading *reading)
     if (reading->kind == READING_SWEEP && witness->rig->fabric->sweeps % witness->every == 0 &&
         witness->count < COUNT_OF(witness->seen))
         witness->seen[witness->count++] =
-            (struct sighting){reading->sweep.wall, json_of(witness->rig->fabric)};
+            (struct observed_end){reading->sweep.wall, json_of(witness->rig->fabric)};
 }
 
 TEST(a_moment_that_is_sought_reads_as_it_did_live)
@@ -87,14 +88,15 @@ TEST(a_moment_that_is_sought_reads_as_it_did_live)
         struct witness witness = {rig, 7};
         rig->tap = (struct sink){witness_sweep, &witness};
         rig->config.health = HEALTH_LINKS;
-        rig_keep(rig, &(struct keeper_request){.folder = folder.s}, MIDNIGHT);
+        rig_keep(rig, &(struct archive_writer_request){.folder = folder.s}, MIDNIGHT);
         for (int file = 0; file < 7; file++) { /* each begins with a key frame */
             rig_run(rig, 11);
-            keeper_rotate(rig->keeper);
+            archive_writer_rotate(rig->writer);
         }
         rig_free(rig);
         assert_true(witness.count >= 9);
-        for (struct sighting *seen = witness.seen; seen < witness.seen + witness.count; seen++) {
+        for (struct observed_end *seen = witness.seen; seen < witness.seen + witness.count;
+             seen++) {
             assert_reads_as(folder.s, seen->wall, seen->report);
             free(seen->report);
         }
@@ -102,35 +104,35 @@ TEST(a_moment_that_is_sought_reads_as_it_did_live)
     }
 }
 
-static struct contents contents_of(const char *folder, const struct segment *segment)
+static struct segment_index index_of(const char *folder, const struct segment *segment)
 {
-    struct contents contents = {0};
-    contents_scan(&contents, segment_path(folder, segment).s);
-    return contents;
+    struct segment_index index = {0};
+    segment_index_scan(&index, segment_path(folder, segment).s);
+    return index;
 }
 
-static size_t sweeps_in(const char *folder, struct text *trouble)
+static size_t sweeps_in(const char *folder, struct text *warning)
 {
-    struct reel reel;
+    struct archive_reader archive;
     size_t sweeps = 0;
-    assert_true(reel_open(&reel, folder, false, trouble));
-    for (struct reading reading; reel_next(&reel, &reading);)
+    assert_true(archive_reader_open(&archive, folder, false, warning));
+    for (struct reading reading; archive_reader_next(&archive, &reading);)
         sweeps += reading.kind == READING_SWEEP;
-    *trouble = reel.trouble;
-    reel_close(&reel);
+    *warning = archive.warning;
+    archive_reader_close(&archive);
     return sweeps;
 }
 
 TEST(a_flipped_bit_costs_at_most_the_stretch_to_the_next_key_frame)
 {
-    struct text folder = scratch_folder(), trouble;
+    struct text folder = scratch_folder(), warning;
     struct text path = text_of("%s/run.ibrec", folder.s);
     struct rig *rig = rig_tree(1, 2, 0);
     uint64_t seed = 1;
-    rig_keep(rig, &(struct keeper_request){.file = path.s}, MIDNIGHT);
+    rig_keep(rig, &(struct archive_writer_request){.file = path.s}, MIDNIGHT);
     rig_run(rig, 349.5);
     rig_free(rig);
-    assert_int_equal(sweeps_in(path.s, &trouble), 350);
+    assert_int_equal(sweeps_in(path.s, &warning), 350);
     int file = open(path.s, O_RDWR | O_CLOEXEC);
     if (file < 0)
         abort();
@@ -140,22 +142,22 @@ TEST(a_flipped_bit_costs_at_most_the_stretch_to_the_next_key_frame)
         uint8_t byte = 0;
         assert_int_equal(pread(file, &byte, 1, at), 1);
         assert_int_equal(pwrite(file, &(uint8_t){byte ^ 1U << round % 8}, 1, at), 1);
-        size_t sweeps = sweeps_in(path.s, &trouble);
+        size_t sweeps = sweeps_in(path.s, &warning);
         assert_in_range(sweeps, 250, 350);
-        assert_true(sweeps == 350 || trouble.length);
+        assert_true(sweeps == 350 || warning.length);
         assert_int_equal(pwrite(file, &byte, 1, at), 1);
     }
     close(file);
     scratch_folder_remove(folder.s);
 }
 
-TEST(thinning_keeps_a_sweep_a_minute_every_event_and_all_round_an_incident)
+TEST(downsampling_keeps_a_sweep_a_minute_every_event_and_all_round_an_incident)
 {
     struct text folder = scratch_folder();
     struct rig *rig = rig_tree(1, 3, 0);
     struct witness witness = {rig, 1};
     segment_list segments = {0};
-    rig_keep(rig, &(struct keeper_request){.folder = folder.s}, MIDNIGHT);
+    rig_keep(rig, &(struct archive_writer_request){.folder = folder.s}, MIDNIGHT);
     rig_run(rig, 1540);
     rig->tap = (struct sink){witness_sweep, &witness};
     rig_run(rig, 10);
@@ -167,27 +169,29 @@ TEST(thinning_keeps_a_sweep_a_minute_every_event_and_all_round_an_incident)
 
     assert_true(archive_list(folder.s, &segments) && segments.count == 1);
     struct segment whole = *segments.items;
-    struct contents before = contents_of(folder.s, &whole);
-    assert_true(thin_segment(folder.s, &whole, NULL, NULL));
+    struct segment_index before = index_of(folder.s, &whole);
+    assert_true(downsample_segment(folder.s, &whole, NULL, NULL));
     assert_true(archive_list(folder.s, &segments) && segments.count == 1);
-    struct contents after = contents_of(folder.s, segments.items);
-    assert_true(segments.items->form == SEGMENT_THINNED && segments.items->size < whole.size / 5);
+    struct segment_index after = index_of(folder.s, segments.items);
+    assert_true(segments.items->form == SEGMENT_DOWNSAMPLED &&
+                segments.items->size < whole.size / 5);
     assert_true(before.events.count >= 2 && after.events.count == before.events.count);
     assert_in_range(after.sweeps.count, 50 + 140, 50 + 300);
     for (size_t i = 1; i < after.sweeps.count; i++)
         assert_true(after.sweeps.items[i] - after.sweeps.items[i - 1] <= MINUTE + SECOND);
-    for (struct sighting *seen = witness.seen; seen < witness.seen + witness.count; seen++) {
+    for (struct observed_end *seen = witness.seen; seen < witness.seen + witness.count; seen++) {
         assert_reads_as(folder.s, seen->wall, seen->report);
         free(seen->report);
     }
 
     struct policy policy = policy_default();
-    struct fabric *thin = fabric_at(folder.s, MIDNIGHT + 10 * MINUTE, &policy);
-    assert_near(port_figures(thin, port_called(thin, "leaf1/1"), SCOPE_INTERVAL).load, 0.25, 0.01);
-    assert_int_equal(thin->findings.count, 0);
-    fabric_free(thin);
-    contents_release(&before);
-    contents_release(&after);
+    struct fabric *downsample = fabric_at(folder.s, MIDNIGHT + 10 * MINUTE, &policy);
+    assert_near(port_rates(downsample, port_called(downsample, "leaf1/1"), SCOPE_INTERVAL).load,
+                0.25, 0.01);
+    assert_int_equal(downsample->findings.count, 0);
+    fabric_free(downsample);
+    segment_index_release(&before);
+    segment_index_release(&after);
     free(segments.items);
     scratch_folder_remove(folder.s);
 }
@@ -198,17 +202,17 @@ TEST(an_age_limit_deletes_our_old_files_and_nobody_elses)
                                          "ibfabtop-mine.ibrec", "run.ibrec"};
     struct text folder = scratch_folder();
     struct rig *rig = rig_tree(1, 2, 0);
-    struct reel reel;
+    struct archive_reader archive;
     for (size_t i = 0; i < COUNT_OF(others); i++)
         close(creat(text_of("%s/%s", folder.s, others[i]).s, 0600));
-    rig_keep(rig, &(struct keeper_request){.folder = folder.s, .keeping.age = 8 * MINUTE},
+    rig_keep(rig, &(struct archive_writer_request){.folder = folder.s, .limits.age = 8 * MINUTE},
              MIDNIGHT);
     rig_run(rig, 1800);
     rig_free(rig);
-    assert_true(reel_open(&reel, folder.s, false, &(struct text){0}));
-    assert_in_range(reel_end(&reel) - reel_beginning(&reel), 8 * MINUTE - SECOND,
-                    9 * MINUTE + SECOND);
-    reel_close(&reel);
+    assert_true(archive_reader_open(&archive, folder.s, false, &(struct text){0}));
+    assert_in_range(archive_reader_end(&archive) - archive_reader_start(&archive),
+                    8 * MINUTE - SECOND, 9 * MINUTE + SECOND);
+    archive_reader_close(&archive);
     for (size_t i = 0; i < COUNT_OF(others); i++)
         assert_int_equal(access(text_of("%s/%s", folder.s, others[i]).s, F_OK), 0);
     scratch_folder_remove(folder.s);
@@ -218,17 +222,17 @@ TEST(a_limit_is_an_age_or_a_size)
 {
     static const struct {
         const char *text;
-        struct keeping keeping;
+        struct retention_limits limits;
     } good[] = {{"7d", {7 * DAY}},           {"90m", {90 * MINUTE}},  {"2MB", {0, 2000000}},
                 {"20 gb", {0, 20000000000}}, {"1GiB", {0, 1U << 30}}, {"1.5T", {0, 1500000000000}}};
     static const char *const bad[] = {"", "7", "20M", "-1GB", "0GB", "GB", "1e30TB", "7 weeks"};
     for (size_t i = 0; i < COUNT_OF(good); i++) {
-        struct keeping keeping = {0};
-        assert_true(keeping_parse(good[i].text, &keeping));
-        assert_true(keeping.age == good[i].keeping.age && keeping.bytes == good[i].keeping.bytes);
+        struct retention_limits limits = {0};
+        assert_true(retention_limits_parse(good[i].text, &limits));
+        assert_true(limits.age == good[i].limits.age && limits.bytes == good[i].limits.bytes);
     }
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_false(keeping_parse(bad[i], &(struct keeping){0}));
+        assert_false(retention_limits_parse(bad[i], &(struct retention_limits){0}));
 }
 
 TEST(a_time_is_the_last_such_before_the_end)
@@ -245,17 +249,17 @@ TEST(a_time_is_the_last_such_before_the_end)
                 {"@1798070401.5", 3 * SECOND / 2}};
     static const char *const bad[] = {"",  "25:00", "noon", "2026-02-30 01:00",
                                       "@", "@nan",  "-",    "02:10x"};
-    struct text problem;
+    struct text error;
     micros wall;
     setenv("TZ", "UTC0", 1);
     tzset();
     for (size_t i = 0; i < COUNT_OF(good); i++) {
-        assert_true(moment_parse(good[i].text, MIDNIGHT + 8 * HOUR, &wall, &problem));
+        assert_true(time_spec_parse(good[i].text, MIDNIGHT + 8 * HOUR, &wall, &error));
         assert_true(wall == MIDNIGHT + good[i].after_midnight);
     }
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_false(moment_parse(bad[i], MIDNIGHT, &wall, &problem));
-    assert_contains(problem.s, "'02:10x' is no time");
+        assert_false(time_spec_parse(bad[i], MIDNIGHT, &wall, &error));
+    assert_contains(error.s, "'02:10x' is no time");
 }
 
 TEST(a_label_comes_back_whole_or_not_at_all)
@@ -263,20 +267,21 @@ TEST(a_label_comes_back_whole_or_not_at_all)
     uint64_t seed = 1;
     for (int round = 0; round < 500; round++) {
         micros wall = (micros)(random_magnitude(&seed) >> 8);
-        struct label read, label = {LABEL_EVENT, wall, {.key = {random_next(&seed), round % 255}}};
+        struct index_block read,
+            label = {INDEX_EVENT, wall, {.key = {random_next(&seed), round % 255}}};
         byte_list bytes = {0};
         label.event.kind = round % 2 ? EVENT_FINDING_BEGAN : EVENT_FINDING_ENDED;
         memset(label.event.text, 'x', random_below(&seed, sizeof label.event.text));
-        label_write(&label, &bytes);
+        index_block_write(&label, &bytes);
         uint8_t *block = bytes.items + LENGTH_SIZE;
         size_t size = bytes.count - LENGTH_SIZE;
-        assert_true(label_read(block, size, &read) && read.wall == wall &&
+        assert_true(index_block_read(block, size, &read) && read.wall == wall &&
                     read.event.kind == label.event.kind &&
                     key_equal(read.event.key, label.event.key));
         assert_string_equal(read.event.text, label.event.text);
-        assert_false(label_read(block, random_below(&seed, size), &read));
+        assert_false(index_block_read(block, random_below(&seed, size), &read));
         block[random_below(&seed, size)] ^= 1 + random_below(&seed, 255);
-        assert_false(label_read(block, size, &read));
+        assert_false(index_block_read(block, size, &read));
         free(bytes.items);
     }
 }
@@ -286,7 +291,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_moment_that_is_sought_reads_as_it_did_live),
         cmocka_unit_test(a_flipped_bit_costs_at_most_the_stretch_to_the_next_key_frame),
-        cmocka_unit_test(thinning_keeps_a_sweep_a_minute_every_event_and_all_round_an_incident),
+        cmocka_unit_test(downsampling_keeps_a_sweep_a_minute_every_event_and_all_round_an_incident),
         cmocka_unit_test(an_age_limit_deletes_our_old_files_and_nobody_elses),
         cmocka_unit_test(a_limit_is_an_age_or_a_size),
         cmocka_unit_test(a_time_is_the_last_such_before_the_end),

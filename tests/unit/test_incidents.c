@@ -1,6 +1,6 @@
 /* One fault is one incident, and no fault is none. */
 #include "core/findings/diagnose.h"
-#include "core/query/absentees.h"
+#include "core/query/down_hosts.h"
 #include "core/query/shown.h"
 #include "core/query/traffic.h"
 #include "store/settings.h"
@@ -97,7 +97,7 @@ TEST(a_host_that_reboots_or_hangs_is_one_line)
         rig_plug_all(adapter(rig, 2, rail), false);
         adapter(rig, 2, rail)->ports[1].peer->errors[SYMBOL_ERRORS] += 300;
         adapter(rig, 2, rail)->ports[1].peer->errors[XMIT_DISCARDS] += 50;
-        adapter(rig, 5, rail)->ailments = IS_HUNG;
+        adapter(rig, 5, rail)->faults = IS_HUNG;
     }
     rig_run(rig, 30);
     assert_incidents(rig, "host_down unresponsive");
@@ -105,7 +105,7 @@ TEST(a_host_that_reboots_or_hangs_is_one_line)
     assert_false(rig->ever_alarms & FINDING_BIT(FINDING_DISCARDS));
     for (int rail = 0; rail < 4; rail++, rig_run(rig, 2)) {
         rig_plug_all(adapter(rig, 2, rail), true);
-        adapter(rig, 5, rail)->ailments = 0;
+        adapter(rig, 5, rail)->faults = 0;
     }
     rig_run(rig, 10);
     assert_contains(first_words(rig).s, "is back with all 4 links");
@@ -118,7 +118,7 @@ TEST(a_host_that_reboots_or_hangs_is_one_line)
 
 TEST(a_host_that_goes_down_on_two_subnets_is_one_warning)
 {
-    absentee_list absentees = {0};
+    down_host_list down_hosts = {0};
     for (int rails = 1; rails <= 4; rails += 3) {
         struct rig *rig = rig_rails(6, rails);
         struct shown shown = {0};
@@ -127,14 +127,14 @@ TEST(a_host_that_goes_down_on_two_subnets_is_one_warning)
             rig_plug_all(adapter(rig, 2, rail), false);
         rig_plug_all(adapter(rig, 3, 0), false); /* but it is not down, so these are two faults */
         rig_run(rig, 10);
-        shown_refresh(&shown, rig->fabric, &(struct selection){0}, PAST_HIDDEN);
-        absentees_add(&absentees, &shown, rig->fabric);
+        shown_refresh(&shown, rig->fabric, &(struct selection){0}, ENDED_HIDDEN);
+        down_hosts_add(&down_hosts, &shown, rig->fabric);
         shown_release(&shown);
         rig_free(rig);
     }
-    assert_int_equal(absentees.count, 4);
-    assert_int_equal(absentees_repeated(&absentees), 1);
-    free(absentees.items);
+    assert_int_equal(down_hosts.count, 4);
+    assert_int_equal(down_hosts_repeated(&down_hosts), 1);
+    free(down_hosts.items);
 }
 
 TEST(two_cables_that_are_swapped_against_a_reference_are_one_incident)
@@ -155,7 +155,7 @@ TEST(two_cables_that_are_swapped_against_a_reference_are_one_incident)
 TEST(a_first_switch_that_ignores_us_looks_keyed)
 {
     struct rig *rig = rig_tree(2, 5, 1);
-    rig_node(rig, "leaf1")->ailments = IS_HUNG;
+    rig_node(rig, "leaf1")->faults = IS_HUNG;
     rig_run(rig, 10);
     assert_incidents(rig, "unresponsive");
     assert_contains(wording(rig->fabric, FINDING_UNRESPONSIVE).s, "looks keyed");
@@ -165,9 +165,9 @@ TEST(a_first_switch_that_ignores_us_looks_keyed)
 TEST(an_adapter_that_was_hung_from_the_start_is_known_by_its_place)
 {
     struct rig *rig = rig_rails(8, 4);
-    adapter(rig, 3, 2)->ailments = IS_HUNG;
+    adapter(rig, 3, 2)->faults = IS_HUNG;
     for (int rail = 0; rail < 4; rail++)
-        adapter(rig, 6, rail)->ailments = IS_HUNG;
+        adapter(rig, 6, rail)->faults = IS_HUNG;
     rig_run(rig, 3);
     assert_incidents(rig, "unresponsive unresponsive");
     assert_contains(first_words(rig).s, "3 more adapters of the same host");
@@ -279,10 +279,10 @@ TEST(a_rule_silences_what_it_names_and_no_more)
     rig_run(rig, 2);
     keep_counting(rig, rig_port(rig, "leaf2", 1), SYMBOL_ERRORS, 500, 2);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct text problem;
+        struct text error;
         micros expiry;
         assert_true(read_ignore_file(scratch_file(cases[i].rule).s, 1798000000 * SECOND,
-                                     &rig->policy, &expiry, &problem));
+                                     &rig->policy, &expiry, &error));
         fabric_apply_ignored(rig->fabric);
         assert_incidents(rig, cases[i].left);
         assert_int_equal(count_findings(rig->fabric, FINDING_PHYSICAL_ERRORS), 1);
@@ -301,12 +301,12 @@ TEST(a_bad_rule_says_what_is_wrong_and_keeps_the_old_ones)
         {"h1 link_down bad cable", "follows the kind"},
     };
     struct policy policy = policy_default();
-    struct text problem;
+    struct text error;
     micros expiry;
-    assert_true(read_ignore_file(scratch_file("h9").s, 0, &policy, &expiry, &problem));
+    assert_true(read_ignore_file(scratch_file("h9").s, 0, &policy, &expiry, &error));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_false(read_ignore_file(scratch_file(cases[i][0]).s, 0, &policy, &expiry, &problem));
-        assert_contains(problem.s, cases[i][1]);
+        assert_false(read_ignore_file(scratch_file(cases[i][0]).s, 0, &policy, &expiry, &error));
+        assert_contains(error.s, cases[i][1]);
         assert_string_equal(policy.ignored.items[0].what, "h9");
     }
     policy_release(&policy);
@@ -333,7 +333,7 @@ TEST(unknown_traffic_is_taken_from_the_other_end_or_left_unknown)
     struct rig *rig = rig_rails(4, 2);
     struct host_summary summary = {0};
     rig_run(rig, 2.5);
-    adapter(rig, 2, 0)->ailments = adapter(rig, 3, 1)->ailments = rig_node(rig, "rail1")->ailments =
+    adapter(rig, 2, 0)->faults = adapter(rig, 3, 1)->faults = rig_node(rig, "rail1")->faults =
         IGNORES_COUNTER_QUERIES;
     rig_run(rig, 5);
     hosts_summarise(&summary, rig->fabric, &(struct selection){0}, SCOPE_INTERVAL);
@@ -350,13 +350,13 @@ TEST(host_lists_are_written_as_they_are_read)
     uint64_t seed = 11;
     for (int round = 0; round < 200; round++) {
         hostlist hosts = {0}, again = {0};
-        struct text problem;
+        struct text error;
         for (uint64_t left = 1 + random_below(&seed, 30); left; left--)
             hostlist_add(&hosts, text_of(random_below(&seed, 2) ? "gpu%03d" : "r2n%d",
                                          (int)random_below(&seed, 25))
                                      .s);
-        hostlist_settle(&hosts);
-        assert_true(hostlist_parse(&again, hostlist_text(&hosts, 1000).s, &problem));
+        hostlist_sort_unique(&hosts);
+        assert_true(hostlist_parse(&again, hostlist_text(&hosts, 1000).s, &error));
         assert_int_equal(again.count, hosts.count);
         for (size_t i = 0; i < hosts.count; i++)
             assert_string_equal(again.items[i], hosts.items[i]);

@@ -24,8 +24,8 @@ static void compare_real(double value, int precision)
 {
     buffer_add_fixed(&buffer, value, precision);
     expect_added(text_of("%.*f", precision, value).s);
-    buffer_add_significant(&buffer, value, GREATER(precision, 1));
-    expect_added(text_of("%.*g", GREATER(precision, 1), value).s);
+    buffer_add_significant(&buffer, value, MAX(precision, 1));
+    expect_added(text_of("%.*g", MAX(precision, 1), value).s);
 }
 
 static void compare_around(double value, int precision)

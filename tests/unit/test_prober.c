@@ -6,20 +6,21 @@
 
 static void assert_all_read(const struct rig *rig)
 {
-    FOR_EACH (port, &rig->fabric->listed)
+    FOR_EACH (port, &rig->fabric->linked_ports)
         if (port_is_up(*port))
-            assert_false(isnan(port_figures(rig->fabric, *port, SCOPE_INTERVAL).tx));
+            assert_false(isnan(port_rates(rig->fabric, *port, SCOPE_INTERVAL).tx));
 }
 
 TEST(a_healthy_fabric_is_found_whole_and_nothing_is_set)
 {
     struct rig *rig = rig_tree(4, 5, 3);
     rig_run(rig, 30.5);
-    assert_int_equal(rig->fabric->census.links, 32);
+    assert_int_equal(rig->fabric->counts.links, 32);
     assert_int_equal(rig->fabric->sweeps, 31);
-    assert_near(rig_figures(rig, "spine3/4").tx, QUARTER_OF_HDR, 0.001);
-    assert_near(rig_figures(rig, "h20").ratio, 1, 0.001);
-    assert_string_equal(path_text(&port_called(rig->fabric, "h20")->access->path).s, "0,1,21,4,5");
+    assert_near(rig_rates(rig, "spine3/4").tx, QUARTER_OF_HDR, 0.001);
+    assert_near(rig_rates(rig, "h20").ratio, 1, 0.001);
+    assert_string_equal(path_text(&port_called(rig->fabric, "h20")->reachability->path).s,
+                        "0,1,21,4,5");
     assert_int_equal(rig->ever_alarms + rig->fabric->events->count + rig->model->sets, 0);
     rig_free(rig);
 }
@@ -44,7 +45,7 @@ TEST(every_kind_of_node_and_speed_is_recognised)
         assert_int_equal(
             port_called(rig->fabric, lanes_name(SPEED, speed))->info.lanes[SPEED].active, speed);
     assert_ptr_equal(port_called(rig->fabric, "old/3")->peer, port_called(rig->fabric, "old/4"));
-    assert_int_equal(rig->fabric->census.links, 11);
+    assert_int_equal(rig->fabric->counts.links, 11);
     assert_int_equal(rig->ever_alarms, 0);
     assert_all_read(rig);
     rig_free(rig);
@@ -60,7 +61,8 @@ TEST(a_dead_link_on_the_path_blames_nobody_behind_it)
                      FINDING_BIT(FINDING_LINK_DOWN) | FINDING_BIT(FINDING_REROUTING));
     assert_int_equal(count_events(rig->fabric, EVENT_COUNTERS_LOST), 1);
     assert_string_equal(alarm_names(rig->fabric).s, "link_down");
-    assert_string_equal(path_text(&port_called(rig->fabric, "h20")->access->path).s, "0,1,22,4,5");
+    assert_string_equal(path_text(&port_called(rig->fabric, "h20")->reachability->path).s,
+                        "0,1,22,4,5");
     assert_all_read(rig);
     rig_free(rig);
 }
@@ -69,18 +71,18 @@ TEST(a_hung_host_is_named_and_cleared_within_four_seconds)
 {
     struct rig *rig = rig_tree(2, 2, 1);
     rig_run(rig, 2);
-    rig_node(rig, "h4")->ailments = IS_HUNG;
+    rig_node(rig, "h4")->faults = IS_HUNG;
     rig_run(rig, 60);
     assert_contains(wording(rig->fabric, FINDING_UNRESPONSIVE).s,
                     "h4 mlx5_0 behind leaf2/2 (direct path 0,1,21,2,2)");
     assert_true(port_is_stale(rig->fabric, port_called(rig->fabric, "h4")));
     assert_true(rig->fabric->sweep.duration < 10 * MILLISECOND);
-    rig_node(rig, "h4")->ailments = 0;
+    rig_node(rig, "h4")->faults = 0;
     rig_run(rig, 4);
-    assert_null(port_called(rig->fabric, "leaf2/2")->silence);
+    assert_null(port_called(rig->fabric, "leaf2/2")->unresponsive);
     rig_run(rig, 3);
     assert_int_equal(rig->ever_alarms, FINDING_BIT(FINDING_UNRESPONSIVE));
-    assert_true(count_events(rig->fabric, EVENT_SILENT) == 1 &&
+    assert_true(count_events(rig->fabric, EVENT_UNRESPONSIVE) == 1 &&
                 count_events(rig->fabric, EVENT_BACK) == 1);
     assert_all_read(rig);
     rig_free(rig);
@@ -100,7 +102,7 @@ TEST(each_way_of_not_answering_gets_its_own_words)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct rig *rig = rig_tree(2, 2, 1);
-        rig_node(rig, "h3")->ailments = cases[i].ailment;
+        rig_node(rig, "h3")->faults = cases[i].ailment;
         rig_run(rig, 1);
         assert_contains(wording(rig->fabric, cases[i].kind).s, cases[i].words);
         rig_run(rig, 20);
@@ -109,17 +111,17 @@ TEST(each_way_of_not_answering_gets_its_own_words)
     }
 }
 
-TEST(a_silent_switch_does_not_take_its_hosts_with_it)
+TEST(a_unresponsive_switch_does_not_take_its_hosts_with_it)
 {
     struct rig *rig = rig_tree(3, 4, 2);
     rig_run(rig, 2);
-    rig_node(rig, "leaf3")->ailments = rig_node(rig, "spine1")->ailments = IS_HUNG;
+    rig_node(rig, "leaf3")->faults = rig_node(rig, "spine1")->faults = IS_HUNG;
     rig_run(rig, 15);
     assert_string_equal(alarm_names(rig->fabric).s, "unresponsive");
     FOR_EACH (finding, &rig->fabric->findings)
         assert_true(node_is_switch(finding->port->peer->node));
-    assert_near(rig_figures(rig, "h12").tx, QUARTER_OF_HDR, 0.001);
-    rig_node(rig, "leaf3")->ailments = rig_node(rig, "spine1")->ailments = 0;
+    assert_near(rig_rates(rig, "h12").tx, QUARTER_OF_HDR, 0.001);
+    rig_node(rig, "leaf3")->faults = rig_node(rig, "spine1")->faults = 0;
     rig_run(rig, 10);
     assert_string_equal(alarm_names(rig->fabric).s, "");
     assert_all_read(rig);
@@ -176,7 +178,7 @@ TEST(the_subnet_manager_may_come_late_die_and_move)
     rig->model->manager = NULL;
     rig_run(rig, 2);
     assert_contains(wording(rig->fabric, FINDING_NO_SM).s, "assigned LIDs");
-    assert_int_equal(rig->fabric->census.links, 6);
+    assert_int_equal(rig->fabric->counts.links, 6);
 
     rig->model->configured = true;
     rig->model->manager = rig_node(rig, "h1");
@@ -220,7 +222,7 @@ TEST(a_protected_fabric_needs_its_key)
     assert_all_read(rig);
     rig->model->m_key++;
     assert_false(rig_try(rig, 60));
-    assert_contains(rig->transport->problem.s, "M_Key");
+    assert_contains(rig->transport->error.s, "M_Key");
     rig_free(rig);
 }
 
@@ -234,7 +236,7 @@ TEST(a_watched_link_is_read_ten_times_a_second_and_the_rest_keeps_its_pace)
     rig_run(rig, 3);
     assert_in_range(port->trace->count, 28, 30);
     assert_near(trace_point(port->trace, 0)->tx, QUARTER_OF_HDR, 0.01);
-    assert_near(to_seconds(port->activity->meter.interval.span), 1, 0.01);
+    assert_near(to_seconds(port->activity->counter_state.interval.span), 1, 0.01);
     assert_true(port_attribute(port, ROUND_TRIP_BY_PATH) > 0 &&
                 port_attribute(port, ROUND_TRIP_BY_LID) > 0);
     assert_near(port_attribute(port, LOCAL_PHYSICAL_ERRORS), 7, 0);
@@ -262,7 +264,7 @@ int main(void)
         cmocka_unit_test(a_dead_link_on_the_path_blames_nobody_behind_it),
         cmocka_unit_test(a_hung_host_is_named_and_cleared_within_four_seconds),
         cmocka_unit_test(each_way_of_not_answering_gets_its_own_words),
-        cmocka_unit_test(a_silent_switch_does_not_take_its_hosts_with_it),
+        cmocka_unit_test(a_unresponsive_switch_does_not_take_its_hosts_with_it),
         cmocka_unit_test(new_nodes_new_lids_new_names_and_swapped_cables_are_followed),
         cmocka_unit_test(one_outage_is_one_however_it_is_seen_and_a_second_is_a_flap),
         cmocka_unit_test(the_subnet_manager_may_come_late_die_and_move),

@@ -1,6 +1,6 @@
 /* The recording format: whatever goes in comes out, and damage costs only what follows it. */
 #include "store/recording/recorder.h"
-#include "store/recording/tape.h"
+#include "store/recording/segment_reader.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -61,18 +61,18 @@ TEST(any_counters_come_back_exactly)
 
 static void record_reading(void *recorder, const struct reading *reading)
 {
-    struct text problem;
-    assert_true(recorder_add(recorder, reading, &problem));
+    struct text error;
+    assert_true(recorder_add(recorder, reading, &error));
 }
 
 /* The caller frees the bytes. */
 static byte_list record(const char *scenario, double seconds)
 {
     struct rig *rig = rig_scenario(scenario);
-    struct text path = scratch_file(""), problem;
+    struct text path = scratch_file(""), error;
     struct stat status = {0};
     byte_list bytes = {0};
-    rig->tap = (struct sink){record_reading, recorder_open(path.s, true, &problem)};
+    rig->tap = (struct sink){record_reading, recorder_open(path.s, true, &error)};
     rig_run(rig, seconds);
     recorder_close(rig->tap.context);
     rig_free(rig);
@@ -84,17 +84,17 @@ static byte_list record(const char *scenario, double seconds)
     return bytes;
 }
 
-static uint64_t readable_sweeps(uint8_t *bytes, size_t size, struct text *trouble)
+static uint64_t readable_sweeps(uint8_t *bytes, size_t size, struct text *warning)
 {
-    struct tape tape;
+    struct segment_reader reader;
     struct reading reading;
-    if (!tape_open(&tape, fmemopen(bytes, size, "r"), "tape", trouble))
+    if (!segment_reader_open(&reader, fmemopen(bytes, size, "r"), "tape", warning))
         return 0;
-    while (tape_next(&tape, &reading))
+    while (segment_reader_next(&reader, &reading))
         continue;
-    *trouble = tape.trouble;
-    uint64_t sweeps = tape.sweeps;
-    tape_close(&tape);
+    *warning = reader.warning;
+    uint64_t sweeps = reader.sweeps;
+    segment_reader_close(&reader);
     return sweeps;
 }
 
@@ -109,17 +109,17 @@ TEST(a_busy_fabric_takes_under_16_bytes_a_port_a_sweep)
 TEST(any_damage_is_noticed_and_what_came_before_it_is_kept)
 {
     byte_list bytes = record("back-to-back", 5.5);
-    struct text trouble;
+    struct text warning;
     uint64_t kept = 0;
-    assert_int_equal(readable_sweeps(bytes.items, bytes.count, &trouble), 6);
-    assert_int_equal(trouble.length, 0);
+    assert_int_equal(readable_sweeps(bytes.items, bytes.count, &warning), 6);
+    assert_int_equal(warning.length, 0);
     for (size_t at = PREAMBLE_SIZE; at < bytes.count; at++) {
-        uint64_t cut = readable_sweeps(bytes.items, at, &trouble);
+        uint64_t cut = readable_sweeps(bytes.items, at, &warning);
         assert_in_range(cut, kept, kept + 1);
         kept = cut;
         bytes.items[at] ^= 0x04;
-        uint64_t damaged = readable_sweeps(bytes.items, bytes.count, &trouble);
-        assert_true(damaged == 6 ? !trouble.length : damaged == cut && trouble.length);
+        uint64_t damaged = readable_sweeps(bytes.items, bytes.count, &warning);
+        assert_true(damaged == 6 ? !warning.length : damaged == cut && warning.length);
         bytes.items[at] ^= 0x04;
     }
     assert_int_equal(kept, 5);
@@ -129,15 +129,15 @@ TEST(any_damage_is_noticed_and_what_came_before_it_is_kept)
 TEST(newer_and_foreign_files_say_what_they_are)
 {
     byte_list bytes = record("back-to-back", 2.5);
-    struct text trouble;
+    struct text warning;
     bytes.items[MAGIC_SIZE] = RECORDING_VERSION + 1;
-    assert_int_equal(readable_sweeps(bytes.items, bytes.count, &trouble), 3);
-    assert_contains(trouble.s, "what is new in it was left out");
+    assert_int_equal(readable_sweeps(bytes.items, bytes.count, &warning), 3);
+    assert_contains(warning.s, "what is new in it was left out");
     bytes.items[MAGIC_SIZE + 2] = RECORDING_VERSION + 1;
-    assert_int_equal(readable_sweeps(bytes.items, bytes.count, &trouble), 0);
-    assert_contains(trouble.s, "upgrade");
-    assert_int_equal(readable_sweeps(bytes.items + 1, bytes.count - 1, &trouble), 0);
-    assert_contains(trouble.s, "not an ibfabtop recording");
+    assert_int_equal(readable_sweeps(bytes.items, bytes.count, &warning), 0);
+    assert_contains(warning.s, "upgrade");
+    assert_int_equal(readable_sweeps(bytes.items + 1, bytes.count - 1, &warning), 0);
+    assert_contains(warning.s, "not an ibfabtop recording");
     free(bytes.items);
 }
 
@@ -212,7 +212,7 @@ static void write_record(struct streams *streams, unsigned kind, const uint64_t 
     stream_difference(streams, STREAM_TIMES, 10);
     struct record record = record_open(streams);
     for (size_t i = 0; i < count; i++)
-        stream_number(streams, STREAM_FACTS, fields[i]);
+        stream_number(streams, STREAM_READINGS, fields[i]);
     record_close(streams, record);
 }
 
@@ -243,20 +243,21 @@ TEST(version_1_details_round_trips_ticks_and_pcie_become_attributes)
 {
     struct policy policy = policy_default();
     struct fabric *fabric = fabric_new(&policy);
-    struct tape tape;
-    struct text problem;
-    assert_true(tape_open(&tape, fopen(FIXTURES "version-1-link.ibrec", "re"), "tape", &problem));
-    for (struct reading reading; tape_next(&tape, &reading);)
+    struct segment_reader reader;
+    struct text error;
+    assert_true(
+        segment_reader_open(&reader, fopen(FIXTURES "version-1-link.ibrec", "re"), "tape", &error));
+    for (struct reading reading; segment_reader_next(&reader, &reading);)
         fabric_apply(fabric, &reading);
     const struct port *port = port_called(fabric, "leaf01/12");
-    assert_int_equal(tape.trouble.length, 0);
+    assert_int_equal(reader.warning.length, 0);
     assert_near(port_attribute(port, LOCAL_PHYSICAL_ERRORS), 912, 0);
     assert_near(port_attribute(port, FEC_LOST_BLOCKS), 912, 0);
     assert_near(port_attribute(port, ROUND_TRIP_BY_LID), 0.000233, 0);
     assert_near(port_attribute(port, SAMPLE_TICK), 7, 0);
     assert_near(port_attribute(fabric->local, PCIE_MAX_SPEED), 16, 0);
     assert_near(port_attribute(fabric->local, PCIE_WIDTH), 8, 0);
-    tape_close(&tape);
+    segment_reader_close(&reader);
     fabric_free(fabric);
 }
 

@@ -1,6 +1,6 @@
 /* A recorder that is left alone: wrong clocks, full disks and deleted files cost it no history. */
-#include "store/recording/keeper.h"
-#include "store/recording/reel.h"
+#include "store/recording/archive_reader.h"
+#include "store/recording/archive_writer.h"
 #include "support/unit.h"
 
 #include <ftw.h>
@@ -35,7 +35,7 @@ static uint64_t bytes_recorded(void)
 /* This takes the place of libc's. */
 int statvfs(const char *path, struct statvfs *status)
 {
-    uint64_t left = disk.size ? disk.size - LESSER(disk.others + bytes_recorded(), disk.size) : 0;
+    uint64_t left = disk.size ? disk.size - MIN(disk.others + bytes_recorded(), disk.size) : 0;
     *status = (struct statvfs){.f_frsize = 1, .f_blocks = disk.size};
     status->f_bfree = status->f_bavail = left;
     return 0;
@@ -61,53 +61,54 @@ static int tear_down(void **state)
 struct service {
     struct policy policy;
     struct fabric *fabric;
-    struct keeper *keeper;
-    micros steady, wall;
+    struct archive_writer *writer;
+    micros smoothed, wall;
     int ports;
     uint64_t seed;
-    struct text news; /* all that the recorder has said */
+    struct text message; /* all that the recorder has said */
 };
 
 static void take(struct service *service, const struct reading *reading)
 {
-    struct text news;
-    if (keeper_add(service->keeper, reading, &news))
-        text_join(&service->news, " ", news.s);
+    struct text message;
+    if (archive_writer_add(service->writer, reading, &message))
+        text_join(&service->message, " ", message.s);
     fabric_apply(service->fabric, reading);
-    if (keeper_follow_up(service->keeper, reading, service->fabric, &news))
-        text_join(&service->news, " ", news.s);
+    if (archive_writer_follow_up(service->writer, reading, service->fabric, &message))
+        text_join(&service->message, " ", message.s);
 }
 
-static struct service *start_with(struct keeper_request request, micros wall)
+static struct service *start_with(struct archive_writer_request request, micros wall)
 {
     struct service *service = NEW(struct service);
     *service =
-        (struct service){policy_default(), .steady = HOUR, .wall = wall, .ports = 4, .seed = 1};
+        (struct service){policy_default(), .smoothed = HOUR, .wall = wall, .ports = 4, .seed = 1};
     service->fabric = fabric_new(&service->policy);
-    service->keeper = keeper_open(&request, wall, &service->news);
-    assert_non_null(service->keeper);
+    service->writer = archive_writer_open(&request, wall, &service->message);
+    assert_non_null(service->writer);
     take(service, &(struct reading){.kind = READING_ORIGIN});
     return service;
 }
 
-static struct service *start(struct keeping keeping, micros wall)
+static struct service *start(struct retention_limits limits, micros wall)
 {
-    return start_with((struct keeper_request){.folder = disk.root.s, .keeping = keeping}, wall);
+    return start_with((struct archive_writer_request){.folder = disk.root.s, .limits = limits},
+                      wall);
 }
 
 static void run(struct service *service, micros span)
 {
-    for (micros end = service->steady + span; service->steady < end;) {
-        service->steady += PERIOD;
+    for (micros end = service->smoothed + span; service->smoothed < end;) {
+        service->smoothed += PERIOD;
         service->wall += PERIOD;
         for (int port = 1; port <= service->ports; port++) {
-            struct reading sample = {READING_COUNTERS, service->steady, {1, port}};
+            struct reading sample = {READING_COUNTERS, service->smoothed, {1, port}};
             sample.counters.wide.present = COUNTER_BIT(XMIT_DATA);
             sample.counters.wide.value[XMIT_DATA] =
-                service->steady * 1000 + random_below(&service->seed, PERIOD * 1000);
+                service->smoothed * 1000 + random_below(&service->seed, PERIOD * 1000);
             take(service, &sample);
         }
-        take(service, &(struct reading){READING_SWEEP, service->steady,
+        take(service, &(struct reading){READING_SWEEP, service->smoothed,
                                         .sweep = {service->wall, .delay = PERIOD}});
     }
 }
@@ -116,16 +117,16 @@ static void run(struct service *service, micros span)
 static micros stop(struct service *service)
 {
     micros wall = service->wall;
-    keeper_close(service->keeper);
+    archive_writer_close(service->writer);
     fabric_free(service->fabric);
     policy_release(&service->policy);
     free(service);
     return wall;
 }
 
-static micros record(struct keeping keeping, micros wall, micros span)
+static micros record(struct retention_limits limits, micros wall, micros span)
 {
-    struct service *service = start(keeping, wall);
+    struct service *service = start(limits, wall);
     run(service, span);
     return stop(service);
 }
@@ -136,13 +137,13 @@ typedef VECTOR(micros) time_list;
 static time_list replay(const char *path)
 {
     time_list sweeps = {0};
-    struct reel reel;
-    assert_true(reel_open(&reel, path, false, &(struct text){0}));
-    for (struct reading reading; reel_next(&reel, &reading);)
+    struct archive_reader archive;
+    assert_true(archive_reader_open(&archive, path, false, &(struct text){0}));
+    for (struct reading reading; archive_reader_next(&archive, &reading);)
         if (reading.kind == READING_SWEEP)
             VECTOR_ADD(&sweeps, reading.sweep.wall);
-    assert_string_equal(reel.trouble.s, "");
-    reel_close(&reel);
+    assert_string_equal(archive.warning.s, "");
+    archive_reader_close(&archive);
     return sweeps;
 }
 
@@ -160,8 +161,8 @@ static const char *newest_event(const struct service *service)
 
 TEST(a_clock_that_is_wrong_for_a_while_deletes_nothing_and_is_logged)
 {
-    struct keeping keeping = {6 * HOUR};
-    struct service *service = start(keeping, MIDNIGHT);
+    struct retention_limits limits = {6 * HOUR};
+    struct service *service = start(limits, MIDNIGHT);
     run(service, 3 * HOUR);
     service->wall += YEAR;
     run(service, MINUTE);
@@ -178,45 +179,46 @@ TEST(a_clock_that_is_wrong_for_a_while_deletes_nothing_and_is_logged)
 
 TEST(a_clock_that_is_wrong_from_the_start_deletes_nothing)
 {
-    struct keeping keeping = {8 * HOUR};
-    micros wall = record(keeping, MIDNIGHT, 4 * HOUR);
-    record(keeping, wall + YEAR, 90 * MINUTE);
-    record(keeping, 10 * SECOND, 30 * MINUTE);
-    record(keeping, wall + 3 * HOUR, 30 * MINUTE);
+    struct retention_limits limits = {8 * HOUR};
+    micros wall = record(limits, MIDNIGHT, 4 * HOUR);
+    record(limits, wall + YEAR, 90 * MINUTE);
+    record(limits, 10 * SECOND, 30 * MINUTE);
+    record(limits, wall + 3 * HOUR, 30 * MINUTE);
     assert_int_equal(time_held(disk.root.s), 6 * HOUR + 30 * MINUTE);
-    struct reel reel;
-    assert_true(reel_open(&reel, disk.root.s, false, &(struct text){0}));
-    assert_int_equal(reel_beginning(&reel), MIDNIGHT + PERIOD);
-    assert_int_equal(reel_end(&reel), wall + 3 * HOUR + 30 * MINUTE);
-    reel_close(&reel);
+    struct archive_reader archive;
+    assert_true(archive_reader_open(&archive, disk.root.s, false, &(struct text){0}));
+    assert_int_equal(archive_reader_start(&archive), MIDNIGHT + PERIOD);
+    assert_int_equal(archive_reader_end(&archive), wall + 3 * HOUR + 30 * MINUTE);
+    archive_reader_close(&archive);
 }
 
 static void assert_every_sweep_is_found(const char *path, const time_list *live)
 {
     time_list replayed = replay(path);
-    struct reel reel;
+    struct archive_reader archive;
     assert_int_equal(replayed.count, live->count);
     assert_memory_equal(replayed.items, live->items, live->count * sizeof *live->items);
     free(replayed.items);
-    assert_true(reel_open(&reel, path, false, &(struct text){0}));
+    assert_true(archive_reader_open(&archive, path, false, &(struct text){0}));
     for (size_t i = 1; i < live->count; i++) {
-        assert_int_equal(reel_find(&reel, live->items[i]), live->items[i]);
-        assert_in_range(reel_find(&reel, live->items[i] - SECOND) - (live->items[i] - SECOND), 0,
-                        MINUTE + PERIOD);
-        assert_int_equal(reel_step(&reel, live->items[i], -1), live->items[i - 1]);
-        assert_int_equal(reel_step(&reel, live->items[i - 1], 1), live->items[i]);
+        assert_int_equal(archive_reader_find(&archive, live->items[i]), live->items[i]);
+        assert_in_range(archive_reader_find(&archive, live->items[i] - SECOND) -
+                            (live->items[i] - SECOND),
+                        0, MINUTE + PERIOD);
+        assert_int_equal(archive_reader_step(&archive, live->items[i], -1), live->items[i - 1]);
+        assert_int_equal(archive_reader_step(&archive, live->items[i - 1], 1), live->items[i]);
     }
     for (size_t i = live->count - 1; i < live->count; i -= 17) {
         struct reading reading;
         int sweeps = 0;
-        reel_head_for(&reel, live->items[i]);
+        archive_reader_seek(&archive, live->items[i]);
         do {
-            assert_true(reel_next(&reel, &reading));
+            assert_true(archive_reader_next(&archive, &reading));
             sweeps += reading.kind == READING_SWEEP;
         } while (reading.kind != READING_SWEEP || reading.sweep.wall != live->items[i]);
         assert_in_range(sweeps, 1, 101);
     }
-    reel_close(&reel);
+    archive_reader_close(&archive);
 }
 
 TEST(whatever_the_clock_does_each_sweep_is_kept_in_order_and_is_found)
@@ -224,9 +226,9 @@ TEST(whatever_the_clock_does_each_sweep_is_kept_in_order_and_is_found)
     static const micros steps[] = {-YEAR, -2 * HOUR, -5 * SECOND, 7 * SECOND, 3 * HOUR, YEAR};
     for (uint64_t round = 1; round <= 6; round++) {
         struct text path = text_of("%s/%d", disk.root.s, (int)round);
-        struct keeper_request request = {.file = path.s};
+        struct archive_writer_request request = {.file = path.s};
         if (round % 3)
-            request = (struct keeper_request){.folder = path.s};
+            request = (struct archive_writer_request){.folder = path.s};
         struct service *service = start_with(request, MIDNIGHT);
         time_list live = {0};
         uint64_t seed = round;
@@ -250,45 +252,45 @@ TEST(the_recorder_leaves_a_twentieth_of_the_disk_free)
 {
     disk.size = 100000;
     disk.others = 40000;
-    struct service *service = start((struct keeping){7 * DAY}, MIDNIGHT);
+    struct service *service = start((struct retention_limits){7 * DAY}, MIDNIGHT);
     for (int hour = 0; hour < 16; hour++) {
         /* The fabric grows too, so that the same room holds far fewer hours. */
         service->ports = hour < 10 ? 4 : 40;
         run(service, HOUR);
         assert_in_range(bytes_recorded(), hour < 8 ? 0 : 45000, 55000);
     }
-    assert_contains(service->news.s, "is nearly full");
-    assert_null(strstr(service->news.s, "paused"));
+    assert_contains(service->message.s, "is nearly full");
+    assert_null(strstr(service->message.s, "paused"));
     stop(service);
 }
 
 TEST(another_program_costs_half_of_the_history_however_often_we_restart)
 {
-    struct keeping keeping = {7 * DAY};
-    micros wall = record(keeping, MIDNIGHT, 14 * HOUR);
+    struct retention_limits limits = {7 * DAY};
+    micros wall = record(limits, MIDNIGHT, 14 * HOUR);
     disk.size = 10 * bytes_recorded();
     for (int restart = 0; restart < 24; restart++) {
         disk.others = restart % 5 == 4 ? 0 : disk.size;
-        wall = record(keeping, wall + 15 * SECOND, MINUTE);
+        wall = record(limits, wall + 15 * SECOND, MINUTE);
         assert_in_range(time_held(disk.root.s), 7 * HOUR - 10 * MINUTE, 9 * HOUR);
     }
 }
 
 TEST(a_former_subnets_folder_keeps_to_the_limits_and_a_watched_one_is_left_alone)
 {
-    static const struct keeping limits[] = {{4 * HOUR}, {0, 60000}};
+    static const struct retention_limits limits[] = {{4 * HOUR}, {0, 60000}};
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         struct text root = text_of("%s/%zu", disk.root.s, i);
         struct text former = text_of("%s/subnet-a-1", root.s),
                     other = text_of("%s/subnet-b-1", root.s);
-        struct service *service =
-            start_with((struct keeper_request){.folder = former.s, .root = root.s}, MIDNIGHT);
-        struct service *neighbour =
-            start_with((struct keeper_request){.folder = other.s, .root = root.s}, MIDNIGHT);
+        struct service *service = start_with(
+            (struct archive_writer_request){.folder = former.s, .root = root.s}, MIDNIGHT);
+        struct service *neighbour = start_with(
+            (struct archive_writer_request){.folder = other.s, .root = root.s}, MIDNIGHT);
         run(service, 2 * HOUR);
         run(neighbour, 2 * HOUR);
         stop(service);
-        service = start_with((struct keeper_request){.folder = root.s, .keeping = limits[i]},
+        service = start_with((struct archive_writer_request){.folder = root.s, .limits = limits[i]},
                              MIDNIGHT + 30 * DAY);
         run(service, HOUR);
         assert_int_equal(time_held(former.s), 2 * HOUR);
@@ -303,16 +305,16 @@ TEST(a_former_subnets_folder_keeps_to_the_limits_and_a_watched_one_is_left_alone
 TEST(a_file_or_folder_that_is_deleted_is_begun_again_at_the_next_sweep)
 {
     struct text folder = text_of("%s/kept", disk.root.s), file = text_of("%s/run", disk.root.s);
-    const struct keeper_request requests[] = {{.folder = folder.s}, {.file = file.s}};
+    const struct archive_writer_request requests[] = {{.folder = folder.s}, {.file = file.s}};
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
         const char *path = requests[i].folder ? folder.s : file.s;
         struct service *service = start_with(requests[i], MIDNIGHT);
         run(service, 10 * MINUTE);
         assert_int_equal(nftw(path, remove_entry, 4, FTW_PHYS | FTW_DEPTH), 0);
         run(service, 5 * MINUTE);
-        assert_contains(service->news.s, "was removed");
+        assert_contains(service->message.s, "was removed");
         assert_int_equal(time_held(path), 5 * MINUTE - PERIOD);
-        assert_null(keeper_open(&requests[i], MIDNIGHT, &(struct text){0}));
+        assert_null(archive_writer_open(&requests[i], MIDNIGHT, &(struct text){0}));
         stop(service);
     }
 }

@@ -72,7 +72,7 @@ TEST(a_table_that_cannot_be_read_is_no_all_clear)
     rig_run(rig, 0.5);
     assert_int_equal(rig->fabric->routing.total, 3);
     rig_node(rig, "leaf2")->slowness = rig_node(rig, "leaf2")->busy_until = 0;
-    rig_node(rig, "leaf2")->ailments = IGNORES_SMPS;
+    rig_node(rig, "leaf2")->faults = IGNORES_SMPS;
     rig_run(rig, 1.5);
     assert_int_equal(only_finding(rig->fabric, FINDING_ROUTES_CHECKED)->severity, SEVERITY_WARNING);
     rig_free(rig);
@@ -82,9 +82,9 @@ TEST(a_route_between_two_hosts_takes_every_rail)
 {
     struct rig *rig = rig_rails(3, 4);
     struct route_ends ends;
-    struct text problem;
+    struct text error;
     rig_run(rig, 1.5);
-    assert_true(fabric_find_routes(rig->fabric, "gpu2", "gpu3", &ends, &problem));
+    assert_true(fabric_find_routes(rig->fabric, "gpu2", "gpu3", &ends, &error));
     assert_int_equal(ends.count, 4);
     prober_trace(rig->prober, &ends);
     rig_run(rig, 1);

@@ -2,13 +2,13 @@
 #include "support/rig.h"
 #include "support/unit.h"
 
-struct census_of_readings {
+struct counts_of_readings {
     size_t of[ATTRIBUTE_COUNT];
 };
 
 static void count_attribute(void *context, const struct reading *reading)
 {
-    struct census_of_readings *seen = context;
+    struct counts_of_readings *seen = context;
     if (reading->kind == READING_ATTRIBUTE)
         seen->of[reading->attribute.id]++;
 }
@@ -16,7 +16,7 @@ static void count_attribute(void *context, const struct reading *reading)
 TEST(the_tick_is_read_once_a_switch_and_nothing_else_unasked)
 {
     struct rig *rig = rig_tree(3, 4, 2);
-    struct census_of_readings seen = {0};
+    struct counts_of_readings seen = {0};
     rig->tap = (struct sink){count_attribute, &seen};
     rig_run(rig, 2.5);
     assert_near(port_attribute(port_called(rig->fabric, "leaf2/1"), SAMPLE_TICK), 7, 0);
@@ -29,7 +29,7 @@ TEST(the_tick_is_read_once_a_switch_and_nothing_else_unasked)
 TEST(a_watched_port_is_read_at_its_own_period)
 {
     struct rig *rig = rig_tree(2, 2, 1);
-    struct census_of_readings seen = {0};
+    struct counts_of_readings seen = {0};
     rig_port(rig, "leaf2", 1)->errors[XMIT_DISCARDS] = 17;
     rig_run(rig, 2);
     const struct port *port = port_called(rig->fabric, "leaf2/1");
@@ -49,7 +49,7 @@ TEST(a_period_in_the_table_reads_every_port_and_delays_no_sweep)
 {
     struct rig *plain = rig_tree(8, 16, 4), *rig = rig_tree(8, 16, 4);
     struct attribute_spec specs[ATTRIBUTE_COUNT];
-    struct census_of_readings seen = {0};
+    struct counts_of_readings seen = {0};
     memcpy(specs, attribute_specs, sizeof specs);
     specs[LOOPING_ERRORS].period = 10 * SECOND;
     rig->config.attributes = specs;
@@ -59,7 +59,7 @@ TEST(a_period_in_the_table_reads_every_port_and_delays_no_sweep)
         rig_run(rig, 1);
         assert_true(rig->fabric->sweep.duration <= plain->fabric->sweep.duration + MILLISECOND);
     }
-    assert_int_equal(seen.of[LOOPING_ERRORS], 3 * rig->fabric->listed.count);
+    assert_int_equal(seen.of[LOOPING_ERRORS], 3 * rig->fabric->linked_ports.count);
     assert_int_equal(seen.of[MALFORMED_PACKETS], 0);
     rig_free(plain);
     rig_free(rig);

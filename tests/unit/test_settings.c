@@ -5,10 +5,10 @@
 static struct text refusal(policy_reader *read, const char *content)
 {
     struct policy policy = policy_default();
-    struct text problem = {0};
-    assert_false(read(scratch_file(content).s, &policy, &problem));
+    struct text error = {0};
+    assert_false(read(scratch_file(content).s, &policy, &error));
     policy_release(&policy);
-    return problem;
+    return error;
 }
 
 TEST(a_name_map_reads_the_same_however_it_was_saved)
@@ -21,11 +21,11 @@ TEST(a_name_map_reads_the_same_however_it_was_saved)
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         struct policy policy = policy_default();
-        struct text problem;
-        assert_true(read_name_map(scratch_file(forms[i]).s, &policy, &problem));
+        struct text error;
+        assert_true(read_name_map(scratch_file(forms[i]).s, &policy, &error));
         assert_int_equal(policy.names.count, 2);
-        assert_string_equal(guid_map_get(&policy.names, 0x0002c90300001234), "leaf 01");
-        assert_string_equal(guid_map_get(&policy.names, 2), "two");
+        assert_string_equal(u64_map_get(&policy.names, 0x0002c90300001234), "leaf 01");
+        assert_string_equal(u64_map_get(&policy.names, 2), "two");
         policy_release(&policy);
     }
 }
@@ -33,13 +33,13 @@ TEST(a_name_map_reads_the_same_however_it_was_saved)
 TEST(utf16_is_read_by_its_mark)
 {
     struct policy policy = policy_default();
-    struct text problem;
+    struct text error;
     assert_true(read_name_map(scratch_bytes("\xFF\xFE"
                                             "7\0 \0\xE9\0",
                                             8)
                                   .s,
-                              &policy, &problem));
-    assert_string_equal(guid_map_get(&policy.names, 7), "é");
+                              &policy, &error));
+    assert_string_equal(u64_map_get(&policy.names, 7), "é");
     policy_release(&policy);
 }
 
@@ -63,22 +63,22 @@ TEST(bad_files_are_refused_with_line_and_cause)
 TEST(input_past_a_limit_is_refused)
 {
     struct policy policy = policy_default();
-    struct text problem;
+    struct text error;
     char *line = memset(allocate(2 << 20, 1), 'x', (2 << 20) - 1);
     assert_contains(refusal(read_name_map, line).s, "line 1: longer than the limit");
-    assert_false(read_name_map("/dev/zero", &policy, &problem));
-    assert_contains(problem.s, "not a text file");
+    assert_false(read_name_map("/dev/zero", &policy, &error));
+    assert_contains(error.s, "not a text file");
     free(line);
 }
 
 TEST(thresholds_take_any_case_and_pass_over_what_they_do_not_know)
 {
     struct policy policy = policy_default();
-    struct text problem;
+    struct text error;
     assert_true(read_thresholds(scratch_file("Site thresholds\r\n symbolerrorcounter = "
                                              "10\r\nPORTXMITDISCARDS;100\r\nPortXmitWait=1000\r\n")
                                     .s,
-                                &policy, &problem));
+                                &policy, &error));
     assert_int_equal(policy.error_threshold[SYMBOL_ERRORS], 10);
     assert_int_equal(policy.alarming, PHYSICAL_COUNTERS | COUNTER_BIT(XMIT_DISCARDS));
 }
@@ -86,24 +86,24 @@ TEST(thresholds_take_any_case_and_pass_over_what_they_do_not_know)
 TEST(ibdiag_conf_gives_the_port_and_never_shows_a_key)
 {
     struct ibdiag_conf conf = {.ask_fdr10 = true};
-    struct text problem;
+    struct text error;
     assert_true(read_ibdiag_conf(
         scratch_file("#CA=mlx4_0\nca=mlx5_2\nPort=2\ntimeout=50\nMLX_EPI=false\nm_key=0x12\n").s,
-        &conf, &problem));
+        &conf, &error));
     assert_string_equal(conf.adapter, "mlx5_2");
     assert_true(conf.port == 2 && conf.timeout_ms == 50 && conf.m_key == 0x12 && !conf.ask_fdr10);
-    assert_false(read_ibdiag_conf(scratch_file("m_key=0xSECRET\n").s, &conf, &problem));
-    assert_null(strstr(problem.s, "SECRET"));
+    assert_false(read_ibdiag_conf(scratch_file("m_key=0xSECRET\n").s, &conf, &error));
+    assert_null(strstr(error.s, "SECRET"));
 }
 
 TEST(partition_rules_may_span_lines_and_hold_groups_of_their_own)
 {
     struct policy policy = policy_default();
-    struct text problem;
+    struct text error;
     const char *rules =
         "Partitions: our cluster\n# Default=0x1:ALL;\nDefault = 0xFFFF , IPOIB , Rate=1 :\n  "
         "mgid=ff12:401b::1,rate=3\n  ALL=full; Lab,ipoib:SELF;\nDefault,ipoib:SELF;\n";
-    assert_true(read_partitions(scratch_file(rules).s, &policy, &problem));
+    assert_true(read_partitions(scratch_file(rules).s, &policy, &error));
     assert_int_equal(policy.partitions.count, 3);
     assert_int_equal(policy.partitions.items[2].pkey, 0x7FFF); /* as OpenSM has it, by its name */
     const struct partition *first = &policy.partitions.items[0], *second = first + 1;

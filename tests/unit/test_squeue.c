@@ -7,7 +7,7 @@
 
 struct fixture {
     struct squeue squeue;
-    struct text folder, news;
+    struct text folder, message;
 };
 
 static void on_answer(struct squeue *squeue, char *text, const char *reason)
@@ -15,9 +15,9 @@ static void on_answer(struct squeue *squeue, char *text, const char *reason)
     ev_break(squeue->loop, EVBREAK_ALL);
 }
 
-static void on_change(struct squeue *squeue, const char *news)
+static void on_change(struct squeue *squeue, const char *message)
 {
-    text_join(&CONTAINER_OF(squeue, struct fixture, squeue)->news, "|", news);
+    text_join(&CONTAINER_OF(squeue, struct fixture, squeue)->message, "|", message);
 }
 
 static int set_up(void **state)
@@ -55,12 +55,12 @@ static void install(const struct fixture *fixture, const char *script, mode_t mo
 static const char *ask(struct fixture *fixture)
 {
     struct squeue *squeue = &fixture->squeue;
-    fixture->news = (struct text){0};
+    fixture->message = (struct text){0};
     ev_timer_stop(squeue->loop, &squeue->due);
     ev_timer_set(&squeue->due, 0, 0);
     ev_timer_start(squeue->loop, &squeue->due);
     ev_run(squeue->loop, 0);
-    return fixture->news.s;
+    return fixture->message.s;
 }
 
 TEST(a_failure_is_told_once_with_its_reason_and_so_is_the_recovery)

@@ -43,7 +43,7 @@ TEST(an_attribute_keeps_its_period_between_sweeps)
     rig_run(rig, 10.15);
     rig->tap = (struct sink){count_attribute, &count};
     rig_run(rig, 30);
-    assert_int_equal(count, 100 * rig->fabric->listed.count);
+    assert_int_equal(count, 100 * rig->fabric->linked_ports.count);
     rig_free(rig);
 }
 

@@ -84,10 +84,14 @@ TEST(clearing_takes_in_both_ends_and_no_other_port)
         rig_port(rig, "leaf2", number)->errors[RCV_ERRORS] =
             rig_port(rig, "leaf2", number)->peer->errors[RCV_ERRORS] = 9;
     assert_contains(act(rig, ACTION_CLEAR, "h3", 0).s, "it now reads 0 errors");
-    assert_int_equal(meter_total(&port_called(rig->fabric, "h3")->activity->meter, RCV_ERRORS), 0);
-    assert_int_equal(meter_total(&port_called(rig->fabric, "leaf2/1")->activity->meter, RCV_ERRORS),
+    assert_int_equal(
+        counter_state_total(&port_called(rig->fabric, "h3")->activity->counter_state, RCV_ERRORS),
+        0);
+    assert_int_equal(counter_state_total(
+                         &port_called(rig->fabric, "leaf2/1")->activity->counter_state, RCV_ERRORS),
                      0);
-    assert_int_equal(meter_total(&port_called(rig->fabric, "leaf2/2")->activity->meter, RCV_ERRORS),
+    assert_int_equal(counter_state_total(
+                         &port_called(rig->fabric, "leaf2/2")->activity->counter_state, RCV_ERRORS),
                      9);
     rig_free(rig);
 }
@@ -102,10 +106,12 @@ TEST(a_narrow_counter_is_cleared_before_it_sticks_and_its_total_carries_on)
     model_send(old, 0.25, 300);
     model_send(modern, 0.25, 300);
     rig_run(rig, 60.5);
-    const struct meter *meter = &port_called(rig->fabric, "leaf2/1")->activity->meter;
-    assert_near(rig_figures(rig, "leaf2/1").ratio, 300, 0.002);
-    assert_near((double)meter_total(meter, XMIT_WAIT), old->waits_a_second * 60, 0.002);
-    assert_int_equal(meter_total(meter, SYMBOL_ERRORS), 50);
+    const struct counter_state *counter_state =
+        &port_called(rig->fabric, "leaf2/1")->activity->counter_state;
+    assert_near(rig_rates(rig, "leaf2/1").ratio, 300, 0.002);
+    assert_near((double)counter_state_total(counter_state, XMIT_WAIT), old->waits_a_second * 60,
+                0.002);
+    assert_int_equal(counter_state_total(counter_state, SYMBOL_ERRORS), 50);
     assert_null(modern->cleared_at);
     assert_int_equal(count_events(rig->fabric, EVENT_COUNTERS_RESET), 0);
     rig_free(rig);

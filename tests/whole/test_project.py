@@ -40,7 +40,7 @@ class Project(Case):
         self.assertEqual(senders, ["writes.c"])
 
     def test_the_screen_knows_no_view_by_name(self):
-        for path in [*sources("ui/screen"), ROOT / "src/ui/browser.c"]:
+        for path in [*sources("ui/screen"), ROOT / "src/ui/ui_state.c"]:
             self.assertNotRegex(path.read_text(), r"&\w+_view\b", path)
 
     def test_the_folders_of_the_core_have_an_order(self):

@@ -15,12 +15,12 @@ static void *or_exit(void *block)
 
 void *allocate(size_t count, size_t size)
 {
-    return or_exit(calloc(GREATER(count, 1), GREATER(size, 1)));
+    return or_exit(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
 void *reallocate(void *block, size_t count, size_t size)
 {
-    return or_exit(reallocarray(block, GREATER(count, 1), size));
+    return or_exit(reallocarray(block, MAX(count, 1), size));
 }
 
 void *duplicate(const void *block, size_t size)

@@ -24,9 +24,9 @@ static inline double to_seconds(micros span)
 }
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) > (b) ? (a) : (b))
-#define CLAMP(value, low, high) LESSER(GREATER(value, low), high)
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CLAMP(value, low, high) MIN(MAX(value, low), high)
 #define CONTAINER_OF(pointer, type, member) ((type *)bytes_before(pointer, offsetof(type, member)))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
@@ -57,7 +57,7 @@ static inline void *vector_reserve(void *items, size_t *capacity, size_t wanted,
 {
     if (items && wanted <= *capacity)
         return items;
-    *capacity = GREATER(wanted, *capacity + *capacity / 2 + 8);
+    *capacity = MAX(wanted, *capacity + *capacity / 2 + 8);
     return reallocate(items, *capacity, size);
 }
 

@@ -65,16 +65,16 @@ static size_t digits_in(unsigned long number, const struct range *range)
     size_t digits = 1;
     for (; number >= 10; number /= 10)
         digits++;
-    return GREATER(digits, (size_t)range->width);
+    return MAX(digits, (size_t)range->width);
 }
 
 /* A count stops just past the limit, so that no product of counts can overflow. */
 static uint64_t capped(uint64_t hosts)
 {
-    return LESSER(hosts, MAX_LISTED_HOSTS + 1);
+    return MIN(hosts, MAX_LISTED_HOSTS + 1);
 }
 
-static bool measure_item(struct item item, struct hostlist_size *size, struct text *problem)
+static bool measure_item(struct item item, struct hostlist_size *size, struct text *error)
 {
     uint64_t hosts = 1;
     size_t longest = 0, ranges = 0;
@@ -84,43 +84,43 @@ static bool measure_item(struct item item, struct hostlist_size *size, struct te
         longest += plain;
         item.start += plain;
         if (longest > LONGEST_NAME)
-            return fail_with(problem, "a name is longer than %d bytes", LONGEST_NAME);
+            return fail_with(error, "a name is longer than %d bytes", LONGEST_NAME);
         if (item.start == item.end)
             break;
         if (*item.start == ']' || !memchr(item.start, ']', item.end - item.start))
-            return fail_with(problem, "a bracket has no partner");
+            return fail_with(error, "a bracket has no partner");
         for (; *item.start != ']'; ranges++) {
             struct range range;
             const char *text = item.start + 1;
             item.start = read_range(text, &range);
             if (!item.start)
-                return fail_with(problem, "'%.*s' is no number or rising range",
+                return fail_with(error, "'%.*s' is no number or rising range",
                                  (int)strcspn(text, ",]"), text);
             numbers = capped(numbers + range.last - range.first + 1);
-            widest = GREATER(widest, digits_in(range.last, &range));
+            widest = MAX(widest, digits_in(range.last, &range));
         }
         item.start++;
         hosts = capped(hosts * numbers);
         longest += widest;
     }
     size->hosts += hosts;
-    size->terms += GREATER(ranges, 1);
+    size->terms += MAX(ranges, 1);
     return true;
 }
 
-static bool check_count(size_t hosts, struct text *problem)
+static bool check_count(size_t hosts, struct text *error)
 {
     return hosts <= MAX_LISTED_HOSTS ||
-           fail_with(problem, "it names more than %d hosts", MAX_LISTED_HOSTS);
+           fail_with(error, "it names more than %d hosts", MAX_LISTED_HOSTS);
 }
 
-bool hostlist_measure(const char *text, struct hostlist_size *size, struct text *problem)
+bool hostlist_measure(const char *text, struct hostlist_size *size, struct text *error)
 {
     *size = (struct hostlist_size){0};
     for (struct item item = {.end = text}; next_item(&item);)
-        if (!measure_item(item, size, problem) || !check_count(size->hosts, problem))
+        if (!measure_item(item, size, error) || !check_count(size->hosts, error))
             return false;
-    return size->hosts || fail_with(problem, "it names no host");
+    return size->hosts || fail_with(error, "it names no host");
 }
 
 struct expansion {
@@ -173,7 +173,7 @@ void hostlist_add(hostlist *hosts, const char *name)
     VECTOR_ADD(hosts, duplicate(name, strlen(name) + 1));
 }
 
-void hostlist_settle(hostlist *hosts)
+void hostlist_sort_unique(hostlist *hosts)
 {
     size_t kept = 0;
     if (!hosts->count)
@@ -193,13 +193,13 @@ static void add_name(void *hosts, const char *name)
     hostlist_add(hosts, name);
 }
 
-bool hostlist_parse(hostlist *hosts, const char *text, struct text *problem)
+bool hostlist_parse(hostlist *hosts, const char *text, struct text *error)
 {
     struct hostlist_size size;
-    if (!hostlist_measure(text, &size, problem) || !check_count(hosts->count + size.hosts, problem))
+    if (!hostlist_measure(text, &size, error) || !check_count(hosts->count + size.hosts, error))
         return false;
     hostlist_expand(text, add_name, hosts);
-    hostlist_settle(hosts);
+    hostlist_sort_unique(hosts);
     return true;
 }
 
@@ -230,7 +230,7 @@ static size_t stem_length(const char *name)
 }
 
 /* They differ only in a last number, which has as many digits in both. */
-static bool are_kin(const char *a, const char *b)
+static bool have_same_prefix(const char *a, const char *b)
 {
     size_t stem = stem_length(a);
     return a[stem] && stem == stem_length(b) && strlen(a) == strlen(b) && !strncmp(a, b, stem);
@@ -258,7 +258,7 @@ struct text hostlist_text(const hostlist *hosts, size_t most)
     static const char more[] = ",...";
     struct text text = {0};
     for (size_t first = 0, end = 1; first < hosts->count; first = end++) {
-        while (end < hosts->count && are_kin(hosts->items[first], hosts->items[end]))
+        while (end < hosts->count && have_same_prefix(hosts->items[first], hosts->items[end]))
             end++;
         text_join(&text, ",", ranges_text(hosts->items + first, hosts->items + end).s);
     }
@@ -270,10 +270,10 @@ struct text hostlist_text(const hostlist *hosts, size_t most)
     return text_of("%.*s%s", comma ? (int)(comma - text.s) : (int)most, text.s, more);
 }
 
-bool host_matcher_parse(struct host_matcher *matcher, const char *text, struct text *problem)
+bool host_matcher_parse(struct host_matcher *matcher, const char *text, struct text *error)
 {
     struct hostlist_size size;
-    if (!hostlist_measure(text, &size, problem))
+    if (!hostlist_measure(text, &size, error))
         return false;
     matcher->terms += size.terms;
     for (struct item item = {.end = text}; next_item(&item);) {
@@ -285,7 +285,7 @@ bool host_matcher_parse(struct host_matcher *matcher, const char *text, struct t
         else
             VECTOR_ADD(&matcher->names, copy);
     }
-    hostlist_settle(&matcher->names);
+    hostlist_sort_unique(&matcher->names);
     return true;
 }
 
@@ -300,7 +300,7 @@ static void match_range(const struct range *range, const char *name, size_t leng
 {
     for (size_t start = 0; start < length; start++) {
         unsigned long number = 0;
-        size_t limit = starts->has[start] ? LESSER(length, start + MOST_DIGITS) : start;
+        size_t limit = starts->has[start] ? MIN(length, start + MOST_DIGITS) : start;
         for (size_t at = start; at < limit && isdigit((unsigned char)name[at]); at++) {
             number = number * 10 + (name[at] - '0');
             ends->has[at + 1] |= number >= range->first && number <= range->last &&
@@ -326,7 +326,7 @@ static bool item_matches(const char *item, const char *name, size_t length)
             assert(item);
             match_range(&range, name, length, &starts, &ends);
         }
-        item += GREATER(plain, 1);
+        item += MAX(plain, 1);
         starts = ends;
     }
     return starts.has[length];

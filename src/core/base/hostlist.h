@@ -11,7 +11,7 @@ struct hostlist_size {
 };
 
 /* Checks a list and counts its hosts, in a time that depends only on the length of the text. */
-bool hostlist_measure(const char *text, struct hostlist_size *size, struct text *problem);
+bool hostlist_measure(const char *text, struct hostlist_size *size, struct text *error);
 
 typedef void host_visitor(void *context, const char *name);
 /* Visits each name of a list that `hostlist_measure` has accepted, in the order written. */
@@ -20,14 +20,14 @@ void hostlist_expand(const char *text, host_visitor *visit, void *context);
 /* The names, sorted without regard to letter case, each once. */
 typedef VECTOR(char *) hostlist;
 
-bool hostlist_parse(hostlist *hosts, const char *text, struct text *problem);
+bool hostlist_parse(hostlist *hosts, const char *text, struct text *error);
 /* The index of the name made of `name`'s first `length` bytes, or -1. */
 long hostlist_find(const hostlist *hosts, const char *name, size_t length);
 void hostlist_release(hostlist *hosts);
 
 void hostlist_add(hostlist *hosts, const char *name);
 /* Sorts what was added, and drops repeats. */
-void hostlist_settle(hostlist *hosts);
+void hostlist_sort_unique(hostlist *hosts);
 /* "gpu[001-004,007],login1", ending in ",..." if that would pass `most` bytes. */
 struct text hostlist_text(const hostlist *hosts, size_t most);
 
@@ -38,7 +38,7 @@ struct host_matcher {
     size_t terms;
 };
 
-bool host_matcher_parse(struct host_matcher *matcher, const char *text, struct text *problem);
+bool host_matcher_parse(struct host_matcher *matcher, const char *text, struct text *error);
 /* Whether it has the name made of `name`'s first `length` bytes, in any letter case. */
 bool host_matcher_has(const struct host_matcher *matcher, const char *name, size_t length);
 void host_matcher_release(struct host_matcher *matcher);

@@ -11,7 +11,7 @@
 #include <strings.h>
 #include <wchar.h>
 
-#include "core/base/guid_map.h"
+#include "core/base/u64_map.h"
 
 static bool continues_character(char byte)
 {
@@ -57,7 +57,7 @@ void text_join(struct text *text, const char *separator, const char *item)
     text_add(text, "%s%s", text->length ? separator : "", item);
 }
 
-bool fail_with(struct text *problem, const char *format, ...)
+bool fail_with(struct text *error, const char *format, ...)
 {
     enum { KEPT_AT_EACH_END = 400 };
     char *whole = NULL;
@@ -67,15 +67,15 @@ bool fail_with(struct text *problem, const char *format, ...)
     va_end(arguments);
     if (length < 0)
         abort();
-    *problem = text_of("%s", whole);
+    *error = text_of("%s", whole);
     /* A message ends with its cause, so a long one loses its middle, which is mostly a path. */
-    if (problem->length < (size_t)length) {
+    if (error->length < (size_t)length) {
         char start[KEPT_AT_EACH_END];
         const char *end = whole + length - KEPT_AT_EACH_END;
         while (continues_character(*end))
             end++;
         text_copy(start, sizeof start, whole);
-        *problem = text_of("%s...%s", start, end);
+        *error = text_of("%s...%s", start, end);
     }
     free(whole);
     return false;
@@ -124,7 +124,7 @@ void text_clean(char *clean, size_t size, const char *raw)
             break;
         memmove(clean + length, keep ? raw : "?", needed);
         length += needed;
-        raw += GREATER(taken, 1);
+        raw += MAX(taken, 1);
     }
     clean[length] = '\0';
 }
@@ -145,7 +145,7 @@ struct text text_quantity(double value)
 struct text text_duration(micros span)
 {
     if (span < MILLISECOND)
-        return text_of("%d us", (int)GREATER(span, 0));
+        return text_of("%d us", (int)MAX(span, 0));
     if (span < 999500)
         return text_of("%.0f ms", to_seconds(span) * 1000);
     if (span < 10 * SECOND)

@@ -19,7 +19,7 @@ __attribute__((format(printf, 2, 0))) void text_add_list(struct text *text, cons
 void text_join(struct text *text, const char *separator, const char *item);
 
 /* Says why something failed, and returns false for the caller to pass on. */
-PRINTF_LIKE(2) bool fail_with(struct text *problem, const char *format, ...);
+PRINTF_LIKE(2) bool fail_with(struct text *error, const char *format, ...);
 
 /* Copies `raw` as valid UTF-8, with '?' for whatever could steer a terminal or is no character. */
 void text_clean(char *clean, size_t size, const char *raw);

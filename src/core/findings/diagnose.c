@@ -1,6 +1,6 @@
 #include "core/findings/diagnose.h"
 
-#include "core/base/order.h"
+#include "core/base/sort_list.h"
 #include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/update.h"
@@ -10,11 +10,11 @@
 #include <string.h>
 
 /* Long enough to read a finding about a burst that lasted one interval. */
-#define LINGER (10 * SECOND)
+#define HOLD_TIME (10 * SECOND)
 /* A finding keeps its harm until that changes by this factor, so that rows hold still. */
-#define HARM_SLACK 1.25F
+#define IMPACT_SLACK 1.25F
 /* A warning comes before an error only if it does more harm than a link that is down. */
-#define LEAST_HARM_OF_AN_ERROR 1.1F
+#define LEAST_IMPACT_OF_AN_ERROR 1.1F
 
 static void run_finders_of(struct diagnosis *diagnosis, bool of_layout)
 {
@@ -32,25 +32,26 @@ static void run_finders_of(struct diagnosis *diagnosis, bool of_layout)
 static finding_list run_finders(struct fabric *fabric, enum scope scope)
 {
     struct diagnosis diagnosis = {fabric, scope};
-    if (fabric->judged != fabric_layout(fabric)) {
+    if (fabric->checked_layout != fabric_layout(fabric)) {
         struct diagnosis of_layout = {fabric, scope};
         run_finders_of(&of_layout, true);
-        free(fabric->standing.items);
-        fabric->standing = of_layout.found;
-        fabric->judged = fabric_layout(fabric);
+        free(fabric->cached_findings.items);
+        fabric->cached_findings = of_layout.found;
+        fabric->checked_layout = fabric_layout(fabric);
     }
     run_finders_of(&diagnosis, false);
-    FOR_EACH (finding, &fabric->standing)
+    FOR_EACH (finding, &fabric->cached_findings)
         VECTOR_ADD(&diagnosis.found, *finding);
     return diagnosis.found;
 }
 
 /* What a link shows while we retrain it is our own doing. */
-static void excuse_retraining(const struct fabric *fabric, finding_list *found)
+static void suppress_retraining(const struct fabric *fabric, finding_list *found)
 {
     size_t kept = 0;
     FOR_EACH (finding, found) {
-        const struct port *place = finding->owner ? finding->owner : finding_place(finding);
+        const struct port *place =
+            finding->related_port ? finding->related_port : finding_place(finding);
         const struct port *port = place ? fabric_port(fabric, port_key(place)) : NULL;
         if (!port || !port->outages.planned ||
             (finding->kind != FINDING_REROUTING && port->info.state == STATE_ACTIVE))
@@ -60,16 +61,16 @@ static void excuse_retraining(const struct fabric *fabric, finding_list *found)
 }
 
 /* Gives each finding its key, and drops any that a faulty source has made a rule raise twice. */
-static struct guid_map index_by_key(finding_list *found)
+static struct u64_map index_by_key(finding_list *found)
 {
-    struct guid_map by_key = {0};
+    struct u64_map by_key = {0};
     size_t kept = 0;
     FOR_EACH (finding, found) {
         finding->key = finding_key(finding);
-        if (guid_map_get(&by_key, finding->key))
+        if (u64_map_get(&by_key, finding->key))
             continue;
         found->items[kept] = *finding;
-        guid_map_put(&by_key, finding->key, &found->items[kept++]);
+        u64_map_put(&by_key, finding->key, &found->items[kept++]);
     }
     found->count = kept;
     return by_key;
@@ -92,20 +93,20 @@ static struct port *flag(struct fabric *fabric, const struct port *port)
 static void raise_alarm(struct port *port, const struct finding *finding)
 {
     port->alarms |= FINDING_BIT(finding->kind);
-    port->gravity = GREATER(port->gravity, finding->severity);
+    port->max_severity = MAX(port->max_severity, finding->severity);
 }
 
 static void flag_ports(struct fabric *fabric, const finding_list *found)
 {
     FOR_EACH_PORT_IN (port, &fabric->flagged) {
-        port->alarms = port->gravity = 0;
+        port->alarms = port->max_severity = 0;
         port->congestion = CONGESTION_NONE;
     }
     fabric->flagged.count = 0;
     FOR_EACH (finding, found) {
         if (role_of(finding) && !finding->ended) {
             struct port *port = flag(fabric, finding->port);
-            port->congestion = GREATER(port->congestion, role_of(finding));
+            port->congestion = MAX(port->congestion, role_of(finding));
         }
         if (!finding->port || finding->severity == SEVERITY_INFO || finding->silenced ||
             finding->ended)
@@ -116,18 +117,19 @@ static void flag_ports(struct fabric *fabric, const finding_list *found)
     }
 }
 
-static bool lingers(const struct fabric *fabric, const struct finding *finding)
+static bool is_held(const struct fabric *fabric, const struct finding *finding)
 {
-    if (fabric->policy->remembers &&
+    if (fabric->policy->keep_ended_findings &&
         (finding_is_cause(finding) || finding->severity > SEVERITY_INFO))
         return true;
-    return (finding_is_cause(finding) || finding->cause) && fabric->now - finding->ended < LINGER;
+    return (finding_is_cause(finding) || finding->cause) &&
+           fabric->now - finding->ended < HOLD_TIME;
 }
 
 static void inherit(const struct fabric *fabric, struct finding *current,
                     const struct finding *past)
 {
-    if (fabric->policy->remembers && current->severity < past->severity) {
+    if (fabric->policy->keep_ended_findings && current->severity < past->severity) {
         *current = *past;
         return;
     }
@@ -135,35 +137,36 @@ static void inherit(const struct fabric *fabric, struct finding *current,
     if (!current->since && (current->severity > SEVERITY_INFO) == (past->severity > SEVERITY_INFO))
         current->since = past->since;
     current->peak = current->since == past->since ? past->peak : 0;
-    if (current->harm < past->harm * HARM_SLACK && past->harm < current->harm * HARM_SLACK)
-        current->harm = past->harm;
+    if (current->impact < past->impact * IMPACT_SLACK &&
+        past->impact < current->impact * IMPACT_SLACK)
+        current->impact = past->impact;
 }
 
 /* What still holds keeps its age, and what has ended may stay a while. */
 static void carry_over(const struct fabric *fabric, finding_list *found)
 {
     VECTOR_RESERVE(found, found->count + fabric->findings.count); /* so that nothing moves */
-    struct guid_map by_key = index_by_key(found);
+    struct u64_map by_key = index_by_key(found);
     FOR_EACH (old, &fabric->findings) {
-        struct finding *current = guid_map_get(&by_key, old->key), past = *old;
+        struct finding *current = u64_map_get(&by_key, old->key), past = *old;
         past.ended = old->ended ? old->ended : fabric->now;
         if (current)
             inherit(fabric, current, &past);
-        else if (past.ended && lingers(fabric, &past))
+        else if (past.ended && is_held(fabric, &past))
             VECTOR_ADD(found, past);
     }
     FOR_EACH (finding, found) {
         finding->since = finding->since ? finding->since : fabric->now;
         finding->peak = fmaxf(finding->peak, finding_measure(finding));
     }
-    guid_map_free(&by_key);
+    u64_map_free(&by_key);
 }
 
 /* A finding and its parts, taken together. */
-struct family {
+struct incident {
     const struct finding *whole;
-    enum severity gravest;
-    float harm;
+    enum severity max_severity;
+    float impact;
     uint32_t place;
 };
 
@@ -173,85 +176,87 @@ static uint64_t by_kind_and_name(const struct finding *finding)
 }
 
 /* The bits of a float that is not negative rise as it does. */
-static uint64_t by_harm(enum severity severity, const struct finding *finding, float harm)
+static uint64_t by_impact(enum severity severity, const struct finding *finding, float impact)
 {
     uint32_t bits;
-    harm = severity == SEVERITY_ERROR ? fmaxf(harm, LEAST_HARM_OF_AN_ERROR + harm / 16) : harm;
-    memcpy(&bits, &harm, sizeof bits);
-    uint64_t standing = severity == SEVERITY_INFO ? 2 : finding->silenced;
-    return (standing << 1 | (finding->ended != 0)) << 56 | (uint64_t)(~bits >> 8) << 32 |
+    impact =
+        severity == SEVERITY_ERROR ? fmaxf(impact, LEAST_IMPACT_OF_AN_ERROR + impact / 16) : impact;
+    memcpy(&bits, &impact, sizeof bits);
+    uint64_t cached_findings = severity == SEVERITY_INFO ? 2 : finding->silenced;
+    return (cached_findings << 1 | (finding->ended != 0)) << 56 | (uint64_t)(~bits >> 8) << 32 |
            by_kind_and_name(finding);
 }
 
 /* By the index of each finding: its whole's family, which has its place among the families. */
-static struct family **rank_families(const finding_list *found, struct family *families)
+static struct incident **rank_families(const finding_list *found, struct incident *families)
 {
-    struct family **family_of = allocate(found->count, sizeof *family_of);
-    struct guid_map by_key = {0};
-    ranking order = {0};
+    struct incident **incident_of = allocate(found->count, sizeof *incident_of);
+    struct u64_map by_key = {0};
+    sort_list order = {0};
     for (size_t i = 0; i < found->count; i++) {
         families[i].whole = &found->items[i];
         if (!found->items[i].part_of)
-            guid_map_put(&by_key, found->items[i].key, &families[i]);
+            u64_map_put(&by_key, found->items[i].key, &families[i]);
     }
     for (size_t i = 0; i < found->count; i++) {
         const struct finding *finding = &found->items[i];
-        struct family *family = family_of[i] =
-            finding->part_of ? guid_map_get(&by_key, finding->part_of) : &families[i];
-        assert(family);
-        family->gravest = GREATER(family->gravest, finding->severity);
-        family->harm += finding->harm;
+        struct incident *incident = incident_of[i] =
+            finding->part_of ? u64_map_get(&by_key, finding->part_of) : &families[i];
+        assert(incident);
+        incident->max_severity = MAX(incident->max_severity, finding->severity);
+        incident->impact += finding->impact;
     }
-    for (struct family *family = families; family < families + found->count; family++)
-        if (!family->whole->part_of)
-            VECTOR_ADD(&order, (struct ranked){
-                                   by_harm(family->gravest, family->whole, family->harm), family});
-    order_sort(&order);
+    for (struct incident *incident = families; incident < families + found->count; incident++)
+        if (!incident->whole->part_of)
+            VECTOR_ADD(&order, (struct sort_item){by_impact(incident->max_severity, incident->whole,
+                                                            incident->impact),
+                                                  incident});
+    sort_list_sort(&order);
     for (size_t place = 0; place < order.count; place++)
-        families[(const struct family *)order.items[place].item - families].place = place;
-    guid_map_free(&by_key);
+        families[(const struct incident *)order.items[place].item - families].place = place;
+    u64_map_free(&by_key);
     free(order.items);
-    return family_of;
+    return incident_of;
 }
 
 static finding_list in_order(const finding_list *found)
 {
-    struct family *families = allocate(found->count, sizeof *families),
-                  **family_of = rank_families(found, families);
+    struct incident *families = allocate(found->count, sizeof *families),
+                    **incident_of = rank_families(found, families);
     finding_list sorted = {0};
-    ranking order = {0};
+    sort_list order = {0};
     for (size_t i = 0; i < found->count; i++) {
         const struct finding *finding = &found->items[i];
-        uint64_t key = (uint64_t)family_of[i]->place << 33 | (uint64_t)(finding->part_of != 0)
-                                                                 << 32;
-        VECTOR_ADD(&order, (struct ranked){key | by_kind_and_name(finding), finding});
+        uint64_t key = (uint64_t)incident_of[i]->place << 33 | (uint64_t)(finding->part_of != 0)
+                                                                   << 32;
+        VECTOR_ADD(&order, (struct sort_item){key | by_kind_and_name(finding), finding});
     }
-    order_sort(&order);
+    sort_list_sort(&order);
     struct finding *whole = VECTOR_RESERVE(&sorted, order.count);
     FOR_EACH (entry, &order) {
         struct finding *finding = &sorted.items[sorted.count++];
         *finding = *(const struct finding *)entry->item;
         whole = finding->part_of ? whole : finding;
-        finding->kin = 0;
+        finding->same_kind_count = 0;
         finding->parts = whole->parts = finding - whole;
-        whole->kin += finding != whole && finding->kind == whole->kind;
+        whole->same_kind_count += finding != whole && finding->kind == whole->kind;
     }
     free(order.items);
-    free(family_of);
+    free(incident_of);
     free(families);
     return sorted;
 }
 
-static struct guid_map index_incidents(const finding_list *list)
+static struct u64_map index_incidents(const finding_list *list)
 {
-    struct guid_map incidents = {0};
+    struct u64_map incidents = {0};
     FOR_EACH (finding, list)
         if (finding_is_incident(finding) && !finding->ended)
-            guid_map_put(&incidents, finding->key, finding);
+            u64_map_put(&incidents, finding->key, finding);
     return incidents;
 }
 
-static const char *fate_of(const struct fabric *fabric, const struct finding *old)
+static const char *end_reason(const struct fabric *fabric, const struct finding *old)
 {
     FOR_EACH (finding, &fabric->findings)
         if (finding->key == old->key && !finding->ended && finding->severity > SEVERITY_INFO)
@@ -261,23 +266,23 @@ static const char *fate_of(const struct fabric *fabric, const struct finding *ol
 
 static void log_incidents(struct fabric *fabric, const finding_list *before)
 {
-    struct guid_map old = index_incidents(before), current = index_incidents(&fabric->findings);
+    struct u64_map old = index_incidents(before), current = index_incidents(&fabric->findings);
     FOR_EACH (finding, before)
-        if (guid_map_get(&old, finding->key) && !guid_map_get(&current, finding->key))
+        if (u64_map_get(&old, finding->key) && !u64_map_get(&current, finding->key))
             fabric_log(fabric, EVENT_FINDING_ENDED, finding->port, "%s after %s%s%s: %s",
-                       fate_of(fabric, finding),
-                       text_duration(GREATER(fabric->now - finding->since, SECOND)).s,
+                       end_reason(fabric, finding),
+                       text_duration(MAX(fabric->now - finding->since, SECOND)).s,
                        finding_peak_text(finding).length ? ", with a peak of " : "",
                        finding_peak_text(finding).s, finding_explain(fabric, finding).what.s);
     FOR_EACH (finding, &fabric->findings)
-        if (guid_map_get(&current, finding->key) && !guid_map_get(&old, finding->key))
+        if (u64_map_get(&current, finding->key) && !u64_map_get(&old, finding->key))
             fabric_log(fabric, EVENT_FINDING_BEGAN, finding->port, "%s",
                        finding_explain(fabric, finding).what.s);
-    guid_map_free(&old);
-    guid_map_free(&current);
+    u64_map_free(&old);
+    u64_map_free(&current);
 }
 
-static void settle(struct fabric *fabric, finding_list *found, bool logs)
+static void finalize_findings(struct fabric *fabric, finding_list *found, bool logs)
 {
     finding_list before = fabric->findings;
     silence_findings(fabric, found);
@@ -295,9 +300,9 @@ void fabric_diagnose(struct fabric *fabric, enum scope scope)
 {
     finding_list found = run_finders(fabric, scope);
     if (fabric->is_retraining)
-        excuse_retraining(fabric, &found);
+        suppress_retraining(fabric, &found);
     carry_over(fabric, &found);
-    settle(fabric, &found, scope == SCOPE_INTERVAL);
+    finalize_findings(fabric, &found, scope == SCOPE_INTERVAL);
 }
 
 static void resettle(struct fabric *fabric, bool with_ended)
@@ -309,7 +314,7 @@ static void resettle(struct fabric *fabric, bool with_ended)
         if (with_ended || !copy.ended)
             VECTOR_ADD(&kept, copy);
     }
-    settle(fabric, &kept, true);
+    finalize_findings(fabric, &kept, true);
 }
 
 void fabric_forget_ended(struct fabric *fabric)
@@ -322,24 +327,24 @@ void fabric_apply_ignored(struct fabric *fabric)
     resettle(fabric, true);
 }
 
-void fabric_recall_findings(struct fabric *fabric)
+void fabric_restore_findings(struct fabric *fabric)
 {
     fabric->findings.count = 0;
     finding_list kept = {0}, raised = run_finders(fabric, SCOPE_INTERVAL);
-    struct guid_map found = index_by_key(&raised);
-    FOR_EACH (old, &fabric->recalled) {
-        struct finding *current = old->port ? old : guid_map_get(&found, old->key);
+    struct u64_map found = index_by_key(&raised);
+    FOR_EACH (old, &fabric->restored) {
+        struct finding *current = old->port ? old : u64_map_get(&found, old->key);
         if (!current)
             continue;
         current->since = old->since;
-        current->harm = old->harm;
+        current->impact = old->impact;
         current->peak = old->peak;
         VECTOR_ADD(&kept, *current);
     }
-    guid_map_free(&found);
+    u64_map_free(&found);
     found = index_by_key(&kept);
-    guid_map_free(&found);
+    u64_map_free(&found);
     free(raised.items);
-    fabric->recalled.count = 0;
-    settle(fabric, &kept, false);
+    fabric->restored.count = 0;
+    finalize_findings(fabric, &kept, false);
 }

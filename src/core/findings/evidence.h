@@ -5,13 +5,13 @@
 #include "core/model/negotiation.h"
 
 /* Why the root of a port's waiting is not known. */
-enum doubt {
-    DOUBT_NONE,
-    DOUBT_NO_SIGN,
-    DOUBT_UNREADABLE,
-    DOUBT_SEVERAL,
-    DOUBT_SLIGHT,
-    DOUBT_CYCLE
+enum unknown_reason {
+    UNKNOWN_CAUSE_NONE,
+    UNKNOWN_CAUSE_NO_SIGN,
+    UNKNOWN_CAUSE_UNREADABLE,
+    UNKNOWN_CAUSE_SEVERAL,
+    UNKNOWN_CAUSE_SLIGHT,
+    UNKNOWN_CAUSE_CYCLE
 };
 
 union evidence {
@@ -33,7 +33,7 @@ union evidence {
     } partition;
 
     /* unresponsive and duplicate_guid */
-    struct silence silence;
+    struct unresponsive unresponsive;
 
     /* physical_errors and discards */
     struct error_evidence {
@@ -46,15 +46,15 @@ union evidence {
     } errors;
     /* switch_lost and host_down */
     struct loss_evidence {
-        struct absence absence;
+        struct downtime downtime;
         uint64_t group; /* the same for switches that were lost together */
         uint32_t switches, links, links_down;
         uint32_t hosts, hosts_cut_off; /* that lost a link, and that lost their last */
         char names[56];                /* of those hosts */
     } loss;
     struct uneven_evidence {
-        uint32_t links, usual, like; /* `like` is 0 if the operator said what is usual */
-        uint64_t company;            /* the same for those that lack the same */
+        uint32_t links, usual, similar; /* `like` is 0 if the operator said what is usual */
+        uint64_t company;               /* the same for those that lack the same */
         struct port_key gap;
     } uneven;
 
@@ -64,7 +64,7 @@ union evidence {
     struct negotiation negotiation;
 
     struct {
-        enum aspect aspect;
+        enum link_property property;
         unsigned enabled, forced;
     } overwrite;
 
@@ -80,11 +80,11 @@ union evidence {
     struct module_fault module;
     struct {
         char own[24], usual[24];
-        uint32_t like;
+        uint32_t similar;
     } firmware;
     struct {
         double ratio;
-        enum doubt doubt;
+        enum unknown_reason unknown_reason;
     } congested;
 
     /* slow_receiver and oversubscribed */
@@ -118,8 +118,8 @@ union evidence {
     } no_counters;
 
     struct straggler_evidence {
-        float share;           /* of what the median of its like moved */
-        uint32_t like, others; /* that it was compared with; of its own host that lag too */
+        float share;              /* of what the median of its like moved */
+        uint32_t similar, others; /* that it was compared with; of its own host that lag too */
     } straggler;
 
     struct {

@@ -45,7 +45,8 @@ struct text finding_jobs(const struct fabric *fabric, const struct finding *find
     if (!fabric->has_jobs || finding->ended || finding->severity == SEVERITY_INFO)
         return jobs;
     for (size_t i = 0; i <= (is_listed && !finding->part_of ? finding->parts : 0); i++) {
-        const struct port *link = finding[i].owner ? finding[i].owner : finding[i].port;
+        const struct port *link =
+            finding[i].related_port ? finding[i].related_port : finding[i].port;
         if (link && link_host(link))
             jobs_merge(&jobs, host_jobs(link_host(link)).s);
     }
@@ -57,13 +58,13 @@ struct explanation finding_explain(const struct fabric *fabric, const struct fin
     struct explanation explanation = {0};
     if (finding->ended)
         text_add(&explanation.what,
-                 "Until %s ago: ", text_duration(GREATER(fabric->now - finding->ended, SECOND)).s);
+                 "Until %s ago: ", text_duration(MAX(fabric->now - finding->ended, SECOND)).s);
     finding_types[finding->kind].explain(fabric, finding, &explanation);
     assert(explanation.what.length && explanation.next.length);
     struct text jobs = finding_jobs(fabric, finding);
     if (jobs.length) {
         text_add(&explanation.what, " It touches %s.", jobs_text(jobs.s, 3).s);
-        text_join(&explanation.harm, ", ", jobs_text(jobs.s, 1).s);
+        text_join(&explanation.impact, ", ", jobs_text(jobs.s, 1).s);
     }
     if (!explanation.where.length)
         explanation.where = usual_where(finding);

@@ -11,22 +11,22 @@ struct finding {
     uint64_t key; /* the same from sweep to sweep and from run to run */
     enum finding_kind kind;
     enum severity severity;
-    const struct port *port;   /* NULL if it is about the fabric, or about ports not seen */
-    const struct port *peer;   /* at the time; it may be one of the reference's */
-    const struct port *former; /* the same port in the reference */
-    uint32_t instance;         /* tells apart those of one kind in one place; mostly 0 */
+    const struct port *port;           /* NULL if it is about the fabric, or about ports not seen */
+    const struct port *peer;           /* at the time; it may be one of the reference's */
+    const struct port *reference_port; /* the same port in the reference */
+    uint32_t instance;                 /* tells apart those of one kind in one place; mostly 0 */
 
     /* Of congestion: its root if that is known, where the root sends to, and the port waited for.
      */
     const struct port *cause, *cause_peer, *next;
 
     /* Where `port` does not tell: a link of the host concerned, or the link that began it. */
-    const struct port *owner;
+    const struct port *related_port;
     uint64_t part_of; /* the key of the finding that explains it, which is part of none; or 0 */
     uint32_t parts;   /* how many follow it in the list; of a part, how far back its whole is */
-    uint32_t kin;     /* its parts of its own kind */
-    float harm;       /* its own, without its parts' */
-    float peak;       /* the highest that its measure has been: see peaks.c */
+    uint32_t same_kind_count; /* its parts of its own kind */
+    float impact;             /* its own, without its parts' */
+    float peak;               /* the highest that its measure has been: see peaks.c */
     bool silenced;
     micros since;
     micros ended; /* 0 while it holds; a finding that has ended lingers to be read */
@@ -37,7 +37,7 @@ struct explanation {
     struct text what; /* one sentence: where, what, and the evidence */
     struct text next; /* what to do about it */
     /* For a line of a table: the part at fault, what ails it, and what that costs. */
-    struct text where, brief, harm;
+    struct text where, brief, impact;
 };
 
 static inline bool finding_is_cause(const struct finding *finding)
@@ -48,14 +48,14 @@ static inline bool finding_is_cause(const struct finding *finding)
 /* The port to name it by: in the fabric if it is there, else in the reference; or NULL. */
 static inline const struct port *finding_place(const struct finding *finding)
 {
-    return finding->port ? finding->port : finding->former;
+    return finding->port ? finding->port : finding->reference_port;
 }
 
 /* The silent path that it is about; NULL for other kinds. */
-static inline const struct silence *finding_silence(const struct finding *finding)
+static inline const struct unresponsive *finding_unresponsive(const struct finding *finding)
 {
     return finding->kind == FINDING_UNRESPONSIVE || finding->kind == FINDING_DUPLICATE_GUID
-               ? &finding->evidence.silence
+               ? &finding->evidence.unresponsive
                : NULL;
 }
 
@@ -65,7 +65,7 @@ static inline bool finding_is_incident(const struct finding *finding)
 }
 
 /* The finding that it is part of, or else itself. It must be in its fabric's list. */
-static inline const struct finding *finding_whole(const struct finding *finding)
+static inline const struct finding *finding_primary(const struct finding *finding)
 {
     return finding->part_of ? finding - finding->parts : finding;
 }

@@ -6,22 +6,22 @@
 #include "core/findings/incidents.h"
 
 #include "core/findings/rules/cabling.h"
-#include "core/model/absence.h"
+#include "core/model/downtime.h"
 #include "core/model/rails.h"
 
 #include <stdlib.h>
 
 /* What a link shows when a node at its end goes, or comes back. */
-#define SIGNS_OF_ABSENCE                                                              \
+#define SIGNS_OF_DOWNTIME                                                             \
     (KIND(LINK_DOWN) | KIND(LINK_FLAP) | KIND(MISSING_LINK) | KIND(PHYSICAL_ERRORS) | \
      KIND(NO_COUNTERS) | KIND(REROUTING) | KIND(UNEVEN_LINKS) | KIND(HOST_DOWN) |     \
      KIND(UNRESPONSIVE))
 
 struct joining {
     const struct fabric *fabric;
-    struct guid_map losses;    /* switch_lost and host_down, by the node's `node_host_key` */
-    struct guid_map silent;    /* an unresponsive, by the silent switch's GUID */
-    struct guid_map congested; /* by port index */
+    struct u64_map losses;       /* switch_lost and host_down, by the node's `node_host_key` */
+    struct u64_map unresponsive; /* an unresponsive, by the silent switch's GUID */
+    struct u64_map congested;    /* by port index */
 };
 
 struct ends {
@@ -30,45 +30,45 @@ struct ends {
 
 static struct ends ends_of(const struct finding *finding)
 {
-    const struct port *port = finding->former && !finding->peer ? finding->former
-                              : finding->port                   ? finding->port
-                                                                : finding->owner;
+    const struct port *port = finding->reference_port && !finding->peer ? finding->reference_port
+                              : finding->port                           ? finding->port
+                                                                        : finding->related_port;
     return (struct ends){{port, port == finding->port ? finding->peer : port ? port->peer : NULL}};
 }
 
 /* Whether the absence explains it. A link that stays down when its node is back is on its own. */
-static bool accounts_for(const struct fabric *fabric, const struct absence *absence,
+static bool accounts_for(const struct fabric *fabric, const struct downtime *downtime,
                          const struct finding *finding)
 {
-    bool is_away = absence_covers(fabric, absence, fabric->now);
+    bool is_away = downtime_covers(fabric, downtime, fabric->now);
     switch (finding->kind) {
     case FINDING_LINK_DOWN:
     case FINDING_LINK_FLAP:
-        return absence_covers(fabric, absence, finding->evidence.outage.last) &&
+        return downtime_covers(fabric, downtime, finding->evidence.outage.last) &&
                (is_away || finding->evidence.outage.is_up);
     case FINDING_HOST_DOWN:
-        return absence_covers(fabric, absence, finding->evidence.loss.absence.since) &&
-               (is_away || finding->evidence.loss.absence.until);
+        return downtime_covers(fabric, downtime, finding->evidence.loss.downtime.since) &&
+               (is_away || finding->evidence.loss.downtime.until);
     case FINDING_PHYSICAL_ERRORS: /* a link counts some as it drops, but not once it is up again */
-        return absence_covers(fabric, absence, finding->since) && finding->evidence.errors.last &&
-               (!absence->until || finding->evidence.errors.last <=
-                                       absence->until + OUTAGE_LEAD + fabric->sweep.delay);
+        return downtime_covers(fabric, downtime, finding->since) && finding->evidence.errors.last &&
+               (!downtime->until || finding->evidence.errors.last <=
+                                        downtime->until + OUTAGE_LEAD + fabric->sweep.delay);
     default:
         return is_away;
     }
 }
 
-static uint64_t bond_of_loss(const struct joining *joining, const struct finding *finding,
-                             enum finding_kind kind)
+static uint64_t group_key_of_loss(const struct joining *joining, const struct finding *finding,
+                                  enum finding_kind kind)
 {
     if (finding->kind == kind)
         return finding->evidence.loss.group;
     struct ends ends = ends_of(finding);
-    for (int i = 0; i < 2 && FINDING_BIT(finding->kind) & SIGNS_OF_ABSENCE; i++) {
+    for (int i = 0; i < 2 && FINDING_BIT(finding->kind) & SIGNS_OF_DOWNTIME; i++) {
         const struct finding *loss =
-            ends.end[i] ? guid_map_get(&joining->losses, node_host_key(ends.end[i]->node)) : NULL;
+            ends.end[i] ? u64_map_get(&joining->losses, node_host_key(ends.end[i]->node)) : NULL;
         if (loss && loss->kind == kind &&
-            accounts_for(joining->fabric, &loss->evidence.loss.absence, finding))
+            accounts_for(joining->fabric, &loss->evidence.loss.downtime, finding))
             return loss->evidence.loss.group;
     }
     return 0;
@@ -76,12 +76,12 @@ static uint64_t bond_of_loss(const struct joining *joining, const struct finding
 
 static uint64_t by_lost_switch(const struct joining *joining, const struct finding *finding)
 {
-    return bond_of_loss(joining, finding, FINDING_SWITCH_LOST);
+    return group_key_of_loss(joining, finding, FINDING_SWITCH_LOST);
 }
 
 static uint64_t by_host_that_went(const struct joining *joining, const struct finding *finding)
 {
-    return bond_of_loss(joining, finding, FINDING_HOST_DOWN);
+    return group_key_of_loss(joining, finding, FINDING_HOST_DOWN);
 }
 
 static uint64_t by_cause(const struct joining *joining, const struct finding *finding)
@@ -92,25 +92,25 @@ static uint64_t by_cause(const struct joining *joining, const struct finding *fi
         return finding->peer ? finding->peer->index + 1 : 0;
     /* Packets that wait too long are dropped. */
     if (finding->kind == FINDING_DISCARDS)
-        finding = guid_map_get(&joining->congested, finding->port->index);
+        finding = u64_map_get(&joining->congested, finding->port->index);
     return finding && finding->cause ? finding->cause->index + 1 : 0;
 }
 
 /* The several adapters of a host, or the several ways to a switch. */
-static uint64_t by_silent_node(const struct joining *joining, const struct finding *finding)
+static uint64_t by_unresponsive_node(const struct joining *joining, const struct finding *finding)
 {
     struct ends ends = ends_of(finding);
     if (finding->kind == FINDING_UNRESPONSIVE && finding->port)
-        return finding->owner  ? node_host_key(finding->owner->node)
-               : finding->peer ? node_host_key(finding->peer->node)
-                               : port_rail_position(finding->port);
+        return finding->related_port ? node_host_key(finding->related_port->node)
+               : finding->peer       ? node_host_key(finding->peer->node)
+                                     : port_rail_position(finding->port);
 
-    if (finding->kind == FINDING_UNEVEN_LINKS && !finding->evidence.uneven.like)
+    if (finding->kind == FINDING_UNEVEN_LINKS && !finding->evidence.uneven.similar)
         return node_host_key(finding->port->node);
     if (finding->kind != FINDING_NO_COUNTERS && finding->kind != FINDING_MISSING_LINK)
         return 0;
     for (int i = 0; i < 2; i++)
-        if (ends.end[i] && guid_map_get(&joining->silent, ends.end[i]->node->guid))
+        if (ends.end[i] && u64_map_get(&joining->unresponsive, ends.end[i]->node->guid))
             return ends.end[i]->node->guid;
     for (int i = 0; i < 2; i++)
         if (ends.end[i] && node_is_host(ends.end[i]->node))
@@ -135,10 +135,10 @@ static uint64_t by_swap(const struct joining *joining, const struct finding *fin
 static uint64_t by_routing_fault(const struct joining *joining, const struct finding *finding)
 {
     if (finding->kind == FINDING_CONGESTED)
-        return finding->evidence.congested.doubt == DOUBT_CYCLE;
+        return finding->evidence.congested.unknown_reason == UNKNOWN_CAUSE_CYCLE;
     bool is_of_tables = finding->kind == FINDING_ROUTING_LOOP ||
                         (finding->kind == FINDING_NO_ROUTE && !finding->port->number);
-    return is_of_tables ? DIGEST(finding->kind, finding->owner->index) : 0;
+    return is_of_tables ? DIGEST(finding->kind, finding->related_port->index) : 0;
 }
 
 static uint64_t by_what_they_lack(const struct joining *joining, const struct finding *finding)
@@ -154,7 +154,7 @@ static uint64_t by_link(const struct joining *joining, const struct finding *fin
         return 0;
     uint64_t near = key_digest(port_key(ends.end[0])),
              far = ends.end[1] ? key_digest(port_key(ends.end[1])) : 0;
-    return DIGEST(LESSER(near, far), GREATER(near, far), of_cable);
+    return DIGEST(MIN(near, far), MAX(near, far), of_cable);
 }
 
 /* The standard counters count some of the same errors again. */
@@ -166,15 +166,16 @@ static uint64_t by_bit_errors(const struct joining *joining, const struct findin
 }
 
 static const struct step {
-    uint64_t (*bond)(const struct joining *joining, const struct finding *finding); /* 0 for none */
+    uint64_t (*group_key)(const struct joining *joining,
+                          const struct finding *finding); /* 0 for none */
     /* If there are any, one of these must be the chief, and silencing it silences its parts. */
-    finding_set chiefs;
+    finding_set primaries;
     uint32_t least; /* fewer than this, the chief included, may be chance */
 } steps[] = {
     {by_lost_switch, KIND(SWITCH_LOST)},
     {by_host_that_went, KIND(HOST_DOWN)},
     {by_cause, CAUSE_FINDINGS},
-    {by_silent_node},
+    {by_unresponsive_node},
     {by_swap},
     {by_routing_fault},
     {by_what_they_lack, .least = 4},
@@ -185,89 +186,89 @@ static const struct step {
 /* The oldest wins a tie, so that an incident keeps its identity while it grows. */
 static bool outranks(const struct step *step, const struct finding *a, const struct finding *b)
 {
-    bool a_leads = step->chiefs & FINDING_BIT(a->kind),
-         b_leads = step->chiefs & FINDING_BIT(b->kind);
+    bool a_leads = step->primaries & FINDING_BIT(a->kind),
+         b_leads = step->primaries & FINDING_BIT(b->kind);
     if (a_leads != b_leads)
         return a_leads;
     if (a->severity != b->severity)
         return a->severity > b->severity;
-    if (a->harm != b->harm)
-        return a->harm > b->harm;
+    if (a->impact != b->impact)
+        return a->impact > b->impact;
     return a->kind != b->kind ? a->kind < b->kind : a->since < b->since;
 }
 
-struct band {
-    struct finding *chief;
+struct finding_group {
+    struct finding *primary;
     uint32_t size;
 };
 
 static bool may_join(const struct step *step, const struct finding *finding,
-                     const struct band *band)
+                     const struct finding_group *finding_group)
 {
-    if (!band || band->chief == finding || band->size < step->least)
+    if (!finding_group || finding_group->primary == finding || finding_group->size < step->least)
         return false;
-    if (step->chiefs && !(step->chiefs & FINDING_BIT(band->chief->kind)))
+    if (step->primaries && !(step->primaries & FINDING_BIT(finding_group->primary->kind)))
         return false;
     /* An alarm must not hide under mere information. */
-    return band->chief->severity > SEVERITY_INFO || finding->severity == SEVERITY_INFO;
+    return finding_group->primary->severity > SEVERITY_INFO || finding->severity == SEVERITY_INFO;
 }
 
 static void take_step(const struct joining *joining, const struct step *step, finding_list *found)
 {
-    struct band *bands = allocate(found->count, sizeof *bands),
-                **band_of = allocate(found->count, sizeof *band_of);
-    struct guid_map by_bond = {0};
+    struct finding_group *finding_groups = allocate(found->count, sizeof *finding_groups),
+                         **finding_group_of = allocate(found->count, sizeof *finding_group_of);
+    struct u64_map by_group_key = {0};
     for (size_t i = 0; i < found->count; i++) {
         struct finding *finding = &found->items[i];
         bool is_free = !finding->part_of && !finding->ended &&
-                       (finding->severity > SEVERITY_INFO || step->bond == by_cause);
-        uint64_t bond = is_free ? step->bond(joining, finding) : 0;
-        if (!bond)
+                       (finding->severity > SEVERITY_INFO || step->group_key == by_cause);
+        uint64_t group_key = is_free ? step->group_key(joining, finding) : 0;
+        if (!group_key)
             continue;
-        bond ^= (uint64_t)(finding->silenced && !step->chiefs) << 63;
-        if (!(band_of[i] = guid_map_get(&by_bond, bond)))
-            guid_map_put(&by_bond, bond, band_of[i] = &bands[i]);
-        if (!band_of[i]->size++ || outranks(step, finding, band_of[i]->chief))
-            band_of[i]->chief = finding;
+        group_key ^= (uint64_t)(finding->silenced && !step->primaries) << 63;
+        if (!(finding_group_of[i] = u64_map_get(&by_group_key, group_key)))
+            u64_map_put(&by_group_key, group_key, finding_group_of[i] = &finding_groups[i]);
+        if (!finding_group_of[i]->size++ || outranks(step, finding, finding_group_of[i]->primary))
+            finding_group_of[i]->primary = finding;
     }
     for (size_t i = 0; i < found->count; i++) {
-        if (!may_join(step, &found->items[i], band_of[i]))
+        if (!may_join(step, &found->items[i], finding_group_of[i]))
             continue;
-        found->items[i].part_of = band_of[i]->chief->key;
-        found->items[i].silenced |= band_of[i]->chief->silenced;
+        found->items[i].part_of = finding_group_of[i]->primary->key;
+        found->items[i].silenced |= finding_group_of[i]->primary->silenced;
     }
-    guid_map_free(&by_bond);
-    free(band_of);
-    free(bands);
+    u64_map_free(&by_group_key);
+    free(finding_group_of);
+    free(finding_groups);
 }
 
 static void index_finding(struct joining *joining, struct finding *finding)
 {
     if (finding->kind == FINDING_SWITCH_LOST || finding->kind == FINDING_HOST_DOWN)
-        guid_map_put(&joining->losses, node_host_key(finding_place(finding)->node), finding);
+        u64_map_put(&joining->losses, node_host_key(finding_place(finding)->node), finding);
     else if (finding->kind == FINDING_UNRESPONSIVE && finding->peer &&
              node_is_switch(finding->peer->node))
-        guid_map_put(&joining->silent, finding->peer->node->guid, finding);
+        u64_map_put(&joining->unresponsive, finding->peer->node->guid, finding);
     else if (finding->kind == FINDING_CONGESTED)
-        guid_map_put(&joining->congested, finding->port->index, finding);
+        u64_map_put(&joining->congested, finding->port->index, finding);
 }
 
 /* A chief may itself have become a part, and the whole of one that has ended may be gone. */
 static void flatten(finding_list *found)
 {
-    struct guid_map by_key = {0};
+    struct u64_map by_key = {0};
     FOR_EACH (finding, found)
-        guid_map_put(&by_key, finding->key, finding);
+        u64_map_put(&by_key, finding->key, finding);
     FOR_EACH (finding, found) {
         const struct finding *whole = finding;
         for (size_t depth = 0; whole && whole->part_of && depth <= 2 * COUNT_OF(steps); depth++)
-            whole = guid_map_get(&by_key, whole->part_of);
+            whole = u64_map_get(&by_key, whole->part_of);
         bool is_sound = whole && whole != finding && !whole->part_of &&
                         (whole->severity > SEVERITY_INFO || finding->severity == SEVERITY_INFO);
         finding->part_of = is_sound ? whole->key : 0;
         finding->silenced |= is_sound && whole->silenced;
     }
-    guid_map_free(&by_key);
+    u64_map_free(&by_key);
 }
 
 void join_findings(const struct fabric *fabric, finding_list *found)
@@ -279,16 +280,16 @@ void join_findings(const struct fabric *fabric, finding_list *found)
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         take_step(&joining, &steps[i], found);
     flatten(found);
-    guid_map_free(&joining.losses);
-    guid_map_free(&joining.silent);
-    guid_map_free(&joining.congested);
+    u64_map_free(&joining.losses);
+    u64_map_free(&joining.unresponsive);
+    u64_map_free(&joining.congested);
 }
 
 bool part_needs_own_silence(const struct finding *part)
 {
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (steps[i].chiefs & FINDING_BIT(finding_whole(part)->kind) &&
-            steps[i].bond != by_bit_errors)
+        if (steps[i].primaries & FINDING_BIT(finding_primary(part)->kind) &&
+            steps[i].group_key != by_bit_errors)
             return false;
     return part->severity > SEVERITY_INFO;
 }

@@ -3,7 +3,7 @@
 
 #include "core/findings/findings.h"
 
-/* ignoring.c: sets `silenced` on those that a rule of the policy covers. */
+/* silencing.c: sets `silenced` on those that a rule of the policy covers. */
 void silence_findings(const struct fabric *fabric, finding_list *found);
 /* Sets `part_of`. Those that have ended keep theirs, as long as their whole is there. */
 void join_findings(const struct fabric *fabric, finding_list *found);

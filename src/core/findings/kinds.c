@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#define FINDING_TYPE(id, name, title, at_worst, harm, traits, find) \
-    {#name, title, SEVERITY_##at_worst, harm, traits, find, explain_##name},
+#define FINDING_TYPE(id, name, title, at_worst, impact, traits, find) \
+    {#name, title, SEVERITY_##at_worst, impact, traits, find, explain_##name},
 
 const struct finding_type finding_types[FINDING_KIND_COUNT] = {FINDING_TABLE(FINDING_TYPE)};
 

@@ -10,19 +10,19 @@
 // clang-format off
 #define FINDING_TABLE(ROW) \
 /*  id                  name                title                at worst harm  traits                finder */ \
-ROW(NO_SM,              no_sm,              "no subnet manager", ERROR,   1e6,  CUTS_OFF,             find_manager_trouble) \
-ROW(ADAPTER_LOST,       adapter_lost,       "adapter lost",      WARNING, 1e6,  CUTS_OFF,             find_blindness) \
+ROW(NO_SM,              no_sm,              "no subnet manager", ERROR,   1e6,  CUTS_OFF,             find_manager_faults) \
+ROW(ADAPTER_LOST,       adapter_lost,       "adapter lost",      WARNING, 1e6,  CUTS_OFF,             find_adapter_outage) \
 ROW(SWITCH_LOST,        switch_lost,        "switch lost",       ERROR,   10,   CUTS_OFF,             find_lost_switches) \
-ROW(CANNOT_JOIN,        cannot_join,        "cannot join IPoIB", ERROR,   4,    OF_LAYOUT,            find_ipoib_trouble) \
-ROW(RESERVED_RATE,      reserved_rate,      "reserved rate",     ERROR,   1e5,  CUTS_OFF | OF_LAYOUT, find_ipoib_trouble) \
-ROW(IPOIB_PKEY,         ipoib_pkey,         "IPoIB P_Key",       WARNING, 1e5,  CUTS_OFF | OF_LAYOUT, find_ipoib_trouble) \
-ROW(CREDIT_LOOP,        credit_loop,        "credit loop",       ERROR,   100,  0,                    find_routing_trouble) \
-ROW(ROUTING_LOOP,       routing_loop,       "routing loop",      ERROR,   2,    CUTS_OFF,             find_routing_trouble) \
-ROW(NO_ROUTE,           no_route,           "no route",          ERROR,   2,    CUTS_OFF | OF_CABLE,  find_routing_trouble) \
+ROW(CANNOT_JOIN,        cannot_join,        "cannot join IPoIB", ERROR,   4,    OF_LAYOUT,            find_ipoib_faults) \
+ROW(RESERVED_RATE,      reserved_rate,      "reserved rate",     ERROR,   1e5,  CUTS_OFF | OF_LAYOUT, find_ipoib_faults) \
+ROW(IPOIB_PKEY,         ipoib_pkey,         "IPoIB P_Key",       WARNING, 1e5,  CUTS_OFF | OF_LAYOUT, find_ipoib_faults) \
+ROW(CREDIT_LOOP,        credit_loop,        "credit loop",       ERROR,   100,  0,                    find_routing_faults) \
+ROW(ROUTING_LOOP,       routing_loop,       "routing loop",      ERROR,   2,    CUTS_OFF,             find_routing_faults) \
+ROW(NO_ROUTE,           no_route,           "no route",          ERROR,   2,    CUTS_OFF | OF_CABLE,  find_routing_faults) \
 ROW(UNRESPONSIVE,       unresponsive,       "unresponsive",      ERROR,   1,    ON_LINK,              find_unreachable) \
 ROW(DUPLICATE_GUID,     duplicate_guid,     "duplicate GUID",    ERROR,   2,    0,                    find_unreachable) \
 ROW(BIT_ERRORS,         bit_errors,         "bit errors",        ERROR,   4,    OF_CABLE,             find_failing_links) \
-ROW(PHYSICAL_ERRORS,    physical_errors,    "physical errors",   ERROR,   1,    OF_CABLE,             find_counter_trouble) \
+ROW(PHYSICAL_ERRORS,    physical_errors,    "physical errors",   ERROR,   1,    OF_CABLE,             find_counter_faults) \
 ROW(MISSING_LINK,       missing_link,       "missing link",      ERROR,   1,    ON_LINK | OF_CABLE,   find_reference_changes) \
 ROW(DEGRADED_WIDTH,     degraded_width,     "narrow link",       ERROR,   0.1,  ON_LINK | OF_CABLE,   find_degraded_links) \
 ROW(DEGRADED_SPEED,     degraded_speed,     "slow link",         ERROR,   0.1,  ON_LINK | OF_CABLE,   find_degraded_links) \
@@ -36,23 +36,23 @@ ROW(LINK_FLAP,          link_flap,          "flapping link",     WARNING, 3,    
 ROW(LINK_DOWN,          link_down,          "went down",         WARNING, 1,    ON_LINK | OF_CABLE,   find_outages) \
 ROW(RETRANSMISSIONS,    retransmissions,    "retransmissions",   WARNING, 2,    OF_CABLE,             find_failing_links) \
 ROW(CABLE_ALARM,        cable_alarm,        "cable alarm",       WARNING, 2.5,  OF_CABLE,             find_failing_links) \
-ROW(DISCARDS,           discards,           "drops packets",     WARNING, 1,    OF_CABLE,             find_counter_trouble) \
+ROW(DISCARDS,           discards,           "drops packets",     WARNING, 1,    OF_CABLE,             find_counter_faults) \
 ROW(CHANGED_LINK,       changed_link,       "changed link",      WARNING, 0.5,  ON_LINK | OF_CABLE,   find_reference_changes) \
 ROW(WRONG_RAIL,         wrong_rail,         "wrong rail",        WARNING, 0.5,  OF_CABLE | OF_LAYOUT, find_wrong_rails) \
 ROW(PORT_DISABLED,      port_disabled,      "port disabled",     WARNING, 1,    OF_CABLE,             find_what_files_say) \
 ROW(IBDIAGNET,          ibdiagnet,          "ibdiagnet's word",  WARNING, 0.5,  OF_CABLE,             find_what_files_say) \
-ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF | OF_LAYOUT, find_ipoib_trouble) \
+ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF | OF_LAYOUT, find_ipoib_faults) \
 ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  0,                    find_unreachable) \
 ROW(NO_COUNTERS,        no_counters,        "no counters",       WARNING, 0.5,  0,                    find_unreachable) \
 ROW(PCIE_DEGRADED,      pcie_degraded,      "slow PCIe link",    WARNING, 1,    0,                    find_slow_pcie) \
-ROW(MEMORY_ERRORS,      memory_errors,      "memory errors",     WARNING, 1,    0,                    find_host_trouble) \
-ROW(NOT_ACTIVE,         not_active,         "not Active",        ERROR,   1,    0,                    find_host_trouble) \
-ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  OF_CABLE,             find_counter_trouble) \
-ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                    find_routing_trouble) \
-ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                    find_routing_trouble) \
+ROW(MEMORY_ERRORS,      memory_errors,      "memory errors",     WARNING, 1,    0,                    find_host_faults) \
+ROW(NOT_ACTIVE,         not_active,         "not Active",        ERROR,   1,    0,                    find_host_faults) \
+ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  OF_CABLE,             find_counter_faults) \
+ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                    find_routing_faults) \
+ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                    find_routing_faults) \
 ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    ON_LINK,              find_degraded_links) \
 ROW(FIRMWARE_MISMATCH,  firmware_mismatch,  "odd firmware",      INFO,    0,    0,                    find_odd_firmware) \
-ROW(CPU_GOVERNOR,       cpu_governor,       "CPU governor",      INFO,    0,    0,                    find_host_trouble) \
+ROW(CPU_GOVERNOR,       cpu_governor,       "CPU governor",      INFO,    0,    0,                    find_host_faults) \
 ROW(NEW_LINK,           new_link,           "new link",          INFO,    0,    ON_LINK,              find_reference_changes) \
 ROW(LOOPBACK,           loopback,           "loopback plug",     INFO,    0,    0,                    find_loopbacks)
 // clang-format on
@@ -90,8 +90,8 @@ typedef void finder(struct diagnosis *diagnosis);
 typedef void explainer(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out);
 
-#define DECLARE_RULE(id, name, title, at_worst, harm, traits, find) \
-    finder find;                                                    \
+#define DECLARE_RULE(id, name, title, at_worst, impact, traits, find) \
+    finder find;                                                      \
     explainer explain_##name;
 
 FINDING_TABLE(DECLARE_RULE)
@@ -107,7 +107,7 @@ struct finding_type {
     const char *name;  /* as scripts see it */
     const char *title; /* as people do */
     enum severity at_worst;
-    float harm; /* unless its rule knows better; 1 is about one link that is of no use */
+    float impact; /* unless its rule knows better; 1 is about one link that is of no use */
     unsigned traits;
     finder *find;
     explainer *explain;

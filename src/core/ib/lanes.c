@@ -25,20 +25,20 @@ static const struct {
     {"XDR", 212.5, 200, 200},
 };
 
-const char *aspect_name(enum aspect aspect)
+const char *link_property_name(enum link_property property)
 {
-    return aspect == WIDTH ? "width" : "speed";
+    return property == WIDTH ? "width" : "speed";
 }
 
-unsigned lanes_all(enum aspect aspect)
+unsigned lanes_all(enum link_property property)
 {
-    return (1U << (aspect == WIDTH ? COUNT_OF(widths) : COUNT_OF(speeds))) - 1;
+    return (1U << (property == WIDTH ? COUNT_OF(widths) : COUNT_OF(speeds))) - 1;
 }
 
 /* The table row of the mask's best bit, or -1. */
-static int row_of(enum aspect aspect, unsigned mask)
+static int row_of(enum link_property property, unsigned mask)
 {
-    mask &= lanes_all(aspect);
+    mask &= lanes_all(property);
     return mask ? 31 - __builtin_clz(mask) : -1;
 }
 
@@ -54,19 +54,19 @@ void lanes_merge(struct lanes *lanes, const struct lanes *more)
     lanes->active = lanes_best(lanes->active | more->active);
 }
 
-const char *lanes_name(enum aspect aspect, unsigned mask)
+const char *lanes_name(enum link_property property, unsigned mask)
 {
-    int row = row_of(aspect, mask);
-    return row < 0 ? NULL : aspect == WIDTH ? widths[row].name : speeds[row].name;
+    int row = row_of(property, mask);
+    return row < 0 ? NULL : property == WIDTH ? widths[row].name : speeds[row].name;
 }
 
-struct text lanes_list(enum aspect aspect, unsigned mask)
+struct text lanes_list(enum link_property property, unsigned mask)
 {
     struct text list = text_of("%s", "");
-    mask &= lanes_all(aspect);
+    mask &= lanes_all(property);
     unsigned least = mask & -mask, run = 2 * lanes_best(mask) - least;
     /* FDR10 is one vendor's own, so a run may skip it; it is then named only if present. */
-    if (aspect == SPEED && __builtin_popcount(mask) > 3 &&
+    if (property == SPEED && __builtin_popcount(mask) > 3 &&
         (mask | SPEED_FDR10) == (run | SPEED_FDR10)) {
         bool hidden = (mask & SPEED_FDR10) && least < SPEED_FDR10 && lanes_best(mask) > SPEED_FDR10;
         return text_of("%s..%s%s", lanes_name(SPEED, least), lanes_name(SPEED, mask),
@@ -74,14 +74,14 @@ struct text lanes_list(enum aspect aspect, unsigned mask)
     }
     for (unsigned bit = 1; bit <= mask; bit *= 2)
         if (mask & bit)
-            text_join(&list, " ", lanes_name(aspect, bit));
+            text_join(&list, " ", lanes_name(property, bit));
     return list;
 }
 
-unsigned lanes_parse(enum aspect aspect, const char *name)
+unsigned lanes_parse(enum link_property property, const char *name)
 {
-    for (unsigned bit = 1; bit < lanes_all(aspect); bit *= 2)
-        if (!strcasecmp(name, lanes_name(aspect, bit)))
+    for (unsigned bit = 1; bit < lanes_all(property); bit *= 2)
+        if (!strcasecmp(name, lanes_name(property, bit)))
             return bit;
     return 0;
 }

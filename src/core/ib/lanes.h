@@ -18,7 +18,7 @@ enum speed {
 };
 
 /* Width and speed are negotiated alike, so most code handles both through this index. */
-enum aspect { WIDTH, SPEED, ASPECT_COUNT };
+enum link_property { WIDTH, SPEED, LINK_PROPERTY_COUNT };
 
 struct lanes {
     uint16_t supported, enabled, active;
@@ -29,17 +29,17 @@ struct rate {
     uint16_t width, speed;
 };
 
-const char *aspect_name(enum aspect aspect);
-unsigned lanes_all(enum aspect aspect);
+const char *link_property_name(enum link_property property);
+unsigned lanes_all(enum link_property property);
 unsigned lanes_best(unsigned mask);
 /* Adds what another attribute tells, such as FDR10. */
 void lanes_merge(struct lanes *lanes, const struct lanes *more);
 /* The name of the mask's best bit, or NULL. */
-const char *lanes_name(enum aspect aspect, unsigned mask);
+const char *lanes_name(enum link_property property, unsigned mask);
 /* "1X 4X", or "SDR..HDR" for an unbroken run. */
-struct text lanes_list(enum aspect aspect, unsigned mask);
+struct text lanes_list(enum link_property property, unsigned mask);
 /* One name in any letter case; 0 if there is none such. */
-unsigned lanes_parse(enum aspect aspect, const char *name);
+unsigned lanes_parse(enum link_property property, const char *name);
 
 int width_lane_count(unsigned width);
 /* The speed whose signalling rate a lane, in Gb/s, is about this; 0 if none. */

@@ -9,4 +9,4 @@
 #include "core/model/fabric.h"
 
 /* Between two sweeps. */
-void key_frame_tell(const struct fabric *fabric, const struct sink *sink);
+void key_frame_emit(const struct fabric *fabric, const struct sink *sink);

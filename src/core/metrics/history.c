@@ -11,7 +11,7 @@ void history_put(struct history *history, uint64_t sweep, enum series series, do
     if (value > 0 && level < 1)
         level = 1; /* a trickle is not nothing */
     history->point[sweep % HISTORY_LENGTH][series] =
-        isnan(value) ? 0 : 1 + (int)LESSER(level + 0.5, 254);
+        isnan(value) ? 0 : 1 + (int)MIN(level + 0.5, 254);
 }
 
 double history_get(const struct history *history, uint64_t sweep, enum series series)
@@ -27,7 +27,7 @@ void history_add_loads(const struct history *history, uint64_t sweep, double cap
 {
     int slot = (int)(sweep % HISTORY_LENGTH);
     for (int age = 0; age < count; age++, slot = slot ? slot - 1 : HISTORY_LENGTH - 1)
-        sums[age] += GREATER(history->point[slot][SERIES_LOAD] - 1, 0) * (capacity / LOAD_STEPS);
+        sums[age] += MAX(history->point[slot][SERIES_LOAD] - 1, 0) * (capacity / LOAD_STEPS);
 }
 
 const struct trace_point *trace_point(const struct trace *trace, size_t age)

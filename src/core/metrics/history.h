@@ -1,7 +1,7 @@
 /* A port's recent past: a coarse point a sweep for every port, a fine trace for watched ones. */
 #pragma once
 
-#include "core/metrics/meter.h"
+#include "core/metrics/counter_state.h"
 
 enum { HISTORY_LENGTH = 60, TRACE_LENGTH = 600 };
 
@@ -29,7 +29,7 @@ struct trace_point {
 
 /* With a meter of its own, so that reading a port closely leaves its sweep interval whole. */
 struct trace {
-    struct meter meter;
+    struct counter_state counter_state;
     uint64_t count; /* of points ever added */
     struct trace_point point[TRACE_LENGTH];
 };

@@ -64,8 +64,8 @@ void phy_take(struct phy *phy, const struct attributes *former, const struct att
          is_sound = has_former && value->whole >= before.whole;
     float growth = is_sound ? (float)(value->whole - before.whole) : 0;
     if (value->id == PHY_MILLISECONDS) {
-        begin_step(phy, has_former && !phy->is_in_doubt, before.whole, value->whole);
-        phy->is_in_doubt = false;
+        begin_step(phy, has_former && !phy->needs_recheck, before.whole, value->whole);
+        phy->needs_recheck = false;
     } else if (value->id == PLR_CODEWORDS) {
         phy->uses_plr = is_sound ? growth > 0 : value->whole > 0;
     } else if (value->id == PLR_RETRIES) {
@@ -80,28 +80,28 @@ void phy_take(struct phy *phy, const struct attributes *former, const struct att
     }
 }
 
-void phy_doubt(struct phy *phy)
+void phy_invalidate(struct phy *phy)
 {
     if (phy)
-        *phy = (struct phy){.uses_plr = phy->uses_plr, .is_in_doubt = true};
+        *phy = (struct phy){.uses_plr = phy->uses_plr, .needs_recheck = true};
 }
 
-struct phy_figures phy_figures(const struct phy *phy)
+struct phy_rates phy_rates(const struct phy *phy)
 {
     static const struct phy unread;
     const struct phy_sums *newer = (phy ? phy : &unread)->halves, *older = newer + 1;
     double bits = (double)newer->bits + older->bits,
            retry_seconds = (double)newer->retry_seconds + older->retry_seconds;
-    struct phy_figures figures = {
+    struct phy_rates rates = {
         bits > 0 ? (double)newer->seconds + older->seconds : NAN,
         .retries_a_second =
             retry_seconds > 0 ? (newer->retries + older->retries) / retry_seconds : NAN};
     for (int ber = 0; ber < BER_COUNT; ber++) {
-        figures.errors[ber] = (double)newer->errors[ber] + older->errors[ber];
-        figures.ratio[ber] = bits > 0 ? figures.errors[ber] / bits : NAN;
-        figures.grew[ber] = newer->grew[ber] + older->grew[ber];
+        rates.errors[ber] = (double)newer->errors[ber] + older->errors[ber];
+        rates.ratio[ber] = bits > 0 ? rates.errors[ber] / bits : NAN;
+        rates.grew[ber] = newer->grew[ber] + older->grew[ber];
     }
-    return figures;
+    return rates;
 }
 
 double phy_trend(const struct phy *phy, int age)

@@ -23,11 +23,11 @@ struct phy {
     float step_seconds, step_bits;   /* since the reading before; 0 if there is none */
     uint8_t trend[PHY_TREND_LENGTH]; /* the newest first; see `phy_trend` */
     bool uses_plr;
-    bool is_in_doubt; /* the last totals may be another port's, so no growth is taken from them */
+    bool needs_recheck; /* the last totals may be another port's, so no growth is taken from them */
 };
 
 /* NaN where it is not known. */
-struct phy_figures {
+struct phy_rates {
     double seconds, ratio[BER_COUNT], errors[BER_COUNT], retries_a_second;
     unsigned grew[BER_COUNT];
 };
@@ -41,9 +41,9 @@ static inline bool attribute_is_of_phy(enum attribute id)
 void phy_take(struct phy *phy, const struct attributes *former, const struct attribute_value *value,
               micros time, double bit_rate);
 /* Forgets all growth so far, and begins again with the next totals. Takes NULL. */
-void phy_doubt(struct phy *phy);
+void phy_invalidate(struct phy *phy);
 /* Takes NULL. */
-struct phy_figures phy_figures(const struct phy *phy);
+struct phy_rates phy_rates(const struct phy *phy);
 /* From 0 for no errors to 1 for a ratio of 1e-6; NaN if there was no such step. */
 double phy_trend(const struct phy *phy, int age);
 /* Whether anything but raw errors has, lately. */

@@ -1,7 +1,7 @@
 /* Keeps each port's meter, peaks, history and trace as counters arrive. */
 #include "core/base/prefetch.h"
-#include "core/model/figures.h"
 #include "core/model/names.h"
+#include "core/model/rates.h"
 #include "core/model/update.h"
 
 #include <math.h>
@@ -14,7 +14,7 @@ static const struct peaks no_peaks = {NAN, NAN, NAN};
 
 static void log_reset(struct fabric *fabric, const struct port *port)
 {
-    counter_set reset = port->activity->meter.reset;
+    counter_set reset = port->activity->counter_state.reset;
     if (reset & (reset - 1))
         fabric_log(fabric, EVENT_COUNTERS_RESET, port, "%s: someone reset %d counters.",
                    port_label(port).s, __builtin_popcount(reset));
@@ -25,54 +25,58 @@ static void log_reset(struct fabric *fabric, const struct port *port)
 
 static bool stayed_active(const struct fabric *fabric, const struct port *port)
 {
-    const struct meter *meter = &port->activity->meter;
-    micros changed = GREATER(port->outages.last, port->state_since);
+    const struct counter_state *counter_state = &port->activity->counter_state;
+    micros changed = MAX(port->outages.last, port->state_since);
     bool is_active = port->info.state == STATE_ACTIVE || port->info.state == STATE_UNKNOWN;
-    return is_active && (!changed || changed < meter->time - meter->interval.span - SECOND);
+    return is_active &&
+           (!changed || changed < counter_state->time - counter_state->interval.span - SECOND);
 }
 
 static void note_interval(struct fabric *fabric, struct port *port)
 {
     struct activity *activity = port->activity;
-    const struct tally *interval = &activity->meter.interval;
+    const struct counter_deltas *interval = &activity->counter_state.interval;
     /* The first guess at a stall is not mixed into what the tick then tells. */
     bool was_known =
         fabric->sweeps > 2 && fabric->origin.kind != ORIGIN_FILES && !isnan(port->latest.load);
-    struct figures figures = port->latest = tally_figures(interval, port);
-    struct shares shares = figures_shares(&figures, port);
-    port->steady = was_known ? (struct shares){(port->steady.load + shares.load) / 2,
-                                               (port->steady.stall + shares.stall) / 2}
-                             : shares;
-    port->has_trouble |= (activity->meter.nonzero & ERROR_COUNTERS) || activity->meter.saturated;
+    struct rates rates = port->latest = delta_rates(interval, port);
+    struct time_shares shares = rates_time_shares(&rates, port);
+    port->smoothed = was_known ? (struct time_shares){(port->smoothed.load + shares.load) / 2,
+                                                      (port->smoothed.stall + shares.stall) / 2}
+                               : shares;
+    port->has_errors |=
+        (activity->counter_state.nonzero & ERROR_COUNTERS) || activity->counter_state.saturated;
 
-    history_put(&activity->history, port->sampled, SERIES_LOAD, figures.load);
-    history_put(&activity->history, port->sampled, SERIES_RATIO, figures.ratio);
+    history_put(&activity->history, port->sampled, SERIES_LOAD, rates.load);
+    history_put(&activity->history, port->sampled, SERIES_RATIO, rates.ratio);
     history_put(&activity->history, port->sampled, SERIES_ERRORS,
-                tally_sum(interval, ERROR_COUNTERS));
+                delta_sum(interval, ERROR_COUNTERS));
     if (!interval->span || interval->span >= SHORTEST_PEAK) {
-        activity->peaks.tx = fmaxf(activity->peaks.tx, (float)figures.tx);
-        activity->peaks.rx = fmaxf(activity->peaks.rx, (float)figures.rx);
-        activity->peaks.ratio = fmaxf(activity->peaks.ratio, (float)figures.ratio);
+        activity->peaks.tx = fmaxf(activity->peaks.tx, (float)rates.tx);
+        activity->peaks.rx = fmaxf(activity->peaks.rx, (float)rates.rx);
+        activity->peaks.ratio = fmaxf(activity->peaks.ratio, (float)rates.ratio);
     }
     fabric->has_interval |= interval->known != 0;
     log_reset(fabric, port);
     count_outages(fabric, port);
-    if (port->has_trouble && !stayed_active(fabric, port))
-        meter_excuse(&activity->meter, XMIT_DISCARDS); /* sent to a link that was down */
+    if (port->has_errors && !stayed_active(fabric, port))
+        counter_state_suppress(&activity->counter_state,
+                               XMIT_DISCARDS); /* sent to a link that was down */
     FOR_EACH_COUNTER (counter, port->outages.planned ? ERROR_COUNTERS : 0)
-        meter_excuse(&activity->meter, counter);
+        counter_state_suppress(&activity->counter_state, counter);
 }
 
-static const struct port *port_at_turn(const struct fabric *fabric, size_t turn)
+static const struct port *port_at_sweep_order(const struct fabric *fabric, size_t sweep_order)
 {
-    return turn < fabric->turns.count ? fabric->turns.items[turn] : NULL;
+    return sweep_order < fabric->in_sweep_order.count ? fabric->in_sweep_order.items[sweep_order]
+                                                      : NULL;
 }
 
 /* Sweeps read the ports in much the same order, so the last one tells which come next. */
 static void prefetch_next_ports(const struct fabric *fabric, const struct port *port)
 {
-    const struct port *soon = port_at_turn(fabric, port->turn + 2);
-    prefetch(port_at_turn(fabric, port->turn + 4), sizeof *port);
+    const struct port *soon = port_at_sweep_order(fabric, port->sweep_order + 2);
+    prefetch(port_at_sweep_order(fabric, port->sweep_order + 4), sizeof *port);
     if (!soon)
         return;
     prefetch(soon->activity, offsetof(struct activity, history));
@@ -80,19 +84,19 @@ static void prefetch_next_ports(const struct fabric *fabric, const struct port *
     prefetch(soon->peer ? &soon->peer->info : NULL, sizeof soon->info);
     prefetch(soon->node, offsetof(struct node, host));
     prefetch(soon->attributes.bytes, 1);
-    const struct port *next = port_at_turn(fabric, port->turn + 1);
+    const struct port *next = port_at_sweep_order(fabric, port->sweep_order + 1);
     prefetch(next->node->ports + next->number, 1);
 }
 
-static void take_turn(struct fabric *fabric, struct port *port)
+static void record_sweep_order(struct fabric *fabric, struct port *port)
 {
     if (port->sampled > fabric->sweeps)
         return; /* it has had one */
     port->sampled = fabric->sweeps + 1;
-    port->turn = fabric->turns_taken++;
-    if (port->turn == fabric->turns.count)
-        VECTOR_ADD(&fabric->turns, port);
-    fabric->turns.items[port->turn] = port;
+    port->sweep_order = fabric->ports_swept++;
+    if (port->sweep_order == fabric->in_sweep_order.count)
+        VECTOR_ADD(&fabric->in_sweep_order, port);
+    fabric->in_sweep_order.items[port->sweep_order] = port;
 }
 
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading)
@@ -107,16 +111,16 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
         fabric->order_is_stale = true;
     }
     prefetch_next_ports(fabric, port);
-    take_turn(fabric, port);
+    record_sweep_order(fabric, port);
     if (reading->kind == READING_GROWTH)
-        meter_set_growth(&port->activity->meter, &reading->counters);
-    else if (!meter_sample(&port->activity->meter, reading->time, &reading->counters,
-                           link_capacity(port)))
+        counter_state_set_growth(&port->activity->counter_state, &reading->counters);
+    else if (!counter_state_sample(&port->activity->counter_state, reading->time,
+                                   &reading->counters, link_capacity(port)))
         fabric_log(fabric, fabric->origin.kind == ORIGIN_FILES ? EVENT_NOTICE : EVENT_NOTE, port,
                    "%s moved more than its link's %.0f Gb/s could carry, so the reading or its "
                    "unit is wrong, and no load is given.",
                    port_label(port).s, link_capacity(port) * 8 / 1e9);
-    fabric->has_counters |= meter_present(&port->activity->meter) != 0;
+    fabric->has_counters |= counter_state_present(&port->activity->counter_state) != 0;
     note_interval(fabric, port);
 }
 
@@ -125,7 +129,7 @@ void fabric_mark(struct fabric *fabric)
     FOR_EACH_PORT_IN (port, &fabric->ports) {
         port->outages.since_mark = 0;
         if (port->activity) {
-            meter_mark(&port->activity->meter);
+            counter_state_mark(&port->activity->counter_state);
             port->activity->peaks = no_peaks;
         }
     }
@@ -135,7 +139,7 @@ void fabric_mark(struct fabric *fabric)
 
 static void trace_free(struct trace *trace)
 {
-    meter_release(&trace->meter);
+    counter_state_release(&trace->counter_state);
     free(trace);
 }
 
@@ -147,7 +151,7 @@ static void start_trace(struct fabric *fabric, struct port *port)
     } else {
         struct port **oldest = fabric->traced.items;
         FOR_EACH (traced, &fabric->traced)
-            if ((*traced)->trace->meter.time < (*oldest)->trace->meter.time)
+            if ((*traced)->trace->counter_state.time < (*oldest)->trace->counter_state.time)
                 oldest = traced;
         trace_free((*oldest)->trace);
         (*oldest)->trace = NULL;
@@ -161,17 +165,18 @@ void update_trace(struct fabric *fabric, struct port *port, const struct reading
     if (!port->trace)
         start_trace(fabric, port);
     struct trace *trace = port->trace;
-    const struct tally *interval = &trace->meter.interval;
-    meter_sample(&trace->meter, reading->time, &reading->counters, link_capacity(port));
+    const struct counter_deltas *interval = &trace->counter_state.interval;
+    counter_state_sample(&trace->counter_state, reading->time, &reading->counters,
+                         link_capacity(port));
     if (!interval->span || interval->span > SECOND)
         return; /* the watch began, or began again */
 
-    struct figures figures = tally_figures(interval, port);
+    struct rates rates = delta_rates(interval, port);
     trace->point[trace->count++ % TRACE_LENGTH] = (struct trace_point){
         reading->time,
-        (float)figures.tx,
-        (float)figures.rx,
-        (float)figures.ratio,
-        (float)(tally_sum(interval, ERROR_COUNTERS) / to_seconds(interval->span)),
+        (float)rates.tx,
+        (float)rates.rx,
+        (float)rates.ratio,
+        (float)(delta_sum(interval, ERROR_COUNTERS) / to_seconds(interval->span)),
     };
 }

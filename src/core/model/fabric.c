@@ -2,7 +2,7 @@
 
 struct node *fabric_node(const struct fabric *fabric, uint64_t guid)
 {
-    return guid_map_get(&fabric->by_guid, guid);
+    return u64_map_get(&fabric->by_guid, guid);
 }
 
 struct port *fabric_port(const struct fabric *fabric, struct port_key key)
@@ -25,7 +25,7 @@ micros fabric_wall(const struct fabric *fabric, micros time)
     return fabric->sweep.wall ? time + fabric->wall_offset : 0;
 }
 
-const struct port *port_home(const struct port *port)
+const struct port *port_base(const struct port *port)
 {
     const struct port *zero = node_is_switch(port->node) ? node_port(port->node, 0) : NULL;
     return zero ? zero : port;
@@ -33,21 +33,21 @@ const struct port *port_home(const struct port *port)
 
 unsigned port_lid(const struct port *port)
 {
-    unsigned lid = port_home(port)->info.lid;
+    unsigned lid = port_base(port)->info.lid;
     return lid_is_valid(lid) ? lid : 0;
 }
 
-unsigned link_active(const struct port *port, enum aspect aspect)
+unsigned link_active(const struct port *port, enum link_property property)
 {
     if (!port_is_up(port))
         return 0;
-    unsigned own = port->info.lanes[aspect].active;
-    unsigned other = port->peer ? port->peer->info.lanes[aspect].active : 0;
+    unsigned own = port->info.lanes[property].active;
+    unsigned other = port->peer ? port->peer->info.lanes[property].active : 0;
     if (!own || !other)
         return own | other;
     /* An end that cannot be asked about FDR10 reads QDR; otherwise doubt goes to the lower. */
-    return aspect == SPEED && (own | other) == (SPEED_QDR | SPEED_FDR10) ? SPEED_FDR10
-                                                                         : LESSER(own, other);
+    return property == SPEED && (own | other) == (SPEED_QDR | SPEED_FDR10) ? SPEED_FDR10
+                                                                           : MIN(own, other);
 }
 
 struct rate link_rate(const struct port *port)

@@ -22,7 +22,7 @@ struct host {
 };
 
 /* The last time that a switch was gone. */
-struct absence {
+struct downtime {
     micros since; /* 0 if it never was */
     micros until; /* 0 while it is */
 };
@@ -37,12 +37,12 @@ struct node {
     struct host *host; /* of an adapter, from the end of the sweep that found it; else NULL */
     struct node *next_of_host;
     micros first_seen;
-    struct absence absence;
+    struct downtime downtime;
     uint8_t tier;               /* of a switch: 1 for a leaf, 2 above that; 0 if not known */
     uint8_t uplinks, downlinks; /* of a switch: those ever seen, to a higher tier and to the rest */
     uint8_t host_length;        /* of the part of `name` that is its host's */
     uint8_t guid_digits;        /* that tell it from others of its name; 0 if there are none */
-    bool retired;
+    bool replaced;
     bool is_aggregation; /* the SHARP engine inside a switch: an adapter, but no host */
     VECTOR(uint8_t)
     forwarding; /* a switch's exit by LID, as far as read: 0 if not, NO_EXIT if it has none */
@@ -51,7 +51,7 @@ struct node {
 };
 
 /* NaN means not known. figures.h works them out. */
-struct figures {
+struct rates {
     double tx, rx;             /* bytes a second */
     double tx_bytes, rx_bytes; /* in all */
     double load;               /* 1 is the link's data rate */
@@ -61,7 +61,7 @@ struct figures {
 };
 
 /* Of the time, spent sending and spent waiting. Guessed where they are not known, so never NaN. */
-struct shares {
+struct time_shares {
     float load, stall;
 };
 
@@ -73,13 +73,13 @@ struct peaks {
 /* What a port has once its counters have been read. */
 struct activity {
     struct peaks peaks;
-    struct meter meter;
+    struct counter_state counter_state;
     struct history history;
 };
 
 /* A port whose link is up and leads nowhere. */
-struct silence {
-    enum silence_reason reason;
+struct unresponsive {
+    enum unresponsive_reason reason;
     micros since;
     bool from_start;
     struct path path;
@@ -96,58 +96,58 @@ struct outages {
 };
 
 /* How a switch's port 0, or another node's port, is reached. */
-struct access {
+struct reachability {
     bool has_path, reachable;
     struct path path;
-    micros mute_since; /* since when counter queries go unanswered, or 0 */
+    micros pma_timeout_since; /* since when counter queries go unanswered, or 0 */
 };
 
 /* What the last diagnosis made of a port's waiting. */
 enum congestion_role { CONGESTION_NONE, CONGESTION_VICTIM, CONGESTION_FULL, CONGESTION_SLOW_HOST };
 
 /* A link that has come up is logged once it is known who is at its other end. */
-enum arrival { ARRIVAL_NONE, ARRIVAL_AWAITS_PEER, ARRIVAL_HAS_PEER };
+enum pending_link_up { LINK_UP_NOT_PENDING, LINK_UP_AWAITS_PEER, LINK_UP_HAS_PEER };
 
 /* What a pass over all ports needs is kept here, so that it need not follow a pointer for each. */
 struct port {
     struct node *node;
     struct port *peer; /* the last seen; it stays when the link goes down */
     struct activity *activity;
-    struct silence *silence;
-    struct access *access;
-    uint64_t sampled; /* the sweep in which its counters were last read */
-    uint64_t alarms;  /* FINDING_BITs above info that hold now */
-    uint32_t index;   /* in the fabric's `ports` */
-    uint32_t rank;    /* in order of name and number */
-    uint32_t turn;    /* how many ports were read before it, in the sweep that last read it */
+    struct unresponsive *unresponsive;
+    struct reachability *reachability;
+    uint64_t sampled;     /* the sweep in which its counters were last read */
+    uint64_t alarms;      /* FINDING_BITs above info that hold now */
+    uint32_t index;       /* in the fabric's `ports` */
+    uint32_t rank;        /* in order of name and number */
+    uint32_t sweep_order; /* how many ports were read before it, in the sweep that last read it */
     uint8_t number;
     bool was_up;
-    bool out_of_reach, retired; /* see `port_life` */
-    bool displaced;             /* its cable now leads to another port */
-    uint8_t congestion;         /* enum congestion_role */
-    uint8_t gravity;            /* enum severity: the worst of its `alarms` */
+    bool out_of_reach, replaced; /* see `port_life` */
+    bool recabled;               /* its cable now leads to another port */
+    uint8_t congestion;          /* enum congestion_role */
+    uint8_t max_severity;        /* enum severity: the worst of its `alarms` */
     bool has_module_fault;
-    bool has_phy_trouble;    /* its effective errors, symbol errors or retransmissions have grown */
+    bool has_phy_errors;     /* its effective errors, symbol errors or retransmissions have grown */
     bool is_as_in_reference; /* its link was found so, and has not been read since */
     bool looped;             /* a plug leads it back to itself */
     bool left_inactive;      /* it was read to be short of Active, long after its link came up */
-    uint8_t arrival;         /* enum arrival */
+    uint8_t pending_link_up; /* enum arrival */
     uint8_t discard_reason;  /* the attribute that last grew with its discards; 0 if none has */
-    bool leads_link;         /* one end of each link does, a switch's before a host's */
+    bool is_primary_end;     /* one end of each link does, a switch's before a host's */
     bool of_host;
-    bool is_plain;    /* it is not among the fabric's `notable` */
-    bool has_trouble; /* some error counter is, or was, not zero, or some counter is stuck */
+    bool is_plain;   /* it is not among the fabric's `notable` */
+    bool has_errors; /* some error counter is, or was, not zero, or some counter is stuck */
     struct port_info info;
     struct outages outages;
-    struct figures latest; /* of the interval that ended with that sample */
-    struct shares steady;  /* the last few intervals', the newest counting half */
-    struct phy *phy;       /* once its bit errors have been read */
-    struct trace *trace;   /* once it has been watched */
+    struct rates latest;         /* of the interval that ended with that sample */
+    struct time_shares smoothed; /* the last few intervals', the newest counting half */
+    struct phy *phy;             /* once its bit errors have been read */
+    struct trace *trace;         /* once it has been watched */
     struct attributes attributes;
     micros state_since; /* 0 if it was so from the start */
 };
 
-struct census {
+struct fabric_counts {
     size_t switches, adapters, routers, links;
     size_t aggregation_nodes; /* among the adapters */
 };
@@ -172,23 +172,23 @@ struct fabric {
     struct origin origin;
     enum phase phase;
     char phase_text[NOTE_SIZE];
-    micros now;               /* of the latest reading */
-    micros started;           /* when the first sweep ended */
-    micros marked;            /* when the mark was set; the start until then */
-    micros wall_offset;       /* add to a reading's time for the time of day; see `fabric_wall` */
-    micros clock_step;        /* by which the time of day jumped before the last sweep; mostly 0 */
-    uint64_t sweeps;          /* finished */
-    struct sweep sweep;       /* the last of them */
-    struct absence blindness; /* when our own adapter was last gone */
-    micros previous_sweep;    /* when the one before ended */
+    micros now;         /* of the latest reading */
+    micros started;     /* when the first sweep ended */
+    micros marked;      /* when the mark was set; the start until then */
+    micros wall_offset; /* add to a reading's time for the time of day; see `fabric_wall` */
+    micros clock_step;  /* by which the time of day jumped before the last sweep; mostly 0 */
+    uint64_t sweeps;    /* finished */
+    struct sweep sweep; /* the last of them */
+    struct downtime adapter_outage; /* when our own adapter was last gone */
+    micros previous_sweep;          /* when the one before ended */
     bool has_counters, has_jobs;
     bool is_retraining; /* some link is, at our wish */
     bool has_interval;  /* some port's growth is known */
 
-    struct guid_map by_guid;
+    struct u64_map by_guid;
     VECTOR(struct node *) nodes;
     port_list ports;
-    port_list listed;          /* the ends of links that are or were up, in order of rank */
+    port_list linked_ports;    /* the ends of links that are or were up, in order of rank */
     VECTOR(struct host) hosts; /* in order of name */
     port_list notable;         /* those of `listed` that are not plainly sound */
     port_list host_ports;      /* those of `listed` that are `of_host` */
@@ -198,13 +198,13 @@ struct fabric {
     bool is_congested;         /* some port was, in the last sweep */
     size_t links_as_in_reference;
     size_t cables; /* links whose both ends are known, up or not */
-    bool order_is_stale, lives_are_stale;
+    bool order_is_stale, statuses_are_stale;
     int longest_label; /* of the listed ports, in bytes */
-    struct census census;
-    VECTOR(struct silence) unplaced; /* silent paths that resolve to no known port */
+    struct fabric_counts counts;
+    VECTOR(struct unresponsive) unplaced; /* silent paths that resolve to no known port */
     port_list traced;
-    port_list turns; /* by `turn`: this sweep's so far, and then the last one's */
-    size_t turns_taken;
+    port_list in_sweep_order; /* by `turn`: this sweep's so far, and then the last one's */
+    size_t ports_swept;
 
     const struct port *local;
     const struct port *master; /* the subnet manager's port, as last seen */
@@ -214,11 +214,12 @@ struct fabric {
     micros reroute_began; /* when counter queries began to fail in bulk, or 0 */
 
     finding_list findings; /* the most harmful first, each followed by its parts */
-    finding_list standing; /* those that rest on the layout alone, as their rules raised them */
-    uint64_t judged;       /* the `fabric_layout` that they are of */
+    finding_list
+        cached_findings;     /* those that rest on the layout alone, as their rules raised them */
+    uint64_t checked_layout; /* the `fabric_layout` that they are of */
     struct routing routing;
     uint64_t resumed;      /* the sweep whose key frame it was built from, or 0 */
-    finding_list recalled; /* while a key frame is being read */
+    finding_list restored; /* while a key frame is being read */
     struct event_log *events;
 };
 
@@ -291,9 +292,10 @@ static inline bool node_is_host(const struct node *node)
 }
 
 /* It answers by direct path, but not about its counters. */
-static inline bool port_is_mute(const struct port *port)
+static inline bool port_has_pma_timeout(const struct port *port)
 {
-    return port->access && port->access->reachable && port->access->mute_since;
+    return port->reachability && port->reachability->reachable &&
+           port->reachability->pma_timeout_since;
 }
 
 static inline struct port_key port_key(const struct port *port)
@@ -301,11 +303,11 @@ static inline struct port_key port_key(const struct port *port)
     return (struct port_key){port->node->guid, port->number};
 }
 
-enum life {
-    LIFE_UP,
-    LIFE_DOWN,
-    LIFE_UNREACHABLE, /* it was up when last seen, and no path leads to it now */
-    LIFE_RETIRED, /* another node has taken its node's place; it is listed and counted nowhere */
+enum port_status {
+    PORT_UP,
+    PORT_DOWN,
+    PORT_UNREACHABLE, /* it was up when last seen, and no path leads to it now */
+    PORT_REPLACED, /* another node has taken its node's place; it is listed and counted nowhere */
 };
 
 /* By what was last read of it. A file may name a link and give no state. */
@@ -314,22 +316,22 @@ static inline bool port_has_link(const struct port *port)
     return port->info.state > STATE_DOWN || (port->info.state == STATE_UNKNOWN && port->was_up);
 }
 
-static inline enum life port_life(const struct port *port)
+static inline enum port_status port_status(const struct port *port)
 {
-    if (port->retired)
-        return LIFE_RETIRED;
-    return !port_has_link(port) ? LIFE_DOWN : port->out_of_reach ? LIFE_UNREACHABLE : LIFE_UP;
+    if (port->replaced)
+        return PORT_REPLACED;
+    return !port_has_link(port) ? PORT_DOWN : port->out_of_reach ? PORT_UNREACHABLE : PORT_UP;
 }
 
 static inline bool port_is_up(const struct port *port)
 {
-    return port_life(port) == LIFE_UP;
+    return port_status(port) == PORT_UP;
 }
 
 /* What was last read of a port that cannot be reached says nothing of it now. */
 static inline enum port_state port_state(const struct port *port)
 {
-    return port_life(port) == LIFE_UNREACHABLE ? STATE_UNKNOWN : port->info.state;
+    return port_status(port) == PORT_UNREACHABLE ? STATE_UNKNOWN : port->info.state;
 }
 
 static inline enum physical_state port_physical_state(const struct port *port)
@@ -340,7 +342,7 @@ static inline enum physical_state port_physical_state(const struct port *port)
 /* Both its ends are known, and can be reached. */
 static inline bool link_is_up(const struct port *port)
 {
-    return port->peer && port_is_up(port) && port_life(port->peer) != LIFE_UNREACHABLE;
+    return port->peer && port_is_up(port) && port_status(port->peer) != PORT_UNREACHABLE;
 }
 
 static inline bool port_faces_host(const struct port *port)
@@ -354,7 +356,7 @@ static inline bool port_is_trunk(const struct port *port)
 }
 
 /* The port that holds this one's LID and path: a switch's port 0, if that was heard of. */
-const struct port *port_home(const struct port *port);
+const struct port *port_base(const struct port *port);
 static inline unsigned node_exit(const struct node *node, unsigned lid)
 {
     return lid < node->forwarding.count ? node->forwarding.items[lid] : 0;
@@ -376,7 +378,7 @@ static inline double port_attribute(const struct port *port, enum attribute id)
 }
 
 /* The width or speed that the link runs at; 0 if it is down or that is not known. */
-unsigned link_active(const struct port *port, enum aspect aspect);
+unsigned link_active(const struct port *port, enum link_property property);
 struct rate link_rate(const struct port *port);
 /* The first that has or had a link; NULL if there is none. */
 const struct port *node_first_link(const struct node *node);

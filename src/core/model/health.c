@@ -6,13 +6,13 @@
 
 enum { QUANTUM_2 = 0xD2F2, QUANTUM_2_PORTS = 64 };
 
-struct phy_figures port_phy(const struct port *port)
+struct phy_rates port_phy(const struct port *port)
 {
-    struct phy_figures figures = phy_figures(port->phy);
+    struct phy_rates rates = phy_rates(port->phy);
     for (int ber = 0; port->phy && ber < BER_COUNT; ber++)
-        if (figures.errors[ber] == 0 && isnan(port_attribute(port, PHY_RAW_ERRORS + ber)))
-            figures.ratio[ber] = NAN;
-    return figures;
+        if (rates.errors[ber] == 0 && isnan(port_attribute(port, PHY_RAW_ERRORS + ber)))
+            rates.ratio[ber] = NAN;
+    return rates;
 }
 
 /* NVIDIA's limits for NDR. With retransmission, most effective errors never reach the data. */
@@ -26,12 +26,12 @@ double ber_limit(const struct port *port, enum ber ber)
 int port_module_lanes(const struct port *port)
 {
     int lanes = width_lane_count(port->info.lanes[WIDTH].active);
-    return lanes ? LESSER(lanes, MODULE_LANES) : MODULE_LANES;
+    return lanes ? MIN(lanes, MODULE_LANES) : MODULE_LANES;
 }
 
 /* The high limit follows the low one. */
-static struct module_fault judge(const struct port *port, enum attribute id,
-                                 enum attribute low_limit)
+static struct module_fault check_health(const struct port *port, enum attribute id,
+                                        enum attribute low_limit)
 {
     double value = port_attribute(port, id), low = port_attribute(port, low_limit),
            high = port_attribute(port, low_limit + 1);
@@ -42,13 +42,13 @@ static struct module_fault judge(const struct port *port, enum attribute id,
 
 struct module_fault port_module_fault(const struct port *port)
 {
-    struct module_fault fault = judge(port, MODULE_TEMPERATURE, TEMPERATURE_LOW);
+    struct module_fault fault = check_health(port, MODULE_TEMPERATURE, TEMPERATURE_LOW);
     if (!fault.attribute)
-        fault = judge(port, MODULE_VOLTAGE, VOLTAGE_LOW);
+        fault = check_health(port, MODULE_VOLTAGE, VOLTAGE_LOW);
     for (int lane = 0; !fault.attribute && lane < port_module_lanes(port); lane++)
-        fault = judge(port, TX_POWER_0 + lane, TX_POWER_LOW);
+        fault = check_health(port, TX_POWER_0 + lane, TX_POWER_LOW);
     for (int lane = 0; !fault.attribute && lane < port_module_lanes(port); lane++)
-        fault = judge(port, RX_POWER_0 + lane, RX_POWER_LOW);
+        fault = check_health(port, RX_POWER_0 + lane, RX_POWER_LOW);
     return fault;
 }
 

@@ -4,7 +4,7 @@
 #include "core/model/fabric.h"
 
 /* The ratios of a device that lacks a counter are NaN. */
-struct phy_figures port_phy(const struct port *port);
+struct phy_rates port_phy(const struct port *port);
 /* The ratio past which a link is failing; NaN for the raw one, which has none. */
 double ber_limit(const struct port *port, enum ber ber);
 

@@ -41,7 +41,7 @@ static struct spelling spelling_of(const struct node *node, int which)
 {
     const char *name = which < SPELLING_COUNT / 2 ? node->name : node->description;
     size_t length = host_length(name);
-    return (struct spelling){name, which % 2 ? LESSER(length, strcspn(name, ".")) : length};
+    return (struct spelling){name, which % 2 ? MIN(length, strcspn(name, ".")) : length};
 }
 
 bool node_answers_to(const struct node *node, const char *name)
@@ -58,7 +58,7 @@ bool node_answers_to(const struct node *node, const char *name)
 long hostlist_find_node(const hostlist *hosts, const struct node *node)
 {
     long found = -1;
-    if (!hosts->count || !node_is_host(node) || node->retired)
+    if (!hosts->count || !node_is_host(node) || node->replaced)
         return -1;
     for (int which = 0; which < SPELLING_COUNT && found < 0; which++) {
         struct spelling spelling = spelling_of(node, which);
@@ -69,7 +69,7 @@ long hostlist_find_node(const hostlist *hosts, const struct node *node)
 
 bool host_matcher_has_node(const struct host_matcher *matcher, const struct node *node)
 {
-    for (int which = 0; which < SPELLING_COUNT && node_is_host(node) && !node->retired; which++) {
+    for (int which = 0; which < SPELLING_COUNT && node_is_host(node) && !node->replaced; which++) {
         struct spelling spelling = spelling_of(node, which);
         if (host_matcher_has(matcher, spelling.start, spelling.length))
             return true;
@@ -91,7 +91,7 @@ void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name)
         struct node *node = nodes_by_name[i];
         node->host = NULL;
         node->next_of_host = NULL;
-        if (!node_is_host(node) || node->retired)
+        if (!node_is_host(node) || node->replaced)
             continue;
         if (last && share_a_host(last, node))
             last->next_of_host = node;
@@ -142,7 +142,7 @@ const struct host *link_host(const struct port *port)
     return port->node->host ? port->node->host : port->peer ? port->peer->node->host : NULL;
 }
 
-const struct host *fabric_host_like(const struct fabric *fabric, const struct host *host)
+const struct host *fabric_similar_host(const struct fabric *fabric, const struct host *host)
 {
     /* Both are in order of name, so it is mostly near the same place. */
     size_t count = fabric->hosts.count;

@@ -40,4 +40,4 @@ size_t host_link_count(const struct host *host);
 /* The host at either end of the port's link, or NULL. */
 const struct host *link_host(const struct port *port);
 /* The same host's record in another subnet, or NULL. */
-const struct host *fabric_host_like(const struct fabric *fabric, const struct host *host);
+const struct host *fabric_similar_host(const struct fabric *fabric, const struct host *host);

@@ -54,5 +54,5 @@ void job_add_hosts(const struct fabric *fabric, const char *id, hostlist *hosts)
     FOR_EACH (host, &fabric->hosts)
         if (has_job(host_jobs(host).s, id))
             hostlist_add(hosts, host_name(host).s);
-    hostlist_settle(hosts);
+    hostlist_sort_unique(hosts);
 }

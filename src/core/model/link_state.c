@@ -8,12 +8,12 @@
 /* A counter and a state that tell of an outage within this time tell of the same one. */
 #define SAME_OUTAGE (5 * SECOND)
 /* A subnet manager has noticed a new link by then. */
-#define ACTIVATION_PATIENCE (20 * SECOND)
+#define ACTIVATION_TIMEOUT (20 * SECOND)
 /* A peer that has not answered by then is not waited for. */
-#define ARRIVAL_PATIENCE (2 * SECOND)
+#define LINK_UP_TIMEOUT (2 * SECOND)
 
 /* A link that we have retrained is to be Active again by then. */
-#define RETRAINING_PATIENCE MINUTE
+#define RETRAINING_TIMEOUT MINUTE
 
 /* What the first discovery finds is how things are, not a change. */
 static bool is_watching(const struct fabric *fabric)
@@ -40,11 +40,11 @@ static void record_outages(struct port *port, micros time, uint32_t count, bool 
 void count_outages(struct fabric *fabric, struct port *port)
 {
     struct outages *outages = &port->outages;
-    uint32_t counted = LESSER(port->activity->meter.interval.count[LINK_DOWNED], UINT16_MAX);
-    uint32_t known = LESSER(counted, outages->uncounted);
+    uint32_t counted = MIN(port->activity->counter_state.interval.count[LINK_DOWNED], UINT16_MAX);
+    uint32_t known = MIN(counted, outages->uncounted);
     outages->uncounted -= known;
     if (counted > known) {
-        record_outages(port, GREATER(fabric->now, 1), counted - known, true);
+        record_outages(port, MAX(fabric->now, 1), counted - known, true);
         fabric_log(fabric, EVENT_LINK_DOWN, port, "%s went down %s, says LinkDownedCounter.",
                    link_label(port).s,
                    counted - known == 1 ? "once" : text_count(counted - known, "time").s);
@@ -57,7 +57,7 @@ static void went_down(struct fabric *fabric, struct port *port)
 {
     struct port *peer = port->peer;
     if (!port->outages.only_counted || fabric->now - port->outages.last > SAME_OUTAGE) {
-        record_outages(port, GREATER(fabric->now, 1), 1, false);
+        record_outages(port, MAX(fabric->now, 1), 1, false);
         fabric_log(fabric, EVENT_LINK_DOWN, port, "%s went down.", link_label(port).s);
     }
     port->outages.only_counted = false;
@@ -67,7 +67,7 @@ static void went_down(struct fabric *fabric, struct port *port)
         peer->info.state = STATE_DOWN;
         peer->info.physical = PHYSICAL_UNKNOWN;
         peer->state_since = fabric->now;
-        fabric->lives_are_stale = true;
+        fabric->statuses_are_stale = true;
     }
 }
 
@@ -87,14 +87,14 @@ static void log_training(struct fabric *fabric, struct port *port, const struct 
 {
     const struct port_info *now = &port->info, *peer = port->peer ? &port->peer->info : NULL;
     bool changed = false, peer_knows = peer && peer->state > STATE_DOWN;
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        changed |= differ(before->lanes[aspect].active, now->lanes[aspect].active);
-        peer_knows = peer_knows && peer->lanes[aspect].active == now->lanes[aspect].active;
+    for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
+        changed |= differ(before->lanes[property].active, now->lanes[property].active);
+        peer_knows = peer_knows && peer->lanes[property].active == now->lanes[property].active;
     }
     if (peer_knows)
         return;
     if (!was_up)
-        port->arrival = ARRIVAL_AWAITS_PEER;
+        port->pending_link_up = LINK_UP_AWAITS_PEER;
     if (changed)
         fabric_log(fabric, EVENT_RETRAINED, port, "%s retrained from %s to %s.",
                    (was_up ? link_label : port_label)(port).s, own_rate(before).s, own_rate(now).s);
@@ -103,19 +103,19 @@ static void log_training(struct fabric *fabric, struct port *port, const struct 
 static void log_settings(struct fabric *fabric, const struct port *port,
                          const struct port_info *before)
 {
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        unsigned was = before->lanes[aspect].enabled, is = port->info.lanes[aspect].enabled;
+    for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
+        unsigned was = before->lanes[property].enabled, is = port->info.lanes[property].enabled;
         if (differ(was, is) && port->number)
             fabric_log(fabric, EVENT_ENABLED_CHANGED, port, "%s: Enabled %s went from %s to %s.",
-                       port_label(port).s, aspect_name(aspect), lanes_list(aspect, was).s,
-                       lanes_list(aspect, is).s);
+                       port_label(port).s, link_property_name(property),
+                       lanes_list(property, was).s, lanes_list(property, is).s);
     }
     if (differ(before->lid, port->info.lid))
         fabric_log(fabric, EVENT_LID_CHANGED, port, "%s: LID went from %u to %u.",
                    port_label(port).s, before->lid, port->info.lid);
 }
 
-static void doubt_reference(struct port *port)
+static void invalidate_reference(struct port *port)
 {
     port->is_as_in_reference = false;
     if (port->peer)
@@ -129,18 +129,18 @@ static void list_port(struct fabric *fabric, struct port *port)
 }
 
 /* Until we saw the change, its health data may have come from the node that has the LID now. */
-static void doubt_health(struct port *home)
+static void invalidate_health(struct port *base_port)
 {
-    FOR_EACH_PORT (port, home->node)
-        if (port == home || node_is_switch(home->node))
-            phy_doubt(port->phy);
+    FOR_EACH_PORT (port, base_port->node)
+        if (port == base_port || node_is_switch(base_port->node))
+            phy_invalidate(port->phy);
 }
 
 void update_port_info(struct fabric *fabric, struct port *port, const struct port_info *info)
 {
     struct port_info before = port->info;
     bool was_up = port_has_link(port);
-    doubt_reference(port);
+    invalidate_reference(port);
 
     if (info->state == STATE_DOWN && port->number) {
         /* A port that is down vouches for its states alone. */
@@ -151,22 +151,22 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
     } else {
         port->info = *info;
     }
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        struct lanes *lanes = &port->info.lanes[aspect];
-        lanes->supported &= lanes_all(aspect);
-        lanes->enabled &= lanes_all(aspect);
-        lanes->active = info->state == STATE_DOWN ? before.lanes[aspect].active
-                                                  : lanes_best(lanes->active & lanes_all(aspect));
+    for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
+        struct lanes *lanes = &port->info.lanes[property];
+        lanes->supported &= lanes_all(property);
+        lanes->enabled &= lanes_all(property);
+        lanes->active = info->state == STATE_DOWN ? before.lanes[property].active
+                                                  : lanes_best(lanes->active & lanes_all(property));
     }
     if (info->state > STATE_DOWN || (!info->state && info->physical == PHYSICAL_LINK_UP))
         list_port(fabric, port);
     if (is_watching(fabric) && before.state != info->state)
         port->state_since = fabric->now;
     port->looped &= port_has_link(port);
-    micros managed_since = GREATER(port->state_since, fabric->sm_since);
-    port->left_inactive = !managed_since || fabric->now - managed_since > ACTIVATION_PATIENCE;
+    micros managed_since = MAX(port->state_since, fabric->sm_since);
+    port->left_inactive = !managed_since || fabric->now - managed_since > ACTIVATION_TIMEOUT;
     if (before.lid && before.lid != port->info.lid)
-        doubt_health(port);
+        invalidate_health(port);
     if (!is_watching(fabric))
         return;
     log_settings(fabric, port, &before);
@@ -179,10 +179,10 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
 void displace_port(struct fabric *fabric, struct port *port)
 {
     assert(port->peer && port->peer->peer == port);
-    doubt_reference(port);
+    invalidate_reference(port);
     port->peer->peer = NULL;
     port->peer = NULL;
-    port->displaced = fabric->lives_are_stale = fabric->order_is_stale = true;
+    port->recabled = fabric->statuses_are_stale = fabric->order_is_stale = true;
     if (!node_is_switch(port->node))
         port->info.state = STATE_DOWN;
 }
@@ -192,9 +192,9 @@ void update_link(struct fabric *fabric, struct port *a, struct port *b)
     if (!a->number || !b->number)
         return;
     bool recabled = (a->peer && a->peer != b) || (b->peer && b->peer != a);
-    bool is_news = a->arrival || b->arrival || (recabled && is_watching(fabric));
-    b->arrival = ARRIVAL_NONE;
-    a->arrival = is_news ? ARRIVAL_HAS_PEER : ARRIVAL_NONE;
+    bool is_news = a->pending_link_up || b->pending_link_up || (recabled && is_watching(fabric));
+    b->pending_link_up = LINK_UP_NOT_PENDING;
+    a->pending_link_up = is_news ? LINK_UP_HAS_PEER : LINK_UP_NOT_PENDING;
     a->looped = b->looped = a == b;
     if (a->peer && a->peer != b)
         displace_port(fabric, a->peer);
@@ -202,9 +202,9 @@ void update_link(struct fabric *fabric, struct port *a, struct port *b)
         return;
     if (b->peer && b->peer != a)
         displace_port(fabric, b->peer);
-    fabric->lives_are_stale |= a->displaced || b->displaced;
-    a->displaced = b->displaced = false;
-    fabric->census.links += !a->peer;
+    fabric->statuses_are_stale |= a->recabled || b->recabled;
+    a->recabled = b->recabled = false;
+    fabric->counts.links += !a->peer;
     fabric->order_is_stale |= !a->peer;
     a->peer = b;
     b->peer = a;
@@ -219,52 +219,53 @@ static struct text far_side(const struct fabric *fabric, const struct port *port
                    port_label(port).s);
 }
 
-void update_silence(struct fabric *fabric, struct port *port, const struct reading *reading)
+void update_unresponsive(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
-    struct silence silence = {reading->silence.reason, fabric->now, !is_watching(fabric),
-                              reading->silence.path, reading->silence.claimed_guid};
+    struct unresponsive unresponsive = {reading->unresponsive.reason, fabric->now,
+                                        !is_watching(fabric), reading->unresponsive.path,
+                                        reading->unresponsive.claimed_guid};
     if (!port) {
-        VECTOR_ADD(&fabric->unplaced, silence);
-    } else if (silence.reason == SILENCE_NONE) {
-        const struct access *access = port_home(port)->access;
-        if (port->silence && port_has_link(port) && access && access->reachable)
+        VECTOR_ADD(&fabric->unplaced, unresponsive);
+    } else if (unresponsive.reason == UNRESPONSIVE_NONE) {
+        const struct reachability *reachability = port_base(port)->reachability;
+        if (port->unresponsive && port_has_link(port) && reachability && reachability->reachable)
             fabric_log(fabric, EVENT_BACK, port, "%s answers again, after %s.",
                        far_side(fabric, port).s,
-                       text_duration(fabric->now - port->silence->since).s);
-        free(port->silence);
-        port->silence = NULL;
-    } else if (port->silence) {
-        silence.since = port->silence->since;
-        silence.from_start = port->silence->from_start;
-        *port->silence = silence;
+                       text_duration(fabric->now - port->unresponsive->since).s);
+        free(port->unresponsive);
+        port->unresponsive = NULL;
+    } else if (port->unresponsive) {
+        unresponsive.since = port->unresponsive->since;
+        unresponsive.from_start = port->unresponsive->from_start;
+        *port->unresponsive = unresponsive;
     } else {
-        port->silence = duplicate(&silence, sizeof silence);
+        port->unresponsive = duplicate(&unresponsive, sizeof unresponsive);
         list_port(fabric, port);
         if (is_watching(fabric))
-            fabric_log(fabric, EVENT_SILENT, port, "%s stopped answering.",
+            fabric_log(fabric, EVENT_UNRESPONSIVE, port, "%s stopped answering.",
                        far_side(fabric, port).s);
     }
 }
 
-void log_arrivals(struct fabric *fabric)
+void log_pending_link_ups(struct fabric *fabric)
 {
     FOR_EACH_PORT_IN (port, &fabric->notable) {
-        if (!port->arrival)
+        if (!port->pending_link_up)
             continue;
-        bool has_peer = port->arrival == ARRIVAL_HAS_PEER;
+        bool has_peer = port->pending_link_up == LINK_UP_HAS_PEER;
         bool is_named = has_peer && (!port->peer || port->peer->node->description[0]);
         if (!is_named && fabric->origin.kind != ORIGIN_FILES &&
-            fabric->now - port->state_since < ARRIVAL_PATIENCE)
+            fabric->now - port->state_since < LINK_UP_TIMEOUT)
             continue;
         fabric_log(fabric, EVENT_LINK_UP, port, "%s came up at %s.",
                    (has_peer ? link_label : port_label)(port).s, own_rate(&port->info).s);
-        port->arrival = ARRIVAL_NONE;
+        port->pending_link_up = LINK_UP_NOT_PENDING;
     }
 }
 
 void plan_retraining(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
-    port->outages.planned = GREATER(fabric->now, 1);
+    port->outages.planned = MAX(fabric->now, 1);
     if (port->peer)
         port->peer->outages.planned = port->outages.planned;
     fabric->is_retraining = true;
@@ -276,12 +277,12 @@ void watch_retraining(struct fabric *fabric)
     if (!fabric->is_retraining)
         return;
     fabric->is_retraining = false;
-    micros settling = SAME_OUTAGE + 2 * fabric->sweep.delay;
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
+    micros grace_period = SAME_OUTAGE + 2 * fabric->sweep.delay;
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         micros planned = port->outages.planned;
         bool is_back = port->info.state == STATE_ACTIVE &&
-                       fabric->now - GREATER(planned, port->state_since) > settling;
-        if (planned && !is_back && fabric->now - planned < RETRAINING_PATIENCE + settling) {
+                       fabric->now - MAX(planned, port->state_since) > grace_period;
+        if (planned && !is_back && fabric->now - planned < RETRAINING_TIMEOUT + grace_period) {
             fabric->is_retraining = true;
         } else if (planned) {
             port->outages.planned = 0;

@@ -19,7 +19,7 @@ struct text description_short_name(const char *description)
 
 void node_rename(struct fabric *fabric, struct node *node)
 {
-    const char *mapped = guid_map_get(&fabric->policy->names, node->guid);
+    const char *mapped = u64_map_get(&fabric->policy->names, node->guid);
     struct text name =
         mapped ? text_of("%s", mapped)
                : description_short_name(node->description + strspn(node->description, " "));
@@ -28,7 +28,7 @@ void node_rename(struct fabric *fabric, struct node *node)
     text_clean(node->name, sizeof node->name, name.length ? name.s : text_guid(node->guid).s);
     measure_host_name(node);
     node->is_aggregation = strstr(node->description, "Aggregation Node");
-    fabric->order_is_stale = fabric->lives_are_stale = true;
+    fabric->order_is_stale = fabric->statuses_are_stale = true;
 }
 
 static bool name_suffices(const struct port *port)
@@ -87,14 +87,13 @@ struct text link_rate_text(const struct port *port)
 
 const char *node_location(const struct fabric *fabric, const struct node *node)
 {
-    const struct guid_map *locations = &fabric->policy->locations;
-    const char *found = guid_map_get(locations, node->guid);
+    const struct u64_map *locations = &fabric->policy->locations;
+    const char *found = u64_map_get(locations, node->guid);
     FOR_EACH_PORT (port, node)
-        found = found || !port->info.guid ? found : guid_map_get(locations, port->info.guid);
+        found = found || !port->info.guid ? found : u64_map_get(locations, port->info.guid);
     /* Its whole name, its host's, and that without a domain. */
     size_t lengths[] = {strlen(node->name), strcspn(node->name, " "), strcspn(node->name, " .")};
     for (size_t i = 0; !found && i < (node_is_switch(node) ? 1 : COUNT_OF(lengths)); i++)
-        found =
-            guid_map_get(locations, name_digest(text_of("%.*s", (int)lengths[i], node->name).s));
-    return found ? found : guid_map_get(locations, name_digest(node->description));
+        found = u64_map_get(locations, name_digest(text_of("%.*s", (int)lengths[i], node->name).s));
+    return found ? found : u64_map_get(locations, name_digest(node->description));
 }

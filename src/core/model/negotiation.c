@@ -5,14 +5,14 @@
 
 enum { FORCE_ALL_WIDTHS = 255 };
 
-static unsigned supported(const struct port *port, enum aspect aspect)
+static unsigned supported(const struct port *port, enum link_property property)
 {
-    return port ? port->info.lanes[aspect].supported : 0;
+    return port ? port->info.lanes[property].supported : 0;
 }
 
-static unsigned enabled(const struct port *port, enum aspect aspect)
+static unsigned enabled(const struct port *port, enum link_property property)
 {
-    return port ? port->info.lanes[aspect].enabled & supported(port, aspect) : 0;
+    return port ? port->info.lanes[property].enabled & supported(port, property) : 0;
 }
 
 static unsigned best_of_both(struct masks masks)
@@ -23,7 +23,7 @@ static unsigned best_of_both(struct masks masks)
 unsigned negotiation_aim(const struct negotiation *link)
 {
     unsigned both = link->supported.near & link->supported.far;
-    unsigned aim = link->aspect == WIDTH && both & WIDTH_4X ? WIDTH_4X : lanes_best(both);
+    unsigned aim = link->property == WIDTH && both & WIDTH_4X ? WIDTH_4X : lanes_best(both);
     return link->expected > aim && both & link->expected ? link->expected : aim;
 }
 
@@ -41,73 +41,73 @@ static enum shortfall shortfall_of(const struct negotiation *link, unsigned form
 }
 
 struct negotiation link_negotiation(const struct fabric *fabric, const struct port *port,
-                                    enum aspect aspect)
+                                    enum link_property property)
 {
     struct negotiation link = {
-        .aspect = aspect,
-        .active = link_active(port, aspect),
-        .expected = fabric->policy->expected[aspect],
-        .supported = {supported(port, aspect), supported(port->peer, aspect)},
-        .enabled = {enabled(port, aspect), enabled(port->peer, aspect)},
+        .property = property,
+        .active = link_active(port, property),
+        .expected = fabric->policy->expected[property],
+        .supported = {supported(port, property), supported(port->peer, property)},
+        .enabled = {enabled(port, property), enabled(port->peer, property)},
     };
     const struct port *former = port_in_reference(fabric, port);
-    link.shortfall = shortfall_of(&link, former ? link_active(former, aspect) : 0);
+    link.shortfall = shortfall_of(&link, former ? link_active(former, property) : 0);
     return link;
 }
 
 enum shortfall link_shortfall(const struct fabric *fabric, const struct port *port,
-                              enum aspect aspect)
+                              enum link_property property)
 {
-    return link_negotiation(fabric, port, aspect).shortfall;
+    return link_negotiation(fabric, port, property).shortfall;
 }
 
 /* "X enables only 1X", for the end or ends whose mask lacks what is wanted. */
 static struct text who_lacks(const struct port *const ends[2], struct masks masks, const char *verb,
-                             enum aspect aspect, unsigned wanted)
+                             enum link_property property, unsigned wanted)
 {
     bool near = !(masks.near & wanted), far = !(masks.far & wanted);
     if (near && far)
-        return text_of("neither end %ss %s", verb, lanes_name(aspect, wanted));
+        return text_of("neither end %ss %s", verb, lanes_name(property, wanted));
     return text_of("%s %ss only %s", port_label(ends[!near]).s, verb,
-                   lanes_list(aspect, near ? masks.near : masks.far).s);
+                   lanes_list(property, near ? masks.near : masks.far).s);
 }
 
 struct text negotiation_limit_text(const struct negotiation *link, const struct port *near,
                                    const struct port *far)
 {
     const struct port *const ends[2] = {near, far};
-    enum aspect aspect = link->aspect;
+    enum link_property property = link->property;
     if (!link->active || !link->enabled.near || !link->enabled.far)
         return text_of("%s", "");
     unsigned allowed = best_of_both(link->enabled), possible = negotiation_aim(link);
     unsigned either = lanes_best(link->supported.near | link->supported.far);
-    unsigned wanted = GREATER(aspect == WIDTH ? LESSER(either, WIDTH_4X) : either, link->expected);
+    unsigned wanted = MAX(property == WIDTH ? MIN(either, WIDTH_4X) : either, link->expected);
 
     if (link->active < allowed)
-        return text_of("both ends enable %s", lanes_name(aspect, allowed));
+        return text_of("both ends enable %s", lanes_name(property, allowed));
     if (link->active > allowed)
         return text_of("%s, which takes effect at the next training",
-                       who_lacks(ends, link->enabled, "enable", aspect, link->active).s);
+                       who_lacks(ends, link->enabled, "enable", property, link->active).s);
     if (link->active < possible)
         return text_of("%s, though both support %s",
-                       who_lacks(ends, link->enabled, "enable", aspect, possible).s,
-                       lanes_name(aspect, possible));
-    return link->active < wanted ? who_lacks(ends, link->supported, "support", aspect, wanted)
+                       who_lacks(ends, link->enabled, "enable", property, possible).s,
+                       lanes_name(property, possible));
+    return link->active < wanted ? who_lacks(ends, link->supported, "support", property, wanted)
                                  : text_of("%s", "");
 }
 
 struct text link_limit_text(const struct fabric *fabric, const struct port *port,
-                            enum aspect aspect)
+                            enum link_property property)
 {
-    struct negotiation link = link_negotiation(fabric, port, aspect);
+    struct negotiation link = link_negotiation(fabric, port, property);
     return negotiation_limit_text(&link, port, port->peer);
 }
 
-unsigned sm_enabled_value(const struct sm_options *sm, const struct port *port, enum aspect aspect,
-                          unsigned now)
+unsigned sm_enabled_value(const struct sm_options *sm, const struct port *port,
+                          enum link_property property, unsigned now)
 {
-    unsigned possible = supported(port, aspect);
-    if (aspect == WIDTH)
+    unsigned possible = supported(port, property);
+    if (property == WIDTH)
         return !sm->force_width ? now
                                 : possible & (sm->force_width == FORCE_ALL_WIDTHS
                                                   ? ~0U
@@ -121,15 +121,15 @@ unsigned sm_enabled_value(const struct sm_options *sm, const struct port *port, 
     return possible & (speed_from_codes(codes) | (now & SPEED_FDR10));
 }
 
-struct text sm_overwrite_text(const struct sm_options *sm, enum aspect aspect)
+struct text sm_overwrite_text(const struct sm_options *sm, enum link_property property)
 {
     const char *options =
-        aspect == WIDTH ? "force_link_width is" : "force_link_speed and force_link_speed_ext are";
+        property == WIDTH ? "force_link_width is" : "force_link_speed and force_link_speed_ext are";
     if (!sm->known)
         return text_of("OpenSM writes Enabled back unless %s 0.", options);
-    if (aspect == WIDTH ? !sm->force_width : !sm->force_speed && !sm->force_speed_ext)
+    if (property == WIDTH ? !sm->force_width : !sm->force_speed && !sm->force_speed_ext)
         return text_of("OpenSM leaves Enabled alone, since %s 0.", options);
-    if (aspect == WIDTH)
+    if (property == WIDTH)
         return text_of("OpenSM writes Enabled back, since %s %u and not 0.", options,
                        sm->force_width);
     return text_of("OpenSM writes Enabled back, since %s %u and %u, not 0.", options,

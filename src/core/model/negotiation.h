@@ -14,30 +14,30 @@ enum shortfall {
 
 /* One aspect of one link. The far end's masks are 0 if it is not known. */
 struct negotiation {
-    enum aspect aspect;
+    enum link_property property;
     enum shortfall shortfall;
     unsigned active, expected;
     unsigned likely; /* with SHORTFALL_LIKELY: what it would run at */
-    bool by_its_like;
+    bool by_similar;
     struct masks {
         unsigned near, far;
     } supported, enabled;
 };
 
 struct negotiation link_negotiation(const struct fabric *fabric, const struct port *port,
-                                    enum aspect aspect);
+                                    enum link_property property);
 enum shortfall link_shortfall(const struct fabric *fabric, const struct port *port,
-                              enum aspect aspect);
+                              enum link_property property);
 /* The best that both ends support. Some claim 8X or 12X, but their cables have four lanes. */
 unsigned negotiation_aim(const struct negotiation *link);
 /* A clause that names the limit, such as "both ends enable 4X"; empty if there is none. */
 struct text negotiation_limit_text(const struct negotiation *link, const struct port *near,
                                    const struct port *far);
 struct text link_limit_text(const struct fabric *fabric, const struct port *port,
-                            enum aspect aspect);
+                            enum link_property property);
 
 /* What OpenSM will write into the port's Enabled field; `now` if it leaves it alone. */
-unsigned sm_enabled_value(const struct sm_options *sm, const struct port *port, enum aspect aspect,
-                          unsigned now);
+unsigned sm_enabled_value(const struct sm_options *sm, const struct port *port,
+                          enum link_property property, unsigned now);
 /* A sentence on whether a change to Enabled will last. */
-struct text sm_overwrite_text(const struct sm_options *sm, enum aspect aspect);
+struct text sm_overwrite_text(const struct sm_options *sm, enum link_property property);

@@ -16,8 +16,8 @@ void policy_release(struct policy *policy)
         host_matcher_release(&rule->hosts);
     free(policy->ignored.items);
     free(policy->silenced.items);
-    guid_map_free_with_values(&policy->locations);
-    guid_map_free_with_values(&policy->names);
+    u64_map_free_with_values(&policy->locations);
+    u64_map_free_with_values(&policy->names);
     free(policy->partitions.items);
 }
 

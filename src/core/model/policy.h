@@ -1,8 +1,8 @@
 /* The operator's own knowledge and expectations, by which the fabric is named and judged. */
 #pragma once
 
-#include "core/base/guid_map.h"
 #include "core/base/hostlist.h"
+#include "core/base/u64_map.h"
 #include "core/reading.h"
 
 /* What opensm.conf makes OpenSM write into every port's Enabled fields. 0 leaves them alone. */
@@ -45,25 +45,26 @@ struct policy {
     counter_set alarming;  /* the error counters that raise a finding */
     uint64_t error_threshold[ERROR_COUNTER_COUNT]; /* when they grow by more than this */
     uint64_t max_retransmission;
-    unsigned expected[ASPECT_COUNT]; /* 0 for no expectation */
-    int expected_links;              /* of each host; 0 for no expectation */
+    unsigned expected[LINK_PROPERTY_COUNT]; /* 0 for no expectation */
+    int expected_links;                     /* of each host; 0 for no expectation */
     VECTOR(struct ignore_rule) ignored;
     VECTOR(uint64_t) silenced; /* the keys of findings, for this run */
-    struct guid_map names;     /* node GUID to string */
-    struct guid_map locations; /* to a string, from a GUID or a `name_digest` */
+    struct u64_map names;      /* node GUID to string */
+    struct u64_map locations;  /* to a string, from a GUID or a `name_digest` */
     VECTOR(struct planned_cable) cabling;
     struct sm_options sm;
     VECTOR(struct partition) partitions;
     const hostlist *job_hosts; /* that run one job, and so should move alike; may be NULL */
     VECTOR(const struct fabric *) subnets; /* all that are being watched */
-    bool remembers; /* keep every alarm and cause of congestion since the mark, at its worst */
+    bool keep_ended_findings; /* keep every alarm and cause of congestion since the mark, at its
+                                 worst */
 };
 
 struct policy policy_default(void);
 void policy_release(struct policy *policy);
 
 /* The error counters whose growth can raise a finding. */
-static inline counter_set policy_judged_errors(const struct policy *policy)
+static inline counter_set policy_checked_errors(const struct policy *policy)
 {
     return (policy->alarming & ERROR_COUNTERS) | COUNTER_BIT(XMIT_DISCARDS);
 }

@@ -3,17 +3,17 @@
 const struct port *port_in_reference(const struct fabric *fabric, const struct port *port)
 {
     const struct fabric *reference = fabric->reference;
-    const struct port *former = reference ? fabric_port(reference, port_key(port)) : NULL;
+    const struct port *reference_port = reference ? fabric_port(reference, port_key(port)) : NULL;
     /* ibnetdiscover -p knows an adapter only by its port's GUID. */
-    return former || !reference
-               ? former
+    return reference_port || !reference
+               ? reference_port
                : fabric_port(reference, (struct port_key){port->info.guid, port->number});
 }
 
 const struct port *port_expected_peer(const struct fabric *fabric, const struct port *port)
 {
-    const struct port *former = port_in_reference(fabric, port);
-    const struct port *expected = former ? former->peer : NULL;
+    const struct port *reference_port = port_in_reference(fabric, port);
+    const struct port *expected = reference_port ? reference_port->peer : NULL;
     /* A node that gave its GUID and then fell silent has no name of its own. */
     if (port->peer && (port->peer->node->description[0] || !expected ||
                        expected->node->guid != port->peer->node->guid))

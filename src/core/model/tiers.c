@@ -96,7 +96,7 @@ void measure_tiers(struct fabric *fabric)
         const struct node *below = queue.items[i];
         FOR_EACH_PORT (port, below)
             if (port_is_trunk(port) && !port->peer->node->tier)
-                VECTOR_ADD(&queue, port->peer->node)->tier = LESSER(below->tier + 1, UINT8_MAX);
+                VECTOR_ADD(&queue, port->peer->node)->tier = MIN(below->tier + 1, UINT8_MAX);
     }
     FOR_EACH (node, &switches)
         count_links(*node);

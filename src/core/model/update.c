@@ -10,7 +10,7 @@ struct node *fabric_ensure_node(struct fabric *fabric, uint64_t guid)
     node = NEW(struct node);
     *node = (struct node){.guid = guid, .index = fabric->nodes.count, .first_seen = fabric->now};
     VECTOR_ADD(&fabric->nodes, node);
-    guid_map_put(&fabric->by_guid, guid, node);
+    u64_map_put(&fabric->by_guid, guid, node);
     node_rename(fabric, node);
     return node;
 }
@@ -21,7 +21,7 @@ struct port *fabric_ensure_port(struct fabric *fabric, struct port_key key)
     if (!node || node_port(node, key.port))
         return node ? node->ports[key.port] : NULL;
     if (key.port >= node->port_slots) {
-        int slots = GREATER(key.port, node->info.port_count) + 1;
+        int slots = MAX(key.port, node->info.port_count) + 1;
         node->ports = reallocate(node->ports, slots, sizeof *node->ports);
         while (node->port_slots < slots)
             node->ports[node->port_slots++] = NULL;
@@ -30,18 +30,18 @@ struct port *fabric_ensure_port(struct fabric *fabric, struct port_key key)
     *port = (struct port){.node = node,
                           .number = key.port,
                           .index = fabric->ports.count,
-                          .retired = node->retired,
-                          .leads_link = true};
+                          .replaced = node->replaced,
+                          .is_primary_end = true};
     VECTOR_ADD(&fabric->ports, port);
     fabric->order_is_stale = true;
     return node->ports[key.port] = port;
 }
 
-struct access *port_access(struct port *port)
+struct reachability *port_reachability(struct port *port)
 {
-    if (!port->access)
-        port->access = NEW(struct access);
-    return port->access;
+    if (!port->reachability)
+        port->reachability = NEW(struct reachability);
+    return port->reachability;
 }
 
 void fabric_log(struct fabric *fabric, enum event_kind kind, const struct port *port,

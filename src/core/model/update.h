@@ -9,12 +9,12 @@ struct port *fabric_ensure_port(struct fabric *fabric, struct port_key key);
 PRINTF_LIKE(4)
 void fabric_log(struct fabric *fabric, enum event_kind kind, const struct port *port,
                 const char *format, ...);
-struct access *port_access(struct port *port);
+struct reachability *port_reachability(struct port *port);
 
 /* names.c */
 void node_rename(struct fabric *fabric, struct node *node);
 
-/* ranking.c */
+/* port_order.c */
 void fabric_rank_ports(struct fabric *fabric);
 
 /* host.c */
@@ -24,26 +24,26 @@ void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name);
 /* tiers.c */
 void measure_tiers(struct fabric *fabric);
 
-/* absence.c */
+/* downtime.c */
 void watch_switches(struct fabric *fabric);
 
 /* notable.c */
-void count_node(struct census *census, const struct node *node);
+void count_node(struct fabric_counts *counts, const struct node *node);
 /* Takes the census too, and closes the interval of each port that was not read. */
 void survey_fabric(struct fabric *fabric);
 
-/* life.c */
+/* port_status.c */
 void update_path(struct fabric *fabric, struct port *port, const struct reading *reading);
-void settle_lives(struct fabric *fabric);
+void update_port_statuses(struct fabric *fabric);
 
 /* link_state.c */
 void update_port_info(struct fabric *fabric, struct port *port, const struct port_info *info);
 void update_link(struct fabric *fabric, struct port *a, struct port *b);
 /* The port is cabled to its peer no longer, and another will be or has been. */
 void displace_port(struct fabric *fabric, struct port *port);
-void update_silence(struct fabric *fabric, struct port *port, const struct reading *reading);
+void update_unresponsive(struct fabric *fabric, struct port *port, const struct reading *reading);
 void count_outages(struct fabric *fabric, struct port *port);
-void log_arrivals(struct fabric *fabric);
+void log_pending_link_ups(struct fabric *fabric);
 void plan_retraining(struct fabric *fabric, struct port *port, const struct reading *reading);
 void watch_retraining(struct fabric *fabric);
 

@@ -1,9 +1,9 @@
 #include "core/query/differences.h"
 
 #include "core/findings/findings.h"
-#include "core/model/figures.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
+#include "core/model/rates.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@
 static struct text group_of(const struct port *port, enum grouping grouping)
 {
     if (grouping == BY_LINK)
-        return port->leads_link ? ends_label(port, port->peer) : (struct text){0};
+        return port->is_primary_end ? ends_label(port, port->peer) : (struct text){0};
     if (!port->node->host)
         return (struct text){0};
     return grouping == BY_HOST ? node_host_name(port->node) : text_of("%s", node_rail(port->node));
@@ -22,9 +22,8 @@ static struct text group_of(const struct port *port, enum grouping grouping)
 static void add_port(struct difference *difference, int run, const struct fabric *fabric,
                      const struct port *port)
 {
-    struct figures own = port_figures(fabric, port, SCOPE_MARK),
-                   far =
-                       port->peer ? port_figures(fabric, port->peer, SCOPE_MARK) : UNKNOWN_FIGURES;
+    struct rates own = port_rates(fabric, port, SCOPE_MARK),
+                 far = port->peer ? port_rates(fabric, port->peer, SCOPE_MARK) : UNKNOWN_RATES;
     double moved = link_traffic(fabric, port, SCOPE_MARK);
     double *sum = &difference->moved[run];
     *sum = isnan(*sum) ? moved : isnan(moved) ? *sum : *sum + moved;
@@ -47,26 +46,26 @@ difference_list differences_find(const struct fabric *const runs[RUNS], struct s
                                  enum grouping grouping)
 {
     difference_list list = {0};
-    struct guid_map by_name = {0};
+    struct u64_map by_name = {0};
     /* So that no item moves while the map points at it. */
-    VECTOR_RESERVE(&list, runs[0]->listed.count + runs[1]->listed.count);
+    VECTOR_RESERVE(&list, runs[0]->linked_ports.count + runs[1]->linked_ports.count);
     for (int run = 0; run < RUNS; run++) {
         selection_refresh(selection, runs[run]);
-        FOR_EACH_PORT_IN (port, &runs[run]->listed) {
+        FOR_EACH_PORT_IN (port, &runs[run]->linked_ports) {
             struct text name = group_of(port, grouping);
             if (!name.length || !selection_has_link(selection, port))
                 continue;
-            struct difference *difference = guid_map_get(&by_name, digest_of(name.s, name.length));
+            struct difference *difference = u64_map_get(&by_name, digest_of(name.s, name.length));
             if (!difference) {
                 difference = &list.items[list.count++];
                 *difference = (struct difference){.moved = {NAN, NAN}, .ratio = {NAN, NAN}};
                 text_copy(difference->name, sizeof difference->name, name.s);
-                guid_map_put(&by_name, digest_of(name.s, name.length), difference);
+                u64_map_put(&by_name, digest_of(name.s, name.length), difference);
             }
             add_port(difference, run, runs[run], port);
         }
     }
-    guid_map_free(&by_name);
+    u64_map_free(&by_name);
     qsort(list.items, list.count, sizeof *list.items, by_size);
     return list;
 }

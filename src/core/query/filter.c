@@ -30,8 +30,7 @@ static bool mentions(const struct node *node, const char *text)
 static bool has_lid(const struct node *node, uint64_t lid)
 {
     for (int number = 0;
-         number < (node_is_switch(node) ? LESSER(node->port_slots, 1) : node->port_slots);
-         number++) {
+         number < (node_is_switch(node) ? MIN(node->port_slots, 1) : node->port_slots); number++) {
         const struct port *port = node->ports[number];
         if (port && port_lid(port) && lid - port_lid(port) < 1U << (port->info.lmc & 7))
             return true;
@@ -57,16 +56,16 @@ bool filter_matches(const struct filter *filter, const struct node *node)
 static bool prepare(struct filter *filter)
 {
     const char *text = filter->text;
-    struct text problem;
+    struct text error;
     regex_t pattern;
     switch (filter->sense) {
     case BY_LID_NUMBER:
         return parse_unsigned(
             strncasecmp(text, "lid", 3) ? text : text + 3 + strspn(text + 3, " :="), &filter->lid);
     case BY_HOST_LIST:
-        return strpbrk(text, "[,") && host_matcher_parse(&filter->hosts, text, &problem);
+        return strpbrk(text, "[,") && host_matcher_parse(&filter->hosts, text, &error);
     case BY_PATTERN:
-        if (strpbrk(text, "^$.*+?|([\\") && pattern_is_within_limits(text, &problem) &&
+        if (strpbrk(text, "^$.*+?|([\\") && pattern_is_within_limits(text, &error) &&
             regcomp(&pattern, text, REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0)
             filter->pattern = duplicate(&pattern, sizeof pattern);
         return filter->pattern;
@@ -75,11 +74,11 @@ static bool prepare(struct filter *filter)
     }
 }
 
-bool filter_check(const char *typed, struct text *problem)
+bool filter_check(const char *typed, struct text *error)
 {
     if (strlen(typed) >= NAME_SIZE)
-        return fail_with(problem, "it is longer than the limit of %d bytes", NAME_SIZE - 1);
-    return pattern_is_within_limits(typed, problem);
+        return fail_with(error, "it is longer than the limit of %d bytes", NAME_SIZE - 1);
+    return pattern_is_within_limits(typed, error);
 }
 
 struct search {

@@ -24,7 +24,7 @@ struct filter {
 };
 
 /* False if what was typed passes a limit, so that it would be cut or not be understood. */
-bool filter_check(const char *typed, struct text *problem);
+bool filter_check(const char *typed, struct text *error);
 /* Calls `matched` for each node that matches, before any negation. */
 void filter_apply(struct filter *filter, const char *typed, const struct fabric *fabric,
                   void (*matched)(void *context, const struct node *node), void *context);

@@ -29,7 +29,7 @@ static size_t search(const struct fabric *fabric, const char *name, int number,
     enum closeness best = BY_HOST;
     size_t count = 0;
     FOR_EACH_PORT_IN (port, &fabric->ports) {
-        bool eligible = port->number && port_life(port) != LIFE_RETIRED &&
+        bool eligible = port->number && port_status(port) != PORT_REPLACED &&
                         (number < 0 ? port->was_up : port->number == number);
         enum closeness closeness = eligible ? match(port, name) : NO_MATCH;
         if (closeness < best)
@@ -44,7 +44,7 @@ static size_t search(const struct fabric *fabric, const char *name, int number,
 }
 
 const struct port *fabric_find_port(const struct fabric *fabric, const char *wanted,
-                                    struct text *problem)
+                                    struct text *error)
 {
     const struct port *found[2] = {0};
     const char *slash = strrchr(wanted, '/');
@@ -59,9 +59,9 @@ const struct port *fabric_find_port(const struct fabric *fabric, const char *wan
     if (count == 1)
         return found[0];
     if (count == 0)
-        fail_with(problem, "no port is called '%s'; give NAME/PORT, GUID/PORT or LID/PORT", wanted);
+        fail_with(error, "no port is called '%s'; give NAME/PORT, GUID/PORT or LID/PORT", wanted);
     else
-        fail_with(problem,
+        fail_with(error,
                   "'%s' fits %zu ports, such as %s/%u (%s) and %s/%u (%s); give the whole name or "
                   "the GUID, and the port",
                   wanted, count, found[0]->node->name, found[0]->number,
@@ -76,10 +76,10 @@ struct end_ports {
 };
 
 static bool find_end(const struct fabric *fabric, const char *name, struct end_ports *end,
-                     struct text *problem)
+                     struct text *error)
 {
     const struct host *named = NULL;
-    *end = (struct end_ports){{fabric_find_port(fabric, name, problem)}, 1};
+    *end = (struct end_ports){{fabric_find_port(fabric, name, error)}, 1};
     if (end->ports[0])
         return true;
     FOR_EACH (host, &fabric->hosts) {
@@ -92,7 +92,7 @@ static bool find_end(const struct fabric *fabric, const char *name, struct end_p
          named && end->count < MAX_ROUTES && (link = host_link_after(named, link));)
         end->ports[end->count++] = link;
     if (end->count)
-        problem->length = 0;
+        error->length = 0;
     return end->count;
 }
 
@@ -109,13 +109,13 @@ static const struct port *counterpart(const struct port *port, size_t place,
 }
 
 bool fabric_find_routes(const struct fabric *fabric, const char *from, const char *to,
-                        struct route_ends *ends, struct text *problem)
+                        struct route_ends *ends, struct text *error)
 {
     struct end_ports sources, targets;
-    if (!find_end(fabric, from, &sources, problem) || !find_end(fabric, to, &targets, problem))
+    if (!find_end(fabric, from, &sources, error) || !find_end(fabric, to, &targets, error))
         return false;
     bool by_source = sources.count >= targets.count;
-    ends->count = GREATER(sources.count, targets.count);
+    ends->count = MAX(sources.count, targets.count);
     for (size_t i = 0; i < ends->count; i++) {
         ends->from[i] =
             port_key(by_source ? sources.ports[i] : counterpart(targets.ports[i], i, &sources));

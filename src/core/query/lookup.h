@@ -7,10 +7,10 @@
 
 /* NAME/PORT, GUID/PORT or LID/PORT; "/PORT" may be left out where a node has one link. */
 const struct port *fabric_find_port(const struct fabric *fabric, const char *wanted,
-                                    struct text *problem);
+                                    struct text *error);
 /* Two ports, or every pair of like adapters of two hosts. */
 bool fabric_find_routes(const struct fabric *fabric, const char *from, const char *to,
-                        struct route_ends *ends, struct text *problem);
+                        struct route_ends *ends, struct text *error);
 /* The gravest finding about the port or its link, of the `preferred` kinds if any; or NULL. */
 const struct finding *port_finding(const struct fabric *fabric, const struct port *port,
                                    finding_set preferred);

@@ -65,7 +65,7 @@ static size_t scan_count(const char **text)
     size_t count = 0;
     for (; **text && strchr("0123456789\\", **text); ++*text)
         if (**text != '\\')
-            count = LESSER(count * 10 + (size_t)(**text - '0'), MOST_ITEMS + 1);
+            count = MIN(count * 10 + (size_t)(**text - '0'), MOST_ITEMS + 1);
     return count;
 }
 
@@ -84,7 +84,7 @@ static bool scan_repetition(struct scanner *scanner, struct repetition *repetiti
         }
         if (*text != '}')
             return false;
-        *repetition = (struct repetition){least, GREATER(least, most) + is_endless, is_endless};
+        *repetition = (struct repetition){least, MAX(least, most) + is_endless, is_endless};
         scanner->at = text;
     } else {
         return false;
@@ -98,11 +98,11 @@ static struct cost scan_repeated_atom(struct scanner *scanner)
     struct cost cost = scan_atom(scanner);
     for (struct repetition repetition; scan_repetition(scanner, &repetition);) {
         /* Even what is repeated no times is first written out. */
-        size_t copies = GREATER(repetition.copies, 1);
+        size_t copies = MAX(repetition.copies, 1);
         size_t empty_choices = cost.empty_choices + cost.may_be_empty;
         scanner->repeats_anchor |= cost.has_anchor && (copies > 1 || repetition.is_endless);
-        cost.items = LESSER(cost.items * copies, MOST_ITEMS + 1);
-        cost.empty_choices = LESSER(empty_choices * copies, MOST_EMPTY_CHOICES + 1);
+        cost.items = MIN(cost.items * copies, MOST_ITEMS + 1);
+        cost.empty_choices = MIN(empty_choices * copies, MOST_EMPTY_CHOICES + 1);
         cost.may_be_empty |= !repetition.least;
     }
     return cost;
@@ -127,21 +127,21 @@ static struct cost scan_alternatives(struct scanner *scanner, bool is_group)
     }
 }
 
-bool pattern_is_within_limits(const char *pattern, struct text *problem)
+bool pattern_is_within_limits(const char *pattern, struct text *error)
 {
     struct scanner scanner = {pattern};
     struct cost cost = scan_alternatives(&scanner, false);
     if (scanner.has_back_reference)
-        return fail_with(problem, "a regular expression may have no back-reference, such as \\1");
+        return fail_with(error, "a regular expression may have no back-reference, such as \\1");
     if (scanner.repeats_anchor)
-        return fail_with(problem, "a regular expression may not repeat an anchor, as (^a)* does");
+        return fail_with(error, "a regular expression may not repeat an anchor, as (^a)* does");
     if (cost.items > MOST_ITEMS)
-        return fail_with(problem,
+        return fail_with(error,
                          "with its repetitions written out, the regular expression passes the "
                          "limit of %d items",
                          MOST_ITEMS);
     if (cost.empty_choices > MOST_EMPTY_CHOICES)
-        return fail_with(problem,
+        return fail_with(error,
                          "the regular expression passes the limit of %d parts that can match "
                          "nothing in two ways, such as (a*)*",
                          MOST_EMPTY_CHOICES);

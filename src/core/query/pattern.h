@@ -7,4 +7,4 @@
 #include "core/base/text.h"
 
 /* Says which limit an extended regular expression passes. Its syntax is left to regcomp. */
-bool pattern_is_within_limits(const char *pattern, struct text *problem);
+bool pattern_is_within_limits(const char *pattern, struct text *error);

@@ -15,7 +15,7 @@ static enum route_end follow(struct route *route, const struct port *at, const s
     unsigned lid = port_lid(to);
     if (!lid)
         return ROUTE_NO_LID;
-    while (port_home(at) != port_home(to)) {
+    while (port_base(at) != port_base(to)) {
         const struct node *node = at->node;
         const struct port *exit = at;
         if (route->length == COUNT_OF(route->hops) || passes(route, node))

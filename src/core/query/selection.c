@@ -88,8 +88,8 @@ void selection_refresh(struct selection *selection, const struct fabric *fabric)
         if (finding->cause && selection_has_link(selection, finding->port))
             selection->marks.items[finding->cause->index] |= IS_WANTED_CAUSE;
     selection->ports.count = 0;
-    FOR_EACH (port, &fabric->listed) {
-        if (port + PORTS_AHEAD < fabric->listed.items + fabric->listed.count)
+    FOR_EACH (port, &fabric->linked_ports) {
+        if (port + PORTS_AHEAD < fabric->linked_ports.items + fabric->linked_ports.count)
             prefetch(&port[PORTS_AHEAD]->index, 1);
         if (selection_has_link(selection, *port))
             VECTOR_ADD(&selection->ports, *port);
@@ -98,7 +98,7 @@ void selection_refresh(struct selection *selection, const struct fabric *fabric)
 
 const port_list *selection_ports(const struct selection *selection, const struct fabric *fabric)
 {
-    return selects_everything(selection) ? &fabric->listed : &selection->ports;
+    return selects_everything(selection) ? &fabric->linked_ports : &selection->ports;
 }
 
 void selection_release(struct selection *selection)
@@ -138,9 +138,10 @@ bool selection_has_host_link(const struct selection *selection, const struct por
 }
 
 /* A link that only the reference knows has no marks. */
-static bool has_former(const struct selection *selection, const struct port *former)
+static bool has_former(const struct selection *selection, const struct port *reference_port)
 {
-    const struct node *near = former->node, *far = former->peer ? former->peer->node : near;
+    const struct node *near = reference_port->node,
+                      *far = reference_port->peer ? reference_port->peer->node : near;
     return !selection->link.guid &&
            (filter_matches(&selection->matcher, near) ||
             filter_matches(&selection->matcher, far)) != selection->matcher.is_negated &&
@@ -166,9 +167,9 @@ bool selection_has_finding(const struct selection *selection, const struct findi
     if (selection->own_faults_only && !may_be_own(finding))
         return false;
     if (!finding_place(finding) ||
-        (finding->owner && selection_has_link(selection, finding->owner)))
+        (finding->related_port && selection_has_link(selection, finding->related_port)))
         return true;
-    if (finding->former && has_former(selection, finding->former))
+    if (finding->reference_port && has_former(selection, finding->reference_port))
         return true;
     if (!port)
         return false;
@@ -189,7 +190,7 @@ struct text selection_unmatched_text(const struct selection *selection)
 {
     struct text names = {0};
     size_t count = selection->unmatched.count;
-    for (size_t i = 0; i < LESSER(count, NAMES_TO_SHOW); i++)
+    for (size_t i = 0; i < MIN(count, NAMES_TO_SHOW); i++)
         text_join(&names, ", ", selection->unmatched.items[i]);
     if (count > NAMES_TO_SHOW)
         text_add(&names, " and %zu more", count - NAMES_TO_SHOW);

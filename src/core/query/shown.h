@@ -4,7 +4,7 @@
 #include "core/query/selection.h"
 
 /* What is to be done with findings that have ended. */
-enum past { PAST_HIDDEN, PAST_SHOWN, PAST_COUNTED };
+enum ended_mode { ENDED_HIDDEN, ENDED_SHOWN, ENDED_COUNTED };
 
 struct shown {
     VECTOR(const struct finding *) findings; /* in the fabric's order */
@@ -17,13 +17,13 @@ struct shown {
 
 /* The whole of a part that is shown is shown too. */
 void shown_refresh(struct shown *shown, const struct fabric *fabric,
-                   const struct selection *selection, enum past past);
+                   const struct selection *selection, enum ended_mode ended_mode);
 void shown_release(struct shown *shown);
 
 bool shown_has(const struct shown *shown, const struct fabric *fabric,
                const struct finding *finding);
 /* The worst severity of a finding that is shown, and of its parts that are. */
-enum severity shown_gravity(const struct shown *shown, const struct fabric *fabric,
-                            const struct finding *finding);
+enum severity shown_max_severity(const struct shown *shown, const struct fabric *fabric,
+                                 const struct finding *finding);
 /* How many of these kinds count at this severity. */
 size_t shown_count(const struct shown *shown, finding_set kinds, enum severity severity);

@@ -1,6 +1,6 @@
 #include "core/query/traffic.h"
 
-#include "core/base/order.h"
+#include "core/base/sort_list.h"
 #include "core/model/jobs.h"
 
 #include <math.h>
@@ -25,9 +25,9 @@ static double first_known(double first, double second, double third)
 
 /* What one end sends the other receives, so either can tell. A link that is down moves nothing. */
 static struct throughput link_throughput(const struct fabric *fabric, const struct port *port,
-                                         const struct figures *far, enum scope scope)
+                                         const struct rates *far, enum scope scope)
 {
-    struct figures own = port_figures(fabric, port, scope);
+    struct rates own = port_rates(fabric, port, scope);
     double none = port_has_link(port) ? NAN : 0;
     return (struct throughput){first_known(own.tx, far->rx, none),
                                first_known(own.rx, far->tx, none),
@@ -68,11 +68,11 @@ static double traffic(const struct host_summary *summary, const struct host_traf
 /* A host that Slurm has given no job is idle, and no straggler. */
 static void compare(struct host_summary *summary, bool knows_jobs)
 {
-    ranking order = {0};
+    sort_list order = {0};
     FOR_EACH (host, &summary->hosts)
         if (!isnan(traffic(summary, host)))
-            VECTOR_ADD(&order, (struct ranked){order_key(traffic(summary, host), false), host});
-    order_sort(&order);
+            VECTOR_ADD(&order, (struct sort_item){sort_key(traffic(summary, host), false), host});
+    sort_list_sort(&order);
     const struct host_traffic *median = order.count ? order.items[order.count / 2].item : NULL;
     free(order.items);
     if (!median || !(traffic(summary, median) > 0))
@@ -96,7 +96,7 @@ void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
         if (!selection_has_host_link(selection, port))
             continue;
         struct host_traffic *host = host_of(summary, port);
-        struct figures far = port->peer ? port_figures(fabric, port->peer, scope) : UNKNOWN_FIGURES;
+        struct rates far = port->peer ? port_rates(fabric, port->peer, scope) : UNKNOWN_RATES;
         struct throughput moved = link_throughput(fabric, port, &far, scope);
         double inbound = far.ratio;
         host->links++;

@@ -1,8 +1,8 @@
 /* Hosts side by side: each one's adapters summed, and measured against the others. */
 #pragma once
 
-#include "core/model/figures.h"
 #include "core/model/host.h"
+#include "core/model/rates.h"
 #include "core/query/selection.h"
 
 /* NaN where it is not known. */

@@ -2,13 +2,14 @@
 
 #include "probe/poll/agents.h"
 
-static bool may_cut(const struct probe *probe, const struct map_port *port, struct text *refusal)
+static bool may_cut(const struct probe_context *probe, const struct topo_port *port,
+                    struct text *refusal)
 {
-    const struct map_port *local = probe->map.local->home;
+    const struct topo_port *local = probe->topology.local->base_port;
     if (port == local || port->peer == local)
         return fail_with(refusal, "Refused: this is the link that we manage the fabric through. Do "
                                   "it from another host.");
-    if (!map_is_switch(port->node))
+    if (!topo_is_switch(port->node))
         return fail_with(refusal,
                          "Refused: only a switch's port can be brought back once it is down.");
     if (port->peer && port->peer == port->endpoint->via)
@@ -18,31 +19,34 @@ static bool may_cut(const struct probe *probe, const struct map_port *port, stru
     return true;
 }
 
-struct map_port *guards_end_to_retrain(const struct probe *probe, struct map_port *port)
+struct topo_port *guards_end_to_retrain(const struct probe_context *probe, struct topo_port *port)
 {
-    struct map_port *ends[] = {port, port->peer};
+    struct topo_port *ends[] = {port, port->peer};
     struct text refusal;
     for (int i = 0; i < 2; i++) {
         /* With no switch there is nothing else to lose, and our own port is always in reach. */
-        bool is_back_to_back = ends[i] == probe->map.local->home && !map_is_switch(ends[!i]->node);
+        bool is_back_to_back =
+            ends[i] == probe->topology.local->base_port && !topo_is_switch(ends[!i]->node);
         if (is_back_to_back || may_cut(probe, ends[i], &refusal))
             return ends[i];
     }
     return NULL;
 }
 
-static bool may_restore(const struct probe *probe, struct map_port *port, struct text *refusal)
+static bool may_restore(const struct probe_context *probe, struct topo_port *port,
+                        struct text *refusal)
 {
-    if (!map_is_up(port) || !port->peer || !is_reachable(port->peer->endpoint) ||
+    if (!topo_is_up(port) || !port->peer || !is_reachable(port->peer->endpoint) ||
         !port->peer->endpoint->address.lid)
         return fail_with(
             refusal, "Refused: the link must be up, and both its ends must answer and have a LID.");
     return guards_end_to_retrain(probe, port) || may_cut(probe, port, refusal);
 }
 
-bool guards_allow(const struct probe *probe, const struct action *action, struct text *refusal)
+bool guards_allow(const struct probe_context *probe, const struct action *action,
+                  struct text *refusal)
 {
-    struct map_port *port = map_find(&probe->map, action->port);
+    struct topo_port *port = topology_find(&probe->topology, action->port);
     if (!probe->config.allow_writes)
         return fail_with(refusal, "Refused: --allow-writes was not given.");
     if (!port || !port->number || !is_reachable(port->endpoint))
@@ -56,14 +60,14 @@ bool guards_allow(const struct probe *probe, const struct action *action, struct
     if (action->kind == ACTION_CLEAR)
         return agent_is_readable(probe, port->endpoint) ||
                fail_with(refusal, "Refused: that port does not answer counter queries.");
-    if (action->kind == ACTION_ENABLE && map_is_up(port))
+    if (action->kind == ACTION_ENABLE && topo_is_up(port))
         return fail_with(refusal,
                          "That port is enabled already."); /* and the same Set would retrain it */
     if (action->kind != ACTION_SET_ENABLED)
         return may_cut(probe, port, refusal);
-    if (!map_is_up(port))
+    if (!topo_is_up(port))
         return fail_with(refusal, "Refused: a port that is down does not tell what it supports.");
-    if (port->peer && !(action->enabled & port->peer->info.lanes[action->aspect].enabled))
+    if (port->peer && !(action->enabled & port->peer->info.lanes[action->property].enabled))
         return fail_with(
             refusal,
             "Refused: the other end enables none of that, so the link would not come up again.");

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "core/source.h"
-#include "probe/discover/probe.h"
+#include "probe/discover/probe_context.h"
 
-bool guards_allow(const struct probe *probe, const struct action *action, struct text *refusal);
+bool guards_allow(const struct probe_context *probe, const struct action *action,
+                  struct text *refusal);
 /* The end of the port's link at which it is safe to retrain; NULL if neither is. */
-struct map_port *guards_end_to_retrain(const struct probe *probe, struct map_port *port);
+struct topo_port *guards_end_to_retrain(const struct probe_context *probe, struct topo_port *port);

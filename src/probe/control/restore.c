@@ -4,7 +4,7 @@
 #include "core/model/negotiation.h"
 #include "probe/control/guards.h"
 
-enum { SETTINGS = 2 * ASPECT_COUNT };
+enum { SETTINGS = 2 * LINK_PROPERTY_COUNT };
 
 #define LOOK_PERIOD (SECOND / 2)
 /* A port may take a moment to go down after it has accepted the Set. */
@@ -25,19 +25,19 @@ static void take_next_step(void *context, bool last_may_have_worked, const char 
         return;
     }
     while (restore->steps_done < SETTINGS) {
-        struct map_port *end = restore->ends[restore->steps_done / ASPECT_COUNT];
-        enum aspect aspect = restore->steps_done++ % ASPECT_COUNT;
-        const struct lanes *lanes = &end->info.lanes[aspect];
-        unsigned all = action_complete_mask(aspect, lanes->supported, lanes);
+        struct topo_port *end = restore->ends[restore->steps_done / LINK_PROPERTY_COUNT];
+        enum link_property property = restore->steps_done++ % LINK_PROPERTY_COUNT;
+        const struct lanes *lanes = &end->info.lanes[property];
+        unsigned all = action_complete_mask(property, lanes->supported, lanes);
         if (all & ~lanes->enabled) {
             writes_begin(restore->writes,
-                         &(struct action){ACTION_SET_ENABLED, map_key(end), aspect, all}, end,
+                         &(struct action){ACTION_SET_ENABLED, topo_key(end), property, all}, end,
                          take_next_step, restore);
             return;
         }
     }
     if (restore->steps_done++ == SETTINGS)
-        writes_begin(restore->writes, &(struct action){ACTION_RETRAIN, map_key(restore->ends[0])},
+        writes_begin(restore->writes, &(struct action){ACTION_RETRAIN, topo_key(restore->ends[0])},
                      restore->ends[0], take_next_step, restore);
     else
         restore->retrained = probe_now(restore->writes->probe);
@@ -45,12 +45,12 @@ static void take_next_step(void *context, bool last_may_have_worked, const char 
 
 bool restore_begin(struct restore *restore, const struct action *action, struct text *refusal)
 {
-    struct probe *probe = restore->writes->probe;
+    struct probe_context *probe = restore->writes->probe;
     if (restore->ends[0])
         return fail_with(refusal, "Another link is still being restored.");
     if (!guards_allow(probe, action, refusal))
         return false;
-    restore->ends[0] = guards_end_to_retrain(probe, map_find(&probe->map, action->port));
+    restore->ends[0] = guards_end_to_retrain(probe, topology_find(&probe->topology, action->port));
     restore->ends[1] = restore->ends[0]->peer;
     take_next_step(restore, true, "");
     return true;
@@ -58,16 +58,17 @@ bool restore_begin(struct restore *restore, const struct action *action, struct 
 
 static struct text outcome(const struct restore *restore)
 {
-    unsigned active[ASPECT_COUNT], aim[ASPECT_COUNT];
+    unsigned active[LINK_PROPERTY_COUNT], aim[LINK_PROPERTY_COUNT];
     bool is_short = false, is_held = false;
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        const struct lanes *near = &restore->ends[0]->info.lanes[aspect],
-                           *far = &restore->ends[1]->info.lanes[aspect];
-        active[aspect] = near->active;
-        aim[aspect] = negotiation_aim(
-            &(struct negotiation){aspect, .supported = {near->supported, far->supported}});
-        is_short |= active[aspect] < aim[aspect];
-        is_held |= active[aspect] < aim[aspect] && !(near->enabled & far->enabled & aim[aspect]);
+    for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
+        const struct lanes *near = &restore->ends[0]->info.lanes[property],
+                           *far = &restore->ends[1]->info.lanes[property];
+        active[property] = near->active;
+        aim[property] = negotiation_aim(
+            &(struct negotiation){property, .supported = {near->supported, far->supported}});
+        is_short |= active[property] < aim[property];
+        is_held |=
+            active[property] < aim[property] && !(near->enabled & far->enabled & aim[property]);
     }
     struct text rate = rate_text((struct rate){active[WIDTH], active[SPEED]});
     if (!is_short)
@@ -84,14 +85,14 @@ void restore_step(struct restore *restore, micros now)
 {
     if (!restore->retrained || now < restore->next_look)
         return;
-    struct map_port *port = restore->ends[0];
+    struct topo_port *port = restore->ends[0];
     micros waited = now - restore->retrained;
     if (waited >= LEAST_WAIT && port->info.state == STATE_ACTIVE) {
         finish(restore, outcome(restore).s);
     } else if (waited >= LONGEST_WAIT) {
         finish(
             restore,
-            map_is_up(port)
+            topo_is_up(port)
                 ? "not fixed: the link is up, but no subnet manager has made it Active in a minute."
                 : "not fixed: the link has not come back in a minute. Check its cable.");
     } else {

@@ -5,7 +5,7 @@
 
 struct restore {
     struct writes *writes;
-    struct map_port *ends[2]; /* it is retrained at the first; NULL while nothing is restored */
+    struct topo_port *ends[2]; /* it is retrained at the first; NULL while nothing is restored */
     int steps_done;
     micros retrained; /* 0 until then */
     micros next_look;

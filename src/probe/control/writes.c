@@ -8,7 +8,7 @@
 /* An action on one port, from the first Get to the reading back. */
 struct job {
     struct action action;
-    struct map_port *port;
+    struct topo_port *port;
     enum outcome set; /* the worst, if there were two */
     uint16_t status;
     bool was_sent;
@@ -17,7 +17,7 @@ struct job {
     void *context;
 };
 
-static uint32_t modifier_of(const struct map_port *port)
+static uint32_t modifier_of(const struct topo_port *port)
 {
     return port_info_modifier(port->endpoint->capabilities, port->number);
 }
@@ -45,8 +45,8 @@ static struct text describe(const struct action *action)
                                         [ACTION_ENABLE] = "enable",
                                         [ACTION_CLEAR] = "clear counters"};
     if (action->kind == ACTION_SET_ENABLED)
-        return text_of("set Enabled %s to %s", aspect_name(action->aspect),
-                       lanes_list(action->aspect, action->enabled).s);
+        return text_of("set Enabled %s to %s", link_property_name(action->property),
+                       lanes_list(action->property, action->enabled).s);
     return text_of("%s", names[action->kind]);
 }
 
@@ -60,7 +60,7 @@ static struct text describe_set(const struct job *job)
 
 static void note_set(struct job *job, const struct answer *answer)
 {
-    job->set = GREATER(job->set, answer->outcome);
+    job->set = MAX(job->set, answer->outcome);
     job->status |= answer->status;
     job->was_sent = answer->outcome != CANCELLED;
 }
@@ -69,7 +69,7 @@ static void on_read_back(void *context, void *subject, const struct answer *answ
 {
     struct writes *writes = context;
     struct job *job = subject;
-    struct map_port *port = job->port;
+    struct topo_port *port = job->port;
     struct text text = describe_set(job);
     struct port_info info;
     if (answer->outcome != ANSWERED ||
@@ -77,9 +77,10 @@ static void on_read_back(void *context, void *subject, const struct answer *answ
                           port->endpoint->capabilities, &info)) {
         text_add(&text, "; the result could not be read back.");
     } else if (job->action.kind == ACTION_SET_ENABLED) {
-        unsigned enabled = info.lanes[job->action.aspect].enabled;
-        text_add(&text, "; it now reads %s%s.", lanes_list(job->action.aspect, enabled).s,
-                 enabled == (job->action.enabled & ~(job->action.aspect == SPEED ? SPEED_FDR10 : 0))
+        unsigned enabled = info.lanes[job->action.property].enabled;
+        text_add(&text, "; it now reads %s%s.", lanes_list(job->action.property, enabled).s,
+                 enabled ==
+                         (job->action.enabled & ~(job->action.property == SPEED ? SPEED_FDR10 : 0))
                      ? ""
                      : ", which is not what was asked");
     } else {
@@ -120,7 +121,7 @@ static void on_fresh_port_info(void *context, void *subject, const struct answer
     }
     port_info_ask_nothing(answer->data, capabilities);
     if (action->kind == ACTION_SET_ENABLED)
-        port_info_ask_enabled(answer->data, capabilities, action->aspect, action->enabled);
+        port_info_ask_enabled(answer->data, capabilities, action->property, action->enabled);
     else
         port_info_ask_physical(answer->data, action->kind == ACTION_DISABLE ? PHYSICAL_DISABLED
                                                                             : PHYSICAL_POLLING);
@@ -134,7 +135,7 @@ static void on_fresh_port_info(void *context, void *subject, const struct answer
         on_port_set);
 }
 
-static void send_clear(struct writes *writes, struct map_port *port, unsigned attribute,
+static void send_clear(struct writes *writes, struct topo_port *port, unsigned attribute,
                        counter_set counters, answer_handler *done, void *subject)
 {
     uint8_t payload[MAX_PAYLOAD_SIZE] = {0};
@@ -181,7 +182,7 @@ static void on_cleared(void *context, void *subject, const struct answer *answer
 static void on_identity(void *context, void *subject, const struct answer *answer)
 {
     struct job *job = subject;
-    struct map_port *port = job->port;
+    struct topo_port *port = job->port;
     const struct pma_capabilities *pma = &agent_of(port->endpoint)->capabilities;
     struct identity identity;
     if (answer->outcome != ANSWERED || !node_info_decode(answer->data, &identity) ||
@@ -201,7 +202,7 @@ static void on_identity(void *context, void *subject, const struct answer *answe
     }
 }
 
-void writes_begin(struct writes *writes, const struct action *action, struct map_port *port,
+void writes_begin(struct writes *writes, const struct action *action, struct topo_port *port,
                   write_listener *done, void *context)
 {
     struct job *job = NEW(struct job);
@@ -215,7 +216,7 @@ bool writes_act(struct writes *writes, const struct action *action, struct text 
 {
     if (!guards_allow(writes->probe, action, refusal))
         return false;
-    struct map_port *port = map_find(&writes->probe->map, action->port);
+    struct topo_port *port = topology_find(&writes->probe->topology, action->port);
     writes_begin(writes, action, port, NULL, NULL);
     if (action->kind == ACTION_CLEAR && port->peer &&
         agent_is_readable(writes->probe, port->peer->endpoint))
@@ -226,12 +227,12 @@ bool writes_act(struct writes *writes, const struct action *action, struct text 
 static void on_saturated_cleared(void *context, void *subject, const struct answer *answer)
 {
     struct writes *writes = context;
-    struct map_port *port = subject;
+    struct topo_port *port = subject;
     uint8_t payload[MAX_PAYLOAD_SIZE];
     memcpy(payload, answer->query->payload, mad_classes[PERFORMANCE].data_size);
     /* With no answer we do not know, and the next sample will look like anyone's reset. */
     if (answer->outcome == ANSWERED) {
-        struct reading reading = {READING_CLEARED, 0, map_key(port)};
+        struct reading reading = {READING_CLEARED, 0, topo_key(port)};
         reading.cleared.narrow = counters_selected(payload, PMA_PORT_COUNTERS);
         reading.cleared.carry = true;
         probe_emit(writes->probe, &reading);
@@ -244,7 +245,7 @@ static void on_saturated_cleared(void *context, void *subject, const struct answ
     sweep_finish_port(writes->sweeper, port);
 }
 
-bool writes_clear_saturated(struct writes *writes, struct map_port *port,
+bool writes_clear_saturated(struct writes *writes, struct topo_port *port,
                             const struct counter_sample *sample)
 {
     counter_set nearly_full = 0;

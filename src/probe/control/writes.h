@@ -8,7 +8,7 @@
 #include "probe/poll/sweep.h"
 
 struct writes {
-    struct probe *probe;
+    struct probe_context *probe;
     struct ports *ports;
     struct sweeper *sweeper;
 };
@@ -17,8 +17,8 @@ struct writes {
 bool writes_act(struct writes *writes, const struct action *action, struct text *refusal);
 /* One step of something that the guards have allowed as a whole. */
 typedef void write_listener(void *context, bool may_have_worked, const char *text);
-void writes_begin(struct writes *writes, const struct action *action, struct map_port *port,
+void writes_begin(struct writes *writes, const struct action *action, struct topo_port *port,
                   write_listener *done, void *context);
 /* For --clear-saturated. If it returns true, it calls `sweep_finish_port` at its end. */
-bool writes_clear_saturated(struct writes *writes, struct map_port *port,
+bool writes_clear_saturated(struct writes *writes, struct topo_port *port,
                             const struct counter_sample *sample);

@@ -29,7 +29,7 @@ static bool is_smp(struct packet *packet)
 
 struct model_port *agents_address(struct model *model, struct packet *request)
 {
-    struct path path = {LESSER(field(request, IB_DRSMP_HOPCNT_F), MAX_HOPS)};
+    struct path path = {MIN(field(request, IB_DRSMP_HOPCNT_F), MAX_HOPS)};
     unsigned class = field(request, IB_MAD_MGMTCLASS_F);
     memcpy(path.exit, request->mad + PATH_BYTE + 1, MAX_HOPS);
     struct model_port *port = class == IB_SMI_DIRECT_CLASS ? model_at_path(model, &path)
@@ -37,17 +37,17 @@ struct model_port *agents_address(struct model *model, struct packet *request)
     if (!port)
         return NULL;
 
-    unsigned ailments = port->node->ailments, attribute = field(request, IB_MAD_ATTRID_F);
+    unsigned faults = port->node->faults, attribute = field(request, IB_MAD_ATTRID_F);
     bool ignored =
-        ailments & ANSWERS_ONLY_NODE_INFO && !(is_smp(request) && attribute == SMP_NODE_INFO);
+        faults & ANSWERS_ONLY_NODE_INFO && !(is_smp(request) && attribute == SMP_NODE_INFO);
     if (is_smp(request))
-        ignored |= ailments & IGNORES_SMPS ||
+        ignored |= faults & IGNORES_SMPS ||
                    mad_get_field64(request->mad, 0, IB_MAD_MKEY_F) != model->m_key ||
                    (attribute == SMP_SM_INFO && port->node != model->manager);
     else if (class == IB_SA_CLASS)
-        ignored |= port->node != model->manager || model->administrator_silent;
+        ignored |= port->node != model->manager || model->administrator_unresponsive;
     else
-        ignored |= ailments & IGNORES_COUNTER_QUERIES || request->to.qp != 1 ||
+        ignored |= faults & IGNORES_COUNTER_QUERIES || request->to.qp != 1 ||
                    request->to.qkey != IB_DEFAULT_QP1_QKEY;
     if (class == mad_classes[VENDOR].code)
         ignored |= !vendor_agent_hears(port->node, request->mad + MAD_HEADER_SIZE);
@@ -184,15 +184,14 @@ static unsigned answer_performance(struct model_node *node, struct packet *packe
         return OK;
     case PMA_ERROR_DETAILS:
         mad_set_field(data, 0, IB_PC_RCV_LOCAL_PHY_ERR_F,
-                      LESSER(port->errors[RCV_ERRORS], UINT16_MAX));
+                      MIN(port->errors[RCV_ERRORS], UINT16_MAX));
         return OK;
     case PMA_DISCARD_DETAILS:
         mad_set_field(data, 0, IB_PC_XMT_SW_HOL_DISC_F,
-                      LESSER(port->errors[XMIT_DISCARDS], UINT16_MAX));
+                      MIN(port->errors[XMIT_DISCARDS], UINT16_MAX));
         return OK;
     case PMA_VL_XMIT_WAIT:
-        mad_set_field(data, 0, IB_PC_PORT_VL_XMIT_WAIT0_F,
-                      (uint32_t)LESSER(port->waits, UINT16_MAX));
+        mad_set_field(data, 0, IB_PC_PORT_VL_XMIT_WAIT0_F, (uint32_t)MIN(port->waits, UINT16_MAX));
         return OK;
     case PMA_FEC_COUNTERS:
         mad_set_field(data, 0, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F,
@@ -235,7 +234,7 @@ void agents_answer(struct model_port *arrival, struct packet *packet)
                                 field(packet, IB_MAD_ATTRMOD_F), packet->mad + MAD_HEADER_SIZE);
 
     int data = class == mad_classes[VENDOR].code ? MAD_HEADER_SIZE : IB_SMP_DATA_OFFS;
-    for (int i = data; arrival->node->ailments & ANSWERS_GARBAGE && i < MAD_SIZE; i++)
+    for (int i = data; arrival->node->faults & ANSWERS_GARBAGE && i < MAD_SIZE; i++)
         packet->mad[i] = (uint8_t)(model_random(model) * 256);
     mad_set_field(packet->mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
     mad_set_field(packet->mad, 0, IB_MAD_RESPONSE_F, 1);

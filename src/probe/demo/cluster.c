@@ -112,8 +112,8 @@ static void step_cluster(struct model *model, double seconds)
     if (!during(time, 25, 45))
         corrupt(model, host(model, 41)->peer);
 
-    host(model, 84)->node->ailments = during(time, 0.5, 32) ? IS_HUNG : 0;
-    host(model, 9)->node->ailments = during(time, 8, 24) ? IGNORES_COUNTER_QUERIES : 0;
+    host(model, 84)->node->faults = during(time, 0.5, 32) ? IS_HUNG : 0;
+    host(model, 9)->node->faults = during(time, 8, 24) ? IGNORES_COUNTER_QUERIES : 0;
     if (at(time, 14))
         model_clear(host(model, 3)->peer, NARROW_COUNTERS, ALL_COUNTERS);
     if (at(time, 22))
@@ -137,11 +137,11 @@ static void add_lasting_faults(struct model *model)
     host(model, 1)->node->pcie_width = 8;
     host(model, 71)->node->pcie_width = 2;
     host(model, 30)->node->has_old_firmware = true;
-    leaf(model, 3)->ports[FIRST_UPLINK + 1].wear =
-        (struct wear){model->now, 2e-9F, 5e-11F, .dim_lane = 2};
-    host(model, 77)->wear = (struct wear){model->now, .retries_a_second = 1800};
-    host(model, 77)->peer->wear = (struct wear){model->now, 4e-11F};
-    host(model, 64)->peer->wear = (struct wear){model->now, 2e-12F};
+    leaf(model, 3)->ports[FIRST_UPLINK + 1].cable_fault =
+        (struct cable_fault){model->now, 2e-9F, 5e-11F, .dim_lane = 2};
+    host(model, 77)->cable_fault = (struct cable_fault){model->now, .retries_a_second = 1800};
+    host(model, 77)->peer->cable_fault = (struct cable_fault){model->now, 4e-11F};
+    host(model, 64)->peer->cable_fault = (struct cable_fault){model->now, 2e-12F};
 
     struct model_node *store = model_add(model, NODE_CA, 2, SPEED_FDR, "store1 mlx4_0");
     store->generation = COUNTS_TRAFFIC_IN_64_BITS;

@@ -86,7 +86,7 @@ static enum delivery send_packet(struct transport *base, const struct packet *re
     struct demo_transport *demo = self(base);
     struct model *model = demo->model;
     struct packet *packet = duplicate(request, sizeof *request);
-    micros time = now(base), leaves = GREATER(time, demo->sender_free);
+    micros time = now(base), leaves = MAX(time, demo->sender_free);
     demo->sender_free = leaves + SEND_TIME;
     model_advance(model, time);
 
@@ -98,14 +98,14 @@ static enum delivery send_packet(struct transport *base, const struct packet *re
         return DELIVERED;
     }
     struct model_node *node = port->node;
-    node->busy_until = GREATER(leaves, node->busy_until) +
+    node->busy_until = MAX(leaves, node->busy_until) +
                        (node->identity.info.type == NODE_SWITCH ? SWITCH_TIME : ADAPTER_TIME) +
                        node->slowness;
     micros answered = node->busy_until + WIRE_TIME, expiry = leaves + timeout_ms * MILLISECOND;
     packet->expired = answered > expiry;
     if (!packet->expired)
         agents_answer(port, packet);
-    push(demo, (struct arrival){LESSER(answered, expiry), packet});
+    push(demo, (struct arrival){MIN(answered, expiry), packet});
     return DELIVERED;
 }
 

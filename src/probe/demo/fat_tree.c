@@ -75,7 +75,7 @@ void build_fat_tree(struct model *model, int hosts)
                       **core = spine + leaves;
     for (int link = 0; link < leaves * HALF; link++) {
         /* A pod is up to 32 leaves under as many spines. */
-        int own = link / HALF, pod = own / HALF * HALF, size = LESSER(leaves - pod, HALF),
+        int own = link / HALF, pod = own / HALF * HALF, size = MIN(leaves - pod, HALF),
             within = link - pod * HALF;
         if (link < hosts)
             model_cable(&host[link]->ports[1], &leaf[own]->ports[link % HALF + 1]);
@@ -89,11 +89,11 @@ void build_fat_tree(struct model *model, int hosts)
 }
 
 /* One host in a hundred does not answer. */
-void build_silent_tree(struct model *model, int hosts)
+void build_unresponsive_tree(struct model *model, int hosts)
 {
     build_fat_tree(model, hosts);
     for (int index = 99; index < hosts; index += 100)
-        model->nodes.items[index]->ailments = IS_HUNG;
+        model->nodes.items[index]->faults = IS_HUNG;
 }
 
 /* One adapter in ten is a slow receiver, so a tenth of all ports wait. */
@@ -107,8 +107,8 @@ static void heal_some(struct model *model)
 {
     FOR_EACH (each, &model->nodes) {
         struct model_node *node = *each;
-        if (node->ailments && model_random(model) < 0.15)
-            node->ailments = 0;
+        if (node->faults && model_random(model) < 0.15)
+            node->faults = 0;
         for (int number = 1; number <= node->identity.info.port_count; number++)
             if (node->ports[number].unplugged && model_random(model) < 0.15)
                 model_plug(&node->ports[number], true);
@@ -124,8 +124,8 @@ static bool has_counted_long(const struct model_port *port)
 
 static void break_something(struct model *model)
 {
-    static const unsigned ailments[] = {IS_HUNG, IGNORES_COUNTER_QUERIES, ANSWERS_ONLY_NODE_INFO,
-                                        ANSWERS_GARBAGE};
+    static const unsigned faults[] = {IS_HUNG, IGNORES_COUNTER_QUERIES, ANSWERS_ONLY_NODE_INFO,
+                                      ANSWERS_GARBAGE};
     struct model_node *node =
         model->nodes.items[1 + (size_t)(model_random(model) * (double)(model->nodes.count - 1))];
     struct model_port *port =
@@ -135,12 +135,12 @@ static void break_something(struct model *model)
              lid = 1 + (unsigned)(model_random(model) * MAX_UNICAST_LID);
     if (node == own_leaf || !port->peer)
         return;
-    if (choice < COUNT_OF(ailments))
-        node->ailments = ailments[choice];
-    else if (choice == COUNT_OF(ailments) && has_counted_long(port))
+    if (choice < COUNT_OF(faults))
+        node->faults = faults[choice];
+    else if (choice == COUNT_OF(faults) && has_counted_long(port))
         model_clear(port, NARROW_COUNTERS, ALL_COUNTERS);
-    else if (choice == COUNT_OF(ailments) + 1 && !model->by_lid[lid])
-        model_set_lid(model_home(port), lid);
+    else if (choice == COUNT_OF(faults) + 1 && !model->by_lid[lid])
+        model_set_lid(model_base_port(port), lid);
     else
         model_plug(port, false);
 }

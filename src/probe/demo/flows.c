@@ -8,7 +8,7 @@ enum { LONGEST_ROUTE = 8 };
 #define HELD_UP 0.93
 
 /* Bytes a second. */
-struct burden {
+struct link_load {
     double offered, limit, carried;
     bool is_held;
 };
@@ -40,64 +40,65 @@ static double capacity(const struct model_port *port)
     return link_bytes_per_second(port->lanes[WIDTH].active, port->lanes[SPEED].active);
 }
 
-static struct burden *burden_of(struct burden **burdens, const struct model_port *port)
+static struct link_load *link_load_of(struct link_load **link_loads, const struct model_port *port)
 {
-    return &burdens[port->node->index][port->number];
+    return &link_loads[port->node->index][port->number];
 }
 
-static void offer(struct burden **burdens, const struct flow *flow, const struct route *route)
+static void offer(struct link_load **link_loads, const struct flow *flow, const struct route *route)
 {
     for (int hop = 0; hop < route->length; hop++) {
-        struct burden *burden = burden_of(burdens, route->hops[hop]);
-        burden->offered += flow->demand * capacity(flow->from);
+        struct link_load *link_load = link_load_of(link_loads, route->hops[hop]);
+        link_load->offered += flow->demand * capacity(flow->from);
         if (hop + 1 == route->length && flow->drain > 0)
-            burden->limit = flow->drain * capacity(route->hops[hop]);
-        else if (burden->limit == 0)
-            burden->limit = 0.98 * capacity(route->hops[hop]);
+            link_load->limit = flow->drain * capacity(route->hops[hop]);
+        else if (link_load->limit == 0)
+            link_load->limit = 0.98 * capacity(route->hops[hop]);
     }
 }
 
-static void carry(struct burden **burdens, const struct flow *flow, const struct route *route)
+static void carry(struct link_load **link_loads, const struct flow *flow, const struct route *route)
 {
     double share = 1;
     int narrowest = 0;
     for (int hop = 0; hop < route->length; hop++) {
-        const struct burden *burden = burden_of(burdens, route->hops[hop]);
-        if (burden->limit / burden->offered < share) {
-            share = burden->limit / burden->offered;
+        const struct link_load *link_load = link_load_of(link_loads, route->hops[hop]);
+        if (link_load->limit / link_load->offered < share) {
+            share = link_load->limit / link_load->offered;
             narrowest = hop + (hop + 1 == route->length && flow->drain > 0);
         }
     }
     for (int hop = 0; hop < route->length; hop++) {
-        struct burden *burden = burden_of(burdens, route->hops[hop]);
-        burden->carried += share * flow->demand * capacity(flow->from);
-        burden->is_held |= hop < narrowest;
+        struct link_load *link_load = link_load_of(link_loads, route->hops[hop]);
+        link_load->carried += share * flow->demand * capacity(flow->from);
+        link_load->is_held |= hop < narrowest;
     }
 }
 
 void flows_send(struct model *model, const flow_list *flows)
 {
-    struct burden **burdens = allocate(model->nodes.count, sizeof *burdens);
+    struct link_load **link_loads = allocate(model->nodes.count, sizeof *link_loads);
     struct route *routes = allocate(flows->count, sizeof *routes);
     FOR_EACH (node, &model->nodes)
-        burdens[(*node)->index] = allocate((*node)->identity.info.port_count + 1, sizeof **burdens);
+        link_loads[(*node)->index] =
+            allocate((*node)->identity.info.port_count + 1, sizeof **link_loads);
     for (size_t i = 0; i < flows->count; i++) {
         routes[i] = route_of(&flows->items[i]);
-        offer(burdens, &flows->items[i], &routes[i]);
+        offer(link_loads, &flows->items[i], &routes[i]);
     }
     for (size_t i = 0; i < flows->count; i++)
-        carry(burdens, &flows->items[i], &routes[i]);
+        carry(link_loads, &flows->items[i], &routes[i]);
     FOR_EACH (node, &model->nodes) {
         for (int number = 1; number <= (*node)->identity.info.port_count; number++) {
             struct model_port *port = &(*node)->ports[number];
-            const struct burden *burden = burden_of(burdens, port);
-            double load = burden->carried > 0 ? burden->carried / capacity(port) : 0;
+            const struct link_load *link_load = link_load_of(link_loads, port);
+            double load = link_load->carried > 0 ? link_load->carried / capacity(port) : 0;
             model_send(port, load,
-                       burden->is_held ? model_ratio(load, HELD_UP * (1 - load))
-                                       : (0.3 + 4 * model_random(model)) * load);
+                       link_load->is_held ? model_ratio(load, HELD_UP * (1 - load))
+                                          : (0.3 + 4 * model_random(model)) * load);
         }
-        free(burdens[(*node)->index]);
+        free(link_loads[(*node)->index]);
     }
-    free(burdens);
+    free(link_loads);
     free(routes);
 }

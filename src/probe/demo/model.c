@@ -41,11 +41,11 @@ void model_advance(struct model *model, micros now)
 {
     while (model->step && model->last_step + model->step_period <= now) {
         /* After a long sleep, the faults that were missed are not worth replaying. */
-        model->last_step = GREATER(model->last_step + model->step_period, now - MINUTE);
-        model->now = GREATER(model->now, model->last_step);
+        model->last_step = MAX(model->last_step + model->step_period, now - MINUTE);
+        model->now = MAX(model->now, model->last_step);
         model->step(model, to_seconds(model->last_step - model->began));
     }
-    model->now = GREATER(model->now, now);
+    model->now = MAX(model->now, now);
 }
 
 double model_random(struct model *model)
@@ -59,7 +59,7 @@ static bool is_switch(const struct model_node *node)
     return node->identity.info.type == NODE_SWITCH;
 }
 
-struct model_port *model_home(struct model_port *port)
+struct model_port *model_base_port(struct model_port *port)
 {
     return is_switch(port->node) ? &port->node->ports[0] : port;
 }
@@ -70,7 +70,7 @@ void model_set_lid(struct model_port *port, unsigned lid)
     model->by_lid[port->lid] = NULL;
     port->lid = lid_is_valid(lid) ? lid : 0;
     model->by_lid[port->lid] = port->lid ? port : NULL;
-    model->top_lid = GREATER(model->top_lid, port->lid);
+    model->top_lid = MAX(model->top_lid, port->lid);
 }
 
 struct model_node *model_add(struct model *model, enum node_type type, int port_count,
@@ -138,10 +138,10 @@ void model_train(struct model_port *port)
     if (!peer)
         return;
     bool was_up = model_is_up(port);
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        unsigned common = port->lanes[aspect].enabled & peer->lanes[aspect].enabled &
-                          port->cable_carries[aspect] & peer->cable_carries[aspect];
-        port->lanes[aspect].active = peer->lanes[aspect].active = lanes_best(common);
+    for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
+        unsigned common = port->lanes[property].enabled & peer->lanes[property].enabled &
+                          port->cable_carries[property] & peer->cable_carries[property];
+        port->lanes[property].active = peer->lanes[property].active = lanes_best(common);
     }
     link_changed(port, was_up);
 }
@@ -239,9 +239,9 @@ void model_read(const struct model_port *port, struct counter_sample *sample)
     sample->wide.present = pma.wide;
     for (int counter = 0; port->cleared_at && counter < COUNTER_COUNT; counter++) {
         sample->narrow.value[counter] -=
-            LESSER(port->cleared_at->narrow.value[counter], sample->narrow.value[counter]);
+            MIN(port->cleared_at->narrow.value[counter], sample->narrow.value[counter]);
         sample->wide.value[counter] -=
-            LESSER(port->cleared_at->wide.value[counter], sample->wide.value[counter]);
+            MIN(port->cleared_at->wide.value[counter], sample->wide.value[counter]);
     }
 }
 

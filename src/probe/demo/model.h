@@ -11,7 +11,7 @@
 /* Every packet is this long, and a tick of waiting is the time to send this many bytes. */
 enum { MODEL_PACKET_BYTES = 4096, MODEL_TICK_BYTES = 8, NO_ROUTE = 255 };
 
-enum ailment {
+enum fault {
     IGNORES_SMPS = 1,
     IGNORES_COUNTER_QUERIES = 2,
     ANSWERS_ONLY_NODE_INFO = 4,
@@ -22,7 +22,7 @@ enum ailment {
 enum generation { COUNTS_IN_32_BITS, COUNTS_TRAFFIC_IN_64_BITS, COUNTS_ALL_IN_64_BITS };
 
 /* How a node takes NVIDIA's vendor class. */
-enum vendor_manner {
+enum vendor_mode {
     SERVES_VENDOR_CLASS,
     REFUSES_VENDOR_CLASS,
     IGNORES_VENDOR_CLASS,
@@ -30,7 +30,7 @@ enum vendor_manner {
 };
 
 /* What ails a cable, as one end sees it. All zeros is sound. */
-struct wear {
+struct cable_fault {
     micros since;
     float effective_ber, symbol_ber, retries_a_second;
     uint8_t dim_lane; /* from 1 */
@@ -40,8 +40,8 @@ struct wear {
 struct model_port {
     struct model_node *node;
     struct model_port *peer;
-    struct lanes lanes[ASPECT_COUNT];
-    uint16_t cable_carries[ASPECT_COUNT];
+    struct lanes lanes[LINK_PROPERTY_COUNT];
+    uint16_t cable_carries[LINK_PROPERTY_COUNT];
     uint16_t lid;
     uint8_t number;
     bool unplugged, disabled;
@@ -50,7 +50,7 @@ struct model_port {
     micros since; /* when the sums below were true */
     double words, waits, words_a_second, waits_a_second;
     uint32_t errors[ERROR_COUNTER_COUNT];
-    struct wear wear;
+    struct cable_fault cable_fault;
     struct counter_sample *cleared_at; /* NULL until someone clears a counter */
 };
 
@@ -60,8 +60,8 @@ struct model_node {
     size_t index;
     char description[DESCRIPTION_SIZE];
     enum generation generation;
-    unsigned ailments;
-    enum vendor_manner vendor_manner;
+    unsigned faults;
+    enum vendor_mode vendor_mode;
     uint64_t vs_key, vendor_mads;
     uint8_t pcie_links, pcie_width, pcie_max_width; /* each link's; 0 for one of 16 lanes */
     bool has_old_firmware;
@@ -84,7 +84,7 @@ struct model {
     unsigned sm_lid;
     bool configured; /* a manager has assigned LIDs at some time */
     bool has_routes; /* some node's `hops` are there to be forgotten */
-    bool administrator_silent;
+    bool administrator_unresponsive;
     struct group group; /* rate 0 if there is none */
     struct pcie_status pcie;
     uint64_t m_key;
@@ -108,7 +108,7 @@ double model_random(struct model *model);
 struct model_node *model_add(struct model *model, enum node_type type, int port_count,
                              unsigned speed, const char *description);
 
-struct model_port *model_home(struct model_port *port);
+struct model_port *model_base_port(struct model_port *port);
 void model_set_lid(struct model_port *port, unsigned lid);
 
 void model_cable(struct model_port *a, struct model_port *b);

@@ -29,7 +29,7 @@ static const uint8_t *hops_to(struct model_node *target)
         for (int number = 1; number <= node->identity.info.port_count; number++) {
             struct model_node *next = next_switch(&node->ports[number]);
             if (next && !hops[next->index]) {
-                hops[next->index] = LESSER(hops[node->index] + 1, UINT8_MAX);
+                hops[next->index] = MIN(hops[node->index] + 1, UINT8_MAX);
                 VECTOR_ADD(&queue, next);
             }
         }
@@ -61,7 +61,7 @@ struct model_port *model_at_path(const struct model *model, const struct path *p
         struct model_node *node = at->node;
         int exit = path->exit[hop];
         bool forwards =
-            hop ? node->identity.info.type == NODE_SWITCH && !(node->ailments & IGNORES_SMPS)
+            hop ? node->identity.info.type == NODE_SWITCH && !(node->faults & IGNORES_SMPS)
                 : exit == at->number;
         if (!forwards || !exit || exit > node->identity.info.port_count ||
             !model_is_up(&node->ports[exit]))

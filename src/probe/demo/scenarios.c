@@ -8,19 +8,19 @@ static const struct {
     const char *name;
     void (*build)(struct model *model, int hosts);
     int hosts; /* by default; 0 where the size is fixed */
-    const char *companion, *jobs;
+    const char *second_subnet, *jobs;
 } scenarios[] = {
     {"cluster", build_cluster, 0},
     {"back-to-back", build_back_to_back, 0},
     {"fat-tree", build_fat_tree, 2048},
-    {"silent", build_silent_tree, 2048},
+    {"silent", build_unresponsive_tree, 2048},
     {"churn", build_churning_tree, 256},
     {"jammed", build_jammed_tree, 2048},
     {"gpu", build_gpu_rails, 0, "storage", gpu_jobs},
     {"storage", build_gpu_storage, 0, NULL, gpu_jobs},
 };
 
-struct model *scenario_build(const char *name, micros now, struct text *problem)
+struct model *scenario_build(const char *name, micros now, struct text *error)
 {
     size_t length = strcspn(name, ":");
     struct text names = {0};
@@ -33,7 +33,7 @@ struct model *scenario_build(const char *name, micros now, struct text *problem)
         uint64_t hosts = scenarios[i].hosts;
         if (name[length] &&
             (!parse_unsigned(name + length + 1, &hosts) || hosts < 2 || hosts > MOST_HOSTS)) {
-            fail_with(problem, "--demo=%s: the number of hosts must be from 2 to %d", name,
+            fail_with(error, "--demo=%s: the number of hosts must be from 2 to %d", name,
                       MOST_HOSTS);
             return NULL;
         }
@@ -43,15 +43,15 @@ struct model *scenario_build(const char *name, micros now, struct text *problem)
             model->step(model, 0);
         return model;
     }
-    fail_with(problem, "there is no demo called '%s'; there are %s", name, names.s);
+    fail_with(error, "there is no demo called '%s'; there are %s", name, names.s);
     return NULL;
 }
 
-const char *scenario_companion(const char *name)
+const char *scenario_second_subnet(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(scenarios); i++)
         if (!strcmp(name, scenarios[i].name))
-            return scenarios[i].companion;
+            return scenarios[i].second_subnet;
     return NULL;
 }
 

@@ -4,9 +4,9 @@
 #include "probe/demo/model.h"
 
 /* `name` may end in ":HOSTS" where the size is free. NULL, and why, if there is none such. */
-struct model *scenario_build(const char *name, micros now, struct text *problem);
+struct model *scenario_build(const char *name, micros now, struct text *error);
 /* The scenario of its second subnet, or NULL. */
-const char *scenario_companion(const char *name);
+const char *scenario_second_subnet(const char *name);
 /* What squeue would print there. */
 const char *scenario_jobs(const char *name);
 
@@ -21,6 +21,6 @@ void build_back_to_back(struct model *model, int unused);
 
 /* fat_tree.c */
 void build_fat_tree(struct model *model, int hosts);
-void build_silent_tree(struct model *model, int hosts);
+void build_unresponsive_tree(struct model *model, int hosts);
 void build_churning_tree(struct model *model, int hosts);
 void build_jammed_tree(struct model *model, int hosts);

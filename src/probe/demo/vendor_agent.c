@@ -31,7 +31,7 @@ static void put_text(uint8_t *data, size_t at, const char *text)
         data[at++] = (uint8_t)*text;
 }
 
-static void tell_general_info(const struct model_node *node, uint8_t *data)
+static void encode_general_info(const struct model_node *node, uint8_t *data)
 {
     unsigned version[] = {is_switch(node) ? 27 : 20,
                           is_switch(node)          ? 2012
@@ -48,10 +48,10 @@ static void tell_general_info(const struct model_node *node, uint8_t *data)
     place_set(data, INFO_HAS_REGISTERS, is_modern);
 }
 
-static unsigned tell_pcie(const struct model_node *node, unsigned link, uint8_t *data)
+static unsigned encode_pcie(const struct model_node *node, unsigned link, uint8_t *data)
 {
     unsigned width = node->pcie_width ? node->pcie_width : FULL_WIDTH;
-    if (link >= GREATER(node->pcie_links, 1U))
+    if (link >= MAX(node->pcie_links, 1U))
         return STATUS_BAD_PARAMETER;
     place_set(data, MPEIN_WIDTH_ACTIVE, width);
     place_set(data, MPEIN_WIDTH_ENABLED, node->pcie_max_width ? node->pcie_max_width : FULL_WIDTH);
@@ -63,34 +63,35 @@ static unsigned tell_pcie(const struct model_node *node, unsigned link, uint8_t 
 static bool is_optical(const struct model_port *port)
 {
     return port->peer && ((is_switch(port->node) && is_switch(port->peer->node)) ||
-                          port->wear.dim_lane || port->peer->wear.dim_lane);
+                          port->cable_fault.dim_lane || port->peer->cable_fault.dim_lane);
 }
 
-static void tell_counters(const struct model_port *port, unsigned group, uint8_t *data)
+static void encode_counters(const struct model_port *port, unsigned group, uint8_t *data)
 {
     const struct model *model = port->node->model;
-    const struct wear *wear = &port->wear;
+    const struct cable_fault *cable_fault = &port->cable_fault;
     double seconds = to_seconds(model->now - model->began + UPTIME),
-           worn = to_seconds(model->now - wear->since);
+           worn = to_seconds(model->now - cable_fault->since);
     double rate =
         8 * fmax(link_bytes_per_second(port->lanes[WIDTH].active, port->lanes[SPEED].active), 0);
     if (group == GROUP_STATISTICS) {
         place_set(data, STATISTICS_TIME, (uint64_t)(seconds * 1000));
         place_set(data, STATISTICS_BITS, (uint64_t)(seconds * rate));
         place_set(data, STATISTICS_RAW(0),
-                  (uint64_t)(rate * (seconds * SOUND_RAW_BER + worn * sqrtf(wear->effective_ber))));
-        place_set(data, STATISTICS_EFFECTIVE, (uint64_t)(worn * rate * wear->effective_ber));
-        place_set(data, STATISTICS_SYMBOL, (uint64_t)(worn * rate * wear->symbol_ber));
+                  (uint64_t)(rate *
+                             (seconds * SOUND_RAW_BER + worn * sqrtf(cable_fault->effective_ber))));
+        place_set(data, STATISTICS_EFFECTIVE, (uint64_t)(worn * rate * cable_fault->effective_ber));
+        place_set(data, STATISTICS_SYMBOL, (uint64_t)(worn * rate * cable_fault->symbol_ber));
     } else if (group == GROUP_PLR && !is_optical(port)) {
         place_set(data, PLR_RECEIVED, (uint64_t)(seconds * rate / 2720));
-        place_set(data, PLR_RETRY_EVENTS, (uint64_t)(worn * wear->retries_a_second));
+        place_set(data, PLR_RETRY_EVENTS, (uint64_t)(worn * cable_fault->retries_a_second));
     }
     for (int bin = 0; group == GROUP_HISTOGRAM && bin < MOST_BINS; bin++)
         place_set(data, HISTOGRAM_BIN(bin),
-                  (uint64_t)(1e12 * pow(wear->effective_ber > 0 ? 0.18 : 0.002, bin)));
+                  (uint64_t)(1e12 * pow(cable_fault->effective_ber > 0 ? 0.18 : 0.002, bin)));
 }
 
-static void tell_module(const struct model_port *port, uint8_t *data)
+static void encode_module(const struct model_port *port, uint8_t *data)
 {
     static const struct {
         enum attribute id;
@@ -111,21 +112,21 @@ static void tell_module(const struct model_port *port, uint8_t *data)
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         place_set(data, HALF_AT(module_offset(limits[i].id)), limits[i].raw);
     place_set(data, HALF_AT(module_offset(MODULE_TEMPERATURE)),
-              (port->wear.is_hot ? 84 : 52) * 256);
+              (port->cable_fault.is_hot ? 84 : 52) * 256);
     for (int lane = 0; lane < MODULE_LANES; lane++) {
         place_set(data, HALF_AT(module_offset(TX_POWER_0 + lane)), 1300 + 40 * lane);
         place_set(data, HALF_AT(module_offset(RX_POWER_0 + lane)),
-                  lane + 1 == port->wear.dim_lane ? 120 : 1100 + 30 * lane);
+                  lane + 1 == port->cable_fault.dim_lane ? 120 : 1100 + 30 * lane);
     }
 }
 
-static void tell_page(const struct model_port *port, unsigned page, uint8_t *data)
+static void encode_page(const struct model_port *port, unsigned page, uint8_t *data)
 {
     if (page == PAGE_MODULE)
-        tell_module(port, data);
+        encode_module(port, data);
     if (page == PAGE_LINK_DOWN && port->errors[LINK_DOWNED])
         place_set(data, LINK_DOWN_REASON, CABLE_UNPLUGGED);
-    if (page == PAGE_STATUS && port->wear.effective_ber > 0) {
+    if (page == PAGE_STATUS && port->cable_fault.effective_ber > 0) {
         place_set(data, STATUS_CODE, BAD_SIGNAL);
         put_text(data, STATUS_TEXT, "Bad signal integrity");
     }
@@ -138,8 +139,8 @@ static unsigned number_of_local(const struct model_node *node, unsigned local)
     return local > count ? 0 : is_switch(node) ? count + 1 - local : local;
 }
 
-static unsigned tell_register(struct model_node *node, unsigned id, const uint8_t *request,
-                              uint8_t *data)
+static unsigned encode_register(struct model_node *node, unsigned id, const uint8_t *request,
+                                uint8_t *data)
 {
     unsigned index = place_get(request, REGISTER_PORT);
     bool by_ib_port = place_get(request, REGISTER_BY_IB_PORT);
@@ -149,7 +150,7 @@ static unsigned tell_register(struct model_node *node, unsigned id, const uint8_
         place_set(data, PCAM_HAS_EFFECTIVE, true);
         return OK;
     case MPEIN:
-        return tell_pcie(node, index, data);
+        return encode_pcie(node, index, data);
     case MPCNT:
         place_set(data, MPCNT_WRITE_STALL, node->pcie_width && !node->pcie_links ? 80 : 0);
         return OK;
@@ -166,12 +167,12 @@ static unsigned tell_register(struct model_node *node, unsigned id, const uint8_
         return NO_REGISTER;
     }
     if (!number || number > node->identity.info.port_count ||
-        (by_ib_port && node->vendor_manner == REFUSES_IB_PORT_NUMBERS))
+        (by_ib_port && node->vendor_mode == REFUSES_IB_PORT_NUMBERS))
         return STATUS_BAD_PARAMETER;
     if (id == PPCNT)
-        tell_counters(&node->ports[number], place_get(request, PPCNT_GROUP), data);
+        encode_counters(&node->ports[number], place_get(request, PPCNT_GROUP), data);
     else
-        tell_page(&node->ports[number], place_get(request, PDDR_PAGE), data);
+        encode_page(&node->ports[number], place_get(request, PDDR_PAGE), data);
     return OK;
 }
 
@@ -179,7 +180,7 @@ bool vendor_agent_hears(struct model_node *node, const uint8_t *data)
 {
     node->vendor_mads++;
     node->model->clearing_gets += place_get(data, CLEAR_BIT);
-    return node->vendor_manner != IGNORES_VENDOR_CLASS && place_get(data, VS_KEY) == node->vs_key;
+    return node->vendor_mode != IGNORES_VENDOR_CLASS && place_get(data, VS_KEY) == node->vs_key;
 }
 
 unsigned vendor_agent_answer(struct model_node *node, unsigned attribute, unsigned modifier,
@@ -187,12 +188,12 @@ unsigned vendor_agent_answer(struct model_node *node, unsigned attribute, unsign
 {
     uint8_t request[MAX_PAYLOAD_SIZE];
     memcpy(request, data, sizeof request);
-    if (node->vendor_manner == REFUSES_VENDOR_CLASS)
+    if (node->vendor_mode == REFUSES_VENDOR_CLASS)
         return NO_CLASS;
     if (attribute == VENDOR_ACCESS_REGISTER)
-        return tell_register(node, modifier, request, data);
+        return encode_register(node, modifier, request, data);
     if (attribute != VENDOR_GENERAL_INFO)
         return NO_ATTRIBUTE;
-    tell_general_info(node, data);
+    encode_general_info(node, data);
     return OK;
 }

@@ -38,9 +38,9 @@ static void on_group(void *context, void *subject, const struct answer *answer)
 /* One Get a partition: an SA may refuse whole tables to strangers, and ibsim cuts them short. */
 static void ask_groups(struct manager *manager)
 {
-    struct probe *probe = manager->probe;
+    struct probe_context *probe = manager->probe;
     const struct local_port *local = &probe->transport->local;
-    manager->administrator.lid = probe->map.local->home->info.sm_lid;
+    manager->administrator.lid = probe->topology.local->base_port->info.sm_lid;
     manager->administrator.sl = local->sm_sl;
     manager->gathered = (struct groups){.known = true};
     for (int i = 0; i < local->pkey_count; i++) {
@@ -56,14 +56,14 @@ static void ask_groups(struct manager *manager)
 
 static void conclude(struct manager *manager)
 {
-    struct probe *probe = manager->probe;
-    const struct port_info *local = &probe->map.local->home->info;
+    struct probe_context *probe = manager->probe;
+    const struct port_info *local = &probe->topology.local->base_port->info;
     micros now = probe_now(probe);
     int proof =
-        manager->master && manager->master->home->info.is_sm && is_reachable(manager->master)
+        manager->master && manager->master->base_port->info.is_sm && is_reachable(manager->master)
             ? MISSES_OF_A_BUSY_MASTER
             : MISSES_TO_PROVE;
-    manager->misses = manager->found ? 0 : LESSER(manager->misses + 1, proof);
+    manager->misses = manager->found ? 0 : MIN(manager->misses + 1, proof);
     if (!manager->found && (manager->asked || manager->state != SM_UNKNOWN) &&
         manager->misses < proof) {
         manager->due = manager->state == SM_UNKNOWN ? now : manager->due;
@@ -75,12 +75,13 @@ static void conclude(struct manager *manager)
     manager->state = state;
     manager->master = manager->found;
     probe->has_master = manager->found;
-    struct port_key key = manager->master ? map_key(manager->master->home) : (struct port_key){0};
+    struct port_key key =
+        manager->master ? topo_key(manager->master->base_port) : (struct port_key){0};
     if (changed)
         probe_emit(probe, &(struct reading){READING_SM, now, key, .sm = state});
     if (!changed && now < manager->groups_due)
         return;
-    manager->groups_due = now + GREATER(GROUPS_PERIOD, probe->config.delay);
+    manager->groups_due = now + MAX(GROUPS_PERIOD, probe->config.delay);
     if (probe->transport->refresh && (changed || now >= manager->local_facts_due)) {
         probe->transport->refresh(probe->transport);
         /* A new master may still be writing the table. */
@@ -104,29 +105,30 @@ static void on_sm_info(void *context, void *subject, const struct answer *answer
 
 void manager_step(struct manager *manager, micros now)
 {
-    struct probe *probe = manager->probe;
-    struct map_port *local = probe->map.local->home;
+    struct probe_context *probe = manager->probe;
+    struct topo_port *local = probe->topology.local->base_port;
     if (manager->pending || now < manager->due)
         return;
-    manager->due = now + (manager->misses && manager->master
-                              ? MANAGER_PERIOD
-                              : GREATER(MANAGER_PERIOD, probe->config.delay / 2));
+    manager->due =
+        now + (manager->misses && manager->master ? MANAGER_PERIOD
+                                                  : MAX(MANAGER_PERIOD, probe->config.delay / 2));
     manager->found = NULL;
     if (probe->stage == STAGE_SWEEPING)
         ports_read(manager->ports, local); /* a new manager writes its LID here */
 
-    if (!map_is_up(local) && manager->state != SM_UNKNOWN)
+    if (!topo_is_up(local) && manager->state != SM_UNKNOWN)
         return;
 
     /* A dead manager leaves its LID and its IsSM bit behind; only an answer shows a live one. */
-    FOR_EACH (each, &probe->map.endpoints) {
+    FOR_EACH (each, &probe->topology.endpoints) {
         struct endpoint *endpoint = *each;
         bool named = local->info.sm_lid && endpoint->address.lid == local->info.sm_lid;
         if (is_reachable(endpoint) &&
-            (named || (endpoint->home->info.is_sm && manager->pending < MOST_CANDIDATES))) {
+            (named || (endpoint->base_port->info.is_sm && manager->pending < MOST_CANDIDATES))) {
             manager->pending++;
             probe_ask(probe, endpoint,
-                      &(struct query){SMP_BY_PATH, SMP_SM_INFO, .pace = &manager->channel.pace},
+                      &(struct query){SMP_BY_PATH, SMP_SM_INFO,
+                                      .response_time = &manager->channel.response_time},
                       on_sm_info, manager, endpoint);
         }
     }
@@ -140,7 +142,7 @@ micros manager_next_deadline(const struct manager *manager)
     return manager->pending ? NEVER : manager->due;
 }
 
-bool manager_is_settled(const struct manager *manager)
+bool manager_is_done(const struct manager *manager)
 {
     return manager->state != SM_UNKNOWN && !manager->pending;
 }

@@ -4,7 +4,7 @@
 #include "probe/discover/ports.h"
 
 struct manager {
-    struct probe *probe;
+    struct probe_context *probe;
     struct ports *ports;
     enum sm_state state;
     struct endpoint *master, *found;
@@ -18,4 +18,4 @@ struct manager {
 void manager_step(struct manager *manager, micros now);
 micros manager_next_deadline(const struct manager *manager);
 /* It has found a master or that there is none, and has no question open. */
-bool manager_is_settled(const struct manager *manager);
+bool manager_is_done(const struct manager *manager);

@@ -12,13 +12,13 @@ static const unsigned reach_moves[] = {
 
 static void emit_path(struct paths *paths, const struct endpoint *endpoint)
 {
-    struct reading reading = {READING_PATH, 0, map_key(endpoint->home)};
+    struct reading reading = {READING_PATH, 0, topo_key(endpoint->base_port)};
     reading.path.reachable = is_reachable(endpoint);
     reading.path.path = endpoint->address.path;
     probe_emit(paths->probe, &reading);
 }
 
-void paths_adopt(struct paths *paths, struct endpoint *endpoint, struct map_port *via)
+void paths_adopt(struct paths *paths, struct endpoint *endpoint, struct topo_port *via)
 {
     struct path path = {0};
     if (via) {
@@ -40,8 +40,8 @@ static void cut_off(struct paths *paths, struct endpoint *endpoint)
     endpoint->via = NULL;
     emit_path(paths, endpoint);
     /* What lies behind it is no longer known to be silent. */
-    for (struct map_port *port = first_port(endpoint); port <= last_port(endpoint); port++)
-        silence_clear(paths->silences, port);
+    for (struct topo_port *port = first_port(endpoint); port <= last_port(endpoint); port++)
+        unresponsive_clear(paths->unresponsive_peers, port);
 }
 
 void paths_note_stale(struct paths *paths)
@@ -50,15 +50,15 @@ void paths_note_stale(struct paths *paths)
         paths->state = PATHS_STALE;
 }
 
-void paths_note_break(struct paths *paths, const struct map_port *port)
+void paths_note_break(struct paths *paths, const struct topo_port *port)
 {
     assert(port->peer && port->peer->peer == port);
-    const struct map_port *ends[] = {port, port->peer};
+    const struct topo_port *ends[] = {port, port->peer};
     for (int i = 0; i < 2; i++) {
         struct endpoint *behind = ends[1 - i]->endpoint;
         if (behind->via != ends[i])
             continue;
-        if (map_is_switch(behind->home->node))
+        if (topo_is_switch(behind->base_port->node))
             paths->state = PATHS_BROKEN;
         else
             cut_off(paths, behind);
@@ -67,17 +67,18 @@ void paths_note_break(struct paths *paths, const struct map_port *port)
 
 void paths_recompute(struct paths *paths)
 {
-    struct map *map = &paths->probe->map;
+    struct topology *topology = &paths->probe->topology;
     uint32_t visit = ++paths->visit;
     VECTOR(struct endpoint *) queue = {0};
-    map->local->visit = visit;
-    VECTOR_ADD(&queue, map->local);
+    topology->local->visit = visit;
+    VECTOR_ADD(&queue, topology->local);
 
     for (size_t i = 0; i < queue.count; i++) {
         const struct endpoint *from = queue.items[i];
-        for (struct map_port *port = first_port(from);
+        for (struct topo_port *port = first_port(from);
              port <= last_port(from) && from->address.path.hops < MAX_HOPS; port++) {
-            struct endpoint *to = port->peer && !faces_silence(port) ? port->peer->endpoint : NULL;
+            struct endpoint *to =
+                port->peer && !faces_unresponsive(port) ? port->peer->endpoint : NULL;
             if (!to || to->visit == visit || to->reach == REACH_UNPROVEN)
                 continue;
             bool returns = to->reach == REACH_CUT_OFF;
@@ -85,11 +86,11 @@ void paths_recompute(struct paths *paths)
             paths_adopt(paths, to, port);
             if (returns)
                 paths->listener.regained(paths->listener.context, to);
-            if (map_is_switch(to->home->node))
+            if (topo_is_switch(to->base_port->node))
                 VECTOR_ADD(&queue, to);
         }
     }
-    FOR_EACH (endpoint, &map->endpoints)
+    FOR_EACH (endpoint, &topology->endpoints)
         if ((*endpoint)->visit != visit && is_reachable(*endpoint))
             cut_off(paths, *endpoint);
     paths->state = PATHS_CURRENT;

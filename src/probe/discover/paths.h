@@ -1,7 +1,7 @@
 /* Keeps a direct path to every endpoint that has one, round dead links and silent switches. */
 #pragma once
 
-#include "probe/discover/silence.h"
+#include "probe/discover/unresponsive.h"
 
 struct paths_listener {
     /* A search has found a way to an endpoint that was cut off. */
@@ -16,16 +16,16 @@ enum paths_state {
 };
 
 struct paths {
-    struct probe *probe;
-    struct silences *silences;
+    struct probe_context *probe;
+    struct unresponsive_peers *unresponsive_peers;
     struct paths_listener listener;
     enum paths_state state;
     uint32_t visit;
 };
 
 /* `via` is the last hop; NULL for the local endpoint. */
-void paths_adopt(struct paths *paths, struct endpoint *endpoint, struct map_port *via);
+void paths_adopt(struct paths *paths, struct endpoint *endpoint, struct topo_port *via);
 void paths_note_stale(struct paths *paths);
 /* The port's link, which the map still has, carries nothing any more. */
-void paths_note_break(struct paths *paths, const struct map_port *port);
+void paths_note_break(struct paths *paths, const struct topo_port *port);
 void paths_recompute(struct paths *paths);

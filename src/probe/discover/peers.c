@@ -11,120 +11,127 @@ static const unsigned query_moves[] = {
     [PEER_QUERY_UNAWAITED] = TO(PEER_QUERY_IDLE),
 };
 
-static bool leads_on(const struct map_port *facing)
+static bool leads_on(const struct topo_port *facing)
 {
-    return map_is_up(facing) && is_reachable(facing->endpoint);
+    return topo_is_up(facing) && is_reachable(facing->endpoint);
 }
 
-static void fall_silent(struct peers *peers, struct map_port *facing, enum silence_reason reason)
+static void become_unresponsive(struct peers *peers, struct topo_port *facing,
+                                enum unresponsive_reason reason)
 {
-    struct map_port *peer = facing->peer;
-    bool is_news = !faces_silence(facing);
-    silence_confirm(peers->silences, facing, reason);
+    struct topo_port *peer = facing->peer;
+    bool is_news = !faces_unresponsive(facing);
+    unresponsive_confirm(peers->unresponsive_peers, facing, reason);
     if (!is_news || !peer)
         return;
     paths_note_break(peers->paths, facing);
     /* Try a switch's other links at once, not one timeout after another. */
-    const struct map_port *last = last_port(peer->endpoint);
-    for (struct map_port *port = first_port(peer->endpoint); port <= last; port++)
-        if (port->peer && !faces_silence(port->peer))
+    const struct topo_port *last = last_port(peer->endpoint);
+    for (struct topo_port *port = first_port(peer->endpoint); port <= last; port++)
+        if (port->peer && !faces_unresponsive(port->peer))
             peers_identify(peers, port->peer);
 }
 
-static void fail(struct peers *peers, struct map_port *facing, const struct answer *answer,
-                 enum silence_reason unanswered)
+static void fail(struct peers *peers, struct topo_port *facing, const struct answer *answer,
+                 enum unresponsive_reason unanswered)
 {
-    enum silence_reason reason = answer->outcome == TIMED_OUT ? unanswered : SILENCE_GARBLED;
+    enum unresponsive_reason reason =
+        answer->outcome == TIMED_OUT ? unanswered : UNRESPONSIVE_GARBLED;
     if (probe_is_closing(peers->probe) || !leads_on(facing))
         return;
     if (answer->outcome == CANCELLED) {
-        silence_retry_later(peers->silences, facing);
-    } else if (faces_silence(facing)) {
-        fall_silent(peers, facing, reason);
+        unresponsive_retry_later(peers->unresponsive_peers, facing);
+    } else if (faces_unresponsive(facing)) {
+        become_unresponsive(peers, facing, reason);
     } else {
-        silence_suspect(facing, reason);
+        unresponsive_suspect(facing, reason);
         ports_read_path(peers->ports, facing);
     }
 }
 
-static void ask_beyond(struct peers *peers, struct map_port *facing, struct channel *channel,
+static void ask_beyond(struct peers *peers, struct topo_port *facing, struct channel *channel,
                        struct query query, answer_handler *done)
 {
-    enum peer_query_state next = faces_silence(facing) ? PEER_QUERY_UNAWAITED : PEER_QUERY_AWAITED;
-    assert(facing->standing.state != PEER_FAILED);
+    enum peer_query_state next =
+        faces_unresponsive(facing) ? PEER_QUERY_UNAWAITED : PEER_QUERY_AWAITED;
+    assert(facing->status.state != PEER_FAILED);
     MOVE(facing->peer_query.state, next, query_moves);
     peers->awaited += next == PEER_QUERY_AWAITED;
     query.beyond = facing->number;
-    query.pace = channel == &peers->frontier ? &facing->peer_query.pace : NULL;
+    query.response_time =
+        channel == &peers->discovery_channel ? &facing->peer_query.response_time : NULL;
     engine_ask(peers->probe->engine, channel, &facing->endpoint->address, &query, done, peers,
                facing);
 }
 
-static bool answered(struct peers *peers, struct map_port *facing, const struct answer *answer)
+static bool answered(struct peers *peers, struct topo_port *facing, const struct answer *answer)
 {
     peers->awaited -= facing->peer_query.state == PEER_QUERY_AWAITED;
     MOVE(facing->peer_query.state, PEER_QUERY_IDLE, query_moves);
     return answer->outcome == ANSWERED;
 }
 
-static void on_home_port_info(void *context, void *subject, const struct answer *answer)
+static void on_base_port_info(void *context, void *subject, const struct answer *answer)
 {
     struct peers *peers = context;
-    struct map_port *facing = subject;
+    struct topo_port *facing = subject;
     bool ok = answered(peers, facing, answer);
     if (!facing->peer || !is_reachable(facing->endpoint))
         return; /* the link has gone meanwhile */
-    if (!ok || !ports_take_home(peers->ports, facing->peer->endpoint, facing, answer->data)) {
-        fail(peers, facing, answer, SILENCE_NO_PORT_INFO);
+    if (!ok ||
+        !ports_handle_base_port(peers->ports, facing->peer->endpoint, facing, answer->data)) {
+        fail(peers, facing, answer, UNRESPONSIVE_NO_PORT_INFO);
         return;
     }
-    silence_clear(peers->silences, facing);
-    if (facing->peer && facing->peer != facing->peer->endpoint->home)
+    unresponsive_clear(peers->unresponsive_peers, facing);
+    if (facing->peer && facing->peer != facing->peer->endpoint->base_port)
         ports_read(peers->ports, facing->peer);
 }
 
 /* Whether the map says that this port cannot be the one at the other end of `facing`. */
-static bool is_taken(const struct map_port *arrival, const struct map_port *facing)
+static bool is_taken(const struct topo_port *arrival, const struct topo_port *facing)
 {
-    const struct map_port *other = arrival->peer;
+    const struct topo_port *other = arrival->peer;
     if (!is_reachable(arrival->endpoint))
         return false;
     if (other)
-        return other != facing && !faces_silence(other) && is_reachable(other->endpoint);
-    return map_is_switch(arrival->node) && arrival->info.state == STATE_DOWN;
+        return other != facing && !faces_unresponsive(other) && is_reachable(other->endpoint);
+    return topo_is_switch(arrival->node) && arrival->info.state == STATE_DOWN;
 }
 
 /* Either a cable has moved and the map is behind, or two nodes share a GUID. */
-static void conflict(struct peers *peers, struct map_port *facing, const struct map_node *node,
-                     struct map_port *arrival)
+static void conflict(struct peers *peers, struct topo_port *facing, const struct topo_node *node,
+                     struct topo_port *arrival)
 {
-    facing->standing.claimed_guid = node->guid;
+    facing->status.claimed_guid = node->guid;
     if (arrival)
         ports_read_link(peers->ports, arrival);
-    if (!arrival || facing->standing.conflicts >= CONFLICTS_TO_PROVE - 1) {
+    if (!arrival || facing->status.conflicts >= CONFLICTS_TO_PROVE - 1) {
         /* If the port has stopped answering, the map is merely old. */
         bool is_old = arrival && arrival->query.misses;
-        fall_silent(peers, facing, is_old ? SILENCE_NO_PORT_INFO : SILENCE_DUPLICATE_GUID);
+        become_unresponsive(peers, facing,
+                            is_old ? UNRESPONSIVE_NO_PORT_INFO : UNRESPONSIVE_DUPLICATE_GUID);
         return;
     }
-    facing->standing.conflicts++;
-    silence_retry_later(peers->silences, facing);
+    facing->status.conflicts++;
+    unresponsive_retry_later(peers->unresponsive_peers, facing);
 }
 
 static void on_node_info(void *context, void *subject, const struct answer *answer)
 {
     struct peers *peers = context;
-    struct map_port *facing = subject;
+    struct topo_port *facing = subject;
     struct identity identity;
-    struct map_node *node = NULL;
+    struct topo_node *node = NULL;
     if (answered(peers, facing, answer) && node_info_decode(answer->data, &identity) &&
         identity.arrival_port)
-        node = ports_take_node(peers->ports, &identity);
+        node = ports_handle_node(peers->ports, &identity);
     if (!node) {
-        fail(peers, facing, answer, SILENCE_NO_NODE_INFO);
+        fail(peers, facing, answer, UNRESPONSIVE_NO_NODE_INFO);
         return;
     }
-    node->channel.pace = GREATER(node->channel.pace, facing->peer_query.pace);
+    node->channel.response_time =
+        MAX(node->channel.response_time, facing->peer_query.response_time);
     if (!leads_on(facing))
         return;
 
@@ -134,10 +141,10 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
         return;
     }
 
-    struct endpoint *endpoint = map_endpoint(&peers->probe->map, node, &identity);
-    struct map_port *arrival = &node->ports[identity.arrival_port];
+    struct endpoint *endpoint = topo_endpoint(&peers->probe->topology, node, &identity);
+    struct topo_port *arrival = &node->ports[identity.arrival_port];
     if (arrival == facing) {
-        silence_clear(peers->silences, facing);
+        unresponsive_clear(peers->unresponsive_peers, facing);
         ports_loop_back(peers->ports, facing);
         return;
     }
@@ -148,80 +155,80 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
     bool is_new_link = facing->peer != arrival;
     ports_link(peers->ports, facing, arrival);
 
-    if (is_reachable(endpoint) && endpoint->via != facing && !faces_silence(facing)) {
+    if (is_reachable(endpoint) && endpoint->via != facing && !faces_unresponsive(facing)) {
         /* Just another way to a node that we know. */
-        silence_clear(peers->silences, facing);
-        if (!is_new_link || !map_is_up(arrival))
+        unresponsive_clear(peers->unresponsive_peers, facing);
+        if (!is_new_link || !topo_is_up(arrival))
             ports_read(peers->ports, arrival);
         return;
     }
     struct query query = {SMP_BY_PATH, SMP_PORT_INFO,
-                          port_info_modifier(endpoint->capabilities, endpoint->home->number)};
-    ask_beyond(peers, facing, &node->channel, query, on_home_port_info);
+                          port_info_modifier(endpoint->capabilities, endpoint->base_port->number)};
+    ask_beyond(peers, facing, &node->channel, query, on_base_port_info);
 }
 
-static bool can_identify(const struct peers *peers, const struct map_port *facing)
+static bool can_identify(const struct peers *peers, const struct topo_port *facing)
 {
     return facing->peer_query.state == PEER_QUERY_IDLE &&
-           map_forwards(&peers->probe->map, facing) && leads_on(facing);
+           topo_forwards(&peers->probe->topology, facing) && leads_on(facing);
 }
 
-void peers_identify(struct peers *peers, struct map_port *facing)
+void peers_identify(struct peers *peers, struct topo_port *facing)
 {
     const struct endpoint *endpoint = facing->endpoint;
-    bool is_silent = faces_silence(facing);
+    bool is_unresponsive = faces_unresponsive(facing);
     if (!can_identify(peers, facing) || probe_is_closing(peers->probe))
         return;
-    silence_withdraw_suspicion(facing);
-    if (!is_silent)
+    unresponsive_withdraw_suspicion(facing);
+    if (!is_unresponsive)
         facing->peer_query.path_epoch = endpoint->path_epoch;
     if (endpoint->address.path.hops == MAX_HOPS) {
         /* The way back is no new way; and the walk may not have come the shortest way. */
-        if (!is_silent)
+        if (!is_unresponsive)
             paths_note_stale(peers->paths);
         if (!facing->peer)
-            fall_silent(peers, facing, SILENCE_TOO_DEEP);
+            become_unresponsive(peers, facing, UNRESPONSIVE_TOO_DEEP);
         return;
     }
     if (facing->peer)
-        facing->peer_query.pace =
-            GREATER(facing->peer_query.pace, facing->peer->node->channel.pace);
+        facing->peer_query.response_time =
+            MAX(facing->peer_query.response_time, facing->peer->node->channel.response_time);
     struct query query = {SMP_BY_PATH, SMP_NODE_INFO};
-    if (is_silent)
+    if (is_unresponsive)
         query.tries = 1;
     else
         query.priority = PRIORITY_URGENT; /* which spares the other end from asking about us */
-    ask_beyond(peers, facing, &peers->frontier, query, on_node_info);
+    ask_beyond(peers, facing, &peers->discovery_channel, query, on_node_info);
 }
 
-void peers_follow(struct peers *peers, struct map_port *facing, enum port_news news)
+void peers_follow(struct peers *peers, struct topo_port *facing, enum port_change change)
 {
-    bool as_before = news == PORT_AS_BEFORE || news == PORT_AS_BEFORE_BUT_DOUBTED;
+    bool as_before = change == PORT_AS_BEFORE || change == PORT_AS_BEFORE_BUT_DOUBTED;
     bool same_path = facing->peer_query.path_epoch == facing->endpoint->path_epoch;
-    bool has_failed = facing->standing.state == PEER_FAILED;
-    bool is_unexplored = !facing->peer && facing->standing.state == PEER_SETTLED;
+    bool has_failed = facing->status.state == PEER_FAILED;
+    bool is_unexplored = !facing->peer && facing->status.state == PEER_RESOLVED;
     if (has_failed && as_before && same_path)
-        fall_silent(peers, facing, facing->standing.reason);
-    else if (has_failed || is_unexplored || news == PORT_CHANGED ||
-             news == PORT_AS_BEFORE_BUT_DOUBTED)
+        become_unresponsive(peers, facing, facing->status.reason);
+    else if (has_failed || is_unexplored || change == PORT_CHANGED ||
+             change == PORT_AS_BEFORE_BUT_DOUBTED)
         peers_identify(peers, facing);
 }
 
 void peers_retry_due(struct peers *peers, micros now)
 {
-    struct silences *silences = peers->silences;
+    struct unresponsive_peers *unresponsive_peers = peers->unresponsive_peers;
     /* By index, since asking may add to the list. */
-    for (size_t i = 0, count = silences->retries.count; i < count; i++)
-        if (silence_retry_time(silences->retries.items[i]) <= now)
-            peers_identify(peers, silences->retries.items[i]);
-    silences_prune(silences);
+    for (size_t i = 0, count = unresponsive_peers->retries.count; i < count; i++)
+        if (unresponsive_retry_time(unresponsive_peers->retries.items[i]) <= now)
+            peers_identify(peers, unresponsive_peers->retries.items[i]);
+    unresponsive_peers_prune(unresponsive_peers);
 }
 
 micros peers_next_retry(const struct peers *peers)
 {
     micros next = NEVER;
-    FOR_EACH (facing, &peers->silences->retries)
+    FOR_EACH (facing, &peers->unresponsive_peers->retries)
         if (can_identify(peers, *facing))
-            next = LESSER(next, silence_retry_time(*facing));
+            next = MIN(next, unresponsive_retry_time(*facing));
     return next;
 }

@@ -8,17 +8,17 @@
 #include "probe/discover/ports.h"
 
 struct peers {
-    struct probe *probe;
-    struct silences *silences;
+    struct probe_context *probe;
+    struct unresponsive_peers *unresponsive_peers;
     struct paths *paths;
     struct ports *ports;
-    struct channel frontier; /* for NodeInfo, which cannot know whom it will reach */
-    int awaited;             /* queries */
+    struct channel discovery_channel; /* for NodeInfo, which cannot know whom it will reach */
+    int awaited;                      /* queries */
 };
 
 /* Does nothing if a query is under way, or no path leads out of that port. */
-void peers_identify(struct peers *peers, struct map_port *facing);
+void peers_identify(struct peers *peers, struct topo_port *facing);
 /* The facing port has just said that its link is up. */
-void peers_follow(struct peers *peers, struct map_port *facing, enum port_news news);
+void peers_follow(struct peers *peers, struct topo_port *facing, enum port_change change);
 void peers_retry_due(struct peers *peers, micros now);
 micros peers_next_retry(const struct peers *peers);

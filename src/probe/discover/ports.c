@@ -13,7 +13,7 @@ static const unsigned query_moves[] = {
     [PORT_QUERY_OWED] = TO(PORT_QUERY_SENT) | TO(PORT_QUERY_IDLE),
 };
 
-static void ask(struct ports *ports, struct map_port *port, unsigned attribute, unsigned modifier,
+static void ask(struct ports *ports, struct topo_port *port, unsigned attribute, unsigned modifier,
                 answer_handler *done)
 {
     ports->pending++;
@@ -29,16 +29,16 @@ static bool answered(struct ports *ports, const struct answer *answer)
     return answer->outcome == ANSWERED;
 }
 
-static void emit_port(struct ports *ports, const struct map_port *port)
+static void emit_port(struct ports *ports, const struct topo_port *port)
 {
-    struct reading reading = {READING_PORT, 0, map_key(port), .port = port->info};
+    struct reading reading = {READING_PORT, 0, topo_key(port), .port = port->info};
     lanes_merge(&reading.port.lanes[SPEED], &port->fdr10);
     probe_emit(ports->probe, &reading);
 }
 
 static void on_fdr10(void *context, void *subject, const struct answer *answer)
 {
-    struct map_port *port = subject;
+    struct topo_port *port = subject;
     if (answered(context, answer))
         port->fdr10 = fdr10_decode(answer->data);
     if (port->info.lanes[SPEED].active != SPEED_QDR)
@@ -49,7 +49,7 @@ static void on_fdr10(void *context, void *subject, const struct answer *answer)
 static void on_description(void *context, void *subject, const struct answer *answer)
 {
     struct ports *ports = context;
-    struct map_node *node = ((struct map_port *)subject)->node;
+    struct topo_node *node = ((struct topo_port *)subject)->node;
     if (!answered(ports, answer))
         return;
     struct reading reading = {READING_DESCRIPTION, 0, {node->guid}, .description = ""};
@@ -60,43 +60,43 @@ static void on_description(void *context, void *subject, const struct answer *an
     node->description_digest = digest;
 }
 
-static void emit_node(struct ports *ports, const struct map_node *node)
+static void emit_node(struct ports *ports, const struct topo_node *node)
 {
     probe_emit(ports->probe, &(struct reading){READING_NODE, 0, {node->guid}, .node = node->info});
 }
 
 static void on_switch_info(void *context, void *subject, const struct answer *answer)
 {
-    struct map_node *node = ((struct map_port *)subject)->node;
+    struct topo_node *node = ((struct topo_port *)subject)->node;
     node->info.enhanced_port0 =
         answered(context, answer) && switch_info_has_enhanced_port0(answer->data);
     if (node->info.enhanced_port0)
         emit_node(context, node);
 }
 
-struct map_node *ports_take_node(struct ports *ports, const struct identity *identity)
+struct topo_node *ports_handle_node(struct ports *ports, const struct identity *identity)
 {
-    struct map *map = &ports->probe->map;
-    struct map_node *node = guid_map_get(&map->by_guid, identity->guid);
-    if (!node && (node = map_add_node(map, identity)))
+    struct topology *topology = &ports->probe->topology;
+    struct topo_node *node = u64_map_get(&topology->by_guid, identity->guid);
+    if (!node && (node = topology_add_node(topology, identity)))
         emit_node(ports, node);
     return node;
 }
 
-static void unlink_port(struct ports *ports, struct map_port *port)
+static void unlink_port(struct ports *ports, struct topo_port *port)
 {
-    struct map_port *peer = port->peer;
+    struct topo_port *peer = port->peer;
     if (!peer)
         return;
     paths_note_break(ports->paths, port);
     port->peer = peer->peer = NULL;
     peer->info.state = STATE_DOWN; /* as the core now assumes, until the port says otherwise */
-    silence_clear(ports->silences, peer);
-    if (map_forwards(&ports->probe->map, peer))
+    unresponsive_clear(ports->unresponsive_peers, peer);
+    if (topo_forwards(&ports->probe->topology, peer))
         ports_read(ports, peer);
 }
 
-void ports_link(struct ports *ports, struct map_port *port, struct map_port *peer)
+void ports_link(struct ports *ports, struct topo_port *port, struct topo_port *peer)
 {
     assert(port != peer && port->endpoint && peer->endpoint);
     if (port->peer == peer)
@@ -106,17 +106,17 @@ void ports_link(struct ports *ports, struct map_port *port, struct map_port *pee
     port->peer = peer;
     peer->peer = port;
     probe_emit(ports->probe,
-               &(struct reading){READING_LINK, 0, map_key(port), .peer = map_key(peer)});
+               &(struct reading){READING_LINK, 0, topo_key(port), .peer = topo_key(peer)});
 }
 
-void ports_loop_back(struct ports *ports, struct map_port *port)
+void ports_loop_back(struct ports *ports, struct topo_port *port)
 {
     unlink_port(ports, port);
     probe_emit(ports->probe,
-               &(struct reading){READING_LINK, 0, map_key(port), .peer = map_key(port)});
+               &(struct reading){READING_LINK, 0, topo_key(port), .peer = topo_key(port)});
 }
 
-static enum port_news news_of(const struct map_port *port, const struct port_info *info)
+static enum port_change change_of(const struct topo_port *port, const struct port_info *info)
 {
     if (port_info_equal(info, &port->info))
         return port->query.peer_too ? PORT_AS_BEFORE_BUT_DOUBTED : PORT_AS_BEFORE;
@@ -124,35 +124,36 @@ static enum port_news news_of(const struct map_port *port, const struct port_inf
                                                                       : PORT_CHANGED;
 }
 
-static void take_port_info(struct ports *ports, struct map_port *port, const struct port_info *info)
+static void handle_port_info(struct ports *ports, struct topo_port *port,
+                             const struct port_info *info)
 {
-    enum port_news news = news_of(port, info);
+    enum port_change change = change_of(port, info);
     port->info = *info;
-    port->was_up |= map_is_up(port);
+    port->was_up |= topo_is_up(port);
     port->query.peer_too = false;
     port->query.misses = 0;
     if (port->query.state == PORT_QUERY_OWED)
         MOVE(port->query.state, PORT_QUERY_IDLE, query_moves);
 
-    if (news != PORT_AS_BEFORE && ports->probe->config.ask_fdr10 &&
+    if (change != PORT_AS_BEFORE && ports->probe->config.ask_fdr10 &&
         may_be_fdr10(&port->node->info, info)) {
         ask(ports, port, SMP_MELLANOX_PORT_INFO, port->number, on_fdr10);
-    } else if (news == PORT_FIRST_SEEN || news == PORT_CHANGED) {
+    } else if (change == PORT_FIRST_SEEN || change == PORT_CHANGED) {
         port->fdr10 = (struct lanes){0};
         emit_port(ports, port);
     } else if (awaits_activation(port) && ports->probe->has_master) {
         emit_port(ports, port); /* only a fresh reading shows that it has been left so */
     }
 
-    if (map_is_up(port)) {
-        ports->listener.port_is_up(ports->listener.context, port, news);
+    if (topo_is_up(port)) {
+        ports->listener.port_is_up(ports->listener.context, port, change);
     } else {
-        silence_clear(ports->silences, port);
+        unresponsive_clear(ports->unresponsive_peers, port);
         unlink_port(ports, port);
     }
 }
 
-static bool decode(const struct map_port *port, uint8_t *data, struct port_info *info)
+static bool decode(const struct topo_port *port, uint8_t *data, struct port_info *info)
 {
     enum port_role role = port_role(port->node->info.type, port->number);
     struct capabilities capabilities =
@@ -162,12 +163,12 @@ static bool decode(const struct map_port *port, uint8_t *data, struct port_info 
     return sound;
 }
 
-bool ports_take_home(struct ports *ports, struct endpoint *endpoint, struct map_port *via,
-                     uint8_t *port_info)
+bool ports_handle_base_port(struct ports *ports, struct endpoint *endpoint, struct topo_port *via,
+                            uint8_t *port_info)
 {
-    struct map_port *home = endpoint->home;
+    struct topo_port *base_port = endpoint->base_port;
     struct port_info info;
-    if (!decode(home, port_info, &info))
+    if (!decode(base_port, port_info, &info))
         return false;
 
     enum reach before = endpoint->reach;
@@ -177,14 +178,14 @@ bool ports_take_home(struct ports *ports, struct endpoint *endpoint, struct map_
         endpoint->address = (struct address){endpoint->address.path, info.lid};
     if (before != REACH_BY_PATH)
         paths_adopt(ports->paths, endpoint, via);
-    if (before == REACH_CUT_OFF && map_is_switch(home->node))
+    if (before == REACH_CUT_OFF && topo_is_switch(base_port->node))
         paths_note_stale(ports->paths); /* more may lie behind it */
-    take_port_info(ports, home, &info);
-    ask(ports, home, SMP_NODE_DESCRIPTION, 0, on_description);
-    if (before == REACH_UNPROVEN && map_is_switch(home->node))
-        ask(ports, home, SMP_SWITCH_INFO, 0, on_switch_info);
+    handle_port_info(ports, base_port, &info);
+    ask(ports, base_port, SMP_NODE_DESCRIPTION, 0, on_description);
+    if (before == REACH_UNPROVEN && topo_is_switch(base_port->node))
+        ask(ports, base_port, SMP_SWITCH_INFO, 0, on_switch_info);
 
-    for (struct map_port *port = home + 1; port <= last_port(endpoint); port++) {
+    for (struct topo_port *port = base_port + 1; port <= last_port(endpoint); port++) {
         port->query.peer_too |= before == REACH_CUT_OFF;
         if (before != REACH_BY_PATH || port->query.state == PORT_QUERY_OWED)
             ports_read(ports, port);
@@ -193,18 +194,18 @@ bool ports_take_home(struct ports *ports, struct endpoint *endpoint, struct map_
     return true;
 }
 
-static void lose_local(struct probe *probe)
+static void lose_local(struct probe_context *probe)
 {
     probe_enter(probe, STAGE_LOST);
-    fail_with(&probe->transport->problem,
+    fail_with(&probe->transport->error,
               "%s does not answer its own management queries. A virtual function or an SMP "
               "firewall forbids them; a protected fabric needs its M_Key (-y)",
               probe->transport->local.label);
 }
 
-static void miss(struct ports *ports, struct map_port *port, const struct answer *answer)
+static void miss(struct ports *ports, struct topo_port *port, const struct answer *answer)
 {
-    struct probe *probe = ports->probe;
+    struct probe_context *probe = ports->probe;
     struct port_query *query = &port->query;
     struct channel *channel = &port->node->channel;
     query->misses += answer->outcome != CANCELLED && query->misses < UINT8_MAX;
@@ -213,17 +214,17 @@ static void miss(struct ports *ports, struct map_port *port, const struct answer
     MOVE(query->state, next, query_moves);
     if (answer->outcome == CANCELLED)
         return;
-    if (port == probe->map.local->home &&
+    if (port == probe->topology.local->base_port &&
         (port->endpoint->reach == REACH_UNPROVEN || query->misses >= MISSES_TO_LOSE_LOCAL))
         lose_local(probe);
     /* A switch that has fallen silent would otherwise take a timeout for each of its ports. */
-    if (answer->outcome == TIMED_OUT && channel->last_answer[SMP_LANE] < answer->first_sent)
-        engine_cancel(probe->engine, channel, SMP_LANE);
+    if (answer->outcome == TIMED_OUT && channel->last_answer[SMP_QUEUE] < answer->first_sent)
+        engine_cancel(probe->engine, channel, SMP_QUEUE);
     ports->listener.endpoint_failed(ports->listener.context, port->endpoint);
 }
 
 /* Nonsense can pass for a PortInfo, but not for the same one twice. */
-static bool is_confirmed(struct map_port *port, const uint8_t *data)
+static bool is_confirmed(struct topo_port *port, const uint8_t *data)
 {
     uint64_t before = port->query.unconfirmed;
     port->query.unconfirmed = digest_of(data, mad_classes[SMP_BY_PATH].data_size);
@@ -233,7 +234,7 @@ static bool is_confirmed(struct map_port *port, const uint8_t *data)
 static void on_port_info(void *context, void *subject, const struct answer *answer)
 {
     struct ports *ports = context;
-    struct map_port *port = subject;
+    struct topo_port *port = subject;
     struct endpoint *endpoint = port->endpoint;
     struct port_info info;
     if (!answered(ports, answer) || !decode(port, answer->data, &info)) {
@@ -245,39 +246,39 @@ static void on_port_info(void *context, void *subject, const struct answer *answ
     bool changed = !port_info_equal(&info, &port->info);
     if (changed && !is_confirmed(port, answer->data))
         ports_read(ports, port);
-    else if (port != endpoint->home || (!changed && endpoint->reach != REACH_UNPROVEN))
-        take_port_info(ports, port, &info);
-    else if (endpoint == ports->probe->map.local)
-        ports_take_home(ports, endpoint, NULL, answer->data);
+    else if (port != endpoint->base_port || (!changed && endpoint->reach != REACH_UNPROVEN))
+        handle_port_info(ports, port, &info);
+    else if (endpoint == ports->probe->topology.local)
+        ports_handle_base_port(ports, endpoint, NULL, answer->data);
     else if (endpoint->via)
         ports_read_link(ports, endpoint->via); /* it may be another node that answers there now */
 }
 
-static void ask_port_info(struct ports *ports, struct map_port *port)
+static void ask_port_info(struct ports *ports, struct topo_port *port)
 {
     MOVE(port->query.state, PORT_QUERY_SENT, query_moves);
     ask(ports, port, SMP_PORT_INFO, port_info_modifier(port->endpoint->capabilities, port->number),
         on_port_info);
 }
 
-void ports_read(struct ports *ports, struct map_port *port)
+void ports_read(struct ports *ports, struct topo_port *port)
 {
     if (port->query.state != PORT_QUERY_SENT && port->endpoint && is_reachable(port->endpoint) &&
         !probe_is_closing(ports->probe))
         ask_port_info(ports, port);
 }
 
-void ports_read_link(struct ports *ports, struct map_port *port)
+void ports_read_link(struct ports *ports, struct topo_port *port)
 {
-    if (!map_forwards(&ports->probe->map, port) && port->endpoint->via)
+    if (!topo_forwards(&ports->probe->topology, port) && port->endpoint->via)
         port = port->endpoint->via;
     port->query.peer_too = true;
     ports_read(ports, port);
 }
 
-void ports_read_path(struct ports *ports, struct map_port *last_hop)
+void ports_read_path(struct ports *ports, struct topo_port *last_hop)
 {
-    struct map_port *hop = last_hop;
+    struct topo_port *hop = last_hop;
     for (int hops = 0; hop && hops <= MAX_HOPS; hops++, hop = hop->endpoint->via)
         ports_read(ports, hop);
 }
@@ -285,7 +286,7 @@ void ports_read_path(struct ports *ports, struct map_port *last_hop)
 static void on_local_node_info(void *context, void *subject, const struct answer *answer)
 {
     struct ports *ports = context;
-    struct probe *probe = ports->probe;
+    struct probe_context *probe = ports->probe;
     struct identity identity;
     if (!answered(ports, answer) || !node_info_decode(answer->data, &identity)) {
         if (!probe_is_closing(probe))
@@ -293,9 +294,11 @@ static void on_local_node_info(void *context, void *subject, const struct answer
         return;
     }
     sink_put_phase(&probe->sink, probe_now(probe), PHASE_DISCOVERING, "");
-    probe->map.local = map_endpoint(&probe->map, ports_take_node(ports, &identity), &identity);
-    probe_emit(probe, &(struct reading){READING_LOCAL, 0, map_key(probe->map.local->home)});
-    ask_port_info(ports, probe->map.local->home);
+    probe->topology.local =
+        topo_endpoint(&probe->topology, ports_handle_node(ports, &identity), &identity);
+    probe_emit(probe,
+               &(struct reading){READING_LOCAL, 0, topo_key(probe->topology.local->base_port)});
+    ask_port_info(ports, probe->topology.local->base_port);
 }
 
 void ports_start(struct ports *ports)

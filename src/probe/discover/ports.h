@@ -4,7 +4,7 @@
 #include "probe/discover/paths.h"
 
 /* What a PortInfo means for the other end of the link. */
-enum port_news {
+enum port_change {
     PORT_AS_BEFORE,
     PORT_FIRST_SEEN,
     PORT_AS_BEFORE_BUT_DOUBTED, /* somebody has asked for the peer to be read again */
@@ -12,7 +12,7 @@ enum port_news {
 };
 
 struct ports_listener {
-    void (*port_is_up)(void *context, struct map_port *port, enum port_news news);
+    void (*port_is_up)(void *context, struct topo_port *port, enum port_change change);
     /* It has given the PortInfo of its home port. */
     void (*endpoint_answered)(void *context, struct endpoint *endpoint, bool new_lid);
     /* It has failed to give a PortInfo. */
@@ -21,8 +21,8 @@ struct ports_listener {
 };
 
 struct ports {
-    struct probe *probe;
-    struct silences *silences;
+    struct probe_context *probe;
+    struct unresponsive_peers *unresponsive_peers;
     struct paths *paths;
     struct ports_listener listener;
     int pending;                  /* requests */
@@ -34,17 +34,17 @@ struct ports {
 void ports_start(struct ports *ports);
 
 /* Reads its PortInfo, unless that is under way or the port is out of reach. */
-void ports_read(struct ports *ports, struct map_port *port);
+void ports_read(struct ports *ports, struct topo_port *port);
 /* The same, and then who is at the other end of its link. */
-void ports_read_link(struct ports *ports, struct map_port *port);
+void ports_read_link(struct ports *ports, struct topo_port *port);
 /* Reads every port on a direct path. */
-void ports_read_path(struct ports *ports, struct map_port *last_hop);
+void ports_read_path(struct ports *ports, struct topo_port *last_hop);
 
 /* The node that gave this NodeInfo, added if it is new. NULL if the map is full. */
-struct map_node *ports_take_node(struct ports *ports, const struct identity *identity);
+struct topo_node *ports_handle_node(struct ports *ports, const struct identity *identity);
 /* The endpoint has just given this PortInfo of its home port; false if that is nonsense. */
-bool ports_take_home(struct ports *ports, struct endpoint *endpoint, struct map_port *via,
-                     uint8_t *port_info);
-void ports_link(struct ports *ports, struct map_port *port, struct map_port *peer);
+bool ports_handle_base_port(struct ports *ports, struct endpoint *endpoint, struct topo_port *via,
+                            uint8_t *port_info);
+void ports_link(struct ports *ports, struct topo_port *port, struct topo_port *peer);
 /* The port has answered a query that left by it. */
-void ports_loop_back(struct ports *ports, struct map_port *port);
+void ports_loop_back(struct ports *ports, struct topo_port *port);

@@ -5,14 +5,14 @@ static void on_regained(void *context, struct endpoint *endpoint)
 {
     struct walk *walk = context;
     peers_identify(&walk->peers, endpoint->via);
-    for (struct map_port *port = endpoint->home + 1; port <= last_port(endpoint); port++)
+    for (struct topo_port *port = endpoint->base_port + 1; port <= last_port(endpoint); port++)
         ports_read_link(&walk->ports, port);
 }
 
-static void on_port_is_up(void *context, struct map_port *port, enum port_news news)
+static void on_port_is_up(void *context, struct topo_port *port, enum port_change change)
 {
     struct walk *walk = context;
-    peers_follow(&walk->peers, port, news);
+    peers_follow(&walk->peers, port, change);
 }
 
 static void on_endpoint_answered(void *context, struct endpoint *endpoint, bool new_lid)
@@ -23,25 +23,25 @@ static void on_endpoint_answered(void *context, struct endpoint *endpoint, bool 
 
 static void on_endpoint_failed(void *context, struct endpoint *endpoint)
 {
-    walk_doubt(context, endpoint);
+    walk_recheck(context, endpoint);
 }
 
-void walk_start(struct walk *walk, struct probe *probe, struct walk_listener listener)
+void walk_start(struct walk *walk, struct probe_context *probe, struct walk_listener listener)
 {
     struct ports_listener of_ports = {on_port_is_up, on_endpoint_answered, on_endpoint_failed,
                                       walk};
     walk->listener = listener;
-    walk->silences = (struct silences){probe};
-    walk->paths = (struct paths){probe, &walk->silences, {on_regained, walk}};
-    walk->ports = (struct ports){probe, &walk->silences, &walk->paths, of_ports};
-    walk->peers = (struct peers){probe, &walk->silences, &walk->paths, &walk->ports};
-    walk->peers.frontier.unlimited = true;
+    walk->unresponsive_peers = (struct unresponsive_peers){probe};
+    walk->paths = (struct paths){probe, &walk->unresponsive_peers, {on_regained, walk}};
+    walk->ports = (struct ports){probe, &walk->unresponsive_peers, &walk->paths, of_ports};
+    walk->peers = (struct peers){probe, &walk->unresponsive_peers, &walk->paths, &walk->ports};
+    walk->peers.discovery_channel.unlimited = true;
     ports_start(&walk->ports);
 }
 
 void walk_release(struct walk *walk)
 {
-    silences_release(&walk->silences);
+    unresponsive_peers_release(&walk->unresponsive_peers);
 }
 
 void walk_step(struct walk *walk, micros now)
@@ -58,7 +58,7 @@ micros walk_next_deadline(const struct walk *walk)
     return peers_next_retry(&walk->peers);
 }
 
-void walk_doubt(struct walk *walk, struct endpoint *endpoint)
+void walk_recheck(struct walk *walk, struct endpoint *endpoint)
 {
     if (!endpoint->via || !is_reachable(endpoint))
         return;
@@ -66,8 +66,8 @@ void walk_doubt(struct walk *walk, struct endpoint *endpoint)
     peers_identify(&walk->peers, endpoint->via);
 }
 
-bool walk_is_settled(const struct walk *walk)
+bool walk_is_done(const struct walk *walk)
 {
     return !walk->ports.pending && !walk->peers.awaited && walk->paths.state == PATHS_CURRENT &&
-           silences_are_settled(&walk->silences);
+           unresponsive_peers_are_confirmed(&walk->unresponsive_peers);
 }

@@ -15,19 +15,19 @@ struct walk_listener {
 
 struct walk {
     struct walk_listener listener;
-    struct silences silences;
+    struct unresponsive_peers unresponsive_peers;
     struct paths paths;
     struct ports ports;
     struct peers peers;
 };
 
 /* The walk must stay put from now on. */
-void walk_start(struct walk *walk, struct probe *probe, struct walk_listener listener);
+void walk_start(struct walk *walk, struct probe_context *probe, struct walk_listener listener);
 void walk_release(struct walk *walk);
 /* Mends the paths, and asks again those peers whose time has come. */
 void walk_step(struct walk *walk, micros now);
 micros walk_next_deadline(const struct walk *walk);
 /* Something went unanswered: finds out whether the endpoint, or the way to it, is at fault. */
-void walk_doubt(struct walk *walk, struct endpoint *endpoint);
+void walk_recheck(struct walk *walk, struct endpoint *endpoint);
 /* Everything has answered, or is known to be silent. */
-bool walk_is_settled(const struct walk *walk);
+bool walk_is_done(const struct walk *walk);

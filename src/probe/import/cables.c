@@ -67,7 +67,7 @@ static void put_text(struct block *block, enum attribute id, const char *text)
 }
 
 /* Of "1.585 mW, 2.000 dBm", the second: the first is wrong wherever that is not above 0. */
-static void take_field(struct block *block, char *line)
+static void parse_field(struct block *block, char *line)
 {
     char *value = strchr(line, ':'), *end;
     if (!value)
@@ -112,14 +112,14 @@ static double number_of(const struct block *block, enum attribute id)
                                                                            : power_of(numbers, id);
 }
 
-static bool end_block(struct import *import, struct frame *frame, struct block *block)
+static bool end_block(struct import *import, struct snapshot *snapshot, struct block *block)
 {
     bool ok = true;
     for (int id = CABLE_VENDOR; ok && block->key.guid && id <= LAST_OF_A_MODULE; id++)
         ok = attribute_specs[id].type == TYPE_TEXT
-                 ? import_add_text(import, frame, block->key, id,
+                 ? import_add_text(import, snapshot, block->key, id,
                                    attributes_text(&block->texts, id).s)
-                 : import_add(import, frame,
+                 : import_add(import, snapshot,
                               &(struct reading){READING_ATTRIBUTE, 0, block->key,
                                                 .attribute = {id, .real = number_of(block, id)}});
     free(block->texts.bytes);
@@ -131,30 +131,30 @@ static bool end_block(struct import *import, struct frame *frame, struct block *
 
 static bool read_cables(struct import *import)
 {
-    struct frame *frame = import_frame(import);
+    struct snapshot *snapshot = import_snapshot(import);
     struct block block = {.key = {0}};
     struct port_key key;
     const char *panel;
     bool ok = true;
-    frame->is_sketchy = frame->needs_topology = true;
+    snapshot->is_low_priority = snapshot->needs_topology = true;
     for (char *line; ok && (line = text_file_next(&import->file));) {
         if (!after_prefix(line, "Port=")) {
             /* A last line with no ending may have been cut inside its number. */
             if (import->file.cut_line && strchr(line, ':') && strcasestr(line, "Thresh"))
                 import_skip_line(import);
             else
-                take_field(&block, line);
+                parse_field(&block, line);
             continue;
         }
-        ok = end_block(import, frame, &block);
+        ok = end_block(import, snapshot, &block);
         if (!read_heading(line, &key, &panel)) {
             import_skip_line(import);
             continue;
         }
         block.key = key;
-        ok = ok && (!*panel || import_add_text(import, frame, key, PANEL_LABEL, panel));
+        ok = ok && (!*panel || import_add_text(import, snapshot, key, PANEL_LABEL, panel));
     }
-    return end_block(import, frame, &block) && ok;
+    return end_block(import, snapshot, &block) && ok;
 }
 
 static bool recognises(char *line, long number)

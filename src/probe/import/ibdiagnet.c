@@ -1,5 +1,5 @@
 /* ibdiagnet2.db_csv: sections of CSV, each from START_X to END_X. */
-#include "base/sheet.h"
+#include "base/csv_table.h"
 #include "probe/import/import.h"
 
 #include <inttypes.h>
@@ -12,46 +12,46 @@ enum { MOST_COLUMNS = 16 };
 
 struct reader {
     struct import *import;
-    struct frame *frame;
-    struct sheet sheet;
+    struct snapshot *snapshot;
+    struct csv_table table;
     int column[MOST_COLUMNS], attributes[ATTRIBUTE_COUNT];
     struct port_key key; /* of the row, from its first two columns */
-    struct guid_map fdr10;
+    struct u64_map fdr10;
     VECTOR(struct port_key) active;
-    struct guid_map linked; /* a set */
-    bool is_grave;          /* the section of complaints that is being read */
+    struct u64_map linked; /* a set */
+    bool is_grave;         /* the section of complaints that is being read */
 };
 
 static uint64_t number(struct reader *reader, int column, uint64_t most)
 {
-    return sheet_number_or_zero(&reader->sheet, reader->column[column], most);
+    return csv_table_number_or_zero(&reader->table, reader->column[column], most);
 }
 
 static bool add(struct reader *reader, struct reading reading)
 {
     reading.key = reader->key;
-    return import_add(reader->import, reader->frame, &reading);
+    return import_add(reader->import, reader->snapshot, &reading);
 }
 
-static bool take_run_info(struct reader *reader)
+static bool parse_run_info(struct reader *reader)
 {
-    micros wall = parse_date(sheet_text(&reader->sheet, reader->column[2]));
-    reader->frame->wall = wall ? wall : reader->frame->wall;
+    micros wall = parse_date(csv_table_text(&reader->table, reader->column[2]));
+    reader->snapshot->wall = wall ? wall : reader->snapshot->wall;
     return true;
 }
 
-static bool take_node(struct reader *reader)
+static bool parse_node(struct reader *reader)
 {
     enum { DESCRIPTION = 2, TYPE, PORTS, SYSTEM, VENDOR, DEVICE };
     struct node_info info = {
-        .system_guid = sheet_guid(&reader->sheet, reader->column[SYSTEM]),
+        .system_guid = csv_table_guid(&reader->table, reader->column[SYSTEM]),
         .vendor = number(reader, VENDOR, UINT32_MAX),
         .device = number(reader, DEVICE, UINT16_MAX),
         .type = number(reader, TYPE, NODE_ROUTER),
         .port_count = number(reader, PORTS, MAX_PORT_NUMBER),
     };
-    return import_add_node(reader->import, reader->frame, reader->key.guid, &info,
-                           sheet_text(&reader->sheet, reader->column[DESCRIPTION]));
+    return import_add_node(reader->import, reader->snapshot, reader->key.guid, &info,
+                           csv_table_text(&reader->table, reader->column[DESCRIPTION]));
 }
 
 /* A byte each for the base, the extended and the second extended field. */
@@ -61,7 +61,7 @@ static unsigned speeds(struct reader *reader, int column)
     return speed_from_codes((struct speed_codes){code & 0xFF, code >> 8 & 0xFF, code >> 24});
 }
 
-static bool take_port(struct reader *reader)
+static bool parse_port(struct reader *reader)
 {
     enum {
         PORT_GUID = 2,
@@ -74,7 +74,7 @@ static bool take_port(struct reader *reader)
         MTU_CAP
     };
     struct port_info info = {
-        .guid = sheet_guid(&reader->sheet, reader->column[PORT_GUID]),
+        .guid = csv_table_guid(&reader->table, reader->column[PORT_GUID]),
         .lid = number(reader, LID, MAX_UNICAST_LID),
         .lanes =
             {
@@ -90,77 +90,77 @@ static bool take_port(struct reader *reader)
     };
     if (info.state == STATE_ACTIVE && reader->key.port)
         VECTOR_ADD(&reader->active, reader->key);
-    const struct lanes *fdr10 = guid_map_get(&reader->fdr10, key_digest(reader->key));
+    const struct lanes *fdr10 = u64_map_get(&reader->fdr10, key_digest(reader->key));
     if (fdr10)
         lanes_merge(&info.lanes[SPEED], fdr10);
     return add(reader, (struct reading){READING_PORT, .port = info});
 }
 
-static bool take_fdr10(struct reader *reader)
+static bool parse_fdr10(struct reader *reader)
 {
     struct lanes fdr10 = {(number(reader, 2, UINT8_MAX) & 1) * SPEED_FDR10,
                           (number(reader, 3, UINT8_MAX) & 1) * SPEED_FDR10,
                           (number(reader, 4, UINT8_MAX) & 1) * SPEED_FDR10};
-    if ((fdr10.supported || fdr10.active) && !guid_map_get(&reader->fdr10, key_digest(reader->key)))
-        guid_map_put(&reader->fdr10, key_digest(reader->key), duplicate(&fdr10, sizeof fdr10));
+    if ((fdr10.supported || fdr10.active) && !u64_map_get(&reader->fdr10, key_digest(reader->key)))
+        u64_map_put(&reader->fdr10, key_digest(reader->key), duplicate(&fdr10, sizeof fdr10));
     return true;
 }
 
-static bool take_link(struct reader *reader)
+static bool parse_link(struct reader *reader)
 {
     struct port_key peer;
-    if (sheet_key(&reader->sheet, reader->column[2], reader->column[3], &peer) && peer.guid) {
-        guid_map_put(&reader->linked, key_digest(reader->key), reader);
-        guid_map_put(&reader->linked, key_digest(peer), reader);
+    if (csv_table_key(&reader->table, reader->column[2], reader->column[3], &peer) && peer.guid) {
+        u64_map_put(&reader->linked, key_digest(reader->key), reader);
+        u64_map_put(&reader->linked, key_digest(peer), reader);
         return add(reader, (struct reading){READING_LINK, .peer = peer});
     }
     import_skip_line(reader->import);
     return true;
 }
 
-static bool take_totals(struct reader *reader)
+static bool parse_totals(struct reader *reader)
 {
     struct reading totals = {READING_COUNTERS, .counters = {{0}}};
-    sheet_counters(&reader->sheet, &totals.counters);
+    csv_table_counters(&reader->table, &totals.counters);
     if (!reader->key.port)
         return true;
     bool ok = add(reader, totals);
     for (int id = 0; ok && id < ATTRIBUTE_COUNT; id++) {
         struct reading reading = {READING_ATTRIBUTE, .attribute = {id, .text = ""}};
-        if (sheet_number(&reader->sheet, reader->attributes[id], &reading.attribute.whole))
+        if (csv_table_number(&reader->table, reader->attributes[id], &reading.attribute.whole))
             ok = add(reader, reading);
     }
     return ok;
 }
 
-static bool take_growth(struct reader *reader)
+static bool parse_growth(struct reader *reader)
 {
     struct reading growth = {READING_GROWTH, .counters = {{0}}};
-    sheet_counters(&reader->sheet, &growth.counters);
+    csv_table_counters(&reader->table, &growth.counters);
     return !reader->key.port || add(reader, growth);
 }
 
-static bool take_tick(struct reader *reader)
+static bool parse_tick(struct reader *reader)
 {
     uint64_t tick;
-    return !sheet_number(&reader->sheet, reader->column[2], &tick) || tick > UINT8_MAX ||
+    return !csv_table_number(&reader->table, reader->column[2], &tick) || tick > UINT8_MAX ||
            add(reader,
                (struct reading){READING_ATTRIBUTE, .attribute = {SAMPLE_TICK, .whole = tick}});
 }
 
 static bool add_text(struct reader *reader, enum attribute id, const char *text)
 {
-    return import_add_text(reader->import, reader->frame, reader->key, id, text);
+    return import_add_text(reader->import, reader->snapshot, reader->key, id, text);
 }
 
-static bool take_firmware(struct reader *reader)
+static bool parse_firmware(struct reader *reader)
 {
     enum { BOARD = 2, VERSION };
-    const char *psid = sheet_text(&reader->sheet, reader->column[BOARD]);
+    const char *psid = csv_table_text(&reader->table, reader->column[BOARD]);
     struct text version = {0};
     uint64_t part, any = 0;
     for (int i = 0; i < 3; i++) {
-        if (!parse_hex(sheet_text(&reader->sheet, reader->column[VERSION + i]), &part))
+        if (!parse_hex(csv_table_text(&reader->table, reader->column[VERSION + i]), &part))
             return true;
         any |= part;
         text_join(&version, ".", text_of("%" PRIu64, part).s);
@@ -169,34 +169,34 @@ static bool take_firmware(struct reader *reader)
                     (!*psid || !strcasecmp(psid, "N/A") || add_text(reader, PSID, psid)));
 }
 
-static bool take_temperature(struct reader *reader)
+static bool parse_temperature(struct reader *reader)
 {
     uint64_t degrees;
-    return !sheet_number(&reader->sheet, reader->column[2], &degrees) || !degrees ||
+    return !csv_table_number(&reader->table, reader->column[2], &degrees) || !degrees ||
            degrees > UINT8_MAX ||
            add(reader, (struct reading){READING_ATTRIBUTE,
                                         .attribute = {CHIP_TEMPERATURE, .real = (double)degrees}});
 }
 
-static bool take_manager(struct reader *reader)
+static bool parse_manager(struct reader *reader)
 {
     enum { MASTER = 3 };
     return number(reader, 2, UINT8_MAX) != MASTER ||
            add(reader, (struct reading){READING_SM, .sm = SM_MASTER});
 }
 
-static bool take_label(struct reader *reader)
+static bool parse_label(struct reader *reader)
 {
-    const char *label = sheet_text(&reader->sheet, reader->column[2]);
+    const char *label = csv_table_text(&reader->table, reader->column[2]);
     return !*label || !strcasecmp(label, "N/A") || add_text(reader, PANEL_LABEL, label);
 }
 
 /* An alarm needs an error, or a warning about bit errors or PCIe. Sound fabrics have the others. */
-static bool take_complaint(struct reader *reader)
+static bool parse_complaint(struct reader *reader)
 {
     static const char *const harmless[] = {"NOT_SUPPORT", "CAPAB", "DESC", "FW_VER", "HIERARCHY"};
-    const char *event = sheet_text(&reader->sheet, reader->column[2]),
-               *summary = sheet_text(&reader->sheet, reader->column[3]);
+    const char *event = csv_table_text(&reader->table, reader->column[2]),
+               *summary = csv_table_text(&reader->table, reader->column[3]);
     bool alarms = reader->is_grave;
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         alarms &= !strcasestr(event, harmless[i]);
@@ -210,35 +210,35 @@ static bool take_complaint(struct reader *reader)
 
 static const struct section {
     const char *name;
-    bool (*take)(struct reader *reader);
+    bool (*parse)(struct reader *reader);
     const char *columns[MOST_COLUMNS]; /* the first two are the key, as far as there is one */
-} complaints = {"of warnings", take_complaint, {GUID, PORT, "EventName", "Summary"}};
+} complaints = {"of warnings", parse_complaint, {GUID, PORT, "EventName", "Summary"}};
 
 /* In the order in which they must be read, whatever their order in the file. */
 static const struct section sections[] = {
-    {"RUN_INFO", take_run_info, {"", "", "Date"}},
+    {"RUN_INFO", parse_run_info, {"", "", "Date"}},
     {"NODES",
-     take_node,
+     parse_node,
      {GUID, "", "NodeDesc", "NodeType", "NumPorts", "SystemImageGUID", "VendorID", "DeviceID"}},
     {"EXTENDED_PORT_INFO",
-     take_fdr10,
+     parse_fdr10,
      {GUID, PORT, "LinkSpeedSupported LinkSpeedSup", "LinkSpeedEnabled LinkSpeedEn",
       "LinkSpeedActive LinkSpeedActv"}},
     {"PORTS",
-     take_port,
+     parse_port,
      {GUID, PORT, "PortGUID", "LID", "PortState", "PortPhyState", "LinkWidthSup", "LinkWidthEn",
       "LinkWidthActv", "LinkSpeedSup", "LinkSpeedEn", "LinkSpeedActv", "NMTU", "MTUCap"}},
-    {"LINKS", take_link, {"NodeGuid1", "PortNum1", "NodeGuid2", "PortNum2"}},
+    {"LINKS", parse_link, {"NodeGuid1", "PortNum1", "NodeGuid2", "PortNum2"}},
     {"NODES_INFO",
-     take_firmware,
+     parse_firmware,
      {GUID, "", "FWInfoPSID", "FWInfoExtendedMajor", "FWInfoExtendedMinor",
       "FWInfoExtendedSubMinor"}},
-    {"SM_INFO", take_manager, {GUID, PORT, "SmState"}},
-    {"PORT_HIERARCHY_INFO", take_label, {GUID, PORT, "Label"}},
-    {"TEMP_SENSING", take_temperature, {GUID, "", "CurrentTemperature"}},
-    {"PM_PORT_SAMPLES_CONTROL", take_tick, {GUID, PORT, "Tick"}},
-    {"PM_INFO", take_totals, {GUID, PORT}},
-    {"PM_DELTA", take_growth, {GUID, PORT}},
+    {"SM_INFO", parse_manager, {GUID, PORT, "SmState"}},
+    {"PORT_HIERARCHY_INFO", parse_label, {GUID, PORT, "Label"}},
+    {"TEMP_SENSING", parse_temperature, {GUID, "", "CurrentTemperature"}},
+    {"PM_PORT_SAMPLES_CONTROL", parse_tick, {GUID, PORT, "Tick"}},
+    {"PM_INFO", parse_totals, {GUID, PORT}},
+    {"PM_DELTA", parse_growth, {GUID, PORT}},
 };
 
 /* The section's name, if the line is that marker and nothing else. */
@@ -253,13 +253,13 @@ static char *marker(char *line, const char *prefix)
     return name;
 }
 
-static bool take_headings(struct reader *reader, const struct section *section, const char *line)
+static bool parse_headings(struct reader *reader, const struct section *section, const char *line)
 {
-    sheet_take_headings(&reader->sheet, line);
-    reader->import->has_counter_columns |= reader->sheet.counter_columns > 0;
+    csv_table_parse_headings(&reader->table, line);
+    reader->import->has_counter_columns |= reader->table.counter_columns > 0;
     for (int i = 0; i < MOST_COLUMNS && section->columns[i]; i++) {
         const char *names = section->columns[i];
-        reader->column[i] = sheet_column(&reader->sheet, names);
+        reader->column[i] = csv_table_column(&reader->table, names);
         if (i < 2 && *names && section != &complaints && reader->column[i] == NO_COLUMN)
             return text_file_fail(&reader->import->file, "section %s has no column %.*s",
                                   section->name, (int)strcspn(names, " "), names);
@@ -267,23 +267,24 @@ static bool take_headings(struct reader *reader, const struct section *section, 
     for (int id = 0; id < ATTRIBUTE_COUNT; id++) {
         const struct attribute_spec *spec = &attribute_specs[id];
         reader->attributes[id] =
-            id == MAX_RETRANSMISSION ? sheet_column(&reader->sheet, "maxretransmissionrate")
-            : spec->type == TYPE_TOTAL && id < HEALTH ? sheet_column(&reader->sheet, spec->name)
+            id == MAX_RETRANSMISSION ? csv_table_column(&reader->table, "maxretransmissionrate")
+            : spec->type == TYPE_TOTAL && id < HEALTH ? csv_table_column(&reader->table, spec->name)
                                                       : NO_COLUMN;
     }
     return true;
 }
 
-static bool take_row(struct reader *reader, const struct section *section, const char *line)
+static bool parse_row(struct reader *reader, const struct section *section, const char *line)
 {
-    bool whole = sheet_take_row(&reader->sheet, line);
-    bool keyed = sheet_key(&reader->sheet, reader->column[0], reader->column[1], &reader->key) ||
-                 !*section->columns[0] || (!*section->columns[1] && reader->key.guid);
+    bool whole = csv_table_parse_row(&reader->table, line);
+    bool keyed =
+        csv_table_key(&reader->table, reader->column[0], reader->column[1], &reader->key) ||
+        !*section->columns[0] || (!*section->columns[1] && reader->key.guid);
     if (section == &complaints && !(whole && reader->key.guid))
         return true; /* it is about the whole fabric, or has another layout */
     /* The arguments in RUN_INFO are not always quoted, and come after the date. */
     if (keyed && (whole || !*section->columns[0]))
-        return section->take(reader);
+        return section->parse(reader);
     import_skip_line(reader->import);
     return true;
 }
@@ -295,7 +296,8 @@ static bool read_section(struct reader *reader, const struct section *section)
          ok && (line = text_file_next(&reader->import->file)) && !marker(line, "END_");) {
         if (line_is_blank(line) || *line == '#')
             continue;
-        ok = has_headings ? take_row(reader, section, line) : take_headings(reader, section, line);
+        ok =
+            has_headings ? parse_row(reader, section, line) : parse_headings(reader, section, line);
         has_headings = true;
     }
     return ok;
@@ -348,7 +350,7 @@ static bool survey(struct reader *reader, struct place places[])
         } else if ((name = marker(line, "END_")) && !strcasecmp(name, open.s)) {
             open.length = 0;
         } else if (*line == '#' && (name = strcasestr(line, "Timestamp:"))) {
-            reader->frame->wall = parse_date(name + strlen("Timestamp:"));
+            reader->snapshot->wall = parse_date(name + strlen("Timestamp:"));
         }
     }
     return !open.length || text_file_fail(file, "cut off: section %s, from line %ld, has no END_%s",
@@ -372,35 +374,35 @@ static bool read_complaints(struct reader *reader)
 }
 
 /* A link that was skipped would look the same. */
-static bool add_silences(struct reader *reader)
+static bool add_unresponsive_peers(struct reader *reader)
 {
     bool ok = true;
     FOR_EACH (key, &reader->active) {
         reader->key = *key;
         if (reader->linked.count && !reader->import->skipped_lines.count &&
-            !guid_map_get(&reader->linked, key_digest(*key)))
-            ok = ok &&
-                 add(reader, (struct reading){READING_SILENCE, .silence = {SILENCE_NO_NODE_INFO}});
+            !u64_map_get(&reader->linked, key_digest(*key)))
+            ok = ok && add(reader, (struct reading){READING_UNRESPONSIVE,
+                                                    .unresponsive = {UNRESPONSIVE_NO_NODE_INFO}});
     }
     return ok;
 }
 
 static bool read_database(struct import *import)
 {
-    struct reader reader = {.import = import, .frame = import_frame(import)};
+    struct reader reader = {.import = import, .snapshot = import_snapshot(import)};
     struct place places[COUNT_OF(sections)] = {0};
     bool ok = survey(&reader, places);
-    sheet_init(&reader.sheet, &import->file, &import->unreadable_values);
+    csv_table_init(&reader.table, &import->file, &import->unreadable_values);
     for (size_t i = 0; ok && i < COUNT_OF(sections); i++) {
         import->file.at = places[i].at;
         import->file.line = places[i].line;
         ok = !places[i].line || read_section(&reader, &sections[i]);
     }
-    ok = ok && add_silences(&reader) && read_complaints(&reader);
+    ok = ok && add_unresponsive_peers(&reader) && read_complaints(&reader);
     free(reader.active.items);
-    guid_map_free(&reader.linked);
-    sheet_release(&reader.sheet);
-    guid_map_free_with_values(&reader.fdr10);
+    u64_map_free(&reader.linked);
+    csv_table_release(&reader.table);
+    u64_map_free_with_values(&reader.fdr10);
     return ok;
 }
 

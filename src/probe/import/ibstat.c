@@ -6,7 +6,7 @@
 
 struct reader {
     struct import *import;
-    struct frame *frame;
+    struct snapshot *snapshot;
     struct text adapter;
     struct reading port; /* its number is 0 outside one, and for Ethernet */
 };
@@ -23,13 +23,13 @@ static bool end_port(struct reader *reader)
     if (!port.key.port)
         return true;
     port.key.guid =
-        port.key.guid ? port.key.guid : import_stand_in(reader->import, reader->adapter.s);
-    return import_add_node(reader->import, reader->frame, port.key.guid,
+        port.key.guid ? port.key.guid : import_synthetic_guid(reader->import, reader->adapter.s);
+    return import_add_node(reader->import, reader->snapshot, port.key.guid,
                            &(struct node_info){.type = NODE_CA}, reader->adapter.s) &&
-           import_add(reader->import, reader->frame, &port);
+           import_add(reader->import, reader->snapshot, &port);
 }
 
-static bool take_value(struct reader *reader, char *name, char *value)
+static bool parse_value(struct reader *reader, char *name, char *value)
 {
     struct port_info *info = &reader->port.port;
     uint64_t number = 0;
@@ -55,7 +55,7 @@ static bool take_value(struct reader *reader, char *name, char *value)
 
 static bool read_adapters(struct import *import)
 {
-    struct reader reader = {import, import_frame(import)};
+    struct reader reader = {import, import_snapshot(import)};
     bool ok = true;
     for (char *line; ok && (line = text_file_next(&import->file));) {
         char *adapter = scan_adapter(line), *name = adapter ? NULL : scan_named_value(&line);
@@ -64,7 +64,7 @@ static bool read_adapters(struct import *import)
             reader.adapter = text_of("%.*s", (int)strcspn(adapter, "'"), adapter);
             reader.port.key.guid = 0;
         } else if (name && reader.adapter.length) {
-            ok = take_value(&reader, name, trim(line));
+            ok = parse_value(&reader, name, trim(line));
         }
     }
     return ok && end_port(&reader);

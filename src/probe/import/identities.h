@@ -7,8 +7,8 @@
 #include "probe/import/import.h"
 
 struct identities {
-    struct guid_map aliases;   /* to a node's GUID, from what some file calls it instead */
-    struct guid_map described; /* the nodes that a file which is not sketchy tells of */
+    struct u64_map aliases;   /* to a node's GUID, from what some file calls it instead */
+    struct u64_map described; /* the nodes that a file which is not sketchy tells of */
 };
 
 void identities_learn(struct identities *identities, const struct import *import);
@@ -18,4 +18,4 @@ uint64_t true_guid(const struct identities *identities, uint64_t guid);
 
 /* False, with the cause, unless the files have enough nodes in common. */
 bool check_one_fabric(const struct identities *identities, const struct import *import,
-                      struct text *problem);
+                      struct text *error);

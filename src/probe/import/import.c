@@ -7,11 +7,11 @@
 #include <string.h>
 #include <time.h>
 
-struct frame *import_frame(struct import *import)
+struct snapshot *import_snapshot(struct import *import)
 {
-    struct frame *frame = NEW(struct frame);
-    frame->path = import->file.path;
-    return VECTOR_ADD(&import->frames, frame);
+    struct snapshot *snapshot = NEW(struct snapshot);
+    snapshot->path = import->file.path;
+    return VECTOR_ADD(&import->snapshots, snapshot);
 }
 
 /*
@@ -21,80 +21,81 @@ struct frame *import_frame(struct import *import)
 enum { WORDS = sizeof(struct reading) / sizeof(uint64_t) };
 _Static_assert(WORDS <= 64, "the mask has a bit for each word");
 
-static void pack(struct frame *frame, const struct reading *reading)
+static void pack(struct snapshot *snapshot, const struct reading *reading)
 {
     const struct reading *model = NULL;
     bool is_large = reading->kind == READING_COUNTERS || reading->kind == READING_GROWTH;
     size_t size = offsetof(struct reading, counters) +
                   (is_large ? sizeof model->counters
-                            : GREATER(sizeof model->silence, sizeof model->attribute));
+                            : MAX(sizeof model->unresponsive, sizeof model->attribute));
     uint64_t words[WORDS], mask = 0;
-    size_t mask_at = frame->packed.count;
+    size_t mask_at = snapshot->packed.count;
     memcpy(words, reading, size);
-    VECTOR_ADD(&frame->packed, 0);
+    VECTOR_ADD(&snapshot->packed, 0);
     for (size_t i = 0; i < size / sizeof *words; i++) {
         mask |= (uint64_t)(words[i] != 0) << i;
         if (words[i])
-            VECTOR_ADD(&frame->packed, words[i]);
+            VECTOR_ADD(&snapshot->packed, words[i]);
     }
-    frame->packed.items[mask_at] = mask;
+    snapshot->packed.items[mask_at] = mask;
     if (reading->kind == READING_COUNTERS)
-        frame->counters_digest = DIGEST(frame->counters_digest,
-                                        digest_of(frame->packed.items + mask_at,
-                                                  (frame->packed.count - mask_at) * sizeof *words));
+        snapshot->counters_digest =
+            DIGEST(snapshot->counters_digest,
+                   digest_of(snapshot->packed.items + mask_at,
+                             (snapshot->packed.count - mask_at) * sizeof *words));
 }
 
-bool import_add(struct import *import, struct frame *frame, const struct reading *reading)
+bool import_add(struct import *import, struct snapshot *snapshot, const struct reading *reading)
 {
-    pack(frame, reading);
-    frame->has_counters |= reading->kind == READING_COUNTERS;
-    if (!frame->nodes.count)
-        frame->first_node_line = import->file.line;
+    pack(snapshot, reading);
+    snapshot->has_counters |= reading->kind == READING_COUNTERS;
+    if (!snapshot->nodes.count)
+        snapshot->first_node_line = import->file.line;
     if (reading->key.guid)
-        guid_map_put(&frame->nodes, reading->key.guid, frame);
-    return frame->nodes.count <= MAX_NODES ||
+        u64_map_put(&snapshot->nodes, reading->key.guid, snapshot);
+    return snapshot->nodes.count <= MAX_NODES ||
            text_file_fail(&import->file, "more than the limit of %d nodes", MAX_NODES);
 }
 
-bool import_add_node(struct import *import, struct frame *frame, uint64_t guid,
+bool import_add_node(struct import *import, struct snapshot *snapshot, uint64_t guid,
                      const struct node_info *info, const char *description)
 {
     struct reading reading = {READING_DESCRIPTION, 0, {guid}, .description = ""};
     text_copy(reading.description, sizeof reading.description, description);
-    return (!info->type ||
-            import_add(import, frame, &(struct reading){READING_NODE, 0, {guid}, .node = *info})) &&
-           (!*description || import_add(import, frame, &reading));
+    return (!info->type || import_add(import, snapshot,
+                                      &(struct reading){READING_NODE, 0, {guid}, .node = *info})) &&
+           (!*description || import_add(import, snapshot, &reading));
 }
 
-bool import_add_text(struct import *import, struct frame *frame, struct port_key key,
+bool import_add_text(struct import *import, struct snapshot *snapshot, struct port_key key,
                      enum attribute id, const char *text)
 {
     struct reading reading = {READING_ATTRIBUTE, 0, key, .attribute = {id, .text = ""}};
     text_copy(reading.attribute.text, sizeof reading.attribute.text, text);
-    return import_add(import, frame, &reading);
+    return import_add(import, snapshot, &reading);
 }
 
-bool frame_next(const struct frame *frame, size_t *at, struct reading *reading)
+bool snapshot_next(const struct snapshot *snapshot, size_t *at, struct reading *reading)
 {
-    if (*at >= frame->packed.count)
+    if (*at >= snapshot->packed.count)
         return false;
     uint64_t words[WORDS] = {0};
-    for (uint64_t mask = frame->packed.items[(*at)++]; mask; mask &= mask - 1)
-        words[__builtin_ctzll(mask)] = frame->packed.items[(*at)++];
+    for (uint64_t mask = snapshot->packed.items[(*at)++]; mask; mask &= mask - 1)
+        words[__builtin_ctzll(mask)] = snapshot->packed.items[(*at)++];
     memcpy(reading, words, sizeof *reading);
     return true;
 }
 
 void import_release(struct import *import)
 {
-    FOR_EACH (frame, &import->frames) {
-        free((*frame)->packed.items);
-        guid_map_free(&(*frame)->nodes);
-        free(*frame);
+    FOR_EACH (snapshot, &import->snapshots) {
+        free((*snapshot)->packed.items);
+        u64_map_free(&(*snapshot)->nodes);
+        free(*snapshot);
     }
-    free(import->frames.items);
+    free(import->snapshots.items);
     free(import->dumps.items);
-    guid_map_free_with_values(&import->stand_ins);
+    u64_map_free_with_values(&import->synthetic_guids);
 }
 
 void import_skip_line(struct import *import)
@@ -107,12 +108,12 @@ void import_lose_value(struct import *import)
     damage_note(&import->unreadable_values, import->file.line);
 }
 
-uint64_t import_stand_in(struct import *import, const char *name)
+uint64_t import_synthetic_guid(struct import *import, const char *name)
 {
-    uint64_t *guid = guid_map_get(&import->stand_ins, name_digest(name));
+    uint64_t *guid = u64_map_get(&import->synthetic_guids, name_digest(name));
     if (!guid) {
-        guid = duplicate(&(uint64_t){import->stand_ins.count + 1}, sizeof *guid);
-        guid_map_put(&import->stand_ins, name_digest(name), guid);
+        guid = duplicate(&(uint64_t){import->synthetic_guids.count + 1}, sizeof *guid);
+        u64_map_put(&import->synthetic_guids, name_digest(name), guid);
     }
     return *guid;
 }

@@ -5,20 +5,20 @@
 #pragma once
 
 #include "base/text_file.h"
-#include "core/base/guid_map.h"
+#include "core/base/u64_map.h"
 #include "core/reading.h"
 
 /* The fabric at one moment, as one file has it. */
-struct frame {
+struct snapshot {
     const char *path;
     long first_node_line;
     micros wall; /* 0 if not known */
     uint64_t counters_digest;
     bool has_counters;
-    bool is_sketchy;     /* another file's word on names and links is to be preferred */
-    bool needs_topology; /* it tells of ports, and not of their links */
+    bool is_low_priority; /* another file's word on names and links is to be preferred */
+    bool needs_topology;  /* it tells of ports, and not of their links */
     VECTOR(uint64_t) packed;
-    struct guid_map nodes; /* a set */
+    struct u64_map nodes; /* a set */
 };
 
 struct port_dump {
@@ -35,8 +35,8 @@ struct import {
     bool has_counter_columns;
     bool may_be_cut;            /* the file being read ends in a counter, with no line ending */
     struct text not_understood; /* columns of the file being read */
-    VECTOR(struct frame *) frames;
-    struct guid_map stand_ins;      /* from a name's digest */
+    VECTOR(struct snapshot *) snapshots;
+    struct u64_map synthetic_guids; /* from a name's digest */
     VECTOR(struct port_dump) dumps; /* smpquery's, which belong together across files */
     size_t unmatched_dumps;
 };
@@ -50,22 +50,22 @@ struct file_kind {
 extern const struct file_kind ibdiagnet_file, cables_file, ufm_file, topology_file, portinfo_file,
     link_list_file, perfquery_file, ibstat_file;
 
-struct frame *import_frame(struct import *import);
+struct snapshot *import_snapshot(struct import *import);
 /* False, with the problem set, past the limit on nodes. */
-bool import_add(struct import *import, struct frame *frame, const struct reading *reading);
+bool import_add(struct import *import, struct snapshot *snapshot, const struct reading *reading);
 /* An empty description is none. */
-bool import_add_node(struct import *import, struct frame *frame, uint64_t guid,
+bool import_add_node(struct import *import, struct snapshot *snapshot, uint64_t guid,
                      const struct node_info *info, const char *description);
-bool import_add_text(struct import *import, struct frame *frame, struct port_key key,
+bool import_add_text(struct import *import, struct snapshot *snapshot, struct port_key key,
                      enum attribute id, const char *text);
 /* `*at` starts at 0. False after the last. */
-bool frame_next(const struct frame *frame, size_t *at, struct reading *reading);
+bool snapshot_next(const struct snapshot *snapshot, size_t *at, struct reading *reading);
 void import_release(struct import *import);
 
 void import_skip_line(struct import *import);
 void import_lose_value(struct import *import);
 /* A GUID for a node that has only a name: 1, 2, 3, and the same again for the same name. */
-uint64_t import_stand_in(struct import *import, const char *name);
+uint64_t import_synthetic_guid(struct import *import, const char *name);
 /* The name of a node that has only a LID. */
 struct text import_lid_name(unsigned lid);
 

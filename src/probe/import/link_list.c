@@ -10,11 +10,11 @@
 
 struct reader {
     struct import *import;
-    struct frame *frame;
-    struct guid_map by_lid;  /* to a GUID */
-    struct guid_map counted; /* the ports of this frame that have counters */
-    bool is_surveying;       /* the first pass only fills `by_lid` */
-    uint64_t guid;           /* of the node that the lines are about */
+    struct snapshot *snapshot;
+    struct u64_map by_lid;  /* to a GUID */
+    struct u64_map counted; /* the ports of this frame that have counters */
+    bool is_surveying;      /* the first pass only fills `by_lid` */
+    uint64_t guid;          /* of the node that the lines are about */
     enum node_type type;
     struct text name;
     bool ok;
@@ -22,14 +22,14 @@ struct reader {
 
 static void add(struct reader *reader, struct reading reading)
 {
-    reader->ok =
-        reader->ok && (reader->is_surveying || import_add(reader->import, reader->frame, &reading));
+    reader->ok = reader->ok &&
+                 (reader->is_surveying || import_add(reader->import, reader->snapshot, &reading));
 }
 
 static void add_node(struct reader *reader, uint64_t guid, enum node_type type, const char *name)
 {
     reader->ok = reader->ok &&
-                 (reader->is_surveying || import_add_node(reader->import, reader->frame, guid,
+                 (reader->is_surveying || import_add_node(reader->import, reader->snapshot, guid,
                                                           &(struct node_info){.type = type}, name));
 }
 
@@ -48,7 +48,7 @@ static struct text scan_quoted(char **at, const char *end)
 }
 
 /* Switch: 0x... name:   CA: name:   Errors for 0x... "name"   Errors for "name" */
-static bool take_heading(struct reader *reader, char *at)
+static bool parse_heading(struct reader *reader, char *at)
 {
     bool of_errors = scan_word(&at, "Errors for"), is_switch = scan_word(&at, "Switch");
     if (!of_errors && !is_switch && !scan_word(&at, "CA:"))
@@ -62,8 +62,8 @@ static bool take_heading(struct reader *reader, char *at)
     return true;
 }
 
-static void take_detail(struct reader *reader, struct port_key key, const char *name,
-                        uint64_t value)
+static void parse_detail(struct reader *reader, struct port_key key, const char *name,
+                         uint64_t value)
 {
     for (int id = LOCAL_PHYSICAL_ERRORS; id <= HOQ_DISCARDS; id++)
         if (!strcasecmp(name, attribute_specs[id].name))
@@ -74,17 +74,17 @@ static void take_detail(struct reader *reader, struct port_key key, const char *
 /* A port that comes a second time begins a later reading. */
 static void count_port(struct reader *reader, struct port_key key)
 {
-    if (guid_map_get(&reader->counted, key_digest(key))) {
-        guid_map_free(&reader->counted);
-        reader->counted = (struct guid_map){0};
-        reader->frame = import_frame(reader->import);
+    if (u64_map_get(&reader->counted, key_digest(key))) {
+        u64_map_free(&reader->counted);
+        reader->counted = (struct u64_map){0};
+        reader->snapshot = import_snapshot(reader->import);
     }
-    guid_map_put(&reader->counted, key_digest(key), reader);
+    u64_map_put(&reader->counted, key_digest(key), reader);
 }
 
 /* GUID 0x... port 2: [SymbolErrorCounter == 65535 (63.999K)] [...]. What it leaves out is not
  * known. */
-static bool take_counters(struct reader *reader, char *at)
+static bool parse_counters(struct reader *reader, char *at)
 {
     struct reading sample = {READING_COUNTERS, .counters = {{0}}};
     uint64_t port, value;
@@ -104,7 +104,7 @@ static bool take_counters(struct reader *reader, char *at)
         if (!scan_word(&at, "==") || !scan_decimal(&at, UINT64_MAX, &value))
             continue;
         if (counter < 0) {
-            take_detail(reader, sample.key, name.s, value);
+            parse_detail(reader, sample.key, name.s, value);
             continue;
         }
         bool is_stuck = counter < NARROW_COUNTER_COUNT && value == counter_narrow_limit(counter);
@@ -153,7 +153,7 @@ static bool scan_lid_and_port(char **at, uint64_t *lid, uint8_t *port)
     return scan_word(at, "]");
 }
 
-static void take_far_end(struct reader *reader, struct port_key own, char *at)
+static void parse_far_end(struct reader *reader, struct port_key own, char *at)
 {
     struct port_key peer = {0};
     uint64_t lid;
@@ -161,12 +161,12 @@ static void take_far_end(struct reader *reader, struct port_key own, char *at)
     if (!scan_lid_and_port(&at, &lid, &peer.port) || reader->is_surveying)
         return;
     struct text name = scan_quoted(&at, at + strlen(at));
-    const uint64_t *known = lid_is_valid(lid) ? guid_map_get(&reader->by_lid, lid) : NULL;
-    known = known ? known : guid_map_get(&reader->by_lid, name_digest(name.s));
+    const uint64_t *known = lid_is_valid(lid) ? u64_map_get(&reader->by_lid, lid) : NULL;
+    known = known ? known : u64_map_get(&reader->by_lid, name_digest(name.s));
     if (!peer.guid)
-        peer.guid =
-            known ? *known
-                  : import_stand_in(reader->import, text_of("%u %s", (unsigned)lid, name.s).s);
+        peer.guid = known ? *known
+                          : import_synthetic_guid(reader->import,
+                                                  text_of("%u %s", (unsigned)lid, name.s).s);
     add_node(reader, peer.guid, NODE_UNKNOWN, name.s);
     add(reader, (struct reading){READING_LINK, 0, own, .peer = peer});
 }
@@ -175,12 +175,12 @@ static void learn(struct reader *reader, uint64_t lid)
 {
     uint64_t key =
         lid_is_valid(lid) ? lid : name_digest(reader->name.s); /* with no SM, there is no LID */
-    if (!guid_map_get(&reader->by_lid, key))
-        guid_map_put(&reader->by_lid, key, duplicate(&reader->guid, sizeof reader->guid));
+    if (!u64_map_get(&reader->by_lid, key))
+        u64_map_put(&reader->by_lid, key, duplicate(&reader->guid, sizeof reader->guid));
 }
 
 /* [0x... ["name"]] LID PORT[  ] ==( STATE )==> [0x...] LID PORT[  ] "name" ( REMARK ) */
-static bool take_link(struct reader *reader, char *at)
+static bool parse_link(struct reader *reader, char *at)
 {
     char *open = strstr(at, "==("), *close = open ? strstr(open, ")==>") : NULL;
     struct reading port = {READING_PORT, .port = {0}};
@@ -203,23 +203,23 @@ static bool take_link(struct reader *reader, char *at)
             (struct reading){
                 READING_PORT, 0, {reader->guid}, .port = {.lid = lid_is_valid(lid) ? lid : 0}});
     add(reader, port);
-    take_far_end(reader, port.key, close + strlen(")==>"));
+    parse_far_end(reader, port.key, close + strlen(")==>"));
     return true;
 }
 
 static bool read_list(struct import *import)
 {
-    struct reader reader = {import, import_frame(import), .ok = true};
+    struct reader reader = {import, import_snapshot(import), .ok = true};
     for (int pass = 0; pass < 2; pass++) {
         reader.is_surveying = !pass;
         reader.guid = import->file.at = import->file.line = 0;
         for (char *line; reader.ok && (line = text_file_next(&import->file));)
-            if (!take_link(&reader, line) && !take_counters(&reader, line) &&
-                !take_heading(&reader, line) && pass && strstr(line, "==("))
+            if (!parse_link(&reader, line) && !parse_counters(&reader, line) &&
+                !parse_heading(&reader, line) && pass && strstr(line, "==("))
                 import_skip_line(import);
     }
-    guid_map_free_with_values(&reader.by_lid);
-    guid_map_free(&reader.counted);
+    u64_map_free_with_values(&reader.by_lid);
+    u64_map_free(&reader.counted);
     return reader.ok;
 }
 

@@ -2,7 +2,7 @@
 #include "probe/import/load.h"
 
 #include "base/path_name.h"
-#include "core/base/order.h"
+#include "core/base/sort_list.h"
 
 #include "probe/import/identities.h"
 #include "probe/import/import.h"
@@ -28,10 +28,10 @@ struct loader {
     VECTOR(struct text) notices;
     VECTOR(char *) paths; /* of the files in folders */
     struct identities identities;
-    struct guid_map ports; /* what earlier frames said of each, if there are several kinds */
+    struct u64_map ports; /* what earlier frames said of each, if there are several kinds */
     const struct file_kind *first_kind;
     bool has_several_kinds;
-    size_t counter_frames;
+    size_t counter_snapshots;
     bool dated;
 };
 
@@ -88,16 +88,16 @@ static bool read_every_kind(struct loader *loader)
 }
 
 /* Further down a thread, the same output comes again. It is no later reading. */
-static void drop_repeats(struct import *import, size_t first_frame)
+static void drop_repeats(struct import *import, size_t first_snapshot)
 {
-    struct guid_map seen = {0};
-    for (size_t i = first_frame; i < import->frames.count; i++) {
-        struct frame *frame = import->frames.items[i];
-        if (guid_map_get(&seen, frame->counters_digest))
-            frame->has_counters = false;
-        guid_map_put(&seen, frame->counters_digest, frame);
+    struct u64_map seen = {0};
+    for (size_t i = first_snapshot; i < import->snapshots.count; i++) {
+        struct snapshot *snapshot = import->snapshots.items[i];
+        if (u64_map_get(&seen, snapshot->counters_digest))
+            snapshot->has_counters = false;
+        u64_map_put(&seen, snapshot->counters_digest, snapshot);
     }
-    guid_map_free(&seen);
+    u64_map_free(&seen);
 }
 
 static void note_damage(struct loader *loader, const struct damage *damage, const char *noun,
@@ -109,20 +109,21 @@ static void note_damage(struct loader *loader, const struct damage *damage, cons
                            text_count(damage->count, noun).s, fate, damage->first_line));
 }
 
-static bool read_file(struct loader *loader, const char *path, struct text *problem)
+static bool read_file(struct loader *loader, const char *path, struct text *error)
 {
     struct import *import = &loader->import;
-    size_t frames = import->frames.count;
+    size_t snapshots = import->snapshots.count;
     import->skipped_lines = import->unreadable_values = (struct damage){0};
-    if (!text_file_open(&import->file, path, MAX_FILE_BYTES, problem))
+    if (!text_file_open(&import->file, path, MAX_FILE_BYTES, error))
         return false;
     import->file.is_pasted = true;
     import->not_understood = (struct text){0};
     bool ok = read_every_kind(loader);
-    drop_repeats(import, frames);
-    if (ok && import->frames.count > frames && !import->frames.items[frames]->packed.count) {
-        import->file.line = GREATER(import->skipped_lines.first_line,
-                                    import->file.line * !import->skipped_lines.count);
+    drop_repeats(import, snapshots);
+    if (ok && import->snapshots.count > snapshots &&
+        !import->snapshots.items[snapshots]->packed.count) {
+        import->file.line =
+            MAX(import->skipped_lines.first_line, import->file.line * !import->skipped_lines.count);
         ok = text_file_fail(&import->file, "no node or port could be read from it");
     }
     note_damage(loader, &import->skipped_lines, "line", "skipped");
@@ -147,45 +148,46 @@ static const char *path_in(struct loader *loader, const char *folder, const char
 }
 
 /* A folder is ibdiagnet's. */
-static bool read_path(struct loader *loader, const char *path, struct text *problem)
+static bool read_path(struct loader *loader, const char *path, struct text *error)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-        return read_file(loader, path, problem);
+        return read_file(loader, path, error);
     const char *cables = path_in(loader, path, "ibdiagnet2.cables");
-    return read_file(loader, path_in(loader, path, "ibdiagnet2.db_csv"), problem) &&
-           (stat(cables, &status) != 0 || !status.st_size || read_file(loader, cables, problem));
+    return read_file(loader, path_in(loader, path, "ibdiagnet2.db_csv"), error) &&
+           (stat(cables, &status) != 0 || !status.st_size || read_file(loader, cables, error));
 }
 
-static bool check_has_links(const struct loader *loader, struct text *problem)
+static bool check_has_links(const struct loader *loader, struct text *error)
 {
-    FOR_EACH (frame, &loader->import.frames)
-        if (!(*frame)->needs_topology)
+    FOR_EACH (snapshot, &loader->import.snapshots)
+        if (!(*snapshot)->needs_topology)
             return true;
-    return !loader->import.frames.count || fail_with(problem,
-                                                     "%s names modules but no links; also give "
-                                                     "--load the ibdiagnet2.db_csv of the same run",
-                                                     loader->request->paths[0]);
+    return !loader->import.snapshots.count ||
+           fail_with(error,
+                     "%s names modules but no links; also give "
+                     "--load the ibdiagnet2.db_csv of the same run",
+                     loader->request->paths[0]);
 }
 
-static ranking order_frames(struct loader *loader)
+static sort_list order_snapshots(struct loader *loader)
 {
-    ranking order = {0};
+    sort_list order = {0};
     loader->dated = true;
-    FOR_EACH (frame, &loader->import.frames) {
-        loader->counter_frames += (*frame)->has_counters;
-        loader->dated &= (*frame)->wall || !(*frame)->has_counters;
+    FOR_EACH (snapshot, &loader->import.snapshots) {
+        loader->counter_snapshots += (*snapshot)->has_counters;
+        loader->dated &= (*snapshot)->wall || !(*snapshot)->has_counters;
     }
-    FOR_EACH (frame, &loader->import.frames)
-        VECTOR_ADD(
-            &order,
-            (struct ranked){!(*frame)->has_counters ? 0 : 1 + (loader->dated ? (*frame)->wall : 0),
-                            *frame});
-    order_sort(&order);
-    if (loader->counter_frames > 1 && !loader->dated)
+    FOR_EACH (snapshot, &loader->import.snapshots)
+        VECTOR_ADD(&order, (struct sort_item){!(*snapshot)->has_counters
+                                                  ? 0
+                                                  : 1 + (loader->dated ? (*snapshot)->wall : 0),
+                                              *snapshot});
+    sort_list_sort(&order);
+    if (loader->counter_snapshots > 1 && !loader->dated)
         VECTOR_ADD(&loader->notices, text_of("Not every file has a date, so they are taken in the "
                                              "order given, and rates are unknown."));
-    else if (loader->counter_frames > 1 &&
+    else if (loader->counter_snapshots > 1 &&
              order.items[order.count - 1].key == order.items[order.count - 2].key)
         VECTOR_ADD(&loader->notices,
                    text_of("The last two readings have the same date, so they are taken in the "
@@ -193,24 +195,24 @@ static ranking order_frames(struct loader *loader)
     return order;
 }
 
-static bool is_superseded(const struct loader *loader, const struct frame *frame,
+static bool is_superseded(const struct loader *loader, const struct snapshot *snapshot,
                           const struct reading *reading)
 {
     if (reading->kind == READING_GROWTH)
-        return loader->counter_frames > 1;
+        return loader->counter_snapshots > 1;
     if (reading->kind == READING_COUNTERS)
-        return !frame->has_counters;
-    return frame->is_sketchy && reading->kind != READING_ATTRIBUTE &&
-           guid_map_get(&loader->identities.described, reading->key.guid);
+        return !snapshot->has_counters;
+    return snapshot->is_low_priority && reading->kind != READING_ATTRIBUTE &&
+           u64_map_get(&loader->identities.described, reading->key.guid);
 }
 
 /* ibstat has a port's state and no width; ibnetdiscover has the width and no state. */
 static void fill_gaps(struct loader *loader, struct reading *reading)
 {
     struct port_info *info = &reading->port,
-                     *earlier = guid_map_get(&loader->ports, key_digest(reading->key));
+                     *earlier = u64_map_get(&loader->ports, key_digest(reading->key));
     if (!earlier) {
-        guid_map_put(&loader->ports, key_digest(reading->key), duplicate(info, sizeof *info));
+        u64_map_put(&loader->ports, key_digest(reading->key), duplicate(info, sizeof *info));
         return;
     }
 #define FILL(field) (info->field = info->field ? info->field : earlier->field)
@@ -220,33 +222,33 @@ static void fill_gaps(struct loader *loader, struct reading *reading)
     FILL(physical);
     FILL(mtu);
     FILL(mtu_cap);
-    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        FILL(lanes[aspect].supported);
-        FILL(lanes[aspect].enabled);
-        FILL(lanes[aspect].active);
+    for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
+        FILL(lanes[property].supported);
+        FILL(lanes[property].enabled);
+        FILL(lanes[property].active);
     }
 #undef FILL
     *earlier = *info;
 }
 
 /* A row of UFM's has a time of its own. */
-static micros time_of(const struct reading *reading, const struct frame *frame, micros wall)
+static micros time_of(const struct reading *reading, const struct snapshot *snapshot, micros wall)
 {
-    return !frame->has_counters || !wall ? 0 : reading->time ? reading->time : wall;
+    return !snapshot->has_counters || !wall ? 0 : reading->time ? reading->time : wall;
 }
 
-static void emit_frame(struct loader *loader, const struct frame *frame, bool ends_sweep)
+static void emit_snapshot(struct loader *loader, const struct snapshot *snapshot, bool ends_sweep)
 {
     const counter_set polled = ALL_COUNTERS & ~ERROR_COUNTERS & ~COUNTER_BIT(XMIT_WAIT);
-    bool was_reset = loader->request->reset_every_poll && frame->is_sketchy;
-    micros wall = loader->dated ? frame->wall : 0;
+    bool was_reset = loader->request->reset_every_poll && snapshot->is_low_priority;
+    micros wall = loader->dated ? snapshot->wall : 0;
     struct reading reading;
-    for (size_t at = 0; frame_next(frame, &at, &reading);) {
-        reading.time = time_of(&reading, frame, wall);
+    for (size_t at = 0; snapshot_next(snapshot, &at, &reading);) {
+        reading.time = time_of(&reading, snapshot, wall);
         reading.key.guid = true_guid(&loader->identities, reading.key.guid);
         if (reading.kind == READING_LINK)
             reading.peer.guid = true_guid(&loader->identities, reading.peer.guid);
-        if (is_superseded(loader, frame, &reading))
+        if (is_superseded(loader, snapshot, &reading))
             continue;
         if (reading.kind == READING_PORT && loader->has_several_kinds)
             fill_gaps(loader, &reading);
@@ -259,7 +261,7 @@ static void emit_frame(struct loader *loader, const struct frame *frame, bool en
         sink_put(&loader->sink, &(struct reading){READING_SWEEP, wall, .sweep = {.wall = wall}});
 }
 
-static void emit(struct loader *loader, const ranking *order)
+static void emit(struct loader *loader, const sort_list *order)
 {
     const char *path = loader->request->paths[0], *slash = strrchr(path, '/');
     struct reading origin = {READING_ORIGIN, .origin = {.kind = ORIGIN_FILES}};
@@ -270,20 +272,21 @@ static void emit(struct loader *loader, const ranking *order)
                                          : path);
     sink_put(&loader->sink, &origin);
     FOR_EACH (entry, order) {
-        const struct frame *frame = entry->item;
-        emit_frame(loader, frame, frame->has_counters || entry == order->items + order->count - 1);
+        const struct snapshot *snapshot = entry->item;
+        emit_snapshot(loader, snapshot,
+                      snapshot->has_counters || entry == order->items + order->count - 1);
     }
     FOR_EACH (notice, &loader->notices)
         sink_put_note(&loader->sink, 0, (struct port_key){0}, true, notice->s);
     sink_put_phase(&loader->sink, 0, PHASE_ENDED, "");
 }
 
-bool load_files(const struct load_request *request, struct sink sink, struct text *problem)
+bool load_files(const struct load_request *request, struct sink sink, struct text *error)
 {
     struct loader loader = {.request = request, .sink = sink};
     bool ok = true;
     for (size_t i = 0; ok && i < request->count; i++)
-        ok = read_path(&loader, request->paths[i], problem);
+        ok = read_path(&loader, request->paths[i], error);
     ok = ok && import_join_dumps(&loader.import);
     if (loader.import.unmatched_dumps)
         VECTOR_ADD(&loader.notices,
@@ -292,13 +295,13 @@ bool load_files(const struct load_request *request, struct sink sink, struct tex
                            text_count(loader.import.unmatched_dumps, "PortInfo dump").s));
     if (ok && (request->count > 1 || loader.has_several_kinds))
         identities_learn(&loader.identities, &loader.import);
-    ok = ok && check_has_links(&loader, problem) &&
-         check_one_fabric(&loader.identities, &loader.import, problem);
+    ok = ok && check_has_links(&loader, error) &&
+         check_one_fabric(&loader.identities, &loader.import, error);
 
-    ranking order = order_frames(&loader);
-    if (ok && request->reset_every_poll && loader.counter_frames < 2)
-        ok = fail_with(problem, "--reset-every-poll needs two polls: in one, the packets cover an "
-                                "interval and the waits a lifetime");
+    sort_list order = order_snapshots(&loader);
+    if (ok && request->reset_every_poll && loader.counter_snapshots < 2)
+        ok = fail_with(error, "--reset-every-poll needs two polls: in one, the packets cover an "
+                              "interval and the waits a lifetime");
     if (ok)
         emit(&loader, &order);
     free(order.items);
@@ -307,7 +310,7 @@ bool load_files(const struct load_request *request, struct sink sink, struct tex
         free(*path);
     free(loader.paths.items);
     identities_release(&loader.identities);
-    guid_map_free_with_values(&loader.ports);
+    u64_map_free_with_values(&loader.ports);
     import_release(&loader.import);
     return ok;
 }

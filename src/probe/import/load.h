@@ -10,4 +10,4 @@ struct load_request {
 };
 
 /* Emits everything before it returns; on failure, nothing. */
-bool load_files(const struct load_request *request, struct sink sink, struct text *problem);
+bool load_files(const struct load_request *request, struct sink sink, struct text *error);

@@ -6,7 +6,7 @@
 
 struct reader {
     struct import *import;
-    struct frame *frame;
+    struct snapshot *snapshot;
     VECTOR(struct reading) samples; /* of this frame */
     struct counter_bank *bank;      /* that lines now go to; NULL outside a block */
 };
@@ -19,11 +19,11 @@ static char *scan_heading(char *line, bool *is_wide)
     return wide ? wide : scan_past(line, "# Port counters:");
 }
 
-static bool end_frame(struct reader *reader)
+static bool end_snapshot(struct reader *reader)
 {
     bool ok = true;
     FOR_EACH (sample, &reader->samples)
-        ok = ok && import_add(reader->import, reader->frame, sample);
+        ok = ok && import_add(reader->import, reader->snapshot, sample);
     reader->samples.count = 0;
     return ok;
 }
@@ -41,7 +41,7 @@ static struct counter_bank *bank_of(struct reader *reader, struct port_key key, 
 }
 
 /* A port that comes a second time begins a later reading. Port 255 is a sum, and no port. */
-static bool take_heading(struct reader *reader, char *at, bool is_wide)
+static bool parse_heading(struct reader *reader, char *at, bool is_wide)
 {
     enum { MOST_PORTS = 4096 };
     uint64_t lid, port;
@@ -56,18 +56,19 @@ static bool take_heading(struct reader *reader, char *at, bool is_wide)
                               "more than the limit of %d ports; use ibqueryerrors for so many",
                               MOST_PORTS);
     struct text name = import_lid_name(lid);
-    struct port_key key = {import_stand_in(reader->import, name.s), port};
+    struct port_key key = {import_synthetic_guid(reader->import, name.s), port};
     if (bank_of(reader, key, is_wide)->present) {
-        if (!end_frame(reader))
+        if (!end_snapshot(reader))
             return false;
-        reader->frame = import_frame(reader->import);
+        reader->snapshot = import_snapshot(reader->import);
     }
-    reader->frame->is_sketchy = true;
+    reader->snapshot->is_low_priority = true;
     reader->bank = bank_of(reader, key, is_wide);
-    return import_add_node(reader->import, reader->frame, key.guid, &(struct node_info){0}, name.s);
+    return import_add_node(reader->import, reader->snapshot, key.guid, &(struct node_info){0},
+                           name.s);
 }
 
-static void take_counter(struct reader *reader, char *line)
+static void parse_counter(struct reader *reader, char *line)
 {
     const char *name = scan_named_value(&line);
     int counter = name && reader->bank ? counter_named(name) : -1;
@@ -82,17 +83,17 @@ static void take_counter(struct reader *reader, char *line)
 
 static bool read_blocks(struct import *import)
 {
-    struct reader reader = {import, import_frame(import)};
+    struct reader reader = {import, import_snapshot(import)};
     bool ok = true, is_wide;
     import->has_counter_columns = true;
     for (char *line; ok && (line = text_file_next(&import->file));) {
         char *heading = scan_heading(line, &is_wide);
         if (heading)
-            ok = take_heading(&reader, heading, is_wide);
+            ok = parse_heading(&reader, heading, is_wide);
         else
-            take_counter(&reader, line);
+            parse_counter(&reader, line);
     }
-    ok = ok && end_frame(&reader);
+    ok = ok && end_snapshot(&reader);
     free(reader.samples.items);
     return ok;
 }

@@ -103,7 +103,7 @@ static uint8_t read_mtu(uint64_t bytes)
     return code;
 }
 
-static void take_field(struct import *import, struct dump *dump, enum field field, char *value)
+static void parse_field(struct import *import, struct dump *dump, enum field field, char *value)
 {
     struct port_info *info = &dump->info;
     uint64_t number = 0;
@@ -134,7 +134,7 @@ static void take_field(struct import *import, struct dump *dump, enum field fiel
 
 static bool repeats(const struct dump *dump, const struct port_dump *earlier)
 {
-    return dump->lid == earlier->lid && GREATER(dump->port, 1) == earlier->port &&
+    return dump->lid == earlier->lid && MAX(dump->port, 1) == earlier->port &&
            port_info_equal(&dump->info, &earlier->info);
 }
 
@@ -155,7 +155,7 @@ static bool finish(struct import *import, struct dump *dump)
         return text_file_fail(&import->file, "more than the limit of %d PortInfo dumps",
                               MOST_DUMPS);
     if (dump->line)
-        VECTOR_ADD(&import->dumps, (struct port_dump){dump->info, dump->lid, GREATER(dump->port, 1),
+        VECTOR_ADD(&import->dumps, (struct port_dump){dump->info, dump->lid, MAX(dump->port, 1),
                                                       import->file.path, dump->line});
     *dump = (struct dump){.line = import->file.line};
     return true;
@@ -183,7 +183,7 @@ static bool read_dumps(struct import *import)
         if (port && scan_decimal(&port, MAX_PORT_NUMBER, &number))
             dump.port = number;
         if (field >= 0)
-            take_field(import, &dump, field, trim(line));
+            parse_field(import, &dump, field, trim(line));
     }
     return ok && finish(import, &dump);
 }
@@ -196,9 +196,9 @@ static bool add_by_lid(struct import *import, const struct port_dump *dump)
         import->unmatched_dumps++;
         return true;
     }
-    struct port_key key = {import_stand_in(import, import_lid_name(lid).s), dump->port};
-    struct frame *name = import_frame(import), *port = import_frame(import);
-    name->is_sketchy = true;
+    struct port_key key = {import_synthetic_guid(import, import_lid_name(lid).s), dump->port};
+    struct snapshot *name = import_snapshot(import), *port = import_snapshot(import);
+    name->is_low_priority = true;
     name->path = port->path = dump->path;
     return import_add_node(import, name, key.guid, &(struct node_info){0},
                            import_lid_name(lid).s) &&
@@ -210,24 +210,26 @@ static bool add_as_link(struct import *import)
     struct port_key keys[2] = {0};
     if (import->dumps.count > 2)
         return fail_with(
-            import->file.problem,
+            import->file.error,
             "%s, line %ld: a third PortInfo dump; give just a link's two ends, or a topology too",
             import->dumps.items[2].path, import->dumps.items[2].line);
-    struct frame *frame = import_frame(import);
+    struct snapshot *snapshot = import_snapshot(import);
     for (size_t i = 0; i < import->dumps.count; i++) {
         const struct port_dump *dump = &import->dumps.items[i];
         keys[i] = (struct port_key){i + 1, dump->port};
-        import_add_node(import, frame, keys[i].guid, &(struct node_info){0},
+        import_add_node(import, snapshot, keys[i].guid, &(struct node_info){0},
                         i ? "second end" : "first end");
-        import_add(import, frame, &(struct reading){READING_PORT, 0, keys[i], .port = dump->info});
+        import_add(import, snapshot,
+                   &(struct reading){READING_PORT, 0, keys[i], .port = dump->info});
     }
     return import->dumps.count < 2 ||
-           import_add(import, frame, &(struct reading){READING_LINK, 0, keys[0], .peer = keys[1]});
+           import_add(import, snapshot,
+                      &(struct reading){READING_LINK, 0, keys[0], .peer = keys[1]});
 }
 
 bool import_join_dumps(struct import *import)
 {
-    if (import->dumps.count && !import->frames.count)
+    if (import->dumps.count && !import->snapshots.count)
         return add_as_link(import);
     FOR_EACH (dump, &import->dumps)
         if (!add_by_lid(import, dump))

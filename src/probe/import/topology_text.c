@@ -15,28 +15,28 @@ struct mention {
 
 struct reader {
     struct import *import;
-    struct frame *frame;
+    struct snapshot *snapshot;
     uint64_t origin, current; /* node GUIDs; 0 for none */
     struct node_info info;    /* of the record that is being read */
     VECTOR(struct mention) peers;
     VECTOR(struct reading) timeouts;
-    struct guid_map described, timed_out; /* sets */
+    struct u64_map described, timed_out; /* sets */
     bool ok;
 };
 
 static void add(struct reader *reader, struct reading reading)
 {
-    reader->ok = reader->ok && import_add(reader->import, reader->frame, &reading);
+    reader->ok = reader->ok && import_add(reader->import, reader->snapshot, &reading);
 }
 
 static void add_node(struct reader *reader, uint64_t guid, const struct node_info *info,
                      const char *description)
 {
-    if (guid_map_get(&reader->described, guid))
+    if (u64_map_get(&reader->described, guid))
         return;
-    guid_map_put(&reader->described, guid, reader);
+    u64_map_put(&reader->described, guid, reader);
     reader->ok =
-        reader->ok && import_add_node(reader->import, reader->frame, guid, info, description);
+        reader->ok && import_add_node(reader->import, reader->snapshot, guid, info, description);
 }
 
 /* "S-0002c903007b78b0", with its quotes. */
@@ -91,7 +91,7 @@ static bool scan_heading(char **at, struct node_info *info, uint64_t *guid)
 }
 
 /* Switch 41 "S-..." # "description" enhanced port 0 lid 13 lmc 0 */
-static bool take_heading(struct reader *reader, char *at)
+static bool parse_heading(struct reader *reader, char *at)
 {
     uint64_t guid;
     if (!scan_heading(&at, &reader->info, &guid))
@@ -128,7 +128,7 @@ static bool scan_port(char **at, uint8_t *port, uint64_t *port_guid)
 }
 
 /* [1](guid) "S-..."[24] # lid 28 lmc 0 "the peer's description" lid 13 4xEDR */
-static bool take_port(struct reader *reader, char *at)
+static bool parse_port(struct reader *reader, char *at)
 {
     struct reading port = {READING_PORT, 0, {reader->current}, .port = {0}};
     struct port_key peer;
@@ -174,7 +174,7 @@ static void add_end(struct reader *reader, const struct end *end, struct port_in
                     const char *description)
 {
     bool is_switch = end->node.type == NODE_SWITCH;
-    if (is_switch && !guid_map_get(&reader->described, end->key.guid))
+    if (is_switch && !u64_map_get(&reader->described, end->key.guid))
         add(reader,
             (struct reading){READING_PORT, 0, {end->key.guid, 0}, .port = {.lid = end->lid}});
     add_node(reader, end->key.guid, &end->node, description);
@@ -184,7 +184,7 @@ static void add_end(struct reader *reader, const struct end *end, struct port_in
 }
 
 /* CA 139 1 0x... 4x QDR - SW 142 36 0x... ( 'own description' - 'the peer's' ) */
-static bool take_port_row(struct reader *reader, char *at)
+static bool parse_port_row(struct reader *reader, char *at)
 {
     struct end own, peer;
     struct port_info info = {0};
@@ -211,37 +211,38 @@ static bool take_port_row(struct reader *reader, char *at)
     return true;
 }
 
-static bool scan_timeout(char *line, struct reading *silence)
+static bool scan_timeout(char *line, struct reading *unresponsive)
 {
     char *at = scan_past(line, "DR path ");
     uint64_t attribute = 0;
     at = at ? scan_past(at, "dlid ") : NULL;
     at = at ? scan_past(at, ";") : NULL;
-    *silence = (struct reading){READING_SILENCE, .silence = {SILENCE_NO_NODE_INFO}};
+    *unresponsive =
+        (struct reading){READING_UNRESPONSIVE, .unresponsive = {UNRESPONSIVE_NO_NODE_INFO}};
     if (!at ||
         !(scan_past(line, "timed out") || scan_past(line, "status 110") ||
           scan_past(line, "failed") || scan_past(line, "timeout")) ||
-        !path_parse(trim(at), &silence->silence.path))
+        !path_parse(trim(at), &unresponsive->unresponsive.path))
         return false;
     if ((at = scan_past(at, "Attr")) && scan_hex(&at, &attribute) && attribute == 0x15)
-        silence->silence.reason = SILENCE_NO_PORT_INFO;
+        unresponsive->unresponsive.reason = UNRESPONSIVE_NO_PORT_INFO;
     return true;
 }
 
-static bool take_timeout(struct reader *reader, char *line)
+static bool parse_timeout(struct reader *reader, char *line)
 {
-    struct reading silence;
-    if (!scan_timeout(line, &silence))
+    struct reading unresponsive;
+    if (!scan_timeout(line, &unresponsive))
         return false;
-    uint64_t digest = name_digest(path_text(&silence.silence.path).s);
-    if (!guid_map_get(&reader->timed_out, digest))
-        VECTOR_ADD(&reader->timeouts, silence);
-    guid_map_put(&reader->timed_out, digest, reader);
+    uint64_t digest = name_digest(path_text(&unresponsive.unresponsive.path).s);
+    if (!u64_map_get(&reader->timed_out, digest))
+        VECTOR_ADD(&reader->timeouts, unresponsive);
+    u64_map_put(&reader->timed_out, digest, reader);
     return true;
 }
 
 /* The name=value lines before a record's heading. */
-static bool take_preamble(struct reader *reader, char *at)
+static bool parse_preamble(struct reader *reader, char *at)
 {
     uint64_t value;
     size_t length = strcspn(at, "= \t");
@@ -260,7 +261,7 @@ static bool take_preamble(struct reader *reader, char *at)
     return true;
 }
 
-static bool take_remark(struct reader *reader, char *line)
+static bool parse_remark(struct reader *reader, char *line)
 {
     char *origin = *line == '#' ? scan_past(line, "Initiated from node") : NULL;
     if (origin)
@@ -281,7 +282,7 @@ static bool has_odd_guid(char *line)
 }
 
 /* A prompt or a banner round the output is no loss. Something that began as a record is. */
-static void take_stranger(struct reader *reader, char *line, long *strangers)
+static void handle_unknown_line(struct reader *reader, char *line, long *unknown_lines)
 {
     char *at = line;
     bool is_heading = scan_type(&at) && isblank((unsigned char)*at) &&
@@ -289,7 +290,7 @@ static void take_stranger(struct reader *reader, char *line, long *strangers)
     if (is_heading)
         reader->current = 0;
     if (!is_heading && !(line[0] == '[' && isdigit((unsigned char)line[1]))) {
-        *strangers += reader->described.count > 0;
+        *unknown_lines += reader->described.count > 0;
     } else if (has_odd_guid(line)) {
         reader->ok = text_file_fail(
             &reader->import->file,
@@ -304,12 +305,12 @@ static void take_stranger(struct reader *reader, char *line, long *strangers)
 static void check_whole(struct reader *reader)
 {
     struct text_file *file = &reader->import->file;
-    struct guid_map missing = {0};
+    struct u64_map missing = {0};
     const struct mention *first = NULL;
     FOR_EACH (peer, &reader->peers) {
-        if (guid_map_get(&reader->described, peer->guid))
+        if (u64_map_get(&reader->described, peer->guid))
             continue;
-        guid_map_put(&missing, peer->guid, reader);
+        u64_map_put(&missing, peer->guid, reader);
         first = first ? first : peer;
     }
     /* A damaged heading costs its own record, and no more. */
@@ -320,7 +321,7 @@ static void check_whole(struct reader *reader)
                                    missing.count == 1 ? "has" : "have")
                                .s,
                            first->line);
-    guid_map_free(&missing);
+    u64_map_free(&missing);
 }
 
 /* Follows each path from the node that the file was made on, to the last port that answered. */
@@ -329,11 +330,11 @@ static void place_timeouts(struct reader *reader)
     struct policy policy = policy_default();
     struct fabric *map = fabric_new(&policy);
     struct reading reading;
-    for (size_t at = 0; frame_next(reader->frame, &at, &reading);)
+    for (size_t at = 0; snapshot_next(reader->snapshot, &at, &reading);)
         if (reading.kind == READING_LINK || reading.kind == READING_NODE)
             fabric_apply(map, &reading);
     FOR_EACH (timeout, &reader->timeouts) {
-        const struct path *path = &timeout->silence.path;
+        const struct path *path = &timeout->unresponsive.path;
         uint64_t guid = path->hops ? reader->origin : 0;
         for (int hop = 0; guid && hop < path->hops - 1; hop++) {
             const struct port *port = fabric_port(map, (struct port_key){guid, path->exit[hop]});
@@ -352,21 +353,21 @@ static void place_timeouts(struct reader *reader)
 
 static bool read_topology(struct import *import)
 {
-    struct reader reader = {.import = import, .frame = import_frame(import), .ok = true};
-    long strangers = 0, stranger_line = 0;
+    struct reader reader = {.import = import, .snapshot = import_snapshot(import), .ok = true};
+    long unknown_lines = 0, first_unknown_line = 0;
     for (char *line; reader.ok && (line = text_file_next(&import->file));) {
         line = trim(line);
-        if (take_port(&reader, line) || take_heading(&reader, line) ||
-            take_port_row(&reader, line)) {
+        if (parse_port(&reader, line) || parse_heading(&reader, line) ||
+            parse_port_row(&reader, line)) {
             /* Strangers between records are not a banner. */
-            if (strangers && !import->skipped_lines.count)
-                import->skipped_lines.first_line = stranger_line;
-            import->skipped_lines.count += strangers;
-            strangers = 0;
-        } else if (!take_timeout(&reader, line) && !take_remark(&reader, line) &&
-                   !take_preamble(&reader, line)) {
-            stranger_line = strangers ? stranger_line : import->file.line;
-            take_stranger(&reader, line, &strangers);
+            if (unknown_lines && !import->skipped_lines.count)
+                import->skipped_lines.first_line = first_unknown_line;
+            import->skipped_lines.count += unknown_lines;
+            unknown_lines = 0;
+        } else if (!parse_timeout(&reader, line) && !parse_remark(&reader, line) &&
+                   !parse_preamble(&reader, line)) {
+            first_unknown_line = unknown_lines ? first_unknown_line : import->file.line;
+            handle_unknown_line(&reader, line, &unknown_lines);
         }
     }
     if (reader.ok)
@@ -375,8 +376,8 @@ static bool read_topology(struct import *import)
         place_timeouts(&reader);
     free(reader.peers.items);
     free(reader.timeouts.items);
-    guid_map_free(&reader.described);
-    guid_map_free(&reader.timed_out);
+    u64_map_free(&reader.described);
+    u64_map_free(&reader.timed_out);
     return reader.ok;
 }
 
@@ -384,11 +385,11 @@ static bool recognises(char *line, long number)
 {
     struct node_info info;
     struct end end;
-    struct reading silence;
+    struct reading unresponsive;
     uint64_t guid;
     char *as_heading = line, *as_row = line;
     return scan_heading(&as_heading, &info, &guid) || scan_end(&as_row, &end) ||
-           (scan_past(line, " Attr ") && scan_timeout(line, &silence));
+           (scan_past(line, " Attr ") && scan_timeout(line, &unresponsive));
 }
 
 const struct file_kind topology_file = {recognises, read_topology, .is_printed = true};

@@ -1,6 +1,6 @@
 /* UFM's port counter CSV, older and Telemetry alike. */
-#include "base/sheet.h"
-#include "core/base/order.h"
+#include "base/csv_table.h"
+#include "core/base/sort_list.h"
 #include "probe/import/import.h"
 
 #include <stdlib.h>
@@ -63,10 +63,10 @@ struct visits {
 
 struct reader {
     struct import *import;
-    struct sheet sheet;
+    struct csv_table table;
     int column[FIELD_COUNT];
     VECTOR(struct row) rows;
-    struct guid_map visits;
+    struct u64_map visits;
     struct text port_heading;
     bool is_dated;
     size_t most_visits;
@@ -74,16 +74,16 @@ struct reader {
 
 static const char *text(const struct reader *reader, enum field field)
 {
-    return sheet_text(&reader->sheet, reader->column[field]);
+    return csv_table_text(&reader->table, reader->column[field]);
 }
 
 static bool key_of(struct reader *reader, enum field guid, enum field port, enum field name,
                    struct port_key *key)
 {
-    if (!sheet_key(&reader->sheet, reader->column[guid], reader->column[port], key))
+    if (!csv_table_key(&reader->table, reader->column[guid], reader->column[port], key))
         return false;
     if (!key->guid && *text(reader, name))
-        key->guid = import_stand_in(reader->import, text(reader, name));
+        key->guid = import_synthetic_guid(reader->import, text(reader, name));
     return key->guid != 0;
 }
 
@@ -92,7 +92,8 @@ static micros time_of(struct reader *reader)
 {
     micros date = parse_date(text(reader, TIME));
     uint64_t number;
-    if (date || !sheet_number(&reader->sheet, reader->column[TIME], &number) || number < 100000000)
+    if (date || !csv_table_number(&reader->table, reader->column[TIME], &number) ||
+        number < 100000000)
         return date;
     while (number < 100000000000000)
         number *= 1000;
@@ -147,10 +148,10 @@ static struct port_info info_of(const struct reader *reader)
 
 /* UFM sums what it polls, so a plain name need not mean a narrow counter, unless it is stuck as
  * one. */
-static void widen(const struct sheet *sheet, struct counter_sample *sample)
+static void widen(const struct csv_table *table, struct counter_sample *sample)
 {
     FOR_EACH_COUNTER (counter, sample->narrow.present) {
-        if (sheet->wide[counter] != NO_COLUMN ||
+        if (table->wide[counter] != NO_COLUMN ||
             sample->narrow.value[counter] == counter_narrow_limit(counter))
             continue;
         sample->wide.value[counter] = sample->narrow.value[counter];
@@ -159,7 +160,7 @@ static void widen(const struct sheet *sheet, struct counter_sample *sample)
     }
 }
 
-static bool take_row(struct reader *reader, struct frame *frame, micros time)
+static bool parse_row(struct reader *reader, struct snapshot *snapshot, micros time)
 {
     struct import *import = reader->import;
     struct reading sample = {READING_COUNTERS, time, .counters = {{0}}};
@@ -167,59 +168,59 @@ static bool take_row(struct reader *reader, struct frame *frame, micros time)
     struct node_info node = node_of(reader);
     struct port_info info = info_of(reader);
     key_of(reader, GUID, PORT, NAME, &sample.key);
-    sheet_counters(&reader->sheet, &sample.counters);
-    widen(&reader->sheet, &sample.counters);
-    frame->wall = GREATER(frame->wall, time);
+    csv_table_counters(&reader->table, &sample.counters);
+    widen(&reader->table, &sample.counters);
+    snapshot->wall = MAX(snapshot->wall, time);
 
     bool ok =
-        import_add_node(import, frame, sample.key.guid, &node, text(reader, NAME)) &&
-        import_add(import, frame, &(struct reading){READING_PORT, 0, sample.key, .port = info});
+        import_add_node(import, snapshot, sample.key.guid, &node, text(reader, NAME)) &&
+        import_add(import, snapshot, &(struct reading){READING_PORT, 0, sample.key, .port = info});
     /* A switch's LID is its port 0's. */
     if (ok && node.type == NODE_SWITCH && info.lid)
         ok = import_add(
-            import, frame,
+            import, snapshot,
             &(struct reading){READING_PORT, 0, {sample.key.guid}, .port = {.lid = info.lid}});
     if (ok && key_of(reader, PEER_GUID, PEER_PORT, PEER_NAME, &peer))
-        ok =
-            import_add_node(import, frame, peer.guid,
-                            &(struct node_info){.type = type_of(text(reader, PEER_TYPE))},
-                            text(reader, PEER_NAME)) &&
-            import_add(import, frame, &(struct reading){READING_LINK, 0, sample.key, .peer = peer});
+        ok = import_add_node(import, snapshot, peer.guid,
+                             &(struct node_info){.type = type_of(text(reader, PEER_TYPE))},
+                             text(reader, PEER_NAME)) &&
+             import_add(import, snapshot,
+                        &(struct reading){READING_LINK, 0, sample.key, .peer = peer});
     if (ok && strchr(text(reader, LABEL), '/'))
-        ok = import_add_text(import, frame, sample.key, PANEL_LABEL, text(reader, LABEL));
-    return ok && import_add(import, frame, &sample);
+        ok = import_add_text(import, snapshot, sample.key, PANEL_LABEL, text(reader, LABEL));
+    return ok && import_add(import, snapshot, &sample);
 }
 
-static bool is_heading(const struct sheet *sheet)
+static bool is_heading(const struct csv_table *table)
 {
-    bool keyed = sheet_column(sheet, field_names[GUID]) != NO_COLUMN &&
-                 sheet_column(sheet, field_names[PORT]) != NO_COLUMN;
-    return sheet->headings.count >= 3 && (sheet->counter_columns || keyed);
+    bool keyed = csv_table_column(table, field_names[GUID]) != NO_COLUMN &&
+                 csv_table_column(table, field_names[PORT]) != NO_COLUMN;
+    return table->headings.count >= 3 && (table->counter_columns || keyed);
 }
 
 static void list_other_columns(struct reader *reader)
 {
-    const struct sheet *sheet = &reader->sheet;
-    for (int column = 0; (size_t)column < sheet->headings.count; column++) {
-        bool is_known = !*sheet->headings.items[column];
+    const struct csv_table *table = &reader->table;
+    for (int column = 0; (size_t)column < table->headings.count; column++) {
+        bool is_known = !*table->headings.items[column];
         for (int field = 0; field < FIELD_COUNT; field++)
             is_known |= reader->column[field] == column;
         for (int counter = 0; counter < COUNTER_COUNT; counter++)
-            is_known |= sheet->narrow[counter] == column || sheet->wide[counter] == column;
+            is_known |= table->narrow[counter] == column || table->wide[counter] == column;
         if (!is_known)
-            text_join(&reader->import->not_understood, ", ", sheet_text(sheet, column));
+            text_join(&reader->import->not_understood, ", ", csv_table_text(table, column));
     }
 }
 
 static bool find_headings(struct reader *reader)
 {
     struct text_file *file = &reader->import->file;
-    for (const char *line; !is_heading(&reader->sheet) && (line = text_file_next(file));) {
-        sheet_take_headings(&reader->sheet, line);
-        reader->import->has_counter_columns |= reader->sheet.counter_columns > 0;
+    for (const char *line; !is_heading(&reader->table) && (line = text_file_next(file));) {
+        csv_table_parse_headings(&reader->table, line);
+        reader->import->has_counter_columns |= reader->table.counter_columns > 0;
     }
     for (int field = 0; field < FIELD_COUNT; field++)
-        reader->column[field] = sheet_column(&reader->sheet, field_names[field]);
+        reader->column[field] = csv_table_column(&reader->table, field_names[field]);
     list_other_columns(reader);
     reader->port_heading = text_of("%s", text(reader, PORT));
 
@@ -230,7 +231,7 @@ static bool find_headings(struct reader *reader)
         return text_file_fail(
             file,
             "this looks like UFM counters, but there is no node_guid column, nor a DeviceName");
-    return reader->sheet.counter_columns ||
+    return reader->table.counter_columns ||
            text_file_fail(file, "this looks like UFM counters, but no column is a counter that we "
                                 "know, such as PortXmitWait or XmitPkts");
 }
@@ -246,11 +247,11 @@ static bool count_visits(struct reader *reader)
             import_skip_line(import);
             continue;
         }
-        row->visits = guid_map_get(&reader->visits, key_digest(row->key));
+        row->visits = u64_map_get(&reader->visits, key_digest(row->key));
         if (!row->visits)
-            guid_map_put(&reader->visits, key_digest(row->key), row->visits = NEW(struct visits));
+            u64_map_put(&reader->visits, key_digest(row->key), row->visits = NEW(struct visits));
         row->visits->count++;
-        reader->most_visits = GREATER(reader->most_visits, row->visits->count);
+        reader->most_visits = MAX(reader->most_visits, row->visits->count);
         reader->rows.items[kept++] = *row;
         if (reader->most_visits * reader->visits.count > MOST_SAMPLES ||
             reader->most_visits > MOST_POLLS)
@@ -263,11 +264,11 @@ static bool count_visits(struct reader *reader)
     return true;
 }
 
-static bool ends_with_counter(const struct sheet *sheet)
+static bool ends_with_counter(const struct csv_table *table)
 {
-    int last = (int)sheet->headings.count - 1;
+    int last = (int)table->headings.count - 1;
     for (int counter = 0; counter < COUNTER_COUNT; counter++)
-        if (sheet->narrow[counter] == last || sheet->wide[counter] == last)
+        if (table->narrow[counter] == last || table->wide[counter] == last)
             return true;
     return false;
 }
@@ -280,11 +281,11 @@ static bool survey(struct reader *reader)
         struct row row = {at, file->line - 1};
         if (line_is_blank(line) || *line == '#')
             continue;
-        bool whole = sheet_take_row(&reader->sheet, line);
-        if (!whole && file->cut_line && reader->sheet.starts.count > 1)
+        bool whole = csv_table_parse_row(&reader->table, line);
+        if (!whole && file->cut_line && reader->table.starts.count > 1)
             return text_file_fail(file, "cut off: the last row has %zu of %zu cells",
-                                  reader->sheet.starts.count, reader->sheet.headings.count);
-        if (whole && file->cut_line && reader->rows.count && ends_with_counter(&reader->sheet))
+                                  reader->table.starts.count, reader->table.headings.count);
+        if (whole && file->cut_line && reader->rows.count && ends_with_counter(&reader->table))
             reader->import->may_be_cut = true;
         if (whole && !strcmp(text(reader, PORT), reader->port_heading.s))
             continue; /* each poll that was appended has the headings again */
@@ -301,26 +302,26 @@ static bool survey(struct reader *reader)
 
 /* A file may hold many polls, in any order. Each port's last sample goes in the last frame, and so
  * on back. */
-static bool take_rows(struct reader *reader)
+static bool parse_rows(struct reader *reader)
 {
     struct import *import = reader->import;
-    size_t first_frame = import->frames.count;
-    ranking order = {0};
+    size_t first_snapshot = import->snapshots.count;
+    sort_list order = {0};
     bool ok = true;
-    for (size_t i = 0; i < GREATER(reader->most_visits, 1); i++)
-        import_frame(import)->is_sketchy = true;
+    for (size_t i = 0; i < MAX(reader->most_visits, 1); i++)
+        import_snapshot(import)->is_low_priority = true;
     FOR_EACH (row, &reader->rows)
-        VECTOR_ADD(&order, (struct ranked){row->time, row});
-    order_sort(&order);
+        VECTOR_ADD(&order, (struct sort_item){row->time, row});
+    sort_list_sort(&order);
     for (size_t i = 0; ok && i < order.count; i++) {
         const struct row *row = order.items[i].item;
         import->file.at = row->at;
         import->file.line = row->line;
-        sheet_take_row(&reader->sheet, text_file_next(&import->file));
-        ok = take_row(reader,
-                      import->frames.items[first_frame + reader->most_visits - row->visits->count +
-                                           row->visits->seen++],
-                      row->time);
+        csv_table_parse_row(&reader->table, text_file_next(&import->file));
+        ok = parse_row(reader,
+                       import->snapshots.items[first_snapshot + reader->most_visits -
+                                               row->visits->count + row->visits->seen++],
+                       row->time);
     }
     free(order.items);
     return ok;
@@ -329,23 +330,23 @@ static bool take_rows(struct reader *reader)
 static bool read_counters(struct import *import)
 {
     struct reader reader = {.import = import};
-    sheet_init(&reader.sheet, &import->file, &import->unreadable_values);
-    bool ok = find_headings(&reader) && survey(&reader) && take_rows(&reader);
-    sheet_release(&reader.sheet);
-    guid_map_free_with_values(&reader.visits);
+    csv_table_init(&reader.table, &import->file, &import->unreadable_values);
+    bool ok = find_headings(&reader) && survey(&reader) && parse_rows(&reader);
+    csv_table_release(&reader.table);
+    u64_map_free_with_values(&reader.visits);
     free(reader.rows.items);
     return ok;
 }
 
 static bool recognises(char *line, long number)
 {
-    struct sheet sheet;
+    struct csv_table table;
     if (number > TITLE_LINES)
         return false;
-    sheet_init(&sheet, NULL, NULL);
-    sheet_take_headings(&sheet, line);
-    bool recognised = is_heading(&sheet);
-    sheet_release(&sheet);
+    csv_table_init(&table, NULL, NULL);
+    csv_table_parse_headings(&table, line);
+    bool recognised = is_heading(&table);
+    csv_table_release(&table);
     return recognised;
 }
 

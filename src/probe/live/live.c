@@ -66,16 +66,16 @@ static void run(struct live *live)
         transport->wait(transport);
 
     if (!prober_run(live->prober)) {
-        struct text problem = transport->problem;
+        struct text error = transport->error;
         micros now = transport->now(transport);
         detach(live);
         wake_in(live, REOPEN_SECONDS);
-        sink_put_phase(&live->sink, now, PHASE_LOST, problem.s);
+        sink_put_phase(&live->sink, now, PHASE_LOST, error.s);
         return;
     }
     micros left = prober_next_deadline(live->prober) - transport->now(transport);
     if (must_poll)
-        left = LESSER(left, POLL_PERIOD);
+        left = MIN(left, POLL_PERIOD);
     if (left <= 0 || (must_poll && prober_expects_replies(live->prober)))
         wake_at_once(live);
     else
@@ -87,9 +87,9 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     run(watcher->data);
 }
 
-static bool attach(struct live *live, struct text *problem)
+static bool attach(struct live *live, struct text *error)
 {
-    live->transport = live->opener.open(live->opener.context, problem);
+    live->transport = live->opener.open(live->opener.context, error);
     if (!live->transport)
         return false;
     live->prober = prober_new(live->transport, &live->config, live->sink);
@@ -107,11 +107,11 @@ static bool attach(struct live *live, struct text *problem)
 static void on_deadline(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     struct live *live = watcher->data;
-    struct text problem;
+    struct text error;
     if (live->transport)
         run(live);
     else
-        attach(live, &problem);
+        attach(live, &error);
 }
 
 static void on_again(struct ev_loop *loop, ev_idle *watcher, int events)
@@ -153,7 +153,7 @@ static void sweep_now(struct source *base)
 static void watch(struct source *base, const struct port_key *ports, size_t count)
 {
     struct live *live = self(base);
-    live->watched_count = LESSER(count, MAX_WATCHED_PORTS);
+    live->watched_count = MIN(count, MAX_WATCHED_PORTS);
     memcpy(live->watched, ports, live->watched_count * sizeof *ports);
     if (wake_prober(live))
         prober_watch(live->prober, ports, count);
@@ -191,7 +191,7 @@ static bool act(struct source *base, const struct action *action, struct text *r
 }
 
 struct source *live_open(struct ev_loop *loop, struct transport_opener opener,
-                         const struct probe_config *config, struct sink sink, struct text *problem)
+                         const struct probe_config *config, struct sink sink, struct text *error)
 {
     struct live *live = NEW(struct live);
     *live = (struct live){
@@ -213,7 +213,7 @@ struct source *live_open(struct ev_loop *loop, struct transport_opener opener,
     ev_init(&live->deadline, on_deadline);
     ev_idle_init(&live->again, on_again);
     live->deadline.data = live->again.data = live;
-    if (!attach(live, problem)) {
+    if (!attach(live, error)) {
         free(live);
         return NULL;
     }

@@ -7,11 +7,11 @@
 
 /* Opens the transport; called again, now and then, after it has been lost. */
 struct transport_opener {
-    struct transport *(*open)(void *context, struct text *problem);
+    struct transport *(*open)(void *context, struct text *error);
     void *context;
     enum origin_kind kind;
 };
 
 /* NULL if the transport does not open the first time. */
 struct source *live_open(struct ev_loop *loop, struct transport_opener opener,
-                         const struct probe_config *config, struct sink sink, struct text *problem);
+                         const struct probe_config *config, struct sink sink, struct text *error);

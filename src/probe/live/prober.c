@@ -4,30 +4,30 @@
 #include "probe/control/restore.h"
 #include "probe/control/writes.h"
 #include "probe/discover/manager.h"
-#include "probe/discover/patrol.h"
+#include "probe/discover/portinfo_refresh.h"
+#include "probe/poll/focus_poll.h"
 #include "probe/poll/scheduler.h"
 #include "probe/poll/tables.h"
 #include "probe/poll/tracer.h"
 #include "probe/poll/vendor.h"
-#include "probe/poll/zoom.h"
 
 #include <stdlib.h>
 
 /* Each part knows only those before it. */
 struct prober {
-    struct probe probe;
+    struct probe_context probe;
     struct walk walk;
-    struct patrol patrol;
+    struct portinfo_refresh refresh;
     struct manager manager;
     struct agents agents;
     struct sweeper sweeper;
     struct scheduler scheduler;
-    struct zoom zoom;
+    struct focus_poll focus_poll;
     struct tracer tracer;
     struct tables tables;
     struct writes writes;
     struct restore restore;
-    micros earliest_chore;
+    micros earliest_periodic;
 };
 
 static void on_endpoint_answered(void *context, struct endpoint *endpoint, bool new_lid)
@@ -35,10 +35,10 @@ static void on_endpoint_answered(void *context, struct endpoint *endpoint, bool 
     struct prober *prober = context;
     agents_note_endpoint(&prober->agents, endpoint, new_lid);
     if (new_lid)
-        vendor_doubt(&prober->probe, endpoint);
+        vendor_recheck(&prober->probe, endpoint);
 }
 
-static bool on_sampled(void *context, struct map_port *port, const struct counter_sample *sample)
+static bool on_sampled(void *context, struct topo_port *port, const struct counter_sample *sample)
 {
     struct prober *prober = context;
     return writes_clear_saturated(&prober->writes, port, sample);
@@ -54,17 +54,17 @@ struct prober *prober_new(struct transport *transport, const struct probe_config
                           struct sink sink)
 {
     struct prober *prober = NEW(struct prober);
-    struct probe *probe = &prober->probe;
+    struct probe_context *probe = &prober->probe;
     struct ports *ports = &prober->walk.ports;
     struct sweep_listener of_sweeps = {on_sampled, on_sweep_ended, prober};
     probe_init(probe, transport, config, sink);
     walk_start(&prober->walk, probe, (struct walk_listener){on_endpoint_answered, prober});
-    prober->patrol = (struct patrol){probe, ports};
+    prober->refresh = (struct portinfo_refresh){probe, ports};
     prober->manager = (struct manager){probe, ports};
     prober->agents = (struct agents){probe, &prober->walk};
     prober->sweeper = (struct sweeper){probe, ports, &prober->agents, of_sweeps};
     scheduler_init(&prober->scheduler, probe);
-    prober->zoom = (struct zoom){probe, ports};
+    prober->focus_poll = (struct focus_poll){probe, ports};
     prober->tracer = (struct tracer){probe};
     prober->tables = (struct tables){probe, .due = config->check_routes ? 0 : NEVER};
     prober->writes = (struct writes){probe, ports, &prober->sweeper};
@@ -78,38 +78,38 @@ void prober_free(struct prober *prober)
     tables_release(&prober->tables);
     agents_release(&prober->agents);
     walk_release(&prober->walk);
-    map_release(&prober->probe.map);
+    topology_release(&prober->probe.topology);
     free(prober);
 }
 
 /* The first sweep waits for the whole picture, so that the first report is a full one. */
 static void advance_stage(struct prober *prober, micros now)
 {
-    struct probe *probe = &prober->probe;
-    if (probe->stage == STAGE_WALKING && walk_is_settled(&prober->walk)) {
+    struct probe_context *probe = &prober->probe;
+    if (probe->stage == STAGE_WALKING && walk_is_done(&prober->walk)) {
         /* The walk took the first way that it found, not the shortest. */
         paths_recompute(&prober->walk.paths);
         probe_enter(probe, STAGE_SEEKING_SM);
-        FOR_EACH (endpoint, &probe->map.endpoints)
+        FOR_EACH (endpoint, &probe->topology.endpoints)
             if (probe->config.only.includes)
                 agents_retry_if_due(&prober->agents, *endpoint, now);
     }
     if (probe->stage != STAGE_SEEKING_SM)
         return;
     manager_step(&prober->manager, now);
-    if (manager_is_settled(&prober->manager) && !prober->agents.pending) {
+    if (manager_is_done(&prober->manager) && !prober->agents.pending) {
         probe_enter(probe, STAGE_SWEEPING);
         sweep_start(&prober->sweeper, now);
         sink_put_phase(&probe->sink, now, PHASE_RUNNING, "");
     }
 }
 
-static void do_chores(struct prober *prober, micros now)
+static void run_periodic(struct prober *prober, micros now)
 {
-    prober->earliest_chore = now + CHORE_SPACING;
+    prober->earliest_periodic = now + PERIODIC_INTERVAL;
     walk_step(&prober->walk, now);
     if (prober->probe.stage == STAGE_SWEEPING) {
-        patrol_step(&prober->patrol, now);
+        portinfo_refresh_step(&prober->refresh, now);
         manager_step(&prober->manager, now);
         restore_step(&prober->restore, now);
     }
@@ -117,17 +117,17 @@ static void do_chores(struct prober *prober, micros now)
 
 bool prober_run(struct prober *prober)
 {
-    struct probe *probe = &prober->probe;
+    struct probe_context *probe = &prober->probe;
     if (!engine_run(probe->engine) || probe->stage == STAGE_LOST)
         return false;
     micros now = probe_now(probe);
-    if (now >= prober->earliest_chore)
-        do_chores(prober, now);
+    if (now >= prober->earliest_periodic)
+        run_periodic(prober, now);
     advance_stage(prober, now);
     if (probe->stage == STAGE_SWEEPING) {
         tracer_step(&prober->tracer, now);
         tables_step(&prober->tables, now);
-        zoom_step(&prober->zoom, now);
+        focus_poll_step(&prober->focus_poll, now);
         sweep_step(&prober->sweeper, now);
         scheduler_step(&prober->scheduler, now, prober->sweeper.running);
     }
@@ -135,19 +135,19 @@ bool prober_run(struct prober *prober)
 }
 
 /* A part that waits for a reply says NEVER, since the reply or its timeout wakes the prober. */
-static micros next_chore(const struct prober *prober)
+static micros next_periodic(const struct prober *prober)
 {
     micros next = walk_next_deadline(&prober->walk);
     if (prober->probe.stage == STAGE_WALKING)
         return next;
-    next = LESSER(next, manager_next_deadline(&prober->manager));
+    next = MIN(next, manager_next_deadline(&prober->manager));
     if (prober->probe.stage != STAGE_SWEEPING)
         return next;
-    next = LESSER(next, patrol_next_deadline(&prober->patrol));
-    next = LESSER(next, restore_next_deadline(&prober->restore));
-    next = LESSER(next, tracer_next_deadline(&prober->tracer));
-    next = LESSER(next, tables_next_deadline(&prober->tables));
-    return LESSER(next, scheduler_next_deadline(&prober->scheduler));
+    next = MIN(next, portinfo_refresh_next_deadline(&prober->refresh));
+    next = MIN(next, restore_next_deadline(&prober->restore));
+    next = MIN(next, tracer_next_deadline(&prober->tracer));
+    next = MIN(next, tables_next_deadline(&prober->tables));
+    return MIN(next, scheduler_next_deadline(&prober->scheduler));
 }
 
 micros prober_next_deadline(const struct prober *prober)
@@ -156,14 +156,14 @@ micros prober_next_deadline(const struct prober *prober)
     if (prober->probe.stage == STAGE_SWEEPING) {
         if (prober->scheduler.has_more)
             return 0;
-        next = LESSER(next, zoom_next_deadline(&prober->zoom));
-        next = LESSER(next, sweep_next_deadline(&prober->sweeper));
+        next = MIN(next, focus_poll_next_deadline(&prober->focus_poll));
+        next = MIN(next, sweep_next_deadline(&prober->sweeper));
     }
     /* This spares a sweep from asking every part after every reply. */
-    if (next <= prober->earliest_chore)
+    if (next <= prober->earliest_periodic)
         return next;
-    micros chore = next_chore(prober);
-    return CLAMP(chore, prober->earliest_chore, next);
+    micros periodic = next_periodic(prober);
+    return CLAMP(periodic, prober->earliest_periodic, next);
 }
 
 bool prober_expects_replies(const struct prober *prober)
@@ -183,7 +183,7 @@ void prober_sweep_now(struct prober *prober)
 
 void prober_watch(struct prober *prober, const struct port_key *ports, size_t count)
 {
-    zoom_watch(&prober->zoom, ports, count);
+    focus_poll_set_ports(&prober->focus_poll, ports, count);
     scheduler_watch(&prober->scheduler, ports, count);
 }
 
@@ -210,7 +210,7 @@ bool prober_act(struct prober *prober, const struct action *action, struct text 
 
 void prober_suspect(struct prober *prober, struct port_key key)
 {
-    const struct map_port *port = map_find(&prober->probe.map, key);
+    const struct topo_port *port = topology_find(&prober->probe.topology, key);
     if (port)
         vendor_suspect(&prober->probe, port);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/source.h"
-#include "probe/discover/probe.h"
+#include "probe/discover/probe_context.h"
 
 struct prober;
 

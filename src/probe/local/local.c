@@ -37,7 +37,7 @@ static void sweep_in(struct local *local, micros wait)
 }
 
 /* While the phase has a text, no verdict is OK. */
-static void tell_of_missing(struct local *local)
+static void warn_of_missing(struct local *local)
 {
     struct text missing = own_ports_missing(local->request.sysfs, &local->wanted, &local->ports);
     if (!strcmp(missing.s, local->missing.s))
@@ -63,7 +63,7 @@ static void sweep(struct ev_loop *loop, ev_timer *watcher, int events)
     }
     FOR_EACH (port, &local->ports)
         own_port_read(request->sysfs, port, &local->sink);
-    tell_of_missing(local);
+    warn_of_missing(local);
     if (is_requested || began - local->surveyed >= SURROUNDINGS_PERIOD) {
         FOR_EACH (port, &local->ports)
             own_port_read_surroundings(request->sysfs, port, &local->sink);
@@ -108,7 +108,7 @@ static void split_names(const char *list, adapter_names *names)
 }
 
 struct source *local_open(struct ev_loop *loop, const struct local_request *request,
-                          struct sink sink, struct text *problem)
+                          struct sink sink, struct text *error)
 {
     struct local *local = NEW(struct local);
     *local = (struct local){{.close = close_local, .set_delay = set_delay, .sweep_now = sweep_now},
@@ -124,7 +124,7 @@ struct source *local_open(struct ev_loop *loop, const struct local_request *requ
     sink_put(&sink, &(struct reading){READING_ORIGIN, .origin = {ORIGIN_LOCAL, "this host"}});
     own_ports_find(local->request.sysfs, &local->wanted, &local->ports, &sink);
     if (!local->ports.count) {
-        fail_with(problem, "there is no InfiniBand port%s%s in %s", request->adapters ? " of " : "",
+        fail_with(error, "there is no InfiniBand port%s%s in %s", request->adapters ? " of " : "",
                   request->adapters ? request->adapters : "", sysfs_adapter(request->sysfs, "").s);
         close_local(&local->base);
         return NULL;

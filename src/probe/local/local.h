@@ -12,4 +12,4 @@ struct local_request {
 };
 
 struct source *local_open(struct ev_loop *loop, const struct local_request *request,
-                          struct sink sink, struct text *problem);
+                          struct sink sink, struct text *error);

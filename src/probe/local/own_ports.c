@@ -98,7 +98,7 @@ void own_ports_find(const char *root, const adapter_names *wanted, own_port_list
     size_t known = ports->count, prefix = sysfs_adapter(root, "").length;
     glob_t found = sysfs_glob(root, "class/infiniband/*/ports/*");
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        const char *folder = found.gl_pathv[i], *name = folder + LESSER(prefix, strlen(folder));
+        const char *folder = found.gl_pathv[i], *name = folder + MIN(prefix, strlen(folder));
         struct own_port port = {.key.port = strtoul(strrchr(folder, '/') + 1, NULL, 10)};
         text_copy(port.adapter, sizeof port.adapter,
                   text_of("%.*s", (int)strcspn(name, "/"), name).s);

@@ -16,7 +16,7 @@ static size_t read_start(const char *folder, const char *name, char *bytes, size
         return 0;
     ssize_t got = read(file, bytes, size);
     close(file);
-    return GREATER(got, 0);
+    return MAX(got, 0);
 }
 
 glob_t sysfs_glob(const char *root, const char *pattern)

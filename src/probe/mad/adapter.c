@@ -1,6 +1,6 @@
 #include "probe/mad/adapter.h"
 
-#include "core/base/guid_map.h"
+#include "core/base/u64_map.h"
 #include "core/ib/ipoib.h"
 #include "probe/local/sysfs.h"
 
@@ -44,7 +44,7 @@ static void add_ports(adapter_port_list *ports, const char *name, const char *sy
                                     .lacks_qp0 = be32toh(facts->capmask) & SM_DISABLED};
         if (is_infiniband(facts))
             port.fitness = 1 + port.has_link * FIT_BY_LINK + !port.lacks_qp0 * FIT_BY_QP0 +
-                           (int)LESSER(facts->state, STATE_ACTIVE);
+                           (int)MIN(facts->state, STATE_ACTIVE);
         text_copy(port.name, sizeof port.name, name);
         VECTOR_ADD(ports, port);
     }
@@ -120,51 +120,49 @@ static enum fit fit_of(const struct adapter_port *port, const struct adapter_por
 }
 
 static bool explain_misfit(enum fit nearest, const struct adapter_port *wanted, const char *names,
-                           struct text *problem)
+                           struct text *error)
 {
     if (wanted->guid)
-        return fail_with(problem, "the adapter %s has gone", adapter_label(wanted).s);
+        return fail_with(error, "the adapter %s has gone", adapter_label(wanted).s);
     if (!*names)
-        return fail_with(problem,
+        return fail_with(error,
                          "no InfiniBand adapter found. If this host has one, load its driver "
                          "(modprobe mlx5_ib); to look round without hardware, run ibfabtop --demo");
     if (nearest == OTHER_ADAPTER)
-        return fail_with(problem, "no adapter is called '%s'; this host has %s", wanted->name,
-                         names);
+        return fail_with(error, "no adapter is called '%s'; this host has %s", wanted->name, names);
     if (nearest == OTHER_PORT)
-        return fail_with(problem, "%s has no port %d; ibstat lists the ports",
+        return fail_with(error, "%s has no port %d; ibstat lists the ports",
                          wanted->name[0] ? wanted->name : "this host", wanted->number);
     if (nearest == IS_MANAGEMENT)
-        return fail_with(problem,
-                         "this host's only InfiniBand ports manage its NVSwitches. To look "
-                         "through one all the same, name it with -C");
-    return fail_with(problem,
+        return fail_with(error, "this host's only InfiniBand ports manage its NVSwitches. To look "
+                                "through one all the same, name it with -C");
+    return fail_with(error,
                      "%s only Ethernet (RoCE) ports, which cannot manage an InfiniBand fabric. "
                      "Choose another with -C and -P, or run ibfabtop --demo",
                      wanted->name[0] || wanted->number != ANY_PORT ? "that choice has"
                                                                    : "this host has");
 }
 
-bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports, struct text *problem)
+bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports, struct text *error)
 {
     struct inventory all = take_inventory(wanted->sysfs);
     enum fit nearest = OTHER_ADAPTER;
     *ports = (adapter_port_list){0};
     FOR_EACH (port, &all.ports) {
         enum fit fit = is_smi_device(&all, port) ? OTHER_ADAPTER : fit_of(port, wanted);
-        nearest = GREATER(nearest, fit);
+        nearest = MAX(nearest, fit);
         if (fit == FITS)
             VECTOR_ADD(ports, *port);
     }
     free(all.ports.items);
-    return ports->count || explain_misfit(nearest, wanted, all.names.s, problem);
+    return ports->count || explain_misfit(nearest, wanted, all.names.s, error);
 }
 
 bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
-                    struct text *problem)
+                    struct text *error)
 {
     adapter_port_list ports;
-    if (!adapter_list(wanted, &ports, problem))
+    if (!adapter_list(wanted, &ports, error))
         return false;
     *chosen = (struct adapter_port){0};
     FOR_EACH (port, &ports)
@@ -245,5 +243,5 @@ int pkey_index(const pkey_table *pkeys, uint16_t pkey)
         if (pkeys->items[index] == (pkey & ~FULL_MEMBER) && limited < 0)
             limited = (int)index;
     }
-    return GREATER(limited, 0);
+    return MAX(limited, 0);
 }

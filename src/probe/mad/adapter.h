@@ -25,11 +25,10 @@ typedef VECTOR(struct adapter_port) adapter_port_list;
  * Those that fit the request, in order of name. NVSwitches' management ports fit only by name.
  * The caller frees the list, which is empty if this fails.
  */
-bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports,
-                  struct text *problem);
+bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports, struct text *error);
 /* The best of those. */
 bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
-                    struct text *problem);
+                    struct text *error);
 bool adapter_is_present(const char *name);
 /*
  * A number that changes when a port appears, goes or changes its state; 0 if sysfs shows no port.

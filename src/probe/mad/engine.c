@@ -1,6 +1,6 @@
 #include "probe/mad/engine.h"
 
-#include "probe/mad/envelope.h"
+#include "probe/mad/mad_header.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,12 +20,12 @@ enum {
 };
 
 /* A request is overdue after this many usual round trips, and this long at least. */
-#define PATIENCE 10
-#define LEAST_PATIENCE (10 * MILLISECOND)
+#define SOFT_TIMEOUT 10
+#define LEAST_SOFT_TIMEOUT (10 * MILLISECOND)
 /* How far ahead of the rate cap a burst may run. */
 #define BURST (5 * MILLISECOND)
 /* From one background request to the next. */
-#define BACKGROUND_PACE MILLISECOND
+#define BACKGROUND_SEND_INTERVAL MILLISECOND
 /* Real nodes declare response times of up to 2.1 s. */
 #define LATEST_ANSWER (2500 * MILLISECOND)
 
@@ -45,27 +45,27 @@ struct request {
  * A request that has been sent. It is prompt while it holds a place in the window. Once it has been
  * given up it is a ghost for a while: an answer then only teaches us how slow its node is.
  */
-struct flight {
+struct pending {
     struct request *request;
-    TAILQ_ENTRY(flight) by_deadline, by_age;
+    TAILQ_ENTRY(pending) by_deadline, by_age;
     struct attempt {
         uint32_t id;
         micros sent;
     } tries[KEPT_TRIES]; /* the latest first */
     micros launched;     /* once the send has returned; deadlines count from here */
     micros deadline;
-    micros *pace; /* NULL while the slot is spare */
+    micros *response_time; /* NULL while the slot is spare */
     uint16_t busy_status;
     uint8_t redirects;
-    bool prompt;
+    bool in_window;
 };
 
-TAILQ_HEAD(flight_list, flight);
+TAILQ_HEAD(pending_list, pending);
 
-struct lane_state {
-    TAILQ_HEAD(, channel_lane) turns; /* channels that have something to send, and room */
-    struct flight_list prompt;
-    int prompt_count, window, full_window;
+struct queue_state {
+    TAILQ_HEAD(, channel_queue) turns; /* channels that have something to send, and room */
+    struct pending_list in_window;
+    int window_count, window, full_window;
     micros narrowed; /* when the window last was */
     micros usual_round_trip;
 };
@@ -73,9 +73,9 @@ struct lane_state {
 struct engine {
     struct transport *transport;
     struct engine_config config;
-    struct lane_state lanes[LANE_COUNT];
-    struct flight_list in_flight, ghosts, spare;
-    struct flight *slots;
+    struct queue_state queues[QUEUE_COUNT];
+    struct pending_list in_flight, expired_requests, spare;
+    struct pending *slots;
     size_t slots_used;
     uint32_t serial;
     double paced_until; /* the rate cap's clock, in microseconds */
@@ -86,26 +86,26 @@ struct engine {
     struct engine_totals totals;
 };
 
-static enum lane lane_of(const struct request *request)
+static enum queue_id queue_of(const struct request *request)
 {
     bool is_smp = mad_classes[request->query.mad_class].is_smp;
     if (request->query.priority == PRIORITY_BACKGROUND)
-        return is_smp ? BACKGROUND_SMP_LANE : BACKGROUND_GMP_LANE;
-    return is_smp ? SMP_LANE : GMP_LANE;
+        return is_smp ? BACKGROUND_SMP_QUEUE : BACKGROUND_GMP_QUEUE;
+    return is_smp ? SMP_QUEUE : GMP_QUEUE;
 }
 
-static bool is_background(enum lane lane)
+static bool is_background(enum queue_id queue_id)
 {
-    return lane == BACKGROUND_SMP_LANE || lane == BACKGROUND_GMP_LANE;
+    return queue_id == BACKGROUND_SMP_QUEUE || queue_id == BACKGROUND_GMP_QUEUE;
 }
 
-static bool carries_smps(enum lane lane)
+static bool carries_smps(enum queue_id queue_id)
 {
-    return lane == SMP_LANE || lane == BACKGROUND_SMP_LANE;
+    return queue_id == SMP_QUEUE || queue_id == BACKGROUND_SMP_QUEUE;
 }
 
 /* The microseconds that one MAD takes of the rate cap. */
-static double pace(const struct engine *engine)
+static double response_time(const struct engine *engine)
 {
     return engine->config.max_rate > 0 ? SECOND / engine->config.max_rate : 0;
 }
@@ -121,68 +121,70 @@ struct engine *engine_new(struct transport *transport, const struct engine_confi
     *engine = (struct engine){.transport = transport,
                               .config = *config,
                               .background_ends = NEVER,
-                              .slots = allocate(SLOT_COUNT, sizeof(struct flight))};
+                              .slots = allocate(SLOT_COUNT, sizeof(struct pending))};
     TAILQ_INIT(&engine->in_flight);
-    TAILQ_INIT(&engine->ghosts);
+    TAILQ_INIT(&engine->expired_requests);
     TAILQ_INIT(&engine->spare);
-    for (int lane = 0; lane < LANE_COUNT; lane++) {
-        TAILQ_INIT(&engine->lanes[lane].turns);
-        TAILQ_INIT(&engine->lanes[lane].prompt);
-        int window = carries_smps(lane) ? config->smp_window : config->gmp_window;
-        engine->lanes[lane].window = engine->lanes[lane].full_window =
-            is_background(lane) ? GREATER(window / BACKGROUND_SHARE, 1) : window;
+    for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++) {
+        TAILQ_INIT(&engine->queues[queue_id].turns);
+        TAILQ_INIT(&engine->queues[queue_id].in_window);
+        int window = carries_smps(queue_id) ? config->smp_window : config->gmp_window;
+        engine->queues[queue_id].window = engine->queues[queue_id].full_window =
+            is_background(queue_id) ? MAX(window / BACKGROUND_SHARE, 1) : window;
     }
     return engine;
 }
 
-static bool has_room(const struct engine *engine, const struct channel *channel, enum lane lane)
+static bool has_room(const struct engine *engine, const struct channel *channel,
+                     enum queue_id queue_id)
 {
     int window = engine->config.node_window;
     if (channel->unlimited)
         return true;
-    if (is_background(lane))
-        return !channel->prompt && !channel->background;
+    if (is_background(queue_id))
+        return !channel->in_window && !channel->background;
     /* At a slow or busy node, what is overdue is not lost, and more would only wait behind it. */
-    int spare = channel->pace > LEAST_PATIENCE || channel->background ? 0 : OVERDUE_A_NODE;
-    int waiting = channel->prompt + channel->overdue + LESSER(channel->background, window - 1);
-    return channel->prompt < window && waiting < window + spare;
+    int spare =
+        channel->response_time > LEAST_SOFT_TIMEOUT || channel->background ? 0 : OVERDUE_A_NODE;
+    int waiting = channel->in_window + channel->overdue + MIN(channel->background, window - 1);
+    return channel->in_window < window && waiting < window + spare;
 }
 
-static void leave_turn(struct engine *engine, struct channel *channel, enum lane lane)
+static void leave_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
 {
-    if (channel->lanes[lane].has_turn)
-        TAILQ_REMOVE(&engine->lanes[lane].turns, &channel->lanes[lane], turn);
-    channel->lanes[lane].has_turn = false;
+    if (channel->queues[queue_id].has_turn)
+        TAILQ_REMOVE(&engine->queues[queue_id].turns, &channel->queues[queue_id], turn);
+    channel->queues[queue_id].has_turn = false;
 }
 
-static void take_turn(struct engine *engine, struct channel *channel, enum lane lane)
+static void take_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
 {
-    struct channel_lane *queue = &channel->lanes[lane];
-    if (queue->has_turn || !queue->first || !has_room(engine, channel, lane))
+    struct channel_queue *queue = &channel->queues[queue_id];
+    if (queue->has_turn || !queue->first || !has_room(engine, channel, queue_id))
         return;
     queue->channel = channel;
     queue->has_turn = true;
     if (queue->first->query.priority == PRIORITY_URGENT)
-        TAILQ_INSERT_HEAD(&engine->lanes[lane].turns, queue, turn);
+        TAILQ_INSERT_HEAD(&engine->queues[queue_id].turns, queue, turn);
     else
-        TAILQ_INSERT_TAIL(&engine->lanes[lane].turns, queue, turn);
+        TAILQ_INSERT_TAIL(&engine->queues[queue_id].turns, queue, turn);
 }
 
 static void enqueue(struct engine *engine, struct request *request, bool ahead)
 {
-    enum lane lane = lane_of(request);
-    struct channel_lane *queue = &request->channel->lanes[lane];
+    enum queue_id queue_id = queue_of(request);
+    struct channel_queue *queue = &request->channel->queues[queue_id];
     request->next = NULL;
     if (!queue->first) {
         queue->first = queue->last = request;
     } else if (ahead) {
         request->next = queue->first;
         queue->first = request;
-        leave_turn(engine, request->channel, lane);
+        leave_turn(engine, request->channel, queue_id);
     } else {
         queue->last = queue->last->next = request;
     }
-    take_turn(engine, request->channel, lane);
+    take_turn(engine, request->channel, queue_id);
 }
 
 void engine_ask(struct engine *engine, struct channel *channel, struct address *address,
@@ -205,11 +207,11 @@ static void finish(struct request *request, struct answer answer)
     free(request);
 }
 
-void engine_cancel(struct engine *engine, struct channel *channel, enum lane lane)
+void engine_cancel(struct engine *engine, struct channel *channel, enum queue_id queue_id)
 {
-    struct request *request = channel->lanes[lane].first;
-    channel->lanes[lane].first = NULL;
-    leave_turn(engine, channel, lane);
+    struct request *request = channel->queues[queue_id].first;
+    channel->queues[queue_id].first = NULL;
+    leave_turn(engine, channel, queue_id);
     while (request) {
         struct request *next = request->next;
         finish(request, (struct answer){.outcome = CANCELLED});
@@ -219,51 +221,51 @@ void engine_cancel(struct engine *engine, struct channel *channel, enum lane lan
 
 static void take_turns(struct engine *engine, struct channel *channel)
 {
-    for (int lane = 0; lane < LANE_COUNT; lane++)
-        take_turn(engine, channel, lane);
+    for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++)
+        take_turn(engine, channel, queue_id);
 }
 
 /* The request waits on, but others no longer wait for it. */
-static void give_up_place(struct engine *engine, struct flight *flight)
+static void give_up_place(struct engine *engine, struct pending *pending)
 {
-    struct lane_state *lane = &engine->lanes[lane_of(flight->request)];
-    if (!flight->prompt)
+    struct queue_state *queue_id = &engine->queues[queue_of(pending->request)];
+    if (!pending->in_window)
         return;
-    flight->prompt = false;
-    TAILQ_REMOVE(&lane->prompt, flight, by_age);
-    lane->prompt_count--;
-    if (is_background(lane_of(flight->request)))
+    pending->in_window = false;
+    TAILQ_REMOVE(&queue_id->in_window, pending, by_age);
+    queue_id->window_count--;
+    if (is_background(queue_of(pending->request)))
         return;
-    flight->request->channel->prompt--;
-    flight->request->channel->overdue++;
-    take_turns(engine, flight->request->channel);
+    pending->request->channel->in_window--;
+    pending->request->channel->overdue++;
+    take_turns(engine, pending->request->channel);
 }
 
-static struct request *end_flight(struct engine *engine, struct flight *flight, bool is_answered)
+static struct request *end_pending(struct engine *engine, struct pending *pending, bool is_answered)
 {
-    struct request *request = flight->request;
+    struct request *request = pending->request;
     struct channel *channel = request->channel;
-    give_up_place(engine, flight);
-    if (is_background(lane_of(request)))
+    give_up_place(engine, pending);
+    if (is_background(queue_of(request)))
         channel->background--;
     else
         channel->overdue--;
-    assert(channel->prompt >= 0 && channel->overdue >= 0 && channel->background >= 0);
+    assert(channel->in_window >= 0 && channel->overdue >= 0 && channel->background >= 0);
     take_turns(engine, channel);
-    flight->request = NULL;
-    TAILQ_REMOVE(&engine->in_flight, flight, by_deadline);
+    pending->request = NULL;
+    TAILQ_REMOVE(&engine->in_flight, pending, by_deadline);
     if (is_answered) {
-        flight->pace = NULL;
-        TAILQ_INSERT_HEAD(&engine->spare, flight, by_deadline);
+        pending->response_time = NULL;
+        TAILQ_INSERT_HEAD(&engine->spare, pending, by_deadline);
     } else {
-        TAILQ_INSERT_TAIL(&engine->ghosts, flight, by_deadline);
+        TAILQ_INSERT_TAIL(&engine->expired_requests, pending, by_deadline);
     }
     return request;
 }
 
-static void land(struct engine *engine, struct flight *flight, struct answer answer)
+static void complete_request(struct engine *engine, struct pending *pending, struct answer answer)
 {
-    finish(end_flight(engine, flight, answer.outcome != TIMED_OUT), answer);
+    finish(end_pending(engine, pending, answer.outcome != TIMED_OUT), answer);
 }
 
 static micros timeout(const struct engine *engine)
@@ -277,127 +279,129 @@ static int tries_allowed(const struct engine *engine, const struct request *requ
 }
 
 /* Nearly always at the end, since few nodes are slow. */
-static void insert_by_deadline(struct engine *engine, struct flight *flight)
+static void insert_by_deadline(struct engine *engine, struct pending *pending)
 {
-    struct flight *before = TAILQ_LAST(&engine->in_flight, flight_list);
-    while (before && before->deadline > flight->deadline)
-        before = TAILQ_PREV(before, flight_list, by_deadline);
+    struct pending *before = TAILQ_LAST(&engine->in_flight, pending_list);
+    while (before && before->deadline > pending->deadline)
+        before = TAILQ_PREV(before, pending_list, by_deadline);
     if (before)
-        TAILQ_INSERT_AFTER(&engine->in_flight, before, flight, by_deadline);
+        TAILQ_INSERT_AFTER(&engine->in_flight, before, pending, by_deadline);
     else
-        TAILQ_INSERT_HEAD(&engine->in_flight, flight, by_deadline);
+        TAILQ_INSERT_HEAD(&engine->in_flight, pending, by_deadline);
 }
 
 /* Each try has an ID of its own, so a reply tells which try it answers, and so when it was true. */
-static void transmit(struct engine *engine, struct flight *flight)
+static void transmit(struct engine *engine, struct pending *pending)
 {
-    const struct request *request = flight->request;
+    const struct request *request = pending->request;
     struct packet packet;
     engine->serial = engine->serial % (UINT32_MAX >> SLOT_BITS) + 1;
-    uint32_t id = engine->serial << SLOT_BITS | (uint32_t)(flight - engine->slots);
+    uint32_t id = engine->serial << SLOT_BITS | (uint32_t)(pending - engine->slots);
     bool sendable =
-        envelope_build(&packet, request->address, &request->query, id, engine->config.m_key);
+        mad_header_build(&packet, request->address, &request->query, id, engine->config.m_key);
     /* Room for the node's window to wait before this one, and as much again. */
-    micros wait = GREATER(timeout(engine), LESSER(4 * *flight->pace, 2 * LATEST_ANSWER));
+    micros wait = MAX(timeout(engine), MIN(4 * *pending->response_time, 2 * LATEST_ANSWER));
     /* The kernel drops an answer that comes after this. It also limits how many it waits for. */
     micros listening = wait * (tries_allowed(engine, request) - request->tries + 1);
     if (request->tries == 1 && request->query.priority != PRIORITY_BACKGROUND)
-        listening = GREATER(listening, LATEST_ANSWER);
+        listening = MAX(listening, LATEST_ANSWER);
 
-    memmove(flight->tries + 1, flight->tries, sizeof flight->tries - sizeof *flight->tries);
-    flight->tries[0] = (struct attempt){id, now(engine)};
+    memmove(pending->tries + 1, pending->tries, sizeof pending->tries - sizeof *pending->tries);
+    pending->tries[0] = (struct attempt){id, now(engine)};
     if (sendable && !engine->gone) {
         engine->gone = engine->transport->send(engine->transport, &packet,
                                                (int)(listening / MILLISECOND)) == DEVICE_GONE;
-        engine->totals.sent += !is_background(lane_of(request));
+        engine->totals.sent += !is_background(queue_of(request));
     }
-    flight->launched = now(engine);
-    flight->deadline = flight->launched + wait;
+    pending->launched = now(engine);
+    pending->deadline = pending->launched + wait;
     if (engine->config.max_rate > 0)
         engine->paced_until =
-            GREATER(engine->paced_until, (double)flight->tries[0].sent) + pace(engine);
-    if (is_background(lane_of(request)))
+            MAX(engine->paced_until, (double)pending->tries[0].sent) + response_time(engine);
+    if (is_background(queue_of(request)))
         engine->background_paced_until =
-            GREATER(engine->background_paced_until, flight->launched) + BACKGROUND_PACE;
-    insert_by_deadline(engine, flight);
+            MAX(engine->background_paced_until, pending->launched) + BACKGROUND_SEND_INTERVAL;
+    insert_by_deadline(engine, pending);
 }
 
-static void retransmit(struct engine *engine, struct flight *flight)
+static void retransmit(struct engine *engine, struct pending *pending)
 {
-    TAILQ_REMOVE(&engine->in_flight, flight, by_deadline);
-    transmit(engine, flight);
+    TAILQ_REMOVE(&engine->in_flight, pending, by_deadline);
+    transmit(engine, pending);
 }
 
 static bool has_slot(const struct engine *engine)
 {
     return engine->slots_used < SLOT_COUNT || !TAILQ_EMPTY(&engine->spare) ||
-           !TAILQ_EMPTY(&engine->ghosts);
+           !TAILQ_EMPTY(&engine->expired_requests);
 }
 
 /* Nothing else waits, and a request sent now is answered or overdue before other work comes. */
-static bool has_leisure(const struct engine *engine)
+static bool is_idle(const struct engine *engine)
 {
-    if (engine_has_backlog(engine, SMP_LANE) || engine_has_backlog(engine, GMP_LANE))
+    if (engine_has_backlog(engine, SMP_QUEUE) || engine_has_backlog(engine, GMP_QUEUE))
         return false;
-    micros start = GREATER(now(engine), (micros)engine->paced_until);
-    start = GREATER(start, engine->background_paced_until - BURST);
-    return start + GREATER((micros)pace(engine), LEAST_PATIENCE) < engine->background_ends;
+    micros start = MAX(now(engine), (micros)engine->paced_until);
+    start = MAX(start, engine->background_paced_until - BURST);
+    return start + MAX((micros)response_time(engine), LEAST_SOFT_TIMEOUT) < engine->background_ends;
 }
 
-static bool wants_to_send(const struct engine *engine, enum lane index)
+static bool wants_to_send(const struct engine *engine, enum queue_id index)
 {
-    const struct lane_state *lane = &engine->lanes[index];
-    return !TAILQ_EMPTY(&lane->turns) && lane->prompt_count < lane->window && has_slot(engine) &&
-           !engine->gone && (!is_background(index) || has_leisure(engine));
+    const struct queue_state *queue_id = &engine->queues[index];
+    return !TAILQ_EMPTY(&queue_id->turns) && queue_id->window_count < queue_id->window &&
+           has_slot(engine) && !engine->gone && (!is_background(index) || is_idle(engine));
 }
 
-static bool is_paced(const struct engine *engine, enum lane lane)
+static bool is_paced(const struct engine *engine, enum queue_id queue_id)
 {
-    return engine->config.max_rate > 0 || is_background(lane);
+    return engine->config.max_rate > 0 || is_background(queue_id);
 }
 
 /* The soonest that the caps on rates allow. */
-static micros next_send(const struct engine *engine, enum lane lane)
+static micros next_send(const struct engine *engine, enum queue_id queue_id)
 {
-    micros paced = GREATER((micros)engine->paced_until + 1,
-                           is_background(lane) ? engine->background_paced_until : 0);
-    return GREATER(paced - BURST, 0);
+    micros paced = MAX((micros)engine->paced_until + 1,
+                       is_background(queue_id) ? engine->background_paced_until : 0);
+    return MAX(paced - BURST, 0);
 }
 
-static struct flight *take_slot(struct engine *engine)
+static struct pending *take_slot(struct engine *engine)
 {
-    struct flight *ghost = TAILQ_FIRST(&engine->ghosts);
-    bool is_laid = ghost && (engine->slots_used == SLOT_COUNT ||
-                             now(engine) - ghost->launched > LATEST_ANSWER);
-    struct flight_list *from = !TAILQ_EMPTY(&engine->spare) ? &engine->spare
-                               : is_laid                    ? &engine->ghosts
-                                                            : NULL;
+    struct pending *expired = TAILQ_FIRST(&engine->expired_requests);
+    bool is_laid = expired && (engine->slots_used == SLOT_COUNT ||
+                               now(engine) - expired->launched > LATEST_ANSWER);
+    struct pending_list *from = !TAILQ_EMPTY(&engine->spare) ? &engine->spare
+                                : is_laid                    ? &engine->expired_requests
+                                                             : NULL;
     if (!from)
         return &engine->slots[engine->slots_used++];
-    struct flight *flight = TAILQ_FIRST(from);
-    TAILQ_REMOVE(from, flight, by_deadline);
-    return flight;
+    struct pending *pending = TAILQ_FIRST(from);
+    TAILQ_REMOVE(from, pending, by_deadline);
+    return pending;
 }
 
-static void launch_next(struct engine *engine, struct lane_state *lane, struct channel_lane *queue)
+static void launch_next(struct engine *engine, struct queue_state *queue_id,
+                        struct channel_queue *queue)
 {
-    struct flight *flight = take_slot(engine);
+    struct pending *pending = take_slot(engine);
     struct request *request = queue->first;
-    *flight =
-        (struct flight){.request = request,
-                        .prompt = true,
-                        .pace = request->query.pace ? request->query.pace : &queue->channel->pace};
+    *pending = (struct pending){.request = request,
+                                .in_window = true,
+                                .response_time = request->query.response_time
+                                                     ? request->query.response_time
+                                                     : &queue->channel->response_time};
     queue->first = request->next;
-    if (is_background(lane_of(request)))
+    if (is_background(queue_of(request)))
         queue->channel->background++;
     else
-        queue->channel->prompt++;
-    lane->prompt_count++;
-    TAILQ_INSERT_TAIL(&lane->prompt, flight, by_age);
+        queue->channel->in_window++;
+    queue_id->window_count++;
+    TAILQ_INSERT_TAIL(&queue_id->in_window, pending, by_age);
     request->tries++;
-    transmit(engine, flight);
+    transmit(engine, pending);
     if (request->tries == 1)
-        request->first_sent = flight->tries[0].sent;
+        request->first_sent = pending->tries[0].sent;
 }
 
 /*
@@ -406,14 +410,14 @@ static void launch_next(struct engine *engine, struct lane_state *lane, struct c
  */
 static void send_what_fits(struct engine *engine)
 {
-    for (int index = 0; index < LANE_COUNT; index++) {
-        struct lane_state *lane = &engine->lanes[index];
+    for (int index = 0; index < QUEUE_COUNT; index++) {
+        struct queue_state *queue_id = &engine->queues[index];
         while (wants_to_send(engine, index) &&
                (!is_paced(engine, index) || next_send(engine, index) <= now(engine))) {
-            struct channel_lane *queue = TAILQ_FIRST(&lane->turns);
+            struct channel_queue *queue = TAILQ_FIRST(&queue_id->turns);
             struct channel *channel = queue->channel;
             if (has_room(engine, channel, index))
-                launch_next(engine, lane, queue);
+                launch_next(engine, queue_id, queue);
             if (carries_smps(index) || !queue->first || !has_room(engine, channel, index)) {
                 leave_turn(engine, channel, index);
                 take_turn(engine, channel, index);
@@ -422,37 +426,39 @@ static void send_what_fits(struct engine *engine)
     }
 }
 
-static bool follow_redirect(struct engine *engine, struct flight *flight, struct packet *packet)
+static bool follow_redirect(struct engine *engine, struct pending *pending, struct packet *packet)
 {
-    struct request *request = flight->request;
-    struct destination to = envelope_redirect(packet, &request->query);
-    if (carries_smps(lane_of(request)) || !lid_is_valid(to.lid) ||
-        flight->redirects++ == MAX_REDIRECTS)
+    struct request *request = pending->request;
+    struct destination to = mad_header_redirect(packet, &request->query);
+    if (carries_smps(queue_of(request)) || !lid_is_valid(to.lid) ||
+        pending->redirects++ == MAX_REDIRECTS)
         return false;
     request->address->redirect = to;
     request->address->redirected = request->query.mad_class;
-    retransmit(engine, flight);
+    retransmit(engine, pending);
     return true;
 }
 
 /* Loss halves a window, at most once in a timeout. Each answer after that widens it by one. */
-static void adapt_window(struct engine *engine, struct lane_state *lane, bool was_lost, micros time)
+static void adapt_window(struct engine *engine, struct queue_state *queue_id, bool was_lost,
+                         micros time)
 {
     engine->totals.lost += was_lost;
-    if (time - lane->narrowed < timeout(engine))
+    if (time - queue_id->narrowed < timeout(engine))
         return;
     if (was_lost) {
-        lane->window = GREATER(lane->window / 2, GREATER(lane->full_window / NARROWEST_SHARE, 1));
-        lane->narrowed = time;
-    } else if (lane->window < lane->full_window) {
-        lane->window++;
+        queue_id->window =
+            MAX(queue_id->window / 2, MAX(queue_id->full_window / NARROWEST_SHARE, 1));
+        queue_id->narrowed = time;
+    } else if (queue_id->window < queue_id->full_window) {
+        queue_id->window++;
     }
 }
 
-static const struct attempt *attempt_with_id(const struct flight *flight, uint32_t id)
+static const struct attempt *attempt_with_id(const struct pending *pending, uint32_t id)
 {
-    for (const struct attempt *attempt = flight->tries;
-         flight->pace && id && attempt < flight->tries + KEPT_TRIES; attempt++)
+    for (const struct attempt *attempt = pending->tries;
+         pending->response_time && id && attempt < pending->tries + KEPT_TRIES; attempt++)
         if (attempt->id == id)
             return attempt;
     return NULL;
@@ -463,88 +469,90 @@ static const struct attempt *attempt_with_id(const struct flight *flight, uint32
  * fault of the node's, so only what lay before our last look at an empty queue is taken for its
  * pace.
  */
-static void learn_pace(const struct engine *engine, const struct flight *flight,
-                       const struct attempt *attempt)
+static void learn_response_time(const struct engine *engine, const struct pending *pending,
+                                const struct attempt *attempt)
 {
-    micros at_least = GREATER(engine->last_empty - attempt->sent, 0);
-    *flight->pace = GREATER(at_least, *flight->pace - *flight->pace / 8);
+    micros at_least = MAX(engine->last_empty - attempt->sent, 0);
+    *pending->response_time = MAX(at_least, *pending->response_time - *pending->response_time / 8);
 }
 
-static void take_reply(struct engine *engine, struct packet *packet)
+static void handle_reply(struct engine *engine, struct packet *packet)
 {
-    uint32_t id = envelope_id(packet);
-    struct flight *flight = &engine->slots[id % SLOT_COUNT];
-    struct request *request = flight->request;
-    const struct attempt *attempt = attempt_with_id(flight, id);
+    uint32_t id = mad_header_id(packet);
+    struct pending *pending = &engine->slots[id % SLOT_COUNT];
+    struct request *request = pending->request;
+    const struct attempt *attempt = attempt_with_id(pending, id);
     if (attempt && !packet->expired)
-        learn_pace(engine, flight, attempt);
-    if (!attempt || !request || !(packet->expired || envelope_answers(packet, &request->query))) {
+        learn_response_time(engine, pending, attempt);
+    if (!attempt || !request || !(packet->expired || mad_header_answers(packet, &request->query))) {
         engine->totals.strays += !packet->expired;
         return;
     }
 
     /* ibsim's notices come at once, and a busy node needs time: both wait out the deadline. */
-    uint16_t status = packet->expired ? 0 : envelope_status(packet, &request->query);
+    uint16_t status = packet->expired ? 0 : mad_header_status(packet, &request->query);
     if (packet->expired || status & STATUS_BUSY) {
-        flight->busy_status = attempt == flight->tries ? status : flight->busy_status;
-        give_up_place(engine, flight);
+        pending->busy_status = attempt == pending->tries ? status : pending->busy_status;
+        give_up_place(engine, pending);
         return;
     }
     if (status & STATUS_REDIRECT &&
-        (attempt != flight->tries || follow_redirect(engine, flight, packet)))
+        (attempt != pending->tries || follow_redirect(engine, pending, packet)))
         return;
 
-    struct lane_state *lane = &engine->lanes[lane_of(request)];
+    struct queue_state *queue_id = &engine->queues[queue_of(request)];
     micros time = now(engine), round_trip = time - attempt->sent;
-    if (*flight->pace <= LEAST_PATIENCE)
-        lane->usual_round_trip += (round_trip - lane->usual_round_trip) / 16;
-    adapt_window(engine, lane, attempt->sent > request->first_sent && request->tries > 1, time);
-    request->channel->last_answer[lane_of(request)] = time;
-    land(engine, flight,
-         (struct answer){.outcome = status ? REFUSED : ANSWERED,
-                         .status = status,
-                         .data = envelope_data(packet, &request->query),
-                         .sent = attempt->sent,
-                         .round_trip = round_trip});
+    if (*pending->response_time <= LEAST_SOFT_TIMEOUT)
+        queue_id->usual_round_trip += (round_trip - queue_id->usual_round_trip) / 16;
+    adapt_window(engine, queue_id, attempt->sent > request->first_sent && request->tries > 1, time);
+    request->channel->last_answer[queue_of(request)] = time;
+    complete_request(engine, pending,
+                     (struct answer){.outcome = status ? REFUSED : ANSWERED,
+                                     .status = status,
+                                     .data = mad_header_data(packet, &request->query),
+                                     .sent = attempt->sent,
+                                     .round_trip = round_trip});
 }
 
-static micros overdue_at(const struct engine *engine, const struct lane_state *lane)
+static micros overdue_at(const struct engine *engine, const struct queue_state *queue_id)
 {
-    const struct flight *oldest = TAILQ_FIRST(&lane->prompt);
-    micros patience = GREATER(PATIENCE * lane->usual_round_trip, LEAST_PATIENCE);
-    return oldest ? oldest->launched + LESSER(patience, timeout(engine)) : NEVER;
+    const struct pending *oldest = TAILQ_FIRST(&queue_id->in_window);
+    micros soft_timeout = MAX(SOFT_TIMEOUT * queue_id->usual_round_trip, LEAST_SOFT_TIMEOUT);
+    return oldest ? oldest->launched + MIN(soft_timeout, timeout(engine)) : NEVER;
 }
 
-static void retry_or_give_up(struct engine *engine, struct flight *flight)
+static void retry_or_give_up(struct engine *engine, struct pending *pending)
 {
-    struct request *request = flight->request;
-    bool in_background = is_background(lane_of(request));
-    engine->totals.timeouts += !flight->busy_status && !in_background;
+    struct request *request = pending->request;
+    bool in_background = is_background(queue_of(request));
+    engine->totals.timeouts += !pending->busy_status && !in_background;
     if (request->tries >= tries_allowed(engine, request)) {
         if (request->address->redirected == request->query.mad_class)
             request->address->redirect.lid = 0;
-        land(engine, flight, (struct answer){.outcome = TIMED_OUT, .status = flight->busy_status});
+        complete_request(engine, pending,
+                         (struct answer){.outcome = TIMED_OUT, .status = pending->busy_status});
     } else if (in_background) {
-        enqueue(engine, end_flight(engine, flight, false), true); /* each try waits for leisure */
+        enqueue(engine, end_pending(engine, pending, false), true); /* each try waits for leisure */
     } else {
         request->tries++;
-        flight->busy_status = 0;
-        retransmit(engine, flight);
+        pending->busy_status = 0;
+        retransmit(engine, pending);
     }
 }
 
 static micros next_retry(const struct engine *engine)
 {
-    const struct flight *first = TAILQ_FIRST(&engine->in_flight);
-    return first ? GREATER(first->deadline, engine->retries_resume) : NEVER;
+    const struct pending *first = TAILQ_FIRST(&engine->in_flight);
+    return first ? MAX(first->deadline, engine->retries_resume) : NEVER;
 }
 
 static void expire(struct engine *engine, micros time)
 {
     engine->last_empty = time;
-    for (struct lane_state *lane = engine->lanes; lane < engine->lanes + LANE_COUNT; lane++)
-        while (overdue_at(engine, lane) <= time)
-            give_up_place(engine, TAILQ_FIRST(&lane->prompt));
+    for (struct queue_state *queue_id = engine->queues; queue_id < engine->queues + QUEUE_COUNT;
+         queue_id++)
+        while (overdue_at(engine, queue_id) <= time)
+            give_up_place(engine, TAILQ_FIRST(&queue_id->in_window));
 
     for (int retried = 0; next_retry(engine) <= time;) {
         retry_or_give_up(engine, TAILQ_FIRST(&engine->in_flight));
@@ -564,7 +572,7 @@ bool engine_run(struct engine *engine)
         engine->more_replies = delivery == DELIVERED;
         /* Only an empty queue shows what is missing: we may have been stopped, or kept waiting. */
         if (delivery == DELIVERED)
-            take_reply(engine, &packet);
+            handle_reply(engine, &packet);
         else if (delivery == UNDELIVERED)
             expire(engine, time);
         send_what_fits(engine);
@@ -575,29 +583,30 @@ bool engine_run(struct engine *engine)
 micros engine_next_deadline(const struct engine *engine)
 {
     micros next = engine->more_replies ? 0 : next_retry(engine);
-    for (int lane = 0; lane < LANE_COUNT; lane++) {
-        next = LESSER(next, overdue_at(engine, &engine->lanes[lane]));
-        if (wants_to_send(engine, lane))
-            next = LESSER(next, next_send(engine, lane));
+    for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++) {
+        next = MIN(next, overdue_at(engine, &engine->queues[queue_id]));
+        if (wants_to_send(engine, queue_id))
+            next = MIN(next, next_send(engine, queue_id));
     }
     return next;
 }
 
-bool engine_has_backlog(const struct engine *engine, enum lane lane)
+bool engine_has_backlog(const struct engine *engine, enum queue_id queue_id)
 {
-    return !TAILQ_EMPTY(&engine->lanes[lane].turns);
+    return !TAILQ_EMPTY(&engine->queues[queue_id].turns);
 }
 
-bool engine_is_busy(const struct engine *engine, enum lane lane)
+bool engine_is_busy(const struct engine *engine, enum queue_id queue_id)
 {
-    return engine->lanes[lane].prompt_count || engine_has_backlog(engine, lane);
+    return engine->queues[queue_id].window_count || engine_has_backlog(engine, queue_id);
 }
 
 bool engine_expects_replies(const struct engine *engine)
 {
-    for (int lane = 0; lane < LANE_COUNT; lane++)
-        if (is_background(lane) ? engine->lanes[lane].prompt_count || wants_to_send(engine, lane)
-                                : engine_is_busy(engine, lane))
+    for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++)
+        if (is_background(queue_id)
+                ? engine->queues[queue_id].window_count || wants_to_send(engine, queue_id)
+                : engine_is_busy(engine, queue_id))
             return true;
     return false;
 }
@@ -617,10 +626,10 @@ void engine_free(struct engine *engine)
     /* Landing gives each blocked channel its turn back, through which its queue is found. */
     for (size_t slot = 0; slot < engine->slots_used; slot++)
         if (engine->slots[slot].request)
-            land(engine, &engine->slots[slot], (struct answer){.outcome = CANCELLED});
-    for (int lane = 0; lane < LANE_COUNT; lane++)
-        while (!TAILQ_EMPTY(&engine->lanes[lane].turns))
-            engine_cancel(engine, TAILQ_FIRST(&engine->lanes[lane].turns)->channel, lane);
+            complete_request(engine, &engine->slots[slot], (struct answer){.outcome = CANCELLED});
+    for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++)
+        while (!TAILQ_EMPTY(&engine->queues[queue_id].turns))
+            engine_cancel(engine, TAILQ_FIRST(&engine->queues[queue_id].turns)->channel, queue_id);
     free(engine->slots);
     free(engine);
 }

@@ -25,7 +25,7 @@ struct engine_config {
         .smp_window = 8, .gmp_window = 128, .node_window = 2, .timeout_ms = 200, .tries = 4})
 
 /* Each lane has a queue and a window of its own. A request's class and priority choose its lane. */
-enum lane { SMP_LANE, GMP_LANE, BACKGROUND_SMP_LANE, BACKGROUND_GMP_LANE, LANE_COUNT };
+enum queue_id { SMP_QUEUE, GMP_QUEUE, BACKGROUND_SMP_QUEUE, BACKGROUND_GMP_QUEUE, QUEUE_COUNT };
 
 enum outcome { ANSWERED, REFUSED, TIMED_OUT, CANCELLED };
 
@@ -43,17 +43,17 @@ typedef void answer_handler(void *context, void *subject, const struct answer *a
 
 /* One node's turn in the queue. All zeros is ready for use; it must stay put while in use. */
 struct channel {
-    struct channel_lane {
+    struct channel_queue {
         struct request *first, *last;
-        TAILQ_ENTRY(channel_lane) turn;
+        TAILQ_ENTRY(channel_queue) turn;
         struct channel *channel;
         bool has_turn;
-    } lanes[LANE_COUNT];
-    int prompt, overdue; /* in flight, but not in the background */
-    int background;      /* in flight there */
-    bool unlimited;      /* it stands for many nodes */
-    micros last_answer[LANE_COUNT];
-    micros pace; /* how long its answers have lately taken, at the most */
+    } queues[QUEUE_COUNT];
+    int in_window, overdue; /* in flight, but not in the background */
+    int background;         /* in flight there */
+    bool unlimited;         /* it stands for many nodes */
+    micros last_answer[QUEUE_COUNT];
+    micros response_time; /* how long its answers have lately taken, at the most */
 };
 
 struct engine_totals {
@@ -72,7 +72,7 @@ void engine_free(struct engine *engine);
 void engine_ask(struct engine *engine, struct channel *channel, struct address *address,
                 const struct query *query, answer_handler *done, void *context, void *subject);
 /* Finishes, as CANCELLED, those of the channel's requests that have not been sent. */
-void engine_cancel(struct engine *engine, struct channel *channel, enum lane lane);
+void engine_cancel(struct engine *engine, struct channel *channel, enum queue_id queue_id);
 /*
  * Other work is expected at `time`, so background requests stop early enough to be out of its way,
  * and wait until a later time is given. At first it is NEVER.
@@ -84,9 +84,9 @@ bool engine_run(struct engine *engine);
 /* NEVER if it has nothing to do. */
 micros engine_next_deadline(const struct engine *engine);
 /* Something is ready to be sent, and waits for room in the window or under the cap. */
-bool engine_has_backlog(const struct engine *engine, enum lane lane);
+bool engine_has_backlog(const struct engine *engine, enum queue_id queue_id);
 /* Something is waiting to be sent, or was sent and is not yet overdue. */
-bool engine_is_busy(const struct engine *engine, enum lane lane);
+bool engine_is_busy(const struct engine *engine, enum queue_id queue_id);
 /* Something was sent, in any lane, and is not yet overdue; or it is about to be sent. */
 bool engine_expects_replies(const struct engine *engine);
 struct engine_totals engine_totals(const struct engine *engine);

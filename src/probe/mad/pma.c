@@ -113,7 +113,7 @@ void counters_decode(uint8_t *data, unsigned attribute, counter_set supported,
 void counters_encode(uint8_t *data, unsigned attribute, const struct counter_bank *bank)
 {
     FOR_EACH_COUNTER (counter, bank->present) {
-        uint32_t narrow = LESSER(bank->value[counter], counter_narrow_limit(counter));
+        uint32_t narrow = MIN(bank->value[counter], counter_narrow_limit(counter));
         if (attribute == PMA_PORT_COUNTERS_EXTENDED) {
             mad_set_field64(data, 0, fields[counter].wide, bank->value[counter]);
         } else if (counter == QP1_DROPPED) {

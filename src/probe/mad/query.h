@@ -27,7 +27,8 @@ struct query {
     uint8_t tries;       /* 0 for the engine's own number */
     bool is_set;
     enum priority priority;
-    micros *pace; /* of whoever answers, if the channel's does not tell; it must stay put */
+    micros
+        *response_time; /* of whoever answers, if the channel's does not tell; it must stay put */
     uint64_t component_mask; /* of an SA query */
     const uint8_t *payload;  /* the class's `data_size` bytes, which the engine copies; or NULL */
 };

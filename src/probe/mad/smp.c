@@ -121,7 +121,7 @@ bool port_info_decode(uint8_t *data, enum port_role role, struct capabilities ca
     if (role != ROLE_SWITCH_PORT0) {
         if (!state || state > STATE_ACTIVE_DEFER || !physical_state_name(physical))
             return false;
-        info->state = physical < PHYSICAL_TRAINING ? STATE_DOWN : LESSER(state, STATE_ACTIVE);
+        info->state = physical < PHYSICAL_TRAINING ? STATE_DOWN : MIN(state, STATE_ACTIVE);
         info->physical = physical;
         if (info->state == STATE_DOWN)
             return true; /* nothing else is valid then */
@@ -140,7 +140,8 @@ bool port_info_decode(uint8_t *data, enum port_role role, struct capabilities ca
     return true;
 }
 
-static void encode_capabilities(uint8_t *data, bool is_sm, const unsigned lanes[ASPECT_COUNT])
+static void encode_capabilities(uint8_t *data, bool is_sm,
+                                const unsigned lanes[LINK_PROPERTY_COUNT])
 {
     unsigned speeds = lanes[SPEED];
     unsigned mask2 = (lanes[WIDTH] & WIDTH_2X ? MASK2_2X : 0) |
@@ -168,7 +169,7 @@ static void encode_speeds(uint8_t *data, const struct lanes *speed)
 }
 
 void port_info_encode(uint8_t *data, enum port_role role, const struct port_info *info,
-                      const unsigned node_lanes[ASPECT_COUNT])
+                      const unsigned node_lanes[LINK_PROPERTY_COUNT])
 {
     if (role != ROLE_SWITCH_EXTERNAL) {
         mad_set_field64(data, 0, IB_PORT_GID_PREFIX_F, IB_DEFAULT_SUBN_PREFIX);
@@ -211,11 +212,11 @@ void port_info_ask_nothing(uint8_t *data, struct capabilities capabilities)
         data[EXTENDED2_BYTE] &= ~7;
 }
 
-void port_info_ask_enabled(uint8_t *data, struct capabilities capabilities, enum aspect aspect,
-                           unsigned mask)
+void port_info_ask_enabled(uint8_t *data, struct capabilities capabilities,
+                           enum link_property property, unsigned mask)
 {
     struct speed_codes codes = speed_to_codes(mask);
-    if (aspect == WIDTH) {
+    if (property == WIDTH) {
         set(data, IB_PORT_LINK_WIDTH_ENABLED_F, width_to_code(mask));
         return;
     }

@@ -49,14 +49,14 @@ bool port_info_decode(uint8_t *data, enum port_role role, struct capabilities ca
                       struct port_info *info);
 /* `node_lanes` are the widths and speeds that the node as a whole supports. */
 void port_info_encode(uint8_t *data, enum port_role role, const struct port_info *info,
-                      const unsigned node_lanes[ASPECT_COUNT]);
+                      const unsigned node_lanes[LINK_PROPERTY_COUNT]);
 
 /* Some switches hide their extended speeds from a query that does not announce knowing of them. */
 uint32_t port_info_modifier(struct capabilities capabilities, unsigned port);
 /* These turn a PortInfo that was just read into a Set: first one that changes nothing. */
 void port_info_ask_nothing(uint8_t *data, struct capabilities capabilities);
-void port_info_ask_enabled(uint8_t *data, struct capabilities capabilities, enum aspect aspect,
-                           unsigned mask);
+void port_info_ask_enabled(uint8_t *data, struct capabilities capabilities,
+                           enum link_property property, unsigned mask);
 void port_info_ask_physical(uint8_t *data, enum physical_state state);
 /* What a Set of PortInfo asks to be enabled. A field of 0 leaves its part of `now` alone. */
 unsigned port_info_enabled_speeds(uint8_t *data, unsigned now);

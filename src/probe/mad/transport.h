@@ -58,5 +58,5 @@ struct transport {
     int descriptor_count;
     bool is_ibsim;
     struct local_port local;
-    struct text problem;
+    struct text error;
 };

@@ -36,13 +36,13 @@ static struct umad_transport *self(struct transport *base)
     return CONTAINER_OF(base, struct umad_transport, base);
 }
 
-static enum delivery failure(struct umad_transport *umad, int error)
+static enum delivery failure(struct umad_transport *umad, int errnum)
 {
-    if (error == EAGAIN || error == EINTR || error == EINVAL || error == ENOMEM ||
-        error == ENOBUFS || error == ETIMEDOUT)
+    if (errnum == EAGAIN || errnum == EINTR || errnum == EINVAL || errnum == ENOMEM ||
+        errnum == ENOBUFS || errnum == ETIMEDOUT)
         return UNDELIVERED;
-    fail_with(&umad->base.problem, "the adapter %s has gone: %s", umad->base.local.label,
-              strerror(error));
+    fail_with(&umad->base.error, "the adapter %s has gone: %s", umad->base.local.label,
+              strerror(errnum));
     return DEVICE_GONE;
 }
 
@@ -158,32 +158,32 @@ static void close_transport(struct transport *base)
     free(umad);
 }
 
-static int open_port(const struct adapter_port *port, struct text *problem)
+static int open_port(const struct adapter_port *port, struct text *error)
 {
     errno = 0;
     int handle = umad_open_port(port->name, port->number);
-    int error = handle == -EIO && errno ? errno : -handle;
+    int errnum = handle == -EIO && errno ? errno : -handle;
     if (handle >= 0)
         return handle;
-    if (error == EOPNOTSUPP)
-        fail_with(problem,
+    if (errnum == EOPNOTSUPP)
+        fail_with(error,
                   "cannot open %s/%d: the ib_umad kernel module is not loaded. Run: sudo modprobe "
                   "ib_umad",
                   port->name, port->number);
-    else if (error == EACCES || error == EPERM)
-        fail_with(problem,
+    else if (errnum == EACCES || errnum == EPERM)
+        fail_with(error,
                   "cannot open %s/%d: %s. Run as root, or get read and write access to "
                   "/dev/infiniband/umad*. With --local, any user can see this host's own ports",
-                  port->name, port->number, strerror(error));
+                  port->name, port->number, strerror(errnum));
     else
-        fail_with(problem,
+        fail_with(error,
                   "cannot open %s/%d: %s. Check that ib_umad is loaded and that "
                   "/dev/infiniband/umad* is there (in a container, too)",
-                  port->name, port->number, strerror(error));
+                  port->name, port->number, strerror(errnum));
     return -1;
 }
 
-static bool register_agents(struct umad_transport *umad, struct text *problem)
+static bool register_agents(struct umad_transport *umad, struct text *error)
 {
     for (size_t i = 0; i < MAD_CLASS_COUNT; i++) {
         umad->agents[i] = umad_register(mad_classes[i].is_smp ? umad->smi_port : umad->gsi_port,
@@ -193,20 +193,20 @@ static bool register_agents(struct umad_transport *umad, struct text *problem)
             continue;
         if (errno == EPROTONOSUPPORT && mad_classes[i].is_smp)
             return fail_with(
-                problem,
+                error,
                 "%s/%d has no QP0, so it cannot explore the fabric. Use a physical function, not a "
                 "virtual one, with -C. For an XDR adapter, run: sudo rdma dev add smi_%s type SMI "
                 "parent %s",
                 umad->smi.name, umad->smi.number, umad->gsi.name, umad->gsi.name);
-        return fail_with(problem, "cannot register for management class 0x%02x on %s/%d: %s",
+        return fail_with(error, "cannot register for management class 0x%02x on %s/%d: %s",
                          mad_classes[i].code, umad->gsi.name, umad->gsi.number, strerror(errno));
     }
     return true;
 }
 
-static bool open_ports(struct umad_transport *umad, struct adapter_port *port, struct text *problem)
+static bool open_ports(struct umad_transport *umad, struct adapter_port *port, struct text *error)
 {
-    if (!adapter_choose(port, &umad->gsi, problem))
+    if (!adapter_choose(port, &umad->gsi, error))
         return false;
     *port = umad->gsi;
     bool separate = port->smi_name[0];
@@ -215,10 +215,10 @@ static bool open_ports(struct umad_transport *umad, struct adapter_port *port, s
         memcpy(umad->smi.name, port->smi_name, sizeof umad->smi.name);
         umad->smi.number = port->smi_number;
     }
-    umad->gsi_port = open_port(&umad->gsi, problem);
+    umad->gsi_port = open_port(&umad->gsi, error);
     umad->smi_port =
-        separate && umad->gsi_port >= 0 ? open_port(&umad->smi, problem) : umad->gsi_port;
-    if (umad->smi_port < 0 || !register_agents(umad, problem))
+        separate && umad->gsi_port >= 0 ? open_port(&umad->smi, error) : umad->gsi_port;
+    if (umad->smi_port < 0 || !register_agents(umad, error))
         return false;
 
     struct transport *base = &umad->base;
@@ -235,7 +235,7 @@ static bool open_ports(struct umad_transport *umad, struct adapter_port *port, s
 }
 
 /* libibumad prints its own warnings, which would crowd our one message or tear the screen. */
-static int silence_stderr(void)
+static int discard_stderr(void)
 {
     int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0),
         nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
@@ -245,7 +245,7 @@ static int silence_stderr(void)
     return saved;
 }
 
-struct transport *umad_transport_open(struct adapter_port *port, struct text *problem)
+struct transport *umad_transport_open(struct adapter_port *port, struct text *error)
 {
     struct umad_transport *umad = NEW(struct umad_transport);
     *umad = (struct umad_transport){
@@ -266,8 +266,8 @@ struct transport *umad_transport_open(struct adapter_port *port, struct text *pr
     sigdelset(&handled, SIGINT); /* it waits for ever if ibsim is not running */
     sigdelset(&handled, SIGTERM);
     sigprocmask(SIG_BLOCK, &handled, &before);
-    int saved_stderr = silence_stderr();
-    bool opened = open_ports(umad, port, problem);
+    int saved_stderr = discard_stderr();
+    bool opened = open_ports(umad, port, error);
     if (saved_stderr >= 0) {
         dup2(saved_stderr, STDERR_FILENO);
         close(saved_stderr);

@@ -7,4 +7,4 @@
  * Opens the best port that fits `port`, and narrows `port` to that one, so that opening it again
  * can lead to no other. On failure, the problem says what to do about it.
  */
-struct transport *umad_transport_open(struct adapter_port *port, struct text *problem);
+struct transport *umad_transport_open(struct adapter_port *port, struct text *error);

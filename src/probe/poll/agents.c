@@ -12,27 +12,27 @@ static const unsigned class_info_moves[] = {
 
 static const unsigned agent_moves[] = {
     [AGENT_TRUSTED] = TO(AGENT_TRUSTED) | TO(AGENT_SUSPECT),
-    [AGENT_SUSPECT] = TO(AGENT_TRUSTED) | TO(AGENT_SUSPECT) | TO(AGENT_SILENT),
-    [AGENT_SILENT] = TO(AGENT_TRUSTED),
+    [AGENT_SUSPECT] = TO(AGENT_TRUSTED) | TO(AGENT_SUSPECT) | TO(AGENT_UNRESPONSIVE),
+    [AGENT_UNRESPONSIVE] = TO(AGENT_TRUSTED),
 };
 
 struct agent *agent_of(struct endpoint *endpoint)
 {
     if (!endpoint->agent) {
-        size_t ports = last_port(endpoint) - endpoint->home + 1;
+        size_t ports = last_port(endpoint) - endpoint->base_port + 1;
         endpoint->agent = allocate(1, sizeof(struct agent) + ports * sizeof(struct polled_port));
     }
     return endpoint->agent;
 }
 
-struct polled_port *polled(const struct map_port *port)
+struct polled_port *polled(const struct topo_port *port)
 {
-    return &agent_of(port->endpoint)->ports[port - port->endpoint->home];
+    return &agent_of(port->endpoint)->ports[port - port->endpoint->base_port];
 }
 
 void agents_release(struct agents *agents)
 {
-    FOR_EACH (endpoint, &agents->probe->map.endpoints) {
+    FOR_EACH (endpoint, &agents->probe->topology.endpoints) {
         if ((*endpoint)->agent)
             free((*endpoint)->agent->round.held.items);
         free((*endpoint)->agent);
@@ -42,39 +42,39 @@ void agents_release(struct agents *agents)
 /* LID-routed queries need a route, and so Active ports at both ends. */
 static bool is_routed(const struct endpoint *endpoint)
 {
-    return endpoint->address.lid && endpoint->home->info.state == STATE_ACTIVE;
+    return endpoint->address.lid && endpoint->base_port->info.state == STATE_ACTIVE;
 }
 
-static bool is_worth_asking(const struct probe *probe, struct endpoint *endpoint)
+static bool is_worth_asking(const struct probe_context *probe, struct endpoint *endpoint)
 {
-    return is_routed(endpoint) && is_routed(probe->map.local) &&
+    return is_routed(endpoint) && is_routed(probe->topology.local) &&
            (is_reachable(endpoint) || !agent_of(endpoint)->backoff.failures);
 }
 
-bool agent_is_readable(const struct probe *probe, struct endpoint *endpoint)
+bool agent_is_readable(const struct probe_context *probe, struct endpoint *endpoint)
 {
     return agent_of(endpoint)->class_info == CLASS_INFO_KNOWN && is_worth_asking(probe, endpoint);
 }
 
-bool agent_is_fragile(const struct probe *probe, const struct endpoint *endpoint)
+bool agent_is_ibsim_sm_port(const struct probe_context *probe, const struct endpoint *endpoint)
 {
-    const struct port_info *info = &endpoint->home->info;
+    const struct port_info *info = &endpoint->base_port->info;
     return probe->transport->is_ibsim &&
-           (info->is_sm || info->lid == probe->map.local->home->info.sm_lid);
+           (info->is_sm || info->lid == probe->topology.local->base_port->info.sm_lid);
 }
 
-bool agent_takes_optional(const struct probe *probe, struct endpoint *endpoint)
+bool agent_takes_optional(const struct probe_context *probe, struct endpoint *endpoint)
 {
-    return !agent_is_fragile(probe, endpoint) && agent_is_readable(probe, endpoint) &&
+    return !agent_is_ibsim_sm_port(probe, endpoint) && agent_is_readable(probe, endpoint) &&
            agent_of(endpoint)->capabilities.optional_attributes;
 }
 
 static void move(struct agents *agents, struct endpoint *endpoint, enum agent_state next)
 {
     struct agent *agent = agent_of(endpoint);
-    struct reading reading = {READING_AGENT, 0, map_key(endpoint->home)};
-    reading.answers = next != AGENT_SILENT;
-    if (agent->state == AGENT_SILENT || next == AGENT_SILENT)
+    struct reading reading = {READING_AGENT, 0, topo_key(endpoint->base_port)};
+    reading.answers = next != AGENT_UNRESPONSIVE;
+    if (agent->state == AGENT_UNRESPONSIVE || next == AGENT_UNRESPONSIVE)
         probe_emit(agents->probe, &reading);
     MOVE(agent->state, next, agent_moves);
 }
@@ -95,14 +95,14 @@ void agents_note_success(struct agents *agents, struct endpoint *endpoint)
 void agents_note_failure(struct agents *agents, struct endpoint *endpoint)
 {
     struct agent *agent = agent_of(endpoint);
-    bool is_local = endpoint == agents->probe->map.local;
+    bool is_local = endpoint == agents->probe->topology.local;
     forget_class_info(agent);
     if (agent->state == AGENT_TRUSTED && is_local && agent->backoff.failures)
         move(agents, endpoint, AGENT_SUSPECT); /* no path or route can be at fault */
     if (agent->state == AGENT_SUSPECT)
-        move(agents, endpoint, AGENT_SILENT);
-    if (!agent->backoff.failures || agent->state != AGENT_SILENT)
-        walk_doubt(agents->walk, endpoint);
+        move(agents, endpoint, AGENT_UNRESPONSIVE);
+    if (!agent->backoff.failures || agent->state != AGENT_UNRESPONSIVE)
+        walk_recheck(agents->walk, endpoint);
     backoff_fail(&agent->backoff, probe_now(agents->probe));
 }
 
@@ -124,9 +124,9 @@ static void on_class_port_info(void *context, void *subject, const struct answer
         agents_note_failure(agents, endpoint);
 }
 
-static bool has_wanted_port(const struct probe *probe, const struct endpoint *endpoint)
+static bool has_wanted_port(const struct probe_context *probe, const struct endpoint *endpoint)
 {
-    for (const struct map_port *port = first_port(endpoint);
+    for (const struct topo_port *port = first_port(endpoint);
          probe->config.only.includes && port <= last_port(endpoint); port++)
         if (probe_reads_counters_of(probe, port))
             return true;
@@ -140,7 +140,7 @@ static void ask_class_port_info(struct agents *agents, struct endpoint *endpoint
         !is_worth_asking(agents->probe, endpoint) || !has_wanted_port(agents->probe, endpoint))
         return;
     struct query query = {PERFORMANCE, PMA_CLASS_PORT_INFO};
-    query.tries = agent->state == AGENT_SILENT ? 1 : 0;
+    query.tries = agent->state == AGENT_UNRESPONSIVE ? 1 : 0;
     MOVE(agent->class_info, CLASS_INFO_ASKED, class_info_moves);
     agents->pending++;
     probe_ask(agents->probe, endpoint, &query, on_class_port_info, agents, endpoint);
@@ -161,8 +161,8 @@ void agents_note_endpoint(struct agents *agents, struct endpoint *endpoint, bool
     }
     /* A node that has only just been given its LID may not have been routed yet. */
     bool has_no_excuse = agent->backoff.failures || agents->probe->stage != STAGE_SWEEPING;
-    if (agent->state != AGENT_SILENT && agent->class_info != CLASS_INFO_ASKED)
+    if (agent->state != AGENT_UNRESPONSIVE && agent->class_info != CLASS_INFO_ASKED)
         move(agents, endpoint, has_no_excuse ? AGENT_SUSPECT : AGENT_TRUSTED);
-    if (agent->state != AGENT_SILENT || new_lid)
+    if (agent->state != AGENT_UNRESPONSIVE || new_lid)
         ask_class_port_info(agents, endpoint);
 }

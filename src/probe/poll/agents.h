@@ -8,9 +8,9 @@
 enum class_info_state { CLASS_INFO_UNKNOWN, CLASS_INFO_ASKED, CLASS_INFO_KNOWN };
 
 enum agent_state {
-    AGENT_TRUSTED, /* if it fails, the node or the route may be at fault */
-    AGENT_SUSPECT, /* the node answers SMPs at this LID, so a failure now is the agent's own */
-    AGENT_SILENT,  /* as we have reported */
+    AGENT_TRUSTED,      /* if it fails, the node or the route may be at fault */
+    AGENT_SUSPECT,      /* the node answers SMPs at this LID, so a failure now is the agent's own */
+    AGENT_UNRESPONSIVE, /* as we have reported */
 };
 
 enum round_state {
@@ -47,16 +47,16 @@ enum vendor_state {
     VENDOR_SURVEYING, /* GeneralInfo and what follows from it are being read */
     VENDOR_READY,
     VENDOR_CLOSED, /* it refuses, or has no registers */
-    VENDOR_SILENT,
+    VENDOR_UNRESPONSIVE,
 };
 
-/* A node's agent for NVIDIA's class. survey.c changes this. */
+/* A node's agent for NVIDIA's class. vendor_capabilities.c changes this. */
 struct vendor_agent {
     enum vendor_state state;
     uint8_t misses;   /* MADs in a row that it has not answered */
     uint16_t refused; /* a bit for each query of vendor.c */
     bool took_ib_port, needs_local_ports, lacks_effective_errors, gave_pcie;
-    micros due, pace;
+    micros due, response_time;
 };
 
 /* What polling remembers of a port. */
@@ -84,21 +84,21 @@ struct agent {
 };
 
 struct agents {
-    struct probe *probe;
+    struct probe_context *probe;
     struct walk *walk;
     int pending; /* ClassPortInfo requests */
 };
 
 /* Made when it is first needed. */
 struct agent *agent_of(struct endpoint *endpoint);
-struct polled_port *polled(const struct map_port *port);
+struct polled_port *polled(const struct topo_port *port);
 void agents_release(struct agents *agents);
 
-bool agent_is_readable(const struct probe *probe, struct endpoint *endpoint);
+bool agent_is_readable(const struct probe_context *probe, struct endpoint *endpoint);
 /* ibsim hands any query that it does not know, for the SM's own port, to OpenSM, which crashes. */
-bool agent_is_fragile(const struct probe *probe, const struct endpoint *endpoint);
+bool agent_is_ibsim_sm_port(const struct probe_context *probe, const struct endpoint *endpoint);
 /* It is readable, and may be asked for attributes that the specification leaves optional. */
-bool agent_takes_optional(const struct probe *probe, struct endpoint *endpoint);
+bool agent_takes_optional(const struct probe_context *probe, struct endpoint *endpoint);
 
 /* The endpoint has just answered an SMP, with its LID. */
 void agents_note_endpoint(struct agents *agents, struct endpoint *endpoint, bool new_lid);

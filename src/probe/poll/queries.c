@@ -1,8 +1,8 @@
 #include "probe/poll/queries.h"
 
 #include "probe/poll/agents.h"
-#include "probe/poll/survey.h"
 #include "probe/poll/vendor.h"
+#include "probe/poll/vendor_capabilities.h"
 
 #include <infiniband/mad.h>
 
@@ -10,43 +10,43 @@ enum { FEC_LANES = 12, VIRTUAL_LANES = 16 };
 
 /* Where a query applies. */
 
-static bool always(const struct probe *probe, const struct map_port *port)
+static bool always(const struct probe_context *probe, const struct topo_port *port)
 {
     return true;
 }
 
-static bool has_lid(const struct probe *probe, const struct map_port *port)
+static bool has_lid(const struct probe_context *probe, const struct topo_port *port)
 {
     return port->endpoint->address.lid != 0;
 }
 
-static bool takes_optional(const struct probe *probe, const struct map_port *port)
+static bool takes_optional(const struct probe_context *probe, const struct topo_port *port)
 {
     return agent_takes_optional(probe, port->endpoint);
 }
 
-static bool may_use_fec(const struct probe *probe, const struct map_port *port)
+static bool may_use_fec(const struct probe_context *probe, const struct topo_port *port)
 {
     return port->info.lanes[SPEED].active >= SPEED_FDR && takes_optional(probe, port);
 }
 
-static bool may_use_rs_fec(const struct probe *probe, const struct map_port *port)
+static bool may_use_rs_fec(const struct probe_context *probe, const struct topo_port *port)
 {
     return may_use_fec(probe, port) && agent_of(port->endpoint)->capabilities.rs_fec &&
            has_port_info_extended(port->endpoint->capabilities);
 }
 
-static bool is_switch(const struct probe *probe, const struct map_port *port)
+static bool is_switch(const struct probe_context *probe, const struct topo_port *port)
 {
-    return map_is_switch(port->node) && takes_optional(probe, port);
+    return topo_is_switch(port->node) && takes_optional(probe, port);
 }
 
-static enum urgency if_dropping(const struct probe *probe, const struct map_port *port)
+static enum urgency if_dropping(const struct probe_context *probe, const struct topo_port *port)
 {
     return polled(port)->is_dropping ? URGENCY_DUE : URGENCY_NONE;
 }
 
-static bool has_known_pcie(const struct probe *probe, const struct map_port *port)
+static bool has_known_pcie(const struct probe_context *probe, const struct topo_port *port)
 {
     return probe->transport->local.pcie.width != 0 && !agent_of(port->endpoint)->vendor.gave_pcie;
 }
@@ -57,14 +57,14 @@ static const struct attribute_query ping_by_path = {always, {SMP_BY_PATH, SMP_NO
 static const struct attribute_query ping_by_lid = {has_lid, {SMP_BY_LID, SMP_NODE_INFO}};
 static const struct attribute_query local_pcie = {has_known_pcie, .is_local = true};
 
-static void port_as_select(const struct probe *probe, struct query *query,
-                           const struct map_port *port, uint8_t *payload)
+static void port_as_select(const struct probe_context *probe, struct query *query,
+                           const struct topo_port *port, uint8_t *payload)
 {
     query->port_select = port->number;
 }
 
-static void port_as_modifier(const struct probe *probe, struct query *query,
-                             const struct map_port *port, uint8_t *payload)
+static void port_as_modifier(const struct probe_context *probe, struct query *query,
+                             const struct topo_port *port, uint8_t *payload)
 {
     query->modifier = port->number;
 }
@@ -206,7 +206,7 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(PCIE_MAX_SPEED,        &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_WIDTH,            &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_MAX_WIDTH,        &local_pcie,         pcie,          IB_NO_FIELD) \
-    ROW(HEALTH,                &vendor_survey,      NULL,          0) \
+    ROW(HEALTH,                &vendor_capabilities,      NULL,          0) \
     ROW(FIRMWARE,              NULL,                NULL,          0) \
     ROW(PSID,                  NULL,                NULL,          0) \
     ROW(CHIP_TEMPERATURE,      NULL,                NULL,          0) \

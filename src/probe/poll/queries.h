@@ -1,7 +1,7 @@
 /* Which query yields each attribute of ATTRIBUTE_TABLE, and how it is read from the reply. */
 #pragma once
 
-#include "probe/discover/probe.h"
+#include "probe/discover/probe_context.h"
 #include "probe/poll/query.h"
 
 /* NULL for an attribute that only files give. */

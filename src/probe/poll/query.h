@@ -4,22 +4,23 @@
 #include "probe/poll/agents.h"
 
 /* Pressing ports have a lap of their own, and so do not wait for a large fabric's. */
-enum urgency { URGENCY_DUE, URGENCY_PRESSING, URGENCY_NONE };
+enum urgency { URGENCY_DUE, URGENCY_HIGH, URGENCY_NONE };
 
 struct attribute_query {
-    bool (*applies)(const struct probe *probe, const struct map_port *port);
+    bool (*applies)(const struct probe_context *probe, const struct topo_port *port);
     struct query query;
     /* Names the port in a copy of `query`, and may fill the zeros of `payload`. May be NULL. */
-    void (*complete)(const struct probe *probe, struct query *query, const struct map_port *port,
-                     uint8_t *payload);
+    void (*complete)(const struct probe_context *probe, struct query *query,
+                     const struct topo_port *port, uint8_t *payload);
     /* Where this other query applies too, it must be answered first. It needs none itself. */
     const struct attribute_query *needs;
     /* The rest is optional. Which of those ports are worth asking while nobody watches them. */
-    enum urgency (*urgency)(const struct probe *probe, const struct map_port *port);
+    enum urgency (*urgency)(const struct probe_context *probe, const struct topo_port *port);
     /* Sees whatever comes of a request, before its attributes are decoded. */
-    void (*answered)(struct probe *probe, struct map_port *port, const struct answer *answer);
+    void (*answered)(struct probe_context *probe, struct topo_port *port,
+                     const struct answer *answer);
     /* It sends its own requests and emits what they give, in place of all that. */
-    void (*run)(struct probe *probe, struct map_port *port);
+    void (*run)(struct probe_context *probe, struct topo_port *port);
     bool is_local; /* it is about our own port, and this host knows the answer without a MAD */
 };
 
@@ -28,7 +29,7 @@ struct reply {
     const struct local_port *local;
     const struct answer *answer; /* NULL if the query is local */
     uint8_t *needed; /* the data of the query that it needs; NULL if that did not apply */
-    const struct map_port *port;
+    const struct topo_port *port;
 };
 
 /* The value comes with its id set. `field` is libibmad's, where that has one. */

@@ -7,7 +7,7 @@ enum { NARROW, WIDE, MOST_REPEATS = 3, STATUS_UNSUPPORTED = 0x0C };
 #define LONGEST_SKEW (2 * MILLISECOND)
 
 struct job {
-    struct map_port *port;
+    struct topo_port *port;
     sample_handler *done;
     void *context;
     int awaited, repeats;
@@ -17,19 +17,19 @@ struct job {
 
 static void on_counters(void *context, void *subject, const struct answer *answer);
 
-static void ask(struct probe *probe, struct job *job, int bank)
+static void ask(struct probe_context *probe, struct job *job, int bank)
 {
     struct query query = {PERFORMANCE,
                           bank == WIDE ? PMA_PORT_COUNTERS_EXTENDED : PMA_PORT_COUNTERS};
     query.port_select = job->port->number;
-    if (job->result.reading.kind == READING_ZOOM || job->repeats)
+    if (job->result.reading.kind == READING_FOCUS_SAMPLE || job->repeats)
         query.priority = PRIORITY_URGENT;
     job->awaited++;
     probe_ask(probe, job->port->endpoint, &query, on_counters, probe, job);
 }
 
 /* A ratio of waits from one attribute to packets from the other needs both from the same moment. */
-static bool is_skewed(const struct probe *probe, const struct job *job)
+static bool is_skewed(const struct probe_context *probe, const struct job *job)
 {
     const struct counter_sample *sample = &job->result.reading.counters;
     if (!sample->wide.present ||
@@ -40,7 +40,7 @@ static bool is_skewed(const struct probe *probe, const struct job *job)
            LONGEST_SKEW + (cap > 0 ? (micros)(3 * SECOND / cap) : 0);
 }
 
-static void conclude(struct probe *probe, struct job *job)
+static void conclude(struct probe_context *probe, struct job *job)
 {
     if (job->result.outcome == SAMPLE_READ && is_skewed(probe, job)) {
         if (job->repeats++ < MOST_REPEATS) {
@@ -56,7 +56,7 @@ static void conclude(struct probe *probe, struct job *job)
 
 static void on_counters(void *context, void *subject, const struct answer *answer)
 {
-    struct probe *probe = context;
+    struct probe_context *probe = context;
     struct job *job = subject;
     struct pma_capabilities *pma = &agent_of(job->port->endpoint)->capabilities;
     struct counter_sample *sample = &job->result.reading.counters;
@@ -71,14 +71,14 @@ static void on_counters(void *context, void *subject, const struct answer *answe
             pma->wide = 0; /* it promised more than it has */
         enum sample_outcome outcome =
             answer->outcome <= REFUSED ? SAMPLE_REFUSED : SAMPLE_UNANSWERED;
-        job->result.outcome = GREATER(job->result.outcome, outcome);
+        job->result.outcome = MAX(job->result.outcome, outcome);
         job->result.began = answer->first_sent;
     }
     if (--job->awaited == 0)
         conclude(probe, job);
 }
 
-void sampler_read(struct probe *probe, struct map_port *port, enum reading_kind kind,
+void sampler_read(struct probe_context *probe, struct topo_port *port, enum reading_kind kind,
                   sample_handler *done, void *context)
 {
     const struct pma_capabilities *pma = &agent_of(port->endpoint)->capabilities;
@@ -87,10 +87,10 @@ void sampler_read(struct probe *probe, struct map_port *port, enum reading_kind 
     job->done = done;
     job->context = context;
     job->result.reading.kind = kind;
-    job->result.reading.key = map_key(port);
+    job->result.reading.key = topo_key(port);
     if (pma->wide)
         ask(probe, job, WIDE);
     /* Real adapters have shown errors only in their narrow counters, whatever they claim. */
-    if (!map_is_switch(port->node) || pma->narrow & ~pma->wide)
+    if (!topo_is_switch(port->node) || pma->narrow & ~pma->wide)
         ask(probe, job, NARROW);
 }

@@ -11,8 +11,8 @@ struct sample_result {
     struct reading reading;
 };
 
-typedef void sample_handler(void *context, struct map_port *port, struct sample_result *result);
+typedef void sample_handler(void *context, struct topo_port *port, struct sample_result *result);
 
 /* `kind` is READING_COUNTERS, or READING_ZOOM, which is urgent. The handler emits the reading. */
-void sampler_read(struct probe *probe, struct map_port *port, enum reading_kind kind,
+void sampler_read(struct probe_context *probe, struct topo_port *port, enum reading_kind kind,
                   sample_handler *done, void *context);

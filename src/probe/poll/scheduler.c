@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A lap pauses while this many of its requests are open, so that few wait in memory. */
-enum { MOST_LAP_REQUESTS = 1024 };
+enum { MOST_PASS_REQUESTS = 1024 };
 /* On a fabric of more ports, laps go on in steps, so that neither keys nor sweeps wait for them. */
 enum { PORTS_A_STEP = 4096 };
 
@@ -17,39 +17,39 @@ typedef uint32_t query_set;
 #define QUERY_BIT(index) ((query_set)1 << (index))
 
 struct job {
-    struct map_port *port;
+    struct topo_port *port;
     size_t index;           /* of its timetable */
     enum priority priority; /* urgent for a watched port, unless its query says otherwise */
     query_set followers;    /* to be asked once this has been answered */
-    enum urgency lap;
+    enum urgency pass;
     bool has_needed;
     uint8_t needed[MAX_PAYLOAD_SIZE];
 };
 
 static micros shorter(micros a, micros b)
 {
-    return a == UNPOLLED ? b : b == UNPOLLED ? a : LESSER(a, b);
+    return a == UNPOLLED ? b : b == UNPOLLED ? a : MIN(a, b);
 }
 
 static size_t index_of(const struct scheduler *scheduler, const struct attribute_query *query)
 {
     size_t index = 0;
-    while (index < scheduler->timetable_count && scheduler->timetables[index].query != query)
+    while (index < scheduler->schedule_count && scheduler->schedules[index].query != query)
         index++;
     return index;
 }
 
-static struct timetable *ensure_timetable(struct scheduler *scheduler,
-                                          const struct attribute_query *query)
+static struct schedule *ensure_schedule(struct scheduler *scheduler,
+                                        const struct attribute_query *query)
 {
     size_t index = index_of(scheduler, query);
     assert(index < MAX_ATTRIBUTE_QUERIES);
-    if (index == scheduler->timetable_count)
-        scheduler->timetables[scheduler->timetable_count++] = (struct timetable){query, OF_NODE};
-    return &scheduler->timetables[index];
+    if (index == scheduler->schedule_count)
+        scheduler->schedules[scheduler->schedule_count++] = (struct schedule){query, OF_NODE};
+    return &scheduler->schedules[index];
 }
 
-void scheduler_init(struct scheduler *scheduler, struct probe *probe)
+void scheduler_init(struct scheduler *scheduler, struct probe_context *probe)
 {
     const struct attribute_spec *specs = probe->config.attributes;
     *scheduler = (struct scheduler){probe, specs ? specs : attribute_specs};
@@ -60,12 +60,12 @@ void scheduler_init(struct scheduler *scheduler, struct probe *probe)
         if (!query)
             continue;
         if (query->needs)
-            ensure_timetable(scheduler, query->needs);
-        struct timetable *timetable = ensure_timetable(scheduler, query);
-        timetable->period = shorter(timetable->period, spec->period);
-        timetable->watched_period = shorter(timetable->watched_period, spec->watched_period);
+            ensure_schedule(scheduler, query->needs);
+        struct schedule *schedule = ensure_schedule(scheduler, query);
+        schedule->period = shorter(schedule->period, spec->period);
+        schedule->watched_period = shorter(schedule->watched_period, spec->watched_period);
         if (spec->owner == OF_PORT)
-            timetable->owner = OF_PORT;
+            schedule->owner = OF_PORT;
     }
 }
 
@@ -79,10 +79,10 @@ static void emit(struct scheduler *scheduler, const struct job *job, const struc
 {
     for (enum attribute id = 0; id < ATTRIBUTE_COUNT; id++) {
         const struct attribute_spec *spec = &scheduler->specs[id];
-        if (attribute_query_of(id) != scheduler->timetables[job->index].query ||
+        if (attribute_query_of(id) != scheduler->schedules[job->index].query ||
             (is_watch(job) ? spec->watched_period : spec->period) == UNPOLLED)
             continue;
-        struct reading reading = {READING_ATTRIBUTE, 0, map_key(job->port)};
+        struct reading reading = {READING_ATTRIBUTE, 0, topo_key(job->port)};
         reading.attribute = (struct attribute_value){id, .real = NAN};
         if (reply ? attribute_decode(id, reply, &reading.attribute) : spec->type == TYPE_REAL)
             probe_emit(scheduler->probe, &reading);
@@ -91,8 +91,8 @@ static void emit(struct scheduler *scheduler, const struct job *job, const struc
 
 static int *open_requests(struct scheduler *scheduler, const struct job *job)
 {
-    struct timetable *timetable = &scheduler->timetables[job->index];
-    return is_watch(job) ? &timetable->watch_requests : &timetable->laps[job->lap].requests;
+    struct schedule *schedule = &scheduler->schedules[job->index];
+    return is_watch(job) ? &schedule->watch_requests : &schedule->passes[job->pass].requests;
 }
 
 static void ask(struct scheduler *scheduler, const struct job *job);
@@ -100,11 +100,11 @@ static void ask(struct scheduler *scheduler, const struct job *job);
 static void ask_followers(struct scheduler *scheduler, const struct job *job,
                           const struct answer *answer)
 {
-    for (size_t index = 0; index < scheduler->timetable_count; index++) {
+    for (size_t index = 0; index < scheduler->schedule_count; index++) {
         if (!(job->followers & QUERY_BIT(index)) ||
-            scheduler->timetables[index].query->needs != scheduler->timetables[job->index].query)
+            scheduler->schedules[index].query->needs != scheduler->schedules[job->index].query)
             continue;
-        struct job follower = {job->port, index, job->priority, .lap = job->lap,
+        struct job follower = {job->port, index, job->priority, .pass = job->pass,
                                .has_needed = true};
         memcpy(follower.needed, answer->data, mad_classes[answer->query->mad_class].data_size);
         ask(scheduler, &follower);
@@ -118,7 +118,7 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
     struct reply reply = {&scheduler->probe->transport->local, answer};
     reply.needed = job->has_needed ? job->needed : NULL;
     reply.port = job->port;
-    const struct attribute_query *query = scheduler->timetables[job->index].query;
+    const struct attribute_query *query = scheduler->schedules[job->index].query;
     --*open_requests(scheduler, job);
     if (query->answered)
         query->answered(scheduler->probe, job->port, answer);
@@ -132,15 +132,15 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
 
 static void ask(struct scheduler *scheduler, const struct job *job)
 {
-    const struct timetable *timetable = &scheduler->timetables[job->index];
+    const struct schedule *schedule = &scheduler->schedules[job->index];
     struct endpoint *endpoint = job->port->endpoint;
-    struct query query = timetable->query->query;
+    struct query query = schedule->query->query;
     uint8_t payload[MAX_PAYLOAD_SIZE] = {0};
-    if (timetable->query->run) {
-        timetable->query->run(scheduler->probe, job->port);
+    if (schedule->query->run) {
+        schedule->query->run(scheduler->probe, job->port);
         return;
     }
-    if (timetable->query->is_local) {
+    if (schedule->query->is_local) {
         emit(scheduler, job, &(struct reply){&scheduler->probe->transport->local});
         return;
     }
@@ -150,10 +150,10 @@ static void ask(struct scheduler *scheduler, const struct job *job)
     }
     query.payload = payload;
     query.priority = job->priority;
-    if (is_watch(job) && timetable->watched_period != ONCE)
+    if (is_watch(job) && schedule->watched_period != ONCE)
         query.tries = 1; /* the next reading is the retry */
-    if (timetable->query->complete)
-        timetable->query->complete(scheduler->probe, &query, job->port, payload);
+    if (schedule->query->complete)
+        schedule->query->complete(scheduler->probe, &query, job->port, payload);
     assert(!query.is_set);
     ++*open_requests(scheduler, job);
     probe_ask(scheduler->probe, endpoint, &query, on_answer, scheduler,
@@ -161,35 +161,35 @@ static void ask(struct scheduler *scheduler, const struct job *job)
 }
 
 /* Asks the queries, which all apply to the port, and those that they need. */
-static void read_port(struct scheduler *scheduler, struct map_port *port, query_set queries,
-                      enum priority priority, enum urgency lap)
+static void read_port(struct scheduler *scheduler, struct topo_port *port, query_set queries,
+                      enum priority priority, enum urgency pass)
 {
     query_set followers = 0;
-    for (size_t index = 0; index < scheduler->timetable_count; index++) {
-        const struct attribute_query *needs = scheduler->timetables[index].query->needs;
+    for (size_t index = 0; index < scheduler->schedule_count; index++) {
+        const struct attribute_query *needs = scheduler->schedules[index].query->needs;
         if (queries & QUERY_BIT(index) && needs && needs->applies(scheduler->probe, port)) {
             followers |= QUERY_BIT(index);
             queries |= QUERY_BIT(index_of(scheduler, needs));
         }
     }
-    for (size_t index = 0; index < scheduler->timetable_count; index++)
+    for (size_t index = 0; index < scheduler->schedule_count; index++)
         if (queries & ~followers & QUERY_BIT(index))
-            ask(scheduler, &(struct job){port, index, priority, followers, lap});
+            ask(scheduler, &(struct job){port, index, priority, followers, pass});
 }
 
 /* Whether to ask the port now. If so, and the period is ONCE, it is never asked again. */
-static bool claim(struct scheduler *scheduler, size_t index, const struct map_port *port,
+static bool claim(struct scheduler *scheduler, size_t index, const struct topo_port *port,
                   micros period)
 {
-    const struct timetable *timetable = &scheduler->timetables[index];
-    const struct probe *probe = scheduler->probe;
-    if ((timetable->query->is_local && port != probe->map.local->home) ||
-        !timetable->query->applies(probe, port))
+    const struct schedule *schedule = &scheduler->schedules[index];
+    const struct probe_context *probe = scheduler->probe;
+    if ((schedule->query->is_local && port != probe->topology.local->base_port) ||
+        !schedule->query->applies(probe, port))
         return false;
     if (period != ONCE)
         return true;
     uint32_t *asked =
-        &polled(timetable->owner == OF_NODE ? port->endpoint->home : port)->asked_once;
+        &polled(schedule->owner == OF_NODE ? port->endpoint->base_port : port)->asked_once;
     bool is_first = !(*asked & QUERY_BIT(index));
     *asked |= QUERY_BIT(index);
     return is_first;
@@ -203,82 +203,83 @@ static micros next_due(micros due, micros period, micros now)
     return (now - due < period ? due : now) + period;
 }
 
-static void visit_node(struct scheduler *scheduler, size_t index, enum urgency lap,
-                       struct map_node *node)
+static void visit_node(struct scheduler *scheduler, size_t index, enum urgency pass,
+                       struct topo_node *node)
 {
-    const struct timetable *timetable = &scheduler->timetables[index];
-    const struct attribute_query *query = timetable->query;
+    const struct schedule *schedule = &scheduler->schedules[index];
+    const struct attribute_query *query = schedule->query;
     /* What is read once costs little, and the first verdict rests on it. */
-    enum priority priority = timetable->period == ONCE ? PRIORITY_NORMAL : PRIORITY_BACKGROUND;
-    for (struct map_port *port = node->ports; port <= node->ports + node->info.port_count; port++) {
+    enum priority priority = schedule->period == ONCE ? PRIORITY_NORMAL : PRIORITY_BACKGROUND;
+    for (struct topo_port *port = node->ports; port <= node->ports + node->info.port_count;
+         port++) {
         if (!(port->number || query->is_local) || !port->was_up ||
-            (query->urgency && query->urgency(scheduler->probe, port) != lap) ||
+            (query->urgency && query->urgency(scheduler->probe, port) != pass) ||
             !probe_reads_counters_of(scheduler->probe, port) ||
-            !claim(scheduler, index, port, timetable->period))
+            !claim(scheduler, index, port, schedule->period))
             continue;
-        read_port(scheduler, port, QUERY_BIT(index), priority, lap);
-        if (timetable->owner == OF_NODE && map_is_switch(node))
+        read_port(scheduler, port, QUERY_BIT(index), priority, pass);
+        if (schedule->owner == OF_NODE && topo_is_switch(node))
             break;
     }
 }
 
 /* A lap does not begin while the last one's requests still wait, or they would pile up. */
-static micros lap_begins(const struct timetable *timetable, enum urgency which)
+static micros pass_begins(const struct schedule *schedule, enum urgency which)
 {
-    const struct lap *lap = &timetable->laps[which];
+    const struct pass *pass = &schedule->passes[which];
     bool is_used =
-        timetable->period != UNPOLLED && (which == URGENCY_DUE || timetable->query->answered);
-    return is_used && lap->node == 0 && !lap->requests ? lap->due : NEVER;
+        schedule->period != UNPOLLED && (which == URGENCY_DUE || schedule->query->answered);
+    return is_used && pass->node == 0 && !pass->requests ? pass->due : NEVER;
 }
 
-static void advance_lap(struct scheduler *scheduler, size_t index, enum urgency which, micros now,
-                        bool is_sweeping)
+static void advance_pass(struct scheduler *scheduler, size_t index, enum urgency which, micros now,
+                         bool is_sweeping)
 {
-    struct timetable *timetable = &scheduler->timetables[index];
-    struct lap *lap = &timetable->laps[which];
-    const struct map *map = &scheduler->probe->map;
-    bool is_between_laps = lap->node == 0;
-    if (is_between_laps && now < lap_begins(timetable, which))
+    struct schedule *schedule = &scheduler->schedules[index];
+    struct pass *pass = &schedule->passes[which];
+    const struct topology *topology = &scheduler->probe->topology;
+    bool is_between_passes = pass->node == 0;
+    if (is_between_passes && now < pass_begins(schedule, which))
         return;
     /* What it would ask in the background could not be sent yet. */
-    if (!is_between_laps && is_sweeping && timetable->period != ONCE)
+    if (!is_between_passes && is_sweeping && schedule->period != ONCE)
         return;
-    if (is_between_laps)
-        lap->due = next_due(lap->due, timetable->period, now);
-    if (timetable->query->is_local) {
-        visit_node(scheduler, index, which, map->local->home->node);
+    if (is_between_passes)
+        pass->due = next_due(pass->due, schedule->period, now);
+    if (schedule->query->is_local) {
+        visit_node(scheduler, index, which, topology->local->base_port->node);
         return;
     }
-    for (int ports = 0; lap->node < map->nodes.count && lap->requests < MOST_LAP_REQUESTS;) {
+    for (int ports = 0;
+         pass->node < topology->nodes.count && pass->requests < MOST_PASS_REQUESTS;) {
         if (ports >= PORTS_A_STEP) {
             scheduler->has_more = true;
             return;
         }
-        ports += map->nodes.items[lap->node]->info.port_count;
-        visit_node(scheduler, index, which, map->nodes.items[lap->node++]);
+        ports += topology->nodes.items[pass->node]->info.port_count;
+        visit_node(scheduler, index, which, topology->nodes.items[pass->node++]);
     }
-    if (lap->node == map->nodes.count)
-        lap->node = 0;
+    if (pass->node == topology->nodes.count)
+        pass->node = 0;
 }
 
-static void wake_laps(struct scheduler *scheduler, micros period)
+static void wake_passes(struct scheduler *scheduler, micros period)
 {
-    for (size_t index = 0; index < scheduler->timetable_count; index++)
-        for (int lap = 0; scheduler->timetables[index].period == period && lap < URGENCY_NONE;
-             lap++)
-            scheduler->timetables[index].laps[lap].due = 0;
+    for (size_t index = 0; index < scheduler->schedule_count; index++)
+        for (int pass = 0; scheduler->schedules[index].period == period && pass < URGENCY_NONE;
+             pass++)
+            scheduler->schedules[index].passes[pass].due = 0;
 }
 
 static void read_watched(struct scheduler *scheduler, struct watched_port *watched, micros now)
 {
-    struct map_port *port = map_find(&scheduler->probe->map, watched->key);
+    struct topo_port *port = topology_find(&scheduler->probe->topology, watched->key);
     query_set due = 0;
-    for (size_t index = 0; port && index < scheduler->timetable_count; index++) {
-        const struct timetable *timetable = &scheduler->timetables[index];
-        micros period = timetable->watched_period;
+    for (size_t index = 0; port && index < scheduler->schedule_count; index++) {
+        const struct schedule *schedule = &scheduler->schedules[index];
+        micros period = schedule->watched_period;
         if (period == UNPOLLED || now < watched->due[index] ||
-            timetable->watch_requests >= MAX_WATCHED_PORTS ||
-            !claim(scheduler, index, port, period))
+            schedule->watch_requests >= MAX_WATCHED_PORTS || !claim(scheduler, index, port, period))
             continue;
         watched->due[index] = next_due(watched->due[index], period, now);
         due |= QUERY_BIT(index);
@@ -294,13 +295,13 @@ void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping)
     for (size_t i = 0; i < scheduler->watched_count; i++)
         read_watched(scheduler, &scheduler->watched[i], now);
     /* A small fabric's first health data then comes in the same pause as its survey. */
-    if (scheduler->probe->has_news_for_laps &&
-        scheduler->probe->map.nodes.count < MOST_LAP_REQUESTS)
-        wake_laps(scheduler, BY_SWEEP);
-    scheduler->probe->has_news_for_laps = false;
-    for (size_t index = 0; index < scheduler->timetable_count; index++)
-        for (int lap = URGENCY_NONE; lap-- > 0;)
-            advance_lap(scheduler, index, lap, now, is_sweeping);
+    if (scheduler->probe->has_changes_for_passes &&
+        scheduler->probe->topology.nodes.count < MOST_PASS_REQUESTS)
+        wake_passes(scheduler, BY_SWEEP);
+    scheduler->probe->has_changes_for_passes = false;
+    for (size_t index = 0; index < scheduler->schedule_count; index++)
+        for (int pass = URGENCY_NONE; pass-- > 0;)
+            advance_pass(scheduler, index, pass, now, is_sweeping);
 }
 
 /*
@@ -310,26 +311,26 @@ void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping)
 micros scheduler_next_deadline(const struct scheduler *scheduler)
 {
     micros next = NEVER;
-    for (size_t index = 0; index < scheduler->timetable_count; index++) {
-        for (int lap = 0; lap < URGENCY_NONE; lap++)
-            next = LESSER(next, lap_begins(&scheduler->timetables[index], lap));
+    for (size_t index = 0; index < scheduler->schedule_count; index++) {
+        for (int pass = 0; pass < URGENCY_NONE; pass++)
+            next = MIN(next, pass_begins(&scheduler->schedules[index], pass));
         for (size_t i = 0; i < scheduler->watched_count; i++)
             if (scheduler->watched[i].due[index] > scheduler->stepped)
-                next = LESSER(next, scheduler->watched[i].due[index]);
+                next = MIN(next, scheduler->watched[i].due[index]);
     }
     return next;
 }
 
 void scheduler_note_sweep(struct scheduler *scheduler)
 {
-    wake_laps(scheduler, ONCE);
+    wake_passes(scheduler, ONCE);
     if (scheduler->probe->config.health != HEALTH_OFF)
-        wake_laps(scheduler, BY_SWEEP);
+        wake_passes(scheduler, BY_SWEEP);
 }
 
 void scheduler_watch(struct scheduler *scheduler, const struct port_key *ports, size_t count)
 {
-    scheduler->watched_count = LESSER(count, MAX_WATCHED_PORTS);
+    scheduler->watched_count = MIN(count, MAX_WATCHED_PORTS);
     for (size_t i = 0; i < scheduler->watched_count; i++)
         if (!key_equal(scheduler->watched[i].key, ports[i]))
             scheduler->watched[i] = (struct watched_port){.key = ports[i]};

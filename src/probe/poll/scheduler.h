@@ -12,16 +12,16 @@
 enum { MAX_ATTRIBUTE_QUERIES = 32 };
 
 /* When one query is asked. */
-struct timetable {
+struct schedule {
     const struct attribute_query *query;
     enum attribute_owner owner;
     micros period, watched_period;
     int watch_requests; /* not yet finished */
-    struct lap {
+    struct pass {
         size_t node;  /* the next on the map */
         int requests; /* not yet finished */
         micros due;
-    } laps[URGENCY_NONE]; /* over the whole fabric */
+    } passes[URGENCY_NONE]; /* over the whole fabric */
 };
 
 struct watched_port {
@@ -30,17 +30,17 @@ struct watched_port {
 };
 
 struct scheduler {
-    struct probe *probe;
+    struct probe_context *probe;
     const struct attribute_spec *specs;
-    struct timetable timetables[MAX_ATTRIBUTE_QUERIES];
-    size_t timetable_count;
+    struct schedule schedules[MAX_ATTRIBUTE_QUERIES];
+    size_t schedule_count;
     struct watched_port watched[MAX_WATCHED_PORTS];
     size_t watched_count;
     micros stepped; /* the time of the last step */
     bool has_more;  /* a lap has paused only to give the loop a turn */
 };
 
-void scheduler_init(struct scheduler *scheduler, struct probe *probe);
+void scheduler_init(struct scheduler *scheduler, struct probe_context *probe);
 /* Call it whenever replies have been taken, at once if it `has_more`, and at its deadline. */
 void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping);
 micros scheduler_next_deadline(const struct scheduler *scheduler);

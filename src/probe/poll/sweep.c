@@ -1,8 +1,8 @@
 #include "probe/poll/sweep.h"
 
 #include "probe/discover/states.h"
+#include "probe/poll/lid_check.h"
 #include "probe/poll/sampler.h"
-#include "probe/poll/vetting.h"
 
 #include <stdlib.h>
 
@@ -19,7 +19,7 @@ static const unsigned round_moves[] = {
 };
 
 /* True if the listener keeps the port's round open. */
-static bool accept_sample(struct sweeper *sweeper, struct map_port *port, struct reading *reading)
+static bool accept_sample(struct sweeper *sweeper, struct topo_port *port, struct reading *reading)
 {
     probe_emit(sweeper->probe, reading);
     if (sample_remember(port, reading))
@@ -27,13 +27,13 @@ static bool accept_sample(struct sweeper *sweeper, struct map_port *port, struct
     return sweeper->listener.sampled(sweeper->listener.context, port, &reading->counters);
 }
 
-static void on_sample(void *context, struct map_port *port, struct sample_result *result)
+static void on_sample(void *context, struct topo_port *port, struct sample_result *result)
 {
     struct sweeper *sweeper = context;
     struct round *round = &agent_of(port->endpoint)->round;
     /* One port's bad luck costs one sample; a node that has said nothing since is asked no more. */
     if (result->outcome == SAMPLE_UNANSWERED &&
-        (!round->read || port->node->channel.last_answer[GMP_LANE] < result->began))
+        (!round->read || port->node->channel.last_answer[GMP_QUEUE] < result->began))
         MOVE(round->state, ROUND_ABANDONED, round_moves);
     if (result->outcome == SAMPLE_READ) {
         round->read++;
@@ -46,12 +46,12 @@ static void on_sample(void *context, struct map_port *port, struct sample_result
 }
 
 /* A retry may have been answered a moment ago; over so short a time, jitter bends the rate. */
-static bool was_just_read(const struct sweeper *sweeper, const struct map_port *port)
+static bool was_just_read(const struct sweeper *sweeper, const struct topo_port *port)
 {
-    const struct probe *probe = sweeper->probe;
+    const struct probe_context *probe = sweeper->probe;
     micros sampled = polled(port)->sampled;
     return !sweeper->requested && sampled &&
-           probe_now(probe) - sampled < LESSER(probe->config.delay / 5, SECOND / 5);
+           probe_now(probe) - sampled < MIN(probe->config.delay / 5, SECOND / 5);
 }
 
 static void read_more(struct sweeper *sweeper, struct endpoint *endpoint)
@@ -59,7 +59,7 @@ static void read_more(struct sweeper *sweeper, struct endpoint *endpoint)
     struct round *round = &agent_of(endpoint)->round;
     while (round->state == ROUND_READING && round->next_port <= last_port(endpoint)->number &&
            round->reading < sweeper->probe->config.engine.node_window + SPARE_READS) {
-        struct map_port *port = &endpoint->home->node->ports[round->next_port++];
+        struct topo_port *port = &endpoint->base_port->node->ports[round->next_port++];
         if (probe_reads_counters_of(sweeper->probe, port) && !was_just_read(sweeper, port)) {
             round->reading++;
             sampler_read(sweeper->probe, port, READING_COUNTERS, on_sample, sweeper);
@@ -97,9 +97,9 @@ static void begin_rounds(struct sweeper *sweeper, int count)
          sweeper->rounds_left < wanted && !has_begun_all(sweeper); sweeper->visits++) {
         bool switches = sweeper->visits < sweeper->endpoints;
         struct endpoint *endpoint =
-            sweeper->probe->map.endpoints
+            sweeper->probe->topology.endpoints
                 .items[sweeper->visits - (switches ? 0 : sweeper->endpoints)];
-        if (map_is_switch(endpoint->home->node) == switches)
+        if (topo_is_switch(endpoint->base_port->node) == switches)
             begin_round(sweeper, endpoint, now);
     }
 }
@@ -107,7 +107,7 @@ static void begin_rounds(struct sweeper *sweeper, int count)
 /* Nodes that keep us waiting must not keep the others from their turn. */
 static bool has_room_for_rounds(const struct sweeper *sweeper)
 {
-    return !has_begun_all(sweeper) && !engine_has_backlog(sweeper->probe->engine, GMP_LANE);
+    return !has_begun_all(sweeper) && !engine_has_backlog(sweeper->probe->engine, GMP_QUEUE);
 }
 
 static void end_round(struct sweeper *sweeper, struct endpoint *endpoint)
@@ -133,17 +133,17 @@ static void on_identity(void *context, void *subject, const struct answer *answe
     struct sweeper *sweeper = context;
     struct endpoint *endpoint = subject;
     struct round *round = &agent_of(endpoint)->round;
-    struct map_node *node = endpoint->home->node;
+    struct topo_node *node = endpoint->base_port->node;
     struct identity identity;
     bool is_itself = answer->outcome == ANSWERED && node_info_decode(answer->data, &identity) &&
                      identity.guid == node->guid &&
-                     (map_is_switch(node) || identity.arrival_port == endpoint->home->number);
+                     (topo_is_switch(node) || identity.arrival_port == endpoint->base_port->number);
     FOR_EACH (reading, &round->held)
         round->reading +=
             is_itself && accept_sample(sweeper, &node->ports[reading->key.port], reading);
     if (!is_itself && !probe_is_closing(sweeper->probe))
-        walk_doubt(sweeper->agents->walk, endpoint);
-    sweep_finish_port(sweeper, endpoint->home);
+        walk_recheck(sweeper->agents->walk, endpoint);
+    sweep_finish_port(sweeper, endpoint->base_port);
 }
 
 /* Asked after the last sample, so that the answer holds for them all. */
@@ -157,7 +157,7 @@ static void confirm_lid(struct sweeper *sweeper, struct endpoint *endpoint)
               sweeper, endpoint);
 }
 
-void sweep_finish_port(struct sweeper *sweeper, struct map_port *port)
+void sweep_finish_port(struct sweeper *sweeper, struct topo_port *port)
 {
     struct round *round = &agent_of(port->endpoint)->round;
     assert(round->reading > 0);
@@ -182,10 +182,10 @@ static void bound_background(const struct sweeper *sweeper)
 
 static void begin_sweep(struct sweeper *sweeper, micros now)
 {
-    struct probe *probe = sweeper->probe;
+    struct probe_context *probe = sweeper->probe;
     /* Keep the beat if on time; after an overrun start a new one, so that nothing piles up. */
     bool on_beat =
-        now >= sweeper->due && now - sweeper->due < LESSER(CHORE_SPACING, probe->config.delay / 2);
+        now >= sweeper->due && now - sweeper->due < MIN(PERIODIC_INTERVAL, probe->config.delay / 2);
     sweeper->due = (on_beat ? sweeper->due : now) + probe->config.delay;
     sweeper->number++;
     sweeper->running = true;
@@ -195,14 +195,14 @@ static void begin_sweep(struct sweeper *sweeper, micros now)
     sweeper->rounds_left = 0;
     sweeper->before = engine_totals(probe->engine);
     bound_background(sweeper);
-    sweeper->endpoints = probe->map.endpoints.count;
+    sweeper->endpoints = probe->topology.endpoints.count;
     sweeper->visits = 0;
     begin_rounds(sweeper, ROUNDS_AT_ONCE);
 }
 
 static void end_sweep(struct sweeper *sweeper, micros now)
 {
-    struct probe *probe = sweeper->probe;
+    struct probe_context *probe = sweeper->probe;
     struct engine_totals totals = engine_totals(probe->engine);
     struct sweep sweep = {
         .wall = probe->config.wall ? probe->config.wall() : 0,
@@ -225,7 +225,7 @@ static bool is_over(const struct sweeper *sweeper, micros now)
     if (!sweeper->rounds_left)
         return true;
     return now >= sweeper->due && !sweeper->requested && has_begun_all(sweeper) &&
-           !engine_is_busy(sweeper->probe->engine, GMP_LANE);
+           !engine_is_busy(sweeper->probe->engine, GMP_QUEUE);
 }
 
 void sweep_start(struct sweeper *sweeper, micros now)

@@ -5,13 +5,13 @@
 
 struct sweep_listener {
     /* True keeps the port's round open, until the listener calls `sweep_finish_port`. */
-    bool (*sampled)(void *context, struct map_port *port, const struct counter_sample *sample);
+    bool (*sampled)(void *context, struct topo_port *port, const struct counter_sample *sample);
     void (*ended)(void *context, const struct sweep *sweep);
     void *context;
 };
 
 struct sweeper {
-    struct probe *probe;
+    struct probe_context *probe;
     struct ports *ports;
     struct agents *agents;
     struct sweep_listener listener;
@@ -31,4 +31,4 @@ micros sweep_next_deadline(const struct sweeper *sweeper);
 void sweep_set_delay(struct sweeper *sweeper, micros delay);
 /* Starts a sweep as soon as the current one ends. */
 void sweep_request(struct sweeper *sweeper);
-void sweep_finish_port(struct sweeper *sweeper, struct map_port *port);
+void sweep_finish_port(struct sweeper *sweeper, struct topo_port *port);

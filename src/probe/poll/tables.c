@@ -15,9 +15,9 @@ static void ask_block(struct tables *tables, struct endpoint *endpoint, unsigned
               on_block, tables, endpoint);
 }
 
-static void tell_progress(struct tables *tables)
+static void emit_progress(struct tables *tables)
 {
-    struct probe *probe = tables->probe;
+    struct probe_context *probe = tables->probe;
     probe_emit(probe, &(struct reading){READING_TABLES_READ,
                                         .tables = {tables->finished, tables->switches.count}});
     if (tables->finished < tables->switches.count)
@@ -25,7 +25,7 @@ static void tell_progress(struct tables *tables)
     micros now = probe_now(probe);
     tables->switches.count = 0;
     tables->due = probe->config.check_routes
-                      ? now + GREATER(LEAST_PERIOD, REST_FACTOR * (now - tables->began))
+                      ? now + MAX(LEAST_PERIOD, REST_FACTOR * (now - tables->began))
                       : NEVER;
 }
 
@@ -33,7 +33,7 @@ static void on_block(void *context, void *subject, const struct answer *answer)
 {
     struct tables *tables = context;
     struct endpoint *endpoint = subject;
-    struct reading reading = {READING_TABLE, 0, map_key(endpoint->home),
+    struct reading reading = {READING_TABLE, 0, topo_key(endpoint->base_port),
                               .table = {answer->query->modifier}};
     if (probe_is_closing(tables->probe))
         return;
@@ -51,7 +51,7 @@ static void on_block(void *context, void *subject, const struct answer *answer)
     if (tables->next < tables->switches.count)
         ask_block(tables, tables->switches.items[tables->next++], 0);
     tables->finished++;
-    tell_progress(tables);
+    emit_progress(tables);
 }
 
 void tables_request(struct tables *tables)
@@ -69,17 +69,16 @@ void tables_step(struct tables *tables, micros now)
     if (now < tables_next_deadline(tables))
         return;
     *tables = (struct tables){tables->probe, tables->switches, .began = now};
-    FOR_EACH (each, &tables->probe->map.endpoints) {
-        const struct port_info *info = &(*each)->home->info;
+    FOR_EACH (each, &tables->probe->topology.endpoints) {
+        const struct port_info *info = &(*each)->base_port->info;
         tables->blocks =
-            GREATER(tables->blocks, (info->lid + (1U << info->lmc) - 1) / LIDS_A_BLOCK + 1);
-        if (map_is_switch((*each)->home->node) && is_reachable(*each))
+            MAX(tables->blocks, (info->lid + (1U << info->lmc) - 1) / LIDS_A_BLOCK + 1);
+        if (topo_is_switch((*each)->base_port->node) && is_reachable(*each))
             VECTOR_ADD(&tables->switches, *each);
     }
-    size_t at_once =
-        LESSER(tables->switches.count,
-               (size_t)GREATER(tables->probe->config.engine.smp_window - SPARE_SMPS, 1));
-    tell_progress(tables);
+    size_t at_once = MIN(tables->switches.count,
+                         (size_t)MAX(tables->probe->config.engine.smp_window - SPARE_SMPS, 1));
+    emit_progress(tables);
     while (tables->next < at_once)
         ask_block(tables, tables->switches.items[tables->next++], 0);
 }

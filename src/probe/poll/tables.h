@@ -1,10 +1,10 @@
 /* Reads every switch's linear forwarding table, a few switches at a time and one block of each. */
 #pragma once
 
-#include "probe/discover/probe.h"
+#include "probe/discover/probe_context.h"
 
 struct tables {
-    struct probe *probe;
+    struct probe_context *probe;
     VECTOR(struct endpoint *) switches; /* empty between readings */
     size_t next, finished;
     unsigned blocks; /* of each */

@@ -2,12 +2,12 @@
 
 #define TRACE_PERIOD (2 * SECOND)
 
-static void trace_from(struct tracer *tracer, struct map_port *arrival);
+static void trace_from(struct tracer *tracer, struct topo_port *arrival);
 
 static void on_forwarding_block(void *context, void *subject, const struct answer *answer)
 {
     struct tracer *tracer = context;
-    struct map_node *node = subject;
+    struct topo_node *node = subject;
     tracer->is_asking = false;
     if (answer->outcome != ANSWERED)
         return;
@@ -18,9 +18,9 @@ static void on_forwarding_block(void *context, void *subject, const struct answe
         trace_from(tracer, node->ports[exit].peer);
 }
 
-static void trace_from(struct tracer *tracer, struct map_port *arrival)
+static void trace_from(struct tracer *tracer, struct topo_port *arrival)
 {
-    if (!arrival || !map_is_switch(arrival->node) || !is_reachable(arrival->endpoint) ||
+    if (!arrival || !topo_is_switch(arrival->node) || !is_reachable(arrival->endpoint) ||
         tracer->hops++ > MAX_HOPS)
         return;
     struct query query = {SMP_BY_PATH, SMP_FORWARDING_TABLE, tracer->lid / LIDS_A_BLOCK};
@@ -38,15 +38,17 @@ void tracer_step(struct tracer *tracer, micros now)
 {
     if (now < tracer_next_deadline(tracer))
         return;
-    struct map_port *from = map_find(&tracer->probe->map, tracer->ends.from[tracer->next]);
-    const struct map_port *to = map_find(&tracer->probe->map, tracer->ends.to[tracer->next]);
+    struct topo_port *from =
+        topology_find(&tracer->probe->topology, tracer->ends.from[tracer->next]);
+    const struct topo_port *to =
+        topology_find(&tracer->probe->topology, tracer->ends.to[tracer->next]);
     tracer->next = (tracer->next + 1) % tracer->ends.count;
     tracer->due = tracer->next ? now : now + TRACE_PERIOD;
     if (!from || !to || !to->endpoint->address.lid)
         return;
     tracer->lid = to->endpoint->address.lid;
     tracer->hops = 0;
-    trace_from(tracer, map_is_switch(from->node) ? from : from->peer);
+    trace_from(tracer, topo_is_switch(from->node) ? from : from->peer);
 }
 
 void tracer_set_routes(struct tracer *tracer, const struct route_ends *ends)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/source.h"
-#include "probe/discover/probe.h"
+#include "probe/discover/probe_context.h"
 
 struct tracer {
-    struct probe *probe;
+    struct probe_context *probe;
     struct route_ends ends;
     size_t next;  /* of them */
     unsigned lid; /* of `to`, when this pass began */

@@ -1,11 +1,11 @@
 #include "probe/poll/vendor.h"
 
-#include "probe/poll/survey.h"
+#include "probe/poll/vendor_capabilities.h"
 
 #include <math.h>
 
 /* In sweeps. A ratio needs two readings, so the first few come soon. */
-enum { EARLY_ROUNDS = 5, EARLY_PERIOD = 2, PERIOD = 10, TROUBLE_MEMORY = 30, SUSPECT_MEMORY = 2 };
+enum { EARLY_ROUNDS = 5, EARLY_PERIOD = 2, PERIOD = 10, ERROR_WATCH_TIME = 30, SUSPECT_MEMORY = 2 };
 enum { MODULE_SECONDS = 300, RAW_LANES = 8 };
 
 enum ask { STATISTICS, RETRIES, DROP, MODULE, STATUS, BINS, HISTOGRAM, PCIE_COUNTERS };
@@ -17,56 +17,56 @@ static const struct register_request requests[] = {
     [HISTOGRAM] = {PPCNT, GROUP_HISTOGRAM},   [PCIE_COUNTERS] = {MPCNT},
 };
 
-static bool may_ask(const struct probe *probe, const struct map_port *port, enum ask ask)
+static bool may_ask(const struct probe_context *probe, const struct topo_port *port, enum ask ask)
 {
     const struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
     return vendor->state == VENDOR_READY && !(vendor->refused >> ask & 1) &&
            agent_is_readable(probe, port->endpoint) &&
            (!vendor->needs_local_ports || polled(port)->health.local_port) &&
-           (ask != PCIE_COUNTERS || !map_is_switch(port->node)) &&
-           (map_is_up(port) || ask == DROP || ask == MODULE || ask == STATUS);
+           (ask != PCIE_COUNTERS || !topo_is_switch(port->node)) &&
+           (topo_is_up(port) || ask == DROP || ask == MODULE || ask == STATUS);
 }
 
-static void address(const struct probe *probe, struct query *query, const struct map_port *port,
-                    uint8_t *payload, enum ask ask)
+static void address(const struct probe_context *probe, struct query *query,
+                    const struct topo_port *port, uint8_t *payload, enum ask ask)
 {
     struct register_request request = requests[ask];
     if (ask != PCIE_COUNTERS) {
         request.by_ib_port = !agent_of(port->endpoint)->vendor.needs_local_ports;
         request.index = request.by_ib_port ? port->number : polled(port)->health.local_port;
     }
-    survey_address(probe, port->endpoint, &request, query, payload);
+    capabilities_address(probe, port->endpoint, &request, query, payload);
 }
 
 /* A refusal of one port, such as one with no cage, says nothing of the others. */
-static void take_refusal(struct probe *probe, struct map_port *port, const struct answer *answer,
-                         enum ask ask)
+static void handle_refusal(struct probe_context *probe, struct topo_port *port,
+                           const struct answer *answer, enum ask ask)
 {
     struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
     if ((answer->status & 0xFF) != STATUS_BAD_PARAMETER) {
         vendor->refused |= 1U << ask;
-        engine_cancel(probe->engine, &port->node->channel, BACKGROUND_GMP_LANE);
-    } else if (ask == STATISTICS && map_is_switch(port->node) && !vendor->took_ib_port &&
+        engine_cancel(probe->engine, &port->node->channel, BACKGROUND_GMP_QUEUE);
+    } else if (ask == STATISTICS && topo_is_switch(port->node) && !vendor->took_ib_port &&
                !vendor->needs_local_ports &&
                !(port->peer && port->peer->node->info.device == AGGREGATION_NODE)) {
         vendor->needs_local_ports = true;
         polled(port)->health.statistics_due = 0;
-        survey_again(probe, port->endpoint);
+        capabilities_ask_again(probe, port->endpoint);
     } else {
         polled(port)->health.refused |= 1U << ask;
     }
 }
 
-static void note_growth(const struct probe *probe, struct port_health *health, uint16_t *last,
-                        uint64_t total, bool is_first)
+static void note_growth(const struct probe_context *probe, struct port_health *health,
+                        uint16_t *last, uint64_t total, bool is_first)
 {
     if (!is_first && (uint16_t)total != *last)
-        health->troubled_until = probe->sweeps + TROUBLE_MEMORY;
+        health->troubled_until = probe->sweeps + ERROR_WATCH_TIME;
     *last = (uint16_t)total;
 }
 
-static void answered(struct probe *probe, struct map_port *port, const struct answer *answer,
-                     enum ask ask)
+static void answered(struct probe_context *probe, struct topo_port *port,
+                     const struct answer *answer, enum ask ask)
 {
     struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
     struct port_health *health = &polled(port)->health;
@@ -74,7 +74,7 @@ static void answered(struct probe *probe, struct map_port *port, const struct an
         return;
     if (answer->outcome == TIMED_OUT) {
         vendor->misses = 1;
-        survey_again(probe, port->endpoint);
+        capabilities_ask_again(probe, port->endpoint);
     }
     const uint8_t *data = answer->outcome == ANSWERED ? answer->data : NULL;
     uint32_t next = probe->sweeps + (health->rounds < EARLY_ROUNDS ? EARLY_PERIOD : PERIOD);
@@ -96,55 +96,58 @@ static void answered(struct probe *probe, struct map_port *port, const struct an
     } else if (ask == DROP && answer->outcome != TIMED_OUT) {
         health->has_dropped = false;
         health->module_due = 0; /* the cable may be another now */
-        if (!map_is_switch(port->node))
-            survey_again(probe, port->endpoint); /* and so may the firmware or the PCIe link */
+        if (!topo_is_switch(port->node))
+            capabilities_ask_again(probe,
+                                   port->endpoint); /* and so may the firmware or the PCIe link */
     }
     if (answer->outcome == REFUSED)
-        take_refusal(probe, port, answer, ask);
+        handle_refusal(probe, port, answer, ask);
 }
 
-static enum urgency urgency(const struct probe *probe, const struct map_port *port, enum ask ask)
+static enum urgency urgency(const struct probe_context *probe, const struct topo_port *port,
+                            enum ask ask)
 {
     const struct port_health *health = &polled(port)->health;
     bool is_suspect = probe->sweeps < health->suspect_until;
     if (health->refused >> ask & 1)
         return URGENCY_NONE;
     if (ask == DROP)
-        return health->has_dropped ? URGENCY_PRESSING : URGENCY_NONE;
+        return health->has_dropped ? URGENCY_HIGH : URGENCY_NONE;
     if (ask == MODULE) {
-        bool is_wanted = is_suspect || (probe->config.health == HEALTH_CABLES && map_is_up(port));
+        bool is_wanted = is_suspect || (probe->config.health == HEALTH_CABLES && topo_is_up(port));
         return !is_wanted || probe_now(probe) / SECOND < health->module_due ? URGENCY_NONE
-               : is_suspect                                                 ? URGENCY_PRESSING
+               : is_suspect                                                 ? URGENCY_HIGH
                                                                             : URGENCY_DUE;
     }
     uint32_t due = ask == STATISTICS ? health->statistics_due : health->retries_due;
     bool was_just_read = due == probe->sweeps + EARLY_PERIOD || due == probe->sweeps + PERIOD;
     if ((is_suspect || probe->sweeps < health->troubled_until) && !was_just_read)
-        return URGENCY_PRESSING;
+        return URGENCY_HIGH;
     return probe->sweeps >= due ? URGENCY_DUE : URGENCY_NONE;
 }
 
 /* The scheduler's hooks for one of the requests above. */
-#define VENDOR_QUERY(name, ask, needs)                                                         \
-    static bool name##_applies(const struct probe *probe, const struct map_port *port)         \
-    {                                                                                          \
-        return may_ask(probe, port, ask);                                                      \
-    }                                                                                          \
-    static void name##_complete(const struct probe *probe, struct query *query,                \
-                                const struct map_port *port, uint8_t *payload)                 \
-    {                                                                                          \
-        address(probe, query, port, payload, ask);                                             \
-    }                                                                                          \
-    static enum urgency name##_urgency(const struct probe *probe, const struct map_port *port) \
-    {                                                                                          \
-        return urgency(probe, port, ask);                                                      \
-    }                                                                                          \
-    static void name##_answered(struct probe *probe, struct map_port *port,                    \
-                                const struct answer *answer)                                   \
-    {                                                                                          \
-        answered(probe, port, answer, ask);                                                    \
-    }                                                                                          \
-    const struct attribute_query name = {name##_applies, {VENDOR},       name##_complete,      \
+#define VENDOR_QUERY(name, ask, needs)                                                          \
+    static bool name##_applies(const struct probe_context *probe, const struct topo_port *port) \
+    {                                                                                           \
+        return may_ask(probe, port, ask);                                                       \
+    }                                                                                           \
+    static void name##_complete(const struct probe_context *probe, struct query *query,         \
+                                const struct topo_port *port, uint8_t *payload)                 \
+    {                                                                                           \
+        address(probe, query, port, payload, ask);                                              \
+    }                                                                                           \
+    static enum urgency name##_urgency(const struct probe_context *probe,                       \
+                                       const struct topo_port *port)                            \
+    {                                                                                           \
+        return urgency(probe, port, ask);                                                       \
+    }                                                                                           \
+    static void name##_answered(struct probe_context *probe, struct topo_port *port,            \
+                                const struct answer *answer)                                    \
+    {                                                                                           \
+        answered(probe, port, answer, ask);                                                     \
+    }                                                                                           \
+    const struct attribute_query name = {name##_applies, {VENDOR},       name##_complete,       \
                                          needs,          name##_urgency, name##_answered}
 
 VENDOR_QUERY(vendor_statistics, STATISTICS, NULL);
@@ -156,15 +159,15 @@ VENDOR_QUERY(vendor_bins, BINS, NULL);
 VENDOR_QUERY(vendor_histogram, HISTOGRAM, &vendor_bins);
 VENDOR_QUERY(vendor_pcie_counters, PCIE_COUNTERS, NULL);
 
-void vendor_suspect(const struct probe *probe, const struct map_port *port)
+void vendor_suspect(const struct probe_context *probe, const struct topo_port *port)
 {
     polled(port)->health.suspect_until = probe->sweeps + SUSPECT_MEMORY;
 }
 
-void vendor_doubt(struct probe *probe, struct endpoint *endpoint)
+void vendor_recheck(struct probe_context *probe, struct endpoint *endpoint)
 {
-    survey_again(probe, endpoint);
-    for (struct map_port *port = endpoint->home; port <= last_port(endpoint); port++)
+    capabilities_ask_again(probe, endpoint);
+    for (struct topo_port *port = endpoint->base_port; port <= last_port(endpoint); port++)
         polled(port)->health.module_due = 0;
 }
 
@@ -172,7 +175,7 @@ void vendor_doubt(struct probe *probe, struct endpoint *endpoint)
 static void decode_histogram(const struct reply *reply, char *letters)
 {
     unsigned bins = reply->needed ? place_get(reply->needed, PPHCR_BINS) : MOST_BINS;
-    for (unsigned bin = 0; bin < LESSER(bins, MOST_BINS); bin++) {
+    for (unsigned bin = 0; bin < MIN(bins, MOST_BINS); bin++) {
         uint64_t count = place_get(reply->answer->data, HISTOGRAM_BIN(bin));
         letters[bin] = (char)('a' + (count ? 1 + (int)log10((double)count) : 0));
     }

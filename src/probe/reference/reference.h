@@ -4,16 +4,16 @@
 #include "core/model/fabric.h"
 
 /* Takes ibnetdiscover's text, or an ibdiagnet database, as well. NULL on failure. */
-struct fabric *read_reference(const char *path, const struct policy *policy, struct text *problem);
+struct fabric *read_reference(const char *path, const struct policy *policy, struct text *error);
 /* The same a little at a time, since a large one takes seconds. */
 struct reference_reader;
 struct reference_reader *reference_begin(const char *path, const struct policy *policy,
-                                         struct text *problem);
+                                         struct text *error);
 int reference_descriptor(const struct reference_reader *reader);
 /* Call it when that is readable. False once there is no more. */
 bool reference_continue(struct reference_reader *reader);
 /* Frees the reader, whether or not it has got to the end. */
-struct fabric *reference_end(struct reference_reader *reader, struct text *problem);
+struct fabric *reference_end(struct reference_reader *reader, struct text *error);
 
 /* On failure, whatever was at `path` is still there. */
-bool write_reference(const char *path, const struct fabric *fabric, struct text *problem);
+bool write_reference(const char *path, const struct fabric *fabric, struct text *error);

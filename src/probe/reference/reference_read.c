@@ -27,10 +27,10 @@ static bool is_sound(const ibnd_port_t *port)
 static void emit_port(ibnd_port_t *port, const struct sink *sink)
 {
     ibnd_node_t *node = port->node;
-    ibnd_port_t *home = node->type == NODE_SWITCH && node->ports[0] ? node->ports[0] : port;
+    ibnd_port_t *base_port = node->type == NODE_SWITCH && node->ports[0] ? node->ports[0] : port;
     struct reading reading = {READING_PORT, 0, {node->guid, port->portnum}, .port = {0}};
     if (port_info_decode(port->info, port_role(node->type, port->portnum),
-                         port_info_capabilities(home->info), &reading.port))
+                         port_info_capabilities(base_port->info), &reading.port))
         sink_put(sink, &reading);
     if (port->remoteport)
         sink_put(sink, &(struct reading){
@@ -80,7 +80,7 @@ static rlim_t cpu_seconds_for(const char *path)
 {
     struct stat status;
     double megabytes = stat(path, &status) == 0 ? (double)status.st_size / 1e6 : 0;
-    return (rlim_t)LESSER(LEAST_CPU_SECONDS + megabytes * megabytes / 2, MOST_CPU_SECONDS);
+    return (rlim_t)MIN(LEAST_CPU_SECONDS + megabytes * megabytes / 2, MOST_CPU_SECONDS);
 }
 
 static bool is_cache(const char *path)
@@ -95,24 +95,24 @@ static bool is_cache(const char *path)
 }
 
 /* Its last reading is a phase that says how it went. */
-static _Noreturn void be_the_child(const char *path, int pipe_end)
+static _Noreturn void child_main(const char *path, int pipe_end)
 {
     FILE *stream = fdopen(pipe_end, "w");
     struct sink sink = {send_to_parent, stream};
-    struct text problem;
+    struct text error;
     int nowhere = open("/dev/null", O_WRONLY);
-    rlim_t patience = cpu_seconds_for(path);
+    rlim_t timeout = cpu_seconds_for(path);
     if (nowhere >= 0) {
         dup2(nowhere, STDOUT_FILENO);
         dup2(nowhere, STDERR_FILENO);
     }
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    setrlimit(RLIMIT_CPU, &(struct rlimit){patience, patience});
+    setrlimit(RLIMIT_CPU, &(struct rlimit){timeout, timeout});
     if (!stream)
         _exit(1);
     if (!is_cache(path)) {
-        if (!load_files(&(struct load_request){&path, 1}, sink, &problem))
-            sink_put_phase(&sink, 0, PHASE_LOST, problem.s);
+        if (!load_files(&(struct load_request){&path, 1}, sink, &error))
+            sink_put_phase(&sink, 0, PHASE_LOST, error.s);
     } else if (emit_cache(path, &sink)) {
         sink_put(&sink, &(struct reading){.kind = READING_SWEEP});
         sink_put_phase(&sink, 0, PHASE_ENDED, "");
@@ -130,17 +130,17 @@ struct reference_reader {
 };
 
 struct reference_reader *reference_begin(const char *path, const struct policy *policy,
-                                         struct text *problem)
+                                         struct text *error)
 {
     int ends[2];
     pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0) {
-        fail_with(problem, "%s: %s", path, strerror(errno));
+        fail_with(error, "%s: %s", path, strerror(errno));
         return NULL;
     }
     if (child == 0) {
         close(ends[0]);
-        be_the_child(path, ends[1]);
+        child_main(path, ends[1]);
     }
     close(ends[1]);
     struct reference_reader *reader = NEW(struct reference_reader);
@@ -172,17 +172,17 @@ bool reference_continue(struct reference_reader *reader)
 }
 
 static struct fabric *accept_reference(const char *path, struct fabric *reference, bool is_whole,
-                                       struct text *problem)
+                                       struct text *error)
 {
-    if (is_whole && reference->census.links)
+    if (is_whole && reference->counts.links)
         return reference;
     if (is_whole)
-        fail_with(problem, "%s: it describes no link, so it cannot serve as a reference", path);
+        fail_with(error, "%s: it describes no link, so it cannot serve as a reference", path);
     fabric_free(reference);
     return NULL;
 }
 
-struct fabric *reference_end(struct reference_reader *reader, struct text *problem)
+struct fabric *reference_end(struct reference_reader *reader, struct text *error)
 {
     struct fabric *reference = reader->reference;
     const char *path = reader->path;
@@ -192,25 +192,25 @@ struct fabric *reference_end(struct reference_reader *reader, struct text *probl
     close(reader->descriptor);
     free(reader);
     if (reference->phase == PHASE_LOST)
-        fail_with(problem, "%s", reference->phase_text);
+        fail_with(error, "%s", reference->phase_text);
     else if (reference->phase != PHASE_ENDED)
         fail_with(
-            problem,
+            error,
             "%s: this ibnetdiscover cache is damaged, cut off or of a newer version; save it again",
             path);
-    return accept_reference(path, reference, reference->phase == PHASE_ENDED, problem);
+    return accept_reference(path, reference, reference->phase == PHASE_ENDED, error);
 }
 
-struct fabric *read_reference(const char *path, const struct policy *policy, struct text *problem)
+struct fabric *read_reference(const char *path, const struct policy *policy, struct text *error)
 {
     if (!is_cache(path)) {
         struct fabric *reference = fabric_new(policy);
         return accept_reference(
             path, reference,
-            load_files(&(struct load_request){&path, 1}, fabric_sink(reference), problem), problem);
+            load_files(&(struct load_request){&path, 1}, fabric_sink(reference), error), error);
     }
-    struct reference_reader *reader = reference_begin(path, policy, problem);
+    struct reference_reader *reader = reference_begin(path, policy, error);
     while (reader && reference_continue(reader))
         continue;
-    return reader ? reference_end(reader, problem) : NULL;
+    return reader ? reference_end(reader, error) : NULL;
 }

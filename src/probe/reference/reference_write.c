@@ -9,12 +9,12 @@
 
 static uint64_t port_guid(const struct port *port)
 {
-    uint64_t guid = port_home(port)->info.guid;
+    uint64_t guid = port_base(port)->info.guid;
     return guid ? guid : port->node->guid;
 }
 
 static void fill_port(ibnd_port_t *cached, const struct port *port,
-                      const unsigned node_lanes[ASPECT_COUNT])
+                      const unsigned node_lanes[LINK_PROPERTY_COUNT])
 {
     struct port_info info = port->info;
     if (info.state == STATE_UNKNOWN)
@@ -24,7 +24,7 @@ static void fill_port(ibnd_port_t *cached, const struct port *port,
     cached->guid = port_guid(port);
     cached->portnum = port->number;
     cached->base_lid = port_lid(port);
-    cached->lmc = port_home(port)->info.lmc;
+    cached->lmc = port_base(port)->info.lmc;
     port_info_encode(cached->info, port_role(port->node->info.type, port->number), &info,
                      node_lanes);
 }
@@ -32,12 +32,13 @@ static void fill_port(ibnd_port_t *cached, const struct port *port,
 static void fill_node(ibnd_node_t *cached, const struct node *node, ibnd_port_t *ports)
 {
     struct identity identity = {node->guid, node->guid, 0, node->info};
-    unsigned lanes[ASPECT_COUNT] = {0};
+    unsigned lanes[LINK_PROPERTY_COUNT] = {0};
     FOR_EACH_PORT (port, node) {
-        identity.info.port_count = GREATER(identity.info.port_count, port->number);
+        identity.info.port_count = MAX(identity.info.port_count, port->number);
         identity.port_guid = port_guid(port);
-        for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
-            lanes[aspect] |= port->info.lanes[aspect].supported | port->info.lanes[aspect].active;
+        for (int property = 0; property < LINK_PROPERTY_COUNT; property++)
+            lanes[property] |=
+                port->info.lanes[property].supported | port->info.lanes[property].active;
     }
     cached->guid = node->guid;
     cached->type = identity.info.type = node->info.type ? node->info.type : NODE_CA;
@@ -71,42 +72,42 @@ static bool replace_with_cache(const char *path, ibnd_fabric_t *cache)
     int descriptor =
         ibnd_cache_fabric(cache, temporary, 0) == 0 ? open(temporary, O_RDONLY | O_CLOEXEC) : -1;
     bool ok = descriptor >= 0 && fsync(descriptor) == 0 && rename(temporary, path) == 0;
-    int error = errno;
+    int errnum = errno;
     if (descriptor >= 0)
         close(descriptor);
     unlink(temporary);
     free(temporary);
-    errno = error;
+    errno = errnum;
     return ok;
 }
 
-bool write_reference(const char *path, const struct fabric *fabric, struct text *problem)
+bool write_reference(const char *path, const struct fabric *fabric, struct text *error)
 {
-    if (!fabric->census.links)
-        return fail_with(problem, "no link is up, so there is nothing to save in %s", path);
+    if (!fabric->counts.links)
+        return fail_with(error, "no link is up, so there is nothing to save in %s", path);
     ibnd_node_t *nodes = allocate(fabric->nodes.count, sizeof *nodes);
     ibnd_port_t *ports = allocate(fabric->ports.count, sizeof *ports);
     ibnd_fabric_t cache = {.from_node = NULL};
     ibnd_node_t **next_node = &cache.nodes;
     ibnd_port_t **next_port = &cache.portstbl[0];
     FOR_EACH (node, &fabric->nodes) {
-        if ((*node)->retired)
+        if ((*node)->replaced)
             continue;
         fill_node(*next_node = &nodes[(*node)->index], *node, ports);
         next_node = &(*next_node)->next;
     }
     FOR_EACH_PORT_IN (port, &fabric->ports) {
-        if (port->retired)
+        if (port->replaced)
             continue;
         *next_port = &ports[port->index];
         next_port = &(*next_port)->htnext;
         cache.maxhops_discovered =
-            GREATER(cache.maxhops_discovered, port->access ? port->access->path.hops : 0U);
+            MAX(cache.maxhops_discovered, port->reachability ? port->reachability->path.hops : 0U);
     }
     cache.from_node = fabric->local ? &nodes[fabric->local->node->index] : cache.nodes;
 
     bool ok = replace_with_cache(path, &cache) ||
-              fail_with(problem, "cannot save %s: %s", path, strerror(errno));
+              fail_with(error, "cannot save %s: %s", path, strerror(errno));
     for (size_t i = 0; i < fabric->nodes.count; i++)
         free(nodes[i].ports);
     free(nodes);

@@ -1,4 +1,4 @@
-#include "core/base/order.h"
+#include "core/base/sort_list.h"
 #include "core/ib/attributes.h"
 #include "probe/slurm/squeue.h"
 
@@ -23,15 +23,15 @@ struct placing {
 static bool read_job(char *line, const char *wanted, struct job *job)
 {
     struct hostlist_size size;
-    struct text problem;
+    struct text error;
     const char *id = strsep(&line, "|"), *user = strsep(&line, "|");
     if (!line || !*id || strlen(id) > LONGEST_ID || id[strspn(id, "0123456789")] ||
-        !hostlist_measure(line, &size, &problem))
+        !hostlist_measure(line, &size, &error))
         return false;
     *job = (struct job){
         .is_wanted = wanted && !strcmp(id, wanted), .hosts = line, .host_count = size.hosts};
     text_clean(job->word, sizeof job->word,
-               text_of("%s:%.*s", id, (int)LESSER(strcspn(user, " \t"), 32), user).s);
+               text_of("%s:%.*s", id, (int)MIN(strcspn(user, " \t"), 32), user).s);
     return true;
 }
 
@@ -42,9 +42,9 @@ static void place(void *context, const char *host)
     struct job_table *table = placing->table;
     const char *word = placing->job->word;
     uint64_t key = name_digest(host);
-    char *jobs = guid_map_get(&table->by_host, key);
+    char *jobs = u64_map_get(&table->by_host, key);
     if (!jobs)
-        guid_map_put(&table->by_host, key, jobs = allocate(ATTRIBUTE_TEXT_SIZE, 1));
+        u64_map_put(&table->by_host, key, jobs = allocate(ATTRIBUTE_TEXT_SIZE, 1));
     const char *blank = strrchr(jobs, ' ');
     bool is_named_again = !strcmp(blank ? blank + 1 : jobs, word);
     if (!is_named_again && strlen(jobs) + strlen(word) + 1 < ATTRIBUTE_TEXT_SIZE)
@@ -56,7 +56,7 @@ static void place(void *context, const char *host)
 void job_table_parse(struct job_table *table, char *text, const char *wanted)
 {
     VECTOR(struct job) jobs = {0};
-    ranking widest = {0};
+    sort_list widest = {0};
     size_t places = 0;
     job_table_release(table);
     for (char *line; jobs.count < MOST_PLACES && (line = strsep(&text, "\r\n"));) {
@@ -66,8 +66,8 @@ void job_table_parse(struct job_table *table, char *text, const char *wanted)
     }
     FOR_EACH (job, &jobs)
         VECTOR_ADD(&widest,
-                   (struct ranked){job->is_wanted ? 0 : UINT32_MAX - job->host_count, job});
-    order_sort(&widest);
+                   (struct sort_item){job->is_wanted ? 0 : UINT32_MAX - job->host_count, job});
+    sort_list_sort(&widest);
     FOR_EACH (entry, &widest) {
         const struct job *job = entry->item;
         if (places + job->host_count > MOST_PLACES) {
@@ -77,14 +77,14 @@ void job_table_parse(struct job_table *table, char *text, const char *wanted)
         places += job->host_count;
         hostlist_expand(job->hosts, place, &(struct placing){table, job});
     }
-    hostlist_settle(&table->wanted_hosts);
+    hostlist_sort_unique(&table->wanted_hosts);
     free(jobs.items);
     free(widest.items);
 }
 
 void job_table_release(struct job_table *table)
 {
-    guid_map_free_with_values(&table->by_host);
+    u64_map_free_with_values(&table->by_host);
     hostlist_release(&table->wanted_hosts);
     *table = (struct job_table){0};
 }

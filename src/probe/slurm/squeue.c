@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define PERIOD_SECONDS 60.0
-#define PATIENCE_SECONDS 10.0
+#define TIMEOUT_SECONDS 10.0
 
 enum { CHUNK = 65536, LONGEST_OUTPUT = 32 << 20 };
 
@@ -35,7 +35,7 @@ static void hang_up(struct squeue *squeue)
     squeue->is_running = false;
 }
 
-static void tell_change(struct squeue *squeue, const char *failure)
+static void report_change(struct squeue *squeue, const char *failure)
 {
     bool is_failing = failure && squeue->was_found;
     if (is_failing == squeue->is_failing)
@@ -52,7 +52,7 @@ static void finish(struct squeue *squeue, const char *failure)
     hang_up(squeue);
     wake_in(squeue, PERIOD_SECONDS);
     VECTOR_ADD(&squeue->output, '\0');
-    tell_change(squeue, failure);
+    report_change(squeue, failure);
     squeue->answered(squeue, failure ? NULL : squeue->output.items, failure);
 }
 
@@ -101,7 +101,7 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     struct squeue *squeue = watcher->data;
     size_t count = squeue->output.count;
     ssize_t got = read(watcher->fd, VECTOR_RESERVE(&squeue->output, count + CHUNK) + count, CHUNK);
-    squeue->output.count += GREATER(got, 0);
+    squeue->output.count += MAX(got, 0);
     if (squeue->output.count > LONGEST_OUTPUT) {
         finish(squeue, "squeue printed more than 32 MiB");
     } else if (got == 0 || (got < 0 && errno != EINTR)) {
@@ -181,7 +181,7 @@ static void ask(struct squeue *squeue)
     ev_io_start(squeue->loop, &squeue->complains);
     ev_child_start(squeue->loop, &squeue->child);
     squeue->is_running = true;
-    wake_in(squeue, PATIENCE_SECONDS);
+    wake_in(squeue, TIMEOUT_SECONDS);
 }
 
 static void on_due(struct ev_loop *loop, ev_timer *watcher, int events)

@@ -1,15 +1,15 @@
 /* Which jobs run where, by Slurm's squeue. The loop never waits for it. */
 #pragma once
 
-#include "core/base/guid_map.h"
 #include "core/base/hostlist.h"
+#include "core/base/u64_map.h"
 
 #include <ev.h>
 
 struct job_table {
-    struct guid_map by_host; /* from a `name_digest` to text in the form of core/model/jobs.h */
-    hostlist wanted_hosts;   /* of the one job that was asked about */
-    size_t left_out;         /* jobs, past the limit on their hosts */
+    struct u64_map by_host; /* from a `name_digest` to text in the form of core/model/jobs.h */
+    hostlist wanted_hosts;  /* of the one job that was asked about */
+    size_t left_out;        /* jobs, past the limit on their hosts */
 };
 
 /* Lines of "ID|USER|NODELIST", which it spoils; others are passed over. `wanted` may be NULL. */
@@ -21,7 +21,7 @@ struct squeue {
     /* The text is NULL if squeue is absent, failed or took too long, and then there is a reason. */
     void (*answered)(struct squeue *squeue, char *text, const char *reason);
     /* It has begun to fail, or works again. A host that never had squeue hears nothing. */
-    void (*changed)(struct squeue *squeue, const char *news);
+    void (*changed)(struct squeue *squeue, const char *message);
     VECTOR(char) output;
     struct text complaint; /* the start of its standard error */
     ev_timer due;

@@ -14,8 +14,8 @@
 #define SETBACKS "Z.back"
 
 static const char *const endings[] = {[SEGMENT_WHOLE] = ".ibrec",
-                                      [SEGMENT_THINNED] = ".thin.ibrec",
-                                      [SEGMENT_BEING_THINNED] = ".thinning"};
+                                      [SEGMENT_DOWNSAMPLED] = ".thin.ibrec",
+                                      [SEGMENT_BEING_DOWNSAMPLED] = ".thinning"};
 
 static struct text name_of(const struct segment *segment)
 {

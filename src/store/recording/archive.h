@@ -7,7 +7,7 @@
 
 #define SERVICE_FOLDER "/var/lib/ibfabtop"
 
-enum segment_form { SEGMENT_WHOLE, SEGMENT_THINNED, SEGMENT_BEING_THINNED };
+enum segment_form { SEGMENT_WHOLE, SEGMENT_DOWNSAMPLED, SEGMENT_BEING_DOWNSAMPLED };
 
 struct segment {
     micros begins; /* since 1970, in whole milliseconds */

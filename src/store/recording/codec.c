@@ -1,6 +1,6 @@
 #include "store/recording/codec.h"
 
-#include "store/recording/facts.h"
+#include "store/recording/reading_codec.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@ enum { KIND_HEADER = 127 };
 
 static bool is_sample(uint64_t kind)
 {
-    return kind == READING_COUNTERS || kind == READING_ZOOM || kind == READING_GROWTH;
+    return kind == READING_COUNTERS || kind == READING_FOCUS_SAMPLE || kind == READING_GROWTH;
 }
 
 static void code_header(struct codec *codec)
@@ -18,20 +18,20 @@ static void code_header(struct codec *codec)
     struct record record = record_open(&codec->streams);
     header_code(&codec->header, &codec->streams);
     record_close(&codec->streams, record);
-    tracks_release(&codec->tracks);
+    predictors_release(&codec->predictors);
     codec->time = 0;
     codec->key = (struct port_key){0};
 }
 
-static bool code_fact(struct codec *codec, struct reading *reading)
+static bool code_other_reading(struct codec *codec, struct reading *reading)
 {
-    fact_code_key(&codec->streams, &codec->header, &reading->key, &codec->key);
-    return fact_code(&codec->streams, &codec->header, reading);
+    reading_code_key(&codec->streams, &codec->header, &reading->key, &codec->key);
+    return reading_code(&codec->streams, &codec->header, reading);
 }
 
-static bool read_version1_fact(struct codec *codec, struct reading *reading)
+static bool read_version1_reading(struct codec *codec, struct reading *reading)
 {
-    bool is_current = code_fact(codec, reading);
+    bool is_current = code_other_reading(codec, reading);
     if (reading->kind == READING_LOCAL)
         codec->local = reading->key;
     codec->migrated.count = codec->migrated_given = 0;
@@ -45,15 +45,15 @@ static bool code_reading(struct codec *codec, struct reading *reading)
     struct streams *streams = &codec->streams;
     uint64_t step =
         stream_difference(streams, STREAM_TIMES, (uint64_t)reading->time - (uint64_t)codec->time);
-    codec->time = reading->time = fact_checked_time(streams, (uint64_t)codec->time + step);
+    codec->time = reading->time = reading_checked_time(streams, (uint64_t)codec->time + step);
     if (is_sample(reading->kind)) {
-        sample_code(&codec->tracks, &codec->header, streams, reading);
+        sample_code(&codec->predictors, &codec->header, streams, reading);
         return true;
     }
     if (codec->is_version1)
-        return read_version1_fact(codec, reading);
+        return read_version1_reading(codec, reading);
     struct record record = record_open(streams);
-    bool is_known = code_fact(codec, reading);
+    bool is_known = code_other_reading(codec, reading);
     record_close(streams, record);
     codec->met_foreign_record |= !is_known;
     return is_known;
@@ -111,7 +111,7 @@ bool codec_read(struct codec *codec, struct reading *reading)
 
 void codec_release(struct codec *codec)
 {
-    tracks_release(&codec->tracks);
+    predictors_release(&codec->predictors);
     header_release(&codec->header);
     streams_release(&codec->streams);
     free(codec->migrated.items);

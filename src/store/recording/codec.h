@@ -19,7 +19,7 @@ enum {
 struct codec {
     struct streams streams;
     struct header header;
-    struct tracks tracks;
+    struct predictors predictors;
     micros time;
     struct port_key key; /* of the last fact */
     bool met_foreign_record;

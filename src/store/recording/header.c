@@ -6,16 +6,18 @@
 static_assert(+COUNTER_COUNT <= +MOST_COUNTERS, "more counters need a new format version");
 
 /* A poor guide costs only space. It must come before the counter that it guides. */
-static int guide_of(enum counter counter)
+static int predicting_counter(enum counter counter)
 {
-    static const int guides[COUNTER_COUNT] = {
+    static const int predicting_counters[COUNTER_COUNT] = {
         [XMIT_PACKETS] = BY_FIRST_COUNTER + XMIT_DATA,
         [RCV_PACKETS] = BY_FIRST_COUNTER + RCV_DATA,
         [XMIT_WAIT] = BY_FIRST_COUNTER + XMIT_PACKETS,
         [UNICAST_XMIT_PACKETS] = BY_FIRST_COUNTER + XMIT_PACKETS,
         [UNICAST_RCV_PACKETS] = BY_FIRST_COUNTER + RCV_PACKETS,
     };
-    return guides[counter] ? guides[counter] : counter < ERROR_COUNTER_COUNT ? NO_GUIDE : BY_TIME;
+    return predicting_counters[counter]    ? predicting_counters[counter]
+           : counter < ERROR_COUNTER_COUNT ? NOT_PREDICTED
+                                           : BY_TIME;
 }
 
 void header_declare_own(struct header *header)
@@ -25,7 +27,7 @@ void header_declare_own(struct header *header)
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
         struct declared_counter *declared = &header->counters[counter];
         *declared = (struct declared_counter){"", counter_types[counter].narrow_bits,
-                                              guide_of(counter), counter};
+                                              predicting_counter(counter), counter};
         text_copy(declared->name, sizeof declared->name, counter_types[counter].name);
     }
     header->attributes.count = 0;
@@ -39,7 +41,7 @@ void header_declare_own(struct header *header)
 
 static size_t code_count(struct streams *streams, size_t count, size_t most)
 {
-    uint64_t value = stream_number(streams, STREAM_FACTS, count);
+    uint64_t value = stream_number(streams, STREAM_READINGS, count);
     streams->damaged |= value > most;
     return streams->damaged ? 0 : value;
 }
@@ -49,7 +51,8 @@ static void code_counter(struct streams *streams, struct declared_counter *decla
     struct record record = record_open(streams);
     stream_string(streams, declared->name, sizeof declared->name);
     declared->narrow_bits = code_count(streams, declared->narrow_bits, 32);
-    declared->guide = code_count(streams, declared->guide, BY_FIRST_COUNTER + place - 1);
+    declared->predicted_from =
+        code_count(streams, declared->predicted_from, BY_FIRST_COUNTER + place - 1);
     record_close(streams, record);
     if (streams->reading)
         declared->counter = counter_named(declared->name);

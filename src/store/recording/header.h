@@ -14,11 +14,11 @@ enum { MOST_COUNTERS = 31, MOST_ATTRIBUTES = 4096, DECLARED_NAME_SIZE = 64 };
 enum { FOREIGN = -1 };
 
 /* What a counter's growth is guessed from. The rest are the places of counters, counted on. */
-enum { NO_GUIDE, BY_TIME, BY_FIRST_COUNTER };
+enum { NOT_PREDICTED, BY_TIME, BY_FIRST_COUNTER };
 
 struct declared_counter {
     char name[DECLARED_NAME_SIZE];
-    uint8_t narrow_bits, guide;
+    uint8_t narrow_bits, predicted_from;
     int counter; /* enum counter, or FOREIGN */
 };
 

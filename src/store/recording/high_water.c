@@ -15,11 +15,11 @@
 void high_water_follow(struct amount *mark, struct amount held, bool may_rise)
 {
     if (may_rise) {
-        mark->bytes = GREATER(mark->bytes, held.bytes);
-        mark->time = GREATER(mark->time, held.time);
+        mark->bytes = MAX(mark->bytes, held.bytes);
+        mark->time = MAX(mark->time, held.time);
     }
-    mark->bytes = LESSER(mark->bytes, 2 * held.bytes);
-    mark->time = LESSER(mark->time, 2 * held.time);
+    mark->bytes = MIN(mark->bytes, 2 * held.bytes);
+    mark->time = MIN(mark->time, 2 * held.time);
 }
 
 bool high_water_allows(const struct amount *mark, struct amount held, struct amount rest)

@@ -2,7 +2,7 @@
 
 #include "core/key_frame/key_frame.h"
 #include "store/recording/codec.h"
-#include "store/recording/labels.h"
+#include "store/recording/index_block.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -22,12 +22,12 @@ struct recorder {
     off_t size; /* of the whole blocks so far */
     struct codec codec;
     byte_list block, packed;
-    byte_list labels; /* to go before the next block */
+    byte_list index_blocks; /* to go before the next block */
     bool in_key_frame;
     ZSTD_CCtx *compressor;
 };
 
-struct recorder *recorder_open(const char *path, bool overwrite, struct text *problem)
+struct recorder *recorder_open(const char *path, bool overwrite, struct text *error)
 {
     struct stat status;
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -35,13 +35,13 @@ struct recorder *recorder_open(const char *path, bool overwrite, struct text *pr
     if (!created && errno == EEXIST) {
         if (!overwrite && stat(path, &status) == 0 && !S_ISCHR(status.st_mode) &&
             !S_ISFIFO(status.st_mode) && !S_ISDIR(status.st_mode)) {
-            fail_with(problem, "%s exists already; choose another name, or add --overwrite", path);
+            fail_with(error, "%s exists already; choose another name, or add --overwrite", path);
             return NULL;
         }
         descriptor = open(path, O_WRONLY | O_CLOEXEC);
     }
     if (descriptor < 0) {
-        fail_with(problem, "cannot record to %s: %s", path, strerror(errno));
+        fail_with(error, "cannot record to %s: %s", path, strerror(errno));
         return NULL;
     }
     struct recorder *recorder = NEW(struct recorder);
@@ -59,8 +59,8 @@ static bool write_all(int descriptor, const uint8_t *bytes, size_t size)
         ssize_t written = write(descriptor, bytes, size);
         if (written < 0 && errno != EINTR)
             return false;
-        bytes += GREATER(written, 0);
-        size -= GREATER(written, 0);
+        bytes += MAX(written, 0);
+        size -= MAX(written, 0);
     }
     return true;
 }
@@ -68,26 +68,27 @@ static bool write_all(int descriptor, const uint8_t *bytes, size_t size)
 /* Fails harmlessly on a pipe or a device. */
 static void cut_to_whole_blocks(const struct recorder *recorder)
 {
-    int error = errno;
+    int errnum = errno;
     if (ftruncate(recorder->descriptor, recorder->size) != 0)
-        errno = error;
+        errno = errnum;
 }
 
 /* One write, so that a follower seldom meets half of it. */
 static bool write_block(struct recorder *recorder)
 {
     uint8_t preamble[PREAMBLE_SIZE] = RECORDING_MAGIC;
-    size_t labels_at = recorder->size ? 0 : sizeof preamble,
-           end = labels_at + recorder->labels.count;
+    size_t index_blocks_at = recorder->size ? 0 : sizeof preamble,
+           end = index_blocks_at + recorder->index_blocks.count;
     bool has_readings = streams_size(&recorder->codec.streams);
     preamble[MAGIC_SIZE] = RECORDING_VERSION;
     preamble[MAGIC_SIZE + 2] = OLDEST_READER;
     streams_pack(&recorder->codec.streams, &recorder->block);
     size_t room = ZSTD_compressBound(recorder->block.count);
     uint8_t *packed = VECTOR_RESERVE(&recorder->packed, end + LENGTH_SIZE + room);
-    memcpy(packed, preamble, labels_at);
-    memcpy(packed + labels_at, VECTOR_RESERVE(&recorder->labels, 0), recorder->labels.count);
-    recorder->labels.count = 0;
+    memcpy(packed, preamble, index_blocks_at);
+    memcpy(packed + index_blocks_at, VECTOR_RESERVE(&recorder->index_blocks, 0),
+           recorder->index_blocks.count);
+    recorder->index_blocks.count = 0;
     if (has_readings) {
         size_t size = ZSTD_compress2(recorder->compressor, packed + end + LENGTH_SIZE, room,
                                      recorder->block.items, recorder->block.count);
@@ -108,49 +109,52 @@ static bool write_block(struct recorder *recorder)
     return true;
 }
 
-bool recorder_flush(struct recorder *recorder, struct text *problem)
+bool recorder_flush(struct recorder *recorder, struct text *error)
 {
-    if (recorder->stopped || (!recorder->labels.count && !streams_size(&recorder->codec.streams)))
+    if (recorder->stopped ||
+        (!recorder->index_blocks.count && !streams_size(&recorder->codec.streams)))
         return true;
     recorder->stopped = !write_block(recorder);
-    return !recorder->stopped || fail_with(problem, "%s: %s", recorder->path, strerror(errno));
+    return !recorder->stopped || fail_with(error, "%s: %s", recorder->path, strerror(errno));
 }
 
-bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *problem)
+bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *error)
 {
     if (recorder->stopped)
         return true;
     codec_write(&recorder->codec, reading);
     if (reading->kind == READING_SWEEP)
-        label_write(&(struct label){LABEL_SWEEP, reading->sweep.wall}, &recorder->labels);
+        index_block_write(&(struct index_block){INDEX_SWEEP, reading->sweep.wall},
+                          &recorder->index_blocks);
     else if (recorder->in_key_frame || streams_size(&recorder->codec.streams) < FULL_BLOCK)
         return true;
-    return recorder_flush(recorder, problem);
+    return recorder_flush(recorder, error);
 }
 
 void recorder_add_event(struct recorder *recorder, const struct event *event, micros wall)
 {
     if (!recorder->stopped)
-        label_write(&(struct label){LABEL_EVENT, wall, *event}, &recorder->labels);
+        index_block_write(&(struct index_block){INDEX_EVENT, wall, *event},
+                          &recorder->index_blocks);
 }
 
 void recorder_begin_key_frame(struct recorder *recorder, micros wall)
 {
-    struct text problem;
+    struct text error;
     if (recorder->size)
-        recorder_flush(recorder, &problem);
+        recorder_flush(recorder, &error);
     if (recorder->stopped)
         return;
-    label_write(&(struct label){LABEL_KEY_FRAME, wall}, &recorder->labels);
+    index_block_write(&(struct index_block){INDEX_KEY_FRAME, wall}, &recorder->index_blocks);
     codec_write_header(&recorder->codec);
     recorder->in_key_frame = true;
 }
 
-bool recorder_end_key_frame(struct recorder *recorder, struct text *problem)
+bool recorder_end_key_frame(struct recorder *recorder, struct text *error)
 {
     recorder->in_key_frame = false;
-    return recorder->stopped ? fail_with(problem, "%s can take no more", recorder->path)
-                             : recorder_flush(recorder, problem);
+    return recorder->stopped ? fail_with(error, "%s can take no more", recorder->path)
+                             : recorder_flush(recorder, error);
 }
 
 static void add_to_key_frame(void *recorder, const struct reading *reading)
@@ -159,11 +163,11 @@ static void add_to_key_frame(void *recorder, const struct reading *reading)
 }
 
 bool recorder_add_key_frame(struct recorder *recorder, const struct fabric *fabric,
-                            struct text *problem)
+                            struct text *error)
 {
     recorder_begin_key_frame(recorder, fabric->sweep.wall);
-    key_frame_tell(fabric, &(struct sink){add_to_key_frame, recorder});
-    return recorder_end_key_frame(recorder, problem);
+    key_frame_emit(fabric, &(struct sink){add_to_key_frame, recorder});
+    return recorder_end_key_frame(recorder, error);
 }
 
 bool recorder_resume(struct recorder *recorder)
@@ -172,7 +176,7 @@ bool recorder_resume(struct recorder *recorder)
         lseek(recorder->descriptor, recorder->size, SEEK_SET) < 0)
         return false;
     streams_pack(&recorder->codec.streams, &recorder->block);
-    recorder->labels.count = 0;
+    recorder->index_blocks.count = 0;
     recorder->stopped = false;
     return true;
 }
@@ -212,7 +216,7 @@ void recorder_close(struct recorder *recorder)
     codec_release(&recorder->codec);
     free(recorder->block.items);
     free(recorder->packed.items);
-    free(recorder->labels.items);
+    free(recorder->index_blocks.items);
     free(recorder->path);
     free(recorder);
 }

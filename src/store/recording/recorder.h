@@ -9,18 +9,18 @@
 struct recorder;
 
 /* The file is not touched until there is something to put in it. */
-struct recorder *recorder_open(const char *path, bool overwrite, struct text *problem);
+struct recorder *recorder_open(const char *path, bool overwrite, struct text *error);
 /* False, once, when the file can take no more; what it holds stays whole, the rest is dropped. */
-bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *problem);
+bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *error);
 /* These go between two sweeps, and fail in the same way. The readings of a key frame come between
  * its two. */
 void recorder_add_event(struct recorder *recorder, const struct event *event, micros wall);
 void recorder_begin_key_frame(struct recorder *recorder, micros wall);
-bool recorder_end_key_frame(struct recorder *recorder, struct text *problem);
+bool recorder_end_key_frame(struct recorder *recorder, struct text *error);
 bool recorder_add_key_frame(struct recorder *recorder, const struct fabric *fabric,
-                            struct text *problem);
+                            struct text *error);
 /* Writes what it holds now, and not with the next sweep. */
-bool recorder_flush(struct recorder *recorder, struct text *problem);
+bool recorder_flush(struct recorder *recorder, struct text *error);
 /* After a failure, lets it go on with a key frame. False for what cannot, such as a pipe. */
 bool recorder_resume(struct recorder *recorder);
 /* Whether somebody has deleted the file, or with `by_name`, has moved it too. */

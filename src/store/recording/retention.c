@@ -1,7 +1,7 @@
 #include "store/recording/retention.h"
 
 #include "core/base/text.h"
-#include "store/recording/contents.h"
+#include "store/recording/segment_index.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@ enum { FREE_PERCENT = 5 };
 /* Where others have left less than that free, we use this part of what there is. */
 enum { SHARE_OF_A_FULL_DISK = 8 };
 
-bool keeping_parse(const char *text, struct keeping *keeping)
+bool retention_limits_parse(const char *text, struct retention_limits *limits)
 {
     static const char prefixes[] = "kmgt";
     char *unit;
@@ -28,16 +28,16 @@ bool keeping_parse(const char *text, struct keeping *keeping)
     /* A bare "m" is minutes, and a bare number could be either. */
     if (!prefix || (strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0 &&
                     (unit[1] || *prefix == 'm')))
-        return *unit && *unit != 'M' && parse_duration(text, &keeping->age);
+        return *unit && *unit != 'M' && parse_duration(text, &limits->age);
     for (const char *step = prefixes; step <= prefix; step++)
         bytes *= strlen(unit) == 3 ? 1024 : 1000;
-    keeping->bytes = bytes >= 1 && bytes < 1e18 ? (uint64_t)bytes : 0;
-    return keeping->bytes;
+    limits->bytes = bytes >= 1 && bytes < 1e18 ? (uint64_t)bytes : 0;
+    return limits->bytes;
 }
 
-static micros longest_segment(const struct keeping *keeping)
+static micros longest_segment(const struct retention_limits *limits)
 {
-    return keeping->age ? LESSER(keeping->age / LEAST_SEGMENTS, LONGEST_SEGMENT) : LONGEST_SEGMENT;
+    return limits->age ? MIN(limits->age / LEAST_SEGMENTS, LONGEST_SEGMENT) : LONGEST_SEGMENT;
 }
 
 /*
@@ -52,10 +52,10 @@ static micros recorded_time(const char *folder, segment_list *segments, size_t a
         return segment[1].begins - segment->begins;
     if (!segment->length) {
         /* A file ends with the sweep that met a step of the clock, so the one before is taken. */
-        micros end = contents_late_sweep(segment_path(folder, segment).s, 1);
+        micros end = segment_index_late_sweep(segment_path(folder, segment).s, 1);
         segment->length = CLAMP(end - segment->begins, 1, 2 * LONGEST_SEGMENT);
     }
-    return is_confirmed ? GREATER(segment->length, longest) : segment->length;
+    return is_confirmed ? MAX(segment->length, longest) : segment->length;
 }
 
 /* Of the segments from that one on. */
@@ -65,7 +65,7 @@ static struct amount amount_from(const struct retention *retention, const char *
     struct amount amount = {0};
     for (size_t at = first; at < segments->count; at++) {
         amount.bytes += segments->items[at].size;
-        amount.time += recorded_time(folder, segments, at, longest_segment(&retention->keeping));
+        amount.time += recorded_time(folder, segments, at, longest_segment(&retention->limits));
     }
     return amount;
 }
@@ -119,10 +119,10 @@ bool retention_wants_new_segment(const struct retention *retention)
     if (!retention->segments.count)
         return true;
     const struct segment *last = &retention->segments.items[retention->segments.count - 1];
-    uint64_t most_bytes = retention->keeping.bytes ? retention->keeping.bytes : UINT64_MAX;
+    uint64_t most_bytes = retention->limits.bytes ? retention->limits.bytes : UINT64_MAX;
     if (retention->disk_budget)
-        most_bytes = LESSER(most_bytes, retention->disk_budget);
-    return last->length >= longest_segment(&retention->keeping) ||
+        most_bytes = MIN(most_bytes, retention->disk_budget);
+    return last->length >= longest_segment(&retention->limits) ||
            (uint64_t)last->size >= most_bytes / LEAST_SEGMENTS;
 }
 
@@ -132,7 +132,7 @@ static size_t count_older(const struct retention *retention, const char *folder,
 {
     size_t count = segments->count;
     for (; count && later <= age; count--)
-        later += recorded_time(folder, segments, count - 1, longest_segment(&retention->keeping));
+        later += recorded_time(folder, segments, count - 1, longest_segment(&retention->limits));
     return count;
 }
 
@@ -183,7 +183,7 @@ static micros recorded_since(struct retention *retention, const struct former_fo
 
 static void prune_by_age(struct retention *retention)
 {
-    micros age = retention->keeping.age;
+    micros age = retention->limits.age;
     FOR_EACH (former, &retention->former)
         if (former->segments.count)
             delete_former(retention, former,
@@ -237,7 +237,7 @@ static void prune_by_size(struct retention *retention)
     struct amount all, rest;
     do
         measure(retention, &all, &rest);
-    while (all.bytes > retention->keeping.bytes && delete_oldest_of_all(retention));
+    while (all.bytes > retention->limits.bytes && delete_oldest_of_all(retention));
 }
 
 /* How many bytes we may hold in all, given that we hold `held`; 0 if the disk does not say. */
@@ -249,7 +249,7 @@ static uint64_t disk_budget(const char *folder, uint64_t held)
     uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
     uint64_t size = (uint64_t)(disk.f_blocks - disk.f_bfree) * disk.f_frsize + available;
     uint64_t room = held + available, left_free = size / 100 * FREE_PERCENT;
-    return GREATER(room - LESSER(left_free, room), room / SHARE_OF_A_FULL_DISK + 1);
+    return MAX(room - MIN(left_free, room), room / SHARE_OF_A_FULL_DISK + 1);
 }
 
 static void prune_for_room(struct retention *retention, bool write_found_no_room)
@@ -278,9 +278,9 @@ static void prune_for_room(struct retention *retention, bool write_found_no_room
 
 void retention_prune(struct retention *retention, bool write_found_no_room)
 {
-    if (retention->keeping.age)
+    if (retention->limits.age)
         prune_by_age(retention);
-    if (retention->keeping.bytes)
+    if (retention->limits.bytes)
         prune_by_size(retention);
     prune_for_room(retention, write_found_no_room);
 }

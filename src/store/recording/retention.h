@@ -11,13 +11,13 @@
 #include "store/recording/high_water.h"
 
 /* How much to keep; 0 for no limit of that kind. */
-struct keeping {
+struct retention_limits {
     micros age;
     uint64_t bytes;
 };
 
 /* "7d", or "20GB". It sets that limit and leaves the other alone. */
-bool keeping_parse(const char *text, struct keeping *keeping);
+bool retention_limits_parse(const char *text, struct retention_limits *limits);
 
 /* The folder of a subnet that nobody records any more. */
 struct former_folder {
@@ -28,7 +28,7 @@ struct former_folder {
 struct retention {
     const char *folder;
     const char *root; /* holds the other subnets' folders; it may be `folder` itself */
-    struct keeping keeping;
+    struct retention_limits limits;
     segment_list segments; /* the writer keeps the last one's size and length up to date */
     VECTOR(struct former_folder) former;
     struct amount high_water;

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_TRACKS = 1000000, PRESENCE_CHANGED = 1 };
+enum { MOST_PREDICTORS = 1000000, PRESENCE_CHANGED = 1 };
 enum { WIDE, NARROW, BANK_COUNT };
 
 /* A counter's value in one sample, and how much that is above the one before. */
@@ -18,8 +18,8 @@ struct step {
 };
 
 /* One port's samples of one kind. Counters go by their place in the header. */
-struct track {
-    struct track *next; /* with the same hash */
+struct predictor {
+    struct predictor *next; /* with the same hash */
     uint64_t number;
     struct port_key key;
     enum reading_kind kind;
@@ -34,7 +34,7 @@ struct track {
 /* The sample being coded. */
 struct sample {
     const struct header *header;
-    struct track *track;
+    struct predictor *predictor;
     struct counter_bank *banks[BANK_COUNT];
     uint64_t span;
     uint64_t growth[MOST_COUNTERS][BANK_COUNT]; /* as far as it has been coded */
@@ -44,56 +44,58 @@ __attribute__((always_inline)) static inline uint64_t guess(const struct sample 
                                                             int place)
 {
     const struct declared_counter *declared = &sample->header->counters[place];
-    const struct track *track = sample->track;
-    struct step last = track->last[place][bank];
-    int guide = declared->guide - BY_FIRST_COUNTER;
+    const struct predictor *predictor = sample->predictor;
+    struct step last = predictor->last[place][bank];
+    int predicted_from = declared->predicted_from - BY_FIRST_COUNTER;
     uint64_t expected = last.value;
-    if (bank == NARROW && track->present[WIDE] & 1U << place)
+    if (bank == NARROW && predictor->present[WIDE] & 1U << place)
         expected += sample->growth[place][WIDE];
-    else if (last.growth && declared->guide == BY_TIME)
-        expected += in_proportion(last.growth, sample->span, track->span);
-    else if (last.growth && declared->guide != NO_GUIDE)
-        expected += in_proportion(last.growth, sample->growth[guide][bank],
-                                  track->last[guide][bank].growth);
-    return bank == NARROW ? LESSER(expected, ((uint64_t)1 << declared->narrow_bits) - 1) : expected;
+    else if (last.growth && declared->predicted_from == BY_TIME)
+        expected += in_proportion(last.growth, sample->span, predictor->span);
+    else if (last.growth && declared->predicted_from != NOT_PREDICTED)
+        expected += in_proportion(last.growth, sample->growth[predicted_from][bank],
+                                  predictor->last[predicted_from][bank].growth);
+    return bank == NARROW ? MIN(expected, ((uint64_t)1 << declared->narrow_bits) - 1) : expected;
 }
 
-static size_t track_size(const struct header *header)
+static size_t predictor_size(const struct header *header)
 {
-    return sizeof(struct track) + header->counter_count * sizeof(struct step[BANK_COUNT]);
+    return sizeof(struct predictor) + header->counter_count * sizeof(struct step[BANK_COUNT]);
 }
 
-static struct track *code_track(struct tracks *tracks, const struct header *header,
-                                struct streams *streams, const struct reading *reading)
+static struct predictor *code_predictor(struct predictors *predictors, const struct header *header,
+                                        struct streams *streams, const struct reading *reading)
 {
-    struct track *track =
+    struct predictor *predictor =
         streams->reading ? NULL
-                         : guid_map_get(&tracks->by_guid, reading->key.guid + reading->key.port);
-    while (track && (!key_equal(track->key, reading->key) || track->kind != reading->kind))
-        track = track->next;
-    tracks->last += stream_difference(streams, STREAM_PORTS,
-                                      (track ? track->number : tracks->list.count) - tracks->last);
-    if (tracks->last < tracks->list.count)
-        return tracks->list.items[tracks->last];
-    streams->damaged |= tracks->last > tracks->list.count ||
-                        (streams->reading && tracks->list.count >= MOST_TRACKS);
+                         : u64_map_get(&predictors->by_guid, reading->key.guid + reading->key.port);
+    while (predictor &&
+           (!key_equal(predictor->key, reading->key) || predictor->kind != reading->kind))
+        predictor = predictor->next;
+    predictors->last += stream_difference(streams, STREAM_PORTS,
+                                          (predictor ? predictor->number : predictors->list.count) -
+                                              predictors->last);
+    if (predictors->last < predictors->list.count)
+        return predictors->list.items[predictors->last];
+    streams->damaged |= predictors->last > predictors->list.count ||
+                        (streams->reading && predictors->list.count >= MOST_PREDICTORS);
     if (streams->damaged)
         return NULL;
 
-    track = allocate(1, track_size(header));
-    track->number = tracks->list.count;
-    track->kind = reading->kind;
-    track->key.guid = stream_number(streams, STREAM_FACTS, reading->key.guid);
-    track->key.port = stream_number(streams, STREAM_FACTS, reading->key.port);
-    track->next = guid_map_get(&tracks->by_guid, track->key.guid + track->key.port);
-    guid_map_put(&tracks->by_guid, track->key.guid + track->key.port, track);
-    return VECTOR_ADD(&tracks->list, track);
+    predictor = allocate(1, predictor_size(header));
+    predictor->number = predictors->list.count;
+    predictor->kind = reading->kind;
+    predictor->key.guid = stream_number(streams, STREAM_READINGS, reading->key.guid);
+    predictor->key.port = stream_number(streams, STREAM_READINGS, reading->key.port);
+    predictor->next = u64_map_get(&predictors->by_guid, predictor->key.guid + predictor->key.port);
+    u64_map_put(&predictors->by_guid, predictor->key.guid + predictor->key.port, predictor);
+    return VECTOR_ADD(&predictors->list, predictor);
 }
 
 static void note_value(struct sample *sample, int bank, int place, uint64_t value)
 {
-    uint64_t last = sample->track->last[place][bank].value;
-    sample->growth[place][bank] = sample->track->time && value > last ? value - last : 0;
+    uint64_t last = sample->predictor->last[place][bank].value;
+    sample->growth[place][bank] = sample->predictor->time && value > last ? value - last : 0;
 }
 
 /* Where the reading keeps that counter; NULL if it has no such. */
@@ -107,14 +109,14 @@ static uint64_t *value_at(const struct sample *sample, int bank, int place)
 static uint64_t find_surprises(struct sample *sample)
 {
     static const counter_set possible[BANK_COUNT] = {ALL_COUNTERS, NARROW_COUNTERS};
-    struct track *track = sample->track;
+    struct predictor *predictor = sample->predictor;
     uint64_t mask = 0;
     int bit = 1;
     for (int bank = 0; bank < BANK_COUNT; bank++) {
         uint32_t present =
             header_places(sample->header, sample->banks[bank]->present & possible[bank]);
-        mask |= track->present[bank] != present;
-        track->present[bank] = present;
+        mask |= predictor->present[bank] != present;
+        predictor->present[bank] = present;
         FOR_EACH_COUNTER (place, present) {
             uint64_t value = sample->banks[bank]->value[sample->header->counters[place].counter];
             mask |= (uint64_t)(value != guess(sample, bank, place)) << bit++;
@@ -126,13 +128,13 @@ static uint64_t find_surprises(struct sample *sample)
 
 static uint64_t code_mask(struct streams *streams, struct sample *sample)
 {
-    uint32_t *present = sample->track->present,
+    uint32_t *present = sample->predictor->present,
              declared = (1U << sample->header->counter_count) - 1;
     uint64_t mask =
         stream_number(streams, STREAM_MASKS, streams->reading ? 0 : find_surprises(sample));
     for (int bank = 0; mask & PRESENCE_CHANGED && bank < BANK_COUNT; bank++) {
-        present[bank] = stream_number(streams, STREAM_FACTS, present[bank]) & declared;
-        sample->track->counters[bank] = header_counters(sample->header, present[bank]);
+        present[bank] = stream_number(streams, STREAM_READINGS, present[bank]) & declared;
+        sample->predictor->counters[bank] = header_counters(sample->header, present[bank]);
     }
     return mask;
 }
@@ -156,56 +158,56 @@ static uint32_t take_surprises(uint64_t *mask, uint32_t present)
 /* Most counters were 0 and are guessed to stay so. It returns the places of the others. */
 static uint32_t code_bank(struct streams *streams, struct sample *sample, int bank, uint64_t *mask)
 {
-    struct track *track = sample->track;
-    uint32_t surprises = take_surprises(mask, track->present[bank]),
-             places =
-                 (surprises | track->nonzero[WIDE] | track->nonzero[bank]) & track->present[bank];
-    sample->banks[bank]->present = track->counters[bank];
+    struct predictor *predictor = sample->predictor;
+    uint32_t surprises = take_surprises(mask, predictor->present[bank]),
+             places = (surprises | predictor->nonzero[WIDE] | predictor->nonzero[bank]) &
+                      predictor->present[bank];
+    sample->banks[bank]->present = predictor->counters[bank];
     FOR_EACH_COUNTER (place, places) {
         uint64_t value = guess(sample, bank, place), *kept = value_at(sample, bank, place);
         if (surprises >> place & 1)
-            value += stream_noise(streams, kept ? *kept - value : 0);
+            value += stream_residual(streams, kept ? *kept - value : 0);
         note_value(sample, bank, place, value);
-        track->last[place][bank].value = value;
-        track->nonzero[bank] |= (uint32_t)(value != 0) << place;
+        predictor->last[place][bank].value = value;
+        predictor->nonzero[bank] |= (uint32_t)(value != 0) << place;
         if (kept)
             *kept = value;
     }
     return places;
 }
 
-void sample_code(struct tracks *tracks, const struct header *header, struct streams *streams,
-                 struct reading *reading)
+void sample_code(struct predictors *predictors, const struct header *header,
+                 struct streams *streams, struct reading *reading)
 {
-    struct track *track = code_track(tracks, header, streams, reading);
-    if (!track)
+    struct predictor *predictor = code_predictor(predictors, header, streams, reading);
+    if (!predictor)
         return;
     /* Sweeps keep their order. */
-    if (track->number + 2 < tracks->list.count)
-        prefetch(tracks->list.items[track->number + 2], track_size(header));
+    if (predictor->number + 2 < predictors->list.count)
+        prefetch(predictors->list.items[predictor->number + 2], predictor_size(header));
     struct sample sample = {header,
-                            track,
+                            predictor,
                             {&reading->counters.wide, &reading->counters.narrow},
-                            reading->time > track->time ? reading->time - track->time : 0};
+                            reading->time > predictor->time ? reading->time - predictor->time : 0};
     uint64_t mask = code_mask(streams, &sample);
 
-    uint32_t touched = track->nonzero[WIDE] | track->nonzero[NARROW];
+    uint32_t touched = predictor->nonzero[WIDE] | predictor->nonzero[NARROW];
     mask >>= 1;
     for (int bank = 0; bank < BANK_COUNT; bank++)
         touched |= code_bank(streams, &sample, bank, &mask);
     FOR_EACH_COUNTER (place, touched)
         for (int bank = 0; bank < BANK_COUNT; bank++)
-            track->last[place][bank].growth = sample.growth[place][bank];
-    reading->key = track->key;
-    track->time = reading->time;
-    track->span = sample.span;
+            predictor->last[place][bank].growth = sample.growth[place][bank];
+    reading->key = predictor->key;
+    predictor->time = reading->time;
+    predictor->span = sample.span;
 }
 
-void tracks_release(struct tracks *tracks)
+void predictors_release(struct predictors *predictors)
 {
-    FOR_EACH (track, &tracks->list)
-        free(*track);
-    free(tracks->list.items);
-    guid_map_free(&tracks->by_guid);
-    *tracks = (struct tracks){0};
+    FOR_EACH (predictor, &predictors->list)
+        free(*predictor);
+    free(predictors->list.items);
+    u64_map_free(&predictors->by_guid);
+    *predictors = (struct predictors){0};
 }

@@ -1,17 +1,17 @@
 /* Counter samples, each coded against the same port's last. */
 #pragma once
 
-#include "core/base/guid_map.h"
+#include "core/base/u64_map.h"
 #include "store/recording/header.h"
 
 /* What is remembered of each port's samples. All zeros is empty. */
-struct tracks {
-    VECTOR(struct track *) list;
-    struct guid_map by_guid; /* chains, by the sum of GUID and port */
+struct predictors {
+    VECTOR(struct predictor *) list;
+    struct u64_map by_guid; /* chains, by the sum of GUID and port */
     uint64_t last;
 };
 
 /* The key and the counters of a reading whose kind and time are known. */
-void sample_code(struct tracks *tracks, const struct header *header, struct streams *streams,
-                 struct reading *reading);
-void tracks_release(struct tracks *tracks);
+void sample_code(struct predictors *predictors, const struct header *header,
+                 struct streams *streams, struct reading *reading);
+void predictors_release(struct predictors *predictors);

@@ -48,16 +48,16 @@ uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t val
 
 void stream_string(struct streams *streams, char *text, size_t size)
 {
-    uint64_t length = stream_number(streams, STREAM_FACTS, strnlen(text, size - 1));
+    uint64_t length = stream_number(streams, STREAM_READINGS, strnlen(text, size - 1));
     streams->damaged |= length >= size;
     for (size_t i = 0; i < length && !streams->damaged; i++)
-        text[i] = (char)stream_number(streams, STREAM_FACTS, (uint8_t)text[i]);
+        text[i] = (char)stream_number(streams, STREAM_READINGS, (uint8_t)text[i]);
 }
 
 struct record record_open(struct streams *streams)
 {
-    struct unread *facts = &streams->unread[STREAM_FACTS];
-    struct record record = {streams->written[STREAM_FACTS].count, facts->end};
+    struct unread *facts = &streams->unread[STREAM_READINGS];
+    struct record record = {streams->written[STREAM_READINGS].count, facts->end};
     if (streams->reading) {
         uint64_t length = take_varint(&facts->at, facts->end, &streams->damaged);
         streams->damaged |= length > (size_t)(facts->end - facts->at);
@@ -80,13 +80,13 @@ static void insert_length(byte_list *bytes, size_t start)
 
 void record_close(struct streams *streams, struct record record)
 {
-    struct unread *facts = &streams->unread[STREAM_FACTS];
+    struct unread *facts = &streams->unread[STREAM_READINGS];
     assert(streams->depth > 0);
     streams->depth--;
     if (streams->reading)
         *facts = (struct unread){facts->end, record.outer_end};
     else
-        insert_length(&streams->written[STREAM_FACTS], record.start);
+        insert_length(&streams->written[STREAM_READINGS], record.start);
 }
 
 /* 0, -1, 1, -2, ... become 0, 1, 2, 3, ... */
@@ -111,7 +111,7 @@ static void put_bits(struct streams *streams, uint64_t value, int count)
     byte_list *written = &streams->written[STREAM_BITS];
     for (int done = 0, step; done < count;
          done += step, streams->bits_used = (streams->bits_used + step) % 8) {
-        step = LESSER(8 - streams->bits_used, count - done);
+        step = MIN(8 - streams->bits_used, count - done);
         if (!streams->bits_used)
             VECTOR_ADD(written, 0);
         written->items[written->count - 1] |= (value >> done & ((1U << step) - 1))
@@ -139,7 +139,7 @@ static inline uint64_t take_bits(struct streams *streams, unsigned count)
     return le64toh(word) >> first & (((uint64_t)1 << count) - 1);
 }
 
-uint64_t stream_noise(struct streams *streams, uint64_t difference)
+uint64_t stream_residual(struct streams *streams, uint64_t difference)
 {
     if (!streams->reading) {
         uint64_t folded = fold(difference);
@@ -152,7 +152,7 @@ uint64_t stream_noise(struct streams *streams, uint64_t difference)
     streams->damaged |= top_bit > 63;
     if (streams->damaged)
         return 0;
-    uint64_t bits = take_bits(streams, LESSER(top_bit, BITS_AT_ONCE));
+    uint64_t bits = take_bits(streams, MIN(top_bit, BITS_AT_ONCE));
     if (top_bit > BITS_AT_ONCE)
         bits |= take_bits(streams, top_bit - BITS_AT_ONCE) << BITS_AT_ONCE;
     return unfold((uint64_t)1 << top_bit | bits);

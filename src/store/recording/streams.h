@@ -9,7 +9,7 @@
 
 enum stream {
     STREAM_KINDS,
-    STREAM_FACTS,
+    STREAM_READINGS,
     STREAM_PORTS,
     STREAM_TIMES,
     STREAM_MASKS,
@@ -48,7 +48,7 @@ uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t val
 /* The same for a difference, which wraps round and is short when small in either direction. */
 uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t difference);
 /* A difference that is not 0 and mostly noise: its length in bits, and the bits. */
-uint64_t stream_noise(struct streams *streams, uint64_t difference);
+uint64_t stream_residual(struct streams *streams, uint64_t difference);
 
 /* Its length and its bytes, in STREAM_FACTS. To read into, `text` must be all zeros. */
 void stream_string(struct streams *streams, char *text, size_t size);

@@ -10,19 +10,19 @@ void version1_declare(struct header *header)
 {
     enum { SENT = BY_FIRST_COUNTER + 13, RECEIVED, SENT_PACKETS, RECEIVED_PACKETS };
     static const struct declared_counter counters[] = {
-        {"", 16, NO_GUIDE, SYMBOL_ERRORS},
-        {"", 8, NO_GUIDE, LINK_RECOVERIES},
-        {"", 8, NO_GUIDE, LINK_DOWNED},
-        {"", 16, NO_GUIDE, RCV_ERRORS},
-        {"", 16, NO_GUIDE, RCV_REMOTE_ERRORS},
-        {"", 16, NO_GUIDE, RCV_RELAY_ERRORS},
-        {"", 16, NO_GUIDE, XMIT_DISCARDS},
-        {"", 8, NO_GUIDE, XMIT_CONSTRAINT_ERRORS},
-        {"", 8, NO_GUIDE, RCV_CONSTRAINT_ERRORS},
-        {"", 4, NO_GUIDE, LINK_INTEGRITY_ERRORS},
-        {"", 4, NO_GUIDE, BUFFER_OVERRUNS},
-        {"", 16, NO_GUIDE, VL15_DROPPED},
-        {"", 16, NO_GUIDE, QP1_DROPPED},
+        {"", 16, NOT_PREDICTED, SYMBOL_ERRORS},
+        {"", 8, NOT_PREDICTED, LINK_RECOVERIES},
+        {"", 8, NOT_PREDICTED, LINK_DOWNED},
+        {"", 16, NOT_PREDICTED, RCV_ERRORS},
+        {"", 16, NOT_PREDICTED, RCV_REMOTE_ERRORS},
+        {"", 16, NOT_PREDICTED, RCV_RELAY_ERRORS},
+        {"", 16, NOT_PREDICTED, XMIT_DISCARDS},
+        {"", 8, NOT_PREDICTED, XMIT_CONSTRAINT_ERRORS},
+        {"", 8, NOT_PREDICTED, RCV_CONSTRAINT_ERRORS},
+        {"", 4, NOT_PREDICTED, LINK_INTEGRITY_ERRORS},
+        {"", 4, NOT_PREDICTED, BUFFER_OVERRUNS},
+        {"", 16, NOT_PREDICTED, VL15_DROPPED},
+        {"", 16, NOT_PREDICTED, QP1_DROPPED},
         {"", 32, BY_TIME, XMIT_DATA},
         {"", 32, BY_TIME, RCV_DATA},
         {"", 32, SENT, XMIT_PACKETS},
@@ -46,7 +46,7 @@ struct migration {
 
 static uint64_t take(const struct migration *migration)
 {
-    return stream_number(migration->streams, STREAM_FACTS, 0);
+    return stream_number(migration->streams, STREAM_READINGS, 0);
 }
 
 static void give(struct migration *migration, struct attribute_value value)

@@ -18,7 +18,8 @@ struct chart {
 static const struct trace *trace_of(const struct fabric *fabric, const struct port *port)
 {
     const struct trace *trace = port ? port->trace : NULL;
-    return trace && trace->count && fabric->now - trace->meter.time < 2 * SECOND ? trace : NULL;
+    return trace && trace->count && fabric->now - trace->counter_state.time < 2 * SECOND ? trace
+                                                                                         : NULL;
 }
 
 static double fine_point(const struct fabric *fabric, const struct port *port, int which, int age)
@@ -26,7 +27,7 @@ static double fine_point(const struct fabric *fabric, const struct port *port, i
     const struct trace *trace = trace_of(fabric, port);
     const struct trace_point *point = trace_point(trace, age);
     /* Points from an earlier watch do not belong beside these. */
-    if (!point || trace->meter.time - point->time > (age + 10) * SECOND / 8)
+    if (!point || trace->counter_state.time - point->time > (age + 10) * SECOND / 8)
         return NAN;
     return which == OUTBOUND  ? point->tx
            : which == INBOUND ? point->rx
@@ -100,22 +101,22 @@ static struct text value_text(const struct chart *chart, double value)
                    chart->which == ERRORS && chart->fine && !isnan(value) ? "/s" : "");
 }
 
-static enum tone tone_of(const struct chart *chart, const struct fabric *fabric)
+static enum style style_of(const struct chart *chart, const struct fabric *fabric)
 {
     if (chart->which <= INBOUND)
-        return TONE_ACCENT;
+        return STYLE_ACCENT;
     if (chart->which == RATIO)
-        return chart->peak >= fabric->policy->congestion_threshold ? TONE_WARNING : TONE_DIM;
-    return chart->peak > 0 ? TONE_BAD : TONE_DIM;
+        return chart->peak >= fabric->policy->congestion_threshold ? STYLE_WARNING : STYLE_DIM;
+    return chart->peak > 0 ? STYLE_BAD : STYLE_DIM;
 }
 
 /* One line of a chart that is `rows` high; row 0 is the bottom. */
-static void print_band(const struct chart *chart, enum tone tone, int row, int rows,
+static void print_band(const struct chart *chart, enum style style, int row, int rows,
                        struct page *page)
 {
     for (int age = chart->length - 1; age >= 0; age--) {
         double fill = chart->point[age] / chart->top * rows - row;
-        page_put(page, chart->point[age] > 0 ? tone : TONE_DIM, "%s",
+        page_put(page, chart->point[age] > 0 ? style : STYLE_DIM, "%s",
                  rows == 1 ? thin_spark_glyph(fill, page->unicode)
                            : line_glyph(fill, row == rows - 1, page->unicode));
     }
@@ -133,23 +134,23 @@ static struct text title_of(const struct chart *chart, const struct port *port)
 static void print_chart(const struct chart *chart, const struct fabric *fabric,
                         const struct port *port, int rows, struct page *page)
 {
-    struct text figures = text_of("now %s  peak %s", value_text(chart, chart->point[0]).s,
-                                  value_text(chart, chart->peak).s);
+    struct text rates = text_of("now %s  peak %s", value_text(chart, chart->point[0]).s,
+                                value_text(chart, chart->peak).s);
     page_line(page);
     page_pad(page, 1);
-    page_cell(page, TONE_STRONG, AXIS_WIDTH + chart->length - (int)figures.length - 2, ALIGN_LEFT,
+    page_cell(page, STYLE_STRONG, AXIS_WIDTH + chart->length - (int)rates.length - 2, ALIGN_LEFT,
               title_of(chart, port).s);
-    page_put(page, TONE_PLAIN, " %s", figures.s);
+    page_put(page, STYLE_PLAIN, " %s", rates.s);
     for (int row = rows - 1; row >= 0; row--) {
         struct text top = chart->which <= INBOUND ? text_of("%.0fG", chart->top * 8 / 1e9)
                                                   : format_number(chart->top);
         page_line(page);
-        page_cell(page, TONE_DIM, AXIS_WIDTH - 1, ALIGN_RIGHT,
+        page_cell(page, STYLE_DIM, AXIS_WIDTH - 1, ALIGN_RIGHT,
                   row == rows - 1 ? top.s
                   : row           ? ""
                                   : "0");
         page_pad(page, AXIS_WIDTH);
-        print_band(chart, tone_of(chart, fabric), row, rows, page);
+        print_band(chart, style_of(chart, fabric), row, rows, page);
     }
 }
 
@@ -157,7 +158,7 @@ void charts_print(const struct fabric *fabric, const struct port *port, struct p
                   int height)
 {
     struct chart chart;
-    int spare = GREATER(height - 2 * CHART_COUNT - 1, 0);
+    int spare = MAX(height - 2 * CHART_COUNT - 1, 0);
     for (int which = 0; which < CHART_COUNT; which++) {
         gather(&chart, fabric, port, which, page->width - AXIS_WIDTH - 1);
         print_chart(&chart, fabric, port,
@@ -170,9 +171,9 @@ void charts_print(const struct fabric *fabric, const struct port *port, struct p
     page_line(page);
     page_pad(page, AXIS_WIDTH);
     if (step)
-        page_put(page, TONE_DIM, "%s ago (a column is %s)", text_duration(step * chart.length).s,
+        page_put(page, STYLE_DIM, "%s ago (a column is %s)", text_duration(step * chart.length).s,
                  text_duration(step).s);
-    page_cell(page, TONE_DIM, page_room(page) - 1, ALIGN_RIGHT, "now");
+    page_cell(page, STYLE_DIM, page_room(page) - 1, ALIGN_RIGHT, "now");
 }
 
 void charts_print_strips(const struct fabric *fabric, const struct port *port, struct page *page)
@@ -184,11 +185,11 @@ void charts_print_strips(const struct fabric *fabric, const struct port *port, s
                page->width - STRIP_LABEL_WIDTH - STRIP_VALUE_WIDTH - 4);
         page_line(page);
         page_pad(page, 3);
-        page_cell(page, TONE_DIM, STRIP_LABEL_WIDTH - 1, ALIGN_LEFT, labels[which]);
-        page_cell(page, TONE_PLAIN, STRIP_VALUE_WIDTH, ALIGN_RIGHT,
+        page_cell(page, STYLE_DIM, STRIP_LABEL_WIDTH - 1, ALIGN_LEFT, labels[which]);
+        page_cell(page, STYLE_PLAIN, STRIP_VALUE_WIDTH, ALIGN_RIGHT,
                   value_text(&chart, chart.point[0]).s);
-        page_put(page, TONE_PLAIN, " ");
-        print_band(&chart, tone_of(&chart, fabric), 0, 1, page);
+        page_put(page, STYLE_PLAIN, " ");
+        print_band(&chart, style_of(&chart, fabric), 0, 1, page);
     }
 }
 
@@ -200,7 +201,7 @@ void charts_print_fitting(const struct fabric *fabric, const struct port *port, 
         return;
     page_rule(page, "History");
     if (height >= LEAST_HEIGHT)
-        charts_print(fabric, port, page, LESSER(height - 1, MOST_HEIGHT));
+        charts_print(fabric, port, page, MIN(height - 1, MOST_HEIGHT));
     else
         charts_print_strips(fabric, port, page);
 }

@@ -10,11 +10,11 @@
 
 enum { COUNTER_LABEL_WIDTH = 30, RATE_WIDTH = 8 };
 
-static void put_pair(const struct pane *pane, enum tone tone, const char *total, const char *rate)
+static void put_pair(const struct pane *pane, enum style style, const char *total, const char *rate)
 {
-    page_cell(pane->page, tone, pane_end_width(pane, COUNTER_LABEL_WIDTH) - RATE_WIDTH, ALIGN_RIGHT,
-              total);
-    page_cell(pane->page, tone, RATE_WIDTH, ALIGN_RIGHT, rate);
+    page_cell(pane->page, style, pane_end_width(pane, COUNTER_LABEL_WIDTH) - RATE_WIDTH,
+              ALIGN_RIGHT, total);
+    page_cell(pane->page, style, RATE_WIDTH, ALIGN_RIGHT, rate);
 }
 
 /* Exact where there is room. */
@@ -28,25 +28,29 @@ static struct text total_text(const struct pane *pane, uint64_t total, bool stuc
 
 static void put_counter(const struct pane *pane, const struct port *port, enum counter counter)
 {
-    const struct meter *meter = port && port->activity ? &port->activity->meter : NULL;
+    const struct counter_state *counter_state =
+        port && port->activity ? &port->activity->counter_state : NULL;
     counter_set bit = COUNTER_BIT(counter);
-    if (!meter || !(meter_present(meter) & bit)) {
-        put_pair(pane, TONE_DIM, meter ? "n/a" : "?", "");
+    if (!counter_state || !(counter_state_present(counter_state) & bit)) {
+        put_pair(pane, STYLE_DIM, counter_state ? "n/a" : "?", "");
         return;
     }
-    struct tally spare;
-    const struct tally *tally =
-        port_tally(pane->fabric, port,
-                   pane->viewing->scope == SCOPE_MARK ? SCOPE_MARK : SCOPE_INTERVAL, &spare);
-    bool as_rate = pane->viewing->scope != SCOPE_MARK && tally->span;
-    double change = as_rate ? tally_rate(tally, counter) : tally_count(tally, counter);
-    struct text rate = isnan(change) ? text_of("%s", format_absence(pane->fabric, port, bit))
+    struct counter_deltas spare;
+    const struct counter_deltas *deltas =
+        port_deltas(pane->fabric, port,
+                    pane->view_state->scope == SCOPE_MARK ? SCOPE_MARK : SCOPE_INTERVAL, &spare);
+    bool as_rate = pane->view_state->scope != SCOPE_MARK && deltas->span;
+    double change = as_rate ? delta_rate(deltas, counter) : delta_count(deltas, counter);
+    struct text rate = isnan(change) ? text_of("%s", format_downtime(pane->fabric, port, bit))
                                      : text_of(as_rate ? "%s/s" : "+%s", format_number(change).s);
-    enum tone tone = bit & ERROR_COUNTERS && change > 0 ? TONE_BAD
-                     : meter->saturated & bit           ? TONE_WARNING
-                     : meter->nonzero & bit             ? TONE_PLAIN
-                                                        : TONE_DIM;
-    put_pair(pane, tone, total_text(pane, meter_total(meter, counter), meter->saturated & bit).s,
+    enum style style = bit & ERROR_COUNTERS && change > 0 ? STYLE_BAD
+                       : counter_state->saturated & bit   ? STYLE_WARNING
+                       : counter_state->nonzero & bit     ? STYLE_PLAIN
+                                                          : STYLE_DIM;
+    put_pair(pane, style,
+             total_text(pane, counter_state_total(counter_state, counter),
+                        counter_state->saturated & bit)
+                 .s,
              rate.s);
 }
 
@@ -61,16 +65,16 @@ static void put_attribute(const struct pane *pane, const struct port *port, enum
     const struct attribute_spec *spec = &attribute_specs[id];
     struct attribute_value value;
     if (!read_attribute(port, id, &value))
-        put_pair(pane, TONE_DIM, "n/a", "");
+        put_pair(pane, STYLE_DIM, "n/a", "");
     else if (spec->type == TYPE_TEXT)
-        page_cell(pane->page, TONE_PLAIN, pane_end_width(pane, COUNTER_LABEL_WIDTH), ALIGN_RIGHT,
+        page_cell(pane->page, STYLE_PLAIN, pane_end_width(pane, COUNTER_LABEL_WIDTH), ALIGN_RIGHT,
                   value.text);
     else if (spec->type == TYPE_REAL)
-        put_pair(pane, TONE_PLAIN, isnan(value.real) ? "?" : text_of("%.4g", value.real).s,
+        put_pair(pane, STYLE_PLAIN, isnan(value.real) ? "?" : text_of("%.4g", value.real).s,
                  spec->unit);
     else
-        put_pair(pane, value.whole ? TONE_PLAIN : TONE_DIM, total_text(pane, value.whole, false).s,
-                 spec->unit);
+        put_pair(pane, value.whole ? STYLE_PLAIN : STYLE_DIM,
+                 total_text(pane, value.whole, false).s, spec->unit);
 }
 
 static void print_attributes(const struct pane *pane)
@@ -92,18 +96,18 @@ static void print_attributes(const struct pane *pane)
     }
 }
 
-void link_pane_print_counters(const struct viewing *viewing, const struct port *port,
+void link_pane_print_counters(const struct view_state *view_state, const struct port *port,
                               struct page *page)
 {
-    const struct pane pane = {viewing, viewing->fabric, {port, port->peer}, page};
+    const struct pane pane = {view_state, view_state->fabric, {port, port->peer}, page};
     if (!port->activity && !(port->peer && port->peer->activity))
         return;
-    page_rule(page, viewing->scope == SCOPE_MARK
+    page_rule(page, view_state->scope == SCOPE_MARK
                         ? "Counters: total, and growth since the mark"
                         : "Counters: total, and rate in the last interval");
     pane_begin_row(&pane, "", COUNTER_LABEL_WIDTH);
     for (int end = 0; end < 2 && pane.ends[end]; end++)
-        page_cell(page, TONE_STRONG, pane_end_width(&pane, COUNTER_LABEL_WIDTH), ALIGN_RIGHT,
+        page_cell(page, STYLE_STRONG, pane_end_width(&pane, COUNTER_LABEL_WIDTH), ALIGN_RIGHT,
                   text_of(" %s", port_label(pane.ends[end]).s).s);
     for (int step = 0; step < COUNTER_COUNT; step++) {
         enum counter counter = (XMIT_DATA + step) % COUNTER_COUNT; /* traffic first */

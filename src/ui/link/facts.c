@@ -16,11 +16,11 @@ static void describe_guid(const struct pane *pane, const struct port *port, stru
 
 static void describe_address(const struct pane *pane, const struct port *port, struct cell *cell)
 {
-    const struct access *access = port_home(port)->access;
+    const struct reachability *reachability = port_base(port)->reachability;
     cell->text = port_lid(port) ? text_of("%u", port_lid(port)) : text_of("none");
-    if (access && access->has_path)
-        text_add(&cell->text, ", %s%s", access->reachable ? "" : "was ",
-                 path_text(&access->path).s);
+    if (reachability && reachability->has_path)
+        text_add(&cell->text, ", %s%s", reachability->reachable ? "" : "was ",
+                 path_text(&reachability->path).s);
 }
 
 static void describe_state(const struct pane *pane, const struct port *port, struct cell *cell)
@@ -32,17 +32,17 @@ static void describe_state(const struct pane *pane, const struct port *port, str
         text_join(&cell->text, ", ", physical);
     if (mtu_bytes(port->info.mtu))
         text_add(&cell->text, ", MTU %d", mtu_bytes(port->info.mtu));
-    cell->tone = !state || port->info.state == STATE_ACTIVE ? TONE_PLAIN : TONE_WARNING;
+    cell->style = !state || port->info.state == STATE_ACTIVE ? STYLE_PLAIN : STYLE_WARNING;
 }
 
-static struct text round_trip_text(const struct port *port, enum attribute id, enum tone *tone)
+static struct text round_trip_text(const struct port *port, enum attribute id, enum style *style)
 {
     struct attribute_value seconds;
     if (!attributes_get(&port->attributes, id, &seconds))
         return text_of("-");
     if (seconds.real >= 0 && seconds.real < to_seconds(MINUTE))
         return text_duration(llround(seconds.real * SECOND));
-    *tone = TONE_BAD;
+    *style = STYLE_BAD;
     return text_of("silent");
 }
 
@@ -50,34 +50,34 @@ static void describe_answers(const struct pane *pane, const struct port *port, s
 {
     if (attributes_get(&port->attributes, ROUND_TRIP_BY_PATH, &(struct attribute_value){0}))
         cell->text =
-            text_of("path %s, LID %s", round_trip_text(port, ROUND_TRIP_BY_PATH, &cell->tone).s,
-                    round_trip_text(port, ROUND_TRIP_BY_LID, &cell->tone).s);
+            text_of("path %s, LID %s", round_trip_text(port, ROUND_TRIP_BY_PATH, &cell->style).s,
+                    round_trip_text(port, ROUND_TRIP_BY_LID, &cell->style).s);
 }
 
 static void describe_sending(const struct pane *pane, const struct port *port, struct cell *cell)
 {
-    struct figures figures = viewing_figures(pane->viewing, port);
-    if (!isnan(figures.tx))
+    struct rates rates = view_state_rates(pane->view_state, port);
+    if (!isnan(rates.tx))
         cell->text =
-            text_of("%s, %s load", format_bit_rate(figures.tx).s, format_percent(figures.load).s);
-    else if (!isnan(figures.tx_bytes))
-        cell->text = format_bytes(figures.tx_bytes);
+            text_of("%s, %s load", format_bit_rate(rates.tx).s, format_percent(rates.load).s);
+    else if (!isnan(rates.tx_bytes))
+        cell->text = format_bytes(rates.tx_bytes);
     else if (port->activity)
-        cell->text = text_of("%s", format_absence(pane->fabric, port, COUNTER_BIT(XMIT_DATA)));
+        cell->text = text_of("%s", format_downtime(pane->fabric, port, COUNTER_BIT(XMIT_DATA)));
 }
 
 static void describe_waiting(const struct pane *pane, const struct port *port, struct cell *cell)
 {
-    struct figures figures = viewing_figures(pane->viewing, port);
-    if (!isnan(figures.ratio))
-        cell->text = format_number(figures.ratio);
+    struct rates rates = view_state_rates(pane->view_state, port);
+    if (!isnan(rates.ratio))
+        cell->text = format_number(rates.ratio);
     else if (port->activity)
         cell->text =
-            text_of("%s", format_absence(pane->fabric, port,
-                                         COUNTER_BIT(XMIT_WAIT) | COUNTER_BIT(XMIT_PACKETS)));
-    if (figures.stall >= 0.005)
-        text_add(&cell->text, ", stalled about %s", format_percent(figures.stall).s);
-    cell->tone = port->congestion ? TONE_WARNING : TONE_PLAIN;
+            text_of("%s", format_downtime(pane->fabric, port,
+                                          COUNTER_BIT(XMIT_WAIT) | COUNTER_BIT(XMIT_PACKETS)));
+    if (rates.stall >= 0.005)
+        text_add(&cell->text, ", stalled about %s", format_percent(rates.stall).s);
+    cell->style = port->congestion ? STYLE_WARNING : STYLE_PLAIN;
 }
 
 static void describe_lane_waits(const struct pane *pane, const struct port *port, struct cell *cell)
@@ -95,46 +95,47 @@ static void describe_peaks(const struct pane *pane, const struct port *port, str
             text_of("%s, ratio %s", format_bit_rate(peaks->tx).s, format_number(peaks->ratio).s);
 }
 
-static void print_masks(const struct pane *pane, enum aspect aspect)
+static void print_masks(const struct pane *pane, enum link_property property)
 {
     static const char *const stages[] = {"supported", "enabled", "active"};
-    enum shortfall shortfall = link_shortfall(pane->fabric, pane->ends[0], aspect);
+    enum shortfall shortfall = link_shortfall(pane->fabric, pane->ends[0], property);
     for (int stage = 0; stage < 3; stage++) {
-        pane_begin_row(pane, text_of("%-6s%s", stage ? "" : aspect_name(aspect), stages[stage]).s,
-                       PANE_LABEL_WIDTH);
+        pane_begin_row(
+            pane, text_of("%-6s%s", stage ? "" : link_property_name(property), stages[stage]).s,
+            PANE_LABEL_WIDTH);
         for (int end = 0; end < 2 && pane->ends[end]; end++) {
-            const struct lanes *lanes = &pane->ends[end]->info.lanes[aspect];
+            const struct lanes *lanes = &pane->ends[end]->info.lanes[property];
             unsigned mask = stage == 0                    ? lanes->supported
                             : stage == 1                  ? lanes->enabled
                             : port_is_up(pane->ends[end]) ? lanes->active
                                                           : 0;
             bool limits = stage == 1 &&
                           (shortfall == SHORTFALL_HELD || shortfall == SHORTFALL_EXPECTED) &&
-                          mask && lanes_best(mask) <= link_active(pane->ends[0], aspect) &&
+                          mask && lanes_best(mask) <= link_active(pane->ends[0], property) &&
                           lanes_best(mask) < lanes_best(lanes->supported);
             bool falls_short = stage == 2 && shortfall > SHORTFALL_HELD;
-            pane_put_end(pane, &(struct cell){
-                                   .tone = falls_short ? TONE_BAD
-                                           : limits    ? TONE_WARNING
-                                           : mask      ? TONE_PLAIN
-                                                       : TONE_DIM,
-                                   .text = text_of("%s%s", mask ? lanes_list(aspect, mask).s : "?",
-                                                   falls_short ? "  <- too low"
-                                                   : limits    ? "  <- limit"
-                                                               : "")});
+            pane_put_end(pane, &(struct cell){.style = falls_short ? STYLE_BAD
+                                                       : limits    ? STYLE_WARNING
+                                                       : mask      ? STYLE_PLAIN
+                                                                   : STYLE_DIM,
+                                              .text = text_of(
+                                                  "%s%s", mask ? lanes_list(property, mask).s : "?",
+                                                  falls_short ? "  <- too low"
+                                                  : limits    ? "  <- limit"
+                                                              : "")});
         }
     }
 }
 
-static void print_negotiation(const struct pane *pane, enum aspect aspect)
+static void print_negotiation(const struct pane *pane, enum link_property property)
 {
     const struct policy *policy = pane->fabric->policy;
-    enum shortfall shortfall = link_shortfall(pane->fabric, pane->ends[0], aspect);
-    struct text why = link_limit_text(pane->fabric, pane->ends[0], aspect);
-    print_masks(pane, aspect);
+    enum shortfall shortfall = link_shortfall(pane->fabric, pane->ends[0], property);
+    struct text why = link_limit_text(pane->fabric, pane->ends[0], property);
+    print_masks(pane, property);
     if (shortfall == SHORTFALL_EXPECTED)
         text_join(&why, "; ",
-                  text_of("%s is expected", lanes_name(aspect, policy->expected[aspect])).s);
+                  text_of("%s is expected", lanes_name(property, policy->expected[property])).s);
     if (!why.length)
         return;
     text_add(&why, "%s",
@@ -142,37 +143,37 @@ static void print_negotiation(const struct pane *pane, enum aspect aspect)
                  ? ": suspect the cable, or a change that awaits retraining."
                  : ".");
     if (shortfall != SHORTFALL_NONE)
-        text_join(&why, " ", sm_overwrite_text(&policy->sm, aspect).s);
+        text_join(&why, " ", sm_overwrite_text(&policy->sm, property).s);
     page_line(pane->page);
     page_pad(pane->page, 7);
     page_wrap(pane->page,
-              shortfall > SHORTFALL_HELD ? TONE_BAD
-              : shortfall                ? TONE_WARNING
-                                         : TONE_DIM,
+              shortfall > SHORTFALL_HELD ? STYLE_BAD
+              : shortfall                ? STYLE_WARNING
+                                         : STYLE_DIM,
               why.s);
 }
 
 static bool is_at_an_end(const struct pane *pane, const struct port *port)
 {
     for (int end = 0; end < 2 && pane->ends[end]; end++)
-        if (port == pane->ends[end] || port == port_home(pane->ends[end]))
+        if (port == pane->ends[end] || port == port_base(pane->ends[end]))
             return true;
     return false;
 }
 
-static bool has_mute_end(const struct pane *pane)
+static bool has_pma_timeout(const struct pane *pane)
 {
-    return port_is_mute(port_home(pane->ends[0])) ||
-           (pane->ends[1] && port_is_mute(port_home(pane->ends[1])));
+    return port_has_pma_timeout(port_base(pane->ends[0])) ||
+           (pane->ends[1] && port_has_pma_timeout(port_base(pane->ends[1])));
 }
 
 /* Width and speed are explained beside their masks, and a cause speaks for its own congestion. */
 static bool belongs_on_top(const struct pane *pane, const struct finding *finding)
 {
     if (finding->kind == FINDING_REROUTING)
-        return has_mute_end(pane) || is_at_an_end(pane, finding->owner);
+        return has_pma_timeout(pane) || is_at_an_end(pane, finding->related_port);
     if (!finding->port)
-        return finding->severity > SEVERITY_INFO && !finding->former &&
+        return finding->severity > SEVERITY_INFO && !finding->reference_port &&
                finding->kind != FINDING_UNRESPONSIVE;
     bool explained = finding->kind == FINDING_DEGRADED_WIDTH ||
                      finding->kind == FINDING_DEGRADED_SPEED || finding->cause == finding->port;
@@ -183,7 +184,7 @@ static void print_findings(const struct pane *pane)
 {
     bool first = true, join_told = false;
     FOR_EACH (finding, &pane->fabric->findings) {
-        if (!belongs_on_top(pane, finding) || !viewing_shows_finding(pane->viewing, finding))
+        if (!belongs_on_top(pane, finding) || !view_state_shows_finding(pane->view_state, finding))
             continue;
         /* Both ends of a link run at one rate, so both fail to join alike. */
         if (finding->kind == FINDING_CANNOT_JOIN && join_told)
@@ -197,10 +198,10 @@ static void print_findings(const struct pane *pane)
     }
 }
 
-void link_pane_print_facts(const struct viewing *viewing, const struct port *port,
+void link_pane_print_facts(const struct view_state *view_state, const struct port *port,
                            struct page *page)
 {
-    const struct pane pane = {viewing, viewing->fabric, {port, port->peer}, page};
+    const struct pane pane = {view_state, view_state->fabric, {port, port->peer}, page};
     struct text title = link_label(port);
     if (!isnan(link_capacity(port)))
         text_add(&title, ", %s, %.0f Gb/s of data", link_rate_text(port).s,
@@ -228,23 +229,23 @@ void link_pane_print_facts(const struct viewing *viewing, const struct port *por
     }
 }
 
-struct text link_summary(const struct viewing *viewing, const struct port *port)
+struct text link_summary(const struct view_state *view_state, const struct port *port)
 {
-    struct figures figures = viewing_figures(viewing, port);
+    struct rates rates = view_state_rates(view_state, port);
     if (!port_is_up(port))
         return text_of("%s %s.", link_label(port).s,
                        port_has_link(port) ? "cannot be reached" : "is down");
     struct text text = text_of("%s runs at %s", link_label(port).s, link_rate_text(port).s);
-    if (!isnan(figures.tx) && !isnan(figures.rx))
-        text_add(&text, ", sends %s and receives %s", format_bit_rate(figures.tx).s,
-                 format_bit_rate(figures.rx).s);
+    if (!isnan(rates.tx) && !isnan(rates.rx))
+        text_add(&text, ", sends %s and receives %s", format_bit_rate(rates.tx).s,
+                 format_bit_rate(rates.rx).s);
     return text_of("%s.", text.s);
 }
 
-void link_pane_print_rates(const struct viewing *viewing, const struct port *port,
+void link_pane_print_rates(const struct view_state *view_state, const struct port *port,
                            struct page *page)
 {
-    const struct pane pane = {viewing, viewing->fabric, {port, port->peer}, page};
+    const struct pane pane = {view_state, view_state->fabric, {port, port->peer}, page};
     pane_print_names(&pane);
     print_negotiation(&pane, WIDTH);
     print_negotiation(&pane, SPEED);

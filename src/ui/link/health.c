@@ -21,10 +21,10 @@ static void describe_ratio(const struct port *port, enum ber ber, struct cell *c
     if (isnan(ratio))
         return;
     cell->text = text_ratio(ratio);
-    cell->tone = ratio > 0 ? TONE_PLAIN : TONE_DIM;
+    cell->style = ratio > 0 ? STYLE_PLAIN : STYLE_DIM;
     if (port->alarms & FINDING_BIT(FINDING_BIT_ERRORS) && ratio > ber_limit(port, ber)) {
         text_add(&cell->text, "  <- over %s", text_ratio(ber_limit(port, ber)).s);
-        cell->tone = TONE_BAD;
+        cell->style = STYLE_BAD;
     }
 }
 
@@ -55,7 +55,7 @@ static void describe_retries(const struct pane *pane, const struct port *port, s
     bool alarms = port->alarms & FINDING_BIT(FINDING_RETRANSMISSIONS);
     if (!isnan(rate) && (port->phy->uses_plr || rate > 0))
         cell->text = text_of("%s/s%s", format_number(rate).s, alarms ? "  <- too many" : "");
-    cell->tone = alarms ? TONE_WARNING : rate > 0 ? TONE_PLAIN : TONE_DIM;
+    cell->style = alarms ? STYLE_WARNING : rate > 0 ? STYLE_PLAIN : STYLE_DIM;
 }
 
 /* Codewords by how many of their symbols FEC had to mend. A long tail is a link near its end. */
@@ -64,7 +64,7 @@ static void describe_histogram(const struct pane *pane, const struct port *port,
     struct text bins = text_attribute(port, FEC_HISTOGRAM);
     int top = 1, last = 0;
     for (size_t bin = 0; bin < bins.length; bin++) {
-        top = GREATER(top, bins.s[bin] - 'a');
+        top = MAX(top, bins.s[bin] - 'a');
         last = bins.s[bin] > 'a' ? (int)bin : last;
     }
     for (size_t bin = 0; bin < bins.length; bin++)
@@ -115,7 +115,7 @@ static void describe_sensor(const struct port *port, enum attribute first, int l
         is_measured |= !isnan(value);
         text_join(&cell->text, " ",
                   isnan(value) ? "?" : text_of("%.1f%s", value, is_outside ? "!" : "").s);
-        cell->tone = is_outside ? TONE_WARNING : cell->tone;
+        cell->style = is_outside ? STYLE_WARNING : cell->style;
     }
     if (!is_measured)
         cell->text = (struct text){0};
@@ -151,7 +151,7 @@ static void describe_pcie(const struct pane *pane, const struct port *port, stru
     cell->text = pcie_text(&pcie);
     if (!isnan(stall))
         text_join(&cell->text, ", ", text_of("writes stall %.0f%%", stall).s);
-    cell->tone = pcie_is_degraded(&pcie) || stall >= STALLED_PERCENT ? TONE_WARNING : TONE_PLAIN;
+    cell->style = pcie_is_degraded(&pcie) || stall >= STALLED_PERCENT ? STYLE_WARNING : STYLE_PLAIN;
 }
 
 static void describe_firmware(const struct pane *pane, const struct port *port, struct cell *cell)
@@ -162,7 +162,7 @@ static void describe_firmware(const struct pane *pane, const struct port *port, 
     if (!cell->text.length && health.length) {
         cell->text = text_of("%s", strcmp(health.s, "silent") ? "not offered"
                                                               : "no answer; is a key wanted?");
-        cell->tone = TONE_DIM;
+        cell->style = STYLE_DIM;
     }
 }
 
@@ -229,7 +229,7 @@ static void print_direction(const struct pane *pane, const struct port *from, co
                      sent - port_attribute(to, RX_POWER_0 + dim));
     }
     pane_begin_row(pane, "bad direction", PANE_LABEL_WIDTH);
-    page_wrap(pane->page, TONE_WARNING, text.s);
+    page_wrap(pane->page, STYLE_WARNING, text.s);
 }
 
 void pane_print_health(const struct pane *pane)

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "ui/page.h"
-#include "ui/viewing.h"
+#include "ui/view_state.h"
 
 /* Its findings, its ends' identities, and how their widths and speeds came about. */
-void link_pane_print_facts(const struct viewing *viewing, const struct port *port,
+void link_pane_print_facts(const struct view_state *view_state, const struct port *port,
                            struct page *page);
 /* Every counter's total and rate, and the details that the ends keep. */
-void link_pane_print_counters(const struct viewing *viewing, const struct port *port,
+void link_pane_print_counters(const struct view_state *view_state, const struct port *port,
                               struct page *page);
 /* One sentence, for a link that has no finding. */
-struct text link_summary(const struct viewing *viewing, const struct port *port);
+struct text link_summary(const struct view_state *view_state, const struct port *port);
 /* Only how its widths and speeds came about. */
-void link_pane_print_rates(const struct viewing *viewing, const struct port *port,
+void link_pane_print_rates(const struct view_state *view_state, const struct port *port,
                            struct page *page);

@@ -7,21 +7,21 @@ enum { WIDEST_END = 44 };
 
 int pane_end_width(const struct pane *pane, int label_width)
 {
-    return LESSER((pane->page->width - 1 - label_width) / 2, WIDEST_END);
+    return MIN((pane->page->width - 1 - label_width) / 2, WIDEST_END);
 }
 
 void pane_begin_row(const struct pane *pane, const char *label, int width)
 {
     page_line(pane->page);
     page_pad(pane->page, 1);
-    page_cell(pane->page, TONE_DIM, width, ALIGN_LEFT, label);
+    page_cell(pane->page, STYLE_DIM, width, ALIGN_LEFT, label);
 }
 
 void pane_put_end(const struct pane *pane, const struct cell *cell)
 {
-    page_cell(pane->page, cell->tone, pane_end_width(pane, PANE_LABEL_WIDTH) - 1, ALIGN_PORT,
+    page_cell(pane->page, cell->style, pane_end_width(pane, PANE_LABEL_WIDTH) - 1, ALIGN_PORT,
               cell->text.s);
-    page_put(pane->page, TONE_PLAIN, " ");
+    page_put(pane->page, STYLE_PLAIN, " ");
 }
 
 void pane_row(const struct pane *pane, const char *label, describer *describe)
@@ -39,7 +39,7 @@ void pane_row(const struct pane *pane, const char *label, describer *describe)
 static void describe_name(const struct pane *pane, const struct port *port, struct cell *cell)
 {
     cell->text = text_of("%s/%u", node_label(port->node).s, port->number);
-    cell->tone = TONE_STRONG;
+    cell->style = STYLE_STRONG;
 }
 
 static void describe_panel(const struct pane *pane, const struct port *port, struct cell *cell)

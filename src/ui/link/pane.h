@@ -6,7 +6,7 @@
 enum { PANE_LABEL_WIDTH = 17 };
 
 struct pane {
-    const struct viewing *viewing;
+    const struct view_state *view_state;
     const struct fabric *fabric;
     const struct port *ends[2]; /* the second may be NULL */
     struct page *page;

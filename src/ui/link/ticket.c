@@ -10,8 +10,8 @@ enum { TICKET_WIDTH = 100, LABEL_WIDTH = 16, MOST_PARTS = 40 };
 static void print_field(struct page *page, const char *label, const char *value)
 {
     page_line(page);
-    page_cell(page, TONE_PLAIN, LABEL_WIDTH, ALIGN_LEFT, label);
-    page_wrap(page, TONE_PLAIN, *value ? value : "not known");
+    page_cell(page, STYLE_PLAIN, LABEL_WIDTH, ALIGN_LEFT, label);
+    page_wrap(page, STYLE_PLAIN, *value ? value : "not known");
 }
 
 static void print_incident(const struct fabric *fabric, const struct finding *finding,
@@ -26,7 +26,7 @@ static void print_incident(const struct fabric *fabric, const struct finding *fi
     print_field(page, "Seen since", format_date(fabric, finding->since).s);
     print_field(page, "Evidence", explanation.what.s);
     print_field(page, "What to do", explanation.next.s);
-    for (uint32_t i = 1; i <= LESSER(parts, MOST_PARTS); i++)
+    for (uint32_t i = 1; i <= MIN(parts, MOST_PARTS); i++)
         if (finding[i].kind != FINDING_CONGESTED)
             print_field(page, "Also", finding_explain(fabric, &finding[i]).what.s);
     if (parts > MOST_PARTS)
@@ -51,12 +51,12 @@ static void print_end(const struct fabric *fabric, const char *label, const stru
     print_field(page, "  Cable serial", attributes_text(&port->attributes, CABLE_SERIAL).s);
 }
 
-void ticket_print(const struct viewing *viewing, const struct finding *finding,
+void ticket_print(const struct view_state *view_state, const struct finding *finding,
                   const struct port *port, FILE *out)
 {
-    const struct fabric *fabric = viewing->fabric;
+    const struct fabric *fabric = view_state->fabric;
     struct page page = {.width = TICKET_WIDTH};
-    page_put(&page, TONE_PLAIN, "InfiniBand fault, seen by ibfabtop on %s  %s",
+    page_put(&page, STYLE_PLAIN, "InfiniBand fault, seen by ibfabtop on %s  %s",
              fabric->origin.label, format_date(fabric, fabric->now).s);
     page_line(&page);
     if (finding)
@@ -67,8 +67,8 @@ void ticket_print(const struct viewing *viewing, const struct finding *finding,
         print_end(fabric, "The other end", port->peer, &page);
     if (port && port->number && fabric_port(fabric, port_key(port)) == port) {
         page_line(&page);
-        link_pane_print_facts(viewing, port, &page);
-        link_pane_print_counters(viewing, port, &page);
+        link_pane_print_facts(view_state, port, &page);
+        link_pane_print_counters(view_state, port, &page);
     }
     page_print(&page, out);
     page_release(&page);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ui/page.h"
-#include "ui/viewing.h"
+#include "ui/view_state.h"
 
 /* Either of `finding` and `port` may be NULL. */
-void ticket_print(const struct viewing *viewing, const struct finding *finding,
+void ticket_print(const struct view_state *view_state, const struct finding *finding,
                   const struct port *port, FILE *out);

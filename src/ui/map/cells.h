@@ -12,7 +12,7 @@ enum { MOST_RAILS = 16, MOST_TIERS = 4, MOST_SECTIONS = MOST_TIERS + 2 };
 /* One port, or the worst of several. */
 struct map_cell {
     const struct port *port; /* NULL where there is none */
-    int shade;
+    int cell_style;
 };
 
 /* A table of cells: each member, a host or a switch, has one for each rail or port. */
@@ -37,6 +37,6 @@ void sections_release(struct sections *sections);
 
 static inline void cell_absorb(struct map_cell *cell, struct map_cell other)
 {
-    if (other.port && (!cell->port || other.shade > cell->shade))
+    if (other.port && (!cell->port || other.cell_style > cell->cell_style))
         *cell = other;
 }

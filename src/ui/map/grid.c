@@ -36,23 +36,23 @@ static struct scale finest_scale(const struct section *section, int width, bool 
     bool by_rail = section->of_hosts && section->parts > 1 && !merges_rails;
     size_t longest = 0;
     for (size_t rail = 0; by_rail && rail < section->parts; rail++)
-        longest = GREATER(longest, strlen(section->rails[rail]));
+        longest = MAX(longest, strlen(section->rails[rail]));
     for (size_t member = 0; !by_rail && member < section->members;
          member += divide_up(section->members, LABELS_MEASURED))
-        longest = GREATER(longest, member_label(section, member).length);
+        longest = MAX(longest, member_label(section, member).length);
     return (struct scale){1, section->of_hosts && !by_rail ? section->parts : 1,
-                          LESSER((int)longest, LESSER(WIDEST_LABEL, width / 6)) + 1};
+                          MIN((int)longest, MIN(WIDEST_LABEL, width / 6)) + 1};
 }
 
 static size_t cells_a_line(const struct scale *scale, int width)
 {
-    return (size_t)GREATER(width - MARGIN - scale->label_width, 1);
+    return (size_t)MAX(width - MARGIN - scale->label_width, 1);
 }
 
 /* Switches that show their ports stand side by side, each with its label. 0 if none fits. */
 static size_t switches_a_line(const struct section *section, const struct scale *scale, int width)
 {
-    return (size_t)GREATER(width - MARGIN + GAP, 0) /
+    return (size_t)MAX(width - MARGIN + GAP, 0) /
            (scale->label_width + divide_up(section->parts, scale->parts_a_cell) + GAP);
 }
 
@@ -77,7 +77,7 @@ static bool coarsen(const struct section *section, struct scale *scale, int widt
                                   ? 2 * scale->parts_a_cell
                                   : section->parts;
     else if (scale->members_a_cell < needed)
-        scale->members_a_cell = LESSER(2 * scale->members_a_cell, needed);
+        scale->members_a_cell = MIN(2 * scale->members_a_cell, needed);
 
     else
         return false;
@@ -126,8 +126,8 @@ static void add_cell(struct grid *grid, const struct section *section, const str
                      size_t member, size_t part)
 {
     struct map_cell worst = {0};
-    for (size_t m = member; m < LESSER(member + scale->members_a_cell, section->members); m++)
-        for (size_t p = part; p < LESSER(part + scale->parts_a_cell, section->parts); p++)
+    for (size_t m = member; m < MIN(member + scale->members_a_cell, section->members); m++)
+        for (size_t p = part; p < MIN(part + scale->parts_a_cell, section->parts); p++)
             cell_absorb(&worst, section->cells[m * section->parts + p]);
     VECTOR_ADD(&grid->cells, worst);
     grid->strips.items[grid->strips.count - 1].count++;
@@ -155,7 +155,7 @@ static void lay_out_bands(struct grid *grid, const struct section *section,
     size_t members_a_band = divide_up(cells, bands) * scale->members_a_cell;
     bool merged = is_merged(section, scale);
     for (size_t first = 0; first < section->members; first += members_a_band) {
-        size_t end = LESSER(first + members_a_band, section->members);
+        size_t end = MIN(first + members_a_band, section->members);
         struct text title = title_of(section, scale);
         if (!merged && bands > 1)
             text_add(&title, ", from %s", member_label(section, first).s);
@@ -175,7 +175,7 @@ static void lay_out_bands(struct grid *grid, const struct section *section,
 static void lay_out_switches(struct grid *grid, const struct section *section,
                              const struct scale *scale, int width)
 {
-    size_t lines = divide_up(section->members, GREATER(switches_a_line(section, scale, width), 1));
+    size_t lines = divide_up(section->members, MAX(switches_a_line(section, scale, width), 1));
     int pitch = scale->label_width + (int)divide_up(section->parts, scale->parts_a_cell) + GAP;
     add_line(grid, title_of(section, scale).s);
     for (size_t line = 0; line < lines; line++) {
@@ -189,10 +189,10 @@ static void lay_out_switches(struct grid *grid, const struct section *section,
     }
 }
 
-struct grid grid_build(const struct viewing *viewing, const struct grid_request *request)
+struct grid grid_build(const struct view_state *view_state, const struct grid_request *request)
 {
     struct grid grid = {&map_modes[request->mode], request->hosts_only};
-    const struct sections *sections = sections_of(viewing, grid.mode, request->hosts_only);
+    const struct sections *sections = sections_of(view_state, grid.mode, request->hosts_only);
     struct scale scales[MOST_SECTIONS];
     if (!fit(sections, scales, request, false))
         fit(sections, scales, request, true);

@@ -36,7 +36,7 @@ struct grid_place {
 };
 
 /* It may have more lines than were asked for, if it can be no smaller. */
-struct grid grid_build(const struct viewing *viewing, const struct grid_request *request);
+struct grid grid_build(const struct view_state *view_state, const struct grid_request *request);
 void grid_release(struct grid *grid);
 /* `cursor` may be NULL. */
 void grid_draw(const struct grid *grid, struct page *page, const struct grid_place *cursor);

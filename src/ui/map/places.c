@@ -22,7 +22,8 @@ struct grid_place grid_worst(const struct grid *grid)
             for (size_t cell = 0; cell < strip->count; cell++) {
                 struct grid_place place =
                     place_of(grid, (int)(line - grid->lines.items), strip, cell);
-                if (place.cell.port && (!worst.cell.port || place.cell.shade > worst.cell.shade))
+                if (place.cell.port &&
+                    (!worst.cell.port || place.cell.cell_style > worst.cell.cell_style))
                     worst = place;
             }
     return worst;
@@ -48,9 +49,9 @@ static void draw_title_with_key(const struct grid *grid, const char *title, stru
 {
     unsigned shown = 0;
     FOR_EACH (cell, &grid->cells)
-        shown |= cell->port ? 1U << cell->shade : 0;
+        shown |= cell->port ? 1U << cell->cell_style : 0;
     struct page key = page_like(page, page->width / 2 + 8);
-    shades_put_key(grid->mode, shown > 1 ? shown & ~1U : shown, &key);
+    cell_styles_put_key(grid->mode, shown > 1 ? shown & ~1U : shown, &key);
     key.width = page_column(&key);
     struct page rule = page_like(page, page->width - key.width);
     page_rule(&rule, title);
@@ -71,17 +72,17 @@ void grid_draw(const struct grid *grid, struct page *page, const struct grid_pla
             page_line(page);
         FOR_EACH_STRIP (strip, grid, line) {
             page_pad(page, strip->column);
-            page_cell(page, TONE_DIM, strip->label_width - 1, ALIGN_PORT, strip->label);
+            page_cell(page, STYLE_DIM, strip->label_width - 1, ALIGN_PORT, strip->label);
             for (size_t cell = 0; cell < strip->count; cell++) {
                 struct grid_place place = place_of(grid, number, strip, cell);
                 page_pad(page, place.column);
                 if (place.cell.port)
-                    shade_put(&grid->mode->shades[place.cell.shade],
-                              cursor && cursor->line == number && cursor->column == place.column,
-                              page);
+                    cell_style_put(
+                        &grid->mode->cell_styles[place.cell.cell_style],
+                        cursor && cursor->line == number && cursor->column == place.column, page);
             }
         }
         if (cursor)
-            page_spot(page, 0, SPOT_MAP_LINE, (size_t)number);
+            page_click_area(page, 0, AREA_MAP_LINE, (size_t)number);
     }
 }

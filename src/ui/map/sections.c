@@ -46,25 +46,25 @@ static void find_rails(struct section *section, const struct host_summary *summa
     qsort(section->rails, section->parts, sizeof *section->rails, by_version);
 }
 
-static struct map_cell cell_of(const struct viewing *viewing, const struct map_mode *mode,
+static struct map_cell cell_of(const struct view_state *view_state, const struct map_mode *mode,
                                const struct port *port)
 {
-    return (struct map_cell){port, mode->shade_of(viewing, port)};
+    return (struct map_cell){port, mode->cell_style_of(view_state, port)};
 }
 
 /* A host's cell takes in both ends of its link, since its switch port tells of a slow receiver. */
-static void gather_hosts(struct section *section, const struct viewing *viewing,
+static void gather_hosts(struct section *section, const struct view_state *view_state,
                          const struct map_mode *mode)
 {
-    const struct host_summary *summary = &viewing->hosts;
+    const struct host_summary *summary = &view_state->hosts;
     find_rails(section, summary);
     size_t rails = section->parts;
     bool has_others = false;
     section->rails[section->parts++] = "other";
     section->cells = allocate(summary->hosts.count * section->parts, sizeof *section->cells);
     section->nodes = allocate(summary->hosts.count, sizeof *section->nodes);
-    FOR_EACH_LINK_END_IN (port, &viewing->fabric->host_ports) {
-        if (!selection_has_host_link(&viewing->selection, port))
+    FOR_EACH_LINK_END_IN (port, &view_state->fabric->host_ports) {
+        if (!selection_has_host_link(&view_state->selection, port))
             continue;
         const struct node *first = port->node->host->adapters;
         if (!section->members || section->nodes[section->members - 1] != first) {
@@ -72,9 +72,9 @@ static void gather_hosts(struct section *section, const struct viewing *viewing,
             section->nodes[section->members++] = first;
         }
         size_t rail = place_of(section->rails, rails, node_rail(port->node));
-        int far = port->peer ? mode->shade_of(viewing, port->peer) : 0;
+        int far = port->peer ? mode->cell_style_of(view_state, port->peer) : 0;
         cell_absorb(&section->cells[(section->members - 1) * section->parts + rail],
-                    (struct map_cell){port, GREATER(mode->shade_of(viewing, port), far)});
+                    (struct map_cell){port, MAX(mode->cell_style_of(view_state, port), far)});
         has_others |= rail == rails;
     }
     for (size_t member = 0; !has_others && member < section->members; member++)
@@ -87,7 +87,7 @@ static void gather_hosts(struct section *section, const struct viewing *viewing,
 
 static size_t tier_of(const struct node *node)
 {
-    return node->tier ? LESSER(node->tier, MOST_TIERS) - 1U : MOST_TIERS;
+    return node->tier ? MIN(node->tier, MOST_TIERS) - 1U : MOST_TIERS;
 }
 
 static bool is_mapped(const struct port *port)
@@ -98,63 +98,63 @@ static bool is_mapped(const struct port *port)
 }
 
 /* What ails a switch as a whole shows at its last port with no link, which may be its lack. */
-static void add_switch(struct section *tier, const struct viewing *viewing,
+static void add_switch(struct section *tier, const struct view_state *view_state,
                        const struct map_mode *mode, const struct node *node)
 {
-    const struct port *home = node_port(node, 0);
+    const struct port *base_port = node_port(node, 0);
     size_t number = tier->parts;
-    while (home && home->alarms && number > 1 && node_port(node, (int)number) &&
+    while (base_port && base_port->alarms && number > 1 && node_port(node, (int)number) &&
            node_port(node, (int)number)->was_up)
         number--;
-    if (home && home->alarms && mode == map_modes)
-        tier->cells[tier->members * tier->parts + number - 1] = cell_of(viewing, mode, home);
+    if (base_port && base_port->alarms && mode == map_modes)
+        tier->cells[tier->members * tier->parts + number - 1] =
+            cell_of(view_state, mode, base_port);
     tier->nodes[tier->members++] = node;
 }
 
-static void gather_switches(struct section tiers[MOST_TIERS + 1], const struct viewing *viewing,
-                            const struct map_mode *mode)
+static void gather_switches(struct section tiers[MOST_TIERS + 1],
+                            const struct view_state *view_state, const struct map_mode *mode)
 {
     static const char *const titles[] = {"leaves", "spines", "cores", "higher tiers",
                                          "other switches"};
     size_t counts[MOST_TIERS + 1] = {0};
-    FOR_EACH (node, &viewing->fabric->nodes) {
+    FOR_EACH (node, &view_state->fabric->nodes) {
         if (!node_is_switch(*node))
             continue;
         struct section *tier = &tiers[tier_of(*node)];
         counts[tier_of(*node)]++;
         /* A Quantum's odd last port leads to its own aggregation node. */
         const struct port *last = node_port(*node, (*node)->port_slots - 1);
-        tier->parts =
-            GREATER(tier->parts,
-                    (size_t)GREATER((*node)->port_slots - 1 -
-                                        (last && last->peer && last->peer->node->is_aggregation),
-                                    1));
+        tier->parts = MAX(tier->parts,
+                          (size_t)MAX((*node)->port_slots - 1 -
+                                          (last && last->peer && last->peer->node->is_aggregation),
+                                      1));
     }
     for (size_t i = 0; i <= MOST_TIERS; i++) {
         tiers[i].title = text_of("%s", titles[i]);
         tiers[i].cells = allocate(counts[i] * tiers[i].parts, sizeof *tiers[i].cells);
         tiers[i].nodes = allocate(counts[i], sizeof *tiers[i].nodes);
     }
-    const port_list *ports = viewing_ports(viewing);
+    const port_list *ports = view_state_ports(view_state);
     FOR_EACH_PORT_IN (port, ports) {
         if (!is_mapped(port))
             continue;
         struct section *tier = &tiers[tier_of(port->node)];
         if (!tier->members || tier->nodes[tier->members - 1] != port->node)
-            add_switch(tier, viewing, mode, port->node);
+            add_switch(tier, view_state, mode, port->node);
         cell_absorb(
-            &tier->cells[(tier->members - 1) * tier->parts + LESSER(port->number, tier->parts) - 1],
-            cell_of(viewing, mode, port));
+            &tier->cells[(tier->members - 1) * tier->parts + MIN(port->number, tier->parts) - 1],
+            cell_of(view_state, mode, port));
     }
 }
 
-static void gather(struct sections *sections, const struct viewing *viewing,
+static void gather(struct sections *sections, const struct view_state *view_state,
                    const struct map_mode *mode, bool hosts_only)
 {
     *sections = (struct sections){.mode = mode, .hosts_only = hosts_only};
-    gather_hosts(sections->items, viewing, mode);
+    gather_hosts(sections->items, view_state, mode);
     if (!hosts_only)
-        gather_switches(sections->items + 1, viewing, mode);
+        gather_switches(sections->items + 1, view_state, mode);
     for (size_t i = 0; i < MOST_SECTIONS; i++) {
         if (sections->items[i].members && sections->items[i].parts)
             sections->items[sections->count++] = sections->items[i];
@@ -163,13 +163,13 @@ static void gather(struct sections *sections, const struct viewing *viewing,
     }
 }
 
-const struct sections *sections_of(const struct viewing *viewing, const struct map_mode *mode,
+const struct sections *sections_of(const struct view_state *view_state, const struct map_mode *mode,
                                    bool hosts_only)
 {
-    struct sections *sections = viewing->sections;
+    struct sections *sections = view_state->sections;
     if (sections->mode != mode || sections->hosts_only != hosts_only) {
         sections_release(sections);
-        gather(sections, viewing, mode, hosts_only);
+        gather(sections, view_state, mode, hosts_only);
     }
     return sections;
 }

@@ -1,9 +1,9 @@
 /* The fabric sorted for the map: hosts by rail, and switches by tier. */
 #pragma once
 
+#include "ui/map/cell_styles.h"
 #include "ui/map/cells.h"
-#include "ui/map/shades.h"
 
 /* Of the selected links. None is empty. The viewing keeps the last until it is refreshed. */
-const struct sections *sections_of(const struct viewing *viewing, const struct map_mode *mode,
+const struct sections *sections_of(const struct view_state *view_state, const struct map_mode *mode,
                                    bool hosts_only);

@@ -21,18 +21,18 @@ struct batch {
 /* An error that is known weighs more than a subnet that is not. */
 static int worse(int a, int b)
 {
-    return a == SEVERITY_ERROR || b == SEVERITY_ERROR ? SEVERITY_ERROR : GREATER(a, b);
+    return a == SEVERITY_ERROR || b == SEVERITY_ERROR ? SEVERITY_ERROR : MAX(a, b);
 }
 
 /* The program ends with the last subnet. `problem` may be empty. */
-static void conclude(struct batch *batch, struct session *session, int status, const char *problem)
+static void conclude(struct batch *batch, struct session *session, int status, const char *error)
 {
-    if (session->first->unseen.length)
+    if (session->first->open_errors.length)
         status = worse(status, EXIT_CANNOT_RUN);
     batch->output.joint.status = batch->status = worse(batch->status, status);
-    if (*problem)
-        text_join(&session->first->problem, "; ",
-                  text_of("%s%s", session_prefix(session).s, problem).s);
+    if (*error)
+        text_join(&session->first->error, "; ",
+                  text_of("%s%s", session_prefix(session).s, error).s);
     if (session_conclude(session) && output_join(&batch->output))
         session_finish(session, batch->status);
 }
@@ -47,8 +47,8 @@ static void report(struct batch *batch, struct session *session)
 
 static int status_now(struct session *session)
 {
-    viewing_refresh(&session->viewing);
-    return check_status(&session->viewing, &(struct text){0}) % EXIT_CANNOT_RUN;
+    view_state_refresh(&session->view_state);
+    return check_status(&session->view_state, &(struct text){0}) % EXIT_CANNOT_RUN;
 }
 
 /* A restart forgets every finding, but the verdict is on the whole recording. */
@@ -68,29 +68,29 @@ static void keep_if_worst(struct presenter *base, struct session *session)
 static void give_verdict(struct batch *batch, struct session *session)
 {
     const struct course *course = &batch->of[session->index];
-    struct text problem = {0};
+    struct text error = {0};
     if (course->worst && course->worst_status > status_now(session))
-        session->viewing.fabric = course->worst;
+        session->view_state.fabric = course->worst;
     if (output_report(&batch->output, session, NULL)) {
-        int status = check_status(&session->viewing, &problem);
+        int status = check_status(&session->view_state, &error);
         conclude(batch, session,
-                 session->show.gives_verdict || status == EXIT_CANNOT_RUN ? status : 0, problem.s);
+                 session->show.gives_verdict || status == EXIT_CANNOT_RUN ? status : 0, error.s);
     }
-    session->viewing.fabric = session->fabric;
+    session->view_state.fabric = session->fabric;
 }
 
 static void check_interval(struct batch *batch, struct session *session)
 {
     uint64_t intervals = ++batch->of[session->index].intervals;
     if (session->show.whole_run ? session_has_run_its_course(session, intervals)
-                                : !check_is_premature(&session->viewing))
+                                : !check_is_premature(&session->view_state))
         give_verdict(batch, session);
 }
 
 /* What a long check has found so far is not lost, but it does not pass for the whole. */
 static void cut_short(struct batch *batch, struct session *session, const char *why)
 {
-    session->viewing.cut_short = text_of("%s", why);
+    session->view_state.cut_short = text_of("%s", why);
     if (session->show.check &&
         (session->first->next || (session->show.whole_run && batch->of[session->index].intervals)))
         give_verdict(batch, session);
@@ -107,7 +107,7 @@ static void lose(struct batch *batch, struct session *session)
     if (!has_reason_to_wait || show->check || show->count || show->duration)
         cut_short(batch, session, session->fabric->phase_text);
     else if (!batch->of[session->index].is_away)
-        output_tell(&batch->output, "%s%s", session_prefix(session).s, session->fabric->phase_text);
+        output_warn(&batch->output, "%s%s", session_prefix(session).s, session->fabric->phase_text);
 }
 
 static void end(struct batch *batch, struct session *session)
@@ -121,7 +121,7 @@ static void end(struct batch *batch, struct session *session)
         output_report(&batch->output, session, NULL);
     bool has_reported = batch->output.of[session->index].reports;
     if (has_reported && fabric->phase_text[0])
-        output_tell(&batch->output, "%s", fabric->phase_text);
+        output_warn(&batch->output, "%s", fabric->phase_text);
     if (session->is_done || session->first->finished)
         return;
     conclude(batch, session, has_reported ? 0 : EXIT_CANNOT_RUN,
@@ -170,9 +170,9 @@ static void reopen(struct presenter *base)
 
 static void add_subnet(struct presenter *base, struct session *session)
 {
-    session->viewing.unfold_alarms = true;
+    session->view_state.unfold_alarms = true;
     if (session->show.whole_run)
-        session->viewing.past = PAST_COUNTED;
+        session->view_state.ended_mode = ENDED_COUNTED;
 }
 
 /* Its last metrics would otherwise be repeated for ever. */
@@ -181,7 +181,7 @@ static void remove_subnet(struct presenter *base, struct session *session)
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
     struct joint_part *part = &batch->output.joint.parts[session->index];
     free(part->text);
-    free(part->absentees.items);
+    free(part->down_hosts.items);
     *part = (struct joint_part){0};
 }
 

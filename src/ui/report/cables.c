@@ -17,8 +17,9 @@ struct row {
 
 static struct text expected_of(const struct fabric *fabric, const struct finding *finding)
 {
-    if (finding->former)
-        return text_of("%s, %s", link_label(finding->former).s, link_rate_text(finding->former).s);
+    if (finding->reference_port)
+        return text_of("%s, %s", link_label(finding->reference_port).s,
+                       link_rate_text(finding->reference_port).s);
     if (finding->kind == FINDING_MISSING_LINK || finding->kind == FINDING_CHANGED_LINK) {
         const struct planned_cable *cable =
             &fabric->policy->cabling.items[finding->evidence.planned.cable];
@@ -28,9 +29,9 @@ static struct text expected_of(const struct fabric *fabric, const struct finding
     if (finding->kind != FINDING_DEGRADED_WIDTH && finding->kind != FINDING_DEGRADED_SPEED)
         return (struct text){0};
     const struct negotiation *link = &finding->evidence.negotiation;
-    const char *wanted = lanes_name(link->aspect, link->likely     ? link->likely
-                                                  : link->expected ? link->expected
-                                                                   : negotiation_aim(link));
+    const char *wanted = lanes_name(link->property, link->likely     ? link->likely
+                                                    : link->expected ? link->expected
+                                                                     : negotiation_aim(link));
     return text_of("%s", wanted ? wanted : "");
 }
 
@@ -74,25 +75,25 @@ static void print_row(const struct fabric *fabric, const struct row *row, FILE *
 
 void report_cables(const struct report *report, FILE *out)
 {
-    const struct fabric *fabric = report->viewing->fabric;
+    const struct fabric *fabric = report->view_state->fabric;
     VECTOR(struct row *) rows = {0};
-    struct guid_map by_port = {0};
-    FOR_EACH (each, &report->viewing->shown.findings) {
+    struct u64_map by_port = {0};
+    FOR_EACH (each, &report->view_state->shown.findings) {
         const struct finding *finding = *each;
         if (!(FINDING_BIT(finding->kind) & CABLE_FAULTS) || finding->severity == SEVERITY_INFO ||
             finding->silenced)
             continue;
         const struct port *near = finding_place(finding), *far = finding->peer ? finding->peer
-                                                                 : finding->former
-                                                                     ? finding->former->peer
+                                                                 : finding->reference_port
+                                                                     ? finding->reference_port->peer
                                                                      : NULL;
-        struct row *row = near ? guid_map_get(&by_port, key_digest(port_key(near))) : NULL;
+        struct row *row = near ? u64_map_get(&by_port, key_digest(port_key(near))) : NULL;
         if (!row)
             row = VECTOR_ADD(&rows, duplicate(&(struct row){{near, far}}, sizeof *row));
         if (near)
-            guid_map_put(&by_port, key_digest(port_key(near)), row);
+            u64_map_put(&by_port, key_digest(port_key(near)), row);
         if (far)
-            guid_map_put(&by_port, key_digest(port_key(far)), row);
+            u64_map_put(&by_port, key_digest(port_key(far)), row);
         add_finding(fabric, row, finding);
     }
     if (report->is_first)
@@ -104,5 +105,5 @@ void report_cables(const struct report *report, FILE *out)
         free(*row);
     }
     free(rows.items);
-    guid_map_free(&by_port);
+    u64_map_free(&by_port);
 }

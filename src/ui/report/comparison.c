@@ -19,7 +19,7 @@ static struct shown own_incidents(const struct comparison *comparison, int run)
     struct shown shown = {0};
     size_t kept = 0;
     selection_refresh(comparison->selection, comparison->runs[run]);
-    shown_refresh(&shown, comparison->runs[run], comparison->selection, PAST_SHOWN);
+    shown_refresh(&shown, comparison->runs[run], comparison->selection, ENDED_SHOWN);
     FOR_EACH (finding, &shown.findings)
         if (finding_is_only_in(*finding, comparison->runs[!run]))
             shown.findings.items[kept++] = *finding;
@@ -32,12 +32,12 @@ static void print_run(const struct comparison *comparison, int run, struct page 
     const struct fabric *fabric = comparison->runs[run];
     struct shown shown = own_incidents(comparison, run);
     page_line(page);
-    page_put(page, TONE_PLAIN, "%c: %s, %s from %s, with %s that the other lacks", 'A' + run,
+    page_put(page, STYLE_PLAIN, "%c: %s, %s from %s, with %s that the other lacks", 'A' + run,
              comparison->names[run], text_duration(fabric->now - fabric->marked).s,
              format_date(fabric, fabric->marked).s, text_count(shown.findings.count, "incident").s);
     FOR_EACH (finding, &shown.findings) {
         page_line(page);
-        page_put(page, TONE_PLAIN, "   %-7s  %s", severity_name((*finding)->severity),
+        page_put(page, STYLE_PLAIN, "   %-7s  %s", severity_name((*finding)->severity),
                  finding_explain(fabric, *finding).what.s);
     }
     shown_release(&shown);
@@ -47,18 +47,18 @@ static void print_grouping(const struct comparison *comparison, enum grouping gr
                            struct page *page)
 {
     difference_list list = differences_find(comparison->runs, comparison->selection, grouping);
-    size_t count = LESSER(list.count, comparison->top ? comparison->top : DEFAULT_TOP);
+    size_t count = MIN(list.count, comparison->top ? comparison->top : DEFAULT_TOP);
     page_line(page);
     page_line(page);
-    page_put(page, TONE_PLAIN, "%s (%zu of %zu)", groupings[grouping].title, count, list.count);
+    page_put(page, STYLE_PLAIN, "%s (%zu of %zu)", groupings[grouping].title, count, list.count);
     page_pad(page, NAME_COLUMN);
-    page_put(page, TONE_PLAIN, "  A Gb/s  B Gb/s CHANGE A RATIO B RATIO");
+    page_put(page, STYLE_PLAIN, "  A Gb/s  B Gb/s CHANGE A RATIO B RATIO");
     for (const struct difference *row = list.items; row < list.items + count; row++) {
         double change = (row->moved[1] / row->moved[0] - 1) * 100;
         page_line(page);
-        page_put(page, TONE_PLAIN, "%s", row->name);
-        page_pad(page, GREATER(NAME_COLUMN, page_column(page)));
-        page_put(page, TONE_PLAIN, " %7s %7s %6s %7s %7s", format_gbps(row->moved[0]).s,
+        page_put(page, STYLE_PLAIN, "%s", row->name);
+        page_pad(page, MAX(NAME_COLUMN, page_column(page)));
+        page_put(page, STYLE_PLAIN, " %7s %7s %6s %7s %7s", format_gbps(row->moved[0]).s,
                  format_gbps(row->moved[1]).s, isfinite(change) ? text_of("%+.0f%%", change).s : "",
                  format_number(row->ratio[0]).s, format_number(row->ratio[1]).s);
     }
@@ -113,7 +113,7 @@ void comparison_json(const struct comparison *comparison, FILE *out)
     json_end_list(&json);
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
         difference_list list = differences_find(comparison->runs, comparison->selection, grouping);
-        list.count = comparison->top ? LESSER(list.count, comparison->top) : list.count;
+        list.count = comparison->top ? MIN(list.count, comparison->top) : list.count;
         json_begin_list(&json, groupings[grouping].key);
         FOR_EACH (row, &list) {
             json_begin_object(&json, NULL);

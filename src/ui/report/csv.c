@@ -90,11 +90,10 @@ static void add_headings(struct buffer *buffer, const column_list *columns)
     }
 }
 
-static void add_row(struct buffer *buffer, const column_list *columns, struct subject *subject)
+static void add_row(struct buffer *buffer, const column_list *columns, struct port_row *row)
 {
     for (size_t i = 0; i < columns->count; i++) {
-        add_cell(buffer, field_value(columns->items[i], subject),
-                 columns->items[i]->column.is_tiny);
+        add_cell(buffer, field_value(columns->items[i], row), columns->items[i]->column.is_tiny);
         buffer_add_char(buffer, i + 1 < columns->count ? ',' : '\n');
     }
 }
@@ -102,13 +101,13 @@ static void add_row(struct buffer *buffer, const column_list *columns, struct su
 void report_csv(const struct report *report, FILE *out)
 {
     column_list columns = columns_in_order();
-    ranking ports = report_ports(report);
-    struct subject subject = subject_of(report);
+    sort_list ports = report_ports(report);
+    struct port_row row = port_row_of(report);
     struct buffer buffer = {0};
     if (report->is_first)
         add_headings(&buffer, &columns);
-    for (size_t at = 0; subject_turn_in_pass(&subject, &ports, at); at++) {
-        add_row(&buffer, &columns, &subject);
+    for (size_t at = 0; port_row_set_in_pass(&row, &ports, at); at++) {
+        add_row(&buffer, &columns, &row);
         buffer_spill(&buffer, out);
     }
     buffer_finish(&buffer, out);

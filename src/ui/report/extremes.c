@@ -11,29 +11,29 @@ static void add_port_findings(struct extremes *extremes, const struct shown *sho
             continue;
         /* One series twice would make the collector drop the whole file. */
         uint64_t key = DIGEST(finding->kind, finding->severity, key_digest(port_key(port)));
-        if (guid_map_get(&extremes->finding_keys, key))
+        if (u64_map_get(&extremes->finding_keys, key))
             continue;
-        guid_map_put(&extremes->finding_keys, key, extremes);
+        u64_map_put(&extremes->finding_keys, key, extremes);
         VECTOR_ADD(&extremes->findings,
                    (struct port_finding){port, finding->kind, finding->severity});
     }
 }
 
-void extremes_add_findings(struct extremes *extremes, const struct viewing *viewing)
+void extremes_add_findings(struct extremes *extremes, const struct view_state *view_state)
 {
-    const struct fabric *fabric = viewing->fabric;
-    const struct shown *shown = &viewing->shown;
-    if (!extremes->sweeps++ || fabric->census.links < extremes->fewest_links)
-        extremes->fewest_links = fabric->census.links;
-    extremes->sweep.duration = GREATER(extremes->sweep.duration, fabric->sweep.duration);
-    extremes->sweep.mads = GREATER(extremes->sweep.mads, fabric->sweep.mads);
-    extremes->sweep.timeouts = GREATER(extremes->sweep.timeouts, fabric->sweep.timeouts);
+    const struct fabric *fabric = view_state->fabric;
+    const struct shown *shown = &view_state->shown;
+    if (!extremes->sweeps++ || fabric->counts.links < extremes->fewest_links)
+        extremes->fewest_links = fabric->counts.links;
+    extremes->sweep.duration = MAX(extremes->sweep.duration, fabric->sweep.duration);
+    extremes->sweep.mads = MAX(extremes->sweep.mads, fabric->sweep.mads);
+    extremes->sweep.timeouts = MAX(extremes->sweep.timeouts, fabric->sweep.timeouts);
     for (int severity = 0; severity < SEVERITY_COUNT; severity++) {
         size_t *most = &extremes->incidents[severity];
-        *most = GREATER(*most, shown->incidents[severity]);
+        *most = MAX(*most, shown->incidents[severity]);
         for (int kind = 0; kind < FINDING_KIND_COUNT; kind++) {
             most = &extremes->holding[kind][severity];
-            *most = GREATER(*most, shown->holding[kind][severity]);
+            *most = MAX(*most, shown->holding[kind][severity]);
         }
     }
     add_port_findings(extremes, shown);
@@ -54,17 +54,17 @@ void extremes_add_gauges(struct extremes *extremes, const struct report *report)
             if (field->worse)
                 VECTOR_ADD(&extremes->fields, field);
     size_t width = extremes->fields.count;
-    while (extremes->values.count < report->viewing->fabric->ports.count * width)
+    while (extremes->values.count < report->view_state->fabric->ports.count * width)
         VECTOR_ADD(&extremes->values, NAN);
 
-    struct subject subject = subject_of(report);
-    const port_list *ports = viewing_ports(report->viewing);
+    struct port_row row = port_row_of(report);
+    const port_list *ports = view_state_ports(report->view_state);
     FOR_EACH_PORT_IN (port, ports) {
-        subject_turn_to(&subject, port);
+        port_row_set(&row, port);
         for (size_t i = 0; i < width; i++) {
             const struct field *field = extremes->fields.items[i];
             double *kept = &extremes->values.items[port->index * width + i];
-            *kept = worse_of(field, *kept, field_value(field, &subject));
+            *kept = worse_of(field, *kept, field_value(field, &row));
         }
     }
 }
@@ -83,7 +83,7 @@ struct value extremes_value(const struct extremes *extremes, const struct field 
 
 void extremes_clear(struct extremes *extremes)
 {
-    guid_map_free(&extremes->finding_keys);
+    u64_map_free(&extremes->finding_keys);
     free(extremes->findings.items);
     free(extremes->fields.items);
     free(extremes->values.items);

@@ -19,13 +19,13 @@ struct extremes {
     size_t fewest_links;
     size_t holding[FINDING_KIND_COUNT][SEVERITY_COUNT], incidents[SEVERITY_COUNT];
     VECTOR(struct port_finding) findings; /* each warning or error that has held at a port, once */
-    struct guid_map finding_keys;
+    struct u64_map finding_keys;
     VECTOR(const struct field *) fields; /* the gauges that have a worse end */
     VECTOR(double) values;               /* by port index and then field; NaN while unknown */
 };
 
 /* Takes in the findings as they stand. The viewing must be fresh. */
-void extremes_add_findings(struct extremes *extremes, const struct viewing *viewing);
+void extremes_add_findings(struct extremes *extremes, const struct view_state *view_state);
 /* Takes in the ports' gauges too. */
 void extremes_add_gauges(struct extremes *extremes, const struct report *report);
 /* The worse of `now` and what the port's gauge has been. */

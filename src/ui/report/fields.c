@@ -10,130 +10,131 @@
 
 enum end { OWN, PEER };
 
-static const struct port *port_at(const struct subject *subject, enum end end)
+static const struct port *port_at(const struct port_row *row, enum end end)
 {
-    return end == PEER ? subject->port->peer : subject->port;
+    return end == PEER ? row->port->peer : row->port;
 }
 
-static struct value guid(struct subject *subject, int end)
+static struct value guid(struct port_row *row, int end)
 {
-    const struct port *port = port_at(subject, end);
+    const struct port *port = port_at(row, end);
     if (!port)
         return ABSENT_VALUE;
-    subject->text = text_guid(port->node->guid);
-    return value_word(subject->text.s);
+    row->text = text_guid(port->node->guid);
+    return value_word(row->text.s);
 }
 
-static struct value port_number(struct subject *subject, int end)
+static struct value port_number(struct port_row *row, int end)
 {
-    const struct port *port = port_at(subject, end);
+    const struct port *port = port_at(row, end);
     return port ? value_whole(port->number) : ABSENT_VALUE;
 }
 
-static struct value node_name(struct subject *subject, int end)
+static struct value node_name(struct port_row *row, int end)
 {
-    const struct port *port = port_at(subject, end);
+    const struct port *port = port_at(row, end);
     return port ? value_text(port->node->name) : ABSENT_VALUE;
 }
 
-static struct value description(struct subject *subject, int which)
+static struct value description(struct port_row *row, int which)
 {
-    return value_text(subject->port->node->description);
+    return value_text(row->port->node->description);
 }
 
-static struct value node_type(struct subject *subject, int which)
+static struct value node_type(struct port_row *row, int which)
 {
-    return value_word(node_type_name(subject->port->node->info.type));
+    return value_word(node_type_name(row->port->node->info.type));
 }
 
-static struct value lid(struct subject *subject, int which)
+static struct value lid(struct port_row *row, int which)
 {
-    return value_nonzero(port_lid(subject->port));
+    return value_nonzero(port_lid(row->port));
 }
 
-static struct value direct_path(struct subject *subject, int which)
+static struct value direct_path(struct port_row *row, int which)
 {
-    const struct access *access = port_home(subject->port)->access;
-    if (!access || !access->reachable)
+    const struct reachability *reachability = port_base(row->port)->reachability;
+    if (!reachability || !reachability->reachable)
         return NULL_VALUE;
-    subject->text = path_text(&access->path);
-    return value_text(subject->text.s);
+    row->text = path_text(&reachability->path);
+    return value_text(row->text.s);
 }
 
 /* Its link. */
 
-static struct value state(struct subject *subject, int which)
+static struct value state(struct port_row *row, int which)
 {
-    return value_word(port_state_name(port_state(subject->port)));
+    return value_word(port_state_name(port_state(row->port)));
 }
 
-static struct value physical_state(struct subject *subject, int which)
+static struct value physical_state(struct port_row *row, int which)
 {
-    return value_word(physical_state_name(port_physical_state(subject->port)));
+    return value_word(physical_state_name(port_physical_state(row->port)));
 }
 
-static struct value is_up(struct subject *subject, int which)
+static struct value is_up(struct port_row *row, int which)
 {
-    return value_bool(port_is_up(subject->port));
+    return value_bool(port_is_up(row->port));
 }
 
-static struct value mtu(struct subject *subject, int which)
+static struct value mtu(struct port_row *row, int which)
 {
-    return value_nonzero(mtu_bytes(subject->port->info.mtu));
+    return value_nonzero(mtu_bytes(row->port->info.mtu));
 }
 
-static struct value capacity(struct subject *subject, int which)
+static struct value capacity(struct port_row *row, int which)
 {
-    return value_real(link_capacity(subject->port));
+    return value_real(link_capacity(row->port));
 }
 
-static struct value lane_names(struct subject *subject, enum aspect aspect, unsigned mask)
+static struct value lane_names(struct port_row *row, enum link_property property, unsigned mask)
 {
     uint32_t count = 0;
     for (unsigned bit = 1; bit <= mask; bit *= 2)
         if (mask & bit)
-            subject->items[count++] = value_word(lanes_name(aspect, bit));
-    return count ? value_list(subject->items, count) : NULL_VALUE;
+            row->items[count++] = value_word(lanes_name(property, bit));
+    return count ? value_list(row->items, count) : NULL_VALUE;
 }
 
-static struct value supported(struct subject *subject, int aspect)
+static struct value supported(struct port_row *row, int property)
 {
-    return lane_names(subject, aspect, subject->port->info.lanes[aspect].supported);
+    return lane_names(row, property, row->port->info.lanes[property].supported);
 }
 
-static struct value enabled(struct subject *subject, int aspect)
+static struct value enabled(struct port_row *row, int property)
 {
-    return lane_names(subject, aspect, subject->port->info.lanes[aspect].enabled);
+    return lane_names(row, property, row->port->info.lanes[property].enabled);
 }
 
 /* As this end tells it. */
-static struct value active(struct subject *subject, int aspect)
+static struct value active(struct port_row *row, int property)
 {
-    const struct port *port = subject->port;
-    return value_word(lanes_name(aspect, port_is_up(port) ? port->info.lanes[aspect].active : 0));
+    const struct port *port = row->port;
+    return value_word(
+        lanes_name(property, port_is_up(port) ? port->info.lanes[property].active : 0));
 }
 
 /* As either end tells it. */
-static struct value link_runs_at(struct subject *subject, int aspect)
+static struct value link_runs_at(struct port_row *row, int property)
 {
-    return value_word(lanes_name(aspect, link_active(subject->port, aspect)));
+    return value_word(lanes_name(property, link_active(row->port, property)));
 }
 
-static struct value alarms(struct subject *subject, int which)
+static struct value alarms(struct port_row *row, int which)
 {
-    static_assert(FINDING_KIND_COUNT <= COUNT_OF(subject->items), "a list has room for every kind");
-    finding_set kinds = port_marks(subject->port);
+    static_assert(FINDING_KIND_COUNT <= COUNT_OF(row->items), "a list has room for every kind");
+    finding_set kinds = port_marks(row->port);
     uint32_t count = 0;
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
         if (kinds & FINDING_BIT(kind))
-            subject->items[count++] = value_word(finding_types[kind].name);
-    return value_list(subject->items, count);
+            row->items[count++] = value_word(finding_types[kind].name);
+    return value_list(row->items, count);
 }
 
-static struct value routes(struct subject *subject, int which)
+static struct value routes(struct port_row *row, int which)
 {
-    const struct routing *routing = &subject->report->viewing->fabric->routing;
-    const struct port *port = subject->port;
+    const struct routing *routing = &row->report->view_state->fabric->routing;
+    const struct port *port = row->port;
     return port->index < routing->routes.count && port->node->forwarding.count
                ? value_whole(routing->routes.items[port->index])
                : ABSENT_VALUE;
@@ -141,112 +142,112 @@ static struct value routes(struct subject *subject, int which)
 
 /* Its counters. */
 
-static bool has_counter(const struct subject *subject, enum counter counter)
+static bool has_counter(const struct port_row *row, enum counter counter)
 {
-    return meter_present(subject->meter) & COUNTER_BIT(counter);
+    return counter_state_present(row->counter_state) & COUNTER_BIT(counter);
 }
 
 #define IS_DATA(counter) ((counter) == XMIT_DATA || (counter) == RCV_DATA)
 
-static struct value total(struct subject *subject, int counter)
+static struct value total(struct port_row *row, int counter)
 {
-    return has_counter(subject, counter) ? value_whole(meter_total(subject->meter, counter))
-                                         : ABSENT_VALUE;
+    return has_counter(row, counter) ? value_whole(counter_state_total(row->counter_state, counter))
+                                     : ABSENT_VALUE;
 }
 
-static struct value delta(struct subject *subject, int counter)
+static struct value delta(struct port_row *row, int counter)
 {
-    if (report_has_delta(subject->report, subject->tally, counter))
-        return value_whole(subject->tally->count[counter]);
-    return has_counter(subject, counter) ? NULL_VALUE : ABSENT_VALUE;
+    if (report_has_delta(row->report, row->deltas, counter))
+        return value_whole(row->deltas->count[counter]);
+    return has_counter(row, counter) ? NULL_VALUE : ABSENT_VALUE;
 }
 
 /* With data in bytes. A stuck or stale counter gives none, since it would pass for an idle one. */
-static struct value running_total(struct subject *subject, int counter)
+static struct value running_total(struct port_row *row, int counter)
 {
-    if (!has_counter(subject, counter) || subject->meter->saturated & COUNTER_BIT(counter) ||
-        subject->stale)
+    if (!has_counter(row, counter) || row->counter_state->saturated & COUNTER_BIT(counter) ||
+        row->stale)
         return NULL_VALUE;
-    uint64_t count = meter_total(subject->meter, counter),
+    uint64_t count = counter_state_total(row->counter_state, counter),
              scale = IS_DATA(counter) ? BYTES_A_WORD : 1;
     return count <= UINT64_MAX / scale ? value_whole(count * scale)
                                        : value_real((double)count * (double)scale);
 }
 
-static struct value counter_names(struct subject *subject, counter_set counters)
+static struct value counter_names(struct port_row *row, counter_set counters)
 {
-    static_assert(COUNTER_COUNT <= COUNT_OF(subject->items), "a list has room for every counter");
+    static_assert(COUNTER_COUNT <= COUNT_OF(row->items), "a list has room for every counter");
     uint32_t count = 0;
     FOR_EACH_COUNTER (counter, counters)
-        subject->items[count++] = value_word(counter_types[counter].name);
-    return value_list(subject->items, count);
+        row->items[count++] = value_word(counter_types[counter].name);
+    return value_list(row->items, count);
 }
 
-static struct value saturated(struct subject *subject, int which)
+static struct value saturated(struct port_row *row, int which)
 {
-    return counter_names(subject, subject->meter->saturated);
+    return counter_names(row, row->counter_state->saturated);
 }
 
-static struct value stuck_count(struct subject *subject, int which)
+static struct value stuck_count(struct port_row *row, int which)
 {
-    return subject->port->activity ? value_whole(__builtin_popcount(subject->meter->saturated))
-                                   : NULL_VALUE;
+    return row->port->activity ? value_whole(__builtin_popcount(row->counter_state->saturated))
+                               : NULL_VALUE;
 }
 
-static struct value reset(struct subject *subject, int which)
+static struct value reset(struct port_row *row, int which)
 {
-    return counter_names(subject, subject->tally->at_least & ~subject->meter->saturated);
+    return counter_names(row, row->deltas->at_least & ~row->counter_state->saturated);
 }
 
-static struct value is_stale(struct subject *subject, int which)
+static struct value is_stale(struct port_row *row, int which)
 {
-    return value_bool(subject->stale);
+    return value_bool(row->stale);
 }
 
-static struct value span(struct subject *subject, int which)
+static struct value span(struct port_row *row, int which)
 {
-    return value_seconds(subject->tally->span);
+    return value_seconds(row->deltas->span);
 }
 
-static struct value sweep_time(struct subject *subject, int which)
+static struct value sweep_time(struct port_row *row, int which)
 {
-    return value_word(subject->time.s);
+    return value_word(row->time.s);
 }
 
-static struct value subnet(struct subject *subject, int which)
+static struct value subnet(struct port_row *row, int which)
 {
-    return value_text(viewing_label(subject->report->viewing));
+    return value_text(view_state_label(row->report->view_state));
 }
 
 /* Its figures. */
 
-#define FIGURE(member) offsetof(struct figures, member)
+#define FIGURE(member) offsetof(struct rates, member)
 #define PEAK(member) offsetof(struct peaks, member)
 
-static struct value figure(struct subject *subject, int offset)
+static struct value figure(struct port_row *row, int offset)
 {
-    return value_real(*(const double *)((const char *)&subject->figures + offset));
+    return value_real(*(const double *)((const char *)&row->rates + offset));
 }
 
-static struct value percent(struct subject *subject, int offset)
+static struct value percent(struct port_row *row, int offset)
 {
-    struct value share = figure(subject, offset);
+    struct value share = figure(row, offset);
     return value_is_known(share) ? value_real(share.real * 100) : share;
 }
 
-static struct value peak(struct subject *subject, int offset)
+static struct value peak(struct port_row *row, int offset)
 {
-    const struct activity *activity = subject->port->activity;
+    const struct activity *activity = row->port->activity;
     return activity ? value_real(*(const float *)((const char *)&activity->peaks + offset))
                     : NULL_VALUE;
 }
 
 /* Its attributes, and its node's. */
 
-static struct value attribute(struct subject *subject, int id)
+static struct value attribute(struct port_row *row, int id)
 {
     struct attribute_value value;
-    if (!attributes_get(port_attributes(subject->port, id), id, &value))
+    if (!attributes_get(port_attributes(row->port, id), id, &value))
         return NULL_VALUE;
     switch (attribute_specs[id].type) {
     case TYPE_TOTAL:
@@ -257,101 +258,99 @@ static struct value attribute(struct subject *subject, int id)
     case TYPE_TEXT:
         break;
     }
-    subject->text = text_of("%s", value.text);
-    return value_text(subject->text.length ? subject->text.s : NULL);
+    row->text = text_of("%s", value.text);
+    return value_text(row->text.length ? row->text.s : NULL);
 }
 
 /* Few nodes keep them all, so one that was not read is left out. */
-static struct value detail(struct subject *subject, int id)
+static struct value detail(struct port_row *row, int id)
 {
-    struct value value = attribute(subject, id);
+    struct value value = attribute(row, id);
     return value_is_known(value) ? value : ABSENT_VALUE;
 }
 
 /* Its device's own health data. */
 
-static struct value panel_label(struct subject *subject, int which)
+static struct value panel_label(struct port_row *row, int which)
 {
-    subject->text = port_panel_label(subject->port);
-    return value_text(subject->text.length ? subject->text.s : NULL);
+    row->text = port_panel_label(row->port);
+    return value_text(row->text.length ? row->text.s : NULL);
 }
 
-#define PHY(member) offsetof(struct phy_figures, member)
+#define PHY(member) offsetof(struct phy_rates, member)
 
-static struct value phy_figure(struct subject *subject, int offset)
+static struct value phy_figure(struct port_row *row, int offset)
 {
-    return value_real(*(const double *)((const char *)&subject->phy + offset));
+    return value_real(*(const double *)((const char *)&row->phy + offset));
 }
 
-static struct value down_reason(struct subject *subject, int which)
+static struct value down_reason(struct port_row *row, int which)
 {
-    double code = port_attribute(subject->port, DOWN_REASON);
+    double code = port_attribute(row->port, DOWN_REASON);
     if (!(code <= UINT8_MAX))
         return NULL_VALUE;
-    subject->text = down_reason_text((unsigned)code);
-    return value_word(subject->text.s);
+    row->text = down_reason_text((unsigned)code);
+    return value_word(row->text.s);
 }
 
-static struct value lane_powers(struct subject *subject, int first)
+static struct value lane_powers(struct port_row *row, int first)
 {
-    int lanes = port_module_lanes(subject->port);
-    if (isnan(
-            port_attribute(subject->port, first + MODULE_LANES + 1))) /* it has not even a limit */
+    int lanes = port_module_lanes(row->port);
+    if (isnan(port_attribute(row->port, first + MODULE_LANES + 1))) /* it has not even a limit */
         return NULL_VALUE;
     for (int lane = 0; lane < lanes; lane++)
-        subject->items[lane] = value_real(port_attribute(subject->port, first + lane));
-    return value_list(subject->items, lanes);
+        row->items[lane] = value_real(port_attribute(row->port, first + lane));
+    return value_list(row->items, lanes);
 }
 
-static struct value least_power(struct subject *subject, int first)
+static struct value least_power(struct port_row *row, int first)
 {
     double least = NAN;
-    for (int lane = 0; subject->port->attributes.size && lane < port_module_lanes(subject->port);
-         lane++)
-        least = fmin(least, port_attribute(subject->port, first + lane));
+    for (int lane = 0; row->port->attributes.size && lane < port_module_lanes(row->port); lane++)
+        least = fmin(least, port_attribute(row->port, first + lane));
     return value_real(least);
 }
 
-static struct value generation(struct subject *subject, int id)
+static struct value generation(struct port_row *row, int id)
 {
-    return value_nonzero(pcie_generation(port_attribute(subject->port, id)));
+    return value_nonzero(pcie_generation(port_attribute(row->port, id)));
 }
 
 /* Whether a JSON object is there. */
 
 /* This spares looking for each of its members. */
-static struct value null_until_read(struct subject *subject, int id)
+static struct value null_until_read(struct port_row *row, int id)
 {
-    return attributes_get(port_attributes(subject->port, id), id, &(struct attribute_value){0})
+    return attributes_get(port_attributes(row->port, id), id, &(struct attribute_value){0})
                ? value_bool(true)
                : NULL_VALUE;
 }
 
-static struct value always(struct subject *subject, int which)
+static struct value always(struct port_row *row, int which)
 {
     return value_bool(true);
 }
 
-static struct value in_a_run(struct subject *subject, int which)
+static struct value in_a_run(struct port_row *row, int which)
 {
-    if (!subject->report->run)
+    if (!row->report->run)
         return ABSENT_VALUE;
-    return subject->port->activity ? value_bool(true) : NULL_VALUE;
+    return row->port->activity ? value_bool(true) : NULL_VALUE;
 }
 
-static struct value once_inspected(struct subject *subject, int which)
+static struct value once_inspected(struct port_row *row, int which)
 {
-    for (int id = 0; subject->port->attributes.size && id < HEALTH; id++)
-        if (attributes_get(&subject->port->attributes, id, &(struct attribute_value){0}))
+    for (int id = 0; row->port->attributes.size && id < HEALTH; id++)
+        if (attributes_get(&row->port->attributes, id, &(struct attribute_value){0}))
             return value_bool(true);
     return ABSENT_VALUE;
 }
 
-static struct value once_read(struct subject *subject, int id)
+static struct value once_read(struct port_row *row, int id)
 {
     struct attribute_value value;
-    return attributes_get(port_attributes(subject->port, id), id, &value) ? value_bool(true)
-                                                                          : ABSENT_VALUE;
+    return attributes_get(port_attributes(row->port, id), id, &value) ? value_bool(true)
+                                                                      : ABSENT_VALUE;
 }
 
 /* The table. */

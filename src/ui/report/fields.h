@@ -1,7 +1,7 @@
 /* What reports say of a port. JSON, CSV and metrics are all written from the one table here. */
 #pragma once
 
-#include "ui/report/subject.h"
+#include "ui/report/port_row.h"
 
 enum metric_type { METRIC_GAUGE, METRIC_COUNTER };
 
@@ -19,7 +19,7 @@ struct field {
      * or absent like the value if not.
      */
     const char *json;
-    struct value (*get)(struct subject *subject, int which);
+    struct value (*get)(struct port_row *row, int which);
     int which; /* for a getter that serves several rows: a counter, an attribute, an aspect */
     struct {
         int number; /* from 1. Scripts count columns, so a new one takes the next number. */
@@ -43,9 +43,9 @@ extern const struct field_table {
 } port_fields;
 
 /* The value holds until the subject's next field is read. */
-static inline struct value field_value(const struct field *field, struct subject *subject)
+static inline struct value field_value(const struct field *field, struct port_row *row)
 {
-    return field->get(subject, field->which);
+    return field->get(row, field->which);
 }
 
 /* By its JSON path, which must be in the table. */

@@ -10,13 +10,13 @@
 
 FILE *joint_renew(struct joint *joint, const struct session *session)
 {
-    const size_t *incidents = session->viewing.shown.incidents;
+    const size_t *incidents = session->view_state.shown.incidents;
     struct joint_part *part = &joint->parts[session->index];
     free(part->text);
-    free(part->absentees.items);
+    free(part->down_hosts.items);
     *part =
         (struct joint_part){.is_new = true, incidents[SEVERITY_ERROR], incidents[SEVERITY_WARNING]};
-    absentees_add(&part->absentees, &session->viewing.shown, session->viewing.fabric);
+    down_hosts_add(&part->down_hosts, &session->view_state.shown, session->view_state.fabric);
     FILE *stream = open_memstream(&part->text, &part->size);
     if (!stream)
         abort(); /* as wherever else memory runs out */
@@ -71,21 +71,21 @@ void joint_write_metrics(struct joint *joint, FILE *out)
 void joint_write_verdict(struct joint *joint, const struct session *first, FILE *out)
 {
     size_t errors = 0, warnings = 0, subnets = 0;
-    absentee_list absentees = {0};
+    down_host_list down_hosts = {0};
     FOR_EACH_PART (part, joint) {
         errors += part->errors;
         warnings += part->warnings;
-        FOR_EACH (absentee, &part->absentees)
-            VECTOR_ADD(&absentees, *absentee);
+        FOR_EACH (down_host, &part->down_hosts)
+            VECTOR_ADD(&down_hosts, *down_host);
         subnets += part->text != NULL;
         part->is_new = false;
     }
-    warnings -= absentees_repeated(&absentees);
-    free(absentees.items);
+    warnings -= down_hosts_repeated(&down_hosts);
+    free(down_hosts.items);
     fprintf(out, "FABRIC %s: %s and %s on %s%s%s\n", check_word(joint->status),
             text_count(errors, "error").s, text_count(warnings, "warning").s,
-            text_count(subnets, "subnet").s, first->unseen.length ? "; not seen: " : "",
-            first->unseen.s);
+            text_count(subnets, "subnet").s, first->open_errors.length ? "; not seen: " : "",
+            first->open_errors.s);
     FOR_EACH_PART (part, joint)
         if (part->text)
             fputs(part->text, out);
@@ -95,6 +95,6 @@ void joint_release(struct joint *joint)
 {
     FOR_EACH_PART (part, joint) {
         free(part->text);
-        free(part->absentees.items);
+        free(part->down_hosts.items);
     }
 }

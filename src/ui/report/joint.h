@@ -1,7 +1,7 @@
 /* One report made of several subnets': their metrics, or their verdicts. */
 #pragma once
 
-#include "core/query/absentees.h"
+#include "core/query/down_hosts.h"
 #include "ui/presenter.h"
 
 #include <stdio.h>
@@ -12,7 +12,7 @@ struct joint {
         size_t size;
         bool is_new;
         size_t errors, warnings;
-        absentee_list absentees;
+        down_host_list down_hosts;
     } parts[MAX_SUBNETS];
     int status; /* of the verdict on all */
 };

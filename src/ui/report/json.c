@@ -29,7 +29,7 @@ static void put_finding(struct json *json, const struct fabric *fabric,
                         const struct finding *finding)
 {
     struct explanation explanation = finding_explain(fabric, finding);
-    const struct silence *silence = finding_silence(finding);
+    const struct unresponsive *unresponsive = finding_unresponsive(finding);
     json_begin_object(json, NULL);
     json_put(json, "kind", value_word(finding_types[finding->kind].name));
     json_put(json, "severity", value_word(severity_name(finding->severity)));
@@ -39,25 +39,25 @@ static void put_finding(struct json *json, const struct fabric *fabric,
     json_put(json, "id", value_word(finding_id(finding).s));
     json_put(json, "since", value_seconds(fabric_wall(fabric, finding->since)));
     json_put(json, "part_of",
-             finding->part_of ? value_word(finding_id(finding_whole(finding)).s) : NULL_VALUE);
+             finding->part_of ? value_word(finding_id(finding_primary(finding)).s) : NULL_VALUE);
     json_put(json, "silenced", value_bool(finding->silenced));
     struct text jobs = finding_jobs(fabric, finding);
     if (jobs.length)
         json_put(json, "jobs", value_text(jobs.s));
     if (finding->kind == FINDING_CONGESTED)
         put_port(json, "cause", finding->cause, false);
-    if (silence)
-        json_put(json, "path", value_text(path_text(&silence->path).s));
+    if (unresponsive)
+        json_put(json, "path", value_text(path_text(&unresponsive->path).s));
     if (finding->ended)
         json_put(json, "ended", value_seconds(fabric_wall(fabric, finding->ended)));
     json_end_object(json);
 }
 
-static void put_findings(struct json *json, const struct viewing *viewing, FILE *out)
+static void put_findings(struct json *json, const struct view_state *view_state, FILE *out)
 {
     json_begin_list(json, "findings");
-    FOR_EACH (finding, &viewing->shown.findings) {
-        put_finding(json, viewing->fabric, *finding);
+    FOR_EACH (finding, &view_state->shown.findings) {
+        put_finding(json, view_state->fabric, *finding);
         buffer_spill(&json->buffer, out);
     }
     json_end_list(json);
@@ -78,7 +78,7 @@ static void put_events(struct json *json, const struct report *report)
     uint64_t at = 0;
     json_begin_list(json, "events");
     for (const struct event *event; (event = report_next_event(report, &at));)
-        put_event(json, report->viewing->fabric, event);
+        put_event(json, report->view_state->fabric, event);
     json_end_list(json);
 }
 
@@ -94,21 +94,21 @@ static void put_sweep(struct json *json, const struct fabric *fabric)
     json_end_object(json);
 }
 
-static void put_census(struct json *json, const struct fabric *fabric)
+static void put_counts(struct json *json, const struct fabric *fabric)
 {
     json_begin_object(json, "fabric");
-    json_put(json, "switches", value_whole(fabric->census.switches));
-    json_put(json, "adapters", value_whole(fabric->census.adapters));
-    json_put(json, "aggregation_nodes", value_whole(fabric->census.aggregation_nodes));
-    json_put(json, "routers", value_whole(fabric->census.routers));
-    json_put(json, "links", value_whole(fabric->census.links));
+    json_put(json, "switches", value_whole(fabric->counts.switches));
+    json_put(json, "adapters", value_whole(fabric->counts.adapters));
+    json_put(json, "aggregation_nodes", value_whole(fabric->counts.aggregation_nodes));
+    json_put(json, "routers", value_whole(fabric->counts.routers));
+    json_put(json, "links", value_whole(fabric->counts.links));
     put_port(json, "sm", fabric->sm == SM_MASTER ? fabric->master : NULL, true);
     json_end_object(json);
 }
 
-static void put_hosts(struct json *json, const struct viewing *viewing)
+static void put_hosts(struct json *json, const struct view_state *view_state)
 {
-    const struct host_summary *summary = &viewing->hosts;
+    const struct host_summary *summary = &view_state->hosts;
     json_begin_object(json, "hosts");
     json_put(json, "count", value_whole(summary->hosts.count));
     json_put(json, "tx_bytes", value_real(summary->moved.tx_bytes));
@@ -118,35 +118,35 @@ static void put_hosts(struct json *json, const struct viewing *viewing)
     json_put(json, "unknown_links", value_whole(summary->unknown_links));
     json_begin_list(json, "stragglers");
     FOR_EACH (host, &summary->hosts)
-        if (host->straggles && viewing->selection.hosts.count)
+        if (host->straggles && view_state->selection.hosts.count)
             json_put(json, NULL, value_text(host_name(host->host).s));
     json_end_list(json);
     json_begin_list(json, "unmatched");
-    FOR_EACH (name, &viewing->selection.unmatched)
+    FOR_EACH (name, &view_state->selection.unmatched)
         json_put(json, NULL, value_text(*name));
     json_end_list(json);
     json_end_object(json);
 }
 
-static void put_field(struct json *json, const char *name, struct subject *subject)
+static void put_field(struct json *json, const char *name, struct port_row *row)
 {
-    json_put(json, name, field_value(field_named(name), subject));
+    json_put(json, name, field_value(field_named(name), row));
 }
 
 static void put_hop(struct json *json, const struct report *report, const struct port *port)
 {
-    struct subject subject = subject_of(report);
-    subject_turn_to(&subject, port);
+    struct port_row row = port_row_of(report);
+    port_row_set(&row, port);
     json_begin_object(json, NULL);
     put_place(json, port);
-    put_field(json, "node", &subject);
+    put_field(json, "node", &row);
     put_port(json, "peer", port->peer, true);
     json_put(json, "rate", value_text(link_rate_text(port).s));
-    put_field(json, "tx_bytes_per_second", &subject);
-    put_field(json, "rx_bytes_per_second", &subject);
-    put_field(json, "load_percent", &subject);
-    put_field(json, "congestion_ratio", &subject);
-    put_field(json, "stall_percent", &subject);
+    put_field(json, "tx_bytes_per_second", &row);
+    put_field(json, "rx_bytes_per_second", &row);
+    put_field(json, "load_percent", &row);
+    put_field(json, "congestion_ratio", &row);
+    put_field(json, "stall_percent", &row);
     json_end_object(json);
 }
 
@@ -175,32 +175,32 @@ static void put_command(struct json *json, const struct run *run)
 void report_json(const struct report *report, FILE *out)
 {
     static const char *const scopes[SCOPE_COUNT] = {"interval", "run", "lifetime"};
-    const struct viewing *viewing = report->viewing;
-    const struct fabric *fabric = viewing->fabric;
+    const struct view_state *view_state = report->view_state;
+    const struct fabric *fabric = view_state->fabric;
     struct json json = json_start();
     struct route route;
 
     json_begin_object(&json, NULL);
     json_put(&json, "schema", value_whole(SCHEMA));
     json_put(&json, "time", value_seconds(fabric->sweep.wall));
-    json_put(&json, "scope", value_word(scopes[viewing->scope]));
+    json_put(&json, "scope", value_word(scopes[view_state->scope]));
     json_begin_object(&json, "subnet");
-    json_put(&json, "label", value_text(viewing_label(viewing)));
+    json_put(&json, "label", value_text(view_state_label(view_state)));
     json_end_object(&json);
     put_sweep(&json, fabric);
-    put_census(&json, fabric);
-    put_hosts(&json, viewing);
+    put_counts(&json, fabric);
+    put_hosts(&json, view_state);
     if (report->run && report->run->command[0])
         put_command(&json, report->run);
-    if (viewing_route(viewing, 0, &route)) {
+    if (view_state_route(view_state, 0, &route)) {
         put_route(&json, "route", report, &route);
         json_begin_list(&json, "routes");
-        for (size_t rail = 0; viewing_route(viewing, rail, &route); rail++)
+        for (size_t rail = 0; view_state_route(view_state, rail, &route); rail++)
             put_route(&json, NULL, report, &route);
         json_end_list(&json);
     }
     json_put_ports(&json, "ports", report, out);
-    put_findings(&json, viewing, out);
+    put_findings(&json, view_state, out);
     put_events(&json, report);
     json_end_object(&json);
     json_finish(&json, out);

@@ -46,14 +46,14 @@ static void release_members(struct member *object)
     free(object->members.items);
 }
 
-static bool add_members(struct json *json, const struct member *object, struct subject *subject);
+static bool add_members(struct json *json, const struct member *object, struct port_row *row);
 
 /* False if it came out as null. */
-static bool add_object(struct json *json, const struct member *object, struct subject *subject)
+static bool add_object(struct json *json, const struct member *object, struct port_row *row)
 {
     size_t start = json->buffer.length;
     buffer_add_char(&json->buffer, '{');
-    if (add_members(json, object, subject) || object->field) {
+    if (add_members(json, object, row) || object->field) {
         buffer_add_char(&json->buffer, '}');
         return true;
     }
@@ -63,13 +63,13 @@ static bool add_object(struct json *json, const struct member *object, struct su
 }
 
 /* Whether any of them is known. */
-static bool add_members(struct json *json, const struct member *object, struct subject *subject)
+static bool add_members(struct json *json, const struct member *object, struct port_row *row)
 {
     struct buffer *buffer = &json->buffer;
     size_t start = buffer->length;
     bool any_known = false;
     FOR_EACH (member, &object->members) {
-        struct value value = member->field ? field_value(member->field, subject) : value_bool(true);
+        struct value value = member->field ? field_value(member->field, row) : value_bool(true);
         if (value.type == VALUE_ABSENT)
             continue;
         if (buffer->length > start)
@@ -78,7 +78,7 @@ static bool add_members(struct json *json, const struct member *object, struct s
         memcpy(buffer_room(buffer, KEY_SIZE), member->key, KEY_SIZE);
         buffer->length += member->key_length;
         if (member->members.count && value_is_known(value)) {
-            any_known |= add_object(json, member, subject);
+            any_known |= add_object(json, member, row);
         } else {
             json_add_value(json, value);
             any_known |= value_is_known(value);
@@ -94,12 +94,12 @@ void json_put_ports(struct json *json, const char *key, const struct report *rep
         if (field->json)
             place_field(&shape, field->json, field);
 
-    ranking ports = report_ports(report);
-    struct subject subject = subject_of(report);
+    sort_list ports = report_ports(report);
+    struct port_row row = port_row_of(report);
     json_begin_list(json, key);
-    for (size_t at = 0; subject_turn_in_pass(&subject, &ports, at); at++) {
+    for (size_t at = 0; port_row_set_in_pass(&row, &ports, at); at++) {
         json_begin_object(json, NULL);
-        add_members(json, &shape, &subject);
+        add_members(json, &shape, &row);
         json_end_object(json);
         buffer_spill(&json->buffer, out);
     }

@@ -32,10 +32,10 @@ static bool note_outcome(struct output *output, int error)
     if (error && (error == EPIPE || !output->session->show.is_unattended))
         return fail(output, error);
     if (error && !output->is_failing)
-        output_tell(output, "cannot write %s: %s. The monitor goes on, and will try again.",
+        output_warn(output, "cannot write %s: %s. The monitor goes on, and will try again.",
                     name_of(output), strerror(error));
     if (!error && output->is_failing)
-        output_tell(output, "%s is being written again.", name_of(output));
+        output_warn(output, "%s is being written again.", name_of(output));
     output->is_failing = error;
     return true;
 }
@@ -73,7 +73,7 @@ static bool open_stream(struct output *output)
         output->descriptor =
             open(session->show.output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (output->descriptor >= 0)
-        outlet_open(&output->reader, session->loop, output->descriptor);
+        async_writer_open(&output->reader, session->loop, output->descriptor);
     return output->descriptor >= 0;
 }
 
@@ -83,7 +83,7 @@ bool output_open(struct output *output, struct session *session, int standard)
     struct stat status;
     *output = (struct output){.session = session, .descriptor = path ? STDOUT_FILENO : standard};
     FOR_EACH_SESSION (each, session)
-        each->viewing.unfold_alarms = true;
+        each->view_state.unfold_alarms = true;
     if (path && strcmp(path, "-") != 0) {
         output->descriptor = -1;
         output->replaces = session->show.format == FORMAT_PROMETHEUS &&
@@ -93,11 +93,11 @@ bool output_open(struct output *output, struct session *session, int standard)
     /* A full disk may clear, but a wrong name will not mend itself. */
     if (!is_writable && !(session->show.is_unattended && (errno == ENOSPC || errno == EDQUOT)))
         return fail(output, errno);
-    outlet_open(&output->notices, session->loop, STDERR_FILENO);
+    async_writer_open(&output->notices, session->loop, STDERR_FILENO);
     if (session->warning.length)
-        output_tell(output, "%s", session->warning.s);
-    if (session->unseen.length)
-        output_tell(output, "not watched: %s", session->unseen.s);
+        output_warn(output, "%s", session->warning.s);
+    if (session->open_errors.length)
+        output_warn(output, "not watched: %s", session->open_errors.s);
     return true;
 }
 
@@ -108,7 +108,7 @@ void output_reopen(struct output *output)
     int descriptor =
         open(output->session->show.output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (descriptor < 0) {
-        output_tell(output, "cannot open %s again: %s", output->session->show.output,
+        output_warn(output, "cannot open %s again: %s", output->session->show.output,
                     strerror(errno));
         return;
     }
@@ -117,7 +117,7 @@ void output_reopen(struct output *output)
     close(descriptor);
 }
 
-void output_tell(struct output *output, const char *format, ...)
+void output_warn(struct output *output, const char *format, ...)
 {
     struct text text = {0};
     va_list arguments;
@@ -125,24 +125,24 @@ void output_tell(struct output *output, const char *format, ...)
     text_add_list(&text, format, arguments);
     va_end(arguments);
     text_clean(text.s, sizeof text.s, text.s);
-    if (outlet_backlog(&output->notices) < MOST_BACKLOG)
+    if (async_writer_backlog(&output->notices) < MOST_BACKLOG)
         fprintf(output->notices.stream, "ibfabtop: %s\n", text.s);
     fflush(output->notices.stream);
 }
 
 bool output_must_skip(struct output *output)
 {
-    bool is_behind = outlet_backlog(&output->reader) > MOST_BACKLOG;
+    bool is_behind = async_writer_backlog(&output->reader) > MOST_BACKLOG;
     /* A recording can wait for its reader. */
     if (is_behind && output->session->source->play && !output->session->source->is_present) {
-        if (!outlet_drain(&output->reader) && !output->reader.error) {
+        if (!async_writer_drain(&output->reader) && !output->reader.error) {
             output->session->stop_signal = SIGTERM;
             session_finish(output->session, 0);
         }
         return output->session->finished;
     }
     if (!is_behind && output->skipped)
-        output_tell(output, "left out %s, since nothing was reading them",
+        output_warn(output, "left out %s, since nothing was reading them",
                     text_count(output->skipped, "report").s);
     output->skipped = is_behind ? output->skipped + 1 : 0;
     return is_behind;
@@ -152,32 +152,32 @@ void output_pass_on_notices(struct output *output)
 {
     FOR_EACH_SESSION (session, output->session)
         for (const char *notice; (notice = session_next_notice(session));)
-            output_tell(output, "%s%s", session_prefix(session).s, notice);
+            output_warn(output, "%s%s", session_prefix(session).s, notice);
 }
 
 bool output_narrow(struct output *output, struct session *session)
 {
     const struct port *link;
-    struct text problem;
+    struct text error;
     if (output->of[session->index].narrowed)
         return true;
     output->of[session->index].narrowed = true;
-    if (!session_find_named(session, &link, &problem)) {
-        session_fail(session, "%s", problem.s);
+    if (!session_find_named(session, &link, &error)) {
+        session_fail(session, "%s", error.s);
         return false;
     }
     if (link)
-        session->viewing.selection.link = port_key(link);
+        session->view_state.selection.link = port_key(link);
     session_focus(session, link);
-    viewing_refresh(&session->viewing);
-    if (session->viewing.unmatched_hosts.length && session->show.format != FORMAT_TEXT)
-        output_tell(output, "not on the fabric: %s", session->viewing.unmatched_hosts.s);
+    view_state_refresh(&session->view_state);
+    if (session->view_state.unmatched_hosts.length && session->show.format != FORMAT_TEXT)
+        output_warn(output, "not on the fabric: %s", session->view_state.unmatched_hosts.s);
     return true;
 }
 
 static bool has_several(const struct output *output)
 {
-    return output->session->next || output->session->unseen.length;
+    return output->session->next || output->session->open_errors.length;
 }
 
 static bool is_joint(const struct output *output)
@@ -192,16 +192,17 @@ static struct report report_of(struct output *output, struct session *session,
 {
     const struct show_options *show = &session->show;
     struct progress *progress = &output->of[session->index];
-    return (struct report){&session->viewing,
-                           show->top,
-                           !output->is_under_way,
-                           !strcmp(nl_langinfo(CODESET), "UTF-8"),
-                           fabric_port(session->viewing.fabric, session->viewing.selection.link),
-                           GREATER(progress->first_event, session->events_passed + 1),
-                           run,
-                           show->lean_metrics,
-                           has_several(output),
-                           show->metrics_period ? &progress->extremes : NULL};
+    return (struct report){
+        &session->view_state,
+        show->top,
+        !output->is_under_way,
+        !strcmp(nl_langinfo(CODESET), "UTF-8"),
+        fabric_port(session->view_state.fabric, session->view_state.selection.link),
+        MAX(progress->first_event, session->events_passed + 1),
+        run,
+        show->lean_metrics,
+        has_several(output),
+        show->metrics_period ? &progress->extremes : NULL};
 }
 
 static void write_report(struct output *output, struct session *session, const struct run *run,
@@ -300,12 +301,12 @@ bool output_report(struct output *output, struct session *session, const struct 
 {
     const struct fabric *fabric = session->fabric;
     struct progress *progress = &output->of[session->index];
-    viewing_refresh(&session->viewing);
+    view_state_refresh(&session->view_state);
     progress->reports++;
     if (!session->show.metrics_period)
         return report_now(output, session, run);
     struct report report = report_of(output, session, run);
-    extremes_add_findings(&progress->extremes, &session->viewing);
+    extremes_add_findings(&progress->extremes, &session->view_state);
     extremes_add_gauges(&progress->extremes, &report);
     if (fabric->now + fabric->sweep.delay / 2 < progress->next_metrics)
         return true;
@@ -318,7 +319,7 @@ static void write_last_metrics(struct output *output)
     FOR_EACH_SESSION (session, output->session) {
         if (!output->of[session->index].extremes.sweeps)
             continue;
-        viewing_refresh(&session->viewing);
+        view_state_refresh(&session->view_state);
         report_now(output, session, NULL);
     }
     if (output->session->show.metrics_period)
@@ -332,18 +333,18 @@ void output_close(struct output *output)
     struct session *session = output->session;
     bool is_stopped = session->stop_signal;
     write_last_metrics(output);
-    if (output->reader.stream && !is_stopped && !outlet_drain(&output->reader)) {
+    if (output->reader.stream && !is_stopped && !async_writer_drain(&output->reader)) {
         is_stopped = !output->reader.error;
-        if (output->reader.error && output->reader.error != EPIPE && !session->problem.length) {
+        if (output->reader.error && output->reader.error != EPIPE && !session->error.length) {
             session->finished = session->show.command != NULL; /* whose status it stays */
             fail(output, output->reader.error);
         }
     }
     if (!is_stopped)
-        outlet_drain(&output->notices);
+        async_writer_drain(&output->notices);
     joint_release(&output->joint);
-    outlet_close(&output->reader);
-    outlet_close(&output->notices);
+    async_writer_close(&output->reader);
+    async_writer_close(&output->notices);
     if (output->descriptor > STDERR_FILENO)
         close(output->descriptor);
 }

@@ -1,7 +1,7 @@
 /* Where reports go: a stream that they follow one another down, or a file that each replaces. */
 #pragma once
 
-#include "ui/outlet.h"
+#include "ui/async_writer.h"
 #include "ui/report/extremes.h"
 #include "ui/report/joint.h"
 
@@ -10,7 +10,7 @@ struct output {
     int descriptor;          /* -1 where each report replaces the file, or it is yet to open */
     bool replaces;
     bool is_failing; /* the last report could not be written, and that has been told */
-    struct outlet reader, notices;
+    struct async_writer reader, notices;
     uint64_t skipped; /* reports in a row, for a reader that fell behind */
     struct progress {
         uint64_t reports, first_event;
@@ -31,7 +31,7 @@ bool output_report(struct output *output, struct session *session, const struct 
 bool output_join(struct output *output);
 /* Says so, once, if the reader is so far behind that this report is better left out. */
 bool output_must_skip(struct output *output);
-PRINTF_LIKE(2) void output_tell(struct output *output, const char *format, ...);
+PRINTF_LIKE(2) void output_warn(struct output *output, const char *format, ...);
 /* To standard error, whatever form the reports take. */
 void output_pass_on_notices(struct output *output);
 void output_close(struct output *output);

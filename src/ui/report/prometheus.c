@@ -45,8 +45,8 @@ static void add_label(struct buffer *buffer, char before, const char *name, stru
 
 static struct value subnet_of(const struct report *report)
 {
-    return report->is_one_of_several || report->viewing->label
-               ? value_text(viewing_label(report->viewing))
+    return report->is_one_of_several || report->view_state->label
+               ? value_text(view_state_label(report->view_state))
                : ABSENT_VALUE;
 }
 
@@ -87,7 +87,7 @@ static void write_gauge(const struct report *report, FILE *out, const char *name
 
 static void write_fabric(const struct report *report, FILE *out)
 {
-    const struct fabric *fabric = report->viewing->fabric;
+    const struct fabric *fabric = report->view_state->fabric;
     const struct sweep *sweep = &report->extremes->sweep;
     write_gauge(report, out, "sweep_timestamp_seconds", "When the last sweep ended.",
                 to_seconds(fabric->sweep.wall));
@@ -97,8 +97,8 @@ static void write_fabric(const struct report *report, FILE *out)
                 sweep->mads);
     write_gauge(report, out, "sweep_timeouts", "Those of them that went unanswered.",
                 sweep->timeouts);
-    write_gauge(report, out, "switches", "Switches seen.", (double)fabric->census.switches);
-    write_gauge(report, out, "adapters", "Adapters seen.", (double)fabric->census.adapters);
+    write_gauge(report, out, "switches", "Switches seen.", (double)fabric->counts.switches);
+    write_gauge(report, out, "adapters", "Adapters seen.", (double)fabric->counts.adapters);
     write_gauge(report, out, "links", "Links that are up.", (double)report->extremes->fewest_links);
 }
 
@@ -119,7 +119,7 @@ static void write_port_findings(const struct report *report, FILE *out)
 
 static void write_finding_counts(const struct report *report, FILE *out)
 {
-    const struct viewing *viewing = report->viewing;
+    const struct view_state *view_state = report->view_state;
     write_heading(out, "findings", METRIC_GAUGE,
                   "How many findings of this kind and severity hold.");
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
@@ -136,7 +136,7 @@ static void write_finding_counts(const struct report *report, FILE *out)
                      text_of("severity=\"%s\"", severity_name(severity)).s,
                      (double)report->extremes->incidents[severity]);
     write_gauge(report, out, "incidents_silenced", "How many more the --ignore file covers.",
-                (double)viewing->shown.silenced);
+                (double)view_state->shown.silenced);
 }
 
 /*
@@ -154,20 +154,20 @@ typedef VECTOR(const struct field *) field_list;
 static const struct field port_info = {
     .metric = {METRIC_GAUGE, "port_info", "What the port is, and what it is cabled to."}};
 
-static void note_info(struct buffer *endings, const field_list *labels, struct subject *subject)
+static void note_info(struct buffer *endings, const field_list *labels, struct port_row *row)
 {
     FOR_EACH (label, labels)
-        add_label(endings, ',', (*label)->info_label, field_value(*label, subject));
+        add_label(endings, ',', (*label)->info_label, field_value(*label, row));
     buffer_add(endings, "} 1\n");
 }
 
-static void note_sample(struct buffer *endings, const struct field *field, struct subject *subject)
+static void note_sample(struct buffer *endings, const struct field *field, struct port_row *row)
 {
-    struct value value = extremes_value(subject->report->extremes, field, subject->port,
-                                        field_value(field, subject));
+    struct value value =
+        extremes_value(row->report->extremes, field, row->port, field_value(field, row));
     bool is_zero = value.type == VALUE_REAL ? value.real == 0 : !value.whole;
     if (!value_is_known(value) ||
-        (subject->report->lean_metrics && field->lean == LEAN_UNLESS_ZERO && is_zero))
+        (row->report->lean_metrics && field->lean == LEAN_UNLESS_ZERO && is_zero))
         return;
     buffer_add(endings, "} ");
     /* A counter that has outgrown 64 bits keeps its digits, or it would seem to stand still. */
@@ -214,17 +214,17 @@ static void write_ports(const struct report *report, FILE *out)
             VECTOR_ADD(&info_labels, field);
     }
 
-    ranking ports = report_ports(report);
-    struct subject subject = subject_of(report);
+    sort_list ports = report_ports(report);
+    struct port_row row = port_row_of(report);
     struct buffer labels = {0};
-    for (size_t at = 0; subject_turn_in_pass(&subject, &ports, at); at++) {
-        add_port_labels(&labels, report, subject.port);
+    for (size_t at = 0; port_row_set_in_pass(&row, &ports, at); at++) {
+        add_port_labels(&labels, report, row.port);
         buffer_add_char(&labels, '\0');
         FOR_EACH (family, &families) {
             if (family->field == &port_info)
-                note_info(&family->endings, &info_labels, &subject);
+                note_info(&family->endings, &info_labels, &row);
             else
-                note_sample(&family->endings, family->field, &subject);
+                note_sample(&family->endings, family->field, &row);
             buffer_add_char(&family->endings, '\0');
         }
     }
@@ -245,7 +245,7 @@ void report_prometheus(const struct report *report, FILE *out)
     struct report whole = *report;
     if (!whole.extremes)
         whole.extremes = &of_one_sweep;
-    extremes_add_findings(whole.extremes, whole.viewing);
+    extremes_add_findings(whole.extremes, whole.view_state);
     write_fabric(&whole, out);
     write_port_findings(&whole, out);
     write_finding_counts(&whole, out);

@@ -1,39 +1,40 @@
 #include "ui/report/report.h"
 
-ranking report_ports(const struct report *report)
+sort_list report_ports(const struct report *report)
 {
-    const struct viewing *viewing = report->viewing;
-    ranking ports = {0};
-    const port_list *selected = viewing_ports(viewing);
+    const struct view_state *view_state = report->view_state;
+    sort_list ports = {0};
+    const port_list *selected = view_state_ports(view_state);
     FOR_EACH_PORT_IN (port, selected)
-        VECTOR_ADD(&ports,
-                   (struct ranked){order_key(viewing_figures(viewing, port).ratio, true), port});
-    order_sort(&ports);
+        VECTOR_ADD(&ports, (struct sort_item){
+                               sort_key(view_state_rates(view_state, port).ratio, true), port});
+    sort_list_sort(&ports);
     if (report->top)
-        ports.count = LESSER(ports.count, report->top);
+        ports.count = MIN(ports.count, report->top);
     return ports;
 }
 
-const struct tally *report_tally(const struct report *report, const struct port *port)
+const struct counter_deltas *report_deltas(const struct report *report, const struct port *port)
 {
-    const struct viewing *viewing = report->viewing;
-    return port_tally(viewing->fabric, port,
-                      viewing->scope == SCOPE_MARK ? SCOPE_MARK : SCOPE_INTERVAL, NULL);
+    const struct view_state *view_state = report->view_state;
+    return port_deltas(view_state->fabric, port,
+                       view_state->scope == SCOPE_MARK ? SCOPE_MARK : SCOPE_INTERVAL, NULL);
 }
 
-bool report_has_delta(const struct report *report, const struct tally *tally, enum counter counter)
+bool report_has_delta(const struct report *report, const struct counter_deltas *deltas,
+                      enum counter counter)
 {
-    return tally->known & COUNTER_BIT(counter) || (report->run && tally->count[counter]);
+    return deltas->known & COUNTER_BIT(counter) || (report->run && deltas->count[counter]);
 }
 
 const struct event *report_next_event(const struct report *report, uint64_t *at)
 {
-    const struct fabric *fabric = report->viewing->fabric;
+    const struct fabric *fabric = report->view_state->fabric;
     const struct event_log *log = fabric->events;
-    for (*at = GREATER(*at, GREATER(report->first_event, 1)); *at <= log->count;) {
+    for (*at = MAX(*at, MAX(report->first_event, 1)); *at <= log->count;) {
         const struct event *event = events_get(log, log->count - (*at)++);
         const struct port *port = event ? fabric_port(fabric, event->key) : NULL;
-        if (event && (!port || selection_has_link(&report->viewing->selection, port)))
+        if (event && (!port || selection_has_link(&report->view_state->selection, port)))
             return event;
     }
     return NULL;

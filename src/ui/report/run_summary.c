@@ -20,7 +20,7 @@ static void update(struct presenter *base, struct session *session)
         return;
     }
     if (fabric->phase_text[0])
-        output_tell(output, "%s", fabric->phase_text);
+        output_warn(output, "%s", fabric->phase_text);
     struct run run = session->run;
     session_end_run(session, &run);
     if (output_report(output, session, &run) && session_conclude(session) && output_join(output))

@@ -14,13 +14,13 @@ static void print_view(const struct report *report, const struct view *view,
     struct table table;
     table_init(&table, view);
     table.order = order ? order : table.order;
-    table_build(&table, report->viewing);
+    table_build(&table, report->view_state);
     page_line(page);
     if (title)
         page_rule(page, count < table.sorted.count
                             ? text_of("%s (%zu of %zu)", title, count, table.sorted.count).s
                             : title);
-    table_print(&table, report->viewing, page, count);
+    table_print(&table, report->view_state, page, count);
     table_release(&table);
 }
 
@@ -28,8 +28,8 @@ static void print_link(const struct report *report, struct page *page)
 {
     struct page pane = page_like(page, PANE_WIDTH);
     page_line(&pane);
-    link_pane_print_facts(report->viewing, report->link, &pane);
-    link_pane_print_counters(report->viewing, report->link, &pane);
+    link_pane_print_facts(report->view_state, report->link, &pane);
+    link_pane_print_counters(report->view_state, report->link, &pane);
     page_append(page, &pane, 0, SIZE_MAX);
     page_release(&pane);
 }
@@ -44,40 +44,40 @@ static void print_events(const struct report *report, struct page *page)
             page_rule(page, "Events");
         }
         page_line(page);
-        page_put(page, TONE_PLAIN, " %s  %s", format_clock(report->viewing->fabric, event->time).s,
-                 event->text);
+        page_put(page, STYLE_PLAIN, " %s  %s",
+                 format_clock(report->view_state->fabric, event->time).s, event->text);
     }
 }
 
 static void print_run(const struct report *report, struct page *page)
 {
-    const struct throughput *moved = &report->viewing->hosts.moved;
+    const struct throughput *moved = &report->view_state->hosts.moved;
     page_line(page);
     if (report->run->command[0])
-        page_put(page, TONE_PLAIN, "%.200s: exit status %d after %.1f s", report->run->command,
+        page_put(page, STYLE_PLAIN, "%.200s: exit status %d after %.1f s", report->run->command,
                  report->run->status, to_seconds(report->run->duration));
     else
-        page_put(page, TONE_PLAIN, "%s", viewing_scope_text(report->viewing).s);
+        page_put(page, STYLE_PLAIN, "%s", view_state_scope_text(report->view_state).s);
     page_line(page);
-    page_put(page, TONE_PLAIN, "%s sent %s (%s) and received %s (%s)",
-             text_count(report->viewing->hosts.hosts.count, "host").s,
+    page_put(page, STYLE_PLAIN, "%s sent %s (%s) and received %s (%s)",
+             text_count(report->view_state->hosts.hosts.count, "host").s,
              format_bytes(moved->tx_bytes).s, format_bit_rate(moved->tx).s,
              format_bytes(moved->rx_bytes).s, format_bit_rate(moved->rx).s);
 }
 
 static void print_tables(const struct report *report, struct page *page)
 {
-    const struct viewing *viewing = report->viewing;
+    const struct view_state *view_state = report->view_state;
     size_t top = report->top ? report->top : report->run ? RUN_TOP : DEFAULT_TOP;
-    if (viewing->routes.count) {
+    if (view_state->routes.count) {
         print_view(report, &route_view, NULL, NULL, SIZE_MAX, page);
         return;
     }
-    if (viewing->selection.hosts.count)
+    if (view_state->selection.hosts.count)
         print_view(report, &hosts_view, NULL, "Hosts that move least", top, page);
     if (report->run)
         print_view(report, &congestion_view, &sent_column, "Busiest ports", top, page);
-    if (viewing->fabric->has_counters)
+    if (view_state->fabric->has_counters)
         print_view(report, &congestion_view, NULL, "Most congested ports", top, page);
     else
         print_view(report, &links_view, NULL, "Links", top, page);
@@ -88,12 +88,12 @@ void report_text(const struct report *report, FILE *out)
     struct page page = {.width = UNBOUNDED_WIDTH, .unicode = report->unicode};
     if (!report->is_first)
         page_line(&page);
-    summary_print_fabric(report->viewing, &page);
+    summary_print_fabric(report->view_state, &page);
     if (report->run)
         print_run(report, &page);
     else
-        summary_print_activity(report->viewing, &page);
-    summary_print_caveats(report->viewing, &page, true);
+        summary_print_activity(report->view_state, &page);
+    summary_print_caveats(report->view_state, &page, true);
     print_view(report, &findings_view, NULL, "Findings", SIZE_MAX, &page);
     print_events(report, &page);
     if (report->link)

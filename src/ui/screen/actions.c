@@ -7,28 +7,27 @@
 
 #include <string.h>
 
-static const struct port *target(const struct browser *browser)
+static const struct port *target(const struct ui_state *ui)
 {
-    return fabric_port(browser->session->fabric, browser->action.port);
+    return fabric_port(ui->session->fabric, ui->action.port);
 }
 
-static void carry_out(struct browser *browser, const char *answer)
+static void carry_out(struct ui_state *ui, const char *answer)
 {
-    struct source *source = browser->session->source;
+    struct source *source = ui->session->source;
     if (strcmp(answer, "y") != 0 && strcmp(answer, "Y") != 0)
-        browser->message = text_of("Nothing was changed.");
-    else if (source->act(source, &browser->action, &browser->message))
-        browser_thaw(browser);
-    browser->awaits_notice = !browser->message.length && browser->action.kind == ACTION_RESTORE;
-    if (browser->awaits_notice)
-        browser->message = text_of("Waiting for the link to come back...");
+        ui->message = text_of("Nothing was changed.");
+    else if (source->act(source, &ui->action, &ui->message))
+        ui_unfreeze(ui);
+    ui->awaits_notice = !ui->message.length && ui->action.kind == ACTION_RESTORE;
+    if (ui->awaits_notice)
+        ui->message = text_of("Waiting for the link to come back...");
 }
 
-static void confirm(struct browser *browser, const char *question, const char *warning)
+static void confirm(struct ui_state *ui, const char *question, const char *warning)
 {
-    browser->prompt =
-        (struct prompt){text_of("%s%s%s [y/N]", warning, *warning ? " " : "", question),
-                        .one_key = true, .accepted = carry_out};
+    ui->prompt = (struct prompt){text_of("%s%s%s [y/N]", warning, *warning ? " " : "", question),
+                                 .one_key = true, .accepted = carry_out};
 }
 
 static struct text full_name(const struct port *port)
@@ -40,9 +39,9 @@ static void warn_of_ipoib(const struct fabric *fabric, const struct port *port,
                           const struct action *action, struct text *warning)
 {
     const struct group *group = groups_default(&fabric->groups);
-    unsigned lanes[ASPECT_COUNT] = {link_active(port, WIDTH), link_active(port, SPEED)};
-    lanes[action->aspect] = lanes_best(
-        action->enabled & (port->peer ? port->peer->info.lanes[action->aspect].enabled : ~0U));
+    unsigned lanes[LINK_PROPERTY_COUNT] = {link_active(port, WIDTH), link_active(port, SPEED)};
+    lanes[action->property] = lanes_best(
+        action->enabled & (port->peer ? port->peer->info.lanes[action->property].enabled : ~0U));
     unsigned rate = rate_of_link(lanes[WIDTH], lanes[SPEED]);
     if (group && rate_is_below(rate, group->rate))
         text_join(warning, " ",
@@ -52,66 +51,67 @@ static void warn_of_ipoib(const struct fabric *fabric, const struct port *port,
                       .s);
 }
 
-static void confirm_lanes(struct browser *browser, const char *input)
+static void confirm_lanes(struct ui_state *ui, const char *input)
 {
-    const struct fabric *fabric = browser->session->fabric;
+    const struct fabric *fabric = ui->session->fabric;
     const struct sm_options *sm = &fabric->policy->sm;
-    const struct port *port = target(browser);
-    struct action *action = &browser->action;
-    enum aspect aspect = action->aspect;
-    unsigned supported = port->info.lanes[aspect].supported;
+    const struct port *port = target(ui);
+    struct action *action = &ui->action;
+    enum link_property property = action->property;
+    unsigned supported = port->info.lanes[property].supported;
     struct text names = text_of("%s", input), warning = {0};
 
     action->enabled = 0;
     for (char *rest = names.s, *name; (name = strsep(&rest, " ,"));) {
         unsigned named =
-            !strcasecmp(name, "all") ? supported : lanes_parse(aspect, name) & supported;
+            !strcasecmp(name, "all") ? supported : lanes_parse(property, name) & supported;
         if (*name && !named) {
-            browser->message = text_of("%s supports %s, not '%s'.", port_label(port).s,
-                                       lanes_list(aspect, supported).s, name);
+            ui->message = text_of("%s supports %s, not '%s'.", port_label(port).s,
+                                  lanes_list(property, supported).s, name);
             return;
         }
         action->enabled |= named;
     }
     if (!action->enabled)
         return;
-    action->enabled = action_complete_mask(aspect, action->enabled, &port->info.lanes[aspect]);
-    if (!browser->session->source->may_act(browser->session->source, action, &browser->message))
+    action->enabled = action_complete_mask(property, action->enabled, &port->info.lanes[property]);
+    if (!ui->session->source->may_act(ui->session->source, action, &ui->message))
         return;
-    if (sm->known ? sm_enabled_value(sm, port, aspect, action->enabled) != action->enabled
+    if (sm->known ? sm_enabled_value(sm, port, property, action->enabled) != action->enabled
                   : action->enabled != supported)
-        warning = sm_overwrite_text(sm, aspect);
+        warning = sm_overwrite_text(sm, property);
     warn_of_ipoib(fabric, port, action, &warning);
-    confirm(browser,
-            text_of("Set Enabled %s of %s to %s, from its next training?", aspect_name(aspect),
-                    full_name(port).s, lanes_list(aspect, action->enabled).s)
+    confirm(ui,
+            text_of("Set Enabled %s of %s to %s, from its next training?",
+                    link_property_name(property), full_name(port).s,
+                    lanes_list(property, action->enabled).s)
                 .s,
             warning.s);
 }
 
-static void ask_lanes(struct browser *browser, enum aspect aspect)
+static void ask_lanes(struct ui_state *ui, enum link_property property)
 {
-    const struct port *port = target(browser);
-    browser->action.kind = ACTION_SET_ENABLED;
-    browser->action.aspect = aspect;
-    browser->prompt =
+    const struct port *port = target(ui);
+    ui->action.kind = ACTION_SET_ENABLED;
+    ui->action.property = property;
+    ui->prompt =
         (struct prompt){text_of("Enable which of %s, or all?",
-                                lanes_list(aspect, port->info.lanes[aspect].supported).s),
+                                lanes_list(property, port->info.lanes[property].supported).s),
                         .accepted = confirm_lanes};
 }
 
 /* A link's state is changed at its switch end: an adapter that is disabled is out of reach for
  * good. */
-static void confirm_on_link(struct browser *browser, enum action_kind kind, const char *verb,
+static void confirm_on_link(struct ui_state *ui, enum action_kind kind, const char *verb,
                             const char *warning)
 {
-    const struct port *port = target(browser);
+    const struct port *port = target(ui);
     if (!node_is_switch(port->node) && port->peer && node_is_switch(port->peer->node))
         port = port->peer;
-    browser->action = (struct action){kind, port_key(port)};
-    struct source *source = browser->session->source;
-    if (source->may_act(source, &browser->action, &browser->message))
-        confirm(browser,
+    ui->action = (struct action){kind, port_key(port)};
+    struct source *source = ui->session->source;
+    if (source->may_act(source, &ui->action, &ui->message))
+        confirm(ui,
                 text_of("%s %s%s%s?", verb, full_name(port).s,
                         port->peer ? ", which leads to " : "",
                         port->peer ? port_label(port->peer).s : "")
@@ -119,61 +119,61 @@ static void confirm_on_link(struct browser *browser, enum action_kind kind, cons
                 warning);
 }
 
-static void show_menu(struct browser *browser);
+static void show_menu(struct ui_state *ui);
 
-static void choose(struct browser *browser, const char *choice)
+static void choose(struct ui_state *ui, const char *choice)
 {
-    const struct port *port = target(browser);
+    const struct port *port = target(ui);
     switch (choice[0]) {
     case 'w':
     case 's':
-        ask_lanes(browser, choice[0] == 'w' ? WIDTH : SPEED);
+        ask_lanes(ui, choice[0] == 'w' ? WIDTH : SPEED);
         break;
     case 'f':
-        confirm_on_link(browser, ACTION_RESTORE, "Enable all that both ends support, and retrain",
+        confirm_on_link(ui, ACTION_RESTORE, "Enable all that both ends support, and retrain",
                         "The link goes down for some seconds.");
         break;
     case 'r':
-        confirm_on_link(browser, ACTION_RETRAIN, "Retrain", "The link goes down for some seconds.");
+        confirm_on_link(ui, ACTION_RETRAIN, "Retrain", "The link goes down for some seconds.");
         break;
     case 'd':
-        confirm_on_link(browser, ACTION_DISABLE, "Disable",
+        confirm_on_link(ui, ACTION_DISABLE, "Disable",
                         "The link stays down until it is enabled again.");
         break;
     case 'e':
-        confirm_on_link(browser, ACTION_ENABLE, "Enable", "");
+        confirm_on_link(ui, ACTION_ENABLE, "Enable", "");
         break;
     case 'c':
-        browser->action.kind = ACTION_CLEAR;
-        confirm(browser,
+        ui->action.kind = ACTION_CLEAR;
+        confirm(ui,
                 text_of("Clear the counters of %s%s%s?", full_name(port).s,
                         port->peer ? " and " : "", port->peer ? full_name(port->peer).s : "")
                     .s,
                 "Every other tool will see them cleared too.");
         break;
     case 'o':
-        browser->action.port = port_key(port->peer ? port->peer : port);
-        show_menu(browser);
+        ui->action.port = port_key(port->peer ? port->peer : port);
+        show_menu(ui);
         break;
     default:
         break;
     }
 }
 
-static void show_menu(struct browser *browser)
+static void show_menu(struct ui_state *ui)
 {
-    browser->prompt = (struct prompt){
+    ui->prompt = (struct prompt){
         text_of("%s: (f)ix the link; or (w)idth (s)peed (r)etrain (d)isable (e)nable (c)lear "
                 "counters (o)ther end",
-                port_label(target(browser)).s),
+                port_label(target(ui)).s),
         .one_key = true,
         .accepted = choose,
     };
 }
 
-void offer_actions(struct browser *browser, int unused)
+void offer_actions(struct ui_state *ui, int unused)
 {
-    browser->action = (struct action){.port = browser->link};
-    if (target(browser))
-        show_menu(browser);
+    ui->action = (struct action){.port = ui->link};
+    if (target(ui))
+        show_menu(ui);
 }

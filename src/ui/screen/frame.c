@@ -21,10 +21,10 @@ enum {
 };
 
 /* Explains the cursor's row: by the kind of finding that the view is about, if the port has one. */
-static struct text detail_title(const struct browser *browser, const struct port *port)
+static struct text detail_title(const struct ui_state *ui, const struct port *port)
 {
-    const struct table *table = browser->table;
-    const struct fabric *fabric = browser->viewing->fabric;
+    const struct table *table = ui->table;
+    const struct fabric *fabric = ui->view_state->fabric;
     struct text title = {0};
     if (table->sorted.count && !table->view->draw)
         return text_of("%zu of %zu", table->cursor + 1, table->sorted.count);
@@ -42,77 +42,77 @@ static struct text detail_title(const struct browser *browser, const struct port
 }
 
 /* Explains the cursor's row, in at most so many lines. */
-static void draw_detail(const struct browser *browser, struct page *page, size_t lines)
+static void draw_detail(const struct ui_state *ui, struct page *page, size_t lines)
 {
-    const struct table *table = browser->table;
+    const struct table *table = ui->table;
     const struct row *row = table_row(table, table->cursor);
-    const struct finding *finding = table_finding(table, browser->viewing);
+    const struct finding *finding = table_finding(table, ui->view_state);
     struct text described = row && table->view->describe
-                                ? table->view->describe(browser->viewing, row)
+                                ? table->view->describe(ui->view_state, row)
                                 : (struct text){0};
     size_t end = page->lines.count + lines;
 
-    page_rule(page, detail_title(browser, row ? row->port : NULL).s);
+    page_rule(page, detail_title(ui, row ? row->port : NULL).s);
     page_line(page);
     page_pad(page, 1);
     if (described.length)
-        page_wrap(page, TONE_PLAIN, described.s);
+        page_wrap(page, STYLE_PLAIN, described.s);
     else if (finding)
-        print_explanation(browser->viewing->fabric, finding, true, page);
+        print_explanation(ui->view_state->fabric, finding, true, page);
     else if (row && row->port && row->port->number)
-        page_wrap(page, TONE_DIM, link_summary(browser->viewing, row->port).s);
+        page_wrap(page, STYLE_DIM, link_summary(ui->view_state, row->port).s);
     page_set_height(page, end);
 }
 
-static void draw_table(struct browser *browser, struct page *page, size_t height)
+static void draw_table(struct ui_state *ui, struct page *page, size_t height)
 {
-    struct table *table = browser->table;
+    struct table *table = ui->table;
     size_t end = page->lines.count + height;
     if (table->view->draw)
-        table->view->draw(table, browser->viewing, page, height);
+        table->view->draw(table, ui->view_state, page, height);
     else
-        table_draw(table, browser->viewing, page, height);
+        table_draw(table, ui->view_state, page, height);
     page_set_height(page, end);
 }
 
-static void draw_side_pane(const struct browser *browser, struct page *page, size_t height)
+static void draw_side_pane(const struct ui_state *ui, struct page *page, size_t height)
 {
-    const struct table *table = browser->table;
+    const struct table *table = ui->table;
     const struct row *row = table_row(table, table->cursor);
-    const struct finding *finding = table_finding(table, browser->viewing);
+    const struct finding *finding = table_finding(table, ui->view_state);
     const struct port *port = row && row->port && row->port->number ? row->port : NULL;
-    if (!port || (table->view->describe && table->view->describe(browser->viewing, row).length) ||
+    if (!port || (table->view->describe && table->view->describe(ui->view_state, row).length) ||
         (finding && finding->port != port && finding->port != port->peer))
-        draw_detail(browser, page, port ? SIDE_DETAIL_LINES : height);
+        draw_detail(ui, page, port ? SIDE_DETAIL_LINES : height);
     if (port)
-        link_pane_print_facts(browser->viewing, port, page);
+        link_pane_print_facts(ui->view_state, port, page);
     if (port)
-        charts_print_fitting(browser->viewing->fabric, port, page,
+        charts_print_fitting(ui->view_state->fabric, port, page,
                              (int)height - (int)page->lines.count);
     page_set_height(page, height);
 }
 
 /* What is under the cursor is explained beside the view if there is room, and else beneath it. */
-static void draw_view(struct browser *browser, struct page *page, size_t height)
+static void draw_view(struct ui_state *ui, struct page *page, size_t height)
 {
-    const struct table *table = browser->table;
+    const struct table *table = ui->table;
     bool has_rows = table->sorted.count || table->view->pick;
     if (page->width >= TWO_COLUMNS && has_rows && !table->view->print_row) {
         struct page left = page_like(page, page->width - SIDE_WIDTH - 2),
                     right = page_like(page, SIDE_WIDTH);
-        draw_table(browser, &left, height);
-        draw_side_pane(browser, &right, height);
+        draw_table(ui, &left, height);
+        draw_side_pane(ui, &right, height);
         page_beside(page, &left, &right);
         page_release(&left);
         page_release(&right);
         return;
     }
-    size_t detail = 1 + GREATER(table->view->detail_lines, DETAIL_LINES);
+    size_t detail = 1 + MAX(table->view->detail_lines, DETAIL_LINES);
     if (table->view->print_row || !has_rows || height <= LEAST_BODY + detail)
         detail = 0;
-    draw_table(browser, page, height - detail);
+    draw_table(ui, page, height - detail);
     if (detail)
-        draw_detail(browser, page, detail);
+        draw_detail(ui, page, detail);
 }
 
 static void draw_progress(const struct fabric *fabric, struct page *page)
@@ -120,60 +120,60 @@ static void draw_progress(const struct fabric *fabric, struct page *page)
     page_line(page);
     page_line(page);
     if (fabric->phase == PHASE_DISCOVERING)
-        page_put(page, TONE_ACCENT, "  Discovering the fabric: %s and %s so far...",
+        page_put(page, STYLE_ACCENT, "  Discovering the fabric: %s and %s so far...",
                  text_count(fabric->nodes.count, "node").s,
-                 text_count(fabric->census.links, "link").s);
+                 text_count(fabric->counts.links, "link").s);
     else if (fabric->phase == PHASE_RUNNING)
-        page_put(page, TONE_ACCENT, "  Reading the counters of %s...",
-                 text_count(fabric->census.links, "link").s);
+        page_put(page, STYLE_ACCENT, "  Reading the counters of %s...",
+                 text_count(fabric->counts.links, "link").s);
 }
 
 static void draw_scrolled(struct page *page, const struct page *content, size_t *scroll,
                           size_t height)
 {
     size_t count = content->lines.count;
-    *scroll = LESSER(*scroll, count - LESSER(count, height));
+    *scroll = MIN(*scroll, count - MIN(count, height));
     page_append(page, content, *scroll, height);
 }
 
-static void compose_link(const struct browser *browser, const struct port *port,
-                         struct page *content, size_t height)
+static void compose_link(const struct ui_state *ui, const struct port *port, struct page *content,
+                         size_t height)
 {
-    const struct viewing *viewing = browser->viewing;
-    if (content->width < TWO_COLUMNS || !viewing->fabric->has_counters) {
-        link_pane_print_facts(viewing, port, content);
-        charts_print_fitting(viewing->fabric, port, content, 0);
-        link_pane_print_counters(viewing, port, content);
+    const struct view_state *view_state = ui->view_state;
+    if (content->width < TWO_COLUMNS || !view_state->fabric->has_counters) {
+        link_pane_print_facts(view_state, port, content);
+        charts_print_fitting(view_state->fabric, port, content, 0);
+        link_pane_print_counters(view_state, port, content);
         return;
     }
     struct page left = page_like(content, content->width / 2),
                 right = page_like(content, content->width - left.width - 1);
-    link_pane_print_facts(viewing, port, &left);
-    charts_print_fitting(viewing->fabric, port, &left, (int)height - (int)left.lines.count);
-    link_pane_print_counters(viewing, port, &right);
+    link_pane_print_facts(view_state, port, &left);
+    charts_print_fitting(view_state->fabric, port, &left, (int)height - (int)left.lines.count);
+    link_pane_print_counters(view_state, port, &right);
     page_beside(content, &left, &right);
     page_release(&left);
     page_release(&right);
 }
 
 /* Returns whether there is more below what fits. */
-static bool draw_body(struct browser *browser, struct page *page, size_t height)
+static bool draw_body(struct ui_state *ui, struct page *page, size_t height)
 {
-    const struct fabric *fabric = browser->viewing->fabric;
-    const struct port *link = browser_link(browser);
+    const struct fabric *fabric = ui->view_state->fabric;
+    const struct port *link = ui_link(ui);
     struct page content = page_like(page, page->width);
-    size_t *scroll = browser->layer == LAYER_HELP ? &browser->help_scroll : &browser->scroll;
+    size_t *scroll = ui->layer == LAYER_HELP ? &ui->help_scroll : &ui->scroll;
 
-    if (browser->layer == LAYER_HELP) {
-        keys_print_help(browser, &content);
+    if (ui->layer == LAYER_HELP) {
+        keys_print_help(ui, &content);
     } else if (!fabric->sweeps) {
         draw_progress(fabric, &content);
-    } else if (link && browser->layer == LAYER_CHARTS) {
+    } else if (link && ui->layer == LAYER_CHARTS) {
         charts_print(fabric, link, &content, (int)height);
     } else if (link) {
-        compose_link(browser, link, &content, height);
+        compose_link(ui, link, &content, height);
     } else {
-        draw_view(browser, page, height);
+        draw_view(ui, page, height);
         return false;
     }
     draw_scrolled(page, &content, scroll, height);
@@ -182,17 +182,17 @@ static bool draw_body(struct browser *browser, struct page *page, size_t height)
     return more;
 }
 
-static void draw_footer(const struct browser *browser, struct page *page)
+static void draw_footer(const struct ui_state *ui, struct page *page)
 {
-    const struct prompt *prompt = &browser->prompt;
-    if (browser->message.length) {
+    const struct prompt *prompt = &ui->prompt;
+    if (ui->message.length) {
         page_line(page);
-        page_wrap(page, TONE_WARNING, browser->message.s);
+        page_wrap(page, STYLE_WARNING, ui->message.s);
     }
     if (!prompt->label.length)
         return;
     page_line(page);
-    page_wrap(page, TONE_STRONG, prompt->label.s);
+    page_wrap(page, STYLE_STRONG, prompt->label.s);
     if (prompt->one_key)
         return;
     if (page_room(page) < 20)
@@ -200,29 +200,29 @@ static void draw_footer(const struct browser *browser, struct page *page)
     const char *shown = prompt->input;
     while (page_text_width(page, shown) > page_room(page) - 2 && *shown)
         shown++;
-    page_put(page, TONE_PLAIN, " %s", shown);
-    page_put(page, TONE_INVERSE, " ");
+    page_put(page, STYLE_PLAIN, " %s", shown);
+    page_put(page, STYLE_INVERSE, " ");
 }
 
-void frame_draw(struct browser *browser, struct page *page)
+void frame_draw(struct ui_state *ui, struct page *page)
 {
     struct page footer = page_like(page, page->width);
-    size_t height = browser->height;
+    size_t height = ui->height;
     if (page->width < LEAST_WIDTH || height < LEAST_HEIGHT) {
-        page_wrap(page, TONE_WARNING, "The window is too small.");
+        page_wrap(page, STYLE_WARNING, "The window is too small.");
         page_set_height(page, height);
         return;
     }
-    browser_sync(browser);
-    header_draw(browser, page);
-    draw_footer(browser, &footer);
-    page_set_height(&footer, LESSER(footer.lines.count, height / 2));
-    size_t body_end = height - footer.lines.count - !browser->prompt.label.length;
-    page_set_height(page, LESSER(page->lines.count, body_end - 2));
-    bool more = draw_body(browser, page, body_end - page->lines.count);
+    ui_sync(ui);
+    header_draw(ui, page);
+    draw_footer(ui, &footer);
+    page_set_height(&footer, MIN(footer.lines.count, height / 2));
+    size_t body_end = height - footer.lines.count - !ui->prompt.label.length;
+    page_set_height(page, MIN(page->lines.count, body_end - 2));
+    bool more = draw_body(ui, page, body_end - page->lines.count);
     page_set_height(page, body_end);
     page_append(page, &footer, 0, height);
-    if (!browser->prompt.label.length)
-        keys_print_bar(browser, more, page);
+    if (!ui->prompt.label.length)
+        keys_print_bar(ui, more, page);
     page_release(&footer);
 }

@@ -1,7 +1,7 @@
 /* Puts the screen together: the header, the tabs, the body and the key bar. */
 #pragma once
 
-#include "ui/browser.h"
+#include "ui/ui_state.h"
 
 /* Exactly the browser's `height` lines. */
-void frame_draw(struct browser *browser, struct page *page);
+void frame_draw(struct ui_state *ui, struct page *page);

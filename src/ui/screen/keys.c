@@ -108,42 +108,42 @@ struct keymap {
     size_t count;
 };
 
-static void add_bindings(struct keymap *map, const struct browser *browser,
+static void add_bindings(struct keymap *map, const struct ui_state *ui,
                          const struct binding *binding, const struct view *view)
 {
     for (; binding && binding->run; binding++) {
         assert(map->count < MOST_BINDINGS);
-        if (suits_source(binding, browser->session->source))
+        if (suits_source(binding, ui->session->source))
             map->entries[map->count++] = (struct entry){binding, view};
     }
 }
 
-static struct keymap keymap_of(const struct browser *browser)
+static struct keymap keymap_of(const struct ui_state *ui)
 {
     struct keymap map = {.count = 0};
-    add_bindings(&map, browser, general, NULL);
-    FOR_EACH (table, &browser->tables)
-        add_bindings(&map, browser, table->view->bindings, table->view);
+    add_bindings(&map, ui, general, NULL);
+    FOR_EACH (table, &ui->tables)
+        add_bindings(&map, ui, table->view->bindings, table->view);
     return map;
 }
 
-static bool works_here(const struct browser *browser, const struct entry *entry)
+static bool works_here(const struct ui_state *ui, const struct entry *entry)
 {
-    return suits_layer(entry->binding, browser->layer) &&
-           (browser->table->order || !(entry->binding->where & SORTING)) &&
-           (!entry->view || entry->view == browser->table->view ||
+    return suits_layer(entry->binding, ui->layer) &&
+           (ui->table->order || !(entry->binding->where & SORTING)) &&
+           (!entry->view || entry->view == ui->table->view ||
             entry->binding->where & FROM_ANY_VIEW);
 }
 
 /* The current view's own binding comes before any other. */
-static const struct binding *find_binding(const struct browser *browser, int key)
+static const struct binding *find_binding(const struct ui_state *ui, int key)
 {
-    struct keymap map = keymap_of(browser);
+    struct keymap map = keymap_of(ui);
     const struct binding *found = NULL;
     for (const struct entry *entry = map.entries; entry < map.entries + map.count; entry++)
         for (size_t i = 0; i < COUNT_OF(entry->binding->keys); i++)
-            if (entry->binding->keys[i] == key && works_here(browser, entry) &&
-                (!found || entry->view == browser->table->view))
+            if (entry->binding->keys[i] == key && works_here(ui, entry) &&
+                (!found || entry->view == ui->table->view))
                 found = entry->binding;
     return found;
 }
@@ -155,9 +155,9 @@ static size_t start_of_last_letter(const char *text, size_t length)
     return length ? length - 1 : 0;
 }
 
-static void edit_prompt(struct browser *browser, int key)
+static void edit_prompt(struct ui_state *ui, int key)
 {
-    struct prompt *prompt = &browser->prompt;
+    struct prompt *prompt = &ui->prompt;
     size_t length = strlen(prompt->input);
     bool entered = key == '\n' || key == '\r' || key == KEY_ENTER,
          typed = key >= ' ' && key <= UCHAR_MAX && key != DELETE;
@@ -169,59 +169,59 @@ static void edit_prompt(struct browser *browser, int key)
         prompt->input[length++] = (char)key;
     prompt->input[length] = '\0';
     if (prompt->changed)
-        prompt->changed(browser, prompt->input);
+        prompt->changed(ui, prompt->input);
     if (key != ESCAPE && !entered && !prompt->one_key)
         return;
 
-    browser_sync(browser);
+    ui_sync(ui);
     struct prompt answered = *prompt; /* its handler may ask the next question */
     *prompt = (struct prompt){0};
     if (key != ESCAPE)
-        answered.accepted(browser, answered.input);
+        answered.accepted(ui, answered.input);
 }
 
-void keys_handle(struct browser *browser, int key)
+void keys_handle(struct ui_state *ui, int key)
 {
-    browser->message = (struct text){0};
-    if (browser->prompt.label.length) {
-        edit_prompt(browser, key);
+    ui->message = (struct text){0};
+    if (ui->prompt.label.length) {
+        edit_prompt(ui, key);
         return;
     }
     if (!key)
         return;
-    FOR_EACH (table, &browser->tables)
+    FOR_EACH (table, &ui->tables)
         if (table->view->key == key)
-            browser_show(browser, table->view);
-    browser_sync(browser);
-    const struct binding *binding = find_binding(browser, key);
+            ui_show(ui, table->view);
+    ui_sync(ui);
+    const struct binding *binding = find_binding(ui, key);
     if (binding)
-        binding->run(browser, binding->argument);
+        binding->run(ui, binding->argument);
     else if (key == 'a')
-        browser->message = text_of(
+        ui->message = text_of(
             "%s",
-            browser->session->source->act
+            ui->session->source->act
                 ? "Open a link first."
                 : "ibfabtop changes nothing unless it is started on a fabric with --allow-writes.");
 }
 
-void keys_handle_click(struct browser *browser, const struct page *page, int line, int column)
+void keys_handle_click(struct ui_state *ui, const struct page *page, int line, int column)
 {
-    const struct spot *spot = page_spot_at(page, line, column);
-    struct table *table = browser->table;
-    if (!spot || browser->prompt.label.length)
+    const struct click_area *area = page_click_area_at(page, line, column);
+    struct table *table = ui->table;
+    if (!area || ui->prompt.label.length)
         return;
-    browser_sync(browser);
-    if (spot->kind == SPOT_KEY) {
-        keys_handle(browser, (int)spot->value);
-    } else if (spot->kind == SPOT_ROW && spot->value == table->cursor && table->anchored) {
-        keys_handle(browser, '\n');
-    } else if (spot->kind == SPOT_ROW) {
-        table_move(table, (long)spot->value - (long)table->cursor);
-    } else if (spot->kind == SPOT_COLUMN) {
-        table_pick_order(table, browser->viewing, spot->value);
-        browser->table_stale = true;
+    ui_sync(ui);
+    if (area->kind == AREA_KEY) {
+        keys_handle(ui, (int)area->value);
+    } else if (area->kind == AREA_ROW && area->value == table->cursor && table->anchored) {
+        keys_handle(ui, '\n');
+    } else if (area->kind == AREA_ROW) {
+        table_move(table, (long)area->value - (long)table->cursor);
+    } else if (area->kind == AREA_COLUMN) {
+        table_pick_order(table, ui->view_state, area->value);
+        ui->table_stale = true;
     } else if (table->view->pick) {
-        table->view->pick(browser, spot->value, column - spot->from);
+        table->view->pick(ui, area->value, column - area->from);
     }
 }
 
@@ -230,19 +230,19 @@ static void put_hint(struct page *page, int key, const char *keys, const char *h
     int start = page_column(page);
     if ((int)(strlen(keys) + 1 + strlen(hint)) > page_room(page) - reserved)
         return;
-    page_put(page, TONE_ACCENT, "%s", keys);
-    page_put(page, TONE_DIM, " %s  ", hint);
-    page_spot(page, start, SPOT_KEY, (size_t)key);
+    page_put(page, STYLE_ACCENT, "%s", keys);
+    page_put(page, STYLE_DIM, " %s  ", hint);
+    page_click_area(page, start, AREA_KEY, (size_t)key);
 }
 
 /* The current view's own keys, or those that work in others too. */
-static void put_hints(const struct browser *browser, bool own, struct page *page, int reserved)
+static void put_hints(const struct ui_state *ui, bool own, struct page *page, int reserved)
 {
-    struct keymap map = keymap_of(browser);
+    struct keymap map = keymap_of(ui);
     for (const struct entry *entry = map.entries; entry < map.entries + map.count; entry++) {
         const struct binding *binding = entry->binding;
-        if (!binding->hint || !works_here(browser, entry) ||
-            own != (entry->view == browser->table->view ||
+        if (!binding->hint || !works_here(ui, entry) ||
+            own != (entry->view == ui->table->view ||
                     (!entry->view && binding < general + FIRST_HINTS)))
             continue;
         /* A pair of keys is shown whole, and of alternatives the first. */
@@ -255,44 +255,43 @@ static void put_hints(const struct browser *browser, bool own, struct page *page
     }
 }
 
-static void put_siblings(const struct browser *browser, struct page *page, int reserved)
+static void put_siblings(const struct ui_state *ui, struct page *page, int reserved)
 {
-    const struct view *shown = browser->table->view,
-                      *parent = shown->parent ? shown->parent : shown;
-    FOR_EACH (table, &browser->tables)
+    const struct view *shown = ui->table->view, *parent = shown->parent ? shown->parent : shown;
+    FOR_EACH (table, &ui->tables)
         if (table->view->parent == parent && table->view != shown && table->view->key && shown->key)
             put_hint(page, table->view->key, text_of("%c", table->view->key).s, table->view->title,
                      reserved);
 }
 
-void keys_print_bar(const struct browser *browser, bool more_below, struct page *page)
+void keys_print_bar(const struct ui_state *ui, bool more_below, struct page *page)
 {
     const char *more = !more_below ? "" : page->unicode ? "↓ more" : "v more";
     int reserved = more_below ? page_text_width(page, more) + 2 : 0;
     page_line(page);
-    if (browser->layer != LAYER_TABLE || browser->table->view->parent)
+    if (ui->layer != LAYER_TABLE || ui->table->view->parent)
         put_hint(page, ESCAPE, "Esc", "back", reserved);
-    if (browser->layer == LAYER_LINK || browser->layer == LAYER_CHARTS)
-        put_hint(page, 'z', "z", browser->layer == LAYER_LINK ? "zoom" : "details", reserved);
-    put_hints(browser, true, page, reserved);
-    if (browser->layer == LAYER_TABLE)
-        put_siblings(browser, page, reserved);
-    put_hints(browser, false, page, reserved);
-    page_cell(page, TONE_STRONG, page_room(page), ALIGN_RIGHT, more);
+    if (ui->layer == LAYER_LINK || ui->layer == LAYER_CHARTS)
+        put_hint(page, 'z', "z", ui->layer == LAYER_LINK ? "zoom" : "details", reserved);
+    put_hints(ui, true, page, reserved);
+    if (ui->layer == LAYER_TABLE)
+        put_siblings(ui, page, reserved);
+    put_hints(ui, false, page, reserved);
+    page_cell(page, STYLE_STRONG, page_room(page), ALIGN_RIGHT, more);
 }
 
 static void print_entry(struct page *page, const char *term, const char *meaning)
 {
     page_line(page);
     page_pad(page, 1);
-    page_cell(page, TONE_ACCENT, KEYS_WIDTH, ALIGN_LEFT, term);
-    page_wrap(page, TONE_PLAIN, meaning);
+    page_cell(page, STYLE_ACCENT, KEYS_WIDTH, ALIGN_LEFT, term);
+    page_wrap(page, STYLE_PLAIN, meaning);
 }
 
-static void print_legend(const struct browser *browser, struct page *page)
+static void print_legend(const struct ui_state *ui, struct page *page)
 {
     page_rule(page, "Views");
-    FOR_EACH (table, &browser->tables)
+    FOR_EACH (table, &ui->tables)
         if (table->view->key)
             print_entry(page, text_of("%c %s", table->view->key, table->view->title).s,
                         table->view->help);
@@ -301,7 +300,7 @@ static void print_legend(const struct browser *browser, struct page *page)
     print_entry(page, "FOR", "how long it has been so; with >, since before we first looked");
     print_entry(page, "RATIO",
                 text_of("ticks waited for each packet sent; %g or more is congested",
-                        browser->viewing->fabric->policy->congestion_threshold)
+                        ui->view_state->fabric->policy->congestion_threshold)
                     .s);
     print_entry(page, "STALL", "an estimate of the time that a switch port spends waiting");
     print_entry(page, "LOAD", "the share of the link's data rate that is in use");
@@ -313,17 +312,17 @@ static void print_legend(const struct browser *browser, struct page *page)
     print_entry(page, "reset", "someone cleared the counter in this interval");
 }
 
-void keys_print_help(const struct browser *browser, struct page *page)
+void keys_print_help(const struct ui_state *ui, struct page *page)
 {
     bool beside = page->width >= 2 * HELP_COLUMN;
     struct page left = page_like(page, HELP_COLUMN),
                 right = page_like(page, page->width - HELP_COLUMN - 1);
     page_rule(beside ? &left : page, "Keys");
-    struct keymap map = keymap_of(browser);
+    struct keymap map = keymap_of(ui);
     for (const struct entry *entry = map.entries; entry < map.entries + map.count; entry++)
         if (entry->binding->help)
             print_entry(beside ? &left : page, entry->binding->label, entry->binding->help);
-    print_legend(browser, beside ? &right : page);
+    print_legend(ui, beside ? &right : page);
     page_beside(page, &left, &right);
     page_release(&left);
     page_release(&right);

@@ -8,62 +8,62 @@
 
 /* Keys repaint at once; data, no more often than this. */
 #define REPAINT_SECONDS 0.1
-#define SEEK_PATIENCE_SECONDS 1.0
+#define SEEK_TIMEOUT_SECONDS 1.0
 
 struct screen {
     struct presenter base;
     struct session *session; /* the first */
     struct terminal *terminal;
-    struct browser *browsers[MAX_SUBNETS]; /* by their sessions' index */
-    struct page page;                      /* as last painted */
+    struct ui_state *ui_states[MAX_SUBNETS]; /* by their sessions' index */
+    struct page page;                        /* as last painted */
     ev_io keys;
     ev_timer tick;
     ev_idle catching_up;
     ev_signal resized, continued;
     struct stop_signals stop_signals;
-    micros painted;      /* the fabric's time then */
-    ev_tstamp settled;   /* when the source was last seen not to be seeking */
-    micros timeline_end; /* as last painted */
-    uint64_t sweeps;     /* that it has shown */
-    micros swept;        /* when the last of them ended */
+    micros painted;             /* the fabric's time then */
+    ev_tstamp last_not_seeking; /* when the source was last seen not to be seeking */
+    micros timeline_end;        /* as last painted */
+    uint64_t sweeps;            /* that it has shown */
+    micros swept;               /* when the last of them ended */
     bool dirty;
 };
 
-static struct browser *browser_of(struct screen *screen, struct session *session)
+static struct ui_state *ui_of(struct screen *screen, struct session *session)
 {
-    struct browser **browser = &screen->browsers[session->index];
-    if (!*browser)
-        browser_init(*browser = NEW(struct browser), session, all_views, VIEW_COUNT);
-    return *browser;
+    struct ui_state **ui = &screen->ui_states[session->index];
+    if (!*ui)
+        ui_init(*ui = NEW(struct ui_state), session, all_views, VIEW_COUNT);
+    return *ui;
 }
 
-static struct browser *shown(struct screen *screen)
+static struct ui_state *shown(struct screen *screen)
 {
-    return browser_of(screen, screen->session->on_screen);
+    return ui_of(screen, screen->session->on_screen);
 }
 
 /* What a seek passes through would only flicker, unless it takes long. */
 static bool is_passing(struct screen *screen)
 {
-    const struct browser *browser = shown(screen);
-    return browser->session->source->is_seeking && !browser_recalled(browser) &&
-           screen->page.lines.count && ev_time() - screen->settled < SEEK_PATIENCE_SECONDS;
+    const struct ui_state *ui = shown(screen);
+    return ui->session->source->is_seeking && !ui_cached_snapshot(ui) && screen->page.lines.count &&
+           ev_time() - screen->last_not_seeking < SEEK_TIMEOUT_SECONDS;
 }
 
 static void paint(struct screen *screen)
 {
-    struct browser *browser = shown(screen);
+    struct ui_state *ui = shown(screen);
     screen->dirty = is_passing(screen) || terminal_is_behind(screen->terminal);
     if (screen->dirty)
         return;
     page_release(&screen->page);
-    screen->page = terminal_page(screen->terminal, &browser->height);
+    screen->page = terminal_page(screen->terminal, &ui->height);
     FOR_EACH_SESSION (other, screen->session)
-        if (other != browser->session)
-            browser_sync(browser_of(screen, other));
-    frame_draw(browser, &screen->page);
+        if (other != ui->session)
+            ui_sync(ui_of(screen, other));
+    frame_draw(ui, &screen->page);
     terminal_paint(screen->terminal, &screen->page);
-    screen->painted = browser->session->fabric->now;
+    screen->painted = ui->session->fabric->now;
 }
 
 static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
@@ -89,7 +89,7 @@ static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
 static void on_catching_up(struct ev_loop *loop, ev_idle *watcher, int events)
 {
     struct screen *screen = watcher->data;
-    if (!is_passing(screen) && browser_sync_in_part(shown(screen)))
+    if (!is_passing(screen) && ui_sync_in_part(shown(screen)))
         return;
     ev_idle_stop(loop, watcher);
     paint(screen);
@@ -98,22 +98,22 @@ static void on_catching_up(struct ev_loop *loop, ev_idle *watcher, int events)
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     struct screen *screen = watcher->data;
-    const struct browser *browser = shown(screen);
-    const struct fabric *fabric = browser->session->fabric;
+    const struct ui_state *ui = shown(screen);
+    const struct fabric *fabric = ui->session->fabric;
     /* Tables wait for the end of a sweep. These follow every reading. */
-    bool follows_closely = !fabric->sweeps || fabric->routing.total || browser_link(browser) ||
-                           browser->table->view->follows_readings;
-    const struct source *source = browser->session->source;
+    bool follows_closely = !fabric->sweeps || fabric->routing.total || ui_link(ui) ||
+                           ui->table->view->follows_readings;
+    const struct source *source = ui->session->source;
     screen->dirty |=
         source->is_seeking || (source->timeline && source->timeline->last != screen->timeline_end);
     screen->timeline_end = source->timeline ? source->timeline->last : 0;
-    screen->settled =
-        source->is_seeking && !browser_recalled(browser) ? screen->settled : ev_time();
+    screen->last_not_seeking =
+        source->is_seeking && !ui_cached_snapshot(ui) ? screen->last_not_seeking : ev_time();
     if (screen->dirty || (follows_closely && fabric->now != screen->painted))
         ev_idle_start(loop, &screen->catching_up);
 }
 
-static void on_disturbance(struct ev_loop *loop, ev_signal *watcher, int events)
+static void on_resize(struct ev_loop *loop, ev_signal *watcher, int events)
 {
     struct screen *screen = watcher->data;
     terminal_reset(screen->terminal);
@@ -135,7 +135,7 @@ static void update(struct presenter *base, struct session *session)
 static void pass_close(struct presenter *base, struct session *session)
 {
     if (session == session->first->on_screen)
-        browser_remember(browser_of(CONTAINER_OF(base, struct screen, base), session));
+        ui_cache_snapshot(ui_of(CONTAINER_OF(base, struct screen, base), session));
 }
 
 static void close_screen(struct presenter *base)
@@ -150,9 +150,9 @@ static void close_screen(struct presenter *base)
     terminal_close(screen->terminal);
     stop_signals_stop(&screen->stop_signals, screen->session);
     for (size_t i = 0; i < MAX_SUBNETS; i++) {
-        if (screen->browsers[i])
-            browser_release(screen->browsers[i]);
-        free(screen->browsers[i]);
+        if (screen->ui_states[i])
+            ui_release(screen->ui_states[i]);
+        free(screen->ui_states[i]);
     }
     page_release(&screen->page);
     free(screen);
@@ -160,8 +160,7 @@ static void close_screen(struct presenter *base)
 
 struct presenter *screen_open(struct session *session)
 {
-    struct terminal *terminal =
-        terminal_open(session->loop, session->show.mouse, &session->problem);
+    struct terminal *terminal = terminal_open(session->loop, session->show.mouse, &session->error);
     if (!terminal)
         return NULL;
     struct screen *screen = NEW(struct screen);
@@ -172,8 +171,8 @@ struct presenter *screen_open(struct session *session)
 
     ev_io_init(&screen->keys, on_keys, terminal_input_descriptor(terminal), EV_READ);
     ev_timer_init(&screen->tick, on_tick, REPAINT_SECONDS, REPAINT_SECONDS);
-    ev_signal_init(&screen->resized, on_disturbance, SIGWINCH);
-    ev_signal_init(&screen->continued, on_disturbance, SIGCONT);
+    ev_signal_init(&screen->resized, on_resize, SIGWINCH);
+    ev_signal_init(&screen->continued, on_resize, SIGCONT);
     screen->keys.data = screen->tick.data = screen->resized.data = screen->continued.data = screen;
     ev_idle_init(&screen->catching_up, on_catching_up);
     screen->catching_up.data = screen;

@@ -12,7 +12,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "ui/outlet.h"
+#include "ui/async_writer.h"
 
 enum { ESCAPE_DELAY_MS = 25, STREAM_COUNT = 2 };
 
@@ -20,8 +20,8 @@ struct terminal {
     SCREEN *screen;
     FILE *in, *out;
     bool unicode;
-    attr_t tones[TONE_COUNT];
-    struct outlet outlet;
+    attr_t styles[STYLE_COUNT];
+    struct async_writer writer;
     int device, draft; /* the terminal, and a file in memory that curses draws on */
 };
 
@@ -31,16 +31,16 @@ static struct {
     int terminal, streams[STREAM_COUNT], captured;
     struct termios modes;
     char farewell[128];
-} rescue;
+} crash_restore;
 
 /* Libraries print to both streams. A pipe that nobody reads until the end holds that, bounded. */
 static void capture_streams(void)
 {
     int ends[2] = {-1, -1};
     bool piped = pipe2(ends, O_NONBLOCK | O_CLOEXEC) == 0;
-    rescue.captured = ends[0];
+    crash_restore.captured = ends[0];
     for (int i = 0; i < STREAM_COUNT; i++) {
-        rescue.streams[i] = fcntl(STDOUT_FILENO + i, F_DUPFD_CLOEXEC, 0);
+        crash_restore.streams[i] = fcntl(STDOUT_FILENO + i, F_DUPFD_CLOEXEC, 0);
         if (piped && isatty(STDOUT_FILENO + i))
             dup2(ends[1], STDOUT_FILENO + i);
     }
@@ -51,33 +51,33 @@ static void release_streams(void)
 {
     char chunk[4096];
     for (int i = 0; i < STREAM_COUNT; i++) {
-        dup2(rescue.streams[i], STDOUT_FILENO + i);
-        close(rescue.streams[i]);
+        dup2(crash_restore.streams[i], STDOUT_FILENO + i);
+        close(crash_restore.streams[i]);
     }
-    for (ssize_t got; (got = read(rescue.captured, chunk, sizeof chunk)) > 0;)
+    for (ssize_t got; (got = read(crash_restore.captured, chunk, sizeof chunk)) > 0;)
         if (write(STDERR_FILENO, chunk, got) < 0)
             break;
-    close(rescue.captured);
+    close(crash_restore.captured);
 }
 
 /* Safe in a signal handler, as endwin is not. */
-static void rescue_terminal(void)
+static void restore_on_crash(void)
 {
-    if (!rescue.armed)
+    if (!crash_restore.armed)
         return;
-    rescue.armed = false;
-    if (write(rescue.terminal, rescue.farewell, strlen(rescue.farewell)) >= 0)
-        tcsetattr(rescue.terminal, TCSANOW, &rescue.modes);
+    crash_restore.armed = false;
+    if (write(crash_restore.terminal, crash_restore.farewell, strlen(crash_restore.farewell)) >= 0)
+        tcsetattr(crash_restore.terminal, TCSANOW, &crash_restore.modes);
     release_streams();
 }
 
 static void on_fatal_signal(int number)
 {
-    rescue_terminal();
+    restore_on_crash();
     raise(number);
 }
 
-static void prepare_rescue(bool with_mouse)
+static void prepare_crash_restore(bool with_mouse)
 {
     static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
     static const int fatal[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL, SIGABRT,
@@ -88,40 +88,40 @@ static void prepare_rescue(bool with_mouse)
         if (sequence)
             text_add(&farewell, "%.*s", (int)strcspn(sequence, "$"), sequence);
     }
-    text_copy(rescue.farewell, sizeof rescue.farewell, farewell.s);
+    text_copy(crash_restore.farewell, sizeof crash_restore.farewell, farewell.s);
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {
         struct sigaction before,
             action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND};
         if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
             sigaction(fatal[i], &action, NULL);
     }
-    atexit(rescue_terminal);
-    rescue.armed = true;
+    atexit(restore_on_crash);
+    crash_restore.armed = true;
 }
 
-static void choose_tones(struct terminal *terminal)
+static void choose_styles(struct terminal *terminal)
 {
     static const struct {
         short colour, of_256; /* the second is a middle tone, which shows on black and on white */
         attr_t with_colour, without;
-    } styles[TONE_COUNT] = {
-        [TONE_DIM] = {0, 0, A_DIM, A_DIM},
-        [TONE_STRONG] = {0, 0, A_BOLD, A_BOLD},
-        [TONE_GOOD] = {COLOR_GREEN, 29},
-        [TONE_WARNING] = {COLOR_YELLOW, 136, A_NORMAL, A_BOLD},
-        [TONE_BAD] = {COLOR_RED, COLOR_RED, A_BOLD, A_BOLD},
-        [TONE_ACCENT] = {COLOR_CYAN, 31},
-        [TONE_INVERSE] = {0, 0, A_REVERSE, A_REVERSE},
+    } styles[STYLE_COUNT] = {
+        [STYLE_DIM] = {0, 0, A_DIM, A_DIM},
+        [STYLE_STRONG] = {0, 0, A_BOLD, A_BOLD},
+        [STYLE_GOOD] = {COLOR_GREEN, 29},
+        [STYLE_WARNING] = {COLOR_YELLOW, 136, A_NORMAL, A_BOLD},
+        [STYLE_BAD] = {COLOR_RED, COLOR_RED, A_BOLD, A_BOLD},
+        [STYLE_ACCENT] = {COLOR_CYAN, 31},
+        [STYLE_INVERSE] = {0, 0, A_REVERSE, A_REVERSE},
     };
     const char *refusal = getenv("NO_COLOR");
     bool coloured = !(refusal && *refusal) && has_colors() && start_color() == OK;
     short background = coloured && use_default_colors() == OK ? -1 : COLOR_BLACK;
-    for (int tone = 0; tone < TONE_COUNT; tone++) {
-        terminal->tones[tone] = coloured ? styles[tone].with_colour : styles[tone].without;
-        if (coloured && styles[tone].colour &&
-            init_pair((short)tone, COLORS >= 256 ? styles[tone].of_256 : styles[tone].colour,
+    for (int style = 0; style < STYLE_COUNT; style++) {
+        terminal->styles[style] = coloured ? styles[style].with_colour : styles[style].without;
+        if (coloured && styles[style].colour &&
+            init_pair((short)style, COLORS >= 256 ? styles[style].of_256 : styles[style].colour,
                       background) == OK)
-            terminal->tones[tone] |= COLOR_PAIR(tone);
+            terminal->styles[style] |= COLOR_PAIR(style);
     }
 }
 
@@ -138,7 +138,7 @@ static void free_terminal(struct terminal *terminal)
     free(terminal);
 }
 
-struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct text *problem)
+struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct text *error)
 {
     struct terminal *terminal = NEW(struct terminal);
     const char *type = getenv("TERM");
@@ -146,18 +146,18 @@ struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct tex
                                         : fopen("/dev/tty", "re");
     terminal->out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
     if (terminal->in && terminal->out) {
-        rescue.terminal = fileno(terminal->out);
-        tcgetattr(rescue.terminal, &rescue.modes);
+        crash_restore.terminal = fileno(terminal->out);
+        tcgetattr(crash_restore.terminal, &crash_restore.modes);
         terminal->screen = newterm(NULL, terminal->out, terminal->in);
     }
     if (!terminal->screen || !tigetstr("cup")) {
         if (terminal->in)
-            fail_with(problem,
+            fail_with(error,
                       "cannot draw on a terminal of type '%s'; set TERM (xterm often works), or "
                       "use -b for reports",
                       type ? type : "");
         else
-            fail_with(problem, "there is no terminal to read keys from; use -b for reports");
+            fail_with(error, "there is no terminal to read keys from; use -b for reports");
         free_terminal(terminal);
         return NULL;
     }
@@ -165,10 +165,10 @@ struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct tex
     assert(terminal->out);
     terminal->device = fcntl(fileno(terminal->out), F_DUPFD_CLOEXEC, 0);
     terminal->draft = memfd_create("screen", MFD_CLOEXEC);
-    rescue.terminal = terminal->device;
-    outlet_open(&terminal->outlet, loop, terminal->device);
+    crash_restore.terminal = terminal->device;
+    async_writer_open(&terminal->writer, loop, terminal->device);
     capture_streams();
-    prepare_rescue(with_mouse);
+    prepare_crash_restore(with_mouse);
     cbreak();
     noecho();
     nodelay(stdscr, true);
@@ -181,7 +181,7 @@ struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct tex
     }
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
-    choose_tones(terminal);
+    choose_styles(terminal);
     /* The Linux console's fonts lack the eighth blocks. */
     terminal->unicode = !strcmp(nl_langinfo(CODESET), "UTF-8") && !(type && !strcmp(type, "linux"));
     return terminal;
@@ -195,8 +195,8 @@ void terminal_close(struct terminal *terminal)
         tcflow(terminal->device, TCOOFF);
         tcflow(terminal->device, TCOON);
     }
-    rescue.armed = false;
-    outlet_close(&terminal->outlet);
+    crash_restore.armed = false;
+    async_writer_close(&terminal->writer);
     close(terminal->device);
     close(terminal->draft);
     free_terminal(terminal);
@@ -242,7 +242,7 @@ void terminal_reset(struct terminal *terminal)
 struct page terminal_page(const struct terminal *terminal, int *height)
 {
     *height = LINES;
-    return (struct page){.width = LESSER(COLS, UNBOUNDED_WIDTH - 1), .unicode = terminal->unicode};
+    return (struct page){.width = MIN(COLS, UNBOUNDED_WIDTH - 1), .unicode = terminal->unicode};
 }
 
 static void paint_line(const struct terminal *terminal, int row, const struct line *line)
@@ -250,7 +250,7 @@ static void paint_line(const struct terminal *terminal, int row, const struct li
     size_t start = 0;
     move(row, 0);
     FOR_EACH (span, &line->spans) {
-        attrset(terminal->tones[span->tone]);
+        attrset(terminal->styles[span->style]);
         if (span->end > start)
             addnstr(line->bytes.items + start, (int)(span->end - start));
         start = span->end;
@@ -261,7 +261,7 @@ static void paint_line(const struct terminal *terminal, int row, const struct li
 
 bool terminal_is_behind(const struct terminal *terminal)
 {
-    return outlet_backlog(&terminal->outlet);
+    return async_writer_backlog(&terminal->writer);
 }
 
 /* curses can only write and wait, so for that moment its descriptor leads to a file. */
@@ -279,10 +279,10 @@ static void refresh_without_waiting(struct terminal *terminal)
 
     off_t size = lseek(terminal->draft, 0, SEEK_CUR), at = 0;
     for (ssize_t got;
-         (got = pread(terminal->draft, chunk, LESSER(size - at, (off_t)sizeof chunk), at)) > 0;
+         (got = pread(terminal->draft, chunk, MIN(size - at, (off_t)sizeof chunk), at)) > 0;
          at += got)
-        fwrite(chunk, 1, got, terminal->outlet.stream);
-    fflush(terminal->outlet.stream);
+        fwrite(chunk, 1, got, terminal->writer.stream);
+    fflush(terminal->writer.stream);
     lseek(terminal->draft, 0, SEEK_SET);
 }
 

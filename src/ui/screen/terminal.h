@@ -9,7 +9,7 @@ enum { NO_KEY = -1, CLICK_KEY = -2, REPAINT_KEY = 12 };
 
 struct terminal;
 
-struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct text *problem);
+struct terminal *terminal_open(struct ev_loop *loop, bool with_mouse, struct text *error);
 /* What libraries printed meanwhile comes out now. */
 void terminal_close(struct terminal *terminal);
 

@@ -1,20 +1,20 @@
 /* The adapters of one host, the sick ones first. */
 #include "core/model/host.h"
 #include "core/model/names.h"
-#include "ui/browser.h"
 #include "ui/format.h"
+#include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
-static const struct host *opened_host(const struct viewing *viewing)
+static const struct host *opened_host(const struct view_state *view_state)
 {
-    const struct node *node = fabric_node(viewing->fabric, viewing->opened_node);
+    const struct node *node = fabric_node(view_state->fabric, view_state->opened_node);
     return node ? node->host : NULL;
 }
 
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    const struct host *host = opened_host(viewing);
+    const struct host *host = opened_host(view_state);
     if (!host)
         return;
     FOR_EACH_ADAPTER (adapter, host)
@@ -24,56 +24,57 @@ static void collect(const struct viewing *viewing, struct table *table)
 }
 
 /* Above the table come its adapters on the other subnets. */
-static void caption(const struct viewing *viewing, struct page *page)
+static void caption(const struct view_state *view_state, struct page *page)
 {
-    const struct host *host = opened_host(viewing);
+    const struct host *host = opened_host(view_state);
     if (!host)
         return;
-    const char *rack = node_location(viewing->fabric, host->adapters);
+    const char *rack = node_location(view_state->fabric, host->adapters);
     page_rule(page, text_of("Adapters of %s%s%s", host_name(host).s, rack ? ", rack " : "",
                             rack ? rack : "")
                         .s);
-    FOR_EACH_OTHER_SUBNET (other, viewing) {
-        const struct host *rest = fabric_host_like(other->fabric, host);
+    FOR_EACH_OTHER_SUBNET (other, view_state) {
+        const struct host *rest = fabric_similar_host(other->fabric, host);
         if (!rest)
             continue;
         page_line(page);
-        page_put(page, TONE_DIM, " on %s:", viewing_label(other));
+        page_put(page, STYLE_DIM, " on %s:", view_state_label(other));
         FOR_EACH_HOST_LINK (link, rest) {
-            struct trouble trouble = link_trouble(link);
-            page_put(page, TONE_PLAIN, " %s, %s ", port_label(link).s, link_rate_text(link).s);
-            page_put(page, trouble.tone, "%s ", trouble.title);
+            struct error_summary trouble = link_error_summary(link);
+            page_put(page, STYLE_PLAIN, " %s, %s ", port_label(link).s, link_rate_text(link).s);
+            page_put(page, trouble.style, "%s ", trouble.title);
         }
     }
 }
 
-static double sickness(const struct viewing *viewing, const struct row *row)
+static double indicator(const struct view_state *view_state, const struct row *row)
 {
-    return link_trouble(row->port).rank;
+    return link_error_summary(row->port).rank;
 }
 
-static void print_sickness(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_indicator(const struct view_state *view_state, const struct row *row,
+                            struct cell *cell)
 {
-    struct trouble trouble = link_trouble(row->port);
+    struct error_summary trouble = link_error_summary(row->port);
     cell->text = text_of("%s", trouble.title);
-    cell->tone = trouble.tone;
+    cell->style = trouble.style;
 }
 
 static const struct column adapter_column = {
     "ADAPTER", 10, NAME_WIDTH, ALIGN_PORT, .value = port_rank, .print = print_port};
 static const struct column note_column = {
-    "NOTE", 15, 20, ALIGN_LEFT, true, .value = sickness, .print = print_sickness};
+    "NOTE", 15, 20, ALIGN_LEFT, true, .value = indicator, .print = print_indicator};
 
-static const char *when_empty(const struct viewing *viewing)
+static const char *when_empty(const struct view_state *view_state)
 {
     return "None of its adapters has had a link.";
 }
 
-void open_host(struct browser *browser, const struct host *host)
+void open_host(struct ui_state *ui, const struct host *host)
 {
-    browser->viewing->opened_node = host->adapters->guid;
-    browser_show(browser, &adapters_view);
-    browser->table->anchored = false;
+    ui->view_state->opened_node = host->adapters->guid;
+    ui_show(ui, &adapters_view);
+    ui->table->anchored = false;
 }
 
 const struct view adapters_view = {

@@ -1,79 +1,79 @@
 /* Every transmitting port and its peer, the most congested first. */
 #include "core/model/names.h"
-#include "ui/browser.h"
+#include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    const port_list *ports = viewing_ports(viewing);
+    const port_list *ports = view_state_ports(view_state);
     FOR_EACH (port, ports)
-        if (!viewing->facing_hosts_only ||
+        if (!view_state->facing_hosts_only ||
             (node_is_switch((*port)->node) && port_faces_host(*port)))
             table_add(table, (struct row){*port});
 }
 
 /* A root waits less than those that it holds up, and so may be far down the table. */
-static void caption(const struct viewing *viewing, struct page *page)
+static void caption(const struct view_state *view_state, struct page *page)
 {
     enum { MOST_NAMED = 8 };
     size_t roots = 0, named = 0;
-    FOR_EACH (each, &viewing->shown.findings) {
+    FOR_EACH (each, &view_state->shown.findings) {
         const struct finding *root = *each;
         if (!finding_is_cause(root) || root->ended || page->width == UNBOUNDED_WIDTH)
             continue;
         if (!roots++) {
             page_line(page);
-            page_put(page, TONE_STRONG, " ROOTS");
+            page_put(page, STYLE_STRONG, " ROOTS");
         }
         if (named + 1 < roots || named == MOST_NAMED)
             continue;
-        struct explanation words = finding_explain(viewing->fabric, root);
+        struct explanation words = finding_explain(view_state->fabric, root);
         struct text name = text_of("  %s (%s)", words.where.s,
                                    root->kind == FINDING_SLOW_RECEIVER ? "slow" : "full");
         if (!named || page_text_width(page, name.s) < page_room(page) - 12) {
-            page_put(page, finding_is_incident(root) ? TONE_BAD : TONE_ACCENT, "%s", name.s);
+            page_put(page, finding_is_incident(root) ? STYLE_BAD : STYLE_ACCENT, "%s", name.s);
             named++;
         }
     }
     if (roots > named)
-        page_put(page, TONE_DIM, "  %zu more", roots - named);
+        page_put(page, STYLE_DIM, "  %zu more", roots - named);
 }
 
-static const char *when_empty(const struct viewing *viewing)
+static const char *when_empty(const struct view_state *view_state)
 {
-    return viewing->facing_hosts_only ? "No switch port faces a host." : "No link is up.";
+    return view_state->facing_hosts_only ? "No switch port faces a host." : "No link is up.";
 }
 
-static void toggle_host_ports(struct browser *browser, int unused)
+static void toggle_host_ports(struct ui_state *ui, int unused)
 {
-    bool *only = &browser->viewing->facing_hosts_only;
-    *only = !*only || browser->table->view != &congestion_view;
-    browser_show(browser, &congestion_view);
+    bool *only = &ui->view_state->facing_hosts_only;
+    *only = !*only || ui->table->view != &congestion_view;
+    ui_show(ui, &congestion_view);
 }
 
 /* From a port with no known cause, to the most harmful root. */
-static void go_to_cause(struct browser *browser, int unused)
+static void go_to_cause(struct ui_state *ui, int unused)
 {
-    struct viewing *viewing = browser->viewing;
-    const struct port *port = browser_subject(browser),
-                      *cause = port ? port_cause(viewing->fabric, port) : NULL;
+    struct view_state *view_state = ui->view_state;
+    const struct port *port = ui_subject(ui),
+                      *cause = port ? port_cause(view_state->fabric, port) : NULL;
     if (port && !cause && port->congestion == CONGESTION_VICTIM) {
-        browser->message = text_of("No one root holds up %s.", port_label(port).s);
+        ui->message = text_of("No one root holds up %s.", port_label(port).s);
         return;
     }
     cause = !cause && port && port->congestion ? port : cause;
-    FOR_EACH (finding, &viewing->shown.findings)
+    FOR_EACH (finding, &view_state->shown.findings)
         cause =
             !cause && finding_is_cause(*finding) && !(*finding)->ended ? (*finding)->port : cause;
     if (!cause) {
-        browser->message = text_of("There is no root of congestion.");
-    } else if (browser->layer != LAYER_TABLE || !selection_has_link(&viewing->selection, cause)) {
-        browser_open_link(browser, cause);
+        ui->message = text_of("There is no root of congestion.");
+    } else if (ui->layer != LAYER_TABLE || !selection_has_link(&view_state->selection, cause)) {
+        ui_open_link(ui, cause);
     } else {
-        viewing->facing_hosts_only &= port_faces_host(cause);
-        browser_show(browser, &congestion_view);
-        table_go_to(browser->table, port_identity(cause));
+        view_state->facing_hosts_only &= port_faces_host(cause);
+        ui_show(ui, &congestion_view);
+        table_go_to(ui->table, port_identity(cause));
     }
 }
 
@@ -87,9 +87,9 @@ static const struct binding bindings[] = {
     // clang-format on
 };
 
-static const char *badge(const struct viewing *viewing)
+static const char *badge(const struct view_state *view_state)
 {
-    return viewing->facing_hosts_only ? "ports that face hosts" : NULL;
+    return view_state->facing_hosts_only ? "ports that face hosts" : NULL;
 }
 
 static size_t rows_marked(const struct finding *finding)

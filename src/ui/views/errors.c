@@ -3,13 +3,13 @@
  * failing first. A row's number is its counter, or COUNTER_COUNT and its kind of sign.
  */
 #include "ui/format.h"
+#include "ui/views/indicators.h"
 #include "ui/views/port_columns.h"
-#include "ui/views/signs.h"
 #include "ui/views/views.h"
 
 #include <math.h>
 
-enum standing { OLD, GREW, GROWING, ALARMING };
+enum error_trend { OLD, GREW, GROWING, ALARMING };
 
 /* From this share of its limit on, a sign is worth watching. */
 #define WORRYING 0.1
@@ -18,35 +18,35 @@ enum standing { OLD, GREW, GROWING, ALARMING };
 
 /* What a row says, whether of a counter or of another sign. */
 struct entry {
-    struct sign sign;
-    enum standing standing;
+    struct indicator indicator;
+    enum error_trend trend;
     double rate, weight; /* the weight orders those of one standing */
     bool is_stuck;
 };
 
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    struct sign sign;
-    const port_list *ports = viewing_ports(viewing);
+    struct indicator indicator;
+    const port_list *ports = view_state_ports(view_state);
     FOR_EACH_PORT_IN (port, ports) {
-        if (!(port->has_trouble || port->has_phy_trouble || port->has_module_fault))
+        if (!(port->has_errors || port->has_phy_errors || port->has_module_fault))
             continue;
-        const struct meter *meter =
-            port->has_trouble && port->activity ? &port->activity->meter : NULL;
-        FOR_EACH_COUNTER (counter, meter ? ERROR_COUNTERS : 0)
-            if (meter->nonzero & COUNTER_BIT(counter) ||
-                (meter->errors && meter->errors[counter].since_start))
+        const struct counter_state *counter_state =
+            port->has_errors && port->activity ? &port->activity->counter_state : NULL;
+        FOR_EACH_COUNTER (counter, counter_state ? ERROR_COUNTERS : 0)
+            if (counter_state->nonzero & COUNTER_BIT(counter) ||
+                (counter_state->errors && counter_state->errors[counter].since_start))
                 table_add(table, (struct row){port, .number = counter});
-        for (int kind = 0; kind < SIGN_COUNT; kind++)
-            if (port_sign(viewing->fabric, port, kind, &sign))
+        for (int kind = 0; kind < INDICATOR_COUNT; kind++)
+            if (port_indicator(view_state->fabric, port, kind, &indicator))
                 table_add(table, (struct row){port, .number = COUNTER_COUNT + kind});
     }
 }
 
-static enum standing counter_standing(const struct fabric *fabric, const struct port *port,
+static enum error_trend counter_trend(const struct fabric *fabric, const struct port *port,
                                       enum counter counter)
 {
-    const struct error_growth *errors = port->activity->meter.errors;
+    const struct error_growth *errors = port->activity->counter_state.errors;
     enum finding_kind kind = counter == XMIT_DISCARDS ? FINDING_DISCARDS : FINDING_PHYSICAL_ERRORS;
     if (port->alarms & FINDING_BIT(kind) &&
         port_alarming_errors(fabric, port) & COUNTER_BIT(counter))
@@ -56,137 +56,147 @@ static enum standing counter_standing(const struct fabric *fabric, const struct 
     return fabric->now - errors[counter].last <= ERROR_HOLD ? GROWING : GREW;
 }
 
-static struct entry counter_entry(const struct viewing *viewing, const struct port *port,
+static struct entry counter_entry(const struct view_state *view_state, const struct port *port,
                                   enum counter counter)
 {
-    const struct fabric *fabric = viewing->fabric;
-    const struct meter *meter = &port->activity->meter;
-    struct tally spare;
-    double rate = tally_rate(port_tally(fabric, port, viewing->scope, &spare), counter);
-    double since_start = meter->errors ? (double)meter->errors[counter].since_start : 0;
+    const struct fabric *fabric = view_state->fabric;
+    const struct counter_state *counter_state = &port->activity->counter_state;
+    struct counter_deltas spare;
+    double rate = delta_rate(port_deltas(fabric, port, view_state->scope, &spare), counter);
+    double since_start =
+        counter_state->errors ? (double)counter_state->errors[counter].since_start : 0;
     struct entry entry = {{counter_types[counter].name, counter_types[counter].brief,
                            isnan(rate)
-                               ? text_of("%s", format_absence(fabric, port, COUNTER_BIT(counter)))
+                               ? text_of("%s", format_downtime(fabric, port, COUNTER_BIT(counter)))
                                : format_rate(rate),
-                           NAN, since_start, (double)meter_total(meter, counter)},
-                          counter_standing(fabric, port, counter),
+                           NAN, since_start, (double)counter_state_total(counter_state, counter)},
+                          counter_trend(fabric, port, counter),
                           rate,
-                          .is_stuck = meter->saturated & COUNTER_BIT(counter)};
-    entry.weight = entry.standing == OLD || !meter->errors ? entry.sign.total : since_start;
-    if (viewing->scope == SCOPE_MARK)
-        entry.sign.growth = (double)meter->since_mark.count[counter];
+                          .is_stuck = counter_state->saturated & COUNTER_BIT(counter)};
+    entry.weight =
+        entry.trend == OLD || !counter_state->errors ? entry.indicator.total : since_start;
+    if (view_state->scope == SCOPE_MARK)
+        entry.indicator.growth = (double)counter_state->since_mark.count[counter];
     if (!fabric->has_interval)
-        entry.sign.growth = NAN;
+        entry.indicator.growth = NAN;
     return entry;
 }
 
-static struct entry entry_of(const struct viewing *viewing, const struct row *row)
+static struct entry entry_of(const struct view_state *view_state, const struct row *row)
 {
     if (row->number < COUNTER_COUNT)
-        return counter_entry(viewing, row->port, row->number);
+        return counter_entry(view_state, row->port, row->number);
     struct entry entry = {{"", "", .nearness = NAN, NAN, NAN}, .rate = NAN};
     /* It may have gone since the rows were collected. */
-    if (port_sign(viewing->fabric, row->port, row->number - COUNTER_COUNT, &entry.sign))
-        entry.standing = entry.sign.alarms                 ? ALARMING
-                         : entry.sign.nearness >= WORRYING ? GROWING
-                                                           : GREW;
-    entry.weight = ERRORS_AT_A_LIMIT * (isnan(entry.sign.nearness) ? 1 : entry.sign.nearness);
+    if (port_indicator(view_state->fabric, row->port, row->number - COUNTER_COUNT,
+                       &entry.indicator))
+        entry.trend = entry.indicator.alarms                 ? ALARMING
+                      : entry.indicator.nearness >= WORRYING ? GROWING
+                                                             : GREW;
+    entry.weight =
+        ERRORS_AT_A_LIMIT * (isnan(entry.indicator.nearness) ? 1 : entry.indicator.nearness);
     return entry;
 }
 
-static double counter_rank(const struct viewing *viewing, const struct row *row)
+static double counter_rank(const struct view_state *view_state, const struct row *row)
 {
     return row->number;
 }
 
-static void print_counter(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_counter(const struct view_state *view_state, const struct row *row,
+                          struct cell *cell)
 {
-    struct sign sign = entry_of(viewing, row).sign;
-    cell->text = text_of("%s", cell->width >= 28 ? sign.name : sign.brief);
+    struct indicator indicator = entry_of(view_state, row).indicator;
+    cell->text = text_of("%s", cell->width >= 28 ? indicator.name : indicator.brief);
 }
 
-static double rate(const struct viewing *viewing, const struct row *row)
+static double rate(const struct view_state *view_state, const struct row *row)
 {
-    return entry_of(viewing, row).rate;
+    return entry_of(view_state, row).rate;
 }
 
-static void print_rate(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_rate(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    struct entry entry = entry_of(viewing, row);
-    cell->text = entry.sign.figure;
-    cell->tone = entry.rate > 0 || entry.sign.alarms ? TONE_STRONG
-                 : row->number < COUNTER_COUNT       ? TONE_DIM
-                                                     : TONE_PLAIN;
+    struct entry entry = entry_of(view_state, row);
+    cell->text = entry.indicator.figure;
+    cell->style = entry.rate > 0 || entry.indicator.alarms ? STYLE_STRONG
+                  : row->number < COUNTER_COUNT            ? STYLE_DIM
+                                                           : STYLE_PLAIN;
 }
 
-static double nearness(const struct viewing *viewing, const struct row *row)
+static double nearness(const struct view_state *view_state, const struct row *row)
 {
-    return entry_of(viewing, row).sign.nearness;
+    return entry_of(view_state, row).indicator.nearness;
 }
 
-static void print_nearness(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_nearness(const struct view_state *view_state, const struct row *row,
+                           struct cell *cell)
 {
-    double share = nearness(viewing, row);
+    double share = nearness(view_state, row);
     if (!isnan(share))
         cell->text =
             share < 2 ? format_percent(share) : text_of("%sx", format_number(round(share)).s);
 }
 
-static double growth(const struct viewing *viewing, const struct row *row)
+static double growth(const struct view_state *view_state, const struct row *row)
 {
-    return entry_of(viewing, row).sign.growth;
+    return entry_of(view_state, row).indicator.growth;
 }
 
-static void print_growth(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_growth(const struct view_state *view_state, const struct row *row,
+                         struct cell *cell)
 {
-    double value = growth(viewing, row);
-    if (entry_of(viewing, row).is_stuck)
+    double value = growth(view_state, row);
+    if (entry_of(view_state, row).is_stuck)
         cell->text = value > 0 ? text_of(">%s", format_number(value).s) : text_of("?");
     else if (row->number < COUNTER_COUNT || !isnan(value))
         cell->text = text_of("%s%s", value > 0 ? "+" : "", format_number(value).s);
-    cell->tone = value > 0 ? TONE_PLAIN : TONE_DIM;
+    cell->style = value > 0 ? STYLE_PLAIN : STYLE_DIM;
 }
 
-static double total(const struct viewing *viewing, const struct row *row)
+static double total(const struct view_state *view_state, const struct row *row)
 {
-    return entry_of(viewing, row).sign.total;
+    return entry_of(view_state, row).indicator.total;
 }
 
-static void print_total(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_total(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
-    struct entry entry = entry_of(viewing, row);
-    double value = entry.sign.total;
+    struct entry entry = entry_of(view_state, row);
+    double value = entry.indicator.total;
     if (!isnan(value))
         cell->text =
             text_of("%s%s", value < 1e5 ? text_of("%.0f", value).s : format_number(value).s,
                     entry.is_stuck ? "+" : " ");
-    cell->tone = entry.is_stuck ? TONE_WARNING : TONE_PLAIN;
+    cell->style = entry.is_stuck ? STYLE_WARNING : STYLE_PLAIN;
 }
 
-static double urgency(const struct viewing *viewing, const struct row *row)
+static double urgency(const struct view_state *view_state, const struct row *row)
 {
-    struct entry entry = entry_of(viewing, row);
-    return entry.standing * 100 + log2(1 + entry.weight);
+    struct entry entry = entry_of(view_state, row);
+    return entry.trend * 100 + log2(1 + entry.weight);
 }
 
-static void print_standing(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_trend(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
     static const char *const words[] = {"old", "grew", "growing", "ALARM"};
-    static const enum tone tones[] = {TONE_DIM, TONE_PLAIN, TONE_WARNING, TONE_BAD};
-    struct entry entry = entry_of(viewing, row);
-    cell->text =
-        text_of("%s", entry.standing == OLD && entry.is_stuck ? "stuck" : words[entry.standing]);
-    cell->tone = tones[entry.standing];
+    static const enum style styles[] = {STYLE_DIM, STYLE_PLAIN, STYLE_WARNING, STYLE_BAD};
+    struct entry entry = entry_of(view_state, row);
+    cell->text = text_of("%s", entry.trend == OLD && entry.is_stuck ? "stuck" : words[entry.trend]);
+    cell->style = styles[entry.trend];
 }
 
-static void print_history(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_history(const struct view_state *view_state, const struct row *row,
+                          struct cell *cell)
 {
     if (row->number < COUNTER_COUNT)
-        cell->text =
-            format_sparkline(viewing->fabric, row->port, SERIES_ERRORS, cell->width, cell->unicode);
-    else if (row->number == COUNTER_COUNT + SIGN_BIT_ERRORS)
+        cell->text = format_sparkline(view_state->fabric, row->port, SERIES_ERRORS, cell->width,
+                                      cell->unicode);
+    else if (row->number == COUNTER_COUNT + INDICATOR_BIT_ERRORS)
         cell->text = format_phy_trend(row->port, cell->width, cell->unicode);
-    cell->tone = entry_of(viewing, row).standing >= GROWING ? TONE_WARNING : TONE_DIM;
+    cell->style = entry_of(view_state, row).trend >= GROWING ? STYLE_WARNING : STYLE_DIM;
 }
 
 // clang-format off
@@ -198,11 +208,11 @@ static const struct column
     nearness_column = {"OF LIMIT", 8, 0,          ALIGN_RIGHT, true,  0, nearness,     print_nearness},
     growth_column   = {"GROWTH",  6,  0,          ALIGN_RIGHT, true,  0, growth,       print_growth},
     total_column    = {"TOTAL",   6,  0,          ALIGN_RIGHT, true,  0, total,        print_total},
-    standing_column = {"STATE",   7,  0,          ALIGN_LEFT,  true,  0, urgency,      print_standing},
+    trend_column = {"STATE",   7,  0,          ALIGN_LEFT,  true,  0, urgency,      print_trend},
     history_column  = {"TREND",   6,  12,         ALIGN_LEFT,  true,  0, rate,         print_history};
 // clang-format on
 
-static const char *when_empty(const struct viewing *viewing)
+static const char *when_empty(const struct view_state *view_state)
 {
     return "No port that has been read has counted an error.";
 }
@@ -228,9 +238,9 @@ const struct view errors_view = {
                 {&nearness_column, 3},
                 {&growth_column, 2},
                 {&total_column},
-                {&standing_column},
+                {&trend_column},
                 {&history_column, 1}},
-    .order = &standing_column,
+    .order = &trend_column,
     .collect = collect,
     .rows_marked = rows_marked,
     .when_empty = when_empty,

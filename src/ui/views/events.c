@@ -1,5 +1,5 @@
 /* What changed, the newest first. A row's item is a copy of its event, with the time of day. */
-#include "ui/browser.h"
+#include "ui/ui_state.h"
 #include "ui/views/views.h"
 
 #include <curses.h>
@@ -10,71 +10,76 @@ static const struct event *event_of(const struct row *row)
     return row->item;
 }
 
-static void add_row(const struct viewing *viewing, struct table *table, const struct event *event)
+static void add_row(const struct view_state *view_state, struct table *table,
+                    const struct event *event)
 {
-    const struct port *port = fabric_port(viewing->fabric, event->key);
-    if (!port || selection_has_link(&viewing->selection, port))
+    const struct port *port = fabric_port(view_state->fabric, event->key);
+    if (!port || selection_has_link(&view_state->selection, port))
         table_add(table, (struct row){port, event, event->serial});
 }
 
-static bool has_timeline(const struct viewing *viewing)
+static bool has_timeline(const struct view_state *view_state)
 {
-    return viewing->timeline && viewing->timeline->events.count;
+    return view_state->timeline && view_state->timeline->events.count;
 }
 
 /* A recording lists all of its own, whether they are before or after the moment that is shown. */
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    size_t count = has_timeline(viewing) ? viewing->timeline->events.count : EVENT_LOG_SIZE;
+    size_t count = has_timeline(view_state) ? view_state->timeline->events.count : EVENT_LOG_SIZE;
     struct event *copies = table->scratch = allocate(count, sizeof *copies);
     for (size_t age = 0; age < count; age++) {
-        const struct event *event = has_timeline(viewing)
-                                        ? &viewing->timeline->events.items[count - 1 - age]
-                                        : events_get(viewing->fabric->events, age);
+        const struct event *event = has_timeline(view_state)
+                                        ? &view_state->timeline->events.items[count - 1 - age]
+                                        : events_get(view_state->fabric->events, age);
         if (!event)
             break;
         copies[age] = *event;
-        if (has_timeline(viewing))
+        if (has_timeline(view_state))
             copies[age].serial = count - age;
         else
-            copies[age].time = fabric_wall(viewing->fabric, event->time);
-        add_row(viewing, table, &copies[age]);
+            copies[age].time = fabric_wall(view_state->fabric, event->time);
+        add_row(view_state, table, &copies[age]);
     }
 }
 
-static double serial(const struct viewing *viewing, const struct row *row)
+static double serial(const struct view_state *view_state, const struct row *row)
 {
     return (double)event_of(row)->serial;
 }
 
-static void print_time(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_time(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    micros wall = event_of(row)->time, now = fabric_wall(viewing->fabric, viewing->fabric->now);
+    micros wall = event_of(row)->time,
+           now = fabric_wall(view_state->fabric, view_state->fabric->now);
     cell->text = format_wall(wall, llabs(now - wall) > DAY / 2 ? WITH_WEEKDAY : TIME_ALONE);
-    cell->tone = wall > now ? TONE_DIM : TONE_PLAIN;
+    cell->style = wall > now ? STYLE_DIM : STYLE_PLAIN;
 }
 
-static double kind(const struct viewing *viewing, const struct row *row)
+static double kind(const struct view_state *view_state, const struct row *row)
 {
     return event_of(row)->kind;
 }
 
-static void print_kind(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_kind(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
     const struct event_type *type = &event_types[event_of(row)->kind];
     cell->text = text_of("%s", type->name);
-    cell->tone = type->bad ? TONE_WARNING : TONE_DIM;
+    cell->style = type->bad ? STYLE_WARNING : STYLE_DIM;
 }
 
-static double place(const struct viewing *viewing, const struct row *row)
+static double place(const struct view_state *view_state, const struct row *row)
 {
     return row->port ? row->port->rank : -1.0;
 }
 
-static void print_text(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_text(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
     cell->text = text_of("%s", event_of(row)->text);
-    cell->tone = event_types[event_of(row)->kind].bad ? TONE_WARNING : TONE_PLAIN;
+    cell->style = event_types[event_of(row)->kind].bad ? STYLE_WARNING : STYLE_PLAIN;
 }
 
 static const struct column time_column = {
@@ -84,32 +89,31 @@ static const struct column kind_column = {
 static const struct column text_column = {
     "EVENT", 67, NOTE_SIZE, ALIGN_LEFT, .value = place, .print = print_text};
 
-static const char *when_empty(const struct viewing *viewing)
+static const char *when_empty(const struct view_state *view_state)
 {
     return "Nothing has changed since the start.";
 }
 
-static struct text describe(const struct viewing *viewing, const struct row *row)
+static struct text describe(const struct view_state *view_state, const struct row *row)
 {
     return text_of("%s  %s", format_wall(event_of(row)->time, WITH_DATE).s, event_of(row)->text);
 }
 
-static void open_event(struct browser *browser, int unused)
+static void open_event(struct ui_state *ui, int unused)
 {
-    struct source *source = browser->session->source;
-    const struct row *row = browser_take_row(browser);
+    struct source *source = ui->session->source;
+    const struct row *row = ui_take_row(ui);
     if (!row || !source->go_to || !event_of(row)->time) {
-        open_port(browser, 0);
+        open_port(ui, 0);
         return;
     }
     const struct event *event = event_of(row);
-    if (!session_go_to(browser->session, text_of("@%.6f", to_seconds(event->time)).s,
-                       &browser->message))
+    if (!session_go_to(ui->session, text_of("@%.6f", to_seconds(event->time)).s, &ui->message))
         return;
     if (event->key.port)
-        browser_open_link_at(browser, event->key);
+        ui_open_link_at(ui, event->key);
     else
-        browser_show(browser, &overview_view);
+        ui_show(ui, &overview_view);
 }
 
 static const struct binding bindings[] = {{ENTER_KEYS, open_event, 0, TABLES}, {{0}}};

@@ -1,6 +1,6 @@
 /* Hosts side by side, the one that moves least first. A row's item is its `struct host_traffic`. */
 #include "core/model/jobs.h"
-#include "ui/browser.h"
+#include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
@@ -8,16 +8,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const struct trouble no_trouble = {"", TONE_DIM};
+static const struct error_summary no_trouble = {"", STYLE_DIM};
 
 static const struct host_traffic *host_of(const struct row *row)
 {
     return row->item;
 }
 
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    FOR_EACH (host, &viewing->hosts.hosts)
+    FOR_EACH (host, &view_state->hosts.hosts)
         table_add(table, (struct row){host->port, host});
 }
 
@@ -26,24 +26,25 @@ static uint64_t identify(const struct row *row)
     return host_of(row)->host->adapters->guid;
 }
 
-static void print_name(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_name(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
     cell->text = host_name(host_of(row)->host);
 }
 
 /* The value and the cell of a column that shows one of the host's figures. */
-#define HOST_COLUMN(name, title, width, scopes, figure, format)                    \
-    static double name(const struct viewing *viewing, const struct row *row)       \
-    {                                                                              \
-        return (double)host_of(row)->figure;                                       \
-    }                                                                              \
-    static void print_##name(const struct viewing *viewing, const struct row *row, \
-                             struct cell *cell)                                    \
-    {                                                                              \
-        cell->text = format(name(viewing, row));                                   \
-        cell->tone = name(viewing, row) > 0 ? TONE_PLAIN : TONE_DIM;               \
-    }                                                                              \
-    static const struct column name##_column = {title, width,  0,    ALIGN_RIGHT,  \
+#define HOST_COLUMN(name, title, width, scopes, figure, format)                          \
+    static double name(const struct view_state *view_state, const struct row *row)       \
+    {                                                                                    \
+        return (double)host_of(row)->figure;                                             \
+    }                                                                                    \
+    static void print_##name(const struct view_state *view_state, const struct row *row, \
+                             struct cell *cell)                                          \
+    {                                                                                    \
+        cell->text = format(name(view_state, row));                                      \
+        cell->style = name(view_state, row) > 0 ? STYLE_PLAIN : STYLE_DIM;               \
+    }                                                                                    \
+    static const struct column name##_column = {title, width,  0,    ALIGN_RIGHT,        \
                                                 true,  scopes, name, print_##name}
 
 HOST_COLUMN(links, "LINKS", 5, 0, links, format_number);
@@ -53,71 +54,74 @@ HOST_COLUMN(host_sent, "SENT", 7, ~IN_SCOPE(SCOPE_INTERVAL), moved.tx_bytes, for
 HOST_COLUMN(host_received, "RECEIVED", 8, ~IN_SCOPE(SCOPE_INTERVAL), moved.rx_bytes, format_bytes);
 HOST_COLUMN(inbound, "IN RATIO", 8, 0, inbound_ratio, format_number);
 
-static double share(const struct viewing *viewing, const struct row *row)
+static double share(const struct view_state *view_state, const struct row *row)
 {
     return host_of(row)->share;
 }
 
 /* The median host fills four fifths of the bar, so that a faster one shows too. */
-static void print_share(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_share(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
     const struct host_traffic *host = host_of(row);
     cell->text = text_of("%s%6s", format_bar(host->share * 0.8, cell->width - 6, cell->unicode).s,
                          format_percent(host->share).s);
-    cell->tone = host->straggles ? TONE_BAD : TONE_DIM;
+    cell->style = host->straggles ? STYLE_BAD : STYLE_DIM;
 }
 
-static struct trouble trouble_of(const struct host *host, struct trouble worst)
+static struct error_summary trouble_of(const struct host *host, struct error_summary worst)
 {
     FOR_EACH_HOST_LINK (link, host) {
-        struct trouble trouble = link_trouble(link);
+        struct error_summary trouble = link_error_summary(link);
         worst = trouble.rank > worst.rank ? trouble : worst;
     }
     return worst;
 }
 
-static double gravity(const struct viewing *viewing, const struct row *row)
+static double max_severity(const struct view_state *view_state, const struct row *row)
 {
     return trouble_of(host_of(row)->host, no_trouble).rank + 2.5 * host_of(row)->straggles;
 }
 
-static void print_note(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_note(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    struct trouble trouble = trouble_of(host_of(row)->host, no_trouble);
-    cell->tone = trouble.tone;
+    struct error_summary trouble = trouble_of(host_of(row)->host, no_trouble);
+    cell->style = trouble.style;
     if (host_of(row)->straggles) {
         cell->text = text_of("straggler");
-        cell->tone = TONE_BAD;
+        cell->style = STYLE_BAD;
     }
     if (trouble.rank)
         text_join(&cell->text, ", ", trouble.title);
 }
 
-static double links_elsewhere(const struct viewing *viewing, const struct row *row)
+static double links_elsewhere(const struct view_state *view_state, const struct row *row)
 {
     size_t links = 0;
-    FOR_EACH_OTHER_SUBNET (other, viewing) {
-        const struct host *rest = fabric_host_like(other->fabric, host_of(row)->host);
+    FOR_EACH_OTHER_SUBNET (other, view_state) {
+        const struct host *rest = fabric_similar_host(other->fabric, host_of(row)->host);
         links += rest ? host_link_count(rest) : 0;
     }
     return (double)links;
 }
 
 /* Its links on the other subnets: how many, what they move both ways, and their worst trouble. */
-static void print_elsewhere(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_elsewhere(const struct view_state *view_state, const struct row *row,
+                            struct cell *cell)
 {
-    struct trouble trouble = no_trouble;
-    size_t links = (size_t)links_elsewhere(viewing, row);
+    struct error_summary trouble = no_trouble;
+    size_t links = (size_t)links_elsewhere(view_state, row);
     double moved = 0;
-    FOR_EACH_OTHER_SUBNET (other, viewing) {
-        const struct host *rest = fabric_host_like(other->fabric, host_of(row)->host);
+    FOR_EACH_OTHER_SUBNET (other, view_state) {
+        const struct host *rest = fabric_similar_host(other->fabric, host_of(row)->host);
         if (!rest)
             continue;
         trouble = trouble_of(rest, trouble);
         FOR_EACH_HOST_LINK (link, rest)
-            moved += link_traffic(other->fabric, link, viewing->scope);
+            moved += link_traffic(other->fabric, link, view_state->scope);
     }
-    cell->tone = trouble.tone;
+    cell->style = trouble.style;
     if (links)
         cell->text = text_count(links, "link");
     if (trouble.rank)
@@ -126,25 +130,25 @@ static void print_elsewhere(const struct viewing *viewing, const struct row *row
         text_add(&cell->text, ", %s Gb/s", format_gbps(moved).s);
 }
 
-static bool has_other_subnets(const struct viewing *viewing)
+static bool has_other_subnets(const struct view_state *view_state)
 {
-    return viewing->next;
+    return view_state->next;
 }
 
-static double job(const struct viewing *viewing, const struct row *row)
+static double job(const struct view_state *view_state, const struct row *row)
 {
     struct text jobs = host_jobs(host_of(row)->host);
     return jobs.length ? strtod(jobs.s, NULL) : NAN;
 }
 
-static void print_job(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_job(const struct view_state *view_state, const struct row *row, struct cell *cell)
 {
     cell->text = host_jobs(host_of(row)->host);
 }
 
-static bool has_jobs(const struct viewing *viewing)
+static bool has_jobs(const struct view_state *view_state)
 {
-    return viewing->fabric->has_jobs;
+    return view_state->fabric->has_jobs;
 }
 
 static const struct column job_column = {"JOB",        11,        24,      ALIGN_LEFT,
@@ -157,23 +161,23 @@ static const struct column name_column = {
 static const struct column share_column = {"OF MEDIAN",         14, 26, ALIGN_LEFT, .value = share,
                                            .print = print_share};
 static const struct column note_column = {
-    "NOTE", 24, 28, ALIGN_LEFT, true, .value = gravity, .print = print_note};
+    "NOTE", 24, 28, ALIGN_LEFT, true, .value = max_severity, .print = print_note};
 
-static const char *when_empty(const struct viewing *viewing)
+static const char *when_empty(const struct view_state *view_state)
 {
     return "There is no such host.";
 }
 
-static enum claim claim(const struct viewing *viewing)
+static enum start_priority start_priority(const struct view_state *view_state)
 {
-    return viewing->selection.hosts.count ? CLAIM_SELECTED : CLAIM_NONE;
+    return view_state->selection.hosts.count ? START_SELECTED : START_NONE;
 }
 
-static void open_row(struct browser *browser, int unused)
+static void open_row(struct ui_state *ui, int unused)
 {
-    const struct row *row = browser_take_row(browser);
+    const struct row *row = ui_take_row(ui);
     if (row)
-        open_host(browser, host_of(row)->host);
+        open_host(ui, host_of(row)->host);
 }
 
 static const struct binding bindings[] = {{ENTER_KEYS, open_row, 0, TABLES}, {{0}}};
@@ -198,7 +202,7 @@ const struct view hosts_view = {
     .collect = collect,
     .when_empty = when_empty,
     .identify = identify,
-    .claim = claim,
+    .start_priority = start_priority,
     .bindings = bindings,
     .parent = &map_view,
 };

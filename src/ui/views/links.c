@@ -11,119 +11,124 @@
      FINDING_BIT(FINDING_LINK_DOWN) | FINDING_BIT(FINDING_LINK_FLAP) |       \
      FINDING_BIT(FINDING_UNRESPONSIVE))
 
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    const port_list *ports = viewing_ports(viewing);
+    const port_list *ports = view_state_ports(view_state);
     FOR_EACH_PORT_IN (port, ports)
-        if (port->leads_link)
+        if (port->is_primary_end)
             table_add(table, (struct row){port});
 }
 
-static enum shortfall shortfall(const struct viewing *viewing, const struct row *row,
-                                enum aspect aspect)
+static enum shortfall shortfall(const struct view_state *view_state, const struct row *row,
+                                enum link_property property)
 {
-    return link_shortfall(viewing->fabric, row->port, aspect);
+    return link_shortfall(view_state->fabric, row->port, property);
 }
 
-static double active(const struct row *row, enum aspect aspect)
+static double active(const struct row *row, enum link_property property)
 {
-    return link_active(row->port, aspect) ? (double)link_active(row->port, aspect) : NAN;
+    return link_active(row->port, property) ? (double)link_active(row->port, property) : NAN;
 }
 
-static void print_active(const struct viewing *viewing, const struct row *row, enum aspect aspect,
-                         struct cell *cell)
+static void print_active(const struct view_state *view_state, const struct row *row,
+                         enum link_property property, struct cell *cell)
 {
-    const char *name = lanes_name(aspect, link_active(row->port, aspect));
-    bool degraded = shortfall(viewing, row, aspect) > SHORTFALL_HELD;
+    const char *name = lanes_name(property, link_active(row->port, property));
+    bool degraded = shortfall(view_state, row, property) > SHORTFALL_HELD;
     cell->text = text_of("%s%s",
                          name                    ? name
                          : port_is_up(row->port) ? "?"
                                                  : "-",
                          degraded ? "!" : "");
-    cell->tone = degraded ? TONE_BAD : name ? TONE_PLAIN : TONE_DIM;
+    cell->style = degraded ? STYLE_BAD : name ? STYLE_PLAIN : STYLE_DIM;
 }
 
-static double width(const struct viewing *viewing, const struct row *row)
+static double width(const struct view_state *view_state, const struct row *row)
 {
     return active(row, WIDTH);
 }
 
-static void print_width(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_width(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
-    print_active(viewing, row, WIDTH, cell);
+    print_active(view_state, row, WIDTH, cell);
 }
 
-static double speed(const struct viewing *viewing, const struct row *row)
+static double speed(const struct view_state *view_state, const struct row *row)
 {
     return active(row, SPEED);
 }
 
-static void print_speed(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_speed(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
-    print_active(viewing, row, SPEED, cell);
+    print_active(view_state, row, SPEED, cell);
 }
 
-static double capacity(const struct viewing *viewing, const struct row *row)
+static double capacity(const struct view_state *view_state, const struct row *row)
 {
     return link_capacity(row->port);
 }
 
-static void print_capacity(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_capacity(const struct view_state *view_state, const struct row *row,
+                           struct cell *cell)
 {
     if (!isnan(link_capacity(row->port)))
         cell->text = text_of("%.0f", link_capacity(row->port) * 8 / 1e9);
 }
 
-static double state(const struct viewing *viewing, const struct row *row)
+static double state(const struct view_state *view_state, const struct row *row)
 {
     return port_state(row->port);
 }
 
-static void print_state(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_state(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
     const char *name = port_state_name(port_state(row->port));
     cell->text = text_of("%s", name ? name : "?");
-    cell->tone = !name                                   ? TONE_DIM
-                 : port_state(row->port) == STATE_ACTIVE ? TONE_PLAIN
-                                                         : TONE_WARNING;
+    cell->style = !name                                   ? STYLE_DIM
+                  : port_state(row->port) == STATE_ACTIVE ? STYLE_PLAIN
+                                                          : STYLE_WARNING;
 }
 
-static enum aspect worse_aspect(const struct viewing *viewing, const struct row *row)
+static enum link_property worse_property(const struct view_state *view_state, const struct row *row)
 {
-    return shortfall(viewing, row, SPEED) > shortfall(viewing, row, WIDTH) ? SPEED : WIDTH;
+    return shortfall(view_state, row, SPEED) > shortfall(view_state, row, WIDTH) ? SPEED : WIDTH;
 }
 
-static double gravity(const struct viewing *viewing, const struct row *row)
+static double max_severity(const struct view_state *view_state, const struct row *row)
 {
     enum shortfall worst = row->port->is_plain ? SHORTFALL_NONE
-                                               : GREATER(shortfall(viewing, row, WIDTH),
-                                                         shortfall(viewing, row, SPEED));
+                                               : MAX(shortfall(view_state, row, WIDTH),
+                                                     shortfall(view_state, row, SPEED));
     return worst > SHORTFALL_HELD                                      ? 3
            : !port_is_up(row->port) || row->port->alarms & LINK_ALARMS ? 2
                                                                        : worst == SHORTFALL_HELD;
 }
 
-static void print_verdict(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_verdict(const struct view_state *view_state, const struct row *row,
+                          struct cell *cell)
 {
-    const struct policy *policy = viewing->fabric->policy;
-    enum aspect aspect = worse_aspect(viewing, row);
-    enum shortfall worst = shortfall(viewing, row, aspect);
-    const char *alarm = alarm_title(row->port, LINK_ALARMS, &cell->tone);
+    const struct policy *policy = view_state->fabric->policy;
+    enum link_property property = worse_property(view_state, row);
+    enum shortfall worst = shortfall(view_state, row, property);
+    const char *alarm = alarm_title(row->port, LINK_ALARMS, &cell->style);
     if (worst > SHORTFALL_HELD) {
         cell->text =
             worst == SHORTFALL_EXPECTED
-                ? text_of("below the expected %s", lanes_name(aspect, policy->expected[aspect]))
-                : link_limit_text(viewing->fabric, row->port, aspect);
-        cell->tone = TONE_BAD;
-    } else if (!alarm && port_life(row->port) == LIFE_UNREACHABLE) {
+                ? text_of("below the expected %s", lanes_name(property, policy->expected[property]))
+                : link_limit_text(view_state->fabric, row->port, property);
+        cell->style = STYLE_BAD;
+    } else if (!alarm && port_status(row->port) == PORT_UNREACHABLE) {
         cell->text = text_of("cannot be reached");
-        cell->tone = TONE_WARNING;
+        cell->style = STYLE_WARNING;
     } else if (alarm) {
         cell->text = text_of("%s", alarm);
     } else if (worst == SHORTFALL_HELD) {
-        cell->text = cell->width < 40 ? text_of("%s held by Enabled", aspect_name(aspect))
-                                      : link_limit_text(viewing->fabric, row->port, aspect);
-        cell->tone = TONE_DIM;
+        cell->text = cell->width < 40 ? text_of("%s held by Enabled", link_property_name(property))
+                                      : link_limit_text(view_state->fabric, row->port, property);
+        cell->style = STYLE_DIM;
     }
 }
 
@@ -140,9 +145,9 @@ static const struct column capacity_column = {
 static const struct column state_column = {
     "STATE", 6, 0, ALIGN_LEFT, .value = state, .print = print_state};
 static const struct column verdict_column = {
-    "NOTE", 21, 80, ALIGN_LEFT, true, .value = gravity, .print = print_verdict};
+    "NOTE", 21, 80, ALIGN_LEFT, true, .value = max_severity, .print = print_verdict};
 
-static const char *when_empty(const struct viewing *viewing)
+static const char *when_empty(const struct view_state *view_state)
 {
     return "No link is up.";
 }

@@ -1,17 +1,17 @@
 /* The map, with a cursor. Its only row is the worst port of the cell that the cursor is on. */
 #include "core/model/host.h"
-#include "ui/browser.h"
 #include "ui/map/grid.h"
+#include "ui/ui_state.h"
 #include "ui/views/views.h"
 
 #include <curses.h>
 
 enum { LEFT, RIGHT, UP, DOWN };
 
-static struct grid build(const struct viewing *viewing)
+static struct grid build(const struct view_state *view_state)
 {
-    const struct map_state *map = &viewing->map;
-    return grid_build(viewing, &(struct grid_request){map->width, map->height, map->mode});
+    const struct map_state *map = &view_state->map;
+    return grid_build(view_state, &(struct grid_request){map->width, map->height, map->mode});
 }
 
 /* The nearest cell on the first line from `line` on, in that direction, that has one. */
@@ -30,7 +30,7 @@ static struct grid_place find_cursor(const struct grid *grid, const struct map_s
     return place.cell.port ? place : grid_worst(grid);
 }
 
-static void settle(struct table *table, struct map_state *map, struct grid_place place)
+static void place_cursor(struct table *table, struct map_state *map, struct grid_place place)
 {
     map->line = place.line;
     map->column = place.column;
@@ -38,60 +38,61 @@ static void settle(struct table *table, struct map_state *map, struct grid_place
     table_point_at(table, place.cell.port);
 }
 
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    const struct port *port = fabric_port(viewing->fabric, viewing->map.subject);
+    const struct port *port = fabric_port(view_state->fabric, view_state->map.subject);
     if (port)
         table_add(table, (struct row){port});
 }
 
-static void draw(struct table *table, struct viewing *viewing, struct page *page, size_t height)
+static void draw(struct table *table, struct view_state *view_state, struct page *page,
+                 size_t height)
 {
-    struct map_state *map = &viewing->map;
+    struct map_state *map = &view_state->map;
     struct page whole = page_like(page, page->width);
     map->width = page->width;
     map->height = (int)height - 1;
-    struct grid grid = build(viewing);
+    struct grid grid = build(view_state);
     struct grid_place cursor = find_cursor(&grid, map);
-    settle(table, map, cursor);
+    place_cursor(table, map, cursor);
 
     page_line(page);
-    page_put(page, TONE_STRONG, " %s:", grid.mode->name);
-    shades_put_key(grid.mode, ~0U, page);
+    page_put(page, STYLE_STRONG, " %s:", grid.mode->name);
+    cell_styles_put_key(grid.mode, ~0U, page);
     grid_draw(&grid, &whole, &cursor);
-    page_append(page, &whole, (size_t)GREATER(cursor.line + 1 - map->height, 0), height - 1);
+    page_append(page, &whole, (size_t)MAX(cursor.line + 1 - map->height, 0), height - 1);
     page_release(&whole);
     grid_release(&grid);
 }
 
-static void move_cursor(struct browser *browser, int direction)
+static void move_cursor(struct ui_state *ui, int direction)
 {
-    struct map_state *map = &browser->viewing->map;
-    struct grid grid = build(browser->viewing);
+    struct map_state *map = &ui->view_state->map;
+    struct grid grid = build(ui->view_state);
     struct grid_place from = find_cursor(&grid, map);
     int step = direction == LEFT || direction == UP ? -1 : 1;
     struct grid_place to = direction <= RIGHT
                                ? grid_nearest(&grid, from.line, from.column, step)
                                : search_lines(&grid, from.line + step, from.column, step);
     map->has_moved = true;
-    settle(browser->table, map, to.cell.port ? to : from);
+    place_cursor(ui->table, map, to.cell.port ? to : from);
     grid_release(&grid);
 }
 
-static void open_cell(struct browser *browser, int unused)
+static void open_cell(struct ui_state *ui, int unused)
 {
-    const struct port *port = browser_subject(browser);
+    const struct port *port = ui_subject(ui);
     if (port && port->node->host)
-        open_host(browser, port->node->host);
+        open_host(ui, port->node->host);
     else if (port)
-        open_node(browser, port);
+        open_node(ui, port);
 }
 
-static void pick(struct browser *browser, size_t line, int column)
+static void pick(struct ui_state *ui, size_t line, int column)
 {
-    struct map_state *map = &browser->viewing->map;
+    struct map_state *map = &ui->view_state->map;
     if (map->line == (int)line && map->column == column) {
-        open_cell(browser, 0);
+        open_cell(ui, 0);
         return;
     }
     map->line = (int)line;
@@ -99,14 +100,14 @@ static void pick(struct browser *browser, size_t line, int column)
     map->has_moved = true;
 }
 
-static void go_to_worst(struct browser *browser, int unused)
+static void go_to_worst(struct ui_state *ui, int unused)
 {
-    browser->viewing->map.has_moved = false;
+    ui->view_state->map.has_moved = false;
 }
 
-static void next_mode(struct browser *browser, int unused)
+static void next_mode(struct ui_state *ui, int unused)
 {
-    browser->viewing->map.mode = (browser->viewing->map.mode + 1) % MAP_MODE_COUNT;
+    ui->view_state->map.mode = (ui->view_state->map.mode + 1) % MAP_MODE_COUNT;
 }
 
 static const struct binding bindings[] = {
@@ -124,7 +125,7 @@ static const struct binding bindings[] = {
     // clang-format on
 };
 
-static const char *when_empty(const struct viewing *viewing)
+static const char *when_empty(const struct view_state *view_state)
 {
     return "No link is up.";
 }

@@ -1,36 +1,38 @@
 /* The ports of one node. */
-#include "ui/browser.h"
+#include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
 #include "core/model/names.h"
 
-static void collect_ports(const struct viewing *viewing, struct table *table)
+static void collect_ports(const struct view_state *view_state, struct table *table)
 {
-    const struct node *node = fabric_node(viewing->fabric, viewing->opened_node);
+    const struct node *node = fabric_node(view_state->fabric, view_state->opened_node);
     if (!node)
         return;
     FOR_EACH_PORT (port, node)
-        if (selection_has_link(&viewing->selection, port))
+        if (selection_has_link(&view_state->selection, port))
             table_add(table, (struct row){port});
 }
 
-static void caption(const struct viewing *viewing, struct page *page)
+static void caption(const struct view_state *view_state, struct page *page)
 {
-    const struct node *node = fabric_node(viewing->fabric, viewing->opened_node);
+    const struct node *node = fabric_node(view_state->fabric, view_state->opened_node);
     if (node)
         page_rule(page, text_of("Ports of %s, %s", node->name, text_guid(node->guid).s).s);
 }
 
-static void print_number(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_number(const struct view_state *view_state, const struct row *row,
+                         struct cell *cell)
 {
     cell->text = text_of("%u", row->port->number);
 }
 
-static void print_far_end(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_far_end(const struct view_state *view_state, const struct row *row,
+                          struct cell *cell)
 {
     if (row->port->was_up)
-        print_peer(viewing, row, cell);
+        print_peer(view_state, row, cell);
 }
 
 static const struct column number_column = {
@@ -38,35 +40,35 @@ static const struct column number_column = {
 static const struct column far_end_column = {
     "PEER", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_far_end};
 
-static const char *when_no_ports(const struct viewing *viewing)
+static const char *when_no_ports(const struct view_state *view_state)
 {
     return "None of its ports is known.";
 }
 
-void open_node(struct browser *browser, const struct port *port)
+void open_node(struct ui_state *ui, const struct port *port)
 {
-    browser->viewing->opened_node = port->node->guid;
-    browser_show(browser, &node_ports_view);
-    table_go_to(browser->table, port_identity(port));
-    browser->table->anchored = port->number != 0;
+    ui->view_state->opened_node = port->node->guid;
+    ui_show(ui, &node_ports_view);
+    table_go_to(ui->table, port_identity(port));
+    ui->table->anchored = port->number != 0;
 }
 
-void open_port(struct browser *browser, int unused)
+void open_port(struct ui_state *ui, int unused)
 {
-    const struct row *row = browser_take_row(browser);
+    const struct row *row = ui_take_row(ui);
     if (row && !row->port)
-        browser->message = text_of("That is about no link that can be seen.");
+        ui->message = text_of("That is about no link that can be seen.");
     else if (row)
-        (row->port->number ? browser_open_link : open_node)(browser, row->port);
+        (row->port->number ? ui_open_link : open_node)(ui, row->port);
 }
 
-static void visit_peer(struct browser *browser, int unused)
+static void visit_peer(struct ui_state *ui, int unused)
 {
-    const struct port *port = browser_subject(browser);
+    const struct port *port = ui_subject(ui);
     if (port && port->peer)
-        open_node(browser, port->peer);
+        open_node(ui, port->peer);
     else
-        browser->message = text_of("Nobody has been seen at the other end.");
+        ui->message = text_of("Nobody has been seen at the other end.");
 }
 
 static const struct binding bindings[] = {

@@ -4,7 +4,7 @@
 
 enum { GROUP_FROM = 4, SMALL_TREE = 8 };
 
-#define SLIGHT_HARM 0.1F
+#define SLIGHT_IMPACT 0.1F
 
 /* By port index: the victims that wait for each port, as linked lists. */
 struct branch {
@@ -13,8 +13,8 @@ struct branch {
     bool is_cause;
 };
 
-struct forest {
-    const struct viewing *viewing;
+struct tree {
+    const struct view_state *view_state;
     struct table *table;
     struct branch *branches;
     bool terse;
@@ -30,147 +30,146 @@ uint64_t outline_identify(const struct row *row)
                : finding->key;
 }
 
-static uint64_t *find_toggle(const struct viewing *viewing, uint64_t identity)
+static uint64_t *find_toggle(const struct view_state *view_state, uint64_t identity)
 {
-    FOR_EACH (toggled, &viewing->toggled_folds)
+    FOR_EACH (toggled, &view_state->toggled_folds)
         if (*toggled == identity)
             return toggled;
     return NULL;
 }
 
 /* Adds a row that has others beneath it, and says whether they are to be shown. */
-static bool add_fold(const struct forest *forest, struct row row, bool open_at_first)
+static bool add_fold(const struct tree *tree, struct row row, bool open_at_first)
 {
-    bool open = (open_at_first && !forest->terse) !=
-                (find_toggle(forest->viewing, outline_identify(&row)) != NULL);
+    bool open = (open_at_first && !tree->terse) !=
+                (find_toggle(tree->view_state, outline_identify(&row)) != NULL);
     row.fold |= HAS_FOLD | (open ? IS_OPEN : 0);
-    table_add(forest->table, row);
+    table_add(tree->table, row);
     return open;
 }
 
-static void add_victims(const struct forest *forest, const struct branch *parent, int depth)
+static void add_victims(const struct tree *tree, const struct branch *parent, int depth)
 {
     for (const struct branch *branch = parent->first_child; branch && depth <= MAX_HOPS;
          branch = branch->sibling) {
         const struct finding *victim = branch->finding;
-        bool of_selected_cause = selection_has_link(&forest->viewing->selection, victim->cause) &&
-                                 !(victim->ended && forest->viewing->past == PAST_HIDDEN);
-        if (of_selected_cause || viewing_shows_finding(forest->viewing, victim))
-            table_add(forest->table,
+        bool of_selected_cause = selection_has_link(&tree->view_state->selection, victim->cause) &&
+                                 !(victim->ended && tree->view_state->ended_mode == ENDED_HIDDEN);
+        if (of_selected_cause || view_state_shows_finding(tree->view_state, victim))
+            table_add(tree->table,
                       (struct row){victim->port, victim, .depth = depth, .fold = IS_VICTIM});
-        add_victims(forest, branch, depth + 1);
+        add_victims(tree, branch, depth + 1);
     }
 }
 
-static bool hangs_in_tree(const struct forest *forest, const struct finding *finding);
+static bool hangs_in_tree(const struct tree *tree, const struct finding *finding);
 
-static void add_finding(const struct forest *forest, const struct finding *finding, int depth)
+static void add_finding(const struct tree *tree, const struct finding *finding, int depth)
 {
     struct row row = {finding->port, finding, .depth = depth};
     const struct branch *branch =
-        finding_is_cause(finding) ? &forest->branches[finding->port->index] : NULL;
+        finding_is_cause(finding) ? &tree->branches[finding->port->index] : NULL;
     bool has_tree = branch && branch->first_child;
     if (!has_tree && !finding->parts) {
-        table_add(forest->table, row);
+        table_add(tree->table, row);
         return;
     }
-    if (!add_fold(forest, row,
-                  finding->parts <= SMALL_TREE && (has_tree || forest->viewing->unfold_alarms)))
+    if (!add_fold(tree, row,
+                  finding->parts <= SMALL_TREE && (has_tree || tree->view_state->unfold_alarms)))
         return;
     for (const struct finding *part = finding + 1; part <= finding + finding->parts; part++)
-        if (!hangs_in_tree(forest, part) && viewing_shows_finding(forest->viewing, part))
-            table_add(forest->table, (struct row){part->port, part, .depth = depth + 1});
+        if (!hangs_in_tree(tree, part) && view_state_shows_finding(tree->view_state, part))
+            table_add(tree->table, (struct row){part->port, part, .depth = depth + 1});
     if (has_tree)
-        add_victims(forest, branch, depth + 1);
+        add_victims(tree, branch, depth + 1);
 }
 
 /* Whether it is shown beneath its cause, or is that cause's own congestion. */
-static bool hangs_in_tree(const struct forest *forest, const struct finding *finding)
+static bool hangs_in_tree(const struct tree *tree, const struct finding *finding)
 {
-    return finding->kind == FINDING_CONGESTED && finding->cause && forest->branches &&
-           forest->branches[finding->cause->index].is_cause;
+    return finding->kind == FINDING_CONGESTED && finding->cause && tree->branches &&
+           tree->branches[finding->cause->index].is_cause;
 }
 
-static void grow_trees(struct forest *forest)
+static void grow_trees(struct tree *tree)
 {
-    const finding_list *findings = &forest->viewing->fabric->findings;
+    const finding_list *findings = &tree->view_state->fabric->findings;
     FOR_EACH (finding, findings)
         if (finding_is_cause(finding))
-            forest->branches[finding->port->index].is_cause = true;
+            tree->branches[finding->port->index].is_cause = true;
     for (size_t i = findings->count; i-- > 0;) {
         const struct finding *finding = &findings->items[i];
-        if (!hangs_in_tree(forest, finding) || finding->cause == finding->port ||
-            forest->branches[finding->port->index].is_cause)
+        if (!hangs_in_tree(tree, finding) || finding->cause == finding->port ||
+            tree->branches[finding->port->index].is_cause)
             continue;
         /* One that has ended may have waited for a port that is no longer in any tree. */
-        struct branch *branch = &forest->branches[finding->port->index],
+        struct branch *branch = &tree->branches[finding->port->index],
                       *parent =
-                          &forest
-                               ->branches[(finding->ended ? finding->cause : finding->next)->index];
+                          &tree->branches[(finding->ended ? finding->cause : finding->next)->index];
         branch->finding = finding;
         branch->sibling = parent->first_child;
         parent->first_child = branch;
     }
 }
 
-static bool stands_alone(const struct forest *forest, const struct finding *finding)
+static bool stands_alone(const struct tree *tree, const struct finding *finding)
 {
-    return !finding->part_of && viewing_shows_finding(forest->viewing, finding);
+    return !finding->part_of && view_state_shows_finding(tree->view_state, finding);
 }
 
-static void add_kind(const struct forest *forest, const struct finding *first,
+static void add_kind(const struct tree *tree, const struct finding *first,
                      const struct finding *end, int depth)
 {
     struct row group = {NULL, first, .depth = depth, .fold = IS_GROUP};
     for (const struct finding *finding = first; finding < end; finding++)
-        group.number += stands_alone(forest, finding);
+        group.number += stands_alone(tree, finding);
     /* Real faults are worth a line each, as long as the lines fit on a screen. */
-    uint32_t least = forest->terse && first->harm >= SLIGHT_HARM ? SMALL_TREE + 1 : GROUP_FROM;
+    uint32_t least = tree->terse && first->impact >= SLIGHT_IMPACT ? SMALL_TREE + 1 : GROUP_FROM;
     bool grouped = group.number >= least &&
-                   !(forest->viewing->unfold_alarms && first->severity != SEVERITY_INFO);
-    if (grouped && !add_fold(forest, group, finding_is_cause(first) && group.number <= SMALL_TREE))
+                   !(tree->view_state->unfold_alarms && first->severity != SEVERITY_INFO);
+    if (grouped && !add_fold(tree, group, finding_is_cause(first) && group.number <= SMALL_TREE))
         return;
     for (const struct finding *finding = first; finding < end; finding++)
-        if (stands_alone(forest, finding))
-            add_finding(forest, finding, depth + grouped);
+        if (stands_alone(tree, finding))
+            add_finding(tree, finding, depth + grouped);
 }
 
-static bool add_notes(const struct forest *forest, const struct finding *first)
+static bool add_notes(const struct tree *tree, const struct finding *first)
 {
-    const finding_list *findings = &forest->viewing->fabric->findings;
+    const finding_list *findings = &tree->view_state->fabric->findings;
     struct row notes = {NULL, first, .fold = IS_GROUP | IS_NOTES};
     for (const struct finding *finding = first; finding < findings->items + findings->count;
          finding++)
-        notes.number += stands_alone(forest, finding);
-    return notes.number && add_fold(forest, notes, false);
+        notes.number += stands_alone(tree, finding);
+    return notes.number && add_fold(tree, notes, false);
 }
 
-void outline_collect(const struct viewing *viewing, struct table *table, bool terse)
+void outline_collect(const struct view_state *view_state, struct table *table, bool terse)
 {
-    const finding_list *findings = &viewing->fabric->findings;
-    struct forest forest = {viewing, table,
-                            allocate(viewing->fabric->ports.count, sizeof(struct branch)), terse};
+    const finding_list *findings = &view_state->fabric->findings;
+    struct tree tree = {view_state, table,
+                        allocate(view_state->fabric->ports.count, sizeof(struct branch)), terse};
     bool in_notes = false;
-    grow_trees(&forest);
+    grow_trees(&tree);
     for (size_t first = 0, end = 0; first < findings->count; first = end) {
         const struct finding *model = &findings->items[first];
         if (terse && !in_notes && model->severity == SEVERITY_INFO &&
-            !(in_notes = add_notes(&forest, model)))
+            !(in_notes = add_notes(&tree, model)))
             break;
         while (end < findings->count && findings->items[end].kind == model->kind &&
                findings->items[end].severity == model->severity &&
                findings->items[end].silenced == model->silenced)
             end += 1 + findings->items[end].parts;
-        add_kind(&forest, model, findings->items + end, in_notes);
+        add_kind(&tree, model, findings->items + end, in_notes);
     }
-    free(forest.branches);
+    free(tree.branches);
 }
 
-void outline_toggle(struct viewing *viewing, const struct row *row)
+void outline_toggle(struct view_state *view_state, const struct row *row)
 {
-    uint64_t *toggled = find_toggle(viewing, outline_identify(row));
+    uint64_t *toggled = find_toggle(view_state, outline_identify(row));
     if (toggled)
-        *toggled = viewing->toggled_folds.items[--viewing->toggled_folds.count];
+        *toggled = view_state->toggled_folds.items[--view_state->toggled_folds.count];
     else if (row->fold & HAS_FOLD)
-        VECTOR_ADD(&viewing->toggled_folds, outline_identify(row));
+        VECTOR_ADD(&view_state->toggled_folds, outline_identify(row));
 }

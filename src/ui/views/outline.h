@@ -10,6 +10,6 @@
 enum { IS_GROUP = 1, HAS_FOLD = 2, IS_OPEN = 4, IS_VICTIM = 8, IS_NOTES = 16 };
 
 /* A `terse` one starts with every fold closed, and with all mere information in one. */
-void outline_collect(const struct viewing *viewing, struct table *table, bool terse);
+void outline_collect(const struct view_state *view_state, struct table *table, bool terse);
 uint64_t outline_identify(const struct row *row);
-void outline_toggle(struct viewing *viewing, const struct row *row);
+void outline_toggle(struct view_state *view_state, const struct row *row);

@@ -1,8 +1,8 @@
 /* The first screen: the incidents by harm, a line each, and panels in the room that they leave. */
 #include "core/model/host.h"
 #include "core/model/names.h"
-#include "ui/browser.h"
 #include "ui/format.h"
+#include "ui/ui_state.h"
 #include "ui/verdict.h"
 #include "ui/views/outline.h"
 #include "ui/views/panels.h"
@@ -13,9 +13,9 @@
 
 enum { DEEPEST_INDENT = 3, DETAIL_LINES = 4, GROUNDS_LINES = 3, MOST_OF_ANOTHER = 3 };
 
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    outline_collect(viewing, table, true);
+    outline_collect(view_state, table, true);
 }
 
 static const struct finding *finding_of(const struct row *row)
@@ -23,31 +23,32 @@ static const struct finding *finding_of(const struct row *row)
     return row->fold & IS_GROUP ? NULL : row->item;
 }
 
-static enum tone tone_of(const struct viewing *viewing, const struct row *row)
+static enum style style_of(const struct view_state *view_state, const struct row *row)
 {
     const struct finding *finding = row->item;
     if (finding->ended || finding->silenced || row->fold & (IS_VICTIM | IS_NOTES))
-        return TONE_DIM;
-    return severity_tone(row->fold & IS_GROUP
-                             ? finding->severity
-                             : shown_gravity(&viewing->shown, viewing->fabric, finding));
+        return STYLE_DIM;
+    return severity_style(
+        row->fold & IS_GROUP ? finding->severity
+                             : shown_max_severity(&view_state->shown, view_state->fabric, finding));
 }
 
-static void print_mark(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_mark(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    cell->tone = tone_of(viewing, row);
-    cell->text = text_of("%s", cell->tone == TONE_BAD       ? "!!"
-                               : cell->tone == TONE_WARNING ? "!"
-                                                            : "");
+    cell->style = style_of(view_state, row);
+    cell->text = text_of("%s", cell->style == STYLE_BAD       ? "!!"
+                               : cell->style == STYLE_WARNING ? "!"
+                                                              : "");
 }
 
 /* A fault that was there at the first look is at least that old. */
-static void print_age(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_age(const struct view_state *view_state, const struct row *row, struct cell *cell)
 {
-    const struct fabric *fabric = viewing->fabric;
+    const struct fabric *fabric = view_state->fabric;
     const struct finding *finding = row->item;
-    micros age = GREATER(fabric->now - finding->since, SECOND);
-    cell->tone = TONE_DIM;
+    micros age = MAX(fabric->now - finding->since, SECOND);
+    cell->style = STYLE_DIM;
     if (row->fold & IS_NOTES || finding->severity == SEVERITY_INFO)
         return;
     if (finding->silenced || finding->ended)
@@ -70,25 +71,26 @@ static const char *noun_of(const struct row *group)
                                             : "port";
 }
 
-static void print_where(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_where(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
     const struct finding *finding = row->item;
     const char *fold = !(row->fold & HAS_FOLD) ? " "
                        : row->fold & IS_OPEN   ? (cell->unicode ? "▾" : "-")
                                                : (cell->unicode ? "▸" : "+");
-    struct text where = !(row->fold & IS_GROUP) ? finding_explain(viewing->fabric, finding).where
+    struct text where = !(row->fold & IS_GROUP) ? finding_explain(view_state->fabric, finding).where
                                                 : text_count(row->number, noun_of(row));
-    cell->text = text_of("%*s%s%s", LESSER(row->depth, DEEPEST_INDENT), "", fold, where.s);
-    cell->tone = tone_of(viewing, row) == TONE_DIM ? TONE_DIM
-                 : row->depth                      ? TONE_PLAIN
-                                                   : TONE_STRONG;
+    cell->text = text_of("%*s%s%s", MIN(row->depth, DEEPEST_INDENT), "", fold, where.s);
+    cell->style = style_of(view_state, row) == STYLE_DIM ? STYLE_DIM
+                  : row->depth                           ? STYLE_PLAIN
+                                                         : STYLE_STRONG;
 }
 
-static struct text kinds_of_notes(const struct viewing *viewing)
+static struct text kinds_of_notes(const struct view_state *view_state)
 {
     struct text kinds = {0};
     finding_set named = 0;
-    FOR_EACH (each, &viewing->shown.findings) {
+    FOR_EACH (each, &view_state->shown.findings) {
         const struct finding *note = *each;
         if (note->severity > SEVERITY_INFO || note->part_of || named & FINDING_BIT(note->kind))
             continue;
@@ -101,16 +103,16 @@ static struct text kinds_of_notes(const struct viewing *viewing)
 }
 
 /* Those of a group are told of in their own words, if these are the same for all. */
-static struct text group_brief(const struct viewing *viewing, const struct row *row)
+static struct text group_brief(const struct view_state *view_state, const struct row *row)
 {
     enum { MOST_COMPARED = 50 };
     const struct finding *first = row->item, *finding = first;
-    struct text brief = finding_explain(viewing->fabric, first).brief;
+    struct text brief = finding_explain(view_state->fabric, first).brief;
     for (uint32_t seen = 0; seen < row->number; finding += 1 + finding->parts) {
-        if (!viewing_shows_finding(viewing, finding))
+        if (!view_state_shows_finding(view_state, finding))
             continue;
         if (seen++ == MOST_COMPARED ||
-            strcmp(finding_explain(viewing->fabric, finding).brief.s, brief.s) != 0)
+            strcmp(finding_explain(view_state->fabric, finding).brief.s, brief.s) != 0)
             return text_of("%s", first->kind == FINDING_PHYSICAL_ERRORS &&
                                          first->severity < SEVERITY_ERROR
                                      ? (first->severity ? "a few errors each" : brief.s)
@@ -119,19 +121,21 @@ static struct text group_brief(const struct viewing *viewing, const struct row *
     return text_of("each: %s", brief.s);
 }
 
-static void print_what(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_what(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    cell->text = row->fold & IS_NOTES   ? kinds_of_notes(viewing)
-                 : row->fold & IS_GROUP ? group_brief(viewing, row)
-                                        : finding_explain(viewing->fabric, row->item).brief;
-    cell->tone = tone_of(viewing, row);
+    cell->text = row->fold & IS_NOTES   ? kinds_of_notes(view_state)
+                 : row->fold & IS_GROUP ? group_brief(view_state, row)
+                                        : finding_explain(view_state->fabric, row->item).brief;
+    cell->style = style_of(view_state, row);
 }
 
-static void print_harm(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_impact(const struct view_state *view_state, const struct row *row,
+                         struct cell *cell)
 {
     if (!(row->fold & IS_GROUP))
-        cell->text = finding_explain(viewing->fabric, row->item).harm;
-    cell->tone = tone_of(viewing, row) == TONE_DIM ? TONE_DIM : TONE_PLAIN;
+        cell->text = finding_explain(view_state->fabric, row->item).impact;
+    cell->style = style_of(view_state, row) == STYLE_DIM ? STYLE_DIM : STYLE_PLAIN;
 }
 
 // clang-format off
@@ -140,18 +144,18 @@ static const struct column
     age_column   = {"FOR",    8,  0,  ALIGN_RIGHT, .print = print_age},
     where_column = {" WHERE", 17, 26, ALIGN_PORT,  .print = print_where},
     what_column  = {"WHAT",   27, 44, ALIGN_LEFT,  .print = print_what},
-    harm_column  = {"HARM",   17, 32, ALIGN_LEFT,  .print = print_harm};
+    impact_column  = {"HARM",   17, 32, ALIGN_LEFT,  .print = print_impact};
 // clang-format on
 
-static const char *when_empty(const struct viewing *viewing)
+static const char *when_empty(const struct view_state *view_state)
 {
     return "";
 }
 
 /* The worst incidents of each other subnet, so that one screen has them all. */
-static void draw_other_subnets(const struct viewing *viewing, struct page *page, size_t end)
+static void draw_other_subnets(const struct view_state *view_state, struct page *page, size_t end)
 {
-    FOR_EACH_OTHER_SUBNET (other, viewing) {
+    FOR_EACH_OTHER_SUBNET (other, view_state) {
         size_t told = 0;
         FOR_EACH (each, &other->shown.findings) {
             if (!finding_is_incident(*each) || (*each)->ended || told++ >= MOST_OF_ANOTHER ||
@@ -159,62 +163,65 @@ static void draw_other_subnets(const struct viewing *viewing, struct page *page,
                 continue;
             struct explanation explanation = finding_explain(other->fabric, *each);
             page_line(page);
-            page_put(page, TONE_DIM, " on %s: ", viewing_label(other));
-            page_put(page, severity_tone((*each)->severity), "%s  %s", explanation.where.s,
+            page_put(page, STYLE_DIM, " on %s: ", view_state_label(other));
+            page_put(page, severity_style((*each)->severity), "%s  %s", explanation.where.s,
                      explanation.brief.s);
         }
     }
 }
 
-static void draw(struct table *table, struct viewing *viewing, struct page *page, size_t height)
+static void draw(struct table *table, struct view_state *view_state, struct page *page,
+                 size_t height)
 {
-    const size_t *incidents = viewing->shown.incidents;
+    const size_t *incidents = view_state->shown.incidents;
     bool is_calm = !incidents[SEVERITY_ERROR] && !incidents[SEVERITY_WARNING];
     size_t end = page->lines.count + height;
     if (is_calm && height > GROUNDS_LINES + 1) {
         page_line(page);
         page_line(page);
-        page_put(page, verdict_is_sound(viewing) ? TONE_GOOD : TONE_ACCENT, "  %s",
-                 verdict_grounds(viewing).s);
+        page_put(page, verdict_is_sound(view_state) ? STYLE_GOOD : STYLE_ACCENT, "  %s",
+                 verdict_grounds(view_state).s);
         page_line(page);
     }
     if (table->sorted.count)
-        table_draw(table, viewing, page, LESSER(table->sorted.count + 1, end - page->lines.count));
-    draw_other_subnets(viewing, page, end);
-    panels_draw(viewing, page, end - page->lines.count, is_calm);
+        table_draw(table, view_state, page, MIN(table->sorted.count + 1, end - page->lines.count));
+    draw_other_subnets(view_state, page, end);
+    panels_draw(view_state, page, end - page->lines.count, is_calm);
 }
 
-static struct text describe(const struct viewing *viewing, const struct row *row)
+static struct text describe(const struct view_state *view_state, const struct row *row)
 {
     if (!(row->fold & IS_GROUP))
         return (struct text){0};
     return text_of("%s Enter %s them. The first: %s",
                    row->fold & IS_NOTES ? "These raise no alarm." : "These are alike.",
                    row->fold & IS_OPEN ? "folds" : "lists",
-                   finding_explain(viewing->fabric, row->item).what.s);
+                   finding_explain(view_state->fabric, row->item).what.s);
 }
 
-static void toggle_fold(struct browser *browser, int unused)
+static void toggle_fold(struct ui_state *ui, int unused)
 {
-    const struct row *row = browser_take_row(browser);
+    const struct row *row = ui_take_row(ui);
     if (row)
-        outline_toggle(browser->viewing, row);
-    browser->table_stale = true;
+        outline_toggle(ui->view_state, row);
+    ui->table_stale = true;
 }
 
 /* An incident that takes in a whole host opens all its adapters. */
-static void open_row(struct browser *browser, int unused)
+static void open_row(struct ui_state *ui, int unused)
 {
-    const struct row *row = browser_take_row(browser);
+    const struct row *row = ui_take_row(ui);
     const struct finding *finding = row ? finding_of(row) : NULL;
-    const struct port *link = !finding ? NULL : finding->owner ? finding->owner : finding->port;
+    const struct port *link = !finding                ? NULL
+                              : finding->related_port ? finding->related_port
+                                                      : finding->port;
     bool of_a_host = link && link_host(link) &&
                      (finding->kind == FINDING_HOST_DOWN || finding->kind == FINDING_UNEVEN_LINKS ||
-                      (finding->kind == FINDING_UNRESPONSIVE && finding->kin));
+                      (finding->kind == FINDING_UNRESPONSIVE && finding->same_kind_count));
     if (of_a_host)
-        open_host(browser, link_host(link));
+        open_host(ui, link_host(link));
     else
-        (row && !finding ? toggle_fold : open_port)(browser, 0);
+        (row && !finding ? toggle_fold : open_port)(ui, 0);
 }
 
 static const struct binding bindings[] = {
@@ -230,7 +237,8 @@ const struct view overview_view = {
     .title = "Overview",
     .help = "the incidents by harm, and what to do about each",
     .key = '0',
-    .columns = {{&mark_column}, {&age_column}, {&where_column}, {&what_column}, {&harm_column, 1}},
+    .columns =
+        {{&mark_column}, {&age_column}, {&where_column}, {&what_column}, {&impact_column, 1}},
     .collect = collect,
     .when_empty = when_empty,
     .draw = draw,

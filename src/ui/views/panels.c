@@ -1,6 +1,6 @@
 #include "ui/views/panels.h"
 
-#include "core/base/order.h"
+#include "core/base/sort_list.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
 #include "ui/format.h"
@@ -12,135 +12,137 @@
 
 enum { AXIS_WIDTH = 11, FIGURE_WIDTH = 11 };
 
-static bool has_traffic(const struct vitals *vitals)
+static bool has_traffic(const struct summary_stats *stats)
 {
     for (int age = 0; age < TRAFFIC_LENGTH; age++)
-        if (vitals->traffic[age] > 0)
+        if (stats->traffic[age] > 0)
             return true;
     return false;
 }
 
 /* Two hosts back to back are their link, and how it came to its rate is the whole story. */
-static void draw_only_link(const struct viewing *viewing, struct page *page, int height)
+static void draw_only_link(const struct view_state *view_state, struct page *page, int height)
 {
     size_t end = page->lines.count + height;
-    if (viewing->fabric->census.links != 1 || !viewing->fabric->listed.count)
+    if (view_state->fabric->counts.links != 1 || !view_state->fabric->linked_ports.count)
         return;
-    link_pane_print_rates(viewing, viewing->fabric->listed.items[0], page);
-    page_set_height(page, LESSER(page->lines.count, end));
+    link_pane_print_rates(view_state, view_state->fabric->linked_ports.items[0], page);
+    page_set_height(page, MIN(page->lines.count, end));
 }
 
-static void draw_traffic(const struct viewing *viewing, struct page *page, int height)
+static void draw_traffic(const struct view_state *view_state, struct page *page, int height)
 {
-    const struct vitals *vitals = &viewing->vitals;
-    double top = traffic_scale(vitals);
+    const struct summary_stats *stats = &view_state->stats;
+    double top = traffic_scale(stats);
     int rows = height - 1, room = page->width - AXIS_WIDTH - 1;
-    if (viewing->fabric->origin.kind == ORIGIN_FILES || !has_traffic(vitals))
+    if (view_state->fabric->origin.kind == ORIGIN_FILES || !has_traffic(stats))
         return;
     page_rule(page, text_of("what the hosts sent, over %s",
-                            format_age(viewing->fabric->sweep.delay * HISTORY_LENGTH).s)
+                            format_age(view_state->fabric->sweep.delay * HISTORY_LENGTH).s)
                         .s);
     for (int row = rows - 1; row >= 0; row--) {
         page_line(page);
-        page_cell(page, TONE_DIM, AXIS_WIDTH - 1, ALIGN_RIGHT,
+        page_cell(page, STYLE_DIM, AXIS_WIDTH - 1, ALIGN_RIGHT,
                   row == rows - 1 ? format_bit_rate(top).s
                   : row           ? ""
                                   : "0");
         page_pad(page, AXIS_WIDTH);
         for (int column = room - 1; column >= 0; column--)
-            page_put(page, TONE_ACCENT, "%s",
-                     line_glyph(vitals->traffic[column * TRAFFIC_LENGTH / room] / top * rows - row,
+            page_put(page, STYLE_ACCENT, "%s",
+                     line_glyph(stats->traffic[column * TRAFFIC_LENGTH / room] / top * rows - row,
                                 row == rows - 1, page->unicode));
     }
 }
 
-static void list_links(const struct viewing *viewing, struct page *page, int count)
+static void list_links(const struct view_state *view_state, struct page *page, int count)
 {
     page_rule(page, "busiest links");
-    for (int i = 0; i < LESSER(count, BUSIEST_LINKS) && viewing->vitals.busiest[i]; i++) {
-        const struct port *port = viewing->vitals.busiest[i];
-        int name_width = LESSER((page->width - 10) / 2, viewing->fabric->longest_label);
+    for (int i = 0; i < MIN(count, BUSIEST_LINKS) && view_state->stats.busiest[i]; i++) {
+        const struct port *port = view_state->stats.busiest[i];
+        int name_width = MIN((page->width - 10) / 2, view_state->fabric->longest_label);
         page_line(page);
         page_pad(page, 1);
-        page_cell(page, TONE_PLAIN, name_width, ALIGN_PORT, port_label(port).s);
-        page_put(page, TONE_DIM, " %s ", page->unicode ? "→" : ">");
-        page_cell(page, TONE_PLAIN, name_width, ALIGN_PORT,
+        page_cell(page, STYLE_PLAIN, name_width, ALIGN_PORT, port_label(port).s);
+        page_put(page, STYLE_DIM, " %s ", page->unicode ? "→" : ">");
+        page_cell(page, STYLE_PLAIN, name_width, ALIGN_PORT,
                   port->peer ? port_label(port->peer).s : "?");
-        page_cell(page, TONE_PLAIN, 5, ALIGN_RIGHT, format_percent(port->latest.load).s);
+        page_cell(page, STYLE_PLAIN, 5, ALIGN_RIGHT, format_percent(port->latest.load).s);
     }
 }
 
-static void list_hosts(const struct viewing *viewing, struct page *page, int count)
+static void list_hosts(const struct view_state *view_state, struct page *page, int count)
 {
-    ranking order = {0};
-    FOR_EACH (host, &viewing->hosts.hosts)
+    sort_list order = {0};
+    FOR_EACH (host, &view_state->hosts.hosts)
         if (host->moved.tx + host->moved.rx > 0)
             VECTOR_ADD(&order,
-                       (struct ranked){order_key(host->moved.tx + host->moved.rx, true), host});
-    order_sort(&order);
+                       (struct sort_item){sort_key(host->moved.tx + host->moved.rx, true), host});
+    sort_list_sort(&order);
     page_rule(page, "busiest hosts: TX, RX");
-    for (size_t i = 0; i < LESSER(order.count, (size_t)count); i++) {
+    for (size_t i = 0; i < MIN(order.count, (size_t)count); i++) {
         const struct host_traffic *host = order.items[i].item;
         page_line(page);
         page_pad(page, 1);
-        page_cell(page, TONE_PLAIN,
-                  LESSER(page->width - 2 * FIGURE_WIDTH - 1, viewing->fabric->longest_label),
+        page_cell(page, STYLE_PLAIN,
+                  MIN(page->width - 2 * FIGURE_WIDTH - 1, view_state->fabric->longest_label),
                   ALIGN_LEFT, host_name(host->host).s);
-        page_cell(page, TONE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(host->moved.tx).s);
-        page_cell(page, TONE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(host->moved.rx).s);
+        page_cell(page, STYLE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(host->moved.tx).s);
+        page_cell(page, STYLE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(host->moved.rx).s);
     }
     free(order.items);
 }
 
-static void draw_busiest(const struct viewing *viewing, struct page *page, int height)
+static void draw_busiest(const struct view_state *view_state, struct page *page, int height)
 {
-    if (!viewing->vitals.busiest[0])
+    if (!view_state->stats.busiest[0])
         return;
     struct page left = page_like(page, page->width * 9 / 16),
                 right = page_like(page, page->width - left.width - 1);
-    list_links(viewing, &left, height - 1);
-    list_hosts(viewing, &right, height - 1);
+    list_links(view_state, &left, height - 1);
+    list_hosts(view_state, &right, height - 1);
     page_beside(page, &left, &right);
     page_release(&left);
     page_release(&right);
 }
 
-static void draw_hosts(const struct viewing *viewing, struct page *page, int height)
+static void draw_hosts(const struct view_state *view_state, struct page *page, int height)
 {
     struct grid grid = grid_build(
-        viewing,
+        view_state,
         &(struct grid_request){.width = page->width, .height = height, .hosts_only = true});
-    if (grid.lines.count <= (size_t)height && viewing->hosts.hosts.count > 2)
+    if (grid.lines.count <= (size_t)height && view_state->hosts.hosts.count > 2)
         grid_draw(&grid, page, NULL);
     grid_release(&grid);
 }
 
-static void draw_own_ports(const struct viewing *viewing, struct page *page, int height)
+static void draw_own_ports(const struct view_state *view_state, struct page *page, int height)
 {
-    const struct fabric *fabric = viewing->fabric;
-    if (fabric->origin.kind != ORIGIN_LOCAL || fabric->listed.count >= (size_t)height)
+    const struct fabric *fabric = view_state->fabric;
+    if (fabric->origin.kind != ORIGIN_LOCAL || fabric->linked_ports.count >= (size_t)height)
         return;
     page_rule(page, "ports: TX, RX");
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
-        struct figures figures = viewing_figures(viewing, port);
-        struct trouble trouble = port_trouble(port);
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
+        struct rates rates = view_state_rates(view_state, port);
+        struct error_summary trouble = port_error_summary(port);
         page_line(page);
         page_pad(page, 1);
-        page_cell(page, TONE_PLAIN, LESSER(page->width / 3, fabric->longest_label), ALIGN_PORT,
+        page_cell(page, STYLE_PLAIN, MIN(page->width / 3, fabric->longest_label), ALIGN_PORT,
                   port_label(port).s);
-        page_cell(page, TONE_DIM, FIGURE_WIDTH, ALIGN_RIGHT, link_rate_text(port).s);
-        page_cell(page, TONE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(figures.tx).s);
-        page_cell(page, TONE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(figures.rx).s);
-        page_put(page, trouble.tone, "  %s", trouble.title);
+        page_cell(page, STYLE_DIM, FIGURE_WIDTH, ALIGN_RIGHT, link_rate_text(port).s);
+        page_cell(page, STYLE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(rates.tx).s);
+        page_cell(page, STYLE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, format_bit_rate(rates.rx).s);
+        page_put(page, trouble.style, "  %s", trouble.title);
     }
 }
 
 struct panel {
-    void (*draw)(const struct viewing *viewing, struct page *page, int height); /* or nothing */
+    void (*draw)(const struct view_state *view_state, struct page *page,
+                 int height); /* or nothing */
     int least, most;
 };
 
-void panels_draw(const struct viewing *viewing, struct page *page, size_t height, bool is_calm)
+void panels_draw(const struct view_state *view_state, struct page *page, size_t height,
+                 bool is_calm)
 {
     static const struct panel only_link = {draw_only_link, 4, 14},
                               own_ports = {draw_own_ports, 2, 24}, hosts = {draw_hosts, 2, 10},
@@ -155,7 +157,7 @@ void panels_draw(const struct viewing *viewing, struct page *page, size_t height
         if (room < order[i]->least)
             continue;
         page_set_height(page, before + gap);
-        order[i]->draw(viewing, page, LESSER(room - gap, order[i]->most));
+        order[i]->draw(view_state, page, MIN(room - gap, order[i]->most));
         if (page->lines.count == before + gap)
             page_set_height(page, before);
     }

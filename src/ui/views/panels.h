@@ -4,4 +4,5 @@
 #include "ui/table.h"
 
 /* As many as fit in `height` lines. On a calm fabric the busiest parts come first. */
-void panels_draw(const struct viewing *viewing, struct page *page, size_t height, bool is_calm);
+void panels_draw(const struct view_state *view_state, struct page *page, size_t height,
+                 bool is_calm);

@@ -16,17 +16,17 @@ static bool is_root(const struct port *port)
 }
 
 /* Busy is not broken, so only a root that alarms is loud. */
-static enum tone congestion_tone(const struct port *port)
+static enum style congestion_style(const struct port *port)
 {
-    return port->alarms & CAUSE_FINDINGS ? TONE_BAD : TONE_ACCENT;
+    return port->alarms & CAUSE_FINDINGS ? STYLE_BAD : STYLE_ACCENT;
 }
 
-double port_rank(const struct viewing *viewing, const struct row *row)
+double port_rank(const struct view_state *view_state, const struct row *row)
 {
     return row->port ? (double)row->port->rank : NAN;
 }
 
-double peer_rank(const struct viewing *viewing, const struct row *row)
+double peer_rank(const struct view_state *view_state, const struct row *row)
 {
     return row->port && row->port->peer ? (double)row->port->peer->rank : NAN;
 }
@@ -34,19 +34,19 @@ double peer_rank(const struct viewing *viewing, const struct row *row)
 static void print_label(const struct port *port, struct cell *cell)
 {
     cell->text = port ? port_label(port) : text_of("?");
-    cell->tone = port ? TONE_PLAIN : TONE_DIM;
+    cell->style = port ? STYLE_PLAIN : STYLE_DIM;
 }
 
-void print_port(const struct viewing *viewing, const struct row *row, struct cell *cell)
+void print_port(const struct view_state *view_state, const struct row *row, struct cell *cell)
 {
     print_label(row->port, cell);
     if (row->port && is_root(row->port))
-        cell->tone = TONE_STRONG;
+        cell->style = STYLE_STRONG;
 }
 
-void print_peer(const struct viewing *viewing, const struct row *row, struct cell *cell)
+void print_peer(const struct view_state *view_state, const struct row *row, struct cell *cell)
 {
-    print_label(row->port ? port_expected_peer(viewing->fabric, row->port) : NULL, cell);
+    print_label(row->port ? port_expected_peer(view_state->fabric, row->port) : NULL, cell);
 }
 
 const struct column from_column = {
@@ -55,128 +55,137 @@ const struct column to_column = {
     "TO", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_peer};
 
 /* The figure as `format` writes it, or else the word for why there is none. */
-static void print_figure(const struct viewing *viewing, const struct row *row, double value,
+static void print_figure(const struct view_state *view_state, const struct row *row, double value,
                          counter_set counters, struct text (*format)(double), struct cell *cell)
 {
-    cell->text = isnan(value) ? text_of("%s", format_absence(viewing->fabric, row->port, counters))
-                              : format(value);
-    cell->tone = !(value > 0) || viewing->fabric->phase == PHASE_LOST ? TONE_DIM : TONE_PLAIN;
+    cell->text = isnan(value)
+                     ? text_of("%s", format_downtime(view_state->fabric, row->port, counters))
+                     : format(value);
+    cell->style = !(value > 0) || view_state->fabric->phase == PHASE_LOST ? STYLE_DIM : STYLE_PLAIN;
 }
 
-static double ratio(const struct viewing *viewing, const struct row *row)
+static double ratio(const struct view_state *view_state, const struct row *row)
 {
-    return viewing_figures(viewing, row->port).ratio;
+    return view_state_rates(view_state, row->port).ratio;
 }
 
-static void print_ratio(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_ratio(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
-    struct figures figures = viewing_figures(viewing, row->port);
-    print_figure(viewing, row, figures.ratio, WAIT_COUNTERS, format_number, cell);
-    if (viewing->scope != SCOPE_LIFETIME && figures_congested(&figures, viewing->fabric->policy))
-        cell->tone = congestion_tone(row->port);
+    struct rates rates = view_state_rates(view_state, row->port);
+    print_figure(view_state, row, rates.ratio, WAIT_COUNTERS, format_number, cell);
+    if (view_state->scope != SCOPE_LIFETIME && rates_congested(&rates, view_state->fabric->policy))
+        cell->style = congestion_style(row->port);
 }
 
 const struct column ratio_column = {
     "RATIO", 5, 0, ALIGN_RIGHT, true, .value = ratio, .print = print_ratio};
 
-static double peak_ratio(const struct viewing *viewing, const struct row *row)
+static double peak_ratio(const struct view_state *view_state, const struct row *row)
 {
     return row->port->activity ? row->port->activity->peaks.ratio : NAN;
 }
 
-static void print_peak_ratio(const struct viewing *viewing, const struct row *row,
+static void print_peak_ratio(const struct view_state *view_state, const struct row *row,
                              struct cell *cell)
 {
-    print_figure(viewing, row, peak_ratio(viewing, row), WAIT_COUNTERS, format_number, cell);
+    print_figure(view_state, row, peak_ratio(view_state, row), WAIT_COUNTERS, format_number, cell);
 }
 
 const struct column peak_ratio_column = {
     "PEAK", 5, 0, ALIGN_RIGHT, true, IN_SCOPE(SCOPE_MARK), peak_ratio, print_peak_ratio};
 
-static double stall(const struct viewing *viewing, const struct row *row)
+static double stall(const struct view_state *view_state, const struct row *row)
 {
-    return viewing_figures(viewing, row->port).stall;
+    return view_state_rates(view_state, row->port).stall;
 }
 
-static void print_stall(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_stall(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
-    double share = stall(viewing, row);
+    double share = stall(view_state, row);
     if (!node_is_switch(row->port->node))
         return;
     cell->text = text_of("%s%s", share >= 0.005 ? "~" : "", format_percent(share).s);
-    cell->tone = share >= 0.005 ? TONE_PLAIN : TONE_DIM;
+    cell->style = share >= 0.005 ? STYLE_PLAIN : STYLE_DIM;
 }
 
 const struct column stall_column = {"STALL", 5,           0,     ALIGN_RIGHT,
                                     true,    RATE_SCOPES, stall, print_stall};
 
-static double tx(const struct viewing *viewing, const struct row *row)
+static double tx(const struct view_state *view_state, const struct row *row)
 {
-    return viewing_figures(viewing, row->port).tx;
+    return view_state_rates(view_state, row->port).tx;
 }
 
-static void print_tx(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_tx(const struct view_state *view_state, const struct row *row, struct cell *cell)
 {
-    print_figure(viewing, row, tx(viewing, row), COUNTER_BIT(XMIT_DATA), format_gbps, cell);
+    print_figure(view_state, row, tx(view_state, row), COUNTER_BIT(XMIT_DATA), format_gbps, cell);
 }
 
 const struct column tx_column = {"TX Gb/s", 8, 0, ALIGN_RIGHT, true, RATE_SCOPES, tx, print_tx};
 
-static double peak_tx(const struct viewing *viewing, const struct row *row)
+static double peak_tx(const struct view_state *view_state, const struct row *row)
 {
     return row->port->activity ? row->port->activity->peaks.tx : NAN;
 }
 
-static void print_peak_tx(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_peak_tx(const struct view_state *view_state, const struct row *row,
+                          struct cell *cell)
 {
-    print_figure(viewing, row, peak_tx(viewing, row), COUNTER_BIT(XMIT_DATA), format_gbps, cell);
+    print_figure(view_state, row, peak_tx(view_state, row), COUNTER_BIT(XMIT_DATA), format_gbps,
+                 cell);
 }
 
 const struct column peak_tx_column = {
     "PEAK", 5, 0, ALIGN_RIGHT, true, IN_SCOPE(SCOPE_MARK), peak_tx, print_peak_tx};
 
-static double rx(const struct viewing *viewing, const struct row *row)
+static double rx(const struct view_state *view_state, const struct row *row)
 {
-    return viewing_figures(viewing, row->port).rx;
+    return view_state_rates(view_state, row->port).rx;
 }
 
-static void print_rx(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_rx(const struct view_state *view_state, const struct row *row, struct cell *cell)
 {
-    print_figure(viewing, row, rx(viewing, row), COUNTER_BIT(RCV_DATA), format_gbps, cell);
+    print_figure(view_state, row, rx(view_state, row), COUNTER_BIT(RCV_DATA), format_gbps, cell);
 }
 
 const struct column rx_column = {"RX Gb/s", 7, 0, ALIGN_RIGHT, true, RATE_SCOPES, rx, print_rx};
 
-static double sent(const struct viewing *viewing, const struct row *row)
+static double sent(const struct view_state *view_state, const struct row *row)
 {
-    return viewing_figures(viewing, row->port).tx_bytes;
+    return view_state_rates(view_state, row->port).tx_bytes;
 }
 
-static void print_sent(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_sent(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    print_figure(viewing, row, sent(viewing, row), COUNTER_BIT(XMIT_DATA), format_bytes, cell);
+    print_figure(view_state, row, sent(view_state, row), COUNTER_BIT(XMIT_DATA), format_bytes,
+                 cell);
 }
 
 const struct column sent_column = {
     "SENT", 7,         0, ALIGN_RIGHT, true, IN_SCOPE(SCOPE_MARK) | IN_SCOPE(SCOPE_LIFETIME),
     sent,   print_sent};
 
-static double received(const struct viewing *viewing, const struct row *row)
+static double received(const struct view_state *view_state, const struct row *row)
 {
-    return viewing_figures(viewing, row->port).rx_bytes;
+    return view_state_rates(view_state, row->port).rx_bytes;
 }
 
-static void print_received(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_received(const struct view_state *view_state, const struct row *row,
+                           struct cell *cell)
 {
-    print_figure(viewing, row, received(viewing, row), COUNTER_BIT(RCV_DATA), format_bytes, cell);
+    print_figure(view_state, row, received(view_state, row), COUNTER_BIT(RCV_DATA), format_bytes,
+                 cell);
 }
 
 const struct column received_column = {
     "RECEIVED", 8, 0, ALIGN_RIGHT, true, IN_SCOPE(SCOPE_LIFETIME), received, print_received};
 
-static double load(const struct viewing *viewing, const struct row *row)
+static double load(const struct view_state *view_state, const struct row *row)
 {
-    return viewing_figures(viewing, row->port).load;
+    return view_state_rates(view_state, row->port).load;
 }
 
 void print_load_bar(double share, struct cell *cell)
@@ -185,22 +194,23 @@ void print_load_bar(double share, struct cell *cell)
         cell->text =
             text_of("%s%*s", format_bar(share, cell->width - PERCENT_WIDTH, cell->unicode).s,
                     PERCENT_WIDTH, format_percent(share).s);
-    cell->tone = share >= 0.9 ? TONE_ACCENT : TONE_DIM;
+    cell->style = share >= 0.9 ? STYLE_ACCENT : STYLE_DIM;
 }
 
-static void print_load(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_load(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    print_load_bar(load(viewing, row), cell);
+    print_load_bar(load(view_state, row), cell);
 }
 
 const struct column load_column = {"LOAD", 9, 15, ALIGN_LEFT, true, RATE_SCOPES, load, print_load};
 
-static void print_ratio_history(const struct viewing *viewing, const struct row *row,
+static void print_ratio_history(const struct view_state *view_state, const struct row *row,
                                 struct cell *cell)
 {
     cell->text =
-        format_sparkline(viewing->fabric, row->port, SERIES_RATIO, cell->width, cell->unicode);
-    cell->tone = is_root(row->port) ? congestion_tone(row->port) : TONE_DIM;
+        format_sparkline(view_state->fabric, row->port, SERIES_RATIO, cell->width, cell->unicode);
+    cell->style = is_root(row->port) ? congestion_style(row->port) : STYLE_DIM;
 }
 
 /* A sparkline sorts by its peak. */
@@ -213,24 +223,25 @@ const struct column ratio_history_column = {"TREND",
                                             peak_ratio,
                                             print_ratio_history};
 
-static void print_load_history(const struct viewing *viewing, const struct row *row,
+static void print_load_history(const struct view_state *view_state, const struct row *row,
                                struct cell *cell)
 {
     cell->text =
-        format_sparkline(viewing->fabric, row->port, SERIES_LOAD, cell->width, cell->unicode);
-    cell->tone = TONE_DIM;
+        format_sparkline(view_state->fabric, row->port, SERIES_LOAD, cell->width, cell->unicode);
+    cell->style = STYLE_DIM;
 }
 
 const struct column load_history_column = {
     "LOAD TREND",      10, WIDEST_SPARKLINE, ALIGN_LEFT, true, IN_SCOPE(SCOPE_INTERVAL), peak_tx,
     print_load_history};
 
-static double capacity(const struct viewing *viewing, const struct row *row)
+static double capacity(const struct view_state *view_state, const struct row *row)
 {
     return link_capacity(row->port);
 }
 
-static void print_rate(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_rate(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
     cell->text = port_is_up(row->port)
                      ? link_rate_text(row->port)
@@ -240,9 +251,9 @@ static void print_rate(const struct viewing *viewing, const struct row *row, str
 const struct column rate_column = {
     "LINK", 8, 0, ALIGN_LEFT, .value = capacity, .print = print_rate};
 
-static double gravity(const struct viewing *viewing, const struct row *row)
+static double max_severity(const struct view_state *view_state, const struct row *row)
 {
-    return port_trouble(row->port).rank + 0.5 * is_root(row->port);
+    return port_error_summary(row->port).rank + 0.5 * is_root(row->port);
 }
 
 const struct port *port_cause(const struct fabric *fabric, const struct port *port)
@@ -262,27 +273,27 @@ static struct text waiting_text(const struct fabric *fabric, const struct port *
                    port_label(port_faces_host(cause) && cause->peer ? cause->peer : cause).s);
 }
 
-static void print_alarm(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_alarm(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
     const struct port *port = row->port;
-    const struct policy *policy = viewing->fabric->policy;
-    struct trouble trouble = port_trouble(port);
-    struct figures figures = viewing_figures(viewing, port);
-    cell->tone = trouble.tone;
+    const struct policy *policy = view_state->fabric->policy;
+    struct error_summary trouble = port_error_summary(port);
+    struct rates rates = view_state_rates(view_state, port);
+    cell->style = trouble.style;
     cell->text = text_of("%s", trouble.title);
     if (is_root(port)) {
         cell->text = text_of("ROOT: %s",
                              port->congestion == CONGESTION_FULL ? "full link" : "slow receiver");
-        cell->tone = congestion_tone(port);
+        cell->style = congestion_style(port);
     } else if (port->congestion && trouble.rank == 1) {
-        cell->text = waiting_text(viewing->fabric, port, cell->unicode);
-        cell->tone = TONE_DIM;
-    } else if (!trouble.rank && viewing->scope != SCOPE_LIFETIME &&
-               figures.ratio >= policy->congestion_threshold &&
-               !figures_congested(&figures, policy)) {
+        cell->text = waiting_text(view_state->fabric, port, cell->unicode);
+        cell->style = STYLE_DIM;
+    } else if (!trouble.rank && view_state->scope != SCOPE_LIFETIME &&
+               rates.ratio >= policy->congestion_threshold && !rates_congested(&rates, policy)) {
         cell->text = text_of("near idle");
     }
 }
 
 const struct column alarm_column = {
-    "NOTE", 19, 32, ALIGN_LEFT, true, .value = gravity, .print = print_alarm};
+    "NOTE", 19, 32, ALIGN_LEFT, true, .value = max_severity, .print = print_alarm};

@@ -10,10 +10,10 @@ extern const struct column from_column, to_column, ratio_column, peak_ratio_colu
 #define RATE_SCOPES (IN_SCOPE(SCOPE_INTERVAL) | IN_SCOPE(SCOPE_MARK))
 
 /* For other files' columns. */
-double port_rank(const struct viewing *viewing, const struct row *row);
-double peer_rank(const struct viewing *viewing, const struct row *row);
-void print_port(const struct viewing *viewing, const struct row *row, struct cell *cell);
-void print_peer(const struct viewing *viewing, const struct row *row, struct cell *cell);
+double port_rank(const struct view_state *view_state, const struct row *row);
+double peer_rank(const struct view_state *view_state, const struct row *row);
+void print_port(const struct view_state *view_state, const struct row *row, struct cell *cell);
+void print_peer(const struct view_state *view_state, const struct row *row, struct cell *cell);
 void print_load_bar(double share, struct cell *cell);
 /* The root that a port waits for, if that is known and is another; else NULL. */
 const struct port *port_cause(const struct fabric *fabric, const struct port *port);

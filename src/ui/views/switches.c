@@ -1,7 +1,7 @@
 /* One line a switch. A row's item is its summary. */
 #include "core/model/names.h"
-#include "ui/browser.h"
 #include "ui/format.h"
+#include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
@@ -12,46 +12,48 @@ enum measure { TO_HOSTS, TO_SWITCHES, LOADS, LOADED_PORTS, WORST_RATIO, ERRORS, 
 
 struct summary {
     double value[MEASURE_COUNT];
-    struct trouble worst;
+    struct error_summary worst;
     unsigned worst_port;
 };
 
-static void add_port(const struct viewing *viewing, const struct port *port, double *value)
+static void add_port(const struct view_state *view_state, const struct port *port, double *value)
 {
-    struct tally spare;
-    struct figures figures = viewing_figures(viewing, port);
+    struct counter_deltas spare;
+    struct rates rates = view_state_rates(view_state, port);
     double errors =
-        port->has_trouble
-            ? tally_sum(port_tally(viewing->fabric, port, viewing->scope, &spare), ERROR_COUNTERS)
+        port->has_errors
+            ? delta_sum(port_deltas(view_state->fabric, port, view_state->scope, &spare),
+                        ERROR_COUNTERS)
         : port->activity ? 0
                          : NAN;
     value[TO_HOSTS] += port_is_up(port) && port_faces_host(port);
     value[TO_SWITCHES] += port_is_up(port) && port->peer && node_is_switch(port->peer->node);
-    value[WORST_RATIO] = fmax(value[WORST_RATIO], figures.ratio);
+    value[WORST_RATIO] = fmax(value[WORST_RATIO], rates.ratio);
 
     if (!isnan(errors))
         value[ERRORS] = fmax(value[ERRORS], 0) + errors;
-    if (!isnan(figures.load)) {
-        value[LOADS] += figures.load;
+    if (!isnan(rates.load)) {
+        value[LOADS] += rates.load;
         value[LOADED_PORTS]++;
     }
 }
 
 static void note_trouble(struct summary *summary, const struct port *port)
 {
-    struct trouble trouble = port->number || port->alarms ? port_trouble(port) : summary->worst;
+    struct error_summary trouble =
+        port->number || port->alarms ? port_error_summary(port) : summary->worst;
     if (trouble.rank > summary->worst.rank) {
         summary->worst = trouble;
         summary->worst_port = port->number;
     }
 }
 
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
     struct summary *summaries = table->scratch =
-        allocate(viewing->fabric->nodes.count, sizeof *summaries);
+        allocate(view_state->fabric->nodes.count, sizeof *summaries);
     const struct node *current = NULL;
-    const port_list *ports = viewing_ports(viewing);
+    const port_list *ports = view_state_ports(view_state);
     FOR_EACH_LINK_END_IN (port, ports) {
         struct summary *summary = &summaries[port->node->index];
         if (!node_is_switch(port->node))
@@ -60,11 +62,11 @@ static void collect(const struct viewing *viewing, struct table *table)
             current = port->node;
             summary->value[WORST_RATIO] = summary->value[ERRORS] = NAN;
             summary->worst.title = "";
-            if (port_home(port) != port)
-                note_trouble(summary, port_home(port));
-            table_add(table, (struct row){port_home(port), summary});
+            if (port_base(port) != port)
+                note_trouble(summary, port_base(port));
+            table_add(table, (struct row){port_base(port), summary});
         }
-        add_port(viewing, port, summary->value);
+        add_port(view_state, port, summary->value);
         if (port->alarms || port->congestion || !port_is_up(port))
             note_trouble(summary, port);
     }
@@ -76,18 +78,18 @@ static double measure(const struct row *row, enum measure which)
 }
 
 /* The value and the cell of a column that shows one measure as a number. */
-#define MEASURE_COLUMN(name, title, width, which)                                  \
-    static double name(const struct viewing *viewing, const struct row *row)       \
-    {                                                                              \
-        return measure(row, which);                                                \
-    }                                                                              \
-    static void print_##name(const struct viewing *viewing, const struct row *row, \
-                             struct cell *cell)                                    \
-    {                                                                              \
-        cell->text = format_number(measure(row, which));                           \
-        cell->tone = measure(row, which) > 0 ? TONE_PLAIN : TONE_DIM;              \
-    }                                                                              \
-    static const struct column name##_column = {                                   \
+#define MEASURE_COLUMN(name, title, width, which)                                        \
+    static double name(const struct view_state *view_state, const struct row *row)       \
+    {                                                                                    \
+        return measure(row, which);                                                      \
+    }                                                                                    \
+    static void print_##name(const struct view_state *view_state, const struct row *row, \
+                             struct cell *cell)                                          \
+    {                                                                                    \
+        cell->text = format_number(measure(row, which));                                 \
+        cell->style = measure(row, which) > 0 ? STYLE_PLAIN : STYLE_DIM;                 \
+    }                                                                                    \
+    static const struct column name##_column = {                                         \
         title, width, 0, ALIGN_RIGHT, true, .value = (name), .print = print_##name}
 
 MEASURE_COLUMN(to_hosts, "HOSTS", 5, TO_HOSTS);
@@ -95,52 +97,55 @@ MEASURE_COLUMN(to_switches, "TRUNKS", 6, TO_SWITCHES);
 MEASURE_COLUMN(worst_ratio, "WORST RATIO", 11, WORST_RATIO);
 MEASURE_COLUMN(errors, "ERRORS", 6, ERRORS);
 
-static void print_name(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_name(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
     cell->text = node_label(row->port->node);
 }
 
-static double load(const struct viewing *viewing, const struct row *row)
+static double load(const struct view_state *view_state, const struct row *row)
 {
     return measure(row, LOADED_PORTS) > 0 ? measure(row, LOADS) / measure(row, LOADED_PORTS) : NAN;
 }
 
-static void print_load(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_load(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    print_load_bar(load(viewing, row), cell);
+    print_load_bar(load(view_state, row), cell);
 }
 
-static double gravity(const struct viewing *viewing, const struct row *row)
+static double max_severity(const struct view_state *view_state, const struct row *row)
 {
     return ((const struct summary *)row->item)->worst.rank;
 }
 
-static void print_note(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_note(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
     const struct summary *summary = row->item;
     cell->text = text_of("%s", summary->worst.title);
     if (summary->worst_port)
         text_add(&cell->text, " at %u", summary->worst_port);
-    cell->tone = summary->worst.tone;
+    cell->style = summary->worst.style;
 }
 
 static const struct column note_column = {
-    "WORST", 21, 24, ALIGN_LEFT, true, .value = gravity, .print = print_note};
+    "WORST", 21, 24, ALIGN_LEFT, true, .value = max_severity, .print = print_note};
 static const struct column name_column = {
     "SWITCH", 10, NAME_WIDTH, ALIGN_PORT, .value = port_rank, .print = print_name};
 static const struct column mean_load_column = {"LOAD", 11,          20,   ALIGN_LEFT,
                                                true,   RATE_SCOPES, load, print_load};
 
-static const char *when_no_switches(const struct viewing *viewing)
+static const char *when_no_switches(const struct view_state *view_state)
 {
     return "There is no switch.";
 }
 
-static void open_switch(struct browser *browser, int unused)
+static void open_switch(struct ui_state *ui, int unused)
 {
-    const struct row *row = browser_take_row(browser);
+    const struct row *row = ui_take_row(ui);
     if (row)
-        open_node(browser, row->port);
+        open_node(ui, row->port);
 }
 
 static const struct binding bindings[] = {{ENTER_KEYS, open_switch, 0, TABLES}, {{0}}};

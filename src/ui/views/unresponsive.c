@@ -4,63 +4,67 @@
 
 #include "core/model/reference.h"
 
-static void collect(const struct viewing *viewing, struct table *table)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    FOR_EACH (finding, &viewing->shown.findings)
-        if (finding_silence(*finding) && !(*finding)->ended)
+    FOR_EACH (finding, &view_state->shown.findings)
+        if (finding_unresponsive(*finding) && !(*finding)->ended)
             table_add(table, (struct row){(*finding)->port, *finding});
 }
 
-static double path_rank(const struct viewing *viewing, const struct row *row)
+static double path_rank(const struct view_state *view_state, const struct row *row)
 {
-    const struct path *path = &finding_silence(row->item)->path;
+    const struct path *path = &finding_unresponsive(row->item)->path;
     double rank = 0;
     for (int hop = path->hops - 1; hop >= 0; hop--)
         rank = (rank + path->exit[hop]) / 256;
     return rank;
 }
 
-static void print_path(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_path(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    cell->text = path_text(&finding_silence(row->item)->path);
-    cell->tone = TONE_BAD;
+    cell->text = path_text(&finding_unresponsive(row->item)->path);
+    cell->style = STYLE_BAD;
 }
 
-static void print_last_seen(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_last_seen(const struct view_state *view_state, const struct row *row,
+                            struct cell *cell)
 {
-    print_peer(viewing, row, cell);
-    if (!row->port || !port_expected_peer(viewing->fabric, row->port))
+    print_peer(view_state, row, cell);
+    if (!row->port || !port_expected_peer(view_state->fabric, row->port))
         cell->text = text_of("never seen");
 }
 
-static double since(const struct viewing *viewing, const struct row *row)
+static double since(const struct view_state *view_state, const struct row *row)
 {
-    return (double)finding_silence(row->item)->since;
+    return (double)finding_unresponsive(row->item)->since;
 }
 
-static void print_since(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_since(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
 {
-    const struct silence *silence = finding_silence(row->item);
-    if (viewing->fabric->origin.kind == ORIGIN_FILES)
+    const struct unresponsive *unresponsive = finding_unresponsive(row->item);
+    if (view_state->fabric->origin.kind == ORIGIN_FILES)
         cell->text = text_of("?");
     else
         cell->text =
-            text_of("%s%s (%s)", silence->from_start ? "<" : "",
-                    format_clock(viewing->fabric, silence->since).s,
-                    text_duration(GREATER(viewing->fabric->now - silence->since, SECOND)).s);
+            text_of("%s%s (%s)", unresponsive->from_start ? "<" : "",
+                    format_clock(view_state->fabric, unresponsive->since).s,
+                    text_duration(MAX(view_state->fabric->now - unresponsive->since, SECOND)).s);
 }
 
-static double reason(const struct viewing *viewing, const struct row *row)
+static double reason(const struct view_state *view_state, const struct row *row)
 {
-    return finding_silence(row->item)->reason;
+    return finding_unresponsive(row->item)->reason;
 }
 
-static void print_reason(const struct viewing *viewing, const struct row *row, struct cell *cell)
+static void print_reason(const struct view_state *view_state, const struct row *row,
+                         struct cell *cell)
 {
     static const char *const words[] = {"back",    "no answer", "no PortInfo",
                                         "garbage", "too deep",  "same GUID"};
     cell->text =
-        text_of("%s", words[LESSER(finding_silence(row->item)->reason, COUNT_OF(words) - 1)]);
+        text_of("%s", words[MIN(finding_unresponsive(row->item)->reason, COUNT_OF(words) - 1)]);
 }
 
 static const struct column path_column = {
@@ -74,7 +78,7 @@ static const struct column since_column = {
 static const struct column reason_column = {
     "FAULT", 11, 0, ALIGN_LEFT, .value = reason, .print = print_reason};
 
-static const char *when_empty(const struct viewing *viewing)
+static const char *when_empty(const struct view_state *view_state)
 {
     return "No direct path has timed out.";
 }

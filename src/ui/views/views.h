@@ -29,9 +29,9 @@ enum { VIEW_COUNT = 0 ALL_VIEWS(COUNT_VIEW) };
 extern const struct view *const all_views[VIEW_COUNT];
 
 /* node_ports.c: shows the port among its node's. */
-void open_node(struct browser *browser, const struct port *port);
+void open_node(struct ui_state *ui, const struct port *port);
 /* adapters.c */
-void open_host(struct browser *browser, const struct host *host);
+void open_host(struct ui_state *ui, const struct host *host);
 /* What Enter does unless a view says otherwise: opens the row's link, or its switch. */
 key_action open_port;
 

@@ -29,7 +29,7 @@ struct exit {
 };
 
 /* What is worked out once for each switch. */
-struct crossing {
+struct switch_flows {
     struct exit *exits; /* NULL until then */
     size_t count;
     float local; /* the share of its downward traffic that came from below */
@@ -39,7 +39,7 @@ struct crossing {
 struct tracing {
     const struct fabric *fabric;
     struct pressure *ports;
-    struct crossing *switches;          /* by node index */
+    struct switch_flows *switches;      /* by node index */
     VECTOR(const struct port *) traced; /* each after those that it waits for */
     float *shares; /* by port index: room to add them up, and all zeros otherwise */
 };
@@ -69,22 +69,22 @@ static enum way way_of(const struct port *port)
     return !node_is_switch(port->node) || far > own ? UP : far < own ? DOWN : ACROSS;
 }
 
-static const struct crossing *crossing_of(struct tracing *tracing, const struct node *node)
+static const struct switch_flows *flows_of(struct tracing *tracing, const struct node *node)
 {
-    struct crossing *crossing = &tracing->switches[node->index];
+    struct switch_flows *flows = &tracing->switches[node->index];
     float sent_down = 0, came_down = 0;
-    if (crossing->exits)
-        return crossing;
-    crossing->exits = allocate(node->port_slots, sizeof *crossing->exits);
+    if (flows->exits)
+        return flows;
+    flows->exits = allocate(node->port_slots, sizeof *flows->exits);
     FOR_EACH_PORT (port, node) {
         const struct pressure *exit = pressure_of(tracing, port);
-        crossing->is_blind |= port_has_link(port) && !exit->is_known &&
-                              !(port->peer && port->peer->node->is_aggregation);
+        flows->is_blind |= port_has_link(port) && !exit->is_known &&
+                           !(port->peer && port->peer->node->is_aggregation);
         if (!exit->is_known)
             continue;
         /* Waiting shows a queue even in bursts, which leave an exit far from busy on the whole. */
         float has_queue = powf(busy(exit), STEEPNESS) + exit->stall * exit->stall;
-        crossing->exits[crossing->count++] =
+        flows->exits[flows->count++] =
             (struct exit){port, port->peer ? port->peer->node : NULL,
                           has_queue * busy(exit) * capacity_of(port), way_of(port)};
         if (way_of(port) == DOWN)
@@ -93,19 +93,19 @@ static const struct crossing *crossing_of(struct tracing *tracing, const struct 
             came_down += pressure_of(tracing, port->peer)->load * capacity_of(port);
     }
     /* All that comes from above goes on down, so only the rest can have come from below. */
-    crossing->local = sent_down > 0 ? fmaxf(1 - came_down / sent_down, LEAST_LOCAL) : 1;
-    return crossing;
+    flows->local = sent_down > 0 ? fmaxf(1 - came_down / sent_down, LEAST_LOCAL) : 1;
+    return flows;
 }
 
 /* 0 if no shortest path takes that exit: none turns back, or turns up once it has come down. */
-static float weight_of(const struct crossing *crossing, const struct port *port, enum way way,
+static float weight_of(const struct switch_flows *flows, const struct port *port, enum way way,
                        const struct exit *exit)
 {
     bool is_flat = port->peer->node->tier <= 1; /* as a torus is, whose switches all have hosts */
     if (exit->leads_to == port->node || (way == DOWN && exit->way != DOWN) ||
         (way == ACROSS && exit->way != DOWN && !is_flat))
         return 0;
-    return way == UP && exit->way == DOWN ? exit->weight * crossing->local : exit->weight;
+    return way == UP && exit->way == DOWN ? exit->weight * flows->local : exit->weight;
 }
 
 static bool ends_at_a_node(const struct port *port)
@@ -133,16 +133,16 @@ static void add_share(struct tracing *tracing, index_list *roots, uint32_t root,
     tracing->shares[root] += share;
 }
 
-static void keep_largest(struct tracing *tracing, const index_list *roots, struct blame *kept)
+static void keep_largest(struct tracing *tracing, const index_list *roots, struct cause_share *kept)
 {
     FOR_EACH (root, roots) {
-        struct blame blame = {*root, tracing->shares[*root]};
+        struct cause_share cause_shares = {*root, tracing->shares[*root]};
         tracing->shares[*root] = 0;
-        for (struct blame *place = kept; place < kept + KEPT_ROOTS; place++) {
-            struct blame smaller = *place;
-            if (blame.share > place->share) {
-                *place = blame;
-                blame = smaller;
+        for (struct cause_share *place = kept; place < kept + KEPT_ROOTS; place++) {
+            struct cause_share smaller = *place;
+            if (cause_shares.share > place->share) {
+                *place = cause_shares;
+                cause_shares = smaller;
             }
         }
     }
@@ -151,37 +151,38 @@ static void keep_largest(struct tracing *tracing, const index_list *roots, struc
 static void trace(struct tracing *tracing, const struct port *port, int depth);
 
 static void share_out(struct tracing *tracing, const struct port *port,
-                      const struct crossing *crossing, float total, int depth)
+                      const struct switch_flows *flows, float total, int depth)
 {
     struct pressure *own = pressure_of(tracing, port);
-    const struct exit *end = crossing->exits + crossing->count;
+    const struct exit *end = flows->exits + flows->count;
     enum way way = way_of(port);
     index_list roots = {0};
     float heaviest = 0;
     /* All tracing comes first, since it adds shares up too. */
-    for (const struct exit *exit = crossing->exits; exit < end; exit++)
-        if (weight_of(crossing, port, way, exit) >= NEGLIGIBLE * total)
+    for (const struct exit *exit = flows->exits; exit < end; exit++)
+        if (weight_of(flows, port, way, exit) >= NEGLIGIBLE * total)
             trace(tracing, exit->port, depth + 1);
-    for (const struct exit *exit = crossing->exits; exit < end; exit++) {
+    for (const struct exit *exit = flows->exits; exit < end; exit++) {
         const struct pressure *further = pressure_of(tracing, exit->port);
-        float share = weight_of(crossing, port, way, exit) / total;
+        float share = weight_of(flows, port, way, exit) / total;
         if (share < NEGLIGIBLE)
             continue;
         float its_own = own_share(exit->port, further);
         add_share(tracing, &roots, exit->port->index, share * its_own);
         for (int i = 0; i < KEPT_ROOTS; i++)
-            add_share(tracing, &roots, further->blame[i].port,
-                      share * (1 - its_own) * further->blame[i].share);
+            add_share(tracing, &roots, further->cause_shares[i].port,
+                      share * (1 - its_own) * further->cause_shares[i].share);
         if (share > heaviest) {
             heaviest = share;
             own->next = exit->port;
-            own->doubt = further->visit == VISITED && further->doubt != DOUBT_NONE &&
-                                 !further->blame[0].share && its_own == 0
-                             ? further->doubt
-                             : DOUBT_SEVERAL;
+            own->unknown_reason = further->visit == VISITED &&
+                                          further->unknown_reason != UNKNOWN_CAUSE_NONE &&
+                                          !further->cause_shares[0].share && its_own == 0
+                                      ? further->unknown_reason
+                                      : UNKNOWN_CAUSE_SEVERAL;
         }
     }
-    keep_largest(tracing, &roots, own->blame);
+    keep_largest(tracing, &roots, own->cause_shares);
     own->total_weight = total;
     VECTOR_ADD(&tracing->traced, port);
     free(roots.items);
@@ -193,47 +194,45 @@ static void trace(struct tracing *tracing, const struct port *port, int depth)
     if (own->visit != UNVISITED || !own->is_congested || ends_at_a_node(port) || depth > MAX_HOPS)
         return;
     own->visit = VISITING;
-    own->doubt = DOUBT_UNREADABLE;
+    own->unknown_reason = UNKNOWN_CAUSE_UNREADABLE;
     if (port->peer && port->peer->activity) {
-        const struct crossing *crossing = crossing_of(tracing, port->peer->node);
+        const struct switch_flows *flows = flows_of(tracing, port->peer->node);
         enum way way = way_of(port);
         float total = 0, busiest = 0;
-        for (const struct exit *exit = crossing->exits; exit < crossing->exits + crossing->count;
-             exit++) {
-            float weight = weight_of(crossing, port, way, exit);
+        for (const struct exit *exit = flows->exits; exit < flows->exits + flows->count; exit++) {
+            float weight = weight_of(flows, port, way, exit);
             total += weight;
             busiest = weight > 0 ? fmaxf(busiest, busy(pressure_of(tracing, exit->port))) : busiest;
         }
-        if (total > 0 && busiest >= (crossing->is_blind ? SURELY_FULL : LEAST_COVER * own->stall))
-            share_out(tracing, port, crossing, total, depth);
-        else if (!crossing->is_blind)
-            own->doubt = DOUBT_NO_SIGN;
+        if (total > 0 && busiest >= (flows->is_blind ? SURELY_FULL : LEAST_COVER * own->stall))
+            share_out(tracing, port, flows, total, depth);
+        else if (!flows->is_blind)
+            own->unknown_reason = UNKNOWN_CAUSE_NO_SIGN;
     }
     own->visit = VISITED;
 }
 
 /* Its own waiting, and that of the ports which wait for it, goes to the exits that it waits for. */
-static void pass_harm_on(struct tracing *tracing, const struct port *port)
+static void pass_impact_on(struct tracing *tracing, const struct port *port)
 {
     const struct pressure *own = pressure_of(tracing, port);
-    const struct crossing *crossing = crossing_of(tracing, port->peer->node);
+    const struct switch_flows *flows = flows_of(tracing, port->peer->node);
     enum way way = way_of(port);
     float capacity = (float)link_capacity(port);
-    for (const struct exit *exit = crossing->exits; exit < crossing->exits + crossing->count;
-         exit++) {
-        float share = weight_of(crossing, port, way, exit) / own->total_weight;
+    for (const struct exit *exit = flows->exits; exit < flows->exits + flows->count; exit++) {
+        float share = weight_of(flows, port, way, exit) / own->total_weight;
         if (share < NEGLIGIBLE)
             continue;
         struct pressure *further = pressure_of(tracing, exit->port);
         float its_own = own_share(exit->port, further),
               waiting = share * (own->stall + own->passed_on);
-        further->harm += its_own * waiting;
+        further->impact += its_own * waiting;
         further->passed_on += (1 - its_own) * waiting;
         further->blocked += its_own * share * own->stall * capacity;
     }
 }
 
-static bool waits_for_its_like(const struct tracing *tracing, const struct port *port)
+static bool waits_for_similar(const struct tracing *tracing, const struct port *port)
 {
     FOR_EACH_PORT (exit, port->peer->node)
         if (pressure_of(tracing, exit)->in_cycle && exit->peer->node != port->node)
@@ -246,15 +245,15 @@ static bool waits_for_its_like(const struct tracing *tracing, const struct port 
 static void find_cycles(struct tracing *tracing)
 {
     VECTOR(const struct port *) dead = {0};
-    FOR_EACH_PORT_IN (port, &tracing->fabric->listed)
+    FOR_EACH_PORT_IN (port, &tracing->fabric->linked_ports)
         if (pressure_of(tracing, port)->is_dead && port_is_trunk(port) &&
-            !pressure_of(tracing, port)->blame[0].share)
+            !pressure_of(tracing, port)->cause_shares[0].share)
             pressure_of(tracing, VECTOR_ADD(&dead, port))->in_cycle = true;
     for (bool dropped = true; dropped;) {
         dropped = false;
         FOR_EACH (port, &dead) {
             struct pressure *pressure = pressure_of(tracing, *port);
-            if (pressure->in_cycle && !waits_for_its_like(tracing, *port)) {
+            if (pressure->in_cycle && !waits_for_similar(tracing, *port)) {
                 pressure->in_cycle = false;
                 dropped = true;
             }
@@ -267,16 +266,16 @@ static size_t measure(struct tracing *tracing, enum scope scope)
 {
     const struct fabric *fabric = tracing->fabric;
     size_t congested = 0;
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
-        struct figures figures = port_figures(fabric, port, scope);
-        struct shares shares =
-            scope == SCOPE_INTERVAL ? port->steady : figures_shares(&figures, port);
-        if (isnan(figures.ratio) && isnan(figures.load))
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
+        struct rates rates = port_rates(fabric, port, scope);
+        struct time_shares shares =
+            scope == SCOPE_INTERVAL ? port->smoothed : rates_time_shares(&rates, port);
+        if (isnan(rates.ratio) && isnan(rates.load))
             continue;
         struct pressure *pressure = pressure_of(tracing, port);
         *pressure = (struct pressure){shares.load, shares.stall, true,
-                                      figures_congested(&figures, fabric->policy)};
-        pressure->is_dead = pressure->is_congested && figures.tx_bytes == 0;
+                                      rates_congested(&rates, fabric->policy)};
+        pressure->is_dead = pressure->is_congested && rates.tx_bytes == 0;
         congested += pressure->is_congested;
     }
     return congested;
@@ -293,14 +292,14 @@ struct pressure *trace_backpressure(const struct fabric *fabric, enum scope scop
     }
     tracing.switches = allocate(fabric->nodes.count, sizeof *tracing.switches);
     tracing.shares = allocate(fabric->ports.count, sizeof *tracing.shares);
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         struct pressure *pressure = pressure_of(&tracing, port);
         if (pressure->is_congested && ends_at_a_node(port))
-            pressure->harm += pressure->stall;
+            pressure->impact += pressure->stall;
         trace(&tracing, port, 0);
     }
     while (tracing.traced.count)
-        pass_harm_on(&tracing, tracing.traced.items[--tracing.traced.count]);
+        pass_impact_on(&tracing, tracing.traced.items[--tracing.traced.count]);
     free(tracing.traced.items);
     find_cycles(&tracing);
     for (size_t i = 0; i < fabric->nodes.count; i++)

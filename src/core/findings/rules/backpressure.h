@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/findings/evidence.h"
-#include "core/model/figures.h"
+#include "core/model/rates.h"
 
 enum { KEPT_ROOTS = 3 };
 
@@ -16,16 +16,16 @@ struct pressure {
     bool is_dead;  /* it waits, and sends nothing at all */
     bool in_cycle; /* of such ports */
     uint8_t visit;
-    uint8_t doubt; /* enum doubt: why it has no `blame`, if it has none */
+    uint8_t unknown_reason; /* enum doubt: why it has no `blame`, if it has none */
     /* The roots that account for most of its waiting, the largest share first. */
-    struct blame {
+    struct cause_share {
         uint32_t port; /* by index */
         float share;
-    } blame[KEPT_ROOTS];
+    } cause_shares[KEPT_ROOTS];
     const struct port *next; /* the exit that it waits for most */
     float total_weight;      /* of all the exits that it may wait for */
     float passed_on;         /* the waiting for it that is not its own doing */
-    float harm;    /* of a root: the waiting due to it, where 1 is one port all the time */
+    float impact;  /* of a root: the waiting due to it, where 1 is one port all the time */
     float blocked; /* of a root: bytes a second that the ports just before it could not send */
 };
 

@@ -20,57 +20,57 @@ static bool is_end(const struct port *port, const struct planned_end *end)
 }
 
 /* A host's name leads to one of its adapters. */
-static struct guid_map index_names(const struct fabric *fabric)
+static struct u64_map index_names(const struct fabric *fabric)
 {
-    struct guid_map names = {0};
+    struct u64_map names = {0};
     FOR_EACH (each, &fabric->nodes) {
         struct node *node = *each;
         struct text host = node_host_name(node);
-        if (node->retired)
+        if (node->replaced)
             continue;
-        guid_map_put(&names, name_digest(node->name), node);
-        guid_map_put(&names, name_digest(node->description), node);
+        u64_map_put(&names, name_digest(node->name), node);
+        u64_map_put(&names, name_digest(node->description), node);
         if (node->host) {
-            guid_map_put(&names, name_digest(host.s), node);
-            guid_map_put(&names, name_digest(text_of("%.*s", (int)strcspn(host.s, "."), host.s).s),
-                         node);
+            u64_map_put(&names, name_digest(host.s), node);
+            u64_map_put(&names, name_digest(text_of("%.*s", (int)strcspn(host.s, "."), host.s).s),
+                        node);
         }
     }
     return names;
 }
 
 /* What the fabric has at one end of a planned cable. */
-struct sighting {
+struct observed_end {
     bool is_known, is_right; /* its node is there; it leads to the other end, or to silence */
     const struct port *port; /* one that fits, with a link if any has; may be NULL */
 };
 
-static struct sighting look_at(const struct guid_map *names, const struct planned_cable *cable,
-                               int end)
+static struct observed_end look_at(const struct u64_map *names, const struct planned_cable *cable,
+                                   int end)
 {
-    const struct node *named = guid_map_get(names, name_digest(cable->ends[end].name));
-    struct sighting sighting = {named};
+    const struct node *named = u64_map_get(names, name_digest(cable->ends[end].name));
+    struct observed_end observed_end = {named};
     for (const struct node *node = named && named->host ? named->host->adapters : named; node;
          node = node->next_of_host) {
         FOR_EACH_PORT (port, node) {
             if (!is_end(port, &cable->ends[end]))
                 continue;
-            sighting.is_right |= link_is_up(port) && is_end(port->peer, &cable->ends[!end]);
-            sighting.is_right |=
-                port->silence && (cable->ends[end].port || cable->ends[end].label[0]);
-            sighting.port = !sighting.port || link_is_up(port) ? port : sighting.port;
+            observed_end.is_right |= link_is_up(port) && is_end(port->peer, &cable->ends[!end]);
+            observed_end.is_right |=
+                port->unresponsive && (cable->ends[end].port || cable->ends[end].label[0]);
+            observed_end.port = !observed_end.port || link_is_up(port) ? port : observed_end.port;
         }
     }
     /* Any port of a switch is no place to point at. */
     if (named && node_is_switch(named) && !cable->ends[end].port && !cable->ends[end].label[0])
-        sighting.port = NULL;
-    return sighting;
+        observed_end.port = NULL;
+    return observed_end;
 }
 
-static void judge_cable(struct diagnosis *diagnosis, const struct guid_map *names, size_t index)
+static void check_cable(struct diagnosis *diagnosis, const struct u64_map *names, size_t index)
 {
     const struct planned_cable *cable = &diagnosis->fabric->policy->cabling.items[index];
-    struct sighting ends[] = {look_at(names, cable, 0), look_at(names, cable, 1)};
+    struct observed_end ends[] = {look_at(names, cable, 0), look_at(names, cable, 1)};
     bool is_linked[] = {ends[0].port && link_is_up(ends[0].port),
                         ends[1].port && link_is_up(ends[1].port)};
     if (ends[0].is_right || ends[1].is_right ||
@@ -115,21 +115,21 @@ void find_plan_changes(struct diagnosis *diagnosis)
     size_t before = diagnosis->found.count;
     if (!fabric->policy->cabling.count)
         return;
-    struct guid_map names = index_names(fabric);
+    struct u64_map names = index_names(fabric);
     for (size_t i = 0; i < fabric->policy->cabling.count; i++)
-        judge_cable(diagnosis, &names, i);
+        check_cable(diagnosis, &names, i);
     if (diagnosis->found.count > before)
         pair_swaps(fabric, diagnosis->found.items + before,
                    diagnosis->found.items + diagnosis->found.count);
-    guid_map_free(&names);
+    u64_map_free(&names);
 }
 
 const struct port *finding_swapped_with(const struct fabric *fabric, const struct finding *finding)
 {
     if (finding->kind != FINDING_CHANGED_LINK)
         return NULL;
-    return fabric_port(fabric, finding->former ? finding->evidence.changed.swapped_with
-                                               : finding->evidence.planned.swapped_with);
+    return fabric_port(fabric, finding->reference_port ? finding->evidence.changed.swapped_with
+                                                       : finding->evidence.planned.swapped_with);
 }
 
 bool explain_swap(const struct fabric *fabric, const struct finding *finding,

@@ -20,7 +20,7 @@
 /* Where the tick is not known, a congested port is its host's doing unless it is this full. */
 #define FULL_LOAD 0.9
 /* A full port is named when it keeps this much waiting, where 1 is one port all the time. */
-#define LEAST_HARM 0.15F
+#define LEAST_IMPACT 0.15F
 /* A port is told its cause when that has about half of its waiting, */
 #define LEAST_SHARE 0.52F
 /* or about a third where no other has half as much, since the rest is then spread thinly. */
@@ -36,20 +36,20 @@ struct root {
 };
 
 /* The share of its link that the host takes while data waits for it; NaN with an unknown tick. */
-static double intake(const struct figures *figures)
+static double intake(const struct rates *rates)
 {
-    return figures->load / (figures->load + figures->stall);
+    return rates->load / (rates->load + rates->stall);
 }
 
 static bool shows_slow_host(const struct diagnosis *diagnosis, const struct port *port,
-                            const struct figures *figures)
+                            const struct rates *rates)
 {
-    if (!figures_congested(figures, diagnosis->fabric->policy))
+    if (!rates_congested(rates, diagnosis->fabric->policy))
         return false;
-    if (isnan(intake(figures)))
-        return !(figures->load >= FULL_LOAD);
-    return figures->stall >= LEAST_STALL &&
-           intake(figures) < (port->congestion == CONGESTION_SLOW_HOST ? SOUND_FROM : SLOW_BELOW);
+    if (isnan(intake(rates)))
+        return !(rates->load >= FULL_LOAD);
+    return rates->stall >= LEAST_STALL &&
+           intake(rates) < (port->congestion == CONGESTION_SLOW_HOST ? SOUND_FROM : SLOW_BELOW);
 }
 
 static bool is_degraded(const struct fabric *fabric, const struct port *port)
@@ -58,43 +58,46 @@ static bool is_degraded(const struct fabric *fabric, const struct port *port)
            link_shortfall(fabric, port, SPEED) > SHORTFALL_HELD;
 }
 
-static void judge_root(const struct diagnosis *diagnosis, const struct port *port,
+static void check_root(const struct diagnosis *diagnosis, const struct port *port,
                        const struct pressure *pressure, struct root *root)
 {
-    struct figures figures = port_figures(diagnosis->fabric, port, diagnosis->scope);
-    if (pressure->is_congested && port_faces_host(port) &&
-        shows_slow_host(diagnosis, port, &figures))
+    struct rates rates = port_rates(diagnosis->fabric, port, diagnosis->scope);
+    if (pressure->is_congested && port_faces_host(port) && shows_slow_host(diagnosis, port, &rates))
         *root = (struct root){true, true, .kind = FINDING_SLOW_RECEIVER};
-    else if (pressure->harm >= LEAST_HARM * (port->congestion == CONGESTION_FULL ? KEEPING : 1))
+    else if (pressure->impact >= LEAST_IMPACT * (port->congestion == CONGESTION_FULL ? KEEPING : 1))
         *root = (struct root){true, is_degraded(diagnosis->fabric, port),
                               .kind = FINDING_OVERSUBSCRIBED};
 }
 
-static bool stands_out(const struct blame blame[KEPT_ROOTS], float strictness)
+static bool stands_out(const struct cause_share cause_shares[KEPT_ROOTS], float strictness)
 {
-    return blame[0].share >= LEAST_SHARE * strictness ||
-           blame[0].share >= GREATER(LEAST_LEADING_SHARE, 2 * blame[1].share) * strictness;
+    return cause_shares[0].share >= LEAST_SHARE * strictness ||
+           cause_shares[0].share >=
+               MAX(LEAST_LEADING_SHARE, 2 * cause_shares[1].share) * strictness;
 }
 
 static const struct port *cause_of(const struct fabric *fabric, const struct port *port,
                                    const struct pressure *pressure, const struct root *roots,
-                                   const struct guid_map *former_causes)
+                                   const struct u64_map *former_causes)
 {
-    const struct blame *blame = pressure->blame;
-    const struct port *likeliest = fabric->ports.items[blame->port];
-    bool was_so = guid_map_get(former_causes, port->index) == likeliest;
-    if (stands_out(blame, was_so ? KEEPING : 1) && roots[blame->port].is_root)
+    const struct cause_share *cause_shares = pressure->cause_shares;
+    const struct port *likeliest = fabric->ports.items[cause_shares->port];
+    bool was_so = u64_map_get(former_causes, port->index) == likeliest;
+    if (stands_out(cause_shares, was_so ? KEEPING : 1) && roots[cause_shares->port].is_root)
         return likeliest;
-    return roots[port->index].is_root && !blame->share && pressure->doubt == DOUBT_NONE ? port
-                                                                                        : NULL;
+    return roots[port->index].is_root && !cause_shares->share &&
+                   pressure->unknown_reason == UNKNOWN_CAUSE_NONE
+               ? port
+               : NULL;
 }
 
-static enum doubt doubt_of(const struct pressure *pressure)
+static enum unknown_reason unknown_reason_of(const struct pressure *pressure)
 {
     if (pressure->in_cycle)
-        return DOUBT_CYCLE;
-    return stands_out(pressure->blame, 1) || pressure->doubt == DOUBT_NONE ? DOUBT_SLIGHT
-                                                                           : pressure->doubt;
+        return UNKNOWN_CAUSE_CYCLE;
+    return stands_out(pressure->cause_shares, 1) || pressure->unknown_reason == UNKNOWN_CAUSE_NONE
+               ? UNKNOWN_CAUSE_SLIGHT
+               : pressure->unknown_reason;
 }
 
 /* Ports come in order of name, so those of one host follow each other. */
@@ -115,9 +118,10 @@ static void add_congested(struct diagnosis *diagnosis, const struct port *port,
     finding->cause = cause;
     finding->cause_peer = cause ? cause->peer : NULL;
     finding->next = pressure->next;
-    finding->harm = cause || !alarms ? 0 : pressure->stall; /* a root counts its victims' */
-    finding->evidence.congested.ratio = port_figures(fabric, port, diagnosis->scope).ratio;
-    finding->evidence.congested.doubt = cause ? DOUBT_NONE : doubt_of(pressure);
+    finding->impact = cause || !alarms ? 0 : pressure->stall; /* a root counts its victims' */
+    finding->evidence.congested.ratio = port_rates(fabric, port, diagnosis->scope).ratio;
+    finding->evidence.congested.unknown_reason =
+        cause ? UNKNOWN_CAUSE_NONE : unknown_reason_of(pressure);
 }
 
 static struct pcie limiting_pcie(const struct port *facing)
@@ -129,17 +133,17 @@ static struct pcie limiting_pcie(const struct port *facing)
 static void add_root(struct diagnosis *diagnosis, const struct port *port,
                      const struct pressure *pressure, const struct root *root)
 {
-    struct figures figures = port_figures(diagnosis->fabric, port, diagnosis->scope);
+    struct rates rates = port_rates(diagnosis->fabric, port, diagnosis->scope);
     bool is_slow = root->kind == FINDING_SLOW_RECEIVER;
     struct finding *finding = diagnosis_add(
         diagnosis, root->kind, root->is_broken ? SEVERITY_WARNING : SEVERITY_INFO, port);
-    finding->harm = pressure->harm;
+    finding->impact = pressure->impact;
     finding->evidence.root =
-        (struct root_evidence){(float)figures.load,
-                               (float)figures.stall,
-                               isnan(figures.load) ? NAN
-                               : is_slow           ? (float)(figures.stall * link_capacity(port))
-                                                   : pressure->blocked,
+        (struct root_evidence){(float)rates.load,
+                               (float)rates.stall,
+                               isnan(rates.load) ? NAN
+                               : is_slow         ? (float)(rates.stall * link_capacity(port))
+                                                 : pressure->blocked,
                                root->victims,
                                root->hosts,
                                port_faces_host(port),
@@ -150,14 +154,14 @@ static void add_root(struct diagnosis *diagnosis, const struct port *port,
 }
 
 static void report(struct diagnosis *diagnosis, const struct pressure *pressures,
-                   const struct guid_map *former_causes)
+                   const struct u64_map *former_causes)
 {
     const struct fabric *fabric = diagnosis->fabric;
     struct root *roots = allocate(fabric->ports.count, sizeof *roots);
-    FOR_EACH_PORT_IN (port, &fabric->listed)
-        if (pressures[port->index].harm > 0)
-            judge_root(diagnosis, port, &pressures[port->index], &roots[port->index]);
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports)
+        if (pressures[port->index].impact > 0)
+            check_root(diagnosis, port, &pressures[port->index], &roots[port->index]);
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         const struct pressure *pressure = &pressures[port->index];
         if (!pressure->is_congested)
             continue;
@@ -166,7 +170,7 @@ static void report(struct diagnosis *diagnosis, const struct pressure *pressures
             count_victim(&roots[cause->index], port);
         add_congested(diagnosis, port, pressure, cause, cause && roots[cause->index].is_broken);
     }
-    FOR_EACH_PORT_IN (port, &fabric->listed)
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports)
         if (roots[port->index].is_root)
             add_root(diagnosis, port, &pressures[port->index], &roots[port->index]);
     free(roots);
@@ -178,13 +182,13 @@ static void keep_if_untried(struct diagnosis *diagnosis, const struct finding *b
 {
     const struct fabric *fabric = diagnosis->fabric;
     const struct root_evidence *root = &before->evidence.root;
-    struct figures figures = port_figures(fabric, before->port, diagnosis->scope);
+    struct rates rates = port_rates(fabric, before->port, diagnosis->scope);
     if (fabric->origin.kind == ORIGIN_FILES || !port_is_up(before->port) ||
-        fabric->now - root->seen > SLOW_HOST_MEMORY || figures.load >= IDLE_LOAD)
+        fabric->now - root->seen > SLOW_HOST_MEMORY || rates.load >= IDLE_LOAD)
         return;
     struct finding *finding =
         diagnosis_add(diagnosis, FINDING_SLOW_RECEIVER, SEVERITY_WARNING, before->port);
-    finding->harm = before->harm;
+    finding->impact = before->impact;
     finding->evidence = before->evidence;
 }
 
@@ -192,17 +196,17 @@ void find_congestion(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     struct pressure *pressures = trace_backpressure(fabric, diagnosis->scope);
-    struct guid_map former_causes = {0};
+    struct u64_map former_causes = {0};
     FOR_EACH (before, &fabric->findings)
         if (before->cause && !before->ended)
-            guid_map_put(&former_causes, before->port->index,
-                         fabric->ports.items[before->cause->index]);
+            u64_map_put(&former_causes, before->port->index,
+                        fabric->ports.items[before->cause->index]);
     if (pressures)
         report(diagnosis, pressures, &former_causes);
     FOR_EACH (before, &fabric->findings)
         if (before->kind == FINDING_SLOW_RECEIVER && !before->ended)
             keep_if_untried(diagnosis, before);
-    guid_map_free(&former_causes);
+    u64_map_free(&former_causes);
     free(pressures);
 }
 
@@ -216,31 +220,33 @@ void explain_congested(const struct fabric *fabric, const struct finding *findin
 {
     static const struct {
         const char *why, *next;
-    } doubts[] = {
-        [DOUBT_NO_SIGN] = {"cause unknown, since no port further on waits or is full",
-                           "Look at the ports of the switch that it sends to."},
-        [DOUBT_UNREADABLE] = {"cause unknown, since ports further on cannot be read",
-                              "Look at the ports of the switch that it sends to."},
-        [DOUBT_SEVERAL] = {"several causes meet further on, so the fabric is simply busy",
-                           "Nothing, if a heavy collective is running."},
-        [DOUBT_SLIGHT] = {"that is too little waiting to blame any part for",
-                          "Nothing: sound links wait as much under load."},
-        [DOUBT_CYCLE] = {"it sends nothing, nor does a cycle of ports that it waits for",
-                         "This looks like a credit loop: run ibfabtop --check-routes, and check "
-                         "the routing engine."},
+    } unknown_reasons[] = {
+        [UNKNOWN_CAUSE_NO_SIGN] = {"cause unknown, since no port further on waits or is full",
+                                   "Look at the ports of the switch that it sends to."},
+        [UNKNOWN_CAUSE_UNREADABLE] = {"cause unknown, since ports further on cannot be read",
+                                      "Look at the ports of the switch that it sends to."},
+        [UNKNOWN_CAUSE_SEVERAL] = {"several causes meet further on, so the fabric is simply busy",
+                                   "Nothing, if a heavy collective is running."},
+        [UNKNOWN_CAUSE_SLIGHT] = {"that is too little waiting to blame any part for",
+                                  "Nothing: sound links wait as much under load."},
+        [UNKNOWN_CAUSE_CYCLE] =
+            {"it sends nothing, nor does a cycle of ports that it waits for",
+             "This looks like a credit loop: run ibfabtop --check-routes, and check "
+             "the routing engine."},
     };
     const struct port *cause = finding->cause,
                       *culprit = finding->cause_peer && !node_is_switch(finding->cause_peer->node)
                                      ? finding->cause_peer
                                      : cause;
-    enum doubt doubt = finding->evidence.congested.doubt;
+    enum unknown_reason unknown_reason = finding->evidence.congested.unknown_reason;
     text_add(&out->what, "%s waits %s ticks a packet", direction(finding->port, finding->peer).s,
              text_quantity(finding->evidence.congested.ratio).s);
     out->brief =
-        text_of("%s", doubt == DOUBT_CYCLE ? "deadlock: waits, sends nothing" : "congested");
+        text_of("%s", unknown_reason == UNKNOWN_CAUSE_CYCLE ? "deadlock: waits, sends nothing"
+                                                            : "congested");
     if (!cause) {
-        text_add(&out->what, "; %s.", doubts[doubt].why);
-        text_add(&out->next, "%s", doubts[doubt].next);
+        text_add(&out->what, "; %s.", unknown_reasons[unknown_reason].why);
+        text_add(&out->next, "%s", unknown_reasons[unknown_reason].next);
     } else if (cause == finding->port) {
         text_add(&out->what, ", and the congestion starts here.");
         text_add(&out->next, "See this port's other finding.");
@@ -250,10 +256,10 @@ void explain_congested(const struct fabric *fabric, const struct finding *findin
     }
 }
 
-static void add_harm(const struct root_evidence *root, struct explanation *out)
+static void add_impact(const struct root_evidence *root, struct explanation *out)
 {
     if (root->victims) {
-        out->harm = text_of("stalls %s", text_count(root->victims, "port").s);
+        out->impact = text_of("stalls %s", text_count(root->victims, "port").s);
         text_add(&out->what, " It holds up %s", text_count(root->victims, "port").s);
         if (root->hosts)
             text_add(&out->what, " and %s", text_count(root->hosts, "host").s);
@@ -266,7 +272,7 @@ static void add_harm(const struct root_evidence *root, struct explanation *out)
     if (root->victims || gbps >= 1)
         text_add(&out->what, ".");
     if (!root->victims && gbps >= 1)
-        out->harm = text_of("loses about %.0f Gb/s", gbps);
+        out->impact = text_of("loses about %.0f Gb/s", gbps);
 }
 
 void explain_slow_receiver(const struct fabric *fabric, const struct finding *finding,
@@ -288,7 +294,7 @@ void explain_slow_receiver(const struct fabric *fabric, const struct finding *fi
         out->brief = text_of("slow host, PCIe %s", pcie_text(&root->pcie).s);
     }
     text_add(&out->what, ".");
-    add_harm(root, out);
+    add_impact(root, out);
     text_add(&out->next, "%s",
              root->pcie.width ? "Reseat the adapter, and check what its slot offers (lspci -vv)."
                               : "Check that host's PCIe link, CPU governor and memory.");
@@ -306,7 +312,7 @@ void explain_oversubscribed(const struct fabric *fabric, const struct finding *f
     if (root->degraded)
         text_add(&out->what, ", and it is degraded, at %s", rate_text(root->rate).s);
     text_add(&out->what, ".");
-    add_harm(root, out);
+    add_impact(root, out);
     if (root->faces_host && finding->peer)
         out->where = port_label(finding->peer);
     out->brief = root->degraded

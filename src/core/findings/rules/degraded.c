@@ -1,53 +1,54 @@
 /* Links that run below their best. */
-#include "core/findings/rules/likes.h"
 #include "core/findings/rules/rules.h"
+#include "core/findings/rules/similar_links.h"
 
 static bool will_be_overwritten(const struct policy *policy, const struct port *port,
-                                enum aspect aspect)
+                                enum link_property property)
 {
-    const struct lanes *lanes = port ? &port->info.lanes[aspect] : NULL;
+    const struct lanes *lanes = port ? &port->info.lanes[property] : NULL;
     unsigned enabled = lanes ? lanes->enabled & lanes->supported : 0;
     return policy->sm.known && enabled &&
-           sm_enabled_value(&policy->sm, port, aspect, enabled) != enabled;
+           sm_enabled_value(&policy->sm, port, property, enabled) != enabled;
 }
 
-static void judge_link(struct diagnosis *diagnosis, const struct guid_map *likes,
-                       const struct port *port, enum aspect aspect)
+static void check_link(struct diagnosis *diagnosis, const struct u64_map *similar_links,
+                       const struct port *port, enum link_property property)
 {
     const struct policy *policy = diagnosis->fabric->policy;
-    struct negotiation link = link_negotiation(diagnosis->fabric, port, aspect);
-    if (link.shortfall == SHORTFALL_NONE && likes)
-        suspect_link(diagnosis->fabric, likes, port, &link);
+    struct negotiation link = link_negotiation(diagnosis->fabric, port, property);
+    if (link.shortfall == SHORTFALL_NONE && similar_links)
+        suspect_link(diagnosis->fabric, similar_links, port, &link);
     if (link.shortfall != SHORTFALL_NONE)
-        diagnosis_add(diagnosis, aspect == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED,
+        diagnosis_add(diagnosis,
+                      property == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED,
                       link.shortfall <= SHORTFALL_HELD     ? SEVERITY_INFO
                       : link.shortfall == SHORTFALL_LIKELY ? SEVERITY_WARNING
                                                            : SEVERITY_ERROR,
                       port)
             ->evidence.negotiation = link;
 
-    const struct port *end = will_be_overwritten(policy, port, aspect) ? port : port->peer;
-    if (!will_be_overwritten(policy, end, aspect))
+    const struct port *end = will_be_overwritten(policy, port, property) ? port : port->peer;
+    if (!will_be_overwritten(policy, end, property))
         return;
     struct finding *finding = diagnosis_add(diagnosis, FINDING_SM_OVERWRITES, SEVERITY_INFO, end);
-    unsigned enabled = end->info.lanes[aspect].enabled;
-    finding->instance = finding->evidence.overwrite.aspect = aspect;
+    unsigned enabled = end->info.lanes[property].enabled;
+    finding->instance = finding->evidence.overwrite.property = property;
     finding->evidence.overwrite.enabled = enabled;
-    finding->evidence.overwrite.forced = sm_enabled_value(&policy->sm, end, aspect, enabled);
+    finding->evidence.overwrite.forced = sm_enabled_value(&policy->sm, end, property, enabled);
 }
 
 void find_degraded_links(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     bool is_file = fabric->origin.kind == ORIGIN_FILES;
-    struct guid_map likes = is_file ? likes_count(fabric) : (struct guid_map){0};
+    struct u64_map similar_links = is_file ? similar_links_count(fabric) : (struct u64_map){0};
     FOR_EACH_PORT_IN (port, &fabric->notable) {
-        if (!port_is_up(port) || !port->leads_link)
+        if (!port_is_up(port) || !port->is_primary_end)
             continue;
-        judge_link(diagnosis, is_file ? &likes : NULL, port, WIDTH);
-        judge_link(diagnosis, is_file ? &likes : NULL, port, SPEED);
+        check_link(diagnosis, is_file ? &similar_links : NULL, port, WIDTH);
+        check_link(diagnosis, is_file ? &similar_links : NULL, port, SPEED);
     }
-    guid_map_free_with_values(&likes);
+    u64_map_free_with_values(&similar_links);
 }
 
 static void explain_degraded(const struct fabric *fabric, const struct finding *finding,
@@ -55,7 +56,7 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
 {
     const struct policy *policy = fabric->policy;
     const struct negotiation *link = &finding->evidence.negotiation;
-    enum aspect aspect = link->aspect;
+    enum link_property property = link->property;
     bool came_up_low =
         link->shortfall == SHORTFALL_TRAINED || link->shortfall == SHORTFALL_ACCEPTED;
     unsigned wanted = came_up_low      ? lanes_best(link->enabled.near & link->enabled.far)
@@ -64,17 +65,17 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
     struct text limit = negotiation_limit_text(link, finding->port, finding->peer);
 
     text_add(&out->what, "%s runs at %s", finding_link(finding).s,
-             lanes_name(aspect, link->active));
+             lanes_name(property, link->active));
     if (link->shortfall == SHORTFALL_EXPECTED)
-        text_add(&out->what, ", not the expected %s", lanes_name(aspect, link->expected));
+        text_add(&out->what, ", not the expected %s", lanes_name(property, link->expected));
     if (limit.length)
         text_add(&out->what, "%s%s", came_up_low ? " although " : ": ", limit.s);
     text_add(&out->what, ".");
 
-    out->brief = text_of("link at %s", lanes_name(aspect, link->active));
+    out->brief = text_of("link at %s", lanes_name(property, link->active));
     if (wanted)
-        text_add(&out->brief, ", not %s", lanes_name(aspect, wanted));
-    out->harm = finding_far_end(finding);
+        text_add(&out->brief, ", not %s", lanes_name(property, wanted));
+    out->impact = finding_far_end(finding);
     if (link->shortfall == SHORTFALL_ACCEPTED)
         text_add(&out->next, "Nothing: that is what %s. ",
                  link->expected ? "is expected" : "the reference has");
@@ -82,21 +83,21 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
         text_add(&out->next, "Suspect the cable, or a change that awaits retraining. ");
     else
         text_add(&out->next, "If that is not meant, enable more and retrain the link. ");
-    text_add(&out->next, "%s", sm_overwrite_text(&policy->sm, aspect).s);
+    text_add(&out->next, "%s", sm_overwrite_text(&policy->sm, property).s);
 }
 
 static void explain_suspected(const struct finding *finding, struct explanation *out)
 {
     const struct negotiation *link = &finding->evidence.negotiation;
-    const char *active = lanes_name(link->aspect, link->active),
-               *likely = lanes_name(link->aspect, link->likely);
+    const char *active = lanes_name(link->property, link->active),
+               *likely = lanes_name(link->property, link->likely);
     text_add(&out->what, "%s runs at %s, %s %s.", finding_link(finding).s, active,
-             link->by_its_like ? "where three quarters of its like run at"
-             : finding->peer   ? "and could run at"
-                               : "although this end enables",
+             link->by_similar ? "where three quarters of its like run at"
+             : finding->peer  ? "and could run at"
+                              : "although this end enables",
              likely);
     out->brief = text_of("link at %s, not %s", active, likely);
-    out->harm = finding_far_end(finding);
+    out->impact = finding_far_end(finding);
     text_add(&out->next, "%s",
              finding->peer ? "Suspect the cable. ibportstate shows what both ends enable."
                            : "The other end may be the limit: load its PortInfo too.");
@@ -121,17 +122,17 @@ void explain_sm_overwrites(const struct fabric *fabric, const struct finding *fi
                            struct explanation *out)
 {
     const struct sm_options *sm = &fabric->policy->sm;
-    enum aspect aspect = finding->evidence.overwrite.aspect;
+    enum link_property property = finding->evidence.overwrite.property;
     unsigned enabled = finding->evidence.overwrite.enabled;
-    struct text forced = lanes_list(aspect, finding->evidence.overwrite.forced);
+    struct text forced = lanes_list(property, finding->evidence.overwrite.forced);
     text_add(&out->what, "%s enables %s, which OpenSM will overwrite with %s (",
-             port_label(finding->port).s, lanes_list(aspect, enabled).s,
+             port_label(finding->port).s, lanes_list(property, enabled).s,
              forced.length ? forced.s : "nothing usable");
-    if (aspect == WIDTH)
+    if (property == WIDTH)
         text_add(&out->what, "force_link_width %u).", sm->force_width);
     else
         text_add(&out->what, "force_link_speed %u, force_link_speed_ext %u).", sm->force_speed,
                  sm->force_speed_ext);
     text_add(&out->next, "To keep your value, set %s to 0 in opensm.conf.",
-             aspect == WIDTH ? "that" : "both");
+             property == WIDTH ? "that" : "both");
 }

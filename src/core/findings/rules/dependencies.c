@@ -38,7 +38,7 @@ static const struct port *find_port_on_a_cycle(const struct dependencies *depend
     uint8_t *states = allocate(dependencies->fabric->ports.count, 1);
     VECTOR(struct frame) stack = {0};
     const struct port *found = NULL;
-    FOR_EACH_PORT_IN (start, &dependencies->fabric->listed) {
+    FOR_EACH_PORT_IN (start, &dependencies->fabric->linked_ports) {
         if (!found && states[start->index] == UNSEEN)
             VECTOR_ADD(&stack, (struct frame){start});
         while (stack.count && !found) {

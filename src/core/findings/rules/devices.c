@@ -1,5 +1,5 @@
 /* What adapters and switches say of themselves: their PCIe links and their firmware. */
-#include "core/base/order.h"
+#include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
 
 #include <stdlib.h>
@@ -33,7 +33,7 @@ void explain_pcie_degraded(const struct fabric *fabric, const struct finding *fi
         node_label(finding->port->node).s, pcie_text(pcie).s, pcie_gbps(pcie),
         limits ? "less than" : "enough for", finding->evidence.pcie.link_gbps);
     out->brief = text_of("PCIe %s", pcie_text(pcie).s);
-    out->harm = text_of("%.0f Gb/s at most", pcie_gbps(pcie));
+    out->impact = text_of("%.0f Gb/s at most", pcie_gbps(pcie));
     text_add(&out->next, "%s",
              limits ? "Check that the slot offers as much (lspci -vv), and reseat the adapter."
                     : "Nothing, unless the slot should offer more.");
@@ -43,7 +43,7 @@ void explain_pcie_degraded(const struct fabric *fabric, const struct finding *fi
 static uint64_t firmware_key(const struct node *node)
 {
     struct attribute_value psid, version;
-    if (node->retired || !attributes_get(&node->attributes, PSID, &psid) ||
+    if (node->replaced || !attributes_get(&node->attributes, PSID, &psid) ||
         !attributes_get(&node->attributes, FIRMWARE, &version) || !psid.text[0])
         return 0;
     return DIGEST(digest_of(psid.text, strlen(psid.text)), node->info.device) << 32 |
@@ -51,50 +51,50 @@ static uint64_t firmware_key(const struct node *node)
 }
 
 /* Of two versions that are as common, the newer is taken for the usual one. */
-static void judge_board(struct diagnosis *diagnosis, const struct ranked *like, size_t count)
+static void check_board(struct diagnosis *diagnosis, const struct sort_item *similar, size_t count)
 {
     struct text usual = {0};
     size_t most = 0;
     uint64_t usual_key = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && like[end].key == like[first].key)
+        while (end < count && similar[end].key == similar[first].key)
             end++;
         struct text version =
-            attributes_text(&((const struct node *)like[first].item)->attributes, FIRMWARE);
+            attributes_text(&((const struct node *)similar[first].item)->attributes, FIRMWARE);
         if (end - first > most || (end - first == most && strverscmp(version.s, usual.s) > 0)) {
             most = end - first;
             usual = version;
-            usual_key = like[first].key;
+            usual_key = similar[first].key;
         }
     }
     for (size_t i = 0; most < count && i < count; i++) {
-        const struct node *node = like[i].item;
+        const struct node *node = similar[i].item;
         const struct port *port =
             node_is_switch(node) && node_port(node, 0) ? node_port(node, 0) : node_first_link(node);
-        if (like[i].key == usual_key || !port)
+        if (similar[i].key == usual_key || !port)
             continue;
         union evidence *evidence =
             &diagnosis_add(diagnosis, FINDING_FIRMWARE_MISMATCH, SEVERITY_INFO, port)->evidence;
         text_copy(evidence->firmware.own, sizeof evidence->firmware.own,
                   attributes_text(&node->attributes, FIRMWARE).s);
         text_copy(evidence->firmware.usual, sizeof evidence->firmware.usual, usual.s);
-        evidence->firmware.like = most;
+        evidence->firmware.similar = most;
     }
 }
 
 void find_odd_firmware(struct diagnosis *diagnosis)
 {
-    ranking order = {0};
+    sort_list order = {0};
     FOR_EACH (node, &diagnosis->fabric->nodes) {
         uint64_t key = firmware_key(*node);
         if (key)
-            VECTOR_ADD(&order, (struct ranked){key, *node});
+            VECTOR_ADD(&order, (struct sort_item){key, *node});
     }
-    order_sort(&order);
+    sort_list_sort(&order);
     for (size_t first = 0, end = 0; first < order.count; first = end) {
         while (end < order.count && order.items[end].key >> 32 == order.items[first].key >> 32)
             end++;
-        judge_board(diagnosis, order.items + first, end - first);
+        check_board(diagnosis, order.items + first, end - first);
     }
     free(order.items);
 }
@@ -104,7 +104,8 @@ void explain_firmware_mismatch(const struct fabric *fabric, const struct finding
 {
     text_add(&out->what, "%s runs firmware %s, and %u of the same board %s %s.",
              node_label(finding->port->node).s, finding->evidence.firmware.own,
-             finding->evidence.firmware.like, finding->evidence.firmware.like == 1 ? "runs" : "run",
+             finding->evidence.firmware.similar,
+             finding->evidence.firmware.similar == 1 ? "runs" : "run",
              finding->evidence.firmware.usual);
     out->brief = text_of("firmware %s", finding->evidence.firmware.own);
     text_add(&out->next, "Bring it into line when that is convenient. Mixed versions often work.");

@@ -7,13 +7,13 @@
 enum { TRICKLE = 5 };
 
 /* In a whole run, every error since the mark is news, however long ago. */
-static uint64_t news_of(const struct diagnosis *diagnosis, const struct meter *meter,
-                        enum counter counter)
+static uint64_t new_errors_of(const struct diagnosis *diagnosis,
+                              const struct counter_state *counter_state, enum counter counter)
 {
-    const struct error_growth *growth = &meter->errors[counter];
-    uint64_t since_mark = meter->since_mark.count[counter];
+    const struct error_growth *growth = &counter_state->errors[counter];
+    uint64_t since_mark = counter_state->since_mark.count[counter];
     if (diagnosis->scope == SCOPE_MARK)
-        return since_mark - LESSER(growth->excused, since_mark);
+        return since_mark - MIN(growth->suppressed, since_mark);
     return diagnosis->fabric->now - growth->last <= ERROR_HOLD ? growth->burst : 0;
 }
 
@@ -21,19 +21,20 @@ static uint64_t news_of(const struct diagnosis *diagnosis, const struct meter *m
 static struct error_evidence gather(const struct diagnosis *diagnosis, const struct port *port,
                                     counter_set counters)
 {
-    const struct meter *meter = &port->activity->meter;
+    const struct counter_state *counter_state = &port->activity->counter_state;
     struct error_evidence errors = {0};
-    FOR_EACH_COUNTER (counter, meter->errors ? counters : 0) {
-        uint64_t news = news_of(diagnosis, meter, counter);
-        if (news <= diagnosis->fabric->policy->error_threshold[counter])
+    FOR_EACH_COUNTER (counter, counter_state->errors ? counters : 0) {
+        uint64_t new_errors = new_errors_of(diagnosis, counter_state, counter);
+        if (new_errors <= diagnosis->fabric->policy->error_threshold[counter])
             continue;
         errors.counters |= COUNTER_BIT(counter);
-        errors.count[counter] = (float)news;
-        errors.last = GREATER(errors.last, meter->errors[counter].last);
+        errors.count[counter] = (float)new_errors;
+        errors.last = MAX(errors.last, counter_state->errors[counter].last);
     }
-    errors.rate = meter->interval.span ? (float)(tally_sum(&meter->interval, errors.counters) /
-                                                 to_seconds(meter->interval.span))
-                                       : NAN;
+    errors.rate = counter_state->interval.span
+                      ? (float)(delta_sum(&counter_state->interval, errors.counters) /
+                                to_seconds(counter_state->interval.span))
+                      : NAN;
     return errors;
 }
 
@@ -46,7 +47,7 @@ static float sum_of(const struct error_evidence *errors)
 }
 
 /* Each tenfold of errors counts as a few links, so that 900 a second outweigh a hung host. */
-static float harm_of(const struct error_evidence *errors)
+static float impact_of(const struct error_evidence *errors)
 {
     float sum = sum_of(errors);
     return sum <= TRICKLE && !errors->retransmission ? sum / 100
@@ -62,12 +63,12 @@ static bool is_trickle(const struct policy *policy, const struct error_evidence 
     return sum_of(errors) <= TRICKLE && !errors->retransmission;
 }
 
-static void judge_errors(struct diagnosis *diagnosis, const struct port *port)
+static void check_errors(struct diagnosis *diagnosis, const struct port *port)
 {
     const struct policy *policy = diagnosis->fabric->policy;
-    const struct meter *meter = &port->activity->meter;
+    const struct counter_state *counter_state = &port->activity->counter_state;
     struct error_evidence errors =
-        gather(diagnosis, port, policy_judged_errors(policy) & ~COUNTER_BIT(XMIT_DISCARDS));
+        gather(diagnosis, port, policy_checked_errors(policy) & ~COUNTER_BIT(XMIT_DISCARDS));
     if (port_retransmission(port) > (double)policy->max_retransmission)
         errors.retransmission = (float)port_retransmission(port);
     if (errors.counters || errors.retransmission > 0) {
@@ -75,12 +76,12 @@ static void judge_errors(struct diagnosis *diagnosis, const struct port *port)
             diagnosis_add(diagnosis, FINDING_PHYSICAL_ERRORS,
                           is_trickle(policy, &errors) ? SEVERITY_WARNING : SEVERITY_ERROR, port);
         finding->evidence.errors = errors;
-        finding->harm = harm_of(&errors);
+        finding->impact = impact_of(&errors);
         return;
     }
-    errors.counters = meter->nonzero & PHYSICAL_COUNTERS;
+    errors.counters = counter_state->nonzero & PHYSICAL_COUNTERS;
     FOR_EACH_COUNTER (counter, errors.counters)
-        errors.count[counter] = (float)meter_total(meter, counter);
+        errors.count[counter] = (float)counter_state_total(counter_state, counter);
     if (errors.counters)
         diagnosis_add(diagnosis, FINDING_PHYSICAL_ERRORS, SEVERITY_INFO, port)->evidence.errors =
             errors;
@@ -89,13 +90,14 @@ static void judge_errors(struct diagnosis *diagnosis, const struct port *port)
 /* Drops can come a moment before their link is seen to be down, so the first wait for one sweep. */
 static bool may_be_an_outage(const struct diagnosis *diagnosis, const struct port *port)
 {
-    const struct meter *meter = &port->activity->meter;
+    const struct counter_state *counter_state = &port->activity->counter_state;
     return diagnosis->fabric->origin.kind != ORIGIN_FILES && diagnosis->scope == SCOPE_INTERVAL &&
            diagnosis->fabric->sweeps > 2 &&
-           meter->errors[XMIT_DISCARDS].burst == meter->interval.count[XMIT_DISCARDS];
+           counter_state->errors[XMIT_DISCARDS].burst ==
+               counter_state->interval.count[XMIT_DISCARDS];
 }
 
-static void judge_discards(struct diagnosis *diagnosis, const struct port *port)
+static void check_discards(struct diagnosis *diagnosis, const struct port *port)
 {
     struct error_evidence drops = gather(diagnosis, port, COUNTER_BIT(XMIT_DISCARDS));
     if (!drops.counters || may_be_an_outage(diagnosis, port))
@@ -103,21 +105,22 @@ static void judge_discards(struct diagnosis *diagnosis, const struct port *port)
     drops.discard_reason = port->discard_reason;
     struct finding *finding = diagnosis_add(diagnosis, FINDING_DISCARDS, SEVERITY_WARNING, port);
     finding->evidence.errors = drops;
-    finding->harm = harm_of(&drops) / 2;
+    finding->impact = impact_of(&drops) / 2;
 }
 
-void find_counter_trouble(struct diagnosis *diagnosis)
+void find_counter_faults(struct diagnosis *diagnosis)
 {
-    counter_set judged = policy_judged_errors(diagnosis->fabric->policy) | COUNTER_BIT(LINK_DOWNED);
+    counter_set checked_layout =
+        policy_checked_errors(diagnosis->fabric->policy) | COUNTER_BIT(LINK_DOWNED);
     FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable) {
-        if (!port->activity || !port->has_trouble)
+        if (!port->activity || !port->has_errors)
             continue;
-        counter_set stuck = port->activity->meter.saturated;
-        judge_errors(diagnosis, port);
-        judge_discards(diagnosis, port);
+        counter_set stuck = port->activity->counter_state.saturated;
+        check_errors(diagnosis, port);
+        check_discards(diagnosis, port);
         if (stuck)
             diagnosis_add(diagnosis, FINDING_SATURATED,
-                          stuck & judged ? SEVERITY_WARNING : SEVERITY_INFO, port)
+                          stuck & checked_layout ? SEVERITY_WARNING : SEVERITY_INFO, port)
                 ->evidence.stuck = stuck;
     }
 }
@@ -174,7 +177,7 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
                                          ? "symbol error"
                                          : "error")
                           .s);
-    out->harm = finding_far_end(finding);
+    out->impact = finding_far_end(finding);
     if (is_trickle)
         text_add(&out->next,
                  "So few do no harm. Watch it, and reseat the cable if they keep coming.");
@@ -214,7 +217,7 @@ void explain_discards(const struct fabric *fabric, const struct finding *finding
              list_counts(drops, "+").s);
     text_add(&out->next, "%s", reasons[drops->discard_reason].cure);
     out->brief = text_of("drops %s", amount(drops, "packet").s);
-    out->harm = finding_far_end(finding);
+    out->impact = finding_far_end(finding);
 }
 
 void explain_saturated(const struct fabric *fabric, const struct finding *finding,

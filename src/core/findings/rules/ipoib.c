@@ -29,7 +29,7 @@ static struct group admit_all(const struct fabric *fabric, struct group group)
     return group;
 }
 
-static void judge_group(struct diagnosis *diagnosis, struct group group)
+static void check_group(struct diagnosis *diagnosis, struct group group)
 {
     group.pkey &= DEFAULT_PKEY;
     struct group remedy = admit_all(diagnosis->fabric, group);
@@ -61,7 +61,7 @@ static void fault_partitions(struct diagnosis *diagnosis, enum finding_kind kind
     }
 }
 
-static void judge_partitions(struct diagnosis *diagnosis)
+static void check_partitions(struct diagnosis *diagnosis)
 {
     const struct policy *policy = diagnosis->fabric->policy;
     const struct partition *first_ipoib = NULL;
@@ -77,22 +77,22 @@ static void judge_partitions(struct diagnosis *diagnosis)
         fault_partitions(diagnosis, FINDING_IPOIB_PKEY, first_ipoib);
 }
 
-void find_ipoib_trouble(struct diagnosis *diagnosis)
+void find_ipoib_faults(struct diagnosis *diagnosis)
 {
     const struct groups *groups = &diagnosis->fabric->groups;
-    judge_partitions(diagnosis);
+    check_partitions(diagnosis);
     /* Files hold no groups, so the rules stand in for them. */
     FOR_EACH (partition, &diagnosis->fabric->policy->partitions)
         if (diagnosis->fabric->origin.kind == ORIGIN_FILES && partition->ipoib &&
             partition->pkey >= 0 && partition->rate != RESERVED_RATE)
-            judge_group(diagnosis,
+            check_group(diagnosis,
                         (struct group){partition->pkey,
                                        partition->rate > 0 ? partition->rate : DEFAULT_GROUP_RATE,
                                        DEFAULT_GROUP_MTU});
     if (!groups->known)
         return;
     for (int i = 0; i < groups->count; i++)
-        judge_group(diagnosis, groups->group[i]);
+        check_group(diagnosis, groups->group[i]);
     if (!groups_default(groups))
         fault_partitions(diagnosis, FINDING_NO_BROADCAST_GROUP, NULL);
 }

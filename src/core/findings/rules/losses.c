@@ -1,6 +1,6 @@
 /* Switches that were there and are cut off, and the loss of our own view. */
 #include "core/findings/rules/rules.h"
-#include "core/model/absence.h"
+#include "core/model/downtime.h"
 #include "core/model/reference.h"
 
 #include <stdlib.h>
@@ -20,16 +20,17 @@ static bool is_missing(const struct fabric *fabric, const struct node *node)
     return true;
 }
 
-static bool is_lost(const struct fabric *fabric, const struct fabric *owner,
+static bool is_lost(const struct fabric *fabric, const struct fabric *related_port,
                     const struct node *node)
 {
-    if (!node_is_switch(node) || !node_port(node, 0) || node->retired)
+    if (!node_is_switch(node) || !node_port(node, 0) || node->replaced)
         return false;
-    return owner == fabric ? absence_is_recent(fabric, &node->absence) : is_missing(fabric, node);
+    return related_port == fabric ? downtime_is_recent(fabric, &node->downtime)
+                                  : is_missing(fabric, node);
 }
 
 /* The lost switches that are cabled to this one, directly or through each other. */
-static node_list gather_group(const struct fabric *fabric, const struct fabric *owner,
+static node_list gather_group(const struct fabric *fabric, const struct fabric *related_port,
                               const struct node *first, bool *taken)
 {
     node_list group = {0};
@@ -39,8 +40,8 @@ static node_list gather_group(const struct fabric *fabric, const struct fabric *
         const struct node *member = group.items[i];
         FOR_EACH_PORT (port, member) {
             const struct node *next = port->peer ? port->peer->node : NULL;
-            if (!next || taken[next->index] || !is_lost(fabric, owner, next) ||
-                absence_lasts(&next->absence) != absence_lasts(&first->absence))
+            if (!next || taken[next->index] || !is_lost(fabric, related_port, next) ||
+                downtime_lasts(&next->downtime) != downtime_lasts(&first->downtime))
                 continue;
             taken[next->index] = true;
             VECTOR_ADD(&group, next);
@@ -60,23 +61,23 @@ static bool hangs_only_on(const struct host *host, const bool *taken)
 static struct loss_evidence count_loss(const node_list *group, const bool *taken)
 {
     struct loss_evidence loss = {.group = group->items[0]->guid, .switches = group->count};
-    struct guid_map counted = {0};
+    struct u64_map counted = {0};
     hostlist names = {0};
     FOR_EACH (node, group) {
         FOR_EACH_PORT (port, *node) {
             struct host *host = port->peer ? port->peer->node->host : NULL;
-            if (!host || guid_map_get(&counted, host->index))
+            if (!host || u64_map_get(&counted, host->index))
                 continue;
-            guid_map_put(&counted, host->index, host);
+            u64_map_put(&counted, host->index, host);
             hostlist_add(&names, host_name(host).s);
             loss.hosts++;
             loss.hosts_cut_off += hangs_only_on(host, taken);
         }
     }
-    hostlist_settle(&names);
+    hostlist_sort_unique(&names);
     text_copy(loss.names, sizeof loss.names, hostlist_text(&names, sizeof loss.names - 1).s);
     hostlist_release(&names);
-    guid_map_free(&counted);
+    u64_map_free(&counted);
     return loss;
 }
 
@@ -89,32 +90,32 @@ static unsigned links_to_the_rest(const struct node *node, const bool *taken)
     return links;
 }
 
-static void report_group(struct diagnosis *diagnosis, const struct fabric *owner,
+static void report_group(struct diagnosis *diagnosis, const struct fabric *related_port,
                          const node_list *group, const bool *taken)
 {
     struct loss_evidence loss = count_loss(group, taken);
     FOR_EACH (node, group) {
-        const struct port *home = node_port(*node, 0);
-        bool was_seen = owner == diagnosis->fabric;
-        loss.absence = was_seen ? (*node)->absence : (struct absence){1};
+        const struct port *base_port = node_port(*node, 0);
+        bool was_seen = related_port == diagnosis->fabric;
+        loss.downtime = was_seen ? (*node)->downtime : (struct downtime){1};
         struct finding *finding = diagnosis_add(
-            diagnosis, FINDING_SWITCH_LOST, loss.absence.until ? SEVERITY_WARNING : SEVERITY_ERROR,
-            was_seen ? home : NULL);
-        finding->former = was_seen ? NULL : home;
-        finding->since = (*node)->absence.since;
-        finding->harm += (float)(links_to_the_rest(*node, taken) + loss.hosts);
+            diagnosis, FINDING_SWITCH_LOST, loss.downtime.until ? SEVERITY_WARNING : SEVERITY_ERROR,
+            was_seen ? base_port : NULL);
+        finding->reference_port = was_seen ? NULL : base_port;
+        finding->since = (*node)->downtime.since;
+        finding->impact += (float)(links_to_the_rest(*node, taken) + loss.hosts);
         finding->evidence.loss = loss;
     }
 }
 
-static void find_among(struct diagnosis *diagnosis, const struct fabric *owner)
+static void find_among(struct diagnosis *diagnosis, const struct fabric *related_port)
 {
-    bool *taken = allocate(owner->nodes.count, sizeof *taken);
-    FOR_EACH (node, &owner->nodes) {
-        if (taken[(*node)->index] || !is_lost(diagnosis->fabric, owner, *node))
+    bool *taken = allocate(related_port->nodes.count, sizeof *taken);
+    FOR_EACH (node, &related_port->nodes) {
+        if (taken[(*node)->index] || !is_lost(diagnosis->fabric, related_port, *node))
             continue;
-        node_list group = gather_group(diagnosis->fabric, owner, *node, taken);
-        report_group(diagnosis, owner, &group, taken);
+        node_list group = gather_group(diagnosis->fabric, related_port, *node, taken);
+        report_group(diagnosis, related_port, &group, taken);
         free(group.items);
     }
     free(taken);
@@ -131,12 +132,12 @@ void explain_switch_lost(const struct fabric *fabric, const struct finding *find
                          struct explanation *out)
 {
     const struct loss_evidence *loss = &finding->evidence.loss;
-    bool is_back = loss->absence.until;
+    bool is_back = loss->downtime.until;
     text_add(&out->what, "Switch %s ", node_label(finding_place(finding)->node).s);
     if (is_back)
         text_add(&out->what, "is back, after it was gone for %s",
-                 loss->absence.until > loss->absence.since
-                     ? text_duration(loss->absence.until - loss->absence.since).s
+                 loss->downtime.until > loss->downtime.since
+                     ? text_duration(loss->downtime.until - loss->downtime.since).s
                      : "a moment");
     else
         text_add(&out->what, "%s",
@@ -149,10 +150,10 @@ void explain_switch_lost(const struct fabric *fabric, const struct finding *find
         text_add(&out->brief, ", with %u more", loss->switches - 1);
     }
     if (loss->hosts) {
-        out->harm = loss->hosts_cut_off == loss->hosts
-                        ? text_of("%s cut off", text_count(loss->hosts, "host").s)
-                        : text_of("%s lost a link", text_count(loss->hosts, "host").s);
-        text_add(&out->what, ". %s: %s", out->harm.s, loss->names);
+        out->impact = loss->hosts_cut_off == loss->hosts
+                          ? text_of("%s cut off", text_count(loss->hosts, "host").s)
+                          : text_of("%s lost a link", text_count(loss->hosts, "host").s);
+        text_add(&out->what, ". %s: %s", out->impact.s, loss->names);
     }
     text_add(&out->what, ".");
     text_add(&out->next, "%s",
@@ -160,29 +161,29 @@ void explain_switch_lost(const struct fabric *fabric, const struct finding *find
                      : "Check its power, its fans and its console; if it runs, check its uplinks.");
 }
 
-void find_blindness(struct diagnosis *diagnosis)
+void find_adapter_outage(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    const struct absence *blindness = &fabric->blindness;
-    if (!absence_is_recent(fabric, blindness))
+    const struct downtime *adapter_outage = &fabric->adapter_outage;
+    if (!downtime_is_recent(fabric, adapter_outage))
         return;
     struct finding *finding =
         diagnosis_add(diagnosis, FINDING_ADAPTER_LOST, SEVERITY_WARNING, NULL);
-    finding->since = blindness->since;
-    finding->evidence.loss.absence = *blindness;
+    finding->since = adapter_outage->since;
+    finding->evidence.loss.downtime = *adapter_outage;
 }
 
 void explain_adapter_lost(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
-    const struct absence *blindness = &finding->evidence.loss.absence;
+    const struct downtime *adapter_outage = &finding->evidence.loss.downtime;
     text_add(&out->what, "This host's adapter, %s, ", fabric->origin.label);
-    if (blindness->until)
+    if (adapter_outage->until)
         text_add(&out->what, "was gone for %s, and nothing was seen in that time.",
-                 text_duration(blindness->until - blindness->since).s);
+                 text_duration(adapter_outage->until - adapter_outage->since).s);
     else
         text_add(&out->what, "has gone, so the figures stop there and nothing later is known.");
     text_add(&out->next, "Look in this host's kernel log for a driver restart or a PCIe error.");
     out->where = text_of("this host");
-    out->harm = text_of("the fabric was not watched");
+    out->impact = text_of("the fabric was not watched");
 }

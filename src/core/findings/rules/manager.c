@@ -5,7 +5,7 @@
 static bool shows_no_manager(const struct fabric *fabric)
 {
     size_t waiting = 0;
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         if (port->info.state > STATE_INIT)
             return false;
         waiting += port->info.state == STATE_INIT;
@@ -13,7 +13,7 @@ static bool shows_no_manager(const struct fabric *fabric)
     return waiting && fabric->sm == SM_UNKNOWN;
 }
 
-void find_manager_trouble(struct diagnosis *diagnosis)
+void find_manager_faults(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     if (fabric->origin.kind == ORIGIN_FILES && shows_no_manager(fabric))

@@ -6,8 +6,8 @@
 /* One lost codeword is a burst of errors at one moment, and no trend. */
 enum { LEAST_PAIRS = 2, MOST_HARMLESS_ERRORS = 3 };
 
-static void judge_bit_errors(struct diagnosis *diagnosis, const struct port *port,
-                             const struct phy_figures *phy)
+static void check_bit_errors(struct diagnosis *diagnosis, const struct port *port,
+                             const struct phy_rates *phy)
 {
     for (enum ber ber = BER_SYMBOL; ber > BER_RAW; ber--) {
         if (phy->grew[ber] < LEAST_PAIRS || phy->errors[ber] <= MOST_HARMLESS_ERRORS ||
@@ -18,8 +18,8 @@ static void judge_bit_errors(struct diagnosis *diagnosis, const struct port *por
             diagnosis, FINDING_BIT_ERRORS, is_hidden ? SEVERITY_WARNING : SEVERITY_ERROR, port);
         finding->evidence.phy = (struct phy_evidence){
             ber, (float)phy->ratio[ber], (float)ber_limit(port, ber), (float)phy->seconds};
-        finding->harm =
-            (is_hidden ? 1 : finding->harm) + (float)log10(phy->ratio[ber] / ber_limit(port, ber));
+        finding->impact = (is_hidden ? 1 : finding->impact) +
+                          (float)log10(phy->ratio[ber] / ber_limit(port, ber));
         return;
     }
 }
@@ -33,8 +33,8 @@ void find_failing_links(struct diagnosis *diagnosis)
                 port_module_fault(port);
         if (!port->phy || !port_is_up(port))
             continue;
-        struct phy_figures phy = phy_figures(port->phy);
-        judge_bit_errors(diagnosis, port, &phy);
+        struct phy_rates phy = phy_rates(port->phy);
+        check_bit_errors(diagnosis, port, &phy);
         if (phy.retries_a_second > most_retries)
             diagnosis_add(diagnosis, FINDING_RETRANSMISSIONS, SEVERITY_WARNING, port)
                 ->evidence.phy =
@@ -70,7 +70,7 @@ void explain_bit_errors(const struct fabric *fabric, const struct finding *findi
                                                  : "Retransmission still hides them");
     out->brief = text_of("%s cable, BER %s", finding->severity == SEVERITY_ERROR ? "bad" : "weak",
                          text_ratio(phy->figure).s);
-    out->harm = finding_far_end(finding);
+    out->impact = finding_far_end(finding);
     out->next = direction_advice(finding->peer, finding->port);
 }
 
@@ -84,7 +84,7 @@ void explain_retransmissions(const struct fabric *fabric, const struct finding *
         port_label(finding->port).s, text_quantity(roundf(phy->figure)).s,
         text_quantity(phy->limit).s, finding->peer ? port_label(finding->peer).s : "the far end");
     out->brief = text_of("weak cable, %s resends/s", text_quantity(roundf(phy->figure)).s);
-    out->harm = finding_far_end(finding);
+    out->impact = finding_far_end(finding);
     out->next = direction_advice(finding->port, finding->peer);
 }
 
@@ -96,7 +96,7 @@ void explain_cable_alarm(const struct fabric *fabric, const struct finding *find
     bool is_received = fault->attribute >= RX_POWER_0 && fault->attribute < RX_POWER_LOW;
     text_add(&out->what, "The module in %s is outside its own limits: %s.", port_label(port).s,
              module_fault_text(fault).s);
-    out->harm = finding_far_end(finding);
+    out->impact = finding_far_end(finding);
     if (fault->attribute == MODULE_TEMPERATURE) {
         out->brief = text_of("module at %.0f C", fault->value);
         text_add(&out->next,

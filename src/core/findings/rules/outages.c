@@ -1,7 +1,7 @@
 /* Links that went down, once or again and again. */
 #include "core/findings/rules/rules.h"
 #include "core/ib/reasons.h"
-#include "core/model/absence.h"
+#include "core/model/downtime.h"
 
 #include <stdlib.h>
 
@@ -33,27 +33,27 @@ static void add_outage(struct diagnosis *diagnosis, enum finding_kind kind, cons
     finding->since = since;
     finding->evidence.outage = (struct outage_evidence){
         port->outages.last, port->outages.since_mark, port_has_link(port), down_reason(port)};
-    finding->harm *= kind == FINDING_LINK_DOWN && port_has_link(port) ? 0.25F : 1;
+    finding->impact *= kind == FINDING_LINK_DOWN && port_has_link(port) ? 0.25F : 1;
 }
 
-static void judge_host(struct diagnosis *diagnosis, const struct host *host)
+static void check_host(struct diagnosis *diagnosis, const struct host *host)
 {
-    struct loss_evidence loss = {host_absence(diagnosis->fabric, host),
+    struct loss_evidence loss = {host_downtime(diagnosis->fabric, host),
                                  node_host_key(host->adapters)};
     bool has_news = false;
-    if (!loss.absence.since)
+    if (!loss.downtime.since)
         return;
     FOR_EACH_HOST_LINK (link, host) {
         loss.links++;
         loss.links_down += !port_has_link(link);
         has_news |= is_recent(diagnosis, link->outages.last);
     }
-    if (loss.absence.until && !has_news &&
-        !absence_covers(diagnosis->fabric, &loss.absence, diagnosis->fabric->now))
+    if (loss.downtime.until && !has_news &&
+        !downtime_covers(diagnosis->fabric, &loss.downtime, diagnosis->fabric->now))
         return;
     struct finding *finding =
         diagnosis_add(diagnosis, FINDING_HOST_DOWN, SEVERITY_WARNING, host_link_after(host, NULL));
-    finding->since = loss.absence.since;
+    finding->since = loss.downtime.since;
     finding->evidence.loss = loss;
 }
 
@@ -63,12 +63,12 @@ void find_outages(struct diagnosis *diagnosis)
     bool *went_down = allocate(fabric->hosts.count, sizeof *went_down);
     FOR_EACH_PORT_IN (port, &fabric->notable) {
         const struct outages *outages = &port->outages;
-        if (!outages->last || !port->leads_link)
+        if (!outages->last || !port->is_primary_end)
             continue;
         if (link_host(port))
             went_down[link_host(port)->index] = true;
         /* A host that was moved to another port has left nothing to repair. */
-        bool still_down = port_life(port) == LIFE_DOWN && port->peer;
+        bool still_down = port_status(port) == PORT_DOWN && port->peer;
         if (is_recent(diagnosis, outages->before) &&
             outages->last - outages->before < OUTAGE_MEMORY)
             add_outage(diagnosis, FINDING_LINK_FLAP, port, outages->before);
@@ -77,7 +77,7 @@ void find_outages(struct diagnosis *diagnosis)
     }
     FOR_EACH (host, &fabric->hosts)
         if (went_down[host->index])
-            judge_host(diagnosis, host);
+            check_host(diagnosis, host);
     free(went_down);
     if (fabric->local && !fabric->local->was_up && fabric->local->info.state == STATE_DOWN)
         diagnosis_add(diagnosis, FINDING_LINK_DOWN, SEVERITY_WARNING, fabric->local);
@@ -87,7 +87,7 @@ static struct text when(const struct fabric *fabric, micros time)
 {
     if (fabric->origin.kind == ORIGIN_FILES)
         return text_of("between the readings");
-    return text_of("%s ago", text_duration(GREATER(fabric->now - time, SECOND)).s);
+    return text_of("%s ago", text_duration(MAX(fabric->now - time, SECOND)).s);
 }
 
 void explain_link_down(const struct fabric *fabric, const struct finding *finding,
@@ -106,7 +106,7 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
              when(fabric, outage->last).s, reason_text(outage).s,
              outage->is_up ? "up again" : "still down");
     out->brief = text_of("%s", outage->is_up ? "link went down, and is back" : "link down");
-    out->harm = finding_far_end(finding);
+    out->impact = finding_far_end(finding);
     text_add(&out->next,
              "If nothing was rebooted or recabled, check the cable and the power at both ends.");
 }
@@ -116,10 +116,10 @@ void explain_link_flap(const struct fabric *fabric, const struct finding *findin
 {
     const struct outage_evidence *outage = &finding->evidence.outage;
     text_add(&out->what, "%s keeps going down: %s, the last %s%s.", finding_link(finding).s,
-             text_count(GREATER(outage->count, 2), "time").s, when(fabric, outage->last).s,
+             text_count(MAX(outage->count, 2), "time").s, when(fabric, outage->last).s,
              reason_text(outage).s);
-    out->brief = text_of("link flaps: down %s", text_count(GREATER(outage->count, 2), "time").s);
-    out->harm = finding_far_end(finding);
+    out->brief = text_of("link flaps: down %s", text_count(MAX(outage->count, 2), "time").s);
+    out->impact = finding_far_end(finding);
     text_add(&out->next,
              "Replace the cable%s, and disable the port until then: each flap makes the subnet "
              "manager reroute.",
@@ -132,7 +132,7 @@ void explain_host_down(const struct fabric *fabric, const struct finding *findin
     const struct loss_evidence *loss = &finding->evidence.loss;
     out->where = node_host_name(finding->port->node);
     text_add(&out->what, "%s lost all its %u links %s", out->where.s, loss->links,
-             when(fabric, loss->absence.since).s);
+             when(fabric, loss->downtime.since).s);
     if (loss->links_down == loss->links) {
         text_add(&out->what, ", so it is off or is restarting.");
         out->brief = text_of("down: all %u links", loss->links);

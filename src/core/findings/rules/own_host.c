@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static void judge_surroundings(struct diagnosis *diagnosis, const struct port *port)
+static void check_surroundings(struct diagnosis *diagnosis, const struct port *port)
 {
     struct attribute_value governor, corrected = {0}, uncorrected = {0};
     attributes_get(&port->attributes, MEMORY_CORRECTED, &corrected);
@@ -25,13 +25,13 @@ static void judge_surroundings(struct diagnosis *diagnosis, const struct port *p
     }
 }
 
-void find_host_trouble(struct diagnosis *diagnosis)
+void find_host_faults(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    if (fabric->origin.kind != ORIGIN_LOCAL || !fabric->listed.count)
+    if (fabric->origin.kind != ORIGIN_LOCAL || !fabric->linked_ports.count)
         return;
-    judge_surroundings(diagnosis, fabric->listed.items[0]);
-    FOR_EACH_PORT_IN (port, &fabric->listed)
+    check_surroundings(diagnosis, fabric->linked_ports.items[0]);
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports)
         if (port_is_up(port) && port->info.state != STATE_ACTIVE)
             diagnosis_add(diagnosis, FINDING_NOT_ACTIVE, SEVERITY_ERROR, port)->evidence.state =
                 port->info.state;

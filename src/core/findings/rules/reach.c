@@ -8,11 +8,11 @@
 /* This many nodes falling mute this close together are one event, given time to pass. */
 enum { BULK = 4 };
 #define TOGETHER (10 * SECOND)
-#define REROUTE_PATIENCE (30 * SECOND)
+#define REROUTE_TIMEOUT (30 * SECOND)
 
-static bool was_ever_read(const struct port *home)
+static bool was_ever_read(const struct port *base_port)
 {
-    FOR_EACH_PORT (port, home->node)
+    FOR_EACH_PORT (port, base_port->node)
         if (port->activity)
             return true;
     return false;
@@ -20,14 +20,15 @@ static bool was_ever_read(const struct port *home)
 
 static bool awaits_rerouting(const struct fabric *fabric, const struct port *port)
 {
-    return fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_PATIENCE &&
-           port->access->mute_since >= fabric->reroute_began - TOGETHER && was_ever_read(port);
+    return fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_TIMEOUT &&
+           port->reachability->pma_timeout_since >= fabric->reroute_began - TOGETHER &&
+           was_ever_read(port);
 }
 
 /* A link between switches that went down shortly before that time, or NULL. */
 static const struct port *trunk_that_died(const struct fabric *fabric, micros time)
 {
-    FOR_EACH_PORT_IN (port, &fabric->listed)
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports)
         if (port->outages.last && time - port->outages.last < TOGETHER && port_is_trunk(port))
             return port;
     return NULL;
@@ -35,38 +36,41 @@ static const struct port *trunk_that_died(const struct fabric *fabric, micros ti
 
 void watch_for_rerouting(struct fabric *fabric)
 {
-    size_t newly_mute = 0;
-    if (fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_PATIENCE)
+    size_t new_pma_timeouts = 0;
+    if (fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_TIMEOUT)
         return;
     FOR_EACH_PORT_IN (port, &fabric->doubtful)
-        newly_mute += port_is_mute(port) && fabric->now - port->access->mute_since < TOGETHER &&
-                      was_ever_read(port);
+        new_pma_timeouts += port_has_pma_timeout(port) &&
+                            fabric->now - port->reachability->pma_timeout_since < TOGETHER &&
+                            was_ever_read(port);
     fabric->reroute_began =
-        newly_mute >= BULK || (newly_mute && trunk_that_died(fabric, fabric->now)) ? fabric->now
-                                                                                   : 0;
+        new_pma_timeouts >= BULK || (new_pma_timeouts && trunk_that_died(fabric, fabric->now))
+            ? fabric->now
+            : 0;
     if (fabric->reroute_began)
         fabric_log(fabric, EVENT_COUNTERS_LOST, NULL,
                    "Counter queries to %s began to fail at once; the subnet manager has probably "
                    "not rerouted yet.",
-                   text_count(newly_mute, "node").s);
+                   text_count(new_pma_timeouts, "node").s);
 }
 
-static void add_silence(struct diagnosis *diagnosis, const struct port *port,
-                        const struct silence *silence)
+static void add_unresponsive(struct diagnosis *diagnosis, const struct port *port,
+                             const struct unresponsive *unresponsive)
 {
-    enum finding_kind kind =
-        silence->reason == SILENCE_DUPLICATE_GUID ? FINDING_DUPLICATE_GUID : FINDING_UNRESPONSIVE;
+    enum finding_kind kind = unresponsive->reason == UNRESPONSIVE_DUPLICATE_GUID
+                                 ? FINDING_DUPLICATE_GUID
+                                 : FINDING_UNRESPONSIVE;
     struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_ERROR, port);
-    finding->since = silence->since;
-    finding->evidence.silence = *silence;
+    finding->since = unresponsive->since;
+    finding->evidence.unresponsive = *unresponsive;
     if (!port) {
-        finding->instance = (uint32_t)digest_of(silence->path.exit, silence->path.hops);
+        finding->instance = (uint32_t)digest_of(unresponsive->path.exit, unresponsive->path.hops);
         return;
     }
     finding->peer = port_expected_peer(diagnosis->fabric, port);
     const struct host *host =
         !finding->peer || node_is_anonymous(finding->peer->node) ? port_likely_host(port) : NULL;
-    finding->owner = host ? host_link_after(host, NULL) : NULL;
+    finding->related_port = host ? host_link_after(host, NULL) : NULL;
 }
 
 static void add_no_counters(struct diagnosis *diagnosis, const struct port *port, bool is_active)
@@ -79,7 +83,8 @@ static void add_no_counters(struct diagnosis *diagnosis, const struct port *port
 
 static bool is_left_inactive(const struct fabric *fabric, const struct port *port)
 {
-    if (fabric->sm != SM_MASTER || !port->access || !port->access->reachable || !port_is_up(port))
+    if (fabric->sm != SM_MASTER || !port->reachability || !port->reachability->reachable ||
+        !port_is_up(port))
         return false;
     bool inactive = !port_lid(port) || (port->number && port->info.state != STATE_ACTIVE);
     return inactive && port->left_inactive;
@@ -90,63 +95,65 @@ void find_unreachable(struct diagnosis *diagnosis)
     const struct fabric *fabric = diagnosis->fabric;
     size_t rerouted = 0;
     FOR_EACH_PORT_IN (port, &fabric->doubtful) {
-        if (port->silence)
-            add_silence(diagnosis, port, port->silence);
+        if (port->unresponsive)
+            add_unresponsive(diagnosis, port, port->unresponsive);
         if (is_left_inactive(fabric, port))
             add_no_counters(diagnosis, port, false);
-        else if (port_is_mute(port) && awaits_rerouting(fabric, port))
+        else if (port_has_pma_timeout(port) && awaits_rerouting(fabric, port))
             rerouted++;
-        else if (port_is_mute(port))
+        else if (port_has_pma_timeout(port))
             add_no_counters(diagnosis, port, true);
     }
-    FOR_EACH (silence, &fabric->unplaced)
-        add_silence(diagnosis, NULL, silence);
+    FOR_EACH (unresponsive, &fabric->unplaced)
+        add_unresponsive(diagnosis, NULL, unresponsive);
     if (rerouted) {
         struct finding *finding =
             diagnosis_add(diagnosis, FINDING_REROUTING, SEVERITY_WARNING, NULL);
         finding->evidence.rerouted_nodes = rerouted;
-        finding->owner = trunk_that_died(fabric, fabric->reroute_began);
+        finding->related_port = trunk_that_died(fabric, fabric->reroute_began);
     }
     if (fabric->origin.has_counter_columns && !fabric->has_counters)
         diagnosis_add(diagnosis, FINDING_NO_COUNTERS, SEVERITY_WARNING, NULL);
 }
 
-static void name_silence(const struct finding *finding, struct explanation *out)
+static void name_unresponsive(const struct finding *finding, struct explanation *out)
 {
-    const struct port *known = finding->owner ? finding->owner : finding->peer;
+    const struct port *known = finding->related_port ? finding->related_port : finding->peer;
     bool is_switch = known && node_is_switch(known->node);
     if (known)
-        out->where = is_switch                        ? node_label(known->node)
-                     : finding->kin || finding->owner ? node_host_name(known->node)
-                                                      : port_label(known);
+        out->where = is_switch ? node_label(known->node)
+                     : finding->same_kind_count || finding->related_port
+                         ? node_host_name(known->node)
+                         : port_label(known);
     else
         out->where =
             text_of("behind %s", finding->port ? port_label(finding->port).s
-                                               : path_text(&finding->evidence.silence.path).s);
-    out->brief = is_switch      ? text_of("switch does not answer")
-                 : finding->kin ? text_of("hung: %u adapters silent", finding->kin + 1)
-                                : text_of("does not answer");
-    if (known && finding->port && !finding->kin)
-        out->harm = text_of("behind %s", port_label(finding->port).s);
+                                               : path_text(&finding->evidence.unresponsive.path).s);
+    out->brief = is_switch ? text_of("switch does not answer")
+                 : finding->same_kind_count
+                     ? text_of("hung: %u adapters silent", finding->same_kind_count + 1)
+                     : text_of("does not answer");
+    if (known && finding->port && !finding->same_kind_count)
+        out->impact = text_of("behind %s", port_label(finding->port).s);
 }
 
 void explain_unresponsive(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
-    const struct silence *silence = &finding->evidence.silence;
-    const struct port *peer = finding->owner ? NULL : finding->peer;
-    name_silence(finding, out);
-    if (finding->owner)
+    const struct unresponsive *unresponsive = &finding->evidence.unresponsive;
+    const struct port *peer = finding->related_port ? NULL : finding->peer;
+    name_unresponsive(finding, out);
+    if (finding->related_port)
         text_add(&out->what, "An adapter, by its place one of %s's,",
-                 node_host_name(finding->owner->node).s);
+                 node_host_name(finding->related_port->node).s);
     else
         text_add(&out->what, "%s", peer ? node_label(peer->node).s : "The node");
     if (finding->port)
         text_add(&out->what, " behind %s", port_label(finding->port).s);
-    if (silence->path.hops || fabric->origin.kind != ORIGIN_FILES)
-        text_add(&out->what, " (direct path %s)", path_text(&silence->path).s);
+    if (unresponsive->path.hops || fabric->origin.kind != ORIGIN_FILES)
+        text_add(&out->what, " (direct path %s)", path_text(&unresponsive->path).s);
     text_add(&out->what, " ");
-    if (silence->reason == SILENCE_TOO_DEEP) {
+    if (unresponsive->reason == UNRESPONSIVE_TOO_DEEP) {
         text_add(&out->what,
                  "cannot be asked: it lies past the %d hops that a direct path can take.",
                  MAX_HOPS);
@@ -154,18 +161,21 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
         return;
     }
     text_add(&out->what, "%s",
-             silence->reason == SILENCE_GARBLED        ? "answers with nonsense"
-             : silence->reason == SILENCE_NO_PORT_INFO ? "answers NodeInfo but not PortInfo"
-                                                       : "does not answer");
+             unresponsive->reason == UNRESPONSIVE_GARBLED ? "answers with nonsense"
+             : unresponsive->reason == UNRESPONSIVE_NO_PORT_INFO
+                 ? "answers NodeInfo but not PortInfo"
+                 : "does not answer");
     text_add(&out->what, ", though its link is up.");
-    if (finding->kin && peer && node_is_switch(peer->node))
-        text_add(&out->what, " It is as silent by %s.", text_count(finding->kin, "other link").s);
-    else if (finding->kin)
+    if (finding->same_kind_count && peer && node_is_switch(peer->node))
+        text_add(&out->what, " It is as silent by %s.",
+                 text_count(finding->same_kind_count, "other link").s);
+    else if (finding->same_kind_count)
         text_add(&out->what, " So it is with %s of the same host, which has hung.",
-                 text_count(finding->kin, "more adapter").s);
+                 text_count(finding->same_kind_count, "more adapter").s);
     /* An SM that has set our port up gets through that node. */
-    if (finding->port && finding->port == fabric->local && !peer && !finding->owner &&
-        silence->reason == SILENCE_NO_NODE_INFO && silence->from_start && port_lid(finding->port)) {
+    if (finding->port && finding->port == fabric->local && !peer && !finding->related_port &&
+        unresponsive->reason == UNRESPONSIVE_NO_NODE_INFO && unresponsive->from_start &&
+        port_lid(finding->port)) {
         out->brief = text_of("no answer: the fabric looks keyed");
         text_add(&out->what,
                  " This port has been given a LID, so the fabric looks keyed, not dead.");
@@ -183,12 +193,12 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
 void explain_duplicate_guid(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    const struct silence *silence = &finding->evidence.silence;
-    const struct node *owner = fabric_node(fabric, silence->claimed_guid);
+    const struct unresponsive *unresponsive = &finding->evidence.unresponsive;
+    const struct node *related_port = fabric_node(fabric, unresponsive->claimed_guid);
     text_add(&out->what, "The node behind %s has the GUID of another node",
              finding->port ? port_label(finding->port).s : "a port");
-    if (owner)
-        text_add(&out->what, ", %s (%s)", owner->name, text_guid(owner->guid).s);
+    if (related_port)
+        text_add(&out->what, ", %s (%s)", related_port->name, text_guid(related_port->guid).s);
     text_add(&out->what, ", so it and whatever lies behind it are not shown.");
     text_add(&out->next,
              "Burn a GUID of its own into one of the two; a subnet manager cannot route to both.");
@@ -233,5 +243,5 @@ void explain_rerouting(const struct fabric *fabric, const struct finding *findin
              "has routed round a dead link.",
              text_count(finding->evidence.rerouted_nodes, "node").s);
     text_add(&out->next, "Wait; nodes that still fail after %s are listed one by one.",
-             text_duration(REROUTE_PATIENCE).s);
+             text_duration(REROUTE_TIMEOUT).s);
 }

@@ -9,43 +9,45 @@ static const struct port *formerly_linked(const struct fabric *fabric, const str
     return same && same->peer && port_is_up(same) ? same : NULL;
 }
 
-static bool is_lowered(const struct port *port, const struct port *former, enum aspect aspect)
+static bool is_lowered(const struct port *port, const struct port *reference_port,
+                       enum link_property property)
 {
-    unsigned now = link_active(port, aspect);
-    return now && now < link_active(former, aspect);
+    unsigned now = link_active(port, property);
+    return now && now < link_active(reference_port, property);
 }
 
 /* The port that had this one's present peer, if it now has this one's former peer. */
 static struct port_key swap_mate(const struct fabric *fabric, const struct port *port,
-                                 const struct port *former)
+                                 const struct port *reference_port)
 {
     const struct port *far = formerly_linked(fabric, port->peer),
                       *mate = far ? fabric_port(fabric, port_key(far->peer)) : NULL;
-    return mate && link_is_up(mate) && port_in_reference(fabric, mate->peer) == former->peer
+    return mate && link_is_up(mate) && port_in_reference(fabric, mate->peer) == reference_port->peer
                ? port_key(mate)
                : (struct port_key){0};
 }
 
-static void judge_present_link(struct diagnosis *diagnosis, const struct port *port)
+static void check_present_link(struct diagnosis *diagnosis, const struct port *port)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    const struct port *former = formerly_linked(fabric, port);
-    if (!former) {
+    const struct port *reference_port = formerly_linked(fabric, port);
+    if (!reference_port) {
         port = port->peer;
-        former = formerly_linked(fabric, port);
+        reference_port = formerly_linked(fabric, port);
     }
-    if (!former) {
+    if (!reference_port) {
         diagnosis_add(diagnosis, FINDING_NEW_LINK, SEVERITY_INFO, port->peer);
         return;
     }
-    bool moved = former->peer != port_in_reference(fabric, port->peer);
-    if (moved || is_lowered(port, former, WIDTH) || is_lowered(port, former, SPEED)) {
+    bool moved = reference_port->peer != port_in_reference(fabric, port->peer);
+    if (moved || is_lowered(port, reference_port, WIDTH) ||
+        is_lowered(port, reference_port, SPEED)) {
         struct finding *finding =
             diagnosis_add(diagnosis, FINDING_CHANGED_LINK, SEVERITY_WARNING, port);
-        finding->former = former;
+        finding->reference_port = reference_port;
         finding->evidence.changed.moved = moved;
         if (moved)
-            finding->evidence.changed.swapped_with = swap_mate(fabric, port, former);
+            finding->evidence.changed.swapped_with = swap_mate(fabric, port, reference_port);
         finding->evidence.changed.rate = link_rate(port);
     }
 }
@@ -53,18 +55,18 @@ static void judge_present_link(struct diagnosis *diagnosis, const struct port *p
 /* An end that is cabled elsewhere has moved; one that is or faces silence has its own finding. */
 static bool is_accounted_for(const struct port *port)
 {
-    return port && (port->silence || (port->peer && port_has_link(port)));
+    return port && (port->unresponsive || (port->peer && port_has_link(port)));
 }
 
-static void judge_former_link(struct diagnosis *diagnosis, const struct port *former)
+static void check_reference_link(struct diagnosis *diagnosis, const struct port *reference_port)
 {
-    const struct port *near = fabric_port(diagnosis->fabric, port_key(former));
-    const struct port *far = fabric_port(diagnosis->fabric, port_key(former->peer));
+    const struct port *near = fabric_port(diagnosis->fabric, port_key(reference_port));
+    const struct port *far = fabric_port(diagnosis->fabric, port_key(reference_port->peer));
     if (is_accounted_for(near) || is_accounted_for(far))
         return;
     struct finding *finding =
         diagnosis_add(diagnosis, FINDING_MISSING_LINK, SEVERITY_ERROR, near ? near : far);
-    finding->former = near || !far ? former : former->peer;
+    finding->reference_port = near || !far ? reference_port : reference_port->peer;
     if (finding->port)
         finding->evidence.missing.physical = port_physical_state(finding->port);
 }
@@ -76,27 +78,27 @@ void find_reference_changes(struct diagnosis *diagnosis)
     if (!reference)
         return;
     FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable)
-        if (port->peer && port_is_up(port) && port->leads_link)
-            judge_present_link(diagnosis, port);
+        if (port->peer && port_is_up(port) && port->is_primary_end)
+            check_present_link(diagnosis, port);
     if (diagnosis->fabric->links_as_in_reference == reference->cables)
         return;
-    FOR_EACH_PORT_IN (former, &reference->listed)
-        if (former->peer && former->leads_link)
-            judge_former_link(diagnosis, former);
+    FOR_EACH_PORT_IN (reference_port, &reference->linked_ports)
+        if (reference_port->peer && reference_port->is_primary_end)
+            check_reference_link(diagnosis, reference_port);
 }
 
 void explain_missing_link(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
-    if (!finding->former) {
+    if (!finding->reference_port) {
         explain_against_plan(fabric, finding, out);
         return;
     }
     const char *physical = physical_state_name(finding->evidence.missing.physical);
-    if (finding->kin)
-        out->brief = text_of("%u links missing", finding->kin + 1);
+    if (finding->same_kind_count)
+        out->brief = text_of("%u links missing", finding->same_kind_count + 1);
     text_add(&out->what, "%s is in the reference but not in the fabric",
-             link_label(finding->former).s);
+             link_label(finding->reference_port).s);
     if (physical)
         text_add(&out->what, "; the port is %s", physical);
     text_add(&out->what, "%s.", finding->port ? "" : "; neither end can be seen");
@@ -115,19 +117,20 @@ void explain_new_link(const struct fabric *fabric, const struct finding *finding
 void explain_changed_link(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
-    const struct port *former = finding->former;
-    if (!former) {
+    const struct port *reference_port = finding->reference_port;
+    if (!reference_port) {
         explain_against_plan(fabric, finding, out);
         return;
     }
     if (finding->evidence.changed.moved) {
         text_add(&out->what, "%s has moved: the reference cables %s to %s.",
-                 finding_link(finding).s, port_label(former).s, port_label(former->peer).s);
+                 finding_link(finding).s, port_label(reference_port).s,
+                 port_label(reference_port->peer).s);
         if (!explain_swap(fabric, finding, out))
             text_add(&out->next, "Put the cable back, or save a new reference if this is meant.");
         return;
     }
     text_add(&out->what, "%s runs at %s; in the reference it ran at %s.", finding_link(finding).s,
-             rate_text(finding->evidence.changed.rate).s, link_rate_text(former).s);
+             rate_text(finding->evidence.changed.rate).s, link_rate_text(reference_port).s);
     text_add(&out->next, "Reseat the cable and retrain the link.");
 }

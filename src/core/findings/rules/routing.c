@@ -24,7 +24,7 @@ struct survey {
     struct stop *stops; /* by node index */
     uint32_t *routes;   /* by port index */
     struct dependencies dependencies;
-    struct guid_map raised; /* to a finding's index plus 1 */
+    struct u64_map raised; /* to a finding's index plus 1 */
     uint32_t walks;
 };
 
@@ -33,14 +33,14 @@ static struct finding *note_fault(struct survey *survey, enum finding_kind kind,
                                   const struct port *place, const struct port *to)
 {
     uint64_t key = DIGEST(kind, place->index);
-    const size_t *index = guid_map_get(&survey->raised, key);
+    const size_t *index = u64_map_get(&survey->raised, key);
     if (index) {
         survey->diagnosis.found.items[*index].evidence.routes.usual++;
         return NULL;
     }
-    guid_map_put(&survey->raised, key, duplicate(&survey->diagnosis.found.count, sizeof(size_t)));
+    u64_map_put(&survey->raised, key, duplicate(&survey->diagnosis.found.count, sizeof(size_t)));
     struct finding *finding = diagnosis_add(&survey->diagnosis, kind, SEVERITY_ERROR, place);
-    finding->owner = to;
+    finding->related_port = to;
     finding->evidence.routes.usual = 1;
     return finding;
 }
@@ -56,7 +56,7 @@ static void add_hop(struct route_evidence *routes, const struct port *port)
 static void note_loop(struct survey *survey, const struct node *first, const struct port *to)
 {
     struct finding *finding =
-        note_fault(survey, FINDING_ROUTING_LOOP, port_home(survey->stops[first->index].exit), to);
+        note_fault(survey, FINDING_ROUTING_LOOP, port_base(survey->stops[first->index].exit), to);
     for (const struct node *node = first;
          finding && (node != first || !finding->evidence.routes.count);
          node = survey->stops[node->index].exit->peer->node)
@@ -114,7 +114,7 @@ static bool is_destination(const struct port *port)
            port_lid(port) && node_is_switch(port->peer->node);
 }
 
-static void judge_spread(struct survey *survey, const struct node *node)
+static void check_spread(struct survey *survey, const struct node *node)
 {
     const struct port *fullest = NULL;
     uint32_t all = 0, uplinks = 0;
@@ -135,7 +135,7 @@ static void judge_spread(struct survey *survey, const struct node *node)
             ->evidence.routes = (struct route_evidence){most, usual};
 }
 
-static void judge_dependencies(struct survey *survey)
+static void check_dependencies(struct survey *survey)
 {
     port_sequence cycle = dependencies_find_cycle(&survey->dependencies);
     struct finding *finding = cycle.count ? diagnosis_add(&survey->diagnosis, FINDING_CREDIT_LOOP,
@@ -150,27 +150,27 @@ static uint32_t follow_all(struct survey *survey)
 {
     const struct fabric *fabric = survey->diagnosis.fabric;
     VECTOR(const struct node *) sources = {0};
-    struct guid_map seen = {0};
+    struct u64_map seen = {0};
     uint32_t destinations = 0;
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
-        if (is_destination(port) && !guid_map_get(&seen, port->peer->node->guid))
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
+        if (is_destination(port) && !u64_map_get(&seen, port->peer->node->guid))
             VECTOR_ADD(&sources, port->peer->node);
         if (is_destination(port))
-            guid_map_put(&seen, port->peer->node->guid, &seen);
+            u64_map_put(&seen, port->peer->node->guid, &seen);
     }
-    FOR_EACH_PORT_IN (port, &fabric->listed) {
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         destinations += is_destination(port);
         for (unsigned offset = 0; is_destination(port) && offset < 1U << (port->info.lmc & 7);
              offset++)
             FOR_EACH (source, &sources)
                 walk(survey, *source, port, port_lid(port) + offset);
     }
-    guid_map_free(&seen);
+    u64_map_free(&seen);
     free(sources.items);
     return destinations;
 }
 
-void fabric_judge_routes(struct fabric *fabric)
+void fabric_check_routes(struct fabric *fabric)
 {
     struct routing *routing = &fabric->routing;
     struct survey survey = {{fabric},
@@ -182,9 +182,9 @@ void fabric_judge_routes(struct fabric *fabric)
         summary.unread += survey.stops[(*node)->index].was_unread;
         summary.count += (*node)->forwarding.count > 0;
         if (node_is_switch(*node))
-            judge_spread(&survey, *node);
+            check_spread(&survey, *node);
     }
-    judge_dependencies(&survey);
+    check_dependencies(&survey);
     diagnosis_add(&survey.diagnosis, FINDING_ROUTES_CHECKED,
                   summary.unread ? SEVERITY_WARNING : SEVERITY_INFO, NULL)
         ->evidence.routes = summary;
@@ -192,15 +192,15 @@ void fabric_judge_routes(struct fabric *fabric)
     free(routing->findings.items);
     free(routing->routes.items);
     *routing =
-        (struct routing){.checked = GREATER(fabric->now, 1),
+        (struct routing){.checked = MAX(fabric->now, 1),
                          .findings = survey.diagnosis.found,
                          .routes = {survey.routes, fabric->ports.count, fabric->ports.count}};
     dependencies_release(&survey.dependencies);
-    guid_map_free_with_values(&survey.raised);
+    u64_map_free_with_values(&survey.raised);
     free(survey.stops);
 }
 
-void find_routing_trouble(struct diagnosis *diagnosis)
+void find_routing_faults(struct diagnosis *diagnosis)
 {
     FOR_EACH (finding, &diagnosis->fabric->routing.findings)
         VECTOR_ADD(&diagnosis->found, *finding);
@@ -209,7 +209,7 @@ void find_routing_trouble(struct diagnosis *diagnosis)
 static struct text hops_text(const struct fabric *fabric, const struct route_evidence *routes)
 {
     struct text hops = {0};
-    for (size_t i = 0; i < LESSER(routes->count, COUNT_OF(routes->hops)); i++)
+    for (size_t i = 0; i < MIN(routes->count, COUNT_OF(routes->hops)); i++)
         text_join(&hops, " -> ", port_label(fabric->ports.items[routes->hops[i]]).s);
     if (routes->count > COUNT_OF(routes->hops))
         text_add(&hops, " -> %zu more", routes->count - COUNT_OF(routes->hops));
@@ -219,9 +219,9 @@ static struct text hops_text(const struct fabric *fabric, const struct route_evi
 static struct text destinations_text(const struct finding *finding)
 {
     uint32_t others = finding->evidence.routes.usual - 1;
-    return others ? text_of("%s and %s", port_label(finding->owner).s,
+    return others ? text_of("%s and %s", port_label(finding->related_port).s,
                             text_count(others, "more host port").s)
-                  : port_label(finding->owner);
+                  : port_label(finding->related_port);
 }
 
 #define REROUTE_ADVICE \
@@ -238,7 +238,7 @@ void explain_no_route(const struct fabric *fabric, const struct finding *finding
         text_add(&out->what, "The routes to %s leave by %s, which %s.",
                  destinations_text(finding).s, port_label(port).s,
                  finding->evidence.routes.is_astray ? "leads to another node" : "is down");
-    out->harm = text_of("%s cut off", text_count(finding->evidence.routes.usual, "host port").s);
+    out->impact = text_of("%s cut off", text_count(finding->evidence.routes.usual, "host port").s);
     text_add(&out->next, REROUTE_ADVICE);
 }
 
@@ -247,7 +247,7 @@ void explain_routing_loop(const struct fabric *fabric, const struct finding *fin
 {
     text_add(&out->what, "Packets for %s run in a circle: %s.", destinations_text(finding).s,
              hops_text(fabric, &finding->evidence.routes).s);
-    out->harm = text_of("%s cut off", text_count(finding->evidence.routes.usual, "host port").s);
+    out->impact = text_of("%s cut off", text_count(finding->evidence.routes.usual, "host port").s);
     text_add(&out->next, REROUTE_ADVICE);
 }
 
@@ -258,7 +258,7 @@ void explain_credit_loop(const struct fabric *fabric, const struct finding *find
              "The routes let each of these ports wait for the next, and the last for the first, so "
              "the fabric can deadlock: %s.",
              hops_text(fabric, &finding->evidence.routes).s);
-    out->harm = text_of("can deadlock");
+    out->impact = text_of("can deadlock");
     text_add(
         &out->next,
         "Use a routing engine that avoids this, such as updn or ftree. An engine that breaks "

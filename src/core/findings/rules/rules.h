@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/findings/findings.h"
-#include "core/model/figures.h"
 #include "core/model/names.h"
+#include "core/model/rates.h"
 
 struct diagnosis {
     const struct fabric *fabric;
@@ -17,12 +17,12 @@ static inline struct finding *diagnosis_add(struct diagnosis *diagnosis, enum fi
 {
     finding_list *found = &diagnosis->found;
     assert(severity <= finding_types[kind].at_worst);
-    VECTOR_ADD(found,
-               (struct finding){.kind = kind,
-                                .severity = severity,
-                                .port = port,
-                                .peer = port ? port->peer : NULL,
-                                .harm = severity == SEVERITY_INFO ? 0 : finding_types[kind].harm});
+    VECTOR_ADD(found, (struct finding){
+                          .kind = kind,
+                          .severity = severity,
+                          .port = port,
+                          .peer = port ? port->peer : NULL,
+                          .impact = severity == SEVERITY_INFO ? 0 : finding_types[kind].impact});
     return &found->items[found->count - 1];
 }
 

@@ -2,7 +2,7 @@
  * Over a job's run, an adapter that moved far less than its like: those of the same name on the
  * job's other hosts. So a rail that the job does not use, or a storage adapter, stays quiet.
  */
-#include "core/base/order.h"
+#include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/host.h"
 
@@ -14,7 +14,7 @@
 #define STRAGGLER_SHARE 0.5
 #define LEAST_LOAD 0.02
 
-enum { LEAST_LIKE = 3, RAIL_SHIFT = 40 };
+enum { LEAST_SIMILAR = 3, RAIL_SHIFT = 40 };
 
 struct lag {
     const struct port *port;
@@ -27,9 +27,9 @@ static double moved(const struct fabric *fabric, const struct port *port)
 }
 
 /* By rail, and within it by traffic. */
-static ranking rank_links(const struct fabric *fabric)
+static sort_list rank_links(const struct fabric *fabric)
 {
-    ranking links = {0};
+    sort_list links = {0};
     FOR_EACH (host, &fabric->hosts) {
         if (hostlist_find_node(fabric->policy->job_hosts, host->adapters) < 0)
             continue;
@@ -38,26 +38,26 @@ static ranking rank_links(const struct fabric *fabric)
             double rate = fmin(moved(fabric, link), 0x1p39);
             if (!isnan(moved(fabric, link)) && link_is_up(link))
                 VECTOR_ADD(&links,
-                           (struct ranked){DIGEST(digest_of(rail, strlen(rail)), link->number)
-                                                   << RAIL_SHIFT |
-                                               (uint64_t)rate,
-                                           link});
+                           (struct sort_item){DIGEST(digest_of(rail, strlen(rail)), link->number)
+                                                      << RAIL_SHIFT |
+                                                  (uint64_t)rate,
+                                              link});
         }
     }
-    order_sort(&links);
+    sort_list_sort(&links);
     return links;
 }
 
 /* `lags` has each host's slowest, by the host's index. */
-static void judge_like(const struct fabric *fabric, const struct ranked *like, size_t count,
-                       struct lag *lags)
+static void check_similar(const struct fabric *fabric, const struct sort_item *similar,
+                          size_t count, struct lag *lags)
 {
-    const struct port *median = like[count / 2].item;
+    const struct port *median = similar[count / 2].item;
     double usual = moved(fabric, median);
-    if (count < LEAST_LIKE || !(usual > 2 * LEAST_LOAD * link_capacity(median)))
+    if (count < LEAST_SIMILAR || !(usual > 2 * LEAST_LOAD * link_capacity(median)))
         return;
-    for (size_t i = 0; moved(fabric, like[i].item) < STRAGGLER_SHARE * usual; i++) {
-        const struct port *port = like[i].item;
+    for (size_t i = 0; moved(fabric, similar[i].item) < STRAGGLER_SHARE * usual; i++) {
+        const struct port *port = similar[i].item;
         struct lag *lag = &lags[port->node->host->index];
         float share = (float)(moved(fabric, port) / usual);
         lag->evidence.others += lag->port != NULL;
@@ -71,13 +71,13 @@ void find_stragglers(struct diagnosis *diagnosis)
     const struct fabric *fabric = diagnosis->fabric;
     if (diagnosis->scope != SCOPE_MARK || !fabric->policy->job_hosts)
         return;
-    ranking links = rank_links(fabric);
+    sort_list links = rank_links(fabric);
     struct lag *lags = allocate(fabric->hosts.count, sizeof *lags);
     for (size_t first = 0, end = 0; first < links.count; first = end) {
         while (end < links.count &&
                links.items[end].key >> RAIL_SHIFT == links.items[first].key >> RAIL_SHIFT)
             end++;
-        judge_like(fabric, links.items + first, end - first, lags);
+        check_similar(fabric, links.items + first, end - first, lags);
     }
     for (struct lag *lag = lags; lag < lags + fabric->hosts.count; lag++) {
         if (!lag->port)
@@ -97,7 +97,7 @@ void explain_straggler(const struct fabric *fabric, const struct finding *findin
     const struct straggler_evidence *lag = &finding->evidence.straggler;
     out->brief = text_of("straggler, moves %.0f%%", lag->share * 100);
     text_add(&out->what, "%s moved %.0f%% of the median of the %u like it on the other hosts.",
-             port_label(finding->port).s, lag->share * 100, lag->like);
+             port_label(finding->port).s, lag->share * 100, lag->similar);
     if (lag->others)
         text_add(&out->what, " %s of its host lagged too.",
                  text_count(lag->others, "more adapter").s);

@@ -1,5 +1,5 @@
 /* What is absent, with no reference to say so: a host or switch with fewer links than its like. */
-#include "core/base/order.h"
+#include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/rails.h"
 
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Fewer than this set no example. */
-enum { LEAST_LIKE = 4 };
+enum { LEAST_SIMILAR = 4 };
 
 struct member {
     const struct node *node; /* a switch, or a host's first adapter */
@@ -34,7 +34,7 @@ static uint64_t likeness(const struct node *node)
 static bool is_unnamed_peer(const struct port *port)
 {
     return port->peer ? node_is_host(port->peer->node) && node_is_anonymous(port->peer->node)
-                      : port->silence != NULL;
+                      : port->unresponsive != NULL;
 }
 
 /* Links that may be its own, but whose far end is silent or does not say whose it is. */
@@ -43,7 +43,7 @@ static unsigned count_doubtful(const struct node *node)
     unsigned doubtful = 0;
     if (node_is_switch(node)) {
         FOR_EACH_PORT (port, node)
-            doubtful += port->silence && !port->peer;
+            doubtful += port->unresponsive && !port->peer;
         return doubtful;
     }
     const struct port *first = host_link_after(node->host, NULL);
@@ -78,7 +78,7 @@ static const struct port *place_of(const struct fabric *fabric, const struct hos
 }
 
 static void add_uneven(struct diagnosis *diagnosis, const struct member *member, unsigned usual,
-                       size_t like)
+                       size_t similar)
 {
     const struct node *node = member->node;
     const struct port *place =
@@ -87,22 +87,23 @@ static void add_uneven(struct diagnosis *diagnosis, const struct member *member,
     if (!place)
         return;
     struct finding *finding = diagnosis_add(diagnosis, FINDING_UNEVEN_LINKS,
-                                            like ? SEVERITY_WARNING : SEVERITY_ERROR, place);
+                                            similar ? SEVERITY_WARNING : SEVERITY_ERROR, place);
     finding->evidence.uneven = (struct uneven_evidence){
-        member->links, usual, like,
+        member->links, usual, similar,
         node_is_switch(node) ? switch_uplink_set(node) : host_switch_set(node->host),
         gap ? port_key(gap) : (struct port_key){0}};
-    finding->harm = like ? (float)(usual - member->links) : 0.25F;
+    finding->impact = similar ? (float)(usual - member->links) : 0.25F;
 }
 
 /* They come in order of their links. */
-static void judge_like(struct diagnosis *diagnosis, const struct ranked *like, size_t count)
+static void check_similar(struct diagnosis *diagnosis, const struct sort_item *similar,
+                          size_t count)
 {
-    const struct member *usual = like[count / 2].item;
+    const struct member *usual = similar[count / 2].item;
     member_list short_ones = {0};
     size_t whole = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct member *member = like[i].item;
+        const struct member *member = similar[i].item;
         if (member->links >= usual->links)
             whole++;
         else if (!is_by_design(member, usual) &&
@@ -111,22 +112,22 @@ static void judge_like(struct diagnosis *diagnosis, const struct ranked *like, s
     }
     size_t all = whole + short_ones.count;
     FOR_EACH (member, &short_ones)
-        if (all >= LEAST_LIKE && 4 * whole >= 3 * all)
+        if (all >= LEAST_SIMILAR && 4 * whole >= 3 * all)
             add_uneven(diagnosis, member, usual->links, whole);
     free(short_ones.items);
 }
 
-static void judge_members(struct diagnosis *diagnosis, const member_list *members)
+static void check_members(struct diagnosis *diagnosis, const member_list *members)
 {
-    ranking order = {0};
+    sort_list order = {0};
     FOR_EACH (member, members)
-        VECTOR_ADD(&order, (struct ranked){
-                               likeness(member->node) | LESSER(member->links, UINT16_MAX), member});
-    order_sort(&order);
+        VECTOR_ADD(&order, (struct sort_item){
+                               likeness(member->node) | MIN(member->links, UINT16_MAX), member});
+    sort_list_sort(&order);
     for (size_t first = 0, end = 0; first < order.count; first = end) {
         while (end < order.count && order.items[end].key >> 16 == order.items[first].key >> 16)
             end++;
-        judge_like(diagnosis, order.items + first, end - first);
+        check_similar(diagnosis, order.items + first, end - first);
     }
     free(order.items);
 }
@@ -141,14 +142,14 @@ static unsigned count_links_up(const struct fabric *fabric, const struct host *h
 }
 
 /* A host's links on all subnets count, and the first subnet that has the host speaks for it. */
-static void judge_expected(struct diagnosis *diagnosis, const struct host *host)
+static void check_expected(struct diagnosis *diagnosis, const struct host *host)
 {
     const struct fabric *fabric = diagnosis->fabric;
     struct member member = {host->adapters, count_links_up(fabric, host)};
     bool is_later = false;
     FOR_EACH (subnet, &fabric->policy->subnets) {
         is_later |= *subnet == fabric;
-        const struct host *rest = *subnet == fabric ? NULL : fabric_host_like(*subnet, host);
+        const struct host *rest = *subnet == fabric ? NULL : fabric_similar_host(*subnet, host);
         if ((rest && !is_later) || (*subnet != fabric && !(*subnet)->sweeps))
             return;
         member.links += rest ? count_links_up(*subnet, rest) : 0;
@@ -166,15 +167,15 @@ void find_uneven_links(struct diagnosis *diagnosis)
         if (node_is_anonymous(host->adapters))
             continue;
         if (fabric->policy->expected_links)
-            judge_expected(diagnosis, host);
+            check_expected(diagnosis, host);
         else
             VECTOR_ADD(&members, (struct member){host->adapters, host_link_count(host)});
     }
     FOR_EACH (node, &fabric->nodes)
-        if ((*node)->uplinks && !(*node)->retired)
+        if ((*node)->uplinks && !(*node)->replaced)
             VECTOR_ADD(&members, (struct member){*node, (*node)->uplinks});
     if (!fabric->reference)
-        judge_members(diagnosis, &members);
+        check_members(diagnosis, &members);
     free(members.items);
 }
 
@@ -188,15 +189,15 @@ void explain_uneven_links(const struct fabric *fabric, const struct finding *fin
     out->where = node_is_switch(node) ? node_label(node) : node_host_name(node);
     out->brief = text_of("%u of %s", uneven->links, text_count(uneven->usual, noun).s);
     text_add(&out->what, "%s has %s", out->where.s, text_count(uneven->links, noun).s);
-    if (uneven->like)
-        text_add(&out->what, ", where %u others like it have %u.", uneven->like, uneven->usual);
+    if (uneven->similar)
+        text_add(&out->what, ", where %u others like it have %u.", uneven->similar, uneven->usual);
     else
         text_add(&out->what, " up, and %u are expected.", uneven->usual);
-    if (finding->kin) {
-        out->harm = text_of("%u more lack the same", finding->kin);
+    if (finding->same_kind_count) {
+        out->impact = text_of("%u more lack the same", finding->same_kind_count);
         text_add(&out->what,
                  " %u more on the same switches lack as much, so a whole switch may be missing.",
-                 finding->kin);
+                 finding->same_kind_count);
     }
     if (node_is_switch(node))
         text_add(&out->next,

@@ -34,7 +34,7 @@ static const char *rail_of(const struct node *leaf)
 }
 
 /* A host that names its adapters in another way has none that belongs here, or has it here too. */
-static void judge_port(struct diagnosis *diagnosis, const struct port *port, const char *rail)
+static void check_port(struct diagnosis *diagnosis, const struct port *port, const char *rail)
 {
     FOR_EACH_HOST_LINK (link, port->peer->node->host)
         if (rail_behind(link->peer) && !strcmp(rail_behind(link->peer), rail) &&
@@ -46,12 +46,12 @@ static void judge_port(struct diagnosis *diagnosis, const struct port *port, con
 void find_wrong_rails(struct diagnosis *diagnosis)
 {
     FOR_EACH (node, &diagnosis->fabric->nodes) {
-        const char *rail = (*node)->tier == 1 && !(*node)->retired ? rail_of(*node) : NULL;
+        const char *rail = (*node)->tier == 1 && !(*node)->replaced ? rail_of(*node) : NULL;
         if (!rail)
             continue;
         FOR_EACH_PORT (port, *node)
             if (rail_behind(port) && strcmp(rail_behind(port), rail) != 0 && link_is_up(port))
-                judge_port(diagnosis, port, rail);
+                check_port(diagnosis, port, rail);
     }
 }
 
@@ -59,7 +59,7 @@ void explain_wrong_rail(const struct fabric *fabric, const struct finding *findi
                         struct explanation *out)
 {
     const struct port *mate = fabric_port(fabric, finding->evidence.rail_mate);
-    out->harm = finding_far_end(finding);
+    out->impact = finding_far_end(finding);
     text_add(&out->what, "%s is on the wrong rail: it is cabled to %s, where %s belongs.",
              port_label(finding->port).s, port_label(finding->peer).s,
              mate ? port_label(mate).s : "another");

@@ -1,8 +1,0 @@
-/* What the core has concluded, as lists of numbers. */
-#pragma once
-
-#include "core/model/fabric.h"
-
-void memories_tell(const struct fabric *fabric, const struct sink *sink);
-/* Any numbers are safe: one that is out of range counts as 0. */
-void memory_apply(struct fabric *fabric, const struct reading *reading);

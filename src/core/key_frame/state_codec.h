@@ -1,0 +1,37 @@
+/*
+ * The layout of each topic of memory. One function both writes and reads its numbers, and so takes
+ * a copy when it writes. Recordings store them in this order: a new one goes at the end, and 0 must
+ * be a sensible value for it.
+ */
+#pragma once
+
+#include "core/findings/findings.h"
+
+enum record_kind {
+    OF_A_PORT,
+    OF_ERRORS,
+    OF_CARRIED,
+    OF_PHY,
+    OF_A_NODE,
+    OF_A_FINDING,
+    OF_THE_FABRIC
+};
+
+struct state_codec {
+    struct saved_state saved_state;
+    bool is_read;
+    int at;
+};
+
+/* Writes `value` and returns it, or returns what is read; 0 if that is more than `most`. */
+uint64_t state_codec_integer(struct state_codec *codec, uint64_t value, uint64_t most);
+
+void state_codec_port(struct state_codec *codec, struct port *port,
+                      struct reachability *reachability, struct unresponsive *unresponsive);
+void state_codec_errors(struct state_codec *codec, struct error_growth *errors);
+void state_codec_phy(struct state_codec *codec, struct phy *phy);
+void state_codec_node(struct state_codec *codec, struct node *node);
+/* Only a finding of congestion keeps its port, and its evidence. */
+void state_codec_finding(struct state_codec *codec, const struct fabric *fabric,
+                         struct finding *finding);
+void state_codec_fabric(struct state_codec *codec, struct fabric *fabric);

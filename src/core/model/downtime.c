@@ -1,0 +1,109 @@
+/* Notices when a switch goes and when it is back, even if it was only between two sweeps. */
+#include "core/model/downtime.h"
+
+#include "core/model/update.h"
+
+/* A switch with fewer links than this may lose them all by chance. */
+enum { LEAST_LINKS_FOR_A_RESTART = 3 };
+
+static bool is_gone(const struct node *node)
+{
+    const struct port *base_port = node_port(node, 0);
+    if (!base_port || !base_port->out_of_reach || node->replaced)
+        return false;
+    FOR_EACH_PORT (port, node)
+        if (port_is_up(port))
+            return false;
+    return true;
+}
+
+/* A switch whose links are up and that does not answer is unresponsive, not lost. */
+static bool is_hung(const struct node *node)
+{
+    FOR_EACH_PORT (port, node)
+        if (port->peer && port->peer->unresponsive)
+            return true;
+    return false;
+}
+
+/* Every link that it has went down since the sweep before last. */
+static bool has_restarted(const struct fabric *fabric, const struct node *node)
+{
+    micros from = fabric->previous_sweep - fabric->sweep.delay - OUTAGE_LEAD;
+    size_t links = 0;
+    FOR_EACH_PORT (port, node) {
+        if (!port_is_up(port) || !port->peer || port->peer->node->is_aggregation)
+            continue;
+        if (!port->outages.last || port->outages.last < from ||
+            downtime_covers(fabric, &node->downtime, port->outages.last))
+            return false;
+        links++;
+    }
+    return links >= LEAST_LINKS_FOR_A_RESTART;
+}
+
+void watch_switches(struct fabric *fabric)
+{
+    /* With our own link down, nothing is known of any. */
+    if (!fabric->local || !port_is_up(fabric->local))
+        return;
+    FOR_EACH (each, &fabric->nodes) {
+        struct node *node = *each;
+        if (!node_is_switch(node))
+            continue;
+        bool was_gone = downtime_lasts(&node->downtime);
+        if (is_gone(node) && !was_gone && !is_hung(node))
+            node->downtime = (struct downtime){
+                downtime_is_recent(fabric, &node->downtime) ? node->downtime.since : fabric->now};
+        else if (was_gone && !is_gone(node))
+            node->downtime.until = fabric->now;
+        else if (!was_gone && has_restarted(fabric, node))
+            node->downtime = (struct downtime){
+                downtime_is_recent(fabric, &node->downtime) ? node->downtime.since : fabric->now,
+                fabric->now};
+    }
+}
+
+/* Outages are counted at a sweep, so the margins grow with the delay. */
+static micros trail(const struct fabric *fabric)
+{
+    return OUTAGE_TRAIL + fabric->sweep.delay;
+}
+
+bool downtime_covers(const struct fabric *fabric, const struct downtime *downtime, micros time)
+{
+    return downtime->since && time >= downtime->since - OUTAGE_LEAD - 2 * fabric->sweep.delay &&
+           (!downtime->until || time <= downtime->until + trail(fabric));
+}
+
+bool downtime_is_recent(const struct fabric *fabric, const struct downtime *downtime)
+{
+    return downtime->since &&
+           (!downtime->until || fabric->now <= downtime->until + trail(fabric) + OUTAGE_MEMORY);
+}
+
+struct downtime host_downtime(const struct fabric *fabric, const struct host *host)
+{
+    micros newest = 0, first = NEVER, back = 0;
+    size_t links = 0, down = 0, together = 0;
+    FOR_EACH_HOST_LINK (link, host)
+        newest = MAX(newest, link->outages.last);
+    FOR_EACH_HOST_LINK (link, host) {
+        bool with_the_rest = link->outages.last && newest - link->outages.last <= trail(fabric);
+        if (!with_the_rest && port_has_link(link))
+            return (struct downtime){0};
+        links++;
+        down += !port_has_link(link);
+        together += with_the_rest;
+        if (with_the_rest)
+            first = MIN(first,
+                        link->outages.before && fabric->now - link->outages.before < OUTAGE_MEMORY
+                            ? link->outages.before
+                            : link->outages.last);
+        if (port_has_link(link))
+            back = MAX(back, MAX(link->state_since, link->outages.last));
+    }
+    if (!newest || links < 2 || (together < 2 && down < links))
+        return (struct downtime){0};
+    return (struct downtime){first, back};
+}

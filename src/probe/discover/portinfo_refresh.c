@@ -1,0 +1,109 @@
+#include "probe/discover/portinfo_refresh.h"
+
+enum {
+    SMPS_A_PERIOD = 1000, /* of a second or a sweep, whichever is longer */
+    SMPS_A_PEER = 3,
+    PASSES_A_PEER_QUERY = 8, /* how often a lap also asks who is there, and what it is called */
+    MOST_HALVINGS = 3,
+};
+#define SHORTEST_PASS SECOND
+
+static enum pass_kind pass_of(const struct probe_context *probe, const struct topo_port *port)
+{
+    if (!topo_is_up(port))
+        return PASS_DOWN;
+    return probe->has_master && awaits_activation(port) ? PASS_INACTIVE : PASS_UP;
+}
+
+/* The SMPs that visiting this port costs; 0 if it is not this lap's business. */
+static int visit(struct portinfo_refresh *refresh, struct topo_port *port, enum pass_kind kind)
+{
+    if (!port->endpoint || !is_reachable(port->endpoint) || pass_of(refresh->probe, port) != kind)
+        return 0;
+    bool thorough = kind == PASS_UP &&
+                    refresh->passes[kind].count % PASSES_A_PEER_QUERY == PASSES_A_PEER_QUERY - 1;
+    if (thorough && topo_forwards(&refresh->probe->topology, port) && !faces_unresponsive(port)) {
+        ports_read_link(refresh->ports, port);
+        return 1 + SMPS_A_PEER;
+    }
+    ports_read(refresh->ports, port);
+    return 1;
+}
+
+/* When the lap has ports to visit: at once while it is under way, and else when the next begins. */
+static micros pass_due(const struct portinfo_refresh *refresh, enum pass_kind kind)
+{
+    const struct refresh_pass *pass = &refresh->passes[kind];
+    if (pass->node < refresh->probe->topology.nodes.count)
+        return 0;
+    if (kind == PASS_INACTIVE)
+        return pass->began + 2 * SHORTEST_PASS;
+    return pass->began + MAX(SHORTEST_PASS, refresh->probe->config.delay / 2);
+}
+
+/* Returns what is left of the budget. */
+static int advance(struct portinfo_refresh *refresh, enum pass_kind kind, int budget, micros now)
+{
+    struct refresh_pass *pass = &refresh->passes[kind];
+    while (budget > 0) {
+        if (pass->node >= refresh->probe->topology.nodes.count) {
+            if (now < pass_due(refresh, kind))
+                break;
+            *pass = (struct refresh_pass){.count = pass->count + 1, .began = now};
+        }
+        struct topo_node *node = refresh->probe->topology.nodes.items[pass->node];
+        budget -= visit(refresh, &node->ports[pass->port], kind);
+        if (pass->port++ == node->info.port_count) {
+            pass->node++;
+            pass->port = 0;
+        }
+    }
+    return budget;
+}
+
+/* SMPs a second. A second with loss halves it, and one without doubles it again. */
+static double set_send_rate(struct portinfo_refresh *refresh, micros now)
+{
+    const struct probe_config *config = &refresh->probe->config;
+    if (now - refresh->paced >= SECOND) {
+        uint64_t lost = engine_totals(refresh->probe->engine).lost;
+        micros seconds = (now - refresh->paced) / SECOND;
+        if (lost > refresh->lost)
+            refresh->halvings = MIN(refresh->halvings + 1, MOST_HALVINGS);
+        else
+            refresh->halvings -= (unsigned)MIN(seconds, (micros)refresh->halvings);
+        refresh->lost = lost;
+        refresh->paced = now;
+    }
+    /* Under a cap on MADs, the counters come first. */
+    double cap = config->engine.max_rate > 0 ? config->engine.max_rate / 10 : SMPS_A_PERIOD;
+    return MIN(cap, SMPS_A_PERIOD / to_seconds(MAX(config->delay, SECOND))) /
+           (1U << refresh->halvings);
+}
+
+void portinfo_refresh_step(struct portinfo_refresh *refresh, micros now)
+{
+    /* While the lane is busy, the walk has more pressing things to ask, or the last step is not
+     * through. */
+    if (now < refresh->due || engine_is_busy(refresh->probe->engine, SMP_QUEUE))
+        return;
+    double rate = set_send_rate(refresh, now);
+    int budget = (int)MAX(rate * to_seconds(PERIODIC_INTERVAL), PASS_KIND_COUNT + 1), allowed = 0,
+        unspent = 0;
+    /* Each lap may take half of what the earlier ones have left, and the last all of it. */
+    for (int kind = 0, left = budget; kind < PASS_KIND_COUNT; kind++, left += unspent - allowed) {
+        allowed = kind == PASS_UP ? left : left / 2;
+        unspent = advance(refresh, kind, allowed, now);
+    }
+    refresh->due = now + (micros)((budget - unspent) / rate * SECOND);
+}
+
+micros portinfo_refresh_next_deadline(const struct portinfo_refresh *refresh)
+{
+    if (engine_is_busy(refresh->probe->engine, SMP_QUEUE))
+        return NEVER;
+    micros next = NEVER;
+    for (int kind = 0; kind < PASS_KIND_COUNT; kind++)
+        next = MIN(next, pass_due(refresh, kind));
+    return MAX(next, refresh->due);
+}

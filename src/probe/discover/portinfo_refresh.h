@@ -1,0 +1,32 @@
+/*
+ * Rereads PortInfo in rotation, for the changes that no counter or timeout hints at: a link that
+ * comes up, a new Enabled value, a new name. Ports that are down, and those that wait to be made
+ * Active, have laps of their own, so that they are seen soon however many others there are.
+ */
+#pragma once
+
+#include "probe/discover/ports.h"
+
+enum pass_kind { PASS_INACTIVE, PASS_DOWN, PASS_UP, PASS_KIND_COUNT };
+
+/* One pass after another over some of the ports. */
+struct refresh_pass {
+    size_t node;
+    int port;
+    unsigned count;
+    micros began;
+};
+
+struct portinfo_refresh {
+    struct probe_context *probe;
+    struct ports *ports;
+    struct refresh_pass passes[PASS_KIND_COUNT];
+    micros due;
+    unsigned halvings; /* of its pace, for MADs that were lost */
+    uint64_t lost;     /* the engine's total when the pace was last set */
+    micros paced;
+};
+
+/* A step sends what its pace allows in one CHORE_SPACING. */
+void portinfo_refresh_step(struct portinfo_refresh *refresh, micros now);
+micros portinfo_refresh_next_deadline(const struct portinfo_refresh *refresh);

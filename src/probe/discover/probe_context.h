@@ -1,0 +1,68 @@
+/* What every part of the prober works with: the engine, the map, and the way out for readings. */
+#pragma once
+
+#include "probe/discover/topology.h"
+
+/* How much of NVIDIA's own health data is read. */
+enum health_mode { HEALTH_OFF, HEALTH_LINKS, HEALTH_CABLES };
+
+struct probe_config {
+    struct engine_config engine;
+    micros delay;   /* from one sweep's start to the next's */
+    bool ask_fdr10; /* ibdiag.conf's MLX_EPI */
+    enum health_mode health;
+    const struct u64_map *vendor_keys; /* by port GUID; may be NULL */
+    bool check_routes;
+    bool allow_writes, clear_saturated;
+    /* If set, only these ports' counters are read. It is first asked when the walk has settled. */
+    struct {
+        bool (*includes)(void *context, struct port_key key);
+        void *context;
+    } only;
+    micros (*wall)(void);                    /* the time of day; NULL if there is none */
+    const struct attribute_spec *attributes; /* whose periods to keep; NULL for `attribute_specs` */
+};
+
+enum stage {
+    STAGE_WALKING,
+    STAGE_SEEKING_SM,
+    STAGE_SWEEPING,
+    STAGE_LOST,    /* our own port does not answer */
+    STAGE_CLOSING, /* requests are being cancelled, and nothing more is emitted */
+};
+
+/* The parts that work by the clock wake the prober no oftener than this, so their work is batched.
+ */
+#define PERIODIC_INTERVAL (50 * MILLISECOND)
+
+struct probe_context {
+    struct transport *transport;
+    struct engine *engine;
+    struct probe_config config;
+    struct sink sink;
+    struct topology topology;
+    enum stage stage;
+    uint32_t sweeps;             /* that have ended */
+    bool has_changes_for_passes; /* more ports can be asked than when the scheduler last looked */
+    bool has_master;             /* a subnet manager answers */
+};
+
+void probe_init(struct probe_context *probe, struct transport *transport,
+                const struct probe_config *config, struct sink sink);
+/* Cancels every request, so their owners must still be there. The map stays. */
+void probe_close(struct probe_context *probe);
+void probe_enter(struct probe_context *probe, enum stage stage);
+
+static inline bool probe_is_closing(const struct probe_context *probe)
+{
+    return probe->stage == STAGE_CLOSING;
+}
+
+bool probe_reads_counters_of(const struct probe_context *probe, const struct topo_port *port);
+micros probe_now(const struct probe_context *probe);
+/* Stamps the reading with the time, unless it has one. */
+void probe_emit(struct probe_context *probe, struct reading *reading);
+void probe_note(struct probe_context *probe, const struct topo_port *port, bool important,
+                const char *text);
+void probe_ask(struct probe_context *probe, struct endpoint *endpoint, const struct query *query,
+               answer_handler *done, void *context, void *subject);

@@ -1,0 +1,202 @@
+#include "probe/poll/vendor_capabilities.h"
+
+#include "probe/discover/states.h"
+
+#include <stdlib.h>
+
+enum { MOST_MISSES = 4, MOST_PCIE_LINKS = 4 };
+#define UNRESPONSIVE_PERIOD (10 * MINUTE)
+
+static const unsigned vendor_moves[] = {
+    [VENDOR_UNASKED] = TO(VENDOR_SURVEYING) | TO(VENDOR_CLOSED),
+    [VENDOR_SURVEYING] =
+        TO(VENDOR_READY) | TO(VENDOR_CLOSED) | TO(VENDOR_UNRESPONSIVE) | TO(VENDOR_UNASKED),
+    [VENDOR_READY] = TO(VENDOR_UNASKED),
+    [VENDOR_CLOSED] = 0,
+    [VENDOR_UNRESPONSIVE] = TO(VENDOR_SURVEYING),
+};
+
+struct survey {
+    struct probe_context *probe;
+    struct topo_port *port;
+    struct register_request request;
+    struct pcie_status pcie; /* the sum of its links so far */
+};
+
+static struct vendor_agent *vendor_of(const struct survey *survey)
+{
+    return &agent_of(survey->port->endpoint)->vendor;
+}
+
+void capabilities_address(const struct probe_context *probe, struct endpoint *endpoint,
+                          const struct register_request *request, struct query *query,
+                          uint8_t *payload)
+{
+    const uint64_t *key = probe->config.vendor_keys ? u64_map_get(probe->config.vendor_keys,
+                                                                  endpoint->base_port->info.guid)
+                                                    : NULL;
+    register_request_build(payload, request, key ? *key : 0);
+    *query = (struct query){VENDOR,
+                            request->id ? VENDOR_ACCESS_REGISTER : VENDOR_GENERAL_INFO,
+                            request->id,
+                            .tries = 1,
+                            .priority = PRIORITY_BACKGROUND,
+                            .response_time = &agent_of(endpoint)->vendor.response_time,
+                            .payload = payload};
+}
+
+static void emit(const struct survey *survey, struct attribute_value value)
+{
+    probe_emit(survey->probe,
+               &(struct reading){READING_ATTRIBUTE, 0, topo_key(survey->port), .attribute = value});
+}
+
+static void emit_text(const struct survey *survey, enum attribute id, const char *text)
+{
+    struct attribute_value value = {id, .text = ""};
+    text_copy(value.text, sizeof value.text, text);
+    emit(survey, value);
+}
+
+static void conclude(struct survey *survey, enum vendor_state state)
+{
+    MOVE(vendor_of(survey)->state, state, vendor_moves);
+    vendor_of(survey)->due = probe_now(survey->probe) + UNRESPONSIVE_PERIOD;
+    survey->probe->has_changes_for_passes |= state == VENDOR_READY;
+    if (state != VENDOR_UNASKED)
+        emit_text(survey, HEALTH,
+                  state == VENDOR_READY    ? "ok"
+                  : state == VENDOR_CLOSED ? "unsupported"
+                                           : "silent");
+    free(survey);
+}
+
+static void on_answer(void *context, void *subject, const struct answer *answer);
+
+static void ask(struct survey *survey, struct register_request request)
+{
+    uint8_t payload[MAX_PAYLOAD_SIZE];
+    struct query query;
+    survey->request = request;
+    capabilities_address(survey->probe, survey->port->endpoint, &request, &query, payload);
+    probe_ask(survey->probe, survey->port->endpoint, &query, on_answer, NULL, survey);
+}
+
+static void handle_general_info(struct survey *survey, const uint8_t *data)
+{
+    if (data) {
+        emit_text(survey, FIRMWARE, general_info_firmware(data).s);
+        emit_text(survey, PSID, vendor_text(data, INFO_PSID, VENDOR_TEXT_SIZE).s);
+    }
+    if (data && place_get(data, INFO_HAS_REGISTERS))
+        ask(survey, (struct register_request){PCAM});
+    else
+        conclude(survey, VENDOR_CLOSED);
+}
+
+static void handle_features(struct survey *survey, const uint8_t *data)
+{
+    vendor_of(survey)->lacks_effective_errors = data && !place_get(data, PCAM_HAS_EFFECTIVE);
+    if (!topo_is_switch(survey->port->node))
+        ask(survey, (struct register_request){MPEIN});
+    else if (vendor_of(survey)->needs_local_ports)
+        ask(survey, (struct register_request){PLIB, .index = 1});
+    else
+        conclude(survey, VENDOR_READY);
+}
+
+/* A Socket Direct card has several narrow links, so one below 16 lanes may not be the only one. */
+static void handle_pcie_link(struct survey *survey, const uint8_t *data)
+{
+    struct pcie_status *sum = &survey->pcie;
+    unsigned width = data ? MIN(place_get(data, MPEIN_WIDTH_ACTIVE), 32) : 0;
+    double speed = width ? pcie_speed_of_mask(place_get(data, MPEIN_SPEED_ACTIVE)) : 0;
+    if (speed > 0) {
+        sum->speed = sum->width ? MIN(sum->speed, speed) : speed;
+        sum->max_speed =
+            MAX(sum->max_speed, pcie_speed_of_mask(place_get(data, MPEIN_SPEED_ENABLED)));
+        sum->width += width;
+        sum->max_width += MIN(place_get(data, MPEIN_WIDTH_ENABLED), 32);
+    }
+    if (speed > 0 && (width < 16 || sum->speed < sum->max_speed) &&
+        survey->request.index + 1 < MOST_PCIE_LINKS) {
+        ask(survey, (struct register_request){MPEIN, .index = survey->request.index + 1});
+        return;
+    }
+    vendor_of(survey)->gave_pcie = sum->width;
+    if (sum->width) {
+        emit(survey, (struct attribute_value){PCIE_SPEED, .real = sum->speed});
+        emit(survey, (struct attribute_value){PCIE_MAX_SPEED, .real = sum->max_speed});
+        emit(survey, (struct attribute_value){PCIE_WIDTH, .whole = sum->width});
+        emit(survey, (struct attribute_value){PCIE_MAX_WIDTH, .whole = sum->max_width});
+    }
+    conclude(survey, VENDOR_READY);
+}
+
+/* A chip numbers two ports for each one, in case it is split. */
+static void handle_local_port(struct survey *survey, const uint8_t *data)
+{
+    struct topo_node *node = survey->port->node;
+    unsigned number = data ? place_get(data, PLIB_IB_PORT) : 0, local = survey->request.index;
+    if (number && number <= node->info.port_count &&
+        !polled(&node->ports[number])->health.local_port)
+        polled(&node->ports[number])->health.local_port = local;
+    if (local < MIN(2U * node->info.port_count, UINT8_MAX))
+        ask(survey, (struct register_request){PLIB, .index = local + 1});
+    else
+        conclude(survey, VENDOR_READY);
+}
+
+static void on_answer(void *context, void *subject, const struct answer *answer)
+{
+    struct survey *survey = subject;
+    struct vendor_agent *vendor = vendor_of(survey);
+    const uint8_t *data = answer->outcome == ANSWERED ? answer->data : NULL;
+    if (answer->outcome == CANCELLED) {
+        conclude(survey, VENDOR_UNASKED);
+    } else if (answer->outcome == TIMED_OUT && vendor->misses + 1 >= MOST_MISSES) {
+        conclude(survey, VENDOR_UNRESPONSIVE);
+    } else if (answer->outcome == TIMED_OUT) {
+        vendor->misses++;
+        ask(survey, survey->request);
+    } else {
+        uint16_t id = survey->request.id;
+        vendor->misses = 0;
+        (!id           ? handle_general_info
+         : id == PCAM  ? handle_features
+         : id == MPEIN ? handle_pcie_link
+                       : handle_local_port)(survey, data);
+    }
+}
+
+static bool is_wanted(const struct probe_context *probe, const struct topo_port *port)
+{
+    const struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
+    bool is_due = vendor->state == VENDOR_UNASKED ||
+                  (vendor->state == VENDOR_UNRESPONSIVE && probe_now(probe) >= vendor->due);
+    return probe->config.health != HEALTH_OFF && is_due && topo_is_up(port) &&
+           agent_is_readable(probe, port->endpoint) &&
+           !agent_is_ibsim_sm_port(probe, port->endpoint);
+}
+
+static void begin(struct probe_context *probe, struct topo_port *port)
+{
+    struct survey *survey = duplicate(&(struct survey){probe, port}, sizeof *survey);
+    if (port->node->info.vendor != NVIDIA || port->node->info.device == AGGREGATION_NODE) {
+        conclude(survey, VENDOR_CLOSED);
+        return;
+    }
+    MOVE(vendor_of(survey)->state, VENDOR_SURVEYING, vendor_moves);
+    ask(survey, (struct register_request){0});
+}
+
+const struct attribute_query vendor_capabilities = {is_wanted, .run = begin};
+
+void capabilities_ask_again(struct probe_context *probe, struct endpoint *endpoint)
+{
+    struct vendor_agent *vendor = &agent_of(endpoint)->vendor;
+    if (vendor->state != VENDOR_READY)
+        return;
+    MOVE(vendor->state, VENDOR_UNASKED, vendor_moves);
+    engine_cancel(probe->engine, &endpoint->base_port->node->channel, BACKGROUND_GMP_QUEUE);
+}

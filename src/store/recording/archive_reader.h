@@ -1,0 +1,45 @@
+/* A recording as one run of readings, whether it is a file or a folder of them. */
+#pragma once
+
+#include "store/recording/archive.h"
+#include "store/recording/segment_index.h"
+#include "store/recording/segment_reader.h"
+
+struct archive_file {
+    struct segment segment; /* in a folder */
+    struct segment_index index;
+    bool is_scanned; /* to its end, and it will grow no more */
+};
+
+struct archive_reader {
+    const char *path;
+    bool is_folder, is_followed;
+    VECTOR(struct archive_file) files;
+    struct segment_reader reader;
+    struct segment open_file; /* the tape's */
+    uint64_t block;           /* of the tape */
+    bool skips_block;         /* a key frame that says nothing new */
+    micros last_sweep;        /* its time of day; 0 after a seek */
+    struct text warning;      /* the last that any file had */
+    bool has_lost_some;       /* to damage; the caller clears it */
+};
+
+/* It is to be closed even if this fails. */
+bool archive_reader_open(struct archive_reader *archive, const char *path, bool is_followed,
+                         struct text *error);
+/* False at the end; of one that is followed, for now. */
+bool archive_reader_next(struct archive_reader *archive, struct reading *reading);
+/* Goes to the last key frame before that time, unless reading on is the quicker way there. */
+void archive_reader_seek(struct archive_reader *archive, micros wall);
+void archive_reader_close(struct archive_reader *archive);
+
+/* The time of the first sweep at or after that time; 0 if there is none. */
+micros archive_reader_find(struct archive_reader *archive, micros wall);
+/* The time of the sweep that is so many after the one at `wall`, or before it, as far as there are
+ * any. */
+micros archive_reader_step(struct archive_reader *archive, micros wall, int sweeps);
+/* Of the first sweep that was recorded and of the last; 0 if there is none. */
+micros archive_reader_start(struct archive_reader *archive);
+micros archive_reader_end(struct archive_reader *archive);
+/* Looks through one more file, and brings the timeline up to date. False once all have been. */
+bool archive_reader_scan(struct archive_reader *archive, struct timeline *timeline);

@@ -1,0 +1,29 @@
+/*
+ * Keeps a fabric's readings, events and key frames: in one file, or in a folder whose files rotate
+ * within a limit and are thinned as they age.
+ */
+#pragma once
+
+#include "core/model/fabric.h"
+#include "store/recording/retention.h"
+
+struct archive_writer_request {
+    const char *file, *folder; /* one of them */
+    bool overwrite;
+    struct retention_limits limits;
+    const char *root; /* where `folder` is one subnet's, the folder that holds them all */
+};
+
+struct archive_writer;
+
+struct archive_writer *archive_writer_open(const struct archive_writer_request *request,
+                                           micros wall, struct text *error);
+/* Before the fabric takes a reading in, and after. They return whether there is news to tell. */
+bool archive_writer_add(struct archive_writer *writer, const struct reading *reading,
+                        struct text *message);
+bool archive_writer_follow_up(struct archive_writer *writer, const struct reading *reading,
+                              const struct fabric *fabric, struct text *message);
+/* In a folder, the next sweep goes to a new file. */
+void archive_writer_rotate(struct archive_writer *writer);
+/* Takes NULL. */
+void archive_writer_close(struct archive_writer *writer);

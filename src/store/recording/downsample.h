@@ -1,0 +1,25 @@
+/* Makes a recording's old files small: one sweep a minute, every event, and all round incidents. */
+#pragma once
+
+#include "store/recording/archive.h"
+
+/* A segment is thinned once so much has been recorded after it. */
+#define FULL_DETAIL_FOR DAY
+
+/* Writes the thinned form of one segment, and deletes the whole. `after` may be NULL, as may
+ * `before`. */
+bool downsample_segment(const char *folder, const struct segment *segment,
+                        const struct segment *before, const struct segment *after);
+
+/* That takes a while, so a child process does it. All zeros is idle. */
+struct downsampler {
+    pid_t child;
+    struct segment tried; /* the last that it took on */
+};
+
+/* Starts on one of the `old_count` oldest segments if it is idle. True when one has just ended. */
+bool downsampler_step(struct downsampler *downsampler, const char *folder,
+                      const segment_list *segments, size_t old_count);
+void downsampler_stop(struct downsampler *downsampler);
+/* Deletes what a thinner that was killed has left half done, or twice. */
+void downsampler_tidy(const char *folder, const segment_list *segments);

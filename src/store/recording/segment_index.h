@@ -1,0 +1,29 @@
+/* What one file of a recording holds, found by hopping from label to label. */
+#pragma once
+
+#include "core/source.h"
+
+struct key_frame_place {
+    micros wall; /* of the sweep that it follows */
+    long offset;
+    size_t sweeps_before; /* in this file */
+};
+
+/* All zeros is a file that has not been looked at. */
+struct segment_index {
+    long scanned; /* bytes */
+    VECTOR(micros) sweeps;
+    VECTOR(struct key_frame_place) key_frames;
+    VECTOR(struct event) events;
+};
+
+/* Goes on from where it last stopped, so that it can follow a file that grows. */
+void segment_index_scan(struct segment_index *index, const char *path);
+/* The same for a file from before there were labels, by decoding all of it. */
+void segment_index_decode(struct segment_index *index, const char *path);
+/*
+ * The time of the file's last sweep, or of the one so many before it; 0 if there is none. It reads
+ * only the end of the file.
+ */
+micros segment_index_late_sweep(const char *path, int before_last);
+void segment_index_release(struct segment_index *index);

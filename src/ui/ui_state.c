@@ -1,0 +1,194 @@
+#include "ui/ui_state.h"
+
+#include <stdlib.h>
+
+#include "core/query/lookup.h"
+
+/* The first view with the best claim. */
+static void choose_view(struct ui_state *ui)
+{
+    enum start_priority best = START_NONE;
+    FOR_EACH (table, &ui->tables) {
+        enum start_priority start_priority =
+            table->view->start_priority ? table->view->start_priority(ui->view_state) : START_NONE;
+        if (start_priority > best) {
+            best = start_priority;
+            ui->table = table;
+        }
+    }
+}
+
+void ui_init(struct ui_state *ui, struct session *session, const struct view *const *views,
+             size_t count)
+{
+    *ui = (struct ui_state){
+        .session = session, .view_state = &session->view_state, .view_state_stale = true};
+    ui->view_state->ended_mode = ENDED_SHOWN;
+    ui->view_state->timeline = session->source->timeline;
+    ui->message = session->warning;
+    ui->table = VECTOR_RESERVE(&ui->tables, count);
+    for (; ui->tables.count < count; ui->tables.count++)
+        table_init(&ui->tables.items[ui->tables.count], views[ui->tables.count]);
+    choose_view(ui);
+}
+
+/* The source is not ours to touch: that of a second way into a subnet has been closed by now. */
+void ui_release(struct ui_state *ui)
+{
+    ui->view_state->fabric = ui->session->fabric;
+    snapshot_cache_release(&ui->snapshots);
+    fabric_free(ui->frozen);
+    FOR_EACH (table, &ui->tables)
+        table_release(table);
+    free(ui->tables.items);
+}
+
+const struct fabric *ui_cached_snapshot(const struct ui_state *ui)
+{
+    const struct source *source = ui->session->source;
+    return source->is_seeking ? snapshot_cache_find(&ui->snapshots, source->sought) : NULL;
+}
+
+static void choose_fabric(struct ui_state *ui)
+{
+    const struct fabric *copy = ui->frozen ? ui->frozen : ui_cached_snapshot(ui),
+                        *fabric = copy ? copy : ui->session->fabric;
+    ui->view_state_stale |= fabric != ui->view_state->fabric;
+    ui->view_state->fabric = fabric;
+}
+
+void ui_unfreeze(struct ui_state *ui)
+{
+    fabric_free(ui->frozen);
+    ui->frozen = NULL;
+    ui->view_state_stale = true;
+    choose_fabric(ui);
+}
+
+void ui_cache_snapshot(struct ui_state *ui)
+{
+    const struct session *session = ui->session;
+    choose_fabric(ui); /* lets go of any copy that may have to make room */
+    snapshot_cache_keep(&ui->snapshots, session->fabric,
+                        session->source->is_seeking ? session->source->sought
+                                                    : session->fabric->sweep.wall);
+}
+
+/* Opens on what the command line named, or else on what the fabric most has to show. */
+static void open_on_first_sweep(struct ui_state *ui)
+{
+    const struct fabric *fabric = ui->view_state->fabric;
+    const struct port *link = NULL;
+    ui->has_opened = true;
+    if (!session_find_named(ui->session, &link, &ui->message))
+        return;
+    if (!ui->has_moved)
+        choose_view(ui);
+    if (!link && fabric->origin.kind == ORIGIN_FILES && fabric->counts.links == 1 &&
+        !fabric->has_counters)
+        link = fabric->linked_ports.items[0];
+    if (link)
+        ui_open_link(ui, link);
+    ui->table_stale = true;
+    ui_refocus(ui);
+}
+
+static void take_notices(struct ui_state *ui)
+{
+    for (const char *notice; (notice = session_next_notice(ui->session));) {
+        ui->message.length = ui->awaits_notice ? 0 : ui->message.length;
+        ui->awaits_notice = false;
+        text_join(&ui->message, " ", notice);
+    }
+}
+
+bool ui_sync_in_part(struct ui_state *ui)
+{
+    struct view_state *view_state = ui->view_state;
+    choose_fabric(ui);
+    const struct fabric *fabric = view_state->fabric;
+    if (ui->view_state_stale || fabric->version != ui->version) {
+        view_state_refresh(view_state);
+        ui->version = fabric->version;
+        ui->view_state_stale = false;
+        ui->stats_are_stale = ui->table_stale = true;
+    } else if (ui->stats_are_stale) {
+        summary_stats_measure(&view_state->stats, fabric, &view_state->selection);
+        ui->stats_are_stale = false;
+    } else if (!ui->has_opened && fabric->sweeps && !ui->session->source->is_seeking) {
+        open_on_first_sweep(ui);
+    } else if (ui->table_stale) {
+        table_build(ui->table, view_state);
+        ui->table_stale = false;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void ui_sync(struct ui_state *ui)
+{
+    take_notices(ui);
+    ui->table_stale |= ui->table->view->follows_timeline;
+    while (ui_sync_in_part(ui))
+        continue;
+}
+
+void ui_show(struct ui_state *ui, const struct view *view)
+{
+    if (ui->table->view->key)
+        ui->came_from = ui->table->view;
+    FOR_EACH (table, &ui->tables)
+        if (table->view == view)
+            ui->table = table;
+    assert(ui->table->view == view);
+    ui->table_stale = ui->has_moved = true;
+    ui->layer = LAYER_TABLE;
+    ui_refocus(ui);
+}
+
+void ui_open_link(struct ui_state *ui, const struct port *port)
+{
+    ui_open_link_at(ui, port_key(port));
+}
+
+void ui_open_link_at(struct ui_state *ui, struct port_key key)
+{
+    ui->link = key;
+    ui->layer = LAYER_LINK;
+    ui->scroll = 0;
+    ui->has_moved = true;
+    ui_refocus(ui);
+}
+
+const struct row *ui_take_row(struct ui_state *ui)
+{
+    const struct row *row = table_row(ui->table, ui->table->cursor);
+    if (row)
+        table_move(ui->table, 0);
+    return row;
+}
+
+const struct port *ui_link(const struct ui_state *ui)
+{
+    enum layer layer = ui->layer == LAYER_HELP ? ui->beneath_help : ui->layer;
+    return layer == LAYER_TABLE ? NULL : fabric_port(ui->view_state->fabric, ui->link);
+}
+
+const struct port *ui_subject(const struct ui_state *ui)
+{
+    const struct row *row = table_row(ui->table, ui->table->cursor);
+    return ui->layer != LAYER_TABLE ? ui_link(ui) : row ? row->port : NULL;
+}
+
+void ui_refocus(struct ui_state *ui)
+{
+    session_focus(ui->session, ui_link(ui));
+}
+
+const struct finding *ui_finding(const struct ui_state *ui)
+{
+    const struct port *link = ui_link(ui);
+    return link ? port_finding(ui->view_state->fabric, link, 0)
+                : table_finding(ui->table, ui->view_state);
+}
