@@ -202,7 +202,7 @@ static bool metrics(const struct option_type *type, void *field, const char *val
            fail_with(error, "'%s' is not full or lean", value);
 }
 
-/* The aspect is in `least`. */
+/* The link property is in `least`. */
 static bool expectation(const struct option_type *type, void *field, const char *value,
                         struct text *error)
 {

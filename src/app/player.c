@@ -10,7 +10,7 @@
 #define TICK_SECONDS 0.05
 #define SLOWEST 0.125
 #define FASTEST 256.0
-/* Nobody wants to sit through a gap, or through a minute between thinned sweeps. */
+/* Nobody wants to sit through a gap, or through a minute between downsampled sweeps. */
 #define LONGEST_WAIT (2 * SECOND)
 /* A recorder has stopped when a sweep is this late, on top of twice the time between them. */
 #define LATENESS (3 * SECOND)
@@ -177,7 +177,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 /* To the sweep at `wall`, by way of the one at `from`. */
 static void seek_from(struct player *player, micros from, micros wall)
 {
-    /* The reel is one reading ahead of what has been played, and that may be a sweep. */
+    /* The archive reader is one reading ahead of what has been played, and that may be a sweep. */
     player->archive.last_sweep = player->archive.last_sweep ? player->sweep.wall : 0;
     if (wall == player->sweep.wall && !player->base.is_seeking)
         return;

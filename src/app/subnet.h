@@ -27,8 +27,8 @@ struct subnet {
 };
 
 /*
- * The options must outlive the subnet, which is to be closed even if this fails. An `eager` replay
- * does not wait between sweeps.
+ * The options must outlive the subnet, which is to be closed even if this fails. An `unpaced`
+ * replay does not wait between sweeps.
  */
 bool subnet_open(struct subnet *subnet, const struct options *options,
                  const struct subnet_plan *plan, struct ev_loop *loop, bool unpaced,

@@ -22,7 +22,7 @@ struct text_file {
     struct text *error;
 };
 
-/* Failures, also those of `text_file_fail`, go to `problem`. Refuses more than `limit` bytes. "-"
+/* Failures, also those of `text_file_fail`, go to `error`. Refuses more than `limit` bytes. "-"
  * is standard input. */
 bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *error);
 void text_file_close(struct text_file *file);

@@ -60,7 +60,7 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     fabric->wall_offset = reading->sweep.wall - reading->time;
     fabric_rank_ports(fabric);
     update_port_statuses(fabric);
-    fabric_rank_ports(fabric); /* again only if a node has retired */
+    fabric_rank_ports(fabric); /* again only if a node was replaced */
 
     watch_retraining(fabric);
     survey_fabric(fabric);

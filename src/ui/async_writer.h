@@ -16,7 +16,7 @@ struct async_writer {
     size_t sent;  /* of `waiting` */
     int error;    /* of a write that failed; everything after it is dropped */
     bool is_file; /* it never makes anybody wait */
-    FILE *stream; /* writes to the outlet */
+    FILE *stream; /* writes to the writer */
 };
 
 /* It must stay put. The descriptor stays its owner's. */

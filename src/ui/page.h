@@ -33,7 +33,7 @@ struct span {
     size_t end; /* in the line's bytes */
 };
 
-/* What the mouse can pick, and what the spot's value then is. */
+/* What the mouse can pick, and what the click area's value then is. */
 enum click_area_kind { AREA_KEY, AREA_ROW, AREA_COLUMN, AREA_MAP_LINE };
 
 struct click_area {
@@ -71,7 +71,7 @@ void page_pad(struct page *page, int column);
 void page_wrap(struct page *page, enum style style, const char *text);
 /* A new line across the page, with a title in it. */
 void page_rule(struct page *page, const char *title);
-/* Makes a spot of what the last line has from that column on. */
+/* Makes a click area of what the last line has from that column on. */
 void page_click_area(struct page *page, int from, enum click_area_kind kind, size_t value);
 /* NULL if there is none there. */
 const struct click_area *page_click_area_at(const struct page *page, int line, int column);

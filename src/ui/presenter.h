@@ -99,7 +99,7 @@ struct presenter {
     void (*remove)(struct presenter *presenter, struct session *session);
 };
 
-/* They take the first session. NULL, with its `problem` set, on failure. */
+/* They take the first session. NULL, with its `error` set, on failure. */
 struct presenter *screen_open(struct session *session);
 struct presenter *batch_open(struct session *session);
 struct presenter *command_open(struct session *session);

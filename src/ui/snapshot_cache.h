@@ -14,6 +14,7 @@ struct snapshot_cache {
 /* When there are too many, the copy that is farthest from `centre` makes room. */
 void snapshot_cache_keep(struct snapshot_cache *snapshots, const struct fabric *fabric,
                          micros centre);
-/* NULL if the sweep at that time of day was not kept. It lasts until the next `recall_keep`. */
+/* NULL if the sweep at that time of day was not kept. It lasts until the next
+ * `snapshot_cache_keep`. */
 const struct fabric *snapshot_cache_find(const struct snapshot_cache *snapshots, micros wall);
 void snapshot_cache_release(struct snapshot_cache *snapshots);

@@ -48,7 +48,7 @@ struct view {
 
     const char *help;
     char key; /* 0 if it is reached from another view */
-    /* On a narrow screen, the columns with the highest `sacrifice` go first. */
+    /* On a narrow screen, the columns with the highest `drop_priority` go first. */
     struct view_column {
         const struct column *column;
         int drop_priority;

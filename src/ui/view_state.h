@@ -38,7 +38,7 @@ struct view_state {
     struct text cut_short;          /* why a check ended before its time, if it did */
     VECTOR(uint64_t) toggled_folds; /* the findings' folds that are not as they start */
 
-    /* Worked out by `viewing_refresh`. */
+    /* Worked out by `view_state_refresh`. */
     struct shown shown;
     struct host_summary hosts;
     struct text unmatched_hosts;

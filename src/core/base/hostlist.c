@@ -236,7 +236,7 @@ static bool have_same_prefix(const char *a, const char *b)
     return a[stem] && stem == stem_length(b) && strlen(a) == strlen(b) && !strncmp(a, b, stem);
 }
 
-/* Of the names from `first` up to `end`, which are kin. */
+/* Of the names from `first` up to `end`, which have the same prefix. */
 static struct text ranges_text(char *const *first, char *const *end)
 {
     size_t stem = stem_length(*first);

@@ -53,7 +53,7 @@ union evidence {
         char names[56];                /* of those hosts */
     } loss;
     struct uneven_evidence {
-        uint32_t links, usual, similar; /* `like` is 0 if the operator said what is usual */
+        uint32_t links, usual, similar; /* `similar` is 0 if the operator said what is usual */
         uint64_t company;               /* the same for those that lack the same */
         struct port_key gap;
     } uneven;

@@ -23,13 +23,13 @@ struct finding {
     /* Where `port` does not tell: a link of the host concerned, or the link that began it. */
     const struct port *related_port;
     uint64_t part_of; /* the key of the finding that explains it, which is part of none; or 0 */
-    uint32_t parts;   /* how many follow it in the list; of a part, how far back its whole is */
+    uint32_t parts;   /* how many follow it in the list; of a part, how far back its primary is */
     uint32_t same_kind_count; /* its parts of its own kind */
     float impact;             /* its own, without its parts' */
     float peak;               /* the highest that its measure has been: see peaks.c */
     bool silenced;
     micros since;
-    micros ended; /* 0 while it holds; a finding that has ended lingers to be read */
+    micros ended; /* 0 while it holds; a finding that has ended is held for a while to be read */
     union evidence evidence;
 };
 
@@ -51,7 +51,7 @@ static inline const struct port *finding_place(const struct finding *finding)
     return finding->port ? finding->port : finding->reference_port;
 }
 
-/* The silent path that it is about; NULL for other kinds. */
+/* The unresponsive path that it is about; NULL for other kinds. */
 static inline const struct unresponsive *finding_unresponsive(const struct finding *finding)
 {
     return finding->kind == FINDING_UNRESPONSIVE || finding->kind == FINDING_DUPLICATE_GUID

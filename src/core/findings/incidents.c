@@ -1,7 +1,7 @@
 /*
- * Each step gives findings a bond, and those with the same bond become parts of the chief among
- * them. Earlier steps know of larger faults, and a finding that has become a part takes no more
- * steps.
+ * Each step gives findings a group key, and those with the same group key become parts of the
+ * primary among them. Earlier steps know of larger faults, and a finding that has become a part
+ * takes no more steps.
  */
 #include "core/findings/incidents.h"
 
@@ -168,9 +168,9 @@ static uint64_t by_bit_errors(const struct joining *joining, const struct findin
 static const struct step {
     uint64_t (*group_key)(const struct joining *joining,
                           const struct finding *finding); /* 0 for none */
-    /* If there are any, one of these must be the chief, and silencing it silences its parts. */
+    /* If there are any, one of these must be the primary, and silencing it silences its parts. */
     finding_set primaries;
-    uint32_t least; /* fewer than this, the chief included, may be chance */
+    uint32_t least; /* fewer than this, the primary included, may be chance */
 } steps[] = {
     {by_lost_switch, KIND(SWITCH_LOST)},
     {by_host_that_went, KIND(HOST_DOWN)},
@@ -253,7 +253,7 @@ static void index_finding(struct joining *joining, struct finding *finding)
         u64_map_put(&joining->congested, finding->port->index, finding);
 }
 
-/* A chief may itself have become a part, and the whole of one that has ended may be gone. */
+/* A primary may itself have become a part, and the whole of one that has ended may be gone. */
 static void flatten(finding_list *found)
 {
     struct u64_map by_key = {0};

@@ -1,7 +1,7 @@
 /*
- * The layout of each topic of memory. One function both writes and reads its numbers, and so takes
- * a copy when it writes. Recordings store them in this order: a new one goes at the end, and 0 must
- * be a sensible value for it.
+ * The layout of each kind of saved state. One function both writes and reads its numbers, and so
+ * takes a copy when it writes. Recordings store them in this order: a new one goes at the end, and
+ * 0 must be a sensible value for it.
  */
 #pragma once
 

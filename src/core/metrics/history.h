@@ -27,7 +27,7 @@ struct trace_point {
     float errors; /* a second */
 };
 
-/* With a meter of its own, so that reading a port closely leaves its sweep interval whole. */
+/* With counter state of its own, so that reading a port closely leaves its sweep interval whole. */
 struct trace {
     struct counter_state counter_state;
     uint64_t count; /* of points ever added */

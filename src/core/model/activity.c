@@ -1,4 +1,4 @@
-/* Keeps each port's meter, peaks, history and trace as counters arrive. */
+/* Keeps each port's counter state, peaks, history and trace as counters arrive. */
 #include "core/base/prefetch.h"
 #include "core/model/names.h"
 #include "core/model/rates.h"

@@ -17,7 +17,7 @@ enum { NAME_SIZE = 128, MAX_NODES = 250000, MAX_TRACES = 16, NO_EXIT = 255 };
 
 /* host.h says which adapters make one. */
 struct host {
-    struct node *adapters; /* in order of name, through `next_of_host`; retired ones have left */
+    struct node *adapters; /* in order of name, through `next_of_host`; replaced ones have left */
     size_t index;          /* in the fabric's `hosts` */
 };
 
@@ -50,7 +50,7 @@ struct node {
     char description[DESCRIPTION_SIZE];
 };
 
-/* NaN means not known. figures.h works them out. */
+/* NaN means not known. rates.h works them out. */
 struct rates {
     double tx, rx;             /* bytes a second */
     double tx_bytes, rx_bytes; /* in all */
@@ -122,7 +122,7 @@ struct port {
     uint32_t sweep_order; /* how many ports were read before it, in the sweep that last read it */
     uint8_t number;
     bool was_up;
-    bool out_of_reach, replaced; /* see `port_life` */
+    bool out_of_reach, replaced; /* see `port_status` */
     bool recabled;               /* its cable now leads to another port */
     uint8_t congestion;          /* enum congestion_role */
     uint8_t max_severity;        /* enum severity: the worst of its `alarms` */
@@ -131,7 +131,7 @@ struct port {
     bool is_as_in_reference; /* its link was found so, and has not been read since */
     bool looped;             /* a plug leads it back to itself */
     bool left_inactive;      /* it was read to be short of Active, long after its link came up */
-    uint8_t pending_link_up; /* enum arrival */
+    uint8_t pending_link_up; /* enum pending_link_up */
     uint8_t discard_reason;  /* the attribute that last grew with its discards; 0 if none has */
     bool is_primary_end;     /* one end of each link does, a switch's before a host's */
     bool of_host;
@@ -192,18 +192,19 @@ struct fabric {
     VECTOR(struct host) hosts; /* in order of name */
     port_list notable;         /* those of `listed` that are not plainly sound */
     port_list host_ports;      /* those of `listed` that are `of_host` */
-    port_list doubtful;        /* silent, mute or not Active, as of the last sweep's end */
-    port_list flagged;         /* any that has alarms or a role in congestion */
-    uint64_t surveyed;         /* the `fabric_layout` that the census is of */
-    bool is_congested;         /* some port was, in the last sweep */
+    port_list
+        doubtful; /* unresponsive, with a PMA timeout, or not Active, as of the last sweep's end */
+    port_list flagged; /* any that has alarms or a role in congestion */
+    uint64_t surveyed; /* the `fabric_layout` that the counts are of */
+    bool is_congested; /* some port was, in the last sweep */
     size_t links_as_in_reference;
     size_t cables; /* links whose both ends are known, up or not */
     bool order_is_stale, statuses_are_stale;
     int longest_label; /* of the listed ports, in bytes */
     struct fabric_counts counts;
-    VECTOR(struct unresponsive) unplaced; /* silent paths that resolve to no known port */
+    VECTOR(struct unresponsive) unplaced; /* unresponsive paths that resolve to no known port */
     port_list traced;
-    port_list in_sweep_order; /* by `turn`: this sweep's so far, and then the last one's */
+    port_list in_sweep_order; /* by `sweep_order`: this sweep's so far, and then the last one's */
     size_t ports_swept;
 
     const struct port *local;

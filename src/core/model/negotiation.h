@@ -12,7 +12,7 @@ enum shortfall {
     SHORTFALL_TRAINED,  /* it came up below what both ends enable */
 };
 
-/* One aspect of one link. The far end's masks are 0 if it is not known. */
+/* One property of one link. The far end's masks are 0 if it is not known. */
 struct negotiation {
     enum link_property property;
     enum shortfall shortfall;

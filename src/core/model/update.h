@@ -29,7 +29,7 @@ void watch_switches(struct fabric *fabric);
 
 /* notable.c */
 void count_node(struct fabric_counts *counts, const struct node *node);
-/* Takes the census too, and closes the interval of each port that was not read. */
+/* Counts nodes and links too, and closes the interval of each port that was not read. */
 void survey_fabric(struct fabric *fabric);
 
 /* port_status.c */

@@ -8,10 +8,11 @@ enum ended_mode { ENDED_HIDDEN, ENDED_SHOWN, ENDED_COUNTED };
 
 struct shown {
     VECTOR(const struct finding *) findings; /* in the fabric's order */
-    VECTOR(uint8_t) by_index; /* of the fabric's findings: 0 if hidden, else its gravity plus 1 */
+    VECTOR(uint8_t)
+    by_index; /* of the fabric's findings: 0 if hidden, else its highest severity plus 1 */
     /* Of those that count, and are not silenced. */
     size_t holding[FINDING_KIND_COUNT][SEVERITY_COUNT];
-    size_t incidents[SEVERITY_COUNT]; /* by gravity */
+    size_t incidents[SEVERITY_COUNT]; /* by highest severity */
     size_t silenced;                  /* incidents, but for that */
 };
 

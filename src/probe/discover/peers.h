@@ -1,7 +1,7 @@
 /*
  * Finds out who is at the other end of a link, by asking for NodeInfo and then for PortInfo. A
- * failure becomes a silence only when the facing port then answers, by the same path, that its link
- * is up: until then the fault may lie anywhere on the way.
+ * failure marks the peer unresponsive only when the facing port then answers, by the same path,
+ * that its link is up: until then the fault may lie anywhere on the way.
  */
 #pragma once
 

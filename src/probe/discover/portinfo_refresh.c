@@ -3,7 +3,7 @@
 enum {
     SMPS_A_PERIOD = 1000, /* of a second or a sweep, whichever is longer */
     SMPS_A_PEER = 3,
-    PASSES_A_PEER_QUERY = 8, /* how often a lap also asks who is there, and what it is called */
+    PASSES_A_PEER_QUERY = 8, /* how often a pass also asks who is there, and what it is called */
     MOST_HALVINGS = 3,
 };
 #define SHORTEST_PASS SECOND
@@ -15,7 +15,7 @@ static enum pass_kind pass_of(const struct probe_context *probe, const struct to
     return probe->has_master && awaits_activation(port) ? PASS_INACTIVE : PASS_UP;
 }
 
-/* The SMPs that visiting this port costs; 0 if it is not this lap's business. */
+/* The SMPs that visiting this port costs; 0 if it is not this pass's business. */
 static int visit(struct portinfo_refresh *refresh, struct topo_port *port, enum pass_kind kind)
 {
     if (!port->endpoint || !is_reachable(port->endpoint) || pass_of(refresh->probe, port) != kind)
@@ -30,7 +30,8 @@ static int visit(struct portinfo_refresh *refresh, struct topo_port *port, enum 
     return 1;
 }
 
-/* When the lap has ports to visit: at once while it is under way, and else when the next begins. */
+/* When the pass has ports to visit: at once while it is under way, and else when the next begins.
+ */
 static micros pass_due(const struct portinfo_refresh *refresh, enum pass_kind kind)
 {
     const struct refresh_pass *pass = &refresh->passes[kind];
@@ -83,14 +84,14 @@ static double set_send_rate(struct portinfo_refresh *refresh, micros now)
 
 void portinfo_refresh_step(struct portinfo_refresh *refresh, micros now)
 {
-    /* While the lane is busy, the walk has more pressing things to ask, or the last step is not
+    /* While the queue is busy, the walk has more pressing things to ask, or the last step is not
      * through. */
     if (now < refresh->due || engine_is_busy(refresh->probe->engine, SMP_QUEUE))
         return;
     double rate = set_send_rate(refresh, now);
     int budget = (int)MAX(rate * to_seconds(PERIODIC_INTERVAL), PASS_KIND_COUNT + 1), allowed = 0,
         unspent = 0;
-    /* Each lap may take half of what the earlier ones have left, and the last all of it. */
+    /* Each pass may take half of what the earlier ones have left, and the last all of it. */
     for (int kind = 0, left = budget; kind < PASS_KIND_COUNT; kind++, left += unspent - allowed) {
         allowed = kind == PASS_UP ? left : left / 2;
         unspent = advance(refresh, kind, allowed, now);

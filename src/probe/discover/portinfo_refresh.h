@@ -1,7 +1,7 @@
 /*
  * Rereads PortInfo in rotation, for the changes that no counter or timeout hints at: a link that
  * comes up, a new Enabled value, a new name. Ports that are down, and those that wait to be made
- * Active, have laps of their own, so that they are seen soon however many others there are.
+ * Active, have passes of their own, so that they are seen soon however many others there are.
  */
 #pragma once
 

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* After so many misses in a row, a port is left to the patrol; and our own is given up. */
+/* After so many misses in a row, a port is left to the PortInfo refresh; and our own is given up.
+ */
 enum { MISSES_TO_STOP_OWING = 2, MISSES_TO_LOSE_LOCAL = 3 };
 
 static const unsigned query_moves[] = {

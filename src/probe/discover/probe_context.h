@@ -14,7 +14,7 @@ struct probe_config {
     const struct u64_map *vendor_keys; /* by port GUID; may be NULL */
     bool check_routes;
     bool allow_writes, clear_saturated;
-    /* If set, only these ports' counters are read. It is first asked when the walk has settled. */
+    /* If set, only these ports' counters are read. It is first asked when the walk is done. */
     struct {
         bool (*includes)(void *context, struct port_key key);
         void *context;

@@ -1,6 +1,6 @@
 /*
- * What the readers of other tools' files share. A reader turns a file into frames of readings and
- * judges nothing; load.c puts the frames in order.
+ * What the readers of other tools' files share. A reader turns a file into snapshots of readings
+ * and judges nothing; load.c puts the snapshots in order.
  */
 #pragma once
 
@@ -51,7 +51,7 @@ extern const struct file_kind ibdiagnet_file, cables_file, ufm_file, topology_fi
     link_list_file, perfquery_file, ibstat_file;
 
 struct snapshot *import_snapshot(struct import *import);
-/* False, with the problem set, past the limit on nodes. */
+/* False, with the error set, past the limit on nodes. */
 bool import_add(struct import *import, struct snapshot *snapshot, const struct reading *reading);
 /* An empty description is none. */
 bool import_add_node(struct import *import, struct snapshot *snapshot, uint64_t guid,

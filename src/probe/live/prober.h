@@ -14,7 +14,7 @@ struct prober *prober_new(struct transport *transport, const struct probe_config
 /* The transport stays open. */
 void prober_free(struct prober *prober);
 
-/* Does what is due. False, with the transport's `problem` set, if the fabric is out of reach. */
+/* Does what is due. False, with the transport's `error` set, if the fabric is out of reach. */
 bool prober_run(struct prober *prober);
 /* When to run again, unless a reply comes first. */
 micros prober_next_deadline(const struct prober *prober);

@@ -1,4 +1,5 @@
-/* The management classes that we speak. The envelope, the agents and the windows follow from it. */
+/* The management classes that we speak. The MAD header, the agents and the windows follow from it.
+ */
 #pragma once
 
 #include "core/base/base.h"

@@ -43,7 +43,7 @@ struct request {
 
 /*
  * A request that has been sent. It is prompt while it holds a place in the window. Once it has been
- * given up it is a ghost for a while: an answer then only teaches us how slow its node is.
+ * given up it is kept as expired for a while: an answer then only teaches us how slow its node is.
  */
 struct pending {
     struct request *request;

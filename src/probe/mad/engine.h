@@ -24,7 +24,7 @@ struct engine_config {
     ((struct engine_config){ \
         .smp_window = 8, .gmp_window = 128, .node_window = 2, .timeout_ms = 200, .tries = 4})
 
-/* Each lane has a queue and a window of its own. A request's class and priority choose its lane. */
+/* Each queue has a window of its own. A request's class and priority choose its queue. */
 enum queue_id { SMP_QUEUE, GMP_QUEUE, BACKGROUND_SMP_QUEUE, BACKGROUND_GMP_QUEUE, QUEUE_COUNT };
 
 enum outcome { ANSWERED, REFUSED, TIMED_OUT, CANCELLED };

@@ -25,7 +25,7 @@ struct packet {
 enum delivery {
     DELIVERED,
     UNDELIVERED, /* nothing to receive, or a send that may work another time */
-    DEVICE_GONE, /* see `problem` */
+    DEVICE_GONE, /* see `error` */
 };
 
 /* The adapter's link to its host. */

@@ -228,7 +228,7 @@ static bool open_ports(struct umad_transport *umad, struct adapter_port *port, s
     base->descriptors[1] = umad_get_fd(umad->gsi_port);
     for (int i = 0; i < base->descriptor_count; i++)
         fcntl(base->descriptors[i], F_SETFD, FD_CLOEXEC);
-    /* Only now is the header's size settled. */
+    /* Only now is the header's size fixed. */
     umad->buffer = allocate(1, umad_size() + umad->capacity);
     refresh(base);
     return true;

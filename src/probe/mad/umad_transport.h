@@ -5,6 +5,6 @@
 
 /*
  * Opens the best port that fits `port`, and narrows `port` to that one, so that opening it again
- * can lead to no other. On failure, the problem says what to do about it.
+ * can lead to no other. On failure, the error says what to do about it.
  */
 struct transport *umad_transport_open(struct adapter_port *port, struct text *error);

@@ -3,7 +3,7 @@
 
 #include "probe/poll/agents.h"
 
-/* Pressing ports have a lap of their own, and so do not wait for a large fabric's. */
+/* Urgent ports have a pass of their own, and so do not wait for a large fabric's. */
 enum urgency { URGENCY_DUE, URGENCY_HIGH, URGENCY_NONE };
 
 struct attribute_query {

@@ -6,19 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A lap pauses while this many of its requests are open, so that few wait in memory. */
+/* A pass pauses while this many of its requests are open, so that few wait in memory. */
 enum { MOST_PASS_REQUESTS = 1024 };
-/* On a fabric of more ports, laps go on in steps, so that neither keys nor sweeps wait for them. */
+/* On a fabric of more ports, passes go on in steps, so that neither keys nor sweeps wait for them.
+ */
 enum { PORTS_A_STEP = 4096 };
 
-/* One bit for each timetable. */
+/* One bit for each schedule. */
 typedef uint32_t query_set;
 
 #define QUERY_BIT(index) ((query_set)1 << (index))
 
 struct job {
     struct topo_port *port;
-    size_t index;           /* of its timetable */
+    size_t index;           /* of its schedule */
     enum priority priority; /* urgent for a watched port, unless its query says otherwise */
     query_set followers;    /* to be asked once this has been answered */
     enum urgency pass;
@@ -223,7 +224,7 @@ static void visit_node(struct scheduler *scheduler, size_t index, enum urgency p
     }
 }
 
-/* A lap does not begin while the last one's requests still wait, or they would pile up. */
+/* A pass does not begin while the last one's requests still wait, or they would pile up. */
 static micros pass_begins(const struct schedule *schedule, enum urgency which)
 {
     const struct pass *pass = &schedule->passes[which];
@@ -305,7 +306,7 @@ void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping)
 }
 
 /*
- * A lap that is under way goes on when replies come or a sweep ends. So does a watched port whose
+ * A pass that is under way goes on when replies come or a sweep ends. So does a watched port whose
  * query was due at the last step and could not be asked.
  */
 micros scheduler_next_deadline(const struct scheduler *scheduler)

@@ -37,7 +37,7 @@ struct scheduler {
     struct watched_port watched[MAX_WATCHED_PORTS];
     size_t watched_count;
     micros stepped; /* the time of the last step */
-    bool has_more;  /* a lap has paused only to give the loop a turn */
+    bool has_more;  /* a pass has paused only to give the loop a turn */
 };
 
 void scheduler_init(struct scheduler *scheduler, struct probe_context *probe);

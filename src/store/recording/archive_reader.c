@@ -7,7 +7,7 @@
 
 enum { MOST_EVENTS = 50000 };
 
-/* Thinned sweeps are this far apart, so two that are closer tell of the same moment. */
+/* Downsampled sweeps are this far apart, so two that are closer tell of the same moment. */
 #define SAME_TIME MINUTE
 
 static struct path_name path_of(const struct archive_reader *archive,
@@ -17,8 +17,8 @@ static struct path_name path_of(const struct archive_reader *archive,
                               : path_name_of("%s", archive->path);
 }
 
-/* A recorder may have added files, thinned some and deleted others. Those it left alone keep their
- * contents. */
+/* A recorder may have added files, downsampled some and deleted others. Those it left alone keep
+ * their contents. */
 static bool list_files(struct archive_reader *archive)
 {
     segment_list segments = {0};

@@ -16,8 +16,8 @@ struct archive_reader {
     bool is_folder, is_followed;
     VECTOR(struct archive_file) files;
     struct segment_reader reader;
-    struct segment open_file; /* the tape's */
-    uint64_t block;           /* of the tape */
+    struct segment open_file; /* the segment reader's */
+    uint64_t block;           /* of the segment reader */
     bool skips_block;         /* a key frame that says nothing new */
     micros last_sweep;        /* its time of day; 0 after a seek */
     struct text warning;      /* the last that any file had */

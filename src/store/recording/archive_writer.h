@@ -1,6 +1,6 @@
 /*
  * Keeps a fabric's readings, events and key frames: in one file, or in a folder whose files rotate
- * within a limit and are thinned as they age.
+ * within a limit and are downsampled as they age.
  */
 #pragma once
 

@@ -53,8 +53,8 @@ static void end_block(struct downsampling *downsampling)
     downsampling->in_key_frame = false;
 }
 
-/* A stretch in full detail needs its key frame, since the thin sweeps before it left the state only
- * near. */
+/* A stretch in full detail needs its key frame, since the downsampled sweeps before it left the
+ * state only near. */
 static void begin_block(struct downsampling *downsampling, const struct segment_reader *reader)
 {
     const struct index_block *index_block = &reader->index_block;

@@ -3,10 +3,10 @@
 
 #include "store/recording/archive.h"
 
-/* A segment is thinned once so much has been recorded after it. */
+/* A segment is downsampled once so much has been recorded after it. */
 #define FULL_DETAIL_FOR DAY
 
-/* Writes the thinned form of one segment, and deletes the whole. `after` may be NULL, as may
+/* Writes the downsampled form of one segment, and deletes the whole. `after` may be NULL, as may
  * `before`. */
 bool downsample_segment(const char *folder, const struct segment *segment,
                         const struct segment *before, const struct segment *after);
@@ -21,5 +21,5 @@ struct downsampler {
 bool downsampler_step(struct downsampler *downsampler, const char *folder,
                       const segment_list *segments, size_t old_count);
 void downsampler_stop(struct downsampler *downsampler);
-/* Deletes what a thinner that was killed has left half done, or twice. */
+/* Deletes what a downsampler that was killed has left half done, or twice. */
 void downsampler_tidy(const char *folder, const segment_list *segments);

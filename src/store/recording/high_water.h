@@ -6,7 +6,7 @@
 
 #include "core/base/base.h"
 
-/* So much of a recording. Thinned files hold much time in few bytes, so both count. */
+/* So much of a recording. Downsampled files hold much time in few bytes, so both count. */
 struct amount {
     uint64_t bytes;
     micros time;

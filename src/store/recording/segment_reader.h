@@ -24,7 +24,7 @@ struct segment_reader {
     void *context;
 };
 
-/* The tape owns the file, even on failure. */
+/* The segment reader owns the file, even on failure. */
 bool segment_reader_open(struct segment_reader *reader, FILE *file, const char *path,
                          struct text *error);
 /* False at the end; of one that is growing, for now. */

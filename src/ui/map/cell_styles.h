@@ -14,7 +14,7 @@ struct cell_style {
 
 struct map_mode {
     const char *name;
-    /* The index of a shade. The higher wins where a cell stands for several ports. */
+    /* The index of a cell style. The higher wins where a cell stands for several ports. */
     int (*cell_style_of)(const struct view_state *view_state, const struct port *port);
     struct cell_style cell_styles[MOST_CELL_STYLES]; /* after the last, one with no glyph */
 };

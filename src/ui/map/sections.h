@@ -4,6 +4,6 @@
 #include "ui/map/cell_styles.h"
 #include "ui/map/cells.h"
 
-/* Of the selected links. None is empty. The viewing keeps the last until it is refreshed. */
+/* Of the selected links. None is empty. The view state keeps the last until it is refreshed. */
 const struct sections *sections_of(const struct view_state *view_state, const struct map_mode *mode,
                                    bool hosts_only);

@@ -24,7 +24,7 @@ static int worse(int a, int b)
     return a == SEVERITY_ERROR || b == SEVERITY_ERROR ? SEVERITY_ERROR : MAX(a, b);
 }
 
-/* The program ends with the last subnet. `problem` may be empty. */
+/* The program ends with the last subnet. `error` may be empty. */
 static void conclude(struct batch *batch, struct session *session, int status, const char *error)
 {
     if (session->first->open_errors.length)

@@ -24,7 +24,7 @@ struct extremes {
     VECTOR(double) values;               /* by port index and then field; NaN while unknown */
 };
 
-/* Takes in the findings as they stand. The viewing must be fresh. */
+/* Takes in the findings as they stand. The view state must be fresh. */
 void extremes_add_findings(struct extremes *extremes, const struct view_state *view_state);
 /* Takes in the ports' gauges too. */
 void extremes_add_gauges(struct extremes *extremes, const struct report *report);

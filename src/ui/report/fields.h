@@ -20,7 +20,7 @@ struct field {
      */
     const char *json;
     struct value (*get)(struct port_row *row, int which);
-    int which; /* for a getter that serves several rows: a counter, an attribute, an aspect */
+    int which; /* for a getter that serves several rows: a counter, an attribute, a link property */
     struct {
         int number; /* from 1. Scripts count columns, so a new one takes the next number. */
         const char *heading;

@@ -3,5 +3,5 @@
 
 #include "ui/ui_state.h"
 
-/* Exactly the browser's `height` lines. */
+/* Exactly the UI state's `height` lines. */
 void frame_draw(struct ui_state *ui, struct page *page);

@@ -1,4 +1,4 @@
-/* The interactive presenter: joins the browser and the terminal on the loop. */
+/* The interactive presenter: joins the UI state and the terminal on the loop. */
 #include "ui/screen/frame.h"
 #include "ui/screen/keys.h"
 #include "ui/screen/terminal.h"

@@ -16,7 +16,7 @@ struct pressure {
     bool is_dead;  /* it waits, and sends nothing at all */
     bool in_cycle; /* of such ports */
     uint8_t visit;
-    uint8_t unknown_reason; /* enum doubt: why it has no `blame`, if it has none */
+    uint8_t unknown_reason; /* enum unknown_reason: why it has no `cause_shares`, if it has none */
     /* The roots that account for most of its waiting, the largest share first. */
     struct cause_share {
         uint32_t port; /* by index */

@@ -41,7 +41,8 @@ static struct u64_map index_names(const struct fabric *fabric)
 
 /* What the fabric has at one end of a planned cable. */
 struct observed_end {
-    bool is_known, is_right; /* its node is there; it leads to the other end, or to silence */
+    bool is_known,
+        is_right; /* its node is there; it leads to the other end, or to an unresponsive peer */
     const struct port *port; /* one that fits, with a link if any has; may be NULL */
 };
 

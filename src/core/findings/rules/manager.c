@@ -18,7 +18,7 @@ void find_manager_faults(struct diagnosis *diagnosis)
     const struct fabric *fabric = diagnosis->fabric;
     if (fabric->origin.kind == ORIGIN_FILES && shows_no_manager(fabric))
         diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL);
-    /* With our own link down, the silence of a manager proves nothing. */
+    /* With our own link down, a manager that does not answer proves nothing. */
     if (fabric->sm != SM_ABSENT || !fabric->local || !port_is_up(fabric->local))
         return;
     union evidence *evidence =

@@ -5,7 +5,7 @@
 #include "core/model/reference.h"
 #include "core/model/update.h"
 
-/* This many nodes falling mute this close together are one event, given time to pass. */
+/* This many nodes whose PMAs time out this close together are one event, given time to pass. */
 enum { BULK = 4 };
 #define TOGETHER (10 * SECOND)
 #define REROUTE_TIMEOUT (30 * SECOND)

@@ -52,7 +52,8 @@ static void check_present_link(struct diagnosis *diagnosis, const struct port *p
     }
 }
 
-/* An end that is cabled elsewhere has moved; one that is or faces silence has its own finding. */
+/* An end that is cabled elsewhere has moved; one that is or faces an unresponsive peer has its own
+ * finding. */
 static bool is_accounted_for(const struct port *port)
 {
     return port && (port->unresponsive || (port->peer && port_has_link(port)));
