@@ -222,9 +222,11 @@ static void play(struct source *base, enum playback command, int amount)
                   wall);
     } else if (command == PLAY_SKIP_SECONDS) {
         micros wall = now + amount * SECOND;
-        wall = amount < 0 ? archive_reader_step(&player->archive, wall + 1, -1)
-                          : archive_reader_find(&player->archive, wall);
-        seek(player, wall ? wall : archive_reader_end(&player->archive));
+        micros found = archive_reader_find(&player->archive, wall);
+        if (amount < 0)
+            found = archive_reader_step(&player->archive, wall + 1, -1);
+        /* A time that no sweep has is never met, so the seek goes on to the end. */
+        seek(player, found ? found : wall);
     } else if (command == PLAY_LATEST) {
         player->paused = false;
         player->speed = 1;
