@@ -68,7 +68,21 @@ class Project(Case):
             self.assertTrue(option in manual, f"the man page lacks {option}")
 
     def test_every_finding_has_its_rule_in_the_docs(self):
+        """Each kind has a row that gives its worst severity, and its rule in a whole sentence."""
+        table = (ROOT / "src/core/findings/kinds.h").read_text()
+        worst = dict(re.findall(r'^ROW\(\w+, +(\w+), +".*", +(ERROR|WARNING|INFO),', table, re.M))
         metrics = self.call(PROGRAM, "--demo", "-n1", "-d.1", "--format=prometheus").stdout
+        kinds = set(re.findall(r'^ibfabtop_findings{kind="(\w+)"', metrics, re.M))
+        self.assertGreater(len(kinds), 40)
+        self.assertEqual(set(worst), kinds)
+
         guide = (ROOT / "docs/troubleshooting.md").read_text()
-        for kind in set(re.findall(r'^ibfabtop_findings{kind="(\w+)"', metrics, re.M)):
-            self.assertTrue(f"`{kind}`" in guide, kind)
+        rules = guide.partition("## The rule behind every finding")[2]
+        documented = []
+        for names, severities, rule in re.findall(r"^\| (`.*?`) \| (.*?) \| (.*) \|$", rules, re.M):
+            for kind in re.findall(r"`(\w+)`", names):
+                documented.append(kind)
+                highest = next(word for word in ("error", "warning", "info") if word in severities)
+                self.assertEqual(highest.upper(), worst.get(kind), kind)
+                self.assertRegex(rule, r"^(\S+ ){5,}\S+\.$", kind)
+        self.assertEqual(sorted(documented), sorted(kinds))

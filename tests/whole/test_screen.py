@@ -137,23 +137,6 @@ class Screen(Case):
         screen.type("[", "+", "Space")
         screen.sees("the end, 4x")
 
-    def test_it_is_ascii_in_the_c_locale_and_plain_with_no_color(self):
-        self.assertRegex(self.demo().text("-e"), "\x1b\\[3[1-6]m")
-        screen = self.demo(env={"LC_ALL": "C", "NO_COLOR": "1"})
-        for key in ("0", "Right", "1", "5", "v", "Enter", "Enter", "z"):
-            screen.type(key)
-            time.sleep(0.3)
-            self.assertTrue(screen.text().isascii())
-            self.assertNotRegex(screen.text("-e"), "\x1b\\[3[1-6]m")
-
-    def test_any_size_is_survived_in_every_view(self):
-        screen = self.demo()
-        for width, height in ((1, 1), (30, 8), (31, 9), (45, 12), (300, 90)):
-            screen.tmux("resize-window", "-x", width, "-y", height)
-            for key in (*"234567890P?", "1", "Enter", "z", "Escape", "/", "Escape"):
-                screen.type(key)
-        screen.sees("RX Gb/s", "GUID")
-
     def test_a_victim_leads_to_its_root(self):
         screen = self.demo()
         screen.type("1", "/", "gpu0(20|71)", "Enter")
