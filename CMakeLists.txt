@@ -6,8 +6,9 @@ pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
 
 option(IBFABTOP_TESTS "Build the tests (needs cmocka)" ${CMOCKA_FOUND})
 option(IBFABTOP_WERROR "Treat warnings as errors" OFF)
+option(IBFABTOP_LTO "Optimise across files when linking (with gcc)" ON)
 option(IBFABTOP_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
-option(IBFABTOP_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(IBFABTOP_FUZZ "Build with the sanitizers, and add the libFuzzer targets (needs clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
@@ -48,10 +49,15 @@ if(IBFABTOP_SANITIZE OR IBFABTOP_FUZZ)
                      $<$<C_COMPILER_ID:GNU>:-static-libubsan>)
 endif()
 
-# Inlining across files saves a quarter of the time for each port. The objects hold ordinary code
-# too, so that the tests link quickly.
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT IBFABTOP_SANITIZE)
-    set(whole_program -flto -ffat-lto-objects -fno-semantic-interposition)
+# Inlining across files saves a quarter of the time for each port.
+if(IBFABTOP_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT IBFABTOP_SANITIZE)
+    set(whole_program -flto -fno-semantic-interposition)
+    set(CMAKE_AR ${CMAKE_C_COMPILER_AR})
+    set(CMAKE_RANLIB ${CMAKE_C_COMPILER_RANLIB})
+    if(IBFABTOP_TESTS)
+        # The objects then hold ordinary code too, so that the tests link quickly.
+        list(APPEND whole_program -ffat-lto-objects)
+    endif()
 endif()
 
 # One library a layer, each linked only to what it may use.

@@ -18,5 +18,6 @@ foreach(source IN LISTS targets)
     file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name}.corpus)
     add_test(NAME ${name} COMMAND ${name} ${extent} -max_len=8192 -timeout=20 ${name}.corpus
              ${CMAKE_CURRENT_SOURCE_DIR}/seeds ${CMAKE_CURRENT_SOURCE_DIR}/../fixtures)
-    set_tests_properties(${name} PROPERTIES LABELS fuzz)
+    # A run is limited in time, so it takes all three of a core's slots in scripts/test.
+    set_tests_properties(${name} PROPERTIES LABELS fuzz PROCESSORS 3)
 endforeach()

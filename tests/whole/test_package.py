@@ -38,7 +38,7 @@ class Installed(Simulated):
         for command in (
                 ["git", "clone", "--quiet", ROOT.as_uri(), "clone"],
                 ["cmake", "-S", "clone", "-B", "clone/build", "-DIBFABTOP_TESTS=OFF"],
-                ["cmake", "--build", "clone/build", "--parallel", str(os.cpu_count())],
+                ["nice", "cmake", "--build", "clone/build", "--parallel", str(os.cpu_count())],
                 ["cmake", "--install", "clone/build", "--prefix", "installed"],
                 ["rm", "-rf", "clone"]):
             subprocess.run(command, cwd=self.directory, env=harness.ENVIRONMENT, check=True,
