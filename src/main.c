@@ -3,6 +3,7 @@
 #include "app/command_line.h"
 #include "app/program.h"
 #include "app/setup.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -108,9 +109,11 @@ static struct ending run(struct program *program)
     struct ending ending = {EXIT_CANNOT_RUN};
     program->on_screen = !options->batch && !options->show.command && !options->save_reference &&
                          isatty(STDOUT_FILENO);
-    program->ignore = (struct ignore_watch){options->show.ignore_file, &options->policy};
+    program->silences.path = options->show.ignore_file;
+    options->policy.silences = &program->silences.list;
     if (setup_read_files(options, &ending.error) &&
-        ignore_watch_check(&program->ignore, &ending.error) != IGNORE_UNREADABLE) {
+        silence_store_refresh(&program->silences, clock_wall(), &ending.error) !=
+            SILENCES_UNREADABLE) {
         if (options->compared[0]) {
             ending.status = compare_recordings(options, &ending.error);
             return ending;
@@ -152,6 +155,7 @@ int main(int argc, char **argv)
     else
         ending = run(&program);
 
+    silence_store_release(&program.silences);
     options_release(&program.options);
     if (error->length) {
         text_clean(error->s, sizeof error->s, error->s);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "app/event_file.h"
-#include "app/ignore_watch.h"
 #include "app/subnet.h"
 #include "probe/slurm/squeue.h"
+#include "store/silence_store.h"
 
 /* A subnet, and what shows it. */
 struct watch {
@@ -33,7 +33,7 @@ struct program {
     bool on_screen;
     VECTOR(struct watch *) watches;
     struct session *first; /* NULL until a subnet is open */
-    struct ignore_watch ignore;
+    struct silence_store silences;
     ev_timer close_timer;
     struct rescan rescan;
     struct squeue squeue;

@@ -1,5 +1,6 @@
 /* Joins one subnet to its session. */
 #include "app/program.h"
+#include "base/clock.h"
 #include "core/findings/diagnose.h"
 
 #include <stdio.h>
@@ -91,10 +92,11 @@ static void apply_ignored(struct program *program)
 static void follow_ignore_file(struct watch *watch)
 {
     struct text error;
-    enum ignore_status message = ignore_watch_check(&watch->program->ignore, &error);
-    if (message == IGNORE_CHANGED)
+    enum silences_change change =
+        silence_store_refresh(&watch->program->silences, clock_wall(), &error);
+    if (change == SILENCES_CHANGED)
         apply_ignored(watch->program);
-    else if (message == IGNORE_UNREADABLE)
+    else if (change == SILENCES_UNREADABLE)
         tell(watch, text_of("%s. The rules stay as they were.", error.s).s);
 }
 
@@ -102,8 +104,8 @@ static bool silence(struct session *session, const struct finding *incident, con
                     struct text *error)
 {
     struct program *program = watch_of(session)->program;
-    if (!(reason ? ignore_in_file(&program->ignore, incident, reason, error)
-                 : ignore_for_this_run(&program->ignore, incident, error)))
+    if (!(reason ? silence_store_append(&program->silences, incident, reason, clock_wall(), error)
+                 : silence_store_toggle(&program->silences, incident, error)))
         return false;
     apply_ignored(program);
     return true;

@@ -1,8 +1,8 @@
-/* The --ignore file: "WHAT [KIND] [until=DATE] [# reason]" on each line. */
+#include "store/ignore_file.h"
+
 #include "base/text_file.h"
 #include "core/findings/kinds.h"
-#include "core/reading.h"
-#include "store/settings.h"
+#include "core/model/names.h"
 
 #include <string.h>
 #include <time.h>
@@ -12,12 +12,15 @@ enum { MOST_TERMS = 50000 };
 
 #define BLANKS " \t;"
 
-static void drop_reason(char *line)
+/* Ends the line at its first # outside quotes, and returns what followed. */
+static char *split_reason(char *line)
 {
     bool quoted = false;
     for (; *line && (quoted || *line != '#'); line++)
         quoted ^= *line == '"';
-    *line = '\0';
+    if (*line)
+        *line++ = '\0';
+    return trim(line);
 }
 
 static bool is_qualifier(char *word, const char *end)
@@ -26,7 +29,7 @@ static bool is_qualifier(char *word, const char *end)
            finding_kind_named(text_of("%.*s", (int)(end - word), word).s) >= 0;
 }
 
-/* In place. NULL after the last. A comma parts words too, but not those of a host list. */
+/* Splits off a word in place, or returns NULL. A comma ends a word too, outside a host list. */
 static char *next_word(char **at)
 {
     char *word = *at + strspn(*at, BLANKS ",");
@@ -60,7 +63,7 @@ static micros parse_expiry(const char *text)
     return mktime(&parts) * SECOND;
 }
 
-static bool parse_what(const struct text_file *file, char *what, struct ignore_rule *rule)
+static bool parse_what(const struct text_file *file, char *what, struct silence_matcher *rule)
 {
     char *slash = strrchr(what, '/');
     uint64_t number;
@@ -91,14 +94,14 @@ static char *join_word(char *name, char *word)
 }
 
 /* A name may have blanks in it, so the kind and the date are taken from the end. */
-static bool parse_line(const struct text_file *file, char *line, struct ignore_rule *rule,
-                       micros *expiry)
+static bool parse_line(const struct text_file *file, char *line, struct silence *silence)
 {
+    struct silence_matcher *rule = &silence->matcher;
     char *what = NULL;
     for (char *word; (word = next_word(&line));) {
         const char *date = after_prefix(word, "until=");
         int kind = what ? finding_kind_named(word) : -1;
-        if (date && !(*expiry = parse_expiry(date)))
+        if (date && !(silence->end = parse_expiry(date)))
             return text_file_fail(
                 file, "'%.40s' is no date; write until=2026-12-31, or until=2026-12-31T08:00",
                 date);
@@ -121,45 +124,54 @@ static bool parse_line(const struct text_file *file, char *line, struct ignore_r
         else
             what = join_word(what, word);
     }
-    return what ? parse_what(file, what, rule)
-                : text_file_fail(file,
-                                 "a rule begins with a host list, a switch, a GUID or NAME/PORT");
+    if (!what)
+        return text_file_fail(file,
+                              "a rule begins with a host list, a switch, a GUID or NAME/PORT");
+    return parse_what(file, what, rule);
 }
 
-bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
-                      struct text *error)
+bool ignore_file_read(const char *path, micros now, silence_list *silences, struct text *error)
 {
     struct text_file file;
-    struct policy fresh = {0};
-    micros soonest = NEVER;
     size_t terms = 0;
+    assert(!silences->count);
     bool ok = text_file_open(&file, path, MAX_SETTINGS_BYTES, error);
     for (char *line; ok && (line = text_file_next(&file));) {
-        struct ignore_rule rule = {0};
-        micros expiry = NEVER;
-        drop_reason(line);
+        const char *reason = split_reason(line);
         if (!line[strspn(line, BLANKS ",\"")])
             continue;
-        ok = parse_line(&file, line, &rule, &expiry) &&
-             (fresh.ignored.count < MOST_IGNORE_RULES ||
-              text_file_fail(&file, "more than the limit of %d rules", MOST_IGNORE_RULES));
-        terms += rule.hosts.terms;
+        struct silence silence = {.end = NEVER};
+        text_clean(silence.reason, sizeof silence.reason, reason);
+        ok = parse_line(&file, line, &silence);
+        terms += silence.matcher.hosts.terms;
+        if (ok && silences->count == MOST_IGNORE_RULES)
+            ok = text_file_fail(&file, "more than the limit of %d rules", MOST_IGNORE_RULES);
         if (ok && terms > MOST_TERMS)
             ok = text_file_fail(&file, "more than the limit of %d names and ranges", MOST_TERMS);
-        if (ok && expiry > now) {
-            VECTOR_ADD(&fresh.ignored, rule);
-            soonest = MIN(soonest, expiry);
-        } else {
-            host_matcher_release(&rule.hosts);
-        }
+        if (ok && silence.end > now)
+            VECTOR_ADD(silences, silence);
+        else
+            silence_release(&silence);
     }
     text_file_close(&file);
-    if (ok) {
-        struct policy stale = {.ignored = policy->ignored};
-        policy->ignored = fresh.ignored;
-        fresh = stale;
-        *next_expiry = soonest;
-    }
-    policy_release(&fresh);
+    if (!ok)
+        silence_list_release(silences);
     return ok;
+}
+
+/* The rule names a GUID, since any host can choose its own name. */
+void ignore_file_write_rule(FILE *file, const struct finding *finding, const char *reason)
+{
+    const struct port *place = finding_place(finding);
+    struct text what = text_of("*"), comment = {0};
+    if (place) {
+        what = text_guid(place->node->guid);
+        comment = link_label(place);
+        if (place->number)
+            text_add(&what, "/%u", place->number);
+    }
+    if (*reason)
+        text_join(&comment, ": ", reason);
+    text_clean(comment.s, sizeof comment.s, comment.s);
+    fprintf(file, "%s %s # %s\n", what.s, finding_types[finding->kind].name, comment.s);
 }

@@ -7,8 +7,6 @@
 #define DEFAULT_THRESHOLDS "/etc/infiniband-diags/error_thresholds"
 #define DEFAULT_NAME_MAP "/etc/rdma/ib-node-name-map"
 
-enum { MOST_IGNORE_RULES = 1000 };
-
 struct ibdiag_conf {
     char adapter[DESCRIPTION_SIZE];
     int port;       /* -1 if not set */
@@ -26,10 +24,6 @@ bool read_vendor_keys(const char *path, struct u64_map *keys, struct text *error
 typedef bool policy_reader(const char *path, struct policy *policy, struct text *error);
 
 policy_reader read_name_map, read_thresholds, read_opensm_conf, read_partitions, read_locations;
-
-/* ignore_file.c. Leaves out the rules that have expired, and tells when the next will. */
-bool read_ignore_file(const char *path, micros now, struct policy *policy, micros *next_expiry,
-                      struct text *error);
 
 /* cabling_plan.c. True, with no cable added, for a file that is no plan. */
 policy_reader read_cabling_plan;

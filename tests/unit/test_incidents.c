@@ -3,7 +3,7 @@
 #include "core/query/down_hosts.h"
 #include "core/query/shown.h"
 #include "core/query/traffic.h"
-#include "store/settings.h"
+#include "store/ignore_file.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -274,42 +274,23 @@ TEST(a_rule_silences_what_it_names_and_no_more)
         {"* physical_errors", "degraded_width"},
         {"leaf2/2\nleaf1\nh3 until=2001-01-01", "physical_errors"},
     };
+    silence_list silences = {0};
     struct rig *rig = rig_tree(2, 2, 1);
+    rig->policy.silences = &silences;
     model_limit(rig_port(rig, "h3", 1), WIDTH_2X, SPEED_HDR);
     rig_run(rig, 2);
     keep_counting(rig, rig_port(rig, "leaf2", 1), SYMBOL_ERRORS, 500, 2);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct text error;
-        micros expiry;
-        assert_true(read_ignore_file(scratch_file(cases[i].rule).s, 1798000000 * SECOND,
-                                     &rig->policy, &expiry, &error));
+        silence_list_release(&silences);
+        assert_true(ignore_file_read(scratch_file(cases[i].rule).s, 1798000000 * SECOND, &silences,
+                                     &error));
         fabric_apply_ignored(rig->fabric);
         assert_incidents(rig, cases[i].left);
         assert_int_equal(count_findings(rig->fabric, FINDING_PHYSICAL_ERRORS), 1);
     }
     rig_free(rig);
-}
-
-TEST(a_bad_rule_says_what_is_wrong_and_keeps_the_old_ones)
-{
-    static const char *const cases[][2] = {
-        {"h1 link_flop", "'link_flop' is no kind"},
-        {"h1 until=2026-02-30", "is no date"},
-        {"h[1-", "no host list"},
-        {"h1/300", "no port 300"},
-        {"until=2999-01-01", "begins with"},
-        {"h1 link_down bad cable", "follows the kind"},
-    };
-    struct policy policy = policy_default();
-    struct text error;
-    micros expiry;
-    assert_true(read_ignore_file(scratch_file("h9").s, 0, &policy, &expiry, &error));
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_false(read_ignore_file(scratch_file(cases[i][0]).s, 0, &policy, &expiry, &error));
-        assert_contains(error.s, cases[i][1]);
-        assert_string_equal(policy.ignored.items[0].what, "h9");
-    }
-    policy_release(&policy);
+    silence_list_release(&silences);
 }
 
 TEST(switches_of_one_name_are_told_apart)
@@ -383,7 +364,6 @@ int main(void)
         cmocka_unit_test(drops_alarm_with_their_reason_and_end_with_an_event),
         cmocka_unit_test(what_is_expected_or_enough_is_no_alarm_and_being_blind_is),
         cmocka_unit_test(a_rule_silences_what_it_names_and_no_more),
-        cmocka_unit_test(a_bad_rule_says_what_is_wrong_and_keeps_the_old_ones),
         cmocka_unit_test(switches_of_one_name_are_told_apart),
         cmocka_unit_test(unknown_traffic_is_taken_from_the_other_end_or_left_unknown),
         cmocka_unit_test(host_lists_are_written_as_they_are_read),

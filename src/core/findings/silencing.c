@@ -1,4 +1,4 @@
-/* Which findings the --ignore file covers. */
+/* Matches findings against the silences that the policy points at. */
 #include "core/findings/incidents.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
@@ -6,49 +6,55 @@
 #include <string.h>
 #include <strings.h>
 
-static bool names_node(const struct ignore_rule *rule, const struct port *port)
+static bool names_node(const struct silence_matcher *matcher, const struct port *port)
 {
     const struct node *node = port->node;
-    if (rule->guid)
-        return rule->guid == node->guid || rule->guid == port->info.guid;
-    return !strcasecmp(rule->what, node->name) || !strcasecmp(rule->what, node->description) ||
-           (node->guid_digits && !strcasecmp(rule->what, node_label(node).s)) ||
-           host_matcher_has_node(&rule->hosts, node);
+    if (matcher->guid)
+        return matcher->guid == node->guid || matcher->guid == port->info.guid;
+    return !strcasecmp(matcher->what, node->name) ||
+           !strcasecmp(matcher->what, node->description) ||
+           (node->guid_digits && !strcasecmp(matcher->what, node_label(node).s)) ||
+           host_matcher_has_node(&matcher->hosts, node);
 }
 
-static bool names_port(const struct ignore_rule *rule, const struct port *port)
+static bool names_port(const struct silence_matcher *matcher, const struct port *port)
 {
-    return port && (!rule->port || rule->port == port->number) && names_node(rule, port);
+    return port && (!matcher->port || matcher->port == port->number) && names_node(matcher, port);
 }
 
-static bool covers(const struct ignore_rule *rule, const struct finding *finding)
+static bool covers(const struct silence_matcher *matcher, const struct finding *finding)
 {
     const struct port *reference_port = finding->reference_port;
-    if (rule->kind[0] && strcmp(rule->kind, finding_types[finding->kind].name) != 0)
+    if (matcher->is_by_key)
+        return matcher->key == finding->key;
+    if (matcher->kind[0] && strcmp(matcher->kind, finding_types[finding->kind].name) != 0)
         return false;
-    return !strcmp(rule->what, "*") || names_port(rule, finding->port) ||
-           names_port(rule, finding->peer) || names_port(rule, finding->related_port) ||
+    return !strcmp(matcher->what, "*") || names_port(matcher, finding->port) ||
+           names_port(matcher, finding->peer) || names_port(matcher, finding->related_port) ||
            (reference_port &&
-            (names_port(rule, reference_port) || names_port(rule, reference_port->peer)));
+            (names_port(matcher, reference_port) || names_port(matcher, reference_port->peer)));
 }
 
 void silence_findings(const struct fabric *fabric, finding_list *found)
 {
+    const silence_list *silences = fabric->policy->silences;
     FOR_EACH (finding, found) {
         finding->silenced = false;
-        FOR_EACH (key, &fabric->policy->silenced)
-            finding->silenced |= *key == finding->key && finding->severity > SEVERITY_INFO;
-        FOR_EACH (rule, &fabric->policy->ignored)
-            finding->silenced =
-                finding->silenced || (finding->severity > SEVERITY_INFO && covers(rule, finding));
+        if (!silences || finding->severity <= SEVERITY_INFO)
+            continue;
+        FOR_EACH (silence, silences)
+            finding->silenced = finding->silenced || covers(&silence->matcher, finding);
     }
 }
 
 bool port_is_ignored(const struct fabric *fabric, const struct port *port, enum finding_kind kind)
 {
+    const silence_list *silences = fabric->policy->silences;
     struct finding supposed = {.kind = kind, .port = port, .peer = port->peer};
-    FOR_EACH (rule, &fabric->policy->ignored)
-        if (covers(rule, &supposed))
+    if (!silences)
+        return false;
+    FOR_EACH (silence, silences)
+        if (!silence->matcher.is_by_key && covers(&silence->matcher, &supposed))
             return true;
     return false;
 }

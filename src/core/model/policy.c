@@ -12,10 +12,6 @@ void policy_release(struct policy *policy)
 {
     free(policy->subnets.items);
     free(policy->cabling.items);
-    FOR_EACH (rule, &policy->ignored)
-        host_matcher_release(&rule->hosts);
-    free(policy->ignored.items);
-    free(policy->silenced.items);
     u64_map_free_with_values(&policy->locations);
     u64_map_free_with_values(&policy->names);
     free(policy->partitions.items);

@@ -3,6 +3,7 @@
 
 #include "core/base/hostlist.h"
 #include "core/base/u64_map.h"
+#include "core/model/silence.h"
 #include "core/reading.h"
 
 /* What opensm.conf makes OpenSM write into every port's Enabled fields. 0 leaves them alone. */
@@ -18,15 +19,6 @@ struct partition {
     int pkey; /* 15 bits; -1 if the rule names none */
     int rate; /* the SA's code */
     bool ipoib;
-};
-
-/* A line of the --ignore file. */
-struct ignore_rule {
-    char what[256];            /* a name, a GUID, or "*" */
-    struct host_matcher hosts; /* the same as a host list */
-    uint64_t guid;             /* or as a GUID; else 0 */
-    int port;                  /* 0 for any */
-    char kind[32];             /* empty for any */
 };
 
 /* A line of a cabling plan. An end may be a whole host or switch, with no port. */
@@ -47,10 +39,9 @@ struct policy {
     uint64_t max_retransmission;
     unsigned expected[LINK_PROPERTY_COUNT]; /* 0 for no expectation */
     int expected_links;                     /* of each host; 0 for no expectation */
-    VECTOR(struct ignore_rule) ignored;
-    VECTOR(uint64_t) silenced; /* the keys of findings, for this run */
-    struct u64_map names;      /* node GUID to string */
-    struct u64_map locations;  /* to a string, from a GUID or a `name_digest` */
+    const silence_list *silences;           /* which their store keeps current; may be NULL */
+    struct u64_map names;                   /* node GUID to string */
+    struct u64_map locations;               /* to a string, from a GUID or a `name_digest` */
     VECTOR(struct planned_cable) cabling;
     struct sm_options sm;
     VECTOR(struct partition) partitions;
