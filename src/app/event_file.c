@@ -70,10 +70,10 @@ static void write_event(struct event_file *log, const char *prefix, const struct
         log->dropped = 0;
     }
     if (log->path)
-        add_line(log, text_of("%s %s %s%s\n", time, type->name, prefix, event->text));
+        add_line(log, text_of("%s %s %s%s\n", time, type->name, prefix, event_sentence(event).s));
     if (log->to_journal && event->kind != EVENT_NOTICE) /* those go to standard error anyway */
         fprintf(stderr, "<%d>%s %s%s\n", type->bad ? LOG_WARNING : LOG_INFO, type->name, prefix,
-                event->text);
+                event_sentence(event).s);
 }
 
 static bool is_deleted(int descriptor)

@@ -17,12 +17,12 @@ static void apply_phase(struct fabric *fabric, const struct reading *reading)
     enum phase phase = MIN(reading->phase.phase, PHASE_STALLED);
     bool is_lost = phase == PHASE_LOST && fabric->phase != PHASE_LOST;
     if (is_lost) {
-        fabric_log(fabric, EVENT_NOTE, NULL, "%s", reading->phase.text);
+        fabric_note(fabric, EVENT_NOTE, NULL, "%s", reading->phase.text);
         fabric->adapter_outage = (struct downtime){MAX(fabric->now, 1)};
     }
     if (phase == PHASE_DISCOVERING && fabric->phase == PHASE_LOST) {
-        fabric_log(fabric, EVENT_NOTE, NULL, "The adapter is back.");
-        /* The new walk knows nothing of these, so it would never take them back. */
+        fabric_note(fabric, EVENT_NOTE, NULL, "The adapter is back.");
+        /* The new walk does not know the old unresponsive ports, so it would never clear them. */
         FOR_EACH_PORT_IN (port, &fabric->ports) {
             free(port->unresponsive);
             port->unresponsive = NULL;
@@ -47,8 +47,8 @@ static void note_clock_step(struct fabric *fabric, const struct reading *reading
     bool has_stepped = fabric->sweep.wall && reading->sweep.wall && llabs(step) > LEAST_CLOCK_STEP;
     fabric->clock_step = has_stepped ? step : 0;
     if (has_stepped)
-        fabric_log(fabric, EVENT_NOTICE, NULL, "The host's clock was set %s by %s.",
-                   step > 0 ? "forward" : "back", text_duration(llabs(step)).s);
+        fabric_note(fabric, EVENT_NOTICE, NULL, "The host's clock was set %s by %s.",
+                    step > 0 ? "forward" : "back", text_duration(llabs(step)).s);
 }
 
 static void apply_sweep(struct fabric *fabric, const struct reading *reading)
@@ -68,8 +68,15 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     watch_switches(fabric);
     watch_for_rerouting(fabric);
     fabric_diagnose(fabric, SCOPE_INTERVAL);
-    events_end_sweep(fabric->events, fabric->sweeps, fabric->now);
+    event_log_end_sweep(fabric->events);
     fabric->previous_sweep = fabric->now;
+}
+
+static void emit_sm_change(struct fabric *fabric, const struct port *port, enum event_cause cause)
+{
+    struct event event = event_about(fabric, EVENT_SM_CHANGED, port, port_label(port).s);
+    event.cause = cause;
+    fabric_emit(fabric, &event, NULL);
 }
 
 static void apply_sm(struct fabric *fabric, const struct reading *reading)
@@ -77,11 +84,9 @@ static void apply_sm(struct fabric *fabric, const struct reading *reading)
     const struct port *master =
         reading->sm == SM_MASTER ? fabric_ensure_port(fabric, reading->key) : NULL;
     if (fabric->sm != SM_UNKNOWN && master && (fabric->sm != SM_MASTER || master != fabric->master))
-        fabric_log(fabric, EVENT_SM_CHANGED, master, "The master subnet manager is now on %s.",
-                   port_label(master).s);
+        emit_sm_change(fabric, master, EVENT_CAUSE_NONE);
     else if (fabric->sm == SM_MASTER && !master)
-        fabric_log(fabric, EVENT_SM_CHANGED, fabric->master,
-                   "The subnet manager on %s stopped answering.", port_label(fabric->master).s);
+        emit_sm_change(fabric, fabric->master, EVENT_CAUSE_SM_LOST);
     if (master && fabric->sm == SM_ABSENT) {
         fabric->sm_since = fabric->now;
         FOR_EACH_PORT_IN (port, &fabric->ports)
@@ -92,7 +97,7 @@ static void apply_sm(struct fabric *fabric, const struct reading *reading)
         fabric->master = master;
 }
 
-/* It has grown. At a first reading, any but the discards of past outages will do. */
+/* A discard reason counts if it grew. At first, any counts but that of an inactive port. */
 static bool explains_discards(const struct port *port, const struct attribute_value *value)
 {
     if (value->id < INACTIVE_DISCARDS || value->id > HOQ_DISCARDS)
@@ -152,8 +157,8 @@ static void apply_unresponsive(struct fabric *fabric, const struct reading *read
 static void apply_note(struct fabric *fabric, const struct reading *reading)
 {
     const struct port *port = fabric_port(fabric, reading->key);
-    fabric_log(fabric, reading->note.important ? EVENT_NOTICE : EVENT_NOTE, port, "%s%s%s",
-               port ? port_label(port).s : "", port ? ": " : "", reading->note.text);
+    fabric_note(fabric, reading->note.important ? EVENT_NOTICE : EVENT_NOTE, port, "%s%s%s",
+                port ? port_label(port).s : "", port ? ": " : "", reading->note.text);
 }
 
 static void apply_node(struct fabric *fabric, struct node *node, const struct reading *reading)
@@ -243,12 +248,12 @@ struct handler {
     void (*of_fabric)(struct fabric *fabric, const struct reading *reading);
     void (*of_node)(struct fabric *fabric, struct node *node, const struct reading *reading);
     void (*of_port)(struct fabric *fabric, struct port *port, const struct reading *reading);
-    bool keeps_layout; /* or else it marks any change itself */
+    bool keeps_layout; /* It leaves the layout alone, or marks any change itself. */
 };
 
 #define KEEPS_LAYOUT .keeps_layout = true
 
-/* A switch, so that a kind with no handler does not compile. */
+/* This is a switch statement so that a kind with no handler does not compile. */
 static struct handler handler_of(enum reading_kind kind)
 {
     // clang-format off

@@ -118,7 +118,7 @@ const struct anatomy fabric_anatomy = MEMBERS("fabric",
     LIST(unplaced, PLAIN(struct unresponsive)), OWNED(events, PLAIN(struct event_log)),
     PART(routing, &routing_anatomy),
     REFERENCE(local, port), REFERENCE(master, port),
-    OUTSIDE(policy), OUTSIDE(reference), OUTSIDE(by_guid), OUTSIDE(version),
+    OUTSIDE(policy), OUTSIDE(reference), OUTSIDE(by_guid), OUTSIDE(version), OUTSIDE(event_sink),
     VALUE(origin), VALUE(phase), VALUE(phase_text), VALUE(now), VALUE(started), VALUE(marked),
     VALUE(wall_offset), VALUE(clock_step),
     VALUE(sweeps), VALUE(sweep), VALUE(has_counters), VALUE(has_jobs), VALUE(has_interval),
@@ -150,7 +150,8 @@ void fabric_clear(struct fabric *fabric)
                               .reference = fabric->reference,
                               .version = fabric->version + 1,
                               .layout = fabric->layout + 1,
-                              .events = events};
+                              .events = events,
+                              .event_sink = fabric->event_sink};
 }
 
 void fabric_free(struct fabric *fabric)

@@ -74,7 +74,10 @@ const char *last_event(const struct fabric *fabric, enum event_kind kind)
 {
     const struct event *event;
     for (size_t age = 0; (event = events_get(fabric->events, age)); age++)
-        if (event->kind == kind)
-            return event->text;
+        if (event->kind == kind) {
+            static struct text sentence;
+            sentence = event_sentence(event);
+            return sentence.s;
+        }
     return "";
 }

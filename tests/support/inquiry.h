@@ -19,5 +19,5 @@ struct text alarm_names(const struct fabric *fabric);
 size_t count_events(const struct fabric *fabric, enum event_kind kind);
 /* The kind of each incident that holds, in their order, as in "switch_lost host_down". */
 struct text incident_names(const struct fabric *fabric);
-/* The text of the newest event of that kind; empty if there is none. */
+/* The sentence of the newest event of that kind, or "". It lasts until the next call. */
 const char *last_event(const struct fabric *fabric, enum event_kind kind);

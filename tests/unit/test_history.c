@@ -271,6 +271,7 @@ TEST(a_label_comes_back_whole_or_not_at_all)
             label = {INDEX_EVENT, wall, {.key = {random_next(&seed), round % 255}}};
         byte_list bytes = {0};
         label.event.kind = round % 2 ? EVENT_FINDING_BEGAN : EVENT_FINDING_ENDED;
+        label.event.is_worded = true;
         memset(label.event.text, 'x', random_below(&seed, sizeof label.event.text));
         index_block_write(&label, &bytes);
         uint8_t *block = bytes.items + LENGTH_SIZE;

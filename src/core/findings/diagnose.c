@@ -1,6 +1,7 @@
 #include "core/findings/diagnose.h"
 
 #include "core/base/sort_list.h"
+#include "core/findings/incident_events.h"
 #include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/update.h"
@@ -247,41 +248,6 @@ static finding_list in_order(const finding_list *found)
     return sorted;
 }
 
-static struct u64_map index_incidents(const finding_list *list)
-{
-    struct u64_map incidents = {0};
-    FOR_EACH (finding, list)
-        if (finding_is_incident(finding) && !finding->ended)
-            u64_map_put(&incidents, finding->key, finding);
-    return incidents;
-}
-
-static const char *end_reason(const struct fabric *fabric, const struct finding *old)
-{
-    FOR_EACH (finding, &fabric->findings)
-        if (finding->key == old->key && !finding->ended && finding->severity > SEVERITY_INFO)
-            return finding->silenced ? "Silenced" : "Now part of a larger incident";
-    return "Ended";
-}
-
-static void log_incidents(struct fabric *fabric, const finding_list *before)
-{
-    struct u64_map old = index_incidents(before), current = index_incidents(&fabric->findings);
-    FOR_EACH (finding, before)
-        if (u64_map_get(&old, finding->key) && !u64_map_get(&current, finding->key))
-            fabric_log(fabric, EVENT_FINDING_ENDED, finding->port, "%s after %s%s%s: %s",
-                       end_reason(fabric, finding),
-                       text_duration(MAX(fabric->now - finding->since, SECOND)).s,
-                       finding_peak_text(finding).length ? ", with a peak of " : "",
-                       finding_peak_text(finding).s, finding_explain(fabric, finding).what.s);
-    FOR_EACH (finding, &fabric->findings)
-        if (u64_map_get(&current, finding->key) && !u64_map_get(&old, finding->key))
-            fabric_log(fabric, EVENT_FINDING_BEGAN, finding->port, "%s",
-                       finding_explain(fabric, finding).what.s);
-    u64_map_free(&old);
-    u64_map_free(&current);
-}
-
 static void finalize_findings(struct fabric *fabric, finding_list *found, bool logs)
 {
     finding_list before = fabric->findings;
@@ -290,7 +256,7 @@ static void finalize_findings(struct fabric *fabric, finding_list *found, bool l
     flag_ports(fabric, found);
     fabric->findings = in_order(found);
     if (logs && fabric->origin.kind != ORIGIN_FILES)
-        log_incidents(fabric, &before);
+        emit_incident_events(fabric, &before);
     free(before.items);
     free(found->items);
     fabric->version++;

@@ -123,7 +123,7 @@ static void restore_fabric(struct state_codec *codec, struct fabric *fabric)
         fabric_check_routes(fabric);
     fabric_restore_findings(fabric);
     fabric->events->forgotten = fabric->events->count;
-    events_end_sweep(fabric->events, fabric->sweeps, fabric->now);
+    event_log_end_sweep(fabric->events);
 }
 
 void saved_state_apply(struct fabric *fabric, const struct reading *reading)

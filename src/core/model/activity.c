@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Over less than this, the jitter in a sample's time would pass for a peak. */
+/* In a shorter interval, the jitter in a sample's time would look like a peak. */
 #define SHORTEST_PEAK (50 * MILLISECOND)
 
 static const struct peaks no_peaks = {NAN, NAN, NAN};
@@ -15,12 +15,12 @@ static const struct peaks no_peaks = {NAN, NAN, NAN};
 static void log_reset(struct fabric *fabric, const struct port *port)
 {
     counter_set reset = port->activity->counter_state.reset;
-    if (reset & (reset - 1))
-        fabric_log(fabric, EVENT_COUNTERS_RESET, port, "%s: someone reset %d counters.",
-                   port_label(port).s, __builtin_popcount(reset));
-    else if (reset)
-        fabric_log(fabric, EVENT_COUNTERS_RESET, port, "%s: someone reset %s.", port_label(port).s,
-                   counter_types[__builtin_ctz(reset)].name);
+    if (!reset)
+        return;
+    struct event event = event_about(fabric, EVENT_COUNTERS_RESET, port, port_label(port).s);
+    event.counters = reset;
+    event.count = __builtin_popcount(reset);
+    fabric_emit(fabric, &event, NULL);
 }
 
 static bool stayed_active(const struct fabric *fabric, const struct port *port)
@@ -36,7 +36,7 @@ static void note_interval(struct fabric *fabric, struct port *port)
 {
     struct activity *activity = port->activity;
     const struct counter_deltas *interval = &activity->counter_state.interval;
-    /* The first guess at a stall is not mixed into what the tick then tells. */
+    /* The first stall is estimated before the tick is known, so it is left out of the average. */
     bool was_known =
         fabric->sweeps > 2 && fabric->origin.kind != ORIGIN_FILES && !isnan(port->latest.load);
     struct rates rates = port->latest = delta_rates(interval, port);
@@ -59,9 +59,9 @@ static void note_interval(struct fabric *fabric, struct port *port)
     fabric->has_interval |= interval->known != 0;
     log_reset(fabric, port);
     count_outages(fabric, port);
+    /* Packets that were sent to a link while it was down are discarded, which is no new fault. */
     if (port->has_errors && !stayed_active(fabric, port))
-        counter_state_suppress(&activity->counter_state,
-                               XMIT_DISCARDS); /* sent to a link that was down */
+        counter_state_suppress(&activity->counter_state, XMIT_DISCARDS);
     FOR_EACH_COUNTER (counter, port->outages.planned ? ERROR_COUNTERS : 0)
         counter_state_suppress(&activity->counter_state, counter);
 }
@@ -91,7 +91,7 @@ static void prefetch_next_ports(const struct fabric *fabric, const struct port *
 static void record_sweep_order(struct fabric *fabric, struct port *port)
 {
     if (port->sampled > fabric->sweeps)
-        return; /* it has had one */
+        return; /* The port was already read in this sweep. */
     port->sampled = fabric->sweeps + 1;
     port->sweep_order = fabric->ports_swept++;
     if (port->sweep_order == fabric->in_sweep_order.count)
@@ -116,10 +116,10 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
         counter_state_set_growth(&port->activity->counter_state, &reading->counters);
     else if (!counter_state_sample(&port->activity->counter_state, reading->time,
                                    &reading->counters, link_capacity(port)))
-        fabric_log(fabric, fabric->origin.kind == ORIGIN_FILES ? EVENT_NOTICE : EVENT_NOTE, port,
-                   "%s moved more than its link's %.0f Gb/s could carry, so the reading or its "
-                   "unit is wrong, and no load is given.",
-                   port_label(port).s, link_capacity(port) * 8 / 1e9);
+        fabric_note(fabric, fabric->origin.kind == ORIGIN_FILES ? EVENT_NOTICE : EVENT_NOTE, port,
+                    "%s moved more than its link's %.0f Gb/s could carry, so the reading or its "
+                    "unit is wrong, and no load is given.",
+                    port_label(port).s, link_capacity(port) * 8 / 1e9);
     fabric->has_counters |= counter_state_present(&port->activity->counter_state) != 0;
     note_interval(fabric, port);
 }
@@ -169,7 +169,7 @@ void update_trace(struct fabric *fabric, struct port *port, const struct reading
     counter_state_sample(&trace->counter_state, reading->time, &reading->counters,
                          link_capacity(port));
     if (!interval->span || interval->span > SECOND)
-        return; /* the watch began, or began again */
+        return; /* The trace has just begun, or has resumed after a gap. */
 
     struct rates rates = delta_rates(interval, port);
     trace->point[trace->count++ % TRACE_LENGTH] = (struct trace_point){

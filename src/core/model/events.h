@@ -1,56 +1,85 @@
-/* A bounded log of what changed. */
+/* What changed, as data. Every event goes to the fabric's sink, and is worded only for output. */
 #pragma once
 
-#include "core/reading.h"
+#include "core/findings/kinds.h"
+#include "core/model/link.h"
 
+/* Each kind's comment names the amounts that it sets. */
 enum event_kind {
-    EVENT_LINK_DOWN,
-    EVENT_LINK_UP,
-    EVENT_RETRAINED,
-    EVENT_ENABLED_CHANGED,
-    EVENT_LID_CHANGED,
+    EVENT_LINK_DOWN,       /* count of drops, is_planned, cause */
+    EVENT_LINK_UP,         /* new_rate; duration of the outage, if one was seen */
+    EVENT_RETRAINED,       /* old_rate, new_rate */
+    EVENT_ENABLED_CHANGED, /* property; its masks in old_value and new_value */
+    EVENT_LID_CHANGED,     /* old_value, new_value */
     EVENT_UNRESPONSIVE,
-    EVENT_BACK,
-    EVENT_COUNTERS_RESET,
-    EVENT_COUNTERS_LOST,
-    EVENT_SM_CHANGED,
+    EVENT_BACK,           /* duration */
+    EVENT_COUNTERS_RESET, /* counters, and their count */
+    EVENT_COUNTERS_LOST,  /* count of nodes */
+    EVENT_SM_CHANGED,     /* cause */
     EVENT_FINDING_BEGAN,
-    EVENT_FINDING_ENDED,
+    EVENT_FINDING_ENDED, /* duration, peak, cause */
     EVENT_NOTE,
     EVENT_NOTICE, /* a note that the user should see at once */
     EVENT_KIND_COUNT,
 };
 
+/* Recordings store these numbers, so a new one goes at the end. */
+enum event_cause {
+    EVENT_CAUSE_NONE,
+    EVENT_CAUSE_COUNTER,  /* only LinkDownedCounter showed the drop */
+    EVENT_CAUSE_SM_LOST,  /* the master stopped answering, and no other took over */
+    EVENT_CAUSE_SILENCED, /* the finding still holds, and was silenced */
+    EVENT_CAUSE_MERGED,   /* the finding still holds, as part of a larger incident */
+};
+
+/* An event holds no pointer, so a copy stays true whatever becomes of the fabric. */
+struct event {
+    enum event_kind kind;
+    enum severity severity;
+    micros time;         /* by the source's steady clock */
+    micros wall;         /* the time of day, once a queue or a recording has dated it; else 0 */
+    struct port_key key; /* GUID 0 if it is about no one port */
+    struct link_id link;
+    struct cable_id cable;
+    uint64_t finding_key; /* 0 if it is about no finding */
+    enum finding_kind finding_kind;
+
+    enum event_cause cause;
+    bool is_planned; /* we took the link down ourselves */
+    uint32_t count;
+    micros duration;
+    float peak; /* in the unit of `finding_measure` */
+    struct rate old_rate, new_rate;
+    enum link_property property;
+    uint16_t old_value, new_value;
+    counter_set counters;
+
+    /*
+     * Names and evidence change, so this keeps the subject as it was then: the label of the port or
+     * link, or the finding's description. Of a note, or if `is_worded`, it is the whole sentence.
+     */
+    char text[NOTE_SIZE];
+    bool is_worded;
+};
+
+struct finding;
+
+/* Both arguments last only for the call. `finding` is NULL unless one began or ended. */
+struct event_sink {
+    void (*accept)(void *context, const struct event *event, const struct finding *finding);
+    void *context;
+};
+
 struct event_type {
     const char *name;
     bool bad;
-    unsigned most_a_sweep; /* the rest are only counted */
+    unsigned most_shown; /* of one sweep's, on the screen */
+    struct text (*word)(const struct event *event);
 };
 
 extern const struct event_type event_types[EVENT_KIND_COUNT];
 
-struct event {
-    uint64_t serial; /* from 1 */
-    uint64_t sweep;  /* the one that it came before the end of */
-    micros time;
-    enum event_kind kind;
-    struct port_key key; /* GUID 0 if it is about no one port */
-    char text[NOTE_SIZE];
-};
-
-enum { EVENT_LOG_SIZE = 1000 };
-
-struct event_log {
-    uint64_t count;     /* ever logged */
-    uint64_t forgotten; /* of those, from before the fabric last started afresh */
-    unsigned this_sweep[EVENT_KIND_COUNT];
-    struct event ring[EVENT_LOG_SIZE];
-};
-
-void events_add(struct event_log *log, const struct event *event);
-/* A flood of one kind, which would flush the log, is summed up here in one line. */
-void events_end_sweep(struct event_log *log, uint64_t sweep, micros time);
-/* The event `age` steps before the newest, or NULL. */
-const struct event *events_get(const struct event_log *log, size_t age);
-/* -1 if there is none such. */
+/* The sentence is cut to NOTE_SIZE. */
+struct text event_sentence(const struct event *event);
+/* It returns -1 if no kind has that name. */
 int event_kind_named(const char *name);

@@ -10,7 +10,7 @@
 #include "core/base/prefetch.h"
 #include "core/metrics/history.h"
 #include "core/metrics/phy.h"
-#include "core/model/events.h"
+#include "core/model/event_log.h"
 #include "core/model/policy.h"
 
 enum { NAME_SIZE = 128, MAX_NODES = 250000, MAX_TRACES = 16, NO_EXIT = 255 };
@@ -219,9 +219,10 @@ struct fabric {
         cached_findings;     /* those that rest on the layout alone, as their rules raised them */
     uint64_t checked_layout; /* the `fabric_layout` that they are of */
     struct routing routing;
-    uint64_t resumed;      /* the sweep whose key frame it was built from, or 0 */
-    finding_list restored; /* while a key frame is being read */
-    struct event_log *events;
+    uint64_t resumed;             /* the sweep whose key frame it was built from, or 0 */
+    finding_list restored;        /* while a key frame is being read */
+    struct event_log *events;     /* the latest, for the screen */
+    struct event_sink event_sink; /* takes every event, if it is set */
 };
 
 /* The policy must outlive the fabric. */

@@ -1,18 +1,18 @@
-/* Follows links as they come, go and change, and logs it. */
+/* Follows links as they come, go and change, and emits an event for each change. */
 #include "core/model/names.h"
 #include "core/model/reference.h"
 #include "core/model/update.h"
 
 #include <stdlib.h>
 
-/* A counter and a state that tell of an outage within this time tell of the same one. */
+/* A LinkDownedCounter step and a Down state that are this close together are one outage. */
 #define SAME_OUTAGE (5 * SECOND)
-/* A subnet manager has noticed a new link by then. */
+/* A subnet manager activates a new link within this time. */
 #define ACTIVATION_TIMEOUT (20 * SECOND)
-/* A peer that has not answered by then is not waited for. */
+/* The event for a new link waits this long for the peer to give its name. */
 #define LINK_UP_TIMEOUT (2 * SECOND)
 
-/* A link that we have retrained is to be Active again by then. */
+/* A link that we have retrained should be Active again within this time. */
 #define RETRAINING_TIMEOUT MINUTE
 
 /* What the first discovery finds is how things are, not a change. */
@@ -37,6 +37,16 @@ static void record_outages(struct port *port, micros time, uint32_t count, bool 
     }
 }
 
+static void emit_link_down(struct fabric *fabric, const struct port *port, uint32_t count,
+                           enum event_cause cause)
+{
+    struct event event = event_about(fabric, EVENT_LINK_DOWN, port, link_label(port).s);
+    event.count = count;
+    event.cause = cause;
+    event.is_planned = port->outages.planned != 0;
+    fabric_emit(fabric, &event, NULL);
+}
+
 void count_outages(struct fabric *fabric, struct port *port)
 {
     struct outages *outages = &port->outages;
@@ -45,9 +55,7 @@ void count_outages(struct fabric *fabric, struct port *port)
     outages->uncounted -= known;
     if (counted > known) {
         record_outages(port, MAX(fabric->now, 1), counted - known, true);
-        fabric_log(fabric, EVENT_LINK_DOWN, port, "%s went down %s, says LinkDownedCounter.",
-                   link_label(port).s,
-                   counted - known == 1 ? "once" : text_count(counted - known, "time").s);
+        emit_link_down(fabric, port, counted - known, EVENT_CAUSE_COUNTER);
     } else if (port_has_link(port) && fabric->now - outages->last > SAME_OUTAGE) {
         outages->uncounted = 0; /* this end restarted, or does not count */
     }
@@ -58,7 +66,7 @@ static void went_down(struct fabric *fabric, struct port *port)
     struct port *peer = port->peer;
     if (!port->outages.only_counted || fabric->now - port->outages.last > SAME_OUTAGE) {
         record_outages(port, MAX(fabric->now, 1), 1, false);
-        fabric_log(fabric, EVENT_LINK_DOWN, port, "%s went down.", link_label(port).s);
+        emit_link_down(fabric, port, 1, EVENT_CAUSE_NONE);
     }
     port->outages.only_counted = false;
     /* The far end may be out of reach now, and could never say so itself. */
@@ -71,9 +79,9 @@ static void went_down(struct fabric *fabric, struct port *port)
     }
 }
 
-static struct text own_rate(const struct port_info *info)
+static struct rate own_rate(const struct port_info *info)
 {
-    return rate_text((struct rate){info->lanes[WIDTH].active, info->lanes[SPEED].active});
+    return (struct rate){info->lanes[WIDTH].active, info->lanes[SPEED].active};
 }
 
 static bool differ(unsigned before, unsigned now)
@@ -95,9 +103,13 @@ static void log_training(struct fabric *fabric, struct port *port, const struct 
         return;
     if (!was_up)
         port->pending_link_up = LINK_UP_AWAITS_PEER;
-    if (changed)
-        fabric_log(fabric, EVENT_RETRAINED, port, "%s retrained from %s to %s.",
-                   (was_up ? link_label : port_label)(port).s, own_rate(before).s, own_rate(now).s);
+    if (!changed)
+        return;
+    struct text label = was_up ? link_label(port) : port_label(port);
+    struct event event = event_about(fabric, EVENT_RETRAINED, port, label.s);
+    event.old_rate = own_rate(before);
+    event.new_rate = own_rate(now);
+    fabric_emit(fabric, &event, NULL);
 }
 
 static void log_settings(struct fabric *fabric, const struct port *port,
@@ -105,14 +117,20 @@ static void log_settings(struct fabric *fabric, const struct port *port,
 {
     for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
         unsigned was = before->lanes[property].enabled, is = port->info.lanes[property].enabled;
-        if (differ(was, is) && port->number)
-            fabric_log(fabric, EVENT_ENABLED_CHANGED, port, "%s: Enabled %s went from %s to %s.",
-                       port_label(port).s, link_property_name(property),
-                       lanes_list(property, was).s, lanes_list(property, is).s);
+        if (!differ(was, is) || !port->number)
+            continue;
+        struct event event = event_about(fabric, EVENT_ENABLED_CHANGED, port, port_label(port).s);
+        event.property = property;
+        event.old_value = was;
+        event.new_value = is;
+        fabric_emit(fabric, &event, NULL);
     }
-    if (differ(before->lid, port->info.lid))
-        fabric_log(fabric, EVENT_LID_CHANGED, port, "%s: LID went from %u to %u.",
-                   port_label(port).s, before->lid, port->info.lid);
+    if (differ(before->lid, port->info.lid)) {
+        struct event event = event_about(fabric, EVENT_LID_CHANGED, port, port_label(port).s);
+        event.old_value = before->lid;
+        event.new_value = port->info.lid;
+        fabric_emit(fabric, &event, NULL);
+    }
 }
 
 static void invalidate_reference(struct port *port)
@@ -128,7 +146,7 @@ static void list_port(struct fabric *fabric, struct port *port)
     port->was_up = true;
 }
 
-/* Until we saw the change, its health data may have come from the node that has the LID now. */
+/* After a LID change, the port's last health data may have come from the LID's new owner. */
 static void invalidate_health(struct port *base_port)
 {
     FOR_EACH_PORT (port, base_port->node)
@@ -143,7 +161,7 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
     invalidate_reference(port);
 
     if (info->state == STATE_DOWN && port->number) {
-        /* A port that is down vouches for its states alone. */
+        /* Only the state fields of a Down port's PortInfo are valid. */
         if (before.state == STATE_UNKNOWN && !before.lanes[WIDTH].supported)
             port->info = *info;
         port->info.state = STATE_DOWN;
@@ -228,10 +246,11 @@ void update_unresponsive(struct fabric *fabric, struct port *port, const struct 
         VECTOR_ADD(&fabric->unplaced, unresponsive);
     } else if (unresponsive.reason == UNRESPONSIVE_NONE) {
         const struct reachability *reachability = port_base(port)->reachability;
-        if (port->unresponsive && port_has_link(port) && reachability && reachability->reachable)
-            fabric_log(fabric, EVENT_BACK, port, "%s answers again, after %s.",
-                       far_side(fabric, port).s,
-                       text_duration(fabric->now - port->unresponsive->since).s);
+        if (port->unresponsive && port_has_link(port) && reachability && reachability->reachable) {
+            struct event event = event_about(fabric, EVENT_BACK, port, far_side(fabric, port).s);
+            event.duration = fabric->now - port->unresponsive->since;
+            fabric_emit(fabric, &event, NULL);
+        }
         free(port->unresponsive);
         port->unresponsive = NULL;
     } else if (port->unresponsive) {
@@ -241,9 +260,11 @@ void update_unresponsive(struct fabric *fabric, struct port *port, const struct 
     } else {
         port->unresponsive = duplicate(&unresponsive, sizeof unresponsive);
         list_port(fabric, port);
-        if (is_watching(fabric))
-            fabric_log(fabric, EVENT_UNRESPONSIVE, port, "%s stopped answering.",
-                       far_side(fabric, port).s);
+        if (is_watching(fabric)) {
+            struct event event =
+                event_about(fabric, EVENT_UNRESPONSIVE, port, far_side(fabric, port).s);
+            fabric_emit(fabric, &event, NULL);
+        }
     }
 }
 
@@ -257,8 +278,12 @@ void log_pending_link_ups(struct fabric *fabric)
         if (!is_named && fabric->origin.kind != ORIGIN_FILES &&
             fabric->now - port->state_since < LINK_UP_TIMEOUT)
             continue;
-        fabric_log(fabric, EVENT_LINK_UP, port, "%s came up at %s.",
-                   (has_peer ? link_label : port_label)(port).s, own_rate(&port->info).s);
+        struct text label = has_peer ? link_label(port) : port_label(port);
+        struct event event = event_about(fabric, EVENT_LINK_UP, port, label.s);
+        event.new_rate = own_rate(&port->info);
+        if (port->outages.last)
+            event.duration = MAX(port->state_since - port->outages.last, 0);
+        fabric_emit(fabric, &event, NULL);
         port->pending_link_up = LINK_UP_NOT_PENDING;
     }
 }
@@ -271,7 +296,7 @@ void plan_retraining(struct fabric *fabric, struct port *port, const struct read
     fabric->is_retraining = true;
 }
 
-/* Until it has been back for long enough to have counted the outage, or is overdue. */
+/* A retraining ends when the link has been back long enough to count the outage, or is overdue. */
 void watch_retraining(struct fabric *fabric)
 {
     if (!fabric->is_retraining)

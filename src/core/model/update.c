@@ -44,17 +44,37 @@ struct reachability *port_reachability(struct port *port)
     return port->reachability;
 }
 
-void fabric_log(struct fabric *fabric, enum event_kind kind, const struct port *port,
-                const char *format, ...)
+struct event event_about(const struct fabric *fabric, enum event_kind kind, const struct port *port,
+                         const char *subject)
 {
-    struct event event = {.sweep = fabric->sweeps + 1, .time = fabric->now, .kind = kind};
+    struct event event = {kind, SEVERITY_INFO, fabric->now};
+    if (event_types[kind].bad)
+        event.severity = SEVERITY_WARNING;
+    text_clean(event.text, sizeof event.text, subject);
+    if (port) {
+        event.key = port_key(port);
+        event.link = link_id_of(port, port->peer);
+        event.cable = cable_id_of(port, port->peer);
+    }
+    return event;
+}
+
+void fabric_emit(struct fabric *fabric, const struct event *event, const struct finding *finding)
+{
+    event_log_add(fabric->events, event);
+    if (fabric->event_sink.accept)
+        fabric->event_sink.accept(fabric->event_sink.context, event, finding);
+}
+
+void fabric_note(struct fabric *fabric, enum event_kind kind, const struct port *port,
+                 const char *format, ...)
+{
+    assert(kind == EVENT_NOTE || kind == EVENT_NOTICE);
     struct text text = {0};
     va_list arguments;
     va_start(arguments, format);
     text_add_list(&text, format, arguments);
     va_end(arguments);
-    text_clean(event.text, sizeof event.text, text.s);
-    if (port)
-        event.key = port_key(port);
-    events_add(fabric->events, &event);
+    struct event event = event_about(fabric, kind, port, text.s);
+    fabric_emit(fabric, &event, NULL);
 }

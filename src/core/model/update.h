@@ -6,9 +6,14 @@
 /* update.c. The `ensure` functions give NULL for GUID 0 and past MAX_NODES. */
 struct node *fabric_ensure_node(struct fabric *fabric, uint64_t guid);
 struct port *fabric_ensure_port(struct fabric *fabric, struct port_key key);
+/* The caller adds the amounts of its kind, and emits it. `port` and `finding` may be NULL. */
+struct event event_about(const struct fabric *fabric, enum event_kind kind, const struct port *port,
+                         const char *subject);
+void fabric_emit(struct fabric *fabric, const struct event *event, const struct finding *finding);
+/* Emits free text, as an EVENT_NOTE or an EVENT_NOTICE. */
 PRINTF_LIKE(4)
-void fabric_log(struct fabric *fabric, enum event_kind kind, const struct port *port,
-                const char *format, ...);
+void fabric_note(struct fabric *fabric, enum event_kind kind, const struct port *port,
+                 const char *format, ...);
 struct reachability *port_reachability(struct port *port);
 
 /* names.c */

@@ -46,7 +46,7 @@ void index_block_write(const struct index_block *index_block, byte_list *bytes)
         at = put_number(put_number(at, index_block->event.key.guid, GUID),
                         index_block->event.key.port, PORT);
         at = (uint8_t *)stpcpy((char *)at, event_types[index_block->event.kind].name) + 1;
-        at = (uint8_t *)stpcpy((char *)at, index_block->event.text) + 1;
+        at = (uint8_t *)stpcpy((char *)at, event_sentence(&index_block->event).s) + 1;
     }
     at = put_number(at, check_of(content, at - content), CHECK);
     put_number(start, at - start - LENGTH, LENGTH);
@@ -81,7 +81,8 @@ bool index_block_read(const uint8_t *block, size_t size, struct index_block *ind
     index_block->wall = (micros)wall;
     if (index_block->kind != INDEX_EVENT)
         return true;
-    index_block->event = (struct event){.time = index_block->wall};
+    index_block->event =
+        (struct event){.time = index_block->wall, .wall = index_block->wall, .is_worded = true};
     return read_event(content + KIND + TIME, end, &index_block->event);
 }
 

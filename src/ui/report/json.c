@@ -69,7 +69,7 @@ static void put_event(struct json *json, const struct fabric *fabric, const stru
     json_put(json, "time", value_seconds(fabric_wall(fabric, event->time)));
     json_put(json, "kind", value_word(event_types[event->kind].name));
     put_place(json, fabric_port(fabric, event->key));
-    json_put(json, "text", value_text(event->text));
+    json_put(json, "text", value_text(event_sentence(event).s));
     json_end_object(json);
 }
 

@@ -45,7 +45,7 @@ static void print_events(const struct report *report, struct page *page)
         }
         page_line(page);
         page_put(page, STYLE_PLAIN, " %s  %s",
-                 format_clock(report->view_state->fabric, event->time).s, event->text);
+                 format_clock(report->view_state->fabric, event->time).s, event_sentence(event).s);
     }
 }
 

@@ -1,57 +1,65 @@
-/* What changed, the newest first. A row's item is a copy of its event, with the time of day. */
+/* This view lists what changed, the newest first. */
 #include "ui/ui_state.h"
 #include "ui/views/views.h"
 
 #include <curses.h>
 #include <stdlib.h>
 
+/* A row's item is a copy of its event, with the time of day, and a number that keeps its place. */
+struct event_row {
+    struct event event;
+    uint64_t number;
+};
+
 static const struct event *event_of(const struct row *row)
 {
-    return row->item;
+    return &((const struct event_row *)row->item)->event;
 }
 
 static void add_row(const struct view_state *view_state, struct table *table,
-                    const struct event *event)
+                    const struct event_row *line)
 {
-    const struct port *port = fabric_port(view_state->fabric, event->key);
+    const struct port *port = fabric_port(view_state->fabric, line->event.key);
     if (!port || selection_has_link(&view_state->selection, port))
-        table_add(table, (struct row){port, event, event->serial});
+        table_add(table, (struct row){port, line, line->number});
 }
 
-static bool has_timeline(const struct view_state *view_state)
+/* A recording lists all its events, whether they are before or after the time that is shown. */
+static void collect_recorded(const struct view_state *view_state, struct table *table)
 {
-    return view_state->timeline && view_state->timeline->events.count;
-}
-
-/* A recording lists all of its own, whether they are before or after the moment that is shown. */
-static void collect(const struct view_state *view_state, struct table *table)
-{
-    size_t count = has_timeline(view_state) ? view_state->timeline->events.count : EVENT_LOG_SIZE;
-    struct event *copies = table->scratch = allocate(count, sizeof *copies);
-    for (size_t age = 0; age < count; age++) {
-        const struct event *event = has_timeline(view_state)
-                                        ? &view_state->timeline->events.items[count - 1 - age]
-                                        : events_get(view_state->fabric->events, age);
-        if (!event)
-            break;
-        copies[age] = *event;
-        if (has_timeline(view_state))
-            copies[age].serial = count - age;
-        else
-            copies[age].time = fabric_wall(view_state->fabric, event->time);
-        add_row(view_state, table, &copies[age]);
+    size_t count = view_state->timeline->events.count;
+    struct event_row *lines = table->scratch = allocate(count, sizeof *lines);
+    for (size_t at = count; at--;) {
+        lines[at] = (struct event_row){view_state->timeline->events.items[at], at + 1};
+        add_row(view_state, table, &lines[at]);
     }
 }
 
-static double serial(const struct view_state *view_state, const struct row *row)
+static void collect(const struct view_state *view_state, struct table *table)
 {
-    return (double)event_of(row)->serial;
+    if (view_state->timeline && view_state->timeline->events.count) {
+        collect_recorded(view_state, table);
+        return;
+    }
+    const struct event_log *log = view_state->fabric->events;
+    struct event_row *lines = table->scratch = allocate(EVENT_LOG_SIZE, sizeof *lines);
+    const struct event *event;
+    for (size_t age = 0; (event = events_get(log, age)); age++) {
+        lines[age] = (struct event_row){*event, log->count - age};
+        lines[age].event.wall = fabric_wall(view_state->fabric, event->time);
+        add_row(view_state, table, &lines[age]);
+    }
+}
+
+static double line_number(const struct view_state *view_state, const struct row *row)
+{
+    return (double)((const struct event_row *)row->item)->number;
 }
 
 static void print_time(const struct view_state *view_state, const struct row *row,
                        struct cell *cell)
 {
-    micros wall = event_of(row)->time,
+    micros wall = event_of(row)->wall,
            now = fabric_wall(view_state->fabric, view_state->fabric->now);
     cell->text = format_wall(wall, llabs(now - wall) > DAY / 2 ? WITH_WEEKDAY : TIME_ALONE);
     cell->style = wall > now ? STYLE_DIM : STYLE_PLAIN;
@@ -78,12 +86,12 @@ static double place(const struct view_state *view_state, const struct row *row)
 static void print_text(const struct view_state *view_state, const struct row *row,
                        struct cell *cell)
 {
-    cell->text = text_of("%s", event_of(row)->text);
+    cell->text = event_sentence(event_of(row));
     cell->style = event_types[event_of(row)->kind].bad ? STYLE_WARNING : STYLE_PLAIN;
 }
 
 static const struct column time_column = {
-    "TIME", 9, 0, ALIGN_LEFT, true, .value = serial, .print = print_time};
+    "TIME", 9, 0, ALIGN_LEFT, true, .value = line_number, .print = print_time};
 static const struct column kind_column = {
     "KIND", 15, 0, ALIGN_LEFT, .value = kind, .print = print_kind};
 static const struct column text_column = {
@@ -96,19 +104,20 @@ static const char *when_empty(const struct view_state *view_state)
 
 static struct text describe(const struct view_state *view_state, const struct row *row)
 {
-    return text_of("%s  %s", format_wall(event_of(row)->time, WITH_DATE).s, event_of(row)->text);
+    return text_of("%s  %s", format_wall(event_of(row)->wall, WITH_DATE).s,
+                   event_sentence(event_of(row)).s);
 }
 
 static void open_event(struct ui_state *ui, int unused)
 {
     struct source *source = ui->session->source;
     const struct row *row = ui_take_row(ui);
-    if (!row || !source->go_to || !event_of(row)->time) {
+    if (!row || !source->go_to || !event_of(row)->wall) {
         open_port(ui, 0);
         return;
     }
     const struct event *event = event_of(row);
-    if (!session_go_to(ui->session, text_of("@%.6f", to_seconds(event->time)).s, &ui->message))
+    if (!session_go_to(ui->session, text_of("@%.6f", to_seconds(event->wall)).s, &ui->message))
         return;
     if (event->key.port)
         ui_open_link_at(ui, event->key);

@@ -47,11 +47,11 @@ void watch_for_rerouting(struct fabric *fabric)
         new_pma_timeouts >= BULK || (new_pma_timeouts && trunk_that_died(fabric, fabric->now))
             ? fabric->now
             : 0;
-    if (fabric->reroute_began)
-        fabric_log(fabric, EVENT_COUNTERS_LOST, NULL,
-                   "Counter queries to %s began to fail at once; the subnet manager has probably "
-                   "not rerouted yet.",
-                   text_count(new_pma_timeouts, "node").s);
+    if (fabric->reroute_began) {
+        struct event event = event_about(fabric, EVENT_COUNTERS_LOST, NULL, "");
+        event.count = new_pma_timeouts;
+        fabric_emit(fabric, &event, NULL);
+    }
 }
 
 static void add_unresponsive(struct diagnosis *diagnosis, const struct port *port,
