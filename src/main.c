@@ -1,8 +1,7 @@
 /* Joins the subnets and a presenter that shows them. */
 #include "app/bundle.h"
-#include "app/command_line.h"
+#include "app/config/command_line.h"
 #include "app/program.h"
-#include "app/setup.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -19,12 +18,12 @@ struct ending {
 
 static bool open_presenter(struct program *program)
 {
-    const struct options *options = &program->options;
-    return options->save_reference ||
-           (program->first->presenter = (program->on_screen      ? screen_open
-                                         : options->show.command ? command_open
-                                         : options->show.summary ? summary_open
-                                                                 : batch_open)(program->first));
+    const struct config *config = &program->config;
+    return config->save_reference ||
+           (program->first->presenter = (program->on_screen     ? screen_open
+                                         : config->show.command ? command_open
+                                         : config->show.summary ? summary_open
+                                                                : batch_open)(program->first));
 }
 
 static struct ending present(struct program *program)
@@ -42,8 +41,8 @@ static struct ending present(struct program *program)
     first->finished = true;
     if (first->presenter)
         first->presenter->close(first->presenter);
-    if (program->options.bundle && !first->status &&
-        !bundle_finish(&program->options, first->fabric, &first->error))
+    if (program->config.bundle && !first->status &&
+        !bundle_finish(&program->config, first->fabric, &first->error))
         first->status = EXIT_CANNOT_RUN;
     rescan_stop(program);
     jobs_stop(program);
@@ -55,8 +54,8 @@ static struct ending watch(struct program *program)
 {
     struct ending ending = {EXIT_CANNOT_RUN};
     plan_list plans = {0};
-    if ((!program->options.bundle || bundle_make_folder(&program->options, &ending.error)) &&
-        plans_make(&program->options, &plans, &ending.error) &&
+    if ((!program->config.bundle || bundle_make_folder(&program->config, &ending.error)) &&
+        plans_make(&program->config, &plans, &ending.error) &&
         company_open(program, &plans, &ending.error))
         ending = present(program);
     company_close(program);
@@ -73,19 +72,19 @@ static void warn(struct text *error, const char *consequence)
 /* For --keep-going: with less and less, until the command has run. */
 static struct ending make_do(struct program *program, struct ending ending)
 {
-    struct options *options = &program->options;
-    if (!ending.has_run_command && (options->record.file || options->record.folder)) {
+    struct config *config = &program->config;
+    if (!ending.has_run_command && (config->record.file || config->record.folder)) {
         warn(&ending.error, "Trying without a recording.");
-        options->record = (struct archive_writer_request){0};
+        config->record = (struct archive_writer_request){0};
         ending = watch(program);
     }
-    if (!ending.has_run_command && !options->local) {
+    if (!ending.has_run_command && !config->local) {
         warn(&ending.error, "Trying this host's own counters.");
-        hostlist_release(&options->selection.hosts);
-        options->selection.hosts = (hostlist){0};
-        options->demo = options->adapter = options->reference = options->job = NULL;
-        options->show.link = options->show.route = NULL;
-        options->local = true;
+        hostlist_release(&config->selection.hosts);
+        config->selection.hosts = (hostlist){0};
+        config->demo = config->adapter = config->reference = config->job = NULL;
+        config->show.link = config->show.route = NULL;
+        config->local = true;
         ending = watch(program);
     }
     return ending;
@@ -105,35 +104,27 @@ static struct ending exec_command(char **command, struct text *error)
 
 static struct ending run(struct program *program)
 {
-    struct options *options = &program->options;
+    struct config *config = &program->config;
     struct ending ending = {EXIT_CANNOT_RUN};
-    program->on_screen = !options->batch && !options->show.command && !options->save_reference &&
-                         isatty(STDOUT_FILENO);
-    program->silences.path = options->show.ignore_file;
-    options->policy.silences = &program->silences.list;
-    if (setup_read_files(options, &ending.error) &&
+    program->on_screen =
+        !config->batch && !config->show.command && !config->save_reference && isatty(STDOUT_FILENO);
+    program->silences.path = config->show.ignore_file;
+    config->policy.silences = &program->silences.list;
+    if (config_read_files(config, &ending.error) &&
         silence_store_refresh(&program->silences, clock_wall(), &ending.error) !=
             SILENCES_UNREADABLE) {
-        if (options->compared[0]) {
-            ending.status = compare_recordings(options, &ending.error);
+        if (config->compared[0]) {
+            ending.status = compare_recordings(config, &ending.error);
             return ending;
         }
         program->loop = ev_default_loop(EVFLAG_AUTO | EVFLAG_NOSIGMASK);
         ending = watch(program);
-        ending = options->keep_going ? make_do(program, ending) : ending;
+        ending = config->keep_going ? make_do(program, ending) : ending;
         ev_loop_destroy(program->loop);
     }
-    return options->keep_going && !ending.has_run_command
-               ? exec_command(options->show.command, &ending.error)
+    return config->keep_going && !ending.has_run_command
+               ? exec_command(config->show.command, &ending.error)
                : ending;
-}
-
-/* The options may not have been read as far as that. */
-static bool asks_for_check(char **argv)
-{
-    while (*argv && strcmp(*argv, "--") != 0 && strcmp(*argv, "--check") != 0)
-        argv++;
-    return *argv && !strcmp(*argv, "--check");
 }
 
 int main(int argc, char **argv)
@@ -146,20 +137,23 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    if (!command_line_parse(&program.options, argc, argv, error))
+    config_init(&program.config);
+    if (!command_line_parse(&program.config, argc, argv, error) ||
+        !config_validate(&program.config, error))
         ending.status = EXIT_CANNOT_RUN;
-    else if (program.options.help || program.options.help_all)
-        command_line_print_help(stdout, program.options.help_all);
-    else if (program.options.version)
+    else if (program.config.help || program.config.help_all)
+        command_line_print_help(stdout, program.config.help_all);
+    else if (program.config.version)
         puts("ibfabtop " IBFABTOP_VERSION);
     else
         ending = run(&program);
 
     silence_store_release(&program.silences);
-    options_release(&program.options);
+    config_release(&program.config);
     if (error->length) {
         text_clean(error->s, sizeof error->s, error->s);
-        if (ending.status == EXIT_CANNOT_RUN && !ending.gave_verdict && asks_for_check(argv))
+        if (ending.status == EXIT_CANNOT_RUN && !ending.gave_verdict &&
+            command_line_has_check(argv))
             printf("FABRIC UNKNOWN: %s\n", error->s);
         fprintf(stderr, "ibfabtop: %s\n", error->s);
     }

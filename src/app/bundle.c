@@ -19,13 +19,13 @@ static bool check_original(const char *path, struct text *error)
 }
 
 /* Only an empty one may be there already, so that nothing is overwritten. */
-bool bundle_make_folder(const struct options *options, struct text *error)
+bool bundle_make_folder(const struct config *config, struct text *error)
 {
-    if (!check_original(options->opensm_conf, error) || !check_original(options->partitions, error))
+    if (!check_original(config->opensm_conf, error) || !check_original(config->partitions, error))
         return false;
-    return mkdir(options->bundle, 0777) == 0 ||
-           (errno == EEXIST && rmdir(options->bundle) == 0 && mkdir(options->bundle, 0777) == 0) ||
-           fail_with(error, "cannot make the folder %s: %s", options->bundle, strerror(errno));
+    return mkdir(config->bundle, 0777) == 0 ||
+           (errno == EEXIST && rmdir(config->bundle) == 0 && mkdir(config->bundle, 0777) == 0) ||
+           fail_with(error, "cannot make the folder %s: %s", config->bundle, strerror(errno));
 }
 
 static void export_versions(const struct fabric *fabric, FILE *out)
@@ -42,7 +42,7 @@ static void export_versions(const struct fabric *fabric, FILE *out)
     }
 }
 
-bool bundle_finish(const struct options *options, const struct fabric *fabric, struct text *error)
+bool bundle_finish(const struct config *config, const struct fabric *fabric, struct text *error)
 {
     const struct {
         const char *name;
@@ -52,12 +52,12 @@ bool bundle_finish(const struct options *options, const struct fabric *fabric, s
     } files[] = {{"topology.txt", export_topology},
                  {"forwarding.txt", export_forwarding},
                  {"versions.txt", export_versions},
-                 {"opensm.conf", NULL, options->opensm_conf, redact_opensm_conf},
-                 {"partitions.conf", NULL, options->partitions, redact_partitions}};
+                 {"opensm.conf", NULL, config->opensm_conf, redact_opensm_conf},
+                 {"partitions.conf", NULL, config->partitions, redact_partitions}};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         if (!files[i].export && !files[i].original)
             continue;
-        struct path_name path = path_name_of("%s/%s", options->bundle, files[i].name);
+        struct path_name path = path_name_of("%s/%s", config->bundle, files[i].name);
         FILE *out = fopen(path.s, "we");
         if (!out)
             return fail_with(error, "cannot write %s: %s", path.s, strerror(errno));
@@ -69,6 +69,6 @@ bool bundle_finish(const struct options *options, const struct fabric *fabric, s
         if (!is_copied)
             return false;
     }
-    printf("The bundle is in %s. It opens with --load.\n", options->bundle);
+    printf("The bundle is in %s. It opens with --load.\n", config->bundle);
     return true;
 }

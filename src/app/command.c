@@ -15,7 +15,7 @@ struct command {
     struct presenter base;
     struct output output;
     enum stage stage;
-    struct run run;
+    struct command_run run;
     ev_tstamp began;
     ev_child child;
     struct relay relay;

@@ -11,7 +11,7 @@
 static void link_sessions(struct program *program)
 {
     struct session *last = NULL;
-    struct policy *policy = &program->options.policy;
+    struct policy *policy = &program->config.policy;
     program->first = &program->watches.items[0]->session;
     policy->subnets.count = 0;
     FOR_EACH (watch, &program->watches) {
@@ -97,8 +97,8 @@ static plan_list unwatched_ports(const struct program *program)
 {
     adapter_port_list ports;
     plan_list plans = {0};
-    adapter_list(&(struct adapter_port){.number = ANY_PORT, .sysfs = program->options.sysfs},
-                 &ports, &(struct text){0});
+    adapter_list(&(struct adapter_port){.number = ANY_PORT, .sysfs = program->config.sysfs}, &ports,
+                 &(struct text){0});
     FOR_EACH (port, &ports)
         if (port->has_link && plans.count + program->watches.count < MAX_SUBNETS &&
             !company_covers(program, port))
@@ -153,7 +153,7 @@ static void note_sweep(struct watch *watch)
     if (is_first && subnet->plan.is_late)
         join_late(watch);
     if (is_first && subnet->plan.port.guid && !subnet->followed && !watch->session.index &&
-        !options_name_several(&watch->program->options))
+        !config_names_several(&watch->program->config))
         list_other_subnets(watch);
 }
 
@@ -226,6 +226,6 @@ void company_close(struct program *program)
     }
     free(program->watches.items);
     program->watches = (__typeof__(program->watches)){0};
-    program->options.policy.subnets.count = 0;
+    program->config.policy.subnets.count = 0;
     program->first = NULL;
 }

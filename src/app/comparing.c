@@ -21,25 +21,25 @@ static bool play_through(const char *path, struct fabric *fabric, struct text *e
            (fabric->has_interval || fail_with(error, "%s holds no whole interval", path));
 }
 
-static bool write_comparison(const struct options *options, const struct comparison *comparison,
+static bool write_comparison(const struct config *config, const struct comparison *comparison,
                              struct text *error)
 {
-    const char *path = options->show.output;
+    const char *path = config->show.output;
     FILE *out = path && strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
     if (out)
-        (options->show.format == FORMAT_JSON ? comparison_json : comparison_text)(comparison, out);
+        (config->show.format == FORMAT_JSON ? comparison_json : comparison_text)(comparison, out);
     return (out && (out == stdout ? fflush(out) : fclose(out)) == 0) || errno == EPIPE ||
            fail_with(error, "cannot write %s: %s", path ? path : "the report", strerror(errno));
 }
 
-int compare_recordings(struct options *options, struct text *error)
+int compare_recordings(struct config *config, struct text *error)
 {
-    struct fabric *runs[] = {fabric_new(&options->policy), fabric_new(&options->policy)};
+    struct fabric *runs[] = {fabric_new(&config->policy), fabric_new(&config->policy)};
     struct comparison comparison = {
-        {runs[0], runs[1]}, options->compared, &options->selection, options->show.top};
-    bool ok = play_through(options->compared[0], runs[0], error) &&
-              play_through(options->compared[1], runs[1], error) &&
-              write_comparison(options, &comparison, error);
+        {runs[0], runs[1]}, config->compared, &config->selection, config->show.top};
+    bool ok = play_through(config->compared[0], runs[0], error) &&
+              play_through(config->compared[1], runs[1], error) &&
+              write_comparison(config, &comparison, error);
     fabric_free(runs[0]);
     fabric_free(runs[1]);
     return ok ? 0 : EXIT_CANNOT_RUN;

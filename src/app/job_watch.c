@@ -8,7 +8,7 @@
 static void narrow_to_job(struct program *program, const hostlist *hosts)
 {
     FOR_EACH (name, hosts) {
-        hostlist_add(&program->options.selection.hosts, *name);
+        hostlist_add(&program->config.selection.hosts, *name);
         FOR_EACH (watch, &program->watches)
             hostlist_add(&(*watch)->session.view_state.selection.hosts, *name);
     }
@@ -16,7 +16,7 @@ static void narrow_to_job(struct program *program, const hostlist *hosts)
 
 static bool awaits_job(const struct program *program)
 {
-    return program->options.job && !program->options.selection.hosts.count;
+    return program->config.job && !program->config.selection.hosts.count;
 }
 
 static void log_change(struct squeue *squeue, const char *message)
@@ -29,7 +29,7 @@ static void log_change(struct squeue *squeue, const char *message)
 static void handle_answer(struct squeue *squeue, char *text, const char *reason)
 {
     struct program *program = CONTAINER_OF(squeue, struct program, squeue);
-    const char *job = program->options.job;
+    const char *job = program->config.job;
     bool had_left_out = program->jobs.left_out;
     job_table_parse(&program->jobs, text, job);
     if (program->jobs.left_out && !had_left_out)
@@ -45,14 +45,14 @@ static void handle_answer(struct squeue *squeue, char *text, const char *reason)
 
 void jobs_start(struct program *program)
 {
-    const struct options *options = &program->options;
+    const struct config *config = &program->config;
     /* A check may run on every node, and would then crowd the controller. */
     bool is_wanted =
-        options->job || !(options->local || options->show.check || options->save_reference);
-    if (options->demo) {
-        struct text jobs = text_of("%s", scenario_jobs(options->demo));
+        config->job || !(config->local || config->show.check || config->save_reference);
+    if (config->demo) {
+        struct text jobs = text_of("%s", scenario_jobs(config->demo));
         handle_answer(&program->squeue, jobs.s, NULL);
-    } else if (is_wanted && !program->first->source->play && !options->loads.count) {
+    } else if (is_wanted && !program->first->source->play && !config->loads.count) {
         program->squeue = (struct squeue){program->loop, handle_answer, log_change};
         squeue_start(&program->squeue);
     }
@@ -97,14 +97,14 @@ bool jobs_are_awaited(struct watch *watch)
     const struct fabric *fabric = watch->subnet.fabric;
     if (awaits_job(program) && watch->session.source->play) {
         hostlist hosts = {0};
-        job_add_hosts(fabric, program->options.job, &hosts);
+        job_add_hosts(fabric, program->config.job, &hosts);
         narrow_to_job(program, &hosts);
         hostlist_release(&hosts);
     }
     if (awaits_job(program) &&
         (fabric->phase == PHASE_ENDED || (watch->session.source->is_present && fabric->sweeps > 2)))
         session_fail(&watch->session, "--job %s: the recording has no such job",
-                     program->options.job);
+                     program->config.job);
     return awaits_job(program);
 }
 

@@ -28,7 +28,7 @@ struct rescan {
 };
 
 struct program {
-    struct options options;
+    struct config config;
     struct ev_loop *loop;
     bool on_screen;
     VECTOR(struct watch *) watches;
@@ -74,4 +74,4 @@ bool jobs_are_awaited(struct watch *watch);
 void jobs_stop(struct program *program);
 
 /* comparing.c: all that --compare does. It returns the exit status. */
-int compare_recordings(struct options *options, struct text *error);
+int compare_recordings(struct config *config, struct text *error);

@@ -169,12 +169,12 @@ static micros find_next_sweeps(recording_list *recordings, micros wall)
 }
 
 /* How far past its first sweep a replay may reach. */
-static micros reach_of(const struct options *options)
+static micros reach_of(const struct config *config)
 {
-    const struct show_options *show = &options->show;
+    const struct show_options *show = &config->show;
     if (show->duration)
         return show->duration;
-    bool stays_at_the_time = show->count || show->link || show->route || options->follow;
+    bool stays_at_the_time = show->count || show->link || show->route || config->follow;
     return stays_at_the_time ? 0 : NEVER;
 }
 
@@ -182,11 +182,11 @@ static micros reach_of(const struct options *options)
  * "02:10" and "-15m" count back from the end of the newest recording, so `at` gets the moment in a
  * form that means the same to all. If none reaches it, the newest one's player will say so.
  */
-static void want_time(const struct options *options, recording_list *recordings, struct text *at)
+static void want_time(const struct config *config, recording_list *recordings, struct text *at)
 {
     const struct recording *newest = find_ends(recordings);
     micros wall, first = NEVER;
-    if (time_spec_parse(options->at, newest->end, &wall, &(struct text){0})) {
+    if (time_spec_parse(config->at, newest->end, &wall, &(struct text){0})) {
         wall = MAX(wall, 1);
         first = find_next_sweeps(recordings, wall);
     }
@@ -197,20 +197,20 @@ static void want_time(const struct options *options, recording_list *recordings,
     *at = text_of("@%.6f", to_seconds(wall));
     FOR_EACH (recording, recordings) {
         micros lateness = recording->next - first - recording->period - SKEW;
-        recording->is_wanted = recording->next && lateness <= reach_of(options);
+        recording->is_wanted = recording->next && lateness <= reach_of(config);
         if (lateness <= 0 && recording->next)
             recording->next = first;
     }
 }
 
 /* All of the history is played, unless an option can apply to only a part of it. */
-static void want_history(const struct options *options, recording_list *recordings)
+static void want_history(const struct config *config, recording_list *recordings)
 {
     const struct recording *newest = find_ends(recordings);
     FOR_EACH (recording, recordings) {
-        if (options->show.link || options->show.route)
+        if (config->show.link || config->show.route)
             recording->is_wanted = ends_with(recording, newest);
-        else if (options->reference || options->save_reference)
+        else if (config->reference || config->save_reference)
             recording->is_wanted = recording->is_entry == newest->is_entry;
         if (ends_with(recording, newest))
             recording->end = newest->end;
@@ -228,26 +228,26 @@ static int by_rank(const void *left, const void *right)
     return strcmp(a->path.s, b->path.s);
 }
 
-static void choose(const struct options *options, recording_list *recordings, struct text *at)
+static void choose(const struct config *config, recording_list *recordings, struct text *at)
 {
-    if (options->at)
-        want_time(options, recordings, at);
-    else if (options->follow)
+    if (config->at)
+        want_time(config, recordings, at);
+    else if (config->follow)
         want_present(recordings);
     else
-        want_history(options, recordings);
-    if (options->at || !options->follow)
+        want_history(config, recordings);
+    if (config->at || !config->follow)
         qsort(recordings->items, recordings->count, sizeof *recordings->items, by_rank);
 }
 
-recorded_subnet_list recorded_subnets_choose(const struct options *options, struct text *at)
+recorded_subnet_list recorded_subnets_choose(const struct config *config, struct text *at)
 {
-    const char *path = options->replay ? options->replay : options->follow;
+    const char *path = config->replay ? config->replay : config->follow;
     recording_list recordings = list_recordings(path);
     recorded_subnet_list chosen = {0};
-    *at = text_of("%s", options->at ? options->at : "");
+    *at = text_of("%s", config->at ? config->at : "");
     if (recordings.count > 1)
-        choose(options, &recordings, at);
+        choose(config, &recordings, at);
     FOR_EACH (recording, &recordings)
         if (recording->is_wanted || recording->is_unreadable)
             VECTOR_ADD(&chosen, (struct recorded_subnet){recording->path, recording->is_entry});

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "app/options.h"
+#include "app/config/config.h"
 #include "base/path_name.h"
 
 struct recorded_subnet {
@@ -19,7 +19,7 @@ typedef VECTOR(struct recorded_subnet) recorded_subnet_list;
  * For --replay or --follow. The list is never empty, begins with the one to show first, and is the
  * caller's to free. `at` gets what to give each of them for --at.
  */
-recorded_subnet_list recorded_subnets_choose(const struct options *options, struct text *at);
+recorded_subnet_list recorded_subnets_choose(const struct config *config, struct text *at);
 
 /*
  * Shows followers that the folder is being recorded to, until the descriptor is closed. They can

@@ -37,7 +37,7 @@ static bool is_new(const struct program *program, const struct subnet_plan *plan
     if (plan->port.has_link)
         return !company_covers(program, &plan->port);
     /* An adapter that -C names is watched even while it is down. */
-    return strcmp(program->options.adapter, "all") != 0 && !has_adapter(program, plan->port.name) &&
+    return strcmp(program->config.adapter, "all") != 0 && !has_adapter(program, plan->port.name) &&
            !(plan->port.guid && company_covers(program, &plan->port));
 }
 
@@ -89,20 +89,20 @@ static void on_due(struct ev_loop *loop, ev_timer *watcher, int events)
     FOR_EACH_SESSION (session, program->first)
         if (session->is_done || program->first->finished)
             return;
-    if (!program->options.follow && !ports_may_have_changed(&program->rescan))
+    if (!program->config.follow && !ports_may_have_changed(&program->rescan))
         return;
-    if (plans_make(&program->options, &plans, &(struct text){0}))
+    if (plans_make(&program->config, &plans, &(struct text){0}))
         open_new_subnets(program, &plans);
     free(plans.items);
 }
 
 void rescan_start(struct program *program)
 {
-    micros period = CLAMP(SWEEPS_A_TURN * program->options.probe.delay, SECOND, MINUTE);
+    micros period = CLAMP(SWEEPS_A_TURN * program->config.probe.delay, SECOND, MINUTE);
     program->rescan = (struct rescan){0};
     ev_timer_init(&program->rescan.due, on_due, to_seconds(period), to_seconds(period));
     program->rescan.due.data = program;
-    if (plans_may_grow(&program->options))
+    if (plans_may_grow(&program->config))
         ev_timer_start(program->loop, &program->rescan.due);
 }
 

@@ -91,11 +91,10 @@ static void close_files(struct source *source)
 }
 
 /* Files say all they have at once, so there is nothing to ask of them afterwards. */
-static struct source *open_files(const struct options *options, struct sink sink,
-                                 struct text *error)
+static struct source *open_files(const struct config *config, struct sink sink, struct text *error)
 {
-    struct load_request request = {options->loads.items, options->loads.count,
-                                   options->reset_every_poll};
+    struct load_request request = {config->loads.items, config->loads.count,
+                                   config->reset_every_poll};
     return load_files(&request, sink, error)
                ? duplicate(&(struct source){.close = close_files}, sizeof(struct source))
                : NULL;
@@ -111,40 +110,40 @@ static bool is_checked(void *context, struct port_key key)
 }
 
 /* Only for one who just wants to look, and has named no port. */
-static const char *service_to_follow(const struct options *options)
+static const char *service_to_follow(const struct config *config)
 {
     const char *folder = getenv("IBFABTOP_FOLDER") ? getenv("IBFABTOP_FOLDER") : SERVICE_FOLDER;
-    bool needs_adapter = options->demo || options->adapter || options->port != ANY_PORT ||
-                         options->show.command || options->record.file || options->record.folder ||
-                         options->save_reference || options->probe.allow_writes ||
-                         options->probe.check_routes || options->show.route;
+    bool needs_adapter = config->demo || config->adapter || config->port != ANY_PORT ||
+                         config->show.command || config->record.file || config->record.folder ||
+                         config->save_reference || config->probe.allow_writes ||
+                         config->probe.check_routes || config->show.route;
     return !needs_adapter && recording_is_fresh(folder) ? folder : NULL;
 }
 
 static struct source *open_source(struct subnet *subnet, struct ev_loop *loop, bool unpaced,
                                   struct text *error)
 {
-    const struct options *options = subnet->options;
-    const char *at = options->at ? subnet->plan.at.s : NULL;
-    if (options->replay || options->follow)
+    const struct config *config = subnet->config;
+    const char *at = config->at ? subnet->plan.at.s : NULL;
+    if (config->replay || config->follow)
         return player_open(
-            loop, &(struct play_request){subnet->plan.recording.s, at, options->follow, unpaced},
+            loop, &(struct play_request){subnet->plan.recording.s, at, config->follow, unpaced},
             subnet_sink(subnet), error);
-    if (options->local)
+    if (config->local)
         return local_open(
-            loop, &(struct local_request){options->sysfs, options->adapter, options->probe.delay},
+            loop, &(struct local_request){config->sysfs, config->adapter, config->probe.delay},
             subnet_sink(subnet), error);
-    if (options->loads.count)
-        return open_files(options, subnet_sink(subnet), error);
-    struct transport_opener opener = {options->demo ? open_demo : open_adapter, subnet,
-                                      options->demo ? ORIGIN_DEMO : ORIGIN_FABRIC};
-    struct probe_config config = options->probe;
+    if (config->loads.count)
+        return open_files(config, subnet_sink(subnet), error);
+    struct transport_opener opener = {config->demo ? open_demo : open_adapter, subnet,
+                                      config->demo ? ORIGIN_DEMO : ORIGIN_FABRIC};
+    struct probe_config probe = config->probe;
     if (subnet->checked_hosts) {
-        config.only.includes = is_checked;
-        config.only.context = subnet;
+        probe.only.includes = is_checked;
+        probe.only.context = subnet;
     }
-    struct source *source = live_open(loop, opener, &config, subnet_sink(subnet), error);
-    if (source || subnet->plan.is_added || !(subnet->followed = service_to_follow(options)))
+    struct source *source = live_open(loop, opener, &probe, subnet_sink(subnet), error);
+    if (source || subnet->plan.is_added || !(subnet->followed = service_to_follow(config)))
         return source;
     error->length = 0;
     return player_open(loop, &(struct play_request){subnet->followed, NULL, true, unpaced},
@@ -171,12 +170,12 @@ static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
 /* A live screen does not wait for it. Anything else gives a verdict, and must. */
 static bool open_reference(struct subnet *subnet, struct text *error)
 {
-    const struct options *options = subnet->options;
-    if (subnet->is_unpaced || options->replay || options->follow || options->loads.count)
+    const struct config *config = subnet->config;
+    if (subnet->is_unpaced || config->replay || config->follow || config->loads.count)
         return (subnet->fabric->reference = subnet->reference =
-                    read_reference(subnet->plan.reference.s, &options->policy, error));
+                    read_reference(subnet->plan.reference.s, &config->policy, error));
     if (!(subnet->reference_reader =
-              reference_begin(subnet->plan.reference.s, &options->policy, error)))
+              reference_begin(subnet->plan.reference.s, &config->policy, error)))
         return false;
     ev_io_init(&subnet->reference_ready, on_reference_ready,
                reference_descriptor(subnet->reference_reader), EV_READ);
@@ -185,22 +184,21 @@ static bool open_reference(struct subnet *subnet, struct text *error)
     return true;
 }
 
-bool subnet_open(struct subnet *subnet, const struct options *options,
-                 const struct subnet_plan *plan, struct ev_loop *loop, bool unpaced,
-                 struct sink observer, struct text *error)
+bool subnet_open(struct subnet *subnet, const struct config *config, const struct subnet_plan *plan,
+                 struct ev_loop *loop, bool unpaced, struct sink observer, struct text *error)
 {
-    *subnet = (struct subnet){.options = options,
+    *subnet = (struct subnet){.config = config,
                               .plan = *plan,
                               .is_unpaced = unpaced,
-                              .fabric = fabric_new(&options->policy),
+                              .fabric = fabric_new(&config->policy),
                               .loop = loop,
                               .observer = observer};
-    if (options->selection.own_faults_only && !options->job && !options->record.file &&
-        !options->record.folder)
-        subnet->checked_hosts = &options->selection.hosts;
+    if (config->selection.own_faults_only && !config->job && !config->record.file &&
+        !config->record.folder)
+        subnet->checked_hosts = &config->selection.hosts;
     if (plan->reference.length && !may_be_duplicate(subnet) && !open_reference(subnet, error))
         return false;
-    struct archive_writer_request record = options->record;
+    struct archive_writer_request record = config->record;
     record.file = plan->record.length ? subnet->plan.record.s : NULL;
     record.folder = plan->record_folder.length ? subnet->plan.record_folder.s : NULL;
     if ((record.file || record.folder) &&

@@ -7,7 +7,7 @@
 #include <ev.h>
 
 struct subnet {
-    const struct options *options;
+    const struct config *config;
     struct subnet_plan plan; /* once its port has been opened, no other ever is */
     bool is_unpaced;
     struct source *source;
@@ -30,9 +30,8 @@ struct subnet {
  * The options must outlive the subnet, which is to be closed even if this fails. An `unpaced`
  * replay does not wait between sweeps.
  */
-bool subnet_open(struct subnet *subnet, const struct options *options,
-                 const struct subnet_plan *plan, struct ev_loop *loop, bool unpaced,
-                 struct sink observer, struct text *error);
+bool subnet_open(struct subnet *subnet, const struct config *config, const struct subnet_plan *plan,
+                 struct ev_loop *loop, bool unpaced, struct sink observer, struct text *error);
 /* Ends its source and its recording. The fabric stays. */
 void subnet_stop(struct subnet *subnet);
 void subnet_close(struct subnet *subnet);

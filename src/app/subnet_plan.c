@@ -27,35 +27,35 @@ static struct path_name entry_of(const char *folder, const struct subnet_plan *p
                                             plan->port.number, ending);
 }
 
-bool plans_may_grow(const struct options *options)
+bool plans_may_grow(const struct config *config)
 {
-    const struct show_options *show = &options->show;
+    const struct show_options *show = &config->show;
     /* A command's report needs a baseline from before the command began. */
-    if (show->command || options->save_reference || show->link || show->route)
+    if (show->command || config->save_reference || show->link || show->route)
         return false;
-    if (show->count == 1 || (show->check && !show->whole_run) || options->replay)
+    if (show->count == 1 || (show->check && !show->whole_run) || config->replay)
         return false;
-    return options->follow ? !options->at : options_name_several(options);
+    return config->follow ? !config->at : config_names_several(config);
 }
 
 /* A port that is down is left out, unless it has a reference, or none of these is up. */
-static bool add_ports(const struct options *options, const char *name, plan_list *plans,
+static bool add_ports(const struct config *config, const char *name, plan_list *plans,
                       struct text *error)
 {
-    struct adapter_port wanted = options->wanted_port;
+    struct adapter_port wanted = config->wanted_port;
     adapter_port_list ports;
     size_t before = plans->count;
     text_copy(wanted.name, sizeof wanted.name, name);
     struct text why;
     if (!adapter_list(&wanted, &ports, &why)) {
-        if (!*name || !plans_may_grow(options) || adapter_is_present(name))
+        if (!*name || !plans_may_grow(config) || adapter_is_present(name))
             return fail_with(error, "%s", why.s);
         VECTOR_ADD(plans, (struct subnet_plan){wanted, .downtime = why, .is_one_of_several = true});
         return true;
     }
     FOR_EACH (port, &ports) {
         struct subnet_plan plan = {*port, .is_one_of_several = true};
-        if (port->has_link || access(entry_of(options->reference, &plan, ".cache").s, F_OK) == 0)
+        if (port->has_link || access(entry_of(config->reference, &plan, ".cache").s, F_OK) == 0)
             VECTOR_ADD(plans, plan);
     }
     if (plans->count == before)
@@ -64,21 +64,21 @@ static bool add_ports(const struct options *options, const char *name, plan_list
     return true;
 }
 
-static bool add_listed_ports(const struct options *options, plan_list *plans, struct text *error)
+static bool add_listed_ports(const struct config *config, plan_list *plans, struct text *error)
 {
-    struct text names = text_of("%s", options->adapter);
+    struct text names = text_of("%s", config->adapter);
     if (!strcmp(names.s, "all"))
-        return add_ports(options, "", plans, error);
+        return add_ports(config, "", plans, error);
     for (char *rest = names.s, *name; (name = strsep(&rest, ", \t"));)
-        if (*name && !add_ports(options, name, plans, error))
+        if (*name && !add_ports(config, name, plans, error))
             return false;
     return true;
 }
 
-static void add_recordings(const struct options *options, plan_list *plans)
+static void add_recordings(const struct config *config, plan_list *plans)
 {
     struct text at;
-    recorded_subnet_list subnets = recorded_subnets_choose(options, &at);
+    recorded_subnet_list subnets = recorded_subnets_choose(config, &at);
     FOR_EACH (subnet, &subnets) {
         struct subnet_plan plan = {
             .at = at, .recording = subnet->path, .is_one_of_several = subnet->is_entry};
@@ -92,21 +92,21 @@ static void add_recordings(const struct options *options, plan_list *plans)
     free(subnets.items);
 }
 
-static bool add_subnets(const struct options *options, plan_list *plans, struct text *error)
+static bool add_subnets(const struct config *config, plan_list *plans, struct text *error)
 {
     const char *second_subnet =
-        options->demo && !options->bundle ? scenario_second_subnet(options->demo) : NULL;
-    if (options->replay || options->follow) {
-        add_recordings(options, plans);
+        config->demo && !config->bundle ? scenario_second_subnet(config->demo) : NULL;
+    if (config->replay || config->follow) {
+        add_recordings(config, plans);
     } else if (second_subnet) {
-        VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", options->demo),
+        VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", config->demo),
                                                .is_one_of_several = true});
         VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", second_subnet),
                                                .is_one_of_several = true});
-    } else if (options_name_several(options)) {
-        return add_listed_ports(options, plans, error);
+    } else if (config_names_several(config)) {
+        return add_listed_ports(config, plans, error);
     } else {
-        VECTOR_ADD(plans, (struct subnet_plan){options->wanted_port, or_empty(options->demo)});
+        VECTOR_ADD(plans, (struct subnet_plan){config->wanted_port, or_empty(config->demo)});
     }
     return true;
 }
@@ -130,9 +130,9 @@ static void give_labels(const char *labels, plan_list *plans)
     }
 }
 
-static bool make_folders(const struct options *options, struct text *error)
+static bool make_folders(const struct config *config, struct text *error)
 {
-    const char *folders[] = {options->record.file, options->record.folder, options->save_reference};
+    const char *folders[] = {config->record.file, config->record.folder, config->save_reference};
     struct stat status;
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (folders[i] && mkdir(folders[i], 0777) != 0 &&
@@ -142,21 +142,21 @@ static bool make_folders(const struct options *options, struct text *error)
     return true;
 }
 
-bool plans_make(const struct options *options, plan_list *plans, struct text *error)
+bool plans_make(const struct config *config, plan_list *plans, struct text *error)
 {
-    if (!add_subnets(options, plans, error))
+    if (!add_subnets(config, plans, error))
         return false;
     if (!plans->count || plans->count > MAX_SUBNETS)
         return fail_with(error, "-C must lead to from 1 to %d ports", MAX_SUBNETS);
-    if (plans->count > 1 && (options->show.link || options->show.route))
+    if (plans->count > 1 && (config->show.link || config->show.route))
         return fail_with(error, "--link and --route need one subnet; choose it with -C");
-    if (options->label)
-        give_labels(options->label, plans);
+    if (config->label)
+        give_labels(config->label, plans);
     FOR_EACH (plan, plans) {
-        plan->record = entry_of(options->record.file, plan, ".ibrec");
-        plan->record_folder = entry_of(options->record.folder, plan, "");
-        plan->reference = entry_of(options->reference, plan, ".cache");
-        plan->save_reference = entry_of(options->save_reference, plan, ".cache");
+        plan->record = entry_of(config->record.file, plan, ".ibrec");
+        plan->record_folder = entry_of(config->record.folder, plan, "");
+        plan->reference = entry_of(config->reference, plan, ".cache");
+        plan->save_reference = entry_of(config->save_reference, plan, ".cache");
     }
-    return !plans->items->is_one_of_several || make_folders(options, error);
+    return !plans->items->is_one_of_several || make_folders(config, error);
 }

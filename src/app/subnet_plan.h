@@ -1,7 +1,7 @@
 /* Which subnets to open, and the files of each. */
 #pragma once
 
-#include "app/options.h"
+#include "app/config/config.h"
 #include "base/path_name.h"
 
 /* Texts and paths are empty where there is nothing. */
@@ -22,6 +22,6 @@ typedef VECTOR(struct subnet_plan) plan_list;
  * With several subnets, each option that names a recording or a reference names a folder, which has
  * an entry for each. The caller frees the list.
  */
-bool plans_make(const struct options *options, plan_list *plans, struct text *error);
+bool plans_make(const struct config *config, plan_list *plans, struct text *error);
 /* Whether the run goes on, and its options may lead to more subnets than they did at the start. */
-bool plans_may_grow(const struct options *options);
+bool plans_may_grow(const struct config *config);

@@ -29,7 +29,7 @@ static void save_when_ready(struct watch *watch)
 {
     struct session *session = &watch->session;
     const struct fabric *fabric = session->fabric;
-    bool whole = watch->program->options.replay || fabric->origin.kind == ORIGIN_FILES
+    bool whole = watch->program->config.replay || fabric->origin.kind == ORIGIN_FILES
                      ? fabric->phase == PHASE_ENDED
                      : fabric->sweeps > 0;
     if (fabric->phase == PHASE_LOST && !session->source->play)
@@ -51,7 +51,7 @@ void watch_present(struct watch *watch)
         session_fail(session, "%s", watch->subnet.error.s);
     else if (first->presenter)
         first->presenter->update(first->presenter, session);
-    else if (watch->program->options.save_reference)
+    else if (watch->program->config.save_reference)
         save_when_ready(watch);
     FOR_EACH_SESSION (each, first)
         watch_of(each)->subnet.paused = first->finished || each->is_done;
@@ -154,7 +154,7 @@ static void observe(void *context, const struct reading *reading)
 static void fill_session(struct watch *watch)
 {
     const struct program *program = watch->program;
-    const struct options *options = &program->options;
+    const struct config *config = &program->config;
     struct subnet *subnet = &watch->subnet;
     struct session *session = &watch->session;
     *session = (struct session){
@@ -164,13 +164,13 @@ static void fill_session(struct watch *watch)
         .source = subnet->source,
         .sink = subnet_sink(subnet),
         .view_state = {subnet->fabric, subnet->plan.label.length ? subnet->plan.label.s : NULL,
-                       .selection = options->selection},
+                       .selection = config->selection},
         .silence = silence,
-        .show = options->show,
-        .reopen = !program->on_screen && (options->log || options->record.folder) ? reopen : NULL,
-        .warning = options->warning};
+        .show = config->show,
+        .reopen = !program->on_screen && (config->log || config->record.folder) ? reopen : NULL,
+        .warning = config->warning};
     session->view_state.selection.hosts = (hostlist){0};
-    FOR_EACH (name, &options->selection.hosts)
+    FOR_EACH (name, &config->selection.hosts)
         hostlist_add(&session->view_state.selection.hosts, *name);
     if (subnet->followed)
         text_join(&session->warning, " ",
@@ -181,13 +181,13 @@ static void fill_session(struct watch *watch)
 
 bool watch_open(struct program *program, const struct subnet_plan *plan, struct text *error)
 {
-    const struct options *options = &program->options;
+    const struct config *config = &program->config;
     struct watch *watch = NEW(struct watch);
     watch->program = program;
-    if (!event_file_open(&watch->log, options->log,
-                         !program->on_screen && !options->show.command && !options->show.check,
+    if (!event_file_open(&watch->log, config->log,
+                         !program->on_screen && !config->show.command && !config->show.check,
                          error) ||
-        !subnet_open(&watch->subnet, options, plan, program->loop, !program->on_screen,
+        !subnet_open(&watch->subnet, config, plan, program->loop, !program->on_screen,
                      (struct sink){observe, watch}, error)) {
         watch_close(watch);
         return false;

@@ -130,7 +130,7 @@ struct sweep {
 };
 
 /* A command that was watched from its start to its end. */
-struct run {
+struct command_run {
     char command[NOTE_SIZE];
     uint8_t status;
     bool is_complete; /* the counters were read after it had ended */
@@ -222,7 +222,7 @@ struct reading {
             char text[NOTE_SIZE];
         } note;
         struct sweep sweep;
-        struct run run;
+        struct command_run run;
         struct saved_state saved_state;
     };
 };

@@ -9,7 +9,7 @@ void session_mark(struct session *session)
     sink_put(&session->sink, &(struct reading){.kind = READING_MARK, .time = session->fabric->now});
 }
 
-void session_end_run(struct session *session, const struct run *run)
+void session_end_run(struct session *session, const struct command_run *run)
 {
     struct reading reading = {READING_RUN_END, session->fabric->now, .run = *run};
     /* A command's arguments may hold secrets, and a recording is passed round. */

@@ -57,7 +57,7 @@ struct session {
     uint64_t
         events_reported;    /* the serial of the last event that `session_next_notice` has passed */
     uint64_t events_passed; /* the same, of those that a seek has */
-    struct run run;         /* the last that a recording told of */
+    struct command_run run; /* the last that a recording told of */
     bool is_recorder;       /* it keeps a folder of recordings */
     bool is_done;           /* nothing more is wanted of this subnet */
 
@@ -106,7 +106,7 @@ struct presenter *command_open(struct session *session);
 struct presenter *summary_open(struct session *session);
 
 void session_mark(struct session *session);
-void session_end_run(struct session *session, const struct run *run);
+void session_end_run(struct session *session, const struct command_run *run);
 /* Nothing more is wanted of this subnet. True if it was the last. */
 bool session_conclude(struct session *session);
 /* A recording may span restarts, across which only the time of day runs on. */

@@ -142,7 +142,7 @@ static void code_origin(struct streams *streams, struct origin *origin)
     CODE(streams, origin->has_planes);
 }
 
-static void code_run(struct streams *streams, struct run *run)
+static void code_run(struct streams *streams, struct command_run *run)
 {
     stream_string(streams, run->command, sizeof run->command);
     CODE(streams, run->status);

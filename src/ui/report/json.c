@@ -163,7 +163,7 @@ static void put_route(struct json *json, const char *key, const struct report *r
     json_end_object(json);
 }
 
-static void put_command(struct json *json, const struct run *run)
+static void put_command(struct json *json, const struct command_run *run)
 {
     json_begin_object(json, "command");
     json_put(json, "status", value_whole(run->status));

@@ -188,7 +188,7 @@ static bool is_joint(const struct output *output)
 }
 
 static struct report report_of(struct output *output, struct session *session,
-                               const struct run *run)
+                               const struct command_run *run)
 {
     const struct show_options *show = &session->show;
     struct progress *progress = &output->of[session->index];
@@ -205,8 +205,8 @@ static struct report report_of(struct output *output, struct session *session,
         show->metrics_period ? &progress->extremes : NULL};
 }
 
-static void write_report(struct output *output, struct session *session, const struct run *run,
-                         FILE *out)
+static void write_report(struct output *output, struct session *session,
+                         const struct command_run *run, FILE *out)
 {
     static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
         report_text, report_json, report_csv, report_prometheus, report_cables};
@@ -217,7 +217,7 @@ static void write_report(struct output *output, struct session *session, const s
 }
 
 /* With no session, it is the joint report. */
-static bool write_out(struct output *output, struct session *session, const struct run *run,
+static bool write_out(struct output *output, struct session *session, const struct command_run *run,
                       FILE *out)
 {
     if (session)
@@ -232,7 +232,7 @@ static bool write_out(struct output *output, struct session *session, const stru
 }
 
 /* These two return 0 or an errno. Half a report is taken out of a file again. */
-static int append(struct output *output, struct session *session, const struct run *run)
+static int append(struct output *output, struct session *session, const struct command_run *run)
 {
     if (!output->reader.stream && !open_stream(output))
         return errno;
@@ -249,7 +249,7 @@ static int append(struct output *output, struct session *session, const struct r
     return error;
 }
 
-static int replace(struct output *output, struct session *session, const struct run *run)
+static int replace(struct output *output, struct session *session, const struct command_run *run)
 {
     struct path_name temporary;
     const char *path = output->session->show.output;
@@ -264,7 +264,7 @@ static int replace(struct output *output, struct session *session, const struct 
     return error;
 }
 
-static bool deliver(struct output *output, struct session *session, const struct run *run)
+static bool deliver(struct output *output, struct session *session, const struct command_run *run)
 {
     return note_outcome(output, (output->replaces ? replace : append)(output, session, run));
 }
@@ -274,7 +274,8 @@ bool output_join(struct output *output)
     return !joint_has_news(&output->joint) || deliver(output, NULL, NULL);
 }
 
-static bool deliver_part(struct output *output, struct session *session, const struct run *run)
+static bool deliver_part(struct output *output, struct session *session,
+                         const struct command_run *run)
 {
     /* A subnet that lags a whole report behind is not waited for. */
     if (output->joint.parts[session->index].is_new && !output_join(output))
@@ -286,7 +287,8 @@ static bool deliver_part(struct output *output, struct session *session, const s
 }
 
 /* What a report that failed would have told is left for the next. */
-static bool report_now(struct output *output, struct session *session, const struct run *run)
+static bool report_now(struct output *output, struct session *session,
+                       const struct command_run *run)
 {
     struct progress *progress = &output->of[session->index];
     bool goes_on = (is_joint(output) ? deliver_part : deliver)(output, session, run);
@@ -297,7 +299,7 @@ static bool report_now(struct output *output, struct session *session, const str
     return goes_on;
 }
 
-bool output_report(struct output *output, struct session *session, const struct run *run)
+bool output_report(struct output *output, struct session *session, const struct command_run *run)
 {
     const struct fabric *fabric = session->fabric;
     struct progress *progress = &output->of[session->index];

@@ -26,7 +26,7 @@ struct output {
 bool output_open(struct output *output, struct session *session, int standard);
 /* Once the first sweep has ended: narrows to what the command line names. */
 bool output_narrow(struct output *output, struct session *session);
-bool output_report(struct output *output, struct session *session, const struct run *run);
+bool output_report(struct output *output, struct session *session, const struct command_run *run);
 /* Several subnets' metrics, or their verdicts in text, wait for each other. This writes them. */
 bool output_join(struct output *output);
 /* Says so, once, if the reader is so far behind that this report is better left out. */

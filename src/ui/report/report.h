@@ -13,7 +13,7 @@ struct report {
     bool unicode;
     const struct port *link; /* the one that was asked for, or NULL */
     uint64_t first_event;    /* the serial of the first event that no earlier report has told of */
-    const struct run *run;   /* NULL unless it is about a command */
+    const struct command_run *run; /* NULL unless it is about a command */
     bool lean_metrics;
     bool is_one_of_several;    /* subnets */
     struct extremes *extremes; /* of the sweeps since metrics were last written; may be NULL */

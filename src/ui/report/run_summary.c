@@ -21,7 +21,7 @@ static void update(struct presenter *base, struct session *session)
     }
     if (fabric->phase_text[0])
         output_warn(output, "%s", fabric->phase_text);
-    struct run run = session->run;
+    struct command_run run = session->run;
     session_end_run(session, &run);
     if (output_report(output, session, &run) && session_conclude(session) && output_join(output))
         session_finish(session, 0);

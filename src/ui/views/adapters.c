@@ -70,13 +70,6 @@ static const char *when_empty(const struct view_state *view_state)
     return "None of its adapters has had a link.";
 }
 
-void open_host(struct ui_state *ui, const struct host *host)
-{
-    ui->view_state->opened_node = host->adapters->guid;
-    ui_show(ui, &adapters_view);
-    ui->table->anchored = false;
-}
-
 const struct view adapters_view = {
     .title = "Adapters",
     .columns = {{&adapter_column},

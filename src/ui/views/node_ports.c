@@ -45,23 +45,6 @@ static const char *when_no_ports(const struct view_state *view_state)
     return "None of its ports is known.";
 }
 
-void open_node(struct ui_state *ui, const struct port *port)
-{
-    ui->view_state->opened_node = port->node->guid;
-    ui_show(ui, &node_ports_view);
-    table_go_to(ui->table, port_identity(port));
-    ui->table->anchored = port->number != 0;
-}
-
-void open_port(struct ui_state *ui, int unused)
-{
-    const struct row *row = ui_take_row(ui);
-    if (row && !row->port)
-        ui->message = text_of("That is about no link that can be seen.");
-    else if (row)
-        (row->port->number ? ui_open_link : open_node)(ui, row->port);
-}
-
 static void visit_peer(struct ui_state *ui, int unused)
 {
     const struct port *port = ui_subject(ui);

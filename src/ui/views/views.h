@@ -22,15 +22,14 @@
 // clang-format on
 
 #define DECLARE_VIEW(name) extern const struct view name##_view;
-#define COUNT_VIEW(name) +1
+#define NUMBER_VIEW(name) VIEW_##name,
 ALL_VIEWS(DECLARE_VIEW)
-enum { VIEW_COUNT = 0 ALL_VIEWS(COUNT_VIEW) };
+enum { ALL_VIEWS(NUMBER_VIEW) VIEW_COUNT };
 
 extern const struct view *const all_views[VIEW_COUNT];
 
-/* node_ports.c: shows the port among its node's. */
+/* open.c: shows the port among its node's. */
 void open_node(struct ui_state *ui, const struct port *port);
-/* adapters.c */
 void open_host(struct ui_state *ui, const struct host *host);
 /* What Enter does unless a view says otherwise: opens the row's link, or its switch. */
 key_action open_port;

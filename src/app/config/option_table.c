@@ -1,8 +1,7 @@
-#include "app/command_line.h"
+#include "app/config/option_table.h"
 
 #include "probe/mad/adapter.h"
 
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,26 +10,6 @@
 #define ONE_RECORDING "only one can be opened; --compare A B sets two recordings side by side"
 
 enum { LONGEST_LIST = 1000, LONGEST_LABEL = DESCRIPTION_SIZE - 1 };
-
-struct option_type;
-
-/* `field` is where the table says that the value goes. On failure, says what the value must be. */
-typedef bool option_reader(const struct option_type *type, void *field, const char *value,
-                           struct text *error);
-
-struct option_type {
-    const char *name;
-    char letter;
-    const char *value; /* its name in the help; NULL if it takes none, "[=...]" if it may */
-    option_reader *read;
-    size_t offset;
-    const char *help;
-    uint64_t least, most;
-    bool is_rare; /* left to --help-all and the man page */
-    /* It names an input or a subject, which a second value would drop. For others the last counts.
-     */
-    bool is_single;
-};
 
 static bool flag(const struct option_type *type, void *field, const char *value, struct text *error)
 {
@@ -44,8 +23,7 @@ static bool string(const struct option_type *type, void *field, const char *valu
     return *value || fail_with(error, "it must not be empty");
 }
 
-/* Any of `separators` parts the names. */
-static bool check_names(const char *list, const char *separators, size_t longest,
+bool option_check_names(const char *list, const char *separators, size_t longest,
                         struct text *error)
 {
     if (strlen(list) > LONGEST_LIST)
@@ -63,7 +41,8 @@ static bool check_names(const char *list, const char *separators, size_t longest
 static bool labels(const struct option_type *type, void *field, const char *value,
                    struct text *error)
 {
-    return string(type, field, value, error) && check_names(value, ",", LONGEST_LABEL, error);
+    return string(type, field, value, error) &&
+           option_check_names(value, ",", LONGEST_LABEL, error);
 }
 
 static bool count(const struct option_type *type, void *field, const char *value,
@@ -115,14 +94,12 @@ static bool duration(const struct option_type *type, void *field, const char *va
            fail_with(error, "'%s' is no length of time, such as 90s, 10m, 12h or 7d", value);
 }
 
-/* The key is wiped from the command line, which ps shows to every user. */
 static bool m_key(const struct option_type *type, void *field, const char *value,
                   struct text *error)
 {
-    struct options *options = field;
-    options->has_m_key = parse_unsigned(value, &options->probe.engine.m_key);
-    memset(optarg, 'x', strlen(optarg));
-    return options->has_m_key || fail_with(error, "it must be a number, such as 0x1234");
+    struct config *config = field;
+    config->has_m_key = parse_unsigned(value, &config->probe.engine.m_key);
+    return config->has_m_key || fail_with(error, "it must be a number, such as 0x1234");
 }
 
 static bool demo(const struct option_type *type, void *field, const char *value, struct text *error)
@@ -132,35 +109,33 @@ static bool demo(const struct option_type *type, void *field, const char *value,
 
 static bool load(const struct option_type *type, void *field, const char *value, struct text *error)
 {
-    struct options *options = field;
+    struct config *config = field;
     struct path_name recording = path_name_of("%s/" BUNDLED_RECORDING, value);
     if (access(recording.s, F_OK) != 0) {
-        VECTOR_ADD(&options->loads, value);
+        VECTOR_ADD(&config->loads, value);
         return true;
     }
-    if (options->replay)
+    if (config->replay)
         return fail_with(error, "%s is a bundle, and " ONE_RECORDING, value);
-    options->in_bundle[0] = recording;
-    options->replay = options->in_bundle[0].s;
+    config->in_bundle[0] = recording;
+    config->replay = config->in_bundle[0].s;
     return true;
 }
 
 static bool replay(const struct option_type *type, void *field, const char *value,
                    struct text *error)
 {
-    return *(const char **)field ? fail_with(error, ONE_RECORDING)
-                                 : string(type, field, value, error);
+    if (*(const char **)field)
+        return fail_with(error, ONE_RECORDING);
+    return string(type, field, value, error);
 }
 
-/* getopt gives the first of the two. */
+/* It is called once for each of the two recordings. */
 static bool compare(const struct option_type *type, void *field, const char *value,
                     struct text *error)
 {
-    struct options *options = field;
-    if (!options->arguments[optind] || options->arguments[optind][0] == '-')
-        return fail_with(error, "it needs two recordings");
-    options->compared[0] = value;
-    options->compared[1] = options->arguments[optind++];
+    const char **paths = field;
+    paths[paths[0] != NULL] = value;
     return true;
 }
 
@@ -168,10 +143,10 @@ static bool format(const struct option_type *type, void *field, const char *valu
                    struct text *error)
 {
     static const char *const names[FORMAT_COUNT] = {"text", "json", "csv", "prometheus", "cables"};
-    struct options *options = field;
-    options->batch = true;
-    for (options->show.format = 0; options->show.format < FORMAT_COUNT; options->show.format++)
-        if (!strcasecmp(value, names[options->show.format]))
+    struct config *config = field;
+    config->batch = true;
+    for (config->show.format = 0; config->show.format < FORMAT_COUNT; config->show.format++)
+        if (!strcasecmp(value, names[config->show.format]))
             return true;
     return fail_with(error, "'%s' is not text, json, csv, prometheus or cables", value);
 }
@@ -226,11 +201,11 @@ static bool hosts(const struct option_type *type, void *field, const char *value
     return hostlist_parse(field, value, error);
 }
 
-#define AT(member) offsetof(struct options, member)
+#define AT(member) offsetof(struct config, member)
 #define RARE .is_rare = true
 #define SINGLE .is_single = true
 
-static const struct option_type option_types[] = {
+const struct option_type option_types[] = {
     {.help = "What to look at (by default, the best InfiniBand port)"},
     {"Ca", 'C', "CA", string, AT(adapter), "this adapter; for more subnets, a list or all", SINGLE},
     {"Port", 'P', "PORT", small_count, AT(port), "this port of it", 0, MAX_PORT_NUMBER, SINGLE},
@@ -243,7 +218,8 @@ static const struct option_type option_types[] = {
      "UFM cleared the data counters at each poll", RARE},
     {"replay", 0, "FILE|DIR", replay, AT(replay), "a recording"},
     {"summary", 0, NULL, flag, AT(show.summary), "one report on its whole run", RARE},
-    {"compare", 0, "A B", compare, 0, "two recordings side by side", SINGLE},
+    {"compare", 0, "A B", compare, AT(compared), "two recordings side by side", SINGLE,
+     .second_value = "two recordings"},
     {"at", 0, "TIME", string, AT(at), "from there: 02:10, 2026-12-24 02:10 or -15m"},
     {"follow", 0, "DIR", string, AT(follow), "the present of one that is being written", SINGLE},
     {"filter", 0, "TEXT", filter, AT(selection.filter),
@@ -309,9 +285,9 @@ static const struct option_type option_types[] = {
      SINGLE},
     {.help = "Probing"},
     {"timeout", 't', "MS", count, AT(timeout_ms), "for each of four tries (200)", 1, 60000, RARE},
-    {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key", RARE},
-    {"config", 'z', "FILE", string, AT(config), "in place of infiniband-diags' ibdiag.conf", RARE,
-     SINGLE},
+    {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key", RARE, .is_secret = true},
+    {"config", 'z', "FILE", string, AT(ibdiag_conf), "in place of infiniband-diags' ibdiag.conf",
+     RARE, SINGLE},
     {"smp-window", 0, "N", small_count, AT(probe.engine.smp_window), "SMPs in flight (8)", 1, 128,
      RARE},
     {"window", 0, "N", small_count, AT(probe.engine.gmp_window), "other MADs in flight (128)", 1,
@@ -332,121 +308,24 @@ static const struct option_type option_types[] = {
     {"version", 'V', NULL, flag, AT(version), "the version"},
 };
 
-enum { OPTION_COUNT = COUNT_OF(option_types), FIRST_LONG = 256 };
+const size_t option_count = COUNT_OF(option_types);
 
-void command_line_print_help(FILE *out, bool all)
+const struct option_type *option_find(const char *name)
 {
-    fputs("Usage: ibfabtop [OPTION]...                top for an InfiniBand fabric\n"
-          "       ibfabtop [OPTION]... -- COMMAND...  run it, and report on its whole run\n",
-          out);
-    for (const struct option_type *type = option_types; type < option_types + OPTION_COUNT;
-         type++) {
-        if (!type->name) {
-            fprintf(out, "\n%s%s", type->help, *type->help ? ":\n" : "");
-            continue;
-        }
-        if (type->is_rare && !all)
-            continue;
-        struct text usage =
-            text_of("%s--%s", type->letter ? text_of("-%c, ", type->letter).s : "", type->name);
-        if (type->value)
-            text_add(&usage, "%s%s", type->value[0] == '[' ? "" : " ", type->value);
-        fprintf(out, "  %-27s %s\n", usage.s, type->help);
-    }
-}
-
-static void describe_for_getopt(struct option *longs, struct text *letters)
-{
-    *letters = text_of("+:");
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        const struct option_type *type = &option_types[i];
-        int argument = !type->value            ? no_argument
-                       : type->value[0] == '[' ? optional_argument
-                                               : required_argument;
-        if (type->name)
-            *longs++ = (struct option){type->name, argument, NULL,
-                                       type->letter ? type->letter : FIRST_LONG + i};
-        if (type->letter)
-            text_add(letters, "%c%s", type->letter, type->value ? ":" : "");
-    }
-}
-
-static const struct option_type *type_of(int code)
-{
-    for (int i = 0; i < OPTION_COUNT; i++)
-        if (option_types[i].name &&
-            (code == FIRST_LONG + i || (code && code == option_types[i].letter)))
+    for (size_t i = 0; i < option_count; i++)
+        if (option_types[i].name && !strcmp(option_types[i].name, name))
             return &option_types[i];
     return NULL;
 }
 
-/* `earlier` is what the option was given before, or NULL. The same value again drops nothing. */
-static bool check_repeat(const struct option_type *type, const char *earlier, const char *value,
-                         struct text *error)
+bool option_set(struct config *config, const char *name, const char *value, struct text *error)
 {
-    if (!type->is_single || !earlier || (type->read != compare && !strcmp(earlier, value)))
-        return true;
-    return fail_with(error, "--%s is given twice, and takes only one value: '%.200s' or '%.200s'",
-                     type->name, earlier, value);
-}
-
-/* The kernel allows an adapter a longer name than libibumad does. */
-static bool check_adapters(const struct options *options, struct text *error)
-{
-    struct text why;
-    size_t longest = ADAPTER_NAME_SIZE - 1;
-    if (options->local)
-        longest = DESCRIPTION_SIZE - 1;
-    if (options->adapter && !check_names(options->adapter, ", ", longest, &why))
-        return fail_with(error, "--Ca: %s", why.s);
-    bool reads_files =
-        options->replay || options->follow || options->loads.count || options->compared[0];
-    if (reads_files && (options->adapter || options->port != ANY_PORT))
-        return fail_with(error, "-C and -P choose a live port, so they do not go with --replay, "
-                                "--follow, --compare or --load");
-    return true;
-}
-
-bool command_line_parse(struct options *options, int argc, char **argv, struct text *error)
-{
-    struct option longs[OPTION_COUNT + 1] = {0};
-    const char *given[OPTION_COUNT] = {0};
-    struct text letters, why;
-    *options = (struct options){.port = ANY_PORT,
-                                .arguments = argv,
-                                .probe = {.engine = ENGINE_DEFAULTS,
-                                          .delay = SECOND,
-                                          .health = HEALTH_LINKS,
-                                          .vendor_keys = &options->vendor_keys},
-                                .policy = policy_default()};
-    describe_for_getopt(longs, &letters);
-
-    optind = 0;
-    for (int code; (code = getopt_long(argc, argv, letters.s, longs, NULL)) != -1;) {
-        const struct option_type *type = type_of(code), *misused = type_of(optopt);
-        if (!type && misused)
-            return fail_with(error, "--%s %s; see --help", misused->name,
-                             code == ':' ? text_of("needs a value (%s)", misused->value).s
-                                         : "takes no value");
-        if (!type) /* without its value, which may be a key */
-            return fail_with(
-                error, "unknown option %s; see --help",
-                optopt ? text_of("-%c", optopt).s
-                       : text_of("%.*s", (int)strcspn(argv[optind - 1], "="), argv[optind - 1]).s);
-        const char *value = optarg ? optarg : "";
-        if (!check_repeat(type, given[type - option_types], value, error))
-            return false;
-        given[type - option_types] = value;
-        if (!type->read(type, (char *)options + type->offset, optarg, &why))
-            return fail_with(error, "--%s: %s", type->name, why.s);
-    }
-    if (optind < argc && strcmp(argv[optind - 1], "--") != 0)
-        return fail_with(error,
-                         "unexpected '%s'. A command goes after --, a file after --load, and a "
-                         "demo's name as in --demo=back-to-back",
-                         argv[optind]);
-    if (optind == argc && argc > 1 && !strcmp(argv[argc - 1], "--"))
-        return fail_with(error, "there is no command after --");
-    options->show.command = optind < argc ? argv + optind : NULL;
-    return check_adapters(options, error) && options_validate(options, error);
+    const struct option_type *type = option_find(name);
+    if (!type)
+        return fail_with(error, "there is no such option");
+    if (value && !type->value)
+        return fail_with(error, "it takes no value");
+    if (!value && option_needs_value(type))
+        return fail_with(error, "it needs a value (%s)", type->value);
+    return type->read(type, (char *)config + type->offset, value, error);
 }

@@ -1,0 +1,12 @@
+/* Feeds the command line to the table of options, and prints the help. */
+#pragma once
+
+#include "app/config/config.h"
+
+#include <stdio.h>
+
+/* The config has been initialised, and points into `argv` afterwards. */
+bool command_line_parse(struct config *config, int argc, char **argv, struct text *error);
+/* Whether --check is there, even on a command line that could not be parsed. */
+bool command_line_has_check(char **argv);
+void command_line_print_help(FILE *out, bool all);

@@ -1,0 +1,55 @@
+#include "app/config/config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void config_init(struct config *config)
+{
+    *config = (struct config){.port = ANY_PORT,
+                              .probe = {.engine = ENGINE_DEFAULTS,
+                                        .delay = SECOND,
+                                        .health = HEALTH_LINKS,
+                                        .vendor_keys = &config->vendor_keys},
+                              .policy = policy_default()};
+}
+
+bool config_names_several(const struct config *config)
+{
+    return config->adapter && !config->local && !config->demo && !config->loads.count &&
+           (!strcmp(config->adapter, "all") || strchr(config->adapter, ','));
+}
+
+void config_release(struct config *config)
+{
+    free(config->loads.items);
+    u64_map_free_with_values(&config->vendor_keys);
+    policy_release(&config->policy);
+    selection_release(&config->selection);
+}
+
+struct config config_without_recording(const struct config *config)
+{
+    struct config variant = *config;
+    variant.record = (struct archive_writer_request){0};
+    return variant;
+}
+
+struct config config_for_local_ports(const struct config *config)
+{
+    struct config variant = config_without_recording(config);
+    variant.local = true;
+    variant.selection.hosts = (hostlist){0};
+    variant.demo = variant.adapter = variant.reference = variant.job = NULL;
+    variant.show.link = variant.show.route = NULL;
+    return variant;
+}
+
+struct config config_for_following(const struct config *config, const char *folder)
+{
+    struct config variant = *config;
+    struct text warning =
+        text_of("The adapter cannot be opened, so this follows the recording in %s.", folder);
+    variant.follow = folder;
+    text_join(&variant.warning, " ", warning.s);
+    return variant;
+}

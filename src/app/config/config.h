@@ -1,0 +1,61 @@
+/*
+ * What the operator asked for. It is loaded in four steps: `config_init`, `option_set` for each
+ * option, `config_validate` and `config_read_files`. From then on it is constant.
+ */
+#pragma once
+
+#include "probe/live/prober.h"
+#include "probe/mad/adapter.h"
+#include "store/recording/archive_writer.h"
+#include "ui/presenter.h"
+
+#include <limits.h>
+
+#define BUNDLED_RECORDING "recording.ibrec"
+
+/* Strings are borrowed, and are NULL where nothing was given. It points into itself, too. */
+struct config {
+    bool help, help_all, version, batch, keep_going;
+
+    /* The source. */
+    const char *adapter, *demo, *replay, *follow, *at, *label, *job;
+    const char *compared[2];
+    bool local;
+    const char *sysfs;
+    struct adapter_port wanted_port; /* from -C and -P, or else from ibdiag.conf */
+    int port;
+    uint64_t timeout_ms;
+    bool has_m_key;
+    VECTOR(const char *) loads;
+    bool reset_every_poll;
+    struct probe_config probe;
+
+    /* Files to read and write. */
+    const char *ibdiag_conf, *name_map, *thresholds, *opensm_conf, *partitions, *reference,
+        *vs_keys, *locations;
+    struct u64_map vendor_keys;
+    const char *save_reference, *log, *bundle;
+    struct path_name in_bundle[2]; /* the paths of its recording and its report */
+    struct archive_writer_request record;
+    char real_output[PATH_MAX], real_reference[PATH_MAX]; /* where symbolic links lead */
+    struct text warning;                                  /* what was passed over in the files */
+
+    struct policy policy;
+    struct selection selection;
+    struct show_options show;
+};
+
+void config_init(struct config *config);
+/* Fills in what the options imply, and refuses those that do not go together. */
+bool config_validate(struct config *config, struct text *error);
+/* Reads the files that the options name, and infiniband-diags' own where they name none. */
+bool config_read_files(struct config *config, struct text *error);
+void config_release(struct config *config);
+
+/* Whether -C names more than one live subnet. */
+bool config_names_several(const struct config *config);
+
+/* These return variants, which borrow all from the original and are not to be released. */
+struct config config_without_recording(const struct config *config);
+struct config config_for_local_ports(const struct config *config);
+struct config config_for_following(const struct config *config, const char *folder);

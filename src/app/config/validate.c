@@ -1,0 +1,150 @@
+/* Works out what the options imply, and refuses those that do not go together. */
+#include "app/config/config.h"
+
+#include "app/config/option_table.h"
+#include "probe/local/sysfs.h"
+
+#include <string.h>
+
+enum { BUNDLED_INTERVALS = 10 };
+
+#define SERVICE_METRICS_PERIOD (15 * SECOND)
+
+/* The kernel allows an adapter a longer name than libibumad does. */
+static bool check_adapters(const struct config *config, struct text *error)
+{
+    struct text why;
+    size_t longest = ADAPTER_NAME_SIZE - 1;
+    if (config->local)
+        longest = DESCRIPTION_SIZE - 1;
+    if (config->adapter && !option_check_names(config->adapter, ", ", longest, &why))
+        return fail_with(error, "--Ca: %s", why.s);
+    bool reads_files =
+        config->replay || config->follow || config->loads.count || config->compared[0];
+    if (reads_files && (config->adapter || config->port != ANY_PORT))
+        return fail_with(error, "-C and -P choose a live port, so they do not go with --replay, "
+                                "--follow, --compare or --load");
+    return true;
+}
+
+static bool check_runs(const struct config *config, struct text *error)
+{
+    const struct show_options *show = &config->show;
+    if (config->local && (config->probe.allow_writes || config->probe.check_routes || show->route ||
+                          config->reference || config->save_reference))
+        return fail_with(error, "--local sees no more than this host, so it cannot write, read "
+                                "routes or use a reference");
+    if (config->local && config->port != ANY_PORT)
+        return fail_with(error,
+                         "--local reads every port of an adapter, so -P does not go with it");
+    if (config->sysfs && strlen(config->sysfs) > LONGEST_SYSFS_ROOT)
+        return fail_with(error, "--sysfs: the path is longer than the limit of %d bytes",
+                         LONGEST_SYSFS_ROOT);
+    if (config->compared[0] &&
+        (show->check || show->command || config->job || config->record.file ||
+         config->record.folder || config->save_reference || show->format > FORMAT_JSON))
+        return fail_with(error, "--compare only prints its report, as text or json");
+    if (config->bundle && (config->replay || config->follow || config->loads.count ||
+                           config->local || config_names_several(config)))
+        return fail_with(error, "--bundle needs one live subnet");
+    if (show->summary && (!config->replay || show->check))
+        return fail_with(error, "--summary needs --replay, and does not go with --check");
+    if (config->keep_going && !show->command)
+        return fail_with(error, "--keep-going needs a command, after --");
+    if (config->job && (config->selection.hosts.count || config->loads.count))
+        return fail_with(error, "--job does not go with --hosts or --load");
+    return true;
+}
+
+static bool check_combination(const struct config *config, struct text *error)
+{
+    const struct show_options *show = &config->show;
+    bool from_files = config->replay || config->follow || config->loads.count;
+    const struct archive_writer_request *record = &config->record;
+    if (!!config->demo + !!config->replay + !!config->follow + !!config->loads.count +
+            config->local + !!config->compared[0] >
+        1)
+        return fail_with(
+            error, "give only one of --demo, --local, --replay, --follow, --compare and --load");
+    if (!!show->command + show->check + !!config->save_reference > 1)
+        return fail_with(error, "give only one of --check, --save-reference and a command");
+    if (from_files && (show->command || config->probe.allow_writes))
+        return fail_with(error, "%s needs a live fabric, not --replay, --follow or --load",
+                         show->command ? "a command" : "--allow-writes");
+    if (from_files && config->probe.check_routes)
+        return fail_with(error, "--check-routes needs a live fabric; a recording that was made "
+                                "with it has its findings already");
+    if (show->command && show->duration)
+        return fail_with(error, "a command runs until it ends, so --for does not go with it");
+    if (config->at && !config->replay && !config->follow)
+        return fail_with(error, "--at needs a recording: give --replay or --follow");
+    if ((record->limits.age || record->limits.bytes) && !record->folder)
+        return fail_with(error, "--keep limits a folder, so it needs --record-dir");
+    if (record->folder && (record->file || config->loads.count))
+        return fail_with(error, "--record-dir does not go with %s",
+                         record->file ? "--record" : "--load");
+    if ((config->replay || config->follow) && (record->file || record->folder))
+        return fail_with(error, "a replay cannot be recorded; copy the file instead");
+    if (config->probe.clear_saturated && !config->probe.allow_writes)
+        return fail_with(error, "--clear-saturated clears counters that other tools may read, so "
+                                "it needs --allow-writes too");
+    return true;
+}
+
+/* A bundle is a short recording, with the forwarding tables and a report. */
+static bool prepare_bundle(struct config *config, struct text *error)
+{
+    if (config->record.file || config->record.folder || config->show.output ||
+        config->show.format != FORMAT_TEXT)
+        return fail_with(error, "--bundle writes its own recording and report, so it does not go "
+                                "with --record, --record-dir, -o or --format");
+    config->in_bundle[0] = path_name_of("%s/" BUNDLED_RECORDING, config->bundle);
+    config->in_bundle[1] = path_name_of("%s/findings.txt", config->bundle);
+    config->record.file = config->in_bundle[0].s;
+    config->show.output = config->in_bundle[1].s;
+    config->probe.check_routes = true;
+    if (!config->show.count && !config->show.duration)
+        config->show.count = BUNDLED_INTERVALS;
+    return true;
+}
+
+/* A recorder, or a writer of metrics that has no end, is left alone for months. */
+static bool validate_service(struct config *config, struct text *error)
+{
+    struct show_options *show = &config->show;
+    bool is_live = !config->replay && !config->follow && !config->loads.count;
+    bool reports_each_sweep = !show->check && !show->command && !config->save_reference;
+    bool writes_metrics = reports_each_sweep && show->format == FORMAT_PROMETHEUS;
+    if (show->metrics_period && !(is_live && writes_metrics))
+        return fail_with(error, "--metrics-every needs --format prometheus and a live fabric, "
+                                "and does not go with --check or a command");
+    if (writes_metrics && show->output && config->record.folder && !show->metrics_period)
+        show->metrics_period = SERVICE_METRICS_PERIOD;
+    bool has_no_end = !config->replay && !config->loads.count && !show->count && !show->duration;
+    show->is_unattended = (reports_each_sweep && config->record.folder) ||
+                          (writes_metrics && show->output && has_no_end);
+    config->record.root = config->record.folder;
+    return true;
+}
+
+bool config_validate(struct config *config, struct text *error)
+{
+    if (!check_adapters(config, error) || (config->bundle && !prepare_bundle(config, error)))
+        return false;
+    config->show.check =
+        config->show.gives_verdict || config->bundle ||
+        (config->show.format == FORMAT_CABLES && !config->show.command && !config->show.summary);
+    config->show.whole_run =
+        config->show.check && (config->show.count > 1 || config->show.duration || config->replay);
+    config->show.awaits_routes = config->probe.check_routes;
+    config->policy.keep_ended_findings = config->show.command || config->show.whole_run ||
+                                         config->show.summary || config->compared[0];
+    config->policy.job_hosts = &config->selection.hosts;
+    config->selection.own_faults_only =
+        config->show.gives_verdict && (config->selection.hosts.count || config->job);
+    config->batch |= config->show.check || config->show.summary || config->show.output;
+    if (config->record.folder && !config->record.limits.age && !config->record.limits.bytes)
+        config->record.limits.age = 7 * DAY;
+    return check_combination(config, error) && check_runs(config, error) &&
+           validate_service(config, error);
+}

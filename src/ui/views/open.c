@@ -1,0 +1,29 @@
+/* Leads from any view to a link, a node or a host. Views are named by number, as they call this. */
+#include "ui/ui_state.h"
+#include "ui/views/views.h"
+
+void open_node(struct ui_state *ui, const struct port *port)
+{
+    ui->view_state->opened_node = port->node->guid;
+    ui_show(ui, ui->tables.items[VIEW_node_ports].view);
+    table_go_to(ui->table, port_identity(port));
+    ui->table->anchored = port->number != 0;
+}
+
+void open_port(struct ui_state *ui, int unused)
+{
+    const struct row *row = ui_take_row(ui);
+    if (row && !row->port)
+        ui->message = text_of("That is about no link that can be seen.");
+    else if (row && row->port->number)
+        ui_open_link(ui, row->port);
+    else if (row)
+        open_node(ui, row->port);
+}
+
+void open_host(struct ui_state *ui, const struct host *host)
+{
+    ui->view_state->opened_node = host->adapters->guid;
+    ui_show(ui, ui->tables.items[VIEW_adapters].view);
+    ui->table->anchored = false;
+}
