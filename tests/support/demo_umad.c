@@ -163,7 +163,7 @@ int umad_open_port(const char *name, int number)
     FILE *log = fopen("opened", "r+e"); /* a test that wants this list makes the file */
     if (log) {
         fseek(log, 0, SEEK_END);
-        fprintf(log, "%s\n", name);
+        fprintf(log, "%s\n", name ? name : DEVICE);
         fclose(log);
     }
     return open_handle(name, is(name, SMI_DEVICE) || (!host_is("no-qp0") && !is_xdr()),
