@@ -1,4 +1,5 @@
 /* The recording format: whatever goes in comes out, and damage costs only what follows it. */
+#include "store/recording/downsample.h"
 #include "store/recording/recorder.h"
 #include "store/recording/segment_reader.h"
 #include "support/rig.h"
@@ -126,14 +127,11 @@ TEST(any_damage_is_noticed_and_what_came_before_it_is_kept)
     free(bytes.items);
 }
 
-TEST(newer_and_foreign_files_say_what_they_are)
+TEST(a_later_version_or_another_kind_of_file_is_refused)
 {
     byte_list bytes = record("back-to-back", 2.5);
     struct text warning;
     bytes.items[MAGIC_SIZE] = RECORDING_VERSION + 1;
-    assert_int_equal(readable_sweeps(bytes.items, bytes.count, &warning), 3);
-    assert_contains(warning.s, "what is new in it was left out");
-    bytes.items[MAGIC_SIZE + 2] = RECORDING_VERSION + 1;
     assert_int_equal(readable_sweeps(bytes.items, bytes.count, &warning), 0);
     assert_contains(warning.s, "upgrade");
     assert_int_equal(readable_sweeps(bytes.items + 1, bytes.count - 1, &warning), 0);
@@ -173,19 +171,18 @@ TEST(every_attribute_comes_back_exactly)
     free(block.items);
 }
 
-TEST(a_counter_that_we_lack_is_passed_over_and_the_others_are_right)
+TEST(counters_are_known_by_name_whatever_their_places)
 {
     struct codec writer = {0}, reader = {0};
     struct declared_counter *counters = writer.header.counters;
     uint64_t writing = 1, checking = 1;
     byte_list block = {0};
     struct reading read;
-    /* The writer has two counters in each other's places, and a third that is not ours. */
+    /* The writer has two counters in each other's places. */
     header_declare_own(&writer.header);
     struct declared_counter first = counters[SYMBOL_ERRORS];
     counters[SYMBOL_ERRORS] = counters[LINK_DOWNED];
     counters[LINK_DOWNED] = first;
-    text_copy(counters[XMIT_DATA].name, DECLARED_NAME_SIZE, "PortFutureCounter");
     codec_write_header(&writer);
     for (int i = 0; i < 500; i++)
         codec_write(&writer, (struct reading[]){random_sample(&writing)});
@@ -194,13 +191,11 @@ TEST(a_counter_that_we_lack_is_passed_over_and_the_others_are_right)
 
     for (int i = 0; i < 500; i++) {
         struct counter_bank wide = random_sample(&checking).counters.wide;
-        wide.value[XMIT_DATA] = 0;
         assert_true(codec_read(&reader, &read));
-        assert_int_equal(read.counters.wide.present, wide.present & ~COUNTER_BIT(XMIT_DATA));
+        assert_int_equal(read.counters.wide.present, wide.present);
         assert_memory_equal(read.counters.wide.value, wide.value, sizeof wide.value);
     }
     assert_true(codec_read(&reader, &read) && read.cleared.narrow == COUNTER_BIT(LINK_DOWNED));
-    assert_string_equal(header_foreign_name(&reader.header), "PortFutureCounter");
     codec_release(&reader);
     free(block.items);
 }
@@ -216,27 +211,60 @@ static void write_record(struct streams *streams, unsigned kind, const uint64_t 
     record_close(streams, record);
 }
 
-TEST(records_may_be_longer_shorter_or_of_an_unknown_kind)
+TEST(a_short_record_gets_zeros_and_one_of_an_unknown_kind_is_damage)
 {
-    static const uint64_t fields[200] = {7, 1, 900, 5, 6};
+    static const uint64_t fields[] = {7, 1, 900};
     struct codec writer = {0}, reader = {0};
     byte_list block = {0};
     struct reading read;
     header_declare_own(&writer.header);
-    text_copy(writer.header.attributes.items[PCIE_SPEED].unit, DECLARED_NAME_SIZE, "MT/s");
     codec_write_header(&writer);
-    codec_write(&writer, &(struct reading){READING_ATTRIBUTE, .attribute = {PCIE_SPEED}});
-    write_record(&writer.streams, 99, fields, 5);
-    write_record(&writer.streams, READING_FORWARD, fields, COUNT_OF(fields));
-    write_record(&writer.streams, READING_LINK, fields, 3);
+    write_record(&writer.streams, READING_LINK, fields, COUNT_OF(fields));
+    write_record(&writer.streams, 99, fields, COUNT_OF(fields));
     pass_on(&writer, &reader, &block);
 
-    assert_true(codec_read(&reader, &read) && read.time == 20 && read.forwarded_lid == 900);
     assert_true(codec_read(&reader, &read) && key_equal(read.peer, (struct port_key){900, 0}));
-    assert_false(codec_read(&reader, &read) || reader.streams.damaged);
-    assert_true(reader.met_foreign_record);
+    assert_true(!codec_read(&reader, &read) && reader.streams.damaged);
     codec_release(&reader);
     free(block.items);
+}
+
+TEST(a_header_with_an_unknown_counter_or_unit_is_damage)
+{
+    for (int is_counter = 0; is_counter < 2; is_counter++) {
+        struct codec writer = {0}, reader = {0};
+        byte_list block = {0};
+        struct reading read;
+        header_declare_own(&writer.header);
+        char *changed = is_counter ? writer.header.counters[XMIT_DATA].name
+                                   : writer.header.attributes.items[PCIE_SPEED].unit;
+        text_copy(changed, DECLARED_NAME_SIZE, "unknown");
+        codec_write_header(&writer);
+        codec_write(&writer, &(struct reading){READING_MARK});
+        pass_on(&writer, &reader, &block);
+        assert_true(!codec_read(&reader, &read) && reader.streams.damaged);
+        codec_release(&reader);
+        free(block.items);
+    }
+}
+
+TEST(a_file_of_a_later_version_is_never_downsampled)
+{
+    byte_list bytes = record("back-to-back", 5.5);
+    struct text folder = scratch_folder();
+    struct segment segment = {1798000000 * SECOND};
+    segment_list segments = {0};
+    bytes.items[MAGIC_SIZE] = RECORDING_VERSION + 1;
+    FILE *file = fopen(segment_path(folder.s, &segment).s, "we");
+    if (!file || fwrite(bytes.items, bytes.count, 1, file) != 1 || fclose(file) != 0)
+        abort();
+    assert_false(downsample_segment(folder.s, &segment, NULL, NULL));
+    assert_true(archive_list(folder.s, &segments) && segments.count == 1);
+    assert_int_equal(segments.items->form, SEGMENT_WHOLE);
+    assert_int_equal(segments.items->size, bytes.count);
+    free(segments.items);
+    free(bytes.items);
+    scratch_folder_remove(folder.s);
 }
 
 TEST(version_1_details_round_trips_ticks_and_pcie_become_attributes)
@@ -267,10 +295,12 @@ int main(void)
         cmocka_unit_test(any_counters_come_back_exactly),
         cmocka_unit_test(a_busy_fabric_takes_under_16_bytes_a_port_a_sweep),
         cmocka_unit_test(any_damage_is_noticed_and_what_came_before_it_is_kept),
-        cmocka_unit_test(newer_and_foreign_files_say_what_they_are),
+        cmocka_unit_test(a_later_version_or_another_kind_of_file_is_refused),
         cmocka_unit_test(every_attribute_comes_back_exactly),
-        cmocka_unit_test(a_counter_that_we_lack_is_passed_over_and_the_others_are_right),
-        cmocka_unit_test(records_may_be_longer_shorter_or_of_an_unknown_kind),
+        cmocka_unit_test(counters_are_known_by_name_whatever_their_places),
+        cmocka_unit_test(a_short_record_gets_zeros_and_one_of_an_unknown_kind_is_damage),
+        cmocka_unit_test(a_header_with_an_unknown_counter_or_unit_is_damage),
+        cmocka_unit_test(a_file_of_a_later_version_is_never_downsampled),
         cmocka_unit_test(version_1_details_round_trips_ticks_and_pcie_become_attributes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* Builds libibnetdisc's structures from what we know, keys aside, and lets it write them. */
+#include "base/draft.h"
 #include "probe/mad/smp.h"
 #include "probe/reference/reference.h"
 
@@ -65,20 +66,15 @@ static void fill_node(ibnd_node_t *cached, const struct node *node, ibnd_port_t 
 /* The library unlinks its target before it writes, so it is given another. */
 static bool replace_with_cache(const char *path, ibnd_fabric_t *cache)
 {
-    char *temporary = NULL;
-    if (asprintf(&temporary, "%s.%d.tmp", path, getpid()) < 0)
-        return false;
+    struct path_name draft = path_name_of("%s.%d.tmp", path, getpid());
+    int descriptor = -1;
     errno = 0;
-    int descriptor =
-        ibnd_cache_fabric(cache, temporary, 0) == 0 ? open(temporary, O_RDONLY | O_CLOEXEC) : -1;
-    bool ok = descriptor >= 0 && fsync(descriptor) == 0 && rename(temporary, path) == 0;
-    int errnum = errno;
+    if (ibnd_cache_fabric(cache, draft.s, 0) == 0)
+        descriptor = open(draft.s, O_RDONLY | O_CLOEXEC);
+    bool is_on_disk = descriptor >= 0 && fsync(descriptor) == 0;
     if (descriptor >= 0)
         close(descriptor);
-    unlink(temporary);
-    free(temporary);
-    errno = errnum;
-    return ok;
+    return draft_finish(&draft, path, is_on_disk);
 }
 
 bool write_reference(const char *path, const struct fabric *fabric, struct text *error)

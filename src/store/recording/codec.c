@@ -39,7 +39,7 @@ static bool read_version1_reading(struct codec *codec, struct reading *reading)
     return is_current;
 }
 
-/* False if it has been passed over. */
+/* Returns false if the record yields no reading of its own. */
 static bool code_reading(struct codec *codec, struct reading *reading)
 {
     struct streams *streams = &codec->streams;
@@ -55,7 +55,7 @@ static bool code_reading(struct codec *codec, struct reading *reading)
     struct record record = record_open(streams);
     bool is_known = code_other_reading(codec, reading);
     record_close(streams, record);
-    codec->met_foreign_record |= !is_known;
+    streams->damaged |= !is_known;
     return is_known;
 }
 

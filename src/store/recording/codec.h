@@ -7,8 +7,8 @@
 #define RECORDING_MAGIC "IBFABREC"
 
 enum {
+    /* A new counter, attribute, field or kind of reading needs a new version after a release. */
     RECORDING_VERSION = 2,
-    OLDEST_READER = 2, /* of what this version writes */
     MAGIC_SIZE = 8,
     PREAMBLE_SIZE = 12,
     LENGTH_SIZE = 4,
@@ -22,7 +22,6 @@ struct codec {
     struct predictors predictors;
     micros time;
     struct port_key key; /* of the last fact */
-    bool met_foreign_record;
 
     /* For version 1, one of whose readings may become several. */
     bool is_version1;

@@ -1,5 +1,6 @@
 #include "store/recording/downsample.h"
 
+#include "base/draft.h"
 #include "store/recording/recorder.h"
 #include "store/recording/segment_index.h"
 #include "store/recording/segment_reader.h"
@@ -128,11 +129,10 @@ static bool downsample(struct downsampling *downsampling, const char *from)
         pass_on(downsampling, &reader, &reading);
     }
     end_block(downsampling);
-    /* What only a later version understands would be lost. */
-    bool is_ours = reader.version == RECORDING_VERSION && !reader.codec.met_foreign_record &&
-                   !header_foreign_name(&reader.codec.header);
+    /* Version 1 has no index blocks, by which the sweeps to keep are chosen. */
+    bool is_indexed = reader.version > 1;
     segment_reader_close(&reader);
-    return is_ours && recorder_flush(downsampling->out, &error) && !downsampling->has_failed;
+    return is_indexed && recorder_flush(downsampling->out, &error) && !downsampling->has_failed;
 }
 
 bool downsample_segment(const char *folder, const struct segment *segment,
@@ -159,9 +159,10 @@ bool downsample_segment(const char *folder, const struct segment *segment,
         downsampling.out && downsample(&downsampling, whole.s) && recorder_sync(downsampling.out);
     recorder_close(downsampling.out);
     /* The whole may have been pruned meanwhile, and must not come back. */
-    ok = ok && access(whole.s, F_OK) == 0 &&
-         rename(draft.s, segment_path(folder, &downsampled).s) == 0;
-    unlink(ok ? whole.s : draft.s);
+    ok = draft_finish(&draft, segment_path(folder, &downsampled).s,
+                      ok && access(whole.s, F_OK) == 0);
+    if (ok)
+        unlink(whole.s);
     segment_index_release(&downsampling.index);
     free(downsampling.moments.items);
     return ok;

@@ -54,8 +54,11 @@ static void code_counter(struct streams *streams, struct declared_counter *decla
     declared->predicted_from =
         code_count(streams, declared->predicted_from, BY_FIRST_COUNTER + place - 1);
     record_close(streams, record);
-    if (streams->reading)
-        declared->counter = counter_named(declared->name);
+    if (!streams->reading)
+        return;
+    int counter = counter_named(declared->name);
+    streams->damaged |= counter < 0;
+    declared->counter = MAX(counter, 0);
 }
 
 static void code_attribute(struct streams *streams, struct declared_attribute *declared)
@@ -71,7 +74,8 @@ static void code_attribute(struct streams *streams, struct declared_attribute *d
     int id = attribute_named(declared->name);
     bool is_ours = id >= 0 && attribute_specs[id].type == declared->type &&
                    !strcmp(attribute_specs[id].unit, declared->unit);
-    declared->attribute = is_ours ? id : FOREIGN;
+    streams->damaged |= !is_ours;
+    declared->attribute = MAX(id, 0);
 }
 
 void header_code(struct header *header, struct streams *streams)
@@ -99,11 +103,9 @@ void header_release(struct header *header)
 uint32_t header_places(const struct header *header, counter_set counters)
 {
     uint32_t places = 0;
-    for (int place = 0; place < header->counter_count; place++) {
-        int counter = header->counters[place].counter;
-        if (counter != FOREIGN && counters & COUNTER_BIT(counter))
+    for (int place = 0; place < header->counter_count; place++)
+        if (counters & COUNTER_BIT(header->counters[place].counter))
             places |= 1U << place;
-    }
     return places;
 }
 
@@ -111,18 +113,7 @@ counter_set header_counters(const struct header *header, uint32_t places)
 {
     counter_set counters = 0;
     for (int place = 0; place < header->counter_count; place++)
-        if (header->counters[place].counter != FOREIGN && places & 1U << place)
+        if (places & 1U << place)
             counters |= COUNTER_BIT(header->counters[place].counter);
     return counters;
-}
-
-const char *header_foreign_name(const struct header *header)
-{
-    for (int place = 0; place < header->counter_count; place++)
-        if (header->counters[place].counter == FOREIGN)
-            return header->counters[place].name;
-    FOR_EACH (declared, &header->attributes)
-        if (declared->attribute == FOREIGN)
-            return declared->name;
-    return NULL;
 }

@@ -1,6 +1,6 @@
 /*
  * What a recording says of itself: which counters and attributes it holds, by name. Records refer
- * to them by their place here, so programs whose tables differ still read each other's files.
+ * to them by their place here, so a file stays readable when our tables grow or change order.
  */
 #pragma once
 
@@ -10,22 +10,19 @@
 /* With this many, a bit for each counter of both banks still fits in a sample's mask. */
 enum { MOST_COUNTERS = 31, MOST_ATTRIBUTES = 4096, DECLARED_NAME_SIZE = 64 };
 
-/* For a counter or an attribute that this program does not have. */
-enum { FOREIGN = -1 };
-
 /* What a counter's growth is guessed from. The rest are the places of counters, counted on. */
 enum { NOT_PREDICTED, BY_TIME, BY_FIRST_COUNTER };
 
 struct declared_counter {
     char name[DECLARED_NAME_SIZE];
     uint8_t narrow_bits, predicted_from;
-    int counter; /* enum counter, or FOREIGN */
+    enum counter counter;
 };
 
 struct declared_attribute {
     char name[DECLARED_NAME_SIZE], unit[DECLARED_NAME_SIZE];
     uint8_t type;
-    int attribute; /* enum attribute, or FOREIGN */
+    enum attribute attribute;
 };
 
 struct header {
@@ -44,5 +41,3 @@ void header_release(struct header *header);
 /* Between sets of counters and sets of their places. */
 uint32_t header_places(const struct header *header, counter_set counters);
 counter_set header_counters(const struct header *header, uint32_t places);
-/* The first that is FOREIGN; NULL if there is none. */
-const char *header_foreign_name(const struct header *header);

@@ -106,7 +106,7 @@ static bool code_attribute(struct streams *streams, const struct header *header,
 {
     uint64_t place = stream_number(streams, STREAM_READINGS, value->id);
     streams->damaged |= place >= header->attributes.count;
-    if (streams->damaged || header->attributes.items[place].attribute == FOREIGN)
+    if (streams->damaged)
         return false;
     value->id = header->attributes.items[place].attribute;
     if (attribute_specs[value->id].type == TYPE_TEXT)

@@ -81,7 +81,6 @@ static bool write_block(struct recorder *recorder)
            end = index_blocks_at + recorder->index_blocks.count;
     bool has_readings = streams_size(&recorder->codec.streams);
     preamble[MAGIC_SIZE] = RECORDING_VERSION;
-    preamble[MAGIC_SIZE + 2] = OLDEST_READER;
     streams_pack(&recorder->codec.streams, &recorder->block);
     size_t room = ZSTD_compressBound(recorder->block.count);
     uint8_t *packed = VECTOR_RESERVE(&recorder->packed, end + LENGTH_SIZE + room);

@@ -98,13 +98,6 @@ static void note_value(struct sample *sample, int bank, int place, uint64_t valu
     sample->growth[place][bank] = sample->predictor->time && value > last ? value - last : 0;
 }
 
-/* Where the reading keeps that counter; NULL if it has no such. */
-static uint64_t *value_at(const struct sample *sample, int bank, int place)
-{
-    int counter = sample->header->counters[place].counter;
-    return counter == FOREIGN ? NULL : &sample->banks[bank]->value[counter];
-}
-
 /* Bit 0 is PRESENCE_CHANGED. Above it, each counter present has a bit that says "not guessed". */
 static uint64_t find_surprises(struct sample *sample)
 {
@@ -164,14 +157,14 @@ static uint32_t code_bank(struct streams *streams, struct sample *sample, int ba
                       predictor->present[bank];
     sample->banks[bank]->present = predictor->counters[bank];
     FOR_EACH_COUNTER (place, places) {
-        uint64_t value = guess(sample, bank, place), *kept = value_at(sample, bank, place);
+        uint64_t value = guess(sample, bank, place);
+        uint64_t *kept = &sample->banks[bank]->value[sample->header->counters[place].counter];
         if (surprises >> place & 1)
-            value += stream_residual(streams, kept ? *kept - value : 0);
+            value += stream_residual(streams, *kept - value);
         note_value(sample, bank, place, value);
         predictor->last[place][bank].value = value;
         predictor->nonzero[bank] |= (uint32_t)(value != 0) << place;
-        if (kept)
-            *kept = value;
+        *kept = value;
     }
     return places;
 }

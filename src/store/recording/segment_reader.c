@@ -13,14 +13,13 @@ static bool read_preamble(struct segment_reader *reader, struct text *error)
 {
     uint8_t preamble[PREAMBLE_SIZE] = {0};
     size_t got = fread(preamble, 1, sizeof preamble, reader->file);
-    unsigned version = preamble[MAGIC_SIZE] | preamble[MAGIC_SIZE + 1] << 8,
-             needed = preamble[MAGIC_SIZE + 2] | preamble[MAGIC_SIZE + 3] << 8;
+    unsigned version = preamble[MAGIC_SIZE] | preamble[MAGIC_SIZE + 1] << 8;
     if (ferror(reader->file))
         return fail_with(error, "%s: %s", reader->path, strerror(errno));
     if (got < sizeof preamble || memcmp(preamble, RECORDING_MAGIC, MAGIC_SIZE) != 0)
         return fail_with(error, "%s: %s; other tools' files open with --load", reader->path,
                          got ? "not an ibfabtop recording" : "empty, so no recording");
-    if (needed > RECORDING_VERSION)
+    if (version > RECORDING_VERSION)
         return fail_with(error,
                          "%s: a recording of format version %u, newer than this ibfabtop reads "
                          "(%d); upgrade ibfabtop",
@@ -28,11 +27,6 @@ static bool read_preamble(struct segment_reader *reader, struct text *error)
     reader->version = version;
     if (version == 1)
         codec_expect_version1(&reader->codec);
-    if (version > RECORDING_VERSION)
-        fail_with(&reader->warning,
-                  "%s is of format version %u, newer than this ibfabtop's (%d); what is new in it "
-                  "was left out",
-                  reader->path, version, RECORDING_VERSION);
     return true;
 }
 
@@ -84,15 +78,6 @@ static bool pass_over_damage(struct segment_reader *reader, long start, const ch
     if (reader->ended && reader->is_growing)
         fseek(reader->file, start, SEEK_SET);
     return !reader->ended;
-}
-
-static void note_what_was_left_out(struct segment_reader *reader)
-{
-    const char *name = header_foreign_name(&reader->codec.header);
-    if ((reader->codec.met_foreign_record || name) && !reader->warning.length)
-        fail_with(&reader->warning,
-                  "%s is from a newer ibfabtop; what is new in it%s%s%s was left out", reader->path,
-                  name ? ", such as " : "", name ? name : "", name ? "," : "");
 }
 
 enum outcome { READ, AT_THE_END, CUT_OFF, DAMAGED };
@@ -159,7 +144,6 @@ static bool read_block(struct segment_reader *reader)
         /* A length that was damaged looks like a block that is still being written. */
         if (outcome == AT_THE_END || (outcome == CUT_OFF && reader->is_growing &&
                                       !find_key_frame(reader->file, start + LARGEST_INDEX_BLOCK))) {
-            note_what_was_left_out(reader);
             fseek(reader->file, start, SEEK_SET);
             reader->ended = true;
             return false;

@@ -16,7 +16,7 @@ struct segment_reader {
     struct index_block index_block; /* of the block being read; LABEL_NONE if it has none */
     uint64_t blocks, sweeps;
     bool ended;
-    struct text warning; /* what was lost to damage, or left out */
+    struct text warning; /* what was lost to damage */
     bool was_damaged;    /* just before the block being read */
     /* These are the caller's to set. */
     bool is_growing; /* half a block at the end is no damage, and more may come */

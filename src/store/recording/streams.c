@@ -181,7 +181,6 @@ void streams_pack(struct streams *streams, byte_list *block)
     streams->bits_used = 0;
 }
 
-/* Streams after the last that we know are a later version's, and are left alone. */
 void streams_unpack(struct streams *streams, const uint8_t *block, size_t size)
 {
     const uint8_t *end = block + size;

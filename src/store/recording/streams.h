@@ -32,8 +32,8 @@ struct streams {
 };
 
 /*
- * A stretch of STREAM_FACTS that begins with its length. A reader passes over the fields that a
- * later version added, and gets 0 for those that an earlier one lacked. Records may nest.
+ * A record is a stretch of STREAM_READINGS that begins with its length. A reader gets 0 for the
+ * fields that an earlier version lacked. Records may nest.
  */
 struct record {
     size_t start;
