@@ -1,11 +1,11 @@
 #include "store/ignore_file.h"
 
+#include "base/date.h"
 #include "base/text_file.h"
 #include "core/findings/kinds.h"
 #include "core/model/names.h"
 
 #include <string.h>
-#include <time.h>
 
 /* Every finding is held against every range after each sweep. */
 enum { MOST_TERMS = 50000 };
@@ -47,20 +47,15 @@ static char *next_word(char **at)
     return length ? word : NULL;
 }
 
-/* In local time. A date alone lasts to the end of that day. 0 if it is neither. */
+/* The time is local, and a date alone lasts to the end of that day. It returns 0 for no date. */
 static micros parse_expiry(const char *text)
 {
-    struct tm parts = {.tm_isdst = -1};
-    const char *rest = strptime(text, "%Y-%m-%d", &parts);
-    int day = parts.tm_mday;
-    bool is_whole_day = rest && !*rest;
-    if (rest && (*rest == 'T' || *rest == 't'))
-        rest = strptime(rest + 1, "%H:%M", &parts);
-    if (!rest || *rest || mktime(&parts) < 0 || parts.tm_mday != day)
+    struct date date;
+    micros end;
+    const char *rest = date_parse(text, &date);
+    if (!rest || *rest || !date.has_day || !date_to_local(&date, !date.has_time, &end))
         return 0;
-    parts.tm_mday += is_whole_day;
-    parts.tm_isdst = -1;
-    return mktime(&parts) * SECOND;
+    return MAX(end, 0);
 }
 
 static bool parse_what(const struct text_file *file, char *what, struct silence_matcher *rule)

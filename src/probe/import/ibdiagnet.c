@@ -35,7 +35,7 @@ static bool add(struct reader *reader, struct reading reading)
 
 static bool parse_run_info(struct reader *reader)
 {
-    micros wall = parse_date(csv_table_text(&reader->table, reader->column[2]));
+    micros wall = import_timestamp(csv_table_text(&reader->table, reader->column[2]));
     reader->snapshot->wall = wall ? wall : reader->snapshot->wall;
     return true;
 }
@@ -350,7 +350,7 @@ static bool survey(struct reader *reader, struct place places[])
         } else if ((name = marker(line, "END_")) && !strcasecmp(name, open.s)) {
             open.length = 0;
         } else if (*line == '#' && (name = strcasestr(line, "Timestamp:"))) {
-            reader->snapshot->wall = parse_date(name + strlen("Timestamp:"));
+            reader->snapshot->wall = import_timestamp(name + strlen("Timestamp:"));
         }
     }
     return !open.length || text_file_fail(file, "cut off: section %s, from line %ld, has no END_%s",

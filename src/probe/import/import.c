@@ -1,5 +1,6 @@
 #include "probe/import/import.h"
 
+#include "base/date.h"
 #include "core/model/fabric.h"
 
 #include <ctype.h>
@@ -123,22 +124,20 @@ struct text import_lid_name(unsigned lid)
     return text_of("LID %u", lid);
 }
 
-micros parse_date(const char *text)
+micros import_timestamp(const char *text)
 {
-    static const char *const formats[] = {"%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S",
-                                          "%Y/%m/%d %H:%M:%S"};
-    struct tm parts = {0}, zone = {0};
-    const char *rest = NULL;
-    for (size_t i = 0; i < COUNT_OF(formats) && !rest; i++)
-        rest = strptime(text, formats[i], &parts);
-    if (!rest || parts.tm_year < 71)
+    struct date date;
+    struct tm zone = {0};
+    const char *rest = date_parse(text, &date);
+    if (!rest || !date.has_day || !date.has_seconds || date.parts.tm_year < 71)
         return 0;
-    double fraction =
-        *rest == '.' ? strtod(text_of("%.*s", (int)strspn(rest, ".0123456789"), rest).s, NULL) : 0;
+    double fraction = 0;
+    if (*rest == '.')
+        fraction = strtod(text_of("%.*s", (int)strspn(rest, ".0123456789"), rest).s, NULL);
     const char *offset = strpbrk(rest, "+-");
     if (offset)
         strptime(offset, "%z", &zone);
-    return (timegm(&parts) - zone.tm_gmtoff) * SECOND + (micros)(fraction * SECOND);
+    return (timegm(&date.parts) - zone.tm_gmtoff) * SECOND + (micros)(fraction * SECOND);
 }
 
 uint8_t parse_port_state(const char *text)

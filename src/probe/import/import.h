@@ -73,7 +73,7 @@ struct text import_lid_name(unsigned lid);
 uint8_t parse_port_state(const char *text);
 uint8_t parse_physical_state(const char *text);
 /* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC; otherwise 0. */
-micros parse_date(const char *text);
+micros import_timestamp(const char *text);
 
 /* portinfo_dump.c: once every file has been read. */
 bool import_join_dumps(struct import *import);

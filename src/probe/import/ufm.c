@@ -90,7 +90,7 @@ static bool key_of(struct reader *reader, enum field guid, enum field port, enum
 /* A number's size tells seconds from milliseconds, microseconds and nanoseconds. */
 static micros time_of(struct reader *reader)
 {
-    micros date = parse_date(text(reader, TIME));
+    micros date = import_timestamp(text(reader, TIME));
     uint64_t number;
     if (date || !csv_table_number(&reader->table, reader->column[TIME], &number) ||
         number < 100000000)

@@ -1,32 +1,31 @@
 #include "store/recording/time_spec.h"
 
+#include "base/date.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+/* A time of day alone means the last such time that is not after `end`. */
 static bool parse_local(const char *text, micros end, micros *wall)
 {
-    static const char *const formats[] = {
-        "%H:%M:%S",          "%H:%M",          "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M",
-        "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M", "%Y-%m-%d"};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        struct tm parts = {0};
-        localtime_r(&(time_t){end / SECOND}, &parts);
-        parts.tm_hour = parts.tm_min = parts.tm_sec = 0;
-        const char *rest = strptime(text, formats[i], &parts);
-        if (!rest || rest[strspn(rest, " ")])
-            continue;
-        parts.tm_isdst = -1;
-        struct tm typed = parts;
-        *wall = mktime(&parts) * SECOND;
-        if (formats[i][1] == 'Y' || *wall <= end)
-            return parts.tm_mday == typed.tm_mday;
-        typed.tm_mday--;
-        *wall = mktime(&typed) * SECOND;
-        return true;
-    }
-    return false;
+    struct date date;
+    const char *rest = date_parse(text, &date);
+    if (!rest || rest[strspn(rest, " ")])
+        return false;
+    if (date.has_day)
+        return date_to_local(&date, 0, wall);
+    struct tm last_day = {0};
+    localtime_r(&(time_t){end / SECOND}, &last_day);
+    date.parts.tm_year = last_day.tm_year;
+    date.parts.tm_mon = last_day.tm_mon;
+    date.parts.tm_mday = last_day.tm_mday;
+    bool exists = date_to_local(&date, 0, wall);
+    if (*wall <= end)
+        return exists;
+    date_to_local(&date, -1, wall);
+    return true;
 }
 
 bool time_spec_parse(const char *text, micros end, micros *wall, struct text *error)
