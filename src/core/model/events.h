@@ -37,7 +37,7 @@ struct event {
     enum event_kind kind;
     enum severity severity;
     micros time;         /* by the source's steady clock */
-    micros wall;         /* the time of day, once a queue or a recording has dated it; else 0 */
+    micros wall;         /* the time of day; 0 before the first sweep, or with no clock */
     struct port_key key; /* GUID 0 if it is about no one port */
     struct link_id link;
     struct cable_id cable;

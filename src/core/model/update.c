@@ -47,7 +47,7 @@ struct reachability *port_reachability(struct port *port)
 struct event event_about(const struct fabric *fabric, enum event_kind kind, const struct port *port,
                          const char *subject)
 {
-    struct event event = {kind, SEVERITY_INFO, fabric->now};
+    struct event event = {kind, SEVERITY_INFO, fabric->now, fabric_wall(fabric, fabric->now)};
     if (event_types[kind].bad)
         event.severity = SEVERITY_WARNING;
     text_clean(event.text, sizeof event.text, subject);

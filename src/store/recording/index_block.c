@@ -12,7 +12,7 @@ enum {
     HEAD = INDEX_MAGIC_SIZE + LENGTH
 };
 
-/* FNV-1a, spelled out since it is part of the format. */
+/* The check is FNV-1a, which is spelled out here since it is part of the format. */
 static uint32_t check_of(const uint8_t *bytes, size_t size)
 {
     uint32_t check = 2166136261U;
@@ -36,6 +36,90 @@ static uint64_t number_at(const uint8_t *at, int size)
     return value;
 }
 
+/* One list of fields serves writing and reading. A field that a block lacks reads as 0. */
+struct event_codec {
+    uint8_t *out; /* NULL when reading */
+    const uint8_t *in, *end;
+};
+
+static uint64_t code_number(struct event_codec *codec, uint64_t value, int size)
+{
+    if (codec->out) {
+        codec->out = put_number(codec->out, value, size);
+        return value;
+    }
+    size = (int)MIN(size, codec->end - codec->in);
+    codec->in += size;
+    return number_at(codec->in - size, size);
+}
+
+static struct text code_string(struct event_codec *codec, const char *value)
+{
+    if (codec->out) {
+        codec->out = (uint8_t *)stpcpy((char *)codec->out, value) + 1;
+        return text_of("%s", value);
+    }
+    size_t left = codec->end - codec->in, length = strnlen((const char *)codec->in, left);
+    struct text text = text_of("%.*s", (int)length, (const char *)codec->in);
+    codec->in += MIN(length + 1, left);
+    return text;
+}
+
+static void code_key(struct event_codec *codec, struct port_key *key)
+{
+    key->guid = code_number(codec, key->guid, GUID);
+    key->port = code_number(codec, key->port, PORT);
+}
+
+static void code_rate(struct event_codec *codec, struct rate *rate)
+{
+    rate->width = code_number(codec, rate->width, 2);
+    rate->speed = code_number(codec, rate->speed, 2);
+}
+
+static void code_amounts(struct event_codec *codec, struct event *event)
+{
+    uint32_t peak;
+    memcpy(&peak, &event->peak, sizeof peak);
+    event->cause = code_number(codec, event->cause, 1);
+    event->is_planned = code_number(codec, event->is_planned, 1);
+    event->count = code_number(codec, event->count, 4);
+    event->duration = (micros)(code_number(codec, event->duration, TIME) % LATEST_TIME);
+    peak = code_number(codec, peak, sizeof peak);
+    memcpy(&event->peak, &peak, sizeof peak);
+    code_rate(codec, &event->old_rate);
+    code_rate(codec, &event->new_rate);
+    event->property = code_number(codec, event->property, 1) % LINK_PROPERTY_COUNT;
+    event->old_value = code_number(codec, event->old_value, 2);
+    event->new_value = code_number(codec, event->new_value, 2);
+}
+
+/* Kinds are stored by name, since their numbers change when a row is added. */
+static void code_event(struct event_codec *codec, struct event *event)
+{
+    code_key(codec, &event->key);
+    int kind = event_kind_named(code_string(codec, event_types[event->kind].name).s);
+    struct text sentence = code_string(codec, event_sentence(event).s);
+    text_clean(event->text, sizeof event->text, sentence.s);
+    event->kind = kind < 0 ? EVENT_NOTE : (enum event_kind)kind;
+    bool has_fields = codec->out || codec->in < codec->end;
+    event->severity = code_number(codec, event->severity, 1) % SEVERITY_COUNT;
+    if (!has_fields && event_types[event->kind].bad)
+        event->severity = SEVERITY_WARNING;
+    code_key(codec, &event->link.ends[0]);
+    code_key(codec, &event->link.ends[1]);
+    code_amounts(codec, event);
+    event->finding_key = code_number(codec, event->finding_key, 8);
+    const char *name = event->finding_key ? finding_types[event->finding_kind].name : "";
+    int finding_kind = finding_kind_named(code_string(codec, name).s);
+    if (finding_kind < 0)
+        event->finding_key = 0;
+    else
+        event->finding_kind = finding_kind;
+    struct text serial = code_string(codec, event->cable.serial);
+    text_clean(event->cable.serial, sizeof event->cable.serial, serial.s);
+}
+
 void index_block_write(const struct index_block *index_block, byte_list *bytes)
 {
     uint8_t *start =
@@ -43,28 +127,16 @@ void index_block_write(const struct index_block *index_block, byte_list *bytes)
     uint8_t *content = start + LENGTH + HEAD,
             *at = put_number(put_number(content, index_block->kind, KIND), index_block->wall, TIME);
     if (index_block->kind == INDEX_EVENT) {
-        at = put_number(put_number(at, index_block->event.key.guid, GUID),
-                        index_block->event.key.port, PORT);
-        at = (uint8_t *)stpcpy((char *)at, event_types[index_block->event.kind].name) + 1;
-        at = (uint8_t *)stpcpy((char *)at, event_sentence(&index_block->event).s) + 1;
+        struct event_codec codec = {at};
+        struct event event = index_block->event;
+        code_event(&codec, &event);
+        at = codec.out;
     }
     at = put_number(at, check_of(content, at - content), CHECK);
     put_number(start, at - start - LENGTH, LENGTH);
     memcpy(start + LENGTH, INDEX_MAGIC, INDEX_MAGIC_SIZE);
     put_number(content - LENGTH, at - content, LENGTH);
     bytes->count += at - start;
-}
-
-static bool read_event(const uint8_t *at, const uint8_t *end, struct event *event)
-{
-    if (end - at < GUID + PORT + 2 || end[-1])
-        return false;
-    const char *name = (const char *)at + GUID + PORT, *text = name + strlen(name) + 1;
-    int kind = event_kind_named(name);
-    event->key = (struct port_key){number_at(at, GUID), at[GUID]};
-    event->kind = kind < 0 ? EVENT_NOTE : (enum event_kind)kind;
-    text_clean(event->text, sizeof event->text, text < (const char *)end ? text : "");
-    return true;
 }
 
 bool index_block_read(const uint8_t *block, size_t size, struct index_block *index_block)
@@ -83,7 +155,8 @@ bool index_block_read(const uint8_t *block, size_t size, struct index_block *ind
         return true;
     index_block->event =
         (struct event){.time = index_block->wall, .wall = index_block->wall, .is_worded = true};
-    return read_event(content + KIND + TIME, end, &index_block->event);
+    code_event(&(struct event_codec){.in = content + KIND + TIME, .end = end}, &index_block->event);
+    return true;
 }
 
 bool index_block_read_at(const uint8_t *bytes, size_t size, struct index_block *index_block)

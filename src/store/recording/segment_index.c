@@ -9,6 +9,21 @@
 #include <unistd.h>
 
 #define ZSTD_MAGIC "\x28\xB5\x2F\xFD"
+#define FLOOD_SPAN SECOND
+
+/* A downsampled or paused recording lacks most sweeps, so a flood is known by its time. */
+static void note_event(struct segment_index *index, struct event event)
+{
+    if (llabs(event.wall - index->fold_began) >= FLOOD_SPAN) {
+        index->fold = (struct event_fold){0};
+        index->fold_began = event.wall;
+    }
+    uint64_t line = event_fold_place(&index->fold, &event, index->events.count);
+    if (line == index->events.count)
+        VECTOR_ADD(&index->events, event);
+    else
+        index->events.items[line] = event;
+}
 
 static void note(struct segment_index *index, const struct index_block *index_block, long offset)
 {
@@ -18,10 +33,10 @@ static void note(struct segment_index *index, const struct index_block *index_bl
         VECTOR_ADD(&index->key_frames,
                    (struct key_frame_place){index_block->wall, offset, index->sweeps.count});
     else if (index_block->kind == INDEX_EVENT)
-        VECTOR_ADD(&index->events, index_block->event);
+        note_event(index, index_block->event);
 }
 
-/* A label counts only once the block that it speaks of is whole. */
+/* An index block counts only once the block that it describes is whole. */
 static void hop(struct segment_index *index, FILE *file, long size)
 {
     uint8_t bytes[LENGTH_SIZE + LARGEST_INDEX_BLOCK];
@@ -52,7 +67,7 @@ static void hop(struct segment_index *index, FILE *file, long size)
     }
 }
 
-/* Opening a pipe would take from it. */
+/* Only a regular file is opened, since reading a pipe would consume it. */
 static FILE *open_plain(const char *path, struct stat *status)
 {
     return stat(path, status) == 0 && S_ISREG(status->st_mode) ? fopen(path, "re") : NULL;

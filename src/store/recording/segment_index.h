@@ -1,6 +1,7 @@
-/* What one file of a recording holds, found by hopping from label to label. */
+/* This lists what one file of a recording holds, by reading only its index blocks. */
 #pragma once
 
+#include "core/model/event_log.h"
 #include "core/source.h"
 
 struct key_frame_place {
@@ -14,12 +15,14 @@ struct segment_index {
     long scanned; /* bytes */
     VECTOR(micros) sweeps;
     VECTOR(struct key_frame_place) key_frames;
-    VECTOR(struct event) events;
+    VECTOR(struct event) events; /* for the screen, so floods are folded */
+    struct event_fold fold;
+    micros fold_began;
 };
 
 /* Goes on from where it last stopped, so that it can follow a file that grows. */
 void segment_index_scan(struct segment_index *index, const char *path);
-/* The same for a file from before there were labels, by decoding all of it. */
+/* A version 1 file has no index blocks, so this decodes all of it. */
 void segment_index_decode(struct segment_index *index, const char *path);
 /*
  * The time of the file's last sweep, or of the one so many before it; 0 if there is none. It reads
