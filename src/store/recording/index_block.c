@@ -38,13 +38,14 @@ static uint64_t number_at(const uint8_t *at, int size)
 
 /* One list of fields serves writing and reading. A field that a block lacks reads as 0. */
 struct event_codec {
-    uint8_t *out; /* NULL when reading */
+    bool writes;
+    uint8_t *out;
     const uint8_t *in, *end;
 };
 
 static uint64_t code_number(struct event_codec *codec, uint64_t value, int size)
 {
-    if (codec->out) {
+    if (codec->writes) {
         codec->out = put_number(codec->out, value, size);
         return value;
     }
@@ -55,7 +56,7 @@ static uint64_t code_number(struct event_codec *codec, uint64_t value, int size)
 
 static struct text code_string(struct event_codec *codec, const char *value)
 {
-    if (codec->out) {
+    if (codec->writes) {
         codec->out = (uint8_t *)stpcpy((char *)codec->out, value) + 1;
         return text_of("%s", value);
     }
@@ -102,7 +103,7 @@ static void code_event(struct event_codec *codec, struct event *event)
     struct text sentence = code_string(codec, event_sentence(event).s);
     text_clean(event->text, sizeof event->text, sentence.s);
     event->kind = kind < 0 ? EVENT_NOTE : (enum event_kind)kind;
-    bool has_fields = codec->out || codec->in < codec->end;
+    bool has_fields = codec->writes || codec->in < codec->end;
     event->severity = code_number(codec, event->severity, 1) % SEVERITY_COUNT;
     if (!has_fields && event_types[event->kind].bad)
         event->severity = SEVERITY_WARNING;
@@ -127,7 +128,7 @@ void index_block_write(const struct index_block *index_block, byte_list *bytes)
     uint8_t *content = start + LENGTH + HEAD,
             *at = put_number(put_number(content, index_block->kind, KIND), index_block->wall, TIME);
     if (index_block->kind == INDEX_EVENT) {
-        struct event_codec codec = {at};
+        struct event_codec codec = {true, at};
         struct event event = index_block->event;
         code_event(&codec, &event);
         at = codec.out;
