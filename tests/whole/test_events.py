@@ -1,7 +1,6 @@
 """Every event reaches the log and the reports, and released recordings tell what they told."""
 
 import hashlib
-import json
 
 from harness import FIXTURES, PROGRAM, Case
 
