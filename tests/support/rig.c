@@ -13,9 +13,9 @@ static void check_standing(const struct fabric *fabric)
 {
     struct diagnosis fresh = {fabric, SCOPE_INTERVAL};
     size_t links = 0;
-    find_ipoib_faults(&fresh);
-    find_uneven_links(&fresh);
-    find_wrong_rails(&fresh);
+    ipoib_rule.find(&fresh);
+    uneven_links_rule.find(&fresh);
+    wrong_rail_rule.find(&fresh);
     assert_int_equal(fabric->cached_findings.count, fresh.found.count);
     for (size_t i = 0; i < fresh.found.count; i++)
         assert_int_equal(finding_key(&fabric->cached_findings.items[i]),

@@ -17,30 +17,27 @@
 /* A warning comes before an error only if it does more harm than a link that is down. */
 #define LEAST_IMPACT_OF_AN_ERROR 1.1F
 
-static void run_finders_of(struct diagnosis *diagnosis, bool of_layout)
+static void run_rules_of(struct diagnosis *diagnosis, bool of_layout)
 {
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++) {
-        int first = 0;
-        while (finding_types[first].find != finding_types[kind].find)
-            first++;
-        assert(kind_is(kind, OF_LAYOUT) == kind_is(first, OF_LAYOUT));
-        if (first == kind && kind_is(kind, OF_LAYOUT) == of_layout)
-            finding_types[kind].find(diagnosis);
+        const struct rule *rule = finding_types[kind].rule;
+        if (first_kind_of(rule) == kind && rule->rests_on_layout == of_layout)
+            rule->find(diagnosis);
     }
 }
 
 /* The rules that compare every host with its like are slow, and seldom have anything new to see. */
-static finding_list run_finders(struct fabric *fabric, enum scope scope)
+static finding_list run_rules(struct fabric *fabric, enum scope scope)
 {
     struct diagnosis diagnosis = {fabric, scope};
     if (fabric->checked_layout != fabric_layout(fabric)) {
         struct diagnosis of_layout = {fabric, scope};
-        run_finders_of(&of_layout, true);
+        run_rules_of(&of_layout, true);
         free(fabric->cached_findings.items);
         fabric->cached_findings = of_layout.found;
         fabric->checked_layout = fabric_layout(fabric);
     }
-    run_finders_of(&diagnosis, false);
+    run_rules_of(&diagnosis, false);
     FOR_EACH (finding, &fabric->cached_findings)
         VECTOR_ADD(&diagnosis.found, *finding);
     return diagnosis.found;
@@ -264,7 +261,7 @@ static void finalize_findings(struct fabric *fabric, finding_list *found, bool l
 
 void fabric_diagnose(struct fabric *fabric, enum scope scope)
 {
-    finding_list found = run_finders(fabric, scope);
+    finding_list found = run_rules(fabric, scope);
     if (fabric->is_retraining)
         suppress_retraining(fabric, &found);
     carry_over(fabric, &found);
@@ -296,7 +293,7 @@ void fabric_apply_ignored(struct fabric *fabric)
 void fabric_restore_findings(struct fabric *fabric)
 {
     fabric->findings.count = 0;
-    finding_list kept = {0}, raised = run_finders(fabric, SCOPE_INTERVAL);
+    finding_list kept = {0}, raised = run_rules(fabric, SCOPE_INTERVAL);
     struct u64_map found = index_by_key(&raised);
     FOR_EACH (old, &fabric->restored) {
         struct finding *current = old->port ? old : u64_map_get(&found, old->key);

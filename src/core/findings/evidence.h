@@ -14,23 +14,14 @@ enum unknown_reason {
     UNKNOWN_CAUSE_CYCLE
 };
 
+enum { EVIDENCE_SIZE = 104 };
+
+/*
+ * A rule defines the type of its evidence in its own file, and keeps it in `bytes` with
+ * PUT_EVIDENCE. A type is named here only if other files read it too.
+ */
 union evidence {
-    struct {
-        bool has_lids, is_claimed; /* that last master's port still says IsSM */
-        struct port_key last_master;
-    } no_sm;
-
-    struct join_evidence {
-        uint8_t rate, mtu; /* the port's, in the SA's codes */
-        struct group group;
-        struct group remedy; /* the group that would admit every host */
-    } cannot_join;
-
-    /* reserved_rate, ipoib_pkey and no_broadcast_group */
-    struct {
-        struct partition rule;
-        struct group remedy;
-    } partition;
+    unsigned char bytes[EVIDENCE_SIZE];
 
     /* unresponsive and duplicate_guid */
     struct unresponsive unresponsive;
@@ -54,7 +45,7 @@ union evidence {
     } loss;
     struct uneven_evidence {
         uint32_t links, usual, similar; /* `similar` is 0 if the operator said what is usual */
-        uint64_t company;               /* the same for those that lack the same */
+        uint64_t group;                 /* the same for those that lack the same */
         struct port_key gap;
     } uneven;
 
@@ -63,25 +54,6 @@ union evidence {
     /* degraded_width and degraded_speed */
     struct negotiation negotiation;
 
-    struct {
-        enum link_property property;
-        unsigned enabled, forced;
-    } overwrite;
-
-    struct {
-        struct pcie link;
-        float link_gbps;
-    } pcie;
-    /* bit_errors and retransmissions */
-    struct phy_evidence {
-        enum ber ber;
-        float figure, limit, seconds;
-    } phy;
-    struct module_fault module;
-    struct {
-        char own[24], usual[24];
-        uint32_t similar;
-    } firmware;
     struct {
         double ratio;
         enum unknown_reason unknown_reason;
@@ -97,13 +69,6 @@ union evidence {
         struct pcie pcie; /* of a slow host, if that link is degraded */
         micros seen;      /* when it last showed */
     } root;
-    /* no_route, routing_loop, credit_loop, uneven_routes and routes_checked */
-    struct route_evidence {
-        uint32_t count, usual;
-        uint32_t unread;
-        bool is_astray;
-        uint32_t hops[14]; /* ports, by index: the first of a loop's `count`, or one destination */
-    } routes;
     /* link_down and link_flap */
     struct outage_evidence {
         micros last; /* 0 for this host's own port, which was never up */
@@ -112,35 +77,12 @@ union evidence {
         int reason; /* NVIDIA's code; 0 if not known */
     } outage;
 
-    struct {
-        bool is_active;
-        unsigned lid;
-    } no_counters;
-
-    struct straggler_evidence {
-        float share;              /* of what the median of its like moved */
-        uint32_t similar, others; /* that it was compared with; of its own host that lag too */
-    } straggler;
-
-    struct {
-        uint64_t corrected, uncorrected;
-    } memory;
-    char governor[24];
-    char complaint[ATTRIBUTE_TEXT_SIZE];
-    /* missing_link and changed_link against a plan, which have no `former` */
+    /* missing_link and changed_link against a plan, which have no `reference_port` */
     struct {
         uint32_t cable;               /* in the policy's `cabling` */
         uint8_t far_end;              /* of it: the one that is not the finding's port */
         struct port_key swapped_with; /* GUID 0 if none */
     } planned;
-    struct port_key rail_mate; /* the adapter of the same host that belongs on this switch */
-    enum port_state state;
-
-    size_t rerouted_nodes;
-
-    struct {
-        enum physical_state physical;
-    } missing;
 
     struct {
         bool moved;

@@ -1,11 +1,12 @@
 #include "core/findings/findings.h"
 
-#include <string.h>
-
+#include "core/findings/rule.h"
 #include "core/model/jobs.h"
 #include "core/model/names.h"
 
-/* By the kind's name, since its number changes when a row is added. */
+#include <string.h>
+
+/* The key rests on the kind's name, since its number changes when a row is added. */
 uint64_t finding_key(const struct finding *finding)
 {
     const char *name = finding_types[finding->kind].name;
@@ -30,11 +31,12 @@ struct text finding_id(const struct finding *finding)
 static struct text usual_where(const struct finding *finding)
 {
     const struct port *place = finding_place(finding);
-    const struct port *peer = finding->port ? finding->peer : place ? place->peer : NULL;
     if (!place)
         return text_of("the fabric");
-    return port_label(kind_is(finding->kind, ON_LINK) && peer && node_is_host(peer->node) ? peer
-                                                                                          : place);
+    const struct port *peer = finding->port ? finding->peer : place->peer;
+    if (kind_is(finding->kind, ON_LINK) && peer && node_is_host(peer->node))
+        return port_label(peer);
+    return port_label(place);
 }
 
 struct text finding_jobs(const struct fabric *fabric, const struct finding *finding)
@@ -71,4 +73,24 @@ struct explanation finding_explain(const struct fabric *fabric, const struct fin
     if (!explanation.brief.length)
         explanation.brief = text_of("%s", finding_types[finding->kind].title);
     return explanation;
+}
+
+static struct measure measure_of(const struct finding *finding)
+{
+    const struct rule *rule = finding_types[finding->kind].rule;
+    return rule->measure ? rule->measure(finding) : (struct measure){0};
+}
+
+float finding_measure(const struct finding *finding)
+{
+    return measure_of(finding).value;
+}
+
+struct text finding_peak_text(const struct finding *finding)
+{
+    struct measure measure = measure_of(finding);
+    if (!measure.unit || !(finding->peak > 0))
+        return (struct text){0};
+    struct text peak = measure.is_ratio ? text_ratio(finding->peak) : text_quantity(finding->peak);
+    return text_of("%s %s", peak.s, measure.unit);
 }

@@ -16,17 +16,16 @@ struct finding {
     const struct port *reference_port; /* the same port in the reference */
     uint32_t instance;                 /* tells apart those of one kind in one place; mostly 0 */
 
-    /* Of congestion: its root if that is known, where the root sends to, and the port waited for.
-     */
+    /* Congestion has a root, if that is known, which sends to a peer; and a port waited for. */
     const struct port *cause, *cause_peer, *next;
 
-    /* Where `port` does not tell: a link of the host concerned, or the link that began it. */
+    /* This is a link of the host concerned, or the link that began it, if `port` is neither. */
     const struct port *related_port;
     uint64_t part_of; /* the key of the finding that explains it, which is part of none; or 0 */
     uint32_t parts;   /* how many follow it in the list; of a part, how far back its primary is */
     uint32_t same_kind_count; /* its parts of its own kind */
     float impact;             /* its own, without its parts' */
-    float peak;               /* the highest that its measure has been: see peaks.c */
+    float peak;               /* the highest that `finding_measure` has been */
     bool silenced;
     micros since;
     micros ended; /* 0 while it holds; a finding that has ended is held for a while to be read */
@@ -82,9 +81,8 @@ static inline finding_set port_marks(const struct port *port)
 struct text finding_id(const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
-/* Those on the hosts of an alarm and of its parts, in the form of core/model/jobs.h. */
+/* The jobs on the hosts of an alarm and of its parts, in the form of core/model/jobs.h. */
 struct text finding_jobs(const struct fabric *fabric, const struct finding *finding);
-/* peaks.c: how bad it is now, in its kind's own unit; and "1200 errors/s" for the worst that it
- * was. */
+/* These give how bad it is now, in its kind's own unit, and its peak, as in "1200 errors/s". */
 float finding_measure(const struct finding *finding);
 struct text finding_peak_text(const struct finding *finding);

@@ -30,13 +30,15 @@ struct ends {
 
 static struct ends ends_of(const struct finding *finding)
 {
-    const struct port *port = finding->reference_port && !finding->peer ? finding->reference_port
-                              : finding->port                           ? finding->port
-                                                                        : finding->related_port;
-    return (struct ends){{port, port == finding->port ? finding->peer : port ? port->peer : NULL}};
+    const struct port *port = finding->port ? finding->port : finding->related_port;
+    if (finding->reference_port && !finding->peer)
+        port = finding->reference_port;
+    if (port == finding->port)
+        return (struct ends){{port, finding->peer}};
+    return (struct ends){{port, port ? port->peer : NULL}};
 }
 
-/* Whether the absence explains it. A link that stays down when its node is back is on its own. */
+/* A node's downtime explains a link's finding, unless the link stays down when the node is back. */
 static bool accounts_for(const struct fabric *fabric, const struct downtime *downtime,
                          const struct finding *finding)
 {
@@ -96,15 +98,14 @@ static uint64_t by_cause(const struct joining *joining, const struct finding *fi
     return finding && finding->cause ? finding->cause->index + 1 : 0;
 }
 
-/* The several adapters of a host, or the several ways to a switch. */
+/* This step joins the adapters of one host, or the links to one switch. */
 static uint64_t by_unresponsive_node(const struct joining *joining, const struct finding *finding)
 {
     struct ends ends = ends_of(finding);
-    if (finding->kind == FINDING_UNRESPONSIVE && finding->port)
-        return finding->related_port ? node_host_key(finding->related_port->node)
-               : finding->peer       ? node_host_key(finding->peer->node)
-                                     : port_rail_position(finding->port);
-
+    if (finding->kind == FINDING_UNRESPONSIVE && finding->port) {
+        const struct port *known = finding->related_port ? finding->related_port : finding->peer;
+        return known ? node_host_key(known->node) : port_rail_position(finding->port);
+    }
     if (finding->kind == FINDING_UNEVEN_LINKS && !finding->evidence.uneven.similar)
         return node_host_key(finding->port->node);
     if (finding->kind != FINDING_NO_COUNTERS && finding->kind != FINDING_MISSING_LINK)
@@ -118,7 +119,7 @@ static uint64_t by_unresponsive_node(const struct joining *joining, const struct
     return 0;
 }
 
-/* Two cables in each other's places: by a plan, by a reference or by their rails. */
+/* This step joins two cables that a plan, a reference or their rails show to be swapped. */
 static uint64_t by_swap(const struct joining *joining, const struct finding *finding)
 {
     if (finding->kind == FINDING_WRONG_RAIL)
@@ -131,7 +132,7 @@ static uint64_t by_swap(const struct joining *joining, const struct finding *fin
            key_digest(port_key(other)) + key_digest(port_key(other->peer));
 }
 
-/* Whichever switches it shows at. */
+/* A routing fault is one incident, at however many switches it shows. */
 static uint64_t by_routing_fault(const struct joining *joining, const struct finding *finding)
 {
     if (finding->kind == FINDING_CONGESTED)
@@ -143,7 +144,7 @@ static uint64_t by_routing_fault(const struct joining *joining, const struct fin
 
 static uint64_t by_what_they_lack(const struct joining *joining, const struct finding *finding)
 {
-    return finding->kind == FINDING_UNEVEN_LINKS ? finding->evidence.uneven.company : 0;
+    return finding->kind == FINDING_UNEVEN_LINKS ? finding->evidence.uneven.group : 0;
 }
 
 static uint64_t by_link(const struct joining *joining, const struct finding *finding)

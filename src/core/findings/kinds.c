@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#define FINDING_TYPE(id, name, title, at_worst, impact, traits, find) \
-    {#name, title, SEVERITY_##at_worst, impact, traits, find, explain_##name},
+#define FINDING_TYPE(id, name, title, at_worst, impact, traits, rule) \
+    {#name, title, SEVERITY_##at_worst, impact, traits, &(rule), explain_##name},
 
 const struct finding_type finding_types[FINDING_KIND_COUNT] = {FINDING_TABLE(FINDING_TYPE)};
 
@@ -11,6 +11,16 @@ const char *severity_name(enum severity severity)
 {
     static const char *const names[SEVERITY_COUNT] = {"info", "warning", "error"};
     return names[severity];
+}
+
+int first_kind_of(const struct rule *rule)
+{
+    int kind = 0;
+    while (finding_types[kind].rule != rule) {
+        kind++;
+        assert(kind < FINDING_KIND_COUNT);
+    }
+    return kind;
 }
 
 int finding_kind_named(const char *name)

@@ -66,7 +66,9 @@ static enum way way_of(const struct port *port)
     if (!port->peer || !node_is_switch(port->peer->node))
         return DOWN;
     int own = port->node->tier, far = port->peer->node->tier;
-    return !node_is_switch(port->node) || far > own ? UP : far < own ? DOWN : ACROSS;
+    if (!node_is_switch(port->node) || far > own)
+        return UP;
+    return far < own ? DOWN : ACROSS;
 }
 
 static const struct switch_flows *flows_of(struct tracing *tracing, const struct node *node)

@@ -3,7 +3,7 @@
 
 #include "core/findings/rules/rules.h"
 
-finder find_plan_changes;
+void find_plan_changes(struct diagnosis *diagnosis);
 explainer explain_against_plan;
 
 /* The port whose cable belongs in the finding's port, and the other way round; else NULL. */

@@ -137,13 +137,14 @@ static void add_root(struct diagnosis *diagnosis, const struct port *port,
     bool is_slow = root->kind == FINDING_SLOW_RECEIVER;
     struct finding *finding = diagnosis_add(
         diagnosis, root->kind, root->is_broken ? SEVERITY_WARNING : SEVERITY_INFO, port);
+    float lost = is_slow ? (float)(rates.stall * link_capacity(port)) : pressure->blocked;
+    if (isnan(rates.load))
+        lost = NAN;
     finding->impact = pressure->impact;
     finding->evidence.root =
         (struct root_evidence){(float)rates.load,
                                (float)rates.stall,
-                               isnan(rates.load) ? NAN
-                               : is_slow         ? (float)(rates.stall * link_capacity(port))
-                                                 : pressure->blocked,
+                               lost,
                                root->victims,
                                root->hosts,
                                port_faces_host(port),
@@ -176,8 +177,10 @@ static void report(struct diagnosis *diagnosis, const struct pressure *pressures
     free(roots);
 }
 
-/* Nothing has been sent to it since that it could have been slow to take. One that shows anew comes
- * first, and stands. */
+/*
+ * A slow host keeps its finding while too little is sent to it to show whether it has recovered.
+ * If it has shown itself slow in this sweep, that finding comes first and this one is dropped.
+ */
 static void keep_if_untried(struct diagnosis *diagnosis, const struct finding *before)
 {
     const struct fabric *fabric = diagnosis->fabric;
@@ -192,7 +195,7 @@ static void keep_if_untried(struct diagnosis *diagnosis, const struct finding *b
     finding->evidence = before->evidence;
 }
 
-void find_congestion(struct diagnosis *diagnosis)
+static void find_congestion(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     struct pressure *pressures = trace_backpressure(fabric, diagnosis->scope);
@@ -209,6 +212,15 @@ void find_congestion(struct diagnosis *diagnosis)
     u64_map_free(&former_causes);
     free(pressures);
 }
+
+static struct measure measure_congestion(const struct finding *finding)
+{
+    if (finding_is_cause(finding))
+        return (struct measure){(float)finding->evidence.root.victims, "ports held up"};
+    return (struct measure){(float)finding->evidence.congested.ratio, "ticks a packet"};
+}
+
+const struct rule congestion_rule = {.find = find_congestion, .measure = measure_congestion};
 
 static struct text direction(const struct port *port, const struct port *peer)
 {
@@ -315,13 +327,16 @@ void explain_oversubscribed(const struct fabric *fabric, const struct finding *f
     add_impact(root, out);
     if (root->faces_host && finding->peer)
         out->where = port_label(finding->peer);
-    out->brief = root->degraded
-                     ? text_of("full at %s", rate_text(root->rate).s)
-                     : text_of("%s", root->faces_host ? "incast: its link is full" : "full trunk");
-    text_add(&out->next, "%s",
-             root->degraded     ? "Repair the link first: it carries less than it could."
-             : root->faces_host ? "Nothing is broken. Many senders aim at one host: spread that "
-                                  "work, or give the host more bandwidth."
-                                : "Nothing is broken. Too many routes share this link: look at the "
-                                  "routing and the jobs' placement.");
+    if (root->degraded) {
+        out->brief = text_of("full at %s", rate_text(root->rate).s);
+        text_add(&out->next, "Repair the link first: it carries less than it could.");
+    } else if (root->faces_host) {
+        out->brief = text_of("incast: its link is full");
+        text_add(&out->next, "Nothing is broken. Many senders aim at one host: spread that work, "
+                             "or give the host more bandwidth.");
+    } else {
+        out->brief = text_of("full trunk");
+        text_add(&out->next, "Nothing is broken. Too many routes share this link: look at the "
+                             "routing and the jobs' placement.");
+    }
 }

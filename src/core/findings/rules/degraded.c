@@ -2,6 +2,11 @@
 #include "core/findings/rules/rules.h"
 #include "core/findings/rules/similar_links.h"
 
+struct overwrite_evidence {
+    enum link_property property;
+    unsigned enabled, forced;
+};
+
 static bool will_be_overwritten(const struct policy *policy, const struct port *port,
                                 enum link_property property)
 {
@@ -11,33 +16,36 @@ static bool will_be_overwritten(const struct policy *policy, const struct port *
            sm_enabled_value(&policy->sm, port, property, enabled) != enabled;
 }
 
+static enum severity severity_of(enum shortfall shortfall)
+{
+    if (shortfall <= SHORTFALL_HELD)
+        return SEVERITY_INFO;
+    return shortfall == SHORTFALL_LIKELY ? SEVERITY_WARNING : SEVERITY_ERROR;
+}
+
 static void check_link(struct diagnosis *diagnosis, const struct u64_map *similar_links,
                        const struct port *port, enum link_property property)
 {
     const struct policy *policy = diagnosis->fabric->policy;
+    enum finding_kind kind = property == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED;
     struct negotiation link = link_negotiation(diagnosis->fabric, port, property);
     if (link.shortfall == SHORTFALL_NONE && similar_links)
         suspect_link(diagnosis->fabric, similar_links, port, &link);
     if (link.shortfall != SHORTFALL_NONE)
-        diagnosis_add(diagnosis,
-                      property == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED,
-                      link.shortfall <= SHORTFALL_HELD     ? SEVERITY_INFO
-                      : link.shortfall == SHORTFALL_LIKELY ? SEVERITY_WARNING
-                                                           : SEVERITY_ERROR,
-                      port)
-            ->evidence.negotiation = link;
+        diagnosis_add(diagnosis, kind, severity_of(link.shortfall), port)->evidence.negotiation =
+            link;
 
     const struct port *end = will_be_overwritten(policy, port, property) ? port : port->peer;
     if (!will_be_overwritten(policy, end, property))
         return;
     struct finding *finding = diagnosis_add(diagnosis, FINDING_SM_OVERWRITES, SEVERITY_INFO, end);
     unsigned enabled = end->info.lanes[property].enabled;
-    finding->instance = finding->evidence.overwrite.property = property;
-    finding->evidence.overwrite.enabled = enabled;
-    finding->evidence.overwrite.forced = sm_enabled_value(&policy->sm, end, property, enabled);
+    unsigned forced = sm_enabled_value(&policy->sm, end, property, enabled);
+    finding->instance = property;
+    PUT_EVIDENCE(finding, (struct overwrite_evidence){property, enabled, forced});
 }
 
-void find_degraded_links(struct diagnosis *diagnosis)
+static void find_degraded_links(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     bool is_file = fabric->origin.kind == ORIGIN_FILES;
@@ -51,6 +59,8 @@ void find_degraded_links(struct diagnosis *diagnosis)
     u64_map_free_with_values(&similar_links);
 }
 
+const struct rule degraded_link_rule = {.find = find_degraded_links};
+
 static void explain_degraded(const struct fabric *fabric, const struct finding *finding,
                              struct explanation *out)
 {
@@ -59,9 +69,9 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
     enum link_property property = link->property;
     bool came_up_low =
         link->shortfall == SHORTFALL_TRAINED || link->shortfall == SHORTFALL_ACCEPTED;
-    unsigned wanted = came_up_low      ? lanes_best(link->enabled.near & link->enabled.far)
-                      : link->expected ? link->expected
-                                       : negotiation_aim(link);
+    unsigned wanted = link->expected ? link->expected : negotiation_aim(link);
+    if (came_up_low)
+        wanted = lanes_best(link->enabled.near & link->enabled.far);
     struct text limit = negotiation_limit_text(link, finding->port, finding->peer);
 
     text_add(&out->what, "%s runs at %s", finding_link(finding).s,
@@ -91,11 +101,10 @@ static void explain_suspected(const struct finding *finding, struct explanation 
     const struct negotiation *link = &finding->evidence.negotiation;
     const char *active = lanes_name(link->property, link->active),
                *likely = lanes_name(link->property, link->likely);
-    text_add(&out->what, "%s runs at %s, %s %s.", finding_link(finding).s, active,
-             link->by_similar ? "where three quarters of its like run at"
-             : finding->peer  ? "and could run at"
-                              : "although this end enables",
-             likely);
+    const char *grounds = finding->peer ? "and could run at" : "although this end enables";
+    if (link->by_similar)
+        grounds = "where three quarters of its like run at";
+    text_add(&out->what, "%s runs at %s, %s %s.", finding_link(finding).s, active, grounds, likely);
     out->brief = text_of("link at %s, not %s", active, likely);
     out->impact = finding_far_end(finding);
     text_add(&out->next, "%s",
@@ -122,9 +131,10 @@ void explain_sm_overwrites(const struct fabric *fabric, const struct finding *fi
                            struct explanation *out)
 {
     const struct sm_options *sm = &fabric->policy->sm;
-    enum link_property property = finding->evidence.overwrite.property;
-    unsigned enabled = finding->evidence.overwrite.enabled;
-    struct text forced = lanes_list(property, finding->evidence.overwrite.forced);
+    struct overwrite_evidence overwrite = EVIDENCE(finding, struct overwrite_evidence);
+    enum link_property property = overwrite.property;
+    unsigned enabled = overwrite.enabled;
+    struct text forced = lanes_list(property, overwrite.forced);
     text_add(&out->what, "%s enables %s, which OpenSM will overwrite with %s (",
              port_label(finding->port).s, lanes_list(property, enabled).s,
              forced.length ? forced.s : "nothing usable");

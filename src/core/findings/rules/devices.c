@@ -5,7 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-void find_slow_pcie(struct diagnosis *diagnosis)
+struct pcie_evidence {
+    struct pcie link;
+    float link_gbps; /* of the InfiniBand link */
+};
+
+struct firmware_evidence {
+    char own[24], usual[24];
+    uint32_t similar; /* nodes of the same board that run the usual version */
+};
+
+static void find_slow_pcie(struct diagnosis *diagnosis)
 {
     FOR_EACH (node, &diagnosis->fabric->nodes) {
         struct pcie pcie = (*node)->attributes.size ? node_pcie(*node) : (struct pcie){0};
@@ -13,25 +23,25 @@ void find_slow_pcie(struct diagnosis *diagnosis)
         if (!port || !port_is_up(port))
             continue;
         float link_gbps = (float)(link_capacity(port) * 8 / 1e9);
-        union evidence *evidence =
-            &diagnosis_add(diagnosis, FINDING_PCIE_DEGRADED,
-                           pcie_gbps(&pcie) < link_gbps ? SEVERITY_WARNING : SEVERITY_INFO, port)
-                 ->evidence;
-        evidence->pcie.link = pcie;
-        evidence->pcie.link_gbps = link_gbps;
+        enum severity severity = pcie_gbps(&pcie) < link_gbps ? SEVERITY_WARNING : SEVERITY_INFO;
+        PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_PCIE_DEGRADED, severity, port),
+                     (struct pcie_evidence){pcie, link_gbps});
     }
 }
+
+const struct rule pcie_rule = {.find = find_slow_pcie};
 
 void explain_pcie_degraded(const struct fabric *fabric, const struct finding *finding,
                            struct explanation *out)
 {
-    const struct pcie *pcie = &finding->evidence.pcie.link;
+    struct pcie_evidence evidence = EVIDENCE(finding, struct pcie_evidence);
+    const struct pcie *pcie = &evidence.link;
     bool limits = finding->severity > SEVERITY_INFO;
     text_add(
         &out->what,
         "The PCIe link of %s runs at %s, and carries %.0f Gb/s: %s its InfiniBand link's %.0f.",
         node_label(finding->port->node).s, pcie_text(pcie).s, pcie_gbps(pcie),
-        limits ? "less than" : "enough for", finding->evidence.pcie.link_gbps);
+        limits ? "less than" : "enough for", evidence.link_gbps);
     out->brief = text_of("PCIe %s", pcie_text(pcie).s);
     out->impact = text_of("%.0f Gb/s at most", pcie_gbps(pcie));
     text_add(&out->next, "%s",
@@ -39,7 +49,7 @@ void explain_pcie_degraded(const struct fabric *fabric, const struct finding *fi
                     : "Nothing, unless the slot should offer more.");
 }
 
-/* The same board in the high half, and the same version in the low; 0 if either is not known. */
+/* The key has the board in its high half and the version in its low. It is 0 if one is unknown. */
 static uint64_t firmware_key(const struct node *node)
 {
     struct attribute_value psid, version;
@@ -73,16 +83,16 @@ static void check_board(struct diagnosis *diagnosis, const struct sort_item *sim
             node_is_switch(node) && node_port(node, 0) ? node_port(node, 0) : node_first_link(node);
         if (similar[i].key == usual_key || !port)
             continue;
-        union evidence *evidence =
-            &diagnosis_add(diagnosis, FINDING_FIRMWARE_MISMATCH, SEVERITY_INFO, port)->evidence;
-        text_copy(evidence->firmware.own, sizeof evidence->firmware.own,
+        struct firmware_evidence evidence = {.similar = most};
+        text_copy(evidence.own, sizeof evidence.own,
                   attributes_text(&node->attributes, FIRMWARE).s);
-        text_copy(evidence->firmware.usual, sizeof evidence->firmware.usual, usual.s);
-        evidence->firmware.similar = most;
+        text_copy(evidence.usual, sizeof evidence.usual, usual.s);
+        PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_FIRMWARE_MISMATCH, SEVERITY_INFO, port),
+                     evidence);
     }
 }
 
-void find_odd_firmware(struct diagnosis *diagnosis)
+static void find_odd_firmware(struct diagnosis *diagnosis)
 {
     sort_list order = {0};
     FOR_EACH (node, &diagnosis->fabric->nodes) {
@@ -99,14 +109,15 @@ void find_odd_firmware(struct diagnosis *diagnosis)
     free(order.items);
 }
 
+const struct rule firmware_rule = {.find = find_odd_firmware};
+
 void explain_firmware_mismatch(const struct fabric *fabric, const struct finding *finding,
                                struct explanation *out)
 {
+    struct firmware_evidence evidence = EVIDENCE(finding, struct firmware_evidence);
     text_add(&out->what, "%s runs firmware %s, and %u of the same board %s %s.",
-             node_label(finding->port->node).s, finding->evidence.firmware.own,
-             finding->evidence.firmware.similar,
-             finding->evidence.firmware.similar == 1 ? "runs" : "run",
-             finding->evidence.firmware.usual);
-    out->brief = text_of("firmware %s", finding->evidence.firmware.own);
+             node_label(finding->port->node).s, evidence.own, evidence.similar,
+             evidence.similar == 1 ? "runs" : "run", evidence.usual);
+    out->brief = text_of("firmware %s", evidence.own);
     text_add(&out->next, "Bring it into line when that is convenient. Mixed versions often work.");
 }

@@ -17,7 +17,7 @@ static uint64_t new_errors_of(const struct diagnosis *diagnosis,
     return diagnosis->fabric->now - growth->last <= ERROR_HOLD ? growth->burst : 0;
 }
 
-/* Those of the counters that have grown past their thresholds. */
+/* Gathers the counters that have grown past their thresholds. */
 static struct error_evidence gather(const struct diagnosis *diagnosis, const struct port *port,
                                     counter_set counters)
 {
@@ -108,9 +108,9 @@ static void check_discards(struct diagnosis *diagnosis, const struct port *port)
     finding->impact = impact_of(&drops) / 2;
 }
 
-void find_counter_faults(struct diagnosis *diagnosis)
+static void find_counter_faults(struct diagnosis *diagnosis)
 {
-    counter_set checked_layout =
+    counter_set checked =
         policy_checked_errors(diagnosis->fabric->policy) | COUNTER_BIT(LINK_DOWNED);
     FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable) {
         if (!port->activity || !port->has_errors)
@@ -120,10 +120,20 @@ void find_counter_faults(struct diagnosis *diagnosis)
         check_discards(diagnosis, port);
         if (stuck)
             diagnosis_add(diagnosis, FINDING_SATURATED,
-                          stuck & checked_layout ? SEVERITY_WARNING : SEVERITY_INFO, port)
+                          stuck & checked ? SEVERITY_WARNING : SEVERITY_INFO, port)
                 ->evidence.stuck = stuck;
     }
 }
+
+static struct measure measure_errors(const struct finding *finding)
+{
+    const char *unit = finding->kind == FINDING_DISCARDS ? "drops/s" : "errors/s";
+    if (finding->kind == FINDING_SATURATED)
+        return (struct measure){0};
+    return (struct measure){fmaxf(finding->evidence.errors.rate, 0), unit};
+}
+
+const struct rule error_counter_rule = {.find = find_counter_faults, .measure = measure_errors};
 
 /* "900 errors/s" while they come fast, and otherwise "3 errors". */
 static struct text amount(const struct error_evidence *errors, const char *noun)
@@ -169,14 +179,14 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
         text_add(&out->what, " on its link to %s", port_label(finding->peer).s);
     text_add(&out->what, ": %s.", growth.s);
     bool is_trickle = finding->severity == SEVERITY_WARNING;
-    out->brief =
-        !errors->counters
-            ? text_of("bad cable, retransmits")
-            : text_of("%s%s", is_trickle ? "" : "bad cable, ",
-                      amount(errors, errors->counters == COUNTER_BIT(SYMBOL_ERRORS) && is_trickle
-                                         ? "symbol error"
-                                         : "error")
-                          .s);
+    if (!errors->counters)
+        out->brief = text_of("bad cable, retransmits");
+    else if (!is_trickle)
+        out->brief = text_of("bad cable, %s", amount(errors, "error").s);
+    else if (errors->counters == COUNTER_BIT(SYMBOL_ERRORS))
+        out->brief = amount(errors, "symbol error");
+    else
+        out->brief = amount(errors, "error");
     out->impact = finding_far_end(finding);
     if (is_trickle)
         text_add(&out->next,

@@ -1,6 +1,10 @@
 /* What only other tools' files say. */
 #include "core/findings/rules/rules.h"
 
+struct complaint {
+    char text[ATTRIBUTE_TEXT_SIZE];
+};
+
 static void pass_on(struct diagnosis *diagnosis, const struct port *port, enum attribute id,
                     enum severity severity)
 {
@@ -9,10 +13,12 @@ static void pass_on(struct diagnosis *diagnosis, const struct port *port, enum a
         return;
     struct finding *finding = diagnosis_add(diagnosis, FINDING_IBDIAGNET, severity, port);
     finding->instance = severity == SEVERITY_INFO;
-    text_copy(finding->evidence.complaint, sizeof finding->evidence.complaint, text.s);
+    struct complaint complaint = {0};
+    text_copy(complaint.text, sizeof complaint.text, text.s);
+    PUT_EVIDENCE(finding, complaint);
 }
 
-void find_what_files_say(struct diagnosis *diagnosis)
+static void find_what_files_say(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     if (fabric->origin.kind != ORIGIN_FILES)
@@ -27,13 +33,15 @@ void find_what_files_say(struct diagnosis *diagnosis)
     }
 }
 
+const struct rule imported_rule = {.find = find_what_files_say};
+
 void explain_ibdiagnet(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out)
 {
     out->where =
         finding->port->number ? port_label(finding->port) : node_label(finding->port->node);
-    out->brief = text_of("%s", finding->evidence.complaint);
-    text_add(&out->what, "ibdiagnet says of %s: %s", out->where.s, finding->evidence.complaint);
+    out->brief = text_of("%s", EVIDENCE(finding, struct complaint).text);
+    text_add(&out->what, "ibdiagnet says of %s: %s", out->where.s, out->brief.s);
     text_add(&out->next, "ibdiagnet2.log has all of its message.");
 }
 

@@ -2,6 +2,17 @@
 #include "core/ib/ipoib.h"
 #include "core/findings/rules/rules.h"
 
+struct join_evidence {
+    uint8_t rate, mtu; /* the port's, in the SA's codes */
+    struct group group;
+    struct group remedy; /* the group that would admit every host */
+};
+
+struct partition_evidence {
+    struct partition rule;
+    struct group remedy;
+};
+
 static unsigned port_rate(const struct port *port)
 {
     return rate_of_link(link_active(port, WIDTH), link_active(port, SPEED));
@@ -43,8 +54,8 @@ static void check_group(struct diagnosis *diagnosis, struct group group)
             continue;
         struct finding *finding = diagnosis_add(diagnosis, FINDING_CANNOT_JOIN, severity, port);
         finding->instance = group.pkey == DEFAULT_PKEY ? 0 : group.pkey;
-        finding->evidence.cannot_join =
-            (struct join_evidence){port_rate(port), port->info.mtu, group, remedy};
+        PUT_EVIDENCE(finding,
+                     (struct join_evidence){port_rate(port), port->info.mtu, group, remedy});
     }
 }
 
@@ -53,12 +64,14 @@ static void fault_partitions(struct diagnosis *diagnosis, enum finding_kind kind
                              const struct partition *rule)
 {
     struct finding *finding = diagnosis_add(diagnosis, kind, finding_types[kind].at_worst, NULL);
-    finding->evidence.partition.remedy = admit_all(
+    struct partition_evidence evidence = {0};
+    evidence.remedy = admit_all(
         diagnosis->fabric, (struct group){DEFAULT_PKEY, DEFAULT_GROUP_RATE, DEFAULT_GROUP_MTU});
     if (rule) {
         finding->instance = rule->line;
-        finding->evidence.partition.rule = *rule;
+        evidence.rule = *rule;
     }
+    PUT_EVIDENCE(finding, evidence);
 }
 
 static void check_partitions(struct diagnosis *diagnosis)
@@ -77,7 +90,7 @@ static void check_partitions(struct diagnosis *diagnosis)
         fault_partitions(diagnosis, FINDING_IPOIB_PKEY, first_ipoib);
 }
 
-void find_ipoib_faults(struct diagnosis *diagnosis)
+static void find_ipoib_faults(struct diagnosis *diagnosis)
 {
     const struct groups *groups = &diagnosis->fabric->groups;
     check_partitions(diagnosis);
@@ -97,6 +110,8 @@ void find_ipoib_faults(struct diagnosis *diagnosis)
         fault_partitions(diagnosis, FINDING_NO_BROADCAST_GROUP, NULL);
 }
 
+const struct rule ipoib_rule = {.find = find_ipoib_faults, .rests_on_layout = true};
+
 static struct text rule_for(struct group group)
 {
     struct text rule = group.pkey == DEFAULT_PKEY ? text_of("Default=0x7fff,ipoib")
@@ -113,7 +128,7 @@ void explain_cannot_join(const struct fabric *fabric, const struct finding *find
                          struct explanation *out)
 {
     const struct port *port = finding->port;
-    const struct join_evidence *join = &finding->evidence.cannot_join;
+    const struct join_evidence *join = &EVIDENCE(finding, struct join_evidence);
     struct group group = join->group;
     struct text has = {0}, needs = {0};
     if (rate_is_below(join->rate, group.rate)) {
@@ -140,13 +155,13 @@ void explain_no_broadcast_group(const struct fabric *fabric, const struct findin
     text_add(&out->what, "The default partition has no IPoIB broadcast group, so no host gets IP "
                          "over it; rate=1, or an ipoib rule without 0x7fff, does that.");
     text_add(&out->next, "Put %s in partitions.conf and restart OpenSM.",
-             rule_for(finding->evidence.partition.remedy).s);
+             rule_for(EVIDENCE(finding, struct partition_evidence).remedy).s);
 }
 
 void explain_reserved_rate(const struct fabric *fabric, const struct finding *finding,
                            struct explanation *out)
 {
-    const struct partition *partition = &finding->evidence.partition.rule;
+    const struct partition *partition = &EVIDENCE(finding, struct partition_evidence).rule;
     text_add(&out->what,
              "partitions.conf line %d says rate=1, a reserved code, so OpenSM creates no broadcast "
              "group for '%s'.",
@@ -157,12 +172,12 @@ void explain_reserved_rate(const struct fabric *fabric, const struct finding *fi
 void explain_ipoib_pkey(const struct fabric *fabric, const struct finding *finding,
                         struct explanation *out)
 {
-    const struct partition *partition = &finding->evidence.partition.rule;
+    const struct partition *partition = &EVIDENCE(finding, struct partition_evidence).rule;
     text_add(&out->what,
              "partitions.conf line %d turns IPoIB on for %s, and no rule does for 0x7fff, which "
              "ib0 uses.",
              partition->line,
              partition->pkey < 0 ? "no named P_Key" : text_of("P_Key 0x%04x", partition->pkey).s);
     text_add(&out->next, "Write %s and restart OpenSM.",
-             rule_for(finding->evidence.partition.remedy).s);
+             rule_for(EVIDENCE(finding, struct partition_evidence).remedy).s);
 }

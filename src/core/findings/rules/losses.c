@@ -20,17 +20,16 @@ static bool is_missing(const struct fabric *fabric, const struct node *node)
     return true;
 }
 
-static bool is_lost(const struct fabric *fabric, const struct fabric *related_port,
+static bool is_lost(const struct fabric *fabric, const struct fabric *owner,
                     const struct node *node)
 {
     if (!node_is_switch(node) || !node_port(node, 0) || node->replaced)
         return false;
-    return related_port == fabric ? downtime_is_recent(fabric, &node->downtime)
-                                  : is_missing(fabric, node);
+    return owner == fabric ? downtime_is_recent(fabric, &node->downtime) : is_missing(fabric, node);
 }
 
 /* The lost switches that are cabled to this one, directly or through each other. */
-static node_list gather_group(const struct fabric *fabric, const struct fabric *related_port,
+static node_list gather_group(const struct fabric *fabric, const struct fabric *owner,
                               const struct node *first, bool *taken)
 {
     node_list group = {0};
@@ -40,7 +39,7 @@ static node_list gather_group(const struct fabric *fabric, const struct fabric *
         const struct node *member = group.items[i];
         FOR_EACH_PORT (port, member) {
             const struct node *next = port->peer ? port->peer->node : NULL;
-            if (!next || taken[next->index] || !is_lost(fabric, related_port, next) ||
+            if (!next || taken[next->index] || !is_lost(fabric, owner, next) ||
                 downtime_lasts(&next->downtime) != downtime_lasts(&first->downtime))
                 continue;
             taken[next->index] = true;
@@ -90,13 +89,13 @@ static unsigned links_to_the_rest(const struct node *node, const bool *taken)
     return links;
 }
 
-static void report_group(struct diagnosis *diagnosis, const struct fabric *related_port,
+static void report_group(struct diagnosis *diagnosis, const struct fabric *owner,
                          const node_list *group, const bool *taken)
 {
     struct loss_evidence loss = count_loss(group, taken);
     FOR_EACH (node, group) {
         const struct port *base_port = node_port(*node, 0);
-        bool was_seen = related_port == diagnosis->fabric;
+        bool was_seen = owner == diagnosis->fabric;
         loss.downtime = was_seen ? (*node)->downtime : (struct downtime){1};
         struct finding *finding = diagnosis_add(
             diagnosis, FINDING_SWITCH_LOST, loss.downtime.until ? SEVERITY_WARNING : SEVERITY_ERROR,
@@ -108,25 +107,32 @@ static void report_group(struct diagnosis *diagnosis, const struct fabric *relat
     }
 }
 
-static void find_among(struct diagnosis *diagnosis, const struct fabric *related_port)
+static void find_among(struct diagnosis *diagnosis, const struct fabric *owner)
 {
-    bool *taken = allocate(related_port->nodes.count, sizeof *taken);
-    FOR_EACH (node, &related_port->nodes) {
-        if (taken[(*node)->index] || !is_lost(diagnosis->fabric, related_port, *node))
+    bool *taken = allocate(owner->nodes.count, sizeof *taken);
+    FOR_EACH (node, &owner->nodes) {
+        if (taken[(*node)->index] || !is_lost(diagnosis->fabric, owner, *node))
             continue;
-        node_list group = gather_group(diagnosis->fabric, related_port, *node, taken);
-        report_group(diagnosis, related_port, &group, taken);
+        node_list group = gather_group(diagnosis->fabric, owner, *node, taken);
+        report_group(diagnosis, owner, &group, taken);
         free(group.items);
     }
     free(taken);
 }
 
-void find_lost_switches(struct diagnosis *diagnosis)
+static void find_lost_switches(struct diagnosis *diagnosis)
 {
     find_among(diagnosis, diagnosis->fabric);
     if (diagnosis->fabric->reference)
         find_among(diagnosis, diagnosis->fabric->reference);
 }
+
+static struct measure measure_loss(const struct finding *finding)
+{
+    return (struct measure){(float)finding->evidence.loss.hosts, "hosts affected"};
+}
+
+const struct rule lost_switch_rule = {.find = find_lost_switches, .measure = measure_loss};
 
 void explain_switch_lost(const struct fabric *fabric, const struct finding *finding,
                          struct explanation *out)
@@ -161,7 +167,7 @@ void explain_switch_lost(const struct fabric *fabric, const struct finding *find
                      : "Check its power, its fans and its console; if it runs, check its uplinks.");
 }
 
-void find_adapter_outage(struct diagnosis *diagnosis)
+static void find_adapter_outage(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     const struct downtime *adapter_outage = &fabric->adapter_outage;
@@ -172,6 +178,8 @@ void find_adapter_outage(struct diagnosis *diagnosis)
     finding->since = adapter_outage->since;
     finding->evidence.loss.downtime = *adapter_outage;
 }
+
+const struct rule adapter_outage_rule = {.find = find_adapter_outage};
 
 void explain_adapter_lost(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)

@@ -1,6 +1,12 @@
 /* Whether anybody manages the subnet. */
 #include "core/findings/rules/rules.h"
 
+struct manager_evidence {
+    bool has_lids;
+    bool is_claimed; /* the last master's port still says IsSM */
+    struct port_key last_master;
+};
+
 /* Some links wait in Initialize, and none has got further. */
 static bool shows_no_manager(const struct fabric *fabric)
 {
@@ -13,7 +19,7 @@ static bool shows_no_manager(const struct fabric *fabric)
     return waiting && fabric->sm == SM_UNKNOWN;
 }
 
-void find_manager_faults(struct diagnosis *diagnosis)
+static void find_manager_faults(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     if (fabric->origin.kind == ORIGIN_FILES && shows_no_manager(fabric))
@@ -21,25 +27,27 @@ void find_manager_faults(struct diagnosis *diagnosis)
     /* With our own link down, a manager that does not answer proves nothing. */
     if (fabric->sm != SM_ABSENT || !fabric->local || !port_is_up(fabric->local))
         return;
-    union evidence *evidence =
-        &diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL)->evidence;
-    evidence->no_sm.has_lids = port_lid(fabric->local);
+    struct manager_evidence evidence = {.has_lids = port_lid(fabric->local)};
     if (fabric->master)
-        evidence->no_sm.last_master = port_key(fabric->master);
+        evidence.last_master = port_key(fabric->master);
     FOR_EACH_PORT_IN (port, &fabric->ports) {
         if (port->info.is_sm && !port->out_of_reach &&
-            (!evidence->no_sm.is_claimed || port == fabric->master)) {
-            evidence->no_sm.is_claimed = true;
-            evidence->no_sm.last_master = port_key(port);
+            (!evidence.is_claimed || port == fabric->master)) {
+            evidence.is_claimed = true;
+            evidence.last_master = port_key(port);
         }
     }
+    PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL), evidence);
 }
+
+const struct rule manager_rule = {.find = find_manager_faults};
 
 void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
                    struct explanation *out)
 {
-    const struct port *master = fabric_port(fabric, finding->evidence.no_sm.last_master);
-    if (!finding->evidence.no_sm.has_lids) {
+    struct manager_evidence evidence = EVIDENCE(finding, struct manager_evidence);
+    const struct port *master = fabric_port(fabric, evidence.last_master);
+    if (!evidence.has_lids) {
         text_add(&out->what, "%s",
                  fabric->origin.kind == ORIGIN_FILES
                      ? "The links stay in Initialize: no subnet manager has set them up, so no "
@@ -53,7 +61,7 @@ void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
         text_add(&out->what, "; the LIDs and routes left behind still work, but a link that comes "
                              "up stays unusable.");
     }
-    if (finding->evidence.no_sm.is_claimed && master)
+    if (evidence.is_claimed && master)
         text_add(&out->next,
                  "%s still claims to run one, which may only be busy or stuck. Look there before "
                  "you start another: two would compete.",

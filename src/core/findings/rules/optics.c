@@ -6,6 +6,11 @@
 /* One lost codeword is a burst of errors at one moment, and no trend. */
 enum { LEAST_PAIRS = 2, MOST_HARMLESS_ERRORS = 3 };
 
+struct phy_evidence {
+    enum ber ber;
+    float figure, limit, seconds;
+};
+
 static void check_bit_errors(struct diagnosis *diagnosis, const struct port *port,
                              const struct phy_rates *phy)
 {
@@ -16,31 +21,44 @@ static void check_bit_errors(struct diagnosis *diagnosis, const struct port *por
         bool is_hidden = ber == BER_EFFECTIVE && port->phy->uses_plr;
         struct finding *finding = diagnosis_add(
             diagnosis, FINDING_BIT_ERRORS, is_hidden ? SEVERITY_WARNING : SEVERITY_ERROR, port);
-        finding->evidence.phy = (struct phy_evidence){
-            ber, (float)phy->ratio[ber], (float)ber_limit(port, ber), (float)phy->seconds};
+        PUT_EVIDENCE(finding,
+                     (struct phy_evidence){ber, (float)phy->ratio[ber], (float)ber_limit(port, ber),
+                                           (float)phy->seconds});
         finding->impact = (is_hidden ? 1 : finding->impact) +
                           (float)log10(phy->ratio[ber] / ber_limit(port, ber));
         return;
     }
 }
 
-void find_failing_links(struct diagnosis *diagnosis)
+static void find_failing_links(struct diagnosis *diagnosis)
 {
     double most_retries = (double)diagnosis->fabric->policy->max_retransmission;
     FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable) {
         if (port->has_module_fault && port_is_up(port) && port_module_fault(port).attribute)
-            diagnosis_add(diagnosis, FINDING_CABLE_ALARM, SEVERITY_WARNING, port)->evidence.module =
-                port_module_fault(port);
+            PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_CABLE_ALARM, SEVERITY_WARNING, port),
+                         port_module_fault(port));
         if (!port->phy || !port_is_up(port))
             continue;
         struct phy_rates phy = phy_rates(port->phy);
         check_bit_errors(diagnosis, port, &phy);
         if (phy.retries_a_second > most_retries)
-            diagnosis_add(diagnosis, FINDING_RETRANSMISSIONS, SEVERITY_WARNING, port)
-                ->evidence.phy =
-                (struct phy_evidence){.figure = (float)phy.retries_a_second, (float)most_retries};
+            PUT_EVIDENCE(
+                diagnosis_add(diagnosis, FINDING_RETRANSMISSIONS, SEVERITY_WARNING, port),
+                (struct phy_evidence){.figure = (float)phy.retries_a_second, (float)most_retries});
     }
 }
+
+static struct measure measure_phy(const struct finding *finding)
+{
+    if (finding->kind == FINDING_CABLE_ALARM)
+        return (struct measure){0};
+    float figure = EVIDENCE(finding, struct phy_evidence).figure;
+    if (finding->kind == FINDING_BIT_ERRORS)
+        return (struct measure){figure, "errors a bit", .is_ratio = true};
+    return (struct measure){figure, "resends/s"};
+}
+
+const struct rule failing_cable_rule = {.find = find_failing_links, .measure = measure_phy};
 
 static struct text end_text(const struct port *port)
 {
@@ -58,7 +76,7 @@ static struct text direction_advice(const struct port *sender, const struct port
 void explain_bit_errors(const struct fabric *fabric, const struct finding *finding,
                         struct explanation *out)
 {
-    const struct phy_evidence *phy = &finding->evidence.phy;
+    const struct phy_evidence *phy = &EVIDENCE(finding, struct phy_evidence);
     const char *name = phy->ber == BER_SYMBOL ? "symbol" : "effective";
     text_add(&out->what, "What %s receives", port_label(finding->port).s);
     if (finding->peer)
@@ -77,7 +95,7 @@ void explain_bit_errors(const struct fabric *fabric, const struct finding *findi
 void explain_retransmissions(const struct fabric *fabric, const struct finding *finding,
                              struct explanation *out)
 {
-    const struct phy_evidence *phy = &finding->evidence.phy;
+    const struct phy_evidence *phy = &EVIDENCE(finding, struct phy_evidence);
     text_add(
         &out->what,
         "%s has to send again %s times a second, over the limit of %s, so %s receives it badly.",
@@ -91,7 +109,7 @@ void explain_retransmissions(const struct fabric *fabric, const struct finding *
 void explain_cable_alarm(const struct fabric *fabric, const struct finding *finding,
                          struct explanation *out)
 {
-    const struct module_fault *fault = &finding->evidence.module;
+    const struct module_fault *fault = &EVIDENCE(finding, struct module_fault);
     const struct port *port = finding->port;
     bool is_received = fault->attribute >= RX_POWER_0 && fault->attribute < RX_POWER_LOW;
     text_add(&out->what, "The module in %s is outside its own limits: %s.", port_label(port).s,

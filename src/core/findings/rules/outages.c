@@ -12,7 +12,7 @@ static bool is_recent(const struct diagnosis *diagnosis, micros time)
                                                    : fabric->now - time < OUTAGE_MEMORY);
 }
 
-/* This end's own; or the other's, if only that has told. */
+/* Gives this end's reason, or the peer's if this end reports none. */
 static int down_reason(const struct port *port)
 {
     double code = port_attribute(port, DOWN_REASON);
@@ -57,7 +57,7 @@ static void check_host(struct diagnosis *diagnosis, const struct host *host)
     finding->evidence.loss = loss;
 }
 
-void find_outages(struct diagnosis *diagnosis)
+static void find_outages(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     bool *went_down = allocate(fabric->hosts.count, sizeof *went_down);
@@ -82,6 +82,17 @@ void find_outages(struct diagnosis *diagnosis)
     if (fabric->local && !fabric->local->was_up && fabric->local->info.state == STATE_DOWN)
         diagnosis_add(diagnosis, FINDING_LINK_DOWN, SEVERITY_WARNING, fabric->local);
 }
+
+static struct measure measure_outage(const struct finding *finding)
+{
+    if (finding->kind == FINDING_LINK_FLAP)
+        return (struct measure){(float)finding->evidence.outage.count, "outages"};
+    if (finding->kind == FINDING_HOST_DOWN)
+        return (struct measure){(float)finding->evidence.loss.links_down, "links down"};
+    return (struct measure){0};
+}
+
+const struct rule outage_rule = {.find = find_outages, .measure = measure_outage};
 
 static struct text when(const struct fabric *fabric, micros time)
 {
@@ -148,12 +159,14 @@ void explain_host_down(const struct fabric *fabric, const struct finding *findin
         "If nobody restarted it, look at its console and its power. Its cables are not at fault.");
 }
 
-void find_loopbacks(struct diagnosis *diagnosis)
+static void find_loopbacks(struct diagnosis *diagnosis)
 {
     FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable)
         if (port->looped)
             diagnosis_add(diagnosis, FINDING_LOOPBACK, SEVERITY_INFO, port);
 }
+
+const struct rule loopback_rule = {.find = find_loopbacks};
 
 void explain_loopback(const struct fabric *fabric, const struct finding *finding,
                       struct explanation *out)

@@ -10,6 +10,11 @@ enum { BULK = 4 };
 #define TOGETHER (10 * SECOND)
 #define REROUTE_TIMEOUT (30 * SECOND)
 
+struct no_counters_evidence {
+    bool is_active;
+    unsigned lid;
+};
+
 static bool was_ever_read(const struct port *base_port)
 {
     FOR_EACH_PORT (port, base_port->node)
@@ -75,10 +80,8 @@ static void add_unresponsive(struct diagnosis *diagnosis, const struct port *por
 
 static void add_no_counters(struct diagnosis *diagnosis, const struct port *port, bool is_active)
 {
-    union evidence *evidence =
-        &diagnosis_add(diagnosis, FINDING_NO_COUNTERS, SEVERITY_WARNING, port)->evidence;
-    evidence->no_counters.is_active = is_active;
-    evidence->no_counters.lid = port_lid(port);
+    PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_NO_COUNTERS, SEVERITY_WARNING, port),
+                 (struct no_counters_evidence){is_active, port_lid(port)});
 }
 
 static bool is_left_inactive(const struct fabric *fabric, const struct port *port)
@@ -90,7 +93,7 @@ static bool is_left_inactive(const struct fabric *fabric, const struct port *por
     return inactive && port->left_inactive;
 }
 
-void find_unreachable(struct diagnosis *diagnosis)
+static void find_unreachable(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     size_t rerouted = 0;
@@ -109,30 +112,36 @@ void find_unreachable(struct diagnosis *diagnosis)
     if (rerouted) {
         struct finding *finding =
             diagnosis_add(diagnosis, FINDING_REROUTING, SEVERITY_WARNING, NULL);
-        finding->evidence.rerouted_nodes = rerouted;
+        PUT_EVIDENCE(finding, rerouted);
         finding->related_port = trunk_that_died(fabric, fabric->reroute_began);
     }
     if (fabric->origin.has_counter_columns && !fabric->has_counters)
         diagnosis_add(diagnosis, FINDING_NO_COUNTERS, SEVERITY_WARNING, NULL);
 }
 
+const struct rule unreachable_rule = {.find = find_unreachable};
+
 static void name_unresponsive(const struct finding *finding, struct explanation *out)
 {
     const struct port *known = finding->related_port ? finding->related_port : finding->peer;
     bool is_switch = known && node_is_switch(known->node);
-    if (known)
-        out->where = is_switch ? node_label(known->node)
-                     : finding->same_kind_count || finding->related_port
-                         ? node_host_name(known->node)
-                         : port_label(known);
+    if (is_switch)
+        out->where = node_label(known->node);
+    else if (known && (finding->same_kind_count || finding->related_port))
+        out->where = node_host_name(known->node);
+    else if (known)
+        out->where = port_label(known);
+    else if (finding->port)
+        out->where = text_of("behind %s", port_label(finding->port).s);
     else
-        out->where =
-            text_of("behind %s", finding->port ? port_label(finding->port).s
-                                               : path_text(&finding->evidence.unresponsive.path).s);
-    out->brief = is_switch ? text_of("switch does not answer")
-                 : finding->same_kind_count
-                     ? text_of("hung: %u adapters silent", finding->same_kind_count + 1)
-                     : text_of("does not answer");
+        out->where = text_of("behind %s", path_text(&finding->evidence.unresponsive.path).s);
+
+    if (is_switch)
+        out->brief = text_of("switch does not answer");
+    else if (finding->same_kind_count)
+        out->brief = text_of("hung: %u adapters silent", finding->same_kind_count + 1);
+    else
+        out->brief = text_of("does not answer");
     if (known && finding->port && !finding->same_kind_count)
         out->impact = text_of("behind %s", port_label(finding->port).s);
 }
@@ -160,11 +169,12 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
         text_add(&out->next, "Run ibfabtop from a host nearer to it.");
         return;
     }
-    text_add(&out->what, "%s",
-             unresponsive->reason == UNRESPONSIVE_GARBLED ? "answers with nonsense"
-             : unresponsive->reason == UNRESPONSIVE_NO_PORT_INFO
-                 ? "answers NodeInfo but not PortInfo"
-                 : "does not answer");
+    if (unresponsive->reason == UNRESPONSIVE_GARBLED)
+        text_add(&out->what, "answers with nonsense");
+    else if (unresponsive->reason == UNRESPONSIVE_NO_PORT_INFO)
+        text_add(&out->what, "answers NodeInfo but not PortInfo");
+    else
+        text_add(&out->what, "does not answer");
     text_add(&out->what, ", though its link is up.");
     if (finding->same_kind_count && peer && node_is_switch(peer->node))
         text_add(&out->what, " It is as silent by %s.",
@@ -194,11 +204,11 @@ void explain_duplicate_guid(const struct fabric *fabric, const struct finding *f
                             struct explanation *out)
 {
     const struct unresponsive *unresponsive = &finding->evidence.unresponsive;
-    const struct node *related_port = fabric_node(fabric, unresponsive->claimed_guid);
+    const struct node *owner = fabric_node(fabric, unresponsive->claimed_guid);
     text_add(&out->what, "The node behind %s has the GUID of another node",
              finding->port ? port_label(finding->port).s : "a port");
-    if (related_port)
-        text_add(&out->what, ", %s (%s)", related_port->name, text_guid(related_port->guid).s);
+    if (owner)
+        text_add(&out->what, ", %s (%s)", owner->name, text_guid(owner->guid).s);
     text_add(&out->what, ", so it and whatever lies behind it are not shown.");
     text_add(&out->next,
              "Burn a GUID of its own into one of the two; a subnet manager cannot route to both.");
@@ -208,7 +218,7 @@ void explain_no_counters(const struct fabric *fabric, const struct finding *find
                          struct explanation *out)
 {
     const struct port *port = finding->port;
-    unsigned lid = finding->evidence.no_counters.lid;
+    unsigned lid = EVIDENCE(finding, struct no_counters_evidence).lid;
     if (!port) {
         text_add(&out->what, "The files have columns for counters and no value in them that can be "
                              "read, so errors and traffic are unknown.");
@@ -216,7 +226,7 @@ void explain_no_counters(const struct fabric *fabric, const struct finding *find
                  "Export them again, and do not let a spreadsheet reformat the numbers.");
         return;
     }
-    if (!finding->evidence.no_counters.is_active) {
+    if (!EVIDENCE(finding, struct no_counters_evidence).is_active) {
         text_add(&out->what,
                  "%s has a link, but the subnet manager has not made it Active, so it carries "
                  "nothing and has no counters to read.",
@@ -241,7 +251,7 @@ void explain_rerouting(const struct fabric *fabric, const struct finding *findin
     text_add(&out->what,
              "Counter queries to %s began to fail at once, as they do until the subnet manager "
              "has routed round a dead link.",
-             text_count(finding->evidence.rerouted_nodes, "node").s);
+             text_count(EVIDENCE(finding, size_t), "node").s);
     text_add(&out->next, "Wait; nodes that still fail after %s are listed one by one.",
              text_duration(REROUTE_TIMEOUT).s);
 }

@@ -69,10 +69,10 @@ static void check_reference_link(struct diagnosis *diagnosis, const struct port 
         diagnosis_add(diagnosis, FINDING_MISSING_LINK, SEVERITY_ERROR, near ? near : far);
     finding->reference_port = near || !far ? reference_port : reference_port->peer;
     if (finding->port)
-        finding->evidence.missing.physical = port_physical_state(finding->port);
+        PUT_EVIDENCE(finding, port_physical_state(finding->port));
 }
 
-void find_reference_changes(struct diagnosis *diagnosis)
+static void find_reference_changes(struct diagnosis *diagnosis)
 {
     const struct fabric *reference = diagnosis->fabric->reference;
     find_plan_changes(diagnosis);
@@ -88,6 +88,8 @@ void find_reference_changes(struct diagnosis *diagnosis)
             check_reference_link(diagnosis, reference_port);
 }
 
+const struct rule reference_rule = {.find = find_reference_changes};
+
 void explain_missing_link(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
@@ -95,7 +97,7 @@ void explain_missing_link(const struct fabric *fabric, const struct finding *fin
         explain_against_plan(fabric, finding, out);
         return;
     }
-    const char *physical = physical_state_name(finding->evidence.missing.physical);
+    const char *physical = physical_state_name(EVIDENCE(finding, enum physical_state));
     if (finding->same_kind_count)
         out->brief = text_of("%u links missing", finding->same_kind_count + 1);
     text_add(&out->what, "%s is in the reference but not in the fabric",

@@ -9,6 +9,13 @@
 
 #include <stdlib.h>
 
+struct route_evidence {
+    uint32_t count, usual;
+    uint32_t unread;
+    bool is_astray;
+    uint32_t hops[14]; /* the first of a loop's `count` ports, by index */
+};
+
 /* An uplink is uneven with this many times the routes of its switch's others, and a few or more. */
 enum { UNEVEN_FACTOR = 2, LEAST_EXCESS = 4 };
 
@@ -19,7 +26,7 @@ struct stop {
     bool was_unread;
 };
 
-struct survey {
+struct route_check {
     struct diagnosis diagnosis;
     struct stop *stops; /* by node index */
     uint32_t *routes;   /* by port index */
@@ -29,81 +36,86 @@ struct survey {
 };
 
 /* One finding for each kind and place, which counts the destinations. */
-static struct finding *note_fault(struct survey *survey, enum finding_kind kind,
+static struct finding *note_fault(struct route_check *check, enum finding_kind kind,
                                   const struct port *place, const struct port *to)
 {
     uint64_t key = DIGEST(kind, place->index);
-    const size_t *index = u64_map_get(&survey->raised, key);
+    const size_t *index = u64_map_get(&check->raised, key);
     if (index) {
-        survey->diagnosis.found.items[*index].evidence.routes.usual++;
+        struct finding *raised = &check->diagnosis.found.items[*index];
+        struct route_evidence routes = EVIDENCE(raised, struct route_evidence);
+        routes.usual++;
+        PUT_EVIDENCE(raised, routes);
         return NULL;
     }
-    u64_map_put(&survey->raised, key, duplicate(&survey->diagnosis.found.count, sizeof(size_t)));
-    struct finding *finding = diagnosis_add(&survey->diagnosis, kind, SEVERITY_ERROR, place);
+    u64_map_put(&check->raised, key, duplicate(&check->diagnosis.found.count, sizeof(size_t)));
+    struct finding *finding = diagnosis_add(&check->diagnosis, kind, SEVERITY_ERROR, place);
     finding->related_port = to;
-    finding->evidence.routes.usual = 1;
+    PUT_EVIDENCE(finding, (struct route_evidence){.usual = 1});
     return finding;
 }
 
-static void add_hop(struct route_evidence *routes, const struct port *port)
+static void add_hop(struct finding *finding, const struct port *port)
 {
     assert(port);
-    if (routes->count < COUNT_OF(routes->hops))
-        routes->hops[routes->count] = port->index;
-    routes->count++;
+    struct route_evidence routes = EVIDENCE(finding, struct route_evidence);
+    if (routes.count < COUNT_OF(routes.hops))
+        routes.hops[routes.count] = port->index;
+    routes.count++;
+    PUT_EVIDENCE(finding, routes);
 }
 
-static void note_loop(struct survey *survey, const struct node *first, const struct port *to)
+static void note_loop(struct route_check *check, const struct node *first, const struct port *to)
 {
     struct finding *finding =
-        note_fault(survey, FINDING_ROUTING_LOOP, port_base(survey->stops[first->index].exit), to);
+        note_fault(check, FINDING_ROUTING_LOOP, port_base(check->stops[first->index].exit), to);
     for (const struct node *node = first;
-         finding && (node != first || !finding->evidence.routes.count);
-         node = survey->stops[node->index].exit->peer->node)
-        add_hop(&finding->evidence.routes, survey->stops[node->index].exit);
+         finding && (node != first || !EVIDENCE(finding, struct route_evidence).count);
+         node = check->stops[node->index].exit->peer->node)
+        add_hop(finding, check->stops[node->index].exit);
 }
 
 /* The port by which the switch passes the LID on to another switch; NULL if the way ends here. */
-static const struct port *step(struct survey *survey, const struct node *node,
+static const struct port *step(struct route_check *check, const struct node *node,
                                const struct port *to, unsigned lid)
 {
     unsigned number = node_exit(node, lid);
     const struct port *exit = number && number != NO_EXIT ? node_port(node, (int)number) : NULL;
-    survey->stops[node->index].was_unread |= !number;
+    check->stops[node->index].was_unread |= !number;
     if (!number || !node_port(node, 0))
         return NULL;
     if (!exit || !port_has_link(exit)) {
-        note_fault(survey, FINDING_NO_ROUTE, exit ? exit : node_port(node, 0), to);
+        note_fault(check, FINDING_NO_ROUTE, exit ? exit : node_port(node, 0), to);
         return NULL;
     }
-    survey->routes[exit->index]++;
+    check->routes[exit->index]++;
     if (exit->peer && exit->peer != to && !port_is_trunk(exit)) {
-        struct finding *finding = note_fault(survey, FINDING_NO_ROUTE, exit, to);
+        struct finding *finding = note_fault(check, FINDING_NO_ROUTE, exit, to);
         if (finding)
-            finding->evidence.routes.is_astray = true;
+            PUT_EVIDENCE(finding, (struct route_evidence){.usual = 1, .is_astray = true});
     }
     return port_is_trunk(exit) ? exit : NULL;
 }
 
 /* It stops where an earlier walk to the same LID has been. */
-static void walk(struct survey *survey, const struct node *node, const struct port *to,
+static void walk(struct route_check *check, const struct node *node, const struct port *to,
                  unsigned lid)
 {
     const struct port *came_by = NULL;
-    for (survey->walks++; node; node = came_by ? came_by->peer->node : NULL) {
-        struct stop *stop = &survey->stops[node->index];
+    for (check->walks++; node; node = came_by ? came_by->peer->node : NULL) {
+        struct stop *stop = &check->stops[node->index];
         bool is_new = stop->lid != lid;
-        if (!is_new && stop->walk == survey->walks) {
-            note_loop(survey, node, to);
+        if (!is_new && stop->walk == check->walks) {
+            note_loop(check, node, to);
             return;
         }
         if (is_new) {
-            stop->exit = step(survey, node, to, lid);
+            stop->exit = step(check, node, to, lid);
             stop->lid = lid;
-            stop->walk = survey->walks;
+            stop->walk = check->walks;
         }
         if (came_by && stop->exit)
-            dependencies_add(&survey->dependencies, came_by, stop->exit);
+            dependencies_add(&check->dependencies, came_by, stop->exit);
         came_by = is_new ? stop->exit : NULL;
     }
 }
@@ -114,41 +126,42 @@ static bool is_destination(const struct port *port)
            port_lid(port) && node_is_switch(port->peer->node);
 }
 
-static void check_spread(struct survey *survey, const struct node *node)
+static void check_spread(struct route_check *check, const struct node *node)
 {
     const struct port *fullest = NULL;
     uint32_t all = 0, uplinks = 0;
     FOR_EACH_PORT (port, node) {
         if (!port_is_trunk(port) || !port_is_up(port) || port->peer->node->tier <= node->tier)
             continue;
-        all += survey->routes[port->index];
+        all += check->routes[port->index];
         uplinks++;
-        if (!fullest || survey->routes[port->index] > survey->routes[fullest->index])
+        if (!fullest || check->routes[port->index] > check->routes[fullest->index])
             fullest = port;
     }
     if (uplinks < 2)
         return;
-    uint32_t most = survey->routes[fullest->index],
+    uint32_t most = check->routes[fullest->index],
              usual = (all - most + uplinks - 2) / (uplinks - 1);
     if (most >= UNEVEN_FACTOR * usual && most >= usual + LEAST_EXCESS)
-        diagnosis_add(&survey->diagnosis, FINDING_UNEVEN_ROUTES, SEVERITY_INFO, fullest)
-            ->evidence.routes = (struct route_evidence){most, usual};
+        PUT_EVIDENCE(
+            diagnosis_add(&check->diagnosis, FINDING_UNEVEN_ROUTES, SEVERITY_INFO, fullest),
+            (struct route_evidence){most, usual});
 }
 
-static void check_dependencies(struct survey *survey)
+static void check_dependencies(struct route_check *check)
 {
-    port_sequence cycle = dependencies_find_cycle(&survey->dependencies);
-    struct finding *finding = cycle.count ? diagnosis_add(&survey->diagnosis, FINDING_CREDIT_LOOP,
+    port_sequence cycle = dependencies_find_cycle(&check->dependencies);
+    struct finding *finding = cycle.count ? diagnosis_add(&check->diagnosis, FINDING_CREDIT_LOOP,
                                                           SEVERITY_ERROR, cycle.items[0])
                                           : NULL;
     FOR_EACH (port, &cycle)
-        add_hop(&finding->evidence.routes, *port);
+        add_hop(finding, *port);
     free(cycle.items);
 }
 
-static uint32_t follow_all(struct survey *survey)
+static uint32_t follow_all(struct route_check *check)
 {
-    const struct fabric *fabric = survey->diagnosis.fabric;
+    const struct fabric *fabric = check->diagnosis.fabric;
     VECTOR(const struct node *) sources = {0};
     struct u64_map seen = {0};
     uint32_t destinations = 0;
@@ -163,7 +176,7 @@ static uint32_t follow_all(struct survey *survey)
         for (unsigned offset = 0; is_destination(port) && offset < 1U << (port->info.lmc & 7);
              offset++)
             FOR_EACH (source, &sources)
-                walk(survey, *source, port, port_lid(port) + offset);
+                walk(check, *source, port, port_lid(port) + offset);
     }
     u64_map_free(&seen);
     free(sources.items);
@@ -173,38 +186,39 @@ static uint32_t follow_all(struct survey *survey)
 void fabric_check_routes(struct fabric *fabric)
 {
     struct routing *routing = &fabric->routing;
-    struct survey survey = {{fabric},
-                            allocate(fabric->nodes.count, sizeof *survey.stops),
-                            allocate(fabric->ports.count, sizeof *survey.routes),
-                            dependencies_of(fabric)};
-    struct route_evidence summary = {.usual = follow_all(&survey)};
+    struct route_check check = {{fabric},
+                                allocate(fabric->nodes.count, sizeof *check.stops),
+                                allocate(fabric->ports.count, sizeof *check.routes),
+                                dependencies_of(fabric)};
+    struct route_evidence summary = {.usual = follow_all(&check)};
     FOR_EACH (node, &fabric->nodes) {
-        summary.unread += survey.stops[(*node)->index].was_unread;
+        summary.unread += check.stops[(*node)->index].was_unread;
         summary.count += (*node)->forwarding.count > 0;
         if (node_is_switch(*node))
-            check_spread(&survey, *node);
+            check_spread(&check, *node);
     }
-    check_dependencies(&survey);
-    diagnosis_add(&survey.diagnosis, FINDING_ROUTES_CHECKED,
-                  summary.unread ? SEVERITY_WARNING : SEVERITY_INFO, NULL)
-        ->evidence.routes = summary;
+    check_dependencies(&check);
+    PUT_EVIDENCE(diagnosis_add(&check.diagnosis, FINDING_ROUTES_CHECKED,
+                               summary.unread ? SEVERITY_WARNING : SEVERITY_INFO, NULL),
+                 summary);
 
     free(routing->findings.items);
     free(routing->routes.items);
-    *routing =
-        (struct routing){.checked = MAX(fabric->now, 1),
-                         .findings = survey.diagnosis.found,
-                         .routes = {survey.routes, fabric->ports.count, fabric->ports.count}};
-    dependencies_release(&survey.dependencies);
-    u64_map_free_with_values(&survey.raised);
-    free(survey.stops);
+    *routing = (struct routing){.checked = MAX(fabric->now, 1),
+                                .findings = check.diagnosis.found,
+                                .routes = {check.routes, fabric->ports.count, fabric->ports.count}};
+    dependencies_release(&check.dependencies);
+    u64_map_free_with_values(&check.raised);
+    free(check.stops);
 }
 
-void find_routing_faults(struct diagnosis *diagnosis)
+static void find_routing_faults(struct diagnosis *diagnosis)
 {
     FOR_EACH (finding, &diagnosis->fabric->routing.findings)
         VECTOR_ADD(&diagnosis->found, *finding);
 }
+
+const struct rule routing_rule = {.find = find_routing_faults};
 
 static struct text hops_text(const struct fabric *fabric, const struct route_evidence *routes)
 {
@@ -218,7 +232,7 @@ static struct text hops_text(const struct fabric *fabric, const struct route_evi
 
 static struct text destinations_text(const struct finding *finding)
 {
-    uint32_t others = finding->evidence.routes.usual - 1;
+    uint32_t others = EVIDENCE(finding, struct route_evidence).usual - 1;
     return others ? text_of("%s and %s", port_label(finding->related_port).s,
                             text_count(others, "more host port").s)
                   : port_label(finding->related_port);
@@ -237,8 +251,10 @@ void explain_no_route(const struct fabric *fabric, const struct finding *finding
     else
         text_add(&out->what, "The routes to %s leave by %s, which %s.",
                  destinations_text(finding).s, port_label(port).s,
-                 finding->evidence.routes.is_astray ? "leads to another node" : "is down");
-    out->impact = text_of("%s cut off", text_count(finding->evidence.routes.usual, "host port").s);
+                 EVIDENCE(finding, struct route_evidence).is_astray ? "leads to another node"
+                                                                    : "is down");
+    out->impact = text_of(
+        "%s cut off", text_count(EVIDENCE(finding, struct route_evidence).usual, "host port").s);
     text_add(&out->next, REROUTE_ADVICE);
 }
 
@@ -246,8 +262,9 @@ void explain_routing_loop(const struct fabric *fabric, const struct finding *fin
                           struct explanation *out)
 {
     text_add(&out->what, "Packets for %s run in a circle: %s.", destinations_text(finding).s,
-             hops_text(fabric, &finding->evidence.routes).s);
-    out->impact = text_of("%s cut off", text_count(finding->evidence.routes.usual, "host port").s);
+             hops_text(fabric, &EVIDENCE(finding, struct route_evidence)).s);
+    out->impact = text_of(
+        "%s cut off", text_count(EVIDENCE(finding, struct route_evidence).usual, "host port").s);
     text_add(&out->next, REROUTE_ADVICE);
 }
 
@@ -257,7 +274,7 @@ void explain_credit_loop(const struct fabric *fabric, const struct finding *find
     text_add(&out->what,
              "The routes let each of these ports wait for the next, and the last for the first, so "
              "the fabric can deadlock: %s.",
-             hops_text(fabric, &finding->evidence.routes).s);
+             hops_text(fabric, &EVIDENCE(finding, struct route_evidence)).s);
     out->impact = text_of("can deadlock");
     text_add(
         &out->next,
@@ -268,7 +285,7 @@ void explain_credit_loop(const struct fabric *fabric, const struct finding *find
 void explain_uneven_routes(const struct fabric *fabric, const struct finding *finding,
                            struct explanation *out)
 {
-    const struct route_evidence *routes = &finding->evidence.routes;
+    const struct route_evidence *routes = &EVIDENCE(finding, struct route_evidence);
     text_add(
         &out->what,
         "%s carries the routes to %u host ports, and the switch's other uplinks about %u each.",
@@ -281,7 +298,7 @@ void explain_uneven_routes(const struct fabric *fabric, const struct finding *fi
 void explain_routes_checked(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    const struct route_evidence *routes = &finding->evidence.routes;
+    const struct route_evidence *routes = &EVIDENCE(finding, struct route_evidence);
     text_add(&out->what, "The forwarding tables of %s were followed to %s.",
              text_count(routes->count, "switch").s, text_count(routes->usual, "host port").s);
     if (routes->unread) {

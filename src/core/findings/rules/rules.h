@@ -1,15 +1,20 @@
-/* Each file here finds a few related kinds of trouble, and words them. kinds.h lists them. */
+/* What the rules share. Each file here finds a few related kinds of fault, and words them. */
 #pragma once
 
-#include "core/findings/findings.h"
+#include "core/findings/rule.h"
 #include "core/model/names.h"
-#include "core/model/rates.h"
 
-struct diagnosis {
-    const struct fabric *fabric;
-    enum scope scope;
-    finding_list found;
-};
+#include <string.h>
+
+/* These copy a value of any type without pointers into a finding's evidence, and out again. */
+#define PUT_EVIDENCE(finding, ...)                                                           \
+    do {                                                                                     \
+        __typeof__(__VA_ARGS__) evidence_value = (__VA_ARGS__);                              \
+        _Static_assert(sizeof evidence_value <= EVIDENCE_SIZE, "the evidence is too large"); \
+        memcpy((finding)->evidence.bytes, &evidence_value, sizeof evidence_value);           \
+    } while (0)
+#define EVIDENCE(finding, type) \
+    (*(type *)memcpy(&(type){0}, (finding)->evidence.bytes, sizeof(type)))
 
 /* The result lasts until the next is added. */
 static inline struct finding *diagnosis_add(struct diagnosis *diagnosis, enum finding_kind kind,

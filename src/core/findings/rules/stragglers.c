@@ -1,5 +1,5 @@
 /*
- * Over a job's run, an adapter that moved far less than its like: those of the same name on the
+ * A straggler is an adapter that moved far less over a job's run than those of the same name on the
  * job's other hosts. So a rail that the job does not use, or a storage adapter, stays quiet.
  */
 #include "core/base/sort_list.h"
@@ -16,6 +16,12 @@
 
 enum { LEAST_SIMILAR = 3, RAIL_SHIFT = 40 };
 
+struct straggler_evidence {
+    float share;      /* of what the median of similar adapters moved */
+    uint32_t similar; /* adapters that it was compared with */
+    uint32_t others;  /* adapters of its own host that lag too */
+};
+
 struct lag {
     const struct port *port;
     struct straggler_evidence evidence;
@@ -26,7 +32,7 @@ static double moved(const struct fabric *fabric, const struct port *port)
     return link_traffic(fabric, port, SCOPE_MARK);
 }
 
-/* By rail, and within it by traffic. */
+/* Sorts the job's links by rail, and within a rail by traffic. */
 static sort_list rank_links(const struct fabric *fabric)
 {
     sort_list links = {0};
@@ -66,7 +72,7 @@ static void check_similar(const struct fabric *fabric, const struct sort_item *s
     }
 }
 
-void find_stragglers(struct diagnosis *diagnosis)
+static void find_stragglers(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     if (diagnosis->scope != SCOPE_MARK || !fabric->policy->job_hosts)
@@ -85,16 +91,18 @@ void find_stragglers(struct diagnosis *diagnosis)
         struct finding *finding =
             diagnosis_add(diagnosis, FINDING_STRAGGLER, SEVERITY_WARNING, lag->port);
         finding->since = fabric->marked;
-        finding->evidence.straggler = lag->evidence;
+        PUT_EVIDENCE(finding, lag->evidence);
     }
     free(lags);
     free(links.items);
 }
 
+const struct rule straggler_rule = {.find = find_stragglers};
+
 void explain_straggler(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out)
 {
-    const struct straggler_evidence *lag = &finding->evidence.straggler;
+    const struct straggler_evidence *lag = &EVIDENCE(finding, struct straggler_evidence);
     out->brief = text_of("straggler, moves %.0f%%", lag->share * 100);
     text_add(&out->what, "%s moved %.0f%% of the median of the %u like it on the other hosts.",
              port_label(finding->port).s, lag->share * 100, lag->similar);

@@ -1,4 +1,4 @@
-/* What is absent, with no reference to say so: a host or switch with fewer links than its like. */
+/* Finds hosts and switches that have fewer links than similar ones, without a reference. */
 #include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/rails.h"
@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* Fewer than this set no example. */
+/* A comparison needs at least this many similar hosts or switches. */
 enum { LEAST_SIMILAR = 4 };
 
 struct member {
@@ -37,14 +37,14 @@ static bool is_unnamed_peer(const struct port *port)
                       : port->unresponsive != NULL;
 }
 
-/* Links that may be its own, but whose far end is silent or does not say whose it is. */
-static unsigned count_doubtful(const struct node *node)
+/* Counts links that may be the node's, but whose far end is silent or does not say whose it is. */
+static unsigned count_unattributed(const struct node *node)
 {
-    unsigned doubtful = 0;
+    unsigned links = 0;
     if (node_is_switch(node)) {
         FOR_EACH_PORT (port, node)
-            doubtful += port->unresponsive && !port->peer;
-        return doubtful;
+            links += port->unresponsive && !port->peer;
+        return links;
     }
     const struct port *first = host_link_after(node->host, NULL);
     const struct host *model = first ? node_fullest_host(first->peer->node) : NULL;
@@ -52,8 +52,8 @@ static unsigned count_doubtful(const struct node *node)
         return 0;
     FOR_EACH_HOST_LINK (rail, model)
         FOR_EACH_PORT (port, rail->peer->node)
-            doubtful += is_unnamed_peer(port) && port_likely_host(port) == node->host;
-    return doubtful;
+            links += is_unnamed_peer(port) && port_likely_host(port) == node->host;
+    return links;
 }
 
 /* Far fewer links make another kind of host; a switch with as much less to carry needs fewer. */
@@ -95,7 +95,7 @@ static void add_uneven(struct diagnosis *diagnosis, const struct member *member,
     finding->impact = similar ? (float)(usual - member->links) : 0.25F;
 }
 
-/* They come in order of their links. */
+/* The members are sorted by their number of links. */
 static void check_similar(struct diagnosis *diagnosis, const struct sort_item *similar,
                           size_t count)
 {
@@ -107,7 +107,7 @@ static void check_similar(struct diagnosis *diagnosis, const struct sort_item *s
         if (member->links >= usual->links)
             whole++;
         else if (!is_by_design(member, usual) &&
-                 member->links + count_doubtful(member->node) < usual->links)
+                 member->links + count_unattributed(member->node) < usual->links)
             VECTOR_ADD(&short_ones, *member);
     }
     size_t all = whole + short_ones.count;
@@ -159,7 +159,7 @@ static void check_expected(struct diagnosis *diagnosis, const struct host *host)
 }
 
 /* A link that was seen and has gone has a finding of its own, and so counts here as there. */
-void find_uneven_links(struct diagnosis *diagnosis)
+static void find_uneven_links(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     member_list members = {0};
@@ -178,6 +178,8 @@ void find_uneven_links(struct diagnosis *diagnosis)
         check_members(diagnosis, &members);
     free(members.items);
 }
+
+const struct rule uneven_links_rule = {.find = find_uneven_links, .rests_on_layout = true};
 
 void explain_uneven_links(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* Fewer than this set no example. */
+/* A leaf needs this many adapters of one name to count as that rail. */
 enum { LEAST_ON_A_RAIL = 4 };
 
 /* " mlx5_3", of the adapter at the port's far end; NULL if that is not one of a host's several. */
@@ -16,7 +16,7 @@ static const char *rail_behind(const struct port *port)
                : NULL;
 }
 
-/* The one that three quarters of the switch's adapters are on, by a majority vote; or NULL. */
+/* Gives the rail that three quarters of the switch's adapters are on, by a vote, or NULL. */
 static const char *rail_of(const struct node *leaf)
 {
     const char *leader = NULL, *rail;
@@ -39,11 +39,11 @@ static void check_port(struct diagnosis *diagnosis, const struct port *port, con
     FOR_EACH_HOST_LINK (link, port->peer->node->host)
         if (rail_behind(link->peer) && !strcmp(rail_behind(link->peer), rail) &&
             link->peer->node != port->node)
-            diagnosis_add(diagnosis, FINDING_WRONG_RAIL, SEVERITY_WARNING, port->peer)
-                ->evidence.rail_mate = port_key(link);
+            PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_WRONG_RAIL, SEVERITY_WARNING, port->peer),
+                         port_key(link));
 }
 
-void find_wrong_rails(struct diagnosis *diagnosis)
+static void find_wrong_rails(struct diagnosis *diagnosis)
 {
     FOR_EACH (node, &diagnosis->fabric->nodes) {
         const char *rail = (*node)->tier == 1 && !(*node)->replaced ? rail_of(*node) : NULL;
@@ -55,10 +55,13 @@ void find_wrong_rails(struct diagnosis *diagnosis)
     }
 }
 
+const struct rule wrong_rail_rule = {.find = find_wrong_rails, .rests_on_layout = true};
+
 void explain_wrong_rail(const struct fabric *fabric, const struct finding *finding,
                         struct explanation *out)
 {
-    const struct port *mate = fabric_port(fabric, finding->evidence.rail_mate);
+    /* The evidence is the adapter of the same host that belongs on this switch. */
+    const struct port *mate = fabric_port(fabric, EVIDENCE(finding, struct port_key));
     out->impact = finding_far_end(finding);
     text_add(&out->what, "%s is on the wrong rail: it is cabled to %s, where %s belongs.",
              port_label(finding->port).s, port_label(finding->peer).s,
