@@ -62,7 +62,7 @@ bool line_is_blank(const char *line)
     return !line[strspn(line, SEPARATORS " \"")];
 }
 
-static void take_cell(void *bytes, size_t size, void *context)
+static void on_cell(void *bytes, size_t size, void *context)
 {
     struct csv_table *table = context;
     VECTOR_ADD(&table->starts, table->bytes.count);
@@ -75,8 +75,8 @@ static void take_cell(void *bytes, size_t size, void *context)
 static void split(struct csv_table *table, const char *line)
 {
     table->bytes.count = table->starts.count = 0;
-    csv_parse(&table->parser, line, strlen(line), take_cell, NULL, table);
-    csv_fini(&table->parser, take_cell, NULL, table);
+    csv_parse(&table->parser, line, strlen(line), on_cell, NULL, table);
+    csv_fini(&table->parser, on_cell, NULL, table);
 }
 
 static char commonest_separator(const char *line)
@@ -119,8 +119,8 @@ static void find_counters(struct csv_table *table)
         int counter = counter_spelt(name.s);
         if (counter < 0)
             continue;
-        (is_wide || counter >= NARROW_COUNTER_COUNT ? table->wide : table->narrow)[counter] =
-            (int)column;
+        int *columns = is_wide || counter >= NARROW_COUNTER_COUNT ? table->wide : table->narrow;
+        columns[counter] = (int)column;
         table->counter_columns++;
     }
 }
@@ -205,7 +205,7 @@ const char *csv_table_text(const struct csv_table *table, int column)
                : table->bytes.items + table->starts.items[column];
 }
 
-/* The length of a mark that parts thousands; two are spaces that do not break. */
+/* Returns the length of a thousands separator, which may be a no-break space. */
 static size_t grouping_mark(const char *text)
 {
     static const char *const marks[] = {",", ".", "'", " ", "\u00A0", "\u202F", "\u2019"};

@@ -22,21 +22,22 @@ struct csv_table {
 void csv_table_init(struct csv_table *table, struct text_file *file, struct damage *unreadable);
 void csv_table_release(struct csv_table *table);
 
-/* Nothing but blanks, separators and quotes. */
+/* A line is blank if it holds only blanks, separators and quotes. */
 bool line_is_blank(const char *line);
 void csv_table_parse_headings(struct csv_table *table, const char *line);
-/* `line` is the file's last. False if it does not have the headings' number of cells. */
+/* `line` is the one last read. This fails if its number of cells differs from the headings'. */
 bool csv_table_parse_row(struct csv_table *table, const char *line);
 
 /* `names` are alternatives, best first, as in "nodeguid guid". */
 int csv_table_column(const struct csv_table *table, const char *names);
-/* "" where there is no such column. */
+/* Returns "" if there is no such column. */
 const char *csv_table_text(const struct csv_table *table, int column);
-/* False for no value, which ibdiagnet has several ways to say, and for one that cannot be read. */
+/* Returns false if the cell is unreadable or has no value, which ibdiagnet spells in several
+ * ways. */
 bool csv_table_number(struct csv_table *table, int column, uint64_t *value);
-/* 0 for no value, or one past `most`. */
+/* Returns 0 if the cell has no value, or one above `most`. */
 uint64_t csv_table_number_or_zero(struct csv_table *table, int column, uint64_t most);
-/* 0 if the cell holds no GUID. */
+/* Returns 0 if the cell holds no GUID. */
 uint64_t csv_table_guid(const struct csv_table *table, int column);
 bool csv_table_key(const struct csv_table *table, int guid_column, int port_column,
                    struct port_key *key);

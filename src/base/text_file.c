@@ -32,7 +32,7 @@ static bool has_utf16_mark(const char *bytes, size_t size)
     return size >= 2 && (!memcmp(bytes, "\xFF\xFE", 2) || !memcmp(bytes, "\xFE\xFF", 2));
 }
 
-/* A terminal's log has a NUL here and there. False if they are too many, or too early, for text. */
+/* A terminal's log has stray NULs. This fails if they are too many, or too early, for text. */
 static bool blank_stray_nuls(char *bytes, size_t size, bool is_start)
 {
     size_t count = 0;
@@ -94,7 +94,9 @@ static size_t line_length(const char *line)
 
 static size_t ending_length(const char *end)
 {
-    return !*end ? 0 : end[0] == '\r' && end[1] == '\n' ? 2 : 1;
+    if (end[0] == '\r' && end[1] == '\n')
+        return 2;
+    return *end != '\0';
 }
 
 static bool check_lines(struct text_file *file)
@@ -137,7 +139,8 @@ void text_file_close(struct text_file *file)
     file->bytes = file->copy.items = NULL;
 }
 
-/* Of a colour code as grep writes it. Any other code may be part of a node's description. */
+/* Returns the length of a colour code as grep writes it. Other codes may belong to a
+ * description. */
 static size_t colour_length(const char *text)
 {
     static const char end[] = "m\033[K";
@@ -154,9 +157,14 @@ static char *unquote(char *line)
     while (from && *from) {
         bool is_space = !strncmp(from, no_break_space, strlen(no_break_space));
         size_t colour = colour_length(from);
-        if (!colour)
-            *to++ = (char)(is_space ? ' ' : *from);
-        from += colour ? colour : is_space ? strlen(no_break_space) : 1;
+        if (colour) {
+            from += colour;
+        } else if (is_space) {
+            *to++ = ' ';
+            from += strlen(no_break_space);
+        } else {
+            *to++ = *from++;
+        }
     }
     if (to)
         *to = '\0';
@@ -176,7 +184,7 @@ char *text_file_next(struct text_file *file)
         length--;
     char *copy = memcpy(VECTOR_RESERVE(&file->copy, length + 1), line, length);
     copy[length] = '\0';
-    /* On any line, since files get joined end to end. */
+    /* A byte-order mark may begin any line, since files get joined end to end. */
     copy += after_prefix(copy, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
     return file->is_pasted ? unquote(copy) : copy + strspn(copy, " ");
 }

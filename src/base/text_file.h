@@ -35,7 +35,7 @@ char *text_file_next(struct text_file *file);
 /* Says what is wrong, after the file's name and the line's number, and returns false. */
 PRINTF_LIKE(2) bool text_file_fail(const struct text_file *file, const char *format, ...);
 
-/* In place. */
+/* Removes the white space around the text, in place. */
 char *trim(char *text);
 /* What follows `prefix`, in any letter case, or NULL if the text does not begin so. */
 char *after_prefix(char *text, const char *prefix);

@@ -5,11 +5,10 @@
 
 static struct text node_id(const struct node *node)
 {
-    return text_of("\"%c-%016" PRIx64 "\"",
-                   node_is_switch(node)             ? 'S'
-                   : node->info.type == NODE_ROUTER ? 'R'
-                                                    : 'H',
-                   node->guid);
+    char letter = node->info.type == NODE_ROUTER ? 'R' : 'H';
+    if (node_is_switch(node))
+        letter = 'S';
+    return text_of("\"%c-%016" PRIx64 "\"", letter, node->guid);
 }
 
 static struct text port_id(const struct port *port)
@@ -33,9 +32,9 @@ static void export_link(const struct port *port, FILE *out)
 static void export_node(const struct node *node, FILE *out)
 {
     const struct port *base_port = node_is_switch(node) ? node_port(node, 0) : NULL;
-    const char *type = node_is_switch(node)             ? "Switch"
-                       : node->info.type == NODE_ROUTER ? "Rt"
-                                                        : "Ca";
+    const char *type = node->info.type == NODE_ROUTER ? "Rt" : "Ca";
+    if (node_is_switch(node))
+        type = "Switch";
     fprintf(out, "\nvendid=0x%x\ndevid=0x%x\nsysimgguid=0x%" PRIx64 "\n%c%sguid=0x%" PRIx64 "\n",
             node->info.vendor, node->info.device, node->info.system_guid, tolower(*type), type + 1,
             node->guid);

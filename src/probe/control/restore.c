@@ -17,7 +17,7 @@ static void finish(struct restore *restore, const char *text)
     *restore = (struct restore){restore->writes};
 }
 
-static void take_next_step(void *context, bool last_may_have_worked, const char *text)
+static void run_next_step(void *context, bool last_may_have_worked, const char *text)
 {
     struct restore *restore = context;
     if (!last_may_have_worked) {
@@ -32,13 +32,13 @@ static void take_next_step(void *context, bool last_may_have_worked, const char 
         if (all & ~lanes->enabled) {
             writes_begin(restore->writes,
                          &(struct action){ACTION_SET_ENABLED, topo_key(end), property, all}, end,
-                         take_next_step, restore);
+                         run_next_step, restore);
             return;
         }
     }
     if (restore->steps_done++ == SETTINGS)
         writes_begin(restore->writes, &(struct action){ACTION_RETRAIN, topo_key(restore->ends[0])},
-                     restore->ends[0], take_next_step, restore);
+                     restore->ends[0], run_next_step, restore);
     else
         restore->retrained = probe_now(restore->writes->probe);
 }
@@ -52,7 +52,7 @@ bool restore_begin(struct restore *restore, const struct action *action, struct 
         return false;
     restore->ends[0] = guards_end_to_retrain(probe, topology_find(&probe->topology, action->port));
     restore->ends[1] = restore->ends[0]->peer;
-    take_next_step(restore, true, "");
+    run_next_step(restore, true, "");
     return true;
 }
 

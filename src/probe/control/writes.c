@@ -13,7 +13,7 @@ struct job {
     uint16_t status;
     bool was_sent;
     int awaited;
-    write_listener *done; /* if set, it is told in place of the operator */
+    write_listener *done; /* if set, it gets the outcome in place of the operator */
     void *context;
 };
 

@@ -35,7 +35,7 @@ static void on_group(void *context, void *subject, const struct answer *answer)
         report_groups(manager, gathered);
 }
 
-/* One Get a partition: an SA may refuse whole tables to strangers, and ibsim cuts them short. */
+/* This sends one Get a partition, since an SA may refuse whole tables and ibsim cuts them short. */
 static void ask_groups(struct manager *manager)
 {
     struct probe_context *probe = manager->probe;
@@ -85,7 +85,8 @@ static void conclude(struct manager *manager)
     if (probe->transport->refresh && (changed || now >= manager->local_facts_due)) {
         probe->transport->refresh(probe->transport);
         /* A new master may still be writing the table. */
-        manager->local_facts_due = now + (changed ? GROUPS_PERIOD : LOCAL_FACTS_PERIOD);
+        micros period = changed ? GROUPS_PERIOD : LOCAL_FACTS_PERIOD;
+        manager->local_facts_due = now + period;
     }
     if (manager->master && local->sm_lid && local->state == STATE_ACTIVE)
         ask_groups(manager);
@@ -109,9 +110,10 @@ void manager_step(struct manager *manager, micros now)
     struct topo_port *local = probe->topology.local->base_port;
     if (manager->pending || now < manager->due)
         return;
-    manager->due =
-        now + (manager->misses && manager->master ? MANAGER_PERIOD
-                                                  : MAX(MANAGER_PERIOD, probe->config.delay / 2));
+    micros period = MAX(MANAGER_PERIOD, probe->config.delay / 2);
+    if (manager->misses && manager->master)
+        period = MANAGER_PERIOD;
+    manager->due = now + period;
     manager->found = NULL;
     if (probe->stage == STAGE_SWEEPING)
         ports_read(manager->ports, local); /* a new manager writes its LID here */

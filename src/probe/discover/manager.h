@@ -17,5 +17,5 @@ struct manager {
 
 void manager_step(struct manager *manager, micros now);
 micros manager_next_deadline(const struct manager *manager);
-/* It has found a master or that there is none, and has no question open. */
+/* The search is done once it has found a master, or that there is none, and no query is open. */
 bool manager_is_done(const struct manager *manager);

@@ -39,7 +39,7 @@ static void cut_off(struct paths *paths, struct endpoint *endpoint)
     MOVE(endpoint->reach, REACH_CUT_OFF, reach_moves);
     endpoint->via = NULL;
     emit_path(paths, endpoint);
-    /* What lies behind it is no longer known to be silent. */
+    /* The peers behind this endpoint are no longer known to be unresponsive. */
     for (struct topo_port *port = first_port(endpoint); port <= last_port(endpoint); port++)
         unresponsive_clear(paths->unresponsive_peers, port);
 }

@@ -26,6 +26,6 @@ struct paths {
 /* `via` is the last hop; NULL for the local endpoint. */
 void paths_adopt(struct paths *paths, struct endpoint *endpoint, struct topo_port *via);
 void paths_note_stale(struct paths *paths);
-/* The port's link, which the map still has, carries nothing any more. */
+/* Notes that the port's link, which the topology still holds, no longer carries anything. */
 void paths_note_break(struct paths *paths, const struct topo_port *port);
 void paths_recompute(struct paths *paths);

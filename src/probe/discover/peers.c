@@ -20,12 +20,12 @@ static void become_unresponsive(struct peers *peers, struct topo_port *facing,
                                 enum unresponsive_reason reason)
 {
     struct topo_port *peer = facing->peer;
-    bool is_news = !faces_unresponsive(facing);
+    bool is_new = !faces_unresponsive(facing);
     unresponsive_confirm(peers->unresponsive_peers, facing, reason);
-    if (!is_news || !peer)
+    if (!is_new || !peer)
         return;
     paths_note_break(peers->paths, facing);
-    /* Try a switch's other links at once, not one timeout after another. */
+    /* A switch's other links are tried at once, rather than one timeout after another. */
     const struct topo_port *last = last_port(peer->endpoint);
     for (struct topo_port *port = first_port(peer->endpoint); port <= last; port++)
         if (port->peer && !faces_unresponsive(port->peer))
@@ -88,7 +88,7 @@ static void on_base_port_info(void *context, void *subject, const struct answer 
         ports_read(peers->ports, facing->peer);
 }
 
-/* Whether the map says that this port cannot be the one at the other end of `facing`. */
+/* Returns whether the topology rules out this port as the other end of `facing`. */
 static bool is_taken(const struct topo_port *arrival, const struct topo_port *facing)
 {
     const struct topo_port *other = arrival->peer;
@@ -99,7 +99,7 @@ static bool is_taken(const struct topo_port *arrival, const struct topo_port *fa
     return topo_is_switch(arrival->node) && arrival->info.state == STATE_DOWN;
 }
 
-/* Either a cable has moved and the map is behind, or two nodes share a GUID. */
+/* Either a cable has moved and the topology is out of date, or two nodes share a GUID. */
 static void conflict(struct peers *peers, struct topo_port *facing, const struct topo_node *node,
                      struct topo_port *arrival)
 {
@@ -107,10 +107,11 @@ static void conflict(struct peers *peers, struct topo_port *facing, const struct
     if (arrival)
         ports_read_link(peers->ports, arrival);
     if (!arrival || facing->status.conflicts >= CONFLICTS_TO_PROVE - 1) {
-        /* If the port has stopped answering, the map is merely old. */
+        /* If the port has stopped answering, the topology is only out of date. */
         bool is_old = arrival && arrival->query.misses;
-        become_unresponsive(peers, facing,
-                            is_old ? UNRESPONSIVE_NO_PORT_INFO : UNRESPONSIVE_DUPLICATE_GUID);
+        enum unresponsive_reason reason =
+            is_old ? UNRESPONSIVE_NO_PORT_INFO : UNRESPONSIVE_DUPLICATE_GUID;
+        become_unresponsive(peers, facing, reason);
         return;
     }
     facing->status.conflicts++;
@@ -156,7 +157,7 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
     ports_link(peers->ports, facing, arrival);
 
     if (is_reachable(endpoint) && endpoint->via != facing && !faces_unresponsive(facing)) {
-        /* Just another way to a node that we know. */
+        /* This link is only another way to a node that we know. */
         unresponsive_clear(peers->unresponsive_peers, facing);
         if (!is_new_link || !topo_is_up(arrival))
             ports_read(peers->ports, arrival);
@@ -183,7 +184,7 @@ void peers_identify(struct peers *peers, struct topo_port *facing)
     if (!is_unresponsive)
         facing->peer_query.path_epoch = endpoint->path_epoch;
     if (endpoint->address.path.hops == MAX_HOPS) {
-        /* The way back is no new way; and the walk may not have come the shortest way. */
+        /* The link back gives no new path, and the walk may not have come by the shortest one. */
         if (!is_unresponsive)
             paths_note_stale(peers->paths);
         if (!facing->peer)
@@ -217,7 +218,7 @@ void peers_follow(struct peers *peers, struct topo_port *facing, enum port_chang
 void peers_retry_due(struct peers *peers, micros now)
 {
     struct unresponsive_peers *unresponsive_peers = peers->unresponsive_peers;
-    /* By index, since asking may add to the list. */
+    /* The loop uses an index, since a query may add to the list and move it. */
     for (size_t i = 0, count = unresponsive_peers->retries.count; i < count; i++)
         if (unresponsive_retry_time(unresponsive_peers->retries.items[i]) <= now)
             peers_identify(peers, unresponsive_peers->retries.items[i]);

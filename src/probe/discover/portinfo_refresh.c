@@ -15,7 +15,7 @@ static enum pass_kind pass_of(const struct probe_context *probe, const struct to
     return probe->has_master && awaits_activation(port) ? PASS_INACTIVE : PASS_UP;
 }
 
-/* The SMPs that visiting this port costs; 0 if it is not this pass's business. */
+/* Returns the number of SMPs that the visit costs, or 0 if this pass does not cover the port. */
 static int visit(struct portinfo_refresh *refresh, struct topo_port *port, enum pass_kind kind)
 {
     if (!port->endpoint || !is_reachable(port->endpoint) || pass_of(refresh->probe, port) != kind)
@@ -30,8 +30,7 @@ static int visit(struct portinfo_refresh *refresh, struct topo_port *port, enum 
     return 1;
 }
 
-/* When the pass has ports to visit: at once while it is under way, and else when the next begins.
- */
+/* A pass is due at once while it is under way, and otherwise when the next one begins. */
 static micros pass_due(const struct portinfo_refresh *refresh, enum pass_kind kind)
 {
     const struct refresh_pass *pass = &refresh->passes[kind];
@@ -62,7 +61,7 @@ static int advance(struct portinfo_refresh *refresh, enum pass_kind kind, int bu
     return budget;
 }
 
-/* SMPs a second. A second with loss halves it, and one without doubles it again. */
+/* Returns the rate in SMPs a second. A second with loss halves it, and one without doubles it. */
 static double set_send_rate(struct portinfo_refresh *refresh, micros now)
 {
     const struct probe_config *config = &refresh->probe->config;
@@ -84,8 +83,7 @@ static double set_send_rate(struct portinfo_refresh *refresh, micros now)
 
 void portinfo_refresh_step(struct portinfo_refresh *refresh, micros now)
 {
-    /* While the queue is busy, the walk has more pressing things to ask, or the last step is not
-     * through. */
+    /* A busy queue means that the walk has more urgent queries, or the last step is unfinished. */
     if (now < refresh->due || engine_is_busy(refresh->probe->engine, SMP_QUEUE))
         return;
     double rate = set_send_rate(refresh, now);

@@ -9,7 +9,7 @@
 
 enum pass_kind { PASS_INACTIVE, PASS_DOWN, PASS_UP, PASS_KIND_COUNT };
 
-/* One pass after another over some of the ports. */
+/* A pass visits one class of ports in turn, and then begins again. */
 struct refresh_pass {
     size_t node;
     int port;
@@ -27,6 +27,6 @@ struct portinfo_refresh {
     micros paced;
 };
 
-/* A step sends what its pace allows in one CHORE_SPACING. */
+/* A step sends as many SMPs as the send rate allows in one PERIODIC_INTERVAL. */
 void portinfo_refresh_step(struct portinfo_refresh *refresh, micros now);
 micros portinfo_refresh_next_deadline(const struct portinfo_refresh *refresh);

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* After so many misses in a row, a port is left to the PortInfo refresh; and our own is given up.
- */
+/* After this many misses in a row, a port is left to the refresh, or our own port counts as
+ * lost. */
 enum { MISSES_TO_STOP_OWING = 2, MISSES_TO_LOSE_LOCAL = 3 };
 
 static const unsigned query_moves[] = {
@@ -22,7 +22,7 @@ static void ask(struct ports *ports, struct topo_port *port, unsigned attribute,
               ports, port);
 }
 
-/* Every request ends here. */
+/* Every request of this file passes here when it ends. */
 static bool answered(struct ports *ports, const struct answer *answer)
 {
     assert(ports->pending > 0);
@@ -224,7 +224,7 @@ static void miss(struct ports *ports, struct topo_port *port, const struct answe
     ports->listener.endpoint_failed(ports->listener.context, port->endpoint);
 }
 
-/* Nonsense can pass for a PortInfo, but not for the same one twice. */
+/* Garbage can pass for a PortInfo, but is unlikely to give the same one twice. */
 static bool is_confirmed(struct topo_port *port, const uint8_t *data)
 {
     uint64_t before = port->query.unconfirmed;

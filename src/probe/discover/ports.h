@@ -1,4 +1,4 @@
-/* Reads what nodes say of themselves and their ports, and keeps the map and the core up to date. */
+/* Reads what nodes say of themselves and their ports, and updates the topology and the core. */
 #pragma once
 
 #include "probe/discover/paths.h"
@@ -13,9 +13,9 @@ enum port_change {
 
 struct ports_listener {
     void (*port_is_up)(void *context, struct topo_port *port, enum port_change change);
-    /* It has given the PortInfo of its home port. */
+    /* The endpoint has returned the PortInfo of its base port. */
     void (*endpoint_answered)(void *context, struct endpoint *endpoint, bool new_lid);
-    /* It has failed to give a PortInfo. */
+    /* The endpoint has failed to return a PortInfo. */
     void (*endpoint_failed)(void *context, struct endpoint *endpoint);
     void *context;
 };
@@ -35,16 +35,16 @@ void ports_start(struct ports *ports);
 
 /* Reads its PortInfo, unless that is under way or the port is out of reach. */
 void ports_read(struct ports *ports, struct topo_port *port);
-/* The same, and then who is at the other end of its link. */
+/* Reads the port's PortInfo, and then identifies the other end of its link. */
 void ports_read_link(struct ports *ports, struct topo_port *port);
 /* Reads every port on a direct path. */
 void ports_read_path(struct ports *ports, struct topo_port *last_hop);
 
-/* The node that gave this NodeInfo, added if it is new. NULL if the map is full. */
+/* Returns the node that gave this NodeInfo, adding it if it is new, or NULL if there is no room. */
 struct topo_node *ports_handle_node(struct ports *ports, const struct identity *identity);
-/* The endpoint has just given this PortInfo of its home port; false if that is nonsense. */
+/* Handles the PortInfo of the endpoint's base port. It returns false if the data is invalid. */
 bool ports_handle_base_port(struct ports *ports, struct endpoint *endpoint, struct topo_port *via,
                             uint8_t *port_info);
 void ports_link(struct ports *ports, struct topo_port *port, struct topo_port *peer);
-/* The port has answered a query that left by it. */
+/* Notes a loopback: the port has answered a query that left through it. */
 void ports_loop_back(struct ports *ports, struct topo_port *port);

@@ -1,4 +1,4 @@
-/* What every part of the prober works with: the engine, the map, and the way out for readings. */
+/* Every part of the prober shares this context: the engine, the topology and the reading sink. */
 #pragma once
 
 #include "probe/discover/topology.h"
@@ -31,8 +31,7 @@ enum stage {
     STAGE_CLOSING, /* requests are being cancelled, and nothing more is emitted */
 };
 
-/* The parts that work by the clock wake the prober no oftener than this, so their work is batched.
- */
+/* Periodic parts wake the prober no more often than this, so that their work is batched. */
 #define PERIODIC_INTERVAL (50 * MILLISECOND)
 
 struct probe_context {
@@ -49,7 +48,7 @@ struct probe_context {
 
 void probe_init(struct probe_context *probe, struct transport *transport,
                 const struct probe_config *config, struct sink sink);
-/* Cancels every request, so their owners must still be there. The map stays. */
+/* Cancels every request, so the requests' owners must still exist. The topology stays. */
 void probe_close(struct probe_context *probe);
 void probe_enter(struct probe_context *probe, enum stage stage);
 

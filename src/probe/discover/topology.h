@@ -1,6 +1,6 @@
 /*
- * The prober's own map: just what it takes to address every port and to notice change. Nodes and
- * ports stay until the map goes, so requests may point at them.
+ * The prober's own topology holds only what it needs to address every port and to notice change.
+ * Nodes and ports last as long as the topology, so requests may point at them.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "probe/mad/engine.h"
 #include "probe/mad/smp.h"
 
-/* Asking again after 0.4 s, then ever less often, but with its own try every 4 s at least. */
+/* A retry comes after 0.4 s and then ever less often, but at least once every 4 s. */
 struct backoff {
     micros due;
     uint8_t failures;
@@ -22,7 +22,7 @@ enum reach {
     REACH_CUT_OFF,
 };
 
-/* Whatever has a LID and a path of its own: a switch, or one port of another node. */
+/* An endpoint has a LID and a path of its own. It is a switch, or one port of another node. */
 struct endpoint {
     struct topo_port *base_port; /* the port itself, or the switch's port 0 */
     struct topo_port *via;       /* the last hop of its path; NULL for the local one */
@@ -40,7 +40,7 @@ enum port_query_state {
     PORT_QUERY_OWED, /* it failed, and is sent again as soon as the node answers */
 };
 
-/* Reading a port's own PortInfo. ports.c changes this. */
+/* This is the state of reading a port's own PortInfo. Only ports.c changes it. */
 struct port_query {
     uint64_t unconfirmed; /* the digest of a changed PortInfo that has been read only once */
     enum port_query_state state;
@@ -54,7 +54,7 @@ enum peer_query_state {
     PEER_QUERY_UNAWAITED, /* of a silent peer: among many, one is always being asked */
 };
 
-/* Reading NodeInfo and PortInfo from the other end of a port's link. peers.c changes this. */
+/* This is the state of reading NodeInfo and PortInfo from a port's peer. peers.c changes it. */
 struct peer_query {
     enum peer_query_state state;
     uint32_t path_epoch;  /* of the path that it last took */
@@ -68,7 +68,7 @@ enum peer_state {
     PEER_UNRESPONSIVE, /* the way is sound and it is at fault, as we have reported */
 };
 
-/* What has come of those queries. unresponsive.c changes this. */
+/* This is what the queries of the peer have shown. unresponsive.c changes it. */
 struct peer_status {
     struct backoff backoff;
     uint64_t claimed_guid;
@@ -106,12 +106,12 @@ struct topology {
     struct endpoint *local;
 };
 
-/* NULL once the map is larger than any subnet. */
+/* Returns NULL once the topology is larger than any real subnet. */
 struct topo_node *topology_add_node(struct topology *topology, const struct identity *identity);
-/* The endpoint at which a request arrived, made if need be. */
+/* Returns the endpoint at which a request arrived, and creates it if it is new. */
 struct endpoint *topo_endpoint(struct topology *topology, struct topo_node *node,
                                const struct identity *identity);
-/* NULL if there is none such, or it was never reached. */
+/* Returns NULL if there is no such port, or it was never reached. */
 struct topo_port *topology_find(const struct topology *topology, struct port_key key);
 void topology_release(struct topology *topology);
 
@@ -125,7 +125,7 @@ static inline bool topo_is_up(const struct topo_port *port)
     return port->info.state > STATE_DOWN;
 }
 
-/* It has a link, and the subnet manager has yet to make it usable. */
+/* The port has a link, which the subnet manager has yet to make Active. */
 static inline bool awaits_activation(const struct topo_port *port)
 {
     return topo_is_up(port) && (port->info.state != STATE_ACTIVE ||
@@ -147,7 +147,7 @@ static inline struct port_key topo_key(const struct topo_port *port)
     return (struct port_key){port->node->guid, port->number};
 }
 
-/* The ports whose links an endpoint answers for. */
+/* These two bound the ports whose links an endpoint answers for. */
 static inline struct topo_port *first_port(const struct endpoint *endpoint)
 {
     return endpoint->base_port->number ? endpoint->base_port : endpoint->base_port + 1;

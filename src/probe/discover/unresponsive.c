@@ -54,8 +54,12 @@ void unresponsive_suspect(struct topo_port *facing, enum unresponsive_reason rea
 
 void unresponsive_withdraw_suspicion(struct topo_port *facing)
 {
-    if (facing->status.state == PEER_FAILED)
-        move(facing, is_retried(facing) ? PEER_RETRYING : PEER_RESOLVED, UNRESPONSIVE_NONE);
+    if (facing->status.state != PEER_FAILED)
+        return;
+    if (is_retried(facing))
+        move(facing, PEER_RETRYING, UNRESPONSIVE_NONE);
+    else
+        move(facing, PEER_RESOLVED, UNRESPONSIVE_NONE);
 }
 
 void unresponsive_confirm(struct unresponsive_peers *unresponsive_peers, struct topo_port *facing,

@@ -1,4 +1,5 @@
-/* The links that are up and lead nowhere. They are reported, and listed for retries. */
+/* Tracks links that are up but whose peer does not answer, reports them, and lists them to
+ * retry. */
 #pragma once
 
 #include "probe/discover/probe_context.h"
@@ -20,10 +21,10 @@ void unresponsive_confirm(struct unresponsive_peers *unresponsive_peers, struct 
 /* The peer has answered, or is no longer there to ask. */
 void unresponsive_clear(struct unresponsive_peers *unresponsive_peers, struct topo_port *facing);
 
-/* When the peer is to be asked again; NEVER if it is not. */
+/* Returns when the peer is to be asked again, or NEVER. */
 micros unresponsive_retry_time(const struct topo_port *facing);
 /* Drops the ports that need no more retries from the list. */
 void unresponsive_peers_prune(struct unresponsive_peers *unresponsive_peers);
-/* Every peer that is being retried is known to be silent. */
+/* Returns whether every peer that is being retried is known to be unresponsive. */
 bool unresponsive_peers_are_confirmed(const struct unresponsive_peers *unresponsive_peers);
 void unresponsive_peers_release(struct unresponsive_peers *unresponsive_peers);

@@ -1,6 +1,6 @@
 #include "probe/discover/walk.h"
 
-/* Anything may have happened to it while it was out of reach. */
+/* The endpoint may have changed in any way while it was out of reach. */
 static void on_regained(void *context, struct endpoint *endpoint)
 {
     struct walk *walk = context;

@@ -8,7 +8,7 @@
 #include "probe/discover/peers.h"
 
 struct walk_listener {
-    /* It has given the PortInfo of its home port. */
+    /* The endpoint has returned the PortInfo of its base port. */
     void (*endpoint_answered)(void *context, struct endpoint *endpoint, bool new_lid);
     void *context;
 };
@@ -21,13 +21,13 @@ struct walk {
     struct peers peers;
 };
 
-/* The walk must stay put from now on. */
+/* The walk must not move in memory after this call. */
 void walk_start(struct walk *walk, struct probe_context *probe, struct walk_listener listener);
 void walk_release(struct walk *walk);
-/* Mends the paths, and asks again those peers whose time has come. */
+/* Repairs the paths, and queries the peers whose retry is due. */
 void walk_step(struct walk *walk, micros now);
 micros walk_next_deadline(const struct walk *walk);
-/* Something went unanswered: finds out whether the endpoint, or the way to it, is at fault. */
+/* After a timeout, this finds out whether the endpoint or the path to it is at fault. */
 void walk_recheck(struct walk *walk, struct endpoint *endpoint);
-/* Everything has answered, or is known to be silent. */
+/* The walk is done when every node has answered or is known to be unresponsive. */
 bool walk_is_done(const struct walk *walk);

@@ -266,10 +266,11 @@ static bool parse_headings(struct reader *reader, const struct section *section,
     }
     for (int id = 0; id < ATTRIBUTE_COUNT; id++) {
         const struct attribute_spec *spec = &attribute_specs[id];
-        reader->attributes[id] =
-            id == MAX_RETRANSMISSION ? csv_table_column(&reader->table, "maxretransmissionrate")
-            : spec->type == TYPE_TOTAL && id < HEALTH ? csv_table_column(&reader->table, spec->name)
-                                                      : NO_COLUMN;
+        reader->attributes[id] = NO_COLUMN;
+        if (id == MAX_RETRANSMISSION)
+            reader->attributes[id] = csv_table_column(&reader->table, "maxretransmissionrate");
+        else if (spec->type == TYPE_TOTAL && id < HEALTH)
+            reader->attributes[id] = csv_table_column(&reader->table, spec->name);
     }
     return true;
 }

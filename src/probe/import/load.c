@@ -1,4 +1,4 @@
-/* Tells each file's kind, checks that they belong together, and emits them in order of time. */
+/* Detects each file's kind, checks that they belong together, and emits them in order of time. */
 #include "probe/import/load.h"
 
 #include "base/path_name.h"
@@ -48,13 +48,12 @@ static const struct file_kind *find_kind(struct text_file *file)
     if (!found && !fnmatch("*ibdiagnet*.*", basename(file->path), 0) &&
         fnmatch("*.db_csv", file->path, 0) != 0)
         text_file_fail(file, "of ibdiagnet's files, load ibdiagnet2.db_csv, or their folder");
+    else if (!found && !first_text)
+        text_file_fail(file, "the file is empty");
     else if (!found)
-        text_file_fail(file, "%s",
-                       first_text
-                           ? "of no known kind; expected an ibdiagnet2.db_csv or .cables, UFM "
+        text_file_fail(file, "of no known kind; expected an ibdiagnet2.db_csv or .cables, UFM "
                              "counters, or the output of ibnetdiscover, iblinkinfo, ibqueryerrors, "
-                             "perfquery, smpquery portinfo, ibportstate or ibstat"
-                           : "the file is empty");
+                             "perfquery, smpquery portinfo, ibportstate or ibstat");
     return found;
 }
 
@@ -234,7 +233,9 @@ static void fill_gaps(struct loader *loader, struct reading *reading)
 /* A row of UFM's has a time of its own. */
 static micros time_of(const struct reading *reading, const struct snapshot *snapshot, micros wall)
 {
-    return !snapshot->has_counters || !wall ? 0 : reading->time ? reading->time : wall;
+    if (!snapshot->has_counters || !wall)
+        return 0;
+    return reading->time ? reading->time : wall;
 }
 
 static void emit_snapshot(struct loader *loader, const struct snapshot *snapshot, bool ends_sweep)
@@ -266,10 +267,10 @@ static void emit(struct loader *loader, const sort_list *order)
     const char *path = loader->request->paths[0], *slash = strrchr(path, '/');
     struct reading origin = {READING_ORIGIN, .origin = {.kind = ORIGIN_FILES}};
     origin.origin.has_counter_columns = loader->import.has_counter_columns;
-    text_copy(origin.origin.label, sizeof origin.origin.label,
-              loader->request->count > 1 ? text_count(loader->request->count, "file").s
-              : slash                    ? slash + 1
-                                         : path);
+    struct text label = text_of("%s", slash ? slash + 1 : path);
+    if (loader->request->count > 1)
+        label = text_count(loader->request->count, "file");
+    text_copy(origin.origin.label, sizeof origin.origin.label, label.s);
     sink_put(&loader->sink, &origin);
     FOR_EACH (entry, order) {
         const struct snapshot *snapshot = entry->item;

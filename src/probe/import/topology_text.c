@@ -75,9 +75,9 @@ static enum node_type scan_type(char **at)
 {
     if (scan_word(at, "Switch") || scan_word(at, "SW"))
         return NODE_SWITCH;
-    return scan_word(at, "Ca") || scan_word(at, "Hca") ? NODE_CA
-           : scan_word(at, "Rt")                       ? NODE_ROUTER
-                                                       : NODE_UNKNOWN;
+    if (scan_word(at, "Ca") || scan_word(at, "Hca"))
+        return NODE_CA;
+    return scan_word(at, "Rt") ? NODE_ROUTER : NODE_UNKNOWN;
 }
 
 static bool scan_heading(char **at, struct node_info *info, uint64_t *guid)

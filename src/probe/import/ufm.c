@@ -106,7 +106,9 @@ static enum node_type type_of(const char *word)
         return NODE_SWITCH;
     bool is_host = !strcasecmp(word, "Computer") || !strcasecmp(word, "Host") ||
                    !strcasecmp(word, "CA") || !strcasecmp(word, "HCA");
-    return is_host ? NODE_CA : !strcasecmp(word, "Router") ? NODE_ROUTER : NODE_UNKNOWN;
+    if (is_host)
+        return NODE_CA;
+    return !strcasecmp(word, "Router") ? NODE_ROUTER : NODE_UNKNOWN;
 }
 
 /* Telemetry names no type, but NVIDIA's switch chips have higher device IDs than its adapters. */

@@ -128,7 +128,7 @@ static void close_live(struct source *base)
     free(live);
 }
 
-/* Wakes the prober to act on what it is about to be told. NULL while there is none. */
+/* Wakes the prober to act on the command that follows. It returns NULL while there is no prober. */
 static struct prober *wake_prober(struct live *live)
 {
     if (live->prober)

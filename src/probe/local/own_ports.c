@@ -123,7 +123,7 @@ struct text own_ports_missing(const char *root, const adapter_names *wanted,
         FOR_EACH (port, ports) {
             bool is_its_own = !strcmp(port->adapter, *name);
             has_port |= is_its_own;
-            has_link |= is_its_own && port->told.state > STATE_DOWN;
+            has_link |= is_its_own && port->emitted.state > STATE_DOWN;
         }
         if (has_link)
             continue;
@@ -187,9 +187,9 @@ void own_port_read(const char *root, struct own_port *port, const struct sink *s
 {
     struct text folder = folder_of(root, port);
     struct port_info info = read_info(folder.s);
-    if (!port_info_equal(&info, &port->told))
+    if (!port_info_equal(&info, &port->emitted))
         sink_put(sink, &(struct reading){READING_PORT, clock_steady(), port->key, .port = info});
-    port->told = info;
+    port->emitted = info;
     struct reading sample = {READING_COUNTERS, clock_steady(), port->key, .counters = {{0}}};
     if (info.state > STATE_DOWN)
         read_counters(folder.s, &sample.counters);

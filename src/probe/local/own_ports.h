@@ -6,7 +6,7 @@
 struct own_port {
     char adapter[DESCRIPTION_SIZE];
     struct port_key key;
-    struct port_info told;
+    struct port_info emitted;
 };
 
 typedef VECTOR(struct own_port) own_port_list;

@@ -13,10 +13,10 @@
 
 enum { SM_DISABLED = 0x400 };
 
-/* A link counts most; then whether the port can send SMPs; then how far it has come. */
+/* A port ranks first by having a link, then by being able to send SMPs, and then by its state. */
 enum { FIT_BY_LINK = 16, FIT_BY_QP0 = 8 };
 
-/* All that this host has. */
+/* The inventory lists the ports of every adapter in this host. */
 struct inventory {
     adapter_port_list ports; /* those of Ethernet have no fitness */
     struct text names;
@@ -57,8 +57,7 @@ static int by_name(const void *left, const void *right)
     return strcmp(a->name, b->name) ? strverscmp(a->name, b->name) : a->number - b->number;
 }
 
-/* An SMI device has its parent's port GUID, and a port for each plane. The first with a link
- * serves. */
+/* An SMI device has its parent's port GUID and a port a plane. The first linked one is used. */
 static void pair_smi_devices(adapter_port_list *ports)
 {
     FOR_EACH (port, ports) {
@@ -75,7 +74,7 @@ static void pair_smi_devices(adapter_port_list *ports)
     }
 }
 
-static struct inventory take_inventory(const char *sysfs)
+static struct inventory read_inventory(const char *sysfs)
 {
     struct inventory all = {0};
     umad_init();
@@ -99,16 +98,18 @@ static bool is_smi_device(const struct inventory *all, const struct adapter_port
     return false;
 }
 
-/* How far a port meets a request. */
+/* A fit says how closely a port meets a request. */
 enum fit { OTHER_ADAPTER, OTHER_PORT, IS_ETHERNET, IS_MANAGEMENT, FITS };
 
 static enum fit fit_of(const struct adapter_port *port, const struct adapter_port *wanted)
 {
     /* Adapters may come back under each other's names when their driver is loaded again. */
     bool is_named = wanted->guid || wanted->name[0];
-    if (wanted->guid ? port->guid != wanted->guid
-                     : is_named && strcmp(port->name, wanted->name) != 0 &&
-                           strcmp(port->smi_name, wanted->name) != 0)
+    bool is_other = is_named && strcmp(port->name, wanted->name) != 0 &&
+                    strcmp(port->smi_name, wanted->name) != 0;
+    if (wanted->guid)
+        is_other = port->guid != wanted->guid;
+    if (is_other)
         return OTHER_ADAPTER;
     if (wanted->number != ANY_PORT && port->number != wanted->number)
         return OTHER_PORT;
@@ -130,9 +131,9 @@ static bool explain_misfit(enum fit nearest, const struct adapter_port *wanted, 
                          "(modprobe mlx5_ib); to look round without hardware, run ibfabtop --demo");
     if (nearest == OTHER_ADAPTER)
         return fail_with(error, "no adapter is called '%s'; this host has %s", wanted->name, names);
+    const char *owner = wanted->name[0] ? wanted->name : "this host";
     if (nearest == OTHER_PORT)
-        return fail_with(error, "%s has no port %d; ibstat lists the ports",
-                         wanted->name[0] ? wanted->name : "this host", wanted->number);
+        return fail_with(error, "%s has no port %d; ibstat lists the ports", owner, wanted->number);
     if (nearest == IS_MANAGEMENT)
         return fail_with(error, "this host's only InfiniBand ports manage its NVSwitches. To look "
                                 "through one all the same, name it with -C");
@@ -145,7 +146,7 @@ static bool explain_misfit(enum fit nearest, const struct adapter_port *wanted, 
 
 bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports, struct text *error)
 {
-    struct inventory all = take_inventory(wanted->sysfs);
+    struct inventory all = read_inventory(wanted->sysfs);
     enum fit nearest = OTHER_ADAPTER;
     *ports = (adapter_port_list){0};
     FOR_EACH (port, &all.ports) {

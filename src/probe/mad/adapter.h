@@ -11,7 +11,7 @@ struct adapter_port {
     int number;
     uint64_t guid;     /* 0 if not known */
     const char *sysfs; /* NULL for /sys */
-    /* The rest is no part of a request. */
+    /* A request leaves the remaining members unset. */
     bool has_link;
     bool lacks_qp0; /* an XDR adapter keeps that on a device of its own, if anybody has added one */
     char smi_name[ADAPTER_NAME_SIZE]; /* that device; else empty */
@@ -22,25 +22,25 @@ struct adapter_port {
 typedef VECTOR(struct adapter_port) adapter_port_list;
 
 /*
- * Those that fit the request, in order of name. NVSwitches' management ports fit only by name.
- * The caller frees the list, which is empty if this fails.
+ * Lists the ports that fit the request, in order of name. NVSwitches' management ports fit only by
+ * name. The caller frees the list, which is empty if this fails.
  */
 bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports, struct text *error);
-/* The best of those. */
+/* Chooses the best of the ports that fit the request. */
 bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
                     struct text *error);
 bool adapter_is_present(const char *name);
 /*
- * A number that changes when a port appears, goes or changes its state; 0 if sysfs shows no port.
- * It is cheap, whereas a list has the firmware asked for each entry of each port's P_Key table.
+ * Returns a number that changes when a port appears, goes or changes state, or 0 if sysfs shows no
+ * port. It is cheap, whereas listing the ports asks the firmware for every P_Key entry.
  */
 uint64_t adapter_states_digest(void);
-/* "mlx5_0/1" */
+/* Returns a label such as "mlx5_0/1". */
 struct text adapter_label(const struct adapter_port *port);
 
 /* A port's P_Key table, in which a MAD's partition is named by index. */
 typedef VECTOR(uint16_t) pkey_table;
 
 void adapter_describe(const struct adapter_port *port, struct local_port *local, pkey_table *pkeys);
-/* The index of a partition's key: of full membership if the port has that. 0 if it has neither. */
+/* Returns the index of a partition's key, preferring full membership, or 0 if the port lacks it. */
 int pkey_index(const pkey_table *pkeys, uint16_t pkey);

@@ -31,5 +31,5 @@ struct mad_class_spec {
 
 extern const struct mad_class_spec mad_classes[MAD_CLASS_COUNT];
 
-/* The class of a MAD that we have built. */
+/* Returns the class of a MAD that we have built. */
 enum mad_class mad_class_of(const uint8_t *mad);

@@ -9,7 +9,7 @@ enum {
     SLOT_BITS = 14, /* a transaction ID is a serial number above a slot's index */
     SLOT_COUNT = 1 << SLOT_BITS,
     OVERDUE_A_NODE = 4,   /* on top of its window */
-    REPLIES_A_RUN = 512,  /* then the screen gets its turn */
+    REPLIES_A_RUN = 512,  /* after which the screen gets its turn */
     RETRIES_A_BURST = 64, /* they hold no place in a window, so this keeps them from flooding */
     BACKGROUND_SHARE = 4, /* a background window is this many times narrower */
     MAX_REDIRECTS = 3,
@@ -24,7 +24,7 @@ enum {
 #define LEAST_SOFT_TIMEOUT (10 * MILLISECOND)
 /* How far ahead of the rate cap a burst may run. */
 #define BURST (5 * MILLISECOND)
-/* From one background request to the next. */
+/* Background requests are sent at least this far apart. */
 #define BACKGROUND_SEND_INTERVAL MILLISECOND
 /* Real nodes declare response times of up to 2.1 s. */
 #define LATEST_ANSWER (2500 * MILLISECOND)
@@ -42,8 +42,9 @@ struct request {
 };
 
 /*
- * A request that has been sent. It is prompt while it holds a place in the window. Once it has been
- * given up it is kept as expired for a while: an answer then only teaches us how slow its node is.
+ * A request that has been sent. It holds a place in the window until it is overdue. Once it has
+ * been given up it is kept as expired for a while: an answer then only teaches us how slow its node
+ * is.
  */
 struct pending {
     struct request *request;
@@ -66,7 +67,7 @@ struct queue_state {
     TAILQ_HEAD(, channel_queue) turns; /* channels that have something to send, and room */
     struct pending_list in_window;
     int window_count, window, full_window;
-    micros narrowed; /* when the window last was */
+    micros narrowed; /* when the window was last narrowed */
     micros usual_round_trip;
 };
 
@@ -104,8 +105,8 @@ static bool carries_smps(enum queue_id queue_id)
     return queue_id == SMP_QUEUE || queue_id == BACKGROUND_SMP_QUEUE;
 }
 
-/* The microseconds that one MAD takes of the rate cap. */
-static double response_time(const struct engine *engine)
+/* Returns the microseconds between two MADs under the rate cap. */
+static double send_interval(const struct engine *engine)
 {
     return engine->config.max_rate > 0 ? SECOND / engine->config.max_rate : 0;
 }
@@ -150,14 +151,14 @@ static bool has_room(const struct engine *engine, const struct channel *channel,
     return channel->in_window < window && waiting < window + spare;
 }
 
-static void leave_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
+static void give_up_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
 {
     if (channel->queues[queue_id].has_turn)
         TAILQ_REMOVE(&engine->queues[queue_id].turns, &channel->queues[queue_id], turn);
     channel->queues[queue_id].has_turn = false;
 }
 
-static void take_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
+static void request_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
 {
     struct channel_queue *queue = &channel->queues[queue_id];
     if (queue->has_turn || !queue->first || !has_room(engine, channel, queue_id))
@@ -180,11 +181,11 @@ static void enqueue(struct engine *engine, struct request *request, bool ahead)
     } else if (ahead) {
         request->next = queue->first;
         queue->first = request;
-        leave_turn(engine, request->channel, queue_id);
+        give_up_turn(engine, request->channel, queue_id);
     } else {
         queue->last = queue->last->next = request;
     }
-    take_turn(engine, request->channel, queue_id);
+    request_turn(engine, request->channel, queue_id);
 }
 
 void engine_ask(struct engine *engine, struct channel *channel, struct address *address,
@@ -211,7 +212,7 @@ void engine_cancel(struct engine *engine, struct channel *channel, enum queue_id
 {
     struct request *request = channel->queues[queue_id].first;
     channel->queues[queue_id].first = NULL;
-    leave_turn(engine, channel, queue_id);
+    give_up_turn(engine, channel, queue_id);
     while (request) {
         struct request *next = request->next;
         finish(request, (struct answer){.outcome = CANCELLED});
@@ -219,26 +220,27 @@ void engine_cancel(struct engine *engine, struct channel *channel, enum queue_id
     }
 }
 
-static void take_turns(struct engine *engine, struct channel *channel)
+static void request_turns(struct engine *engine, struct channel *channel)
 {
     for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++)
-        take_turn(engine, channel, queue_id);
+        request_turn(engine, channel, queue_id);
 }
 
 /* The request waits on, but others no longer wait for it. */
 static void give_up_place(struct engine *engine, struct pending *pending)
 {
-    struct queue_state *queue_id = &engine->queues[queue_of(pending->request)];
+    struct queue_state *state = &engine->queues[queue_of(pending->request)];
     if (!pending->in_window)
         return;
     pending->in_window = false;
-    TAILQ_REMOVE(&queue_id->in_window, pending, by_age);
-    queue_id->window_count--;
+    TAILQ_REMOVE(&state->in_window, pending, by_age);
+    assert(state->window_count > 0);
+    state->window_count--;
     if (is_background(queue_of(pending->request)))
         return;
     pending->request->channel->in_window--;
     pending->request->channel->overdue++;
-    take_turns(engine, pending->request->channel);
+    request_turns(engine, pending->request->channel);
 }
 
 static struct request *end_pending(struct engine *engine, struct pending *pending, bool is_answered)
@@ -251,7 +253,7 @@ static struct request *end_pending(struct engine *engine, struct pending *pendin
     else
         channel->overdue--;
     assert(channel->in_window >= 0 && channel->overdue >= 0 && channel->background >= 0);
-    take_turns(engine, channel);
+    request_turns(engine, channel);
     pending->request = NULL;
     TAILQ_REMOVE(&engine->in_flight, pending, by_deadline);
     if (is_answered) {
@@ -278,7 +280,7 @@ static int tries_allowed(const struct engine *engine, const struct request *requ
     return request->query.tries ? request->query.tries : engine->config.tries;
 }
 
-/* Nearly always at the end, since few nodes are slow. */
+/* The search starts at the end, where nearly every request belongs since few nodes are slow. */
 static void insert_by_deadline(struct engine *engine, struct pending *pending)
 {
     struct pending *before = TAILQ_LAST(&engine->in_flight, pending_list);
@@ -290,7 +292,7 @@ static void insert_by_deadline(struct engine *engine, struct pending *pending)
         TAILQ_INSERT_HEAD(&engine->in_flight, pending, by_deadline);
 }
 
-/* Each try has an ID of its own, so a reply tells which try it answers, and so when it was true. */
+/* Each try has an ID of its own, so a reply shows which try it answers and when that was sent. */
 static void transmit(struct engine *engine, struct pending *pending)
 {
     const struct request *request = pending->request;
@@ -299,7 +301,7 @@ static void transmit(struct engine *engine, struct pending *pending)
     uint32_t id = engine->serial << SLOT_BITS | (uint32_t)(pending - engine->slots);
     bool sendable =
         mad_header_build(&packet, request->address, &request->query, id, engine->config.m_key);
-    /* Room for the node's window to wait before this one, and as much again. */
+    /* The wait allows twice the time that the node needs for a full window. */
     micros wait = MAX(timeout(engine), MIN(4 * *pending->response_time, 2 * LATEST_ANSWER));
     /* The kernel drops an answer that comes after this. It also limits how many it waits for. */
     micros listening = wait * (tries_allowed(engine, request) - request->tries + 1);
@@ -317,7 +319,7 @@ static void transmit(struct engine *engine, struct pending *pending)
     pending->deadline = pending->launched + wait;
     if (engine->config.max_rate > 0)
         engine->paced_until =
-            MAX(engine->paced_until, (double)pending->tries[0].sent) + response_time(engine);
+            MAX(engine->paced_until, (double)pending->tries[0].sent) + send_interval(engine);
     if (is_background(queue_of(request)))
         engine->background_paced_until =
             MAX(engine->background_paced_until, pending->launched) + BACKGROUND_SEND_INTERVAL;
@@ -336,21 +338,21 @@ static bool has_slot(const struct engine *engine)
            !TAILQ_EMPTY(&engine->expired_requests);
 }
 
-/* Nothing else waits, and a request sent now is answered or overdue before other work comes. */
+/* The engine is idle if nothing waits, and a request sent now would end before other work. */
 static bool is_idle(const struct engine *engine)
 {
     if (engine_has_backlog(engine, SMP_QUEUE) || engine_has_backlog(engine, GMP_QUEUE))
         return false;
     micros start = MAX(now(engine), (micros)engine->paced_until);
     start = MAX(start, engine->background_paced_until - BURST);
-    return start + MAX((micros)response_time(engine), LEAST_SOFT_TIMEOUT) < engine->background_ends;
+    return start + MAX((micros)send_interval(engine), LEAST_SOFT_TIMEOUT) < engine->background_ends;
 }
 
 static bool wants_to_send(const struct engine *engine, enum queue_id index)
 {
-    const struct queue_state *queue_id = &engine->queues[index];
-    return !TAILQ_EMPTY(&queue_id->turns) && queue_id->window_count < queue_id->window &&
-           has_slot(engine) && !engine->gone && (!is_background(index) || is_idle(engine));
+    const struct queue_state *state = &engine->queues[index];
+    return !TAILQ_EMPTY(&state->turns) && state->window_count < state->window && has_slot(engine) &&
+           !engine->gone && (!is_background(index) || is_idle(engine));
 }
 
 static bool is_paced(const struct engine *engine, enum queue_id queue_id)
@@ -358,46 +360,49 @@ static bool is_paced(const struct engine *engine, enum queue_id queue_id)
     return engine->config.max_rate > 0 || is_background(queue_id);
 }
 
-/* The soonest that the caps on rates allow. */
+/* Returns the earliest time at which the rate caps allow a send. */
 static micros next_send(const struct engine *engine, enum queue_id queue_id)
 {
-    micros paced = MAX((micros)engine->paced_until + 1,
-                       is_background(queue_id) ? engine->background_paced_until : 0);
+    micros paced = (micros)engine->paced_until + 1;
+    if (is_background(queue_id))
+        paced = MAX(paced, engine->background_paced_until);
     return MAX(paced - BURST, 0);
 }
 
-static struct pending *take_slot(struct engine *engine)
+static struct pending *acquire_slot(struct engine *engine)
 {
     struct pending *expired = TAILQ_FIRST(&engine->expired_requests);
-    bool is_laid = expired && (engine->slots_used == SLOT_COUNT ||
-                               now(engine) - expired->launched > LATEST_ANSWER);
-    struct pending_list *from = !TAILQ_EMPTY(&engine->spare) ? &engine->spare
-                                : is_laid                    ? &engine->expired_requests
-                                                             : NULL;
-    if (!from)
+    bool can_reuse = expired && (engine->slots_used == SLOT_COUNT ||
+                                 now(engine) - expired->launched > LATEST_ANSWER);
+    struct pending_list *from = &engine->spare;
+    if (TAILQ_EMPTY(from) && can_reuse)
+        from = &engine->expired_requests;
+    assert(has_slot(engine));
+    if (TAILQ_EMPTY(from))
         return &engine->slots[engine->slots_used++];
     struct pending *pending = TAILQ_FIRST(from);
     TAILQ_REMOVE(from, pending, by_deadline);
     return pending;
 }
 
-static void launch_next(struct engine *engine, struct queue_state *queue_id,
+static void launch_next(struct engine *engine, struct queue_state *state,
                         struct channel_queue *queue)
 {
-    struct pending *pending = take_slot(engine);
+    struct pending *pending = acquire_slot(engine);
     struct request *request = queue->first;
     *pending = (struct pending){.request = request,
                                 .in_window = true,
                                 .response_time = request->query.response_time
                                                      ? request->query.response_time
                                                      : &queue->channel->response_time};
+    assert(request->channel == queue->channel);
     queue->first = request->next;
     if (is_background(queue_of(request)))
         queue->channel->background++;
     else
         queue->channel->in_window++;
-    queue_id->window_count++;
-    TAILQ_INSERT_TAIL(&queue_id->in_window, pending, by_age);
+    state->window_count++;
+    TAILQ_INSERT_TAIL(&state->in_window, pending, by_age);
     request->tries++;
     transmit(engine, pending);
     if (request->tries == 1)
@@ -411,16 +416,16 @@ static void launch_next(struct engine *engine, struct queue_state *queue_id,
 static void send_what_fits(struct engine *engine)
 {
     for (int index = 0; index < QUEUE_COUNT; index++) {
-        struct queue_state *queue_id = &engine->queues[index];
+        struct queue_state *state = &engine->queues[index];
         while (wants_to_send(engine, index) &&
                (!is_paced(engine, index) || next_send(engine, index) <= now(engine))) {
-            struct channel_queue *queue = TAILQ_FIRST(&queue_id->turns);
+            struct channel_queue *queue = TAILQ_FIRST(&state->turns);
             struct channel *channel = queue->channel;
             if (has_room(engine, channel, index))
-                launch_next(engine, queue_id, queue);
+                launch_next(engine, state, queue);
             if (carries_smps(index) || !queue->first || !has_room(engine, channel, index)) {
-                leave_turn(engine, channel, index);
-                take_turn(engine, channel, index);
+                give_up_turn(engine, channel, index);
+                request_turn(engine, channel, index);
             }
         }
     }
@@ -440,18 +445,17 @@ static bool follow_redirect(struct engine *engine, struct pending *pending, stru
 }
 
 /* Loss halves a window, at most once in a timeout. Each answer after that widens it by one. */
-static void adapt_window(struct engine *engine, struct queue_state *queue_id, bool was_lost,
+static void adapt_window(struct engine *engine, struct queue_state *state, bool was_lost,
                          micros time)
 {
     engine->totals.lost += was_lost;
-    if (time - queue_id->narrowed < timeout(engine))
+    if (time - state->narrowed < timeout(engine))
         return;
     if (was_lost) {
-        queue_id->window =
-            MAX(queue_id->window / 2, MAX(queue_id->full_window / NARROWEST_SHARE, 1));
-        queue_id->narrowed = time;
-    } else if (queue_id->window < queue_id->full_window) {
-        queue_id->window++;
+        state->window = MAX(state->window / 2, MAX(state->full_window / NARROWEST_SHARE, 1));
+        state->narrowed = time;
+    } else if (state->window < state->full_window) {
+        state->window++;
     }
 }
 
@@ -466,8 +470,8 @@ static const struct attempt *attempt_with_id(const struct pending *pending, uint
 
 /*
  * A round trip also counts the time that we ourselves were kept from reading it. That time is no
- * fault of the node's, so only what lay before our last look at an empty queue is taken for its
- * pace.
+ * fault of the node's, so only what lay before our last look at an empty queue counts as its
+ * response time.
  */
 static void learn_response_time(const struct engine *engine, const struct pending *pending,
                                 const struct attempt *attempt)
@@ -500,11 +504,11 @@ static void handle_reply(struct engine *engine, struct packet *packet)
         (attempt != pending->tries || follow_redirect(engine, pending, packet)))
         return;
 
-    struct queue_state *queue_id = &engine->queues[queue_of(request)];
+    struct queue_state *state = &engine->queues[queue_of(request)];
     micros time = now(engine), round_trip = time - attempt->sent;
     if (*pending->response_time <= LEAST_SOFT_TIMEOUT)
-        queue_id->usual_round_trip += (round_trip - queue_id->usual_round_trip) / 16;
-    adapt_window(engine, queue_id, attempt->sent > request->first_sent && request->tries > 1, time);
+        state->usual_round_trip += (round_trip - state->usual_round_trip) / 16;
+    adapt_window(engine, state, attempt->sent > request->first_sent && request->tries > 1, time);
     request->channel->last_answer[queue_of(request)] = time;
     complete_request(engine, pending,
                      (struct answer){.outcome = status ? REFUSED : ANSWERED,
@@ -514,10 +518,10 @@ static void handle_reply(struct engine *engine, struct packet *packet)
                                      .round_trip = round_trip});
 }
 
-static micros overdue_at(const struct engine *engine, const struct queue_state *queue_id)
+static micros overdue_at(const struct engine *engine, const struct queue_state *state)
 {
-    const struct pending *oldest = TAILQ_FIRST(&queue_id->in_window);
-    micros soft_timeout = MAX(SOFT_TIMEOUT * queue_id->usual_round_trip, LEAST_SOFT_TIMEOUT);
+    const struct pending *oldest = TAILQ_FIRST(&state->in_window);
+    micros soft_timeout = MAX(SOFT_TIMEOUT * state->usual_round_trip, LEAST_SOFT_TIMEOUT);
     return oldest ? oldest->launched + MIN(soft_timeout, timeout(engine)) : NEVER;
 }
 
@@ -532,7 +536,7 @@ static void retry_or_give_up(struct engine *engine, struct pending *pending)
         complete_request(engine, pending,
                          (struct answer){.outcome = TIMED_OUT, .status = pending->busy_status});
     } else if (in_background) {
-        enqueue(engine, end_pending(engine, pending, false), true); /* each try waits for leisure */
+        enqueue(engine, end_pending(engine, pending, false), true); /* to retry when idle */
     } else {
         request->tries++;
         pending->busy_status = 0;
@@ -549,10 +553,9 @@ static micros next_retry(const struct engine *engine)
 static void expire(struct engine *engine, micros time)
 {
     engine->last_empty = time;
-    for (struct queue_state *queue_id = engine->queues; queue_id < engine->queues + QUEUE_COUNT;
-         queue_id++)
-        while (overdue_at(engine, queue_id) <= time)
-            give_up_place(engine, TAILQ_FIRST(&queue_id->in_window));
+    for (struct queue_state *state = engine->queues; state < engine->queues + QUEUE_COUNT; state++)
+        while (overdue_at(engine, state) <= time)
+            give_up_place(engine, TAILQ_FIRST(&state->in_window));
 
     for (int retried = 0; next_retry(engine) <= time;) {
         retry_or_give_up(engine, TAILQ_FIRST(&engine->in_flight));
@@ -623,7 +626,7 @@ struct engine_totals engine_totals(const struct engine *engine)
 
 void engine_free(struct engine *engine)
 {
-    /* Landing gives each blocked channel its turn back, through which its queue is found. */
+    /* Completion gives each blocked channel its turn back, through which its queue is found. */
     for (size_t slot = 0; slot < engine->slots_used; slot++)
         if (engine->slots[slot].request)
             complete_request(engine, &engine->slots[slot], (struct answer){.outcome = CANCELLED});

@@ -38,10 +38,10 @@ struct answer {
     micros round_trip;
 };
 
-/* `context` is whoever asked, and `subject` what about. It may make further requests. */
+/* `context` is the asker, and `subject` is what it asked about. A handler may make requests. */
 typedef void answer_handler(void *context, void *subject, const struct answer *answer);
 
-/* One node's turn in the queue. All zeros is ready for use; it must stay put while in use. */
+/* A channel holds one node's requests. It starts as all zeros, and must not move while in use. */
 struct channel {
     struct channel_queue {
         struct request *first, *last;
@@ -79,14 +79,14 @@ void engine_cancel(struct engine *engine, struct channel *channel, enum queue_id
  */
 void engine_end_background_by(struct engine *engine, micros time);
 
-/* Takes replies, retries and gives up, and sends what fits. False once the device has gone. */
+/* Handles replies and timeouts, and sends what fits. It returns false once the device has gone. */
 bool engine_run(struct engine *engine);
-/* NEVER if it has nothing to do. */
+/* Returns NEVER if the engine has nothing to do. */
 micros engine_next_deadline(const struct engine *engine);
-/* Something is ready to be sent, and waits for room in the window or under the cap. */
+/* Returns whether a request is ready, but waits for room in the window or under the rate cap. */
 bool engine_has_backlog(const struct engine *engine, enum queue_id queue_id);
-/* Something is waiting to be sent, or was sent and is not yet overdue. */
+/* Returns whether a request waits to be sent, or was sent and is not yet overdue. */
 bool engine_is_busy(const struct engine *engine, enum queue_id queue_id);
-/* Something was sent, in any lane, and is not yet overdue; or it is about to be sent. */
+/* Returns whether any queue has a request that is about to be sent, or sent and not yet overdue. */
 bool engine_expects_replies(const struct engine *engine);
 struct engine_totals engine_totals(const struct engine *engine);

@@ -57,8 +57,8 @@ uint32_t mad_header_id(struct packet *packet)
 
 uint16_t mad_header_status(struct packet *packet, const struct query *query)
 {
-    return mad_get_field(packet->mad, 0,
-                         query->mad_class == SMP_BY_PATH ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F);
+    int field = query->mad_class == SMP_BY_PATH ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F;
+    return mad_get_field(packet->mad, 0, field);
 }
 
 bool mad_header_answers(struct packet *packet, const struct query *query)

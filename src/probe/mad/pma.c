@@ -75,11 +75,17 @@ struct pma_capabilities class_port_info_decode(uint8_t *data)
     unsigned mask = mad_get_field(data, 0, IB_CPI_CAPMASK_F);
     unsigned mask2 = mad_get_field(data, 0, IB_CPI_CAPMASK2_F);
     struct pma_capabilities pma = {.narrow = BASIC_COUNTERS};
-    pma.narrow |= (mask & HAS_XMIT_WAIT ? COUNTER_BIT(XMIT_WAIT) : 0) |
-                  (mask & HAS_QP1_DROPPED ? COUNTER_BIT(QP1_DROPPED) : 0);
-    if (mask & (HAS_WIDE | HAS_WIDE_WITHOUT_CASTS))
-        pma.wide = TRAFFIC_COUNTERS | (mask & HAS_WIDE ? CAST_COUNTERS : 0) |
-                   (mask2 & MASK2_WIDE_ERRORS ? pma.narrow | COUNTER_BIT(XMIT_WAIT) : 0);
+    if (mask & HAS_XMIT_WAIT)
+        pma.narrow |= COUNTER_BIT(XMIT_WAIT);
+    if (mask & HAS_QP1_DROPPED)
+        pma.narrow |= COUNTER_BIT(QP1_DROPPED);
+    if (mask & (HAS_WIDE | HAS_WIDE_WITHOUT_CASTS)) {
+        pma.wide = TRAFFIC_COUNTERS;
+        if (mask & HAS_WIDE)
+            pma.wide |= CAST_COUNTERS;
+        if (mask2 & MASK2_WIDE_ERRORS)
+            pma.wide |= pma.narrow | COUNTER_BIT(XMIT_WAIT);
+    }
     pma.rs_fec = mask & HAS_RS_FEC;
     pma.optional_attributes = mask != HAS_WIDE;
     return pma;
@@ -87,7 +93,9 @@ struct pma_capabilities class_port_info_decode(uint8_t *data)
 
 void class_port_info_encode(uint8_t *data, const struct pma_capabilities *pma)
 {
-    unsigned wide = pma->wide & CAST_COUNTERS ? HAS_WIDE : pma->wide ? HAS_WIDE_WITHOUT_CASTS : 0;
+    unsigned wide = 0;
+    if (pma->wide)
+        wide = pma->wide & CAST_COUNTERS ? HAS_WIDE : HAS_WIDE_WITHOUT_CASTS;
     mad_set_field(data, 0, IB_CPI_BASEVER_F, 1);
     mad_set_field(data, 0, IB_CPI_CLASSVER_F, 1);
     mad_set_field(data, 0, IB_CPI_CAPMASK_F,

@@ -14,17 +14,17 @@ enum {
     PMA_FEC_COUNTERS = 0x1F,
 };
 
-/* What a node's agent has. A field that it does not claim may hold anything. */
+/* These are the counters that an agent claims. A field that it does not claim may hold anything. */
 struct pma_capabilities {
     counter_set narrow, wide;
     bool rs_fec;
     bool optional_attributes; /* not the mlx5 driver, which answers them all with PortCounters */
 };
 
-/* What can be assumed of an agent that refuses ClassPortInfo. */
+/* An agent that refuses ClassPortInfo is assumed to have these counters. */
 #define BASIC_COUNTERS (NARROW_COUNTERS & ~COUNTER_BIT(XMIT_WAIT) & ~COUNTER_BIT(QP1_DROPPED))
 
-/* Any bytes are valid counters, so only the fields round them can give nonsense away. */
+/* Any bytes are valid counters, so only the fields around them can show that a reply is garbage. */
 bool class_port_info_is_plausible(uint8_t *data);
 bool counters_are_plausible(uint8_t *data, unsigned port);
 
@@ -36,6 +36,6 @@ void counters_decode(uint8_t *data, unsigned attribute, counter_set supported,
                      struct counter_bank *bank);
 void counters_encode(uint8_t *data, unsigned attribute, const struct counter_bank *bank);
 
-/* Which counters a Set of that attribute clears. */
+/* Selects the counters that a Set of that attribute clears. */
 void counters_select(uint8_t *data, unsigned attribute, counter_set counters);
 counter_set counters_selected(uint8_t *data, unsigned attribute);

@@ -1,9 +1,9 @@
-/* What to ask, and whom. */
+/* A query says what to ask, and an address says which node to ask. */
 #pragma once
 
 #include "probe/mad/transport.h"
 
-/* Read at each try, so a request follows a path or a LID that changes while it waits. */
+/* The engine reads this at each try, so a waiting request follows a change of path or LID. */
 struct address {
     struct path path;
     uint16_t lid;

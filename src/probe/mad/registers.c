@@ -140,11 +140,11 @@ static double length_of(const uint8_t *data)
     return metres > 0 ? metres : NAN;
 }
 
-/* No light on a link that works means that it is not measured. */
+/* A power of 0 on a working link means that the module does not measure it. */
 static double power_of(const uint8_t *data, enum attribute id)
 {
-    unsigned raw = half(data, id),
-             high = half(data, id >= TX_POWER_0 ? TX_POWER_HIGH : RX_POWER_HIGH);
+    enum attribute limit = id >= TX_POWER_0 ? TX_POWER_HIGH : RX_POWER_HIGH;
+    unsigned raw = half(data, id), high = half(data, limit);
     if (strcmp(type_of(data), "optical") != 0 || !high)
         return NAN;
     if (high < LEAST_MICROWATT_LIMIT || high > INT16_MAX)
@@ -156,11 +156,13 @@ void module_read(const uint8_t *data, struct attribute_value *value)
 {
     enum attribute id = value->id;
     bool is_there = place_get(data, MODULE_TYPE) != UNPLUGGED;
-    if (attribute_specs[id].type == TYPE_TEXT)
+    if (attribute_specs[id].type == TYPE_TEXT && !is_there)
+        value->text[0] = '\0';
+    else if (id == CABLE_TYPE)
+        text_copy(value->text, sizeof value->text, type_of(data));
+    else if (attribute_specs[id].type == TYPE_TEXT)
         text_copy(value->text, sizeof value->text,
-                  !is_there          ? ""
-                  : id == CABLE_TYPE ? type_of(data)
-                                     : vendor_text(data, module_offset(id), VENDOR_TEXT_SIZE).s);
+                  vendor_text(data, module_offset(id), VENDOR_TEXT_SIZE).s);
     else if (!is_there)
         value->real = NAN;
     else if (id == CABLE_LENGTH)

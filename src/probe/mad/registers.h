@@ -22,7 +22,7 @@ enum { GROUP_STATISTICS = 0x16, GROUP_PLR = 0x22, GROUP_HISTOGRAM = 0x23 };
 enum { PAGE_STATUS = 1, PAGE_MODULE = 3, PAGE_LINK_DOWN = 6 };
 enum { INFO = 8, REGISTER = 12, BODY = REGISTER + 8, VENDOR_TEXT_SIZE = 16, MOST_BINS = 16 };
 
-/* Bits `high` to `low` of the big-endian word at `at`. Up to 63, it is a double word. */
+/* A place is bits `high` to `low` of the big-endian word at `at`, or double word if `high` > 31. */
 struct place {
     uint8_t at, high, low;
 };
@@ -70,7 +70,7 @@ struct place {
 
 uint64_t place_get(const uint8_t *data, struct place place);
 void place_set(uint8_t *data, struct place place, uint64_t value);
-/* Without the blanks round it. It is not yet clean. */
+/* Returns the text without surrounding blanks. The caller must still clean it. */
 struct text vendor_text(const uint8_t *data, size_t at, size_t size);
 
 struct register_request {
@@ -85,11 +85,11 @@ void register_request_build(uint8_t *payload, const struct register_request *req
 /* A device leaves the key in its reply as it came, or blanks it. `request` may be NULL. */
 bool vendor_reply_is_nonsense(const uint8_t *reply, const uint8_t *request);
 
-/* GT/s, from MPEIN's mask; 0 for none. */
+/* Converts MPEIN's speed mask to GT/s, or to 0 if no speed is set. */
 double pcie_speed_of_mask(unsigned mask);
 struct text general_info_firmware(const uint8_t *data);
 
-/* Where page 3 has one of a module's attributes; for text, its first byte. */
+/* Returns the offset of a module's attribute in page 3. */
 size_t module_offset(enum attribute id);
-/* For CABLE_VENDOR and those after it. What the module does not measure is NaN or empty. */
+/* Reads CABLE_VENDOR or a later attribute. What the module does not measure is NaN or empty. */
 void module_read(const uint8_t *data, struct attribute_value *value);

@@ -13,7 +13,7 @@ enum {
     RATE_BYTE = 42
 };
 
-/* ff12:401b:PPPP::ffff:ffff */
+/* The MGID is ff12:401b:PPPP::ffff:ffff, where PPPP is the P_Key. */
 static void broadcast_mgid(uint8_t mgid[MGID_SIZE], unsigned pkey)
 {
     pkey |= FULL_MEMBER;

@@ -7,5 +7,5 @@ enum { SA_GROUP_RECORD = 0x38, COMPONENT_MGID = 1, STATUS_NO_RECORDS = 0x0300 };
 
 /* Writes the group's record; a query needs only its P_Key. */
 void group_encode(uint8_t *record, struct group group);
-/* False if the record is of no broadcast group. */
+/* Returns false if the record is not that of a broadcast group. */
 bool group_decode(uint8_t *record, struct group *group);

@@ -24,7 +24,7 @@ struct identity {
     struct node_info info;
 };
 
-/* Which of PortInfo's fields mean something. A switch keeps these on port 0 for all its ports. */
+/* These masks say which PortInfo fields are valid. A switch keeps them on port 0 for all ports. */
 struct capabilities {
     uint32_t mask;
     uint16_t mask2;
@@ -53,12 +53,12 @@ void port_info_encode(uint8_t *data, enum port_role role, const struct port_info
 
 /* Some switches hide their extended speeds from a query that does not announce knowing of them. */
 uint32_t port_info_modifier(struct capabilities capabilities, unsigned port);
-/* These turn a PortInfo that was just read into a Set: first one that changes nothing. */
+/* These turn a fresh PortInfo into a Set. Call the first one first; it asks for no change. */
 void port_info_ask_nothing(uint8_t *data, struct capabilities capabilities);
 void port_info_ask_enabled(uint8_t *data, struct capabilities capabilities,
                            enum link_property property, unsigned mask);
 void port_info_ask_physical(uint8_t *data, enum physical_state state);
-/* What a Set of PortInfo asks to be enabled. A field of 0 leaves its part of `now` alone. */
+/* Returns what a Set of PortInfo asks to enable. A field of 0 leaves its part of `now` alone. */
 unsigned port_info_enabled_speeds(uint8_t *data, unsigned now);
 
 /* FDR10 reads as QDR, and only a vendor's attribute tells them apart. */
@@ -69,8 +69,8 @@ void fdr10_encode(uint8_t *data, const struct lanes *speed);
 bool sm_info_is_master(uint8_t *data);
 
 bool has_port_info_extended(struct capabilities capabilities);
-/* FECModeActive; -1 if the port does not tell. */
+/* Returns FECModeActive, or -1 if the port does not report it. */
 int port_info_extended_fec_mode(uint8_t *data);
-/* Of PortExtendedSpeedsCounters. */
+/* PortExtendedSpeedsCounters has one of these layouts. */
 enum fec_layout { FEC_LAYOUT_UNKNOWN, FEC_LAYOUT_BY_LANE, FEC_LAYOUT_RS };
 enum fec_layout fec_layout_of(int mode);

@@ -1,6 +1,6 @@
 /*
- * The seam beneath the engine: whatever carries MADs. libibumad is one side and the demo fabric the
- * other, so the demo and the tests run the real engine, walk and decoders.
+ * A transport carries MADs for the engine. libibumad is one and the demo fabric is the other, so
+ * the demo and the tests run the real engine, walk and decoders.
  */
 #pragma once
 
@@ -43,7 +43,7 @@ struct local_port {
     struct pcie_status pcie;    /* all zeros if not known */
 };
 
-/* Nothing here blocks, but `wait`. */
+/* Only `wait` may block. */
 struct transport {
     enum delivery (*send)(struct transport *transport, const struct packet *packet, int timeout_ms);
     enum delivery (*receive)(struct transport *transport, struct packet *packet);
@@ -51,7 +51,7 @@ struct transport {
     void (*close)(struct transport *transport);
     /* Reads `local` again; a subnet manager may have changed it. May be NULL. */
     void (*refresh)(struct transport *transport);
-    /* Where there is no descriptor to watch: waits a millisecond at most for a reply. */
+    /* Waits up to a millisecond for a reply. It is used where there is no descriptor to watch. */
     void (*wait)(struct transport *transport);
 
     int descriptors[MAX_DESCRIPTORS]; /* readable when there is a reply */

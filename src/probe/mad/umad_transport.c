@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { LONGEST_REPLY = 64 << 20, DRAIN_MS = 100 };
-/* With about twice as many in its sockets, ibsim and its library wait for each other for ever. */
+/* With about twice this many MADs in its sockets, ibsim deadlocks with its library. */
 enum { MOST_AWAITED_OF_IBSIM = 200 };
 
 struct umad_transport {
@@ -97,9 +97,9 @@ static enum delivery send_packet(struct transport *base, const struct packet *pa
         umad_set_pkey(umad->buffer,
                       to->pkey ? pkey_index(&umad->pkeys, to->pkey) : umad->default_pkey_index);
     errno = 0;
-    /* No kernel retries: only the engine can time a sample from the try that was answered. */
-    if (umad_send(mad_classes[id].is_smp ? umad->smi_port : umad->gsi_port, umad->agents[id],
-                  umad->buffer, MAD_SIZE, timeout_ms, 0) < 0)
+    /* The kernel makes no retries, since only the engine can time the try that was answered. */
+    int port = mad_classes[id].is_smp ? umad->smi_port : umad->gsi_port;
+    if (umad_send(port, umad->agents[id], umad->buffer, MAD_SIZE, timeout_ms, 0) < 0)
         return failure(umad, errno ? errno : EIO);
     umad->awaited++;
     return DELIVERED;
@@ -116,11 +116,12 @@ static enum delivery receive_packet(struct transport *base, struct packet *packe
     if (umad->smi_port == umad->gsi_port)
         return receive_from(umad, umad->smi_port, packet);
     umad->smi_next = !umad->smi_next;
-    enum delivery delivery =
-        receive_from(umad, umad->smi_next ? umad->smi_port : umad->gsi_port, packet);
-    return delivery == UNDELIVERED
-               ? receive_from(umad, umad->smi_next ? umad->gsi_port : umad->smi_port, packet)
-               : delivery;
+    int first = umad->smi_next ? umad->smi_port : umad->gsi_port;
+    int second = umad->smi_next ? umad->gsi_port : umad->smi_port;
+    enum delivery delivery = receive_from(umad, first, packet);
+    if (delivery == UNDELIVERED)
+        delivery = receive_from(umad, second, packet);
+    return delivery;
 }
 
 static micros now(struct transport *base)
@@ -228,7 +229,7 @@ static bool open_ports(struct umad_transport *umad, struct adapter_port *port, s
     base->descriptors[1] = umad_get_fd(umad->gsi_port);
     for (int i = 0; i < base->descriptor_count; i++)
         fcntl(base->descriptors[i], F_SETFD, FD_CLOEXEC);
-    /* Only now is the header's size fixed. */
+    /* libibumad fixes the size of its header only once a port is open. */
     umad->buffer = allocate(1, umad_size() + umad->capacity);
     refresh(base);
     return true;

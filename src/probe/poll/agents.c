@@ -91,7 +91,8 @@ void agents_note_success(struct agents *agents, struct endpoint *endpoint)
     move(agents, endpoint, AGENT_TRUSTED);
 }
 
-/* It is called silent only if it fails, then answers SMPs at the same LID, then fails again. */
+/* An agent is unresponsive only if it fails, its node answers SMPs at that LID, and it fails
+ * again. */
 void agents_note_failure(struct agents *agents, struct endpoint *endpoint)
 {
     struct agent *agent = agent_of(endpoint);

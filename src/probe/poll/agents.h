@@ -4,7 +4,7 @@
 #include "probe/discover/walk.h"
 #include "probe/mad/pma.h"
 
-/* Of the agent's ClassPortInfo. */
+/* This says how far the query for the agent's ClassPortInfo has come. */
 enum class_info_state { CLASS_INFO_UNKNOWN, CLASS_INFO_ASKED, CLASS_INFO_KNOWN };
 
 enum agent_state {
@@ -20,7 +20,7 @@ enum round_state {
     ROUND_ABANDONED,  /* no more ports are asked for, but some requests are still out */
 };
 
-/* One sweep's pass over an agent's ports. sweep.c changes this. */
+/* A round is one sweep's pass over an agent's ports. sweep.c changes it. */
 struct round {
     enum round_state state;
     uint64_t sweep; /* that it belongs to */
@@ -31,7 +31,7 @@ struct round {
 /* When a port's health data is due, in sweeps. vendor.c changes this. */
 struct port_health {
     uint32_t statistics_due, retries_due;
-    uint32_t troubled_until;  /* it has had errors of late */
+    uint32_t errors_until;    /* the sweep until which recent errors count */
     uint32_t suspect_until;   /* it has a finding */
     uint32_t module_due;      /* in seconds of the prober's clock */
     uint16_t errors, retries; /* the low bits of their totals */
@@ -89,7 +89,7 @@ struct agents {
     int pending; /* ClassPortInfo requests */
 };
 
-/* Made when it is first needed. */
+/* Returns the endpoint's agent, which is created on first use. */
 struct agent *agent_of(struct endpoint *endpoint);
 struct polled_port *polled(const struct topo_port *port);
 void agents_release(struct agents *agents);
@@ -97,7 +97,7 @@ void agents_release(struct agents *agents);
 bool agent_is_readable(const struct probe_context *probe, struct endpoint *endpoint);
 /* ibsim hands any query that it does not know, for the SM's own port, to OpenSM, which crashes. */
 bool agent_is_ibsim_sm_port(const struct probe_context *probe, const struct endpoint *endpoint);
-/* It is readable, and may be asked for attributes that the specification leaves optional. */
+/* Returns whether the agent is readable, and may be asked for optional attributes. */
 bool agent_takes_optional(const struct probe_context *probe, struct endpoint *endpoint);
 
 /* The endpoint has just answered an SMP, with its LID. */

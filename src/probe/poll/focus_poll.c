@@ -40,8 +40,9 @@ void focus_poll_step(struct focus_poll *focus_poll, micros now)
 {
     if (now < focus_poll_next_deadline(focus_poll))
         return;
-    focus_poll->due =
-        (now - focus_poll->due < FOCUS_POLL_PERIOD / 2 ? focus_poll->due : now) + FOCUS_POLL_PERIOD;
+    if (now - focus_poll->due >= FOCUS_POLL_PERIOD / 2)
+        focus_poll->due = now;
+    focus_poll->due += FOCUS_POLL_PERIOD;
     for (size_t i = 0; i < focus_poll->count; i++)
         look_at(focus_poll, &focus_poll->watched[i], now);
 }

@@ -1,4 +1,5 @@
-/* Reads the counters and the PortInfo of watched ports closely, while the rest keeps its pace. */
+/* Reads the counters and PortInfo of watched ports often, while the sweep keeps its own
+ * interval. */
 #pragma once
 
 #include "core/source.h"

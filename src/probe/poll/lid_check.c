@@ -16,8 +16,8 @@ static uint32_t digest(const struct counter_sample *sample, counter_set counters
     return sum;
 }
 
-/* These two grow on sound fabrics. */
-#define TELLING_ERRORS \
+/* The two counters that are left out here also grow on healthy fabrics. */
+#define UNUSUAL_ERRORS \
     (ERROR_COUNTERS & ~COUNTER_BIT(RCV_RELAY_ERRORS) & ~COUNTER_BIT(VL15_DROPPED))
 
 bool sample_needs_confirming(const struct topo_port *port, const struct reading *reading)
@@ -33,10 +33,10 @@ bool sample_needs_confirming(const struct topo_port *port, const struct reading 
              waited = widest(sample, XMIT_WAIT);
     if (sent < last->sent || received < last->received || waited < last->waited)
         return true;
-    /* No tick is shorter than a byte. */
+    /* A tick of PortXmitWait lasts at least as long as sending one byte. */
     return (double)MAX(sent - last->sent, received - last->received) * BYTES_A_WORD > most ||
            (double)(waited - last->waited) > most ||
-           digest(sample, TELLING_ERRORS) != last->error_digest;
+           digest(sample, UNUSUAL_ERRORS) != last->error_digest;
 }
 
 bool sample_remember(const struct topo_port *port, const struct reading *reading)
@@ -52,7 +52,7 @@ bool sample_remember(const struct topo_port *port, const struct reading *reading
     last->health.has_dropped |= last->sampled && downs != last->health.downs;
     last->health.downs = downs;
     last->link_hint = hint;
-    last->error_digest = digest(sample, TELLING_ERRORS);
+    last->error_digest = digest(sample, UNUSUAL_ERRORS);
     last->sent = widest(sample, XMIT_DATA);
     last->received = widest(sample, RCV_DATA);
     last->waited = widest(sample, XMIT_WAIT);

@@ -8,7 +8,7 @@
 
 enum { FEC_LANES = 12, VIRTUAL_LANES = 16 };
 
-/* Where a query applies. */
+/* These predicates say which ports a query applies to. */
 
 static bool always(const struct probe_context *probe, const struct topo_port *port)
 {
@@ -135,7 +135,7 @@ static bool fec_mode(const struct reply *reply, int name, struct attribute_value
     return true;
 }
 
-/* They have 16 bits and soon stick, so they tell which lanes have waited more than how much. */
+/* These counters have 16 bits and soon saturate, so they show which lanes waited, not how long. */
 static bool lane_waits(const struct reply *reply, int name, struct attribute_value *value)
 {
     struct text lanes = {0};

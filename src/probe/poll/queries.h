@@ -4,7 +4,7 @@
 #include "probe/discover/probe_context.h"
 #include "probe/poll/query.h"
 
-/* NULL for an attribute that only files give. */
+/* Returns NULL for an attribute that only files give. */
 const struct attribute_query *attribute_query_of(enum attribute id);
-/* False if the reply does not hold it. */
+/* Returns false if the reply does not hold the attribute. */
 bool attribute_decode(enum attribute id, const struct reply *reply, struct attribute_value *value);

@@ -14,12 +14,13 @@ struct attribute_query {
                      const struct topo_port *port, uint8_t *payload);
     /* Where this other query applies too, it must be answered first. It needs none itself. */
     const struct attribute_query *needs;
-    /* The rest is optional. Which of those ports are worth asking while nobody watches them. */
+    /* The remaining members are optional. This one ranks the ports that nobody watches. */
     enum urgency (*urgency)(const struct probe_context *probe, const struct topo_port *port);
-    /* Sees whatever comes of a request, before its attributes are decoded. */
+    /* This hook sees every outcome of a request, before its attributes are decoded. */
     void (*answered)(struct probe_context *probe, struct topo_port *port,
                      const struct answer *answer);
-    /* It sends its own requests and emits what they give, in place of all that. */
+    /* A query with this hook sends its own requests and emits their results, instead of the
+     * above. */
     void (*run)(struct probe_context *probe, struct topo_port *port);
     bool is_local; /* it is about our own port, and this host knows the answer without a MAD */
 };

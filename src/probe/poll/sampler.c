@@ -36,8 +36,10 @@ static bool is_skewed(const struct probe_context *probe, const struct job *job)
         !(sample->narrow.present & ~sample->wide.present & COUNTER_BIT(XMIT_WAIT)))
         return false;
     double cap = probe->config.engine.max_rate;
-    return llabs(job->sent[WIDE] - job->sent[NARROW]) >
-           LONGEST_SKEW + (cap > 0 ? (micros)(3 * SECOND / cap) : 0);
+    micros allowed = LONGEST_SKEW;
+    if (cap > 0)
+        allowed += (micros)(3 * SECOND / cap);
+    return llabs(job->sent[WIDE] - job->sent[NARROW]) > allowed;
 }
 
 static void conclude(struct probe_context *probe, struct job *job)
@@ -63,8 +65,9 @@ static void on_counters(void *context, void *subject, const struct answer *answe
     bool wide = answer->query->attribute == PMA_PORT_COUNTERS_EXTENDED;
 
     if (answer->outcome == ANSWERED && counters_are_plausible(answer->data, job->port->number)) {
-        counters_decode(answer->data, answer->query->attribute, wide ? pma->wide : pma->narrow,
-                        wide ? &sample->wide : &sample->narrow);
+        counter_set supported = wide ? pma->wide : pma->narrow;
+        struct counter_bank *bank = wide ? &sample->wide : &sample->narrow;
+        counters_decode(answer->data, answer->query->attribute, supported, bank);
         job->sent[wide] = answer->sent;
     } else {
         if (wide && answer->outcome == REFUSED && answer->status == STATUS_UNSUPPORTED)

@@ -13,6 +13,6 @@ struct sample_result {
 
 typedef void sample_handler(void *context, struct topo_port *port, struct sample_result *result);
 
-/* `kind` is READING_COUNTERS, or READING_ZOOM, which is urgent. The handler emits the reading. */
+/* `kind` is READING_COUNTERS, or READING_FOCUS_SAMPLE, which is urgent. The handler emits it. */
 void sampler_read(struct probe_context *probe, struct topo_port *port, enum reading_kind kind,
                   sample_handler *done, void *context);

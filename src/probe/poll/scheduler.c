@@ -29,7 +29,9 @@ struct job {
 
 static micros shorter(micros a, micros b)
 {
-    return a == UNPOLLED ? b : b == UNPOLLED ? a : MIN(a, b);
+    if (a == UNPOLLED)
+        return b;
+    return b == UNPOLLED ? a : MIN(a, b);
 }
 
 static size_t index_of(const struct scheduler *scheduler, const struct attribute_query *query)
@@ -75,13 +77,13 @@ static bool is_watch(const struct job *job)
     return job->priority == PRIORITY_URGENT;
 }
 
-/* `reply` is NULL if the query was asked in vain, which only a real can say. */
+/* `reply` is NULL if the query failed. Only a real-valued attribute can show that, as NaN. */
 static void emit(struct scheduler *scheduler, const struct job *job, const struct reply *reply)
 {
     for (enum attribute id = 0; id < ATTRIBUTE_COUNT; id++) {
         const struct attribute_spec *spec = &scheduler->specs[id];
-        if (attribute_query_of(id) != scheduler->schedules[job->index].query ||
-            (is_watch(job) ? spec->watched_period : spec->period) == UNPOLLED)
+        micros period = is_watch(job) ? spec->watched_period : spec->period;
+        if (attribute_query_of(id) != scheduler->schedules[job->index].query || period == UNPOLLED)
             continue;
         struct reading reading = {READING_ATTRIBUTE, 0, topo_key(job->port)};
         reading.attribute = (struct attribute_value){id, .real = NAN};
@@ -123,9 +125,11 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
     --*open_requests(scheduler, job);
     if (query->answered)
         query->answered(scheduler->probe, job->port, answer);
-    /* What a module last said is worth more than "unknown". */
-    if (answer->outcome == ANSWERED || !query->answered)
-        emit(scheduler, job, answer->outcome == ANSWERED ? &reply : NULL);
+    /* After a failure, a module's last values are kept, since they say more than "unknown". */
+    if (answer->outcome == ANSWERED)
+        emit(scheduler, job, &reply);
+    else if (!query->answered)
+        emit(scheduler, job, NULL);
     if (answer->outcome == ANSWERED)
         ask_followers(scheduler, job, answer);
     free(job);
@@ -178,7 +182,7 @@ static void read_port(struct scheduler *scheduler, struct topo_port *port, query
             ask(scheduler, &(struct job){port, index, priority, followers, pass});
 }
 
-/* Whether to ask the port now. If so, and the period is ONCE, it is never asked again. */
+/* Returns whether to ask the port now. With a period of ONCE, it returns true only once. */
 static bool claim(struct scheduler *scheduler, size_t index, const struct topo_port *port,
                   micros period)
 {
@@ -196,12 +200,13 @@ static bool claim(struct scheduler *scheduler, size_t index, const struct topo_p
     return is_first;
 }
 
-/* Keeps the beat, unless a whole period has been missed. */
+/* The next time stays on the period's grid, unless a whole period has been missed. */
 static micros next_due(micros due, micros period, micros now)
 {
     if (period == ONCE || period == BY_SWEEP)
         return NEVER;
-    return (now - due < period ? due : now) + period;
+    micros start = now - due < period ? due : now;
+    return start + period;
 }
 
 static void visit_node(struct scheduler *scheduler, size_t index, enum urgency pass,
@@ -242,7 +247,7 @@ static void advance_pass(struct scheduler *scheduler, size_t index, enum urgency
     bool is_between_passes = pass->node == 0;
     if (is_between_passes && now < pass_begins(schedule, which))
         return;
-    /* What it would ask in the background could not be sent yet. */
+    /* The pass's background requests could not be sent during a sweep. */
     if (!is_between_passes && is_sweeping && schedule->period != ONCE)
         return;
     if (is_between_passes)
@@ -295,7 +300,8 @@ void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping)
     scheduler->stepped = now;
     for (size_t i = 0; i < scheduler->watched_count; i++)
         read_watched(scheduler, &scheduler->watched[i], now);
-    /* A small fabric's first health data then comes in the same pause as its survey. */
+    /* A small fabric's first health data then comes in the same pause as its vendor
+     * capabilities. */
     if (scheduler->probe->has_changes_for_passes &&
         scheduler->probe->topology.nodes.count < MOST_PASS_REQUESTS)
         wake_passes(scheduler, BY_SWEEP);

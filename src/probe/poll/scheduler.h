@@ -11,7 +11,7 @@
 
 enum { MAX_ATTRIBUTE_QUERIES = 32 };
 
-/* When one query is asked. */
+/* A schedule says when one query is asked. */
 struct schedule {
     const struct attribute_query *query;
     enum attribute_owner owner;
@@ -44,6 +44,7 @@ void scheduler_init(struct scheduler *scheduler, struct probe_context *probe);
 /* Call it whenever replies have been taken, at once if it `has_more`, and at its deadline. */
 void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping);
 micros scheduler_next_deadline(const struct scheduler *scheduler);
-/* A sweep shows more ports that a query applies to, so what is read only once is looked for now. */
+/* A sweep can show more ports that a query applies to, so the read-once queries are checked
+ * again. */
 void scheduler_note_sweep(struct scheduler *scheduler);
 void scheduler_watch(struct scheduler *scheduler, const struct port_key *ports, size_t count);

@@ -6,9 +6,9 @@
 
 #include <stdlib.h>
 
-/* Ports read at once on one switch: more than its window, so a lost MAD holds up no other. */
+/* A switch has this many reads open beyond its window, so that a lost MAD holds up no other. */
 enum { SPARE_READS = 4 };
-/* Enough to fill the windows, and few enough for all their requests to stay in the cache. */
+/* This many rounds fill the windows, and all their requests still fit in the CPU's cache. */
 enum { ROUNDS_AT_ONCE = 256 };
 
 static const unsigned round_moves[] = {
@@ -18,7 +18,7 @@ static const unsigned round_moves[] = {
     [ROUND_ABANDONED] = TO(ROUND_IDLE) | TO(ROUND_ABANDONED),
 };
 
-/* True if the listener keeps the port's round open. */
+/* Returns true if the listener keeps the port's round open. */
 static bool accept_sample(struct sweeper *sweeper, struct topo_port *port, struct reading *reading)
 {
     probe_emit(sweeper->probe, reading);
@@ -31,7 +31,8 @@ static void on_sample(void *context, struct topo_port *port, struct sample_resul
 {
     struct sweeper *sweeper = context;
     struct round *round = &agent_of(port->endpoint)->round;
-    /* One port's bad luck costs one sample; a node that has said nothing since is asked no more. */
+    /* A lost MAD costs one sample, but a node that has answered nothing since is skipped this
+     * sweep. */
     if (result->outcome == SAMPLE_UNANSWERED &&
         (!round->read || port->node->channel.last_answer[GMP_QUEUE] < result->began))
         MOVE(round->state, ROUND_ABANDONED, round_moves);
@@ -89,16 +90,18 @@ static bool has_begun_all(const struct sweeper *sweeper)
     return sweeper->visits == 2 * sweeper->endpoints;
 }
 
-/* Switches first: each takes many turns, which the adapters' single ones then fill out. */
+/* Switches begin first, since each needs many turns, and the adapters' single turns fill the
+ * gaps. */
 static void begin_rounds(struct sweeper *sweeper, int count)
 {
     micros now = probe_now(sweeper->probe);
     for (int wanted = sweeper->rounds_left + count;
          sweeper->rounds_left < wanted && !has_begun_all(sweeper); sweeper->visits++) {
         bool switches = sweeper->visits < sweeper->endpoints;
-        struct endpoint *endpoint =
-            sweeper->probe->topology.endpoints
-                .items[sweeper->visits - (switches ? 0 : sweeper->endpoints)];
+        size_t index = sweeper->visits;
+        if (!switches)
+            index -= sweeper->endpoints;
+        struct endpoint *endpoint = sweeper->probe->topology.endpoints.items[index];
         if (topo_is_switch(endpoint->base_port->node) == switches)
             begin_round(sweeper, endpoint, now);
     }
@@ -146,7 +149,7 @@ static void on_identity(void *context, void *subject, const struct answer *answe
     sweep_finish_port(sweeper, endpoint->base_port);
 }
 
-/* Asked after the last sample, so that the answer holds for them all. */
+/* The LID is confirmed after the last sample, so that the answer holds for all of them. */
 static void confirm_lid(struct sweeper *sweeper, struct endpoint *endpoint)
 {
     struct round *round = &agent_of(endpoint)->round;
@@ -173,7 +176,7 @@ void sweep_finish_port(struct sweeper *sweeper, struct topo_port *port)
         end_round(sweeper, port->endpoint);
 }
 
-/* Background requests have the time between sweeps, and no other. */
+/* Background requests may be sent only between sweeps. */
 static void bound_background(const struct sweeper *sweeper)
 {
     bool is_between = sweeper->number && !sweeper->running && !sweeper->next_requested;
@@ -183,10 +186,13 @@ static void bound_background(const struct sweeper *sweeper)
 static void begin_sweep(struct sweeper *sweeper, micros now)
 {
     struct probe_context *probe = sweeper->probe;
-    /* Keep the beat if on time; after an overrun start a new one, so that nothing piles up. */
+    /* A punctual sweep keeps the schedule. An overrun restarts it, so that sweeps do not pile
+     * up. */
     bool on_beat =
         now >= sweeper->due && now - sweeper->due < MIN(PERIODIC_INTERVAL, probe->config.delay / 2);
-    sweeper->due = (on_beat ? sweeper->due : now) + probe->config.delay;
+    if (!on_beat)
+        sweeper->due = now;
+    sweeper->due += probe->config.delay;
     sweeper->number++;
     sweeper->running = true;
     sweeper->requested = sweeper->next_requested;
@@ -219,7 +225,7 @@ static void end_sweep(struct sweeper *sweeper, micros now)
     sweeper->listener.ended(sweeper->listener.context, &sweep);
 }
 
-/* Nodes that keep us waiting are left behind when the next sweep is due, and count in that. */
+/* When the next sweep is due, slow nodes are left behind, and their samples count in that sweep. */
 static bool is_over(const struct sweeper *sweeper, micros now)
 {
     if (!sweeper->rounds_left)
@@ -250,7 +256,9 @@ micros sweep_next_deadline(const struct sweeper *sweeper)
         return sweeper->next_requested ? 0 : sweeper->due;
     if (has_room_for_rounds(sweeper))
         return 0;
-    return is_over(sweeper, NEVER) ? (sweeper->rounds_left ? sweeper->due : 0) : NEVER;
+    if (!is_over(sweeper, NEVER))
+        return NEVER;
+    return sweeper->rounds_left ? sweeper->due : 0;
 }
 
 void sweep_set_delay(struct sweeper *sweeper, micros delay)

@@ -4,7 +4,7 @@
 #include "probe/poll/agents.h"
 
 struct sweep_listener {
-    /* True keeps the port's round open, until the listener calls `sweep_finish_port`. */
+    /* Returning true keeps the port's round open until the listener calls `sweep_finish_port`. */
     bool (*sampled)(void *context, struct topo_port *port, const struct counter_sample *sample);
     void (*ended)(void *context, const struct sweep *sweep);
     void *context;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* In sweeps. A ratio needs two readings, so the first few come soon. */
+/* These periods count sweeps. A ratio needs two readings, so the first few rounds come sooner. */
 enum { EARLY_ROUNDS = 5, EARLY_PERIOD = 2, PERIOD = 10, ERROR_WATCH_TIME = 30, SUSPECT_MEMORY = 2 };
 enum { MODULE_SECONDS = 300, RAW_LANES = 8 };
 
@@ -61,7 +61,7 @@ static void note_growth(const struct probe_context *probe, struct port_health *h
                         uint16_t *last, uint64_t total, bool is_first)
 {
     if (!is_first && (uint16_t)total != *last)
-        health->troubled_until = probe->sweeps + ERROR_WATCH_TIME;
+        health->errors_until = probe->sweeps + ERROR_WATCH_TIME;
     *last = (uint16_t)total;
 }
 
@@ -115,13 +115,13 @@ static enum urgency urgency(const struct probe_context *probe, const struct topo
         return health->has_dropped ? URGENCY_HIGH : URGENCY_NONE;
     if (ask == MODULE) {
         bool is_wanted = is_suspect || (probe->config.health == HEALTH_CABLES && topo_is_up(port));
-        return !is_wanted || probe_now(probe) / SECOND < health->module_due ? URGENCY_NONE
-               : is_suspect                                                 ? URGENCY_HIGH
-                                                                            : URGENCY_DUE;
+        if (!is_wanted || probe_now(probe) / SECOND < health->module_due)
+            return URGENCY_NONE;
+        return is_suspect ? URGENCY_HIGH : URGENCY_DUE;
     }
     uint32_t due = ask == STATISTICS ? health->statistics_due : health->retries_due;
     bool was_just_read = due == probe->sweeps + EARLY_PERIOD || due == probe->sweeps + PERIOD;
-    if ((is_suspect || probe->sweeps < health->troubled_until) && !was_just_read)
+    if ((is_suspect || probe->sweeps < health->errors_until) && !was_just_read)
         return URGENCY_HIGH;
     return probe->sweeps >= due ? URGENCY_DUE : URGENCY_NONE;
 }
@@ -171,7 +171,7 @@ void vendor_recheck(struct probe_context *probe, struct endpoint *endpoint)
         polled(port)->health.module_due = 0;
 }
 
-/* One letter a bin: 'a' for no codewords, and one further on for each power of ten. */
+/* Each bin becomes a letter: 'a' for no codewords, and one further on for each power of ten. */
 static void decode_histogram(const struct reply *reply, char *letters)
 {
     unsigned bins = reply->needed ? place_get(reply->needed, PPHCR_BINS) : MOST_BINS;
@@ -185,10 +185,9 @@ static void decode_status(const uint8_t *data, struct attribute_value *value)
 {
     struct text said = vendor_text(data, STATUS_TEXT, ATTRIBUTE_TEXT_SIZE - 1);
     unsigned code = place_get(data, STATUS_CODE);
-    text_copy(value->text, sizeof value->text,
-              said.length ? said.s
-              : code      ? text_of("status %u", code).s
-                          : "no issue");
+    if (!said.length)
+        said = code ? text_of("status %u", code) : text_of("no issue");
+    text_copy(value->text, sizeof value->text, said.s);
 }
 
 bool vendor_decode(const struct reply *reply, int field, struct attribute_value *value)

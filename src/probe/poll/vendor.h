@@ -9,5 +9,5 @@ attribute_decoder vendor_decode, module_decode;
 
 /* The port has a finding, so its module is read, and its errors every sweep. */
 void vendor_suspect(const struct probe_context *probe, const struct topo_port *port);
-/* Its LID has changed, so its last answers may have been another node's. */
+/* The endpoint's LID has changed, so its last answers may have been another node's. */
 void vendor_recheck(struct probe_context *probe, struct endpoint *endpoint);

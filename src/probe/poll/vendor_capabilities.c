@@ -63,11 +63,12 @@ static void conclude(struct survey *survey, enum vendor_state state)
     MOVE(vendor_of(survey)->state, state, vendor_moves);
     vendor_of(survey)->due = probe_now(survey->probe) + UNRESPONSIVE_PERIOD;
     survey->probe->has_changes_for_passes |= state == VENDOR_READY;
-    if (state != VENDOR_UNASKED)
-        emit_text(survey, HEALTH,
-                  state == VENDOR_READY    ? "ok"
-                  : state == VENDOR_CLOSED ? "unsupported"
-                                           : "silent");
+    if (state == VENDOR_READY)
+        emit_text(survey, HEALTH, "ok");
+    else if (state == VENDOR_CLOSED)
+        emit_text(survey, HEALTH, "unsupported");
+    else if (state != VENDOR_UNASKED)
+        emit_text(survey, HEALTH, "silent");
     free(survey);
 }
 
@@ -162,10 +163,14 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
     } else {
         uint16_t id = survey->request.id;
         vendor->misses = 0;
-        (!id           ? handle_general_info
-         : id == PCAM  ? handle_features
-         : id == MPEIN ? handle_pcie_link
-                       : handle_local_port)(survey, data);
+        if (!id)
+            handle_general_info(survey, data);
+        else if (id == PCAM)
+            handle_features(survey, data);
+        else if (id == MPEIN)
+            handle_pcie_link(survey, data);
+        else
+            handle_local_port(survey, data);
     }
 }
 

@@ -14,5 +14,5 @@ extern const struct attribute_query vendor_capabilities;
 void capabilities_address(const struct probe_context *probe, struct endpoint *endpoint,
                           const struct register_request *request, struct query *query,
                           uint8_t *payload);
-/* Its requests that still wait are cancelled, and it is surveyed afresh. */
+/* Cancels the node's waiting requests, and asks for its capabilities again. */
 void capabilities_ask_again(struct probe_context *probe, struct endpoint *endpoint);

@@ -21,9 +21,9 @@ struct segment {
 typedef VECTOR(struct segment) segment_list;
 
 struct path_name segment_path(const char *folder, const struct segment *segment);
-/* The same stretch of the recording, in another form. */
+/* Returns the same stretch of the recording in another form. */
 struct segment segment_as(const struct segment *segment, enum segment_form form);
-/* Below 0 if `a` was recorded before `b`, and 0 if they are forms of the same stretch. */
+/* Returns less than 0 if `a` was recorded before `b`, and 0 if they are forms of one stretch. */
 int segment_compare(const struct segment *a, const struct segment *b);
 
 /*

@@ -7,7 +7,7 @@
 
 enum { MOST_EVENTS = 50000 };
 
-/* Downsampled sweeps are this far apart, so two that are closer tell of the same moment. */
+/* Downsampled sweeps are this far apart, so two that are closer stand for the same moment. */
 #define SAME_TIME MINUTE
 
 static struct path_name path_of(const struct archive_reader *archive,
@@ -17,8 +17,7 @@ static struct path_name path_of(const struct archive_reader *archive,
                               : path_name_of("%s", archive->path);
 }
 
-/* A recorder may have added files, downsampled some and deleted others. Those it left alone keep
- * their contents. */
+/* A recorder may have added, downsampled or deleted files. The others keep their indexes. */
 static bool list_files(struct archive_reader *archive)
 {
     segment_list segments = {0};
@@ -183,7 +182,7 @@ static bool is_better(const struct archive_reader *archive, struct place new, st
            old_clock != archive->open_file.setbacks;
 }
 
-/* Considers each sweep of the file with which its clock reached that time. False if it has none. */
+/* Considers each sweep with which the file's clock reached `wall`. It fails if there is none. */
 static bool search_file(struct archive_reader *archive, size_t file, micros wall,
                         struct place *best)
 {
@@ -201,13 +200,13 @@ static bool search_file(struct archive_reader *archive, size_t file, micros wall
     return has_any;
 }
 
-/* The first sweep at that time or later. The files' names tell which few need to be searched. */
+/* Finds the first sweep at or after `wall`. The files' names show which few must be searched. */
 static struct place find_sweep(struct archive_reader *archive, micros wall)
 {
     struct place best = {0};
     bool is_found = false; /* among the files of this clock */
     for (size_t file = 0; file < archive->files.count; file++) {
-        /* A clock's last file ends with the sweep that met the step, whose time may be any. */
+        /* The last file before a clock step ends with the sweep that met the step, at any time. */
         if (ends_a_clock(archive, file)) {
             search_file(archive, file, wall, &best);
             is_found = false;

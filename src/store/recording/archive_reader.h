@@ -24,22 +24,21 @@ struct archive_reader {
     bool has_lost_some;       /* to damage; the caller clears it */
 };
 
-/* It is to be closed even if this fails. */
+/* The caller closes the reader even if this fails. */
 bool archive_reader_open(struct archive_reader *archive, const char *path, bool is_followed,
                          struct text *error);
-/* False at the end; of one that is followed, for now. */
+/* Returns false at the end. A recording that is followed may have more later. */
 bool archive_reader_next(struct archive_reader *archive, struct reading *reading);
 /* Goes to the last key frame before that time, unless reading on is the quicker way there. */
 void archive_reader_seek(struct archive_reader *archive, micros wall);
 void archive_reader_close(struct archive_reader *archive);
 
-/* The time of the first sweep at or after that time; 0 if there is none. */
+/* Returns the time of the first sweep at or after `wall`, or 0 if there is none. */
 micros archive_reader_find(struct archive_reader *archive, micros wall);
-/* The time of the sweep that is so many after the one at `wall`, or before it, as far as there are
- * any. */
+/* Returns the time of the sweep so many steps after or before `wall`, stopping at either end. */
 micros archive_reader_step(struct archive_reader *archive, micros wall, int sweeps);
-/* Of the first sweep that was recorded and of the last; 0 if there is none. */
+/* These return the times of the first and the last sweep, or 0 if there is none. */
 micros archive_reader_start(struct archive_reader *archive);
 micros archive_reader_end(struct archive_reader *archive);
-/* Looks through one more file, and brings the timeline up to date. False once all have been. */
+/* Scans one more file and updates the timeline. It returns false once all are scanned. */
 bool archive_reader_scan(struct archive_reader *archive, struct timeline *timeline);

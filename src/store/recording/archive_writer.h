@@ -18,12 +18,13 @@ struct archive_writer;
 
 struct archive_writer *archive_writer_open(const struct archive_writer_request *request,
                                            micros wall, struct text *error);
-/* Before the fabric takes a reading in, and after. They return whether there is news to tell. */
+/* Call these before and after the fabric applies a reading. They return whether there is a
+ * message. */
 bool archive_writer_add(struct archive_writer *writer, const struct reading *reading,
                         struct text *message);
 bool archive_writer_follow_up(struct archive_writer *writer, const struct reading *reading,
                               const struct fabric *fabric, struct text *message);
 /* In a folder, the next sweep goes to a new file. */
 void archive_writer_rotate(struct archive_writer *writer);
-/* Takes NULL. */
+/* The writer may be NULL. */
 void archive_writer_close(struct archive_writer *writer);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The one kind of record that is no reading. */
+/* A header is the only kind of record that is not a reading. */
 enum { KIND_HEADER = 127 };
 
 static bool is_sample(uint64_t kind)
@@ -82,7 +82,8 @@ void codec_expect_version1(struct codec *codec)
 static bool read_record(struct codec *codec, struct reading *reading)
 {
     uint64_t kind = stream_number(&codec->streams, STREAM_KINDS, 0);
-    codec->streams.damaged |= kind > (codec->is_version1 ? VERSION1_LAST_KIND : KIND_HEADER);
+    uint64_t last_kind = codec->is_version1 ? VERSION1_LAST_KIND : KIND_HEADER;
+    codec->streams.damaged |= kind > last_kind;
     if (codec->streams.damaged)
         return false;
     if (kind == KIND_HEADER) {

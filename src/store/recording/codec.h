@@ -23,7 +23,7 @@ struct codec {
     micros time;
     struct port_key key; /* of the last fact */
 
-    /* For version 1, one of whose readings may become several. */
+    /* These serve version 1, in which one record may become several readings. */
     bool is_version1;
     struct port_key local;
     reading_list migrated;
@@ -35,6 +35,6 @@ void codec_write_header(struct codec *codec);
 void codec_write(struct codec *codec, const struct reading *reading);
 
 void codec_expect_version1(struct codec *codec);
-/* False at the end of the block, or if it is damaged. */
+/* Returns false at the end of the block, or if the block is damaged. */
 bool codec_read(struct codec *codec, struct reading *reading);
 void codec_release(struct codec *codec);

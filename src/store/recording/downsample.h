@@ -1,4 +1,4 @@
-/* Makes a recording's old files small: one sweep a minute, every event, and all round incidents. */
+/* Shrinks old files to one sweep a minute, every event, and every sweep around an incident. */
 #pragma once
 
 #include "store/recording/archive.h"
@@ -11,13 +11,13 @@
 bool downsample_segment(const char *folder, const struct segment *segment,
                         const struct segment *before, const struct segment *after);
 
-/* That takes a while, so a child process does it. All zeros is idle. */
+/* Downsampling is slow, so a child process does it. A downsampler of all zeros is idle. */
 struct downsampler {
     pid_t child;
     struct segment tried; /* the last that it took on */
 };
 
-/* Starts on one of the `old_count` oldest segments if it is idle. True when one has just ended. */
+/* If idle, starts on one of the `old_count` oldest segments. It returns true when one has ended. */
 bool downsampler_step(struct downsampler *downsampler, const char *folder,
                       const segment_list *segments, size_t old_count);
 void downsampler_stop(struct downsampler *downsampler);

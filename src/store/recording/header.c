@@ -5,7 +5,7 @@
 
 static_assert(+COUNTER_COUNT <= +MOST_COUNTERS, "more counters need a new format version");
 
-/* A poor guide costs only space. It must come before the counter that it guides. */
+/* A counter must come after the one that predicts it. A poor prediction costs only space. */
 static int predicting_counter(enum counter counter)
 {
     static const int predicting_counters[COUNTER_COUNT] = {
@@ -15,9 +15,9 @@ static int predicting_counter(enum counter counter)
         [UNICAST_XMIT_PACKETS] = BY_FIRST_COUNTER + XMIT_PACKETS,
         [UNICAST_RCV_PACKETS] = BY_FIRST_COUNTER + RCV_PACKETS,
     };
-    return predicting_counters[counter]    ? predicting_counters[counter]
-           : counter < ERROR_COUNTER_COUNT ? NOT_PREDICTED
-                                           : BY_TIME;
+    if (predicting_counters[counter])
+        return predicting_counters[counter];
+    return counter < ERROR_COUNTER_COUNT ? NOT_PREDICTED : BY_TIME;
 }
 
 void header_declare_own(struct header *header)

@@ -10,7 +10,8 @@
 /* With this many, a bit for each counter of both banks still fits in a sample's mask. */
 enum { MOST_COUNTERS = 31, MOST_ATTRIBUTES = 4096, DECLARED_NAME_SIZE = 64 };
 
-/* What a counter's growth is guessed from. The rest are the places of counters, counted on. */
+/* A counter's growth is predicted from nothing, from time, or from BY_FIRST_COUNTER plus a
+ * place. */
 enum { NOT_PREDICTED, BY_TIME, BY_FIRST_COUNTER };
 
 struct declared_counter {
@@ -38,6 +39,6 @@ void header_declare_own(struct header *header);
 void header_code(struct header *header, struct streams *streams);
 void header_release(struct header *header);
 
-/* Between sets of counters and sets of their places. */
+/* These convert between sets of counters and sets of their places. */
 uint32_t header_places(const struct header *header, counter_set counters);
 counter_set header_counters(const struct header *header, uint32_t places);

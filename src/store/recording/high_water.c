@@ -24,7 +24,8 @@ void high_water_follow(struct amount *mark, struct amount held, bool may_rise)
 
 bool high_water_allows(const struct amount *mark, struct amount held, struct amount rest)
 {
-    /* When we hold more than ever, the growth is our own, and our oldest hours pay for it. */
+    /* If the folder holds more than ever, we filled the disk ourselves, so our oldest files may
+     * go. */
     bool has_grown = held.bytes > mark->bytes;
     return 2 * rest.bytes >= mark->bytes && (has_grown || 2 * rest.time >= mark->time);
 }

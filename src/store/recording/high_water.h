@@ -6,7 +6,7 @@
 
 #include "core/base/base.h"
 
-/* So much of a recording. Downsampled files hold much time in few bytes, so both count. */
+/* An amount has both bytes and time, since downsampled files hold much time in few bytes. */
 struct amount {
     uint64_t bytes;
     micros time;
@@ -23,7 +23,7 @@ void high_water_follow(struct amount *mark, struct amount held, bool may_rise);
 /* Whether what is `held` may shrink to `rest` for the sake of the disk. */
 bool high_water_allows(const struct amount *mark, struct amount held, struct amount rest);
 
-/* All zeros if the folder has none. */
+/* Returns all zeros if the folder has no mark. */
 struct amount high_water_load(const char *folder);
 bool high_water_store(const char *folder, const struct amount *mark);
 void high_water_remove(const char *folder);

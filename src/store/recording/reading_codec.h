@@ -3,10 +3,10 @@
 
 #include "store/recording/header.h"
 
-/* The fields of a reading whose kind is known. False if this program has no such. */
+/* Codes the fields of a reading. It returns false if the kind has no layout. */
 bool reading_code(struct streams *streams, const struct header *header, struct reading *reading);
-/* It comes before the fields. `last` is the key of the fact before, and becomes this one. */
+/* The key precedes the fields. `last` holds the previous record's key, and is set to this one. */
 void reading_code_key(struct streams *streams, const struct header *header, struct port_key *key,
                       struct port_key *last);
-/* 0, and the streams are damaged, if no clock could have said so. */
+/* Returns the time, or marks the streams as damaged and returns 0 if no clock could give it. */
 micros reading_checked_time(struct streams *streams, uint64_t time);

@@ -41,8 +41,8 @@ static micros longest_segment(const struct retention_limits *limits)
 }
 
 /*
- * How much older a segment makes those before it. The gap after it counts only once a further file
- * has been begun by the same clock, and then for no more than one file.
+ * Returns how much a segment ages those before it. The gap after it counts only once a further file
+ * has been begun by the same clock, and then for no more than one file's length.
  */
 static micros recorded_time(const char *folder, segment_list *segments, size_t at, micros longest)
 {
@@ -58,7 +58,7 @@ static micros recorded_time(const char *folder, segment_list *segments, size_t a
     return is_confirmed ? MAX(segment->length, longest) : segment->length;
 }
 
-/* Of the segments from that one on. */
+/* Measures the segments from the given one to the last. */
 static struct amount amount_from(const struct retention *retention, const char *folder,
                                  segment_list *segments, size_t first)
 {
@@ -157,7 +157,7 @@ static void delete_former(const struct retention *retention, struct former_folde
 {
     if (!count)
         return;
-    /* Its subnet may have come back since we last looked. */
+    /* The folder's subnet may have come back since we last looked. */
     if (!is_abandoned(former->path.s)) {
         former->segments.count = 0;
         return;
@@ -207,7 +207,7 @@ static struct former_folder *oldest_former(const struct retention *retention)
     return oldest;
 }
 
-/* All that we answer for, and what would be left of it without the oldest file. */
+/* Measures all our folders, and what would be left of them without the oldest file. */
 static void measure(struct retention *retention, struct amount *all, struct amount *rest)
 {
     const struct former_folder *oldest = oldest_former(retention);
@@ -240,7 +240,7 @@ static void prune_by_size(struct retention *retention)
     while (all.bytes > retention->limits.bytes && delete_oldest_of_all(retention));
 }
 
-/* How many bytes we may hold in all, given that we hold `held`; 0 if the disk does not say. */
+/* Returns how many bytes we may hold, given that we hold `held`, or 0 if the disk does not say. */
 static uint64_t disk_budget(const char *folder, uint64_t held)
 {
     struct statvfs disk;
@@ -266,7 +266,7 @@ static void prune_for_room(struct retention *retention, bool write_found_no_room
     if (is_first_look)
         *high_water = high_water_load(retention->folder);
     high_water_follow(high_water, all, has_room || is_first_look);
-    /* A mark that is not stored would be forgotten at a restart, and the next half would go. */
+    /* The mark must be stored first, or a restart would forget it and delete another half. */
     while (!has_room && high_water_allows(high_water, all, rest) &&
            high_water_store(retention->folder, high_water) && delete_oldest_of_all(retention)) {
         retention->was_short_of_room = true;

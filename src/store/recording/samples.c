@@ -72,9 +72,8 @@ static struct predictor *code_predictor(struct predictors *predictors, const str
     while (predictor &&
            (!key_equal(predictor->key, reading->key) || predictor->kind != reading->kind))
         predictor = predictor->next;
-    predictors->last += stream_difference(streams, STREAM_PORTS,
-                                          (predictor ? predictor->number : predictors->list.count) -
-                                              predictors->last);
+    size_t number = predictor ? predictor->number : predictors->list.count;
+    predictors->last += stream_difference(streams, STREAM_PORTS, number - predictors->last);
     if (predictors->last < predictors->list.count)
         return predictors->list.items[predictors->last];
     streams->damaged |= predictors->last > predictors->list.count ||
@@ -123,8 +122,8 @@ static uint64_t code_mask(struct streams *streams, struct sample *sample)
 {
     uint32_t *present = sample->predictor->present,
              declared = (1U << sample->header->counter_count) - 1;
-    uint64_t mask =
-        stream_number(streams, STREAM_MASKS, streams->reading ? 0 : find_surprises(sample));
+    uint64_t surprises = streams->reading ? 0 : find_surprises(sample);
+    uint64_t mask = stream_number(streams, STREAM_MASKS, surprises);
     for (int bank = 0; mask & PRESENCE_CHANGED && bank < BANK_COUNT; bank++) {
         present[bank] = stream_number(streams, STREAM_READINGS, present[bank]) & declared;
         sample->predictor->counters[bank] = header_counters(sample->header, present[bank]);
@@ -133,7 +132,7 @@ static uint64_t code_mask(struct streams *streams, struct sample *sample)
 }
 
 /* Takes the bank's bits off the mask, and gives the places of those that are set. */
-static uint32_t take_surprises(uint64_t *mask, uint32_t present)
+static uint32_t pop_surprises(uint64_t *mask, uint32_t present)
 {
     uint32_t surprises = 0;
     if (!(present & (present + 1))) { /* the first so many places, as on most ports */
@@ -152,7 +151,7 @@ static uint32_t take_surprises(uint64_t *mask, uint32_t present)
 static uint32_t code_bank(struct streams *streams, struct sample *sample, int bank, uint64_t *mask)
 {
     struct predictor *predictor = sample->predictor;
-    uint32_t surprises = take_surprises(mask, predictor->present[bank]),
+    uint32_t surprises = pop_surprises(mask, predictor->present[bank]),
              places = (surprises | predictor->nonzero[WIDE] | predictor->nonzero[bank]) &
                       predictor->present[bank];
     sample->banks[bank]->present = predictor->counters[bank];
@@ -175,7 +174,7 @@ void sample_code(struct predictors *predictors, const struct header *header,
     struct predictor *predictor = code_predictor(predictors, header, streams, reading);
     if (!predictor)
         return;
-    /* Sweeps keep their order. */
+    /* Sweeps visit ports in the same order, so a later predictor can be fetched ahead. */
     if (predictor->number + 2 < predictors->list.count)
         prefetch(predictors->list.items[predictor->number + 2], predictor_size(header));
     struct sample sample = {header,

@@ -11,7 +11,7 @@ struct predictors {
     uint64_t last;
 };
 
-/* The key and the counters of a reading whose kind and time are known. */
+/* Codes the key and the counters of a reading whose kind and time are known. */
 void sample_code(struct predictors *predictors, const struct header *header,
                  struct streams *streams, struct reading *reading);
 void predictors_release(struct predictors *predictors);

@@ -64,7 +64,7 @@ long find_key_frame(FILE *file, long from)
     return 0;
 }
 
-/* False if there is nowhere to go on from. */
+/* Skips to the next key frame, and returns false if there is none. */
 static bool pass_over_damage(struct segment_reader *reader, long start, const char *how)
 {
     long next = start >= 0 && reader->version > 1 ? find_key_frame(reader->file, start + 1) : 0;
@@ -113,8 +113,8 @@ static enum outcome unpack(struct segment_reader *reader)
     return READ;
 }
 
-/* Reads labels, and the block that follows them. */
-static enum outcome read_labelled(struct segment_reader *reader, long *start)
+/* Reads any index blocks, and the block that follows them. */
+static enum outcome read_indexed_block(struct segment_reader *reader, long *start)
 {
     struct index_block index_block;
     enum outcome outcome;
@@ -128,9 +128,11 @@ static enum outcome read_labelled(struct segment_reader *reader, long *start)
         else if (index_block.kind)
             reader->index_block = index_block;
     }
-    return outcome == READ                                     ? unpack(reader)
-           : outcome == AT_THE_END && reader->index_block.kind ? CUT_OFF
-                                                               : outcome;
+    if (outcome == READ)
+        return unpack(reader);
+    if (outcome == AT_THE_END && reader->index_block.kind)
+        return CUT_OFF;
+    return outcome;
 }
 
 static bool read_block(struct segment_reader *reader)
@@ -138,7 +140,7 @@ static bool read_block(struct segment_reader *reader)
     for (;;) {
         long start = ftell(reader->file);
         enum outcome outcome =
-            reader->codec.streams.damaged ? DAMAGED : read_labelled(reader, &start);
+            reader->codec.streams.damaged ? DAMAGED : read_indexed_block(reader, &start);
         if (outcome == READ)
             return true;
         /* A length that was damaged looks like a block that is still being written. */
@@ -148,8 +150,10 @@ static bool read_block(struct segment_reader *reader)
             reader->ended = true;
             return false;
         }
-        if (!pass_over_damage(reader, reader->codec.streams.damaged ? start - 1 : start,
-                              outcome == CUT_OFF ? "is cut off" : "is damaged"))
+        const char *how = outcome == CUT_OFF ? "is cut off" : "is damaged";
+        if (reader->codec.streams.damaged)
+            start--;
+        if (!pass_over_damage(reader, start, how))
             return false;
     }
 }

@@ -13,7 +13,7 @@ struct segment_reader {
     unsigned version;
     struct codec codec;
     byte_list packed, block;
-    struct index_block index_block; /* of the block being read; LABEL_NONE if it has none */
+    struct index_block index_block; /* of the block being read; INDEX_NONE if it has none */
     uint64_t blocks, sweeps;
     bool ended;
     struct text warning; /* what was lost to damage */
@@ -27,12 +27,11 @@ struct segment_reader {
 /* The segment reader owns the file, even on failure. */
 bool segment_reader_open(struct segment_reader *reader, FILE *file, const char *path,
                          struct text *error);
-/* False at the end; of one that is growing, for now. */
+/* Returns false at the end. A file that is growing may have more later. */
 bool segment_reader_next(struct segment_reader *reader, struct reading *reading);
-/* To a key frame's label, or with 0 to the start. False if the file cannot be read so, as a pipe
- * cannot. */
+/* Seeks to a key frame's index block, or with 0 to the start. It fails on a pipe. */
 bool segment_reader_seek(struct segment_reader *reader, long offset);
 void segment_reader_close(struct segment_reader *reader);
 
-/* The offset of the first sound key frame's label after `from`; 0 if there is none. */
+/* Returns the offset of the first intact key frame's index block after `from`, or 0. */
 long find_key_frame(FILE *file, long from);

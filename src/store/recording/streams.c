@@ -13,7 +13,7 @@ static void put_varint(byte_list *bytes, uint64_t value)
     VECTOR_ADD(bytes, (uint8_t)value);
 }
 
-static uint64_t take_varint(const uint8_t **at, const uint8_t *end, bool *damaged)
+static uint64_t read_varint(const uint8_t **at, const uint8_t *end, bool *damaged)
 {
     uint64_t value = 0;
     for (int shift = 0; shift < 64 && *at != end; shift += 7) {
@@ -33,14 +33,14 @@ __attribute__((noinline)) static uint64_t code_varint(struct streams *streams, e
     if (streams->reading && streams->depth && unread->at == unread->end)
         return 0;
     if (streams->reading)
-        return take_varint(&unread->at, unread->end, &streams->damaged);
+        return read_varint(&unread->at, unread->end, &streams->damaged);
     put_varint(&streams->written[stream], value);
     return value;
 }
 
 uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value)
 {
-    /* Most take one byte, and a seek reads millions. */
+    /* This path is quick, since most numbers take one byte and a seek reads millions. */
     struct unread *unread = &streams->unread[stream];
     return unread->at != unread->end && *unread->at < 0x80 ? *unread->at++
                                                            : code_varint(streams, stream, value);
@@ -59,7 +59,7 @@ struct record record_open(struct streams *streams)
     struct unread *facts = &streams->unread[STREAM_READINGS];
     struct record record = {streams->written[STREAM_READINGS].count, facts->end};
     if (streams->reading) {
-        uint64_t length = take_varint(&facts->at, facts->end, &streams->damaged);
+        uint64_t length = read_varint(&facts->at, facts->end, &streams->damaged);
         streams->damaged |= length > (size_t)(facts->end - facts->at);
         facts->end = streams->damaged ? facts->at : facts->at + length;
     }
@@ -105,7 +105,7 @@ uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t
     return unfold(stream_number(streams, stream, fold(difference)));
 }
 
-/* The lowest first, into each byte from its lowest bit. */
+/* Bits are written lowest first, and fill each byte from its lowest bit. */
 static void put_bits(struct streams *streams, uint64_t value, int count)
 {
     byte_list *written = &streams->written[STREAM_BITS];
@@ -119,9 +119,9 @@ static void put_bits(struct streams *streams, uint64_t value, int count)
     }
 }
 
-/* No more than BITS_AT_ONCE. */
-static inline uint64_t take_bits(struct streams *streams, unsigned count)
+static inline uint64_t read_bits(struct streams *streams, unsigned count)
 {
+    assert(count <= BITS_AT_ONCE);
     struct unread *unread = &streams->unread[STREAM_BITS];
     size_t left = unread->end - unread->at;
     unsigned first = streams->bits_used, end = first + count;
@@ -152,9 +152,9 @@ uint64_t stream_residual(struct streams *streams, uint64_t difference)
     streams->damaged |= top_bit > 63;
     if (streams->damaged)
         return 0;
-    uint64_t bits = take_bits(streams, MIN(top_bit, BITS_AT_ONCE));
+    uint64_t bits = read_bits(streams, MIN(top_bit, BITS_AT_ONCE));
     if (top_bit > BITS_AT_ONCE)
-        bits |= take_bits(streams, top_bit - BITS_AT_ONCE) << BITS_AT_ONCE;
+        bits |= read_bits(streams, top_bit - BITS_AT_ONCE) << BITS_AT_ONCE;
     return unfold((uint64_t)1 << top_bit | bits);
 }
 
@@ -186,7 +186,7 @@ void streams_unpack(struct streams *streams, const uint8_t *block, size_t size)
     const uint8_t *end = block + size;
     *streams = (struct streams){.reading = true};
     for (int stream = 0; stream < STREAM_COUNT && !streams->damaged; stream++) {
-        uint64_t length = take_varint(&block, end, &streams->damaged);
+        uint64_t length = read_varint(&block, end, &streams->damaged);
         streams->damaged |= length > (size_t)(end - block);
         streams->unread[stream].at = block;
         streams->unread[stream].end = block += streams->damaged ? 0 : length;

@@ -45,12 +45,12 @@ void record_close(struct streams *streams, struct record record);
 
 /* Writes `value` and returns it, or ignores it and returns what is read. */
 uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value);
-/* The same for a difference, which wraps round and is short when small in either direction. */
+/* Codes a difference, which wraps round and is short when it is small in either direction. */
 uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t difference);
-/* A difference that is not 0 and mostly noise: its length in bits, and the bits. */
+/* Codes a difference that is not 0 and is mostly noise, as its length in bits and then the bits. */
 uint64_t stream_residual(struct streams *streams, uint64_t difference);
 
-/* Its length and its bytes, in STREAM_FACTS. To read into, `text` must be all zeros. */
+/* Codes a string's length and bytes in STREAM_READINGS. A reader's `text` must be all zeros. */
 void stream_string(struct streams *streams, char *text, size_t size);
 
 size_t streams_size(const struct streams *streams);

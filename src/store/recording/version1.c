@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum { KIND_DETAILS = 14, KIND_TICK = 15, KIND_PING = 16, KIND_PCIE = 19 };
-/* A round trip was written as microseconds, counted on from these. */
+/* A round trip was written as one of these codes, or as PING_ZERO plus its microseconds. */
 enum { PING_NOT_ASKED, PING_UNANSWERED, PING_ZERO };
 
 void version1_declare(struct header *header)
@@ -44,12 +44,12 @@ struct migration {
     reading_list *out;
 };
 
-static uint64_t take(const struct migration *migration)
+static uint64_t read_number(const struct migration *migration)
 {
     return stream_number(migration->streams, STREAM_READINGS, 0);
 }
 
-static void give(struct migration *migration, struct attribute_value value)
+static void add_attribute(struct migration *migration, struct attribute_value value)
 {
     migration->model.attribute = value;
     VECTOR_ADD(migration->out, migration->model);
@@ -63,26 +63,30 @@ static void read_details(struct migration *migration)
         LIFETIME_DISCARDS,     HOQ_DISCARDS,      SYNC_HEADER_ERRORS,    UNKNOWN_BLOCKS,
         FEC_CORRECTED_BLOCKS,  FEC_LOST_BLOCKS,   FEC_CORRECTED_SYMBOLS, MAX_RETRANSMISSION,
     };
-    uint64_t present = take(migration);
+    uint64_t present = read_number(migration);
     for (size_t bit = 0; bit < COUNT_OF(details); bit++)
         if (present >> bit & 1)
-            give(migration, (struct attribute_value){details[bit], .whole = take(migration)});
+            add_attribute(migration,
+                          (struct attribute_value){details[bit], .whole = read_number(migration)});
 }
 
 static void read_round_trip(struct migration *migration, enum attribute id)
 {
-    uint64_t code = take(migration);
+    uint64_t code = read_number(migration);
     double seconds = code == PING_UNANSWERED ? NAN : (double)(code - PING_ZERO) / SECOND;
     if (code != PING_NOT_ASKED)
-        give(migration, (struct attribute_value){id, .real = seconds});
+        add_attribute(migration, (struct attribute_value){id, .real = seconds});
 }
 
 static void read_pcie(struct migration *migration)
 {
-    give(migration, (struct attribute_value){PCIE_SPEED, .real = (double)take(migration) / 10});
-    give(migration, (struct attribute_value){PCIE_MAX_SPEED, .real = (double)take(migration) / 10});
-    give(migration, (struct attribute_value){PCIE_WIDTH, .whole = take(migration)});
-    give(migration, (struct attribute_value){PCIE_MAX_WIDTH, .whole = take(migration)});
+    add_attribute(migration, (struct attribute_value){PCIE_SPEED,
+                                                      .real = (double)read_number(migration) / 10});
+    add_attribute(migration, (struct attribute_value){PCIE_MAX_SPEED,
+                                                      .real = (double)read_number(migration) / 10});
+    add_attribute(migration, (struct attribute_value){PCIE_WIDTH, .whole = read_number(migration)});
+    add_attribute(migration,
+                  (struct attribute_value){PCIE_MAX_WIDTH, .whole = read_number(migration)});
 }
 
 void version1_read_attributes(struct streams *streams, const struct reading *reading,
@@ -94,7 +98,8 @@ void version1_read_attributes(struct streams *streams, const struct reading *rea
         read_details(&migration);
         break;
     case KIND_TICK:
-        give(&migration, (struct attribute_value){SAMPLE_TICK, .whole = take(&migration)});
+        add_attribute(&migration,
+                      (struct attribute_value){SAMPLE_TICK, .whole = read_number(&migration)});
         break;
     case KIND_PING:
         read_round_trip(&migration, ROUND_TRIP_BY_PATH);
