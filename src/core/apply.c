@@ -2,7 +2,6 @@
 #include "core/fabric_copy.h"
 #include "core/findings/diagnose.h"
 #include "core/key_frame/saved_state.h"
-#include "core/model/health.h"
 #include "core/model/names.h"
 #include "core/model/update.h"
 
@@ -30,7 +29,7 @@ static void apply_phase(struct fabric *fabric, const struct reading *reading)
                 *port->reachability = (struct reachability){
                     .has_path = port->reachability->has_path, .path = port->reachability->path};
         }
-        fabric->statuses_are_stale = true;
+        index_mark_stale(fabric, STALE_STATUSES);
         fabric->adapter_outage.until = fabric->now;
     }
     fabric->phase = phase;
@@ -58,15 +57,15 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
         fabric->started = fabric->marked = fabric->now;
     fabric->sweep = reading->sweep;
     fabric->wall_offset = reading->sweep.wall - reading->time;
-    fabric_rank_ports(fabric);
+    index_update_order(fabric);
     update_port_statuses(fabric);
-    fabric_rank_ports(fabric); /* again only if a node was replaced */
+    index_update_order(fabric); /* It has work only if a node was replaced. */
 
-    watch_retraining(fabric);
-    survey_fabric(fabric);
+    end_retrainings(fabric);
+    fabric_select_ports(fabric);
     log_pending_link_ups(fabric);
-    watch_switches(fabric);
-    watch_for_rerouting(fabric);
+    update_switch_downtimes(fabric);
+    detect_rerouting(fabric);
     fabric_diagnose(fabric, SCOPE_INTERVAL);
     event_log_end_sweep(fabric->events);
     fabric->previous_sweep = fabric->now;
@@ -113,17 +112,15 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
     if (explains_discards(port, value))
         port->discard_reason = value->id;
     fabric->has_jobs |= value->id == JOBS;
-    port->has_errors |= value->id == MAX_RETRANSMISSION && value->whole;
     if (attribute_is_of_phy(value->id)) {
         port->phy = port->phy ? port->phy : NEW(struct phy);
         phy_take(port->phy, &port->attributes, value, reading->time, link_capacity(port) * 8);
-        port->has_phy_errors |= phy_has_grown(port->phy);
+        index_phy_changed(port);
     }
     attributes_put(attribute_specs[value->id].owner == OF_NODE ? &port->node->attributes
                                                                : &port->attributes,
                    value);
-    if (value->id == (enum attribute)LAST_OF_A_MODULE)
-        port->has_module_fault = port_module_fault(port).attribute;
+    index_attribute_changed(port, value);
 }
 
 static void apply_origin(struct fabric *fabric, const struct reading *reading)
@@ -165,9 +162,8 @@ static void apply_node(struct fabric *fabric, struct node *node, const struct re
 {
     bool is_new = node->info.type == NODE_UNKNOWN;
     node->info = reading->node;
-    fabric->order_is_stale |= is_new;
     if (is_new)
-        count_node(&fabric->counts, node);
+        index_node_identified(fabric, node);
 }
 
 static void apply_description(struct fabric *fabric, struct node *node,
@@ -178,6 +174,7 @@ static void apply_description(struct fabric *fabric, struct node *node,
     if (strcmp(description, node->description) != 0) {
         memcpy(node->description, description, sizeof description);
         node_rename(fabric, node);
+        index_mark_stale(fabric, STALE_ORDER | STALE_STATUSES);
     }
 }
 
@@ -209,7 +206,7 @@ static void apply_tables_read(struct fabric *fabric, const struct reading *readi
         if (!reading->tables.read)
             (*node)->forwarding.count = 0;
     if (reading->tables.read >= reading->tables.total) {
-        fabric_rank_ports(fabric);
+        index_update_order(fabric);
         fabric_check_routes(fabric);
     }
 }
@@ -293,7 +290,8 @@ void fabric_apply(struct fabric *fabric, const struct reading *reading)
 {
     struct handler handler = handler_of(reading->kind);
     fabric->now = MAX(fabric->now, reading->time);
-    fabric->layout += !handler.keeps_layout;
+    if (!handler.keeps_layout)
+        index_layout_changed(fabric);
     if (handler.of_fabric) {
         handler.of_fabric(fabric, reading);
     } else if (handler.of_node) {

@@ -1,133 +1,13 @@
 /*
- * A member that is added to one of these structures gets its entry here, and is then copied and
- * freed with the rest. A test fails for one that has none.
+ * Makes, frees and copies a fabric. A plain member is copied by assignment and needs nothing here.
+ * A pointer needs a line where its structure is copied, and one where it is freed if it is owned.
  */
 #include "core/fabric_copy.h"
 
 #include "core/findings/findings.h"
+#include "core/model/update.h"
 
 #include <stdlib.h>
-
-static size_t attribute_bytes(const void *attributes)
-{
-    return ((const struct attributes *)attributes)->size;
-}
-
-static size_t port_slots(const void *node)
-{
-    return ((const struct node *)node)->port_slots;
-}
-
-static const struct anatomy port_anatomy, node_anatomy, host_anatomy;
-
-// clang-format off
-#define PART(name, of) MEMBER(TYPE, name, HOLDS_PART, of)
-#define OWNED(name, ...) MEMBER(TYPE, name, HOLDS_OWNED, __VA_ARGS__)
-#define LIST(name, of) MEMBER(TYPE, name, HOLDS_VECTOR, of)
-#define REFERENCE(name, to) MEMBER(TYPE, name, HOLDS_REFERENCE, &to##_anatomy)
-#define OUTSIDE(name) MEMBER(TYPE, name, HOLDS_OUTSIDE)
-#define VALUE(name) MEMBER(TYPE, name, HOLDS_VALUE)
-#define MEMBERS(name, ...) {name, sizeof(TYPE), (const struct member[]){__VA_ARGS__, {0}}}
-
-#define PLAIN(type) &(const struct anatomy){#type, sizeof(type)}
-/* An element that is itself a pointer. */
-#define POINTER(holding, to) &(const struct anatomy){"pointer", sizeof(void *), \
-    (const struct member[]){{"to", 0, sizeof(void *), holding, &to##_anatomy}, {0}}}
-
-#define TYPE struct attributes
-static const struct anatomy attributes_anatomy = MEMBERS("attributes",
-    OWNED(bytes, PLAIN(uint8_t), attribute_bytes),
-    VALUE(size));
-#undef TYPE
-
-#define TYPE struct counter_state
-static const struct anatomy counter_state_anatomy = MEMBERS("meter",
-    OWNED(errors, PLAIN(struct error_growth[ERROR_COUNTER_COUNT])),
-    OWNED(carried, PLAIN(uint64_t[COUNTER_COUNT])),
-    VALUE(time), VALUE(narrow_present), VALUE(wide_present), VALUE(saturated), VALUE(reset),
-    VALUE(nonzero), VALUE(interval), VALUE(since_mark), VALUE(narrow), VALUE(wide));
-#undef TYPE
-
-#define TYPE struct activity
-static const struct anatomy activity_anatomy = MEMBERS("activity",
-    PART(counter_state, &counter_state_anatomy),
-    VALUE(peaks), VALUE(history));
-#undef TYPE
-
-#define TYPE struct trace
-static const struct anatomy trace_anatomy = MEMBERS("trace",
-    PART(counter_state, &counter_state_anatomy),
-    VALUE(count), VALUE(point));
-#undef TYPE
-
-#define TYPE struct port
-static const struct anatomy port_anatomy = MEMBERS("port",
-    REFERENCE(node, node), REFERENCE(peer, port),
-    OWNED(activity, &activity_anatomy), OWNED(trace, &trace_anatomy),
-    OWNED(phy, PLAIN(struct phy)),
-    OWNED(unresponsive, PLAIN(struct unresponsive)), OWNED(reachability, PLAIN(struct reachability)),
-    PART(attributes, &attributes_anatomy),
-    VALUE(sampled), VALUE(alarms), VALUE(index), VALUE(rank), VALUE(sweep_order), VALUE(number), VALUE(was_up),
-    VALUE(out_of_reach), VALUE(replaced), VALUE(recabled), VALUE(is_primary_end), VALUE(of_host),
-    VALUE(has_module_fault), VALUE(has_phy_errors), VALUE(is_as_in_reference),
-    VALUE(smoothed), VALUE(congestion), VALUE(max_severity),
-    VALUE(looped), VALUE(left_inactive), VALUE(pending_link_up), VALUE(discard_reason),
-    VALUE(is_plain), VALUE(has_errors), VALUE(info), VALUE(outages), VALUE(latest), VALUE(state_since));
-#undef TYPE
-
-#define TYPE struct node
-static const struct anatomy node_anatomy = MEMBERS("node",
-    OWNED(ports, POINTER(HOLDS_REFERENCE, port), port_slots),
-    PART(attributes, &attributes_anatomy),
-    LIST(forwarding, PLAIN(uint8_t)),
-    REFERENCE(host, host), REFERENCE(next_of_host, node),
-    VALUE(guid), VALUE(index), VALUE(info), VALUE(port_slots), VALUE(first_seen), VALUE(downtime),
-    VALUE(tier), VALUE(uplinks), VALUE(downlinks), VALUE(guid_digits), VALUE(replaced),
-    VALUE(is_aggregation), VALUE(host_length), VALUE(name), VALUE(description));
-#undef TYPE
-
-#define TYPE struct host
-static const struct anatomy host_anatomy = MEMBERS("host",
-    REFERENCE(adapters, node),
-    VALUE(index));
-#undef TYPE
-
-#define TYPE struct finding
-static const struct anatomy finding_anatomy = MEMBERS("finding",
-    REFERENCE(port, port), REFERENCE(peer, port), REFERENCE(reference_port, port),
-    REFERENCE(cause, port), REFERENCE(cause_peer, port), REFERENCE(next, port),
-    REFERENCE(related_port, port),
-    VALUE(key), VALUE(kind), VALUE(severity), VALUE(instance), VALUE(since), VALUE(ended),
-    VALUE(part_of), VALUE(parts), VALUE(same_kind_count), VALUE(impact), VALUE(peak), VALUE(silenced), VALUE(evidence));
-#undef TYPE
-
-#define TYPE struct routing
-static const struct anatomy routing_anatomy = MEMBERS("routing",
-    LIST(findings, &finding_anatomy), LIST(routes, PLAIN(uint32_t)),
-    VALUE(read), VALUE(total), VALUE(checked));
-#undef TYPE
-
-#define TYPE struct fabric
-const struct anatomy fabric_anatomy = MEMBERS("fabric",
-    LIST(nodes, POINTER(HOLDS_OWNED, node)), LIST(ports, POINTER(HOLDS_OWNED, port)),
-    LIST(linked_ports, POINTER(HOLDS_REFERENCE, port)), LIST(traced, POINTER(HOLDS_REFERENCE, port)),
-    LIST(notable, POINTER(HOLDS_REFERENCE, port)), LIST(in_sweep_order, POINTER(HOLDS_REFERENCE, port)),
-    LIST(host_ports, POINTER(HOLDS_REFERENCE, port)), LIST(doubtful, POINTER(HOLDS_REFERENCE, port)),
-    LIST(flagged, POINTER(HOLDS_REFERENCE, port)), LIST(cached_findings, &finding_anatomy),
-    LIST(restored, &finding_anatomy), LIST(hosts, &host_anatomy), LIST(findings, &finding_anatomy),
-    LIST(unplaced, PLAIN(struct unresponsive)), OWNED(events, PLAIN(struct event_log)),
-    PART(routing, &routing_anatomy),
-    REFERENCE(local, port), REFERENCE(master, port),
-    OUTSIDE(policy), OUTSIDE(reference), OUTSIDE(by_guid), OUTSIDE(version), OUTSIDE(event_sink),
-    VALUE(origin), VALUE(phase), VALUE(phase_text), VALUE(now), VALUE(started), VALUE(marked),
-    VALUE(wall_offset), VALUE(clock_step),
-    VALUE(sweeps), VALUE(sweep), VALUE(has_counters), VALUE(has_jobs), VALUE(has_interval),
-    VALUE(order_is_stale), VALUE(statuses_are_stale), VALUE(longest_label), VALUE(counts), VALUE(sm),
-    VALUE(sm_since), VALUE(adapter_outage), VALUE(previous_sweep), VALUE(groups), VALUE(reroute_began),
-    VALUE(is_retraining), VALUE(links_as_in_reference), VALUE(cables), VALUE(resumed),
-    VALUE(ports_swept), VALUE(layout), VALUE(surveyed), VALUE(checked_layout), VALUE(is_congested));
-#undef TYPE
-// clang-format on
 
 struct fabric *fabric_new(const struct policy *policy)
 {
@@ -135,10 +15,46 @@ struct fabric *fabric_new(const struct policy *policy)
                      sizeof(struct fabric));
 }
 
+static void free_port(struct port *port)
+{
+    if (port->activity)
+        counter_state_release(&port->activity->counter_state);
+    if (port->trace)
+        counter_state_release(&port->trace->counter_state);
+    free(port->activity);
+    free(port->trace);
+    free(port->phy);
+    free(port->unresponsive);
+    free(port->reachability);
+    free(port->attributes.bytes);
+    free(port);
+}
+
+static void free_node(struct node *node)
+{
+    free(node->ports);
+    free(node->attributes.bytes);
+    free(node->forwarding.items);
+    free(node);
+}
+
 static void release(struct fabric *fabric)
 {
-    anatomy_release(&fabric_anatomy, fabric);
+    index_clear(fabric);
+    FOR_EACH (port, &fabric->ports)
+        free_port(*port);
+    FOR_EACH (node, &fabric->nodes)
+        free_node(*node);
     u64_map_free(&fabric->by_guid);
+    free(fabric->nodes.items);
+    free(fabric->ports.items);
+    free(fabric->unplaced.items);
+    free(fabric->traced.items);
+    free(fabric->findings.items);
+    free(fabric->restored.items);
+    free(fabric->routing.findings.items);
+    free(fabric->routing.routes.items);
+    free(fabric->events);
 }
 
 void fabric_clear(struct fabric *fabric)
@@ -149,7 +65,7 @@ void fabric_clear(struct fabric *fabric)
     *fabric = (struct fabric){.policy = fabric->policy,
                               .reference = fabric->reference,
                               .version = fabric->version + 1,
-                              .layout = fabric->layout + 1,
+                              .index = fabric->index,
                               .events = events,
                               .event_sink = fabric->event_sink};
 }
@@ -161,32 +77,82 @@ void fabric_free(struct fabric *fabric)
     free(fabric);
 }
 
-struct copying {
-    const struct fabric *original, *copy;
-};
+#define UNSHARE(pointer, count) ((pointer) = duplicate(pointer, (count) * sizeof *(pointer)))
 
-static const void *twin(void *context, const struct anatomy *of, const void *target)
+static void unshare_counter_state(struct counter_state *counter_state)
 {
-    const struct copying *copying = context;
-    const struct fabric *original = copying->original, *copy = copying->copy;
-    if (of == &node_anatomy)
-        return copy->nodes.items[((const struct node *)target)->index];
-    if (of == &host_anatomy)
-        return &copy->hosts.items[((const struct host *)target)->index];
-    assert(of == &port_anatomy);
-    size_t index = ((const struct port *)target)->index;
-    bool of_the_reference =
-        index >= original->ports.count || original->ports.items[index] != target;
-    return of_the_reference ? target : copy->ports.items[index];
+    UNSHARE(counter_state->errors, ERROR_COUNTER_COUNT);
+    UNSHARE(counter_state->carried, COUNTER_COUNT);
+}
+
+/* Gives the copy's port for one of the original's. NULL and a reference's ports stay as they are.
+ */
+static const struct port *remap_port(const struct fabric *original, const struct fabric *copy,
+                                     const struct port *port)
+{
+    bool is_own =
+        port && port->index < original->ports.count && original->ports.items[port->index] == port;
+    return is_own ? copy->ports.items[port->index] : port;
+}
+
+static void unshare_port(const struct fabric *copy, struct port *port)
+{
+    port->node = copy->nodes.items[port->node->index];
+    port->node->ports[port->number] = port;
+    if (port->peer)
+        port->peer = copy->ports.items[port->peer->index];
+    if (UNSHARE(port->activity, 1))
+        unshare_counter_state(&port->activity->counter_state);
+    if (UNSHARE(port->trace, 1))
+        unshare_counter_state(&port->trace->counter_state);
+    UNSHARE(port->phy, 1);
+    UNSHARE(port->unresponsive, 1);
+    UNSHARE(port->reachability, 1);
+    UNSHARE(port->attributes.bytes, port->attributes.size);
+}
+
+static void unshare_node(struct fabric *copy, struct node *node)
+{
+    UNSHARE(node->ports, node->port_slots);
+    UNSHARE(node->attributes.bytes, node->attributes.size);
+    VECTOR_UNSHARE(&node->forwarding);
+    u64_map_put(&copy->by_guid, node->guid, node);
+}
+
+static void unshare_findings(const struct fabric *original, const struct fabric *copy,
+                             finding_list *findings)
+{
+    VECTOR_UNSHARE(findings);
+    FOR_EACH (finding, findings) {
+        const struct port **ports[] = {
+            &finding->port,       &finding->peer, &finding->reference_port, &finding->cause,
+            &finding->cause_peer, &finding->next, &finding->related_port};
+        for (size_t i = 0; i < COUNT_OF(ports); i++)
+            *ports[i] = remap_port(original, copy, *ports[i]);
+    }
 }
 
 struct fabric *fabric_snapshot(const struct fabric *fabric)
 {
     struct fabric *copy = duplicate(fabric, sizeof *fabric);
-    anatomy_unshare(&fabric_anatomy, copy);
-    anatomy_redirect(&fabric_anatomy, copy, twin, &(struct copying){fabric, copy});
     copy->by_guid = (struct u64_map){0};
+    VECTOR_UNSHARE(&copy->nodes);
     FOR_EACH (node, &copy->nodes)
-        u64_map_put(&copy->by_guid, (*node)->guid, *node);
+        unshare_node(copy, UNSHARE(*node, 1));
+    VECTOR_UNSHARE(&copy->ports);
+    FOR_EACH (port, &copy->ports)
+        UNSHARE(*port, 1);
+    FOR_EACH (port, &copy->ports)
+        unshare_port(copy, *port);
+    index_unshare(copy);
+    unshare_port_list(copy, &copy->traced);
+    copy->local = remap_port(fabric, copy, fabric->local);
+    copy->master = remap_port(fabric, copy, fabric->master);
+    unshare_findings(fabric, copy, &copy->findings);
+    unshare_findings(fabric, copy, &copy->restored);
+    unshare_findings(fabric, copy, &copy->routing.findings);
+    VECTOR_UNSHARE(&copy->routing.routes);
+    VECTOR_UNSHARE(&copy->unplaced);
+    UNSHARE(copy->events, 1);
     return copy;
 }

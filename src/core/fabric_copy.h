@@ -1,10 +1,7 @@
-/* All the state that lasts from one reading to the next, declared once. */
+/* fabric.h declares the functions of fabric_copy.c that other layers may call. */
 #pragma once
 
-#include "core/base/anatomy.h"
 #include "core/model/fabric.h"
-
-extern const struct anatomy fabric_anatomy;
 
 /* Forgets all that was read. */
 void fabric_clear(struct fabric *fabric);

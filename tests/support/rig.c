@@ -16,15 +16,15 @@ static void check_standing(const struct fabric *fabric)
     ipoib_rule.find(&fresh);
     uneven_links_rule.find(&fresh);
     wrong_rail_rule.find(&fresh);
-    assert_int_equal(fabric->cached_findings.count, fresh.found.count);
+    assert_int_equal(fabric->index.layout_findings.count, fresh.found.count);
     for (size_t i = 0; i < fresh.found.count; i++)
-        assert_int_equal(finding_key(&fabric->cached_findings.items[i]),
+        assert_int_equal(finding_key(&fabric->index.layout_findings.items[i]),
                          finding_key(&fresh.found.items[i]));
     free(fresh.found.items);
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         links += port->is_primary_end && link_is_up(port);
         for (int property = 0;
-             port->is_plain && port->is_primary_end && property < LINK_PROPERTY_COUNT; property++)
+             port_runs_at_best(fabric->policy, port) && property < LINK_PROPERTY_COUNT; property++)
             assert_int_equal(link_shortfall(fabric, port, property), SHORTFALL_NONE);
     }
     assert_int_equal(fabric->counts.links, links);

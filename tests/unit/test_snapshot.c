@@ -1,58 +1,57 @@
-/* The declaration of the core's lasting state, and findings as values. */
-#include "core/fabric_copy.h"
+/* Copies of a fabric, and findings as values. */
 #include "core/findings/findings.h"
 #include "core/query/shown.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
-static const struct anatomy *anatomy_called(const struct anatomy *anatomy, const char *name)
+/*
+ * Two runs of one scenario differ only in their addresses, which shows where a structure has
+ * pointers. A snapshot must have another address in each of those places.
+ */
+static size_t count_unshared(const void *original, const void *rerun, const void *copy, size_t size)
 {
-    const struct anatomy *found = strcmp(anatomy->name, name) ? NULL : anatomy;
-    for (const struct member *member = anatomy->members; !found && member && member->name; member++)
-        if (member->holding < HOLDS_REFERENCE)
-            found = anatomy_called(member->of, name);
-    return found;
-}
-
-/* `bytes` is all ones but for the structure's padding. */
-static void assert_covered(const char *name, uint8_t *bytes, size_t size)
-{
-    const struct anatomy *anatomy = anatomy_called(&fabric_anatomy, name);
-    bool past_pointers = false;
-    assert_true(anatomy && anatomy->size == size);
-    for (const struct member *member = anatomy->members; member->name; member++) {
-        assert_false(past_pointers && member->holding < HOLDS_OUTSIDE);
-        past_pointers = member->holding >= HOLDS_OUTSIDE;
-        memset(bytes + member->offset, 0, member->size);
+    size_t pointers = 0;
+    for (size_t at = 0; original && at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
+        uintptr_t own, other, copied;
+        memcpy(&own, (const char *)original + at, sizeof own);
+        memcpy(&other, (const char *)rerun + at, sizeof other);
+        memcpy(&copied, (const char *)copy + at, sizeof copied);
+        if (own == other || !own || !other)
+            continue;
+        if (copied == own)
+            fail_msg("fabric_copy.c misses the pointer at byte %zu of %zu", at, size);
+        pointers++;
     }
-    for (size_t at = 0; at < size; at++)
-        if (bytes[at])
-            fail_msg("the member of struct %s at byte %zu is not in core/fabric_copy.c", name, at);
+    return pointers;
 }
 
-#if __has_builtin(__builtin_clear_padding)
-#define CLEAR_PADDING(pointer) __builtin_clear_padding(pointer)
-#else
-#define CLEAR_PADDING(pointer) skip() /* only gcc tells padding from members */
-#endif
+#define UNSHARED_UP_TO(member, size) \
+    count_unshared(original->member, rerun->member, copy->member, size)
+#define UNSHARED(member) UNSHARED_UP_TO(member, sizeof *original->member)
 
-#define ASSERT_COVERED(name)             \
-    static struct name name;             \
-    memset(&(name), 0xFF, sizeof(name)); \
-    CLEAR_PADDING(&(name));              \
-    assert_covered(#name, (uint8_t *)&(name), sizeof(name))
-
-TEST(every_member_is_declared)
+TEST(a_snapshot_shares_no_pointer_with_its_original)
 {
-    ASSERT_COVERED(fabric);
-    ASSERT_COVERED(node);
-    ASSERT_COVERED(port);
-    ASSERT_COVERED(host);
-    ASSERT_COVERED(finding);
-    ASSERT_COVERED(activity);
-    ASSERT_COVERED(trace);
-    ASSERT_COVERED(counter_state);
-    ASSERT_COVERED(attributes);
+    struct rig *rigs[] = {rig_scenario("cluster"), rig_scenario("cluster")};
+    struct policy policy = policy_default();
+    for (size_t i = 0; i < COUNT_OF(rigs); i++) {
+        rigs[i]->fabric->policy = &policy;
+        rig_run(rigs[i], 7);
+    }
+    const struct fabric *original = rigs[0]->fabric, *rerun = rigs[1]->fabric;
+    struct fabric *copy = fabric_snapshot(original);
+    size_t pointers = count_unshared(original, rerun, copy, sizeof *copy);
+    for (size_t i = 0; i < copy->nodes.count; i++)
+        pointers += UNSHARED(nodes.items[i]);
+    for (size_t i = 0; i < copy->ports.count; i++)
+        pointers += UNSHARED(ports.items[i]) + UNSHARED(ports.items[i]->activity);
+    for (size_t i = 0; i < copy->hosts.count; i++)
+        pointers += UNSHARED_UP_TO(hosts.items + i, sizeof(struct host));
+    for (size_t i = 0; i < copy->findings.count; i++)
+        pointers += UNSHARED_UP_TO(findings.items + i, offsetof(struct finding, evidence));
+    assert_true(pointers > copy->ports.count + 2 * copy->linked_ports.count);
+    fabric_free(copy);
+    rig_free(rigs[0]);
+    rig_free(rigs[1]);
 }
 
 static uint64_t digest_wording(const struct fabric *fabric, const struct finding *finding)
@@ -111,8 +110,8 @@ TEST(a_finding_is_worded_from_its_evidence_and_not_from_later_state)
     finding_set met = 0;
     for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
         struct rig *rig = rig_scenario(scenarios[i]);
-        for (int sweep_order = 0; sweep_order < 6; sweep_order++) {
-            rig_run(rig, sweep_order < 2 ? 3 : 11);
+        for (int turn = 0; turn < 6; turn++) {
+            rig_run(rig, turn < 2 ? 3 : 11);
             struct fabric *later = fabric_snapshot(rig->fabric);
             wipe(later);
             assert_int_equal(digest_findings(later), digest_findings(rig->fabric));
@@ -158,7 +157,7 @@ TEST(what_has_ended_may_be_shown_but_is_never_counted)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_member_is_declared),
+        cmocka_unit_test(a_snapshot_shares_no_pointer_with_its_original),
         cmocka_unit_test(a_snapshot_outlives_its_original),
         cmocka_unit_test(a_finding_is_worded_from_its_evidence_and_not_from_later_state),
         cmocka_unit_test(a_finding_keeps_its_key_and_its_age),

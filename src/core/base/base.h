@@ -69,6 +69,11 @@ static inline void *vector_reserve(void *items, size_t *capacity, size_t wanted,
     (VECTOR_RESERVE(vector, (vector)->count + 1), \
      (vector)->items[(vector)->count++] = (__VA_ARGS__))
 
+/* Gives a vector that was copied by assignment its own items. */
+#define VECTOR_UNSHARE(vector)                                                                \
+    ((vector)->items = duplicate((vector)->items, (vector)->count * sizeof *(vector)->items), \
+     (vector)->capacity = (vector)->count)
+
 /* `item` points at each element. `vector` is evaluated at every turn, and must not grow. */
 #define FOR_EACH(item, vector)                                 \
     for (__typeof__(*(vector)->items) *item = (vector)->items; \

@@ -10,35 +10,44 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Long enough to read a finding about a burst that lasted one interval. */
+/* A finding about a burst that lasted one interval stays this long, so that it can be read. */
 #define HOLD_TIME (10 * SECOND)
 /* A finding keeps its harm until that changes by this factor, so that rows hold still. */
 #define IMPACT_SLACK 1.25F
 /* A warning comes before an error only if it does more harm than a link that is down. */
 #define LEAST_IMPACT_OF_AN_ERROR 1.1F
 
+void fabric_select_ports(struct fabric *fabric)
+{
+    struct port_trigger triggers[FINDING_KIND_COUNT] = {0};
+    for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        triggers[first_kind_of(finding_types[kind].rule)] = finding_types[kind].rule->trigger;
+    index_end_sweep(fabric, triggers, COUNT_OF(triggers));
+}
+
 static void run_rules_of(struct diagnosis *diagnosis, bool of_layout)
 {
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         const struct rule *rule = finding_types[kind].rule;
-        if (first_kind_of(rule) == kind && rule->rests_on_layout == of_layout)
-            rule->find(diagnosis);
+        if (rule->rests_on_layout != of_layout || first_kind_of(rule) != kind)
+            continue;
+        assert(!of_layout || !rule->trigger.holds || rule->trigger.when != ASK_AT_EVERY_SWEEP);
+        diagnosis->ports = rule_ports(diagnosis->fabric, rule);
+        rule->find(diagnosis);
     }
 }
 
-/* The rules that compare every host with its like are slow, and seldom have anything new to see. */
+/* The rules that compare hosts with each other are slow, and seldom have anything new to see. */
 static finding_list run_rules(struct fabric *fabric, enum scope scope)
 {
     struct diagnosis diagnosis = {fabric, scope};
-    if (fabric->checked_layout != fabric_layout(fabric)) {
+    if (!index_has_layout_findings(fabric)) {
         struct diagnosis of_layout = {fabric, scope};
         run_rules_of(&of_layout, true);
-        free(fabric->cached_findings.items);
-        fabric->cached_findings = of_layout.found;
-        fabric->checked_layout = fabric_layout(fabric);
+        index_keep_layout_findings(fabric, of_layout.found);
     }
     run_rules_of(&diagnosis, false);
-    FOR_EACH (finding, &fabric->cached_findings)
+    FOR_EACH (finding, &fabric->index.layout_findings)
         VECTOR_ADD(&diagnosis.found, *finding);
     return diagnosis.found;
 }
@@ -76,42 +85,27 @@ static struct u64_map index_by_key(finding_list *found)
 
 static enum congestion_role role_of(const struct finding *finding)
 {
-    return finding->kind == FINDING_SLOW_RECEIVER    ? CONGESTION_SLOW_HOST
-           : finding->kind == FINDING_OVERSUBSCRIBED ? CONGESTION_FULL
-           : finding->kind == FINDING_CONGESTED      ? CONGESTION_VICTIM
-                                                     : CONGESTION_NONE;
+    if (finding->kind == FINDING_SLOW_RECEIVER)
+        return CONGESTION_SLOW_HOST;
+    if (finding->kind == FINDING_OVERSUBSCRIBED)
+        return CONGESTION_FULL;
+    return finding->kind == FINDING_CONGESTED ? CONGESTION_VICTIM : CONGESTION_NONE;
 }
 
-/* Gives the port, which the next diagnosis will clear again. */
-static struct port *flag(struct fabric *fabric, const struct port *port)
+static void mark_alarmed_ports(struct fabric *fabric, const finding_list *found)
 {
-    return VECTOR_ADD(&fabric->flagged, fabric->ports.items[port->index]);
-}
-
-static void raise_alarm(struct port *port, const struct finding *finding)
-{
-    port->alarms |= FINDING_BIT(finding->kind);
-    port->max_severity = MAX(port->max_severity, finding->severity);
-}
-
-static void flag_ports(struct fabric *fabric, const finding_list *found)
-{
-    FOR_EACH_PORT_IN (port, &fabric->flagged) {
-        port->alarms = port->max_severity = 0;
-        port->congestion = CONGESTION_NONE;
-    }
-    fabric->flagged.count = 0;
+    index_clear_alarms(fabric);
     FOR_EACH (finding, found) {
-        if (role_of(finding) && !finding->ended) {
-            struct port *port = flag(fabric, finding->port);
-            port->congestion = MAX(port->congestion, role_of(finding));
-        }
-        if (!finding->port || finding->severity == SEVERITY_INFO || finding->silenced ||
-            finding->ended)
+        const struct port *port = finding->port;
+        if (!port || finding->ended)
             continue;
-        raise_alarm(flag(fabric, finding->port), finding);
-        if (kind_is(finding->kind, ON_LINK) && finding->port->peer)
-            raise_alarm(flag(fabric, finding->port->peer), finding);
+        if (role_of(finding))
+            index_add_congestion(fabric, port, role_of(finding));
+        if (finding->severity == SEVERITY_INFO || finding->silenced)
+            continue;
+        index_add_alarm(fabric, port, FINDING_BIT(finding->kind), finding->severity);
+        if (kind_is(finding->kind, ON_LINK) && port->peer)
+            index_add_alarm(fabric, port->peer, FINDING_BIT(finding->kind), finding->severity);
     }
 }
 
@@ -180,38 +174,38 @@ static uint64_t by_impact(enum severity severity, const struct finding *finding,
     impact =
         severity == SEVERITY_ERROR ? fmaxf(impact, LEAST_IMPACT_OF_AN_ERROR + impact / 16) : impact;
     memcpy(&bits, &impact, sizeof bits);
-    uint64_t cached_findings = severity == SEVERITY_INFO ? 2 : finding->silenced;
-    return (cached_findings << 1 | (finding->ended != 0)) << 56 | (uint64_t)(~bits >> 8) << 32 |
+    uint64_t tier = severity == SEVERITY_INFO ? 2 : finding->silenced;
+    return (tier << 1 | (finding->ended != 0)) << 56 | (uint64_t)(~bits >> 8) << 32 |
            by_kind_and_name(finding);
 }
 
-/* By the index of each finding: its whole's family, which has its place among the families. */
-static struct incident **rank_families(const finding_list *found, struct incident *families)
+/* Puts the incidents in order, and gives each finding's incident by the finding's index. */
+static struct incident **rank_incidents(const finding_list *found, struct incident *incidents)
 {
     struct incident **incident_of = allocate(found->count, sizeof *incident_of);
     struct u64_map by_key = {0};
     sort_list order = {0};
     for (size_t i = 0; i < found->count; i++) {
-        families[i].whole = &found->items[i];
+        incidents[i].whole = &found->items[i];
         if (!found->items[i].part_of)
-            u64_map_put(&by_key, found->items[i].key, &families[i]);
+            u64_map_put(&by_key, found->items[i].key, &incidents[i]);
     }
     for (size_t i = 0; i < found->count; i++) {
         const struct finding *finding = &found->items[i];
         struct incident *incident = incident_of[i] =
-            finding->part_of ? u64_map_get(&by_key, finding->part_of) : &families[i];
+            finding->part_of ? u64_map_get(&by_key, finding->part_of) : &incidents[i];
         assert(incident);
         incident->max_severity = MAX(incident->max_severity, finding->severity);
         incident->impact += finding->impact;
     }
-    for (struct incident *incident = families; incident < families + found->count; incident++)
+    for (struct incident *incident = incidents; incident < incidents + found->count; incident++)
         if (!incident->whole->part_of)
             VECTOR_ADD(&order, (struct sort_item){by_impact(incident->max_severity, incident->whole,
                                                             incident->impact),
                                                   incident});
     sort_list_sort(&order);
     for (size_t place = 0; place < order.count; place++)
-        families[(const struct incident *)order.items[place].item - families].place = place;
+        incidents[(const struct incident *)order.items[place].item - incidents].place = place;
     u64_map_free(&by_key);
     free(order.items);
     return incident_of;
@@ -219,8 +213,8 @@ static struct incident **rank_families(const finding_list *found, struct inciden
 
 static finding_list in_order(const finding_list *found)
 {
-    struct incident *families = allocate(found->count, sizeof *families),
-                    **incident_of = rank_families(found, families);
+    struct incident *incidents = allocate(found->count, sizeof *incidents),
+                    **incident_of = rank_incidents(found, incidents);
     finding_list sorted = {0};
     sort_list order = {0};
     for (size_t i = 0; i < found->count; i++) {
@@ -241,7 +235,7 @@ static finding_list in_order(const finding_list *found)
     }
     free(order.items);
     free(incident_of);
-    free(families);
+    free(incidents);
     return sorted;
 }
 
@@ -250,7 +244,7 @@ static void finalize_findings(struct fabric *fabric, finding_list *found, bool l
     finding_list before = fabric->findings;
     silence_findings(fabric, found);
     join_findings(fabric, found);
-    flag_ports(fabric, found);
+    mark_alarmed_ports(fabric, found);
     fabric->findings = in_order(found);
     if (logs && fabric->origin.kind != ORIGIN_FILES)
         emit_incident_events(fabric, &before);
@@ -268,7 +262,7 @@ void fabric_diagnose(struct fabric *fabric, enum scope scope)
     finalize_findings(fabric, &found, scope == SCOPE_INTERVAL);
 }
 
-static void resettle(struct fabric *fabric, bool with_ended)
+static void refinalize(struct fabric *fabric, bool with_ended)
 {
     finding_list kept = {0};
     FOR_EACH (finding, &fabric->findings) {
@@ -282,12 +276,12 @@ static void resettle(struct fabric *fabric, bool with_ended)
 
 void fabric_forget_ended(struct fabric *fabric)
 {
-    resettle(fabric, false);
+    refinalize(fabric, false);
 }
 
 void fabric_apply_ignored(struct fabric *fabric)
 {
-    resettle(fabric, true);
+    refinalize(fabric, true);
 }
 
 void fabric_restore_findings(struct fabric *fabric)

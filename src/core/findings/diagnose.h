@@ -9,15 +9,17 @@
  */
 void fabric_diagnose(struct fabric *fabric, enum scope scope);
 
+/* Ends the index's sweep, in which it selects the ports that each rule must visit. */
+void fabric_select_ports(struct fabric *fabric);
 /* Notices counter queries failing in bulk, as they do until the SM has routed round a dead link. */
-void watch_for_rerouting(struct fabric *fabric);
+void detect_rerouting(struct fabric *fabric);
 void fabric_forget_ended(struct fabric *fabric);
 /* Call it when the policy's rules for ignoring have changed. */
 void fabric_apply_ignored(struct fabric *fabric);
-/* Once the forwarding tables have been read. Its findings join those of the sweeps from then on. */
+/* Call it when the forwarding tables have been read. Its findings join those of later sweeps. */
 void fabric_check_routes(struct fabric *fabric);
 /*
- * At the end of a key frame. Most findings follow from the state, and take only their age, harm and
- * peak from `recalled`. Those of congestion rest on an interval, and so are recalled whole.
+ * Call it at the end of a key frame. Most findings follow from the state, and take only their age,
+ * impact and peak from `restored`. Those of congestion rest on an interval, so are restored whole.
  */
 void fabric_restore_findings(struct fabric *fabric);

@@ -45,8 +45,7 @@ static void emit_port(struct emitter *emitter, const struct port *port)
         port->reachability ? *port->reachability : (struct reachability){0};
     struct unresponsive unresponsive =
         port->unresponsive ? *port->unresponsive : (struct unresponsive){0};
-    /* How many sweeps ago it was read compresses better than in which, and so does a bare "known".
-     */
+    /* The sample's age compresses better than its sweep, and the load need only be known or NaN. */
     copy.sampled =
         port->activity ? emitter->fabric->sweeps - MIN(port->sampled, emitter->fabric->sweeps) : 0;
     copy.latest.load *= 0;
@@ -104,7 +103,7 @@ static void restore_counter_state(struct state_codec *codec, struct counter_stat
         counter_state->carried[counter] = state_codec_integer(codec, 0, UINT64_MAX);
 }
 
-/* It comes last. */
+/* The fabric's own record comes last in a key frame, so all that is derived is rebuilt here. */
 static void restore_fabric(struct state_codec *codec, struct fabric *fabric)
 {
     state_codec_fabric(codec, fabric);
@@ -116,9 +115,9 @@ static void restore_fabric(struct state_codec *codec, struct fabric *fabric)
         port->sampled = port->activity ? fabric->sweeps - MIN(port->sampled, fabric->sweeps) : 0;
         port->replaced = port->node->replaced;
     }
-    fabric->order_is_stale = true;
-    fabric_rank_ports(fabric);
-    survey_fabric(fabric);
+    index_mark_stale(fabric, STALE_ORDER);
+    index_update_order(fabric);
+    fabric_select_ports(fabric);
     if (fabric->routing.checked)
         fabric_check_routes(fabric);
     fabric_restore_findings(fabric);
@@ -148,6 +147,6 @@ void saved_state_apply(struct fabric *fabric, const struct reading *reading)
         restore_counter_state(&codec, &port->activity->counter_state);
     } else if (record_kind == OF_PHY && port && port->phy) {
         state_codec_phy(&codec, port->phy);
-        port->has_phy_errors = phy_has_grown(port->phy);
+        index_phy_changed(port);
     }
 }

@@ -1,5 +1,4 @@
 /* Keeps each port's counter state, peaks, history and trace as counters arrive. */
-#include "core/base/prefetch.h"
 #include "core/model/names.h"
 #include "core/model/rates.h"
 #include "core/model/update.h"
@@ -44,8 +43,7 @@ static void note_interval(struct fabric *fabric, struct port *port)
     port->smoothed = was_known ? (struct time_shares){(port->smoothed.load + shares.load) / 2,
                                                       (port->smoothed.stall + shares.stall) / 2}
                                : shares;
-    port->has_errors |=
-        (activity->counter_state.nonzero & ERROR_COUNTERS) || activity->counter_state.saturated;
+    index_counters_changed(port);
 
     history_put(&activity->history, port->sampled, SERIES_LOAD, rates.load);
     history_put(&activity->history, port->sampled, SERIES_RATIO, rates.ratio);
@@ -66,39 +64,6 @@ static void note_interval(struct fabric *fabric, struct port *port)
         counter_state_suppress(&activity->counter_state, counter);
 }
 
-static const struct port *port_at_sweep_order(const struct fabric *fabric, size_t sweep_order)
-{
-    return sweep_order < fabric->in_sweep_order.count ? fabric->in_sweep_order.items[sweep_order]
-                                                      : NULL;
-}
-
-/* Sweeps read the ports in much the same order, so the last one tells which come next. */
-static void prefetch_next_ports(const struct fabric *fabric, const struct port *port)
-{
-    const struct port *soon = port_at_sweep_order(fabric, port->sweep_order + 2);
-    prefetch(port_at_sweep_order(fabric, port->sweep_order + 4), sizeof *port);
-    if (!soon)
-        return;
-    prefetch(soon->activity, offsetof(struct activity, history));
-    prefetch(soon->activity->history.point[(fabric->sweeps + 1) % HISTORY_LENGTH], 1);
-    prefetch(soon->peer ? &soon->peer->info : NULL, sizeof soon->info);
-    prefetch(soon->node, offsetof(struct node, host));
-    prefetch(soon->attributes.bytes, 1);
-    const struct port *next = port_at_sweep_order(fabric, port->sweep_order + 1);
-    prefetch(next->node->ports + next->number, 1);
-}
-
-static void record_sweep_order(struct fabric *fabric, struct port *port)
-{
-    if (port->sampled > fabric->sweeps)
-        return; /* The port was already read in this sweep. */
-    port->sampled = fabric->sweeps + 1;
-    port->sweep_order = fabric->ports_swept++;
-    if (port->sweep_order == fabric->in_sweep_order.count)
-        VECTOR_ADD(&fabric->in_sweep_order, port);
-    fabric->in_sweep_order.items[port->sweep_order] = port;
-}
-
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
     if (reading->kind == READING_GROWTH && !port->activity)
@@ -108,10 +73,10 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
         port->activity->peaks = no_peaks;
         /* A file of counters alone says nothing else about its ports. */
         port->was_up |= port->info.state == STATE_UNKNOWN;
-        fabric->order_is_stale = true;
+        index_mark_stale(fabric, STALE_ORDER);
     }
-    prefetch_next_ports(fabric, port);
-    record_sweep_order(fabric, port);
+    index_port_sampled(fabric, port);
+    port->sampled = MAX(port->sampled, fabric->sweeps + 1);
     if (reading->kind == READING_GROWTH)
         counter_state_set_growth(&port->activity->counter_state, &reading->counters);
     else if (!counter_state_sample(&port->activity->counter_state, reading->time,

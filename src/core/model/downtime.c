@@ -42,7 +42,7 @@ static bool has_restarted(const struct fabric *fabric, const struct node *node)
     return links >= LEAST_LINKS_FOR_A_RESTART;
 }
 
-void watch_switches(struct fabric *fabric)
+void update_switch_downtimes(struct fabric *fabric)
 {
     /* With our own link down, nothing is known of any. */
     if (!fabric->local || !port_is_up(fabric->local))

@@ -13,10 +13,12 @@ struct port *fabric_port(const struct fabric *fabric, struct port_key key)
 
 uint64_t fabric_layout(const struct fabric *fabric)
 {
+    const struct policy *policy = fabric->policy;
     uint64_t layout =
-        DIGEST(fabric->layout, fabric->reference != NULL, fabric->policy->expected_links);
-    FOR_EACH (subnet, &fabric->policy->subnets)
-        layout = DIGEST(layout, (*subnet)->layout, (*subnet)->sweeps > 0);
+        DIGEST(fabric->index.layout, fabric->reference != NULL, policy->expected_links,
+               policy->expected[WIDTH], policy->expected[SPEED], policy->sm.known);
+    FOR_EACH (subnet, &policy->subnets)
+        layout = DIGEST(layout, (*subnet)->index.layout, (*subnet)->sweeps > 0);
     return layout;
 }
 

@@ -60,7 +60,7 @@ struct rates {
     double stall;              /* an estimate of the share of time spent waiting, up to 1 */
 };
 
-/* Of the time, spent sending and spent waiting. Guessed where they are not known, so never NaN. */
+/* The shares of time spent sending and waiting. They are guessed if unknown, so are never NaN. */
 struct time_shares {
     float load, stall;
 };
@@ -108,35 +108,40 @@ enum congestion_role { CONGESTION_NONE, CONGESTION_VICTIM, CONGESTION_FULL, CONG
 /* A link that has come up is logged once it is known who is at its other end. */
 enum pending_link_up { LINK_UP_NOT_PENDING, LINK_UP_AWAITS_PEER, LINK_UP_HAS_PEER };
 
-/* What a pass over all ports needs is kept here, so that it need not follow a pointer for each. */
+/*
+ * What a pass over all ports needs is kept here, so that it need not follow a pointer for each.
+ * Only fabric_index.c derives the members that are marked as the index's.
+ */
 struct port {
     struct node *node;
     struct port *peer; /* the last seen; it stays when the link goes down */
     struct activity *activity;
     struct unresponsive *unresponsive;
     struct reachability *reachability;
-    uint64_t sampled;     /* the sweep in which its counters were last read */
+    uint64_t sampled; /* the sweep in which its counters were last read */
+
+    /* These are the index's. */
     uint64_t alarms;      /* FINDING_BITs above info that hold now */
-    uint32_t index;       /* in the fabric's `ports` */
     uint32_t rank;        /* in order of name and number */
     uint32_t sweep_order; /* how many ports were read before it, in the sweep that last read it */
+    uint8_t congestion;   /* enum congestion_role */
+    uint8_t max_severity; /* enum severity: the worst of its `alarms` */
+    bool is_primary_end;  /* one end of each link is, a switch's before a host's */
+    bool of_host;
+    bool is_as_in_reference; /* its link was found so, and has not been read since */
+    bool has_errors;         /* some error counter is, or was, not zero, or some counter is stuck */
+    bool has_phy_errors;     /* its effective errors, symbol errors or retransmissions have grown */
+    bool has_module_fault;
+
+    uint32_t index; /* in the fabric's `ports` */
     uint8_t number;
     bool was_up;
     bool out_of_reach, replaced; /* see `port_status` */
     bool recabled;               /* its cable now leads to another port */
-    uint8_t congestion;          /* enum congestion_role */
-    uint8_t max_severity;        /* enum severity: the worst of its `alarms` */
-    bool has_module_fault;
-    bool has_phy_errors;     /* its effective errors, symbol errors or retransmissions have grown */
-    bool is_as_in_reference; /* its link was found so, and has not been read since */
-    bool looped;             /* a plug leads it back to itself */
+    bool looped;                 /* a plug leads it back to itself */
     bool left_inactive;      /* it was read to be short of Active, long after its link came up */
     uint8_t pending_link_up; /* enum pending_link_up */
     uint8_t discard_reason;  /* the attribute that last grew with its discards; 0 if none has */
-    bool is_primary_end;     /* one end of each link does, a switch's before a host's */
-    bool of_host;
-    bool is_plain;   /* it is not among the fabric's `notable` */
-    bool has_errors; /* some error counter is, or was, not zero, or some counter is stuck */
     struct port_info info;
     struct outages outages;
     struct rates latest;         /* of the interval that ended with that sample */
@@ -163,11 +168,44 @@ struct routing {
     VECTOR(uint32_t) routes; /* by port index: the hosts' LIDs that are routed out of it */
 };
 
+struct fabric;
+
+/* A trigger says which ports a rule must visit. The index keeps a list of them for each rule. */
+struct port_trigger {
+    bool (*holds)(const struct fabric *fabric, const struct port *port);
+    enum {
+        ASK_AT_EVERY_SWEEP, /* It is asked of `linked_ports`, and may read anything. */
+        ASK_ON_NEW_LAYOUT,  /* It is asked of those too, and reads no counter, attribute or time. */
+        ASK_ALL_ON_NEW_LAYOUT, /* It reads as little, and is asked of all `ports`. */
+    } when;
+};
+
+enum { MAX_TRIGGERS = 64 };
+
+/* The index holds what is derived only to save time. Only fabric_index.c writes it. */
+struct fabric_index {
+    bool is_off;     /* Tests set this. Nothing is then kept, and every rule visits every port. */
+    unsigned stale;  /* enum staleness */
+    uint64_t layout; /* grows when a node, a link, a path or the state of a port may have changed */
+
+    uint64_t counted_layout; /* the `fabric_layout` that the counts and `selected` are of */
+    size_t cables;           /* links whose both ends are known, up or not */
+    size_t links_as_in_reference;
+    bool has_pending_link_ups;
+    port_list selected[MAX_TRIGGERS]; /* for each trigger, as of the last sweep's end */
+
+    uint64_t checked_layout;      /* the `fabric_layout` that `layout_findings` are of */
+    finding_list layout_findings; /* as the rules that rest on the layout raised them */
+
+    port_list alarmed_ports;  /* any that has alarms or a role in congestion */
+    port_list in_sweep_order; /* by `sweep_order`: this sweep's so far, and then the last one's */
+    size_t ports_swept;
+};
+
 struct fabric {
     const struct policy *policy;
     const struct fabric *reference; /* as it should be, or NULL; it must outlive this one */
     uint64_t version;
-    uint64_t layout; /* grows when a node, a link, a path or the state of a port may have changed */
 
     struct origin origin;
     enum phase phase;
@@ -188,24 +226,16 @@ struct fabric {
     struct u64_map by_guid;
     VECTOR(struct node *) nodes;
     port_list ports;
-    port_list linked_ports;    /* the ends of links that are or were up, in order of rank */
-    VECTOR(struct host) hosts; /* in order of name */
-    port_list notable;         /* those of `listed` that are not plainly sound */
-    port_list host_ports;      /* those of `listed` that are `of_host` */
-    port_list
-        doubtful; /* unresponsive, with a PMA timeout, or not Active, as of the last sweep's end */
-    port_list flagged; /* any that has alarms or a role in congestion */
-    uint64_t surveyed; /* the `fabric_layout` that the counts are of */
-    bool is_congested; /* some port was, in the last sweep */
-    size_t links_as_in_reference;
-    size_t cables; /* links whose both ends are known, up or not */
-    bool order_is_stale, statuses_are_stale;
-    int longest_label; /* of the listed ports, in bytes */
-    struct fabric_counts counts;
     VECTOR(struct unresponsive) unplaced; /* unresponsive paths that resolve to no known port */
     port_list traced;
-    port_list in_sweep_order; /* by `sweep_order`: this sweep's so far, and then the last one's */
-    size_t ports_swept;
+
+    /* These are the index's too, and are for every layer to read. */
+    port_list linked_ports;    /* the ends of links that are or were up, in order of rank */
+    port_list host_ports;      /* those of them that are `of_host` */
+    VECTOR(struct host) hosts; /* in order of name */
+    int longest_label;         /* of `linked_ports`, in bytes */
+    struct fabric_counts counts;
+    struct fabric_index index;
 
     const struct port *local;
     const struct port *master; /* the subnet manager's port, as last seen */
@@ -215,9 +245,6 @@ struct fabric {
     micros reroute_began; /* when counter queries began to fail in bulk, or 0 */
 
     finding_list findings; /* the most harmful first, each followed by its parts */
-    finding_list
-        cached_findings;     /* those that rest on the layout alone, as their rules raised them */
-    uint64_t checked_layout; /* the `fabric_layout` that they are of */
     struct routing routing;
     uint64_t resumed;             /* the sweep whose key frame it was built from, or 0 */
     finding_list restored;        /* while a key frame is being read */
@@ -234,7 +261,7 @@ struct fabric *fabric_snapshot(const struct fabric *fabric);
 void fabric_apply(struct fabric *fabric, const struct reading *reading);
 struct sink fabric_sink(struct fabric *fabric);
 
-/* NULL if there is none such. */
+/* These give NULL if the fabric has no such node or port. */
 struct node *fabric_node(const struct fabric *fabric, uint64_t guid);
 struct port *fabric_port(const struct fabric *fabric, struct port_key key);
 /* While this stays the same, so does all that rests on the layout and the reference alone. */
@@ -312,7 +339,7 @@ enum port_status {
     PORT_REPLACED, /* another node has taken its node's place; it is listed and counted nowhere */
 };
 
-/* By what was last read of it. A file may name a link and give no state. */
+/* This goes by what was last read of the port. A file may name a link and give no state. */
 static inline bool port_has_link(const struct port *port)
 {
     return port->info.state > STATE_DOWN || (port->info.state == STATE_UNKNOWN && port->was_up);
@@ -322,7 +349,9 @@ static inline enum port_status port_status(const struct port *port)
 {
     if (port->replaced)
         return PORT_REPLACED;
-    return !port_has_link(port) ? PORT_DOWN : port->out_of_reach ? PORT_UNREACHABLE : PORT_UP;
+    if (!port_has_link(port))
+        return PORT_DOWN;
+    return port->out_of_reach ? PORT_UNREACHABLE : PORT_UP;
 }
 
 static inline bool port_is_up(const struct port *port)
@@ -364,7 +393,7 @@ static inline unsigned node_exit(const struct node *node, unsigned lid)
     return lid < node->forwarding.count ? node->forwarding.items[lid] : 0;
 }
 
-/* 0 if it has none. */
+/* The LID is 0 if the port has none. */
 unsigned port_lid(const struct port *port);
 
 /* Where an attribute is kept: with the port, or with its node. */
@@ -382,7 +411,7 @@ static inline double port_attribute(const struct port *port, enum attribute id)
 /* The width or speed that the link runs at; 0 if it is down or that is not known. */
 unsigned link_active(const struct port *port, enum link_property property);
 struct rate link_rate(const struct port *port);
-/* The first that has or had a link; NULL if there is none. */
+/* Gives the node's first port that has or had a link, or NULL. */
 const struct port *node_first_link(const struct node *node);
 /* Bytes a second, or NaN. */
 double link_capacity(const struct port *port);

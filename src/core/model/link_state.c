@@ -16,7 +16,7 @@
 #define RETRAINING_TIMEOUT MINUTE
 
 /* What the first discovery finds is how things are, not a change. */
-static bool is_watching(const struct fabric *fabric)
+static bool is_past_discovery(const struct fabric *fabric)
 {
     return fabric->sweeps > 0;
 }
@@ -75,7 +75,7 @@ static void went_down(struct fabric *fabric, struct port *port)
         peer->info.state = STATE_DOWN;
         peer->info.physical = PHYSICAL_UNKNOWN;
         peer->state_since = fabric->now;
-        fabric->statuses_are_stale = true;
+        index_mark_stale(fabric, STALE_STATUSES);
     }
 }
 
@@ -133,16 +133,10 @@ static void log_settings(struct fabric *fabric, const struct port *port,
     }
 }
 
-static void invalidate_reference(struct port *port)
-{
-    port->is_as_in_reference = false;
-    if (port->peer)
-        port->peer->is_as_in_reference = false;
-}
-
 static void list_port(struct fabric *fabric, struct port *port)
 {
-    fabric->order_is_stale |= !port->was_up;
+    if (!port->was_up)
+        index_mark_stale(fabric, STALE_ORDER);
     port->was_up = true;
 }
 
@@ -158,7 +152,7 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
 {
     struct port_info before = port->info;
     bool was_up = port_has_link(port);
-    invalidate_reference(port);
+    index_link_changed(port);
 
     if (info->state == STATE_DOWN && port->number) {
         /* Only the state fields of a Down port's PortInfo are valid. */
@@ -178,14 +172,14 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
     }
     if (info->state > STATE_DOWN || (!info->state && info->physical == PHYSICAL_LINK_UP))
         list_port(fabric, port);
-    if (is_watching(fabric) && before.state != info->state)
+    if (is_past_discovery(fabric) && before.state != info->state)
         port->state_since = fabric->now;
     port->looped &= port_has_link(port);
     micros managed_since = MAX(port->state_since, fabric->sm_since);
     port->left_inactive = !managed_since || fabric->now - managed_since > ACTIVATION_TIMEOUT;
     if (before.lid && before.lid != port->info.lid)
         invalidate_health(port);
-    if (!is_watching(fabric))
+    if (!is_past_discovery(fabric))
         return;
     log_settings(fabric, port, &before);
     if (port->number && port_has_link(port))
@@ -197,10 +191,11 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
 void displace_port(struct fabric *fabric, struct port *port)
 {
     assert(port->peer && port->peer->peer == port);
-    invalidate_reference(port);
+    index_link_changed(port);
     port->peer->peer = NULL;
     port->peer = NULL;
-    port->recabled = fabric->statuses_are_stale = fabric->order_is_stale = true;
+    port->recabled = true;
+    index_mark_stale(fabric, STALE_ORDER | STALE_STATUSES);
     if (!node_is_switch(port->node))
         port->info.state = STATE_DOWN;
 }
@@ -210,7 +205,8 @@ void update_link(struct fabric *fabric, struct port *a, struct port *b)
     if (!a->number || !b->number)
         return;
     bool recabled = (a->peer && a->peer != b) || (b->peer && b->peer != a);
-    bool is_news = a->pending_link_up || b->pending_link_up || (recabled && is_watching(fabric));
+    bool is_news =
+        a->pending_link_up || b->pending_link_up || (recabled && is_past_discovery(fabric));
     b->pending_link_up = LINK_UP_NOT_PENDING;
     a->pending_link_up = is_news ? LINK_UP_HAS_PEER : LINK_UP_NOT_PENDING;
     a->looped = b->looped = a == b;
@@ -220,10 +216,11 @@ void update_link(struct fabric *fabric, struct port *a, struct port *b)
         return;
     if (b->peer && b->peer != a)
         displace_port(fabric, b->peer);
-    fabric->statuses_are_stale |= a->recabled || b->recabled;
+    if (a->recabled || b->recabled)
+        index_mark_stale(fabric, STALE_STATUSES);
     a->recabled = b->recabled = false;
-    fabric->counts.links += !a->peer;
-    fabric->order_is_stale |= !a->peer;
+    if (!a->peer)
+        index_link_added(fabric);
     a->peer = b;
     b->peer = a;
     list_port(fabric, a);
@@ -240,7 +237,7 @@ static struct text far_side(const struct fabric *fabric, const struct port *port
 void update_unresponsive(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
     struct unresponsive unresponsive = {reading->unresponsive.reason, fabric->now,
-                                        !is_watching(fabric), reading->unresponsive.path,
+                                        !is_past_discovery(fabric), reading->unresponsive.path,
                                         reading->unresponsive.claimed_guid};
     if (!port) {
         VECTOR_ADD(&fabric->unplaced, unresponsive);
@@ -260,7 +257,7 @@ void update_unresponsive(struct fabric *fabric, struct port *port, const struct 
     } else {
         port->unresponsive = duplicate(&unresponsive, sizeof unresponsive);
         list_port(fabric, port);
-        if (is_watching(fabric)) {
+        if (is_past_discovery(fabric)) {
             struct event event =
                 event_about(fabric, EVENT_UNRESPONSIVE, port, far_side(fabric, port).s);
             fabric_emit(fabric, &event, NULL);
@@ -270,7 +267,9 @@ void update_unresponsive(struct fabric *fabric, struct port *port, const struct 
 
 void log_pending_link_ups(struct fabric *fabric)
 {
-    FOR_EACH_PORT_IN (port, &fabric->notable) {
+    if (!fabric->index.has_pending_link_ups)
+        return;
+    FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         if (!port->pending_link_up)
             continue;
         bool has_peer = port->pending_link_up == LINK_UP_HAS_PEER;
@@ -297,7 +296,7 @@ void plan_retraining(struct fabric *fabric, struct port *port, const struct read
 }
 
 /* A retraining ends when the link has been back long enough to count the outage, or is overdue. */
-void watch_retraining(struct fabric *fabric)
+void end_retrainings(struct fabric *fabric)
 {
     if (!fabric->is_retraining)
         return;

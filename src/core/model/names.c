@@ -17,7 +17,7 @@ struct text description_short_name(const char *description)
     return name;
 }
 
-void node_rename(struct fabric *fabric, struct node *node)
+void node_rename(const struct fabric *fabric, struct node *node)
 {
     const char *mapped = u64_map_get(&fabric->policy->names, node->guid);
     struct text name =
@@ -28,7 +28,6 @@ void node_rename(struct fabric *fabric, struct node *node)
     text_clean(node->name, sizeof node->name, name.length ? name.s : text_guid(node->guid).s);
     measure_host_name(node);
     node->is_aggregation = strstr(node->description, "Aggregation Node");
-    fabric->order_is_stale = fabric->statuses_are_stale = true;
 }
 
 static bool name_suffices(const struct port *port)

@@ -61,6 +61,18 @@ enum shortfall link_shortfall(const struct fabric *fabric, const struct port *po
     return link_negotiation(fabric, port, property).shortfall;
 }
 
+bool port_runs_at_best(const struct policy *policy, const struct port *port)
+{
+    for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
+        const struct lanes *lanes = &port->info.lanes[property];
+        if (!lanes->active || lanes->active != lanes_best(lanes->supported) ||
+            lanes->active < policy->expected[property] ||
+            link_active(port, property) != lanes->active)
+            return false;
+    }
+    return true;
+}
+
 /* "X enables only 1X", for the end or ends whose mask lacks what is wanted. */
 static struct text who_lacks(const struct port *const ends[2], struct masks masks, const char *verb,
                              enum link_property property, unsigned wanted)

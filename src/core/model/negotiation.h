@@ -28,6 +28,8 @@ struct negotiation link_negotiation(const struct fabric *fabric, const struct po
                                     enum link_property property);
 enum shortfall link_shortfall(const struct fabric *fabric, const struct port *port,
                               enum link_property property);
+/* This quick test is true only of a port whose link has no shortfall. */
+bool port_runs_at_best(const struct policy *policy, const struct port *port);
 /* The best that both ends support. Some claim 8X or 12X, but their cables have four lanes. */
 unsigned negotiation_aim(const struct negotiation *link);
 /* A clause that names the limit, such as "both ends enable 4X"; empty if there is none. */

@@ -21,13 +21,14 @@ static bool mark_out_of_reach(struct fabric *fabric)
     FOR_EACH_PORT_IN (port, &fabric->ports) {
         bool lost = has_lost_its_path(port);
         port->out_of_reach = lost && port->sampled < fabric->sweeps;
-        fabric->statuses_are_stale |= lost && !port->out_of_reach;
+        if (lost && !port->out_of_reach)
+            index_mark_stale(fabric, STALE_STATUSES);
         any |= lost || port->recabled;
     }
     return any;
 }
 
-/* It had links, and each is now out of reach or has been taken by another node. */
+/* An absent node had links, and each is now out of reach or has been taken by another node. */
 static bool is_absent(const struct node *node)
 {
     bool had_links = false;
@@ -88,15 +89,13 @@ static void set_replaced(struct fabric *fabric, struct node *node, bool replaced
     for (int number = 0; number < node->port_slots; number++)
         if (node->ports[number])
             node->ports[number]->replaced = replaced;
-    fabric->order_is_stale = true;
+    index_mark_stale(fabric, STALE_ORDER);
 }
 
 void update_port_statuses(struct fabric *fabric)
 {
-    if (!fabric->statuses_are_stale)
+    if (!index_take_stale_statuses(fabric))
         return;
-    fabric->statuses_are_stale = false;
-    fabric->layout++;
     bool *placed = NULL;
     if (mark_out_of_reach(fabric)) {
         unplug_replaced(fabric);
@@ -110,13 +109,13 @@ void update_port_statuses(struct fabric *fabric)
 void update_path(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
     struct reachability *reachability = port_reachability(port);
-    fabric->statuses_are_stale = true;
+    index_mark_stale(fabric, STALE_STATUSES);
     reachability->reachable = reading->path.reachable;
     if (!reachability->reachable)
         return;
     reachability->has_path = true;
     reachability->path = reading->path.path;
-    /* At once, so that the counters of this sweep are judged against the link's rate. */
+    /* The status changes at once, so that this sweep's counters are held to the link's rate. */
     set_replaced(fabric, port->node, false);
     port->out_of_reach = false;
     FOR_EACH_PORT (other, port->node)

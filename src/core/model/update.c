@@ -12,6 +12,7 @@ struct node *fabric_ensure_node(struct fabric *fabric, uint64_t guid)
     VECTOR_ADD(&fabric->nodes, node);
     u64_map_put(&fabric->by_guid, guid, node);
     node_rename(fabric, node);
+    index_mark_stale(fabric, STALE_ORDER | STALE_STATUSES);
     return node;
 }
 
@@ -27,13 +28,10 @@ struct port *fabric_ensure_port(struct fabric *fabric, struct port_key key)
             node->ports[node->port_slots++] = NULL;
     }
     struct port *port = NEW(struct port);
-    *port = (struct port){.node = node,
-                          .number = key.port,
-                          .index = fabric->ports.count,
-                          .replaced = node->replaced,
-                          .is_primary_end = true};
+    *port = (struct port){
+        .node = node, .number = key.port, .index = fabric->ports.count, .replaced = node->replaced};
     VECTOR_ADD(&fabric->ports, port);
-    fabric->order_is_stale = true;
+    index_port_added(fabric, port);
     return node->ports[key.port] = port;
 }
 

@@ -17,10 +17,57 @@ void fabric_note(struct fabric *fabric, enum event_kind kind, const struct port 
 struct reachability *port_reachability(struct port *port);
 
 /* names.c */
-void node_rename(struct fabric *fabric, struct node *node);
+void node_rename(const struct fabric *fabric, struct node *node);
 
-/* port_order.c */
-void fabric_rank_ports(struct fabric *fabric);
+/* fabric_index.c. The rest of the core says what has changed, and the index follows. */
+enum staleness {
+    STALE_ORDER = 1,    /* A name, a cable or the set of ports has changed. */
+    STALE_STATUSES = 2, /* Some port may have gone out of reach, or some node been replaced. */
+};
+void index_mark_stale(struct fabric *fabric, unsigned staleness);
+void index_port_added(struct fabric *fabric, struct port *port);
+void index_node_identified(struct fabric *fabric, const struct node *node);
+void index_link_added(struct fabric *fabric);
+void index_link_changed(struct port *port);
+/* Call this before a sample is stored, and `index_counters_changed` after. */
+void index_port_sampled(struct fabric *fabric, struct port *port);
+void index_counters_changed(struct port *port);
+void index_attribute_changed(struct port *port, const struct attribute_value *value);
+void index_phy_changed(struct port *port);
+static inline void index_layout_changed(struct fabric *fabric)
+{
+    fabric->index.layout++;
+}
+/* The caller must work the ports' statuses out again if this returns true. */
+bool index_take_stale_statuses(struct fabric *fabric);
+/* Puts ports and hosts in order of name, unless they still are. */
+void index_update_order(struct fabric *fabric);
+/* Counts nodes and links, and fills `selected[i]` for each `triggers[i]` that has a test. */
+void index_end_sweep(struct fabric *fabric, const struct port_trigger *triggers, size_t count);
+bool index_has_layout_findings(const struct fabric *fabric);
+/* The index takes the list over. */
+void index_keep_layout_findings(struct fabric *fabric, finding_list findings);
+void index_clear_alarms(struct fabric *fabric);
+void index_add_alarm(struct fabric *fabric, const struct port *port, uint64_t kind_bit,
+                     uint8_t severity);
+void index_add_congestion(struct fabric *fabric, const struct port *port,
+                          enum congestion_role role);
+/* `copy` has nodes and ports of its own, and its index is still the original's, byte for byte. */
+void index_unshare(struct fabric *copy);
+/* Gives the copy its own list, of its own ports. */
+static inline void unshare_port_list(const struct fabric *copy, port_list *list)
+{
+    VECTOR_UNSHARE(list);
+    FOR_EACH (port, list)
+        *port = copy->ports.items[(*port)->index];
+}
+/* Frees the index's lists, and leaves a layout that no earlier `fabric_layout` matches. */
+void index_clear(struct fabric *fabric);
+
+/* node_order.c. The caller frees the array, which has every node. */
+struct node **nodes_by_name(const struct fabric *fabric);
+/* Sets each node's `guid_digits`. It takes the result of `nodes_by_name`, and reorders it. */
+void disambiguate_names(struct node **nodes, size_t count);
 
 /* host.c */
 void measure_host_name(struct node *node);
@@ -30,12 +77,7 @@ void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name);
 void measure_tiers(struct fabric *fabric);
 
 /* downtime.c */
-void watch_switches(struct fabric *fabric);
-
-/* notable.c */
-void count_node(struct fabric_counts *counts, const struct node *node);
-/* Counts nodes and links too, and closes the interval of each port that was not read. */
-void survey_fabric(struct fabric *fabric);
+void update_switch_downtimes(struct fabric *fabric);
 
 /* port_status.c */
 void update_path(struct fabric *fabric, struct port *port, const struct reading *reading);
@@ -50,7 +92,7 @@ void update_unresponsive(struct fabric *fabric, struct port *port, const struct 
 void count_outages(struct fabric *fabric, struct port *port);
 void log_pending_link_ups(struct fabric *fabric);
 void plan_retraining(struct fabric *fabric, struct port *port, const struct reading *reading);
-void watch_retraining(struct fabric *fabric);
+void end_retrainings(struct fabric *fabric);
 
 /* activity.c */
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading);

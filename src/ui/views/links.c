@@ -99,12 +99,14 @@ static enum link_property worse_property(const struct view_state *view_state, co
 
 static double max_severity(const struct view_state *view_state, const struct row *row)
 {
-    enum shortfall worst = row->port->is_plain ? SHORTFALL_NONE
-                                               : MAX(shortfall(view_state, row, WIDTH),
-                                                     shortfall(view_state, row, SPEED));
-    return worst > SHORTFALL_HELD                                      ? 3
-           : !port_is_up(row->port) || row->port->alarms & LINK_ALARMS ? 2
-                                                                       : worst == SHORTFALL_HELD;
+    enum shortfall worst = SHORTFALL_NONE;
+    if (!port_runs_at_best(view_state->fabric->policy, row->port))
+        worst = MAX(shortfall(view_state, row, WIDTH), shortfall(view_state, row, SPEED));
+    if (worst > SHORTFALL_HELD)
+        return 3;
+    if (!port_is_up(row->port) || row->port->alarms & LINK_ALARMS)
+        return 2;
+    return worst == SHORTFALL_HELD;
 }
 
 static void print_verdict(const struct view_state *view_state, const struct row *row,

@@ -285,8 +285,6 @@ static size_t measure(struct tracing *tracing, enum scope scope)
 
 struct pressure *trace_backpressure(const struct fabric *fabric, enum scope scope)
 {
-    if (scope == SCOPE_INTERVAL && !fabric->is_congested)
-        return NULL;
     struct tracing tracing = {fabric, allocate(fabric->ports.count, sizeof *tracing.ports)};
     if (!measure(&tracing, scope)) {
         free(tracing.ports);

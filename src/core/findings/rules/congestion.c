@@ -195,10 +195,18 @@ static void keep_if_untried(struct diagnosis *diagnosis, const struct finding *b
     finding->evidence = before->evidence;
 }
 
+static bool is_congested(const struct fabric *fabric, const struct port *port)
+{
+    return rates_congested(&port->latest, fabric->policy);
+}
+
 static void find_congestion(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    struct pressure *pressures = trace_backpressure(fabric, diagnosis->scope);
+    /* The trigger looks at the last interval only, which says nothing of a whole run. */
+    bool may_be_congested = diagnosis->ports->count || diagnosis->scope != SCOPE_INTERVAL;
+    struct pressure *pressures =
+        may_be_congested ? trace_backpressure(fabric, diagnosis->scope) : NULL;
     struct u64_map former_causes = {0};
     FOR_EACH (before, &fabric->findings)
         if (before->cause && !before->ended)
@@ -220,7 +228,9 @@ static struct measure measure_congestion(const struct finding *finding)
     return (struct measure){(float)finding->evidence.congested.ratio, "ticks a packet"};
 }
 
-const struct rule congestion_rule = {.find = find_congestion, .measure = measure_congestion};
+const struct rule congestion_rule = {.find = find_congestion,
+                                     .trigger = {is_congested, ASK_AT_EVERY_SWEEP},
+                                     .measure = measure_congestion};
 
 static struct text direction(const struct port *port, const struct port *peer)
 {

@@ -29,7 +29,7 @@ static void check_link(struct diagnosis *diagnosis, const struct u64_map *simila
     const struct policy *policy = diagnosis->fabric->policy;
     enum finding_kind kind = property == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED;
     struct negotiation link = link_negotiation(diagnosis->fabric, port, property);
-    if (link.shortfall == SHORTFALL_NONE && similar_links)
+    if (link.shortfall == SHORTFALL_NONE && similar_links && !port_runs_at_best(policy, port))
         suspect_link(diagnosis->fabric, similar_links, port, &link);
     if (link.shortfall != SHORTFALL_NONE)
         diagnosis_add(diagnosis, kind, severity_of(link.shortfall), port)->evidence.negotiation =
@@ -45,12 +45,18 @@ static void check_link(struct diagnosis *diagnosis, const struct u64_map *simila
     PUT_EVIDENCE(finding, (struct overwrite_evidence){property, enabled, forced});
 }
 
+static bool may_be_degraded(const struct fabric *fabric, const struct port *port)
+{
+    return port->is_primary_end &&
+           (fabric->policy->sm.known || !port_runs_at_best(fabric->policy, port));
+}
+
 static void find_degraded_links(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     bool is_file = fabric->origin.kind == ORIGIN_FILES;
     struct u64_map similar_links = is_file ? similar_links_count(fabric) : (struct u64_map){0};
-    FOR_EACH_PORT_IN (port, &fabric->notable) {
+    FOR_EACH_PORT_IN (port, diagnosis->ports) {
         if (!port_is_up(port) || !port->is_primary_end)
             continue;
         check_link(diagnosis, is_file ? &similar_links : NULL, port, WIDTH);
@@ -59,7 +65,8 @@ static void find_degraded_links(struct diagnosis *diagnosis)
     u64_map_free_with_values(&similar_links);
 }
 
-const struct rule degraded_link_rule = {.find = find_degraded_links};
+const struct rule degraded_link_rule = {.find = find_degraded_links,
+                                        .trigger = {may_be_degraded, ASK_ON_NEW_LAYOUT}};
 
 static void explain_degraded(const struct fabric *fabric, const struct finding *finding,
                              struct explanation *out)

@@ -108,12 +108,17 @@ static void check_discards(struct diagnosis *diagnosis, const struct port *port)
     finding->impact = impact_of(&drops) / 2;
 }
 
+static bool has_counted_errors(const struct fabric *fabric, const struct port *port)
+{
+    return port->has_errors;
+}
+
 static void find_counter_faults(struct diagnosis *diagnosis)
 {
     counter_set checked =
         policy_checked_errors(diagnosis->fabric->policy) | COUNTER_BIT(LINK_DOWNED);
-    FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable) {
-        if (!port->activity || !port->has_errors)
+    FOR_EACH_PORT_IN (port, diagnosis->ports) {
+        if (!port->activity)
             continue;
         counter_set stuck = port->activity->counter_state.saturated;
         check_errors(diagnosis, port);
@@ -133,7 +138,9 @@ static struct measure measure_errors(const struct finding *finding)
     return (struct measure){fmaxf(finding->evidence.errors.rate, 0), unit};
 }
 
-const struct rule error_counter_rule = {.find = find_counter_faults, .measure = measure_errors};
+const struct rule error_counter_rule = {.find = find_counter_faults,
+                                        .trigger = {has_counted_errors, ASK_AT_EVERY_SWEEP},
+                                        .measure = measure_errors};
 
 /* "900 errors/s" while they come fast, and otherwise "3 errors". */
 static struct text amount(const struct error_evidence *errors, const char *noun)

@@ -30,10 +30,15 @@ static void check_bit_errors(struct diagnosis *diagnosis, const struct port *por
     }
 }
 
+static bool shows_cable_fault(const struct fabric *fabric, const struct port *port)
+{
+    return port->has_phy_errors || port->has_module_fault;
+}
+
 static void find_failing_links(struct diagnosis *diagnosis)
 {
     double most_retries = (double)diagnosis->fabric->policy->max_retransmission;
-    FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable) {
+    FOR_EACH_PORT_IN (port, diagnosis->ports) {
         if (port->has_module_fault && port_is_up(port) && port_module_fault(port).attribute)
             PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_CABLE_ALARM, SEVERITY_WARNING, port),
                          port_module_fault(port));
@@ -58,7 +63,9 @@ static struct measure measure_phy(const struct finding *finding)
     return (struct measure){figure, "resends/s"};
 }
 
-const struct rule failing_cable_rule = {.find = find_failing_links, .measure = measure_phy};
+const struct rule failing_cable_rule = {.find = find_failing_links,
+                                        .trigger = {shows_cable_fault, ASK_AT_EVERY_SWEEP},
+                                        .measure = measure_phy};
 
 static struct text end_text(const struct port *port)
 {

@@ -57,11 +57,16 @@ static void check_host(struct diagnosis *diagnosis, const struct host *host)
     finding->evidence.loss = loss;
 }
 
+static bool was_ever_down(const struct fabric *fabric, const struct port *port)
+{
+    return port->outages.last;
+}
+
 static void find_outages(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     bool *went_down = allocate(fabric->hosts.count, sizeof *went_down);
-    FOR_EACH_PORT_IN (port, &fabric->notable) {
+    FOR_EACH_PORT_IN (port, diagnosis->ports) {
         const struct outages *outages = &port->outages;
         if (!outages->last || !port->is_primary_end)
             continue;
@@ -92,7 +97,9 @@ static struct measure measure_outage(const struct finding *finding)
     return (struct measure){0};
 }
 
-const struct rule outage_rule = {.find = find_outages, .measure = measure_outage};
+const struct rule outage_rule = {.find = find_outages,
+                                 .trigger = {was_ever_down, ASK_AT_EVERY_SWEEP},
+                                 .measure = measure_outage};
 
 static struct text when(const struct fabric *fabric, micros time)
 {
@@ -159,14 +166,20 @@ void explain_host_down(const struct fabric *fabric, const struct finding *findin
         "If nobody restarted it, look at its console and its power. Its cables are not at fault.");
 }
 
+static bool is_looped(const struct fabric *fabric, const struct port *port)
+{
+    return port->looped;
+}
+
 static void find_loopbacks(struct diagnosis *diagnosis)
 {
-    FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable)
+    FOR_EACH_PORT_IN (port, diagnosis->ports)
         if (port->looped)
             diagnosis_add(diagnosis, FINDING_LOOPBACK, SEVERITY_INFO, port);
 }
 
-const struct rule loopback_rule = {.find = find_loopbacks};
+const struct rule loopback_rule = {.find = find_loopbacks,
+                                   .trigger = {is_looped, ASK_ON_NEW_LAYOUT}};
 
 void explain_loopback(const struct fabric *fabric, const struct finding *finding,
                       struct explanation *out)

@@ -39,12 +39,13 @@ static const struct port *trunk_that_died(const struct fabric *fabric, micros ti
     return NULL;
 }
 
-void watch_for_rerouting(struct fabric *fabric)
+void detect_rerouting(struct fabric *fabric)
 {
+    const port_list *ports = rule_ports(fabric, &unreachable_rule);
     size_t new_pma_timeouts = 0;
     if (fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_TIMEOUT)
         return;
-    FOR_EACH_PORT_IN (port, &fabric->doubtful)
+    FOR_EACH_PORT_IN (port, ports)
         new_pma_timeouts += port_has_pma_timeout(port) &&
                             fabric->now - port->reachability->pma_timeout_since < TOGETHER &&
                             was_ever_read(port);
@@ -84,20 +85,30 @@ static void add_no_counters(struct diagnosis *diagnosis, const struct port *port
                  (struct no_counters_evidence){is_active, port_lid(port)});
 }
 
+static bool is_inactive(const struct port *port)
+{
+    return !port_lid(port) || (port->number && port->info.state != STATE_ACTIVE);
+}
+
 static bool is_left_inactive(const struct fabric *fabric, const struct port *port)
 {
     if (fabric->sm != SM_MASTER || !port->reachability || !port->reachability->reachable ||
         !port_is_up(port))
         return false;
-    bool inactive = !port_lid(port) || (port->number && port->info.state != STATE_ACTIVE);
-    return inactive && port->left_inactive;
+    return is_inactive(port) && port->left_inactive;
+}
+
+static bool may_be_unreachable(const struct fabric *fabric, const struct port *port)
+{
+    return port->unresponsive ||
+           (port->reachability && (port->reachability->pma_timeout_since || is_inactive(port)));
 }
 
 static void find_unreachable(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     size_t rerouted = 0;
-    FOR_EACH_PORT_IN (port, &fabric->doubtful) {
+    FOR_EACH_PORT_IN (port, diagnosis->ports) {
         if (port->unresponsive)
             add_unresponsive(diagnosis, port, port->unresponsive);
         if (is_left_inactive(fabric, port))
@@ -119,7 +130,8 @@ static void find_unreachable(struct diagnosis *diagnosis)
         diagnosis_add(diagnosis, FINDING_NO_COUNTERS, SEVERITY_WARNING, NULL);
 }
 
-const struct rule unreachable_rule = {.find = find_unreachable};
+const struct rule unreachable_rule = {.find = find_unreachable,
+                                      .trigger = {may_be_unreachable, ASK_ALL_ON_NEW_LAYOUT}};
 
 static void name_unresponsive(const struct finding *finding, struct explanation *out)
 {

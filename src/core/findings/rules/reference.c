@@ -72,23 +72,29 @@ static void check_reference_link(struct diagnosis *diagnosis, const struct port 
         PUT_EVIDENCE(finding, port_physical_state(finding->port));
 }
 
+static bool may_differ_from_reference(const struct fabric *fabric, const struct port *port)
+{
+    return fabric->reference && port->is_primary_end && !port->is_as_in_reference;
+}
+
 static void find_reference_changes(struct diagnosis *diagnosis)
 {
     const struct fabric *reference = diagnosis->fabric->reference;
     find_plan_changes(diagnosis);
     if (!reference)
         return;
-    FOR_EACH_PORT_IN (port, &diagnosis->fabric->notable)
+    FOR_EACH_PORT_IN (port, diagnosis->ports)
         if (port->peer && port_is_up(port) && port->is_primary_end)
             check_present_link(diagnosis, port);
-    if (diagnosis->fabric->links_as_in_reference == reference->cables)
+    if (diagnosis->fabric->index.links_as_in_reference == reference->index.cables)
         return;
     FOR_EACH_PORT_IN (reference_port, &reference->linked_ports)
         if (reference_port->peer && reference_port->is_primary_end)
             check_reference_link(diagnosis, reference_port);
 }
 
-const struct rule reference_rule = {.find = find_reference_changes};
+const struct rule reference_rule = {.find = find_reference_changes,
+                                    .trigger = {may_differ_from_reference, ASK_ON_NEW_LAYOUT}};
 
 void explain_missing_link(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
