@@ -139,8 +139,7 @@ void text_file_close(struct text_file *file)
     file->bytes = file->copy.items = NULL;
 }
 
-/* Returns the length of a colour code as grep writes it. Other codes may belong to a
- * description. */
+/* Measures a colour code as grep writes it. Any other code may belong to a description. */
 static size_t colour_length(const char *text)
 {
     static const char end[] = "m\033[K";

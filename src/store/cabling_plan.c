@@ -19,7 +19,7 @@ static bool add_cable(const struct text_file *file, struct policy *policy,
            text_file_fail(file, "more than the limit of %d cables", MOST_CABLES);
 }
 
-/* In place, without its quotes. */
+/* Ends the value in place, and drops its quotes. */
 static char *end_value(char *value)
 {
     value += *value == '"';
@@ -46,7 +46,7 @@ static bool parse_slurm_line(const struct text_file *file, char *line, struct po
     return ok;
 }
 
-/* One that ends with a backslash goes on in the next line. */
+/* A line that ends with a backslash continues on the next. */
 static bool parse_slurm_lines(struct text_file *file, const char *line, struct policy *policy)
 {
     VECTOR(char) whole = {0};
@@ -131,7 +131,7 @@ bool read_cabling_plan(const char *path, struct policy *policy, struct text *err
     struct stat status;
     int columns[COLUMNS];
     bool ok = true, is_slurms = false;
-    /* Whatever else it is, the reader of references will say. A pipe can be read only once. */
+    /* The reader of references reports any other kind of file. A pipe can be read only once. */
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         !text_file_open(&file, path, MAX_SETTINGS_BYTES, &(struct text){0}))
         return true;

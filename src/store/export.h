@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* As ibnetdiscover prints it. */
+/* Writes the topology as ibnetdiscover prints it. */
 void export_topology(const struct fabric *fabric, FILE *out);
-/* As dump_fts -n prints them. */
+/* Writes the forwarding tables as dump_fts -n prints them. */
 void export_forwarding(const struct fabric *fabric, FILE *out);

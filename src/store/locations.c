@@ -13,7 +13,7 @@ enum { LOCATION_SIZE = 64, MOST_COLUMNS = 64, LONGEST_LINE = 1000 };
 #define PLACE_WORDS " rack location place position hall room row aisle cabinet unit u ru slot "
 #define COUNT_WORDS " id no number "
 
-/* As a row of headings gave them. Without one, the name comes first and the rest is its place. */
+/* A row of headings gives these. Without one, the name comes first and the rest is its place. */
 struct columns {
     int name;
     uint64_t places; /* a bit for each */
@@ -100,7 +100,7 @@ static bool parse_line(struct reader *reader, char *line)
     return place_all(reader, words_of(line, "\""), words_of(end + 1, CELL_ENDS "\""));
 }
 
-/* Without its quotes. `line` moves on to the next cell, and is NULL after the last. */
+/* Returns the cell without its quotes. `line` moves to the next cell, or to NULL after the last. */
 static struct text next_cell(const char **line)
 {
     struct text cell = text_of("%s", *line);
@@ -119,7 +119,7 @@ static bool is_made_of(struct text heading, const char *words)
     return heading.length;
 }
 
-/* False unless the line heads both a column of names and one of places. */
+/* Returns false unless the line heads both a column of names and one of places. */
 static bool parse_headings(const char *line, struct columns *columns)
 {
     struct columns found = {.name = -1};

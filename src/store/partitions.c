@@ -40,7 +40,7 @@ static int pkey_by_name(const struct policy *policy, const char *name)
 static bool read_head(const struct text_file *file, char *head, struct policy *policy)
 {
     struct partition partition = {.line = (int)file->line, .pkey = -1, .rate = DEFAULT_GROUP_RATE};
-    /* It may be in the real file, or have come with a mail, and the verdict differs. */
+    /* A no-break space may be in the real file or may come from a mail, and the verdicts differ. */
     if (strstr(head, "\u00A0"))
         return text_file_fail(file, "the rule has a no-break space, which OpenSM does not take for "
                                     "a blank; type a plain one");
@@ -55,7 +55,7 @@ static bool read_head(const struct text_file *file, char *head, struct policy *p
     text_clean(partition.name, sizeof partition.name, name);
     if (partition.pkey < 0)
         partition.pkey = pkey_by_name(policy, partition.name);
-    /* With no name before it, the flag is taken for one, and the rule for some other partition. */
+    /* If no name precedes the flag, it is read as the name, and the rule as another partition's. */
     partition.ipoib = partition.pkey < 0 && !strcasecmp(name, "ipoib");
     while (head)
         if (!read_flag(file, strsep(&head, ","), &partition))

@@ -38,7 +38,7 @@ static bool is_among(const char *words, const char *word)
     return strcasestr(words, text_of(" %s ", word).s);
 }
 
-/* It is a name, a small number or a list of those, with nothing in it that could be a key. */
+/* A plain word is a name, a small number or a list of those, and holds nothing like a key. */
 static bool is_plain(const char *word)
 {
     for (const char *at = word; *at; at++)

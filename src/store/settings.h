@@ -20,7 +20,7 @@ bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *e
 /* The subnet manager's guid2vskey. The map owns its values. */
 bool read_vendor_keys(const char *path, struct u64_map *keys, struct text *error);
 
-/* One that succeeds may leave a warning in `error`. */
+/* A reader that succeeds may leave a warning in `error`. */
 typedef bool policy_reader(const char *path, struct policy *policy, struct text *error);
 
 policy_reader read_name_map, read_thresholds, read_opensm_conf, read_partitions, read_locations;

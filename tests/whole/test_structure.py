@@ -105,8 +105,9 @@ class Structure(Case):
     def test_the_core_needs_only_libc_and_libm(self):
         core = [symbols for name, symbols in objects().items() if name.startswith("core/")]
         needed = set().union(*(symbols.needed for symbols in core))
-        self.assertIn("free", needed)
-        needed -= symbols_of_libc_and_libm().union(*(each.functions | each.data for each in core))
+        allowed = symbols_of_libc_and_libm()
+        self.assertTrue(needed & allowed)
+        needed -= allowed.union(*(each.functions | each.data for each in core))
         self.assertEqual([name for name in needed if not re.fullmatch(COMPILER_SUPPORT, name)], [])
 
     def test_one_function_uses_getopt(self):

@@ -66,7 +66,7 @@ static void put_text(struct block *block, enum attribute id, const char *text)
     attributes_put(&block->texts, &value);
 }
 
-/* Of "1.585 mW, 2.000 dBm", the second: the first is wrong wherever that is not above 0. */
+/* In "1.585 mW, 2.000 dBm" only the dBm is used, since the mW is wrong at 0 dBm and below. */
 static void parse_field(struct block *block, char *line)
 {
     char *value = strchr(line, ':'), *end;

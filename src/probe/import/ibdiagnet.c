@@ -214,7 +214,7 @@ static const struct section {
     const char *columns[MOST_COLUMNS]; /* the first two are the key, as far as there is one */
 } complaints = {"of warnings", parse_complaint, {GUID, PORT, "EventName", "Summary"}};
 
-/* In the order in which they must be read, whatever their order in the file. */
+/* The sections are read in this order, whatever their order in the file. */
 static const struct section sections[] = {
     {"RUN_INFO", parse_run_info, {"", "", "Date"}},
     {"NODES",
@@ -309,7 +309,7 @@ struct place {
     long line;
 };
 
-/* Whether the section that begins here is the earlier one again, as further down a thread. */
+/* Returns whether the section that begins here repeats an earlier one, as a mail thread may. */
 static bool repeats(const struct text_file *file, struct place earlier)
 {
     struct text_file first = *file, second = *file;

@@ -16,6 +16,6 @@ void identities_release(struct identities *identities);
 
 uint64_t true_guid(const struct identities *identities, uint64_t guid);
 
-/* False, with the cause, unless the files have enough nodes in common. */
+/* Fails, with the cause, unless the files have enough nodes in common. */
 bool check_one_fabric(const struct identities *identities, const struct import *import,
                       struct text *error);

@@ -51,7 +51,7 @@ extern const struct file_kind ibdiagnet_file, cables_file, ufm_file, topology_fi
     link_list_file, perfquery_file, ibstat_file;
 
 struct snapshot *import_snapshot(struct import *import);
-/* False, with the error set, past the limit on nodes. */
+/* Fails, with the error set, past the limit on nodes. */
 bool import_add(struct import *import, struct snapshot *snapshot, const struct reading *reading);
 /* An empty description is none. */
 bool import_add_node(struct import *import, struct snapshot *snapshot, uint64_t guid,
@@ -69,7 +69,7 @@ uint64_t import_synthetic_guid(struct import *import, const char *name);
 /* The name of a node that has only a LID. */
 struct text import_lid_name(unsigned lid);
 
-/* By any word in it, as "Initializing" or "Active/  LinkUp"; 0 if there is none. */
+/* These find a state's name in text such as "Initializing" or "Active/  LinkUp", or return 0. */
 uint8_t parse_port_state(const char *text);
 uint8_t parse_physical_state(const char *text);
 /* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC; otherwise 0. */

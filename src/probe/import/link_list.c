@@ -130,7 +130,7 @@ static struct rate rate_in(const char *text)
     return rate;
 }
 
-/* What it "could be" is all that is known of what it enables. */
+/* The remark "Could be" is the only evidence of what the port enables. */
 static struct port_info info_of(const char *state, const char *remark)
 {
     struct rate active = rate_in(state),

@@ -16,7 +16,7 @@ typedef VECTOR(char *) adapter_names;
 void own_ports_find(const char *root, const adapter_names *wanted, own_port_list *ports,
                     const struct sink *sink);
 void own_port_read(const char *root, struct own_port *port, const struct sink *sink);
-/* What changes slowly: of its adapter, and of the host. */
+/* Reads the facts of the port's adapter and of the host, which change slowly. */
 void own_port_read_surroundings(const char *root, const struct own_port *port,
                                 const struct sink *sink);
 /* Says which of `wanted` had no link when last read: "mlx5_1 is down, mlx5_9 is absent". */

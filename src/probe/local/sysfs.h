@@ -23,5 +23,6 @@ uint64_t sysfs_guid(const char *folder, const char *name);
 
 /* `adapter` is its folder. All zeros if it is not known. */
 struct pcie_status sysfs_pcie(const char *adapter);
-/* It leads only to the NVSwitches of this host. Most kernels let only root find that out. */
+/* A management adapter leads only to this host's NVSwitches. Most kernels show that only to
+ * root. */
 bool sysfs_is_management(const char *adapter);

@@ -31,8 +31,7 @@ static void on_sample(void *context, struct topo_port *port, struct sample_resul
 {
     struct sweeper *sweeper = context;
     struct round *round = &agent_of(port->endpoint)->round;
-    /* A lost MAD costs one sample, but a node that has answered nothing since is skipped this
-     * sweep. */
+    /* A lost MAD costs one sample, but a node that has answered nothing since is skipped. */
     if (result->outcome == SAMPLE_UNANSWERED &&
         (!round->read || port->node->channel.last_answer[GMP_QUEUE] < result->began))
         MOVE(round->state, ROUND_ABANDONED, round_moves);
@@ -90,8 +89,7 @@ static bool has_begun_all(const struct sweeper *sweeper)
     return sweeper->visits == 2 * sweeper->endpoints;
 }
 
-/* Switches begin first, since each needs many turns, and the adapters' single turns fill the
- * gaps. */
+/* Switches begin first, since each needs many turns. The adapters then fill the gaps. */
 static void begin_rounds(struct sweeper *sweeper, int count)
 {
     micros now = probe_now(sweeper->probe);
@@ -186,8 +184,7 @@ static void bound_background(const struct sweeper *sweeper)
 static void begin_sweep(struct sweeper *sweeper, micros now)
 {
     struct probe_context *probe = sweeper->probe;
-    /* A punctual sweep keeps the schedule. An overrun restarts it, so that sweeps do not pile
-     * up. */
+    /* A punctual sweep keeps the schedule. An overrun restarts it, so that none pile up. */
     bool on_beat =
         now >= sweeper->due && now - sweeper->due < MIN(PERIODIC_INTERVAL, probe->config.delay / 2);
     if (!on_beat)

@@ -5,7 +5,7 @@
 
 /* Takes ibnetdiscover's text, or an ibdiagnet database, as well. NULL on failure. */
 struct fabric *read_reference(const char *path, const struct policy *policy, struct text *error);
-/* The same a little at a time, since a large one takes seconds. */
+/* This reads a reference a little at a time, since a large one takes seconds. */
 struct reference_reader;
 struct reference_reader *reference_begin(const char *path, const struct policy *policy,
                                          struct text *error);

@@ -94,7 +94,7 @@ static bool is_cache(const char *path)
     return matches;
 }
 
-/* Its last reading is a phase that says how it went. */
+/* The child's last reading is a phase that gives the outcome. */
 static _Noreturn void child_main(const char *path, int pipe_end)
 {
     FILE *stream = fdopen(pipe_end, "w");

@@ -72,7 +72,7 @@ static void on_complaint(struct ev_loop *loop, ev_io *watcher, int events)
     read_complaint(watcher->data);
 }
 
-/* It adds the first line of squeue's own account. */
+/* The message gains the first line of squeue's standard error. */
 static void fail(struct squeue *squeue, struct text reason)
 {
     read_complaint(squeue);
@@ -116,7 +116,7 @@ static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events
     finish_if_done(watcher->data);
 }
 
-/* In a process group of its own, so that a wrapper script is killed with all that it started. */
+/* squeue gets its own process group, so that a wrapper script is killed with its children. */
 static int spawn(int output, int errors, pid_t *pid)
 {
     static char words[][24] = {"squeue", "--noheader", "--all", "--states=RUNNING",

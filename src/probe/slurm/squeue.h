@@ -20,7 +20,7 @@ struct squeue {
     struct ev_loop *loop;
     /* The text is NULL if squeue is absent, failed or took too long, and then there is a reason. */
     void (*answered)(struct squeue *squeue, char *text, const char *reason);
-    /* It has begun to fail, or works again. A host that never had squeue hears nothing. */
+    /* This is called when squeue begins to fail or works again, unless the host never had it. */
     void (*changed)(struct squeue *squeue, const char *message);
     VECTOR(char) output;
     struct text complaint; /* the start of its standard error */
