@@ -245,6 +245,8 @@ TEST(a_time_is_the_last_such_before_the_end)
                 {"23:00", -HOUR},
                 {"2026-12-23 02:10", 130 * MINUTE - DAY},
                 {"2026-12-24T09:00", 9 * HOUR},
+                {"2026/12/24t09:00:05", 9 * HOUR + 5 * SECOND},
+                {"2026-12-23 ", -DAY},
                 {"-15m", 8 * HOUR - 15 * MINUTE},
                 {"@1798070401.5", 3 * SECOND / 2}};
     static const char *const bad[] = {"",  "25:00", "noon", "2026-02-30 01:00",
