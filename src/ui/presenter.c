@@ -4,102 +4,100 @@
 
 #include <string.h>
 
-void session_mark(struct session *session)
+void subnet_mark(struct subnet_view *subnet)
 {
-    sink_put(&session->sink, &(struct reading){.kind = READING_MARK, .time = session->fabric->now});
+    sink_put(&subnet->sink, &(struct reading){.kind = READING_MARK, .time = subnet->fabric->now});
 }
 
-void session_end_run(struct session *session, const struct command_run *run)
+void subnet_end_run(struct subnet_view *subnet, const struct command_run *run)
 {
-    struct reading reading = {READING_RUN_END, session->fabric->now, .run = *run};
+    struct reading reading = {READING_RUN_END, subnet->fabric->now, .run = *run};
     /* A command's arguments may hold secrets, and a recording is passed round. */
     reading.run.command[strcspn(run->command, " ")] = '\0';
-    sink_put(&session->sink, &reading);
-    session->view_state.scope = SCOPE_MARK;
-    session->view_state.ended_mode =
-        ENDED_SHOWN; /* a cause that came and went is part of the run */
+    sink_put(&subnet->sink, &reading);
+    subnet->view_state.scope = SCOPE_MARK;
+    subnet->view_state.ended_mode = ENDED_SHOWN; /* a cause that came and went is part of the run */
 }
 
-bool session_conclude(struct session *session)
+bool subnet_conclude(struct subnet_view *subnet)
 {
-    session->is_done = true;
-    FOR_EACH_SESSION (each, session)
+    subnet->is_done = true;
+    FOR_EACH_SUBNET (each, subnet->display)
         if (!each->is_done)
             return false;
     return true;
 }
 
-micros session_time(const struct session *session)
+micros subnet_time(const struct subnet_view *subnet)
 {
-    const struct fabric *fabric = session->fabric;
-    return session->source->play && fabric->sweep.wall ? fabric_wall(fabric, fabric->now)
-                                                       : fabric->now;
+    const struct fabric *fabric = subnet->fabric;
+    return subnet->source->play && fabric->sweep.wall ? fabric_wall(fabric, fabric->now)
+                                                      : fabric->now;
 }
 
-bool session_has_run_its_course(const struct session *session, uint64_t reports)
+bool subnet_has_reached_limit(const struct subnet_view *subnet, uint64_t reports)
 {
-    const struct show_options *show = &session->show;
-    const struct fabric *fabric = session->fabric;
-    /* To the nearest sweep. */
-    micros watched = session_time(session) - session->began + fabric->sweep.delay / 2;
+    const struct show_options *show = subnet->display->show;
+    const struct fabric *fabric = subnet->fabric;
+    /* The time is rounded to the nearest sweep. */
+    micros watched = subnet_time(subnet) - subnet->began + fabric->sweep.delay / 2;
     return (show->count && reports >= show->count) ||
-           (show->duration && session->began && watched >= show->duration);
+           (show->duration && subnet->began && watched >= show->duration);
 }
 
-void session_finish(struct session *session, int status)
+void display_finish(struct display *display, int status)
 {
-    session = session->first;
-    if (!session->finished)
-        session->status = status;
-    session->finished = true;
-    ev_break(session->loop, EVBREAK_ALL);
+    if (!display->outcome.is_final)
+        display->outcome.status = status;
+    display->outcome.is_final = true;
+    ev_break(display->loop, EVBREAK_ALL);
 }
 
-void session_fail(struct session *session, const char *format, ...)
+void display_fail(struct display *display, const char *format, ...)
 {
     va_list arguments;
-    session = session->first;
-    session->error.length = 0;
+    display->outcome.error.length = 0;
     va_start(arguments, format);
-    text_add_list(&session->error, format, arguments);
+    text_add_list(&display->outcome.error, format, arguments);
     va_end(arguments);
-    session_finish(session, EXIT_CANNOT_RUN);
+    display_finish(display, EXIT_CANNOT_RUN);
 }
 
-struct text session_prefix(const struct session *session)
+struct text subnet_prefix(const struct subnet_view *subnet)
 {
-    return session->first->next ? text_of("%s: ", view_state_label(&session->view_state))
-                                : (struct text){0};
+    if (!display_has_several(subnet->display))
+        return (struct text){0};
+    return text_of("%s: ", view_state_label(&subnet->view_state));
 }
 
-bool session_go_to(struct session *session, const char *time, struct text *error)
+bool subnet_go_to(struct subnet_view *subnet, const char *time, struct text *error)
 {
-    if (!session->source->go_to(session->source, time, error))
+    if (!subnet->source->go_to(subnet->source, time, error))
         return false;
-    FOR_EACH_SESSION (other, session)
-        if (other != session)
+    FOR_EACH_SUBNET (other, subnet->display)
+        if (other != subnet)
             other->source->go_to(other->source, time, &(struct text){0});
     return true;
 }
 
-const char *session_next_notice(struct session *session)
+const char *subnet_next_notice(struct subnet_view *subnet)
 {
-    const struct event_log *log = session->fabric->events;
-    while (session->events_reported < log->count) {
-        const struct event *event = events_get(log, log->count - ++session->events_reported);
+    const struct event_log *log = subnet->fabric->events;
+    while (subnet->events_reported < log->count) {
+        const struct event *event = events_get(log, log->count - ++subnet->events_reported);
         if (event && event->kind == EVENT_NOTICE)
             return event->text;
     }
     return NULL;
 }
 
-bool session_find_named(struct session *session, const struct port **link, struct text *error)
+bool subnet_find_named(struct subnet_view *subnet, const struct port **link, struct text *error)
 {
-    const struct show_options *show = &session->show;
+    const struct show_options *show = subnet->display->show;
     struct text why;
-    if (show->route && !view_state_set_route(&session->view_state, show->route, &why))
+    if (show->route && !view_state_set_route(&subnet->view_state, show->route, &why))
         return fail_with(error, "--route: %s", why.s);
-    *link = show->link ? fabric_find_port(session->fabric, show->link, &why) : NULL;
+    *link = show->link ? fabric_find_port(subnet->fabric, show->link, &why) : NULL;
     if (show->link && !*link)
         return fail_with(error, "--link: %s", why.s);
     return true;
@@ -117,51 +115,17 @@ static size_t add_link(struct port_key *keys, size_t count, const struct port *p
     return count;
 }
 
-void session_focus(struct session *session, const struct port *link)
+void subnet_focus(struct subnet_view *subnet, const struct port *link)
 {
-    const struct view_state *view_state = &session->view_state;
-    struct source *source = session->source;
+    const struct view_state *view_state = &subnet->view_state;
+    struct source *source = subnet->source;
     struct port_key keys[2 * (MAX_PINS + 1)];
     size_t count = 0;
     for (size_t i = 0; i < view_state->pin_count; i++)
-        count = add_link(keys, count, fabric_port(session->fabric, view_state->pins[i]));
+        count = add_link(keys, count, fabric_port(subnet->fabric, view_state->pins[i]));
     count = add_link(keys, count, link);
     if (source->watch)
         source->watch(source, keys, count);
     if (source->trace)
         source->trace(source, &view_state->routes);
-}
-
-static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
-{
-    struct session *session = watcher->data;
-    if (watcher->signum == SIGHUP && session->reopen) {
-        session->reopen(session);
-        session->presenter->reopen(session->presenter);
-        return;
-    }
-    session->stop_signal = watcher->signum;
-    if (session->presenter->stop)
-        session->presenter->stop(session->presenter);
-    session_finish(session, 0);
-}
-
-void stop_signals_start(struct stop_signals *signals, struct session *session)
-{
-    static const int numbers[COUNT_OF(signals->watchers)] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction inherited;
-        sigaction(numbers[i], NULL, &inherited);
-        ev_signal_init(&signals->watchers[i], on_stop_signal, numbers[i]);
-        signals->watchers[i].data = session;
-        if (numbers[i] != SIGHUP || session->reopen ||
-            inherited.sa_handler != SIG_IGN) /* as under nohup */
-            ev_signal_start(session->loop, &signals->watchers[i]);
-    }
-}
-
-void stop_signals_stop(struct stop_signals *signals, struct session *session)
-{
-    for (size_t i = 0; i < COUNT_OF(signals->watchers); i++)
-        ev_signal_stop(session->loop, &signals->watchers[i]);
 }

@@ -20,9 +20,9 @@ struct show_options {
     enum report_format format;
     const char *output;
     uint64_t count, top; /* 0 for no limit */
-    micros duration;     /* the same */
+    micros duration;     /* 0 for no limit */
     bool check;          /* one report, at the end */
-    bool gives_verdict;  /* by its exit status */
+    bool gives_verdict;  /* the exit status is the verdict */
     bool mouse, lean_metrics;
     micros metrics_period; /* between two writes of metrics; 0 for after every sweep */
     bool is_unattended;    /* a file that cannot be written does not end the run */
@@ -34,106 +34,135 @@ struct show_options {
     char **command;
 };
 
-/* As a shell has them. */
+/* These exit statuses are the same as a shell's. */
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 enum { MAX_SUBNETS = 32 };
 
-/* What a presenter works with, one for each subnet. */
-struct session {
-    struct session *first, *next;
-    size_t index; /* below MAX_SUBNETS, and its own for good */
-    struct ev_loop *loop;
+/* How the run ends. */
+struct run_outcome {
+    int status;        /* to exit with */
+    struct text error; /* it is printed once the presenter has closed */
+    bool is_final;     /* the status is settled, and the loop has been told to stop */
+    bool gave_verdict, has_run_command;
+    int stop_signal; /* the one that has asked the program to stop, or 0 */
+};
+
+/* One subnet as a presenter sees it. Its monitor owns it. */
+struct subnet_view {
+    struct display *display;
+    size_t index; /* it is below MAX_SUBNETS, and never changes */
     const struct fabric *fabric;
     struct source *source;
-    struct presenter *presenter;
-    micros began;     /* by `session_time`: when the first interval that it saw began */
-    struct sink sink; /* for the readings that the operator makes: marks */
+    struct sink sink; /* takes the readings that the operator makes, such as marks */
     struct view_state view_state;
-    /* With a reason it goes into the --ignore file. With NULL it is for this run, or is undone. */
-    bool (*silence)(struct session *session, const struct finding *incident, const char *reason,
+    micros began;             /* by `subnet_time`: when the first interval that it saw began */
+    uint64_t events_reported; /* the serial of the last event that `subnet_next_notice` passed */
+    uint64_t events_passed;   /* the serial of the last event that a seek passed */
+    struct command_run run;   /* the last that a recording told of */
+    bool is_listed;           /* it is no duplicate of another subnet, and cannot prove to be one */
+    bool is_recorder;         /* it keeps a folder of recordings */
+    bool is_done;             /* nothing more is wanted of this subnet */
+};
+
+/* All that a presenter may ask of the run. */
+struct display_commands {
+    /* Returns the subnet with that index, listed or not, or NULL past the last. */
+    struct subnet_view *(*subnet_at)(const struct display *display, size_t index);
+    /* With a reason the silence goes into the --ignore file. With NULL it is toggled for this run.
+     */
+    bool (*silence)(struct display *display, const struct finding *incident, const char *reason,
                     struct text *error);
-    struct show_options show;
-
-    uint64_t
-        events_reported;    /* the serial of the last event that `session_next_notice` has passed */
-    uint64_t events_passed; /* the same, of those that a seek has */
-    struct command_run run; /* the last that a recording told of */
-    bool is_recorder;       /* it keeps a folder of recordings */
-    bool is_done;           /* nothing more is wanted of this subnet */
-
-    /* The rest, and the presenter, count only in the first. */
-    /* If set, SIGHUP calls this and does not end a batch run. */
-    void (*reopen)(struct session *session);
-    /* Begins to watch this host's other subnets. NULL if that cannot be done. */
-    void (*add_subnets)(struct session *session);
-    struct session *on_screen;
-    struct text open_errors; /* the subnets that could not be opened, and why */
-    bool has_run_command;
-    struct text warning; /* to be told once, at the start */
-    bool finished;
-    bool gave_verdict;
-    int stop_signal;   /* the one that has asked it to stop, or 0 */
-    int status;        /* to exit with */
-    struct text error; /* printed once the presenter has closed */
+    /* Begins to monitor this host's other subnets. */
+    void (*add_subnets)(struct display *display);
 };
 
-#define FOR_EACH_SESSION(each, any) \
-    for (struct session *each = (any)->first; each; (each) = (each)->next)
+/* What a presenter works with, for all the subnets together. The run owns it. */
+struct display {
+    const struct display_commands *commands;
+    const struct show_options *show;
+    struct ev_loop *loop;
+    struct text warning;           /* it is told once, at the start */
+    struct text open_errors;       /* the subnets that could not be opened, and why */
+    struct subnet_view *on_screen; /* at the start, the first */
+    struct run_outcome outcome;
+};
 
-/* One serves all the subnets. */
+/* One presenter serves all the subnets. It must have the first two functions. */
 struct presenter {
-    /* Called at the start, and after each sweep, change of phase, or note. */
-    void (*update)(struct presenter *presenter, struct session *session);
+    /* It is called at the start, and after each sweep, change of phase, or note. */
+    void (*update)(struct presenter *presenter, struct subnet_view *subnet);
     void (*close)(struct presenter *presenter);
-    /* A signal has asked it to end. May be NULL. */
+    /* A signal has asked the program to end. Without this, the run leaves signals alone. */
     void (*stop)(struct presenter *presenter);
-    /* The fabric is about to start afresh, as where a recording has a restart or a gap. May be
-     * NULL. */
-    void (*before_restart)(struct presenter *presenter, struct session *session);
-    /* A seek has passed a sweep that is close to the one it is heading for. May be NULL. */
-    void (*pass_close)(struct presenter *presenter, struct session *session);
-    /* SIGHUP has asked for files to be opened again. May be NULL. */
+    /* The fabric is about to start afresh, as where a recording has a restart or a gap. */
+    void (*before_restart)(struct presenter *presenter, struct subnet_view *subnet);
+    /* A seek has passed a sweep that is close to the one it is heading for. */
+    void (*pass_close)(struct presenter *presenter, struct subnet_view *subnet);
+    /* SIGHUP has asked for files to be opened again. */
     void (*reopen)(struct presenter *presenter);
-    /* A subnet has turned up, or has proved to be the same as another. Both may be NULL. */
-    void (*add)(struct presenter *presenter, struct session *session);
-    void (*remove)(struct presenter *presenter, struct session *session);
+    /* A subnet has turned up, or has proved to be the same as another. */
+    void (*add)(struct presenter *presenter, struct subnet_view *subnet);
+    void (*remove)(struct presenter *presenter, struct subnet_view *subnet);
 };
 
-/* They take the first session. NULL, with its `error` set, on failure. */
-struct presenter *screen_open(struct session *session);
-struct presenter *batch_open(struct session *session);
-struct presenter *command_open(struct session *session);
-struct presenter *summary_open(struct session *session);
+/* On failure it returns NULL, with the outcome's error set. */
+typedef struct presenter *presenter_opener(struct display *display);
 
-void session_mark(struct session *session);
-void session_end_run(struct session *session, const struct command_run *run);
-/* Nothing more is wanted of this subnet. True if it was the last. */
-bool session_conclude(struct session *session);
+presenter_opener screen_open, batch_open, summary_open;
+
+/* Returns the next listed subnet: the first when given NULL, and NULL after the last. */
+static inline struct subnet_view *display_next(const struct display *display,
+                                               const struct subnet_view *previous)
+{
+    struct subnet_view *subnet;
+    size_t index = previous ? previous->index + 1 : 0;
+    do
+        subnet = display->commands->subnet_at(display, index++);
+    while (subnet && !subnet->is_listed);
+    return subnet;
+}
+
+#define FOR_EACH_SUBNET(each, display)                                 \
+    for (struct subnet_view *each = display_next(display, NULL); each; \
+         (each) = display_next(display, each))
+
+/* There is always one, and it stays the first. */
+static inline struct subnet_view *display_first(const struct display *display)
+{
+    return display->commands->subnet_at(display, 0);
+}
+
+static inline bool display_has_several(const struct display *display)
+{
+    return display_next(display, display_first(display));
+}
+
+/* Returns the next listed subnet, and the first after the last. */
+static inline struct subnet_view *subnet_next_in_turn(const struct subnet_view *subnet)
+{
+    struct subnet_view *next = display_next(subnet->display, subnet);
+    return next ? next : display_first(subnet->display);
+}
+
+/* These two end the whole run. */
+void display_finish(struct display *display, int status);
+PRINTF_LIKE(2) void display_fail(struct display *display, const char *format, ...);
+
+void subnet_mark(struct subnet_view *subnet);
+void subnet_end_run(struct subnet_view *subnet, const struct command_run *run);
+/* Notes that nothing more is wanted of this subnet, and returns whether it was the last. */
+bool subnet_conclude(struct subnet_view *subnet);
 /* A recording may span restarts, across which only the time of day runs on. */
-micros session_time(const struct session *session);
+micros subnet_time(const struct subnet_view *subnet);
 /* Whether -n or --for is fulfilled, after so many reports. */
-bool session_has_run_its_course(const struct session *session, uint64_t reports);
-/* These two end the whole program. */
-void session_finish(struct session *session, int status);
-PRINTF_LIKE(2) void session_fail(struct session *session, const char *format, ...);
-
-/* "mlx5_0/1: " where there are several subnets; else empty. */
-struct text session_prefix(const struct session *session);
-/* In a recording: all the subnets go there, as far as they can. */
-bool session_go_to(struct session *session, const char *time, struct text *error);
-
-/* The next event that the user should be told of at once, or NULL. */
-const char *session_next_notice(struct session *session);
-
-/* Once the fabric is known: finds the route and the link that the command line names. */
-bool session_find_named(struct session *session, const struct port **link, struct text *error);
+bool subnet_has_reached_limit(const struct subnet_view *subnet, uint64_t reports);
+/* Returns "mlx5_0/1: " where there are several subnets, and else nothing. */
+struct text subnet_prefix(const struct subnet_view *subnet);
+/* Goes to a time in a recording. The other subnets go there too, as far as they can. */
+bool subnet_go_to(struct subnet_view *subnet, const char *time, struct text *error);
+/* Returns the next event that the user should be told of at once, or NULL. */
+const char *subnet_next_notice(struct subnet_view *subnet);
+/* Finds the route and the link that the command line names, once the fabric is known. */
+bool subnet_find_named(struct subnet_view *subnet, const struct port **link, struct text *error);
 /* Tells the source which links and which route are being looked at. `link` may be NULL. */
-void session_focus(struct session *session, const struct port *link);
-
-/* Ends the session on the signals that ask a program to stop. */
-struct stop_signals {
-    ev_signal watchers[4];
-};
-
-void stop_signals_start(struct stop_signals *signals, struct session *session);
-void stop_signals_stop(struct stop_signals *signals, struct session *session);
+void subnet_focus(struct subnet_view *subnet, const struct port *link);

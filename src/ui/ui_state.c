@@ -4,7 +4,7 @@
 
 #include "core/query/lookup.h"
 
-/* The first view with the best claim. */
+/* The screen opens on the first of the views with the highest priority. */
 static void choose_view(struct ui_state *ui)
 {
     enum start_priority best = START_NONE;
@@ -18,24 +18,24 @@ static void choose_view(struct ui_state *ui)
     }
 }
 
-void ui_init(struct ui_state *ui, struct session *session, const struct view *const *views,
+void ui_init(struct ui_state *ui, struct subnet_view *subnet, const struct view *const *views,
              size_t count)
 {
     *ui = (struct ui_state){
-        .session = session, .view_state = &session->view_state, .view_state_stale = true};
+        .subnet = subnet, .view_state = &subnet->view_state, .view_state_stale = true};
     ui->view_state->ended_mode = ENDED_SHOWN;
-    ui->view_state->timeline = session->source->timeline;
-    ui->message = session->warning;
+    ui->view_state->timeline = subnet->source->timeline;
+    ui->message = subnet->display->warning;
     ui->table = VECTOR_RESERVE(&ui->tables, count);
     for (; ui->tables.count < count; ui->tables.count++)
         table_init(&ui->tables.items[ui->tables.count], views[ui->tables.count]);
     choose_view(ui);
 }
 
-/* The source is not ours to touch: that of a second way into a subnet has been closed by now. */
+/* This must not touch the source, since a duplicate subnet's has been closed by now. */
 void ui_release(struct ui_state *ui)
 {
-    ui->view_state->fabric = ui->session->fabric;
+    ui->view_state->fabric = ui->subnet->fabric;
     snapshot_cache_release(&ui->snapshots);
     fabric_free(ui->frozen);
     FOR_EACH (table, &ui->tables)
@@ -45,14 +45,14 @@ void ui_release(struct ui_state *ui)
 
 const struct fabric *ui_cached_snapshot(const struct ui_state *ui)
 {
-    const struct source *source = ui->session->source;
+    const struct source *source = ui->subnet->source;
     return source->is_seeking ? snapshot_cache_find(&ui->snapshots, source->sought) : NULL;
 }
 
 static void choose_fabric(struct ui_state *ui)
 {
     const struct fabric *copy = ui->frozen ? ui->frozen : ui_cached_snapshot(ui),
-                        *fabric = copy ? copy : ui->session->fabric;
+                        *fabric = copy ? copy : ui->subnet->fabric;
     ui->view_state_stale |= fabric != ui->view_state->fabric;
     ui->view_state->fabric = fabric;
 }
@@ -67,11 +67,11 @@ void ui_unfreeze(struct ui_state *ui)
 
 void ui_cache_snapshot(struct ui_state *ui)
 {
-    const struct session *session = ui->session;
+    const struct subnet_view *subnet = ui->subnet;
     choose_fabric(ui); /* lets go of any copy that may have to make room */
-    snapshot_cache_keep(&ui->snapshots, session->fabric,
-                        session->source->is_seeking ? session->source->sought
-                                                    : session->fabric->sweep.wall);
+    snapshot_cache_keep(&ui->snapshots, subnet->fabric,
+                        subnet->source->is_seeking ? subnet->source->sought
+                                                   : subnet->fabric->sweep.wall);
 }
 
 /* Opens on what the command line named, or else on what the fabric most has to show. */
@@ -80,7 +80,7 @@ static void open_on_first_sweep(struct ui_state *ui)
     const struct fabric *fabric = ui->view_state->fabric;
     const struct port *link = NULL;
     ui->has_opened = true;
-    if (!session_find_named(ui->session, &link, &ui->message))
+    if (!subnet_find_named(ui->subnet, &link, &ui->message))
         return;
     if (!ui->has_moved)
         choose_view(ui);
@@ -95,7 +95,7 @@ static void open_on_first_sweep(struct ui_state *ui)
 
 static void take_notices(struct ui_state *ui)
 {
-    for (const char *notice; (notice = session_next_notice(ui->session));) {
+    for (const char *notice; (notice = subnet_next_notice(ui->subnet));) {
         ui->message.length = ui->awaits_notice ? 0 : ui->message.length;
         ui->awaits_notice = false;
         text_join(&ui->message, " ", notice);
@@ -115,7 +115,7 @@ bool ui_sync_in_part(struct ui_state *ui)
     } else if (ui->stats_are_stale) {
         summary_stats_measure(&view_state->stats, fabric, &view_state->selection);
         ui->stats_are_stale = false;
-    } else if (!ui->has_opened && fabric->sweeps && !ui->session->source->is_seeking) {
+    } else if (!ui->has_opened && fabric->sweeps && !ui->subnet->source->is_seeking) {
         open_on_first_sweep(ui);
     } else if (ui->table_stale) {
         table_build(ui->table, view_state);
@@ -178,12 +178,14 @@ const struct port *ui_link(const struct ui_state *ui)
 const struct port *ui_subject(const struct ui_state *ui)
 {
     const struct row *row = table_row(ui->table, ui->table->cursor);
-    return ui->layer != LAYER_TABLE ? ui_link(ui) : row ? row->port : NULL;
+    if (ui->layer != LAYER_TABLE)
+        return ui_link(ui);
+    return row ? row->port : NULL;
 }
 
 void ui_refocus(struct ui_state *ui)
 {
-    session_focus(ui->session, ui_link(ui));
+    subnet_focus(ui->subnet, ui_link(ui));
 }
 
 const struct finding *ui_finding(const struct ui_state *ui)

@@ -22,7 +22,7 @@ struct prompt {
 };
 
 struct ui_state {
-    struct session *session;
+    struct subnet_view *subnet;
     struct view_state *view_state;
     struct fabric *frozen;
     struct snapshot_cache snapshots;
@@ -46,7 +46,7 @@ struct ui_state {
     uint64_t version;
 };
 
-void ui_init(struct ui_state *ui, struct session *session, const struct view *const *views,
+void ui_init(struct ui_state *ui, struct subnet_view *subnet, const struct view *const *views,
              size_t count);
 void ui_release(struct ui_state *ui);
 /* Catches up with the fabric. Rows are valid only after this. */
@@ -70,7 +70,7 @@ const struct finding *ui_finding(const struct ui_state *ui);
 void ui_refocus(struct ui_state *ui);
 void ui_unfreeze(struct ui_state *ui);
 
-/* Keeps the session's fabric as it is now, for a step in a recording to come back to. */
+/* Keeps the subnet's fabric as it is now, for a step in a recording to come back to. */
 void ui_cache_snapshot(struct ui_state *ui);
 /* The copy of the sweep that a seek is heading for; NULL if there is no seek, or no copy. */
 const struct fabric *ui_cached_snapshot(const struct ui_state *ui);

@@ -85,6 +85,6 @@ struct text verdict_grounds(const struct view_state *view_state)
     if (!fabric->has_interval)
         return text_of("One reading shows no fault%s. A second would show growth.", but);
     return text_of("All is well%s%s: %s read, and no fault among them.",
-                   view_state->next ? " on this subnet" : "", but,
+                   view_state_next(view_state) ? " on this subnet" : "", but,
                    text_count(stats->ports, "port").s);
 }

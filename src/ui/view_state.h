@@ -19,10 +19,10 @@ struct map_state {
 };
 
 struct view_state {
-    const struct fabric *fabric;   /* the live one, or a frozen copy */
-    const char *label;             /* the operator's name for the subnet, or NULL */
-    struct view_state *next;       /* round the subnets; NULL if there is only this one */
-    struct text unmonitored_ports; /* this host's ports to subnets that are not watched */
+    const struct fabric *fabric;      /* the live one, or a frozen copy */
+    const char *label;                /* the operator's name for the subnet, or NULL */
+    const struct subnet_view *subnet; /* that this is part of, or NULL */
+    struct text unmonitored_ports;    /* this host's ports to subnets that are not watched */
     struct selection selection;
     enum scope scope;
     bool facing_hosts_only;
@@ -46,9 +46,12 @@ struct view_state {
     struct summary_stats stats; /* only for the screen, which measures them itself */
 };
 
-#define FOR_EACH_OTHER_SUBNET(each, view_state)                                                \
-    for (const struct view_state *each = (view_state)->next; (each) && (each) != (view_state); \
-         (each) = (each)->next)
+/* Returns the next subnet's, going round them all, or NULL if there is only this one. */
+const struct view_state *view_state_next(const struct view_state *view_state);
+
+#define FOR_EACH_OTHER_SUBNET(each, view_state)                       \
+    for (const struct view_state *each = view_state_next(view_state); \
+         (each) && (each) != (view_state); (each) = view_state_next(each))
 
 static inline const char *view_state_label(const struct view_state *view_state)
 {

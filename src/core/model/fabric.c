@@ -17,8 +17,8 @@ uint64_t fabric_layout(const struct fabric *fabric)
     uint64_t layout =
         DIGEST(fabric->index.layout, fabric->reference != NULL, policy->expected_links,
                policy->expected[WIDTH], policy->expected[SPEED], policy->sm.known);
-    FOR_EACH (subnet, &policy->subnets)
-        layout = DIGEST(layout, (*subnet)->index.layout, (*subnet)->sweeps > 0);
+    FOR_EACH_FABRIC (subnet, policy)
+        layout = DIGEST(layout, subnet->index.layout, subnet->sweeps > 0);
     return layout;
 }
 

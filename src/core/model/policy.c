@@ -10,7 +10,6 @@ struct policy policy_default(void)
 
 void policy_release(struct policy *policy)
 {
-    free(policy->subnets.items);
     free(policy->cabling.items);
     u64_map_free_with_values(&policy->locations);
     u64_map_free_with_values(&policy->names);
@@ -19,7 +18,9 @@ void policy_release(struct policy *policy)
 
 struct text planned_end_text(const struct planned_end *end)
 {
-    return end->label[0] ? text_of("%s port %s", end->name, end->label)
-           : end->port   ? text_of("%s/%u", end->name, end->port)
-                         : text_of("%s", end->name);
+    if (end->label[0])
+        return text_of("%s port %s", end->name, end->label);
+    if (end->port)
+        return text_of("%s/%u", end->name, end->port);
+    return text_of("%s", end->name);
 }

@@ -31,6 +31,12 @@ struct planned_cable {
     bool is_loose; /* the second end's name may be a planner's own, as in topology.conf */
 };
 
+/* The fabrics of all the subnets, where several are monitored. With only one it is empty. */
+struct fabric_set {
+    /* Returns the first fabric when given NULL, and NULL after the last. */
+    const struct fabric *(*after)(const struct fabric_set *set, const struct fabric *previous);
+};
+
 struct policy {
     double congestion_threshold;
     bool threshold_alarms; /* the operator chose it, and wants to hear of every port past it */
@@ -39,20 +45,32 @@ struct policy {
     uint64_t max_retransmission;
     unsigned expected[LINK_PROPERTY_COUNT]; /* 0 for no expectation */
     int expected_links;                     /* of each host; 0 for no expectation */
-    const silence_list *silences;           /* which their store keeps current; may be NULL */
     struct u64_map names;                   /* node GUID to string */
     struct u64_map locations;               /* to a string, from a GUID or a `name_digest` */
     VECTOR(struct planned_cable) cabling;
     struct sm_options sm;
     VECTOR(struct partition) partitions;
-    const hostlist *job_hosts; /* that run one job, and so should move alike; may be NULL */
-    VECTOR(const struct fabric *) subnets; /* all that are being watched */
     bool keep_ended_findings; /* keep every alarm and cause of congestion since the mark, at its
                                  worst */
+
+    /* These change while the program runs, so others own them. Each may be NULL. */
+    const silence_list *silences;
+    const hostlist *job_hosts; /* they run one job, and so should move alike */
+    const struct fabric_set *subnets;
 };
 
 struct policy policy_default(void);
 void policy_release(struct policy *policy);
+
+static inline const struct fabric *policy_subnet_after(const struct policy *policy,
+                                                       const struct fabric *previous)
+{
+    return policy->subnets ? policy->subnets->after(policy->subnets, previous) : NULL;
+}
+
+#define FOR_EACH_FABRIC(each, policy)                                         \
+    for (const struct fabric *each = policy_subnet_after(policy, NULL); each; \
+         (each) = policy_subnet_after(policy, each))
 
 /* The error counters whose growth can raise a finding. */
 static inline counter_set policy_checked_errors(const struct policy *policy)

@@ -61,10 +61,10 @@ static void mark_listed(struct selection *selection, const struct fabric *fabric
         mark_node(selection, *node, LINKS_LISTED_HOST | OF_LISTED_HOST);
     }
     bool has_looked = fabric->sweeps;
-    FOR_EACH (subnet, &fabric->policy->subnets) {
-        has_looked &= (*subnet)->sweeps > 0;
-        if (*subnet != fabric)
-            match_hosts(selection, *subnet, matched);
+    FOR_EACH_FABRIC (subnet, fabric->policy) {
+        has_looked &= subnet->sweeps > 0;
+        if (subnet != fabric)
+            match_hosts(selection, subnet, matched);
     }
     for (size_t i = 0; has_looked && i < selection->hosts.count; i++)
         if (!matched[i])

@@ -7,14 +7,13 @@
 struct batch {
     struct presenter base;
     struct output output;
-    struct stop_signals stop_signals;
     int status; /* the worst of the subnets that are done */
-    struct course {
+    struct check_progress {
         uint64_t intervals;
         micros swept;         /* the time of the last sweep that it saw */
         struct fabric *worst; /* of a recording's earlier runs, the one with the worst verdict */
         int worst_status;
-        bool is_away; /* its source is, and that has been told */
+        bool is_away; /* its source is lost or stalled, and that has been told */
     } of[MAX_SUBNETS];
 };
 
@@ -25,142 +24,148 @@ static int worse(int a, int b)
 }
 
 /* The program ends with the last subnet. `error` may be empty. */
-static void conclude(struct batch *batch, struct session *session, int status, const char *error)
+static void conclude(struct batch *batch, struct subnet_view *subnet, int status, const char *error)
 {
-    if (session->first->open_errors.length)
+    if (subnet->display->open_errors.length)
         status = worse(status, EXIT_CANNOT_RUN);
-    batch->output.joint.status = batch->status = worse(batch->status, status);
+    batch->output.combined.status = batch->status = worse(batch->status, status);
     if (*error)
-        text_join(&session->first->error, "; ",
-                  text_of("%s%s", session_prefix(session).s, error).s);
-    if (session_conclude(session) && output_join(&batch->output))
-        session_finish(session, batch->status);
+        text_join(&subnet->display->outcome.error, "; ",
+                  text_of("%s%s", subnet_prefix(subnet).s, error).s);
+    if (subnet_conclude(subnet) && output_write_combined(&batch->output))
+        display_finish(subnet->display, batch->status);
 }
 
-static void report(struct batch *batch, struct session *session)
+static void report(struct batch *batch, struct subnet_view *subnet)
 {
-    if (!output_must_skip(&batch->output) && !output_report(&batch->output, session, NULL))
+    if (!output_must_skip(&batch->output) && !output_report(&batch->output, subnet, NULL))
         return;
-    if (session_has_run_its_course(session, batch->output.of[session->index].reports))
-        conclude(batch, session, 0, "");
+    if (subnet_has_reached_limit(subnet, batch->output.of[subnet->index].reports))
+        conclude(batch, subnet, 0, "");
 }
 
-static int status_now(struct session *session)
+static int status_now(struct subnet_view *subnet)
 {
-    view_state_refresh(&session->view_state);
-    return check_status(&session->view_state, &(struct text){0}) % EXIT_CANNOT_RUN;
+    view_state_refresh(&subnet->view_state);
+    return check_status(&subnet->view_state, &(struct text){0}) % EXIT_CANNOT_RUN;
 }
 
 /* A restart forgets every finding, but the verdict is on the whole recording. */
-static void keep_if_worst(struct presenter *base, struct session *session)
+static void keep_if_worst(struct presenter *base, struct subnet_view *subnet)
 {
-    struct course *course = &CONTAINER_OF(base, struct batch, base)->of[session->index];
-    int status = session->show.whole_run && course->intervals && session->fabric->sweeps > 1
-                     ? status_now(session)
-                     : 0;
-    if (status <= course->worst_status)
+    struct check_progress *progress = &CONTAINER_OF(base, struct batch, base)->of[subnet->index];
+    if (!subnet->display->show->whole_run || !progress->intervals || subnet->fabric->sweeps < 2)
         return;
-    fabric_free(course->worst);
-    course->worst = fabric_snapshot(session->fabric);
-    course->worst_status = status;
+    int status = status_now(subnet);
+    if (status <= progress->worst_status)
+        return;
+    fabric_free(progress->worst);
+    progress->worst = fabric_snapshot(subnet->fabric);
+    progress->worst_status = status;
 }
 
-static void give_verdict(struct batch *batch, struct session *session)
+static void give_verdict(struct batch *batch, struct subnet_view *subnet)
 {
-    const struct course *course = &batch->of[session->index];
+    const struct check_progress *progress = &batch->of[subnet->index];
     struct text error = {0};
-    if (course->worst && course->worst_status > status_now(session))
-        session->view_state.fabric = course->worst;
-    if (output_report(&batch->output, session, NULL)) {
-        int status = check_status(&session->view_state, &error);
-        conclude(batch, session,
-                 session->show.gives_verdict || status == EXIT_CANNOT_RUN ? status : 0, error.s);
+    if (progress->worst && progress->worst_status > status_now(subnet))
+        subnet->view_state.fabric = progress->worst;
+    if (output_report(&batch->output, subnet, NULL)) {
+        int status = check_status(&subnet->view_state, &error);
+        conclude(batch, subnet,
+                 subnet->display->show->gives_verdict || status == EXIT_CANNOT_RUN ? status : 0,
+                 error.s);
     }
-    session->view_state.fabric = session->fabric;
+    subnet->view_state.fabric = subnet->fabric;
 }
 
-static void check_interval(struct batch *batch, struct session *session)
+static void check_interval(struct batch *batch, struct subnet_view *subnet)
 {
-    uint64_t intervals = ++batch->of[session->index].intervals;
-    if (session->show.whole_run ? session_has_run_its_course(session, intervals)
-                                : !check_is_premature(&session->view_state))
-        give_verdict(batch, session);
+    uint64_t intervals = ++batch->of[subnet->index].intervals;
+    if (subnet->display->show->whole_run ? subnet_has_reached_limit(subnet, intervals)
+                                         : !check_is_premature(&subnet->view_state))
+        give_verdict(batch, subnet);
 }
 
 /* What a long check has found so far is not lost, but it does not pass for the whole. */
-static void cut_short(struct batch *batch, struct session *session, const char *why)
+static void cut_short(struct batch *batch, struct subnet_view *subnet, const char *why)
 {
-    session->view_state.cut_short = text_of("%s", why);
-    if (session->show.check &&
-        (session->first->next || (session->show.whole_run && batch->of[session->index].intervals)))
-        give_verdict(batch, session);
+    subnet->view_state.cut_short = text_of("%s", why);
+    if (subnet->display->show->check &&
+        (display_has_several(subnet->display) ||
+         (subnet->display->show->whole_run && batch->of[subnet->index].intervals)))
+        give_verdict(batch, subnet);
     else
-        conclude(batch, session, EXIT_CANNOT_RUN, why);
+        conclude(batch, subnet, EXIT_CANNOT_RUN, why);
 }
 
 /* A run without an end waits for the subnet if it is a recorder, or still serves others. */
-static void lose(struct batch *batch, struct session *session)
+static void lose(struct batch *batch, struct subnet_view *subnet)
 {
-    const struct show_options *show = &session->show;
+    const struct show_options *show = subnet->display->show;
     bool has_reason_to_wait =
-        session->is_recorder || session->first->next || session != session->first;
+        subnet->is_recorder || display_has_several(subnet->display) || subnet->index > 0;
     if (!has_reason_to_wait || show->check || show->count || show->duration)
-        cut_short(batch, session, session->fabric->phase_text);
-    else if (!batch->of[session->index].is_away)
-        output_warn(&batch->output, "%s%s", session_prefix(session).s, session->fabric->phase_text);
+        cut_short(batch, subnet, subnet->fabric->phase_text);
+    else if (!batch->of[subnet->index].is_away)
+        output_warn(&batch->output, "%s%s", subnet_prefix(subnet).s, subnet->fabric->phase_text);
 }
 
-static void end(struct batch *batch, struct session *session)
+static void end(struct batch *batch, struct subnet_view *subnet)
 {
-    const struct fabric *fabric = session->fabric;
+    const struct fabric *fabric = subnet->fabric;
     bool has_files = fabric->origin.kind == ORIGIN_FILES && fabric->sweeps &&
-                     output_narrow(&batch->output, session);
-    if (session->show.check && (has_files || batch->of[session->index].intervals))
-        give_verdict(batch, session);
+                     output_narrow(&batch->output, subnet);
+    if (subnet->display->show->check && (has_files || batch->of[subnet->index].intervals))
+        give_verdict(batch, subnet);
     else if (has_files)
-        output_report(&batch->output, session, NULL);
-    bool has_reported = batch->output.of[session->index].reports;
+        output_report(&batch->output, subnet, NULL);
+    bool has_reported = batch->output.of[subnet->index].reports;
     if (has_reported && fabric->phase_text[0])
         output_warn(&batch->output, "%s", fabric->phase_text);
-    if (session->is_done || session->first->finished)
+    if (subnet->is_done || subnet->display->outcome.is_final)
         return;
-    conclude(batch, session, has_reported ? 0 : EXIT_CANNOT_RUN,
-             has_reported            ? ""
-             : fabric->phase_text[0] ? fabric->phase_text
-                                     : "the recording holds no whole interval to report on");
+    if (has_reported)
+        conclude(batch, subnet, 0, "");
+    else if (fabric->phase_text[0])
+        conclude(batch, subnet, EXIT_CANNOT_RUN, fabric->phase_text);
+    else
+        conclude(batch, subnet, EXIT_CANNOT_RUN,
+                 "the recording holds no whole interval to report on");
 }
 
-static void update(struct presenter *base, struct session *session)
+static void update(struct presenter *base, struct subnet_view *subnet)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
-    struct course *course = &batch->of[session->index];
-    const struct fabric *fabric = session->fabric;
-    bool swept = fabric->previous_sweep != course->swept && fabric->sweeps > fabric->resumed;
+    struct check_progress *progress = &batch->of[subnet->index];
+    const struct fabric *fabric = subnet->fabric;
+    bool swept = fabric->previous_sweep != progress->swept && fabric->sweeps > fabric->resumed;
     bool is_away =
         fabric->phase == PHASE_STALLED ||
-        (fabric->phase == PHASE_LOST && (!session->source->play || session->source->is_present));
-    course->swept = fabric->previous_sweep;
+        (fabric->phase == PHASE_LOST && (!subnet->source->play || subnet->source->is_present));
+    progress->swept = fabric->previous_sweep;
     output_pass_on_notices(&batch->output);
 
     if (is_away)
-        lose(batch, session);
+        lose(batch, subnet);
     else if (fabric->phase == PHASE_ENDED)
-        end(batch, session);
+        end(batch, subnet);
     else if (swept && fabric->origin.kind != ORIGIN_FILES &&
-             output_narrow(&batch->output, session) && fabric->sweeps > 1 &&
-             (fabric->routing.checked || !session->show.awaits_routes))
-        (session->show.check ? check_interval : report)(batch, session);
-    course->is_away = is_away;
+             output_narrow(&batch->output, subnet) && fabric->sweeps > 1 &&
+             (fabric->routing.checked || !subnet->display->show->awaits_routes))
+        (subnet->display->show->check ? check_interval : report)(batch, subnet);
+    progress->is_away = is_away;
 }
 
 static void stop(struct presenter *base)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
-    FOR_EACH_SESSION (session, batch->output.session)
-        if (session->show.check && !session->is_done)
-            cut_short(batch, session,
-                      batch->of[session->index].intervals ? "interrupted before the end"
-                                                          : "interrupted before it could look");
+    FOR_EACH_SUBNET (subnet, batch->output.display)
+        if (subnet->display->show->check && !subnet->is_done)
+            cut_short(batch, subnet,
+                      batch->of[subnet->index].intervals ? "interrupted before the end"
+                                                         : "interrupted before it could look");
+    display_finish(batch->output.display, 0);
 }
 
 static void reopen(struct presenter *base)
@@ -168,21 +173,18 @@ static void reopen(struct presenter *base)
     output_reopen(&CONTAINER_OF(base, struct batch, base)->output);
 }
 
-static void add_subnet(struct presenter *base, struct session *session)
+static void add_subnet(struct presenter *base, struct subnet_view *subnet)
 {
-    session->view_state.unfold_alarms = true;
-    if (session->show.whole_run)
-        session->view_state.ended_mode = ENDED_COUNTED;
+    subnet->view_state.unfold_alarms = true;
+    if (subnet->display->show->whole_run)
+        subnet->view_state.ended_mode = ENDED_COUNTED;
 }
 
 /* Its last metrics would otherwise be repeated for ever. */
-static void remove_subnet(struct presenter *base, struct session *session)
+static void remove_subnet(struct presenter *base, struct subnet_view *subnet)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
-    struct joint_part *part = &batch->output.joint.parts[session->index];
-    free(part->text);
-    free(part->down_hosts.items);
-    *part = (struct joint_part){0};
+    combined_remove(&batch->output.combined, subnet->index);
 }
 
 static void close_batch(struct presenter *base)
@@ -191,11 +193,10 @@ static void close_batch(struct presenter *base)
     output_close(&batch->output);
     for (size_t i = 0; i < MAX_SUBNETS; i++)
         fabric_free(batch->of[i].worst);
-    stop_signals_stop(&batch->stop_signals, batch->output.session);
     free(batch);
 }
 
-struct presenter *batch_open(struct session *session)
+struct presenter *batch_open(struct display *display)
 {
     struct batch *batch = NEW(struct batch);
     batch->base = (struct presenter){update,
@@ -205,12 +206,11 @@ struct presenter *batch_open(struct session *session)
                                      .reopen = reopen,
                                      .add = add_subnet,
                                      .remove = remove_subnet};
-    FOR_EACH_SESSION (each, session)
+    FOR_EACH_SUBNET (each, display)
         add_subnet(&batch->base, each);
-    if (!output_open(&batch->output, session, STDOUT_FILENO)) {
+    if (!output_open(&batch->output, display, STDOUT_FILENO)) {
         free(batch);
         return NULL;
     }
-    stop_signals_start(&batch->stop_signals, session);
     return &batch->base;
 }

@@ -47,8 +47,8 @@ int check_status(const struct view_state *view_state, struct text *error)
         return EXIT_CANNOT_RUN;
     }
     /* The hosts need not be on every subnet. */
-    bool may_lack_hosts =
-        incidents[SEVERITY_WARNING] || (view_state->next && view_state->fabric->linked_ports.count);
+    bool may_lack_hosts = incidents[SEVERITY_WARNING] ||
+                          (view_state_next(view_state) && view_state->fabric->linked_ports.count);
     if (!verdict.ports && !(view_state->selection.hosts.count && may_lack_hosts)) {
         fail_with(error, "there is no link to check%s",
                   view_state->fabric->linked_ports.count ? " among those selected"

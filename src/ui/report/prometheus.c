@@ -1,6 +1,7 @@
 /* The text format that node_exporter's textfile collector reads. What is unknown is left out. */
+#include "ui/report/prometheus.h"
+
 #include "core/model/names.h"
-#include "ui/report/buffer.h"
 #include "ui/report/extremes.h"
 
 #include <stdlib.h>
@@ -60,95 +61,83 @@ static void add_port_labels(struct buffer *buffer, const struct report *report,
     add_label(buffer, ',', "subnet", subnet_of(report));
 }
 
-/* `labels` are ours, and need no escaping; they may be empty. */
-static void write_sample(const struct report *report, FILE *out, const char *name,
-                         const char *labels, double value)
+static struct buffer *add_gauge_family(struct metrics *metrics, const char *name, const char *help)
 {
-    struct buffer buffer = {0};
+    VECTOR_ADD(&metrics->families, (struct metric_family){name, help, METRIC_GAUGE});
+    return &metrics->families.items[metrics->families.count - 1].series;
+}
+
+/* It goes to the latest family. `labels` are ours, and need no escaping; they may be empty. */
+static void add_sample(const struct report *report, struct metrics *metrics, const char *labels,
+                       double value)
+{
+    struct metric_family *family = &metrics->families.items[metrics->families.count - 1];
+    struct buffer *buffer = &family->series;
     bool has_labels = *labels || subnet_of(report).type != VALUE_ABSENT;
-    buffer_add(&buffer, text_of("ibfabtop_%s%s%s", name, *labels ? "{" : "", labels).s);
-    add_label(&buffer, *labels ? ',' : '{', "subnet", subnet_of(report));
-    buffer_add(&buffer, text_of("%s %.15g\n", has_labels ? "}" : "", value).s);
-    buffer_finish(&buffer, out);
+    buffer_add(buffer, text_of("ibfabtop_%s%s%s", family->name, *labels ? "{" : "", labels).s);
+    add_label(buffer, *labels ? ',' : '{', "subnet", subnet_of(report));
+    buffer_add(buffer, text_of("%s %.15g\n", has_labels ? "}" : "", value).s);
 }
 
-static void write_heading(FILE *out, const char *name, enum metric_type type, const char *help)
+static void add_gauge(const struct report *report, struct metrics *metrics, const char *name,
+                      const char *help, double value)
 {
-    fprintf(out, "# HELP ibfabtop_%s %s\n# TYPE ibfabtop_%s %s\n", name, help, name,
-            type == METRIC_COUNTER ? "counter" : "gauge");
+    add_gauge_family(metrics, name, help);
+    add_sample(report, metrics, "", value);
 }
 
-static void write_gauge(const struct report *report, FILE *out, const char *name, const char *help,
-                        double value)
-{
-    write_heading(out, name, METRIC_GAUGE, help);
-    write_sample(report, out, name, "", value);
-}
-
-static void write_fabric(const struct report *report, FILE *out)
+static void collect_fabric(const struct report *report, struct metrics *metrics)
 {
     const struct fabric *fabric = report->view_state->fabric;
     const struct sweep *sweep = &report->extremes->sweep;
-    write_gauge(report, out, "sweep_timestamp_seconds", "When the last sweep ended.",
-                to_seconds(fabric->sweep.wall));
-    write_gauge(report, out, "sweep_duration_seconds", "How long the last sweep took.",
-                to_seconds(sweep->duration));
-    write_gauge(report, out, "sweep_mads", "Management datagrams sent during the last sweep.",
-                sweep->mads);
-    write_gauge(report, out, "sweep_timeouts", "Those of them that went unanswered.",
-                sweep->timeouts);
-    write_gauge(report, out, "switches", "Switches seen.", (double)fabric->counts.switches);
-    write_gauge(report, out, "adapters", "Adapters seen.", (double)fabric->counts.adapters);
-    write_gauge(report, out, "links", "Links that are up.", (double)report->extremes->fewest_links);
+    add_gauge(report, metrics, "sweep_timestamp_seconds", "When the last sweep ended.",
+              to_seconds(fabric->sweep.wall));
+    add_gauge(report, metrics, "sweep_duration_seconds", "How long the last sweep took.",
+              to_seconds(sweep->duration));
+    add_gauge(report, metrics, "sweep_mads", "Management datagrams sent during the last sweep.",
+              sweep->mads);
+    add_gauge(report, metrics, "sweep_timeouts", "Those of them that went unanswered.",
+              sweep->timeouts);
+    add_gauge(report, metrics, "switches", "Switches seen.", (double)fabric->counts.switches);
+    add_gauge(report, metrics, "adapters", "Adapters seen.", (double)fabric->counts.adapters);
+    add_gauge(report, metrics, "links", "Links that are up.",
+              (double)report->extremes->fewest_links);
 }
 
-static void write_port_findings(const struct report *report, FILE *out)
+static void collect_port_findings(const struct report *report, struct metrics *metrics)
 {
-    struct buffer buffer = {0};
-    write_heading(out, "port_finding", METRIC_GAUGE,
-                  "A warning or an error that holds at this port.");
+    struct buffer *buffer =
+        add_gauge_family(metrics, "port_finding", "A warning or an error that holds at this port.");
     FOR_EACH (finding, &report->extremes->findings) {
-        buffer_add(&buffer, "ibfabtop_port_finding");
-        add_port_labels(&buffer, report, finding->port);
-        add_label(&buffer, ',', "kind", value_word(finding_types[finding->kind].name));
-        add_label(&buffer, ',', "severity", value_word(severity_name(finding->severity)));
-        buffer_add(&buffer, "} 1\n");
+        buffer_add(buffer, "ibfabtop_port_finding");
+        add_port_labels(buffer, report, finding->port);
+        add_label(buffer, ',', "kind", value_word(finding_types[finding->kind].name));
+        add_label(buffer, ',', "severity", value_word(severity_name(finding->severity)));
+        buffer_add(buffer, "} 1\n");
     }
-    buffer_finish(&buffer, out);
 }
 
-static void write_finding_counts(const struct report *report, FILE *out)
+static void collect_finding_counts(const struct report *report, struct metrics *metrics)
 {
     const struct view_state *view_state = report->view_state;
-    write_heading(out, "findings", METRIC_GAUGE,
-                  "How many findings of this kind and severity hold.");
+    add_gauge_family(metrics, "findings", "How many findings of this kind and severity hold.");
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
         for (int severity = 0; severity < SEVERITY_COUNT; severity++)
-            write_sample(report, out, "findings",
-                         text_of("kind=\"%s\",severity=\"%s\"", finding_types[kind].name,
-                                 severity_name(severity))
-                             .s,
-                         (double)report->extremes->holding[kind][severity]);
-    write_heading(out, "incidents", METRIC_GAUGE,
-                  "How many faults there are, each counted once however many findings it makes.");
+            add_sample(report, metrics,
+                       text_of("kind=\"%s\",severity=\"%s\"", finding_types[kind].name,
+                               severity_name(severity))
+                           .s,
+                       (double)report->extremes->holding[kind][severity]);
+    add_gauge_family(
+        metrics, "incidents",
+        "How many faults there are, each counted once however many findings it makes.");
     for (int severity = SEVERITY_WARNING; severity < SEVERITY_COUNT; severity++)
-        write_sample(report, out, "incidents",
-                     text_of("severity=\"%s\"", severity_name(severity)).s,
-                     (double)report->extremes->incidents[severity]);
-    write_gauge(report, out, "incidents_silenced", "How many more the --ignore file covers.",
-                (double)view_state->shown.silenced);
+        add_sample(report, metrics, text_of("severity=\"%s\"", severity_name(severity)).s,
+                   (double)report->extremes->incidents[severity]);
+    add_gauge(report, metrics, "incidents_silenced", "How many more the --ignore file covers.",
+              (double)view_state->shown.silenced);
 }
 
-/*
- * The format wants each metric's series together, but a pass over the ports for each would be slow.
- * So one pass notes how every series ends, and the lines are put together afterwards.
- */
-struct family {
-    const struct field *field;
-    struct buffer endings; /* a string a port: what follows its labels, or "" for no series */
-};
-
-typedef VECTOR(struct family) family_list;
 typedef VECTOR(const struct field *) field_list;
 
 static const struct field port_info = {
@@ -178,16 +167,66 @@ static void note_sample(struct buffer *endings, const struct field *field, struc
     buffer_add_char(endings, '\n');
 }
 
-/* `labels` holds a string a port, in the order of the endings. */
-static void write_family(const struct family *family, const struct buffer *labels, FILE *out)
+static void add_port_family(struct metrics *metrics, const struct field *field)
 {
-    const struct field *field = family->field;
-    struct text name = text_of("ibfabtop_%s", field->metric.name);
+    VECTOR_ADD(&metrics->families, (struct metric_family){field->metric.name, field->metric.help,
+                                                          field->metric.type, field});
+}
+
+/* A pass over the ports for each family would be slow, so one pass notes how every series ends. */
+static void collect_ports(const struct report *report, struct metrics *metrics)
+{
+    size_t first = metrics->families.count;
+    field_list info_labels = {0};
+    if (!report->lean_metrics)
+        add_port_family(metrics, &port_info);
+    FOR_EACH (field, &port_fields) {
+        if (field->metric.name && (field->lean || !report->lean_metrics))
+            add_port_family(metrics, field);
+        if (field->info_label)
+            VECTOR_ADD(&info_labels, field);
+    }
+
+    sort_list ports = report_ports(report);
+    struct port_row row = port_row_of(report);
+    for (size_t at = 0; port_row_set_in_pass(&row, &ports, at); at++) {
+        add_port_labels(&metrics->port_labels, report, row.port);
+        buffer_add_char(&metrics->port_labels, '\0');
+        for (size_t i = first; i < metrics->families.count; i++) {
+            struct metric_family *family = &metrics->families.items[i];
+            if (family->field == &port_info)
+                note_info(&family->series, &info_labels, &row);
+            else
+                note_sample(&family->series, family->field, &row);
+            buffer_add_char(&family->series, '\0');
+        }
+    }
+    free(ports.items);
+    free(info_labels.items);
+}
+
+void metrics_collect(struct metrics *metrics, const struct report *report)
+{
+    struct extremes of_one_sweep = {0};
+    struct report whole = *report;
+    if (!whole.extremes)
+        whole.extremes = &of_one_sweep;
+    extremes_add_findings(whole.extremes, whole.view_state);
+    collect_fabric(&whole, metrics);
+    collect_port_findings(&whole, metrics);
+    collect_finding_counts(&whole, metrics);
+    collect_ports(&whole, metrics);
+    extremes_clear(&of_one_sweep);
+}
+
+static void write_port_series(const struct metric_family *family, const struct buffer *labels,
+                              FILE *out)
+{
+    struct text name = text_of("ibfabtop_%s", family->name);
     struct buffer buffer = {0};
-    write_heading(out, field->metric.name, field->metric.type, field->metric.help);
     for (size_t label_at = 0, ending_at = 0; label_at < labels->length;) {
-        assert(ending_at < family->endings.length);
-        const char *label = labels->bytes + label_at, *ending = family->endings.bytes + ending_at;
+        assert(ending_at < family->series.length);
+        const char *label = labels->bytes + label_at, *ending = family->series.bytes + ending_at;
         size_t label_length = strlen(label), ending_length = strlen(ending);
         if (ending_length) {
             buffer_add_bytes(&buffer, name.s, name.length);
@@ -201,54 +240,35 @@ static void write_family(const struct family *family, const struct buffer *label
     buffer_finish(&buffer, out);
 }
 
-static void write_ports(const struct report *report, FILE *out)
+void metrics_write(const struct metrics *const *subnets, size_t count, FILE *out)
 {
-    family_list families = {0};
-    field_list info_labels = {0};
-    if (!report->lean_metrics)
-        VECTOR_ADD(&families, (struct family){&port_info});
-    FOR_EACH (field, &port_fields) {
-        if (field->metric.name && (field->lean || !report->lean_metrics))
-            VECTOR_ADD(&families, (struct family){field});
-        if (field->info_label)
-            VECTOR_ADD(&info_labels, field);
-    }
-
-    sort_list ports = report_ports(report);
-    struct port_row row = port_row_of(report);
-    struct buffer labels = {0};
-    for (size_t at = 0; port_row_set_in_pass(&row, &ports, at); at++) {
-        add_port_labels(&labels, report, row.port);
-        buffer_add_char(&labels, '\0');
-        FOR_EACH (family, &families) {
-            if (family->field == &port_info)
-                note_info(&family->endings, &info_labels, &row);
-            else
-                note_sample(&family->endings, family->field, &row);
-            buffer_add_char(&family->endings, '\0');
+    for (size_t at = 0; count && at < subnets[0]->families.count; at++) {
+        const struct metric_family *first = &subnets[0]->families.items[at];
+        fprintf(out, "# HELP ibfabtop_%s %s\n# TYPE ibfabtop_%s %s\n", first->name, first->help,
+                first->name, first->type == METRIC_COUNTER ? "counter" : "gauge");
+        for (size_t i = 0; i < count; i++) {
+            assert(subnets[i]->families.count == subnets[0]->families.count);
+            const struct metric_family *family = &subnets[i]->families.items[at];
+            if (family->field)
+                write_port_series(family, &subnets[i]->port_labels, out);
+            else if (family->series.length)
+                fwrite(family->series.bytes, 1, family->series.length, out);
         }
     }
+}
 
-    FOR_EACH (family, &families) {
-        write_family(family, &labels, out);
-        free(family->endings.bytes);
-    }
-    free(labels.bytes);
-    free(ports.items);
-    free(info_labels.items);
-    free(families.items);
+void metrics_release(struct metrics *metrics)
+{
+    FOR_EACH (family, &metrics->families)
+        free(family->series.bytes);
+    free(metrics->families.items);
+    free(metrics->port_labels.bytes);
 }
 
 void report_prometheus(const struct report *report, FILE *out)
 {
-    struct extremes of_one_sweep = {0};
-    struct report whole = *report;
-    if (!whole.extremes)
-        whole.extremes = &of_one_sweep;
-    extremes_add_findings(whole.extremes, whole.view_state);
-    write_fabric(&whole, out);
-    write_port_findings(&whole, out);
-    write_finding_counts(&whole, out);
-    write_ports(&whole, out);
-    extremes_clear(&of_one_sweep);
+    struct metrics metrics = {0};
+    metrics_collect(&metrics, report);
+    metrics_write((const struct metrics *[]){&metrics}, 1, out);
+    metrics_release(&metrics);
 }

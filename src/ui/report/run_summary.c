@@ -9,22 +9,23 @@ struct summary {
     struct output output;
 };
 
-static void update(struct presenter *base, struct session *session)
+static void update(struct presenter *base, struct subnet_view *subnet)
 {
     struct output *output = &CONTAINER_OF(base, struct summary, base)->output;
-    const struct fabric *fabric = session->fabric;
-    if (fabric->phase != PHASE_ENDED || !output_narrow(output, session))
+    const struct fabric *fabric = subnet->fabric;
+    if (fabric->phase != PHASE_ENDED || !output_narrow(output, subnet))
         return;
     if (!fabric->has_interval) {
-        session_fail(session, "the recording holds no whole interval to report on");
+        display_fail(subnet->display, "the recording holds no whole interval to report on");
         return;
     }
     if (fabric->phase_text[0])
         output_warn(output, "%s", fabric->phase_text);
-    struct command_run run = session->run;
-    session_end_run(session, &run);
-    if (output_report(output, session, &run) && session_conclude(session) && output_join(output))
-        session_finish(session, 0);
+    struct command_run run = subnet->run;
+    subnet_end_run(subnet, &run);
+    if (output_report(output, subnet, &run) && subnet_conclude(subnet) &&
+        output_write_combined(output))
+        display_finish(subnet->display, 0);
 }
 
 static void close_summary(struct presenter *base)
@@ -34,11 +35,11 @@ static void close_summary(struct presenter *base)
     free(summary);
 }
 
-struct presenter *summary_open(struct session *session)
+struct presenter *summary_open(struct display *display)
 {
     struct summary *summary = NEW(struct summary);
     summary->base = (struct presenter){update, close_summary};
-    if (output_open(&summary->output, session, STDOUT_FILENO))
+    if (output_open(&summary->output, display, STDOUT_FILENO))
         return &summary->base;
     free(summary);
     return NULL;

@@ -9,12 +9,12 @@
 
 static const struct port *target(const struct ui_state *ui)
 {
-    return fabric_port(ui->session->fabric, ui->action.port);
+    return fabric_port(ui->subnet->fabric, ui->action.port);
 }
 
 static void carry_out(struct ui_state *ui, const char *answer)
 {
-    struct source *source = ui->session->source;
+    struct source *source = ui->subnet->source;
     if (strcmp(answer, "y") != 0 && strcmp(answer, "Y") != 0)
         ui->message = text_of("Nothing was changed.");
     else if (source->act(source, &ui->action, &ui->message))
@@ -53,7 +53,7 @@ static void warn_of_ipoib(const struct fabric *fabric, const struct port *port,
 
 static void confirm_lanes(struct ui_state *ui, const char *input)
 {
-    const struct fabric *fabric = ui->session->fabric;
+    const struct fabric *fabric = ui->subnet->fabric;
     const struct sm_options *sm = &fabric->policy->sm;
     const struct port *port = target(ui);
     struct action *action = &ui->action;
@@ -75,7 +75,7 @@ static void confirm_lanes(struct ui_state *ui, const char *input)
     if (!action->enabled)
         return;
     action->enabled = action_complete_mask(property, action->enabled, &port->info.lanes[property]);
-    if (!ui->session->source->may_act(ui->session->source, action, &ui->message))
+    if (!ui->subnet->source->may_act(ui->subnet->source, action, &ui->message))
         return;
     if (sm->known ? sm_enabled_value(sm, port, property, action->enabled) != action->enabled
                   : action->enabled != supported)
@@ -109,7 +109,7 @@ static void confirm_on_link(struct ui_state *ui, enum action_kind kind, const ch
     if (!node_is_switch(port->node) && port->peer && node_is_switch(port->peer->node))
         port = port->peer;
     ui->action = (struct action){kind, port_key(port)};
-    struct source *source = ui->session->source;
+    struct source *source = ui->subnet->source;
     if (source->may_act(source, &ui->action, &ui->message))
         confirm(ui,
                 text_of("%s %s%s%s?", verb, full_name(port).s,

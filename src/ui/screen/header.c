@@ -23,7 +23,7 @@ static void draw_title(const struct ui_state *ui, struct page *page)
     const struct view_state *view_state = ui->view_state;
     const struct fabric *fabric = view_state->fabric;
     struct page right = page_like(page, page->width);
-    verdict_print_of_all(view_state, ui->session->first->open_errors.length, &right);
+    verdict_print_of_all(view_state, ui->subnet->display->open_errors.length, &right);
     put_if_room(&right, STYLE_DIM,
                 (page->width >= ROOMY ? format_date : format_clock)(fabric, fabric->now).s,
                 page->width / 4);
@@ -132,7 +132,7 @@ static void draw_modes(const struct ui_state *ui, struct page *page)
 {
     const struct view_state *view_state = ui->view_state;
     const struct view *view = ui->table->view;
-    struct source *source = ui->session->source;
+    struct source *source = ui->subnet->source;
     page_line(page);
     if (source->act)
         put_badge(page, STYLE_BAD, "WRITES ALLOWED");
@@ -193,15 +193,15 @@ static void draw_tabs(const struct ui_state *ui, struct page *page)
     free(counts);
 }
 
-/* Each with its own verdict. The one that the views show stands out. */
+/* Each subnet has its own verdict. The one that the views show stands out. */
 static void draw_subnets(const struct ui_state *ui, struct page *page)
 {
     page_line(page);
-    FOR_EACH_SESSION (session, ui->session) {
-        page_put(page, session == ui->session ? STYLE_INVERSE : STYLE_PLAIN, "%s",
-                 view_state_label(&session->view_state));
+    FOR_EACH_SUBNET (subnet, ui->subnet->display) {
+        page_put(page, subnet == ui->subnet ? STYLE_INVERSE : STYLE_PLAIN, "%s",
+                 view_state_label(&subnet->view_state));
         page_put(page, STYLE_PLAIN, " ");
-        verdict_print(&session->view_state, page);
+        verdict_print(&subnet->view_state, page);
         page_put(page, STYLE_PLAIN, "   ");
     }
     page_put(page, STYLE_DIM, "S: next subnet");
@@ -211,12 +211,12 @@ void header_draw(const struct ui_state *ui, struct page *page)
 {
     bool on_table = ui->layer == LAYER_TABLE;
     draw_title(ui, page);
-    if (ui->view_state->next)
+    if (view_state_next(ui->view_state))
         draw_subnets(ui, page);
-    if (ui->session->first->open_errors.length) {
+    if (ui->subnet->display->open_errors.length) {
         page_line(page);
         page_wrap(page, STYLE_BAD,
-                  text_of("Not watched: %s.", ui->session->first->open_errors.s).s);
+                  text_of("Not watched: %s.", ui->subnet->display->open_errors.s).s);
     }
     /* A link's pane needs the room more. */
     if (on_table || ui->height > TALL)

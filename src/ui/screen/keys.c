@@ -96,7 +96,9 @@ static bool suits_source(const struct binding *binding, const struct source *sou
 
 static bool suits_layer(const struct binding *binding, enum layer layer)
 {
-    return binding->where & (layer == LAYER_TABLE ? TABLES : layer == LAYER_HELP ? HELP : LINKS);
+    static const int places[] = {
+        [LAYER_TABLE] = TABLES, [LAYER_LINK] = LINKS, [LAYER_CHARTS] = LINKS, [LAYER_HELP] = HELP};
+    return binding->where & places[layer];
 }
 
 /* The bindings that suit the source: the screen's own, then each view's. */
@@ -113,7 +115,7 @@ static void add_bindings(struct keymap *map, const struct ui_state *ui,
 {
     for (; binding && binding->run; binding++) {
         assert(map->count < MOST_BINDINGS);
-        if (suits_source(binding, ui->session->source))
+        if (suits_source(binding, ui->subnet->source))
             map->entries[map->count++] = (struct entry){binding, view};
     }
 }
@@ -199,7 +201,7 @@ void keys_handle(struct ui_state *ui, int key)
     else if (key == 'a')
         ui->message = text_of(
             "%s",
-            ui->session->source->act
+            ui->subnet->source->act
                 ? "Open a link first."
                 : "ibfabtop changes nothing unless it is started on a fabric with --allow-writes.");
 }
@@ -266,7 +268,9 @@ static void put_siblings(const struct ui_state *ui, struct page *page, int reser
 
 void keys_print_bar(const struct ui_state *ui, bool more_below, struct page *page)
 {
-    const char *more = !more_below ? "" : page->unicode ? "↓ more" : "v more";
+    const char *more = "";
+    if (more_below)
+        more = page->unicode ? "↓ more" : "v more";
     int reserved = more_below ? page_text_width(page, more) + 2 : 0;
     page_line(page);
     if (ui->layer != LAYER_TABLE || ui->table->view->parent)

@@ -19,7 +19,7 @@ static struct text file_stem(const char *name)
     return stem;
 }
 
-/* Never over another file. */
+/* A ticket never replaces another file. */
 static FILE *create_ticket(const char *name, struct text *path)
 {
     FILE *file = NULL;
@@ -55,17 +55,21 @@ void write_ticket(struct ui_state *ui, int unused)
 /* The fabric has moved on since the question was asked, and the screen may be frozen. */
 static void silence(struct ui_state *ui, const char *reason)
 {
-    struct session *session = ui->session;
+    struct subnet_view *subnet = ui->subnet;
     ui_unfreeze(ui);
-    FOR_EACH (finding, &session->fabric->findings) {
+    FOR_EACH (finding, &subnet->fabric->findings) {
         if (finding->key != ui->asked_about)
             continue;
         bool was_silenced = finding->silenced;
-        if (session->silence(session, finding_primary(finding), reason, &ui->message))
-            ui->message =
-                reason ? text_of("Silenced in %s.", session->show.ignore_file)
-                       : text_of("%s", was_silenced ? "It raises its alarm again."
-                                                    : "Silenced for this run; i undoes that.");
+        struct display *display = subnet->display;
+        if (!display->commands->silence(display, finding_primary(finding), reason, &ui->message))
+            return;
+        if (reason)
+            ui->message = text_of("Silenced in %s.", display->show->ignore_file);
+        else if (was_silenced)
+            ui->message = text_of("It raises its alarm again.");
+        else
+            ui->message = text_of("Silenced for this run; i undoes that.");
         return;
     }
     ui->message = text_of("It has ended meanwhile.");
@@ -83,7 +87,7 @@ void ask_silence(struct ui_state *ui, int unused)
 {
     const struct finding *finding = ui_finding(ui),
                          *whole = finding ? finding_primary(finding) : NULL;
-    const char *file = ui->session->show.ignore_file;
+    const char *file = ui->subnet->display->show->ignore_file;
     if (!whole || whole->severity == SEVERITY_INFO || whole->ended) {
         ui->message = text_of("Put the cursor on one incident first.");
         return;

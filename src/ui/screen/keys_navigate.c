@@ -5,7 +5,7 @@ enum { FRAME_LINES = 8 };
 
 void quit(struct ui_state *ui, int unused)
 {
-    session_finish(ui->session, 0);
+    display_finish(ui->subnet->display, 0);
 }
 
 void toggle_help(struct ui_state *ui, int unused)

@@ -64,15 +64,15 @@ static void set_delay(struct ui_state *ui, const char *input)
     micros delay;
     if (!*input || !parse_delay(input, &delay, &ui->message))
         return;
-    FOR_EACH_SESSION (session, ui->session)
-        session->source->set_delay(session->source, delay);
+    FOR_EACH_SUBNET (subnet, ui->subnet->display)
+        subnet->source->set_delay(subnet->source, delay);
 }
 
 void ask_delay(struct ui_state *ui, int unused)
 {
-    if (ui->session->source->set_delay)
+    if (ui->subnet->source->set_delay)
         ui->prompt = (struct prompt){text_of("Seconds between sweeps (now %g):",
-                                             to_seconds(ui->session->fabric->sweep.delay)),
+                                             to_seconds(ui->subnet->fabric->sweep.delay)),
                                      .accepted = set_delay};
 }
 
@@ -89,9 +89,9 @@ void toggle_freeze(struct ui_state *ui, int unused)
 void set_mark(struct ui_state *ui, int unused)
 {
     ui_unfreeze(ui);
-    FOR_EACH_SESSION (session, ui->session) {
-        session_mark(session);
-        session->view_state.scope = SCOPE_MARK;
+    FOR_EACH_SUBNET (subnet, ui->subnet->display) {
+        subnet_mark(subnet);
+        subnet->view_state.scope = SCOPE_MARK;
     }
     ui->message = text_of("Marked. Tables count from now; t switches back.");
 }
@@ -104,8 +104,8 @@ void next_scope(struct ui_state *ui, int unused)
 
 static void play(struct ui_state *ui, enum playback what, int amount)
 {
-    FOR_EACH_SESSION (session, ui->session)
-        session->source->play(session->source, what, amount);
+    FOR_EACH_SUBNET (subnet, ui->subnet->display)
+        subnet->source->play(subnet->source, what, amount);
 }
 
 void control_replay(struct ui_state *ui, int what)
@@ -115,7 +115,7 @@ void control_replay(struct ui_state *ui, int what)
 
 void step_replay(struct ui_state *ui, int sweeps)
 {
-    if (!ui->session->source->is_seeking)
+    if (!ui->subnet->source->is_seeking)
         ui_cache_snapshot(ui);
     play(ui, PLAY_STEP, sweeps);
 }
@@ -128,7 +128,7 @@ void skip_replay(struct ui_state *ui, int seconds)
 static void go_to_time(struct ui_state *ui, const char *input)
 {
     if (*input)
-        session_go_to(ui->session, input, &ui->message);
+        subnet_go_to(ui->subnet, input, &ui->message);
 }
 
 void ask_time(struct ui_state *ui, int unused)
@@ -139,11 +139,11 @@ void ask_time(struct ui_state *ui, int unused)
 
 void next_subnet(struct ui_state *ui, int unused)
 {
-    struct session *session = ui->session, *first = session->first;
-    if (first->view_state.unmonitored_ports.length && first->add_subnets)
-        first->add_subnets(first);
-    else if (first->next)
-        first->on_screen = session->next ? session->next : first;
+    struct display *display = ui->subnet->display;
+    if (display_first(display)->view_state.unmonitored_ports.length)
+        display->commands->add_subnets(display);
+    else if (display_has_several(display))
+        display->on_screen = subnet_next_in_turn(ui->subnet);
     else
         ui->message = text_of("No other subnet is known.");
 }

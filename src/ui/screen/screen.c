@@ -12,15 +12,14 @@
 
 struct screen {
     struct presenter base;
-    struct session *session; /* the first */
+    struct display *display;
     struct terminal *terminal;
-    struct ui_state *ui_states[MAX_SUBNETS]; /* by their sessions' index */
+    struct ui_state *ui_states[MAX_SUBNETS]; /* by their subnets' index */
     struct page page;                        /* as last painted */
     ev_io keys;
     ev_timer tick;
     ev_idle catching_up;
     ev_signal resized, continued;
-    struct stop_signals stop_signals;
     micros painted;             /* the fabric's time then */
     ev_tstamp last_not_seeking; /* when the source was last seen not to be seeking */
     micros timeline_end;        /* as last painted */
@@ -29,24 +28,24 @@ struct screen {
     bool dirty;
 };
 
-static struct ui_state *ui_of(struct screen *screen, struct session *session)
+static struct ui_state *ui_of(struct screen *screen, struct subnet_view *subnet)
 {
-    struct ui_state **ui = &screen->ui_states[session->index];
+    struct ui_state **ui = &screen->ui_states[subnet->index];
     if (!*ui)
-        ui_init(*ui = NEW(struct ui_state), session, all_views, VIEW_COUNT);
+        ui_init(*ui = NEW(struct ui_state), subnet, all_views, VIEW_COUNT);
     return *ui;
 }
 
 static struct ui_state *shown(struct screen *screen)
 {
-    return ui_of(screen, screen->session->on_screen);
+    return ui_of(screen, screen->display->on_screen);
 }
 
 /* What a seek passes through would only flicker, unless it takes long. */
 static bool is_passing(struct screen *screen)
 {
     const struct ui_state *ui = shown(screen);
-    return ui->session->source->is_seeking && !ui_cached_snapshot(ui) && screen->page.lines.count &&
+    return ui->subnet->source->is_seeking && !ui_cached_snapshot(ui) && screen->page.lines.count &&
            ev_time() - screen->last_not_seeking < SEEK_TIMEOUT_SECONDS;
 }
 
@@ -58,19 +57,19 @@ static void paint(struct screen *screen)
         return;
     page_release(&screen->page);
     screen->page = terminal_page(screen->terminal, &ui->height);
-    FOR_EACH_SESSION (other, screen->session)
-        if (other != ui->session)
+    FOR_EACH_SUBNET (other, screen->display)
+        if (other != ui->subnet)
             ui_sync(ui_of(screen, other));
     frame_draw(ui, &screen->page);
     terminal_paint(screen->terminal, &screen->page);
-    screen->painted = ui->session->fabric->now;
+    screen->painted = ui->subnet->fabric->now;
 }
 
 static void on_keys(struct ev_loop *loop, ev_io *watcher, int events)
 {
     struct screen *screen = watcher->data;
     if (terminal_has_hung_up(screen->terminal)) {
-        session_finish(screen->session, 0);
+        display_finish(screen->display, 0);
         return;
     }
     for (int key, line, column;
@@ -99,11 +98,11 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     struct screen *screen = watcher->data;
     const struct ui_state *ui = shown(screen);
-    const struct fabric *fabric = ui->session->fabric;
+    const struct fabric *fabric = ui->subnet->fabric;
     /* Tables wait for the end of a sweep. These follow every reading. */
     bool follows_closely = !fabric->sweeps || fabric->routing.total || ui_link(ui) ||
                            ui->table->view->follows_readings;
-    const struct source *source = ui->session->source;
+    const struct source *source = ui->subnet->source;
     screen->dirty |=
         source->is_seeking || (source->timeline && source->timeline->last != screen->timeline_end);
     screen->timeline_end = source->timeline ? source->timeline->last : 0;
@@ -120,35 +119,39 @@ static void on_resize(struct ev_loop *loop, ev_signal *watcher, int events)
     paint(screen);
 }
 
-static void update(struct presenter *base, struct session *session)
+static void update(struct presenter *base, struct subnet_view *subnet)
 {
     struct screen *screen = CONTAINER_OF(base, struct screen, base);
     screen->dirty = true;
-    if (session != screen->session)
+    if (subnet->index > 0)
         return;
-    screen->sweeps += session->fabric->previous_sweep != screen->swept;
-    screen->swept = session->fabric->previous_sweep;
-    if (screen->sweeps && session_has_run_its_course(session, screen->sweeps - 1))
-        session_finish(session, 0);
+    screen->sweeps += subnet->fabric->previous_sweep != screen->swept;
+    screen->swept = subnet->fabric->previous_sweep;
+    if (screen->sweeps && subnet_has_reached_limit(subnet, screen->sweeps - 1))
+        display_finish(subnet->display, 0);
 }
 
-static void pass_close(struct presenter *base, struct session *session)
+static void pass_close(struct presenter *base, struct subnet_view *subnet)
 {
-    if (session == session->first->on_screen)
-        ui_cache_snapshot(ui_of(CONTAINER_OF(base, struct screen, base), session));
+    if (subnet == subnet->display->on_screen)
+        ui_cache_snapshot(ui_of(CONTAINER_OF(base, struct screen, base), subnet));
+}
+
+static void stop(struct presenter *base)
+{
+    display_finish(CONTAINER_OF(base, struct screen, base)->display, 0);
 }
 
 static void close_screen(struct presenter *base)
 {
     struct screen *screen = CONTAINER_OF(base, struct screen, base);
-    struct ev_loop *loop = screen->session->loop;
+    struct ev_loop *loop = screen->display->loop;
     ev_io_stop(loop, &screen->keys);
     ev_timer_stop(loop, &screen->tick);
     ev_idle_stop(loop, &screen->catching_up);
     ev_signal_stop(loop, &screen->resized);
     ev_signal_stop(loop, &screen->continued);
     terminal_close(screen->terminal);
-    stop_signals_stop(&screen->stop_signals, screen->session);
     for (size_t i = 0; i < MAX_SUBNETS; i++) {
         if (screen->ui_states[i])
             ui_release(screen->ui_states[i]);
@@ -158,16 +161,16 @@ static void close_screen(struct presenter *base)
     free(screen);
 }
 
-struct presenter *screen_open(struct session *session)
+struct presenter *screen_open(struct display *display)
 {
-    struct terminal *terminal = terminal_open(session->loop, session->show.mouse, &session->error);
+    struct terminal *terminal =
+        terminal_open(display->loop, display->show->mouse, &display->outcome.error);
     if (!terminal)
         return NULL;
     struct screen *screen = NEW(struct screen);
-    *screen = (struct screen){.base = {update, close_screen, .pass_close = pass_close},
-                              .session = session,
+    *screen = (struct screen){.base = {update, close_screen, stop, .pass_close = pass_close},
+                              .display = display,
                               .terminal = terminal};
-    session->on_screen = session;
 
     ev_io_init(&screen->keys, on_keys, terminal_input_descriptor(terminal), EV_READ);
     ev_timer_init(&screen->tick, on_tick, REPAINT_SECONDS, REPAINT_SECONDS);
@@ -178,11 +181,10 @@ struct presenter *screen_open(struct session *session)
     screen->catching_up.data = screen;
     ev_set_priority(&screen->keys, EV_MAXPRI);
     ev_set_priority(&screen->catching_up, EV_MAXPRI - 1);
-    ev_io_start(session->loop, &screen->keys);
-    ev_timer_start(session->loop, &screen->tick);
-    ev_signal_start(session->loop, &screen->resized);
-    ev_signal_start(session->loop, &screen->continued);
-    stop_signals_start(&screen->stop_signals, session);
-    paint(screen);
+    ev_io_start(display->loop, &screen->keys);
+    ev_timer_start(display->loop, &screen->tick);
+    ev_signal_start(display->loop, &screen->resized);
+    ev_signal_start(display->loop, &screen->continued);
+    ev_idle_start(display->loop, &screen->catching_up);
     return &screen->base;
 }

@@ -110,14 +110,14 @@ static struct text describe(const struct view_state *view_state, const struct ro
 
 static void open_event(struct ui_state *ui, int unused)
 {
-    struct source *source = ui->session->source;
+    struct source *source = ui->subnet->source;
     const struct row *row = ui_take_row(ui);
     if (!row || !source->go_to || !event_of(row)->wall) {
         open_port(ui, 0);
         return;
     }
     const struct event *event = event_of(row);
-    if (!session_go_to(ui->session, text_of("@%.6f", to_seconds(event->wall)).s, &ui->message))
+    if (!subnet_go_to(ui->subnet, text_of("@%.6f", to_seconds(event->wall)).s, &ui->message))
         return;
     if (event->key.port)
         ui_open_link_at(ui, event->key);

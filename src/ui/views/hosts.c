@@ -132,7 +132,7 @@ static void print_elsewhere(const struct view_state *view_state, const struct ro
 
 static bool has_other_subnets(const struct view_state *view_state)
 {
-    return view_state->next;
+    return view_state_next(view_state);
 }
 
 static double job(const struct view_state *view_state, const struct row *row)

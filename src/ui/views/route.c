@@ -80,7 +80,7 @@ static void ask_route(struct ui_state *ui, int unused)
 
 static void check_routes(struct ui_state *ui, int unused)
 {
-    struct source *source = ui->session->source;
+    struct source *source = ui->subnet->source;
     if (source->check_routes)
         source->check_routes(source);
     ui->message = text_of(

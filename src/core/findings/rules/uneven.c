@@ -147,12 +147,12 @@ static void check_expected(struct diagnosis *diagnosis, const struct host *host)
     const struct fabric *fabric = diagnosis->fabric;
     struct member member = {host->adapters, count_links_up(fabric, host)};
     bool is_later = false;
-    FOR_EACH (subnet, &fabric->policy->subnets) {
-        is_later |= *subnet == fabric;
-        const struct host *rest = *subnet == fabric ? NULL : fabric_similar_host(*subnet, host);
-        if ((rest && !is_later) || (*subnet != fabric && !(*subnet)->sweeps))
+    FOR_EACH_FABRIC (subnet, fabric->policy) {
+        is_later |= subnet == fabric;
+        const struct host *rest = subnet == fabric ? NULL : fabric_similar_host(subnet, host);
+        if ((rest && !is_later) || (subnet != fabric && !subnet->sweeps))
             return;
-        member.links += rest ? count_links_up(*subnet, rest) : 0;
+        member.links += rest ? count_links_up(subnet, rest) : 0;
     }
     if ((int)member.links < fabric->policy->expected_links)
         add_uneven(diagnosis, &member, fabric->policy->expected_links, 0);

@@ -16,10 +16,13 @@ struct recorded_subnet {
 typedef VECTOR(struct recorded_subnet) recorded_subnet_list;
 
 /*
- * For --replay or --follow. The list is never empty, begins with the one to show first, and is the
- * caller's to free. `at` gets what to give each of them for --at.
+ * This serves --replay and --follow. The list is never empty, begins with the one to show first,
+ * and is the caller's to free. `at` gets what to give each of them for --at.
  */
 recorded_subnet_list recorded_subnets_choose(const struct config *config, struct text *at);
+
+/* Whether any subnet is being recorded to the folder, or to an entry in it. */
+bool recorded_subnets_are_fresh(const char *folder);
 
 /*
  * Shows followers that the folder is being recorded to, until the descriptor is closed. They can

@@ -1,5 +1,5 @@
 /* Plays two recordings through, for the report that sets them side by side. */
-#include "app/program.h"
+#include "app/modes/modes.h"
 #include "store/recording/archive_reader.h"
 #include "ui/report/comparison.h"
 
@@ -32,9 +32,13 @@ static bool write_comparison(const struct config *config, const struct compariso
            fail_with(error, "cannot write %s: %s", path ? path : "the report", strerror(errno));
 }
 
-int compare_recordings(struct config *config, struct text *error)
+bool compare_recordings(const struct config *config, const silence_list *silences,
+                        struct text *error)
 {
-    struct fabric *runs[] = {fabric_new(&config->policy), fabric_new(&config->policy)};
+    struct policy policy = config->policy;
+    policy.silences = silences;
+    policy.job_hosts = &config->selection.hosts;
+    struct fabric *runs[] = {fabric_new(&policy), fabric_new(&policy)};
     struct comparison comparison = {
         {runs[0], runs[1]}, config->compared, &config->selection, config->show.top};
     bool ok = play_through(config->compared[0], runs[0], error) &&
@@ -42,5 +46,5 @@ int compare_recordings(struct config *config, struct text *error)
               write_comparison(config, &comparison, error);
     fabric_free(runs[0]);
     fabric_free(runs[1]);
-    return ok ? 0 : EXIT_CANNOT_RUN;
+    return ok;
 }

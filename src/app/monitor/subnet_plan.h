@@ -8,12 +8,11 @@
 struct subnet_plan {
     struct adapter_port port;
     struct text demo, label;
-    struct text at;       /* where to begin in the recording, as for --at */
-    struct text downtime; /* why it cannot be opened yet */
+    struct text at;      /* where to begin in the recording, as for --at */
+    struct text absence; /* why it cannot be opened yet */
     struct path_name recording, record, record_folder, reference, save_reference;
     bool is_one_of_several;
-    bool is_added; /* later, from the screen */
-    bool is_late;  /* it was not there at the start */
+    bool is_late; /* it was not there at the start */
 };
 
 typedef VECTOR(struct subnet_plan) plan_list;

@@ -1,6 +1,6 @@
-#include "app/subnet_plan.h"
+#include "app/monitor/subnet_plan.h"
 
-#include "app/recorded_subnets.h"
+#include "app/monitor/recorded_subnets.h"
 #include "probe/demo/scenarios.h"
 
 #include <errno.h>
@@ -15,16 +15,16 @@ static struct text or_empty(const char *text)
 }
 
 static struct path_name entry_of(const char *folder, const struct subnet_plan *plan,
-                                 const char *ending)
+                                 const char *suffix)
 {
     if (!folder || !plan->is_one_of_several)
         return path_name_of("%s", folder ? folder : "");
     const char *recorded = strrchr(plan->recording.s, '/');
     if (recorded)
-        return path_name_of("%s%.*s%s", folder, (int)strcspn(recorded, "."), recorded, ending);
-    return plan->demo.length ? path_name_of("%s/subnet-%s%s", folder, plan->demo.s, ending)
+        return path_name_of("%s%.*s%s", folder, (int)strcspn(recorded, "."), recorded, suffix);
+    return plan->demo.length ? path_name_of("%s/subnet-%s%s", folder, plan->demo.s, suffix)
                              : path_name_of("%s/subnet-%s-%d%s", folder, plan->port.name,
-                                            plan->port.number, ending);
+                                            plan->port.number, suffix);
 }
 
 bool plans_may_grow(const struct config *config)
@@ -50,7 +50,7 @@ static bool add_ports(const struct config *config, const char *name, plan_list *
     if (!adapter_list(&wanted, &ports, &why)) {
         if (!*name || !plans_may_grow(config) || adapter_is_present(name))
             return fail_with(error, "%s", why.s);
-        VECTOR_ADD(plans, (struct subnet_plan){wanted, .downtime = why, .is_one_of_several = true});
+        VECTOR_ADD(plans, (struct subnet_plan){wanted, .absence = why, .is_one_of_several = true});
         return true;
     }
     FOR_EACH (port, &ports) {
@@ -122,10 +122,10 @@ static void give_labels(const char *labels, plan_list *plans)
         plan->label = text_of("%.*s", MIN(length, DESCRIPTION_SIZE), labels);
         if (is_list)
             labels += length + (labels[length] == ',');
+        else if (plan->is_one_of_several && plan->port.name[0])
+            text_add(&plan->label, ":%s", adapter_label(&plan->port).s);
         else if (plan->is_one_of_several)
-            text_add(&plan->label, ":%s",
-                     plan->port.name[0] ? adapter_label(&plan->port).s
-                                        : text_of("%zu", (size_t)(plan - plans->items) + 1).s);
+            text_add(&plan->label, ":%zu", (size_t)(plan - plans->items) + 1);
         text_clean(plan->label.s, sizeof plan->label.s, plan->label.s);
     }
 }

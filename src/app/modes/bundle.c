@@ -1,4 +1,4 @@
-#include "app/bundle.h"
+#include "app/modes/bundle.h"
 
 #include "store/export.h"
 #include "store/redact.h"

@@ -1,5 +1,6 @@
 /* The presenter that takes a baseline, runs a command, and reports once on its whole run. */
-#include "app/relay.h"
+#include "app/modes/modes.h"
+#include "app/modes/signal_forwarder.h"
 #include "ui/report/output.h"
 
 #include <errno.h>
@@ -18,21 +19,21 @@ struct command {
     struct command_run run;
     ev_tstamp began;
     ev_child child;
-    struct relay relay;
+    struct signal_forwarder forwarder;
 };
 
-static void report(struct command *command, struct session *session)
+static void report(struct command *command, struct subnet_view *subnet)
 {
-    command->run.is_complete = session->fabric->phase == PHASE_RUNNING;
-    session_end_run(session, &command->run);
+    command->run.is_complete = subnet->fabric->phase == PHASE_RUNNING;
+    subnet_end_run(subnet, &command->run);
     if (!command->run.is_complete)
         output_warn(&command->output, "%s%s, so the report covers only a part of the run",
-                    session_prefix(session).s, session->fabric->phase_text);
-    output_report(&command->output, session, &command->run);
-    if (session_conclude(session) && output_join(&command->output))
-        session_finish(session, 0);
+                    subnet_prefix(subnet).s, subnet->fabric->phase_text);
+    output_report(&command->output, subnet, &command->run);
+    if (subnet_conclude(subnet) && output_write_combined(&command->output))
+        display_finish(subnet->display, 0);
     /* Whatever became of the report, the status is the command's. */
-    session->first->status = command->run.status;
+    subnet->display->outcome.status = command->run.status;
 }
 
 static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events)
@@ -40,16 +41,16 @@ static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events
     struct command *command = watcher->data;
     int status = watcher->rstatus;
     ev_child_stop(loop, watcher);
-    relay_stop(&command->relay);
+    signal_forwarder_stop(&command->forwarder);
     command->run.status =
         WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     command->run.duration = (micros)((ev_time() - command->began) * SECOND);
     command->stage = AWAITING_LAST_SWEEP;
-    FOR_EACH_SESSION (session, command->output.session) {
-        if (session->fabric->phase == PHASE_RUNNING)
-            session->source->sweep_now(session->source);
+    FOR_EACH_SUBNET (subnet, command->output.display) {
+        if (subnet->fabric->phase == PHASE_RUNNING)
+            subnet->source->sweep_now(subnet->source);
         else
-            report(command, session);
+            report(command, subnet);
     }
 }
 
@@ -70,24 +71,24 @@ static int spawn(char **words, pid_t *pid)
 
 static void start(struct command *command)
 {
-    struct session *session = command->output.session;
+    struct display *display = command->output.display;
     pid_t pid;
-    FOR_EACH_SESSION (each, session)
-        session_mark(each);
-    session->has_run_command = true;
+    FOR_EACH_SUBNET (each, display)
+        subnet_mark(each);
+    display->outcome.has_run_command = true;
     command->began = ev_time();
-    relay_start(&command->relay, session->loop);
-    int error = spawn(session->show.command, &pid);
+    signal_forwarder_start(&command->forwarder, display->loop);
+    int error = spawn(display->show->command, &pid);
     if (error) {
-        session_fail(session, "cannot run %s: %s", session->show.command[0], strerror(error));
-        session->status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+        display_fail(display, "cannot run %s: %s", display->show->command[0], strerror(error));
+        display->outcome.status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
         return;
     }
-    command->relay.command = pid;
+    command->forwarder.command = pid;
     command->stage = RUNNING;
     ev_child_init(&command->child, on_exit_of_child, pid, 0);
     command->child.data = command;
-    ev_child_start(session->loop, &command->child);
+    ev_child_start(display->loop, &command->child);
 }
 
 /* A subnet that is lost does not hold up the start, if another has its baseline. */
@@ -95,10 +96,10 @@ static void await_baseline(struct command *command)
 {
     const struct fabric *lost = NULL;
     bool has_baseline = false;
-    FOR_EACH_SESSION (session, command->output.session) {
-        if (session->fabric->phase == PHASE_LOST)
-            lost = session->fabric;
-        else if (session->fabric->sweeps && output_narrow(&command->output, session))
+    FOR_EACH_SUBNET (subnet, command->output.display) {
+        if (subnet->fabric->phase == PHASE_LOST)
+            lost = subnet->fabric;
+        else if (subnet->fabric->sweeps && output_narrow(&command->output, subnet))
             has_baseline = true;
         else
             return;
@@ -106,38 +107,38 @@ static void await_baseline(struct command *command)
     if (has_baseline)
         start(command);
     else if (lost)
-        session_fail(command->output.session, "%s", lost->phase_text);
+        display_fail(command->output.display, "%s", lost->phase_text);
 }
 
 /* Once the command runs, nothing that befalls us may stop it. */
-static void update(struct presenter *base, struct session *session)
+static void update(struct presenter *base, struct subnet_view *subnet)
 {
     struct command *command = CONTAINER_OF(base, struct command, base);
     output_pass_on_notices(&command->output);
     if (command->stage == AWAITING_BASELINE)
         await_baseline(command);
     else if (command->stage == AWAITING_LAST_SWEEP &&
-             (session->fabric->sweep.requested || session->fabric->phase == PHASE_LOST))
-        report(command, session);
+             (subnet->fabric->sweep.requested || subnet->fabric->phase == PHASE_LOST))
+        report(command, subnet);
 }
 
 static void close_command(struct presenter *base)
 {
     struct command *command = CONTAINER_OF(base, struct command, base);
-    relay_stop(&command->relay);
+    signal_forwarder_stop(&command->forwarder);
     output_close(&command->output);
     free(command);
 }
 
-struct presenter *command_open(struct session *session)
+struct presenter *command_open(struct display *display)
 {
     struct command *command = NEW(struct command);
     command->base = (struct presenter){update, close_command};
     struct text words = {0};
-    for (char **word = session->show.command; *word; word++)
+    for (char **word = display->show->command; *word; word++)
         text_join(&words, " ", *word);
     text_clean(command->run.command, sizeof command->run.command, words.s);
-    if (output_open(&command->output, session, STDERR_FILENO))
+    if (output_open(&command->output, display, STDERR_FILENO))
         return &command->base;
     free(command);
     return NULL;

@@ -1,4 +1,4 @@
-#include "app/recorded_subnets.h"
+#include "app/monitor/recorded_subnets.h"
 
 #include "app/player.h"
 #include "store/recording/archive_reader.h"
@@ -134,6 +134,14 @@ static bool want_fresh(recording_list *recordings)
         recording->is_wanted = recording_is_fresh(recording->path.s);
         has_any |= recording->is_wanted;
     }
+    return has_any;
+}
+
+bool recorded_subnets_are_fresh(const char *folder)
+{
+    recording_list recordings = list_recordings(folder);
+    bool has_any = want_fresh(&recordings);
+    free(recordings.items);
     return has_any;
 }
 

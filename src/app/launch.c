@@ -1,0 +1,107 @@
+#include "app/launch.h"
+
+#include "app/modes/modes.h"
+#include "app/monitor/recorded_subnets.h"
+#include "app/run/run.h"
+#include "base/clock.h"
+#include "probe/mad/umad_transport.h"
+#include "store/recording/archive.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct run_outcome run_once(const struct config *config, struct silence_store *silences)
+{
+    struct run run;
+    run_init(&run, config, silences, EV_DEFAULT);
+    run_execute(&run);
+    struct run_outcome outcome = run.display.outcome;
+    run_release(&run);
+    return outcome;
+}
+
+static bool can_open_adapter(const struct config *config)
+{
+    struct adapter_port port = config->wanted_port;
+    struct transport *transport = umad_transport_open(&port, &(struct text){0});
+    if (transport)
+        transport->close(transport);
+    return transport;
+}
+
+/* The service's recording stands in for the adapter if the user only looks, and names no source. */
+static const char *service_to_follow(const struct config *config)
+{
+    const char *folder = getenv("IBFABTOP_FOLDER");
+    bool names_source = config->demo || config->adapter || config->port != ANY_PORT ||
+                        config->local || config->replay || config->follow || config->loads.count;
+    bool needs_adapter = config->show.command || config->record.file || config->record.folder ||
+                         config->save_reference || config->probe.allow_writes ||
+                         config->probe.check_routes || config->show.route;
+    if (!folder)
+        folder = SERVICE_FOLDER;
+    if (names_source || needs_adapter || !recorded_subnets_are_fresh(folder))
+        return NULL;
+    return can_open_adapter(config) ? NULL : folder;
+}
+
+static void warn(struct text *error, const char *consequence)
+{
+    text_clean(error->s, sizeof error->s, error->s);
+    fprintf(stderr, "ibfabtop: %s. %s\n", error->s, consequence);
+}
+
+/* --keep-going asks for less and less, until the command has run. */
+static struct run_outcome run_with_fallbacks(const struct config *config,
+                                         struct silence_store *silences)
+{
+    const char *service = service_to_follow(config);
+    struct config variant = service ? config_for_following(config, service) : *config;
+    struct run_outcome outcome = run_once(&variant, silences);
+    if (!config->keep_going)
+        return outcome;
+    if (!outcome.has_run_command && (config->record.file || config->record.folder)) {
+        warn(&outcome.error, "Trying without a recording.");
+        variant = config_without_recording(config);
+        outcome = run_once(&variant, silences);
+    }
+    if (!outcome.has_run_command && !config->local) {
+        warn(&outcome.error, "Trying this host's own counters.");
+        variant = config_for_local_ports(config);
+        outcome = run_once(&variant, silences);
+    }
+    return outcome;
+}
+
+struct run_outcome launch(const struct config *config)
+{
+    /* The silences outlast a run, since a pipe can be read only once. */
+    struct silence_store silences = {.path = config->show.ignore_file};
+    struct run_outcome outcome = {EXIT_CANNOT_RUN};
+    bool is_ready =
+        silence_store_refresh(&silences, clock_wall(), &outcome.error) != SILENCES_UNREADABLE;
+    if (is_ready && config->compared[0]) {
+        if (compare_recordings(config, &silences.list, &outcome.error))
+            outcome.status = 0;
+    } else if (is_ready) {
+        struct ev_loop *loop = ev_default_loop(EVFLAG_AUTO | EVFLAG_NOSIGMASK);
+        outcome = run_with_fallbacks(config, &silences);
+        ev_loop_destroy(loop);
+    }
+    silence_store_release(&silences);
+    return outcome;
+}
+
+struct run_outcome launch_unwatched(char **command, struct text *cause)
+{
+    warn(cause, "The command runs unwatched.");
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    execvp(*command, command);
+    int errnum = errno;
+    return (struct run_outcome){errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE,
+                            text_of("cannot run %s: %s", *command, strerror(errnum))};
+}

@@ -1,0 +1,320 @@
+#include "app/monitor/monitor.h"
+
+#include "app/monitor/pipeline.h"
+#include "app/monitor/recorded_subnets.h"
+#include "app/player.h"
+#include "base/clock.h"
+#include "core/findings/findings.h"
+#include "core/model/host.h"
+#include "probe/demo/demo_transport.h"
+#include "probe/demo/scenarios.h"
+#include "probe/import/load.h"
+#include "probe/live/live.h"
+#include "probe/local/local.h"
+#include "probe/mad/umad_transport.h"
+#include "probe/reference/reference.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void point_out_suspects(const struct monitor *monitor)
+{
+    struct source *source = monitor->view.source;
+    FOR_EACH (finding, &monitor->fabric->findings) {
+        /* The links of a switch or a host that has gone are not at fault. */
+        if (!finding->port || finding->severity == SEVERITY_INFO || finding->ended ||
+            !kind_is(finding->kind, OF_CABLE) || !kind_is(finding_primary(finding)->kind, OF_CABLE))
+            continue;
+        source->suspect(source, port_key(finding->port));
+        if (finding->peer)
+            source->suspect(source, port_key(finding->peer));
+    }
+}
+
+void monitor_warn(struct monitor *monitor, const char *text)
+{
+    struct sink unrecorded = fabric_sink(monitor->fabric);
+    sink_put_note(&unrecorded, 0, (struct port_key){0}, true, text);
+}
+
+/* Another port may lead to the same subnet, until the first sweep proves that none does. */
+static bool may_be_duplicate(const struct monitor *monitor)
+{
+    return monitor->plan.is_one_of_several && monitor->plan.port.name[0];
+}
+
+static void replace_claim(struct monitor *monitor, int claim)
+{
+    if (monitor->claim >= 0)
+        close(monitor->claim);
+    monitor->claim = claim;
+}
+
+/* --for counts from the start of the first interval, and only the time that has really passed. */
+static void track_start(struct subnet_view *view)
+{
+    const struct fabric *fabric = view->fabric;
+    if (view->began && view->source->play)
+        view->began += fabric->clock_step;
+    if (!view->began)
+        view->began = subnet_time(view) - (fabric->sweeps > 1 ? fabric->sweep.delay : 0);
+}
+
+/* Hands the new events to the sinks, and has the subnet presented. */
+static void publish(struct monitor *monitor, bool is_sweep)
+{
+    struct subnet_view *view = &monitor->view;
+    struct text error;
+    if (view->source->is_seeking) {
+        /* What only leads up to the moment that is wanted is no news. */
+        view->events_reported = view->events_passed = monitor->log.written =
+            monitor->fabric->events->count;
+        return;
+    }
+    if (is_sweep)
+        track_start(view);
+    if (!event_file_catch_up(&monitor->log, monitor->fabric, subnet_prefix(view).s, &error))
+        monitor_warn(monitor, error.s);
+    monitor->context->observer->on_change(monitor, is_sweep);
+}
+
+static bool open_reference(struct monitor *monitor, struct text *error);
+
+static void accept_reading(void *context, const struct reading *reading)
+{
+    struct monitor *monitor = context;
+    const struct monitor_observer *observer = monitor->context->observer;
+    struct subnet_view *view = &monitor->view;
+    /* Files say all that they have while their source is still being opened. */
+    bool is_open = view->source, is_sweep = reading->kind == READING_SWEEP;
+    if (monitor->is_paused)
+        return;
+    if (is_open && reading->kind == READING_ORIGIN && monitor->fabric->sweeps)
+        observer->before_restart(monitor);
+    if (is_sweep && !monitor->fabric->sweeps && monitor->plan.reference.length &&
+        may_be_duplicate(monitor))
+        open_reference(monitor, &monitor->error);
+    pipeline_take(monitor->fabric, monitor->writer, reading, fabric_sink(monitor->fabric));
+    if (!is_open)
+        return;
+    if (is_sweep && view->source->suspect)
+        point_out_suspects(monitor);
+    /* The claim is renewed, since the folder may have been deleted and made again. */
+    if (is_sweep && view->is_recorder)
+        replace_claim(monitor, recorded_subnet_claim(monitor->plan.record_folder.s));
+    if (reading->kind == READING_RUN_END) {
+        view->run = reading->run;
+        text_clean(view->run.command, sizeof view->run.command, reading->run.command);
+    }
+    observer->on_reading(monitor, reading);
+    if (is_sweep || reading->kind == READING_PHASE || reading->kind == READING_NOTE)
+        publish(monitor, is_sweep);
+}
+
+static struct transport *open_adapter(void *context, struct text *error)
+{
+    struct monitor *monitor = context;
+    return umad_transport_open(&monitor->plan.port, error);
+}
+
+static struct transport *open_demo(void *context, struct text *error)
+{
+    const struct monitor *monitor = context;
+    struct model *model = scenario_build(monitor->plan.demo.s, clock_steady(), error);
+    return model ? demo_transport_new(model, NULL) : NULL;
+}
+
+static void close_files(struct source *source)
+{
+    free(source);
+}
+
+/* Files say all they have at once, so there is nothing to ask of them afterwards. */
+static struct source *open_files(const struct config *config, struct sink sink, struct text *error)
+{
+    struct load_request request = {config->loads.items, config->loads.count,
+                                   config->reset_every_poll};
+    return load_files(&request, sink, error)
+               ? duplicate(&(struct source){.close = close_files}, sizeof(struct source))
+               : NULL;
+}
+
+static bool is_checked(void *context, struct port_key key)
+{
+    const struct monitor *monitor = context;
+    const hostlist *hosts = &monitor->context->config->selection.hosts;
+    const struct port *port = fabric_port(monitor->fabric, key);
+    return port && (hostlist_find_node(hosts, port->node) >= 0 ||
+                    (port->peer && hostlist_find_node(hosts, port->peer->node) >= 0));
+}
+
+static struct source *open_live(struct monitor *monitor, struct ev_loop *loop, struct text *error)
+{
+    const struct config *config = monitor->context->config;
+    struct transport_opener opener = {open_adapter, monitor, ORIGIN_FABRIC};
+    struct probe_config probe = config->probe;
+    if (config->demo)
+        opener = (struct transport_opener){open_demo, monitor, ORIGIN_DEMO};
+    /* A check of some hosts reads no other counters, unless a recording wants them. */
+    if (config->selection.own_faults_only && !config->job && !monitor->writer) {
+        probe.only.includes = is_checked;
+        probe.only.context = monitor;
+    }
+    return live_open(loop, opener, &probe, monitor->view.sink, error);
+}
+
+static struct source *open_source(struct monitor *monitor, struct text *error)
+{
+    const struct config *config = monitor->context->config;
+    struct ev_loop *loop = monitor->view.display->loop;
+    struct sink sink = monitor->view.sink;
+    if (config->replay || config->follow) {
+        struct play_request request = {.path = monitor->plan.recording.s,
+                                       .at = config->at ? monitor->plan.at.s : NULL,
+                                       .follows = config->follow,
+                                       .is_unpaced = !monitor->context->on_screen};
+        return player_open(loop, &request, sink, error);
+    }
+    if (config->local) {
+        struct local_request request = {config->sysfs, config->adapter, config->probe.delay};
+        return local_open(loop, &request, sink, error);
+    }
+    if (config->loads.count)
+        return open_files(config, sink, error);
+    return open_live(monitor, loop, error);
+}
+
+static void end_reference(struct monitor *monitor)
+{
+    ev_io_stop(monitor->view.display->loop, &monitor->reference_ready);
+    monitor->fabric->reference = monitor->reference =
+        reference_end(monitor->reference_reader, &monitor->error);
+    monitor->reference_reader = NULL;
+}
+
+static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    struct monitor *monitor = watcher->data;
+    if (reference_continue(monitor->reference_reader))
+        return;
+    end_reference(monitor);
+    if (!monitor->is_paused)
+        publish(monitor, false);
+}
+
+/* A live screen does not wait for the reference. Anything else gives a verdict, and must. */
+static bool open_reference(struct monitor *monitor, struct text *error)
+{
+    const struct config *config = monitor->context->config;
+    if (!monitor->context->on_screen || config->replay || config->follow || config->loads.count)
+        return (monitor->fabric->reference = monitor->reference =
+                    read_reference(monitor->plan.reference.s, monitor->context->policy, error));
+    if (!(monitor->reference_reader =
+              reference_begin(monitor->plan.reference.s, monitor->context->policy, error)))
+        return false;
+    ev_io_init(&monitor->reference_ready, on_reference_ready,
+               reference_descriptor(monitor->reference_reader), EV_READ);
+    monitor->reference_ready.data = monitor;
+    ev_io_start(monitor->view.display->loop, &monitor->reference_ready);
+    return true;
+}
+
+static bool open_writer(struct monitor *monitor, struct text *error)
+{
+    const struct subnet_plan *plan = &monitor->plan;
+    struct archive_writer_request request = monitor->context->config->record;
+    request.file = plan->record.length ? plan->record.s : NULL;
+    request.folder = plan->record_folder.length ? plan->record_folder.s : NULL;
+    if (!request.file && !request.folder)
+        return true;
+    monitor->writer = archive_writer_open(&request, clock_wall(), error);
+    return monitor->writer;
+}
+
+static bool open_parts(struct monitor *monitor, struct text *error)
+{
+    const struct config *config = monitor->context->config;
+    bool in_batch = !monitor->context->on_screen && !config->show.command && !config->show.check;
+    if (!event_file_open(&monitor->log, config->log, in_batch, error))
+        return false;
+    if (monitor->plan.reference.length && !may_be_duplicate(monitor) &&
+        !open_reference(monitor, error))
+        return false;
+    if (!open_writer(monitor, error))
+        return false;
+    monitor->view.source = open_source(monitor, error);
+    return monitor->view.source;
+}
+
+static void init_view(struct monitor *monitor, size_t index)
+{
+    const struct monitor_context *context = monitor->context;
+    struct subnet_view *view = &monitor->view;
+    *view = (struct subnet_view){
+        .display = context->display,
+        .index = index,
+        .fabric = monitor->fabric,
+        .sink = {accept_reading, monitor},
+        .view_state = {.fabric = monitor->fabric,
+                       .label = monitor->plan.label.length ? monitor->plan.label.s : NULL,
+                       .subnet = view,
+                       .selection = context->config->selection},
+        /* A late subnet may prove to be a duplicate, and reports must not change meanwhile. */
+        .is_listed = !monitor->plan.is_late,
+        .is_recorder = monitor->plan.record_folder.length > 0};
+    view->view_state.selection.hosts = (hostlist){0};
+    FOR_EACH (name, context->policy->job_hosts)
+        hostlist_add(&view->view_state.selection.hosts, *name);
+}
+
+struct monitor *monitor_open(const struct monitor_context *context, const struct subnet_plan *plan,
+                             size_t index, struct text *error)
+{
+    struct monitor *monitor = NEW(struct monitor);
+    monitor->context = context;
+    monitor->plan = *plan;
+    monitor->fabric = fabric_new(context->policy);
+    monitor->claim = -1;
+    init_view(monitor, index);
+    if (!open_parts(monitor, error)) {
+        monitor_close(monitor);
+        return NULL;
+    }
+    /* Files have made their events by now. */
+    event_file_catch_up(&monitor->log, monitor->fabric, "", &monitor->error);
+    return monitor;
+}
+
+void monitor_reopen(struct monitor *monitor)
+{
+    struct text error;
+    if (!event_file_reopen(&monitor->log, &error))
+        monitor_warn(monitor, error.s);
+    if (monitor->writer)
+        archive_writer_rotate(monitor->writer);
+}
+
+void monitor_stop(struct monitor *monitor)
+{
+    monitor->is_paused = true;
+    if (monitor->reference_reader)
+        end_reference(monitor);
+    if (monitor->view.source)
+        monitor->view.source->close(monitor->view.source);
+    archive_writer_close(monitor->writer);
+    if (may_be_duplicate(monitor))
+        rmdir(monitor->plan.record_folder.s); /* this fails if anything was recorded */
+    replace_claim(monitor, -1);
+    monitor->view.source = NULL;
+    monitor->writer = NULL;
+}
+
+void monitor_close(struct monitor *monitor)
+{
+    view_state_release(&monitor->view.view_state);
+    monitor_stop(monitor);
+    fabric_free(monitor->fabric);
+    fabric_free(monitor->reference);
+    event_file_close(&monitor->log);
+    free(monitor);
+}

@@ -1,0 +1,64 @@
+/* A monitor owns one subnet's source, fabric, recorder and event sinks, and knows of no other. */
+#pragma once
+
+#include "app/event_file.h"
+#include "app/monitor/subnet_plan.h"
+#include "probe/reference/reference.h"
+
+struct monitor;
+
+/* What a monitor tells its owner. */
+struct monitor_observer {
+    /* The fabric is about to be cleared. */
+    void (*before_restart)(struct monitor *monitor);
+    /* The fabric has taken in a reading. */
+    void (*on_reading)(struct monitor *monitor, const struct reading *reading);
+    /* There is a sweep, a change of phase or a note to present, and the sinks have its events. */
+    void (*on_change)(struct monitor *monitor, bool is_sweep);
+};
+
+/* What all the monitors of a run have in common. It outlives them. */
+struct monitor_context {
+    const struct config *config;
+    const struct policy *policy;
+    struct display *display;
+    const struct monitor_observer *observer;
+    bool on_screen; /* without a screen, a replay does not wait between sweeps */
+};
+
+struct monitor {
+    const struct monitor_context *context;
+    struct subnet_plan plan; /* once its port has been opened, no other ever is */
+    struct subnet_view view; /* what presenters see; the source is in it */
+    struct fabric *fabric, *reference;
+    struct reference_reader *reference_reader; /* while the reference is still being read */
+    ev_io reference_ready;
+    struct archive_writer *writer;
+    int claim; /* see `recorded_subnet_claim`; -1 if there is none */
+    struct event_file log;
+    struct text error; /* what has stopped it after it was opened */
+    bool is_paused;    /* readings are dropped, since nobody will look at them */
+
+    /* The run keeps these. */
+    bool is_duplicate; /* another monitor sees the same subnet, so this one is out of use */
+    bool has_swept;
+    bool has_seen_subnet;  /* a sweep has ended with a link, so we know where its port leads */
+    uint64_t jobs_emitted; /* the answer of squeue that its hosts bear */
+    size_t hosts_emitted;
+};
+
+static inline struct monitor *monitor_of(struct subnet_view *view)
+{
+    return CONTAINER_OF(view, struct monitor, view);
+}
+
+/* Returns NULL on failure. On success `error` may tell of something that a file had passed over. */
+struct monitor *monitor_open(const struct monitor_context *context, const struct subnet_plan *plan,
+                             size_t index, struct text *error);
+/* Adds a notice to the fabric's events, but not to the recording. */
+void monitor_warn(struct monitor *monitor, const char *text);
+/* Opens the log again, and begins a new file of the recording. */
+void monitor_reopen(struct monitor *monitor);
+/* Ends its source and its recording. The fabric stays. */
+void monitor_stop(struct monitor *monitor);
+void monitor_close(struct monitor *monitor);

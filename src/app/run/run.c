@@ -1,0 +1,212 @@
+#include "app/run/run.h"
+
+#include "app/modes/bundle.h"
+#include "app/modes/modes.h"
+#include "base/clock.h"
+#include "core/findings/diagnose.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void present(struct monitor *monitor)
+{
+    struct run *run = run_of(monitor);
+    struct display *display = &run->display;
+    if (display->outcome.is_final || monitor->view.is_done || jobs_are_awaited(monitor))
+        return;
+    monitor->view.view_state.awaits_reference = monitor->reference_reader;
+    if (monitor->error.length)
+        display_fail(display, "%s", monitor->error.s);
+    else if (run->presenter)
+        run->presenter->update(run->presenter, &monitor->view);
+    FOR_EACH_SUBNET (subnet, display)
+        monitor_of(subnet)->is_paused = display->outcome.is_final || subnet->is_done;
+}
+
+static void apply_silences(struct run *run)
+{
+    FOR_EACH (monitor, &run->monitors)
+        fabric_apply_ignored((*monitor)->fabric);
+}
+
+static void before_restart(struct monitor *monitor)
+{
+    struct presenter *presenter = run_of(monitor)->presenter;
+    if (presenter && presenter->before_restart)
+        presenter->before_restart(presenter, &monitor->view);
+}
+
+static void on_reading(struct monitor *monitor, const struct reading *reading)
+{
+    struct run *run = run_of(monitor);
+    const struct source *source = monitor->view.source;
+    struct text error;
+    monitors_observe(monitor, reading);
+    if (reading->kind != READING_SWEEP)
+        return;
+    enum silences_change change = silence_store_refresh(run->silences, clock_wall(), &error);
+    if (change == SILENCES_CHANGED)
+        apply_silences(run);
+    else if (change == SILENCES_UNREADABLE)
+        monitor_warn(monitor, text_of("%s. The rules stay as they were.", error.s).s);
+    if (source->is_seeking && source->is_close && run->presenter && run->presenter->pass_close)
+        run->presenter->pass_close(run->presenter, &monitor->view);
+}
+
+static void on_change(struct monitor *monitor, bool is_sweep)
+{
+    present(monitor);
+    /* Jobs come after the report, or it would tell of jobs that a replay does not yet know. */
+    if (is_sweep)
+        jobs_emit(monitor);
+}
+
+static struct subnet_view *subnet_at(const struct display *display, size_t index)
+{
+    const struct run *run = CONTAINER_OF(display, struct run, display);
+    return index < run->monitors.count ? &run->monitors.items[index]->view : NULL;
+}
+
+static bool silence(struct display *display, const struct finding *incident, const char *reason,
+                    struct text *error)
+{
+    struct run *run = CONTAINER_OF(display, struct run, display);
+    bool has_changed =
+        reason ? silence_store_append(run->silences, incident, reason, clock_wall(), error)
+               : silence_store_toggle(run->silences, incident, error);
+    if (has_changed)
+        apply_silences(run);
+    return has_changed;
+}
+
+static void add_subnets(struct display *display)
+{
+    monitors_add_other_ports(CONTAINER_OF(display, struct run, display));
+}
+
+static const struct fabric *fabric_after(const struct fabric_set *set,
+                                         const struct fabric *previous)
+{
+    const struct run *run = CONTAINER_OF(set, struct run, fabrics);
+    bool is_next = !previous;
+    if (run->monitors.count < 2 || !display_has_several(&run->display))
+        return NULL;
+    FOR_EACH_SUBNET (subnet, &run->display) {
+        if (is_next)
+            return subnet->fabric;
+        is_next = subnet->fabric == previous;
+    }
+    return NULL;
+}
+
+void run_init(struct run *run, const struct config *config, struct silence_store *silences,
+              struct ev_loop *loop)
+{
+    static const struct monitor_observer observer = {before_restart, on_reading, on_change};
+    static const struct display_commands commands = {subnet_at, silence, add_subnets};
+    bool on_screen =
+        !config->batch && !config->show.command && !config->save_reference && isatty(STDOUT_FILENO);
+    *run = (struct run){
+        .config = config,
+        .loop = loop,
+        .silences = silences,
+        .fabrics = {fabric_after},
+        .policy = config->policy,
+        .context = {config, &run->policy, &run->display, &observer, on_screen},
+        .display = {&commands, &config->show, loop, config->warning, .outcome = {EXIT_CANNOT_RUN}}};
+    run->policy.silences = &silences->list;
+    run->policy.job_hosts = &run->hosts;
+    run->policy.subnets = &run->fabrics;
+    FOR_EACH (name, &config->selection.hosts)
+        hostlist_add(&run->hosts, *name);
+    monitors_init(run);
+}
+
+/* A service takes SIGHUP as a request to open its files again, and any other run as its end. */
+static bool reopens_on_hangup(const struct run *run)
+{
+    return run->presenter->reopen && (run->config->log || run->config->record.folder);
+}
+
+static void on_stop_signal(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+    struct run *run = watcher->data;
+    if (watcher->signum == SIGHUP && reopens_on_hangup(run)) {
+        FOR_EACH_SUBNET (subnet, &run->display)
+            monitor_reopen(monitor_of(subnet));
+        run->presenter->reopen(run->presenter);
+        return;
+    }
+    run->display.outcome.stop_signal = watcher->signum;
+    run->presenter->stop(run->presenter);
+}
+
+static void catch_stop_signals(struct run *run)
+{
+    static const int numbers[COUNT_OF(run->stop_signals)] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction inherited;
+        sigaction(numbers[i], NULL, &inherited);
+        bool is_under_nohup = numbers[i] == SIGHUP && inherited.sa_handler == SIG_IGN;
+        ev_signal_init(&run->stop_signals[i], on_stop_signal, numbers[i]);
+        run->stop_signals[i].data = run;
+        if (!is_under_nohup || reopens_on_hangup(run))
+            ev_signal_start(run->loop, &run->stop_signals[i]);
+    }
+}
+
+static struct presenter *open_presenter(struct run *run)
+{
+    if (run->config->save_reference)
+        return save_reference_open(&run->display);
+    if (run->context.on_screen)
+        return screen_open(&run->display);
+    if (run->config->show.command)
+        return command_open(&run->display);
+    if (run->config->show.summary)
+        return summary_open(&run->display);
+    return batch_open(&run->display);
+}
+
+static void present_until_final(struct run *run)
+{
+    if (run->presenter->stop)
+        catch_stop_signals(run);
+    jobs_start(run);
+    rescan_start(run);
+    FOR_EACH_SUBNET (subnet, &run->display)
+        present(monitor_of(subnet));
+    if (!run->display.outcome.is_final)
+        ev_run(run->loop, 0);
+    run->display.outcome.is_final = true;
+    run->presenter->close(run->presenter);
+    run->presenter = NULL;
+    for (size_t i = 0; i < COUNT_OF(run->stop_signals); i++)
+        ev_signal_stop(run->loop, &run->stop_signals[i]);
+    rescan_stop(run);
+    jobs_stop(run);
+}
+
+void run_execute(struct run *run)
+{
+    const struct config *config = run->config;
+    struct run_outcome *outcome = &run->display.outcome;
+    plan_list plans = {0};
+    if ((!config->bundle || bundle_make_folder(config, &outcome->error)) &&
+        plans_make(config, &plans, &outcome->error) && monitors_open(run, &plans))
+        run->presenter = open_presenter(run);
+    free(plans.items);
+    if (!run->presenter)
+        return;
+    present_until_final(run);
+    if (config->bundle && !outcome->status &&
+        !bundle_finish(config, display_first(&run->display)->fabric, &outcome->error))
+        outcome->status = EXIT_CANNOT_RUN;
+}
+
+void run_release(struct run *run)
+{
+    run->display.outcome.is_final = true;
+    monitors_close(run);
+    hostlist_release(&run->hosts);
+}

@@ -1,0 +1,73 @@
+/* A run owns the monitors, the presenter and the outcome, and drives the loop until it ends. */
+#pragma once
+
+#include "app/monitor/monitor.h"
+#include "probe/slurm/squeue.h"
+#include "store/silence_store.h"
+
+/* The search for subnets that were not there at the start. */
+struct rescan {
+    ev_timer due;
+    uint64_t port_states; /* their digest, when the ports were last listed; 0 to list them anyway */
+    int skipped;          /* turns since then */
+};
+
+struct slurm_jobs {
+    struct squeue squeue;
+    struct job_table table;
+    uint64_t answers; /* of squeue */
+};
+
+struct run {
+    const struct config *config;
+    struct ev_loop *loop;
+    struct silence_store *silences;
+    hostlist hosts;            /* those of --hosts, or of --job once they are known */
+    struct fabric_set fabrics; /* the monitors, as core sees them */
+    struct policy policy;      /* the config's, but pointing at the three members above */
+    struct monitor_context context;
+    VECTOR(struct monitor *) monitors; /* by their views' index */
+    struct display display;
+    struct presenter *presenter; /* NULL until it is open */
+    ev_signal stop_signals[4];
+    ev_timer stop_duplicates;
+    struct rescan rescan;
+    struct slurm_jobs jobs;
+};
+
+static inline struct run *run_of(const struct monitor *monitor)
+{
+    return CONTAINER_OF(monitor->view.display, struct run, display);
+}
+
+/* run.c. The run must stay put, and is to be released whatever becomes of it. */
+void run_init(struct run *run, const struct config *config, struct silence_store *silences,
+              struct ev_loop *loop);
+/* Opens the subnets and the presenter, and returns when `display.outcome` is final. */
+void run_execute(struct run *run);
+void run_release(struct run *run);
+
+/* monitors.c */
+void monitors_init(struct run *run);
+/* Opens what it can, and fails only if that is nothing. */
+bool monitors_open(struct run *run, const plan_list *plans);
+bool monitors_add(struct run *run, const struct subnet_plan *plan, struct text *error);
+/* Opens this host's ports that lead to no monitored subnet. */
+void monitors_add_other_ports(struct run *run);
+/* Whether the port is open, or is known to lead to a subnet that is monitored. */
+bool monitors_cover(const struct run *run, const struct adapter_port *own);
+/* Notices that two ports lead to one subnet, and which subnets nobody monitors. */
+void monitors_observe(struct monitor *monitor, const struct reading *reading);
+void monitors_close(struct run *run);
+
+/* rescan.c opens the subnets that turn up later, if the options ask for them. */
+void rescan_start(struct run *run);
+void rescan_stop(struct run *run);
+
+/* slurm_jobs.c */
+void jobs_start(struct run *run);
+/* Tells the fabric its hosts' jobs, after a sweep. */
+void jobs_emit(struct monitor *monitor);
+/* Whether --job has yet to say which hosts are meant. */
+bool jobs_are_awaited(struct monitor *monitor);
+void jobs_stop(struct run *run);
