@@ -56,7 +56,7 @@ static void warn(struct text *error, const char *consequence)
 
 /* --keep-going asks for less and less, until the command has run. */
 static struct run_outcome run_with_fallbacks(const struct config *config,
-                                         struct silence_store *silences)
+                                             struct silence_store *silences)
 {
     const char *service = service_to_follow(config);
     struct config variant = service ? config_for_following(config, service) : *config;
@@ -103,5 +103,5 @@ struct run_outcome launch_unwatched(char **command, struct text *cause)
     execvp(*command, command);
     int errnum = errno;
     return (struct run_outcome){errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE,
-                            text_of("cannot run %s: %s", *command, strerror(errnum))};
+                                text_of("cannot run %s: %s", *command, strerror(errnum))};
 }

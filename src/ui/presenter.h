@@ -79,6 +79,7 @@ struct display_commands {
 /* What a presenter works with, for all the subnets together. The run owns it. */
 struct display {
     const struct display_commands *commands;
+    void *owner; /* only the commands know its type */
     const struct show_options *show;
     struct ev_loop *loop;
     struct text warning;           /* it is told once, at the start */

@@ -1,5 +1,6 @@
 #include "support/rig.h"
 
+#include "app/monitor/pipeline.h"
 #include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/negotiation.h"
@@ -30,15 +31,15 @@ static void check_standing(const struct fabric *fabric)
     assert_int_equal(fabric->counts.links, links);
 }
 
+static void fail_on_warning(void *context, const struct reading *warning)
+{
+    fail_msg("%s", warning->note.text);
+}
+
 static void accept_reading(void *context, const struct reading *reading)
 {
     struct rig *rig = context;
-    struct text message;
-    if (rig->writer && archive_writer_add(rig->writer, reading, &message))
-        fail_msg("%s", message.s);
-    fabric_apply(rig->fabric, reading);
-    if (rig->writer && archive_writer_follow_up(rig->writer, reading, rig->fabric, &message))
-        fail_msg("%s", message.s);
+    pipeline_take(rig->fabric, rig->writer, reading, (struct sink){fail_on_warning});
     if (rig->tap.accept)
         sink_put(&rig->tap, reading);
     if (reading->kind != READING_SWEEP)

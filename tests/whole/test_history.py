@@ -149,6 +149,15 @@ class History(Case):
         self.recorder()
         self.assertIn("kept", self.call(PROGRAM, "-n1", env=service).stderr)
 
+    def test_without_an_adapter_it_follows_a_service_of_several_subnets(self):
+        if os.path.exists("/sys/class/infiniband_mad"):
+            self.skipTest("this host has an adapter")
+        self.recorder(scenario="gpu")
+        until(lambda: len(self.files("subnet-*/*.ibrec")) == 2, "both subnets' recordings")
+        done = self.call(PROGRAM, "--check", env={"IBFABTOP_FOLDER": "kept"}, status=None)
+        self.assertRegex(done.stdout, r"\AFABRIC \w+: .* on 2 subnets")
+        self.assertIn("follows the recording in kept", done.stderr)
+
     def test_at_gives_the_reports_that_a_whole_replay_does(self):
         self.record_past("cluster", NIGHT, 125)
         whole = self.replayed("--top=5")

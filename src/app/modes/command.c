@@ -10,12 +10,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum stage { AWAITING_BASELINE, RUNNING, AWAITING_LAST_SWEEP };
+enum command_stage { AWAITING_BASELINE, RUNNING, AWAITING_LAST_SWEEP };
 
 struct command {
     struct presenter base;
     struct output output;
-    enum stage stage;
+    enum command_stage stage;
     struct command_run run;
     ev_tstamp began;
     ev_child child;

@@ -39,11 +39,14 @@ bool compare_recordings(const struct config *config, const silence_list *silence
     policy.silences = silences;
     policy.job_hosts = &config->selection.hosts;
     struct fabric *runs[] = {fabric_new(&policy), fabric_new(&policy)};
+    struct selection selection = config->selection;
     struct comparison comparison = {
-        {runs[0], runs[1]}, config->compared, &config->selection, config->show.top};
+        {runs[0], runs[1]}, config->compared, &selection, config->show.top};
     bool ok = play_through(config->compared[0], runs[0], error) &&
               play_through(config->compared[1], runs[1], error) &&
               write_comparison(config, &comparison, error);
+    selection.hosts = (hostlist){0}; /* they are the config's */
+    selection_release(&selection);
     fabric_free(runs[0]);
     fabric_free(runs[1]);
     return ok;

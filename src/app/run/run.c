@@ -63,14 +63,14 @@ static void on_change(struct monitor *monitor, bool is_sweep)
 
 static struct subnet_view *subnet_at(const struct display *display, size_t index)
 {
-    const struct run *run = CONTAINER_OF(display, struct run, display);
+    const struct run *run = display->owner;
     return index < run->monitors.count ? &run->monitors.items[index]->view : NULL;
 }
 
 static bool silence(struct display *display, const struct finding *incident, const char *reason,
                     struct text *error)
 {
-    struct run *run = CONTAINER_OF(display, struct run, display);
+    struct run *run = display->owner;
     bool has_changed =
         reason ? silence_store_append(run->silences, incident, reason, clock_wall(), error)
                : silence_store_toggle(run->silences, incident, error);
@@ -81,13 +81,12 @@ static bool silence(struct display *display, const struct finding *incident, con
 
 static void add_subnets(struct display *display)
 {
-    monitors_add_other_ports(CONTAINER_OF(display, struct run, display));
+    monitors_add_other_ports(display->owner);
 }
 
-static const struct fabric *fabric_after(const struct fabric_set *set,
-                                         const struct fabric *previous)
+static const struct fabric *fabric_after(const void *context, const struct fabric *previous)
 {
-    const struct run *run = CONTAINER_OF(set, struct run, fabrics);
+    const struct run *run = context;
     bool is_next = !previous;
     if (run->monitors.count < 2 || !display_has_several(&run->display))
         return NULL;
@@ -106,14 +105,14 @@ void run_init(struct run *run, const struct config *config, struct silence_store
     static const struct display_commands commands = {subnet_at, silence, add_subnets};
     bool on_screen =
         !config->batch && !config->show.command && !config->save_reference && isatty(STDOUT_FILENO);
-    *run = (struct run){
-        .config = config,
-        .loop = loop,
-        .silences = silences,
-        .fabrics = {fabric_after},
-        .policy = config->policy,
-        .context = {config, &run->policy, &run->display, &observer, on_screen},
-        .display = {&commands, &config->show, loop, config->warning, .outcome = {EXIT_CANNOT_RUN}}};
+    *run = (struct run){.config = config,
+                        .loop = loop,
+                        .silences = silences,
+                        .fabrics = {fabric_after, run},
+                        .policy = config->policy,
+                        .context = {config, &run->policy, &run->display, &observer, on_screen},
+                        .display = {&commands, run, &config->show, loop, config->warning,
+                                    .outcome = {EXIT_CANNOT_RUN}}};
     run->policy.silences = &silences->list;
     run->policy.job_hosts = &run->hosts;
     run->policy.subnets = &run->fabrics;

@@ -37,7 +37,7 @@ struct run {
 
 static inline struct run *run_of(const struct monitor *monitor)
 {
-    return CONTAINER_OF(monitor->view.display, struct run, display);
+    return monitor->view.display->owner;
 }
 
 /* run.c. The run must stay put, and is to be released whatever becomes of it. */

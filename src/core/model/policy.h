@@ -34,7 +34,8 @@ struct planned_cable {
 /* The fabrics of all the subnets, where several are monitored. With only one it is empty. */
 struct fabric_set {
     /* Returns the first fabric when given NULL, and NULL after the last. */
-    const struct fabric *(*after)(const struct fabric_set *set, const struct fabric *previous);
+    const struct fabric *(*after)(const void *context, const struct fabric *previous);
+    const void *context;
 };
 
 struct policy {
@@ -65,7 +66,7 @@ void policy_release(struct policy *policy);
 static inline const struct fabric *policy_subnet_after(const struct policy *policy,
                                                        const struct fabric *previous)
 {
-    return policy->subnets ? policy->subnets->after(policy->subnets, previous) : NULL;
+    return policy->subnets ? policy->subnets->after(policy->subnets->context, previous) : NULL;
 }
 
 #define FOR_EACH_FABRIC(each, policy)                                         \
