@@ -90,7 +90,7 @@ class Structure(Case):
 
     def test_no_object_files_need_each_other_in_a_circle(self):
         self.assertIn("core/apply.c", reachable(uses(), "main.c"))
-        edges = [edge for edge in edges_in_circles(uses()) if not edge.startswith(("app/", "ui/"))]
+        edges = edges_in_circles(uses())
         self.assertEqual(edges, [])
 
     def test_the_ui_spawns_no_process(self):
