@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+const struct source_traits traits_by_origin[ORIGIN_KIND_COUNT] = {
+    [ORIGIN_FABRIC] = {.has_sweeps = true, .has_clock = true, .sees_peers = true},
+    [ORIGIN_DEMO] = {.has_sweeps = true, .has_clock = true, .sees_peers = true},
+    [ORIGIN_FILES] = {.sees_peers = true, .is_imported = true},
+    [ORIGIN_LOCAL] = {.has_sweeps = true, .has_clock = true, .sees_own_host = true},
+};
+
 void sink_put_phase(const struct sink *sink, micros time, enum phase phase, const char *text)
 {
     struct reading reading = {READING_PHASE, time, .phase = {.phase = phase}};

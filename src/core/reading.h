@@ -80,7 +80,18 @@ struct port_info {
     bool faces_host; /* for a file that tells that much of the peer, and no more */
 };
 
-enum origin_kind { ORIGIN_FABRIC, ORIGIN_DEMO, ORIGIN_FILES, ORIGIN_LOCAL };
+enum origin_kind { ORIGIN_FABRIC, ORIGIN_DEMO, ORIGIN_FILES, ORIGIN_LOCAL, ORIGIN_KIND_COUNT };
+
+/* What a kind of source can know. Code asks these, and never which kind it is. */
+struct source_traits {
+    bool has_sweeps;    /* It reads every port again and again, so a port left unread is a gap. */
+    bool has_clock;     /* Its readings come as things happen, so ages and waits have a meaning. */
+    bool sees_peers;    /* It can tell what a link leads to. */
+    bool sees_own_host; /* It reads this host's adapters, memory and CPUs. */
+    bool is_imported;   /* Another tool asked the fabric, so paths, masks or groups may be absent. */
+};
+
+extern const struct source_traits traits_by_origin[ORIGIN_KIND_COUNT];
 
 struct origin {
     uint8_t kind; /* enum origin_kind */

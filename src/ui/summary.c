@@ -118,7 +118,7 @@ void summary_print_caveats(const struct view_state *view_state, struct page *pag
         fabric->local && !port_lid(fabric->local))
         caveat(page, STYLE_BAD,
                "No subnet manager has assigned LIDs, so there are no counters: topology only.");
-    if (fabric->origin.kind == ORIGIN_FILES && !fabric->has_interval &&
+    if (!source_traits(fabric)->has_sweeps && !fabric->has_interval &&
         view_state->fabric->has_counters)
         caveat(page, STYLE_WARNING,
                "These are lifetime totals, which raise no congestion alarm; load two files for "
@@ -148,7 +148,7 @@ void summary_print_caveats(const struct view_state *view_state, struct page *pag
                text_of("Not on the fabric: %s.", view_state->unmatched_hosts.s).s);
     if (view_state->selection.hosts.count)
         print_stragglers(view_state, page);
-    if (blind && fabric->origin.kind != ORIGIN_FILES)
+    if (blind && source_traits(fabric)->has_sweeps)
         caveat(page, STYLE_DIM,
                text_of("%s blind (PortXmitWait stuck); --allow-writes --clear-saturated cures it.",
                        text_count(blind, "port").s)

@@ -246,7 +246,7 @@ static void finalize_findings(struct fabric *fabric, finding_list *found, bool l
     join_findings(fabric, found);
     mark_alarmed_ports(fabric, found);
     fabric->findings = in_order(found);
-    if (logs && fabric->origin.kind != ORIGIN_FILES)
+    if (logs && source_traits(fabric)->has_clock)
         emit_incident_events(fabric, &before);
     free(before.items);
     free(found->items);

@@ -57,7 +57,9 @@ void lanes_merge(struct lanes *lanes, const struct lanes *more)
 const char *lanes_name(enum link_property property, unsigned mask)
 {
     int row = row_of(property, mask);
-    return row < 0 ? NULL : property == WIDTH ? widths[row].name : speeds[row].name;
+    if (row < 0)
+        return NULL;
+    return property == WIDTH ? widths[row].name : speeds[row].name;
 }
 
 struct text lanes_list(enum link_property property, unsigned mask)

@@ -25,7 +25,9 @@ static float real(struct state_codec *codec, float value, float most, bool may_b
     memcpy(&bits, &value, sizeof bits);
     bits = state_codec_integer(codec, bits, UINT32_MAX);
     memcpy(&value, &bits, sizeof value);
-    return !codec->is_read || (value >= 0 && value <= most) ? value : may_be_unknown ? NAN : 0;
+    if (!codec->is_read || (value >= 0 && value <= most))
+        return value;
+    return may_be_unknown ? NAN : 0;
 }
 
 #define WHOLE(field, most) ((field) = state_codec_integer(codec, field, most))

@@ -37,7 +37,7 @@ static void note_interval(struct fabric *fabric, struct port *port)
     const struct counter_deltas *interval = &activity->counter_state.interval;
     /* The first stall is estimated before the tick is known, so it is left out of the average. */
     bool was_known =
-        fabric->sweeps > 2 && fabric->origin.kind != ORIGIN_FILES && !isnan(port->latest.load);
+        fabric->sweeps > 2 && source_traits(fabric)->has_sweeps && !isnan(port->latest.load);
     struct rates rates = port->latest = delta_rates(interval, port);
     struct time_shares shares = rates_time_shares(&rates, port);
     port->smoothed = was_known ? (struct time_shares){(port->smoothed.load + shares.load) / 2,
@@ -81,7 +81,7 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
         counter_state_set_growth(&port->activity->counter_state, &reading->counters);
     else if (!counter_state_sample(&port->activity->counter_state, reading->time,
                                    &reading->counters, link_capacity(port)))
-        fabric_note(fabric, fabric->origin.kind == ORIGIN_FILES ? EVENT_NOTICE : EVENT_NOTE, port,
+        fabric_note(fabric, source_traits(fabric)->is_imported ? EVENT_NOTICE : EVENT_NOTE, port,
                     "%s moved more than its link's %.0f Gb/s could carry, so the reading or its "
                     "unit is wrong, and no load is given.",
                     port_label(port).s, link_capacity(port) * 8 / 1e9);

@@ -269,6 +269,13 @@ uint64_t fabric_layout(const struct fabric *fabric);
 /* Microseconds since 1970, or 0 if the source has no clock. */
 micros fabric_wall(const struct fabric *fabric, micros time);
 
+static inline const struct source_traits *source_traits(const struct fabric *fabric)
+{
+    /* A damaged recording may name any kind. */
+    bool is_known = fabric->origin.kind < ORIGIN_KIND_COUNT;
+    return &traits_by_origin[is_known ? fabric->origin.kind : ORIGIN_FABRIC];
+}
+
 static inline struct port *node_port(const struct node *node, int number)
 {
     return number >= 0 && number < node->port_slots ? node->ports[number] : NULL;

@@ -184,7 +184,7 @@ static void count_layout(struct fabric *fabric)
     index->links_as_in_reference = index->cables = 0;
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         bool is_up = port->is_primary_end && link_is_up(port);
-        fabric->counts.links += fabric->origin.kind == ORIGIN_LOCAL ? port_is_up(port) : is_up;
+        fabric->counts.links += !source_traits(fabric)->sees_peers ? port_is_up(port) : is_up;
         index->cables += port->is_primary_end && port->peer;
         port->is_as_in_reference =
             compares && is_up && (port->is_as_in_reference || matches_reference(fabric, port));

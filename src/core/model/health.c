@@ -56,10 +56,15 @@ struct text module_fault_text(const struct module_fault *fault)
 {
     const struct attribute_spec *spec = &attribute_specs[fault->attribute];
     enum attribute id = fault->attribute;
-    struct text what = id == MODULE_TEMPERATURE ? text_of("it runs at")
-                       : id == MODULE_VOLTAGE   ? text_of("its supply is")
-                       : id >= TX_POWER_0       ? text_of("lane %d sends", id - TX_POWER_0 + 1)
-                                                : text_of("lane %d receives", id - RX_POWER_0 + 1);
+    struct text what;
+    if (id == MODULE_TEMPERATURE)
+        what = text_of("it runs at");
+    else if (id == MODULE_VOLTAGE)
+        what = text_of("its supply is");
+    else if (id >= TX_POWER_0)
+        what = text_of("lane %d sends", id - TX_POWER_0 + 1);
+    else
+        what = text_of("lane %d receives", id - RX_POWER_0 + 1);
     return text_of("%s %.3g %s, %s its limit of %.3g", what.s, fault->value, spec->unit,
                    fault->value < fault->limit ? "below" : "above", fault->limit);
 }
@@ -91,13 +96,15 @@ int pcie_generation(double speed)
     return 0;
 }
 
-/* After its encoding: 8b/10b below 8 GT/s, 128b/130b from there, and flits from 64. */
+/* The rate is net of encoding: 8b/10b below 8 GT/s, 128b/130b from there, and flits from 64. */
 double pcie_gbps(const struct pcie *pcie)
 {
-    return pcie->speed * pcie->width *
-           (pcie->speed < 8    ? 0.8
-            : pcie->speed < 64 ? 128.0 / 130
-                               : 242.0 / 256);
+    double efficiency = 242.0 / 256;
+    if (pcie->speed < 8)
+        efficiency = 0.8;
+    else if (pcie->speed < 64)
+        efficiency = 128.0 / 130;
+    return pcie->speed * pcie->width * efficiency;
 }
 
 struct text pcie_text(const struct pcie *pcie)

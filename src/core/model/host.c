@@ -139,7 +139,9 @@ size_t host_link_count(const struct host *host)
 
 const struct host *link_host(const struct port *port)
 {
-    return port->node->host ? port->node->host : port->peer ? port->peer->node->host : NULL;
+    if (port->node->host)
+        return port->node->host;
+    return port->peer ? port->peer->node->host : NULL;
 }
 
 const struct host *fabric_similar_host(const struct fabric *fabric, const struct host *host)

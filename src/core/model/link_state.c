@@ -274,7 +274,7 @@ void log_pending_link_ups(struct fabric *fabric)
             continue;
         bool has_peer = port->pending_link_up == LINK_UP_HAS_PEER;
         bool is_named = has_peer && (!port->peer || port->peer->node->description[0]);
-        if (!is_named && fabric->origin.kind != ORIGIN_FILES &&
+        if (!is_named && source_traits(fabric)->has_clock &&
             fabric->now - port->state_since < LINK_UP_TIMEOUT)
             continue;
         struct text label = has_peer ? link_label(port) : port_label(port);

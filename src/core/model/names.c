@@ -53,7 +53,7 @@ struct text port_label(const struct port *port)
 
 int port_label_length(const struct port *port)
 {
-    int digits = port->number >= 100 ? 3 : port->number >= 10 ? 2 : 1;
+    int digits = 1 + (port->number >= 10) + (port->number >= 100);
     return (int)strlen(port->node->name) +
            (port->node->guid_digits ? 2 + port->node->guid_digits : 0) +
            (name_suffices(port) ? 0 : 1 + digits);

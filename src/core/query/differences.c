@@ -26,7 +26,10 @@ static void add_port(struct difference *difference, int run, const struct fabric
                  far = port->peer ? port_rates(fabric, port->peer, SCOPE_MARK) : UNKNOWN_RATES;
     double moved = link_traffic(fabric, port, SCOPE_MARK);
     double *sum = &difference->moved[run];
-    *sum = isnan(*sum) ? moved : isnan(moved) ? *sum : *sum + moved;
+    if (isnan(*sum))
+        *sum = moved;
+    else if (!isnan(moved))
+        *sum += moved;
     difference->ratio[run] = fmax(difference->ratio[run], fmax(own.ratio, far.ratio));
 }
 

@@ -20,7 +20,9 @@ static void add(double *sum, double value)
 
 static double first_known(double first, double second, double third)
 {
-    return !isnan(first) ? first : !isnan(second) ? second : third;
+    if (!isnan(first))
+        return first;
+    return !isnan(second) ? second : third;
 }
 
 /* What one end sends the other receives, so either can tell. A link that is down moves nothing. */

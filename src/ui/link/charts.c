@@ -197,7 +197,7 @@ void charts_print_fitting(const struct fabric *fabric, const struct port *port, 
                           int height)
 {
     enum { LEAST_HEIGHT = 12, MOST_HEIGHT = 26 };
-    if (!fabric->has_counters || fabric->origin.kind == ORIGIN_FILES)
+    if (!fabric->has_counters || !source_traits(fabric)->has_sweeps)
         return;
     page_rule(page, "History");
     if (height >= LEAST_HEIGHT)

@@ -16,7 +16,7 @@ static int by_state(const struct view_state *view_state, const struct port *port
     if (alarms)
         return port->max_severity == SEVERITY_ERROR || alarms & CAUSE_FINDINGS ? AT_FAULT : WARNS;
     if (port->sampled < view_state->fabric->sweeps &&
-        view_state->fabric->origin.kind != ORIGIN_FILES)
+        source_traits(view_state->fabric)->has_sweeps)
         return UNREAD;
     return port->congestion ? WAITS : SOUND;
 }

@@ -85,7 +85,7 @@ static void put_events(struct json *json, const struct report *report)
 static void put_sweep(struct json *json, const struct fabric *fabric)
 {
     const struct sweep *sweep = &fabric->sweep;
-    bool swept = fabric->origin.kind != ORIGIN_FILES;
+    bool swept = source_traits(fabric)->has_sweeps;
     json_begin_object(json, "sweep");
     json_put(json, "seconds", swept ? value_real(to_seconds(sweep->duration)) : NULL_VALUE);
     json_put(json, "mads", swept ? value_whole(sweep->mads) : NULL_VALUE);

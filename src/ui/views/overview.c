@@ -53,7 +53,7 @@ static void print_age(const struct view_state *view_state, const struct row *row
         return;
     if (finding->silenced || finding->ended)
         cell->text = text_of("%s", finding->ended ? "ended" : "silenced");
-    else if (fabric->origin.kind != ORIGIN_FILES)
+    else if (source_traits(fabric)->has_clock)
         cell->text = text_of(
             "%s%s", finding->since <= fabric->started + fabric->sweep.delay * 3 / 2 ? ">" : "",
             format_age(age).s);

@@ -35,7 +35,7 @@ static void draw_traffic(const struct view_state *view_state, struct page *page,
     const struct summary_stats *stats = &view_state->stats;
     double top = traffic_scale(stats);
     int rows = height - 1, room = page->width - AXIS_WIDTH - 1;
-    if (view_state->fabric->origin.kind == ORIGIN_FILES || !has_traffic(stats))
+    if (!source_traits(view_state->fabric)->has_sweeps || !has_traffic(stats))
         return;
     page_rule(page, text_of("what the hosts sent, over %s",
                             format_age(view_state->fabric->sweep.delay * HISTORY_LENGTH).s)
@@ -118,7 +118,7 @@ static void draw_hosts(const struct view_state *view_state, struct page *page, i
 static void draw_own_ports(const struct view_state *view_state, struct page *page, int height)
 {
     const struct fabric *fabric = view_state->fabric;
-    if (fabric->origin.kind != ORIGIN_LOCAL || fabric->linked_ports.count >= (size_t)height)
+    if (!source_traits(fabric)->sees_own_host || fabric->linked_ports.count >= (size_t)height)
         return;
     page_rule(page, "ports: TX, RX");
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {

@@ -44,7 +44,7 @@ static void print_since(const struct view_state *view_state, const struct row *r
                         struct cell *cell)
 {
     const struct unresponsive *unresponsive = finding_unresponsive(row->item);
-    if (view_state->fabric->origin.kind == ORIGIN_FILES)
+    if (source_traits(view_state->fabric)->is_imported)
         cell->text = text_of("?");
     else
         cell->text =

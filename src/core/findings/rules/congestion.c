@@ -186,7 +186,7 @@ static void keep_if_untried(struct diagnosis *diagnosis, const struct finding *b
     const struct fabric *fabric = diagnosis->fabric;
     const struct root_evidence *root = &before->evidence.root;
     struct rates rates = port_rates(fabric, before->port, diagnosis->scope);
-    if (fabric->origin.kind == ORIGIN_FILES || !port_is_up(before->port) ||
+    if (!source_traits(fabric)->has_clock || !port_is_up(before->port) ||
         fabric->now - root->seen > SLOW_HOST_MEMORY || rates.load >= IDLE_LOAD)
         return;
     struct finding *finding =

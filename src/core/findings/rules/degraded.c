@@ -54,13 +54,13 @@ static bool may_be_degraded(const struct fabric *fabric, const struct port *port
 static void find_degraded_links(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    bool is_file = fabric->origin.kind == ORIGIN_FILES;
-    struct u64_map similar_links = is_file ? similar_links_count(fabric) : (struct u64_map){0};
+    bool is_imported = source_traits(fabric)->is_imported;
+    struct u64_map similar_links = is_imported ? similar_links_count(fabric) : (struct u64_map){0};
     FOR_EACH_PORT_IN (port, diagnosis->ports) {
         if (!port_is_up(port) || !port->is_primary_end)
             continue;
-        check_link(diagnosis, is_file ? &similar_links : NULL, port, WIDTH);
-        check_link(diagnosis, is_file ? &similar_links : NULL, port, SPEED);
+        check_link(diagnosis, is_imported ? &similar_links : NULL, port, WIDTH);
+        check_link(diagnosis, is_imported ? &similar_links : NULL, port, SPEED);
     }
     u64_map_free_with_values(&similar_links);
 }

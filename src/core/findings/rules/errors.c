@@ -91,7 +91,7 @@ static void check_errors(struct diagnosis *diagnosis, const struct port *port)
 static bool may_be_an_outage(const struct diagnosis *diagnosis, const struct port *port)
 {
     const struct counter_state *counter_state = &port->activity->counter_state;
-    return diagnosis->fabric->origin.kind != ORIGIN_FILES && diagnosis->scope == SCOPE_INTERVAL &&
+    return source_traits(diagnosis->fabric)->has_sweeps && diagnosis->scope == SCOPE_INTERVAL &&
            diagnosis->fabric->sweeps > 2 &&
            counter_state->errors[XMIT_DISCARDS].burst ==
                counter_state->interval.count[XMIT_DISCARDS];

@@ -21,7 +21,7 @@ static void pass_on(struct diagnosis *diagnosis, const struct port *port, enum a
 static void find_what_files_say(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    if (fabric->origin.kind != ORIGIN_FILES)
+    if (!source_traits(fabric)->is_imported)
         return;
     FOR_EACH_PORT_IN (port, &fabric->ports) {
         pass_on(diagnosis, port, IBDIAGNET_ALARM, SEVERITY_WARNING);

@@ -96,7 +96,7 @@ static void find_ipoib_faults(struct diagnosis *diagnosis)
     check_partitions(diagnosis);
     /* Files hold no groups, so the rules stand in for them. */
     FOR_EACH (partition, &diagnosis->fabric->policy->partitions)
-        if (diagnosis->fabric->origin.kind == ORIGIN_FILES && partition->ipoib &&
+        if (source_traits(diagnosis->fabric)->is_imported && partition->ipoib &&
             partition->pkey >= 0 && partition->rate != RESERVED_RATE)
             check_group(diagnosis,
                         (struct group){partition->pkey,

@@ -22,7 +22,7 @@ static bool shows_no_manager(const struct fabric *fabric)
 static void find_manager_faults(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    if (fabric->origin.kind == ORIGIN_FILES && shows_no_manager(fabric))
+    if (source_traits(fabric)->is_imported && shows_no_manager(fabric))
         diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL);
     /* With our own link down, a manager that does not answer proves nothing. */
     if (fabric->sm != SM_ABSENT || !fabric->local || !port_is_up(fabric->local))
@@ -49,7 +49,7 @@ void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
     const struct port *master = fabric_port(fabric, evidence.last_master);
     if (!evidence.has_lids) {
         text_add(&out->what, "%s",
-                 fabric->origin.kind == ORIGIN_FILES
+                 source_traits(fabric)->is_imported
                      ? "The links stay in Initialize: no subnet manager has set them up, so no "
                        "traffic flows."
                      : "No subnet manager has assigned LIDs, so no traffic flows and no counters "

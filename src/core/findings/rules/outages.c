@@ -103,7 +103,7 @@ const struct rule outage_rule = {.find = find_outages,
 
 static struct text when(const struct fabric *fabric, micros time)
 {
-    if (fabric->origin.kind == ORIGIN_FILES)
+    if (!source_traits(fabric)->has_clock)
         return text_of("between the readings");
     return text_of("%s ago", text_duration(MAX(fabric->now - time, SECOND)).s);
 }

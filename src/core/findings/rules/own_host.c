@@ -33,7 +33,7 @@ static void check_surroundings(struct diagnosis *diagnosis, const struct port *p
 static void find_host_faults(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    if (fabric->origin.kind != ORIGIN_LOCAL || !fabric->linked_ports.count)
+    if (!source_traits(fabric)->sees_own_host || !fabric->linked_ports.count)
         return;
     check_surroundings(diagnosis, fabric->linked_ports.items[0]);
     FOR_EACH_PORT_IN (port, &fabric->linked_ports)

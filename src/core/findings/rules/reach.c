@@ -171,7 +171,7 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
         text_add(&out->what, "%s", peer ? node_label(peer->node).s : "The node");
     if (finding->port)
         text_add(&out->what, " behind %s", port_label(finding->port).s);
-    if (unresponsive->path.hops || fabric->origin.kind != ORIGIN_FILES)
+    if (unresponsive->path.hops || !source_traits(fabric)->is_imported)
         text_add(&out->what, " (direct path %s)", path_text(&unresponsive->path).s);
     text_add(&out->what, " ");
     if (unresponsive->reason == UNRESPONSIVE_TOO_DEEP) {
