@@ -88,7 +88,7 @@ struct source_traits {
     bool has_clock;     /* Its readings come as things happen, so ages and waits have a meaning. */
     bool sees_peers;    /* It can tell what a link leads to. */
     bool sees_own_host; /* It reads this host's adapters, memory and CPUs. */
-    bool is_imported;   /* Another tool asked the fabric, so paths, masks or groups may be absent. */
+    bool is_imported; /* Another tool asked the fabric, so paths, masks or groups may be absent. */
 };
 
 extern const struct source_traits traits_by_origin[ORIGIN_KIND_COUNT];

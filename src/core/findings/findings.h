@@ -16,7 +16,7 @@ struct finding {
     const struct port *reference_port; /* the same port in the reference */
     uint32_t instance;                 /* tells apart those of one kind in one place; mostly 0 */
 
-    /* Congestion has a root, if that is known, which sends to a peer; and a port waited for. */
+    /* These are of congestion: its root if known, the root's peer, and the port waited for. */
     const struct port *cause, *cause_peer, *next;
 
     /* This is a link of the host concerned, or the link that began it, if `port` is neither. */
@@ -35,7 +35,8 @@ struct finding {
 struct explanation {
     struct text what; /* one sentence: where, what, and the evidence */
     struct text next; /* what to do about it */
-    /* For a line of a table: the part at fault, what ails it, and what that costs. */
+    /* A line of a table has these: the part at fault, what is wrong with it, and what that costs.
+     */
     struct text where, brief, impact;
 };
 
@@ -77,7 +78,7 @@ static inline finding_set port_marks(const struct port *port)
            (port->congestion == CONGESTION_FULL ? FINDING_BIT(FINDING_OVERSUBSCRIBED) : 0);
 }
 
-/* "link_down:0x0002c90300001234/7": its key, as scripts see it. */
+/* Scripts see the key as an ID, such as "link_down:0x0002c90300001234/7". */
 struct text finding_id(const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);

@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-/* What a link shows when a node at its end goes, or comes back. */
+/* A link shows these findings when a node at its end goes, or comes back. */
 #define SIGNS_OF_DOWNTIME                                                             \
     (KIND(LINK_DOWN) | KIND(LINK_FLAP) | KIND(MISSING_LINK) | KIND(PHYSICAL_ERRORS) | \
      KIND(NO_COUNTERS) | KIND(REROUTING) | KIND(UNEVEN_LINKS) | KIND(HOST_DOWN) |     \

@@ -172,7 +172,7 @@ static counter_set idle_errors(const struct counter_state *counter_state,
            ((wide->zero & wide->exact) | ~counter_state->wide_present);
 }
 
-/* Notes which counters are stuck and which are not zero. Returns those whose wide twin counts. */
+/* Notes which counters are stuck and which are not zero. Returns those that are read in 64 bits. */
 static counter_set update_totals(struct counter_state *counter_state, counter_set counters)
 {
     counter_set by_wide = 0, saturated = 0, nonzero = 0;

@@ -31,7 +31,7 @@ struct error_growth {
 struct counter_state {
     micros time; /* of the last sample */
     counter_set narrow_present, wide_present;
-    counter_set saturated; /* stuck, with no wider twin to take over */
+    counter_set saturated; /* stuck, with no 64-bit counter to take over */
     counter_set reset;     /* found lower in the last sample than in the one before */
     counter_set nonzero;
     struct counter_deltas interval;

@@ -26,7 +26,7 @@ static bool is_hung(const struct node *node)
     return false;
 }
 
-/* Every link that it has went down since the sweep before last. */
+/* A switch has restarted if all its links went down since the sweep before last. */
 static bool has_restarted(const struct fabric *fabric, const struct node *node)
 {
     micros from = fabric->previous_sweep - fabric->sweep.delay - OUTAGE_LEAD;

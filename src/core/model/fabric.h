@@ -15,7 +15,7 @@
 
 enum { NAME_SIZE = 128, MAX_NODES = 250000, MAX_TRACES = 16, NO_EXIT = 255 };
 
-/* host.h says which adapters make one. */
+/* A host is a set of adapters, which host.h describes. */
 struct host {
     struct node *adapters; /* in order of name, through `next_of_host`; replaced ones have left */
     size_t index;          /* in the fabric's `hosts` */
@@ -266,7 +266,7 @@ struct node *fabric_node(const struct fabric *fabric, uint64_t guid);
 struct port *fabric_port(const struct fabric *fabric, struct port_key key);
 /* While this stays the same, so does all that rests on the layout and the reference alone. */
 uint64_t fabric_layout(const struct fabric *fabric);
-/* Microseconds since 1970, or 0 if the source has no clock. */
+/* The result is in microseconds since 1970, or 0 if the source has no time of day. */
 micros fabric_wall(const struct fabric *fabric, micros time);
 
 static inline const struct source_traits *source_traits(const struct fabric *fabric)
@@ -377,7 +377,7 @@ static inline enum physical_state port_physical_state(const struct port *port)
     return port->out_of_reach ? PHYSICAL_UNKNOWN : port->info.physical;
 }
 
-/* Both its ends are known, and can be reached. */
+/* A link is up if both its ends are known and can be reached. */
 static inline bool link_is_up(const struct port *port)
 {
     return port->peer && port_is_up(port) && port_status(port->peer) != PORT_UNREACHABLE;
@@ -409,7 +409,7 @@ static inline const struct attributes *port_attributes(const struct port *port, 
     return attribute_specs[id].owner == OF_NODE ? &port->node->attributes : &port->attributes;
 }
 
-/* NaN if it is not known. */
+/* The value is NaN if it is not known. */
 static inline double port_attribute(const struct port *port, enum attribute id)
 {
     return attributes_number(port_attributes(port, id), id);
@@ -420,5 +420,5 @@ unsigned link_active(const struct port *port, enum link_property property);
 struct rate link_rate(const struct port *port);
 /* Gives the node's first port that has or had a link, or NULL. */
 const struct port *node_first_link(const struct node *node);
-/* Bytes a second, or NaN. */
+/* The capacity is in bytes a second, or NaN. */
 double link_capacity(const struct port *port);

@@ -146,7 +146,7 @@ const struct host *link_host(const struct port *port)
 
 const struct host *fabric_similar_host(const struct fabric *fabric, const struct host *host)
 {
-    /* Both are in order of name, so it is mostly near the same place. */
+    /* Both fabrics list their hosts by name, so the host is mostly near the same place. */
     size_t count = fabric->hosts.count;
     for (size_t tried = 0; tried < count; tried++) {
         size_t offset = tried % 2 ? count - 1 - tried / 2 : tried / 2;

@@ -90,7 +90,7 @@ const char *node_location(const struct fabric *fabric, const struct node *node)
     const char *found = u64_map_get(locations, node->guid);
     FOR_EACH_PORT (port, node)
         found = found || !port->info.guid ? found : u64_map_get(locations, port->info.guid);
-    /* Its whole name, its host's, and that without a domain. */
+    /* A node matches by its whole name, its host's name, or that without a domain. */
     size_t lengths[] = {strlen(node->name), strcspn(node->name, " "), strcspn(node->name, " .")};
     for (size_t i = 0; !found && i < (node_is_switch(node) ? 1 : COUNT_OF(lengths)); i++)
         found = u64_map_get(locations, name_digest(text_of("%.*s", (int)lengths[i], node->name).s));

@@ -73,7 +73,7 @@ bool port_runs_at_best(const struct policy *policy, const struct port *port)
     return true;
 }
 
-/* "X enables only 1X", for the end or ends whose mask lacks what is wanted. */
+/* Names the end or ends whose mask lacks what is wanted, as in "X enables only 1X". */
 static struct text who_lacks(const struct port *const ends[2], struct masks masks, const char *verb,
                              enum link_property property, unsigned wanted)
 {

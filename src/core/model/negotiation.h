@@ -7,7 +7,7 @@ enum shortfall {
     SHORTFALL_NONE,
     SHORTFALL_ACCEPTED, /* it came up low, but as high as is expected or the reference has it */
     SHORTFALL_HELD,     /* Enabled keeps it below what both ends support */
-    SHORTFALL_LIKELY,   /* a file lacks the masks, but says that it could do more, or its like do */
+    SHORTFALL_LIKELY,   /* a file lacks the masks, but one end or similar links do more */
     SHORTFALL_EXPECTED, /* it is below what the operator expects of every link */
     SHORTFALL_TRAINED,  /* it came up below what both ends enable */
 };

@@ -12,7 +12,7 @@ static void mark(struct shown *shown, const struct fabric *fabric, const struct 
 
 static void count(struct shown *shown, const struct finding *finding, enum severity max_severity)
 {
-    shown->holding[finding->kind][finding->severity] += !finding->silenced;
+    shown->counts[finding->kind][finding->severity] += !finding->silenced;
     shown->incidents[max_severity] += finding_is_incident(finding);
     shown->silenced += finding->silenced && !finding->part_of;
 }
@@ -67,6 +67,6 @@ size_t shown_count(const struct shown *shown, finding_set kinds, enum severity s
 {
     size_t count = 0;
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)
-        count += kinds & FINDING_BIT(kind) ? shown->holding[kind][severity] : 0;
+        count += kinds & FINDING_BIT(kind) ? shown->counts[kind][severity] : 0;
     return count;
 }

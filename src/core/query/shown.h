@@ -11,7 +11,7 @@ struct shown {
     VECTOR(uint8_t)
     by_index; /* of the fabric's findings: 0 if hidden, else its highest severity plus 1 */
     /* Of those that count, and are not silenced. */
-    size_t holding[FINDING_KIND_COUNT][SEVERITY_COUNT];
+    size_t counts[FINDING_KIND_COUNT][SEVERITY_COUNT];
     size_t incidents[SEVERITY_COUNT]; /* by highest severity */
     size_t silenced;                  /* incidents, but for that */
 };

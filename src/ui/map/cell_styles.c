@@ -15,8 +15,7 @@ static int by_state(const struct view_state *view_state, const struct port *port
         return DOWN;
     if (alarms)
         return port->max_severity == SEVERITY_ERROR || alarms & CAUSE_FINDINGS ? AT_FAULT : WARNS;
-    if (port->sampled < view_state->fabric->sweeps &&
-        source_traits(view_state->fabric)->has_sweeps)
+    if (port->sampled < view_state->fabric->sweeps && source_traits(view_state->fabric)->has_sweeps)
         return UNREAD;
     return port->congestion ? WAITS : SOUND;
 }

@@ -33,7 +33,7 @@ void extremes_add_findings(struct extremes *extremes, const struct view_state *v
         *most = MAX(*most, shown->incidents[severity]);
         for (int kind = 0; kind < FINDING_KIND_COUNT; kind++) {
             most = &extremes->holding[kind][severity];
-            *most = MAX(*most, shown->holding[kind][severity]);
+            *most = MAX(*most, shown->counts[kind][severity]);
         }
     }
     add_port_findings(extremes, shown);

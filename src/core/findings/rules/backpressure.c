@@ -99,7 +99,7 @@ static const struct switch_flows *flows_of(struct tracing *tracing, const struct
     return flows;
 }
 
-/* 0 if no shortest path takes that exit: none turns back, or turns up once it has come down. */
+/* The weight is 0 if no shortest path takes the exit, since none turns back or goes up again. */
 static float weight_of(const struct switch_flows *flows, const struct port *port, enum way way,
                        const struct exit *exit)
 {
@@ -214,7 +214,7 @@ static void trace(struct tracing *tracing, const struct port *port, int depth)
     own->visit = VISITED;
 }
 
-/* Its own waiting, and that of the ports which wait for it, goes to the exits that it waits for. */
+/* A port's waiting, and that of the ports which wait for it, goes to the exits it waits for. */
 static void pass_impact_on(struct tracing *tracing, const struct port *port)
 {
     const struct pressure *own = pressure_of(tracing, port);
@@ -242,8 +242,8 @@ static bool waits_for_similar(const struct tracing *tracing, const struct port *
     return false;
 }
 
-/* Of the ports that wait and send nothing, drops those that wait for none such, until only cycles
- * and what feeds them are left. */
+/* Some ports wait and send nothing. This drops those of them that wait for no other such port,
+ * until only cycles and what feeds them are left. */
 static void find_cycles(struct tracing *tracing)
 {
     VECTOR(const struct port *) dead = {0};

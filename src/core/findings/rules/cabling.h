@@ -8,6 +8,6 @@ explainer explain_against_plan;
 
 /* The port whose cable belongs in the finding's port, and the other way round; else NULL. */
 const struct port *finding_swapped_with(const struct fabric *fabric, const struct finding *finding);
-/* False, with nothing said, if there is no such port. */
+/* It returns false, and writes nothing, if the finding is no swap. */
 bool explain_swap(const struct fabric *fabric, const struct finding *finding,
                   struct explanation *out);

@@ -8,9 +8,9 @@
 
 #include <stdlib.h>
 
-/* A sound host's bus may be a little slower than its link. One that takes less is slow, */
+/* A sound host's bus may be a little slower than its link. A host that takes less is slow. */
 #define SLOW_BELOW 0.85
-/* and is not called sound again until it takes this much. */
+/* A slow host is not called sound again until it takes this much. */
 #define SOUND_FROM 0.9
 /* A host that keeps its port waiting for less of the time than this is not judged. */
 #define LEAST_STALL 0.01
@@ -21,11 +21,11 @@
 #define FULL_LOAD 0.9
 /* A full port is named when it keeps this much waiting, where 1 is one port all the time. */
 #define LEAST_IMPACT 0.15F
-/* A port is told its cause when that has about half of its waiting, */
+/* A port is given a cause if that accounts for about half of its waiting. */
 #define LEAST_SHARE 0.52F
-/* or about a third where no other has half as much, since the rest is then spread thinly. */
+/* A third is enough if no other cause has half as much, since the rest is then spread thinly. */
 #define LEAST_LEADING_SHARE 0.35F
-/* What was so in the last sweep needs only this much of each, so that it does not flicker. */
+/* A finding of the last sweep needs only this share of each limit, so that it does not flicker. */
 #define KEEPING 0.7F
 
 struct root {

@@ -1,4 +1,4 @@
-/* Links that run below their best. */
+/* Finds links that run below their best. */
 #include "core/findings/rules/rules.h"
 #include "core/findings/rules/similar_links.h"
 

@@ -1,4 +1,4 @@
-/* What adapters and switches say of themselves: their PCIe links and their firmware. */
+/* Finds slow PCIe links and odd firmware, from what the devices report. */
 #include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
 

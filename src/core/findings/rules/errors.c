@@ -1,4 +1,4 @@
-/* Error counters that grow, and counters that can count no further. */
+/* Finds error counters that grow, and counters that can count no further. */
 #include "core/findings/rules/rules.h"
 
 #include <math.h>
@@ -142,7 +142,7 @@ const struct rule error_counter_rule = {.find = find_counter_faults,
                                         .trigger = {has_counted_errors, ASK_AT_EVERY_SWEEP},
                                         .measure = measure_errors};
 
-/* "900 errors/s" while they come fast, and otherwise "3 errors". */
+/* The text is "900 errors/s" while errors come fast, and otherwise "3 errors". */
 static struct text amount(const struct error_evidence *errors, const char *noun)
 {
     if (errors->rate >= 2)

@@ -1,4 +1,4 @@
-/* What only other tools' files say. */
+/* Reports what only other tools' files say: ibdiagnet's messages, and disabled ports. */
 #include "core/findings/rules/rules.h"
 
 struct complaint {

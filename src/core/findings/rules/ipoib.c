@@ -1,4 +1,4 @@
-/* Links that are Active and still carry no IP: a host must first join the broadcast group. */
+/* Finds Active links that carry no IP, because a host cannot join the broadcast group. */
 #include "core/ib/ipoib.h"
 #include "core/findings/rules/rules.h"
 
@@ -28,7 +28,7 @@ static bool is_active_host(const struct port *port)
     return port_is_up(port) && (port_state(port) == STATE_ACTIVE || !port->info.state);
 }
 
-/* `group`, lowered as far as it takes for every host to join. */
+/* Lowers the group's rate and MTU until every host can join it. */
 static struct group admit_all(const struct fabric *fabric, struct group group)
 {
     FOR_EACH_PORT_IN (port, &fabric->host_ports) {

@@ -1,4 +1,4 @@
-/* Switches that were there and are cut off, and the loss of our own view. */
+/* Finds switches that have been cut off, and the loss of our own adapter. */
 #include "core/findings/rules/rules.h"
 #include "core/model/downtime.h"
 #include "core/model/reference.h"

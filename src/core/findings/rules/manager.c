@@ -1,4 +1,4 @@
-/* Whether anybody manages the subnet. */
+/* Finds a subnet that has no subnet manager. */
 #include "core/findings/rules/rules.h"
 
 struct manager_evidence {

@@ -1,4 +1,4 @@
-/* Cables that are failing behind FEC and retransmission, by their devices' own data. */
+/* Finds cables that are failing behind FEC and retransmission, by their devices' own data. */
 #include "core/findings/rules/rules.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* Links that went down, once or again and again. */
+/* Finds links that went down, once or again and again. */
 #include "core/findings/rules/rules.h"
 #include "core/ib/reasons.h"
 #include "core/model/downtime.h"

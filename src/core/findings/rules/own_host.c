@@ -1,4 +1,4 @@
-/* What only the host itself can tell. */
+/* Finds the faults that only the host itself can see. */
 #include "core/findings/rules/rules.h"
 #include "core/model/host.h"
 

@@ -1,4 +1,4 @@
-/* Nodes that do not answer: at all, or about their counters. */
+/* Finds nodes that answer no SMPs, or no counter queries. */
 #include "core/findings/diagnose.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/rails.h"

@@ -35,7 +35,7 @@ struct route_check {
     uint32_t walks;
 };
 
-/* One finding for each kind and place, which counts the destinations. */
+/* Each kind and place gets one finding, which counts the destinations. */
 static struct finding *note_fault(struct route_check *check, enum finding_kind kind,
                                   const struct port *place, const struct port *to)
 {

@@ -37,7 +37,7 @@ static inline struct text finding_link(const struct finding *finding)
     return ends_label(finding->port, finding->peer);
 }
 
-/* What a table says of a link beside the end that it names: "trunk to spine04", "to leaf02/5". */
+/* A table describes a link by its far end, as in "trunk to spine04" or "to leaf02/5". */
 static inline struct text finding_far_end(const struct finding *finding)
 {
     const struct port *port = finding->port, *peer = finding->peer;

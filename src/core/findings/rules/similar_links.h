@@ -1,4 +1,4 @@
-/* A file may not say what a link's ends support. Its like, or half a word, may still tell. */
+/* A file may not say what a link's ends support, so the link is compared with similar ones. */
 #pragma once
 
 #include "core/model/negotiation.h"

@@ -7,7 +7,7 @@
 /* A leaf needs this many adapters of one name to count as that rail. */
 enum { LEAST_ON_A_RAIL = 4 };
 
-/* " mlx5_3", of the adapter at the port's far end; NULL if that is not one of a host's several. */
+/* Gives the peer's rail, as in " mlx5_3", or NULL unless its host has several adapters. */
 static const char *rail_behind(const struct port *port)
 {
     const struct node *adapter = port->peer ? port->peer->node : NULL;
