@@ -1,6 +1,6 @@
 #include "ui/report/output.h"
 
-#include "base/path_name.h"
+#include "base/draft.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,23 +40,11 @@ static bool note_outcome(struct output *output, int error)
     return true;
 }
 
-/* Its name does not end in .prom, so the collector never reads it half written. */
-static FILE *open_beside(const char *path, struct path_name *temporary)
-{
-    *temporary = path_name_of("%s.XXXXXX", path);
-    int descriptor = mkstemp(temporary->s);
-    mode_t mask = umask(0);
-    umask(mask);
-    if (descriptor >= 0)
-        fchmod(descriptor, 0666 & ~mask);
-    return descriptor < 0 ? NULL : fdopen(descriptor, "w");
-}
-
 /* This finds out now, and not after the first sweep, whether it can be written. */
 static bool can_replace(const char *path)
 {
     struct path_name temporary;
-    FILE *trial = open_beside(path, &temporary);
+    FILE *trial = draft_open(path, &temporary);
     int error = errno;
     if (trial) {
         fclose(trial);
@@ -254,14 +242,14 @@ static int replace(struct output *output, struct subnet_view *subnet, const stru
 {
     struct path_name temporary;
     const char *path = output->show->output;
-    FILE *out = open_beside(path, &temporary);
+    FILE *out = draft_open(path, &temporary);
     if (!out)
         return errno;
     int error = write_out(output, subnet, run, out) ? 0 : errno;
-    if ((fclose(out) != 0 && !error) || (!error && rename(temporary.s, path) != 0))
+    if (fclose(out) != 0 && !error)
         error = errno;
-    if (error)
-        unlink(temporary.s);
+    if (!draft_finish(&temporary, path, !error) && !error)
+        error = errno;
     return error;
 }
 
