@@ -20,7 +20,7 @@ Symbols = collections.namedtuple("Symbols", "functions data needed")
 
 
 def run(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 @functools.cache
@@ -116,3 +116,6 @@ class Structure(Case):
         code = re.sub(r'/\*.*?\*/|#include \S+', "", (SOURCE / users[0]).read_text(), flags=re.S)
         bodies = re.findall(r"^\{$.*?^\}$", code, re.M | re.S)
         self.assertEqual(sum(bool(re.search(rf"\b({GETOPT})\b", body)) for body in bodies), 1)
+
+    def test_main_is_under_80_lines(self):
+        self.assertLess(len((SOURCE / "main.c").read_text().splitlines()), 80)

@@ -13,16 +13,6 @@ const char *severity_name(enum severity severity)
     return names[severity];
 }
 
-int first_kind_of(const struct rule *rule)
-{
-    int kind = 0;
-    while (finding_types[kind].rule != rule) {
-        kind++;
-        assert(kind < FINDING_KIND_COUNT);
-    }
-    return kind;
-}
-
 int finding_kind_named(const char *name)
 {
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++)

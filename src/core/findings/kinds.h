@@ -119,7 +119,16 @@ static inline bool kind_is(enum finding_kind kind, enum finding_trait trait)
 }
 
 /* A rule runs at the place of its first kind in the table, which also serves as its number. */
-int first_kind_of(const struct rule *rule);
+static inline int first_kind_of(const struct rule *rule)
+{
+    int kind = 0;
+    while (finding_types[kind].rule != rule) {
+        kind++;
+        assert(kind < FINDING_KIND_COUNT);
+    }
+    return kind;
+}
+
 /* The name may be in any letter case. The result is -1 if no kind has it. */
 int finding_kind_named(const char *name);
 const char *severity_name(enum severity severity);
