@@ -28,8 +28,10 @@ class Check(Case):
     def test_a_whole_run_and_a_whole_recording_are_judged(self):
         flapper = ("--demo", "--hosts", "gpu058")  # its link is down from 3 s to 5 s
         self.assertIn("FABRIC OK", self.check(*flapper, status=0))
+        # A run ends at the sweep that is nearest to its length, so within half a delay of it.
         self.assertRegex(self.check(*flapper, "--for", "4s", "--record", "tape", status=1),
-                         r"FABRIC WARNING: 0 errors and 1 warning .* in 4 s; seen .*\n.*went down")
+                         r"FABRIC WARNING: 0 errors and 1 warning .* in (3\.9|4|4\.1) s; seen .*\n"
+                         r".*went down")
         self.assertIn("went down", self.check("--replay", "tape", "--hosts", "gpu058", status=1))
         self.check("--replay", "tape", "--hosts", "gpu058", "-n", 3, status=0)
 
