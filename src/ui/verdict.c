@@ -11,11 +11,11 @@ static const char *unknown_reason(const struct view_state *view_state)
     if (fabric->phase == PHASE_LOST || fabric->phase == PHASE_STALLED)
         return "not live";
     if (!fabric->sweeps || view_state->awaits_reference ||
-        (fabric->sweeps < 2 && fabric->origin.kind != ORIGIN_FILES))
+        (fabric->sweeps < 2 && source_traits(fabric)->has_sweeps))
         return "looking";
     if (!view_state->stats.ports)
         return "no link";
-    if (fabric->origin.kind == ORIGIN_LOCAL && fabric->phase == PHASE_RUNNING &&
+    if (source_traits(fabric)->sees_own_host && fabric->phase == PHASE_RUNNING &&
         fabric->phase_text[0])
         return "adapter missing";
     return view_state->stats.unread             ? "some ports unread"

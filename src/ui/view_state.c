@@ -24,7 +24,7 @@ void view_state_refresh(struct view_state *view_state)
     shown_refresh(&view_state->shown, fabric, &view_state->selection, view_state->ended_mode);
     view_state->unmatched_hosts = selection_unmatched_text(&view_state->selection);
     /* With no interval, totals are all there is to show. */
-    if (fabric->origin.kind == ORIGIN_FILES && fabric->sweeps && !fabric->has_interval)
+    if (!source_traits(fabric)->has_sweeps && fabric->sweeps && !fabric->has_interval)
         view_state->scope = SCOPE_LIFETIME;
     hosts_summarise(&view_state->hosts, fabric, &view_state->selection, view_state->scope);
 }

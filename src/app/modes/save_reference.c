@@ -29,7 +29,7 @@ static void update(struct presenter *presenter, struct subnet_view *subnet)
     const struct monitor *monitor = monitor_of(subnet);
     const struct fabric *fabric = subnet->fabric;
     struct display *display = subnet->display;
-    bool has_end = monitor->context->config->replay || fabric->origin.kind == ORIGIN_FILES;
+    bool has_end = monitor->context->config->replay || !source_traits(fabric)->has_sweeps;
     bool is_whole = has_end ? fabric->phase == PHASE_ENDED : fabric->sweeps > 0;
     if (fabric->phase == PHASE_LOST && !subnet->source->play)
         display_fail(display, "%s", fabric->phase_text);

@@ -114,7 +114,7 @@ static void lose(struct batch *batch, struct subnet_view *subnet)
 static void end(struct batch *batch, struct subnet_view *subnet)
 {
     const struct fabric *fabric = subnet->fabric;
-    bool has_files = fabric->origin.kind == ORIGIN_FILES && fabric->sweeps &&
+    bool has_files = source_traits(fabric)->is_imported && fabric->sweeps &&
                      output_narrow(&batch->output, subnet);
     if (subnet->display->show->check && (has_files || batch->of[subnet->index].intervals))
         give_verdict(batch, subnet);
@@ -150,8 +150,8 @@ static void update(struct presenter *base, struct subnet_view *subnet)
         lose(batch, subnet);
     else if (fabric->phase == PHASE_ENDED)
         end(batch, subnet);
-    else if (swept && fabric->origin.kind != ORIGIN_FILES &&
-             output_narrow(&batch->output, subnet) && fabric->sweeps > 1 &&
+    else if (swept && source_traits(fabric)->has_sweeps && output_narrow(&batch->output, subnet) &&
+             fabric->sweeps > 1 &&
              (fabric->routing.checked || !subnet->display->show->awaits_routes))
         (subnet->display->show->check ? check_interval : report)(batch, subnet);
     progress->is_away = is_away;

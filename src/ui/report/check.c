@@ -31,7 +31,7 @@ static struct verdict weigh(const struct view_state *view_state)
         /* Files hold what they hold; a live port that gave no interval was not looked at. */
         bool measured = port->activity && port->activity->counter_state.since_mark.span;
         verdict.unread +=
-            !measured && fabric->origin.kind != ORIGIN_FILES && !is_silenced(view_state, port);
+            !measured && source_traits(fabric)->has_sweeps && !is_silenced(view_state, port);
     }
     return verdict;
 }
@@ -119,7 +119,7 @@ void report_check(const struct report *report, FILE *out)
     if (view_state->unmatched_hosts.length)
         page_put(&page, STYLE_PLAIN, "; not on the fabric: %s", view_state->unmatched_hosts.s);
     if (view_state->label ||
-        (!report->is_one_of_several && view_state->fabric->origin.kind != ORIGIN_FILES))
+        (!report->is_one_of_several && !source_traits(view_state->fabric)->is_imported))
         page_put(&page, STYLE_PLAIN, "; seen from %s", view_state->fabric->origin.label);
     if (view_state->label && !report->is_one_of_several)
         page_put(&page, STYLE_PLAIN, " (%s)", view_state->label);

@@ -68,7 +68,7 @@ static bool is_by_design(const struct member *member, const struct member *usual
 /* A host sees its own ports but not their peers, and of those a port that is down is the gap. */
 static const struct port *place_of(const struct fabric *fabric, const struct host *host)
 {
-    if (fabric->origin.kind != ORIGIN_LOCAL)
+    if (source_traits(fabric)->sees_peers)
         return host_link_after(host, NULL);
     FOR_EACH_ADAPTER (adapter, host)
         FOR_EACH_PORT (port, adapter)
@@ -137,7 +137,7 @@ static unsigned count_links_up(const struct fabric *fabric, const struct host *h
     unsigned links = 0;
     FOR_EACH_ADAPTER (adapter, host)
         FOR_EACH_PORT (port, adapter)
-            links += port_is_up(port) && (port->peer || fabric->origin.kind == ORIGIN_LOCAL);
+            links += port_is_up(port) && (port->peer || !source_traits(fabric)->sees_peers);
     return links;
 }
 
@@ -207,7 +207,7 @@ void explain_uneven_links(const struct fabric *fabric, const struct finding *fin
     else if (gap)
         text_add(&out->next, "Run ibstat on it. The missing link would be at %s: check that cable.",
                  port_label(gap).s);
-    else if (fabric->origin.kind == ORIGIN_LOCAL && !port_is_up(finding->port))
+    else if (!source_traits(fabric)->sees_peers && !port_is_up(finding->port))
         text_add(&out->next, "%s is down: check its cable.", port_label(finding->port).s);
     else
         text_add(&out->next, "Run ibstat on it, to see which adapter is absent or down.");
