@@ -10,9 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_WAITING = 4 << 20 };
+enum { MOST_WAITING = 64 << 20 };
 
-/* systemd says which stream it listens to. A child may inherit the word and not the stream. */
+/* A child may inherit JOURNAL_STREAM without the stream, so it is compared with standard error. */
 static bool journal_listens(void)
 {
     const char *stream = getenv("JOURNAL_STREAM");
@@ -45,6 +45,18 @@ bool event_file_open(struct event_file *log, const char *path, bool in_batch, st
            fail_with(error, "%s", why.s);
 }
 
+static void accept_event(void *context, const struct event *event, const struct finding *finding)
+{
+    struct event_file *log = context;
+    if (log->path || log->to_journal)
+        event_queue_add(&log->queue, event);
+}
+
+struct event_sink event_file_sink(struct event_file *log)
+{
+    return (struct event_sink){accept_event, log};
+}
+
 static void add_line(struct event_file *log, struct text line)
 {
     if (log->waiting.count + line.length > MOST_WAITING) {
@@ -56,22 +68,26 @@ static void add_line(struct event_file *log, struct text line)
     log->waiting.count += line.length;
 }
 
-static void write_event(struct event_file *log, const char *prefix, const struct event *event,
-                        micros wall)
+static void add_event(struct event_file *log, const char *prefix, const struct event *event)
 {
-    const struct event_type *type = &event_types[event->kind];
     char time[32] = "-";
     struct tm parts;
-    if (wall > 0 && localtime_r(&(time_t){wall / SECOND}, &parts))
+    if (event->wall > 0 && localtime_r(&(time_t){event->wall / SECOND}, &parts))
         strftime(time, sizeof time, "%FT%T%z", &parts);
-    if (log->path && log->dropped && !log->waiting.count) {
+    if (log->dropped && !log->waiting.count) {
         add_line(log, text_of("%s notice %sThe log had no room for %s.\n", time, prefix,
                               text_count(log->dropped, "earlier event").s));
         log->dropped = 0;
     }
-    if (log->path)
-        add_line(log, text_of("%s %s %s%s\n", time, type->name, prefix, event_sentence(event).s));
-    if (log->to_journal && event->kind != EVENT_NOTICE) /* those go to standard error anyway */
+    add_line(log, text_of("%s %s %s%s\n", time, event_types[event->kind].name, prefix,
+                          event_sentence(event).s));
+}
+
+/* Notices are left out, since they go to standard error anyway. */
+static void write_to_journal(const char *prefix, const struct event *event)
+{
+    const struct event_type *type = &event_types[event->kind];
+    if (event->kind != EVENT_NOTICE)
         fprintf(stderr, "<%d>%s %s%s\n", type->bad ? LOG_WARNING : LOG_INFO, type->name, prefix,
                 event_sentence(event).s);
 }
@@ -82,7 +98,7 @@ static bool is_deleted(int descriptor)
     return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && !status.st_nlink;
 }
 
-/* False, with errno set, if some lines still wait. */
+/* It returns false, with errno set, if some lines still wait. */
 static bool write_waiting(struct event_file *log)
 {
     if (!log->waiting.count)
@@ -100,18 +116,20 @@ static bool write_waiting(struct event_file *log)
     return true;
 }
 
-bool event_file_catch_up(struct event_file *log, const struct fabric *fabric, const char *prefix,
-                         struct text *error)
+bool event_file_flush(struct event_file *log, const struct fabric *fabric, const char *prefix,
+                      struct text *error)
 {
-    const struct event_log *events = fabric->events;
     /* The time of day comes with the first sweep. */
-    if ((!log->path && !log->to_journal) || !fabric->sweeps)
+    if (!fabric->sweeps)
         return true;
-    while (log->written < events->count) {
-        const struct event *event = events_get(events, events->count - ++log->written);
-        if (event)
-            write_event(log, prefix, event, fabric_wall(fabric, event->time));
+    event_queue_date(&log->queue, fabric);
+    FOR_EACH (event, &log->queue.events) {
+        if (log->path)
+            add_event(log, prefix, event);
+        if (log->to_journal)
+            write_to_journal(prefix, event);
     }
+    event_queue_clear(&log->queue);
     bool had_failed = log->has_failed;
     log->has_failed = !write_waiting(log);
     return !log->has_failed || had_failed ||
@@ -123,6 +141,7 @@ void event_file_close(struct event_file *log)
     write_waiting(log);
     if (log->descriptor >= 0)
         close(log->descriptor);
+    event_queue_clear(&log->queue);
     free(log->waiting.items);
     *log = (struct event_file){.descriptor = -1};
 }

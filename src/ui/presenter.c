@@ -80,17 +80,6 @@ bool subnet_go_to(struct subnet_view *subnet, const char *time, struct text *err
     return true;
 }
 
-const char *subnet_next_notice(struct subnet_view *subnet)
-{
-    const struct event_log *log = subnet->fabric->events;
-    while (subnet->events_reported < log->count) {
-        const struct event *event = events_get(log, log->count - ++subnet->events_reported);
-        if (event && event->kind == EVENT_NOTICE)
-            return event->text;
-    }
-    return NULL;
-}
-
 bool subnet_find_named(struct subnet_view *subnet, const struct port **link, struct text *error)
 {
     const struct show_options *show = subnet->display->show;

@@ -1,6 +1,7 @@
 /* A presenter shows the fabric until it is done: on the screen, in reports, or round a command. */
 #pragma once
 
+#include "core/model/event_queue.h"
 #include "core/source.h"
 #include "ui/view_state.h"
 
@@ -55,13 +56,13 @@ struct subnet_view {
     struct source *source;
     struct sink sink; /* takes the readings that the operator makes, such as marks */
     struct view_state view_state;
-    micros began;             /* by `subnet_time`: when the first interval that it saw began */
-    uint64_t events_reported; /* the serial of the last event that `subnet_next_notice` passed */
-    uint64_t events_passed;   /* the serial of the last event that a seek passed */
-    struct command_run run;   /* the last that a recording told of */
-    bool is_listed;           /* it is no duplicate of another subnet, and cannot prove to be one */
-    bool is_recorder;         /* it keeps a folder of recordings */
-    bool is_done;             /* nothing more is wanted of this subnet */
+    micros began;                  /* by `subnet_time`: when the first interval that it saw began */
+    struct event_queue unreported; /* the events since the last report, if reports list them */
+    struct event_queue notices;    /* those that the user has yet to be told of */
+    struct command_run run;        /* the last that a recording told of */
+    bool is_listed;   /* it is no duplicate of another subnet, and cannot prove to be one */
+    bool is_recorder; /* it keeps a folder of recordings */
+    bool is_done;     /* nothing more is wanted of this subnet */
 };
 
 /* All that a presenter may ask of the run. */
@@ -161,8 +162,6 @@ bool subnet_has_reached_limit(const struct subnet_view *subnet, uint64_t reports
 struct text subnet_prefix(const struct subnet_view *subnet);
 /* Goes to a time in a recording. The other subnets go there too, as far as they can. */
 bool subnet_go_to(struct subnet_view *subnet, const char *time, struct text *error);
-/* Returns the next event that the user should be told of at once, or NULL. */
-const char *subnet_next_notice(struct subnet_view *subnet);
 /* Finds the route and the link that the command line names, once the fabric is known. */
 bool subnet_find_named(struct subnet_view *subnet, const struct port **link, struct text *error);
 /* Tells the source which links and which route are being looked at. `link` may be NULL. */

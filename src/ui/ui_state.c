@@ -95,11 +95,12 @@ static void open_on_first_sweep(struct ui_state *ui)
 
 static void take_notices(struct ui_state *ui)
 {
-    for (const char *notice; (notice = subnet_next_notice(ui->subnet));) {
+    FOR_EACH (notice, &ui->subnet->notices.events) {
         ui->message.length = ui->awaits_notice ? 0 : ui->message.length;
         ui->awaits_notice = false;
-        text_join(&ui->message, " ", notice);
+        text_join(&ui->message, " ", event_sentence(notice).s);
     }
+    event_queue_clear(&ui->subnet->notices);
 }
 
 bool ui_sync_in_part(struct ui_state *ui)

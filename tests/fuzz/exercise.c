@@ -40,7 +40,10 @@ void exercise(const struct fabric *fabric)
     static void (*const writers[])(const struct report *, FILE *) = {
         report_text, report_json, report_csv, report_prometheus, report_cables};
     struct view_state view_state = {.fabric = fabric};
-    struct report report = {&view_state, .top = 3,
+    struct event_queue events = {0};
+    for (size_t age = 0; events_get(fabric->events, age); age++)
+        event_queue_add(&events, events_get(fabric->events, age));
+    struct report report = {&view_state, .top = 3, .events = &events,
                             .link =
                                 fabric->linked_ports.count ? fabric->linked_ports.items[0] : NULL};
     char *text = NULL;
@@ -49,6 +52,7 @@ void exercise(const struct fabric *fabric)
     view_state_refresh(&view_state);
     for (size_t i = 0; i < COUNT_OF(writers); i++)
         writers[i](&report, out);
+    event_queue_clear(&events);
     draw_views(&view_state);
     fclose(out);
     for (size_t i = 0; i < size; i++)

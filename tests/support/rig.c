@@ -169,6 +169,7 @@ void rig_keep(struct rig *rig, const struct archive_writer_request *request, mic
     rig->config.wall = time_of_day;
     if (!(rig->writer = archive_writer_open(request, wall, &error)))
         fail_msg("%s", error.s);
+    rig->fabric->event_sink = archive_writer_event_sink(rig->writer);
 }
 
 bool rig_try(struct rig *rig, double seconds)

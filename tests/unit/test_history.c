@@ -20,9 +20,7 @@ static char *json_of(const struct fabric *fabric)
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     view_state_refresh(&view_state);
-    report_json(
-        &(struct report){&view_state, .top = SIZE_MAX, .first_event = fabric->events->count + 1},
-        out);
+    report_json(&(struct report){&view_state, .top = SIZE_MAX}, out);
     fclose(out);
     view_state_release(&view_state);
     return text;

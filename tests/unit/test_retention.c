@@ -86,6 +86,7 @@ static struct service *start_with(struct archive_writer_request request, micros 
     service->fabric = fabric_new(&service->policy);
     service->writer = archive_writer_open(&request, wall, &service->message);
     assert_non_null(service->writer);
+    service->fabric->event_sink = archive_writer_event_sink(service->writer);
     take(service, &(struct reading){.kind = READING_ORIGIN});
     return service;
 }

@@ -1,8 +1,10 @@
 """Every event reaches the log and the reports, and released recordings tell what they told."""
 
 import hashlib
+import json
+import os
 
-from harness import FIXTURES, PROGRAM, Case
+from harness import FIXTURES, PATIENCE, PROGRAM, Case
 
 # These are the SHA-256 digests of what the release printed for each recording.
 RELEASED_JSON = {
@@ -18,3 +20,21 @@ class Events(Case):
             with self.subTest(name):
                 done = self.call(PROGRAM, "--replay", FIXTURES / f"{name}.ibrec", "--format=json")
                 self.assertEqual(hashlib.sha256(done.stdout.encode()).hexdigest(), digest)
+
+    def test_a_flood_reaches_the_report_the_log_and_the_journal(self):
+        ports = range(1, 5001)
+        loads = []
+        for drops in (0, 1):
+            rows = "".join(f"{1700000000 + drops},{guid},1,h{guid},{drops}\n" for guid in ports)
+            heading = "timestamp,node_guid,port_num,node_description,LinkDownedCounter\n"
+            loads += ["--load", self.write(f"{drops}.csv", heading + rows)]
+        with open(self.directory / "journal", "w") as journal:
+            stream = os.fstat(journal.fileno())
+            process = self.start(PROGRAM, *loads, "--format=json", "--log=log", stderr=journal,
+                                 env={"JOURNAL_STREAM": f"{stream.st_dev}:{stream.st_ino}"})
+            report = json.loads(process.communicate(timeout=PATIENCE)[0])
+        sentences = [f"h{guid}/1 went down once, says LinkDownedCounter." for guid in ports]
+        self.assertCountEqual([event["text"] for event in report["events"]], sentences)
+        for name in ("log", "journal"):
+            lines = (self.directory / name).read_text().splitlines()
+            self.assertCountEqual([line.split("link_down ")[1] for line in lines], sentences)

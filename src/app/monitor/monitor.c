@@ -60,20 +60,21 @@ static void track_start(struct subnet_view *view)
         view->began = subnet_time(view) - (fabric->sweeps > 1 ? fabric->sweep.delay : 0);
 }
 
-/* Hands the new events to the sinks, and has the subnet presented. */
+/* Writes the new events to the log, and has the subnet presented. */
 static void publish(struct monitor *monitor, bool is_sweep)
 {
     struct subnet_view *view = &monitor->view;
     struct text error;
     if (view->source->is_seeking) {
         /* What only leads up to the moment that is wanted is no news. */
-        view->events_reported = view->events_passed = monitor->log.written =
-            monitor->fabric->events->count;
+        event_queue_clear(&monitor->log.queue);
+        event_queue_clear(&view->unreported);
+        event_queue_clear(&view->notices);
         return;
     }
     if (is_sweep)
         track_start(view);
-    if (!event_file_catch_up(&monitor->log, monitor->fabric, subnet_prefix(view).s, &error))
+    if (!event_file_flush(&monitor->log, monitor->fabric, subnet_prefix(view).s, &error))
         monitor_warn(monitor, error.s);
     monitor->context->observer->on_change(monitor, is_sweep);
 }
@@ -89,8 +90,11 @@ static void accept_reading(void *context, const struct reading *reading)
     bool is_open = view->source, is_sweep = reading->kind == READING_SWEEP;
     if (monitor->is_paused)
         return;
-    if (is_open && reading->kind == READING_ORIGIN && monitor->fabric->sweeps)
+    if (is_open && reading->kind == READING_ORIGIN && monitor->fabric->sweeps) {
+        event_queue_date(&monitor->log.queue, monitor->fabric);
+        event_queue_date(&view->unreported, monitor->fabric);
         observer->before_restart(monitor);
+    }
     if (is_sweep && !monitor->fabric->sweeps && monitor->plan.reference.length &&
         may_be_duplicate(monitor))
         open_reference(monitor, &monitor->error);
@@ -231,6 +235,31 @@ static bool open_writer(struct monitor *monitor, struct text *error)
     return monitor->writer;
 }
 
+static void put_to_sinks(void *context, const struct event *event, const struct finding *finding)
+{
+    const struct monitor *monitor = context;
+    FOR_EACH (sink, &monitor->sinks)
+        sink->accept(sink->context, event, finding);
+}
+
+static void queue_notice(void *queue, const struct event *event, const struct finding *finding)
+{
+    if (event->kind == EVENT_NOTICE)
+        event_queue_add(queue, event);
+}
+
+static void connect_sinks(struct monitor *monitor)
+{
+    enum report_format format = monitor->context->config->show.format;
+    VECTOR_ADD(&monitor->sinks, event_file_sink(&monitor->log));
+    VECTOR_ADD(&monitor->sinks, (struct event_sink){queue_notice, &monitor->view.notices});
+    if (monitor->writer)
+        VECTOR_ADD(&monitor->sinks, archive_writer_event_sink(monitor->writer));
+    if (!monitor->context->on_screen && (format == FORMAT_TEXT || format == FORMAT_JSON))
+        VECTOR_ADD(&monitor->sinks, event_queue_sink(&monitor->view.unreported));
+    monitor->fabric->event_sink = (struct event_sink){put_to_sinks, monitor};
+}
+
 static bool open_parts(struct monitor *monitor, struct text *error)
 {
     const struct config *config = monitor->context->config;
@@ -242,6 +271,7 @@ static bool open_parts(struct monitor *monitor, struct text *error)
         return false;
     if (!open_writer(monitor, error))
         return false;
+    connect_sinks(monitor);
     monitor->view.source = open_source(monitor, error);
     return monitor->view.source;
 }
@@ -281,7 +311,7 @@ struct monitor *monitor_open(const struct monitor_context *context, const struct
         return NULL;
     }
     /* Files have made their events by now. */
-    event_file_catch_up(&monitor->log, monitor->fabric, "", &monitor->error);
+    event_file_flush(&monitor->log, monitor->fabric, "", &monitor->error);
     return monitor;
 }
 
@@ -301,6 +331,7 @@ void monitor_stop(struct monitor *monitor)
         end_reference(monitor);
     if (monitor->view.source)
         monitor->view.source->close(monitor->view.source);
+    monitor->sinks.count = 0;
     archive_writer_close(monitor->writer);
     if (may_be_duplicate(monitor))
         rmdir(monitor->plan.record_folder.s); /* this fails if anything was recorded */
@@ -316,5 +347,8 @@ void monitor_close(struct monitor *monitor)
     fabric_free(monitor->fabric);
     fabric_free(monitor->reference);
     event_file_close(&monitor->log);
+    event_queue_clear(&monitor->view.unreported);
+    event_queue_clear(&monitor->view.notices);
+    free(monitor->sinks.items);
     free(monitor);
 }

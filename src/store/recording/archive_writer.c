@@ -1,5 +1,6 @@
 #include "store/recording/archive_writer.h"
 
+#include "core/model/event_queue.h"
 #include "store/recording/downsample.h"
 #include "store/recording/recorder.h"
 #include "store/recording/segment_index.h"
@@ -22,7 +23,7 @@ enum { SAMPLES_A_KEY_FRAME = 200000, LEAST_SWEEPS_APART = 10, MOST_SWEEPS_APART 
 struct archive_writer {
     struct archive_writer_request request;
     struct recorder *recorder; /* NULL while no file can be opened */
-    uint64_t events_kept;      /* the serial of the last */
+    struct event_queue events; /* they wait for the end of the sweep, or of a pause */
     uint64_t sweeps_since_key_frame;
     bool is_paused; /* it cannot write, and drops readings */
     bool has_warned_of_pause;
@@ -159,18 +160,18 @@ bool archive_writer_add(struct archive_writer *writer, const struct reading *rea
            pause_recording(writer, &error, message);
 }
 
-static bool add_events(struct archive_writer *writer, const struct fabric *fabric,
-                       struct text *error)
+struct event_sink archive_writer_event_sink(struct archive_writer *writer)
 {
-    const struct event_log *log = fabric->events;
-    for (uint64_t serial = writer->events_kept + 1; serial <= log->count; serial++) {
-        const struct event *event = events_get(log, log->count - serial);
-        if (event)
-            recorder_add_event(writer->recorder, event, fabric_wall(fabric, event->time));
-    }
+    return event_queue_sink(&writer->events);
+}
+
+static bool add_events(struct archive_writer *writer, struct text *error)
+{
+    FOR_EACH (event, &writer->events.events)
+        recorder_add_event(writer->recorder, event, event->wall);
     if (!recorder_flush(writer->recorder, error))
         return false;
-    writer->events_kept = log->count;
+    event_queue_clear(&writer->events);
     return true;
 }
 
@@ -271,6 +272,7 @@ bool archive_writer_follow_up(struct archive_writer *writer, const struct readin
     struct text error;
     if ((!is_sweep && reading->kind != READING_PHASE) || !fabric->sweeps)
         return false;
+    event_queue_date(&writer->events, fabric);
     if (is_sweep)
         follow_clock(writer, fabric);
     if (was_paused && (!is_sweep || fabric->now < writer->retry_at))
@@ -278,8 +280,7 @@ bool archive_writer_follow_up(struct archive_writer *writer, const struct readin
     writer->retry_at = fabric->now + RETRY_PERIOD;
     bool was_deleted = is_sweep && !was_paused && recorder_is_gone(writer->recorder, folder);
     bool begins_again = was_paused || was_deleted;
-    if ((begins_again && !begin_again(writer, fabric, &error)) ||
-        !add_events(writer, fabric, &error) ||
+    if ((begins_again && !begin_again(writer, fabric, &error)) || !add_events(writer, &error) ||
         (is_sweep && !begins_again && !end_sweep(writer, fabric, &error)))
         return pause_recording(writer, &error, message);
     if (folder && is_sweep)
@@ -308,6 +309,7 @@ void archive_writer_close(struct archive_writer *writer)
         return;
     downsampler_stop(&writer->downsampler);
     recorder_close(writer->recorder);
+    event_queue_clear(&writer->events);
     if (writer->lock >= 0)
         close(writer->lock);
     retention_release(&writer->retention);

@@ -66,19 +66,21 @@ static void put_findings(struct json *json, const struct view_state *view_state,
 static void put_event(struct json *json, const struct fabric *fabric, const struct event *event)
 {
     json_begin_object(json, NULL);
-    json_put(json, "time", value_seconds(fabric_wall(fabric, event->time)));
+    json_put(json, "time", value_seconds(event->wall));
     json_put(json, "kind", value_word(event_types[event->kind].name));
     put_place(json, fabric_port(fabric, event->key));
     json_put(json, "text", value_text(event_sentence(event).s));
     json_end_object(json);
 }
 
-static void put_events(struct json *json, const struct report *report)
+static void put_events(struct json *json, const struct report *report, FILE *out)
 {
-    uint64_t at = 0;
+    size_t at = 0;
     json_begin_list(json, "events");
-    for (const struct event *event; (event = report_next_event(report, &at));)
+    for (const struct event *event; (event = report_next_event(report, &at));) {
         put_event(json, report->view_state->fabric, event);
+        buffer_spill(&json->buffer, out);
+    }
     json_end_list(json);
 }
 
@@ -201,7 +203,7 @@ void report_json(const struct report *report, FILE *out)
     }
     json_put_ports(&json, "ports", report, out);
     put_findings(&json, view_state, out);
-    put_events(&json, report);
+    put_events(&json, report, out);
     json_end_object(&json);
     json_finish(&json, out);
 }

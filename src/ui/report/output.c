@@ -137,9 +137,11 @@ bool output_must_skip(struct output *output)
 
 void output_pass_on_notices(struct output *output)
 {
-    FOR_EACH_SUBNET (subnet, output->display)
-        for (const char *notice; (notice = subnet_next_notice(subnet));)
-            output_warn(output, "%s%s", subnet_prefix(subnet).s, notice);
+    FOR_EACH_SUBNET (subnet, output->display) {
+        FOR_EACH (notice, &subnet->notices.events)
+            output_warn(output, "%s%s", subnet_prefix(subnet).s, event_sentence(notice).s);
+        event_queue_clear(&subnet->notices);
+    }
 }
 
 bool output_narrow(struct output *output, struct subnet_view *subnet)
@@ -185,7 +187,7 @@ static struct report report_of(struct output *output, struct subnet_view *subnet
         !output->is_under_way,
         !strcmp(nl_langinfo(CODESET), "UTF-8"),
         fabric_port(subnet->view_state.fabric, subnet->view_state.selection.link),
-        MAX(progress->first_event, subnet->events_passed + 1),
+        &subnet->unreported,
         run,
         show->lean_metrics,
         has_several(output),
@@ -282,10 +284,11 @@ static bool report_now(struct output *output, struct subnet_view *subnet,
                        const struct command_run *run)
 {
     struct progress *progress = &output->of[subnet->index];
+    event_queue_date(&subnet->unreported, subnet->fabric);
     bool goes_on =
         is_combined(output) ? deliver_part(output, subnet, run) : deliver(output, subnet, run);
     if (!output->is_failing) {
-        progress->first_event = subnet->fabric->events->count + 1;
+        event_queue_clear(&subnet->unreported);
         extremes_clear(&progress->extremes);
     }
     return goes_on;

@@ -14,7 +14,7 @@ struct output {
     struct async_writer reader, notices;
     uint64_t skipped; /* reports in a row, for a reader that fell behind */
     struct progress {
-        uint64_t reports, first_event;
+        uint64_t reports;
         bool narrowed;
         micros next_metrics;      /* when they are due, by the fabric's clock */
         struct extremes extremes; /* of the sweeps that no metrics have told of */

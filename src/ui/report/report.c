@@ -27,14 +27,12 @@ bool report_has_delta(const struct report *report, const struct counter_deltas *
     return deltas->known & COUNTER_BIT(counter) || (report->run && deltas->count[counter]);
 }
 
-const struct event *report_next_event(const struct report *report, uint64_t *at)
+const struct event *report_next_event(const struct report *report, size_t *at)
 {
-    const struct fabric *fabric = report->view_state->fabric;
-    const struct event_log *log = fabric->events;
-    for (*at = MAX(*at, MAX(report->first_event, 1)); *at <= log->count;) {
-        const struct event *event = events_get(log, log->count - (*at)++);
-        const struct port *port = event ? fabric_port(fabric, event->key) : NULL;
-        if (event && (!port || selection_has_link(&report->view_state->selection, port)))
+    while (report->events && *at < report->events->events.count) {
+        const struct event *event = &report->events->events.items[(*at)++];
+        const struct port *port = fabric_port(report->view_state->fabric, event->key);
+        if (!port || selection_has_link(&report->view_state->selection, port))
             return event;
     }
     return NULL;

@@ -11,9 +11,9 @@ struct report {
     size_t top;    /* 0 for the form's own default */
     bool is_first; /* in its file */
     bool unicode;
-    const struct port *link; /* the one that was asked for, or NULL */
-    uint64_t first_event;    /* the serial of the first event that no earlier report has told of */
-    const struct command_run *run; /* NULL unless it is about a command */
+    const struct port *link;          /* the one that was asked for, or NULL */
+    const struct event_queue *events; /* those since the last report; may be NULL */
+    const struct command_run *run;    /* NULL unless it is about a command */
     bool lean_metrics;
     bool is_one_of_several;    /* subnets */
     struct extremes *extremes; /* of the sweeps since metrics were last written; may be NULL */
@@ -27,7 +27,7 @@ const struct counter_deltas *report_deltas(const struct report *report, const st
 bool report_has_delta(const struct report *report, const struct counter_deltas *deltas,
                       enum counter counter);
 /* The report's events, the oldest first; NULL after the last. `*at` starts at 0. */
-const struct event *report_next_event(const struct report *report, uint64_t *at);
+const struct event *report_next_event(const struct report *report, size_t *at);
 
 void report_text(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);

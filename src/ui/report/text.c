@@ -36,7 +36,7 @@ static void print_link(const struct report *report, struct page *page)
 
 static void print_events(const struct report *report, struct page *page)
 {
-    uint64_t at = 0;
+    size_t at = 0;
     bool titled = false;
     for (const struct event *event; (event = report_next_event(report, &at)); titled = true) {
         if (!titled) {
@@ -44,8 +44,8 @@ static void print_events(const struct report *report, struct page *page)
             page_rule(page, "Events");
         }
         page_line(page);
-        page_put(page, STYLE_PLAIN, " %s  %s",
-                 format_clock(report->view_state->fabric, event->time).s, event_sentence(event).s);
+        page_put(page, STYLE_PLAIN, " %s  %s", format_wall(event->wall, TIME_ALONE).s,
+                 event_sentence(event).s);
     }
 }
 
