@@ -113,16 +113,14 @@ static void put_timeline(const struct view_state *view_state, struct page *page)
             event->kind == EVENT_FINDING_BEGAN;
     long cursor = lround((double)CLAMP(now - timeline->first, 0, span) * cells_a_micro);
     page_put(page, STYLE_DIM, "%s ", from.s);
-    for (int cell = 0; cell < cells; cell++)
-        page_put(page,
-                 cell == cursor ? STYLE_INVERSE
-                 : marked[cell] ? STYLE_WARNING
-                                : STYLE_DIM,
-                 "%s",
-                 marked[cell]     ? "!"
-                 : cell == cursor ? "|"
-                 : page->unicode  ? "─"
-                                  : "-");
+    for (int cell = 0; cell < cells; cell++) {
+        if (cell == cursor)
+            page_put(page, STYLE_INVERSE, "%s", marked[cell] ? "!" : "|");
+        else if (marked[cell])
+            page_put(page, STYLE_WARNING, "!");
+        else
+            page_put(page, STYLE_DIM, "%s", page->unicode ? "─" : "-");
+    }
     page_put(page, STYLE_DIM, " %s", to.s);
     free(marked);
 }
@@ -168,11 +166,11 @@ static void draw_tabs_so(const struct ui_state *ui, const struct tab_count *coun
         page_put(page, view == current ? STYLE_INVERSE : STYLE_DIM, "%c", view->key);
         if (style != BARE || view == current)
             page_put(page, view == current ? STYLE_INVERSE : STYLE_PLAIN, " %s", view->title);
-        if (count.rows)
-            page_put(page, view == current ? STYLE_INVERSE : severity_style(count.worst), "%s",
-                     style <= COUNTED ? text_of("(%zu)", count.rows).s
-                     : count.worst    ? "!"
-                                      : "");
+        enum style count_style = view == current ? STYLE_INVERSE : severity_style(count.worst);
+        if (count.rows && style <= COUNTED)
+            page_put(page, count_style, "(%zu)", count.rows);
+        else if (count.rows && count.worst)
+            page_put(page, count_style, "!");
         page_click_area(page, start, AREA_KEY, (size_t)view->key);
     }
 }
