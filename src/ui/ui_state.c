@@ -84,7 +84,7 @@ static void open_on_first_sweep(struct ui_state *ui)
         return;
     if (!ui->has_moved)
         choose_view(ui);
-    if (!link && fabric->origin.kind == ORIGIN_FILES && fabric->counts.links == 1 &&
+    if (!link && source_traits(fabric)->is_imported && fabric->counts.links == 1 &&
         !fabric->has_counters)
         link = fabric->linked_ports.items[0];
     if (link)

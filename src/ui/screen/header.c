@@ -55,7 +55,7 @@ static void put_traffic(const struct view_state *view_state, struct page *page)
     page_put(page, STYLE_DIM, "TX ");
     page_put(page, STYLE_PLAIN, "%s%s", view_state->hosts.unknown_links ? ">" : "",
              (as_rate ? format_bit_rate(moved->tx) : format_bytes(moved->tx_bytes)).s);
-    if (!as_rate || view_state->fabric->origin.kind == ORIGIN_FILES)
+    if (!as_rate || !source_traits(view_state->fabric)->has_sweeps)
         return;
     page_pad(page, MAX(page_column(page) + 1, 14));
     for (int age = SPARK_WIDTH * (page->width >= ROOMY ? 2 : 1) - 1; age >= 0; age--)
