@@ -1,5 +1,7 @@
 #include "app/event_file.h"
 
+#include "core/findings/findings.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

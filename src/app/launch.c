@@ -5,10 +5,8 @@
 #include "app/run/run.h"
 #include "base/clock.h"
 #include "probe/mad/umad_transport.h"
-#include "store/recording/archive.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -1,5 +1,4 @@
 /* The one way in: hands each reading to the part of the fabric that it changes. */
-#include "core/fabric_copy.h"
 #include "core/findings/diagnose.h"
 #include "core/key_frame/saved_state.h"
 #include "core/model/names.h"

@@ -2,7 +2,6 @@
  * Makes, frees and copies a fabric. A plain member is copied by assignment and needs nothing here.
  * A pointer needs a line where its structure is copied, and one where it is freed if it is owned.
  */
-#include "core/fabric_copy.h"
 
 #include "core/findings/findings.h"
 #include "core/model/update.h"

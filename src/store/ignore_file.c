@@ -2,7 +2,6 @@
 
 #include "base/date.h"
 #include "base/text_file.h"
-#include "core/findings/kinds.h"
 #include "core/model/names.h"
 
 #include <string.h>

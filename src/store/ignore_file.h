@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/findings/findings.h"
-#include "core/model/silence.h"
+#include "core/model/policy.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,6 @@
 #include "ui/format.h"
 
-#include <math.h>
 #include <time.h>
-
-#include "core/metrics/phy.h"
 
 struct text format_number(double value)
 {
@@ -156,7 +153,8 @@ double traffic_scale(const struct summary_stats *stats)
     return top * 1.25;
 }
 
-double series_height(enum series series, double value)
+/* Where a value stands between the bottom and the top of its series' fixed scale. */
+static double series_height(enum series series, double value)
 {
     /* Ratios and errors span decades: 10,000 is the top, and a single error shows. */
     if (series == SERIES_LOAD || isnan(value) || value <= 0)

@@ -3,7 +3,7 @@
 
 #include "core/findings/findings.h"
 #include "core/model/rates.h"
-#include "core/query/summary_stats.h"
+#include "core/query/traffic.h"
 #include "ui/page.h"
 
 /* "?" for NaN, in all of these. */
@@ -35,8 +35,6 @@ const char *thin_spark_glyph(double share, bool unicode);
 const char *line_glyph(double share, bool is_top, bool unicode);
 /* The top of a chart of the hosts' traffic. */
 double traffic_scale(const struct summary_stats *stats);
-/* Where a value stands between the bottom and the top of its series' fixed scale. */
-double series_height(enum series series, double value);
 /* The port's last `width` sweeps, the newest on the right. */
 struct text format_sparkline(const struct fabric *fabric, const struct port *port,
                              enum series series, int width, bool unicode);

@@ -82,7 +82,6 @@ int page_room(const struct page *page);
 
 /* Adds `count` lines of `from`, starting at `first`; fewer if it ends. */
 void page_append(struct page *page, const struct page *from, size_t first, size_t count);
-/* Adds the two side by side. */
 void page_beside(struct page *page, const struct page *left, const struct page *right);
 /* Adds empty lines, or drops the last ones. */
 void page_set_height(struct page *page, size_t height);

@@ -118,3 +118,11 @@ void subnet_focus(struct subnet_view *subnet, const struct port *link)
     if (source->trace)
         source->trace(source, &view_state->routes);
 }
+
+const struct view_state *view_state_next(const struct view_state *view_state)
+{
+    const struct subnet_view *subnet = view_state->subnet;
+    if (!subnet || !subnet->is_listed || !display_has_several(subnet->display))
+        return NULL;
+    return &subnet_next_in_turn(subnet)->view_state;
+}

@@ -146,6 +146,13 @@ static inline struct subnet_view *subnet_next_in_turn(const struct subnet_view *
     return next ? next : display_first(subnet->display);
 }
 
+/* Returns the next subnet's, going round them all, or NULL if there is only this one. */
+const struct view_state *view_state_next(const struct view_state *view_state);
+
+#define FOR_EACH_OTHER_SUBNET(each, view_state)                       \
+    for (const struct view_state *each = view_state_next(view_state); \
+         (each) && (each) != (view_state); (each) = view_state_next(each))
+
 /* These two end the whole run. */
 void display_finish(struct display *display, int status);
 PRINTF_LIKE(2) void display_fail(struct display *display, const char *format, ...);

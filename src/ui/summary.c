@@ -1,9 +1,6 @@
 #include "ui/summary.h"
 
-#include "core/model/names.h"
 #include "ui/format.h"
-
-#include <math.h>
 
 static void put_counts(const struct fabric_counts *counts, struct page *page)
 {

@@ -42,7 +42,7 @@ uint64_t port_identity(const struct port *port)
     return port ? (port->index + (uint64_t)1) << 32 : 0;
 }
 
-uint64_t table_identify(const struct table *table, const struct row *row)
+static uint64_t table_identify(const struct table *table, const struct row *row)
 {
     if (table->view->identify)
         return table->view->identify(row);
@@ -260,6 +260,11 @@ static void print_row(const struct table *table, const struct view_state *view_s
     page_click_area(page, 0, AREA_ROW, index);
 }
 
+static const char *empty_text(const struct view *view, const struct view_state *view_state)
+{
+    return view->when_empty ? view->when_empty(view_state) : view->empty_text;
+}
+
 static void print_emptiness(const struct table *table, const struct view_state *view_state,
                             struct page *page)
 {
@@ -269,7 +274,7 @@ static void print_emptiness(const struct table *table, const struct view_state *
     page_pad(page, 2);
     page_wrap(page, STYLE_DIM,
               filter[0] ? text_of("Nothing here matches the filter '%s'.", filter).s
-                        : table->view->when_empty(view_state));
+                        : empty_text(table->view, view_state));
 }
 
 /* The lines that rows `first` to `last` take, counted no further than just past `limit`. */
@@ -324,7 +329,7 @@ void table_print(const struct table *table, const struct view_state *view_state,
         page_line(page);
         page_put(page, STYLE_DIM, " %s",
                  view_state->selection.filter[0] ? "Nothing matches the filter."
-                                                 : table->view->when_empty(view_state));
+                                                 : empty_text(table->view, view_state));
     }
 }
 

@@ -2,9 +2,40 @@
 #pragma once
 
 #include "core/base/sort_list.h"
-#include "ui/binding.h"
 #include "ui/format.h"
 #include "ui/view_state.h"
+
+/* A key, what it does, and how the key bar and the help tell of it. */
+// clang-format off
+#define ENTER_KEYS {'\n', '\r', KEY_ENTER}
+// clang-format on
+
+struct ui_state;
+
+typedef void key_action(struct ui_state *ui, int argument);
+
+/* Where a key works. */
+enum {
+    TABLES = 1,
+    LINKS = 2,
+    HELP = 4,
+    ANYWHERE = TABLES | LINKS | HELP,
+    REPLAYING = 8,
+    LIVE = 16,
+    WRITING = 32,
+    FROM_ANY_VIEW = 64, /* of a view's own key: it works in the other views too */
+    SORTING = 128,      /* only in a view that sorts */
+};
+
+/* A list ends with one that has no `run`. One without `help` is told of by the one above. */
+struct binding {
+    int keys[4]; /* bytes, or curses' KEY_ codes */
+    key_action *run;
+    int argument;
+    int where;
+    const char *label, *help;
+    const char *hint; /* for the key bar, which takes them in order while they fit */
+};
 
 /* Most views need only `port`; the rest is the view's own. */
 struct row {
@@ -55,6 +86,7 @@ struct view {
     } columns[MAX_COLUMNS];
     const struct column *order; /* the first sort; NULL to keep the rows as collected */
     void (*collect)(const struct view_state *view_state, struct table *table);
+    const char *empty_text; /* it is shown in place of no rows, unless `when_empty` says more */
     const char *(*when_empty)(const struct view_state *view_state);
     finding_set counted; /* the findings that it is about */
 
@@ -119,7 +151,6 @@ struct tab_count {
 struct tab_count view_count(const struct view *view, const struct view_state *view_state);
 /* NULL past the end. */
 const struct row *table_row(const struct table *table, size_t index);
-uint64_t table_identify(const struct table *table, const struct row *row);
 /* What explains the cursor's row, or NULL. */
 const struct finding *table_finding(const struct table *table, const struct view_state *view_state);
 uint64_t port_identity(const struct port *port);

@@ -1,9 +1,26 @@
 /* The state of the screen, which keys and views act on. Nothing here touches the terminal. */
 #pragma once
 
+#include "core/model/fabric.h"
+#include "core/source.h"
 #include "ui/presenter.h"
-#include "ui/snapshot_cache.h"
 #include "ui/table.h"
+
+/*
+ * Copies of the fabric at the sweeps near the one on the screen. A step back in a recording shows
+ * its copy at once, while the player works its way there from a key frame.
+ */
+struct snapshot_cache {
+    VECTOR(struct fabric *) copies;
+};
+
+/* When there are too many, the copy that is farthest from `centre` makes room. */
+void snapshot_cache_keep(struct snapshot_cache *snapshots, const struct fabric *fabric,
+                         micros centre);
+/* NULL if the sweep at that time of day was not kept. It lasts until the next
+ * `snapshot_cache_keep`. */
+const struct fabric *snapshot_cache_find(const struct snapshot_cache *snapshots, micros wall);
+void snapshot_cache_release(struct snapshot_cache *snapshots);
 
 enum { PROMPT_SIZE = 512 };
 

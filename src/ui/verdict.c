@@ -1,6 +1,6 @@
 #include "ui/verdict.h"
 
-#include "core/query/down_hosts.h"
+#include "ui/presenter.h"
 
 #include <stdlib.h>
 

@@ -2,18 +2,9 @@
 
 #include "core/query/lookup.h"
 #include "ui/map/cells.h"
-#include "ui/presenter.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-const struct view_state *view_state_next(const struct view_state *view_state)
-{
-    const struct subnet_view *subnet = view_state->subnet;
-    if (!subnet || !subnet->is_listed || !display_has_several(subnet->display))
-        return NULL;
-    return &subnet_next_in_turn(subnet)->view_state;
-}
 
 void view_state_refresh(struct view_state *view_state)
 {

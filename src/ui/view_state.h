@@ -3,7 +3,6 @@
 
 #include "core/query/route.h"
 #include "core/query/shown.h"
-#include "core/query/summary_stats.h"
 #include "core/query/traffic.h"
 #include "core/source.h"
 
@@ -45,13 +44,6 @@ struct view_state {
     struct sections *sections;  /* the map's, once it has asked for them */
     struct summary_stats stats; /* only for the screen, which measures them itself */
 };
-
-/* Returns the next subnet's, going round them all, or NULL if there is only this one. */
-const struct view_state *view_state_next(const struct view_state *view_state);
-
-#define FOR_EACH_OTHER_SUBNET(each, view_state)                       \
-    for (const struct view_state *each = view_state_next(view_state); \
-         (each) && (each) != (view_state); (each) = view_state_next(each))
 
 static inline const char *view_state_label(const struct view_state *view_state)
 {

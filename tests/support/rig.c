@@ -1,6 +1,6 @@
 #include "support/rig.h"
 
-#include "app/monitor/pipeline.h"
+#include "app/monitor/monitor.h"
 #include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/negotiation.h"

@@ -26,6 +26,11 @@ struct site {
     micros now;
 };
 
+static bool link_id_equal(struct link_id a, struct link_id b)
+{
+    return key_equal(a.ends[0], b.ends[0]) && key_equal(a.ends[1], b.ends[1]);
+}
+
 static void accept_event(void *context, const struct event *event, const struct finding *finding)
 {
     struct site *site = context;

@@ -1,7 +1,7 @@
 /* Key frames, folders of recordings, and the way back to a moment. */
+#include "store/recording/archive.h"
 #include "store/recording/archive_reader.h"
 #include "store/recording/downsample.h"
-#include "store/recording/time_spec.h"
 #include "support/rig.h"
 #include "support/unit.h"
 #include "ui/report/report.h"

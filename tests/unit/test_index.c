@@ -1,7 +1,7 @@
 /* The index of derived state only saves time: a fabric without it must come to the same findings.
  */
 #include "core/findings/diagnose.h"
-#include "core/findings/rule.h"
+#include "core/findings/findings.h"
 #include "probe/demo/scenarios.h"
 #include "support/rig.h"
 #include "support/unit.h"

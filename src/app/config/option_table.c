@@ -1,8 +1,5 @@
 #include "app/config/option_table.h"
 
-#include "probe/mad/adapter.h"
-
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -9,3 +9,8 @@ presenter_opener command_open, save_reference_open;
 /* Does all of --compare, which needs no loop. */
 bool compare_recordings(const struct config *config, const silence_list *silences,
                         struct text *error);
+
+/* --bundle: what a support case needs, in one folder. */
+bool bundle_make_folder(const struct config *config, struct text *error);
+/* Adds the rest, once that run has ended. */
+bool bundle_finish(const struct config *config, const struct fabric *fabric, struct text *error);

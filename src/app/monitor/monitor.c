@@ -1,18 +1,14 @@
 #include "app/monitor/monitor.h"
 
-#include "app/monitor/pipeline.h"
 #include "app/monitor/recorded_subnets.h"
 #include "app/player.h"
 #include "base/clock.h"
-#include "core/findings/findings.h"
-#include "core/model/host.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/demo/scenarios.h"
 #include "probe/import/load.h"
 #include "probe/live/live.h"
 #include "probe/local/local.h"
 #include "probe/mad/umad_transport.h"
-#include "probe/reference/reference.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -351,4 +347,16 @@ void monitor_close(struct monitor *monitor)
     event_queue_clear(&monitor->view.notices);
     free(monitor->sinks.items);
     free(monitor);
+}
+
+void pipeline_take(struct fabric *fabric, struct archive_writer *writer,
+                   const struct reading *reading, struct sink warnings)
+{
+    struct text message;
+    /* It is recorded first, so that whatever a report has shown is on the disk. */
+    if (writer && archive_writer_add(writer, reading, &message))
+        sink_put_note(&warnings, 0, (struct port_key){0}, true, message.s);
+    fabric_apply(fabric, reading);
+    if (writer && archive_writer_follow_up(writer, reading, fabric, &message))
+        sink_put_note(&warnings, 0, (struct port_key){0}, true, message.s);
 }

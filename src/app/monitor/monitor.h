@@ -3,7 +3,9 @@
 
 #include "app/event_file.h"
 #include "app/monitor/subnet_plan.h"
+#include "core/model/fabric.h"
 #include "probe/reference/reference.h"
+#include "store/recording/archive_writer.h"
 
 struct monitor;
 
@@ -63,3 +65,10 @@ void monitor_reopen(struct monitor *monitor);
 /* Ends its source and its recording. The fabric stays. */
 void monitor_stop(struct monitor *monitor);
 void monitor_close(struct monitor *monitor);
+
+/*
+ * The way of one reading: into the recording, into the fabric, and on to what follows from it.
+ * `writer` may be NULL. What goes wrong with it is put to `warnings` as a notice.
+ */
+void pipeline_take(struct fabric *fabric, struct archive_writer *writer,
+                   const struct reading *reading, struct sink warnings);

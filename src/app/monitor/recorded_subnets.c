@@ -2,7 +2,6 @@
 
 #include "app/player.h"
 #include "store/recording/archive_reader.h"
-#include "store/recording/time_spec.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -9,11 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct text or_empty(const char *text)
-{
-    return text_of("%s", text ? text : "");
-}
-
 static struct path_name entry_of(const char *folder, const struct subnet_plan *plan,
                                  const char *suffix)
 {
@@ -106,7 +101,8 @@ static bool add_subnets(const struct config *config, plan_list *plans, struct te
     } else if (config_names_several(config)) {
         return add_listed_ports(config, plans, error);
     } else {
-        VECTOR_ADD(plans, (struct subnet_plan){config->wanted_port, or_empty(config->demo)});
+        VECTOR_ADD(plans, (struct subnet_plan){config->wanted_port,
+                                               text_of("%s", config->demo ? config->demo : "")});
     }
     return true;
 }

@@ -1,6 +1,5 @@
 #include "app/run/run.h"
 
-#include "app/modes/bundle.h"
 #include "app/modes/modes.h"
 #include "base/clock.h"
 #include "core/findings/diagnose.h"

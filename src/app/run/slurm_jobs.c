@@ -1,6 +1,6 @@
 /* Brings Slurm's jobs to the hosts of each fabric, as readings, so that recordings keep them. */
 #include "app/run/run.h"
-#include "core/model/jobs.h"
+#include "core/model/host.h"
 #include "probe/demo/scenarios.h"
 
 #include <string.h>

@@ -78,3 +78,12 @@ static inline void *vector_reserve(void *items, size_t *capacity, size_t wanted,
 #define FOR_EACH(item, vector)                                 \
     for (__typeof__(*(vector)->items) *item = (vector)->items; \
          item && item < (vector)->items + (vector)->count; item++)
+
+/* A large fabric's ports do not fit the cache. Asking ahead makes a pass several times faster. */
+enum { PORTS_AHEAD = 12, CACHE_LINE = 64 };
+
+static inline void prefetch(const void *object, size_t size)
+{
+    for (size_t at = 0; object && at < size + CACHE_LINE - 1; at += CACHE_LINE)
+        __builtin_prefetch((const char *)object + MIN(at, size - 1));
+}

@@ -1,7 +1,6 @@
 #include "core/findings/findings.h"
 
-#include "core/findings/rule.h"
-#include "core/model/jobs.h"
+#include "core/model/host.h"
 #include "core/model/names.h"
 
 #include <string.h>

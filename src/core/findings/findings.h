@@ -6,6 +6,7 @@
 
 #include "core/findings/evidence.h"
 #include "core/findings/kinds.h"
+#include "core/model/rates.h"
 
 struct finding {
     uint64_t key; /* the same from sweep to sweep and from run to run */
@@ -82,8 +83,43 @@ static inline finding_set port_marks(const struct port *port)
 struct text finding_id(const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
-/* The jobs on the hosts of an alarm and of its parts, in the form of core/model/jobs.h. */
+/* The jobs on the hosts of an alarm and of its parts, in the form of core/model/host.h. */
 struct text finding_jobs(const struct fabric *fabric, const struct finding *finding);
 /* These give how bad it is now, in its kind's own unit, and its peak, as in "1200 errors/s". */
 float finding_measure(const struct finding *finding);
 struct text finding_peak_text(const struct finding *finding);
+
+/* The sentence is cut to NOTE_SIZE. */
+struct text event_sentence(const struct event *event);
+
+struct diagnosis {
+    const struct fabric *fabric;
+    enum scope scope;
+    finding_list found;
+    const port_list *ports; /* those that the running rule's trigger has selected */
+};
+
+/* How bad a finding is, in a unit of its kind's own. The end of an incident reports the peak. */
+struct measure {
+    float value;
+    const char *unit; /* NULL if the kind has no measure */
+    bool is_ratio;
+};
+
+/* Each rule is defined in its file in rules/, and kinds.h lists it. */
+struct rule {
+    void (*find)(struct diagnosis *diagnosis);
+    /*
+     * The trigger must hold for every port at which `find` could raise something. It only saves
+     * time, so `find` must also be right when it is given every port. A rule may have none.
+     */
+    struct port_trigger trigger;
+    /* The rule reads no counter, attribute or time, so it runs only when the layout has changed. */
+    bool rests_on_layout;
+    struct measure (*measure)(const struct finding *finding); /* may be NULL */
+};
+
+static inline const port_list *rule_ports(const struct fabric *fabric, const struct rule *rule)
+{
+    return &fabric->index.selected[first_kind_of(rule)];
+}

@@ -1,7 +1,7 @@
 /* The kinds of finding, one row each. docs/troubleshooting.md states their rules in words. */
 #pragma once
 
-#include "core/base/base.h"
+#include "core/model/events.h"
 
 /*
  * The fields of `struct finding_type`, in the order in which the kinds are worth reading. A kind
@@ -60,8 +60,6 @@ ROW(LOOPBACK,           loopback,           "loopback plug",     INFO,    0,    
 #define FINDING_ENUMERATOR(id, ...) FINDING_##id,
 
 enum finding_kind { FINDING_TABLE(FINDING_ENUMERATOR) FINDING_KIND_COUNT };
-
-enum severity { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_COUNT };
 
 typedef uint64_t finding_set;
 

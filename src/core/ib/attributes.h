@@ -152,3 +152,7 @@ bool attributes_get(const struct attributes *attributes, enum attribute id,
 struct text attributes_text(const struct attributes *attributes, enum attribute id);
 /* Of any type but text; NaN if it is not known. */
 double attributes_number(const struct attributes *attributes, enum attribute id);
+
+/* Why an NVIDIA port says that its link went down. */
+/* "retransmission timeout", or "reason 99" for a code that is not known. */
+struct text down_reason_text(unsigned code);

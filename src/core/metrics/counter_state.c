@@ -1,7 +1,6 @@
 #include "core/metrics/counter_state.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* No counter of any port grows this fast; the fastest link moves 7.5e10 words a second. */
 #define IMPOSSIBLE_RATE 1e12

@@ -1,8 +1,19 @@
 /* What changed, as data. Every event goes to the fabric's sink, and is worded only for output. */
 #pragma once
 
-#include "core/findings/kinds.h"
-#include "core/model/link.h"
+#include "core/reading.h"
+
+/* A link is a pair of ports. The lower key comes first, and an unknown end is last, with GUID 0. */
+struct link_id {
+    struct port_key ends[2];
+};
+
+/* A cable is a serial number, which may move to another link. It is empty until it is read. */
+struct cable_id {
+    char serial[ATTRIBUTE_TEXT_SIZE];
+};
+
+enum severity { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_COUNT };
 
 /* Each kind's comment names the amounts that it sets. */
 enum event_kind {
@@ -42,7 +53,7 @@ struct event {
     struct link_id link;
     struct cable_id cable;
     uint64_t finding_key; /* 0 if it is about no finding */
-    enum finding_kind finding_kind;
+    int finding_kind;     /* its row in the table of findings, which the model does not know */
 
     enum event_cause cause;
     bool is_planned; /* we took the link down ourselves */
@@ -74,12 +85,36 @@ struct event_type {
     const char *name;
     bool bad;
     unsigned most_shown; /* of one sweep's, on the screen */
-    struct text (*word)(const struct event *event);
 };
 
 extern const struct event_type event_types[EVENT_KIND_COUNT];
 
-/* The sentence is cut to NOTE_SIZE. */
-struct text event_sentence(const struct event *event);
 /* It returns -1 if no kind has that name. */
 int event_kind_named(const char *name);
+
+/* The latest events, for the screen. Only here is a flood of one kind folded into one line. */
+/* One sweep's events so far, by kind. All zeros begins a sweep. */
+struct event_fold {
+    unsigned count[EVENT_KIND_COUNT];
+    uint64_t last_line[EVENT_KIND_COUNT];
+};
+
+/*
+ * Counts an event, and returns the number of the line to put it on: `next_line`, or in a flood the
+ * last line of its kind. The event is then rewritten to say how many that line stands for.
+ */
+uint64_t event_fold_place(struct event_fold *fold, struct event *event, uint64_t next_line);
+
+enum { EVENT_LOG_SIZE = 1000 };
+
+struct event_log {
+    uint64_t count;     /* lines ever added */
+    uint64_t forgotten; /* of those, from before the fabric last started afresh */
+    struct event_fold fold;
+    struct event ring[EVENT_LOG_SIZE];
+};
+
+void event_log_add(struct event_log *log, const struct event *event);
+void event_log_end_sweep(struct event_log *log);
+/* It returns the line `age` steps before the newest, or NULL. */
+const struct event *events_get(const struct event_log *log, size_t age);

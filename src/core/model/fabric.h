@@ -7,10 +7,10 @@
  */
 #pragma once
 
-#include "core/base/prefetch.h"
+#include "core/base/base.h"
 #include "core/metrics/history.h"
 #include "core/metrics/phy.h"
-#include "core/model/event_log.h"
+#include "core/model/events.h"
 #include "core/model/policy.h"
 
 enum { NAME_SIZE = 128, MAX_NODES = 250000, MAX_TRACES = 16, NO_EXIT = 255 };
@@ -422,3 +422,7 @@ struct rate link_rate(const struct port *port);
 const struct port *node_first_link(const struct node *node);
 /* The capacity is in bytes a second, or NaN. */
 double link_capacity(const struct port *port);
+
+/* Both give the same result from either end. `peer` may be NULL. */
+struct link_id link_id_of(const struct port *port, const struct port *peer);
+struct cable_id cable_id_of(const struct port *port, const struct port *peer);

@@ -1,7 +1,5 @@
 #include "core/model/rates.h"
 
-#include <math.h>
-
 /* Ticks a second. A port that waits less is near idle, whatever its ratio. */
 #define LEAST_WAITING 100000
 

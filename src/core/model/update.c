@@ -1,7 +1,5 @@
 #include "core/model/update.h"
 
-#include <stdarg.h>
-
 struct node *fabric_ensure_node(struct fabric *fabric, uint64_t guid)
 {
     struct node *node = fabric_node(fabric, guid);

@@ -64,7 +64,7 @@ static inline void unshare_port_list(const struct fabric *copy, port_list *list)
 /* Frees the index's lists, and leaves a layout that no earlier `fabric_layout` matches. */
 void index_clear(struct fabric *fabric);
 
-/* node_order.c. The caller frees the array, which has every node. */
+/* names.c. The caller frees the array, which has every node. */
 struct node **nodes_by_name(const struct fabric *fabric);
 /* Sets each node's `guid_digits`. It takes the result of `nodes_by_name`, and reorders it. */
 void disambiguate_names(struct node **nodes, size_t count);
@@ -99,3 +99,7 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
 void update_trace(struct fabric *fabric, struct port *port, const struct reading *reading);
 /* Starts the tallies and peaks "since the mark" afresh. */
 void fabric_mark(struct fabric *fabric);
+
+/* fabric.h declares the functions of fabric_copy.c that other layers may call. */
+/* Forgets all that was read. */
+void fabric_clear(struct fabric *fabric);

@@ -1,11 +1,8 @@
 #include "core/query/differences.h"
 
-#include "core/findings/findings.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
-#include "core/model/rates.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "probe/demo/agents.h"
 
 #include "core/ib/ipoib.h"
-#include "probe/demo/vendor_agent.h"
 #include "probe/mad/sa.h"
 
 #include <infiniband/mad.h>

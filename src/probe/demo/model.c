@@ -3,7 +3,6 @@
 #include "core/ib/ipoib.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { QUANTUM = 0xD2F0, CONNECTX6 = 0x101B };
 

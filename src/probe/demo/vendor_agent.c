@@ -1,4 +1,4 @@
-#include "probe/demo/vendor_agent.h"
+#include "probe/demo/agents.h"
 
 #include "probe/mad/classes.h"
 #include "probe/mad/registers.h"

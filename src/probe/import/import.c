@@ -3,7 +3,6 @@
 #include "base/date.h"
 #include "core/model/fabric.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>

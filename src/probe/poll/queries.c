@@ -1,6 +1,5 @@
 #include "probe/poll/queries.h"
 
-#include "probe/poll/agents.h"
 #include "probe/poll/vendor.h"
 #include "probe/poll/vendor_capabilities.h"
 

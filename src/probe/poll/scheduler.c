@@ -1,7 +1,5 @@
 #include "probe/poll/scheduler.h"
 
-#include "probe/poll/agents.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

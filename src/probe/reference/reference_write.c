@@ -1,5 +1,5 @@
 /* Builds libibnetdisc's structures from what we know, keys aside, and lets it write them. */
-#include "base/draft.h"
+#include "base/path_name.h"
 #include "probe/mad/smp.h"
 #include "probe/reference/reference.h"
 

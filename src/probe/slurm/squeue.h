@@ -7,7 +7,7 @@
 #include <ev.h>
 
 struct job_table {
-    struct u64_map by_host; /* from a `name_digest` to text in the form of core/model/jobs.h */
+    struct u64_map by_host; /* from a `name_digest` to text in the form of core/model/host.h */
     hostlist wanted_hosts;  /* of the one job that was asked about */
     size_t left_out;        /* jobs, past the limit on their hosts */
 };

@@ -1,6 +1,5 @@
 #include "store/recording/downsample.h"
 
-#include "base/draft.h"
 #include "store/recording/recorder.h"
 #include "store/recording/segment_index.h"
 #include "store/recording/segment_reader.h"

@@ -1,5 +1,7 @@
 #include "store/recording/index_block.h"
 
+#include "core/findings/findings.h"
+
 #include <string.h>
 
 enum {

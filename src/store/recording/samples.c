@@ -4,7 +4,6 @@
  * narrow counter to its wide twin. All of it is whole-number arithmetic, so any machine agrees.
  */
 #include "store/recording/samples.h"
-#include "core/base/prefetch.h"
 #include "core/base/proportion.h"
 
 #include <stdlib.h>

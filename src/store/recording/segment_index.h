@@ -1,7 +1,7 @@
 /* This lists what one file of a recording holds, by reading only its index blocks. */
 #pragma once
 
-#include "core/model/event_log.h"
+#include "core/model/events.h"
 #include "core/source.h"
 
 struct key_frame_place {

@@ -5,7 +5,6 @@
 #include "ui/link/pane.h"
 #include "ui/views/views.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 static void describe_guid(const struct pane *pane, const struct port *port, struct cell *cell)

@@ -1,6 +1,6 @@
 /* Each end's own account of what it receives, of its module, and of its device. */
 #include "core/model/health.h"
-#include "core/ib/reasons.h"
+#include "core/ib/attributes.h"
 #include "core/model/names.h"
 #include "ui/format.h"
 #include "ui/link/pane.h"

@@ -1,6 +1,5 @@
 #include "ui/link/pane.h"
 
-#include "core/model/health.h"
 #include "core/model/names.h"
 
 enum { WIDEST_END = 44 };

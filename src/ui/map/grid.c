@@ -1,6 +1,5 @@
 #include "ui/map/grid.h"
 
-#include "core/model/host.h"
 #include "core/model/names.h"
 
 #include <stdlib.h>

@@ -4,7 +4,6 @@
 #include "ui/format.h"
 #include "ui/report/json_writer.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { DEFAULT_TOP = 10, NAME_COLUMN = 40 };

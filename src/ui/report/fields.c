@@ -1,9 +1,5 @@
 #include "ui/report/fields.h"
 
-#include "core/ib/reasons.h"
-#include "core/model/health.h"
-#include "core/model/names.h"
-
 #include <string.h>
 
 /* Who the port is, and what it is cabled to. */

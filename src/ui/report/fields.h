@@ -1,7 +1,7 @@
 /* What reports say of a port. JSON, CSV and metrics are all written from the one table here. */
 #pragma once
 
-#include "ui/report/port_row.h"
+#include "ui/report/report.h"
 
 enum metric_type { METRIC_GAUGE, METRIC_COUNTER };
 

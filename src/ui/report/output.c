@@ -1,12 +1,10 @@
 #include "ui/report/output.h"
 
-#include "base/draft.h"
+#include "base/path_name.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <langinfo.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

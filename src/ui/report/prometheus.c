@@ -1,7 +1,6 @@
 /* The text format that node_exporter's textfile collector reads. What is unknown is left out. */
 #include "ui/report/prometheus.h"
 
-#include "core/model/names.h"
 #include "ui/report/extremes.h"
 
 #include <stdlib.h>

@@ -1,10 +1,8 @@
 #include "ui/screen/frame.h"
 
-#include "core/model/health.h"
 #include "core/model/names.h"
 #include "ui/link/charts.h"
 #include "ui/link/link_pane.h"
-#include "ui/screen/header.h"
 #include "ui/screen/keys.h"
 #include "ui/views/views.h"
 

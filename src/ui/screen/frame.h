@@ -5,3 +5,6 @@
 
 /* Exactly the UI state's `height` lines. */
 void frame_draw(struct ui_state *ui, struct page *page);
+
+/* The lines above every view: the verdict, the operator's figures, the modes and the tabs. */
+void header_draw(const struct ui_state *ui, struct page *page);

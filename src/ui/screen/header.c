@@ -1,13 +1,11 @@
-#include "ui/screen/header.h"
+#include "ui/screen/frame.h"
 
-#include "core/model/host.h"
 #include "ui/format.h"
 #include "ui/summary.h"
 #include "ui/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { ROOMY = 120, TALL = 30, SPARK_WIDTH = 12 };
 

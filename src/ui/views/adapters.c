@@ -65,11 +65,6 @@ static const struct column adapter_column = {
 static const struct column note_column = {
     "NOTE", 15, 20, ALIGN_LEFT, true, .value = indicator, .print = print_indicator};
 
-static const char *when_empty(const struct view_state *view_state)
-{
-    return "None of its adapters has had a link.";
-}
-
 const struct view adapters_view = {
     .title = "Adapters",
     .columns = {{&adapter_column},
@@ -84,7 +79,7 @@ const struct view adapters_view = {
                 {&note_column}},
     .order = &note_column,
     .collect = collect,
-    .when_empty = when_empty,
+    .empty_text = "None of its adapters has had a link.",
     .caption = caption,
     .parent = &map_view,
 };

@@ -97,11 +97,6 @@ static const struct column kind_column = {
 static const struct column text_column = {
     "EVENT", 67, NOTE_SIZE, ALIGN_LEFT, .value = place, .print = print_text};
 
-static const char *when_empty(const struct view_state *view_state)
-{
-    return "Nothing has changed since the start.";
-}
-
 static struct text describe(const struct view_state *view_state, const struct row *row)
 {
     return text_of("%s  %s", format_wall(event_of(row)->wall, WITH_DATE).s,
@@ -134,7 +129,7 @@ const struct view events_view = {
     .columns = {{&time_column}, {&kind_column, 1}, {&text_column}},
     .order = &time_column,
     .collect = collect,
-    .when_empty = when_empty,
+    .empty_text = "Nothing has changed since the start.",
     .describe = describe,
     .bindings = bindings,
     .follows_timeline = true,

@@ -1,12 +1,10 @@
 /* The findings in whole sentences, for reports and panes. */
-#include "ui/ui_state.h"
 #include "ui/views/views.h"
 
 #include "core/model/names.h"
 #include "ui/views/outline.h"
 
 #include <curses.h>
-#include <stdlib.h>
 
 enum { LABEL_WIDTH = 9, DEEPEST_INDENT = 8 };
 
@@ -85,10 +83,5 @@ static void print_row(const struct view_state *view_state, const struct row *row
         print_explanation(view_state->fabric, row->item, selected || roomy, page);
 }
 
-static const char *when_empty(const struct view_state *view_state)
-{
-    return "Nothing to report.";
-}
-
 const struct view findings_view = {
-    .collect = collect, .when_empty = when_empty, .print_row = print_row};
+    .collect = collect, .empty_text = "Nothing to report.", .print_row = print_row};

@@ -1,5 +1,5 @@
 /* Hosts side by side, the one that moves least first. A row's item is its `struct host_traffic`. */
-#include "core/model/jobs.h"
+#include "core/model/host.h"
 #include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
@@ -163,11 +163,6 @@ static const struct column share_column = {"OF MEDIAN",         14, 26, ALIGN_LE
 static const struct column note_column = {
     "NOTE", 24, 28, ALIGN_LEFT, true, .value = max_severity, .print = print_note};
 
-static const char *when_empty(const struct view_state *view_state)
-{
-    return "There is no such host.";
-}
-
 static enum start_priority start_priority(const struct view_state *view_state)
 {
     return view_state->selection.hosts.count ? START_SELECTED : START_NONE;
@@ -200,7 +195,7 @@ const struct view hosts_view = {
                 {&note_column}},
     .order = &share_column,
     .collect = collect,
-    .when_empty = when_empty,
+    .empty_text = "There is no such host.",
     .identify = identify,
     .start_priority = start_priority,
     .bindings = bindings,

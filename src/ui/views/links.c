@@ -1,8 +1,7 @@
 /* Each link's width and speed, the degraded first. */
+#include "core/model/negotiation.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
-
-#include "core/model/negotiation.h"
 
 #include <math.h>
 
@@ -149,11 +148,6 @@ static const struct column state_column = {
 static const struct column verdict_column = {
     "NOTE", 21, 80, ALIGN_LEFT, true, .value = max_severity, .print = print_verdict};
 
-static const char *when_empty(const struct view_state *view_state)
-{
-    return "No link is up.";
-}
-
 const struct view links_view = {
     .title = "Links",
     .help = "width and speed, the degraded first",
@@ -167,7 +161,7 @@ const struct view links_view = {
                 {&verdict_column}},
     .order = &verdict_column,
     .collect = collect,
-    .when_empty = when_empty,
+    .empty_text = "No link is up.",
     .counted =
         FINDING_BIT(FINDING_DEGRADED_WIDTH) | FINDING_BIT(FINDING_DEGRADED_SPEED) | LINK_ALARMS,
 

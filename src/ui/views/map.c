@@ -1,5 +1,4 @@
 /* The map, with a cursor. Its only row is the worst port of the cell that the cursor is on. */
-#include "core/model/host.h"
 #include "ui/map/grid.h"
 #include "ui/ui_state.h"
 #include "ui/views/views.h"
@@ -125,17 +124,12 @@ static const struct binding bindings[] = {
     // clang-format on
 };
 
-static const char *when_empty(const struct view_state *view_state)
-{
-    return "No link is up.";
-}
-
 const struct view map_view = {
     .title = "Map",
     .help = "hosts by rail, and switches' ports by tier",
     .key = '5',
     .collect = collect,
-    .when_empty = when_empty,
+    .empty_text = "No link is up.",
     .draw = draw,
     .pick = pick,
     .bindings = bindings,

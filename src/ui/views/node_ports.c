@@ -3,8 +3,6 @@
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
-#include "core/model/names.h"
-
 static void collect_ports(const struct view_state *view_state, struct table *table)
 {
     const struct node *node = fabric_node(view_state->fabric, view_state->opened_node);
@@ -40,11 +38,6 @@ static const struct column number_column = {
 static const struct column far_end_column = {
     "PEER", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_far_end};
 
-static const char *when_no_ports(const struct view_state *view_state)
-{
-    return "None of its ports is known.";
-}
-
 static void visit_peer(struct ui_state *ui, int unused)
 {
     const struct port *port = ui_subject(ui);
@@ -78,7 +71,7 @@ const struct view node_ports_view = {
                 {&alarm_column}},
     .order = &number_column,
     .collect = collect_ports,
-    .when_empty = when_no_ports,
+    .empty_text = "None of its ports is known.",
     .caption = caption,
     .bindings = bindings,
     .parent = &map_view,

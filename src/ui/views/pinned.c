@@ -1,9 +1,8 @@
 /* A few links, read ten times a second and shown together. */
+#include "core/model/names.h"
 #include "ui/link/charts.h"
 #include "ui/ui_state.h"
 #include "ui/views/views.h"
-
-#include "core/model/names.h"
 
 #include <string.h>
 
@@ -22,12 +21,6 @@ static void print_row(const struct view_state *view_state, const struct row *row
     page_put(page, STYLE_STRONG, "%s", link_label(row->port).s);
     page_put(page, STYLE_DIM, "  %s", link_rate_text(row->port).s);
     charts_print_strips(view_state->fabric, row->port, page);
-}
-
-static const char *when_empty(const struct view_state *view_state)
-{
-    return "Press p on up to four links in any view, to watch them here together, ten times a "
-           "second.";
 }
 
 static void toggle_pin(struct ui_state *ui, int unused)
@@ -69,7 +62,9 @@ const struct view pinned_view = {
     .key = 'P',
     .parent = &links_view,
     .collect = collect,
-    .when_empty = when_empty,
+    .empty_text =
+        "Press p on up to four links in any view, to watch them here together, ten times a "
+        "second.",
     .print_row = print_row,
     .bindings = bindings,
     .follows_readings = true,

@@ -4,8 +4,6 @@
 #include "core/model/reference.h"
 #include "core/query/lookup.h"
 
-#include <math.h>
-
 #define WAIT_COUNTERS (COUNTER_BIT(XMIT_WAIT) | COUNTER_BIT(XMIT_PACKETS))
 
 enum { PERCENT_WIDTH = 5, WIDEST_SPARKLINE = 12 };

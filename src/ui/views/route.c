@@ -1,10 +1,9 @@
 /* The hops from one host to another. A row's number tells its rail and its place on the way. */
+#include "core/model/host.h"
+#include "core/model/names.h"
 #include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
-
-#include "core/model/host.h"
-#include "core/model/names.h"
 
 enum { RAIL_STEP = 100 };
 

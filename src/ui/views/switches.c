@@ -8,10 +8,10 @@
 #include <curses.h>
 #include <math.h>
 
-enum measure { TO_HOSTS, TO_SWITCHES, LOADS, LOADED_PORTS, WORST_RATIO, ERRORS, MEASURE_COUNT };
+enum figure { TO_HOSTS, TO_SWITCHES, LOADS, LOADED_PORTS, WORST_RATIO, ERRORS, FIGURE_COUNT };
 
 struct summary {
-    double value[MEASURE_COUNT];
+    double value[FIGURE_COUNT];
     struct error_summary worst;
     unsigned worst_port;
 };
@@ -72,7 +72,7 @@ static void collect(const struct view_state *view_state, struct table *table)
     }
 }
 
-static double measure(const struct row *row, enum measure which)
+static double measure(const struct row *row, enum figure which)
 {
     return ((const struct summary *)row->item)->value[which];
 }
@@ -136,11 +136,6 @@ static const struct column name_column = {
 static const struct column mean_load_column = {"LOAD", 11,          20,   ALIGN_LEFT,
                                                true,   RATE_SCOPES, load, print_load};
 
-static const char *when_no_switches(const struct view_state *view_state)
-{
-    return "There is no switch.";
-}
-
 static void open_switch(struct ui_state *ui, int unused)
 {
     const struct row *row = ui_take_row(ui);
@@ -164,6 +159,6 @@ const struct view switches_view = {
     .order = &note_column,
     .parent = &map_view,
     .collect = collect,
-    .when_empty = when_no_switches,
+    .empty_text = "There is no switch.",
     .bindings = bindings,
 };

@@ -1,8 +1,7 @@
 /* Direct paths that time out, and what they resolve to. A row's item is its finding. */
+#include "core/model/reference.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
-
-#include "core/model/reference.h"
 
 static void collect(const struct view_state *view_state, struct table *table)
 {
@@ -78,11 +77,6 @@ static const struct column since_column = {
 static const struct column reason_column = {
     "FAULT", 11, 0, ALIGN_LEFT, .value = reason, .print = print_reason};
 
-static const char *when_empty(const struct view_state *view_state)
-{
-    return "No direct path has timed out.";
-}
-
 static uint64_t identify(const struct row *row)
 {
     return ((const struct finding *)row->item)->key;
@@ -112,6 +106,6 @@ const struct view unresponsive_view = {
     .rows_marked = rows_marked,
     .identify = identify,
     .finding_of = finding_of,
-    .when_empty = when_empty,
+    .empty_text = "No direct path has timed out.",
     .counted = FINDING_BIT(FINDING_UNRESPONSIVE) | FINDING_BIT(FINDING_DUPLICATE_GUID),
 };

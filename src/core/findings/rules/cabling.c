@@ -1,9 +1,6 @@
 #include "core/findings/rules/cabling.h"
 
-#include "core/model/health.h"
 #include "core/model/host.h"
-
-#include <string.h>
 
 static bool is_called(const struct node *node, const char *name)
 {

@@ -1,7 +1,6 @@
 /* Finds switches that have been cut off, and the loss of our own adapter. */
 #include "core/findings/rules/rules.h"
 #include "core/model/downtime.h"
-#include "core/model/reference.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Finds links that went down, once or again and again. */
 #include "core/findings/rules/rules.h"
-#include "core/ib/reasons.h"
+#include "core/ib/attributes.h"
 #include "core/model/downtime.h"
 
 #include <stdlib.h>

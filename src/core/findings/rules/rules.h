@@ -1,7 +1,7 @@
 /* What the rules share. Each file here finds a few related kinds of fault, and words them. */
 #pragma once
 
-#include "core/findings/rule.h"
+#include "core/findings/findings.h"
 #include "core/model/names.h"
 
 #include <string.h>
