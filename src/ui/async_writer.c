@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,9 +12,9 @@
 /* A terminal that says it has room may have no more than this. */
 enum { TERMINAL_CHUNK = 256 };
 
-static int await_room(const struct async_writer *writer, int timeout_ms)
+static bool has_room(const struct async_writer *writer)
 {
-    return poll(&(struct pollfd){writer->writable.fd, POLLOUT}, 1, timeout_ms);
+    return poll(&(struct pollfd){writer->writable.fd, POLLOUT}, 1, 0) > 0;
 }
 
 /* The descriptor is shared with other programs, so it is left blocking and given only what fits. */
@@ -22,7 +23,7 @@ static size_t send_what_fits(struct async_writer *writer, const char *bytes, siz
     size_t sent = 0, chunk = writer->is_file               ? size
                              : isatty(writer->writable.fd) ? TERMINAL_CHUNK
                                                            : PIPE_BUF;
-    while (sent < size && !writer->error && (writer->is_file || await_room(writer, 0) > 0)) {
+    while (sent < size && !writer->error && (writer->is_file || has_room(writer))) {
         ssize_t written = write(writer->writable.fd, bytes + sent, MIN(size - sent, chunk));
         if (written < 0 && errno != EINTR && errno != EAGAIN)
             writer->error = errno;
@@ -87,8 +88,13 @@ void async_writer_close(struct async_writer *writer)
 
 bool async_writer_drain(struct async_writer *writer)
 {
+    /* A child that ends must not cut a report short, as a request to stop may. */
+    sigset_t held;
+    sigprocmask(SIG_SETMASK, NULL, &held);
+    sigaddset(&held, SIGCHLD);
     fflush(writer->stream);
-    while (async_writer_backlog(writer) && await_room(writer, -1) > 0)
+    while (async_writer_backlog(writer) &&
+           ppoll(&(struct pollfd){writer->writable.fd, POLLOUT}, 1, NULL, &held) > 0)
         send_waiting(writer);
     return !async_writer_backlog(writer) && !writer->error;
 }

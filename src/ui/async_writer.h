@@ -29,5 +29,5 @@ static inline size_t async_writer_backlog(const struct async_writer *writer)
     return writer->waiting.count - writer->sent;
 }
 
-/* Waits until all has gone. False if a signal came first, or a write failed. */
+/* Waits until all has gone. False if a stop signal came first, or a write failed. */
 bool async_writer_drain(struct async_writer *writer);

@@ -1,5 +1,6 @@
 """Through libibumad with a real descriptor, on the demo fabric."""
 
+import json
 import signal
 import subprocess
 import time
@@ -79,6 +80,14 @@ class Adapter(Case):
         (self.directory / "unplugged").unlink()
         screen.type("6")
         self.assertNotIn("Not live", screen.sees("The adapter is back"))
+
+    def test_a_child_that_ends_cuts_no_waiting_report_short(self):
+        process = self.start(PROGRAM, "--demo", "-n1", "-d.1", "--format=json")
+        start = process.stdout.read(1)  # the rest is more than a pipe holds
+        for _ in range(10):
+            time.sleep(0.05)
+            process.send_signal(signal.SIGCHLD)
+        self.assertEqual(len(json.loads(start + process.stdout.read())["ports"]), 328)
 
     def test_a_blocked_pipe_and_a_suspension_bend_no_rate(self):
         first = self.follow(env=demo_umad("fat-tree:64"))
