@@ -25,20 +25,34 @@ static size_t count_unshared(const void *original, const void *rerun, const void
     return pointers;
 }
 
-#define UNSHARED_UP_TO(member, size) \
-    count_unshared(original->member, rerun->member, copy->member, size)
+/* Padding may hold part of an old address, and only gcc can tell where it is. */
+#if __has_builtin(__builtin_clear_padding)
+#define CLEAR_PADDING(object) ((object) ? __builtin_clear_padding(object) : (void)0)
+#else
+#define CLEAR_PADDING(object) (void)(object)
+#define PADDING_IS_UNKNOWN
+#endif
+
+#define UNSHARED_UP_TO(member, size)                                \
+    (CLEAR_PADDING(original->member), CLEAR_PADDING(rerun->member), \
+     count_unshared(original->member, rerun->member, copy->member, size))
 #define UNSHARED(member) UNSHARED_UP_TO(member, sizeof *original->member)
 
 TEST(a_snapshot_shares_no_pointer_with_its_original)
 {
+#ifdef PADDING_IS_UNKNOWN
+    skip();
+#endif
     struct rig *rigs[] = {rig_scenario("cluster"), rig_scenario("cluster")};
     struct policy policy = policy_default();
     for (size_t i = 0; i < COUNT_OF(rigs); i++) {
         rigs[i]->fabric->policy = &policy;
         rig_run(rigs[i], 7);
     }
-    const struct fabric *original = rigs[0]->fabric, *rerun = rigs[1]->fabric;
+    struct fabric *original = rigs[0]->fabric, *rerun = rigs[1]->fabric;
     struct fabric *copy = fabric_snapshot(original);
+    CLEAR_PADDING(original);
+    CLEAR_PADDING(rerun);
     size_t pointers = count_unshared(original, rerun, copy, sizeof *copy);
     for (size_t i = 0; i < copy->nodes.count; i++)
         pointers += UNSHARED(nodes.items[i]);
