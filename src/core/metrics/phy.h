@@ -8,7 +8,7 @@
 
 /* Before FEC, after it, and after retransmission too. */
 enum ber { BER_RAW, BER_EFFECTIVE, BER_SYMBOL, BER_COUNT };
-enum { PHY_TREND_LENGTH = 12 };
+enum { PHY_TREND_LENGTH = 12, PHY_LEAST_PAIRS = 2, PHY_MOST_HARMLESS_ERRORS = 3 };
 
 /* Growth over half of the window. Floats, since there are two for every port of the fabric. */
 struct phy_sums {
@@ -35,6 +35,12 @@ struct phy_rates {
 static inline bool attribute_is_of_phy(enum attribute id)
 {
     return id >= PHY_MILLISECONDS && id <= PLR_RETRIES;
+}
+
+/* One lost codeword is a burst of errors at one moment, and no trend. */
+static inline bool phy_is_trend(unsigned pairs, double errors)
+{
+    return pairs >= PHY_LEAST_PAIRS && errors > PHY_MOST_HARMLESS_ERRORS;
 }
 
 /* Before the value is put among the `former`. `bit_rate` is the link's, in bits a second. */

@@ -13,6 +13,7 @@ struct probe_config {
     enum health_mode health;
     const struct u64_map *vendor_keys; /* by port GUID; may be NULL */
     bool check_routes;
+    bool checks_bit_errors; /* every port's are read before the second sweep */
     bool allow_writes, clear_saturated;
     /* If set, only these ports' counters are read. It is first asked when the walk is done. */
     struct {
@@ -43,6 +44,7 @@ struct probe_context {
     enum stage stage;
     uint32_t sweeps;             /* that have ended */
     bool has_changes_for_passes; /* more ports can be asked than when the scheduler last looked */
+    bool is_in_bit_error_pass;   /* see bit_error_pass.h */
     bool has_master;             /* a subnet manager answers */
 };
 

@@ -5,6 +5,7 @@
 #include "probe/control/writes.h"
 #include "probe/discover/manager.h"
 #include "probe/discover/portinfo_refresh.h"
+#include "probe/poll/bit_error_pass.h"
 #include "probe/poll/focus_poll.h"
 #include "probe/poll/scheduler.h"
 #include "probe/poll/tables.h"
@@ -22,6 +23,7 @@ struct prober {
     struct agents agents;
     struct sweeper sweeper;
     struct scheduler scheduler;
+    struct bit_error_pass bit_error_pass;
     struct focus_poll focus_poll;
     struct tracer tracer;
     struct tables tables;
@@ -48,6 +50,7 @@ static void on_sweep_ended(void *context, const struct sweep *sweep)
 {
     struct prober *prober = context;
     scheduler_note_sweep(&prober->scheduler);
+    bit_error_pass_note_sweep(&prober->bit_error_pass, sweep);
 }
 
 struct prober *prober_new(struct transport *transport, const struct probe_config *config,
@@ -64,6 +67,7 @@ struct prober *prober_new(struct transport *transport, const struct probe_config
     prober->agents = (struct agents){probe, &prober->walk};
     prober->sweeper = (struct sweeper){probe, ports, &prober->agents, of_sweeps};
     scheduler_init(&prober->scheduler, probe);
+    prober->bit_error_pass = (struct bit_error_pass){probe, &prober->scheduler, &prober->sweeper};
     prober->focus_poll = (struct focus_poll){probe, ports};
     prober->tracer = (struct tracer){probe};
     prober->tables = (struct tables){probe, .due = config->check_routes ? 0 : NEVER};
@@ -128,6 +132,7 @@ bool prober_run(struct prober *prober)
         tracer_step(&prober->tracer, now);
         tables_step(&prober->tables, now);
         focus_poll_step(&prober->focus_poll, now);
+        bit_error_pass_step(&prober->bit_error_pass, now);
         sweep_step(&prober->sweeper, now);
         scheduler_step(&prober->scheduler, now, prober->sweeper.running);
     }
@@ -157,6 +162,7 @@ micros prober_next_deadline(const struct prober *prober)
         if (prober->scheduler.has_more)
             return 0;
         next = MIN(next, focus_poll_next_deadline(&prober->focus_poll));
+        next = MIN(next, bit_error_pass_next_deadline(&prober->bit_error_pass));
         next = MIN(next, sweep_next_deadline(&prober->sweeper));
     }
     /* This spares a sweep from asking every part after every reply. */

@@ -15,6 +15,7 @@ enum {
     MAX_REDIRECTS = 3,
     KEPT_TRIES = 4,      /* whose answers are recognised */
     NARROWEST_SHARE = 4, /* loss narrows a window to this part of itself, and no further */
+    GMPS_AN_SMP = 4,     /* at a slow node for which both wait */
     STATUS_BUSY = 1,
     STATUS_REDIRECT = 2,
 };
@@ -22,6 +23,8 @@ enum {
 /* A request is overdue after this many usual round trips, and this long at least. */
 #define SOFT_TIMEOUT 10
 #define LEAST_SOFT_TIMEOUT (10 * MILLISECOND)
+/* A node that takes longer than this to answer is slow. */
+#define SLOW_RESPONSE (2 * MILLISECOND)
 /* How far ahead of the rate cap a burst may run. */
 #define BURST (5 * MILLISECOND)
 /* Background requests are sent at least this far apart. */
@@ -90,14 +93,22 @@ struct engine {
 static enum queue_id queue_of(const struct request *request)
 {
     bool is_smp = mad_classes[request->query.mad_class].is_smp;
+    if (request->query.priority == PRIORITY_UNPACED)
+        return UNPACED_GMP_QUEUE;
     if (request->query.priority == PRIORITY_BACKGROUND)
         return is_smp ? BACKGROUND_SMP_QUEUE : BACKGROUND_GMP_QUEUE;
     return is_smp ? SMP_QUEUE : GMP_QUEUE;
 }
 
-static bool is_background(enum queue_id queue_id)
+/* Such a queue has a narrow window, and its requests are sent far apart. */
+static bool is_throttled(enum queue_id queue_id)
 {
     return queue_id == BACKGROUND_SMP_QUEUE || queue_id == BACKGROUND_GMP_QUEUE;
+}
+
+static bool is_background(enum queue_id queue_id)
+{
+    return is_throttled(queue_id) || queue_id == UNPACED_GMP_QUEUE;
 }
 
 static bool carries_smps(enum queue_id queue_id)
@@ -131,7 +142,7 @@ struct engine *engine_new(struct transport *transport, const struct engine_confi
         TAILQ_INIT(&engine->queues[queue_id].in_window);
         int window = carries_smps(queue_id) ? config->smp_window : config->gmp_window;
         engine->queues[queue_id].window = engine->queues[queue_id].full_window =
-            is_background(queue_id) ? MAX(window / BACKGROUND_SHARE, 1) : window;
+            is_throttled(queue_id) ? MAX(window / BACKGROUND_SHARE, 1) : window;
     }
     return engine;
 }
@@ -192,6 +203,7 @@ void engine_ask(struct engine *engine, struct channel *channel, struct address *
                 const struct query *query, answer_handler *done, void *context, void *subject)
 {
     assert(query->mad_class < MAD_CLASS_COUNT);
+    assert(query->priority != PRIORITY_UNPACED || !mad_classes[query->mad_class].is_smp);
     size_t size = query->payload ? mad_classes[query->mad_class].data_size : 0;
     struct request *request = reallocate(NULL, 1, sizeof *request + size);
     *request = (struct request){NULL, channel, address, done, context, subject, *query};
@@ -305,7 +317,7 @@ static void transmit(struct engine *engine, struct pending *pending)
     micros wait = MAX(timeout(engine), MIN(4 * *pending->response_time, 2 * LATEST_ANSWER));
     /* The kernel drops an answer that comes after this. It also limits how many it waits for. */
     micros listening = wait * (tries_allowed(engine, request) - request->tries + 1);
-    if (request->tries == 1 && request->query.priority != PRIORITY_BACKGROUND)
+    if (request->tries == 1 && !is_background(queue_of(request)))
         listening = MAX(listening, LATEST_ANSWER);
 
     memmove(pending->tries + 1, pending->tries, sizeof pending->tries - sizeof *pending->tries);
@@ -320,7 +332,7 @@ static void transmit(struct engine *engine, struct pending *pending)
     if (engine->config.max_rate > 0)
         engine->paced_until =
             MAX(engine->paced_until, (double)pending->tries[0].sent) + send_interval(engine);
-    if (is_background(queue_of(request)))
+    if (is_throttled(queue_of(request)))
         engine->background_paced_until =
             MAX(engine->background_paced_until, pending->launched) + BACKGROUND_SEND_INTERVAL;
     insert_by_deadline(engine, pending);
@@ -357,14 +369,14 @@ static bool wants_to_send(const struct engine *engine, enum queue_id index)
 
 static bool is_paced(const struct engine *engine, enum queue_id queue_id)
 {
-    return engine->config.max_rate > 0 || is_background(queue_id);
+    return engine->config.max_rate > 0 || is_throttled(queue_id);
 }
 
 /* Returns the earliest time at which the rate caps allow a send. */
 static micros next_send(const struct engine *engine, enum queue_id queue_id)
 {
     micros paced = (micros)engine->paced_until + 1;
-    if (is_background(queue_id))
+    if (is_throttled(queue_id))
         paced = MAX(paced, engine->background_paced_until);
     return MAX(paced - BURST, 0);
 }
@@ -401,6 +413,10 @@ static void launch_next(struct engine *engine, struct queue_state *state,
         queue->channel->background++;
     else
         queue->channel->in_window++;
+    if (queue_of(request) == SMP_QUEUE)
+        queue->channel->gmps_in_a_row = 0;
+    else if (queue_of(request) == GMP_QUEUE && queue->channel->gmps_in_a_row < GMPS_AN_SMP)
+        queue->channel->gmps_in_a_row++;
     state->window_count++;
     TAILQ_INSERT_TAIL(&state->in_window, pending, by_age);
     request->tries++;
@@ -409,24 +425,38 @@ static void launch_next(struct engine *engine, struct queue_state *state,
         request->first_sent = pending->tries[0].sent;
 }
 
+/* SMPs go first, but a slow node would then spend all its time on them and give no counters. */
+static bool yields_to_counters(const struct engine *engine, const struct channel *channel)
+{
+    return channel->response_time > SLOW_RESPONSE && channel->gmps_in_a_row < GMPS_AN_SMP &&
+           channel->queues[GMP_QUEUE].has_turn && wants_to_send(engine, GMP_QUEUE);
+}
+
 /*
  * An SMP turn is one request, which spreads the few of them over many nodes. A counter turn fills
  * the node's window, which keeps a port's two attributes close in time.
  */
+static void take_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
+{
+    struct channel_queue *queue = &channel->queues[queue_id];
+    if (has_room(engine, channel, queue_id))
+        launch_next(engine, &engine->queues[queue_id], queue);
+    if (carries_smps(queue_id) || !queue->first || !has_room(engine, channel, queue_id)) {
+        give_up_turn(engine, channel, queue_id);
+        request_turn(engine, channel, queue_id);
+    }
+}
+
 static void send_what_fits(struct engine *engine)
 {
     for (int index = 0; index < QUEUE_COUNT; index++) {
-        struct queue_state *state = &engine->queues[index];
         while (wants_to_send(engine, index) &&
                (!is_paced(engine, index) || next_send(engine, index) <= now(engine))) {
-            struct channel_queue *queue = TAILQ_FIRST(&state->turns);
-            struct channel *channel = queue->channel;
-            if (has_room(engine, channel, index))
-                launch_next(engine, state, queue);
-            if (carries_smps(index) || !queue->first || !has_room(engine, channel, index)) {
-                give_up_turn(engine, channel, index);
-                request_turn(engine, channel, index);
-            }
+            struct channel *channel = TAILQ_FIRST(&engine->queues[index].turns)->channel;
+            if (index == SMP_QUEUE && yields_to_counters(engine, channel))
+                take_turn(engine, channel, GMP_QUEUE);
+            else
+                take_turn(engine, channel, index);
         }
     }
 }

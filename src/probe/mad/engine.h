@@ -25,7 +25,14 @@ struct engine_config {
         .smp_window = 8, .gmp_window = 128, .node_window = 2, .timeout_ms = 200, .tries = 4})
 
 /* Each queue has a window of its own. A request's class and priority choose its queue. */
-enum queue_id { SMP_QUEUE, GMP_QUEUE, BACKGROUND_SMP_QUEUE, BACKGROUND_GMP_QUEUE, QUEUE_COUNT };
+enum queue_id {
+    SMP_QUEUE,
+    GMP_QUEUE,
+    UNPACED_GMP_QUEUE,
+    BACKGROUND_SMP_QUEUE,
+    BACKGROUND_GMP_QUEUE,
+    QUEUE_COUNT
+};
 
 enum outcome { ANSWERED, REFUSED, TIMED_OUT, CANCELLED };
 
@@ -51,6 +58,7 @@ struct channel {
     } queues[QUEUE_COUNT];
     int in_window, overdue; /* in flight, but not in the background */
     int background;         /* in flight there */
+    uint8_t gmps_in_a_row;  /* sent since its last SMP, up to a limit */
     bool unlimited;         /* it stands for many nodes */
     micros last_answer[QUEUE_COUNT];
     micros response_time; /* how long its answers have lately taken, at the most */

@@ -16,6 +16,7 @@ enum priority {
     PRIORITY_NORMAL,
     PRIORITY_URGENT,     /* goes ahead of what is waiting */
     PRIORITY_BACKGROUND, /* goes when nothing else is waiting, and takes nobody's place */
+    PRIORITY_UNPACED,    /* a GMP of the background that goes as fast as a sweep's would */
 };
 
 struct query {

@@ -3,6 +3,7 @@
 
 #include "probe/discover/walk.h"
 #include "probe/mad/pma.h"
+#include "probe/poll/error_watch.h"
 
 /* This says how far the query for the agent's ClassPortInfo has come. */
 enum class_info_state { CLASS_INFO_UNKNOWN, CLASS_INFO_ASKED, CLASS_INFO_KNOWN };
@@ -30,6 +31,7 @@ struct round {
 
 /* When a port's health data is due, in sweeps. vendor.c changes this. */
 struct port_health {
+    struct error_watch watch; /* during the bit-error pass */
     uint32_t statistics_due, retries_due;
     uint32_t errors_until;    /* the sweep until which recent errors count */
     uint32_t suspect_until;   /* it has a finding */
@@ -53,8 +55,9 @@ enum vendor_state {
 /* A node's agent for NVIDIA's class. vendor_capabilities.c changes this. */
 struct vendor_agent {
     enum vendor_state state;
-    uint8_t misses;   /* MADs in a row that it has not answered */
-    uint16_t refused; /* a bit for each query of vendor.c */
+    uint8_t misses;            /* MADs in a row that it has not answered */
+    uint8_t statistics_misses; /* the same, of those that ask for bit errors */
+    uint16_t refused;          /* a bit for each query of vendor.c */
     bool took_ib_port, needs_local_ports, lacks_effective_errors, gave_pcie;
     micros due, response_time;
 };

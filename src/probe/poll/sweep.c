@@ -212,7 +212,10 @@ static void on_identity(void *context, void *subject, const struct answer *answe
     sweep_finish_port(sweeper, endpoint->base_port);
 }
 
-/* The LID is confirmed after the last sample, so that the answer holds for all of them. */
+/*
+ * The LID is confirmed after the last sample, so that the answer holds for all of them. That needs
+ * no direct path, and so works behind a switch that has hung and still forwards.
+ */
 static void confirm_lid(struct sweeper *sweeper, struct endpoint *endpoint)
 {
     struct round *round = &agent_of(endpoint)->round;
@@ -233,17 +236,24 @@ void sweep_finish_port(struct sweeper *sweeper, struct topo_port *port)
     read_more(sweeper, port->endpoint);
     if (round->reading)
         return;
-    if (round->held.count && round->state == ROUND_READING && is_reachable(port->endpoint))
+    if (round->held.count && round->state == ROUND_READING)
         confirm_lid(sweeper, port->endpoint);
     else
         end_round(sweeper, port->endpoint);
 }
 
+static micros next_start(const struct sweeper *sweeper)
+{
+    if (sweeper->next_requested)
+        return 0;
+    return sweeper->is_held ? NEVER : sweeper->due;
+}
+
 /* Background requests may be sent only between sweeps. */
 static void bound_background(const struct sweeper *sweeper)
 {
-    bool is_between = sweeper->number && !sweeper->running && !sweeper->next_requested;
-    engine_end_background_by(sweeper->probe->engine, is_between ? sweeper->due : 0);
+    bool is_between = sweeper->number && !sweeper->running;
+    engine_end_background_by(sweeper->probe->engine, is_between ? next_start(sweeper) : 0);
 }
 
 static void begin_sweep(struct sweeper *sweeper, micros now)
@@ -308,14 +318,14 @@ void sweep_step(struct sweeper *sweeper, micros now)
         begin_rounds(sweeper, ROUNDS_AT_ONCE / 4);
     if (sweeper->running && is_over(sweeper, now))
         end_sweep(sweeper, now);
-    else if (!sweeper->running && (now >= sweeper->due || sweeper->next_requested))
+    else if (!sweeper->running && now >= next_start(sweeper))
         begin_sweep(sweeper, now);
 }
 
 micros sweep_next_deadline(const struct sweeper *sweeper)
 {
     if (!sweeper->running)
-        return sweeper->next_requested ? 0 : sweeper->due;
+        return next_start(sweeper);
     if (has_room_for_rounds(sweeper))
         return 0;
     if (!is_over(sweeper, NEVER))
@@ -327,6 +337,12 @@ void sweep_set_delay(struct sweeper *sweeper, micros delay)
 {
     sweeper->due += delay - sweeper->probe->config.delay;
     sweeper->probe->config.delay = delay;
+    bound_background(sweeper);
+}
+
+void sweep_hold(struct sweeper *sweeper, bool is_held)
+{
+    sweeper->is_held = is_held;
     bound_background(sweeper);
 }
 

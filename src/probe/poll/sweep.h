@@ -17,6 +17,7 @@ struct sweeper {
     struct sweep_listener listener;
     uint64_t number;
     bool running;
+    bool is_held;                   /* the next sweep waits, unless it was requested */
     bool requested, next_requested; /* by `sweep_request`: this sweep, and the one to come */
     int rounds_left;
     size_t endpoints, visits; /* at its start; each is visited twice, switches taking the first */
@@ -31,4 +32,5 @@ micros sweep_next_deadline(const struct sweeper *sweeper);
 void sweep_set_delay(struct sweeper *sweeper, micros delay);
 /* Starts a sweep as soon as the current one ends. */
 void sweep_request(struct sweeper *sweeper);
+void sweep_hold(struct sweeper *sweeper, bool is_held);
 void sweep_finish_port(struct sweeper *sweeper, struct topo_port *port);

@@ -27,6 +27,11 @@ static bool may_ask(const struct probe_context *probe, const struct topo_port *p
            (topo_is_up(port) || ask == DROP || ask == MODULE || ask == STATUS);
 }
 
+static bool is_for_bit_error_pass(const struct probe_context *probe, enum ask ask)
+{
+    return probe->is_in_bit_error_pass && (ask == STATISTICS || ask == RETRIES);
+}
+
 static void address(const struct probe_context *probe, struct query *query,
                     const struct topo_port *port, uint8_t *payload, enum ask ask)
 {
@@ -36,6 +41,8 @@ static void address(const struct probe_context *probe, struct query *query,
         request.index = request.by_ib_port ? port->number : polled(port)->health.local_port;
     }
     capabilities_address(probe, port->endpoint, &request, query, payload);
+    if (is_for_bit_error_pass(probe, ask))
+        query->priority = PRIORITY_UNPACED;
 }
 
 /* A refusal of one port, such as one with no cage, says nothing of the others. */
@@ -45,7 +52,7 @@ static void handle_refusal(struct probe_context *probe, struct topo_port *port,
     struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
     if ((answer->status & 0xFF) != STATUS_BAD_PARAMETER) {
         vendor->refused |= 1U << ask;
-        engine_cancel(probe->engine, &port->node->channel, BACKGROUND_GMP_QUEUE);
+        capabilities_cancel(probe, port->node);
     } else if (ask == STATISTICS && topo_is_switch(port->node) && !vendor->took_ib_port &&
                !vendor->needs_local_ports &&
                !(port->peer && port->peer->node->info.device == AGGREGATION_NODE)) {
@@ -63,6 +70,11 @@ static void note_growth(const struct probe_context *probe, struct port_health *h
     if (!is_first && (uint16_t)total != *last)
         health->errors_until = probe->sweeps + ERROR_WATCH_TIME;
     *last = (uint16_t)total;
+}
+
+static uint64_t effective_errors(const struct vendor_agent *vendor, const uint8_t *data)
+{
+    return vendor->lacks_effective_errors ? 0 : place_get(data, STATISTICS_EFFECTIVE);
 }
 
 static void answered(struct probe_context *probe, struct topo_port *port,
@@ -83,6 +95,13 @@ static void answered(struct probe_context *probe, struct topo_port *port,
             note_growth(probe, health, &health->errors,
                         place_get(data, STATISTICS_EFFECTIVE) + place_get(data, STATISTICS_SYMBOL),
                         !health->rounds);
+        if (data && probe->is_in_bit_error_pass)
+            error_watch_note(&health->watch, effective_errors(vendor, data),
+                             place_get(data, STATISTICS_SYMBOL), probe_now(probe));
+        if (answer->outcome != TIMED_OUT)
+            vendor->statistics_misses = 0;
+        else if (vendor->statistics_misses < MISSES_TO_PASS_OVER)
+            vendor->statistics_misses++;
         vendor->took_ib_port |= data != NULL;
         health->rounds += health->rounds < EARLY_ROUNDS;
         health->statistics_due = next;
@@ -104,6 +123,25 @@ static void answered(struct probe_context *probe, struct topo_port *port,
         handle_refusal(probe, port, answer, ask);
 }
 
+/* Returns when the bit-error pass is to ask this of the port, or NEVER. */
+static micros due_in_pass(const struct topo_port *port, enum ask ask)
+{
+    const struct port_health *health = &polled(port)->health;
+    if (health->refused >> ask & 1 ||
+        agent_of(port->endpoint)->vendor.statistics_misses >= MISSES_TO_PASS_OVER)
+        return NEVER;
+    if (ask == STATISTICS)
+        return health->watch.due;
+    /* The limit for effective errors depends on whether the link retransmits. */
+    return health->watch.has_errors && !health->retries_due ? 0 : NEVER;
+}
+
+bool vendor_awaits_bit_errors(const struct probe_context *probe, const struct topo_port *port)
+{
+    return (due_in_pass(port, STATISTICS) != NEVER && may_ask(probe, port, STATISTICS)) ||
+           (due_in_pass(port, RETRIES) != NEVER && may_ask(probe, port, RETRIES));
+}
+
 static enum urgency urgency(const struct probe_context *probe, const struct topo_port *port,
                             enum ask ask)
 {
@@ -111,6 +149,11 @@ static enum urgency urgency(const struct probe_context *probe, const struct topo
     bool is_suspect = probe->sweeps < health->suspect_until;
     if (health->refused >> ask & 1)
         return URGENCY_NONE;
+    if (is_for_bit_error_pass(probe, ask)) {
+        if (probe_now(probe) < due_in_pass(port, ask))
+            return URGENCY_NONE;
+        return health->watch.readings ? URGENCY_HIGH : URGENCY_DUE;
+    }
     if (ask == DROP)
         return health->has_dropped ? URGENCY_HIGH : URGENCY_NONE;
     if (ask == MODULE) {

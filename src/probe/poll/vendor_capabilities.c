@@ -80,6 +80,8 @@ static void ask(struct survey *survey, struct register_request request)
     struct query query;
     survey->request = request;
     capabilities_address(survey->probe, survey->port->endpoint, &request, &query, payload);
+    if (survey->probe->is_in_bit_error_pass)
+        query.priority = PRIORITY_UNPACED;
     probe_ask(survey->probe, survey->port->endpoint, &query, on_answer, NULL, survey);
 }
 
@@ -197,11 +199,24 @@ static void begin(struct probe_context *probe, struct topo_port *port)
 
 const struct attribute_query vendor_capabilities = {is_wanted, .run = begin};
 
+bool capabilities_are_awaited(const struct probe_context *probe, const struct topo_port *port)
+{
+    const struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
+    return vendor->misses < MISSES_TO_PASS_OVER &&
+           (vendor->state == VENDOR_SURVEYING || is_wanted(probe, port));
+}
+
+void capabilities_cancel(struct probe_context *probe, struct topo_node *node)
+{
+    engine_cancel(probe->engine, &node->channel, UNPACED_GMP_QUEUE);
+    engine_cancel(probe->engine, &node->channel, BACKGROUND_GMP_QUEUE);
+}
+
 void capabilities_ask_again(struct probe_context *probe, struct endpoint *endpoint)
 {
     struct vendor_agent *vendor = &agent_of(endpoint)->vendor;
     if (vendor->state != VENDOR_READY)
         return;
     MOVE(vendor->state, VENDOR_UNASKED, vendor_moves);
-    engine_cancel(probe->engine, &endpoint->base_port->node->channel, BACKGROUND_GMP_QUEUE);
+    capabilities_cancel(probe, endpoint->base_port->node);
 }

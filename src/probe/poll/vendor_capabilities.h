@@ -8,7 +8,15 @@
 #include "probe/mad/registers.h"
 #include "probe/poll/query.h"
 
+/* The bit-error pass does not wait for a node that has missed this many MADs in a row. */
+enum { MISSES_TO_PASS_OVER = 2 };
+
 extern const struct attribute_query vendor_capabilities;
+
+/* Returns whether the port's node is being asked or is about to be, and is worth waiting for. */
+bool capabilities_are_awaited(const struct probe_context *probe, const struct topo_port *port);
+/* Cancels the node's requests of this class that have not been sent. */
+void capabilities_cancel(struct probe_context *probe, struct topo_node *node);
 
 /* Makes `query` a Get of that register. */
 void capabilities_address(const struct probe_context *probe, struct endpoint *endpoint,
