@@ -3,6 +3,8 @@
 
 #include "core/model/update.h"
 
+#include <stdlib.h>
+
 /* A switch with fewer links than this may lose them all by chance. */
 enum { LEAST_LINKS_FOR_A_RESTART = 3 };
 
@@ -26,6 +28,30 @@ static bool is_hung(const struct node *node)
     return false;
 }
 
+/*
+ * Returns, by node index, whether links that were last seen up lead to the node from our own port.
+ * What lies behind a hung switch is out of reach, and is not lost for that.
+ */
+static bool *find_connected(const struct fabric *fabric)
+{
+    bool *connected = allocate(fabric->nodes.count, sizeof *connected);
+    VECTOR(const struct node *) queue = {0};
+    connected[fabric->local->node->index] = true;
+    VECTOR_ADD(&queue, fabric->local->node);
+    for (size_t i = 0; i < queue.count; i++) {
+        FOR_EACH_PORT (port, queue.items[i]) {
+            const struct port *peer = port->peer;
+            if (!peer || !node_is_switch(peer->node) || connected[peer->node->index] ||
+                !port_has_link(port) || !port_has_link(peer))
+                continue;
+            connected[peer->node->index] = true;
+            VECTOR_ADD(&queue, peer->node);
+        }
+    }
+    free(queue.items);
+    return connected;
+}
+
 /* A switch has restarted if all its links went down since the sweep before last. */
 static bool has_restarted(const struct fabric *fabric, const struct node *node)
 {
@@ -47,12 +73,16 @@ void update_switch_downtimes(struct fabric *fabric)
     /* With our own link down, nothing is known of any. */
     if (!fabric->local || !port_is_up(fabric->local))
         return;
+    bool *connected = NULL;
     FOR_EACH (each, &fabric->nodes) {
         struct node *node = *each;
         if (!node_is_switch(node))
             continue;
         bool was_gone = downtime_lasts(&node->downtime);
-        if (is_gone(node) && !was_gone && !is_hung(node))
+        bool may_be_lost = is_gone(node) && !was_gone && !is_hung(node);
+        if (may_be_lost && !connected)
+            connected = find_connected(fabric);
+        if (may_be_lost && !connected[node->index])
             node->downtime = (struct downtime){
                 downtime_is_recent(fabric, &node->downtime) ? node->downtime.since : fabric->now};
         else if (was_gone && !is_gone(node))
@@ -62,6 +92,7 @@ void update_switch_downtimes(struct fabric *fabric)
                 downtime_is_recent(fabric, &node->downtime) ? node->downtime.since : fabric->now,
                 fabric->now};
     }
+    free(connected);
 }
 
 /* Outages are counted at a sweep, so the margins grow with the delay. */

@@ -90,6 +90,16 @@ double link_traffic(const struct fabric *fabric, const struct port *port, enum s
     return rates.tx + rates.rx;
 }
 
+bool link_was_steady(const struct fabric *fabric, const struct port *port, enum scope scope)
+{
+    struct counter_deltas spare;
+    micros span = port_deltas(fabric, port, scope, &spare)->span;
+    micros changed = MAX(port->outages.last, port->state_since);
+    if (!port_is_up(port))
+        return false;
+    return !span || !changed || changed < port->activity->counter_state.time - span;
+}
+
 struct time_shares rates_time_shares(const struct rates *rates, const struct port *port)
 {
     enum { QUANTUM_TICK = 8, OLDER_TICK = 128, USUAL_PACKET = 4096 }; /* bytes */

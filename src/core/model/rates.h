@@ -20,6 +20,9 @@ struct rates delta_rates(const struct counter_deltas *deltas, const struct port 
 /* Bytes a second, both ways, by this end's counters or else its peer's; NaN if neither was read. */
 double link_traffic(const struct fabric *fabric, const struct port *port, enum scope scope);
 
+/* Returns whether the link was up, and did not drop or retrain, all through the scope. */
+bool link_was_steady(const struct fabric *fabric, const struct port *port, enum scope scope);
+
 double delta_count(const struct counter_deltas *deltas, enum counter counter);
 double delta_rate(const struct counter_deltas *deltas, enum counter counter);
 /* The sum of whatever is known of these counters, lower bounds included. */

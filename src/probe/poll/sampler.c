@@ -5,6 +5,8 @@
 enum { NARROW, WIDE, MOST_REPEATS = 3, STATUS_UNSUPPORTED = 0x0C };
 
 #define LONGEST_SKEW (2 * MILLISECOND)
+/* A slow node's skew may be this part of an interval, which bends a ratio by as much at worst. */
+enum { SKEWS_A_DELAY = 10 };
 
 struct job {
     struct topo_port *port;
@@ -29,28 +31,36 @@ static void ask(struct probe_context *probe, struct job *job, int bank)
 }
 
 /* A ratio of waits from one attribute to packets from the other needs both from the same moment. */
-static bool is_skewed(const struct probe_context *probe, const struct job *job)
+static micros skew_of(const struct job *job)
 {
     const struct counter_sample *sample = &job->result.reading.counters;
-    if (!sample->wide.present ||
+    if (job->result.outcome != SAMPLE_READ || !sample->wide.present ||
         !(sample->narrow.present & ~sample->wide.present & COUNTER_BIT(XMIT_WAIT)))
-        return false;
+        return 0;
+    return llabs(job->sent[WIDE] - job->sent[NARROW]);
+}
+
+static micros allowed_skew(const struct probe_context *probe)
+{
     double cap = probe->config.engine.max_rate;
     micros allowed = LONGEST_SKEW;
     if (cap > 0)
         allowed += (micros)(3 * SECOND / cap);
-    return llabs(job->sent[WIDE] - job->sent[NARROW]) > allowed;
+    return allowed;
 }
 
 static void conclude(struct probe_context *probe, struct job *job)
 {
-    if (job->result.outcome == SAMPLE_READ && is_skewed(probe, job)) {
-        if (job->repeats++ < MOST_REPEATS) {
-            ask(probe, job, job->sent[WIDE] < job->sent[NARROW] ? WIDE : NARROW);
-            return;
-        }
-        job->result.outcome = SAMPLE_REFUSED;
+    /* A slow node takes its MADs one after another, and asking again brings them no closer. */
+    micros unavoidable = 2 * job->port->node->channel.response_time;
+    micros excess = skew_of(job) - allowed_skew(probe);
+    if (excess > unavoidable && job->repeats++ < MOST_REPEATS) {
+        ask(probe, job, job->sent[WIDE] < job->sent[NARROW] ? WIDE : NARROW);
+        return;
     }
+    /* Only the waits are spoilt by skew. The errors and the traffic are as good as any. */
+    if (excess > MIN(unavoidable, probe->config.delay / SKEWS_A_DELAY))
+        job->result.reading.counters.narrow.present &= ~COUNTER_BIT(XMIT_WAIT);
     job->result.reading.time = job->sent[job->result.reading.counters.wide.present ? WIDE : NARROW];
     job->done(job->context, job->port, &job->result);
     free(job);

@@ -44,7 +44,13 @@ static double intake(const struct rates *rates)
 static bool shows_slow_host(const struct diagnosis *diagnosis, const struct port *port,
                             const struct rates *rates)
 {
-    if (!rates_congested(rates, diagnosis->fabric->policy))
+    /* Load and stall are shares of the link's rate, so they need one rate for the whole time. */
+    if (!rates_congested(rates, diagnosis->fabric->policy) ||
+        !link_was_steady(diagnosis->fabric, port, diagnosis->scope))
+        return false;
+    /* Only a file or a lifetime total has no load to give. Otherwise it is not known just now. */
+    if (isnan(rates->load) && diagnosis->scope != SCOPE_LIFETIME &&
+        source_traits(diagnosis->fabric)->has_sweeps)
         return false;
     if (isnan(intake(rates)))
         return !(rates->load >= FULL_LOAD);

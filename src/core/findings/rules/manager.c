@@ -1,6 +1,9 @@
 /* Finds a subnet that has no subnet manager. */
 #include "core/findings/rules/rules.h"
 
+/* Once our own link is up, this is time to walk to a manager and ask it. */
+#define SEARCH_TIME (10 * SECOND)
+
 struct manager_evidence {
     bool has_lids;
     bool is_claimed; /* the last master's port still says IsSM */
@@ -19,13 +22,22 @@ static bool shows_no_manager(const struct fabric *fabric)
     return waiting && fabric->sm == SM_UNKNOWN;
 }
 
+/* With our own link down, or only just up, a manager that does not answer proves nothing. */
+static bool could_reach_a_manager(const struct fabric *fabric)
+{
+    const struct port *local = fabric->local;
+    if (!local || !port_is_up(local))
+        return false;
+    return !local->state_since ||
+           fabric->now - local->state_since > SEARCH_TIME + fabric->sweep.delay / 2;
+}
+
 static void find_manager_faults(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     if (source_traits(fabric)->is_imported && shows_no_manager(fabric))
         diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL);
-    /* With our own link down, a manager that does not answer proves nothing. */
-    if (fabric->sm != SM_ABSENT || !fabric->local || !port_is_up(fabric->local))
+    if (fabric->sm != SM_ABSENT || !could_reach_a_manager(fabric))
         return;
     struct manager_evidence evidence = {.has_lids = port_lid(fabric->local)};
     if (fabric->master)

@@ -3,8 +3,10 @@
 
 #include <math.h>
 
-/* One lost codeword is a burst of errors at one moment, and no trend. */
-enum { LEAST_PAIRS = 2, MOST_HARMLESS_ERRORS = 3 };
+/* A port's window is shorter than this only when it has just begun, as after a clear. */
+#define YOUNG_WINDOW_SECONDS 300
+/* A port is clean if its former ratio would have brought this many errors, and none came. */
+#define TELLING_ERRORS 20
 
 struct phy_evidence {
     enum ber ber;
@@ -15,7 +17,7 @@ static void check_bit_errors(struct diagnosis *diagnosis, const struct port *por
                              const struct phy_rates *phy)
 {
     for (enum ber ber = BER_SYMBOL; ber > BER_RAW; ber--) {
-        if (phy->grew[ber] < LEAST_PAIRS || phy->errors[ber] <= MOST_HARMLESS_ERRORS ||
+        if (!phy_is_trend(phy->grew[ber], phy->errors[ber]) ||
             !(phy->ratio[ber] > ber_limit(port, ber)))
             continue;
         bool is_hidden = ber == BER_EFFECTIVE && port->phy->uses_plr;
@@ -27,6 +29,36 @@ static void check_bit_errors(struct diagnosis *diagnosis, const struct port *por
         finding->impact = (is_hidden ? 1 : finding->impact) +
                           (float)log10(phy->ratio[ber] / ber_limit(port, ber));
         return;
+    }
+}
+
+/* A clear or a new LID restarts the window, which then needs time to show anything either way. */
+static bool is_undecided(const struct finding *before)
+{
+    const struct phy_evidence *former = &EVIDENCE(before, struct phy_evidence);
+    struct phy_rates phy = phy_rates(before->port->phy);
+    if (before->kind == FINDING_RETRANSMISSIONS)
+        return isnan(phy.retries_a_second);
+    enum ber ber = former->ber == BER_SYMBOL ? BER_SYMBOL : BER_EFFECTIVE;
+    if (phy.seconds >= YOUNG_WINDOW_SECONDS || phy_is_trend(phy.grew[ber], phy.errors[ber]))
+        return false;
+    double expected = former->figure * phy.seconds * link_capacity(before->port) * 8;
+    return phy.errors[ber] > 0 || !(expected >= TELLING_ERRORS);
+}
+
+/* If the port has given a finding in this sweep, that one comes first and this one is dropped. */
+static void keep_undecided(struct diagnosis *diagnosis)
+{
+    FOR_EACH (before, &diagnosis->fabric->findings) {
+        bool is_of_phy =
+            before->kind == FINDING_BIT_ERRORS || before->kind == FINDING_RETRANSMISSIONS;
+        if (!is_of_phy || before->ended || !before->port || !before->port->phy ||
+            !port_is_up(before->port) || !is_undecided(before))
+            continue;
+        struct finding *finding =
+            diagnosis_add(diagnosis, before->kind, before->severity, before->port);
+        finding->impact = before->impact;
+        finding->evidence = before->evidence;
     }
 }
 
@@ -51,6 +83,7 @@ static void find_failing_links(struct diagnosis *diagnosis)
                 diagnosis_add(diagnosis, FINDING_RETRANSMISSIONS, SEVERITY_WARNING, port),
                 (struct phy_evidence){.figure = (float)phy.retries_a_second, (float)most_retries});
     }
+    keep_undecided(diagnosis);
 }
 
 static struct measure measure_phy(const struct finding *finding)

@@ -9,6 +9,8 @@
 enum { BULK = 4 };
 #define TOGETHER (10 * SECOND)
 #define REROUTE_TIMEOUT (30 * SECOND)
+/* A subnet manager routes to a link within this time of its coming up. */
+#define ROUTING_TIMEOUT (20 * SECOND)
 
 struct no_counters_evidence {
     bool is_active;
@@ -30,6 +32,39 @@ static bool awaits_rerouting(const struct fabric *fabric, const struct port *por
            was_ever_read(port);
 }
 
+/* The link has just come up, and the failures did not begin long before it went down. */
+static bool is_explained_by_link(const struct fabric *fabric, const struct port *link, micros since)
+{
+    micros changed = MAX(link->state_since, link->outages.last);
+    return changed && fabric->now - changed < ROUTING_TIMEOUT + fabric->sweep.delay &&
+           since >= link->outages.last - TOGETHER;
+}
+
+/* A query needs a route to the node, and its answer needs one back to our own port. */
+static bool awaits_route(const struct fabric *fabric, const struct port *port)
+{
+    micros since = port->reachability->pma_timeout_since;
+    if (fabric->local && is_explained_by_link(fabric, fabric->local, since))
+        return true;
+    if (!node_is_switch(port->node))
+        return is_explained_by_link(fabric, port, since);
+    /* A switch has a route as long as any one link toward us has stayed up. */
+    size_t links = 0, new_links = 0;
+    FOR_EACH_PORT (link, port->node) {
+        if (!port_is_up(link) || !port_is_trunk(link))
+            continue;
+        links++;
+        new_links += is_explained_by_link(fabric, link, since);
+    }
+    bool faces_us = fabric->local && fabric->local->peer && fabric->local->peer->node == port->node;
+    return !faces_us && links && new_links == links;
+}
+
+static bool lacks_counters(const struct fabric *fabric, const struct port *port)
+{
+    return port_has_pma_timeout(port) && !awaits_route(fabric, port);
+}
+
 /* A link between switches that went down shortly before that time, or NULL. */
 static const struct port *trunk_that_died(const struct fabric *fabric, micros time)
 {
@@ -46,7 +81,7 @@ void detect_rerouting(struct fabric *fabric)
     if (fabric->reroute_began && fabric->now - fabric->reroute_began < REROUTE_TIMEOUT)
         return;
     FOR_EACH_PORT_IN (port, ports)
-        new_pma_timeouts += port_has_pma_timeout(port) &&
+        new_pma_timeouts += lacks_counters(fabric, port) &&
                             fabric->now - port->reachability->pma_timeout_since < TOGETHER &&
                             was_ever_read(port);
     fabric->reroute_began =
@@ -113,9 +148,9 @@ static void find_unreachable(struct diagnosis *diagnosis)
             add_unresponsive(diagnosis, port, port->unresponsive);
         if (is_left_inactive(fabric, port))
             add_no_counters(diagnosis, port, false);
-        else if (port_has_pma_timeout(port) && awaits_rerouting(fabric, port))
+        else if (lacks_counters(fabric, port) && awaits_rerouting(fabric, port))
             rerouted++;
-        else if (port_has_pma_timeout(port))
+        else if (lacks_counters(fabric, port))
             add_no_counters(diagnosis, port, true);
     }
     FOR_EACH (unresponsive, &fabric->unplaced)
