@@ -135,9 +135,9 @@ static void apply_mark(struct fabric *fabric, const struct reading *reading)
     fabric_forget_ended(fabric);
 }
 
+/* A command's end changes nothing in the fabric. Only a report on its run tells of it. */
 static void apply_run_end(struct fabric *fabric, const struct reading *reading)
 {
-    fabric_diagnose(fabric, SCOPE_MARK);
 }
 
 static void apply_groups(struct fabric *fabric, const struct reading *reading)

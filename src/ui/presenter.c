@@ -9,12 +9,19 @@ void subnet_mark(struct subnet_view *subnet)
     sink_put(&subnet->sink, &(struct reading){.kind = READING_MARK, .time = subnet->fabric->now});
 }
 
+void subnet_end_period(struct subnet_view *subnet, bool judges_traffic)
+{
+    subnet->view_state.fabric = period_conclude(subnet->period, judges_traffic);
+    subnet->view_state.period = subnet->period;
+}
+
 void subnet_end_run(struct subnet_view *subnet, const struct command_run *run)
 {
     struct reading reading = {READING_RUN_END, subnet->fabric->now, .run = *run};
     /* A command's arguments may hold secrets, and a recording is passed round. */
     reading.run.command[strcspn(run->command, " ")] = '\0';
     sink_put(&subnet->sink, &reading);
+    subnet_end_period(subnet, true);
     subnet->view_state.scope = SCOPE_MARK;
     subnet->view_state.ended_mode = ENDED_SHOWN; /* a cause that came and went is part of the run */
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/event_queue.h"
+#include "core/period/period.h"
 #include "core/source.h"
 #include "ui/view_state.h"
 
@@ -56,6 +57,7 @@ struct subnet_view {
     struct source *source;
     struct sink sink; /* takes the readings that the operator makes, such as marks */
     struct view_state view_state;
+    struct period *period;         /* NULL unless the report is on a period */
     micros began;                  /* by `subnet_time`: when the first interval that it saw began */
     struct event_queue unreported; /* the events since the last report, if reports list them */
     struct event_queue notices;    /* those that the user has yet to be told of */
@@ -96,8 +98,6 @@ struct presenter {
     void (*close)(struct presenter *presenter);
     /* A signal has asked the program to end. Without this, the run leaves signals alone. */
     void (*stop)(struct presenter *presenter);
-    /* The fabric is about to start afresh, as where a recording has a restart or a gap. */
-    void (*before_restart)(struct presenter *presenter, struct subnet_view *subnet);
     /* A seek has passed a sweep that is close to the one it is heading for. */
     void (*pass_close)(struct presenter *presenter, struct subnet_view *subnet);
     /* SIGHUP has asked for files to be opened again. */
@@ -158,6 +158,8 @@ void display_finish(struct display *display, int status);
 PRINTF_LIKE(2) void display_fail(struct display *display, const char *format, ...);
 
 void subnet_mark(struct subnet_view *subnet);
+/* From then on, the view state shows the whole period in place of the last sweep. */
+void subnet_end_period(struct subnet_view *subnet, bool judges_traffic);
 void subnet_end_run(struct subnet_view *subnet, const struct command_run *run);
 /* Notes that nothing more is wanted of this subnet, and returns whether it was the last. */
 bool subnet_conclude(struct subnet_view *subnet);

@@ -19,6 +19,7 @@ struct map_state {
 
 struct view_state {
     const struct fabric *fabric;      /* the live one, or a frozen copy */
+    const struct period *period;      /* that the fabric is the conclusion of, or NULL */
     const char *label;                /* the operator's name for the subnet, or NULL */
     const struct subnet_view *subnet; /* that this is part of, or NULL */
     struct text unmonitored_ports;    /* this host's ports to subnets that are not watched */

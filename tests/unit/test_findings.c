@@ -247,28 +247,6 @@ TEST(a_route_follows_the_forwarding_tables)
     rig_free(rig);
 }
 
-TEST(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset)
-{
-    struct rig *rig = rig_tree(1, 3, 0);
-    rig->policy.keep_ended_findings = true;
-    rig_run(rig, 1.1);
-    fabric_apply(rig->fabric, &(struct reading){.kind = READING_MARK});
-    wait_at(rig, "leaf1", 2, 0.5, 400);
-    rig_port(rig, "h3", 1)->errors[SYMBOL_ERRORS] = 7;
-    rig_run(rig, 3);
-    wait_at(rig, "leaf1", 2, 0.25, 0);
-    model_clear(rig_port(rig, "h3", 1), NARROW_COUNTERS, ALL_COUNTERS);
-    rig_run(rig, 100);
-    fabric_apply(rig->fabric, &(struct reading){.kind = READING_RUN_END});
-    assert_near(port_called(rig->fabric, "leaf1/2")->activity->peaks.ratio, 400, 0.001);
-    assert_near(port_rates(rig->fabric, port_called(rig->fabric, "h3"), SCOPE_MARK).tx_bytes,
-                103 * 6.25e9, 0.002);
-    assert_contains(wording(rig->fabric, FINDING_PHYSICAL_ERRORS).s, "SymbolErrorCounter +7");
-    assert_int_equal(rig->fabric->findings.items[1].kind, FINDING_SLOW_RECEIVER);
-    assert_int_equal(count_events(rig->fabric, EVENT_COUNTERS_RESET), 1);
-    rig_free(rig);
-}
-
 TEST(a_snapshot_stays_as_it_was)
 {
     struct rig *rig = rig_scenario("cluster");
@@ -380,7 +358,6 @@ int main(void)
         cmocka_unit_test(hosts_that_cannot_join_get_the_line_that_fixes_it),
         cmocka_unit_test(a_reference_shows_what_is_missing_new_moved_and_slowed),
         cmocka_unit_test(a_route_follows_the_forwarding_tables),
-        cmocka_unit_test(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset),
         cmocka_unit_test(a_snapshot_stays_as_it_was),
         cmocka_unit_test(busy_is_not_broken_unless_the_operator_says_so),
         cmocka_unit_test(a_root_with_less_than_half_is_the_cause_only_if_it_has_no_rival),

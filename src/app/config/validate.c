@@ -137,8 +137,6 @@ bool config_validate(struct config *config, struct text *error)
     config->show.whole_run =
         config->show.check && (config->show.count > 1 || config->show.duration || config->replay);
     config->show.awaits_routes = config->probe.check_routes;
-    config->policy.keep_ended_findings = config->show.command || config->show.whole_run ||
-                                         config->show.summary || config->compared[0];
     config->selection.own_faults_only =
         config->show.gives_verdict && (config->selection.hosts.count || config->job);
     config->batch |= config->show.check || config->show.summary || config->show.output;

@@ -6,19 +6,22 @@
 #include <errno.h>
 #include <string.h>
 
-static bool play_through(const char *path, struct fabric *fabric, struct text *error)
+static bool play_through(const char *path, struct fabric *fabric, struct period *period,
+                         struct text *error)
 {
     struct archive_reader archive;
     bool is_open = archive_reader_open(&archive, path, false, error);
+    fabric->event_sink = period_event_sink(period);
     for (struct reading reading;
-         is_open && archive_reader_next(&archive, &reading) && reading.kind != READING_RUN_END;)
+         is_open && archive_reader_next(&archive, &reading) && reading.kind != READING_RUN_END;) {
+        period_before_reading(period, &reading);
         fabric_apply(fabric, &reading);
-    fabric_apply(fabric, &(struct reading){.kind = READING_RUN_END});
+        period_after_reading(period, &reading);
+    }
     if (archive.warning.length)
         *error = archive.warning;
     archive_reader_close(&archive);
-    return is_open &&
-           (fabric->has_interval || fail_with(error, "%s holds no whole interval", path));
+    return is_open && (period->watched || fail_with(error, "%s holds no whole interval", path));
 }
 
 static bool write_comparison(const struct config *config, const struct comparison *comparison,
@@ -40,14 +43,23 @@ bool compare_recordings(const struct config *config, const silence_list *silence
     policy.job_hosts = &config->selection.hosts;
     struct fabric *runs[] = {fabric_new(&policy), fabric_new(&policy)};
     struct selection selection = config->selection;
-    struct comparison comparison = {
-        {runs[0], runs[1]}, config->compared, &selection, config->show.top};
-    bool ok = play_through(config->compared[0], runs[0], error) &&
-              play_through(config->compared[1], runs[1], error) &&
-              write_comparison(config, &comparison, error);
+    struct period *periods[] = {period_new(runs[0], true), period_new(runs[1], true)};
+    bool ok = play_through(config->compared[0], runs[0], periods[0], error) &&
+              play_through(config->compared[1], runs[1], periods[1], error);
+    if (ok) {
+        struct comparison comparison = {
+            {period_conclude(periods[0], true), period_conclude(periods[1], true)},
+            {periods[0], periods[1]},
+            config->compared,
+            &selection,
+            config->show.top};
+        ok = write_comparison(config, &comparison, error);
+    }
     selection.hosts = (hostlist){0}; /* they are the config's */
     selection_release(&selection);
-    fabric_free(runs[0]);
-    fabric_free(runs[1]);
+    for (int run = 0; run < RUNS; run++) {
+        period_free(periods[run]);
+        fabric_free(runs[run]);
+    }
     return ok;
 }

@@ -66,6 +66,8 @@ static void publish(struct monitor *monitor, bool is_sweep)
         event_queue_clear(&monitor->log.queue);
         event_queue_clear(&view->unreported);
         event_queue_clear(&view->notices);
+        if (view->period)
+            period_begin_again(view->period);
         return;
     }
     if (is_sweep)
@@ -89,12 +91,15 @@ static void accept_reading(void *context, const struct reading *reading)
     if (is_open && reading->kind == READING_ORIGIN && monitor->fabric->sweeps) {
         event_queue_date(&monitor->log.queue, monitor->fabric);
         event_queue_date(&view->unreported, monitor->fabric);
-        observer->before_restart(monitor);
     }
     if (is_sweep && !monitor->fabric->sweeps && monitor->plan.reference.length &&
         may_be_duplicate(monitor))
         open_reference(monitor, &monitor->error);
+    if (view->period)
+        period_before_reading(view->period, reading);
     pipeline_take(monitor->fabric, monitor->writer, reading, fabric_sink(monitor->fabric));
+    if (view->period)
+        period_after_reading(view->period, reading);
     if (!is_open)
         return;
     if (is_sweep && view->source->suspect)
@@ -253,6 +258,8 @@ static void connect_sinks(struct monitor *monitor)
         VECTOR_ADD(&monitor->sinks, archive_writer_event_sink(monitor->writer));
     if (!monitor->context->on_screen && (format == FORMAT_TEXT || format == FORMAT_JSON))
         VECTOR_ADD(&monitor->sinks, event_queue_sink(&monitor->view.unreported));
+    if (monitor->view.period)
+        VECTOR_ADD(&monitor->sinks, period_event_sink(monitor->view.period));
     monitor->fabric->event_sink = (struct event_sink){put_to_sinks, monitor};
 }
 
@@ -288,6 +295,10 @@ static void init_view(struct monitor *monitor, size_t index)
         /* A late subnet may prove to be a duplicate, and reports must not change meanwhile. */
         .is_listed = !monitor->plan.is_late,
         .is_recorder = monitor->plan.record_folder.length > 0};
+    const struct show_options *show = &context->config->show;
+    /* A verdict is on all of a recording, whatever marks an operator set in it. */
+    if (show->whole_run || show->summary || show->command || show->format == FORMAT_CABLES)
+        view->period = period_new(monitor->fabric, !show->check);
     view->view_state.selection.hosts = (hostlist){0};
     FOR_EACH (name, context->policy->job_hosts)
         hostlist_add(&view->view_state.selection.hosts, *name);
@@ -340,6 +351,7 @@ void monitor_close(struct monitor *monitor)
 {
     view_state_release(&monitor->view.view_state);
     monitor_stop(monitor);
+    period_free(monitor->view.period);
     fabric_free(monitor->fabric);
     fabric_free(monitor->reference);
     event_file_close(&monitor->log);

@@ -11,8 +11,6 @@ struct monitor;
 
 /* What a monitor tells its owner. */
 struct monitor_observer {
-    /* The fabric is about to be cleared. */
-    void (*before_restart)(struct monitor *monitor);
     /* The fabric has taken in a reading. */
     void (*on_reading)(struct monitor *monitor, const struct reading *reading);
     /* There is a sweep, a change of phase or a note to present, and the sinks have its events. */

@@ -28,13 +28,6 @@ static void apply_silences(struct run *run)
         fabric_apply_ignored((*monitor)->fabric);
 }
 
-static void before_restart(struct monitor *monitor)
-{
-    struct presenter *presenter = run_of(monitor)->presenter;
-    if (presenter && presenter->before_restart)
-        presenter->before_restart(presenter, &monitor->view);
-}
-
 static void on_reading(struct monitor *monitor, const struct reading *reading)
 {
     struct run *run = run_of(monitor);
@@ -100,7 +93,7 @@ static const struct fabric *fabric_after(const void *context, const struct fabri
 void run_init(struct run *run, const struct config *config, struct silence_store *silences,
               struct ev_loop *loop)
 {
-    static const struct monitor_observer observer = {before_restart, on_reading, on_change};
+    static const struct monitor_observer observer = {on_reading, on_change};
     static const struct display_commands commands = {subnet_at, silence, add_subnets};
     bool on_screen =
         !config->batch && !config->show.command && !config->save_reference && isatty(STDOUT_FILENO);

@@ -175,20 +175,12 @@ static void mark_alarmed_ports(struct fabric *fabric, const finding_list *found)
 
 static bool is_held(const struct fabric *fabric, const struct finding *finding)
 {
-    if (fabric->policy->keep_ended_findings &&
-        (finding_is_cause(finding) || finding->severity > SEVERITY_INFO))
-        return true;
     return (finding_is_cause(finding) || finding->cause) &&
            fabric->now - finding->ended < HOLD_TIME;
 }
 
-static void inherit(const struct fabric *fabric, struct finding *current,
-                    const struct finding *past)
+static void inherit(struct finding *current, const struct finding *past)
 {
-    if (fabric->policy->keep_ended_findings && current->severity < past->severity) {
-        *current = *past;
-        return;
-    }
     /* Old errors on record say nothing of when an alarm began. */
     if (!current->since && (current->severity > SEVERITY_INFO) == (past->severity > SEVERITY_INFO))
         current->since = past->since;
@@ -207,7 +199,7 @@ static void carry_over(const struct fabric *fabric, finding_list *found)
         struct finding *current = u64_map_get(&by_key, old->key), past = *old;
         past.ended = old->ended ? old->ended : fabric->now;
         if (current)
-            inherit(fabric, current, &past);
+            inherit(current, &past);
         else if (past.ended && is_held(fabric, &past))
             VECTOR_ADD(found, past);
     }
@@ -324,6 +316,11 @@ void fabric_diagnose(struct fabric *fabric, enum scope scope)
         suppress_retraining(fabric, &found);
     carry_over(fabric, &found);
     finalize_findings(fabric, &found, scope == SCOPE_INTERVAL);
+}
+
+void fabric_replace_findings(struct fabric *fabric, finding_list *found)
+{
+    finalize_findings(fabric, found, false);
 }
 
 static void refinalize(struct fabric *fabric, bool with_ended)

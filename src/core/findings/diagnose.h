@@ -13,6 +13,8 @@ void fabric_diagnose(struct fabric *fabric, enum scope scope);
 void fabric_select_ports(struct fabric *fabric);
 /* Notices counter queries failing in bulk, as they do until the SM has routed round a dead link. */
 void detect_rerouting(struct fabric *fabric);
+/* Joins, silences and orders these in place of the fabric's own, and frees the list. */
+void fabric_replace_findings(struct fabric *fabric, finding_list *found);
 void fabric_forget_ended(struct fabric *fabric);
 /* Call it when the policy's rules for ignoring have changed. */
 void fabric_apply_ignored(struct fabric *fabric);

@@ -57,7 +57,9 @@ struct text finding_jobs(const struct fabric *fabric, const struct finding *find
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding)
 {
     struct explanation explanation = {0};
-    if (finding->ended)
+    /* These kinds are worded in the past tense, and give their own times. */
+    const finding_set of_the_past = KIND(LINK_DOWN) | KIND(HOST_DOWN) | KIND(SWITCH_LOST);
+    if (finding->ended && !(FINDING_BIT(finding->kind) & of_the_past))
         text_add(&explanation.what,
                  "Until %s ago: ", text_duration(MAX(fabric->now - finding->ended, SECOND)).s);
     finding_types[finding->kind].explain(fabric, finding, &explanation);

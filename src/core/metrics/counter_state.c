@@ -146,18 +146,18 @@ static uint64_t count_errors(struct counter_state *counter_state, enum counter c
     return growth;
 }
 
-static void add_to_mark(struct counter_state *counter_state, counter_set idle)
+static void add_interval(const struct counter_state *counter_state, counter_set idle,
+                         struct counter_deltas *sum)
 {
     const struct counter_deltas *interval = &counter_state->interval;
-    struct counter_deltas *marked = &counter_state->since_mark;
     counter_set counted = interval->known | interval->at_least;
-    if (!counted && !marked->known)
+    if (!counted && !sum->known)
         return;
     FOR_EACH_COUNTER (counter, counted & ~idle)
-        marked->count[counter] += interval->count[counter];
-    marked->span += interval->span;
-    marked->at_least |= counter_state_present(counter_state) & ~interval->known;
-    marked->known = (marked->known | counted) & ~counter_state->saturated;
+        sum->count[counter] += interval->count[counter];
+    sum->span += interval->span;
+    sum->at_least |= counter_state_present(counter_state) & ~interval->known;
+    sum->known = (sum->known | counted) & ~counter_state->saturated;
 }
 
 /* Most counters of most ports are error counters that never leave zero, and need no more work. */
@@ -207,7 +207,7 @@ static void combine(struct counter_state *counter_state, micros span, const stru
     FOR_EACH_COUNTER (counter, busy & ~ERROR_COUNTERS)
         interval->count[counter] =
             (by_wide & COUNTER_BIT(counter) ? wide : narrow)->growth[counter];
-    add_to_mark(counter_state, idle);
+    add_interval(counter_state, idle, &counter_state->since_mark);
 }
 
 /* A second's worth more is allowed, since nobody knows just when a node read its counters. */
@@ -285,6 +285,15 @@ void counter_state_cleared(struct counter_state *counter_state, counter_set narr
         if (carry)
             counter_state->carried[counter] += before - own_total(counter_state, counter);
     }
+}
+
+void counter_state_add_interval(const struct counter_state *counter_state,
+                                struct counter_deltas *sum)
+{
+    counter_set idle = 0;
+    if (!counter_state->errors)
+        idle = ERROR_COUNTERS;
+    add_interval(counter_state, idle, sum);
 }
 
 void counter_state_mark(struct counter_state *counter_state)

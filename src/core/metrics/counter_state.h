@@ -54,6 +54,9 @@ void counter_state_set_growth(struct counter_state *counter_state,
 void counter_state_cleared(struct counter_state *counter_state, counter_set narrow,
                            counter_set wide, bool carry);
 void counter_state_mark(struct counter_state *counter_state);
+/* Adds the last interval to a sum of earlier ones. */
+void counter_state_add_interval(const struct counter_state *counter_state,
+                                struct counter_deltas *sum);
 
 static inline counter_set counter_state_present(const struct counter_state *counter_state)
 {

@@ -76,8 +76,6 @@ struct policy {
     VECTOR(struct planned_cable) cabling;
     struct sm_options sm;
     VECTOR(struct partition) partitions;
-    bool keep_ended_findings; /* keep every alarm and cause of congestion since the mark, at its
-                                 worst */
 
     /* These change while the program runs, so others own them. Each may be NULL. */
     const silence_list *silences;

@@ -10,9 +10,7 @@ struct batch {
     int status; /* the worst of the subnets that are done */
     struct check_progress {
         uint64_t intervals;
-        micros swept;         /* the time of the last sweep that it saw */
-        struct fabric *worst; /* of a recording's earlier runs, the one with the worst verdict */
-        int worst_status;
+        micros swept; /* the time of the last sweep that it saw */
         bool is_away; /* its source is lost or stalled, and that has been told */
     } of[MAX_SUBNETS];
 };
@@ -44,39 +42,17 @@ static void report(struct batch *batch, struct subnet_view *subnet)
         conclude(batch, subnet, 0, "");
 }
 
-static int status_now(struct subnet_view *subnet)
-{
-    view_state_refresh(&subnet->view_state);
-    return check_status(&subnet->view_state, &(struct text){0}) % EXIT_CANNOT_RUN;
-}
-
-/* A restart forgets every finding, but the verdict is on the whole recording. */
-static void keep_if_worst(struct presenter *base, struct subnet_view *subnet)
-{
-    struct check_progress *progress = &CONTAINER_OF(base, struct batch, base)->of[subnet->index];
-    if (!subnet->display->show->whole_run || !progress->intervals || subnet->fabric->sweeps < 2)
-        return;
-    int status = status_now(subnet);
-    if (status <= progress->worst_status)
-        return;
-    fabric_free(progress->worst);
-    progress->worst = fabric_snapshot(subnet->fabric);
-    progress->worst_status = status;
-}
-
 static void give_verdict(struct batch *batch, struct subnet_view *subnet)
 {
-    const struct check_progress *progress = &batch->of[subnet->index];
     struct text error = {0};
-    if (progress->worst && progress->worst_status > status_now(subnet))
-        subnet->view_state.fabric = progress->worst;
+    if (subnet->period)
+        subnet_end_period(subnet, false);
     if (output_report(&batch->output, subnet, NULL)) {
         int status = check_status(&subnet->view_state, &error);
         conclude(batch, subnet,
                  subnet->display->show->gives_verdict || status == EXIT_CANNOT_RUN ? status : 0,
                  error.s);
     }
-    subnet->view_state.fabric = subnet->fabric;
 }
 
 static void check_interval(struct batch *batch, struct subnet_view *subnet)
@@ -191,21 +167,15 @@ static void close_batch(struct presenter *base)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
     output_close(&batch->output);
-    for (size_t i = 0; i < MAX_SUBNETS; i++)
-        fabric_free(batch->of[i].worst);
     free(batch);
 }
 
 struct presenter *batch_open(struct display *display)
 {
     struct batch *batch = NEW(struct batch);
-    batch->base = (struct presenter){update,
-                                     close_batch,
-                                     stop,
-                                     keep_if_worst,
-                                     .reopen = reopen,
-                                     .add = add_subnet,
-                                     .remove = remove_subnet};
+    batch->base = (struct presenter){update,           close_batch,       stop,
+
+                                     .reopen = reopen, .add = add_subnet, .remove = remove_subnet};
     FOR_EACH_SUBNET (each, display)
         add_subnet(&batch->base, each);
     if (!output_open(&batch->output, display, STDOUT_FILENO)) {

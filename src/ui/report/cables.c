@@ -1,8 +1,11 @@
 /* The result of a burn-in: one row of CSV for each cable that had a fault at any time. */
 #include "core/model/health.h"
+#include "core/model/host.h"
 #include "core/model/names.h"
+#include "ui/format.h"
 #include "ui/report/report.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define CABLE_FAULTS                                                                     \
@@ -11,7 +14,10 @@
      FAILING_CABLE_FINDINGS)
 
 struct row {
-    const struct port *ends[2]; /* either may be NULL */
+    const struct port *ends[2];           /* either may be NULL */
+    const struct planned_end *planned[2]; /* They stand for the ends that no port does. */
+    const struct period_link *link;       /* may be NULL */
+    bool is_open;                         /* Some fault of it holds at the end. */
     struct text faults, expected, details;
 };
 
@@ -38,6 +44,7 @@ static struct text expected_of(const struct fabric *fabric, const struct finding
 static void add_finding(const struct fabric *fabric, struct row *row, const struct finding *finding)
 {
     struct text expected = expected_of(fabric, finding);
+    row->is_open |= !finding->ended;
     text_join(&row->faults, " ", finding_types[finding->kind].name);
     if (expected.length)
         text_join(&row->expected, "; ", expected.s);
@@ -50,18 +57,61 @@ static void print_cell(const char *text, FILE *out)
     fputc(',', out);
 }
 
-static void print_row(const struct fabric *fabric, const struct row *row, FILE *out)
+/* The reference's own port has no label or serial, so the fabric's is taken where it has one. */
+static void print_end(const struct fabric *fabric, const struct port *port, FILE *out)
 {
+    const struct port *own = fabric_port(fabric, port_key(port));
+    if (own)
+        port = own;
+    print_cell(port_label(port).s, out);
+    print_cell(port_panel_label(port).s, out);
+    print_cell(node_location(fabric, port->node), out);
+}
+
+static void print_planned_end(const struct fabric *fabric, const struct u64_map *nodes_by_name,
+                              const struct planned_end *end, FILE *out)
+{
+    struct node unseen = {0};
+    const struct node *node = u64_map_get(nodes_by_name, name_digest(end->name));
+    if (!node) {
+        text_copy(unseen.name, sizeof unseen.name, end->name);
+        node = &unseen;
+    }
+    print_cell(planned_end_text(end).s, out);
+    print_cell(end->label, out);
+    print_cell(node_location(fabric, node), out);
+}
+
+static void print_figures(const struct period *period, const struct period_link *link, FILE *out)
+{
+    if (!link) {
+        fputs(",,,,,", out);
+        return;
+    }
+    fprintf(out, "%u,%" PRIu64 ",%" PRIu64 ",", link->episodes, link->drops, link->errors);
+    print_cell(format_wall(period_wall(period, link->first), WITH_DATE).s, out);
+    print_cell(format_wall(period_wall(period, link->last), WITH_DATE).s, out);
+}
+
+static void print_row(const struct view_state *view_state, const struct u64_map *nodes_by_name,
+                      const struct row *row, FILE *out)
+{
+    const struct fabric *fabric = view_state->fabric;
     const struct port *now = row->ends[0] ? fabric_port(fabric, port_key(row->ends[0])) : NULL;
     struct text serial = {0};
     for (int i = 0; i < 2; i++) {
         const struct port *end = row->ends[i];
-        print_cell(end ? port_label(end).s : NULL, out);
-        print_cell(end ? port_panel_label(end).s : NULL, out);
-        print_cell(end ? node_location(fabric, end->node) : NULL, out);
+        if (end)
+            print_end(fabric, end, out);
+        else if (row->planned[i])
+            print_planned_end(fabric, nodes_by_name, row->planned[i], out);
+        else
+            fputs(",,,", out);
         if (end && !serial.length)
             serial = attributes_text(&end->attributes, CABLE_SERIAL);
     }
+    if (!serial.length && row->link)
+        serial = text_of("%s", row->link->cable.serial);
     print_cell(serial.s, out);
     print_cell(row->faults.s, out);
     print_cell(row->expected.s, out);
@@ -69,8 +119,39 @@ static void print_row(const struct fabric *fabric, const struct row *row, FILE *
                    ? text_of("%s, %s", link_label(now).s, link_rate_text(now).s).s
                    : "no link",
                out);
-    csv_print_text(row->details.s, out);
-    fputc('\n', out);
+    print_cell(row->details.s, out);
+    print_figures(view_state->period, row->link, out);
+    fputs(row->is_open ? "open\n" : "ended\n", out);
+}
+
+/* A cable that is missing has ends that the fabric cannot tell, but the plan or the reference can.
+ */
+static struct row row_of(const struct fabric *fabric, const struct finding *finding)
+{
+    struct row row = {{finding_place(finding), finding->peer}};
+    const struct port *reference_port = finding->reference_port;
+    bool is_missing = finding->kind == FINDING_MISSING_LINK;
+    if (reference_port && (is_missing || !row.ends[1])) {
+        row.ends[1] = reference_port->peer;
+    } else if (is_missing) {
+        const struct planned_cable *cable =
+            &fabric->policy->cabling.items[finding->evidence.planned.cable];
+        row.ends[1] = NULL;
+        row.planned[0] = &cable->ends[!finding->evidence.planned.far_end];
+        row.planned[1] = &cable->ends[finding->evidence.planned.far_end];
+    }
+    return row;
+}
+
+static struct u64_map index_nodes(const struct fabric *fabric)
+{
+    struct u64_map nodes_by_name = {0};
+    FOR_EACH (node, &fabric->nodes) {
+        u64_map_put(&nodes_by_name, name_digest((*node)->name), *node);
+        if ((*node)->host)
+            u64_map_put(&nodes_by_name, name_digest(node_host_name(*node).s), *node);
+    }
+    return nodes_by_name;
 }
 
 void report_cables(const struct report *report, FILE *out)
@@ -83,13 +164,15 @@ void report_cables(const struct report *report, FILE *out)
         if (!(FINDING_BIT(finding->kind) & CABLE_FAULTS) || finding->severity == SEVERITY_INFO ||
             finding->silenced)
             continue;
-        const struct port *near = finding_place(finding), *far = finding->peer ? finding->peer
-                                                                 : finding->reference_port
-                                                                     ? finding->reference_port->peer
-                                                                     : NULL;
+        struct row own = row_of(fabric, finding);
+        const struct port *near = own.ends[0], *far = own.ends[1];
         struct row *row = near ? u64_map_get(&by_port, key_digest(port_key(near))) : NULL;
         if (!row)
-            row = VECTOR_ADD(&rows, duplicate(&(struct row){{near, far}}, sizeof *row));
+            row = VECTOR_ADD(&rows, duplicate(&own, sizeof own));
+        if (!row->planned[1])
+            row->planned[1] = own.planned[1];
+        if (!row->link && report->view_state->period)
+            row->link = period_link_at(report->view_state->period, finding);
         if (near)
             u64_map_put(&by_port, key_digest(port_key(near)), row);
         if (far)
@@ -97,13 +180,15 @@ void report_cables(const struct report *report, FILE *out)
         add_finding(fabric, row, finding);
     }
     if (report->is_first)
-        fputs(
-            "from,from_label,from_rack,to,to_label,to_rack,serial,faults,expected,found,details\n",
-            out);
+        fputs("from,from_label,from_rack,to,to_label,to_rack,serial,faults,expected,found,details,"
+              "episodes,drops,errors,first,last,status\n",
+              out);
+    struct u64_map nodes_by_name = index_nodes(fabric);
     FOR_EACH (row, &rows) {
-        print_row(fabric, *row, out);
+        print_row(report->view_state, &nodes_by_name, *row, out);
         free(*row);
     }
     free(rows.items);
+    u64_map_free(&nodes_by_name);
     u64_map_free(&by_port);
 }

@@ -1,6 +1,7 @@
 /* A verdict in the manner of a Nagios plugin: one line, then the findings. */
 #include "core/findings/findings.h"
 #include "core/findings/incidents.h"
+#include "ui/report/period_report.h"
 #include "ui/report/report.h"
 #include "ui/views/views.h"
 
@@ -88,6 +89,23 @@ const char *check_word(int status)
     return words[status];
 }
 
+/* The verdict counts what has ended too, so it says how much of that is over. */
+static struct text ended_text(const struct view_state *view_state)
+{
+    size_t ended = 0, holding = 0;
+    FOR_EACH (finding, &view_state->shown.findings) {
+        if (finding_is_incident(*finding) && (*finding)->ended)
+            ended++;
+        else if (finding_is_incident(*finding))
+            holding++;
+    }
+    if (!ended)
+        return (struct text){0};
+    if (!holding)
+        return text_of("; none holds at the end");
+    return text_of("; %zu ended, %zu still open", ended, holding);
+}
+
 void report_check(const struct report *report, FILE *out)
 {
     const struct view_state *view_state = report->view_state;
@@ -104,12 +122,9 @@ void report_check(const struct report *report, FILE *out)
              text_count(verdict.ports, "port").s);
     if (verdict.unread)
         page_put(&page, STYLE_PLAIN, ", of which %zu could not be read", verdict.unread);
-    if (view_state->ended_mode == ENDED_COUNTED)
-        page_put(&page, STYLE_PLAIN, ", in %s",
-                 text_duration(view_state->fabric->now -
-                               MAX(view_state->fabric->started,
-                                   view_state->fabric->resumed ? view_state->fabric->marked : 0))
-                     .s);
+    if (view_state->period)
+        page_put(&page, STYLE_PLAIN, ", in %s%s", period_length_text(view_state->period).s,
+                 ended_text(view_state).s);
     if (view_state->shown.silenced)
         page_put(&page, STYLE_PLAIN, "; %zu silenced", view_state->shown.silenced);
     if (view_state->cut_short.length || view_state->fabric->phase_text[0])
@@ -131,6 +146,8 @@ void report_check(const struct report *report, FILE *out)
     if (table.sorted.count)
         table_print(&table, view_state, &page, SIZE_MAX);
     table_release(&table);
+    if (view_state->period)
+        period_print_links(view_state, &page);
     page_print(&page, out);
     page_release(&page);
 }

@@ -3,6 +3,7 @@
 #include "core/query/shown.h"
 #include "ui/format.h"
 #include "ui/report/json_writer.h"
+#include "ui/report/period_report.h"
 
 #include <stdlib.h>
 
@@ -31,13 +32,17 @@ static void print_run(const struct comparison *comparison, int run, struct page 
     const struct fabric *fabric = comparison->runs[run];
     struct shown shown = own_incidents(comparison, run);
     page_line(page);
-    page_put(page, STYLE_PLAIN, "%c: %s, %s from %s, with %s that the other lacks", 'A' + run,
-             comparison->names[run], text_duration(fabric->now - fabric->marked).s,
-             format_date(fabric, fabric->marked).s, text_count(shown.findings.count, "incident").s);
+    page_put(page, STYLE_PLAIN, "%c: %s, from %s for %s, with %s that the other lacks", 'A' + run,
+             comparison->names[run], format_date(fabric, fabric->marked).s,
+             period_length_text(comparison->periods[run]).s,
+             text_count(shown.findings.count, "incident").s);
     FOR_EACH (finding, &shown.findings) {
+        struct text episodes = period_episodes_text(comparison->periods[run], *finding);
+        struct text what = finding_explain(fabric, *finding).what;
+        if (episodes.length)
+            text_join(&what, " ", episodes.s);
         page_line(page);
-        page_put(page, STYLE_PLAIN, "   %-7s  %s", severity_name((*finding)->severity),
-                 finding_explain(fabric, *finding).what.s);
+        page_put(page, STYLE_PLAIN, "   %-7s  %s", severity_name((*finding)->severity), what.s);
     }
     shown_release(&shown);
 }
@@ -82,11 +87,13 @@ static void put_run(struct json *json, const struct comparison *comparison, int 
     json_begin_object(json, NULL);
     json_put(json, "time", value_seconds(fabric_wall(fabric, fabric->marked)));
     json_put(json, "seconds", value_real(to_seconds(fabric->now - fabric->marked)));
+    json_put(json, "covered_seconds", value_real(to_seconds(comparison->periods[run]->watched)));
     json_begin_list(json, "own_incidents");
     FOR_EACH (finding, &shown.findings) {
         json_begin_object(json, NULL);
         json_put(json, "id", value_word(finding_id(*finding).s));
         json_put(json, "text", value_text(finding_explain(fabric, *finding).what.s));
+        period_put_episodes(json, comparison->periods[run], *finding);
         json_end_object(json);
     }
     json_end_list(json);

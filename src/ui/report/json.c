@@ -3,6 +3,7 @@
 #include "core/model/names.h"
 #include "ui/report/fields.h"
 #include "ui/report/json_writer.h"
+#include "ui/report/period_report.h"
 #include "ui/report/report.h"
 
 #include <stdlib.h>
@@ -136,9 +137,10 @@ static void put_port(struct json *json, const char *key, const struct port *port
     json_end_object(json);
 }
 
-static void put_finding(struct json *json, const struct fabric *fabric,
+static void put_finding(struct json *json, const struct view_state *view_state,
                         const struct finding *finding)
 {
+    const struct fabric *fabric = view_state->fabric;
     struct explanation explanation = finding_explain(fabric, finding);
     const struct unresponsive *unresponsive = finding_unresponsive(finding);
     json_begin_object(json, NULL);
@@ -161,6 +163,8 @@ static void put_finding(struct json *json, const struct fabric *fabric,
         json_put(json, "path", value_text(path_text(&unresponsive->path).s));
     if (finding->ended)
         json_put(json, "ended", value_seconds(fabric_wall(fabric, finding->ended)));
+    if (view_state->period)
+        period_put_episodes(json, view_state->period, finding);
     json_end_object(json);
 }
 
@@ -168,7 +172,7 @@ static void put_findings(struct json *json, const struct view_state *view_state,
 {
     json_begin_list(json, "findings");
     FOR_EACH (finding, &view_state->shown.findings) {
-        put_finding(json, view_state->fabric, *finding);
+        put_finding(json, view_state, *finding);
         buffer_spill(&json->buffer, out);
     }
     json_end_list(json);
@@ -305,6 +309,8 @@ void report_json(const struct report *report, FILE *out)
     put_hosts(&json, view_state);
     if (report->run && report->run->command[0])
         put_command(&json, report->run);
+    if (view_state->period)
+        period_put_json(&json, view_state);
     if (view_state_route(view_state, 0, &route)) {
         put_route(&json, "route", report, &route);
         json_begin_list(&json, "routes");

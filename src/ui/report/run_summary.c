@@ -15,7 +15,7 @@ static void update(struct presenter *base, struct subnet_view *subnet)
     const struct fabric *fabric = subnet->fabric;
     if (fabric->phase != PHASE_ENDED || !output_narrow(output, subnet))
         return;
-    if (!fabric->has_interval) {
+    if (!subnet->period->watched) {
         display_fail(subnet->display, "the recording holds no whole interval to report on");
         return;
     }

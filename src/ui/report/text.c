@@ -1,11 +1,12 @@
 /* The report for people: the screen's own tables and panes, printed. */
 #include "ui/link/link_pane.h"
+#include "ui/report/period_report.h"
 #include "ui/report/report.h"
 #include "ui/summary.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
-enum { DEFAULT_TOP = 20, RUN_TOP = 10, PANE_WIDTH = 110 };
+enum { DEFAULT_TOP = 20, RUN_TOP = 10, PERIOD_EVENTS = 30, PANE_WIDTH = 110 };
 
 static void print_view(const struct report *report, const struct view *view,
                        const struct column *order, const char *title, size_t count,
@@ -34,17 +35,32 @@ static void print_link(const struct report *report, struct page *page)
     page_release(&pane);
 }
 
+/* A long period has more events than anybody reads, so its report gives the last of them. */
 static void print_events(const struct report *report, struct page *page)
 {
-    size_t at = 0;
-    bool titled = false;
-    for (const struct event *event; (event = report_next_event(report, &at)); titled = true) {
-        if (!titled) {
-            page_line(page);
-            page_rule(page, "Events");
-        }
+    const struct period *period = report->view_state->period;
+    size_t at = 0, count = 0, left_out = 0;
+    enum time_form form = TIME_ALONE;
+    while (report_next_event(report, &at))
+        count++;
+    if (!count)
+        return;
+    if (period) {
+        form = period_time_form(period);
+        left_out = count - MIN(count, MAX(report->top, PERIOD_EVENTS));
+    }
+    page_line(page);
+    if (left_out)
+        page_rule(page, text_of("Events (the last %zu of %zu)", count - left_out, count).s);
+    else
+        page_rule(page, "Events");
+    at = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct event *event = report_next_event(report, &at);
+        if (i < left_out)
+            continue;
         page_line(page);
-        page_put(page, STYLE_PLAIN, " %s  %s", format_wall(event->wall, TIME_ALONE).s,
+        page_put(page, STYLE_PLAIN, " %s  %s", format_wall(event->wall, form).s,
                  event_sentence(event).s);
     }
 }
@@ -57,7 +73,7 @@ static void print_run(const struct report *report, struct page *page)
         page_put(page, STYLE_PLAIN, "%.200s: exit status %d after %.1f s", report->run->command,
                  report->run->status, to_seconds(report->run->duration));
     else
-        page_put(page, STYLE_PLAIN, "%s", view_state_scope_text(report->view_state).s);
+        page_put(page, STYLE_PLAIN, "%s", period_title(report->view_state->period).s);
     page_line(page);
     page_put(page, STYLE_PLAIN, "%s sent %s (%s) and received %s (%s)",
              text_count(report->view_state->hosts.hosts.count, "host").s,
@@ -95,6 +111,8 @@ void report_text(const struct report *report, FILE *out)
         summary_print_activity(report->view_state, &page);
     summary_print_caveats(report->view_state, &page, true);
     print_view(report, &findings_view, NULL, "Findings", SIZE_MAX, &page);
+    if (report->view_state->period)
+        period_print_links(report->view_state, &page);
     print_events(report, &page);
     if (report->link)
         print_link(report, &page);

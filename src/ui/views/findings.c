@@ -2,6 +2,7 @@
 #include "ui/views/views.h"
 
 #include "core/model/names.h"
+#include "ui/report/period_report.h"
 #include "ui/views/outline.h"
 
 #include <curses.h>
@@ -77,10 +78,20 @@ static void print_row(const struct view_state *view_state, const struct row *row
              !(row->fold & HAS_FOLD) || view_state->unfold_alarms ? ""
              : row->fold & IS_OPEN                                ? "[-] "
                                                                   : "[+] ");
-    if (row->fold & IS_GROUP)
+    if (row->fold & IS_GROUP) {
         print_group(view_state->fabric, row, page);
-    else
-        print_explanation(view_state->fabric, row->item, selected || roomy, page);
+        return;
+    }
+    int indent = page_column(page);
+    print_explanation(view_state->fabric, row->item, selected || roomy, page);
+    if (!view_state->period || row->depth)
+        return;
+    struct text episodes = period_episodes_text(view_state->period, row->item);
+    if (!episodes.length)
+        return;
+    page_line(page);
+    page_pad(page, indent);
+    page_put(page, STYLE_DIM, "%s", episodes.s);
 }
 
 const struct view findings_view = {

@@ -1,0 +1,140 @@
+/* Carries each port over a restart, so that the totals before and after it tell what came between.
+ */
+#include "core/findings/incidents.h"
+#include "core/period/records.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* No more errors than this in a gap are a trickle, and raise no alarm. */
+enum { GAP_TRICKLE = 5 };
+
+static void save_counters(const struct period *period, struct period_port *record,
+                          const struct activity *activity)
+{
+    record->suppressed_seen = 0;
+    struct counter_state *counters = &record->former->counters;
+    *counters = activity->counter_state;
+    counters->errors = NULL;
+    counters->carried = NULL;
+    counters->time += period->offset;
+    record->former->has_counters = true;
+}
+
+void period_save_ports(struct period *period)
+{
+    if (period->has_offset)
+        period_add_gap_growth(period);
+    /* A run that never ended a sweep is passed over, and becomes part of the gap. */
+    FOR_EACH (record, &period->resumed_ports) {
+        free((*record)->first_sample);
+        (*record)->first_sample = NULL;
+    }
+    period->resumed_ports.count = 0;
+    FOR_EACH_PORT_IN (port, &period->fabric->ports) {
+        if (!period->has_offset)
+            break;
+        struct period_port *record = period_port_of(period, port);
+        if (!record->former)
+            record->former = NEW(struct former_port);
+        struct former_port *former = record->former;
+        former->node = port->node->info;
+        memcpy(former->description, port->node->description, sizeof former->description);
+        former->info = port->info;
+        former->was_up |= port->was_up;
+        former->was_replaced = port->replaced;
+        former->uncounted_drops = port->outages.uncounted;
+        if (port->peer)
+            former->peer = port_key(port->peer);
+        if (port->activity)
+            save_counters(period, record, port->activity);
+    }
+    period->ports_by_index.count = 0;
+}
+
+static struct finding gap_finding(const struct period *period, enum finding_kind kind,
+                                  enum severity severity, const struct port *port)
+{
+    struct finding finding = {.kind = kind,
+                              .severity = severity,
+                              .port = port,
+                              .peer = port->peer,
+                              .impact = finding_types[kind].impact,
+                              .since = period->fabric->now};
+    finding.key = finding_key(&finding);
+    finding.silenced = port_is_ignored(period->fabric, port, kind);
+    return finding;
+}
+
+/* No rule sees the growth in a gap, so the period raises its alarms itself. */
+static void judge_gap_errors(struct period *period, const struct port *port,
+                             const struct counter_deltas *growth)
+{
+    const struct policy *policy = period->fabric->policy;
+    struct error_evidence errors = {.rate = NAN, .last = period->fabric->now};
+    uint64_t sum = 0;
+    FOR_EACH_COUNTER (counter, policy_checked_errors(policy) & ~COUNTER_BIT(XMIT_DISCARDS)) {
+        if (growth->count[counter] <= policy->error_threshold[counter])
+            continue;
+        errors.counters |= COUNTER_BIT(counter);
+        sum += growth->count[counter];
+    }
+    if (sum <= GAP_TRICKLE)
+        return;
+    struct finding finding = gap_finding(period, FINDING_PHYSICAL_ERRORS, SEVERITY_ERROR, port);
+    finding.evidence.errors = errors;
+    period_note_alarm(period, &finding);
+}
+
+/* Both ends count a drop, so the link has had as many as the end that counted more. */
+static void add_gap_drops(struct period *period, const struct port *port, uint64_t drops)
+{
+    struct period_link *link = period_link_fault(period, link_id_of(port, port->peer), period->now);
+    uint64_t known = 0;
+    if (link->gap_sweep == period->sweeps)
+        known = link->gap_drops;
+    link->gap_sweep = period->sweeps;
+    link->gap_drops = MAX(known, drops);
+    link->drops += link->gap_drops - known;
+    if (!port->is_primary_end && port->peer)
+        port = port->peer;
+    struct finding finding = gap_finding(period, FINDING_LINK_DOWN, SEVERITY_WARNING, port);
+    finding.evidence.outage.last = period->fabric->now;
+    finding.evidence.outage.is_up = port_has_link(port);
+    period_note_alarm(period, &finding);
+}
+
+static void add_growth_in_gap(struct period *period, struct period_port *record)
+{
+    const struct reading *sample = record->first_sample;
+    const struct port *port = fabric_port(period->fabric, record->key);
+    struct counter_state *counters = &record->former->counters;
+    micros gap = MAX(sample->time + period->offset - counters->time, 0);
+    counters->time = 1;
+    counter_state_sample(counters, 1 + gap, &sample->counters, link_capacity(port));
+    /* A key frame may repeat an older sample, which would look like a reset. */
+    if (!gap && counters->reset)
+        return;
+    const struct counter_deltas *growth = &counters->interval;
+    counter_state_add_interval(counters, &record->totals);
+    period_add_link_errors(period, port, growth, period->now);
+    judge_gap_errors(period, port, growth);
+    /* A port that is read later was cut off, and its peer has told of that. */
+    bool is_first_sweep = period->sweeps <= period->restart_sweep + 1;
+    if (is_first_sweep && growth->count[LINK_DOWNED] > record->former->uncounted_drops)
+        add_gap_drops(period, port, growth->count[LINK_DOWNED] - record->former->uncounted_drops);
+}
+
+void period_add_gap_growth(struct period *period)
+{
+    FOR_EACH (each, &period->resumed_ports) {
+        struct period_port *record = *each;
+        add_growth_in_gap(period, record);
+        counter_state_release(&record->former->counters);
+        record->former->has_counters = false;
+        free(record->first_sample);
+        record->first_sample = NULL;
+    }
+    period->resumed_ports.count = 0;
+}
