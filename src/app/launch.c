@@ -1,5 +1,6 @@
 #include "app/launch.h"
 
+#include "app/forget.h"
 #include "app/modes/modes.h"
 #include "app/monitor/recorded_subnets.h"
 #include "app/run/run.h"
@@ -81,7 +82,10 @@ struct run_outcome launch(const struct config *config)
     struct run_outcome outcome = {EXIT_CANNOT_RUN};
     bool is_ready =
         silence_store_refresh(&silences, clock_wall(), &outcome.error) != SILENCES_UNREADABLE;
-    if (is_ready && config->compared[0]) {
+    if (is_ready && config->forget) {
+        if (forget_in_folder(config, &outcome.error))
+            outcome.status = 0;
+    } else if (is_ready && config->compared[0]) {
         if (compare_recordings(config, &silences.list, &outcome.error))
             outcome.status = 0;
     } else if (is_ready) {

@@ -117,6 +117,9 @@ static void play_next(struct player *player)
     if (reading->kind == READING_ORIGIN) {
         player->sweeps_of_a_run = player->archive.reader.index_block.kind == INDEX_KEY_FRAME;
         player->clock = reading->time;
+    } else if (reading->kind == READING_RESTART) {
+        player->sweeps_of_a_run = 0;
+        player->clock = reading->time;
     } else if (reading->kind == READING_SWEEP) {
         player->sweep = reading->sweep;
         player->sweeps_of_a_run = MIN(player->sweeps_of_a_run + 1, FIRST_SHOWN);

@@ -1,7 +1,9 @@
 /* The one way in: hands each reading to the part of the fabric that it changes. */
 #include "core/findings/diagnose.h"
+#include "core/findings/rules/rules.h"
 #include "core/key_frame/saved_state.h"
 #include "core/model/names.h"
+#include "core/model/restart.h"
 #include "core/model/update.h"
 
 #include <math.h>
@@ -20,16 +22,7 @@ static void apply_phase(struct fabric *fabric, const struct reading *reading)
     }
     if (phase == PHASE_DISCOVERING && fabric->phase == PHASE_LOST) {
         fabric_note(fabric, EVENT_NOTE, NULL, "The adapter is back.");
-        /* The new walk does not know the old unresponsive ports, so it would never clear them. */
-        FOR_EACH_PORT_IN (port, &fabric->ports) {
-            free(port->unresponsive);
-            port->unresponsive = NULL;
-            if (port->reachability)
-                *port->reachability = (struct reachability){
-                    .has_path = port->reachability->has_path, .path = port->reachability->path};
-        }
-        index_mark_stale(fabric, STALE_STATUSES);
-        fabric->adapter_outage.until = fabric->now;
+        begin_rediscovery(fabric);
     }
     fabric->phase = phase;
     text_clean(fabric->phase_text, sizeof fabric->phase_text, reading->phase.text);
@@ -52,8 +45,11 @@ static void note_clock_step(struct fabric *fabric, const struct reading *reading
 static void apply_sweep(struct fabric *fabric, const struct reading *reading)
 {
     note_clock_step(fabric, reading);
-    if (fabric->sweeps++ == 0)
-        fabric->started = fabric->marked = fabric->now;
+    bool is_first = fabric->sweeps++ == 0;
+    if (is_first && !fabric->restarted)
+        fabric->started = fabric->now;
+    if (fabric->is_rediscovering)
+        end_rediscovery(fabric);
     fabric->sweep = reading->sweep;
     fabric->wall_offset = reading->sweep.wall - reading->time;
     index_update_order(fabric);
@@ -64,8 +60,14 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     fabric_select_ports(fabric);
     log_pending_link_ups(fabric);
     update_switch_downtimes(fabric);
+    if (fabric->rediscovered)
+        end_pma_timeouts(fabric, rule_ports(fabric, &unreachable_rule));
     detect_rerouting(fabric);
-    fabric_diagnose(fabric, SCOPE_INTERVAL);
+    if (is_first)
+        fabric->started = fabric->marked = fabric->now;
+    /* Without an interval, what rests on rates would seem to end, and then begin again. */
+    if (!is_first || !fabric->restarted)
+        fabric_diagnose(fabric, SCOPE_INTERVAL);
     event_log_end_sweep(fabric->events);
     fabric->previous_sweep = fabric->now;
 }
@@ -229,7 +231,19 @@ static void apply_link(struct fabric *fabric, struct port *port, const struct re
 
 static void apply_agent(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
-    port_reachability(port)->pma_timeout_since = reading->answers ? 0 : MAX(fabric->now, 1);
+    struct reachability *reachability = port_reachability(port);
+    if (reading->answers)
+        reachability->pma_timeout_since = 0;
+    else if (!reachability->pma_timeout_since)
+        reachability->pma_timeout_since = MAX(fabric->now, 1);
+}
+
+static void apply_counters(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    if (port->activity && port->activity->counter_state.time < fabric->restarted)
+        update_counters_after_gap(fabric, port, reading);
+    else
+        update_counters(fabric, port, reading);
 }
 
 static void apply_cleared(struct fabric *fabric, struct port *port, const struct reading *reading)
@@ -255,6 +269,8 @@ static struct handler handler_of(enum reading_kind kind)
     // clang-format off
     switch (kind) {
     case READING_ORIGIN:      return (struct handler){.of_fabric = apply_origin};
+    case READING_RESTART:     return (struct handler){.of_fabric = restart_watching};
+    case READING_FORGET:      return (struct handler){.of_fabric = forget_link};
     case READING_PHASE:       return (struct handler){.of_fabric = apply_phase};
     case READING_SWEEP:       return (struct handler){.of_fabric = apply_sweep, KEEPS_LAYOUT};
     case READING_MARK:        return (struct handler){.of_fabric = apply_mark};
@@ -274,7 +290,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_LINK:        return (struct handler){.of_port = apply_link};
     case READING_PATH:        return (struct handler){.of_port = update_path};
     case READING_AGENT:       return (struct handler){.of_port = apply_agent};
-    case READING_COUNTERS:
+    case READING_COUNTERS:     return (struct handler){.of_port = apply_counters, KEEPS_LAYOUT};
     case READING_GROWTH:      return (struct handler){.of_port = update_counters, KEEPS_LAYOUT};
     case READING_FOCUS_SAMPLE:        return (struct handler){.of_port = update_trace, KEEPS_LAYOUT};
     case READING_CLEARED:     return (struct handler){.of_port = apply_cleared, KEEPS_LAYOUT};

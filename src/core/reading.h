@@ -93,11 +93,21 @@ struct source_traits {
 
 extern const struct source_traits traits_by_origin[ORIGIN_KIND_COUNT];
 
+/* What a recorder must know of its last run, to go on from it. */
+struct run_setup {
+    uint64_t boot_id; /* It changes when the host boots; 0 if it is not known. */
+    micros
+        clock_shift; /* It was added to the steady clock, so that time runs on from run to run. */
+    uint8_t health;  /* enum health_mode, which rises with what is read */
+    bool checks_routes;
+};
+
 struct origin {
     uint8_t kind; /* enum origin_kind */
     char label[DESCRIPTION_SIZE];
     bool has_counter_columns; /* of files */
     bool has_planes;          /* an XDR adapter's port is several links, which are not told apart */
+    struct run_setup setup;
 };
 
 enum phase {
@@ -184,6 +194,8 @@ enum reading_kind {
     READING_TABLES_READ = 27, /* how far the reading of every switch's has come */
     READING_RETRAINING = 28,  /* key: a port whose link we are about to take down and up */
     READING_SAVED_STATE = 29, /* of a key frame: something that the core had concluded by then */
+    READING_RESTART = 30,     /* an origin that keeps the state before it; a new walk follows */
+    READING_FORGET = 31,      /* key: a port whose link the operator has retired or repaired */
 };
 
 struct reading {

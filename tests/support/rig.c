@@ -42,7 +42,8 @@ static void accept_reading(void *context, const struct reading *reading)
     pipeline_take(rig->fabric, rig->writer, reading, (struct sink){fail_on_warning});
     if (rig->tap.accept)
         sink_put(&rig->tap, reading);
-    if (reading->kind != READING_SWEEP)
+    /* The first sweep after a restart leaves the findings as they were. */
+    if (reading->kind != READING_SWEEP || (rig->fabric->restarted && rig->fabric->sweeps == 1))
         return;
     check_standing(rig->fabric);
     FOR_EACH (finding, &rig->fabric->findings)
@@ -50,6 +51,20 @@ static void accept_reading(void *context, const struct reading *reading)
     FOR_EACH (port, &rig->fabric->linked_ports)
         rig->highest_load =
             fmax(rig->highest_load, port_rates(rig->fabric, *port, SCOPE_INTERVAL).load);
+}
+
+static void accept_from_prober(void *context, const struct reading *reading)
+{
+    struct rig *rig = context;
+    if (!rig->resumer) {
+        accept_reading(rig, reading);
+        return;
+    }
+    struct sink sink = resumer_sink(rig->resumer);
+    struct reading since_boot = *reading;
+    if (since_boot.time)
+        since_boot.time -= rig->booted;
+    sink_put(&sink, &since_boot);
 }
 
 struct rig *rig_new(void)
@@ -139,13 +154,11 @@ void rig_plug_all(struct model_node *node, bool plugged)
 
 void rig_free(struct rig *rig)
 {
-    archive_writer_close(rig->writer);
-    if (rig->prober) {
-        prober_free(rig->prober);
+    rig_stop_recorder(rig);
+    if (rig->transport)
         rig->transport->close(rig->transport);
-    } else {
+    else
         model_free(rig->model);
-    }
     fabric_free(rig->fabric);
     policy_release(&rig->policy);
     free(rig);
@@ -172,13 +185,62 @@ void rig_keep(struct rig *rig, const struct archive_writer_request *request, mic
     rig->fabric->event_sink = archive_writer_event_sink(rig->writer);
 }
 
+static void count_and_record(void *context, const struct event *event,
+                             const struct finding *finding)
+{
+    struct rig *rig = context;
+    struct event_sink recording = archive_writer_event_sink(rig->writer);
+    rig->began += event->kind == EVENT_FINDING_BEGAN;
+    rig->ended += event->kind == EVENT_FINDING_ENDED;
+    recording.accept(recording.context, event, finding);
+}
+
+void rig_start_recorder(struct rig *rig, const char *folder, micros wall)
+{
+    fabric_free(rig->fabric);
+    rig->fabric = fabric_new(&rig->policy);
+    rig_keep(rig, &(struct archive_writer_request){.folder = folder}, wall);
+    rig->fabric->event_sink = (struct event_sink){count_and_record, rig};
+    struct run_setup setup = {.boot_id = rig->booted + 1, .health = rig->config.health};
+    rig->resumer = resumer_open(&(struct resumer_request){folder,
+                                                          rig->fabric,
+                                                          rig->writer,
+                                                          {accept_reading, rig},
+                                                          setup,
+                                                          rig->clock - rig->booted,
+                                                          wall});
+    accept_from_prober(rig, &(struct reading){READING_ORIGIN, .origin = {ORIGIN_DEMO, "rig"}});
+}
+
+void rig_stop_recorder(struct rig *rig)
+{
+    if (rig->prober)
+        prober_free(rig->prober);
+    resumer_close(rig->resumer);
+    archive_writer_close(rig->writer);
+    rig->prober = NULL;
+    rig->resumer = NULL;
+    rig->writer = NULL;
+}
+
+void rig_wait(struct rig *rig, double seconds)
+{
+    rig->clock += (micros)(seconds * SECOND);
+    model_advance(rig->model, rig->clock);
+    /* The replies to a prober that has gone must not reach the next. */
+    struct packet packet;
+    while (demo_transport_next_reply(rig->transport) <= rig->clock)
+        rig->transport->receive(rig->transport, &packet);
+}
+
 bool rig_try(struct rig *rig, double seconds)
 {
     micros end = rig->clock + (micros)(seconds * SECOND);
-    if (!rig->prober) {
+    if (!rig->transport)
         rig->transport = demo_transport_new(rig->model, &rig->clock);
-        rig->prober = prober_new(rig->transport, &rig->config, (struct sink){accept_reading, rig});
-    }
+    if (!rig->prober)
+        rig->prober =
+            prober_new(rig->transport, &rig->config, (struct sink){accept_from_prober, rig});
     for (int idle_turns = 0; rig->clock < end;) {
         if (!prober_run(rig->prober))
             return false;

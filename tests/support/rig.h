@@ -1,6 +1,7 @@
 /* The real prober and core on a modelled fabric, by a clock that leaps to whatever is next due. */
 #pragma once
 
+#include "app/monitor/resumer.h"
 #include "core/findings/findings.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/live/prober.h"
@@ -16,6 +17,9 @@ struct rig {
     struct policy policy;
     struct fabric *fabric;
     struct archive_writer *writer;
+    struct resumer *resumer;
+    micros booted;           /* by `clock`: when the host's steady clock was 0 */
+    size_t began, ended;     /* incidents that the recorder has logged so */
     struct sink tap;         /* sees every reading too, if set */
     finding_set ever_alarms; /* FINDING_BITs of every alarm so far */
     size_t wake_ups;         /* times that the prober has slept and been run again */
@@ -38,6 +42,12 @@ struct rig *rig_scenario(const char *name);
 void rig_free(struct rig *rig);
 /* Records the run, which begins at that time of day. Only one rig at a time may. */
 void rig_keep(struct rig *rig, const struct archive_writer_request *request, micros wall);
+
+/* Starts a recorder on a fresh fabric, as the service does. Only one rig at a time may. */
+void rig_start_recorder(struct rig *rig, const char *folder, micros wall);
+/* Stops it. `rig_wait` lets time pass until the next. */
+void rig_stop_recorder(struct rig *rig);
+void rig_wait(struct rig *rig, double seconds);
 
 /* False if the prober gives the fabric up. */
 bool rig_try(struct rig *rig, double seconds);

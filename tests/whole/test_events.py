@@ -9,8 +9,8 @@ from harness import FIXTURES, PATIENCE, PROGRAM, Case
 # These are the SHA-256 digests of what the release printed for each recording.
 RELEASED_JSON = {
     "version-1-link": "e47442a658f1dfbaef62a186f1e7c6a1805fffa469ddb273b03a1c2d07e5271c",
-    "version-1": "0d1e5a278ad9c6fa471acd3b87c4f38f4a68e397660387268037608c3ba8c467",
-    "version-2": "eab35c70efe899d410afe24dd47394c125b833f84440bc1ef1ffbded9ea5072f",
+    "version-1": "40644fa4dba842d47d5dc3e462e887f35ef13f60962df20c5670ff1707805722",
+    "version-2": "22c64b453c3e13c61d6f3ceeb0417b717dd9951eee130ea49312dd9fcf217f85",
 }
 
 

@@ -34,7 +34,7 @@ struct config {
     const char *ibdiag_conf, *name_map, *thresholds, *opensm_conf, *partitions, *reference,
         *vs_keys, *locations;
     struct u64_map vendor_keys;
-    const char *save_reference, *log, *bundle;
+    const char *save_reference, *log, *bundle, *forget;
     struct path_name in_bundle[2]; /* the paths of its recording and its report */
     struct archive_writer_request record;
     char real_output[PATH_MAX], real_reference[PATH_MAX]; /* where symbolic links lead */

@@ -250,6 +250,8 @@ const struct option_type option_types[] = {
     {"record-dir", 0, "DIR", string, AT(record.folder), "the same in files that rotate"},
     {"keep", 0, "LIMIT", keep, AT(record.limits), "as much as this there: 7d (default) or 20GB",
      RARE},
+    {"forget", 0, "WHAT", string, AT(forget), "forget a retired host, switch or link there", RARE,
+     SINGLE},
     {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE, SINGLE},
     {"bundle", 0, "DIR", string, AT(bundle), "gather what a support case needs", SINGLE},
     {"keep-going", 0, NULL, flag, AT(keep_going), "run the command even if it cannot be watched",

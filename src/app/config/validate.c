@@ -49,6 +49,11 @@ static bool check_runs(const struct config *config, struct text *error)
         return fail_with(error, "--bundle needs one live subnet");
     if (show->summary && (!config->replay || show->check))
         return fail_with(error, "--summary needs --replay, and does not go with --check");
+    if (config->forget &&
+        (!config->record.folder || show->check || show->command || config->save_reference))
+        return fail_with(
+            error,
+            "--forget needs the recorder's folder, with --record-dir, and does nothing else");
     if (config->keep_going && !show->command)
         return fail_with(error, "--keep-going needs a command, after --");
     if (config->job && (config->selection.hosts.count || config->loads.count))

@@ -88,12 +88,14 @@ static void accept_reading(void *context, const struct reading *reading)
     bool is_open = view->source, is_sweep = reading->kind == READING_SWEEP;
     if (monitor->is_paused)
         return;
-    if (is_open && reading->kind == READING_ORIGIN && monitor->fabric->sweeps) {
+    bool begins_run = reading->kind == READING_ORIGIN || reading->kind == READING_RESTART;
+    /* A recorder has presented nothing of the state that it resumes. */
+    if (is_open && begins_run && monitor->fabric->sweeps && !monitor->resumer) {
         event_queue_date(&monitor->log.queue, monitor->fabric);
         event_queue_date(&view->unreported, monitor->fabric);
     }
     if (is_sweep && !monitor->fabric->sweeps && monitor->plan.reference.length &&
-        may_be_duplicate(monitor))
+        may_be_duplicate(monitor) && !monitor->reference && !monitor->reference_reader)
         open_reference(monitor, &monitor->error);
     if (view->period)
         period_before_reading(view->period, reading);
@@ -153,7 +155,8 @@ static bool is_checked(void *context, struct port_key key)
                     (port->peer && hostlist_find_node(hosts, port->peer->node) >= 0));
 }
 
-static struct source *open_live(struct monitor *monitor, struct ev_loop *loop, struct text *error)
+static struct source *open_live(struct monitor *monitor, struct ev_loop *loop, struct sink sink,
+                                struct text *error)
 {
     const struct config *config = monitor->context->config;
     struct transport_opener opener = {open_adapter, monitor, ORIGIN_FABRIC};
@@ -165,7 +168,7 @@ static struct source *open_live(struct monitor *monitor, struct ev_loop *loop, s
         probe.only.includes = is_checked;
         probe.only.context = monitor;
     }
-    return live_open(loop, opener, &probe, monitor->view.sink, error);
+    return live_open(loop, opener, &probe, sink, error);
 }
 
 static struct source *open_source(struct monitor *monitor, struct text *error)
@@ -173,6 +176,8 @@ static struct source *open_source(struct monitor *monitor, struct text *error)
     const struct config *config = monitor->context->config;
     struct ev_loop *loop = monitor->view.display->loop;
     struct sink sink = monitor->view.sink;
+    if (monitor->resumer)
+        sink = resumer_sink(monitor->resumer);
     if (config->replay || config->follow) {
         struct play_request request = {.path = monitor->plan.recording.s,
                                        .at = config->at ? monitor->plan.at.s : NULL,
@@ -186,7 +191,7 @@ static struct source *open_source(struct monitor *monitor, struct text *error)
     }
     if (config->loads.count)
         return open_files(config, sink, error);
-    return open_live(monitor, loop, error);
+    return open_live(monitor, loop, sink, error);
 }
 
 static void end_reference(struct monitor *monitor)
@@ -211,7 +216,8 @@ static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
 static bool open_reference(struct monitor *monitor, struct text *error)
 {
     const struct config *config = monitor->context->config;
-    if (!monitor->context->on_screen || config->replay || config->follow || config->loads.count)
+    if (!monitor->context->on_screen || config->record.folder || config->replay || config->follow ||
+        config->loads.count)
         return (monitor->fabric->reference = monitor->reference =
                     read_reference(monitor->plan.reference.s, monitor->context->policy, error));
     if (!(monitor->reference_reader =
@@ -234,6 +240,23 @@ static bool open_writer(struct monitor *monitor, struct text *error)
         return true;
     monitor->writer = archive_writer_open(&request, clock_wall(), error);
     return monitor->writer;
+}
+
+/* Incidents that rest on the reference are resumed only if that has been read. */
+static void open_resumer(struct monitor *monitor)
+{
+    const struct probe_config *probe = &monitor->context->config->probe;
+    if (monitor->plan.reference.length && !monitor->reference)
+        open_reference(monitor, &(struct text){0});
+    struct resumer_request request = {
+        .folder = monitor->plan.record_folder.s,
+        .fabric = monitor->fabric,
+        .writer = monitor->writer,
+        .sink = monitor->view.sink,
+        .setup = {resumer_boot_id(), .health = probe->health, .checks_routes = probe->check_routes},
+        .steady = clock_steady(),
+        .wall = clock_wall()};
+    monitor->resumer = resumer_open(&request);
 }
 
 static void put_to_sinks(void *context, const struct event *event, const struct finding *finding)
@@ -275,6 +298,8 @@ static bool open_parts(struct monitor *monitor, struct text *error)
     if (!open_writer(monitor, error))
         return false;
     connect_sinks(monitor);
+    if (monitor->view.is_recorder)
+        open_resumer(monitor);
     monitor->view.source = open_source(monitor, error);
     return monitor->view.source;
 }
@@ -339,11 +364,13 @@ void monitor_stop(struct monitor *monitor)
     if (monitor->view.source)
         monitor->view.source->close(monitor->view.source);
     monitor->sinks.count = 0;
+    resumer_close(monitor->resumer);
     archive_writer_close(monitor->writer);
     if (may_be_duplicate(monitor))
         rmdir(monitor->plan.record_folder.s); /* this fails if anything was recorded */
     replace_claim(monitor, -1);
     monitor->view.source = NULL;
+    monitor->resumer = NULL;
     monitor->writer = NULL;
 }
 

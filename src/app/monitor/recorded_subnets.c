@@ -82,6 +82,16 @@ static recording_list list_recordings(const char *folder)
     return recordings;
 }
 
+recorded_subnet_list recorded_subnets_all(const char *folder)
+{
+    recording_list recordings = list_recordings(folder);
+    recorded_subnet_list all = {0};
+    FOR_EACH (recording, &recordings)
+        VECTOR_ADD(&all, (struct recorded_subnet){recording->path, recording->is_entry});
+    free(recordings.items);
+    return all;
+}
+
 /* One long gap was a restart, so the shorter of two intervals counts. */
 static micros period_at(struct archive_reader *archive, micros sweep, int direction)
 {

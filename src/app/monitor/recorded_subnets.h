@@ -21,6 +21,9 @@ typedef VECTOR(struct recorded_subnet) recorded_subnet_list;
  */
 recorded_subnet_list recorded_subnets_choose(const struct config *config, struct text *at);
 
+/* Lists all that the folder holds. The caller frees the list. */
+recorded_subnet_list recorded_subnets_all(const char *folder);
+
 /* Whether any subnet is being recorded to the folder, or to an entry in it. */
 bool recorded_subnets_are_fresh(const char *folder);
 

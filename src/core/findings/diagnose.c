@@ -184,6 +184,8 @@ static void inherit(struct finding *current, const struct finding *past)
     /* Old errors on record say nothing of when an alarm began. */
     if (!current->since && (current->severity > SEVERITY_INFO) == (past->severity > SEVERITY_INFO))
         current->since = past->since;
+    if (current->since == past->since)
+        current->since_wall = past->since_wall;
     current->peak = current->since == past->since ? past->peak : 0;
     if (current->impact < past->impact * IMPACT_SLACK &&
         past->impact < current->impact * IMPACT_SLACK)
@@ -205,6 +207,7 @@ static void carry_over(const struct fabric *fabric, finding_list *found)
     }
     FOR_EACH (finding, found) {
         finding->since = finding->since ? finding->since : fabric->now;
+        finding->since_wall = finding_since_wall(fabric, finding);
         finding->peak = fmaxf(finding->peak, finding_measure(finding));
     }
     u64_map_free(&by_key);
@@ -355,6 +358,7 @@ void fabric_restore_findings(struct fabric *fabric)
         if (!current)
             continue;
         current->since = old->since;
+        current->since_wall = old->since_wall;
         current->impact = old->impact;
         current->peak = old->peak;
         VECTOR_ADD(&kept, *current);

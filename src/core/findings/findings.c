@@ -15,6 +15,13 @@ uint64_t finding_key(const struct finding *finding)
     return digest_of(parts, sizeof parts);
 }
 
+micros finding_since_wall(const struct fabric *fabric, const struct finding *finding)
+{
+    if (finding->since_wall)
+        return finding->since_wall;
+    return fabric_wall(fabric, finding->since);
+}
+
 struct text finding_id(const struct finding *finding)
 {
     const struct port *place = finding_place(finding);

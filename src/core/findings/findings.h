@@ -29,6 +29,7 @@ struct finding {
     float peak;               /* the highest that `finding_measure` has been */
     bool silenced;
     micros since;
+    micros since_wall; /* the time of day that `since` was first given, whatever the clock does */
     micros ended; /* 0 while it holds; a finding that has ended is held for a while to be read */
     union evidence evidence;
 };
@@ -81,6 +82,8 @@ static inline finding_set port_marks(const struct port *port)
 
 /* Scripts see the key as an ID, such as "link_down:0x0002c90300001234/7". */
 struct text finding_id(const struct finding *finding);
+/* When it began, in microseconds since 1970; 0 if the source has no time of day. */
+micros finding_since_wall(const struct fabric *fabric, const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
 /* The jobs on the hosts of an alarm and of its parts, in the form of core/model/host.h. */

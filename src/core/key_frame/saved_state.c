@@ -19,7 +19,8 @@ enum record_kind {
     OF_PHY,
     OF_A_NODE,
     OF_A_FINDING,
-    OF_THE_FABRIC
+    OF_THE_FABRIC,
+    OF_SINCE, /* the `since_wall` of the finding before it */
 };
 
 struct state_codec {
@@ -220,6 +221,9 @@ static void state_codec_fabric(struct state_codec *codec, struct fabric *fabric)
     TIME(fabric->reroute_began);
     FLAG(fabric->is_retraining);
     TIME(fabric->routing.checked);
+    TIME(fabric->previous_sweep);
+    TIME(fabric->restarted);
+    TIME(fabric->rediscovered);
 }
 
 struct emitter {
@@ -287,6 +291,8 @@ void saved_state_emit(const struct fabric *fabric, const struct sink *sink)
     FOR_EACH (finding, &fabric->findings) {
         state_codec_finding(&emitter.codec, fabric, (struct finding[]){*finding});
         finish(&emitter, OF_A_FINDING, (struct port_key){0});
+        state_codec_integer(&emitter.codec, finding_since_wall(fabric, finding), 0);
+        finish(&emitter, OF_SINCE, (struct port_key){0});
     }
     state_codec_fabric(&emitter.codec, (struct fabric[]){*fabric});
     finish(&emitter, OF_THE_FABRIC, (struct port_key){0});
@@ -325,8 +331,10 @@ static void restore_fabric(struct state_codec *codec, struct fabric *fabric)
     state_codec_fabric(codec, fabric);
     fabric->sweeps = fabric->resumed = MAX(fabric->sweeps, 1);
     fabric->phase = PHASE_RUNNING;
-    fabric->marked = fabric->previous_sweep = fabric->now;
-    fabric->wall_offset = fabric->sweep.wall - fabric->now;
+    fabric->marked = fabric->now;
+    if (!fabric->previous_sweep)
+        fabric->previous_sweep = fabric->now;
+    fabric->wall_offset = fabric->sweep.wall - fabric->previous_sweep;
     FOR_EACH_PORT_IN (port, &fabric->ports) {
         port->sampled = port->activity ? fabric->sweeps - MIN(port->sampled, fabric->sweeps) : 0;
         port->replaced = port->node->replaced;
@@ -355,6 +363,9 @@ void saved_state_apply(struct fabric *fabric, const struct reading *reading)
         struct finding finding = {0};
         state_codec_finding(&codec, fabric, &finding);
         VECTOR_ADD(&fabric->restored, finding);
+    } else if (record_kind == OF_SINCE && fabric->restored.count) {
+        fabric->restored.items[fabric->restored.count - 1].since_wall =
+            (micros)state_codec_integer(&codec, 0, LATEST_TIME);
     } else if (record_kind == OF_A_NODE && node) {
         state_codec_node(&codec, node);
     } else if (record_kind == OF_A_PORT && port) {

@@ -84,6 +84,7 @@ struct unresponsive {
     bool from_start;
     struct path path;
     uint64_t claimed_guid;
+    bool is_unconfirmed; /* by the walk that is under way */
 };
 
 /* The times a link went down, kept alike at both its ends. */
@@ -210,18 +211,21 @@ struct fabric {
     struct origin origin;
     enum phase phase;
     char phase_text[NOTE_SIZE];
-    micros now;         /* of the latest reading */
-    micros started;     /* when the first sweep ended */
-    micros marked;      /* when the mark was set; the start until then */
-    micros wall_offset; /* add to a reading's time for the time of day; see `fabric_wall` */
-    micros clock_step;  /* by which the time of day jumped before the last sweep; mostly 0 */
-    uint64_t sweeps;    /* finished */
-    struct sweep sweep; /* the last of them */
+    micros now;          /* of the latest reading */
+    micros started;      /* when the first sweep ended */
+    micros marked;       /* when the mark was set; the start until then */
+    micros restarted;    /* when a recorder last resumed this state, or 0 */
+    micros rediscovered; /* when a new walk last began on this state, or 0 */
+    micros wall_offset;  /* add to a reading's time for the time of day; see `fabric_wall` */
+    micros clock_step;   /* by which the time of day jumped before the last sweep; mostly 0 */
+    uint64_t sweeps;     /* finished */
+    struct sweep sweep;  /* the last of them */
     struct downtime adapter_outage; /* when our own adapter was last gone */
     micros previous_sweep;          /* when the one before ended */
     bool has_counters, has_jobs;
-    bool is_retraining; /* some link is, at our wish */
-    bool has_interval;  /* some port's growth is known */
+    bool is_rediscovering; /* that walk has not had its first sweep yet */
+    bool is_retraining;    /* some link is, at our wish */
+    bool has_interval;     /* some port's growth is known */
 
     struct u64_map by_guid;
     VECTOR(struct node *) nodes;

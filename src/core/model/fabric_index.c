@@ -75,6 +75,16 @@ void index_phy_changed(struct port *port)
     port->has_phy_errors |= phy_has_grown(port->phy);
 }
 
+void index_health_dropped(struct port *port)
+{
+    port->has_phy_errors = port->has_module_fault = false;
+}
+
+void index_abandon_sweep(struct fabric *fabric)
+{
+    fabric->index.ports_swept = 0;
+}
+
 void index_attribute_changed(struct port *port, const struct attribute_value *value)
 {
     port->has_errors |= value->id == MAX_RETRANSMISSION && value->whole;

@@ -18,7 +18,7 @@
 /* What the first discovery finds is how things are, not a change. */
 static bool is_past_discovery(const struct fabric *fabric)
 {
-    return fabric->sweeps > 0;
+    return fabric->sweeps > 0 || fabric->restarted;
 }
 
 static void record_outages(struct port *port, micros time, uint32_t count, bool only_counted)

@@ -34,6 +34,9 @@ void index_port_sampled(struct fabric *fabric, struct port *port);
 void index_counters_changed(struct port *port);
 void index_attribute_changed(struct port *port, const struct attribute_value *value);
 void index_phy_changed(struct port *port);
+void index_health_dropped(struct port *port);
+/* The samples so far belong to a sweep that will never end. */
+void index_abandon_sweep(struct fabric *fabric);
 static inline void index_layout_changed(struct fabric *fabric)
 {
     fabric->index.layout++;

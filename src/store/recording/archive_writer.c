@@ -160,6 +160,16 @@ bool archive_writer_add(struct archive_writer *writer, const struct reading *rea
            pause_recording(writer, &error, message);
 }
 
+void archive_writer_begin_with(struct archive_writer *writer, const struct fabric *past)
+{
+    struct text error;
+    /* The first sweep tries again, and warns if it fails too. */
+    if (!writer->is_paused && !recorder_add_key_frame(writer->recorder, past, &error)) {
+        pause_recording(writer, &error, &(struct text){0});
+        writer->has_warned_of_pause = false;
+    }
+}
+
 struct event_sink archive_writer_event_sink(struct archive_writer *writer)
 {
     return event_queue_sink(&writer->events);
@@ -211,6 +221,7 @@ static void follow_clock(struct archive_writer *writer, const struct fabric *fab
     micros step = fabric->clock_step, since_opened = fabric->sweep.wall - writer->segment.begins;
     if (!writer->segment_began) {
         writer->segment_began = fabric->now;
+        step = 0; /* A step during a restart is in the file's name already. */
         if (since_opened < 0 || since_opened > LONGEST_DISCOVERY)
             step = since_opened;
     }

@@ -24,6 +24,8 @@ bool archive_writer_add(struct archive_writer *writer, const struct reading *rea
                         struct text *message);
 bool archive_writer_follow_up(struct archive_writer *writer, const struct reading *reading,
                               const struct fabric *fabric, struct text *message);
+/* Writes the state that the run resumes, before any reading, so that the file opens by itself. */
+void archive_writer_begin_with(struct archive_writer *writer, const struct fabric *past);
 /* The fabric's events must be sent here. Those that come during a pause are written after it. */
 struct event_sink archive_writer_event_sink(struct archive_writer *writer);
 /* In a folder, the next sweep goes to a new file. */

@@ -147,6 +147,14 @@ static void code_origin(struct streams *streams, struct origin *origin)
         return;
     CODE(streams, origin->has_counter_columns);
     CODE(streams, origin->has_planes);
+    struct run_setup *setup = &origin->setup;
+    micros ahead = MAX(setup->clock_shift, 0), behind = MAX(-setup->clock_shift, 0);
+    CODE(streams, setup->boot_id);
+    code_span(streams, &ahead);
+    code_span(streams, &behind);
+    setup->clock_shift = ahead - behind;
+    CODE(streams, setup->health);
+    CODE(streams, setup->checks_routes);
 }
 
 static void code_run(struct streams *streams, struct command_run *run)
@@ -185,6 +193,7 @@ static bool reading_code(struct streams *streams, const struct header *header,
 {
     switch (reading->kind) {
     case READING_ORIGIN:
+    case READING_RESTART:
         code_origin(streams, &reading->origin);
         return true;
     case READING_PHASE:
@@ -249,6 +258,7 @@ static bool reading_code(struct streams *streams, const struct header *header,
     case READING_LOCAL:
     case READING_MARK:
     case READING_RETRAINING:
+    case READING_FORGET:
         return true;
 
     case READING_COUNTERS:

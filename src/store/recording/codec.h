@@ -8,7 +8,7 @@
 
 enum {
     /* A new counter, attribute, field or kind of reading needs a new version after a release. */
-    RECORDING_VERSION = 2,
+    RECORDING_VERSION = 3,
     MAGIC_SIZE = 8,
     PREAMBLE_SIZE = 12,
     LENGTH_SIZE = 4,

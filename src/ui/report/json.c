@@ -150,7 +150,7 @@ static void put_finding(struct json *json, const struct view_state *view_state,
     json_put(json, "text", value_text(explanation.what.s));
     json_put(json, "advice", value_text(explanation.next.s));
     json_put(json, "id", value_word(finding_id(finding).s));
-    json_put(json, "since", value_seconds(fabric_wall(fabric, finding->since)));
+    json_put(json, "since", value_seconds(finding_since_wall(fabric, finding)));
     json_put(json, "part_of",
              finding->part_of ? value_word(finding_id(finding_primary(finding)).s) : NULL_VALUE);
     json_put(json, "silenced", value_bool(finding->silenced));
