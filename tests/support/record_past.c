@@ -1,4 +1,5 @@
 /* Records a scenario into a folder by a fake clock, as if it had run at some earlier time. */
+#include "app/monitor/monitor.h"
 #include "support/rig.h"
 
 #include <stdio.h>
@@ -14,6 +15,9 @@ int main(int count, char **arguments)
     rig->config.health = HEALTH_LINKS;
     rig_keep(rig, &(struct archive_writer_request){.folder = arguments[1]},
              strtoll(arguments[3], NULL, 10) * SECOND);
+    /* Without an origin, a replay would take two runs for one whose clock was set. */
+    struct reading origin = {READING_ORIGIN, .origin = {ORIGIN_DEMO, "demo"}};
+    pipeline_take(rig->fabric, rig->writer, &origin, fabric_sink(rig->fabric));
     rig_run(rig, strtod(arguments[4], NULL));
     rig_free(rig);
     return EXIT_SUCCESS;

@@ -1,6 +1,8 @@
 /* Reports on a period add up, and what they say of the present is true at its end. */
 #include "core/key_frame/key_frame.h"
 #include "core/period/period.h"
+#include "store/recording/archive_reader.h"
+#include "store/recording/downsample.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -226,6 +228,60 @@ TEST(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset)
     assert_int_equal(count_events(fabric, EVENT_COUNTERS_RESET), 1);
 }
 
+/* Two bursts, a drop and a restart with a burst in its gap are recorded, and then replayed. */
+static void check_recording(bool is_thinned)
+{
+    struct text folder = scratch_folder();
+    struct rig *rig = rig_tree(1, 3, 0);
+    run = (__typeof__(run)){rig, fabric_new(&rig->policy)};
+    run.period = period_new(run.fabric, true);
+    run.fabric->event_sink = period_event_sink(run.period);
+    rig_start_recorder(rig, folder.s, time_of_day());
+    for (int i = 0; i < 2; i++) {
+        rig_run(rig, 1000);
+        rig_port(rig, "leaf1", 2)->errors[SYMBOL_ERRORS] += 100;
+    }
+    drop("leaf1", 3, 5);
+    rig_run(rig, 495);
+    rig_stop_recorder(rig);
+    rig_port(rig, "leaf1", 2)->errors[SYMBOL_ERRORS] += 30;
+    rig_wait(rig, 400);
+    rig_start_recorder(rig, folder.s, time_of_day());
+    rig_run(rig, 100);
+    rig_stop_recorder(rig);
+
+    segment_list segments = {0};
+    struct archive_reader archive;
+    assert_true(archive_list(folder.s, &segments));
+    assert_true(!is_thinned || downsample_segment(folder.s, segments.items, NULL, NULL));
+    assert_true(archive_reader_open(&archive, folder.s, false, &(struct text){0}));
+    for (struct reading reading; archive_reader_next(&archive, &reading);)
+        accept_reading(NULL, &reading);
+    archive_reader_close(&archive);
+    free(segments.items);
+    scratch_folder_remove(folder.s);
+
+    const struct fabric *fabric = period_conclude(run.period, true);
+    assert_int_equal(total(fabric, "leaf1/2", SYMBOL_ERRORS), 230);
+    assert_int_equal(period_link_at(run.period, alarm_of(fabric, FINDING_PHYSICAL_ERRORS))->errors,
+                     230);
+    assert_int_equal(period_link_at(run.period, alarm_of(fabric, FINDING_LINK_DOWN))->drops, 1);
+    assert_near(port_rates(fabric, port_called(fabric, "h1"), SCOPE_MARK).tx_bytes, 3000 * 6.25e9,
+                0.01);
+    assert_near(to_seconds(run.period->watched), 2600, 0.03);
+    assert_int_equal(run.period->gaps, 1);
+}
+
+TEST(a_recorder_that_resumed_is_covered_whole)
+{
+    check_recording(false);
+}
+
+TEST(thinning_loses_no_totals_and_is_no_gap)
+{
+    check_recording(true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +297,8 @@ int main(void)
                                   end),
         cmocka_unit_test_teardown(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset,
                                   end),
+        cmocka_unit_test_teardown(a_recorder_that_resumed_is_covered_whole, end),
+        cmocka_unit_test_teardown(thinning_loses_no_totals_and_is_no_gap, end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,7 +21,8 @@ static bool play_through(const char *path, struct fabric *fabric, struct period 
     if (archive.warning.length)
         *error = archive.warning;
     archive_reader_close(&archive);
-    return is_open && (period->watched || fail_with(error, "%s holds no whole interval", path));
+    return is_open && (period_conclude(period, true)->has_interval ||
+                       fail_with(error, "%s holds no whole interval", path));
 }
 
 static bool write_comparison(const struct config *config, const struct comparison *comparison,
@@ -47,12 +48,11 @@ bool compare_recordings(const struct config *config, const silence_list *silence
     bool ok = play_through(config->compared[0], runs[0], periods[0], error) &&
               play_through(config->compared[1], runs[1], periods[1], error);
     if (ok) {
-        struct comparison comparison = {
-            {period_conclude(periods[0], true), period_conclude(periods[1], true)},
-            {periods[0], periods[1]},
-            config->compared,
-            &selection,
-            config->show.top};
+        struct comparison comparison = {{periods[0]->conclusion, periods[1]->conclusion},
+                                        {periods[0], periods[1]},
+                                        config->compared,
+                                        &selection,
+                                        config->show.top};
         ok = write_comparison(config, &comparison, error);
     }
     selection.hosts = (hostlist){0}; /* they are the config's */

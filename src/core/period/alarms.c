@@ -53,17 +53,20 @@ void period_note_alarm(struct period *period, const struct finding *finding)
     }
     if (!alarm->is_open && !period_continues(period, alarm->sweep)) {
         alarm->since = finding->since + period->offset;
-        if (alarm->episodes.count++)
-            alarm->since = MAX(alarm->since, alarm->episodes.last);
-        else
+        alarm->since_wall = finding->since_wall;
+        if (!alarm->episodes.count++) {
             alarm->episodes.first = MAX(alarm->since, period->began);
+        } else if (alarm->since < alarm->episodes.last) {
+            alarm->since = alarm->episodes.last;
+            alarm->since_wall = 0;
+        }
     }
     if (finding->severity >= alarm->finding.severity)
         keep_finding(period, alarm, finding);
     alarm->part_of = finding->part_of;
     hold(period, alarm);
     if (finding->severity > SEVERITY_INFO)
-        period_link_alarm(period, finding, MAX(alarm->since, period->began));
+        alarm->link = period_link_alarm(period, finding, MAX(alarm->since, period->began));
 }
 
 static bool was_outage(const struct finding *finding)
@@ -84,6 +87,15 @@ static bool is_still_missing(const struct period *period, const struct period_al
     return !port || (port->number && !port->was_up);
 }
 
+static void hold_missing(struct period *period, struct period_alarm *alarm)
+{
+    hold(period, alarm);
+    if (!alarm->link)
+        return;
+    alarm->link->alarmed_sweep = period->sweeps;
+    alarm->link->last = period->now;
+}
+
 void period_note_findings(struct period *period, micros watched)
 {
     const struct fabric *fabric = period->fabric;
@@ -100,7 +112,7 @@ void period_note_findings(struct period *period, micros watched)
     FOR_EACH (each, &period->open_alarms) {
         struct period_alarm *alarm = *each;
         if (alarm->sweep < period->sweeps && is_still_missing(period, alarm))
-            hold(period, alarm);
+            hold_missing(period, alarm);
         if (alarm->sweep == period->sweeps) {
             period->open_alarms.items[kept++] = alarm;
             continue;

@@ -136,6 +136,7 @@ static void put_totals(const struct period *period, const struct period_alarm *a
 {
     finding_set kind = FINDING_BIT(finding->kind);
     finding->since = alarm->since - period->offset;
+    finding->since_wall = alarm->since_wall;
     finding->severity = alarm->finding.severity;
     finding->peak = alarm->finding.peak;
     if (kind & (KIND(PHYSICAL_ERRORS) | KIND(DISCARDS)))
@@ -220,21 +221,27 @@ static void join_ended_by_link(const struct period *period, finding_list *found)
     u64_map_free(&primaries);
 }
 
-static finding_list judge_traffic(const struct fabric *fabric)
+static void run_rule(struct diagnosis *diagnosis, const struct rule *rule)
 {
-    static const struct rule *const rules[] = {&congestion_rule, &straggler_rule};
+    diagnosis->ports = rule_ports(diagnosis->fabric, rule);
+    rule->find(diagnosis);
+}
+
+/* A mark begins one job's run. The averages of many jobs would show congestion that never was. */
+static finding_list judge_traffic(const struct period *period, const struct fabric *fabric)
+{
     struct diagnosis diagnosis = {fabric, SCOPE_MARK};
-    for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        diagnosis.ports = rule_ports(fabric, rules[i]);
-        rules[i]->find(&diagnosis);
-    }
+    if (period->is_marked)
+        run_rule(&diagnosis, &congestion_rule);
+    run_rule(&diagnosis, &straggler_rule);
     return diagnosis.found;
 }
 
 /* What an interval has shown comes first, since only that can tell whether it still holds. */
-static void add_findings_of_whole(const struct fabric *fabric, finding_list *found)
+static void add_findings_of_whole(const struct period *period, const struct fabric *fabric,
+                                  finding_list *found)
 {
-    finding_list of_whole = judge_traffic(fabric);
+    finding_list of_whole = judge_traffic(period, fabric);
     struct u64_map by_key = {0};
     VECTOR_RESERVE(found, found->count + of_whole.count);
     FOR_EACH (finding, found)
@@ -285,7 +292,7 @@ const struct fabric *period_conclude(struct period *period, bool judges_traffic)
     finding_list found = gather_findings(period, fabric);
     join_ended_by_link(period, &found);
     if (judges_traffic)
-        add_findings_of_whole(fabric, &found);
+        add_findings_of_whole(period, fabric, &found);
     fabric_replace_findings(fabric, &found);
     return fabric;
 }

@@ -19,10 +19,14 @@ static void save_counters(const struct period *period, struct period_port *recor
     counters->errors = NULL;
     counters->carried = NULL;
     counters->time += period->offset;
+    if (record->former->is_resumed) {
+        counters->narrow_present &= ~ERROR_COUNTERS;
+        counters->wide_present &= ~ERROR_COUNTERS;
+    }
     record->former->has_counters = true;
 }
 
-void period_save_ports(struct period *period)
+void period_save_ports(struct period *period, bool is_resumed)
 {
     if (period->has_offset)
         period_add_gap_growth(period);
@@ -42,6 +46,7 @@ void period_save_ports(struct period *period)
         former->node = port->node->info;
         memcpy(former->description, port->node->description, sizeof former->description);
         former->info = port->info;
+        former->is_resumed = is_resumed;
         former->was_up |= port->was_up;
         former->was_replaced = port->replaced;
         former->uncounted_drops = port->outages.uncounted;
@@ -113,8 +118,8 @@ static void add_growth_in_gap(struct period *period, struct period_port *record)
     micros gap = MAX(sample->time + period->offset - counters->time, 0);
     counters->time = 1;
     counter_state_sample(counters, 1 + gap, &sample->counters, link_capacity(port));
-    /* A key frame may repeat an older sample, which would look like a reset. */
-    if (!gap && counters->reset)
+    /* A key frame's older sample only looks like a reset, and a resumed fabric has counted one. */
+    if (counters->reset && (!gap || record->former->is_resumed))
         return;
     const struct counter_deltas *growth = &counters->interval;
     counter_state_add_interval(counters, &record->totals);

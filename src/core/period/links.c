@@ -49,10 +49,11 @@ static bool only_lingers(const struct finding *finding)
     return FINDING_BIT(finding->kind) & (KIND(PHYSICAL_ERRORS) | KIND(DISCARDS));
 }
 
-void period_link_alarm(struct period *period, const struct finding *finding, micros since)
+struct period_link *period_link_alarm(struct period *period, const struct finding *finding,
+                                      micros since)
 {
     if (!is_fault_of_link(finding) || finding->silenced)
-        return;
+        return NULL;
     const struct port *near = finding_place(finding), *far = far_end(finding);
     struct period_link *link = ensure_link(period, link_id_of(near, far), since);
     if (!only_lingers(finding))
@@ -63,6 +64,7 @@ void period_link_alarm(struct period *period, const struct finding *finding, mic
     link->kinds |= FINDING_BIT(finding->kind);
     if (!link->cable.serial[0])
         link->cable = cable_id_of(near, far);
+    return link;
 }
 
 const struct period_link *period_link_at(const struct period *period, const struct finding *finding)

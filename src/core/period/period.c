@@ -83,9 +83,11 @@ void period_begin_again(struct period *period)
 
 void period_before_reading(struct period *period, const struct reading *reading)
 {
+    if (reading->kind == READING_RESTART)
+        period_save_ports(period, true);
     if (reading->kind != READING_ORIGIN)
         return;
-    period_save_ports(period);
+    period_save_ports(period, false);
     period->has_offset = false;
     period->restart_sweep = period->sweeps;
 }

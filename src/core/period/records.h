@@ -13,6 +13,7 @@ struct former_port {
     uint32_t uncounted_drops;
     struct counter_state counters; /* Its time is the period's, and it owns no memory. */
     bool has_counters;
+    bool is_resumed; /* The fabric itself counts the errors in this gap. */
 };
 
 struct period_port {
@@ -33,9 +34,10 @@ struct period_alarm {
     micros offset;          /* from the times in that to the period's */
     /* These stand for the finding's ports, which a restart frees. NULL leaves one as it is. */
     struct period_port *ports[FINDING_PORTS];
+    struct period_link *link; /* NULL unless it is a fault of one */
     struct episodes episodes;
-    micros since;   /* of the last episode */
-    uint64_t sweep; /* the last in which it held */
+    micros since, since_wall; /* of the last episode */
+    uint64_t sweep;           /* the last in which it held */
     bool is_open;
     uint64_t part_of;     /* in the last sweep in which it held */
     bool has_ended_alone; /* In some episode it was part of no other. */
@@ -49,13 +51,16 @@ void period_add_link_errors(struct period *period, const struct port *port,
 void period_free_ports(struct period *period);
 
 /* gaps.c */
-void period_save_ports(struct period *period);
+/* `is_resumed` means that the fabric outlives the restart. */
+void period_save_ports(struct period *period, bool is_resumed);
 /* Adds what the ports counted in the gap before their first samples. */
 void period_add_gap_growth(struct period *period);
 
-/* links.c. Both note a fault of the link at that time. */
+/* links.c */
 struct period_link *period_link_fault(struct period *period, struct link_id id, micros time);
-void period_link_alarm(struct period *period, const struct finding *finding, micros since);
+/* This returns NULL if the finding is no fault of a link. */
+struct period_link *period_link_alarm(struct period *period, const struct finding *finding,
+                                      micros since);
 
 /* alarms.c */
 void period_note_alarm(struct period *period, const struct finding *finding);

@@ -33,6 +33,7 @@ struct period {
     micros watched; /* the part between those two in which sweeps came on time */
     uint32_t gaps;
     VECTOR(struct period_link *) links; /* those with something to tell, in order of `first` */
+    struct fabric *conclusion;          /* the last result of `period_conclude`, or NULL */
 
     /* The rest is for the files of this folder alone. */
     bool has_begun, is_marked;
@@ -43,5 +44,4 @@ struct period {
     struct u64_map links_by_id, ports_by_key, alarms_by_key;
     VECTOR(struct period_port *) ports, ports_by_index, resumed_ports;
     VECTOR(struct period_alarm *) alarms, open_alarms;
-    struct fabric *conclusion;
 };

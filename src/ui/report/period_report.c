@@ -21,8 +21,9 @@ struct text period_length_text(const struct period *period)
 {
     micros length = period->now - period->began;
     struct text text = length_text(length);
+    /* It is rounded down, so that a period with a gap never shows 100%. */
     if (period->gaps)
-        text_add(&text, ", of which %g%% was watched (%s)",
+        text_add(&text, ", of which %s was watched (%g%%, %s)", length_text(period->watched).s,
                  floor(1000.0 * (double)period->watched / (double)length) / 10,
                  text_count(period->gaps, "gap").s);
     return text;
@@ -61,12 +62,15 @@ struct text period_episodes_text(const struct period *period, const struct findi
         return text_of("%s in all.", text_count(link->drops, "drop").s);
     struct text first = time_text(period, episodes->first);
     struct text last = time_text(period, episodes->last);
+    const char *doubt = "";
+    if (episodes->last - episodes->first > episodes->duration + MINUTE)
+        doubt = ", whenever the fabric was watched";
     if (episodes->count == 1 && finding->ended)
-        return text_of("The alarm held from %s to %s.", first.s, last.s);
+        return text_of("The alarm held from %s to %s%s.", first.s, last.s, doubt);
     if (episodes->count == 1 && episodes->first <= period->began)
-        return text_of("The alarm has held throughout.");
+        return text_of("The alarm has held throughout%s.", doubt);
     if (episodes->count == 1)
-        return text_of("The alarm has held since %s.", first.s);
+        return text_of("The alarm has held since %s%s.", first.s, doubt);
     struct text text = text_of("%u episodes, %s in all. The first began at %s, and the last ",
                                episodes->count, length_text(episodes->duration).s, first.s);
     if (finding->ended)

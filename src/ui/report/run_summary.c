@@ -15,14 +15,14 @@ static void update(struct presenter *base, struct subnet_view *subnet)
     const struct fabric *fabric = subnet->fabric;
     if (fabric->phase != PHASE_ENDED || !output_narrow(output, subnet))
         return;
-    if (!subnet->period->watched) {
+    struct command_run run = subnet->run;
+    subnet_end_run(subnet, &run);
+    if (!subnet->view_state.fabric->has_interval) {
         display_fail(subnet->display, "the recording holds no whole interval to report on");
         return;
     }
     if (fabric->phase_text[0])
         output_warn(output, "%s", fabric->phase_text);
-    struct command_run run = subnet->run;
-    subnet_end_run(subnet, &run);
     if (output_report(output, subnet, &run) && subnet_conclude(subnet) &&
         output_write_combined(output))
         display_finish(subnet->display, 0);

@@ -74,6 +74,8 @@ static void print_run(const struct report *report, struct page *page)
                  report->run->status, to_seconds(report->run->duration));
     else
         page_put(page, STYLE_PLAIN, "%s", period_title(report->view_state->period).s);
+    if (report->run->command[0] && report->view_state->period->gaps)
+        page_put(page, STYLE_PLAIN, "; %s", period_length_text(report->view_state->period).s);
     page_line(page);
     page_put(page, STYLE_PLAIN, "%s sent %s (%s) and received %s (%s)",
              text_count(report->view_state->hosts.hosts.count, "host").s,
