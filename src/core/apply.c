@@ -112,6 +112,8 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
     const struct attribute_value *value = &reading->attribute;
     if (explains_discards(port, value))
         port->discard_reason = value->id;
+    if (value->id == DOWN_REASON)
+        note_down_reason(port, value->whole);
     fabric->has_jobs |= value->id == JOBS;
     if (attribute_is_of_phy(value->id)) {
         port->phy = port->phy ? port->phy : NEW(struct phy);

@@ -186,7 +186,9 @@ TEST(hosts_that_cannot_join_get_the_line_that_fixes_it)
     struct rig *rig = rig_scenario("back-to-back");
     rig_run(rig, 2);
     assert_int_equal(count_findings(rig->fabric, FINDING_CANNOT_JOIN), 2);
-    struct explanation explanation = finding_explain(rig->fabric, &rig->fabric->findings.items[0]);
+    assert_contains(finding_explain(rig->fabric, &rig->fabric->findings.items[0]).what.s,
+                    "Default=0x7fff,ipoib,rate=2:ALL=full;");
+    struct explanation explanation = finding_explain(rig->fabric, &rig->fabric->findings.items[1]);
     assert_contains(explanation.what.s, "at 2.5 Gb/s, cannot join the IPoIB broadcast group, which "
                                         "needs 10 Gb/s; Default=0x7fff,ipoib,rate=2:ALL=full;");
 

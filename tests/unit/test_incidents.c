@@ -208,11 +208,11 @@ TEST(a_bad_cable_comes_before_a_trickle_and_is_one_incident)
     rig_port(rig, "spine2", 2)->errors[RCV_ERRORS] += 20;
     model_limit(rig_port(rig, "leaf2", 22), WIDTH_2X, SPEED_HDR);
     keep_counting(rig, rig_port(rig, "leaf2", 22), SYMBOL_ERRORS, 900, 5);
-    assert_incidents(rig, "physical_errors physical_errors");
+    assert_incidents(rig, "physical_errors");
     const struct finding *cable = rig->fabric->findings.items, *trickle = cable + cable->parts + 1;
     assert_ptr_equal(cable->port, port_called(rig->fabric, "leaf2/22"));
     assert_int_equal(cable->parts, 3);
-    assert_int_equal(trickle->severity, SEVERITY_WARNING);
+    assert_int_equal(trickle->severity, SEVERITY_INFO);
     assert_string_equal(finding_id(trickle).s,
                         text_of("physical_errors:%s/2", text_guid(trickle->port->node->guid).s).s);
     rig_free(rig);

@@ -166,7 +166,8 @@ TEST(one_outage_is_one_however_it_is_seen_and_a_second_is_a_flap)
     assert_string_equal(alarm_names(rig->fabric).s, "degraded_width link_flap");
     assert_int_equal(count_events(rig->fabric, EVENT_LINK_DOWN), 2);
     assert_int_equal(count_events(rig->fabric, EVENT_RETRAINED), 1);
-    rig_run(rig, 601);
+    rig->config.delay = MINUTE;
+    rig_run(rig, 6 * 3600 + 60);
     assert_string_equal(alarm_names(rig->fabric).s, "degraded_width");
     rig_free(rig);
 }

@@ -89,13 +89,23 @@ void fabric_select_ports(struct fabric *fabric)
     index_end_sweep(fabric, triggers, COUNT_OF(triggers));
 }
 
-static void run_rules_of(struct diagnosis *diagnosis, bool of_layout)
+enum rule_stage { OF_LAYOUT, OF_STATE, OF_FINDINGS };
+
+static enum rule_stage stage_of(const struct rule *rule)
+{
+    if (rule->rests_on_findings)
+        return OF_FINDINGS;
+    return rule->rests_on_layout ? OF_LAYOUT : OF_STATE;
+}
+
+static void run_rules_of(struct diagnosis *diagnosis, enum rule_stage stage)
 {
     for (int kind = 0; kind < FINDING_KIND_COUNT; kind++) {
         const struct rule *rule = finding_types[kind].rule;
-        if (rule->rests_on_layout != of_layout || first_kind_of(rule) != kind)
+        if (stage_of(rule) != stage || first_kind_of(rule) != kind)
             continue;
-        assert(!of_layout || !rule->trigger.holds || rule->trigger.when != ASK_AT_EVERY_SWEEP);
+        assert(stage != OF_LAYOUT || !rule->trigger.holds ||
+               rule->trigger.when != ASK_AT_EVERY_SWEEP);
         diagnosis->ports = rule_ports(diagnosis->fabric, rule);
         rule->find(diagnosis);
     }
@@ -107,12 +117,13 @@ static finding_list run_rules(struct fabric *fabric, enum scope scope)
     struct diagnosis diagnosis = {fabric, scope};
     if (!index_has_layout_findings(fabric)) {
         struct diagnosis of_layout = {fabric, scope};
-        run_rules_of(&of_layout, true);
+        run_rules_of(&of_layout, OF_LAYOUT);
         index_keep_layout_findings(fabric, of_layout.found);
     }
-    run_rules_of(&diagnosis, false);
+    run_rules_of(&diagnosis, OF_STATE);
     FOR_EACH (finding, &fabric->index.layout_findings)
         VECTOR_ADD(&diagnosis.found, *finding);
+    run_rules_of(&diagnosis, OF_FINDINGS);
     return diagnosis.found;
 }
 

@@ -29,11 +29,13 @@ union evidence {
     /* physical_errors and discards */
     struct error_evidence {
         counter_set counters;
-        float count[ERROR_COUNTER_COUNT]; /* their growth; their totals if it is mere information */
-        float retransmission;             /* 0 unless that is over its limit */
-        float rate;                       /* of all of them together, a second; NaN if not known */
-        micros last;                      /* when one last grew */
-        enum attribute discard_reason;    /* 0 if not known */
+        float
+            count[ERROR_COUNTER_COUNT]; /* their growth; their totals if they are only on record */
+        float retransmission;           /* 0 unless that is over its limit */
+        float rate;                     /* of all of them together, a second; NaN if not known */
+        micros last;                    /* when one last grew */
+        enum attribute discard_reason;  /* 0 if not known */
+        bool is_trickle;
     } errors;
     /* switch_lost and host_down */
     struct loss_evidence {
@@ -48,6 +50,15 @@ union evidence {
         uint64_t group;                 /* the same for those that lack the same */
         struct port_key gap;
     } uneven;
+
+    /* link_flap and discards, as mere information */
+    struct {
+        uint64_t total, usual;
+    } old_total;
+    struct suspect_evidence {
+        uint64_t ports[4]; /* a bit for the number of each port whose link is bad */
+        uint32_t bad, links, bad_elsewhere;
+    } suspect;
 
     counter_set stuck;
 
@@ -74,7 +85,8 @@ union evidence {
         micros last; /* 0 for this host's own port, which was never up */
         uint32_t count;
         bool is_up;
-        int reason; /* NVIDIA's code; 0 if not known */
+        int reason;                   /* NVIDIA's code; 0 if not known */
+        struct port_key swapped_with; /* GUID 0 if none */
     } outage;
 
     /* missing_link and changed_link against a plan, which have no `reference_port` */
@@ -82,6 +94,7 @@ union evidence {
         uint32_t cable;               /* in the policy's `cabling` */
         uint8_t far_end;              /* of it: the one that is not the finding's port */
         struct port_key swapped_with; /* GUID 0 if none */
+        uint64_t lower_node; /* the `node_host_key` of the end that lacks it; 0 if not known */
     } planned;
 
     struct {

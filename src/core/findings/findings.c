@@ -45,14 +45,19 @@ static struct text usual_where(const struct finding *finding)
     return port_label(place);
 }
 
-struct text finding_jobs(const struct fabric *fabric, const struct finding *finding)
+size_t finding_listed_parts(const struct fabric *fabric, const struct finding *finding)
 {
     uintptr_t offset = (uintptr_t)finding - (uintptr_t)fabric->findings.items;
     bool is_listed = offset < fabric->findings.count * sizeof *finding;
+    return is_listed && !finding->part_of ? finding->parts : 0;
+}
+
+struct text finding_jobs(const struct fabric *fabric, const struct finding *finding)
+{
     struct text jobs = {0};
     if (!fabric->has_jobs || finding->ended || finding->severity == SEVERITY_INFO)
         return jobs;
-    for (size_t i = 0; i <= (is_listed && !finding->part_of ? finding->parts : 0); i++) {
+    for (size_t i = 0; i <= finding_listed_parts(fabric, finding); i++) {
         const struct port *link =
             finding[i].related_port ? finding[i].related_port : finding[i].port;
         if (link && link_host(link))

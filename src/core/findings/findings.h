@@ -86,6 +86,9 @@ struct text finding_id(const struct finding *finding);
 micros finding_since_wall(const struct fabric *fabric, const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
+/* Gives the number of parts that follow it; 0 if it is a part, or a copy outside the fabric's list.
+ */
+size_t finding_listed_parts(const struct fabric *fabric, const struct finding *finding);
 /* The jobs on the hosts of an alarm and of its parts, in the form of core/model/host.h. */
 struct text finding_jobs(const struct fabric *fabric, const struct finding *finding);
 /* These give how bad it is now, in its kind's own unit, and its peak, as in "1200 errors/s". */
@@ -119,6 +122,8 @@ struct rule {
     struct port_trigger trigger;
     /* The rule reads no counter, attribute or time, so it runs only when the layout has changed. */
     bool rests_on_layout;
+    /* The rule reads what the others have found, so it runs after them. */
+    bool rests_on_findings;
     struct measure (*measure)(const struct finding *finding); /* may be NULL */
 };
 

@@ -7,6 +7,7 @@
 
 #include "core/findings/rules/cabling.h"
 #include "core/model/downtime.h"
+#include "core/model/drops.h"
 #include "core/model/rails.h"
 
 #include <stdlib.h>
@@ -22,6 +23,7 @@ struct joining {
     struct u64_map losses;       /* switch_lost and host_down, by the node's `node_host_key` */
     struct u64_map unresponsive; /* an unresponsive, by the silent switch's GUID */
     struct u64_map congested;    /* by port index */
+    struct u64_map suspects;     /* a suspect_switch, by its GUID */
 };
 
 struct ends {
@@ -46,7 +48,8 @@ static bool accounts_for(const struct fabric *fabric, const struct downtime *dow
     switch (finding->kind) {
     case FINDING_LINK_DOWN:
     case FINDING_LINK_FLAP:
-        return downtime_covers(fabric, downtime, finding->evidence.outage.last) &&
+        return downtime_covers(fabric, downtime, finding->since) &&
+               downtime_covers(fabric, downtime, finding->evidence.outage.last) &&
                (is_away || finding->evidence.outage.is_up);
     case FINDING_HOST_DOWN:
         return downtime_covers(fabric, downtime, finding->evidence.loss.downtime.since) &&
@@ -86,6 +89,32 @@ static uint64_t by_host_that_went(const struct joining *joining, const struct fi
     return group_key_of_loss(joining, finding, FINDING_HOST_DOWN);
 }
 
+static uint64_t by_suspect_switch(const struct joining *joining, const struct finding *finding)
+{
+    if (finding->kind == FINDING_SUSPECT_SWITCH)
+        return finding->port->node->guid;
+    const struct port *ends[] = {finding->port, finding->peer};
+    for (size_t i = 0; i < COUNT_OF(ends) && kind_is(finding->kind, OF_CABLE); i++) {
+        const struct finding *suspect =
+            ends[i] ? u64_map_get(&joining->suspects, ends[i]->node->guid) : NULL;
+        if (suspect && suspect_switch_has_link(suspect, ends[i]))
+            return ends[i]->node->guid;
+    }
+    return 0;
+}
+
+/* The cables are not at fault if all the links of a host flap. */
+static uint64_t by_flapping_host(const struct joining *joining, const struct finding *finding)
+{
+    const struct host *host = finding->kind == FINDING_LINK_FLAP ? link_host(finding->port) : NULL;
+    if (!host)
+        return 0;
+    FOR_EACH_HOST_LINK (link, host)
+        if (!link_is_flapping(joining->fabric, link))
+            return 0;
+    return node_host_key(host->adapters);
+}
+
 static uint64_t by_cause(const struct joining *joining, const struct finding *finding)
 {
     if (finding_is_cause(finding))
@@ -119,17 +148,21 @@ static uint64_t by_unresponsive_node(const struct joining *joining, const struct
     return 0;
 }
 
-/* This step joins two cables that a plan, a reference or their rails show to be swapped. */
+/* This step joins two cables that a plan, a reference, their rails or their outage show to be
+ * swapped. */
 static uint64_t by_swap(const struct joining *joining, const struct finding *finding)
 {
-    if (finding->kind == FINDING_WRONG_RAIL)
-        return node_host_key(finding->port->node);
     const struct port *other = finding_swapped_with(joining->fabric, finding);
     if (!other || !other->peer || !finding->peer)
         return 0;
     /* A sum of all four ends is the same from whichever end it is seen. */
     return key_digest(port_key(finding->port)) + key_digest(port_key(finding->peer)) +
            key_digest(port_key(other)) + key_digest(port_key(other->peer));
+}
+
+static uint64_t by_miscabled_host(const struct joining *joining, const struct finding *finding)
+{
+    return finding->kind == FINDING_WRONG_RAIL ? node_host_key(finding->port->node) : 0;
 }
 
 /* A routing fault is one incident, at however many switches it shows. */
@@ -171,17 +204,21 @@ static const struct step {
                           const struct finding *finding); /* 0 for none */
     /* If there are any, one of these must be the primary, and silencing it silences its parts. */
     finding_set primaries;
-    uint32_t least; /* fewer than this, the primary included, may be chance */
+    uint32_t least;       /* fewer than this, the primary included, may be chance */
+    bool follows_effects; /* `join_effects` comes just before it */
 } steps[] = {
     {by_lost_switch, KIND(SWITCH_LOST)},
     {by_host_that_went, KIND(HOST_DOWN)},
+    {by_suspect_switch, KIND(SUSPECT_SWITCH)},
     {by_cause, CAUSE_FINDINGS},
-    {by_unresponsive_node},
+    {by_unresponsive_node, .follows_effects = true},
     {by_swap},
+    {by_miscabled_host},
     {by_routing_fault},
     {by_what_they_lack, .least = 4},
     {by_bit_errors, KIND(BIT_ERRORS)},
     {by_link},
+    {by_flapping_host},
 };
 
 /* The oldest wins a tie, so that an incident keeps its identity while it grows. */
@@ -250,6 +287,8 @@ static void index_finding(struct joining *joining, struct finding *finding)
     else if (finding->kind == FINDING_UNRESPONSIVE && finding->peer &&
              node_is_switch(finding->peer->node))
         u64_map_put(&joining->unresponsive, finding->peer->node->guid, finding);
+    else if (finding->kind == FINDING_SUSPECT_SWITCH)
+        u64_map_put(&joining->suspects, finding->port->node->guid, finding);
     else if (finding->kind == FINDING_CONGESTED)
         u64_map_put(&joining->congested, finding->port->index, finding);
 }
@@ -278,12 +317,16 @@ void join_findings(const struct fabric *fabric, finding_list *found)
     FOR_EACH (finding, found)
         if (!finding->ended)
             index_finding(&joining, finding);
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        if (steps[i].follows_effects)
+            join_effects(found);
         take_step(&joining, &steps[i], found);
+    }
     flatten(found);
     u64_map_free(&joining.losses);
     u64_map_free(&joining.unresponsive);
     u64_map_free(&joining.congested);
+    u64_map_free(&joining.suspects);
 }
 
 bool part_needs_own_silence(const struct finding *part)

@@ -11,3 +11,5 @@ void join_findings(const struct fabric *fabric, finding_list *found);
 bool part_needs_own_silence(const struct finding *part);
 /* Whether a finding of that kind about this port would be silenced. */
 bool port_is_ignored(const struct fabric *fabric, const struct port *port, enum finding_kind kind);
+/* effects.c */
+void join_effects(finding_list *found);

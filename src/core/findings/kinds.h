@@ -13,6 +13,7 @@
 ROW(NO_SM,              no_sm,              "no subnet manager", ERROR,   1e6,  CUTS_OFF,           manager_rule) \
 ROW(ADAPTER_LOST,       adapter_lost,       "adapter lost",      WARNING, 1e6,  CUTS_OFF,           adapter_outage_rule) \
 ROW(SWITCH_LOST,        switch_lost,        "switch lost",       ERROR,   10,   CUTS_OFF,           lost_switch_rule) \
+ROW(SUSPECT_SWITCH,     suspect_switch,     "suspect switch",    ERROR,   1,    0,                  suspect_switch_rule) \
 ROW(CANNOT_JOIN,        cannot_join,        "cannot join IPoIB", ERROR,   4,    0,                  ipoib_rule) \
 ROW(RESERVED_RATE,      reserved_rate,      "reserved rate",     ERROR,   1e5,  CUTS_OFF,           ipoib_rule) \
 ROW(IPOIB_PKEY,         ipoib_pkey,         "IPoIB P_Key",       WARNING, 1e5,  CUTS_OFF,           ipoib_rule) \

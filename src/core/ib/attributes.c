@@ -144,3 +144,12 @@ struct text down_reason_text(unsigned code)
     return code < COUNT_OF(reasons) && reasons[code] ? text_of("%s", reasons[code])
                                                      : text_of("reason %u", code);
 }
+
+bool down_reason_is_meant(uint64_t code)
+{
+    static const uint8_t meant[] = {15, 17, 22, 32, 33, 34, 36, 37};
+    for (size_t i = 0; i < COUNT_OF(meant); i++)
+        if (code == meant[i])
+            return true;
+    return false;
+}

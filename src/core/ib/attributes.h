@@ -156,3 +156,5 @@ double attributes_number(const struct attributes *attributes, enum attribute id)
 /* Why an NVIDIA port says that its link went down. */
 /* "retransmission timeout", or "reason 99" for a code that is not known. */
 struct text down_reason_text(unsigned code);
+/* Somebody took the link down on purpose, at either end, and the link itself was sound. */
+bool down_reason_is_meant(uint64_t code);

@@ -21,6 +21,8 @@ enum record_kind {
     OF_A_FINDING,
     OF_THE_FABRIC,
     OF_SINCE, /* the `since_wall` of the finding before it */
+    OF_DROPS,
+    OF_RECENT_ERRORS,
 };
 
 struct state_codec {
@@ -109,6 +111,27 @@ static void state_codec_errors(struct state_codec *codec, struct error_growth *e
     int64_t narrow = (int64_t)state_codec_integer(codec, MAX(errors->narrow_lead, 0), UINT32_MAX);
     errors->narrow_lead =
         narrow - (int64_t)state_codec_integer(codec, MAX(-errors->narrow_lead, 0), UINT32_MAX);
+}
+
+static void state_codec_drops(struct state_codec *codec, struct port *port)
+{
+    struct outages *outages = &port->outages;
+    FLAG(outages->is_judged);
+    TIME(outages->drops.first);
+    TIME(outages->drops.last);
+    WHOLE(outages->drops.count, UINT16_MAX);
+    TIME(outages->cleared);
+    TIME(outages->recabled);
+    WHOLE(outages->former_peer.guid, UINT64_MAX);
+    WHOLE(outages->former_peer.port, MAX_PORT_NUMBER);
+    TIME(port->answers_since);
+}
+
+static void state_codec_recent_errors(struct state_codec *codec, struct recent_errors *recent)
+{
+    TIME(recent->over_trickle);
+    for (size_t i = 0; i < COUNT_OF(recent->times); i++)
+        TIME(recent->times[i]);
 }
 
 static void state_codec_phy(struct state_codec *codec, struct phy *phy)
@@ -271,6 +294,16 @@ static void emit_port(struct emitter *emitter, const struct port *port)
     copy.latest.load *= 0;
     state_codec_port(&emitter->codec, &copy, &reachability, &unresponsive);
     finish(emitter, OF_A_PORT, port_key(port));
+    const struct outages *outages = &port->outages;
+    if (outages->last || outages->cleared || outages->recabled || port->answers_since) {
+        state_codec_drops(&emitter->codec, &copy);
+        finish(emitter, OF_DROPS, port_key(port));
+    }
+    if (port->activity && port->activity->recent_errors.times[0]) {
+        state_codec_recent_errors(&emitter->codec,
+                                  (struct recent_errors[]){port->activity->recent_errors});
+        finish(emitter, OF_RECENT_ERRORS, port_key(port));
+    }
     if (port->activity)
         emit_counter_state(emitter, port, &port->activity->counter_state);
     if (port->phy) {
@@ -306,6 +339,9 @@ static void restore_port(struct state_codec *codec, struct port *port)
                      port->unresponsive ? port->unresponsive : &(struct unresponsive){0});
     if (port->reachability || reachability.pma_timeout_since)
         *port_reachability(port) = reachability;
+    /* An older key frame has no OF_DROPS, so the outage before the last is taken for a drop. */
+    micros before = port->outages.before;
+    port->outages.drops = (struct drops){before, before, before != 0};
 }
 
 static void restore_counter_state(struct state_codec *codec, struct counter_state *counter_state)
@@ -372,6 +408,10 @@ void saved_state_apply(struct fabric *fabric, const struct reading *reading)
         restore_port(&codec, port);
     } else if ((record_kind == OF_ERRORS || record_kind == OF_CARRIED) && port && port->activity) {
         restore_counter_state(&codec, &port->activity->counter_state);
+    } else if (record_kind == OF_DROPS && port) {
+        state_codec_drops(&codec, port);
+    } else if (record_kind == OF_RECENT_ERRORS && port && port->activity) {
+        state_codec_recent_errors(&codec, &port->activity->recent_errors);
     } else if (record_kind == OF_PHY && port && port->phy) {
         state_codec_phy(&codec, port->phy);
         index_phy_changed(port);

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* In a shorter interval, the jitter in a sample's time would look like a peak. */
 #define SHORTEST_PEAK (50 * MILLISECOND)
@@ -25,10 +26,45 @@ static void log_reset(struct fabric *fabric, const struct port *port)
 static bool stayed_active(const struct fabric *fabric, const struct port *port)
 {
     const struct counter_state *counter_state = &port->activity->counter_state;
-    micros changed = MAX(port->outages.last, port->state_since);
+    micros changed = MAX(MAX(port->outages.last, port->state_since), port->answers_since);
     bool is_active = port->info.state == STATE_ACTIVE || port->info.state == STATE_UNKNOWN;
     return is_active &&
            (!changed || changed < counter_state->time - counter_state->interval.span - SECOND);
+}
+
+/* Files have no clock, so for them the errors between two files stand for those of an hour. */
+static unsigned count_recent_errors(const struct fabric *fabric, const struct port *end,
+                                    uint64_t sweep)
+{
+    if (!end || !end->activity)
+        return 0;
+    if (source_traits(fabric)->is_imported && end->sampled != sweep)
+        return 0;
+    const micros *times = end->activity->recent_errors.times;
+    unsigned count = 0;
+    while (count <= TRICKLE && times[count] && fabric->now - times[count] < HOUR)
+        count++;
+    return count;
+}
+
+static void note_errors(const struct fabric *fabric, struct port *port)
+{
+    struct recent_errors *recent = &port->activity->recent_errors;
+    counter_set counters = policy_checked_errors(fabric->policy) & ~COUNTER_BIT(XMIT_DISCARDS);
+    double growth = delta_sum(&port->activity->counter_state.interval, counters);
+    if (source_traits(fabric)->is_imported)
+        memset(recent->times, 0, sizeof recent->times);
+    if (!(growth > 0))
+        return;
+    size_t added = (size_t)fmin(growth, TRICKLE + 1);
+    micros now = MAX(fabric->now, 1);
+    memmove(recent->times + added, recent->times, (TRICKLE + 1 - added) * sizeof *recent->times);
+    for (size_t i = 0; i < added; i++)
+        recent->times[i] = now;
+    if (count_recent_errors(fabric, port, port->sampled) +
+            count_recent_errors(fabric, port->peer, port->sampled) >
+        TRICKLE)
+        recent->over_trickle = now;
 }
 
 static void note_interval(struct fabric *fabric, struct port *port)
@@ -57,7 +93,10 @@ static void note_interval(struct fabric *fabric, struct port *port)
     fabric->has_interval |= interval->known != 0;
     log_reset(fabric, port);
     count_outages(fabric, port);
-    /* Packets that were sent to a link while it was down are discarded, which is no new fault. */
+    detect_reboot(fabric, port);
+    if (port->has_errors && !port->outages.planned)
+        note_errors(fabric, port);
+    /* Packets that were sent to a link while it was down or hung are discarded: no new fault. */
     if (port->has_errors && !stayed_active(fabric, port))
         counter_state_suppress(&activity->counter_state, XMIT_DISCARDS);
     FOR_EACH_COUNTER (counter, port->outages.planned ? ERROR_COUNTERS : 0)

@@ -70,11 +70,20 @@ struct peaks {
     float tx, rx, ratio;
 };
 
+/* No more errors than this on a link within an hour are a trickle. */
+enum { TRICKLE = 5 };
+
+struct recent_errors {
+    micros times[TRICKLE + 1]; /* of this port's latest errors, the newest first; 0 for none */
+    micros over_trickle;       /* when its link last counted an error past a trickle, or 0 */
+};
+
 /* What a port has once its counters have been read. */
 struct activity {
     struct peaks peaks;
     struct counter_state counter_state;
     struct history history;
+    struct recent_errors recent_errors;
 };
 
 /* A port whose link is up and leads nowhere. */
@@ -87,6 +96,12 @@ struct unresponsive {
     bool is_unconfirmed; /* by the walk that is under way */
 };
 
+/* A series of drops, each within FLAP_MEMORY of the one before. drops.h says what a drop is. */
+struct drops {
+    micros first, last;
+    uint32_t count;
+};
+
 /* The times a link went down, kept alike at both its ends. */
 struct outages {
     micros last, before; /* 0 for never */
@@ -94,6 +109,13 @@ struct outages {
     uint32_t since_mark;
     uint32_t uncounted; /* those that this end's LinkDownedCounter has yet to show */
     bool only_counted;  /* the last one is known from a counter alone */
+    bool is_judged;     /* the last one is no drop, or is in `drops` already */
+    struct drops drops;
+
+    /* These are of this end alone, and are 0 for never. */
+    micros cleared;  /* when its counters were cleared, while that may still prove a reboot */
+    micros recabled; /* when it lost `former_peer` to another port */
+    struct port_key former_peer;
 };
 
 /* How a switch's port 0, or another node's port, is reached. */
@@ -150,7 +172,8 @@ struct port {
     struct phy *phy;             /* once its bit errors have been read */
     struct trace *trace;         /* once it has been watched */
     struct attributes attributes;
-    micros state_since; /* 0 if it was so from the start */
+    micros state_since;   /* 0 if it was so from the start */
+    micros answers_since; /* when it ceased to be `unresponsive`; 0 if it never was */
 };
 
 struct fabric_counts {

@@ -137,6 +137,13 @@ size_t host_link_count(const struct host *host)
     return count;
 }
 
+const struct node *lower_node(const struct node *a, const struct node *b)
+{
+    if (node_is_switch(a) != node_is_switch(b))
+        return node_is_switch(a) ? b : a;
+    return b->tier < a->tier ? b : a;
+}
+
 const struct host *link_host(const struct port *port)
 {
     if (port->node->host)

@@ -37,6 +37,8 @@ const struct port *host_link_after(const struct host *host, const struct port *p
     for (const struct port *each = host_link_after(host, NULL); each; \
          (each) = host_link_after(host, each))
 size_t host_link_count(const struct host *host);
+/* Gives the end that lacks a link if this one is missing: the host, or the lower switch. */
+const struct node *lower_node(const struct node *a, const struct node *b);
 /* The host at either end of the port's link, or NULL. */
 const struct host *link_host(const struct port *port);
 /* The same host's record in another subnet, or NULL. */

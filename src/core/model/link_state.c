@@ -27,6 +27,7 @@ static void record_outages(struct port *port, micros time, uint32_t count, bool 
     for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
         struct outages *outages = &ends[i]->outages;
         if (!outages->planned) {
+            begin_outages(outages, time, count);
             outages->before = count > 1 ? time : outages->last;
             outages->last = time;
             outages->since_mark += count;
@@ -192,6 +193,8 @@ void displace_port(struct fabric *fabric, struct port *port)
 {
     assert(port->peer && port->peer->peer == port);
     index_link_changed(port);
+    note_recabling(fabric, port);
+    note_recabling(fabric, port->peer);
     port->peer->peer = NULL;
     port->peer = NULL;
     port->recabled = true;
@@ -248,6 +251,8 @@ void update_unresponsive(struct fabric *fabric, struct port *port, const struct 
             event.duration = fabric->now - port->unresponsive->since;
             fabric_emit(fabric, &event, NULL);
         }
+        if (port->unresponsive)
+            port->answers_since = fabric->now;
         free(port->unresponsive);
         port->unresponsive = NULL;
     } else if (port->unresponsive) {
@@ -289,9 +294,11 @@ void log_pending_link_ups(struct fabric *fabric)
 
 void plan_retraining(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
-    port->outages.planned = MAX(fabric->now, 1);
-    if (port->peer)
-        port->peer->outages.planned = port->outages.planned;
+    struct port *ends[] = {port, port->peer};
+    for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
+        count_latest_drop(&ends[i]->outages);
+        ends[i]->outages.planned = MAX(fabric->now, 1);
+    }
     fabric->is_retraining = true;
 }
 

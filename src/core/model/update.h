@@ -82,6 +82,15 @@ void measure_tiers(struct fabric *fabric);
 /* downtime.c */
 void update_switch_downtimes(struct fabric *fabric);
 
+/* drops.c. Call `begin_outages` at each end before its `last` moves. */
+void begin_outages(struct outages *outages, micros time, uint32_t count);
+void count_latest_drop(struct outages *outages);
+void note_down_reason(struct port *port, uint64_t code);
+/* Call it after each sample. */
+void detect_reboot(const struct fabric *fabric, struct port *port);
+/* Call it while the port still has the peer that it is about to lose. */
+void note_recabling(const struct fabric *fabric, struct port *port);
+
 /* port_status.c */
 void update_path(struct fabric *fabric, struct port *port, const struct reading *reading);
 void update_port_statuses(struct fabric *fabric);

@@ -15,8 +15,10 @@ static int by_state(const struct view_state *view_state, const struct port *port
         return UNRESPONSIVE;
     if (port->number && !port_is_up(port))
         return DOWN;
+    if (alarms & (CAUSE_FINDINGS | KIND(SUSPECT_SWITCH)))
+        return AT_FAULT;
     if (alarms)
-        return port->max_severity == SEVERITY_ERROR || alarms & CAUSE_FINDINGS ? AT_FAULT : WARNS;
+        return port->max_severity == SEVERITY_ERROR ? AT_FAULT : WARNS;
     if (port->sampled < view_state->fabric->sweeps && source_traits(view_state->fabric)->has_sweeps)
         return UNREAD;
     return port->congestion ? WAITS : SOUND;
@@ -196,7 +198,22 @@ static bool is_mapped(const struct port *port)
              port->peer->node->is_aggregation);
 }
 
-/* What ails a switch as a whole shows at its last port with no link, which may be its lack. */
+static bool is_suspect(const struct node *node)
+{
+    const struct port *base_port = node_port(node, 0);
+    return base_port && base_port->alarms & KIND(SUSPECT_SWITCH);
+}
+
+/* A switch that is itself suspect is at fault at each of its links. */
+static struct map_cell switch_cell_of(const struct view_state *view_state,
+                                      const struct map_mode *mode, const struct port *port)
+{
+    if (mode == map_modes && is_suspect(port->node) && port_is_up(port))
+        return (struct map_cell){port, AT_FAULT};
+    return cell_of(view_state, mode, port);
+}
+
+/* What else ails a switch as a whole shows at its last port with no link, which may be its lack. */
 static void add_switch(struct section *tier, const struct view_state *view_state,
                        const struct map_mode *mode, const struct node *node)
 {
@@ -205,7 +222,7 @@ static void add_switch(struct section *tier, const struct view_state *view_state
     while (base_port && base_port->alarms && number > 1 && node_port(node, (int)number) &&
            node_port(node, (int)number)->was_up)
         number--;
-    if (base_port && base_port->alarms && mode == map_modes)
+    if (base_port && base_port->alarms && mode == map_modes && !is_suspect(node))
         tier->cells[tier->members * tier->parts + number - 1] =
             cell_of(view_state, mode, base_port);
     tier->nodes[tier->members++] = node;
@@ -243,7 +260,7 @@ static void gather_switches(struct section tiers[MOST_TIERS + 1],
             add_switch(tier, view_state, mode, port->node);
         cell_absorb(
             &tier->cells[(tier->members - 1) * tier->parts + MIN(port->number, tier->parts) - 1],
-            cell_of(view_state, mode, port));
+            switch_cell_of(view_state, mode, port));
     }
 }
 

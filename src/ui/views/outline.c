@@ -77,9 +77,13 @@ static void add_finding(const struct tree *tree, const struct finding *finding, 
     if (!add_fold(tree, row,
                   finding->parts <= SMALL_TREE && (has_tree || tree->view_state->unfold_alarms)))
         return;
-    for (const struct finding *part = finding + 1; part <= finding + finding->parts; part++)
-        if (!hangs_in_tree(tree, part) && view_state_shows_finding(tree->view_state, part))
-            table_add(tree->table, (struct row){part->port, part, .depth = depth + 1});
+    for (const struct finding *part = finding + 1; part <= finding + finding->parts; part++) {
+        if (hangs_in_tree(tree, part) || !view_state_shows_finding(tree->view_state, part))
+            continue;
+        table_add(tree->table, (struct row){part->port, part, .depth = depth + 1});
+        if (finding_is_cause(part))
+            add_victims(tree, &tree->branches[part->port->index], depth + 2);
+    }
     if (has_tree)
         add_victims(tree, branch, depth + 1);
 }

@@ -1,5 +1,6 @@
 /* The first screen: the incidents by harm, a line each, and panels in the room that they leave. */
 #include "core/base/sort_list.h"
+#include "core/findings/subjects.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
 #include "ui/format.h"
@@ -220,16 +221,22 @@ static void print_age(const struct view_state *view_state, const struct row *row
             format_age(age).s);
 }
 
-static const char *noun_of(const struct row *group)
+/* The findings of a group may share a host or a link, and may be of switches as well as hosts. */
+static struct text group_where(const struct view_state *view_state, const struct row *group)
 {
-    const struct finding *first = group->item;
-    const struct port *place = finding_place(first);
-    if (group->fold & IS_NOTES || !place)
-        return "note";
-    return !place->number                   ? "switch"
-           : kind_is(first->kind, OF_CABLE) ? "link"
-           : link_host(place)               ? "host"
-                                            : "port";
+    if (group->fold & IS_NOTES)
+        return text_count(group->number, "note");
+    struct subjects subjects = {0};
+    const struct finding *finding = group->item;
+    for (uint32_t seen = 0; seen < group->number; finding += 1 + finding->parts) {
+        if (!view_state_shows_finding(view_state, finding))
+            continue;
+        subjects_add(&subjects, finding);
+        seen++;
+    }
+    struct text where = subjects_text(&subjects);
+    subjects_release(&subjects);
+    return where;
 }
 
 static void print_where(const struct view_state *view_state, const struct row *row,
@@ -240,11 +247,26 @@ static void print_where(const struct view_state *view_state, const struct row *r
                        : row->fold & IS_OPEN   ? (cell->unicode ? "▾" : "-")
                                                : (cell->unicode ? "▸" : "+");
     struct text where = !(row->fold & IS_GROUP) ? finding_explain(view_state->fabric, finding).where
-                                                : text_count(row->number, noun_of(row));
+                                                : group_where(view_state, row);
     cell->text = text_of("%*s%s%s", MIN(row->depth, DEEPEST_INDENT), "", fold, where.s);
     cell->style = style_of(view_state, row) == STYLE_DIM ? STYLE_DIM
                   : row->depth                           ? STYLE_PLAIN
                                                          : STYLE_STRONG;
+}
+
+/* As mere information, these kinds tell of what is on record or is too slight to matter. */
+static const char *title_of(const struct finding *finding)
+{
+    static const char *const notes[FINDING_KIND_COUNT] = {
+        [FINDING_PHYSICAL_ERRORS] = "old or rare errors",
+        [FINDING_LINK_FLAP] = "old link-downs",
+        [FINDING_DISCARDS] = "old discards",
+    };
+    if (finding->severity == SEVERITY_INFO && notes[finding->kind])
+        return notes[finding->kind];
+    if (finding->severity == SEVERITY_WARNING && finding->kind == FINDING_PHYSICAL_ERRORS)
+        return "a few errors each";
+    return finding_types[finding->kind].title;
 }
 
 static struct text kinds_of_notes(const struct view_state *view_state)
@@ -256,9 +278,7 @@ static struct text kinds_of_notes(const struct view_state *view_state)
         if (note->severity > SEVERITY_INFO || note->part_of || named & FINDING_BIT(note->kind))
             continue;
         named |= FINDING_BIT(note->kind);
-        text_join(&kinds, ", ",
-                  note->kind == FINDING_PHYSICAL_ERRORS ? "old errors"
-                                                        : finding_types[note->kind].title);
+        text_join(&kinds, ", ", title_of(note));
     }
     return kinds;
 }
@@ -274,10 +294,7 @@ static struct text group_brief(const struct view_state *view_state, const struct
             continue;
         if (seen++ == MOST_COMPARED ||
             strcmp(finding_explain(view_state->fabric, finding).brief.s, brief.s) != 0)
-            return text_of("%s", first->kind == FINDING_PHYSICAL_ERRORS &&
-                                         first->severity < SEVERITY_ERROR
-                                     ? (first->severity ? "a few errors each" : brief.s)
-                                     : finding_types[first->kind].title);
+            return text_of("%s", title_of(first));
     }
     return text_of("each: %s", brief.s);
 }

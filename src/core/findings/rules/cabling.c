@@ -65,6 +65,20 @@ static struct observed_end look_at(const struct u64_map *names, const struct pla
     return observed_end;
 }
 
+/* An adapter whose cable is missing is not seen, but the first word of its name is its host's. */
+static uint64_t lower_node_of(const struct u64_map *names, const struct planned_cable *cable)
+{
+    const struct node *nodes[2];
+    for (int end = 0; end < 2; end++) {
+        const char *name = cable->ends[end].name;
+        struct text host = text_of("%.*s", (int)strcspn(name, " "), name);
+        nodes[end] = u64_map_get(names, name_digest(name));
+        if (!nodes[end])
+            nodes[end] = u64_map_get(names, name_digest(host.s));
+    }
+    return nodes[0] && nodes[1] ? node_host_key(lower_node(nodes[0], nodes[1])) : 0;
+}
+
 static void check_cable(struct diagnosis *diagnosis, const struct u64_map *names, size_t index)
 {
     const struct planned_cable *cable = &diagnosis->fabric->policy->cabling.items[index];
@@ -84,6 +98,7 @@ static void check_cable(struct diagnosis *diagnosis, const struct u64_map *names
     finding->instance = finding->port ? 0 : index + 1;
     finding->evidence.planned.cable = index;
     finding->evidence.planned.far_end = !near;
+    finding->evidence.planned.lower_node = lower_node_of(names, cable);
 }
 
 static const struct planned_end *wanted_by(const struct fabric *fabric,
@@ -124,6 +139,10 @@ void find_plan_changes(struct diagnosis *diagnosis)
 
 const struct port *finding_swapped_with(const struct fabric *fabric, const struct finding *finding)
 {
+    if (finding->kind == FINDING_LINK_DOWN)
+        return fabric_port(fabric, finding->evidence.outage.swapped_with);
+    if (finding->kind == FINDING_WRONG_RAIL)
+        return fabric_port(fabric, EVIDENCE(finding, struct port_key));
     if (finding->kind != FINDING_CHANGED_LINK)
         return NULL;
     return fabric_port(fabric, finding->reference_port ? finding->evidence.changed.swapped_with

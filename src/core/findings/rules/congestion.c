@@ -193,7 +193,8 @@ static void keep_if_untried(struct diagnosis *diagnosis, const struct finding *b
     const struct root_evidence *root = &before->evidence.root;
     struct rates rates = port_rates(fabric, before->port, diagnosis->scope);
     if (!source_traits(fabric)->has_clock || !port_is_up(before->port) ||
-        fabric->now - root->seen > SLOW_HOST_MEMORY || rates.load >= IDLE_LOAD)
+        before->port->answers_since >= root->seen || fabric->now - root->seen > SLOW_HOST_MEMORY ||
+        rates.load >= IDLE_LOAD)
         return;
     struct finding *finding =
         diagnosis_add(diagnosis, FINDING_SLOW_RECEIVER, SEVERITY_WARNING, before->port);
@@ -284,8 +285,9 @@ void explain_congested(const struct fabric *fabric, const struct finding *findin
     }
 }
 
-static void add_impact(const struct root_evidence *root, struct explanation *out)
+static void add_impact(const struct finding *finding, struct explanation *out)
 {
+    const struct root_evidence *root = &finding->evidence.root;
     if (root->victims) {
         out->impact = text_of("stalls %s", text_count(root->victims, "port").s);
         text_add(&out->what, " It holds up %s", text_count(root->victims, "port").s);
@@ -293,14 +295,19 @@ static void add_impact(const struct root_evidence *root, struct explanation *out
             text_add(&out->what, " and %s", text_count(root->hosts, "host").s);
     }
     double gbps = root->lost * 8 / 1e9;
-    if (gbps >= 1)
+    bool tells_loss = gbps >= 1 && finding->kind == FINDING_SLOW_RECEIVER;
+    if (tells_loss)
         text_add(&out->what,
                  root->victims ? ", and about %.0f Gb/s are lost" : " About %.0f Gb/s are lost",
                  gbps);
-    if (root->victims || gbps >= 1)
+    if (root->victims || tells_loss)
         text_add(&out->what, ".");
-    if (!root->victims && gbps >= 1)
+    if (!root->victims && tells_loss)
         out->impact = text_of("loses about %.0f Gb/s", gbps);
+    /* A full link loses nothing. The figure is of several other links, and may exceed its rate. */
+    if (gbps >= 1 && !tells_loss)
+        text_add(&out->what, " The links that feed it could together carry about %.0f Gb/s more.",
+                 gbps);
 }
 
 void explain_slow_receiver(const struct fabric *fabric, const struct finding *finding,
@@ -322,7 +329,7 @@ void explain_slow_receiver(const struct fabric *fabric, const struct finding *fi
         out->brief = text_of("slow host, PCIe %s", pcie_text(&root->pcie).s);
     }
     text_add(&out->what, ".");
-    add_impact(root, out);
+    add_impact(finding, out);
     text_add(&out->next, "%s",
              root->pcie.width ? "Reseat the adapter, and check what its slot offers (lspci -vv)."
                               : "Check that host's PCIe link, CPU governor and memory.");
@@ -340,7 +347,7 @@ void explain_oversubscribed(const struct fabric *fabric, const struct finding *f
     if (root->degraded)
         text_add(&out->what, ", and it is degraded, at %s", rate_text(root->rate).s);
     text_add(&out->what, ".");
-    add_impact(root, out);
+    add_impact(finding, out);
     if (root->faces_host && finding->peer)
         out->where = port_label(finding->peer);
     if (root->degraded) {

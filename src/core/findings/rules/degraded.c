@@ -205,6 +205,7 @@ void explain_degraded_width(const struct fabric *fabric, const struct finding *f
         explain_suspected(finding, out);
     else
         explain_degraded(fabric, finding, out);
+    explain_lost_ipoib(fabric, finding, out);
 }
 
 void explain_degraded_speed(const struct fabric *fabric, const struct finding *finding,

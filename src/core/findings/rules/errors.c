@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-/* No more errors than this, before the counters fall quiet again, are a trickle. */
-enum { TRICKLE = 5 };
-
 /* In a whole run, every error since the mark is news, however long ago. */
 static uint64_t new_errors_of(const struct diagnosis *diagnosis,
                               const struct counter_state *counter_state, enum counter counter)
@@ -54,13 +51,33 @@ static float impact_of(const struct error_evidence *errors)
                                                      : 4 * log10f(1 + fmaxf(errors->rate, TRICKLE));
 }
 
-/* An operator who sets a threshold has said where a trickle ends. */
-static bool is_trickle(const struct policy *policy, const struct error_evidence *errors)
+static bool has_passed_trickle(const struct diagnosis *diagnosis, const struct port *end)
 {
+    const struct fabric *fabric = diagnosis->fabric;
+    micros time = end && end->activity ? end->activity->recent_errors.over_trickle : 0;
+    if (!time)
+        return false;
+    if (diagnosis->scope == SCOPE_MARK)
+        return source_traits(fabric)->is_imported || time >= fabric->marked;
+    return fabric->now - time <= ERROR_HOLD;
+}
+
+/* An operator who sets a threshold has said where a trickle ends. */
+static enum severity severity_of(const struct diagnosis *diagnosis, const struct port *port,
+                                 const struct error_evidence *errors)
+{
+    const struct fabric *fabric = diagnosis->fabric;
     FOR_EACH_COUNTER (counter, errors->counters)
-        if (policy->error_threshold[counter])
-            return false;
-    return sum_of(errors) <= TRICKLE && !errors->retransmission;
+        if (fabric->policy->error_threshold[counter])
+            return SEVERITY_ERROR;
+    if (errors->retransmission > 0)
+        return SEVERITY_ERROR;
+    bool are_many = sum_of(errors) > TRICKLE;
+    if (has_passed_trickle(diagnosis, port) || has_passed_trickle(diagnosis, port->peer))
+        return are_many ? SEVERITY_ERROR : SEVERITY_WARNING;
+    /* An older recording's key frame keeps only the burst, whose errors came close together. */
+    bool is_burst = diagnosis->scope == SCOPE_INTERVAL && source_traits(fabric)->has_sweeps;
+    return are_many && is_burst ? SEVERITY_ERROR : SEVERITY_INFO;
 }
 
 static void check_errors(struct diagnosis *diagnosis, const struct port *port)
@@ -72,11 +89,13 @@ static void check_errors(struct diagnosis *diagnosis, const struct port *port)
     if (port_retransmission(port) > (double)policy->max_retransmission)
         errors.retransmission = (float)port_retransmission(port);
     if (errors.counters || errors.retransmission > 0) {
-        struct finding *finding =
-            diagnosis_add(diagnosis, FINDING_PHYSICAL_ERRORS,
-                          is_trickle(policy, &errors) ? SEVERITY_WARNING : SEVERITY_ERROR, port);
+        enum severity severity = severity_of(diagnosis, port, &errors);
+        struct finding *finding = diagnosis_add(diagnosis, FINDING_PHYSICAL_ERRORS, severity, port);
         finding->evidence.errors = errors;
-        finding->impact = impact_of(&errors);
+        if (severity == SEVERITY_INFO)
+            finding->evidence.errors.is_trickle = true;
+        else
+            finding->impact = impact_of(&errors);
         return;
     }
     errors.counters = counter_state->nonzero & PHYSICAL_COUNTERS;
@@ -128,12 +147,13 @@ static void find_counter_faults(struct diagnosis *diagnosis)
                           stuck & checked ? SEVERITY_WARNING : SEVERITY_INFO, port)
                 ->evidence.stuck = stuck;
     }
+    find_old_totals(diagnosis);
 }
 
 static struct measure measure_errors(const struct finding *finding)
 {
     const char *unit = finding->kind == FINDING_DISCARDS ? "drops/s" : "errors/s";
-    if (finding->kind == FINDING_SATURATED)
+    if (finding->kind == FINDING_SATURATED || finding->severity == SEVERITY_INFO)
         return (struct measure){0};
     return (struct measure){fmaxf(finding->evidence.errors.rate, 0), unit};
 }
@@ -166,7 +186,7 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
                              struct explanation *out)
 {
     const struct error_evidence *errors = &finding->evidence.errors;
-    if (finding->severity == SEVERITY_INFO) {
+    if (finding->severity == SEVERITY_INFO && !errors->is_trickle) {
         text_add(&out->what, "%s has errors on record that raise no alarm now: %s.",
                  port_label(finding->port).s, list_counts(errors, "").s);
         out->brief = text_of("old errors on record");
@@ -185,19 +205,23 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
     if (finding->peer)
         text_add(&out->what, " on its link to %s", port_label(finding->peer).s);
     text_add(&out->what, ": %s.", growth.s);
-    bool is_trickle = finding->severity == SEVERITY_WARNING;
+    bool are_few = finding->severity < SEVERITY_ERROR;
     if (!errors->counters)
         out->brief = text_of("bad cable, retransmits");
-    else if (!is_trickle)
+    else if (!are_few)
         out->brief = text_of("bad cable, %s", amount(errors, "error").s);
     else if (errors->counters == COUNTER_BIT(SYMBOL_ERRORS))
         out->brief = amount(errors, "symbol error");
     else
         out->brief = amount(errors, "error");
     out->impact = finding_far_end(finding);
-    if (is_trickle)
+    if (errors->is_trickle)
+        text_add(&out->next, "Nothing: so few do no harm, unless they come more often.");
+    else if (are_few)
         text_add(&out->next,
-                 "So few do no harm. Watch it, and reseat the cable if they keep coming.");
+                 "The link has counted more than %d within an hour. Watch it, and reseat the cable "
+                 "if they keep coming.",
+                 TRICKLE);
     else
         text_add(&out->next,
                  "Reseat the cable at both ends; if the errors go on, clean or replace it%s.",
@@ -225,6 +249,10 @@ void explain_discards(const struct fabric *fabric, const struct finding *finding
                           "The far end stops taking data at times: check that node, or the "
                           "congestion beyond it."},
     };
+    if (finding->severity == SEVERITY_INFO) {
+        explain_old_total(fabric, finding, out);
+        return;
+    }
     const struct error_evidence *drops = &finding->evidence.errors;
     const char *why = reasons[drops->discard_reason].why;
     text_add(&out->what, "%s drops packets", port_label(finding->port).s);

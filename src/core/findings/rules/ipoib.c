@@ -124,6 +124,28 @@ static struct text rule_for(struct group group)
     return rule;
 }
 
+bool cannot_join_only_for_rate(const struct finding *finding)
+{
+    const struct join_evidence *join = &EVIDENCE(finding, struct join_evidence);
+    return !mtu_is_below(join->mtu, join->group);
+}
+
+void explain_lost_ipoib(const struct fabric *fabric, const struct finding *finding,
+                        struct explanation *out)
+{
+    for (size_t i = 1; i <= finding_listed_parts(fabric, finding); i++) {
+        if (finding[i].kind != FINDING_CANNOT_JOIN)
+            continue;
+        struct group remedy = EVIDENCE(&finding[i], struct join_evidence).remedy;
+        text_add(
+            &out->what,
+            " That is too slow to join the IPoIB broadcast group, unless partitions.conf says %s",
+            rule_for(remedy).s);
+        out->impact = text_of("cannot join IPoIB");
+        return;
+    }
+}
+
 void explain_cannot_join(const struct fabric *fabric, const struct finding *finding,
                          struct explanation *out)
 {

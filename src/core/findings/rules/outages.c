@@ -2,6 +2,7 @@
 #include "core/findings/rules/rules.h"
 #include "core/ib/attributes.h"
 #include "core/model/downtime.h"
+#include "core/model/drops.h"
 
 #include <stdlib.h>
 
@@ -26,14 +27,48 @@ static struct text reason_text(const struct outage_evidence *outage)
     return outage->reason ? text_of(" (%s)", down_reason_text(outage->reason).s) : (struct text){0};
 }
 
-static void add_outage(struct diagnosis *diagnosis, enum finding_kind kind, const struct port *port,
-                       micros since)
+static void add_link_down(struct diagnosis *diagnosis, const struct port *port)
 {
-    struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_WARNING, port);
-    finding->since = since;
+    const struct port *other = port_swapped_with(diagnosis->fabric, port);
+    struct finding *finding = diagnosis_add(diagnosis, FINDING_LINK_DOWN, SEVERITY_WARNING, port);
+    finding->since = port->outages.last;
     finding->evidence.outage = (struct outage_evidence){
         port->outages.last, port->outages.since_mark, port_has_link(port), down_reason(port)};
-    finding->impact *= kind == FINDING_LINK_DOWN && port_has_link(port) ? 0.25F : 1;
+    if (other)
+        finding->evidence.outage.swapped_with = port_key(other);
+    if (port_has_link(port))
+        finding->impact /= 4;
+}
+
+/* The device's reason is of the latest outage, which may be no drop. */
+static void add_flap(struct diagnosis *diagnosis, const struct port *port, struct drops drops)
+{
+    struct finding *finding = diagnosis_add(diagnosis, FINDING_LINK_FLAP, SEVERITY_WARNING, port);
+    finding->since = drops.first;
+    finding->evidence.outage =
+        (struct outage_evidence){drops.last, drops.count, port_has_link(port)};
+    if (drops.last == port->outages.last)
+        finding->evidence.outage.reason = down_reason(port);
+}
+
+static void check_link(struct diagnosis *diagnosis, const struct port *port)
+{
+    struct drops drops = link_drops(diagnosis->fabric, port);
+    /* A host that was moved to another port has left nothing to repair. */
+    bool still_down = port_status(port) == PORT_DOWN && port->peer;
+    if (link_is_flapping(diagnosis->fabric, port) ||
+        (drops.count >= 2 && is_recent(diagnosis, drops.last)))
+        add_flap(diagnosis, port, drops);
+    else if (still_down || is_recent(diagnosis, port->outages.last))
+        add_link_down(diagnosis, port);
+}
+
+static bool has_only_swapped_cables(const struct fabric *fabric, const struct host *host)
+{
+    FOR_EACH_HOST_LINK (link, host)
+        if (!port_has_link(link) || !port_swapped_with(fabric, link))
+            return false;
+    return true;
 }
 
 static void check_host(struct diagnosis *diagnosis, const struct host *host)
@@ -41,7 +76,7 @@ static void check_host(struct diagnosis *diagnosis, const struct host *host)
     struct loss_evidence loss = {host_downtime(diagnosis->fabric, host),
                                  node_host_key(host->adapters)};
     bool has_news = false;
-    if (!loss.downtime.since)
+    if (!loss.downtime.since || has_only_swapped_cables(diagnosis->fabric, host))
         return;
     FOR_EACH_HOST_LINK (link, host) {
         loss.links++;
@@ -67,18 +102,11 @@ static void find_outages(struct diagnosis *diagnosis)
     const struct fabric *fabric = diagnosis->fabric;
     bool *went_down = allocate(fabric->hosts.count, sizeof *went_down);
     FOR_EACH_PORT_IN (port, diagnosis->ports) {
-        const struct outages *outages = &port->outages;
-        if (!outages->last || !port->is_primary_end)
+        if (!port->outages.last || !port->is_primary_end)
             continue;
         if (link_host(port))
             went_down[link_host(port)->index] = true;
-        /* A host that was moved to another port has left nothing to repair. */
-        bool still_down = port_status(port) == PORT_DOWN && port->peer;
-        if (is_recent(diagnosis, outages->before) &&
-            outages->last - outages->before < OUTAGE_MEMORY)
-            add_outage(diagnosis, FINDING_LINK_FLAP, port, outages->before);
-        else if (still_down || is_recent(diagnosis, outages->last))
-            add_outage(diagnosis, FINDING_LINK_DOWN, port, outages->last);
+        check_link(diagnosis, port);
     }
     FOR_EACH (host, &fabric->hosts)
         if (went_down[host->index])
@@ -90,7 +118,7 @@ static void find_outages(struct diagnosis *diagnosis)
 
 static struct measure measure_outage(const struct finding *finding)
 {
-    if (finding->kind == FINDING_LINK_FLAP)
+    if (finding->kind == FINDING_LINK_FLAP && finding->severity > SEVERITY_INFO)
         return (struct measure){(float)finding->evidence.outage.count, "outages"};
     if (finding->kind == FINDING_HOST_DOWN)
         return (struct measure){(float)finding->evidence.loss.links_down, "links down"};
@@ -125,6 +153,14 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
              outage->is_up ? "up again" : "still down");
     out->brief = text_of("%s", outage->is_up ? "link went down, and is back" : "link down");
     out->impact = finding_far_end(finding);
+    const struct port *other = fabric_port(fabric, outage->swapped_with);
+    if (other) {
+        text_add(&out->what, " Its cable has changed places with that of %s.", port_label(other).s);
+        out->brief = text_of("cables swapped");
+        text_add(&out->next, "If that was not meant, exchange the plugs in %s and %s.",
+                 port_label(port).s, port_label(other).s);
+        return;
+    }
     text_add(&out->next,
              "If nothing was rebooted or recabled, check the cable and the power at both ends.");
 }
@@ -133,11 +169,23 @@ void explain_link_flap(const struct fabric *fabric, const struct finding *findin
                        struct explanation *out)
 {
     const struct outage_evidence *outage = &finding->evidence.outage;
+    if (finding->severity == SEVERITY_INFO) {
+        explain_old_total(fabric, finding, out);
+        return;
+    }
     text_add(&out->what, "%s keeps going down: %s, the last %s%s.", finding_link(finding).s,
-             text_count(MAX(outage->count, 2), "time").s, when(fabric, outage->last).s,
+             text_count(outage->count, "time").s, when(fabric, outage->last).s,
              reason_text(outage).s);
-    out->brief = text_of("link flaps: down %s", text_count(MAX(outage->count, 2), "time").s);
+    if (!outage->is_up)
+        text_add(&out->what, " It is down now.");
+    out->brief = text_of("link flaps: down %s", text_count(outage->count, "time").s);
     out->impact = finding_far_end(finding);
+    if (finding->same_kind_count) {
+        text_add(&out->what, " So do its host's other links.");
+        out->impact = text_of("all %u of its links", finding->same_kind_count + 1);
+        text_add(&out->next, "Look at the host's power, driver and kernel log before its cables.");
+        return;
+    }
     text_add(&out->next,
              "Replace the cable%s, and disable the port until then: each flap makes the subnet "
              "manager reroute.",

@@ -141,5 +141,6 @@ void explain_changed_link(const struct fabric *fabric, const struct finding *fin
     }
     text_add(&out->what, "%s runs at %s; in the reference it ran at %s.", finding_link(finding).s,
              rate_text(finding->evidence.changed.rate).s, link_rate_text(reference_port).s);
+    explain_lost_ipoib(fabric, finding, out);
     text_add(&out->next, "Reseat the cable and retrain the link.");
 }

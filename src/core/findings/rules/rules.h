@@ -48,3 +48,15 @@ static inline struct text finding_far_end(const struct finding *finding)
     bool names_peer = kind_is(finding->kind, ON_LINK) && node_is_host(peer->node);
     return text_of("to %s", port_label(names_peer ? port : peer).s);
 }
+
+/* old_totals.c. It visits the ports that have errors, after the rule that raises `discards`. */
+void find_old_totals(struct diagnosis *diagnosis);
+explainer explain_old_total;
+
+/* suspect_switch.c. The port is the switch's, and its link is one of the bad ones. */
+bool suspect_switch_has_link(const struct finding *suspect, const struct port *port);
+
+/* ipoib.c */
+bool cannot_join_only_for_rate(const struct finding *finding);
+/* Says that the link's rate keeps its host out of IPoIB, if such a finding is part of this one. */
+explainer explain_lost_ipoib;
