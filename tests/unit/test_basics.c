@@ -246,6 +246,14 @@ TEST(proportions_are_exact_even_beside_a_whole_multiple)
     }
 }
 
+TEST(thousands_are_grouped)
+{
+    assert_string_equal(text_grouped(0).s, "0");
+    assert_string_equal(text_grouped(999).s, "999");
+    assert_string_equal(text_grouped(1020).s, "1,020");
+    assert_string_equal(text_grouped(123456789).s, "123,456,789");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -264,6 +272,7 @@ int main(void)
         cmocka_unit_test(the_map_finds_what_was_put_in_it),
         cmocka_unit_test(attributes_keep_the_latest_of_each_however_lengths_change),
         cmocka_unit_test(proportions_are_exact_even_beside_a_whole_multiple),
+        cmocka_unit_test(thousands_are_grouped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

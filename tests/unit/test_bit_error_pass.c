@@ -96,6 +96,17 @@ TEST(closed_nodes_hold_up_no_verdict_and_are_not_counted_as_read)
     rig_free(rig);
 }
 
+TEST(a_slow_switch_is_waited_for_only_so_long)
+{
+    struct rig *rig = checking(rig_tree(2, 20, 2));
+    while (!rig->fabric->sweeps)
+        rig_run(rig, 0.0001);
+    rig_node(rig, "leaf2")->slowness = 180 * MILLISECOND;
+    assert_true(run_to_verdict(rig) < 3.5);
+    assert_in_range(coverage(rig).bit_errors_read, 22, 43);
+    rig_free(rig);
+}
+
 TEST(lost_mads_are_sent_again)
 {
     struct rig *rig = checking(rig_tree(4, 16, 4));
@@ -124,6 +135,7 @@ int main(void)
         cmocka_unit_test(old_errors_and_those_that_retransmission_mends_pass),
         cmocka_unit_test(a_large_clean_fabric_is_read_once_within_the_usual_second),
         cmocka_unit_test(closed_nodes_hold_up_no_verdict_and_are_not_counted_as_read),
+        cmocka_unit_test(a_slow_switch_is_waited_for_only_so_long),
         cmocka_unit_test(lost_mads_are_sent_again),
         cmocka_unit_test(health_off_leaves_it_out),
     };

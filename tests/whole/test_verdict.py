@@ -35,6 +35,15 @@ class Check(Case):
         self.assertIn("went down", self.check("--replay", "tape", "--hosts", "gpu058", status=1))
         self.check("--replay", "tape", "--hosts", "gpu058", "-n", 3, status=0)
 
+    def test_bit_errors_are_read_before_the_verdict_which_says_on_how_many_links(self):
+        self.assertIn("OK: 0 errors and 0 warnings on 2 ports; bit errors read on 1 of 1 link;",
+                      self.check("--demo", "--hosts", "gpu020", status=0))
+        report = json.loads(self.check("--demo", "--hosts", "gpu077", "--format=json", status=1))
+        self.assertEqual(len(found(report, "bit_errors")), 1)
+        self.assertEqual(report["coverage"], {"links": 1, "bit_errors_read": 1})
+        self.assertIn("bit errors read on 0 of 1 link;",
+                      self.check("--demo", "--hosts", "gpu077", "--health", "off", status=0))
+
     def test_a_victim_passes_and_only_its_own_counters_are_read(self):
         report = json.loads(self.check("--demo", "--hosts", "gpu020", "--format=json", status=0))
         self.assertLess(report["sweep"]["mads"], 100)

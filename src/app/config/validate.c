@@ -141,6 +141,7 @@ bool config_validate(struct config *config, struct text *error)
         (config->show.format == FORMAT_CABLES && !config->show.command && !config->show.summary);
     config->show.whole_run =
         config->show.check && (config->show.count > 1 || config->show.duration || config->replay);
+    config->probe.checks_bit_errors = config->show.check;
     config->show.awaits_routes = config->probe.check_routes;
     config->selection.own_faults_only =
         config->show.gives_verdict && (config->selection.hosts.count || config->job);

@@ -164,6 +164,17 @@ struct text text_count(size_t count, const char *noun)
     return text_of("%zu %s%s", count, noun, count == 1 ? "" : hisses ? "es" : "s");
 }
 
+struct text text_grouped(size_t count)
+{
+    struct text digits = text_of("%zu", count), grouped = {0};
+    for (size_t i = 0; i < digits.length; i++) {
+        if (i && (digits.length - i) % 3 == 0)
+            text_add(&grouped, ",");
+        text_add(&grouped, "%c", digits.s[i]);
+    }
+    return grouped;
+}
+
 struct text text_guid(uint64_t guid)
 {
     return text_of("0x%016" PRIx64, guid);

@@ -32,6 +32,8 @@ struct text text_quantity(double value);
 struct text text_duration(micros span);
 /* "1 link", "2 links". */
 struct text text_count(size_t count, const char *noun);
+/* "12,288" */
+struct text text_grouped(size_t count);
 struct text text_guid(uint64_t guid);
 
 /* A whole decimal or 0x number, and nothing else. */

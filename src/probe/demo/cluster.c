@@ -247,11 +247,12 @@ static void add_lasting_faults(struct model *model)
     host(model, 1)->node->pcie_width = 8;
     host(model, 71)->node->pcie_width = 2;
     host(model, 30)->node->has_old_firmware = true;
+    micros worn = model->now - MINUTE; /* so that a check finds errors on record */
     leaf(model, 3)->ports[FIRST_UPLINK + 1].cable_fault =
-        (struct cable_fault){model->now, 2e-9F, 5e-11F, .dim_lane = 2};
-    host(model, 77)->cable_fault = (struct cable_fault){model->now, .retries_a_second = 1800};
-    host(model, 77)->peer->cable_fault = (struct cable_fault){model->now, 4e-11F};
-    host(model, 64)->peer->cable_fault = (struct cable_fault){model->now, 2e-12F};
+        (struct cable_fault){worn, 2e-9F, 5e-11F, .dim_lane = 2};
+    host(model, 77)->cable_fault = (struct cable_fault){worn, .retries_a_second = 1800};
+    host(model, 77)->peer->cable_fault = (struct cable_fault){worn, 4e-11F};
+    host(model, 64)->peer->cable_fault = (struct cable_fault){worn, 2e-12F};
 
     struct model_node *store = model_add(model, NODE_CA, 2, SPEED_FDR, "store1 mlx4_0");
     store->generation = COUNTS_TRAFFIC_IN_64_BITS;

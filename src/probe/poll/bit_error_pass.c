@@ -3,8 +3,18 @@
 #include "probe/poll/vendor.h"
 #include "probe/poll/vendor_capabilities.h"
 
-/* The pass may take this long, and the time of two sweeps more. */
-#define LONGEST_PASS (2300 * MILLISECOND)
+/* The pass may take this long, and a little more for each MAD of a sweep. */
+#define LONGEST_PASS (2200 * MILLISECOND)
+#define SECONDS_A_MAD 50e-6
+
+/* The sweep's own duration would be a poor guide, since silent nodes stretch it. */
+static micros time_allowed(const struct probe_context *probe, const struct sweep *sweep)
+{
+    double seconds_a_mad = SECONDS_A_MAD;
+    if (probe->config.engine.max_rate > 0)
+        seconds_a_mad += 2 / probe->config.engine.max_rate;
+    return LONGEST_PASS + (micros)(sweep->mads * seconds_a_mad * SECOND);
+}
 
 void bit_error_pass_note_sweep(struct bit_error_pass *pass, const struct sweep *sweep)
 {
@@ -14,7 +24,7 @@ void bit_error_pass_note_sweep(struct bit_error_pass *pass, const struct sweep *
         return;
     probe->is_in_bit_error_pass = true;
     pass->due = probe_now(probe) + PERIODIC_INTERVAL;
-    pass->ends = probe_now(probe) + LONGEST_PASS + 2 * sweep->duration;
+    pass->ends = probe_now(probe) + time_allowed(probe, sweep);
     sweep_hold(pass->sweeper, true);
 }
 

@@ -1,6 +1,7 @@
 /* A verdict in the manner of a Nagios plugin: one line, then the findings. */
 #include "core/findings/findings.h"
 #include "core/findings/incidents.h"
+#include "core/query/coverage.h"
 #include "ui/report/period_report.h"
 #include "ui/report/report.h"
 #include "ui/views/views.h"
@@ -106,6 +107,19 @@ static struct text ended_text(const struct view_state *view_state)
     return text_of("; %zu ended, %zu still open", ended, holding);
 }
 
+static struct text coverage_text(const struct view_state *view_state)
+{
+    struct coverage coverage = coverage_of(view_state->fabric, &view_state->selection);
+    if (!coverage_applies(view_state->fabric) || !coverage.links)
+        return (struct text){0};
+    struct text text =
+        text_of("; bit errors read on %s of %s link", text_grouped(coverage.bit_errors_read).s,
+                text_grouped(coverage.links).s);
+    if (coverage.links > 1)
+        text_add(&text, "s");
+    return text;
+}
+
 void report_check(const struct report *report, FILE *out)
 {
     const struct view_state *view_state = report->view_state;
@@ -133,6 +147,7 @@ void report_check(const struct report *report, FILE *out)
                                               : view_state->fabric->phase_text);
     if (view_state->unmatched_hosts.length)
         page_put(&page, STYLE_PLAIN, "; not on the fabric: %s", view_state->unmatched_hosts.s);
+    page_put(&page, STYLE_PLAIN, "%s", coverage_text(view_state).s);
     if (view_state->label ||
         (!report->is_one_of_several && !source_traits(view_state->fabric)->is_imported))
         page_put(&page, STYLE_PLAIN, "; seen from %s", view_state->fabric->origin.label);

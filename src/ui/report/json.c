@@ -1,6 +1,7 @@
 /* One object a line. */
 #include "core/model/host.h"
 #include "core/model/names.h"
+#include "core/query/coverage.h"
 #include "ui/report/fields.h"
 #include "ui/report/json_writer.h"
 #include "ui/report/period_report.h"
@@ -245,6 +246,15 @@ static void put_hosts(struct json *json, const struct view_state *view_state)
     json_end_object(json);
 }
 
+static void put_coverage(struct json *json, const struct view_state *view_state)
+{
+    struct coverage coverage = coverage_of(view_state->fabric, &view_state->selection);
+    json_begin_object(json, "coverage");
+    json_put(json, "links", value_whole(coverage.links));
+    json_put(json, "bit_errors_read", value_whole(coverage.bit_errors_read));
+    json_end_object(json);
+}
+
 static void put_field(struct json *json, const char *name, struct port_row *row)
 {
     json_put(json, name, field_value(field_named(name), row));
@@ -307,6 +317,8 @@ void report_json(const struct report *report, FILE *out)
     put_sweep(&json, fabric);
     put_counts(&json, fabric);
     put_hosts(&json, view_state);
+    if (report->is_check && coverage_applies(fabric))
+        put_coverage(&json, view_state);
     if (report->run && report->run->command[0])
         put_command(&json, report->run);
     if (view_state->period)

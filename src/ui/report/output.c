@@ -189,7 +189,8 @@ static struct report report_of(struct output *output, struct subnet_view *subnet
         run,
         show->lean_metrics,
         has_several(output),
-        show->metrics_period ? &progress->extremes : NULL};
+        show->metrics_period ? &progress->extremes : NULL,
+        show->check};
 }
 
 static void write_report(struct output *output, struct subnet_view *subnet,

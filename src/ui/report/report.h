@@ -18,6 +18,7 @@ struct report {
     bool lean_metrics;
     bool is_one_of_several;    /* subnets */
     struct extremes *extremes; /* of the sweeps since metrics were last written; may be NULL */
+    bool is_check;
 };
 
 /* The selected ports, the most congested first and the unknown last, cut to `top`. */
