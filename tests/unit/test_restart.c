@@ -282,6 +282,34 @@ TEST(bit_errors_that_are_no_longer_read_do_not_stay_for_ever)
     finish(rig);
 }
 
+TEST(bit_errors_outlast_a_restart_while_they_are_measured_afresh)
+{
+    struct rig *rig = start_tree();
+    rig_port(rig, "leaf3", 2)->cable_fault = (struct cable_fault){rig->clock, 2e-9F, 5e-11F};
+    rig_run(rig, 40);
+    struct text before = incidents_of(rig->fabric);
+    assert_contains(before.s, "bit_errors");
+    for (int seconds = 2; seconds < 30; seconds *= 2) {
+        restart(rig, 900);
+        rig_run(rig, seconds);
+        assert_string_equal(incidents_of(rig->fabric).s, before.s);
+        assert_int_equal(rig->began + rig->ended, 0);
+    }
+    finish(rig);
+}
+
+TEST(a_trickle_over_a_long_gap_is_no_burst)
+{
+    struct rig *rig = start_tree();
+    restart(rig, to_seconds(7 * DAY));
+    rig_port(rig, "leaf2", 1)->errors[SYMBOL_ERRORS] += 100;
+    rig_port(rig, "leaf3", 1)->errors[SYMBOL_ERRORS] += 50000;
+    rig_run(rig, 5);
+    assert_int_equal(rig->began, 1);
+    assert_contains(finding_explain(rig->fabric, rig->fabric->findings.items).what.s, "leaf3/1");
+    finish(rig);
+}
+
 TEST(another_fabric_gets_no_ghosts)
 {
     struct rig *rig = start_tree();
@@ -417,6 +445,8 @@ int main(void)
         cmocka_unit_test(a_cable_that_moved_meanwhile_leaves_no_ghost),
         cmocka_unit_test(an_outage_expires_when_it_would_have_without_a_restart),
         cmocka_unit_test(bit_errors_that_are_no_longer_read_do_not_stay_for_ever),
+        cmocka_unit_test(bit_errors_outlast_a_restart_while_they_are_measured_afresh),
+        cmocka_unit_test(a_trickle_over_a_long_gap_is_no_burst),
         cmocka_unit_test(another_fabric_gets_no_ghosts),
         cmocka_unit_test(our_own_link_being_down_makes_it_no_other_fabric),
         cmocka_unit_test(a_retired_switch_is_forgotten_for_good_until_it_comes_back),

@@ -1,6 +1,7 @@
 /*
  * Random stories on small fabrics: independent faults come and go among noise and restarts. Each
- * must be one incident in its place, which keeps its ID and its `since`, and nothing else may alarm.
+ * must be one incident in its place, which keeps its ID and its `since`, and nothing else may
+ * alarm.
  *
  * STORIES=N runs that many. STORY=N runs that one alone, and prints what happens in it.
  */
@@ -79,7 +80,8 @@ static void count_errors(struct planted_fault *fault, int age)
 static void wear_cable(struct planted_fault *fault, int age)
 {
     if (age == 0)
-        fault->link->cable_fault = (struct cable_fault){fault->link->node->model->now, 2e-9F, 5e-11F};
+        fault->link->cable_fault =
+            (struct cable_fault){fault->link->node->model->now, 2e-9F, 5e-11F};
 }
 
 static void narrow_link(struct planted_fault *fault, int age)
@@ -246,7 +248,8 @@ static void exchange_lids(struct story *story)
 static void act(struct story *story)
 {
     struct rig *rig = story->rig;
-    for (struct planted_fault *fault = story->faults; fault < story->faults + story->fault_count; fault++) {
+    for (struct planted_fault *fault = story->faults; fault < story->faults + story->fault_count;
+         fault++) {
         if (story->now == fault->end)
             fault->type->act(fault, -1);
         else if (story->now >= fault->start && story->now < fault->end)
@@ -323,7 +326,8 @@ static void judge_fault(struct story *story, struct planted_fault *fault)
     if (story->now < settled || story->now >= fault->end || may_be_hidden(story, fault))
         return;
     if (count != 1 || incident->kind != type->kind) {
-        note_mistake(story, type->name, text_of("the incidents are '%s'", incident_names(fabric).s).s);
+        note_mistake(story, type->name,
+                     text_of("the incidents are '%s'", incident_names(fabric).s).s);
         return;
     }
     struct text identity = text_of("%s since %lld", finding_id(incident).s,

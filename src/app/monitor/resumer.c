@@ -4,6 +4,7 @@
 #include "store/forget_requests.h"
 #include "store/recording/last_state.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -146,6 +147,7 @@ static void decide(struct resumer *resumer)
     }
     fabric_free(resumer->past);
     resumer->past = NULL;
+    malloc_trim(0); /* The old state was as large as the fabric, and the service runs for months. */
     FOR_EACH (reading, &resumer->held)
         pass_on(resumer, reading);
     free(resumer->held.items);

@@ -22,6 +22,6 @@ void fabric_apply_ignored(struct fabric *fabric);
 void fabric_check_routes(struct fabric *fabric);
 /*
  * Call it at the end of a key frame. Most findings follow from the state, and take only their age,
- * impact and peak from `restored`. Those of congestion rest on an interval, so are restored whole.
+ * impact and peak from `restored`. Those of congestion and bit errors are restored whole.
  */
 void fabric_restore_findings(struct fabric *fabric);

@@ -2,6 +2,8 @@
 
 #include "core/findings/diagnose.h"
 #include "core/findings/findings.h"
+#include "core/findings/phy_evidence.h"
+#include "core/findings/rules/rules.h"
 #include "core/model/update.h"
 
 #include <math.h>
@@ -189,12 +191,26 @@ static void code_root(struct state_codec *codec, struct root_evidence *root)
     TIME(root->seen);
 }
 
-/* Only a finding of congestion keeps its port, and its evidence. */
+static void code_phy_finding(struct state_codec *codec, struct finding *finding)
+{
+    struct phy_evidence evidence = EVIDENCE(finding, struct phy_evidence);
+    WHOLE(finding->severity, SEVERITY_ERROR);
+    WHOLE(evidence.ber, BER_SYMBOL);
+    REAL(evidence.figure, 1e30F);
+    REAL(evidence.limit, 1e30F);
+    REAL(evidence.seconds, 1e12F);
+    PUT_EVIDENCE(finding, evidence);
+    if (!finding->port->phy)
+        finding->port = NULL;
+}
+
+/* A finding keeps its port and its evidence only if it does not follow from the state alone. */
 static void state_codec_finding(struct state_codec *codec, const struct fabric *fabric,
                                 struct finding *finding)
 {
     static const enum finding_kind whole_kinds[] = {FINDING_CONGESTED, FINDING_SLOW_RECEIVER,
-                                                    FINDING_OVERSUBSCRIBED};
+                                                    FINDING_OVERSUBSCRIBED, FINDING_BIT_ERRORS,
+                                                    FINDING_RETRANSMISSIONS};
     size_t which = COUNT_OF(whole_kinds);
     while (which && whole_kinds[which - 1] != finding->kind)
         which--;
@@ -209,6 +225,10 @@ static void state_codec_finding(struct state_codec *codec, const struct fabric *
     }
     finding->kind = whole_kinds[which - 1];
     finding->peer = finding->port->peer;
+    if (finding->kind == FINDING_BIT_ERRORS || finding->kind == FINDING_RETRANSMISSIONS) {
+        code_phy_finding(codec, finding);
+        return;
+    }
     WHOLE(finding->severity, SEVERITY_WARNING);
     TIME(finding->ended);
     finding->part_of =

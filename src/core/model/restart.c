@@ -11,6 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* After a longer gap, bit errors are measured afresh, since an average over it hides the present.
+ */
+#define LONGEST_GAP_IN_A_WINDOW (5 * MINUTE)
+enum { TRICKLE_AN_HOUR = 5 };
+
 void begin_rediscovery(struct fabric *fabric)
 {
     FOR_EACH_PORT_IN (port, &fabric->ports) {
@@ -104,6 +109,8 @@ void restart_watching(struct fabric *fabric, const struct reading *reading)
     fabric->started = fabric->marked = fabric->restarted = MAX(fabric->now, 1);
     FOR_EACH_PORT_IN (port, &fabric->ports) {
         port->sampled = 0;
+        if (fabric->now - fabric->previous_sweep > LONGEST_GAP_IN_A_WINDOW)
+            phy_invalidate(port->phy);
         if (!port->activity)
             continue;
         memset(&port->activity->history, 0, sizeof port->activity->history);
@@ -113,6 +120,19 @@ void restart_watching(struct fabric *fabric, const struct reading *reading)
     index_abandon_sweep(fabric);
     fabric->version++;
     begin_rediscovery(fabric);
+}
+
+/* The errors of a long gap all come in one sample, and a trickle must not pass for a burst. */
+static void suppress_trickle(struct counter_state *counter_state)
+{
+    const struct counter_deltas *interval = &counter_state->interval;
+    double hours = (double)interval->span / HOUR, errors = 0;
+    FOR_EACH_COUNTER (counter, ERROR_COUNTERS)
+        errors += (double)interval->count[counter];
+    if (hours <= 1 || errors > hours * TRICKLE_AN_HOUR)
+        return;
+    FOR_EACH_COUNTER (counter, ERROR_COUNTERS)
+        counter_state_suppress(counter_state, counter);
 }
 
 void update_counters_after_gap(struct fabric *fabric, struct port *port,
@@ -127,6 +147,7 @@ void update_counters_after_gap(struct fabric *fabric, struct port *port,
     if (sample->wide.value[XMIT_DATA] >= counter_state->wide[XMIT_DATA])
         counter_state->wide_present &= ERROR_COUNTERS;
     update_counters(fabric, port, reading);
+    suppress_trickle(counter_state);
     counter_state->interval.span = 0;
     counter_state->since_mark.span = watched;
     counter_state->since_mark.at_least &= ERROR_COUNTERS;

@@ -1,4 +1,5 @@
 /* Finds cables that are failing behind FEC and retransmission, by their devices' own data. */
+#include "core/findings/phy_evidence.h"
 #include "core/findings/rules/rules.h"
 
 #include <math.h>
@@ -7,11 +8,6 @@
 #define YOUNG_WINDOW_SECONDS 300
 /* A port is clean if its former ratio would have brought this many errors, and none came. */
 #define TELLING_ERRORS 20
-
-struct phy_evidence {
-    enum ber ber;
-    float figure, limit, seconds;
-};
 
 static void check_bit_errors(struct diagnosis *diagnosis, const struct port *port,
                              const struct phy_rates *phy)
