@@ -310,6 +310,42 @@ TEST(a_trickle_over_a_long_gap_is_no_burst)
     finish(rig);
 }
 
+TEST(the_drops_of_a_gap_are_a_flap_only_if_they_must_have_been_close)
+{
+    static const struct {
+        double hours;
+        const char *incident;
+    } cases[] = {{1, "link_flap"}, {11, "link_flap"}, {13, "link_down"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct rig *rig = start_tree();
+        restart(rig, cases[i].hours * 3600);
+        for (int drop = 0; drop < 3; drop++)
+            bounce(rig, "leaf2", 21);
+        rig_run(rig, 10);
+        assert_string_equal(incident_names(rig->fabric).s, cases[i].incident);
+        finish(rig);
+    }
+}
+
+TEST(a_flap_lasts_its_six_hours_whatever_the_restarts)
+{
+    struct rig *rig = start_tree();
+    for (int drop = 0; drop < 2; drop++) {
+        bounce(rig, "leaf2", 21);
+        rig_run(rig, 20);
+    }
+    struct text before = incidents_of(rig->fabric);
+    assert_contains(before.s, "link_flap");
+    restart(rig, 5.9 * 3600);
+    rig_run(rig, 5);
+    assert_string_equal(incidents_of(rig->fabric).s, before.s);
+    restart(rig, 0.1 * 3600);
+    rig_run(rig, 5);
+    assert_string_equal(incidents_of(rig->fabric).s, "");
+    assert_int_equal(rig->ended, 1);
+    finish(rig);
+}
+
 TEST(another_fabric_gets_no_ghosts)
 {
     struct rig *rig = start_tree();
@@ -447,6 +483,8 @@ int main(void)
         cmocka_unit_test(bit_errors_that_are_no_longer_read_do_not_stay_for_ever),
         cmocka_unit_test(bit_errors_outlast_a_restart_while_they_are_measured_afresh),
         cmocka_unit_test(a_trickle_over_a_long_gap_is_no_burst),
+        cmocka_unit_test(the_drops_of_a_gap_are_a_flap_only_if_they_must_have_been_close),
+        cmocka_unit_test(a_flap_lasts_its_six_hours_whatever_the_restarts),
         cmocka_unit_test(another_fabric_gets_no_ghosts),
         cmocka_unit_test(our_own_link_being_down_makes_it_no_other_fabric),
         cmocka_unit_test(a_retired_switch_is_forgotten_for_good_until_it_comes_back),

@@ -4,6 +4,7 @@
  */
 #include "core/model/restart.h"
 
+#include "core/model/drops.h"
 #include "core/model/names.h"
 #include "core/model/update.h"
 
@@ -14,7 +15,6 @@
 /* After a longer gap, bit errors are measured afresh, since an average over it hides the present.
  */
 #define LONGEST_GAP_IN_A_WINDOW (5 * MINUTE)
-enum { TRICKLE_AN_HOUR = 5 };
 
 void begin_rediscovery(struct fabric *fabric)
 {
@@ -129,10 +129,22 @@ static void suppress_trickle(struct counter_state *counter_state)
     double hours = (double)interval->span / HOUR, errors = 0;
     FOR_EACH_COUNTER (counter, ERROR_COUNTERS)
         errors += (double)interval->count[counter];
-    if (hours <= 1 || errors > hours * TRICKLE_AN_HOUR)
+    if (hours <= 1 || errors > hours * TRICKLE)
         return;
     FOR_EACH_COUNTER (counter, ERROR_COUNTERS)
         counter_state_suppress(counter_state, counter);
+}
+
+/* The drops of a long gap are a flap only if two of them must have come close together. */
+static void excuse_scattered_drops(struct port *port)
+{
+    const struct counter_deltas *interval = &port->activity->counter_state.interval;
+    uint64_t drops = interval->count[LINK_DOWNED];
+    if (drops < 2 || drops - 1 > (uint64_t)(interval->span / FLAP_MEMORY))
+        return;
+    port->outages.drops = (struct drops){0};
+    if (port->peer)
+        port->peer->outages.drops = (struct drops){0};
 }
 
 void update_counters_after_gap(struct fabric *fabric, struct port *port,
@@ -148,6 +160,7 @@ void update_counters_after_gap(struct fabric *fabric, struct port *port,
         counter_state->wide_present &= ERROR_COUNTERS;
     update_counters(fabric, port, reading);
     suppress_trickle(counter_state);
+    excuse_scattered_drops(port);
     counter_state->interval.span = 0;
     counter_state->since_mark.span = watched;
     counter_state->since_mark.at_least &= ERROR_COUNTERS;
