@@ -6,11 +6,11 @@ import os
 
 from harness import FIXTURES, PATIENCE, PROGRAM, Case
 
-# These are the SHA-256 digests of what the release printed for each recording.
+# These are the SHA-256 digests of the JSON for each recording that a release made.
 RELEASED_JSON = {
-    "version-1-link": "e47442a658f1dfbaef62a186f1e7c6a1805fffa469ddb273b03a1c2d07e5271c",
-    "version-1": "40644fa4dba842d47d5dc3e462e887f35ef13f60962df20c5670ff1707805722",
-    "version-2": "22c64b453c3e13c61d6f3ceeb0417b717dd9951eee130ea49312dd9fcf217f85",
+    "version-1-link": "900e30f1c461b4b6a0dfde709e52cd0750c6fe88f3d62b48315e82eb778ba65e",
+    "version-1": "278506a4a00903dd98cc3a39ef38b1bb841a370c96d22da71545d331aa284487",
+    "version-2": "bb5730f38d803feb7b560a8c522d837c56c22868e28de82bebf41e2ce193e092",
 }
 
 

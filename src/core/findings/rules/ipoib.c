@@ -137,10 +137,10 @@ void explain_lost_ipoib(const struct fabric *fabric, const struct finding *findi
         if (finding[i].kind != FINDING_CANNOT_JOIN)
             continue;
         struct group remedy = EVIDENCE(&finding[i], struct join_evidence).remedy;
-        text_add(
-            &out->what,
-            " That is too slow to join the IPoIB broadcast group, unless partitions.conf says %s",
-            rule_for(remedy).s);
+        text_add(&out->what,
+                 " That is too slow to join the IPoIB broadcast group, unless OpenSM is restarted "
+                 "with %s in partitions.conf.",
+                 rule_for(remedy).s);
         out->impact = text_of("cannot join IPoIB");
         return;
     }
