@@ -126,6 +126,19 @@ TEST(eleven_drops_are_eleven_and_one_incident)
     assert_int_equal(period_link_at(run.period, fabric->findings.items)->drops, 11);
 }
 
+TEST(drops_that_are_too_far_apart_for_a_flap_are_counted_too)
+{
+    struct rig *rig = begin(120);
+    for (int i = 0; i < 3; i++) {
+        drop("leaf2", 21, 300);
+        rig_run(rig, 7 * 3600);
+    }
+    const struct fabric *fabric = period_conclude(run.period, false);
+    const struct finding *finding = alarm_of(fabric, FINDING_LINK_DOWN);
+    assert_contains(finding_explain(fabric, finding).what.s, "went down 3 times, the last 7 h ago");
+    assert_int_equal(period_link_at(run.period, finding)->episodes, 3);
+}
+
 TEST(a_link_that_came_back_is_not_still_down)
 {
     struct rig *rig = begin(10);
@@ -288,6 +301,7 @@ int main(void)
         cmocka_unit_test_teardown(two_bursts_are_two_episodes_and_a_clean_cable_is_no_present_error,
                                   end),
         cmocka_unit_test_teardown(eleven_drops_are_eleven_and_one_incident, end),
+        cmocka_unit_test_teardown(drops_that_are_too_far_apart_for_a_flap_are_counted_too, end),
         cmocka_unit_test_teardown(a_link_that_came_back_is_not_still_down, end),
         cmocka_unit_test_teardown(growth_and_drops_in_a_gap_count_once, end),
         cmocka_unit_test_teardown(a_clear_in_a_gap_invents_nothing, end),

@@ -44,7 +44,7 @@ class Nights(Case):
 
     def test_text_has_dates_and_the_share_that_was_watched(self):
         check = self.call(PROGRAM, "--replay", "all", "--check", status=2).stdout
-        self.assertRegex(check, r"in 2\.0 days, of which 3 min was watched \(0\.1%, 2 gaps\)")
+        self.assertRegex(check, r"in 2\.0 days, of which 0\.1% was watched \(2 gaps, ")
         self.assertRegex(check, r"leaf04/5 <-> gpu041 .* 2026-12-24 02:00:\d\d  2026-12-26 02:0")
         summary = self.call(PROGRAM, "--replay", "all", "--summary").stdout
         self.assertRegex(summary, r"Events.*\n 2026-12-2\d 02:0")

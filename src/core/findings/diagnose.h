@@ -3,10 +3,7 @@
 
 #include "core/model/rates.h"
 
-/*
- * Replaces the fabric's findings. Every sweep does this for its interval; SCOPE_MARK judges a whole
- * run instead.
- */
+/* Replaces the fabric's findings. The rules on traffic judge the growth in that scope. */
 void fabric_diagnose(struct fabric *fabric, enum scope scope);
 
 /* Ends the index's sweep, in which it selects the ports that each rule must visit. */

@@ -87,6 +87,7 @@ union evidence {
         bool is_up;
         int reason;                   /* NVIDIA's code; 0 if not known */
         struct port_key swapped_with; /* GUID 0 if none */
+        bool is_of_period;            /* `count` has all the drops of a period. */
     } outage;
 
     /* missing_link and changed_link against a plan, which have no `reference_port` */

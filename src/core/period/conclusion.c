@@ -145,7 +145,8 @@ static void put_totals(const struct period *period, const struct period_alarm *a
         return;
     const struct period_link *link = period_link_at(period, finding);
     struct outage_evidence *outage = &finding->evidence.outage;
-    if (link && link->drops)
+    outage->is_of_period = link && link->drops;
+    if (outage->is_of_period)
         outage->count = MIN(link->drops, UINT32_MAX);
     outage->is_up = port_has_link(finding->port);
 }

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* No more errors than this in a gap are a trickle, and raise no alarm. */
-enum { GAP_TRICKLE = 5 };
-
 static void save_counters(const struct period *period, struct period_port *record,
                           const struct activity *activity)
 {
@@ -85,7 +82,8 @@ static void judge_gap_errors(struct period *period, const struct port *port,
         errors.counters |= COUNTER_BIT(counter);
         sum += growth->count[counter];
     }
-    if (sum <= GAP_TRICKLE)
+    /* So few may have come as a trickle, in each hour of the gap. */
+    if (sum <= TRICKLE * (uint64_t)(1 + growth->span / HOUR))
         return;
     struct finding finding = gap_finding(period, FINDING_PHYSICAL_ERRORS, SEVERITY_ERROR, port);
     finding.evidence.errors = errors;

@@ -12,8 +12,10 @@ enum { DATE_LENGTH = sizeof "2000-01-01" - 1, MOST_LESSER_LINKS = 10 };
 
 static struct text length_text(micros span)
 {
-    if (span < 2 * DAY)
+    if (span < 2 * HOUR)
         return text_duration(span);
+    if (span < 2 * DAY)
+        return text_of("%.1f h", (double)span / HOUR);
     return text_of("%.1f days", (double)span / DAY);
 }
 
@@ -21,11 +23,16 @@ struct text period_length_text(const struct period *period)
 {
     micros length = period->now - period->began;
     struct text text = length_text(length);
+    if (!period->gaps)
+        return text;
     /* It is rounded down, so that a period with a gap never shows 100%. */
-    if (period->gaps)
-        text_add(&text, ", of which %s was watched (%g%%, %s)", length_text(period->watched).s,
-                 floor(1000.0 * (double)period->watched / (double)length) / 10,
-                 text_count(period->gaps, "gap").s);
+    double percent = floor(1000.0 * (double)period->watched / (double)length) / 10;
+    if (percent > 0)
+        text_add(&text, ", of which %g%% was watched", percent);
+    else
+        text_add(&text, ", of which only %s was watched", length_text(period->watched).s);
+    text_add(&text, " (%s, %s in all)", text_count(period->gaps, "gap").s,
+             length_text(length - period->watched).s);
     return text;
 }
 
@@ -55,11 +62,9 @@ struct text period_episodes_text(const struct period *period, const struct findi
     const struct episodes *episodes = period_episodes(period, finding);
     if (!episodes || !period->sweep.wall)
         return (struct text){0};
-    const struct period_link *link = period_link_at(period, finding);
-    bool is_outage = FINDING_BIT(finding->kind) & (KIND(LINK_DOWN) | KIND(LINK_FLAP));
     /* The alarm stays long after a drop, so its own times would mislead. */
-    if (is_outage && link && link->drops)
-        return text_of("%s in all.", text_count(link->drops, "drop").s);
+    if (FINDING_BIT(finding->kind) & (KIND(LINK_DOWN) | KIND(LINK_FLAP)))
+        return (struct text){0};
     struct text first = time_text(period, episodes->first);
     struct text last = time_text(period, episodes->last);
     const char *doubt = "";

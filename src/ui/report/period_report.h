@@ -6,7 +6,7 @@
 #include "ui/report/json_writer.h"
 #include "ui/view_state.h"
 
-/* "12 min", or "7.0 days, of which 6.9 days was watched (98.5%, 2 gaps)". */
+/* "12 min", or "7.0 days, of which 99.4% was watched (2 gaps, 60 min in all)". */
 struct text period_length_text(const struct period *period);
 /* "From 10:00:00 to 10:12:00: 12 min". */
 struct text period_title(const struct period *period);

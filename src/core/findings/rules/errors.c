@@ -3,14 +3,10 @@
 
 #include <math.h>
 
-/* In a whole run, every error since the mark is news, however long ago. */
 static uint64_t new_errors_of(const struct diagnosis *diagnosis,
                               const struct counter_state *counter_state, enum counter counter)
 {
     const struct error_growth *growth = &counter_state->errors[counter];
-    uint64_t since_mark = counter_state->since_mark.count[counter];
-    if (diagnosis->scope == SCOPE_MARK)
-        return since_mark - MIN(growth->suppressed, since_mark);
     return diagnosis->fabric->now - growth->last <= ERROR_HOLD ? growth->burst : 0;
 }
 
@@ -57,8 +53,6 @@ static bool has_passed_trickle(const struct diagnosis *diagnosis, const struct p
     micros time = end && end->activity ? end->activity->recent_errors.over_trickle : 0;
     if (!time)
         return false;
-    if (diagnosis->scope == SCOPE_MARK)
-        return source_traits(fabric)->is_imported || time >= fabric->marked;
     return fabric->now - time <= ERROR_HOLD;
 }
 
@@ -76,7 +70,7 @@ static enum severity severity_of(const struct diagnosis *diagnosis, const struct
     if (has_passed_trickle(diagnosis, port) || has_passed_trickle(diagnosis, port->peer))
         return are_many ? SEVERITY_ERROR : SEVERITY_WARNING;
     /* An older recording's key frame keeps only the burst, whose errors came close together. */
-    bool is_burst = diagnosis->scope == SCOPE_INTERVAL && source_traits(fabric)->has_sweeps;
+    bool is_burst = source_traits(fabric)->has_sweeps;
     return are_many && is_burst ? SEVERITY_ERROR : SEVERITY_INFO;
 }
 
@@ -110,8 +104,7 @@ static void check_errors(struct diagnosis *diagnosis, const struct port *port)
 static bool may_be_an_outage(const struct diagnosis *diagnosis, const struct port *port)
 {
     const struct counter_state *counter_state = &port->activity->counter_state;
-    return source_traits(diagnosis->fabric)->has_sweeps && diagnosis->scope == SCOPE_INTERVAL &&
-           diagnosis->fabric->sweeps > 2 &&
+    return source_traits(diagnosis->fabric)->has_sweeps && diagnosis->fabric->sweeps > 2 &&
            counter_state->errors[XMIT_DISCARDS].burst ==
                counter_state->interval.count[XMIT_DISCARDS];
 }

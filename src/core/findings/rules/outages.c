@@ -8,9 +8,7 @@
 
 static bool is_recent(const struct diagnosis *diagnosis, micros time)
 {
-    const struct fabric *fabric = diagnosis->fabric;
-    return time && (diagnosis->scope == SCOPE_MARK ? time >= fabric->marked
-                                                   : fabric->now - time < OUTAGE_MEMORY);
+    return time && diagnosis->fabric->now - time < OUTAGE_MEMORY;
 }
 
 /* Gives this end's reason, or the peer's if this end reports none. */
@@ -148,8 +146,11 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
         text_add(&out->next, "Check its cable, or choose another port with -C and -P.");
         return;
     }
-    text_add(&out->what, "%s went down %s%s, and is %s.", finding_link(finding).s,
-             when(fabric, outage->last).s, reason_text(outage).s,
+    bool is_repeated = outage->is_of_period && outage->count > 1;
+    text_add(&out->what, "%s went down ", finding_link(finding).s);
+    if (is_repeated)
+        text_add(&out->what, "%u times, the last ", outage->count);
+    text_add(&out->what, "%s%s, and is %s.", when(fabric, outage->last).s, reason_text(outage).s,
              outage->is_up ? "up again" : "still down");
     out->brief = text_of("%s", outage->is_up ? "link went down, and is back" : "link down");
     out->impact = finding_far_end(finding);
