@@ -52,7 +52,7 @@ static void name_nodes(struct choice *choice, const char *what)
     FOR_EACH (each, &choice->fabric->nodes) {
         const struct node *node = *each;
         if (is_all || (has_guid && node->guid == guid) || !strcasecmp(node->name, what) ||
-            hostlist_find_node(&names, node) >= 0 ||
+            !strcasecmp(node->description, what) || hostlist_find_node(&names, node) >= 0 ||
             hostlist_find(&names, node->name, strlen(node->name)) >= 0)
             name_node(choice, node);
     }

@@ -412,6 +412,19 @@ TEST(a_retired_switch_is_forgotten_for_good_until_it_comes_back)
     }
 }
 
+TEST(a_host_behind_a_lost_switch_can_be_forgotten_alone)
+{
+    struct rig *rig = start_tree();
+    rig_plug_all(rig_node(rig, "leaf4"), false);
+    rig_run(rig, 20);
+    struct text before = incidents_of(rig->fabric);
+    ask_to_forget(rig, "h16 mlx5_0");
+    rig_run(rig, 3);
+    assert_string_equal(incidents_of(rig->fabric).s, before.s);
+    assert_contains(wording(rig->fabric, FINDING_SWITCH_LOST).s, "3 hosts cut off");
+    finish(rig);
+}
+
 static char *json_of(const struct fabric *fabric)
 {
     struct view_state view_state = {.fabric = fabric};
@@ -488,6 +501,7 @@ int main(void)
         cmocka_unit_test(another_fabric_gets_no_ghosts),
         cmocka_unit_test(our_own_link_being_down_makes_it_no_other_fabric),
         cmocka_unit_test(a_retired_switch_is_forgotten_for_good_until_it_comes_back),
+        cmocka_unit_test(a_host_behind_a_lost_switch_can_be_forgotten_alone),
         cmocka_unit_test(a_replay_shows_what_the_live_run_did_after_a_restart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
  */
 #include "core/model/restart.h"
 
+#include "core/model/downtime.h"
 #include "core/model/drops.h"
 #include "core/model/names.h"
 #include "core/model/update.h"
@@ -168,10 +169,10 @@ void update_counters_after_gap(struct fabric *fabric, struct port *port,
 
 bool port_can_be_forgotten(const struct port *port)
 {
-    const struct downtime *downtime = &port->node->downtime;
-    bool is_on_lost_switch = downtime->since && !downtime->until;
     if (port->replaced || !port->peer)
         return false;
+    bool is_on_lost_switch =
+        downtime_lasts(&port->node->downtime) || downtime_lasts(&port->peer->node->downtime);
     return is_on_lost_switch || port->outages.last || port_status(port) == PORT_DOWN;
 }
 
