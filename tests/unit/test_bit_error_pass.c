@@ -109,10 +109,10 @@ TEST(a_slow_switch_is_waited_for_only_so_long)
 
 TEST(lost_mads_are_sent_again)
 {
-    struct rig *rig = checking(rig_tree(4, 16, 4));
-    rig->model->loss = 0.02;
+    struct rig *rig = checking(rig_tree(40, 20, 8));
+    rig->model->loss = 0.01;
     run_to_verdict(rig);
-    assert_int_equal(coverage(rig).bit_errors_read, 80);
+    assert_int_equal(coverage(rig).bit_errors_read, 40 * 28);
     rig_free(rig);
 }
 

@@ -6,6 +6,8 @@
 
 /* A pass pauses while this many of its requests are open, so that few wait in memory. */
 enum { MOST_PASS_REQUESTS = 1024 };
+/* A check keeps many more switches busy, since each lost MAD stops one for a whole timeout. */
+enum { MOST_CHECK_REQUESTS = 8192 };
 /* On a fabric of more ports, passes go on in steps, so that neither keys nor sweeps wait for them.
  */
 enum { PORTS_A_STEP = 4096 };
@@ -254,8 +256,10 @@ static void advance_pass(struct scheduler *scheduler, size_t index, enum urgency
         visit_node(scheduler, index, which, topology->local->base_port->node);
         return;
     }
-    for (int ports = 0;
-         pass->node < topology->nodes.count && pass->requests < MOST_PASS_REQUESTS;) {
+    int most_requests = MOST_PASS_REQUESTS;
+    if (scheduler->probe->is_in_bit_error_pass)
+        most_requests = MOST_CHECK_REQUESTS;
+    for (int ports = 0; pass->node < topology->nodes.count && pass->requests < most_requests;) {
         if (ports >= PORTS_A_STEP) {
             scheduler->has_more = true;
             return;

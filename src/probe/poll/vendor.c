@@ -64,6 +64,19 @@ static void handle_refusal(struct probe_context *probe, struct topo_port *port,
     }
 }
 
+/* The node is asked afresh who it is, but a check has no time for that after each lost MAD. */
+static void handle_timeout(struct probe_context *probe, struct topo_port *port, enum ask ask)
+{
+    struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
+    bool is_in_pass = ask == STATISTICS && probe->is_in_bit_error_pass;
+    if (is_in_pass && ++vendor->statistics_misses < MISSES_TO_PASS_OVER)
+        return;
+    vendor->misses = 1;
+    if (is_in_pass)
+        vendor->misses = MISSES_TO_PASS_OVER;
+    capabilities_ask_again(probe, port->endpoint);
+}
+
 static void note_growth(const struct probe_context *probe, struct port_health *health,
                         uint16_t *last, uint64_t total, bool is_first)
 {
@@ -84,10 +97,10 @@ static void answered(struct probe_context *probe, struct topo_port *port,
     struct port_health *health = &polled(port)->health;
     if (answer->outcome == CANCELLED)
         return;
-    if (answer->outcome == TIMED_OUT) {
-        vendor->misses = 1;
-        capabilities_ask_again(probe, port->endpoint);
-    }
+    if (answer->outcome == TIMED_OUT)
+        handle_timeout(probe, port, ask);
+    else if (ask == STATISTICS)
+        vendor->statistics_misses = 0;
     const uint8_t *data = answer->outcome == ANSWERED ? answer->data : NULL;
     uint32_t next = probe->sweeps + (health->rounds < EARLY_ROUNDS ? EARLY_PERIOD : PERIOD);
     if (ask == STATISTICS) {
@@ -98,10 +111,6 @@ static void answered(struct probe_context *probe, struct topo_port *port,
         if (data && probe->is_in_bit_error_pass)
             error_watch_note(&health->watch, effective_errors(vendor, data),
                              place_get(data, STATISTICS_SYMBOL), probe_now(probe));
-        if (answer->outcome != TIMED_OUT)
-            vendor->statistics_misses = 0;
-        else if (vendor->statistics_misses < MISSES_TO_PASS_OVER)
-            vendor->statistics_misses++;
         vendor->took_ib_port |= data != NULL;
         health->rounds += health->rounds < EARLY_ROUNDS;
         health->statistics_due = next;

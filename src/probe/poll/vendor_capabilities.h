@@ -9,7 +9,7 @@
 #include "probe/poll/query.h"
 
 /* The bit-error pass does not wait for a node that has missed this many MADs in a row. */
-enum { MISSES_TO_PASS_OVER = 2 };
+enum { MISSES_TO_PASS_OVER = 3 };
 
 extern const struct attribute_query vendor_capabilities;
 
