@@ -47,6 +47,23 @@ TEST(no_switch_is_suspect_where_bad_links_are_everywhere)
     rig_free(rig);
 }
 
+TEST(no_switch_is_suspect_where_all_links_are_alike)
+{
+    struct rig *rig = rig_tree(2, 12, 1);
+    rig_run(rig, 3.3);
+    for (int host = 1; host <= 24; host++)
+        rig_port(rig, text_of("h%d", host).s, 1)->errors[SYMBOL_ERRORS] += 200;
+    spoil_uplinks(rig, 2, 21);
+    assert_int_equal(rig->ever_alarms, KIND(PHYSICAL_ERRORS));
+    rig_free(rig);
+
+    rig = rig_tree(1, 12, 0);
+    rig->policy.expected[SPEED] = SPEED_NDR;
+    rig_run(rig, 3);
+    assert_int_equal(rig->ever_alarms, KIND(DEGRADED_SPEED));
+    rig_free(rig);
+}
+
 TEST(no_switch_is_suspect_for_the_errors_of_hosts_that_go_down)
 {
     struct rig *rig = rig_tree(4, 8, 2);
@@ -199,6 +216,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(four_bad_links_of_one_switch_are_one_incident),
         cmocka_unit_test(no_switch_is_suspect_where_bad_links_are_everywhere),
+        cmocka_unit_test(no_switch_is_suspect_where_all_links_are_alike),
         cmocka_unit_test(no_switch_is_suspect_for_the_errors_of_hosts_that_go_down),
         cmocka_unit_test(a_hung_host_that_is_still_sent_to_is_one_incident_and_leaves_none),
         cmocka_unit_test(two_cables_that_are_swapped_while_we_watch_are_one_incident),

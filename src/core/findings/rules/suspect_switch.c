@@ -40,13 +40,21 @@ static bool comes_of_an_outage(const struct fabric *fabric, const struct finding
            finding->evidence.errors.last <= back + OUTAGE_LEAD + fabric->sweep.delay;
 }
 
+/* A link that runs at its best is sound, though the operator may have expected more. */
+static bool is_only_unexpected(const struct finding *finding)
+{
+    return FINDING_BIT(finding->kind) & (KIND(DEGRADED_WIDTH) | KIND(DEGRADED_SPEED)) &&
+           finding->evidence.negotiation.shortfall == SHORTFALL_EXPECTED;
+}
+
 /* The caller frees the list. */
 static finding_list gather_signs(const struct diagnosis *diagnosis)
 {
     finding_list signs = {0};
     FOR_EACH (finding, &diagnosis->found) {
         if (!(FINDING_BIT(finding->kind) & SIGNS_OF_A_BAD_LINK) ||
-            finding->severity == SEVERITY_INFO || comes_of_an_outage(diagnosis->fabric, finding))
+            finding->severity == SEVERITY_INFO || is_only_unexpected(finding) ||
+            comes_of_an_outage(diagnosis->fabric, finding))
             continue;
         VECTOR_ADD(&signs, *finding);
         signs.items[signs.count - 1].key = finding_key(finding);
@@ -92,9 +100,10 @@ static void weigh_switches(const struct fabric *fabric, const port_list *bad_lin
         tally->links = MAX(tally->links, tally->bad);
         double bad_elsewhere = (double)(bad_links->count - tally->bad);
         double elsewhere = fmax((double)fabric->counts.links - tally->links, bad_elsewhere);
-        tally->chance =
-            chance_of(tally->bad, tally->links,
-                      (bad_elsewhere + ASSUMED_BAD_LINKS) / (elsewhere + ASSUMED_LINKS));
+        double seen = bad_elsewhere / fmax(elsewhere, 1);
+        double assumed = (bad_elsewhere + ASSUMED_BAD_LINKS) / (elsewhere + ASSUMED_LINKS);
+        if (seen < 1)
+            tally->chance = chance_of(tally->bad, tally->links, fmax(seen, assumed));
     }
 }
 
