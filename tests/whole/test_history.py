@@ -34,6 +34,10 @@ class History(Case):
         until(lambda: self.call(PROGRAM, "--follow", "kept", "-n1", status=None).returncode == 0,
               "a recording to follow")
 
+    def live_reports(self):
+        """The last line may be half written."""
+        return [json.loads(line) for line in (self.directory / "live").read_text().split("\n")[:-1]]
+
     def replayed(self, *arguments):
         done = self.call(PROGRAM, "--replay", "kept", "--format=json", *arguments)
         return [json.loads(line) for line in done.stdout.splitlines()]
@@ -62,14 +66,15 @@ class History(Case):
     def test_a_kill_loses_no_report_and_a_restart_goes_on(self):
         reported = []
         for _ in range(2):
+            self.write("live", "")
             recorder = self.recorder()
+            until(lambda: len(self.live_reports()) > 1, "reports of this run")
             self.assertIn("another ibfabtop", self.refusal("--demo", "--record-dir", "kept"))
-            time.sleep(0.5)
             recorder.kill()
             recorder.wait()
-            reported += (self.directory / "live").read_text().split("\n")[:-1]
+            reported += self.live_reports()
         self.assertGreater(len(reported), 2)
-        self.assertLessEqual({json.loads(line)["time"] for line in reported},
+        self.assertLessEqual({report["time"] for report in reported},
                              {report["time"] for report in self.replayed()})
 
     def test_recording_pauses_while_nothing_can_be_written_and_then_goes_on(self):
@@ -153,7 +158,8 @@ class History(Case):
         if os.path.exists("/sys/class/infiniband_mad"):
             self.skipTest("this host has an adapter")
         self.recorder(scenario="gpu")
-        until(lambda: len(self.files("subnet-*/*.ibrec")) == 2, "both subnets' recordings")
+        until(lambda: len({report["subnet"]["label"] for report in self.live_reports()}) == 2,
+              "both subnets' reports")
         done = self.call(PROGRAM, "--check", env={"IBFABTOP_FOLDER": "kept"}, status=None)
         self.assertRegex(done.stdout, r"\AFABRIC \w+: .* on 2 subnets")
         self.assertIn("follows the recording in kept", done.stderr)
