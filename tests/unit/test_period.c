@@ -14,13 +14,13 @@ static struct {
     struct rig *rig;
     struct fabric *fabric;
     struct period *period;
-    micros clock_shift;
+    micros clock_shift, clock_error;
     bool is_deaf;
 } run;
 
 static micros time_of_day(void)
 {
-    return WALL + run.rig->clock;
+    return WALL + run.rig->clock + run.clock_error;
 }
 
 static void accept_reading(void *context, const struct reading *reading)
@@ -295,6 +295,26 @@ TEST(thinning_loses_no_totals_and_is_no_gap)
     check_recording(true);
 }
 
+TEST(a_clock_that_was_ahead_at_a_restart_does_not_stretch_the_period)
+{
+    struct rig *rig = begin(1);
+    micros began = period_wall(run.period, run.period->began), dropped = time_of_day();
+    drop("leaf1", 21, 5);
+    rig_run(rig, 30);
+    for (int is_mended_by_a_restart = 0; is_mended_by_a_restart <= 1; is_mended_by_a_restart++) {
+        run.clock_error = 365 * DAY;
+        restart_after(60);
+        rig_run(rig, 30);
+        run.clock_error = 0;
+        if (is_mended_by_a_restart)
+            restart_after(0);
+        rig_run(rig, 30);
+        assert_near(period_wall(run.period, run.period->began) - WALL, began - WALL, 0.002);
+        assert_near(period_wall(run.period, run.period->links.items[0]->first) - WALL,
+                    dropped - WALL, 0.003);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -310,6 +330,8 @@ int main(void)
         cmocka_unit_test_teardown(a_key_frame_after_lost_sweeps_keeps_the_episode_and_the_growth,
                                   end),
         cmocka_unit_test_teardown(a_run_keeps_its_peaks_its_causes_and_what_came_before_a_reset,
+                                  end),
+        cmocka_unit_test_teardown(a_clock_that_was_ahead_at_a_restart_does_not_stretch_the_period,
                                   end),
         cmocka_unit_test_teardown(a_recorder_that_resumed_is_covered_whole, end),
         cmocka_unit_test_teardown(thinning_loses_no_totals_and_is_no_gap, end),

@@ -141,3 +141,38 @@ void period_add_gap_growth(struct period *period)
     }
     period->resumed_ports.count = 0;
 }
+
+static void delay_if_before(micros *time, micros limit, micros amount)
+{
+    if (*time <= limit)
+        *time += amount;
+}
+
+/* A clock that was ahead at a restart made the gap seem longer, and is later set back by as much.
+ */
+void period_note_clock_step(struct period *period, micros step)
+{
+    period->clock_advance += step;
+    micros excess = -period->clock_advance;
+    if (excess <= 0)
+        return;
+    period->clock_advance = 0;
+    if (excess > period->longest_gap.length)
+        return;
+    micros limit = period->longest_gap.began;
+    period->longest_gap.began += excess;
+    period->longest_gap.length -= excess;
+    delay_if_before(&period->began, limit, excess);
+    FOR_EACH (link, &period->links) {
+        delay_if_before(&(*link)->first, limit, excess);
+        delay_if_before(&(*link)->last, limit, excess);
+    }
+    FOR_EACH (each, &period->alarms) {
+        struct period_alarm *alarm = *each;
+        if (alarm->episodes.last <= limit)
+            alarm->offset += excess;
+        delay_if_before(&alarm->since, limit, excess);
+        delay_if_before(&alarm->episodes.first, limit, excess);
+        delay_if_before(&alarm->episodes.last, limit, excess);
+    }
+}

@@ -48,6 +48,10 @@ static micros advance(struct period *period, bool is_restart)
     period->sweep = fabric->sweep;
     if (is_restart || step > 2 * pace + LATENESS) {
         period->gaps += step > 0;
+        if (step > period->longest_gap.length) {
+            period->longest_gap.began = period->now - step;
+            period->longest_gap.length = step;
+        }
         return 0;
     }
     period->watched += step;
@@ -67,8 +71,10 @@ static void find_offset(struct period *period)
     }
     micros gap = 0;
     if (fabric->sweep.wall && period->sweep.wall)
-        gap = MAX(fabric->sweep.wall - period->sweep.wall, 0);
-    period->offset = MIN(period->now + gap, (micros)LATEST_TIME) - fabric->now;
+        gap = fabric->sweep.wall - period->sweep.wall;
+    if (gap < 0)
+        period_note_clock_step(period, gap);
+    period->offset = MIN(period->now + MAX(gap, 0), (micros)LATEST_TIME) - fabric->now;
     /* A key frame need not follow a gap, since a thinned recording has them too. */
     advance(period, !fabric->resumed);
 }
@@ -96,6 +102,7 @@ static void end_sweep(struct period *period)
 {
     micros watched = advance(period, period->fabric->sweeps == 1);
     period->sweeps++;
+    period_note_clock_step(period, period->fabric->clock_step);
     period_add_gap_growth(period);
     period_note_findings(period, watched);
 }

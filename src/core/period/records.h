@@ -55,6 +55,8 @@ void period_free_ports(struct period *period);
 void period_save_ports(struct period *period, bool is_resumed);
 /* Adds what the ports counted in the gap before their first samples. */
 void period_add_gap_growth(struct period *period);
+/* Takes a step of the time of day, which may show that a gap was shorter than it seemed. */
+void period_note_clock_step(struct period *period, micros step);
 
 /* links.c */
 struct period_link *period_link_fault(struct period *period, struct link_id id, micros time);

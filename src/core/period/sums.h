@@ -41,6 +41,10 @@ struct period {
     micros offset;      /* Add it to the fabric's times for the period's. */
     struct sweep sweep; /* the last one */
     uint64_t sweeps, restart_sweep;
+    struct {
+        micros began, length;
+    } longest_gap;
+    micros clock_advance; /* by how much the clock has been set forward while we watched */
     struct u64_map links_by_id, ports_by_key, alarms_by_key;
     VECTOR(struct period_port *) ports, ports_by_index, resumed_ports;
     VECTOR(struct period_alarm *) alarms, open_alarms;
