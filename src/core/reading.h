@@ -126,6 +126,7 @@ enum unresponsive_reason {
     UNRESPONSIVE_GARBLED,
     UNRESPONSIVE_TOO_DEEP,
     UNRESPONSIVE_DUPLICATE_GUID,
+    UNRESPONSIVE_NEEDS_KEY, /* the peer most likely wants an M_Key that we lack */
 };
 
 enum sm_state { SM_UNKNOWN, SM_MASTER, SM_ABSENT };

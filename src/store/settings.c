@@ -2,6 +2,7 @@
 #include "store/settings.h"
 
 #include "base/text_file.h"
+#include "core/ib/port_keys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,8 @@
 struct setting {
     const struct text_file *file;
     char *name, *value;
-    bool recognised; /* set by the handler */
+    const char *rest; /* what follows a value that is in quotes */
+    bool recognised;  /* set by the handler */
 };
 
 typedef bool setting_handler(struct setting *setting, void *target);
@@ -36,6 +38,8 @@ static void split(char *line, struct setting *setting)
             length--;
         value[length] = '\0';
     }
+    const char *quote = *value == '"' ? strchr(value + 1, '"') : NULL;
+    setting->rest = quote ? quote + 1 : "";
     setting->value = trim(unquote(value));
 }
 
@@ -110,7 +114,7 @@ bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *e
 }
 
 /* Nothing of a line is repeated in a message, since either word may be the key. */
-static bool parse_vendor_key(struct setting *setting, void *keys)
+static bool parse_port_key(struct setting *setting, void *keys)
 {
     uint64_t guid, key;
     setting->recognised = parse_hex(setting->name, &guid);
@@ -123,10 +127,44 @@ static bool parse_vendor_key(struct setting *setting, void *keys)
     return true;
 }
 
-bool read_vendor_keys(const char *path, struct u64_map *keys, struct text *error)
+bool read_port_keys(const char *path, struct u64_map *keys, struct text *error)
 {
-    return read_settings(path, "a port's GUID and its key, both in hex", false, parse_vendor_key,
+    return read_settings(path, "a port's GUID and its key, both in hex", false, parse_port_key,
                          keys, error);
+}
+
+#define NEIGHBOR_FORM "two ports, as in 0x0002c90300001234:1 0x0002c90300005678:17"
+
+static bool parse_port_number(const char *word, uint64_t *number)
+{
+    return word && parse_unsigned(word, number) && *number <= MAX_PORT_NUMBER;
+}
+
+/* Nothing of a line is repeated here either, since a file of keys may be given by mistake. */
+static bool parse_neighbor(struct setting *setting, void *target)
+{
+    struct u64_map *neighbors = target;
+    /* The first word has lost its opening quote, and the closing one may come after the port. */
+    struct text rest = text_of("%s %s", setting->value, setting->rest);
+    char *words[4], *at = NULL;
+    rest.s[strcspn(rest.s, "#")] = '\0';
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = strtok_r(i ? NULL : rest.s, SEPARATORS "\"", &at);
+    uint64_t guid, number, peer, peer_number;
+    setting->recognised = parse_hex(setting->name, &guid);
+    if (!setting->recognised && !neighbors->count)
+        return true; /* a title */
+    if (!setting->recognised || !parse_port_number(words[0], &number) || !words[1] ||
+        !parse_hex(words[1], &peer) || !parse_port_number(words[2], &peer_number) || words[3])
+        return text_file_fail(setting->file, "expected " NEIGHBOR_FORM);
+    free(u64_map_get(neighbors, neighbor_index(guid, number)));
+    u64_map_put(neighbors, neighbor_index(guid, number), duplicate(&peer, sizeof peer));
+    return true;
+}
+
+bool read_neighbors(const char *path, struct u64_map *neighbors, struct text *error)
+{
+    return read_settings(path, NEIGHBOR_FORM, false, parse_neighbor, neighbors, error);
 }
 
 static bool parse_threshold(struct setting *setting, void *target)

@@ -17,8 +17,9 @@ struct ibdiag_conf {
 
 bool read_ibdiag_conf(const char *path, struct ibdiag_conf *conf, struct text *error);
 
-/* The subnet manager's guid2vskey. The map owns its values. */
-bool read_vendor_keys(const char *path, struct u64_map *keys, struct text *error);
+/* The SM's guid2mkey or guid2vskey, and its neighbors, into the maps of `struct port_keys`. */
+bool read_port_keys(const char *path, struct u64_map *keys, struct text *error);
+bool read_neighbors(const char *path, struct u64_map *neighbors, struct text *error);
 
 /* A reader that succeeds may leave a warning in `error`. */
 typedef bool policy_reader(const char *path, struct policy *policy, struct text *error);

@@ -1,5 +1,6 @@
 #include "ui/verdict.h"
 
+#include "core/findings/rules/access.h"
 #include "ui/presenter.h"
 
 #include <stdlib.h>
@@ -15,6 +16,8 @@ static const char *unknown_reason(const struct view_state *view_state)
         return "looking";
     if (!view_state->stats.ports)
         return "no link";
+    if (fabric->local && port_needs_key(fabric->local))
+        return "keys needed";
     if (source_traits(fabric)->sees_own_host && fabric->phase == PHASE_RUNNING &&
         fabric->phase_text[0])
         return "adapter missing";

@@ -18,7 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     read_ibdiag_conf(path.s, &(struct ibdiag_conf){0}, &error);
     ignore_file_read(path.s, 0, &silences, &error);
     silence_list_release(&silences);
-    read_vendor_keys(path.s, &keys, &error);
+    read_port_keys(path.s, &keys, &error);
+    read_neighbors(path.s, &keys, &error);
     u64_map_free_with_values(&keys);
     hostlist_parse(&hosts, text_of("%.*s", (int)size, size ? (const char *)bytes : "").s, &error);
     hostlist_release(&hosts);

@@ -9,7 +9,7 @@ void config_init(struct config *config)
                               .probe = {.engine = ENGINE_DEFAULTS,
                                         .delay = SECOND,
                                         .health = HEALTH_LINKS,
-                                        .vendor_keys = &config->vendor_keys},
+                                        .vendor_keys = &config->sm_cache.keys.vendor_keys},
                               .policy = policy_default()};
 }
 
@@ -22,7 +22,7 @@ bool config_names_several(const struct config *config)
 void config_release(struct config *config)
 {
     free(config->loads.items);
-    u64_map_free_with_values(&config->vendor_keys);
+    sm_cache_release(&config->sm_cache);
     policy_release(&config->policy);
     selection_release(&config->selection);
 }

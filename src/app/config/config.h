@@ -7,6 +7,7 @@
 #include "probe/live/prober.h"
 #include "probe/mad/adapter.h"
 #include "store/recording/archive_writer.h"
+#include "store/sm_cache.h"
 #include "ui/presenter.h"
 
 #include <limits.h>
@@ -32,8 +33,8 @@ struct config {
 
     /* Files to read and write. */
     const char *ibdiag_conf, *name_map, *thresholds, *opensm_conf, *partitions, *reference,
-        *vs_keys, *locations;
-    struct u64_map vendor_keys;
+        *vs_keys, *sm_cache_folder, *locations;
+    struct sm_cache sm_cache; /* the probers keep this up to date */
     const char *save_reference, *log, *bundle, *forget;
     struct path_name in_bundle[2]; /* the paths of its recording and its report */
     struct archive_writer_request record;

@@ -103,6 +103,32 @@ static bool validate_outputs(struct config *config, struct text *error)
            follow_links(&config->save_reference, config->real_reference, error);
 }
 
+static bool refresh_keys(void *cache, struct text *error)
+{
+    return sm_cache_refresh(cache, error);
+}
+
+static bool read_keys(struct config *config, struct text *error)
+{
+    struct sm_cache_request request = {config->sm_cache_folder, !config->sm_cache_folder,
+                                       config->probe.engine.m_key != 0, config->vs_keys};
+    bool asks_fabric = !config->demo && !config->local && !config->replay && !config->follow &&
+                       !config->loads.count && !config->compared[0];
+    if (request.is_default && asks_fabric)
+        request.folder = DEFAULT_SM_CACHE;
+    if (!sm_cache_open(&config->sm_cache, &request, error))
+        return false;
+    if (error->length)
+        text_join(&config->warning, " ", error->s);
+    error->length = 0;
+    for (enum sm_file which = 0; which < SM_FILE_COUNT; which++)
+        if (!check_not_overwritten(config, config->sm_cache.files[which].path.s, error))
+            return false;
+    config->probe.engine.port_keys = &config->sm_cache.keys;
+    config->probe.key_files = (struct key_files){refresh_keys, &config->sm_cache};
+    return true;
+}
+
 bool config_read_files(struct config *config, struct text *error)
 {
     const struct {
@@ -128,9 +154,6 @@ bool config_read_files(struct config *config, struct text *error)
         return fail_with(error, "a cabling plan is for one subnet; choose it with -C");
     if (config->policy.cabling.count)
         config->reference = NULL;
-    if (config->vs_keys && !(check_not_overwritten(config, config->vs_keys, error) &&
-                             read_vendor_keys(config->vs_keys, &config->vendor_keys, error)))
-        return false;
     FOR_EACH (path, &config->loads)
         if (!check_not_overwritten(config, *path, error))
             return false;
@@ -139,5 +162,6 @@ bool config_read_files(struct config *config, struct text *error)
            check_not_overwritten(config, config->compared[0], error) &&
            check_not_overwritten(config, config->compared[1], error) &&
            check_not_overwritten(config, config->show.ignore_file, error) &&
-           validate_outputs(config, error) && apply_ibdiag_conf(config, error);
+           validate_outputs(config, error) && apply_ibdiag_conf(config, error) &&
+           read_keys(config, error);
 }

@@ -285,6 +285,8 @@ const struct option_type option_types[] = {
     {.help = "Probing"},
     {"timeout", 't', "MS", count, AT(timeout_ms), "for each of four tries (200)", 1, 60000, RARE},
     {"m_key", 'y', "KEY", m_key, 0, "the fabric's M_Key", RARE, .is_secret = true},
+    {"sm-cache", 0, "DIR", string, AT(sm_cache_folder), "the SM's keys (" DEFAULT_SM_CACHE ")",
+     RARE, SINGLE},
     {"config", 'z', "FILE", string, AT(ibdiag_conf), "in place of infiniband-diags' ibdiag.conf",
      RARE, SINGLE},
     {"smp-window", 0, "N", small_count, AT(probe.engine.smp_window), "SMPs in flight (8)", 1, 128,

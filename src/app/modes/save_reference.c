@@ -11,7 +11,8 @@ static void report_saved(struct subnet_view *subnet)
     struct display *display = subnet->display;
     size_t unresponsive = 0;
     FOR_EACH (finding, &fabric->findings)
-        unresponsive += finding->kind == FINDING_UNRESPONSIVE;
+        unresponsive +=
+            finding->kind == FINDING_UNRESPONSIVE || finding->kind == FINDING_KEYS_NEEDED;
     printf("%sSaved %s and %s.\n", subnet_prefix(subnet).s,
            text_count(fabric->nodes.count, "node").s, text_count(fabric->counts.links, "link").s);
     if (unresponsive)

@@ -22,6 +22,7 @@ ROW(ROUTING_LOOP,       routing_loop,       "routing loop",      ERROR,   2,    
 ROW(NO_ROUTE,           no_route,           "no route",          ERROR,   2,    CUTS_OFF | OF_CABLE,routing_rule) \
 ROW(UNRESPONSIVE,       unresponsive,       "unresponsive",      ERROR,   1,    ON_LINK,            unreachable_rule) \
 ROW(DUPLICATE_GUID,     duplicate_guid,     "duplicate GUID",    ERROR,   2,    0,                  unreachable_rule) \
+ROW(KEYS_NEEDED,        keys_needed,        "keys needed",       ERROR,   1e5,  0,                  unreachable_rule) \
 ROW(BIT_ERRORS,         bit_errors,         "bit errors",        ERROR,   4,    OF_CABLE,           failing_cable_rule) \
 ROW(PHYSICAL_ERRORS,    physical_errors,    "physical errors",   ERROR,   1,    OF_CABLE,           error_counter_rule) \
 ROW(MISSING_LINK,       missing_link,       "missing link",      ERROR,   1,    ON_LINK | OF_CABLE, reference_rule) \
@@ -44,6 +45,7 @@ ROW(PORT_DISABLED,      port_disabled,      "port disabled",     WARNING, 1,    
 ROW(IBDIAGNET,          ibdiagnet,          "ibdiagnet's word",  WARNING, 0.5,  OF_CABLE,           imported_rule) \
 ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF,           ipoib_rule) \
 ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  0,                  unreachable_rule) \
+ROW(LIMITED_MEMBER,     limited_member,     "limited member",    WARNING, 1,    0,                  unreachable_rule) \
 ROW(NO_COUNTERS,        no_counters,        "no counters",       WARNING, 0.5,  0,                  unreachable_rule) \
 ROW(PCIE_DEGRADED,      pcie_degraded,      "slow PCIe link",    WARNING, 1,    0,                  pcie_rule) \
 ROW(MEMORY_ERRORS,      memory_errors,      "memory errors",     WARNING, 1,    0,                  own_host_rule) \

@@ -66,6 +66,7 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(PCIE_WIDTH,            OF_NODE, TYPE_WHOLE, "lanes", 5 * SECOND, 5 * SECOND, "PCIe width") \
     ROW(PCIE_MAX_WIDTH,        OF_NODE, TYPE_WHOLE, "lanes", 5 * SECOND, 5 * SECOND, "PCIe maximum width") \
     ROW(PCIE_WRITE_STALL,      OF_NODE, TYPE_WHOLE, "%",    UNPOLLED,   SECOND,     "PCIe writes stalled") \
+    ROW(DEFAULT_MEMBERSHIP,    OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Default partition") \
     ROW(PANEL_LABEL,           OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Front-panel label") \
     ROW(PHY_MILLISECONDS,      OF_PORT, TYPE_TOTAL, "ms",   BY_SWEEP,   SECOND,     "Time since the last clear") \
     ROW(PHY_BITS,              OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "Bits received") \

@@ -19,3 +19,13 @@ unsigned rate_of_link(unsigned width, unsigned speed);
 bool rate_is_below(unsigned port_code, unsigned group_code);
 /* The default partition's broadcast group, or NULL. */
 const struct group *groups_default(const struct groups *groups);
+
+/* A port's place in a partition. Two limited members cannot reach each other. */
+enum membership { MEMBER_FULL, MEMBER_LIMITED, MEMBER_NONE };
+
+/* Recordings store these words. */
+static inline const char *membership_name(enum membership membership)
+{
+    static const char *const names[] = {"full", "limited", "none"};
+    return names[membership];
+}

@@ -12,6 +12,7 @@ enum {
     BAD_VALUE = 0x1C,
     MTU_4096 = 5,
     PATH_BYTE = 128,
+    PROTECTS_GETS = 2,
     SM_STATE_MASTER = 3
 };
 
@@ -26,6 +27,16 @@ static bool is_smp(struct packet *packet)
            field(packet, IB_MAD_MGMTCLASS_F) == IB_SMI_DIRECT_CLASS;
 }
 
+/* An SMP needs the M_Key and no P_Key. Any other MAD needs a full member at one end. */
+static bool is_violation(const struct model_port *port, struct packet *request)
+{
+    const struct model_node *own = port->node->model->nodes.items[0];
+    uint64_t m_key = model_m_key(port);
+    if (is_smp(request))
+        return m_key && mad_get_field64(request->mad, 0, IB_MAD_MKEY_F) != m_key;
+    return port->node != own && port->node->is_limited && own->is_limited;
+}
+
 struct model_port *agents_address(struct model *model, struct packet *request)
 {
     struct path path = {MIN(field(request, IB_DRSMP_HOPCNT_F), MAX_HOPS)};
@@ -35,14 +46,17 @@ struct model_port *agents_address(struct model *model, struct packet *request)
                                                            : model_at_lid(model, request->to.lid);
     if (!port)
         return NULL;
+    if (is_violation(port, request)) {
+        port->node->violations++;
+        return NULL;
+    }
 
     unsigned faults = port->node->faults, attribute = field(request, IB_MAD_ATTRID_F);
     bool ignored =
         faults & ANSWERS_ONLY_NODE_INFO && !(is_smp(request) && attribute == SMP_NODE_INFO);
     if (is_smp(request))
-        ignored |= faults & IGNORES_SMPS ||
-                   mad_get_field64(request->mad, 0, IB_MAD_MKEY_F) != model->m_key ||
-                   (attribute == SMP_SM_INFO && port->node != model->manager);
+        ignored |=
+            faults & IGNORES_SMPS || (attribute == SMP_SM_INFO && port->node != model->manager);
     else if (class == IB_SA_CLASS)
         ignored |= port->node != model->manager || model->administrator_unresponsive;
     else
@@ -107,6 +121,8 @@ static unsigned answer_about_port(struct model_port *arrival, struct packet *pac
         return OK;
     }
     describe_port(port, data);
+    mad_set_field64(data, 0, IB_PORT_MKEY_F, model_m_key(port));
+    mad_set_field(data, 0, IB_PORT_MKEY_PROT_BITS_F, model_m_key(port) ? PROTECTS_GETS : 0);
     mad_set_field(data, 0, IB_PORT_LOCAL_PORT_F, arrival->number);
     return OK;
 }
@@ -118,7 +134,7 @@ static unsigned answer_smp(struct model_port *arrival, struct packet *packet)
     uint8_t *data = packet->mad + IB_SMP_DATA_OFFS;
     bool is_switch = identity.info.type == NODE_SWITCH;
     identity.arrival_port = arrival->number;
-    identity.port_guid += is_switch ? 0 : arrival->number;
+    identity.port_guid = model_port_guid(arrival);
 
     switch (field(packet, IB_MAD_ATTRID_F)) {
     case SMP_NODE_DESCRIPTION:
@@ -139,6 +155,7 @@ static unsigned answer_smp(struct model_port *arrival, struct packet *packet)
         return is_switch ? OK : UNSUPPORTED;
     case SMP_SM_INFO:
         mad_set_field64(data, 0, IB_SMINFO_GUID_F, identity.port_guid);
+        mad_set_field64(data, 0, IB_SMINFO_KEY_F, node->model->m_key);
         mad_set_field(data, 0, IB_SMINFO_STATE_F, SM_STATE_MASTER);
         return OK;
     default:

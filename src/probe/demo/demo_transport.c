@@ -90,7 +90,8 @@ static enum delivery send_packet(struct transport *base, const struct packet *re
     demo->sender_free = leaves + SEND_TIME;
     model_advance(model, time);
 
-    struct model_port *port = agents_address(model, packet);
+    bool is_in_partition = !packet->to.qp || base->local.default_pkey.index == model->pkey_index;
+    struct model_port *port = is_in_partition ? agents_address(model, packet) : NULL;
     packet->expired =
         !port || (port->node->index && model->loss > 0 && model_random(model) < model->loss);
     if (packet->expired) {
@@ -122,6 +123,17 @@ static enum delivery receive_packet(struct transport *base, struct packet *packe
     return DELIVERED;
 }
 
+static void refresh(struct transport *base)
+{
+    const struct model *model = self(base)->model;
+    if (!model->nodes.count)
+        return;
+    const struct model_node *own = model->nodes.items[0];
+    base->local.guid = model_port_guid(&own->ports[1]);
+    base->local.default_pkey =
+        (struct default_pkey){own->is_limited ? MEMBER_LIMITED : MEMBER_FULL, model->pkey_index};
+}
+
 static void close_transport(struct transport *base)
 {
     struct demo_transport *demo = self(base);
@@ -144,6 +156,7 @@ struct transport *demo_transport_new(struct model *model, const micros *clock)
                 .receive = receive_packet,
                 .now = now,
                 .close = close_transport,
+                .refresh = refresh,
                 .local = {.pkey_count = 1, .pkeys = {DEFAULT_PKEY}, .pcie = model->pcie},
             },
         .model = model,
@@ -151,6 +164,7 @@ struct transport *demo_transport_new(struct model *model, const micros *clock)
         .alarm = NEVER,
     };
     text_copy(demo->base.local.label, sizeof demo->base.local.label, model->label);
+    refresh(&demo->base);
     if (!clock)
         demo->base.descriptors[demo->base.descriptor_count++] =
             timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC);

@@ -1,5 +1,6 @@
 #include "probe/demo/model.h"
 
+#include "core/base/u64_map.h"
 #include "core/ib/ipoib.h"
 
 #include <stdlib.h>
@@ -56,6 +57,18 @@ double model_random(struct model *model)
 static bool is_switch(const struct model_node *node)
 {
     return node->identity.info.type == NODE_SWITCH;
+}
+
+uint64_t model_port_guid(const struct model_port *port)
+{
+    const struct identity *identity = &port->node->identity;
+    return identity->port_guid + (identity->info.type == NODE_SWITCH ? 0 : port->number);
+}
+
+uint64_t model_m_key(const struct model_port *port)
+{
+    const struct model *model = port->node->model;
+    return model->has_port_keys ? DIGEST(model->m_key, model_port_guid(port)) : model->m_key;
 }
 
 struct model_port *model_base_port(struct model_port *port)

@@ -63,6 +63,8 @@ struct model_node {
     unsigned faults;
     enum vendor_mode vendor_mode;
     uint64_t vs_key, vendor_mads;
+    bool is_limited;     /* in the default partition */
+    uint32_t violations; /* MADs that it dropped for their M_Key or P_Key */
     uint8_t pcie_links, pcie_width, pcie_max_width; /* each link's; 0 for one of 16 lanes */
     bool has_old_firmware;
     micros busy_until;
@@ -88,6 +90,8 @@ struct model {
     struct group group; /* rate 0 if there is none */
     struct pcie_status pcie;
     uint64_t m_key;
+    bool has_port_keys; /* each port then has its own, derived from that one */
+    int pkey_index;     /* of the default partition, in our own port's table */
     double loss;
     micros rerouted_at;     /* until then, every fourth LID cannot be reached */
     uint64_t sets, smps;    /* how many were received */
@@ -107,6 +111,10 @@ double model_random(struct model *model);
 /* Its ports support up to 4X and `speed`. */
 struct model_node *model_add(struct model *model, enum node_type type, int port_count,
                              unsigned speed, const char *description);
+
+/* A switch's ports all go by its port 0. A key of 0 protects nothing. */
+uint64_t model_port_guid(const struct model_port *port);
+uint64_t model_m_key(const struct model_port *port);
 
 struct model_port *model_base_port(struct model_port *port);
 void model_set_lid(struct model_port *port, unsigned lid);

@@ -21,6 +21,8 @@ static void become_unresponsive(struct peers *peers, struct topo_port *facing,
 {
     struct topo_port *peer = facing->peer;
     bool is_new = !faces_unresponsive(facing);
+    if (reason == UNRESPONSIVE_NO_NODE_INFO && peer_keys_are_lacking(&peers->keys, facing))
+        reason = UNRESPONSIVE_NEEDS_KEY;
     unresponsive_confirm(peers->unresponsive_peers, facing, reason);
     if (!is_new || !peer)
         return;
@@ -127,6 +129,7 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
     if (answered(peers, facing, answer) && node_info_decode(answer->data, &identity) &&
         identity.arrival_port)
         node = ports_handle_node(peers->ports, &identity);
+    peer_keys_settle(&peers->keys, facing, answer, node ? &identity : NULL);
     if (!node) {
         fail(peers, facing, answer, UNRESPONSIVE_NO_NODE_INFO);
         return;
@@ -165,6 +168,7 @@ static void on_node_info(void *context, void *subject, const struct answer *answ
     }
     struct query query = {SMP_BY_PATH, SMP_PORT_INFO,
                           port_info_modifier(endpoint->capabilities, endpoint->base_port->number)};
+    query.beyond_guid = identity.port_guid;
     ask_beyond(peers, facing, &node->channel, query, on_base_port_info);
 }
 
@@ -172,6 +176,18 @@ static bool can_identify(const struct peers *peers, const struct topo_port *faci
 {
     return facing->peer_query.state == PEER_QUERY_IDLE &&
            topo_forwards(&peers->probe->topology, facing) && leads_on(facing);
+}
+
+/* No query is sent now. A node whose budget is spent has been silent through its other links. */
+static void hold_back(struct peers *peers, struct topo_port *facing, enum peer_permit permit)
+{
+    if (permit == PEER_MUST_REST && !faces_unresponsive(facing)) {
+        become_unresponsive(peers, facing, UNRESPONSIVE_NO_NODE_INFO);
+        return;
+    }
+    unresponsive_retry_later(peers->unresponsive_peers, facing);
+    if (permit == PEER_MUST_WAIT)
+        facing->status.backoff.due = probe_now(peers->probe) + PERIODIC_INTERVAL;
 }
 
 void peers_identify(struct peers *peers, struct topo_port *facing)
@@ -199,7 +215,11 @@ void peers_identify(struct peers *peers, struct topo_port *facing)
         query.tries = 1;
     else
         query.priority = PRIORITY_URGENT; /* which spares the other end from asking about us */
-    ask_beyond(peers, facing, &peers->discovery_channel, query, on_node_info);
+    enum peer_permit permit = peer_keys_permit(&peers->keys, facing, &query);
+    if (permit == PEER_MAY_ASK)
+        ask_beyond(peers, facing, &peers->discovery_channel, query, on_node_info);
+    else
+        hold_back(peers, facing, permit);
 }
 
 void peers_follow(struct peers *peers, struct topo_port *facing, enum port_change change)
@@ -208,6 +228,8 @@ void peers_follow(struct peers *peers, struct topo_port *facing, enum port_chang
     bool same_path = facing->peer_query.path_epoch == facing->endpoint->path_epoch;
     bool has_failed = facing->status.state == PEER_FAILED;
     bool is_unexplored = !facing->peer && facing->status.state == PEER_RESOLVED;
+    if (change == PORT_CHANGED)
+        peer_keys_renew(&peers->keys, facing);
     if (has_failed && as_before && same_path)
         become_unresponsive(peers, facing, facing->status.reason);
     else if (has_failed || is_unexplored || change == PORT_CHANGED ||

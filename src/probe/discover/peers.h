@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "probe/discover/peer_keys.h"
 #include "probe/discover/ports.h"
 
 struct peers {
@@ -14,6 +15,7 @@ struct peers {
     struct ports *ports;
     struct channel discovery_channel; /* for NodeInfo, which cannot know whom it will reach */
     int awaited;                      /* queries */
+    struct peer_keys keys;
 };
 
 /* Does nothing if a query is under way, or no path leads out of that port. */

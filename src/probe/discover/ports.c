@@ -175,8 +175,11 @@ bool ports_handle_base_port(struct ports *ports, struct endpoint *endpoint, stru
     enum reach before = endpoint->reach;
     bool new_lid = info.lid != endpoint->address.lid;
     endpoint->capabilities = port_info_capabilities(port_info);
+    endpoint->is_protected = port_info_is_protected(
+        port_info, engine_m_key(&ports->probe->config.engine, endpoint->address.guid));
     if (new_lid)
-        endpoint->address = (struct address){endpoint->address.path, info.lid};
+        endpoint->address =
+            (struct address){endpoint->address.path, info.lid, .guid = endpoint->address.guid};
     if (before != REACH_BY_PATH)
         paths_adopt(ports->paths, endpoint, via);
     if (before == REACH_CUT_OFF && topo_is_switch(base_port->node))
@@ -197,10 +200,13 @@ bool ports_handle_base_port(struct ports *ports, struct endpoint *endpoint, stru
 
 static void lose_local(struct probe_context *probe)
 {
+    const struct endpoint *local = probe->topology.local;
     probe_enter(probe, STAGE_LOST);
+    probe->transport->may_want_key = !local || local->is_protected;
     fail_with(&probe->transport->error,
               "%s does not answer its own management queries. A virtual function or an SMP "
-              "firewall forbids them; a protected fabric needs its M_Key (-y)",
+              "firewall forbids them; a protected fabric needs its M_Key (-y), or the subnet "
+              "manager's keys (--sm-cache)",
               probe->transport->local.label);
 }
 
@@ -304,7 +310,9 @@ static void on_local_node_info(void *context, void *subject, const struct answer
 
 void ports_start(struct ports *ports)
 {
+    struct query query = {SMP_BY_PATH, SMP_NODE_INFO, .tries = ports->probe->config.first_tries};
     ports->pending++;
-    engine_ask(ports->probe->engine, &ports->local_channel, &ports->local_address,
-               &(struct query){SMP_BY_PATH, SMP_NODE_INFO}, on_local_node_info, ports, NULL);
+    ports->local_address.guid = ports->probe->transport->local.guid;
+    engine_ask(ports->probe->engine, &ports->local_channel, &ports->local_address, &query,
+               on_local_node_info, ports, NULL);
 }

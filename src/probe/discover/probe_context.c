@@ -56,6 +56,14 @@ void probe_ask(struct probe_context *probe, struct endpoint *endpoint, const str
                context, subject);
 }
 
+void probe_refresh_keys(const struct probe_config *config, const struct sink *sink, micros now)
+{
+    struct text error = {0};
+    if (config->key_files.refresh && !config->key_files.refresh(config->key_files.context, &error))
+        sink_put_note(sink, now, (struct port_key){0}, true,
+                      text_of("%s. The keys stay as they were.", error.s).s);
+}
+
 bool probe_reads_counters_of(const struct probe_context *probe, const struct topo_port *port)
 {
     const struct probe_config *config = &probe->config;

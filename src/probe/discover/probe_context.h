@@ -6,12 +6,20 @@
 /* How much of NVIDIA's own health data is read. */
 enum health_mode { HEALTH_OFF, HEALTH_LINKS, HEALTH_CABLES };
 
+/* Rereads the files behind the keys, if they have changed. It may be NULL. */
+struct key_files {
+    bool (*refresh)(void *context, struct text *error);
+    void *context;
+};
+
 struct probe_config {
     struct engine_config engine;
     micros delay;   /* from one sweep's start to the next's */
     bool ask_fdr10; /* ibdiag.conf's MLX_EPI */
     enum health_mode health;
     const struct u64_map *vendor_keys; /* by port GUID; may be NULL */
+    struct key_files key_files;
+    uint8_t first_tries; /* of the first query of our own port; 0 for the engine's number */
     bool check_routes;
     bool checks_bit_errors; /* every port's are read before the second sweep */
     bool allow_writes, clear_saturated;
@@ -59,6 +67,8 @@ static inline bool probe_is_closing(const struct probe_context *probe)
     return probe->stage == STAGE_CLOSING;
 }
 
+/* A file that cannot be reread gets a note. */
+void probe_refresh_keys(const struct probe_config *config, const struct sink *sink, micros now);
 bool probe_reads_counters_of(const struct probe_context *probe, const struct topo_port *port);
 micros probe_now(const struct probe_context *probe);
 /* Stamps the reading with the time, unless it has one. */

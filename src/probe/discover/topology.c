@@ -37,6 +37,7 @@ struct endpoint *topo_endpoint(struct topology *topology, struct topo_node *node
         return base_port->endpoint;
     struct endpoint *endpoint = NEW(struct endpoint);
     endpoint->base_port = base_port;
+    endpoint->address.guid = identity->port_guid;
     for (struct topo_port *port = base_port; port <= last_port(endpoint); port++) {
         port->endpoint = endpoint;
         port->info.guid = identity->port_guid;

@@ -29,6 +29,7 @@ struct endpoint {
     struct address address;
     struct capabilities capabilities;
     enum reach reach;
+    bool is_protected;   /* it answers no SMP without its M_Key */
     uint32_t path_epoch; /* grows when a break in the fabric changes its path */
     uint32_t visit;      /* of the last search for paths that found it */
     struct agent *agent; /* polling's own record of it; NULL until that has one */
@@ -57,8 +58,9 @@ enum peer_query_state {
 /* This is the state of reading NodeInfo and PortInfo from a port's peer. peers.c changes it. */
 struct peer_query {
     enum peer_query_state state;
-    uint32_t path_epoch;  /* of the path that it last took */
-    micros response_time; /* of the peer, which has no channel until it has said who it is */
+    uint32_t path_epoch;         /* of the path that it last took */
+    micros response_time;        /* of the peer, which has no channel until it has said who it is */
+    struct key_account *account; /* that pays for the NodeInfo under way, on a protected fabric */
 };
 
 enum peer_state {

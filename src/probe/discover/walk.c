@@ -35,6 +35,7 @@ void walk_start(struct walk *walk, struct probe_context *probe, struct walk_list
     walk->paths = (struct paths){probe, &walk->unresponsive_peers, {on_regained, walk}};
     walk->ports = (struct ports){probe, &walk->unresponsive_peers, &walk->paths, of_ports};
     walk->peers = (struct peers){probe, &walk->unresponsive_peers, &walk->paths, &walk->ports};
+    walk->peers.keys.probe = probe;
     walk->peers.discovery_channel.unlimited = true;
     ports_start(&walk->ports);
 }
@@ -42,6 +43,7 @@ void walk_start(struct walk *walk, struct probe_context *probe, struct walk_list
 void walk_release(struct walk *walk)
 {
     unresponsive_peers_release(&walk->unresponsive_peers);
+    peer_keys_release(&walk->peers.keys);
 }
 
 void walk_step(struct walk *walk, micros now)

@@ -1,6 +1,7 @@
 #include "probe/live/live.h"
 
 #include "base/clock.h"
+#include "probe/discover/key_budget.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,11 @@ struct live {
     ev_io readable[MAX_DESCRIPTORS];
     ev_timer deadline;
     ev_idle again;
+
+    /* Our own port counts violations too. */
+    struct key_budget own_budget;
+    uint64_t own_guid, refused_key;
+    bool was_unprotected; /* it last fell silent while it wanted no key */
 
     /* What the screen has asked for, kept for the next prober. */
     struct port_key watched[MAX_WATCHED_PORTS];
@@ -57,6 +63,32 @@ static void detach(struct live *live)
     live->prober = NULL;
 }
 
+static void note_loss(struct live *live, micros now)
+{
+    const struct transport *transport = live->transport;
+    const struct engine_config *engine = &live->config.engine;
+    if (prober_has_started(live->prober)) {
+        live->own_budget = (struct key_budget){0};
+        live->was_unprotected = !transport->may_want_key;
+    }
+    if (!transport->may_want_key || live->was_unprotected)
+        return;
+    key_budget_spend(&live->own_budget, key_budget_tries(&live->own_budget, engine->tries), now);
+    live->own_guid = transport->local.guid;
+    live->refused_key = engine_m_key(engine, live->own_guid);
+}
+
+/* A port that may be refusing our key is seldom asked again, until there is another key. */
+static bool may_reopen(struct live *live)
+{
+    micros now = clock_steady();
+    probe_refresh_keys(&live->config, &live->sink, now);
+    if (engine_m_key(&live->config.engine, live->own_guid) != live->refused_key)
+        live->own_budget = (struct key_budget){0};
+    live->config.first_tries = live->own_budget.misses ? 1 : 0;
+    return now >= key_budget_due(&live->own_budget);
+}
+
 static void run(struct live *live)
 {
     struct transport *transport = live->transport;
@@ -68,6 +100,7 @@ static void run(struct live *live)
     if (!prober_run(live->prober)) {
         struct text error = transport->error;
         micros now = transport->now(transport);
+        note_loss(live, now);
         detach(live);
         wake_in(live, REOPEN_SECONDS);
         sink_put_phase(&live->sink, now, PHASE_LOST, error.s);
@@ -110,7 +143,7 @@ static void on_deadline(struct ev_loop *loop, ev_timer *watcher, int events)
     struct text error;
     if (live->transport)
         run(live);
-    else
+    else if (may_reopen(live))
         attach(live, &error);
 }
 

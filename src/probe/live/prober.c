@@ -111,6 +111,7 @@ static void advance_stage(struct prober *prober, micros now)
 static void run_periodic(struct prober *prober, micros now)
 {
     prober->earliest_periodic = now + PERIODIC_INTERVAL;
+    agents_step(&prober->agents);
     walk_step(&prober->walk, now);
     if (prober->probe.stage == STAGE_SWEEPING) {
         portinfo_refresh_step(&prober->refresh, now);
@@ -175,6 +176,11 @@ micros prober_next_deadline(const struct prober *prober)
 bool prober_expects_replies(const struct prober *prober)
 {
     return engine_expects_replies(prober->probe.engine);
+}
+
+bool prober_has_started(const struct prober *prober)
+{
+    return prober->probe.topology.local;
 }
 
 void prober_set_delay(struct prober *prober, micros delay)

@@ -19,6 +19,8 @@ bool prober_run(struct prober *prober);
 /* When to run again, unless a reply comes first. */
 micros prober_next_deadline(const struct prober *prober);
 bool prober_expects_replies(const struct prober *prober);
+/* Returns whether our own port has ever answered. */
+bool prober_has_started(const struct prober *prober);
 
 /* As in `struct source`. */
 void prober_set_delay(struct prober *prober, micros delay);

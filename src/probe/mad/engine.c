@@ -304,6 +304,16 @@ static void insert_by_deadline(struct engine *engine, struct pending *pending)
         TAILQ_INSERT_HEAD(&engine->in_flight, pending, by_deadline);
 }
 
+/* Only the last node of a route checks the key. It is looked up at each try, since keys change. */
+static uint64_t m_key_of(const struct engine *engine, const struct request *request)
+{
+    const struct query *query = &request->query;
+    if (!mad_classes[query->mad_class].is_smp)
+        return 0;
+    return engine_m_key(&engine->config,
+                        query->beyond ? query->beyond_guid : request->address->guid);
+}
+
 /* Each try has an ID of its own, so a reply shows which try it answers and when that was sent. */
 static void transmit(struct engine *engine, struct pending *pending)
 {
@@ -312,7 +322,7 @@ static void transmit(struct engine *engine, struct pending *pending)
     engine->serial = engine->serial % (UINT32_MAX >> SLOT_BITS) + 1;
     uint32_t id = engine->serial << SLOT_BITS | (uint32_t)(pending - engine->slots);
     bool sendable =
-        mad_header_build(&packet, request->address, &request->query, id, engine->config.m_key);
+        mad_header_build(&packet, request->address, &request->query, id, m_key_of(engine, request));
     /* The wait allows twice the time that the node needs for a full window. */
     micros wait = MAX(timeout(engine), MIN(4 * *pending->response_time, 2 * LATEST_ANSWER));
     /* The kernel drops an answer that comes after this. It also limits how many it waits for. */

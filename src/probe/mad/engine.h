@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "core/ib/port_keys.h"
 #include "probe/mad/query.h"
 
 #include <sys/queue.h>
@@ -16,9 +17,15 @@ struct engine_config {
     int node_window;
     int timeout_ms; /* of one try, unless the node is known to be slow */
     int tries;
-    double max_rate; /* MADs a second; 0 for no cap */
-    uint64_t m_key;
+    double max_rate;                   /* MADs a second; 0 for no cap */
+    uint64_t m_key;                    /* for the ports that have none of their own */
+    const struct port_keys *port_keys; /* may be NULL */
 };
+
+static inline uint64_t engine_m_key(const struct engine_config *config, uint64_t port_guid)
+{
+    return port_keys_m_key(config->port_keys, port_guid, config->m_key);
+}
 
 #define ENGINE_DEFAULTS      \
     ((struct engine_config){ \

@@ -10,6 +10,7 @@ struct address {
     uint8_t sl;
     struct destination redirect; /* where the node has asked us to send instead; LID 0 if nowhere */
     enum mad_class redirected;   /* the class that it asked that for */
+    uint64_t guid;               /* the port's, which chooses the M_Key; 0 if not known */
 };
 
 enum priority {
@@ -32,4 +33,5 @@ struct query {
         *response_time; /* of whoever answers, if the channel's does not tell; it must stay put */
     uint64_t component_mask; /* of an SA query */
     const uint8_t *payload;  /* the class's `data_size` bytes, which the engine copies; or NULL */
+    uint64_t beyond_guid;    /* of the port that is expected there; 0 if not known */
 };

@@ -15,6 +15,7 @@ enum {
     EXTENDED2_BYTE = 56, /* libibmad 44 has no fields for XDR */
     STATE_ACTIVE_DEFER = 5,
     SM_STATE_MASTER = 3,
+    LEVEL_THAT_PROTECTS_GETS = 2,
     VENDOR_BULL = 0x119F,
 };
 
@@ -82,6 +83,13 @@ struct capabilities port_info_capabilities(uint8_t *data)
 {
     uint32_t mask = get(data, IB_PORT_CAPMASK_F);
     return (struct capabilities){mask, mask & HAS_MASK2 ? get(data, IB_PORT_CAPMASK2_F) : 0};
+}
+
+/* A port whose key is 0 checks nothing, whatever its level. */
+bool port_info_is_protected(uint8_t *data, uint64_t sent)
+{
+    return get(data, IB_PORT_MKEY_PROT_BITS_F) >= LEVEL_THAT_PROTECTS_GETS &&
+           (sent || mad_get_field64(data, 0, IB_PORT_MKEY_F));
 }
 
 static struct lanes decode_speeds(uint8_t *data, struct capabilities capabilities)

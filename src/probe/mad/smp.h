@@ -44,6 +44,8 @@ static inline enum port_role port_role(enum node_type type, int number)
 }
 
 struct capabilities port_info_capabilities(uint8_t *data);
+/* Returns whether a Get needs the M_Key. `sent` is the key with which this reply was had. */
+bool port_info_is_protected(uint8_t *data, uint64_t sent);
 /* Leaves the port's GUID 0; PortInfo does not hold it. */
 bool port_info_decode(uint8_t *data, enum port_role role, struct capabilities capabilities,
                       struct port_info *info);

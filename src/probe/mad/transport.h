@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/ib/ipoib.h"
 #include "core/reading.h"
 #include "probe/mad/classes.h"
 
@@ -34,8 +35,16 @@ struct pcie_status {
     uint8_t width, max_width;
 };
 
+/* Where the default partition stands in our own port's P_Key table. */
+struct default_pkey {
+    enum membership membership;
+    int index;
+};
+
 struct local_port {
     char label[DESCRIPTION_SIZE]; /* "mlx5_0/1" */
+    uint64_t guid;                /* the port's */
+    struct default_pkey default_pkey;
     bool has_planes;
     uint8_t sm_sl;
     uint8_t pkey_count;
@@ -57,6 +66,7 @@ struct transport {
     int descriptors[MAX_DESCRIPTORS]; /* readable when there is a reply */
     int descriptor_count;
     bool is_ibsim;
+    bool may_want_key; /* our own port does not answer, and a wrong M_Key would explain that */
     struct local_port local;
     struct text error;
 };

@@ -22,7 +22,6 @@ struct umad_transport {
     int smi_port, gsi_port;       /* libibumad's handles */
     int agents[MAD_CLASS_COUNT];
     pkey_table pkeys;
-    int default_pkey_index;
     void *buffer;
     int capacity;                /* of the buffer, in MAD bytes */
     long awaited;                /* sent, and neither answered nor expired */
@@ -94,8 +93,8 @@ static enum delivery send_packet(struct transport *base, const struct packet *pa
     memcpy(umad_get_mad(umad->buffer), packet->mad, MAD_SIZE);
     umad_set_addr(umad->buffer, to->lid, (int)to->qp, to->sl, (int)to->qkey);
     if (!mad_classes[id].is_smp)
-        umad_set_pkey(umad->buffer,
-                      to->pkey ? pkey_index(&umad->pkeys, to->pkey) : umad->default_pkey_index);
+        umad_set_pkey(umad->buffer, to->pkey ? pkey_index(&umad->pkeys, to->pkey)
+                                             : base->local.default_pkey.index);
     errno = 0;
     /* The kernel makes no retries, since only the engine can time the try that was answered. */
     int port = mad_classes[id].is_smp ? umad->smi_port : umad->gsi_port;
@@ -134,11 +133,23 @@ static void wait_briefly(struct transport *base)
     umad_poll(self(base)->smi_port, 1);
 }
 
+/* A table that could not be read is no sign of a limited membership. */
+static struct default_pkey default_pkey_in(const pkey_table *pkeys)
+{
+    struct default_pkey found = {MEMBER_NONE, pkey_index(pkeys, DEFAULT_PKEY)};
+    if (!pkeys->count || pkeys->items[found.index] == (DEFAULT_PKEY | FULL_MEMBER))
+        found.membership = MEMBER_FULL;
+    else if (pkeys->items[found.index] == DEFAULT_PKEY)
+        found.membership = MEMBER_LIMITED;
+    return found;
+}
+
 static void refresh(struct transport *base)
 {
     struct umad_transport *umad = self(base);
     adapter_describe(&umad->gsi, &base->local, &umad->pkeys);
-    umad->default_pkey_index = pkey_index(&umad->pkeys, DEFAULT_PKEY);
+    base->local.guid = umad->gsi.guid;
+    base->local.default_pkey = default_pkey_in(&umad->pkeys);
 }
 
 static void close_transport(struct transport *base)

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* The P_Key table is reread this often while we are limited, or while an agent stays silent. */
+#define MEMBERSHIP_PERIOD (30 * SECOND)
+
 static const unsigned class_info_moves[] = {
     [CLASS_INFO_UNKNOWN] = TO(CLASS_INFO_ASKED),
     [CLASS_INFO_ASKED] = TO(CLASS_INFO_KNOWN) | TO(CLASS_INFO_UNKNOWN),
@@ -91,6 +94,80 @@ void agents_note_success(struct agents *agents, struct endpoint *endpoint)
     move(agents, endpoint, AGENT_TRUSTED);
 }
 
+/* What failed with the old P_Key says nothing of any agent. */
+static bool follow_pkey(struct agents *agents)
+{
+    if (!credentials_follow_pkey(&agents->credentials, agents->probe))
+        return false;
+    FOR_EACH (endpoint, &agents->probe->topology.endpoints) {
+        agent_of(*endpoint)->backoff = (struct backoff){0};
+        if (agent_of(*endpoint)->state == AGENT_SUSPECT)
+            move(agents, *endpoint, AGENT_TRUSTED);
+    }
+    return true;
+}
+
+/* Returns whether the endpoint has another vendor key than before. */
+static bool note_vendor_key(const struct probe_context *probe, struct endpoint *endpoint)
+{
+    const struct u64_map *keys = probe->config.vendor_keys;
+    const uint64_t *key = keys ? u64_map_get(keys, endpoint->address.guid) : NULL;
+    uint64_t before = agent_of(endpoint)->vendor_key;
+    agent_of(endpoint)->vendor_key = key ? *key : 0;
+    return agent_of(endpoint)->vendor_key != before;
+}
+
+static bool is_limited(const struct agents *agents)
+{
+    return agents->probe->transport->local.default_pkey.membership != MEMBER_FULL;
+}
+
+void agents_step(struct agents *agents)
+{
+    struct probe_context *probe = agents->probe;
+    struct credentials *credentials = &agents->credentials;
+    if (credentials_follow_keys(credentials, probe))
+        FOR_EACH (endpoint, &probe->topology.endpoints)
+            if (note_vendor_key(probe, *endpoint))
+                agent_of(*endpoint)->vendor.due = 0;
+    if (is_limited(agents) && probe_now(probe) >= credentials->table_read + MEMBERSHIP_PERIOD)
+        credentials->is_table_doubted = true;
+    if (probe->topology.local)
+        follow_pkey(agents);
+}
+
+/* Each MAD that a limited member sends to another is a P_Key violation. */
+static bool may_violate_partition(const struct agents *agents, const struct endpoint *endpoint)
+{
+    return is_limited(agents) && endpoint != agents->probe->topology.local;
+}
+
+/* Each port of an adapter has an agent, and they share their node's budget of violations. */
+static int agents_of_node(const struct endpoint *endpoint)
+{
+    const struct topo_node *node = endpoint->base_port->node;
+    return topo_is_switch(node) ? 1 : node->info.port_count;
+}
+
+static micros limited_retry_period(struct endpoint *endpoint)
+{
+    int misses = KEY_FIRST_TRIES + agent_of(endpoint)->backoff.failures - 1;
+    if (agents_of_node(endpoint) == 1 && misses < KEY_EARLY_TRIES)
+        return KEY_EARLY_PERIOD;
+    return KEY_RETRY_PERIOD * agents_of_node(endpoint);
+}
+
+/* Returns 0 for the engine's own number. */
+static int class_info_tries(const struct agents *agents, struct endpoint *endpoint)
+{
+    const struct agent *agent = agent_of(endpoint);
+    if (agent->state == AGENT_UNRESPONSIVE)
+        return 1;
+    if (!may_violate_partition(agents, endpoint))
+        return 0;
+    return agent->backoff.failures ? 1 : MAX(KEY_FIRST_TRIES / agents_of_node(endpoint), 1);
+}
+
 /* An agent is unresponsive only if it fails, its node answers SMPs at that LID, and it fails
  * again. */
 void agents_note_failure(struct agents *agents, struct endpoint *endpoint)
@@ -98,6 +175,12 @@ void agents_note_failure(struct agents *agents, struct endpoint *endpoint)
     struct agent *agent = agent_of(endpoint);
     bool is_local = endpoint == agents->probe->topology.local;
     forget_class_info(agent);
+    /* A MAD names its partition by an index into a table that the SM may have rewritten. */
+    agents->credentials.is_table_doubted |=
+        agent->state != AGENT_UNRESPONSIVE ||
+        probe_now(agents->probe) >= agents->credentials.table_read + MEMBERSHIP_PERIOD;
+    if (!probe_is_closing(agents->probe) && follow_pkey(agents))
+        return;
     if (agent->state == AGENT_TRUSTED && is_local && agent->backoff.failures)
         move(agents, endpoint, AGENT_SUSPECT); /* no path or route can be at fault */
     if (agent->state == AGENT_SUSPECT)
@@ -105,6 +188,8 @@ void agents_note_failure(struct agents *agents, struct endpoint *endpoint)
     if (!agent->backoff.failures || agent->state != AGENT_UNRESPONSIVE)
         walk_recheck(agents->walk, endpoint);
     backoff_fail(&agent->backoff, probe_now(agents->probe));
+    if (agent->state == AGENT_UNRESPONSIVE && may_violate_partition(agents, endpoint))
+        agent->backoff.due = probe_now(agents->probe) + limited_retry_period(endpoint);
 }
 
 static void on_class_port_info(void *context, void *subject, const struct answer *answer)
@@ -141,7 +226,7 @@ static void ask_class_port_info(struct agents *agents, struct endpoint *endpoint
         !is_worth_asking(agents->probe, endpoint) || !has_wanted_port(agents->probe, endpoint))
         return;
     struct query query = {PERFORMANCE, PMA_CLASS_PORT_INFO};
-    query.tries = agent->state == AGENT_UNRESPONSIVE ? 1 : 0;
+    query.tries = class_info_tries(agents, endpoint);
     MOVE(agent->class_info, CLASS_INFO_ASKED, class_info_moves);
     agents->pending++;
     probe_ask(agents->probe, endpoint, &query, on_class_port_info, agents, endpoint);
@@ -157,6 +242,7 @@ void agents_note_endpoint(struct agents *agents, struct endpoint *endpoint, bool
 {
     struct agent *agent = agent_of(endpoint);
     if (new_lid) {
+        note_vendor_key(agents->probe, endpoint);
         agent->backoff = (struct backoff){0};
         forget_class_info(agent);
     }

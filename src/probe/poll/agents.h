@@ -1,6 +1,7 @@
 /* Each endpoint's performance management agent (PMA): what it can count, and whether it answers. */
 #pragma once
 
+#include "probe/discover/credentials.h"
 #include "probe/discover/walk.h"
 #include "probe/mad/pma.h"
 #include "probe/poll/error_watch.h"
@@ -83,6 +84,7 @@ struct agent {
     struct backoff backoff;
     struct round round;
     struct vendor_agent vendor;
+    uint64_t vendor_key;        /* as of the last change of the key files */
     struct polled_port ports[]; /* from the endpoint's home port to its last */
 };
 
@@ -90,6 +92,7 @@ struct agents {
     struct probe_context *probe;
     struct walk *walk;
     int pending; /* ClassPortInfo requests */
+    struct credentials credentials;
 };
 
 /* Returns the endpoint's agent, which is created on first use. */
@@ -107,5 +110,7 @@ bool agent_takes_optional(const struct probe_context *probe, struct endpoint *en
 void agents_note_endpoint(struct agents *agents, struct endpoint *endpoint, bool new_lid);
 /* Asks for ClassPortInfo, if that is not known and the back-off is over. */
 void agents_retry_if_due(struct agents *agents, struct endpoint *endpoint, micros now);
+/* Follows changes of the keys and of the P_Key table, after which silent agents may answer. */
+void agents_step(struct agents *agents);
 void agents_note_success(struct agents *agents, struct endpoint *endpoint);
 void agents_note_failure(struct agents *agents, struct endpoint *endpoint);

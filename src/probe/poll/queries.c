@@ -210,6 +210,7 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(PSID,                  NULL,                NULL,          0) \
     ROW(CHIP_TEMPERATURE,      NULL,                NULL,          0) \
     ROW(PCIE_WRITE_STALL,      &vendor_pcie_counters, vendor_decode, 0) \
+    ROW(DEFAULT_MEMBERSHIP,    NULL,                NULL,          IB_NO_FIELD) \
     ROW(PANEL_LABEL,           NULL,                NULL,          0) \
     ROW(PHY_MILLISECONDS,      &vendor_statistics,  vendor_decode, 0) \
     ROW(PHY_BITS,              &vendor_statistics,  vendor_decode, 0) \

@@ -173,7 +173,7 @@ static void code_phase(struct streams *streams, struct reading *reading)
 
 static void code_unresponsive(struct streams *streams, struct reading *reading)
 {
-    code_bounded(streams, &reading->unresponsive.reason, UNRESPONSIVE_DUPLICATE_GUID);
+    code_bounded(streams, &reading->unresponsive.reason, UNRESPONSIVE_NEEDS_KEY);
     code_path(streams, &reading->unresponsive.path);
     CODE(streams, reading->unresponsive.claimed_guid);
 }

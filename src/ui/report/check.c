@@ -38,10 +38,29 @@ static struct verdict weigh(const struct view_state *view_state)
     return verdict;
 }
 
+/* Missing keys are no fault of the fabric's, and leave the verdict open. */
+static const struct finding *keys_needed(const struct view_state *view_state)
+{
+    FOR_EACH (finding, &view_state->fabric->findings) {
+        bool hides_all = finding->related_port == finding->port;
+        if (finding->kind == FINDING_KEYS_NEEDED && !finding->ended &&
+            (hides_all || !finding->silenced))
+            return finding;
+    }
+    return NULL;
+}
+
 int check_status(const struct view_state *view_state, struct text *error)
 {
     struct verdict verdict = weigh(view_state);
     const size_t *incidents = view_state->shown.incidents;
+    if (keys_needed(view_state) &&
+        incidents[SEVERITY_ERROR] <=
+            shown_count(&view_state->shown, KIND(KEYS_NEEDED), SEVERITY_ERROR)) {
+        fail_with(error, "M_Keys are needed to see the fabric; give the subnet manager's with "
+                         "--sm-cache");
+        return EXIT_CANNOT_RUN;
+    }
     if (incidents[SEVERITY_ERROR])
         return SEVERITY_ERROR;
     if (view_state->cut_short.length) {
@@ -66,9 +85,9 @@ int check_status(const struct view_state *view_state, struct text *error)
 bool check_is_premature(struct view_state *view_state)
 {
     const struct fabric *fabric = view_state->fabric;
-    const finding_set of_unresponsive = FINDING_BIT(FINDING_UNRESPONSIVE) |
-                                        FINDING_BIT(FINDING_NO_COUNTERS) |
-                                        FINDING_BIT(FINDING_NO_SM);
+    const finding_set of_unresponsive =
+        FINDING_BIT(FINDING_UNRESPONSIVE) | FINDING_BIT(FINDING_NO_COUNTERS) |
+        FINDING_BIT(FINDING_NO_SM) | KIND(KEYS_NEEDED) | KIND(LIMITED_MEMBER);
     micros waited = fabric->now - fabric->started;
     view_state_refresh(view_state);
     /* A host's other links may be there. */

@@ -504,6 +504,7 @@ static const struct field rows[] = {
     NOT_REPORTED(FEC_MODE),
     NOT_REPORTED(WAITS_BY_LANE),
     NOT_REPORTED(SAMPLE_TICK),
+    NOT_REPORTED(DEFAULT_MEMBERSHIP),
     {"jobs",                                    detail,          ATTRIBUTE(JOBS)},
     {"label",                                   panel_label,     ATTRIBUTE(PANEL_LABEL), CSV(68, "label")},
     {"health",                                  attribute,       ATTRIBUTE(HEALTH), CSV(69, "health")},

@@ -1,4 +1,5 @@
 /* Finds a subnet that has no subnet manager. */
+#include "core/findings/rules/access.h"
 #include "core/findings/rules/rules.h"
 
 /* Once our own link is up, this is time to walk to a manager and ask it. */
@@ -38,6 +39,9 @@ static void find_manager_faults(struct diagnosis *diagnosis)
     if (source_traits(fabric)->is_imported && shows_no_manager(fabric))
         diagnosis_add(diagnosis, FINDING_NO_SM, SEVERITY_ERROR, NULL);
     if (fabric->sm != SM_ABSENT || !could_reach_a_manager(fabric))
+        return;
+    /* A manager that was never seen may lie behind the nodes whose keys we lack. */
+    if (!fabric->master && port_lid(fabric->local) && lacks_keys(fabric))
         return;
     struct manager_evidence evidence = {.has_lids = port_lid(fabric->local)};
     if (fabric->master)

@@ -1,5 +1,6 @@
 /* Finds nodes that answer no SMPs, or no counter queries. */
 #include "core/findings/diagnose.h"
+#include "core/findings/rules/access.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/rails.h"
 #include "core/model/reference.h"
@@ -139,20 +140,61 @@ static bool may_be_unreachable(const struct fabric *fabric, const struct port *p
            (port->reachability && (port->reachability->pma_timeout_since || is_inactive(port)));
 }
 
+/* One finding stands for all that a missing key or our own membership hides. */
+struct hidden {
+    const struct port *first;
+    size_t count;
+};
+
+static void hide_link(struct hidden *hidden, const struct port *port)
+{
+    if (!hidden->count++)
+        hidden->first = port;
+}
+
+static void hide_node(struct hidden *hidden, struct u64_map *nodes, const struct port *port)
+{
+    if (!u64_map_get(nodes, port->node->guid))
+        hide_link(hidden, port);
+    u64_map_put(nodes, port->node->guid, port->node);
+}
+
+/* A dead link between switches is the likelier cause, while the SM may be routing round it. */
+static bool is_hidden_by_partition(const struct fabric *fabric, const struct port *port,
+                                   bool has_dead_trunk)
+{
+    return port != fabric->local && lacks_counters(fabric, port) &&
+           !(has_dead_trunk && awaits_rerouting(fabric, port));
+}
+
 static void find_unreachable(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     size_t rerouted = 0;
+    struct hidden keyed = {0}, partitioned = {0};
+    struct u64_map partitioned_nodes = {0};
+    bool is_limited = lacks_full_membership(fabric);
+    bool has_dead_trunk =
+        is_limited && fabric->reroute_began && trunk_that_died(fabric, fabric->reroute_began);
     FOR_EACH_PORT_IN (port, diagnosis->ports) {
-        if (port->unresponsive)
+        if (port_needs_key(port) && fabric->local)
+            hide_link(&keyed, port);
+        else if (port->unresponsive)
             add_unresponsive(diagnosis, port, port->unresponsive);
         if (is_left_inactive(fabric, port))
             add_no_counters(diagnosis, port, false);
+        else if (is_limited && is_hidden_by_partition(fabric, port, has_dead_trunk))
+            hide_node(&partitioned, &partitioned_nodes, port);
         else if (lacks_counters(fabric, port) && awaits_rerouting(fabric, port))
             rerouted++;
         else if (lacks_counters(fabric, port))
             add_no_counters(diagnosis, port, true);
     }
+    u64_map_free(&partitioned_nodes);
+    if (keyed.count)
+        add_keys_needed(diagnosis, keyed.first, keyed.count);
+    if (partitioned.count)
+        add_limited_member(diagnosis, partitioned.first, partitioned.count);
     FOR_EACH (unresponsive, &fabric->unplaced)
         add_unresponsive(diagnosis, NULL, unresponsive);
     if (rerouted) {
@@ -237,7 +279,8 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
         text_add(&out->what,
                  " This port has been given a LID, so the fabric looks keyed, not dead.");
         text_add(&out->next,
-                 "Give its M_Key, with -y or in ibdiag.conf. If it has none, that node has hung.");
+                 "Give its M_Key with -y or in ibdiag.conf, or the subnet manager's keys with "
+                 "--sm-cache. If it has none, that node has hung.");
         return;
     }
     text_add(&out->next, "%s A wrong M_Key (-y) looks the same.",
