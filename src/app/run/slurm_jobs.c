@@ -53,7 +53,7 @@ void jobs_start(struct run *run)
         struct text jobs = text_of("%s", scenario_jobs(config->demo));
         handle_answer(&run->jobs.squeue, jobs.s, NULL);
     } else if (is_wanted && !display_first(&run->display)->source->play && !config->loads.count) {
-        run->jobs.squeue = (struct squeue){run->loop, handle_answer, log_change};
+        run->jobs.squeue = (struct squeue){run->loop, handle_answer, log_change, config->job};
         squeue_start(&run->jobs.squeue);
     }
 }

@@ -116,12 +116,30 @@ static void on_exit_of_child(struct ev_loop *loop, ev_child *watcher, int events
     finish_if_done(watcher->data);
 }
 
+/* A user's SQUEUE_USERS, SQUEUE_PARTITION and the like would hide jobs. The caller frees this. */
+static char **environment_without_filters(void)
+{
+    VECTOR(char *) kept = {0};
+    for (char **variable = environ; variable && *variable; variable++)
+        if (strncmp(*variable, "SQUEUE_", strlen("SQUEUE_")) != 0)
+            VECTOR_ADD(&kept, *variable);
+    VECTOR_ADD(&kept, NULL);
+    return kept.items;
+}
+
 /* squeue gets its own process group, so that a wrapper script is killed with its children. */
-static int spawn(int output, int errors, pid_t *pid)
+static int spawn(const char *job, int output, int errors, pid_t *pid)
 {
     static char words[][24] = {"squeue", "--noheader", "--all", "--states=RUNNING",
                                "--format=%A|%u|%N"};
-    char *arguments[] = {words[0], words[1], words[2], words[3], words[4], NULL};
+    char *arguments[] = {words[0], words[1], words[2], words[3], words[4], NULL, NULL};
+    char **environment = environment_without_filters();
+    struct text only_job;
+    /* Given one job, squeue asks the controller for that alone. */
+    if (job) {
+        only_job = text_of("--jobs=%s", job);
+        arguments[COUNT_OF(words)] = only_job.s;
+    }
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&files);
@@ -130,7 +148,8 @@ static int spawn(int output, int errors, pid_t *pid)
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    int error = posix_spawnp(pid, *arguments, &files, &attributes, arguments, environ);
+    int error = posix_spawnp(pid, *arguments, &files, &attributes, arguments, environment);
+    free(environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return error;
@@ -162,7 +181,7 @@ static void ask(struct squeue *squeue)
     squeue->output.count = 0;
     squeue->complaint = (struct text){0};
     bool has_pipes = pipe2(output, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0;
-    int error = has_pipes ? spawn(output[1], errors[1], &pid) : errno;
+    int error = has_pipes ? spawn(squeue->job, output[1], errors[1], &pid) : errno;
     close_if_open(output[1]);
     close_if_open(errors[1]);
     squeue->was_found = squeue->was_found || !error || is_installed();

@@ -22,6 +22,7 @@ struct squeue {
     void (*answered)(struct squeue *squeue, char *text, const char *reason);
     /* This is called when squeue begins to fail or works again, unless the host never had it. */
     void (*changed)(struct squeue *squeue, const char *message);
+    const char *job; /* the only one to ask about; NULL for all */
     VECTOR(char) output;
     struct text complaint; /* the start of its standard error */
     ev_timer due;
@@ -30,7 +31,7 @@ struct squeue {
     bool is_running, is_failing, was_found;
 };
 
-/* Set the first three members before. It asks at once, and then once a minute. */
+/* Set the first four members before. It asks at once, and then once a minute. */
 void squeue_start(struct squeue *squeue);
 /* Takes one that was never started. */
 void squeue_stop(struct squeue *squeue);
