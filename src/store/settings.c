@@ -3,6 +3,7 @@
 
 #include "base/text_file.h"
 #include "core/ib/port_keys.h"
+#include "store/routing_engines.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -225,6 +226,8 @@ static bool parse_sm_option(struct setting *setting, void *target)
     setting->recognised |=
         *setting->value &&
         !setting->name[strspn(setting->name, "abcdefghijklmnopqrstuvwxyz0123456789_")];
+    if (is_named(setting, "routing_engine"))
+        sm->lane_use = routing_engines_lane_use(setting->value);
     if (!option)
         return true;
     if (!number_of(setting, UINT8_MAX, &number))
@@ -235,8 +238,11 @@ static bool parse_sm_option(struct setting *setting, void *target)
 
 bool read_opensm_conf(const char *path, struct policy *policy, struct text *error)
 {
-    policy->sm = (struct sm_options){
-        .known = true, .force_width = 255, .force_speed = 15, .force_speed_ext = 31};
+    policy->sm = (struct sm_options){.known = true,
+                                     .force_width = 255,
+                                     .force_speed = 15,
+                                     .force_speed_ext = 31,
+                                     .lane_use = LANES_UNUSED};
     return read_settings(path, "an OpenSM option and its value, as in force_link_speed 0", false,
                          parse_sm_option, &policy->sm, error);
 }

@@ -1,5 +1,6 @@
 /* The forwarding tables, read whole and judged. */
 #include "core/query/route.h"
+#include "store/settings.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -52,15 +53,32 @@ TEST(loops_wrong_turns_and_crowded_uplinks_are_named)
     rig_free(rig);
 }
 
-TEST(shortest_paths_round_a_ring_make_a_credit_loop)
+static void check_ring(const char *opensm_conf, enum severity severity)
 {
     struct rig *rig = rig_tree(5, 1, 0);
+    if (opensm_conf)
+        assert_true(read_opensm_conf(scratch_file(opensm_conf).s, &rig->policy, &(struct text){0}));
     for (int leaf = 0; leaf < 5; leaf++)
         model_cable(rig_port(rig, text_of("leaf%d", leaf + 1).s, 30),
                     rig_port(rig, text_of("leaf%d", (leaf + 1) % 5 + 1).s, 31));
     assert_contains(wording(checked(rig)->fabric, FINDING_CREDIT_LOOP).s,
                     "leaf1/30 -> leaf2/30 -> leaf3/30 -> leaf4/30 -> leaf5/30.");
+    FOR_EACH (finding, &rig->fabric->findings)
+        if (finding->kind == FINDING_CREDIT_LOOP)
+            assert_int_equal(finding->severity, severity);
     rig_free(rig);
+}
+
+TEST(shortest_paths_round_a_ring_make_a_credit_loop)
+{
+    check_ring(NULL, SEVERITY_WARNING);
+    check_ring("force_link_speed 0\n", SEVERITY_ERROR);
+    check_ring("routing_engine (null)\n", SEVERITY_ERROR);
+    check_ring("routing_engine ftree,updn\n", SEVERITY_ERROR);
+    check_ring("routing_engine dfsssp\r\n", SEVERITY_INFO);
+    check_ring("routing_engine torus-2QoS, no_fallback # the torus\n", SEVERITY_INFO);
+    check_ring("routing_engine ftree,nue\n", SEVERITY_WARNING);
+    check_ring("routing_engine file\n", SEVERITY_WARNING);
 }
 
 TEST(a_table_that_cannot_be_read_is_no_all_clear)

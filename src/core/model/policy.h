@@ -31,10 +31,15 @@ typedef VECTOR(struct silence) silence_list;
 void silence_release(struct silence *silence);
 void silence_list_release(silence_list *silences);
 
+/* Whether the routing engine breaks cycles of ports by putting routes on different virtual lanes.
+ */
+enum lane_use { LANES_UNKNOWN, LANES_UNUSED, LANES_BREAK_CYCLES };
+
 /* What opensm.conf makes OpenSM write into every port's Enabled fields. 0 leaves them alone. */
 struct sm_options {
     bool known;
     unsigned force_width, force_speed, force_speed_ext;
+    enum lane_use lane_use;
 };
 
 /* A rule of partitions.conf. */

@@ -247,12 +247,35 @@ static void check_spread(struct route_check *check, const struct node *node)
             (struct route_evidence){most, usual});
 }
 
+/* The forwarding tables do not say on which virtual lane a route runs. */
+static const struct {
+    enum severity severity;
+    const char *consequence, *impact, *advice;
+} credit_loops[] = {
+    [LANES_UNUSED] = {SEVERITY_ERROR, "so the fabric can deadlock", "can deadlock",
+                      "Use a routing engine that avoids this, such as updn or ftree, and look in "
+                      "the subnet manager's log for a fallback to minhop."},
+    [LANES_UNKNOWN] = {SEVERITY_WARNING,
+                       "so the fabric can deadlock unless virtual lanes keep them apart",
+                       "may deadlock",
+                       "Find the routing engine in use; --opensm-conf reads it. dfsssp, lash, nue "
+                       "and torus-2QoS are safe. Otherwise use one such as updn or ftree."},
+    [LANES_BREAK_CYCLES] = {SEVERITY_INFO,
+                            "but the routing engine keeps them apart on virtual lanes", "",
+                            "Nothing is needed, as long as QoS is on and the subnet manager's log "
+                            "shows no fallback to another engine."},
+};
+
 static void check_dependencies(struct route_check *check)
 {
     port_sequence cycle = dependencies_find_cycle(&check->dependencies);
-    struct finding *finding = cycle.count ? diagnosis_add(&check->diagnosis, FINDING_CREDIT_LOOP,
-                                                          SEVERITY_ERROR, cycle.items[0])
-                                          : NULL;
+    if (!cycle.count) {
+        free(cycle.items);
+        return;
+    }
+    enum severity severity = credit_loops[check->diagnosis.fabric->policy->sm.lane_use].severity;
+    struct finding *finding =
+        diagnosis_add(&check->diagnosis, FINDING_CREDIT_LOOP, severity, cycle.items[0]);
     FOR_EACH (port, &cycle)
         add_hop(finding, *port);
     free(cycle.items);
@@ -370,15 +393,14 @@ void explain_routing_loop(const struct fabric *fabric, const struct finding *fin
 void explain_credit_loop(const struct fabric *fabric, const struct finding *finding,
                          struct explanation *out)
 {
+    enum lane_use lane_use = fabric->policy->sm.lane_use;
     text_add(&out->what,
-             "The routes let each of these ports wait for the next, and the last for the first, so "
-             "the fabric can deadlock: %s.",
+             "The routes let each of these ports wait for the next, and the last for the first, "
+             "%s: %s.",
+             credit_loops[lane_use].consequence,
              hops_text(fabric, &EVIDENCE(finding, struct route_evidence)).s);
-    out->impact = text_of("can deadlock");
-    text_add(
-        &out->next,
-        "Use a routing engine that avoids this, such as updn or ftree. An engine that breaks "
-        "cycles with virtual lanes, such as dfsssp or torus-2QoS, is safe although it shows here.");
+    out->impact = text_of("%s", credit_loops[lane_use].impact);
+    text_add(&out->next, "%s", credit_loops[lane_use].advice);
 }
 
 void explain_uneven_routes(const struct fabric *fabric, const struct finding *finding,
