@@ -5,7 +5,8 @@
  * DEMO_UMAD_SCENARIO names a scenario, as --demo does. DEMO_UMAD_HOST says what is wrong with, or
  * special about, this host: see `host_is`. While a file called "unplugged" is in the working
  * directory, the adapter is gone and only a spare one is there. Files such as "absent-demo3" and
- * "down-demo3" take that device away, or its link.
+ * "down-demo3" take that device away, or its link; "hidden-demo3" takes only its umad device. While
+ * "stalled-qp0" or "stalled-qp1" is there, nothing leaves that send queue.
  */
 #include "base/clock.h"
 #include "core/base/u64_map.h"
@@ -21,7 +22,7 @@
 #include <unistd.h>
 
 enum { MOST_HANDLES = 1024, CLASS_BYTE = 1, HEADER_BYTES = 24, DEFAULT_PKEY_INDEX = 2 };
-enum { SM_DISABLED = 0x400 };
+enum { SM_DISABLED = 0x400, HOP_COUNT_BYTE = 7 };
 
 #define DEVICE "demo0"
 #define ETHERNET_DEVICE "aroce0" /* it sorts first */
@@ -38,6 +39,11 @@ static struct handle {
     bool takes_smps, takes_gmps, stays_plugged;
     struct model_port *down_port; /* its own, if that was down when it was opened, and still is */
     char device[UMAD_CA_NAME_LEN];
+    VECTOR(struct unsent {
+        struct packet packet;
+        int timeout_ms;
+    })
+    unsent;
 } handles[MOST_HANDLES];
 
 static int pkey_index;
@@ -139,6 +145,8 @@ static int open_handle(const char *name, bool takes_smps, bool takes_gmps)
     struct text error;
     if (host_is("no-module") || host_is("denied"))
         return host_is("denied") ? refuse(EIO, EACCES) : refuse(EOPNOTSUPP, ENOENT);
+    if (is_marked("hidden", name))
+        return refuse(EIO, ENOENT);
     struct model *model = scenario_build(scenario ? scenario : "cluster", clock_steady(), &error);
     if (!model) {
         fprintf(stderr, "%s\n", error.s);
@@ -188,6 +196,7 @@ int umad_close_port(int handle)
 {
     handles[handle].transport->close(handles[handle].transport);
     handles[handle].transport = NULL;
+    free(handles[handle].unsent.items);
     return 0;
 }
 
@@ -209,6 +218,26 @@ int umad_set_pkey(void *umad, int index)
     return 0;
 }
 
+/* An SMP for our own port passes no queue. */
+static bool is_stalled(const struct packet *packet)
+{
+    if (packet->to.qp)
+        return is_marked("stalled", "qp1");
+    return packet->mad[HOP_COUNT_BYTE] && is_marked("stalled", "qp0");
+}
+
+static void send_unsent(struct handle *handle)
+{
+    size_t kept = 0;
+    FOR_EACH (unsent, &handle->unsent) {
+        if (is_stalled(&unsent->packet))
+            handle->unsent.items[kept++] = *unsent;
+        else
+            handle->transport->send(handle->transport, &unsent->packet, unsent->timeout_ms);
+    }
+    handle->unsent.count = kept;
+}
+
 int umad_send(int handle, int agent, void *umad, int length, int timeout_ms, int retries)
 {
     const ib_mad_addr_t *address = umad_get_mad_addr(umad);
@@ -222,7 +251,11 @@ int umad_send(int handle, int agent, void *umad, int length, int timeout_ms, int
     memcpy(packet.mad, umad_get_mad(umad), MIN(length, MAD_SIZE));
     if (packet.to.qp && host_is("partitioned") && pkey_index != DEFAULT_PKEY_INDEX)
         packet.to.lid = 0;
-    handles[handle].transport->send(handles[handle].transport, &packet, timeout_ms * (retries + 1));
+    timeout_ms *= retries + 1;
+    if (is_stalled(&packet))
+        VECTOR_ADD(&handles[handle].unsent, (struct unsent){packet, timeout_ms});
+    else
+        handles[handle].transport->send(handles[handle].transport, &packet, timeout_ms);
     return 0;
 }
 
@@ -245,6 +278,7 @@ int umad_recv(int handle, void *umad, int *length, int timeout_ms)
     struct packet packet;
     if (is_unplugged() && !handles[handle].stays_plugged)
         return refuse(EIO, EIO);
+    send_unsent(&handles[handle]);
     if (timeout_ms && umad_poll(handle, timeout_ms) < 0)
         return refuse(ETIMEDOUT, ETIMEDOUT);
     if (transport->receive(transport, &packet) != DELIVERED)

@@ -67,6 +67,22 @@ class Adapter(Case):
         times = [report["time"] for report in self.reports("--replay", "kept", count=1000)]
         self.assertLessEqual({before["time"], after["time"]}, set(times))
 
+    def test_a_stalled_send_queue_is_blamed_on_our_own_adapter(self):
+        """Both wait at once, since a stall takes seconds to prove."""
+        env = demo_umad("fat-tree:8")
+        first = self.follow("--record-dir", "kept", "--log=log", env=env, stderr=subprocess.PIPE)
+        first(lambda report: True)
+        self.write("stalled-qp0", "")
+        self.write("stalled-qp1", "")
+        self.assertRegex(self.call(PROGRAM, "--check", "-d.2", env=env, status=3).stdout,
+                         "^FABRIC UNKNOWN: the send queue of this host's adapter demo0/1 is stall")
+        self.assertIn("demo0/1 is stalled", first.process.stderr.readline())
+        (self.directory / "stalled-qp0").unlink()
+        (self.directory / "stalled-qp1").unlink()
+        back = time.time()
+        self.assertEqual(alarms(first(lambda report: report["time"] > back)), ["adapter_lost"])
+        self.assertNotRegex((self.directory / "log").read_text(), "finding_began (?!This)")
+
     def test_the_screen_waits_for_its_own_adapter_without_spinning(self):
         screen = self.terminal("-d", "0.3", env=demo_umad("fat-tree:8"))
         screen.type("1")

@@ -9,6 +9,8 @@
 #define REOPEN_SECONDS 2.0
 /* Without a descriptor, nothing else would bring an overdue reply to our notice. */
 #define POLL_PERIOD (50 * MILLISECOND)
+/* A pause of our own send queue is worth an event from this length on. */
+#define NOTABLE_PAUSE SECOND
 
 struct live {
     struct source base;
@@ -17,7 +19,8 @@ struct live {
     struct probe_config config;
     struct sink sink;
     struct transport *transport; /* NULL while the adapter is gone */
-    struct prober *prober;
+    struct prober *prober;       /* NULL then too, and while its send queue is stalled */
+    micros paused;               /* since when the prober has waited for that queue; else 0 */
     ev_io readable[MAX_DESCRIPTORS];
     ev_timer deadline;
     ev_idle again;
@@ -57,10 +60,54 @@ static void detach(struct live *live)
         return;
     for (int i = 0; i < live->transport->descriptor_count; i++)
         ev_io_stop(live->loop, &live->readable[i]);
-    prober_free(live->prober);
+    if (live->prober)
+        prober_free(live->prober);
     live->transport->close(live->transport);
     live->transport = NULL;
     live->prober = NULL;
+    live->paused = 0;
+}
+
+/* The device stays open, since only what was sent through it can show that the stall has ended. */
+static void report_stall(struct live *live, micros now)
+{
+    prober_free(live->prober);
+    live->prober = NULL;
+    sink_put_phase(&live->sink, now, PHASE_LOST,
+                   text_of("the send queue of this host's adapter %s is stalled, so no query "
+                           "leaves it. Check its link and its kernel log",
+                           live->transport->local.label)
+                       .s);
+}
+
+/* The prober rests while our own MADs do not leave, or it would blame every node for silence. */
+static bool waits_for_send_queue(struct live *live)
+{
+    struct transport *transport = live->transport;
+    enum send_state state = transport->check_sends ? transport->check_sends(transport) : SENDS_FLOW;
+    if (state == SENDS_FLOW && !live->paused)
+        return false;
+    micros now = transport->now(transport);
+    if (state != SENDS_FLOW) {
+        if (!live->paused)
+            live->paused = now;
+        wake_in(live, to_seconds(POLL_PERIOD));
+        if (state == SENDS_STALLED && live->prober)
+            report_stall(live, now);
+        return true;
+    }
+    if (!live->prober) {
+        detach(live);
+        wake_in(live, REOPEN_SECONDS);
+        return true;
+    }
+    if (now - live->paused >= NOTABLE_PAUSE)
+        sink_put_note(&live->sink, now, (struct port_key){0}, true,
+                      text_of("The send queue of this host's adapter %s was stalled for over %s.",
+                              transport->local.label, text_duration(now - live->paused).s)
+                          .s);
+    live->paused = 0;
+    return false;
 }
 
 static void note_loss(struct live *live, micros now)
@@ -91,6 +138,8 @@ static bool may_reopen(struct live *live)
 
 static void run(struct live *live)
 {
+    if (waits_for_send_queue(live))
+        return;
     struct transport *transport = live->transport;
     bool must_poll = !transport->descriptor_count;
     if (must_poll && prober_expects_replies(live->prober) &&

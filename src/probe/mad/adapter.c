@@ -159,16 +159,20 @@ bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports, s
     return ports->count || explain_misfit(nearest, wanted, all.names.s, error);
 }
 
-bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
-                    struct text *error)
+static int by_fitness(const void *left, const void *right)
 {
-    adapter_port_list ports;
-    if (!adapter_list(wanted, &ports, error))
+    const struct adapter_port *a = left, *b = right;
+    return a->fitness != b->fitness ? b->fitness - a->fitness : by_name(a, b);
+}
+
+bool adapter_rank(const struct adapter_port *wanted, adapter_port_list *ports, struct text *error)
+{
+    if (!adapter_list(wanted, ports, error))
         return false;
-    *chosen = (struct adapter_port){0};
-    FOR_EACH (port, &ports)
-        *chosen = port->fitness > chosen->fitness ? *port : *chosen;
-    free(ports.items);
+    qsort(ports->items, ports->count, sizeof *ports->items, by_fitness);
+    /* A port without a link would only hide why one with a link does not open. */
+    while (ports->items[ports->count - 1].has_link != ports->items->has_link)
+        ports->count--;
     return true;
 }
 

@@ -26,9 +26,8 @@ typedef VECTOR(struct adapter_port) adapter_port_list;
  * name. The caller frees the list, which is empty if this fails.
  */
 bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports, struct text *error);
-/* Chooses the best of the ports that fit the request. */
-bool adapter_choose(const struct adapter_port *wanted, struct adapter_port *chosen,
-                    struct text *error);
+/* Lists those that are worth trying in turn, the best first. */
+bool adapter_rank(const struct adapter_port *wanted, adapter_port_list *ports, struct text *error);
 bool adapter_is_present(const char *name);
 /*
  * Returns a number that changes when a port appears, goes or changes state, or 0 if sysfs shows no

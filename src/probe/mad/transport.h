@@ -29,6 +29,12 @@ enum delivery {
     DEVICE_GONE, /* see `error` */
 };
 
+enum send_state {
+    SENDS_FLOW,
+    SENDS_OVERDUE, /* MADs may not have left our own adapter, so a node's silence proves nothing */
+    SENDS_STALLED, /* that has lasted for seconds */
+};
+
 /* The adapter's link to its host. */
 struct pcie_status {
     double speed, max_speed; /* GT/s */
@@ -62,6 +68,8 @@ struct transport {
     void (*refresh)(struct transport *transport);
     /* Waits up to a millisecond for a reply. It is used where there is no descriptor to watch. */
     void (*wait)(struct transport *transport);
+    /* Unless sends flow, it takes in what has arrived, and keeps it for `receive`. May be NULL. */
+    enum send_state (*check_sends)(struct transport *transport);
 
     int descriptors[MAX_DESCRIPTORS]; /* readable when there is a reply */
     int descriptor_count;

@@ -2,17 +2,20 @@
 
 #include "base/clock.h"
 #include "core/ib/ipoib.h"
+#include "probe/mad/deferred_close.h"
+#include "probe/mad/send_queue.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/mad.h>
 #include <infiniband/umad.h>
+#include <infiniband/umad_types.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_REPLY = 64 << 20, DRAIN_MS = 100 };
+enum { LONGEST_REPLY = 64 << 20, DRAIN_MS = 100, PROBE_TIMEOUT_MS = 100 };
 /* With about twice this many MADs in its sockets, ibsim deadlocks with its library. */
 enum { MOST_AWAITED_OF_IBSIM = 200 };
 
@@ -26,13 +29,22 @@ struct umad_transport {
     int capacity;                /* of the buffer, in MAD bytes */
     long awaited;                /* sent, and neither answered nor expired */
     bool smi_next;               /* the two ports are read in turn */
-    VECTOR(struct packet) early; /* replies that were taken from ibsim to make room */
+    VECTOR(struct packet) early; /* replies that were taken before they were asked for */
     size_t early_given;
+    struct send_queue smp_queue, gmp_queue;
 };
 
 static struct umad_transport *self(struct transport *base)
 {
     return CONTAINER_OF(base, struct umad_transport, base);
+}
+
+static struct send_queue *queue_of(struct umad_transport *umad, const struct packet *packet)
+{
+    uint8_t code = packet->mad[offsetof(struct umad_hdr, mgmt_class)];
+    if (code == mad_classes[SMP_BY_PATH].code || code == mad_classes[SMP_BY_LID].code)
+        return &umad->smp_queue;
+    return &umad->gmp_queue;
 }
 
 static enum delivery failure(struct umad_transport *umad, int errnum)
@@ -66,6 +78,7 @@ static enum delivery receive_from(struct umad_transport *umad, int port, struct 
     memset(packet->mad + size, 0, MAD_SIZE - size);
     packet->expired = umad_status(umad->buffer) != 0;
     umad->awaited--;
+    send_queue_note_received(queue_of(umad, packet), packet);
     return DELIVERED;
 }
 
@@ -101,6 +114,7 @@ static enum delivery send_packet(struct transport *base, const struct packet *pa
     if (umad_send(port, umad->agents[id], umad->buffer, MAD_SIZE, timeout_ms, 0) < 0)
         return failure(umad, errno ? errno : EIO);
     umad->awaited++;
+    send_queue_note_sent(queue_of(umad, packet), packet, clock_steady(), timeout_ms * MILLISECOND);
     return DELIVERED;
 }
 
@@ -121,6 +135,39 @@ static enum delivery receive_packet(struct transport *base, struct packet *packe
     if (delivery == UNDELIVERED)
         delivery = receive_from(umad, second, packet);
     return delivery;
+}
+
+static enum send_state worst_send_state(const struct umad_transport *umad, micros time)
+{
+    return MAX(send_queue_state(&umad->smp_queue, time), send_queue_state(&umad->gmp_queue, time));
+}
+
+/* Returns false if the device has gone. */
+static bool take_arrivals(struct umad_transport *umad, int port)
+{
+    struct packet reply;
+    enum delivery delivery;
+    while ((delivery = receive_from(umad, port, &reply)) == DELIVERED)
+        VECTOR_ADD(&umad->early, reply);
+    return delivery != DEVICE_GONE;
+}
+
+static enum send_state check_sends(struct transport *base)
+{
+    struct umad_transport *umad = self(base);
+    struct send_queue *queues[] = {&umad->smp_queue, &umad->gmp_queue};
+    micros time = clock_steady();
+    if (base->is_ibsim || worst_send_state(umad, time) == SENDS_FLOW)
+        return SENDS_FLOW;
+    /* The next `receive` tells that the device has gone. */
+    if (!take_arrivals(umad, umad->smi_port) || !take_arrivals(umad, umad->gsi_port))
+        return SENDS_FLOW;
+    for (size_t i = 0; i < COUNT_OF(queues); i++) {
+        const struct packet *probe = send_queue_next_probe(queues[i], time);
+        if (probe)
+            send_packet(base, probe, PROBE_TIMEOUT_MS);
+    }
+    return worst_send_state(umad, time);
 }
 
 static micros now(struct transport *base)
@@ -160,10 +207,15 @@ static void close_transport(struct transport *base)
     while (base->is_ibsim && umad->awaited > 0 && umad_poll(umad->smi_port, DRAIN_MS) == 0)
         if (receive_packet(base, &unwanted) != DELIVERED)
             break;
+    int deferred = -1;
+    if (umad->awaited > 0 && !base->is_ibsim)
+        deferred = deferred_close_begin(base->descriptors, base->descriptor_count);
     if (umad->gsi_port >= 0 && umad->gsi_port != umad->smi_port)
         umad_close_port(umad->gsi_port);
     if (umad->smi_port >= 0)
         umad_close_port(umad->smi_port);
+    if (deferred >= 0)
+        close(deferred);
     free(umad->pkeys.items);
     free(umad->early.items);
     free(umad->buffer);
@@ -216,11 +268,10 @@ static bool register_agents(struct umad_transport *umad, struct text *error)
     return true;
 }
 
-static bool open_ports(struct umad_transport *umad, struct adapter_port *port, struct text *error)
+static bool open_ports(struct umad_transport *umad, const struct adapter_port *port,
+                       struct text *error)
 {
-    if (!adapter_choose(port, &umad->gsi, error))
-        return false;
-    *port = umad->gsi;
+    umad->gsi = *port;
     bool separate = port->smi_name[0];
     umad->smi = *port;
     if (separate) {
@@ -257,7 +308,7 @@ static int discard_stderr(void)
     return saved;
 }
 
-struct transport *umad_transport_open(struct adapter_port *port, struct text *error)
+static struct transport *open_transport(const struct adapter_port *port, struct text *error)
 {
     struct umad_transport *umad = NEW(struct umad_transport);
     *umad = (struct umad_transport){
@@ -266,12 +317,37 @@ struct transport *umad_transport_open(struct adapter_port *port, struct text *er
                  .now = now,
                  .close = close_transport,
                  .refresh = refresh,
-                 .wait = wait_briefly},
+                 .wait = wait_briefly,
+                 .check_sends = check_sends},
         .smi_port = -1,
         .gsi_port = -1,
         .capacity = MAD_SIZE,
     };
+    if (open_ports(umad, port, error))
+        return &umad->base;
+    close_transport(&umad->base);
+    return NULL;
+}
 
+/* A container sees every adapter in sysfs, but may have the device of only one. */
+static struct transport *open_best(struct adapter_port *wanted, struct text *error)
+{
+    adapter_port_list ports;
+    struct transport *transport = NULL;
+    struct text later_error;
+    if (!adapter_rank(wanted, &ports, error))
+        return NULL;
+    for (size_t i = 0; i < ports.count && !transport; i++) {
+        transport = open_transport(&ports.items[i], i ? &later_error : error);
+        if (transport)
+            *wanted = ports.items[i];
+    }
+    free(ports.items);
+    return transport;
+}
+
+struct transport *umad_transport_open(struct adapter_port *port, struct text *error)
+{
     /* ibsim's library starts a thread on first use, and no handler of ours may run on it. */
     sigset_t handled, before;
     sigfillset(&handled);
@@ -279,15 +355,11 @@ struct transport *umad_transport_open(struct adapter_port *port, struct text *er
     sigdelset(&handled, SIGTERM);
     sigprocmask(SIG_BLOCK, &handled, &before);
     int saved_stderr = discard_stderr();
-    bool opened = open_ports(umad, port, error);
+    struct transport *transport = open_best(port, error);
     if (saved_stderr >= 0) {
         dup2(saved_stderr, STDERR_FILENO);
         close(saved_stderr);
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
-
-    if (opened)
-        return &umad->base;
-    close_transport(&umad->base);
-    return NULL;
+    return transport;
 }

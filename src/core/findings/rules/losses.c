@@ -186,10 +186,12 @@ void explain_adapter_lost(const struct fabric *fabric, const struct finding *fin
     const struct downtime *adapter_outage = &finding->evidence.loss.downtime;
     text_add(&out->what, "This host's adapter, %s, ", fabric->origin.label);
     if (adapter_outage->until)
-        text_add(&out->what, "was gone for %s, and nothing was seen in that time.",
+        text_add(&out->what,
+                 "was gone or could not send for %s, and nothing was seen in that time.",
                  text_duration(adapter_outage->until - adapter_outage->since).s);
     else
-        text_add(&out->what, "has gone, so the figures stop there and nothing later is known.");
+        text_add(&out->what,
+                 "has gone or cannot send, so the figures stop there and nothing later is known.");
     text_add(&out->next, "Look in this host's kernel log for a driver restart or a PCIe error.");
     out->where = text_of("this host");
     out->impact = text_of("the fabric was not watched");
