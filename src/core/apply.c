@@ -149,6 +149,14 @@ static void apply_groups(struct fabric *fabric, const struct reading *reading)
     fabric->groups = reading->groups;
 }
 
+static void apply_named_adapter(struct fabric *fabric, const struct reading *reading)
+{
+    assert(reading->named_adapter.place < MAX_NAMED_ADAPTERS);
+    struct named_adapter *adapter = &fabric->named_adapters[reading->named_adapter.place];
+    *adapter = reading->named_adapter;
+    text_clean(adapter->name, sizeof adapter->name, reading->named_adapter.name);
+}
+
 static void apply_unresponsive(struct fabric *fabric, const struct reading *reading)
 {
     update_unresponsive(fabric, fabric_ensure_port(fabric, reading->key), reading);
@@ -280,6 +288,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_SAVED_STATE:      return (struct handler){.of_fabric = saved_state_apply};
     case READING_SM:          return (struct handler){.of_fabric = apply_sm};
     case READING_GROUPS:      return (struct handler){.of_fabric = apply_groups};
+    case READING_NAMED_ADAPTER: return (struct handler){.of_fabric = apply_named_adapter};
     case READING_UNRESPONSIVE:     return (struct handler){.of_fabric = apply_unresponsive};
     case READING_NOTE:        return (struct handler){.of_fabric = apply_note, KEEPS_LAYOUT};
     case READING_NODE:        return (struct handler){.of_node = apply_node};

@@ -143,6 +143,18 @@ struct groups {
     struct group group[MAX_GROUPS];
 };
 
+enum adapter_fault { ADAPTER_SOUND, ADAPTER_DOWN, ADAPTER_ABSENT, ADAPTER_NOT_INFINIBAND };
+
+enum { MAX_NAMED_ADAPTERS = 64 };
+
+/* One of this host's adapters that the operator has named, and so expects to have a link. */
+struct named_adapter {
+    uint8_t place; /* in the operator's list, from 0 */
+    uint8_t fault; /* enum adapter_fault */
+    char name[DESCRIPTION_SIZE];
+    struct port_key port; /* its first; GUID 0 if it has never been seen */
+};
+
 struct sweep {
     micros wall;     /* since 1970; 0 if the source does not know */
     micros duration; /* from the first query to the last answer */
@@ -197,6 +209,7 @@ enum reading_kind {
     READING_SAVED_STATE = 29, /* of a key frame: something that the core had concluded by then */
     READING_RESTART = 30,     /* an origin that keeps the state before it; a new walk follows */
     READING_FORGET = 31,      /* key: a port whose link the operator has retired or repaired */
+    READING_NAMED_ADAPTER = 40,
 };
 
 struct reading {
@@ -232,6 +245,7 @@ struct reading {
 
         uint8_t sm; /* enum sm_state */
         struct groups groups;
+        struct named_adapter named_adapter;
 
         uint16_t forwarded_lid;
         struct {

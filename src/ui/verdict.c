@@ -18,9 +18,6 @@ static const char *unknown_reason(const struct view_state *view_state)
         return "no link";
     if (fabric->local && port_needs_key(fabric->local))
         return "keys needed";
-    if (source_traits(fabric)->sees_own_host && fabric->phase == PHASE_RUNNING &&
-        fabric->phase_text[0])
-        return "adapter missing";
     return view_state->stats.unread             ? "some ports unread"
            : view_state->unmatched_hosts.length ? "hosts missing"
                                                 : NULL;
@@ -83,6 +80,8 @@ struct text verdict_grounds(const struct view_state *view_state)
         return text_of("There is no link to look at.");
     if (unknown_reason(view_state))
         return text_of("No fault is known so far.");
+    if (!fabric->has_counters && source_traits(fabric)->sees_own_host)
+        return text_of("States and rates show no fault%s. The counters are hidden.", but);
     if (!fabric->has_counters)
         return text_of("The topology shows no fault%s. It has no counters.", but);
     if (!fabric->has_interval)

@@ -2,7 +2,7 @@
 
 import shutil
 
-from harness import PROGRAM, demo_umad
+from harness import PROGRAM, alarms, demo_umad, found
 from test_hosts import Host
 
 
@@ -19,10 +19,25 @@ class AdapterLists(Host):
 
     def test_a_named_adapter_that_is_absent_or_down_fails_the_check(self):
         self.put("mlx5_5", {"ports/1/state": "1: DOWN"})
-        for adapters, words in (("mlx5_4,mlx5_44", "mlx5_44 is absent"),
-                                ("mlx5_4,mlx5_12", "mlx5_12 has no InfiniBand port"),
-                                ("mlx5_4,mlx5_5,mlx5", "mlx5_5 is down, mlx5 is absent")):
-            self.assertRegex(self.verdict(adapters, 1), f"^FABRIC WARNING.*{words}")
+        for adapters, errors, words in (("mlx5_4,mlx5_44", 1, "mlx5_44 is absent"),
+                                        ("mlx5_44,mlx5_44", 1, "mlx5_44 is absent"),
+                                        ("mlx5_4,mlx5_12", 1, "mlx5_12 has no InfiniBand port"),
+                                        ("mlx5_4,mlx5_5,mlx5", 2, "mlx5_5 is down")):
+            self.assertRegex(self.verdict(adapters, 2),
+                             f"(?s)^FABRIC CRITICAL: {errors} error.*{words}")
+        self.assertIn("at most 64", self.refusal(*self.local, "-C", ",".join(map(str, range(65)))))
+
+    def test_a_missing_adapter_is_in_json_metrics_and_recordings(self):
+        named = (*self.local, "-C", "mlx5_4,mlx5_44")
+        (missing,) = found(self.report(*named), "adapter_missing")
+        self.assertEqual((missing["id"], missing["severity"]), ("adapter_missing:2", "error"))
+        self.assertRegex(self.call(PROGRAM, *named, "-n1", "-d.1", "--format=prometheus").stdout,
+                         r'"adapter_missing".*} 1\n')
+        for _ in range(2):  # The second run begins with a key frame.
+            live = self.report(*named, "--record-dir", "kept")
+        replayed = self.reports("--replay", "kept", count=1000)[-1]
+        self.assertEqual(found(replayed, "adapter_missing"), found(live, "adapter_missing"))
+        self.assertEqual(alarms(self.report(*self.local, "--record-dir", "kept")), [])
 
     def test_nothing_about_the_tree_or_the_port_is_dropped(self):
         (self.directory / "sys").rename(self.directory / "sys[1]")
@@ -40,7 +55,7 @@ class AdapterLists(Host):
     def test_the_screen_is_not_content_until_a_named_adapter_is_up(self):
         self.put("mlx5_5", {"ports/1/state": "1: DOWN"})
         screen = self.terminal(*self.local, "-d.1", "-C", "mlx5_4,mlx5_5")
-        screen.sees("mlx5_5 is down", "adapter missing")
+        screen.sees("mlx5_5 +is down", "1 ERROR")
         self.put("mlx5_5", {"ports/1/state": "4: ACTIVE"})
         screen.sees("All is well")
 

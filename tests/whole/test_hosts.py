@@ -61,7 +61,7 @@ class Local(Host):
                 ("ports/1/state", "1: DOWN", "4: ACTIVE", 2, "mlx5_7 is down"),
                 ("ports/1/state", "2: INIT", "4: ACTIVE", 2, "mlx5_7 has a link but"),
                 ("ports/1/rate", "200 Gb/sec (2X NDR)", "400 Gb/sec (4X NDR)", 2, "2X"),
-                ("ports/1/counters/symbol_error", 65535, 0, 1, "no further"),
+                ("ports/1/counters/symbol_error", 65535, 0, 0, "no further"),
                 ("device/current_link_width", 8, 16, 1, "x8")):
             self.put("mlx5_7", {file: bad})
             self.assertIn(words, self.check(status))
@@ -123,6 +123,14 @@ class Subnets(Host):
     def test_by_default_it_passes_over_management_and_names_what_it_leaves_out(self):
         self.assertRegex(self.run_it("--check", status=2),
                          "^FABRIC CRITICAL.*seen from demo0/1; -C all .* of demo3/1 too\n")
+
+    def test_by_default_it_takes_the_first_port_that_opens(self):
+        self.write("hidden-demo0", "")
+        self.assertIn("seen from demo2/1", self.run_it("--check", status=2))
+        self.assertIn("cannot open demo0/1", self.refusal("-C", "demo0", env=self.env))
+        self.write("down-demo2", "")
+        self.write("hidden-demo3", "")
+        self.assertIn("cannot open demo0/1", self.refusal("--sysfs", "sys", env=self.env))
 
     def test_each_subnet_is_seen_once(self):
         for options, labels in ((["-C", "all"], ["demo0/1", "demo3/1"]),
@@ -199,6 +207,15 @@ class Jobs(Case):
         for source in ([], ["--replay", "run"]):
             self.assertEqual(self.report("--job", "1", *source, env=env)["hosts"]["count"], 6)
             self.assertIn("no such job", self.refusal("--job", "99", "-d.1", *source, env=env))
+
+    def test_no_variable_hides_jobs_and_one_job_is_asked_for_alone(self):
+        env = self.squeue('echo "$*" >arguments; env >variables; echo "7|a|gpu[01-02]"')
+        env.update(SQUEUE_USERS="me", SQUEUE_PARTITION="debug", SLURM_CONF="/site/slurm.conf")
+        self.assertEqual(self.report("--job", "7", env=env)["hosts"]["count"], 2)
+        self.assertIn("--jobs=7", (self.directory / "arguments").read_text().split())
+        variables = (self.directory / "variables").read_text()
+        self.assertNotIn("SQUEUE_", variables)
+        self.assertIn("SLURM_CONF=/site/slurm.conf", variables)
 
     def test_an_squeue_that_fails_or_hangs_costs_nothing(self):
         for script in ("exit 1", "sleep 600"):

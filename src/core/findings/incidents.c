@@ -183,7 +183,8 @@ static uint64_t by_what_they_lack(const struct joining *joining, const struct fi
 static uint64_t by_link(const struct joining *joining, const struct finding *finding)
 {
     struct ends ends = ends_of(finding);
-    bool of_cable = kind_is(finding->kind, OF_CABLE) || finding->kind == FINDING_REROUTING;
+    bool of_cable = kind_is(finding->kind, OF_CABLE) ||
+                    FINDING_BIT(finding->kind) & (KIND(REROUTING) | KIND(ADAPTER_MISSING));
     if (!ends.end[0] || (!of_cable && finding->kind != FINDING_CANNOT_JOIN))
         return 0;
     uint64_t near = key_digest(port_key(ends.end[0])),

@@ -50,12 +50,14 @@ ROW(NO_COUNTERS,        no_counters,        "no counters",       WARNING, 0.5,  
 ROW(PCIE_DEGRADED,      pcie_degraded,      "slow PCIe link",    WARNING, 1,    0,                  pcie_rule) \
 ROW(MEMORY_ERRORS,      memory_errors,      "memory errors",     WARNING, 1,    0,                  own_host_rule) \
 ROW(NOT_ACTIVE,         not_active,         "not Active",        ERROR,   1,    0,                  own_host_rule) \
+ROW(ADAPTER_MISSING,    adapter_missing,    "adapter missing",   ERROR,   2,    CUTS_OFF,           own_host_rule) \
 ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  OF_CABLE,           error_counter_rule) \
 ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                  routing_rule) \
 ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                  routing_rule) \
 ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    ON_LINK,            degraded_link_rule) \
 ROW(FIRMWARE_MISMATCH,  firmware_mismatch,  "odd firmware",      INFO,    0,    0,                  firmware_rule) \
 ROW(CPU_GOVERNOR,       cpu_governor,       "CPU governor",      INFO,    0,    0,                  own_host_rule) \
+ROW(COUNTERS_HIDDEN,    counters_hidden,    "counters hidden",   INFO,    0,    0,                  own_host_rule) \
 ROW(NEW_LINK,           new_link,           "new link",          INFO,    0,    ON_LINK,            reference_rule) \
 ROW(LOOPBACK,           loopback,           "loopback plug",     INFO,    0,    0,                  loopback_rule)
 // clang-format on

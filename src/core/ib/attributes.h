@@ -48,6 +48,7 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(RNR_RETRIES,           OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "rnr_nak_retry_err") \
     ROW(DUPLICATE_REQUESTS,    OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "duplicate_request") \
     ROW(OUT_OF_BUFFER,         OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "out_of_buffer") \
+    ROW(COUNTERS_HIDDEN,       OF_PORT, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "Counters hidden") \
     ROW(CPU_GOVERNOR,          OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "CPU governor") \
     ROW(MEMORY_CORRECTED,      OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "Memory errors, corrected") \
     ROW(MEMORY_UNCORRECTED,    OF_PORT, TYPE_TOTAL, "",     UNPOLLED,   UNPOLLED,   "Memory errors, uncorrected") \

@@ -119,5 +119,9 @@ void key_frame_emit(const struct fabric *fabric, const struct sink *sink)
         emit(&emission,
              &(struct reading){READING_SM, 0, port_key(fabric->master), .sm = SM_MASTER});
     emit(&emission, &(struct reading){READING_GROUPS, .groups = fabric->groups});
+    for (int place = 0; place < MAX_NAMED_ADAPTERS; place++)
+        if (fabric->named_adapters[place].fault)
+            emit(&emission, &(struct reading){READING_NAMED_ADAPTER,
+                                              .named_adapter = fabric->named_adapters[place]});
     saved_state_emit(fabric, sink);
 }

@@ -250,6 +250,8 @@ struct fabric {
     bool is_retraining;    /* some link is, at our wish */
     bool has_interval;     /* some port's growth is known */
 
+    struct named_adapter named_adapters[MAX_NAMED_ADAPTERS];
+
     struct u64_map by_guid;
     VECTOR(struct node *) nodes;
     port_list ports;
@@ -377,6 +379,12 @@ enum port_status {
 static inline bool port_has_link(const struct port *port)
 {
     return port->info.state > STATE_DOWN || (port->info.state == STATE_UNKNOWN && port->was_up);
+}
+
+/* The kernel shows a container no counters, so their lack is no fault there. */
+static inline bool port_hides_counters(const struct port *port)
+{
+    return attributes_number(&port->attributes, COUNTERS_HIDDEN) > 0;
 }
 
 static inline enum port_status port_status(const struct port *port)

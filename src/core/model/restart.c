@@ -87,6 +87,7 @@ static void drop_unrenewed(struct fabric *fabric, const struct run_setup *setup)
     FOR_EACH (node, &fabric->nodes)
         if (attributes_text(&(*node)->attributes, JOBS).length)
             attributes_put(&(*node)->attributes, &(struct attribute_value){JOBS, .text = ""});
+    memset(fabric->named_adapters, 0, sizeof fabric->named_adapters);
     fabric->routing.read = fabric->routing.total = 0;
     if (!setup->checks_routes) {
         fabric->routing.checked = 0;

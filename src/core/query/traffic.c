@@ -158,7 +158,7 @@ void summary_stats_measure(struct summary_stats *stats, const struct fabric *fab
             continue;
         stats->ports++;
         if (port->sampled < fabric->sweeps) {
-            stats->unread += source_traits(fabric)->has_sweeps &&
+            stats->unread += source_traits(fabric)->has_sweeps && !port_hides_counters(port) &&
                              !port_is_ignored(fabric, port, FINDING_NO_COUNTERS) &&
                              !port_is_ignored(fabric, port, FINDING_UNRESPONSIVE);
         } else if (port->activity) {

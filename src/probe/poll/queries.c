@@ -192,6 +192,7 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(RNR_RETRIES,           NULL,                NULL,          IB_NO_FIELD) \
     ROW(DUPLICATE_REQUESTS,    NULL,                NULL,          IB_NO_FIELD) \
     ROW(OUT_OF_BUFFER,         NULL,                NULL,          IB_NO_FIELD) \
+    ROW(COUNTERS_HIDDEN,       NULL,                NULL,          IB_NO_FIELD) \
     ROW(CPU_GOVERNOR,          NULL,                NULL,          IB_NO_FIELD) \
     ROW(MEMORY_CORRECTED,      NULL,                NULL,          IB_NO_FIELD) \
     ROW(MEMORY_UNCORRECTED,    NULL,                NULL,          IB_NO_FIELD) \

@@ -92,6 +92,15 @@ static void code_groups(struct streams *streams, struct groups *groups)
     }
 }
 
+static void code_named_adapter(struct streams *streams, struct named_adapter *adapter)
+{
+    code_bounded(streams, &adapter->place, MAX_NAMED_ADAPTERS - 1);
+    code_bounded(streams, &adapter->fault, ADAPTER_NOT_INFINIBAND);
+    stream_string(streams, adapter->name, sizeof adapter->name);
+    CODE(streams, adapter->port.guid);
+    CODE(streams, adapter->port.port);
+}
+
 static void code_sweep(struct streams *streams, struct sweep *sweep)
 {
     code_span(streams, &sweep->wall);
@@ -231,6 +240,9 @@ static bool reading_code(struct streams *streams, const struct header *header,
         return true;
     case READING_GROUPS:
         code_groups(streams, &reading->groups);
+        return true;
+    case READING_NAMED_ADAPTER:
+        code_named_adapter(streams, &reading->named_adapter);
         return true;
     case READING_FORWARD:
         CODE(streams, reading->forwarded_lid);

@@ -32,8 +32,8 @@ static struct verdict weigh(const struct view_state *view_state)
         verdict.ports++;
         /* Files hold what they hold; a live port that gave no interval was not looked at. */
         bool measured = port->activity && port->activity->counter_state.since_mark.span;
-        verdict.unread +=
-            !measured && source_traits(fabric)->has_sweeps && !is_silenced(view_state, port);
+        verdict.unread += !measured && source_traits(fabric)->has_sweeps &&
+                          !port_hides_counters(port) && !is_silenced(view_state, port);
     }
     return verdict;
 }

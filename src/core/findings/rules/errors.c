@@ -135,9 +135,11 @@ static void find_counter_faults(struct diagnosis *diagnosis)
         counter_set stuck = port->activity->counter_state.saturated;
         check_errors(diagnosis, port);
         check_discards(diagnosis, port);
+        /* Sysfs has only narrow error counters, which stick on hosts that work well. */
+        bool is_alarm = stuck & checked && !source_traits(diagnosis->fabric)->sees_own_host;
         if (stuck)
-            diagnosis_add(diagnosis, FINDING_SATURATED,
-                          stuck & checked ? SEVERITY_WARNING : SEVERITY_INFO, port)
+            diagnosis_add(diagnosis, FINDING_SATURATED, is_alarm ? SEVERITY_WARNING : SEVERITY_INFO,
+                          port)
                 ->evidence.stuck = stuck;
     }
     find_old_totals(diagnosis);
@@ -266,6 +268,9 @@ void explain_saturated(const struct fabric *fabric, const struct finding *findin
         text_join(&names, ", ", counter_types[counter].name);
     text_add(&out->what, "%s can count no further, so growth is unknown: %s.",
              port_label(finding->port).s, names.s);
-    text_add(&out->next, "If no other tool depends on the totals, clear them: run with "
-                         "--allow-writes --clear-saturated, or use perfquery -R.");
+    text_add(&out->next, "If no other tool depends on the totals, clear them: ");
+    if (source_traits(fabric)->sees_own_host)
+        text_add(&out->next, "run perfquery -R as root, with -C and -P for that port.");
+    else
+        text_add(&out->next, "run with --allow-writes --clear-saturated, or use perfquery -R.");
 }
