@@ -19,7 +19,7 @@ class Options(Case):
     def test_a_second_input_does_not_displace_the_first(self):
         for name in """Ca demo follow filter job link route record log bundle node-name-map
                 locations threshold-file ignore reference save-reference opensm-conf partitions
-                config vs-keys sm-cache Port""".split():
+                config vs-keys sm-cache trace Port""".split():
             self.assertIn(f"--{name} is given twice, and takes only one value: '1' or '2'",
                           self.refusal("--demo=1", f"--{name}=1", f"--{name}=2"))
         self.assertIn("twice", self.refusal("--compare", "a", "b", "--compare", "a", "c"))

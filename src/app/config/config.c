@@ -39,7 +39,7 @@ struct config config_for_local_ports(const struct config *config)
     struct config variant = config_without_recording(config);
     variant.local = true;
     variant.selection.hosts = (hostlist){0};
-    variant.demo = variant.adapter = variant.reference = variant.job = NULL;
+    variant.demo = variant.adapter = variant.reference = variant.job = variant.trace = NULL;
     variant.show.link = variant.show.route = NULL;
     return variant;
 }

@@ -35,7 +35,8 @@ struct config {
     const char *ibdiag_conf, *name_map, *thresholds, *opensm_conf, *partitions, *reference,
         *vs_keys, *sm_cache_folder, *locations;
     struct sm_cache sm_cache; /* the probers keep this up to date */
-    const char *save_reference, *log, *bundle, *forget;
+    const char *save_reference, *log, *bundle, *forget, *trace;
+    struct path_name bundled_trace;
     struct path_name in_bundle[2]; /* the paths of its recording and its report */
     struct archive_writer_request record;
     char real_output[PATH_MAX], real_reference[PATH_MAX]; /* where symbolic links lead */

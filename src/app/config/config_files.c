@@ -17,12 +17,30 @@ static const char *or_default(const char *path, const char *usual)
     return access(usual, R_OK) == 0 ? usual : NULL;
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_not_overwritten(const struct config *config, const char *input,
+                                  struct text *error)
+{
+    bool overwritten = is_same_file(input, config->show.output) ||
+                       is_same_file(input, config->log) || is_same_file(input, config->trace) ||
+                       is_same_file(input, config->record.file) ||
+                       (input != config->reference && is_same_file(input, config->save_reference));
+    return !overwritten || fail_with(error, "%s would be both read and overwritten", input);
+}
+
 static bool apply_ibdiag_conf(struct config *config, struct text *error)
 {
     struct ibdiag_conf conf = {.port = ANY_PORT, .ask_fdr10 = true};
     struct engine_config *engine = &config->probe.engine;
     const char *path = or_default(config->ibdiag_conf, DEFAULT_IBDIAG_CONF);
-    if (path && !read_ibdiag_conf(path, &conf, error))
+    if (path &&
+        !(check_not_overwritten(config, path, error) && read_ibdiag_conf(path, &conf, error)))
         return false;
     text_copy(config->wanted_port.name, sizeof config->wanted_port.name,
               config->adapter ? config->adapter : conf.adapter);
@@ -35,23 +53,6 @@ static bool apply_ibdiag_conf(struct config *config, struct text *error)
         engine->m_key = conf.m_key;
     config->probe.ask_fdr10 = conf.ask_fdr10;
     return true;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static bool check_not_overwritten(const struct config *config, const char *input,
-                                  struct text *error)
-{
-    bool overwritten = is_same_file(input, config->show.output) ||
-                       is_same_file(input, config->log) ||
-                       is_same_file(input, config->record.file) ||
-                       (input != config->reference && is_same_file(input, config->save_reference));
-    return !overwritten || fail_with(error, "%s would be both read and overwritten", input);
 }
 
 /* The file need not exist yet. */
@@ -81,7 +82,7 @@ static bool follow_links(const char **path, char *real, struct text *error)
 static bool validate_outputs(struct config *config, struct text *error)
 {
     const char *paths[] = {config->log, config->record.file, config->show.output,
-                           config->save_reference};
+                           config->save_reference, config->trace};
     struct stat status;
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         for (size_t j = 0; paths[i] && j < i; j++)

@@ -254,6 +254,7 @@ const struct option_type option_types[] = {
      SINGLE},
     {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE, SINGLE},
     {"bundle", 0, "DIR", string, AT(bundle), "gather what a support case needs", SINGLE},
+    {"trace", 0, "FILE", string, AT(trace), "a line for each request, with no keys", RARE, SINGLE},
     {"keep-going", 0, NULL, flag, AT(keep_going), "run the command even if it cannot be watched",
      RARE},
     {"overwrite", 0, NULL, flag, AT(record.overwrite), "let --record replace a file", RARE},

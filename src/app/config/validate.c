@@ -47,6 +47,9 @@ static bool check_runs(const struct config *config, struct text *error)
     if (config->bundle && (config->replay || config->follow || config->loads.count ||
                            config->local || config_names_several(config)))
         return fail_with(error, "--bundle needs one live subnet");
+    if (config->trace && (config->replay || config->follow || config->loads.count ||
+                          config->local || config->compared[0] || config->forget))
+        return fail_with(error, "--trace needs a live fabric, since nothing else is sent requests");
     if (show->summary && (!config->replay || show->check))
         return fail_with(error, "--summary needs --replay, and does not go with --check");
     if (config->forget &&
@@ -105,6 +108,7 @@ static bool prepare_bundle(struct config *config, struct text *error)
                                 "with --record, --record-dir, -o or --format");
     config->in_bundle[0] = path_name_of("%s/" BUNDLED_RECORDING, config->bundle);
     config->in_bundle[1] = path_name_of("%s/findings.txt", config->bundle);
+    config->bundled_trace = path_name_of("%s/trace.txt", config->bundle);
     config->record.file = config->in_bundle[0].s;
     config->show.output = config->in_bundle[1].s;
     config->probe.check_routes = true;

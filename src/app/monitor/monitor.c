@@ -161,6 +161,7 @@ static struct source *open_live(struct monitor *monitor, struct ev_loop *loop, s
     const struct config *config = monitor->context->config;
     struct transport_opener opener = {open_adapter, monitor, ORIGIN_FABRIC};
     struct probe_config probe = config->probe;
+    probe.engine.trace = monitor->context->trace;
     if (config->demo)
         opener = (struct transport_opener){open_demo, monitor, ORIGIN_DEMO};
     /* A check of some hosts reads no other counters, unless a recording wants them. */

@@ -25,6 +25,7 @@ struct monitor_context {
     struct display *display;
     const struct monitor_observer *observer;
     bool on_screen; /* without a screen, a replay does not wait between sweeps */
+    struct mad_trace trace;
 };
 
 struct monitor {

@@ -34,6 +34,8 @@ static void on_reading(struct monitor *monitor, const struct reading *reading)
     const struct source *source = monitor->view.source;
     struct text error;
     monitors_observe(monitor, reading);
+    if (reading->kind == READING_SWEEP || reading->kind == READING_PHASE)
+        traces_flush(monitor);
     if (reading->kind != READING_SWEEP)
         return;
     enum silences_change change = silence_store_refresh(run->silences, clock_wall(), &error);
@@ -184,7 +186,8 @@ void run_execute(struct run *run)
     struct run_outcome *outcome = &run->display.outcome;
     plan_list plans = {0};
     if ((!config->bundle || bundle_make_folder(config, &outcome->error)) &&
-        plans_make(config, &plans, &outcome->error) && monitors_open(run, &plans))
+        plans_make(config, &plans, &outcome->error) && traces_open(run, &outcome->error) &&
+        monitors_open(run, &plans))
         run->presenter = open_presenter(run);
     free(plans.items);
     if (!run->presenter)
@@ -199,5 +202,6 @@ void run_release(struct run *run)
 {
     run->display.outcome.is_final = true;
     monitors_close(run);
+    traces_close(run);
     hostlist_release(&run->hosts);
 }

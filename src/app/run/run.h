@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/monitor/monitor.h"
+#include "app/trace_file.h"
 #include "probe/slurm/squeue.h"
 #include "store/silence_store.h"
 
@@ -33,6 +34,7 @@ struct run {
     ev_timer stop_duplicates;
     struct rescan rescan;
     struct slurm_jobs jobs;
+    struct trace_file trace, bundled_trace;
 };
 
 static inline struct run *run_of(const struct monitor *monitor)
@@ -46,6 +48,11 @@ void run_init(struct run *run, const struct config *config, struct silence_store
 /* Opens the subnets and the presenter, and returns when `display.outcome` is final. */
 void run_execute(struct run *run);
 void run_release(struct run *run);
+
+/* traces.c. They are opened before the monitors, and closed after them. */
+bool traces_open(struct run *run, struct text *error);
+void traces_flush(struct monitor *monitor);
+void traces_close(struct run *run);
 
 /* monitors.c */
 void monitors_init(struct run *run);

@@ -348,6 +348,34 @@ static void transmit(struct engine *engine, struct pending *pending)
     insert_by_deadline(engine, pending);
 }
 
+/* `pending` is NULL for a stray reply. */
+static void trace(const struct engine *engine, const struct pending *pending,
+                  const struct attempt *attempt, enum try_outcome outcome, struct packet *reply)
+{
+    const struct mad_trace *sink = &engine->config.trace;
+    if (!sink->accept)
+        return;
+    struct traced_try traced = {outcome, engine->transport->local.label, now(engine),
+                                .reply = reply};
+    if (pending) {
+        traced.elapsed = traced.time - attempt->sent;
+        traced.address = pending->request->address;
+        traced.query = &pending->request->query;
+        traced.number = MAX(pending->request->tries - (int)(attempt - pending->tries), 1);
+        traced.m_key = m_key_of(engine, pending->request);
+    }
+    sink->accept(sink->context, &traced);
+}
+
+static enum try_outcome outcome_of(uint16_t status)
+{
+    if (status & STATUS_BUSY)
+        return TRY_BUSY;
+    if (status & STATUS_REDIRECT)
+        return TRY_REDIRECTED;
+    return status ? TRY_REFUSED : TRY_ANSWERED;
+}
+
 static void retransmit(struct engine *engine, struct pending *pending)
 {
     TAILQ_REMOVE(&engine->in_flight, pending, by_deadline);
@@ -530,11 +558,15 @@ static void handle_reply(struct engine *engine, struct packet *packet)
         learn_response_time(engine, pending, attempt);
     if (!attempt || !request || !(packet->expired || mad_header_answers(packet, &request->query))) {
         engine->totals.strays += !packet->expired;
+        if (!packet->expired)
+            trace(engine, NULL, NULL, TRY_STRAY, packet);
         return;
     }
 
     /* ibsim's notices come at once, and a busy node needs time: both wait out the deadline. */
     uint16_t status = packet->expired ? 0 : mad_header_status(packet, &request->query);
+    if (!packet->expired)
+        trace(engine, pending, attempt, outcome_of(status), packet);
     if (packet->expired || status & STATUS_BUSY) {
         pending->busy_status = attempt == pending->tries ? status : pending->busy_status;
         give_up_place(engine, pending);
@@ -570,6 +602,8 @@ static void retry_or_give_up(struct engine *engine, struct pending *pending)
     struct request *request = pending->request;
     bool in_background = is_background(queue_of(request));
     engine->totals.timeouts += !pending->busy_status && !in_background;
+    if (!pending->busy_status)
+        trace(engine, pending, pending->tries, TRY_TIMED_OUT, NULL);
     if (request->tries >= tries_allowed(engine, request)) {
         if (request->address->redirected == request->query.mad_class)
             request->address->redirect.lid = 0;
@@ -667,9 +701,13 @@ struct engine_totals engine_totals(const struct engine *engine)
 void engine_free(struct engine *engine)
 {
     /* Completion gives each blocked channel its turn back, through which its queue is found. */
-    for (size_t slot = 0; slot < engine->slots_used; slot++)
-        if (engine->slots[slot].request)
-            complete_request(engine, &engine->slots[slot], (struct answer){.outcome = CANCELLED});
+    for (size_t slot = 0; slot < engine->slots_used; slot++) {
+        struct pending *pending = &engine->slots[slot];
+        if (!pending->request)
+            continue;
+        trace(engine, pending, pending->tries, TRY_ABANDONED, NULL);
+        complete_request(engine, pending, (struct answer){.outcome = CANCELLED});
+    }
     for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++)
         while (!TAILQ_EMPTY(&engine->queues[queue_id].turns))
             engine_cancel(engine, TAILQ_FIRST(&engine->queues[queue_id].turns)->channel, queue_id);

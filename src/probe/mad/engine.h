@@ -8,7 +8,7 @@
 #pragma once
 
 #include "core/ib/port_keys.h"
-#include "probe/mad/query.h"
+#include "probe/mad/mad_trace.h"
 
 #include <sys/queue.h>
 
@@ -20,6 +20,7 @@ struct engine_config {
     double max_rate;                   /* MADs a second; 0 for no cap */
     uint64_t m_key;                    /* for the ports that have none of their own */
     const struct port_keys *port_keys; /* may be NULL */
+    struct mad_trace trace;
 };
 
 static inline uint64_t engine_m_key(const struct engine_config *config, uint64_t port_guid)
