@@ -100,6 +100,8 @@ static void unshare_port(const struct fabric *copy, struct port *port)
     port->node->ports[port->number] = port;
     if (port->peer)
         port->peer = copy->ports.items[port->peer->index];
+    if (port->next_plane)
+        port->next_plane = copy->ports.items[port->next_plane->index];
     if (UNSHARE(port->activity, 1))
         unshare_counter_state(&port->activity->counter_state);
     if (UNSHARE(port->trace, 1))

@@ -106,7 +106,7 @@ struct origin {
     uint8_t kind; /* enum origin_kind */
     char label[DESCRIPTION_SIZE];
     bool has_counter_columns; /* of files */
-    bool has_planes;          /* an XDR adapter's port is several links, which are not told apart */
+    bool has_planes;          /* our own adapter is an XDR one, whose port is several links */
     struct run_setup setup;
 };
 

@@ -160,7 +160,7 @@ void ignore_file_write_rule(FILE *file, const struct finding *finding, const cha
     struct text what = text_of("*"), comment = {0};
     if (place) {
         what = text_guid(place->node->guid);
-        comment = link_label(place);
+        comment = cable_label(place);
         if (place->number)
             text_add(&what, "/%u", place->number);
     }

@@ -1,5 +1,7 @@
 #include "ui/format.h"
 
+#include "core/model/planes.h"
+
 #include <time.h>
 
 struct text format_number(double value)
@@ -219,6 +221,7 @@ struct error_summary port_error_summary(const struct port *port)
 
 struct error_summary link_error_summary(const struct port *port)
 {
+    port = cable_worst(port);
     struct error_summary near = port_error_summary(port),
                          far = port->peer ? port_error_summary(port->peer) : near;
     return far.rank > near.rank ? far : near;

@@ -2,10 +2,18 @@
 
 #include "ui/format.h"
 
-static void put_counts(const struct fabric_counts *counts, struct page *page)
+struct text summary_links_text(const struct fabric *fabric)
 {
+    if (fabric->planes)
+        return text_count(fabric->counts.cables, "cable");
+    return text_count(fabric->counts.links, "link");
+}
+
+static void put_counts(const struct fabric *fabric, struct page *page)
+{
+    const struct fabric_counts *counts = &fabric->counts;
     if (counts->switches)
-        page_put(page, STYLE_PLAIN, "  %s", text_count(counts->switches, "switch").s);
+        page_put(page, STYLE_PLAIN, "  %s", text_count(counts->chassis, "switch").s);
     if (counts->adapters)
         page_put(page, STYLE_PLAIN, "  %s", text_count(counts->adapters, "adapter").s);
     if (counts->aggregation_nodes)
@@ -13,7 +21,7 @@ static void put_counts(const struct fabric_counts *counts, struct page *page)
                  text_count(counts->aggregation_nodes, "aggregation node").s);
     if (counts->routers)
         page_put(page, STYLE_PLAIN, "  %s", text_count(counts->routers, "router").s);
-    page_put(page, STYLE_PLAIN, "  %s", text_count(counts->links, "link").s);
+    page_put(page, STYLE_PLAIN, "  %s", summary_links_text(fabric).s);
 }
 
 struct text summary_manager_text(const struct fabric *fabric)
@@ -29,7 +37,7 @@ void summary_print_fabric(const struct view_state *view_state, struct page *page
     const struct fabric *fabric = view_state->fabric;
     page_line(page);
     page_put(page, STYLE_PLAIN, "ibfabtop  %s", view_state_label(view_state));
-    put_counts(&fabric->counts, page);
+    put_counts(fabric, page);
     if (fabric->sm != SM_UNKNOWN)
         page_put(page, STYLE_PLAIN, "  %s", summary_manager_text(fabric).s);
     page_put(page, STYLE_PLAIN, "  %s", format_date(fabric, fabric->now).s);
@@ -120,8 +128,9 @@ void summary_print_caveats(const struct view_state *view_state, struct page *pag
         caveat(page, STYLE_WARNING,
                "These are lifetime totals, which raise no congestion alarm; load two files for "
                "growth.");
-    if (fabric->origin.has_planes)
-        caveat(page, STYLE_DIM, "This is an XDR adapter. The planes of a link are not told apart.");
+    if (__builtin_popcount(fabric->planes) == 1)
+        caveat(page, STYLE_WARNING,
+               "Only one XDR plane can be seen, so the widths of whole cables are not judged.");
     if (view_state->unmonitored_ports.length)
         caveat(page, STYLE_DIM,
                text_of("Other subnets, through %s, are not shown: -C all, or S on the screen.",

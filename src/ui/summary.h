@@ -13,3 +13,5 @@ void summary_print_caveats(const struct view_state *view_state, struct page *pag
                            bool with_ratios);
 /* "SM node001", or "no SM". */
 struct text summary_manager_text(const struct fabric *fabric);
+/* "96 links", or "24 cables" where cables have planes. */
+struct text summary_links_text(const struct fabric *fabric);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/model/planes.h"
 #include "core/query/lookup.h"
 
 enum { MARGIN = 1, ROOMY_WIDTH = 100, LONGEST_NAME = 40, PRINTED_WIDTH = 150 };
@@ -344,11 +345,12 @@ struct tab_count view_count(const struct view *view, const struct view_state *vi
         size_t rows = view->rows_marked ? view->rows_marked(finding)
                                         : finding->port && finding->port->was_up &&
                                               finding->severity > SEVERITY_INFO;
-        /* By default a row is a link, however many findings it has. */
+        /* By default a row is a cable, however many findings it has. */
         if (rows && !view->rows_marked) {
             const struct port *leader = finding->port->is_primary_end || !finding->port->peer
                                             ? finding->port
                                             : finding->port->peer;
+            leader = cable_first(leader);
             rows = !u64_map_get(&links, leader->index);
             u64_map_put(&links, leader->index, &links);
         }

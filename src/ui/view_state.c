@@ -36,6 +36,11 @@ struct rates view_state_rates(const struct view_state *view_state, const struct 
     return port_rates(view_state->fabric, port, view_state->scope);
 }
 
+struct rates view_state_cable_rates(const struct view_state *view_state, const struct port *port)
+{
+    return cable_rates(view_state->fabric, port, view_state->scope);
+}
+
 struct text view_state_scope_text(const struct view_state *view_state)
 {
     const struct fabric *fabric = view_state->fabric;

@@ -61,6 +61,8 @@ void view_state_refresh(struct view_state *view_state);
 void view_state_release(struct view_state *view_state);
 
 struct rates view_state_rates(const struct view_state *view_state, const struct port *port);
+/* These are of all the planes of its cable. */
+struct rates view_state_cable_rates(const struct view_state *view_state, const struct port *port);
 /* "last interval", "since the mark (12 s)" or "lifetime totals". */
 struct text view_state_scope_text(const struct view_state *view_state);
 /* Sets the route's ends from "FROM,TO". */

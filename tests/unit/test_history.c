@@ -78,8 +78,8 @@ static void witness_sweep(void *context, const struct reading *reading)
 
 TEST(a_moment_that_is_sought_reads_as_it_did_live)
 {
-    static const char *const scenarios[] = {"cluster", "back-to-back", "silent:64", "churn:32",
-                                            "jammed:64"};
+    static const char *const scenarios[] = {"cluster",  "back-to-back", "silent:64",
+                                            "churn:32", "jammed:64",    "xdr"};
     for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
         struct text folder = scratch_folder();
         struct rig *rig = rig_scenario(scenarios[i]);

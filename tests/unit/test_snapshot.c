@@ -120,7 +120,7 @@ static void wipe(struct fabric *fabric)
 
 TEST(a_finding_is_worded_from_its_evidence_and_not_from_later_state)
 {
-    static const char *const scenarios[] = {"cluster", "back-to-back", "silent", "churn"};
+    static const char *const scenarios[] = {"cluster", "back-to-back", "silent", "churn", "xdr"};
     finding_set met = 0;
     for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
         struct rig *rig = rig_scenario(scenarios[i]);

@@ -8,9 +8,9 @@ from harness import FIXTURES, PATIENCE, PROGRAM, Case
 
 # These are the SHA-256 digests of the JSON for each recording that a release made.
 RELEASED_JSON = {
-    "version-1-link": "900e30f1c461b4b6a0dfde709e52cd0750c6fe88f3d62b48315e82eb778ba65e",
-    "version-1": "278506a4a00903dd98cc3a39ef38b1bb841a370c96d22da71545d331aa284487",
-    "version-2": "bb5730f38d803feb7b560a8c522d837c56c22868e28de82bebf41e2ce193e092",
+    "version-1-link": "fdf9f076aa2c4d6a2fe9eebad5eaa716522f9121c6ffb7166d93e2462d7c4ac4",
+    "version-1": "327f839fbe6c084360af6892c658153c19af409209065443095169fd46d5c5c9",
+    "version-2": "9876d7c90eb08242e7e48f9c358a5e928c3415b53b0b5e75539b2ff0394caa5b",
 }
 
 

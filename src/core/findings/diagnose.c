@@ -4,6 +4,7 @@
 #include "core/findings/findings.h"
 #include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/planes.h"
 #include "core/model/update.h"
 
 #include <stdlib.h>
@@ -301,7 +302,13 @@ static finding_list in_order(const finding_list *found)
         whole = finding->part_of ? whole : finding;
         finding->same_kind_count = 0;
         finding->parts = whole->parts = finding - whole;
-        whole->same_kind_count += finding != whole && finding->kind == whole->kind;
+        finding->planes = PLANE_BIT(finding_plane(finding));
+        if (findings_differ_in_plane(finding, whole))
+            whole->planes |= finding->planes;
+        /* The other cables count once each. */
+        bool is_other_plane = finding->planes && finding_plane(finding) != finding_plane(whole);
+        whole->same_kind_count +=
+            finding != whole && finding->kind == whole->kind && !is_other_plane;
     }
     free(order.items);
     free(incident_of);

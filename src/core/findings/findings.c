@@ -2,6 +2,7 @@
 
 #include "core/model/host.h"
 #include "core/model/names.h"
+#include "core/model/planes.h"
 
 #include <string.h>
 
@@ -42,6 +43,8 @@ static struct text usual_where(const struct finding *finding)
     const struct port *peer = finding->port ? finding->peer : place->peer;
     if (kind_is(finding->kind, ON_LINK) && peer && node_is_host(peer->node))
         return port_label(peer);
+    if (!place->number)
+        return chassis_label(place->node);
     return port_label(place);
 }
 
@@ -66,6 +69,36 @@ struct text finding_jobs(const struct fabric *fabric, const struct finding *find
     return jobs;
 }
 
+static unsigned all_planes_of(const struct finding *finding)
+{
+    const struct port *place = finding_place(finding);
+    unsigned planes = place->cable_planes;
+    if (!planes && finding->reference_port)
+        planes = finding->reference_port->cable_planes;
+    FOR_EACH_CHIP (chip, place->node)
+        planes |= place->number ? 0 : PLANE_BIT(chip->plane);
+    return planes;
+}
+
+/* The rules word a fault as the cable's or the switch's, and this says how much of it is meant. */
+static void explain_planes(const struct finding *finding, struct explanation *out)
+{
+    const finding_set of_whole_cables = KIND(DEGRADED_WIDTH) | KIND(HOST_DOWN) |
+                                        KIND(UNEVEN_LINKS) | KIND(STRAGGLER) | KIND(WRONG_RAIL) |
+                                        KIND(SUSPECT_SWITCH);
+    bool is_of_plan = !finding->reference_port &&
+                      FINDING_BIT(finding->kind) & (KIND(MISSING_LINK) | KIND(CHANGED_LINK));
+    unsigned planes = finding->planes | PLANE_BIT(finding_plane(finding));
+    if (!finding_plane(finding) || FINDING_BIT(finding->kind) & of_whole_cables || is_of_plan)
+        return;
+    if (__builtin_popcount(planes) > 1 && planes == all_planes_of(finding)) {
+        text_add(&out->what, " This is on all %d planes.", __builtin_popcount(planes));
+        return;
+    }
+    text_add(&out->what, " This is on %s.", planes_text(planes).s);
+    out->brief = text_of("%s: %s", planes_text(planes).s, out->brief.s);
+}
+
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding)
 {
     struct explanation explanation = {0};
@@ -76,6 +109,9 @@ struct explanation finding_explain(const struct fabric *fabric, const struct fin
                  "Until %s ago: ", text_duration(MAX(fabric->now - finding->ended, SECOND)).s);
     finding_types[finding->kind].explain(fabric, finding, &explanation);
     assert(explanation.what.length && explanation.next.length);
+    if (!explanation.brief.length)
+        explanation.brief = text_of("%s", finding_types[finding->kind].title);
+    explain_planes(finding, &explanation);
     struct text jobs = finding_jobs(fabric, finding);
     if (jobs.length) {
         text_add(&explanation.what, " It touches %s.", jobs_text(jobs.s, 3).s);
@@ -83,8 +119,6 @@ struct explanation finding_explain(const struct fabric *fabric, const struct fin
     }
     if (!explanation.where.length)
         explanation.where = usual_where(finding);
-    if (!explanation.brief.length)
-        explanation.brief = text_of("%s", finding_types[finding->kind].title);
     return explanation;
 }
 

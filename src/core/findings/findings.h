@@ -28,6 +28,7 @@ struct finding {
     float impact;             /* its own, without its parts' */
     float peak;               /* the highest that `finding_measure` has been */
     bool silenced;
+    uint8_t planes; /* the PLANE_BITs of its cable or chassis on which it or its parts hold */
     micros since;
     micros since_wall; /* the time of day that `since` was first given, whatever the clock does */
     micros ended; /* 0 while it holds; a finding that has ended is held for a while to be read */
@@ -51,6 +52,18 @@ static inline bool finding_is_cause(const struct finding *finding)
 static inline const struct port *finding_place(const struct finding *finding)
 {
     return finding->port ? finding->port : finding->reference_port;
+}
+
+/* It is from 1, or 0 if its place has no planes. */
+static inline unsigned finding_plane(const struct finding *finding)
+{
+    const struct port *place = finding_place(finding);
+    /* A port that has never been up has a plane only in the reference. */
+    if (place && !place->plane && finding->reference_port)
+        place = finding->reference_port;
+    if (!place)
+        return 0;
+    return place->number ? place->plane : place->node->plane;
 }
 
 /* The unresponsive path that it is about; NULL for other kinds. */

@@ -8,6 +8,7 @@
 #include "core/findings/rules/cabling.h"
 #include "core/model/downtime.h"
 #include "core/model/drops.h"
+#include "core/model/planes.h"
 #include "core/model/rails.h"
 
 #include <stdlib.h>
@@ -38,6 +39,14 @@ static struct ends ends_of(const struct finding *finding)
     if (port == finding->port)
         return (struct ends){{port, finding->peer}};
     return (struct ends){{port, port ? port->peer : NULL}};
+}
+
+/* This is the same for every plane of a cable, and from either end. */
+static uint64_t cable_digest(struct ends ends, uint64_t salt)
+{
+    uint64_t near = cable_end_digest(ends.end[0]),
+             far = ends.end[1] ? cable_end_digest(ends.end[1]) : 0;
+    return DIGEST(MIN(near, far), MAX(near, far), salt);
 }
 
 /* A node's downtime explains a link's finding, unless the link stays down when the node is back. */
@@ -133,7 +142,7 @@ static uint64_t by_unresponsive_node(const struct joining *joining, const struct
     struct ends ends = ends_of(finding);
     if (finding->kind == FINDING_UNRESPONSIVE && finding->port) {
         const struct port *known = finding->related_port ? finding->related_port : finding->peer;
-        return known ? node_host_key(known->node) : port_rail_position(finding->port);
+        return known ? node_host_key(node_chassis(known->node)) : port_rail_position(finding->port);
     }
     if (finding->kind == FINDING_UNEVEN_LINKS && !finding->evidence.uneven.similar)
         return node_host_key(finding->port->node);
@@ -141,7 +150,7 @@ static uint64_t by_unresponsive_node(const struct joining *joining, const struct
         return 0;
     for (int i = 0; i < 2; i++)
         if (ends.end[i] && u64_map_get(&joining->unresponsive, ends.end[i]->node->guid))
-            return ends.end[i]->node->guid;
+            return node_chassis(ends.end[i]->node)->guid;
     for (int i = 0; i < 2; i++)
         if (ends.end[i] && node_is_host(ends.end[i]->node))
             return node_host_key(ends.end[i]->node);
@@ -156,8 +165,8 @@ static uint64_t by_swap(const struct joining *joining, const struct finding *fin
     if (!other || !other->peer || !finding->peer)
         return 0;
     /* A sum of all four ends is the same from whichever end it is seen. */
-    return key_digest(port_key(finding->port)) + key_digest(port_key(finding->peer)) +
-           key_digest(port_key(other)) + key_digest(port_key(other->peer));
+    return cable_end_digest(finding->port) + cable_end_digest(finding->peer) +
+           cable_end_digest(other) + cable_end_digest(other->peer);
 }
 
 static uint64_t by_miscabled_host(const struct joining *joining, const struct finding *finding)
@@ -187,9 +196,23 @@ static uint64_t by_link(const struct joining *joining, const struct finding *fin
                     FINDING_BIT(finding->kind) & (KIND(REROUTING) | KIND(ADAPTER_MISSING));
     if (!ends.end[0] || (!of_cable && finding->kind != FINDING_CANNOT_JOIN))
         return 0;
-    uint64_t near = key_digest(port_key(ends.end[0])),
-             far = ends.end[1] ? key_digest(port_key(ends.end[1])) : 0;
-    return DIGEST(MIN(near, far), MAX(near, far), of_cable);
+    return cable_digest(ends, of_cable);
+}
+
+/* This step joins the same fault on several planes of a cable, or on several chips of a switch. */
+static uint64_t by_planes(const struct joining *joining, const struct finding *finding)
+{
+    if (!finding_plane(finding))
+        return 0;
+    const struct port *place = finding_place(finding);
+    if (!place->number)
+        return DIGEST(node_chassis(place->node)->guid, finding->kind, finding->instance);
+    return cable_digest(ends_of(finding), DIGEST(finding->kind, finding->instance));
+}
+
+bool findings_differ_in_plane(const struct finding *a, const struct finding *b)
+{
+    return finding_plane(a) != finding_plane(b) && by_planes(NULL, a) == by_planes(NULL, b);
 }
 
 /* The standard counters count some of the same errors again. */
@@ -219,6 +242,7 @@ static const struct step {
     {by_what_they_lack, .least = 4},
     {by_bit_errors, KIND(BIT_ERRORS)},
     {by_link},
+    {by_planes},
     {by_flapping_host},
 };
 

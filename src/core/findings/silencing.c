@@ -2,6 +2,7 @@
 #include "core/findings/incidents.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
+#include "core/model/planes.h"
 
 #include <string.h>
 #include <strings.h>
@@ -14,12 +15,17 @@ static bool names_node(const struct silence_matcher *matcher, const struct port 
     return !strcasecmp(matcher->what, node->name) ||
            !strcasecmp(matcher->what, node->description) ||
            (node->guid_digits && !strcasecmp(matcher->what, node_label(node).s)) ||
+           (node->chassis && !strcasecmp(matcher->what, chassis_label(node).s)) ||
            host_matcher_has_node(&matcher->hosts, node);
 }
 
 static bool names_port(const struct silence_matcher *matcher, const struct port *port)
 {
-    return port && (!matcher->port || matcher->port == port->number) && names_node(matcher, port);
+    if (!port)
+        return false;
+    bool has_number = !matcher->port || matcher->port == port->number ||
+                      matcher->port == cable_first(port)->number;
+    return has_number && names_node(matcher, port);
 }
 
 static bool covers(const struct silence_matcher *matcher, const struct finding *finding)

@@ -1,6 +1,7 @@
 #include "core/findings/subjects.h"
 
 #include "core/model/host.h"
+#include "core/model/planes.h"
 
 struct subject {
     enum subject_kind kind;
@@ -13,10 +14,12 @@ static struct subject subject_of(const struct finding *finding)
     if (!place)
         return (struct subject){SUBJECT_NONE, finding->key};
     if (!place->number)
-        return (struct subject){SUBJECT_SWITCH, place->node->guid};
-    uint64_t port = key_digest(port_key(place));
+        return (struct subject){SUBJECT_SWITCH, node_chassis(place->node)->guid};
+    if (!place->plane && finding_plane(finding))
+        place = finding->reference_port;
+    uint64_t port = cable_end_digest(place);
     if (kind_is(finding->kind, OF_CABLE)) {
-        uint64_t peer = place->peer ? key_digest(port_key(place->peer)) : 0;
+        uint64_t peer = place->peer ? cable_end_digest(place->peer) : 0;
         return (struct subject){SUBJECT_LINK, port + peer};
     }
     if (link_host(place))

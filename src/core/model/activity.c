@@ -17,7 +17,7 @@ static void log_reset(struct fabric *fabric, const struct port *port)
     counter_set reset = port->activity->counter_state.reset;
     if (!reset)
         return;
-    struct event event = event_about(fabric, EVENT_COUNTERS_RESET, port, port_label(port).s);
+    struct event event = event_about(fabric, EVENT_COUNTERS_RESET, port, plane_label(port).s);
     event.counters = reset;
     event.count = __builtin_popcount(reset);
     fabric_emit(fabric, &event, NULL);

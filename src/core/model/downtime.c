@@ -58,7 +58,8 @@ static bool has_restarted(const struct fabric *fabric, const struct node *node)
     micros from = fabric->previous_sweep - fabric->sweep.delay - OUTAGE_LEAD;
     size_t links = 0;
     FOR_EACH_PORT (port, node) {
-        if (!port_is_up(port) || !port->peer || port->peer->node->is_aggregation)
+        if (!port_is_up(port) || !port->peer || port->peer->node->is_aggregation ||
+            port->is_internal)
             continue;
         if (!port->outages.last || port->outages.last < from ||
             downtime_covers(fabric, &node->downtime, port->outages.last))
@@ -123,9 +124,10 @@ struct downtime host_downtime(const struct fabric *fabric, const struct host *ho
         bool with_the_rest = link->outages.last && newest - link->outages.last <= trail(fabric);
         if (!with_the_rest && port_has_link(link))
             return (struct downtime){0};
-        links++;
-        down += !port_has_link(link);
-        together += with_the_rest;
+        /* The planes of one cable go down together without their host. */
+        links += !link->is_later_plane;
+        down += !link->is_later_plane && !port_has_link(link);
+        together += !link->is_later_plane && with_the_rest;
         if (with_the_rest)
             first = MIN(first,
                         link->outages.before && fabric->now - link->outages.before < OUTAGE_MEMORY

@@ -36,12 +36,14 @@ struct node {
     struct attributes attributes;
     struct host *host; /* of an adapter, from the end of the sweep that found it; else NULL */
     struct node *next_of_host;
+    struct node *chassis, *next_chip; /* if it is one plane of a switch; see planes.h */
     micros first_seen;
     struct downtime downtime;
     uint8_t tier;               /* of a switch: 1 for a leaf, 2 above that; 0 if not known */
     uint8_t uplinks, downlinks; /* of a switch: those ever seen, to a higher tier and to the rest */
     uint8_t host_length;        /* of the part of `name` that is its host's */
     uint8_t guid_digits;        /* that tell it from others of its name; 0 if there are none */
+    uint8_t plane;              /* of such a chip, from 1; else 0 */
     bool replaced;
     bool is_aggregation; /* the SHARP engine inside a switch: an adapter, but no host */
     VECTOR(uint8_t)
@@ -155,6 +157,10 @@ struct port {
     bool has_errors;         /* some error counter is, or was, not zero, or some counter is stuck */
     bool has_phy_errors;     /* its effective errors, symbol errors or retransmissions have grown */
     bool has_module_fault;
+    uint8_t plane;        /* from 1; 0 if its cable has no planes */
+    uint8_t cable_planes; /* the PLANE_BITs that its cable should have */
+    bool is_later_plane;  /* a port of a lower plane stands for its cable */
+    bool is_internal;     /* its link stays within a chassis, and so is no cable */
 
     uint32_t index; /* in the fabric's `ports` */
     uint8_t number;
@@ -174,11 +180,14 @@ struct port {
     struct attributes attributes;
     micros state_since;   /* 0 if it was so from the start */
     micros answers_since; /* when it ceased to be `unresponsive`; 0 if it never was */
+
+    struct port *next_plane; /* The index makes a ring of the planes at one end of a cable. */
 };
 
 struct fabric_counts {
     size_t switches, adapters, routers, links;
     size_t aggregation_nodes; /* among the adapters */
+    size_t chassis, cables;   /* These count the planes of a switch or of a cable once. */
 };
 
 typedef VECTOR(struct port *) port_list;
@@ -263,6 +272,7 @@ struct fabric {
     port_list host_ports;      /* those of them that are `of_host` */
     VECTOR(struct host) hosts; /* in order of name */
     int longest_label;         /* of `linked_ports`, in bytes */
+    uint8_t planes;            /* the PLANE_BITs of all that are seen; mostly 0 */
     struct fabric_counts counts;
     struct fabric_index index;
 

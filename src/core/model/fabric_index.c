@@ -5,6 +5,7 @@
  */
 #include "core/model/health.h"
 #include "core/model/names.h"
+#include "core/model/planes.h"
 #include "core/model/reference.h"
 #include "core/model/update.h"
 
@@ -33,6 +34,7 @@ bool index_take_stale_statuses(struct fabric *fabric)
 static void count_node(struct fabric_counts *counts, const struct node *node)
 {
     counts->switches += node_is_switch(node);
+    counts->chassis += node_is_switch(node) && node_chassis(node) == node;
     counts->adapters += node->info.type == NODE_CA;
     counts->aggregation_nodes += node->is_aggregation;
     counts->routers += node->info.type == NODE_ROUTER;
@@ -54,6 +56,7 @@ void index_node_identified(struct fabric *fabric, const struct node *node)
 void index_link_added(struct fabric *fabric)
 {
     fabric->counts.links++;
+    fabric->counts.cables++;
     index_mark_stale(fabric, STALE_ORDER);
 }
 
@@ -132,6 +135,9 @@ static bool is_primary_end(const struct port *port)
     const struct port *peer = port->peer;
     if (peer && node_is_switch(port->node) != node_is_switch(peer->node))
         return node_is_switch(port->node);
+    /* The planes of a cable must agree, whatever the names of their chips. */
+    if (peer && port->plane && cable_first(port) != cable_first(peer))
+        return cable_first(port)->rank < cable_first(peer)->rank;
     return !peer || port->rank < peer->rank;
 }
 
@@ -159,6 +165,7 @@ void index_update_order(struct fabric *fabric)
     gather_hosts(fabric, nodes);
     disambiguate_names(nodes, fabric->nodes.count);
     free(nodes);
+    join_planes(fabric);
     measure_tiers(fabric);
 
     fabric->longest_label = 0;
@@ -194,7 +201,10 @@ static void count_layout(struct fabric *fabric)
     index->links_as_in_reference = index->cables = 0;
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         bool is_up = port->is_primary_end && link_is_up(port);
-        fabric->counts.links += !source_traits(fabric)->sees_peers ? port_is_up(port) : is_up;
+        bool is_counted = !source_traits(fabric)->sees_peers ? port_is_up(port) : is_up;
+        fabric->counts.links += is_counted;
+        fabric->counts.cables +=
+            is_counted && !port->is_internal && (!port->plane || cable_first_up(port) == port);
         index->cables += port->is_primary_end && port->peer;
         port->is_as_in_reference =
             compares && is_up && (port->is_as_in_reference || matches_reference(fabric, port));
@@ -323,6 +333,10 @@ void index_unshare(struct fabric *copy)
             node->host = &copy->hosts.items[node->host->index];
         if (node->next_of_host)
             node->next_of_host = copy->nodes.items[node->next_of_host->index];
+        if (node->chassis)
+            node->chassis = copy->nodes.items[node->chassis->index];
+        if (node->next_chip)
+            node->next_chip = copy->nodes.items[node->next_chip->index];
     }
 }
 

@@ -129,10 +129,18 @@ const struct port *host_link_after(const struct host *host, const struct port *p
     return NULL;
 }
 
+const struct port *host_cable_after(const struct host *host, const struct port *port)
+{
+    do
+        port = host_link_after(host, port);
+    while (port && port->is_later_plane);
+    return port;
+}
+
 size_t host_link_count(const struct host *host)
 {
     size_t count = 0;
-    FOR_EACH_HOST_LINK (link, host)
+    FOR_EACH_HOST_CABLE (link, host)
         count++;
     return count;
 }

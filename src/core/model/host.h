@@ -36,6 +36,11 @@ const struct port *host_link_after(const struct host *host, const struct port *p
 #define FOR_EACH_HOST_LINK(each, host)                                \
     for (const struct port *each = host_link_after(host, NULL); each; \
          (each) = host_link_after(host, each))
+/* These take the planes of a cable as one. */
+const struct port *host_cable_after(const struct host *host, const struct port *port);
+#define FOR_EACH_HOST_CABLE(each, host)                                \
+    for (const struct port *each = host_cable_after(host, NULL); each; \
+         (each) = host_cable_after(host, each))
 size_t host_link_count(const struct host *host);
 /* Gives the end that lacks a link if this one is missing: the host, or the lower switch. */
 const struct node *lower_node(const struct node *a, const struct node *b);

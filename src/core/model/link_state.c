@@ -106,7 +106,7 @@ static void log_training(struct fabric *fabric, struct port *port, const struct 
         port->pending_link_up = LINK_UP_AWAITS_PEER;
     if (!changed)
         return;
-    struct text label = was_up ? link_label(port) : port_label(port);
+    struct text label = was_up ? link_label(port) : plane_label(port);
     struct event event = event_about(fabric, EVENT_RETRAINED, port, label.s);
     event.old_rate = own_rate(before);
     event.new_rate = own_rate(now);
@@ -120,14 +120,14 @@ static void log_settings(struct fabric *fabric, const struct port *port,
         unsigned was = before->lanes[property].enabled, is = port->info.lanes[property].enabled;
         if (!differ(was, is) || !port->number)
             continue;
-        struct event event = event_about(fabric, EVENT_ENABLED_CHANGED, port, port_label(port).s);
+        struct event event = event_about(fabric, EVENT_ENABLED_CHANGED, port, plane_label(port).s);
         event.property = property;
         event.old_value = was;
         event.new_value = is;
         fabric_emit(fabric, &event, NULL);
     }
     if (differ(before->lid, port->info.lid)) {
-        struct event event = event_about(fabric, EVENT_LID_CHANGED, port, port_label(port).s);
+        struct event event = event_about(fabric, EVENT_LID_CHANGED, port, plane_label(port).s);
         event.old_value = before->lid;
         event.new_value = port->info.lid;
         fabric_emit(fabric, &event, NULL);
@@ -173,6 +173,11 @@ void update_port_info(struct fabric *fabric, struct port *port, const struct por
     }
     if (info->state > STATE_DOWN || (!info->state && info->physical == PHYSICAL_LINK_UP))
         list_port(fabric, port);
+    /* Planes are told by their width of 1X and by their common LID. */
+    unsigned width = port->info.lanes[WIDTH].active;
+    bool may_be_a_plane = width == WIDTH_1X || port->plane;
+    if (may_be_a_plane && (before.lid != port->info.lid || before.lanes[WIDTH].active != width))
+        index_mark_stale(fabric, STALE_ORDER);
     if (is_past_discovery(fabric) && before.state != info->state)
         port->state_since = fabric->now;
     port->looped &= port_has_link(port);
@@ -282,7 +287,7 @@ void log_pending_link_ups(struct fabric *fabric)
         if (!is_named && source_traits(fabric)->has_clock &&
             fabric->now - port->state_since < LINK_UP_TIMEOUT)
             continue;
-        struct text label = has_peer ? link_label(port) : port_label(port);
+        struct text label = has_peer ? link_label(port) : plane_label(port);
         struct event event = event_about(fabric, EVENT_LINK_UP, port, label.s);
         event.new_rate = own_rate(&port->info);
         if (port->outages.last)

@@ -1,5 +1,6 @@
 #include "core/model/names.h"
 
+#include "core/model/planes.h"
 #include "core/model/update.h"
 
 #include <stdlib.h>
@@ -33,7 +34,10 @@ void node_rename(const struct fabric *fabric, struct node *node)
 
 static bool name_suffices(const struct port *port)
 {
-    return node_is_switch(port->node) ? port->number == 0 : port->node->info.port_count == 1;
+    if (node_is_switch(port->node))
+        return port->number == 0;
+    int port_count = port->node->info.port_count;
+    return port_count == 1 || (port->plane && port_count <= __builtin_popcount(port->cable_planes));
 }
 
 struct text node_label(const struct node *node)
@@ -44,16 +48,41 @@ struct text node_label(const struct node *node)
     return text_of("%s #%s", node->name, guid.s + guid.length - node->guid_digits);
 }
 
+struct text chassis_label(const struct node *node)
+{
+    const struct node *first = node_chassis(node);
+    struct text label = node_label(first);
+    struct text unit = text_of(":U%u", first->plane);
+    if (first->plane && label.length > unit.length &&
+        !strcmp(label.s + label.length - unit.length, unit.s))
+        return text_of("%.*s", (int)(label.length - unit.length), label.s);
+    return label;
+}
+
 struct text port_label(const struct port *port)
 {
-    struct text label = node_label(port->node);
+    struct text label = port->plane ? chassis_label(port->node) : node_label(port->node);
     if (!name_suffices(port))
-        text_add(&label, "/%u", port->number);
+        text_add(&label, "/%u", cable_first(port)->number);
     return label;
+}
+
+static struct text with_plane(struct text label, const struct port *port)
+{
+    if (port->plane)
+        text_add(&label, " (plane %u)", port->plane);
+    return label;
+}
+
+struct text plane_label(const struct port *port)
+{
+    return with_plane(port_label(port), port);
 }
 
 int port_label_length(const struct port *port)
 {
+    if (port->plane)
+        return (int)port_label(port).length;
     int digits = 1 + (port->number >= 10) + (port->number >= 100);
     return (int)strlen(port->node->name) +
            (port->node->guid_digits ? 2 + port->node->guid_digits : 0) +
@@ -61,6 +90,11 @@ int port_label_length(const struct port *port)
 }
 
 struct text link_label(const struct port *port)
+{
+    return with_plane(cable_label(port), port);
+}
+
+struct text cable_label(const struct port *port)
 {
     return ends_label(port, port->peer);
 }
@@ -82,7 +116,11 @@ struct text rate_text(struct rate rate)
 
 struct text link_rate_text(const struct port *port)
 {
-    return rate_text(link_rate(port));
+    const struct port *up = port->plane ? cable_first_up(port) : NULL;
+    if (!up || !cable_lanes(up))
+        return rate_text(link_rate(port));
+    const char *speed = lanes_name(SPEED, cable_speed(up));
+    return text_of("%dX %s", cable_lanes(up), speed ? speed : "?");
 }
 
 const char *node_location(const struct fabric *fabric, const struct node *node)
@@ -95,7 +133,12 @@ const char *node_location(const struct fabric *fabric, const struct node *node)
     size_t lengths[] = {strlen(node->name), strcspn(node->name, " "), strcspn(node->name, " .")};
     for (size_t i = 0; !found && i < (node_is_switch(node) ? 1 : COUNT_OF(lengths)); i++)
         found = u64_map_get(locations, name_digest(text_of("%.*s", (int)lengths[i], node->name).s));
-    return found ? found : u64_map_get(locations, name_digest(node->description));
+    found = found ? found : u64_map_get(locations, name_digest(node->description));
+    if (!found && node->chassis)
+        found = u64_map_get(locations, node->chassis->guid);
+    if (!found && node->chassis)
+        found = u64_map_get(locations, name_digest(chassis_label(node).s));
+    return found;
 }
 
 /* Puts the nodes in order of name, and tells apart those that share one. */

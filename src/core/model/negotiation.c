@@ -1,6 +1,7 @@
 #include "core/model/negotiation.h"
 
 #include "core/model/names.h"
+#include "core/model/planes.h"
 #include "core/model/reference.h"
 
 enum { FORCE_ALL_WIDTHS = 255 };
@@ -40,9 +41,43 @@ static enum shortfall shortfall_of(const struct negotiation *link, unsigned form
     return allowed && link->active < negotiation_aim(link) ? SHORTFALL_HELD : SHORTFALL_NONE;
 }
 
+/* A plane that has a link and cannot be reached may well be as wide as it should. */
+static bool cable_is_readable(const struct port *port)
+{
+    FOR_EACH_PLANE (plane, port)
+        if (!link_active(plane, WIDTH))
+            return false;
+    return true;
+}
+
+/* The masks of a plane are not the cable's, so its width is judged by the planes that are up. */
+static struct negotiation cable_negotiation(const struct fabric *fabric, const struct port *port)
+{
+    struct negotiation cable = {WIDTH, .expected = fabric->policy->expected[WIDTH],
+                                .lanes = cable_lanes(port)};
+    bool sees_other_planes = __builtin_popcount(fabric->planes) > 1;
+    if (!cable.lanes || !sees_other_planes)
+        return cable;
+    int accepted = width_lane_count(cable.expected);
+    const struct port *former = port_in_reference(fabric, cable_first(port));
+    if (!accepted && former)
+        accepted = cable_lanes(former);
+    cable.missing_planes = cable_missing_planes(port);
+    if (cable.missing_planes)
+        cable.shortfall =
+            accepted && cable.lanes >= accepted ? SHORTFALL_ACCEPTED : SHORTFALL_TRAINED;
+    else if (cable.expected && cable_is_readable(port) && cable.lanes < accepted)
+        cable.shortfall = SHORTFALL_EXPECTED;
+    return cable;
+}
+
 struct negotiation link_negotiation(const struct fabric *fabric, const struct port *port,
                                     enum link_property property)
 {
+    if (port->is_internal)
+        return (struct negotiation){property, .active = link_active(port, property)};
+    if (port->plane && property == WIDTH)
+        return cable_negotiation(fabric, port);
     struct negotiation link = {
         .property = property,
         .active = link_active(port, property),
@@ -63,6 +98,8 @@ enum shortfall link_shortfall(const struct fabric *fabric, const struct port *po
 
 bool port_runs_at_best(const struct policy *policy, const struct port *port)
 {
+    if (port->plane && cable_missing_planes(port))
+        return false;
     for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
         const struct lanes *lanes = &port->info.lanes[property];
         if (!lanes->active || lanes->active != lanes_best(lanes->supported) ||
@@ -89,6 +126,9 @@ struct text negotiation_limit_text(const struct negotiation *link, const struct 
 {
     const struct port *const ends[2] = {near, far};
     enum link_property property = link->property;
+    if (link->missing_planes)
+        return text_of("%s %s down", planes_text(link->missing_planes).s,
+                       __builtin_popcount(link->missing_planes) > 1 ? "are" : "is");
     if (!link->active || !link->enabled.near || !link->enabled.far)
         return text_of("%s", "");
     unsigned allowed = best_of_both(link->enabled), possible = negotiation_aim(link);

@@ -22,6 +22,8 @@ struct negotiation {
     struct masks {
         unsigned near, far;
     } supported, enabled;
+    /* These are of the width of a cable with planes, and are otherwise 0. */
+    uint8_t lanes, missing_planes;
 };
 
 struct negotiation link_negotiation(const struct fabric *fabric, const struct port *port,

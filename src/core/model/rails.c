@@ -1,10 +1,12 @@
 #include "core/model/rails.h"
 
+#include "core/model/planes.h"
+
 uint64_t host_switch_set(const struct host *host)
 {
     uint64_t set = 0;
-    FOR_EACH_HOST_LINK (link, host)
-        set += DIGEST(link->peer->node->guid);
+    FOR_EACH_HOST_CABLE (link, host)
+        set += DIGEST(node_chassis(link->peer->node)->guid);
     return set;
 }
 
@@ -13,14 +15,14 @@ uint64_t switch_uplink_set(const struct node *node)
     uint64_t set = 0;
     FOR_EACH_PORT (port, node)
         if (port_is_trunk(port) && port->peer->node->tier > node->tier)
-            set += DIGEST(port->peer->node->guid);
+            set += DIGEST(node_chassis(port->peer->node)->guid);
     return set;
 }
 
 static bool is_on(const struct host *host, const struct node *node)
 {
-    FOR_EACH_HOST_LINK (link, host)
-        if (link->peer->node == node)
+    FOR_EACH_HOST_CABLE (link, host)
+        if (node_chassis(link->peer->node) == node_chassis(node))
             return true;
     return false;
 }
@@ -29,7 +31,7 @@ static bool is_on(const struct host *host, const struct node *node)
 static unsigned usual_port(const struct host *host)
 {
     unsigned number = 0;
-    FOR_EACH_HOST_LINK (link, host) {
+    FOR_EACH_HOST_CABLE (link, host) {
         if (number && link->peer->number != number)
             return 0;
         number = link->peer->number;
@@ -64,7 +66,7 @@ const struct host *port_likely_host(const struct port *port)
     if (!model)
         return NULL;
     bool by_number = usual_port(model);
-    FOR_EACH_HOST_LINK (rail, model) {
+    FOR_EACH_HOST_CABLE (rail, model) {
         FOR_EACH_PORT (fellow, rail->peer->node) {
             const struct host *host = fellow->peer ? fellow->peer->node->host : NULL;
             if (!host || host == found || (by_number && fellow->number != port->number) ||
@@ -84,7 +86,7 @@ const struct port *host_likely_gap(const struct host *host)
     const struct host *model = first ? node_fullest_host(first->peer->node) : NULL;
     if (!model || !usual_port(model) || !usual_port(host))
         return NULL;
-    FOR_EACH_HOST_LINK (rail, model)
+    FOR_EACH_HOST_CABLE (rail, model)
         if (!is_on(host, rail->peer->node))
             return node_port(rail->peer->node, first->peer->number);
     return NULL;

@@ -1,5 +1,7 @@
 #include "core/model/rates.h"
 
+#include "core/model/planes.h"
+
 /* Ticks a second. A port that waits less is near idle, whatever its ratio. */
 #define LEAST_WAITING 100000
 
@@ -88,6 +90,39 @@ double link_traffic(const struct fabric *fabric, const struct port *port, enum s
     if (isnan(rates.tx + rates.rx) && port->peer)
         rates = port_rates(fabric, port->peer, scope);
     return rates.tx + rates.rx;
+}
+
+double cable_traffic(const struct fabric *fabric, const struct port *port, enum scope scope)
+{
+    if (!port->plane || !cable_first_up(port))
+        return link_traffic(fabric, port, scope);
+    double traffic = 0;
+    FOR_EACH_PLANE (plane, port)
+        if (port_has_link(plane))
+            traffic += link_traffic(fabric, plane, scope);
+    return traffic;
+}
+
+struct rates cable_rates(const struct fabric *fabric, const struct port *port, enum scope scope)
+{
+    if (!port->plane || !cable_first_up(port))
+        return port_rates(fabric, port, scope);
+    struct rates sum = {.ratio = NAN, .waiting = NAN, .stall = NAN};
+    FOR_EACH_PLANE (plane, port) {
+        struct rates rates = port_rates(fabric, plane, scope);
+        if (!port_has_link(plane) && isnan(rates.tx_bytes))
+            continue;
+        sum.tx += rates.tx;
+        sum.rx += rates.rx;
+        sum.tx_bytes += rates.tx_bytes;
+        sum.rx_bytes += rates.rx_bytes;
+        sum.ratio = fmax(sum.ratio, rates.ratio);
+        sum.waiting = fmax(sum.waiting, rates.waiting);
+        sum.stall = fmax(sum.stall, rates.stall);
+    }
+    double capacity = cable_capacity(port);
+    sum.load = sum.tx > capacity ? 1 : sum.tx / capacity;
+    return sum;
 }
 
 bool link_was_steady(const struct fabric *fabric, const struct port *port, enum scope scope)

@@ -19,6 +19,9 @@ struct rates delta_rates(const struct counter_deltas *deltas, const struct port 
 
 /* Bytes a second, both ways, by this end's counters or else its peer's; NaN if neither was read. */
 double link_traffic(const struct fabric *fabric, const struct port *port, enum scope scope);
+/* These add up the planes of the port's cable. The ratio and the stall are the worst plane's. */
+double cable_traffic(const struct fabric *fabric, const struct port *port, enum scope scope);
+struct rates cable_rates(const struct fabric *fabric, const struct port *port, enum scope scope);
 
 /* Returns whether the link was up, and did not drop or retrain, all through the scope. */
 bool link_was_steady(const struct fabric *fabric, const struct port *port, enum scope scope);

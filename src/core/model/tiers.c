@@ -8,6 +8,11 @@
 
 typedef VECTOR(struct node *) node_list;
 
+static bool is_trunk_cable(const struct port *port)
+{
+    return port_is_trunk(port) && !port->is_internal;
+}
+
 static unsigned count_hosts(const struct node *node)
 {
     unsigned hosts = 0;
@@ -45,7 +50,7 @@ static bool are_cabled(const struct node *node, const struct node *other)
 static const struct node *neighbouring_leaf(const struct node *node)
 {
     FOR_EACH_PORT (port, node)
-        if (port_is_trunk(port) && port->peer->node->tier == 1)
+        if (is_trunk_cable(port) && port->peer->node->tier == 1)
             return port->peer->node;
     return NULL;
 }
@@ -58,7 +63,7 @@ static bool is_sparse_leaf(const struct node *node)
     if (node->tier || !node->downlinks || neighbouring_leaf(node))
         return false;
     FOR_EACH_PORT (port, node) {
-        if (!port_is_trunk(port))
+        if (!is_trunk_cable(port))
             continue;
         model = model ? model : neighbouring_leaf(port->peer->node);
         trunks++;
@@ -71,9 +76,9 @@ static void count_links(struct node *node)
 {
     node->uplinks = node->downlinks = 0;
     FOR_EACH_PORT (port, node) {
-        if (port_is_trunk(port) && port->peer->node->tier > node->tier)
+        if (is_trunk_cable(port) && port->peer->node->tier > node->tier)
             node->uplinks++;
-        else if (port->peer && !port->peer->node->is_aggregation)
+        else if (port->peer && !port->is_internal && !port->peer->node->is_aggregation)
             node->downlinks++;
     }
 }
@@ -95,7 +100,7 @@ void measure_tiers(struct fabric *fabric)
     for (size_t i = 0; i < queue.count; i++) {
         const struct node *below = queue.items[i];
         FOR_EACH_PORT (port, below)
-            if (port_is_trunk(port) && !port->peer->node->tier)
+            if (is_trunk_cable(port) && !port->peer->node->tier)
                 VECTOR_ADD(&queue, port->peer->node)->tier = MIN(below->tier + 1, UINT8_MAX);
     }
     FOR_EACH (node, &switches)

@@ -43,6 +43,8 @@ static inline void index_layout_changed(struct fabric *fabric)
 }
 /* The caller must work the ports' statuses out again if this returns true. */
 bool index_take_stale_statuses(struct fabric *fabric);
+/* plane_join.c. Only the index calls it. */
+void join_planes(struct fabric *fabric);
 /* Puts ports and hosts in order of name, unless they still are. */
 void index_update_order(struct fabric *fabric);
 /* Counts nodes and links, and fills `selected[i]` for each `triggers[i]` that has a test. */

@@ -10,7 +10,7 @@
 static struct text group_of(const struct port *port, enum grouping grouping)
 {
     if (grouping == BY_LINK)
-        return port->is_primary_end ? ends_label(port, port->peer) : (struct text){0};
+        return port->is_primary_end ? link_label(port) : (struct text){0};
     if (!port->node->host)
         return (struct text){0};
     return grouping == BY_HOST ? node_host_name(port->node) : text_of("%s", node_rail(port->node));

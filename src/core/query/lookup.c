@@ -2,6 +2,7 @@
 
 #include "core/model/host.h"
 #include "core/model/names.h"
+#include "core/model/planes.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ static enum closeness match(const struct port *port, const char *name)
     const struct node *node = port->node;
     uint64_t number;
     if (!strcasecmp(name, node->name) || !strcasecmp(name, node->description) ||
+        (port->plane && node->chassis && !strcasecmp(name, chassis_label(node).s)) ||
         (node->guid_digits && !strcasecmp(name, node_label(node).s)))
         return BY_NAME;
     if (parse_hex(name, &number) && number > UINT16_MAX &&
@@ -31,6 +33,9 @@ static size_t search(const struct fabric *fabric, const char *name, int number,
     FOR_EACH_PORT_IN (port, &fabric->ports) {
         bool eligible = port->number && port_status(port) != PORT_REPLACED &&
                         (number < 0 ? port->was_up : port->number == number);
+        /* A name that fits several planes of a cable means the cable. */
+        if (port->is_later_plane && (number < 0 || port->node->chassis))
+            eligible = eligible && match(cable_first(port), name) < match(port, name);
         enum closeness closeness = eligible ? match(port, name) : NO_MATCH;
         if (closeness < best)
             continue;
@@ -89,7 +94,7 @@ static bool find_end(const struct fabric *fabric, const char *name, struct end_p
     }
     end->count = 0;
     for (const struct port *link = NULL;
-         named && end->count < MAX_ROUTES && (link = host_link_after(named, link));)
+         named && end->count < MAX_ROUTES && (link = host_cable_after(named, link));)
         end->ports[end->count++] = link;
     if (end->count)
         error->length = 0;

@@ -1,6 +1,7 @@
 #include "core/query/route.h"
 
 #include "core/model/names.h"
+#include "core/model/planes.h"
 
 static bool passes(const struct route *route, const struct node *node)
 {
@@ -15,7 +16,10 @@ static enum route_end follow(struct route *route, const struct port *at, const s
     unsigned lid = port_lid(to);
     if (!lid)
         return ROUTE_NO_LID;
-    while (port_base(at) != port_base(to)) {
+    /* Nothing is sent by a plane that is down, and every plane leads to the same LID. */
+    if (at->plane && cable_first_up(at))
+        at = port_is_up(at) ? at : cable_first_up(at);
+    while (!share_a_cable_end(port_base(at), port_base(to))) {
         const struct node *node = at->node;
         const struct port *exit = at;
         if (route->length == COUNT_OF(route->hops) || passes(route, node))

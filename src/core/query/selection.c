@@ -1,6 +1,7 @@
 #include "core/query/selection.h"
 
 #include "core/model/host.h"
+#include "core/model/planes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,10 +18,13 @@ static bool selects_everything(const struct selection *selection)
 
 static void mark_link(struct selection *selection, const struct port *port, uint8_t mark)
 {
-    if (port)
-        selection->marks.items[port->index] |= mark;
-    if (port && port->peer)
-        selection->marks.items[port->peer->index] |= mark & ~OF_LISTED_HOST;
+    if (!port)
+        return;
+    FOR_EACH_PLANE (plane, port) {
+        selection->marks.items[plane->index] |= mark;
+        if (plane->peer)
+            selection->marks.items[plane->peer->index] |= mark & ~OF_LISTED_HOST;
+    }
 }
 
 static void mark_node(struct selection *selection, const struct node *node, uint8_t mark)
@@ -115,11 +119,18 @@ static unsigned marks_of(const struct selection *selection, const struct port *p
     return port->index < selection->marks.count ? selection->marks.items[port->index] : 0;
 }
 
+static bool cable_has_port(const struct port *port, struct port_key key)
+{
+    FOR_EACH_PLANE (plane, port)
+        if (key_equal(key, port_key(plane)) ||
+            (plane->peer && key_equal(key, port_key(plane->peer))))
+            return true;
+    return false;
+}
+
 bool selection_has_link(const struct selection *selection, const struct port *port)
 {
-    struct port_key link = selection->link;
-    if (link.guid && !key_equal(link, port_key(port)) &&
-        !(port->peer && key_equal(link, port_key(port->peer))))
+    if (selection->link.guid && !cable_has_port(port, selection->link))
         return false;
     return (!selection->filter[0] ||
             selection->matcher.is_negated == !(marks_of(selection, port) & MATCHES_FILTER)) &&

@@ -2,6 +2,7 @@
 
 #include "core/base/sort_list.h"
 #include "core/findings/incidents.h"
+#include "core/model/planes.h"
 
 #include <stdlib.h>
 
@@ -100,7 +101,7 @@ void hosts_summarise(struct host_summary *summary, const struct fabric *fabric,
         struct rates far = port->peer ? port_rates(fabric, port->peer, scope) : UNKNOWN_RATES;
         struct throughput moved = link_throughput(fabric, port, &far, scope);
         double inbound = far.ratio;
-        host->links++;
+        host->links += !port->is_later_plane;
         add(&host->capacity, link_capacity(port));
         add_all(&host->moved, &moved);
         add_known(&summary->moved, &moved);
@@ -164,7 +165,8 @@ void summary_stats_measure(struct summary_stats *stats, const struct fabric *fab
         } else if (port->activity) {
             if (port->latest.stall > stats->worst_stall || isnan(stats->worst_stall))
                 stats->worst_stall = port->latest.stall;
-            rank_by_load(stats, port);
+            if (port_stands_for_cable(port))
+                rank_by_load(stats, port);
         }
     }
     for (int i = 0; i < HOSTS_AHEAD; i++)

@@ -67,6 +67,8 @@ struct model_node {
     uint32_t violations; /* MADs that it dropped for their M_Key or P_Key */
     uint8_t pcie_links, pcie_width, pcie_max_width; /* each link's; 0 for one of 16 lanes */
     bool has_old_firmware;
+    bool has_planes; /* It is an adapter whose ports are the planes of one cable, with one LID. */
+    uint8_t plane;   /* of a switch that is one chip of a chassis, from 1; else 0 */
     micros busy_until;
     micros slowness; /* that it takes over each MAD, on top of the usual */
     uint8_t *hops;   /* from each switch to this one, plus one; NULL until needed */

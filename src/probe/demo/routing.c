@@ -43,10 +43,25 @@ static struct model_node *last_switch(const struct model_port *port)
     return port->number ? next_switch(port) : port->node;
 }
 
+/* A LID that several planes have is reached by the one wanted, or else by the first that is up. */
+static struct model_port *port_with_lid(const struct model *model, unsigned lid, int wanted)
+{
+    struct model_port *port = lid_is_valid(lid) ? model->by_lid[lid] : NULL;
+    if (!port || !port->node->has_planes)
+        return port;
+    struct model_node *node = port->node;
+    if (wanted && model_is_up(&node->ports[wanted]))
+        return &node->ports[wanted];
+    for (int plane = 1; plane <= node->identity.info.port_count; plane++)
+        if (model_is_up(&node->ports[plane]))
+            return &node->ports[plane];
+    return port;
+}
+
 struct model_port *model_at_lid(struct model *model, unsigned lid)
 {
     struct model_port *local = local_port(model),
-                      *port = model->configured && lid_is_valid(lid) ? model->by_lid[lid] : NULL;
+                      *port = model->configured ? port_with_lid(model, lid, 0) : NULL;
     if (!port || port == local || (port == local->peer && model_is_up(local)))
         return port;
     struct model_node *first = next_switch(local), *last = last_switch(port);
@@ -73,7 +88,7 @@ struct model_port *model_at_path(const struct model *model, const struct path *p
 
 int model_exit(struct model_node *node, unsigned lid)
 {
-    const struct model_port *target = lid_is_valid(lid) ? node->model->by_lid[lid] : NULL;
+    const struct model_port *target = port_with_lid(node->model, lid, node->plane);
     struct model_node *last = target ? last_switch(target) : NULL;
     if (!last)
         return NO_ROUTE;

@@ -18,6 +18,7 @@ static const struct {
     {"jammed", build_jammed_tree, 2048},
     {"gpu", build_gpu_rails, 0, "storage", gpu_jobs},
     {"storage", build_gpu_storage, 0, NULL, gpu_jobs},
+    {"xdr", build_xdr, 0},
 };
 
 struct model *scenario_build(const char *name, micros now, struct text *error)

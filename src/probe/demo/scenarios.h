@@ -15,6 +15,10 @@ extern const char gpu_jobs[];
 void build_gpu_rails(struct model *model, int unused);
 void build_gpu_storage(struct model *model, int unused);
 
+/* xdr.c */
+void build_sound_xdr(struct model *model);
+void build_xdr(struct model *model, int unused);
+
 /* cluster.c */
 void build_cluster(struct model *model, int unused);
 void build_back_to_back(struct model *model, int unused);

@@ -194,6 +194,17 @@ static void end_round(struct sweeper *sweeper, struct endpoint *endpoint)
     begin_rounds(sweeper, 1);
 }
 
+/* The planes of an adapter's port have one LID, and a MAD may arrive by any of them. */
+static bool has_lid_at(const struct topo_port *port, const struct identity *arrival)
+{
+    if (arrival->arrival_port == port->number)
+        return true;
+    if (arrival->arrival_port > port->node->info.port_count)
+        return false;
+    return port->node->ports[arrival->arrival_port].info.lid == port->info.lid ||
+           arrival->port_guid == port->info.guid;
+}
+
 static void on_identity(void *context, void *subject, const struct answer *answer)
 {
     struct sweeper *sweeper = context;
@@ -203,7 +214,7 @@ static void on_identity(void *context, void *subject, const struct answer *answe
     struct identity identity;
     bool is_itself = answer->outcome == ANSWERED && node_info_decode(answer->data, &identity) &&
                      identity.guid == node->guid &&
-                     (topo_is_switch(node) || identity.arrival_port == endpoint->base_port->number);
+                     (topo_is_switch(node) || has_lid_at(endpoint->base_port, &identity));
     FOR_EACH (reading, &round->held)
         round->reading +=
             is_itself && accept_sample(sweeper, &node->ports[reading->key.port], reading);

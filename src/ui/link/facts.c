@@ -2,6 +2,7 @@
 
 #include "core/model/names.h"
 #include "core/model/negotiation.h"
+#include "core/model/planes.h"
 #include "ui/link/pane.h"
 #include "ui/views/views.h"
 
@@ -112,7 +113,8 @@ static void print_masks(const struct pane *pane, enum link_property property)
                           (shortfall == SHORTFALL_HELD || shortfall == SHORTFALL_EXPECTED) &&
                           mask && lanes_best(mask) <= link_active(pane->ends[0], property) &&
                           lanes_best(mask) < lanes_best(lanes->supported);
-            bool falls_short = stage == 2 && shortfall > SHORTFALL_HELD;
+            bool is_cables_width = pane->ends[0]->plane && property == WIDTH;
+            bool falls_short = stage == 2 && shortfall > SHORTFALL_HELD && !is_cables_width;
             pane_put_end(pane, &(struct cell){.style = falls_short ? STYLE_BAD
                                                        : limits    ? STYLE_WARNING
                                                        : mask      ? STYLE_PLAIN
@@ -132,6 +134,8 @@ static void print_negotiation(const struct pane *pane, enum link_property proper
     enum shortfall shortfall = link_shortfall(pane->fabric, pane->ends[0], property);
     struct text why = link_limit_text(pane->fabric, pane->ends[0], property);
     print_masks(pane, property);
+    if (pane->ends[0]->plane && property == WIDTH)
+        return; /* The lines on its planes tell of a cable's width. */
     if (shortfall == SHORTFALL_EXPECTED)
         text_join(&why, "; ",
                   text_of("%s is expected", lanes_name(property, policy->expected[property])).s);
@@ -197,16 +201,47 @@ static void print_findings(const struct pane *pane)
     }
 }
 
+/* The rest of the pane is of one plane, so each of them gets a line first. */
+static void print_planes(const struct pane *pane)
+{
+    const struct port *shown = pane->ends[0];
+    unsigned never_up = shown->cable_planes;
+    FOR_EACH_PLANE (plane, shown) {
+        struct rates rates = view_state_rates(pane->view_state, plane);
+        struct error_summary trouble = port_error_summary(plane);
+        if (!trouble.rank && plane->peer)
+            trouble = port_error_summary(plane->peer);
+        if (plane->alarms == KIND(DEGRADED_WIDTH))
+            trouble.title = ""; /* That is the cable's alarm, and not this plane's. */
+        never_up &= ~PLANE_BIT(plane->plane);
+        page_line(pane->page);
+        page_put(pane->page, plane == shown ? STYLE_STRONG : STYLE_DIM, " plane %u", plane->plane);
+        if (port_is_up(plane))
+            page_put(pane->page, STYLE_PLAIN, "  %s", rate_text(link_rate(plane)).s);
+        if (port_is_up(plane) && !isnan(rates.tx + rates.rx))
+            page_put(pane->page, STYLE_PLAIN, ", sends %s, receives %s",
+                     format_bit_rate(rates.tx).s, format_bit_rate(rates.rx).s);
+        page_put(pane->page, trouble.style, "  %s", trouble.title);
+    }
+    if (never_up) {
+        page_line(pane->page);
+        page_put(pane->page, STYLE_BAD, " %s  no link", planes_text(never_up).s);
+    }
+    page_rule(pane->page, text_of("Plane %u", shown->plane).s);
+}
+
 void link_pane_print_facts(const struct view_state *view_state, const struct port *port,
                            struct page *page)
 {
     const struct pane pane = {view_state, view_state->fabric, {port, port->peer}, page};
-    struct text title = link_label(port);
-    if (!isnan(link_capacity(port)))
+    struct text title = cable_label(port);
+    if (!isnan(cable_capacity(port)))
         text_add(&title, ", %s, %.0f Gb/s of data", link_rate_text(port).s,
-                 link_capacity(port) * 8 / 1e9);
+                 cable_capacity(port) * 8 / 1e9);
     page_rule(page, title.s);
     print_findings(&pane);
+    if (port->plane)
+        print_planes(&pane);
     pane_print_names(&pane);
     if (pane_has_failing_cable(&pane)) {
         pane_print_health(&pane);
@@ -230,11 +265,11 @@ void link_pane_print_facts(const struct view_state *view_state, const struct por
 
 struct text link_summary(const struct view_state *view_state, const struct port *port)
 {
-    struct rates rates = view_state_rates(view_state, port);
-    if (!port_is_up(port))
-        return text_of("%s %s.", link_label(port).s,
+    struct rates rates = view_state_cable_rates(view_state, port);
+    if (!cable_first_up(port))
+        return text_of("%s %s.", cable_label(port).s,
                        port_has_link(port) ? "cannot be reached" : "is down");
-    struct text text = text_of("%s runs at %s", link_label(port).s, link_rate_text(port).s);
+    struct text text = text_of("%s runs at %s", cable_label(port).s, link_rate_text(port).s);
     if (!isnan(rates.tx) && !isnan(rates.rx))
         text_add(&text, ", sends %s and receives %s", format_bit_rate(rates.tx).s,
                  format_bit_rate(rates.rx).s);

@@ -27,7 +27,7 @@ static bool is_merged(const struct section *section, const struct scale *scale)
 static struct text member_label(const struct section *section, size_t member)
 {
     return section->of_hosts ? node_host_name(section->nodes[member])
-                             : node_label(section->nodes[member]);
+                             : chassis_label(section->nodes[member]);
 }
 
 static struct scale finest_scale(const struct section *section, int width, bool merges_rails)

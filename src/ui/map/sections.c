@@ -1,5 +1,6 @@
 #include "ui/map/sections.h"
 
+#include "core/model/planes.h"
 #include "core/model/rates.h"
 
 #include <math.h>
@@ -193,7 +194,7 @@ static size_t tier_of(const struct node *node)
 
 static bool is_mapped(const struct port *port)
 {
-    return !port->of_host && node_is_switch(port->node) &&
+    return !port->of_host && node_is_switch(port->node) && port_has_row(port) &&
            !(port->peer && port->number == port->node->info.port_count &&
              port->peer->node->is_aggregation);
 }
@@ -218,6 +219,9 @@ static void add_switch(struct section *tier, const struct view_state *view_state
                        const struct map_mode *mode, const struct node *node)
 {
     const struct port *base_port = node_port(node, 0);
+    FOR_EACH_CHIP (chip, node)
+        if (node_port(chip, 0) && node_port(chip, 0)->alarms)
+            base_port = node_port(chip, 0);
     size_t number = tier->parts;
     while (base_port && base_port->alarms && number > 1 && node_port(node, (int)number) &&
            node_port(node, (int)number)->was_up)
@@ -235,7 +239,7 @@ static void gather_switches(struct section tiers[MOST_TIERS + 1],
                                          "other switches"};
     size_t counts[MOST_TIERS + 1] = {0};
     FOR_EACH (node, &view_state->fabric->nodes) {
-        if (!node_is_switch(*node))
+        if (!node_is_switch(*node) || node_chassis(*node) != *node)
             continue;
         struct section *tier = &tiers[tier_of(*node)];
         counts[tier_of(*node)]++;
@@ -251,17 +255,24 @@ static void gather_switches(struct section tiers[MOST_TIERS + 1],
         tiers[i].cells = allocate(counts[i] * tiers[i].parts, sizeof *tiers[i].cells);
         tiers[i].nodes = allocate(counts[i], sizeof *tiers[i].nodes);
     }
+    /* The chips of a chassis need not follow each other, so each one's place is kept, from 1. */
+    size_t *places = allocate(view_state->fabric->nodes.count, sizeof *places);
     const port_list *ports = view_state_ports(view_state);
     FOR_EACH_PORT_IN (port, ports) {
         if (!is_mapped(port))
             continue;
-        struct section *tier = &tiers[tier_of(port->node)];
-        if (!tier->members || tier->nodes[tier->members - 1] != port->node)
-            add_switch(tier, view_state, mode, port->node);
-        cell_absorb(
-            &tier->cells[(tier->members - 1) * tier->parts + MIN(port->number, tier->parts) - 1],
-            switch_cell_of(view_state, mode, port));
+        const struct node *chassis = node_chassis(port->node);
+        struct section *tier = &tiers[tier_of(chassis)];
+        if (!places[chassis->index]) {
+            add_switch(tier, view_state, mode, chassis);
+            places[chassis->index] = tier->members;
+        }
+        struct map_cell *cells = &tier->cells[(places[chassis->index] - 1) * tier->parts];
+        FOR_EACH_PLANE (plane, port)
+            cell_absorb(&cells[MIN(port->number, tier->parts) - 1],
+                        switch_cell_of(view_state, mode, plane));
     }
+    free(places);
 }
 
 static void gather(struct sections *sections, const struct view_state *view_state,

@@ -1,7 +1,9 @@
 /* The result of a burn-in: one row of CSV for each cable that had a fault at any time. */
+#include "core/findings/incidents.h"
 #include "core/model/health.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
+#include "core/model/planes.h"
 #include "ui/format.h"
 #include "ui/report/report.h"
 
@@ -18,13 +20,16 @@ struct row {
     const struct planned_end *planned[2]; /* They stand for the ends that no port does. */
     const struct period_link *link;       /* may be NULL */
     bool is_open;                         /* Some fault of it holds at the end. */
+    const struct finding *first;
+    finding_set kinds;
+    const struct period_link *planes[MAX_PLANES]; /* the figures of each, if it has planes */
     struct text faults, expected, details;
 };
 
 static struct text expected_of(const struct fabric *fabric, const struct finding *finding)
 {
     if (finding->reference_port)
-        return text_of("%s, %s", link_label(finding->reference_port).s,
+        return text_of("%s, %s", cable_label(finding->reference_port).s,
                        link_rate_text(finding->reference_port).s);
     if (finding->kind == FINDING_MISSING_LINK || finding->kind == FINDING_CHANGED_LINK) {
         const struct planned_cable *cable =
@@ -35,6 +40,8 @@ static struct text expected_of(const struct fabric *fabric, const struct finding
     if (finding->kind != FINDING_DEGRADED_WIDTH && finding->kind != FINDING_DEGRADED_SPEED)
         return (struct text){0};
     const struct negotiation *link = &finding->evidence.negotiation;
+    if (link->missing_planes && !link->expected)
+        return text_of("%dX", link->lanes + __builtin_popcount(link->missing_planes));
     const char *wanted = lanes_name(link->property, link->likely     ? link->likely
                                                     : link->expected ? link->expected
                                                                      : negotiation_aim(link));
@@ -45,8 +52,16 @@ static void add_finding(const struct fabric *fabric, struct row *row, const stru
 {
     struct text expected = expected_of(fabric, finding);
     row->is_open |= !finding->ended;
-    text_join(&row->faults, " ", finding_types[finding->kind].name);
-    if (expected.length)
+    /* The finding that it is part of names its plane too. */
+    if (row->first && finding->part_of == row->first->key &&
+        findings_differ_in_plane(finding, row->first))
+        return;
+    bool is_known = finding_plane(finding) && row->kinds & FINDING_BIT(finding->kind);
+    row->kinds |= FINDING_BIT(finding->kind);
+    row->first = row->first ? row->first : finding;
+    if (!is_known)
+        text_join(&row->faults, " ", finding_types[finding->kind].name);
+    if (expected.length && !is_known)
         text_join(&row->expected, "; ", expected.s);
     text_join(&row->details, " ", finding_explain(fabric, finding).what.s);
 }
@@ -61,9 +76,9 @@ static void print_cell(const char *text, FILE *out)
 static void print_end(const struct fabric *fabric, const struct port *port, FILE *out)
 {
     const struct port *own = fabric_port(fabric, port_key(port));
+    print_cell(port_label(own && (own->plane || !port->plane) ? own : port).s, out);
     if (own)
         port = own;
-    print_cell(port_label(port).s, out);
     print_cell(port_panel_label(port).s, out);
     print_cell(node_location(fabric, port->node), out);
 }
@@ -82,12 +97,30 @@ static void print_planned_end(const struct fabric *fabric, const struct u64_map 
     print_cell(node_location(fabric, node), out);
 }
 
-static void print_figures(const struct period *period, const struct period_link *link, FILE *out)
+/* The planes of a cable mostly drop together, so only their errors add up. */
+static struct period_link figures_of(const struct row *row)
 {
-    if (!link) {
+    struct period_link sum = *row->link;
+    for (int i = 0; i < MAX_PLANES; i++) {
+        const struct period_link *plane = row->planes[i];
+        if (!plane || plane == row->link)
+            continue;
+        sum.episodes = MAX(sum.episodes, plane->episodes);
+        sum.drops = MAX(sum.drops, plane->drops);
+        sum.errors += plane->errors;
+        sum.first = MIN(sum.first, plane->first);
+        sum.last = MAX(sum.last, plane->last);
+    }
+    return sum;
+}
+
+static void print_figures(const struct period *period, const struct row *row, FILE *out)
+{
+    if (!row->link) {
         fputs(",,,,,", out);
         return;
     }
+    const struct period_link figures = figures_of(row), *link = &figures;
     fprintf(out, "%u,%" PRIu64 ",%" PRIu64 ",", link->episodes, link->drops, link->errors);
     print_cell(format_wall(period_wall(period, link->first), WITH_DATE).s, out);
     print_cell(format_wall(period_wall(period, link->last), WITH_DATE).s, out);
@@ -115,12 +148,12 @@ static void print_row(const struct view_state *view_state, const struct u64_map 
     print_cell(serial.s, out);
     print_cell(row->faults.s, out);
     print_cell(row->expected.s, out);
-    print_cell(now && port_is_up(now)
-                   ? text_of("%s, %s", link_label(now).s, link_rate_text(now).s).s
+    print_cell(now && cable_first_up(now)
+                   ? text_of("%s, %s", cable_label(cable_first_up(now)).s, link_rate_text(now).s).s
                    : "no link",
                out);
     print_cell(row->details.s, out);
-    print_figures(view_state->period, row->link, out);
+    print_figures(view_state->period, row, out);
     fputs(row->is_open ? "open\n" : "ended\n", out);
 }
 
@@ -130,6 +163,9 @@ static struct row row_of(const struct fabric *fabric, const struct finding *find
 {
     struct row row = {{finding_place(finding), finding->peer}};
     const struct port *reference_port = finding->reference_port;
+    /* A port that has never been up has a plane only in the reference. */
+    if (finding_plane(finding) && !row.ends[0]->plane && reference_port)
+        row.ends[0] = reference_port;
     bool is_missing = finding->kind == FINDING_MISSING_LINK;
     if (reference_port && (is_missing || !row.ends[1])) {
         row.ends[1] = reference_port->peer;
@@ -166,17 +202,20 @@ void report_cables(const struct report *report, FILE *out)
             continue;
         struct row own = row_of(fabric, finding);
         const struct port *near = own.ends[0], *far = own.ends[1];
-        struct row *row = near ? u64_map_get(&by_port, key_digest(port_key(near))) : NULL;
+        struct row *row = near ? u64_map_get(&by_port, cable_end_digest(near)) : NULL;
         if (!row)
             row = VECTOR_ADD(&rows, duplicate(&own, sizeof own));
         if (!row->planned[1])
             row->planned[1] = own.planned[1];
         if (!row->link && report->view_state->period)
             row->link = period_link_at(report->view_state->period, finding);
+        if (finding_plane(finding) && report->view_state->period)
+            row->planes[finding_plane(finding) - 1] =
+                period_link_at(report->view_state->period, finding);
         if (near)
-            u64_map_put(&by_port, key_digest(port_key(near)), row);
+            u64_map_put(&by_port, cable_end_digest(near), row);
         if (far)
-            u64_map_put(&by_port, key_digest(port_key(far)), row);
+            u64_map_put(&by_port, cable_end_digest(far), row);
         add_finding(fabric, row, finding);
     }
     if (report->is_first)

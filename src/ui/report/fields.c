@@ -265,6 +265,11 @@ static struct value detail(struct port_row *row, int id)
     return value_is_known(value) ? value : ABSENT_VALUE;
 }
 
+static struct value plane(struct port_row *row, int unused)
+{
+    return row->port->plane ? value_whole(row->port->plane) : NULL_VALUE;
+}
+
 /* Its device's own health data. */
 
 static struct value panel_label(struct port_row *row, int which)
@@ -411,6 +416,7 @@ static const struct field rows[] = {
     {"physical_state",            physical_state},
     {"mtu",                       mtu},
     {"routes",                    routes},
+    {"plane",                     plane},
     {NULL,                        link_runs_at,   WIDTH,  CSV(11, "width"), INFO("width")},
     {NULL,                        link_runs_at,   SPEED,  CSV(12, "speed"), INFO("speed")},
     {"peer.guid",                 guid,           PEER,   CSV(8, "peer_guid"), INFO("peer_guid")},

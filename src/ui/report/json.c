@@ -220,6 +220,7 @@ static void put_counts(struct json *json, const struct fabric *fabric)
     json_put(json, "aggregation_nodes", value_whole(fabric->counts.aggregation_nodes));
     json_put(json, "routers", value_whole(fabric->counts.routers));
     json_put(json, "links", value_whole(fabric->counts.links));
+    json_put(json, "cables", value_whole(fabric->counts.cables));
     put_port(json, "sm", fabric->sm == SM_MASTER ? fabric->master : NULL, true);
     json_end_object(json);
 }

@@ -162,6 +162,13 @@ static const char *state_at_end(const struct fabric *fabric, const struct link_r
     return "up";
 }
 
+static struct text row_label(const struct link_row *row)
+{
+    if (row->ends[0]->plane && row->ends[0]->peer == row->ends[1])
+        return link_label(row->ends[0]);
+    return ends_label(row->ends[0], row->ends[1]);
+}
+
 void period_print_links(const struct view_state *view_state, struct page *page)
 {
     const struct period *period = view_state->period;
@@ -172,7 +179,7 @@ void period_print_links(const struct view_state *view_state, struct page *page)
         const struct link_row *row = &rows.items[count];
         if (!row->link->episodes && ++lesser > MOST_LESSER_LINKS)
             break;
-        width = MAX(width, page_text_width(page, ends_label(row->ends[0], row->ends[1]).s));
+        width = MAX(width, page_text_width(page, row_label(row).s));
     }
     if (count) {
         page_line(page);
@@ -185,7 +192,7 @@ void period_print_links(const struct view_state *view_state, struct page *page)
     for (const struct link_row *row = rows.items; count && row < rows.items + count; row++) {
         const struct period_link *link = row->link;
         page_line(page);
-        page_cell(page, STYLE_PLAIN, width, ALIGN_LEFT, ends_label(row->ends[0], row->ends[1]).s);
+        page_cell(page, STYLE_PLAIN, width, ALIGN_LEFT, row_label(row).s);
         page_put(page, STYLE_PLAIN, "  %8u %6" PRIu64 " %11" PRIu64 " %9" PRIu64 "  %s  %s  %s",
                  link->episodes, link->drops, link->errors, link->discards,
                  time_text(period, link->first).s, time_text(period, link->last).s,

@@ -165,7 +165,7 @@ static void show_menu(struct ui_state *ui)
     ui->prompt = (struct prompt){
         text_of("%s: (f)ix the link; or (w)idth (s)peed (r)etrain (d)isable (e)nable (c)lear "
                 "counters (o)ther end",
-                port_label(target(ui)).s),
+                plane_label(target(ui)).s),
         .one_key = true,
         .accepted = choose,
     };

@@ -33,10 +33,10 @@ static void draw_title(const struct ui_state *ui, struct page *page)
     put_if_room(&left, STYLE_PLAIN,
                 text_of("%.*s", page->width / 4, view_state_label(view_state)).s, 0);
     if (fabric->counts.switches)
-        put_if_room(&left, STYLE_DIM, text_count(fabric->counts.switches, "switch").s, 0);
+        put_if_room(&left, STYLE_DIM, text_count(fabric->counts.chassis, "switch").s, 0);
     if (fabric->hosts.count)
         put_if_room(&left, STYLE_DIM, text_count(fabric->hosts.count, "host").s, 0);
-    put_if_room(&left, STYLE_DIM, text_count(fabric->counts.links, "link").s, 0);
+    put_if_room(&left, STYLE_DIM, summary_links_text(fabric).s, 0);
     page_beside(page, &left, &right);
     page_release(&left);
     page_release(&right);

@@ -1,6 +1,7 @@
 /* The adapters of one host, the sick ones first. */
 #include "core/model/host.h"
 #include "core/model/names.h"
+#include "core/model/planes.h"
 #include "ui/format.h"
 #include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
@@ -19,8 +20,8 @@ static void collect(const struct view_state *view_state, struct table *table)
         return;
     FOR_EACH_ADAPTER (adapter, host)
         FOR_EACH_PORT (port, adapter)
-            if (port->was_up)
-                table_add(table, (struct row){port});
+            if (port->was_up && port_stands_for_cable(port))
+                table_add(table, (struct row){cable_worst(port)});
 }
 
 /* Above the table come its adapters on the other subnets. */
@@ -39,7 +40,7 @@ static void caption(const struct view_state *view_state, struct page *page)
             continue;
         page_line(page);
         page_put(page, STYLE_DIM, " on %s:", view_state_label(other));
-        FOR_EACH_HOST_LINK (link, rest) {
+        FOR_EACH_HOST_CABLE (link, rest) {
             struct error_summary trouble = link_error_summary(link);
             page_put(page, STYLE_PLAIN, " %s, %s ", port_label(link).s, link_rate_text(link).s);
             page_put(page, trouble.style, "%s ", trouble.title);
@@ -58,6 +59,7 @@ static void print_indicator(const struct view_state *view_state, const struct ro
     struct error_summary trouble = link_error_summary(row->port);
     cell->text = text_of("%s", trouble.title);
     cell->style = trouble.style;
+    note_plane(row->port, cell);
 }
 
 static const struct column adapter_column = {

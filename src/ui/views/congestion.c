@@ -1,5 +1,6 @@
 /* Every transmitting port and its peer, the most congested first. */
 #include "core/model/names.h"
+#include "core/model/planes.h"
 #include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
@@ -7,10 +8,16 @@
 static void collect(const struct view_state *view_state, struct table *table)
 {
     const port_list *ports = view_state_ports(view_state);
-    FOR_EACH (port, ports)
-        if (!view_state->facing_hosts_only ||
-            (node_is_switch((*port)->node) && port_faces_host(*port)))
+    FOR_EACH (port, ports) {
+        if (view_state->facing_hosts_only &&
+            !(node_is_switch((*port)->node) && port_faces_host(*port)))
+            continue;
+        /* The ports themselves are not fetched unless they must be. */
+        if (!view_state->fabric->planes)
             table_add(table, (struct row){*port});
+        else if (port_has_row(*port))
+            table_add(table, (struct row){cable_worst(*port)});
+    }
 }
 
 /* A root waits less than those that it holds up, and so may be far down the table. */

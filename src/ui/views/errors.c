@@ -330,6 +330,7 @@ const struct view errors_view = {
     .key = '2',
     .columns = {{&port_column},
                 {&peer_column},
+                {&plane_column},
                 {&counter_column},
                 {&now_column},
                 {&nearness_column, 3},

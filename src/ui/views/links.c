@@ -1,5 +1,6 @@
 /* Each link's width and speed, the degraded first. */
 #include "core/model/negotiation.h"
+#include "core/model/planes.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
@@ -14,8 +15,8 @@ static void collect(const struct view_state *view_state, struct table *table)
 {
     const port_list *ports = view_state_ports(view_state);
     FOR_EACH_PORT_IN (port, ports)
-        if (port->is_primary_end)
-            table_add(table, (struct row){port});
+        if (port->is_primary_end && port_has_row(port))
+            table_add(table, (struct row){cable_worst(port)});
 }
 
 static enum shortfall shortfall(const struct view_state *view_state, const struct row *row,
@@ -24,22 +25,36 @@ static enum shortfall shortfall(const struct view_state *view_state, const struc
     return link_shortfall(view_state->fabric, row->port, property);
 }
 
+/* A row's port is its cable's worst plane, which may be down while the cable is up. */
+static const struct port *plane_up(const struct row *row)
+{
+    const struct port *up = row->port->plane ? cable_first_up(row->port) : NULL;
+    return up && !port_is_up(row->port) ? up : row->port;
+}
+
 static double active(const struct row *row, enum link_property property)
 {
-    return link_active(row->port, property) ? (double)link_active(row->port, property) : NAN;
+    unsigned value = property == WIDTH ? (unsigned)cable_lanes(row->port) : cable_speed(row->port);
+    return value ? (double)value : NAN;
 }
 
 static void print_active(const struct view_state *view_state, const struct row *row,
                          enum link_property property, struct cell *cell)
 {
-    const char *name = lanes_name(property, link_active(row->port, property));
     bool degraded = shortfall(view_state, row, property) > SHORTFALL_HELD;
-    cell->text = text_of("%s%s",
-                         name                    ? name
-                         : port_is_up(row->port) ? "?"
-                                                 : "-",
-                         degraded ? "!" : "");
-    cell->style = degraded ? STYLE_BAD : name ? STYLE_PLAIN : STYLE_DIM;
+    cell->style = STYLE_PLAIN;
+    if (isnan(active(row, property))) {
+        cell->text = text_of("%s", port_is_up(plane_up(row)) ? "?" : "-");
+        cell->style = STYLE_DIM;
+    } else if (property == WIDTH) {
+        cell->text = text_of("%dX", cable_lanes(row->port));
+    } else {
+        cell->text = text_of("%s", lanes_name(SPEED, cable_speed(row->port)));
+    }
+    if (degraded) {
+        text_add(&cell->text, "!");
+        cell->style = STYLE_BAD;
+    }
 }
 
 static double width(const struct view_state *view_state, const struct row *row)
@@ -66,29 +81,29 @@ static void print_speed(const struct view_state *view_state, const struct row *r
 
 static double capacity(const struct view_state *view_state, const struct row *row)
 {
-    return link_capacity(row->port);
+    return cable_capacity(row->port);
 }
 
 static void print_capacity(const struct view_state *view_state, const struct row *row,
                            struct cell *cell)
 {
-    if (!isnan(link_capacity(row->port)))
-        cell->text = text_of("%.0f", link_capacity(row->port) * 8 / 1e9);
+    if (!isnan(cable_capacity(row->port)))
+        cell->text = text_of("%.0f", cable_capacity(row->port) * 8 / 1e9);
 }
 
 static double state(const struct view_state *view_state, const struct row *row)
 {
-    return port_state(row->port);
+    return port_state(plane_up(row));
 }
 
 static void print_state(const struct view_state *view_state, const struct row *row,
                         struct cell *cell)
 {
-    const char *name = port_state_name(port_state(row->port));
+    const char *name = port_state_name(port_state(plane_up(row)));
     cell->text = text_of("%s", name ? name : "?");
-    cell->style = !name                                   ? STYLE_DIM
-                  : port_state(row->port) == STATE_ACTIVE ? STYLE_PLAIN
-                                                          : STYLE_WARNING;
+    cell->style = !name                                       ? STYLE_DIM
+                  : port_state(plane_up(row)) == STATE_ACTIVE ? STYLE_PLAIN
+                                                              : STYLE_WARNING;
 }
 
 static enum link_property worse_property(const struct view_state *view_state, const struct row *row)
@@ -126,6 +141,7 @@ static void print_verdict(const struct view_state *view_state, const struct row 
         cell->style = STYLE_WARNING;
     } else if (alarm) {
         cell->text = text_of("%s", alarm);
+        note_plane(row->port, cell);
     } else if (worst == SHORTFALL_HELD) {
         cell->text = cell->width < 40 ? text_of("%s held by Enabled", link_property_name(property))
                                       : link_limit_text(view_state->fabric, row->port, property);
@@ -164,5 +180,4 @@ const struct view links_view = {
     .empty_text = "No link is up.",
     .counted =
         FINDING_BIT(FINDING_DEGRADED_WIDTH) | FINDING_BIT(FINDING_DEGRADED_SPEED) | LINK_ALARMS,
-
 };

@@ -1,29 +1,56 @@
 /* The ports of one node. */
+#include "core/model/names.h"
+#include "core/model/planes.h"
 #include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
+
+/* A port that never had a link is listed once for a chassis, and not if a cable has its number. */
+static bool is_listed(const struct port *port)
+{
+    if (port->was_up)
+        return port_has_row(port);
+    FOR_EACH_CHIP (chip, port->node) {
+        const struct port *other = node_port(chip, port->number);
+        if (other && other->was_up)
+            return false;
+    }
+    FOR_EACH_PORT (other, port->node)
+        if (!port->node->chassis && !node_is_switch(port->node) && other->plane &&
+            other->cable_planes & PLANE_BIT(MIN(port->number, MAX_PLANES + 1)))
+            return false;
+    return port->node == node_chassis(port->node);
+}
+
+static double number(const struct view_state *view_state, const struct row *row)
+{
+    return cable_first(row->port)->number;
+}
 
 static void collect_ports(const struct view_state *view_state, struct table *table)
 {
     const struct node *node = fabric_node(view_state->fabric, view_state->opened_node);
     if (!node)
         return;
-    FOR_EACH_PORT (port, node)
-        if (selection_has_link(&view_state->selection, port))
-            table_add(table, (struct row){port});
+    FOR_EACH_CHIP (chip, node)
+        FOR_EACH_PORT (port, chip)
+            if (is_listed(port) && selection_has_link(&view_state->selection, port))
+                table_add(table, (struct row){cable_worst(port)});
 }
 
 static void caption(const struct view_state *view_state, struct page *page)
 {
     const struct node *node = fabric_node(view_state->fabric, view_state->opened_node);
-    if (node)
-        page_rule(page, text_of("Ports of %s, %s", node->name, text_guid(node->guid).s).s);
+    if (!node)
+        return;
+    struct text name = node->chassis ? chassis_label(node) : text_of("%s", node->name);
+    page_rule(page, text_of("Ports of %s, %s", name.s, text_guid(node_chassis(node)->guid).s).s);
 }
 
 static void print_number(const struct view_state *view_state, const struct row *row,
                          struct cell *cell)
 {
-    cell->text = text_of("%u", row->port->number);
+    cell->text = text_of("%u", cable_first(row->port)->number);
 }
 
 static void print_far_end(const struct view_state *view_state, const struct row *row,
@@ -34,7 +61,7 @@ static void print_far_end(const struct view_state *view_state, const struct row 
 }
 
 static const struct column number_column = {
-    "PORT", 4, 0, ALIGN_RIGHT, .value = port_rank, .print = print_number};
+    "PORT", 4, 0, ALIGN_RIGHT, .value = number, .print = print_number};
 static const struct column far_end_column = {
     "PEER", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_far_end};
 

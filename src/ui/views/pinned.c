@@ -18,7 +18,7 @@ static void collect(const struct view_state *view_state, struct table *table)
 static void print_row(const struct view_state *view_state, const struct row *row, bool selected,
                       bool roomy, struct page *page)
 {
-    page_put(page, STYLE_STRONG, "%s", link_label(row->port).s);
+    page_put(page, STYLE_STRONG, "%s", cable_label(row->port).s);
     page_put(page, STYLE_DIM, "  %s", link_rate_text(row->port).s);
     charts_print_strips(view_state->fabric, row->port, page);
 }
@@ -36,10 +36,10 @@ static void toggle_pin(struct ui_state *ui, int unused)
     if (at < view_state->pin_count) {
         memmove(&view_state->pins[at], &view_state->pins[at + 1],
                 (--view_state->pin_count - at) * sizeof *view_state->pins);
-        ui->message = text_of("Unpinned %s.", link_label(port).s);
+        ui->message = text_of("Unpinned %s.", cable_label(port).s);
     } else if (view_state->pin_count < MAX_PINS) {
         view_state->pins[view_state->pin_count++] = port_key(port);
-        ui->message = text_of("Pinned %s; P shows the pinned links.", link_label(port).s);
+        ui->message = text_of("Pinned %s; P shows the pinned links.", cable_label(port).s);
     } else {
         ui->message =
             text_of("%d links are pinned already; P shows them, and p unpins one.", MAX_PINS);

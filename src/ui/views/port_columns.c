@@ -1,6 +1,7 @@
 #include "ui/views/port_columns.h"
 
 #include "core/model/names.h"
+#include "core/model/planes.h"
 #include "core/model/reference.h"
 #include "core/query/lookup.h"
 
@@ -21,12 +22,12 @@ static enum style congestion_style(const struct port *port)
 
 double port_rank(const struct view_state *view_state, const struct row *row)
 {
-    return row->port ? (double)row->port->rank : NAN;
+    return row->port ? (double)cable_first(row->port)->rank : NAN;
 }
 
 double peer_rank(const struct view_state *view_state, const struct row *row)
 {
-    return row->port && row->port->peer ? (double)row->port->peer->rank : NAN;
+    return row->port && row->port->peer ? (double)cable_first(row->port->peer)->rank : NAN;
 }
 
 static void print_label(const struct port *port, struct cell *cell)
@@ -52,6 +53,26 @@ const struct column from_column = {
 const struct column to_column = {
     "TO", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_peer};
 
+static double plane_number(const struct view_state *view_state, const struct row *row)
+{
+    return row->port && row->port->plane ? (double)row->port->plane : NAN;
+}
+
+static void print_plane(const struct view_state *view_state, const struct row *row,
+                        struct cell *cell)
+{
+    if (!isnan(plane_number(view_state, row)))
+        cell->text = text_of("%u", row->port->plane);
+}
+
+static bool has_planes(const struct view_state *view_state)
+{
+    return view_state->fabric->planes;
+}
+
+const struct column plane_column = {"PLANE",     5,         0, ALIGN_RIGHT, .value = plane_number,
+                                    print_plane, has_planes};
+
 /* The figure as `format` writes it, or else the word for why there is none. */
 static void print_figure(const struct view_state *view_state, const struct row *row, double value,
                          counter_set counters, struct text (*format)(double), struct cell *cell)
@@ -64,13 +85,13 @@ static void print_figure(const struct view_state *view_state, const struct row *
 
 static double ratio(const struct view_state *view_state, const struct row *row)
 {
-    return view_state_rates(view_state, row->port).ratio;
+    return view_state_cable_rates(view_state, row->port).ratio;
 }
 
 static void print_ratio(const struct view_state *view_state, const struct row *row,
                         struct cell *cell)
 {
-    struct rates rates = view_state_rates(view_state, row->port);
+    struct rates rates = view_state_cable_rates(view_state, row->port);
     print_figure(view_state, row, rates.ratio, WAIT_COUNTERS, format_number, cell);
     if (view_state->scope != SCOPE_LIFETIME && rates_congested(&rates, view_state->fabric->policy))
         cell->style = congestion_style(row->port);
@@ -81,7 +102,11 @@ const struct column ratio_column = {
 
 static double peak_ratio(const struct view_state *view_state, const struct row *row)
 {
-    return row->port->activity ? row->port->activity->peaks.ratio : NAN;
+    double peak = NAN;
+    FOR_EACH_PLANE (plane, row->port)
+        if (plane->activity)
+            peak = fmax(peak, plane->activity->peaks.ratio);
+    return peak;
 }
 
 static void print_peak_ratio(const struct view_state *view_state, const struct row *row,
@@ -95,7 +120,7 @@ const struct column peak_ratio_column = {
 
 static double stall(const struct view_state *view_state, const struct row *row)
 {
-    return view_state_rates(view_state, row->port).stall;
+    return view_state_cable_rates(view_state, row->port).stall;
 }
 
 static void print_stall(const struct view_state *view_state, const struct row *row,
@@ -113,7 +138,7 @@ const struct column stall_column = {"STALL", 5,           0,     ALIGN_RIGHT,
 
 static double tx(const struct view_state *view_state, const struct row *row)
 {
-    return view_state_rates(view_state, row->port).tx;
+    return view_state_cable_rates(view_state, row->port).tx;
 }
 
 static void print_tx(const struct view_state *view_state, const struct row *row, struct cell *cell)
@@ -125,7 +150,11 @@ const struct column tx_column = {"TX Gb/s", 8, 0, ALIGN_RIGHT, true, RATE_SCOPES
 
 static double peak_tx(const struct view_state *view_state, const struct row *row)
 {
-    return row->port->activity ? row->port->activity->peaks.tx : NAN;
+    double peak = NAN;
+    FOR_EACH_PLANE (plane, row->port)
+        if (plane->activity && !isnan(plane->activity->peaks.tx))
+            peak = fmax(peak, 0) + plane->activity->peaks.tx;
+    return peak;
 }
 
 static void print_peak_tx(const struct view_state *view_state, const struct row *row,
@@ -140,7 +169,7 @@ const struct column peak_tx_column = {
 
 static double rx(const struct view_state *view_state, const struct row *row)
 {
-    return view_state_rates(view_state, row->port).rx;
+    return view_state_cable_rates(view_state, row->port).rx;
 }
 
 static void print_rx(const struct view_state *view_state, const struct row *row, struct cell *cell)
@@ -152,7 +181,7 @@ const struct column rx_column = {"RX Gb/s", 7, 0, ALIGN_RIGHT, true, RATE_SCOPES
 
 static double sent(const struct view_state *view_state, const struct row *row)
 {
-    return view_state_rates(view_state, row->port).tx_bytes;
+    return view_state_cable_rates(view_state, row->port).tx_bytes;
 }
 
 static void print_sent(const struct view_state *view_state, const struct row *row,
@@ -168,7 +197,7 @@ const struct column sent_column = {
 
 static double received(const struct view_state *view_state, const struct row *row)
 {
-    return view_state_rates(view_state, row->port).rx_bytes;
+    return view_state_cable_rates(view_state, row->port).rx_bytes;
 }
 
 static void print_received(const struct view_state *view_state, const struct row *row,
@@ -183,7 +212,7 @@ const struct column received_column = {
 
 static double load(const struct view_state *view_state, const struct row *row)
 {
-    return view_state_rates(view_state, row->port).load;
+    return view_state_cable_rates(view_state, row->port).load;
 }
 
 void print_load_bar(double share, struct cell *cell)
@@ -235,13 +264,13 @@ const struct column load_history_column = {
 
 static double capacity(const struct view_state *view_state, const struct row *row)
 {
-    return link_capacity(row->port);
+    return cable_capacity(row->port);
 }
 
 static void print_rate(const struct view_state *view_state, const struct row *row,
                        struct cell *cell)
 {
-    cell->text = port_is_up(row->port)
+    cell->text = cable_first_up(row->port)
                      ? link_rate_text(row->port)
                      : text_of("%s", port_has_link(row->port) ? "cut off" : "down");
 }
@@ -271,13 +300,28 @@ static struct text waiting_text(const struct fabric *fabric, const struct port *
                    port_label(port_faces_host(cause) && cause->peer ? cause->peer : cause).s);
 }
 
+void note_plane(const struct port *port, struct cell *cell)
+{
+    unsigned alike = 0;
+    FOR_EACH_PLANE (plane, port) {
+        bool has_same_alarms =
+            plane->alarms == port->alarms &&
+            (!plane->peer || !port->peer || plane->peer->alarms == port->peer->alarms);
+        if (has_same_alarms && port_is_up(plane) == port_is_up(port))
+            alike |= PLANE_BIT(plane->plane);
+    }
+    bool is_narrow = port->alarms & KIND(DEGRADED_WIDTH);
+    if (alike != port->cable_planes && !is_narrow && cell->text.length)
+        cell->text = text_of("%s: %s", planes_text(alike).s, cell->text.s);
+}
+
 static void print_alarm(const struct view_state *view_state, const struct row *row,
                         struct cell *cell)
 {
     const struct port *port = row->port;
     const struct policy *policy = view_state->fabric->policy;
     struct error_summary trouble = port_error_summary(port);
-    struct rates rates = view_state_rates(view_state, port);
+    struct rates rates = view_state_cable_rates(view_state, port);
     cell->style = trouble.style;
     cell->text = text_of("%s", trouble.title);
     if (is_root(port)) {
@@ -291,6 +335,8 @@ static void print_alarm(const struct view_state *view_state, const struct row *r
                rates.ratio >= policy->congestion_threshold && !rates_congested(&rates, policy)) {
         cell->text = text_of("near idle");
     }
+    if (trouble.rank > 1)
+        note_plane(port, cell);
 }
 
 const struct column alarm_column = {

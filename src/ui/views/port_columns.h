@@ -17,3 +17,7 @@ void print_peer(const struct view_state *view_state, const struct row *row, stru
 void print_load_bar(double share, struct cell *cell);
 /* The root that a port waits for, if that is known and is another; else NULL. */
 const struct port *port_cause(const struct fabric *fabric, const struct port *port);
+/* This is for a table whose rows are single planes. */
+extern const struct column plane_column;
+/* Names the planes before a cell's note on this port, unless it holds for the whole cable. */
+void note_plane(const struct port *port, struct cell *cell);

@@ -1,5 +1,6 @@
 /* One line a switch. A row's item is its summary. */
 #include "core/model/names.h"
+#include "core/model/planes.h"
 #include "ui/format.h"
 #include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
@@ -14,6 +15,7 @@ struct summary {
     double value[FIGURE_COUNT];
     struct error_summary worst;
     unsigned worst_port;
+    bool has_row;
 };
 
 static void add_port(const struct view_state *view_state, const struct port *port, double *value)
@@ -26,13 +28,14 @@ static void add_port(const struct view_state *view_state, const struct port *por
                         ERROR_COUNTERS)
         : port->activity ? 0
                          : NAN;
-    value[TO_HOSTS] += port_is_up(port) && port_faces_host(port);
-    value[TO_SWITCHES] += port_is_up(port) && port->peer && node_is_switch(port->peer->node);
+    bool is_cable = !port->is_internal && cable_first_up(port) == port;
+    value[TO_HOSTS] += is_cable && port_faces_host(port);
+    value[TO_SWITCHES] += is_cable && port->peer && node_is_switch(port->peer->node);
     value[WORST_RATIO] = fmax(value[WORST_RATIO], rates.ratio);
 
     if (!isnan(errors))
         value[ERRORS] = fmax(value[ERRORS], 0) + errors;
-    if (!isnan(rates.load)) {
+    if (!isnan(rates.load) && !port->is_internal) {
         value[LOADS] += rates.load;
         value[LOADED_PORTS]++;
     }
@@ -55,17 +58,18 @@ static void collect(const struct view_state *view_state, struct table *table)
     const struct node *current = NULL;
     const port_list *ports = view_state_ports(view_state);
     FOR_EACH_LINK_END_IN (port, ports) {
-        struct summary *summary = &summaries[port->node->index];
+        struct summary *summary = &summaries[node_chassis(port->node)->index];
         if (!node_is_switch(port->node))
             continue;
-        if (port->node != current) {
-            current = port->node;
+        if (!summary->has_row) {
+            summary->has_row = true;
             summary->value[WORST_RATIO] = summary->value[ERRORS] = NAN;
             summary->worst.title = "";
-            if (port_base(port) != port)
-                note_trouble(summary, port_base(port));
             table_add(table, (struct row){port_base(port), summary});
         }
+        if (port->node != current && port_base(port) != port)
+            note_trouble(summary, port_base(port));
+        current = port->node;
         add_port(view_state, port, summary->value);
         if (port->alarms || port->congestion || !port_is_up(port))
             note_trouble(summary, port);
@@ -100,7 +104,7 @@ MEASURE_COLUMN(errors, "ERRORS", 6, ERRORS);
 static void print_name(const struct view_state *view_state, const struct row *row,
                        struct cell *cell)
 {
-    cell->text = node_label(row->port->node);
+    cell->text = chassis_label(row->port->node);
 }
 
 static double load(const struct view_state *view_state, const struct row *row)

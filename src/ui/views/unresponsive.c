@@ -98,6 +98,7 @@ const struct view unresponsive_view = {
     .key = '3',
     .columns = {{&path_column},
                 {&behind_column},
+                {&plane_column},
                 {&last_seen_column},
                 {&since_column},
                 {&reason_column, 1}},

@@ -1,10 +1,13 @@
 #include "core/findings/rules/cabling.h"
 
 #include "core/model/host.h"
+#include "core/model/names.h"
+#include "core/model/planes.h"
 
 static bool is_called(const struct node *node, const char *name)
 {
-    return !strcasecmp(node->name, name) || !strcasecmp(node->description, name);
+    return !strcasecmp(node->name, name) || !strcasecmp(node->description, name) ||
+           (node->chassis && !strcasecmp(chassis_label(node).s, name));
 }
 
 /* A port's number says nothing where a host's name stands for several adapters. */
@@ -13,7 +16,9 @@ static bool is_end(const struct port *port, const struct planned_end *end)
     if (!is_called(port->node, end->name))
         return node_is_host(port->node) && node_answers_to(port->node, end->name);
     return end->label[0] ? !strcmp(port_panel_label(port).s, end->label)
-                         : !end->port || end->port == port->number;
+                         : !end->port || end->port == port->number ||
+                               (port->plane && end->port == port->number - port->plane + 1 &&
+                                !port->node->chassis);
 }
 
 /* A host's name leads to one of its adapters. */
@@ -27,6 +32,8 @@ static struct u64_map index_names(const struct fabric *fabric)
             continue;
         u64_map_put(&names, name_digest(node->name), node);
         u64_map_put(&names, name_digest(node->description), node);
+        if (node->chassis)
+            u64_map_put(&names, name_digest(chassis_label(node).s), node->chassis);
         if (node->host) {
             u64_map_put(&names, name_digest(host.s), node);
             u64_map_put(&names, name_digest(text_of("%.*s", (int)strcspn(host.s, "."), host.s).s),
@@ -49,7 +56,7 @@ static struct observed_end look_at(const struct u64_map *names, const struct pla
     const struct node *named = u64_map_get(names, name_digest(cable->ends[end].name));
     struct observed_end observed_end = {named};
     for (const struct node *node = named && named->host ? named->host->adapters : named; node;
-         node = node->next_of_host) {
+         node = node->host ? node->next_of_host : node->next_chip) {
         FOR_EACH_PORT (port, node) {
             if (!is_end(port, &cable->ends[end]))
                 continue;

@@ -1,6 +1,8 @@
 /* Finds links that run below their best. */
 #include "core/findings/rules/rules.h"
+#include "core/model/downtime.h"
 #include "core/model/negotiation.h"
+#include "core/model/planes.h"
 #include "core/model/reference.h"
 
 /* A file may not say what a link's ends support, so the link is compared with similar ones. */
@@ -36,7 +38,7 @@ static struct u64_map similar_links_count(const struct fabric *fabric)
 {
     struct u64_map similar_links = {0};
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
-        if (!port->is_primary_end)
+        if (!port->is_primary_end || port->plane || port->is_internal)
             continue;
         count_link(&similar_links, ALL_LINKS, port);
         if (models_of(port))
@@ -102,15 +104,41 @@ static enum severity severity_of(enum shortfall shortfall)
     return shortfall == SHORTFALL_LIKELY ? SEVERITY_WARNING : SEVERITY_ERROR;
 }
 
+/*
+ * A cable that is being pulled may be seen without some planes just before it loses the rest. A
+ * plane whose chip has gone is part of that loss.
+ */
+static bool is_explained(const struct fabric *fabric, const struct port *plane)
+{
+    if (port_is_up(plane))
+        return false;
+    if (downtime_lasts(&plane->node->downtime) ||
+        (plane->peer && downtime_lasts(&plane->peer->node->downtime)))
+        return true;
+    return source_traits(fabric)->has_sweeps && plane->outages.last &&
+           fabric->now - plane->outages.last < fabric->sweep.delay * 3 / 2;
+}
+
+/* A cable's width is told once, at its first plane that is up. */
+static bool speaks_for_cable(const struct fabric *fabric, const struct port *port)
+{
+    FOR_EACH_PLANE (plane, port)
+        if (is_explained(fabric, plane))
+            return false;
+    return port == cable_first_up(port);
+}
+
 static void check_link(struct diagnosis *diagnosis, const struct u64_map *similar_links,
                        const struct port *port, enum link_property property)
 {
     const struct policy *policy = diagnosis->fabric->policy;
     enum finding_kind kind = property == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED;
     struct negotiation link = link_negotiation(diagnosis->fabric, port, property);
-    if (link.shortfall == SHORTFALL_NONE && similar_links && !port_runs_at_best(policy, port))
+    if (link.shortfall == SHORTFALL_NONE && similar_links && !port->is_internal &&
+        !port_runs_at_best(policy, port))
         suspect_link(diagnosis->fabric, similar_links, port, &link);
-    if (link.shortfall != SHORTFALL_NONE)
+    bool is_told = !link.lanes || speaks_for_cable(diagnosis->fabric, port);
+    if (link.shortfall != SHORTFALL_NONE && is_told)
         diagnosis_add(diagnosis, kind, severity_of(link.shortfall), port)->evidence.negotiation =
             link;
 
@@ -182,6 +210,28 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
     text_add(&out->next, "%s", sm_overwrite_text(&policy->sm, property).s);
 }
 
+static void explain_narrow_cable(const struct finding *finding, struct explanation *out)
+{
+    const struct negotiation *cable = &finding->evidence.negotiation;
+    struct text missing = negotiation_limit_text(cable, finding->port, finding->peer);
+    text_add(&out->what, "%s runs at %uX", finding_link(finding).s, cable->lanes);
+    out->brief = text_of("cable at %uX", cable->lanes);
+    out->impact = finding_far_end(finding);
+    if (missing.length) {
+        text_add(&out->what, ": %s.", missing.s);
+        text_add(&out->brief, ", no %s", planes_text(cable->missing_planes).s);
+    } else {
+        text_add(&out->what, ", not the expected %s.", lanes_name(WIDTH, cable->expected));
+        text_add(&out->brief, ", not %s", lanes_name(WIDTH, cable->expected));
+    }
+    if (cable->shortfall == SHORTFALL_ACCEPTED)
+        text_add(&out->next, "Nothing: that is what %s.",
+                 cable->expected ? "is expected" : "the reference has");
+    else
+        text_add(&out->next, "Clean and reseat the cable, and check that both ends are set up "
+                             "for all their planes.");
+}
+
 static void explain_suspected(const struct finding *finding, struct explanation *out)
 {
     const struct negotiation *link = &finding->evidence.negotiation;
@@ -201,7 +251,9 @@ static void explain_suspected(const struct finding *finding, struct explanation 
 void explain_degraded_width(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    if (finding->evidence.negotiation.likely)
+    if (finding->evidence.negotiation.lanes)
+        explain_narrow_cable(finding, out);
+    else if (finding->evidence.negotiation.likely)
         explain_suspected(finding, out);
     else
         explain_degraded(fabric, finding, out);

@@ -1,6 +1,7 @@
 /* Finds Active links that carry no IP, because a host cannot join the broadcast group. */
 #include "core/ib/ipoib.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/planes.h"
 
 struct join_evidence {
     uint8_t rate, mtu; /* the port's, in the SA's codes */
@@ -15,7 +16,11 @@ struct partition_evidence {
 
 static unsigned port_rate(const struct port *port)
 {
-    return rate_of_link(link_active(port, WIDTH), link_active(port, SPEED));
+    unsigned width = link_active(port, WIDTH);
+    /* A host joins a group with all the planes of its port. */
+    if (port->plane && width)
+        width = __builtin_popcount(port->cable_planes) == 2 ? WIDTH_2X : WIDTH_4X;
+    return rate_of_link(width, link_active(port, SPEED));
 }
 
 static bool mtu_is_below(unsigned mtu, struct group group)

@@ -1,6 +1,7 @@
 /* Finds switches that have been cut off, and the loss of our own adapter. */
 #include "core/findings/rules/rules.h"
 #include "core/model/downtime.h"
+#include "core/model/planes.h"
 
 #include <stdlib.h>
 
@@ -27,6 +28,25 @@ static bool is_lost(const struct fabric *fabric, const struct fabric *owner,
     return owner == fabric ? downtime_is_recent(fabric, &node->downtime) : is_missing(fabric, node);
 }
 
+static void add_if_lost(const struct fabric *fabric, const struct fabric *owner, node_list *group,
+                        const struct node *node, bool *taken)
+{
+    if (taken[node->index] || !is_lost(fabric, owner, node) ||
+        downtime_lasts(&node->downtime) != downtime_lasts(&group->items[0]->downtime))
+        return;
+    taken[node->index] = true;
+    VECTOR_ADD(group, node);
+}
+
+/* The chips of a chassis count as one switch. */
+static bool is_first_lost_chip(const struct node *node, const bool *taken)
+{
+    FOR_EACH_CHIP (chip, node)
+        if (taken[chip->index])
+            return chip == node;
+    return false;
+}
+
 /* The lost switches that are cabled to this one, directly or through each other. */
 static node_list gather_group(const struct fabric *fabric, const struct fabric *owner,
                               const struct node *first, bool *taken)
@@ -36,14 +56,11 @@ static node_list gather_group(const struct fabric *fabric, const struct fabric *
     taken[first->index] = true;
     for (size_t i = 0; i < group.count; i++) {
         const struct node *member = group.items[i];
-        FOR_EACH_PORT (port, member) {
-            const struct node *next = port->peer ? port->peer->node : NULL;
-            if (!next || taken[next->index] || !is_lost(fabric, owner, next) ||
-                downtime_lasts(&next->downtime) != downtime_lasts(&first->downtime))
-                continue;
-            taken[next->index] = true;
-            VECTOR_ADD(&group, next);
-        }
+        FOR_EACH_CHIP (chip, member)
+            add_if_lost(fabric, owner, &group, chip, taken);
+        FOR_EACH_PORT (port, member)
+            if (port->peer)
+                add_if_lost(fabric, owner, &group, port->peer->node, taken);
     }
     return group;
 }
@@ -58,10 +75,11 @@ static bool hangs_only_on(const struct host *host, const bool *taken)
 
 static struct loss_evidence count_loss(const node_list *group, const bool *taken)
 {
-    struct loss_evidence loss = {.group = group->items[0]->guid, .switches = group->count};
+    struct loss_evidence loss = {.group = group->items[0]->guid};
     struct u64_map counted = {0};
     hostlist names = {0};
     FOR_EACH (node, group) {
+        loss.switches += is_first_lost_chip(*node, taken);
         FOR_EACH_PORT (port, *node) {
             struct host *host = port->peer ? port->peer->node->host : NULL;
             if (!host || u64_map_get(&counted, host->index))
@@ -138,7 +156,7 @@ void explain_switch_lost(const struct fabric *fabric, const struct finding *find
 {
     const struct loss_evidence *loss = &finding->evidence.loss;
     bool is_back = loss->downtime.until;
-    text_add(&out->what, "Switch %s ", node_label(finding_place(finding)->node).s);
+    text_add(&out->what, "Switch %s ", chassis_label(finding_place(finding)->node).s);
     if (is_back)
         text_add(&out->what, "is back, after it was gone for %s",
                  loss->downtime.until > loss->downtime.since

@@ -76,7 +76,7 @@ static void check_host(struct diagnosis *diagnosis, const struct host *host)
     bool has_news = false;
     if (!loss.downtime.since || has_only_swapped_cables(diagnosis->fabric, host))
         return;
-    FOR_EACH_HOST_LINK (link, host) {
+    FOR_EACH_HOST_CABLE (link, host) {
         loss.links++;
         loss.links_down += !port_has_link(link);
         has_news |= is_recent(diagnosis, link->outages.last);

@@ -107,7 +107,7 @@ void explain_missing_link(const struct fabric *fabric, const struct finding *fin
     if (finding->same_kind_count)
         out->brief = text_of("%u links missing", finding->same_kind_count + 1);
     text_add(&out->what, "%s is in the reference but not in the fabric",
-             link_label(finding->reference_port).s);
+             cable_label(finding->reference_port).s);
     if (physical)
         text_add(&out->what, "; the port is %s", physical);
     text_add(&out->what, "%s.", finding->port ? "" : "; neither end can be seen");
@@ -140,7 +140,7 @@ void explain_changed_link(const struct fabric *fabric, const struct finding *fin
         return;
     }
     text_add(&out->what, "%s runs at %s; in the reference it ran at %s.", finding_link(finding).s,
-             rate_text(finding->evidence.changed.rate).s, link_rate_text(reference_port).s);
+             rate_text(finding->evidence.changed.rate).s, rate_text(link_rate(reference_port)).s);
     explain_lost_ipoib(fabric, finding, out);
     text_add(&out->next, "Reseat the cable and retrain the link.");
 }

@@ -6,6 +6,7 @@
 #include "core/findings/diagnose.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/fabric.h"
+#include "core/model/planes.h"
 
 #include <stdlib.h>
 
@@ -188,7 +189,7 @@ static const struct port *step(struct route_check *check, const struct node *nod
         return NULL;
     }
     check->routes[exit->index]++;
-    if (exit->peer && exit->peer != to && !port_is_trunk(exit)) {
+    if (exit->peer && !share_a_cable_end(exit->peer, to) && !port_is_trunk(exit)) {
         struct finding *finding = note_fault(check, FINDING_NO_ROUTE, exit, to);
         if (finding)
             PUT_EVIDENCE(finding, (struct route_evidence){.usual = 1, .is_astray = true});
@@ -294,6 +295,9 @@ static uint32_t follow_all(struct route_check *check)
             u64_map_put(&seen, port->peer->node->guid, &seen);
     }
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
+        /* The planes of a cable have one LID, and so are one destination. */
+        if (port->plane && port != cable_first_up(port))
+            continue;
         destinations += is_destination(port);
         for (unsigned offset = 0; is_destination(port) && offset < 1U << (port->info.lmc & 7);
              offset++)

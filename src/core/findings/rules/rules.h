@@ -44,7 +44,7 @@ static inline struct text finding_far_end(const struct finding *finding)
     if (!port || !peer)
         return (struct text){0};
     if (node_is_switch(port->node) && node_is_switch(peer->node))
-        return text_of("trunk to %s", node_label(peer->node).s);
+        return text_of("trunk to %s", chassis_label(peer->node).s);
     bool names_peer = kind_is(finding->kind, ON_LINK) && node_is_host(peer->node);
     return text_of("to %s", port_label(names_peer ? port : peer).s);
 }

@@ -5,6 +5,7 @@
 #include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/host.h"
+#include "core/model/planes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,7 +30,7 @@ struct lag {
 
 static double moved(const struct fabric *fabric, const struct port *port)
 {
-    return link_traffic(fabric, port, SCOPE_MARK);
+    return cable_traffic(fabric, port, SCOPE_MARK);
 }
 
 /* Sorts the job's links by rail, and within a rail by traffic. */
@@ -39,15 +40,15 @@ static sort_list rank_links(const struct fabric *fabric)
     FOR_EACH (host, &fabric->hosts) {
         if (hostlist_find_node(fabric->policy->job_hosts, host->adapters) < 0)
             continue;
-        FOR_EACH_HOST_LINK (link, host) {
+        FOR_EACH_HOST_CABLE (link, host) {
             const char *rail = node_rail(link->node);
+            int number = link->number - link->plane;
             double rate = fmin(moved(fabric, link), 0x1p39);
             if (!isnan(moved(fabric, link)) && link_is_up(link))
-                VECTOR_ADD(&links,
-                           (struct sort_item){DIGEST(digest_of(rail, strlen(rail)), link->number)
-                                                      << RAIL_SHIFT |
-                                                  (uint64_t)rate,
-                                              link});
+                VECTOR_ADD(&links, (struct sort_item){DIGEST(digest_of(rail, strlen(rail)), number)
+                                                              << RAIL_SHIFT |
+                                                          (uint64_t)rate,
+                                                      link});
         }
     }
     sort_list_sort(&links);
@@ -60,7 +61,7 @@ static void check_similar(const struct fabric *fabric, const struct sort_item *s
 {
     const struct port *median = similar[count / 2].item;
     double usual = moved(fabric, median);
-    if (count < LEAST_SIMILAR || !(usual > 2 * LEAST_LOAD * link_capacity(median)))
+    if (count < LEAST_SIMILAR || !(usual > 2 * LEAST_LOAD * cable_capacity(median)))
         return;
     for (size_t i = 0; moved(fabric, similar[i].item) < STRAGGLER_SHARE * usual; i++) {
         const struct port *port = similar[i].item;

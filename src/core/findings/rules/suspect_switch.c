@@ -205,7 +205,7 @@ void explain_suspect_switch(const struct fabric *fabric, const struct finding *f
     struct text elsewhere = text_of("none");
     if (suspect->bad_elsewhere)
         elsewhere = text_of("%u", suspect->bad_elsewhere);
-    out->where = node_label(finding->port->node);
+    out->where = chassis_label(finding->port->node);
     out->brief = text_of("suspect switch");
     out->impact = text_of("%u of %u links bad", suspect->bad, suspect->links);
     text_add(&out->what,

@@ -1,6 +1,7 @@
 /* Finds hosts and switches that have fewer links than similar ones, without a reference. */
 #include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/planes.h"
 #include "core/model/rails.h"
 
 #include <ctype.h>
@@ -50,7 +51,7 @@ static unsigned count_unattributed(const struct node *node)
     const struct host *model = first ? node_fullest_host(first->peer->node) : NULL;
     if (!model)
         return 0;
-    FOR_EACH_HOST_LINK (rail, model)
+    FOR_EACH_HOST_CABLE (rail, model)
         FOR_EACH_PORT (port, rail->peer->node)
             links += is_unnamed_peer(port) && port_likely_host(port) == node->host;
     return links;
@@ -137,7 +138,8 @@ static unsigned count_links_up(const struct fabric *fabric, const struct host *h
     unsigned links = 0;
     FOR_EACH_ADAPTER (adapter, host)
         FOR_EACH_PORT (port, adapter)
-            links += port_is_up(port) && (port->peer || !source_traits(fabric)->sees_peers);
+            links +=
+                cable_first_up(port) == port && (port->peer || !source_traits(fabric)->sees_peers);
     return links;
 }
 
@@ -158,6 +160,19 @@ static void check_expected(struct diagnosis *diagnosis, const struct host *host)
         add_uneven(diagnosis, &member, fabric->policy->expected_links, 0);
 }
 
+/* A cable that lacks a plane has a finding of its own, and so counts here as whole. */
+static unsigned count_uplinks(const struct node *node)
+{
+    if (!node->chassis)
+        return node->uplinks;
+    unsigned cables = 0;
+    FOR_EACH_CHIP (chip, node)
+        FOR_EACH_PORT (port, chip)
+            cables += port_stands_for_cable(port) && port_is_trunk(port) &&
+                      port->peer->node->tier > chip->tier;
+    return cables;
+}
+
 /* A link that was seen and has gone has a finding of its own, and so counts here as there. */
 static void find_uneven_links(struct diagnosis *diagnosis)
 {
@@ -172,8 +187,8 @@ static void find_uneven_links(struct diagnosis *diagnosis)
             VECTOR_ADD(&members, (struct member){host->adapters, host_link_count(host)});
     }
     FOR_EACH (node, &fabric->nodes)
-        if ((*node)->uplinks && !(*node)->replaced)
-            VECTOR_ADD(&members, (struct member){*node, (*node)->uplinks});
+        if (node_chassis(*node) == *node && count_uplinks(*node) && !(*node)->replaced)
+            VECTOR_ADD(&members, (struct member){*node, count_uplinks(*node)});
     if (!fabric->reference)
         check_members(diagnosis, &members);
     free(members.items);
@@ -188,7 +203,7 @@ void explain_uneven_links(const struct fabric *fabric, const struct finding *fin
     const struct node *node = finding->port->node;
     const struct port *gap = fabric_port(fabric, uneven->gap);
     const char *noun = node_is_switch(node) ? "uplink" : "link";
-    out->where = node_is_switch(node) ? node_label(node) : node_host_name(node);
+    out->where = node_is_switch(node) ? chassis_label(node) : node_host_name(node);
     out->brief = text_of("%u of %s", uneven->links, text_count(uneven->usual, noun).s);
     text_add(&out->what, "%s has %s", out->where.s, text_count(uneven->links, noun).s);
     if (uneven->similar)

@@ -1,6 +1,7 @@
 /* On a fabric cabled by rail, a leaf has the same adapter of each host. */
 #include "core/findings/rules/rules.h"
 #include "core/model/host.h"
+#include "core/model/planes.h"
 
 #include <string.h>
 
@@ -36,9 +37,9 @@ static const char *rail_of(const struct node *leaf)
 /* A host that names its adapters in another way has none that belongs here, or has it here too. */
 static void check_port(struct diagnosis *diagnosis, const struct port *port, const char *rail)
 {
-    FOR_EACH_HOST_LINK (link, port->peer->node->host)
+    FOR_EACH_HOST_CABLE (link, port->peer->node->host)
         if (rail_behind(link->peer) && !strcmp(rail_behind(link->peer), rail) &&
-            link->peer->node != port->node)
+            node_chassis(link->peer->node) != node_chassis(port->node))
             PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_WRONG_RAIL, SEVERITY_WARNING, port->peer),
                          port_key(link));
 }
