@@ -13,7 +13,7 @@ _ibfabtop() {
     fi
 
     case $option in
-    --demo) choices="cluster gpu xdr back-to-back fat-tree silent jammed churn" ;;
+    --demo) choices="cluster gpu xdr back-to-back fat-tree silent limited jammed churn" ;;
     --format) choices="text json csv prometheus cables" ;;
     --metrics) choices="full lean" ;;
     --health) choices="off links cables" ;;

@@ -4,6 +4,23 @@
 
 enum { MOST_HOSTS = 40000 }; /* with its switches, that is nearly every LID */
 
+/* Each port wants a key of its own, so this is of no use without --sm-cache. */
+static void build_secured_tree(struct model *model, int hosts)
+{
+    build_fat_tree(model, hosts);
+    model->m_key = 0x5EC4E75EC4E70001U;
+    model->has_port_keys = true;
+    FOR_EACH (node, &model->nodes)
+        (*node)->vs_key = model->m_key + 1;
+}
+
+static void build_limited_tree(struct model *model, int hosts)
+{
+    build_fat_tree(model, hosts);
+    FOR_EACH (node, &model->nodes)
+        (*node)->is_limited = (*node)->identity.info.type == NODE_CA;
+}
+
 static const struct {
     const char *name;
     void (*build)(struct model *model, int hosts);
@@ -16,6 +33,8 @@ static const struct {
     {"silent", build_unresponsive_tree, 2048},
     {"churn", build_churning_tree, 256},
     {"jammed", build_jammed_tree, 2048},
+    {"secured", build_secured_tree, 64},
+    {"limited", build_limited_tree, 64},
     {"gpu", build_gpu_rails, 0, "storage", gpu_jobs},
     {"storage", build_gpu_storage, 0, NULL, gpu_jobs},
     {"xdr", build_xdr, 0},
