@@ -87,6 +87,33 @@ TEST(what_lies_behind_a_hung_switch_is_neither_lost_nor_slow)
     }
 }
 
+static void expect_no_reset_at_the_switch(void *context, const struct reading *reading)
+{
+    const struct rig *rig = context;
+    if (reading->kind == READING_SWEEP)
+        assert_int_equal(port_called(rig->fabric, "leaf2/1")->activity->counter_state.reset, 0);
+}
+
+TEST(a_sample_from_an_old_lid_is_not_confirmed_at_the_new_one)
+{
+    for (int round = 0; round < 150; round++) {
+        struct rig *rig = rig_tree(2, 2, 1);
+        struct model_port *leaf = rig_port(rig, "leaf2", 0), *host = rig_port(rig, "h3", 1);
+        model_send(rig_port(rig, "leaf2", 1), 0.25, 2);
+        rig_run(rig, 3 + round * 0.13);
+        rig->model->loss = 0.2;
+        rig->tap = (struct sink){expect_no_reset_at_the_switch, rig};
+        unsigned leaf_lid = leaf->lid, host_lid = host->lid;
+        model_set_lid(leaf, 900);
+        model_set_lid(host, leaf_lid);
+        model_set_lid(leaf, host_lid);
+        for (int draw = 0; draw < round; draw++)
+            model_random(rig->model);
+        rig_run(rig, 4);
+        rig_free(rig);
+    }
+}
+
 static struct rig *with_bit_errors(void)
 {
     struct rig *rig = rig_tree(2, 4, 2);
@@ -177,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_slow_node_that_needs_two_attributes_shows_its_errors_and_its_ratio),
         cmocka_unit_test(a_busy_host_whose_link_drops_or_retrains_is_no_slow_receiver),
         cmocka_unit_test(what_lies_behind_a_hung_switch_is_neither_lost_nor_slow),
+        cmocka_unit_test(a_sample_from_an_old_lid_is_not_confirmed_at_the_new_one),
         cmocka_unit_test(bit_errors_outlast_a_new_lid_and_a_clear),
         cmocka_unit_test(bit_errors_end_soon_after_a_repair_and_a_clear),
         cmocka_unit_test(a_link_that_has_just_come_up_is_given_time_for_its_route),

@@ -36,8 +36,10 @@ static void on_endpoint_answered(void *context, struct endpoint *endpoint, bool 
 {
     struct prober *prober = context;
     agents_note_endpoint(&prober->agents, endpoint, new_lid);
-    if (new_lid)
-        vendor_recheck(&prober->probe, endpoint);
+    if (!new_lid)
+        return;
+    sweep_note_new_lid(endpoint);
+    vendor_recheck(&prober->probe, endpoint);
 }
 
 static bool on_sampled(void *context, struct topo_port *port, const struct counter_sample *sample)

@@ -253,6 +253,14 @@ void sweep_finish_port(struct sweeper *sweeper, struct topo_port *port)
         end_round(sweeper, port->endpoint);
 }
 
+void sweep_note_new_lid(struct endpoint *endpoint)
+{
+    struct round *round = &agent_of(endpoint)->round;
+    round->held.count = 0;
+    if (round->state == ROUND_READING)
+        MOVE(round->state, ROUND_ABANDONED, round_moves);
+}
+
 static micros next_start(const struct sweeper *sweeper)
 {
     if (sweeper->next_requested)
