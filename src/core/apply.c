@@ -4,6 +4,7 @@
 #include "core/key_frame/saved_state.h"
 #include "core/model/names.h"
 #include "core/model/restart.h"
+#include "core/model/sensors.h"
 #include "core/model/update.h"
 
 #include <math.h>
@@ -114,6 +115,8 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
         port->discard_reason = value->id;
     if (value->id == DOWN_REASON)
         note_down_reason(port, value->whole);
+    if (value->id == POWER_SUPPLIES)
+        note_power_supplies(fabric, port, value->text);
     fabric->has_jobs |= value->id == JOBS;
     if (attribute_is_of_phy(value->id)) {
         port->phy = port->phy ? port->phy : NEW(struct phy);

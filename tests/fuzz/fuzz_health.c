@@ -28,7 +28,8 @@ static enum delivery receive_forged(struct transport *transport, struct packet *
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static const uint16_t registers[] = {0, PPCNT, PLIB, PDDR, PPHCR, PCAM, MPEIN, MPCNT};
+    static const uint16_t registers[] = {0,    PPCNT, PLIB, PDDR, PPHCR, PCAM, MPEIN, MPCNT,
+                                         PMLP, MTMP,  MTWE, MFCR, MFSM,  FORE, MSPS};
     if (size < 2)
         return 0;
     struct rig *rig = rig_tree(1, 2, 0);

@@ -29,7 +29,7 @@ static void put_half(uint8_t *data, size_t offset, int value)
 static struct attribute_value module_value(const uint8_t *data, enum attribute id)
 {
     struct attribute_value value = {id, .text = ""};
-    module_read(data, &value);
+    module_read(data, &(struct lane_map){4, {0, 1, 2, 3}, {0, 1, 2, 3}}, &value);
     return value;
 }
 
@@ -76,7 +76,8 @@ TEST(a_field_is_read_as_it_was_written_and_spares_its_neighbours)
 
 TEST(no_request_has_a_bit_that_clears_whatever_its_buffer_held)
 {
-    static const uint16_t registers[] = {0, PPCNT, PLIB, PDDR, PPHCR, PCAM, MPEIN, MPCNT};
+    static const uint16_t registers[] = {0,     PPCNT, PLIB, PDDR, PPHCR, PCAM,
+                                         MPEIN, MPCNT, PMLP, MTMP, MFSM,  MFSL};
     uint64_t seed = 5;
     for (int round = 0; round < 2000; round++) {
         uint8_t data[MAX_PAYLOAD_SIZE];

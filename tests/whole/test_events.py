@@ -8,9 +8,9 @@ from harness import FIXTURES, PATIENCE, PROGRAM, Case
 
 # These are the SHA-256 digests of the JSON for each recording that a release made.
 RELEASED_JSON = {
-    "version-1-link": "fdf9f076aa2c4d6a2fe9eebad5eaa716522f9121c6ffb7166d93e2462d7c4ac4",
-    "version-1": "327f839fbe6c084360af6892c658153c19af409209065443095169fd46d5c5c9",
-    "version-2": "9876d7c90eb08242e7e48f9c358a5e928c3415b53b0b5e75539b2ff0394caa5b",
+    "version-1-link": "0a436236f83e76b0907af07ba271b3f372f0b2a248beb8ee7cec31025f2da021",
+    "version-1": "e210db8b4c1672d179951a1b5a1e18211eef15872c2f1d458e199daef0754fc2",
+    "version-2": "accb9dacf2210feddf0d3e7bd90b5525f638ef16e35df86f1d6b3809371f726e",
 }
 
 

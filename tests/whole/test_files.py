@@ -91,6 +91,19 @@ END_TEMP_SENSING"""
         self.assertIn("also give --load the ibdiagnet2.db_csv",
                       self.refusal(*loading("modules.cables")))
 
+    def test_the_second_port_of_a_twin_cage_is_not_given_the_light_of_the_first(self):
+        nodes = fixture("later.db_csv").replace('MQM8700/U1",41,', 'MQM9700/U1",65,')
+        nodes = re.sub(r"(?m)^(NodeDesc,.*)", r"\1,DeviceID", nodes)
+        nodes = re.sub(r'(?m)^(".*",65,2,.*)', r"\1,54002", nodes)
+        nodes = re.sub(r'(?m)^(".*",1,1,.*)', r"\1,4129", nodes)
+        first = fixture("modules.cables").split("Port=2 ")[0]
+        second = first.replace("Port=1 ", "Port=2 ").replace("P1/1/1", "P1/1/2")
+        report = self.report("--load", self.write("twin.cables", first + second),
+                             "--load", self.write("twin.db_csv", nodes))
+        self.assertEqual([alarm["port"] for alarm in found(report, "cable_alarm")], [1])
+        cable = port(report, "edge1", 2)["cable"]
+        self.assertEqual((cable["rx_power_dbm"], cable["temperature_c"]), (None, 58))
+
     def test_one_file_uses_its_own_delta_and_knows_no_rate(self):
         report = self.report(*loading("later.db_csv"))
         row = port(report, "edge1", 2)

@@ -55,6 +55,13 @@ class Local(Host):
                          (2**50, "NDR", 5, {"enabled": 5, "active": 5}))
         self.assertEqual(len(self.report(*self.local, "-C", "mlx5_1,mlx5_10")["ports"]), 2)
 
+    def test_an_adapter_at_the_best_speed_of_its_slot_passes(self):
+        self.put("mlx5_7", {"device/current_link_speed": "16.0 GT/s PCIe",
+                            "device/../max_link_speed": "16.0 GT/s PCIe"})
+        self.check(0)
+        self.put("mlx5_7", {"device/current_link_speed": "8.0 GT/s PCIe"})
+        self.assertIn("Gen3 of Gen4", self.check(1))
+
     def test_each_fault_fails_the_check_and_is_named(self):
         self.assertRegex(self.check(0), "^FABRIC OK.* 8 ports; seen from this host")
         for file, bad, good, status, words in (

@@ -47,6 +47,20 @@ class Reports(Case):
             self.assertIn(words, self.refusal(*arguments))
         self.assertNotIn("SECRET", self.refusal("-y", "SECRET"))
 
+    def test_a_switch_gives_its_sensors_in_json_and_metrics(self):
+        def sensors(report):
+            return port(report, "leaf01", 1)["sensors"]
+        report = self.follow("--demo")(lambda r: sensors(r) and sensors(r)["fans_rpm"])
+        self.assertEqual(sensors(report)["fans_rpm"], [6050, 6100, 6150, 6200])
+        self.assertNotIn("sensors", port(report, "gpu017 mlx5_0"))
+        self.start(PROGRAM, "--demo", "-d", "0.2", "--format", "prometheus", "-o", "fabric.prom")
+        path = self.directory / "fabric.prom"
+        until(lambda: path.exists() and 'node="leaf01",fan="4"} 6200\n' in path.read_text(),
+              "a fan")
+        degrees = sensors(report)["temperature_c"]
+        self.assertRegex(path.read_text(),
+                         rf'switch_temperature_celsius{{guid="\w+",node="leaf01"}} {degrees:g}\n')
+
     def test_the_demo_has_every_suspect_within_seconds(self):
         wanted = {"slow_receiver", "physical_errors", "unresponsive", "link_down",
                   "degraded_width", "degraded_speed", "cannot_join", "pcie_degraded"}

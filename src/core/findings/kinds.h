@@ -38,6 +38,7 @@ ROW(LINK_FLAP,          link_flap,          "flapping link",     WARNING, 3,    
 ROW(LINK_DOWN,          link_down,          "went down",         WARNING, 1,    ON_LINK | OF_CABLE, outage_rule) \
 ROW(RETRANSMISSIONS,    retransmissions,    "retransmissions",   WARNING, 2,    OF_CABLE,           failing_cable_rule) \
 ROW(CABLE_ALARM,        cable_alarm,        "cable alarm",       WARNING, 2.5,  OF_CABLE,           failing_cable_rule) \
+ROW(SWITCH_ALARM,       switch_alarm,       "switch alarm",      WARNING, 3,    0,                  switch_sensor_rule) \
 ROW(DISCARDS,           discards,           "drops packets",     WARNING, 1,    OF_CABLE,           error_counter_rule) \
 ROW(CHANGED_LINK,       changed_link,       "changed link",      WARNING, 0.5,  ON_LINK | OF_CABLE, reference_rule) \
 ROW(WRONG_RAIL,         wrong_rail,         "wrong rail",        WARNING, 0.5,  OF_CABLE,           wrong_rail_rule) \

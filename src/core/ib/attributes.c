@@ -68,6 +68,13 @@ void attributes_put(struct attributes *attributes, const struct attribute_value 
     memcpy((packed ? packed : append(attributes, value->id, length)) + CONTENT, clean.text, length);
 }
 
+void attributes_remove(struct attributes *attributes, enum attribute id)
+{
+    uint8_t *packed = find(attributes, id);
+    if (packed)
+        drop(attributes, packed);
+}
+
 bool attributes_get(const struct attributes *attributes, enum attribute id,
                     struct attribute_value *value)
 {
@@ -123,6 +130,7 @@ struct text down_reason_text(unsigned code)
                                           [16] = "by command, with a high bit-error ratio",
                                           [17] = "by command",
                                           [18] = "by command, with a high bit-error ratio",
+                                          [19] = "by a test command",
                                           [20] = "remote fault",
                                           [21] = "the peer retrained",
                                           [22] = "by command",
@@ -140,16 +148,42 @@ struct text down_reason_text(unsigned code)
                                           [34] = "the peer was locked",
                                           [35] = "the peer overheated",
                                           [36] = "the peer was forced down",
-                                          [37] = "the peer was reset"};
+                                          [37] = "the peer was reset",
+                                          [38] = "reset",
+                                          [39] = "fast recovery, for retransmissions",
+                                          [40] = "forced down by hardware",
+                                          [41] = "overheated",
+                                          [42] = "failed to wake from power saving",
+                                          [43] = "too many recoveries",
+                                          [44] = "error containment",
+                                          [45] = "too much bandwidth lost",
+                                          [46] = "external laser fault",
+                                          [47] = "high symbol-error rate",
+                                          [48] = "by command",
+                                          [49] = "poor bit-error ratio just after link-up",
+                                          [50] = "local fault received",
+                                          [51] = "link interruption received",
+                                          [52] = "by command, for debugging",
+                                          [53] = "recovery by command",
+                                          [58] = "too much bandwidth lost to recoveries",
+                                          [59] = "error containment at the peer",
+                                          [60] = "the module reset or lost power",
+                                          [61] = "error containment, on receiving",
+                                          [62] = "error containment, on sending",
+                                          [64] = "fatal SerDes error",
+                                          [65] = "fatal SerDes error",
+                                          [66] = "too many bad codewords in a row"};
     return code < COUNT_OF(reasons) && reasons[code] ? text_of("%s", reasons[code])
                                                      : text_of("reason %u", code);
 }
 
-bool down_reason_is_meant(uint64_t code)
+bool down_was_meant(uint64_t reason, uint64_t intent)
 {
-    static const uint8_t meant[] = {15, 17, 22, 32, 33, 34, 36, 37};
+    static const uint8_t meant[] = {15, 17, 22, 32, 33, 34, 36, 37, 38, 48, 52, 53};
+    if (intent == INTENT_MEANT || intent == INTENT_FAULT)
+        return intent == INTENT_MEANT;
     for (size_t i = 0; i < COUNT_OF(meant); i++)
-        if (code == meant[i])
+        if (reason == meant[i])
             return true;
     return false;
 }

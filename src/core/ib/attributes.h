@@ -61,7 +61,17 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(HEALTH,                OF_NODE, TYPE_TEXT,  "",     BY_SWEEP,   UNPOLLED,   "Health data") \
     ROW(FIRMWARE,              OF_NODE, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Firmware") \
     ROW(PSID,                  OF_NODE, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "PSID") \
-    ROW(CHIP_TEMPERATURE,      OF_NODE, TYPE_REAL,  "C",    UNPOLLED,   UNPOLLED,   "Chip temperature") \
+    ROW(CHIP_TEMPERATURE,      OF_NODE, TYPE_REAL,  "C",    BY_SWEEP,   UNPOLLED,   "Chip temperature") \
+    ROW(CHIP_LIMIT,            OF_NODE, TYPE_REAL,  "C",    UNPOLLED,   UNPOLLED,   "Chip temperature, high limit") \
+    ROW(CHIP_NORMAL,           OF_NODE, TYPE_REAL,  "C",    UNPOLLED,   UNPOLLED,   "Chip temperature, end of warning") \
+    ROW(BOARD_TEMPERATURE,     OF_NODE, TYPE_REAL,  "C",    UNPOLLED,   UNPOLLED,   "Board temperature") \
+    ROW(BOARD_LIMIT,           OF_NODE, TYPE_REAL,  "C",    UNPOLLED,   UNPOLLED,   "Board temperature, high limit") \
+    ROW(BOARD_NORMAL,          OF_NODE, TYPE_REAL,  "C",    UNPOLLED,   UNPOLLED,   "Board temperature, end of warning") \
+    ROW(FAN_SPEEDS,            OF_NODE, TYPE_TEXT,  "rpm",  UNPOLLED,   UNPOLLED,   "Fan speeds") \
+    ROW(SLOW_FANS,             OF_NODE, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "Fans below their limit") \
+    ROW(FAST_FANS,             OF_NODE, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "Fans above their limit") \
+    ROW(POWER_SUPPLIES,        OF_NODE, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Power supplies") \
+    ROW(PCIE_SLOT_SPEED,       OF_NODE, TYPE_REAL,  "GT/s", 5 * SECOND, 5 * SECOND, "PCIe slot's best speed") \
     ROW(PCIE_SPEED,            OF_NODE, TYPE_REAL,  "GT/s", 5 * SECOND, 5 * SECOND, "PCIe speed") \
     ROW(PCIE_MAX_SPEED,        OF_NODE, TYPE_REAL,  "GT/s", 5 * SECOND, 5 * SECOND, "PCIe maximum speed") \
     ROW(PCIE_WIDTH,            OF_NODE, TYPE_WHOLE, "lanes", 5 * SECOND, 5 * SECOND, "PCIe width") \
@@ -76,9 +86,11 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(PHY_SYMBOL_ERRORS,     OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "Symbol errors") \
     ROW(PLR_CODEWORDS,         OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "PLR codewords received") \
     ROW(PLR_RETRIES,           OF_PORT, TYPE_TOTAL, "",     BY_SWEEP,   SECOND,     "PLR retry events") \
+    ROW(DOWN_INTENT,           OF_PORT, TYPE_WHOLE, "",     BY_SWEEP,   UNPOLLED,   "Link-down intent") \
     ROW(DOWN_REASON,           OF_PORT, TYPE_WHOLE, "",     BY_SWEEP,   UNPOLLED,   "Link-down reason") \
     ROW(LINK_STATUS,           OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   5 * SECOND, "Troubleshooting status") \
     ROW(FEC_HISTOGRAM,         OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   5 * SECOND, "FEC histogram") \
+    ROW(LANES_IN_MODULE,       OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   UNPOLLED,   "Lanes in the module") \
     ROW(CABLE_VENDOR,          OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   10 * SECOND, "Cable vendor") \
     ROW(CABLE_PART,            OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   10 * SECOND, "Cable part") \
     ROW(CABLE_SERIAL,          OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   10 * SECOND, "Cable serial") \
@@ -147,6 +159,7 @@ struct attributes {
 
 /* Text is cleaned on the way in. */
 void attributes_put(struct attributes *attributes, const struct attribute_value *value);
+void attributes_remove(struct attributes *attributes, enum attribute id);
 /* False if it has never been read. */
 bool attributes_get(const struct attributes *attributes, enum attribute id,
                     struct attribute_value *value);
@@ -158,5 +171,9 @@ double attributes_number(const struct attributes *attributes, enum attribute id)
 /* Why an NVIDIA port says that its link went down. */
 /* "retransmission timeout", or "reason 99" for a code that is not known. */
 struct text down_reason_text(unsigned code);
-/* Somebody took the link down on purpose, at either end, and the link itself was sound. */
-bool down_reason_is_meant(uint64_t code);
+
+/* These are the device's own codes, which recordings store. */
+enum down_intent { INTENT_UNKNOWN = 0, INTENT_MEANT = 1, INTENT_FAULT = 2 };
+
+/* Somebody took the link down on purpose. The reason tells only where the device does not. */
+bool down_was_meant(uint64_t reason, uint64_t intent);

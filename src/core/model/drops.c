@@ -35,9 +35,12 @@ static void excuse_latest_outage(struct port *port)
         port->peer->outages.is_judged = true;
 }
 
+/* The intent comes from the same reply, and just before the reason. */
 void note_down_reason(struct port *port, uint64_t code)
 {
-    if (down_reason_is_meant(code))
+    struct attribute_value intent = {DOWN_INTENT, .whole = INTENT_UNKNOWN};
+    attributes_get(&port->attributes, DOWN_INTENT, &intent);
+    if (down_was_meant(code, intent.whole))
         excuse_latest_outage(port);
 }
 

@@ -2,9 +2,8 @@
 
 #include <math.h>
 
+#include "core/ib/module_lanes.h"
 #include "core/model/names.h"
-
-enum { QUANTUM_2 = 0xD2F2, QUANTUM_2_PORTS = 64 };
 
 struct phy_rates port_phy(const struct port *port)
 {
@@ -78,6 +77,9 @@ struct pcie node_pcie(const struct node *node)
            max_speed = attributes_number(attributes, PCIE_MAX_SPEED);
     if (!(width <= UINT8_MAX && max_width <= UINT8_MAX && pcie_generation(speed)))
         return (struct pcie){0};
+    double slot_speed = attributes_number(attributes, PCIE_SLOT_SPEED);
+    if (slot_speed >= speed && slot_speed < max_speed)
+        max_speed = slot_speed;
     return (struct pcie){(float)speed, (float)(pcie_generation(max_speed) ? max_speed : speed),
                          (uint8_t)width, (uint8_t)max_width};
 }

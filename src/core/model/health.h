@@ -22,7 +22,7 @@ struct text module_fault_text(const struct module_fault *fault);
 
 /* All zeros if it is not known. The links of a card that has several are added up. */
 struct pcie {
-    float speed, max_speed; /* GT/s */
+    float speed, max_speed; /* GT/s; the best is what both the adapter and its slot can do */
     uint8_t width, max_width;
 };
 struct pcie node_pcie(const struct node *node);

@@ -7,6 +7,7 @@
 #include "core/model/downtime.h"
 #include "core/model/drops.h"
 #include "core/model/names.h"
+#include "core/model/sensors.h"
 #include "core/model/update.h"
 
 #include <math.h>
@@ -88,6 +89,9 @@ static void drop_unrenewed(struct fabric *fabric, const struct run_setup *setup)
         if (attributes_text(&(*node)->attributes, JOBS).length)
             attributes_put(&(*node)->attributes, &(struct attribute_value){JOBS, .text = ""});
     memset(fabric->named_adapters, 0, sizeof fabric->named_adapters);
+    FOR_EACH (node, &fabric->nodes)
+        if (!setup->health)
+            forget_sensors(*node);
     fabric->routing.read = fabric->routing.total = 0;
     if (!setup->checks_routes) {
         fabric->routing.checked = 0;

@@ -35,6 +35,18 @@ struct cable_fault {
     float effective_ber, symbol_ber, retries_a_second;
     uint8_t dim_lane; /* from 1 */
     bool is_hot;
+    bool is_co_packaged;              /* This is no fault. */
+    bool refuses_registers;           /* with the status of one that the device lacks */
+    uint8_t down_reason, down_intent; /* NVIDIA's codes; a reason of 0 means "unplugged" */
+};
+
+/* What a switch's sensors read. All zeros is sound, with four fans. */
+struct model_sensors {
+    float chip_degrees, board_degrees;
+    uint8_t fans;
+    uint16_t stopped_fans; /* a bit for each tachometer, which count from 1 */
+    bool has_lost_supply;
+    uint64_t reads;
 };
 
 struct model_port {
@@ -65,7 +77,12 @@ struct model_node {
     uint64_t vs_key, vendor_mads;
     bool is_limited;     /* in the default partition */
     uint32_t violations; /* MADs that it dropped for their M_Key or P_Key */
-    uint8_t pcie_links, pcie_width, pcie_max_width; /* each link's; 0 for one of 16 lanes */
+    uint8_t pcie_links, pcie_width, pcie_max_width;      /* each link's; 0 for one of 16 lanes */
+    uint8_t pcie_speed, pcie_max_speed, pcie_slot_speed; /* as MPEIN has them; 0 for Gen4 */
+    bool ignores_pcie_index;
+    uint8_t ports_a_module; /* that share its eight lanes; 0 if each has a module of four */
+    uint16_t lacks_register;
+    struct model_sensors sensors;
     bool has_old_firmware;
     bool has_planes; /* It is an adapter whose ports are the planes of one cable, with one LID. */
     uint8_t plane;   /* of a switch that is one chip of a chassis, from 1; else 0 */

@@ -6,15 +6,18 @@
 #include <math.h>
 #include <string.h>
 
-enum { OK = 0, NO_CLASS = 0x04, NO_ATTRIBUTE = 0x0C, NO_REGISTER = 0x14 };
+enum { OK = 0, NO_CLASS = 0x04, NO_ATTRIBUTE = 0x0C };
 enum {
     GEN4 = 16,
     FULL_WIDTH = 16,
     TRANSCEIVER = 2,
     PASSIVE_COPPER = 3,
+    CO_PACKAGED = 6,
     CABLE_UNPLUGGED = 23,
     BAD_SIGNAL = 15
 };
+
+enum { CHIP_LIMIT_DEGREES = 105, BOARD_LIMIT_DEGREES = 60 };
 
 #define UPTIME DAY
 #define SOUND_RAW_BER 2e-9
@@ -51,13 +54,102 @@ static void encode_general_info(const struct model_node *node, uint8_t *data)
 static unsigned encode_pcie(const struct model_node *node, unsigned link, uint8_t *data)
 {
     unsigned width = node->pcie_width ? node->pcie_width : FULL_WIDTH;
-    if (link >= MAX(node->pcie_links, 1U))
-        return STATUS_BAD_PARAMETER;
+    if (node->ignores_pcie_index)
+        link = 0;
+    /* An index that is not in use has no address, but is otherwise filled in. */
+    if (link < MAX(node->pcie_links, 1U))
+        place_set(data, MPEIN_ADDRESS, 0x1800 + 0x8000 * link);
     place_set(data, MPEIN_WIDTH_ACTIVE, width);
     place_set(data, MPEIN_WIDTH_ENABLED, node->pcie_max_width ? node->pcie_max_width : FULL_WIDTH);
-    place_set(data, MPEIN_SPEED_ACTIVE, GEN4);
-    place_set(data, MPEIN_SPEED_ENABLED, GEN4);
+    place_set(data, MPEIN_SPEED_ACTIVE, node->pcie_speed ? node->pcie_speed : GEN4);
+    place_set(data, MPEIN_SPEED_ENABLED, node->pcie_max_speed ? node->pcie_max_speed : GEN4);
+    place_set(data, MPEIN_SLOT_SPEED, node->pcie_slot_speed ? node->pcie_slot_speed : GEN4);
     return OK;
+}
+
+static void encode_temperature(const struct model_node *node, unsigned sensor, uint8_t *data)
+{
+    double degrees = sensor ? node->sensors.board_degrees : node->sensors.chip_degrees;
+    unsigned limit = sensor ? BOARD_LIMIT_DEGREES : CHIP_LIMIT_DEGREES;
+    if (degrees == 0)
+        degrees = sensor ? 27 : 48 + (double)(node->index * 5 % 13);
+    place_set(data, MTMP_TEMPERATURE, (uint64_t)(8 * degrees));
+    place_set(data, MTMP_LIMIT, 8ULL * limit);
+    place_set(data, MTMP_NORMAL, 8ULL * (limit - 10));
+}
+
+static void encode_supplies(const struct model_sensors *sensors, uint8_t *data)
+{
+    for (int supply = 0; supply < POWER_SUPPLY_COUNT; supply++) {
+        bool is_lost = supply == 1 && sensors->has_lost_supply;
+        place_set(data, MSPS_STATE(supply), is_lost ? 4 : 5);
+        place_set(data, MSPS_OUTPUT(supply), !is_lost);
+        place_set(data, MSPS_FAN(supply), 2);
+    }
+}
+
+static unsigned encode_sensor(struct model_node *node, unsigned id, const uint8_t *request,
+                              uint8_t *data)
+{
+    const struct model_sensors *sensors = &node->sensors;
+    unsigned fans = sensors->fans ? sensors->fans : 4, fan = place_get(request, FAN_TACHOMETER);
+    if (!is_switch(node))
+        return STATUS_NO_REGISTER;
+    if ((id == MFSM || id == MFSL) && (fan < 1 || fan > fans))
+        return STATUS_BAD_PARAMETER;
+    switch (id) {
+    case MTMP:
+        encode_temperature(node, place_get(request, MTMP_SENSOR), data);
+        return OK;
+    case MTWE:
+        place_set(data, MTWE_BOARD_SENSORS, sensors->board_degrees > BOARD_LIMIT_DEGREES ? 2 : 0);
+        return OK;
+    case MFCR:
+        place_set(data, MFCR_TACHOMETERS, (2U << fans) - 2);
+        return OK;
+    case MFSM:
+        place_set(data, MFSM_RPM, sensors->stopped_fans >> fan & 1 ? 0 : 6000 + 50 * fan);
+        return OK;
+    case MFSL:
+        place_set(data, MFSL_LEAST_RPM, 3000);
+        place_set(data, MFSL_MOST_RPM, 25000);
+        return OK;
+    case FORE:
+        place_set(data, FORE_TOO_SLOW, sensors->stopped_fans);
+        return OK;
+    case MSPS:
+        encode_supplies(sensors, data);
+        return OK;
+    default:
+        return STATUS_NO_REGISTER;
+    }
+}
+
+static unsigned lanes_a_port(const struct model_node *node)
+{
+    return node->ports_a_module ? LANES_OF_A_MODULE / node->ports_a_module : MODULE_LANES;
+}
+
+static unsigned first_lane(const struct model_port *port)
+{
+    return (port->number - 1U) % MAX(port->node->ports_a_module, 1U) * lanes_a_port(port->node);
+}
+
+static void encode_lane_map(const struct model_port *port, uint8_t *data)
+{
+    place_set(data, PMLP_WIDTH, lanes_a_port(port->node));
+    for (unsigned lane = 0; lane < lanes_a_port(port->node); lane++)
+        place_set(data, PMLP_TX_LANE(lane), first_lane(port) + lane);
+}
+
+static void encode_light(const struct model_port *port, uint8_t *data)
+{
+    for (unsigned lane = 0; lane < lanes_a_port(port->node); lane++) {
+        size_t offset = 2 * (size_t)(first_lane(port) + lane);
+        place_set(data, HALF_AT(module_offset(TX_POWER_0) + offset), 1300 + 40 * lane);
+        place_set(data, HALF_AT(module_offset(RX_POWER_0) + offset),
+                  lane + 1 == port->cable_fault.dim_lane ? 120 : 1100 + 30 * lane);
+    }
 }
 
 static bool is_optical(const struct model_port *port)
@@ -106,6 +198,8 @@ static void encode_module(const struct model_port *port, uint8_t *data)
     put_text(data, module_offset(CABLE_SERIAL),
              text_of("DC%05zu%02u", first->node->index + 1, first->number).s);
     place_set(data, MODULE_TYPE, is_optical(port) ? TRANSCEIVER : PASSIVE_COPPER);
+    if (port->cable_fault.is_co_packaged)
+        place_set(data, MODULE_TYPE, CO_PACKAGED);
     place_set(data, MODULE_LENGTH, is_optical(port) ? 30 : 2);
     if (!is_optical(port))
         return;
@@ -113,19 +207,22 @@ static void encode_module(const struct model_port *port, uint8_t *data)
         place_set(data, HALF_AT(module_offset(limits[i].id)), limits[i].raw);
     place_set(data, HALF_AT(module_offset(MODULE_TEMPERATURE)),
               (port->cable_fault.is_hot ? 84 : 52) * 256);
-    for (int lane = 0; lane < MODULE_LANES; lane++) {
-        place_set(data, HALF_AT(module_offset(TX_POWER_0 + lane)), 1300 + 40 * lane);
-        place_set(data, HALF_AT(module_offset(RX_POWER_0 + lane)),
-                  lane + 1 == port->cable_fault.dim_lane ? 120 : 1100 + 30 * lane);
-    }
+    /* The page has the light of every port that shares the module. */
+    unsigned sharing = MAX(port->node->ports_a_module, 1U);
+    unsigned number = port->number - (port->number - 1U) % sharing;
+    for (; sharing-- && number <= port->node->identity.info.port_count; number++)
+        encode_light(&port->node->ports[number], data);
 }
 
 static void encode_page(const struct model_port *port, unsigned page, uint8_t *data)
 {
     if (page == PAGE_MODULE)
         encode_module(port, data);
-    if (page == PAGE_LINK_DOWN && port->errors[LINK_DOWNED])
-        place_set(data, LINK_DOWN_REASON, CABLE_UNPLUGGED);
+    if (page == PAGE_LINK_DOWN && port->errors[LINK_DOWNED]) {
+        unsigned reason = port->cable_fault.down_reason;
+        place_set(data, LINK_DOWN_REASON, reason ? reason : CABLE_UNPLUGGED);
+        place_set(data, LINK_DOWN_INTENT, port->cable_fault.down_intent);
+    }
     if (page == PAGE_STATUS && port->cable_fault.effective_ber > 0) {
         place_set(data, STATUS_CODE, BAD_SIGNAL);
         put_text(data, STATUS_TEXT, "Bad signal integrity");
@@ -142,9 +239,16 @@ static unsigned number_of_local(const struct model_node *node, unsigned local)
 static unsigned encode_register(struct model_node *node, unsigned id, const uint8_t *request,
                                 uint8_t *data)
 {
-    unsigned index = place_get(request, REGISTER_PORT);
+    unsigned index =
+        place_get(request, REGISTER_PORT_HIGH) << 8 | place_get(request, REGISTER_PORT);
     bool by_ib_port = place_get(request, REGISTER_BY_IB_PORT);
     unsigned number = by_ib_port ? index : number_of_local(node, index);
+    unsigned plane = place_get(request, id == PPCNT ? PPCNT_PLANE : REGISTER_PLANE);
+    if (!is_switch(node) && number == 1 && plane)
+        number = plane;
+    node->sensors.reads += id >= MFCR && id <= MSPS;
+    if (id == node->lacks_register)
+        return STATUS_NO_REGISTER;
     switch (id) {
     case PCAM:
         place_set(data, PCAM_HAS_EFFECTIVE, true);
@@ -160,16 +264,21 @@ static unsigned encode_register(struct model_node *node, unsigned id, const uint
     case PPHCR:
         place_set(data, PPHCR_BINS, MOST_BINS);
         return OK;
+    case PMLP:
     case PPCNT:
     case PDDR:
         break;
     default:
-        return NO_REGISTER;
+        return encode_sensor(node, id, request, data);
     }
     if (!number || number > node->identity.info.port_count ||
         (by_ib_port && node->vendor_mode == REFUSES_IB_PORT_NUMBERS))
         return STATUS_BAD_PARAMETER;
-    if (id == PPCNT)
+    if (node->ports[number].cable_fault.refuses_registers)
+        return NO_ATTRIBUTE;
+    if (id == PMLP)
+        encode_lane_map(&node->ports[number], data);
+    else if (id == PPCNT)
         encode_counters(&node->ports[number], place_get(request, PPCNT_GROUP), data);
     else
         encode_page(&node->ports[number], place_get(request, PDDR_PAGE), data);

@@ -3,10 +3,12 @@
 
 #include "base/path_name.h"
 #include "core/base/sort_list.h"
+#include "core/ib/module_lanes.h"
 #include "core/model/names.h"
 #include "probe/import/import.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,6 +20,7 @@
 struct identities {
     struct u64_map aliases;   /* to a node's GUID, from what some file calls it instead */
     struct u64_map described; /* the nodes that a file which is not sketchy tells of */
+    struct u64_map models;    /* each node's `node_info`, from the file that tells most */
 };
 
 static uint64_t true_guid(const struct identities *identities, uint64_t guid)
@@ -67,11 +70,24 @@ static void learn_names(struct identities *identities, const struct import *impo
     add_name(identities, import, text_of("%.*s", (int)strcspn(whole, " "), whole), guid);
 }
 
+static void learn_models(struct identities *identities, const struct import *import,
+                         const struct reading *reading)
+{
+    if (reading->kind != READING_NODE)
+        return;
+    uint64_t guid = true_guid(identities, reading->key.guid);
+    struct node_info *known = u64_map_get(&identities->models, guid);
+    if (!known)
+        u64_map_put(&identities->models, guid, duplicate(&reading->node, sizeof reading->node));
+    else if (!known->device && reading->node.port_count >= known->port_count)
+        *known = reading->node;
+}
+
 static void identities_learn(struct identities *identities, const struct import *import)
 {
     /* Port GUIDs come first, so that a name or a LID leads to one GUID whoever gives it. */
     static void (*const steps[])(struct identities *, const struct import *,
-                                 const struct reading *) = {learn_guids, learn_names};
+                                 const struct reading *) = {learn_guids, learn_names, learn_models};
     struct reading reading;
     for (size_t step = 0; step < COUNT_OF(steps); step++)
         FOR_EACH (snapshot, &import->snapshots)
@@ -84,6 +100,7 @@ static void identities_release(struct identities *identities)
 {
     u64_map_free_with_values(&identities->aliases);
     u64_map_free(&identities->described);
+    u64_map_free_with_values(&identities->models);
 }
 
 /* Fails, with the cause, unless the files have enough nodes in common. */
@@ -299,6 +316,19 @@ static sort_list order_snapshots(struct loader *loader)
     return order;
 }
 
+/* ibdiagnet prints a module's first four lanes for every port that shares the module. */
+static bool is_light_of_another_port(const struct loader *loader, const struct reading *reading)
+{
+    if (reading->kind != READING_ATTRIBUTE || reading->attribute.id < RX_POWER_0 ||
+        reading->attribute.id > TX_POWER_HIGH)
+        return false;
+    const struct node_info *node = u64_map_get(&loader->identities.models, reading->key.guid);
+    if (!node)
+        return false;
+    struct lane_map lanes = usual_lane_map(node, reading->key.port);
+    return !lanes.count || lanes.rx[0] != 0;
+}
+
 static bool is_superseded(const struct loader *loader, const struct snapshot *snapshot,
                           const struct reading *reading)
 {
@@ -356,6 +386,8 @@ static void emit_snapshot(struct loader *loader, const struct snapshot *snapshot
             reading.peer.guid = true_guid(&loader->identities, reading.peer.guid);
         if (is_superseded(loader, snapshot, &reading))
             continue;
+        if (is_light_of_another_port(loader, &reading))
+            reading.attribute.real = NAN;
         if (reading.kind == READING_PORT && loader->has_several_kinds)
             fill_gaps(loader, &reading);
         if (reading.kind == READING_COUNTERS && was_reset)

@@ -169,6 +169,7 @@ void own_port_read_surroundings(const char *root, const struct own_port *port,
             put(port, value, sink);
     }
     if (pcie.width) {
+        put(port, (struct attribute_value){PCIE_SLOT_SPEED, .real = pcie.slot_speed}, sink);
         put(port, (struct attribute_value){PCIE_SPEED, .real = pcie.speed}, sink);
         put(port, (struct attribute_value){PCIE_MAX_SPEED, .real = pcie.max_speed}, sink);
         put(port, (struct attribute_value){PCIE_WIDTH, .whole = pcie.width}, sink);

@@ -75,6 +75,7 @@ struct pcie_status sysfs_pcie(const char *adapter)
         .max_speed = small_number(adapter, "device/max_link_speed"),
         .width = (uint8_t)small_number(adapter, "device/current_link_width"),
         .max_width = (uint8_t)small_number(adapter, "device/max_link_width"),
+        .slot_speed = small_number(adapter, "device/../max_link_speed"),
     };
     /* A virtual function says "Unknown" and 0. */
     return link.speed > 0 && link.width ? link : (struct pcie_status){0};

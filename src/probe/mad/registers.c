@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { ACTIVE_CABLE = 1, TRANSCEIVER = 2, PASSIVE_COPPER = 3, UNPLUGGED = 4 };
+/* These are the parts of co-packaged optics: the whole, its optical engine and its laser. */
+enum { FIRST_CO_PACKAGED = 6, LAST_CO_PACKAGED = 8 };
 
 static size_t size_of(struct place place)
 {
@@ -48,8 +50,19 @@ void register_request_build(uint8_t *payload, const struct register_request *req
     place_set(payload, VS_KEY, key);
     place_set(payload, REGISTER_PORT, request->index);
     place_set(payload, REGISTER_BY_IB_PORT, request->by_ib_port);
-    if (request->id == PPCNT)
+    place_set(payload, REGISTER_PORT_HIGH, request->index >> 8);
+    if (request->id == MTMP)
+        place_set(payload, MTMP_SENSOR, request->part);
+    if (request->id == MFSM || request->id == MFSL)
+        place_set(payload, FAN_TACHOMETER, request->part);
+    if (request->id == PDDR || request->id == PMLP)
+        place_set(payload, REGISTER_PLANE, request->plane);
+    if (request->id == PPHCR)
+        place_set(payload, PPHCR_PLANE, request->plane);
+    if (request->id == PPCNT) {
         place_set(payload, PPCNT_GROUP, request->part);
+        place_set(payload, PPCNT_PLANE, request->plane);
+    }
     if (request->id == PDDR) {
         place_set(payload, PDDR_PAGE, request->part);
         place_set(payload, PDDR_IN_MICROWATTS, request->part == PAGE_MODULE);
@@ -80,6 +93,39 @@ struct text general_info_firmware(const uint8_t *data)
     for (int part = 0; part < 3; part++)
         parts[part] = place_get(data, is_old ? INFO_OLD_FIRMWARE(part) : INFO_FIRMWARE(part));
     return text_of("%u.%u.%u", parts[0], parts[1], parts[2]);
+}
+
+/* The layout is not published, so only the states that working switches show are put in words. */
+struct text power_supplies_text(const uint8_t *data)
+{
+    enum { WELL = 5, OUTPUT_GOOD = 1, FAN_GOOD = 2, FAN_NOT_WATCHED = 3 };
+    struct text text = {0};
+    bool tells = false;
+    for (int supply = 0; supply < POWER_SUPPLY_COUNT; supply++) {
+        unsigned state = place_get(data, MSPS_STATE(supply));
+        unsigned output = place_get(data, MSPS_OUTPUT(supply));
+        unsigned fan = place_get(data, MSPS_FAN(supply));
+        tells |= state || output || fan;
+        text_join(&text, ", ", text_of("%d", supply + 1).s);
+        if (state == WELL && output == OUTPUT_GOOD && (fan == FAN_GOOD || fan == FAN_NOT_WATCHED))
+            text_add(&text, " ok");
+        else
+            text_add(&text, " in state %x/%x/%x", state, output, fan);
+    }
+    return tells ? text : (struct text){0};
+}
+
+struct lane_map lane_map_read(const uint8_t *data)
+{
+    struct lane_map map = {MIN(place_get(data, PMLP_WIDTH), MODULE_LANES)};
+    for (int lane = 0; lane < map.count; lane++) {
+        map.rx[lane] = map.tx[lane] = place_get(data, PMLP_TX_LANE(lane));
+        if (place_get(data, PMLP_HAS_RX_LANES))
+            map.rx[lane] = place_get(data, PMLP_RX_LANE(lane));
+        if (map.rx[lane] >= LANES_OF_A_MODULE || map.tx[lane] >= LANES_OF_A_MODULE)
+            return (struct lane_map){0};
+    }
+    return map;
 }
 
 size_t module_offset(enum attribute id)
@@ -129,7 +175,8 @@ static const char *type_of(const uint8_t *data)
         (technology >= 0x0A && technology <= 0x0F) || (technology >= 0x12 && technology <= 0x14);
     if (type == PASSIVE_COPPER || (type == ACTIVE_CABLE && is_copper))
         return "copper";
-    return type == ACTIVE_CABLE || type == TRANSCEIVER ? "optical" : "";
+    bool is_co_packaged = type >= FIRST_CO_PACKAGED && type <= LAST_CO_PACKAGED;
+    return type == ACTIVE_CABLE || type == TRANSCEIVER || is_co_packaged ? "optical" : "";
 }
 
 static double length_of(const uint8_t *data)
@@ -141,18 +188,26 @@ static double length_of(const uint8_t *data)
 }
 
 /* A power of 0 on a working link means that the module does not measure it. */
-static double power_of(const uint8_t *data, enum attribute id)
+static double power_of(const uint8_t *data, const struct lane_map *lanes, enum attribute id)
 {
-    enum attribute limit = id >= TX_POWER_0 ? TX_POWER_HIGH : RX_POWER_HIGH;
-    unsigned raw = half(data, id), high = half(data, limit);
-    if (strcmp(type_of(data), "optical") != 0 || !high)
+    bool is_sent = id >= TX_POWER_0;
+    enum attribute first = is_sent ? TX_POWER_0 : RX_POWER_0;
+    unsigned raw = half(data, id), high = half(data, is_sent ? TX_POWER_HIGH : RX_POWER_HIGH);
+    if (strcmp(type_of(data), "optical") != 0 || !high || !lanes->count)
         return NAN;
+    unsigned lane = id - first;
+    if (lane < MODULE_LANES) {
+        if (lane >= lanes->count)
+            return NAN;
+        size_t in_module = is_sent ? lanes->tx[lane] : lanes->rx[lane];
+        raw = place_get(data, HALF_AT(module_offset(first) + 2 * in_module));
+    }
     if (high < LEAST_MICROWATT_LIMIT || high > INT16_MAX)
         return (int16_t)raw > NO_LIGHT_DBM ? (double)(int16_t)raw : NAN;
     return raw ? round(1000 * log10(raw / 1000.0)) / 100 : NAN;
 }
 
-void module_read(const uint8_t *data, struct attribute_value *value)
+void module_read(const uint8_t *data, const struct lane_map *lanes, struct attribute_value *value)
 {
     enum attribute id = value->id;
     bool is_there = place_get(data, MODULE_TYPE) != UNPLUGGED;
@@ -174,5 +229,5 @@ void module_read(const uint8_t *data, struct attribute_value *value)
     else if (id <= VOLTAGE_HIGH)
         value->real = half(data, MODULE_VOLTAGE) ? half(data, id) / 1e4 : NAN;
     else
-        value->real = power_of(data, id);
+        value->real = power_of(data, lanes, id);
 }

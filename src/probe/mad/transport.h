@@ -39,6 +39,7 @@ enum send_state {
 struct pcie_status {
     double speed, max_speed; /* GT/s */
     uint8_t width, max_width;
+    double slot_speed; /* the slot's best; 0 if it is not known */
 };
 
 /* Where the default partition stands in our own port's P_Key table. */

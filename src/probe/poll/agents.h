@@ -1,6 +1,8 @@
 /* Each endpoint's performance management agent (PMA): what it can count, and whether it answers. */
 #pragma once
 
+#include "core/ib/fans.h"
+#include "core/ib/module_lanes.h"
 #include "probe/discover/credentials.h"
 #include "probe/discover/walk.h"
 #include "probe/mad/pma.h"
@@ -37,12 +39,16 @@ struct port_health {
     uint32_t errors_until;    /* the sweep until which recent errors count */
     uint32_t suspect_until;   /* it has a finding */
     uint32_t module_due;      /* in seconds of the prober's clock */
+    uint32_t refused_until;   /* the same: when what it has refused is tried again */
     uint16_t errors, retries; /* the low bits of their totals */
+    uint16_t local_port;      /* the chip's own number for it, if that is needed and known */
     uint8_t rounds;
     uint8_t refused;    /* a bit for each query of vendor.c */
-    uint8_t local_port; /* the chip's own number for it, if that is needed and known */
     uint8_t downs;      /* the low bits of LinkDownedCounter */
     bool has_dropped;   /* and the reason has yet to be read */
+    bool awaits_lanes;  /* its module has been read, but its light could not be told from others' */
+    bool has_own_lanes; /* `lanes` is the device's word. lane_maps.c changes both. */
+    struct lane_map lanes;
 };
 
 enum vendor_state {
@@ -53,14 +59,36 @@ enum vendor_state {
     VENDOR_UNRESPONSIVE,
 };
 
+/* This says how far the search for the ports' lanes has come. lane_maps.c changes it. */
+struct lane_search {
+    uint16_t tried, found; /* of the chip's own port numbers */
+    uint8_t misses;        /* in a row */
+    bool is_running, is_done;
+};
+
+enum { SENSOR_REGISTERS = 8 };
+
+/* What lasts from one round of a switch's sensors to the next. switch_sensors.c changes it. */
+struct sensor_agent {
+    micros due, passed_over_until;
+    struct fans fans;
+    uint16_t slow_fans, fast_fans;
+    uint8_t last_fan;                 /* that was read */
+    uint8_t hot_sensor;               /* on the board; 0 if there is none */
+    uint8_t passed_over;              /* a bit for each register that it refuses or ignores */
+    uint8_t misses[SENSOR_REGISTERS]; /* in a row */
+    bool is_reading, has_read_warnings;
+};
+
 /* A node's agent for NVIDIA's class. vendor_capabilities.c changes this. */
 struct vendor_agent {
     enum vendor_state state;
     uint8_t misses;            /* MADs in a row that it has not answered */
     uint8_t statistics_misses; /* the same, of those that ask for bit errors */
-    uint16_t refused;          /* a bit for each query of vendor.c */
     bool took_ib_port, needs_local_ports, lacks_effective_errors, gave_pcie;
     micros due, response_time;
+    struct lane_search lanes;
+    struct sensor_agent sensors;
 };
 
 /* What polling remembers of a port. */

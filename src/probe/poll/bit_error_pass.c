@@ -1,5 +1,6 @@
 #include "probe/poll/bit_error_pass.h"
 
+#include "probe/poll/switch_sensors.h"
 #include "probe/poll/vendor.h"
 #include "probe/poll/vendor_capabilities.h"
 
@@ -34,7 +35,8 @@ static bool awaits_any_port(const struct probe_context *probe)
         const struct topo_port *last = last_port(*endpoint);
         for (const struct topo_port *port = first_port(*endpoint); port <= last; port++)
             if (probe_reads_counters_of(probe, port) &&
-                (capabilities_are_awaited(probe, port) || vendor_awaits_bit_errors(probe, port)))
+                (capabilities_are_awaited(probe, port) || vendor_awaits_bit_errors(probe, port) ||
+                 sensors_are_awaited(probe, port)))
                 return true;
     }
     return false;

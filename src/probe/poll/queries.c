@@ -1,5 +1,7 @@
 #include "probe/poll/queries.h"
 
+#include "probe/poll/lane_maps.h"
+#include "probe/poll/switch_sensors.h"
 #include "probe/poll/vendor.h"
 #include "probe/poll/vendor_capabilities.h"
 
@@ -157,7 +159,9 @@ static bool round_trip(const struct reply *reply, int name, struct attribute_val
 static bool pcie(const struct reply *reply, int name, struct attribute_value *value)
 {
     const struct pcie_status *link = &reply->local->pcie;
-    if (value->id == PCIE_SPEED || value->id == PCIE_MAX_SPEED)
+    if (value->id == PCIE_SLOT_SPEED)
+        value->real = link->slot_speed;
+    else if (value->id == PCIE_SPEED || value->id == PCIE_MAX_SPEED)
         value->real = value->id == PCIE_SPEED ? link->speed : link->max_speed;
     else
         value->whole = value->id == PCIE_WIDTH ? link->width : link->max_width;
@@ -202,6 +206,7 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(IBDIAGNET_NOTE,        NULL,                NULL,          IB_NO_FIELD) \
     ROW(JOBS,                  NULL,                NULL,          IB_NO_FIELD) \
     ROW(SAMPLE_TICK,           &samples_control,    checked_field, IB_PSC_TICK_F) \
+    ROW(PCIE_SLOT_SPEED,       &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_SPEED,            &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_MAX_SPEED,        &local_pcie,         pcie,          IB_NO_FIELD) \
     ROW(PCIE_WIDTH,            &local_pcie,         pcie,          IB_NO_FIELD) \
@@ -209,7 +214,16 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(HEALTH,                &vendor_capabilities,      NULL,          0) \
     ROW(FIRMWARE,              NULL,                NULL,          0) \
     ROW(PSID,                  NULL,                NULL,          0) \
-    ROW(CHIP_TEMPERATURE,      NULL,                NULL,          0) \
+    ROW(CHIP_TEMPERATURE,      &switch_sensors,     NULL,          0) \
+    ROW(CHIP_LIMIT,            NULL,                NULL,          0) \
+    ROW(CHIP_NORMAL,           NULL,                NULL,          0) \
+    ROW(BOARD_TEMPERATURE,     NULL,                NULL,          0) \
+    ROW(BOARD_LIMIT,           NULL,                NULL,          0) \
+    ROW(BOARD_NORMAL,          NULL,                NULL,          0) \
+    ROW(FAN_SPEEDS,            NULL,                NULL,          0) \
+    ROW(SLOW_FANS,             NULL,                NULL,          0) \
+    ROW(FAST_FANS,             NULL,                NULL,          0) \
+    ROW(POWER_SUPPLIES,        NULL,                NULL,          0) \
     ROW(PCIE_WRITE_STALL,      &vendor_pcie_counters, vendor_decode, 0) \
     ROW(DEFAULT_MEMBERSHIP,    NULL,                NULL,          IB_NO_FIELD) \
     ROW(PANEL_LABEL,           NULL,                NULL,          0) \
@@ -220,9 +234,11 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(PHY_SYMBOL_ERRORS,     &vendor_statistics,  vendor_decode, 0) \
     ROW(PLR_CODEWORDS,         &vendor_retransmissions, vendor_decode, 0) \
     ROW(PLR_RETRIES,           &vendor_retransmissions, vendor_decode, 0) \
+    ROW(DOWN_INTENT,           &vendor_down_reason, vendor_decode, 0) \
     ROW(DOWN_REASON,           &vendor_down_reason, vendor_decode, 0) \
     ROW(LINK_STATUS,           &vendor_status,      vendor_decode, 0) \
     ROW(FEC_HISTOGRAM,         &vendor_histogram,   vendor_decode, 0) \
+    ROW(LANES_IN_MODULE,       &lane_maps,          NULL,          0) \
     ROW(CABLE_VENDOR,          &vendor_module,      module_decode, 0) \
     ROW(CABLE_PART,            &vendor_module,      module_decode, 0) \
     ROW(CABLE_SERIAL,          &vendor_module,      module_decode, 0) \

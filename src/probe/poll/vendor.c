@@ -3,10 +3,12 @@
 #include "probe/poll/vendor_capabilities.h"
 
 #include <math.h>
+#include <string.h>
 
 /* These periods count sweeps. A ratio needs two readings, so the first few rounds come sooner. */
 enum { EARLY_ROUNDS = 5, EARLY_PERIOD = 2, PERIOD = 10, ERROR_WATCH_TIME = 30, SUSPECT_MEMORY = 2 };
-enum { MODULE_SECONDS = 300, RAW_LANES = 8 };
+enum { MODULE_SECONDS = 300, REFUSAL_SECONDS = 600, RAW_LANES = 8 };
+enum { ROUTER_IN_SWITCH = 0xC839 };
 
 enum ask { STATISTICS, RETRIES, DROP, MODULE, STATUS, BINS, HISTOGRAM, PCIE_COUNTERS };
 
@@ -17,11 +19,28 @@ static const struct register_request requests[] = {
     [HISTOGRAM] = {PPCNT, GROUP_HISTOGRAM},   [PCIE_COUNTERS] = {MPCNT},
 };
 
+/* A port that leads to an engine inside its own chip has no physical layer, and no cage. */
+static bool is_internal(const struct topo_port *port)
+{
+    const struct node_info *own = &port->node->info;
+    if (own->device == QUANTUM_2 && port->number == own->port_count &&
+        port->number % QUANTUM_2_PORTS == 1)
+        return true;
+    return port->peer && (port->peer->node->info.device == AGGREGATION_NODE ||
+                          port->peer->node->info.device == ROUTER_IN_SWITCH);
+}
+
+static bool has_refused(const struct probe_context *probe, const struct port_health *health,
+                        enum ask ask)
+{
+    return health->refused >> ask & 1 && probe_now(probe) / SECOND < health->refused_until;
+}
+
 static bool may_ask(const struct probe_context *probe, const struct topo_port *port, enum ask ask)
 {
     const struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
-    return vendor->state == VENDOR_READY && !(vendor->refused >> ask & 1) &&
-           agent_is_readable(probe, port->endpoint) &&
+    return vendor->state == VENDOR_READY && !has_refused(probe, &polled(port)->health, ask) &&
+           !is_internal(port) && agent_is_readable(probe, port->endpoint) &&
            (!vendor->needs_local_ports || polled(port)->health.local_port) &&
            (ask != PCIE_COUNTERS || !topo_is_switch(port->node)) &&
            (topo_is_up(port) || ask == DROP || ask == MODULE || ask == STATUS);
@@ -39,6 +58,9 @@ static void address(const struct probe_context *probe, struct query *query,
     if (ask != PCIE_COUNTERS) {
         request.by_ib_port = !agent_of(port->endpoint)->vendor.needs_local_ports;
         request.index = request.by_ib_port ? port->number : polled(port)->health.local_port;
+        request.plane = register_plane(port);
+        if (request.plane)
+            request.index = 1;
     }
     capabilities_address(probe, port->endpoint, &request, query, payload);
     if (is_for_bit_error_pass(probe, ask))
@@ -50,18 +72,33 @@ static void handle_refusal(struct probe_context *probe, struct topo_port *port,
                            const struct answer *answer, enum ask ask)
 {
     struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
-    if ((answer->status & 0xFF) != STATUS_BAD_PARAMETER) {
-        vendor->refused |= 1U << ask;
-        capabilities_cancel(probe, port->node);
-    } else if (ask == STATISTICS && topo_is_switch(port->node) && !vendor->took_ib_port &&
-               !vendor->needs_local_ports &&
-               !(port->peer && port->peer->node->info.device == AGGREGATION_NODE)) {
+    struct port_health *health = &polled(port)->health;
+    if ((answer->status & 0xFF) == STATUS_BAD_PARAMETER && ask == STATISTICS &&
+        topo_is_switch(port->node) && !vendor->took_ib_port && !vendor->needs_local_ports) {
         vendor->needs_local_ports = true;
-        polled(port)->health.statistics_due = 0;
+        health->statistics_due = 0;
         capabilities_ask_again(probe, port->endpoint);
-    } else {
-        polled(port)->health.refused |= 1U << ask;
+        return;
     }
+    uint32_t now = (uint32_t)(probe_now(probe) / SECOND);
+    if (now >= health->refused_until) {
+        health->refused = 0;
+        health->refused_until = now + REFUSAL_SECONDS;
+    }
+    health->refused |= 1U << ask;
+}
+
+/* The light has to wait until it is known which lanes are the port's. */
+static void note_module(struct probe_context *probe, struct topo_port *port, const uint8_t *data)
+{
+    struct port_health *health = &polled(port)->health;
+    struct attribute_value type = {CABLE_TYPE, .text = ""};
+    if (data)
+        module_read(data, &health->lanes, &type);
+    health->module_due = (uint32_t)(probe_now(probe) / SECOND) + MODULE_SECONDS;
+    health->awaits_lanes =
+        !strcmp(type.text, "optical") && !agent_of(port->endpoint)->vendor.lanes.is_done;
+    probe->has_changes_for_passes |= health->awaits_lanes;
 }
 
 /* The node is asked afresh who it is, but a check has no time for that after each lost MAD. */
@@ -120,10 +157,11 @@ static void answered(struct probe_context *probe, struct topo_port *port,
                         !health->retries_due);
         health->retries_due = next;
     } else if (ask == MODULE) {
-        health->module_due = (uint32_t)(probe_now(probe) / SECOND) + MODULE_SECONDS;
+        note_module(probe, port, data);
     } else if (ask == DROP && answer->outcome != TIMED_OUT) {
         health->has_dropped = false;
         health->module_due = 0; /* the cable may be another now */
+        health->refused = 0;
         if (!topo_is_switch(port->node))
             capabilities_ask_again(probe,
                                    port->endpoint); /* and so may the firmware or the PCIe link */
@@ -136,8 +174,7 @@ static void answered(struct probe_context *probe, struct topo_port *port,
 static micros due_in_pass(const struct topo_port *port, enum ask ask)
 {
     const struct port_health *health = &polled(port)->health;
-    if (health->refused >> ask & 1 ||
-        agent_of(port->endpoint)->vendor.statistics_misses >= MISSES_TO_PASS_OVER)
+    if (agent_of(port->endpoint)->vendor.statistics_misses >= MISSES_TO_PASS_OVER)
         return NEVER;
     if (ask == STATISTICS)
         return health->watch.due;
@@ -156,8 +193,6 @@ static enum urgency urgency(const struct probe_context *probe, const struct topo
 {
     const struct port_health *health = &polled(port)->health;
     bool is_suspect = probe->sweeps < health->suspect_until;
-    if (health->refused >> ask & 1)
-        return URGENCY_NONE;
     if (is_for_bit_error_pass(probe, ask)) {
         if (probe_now(probe) < due_in_pass(port, ask))
             return URGENCY_NONE;
@@ -166,7 +201,9 @@ static enum urgency urgency(const struct probe_context *probe, const struct topo
     if (ask == DROP)
         return health->has_dropped ? URGENCY_HIGH : URGENCY_NONE;
     if (ask == MODULE) {
-        bool is_wanted = is_suspect || (probe->config.health == HEALTH_CABLES && topo_is_up(port));
+        is_suspect |= health->awaits_lanes;
+        bool is_wanted = is_suspect || (probe->config.health == HEALTH_CABLES && topo_is_up(port) &&
+                                        agent_of(port->endpoint)->vendor.lanes.is_done);
         if (!is_wanted || probe_now(probe) / SECOND < health->module_due)
             return URGENCY_NONE;
         return is_suspect ? URGENCY_HIGH : URGENCY_DUE;
@@ -219,8 +256,13 @@ void vendor_suspect(const struct probe_context *probe, const struct topo_port *p
 void vendor_recheck(struct probe_context *probe, struct endpoint *endpoint)
 {
     capabilities_ask_again(probe, endpoint);
-    for (struct topo_port *port = endpoint->base_port; port <= last_port(endpoint); port++)
-        polled(port)->health.module_due = 0;
+    struct lane_search *lanes = &agent_of(endpoint)->vendor.lanes;
+    *lanes = (struct lane_search){.is_running = lanes->is_running};
+    for (struct topo_port *port = endpoint->base_port; port <= last_port(endpoint); port++) {
+        struct port_health *health = &polled(port)->health;
+        health->module_due = 0;
+        health->has_own_lanes = false;
+    }
 }
 
 /* Each bin becomes a letter: 'a' for no codewords, and one further on for each power of ten. */
@@ -252,6 +294,7 @@ bool vendor_decode(const struct reply *reply, int field, struct attribute_value 
         [PHY_SYMBOL_ERRORS] = STATISTICS_SYMBOL,
         [PLR_CODEWORDS] = PLR_RECEIVED,
         [PLR_RETRIES] = PLR_RETRY_EVENTS,
+        [DOWN_INTENT] = LINK_DOWN_INTENT,
         [DOWN_REASON] = LINK_DOWN_REASON,
         [PCIE_WRITE_STALL] = MPCNT_WRITE_STALL,
     };
@@ -269,6 +312,7 @@ bool vendor_decode(const struct reply *reply, int field, struct attribute_value 
 
 bool module_decode(const struct reply *reply, int field, struct attribute_value *value)
 {
-    module_read(reply->answer->data, value);
-    return true;
+    const struct port_health *health = &polled(reply->port)->health;
+    module_read(reply->answer->data, &health->lanes, value);
+    return !health->awaits_lanes || value->id < RX_POWER_0;
 }

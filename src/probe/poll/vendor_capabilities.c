@@ -20,7 +20,8 @@ struct survey {
     struct probe_context *probe;
     struct topo_port *port;
     struct register_request request;
-    struct pcie_status pcie; /* the sum of its links so far */
+    struct pcie_status pcie;                  /* the sum of its links so far */
+    uint16_t pcie_addresses[MOST_PCIE_LINKS]; /* of those links, by index */
 };
 
 static struct vendor_agent *vendor_of(const struct survey *survey)
@@ -43,6 +44,27 @@ void capabilities_address(const struct probe_context *probe, struct endpoint *en
                             .priority = PRIORITY_BACKGROUND,
                             .response_time = &agent_of(endpoint)->vendor.response_time,
                             .payload = payload};
+}
+
+void capabilities_ask(struct probe_context *probe, struct endpoint *endpoint,
+                      const struct register_request *request, answer_handler *done, void *subject)
+{
+    uint8_t payload[MAX_PAYLOAD_SIZE];
+    struct query query;
+    capabilities_address(probe, endpoint, request, &query, payload);
+    if (probe->is_in_bit_error_pass)
+        query.priority = PRIORITY_UNPACED;
+    probe_ask(probe, endpoint, &query, done, NULL, subject);
+}
+
+/* No NVIDIA adapter has more than two cables, and only planes share a LID. */
+unsigned register_plane(const struct topo_port *port)
+{
+    const struct topo_node *node = port->node;
+    if (topo_is_switch(node) || node->info.port_count < 2)
+        return 0;
+    bool shares_lid = node->ports[1].info.lid && node->ports[1].info.lid == node->ports[2].info.lid;
+    return node->info.port_count > 2 || shares_lid ? port->number : 0;
 }
 
 static void emit(const struct survey *survey, struct attribute_value value)
@@ -76,13 +98,8 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
 
 static void ask(struct survey *survey, struct register_request request)
 {
-    uint8_t payload[MAX_PAYLOAD_SIZE];
-    struct query query;
     survey->request = request;
-    capabilities_address(survey->probe, survey->port->endpoint, &request, &query, payload);
-    if (survey->probe->is_in_bit_error_pass)
-        query.priority = PRIORITY_UNPACED;
-    probe_ask(survey->probe, survey->port->endpoint, &query, on_answer, NULL, survey);
+    capabilities_ask(survey->probe, survey->port->endpoint, &request, on_answer, survey);
 }
 
 static void handle_general_info(struct survey *survey, const uint8_t *data)
@@ -108,26 +125,51 @@ static void handle_features(struct survey *survey, const uint8_t *data)
         conclude(survey, VENDOR_READY);
 }
 
-/* A Socket Direct card has several narrow links, so one below 16 lanes may not be the only one. */
+/* An unused index has no address, and firmware that ignores the index gives one link for each. */
+static bool is_new_pcie_link(const struct survey *survey, const uint8_t *data)
+{
+    unsigned address = place_get(data, MPEIN_ADDRESS), type = place_get(data, MPEIN_PORT_TYPE);
+    for (unsigned index = 0; index < survey->request.index; index++)
+        if (survey->pcie_addresses[index] == address)
+            return false;
+    return address && (type == PCIE_ENDPOINT || type == PCIE_UPSTREAM_PORT);
+}
+
+static void add_pcie_link(struct pcie_status *sum, const uint8_t *data)
+{
+    unsigned width = MIN(place_get(data, MPEIN_WIDTH_ACTIVE), 32);
+    double speed = pcie_speed_of_mask(place_get(data, MPEIN_SPEED_ACTIVE));
+    double slot_speed = pcie_speed_of_mask(place_get(data, MPEIN_SLOT_SPEED));
+    if (!width || speed == 0)
+        return;
+    /* The card is judged by its slowest link. */
+    if (!sum->width || speed < sum->speed ||
+        (speed == sum->speed && slot_speed > sum->slot_speed)) {
+        sum->speed = speed;
+        sum->slot_speed = slot_speed;
+    }
+    sum->max_speed = MAX(sum->max_speed, pcie_speed_of_mask(place_get(data, MPEIN_SPEED_ENABLED)));
+    sum->width += width;
+    sum->max_width += MIN(place_get(data, MPEIN_WIDTH_ENABLED), 32);
+}
+
+/* A Socket Direct card has several links, so one that seems too little may not be the only one. */
 static void handle_pcie_link(struct survey *survey, const uint8_t *data)
 {
     struct pcie_status *sum = &survey->pcie;
-    unsigned width = data ? MIN(place_get(data, MPEIN_WIDTH_ACTIVE), 32) : 0;
-    double speed = width ? pcie_speed_of_mask(place_get(data, MPEIN_SPEED_ACTIVE)) : 0;
-    if (speed > 0) {
-        sum->speed = sum->width ? MIN(sum->speed, speed) : speed;
-        sum->max_speed =
-            MAX(sum->max_speed, pcie_speed_of_mask(place_get(data, MPEIN_SPEED_ENABLED)));
-        sum->width += width;
-        sum->max_width += MIN(place_get(data, MPEIN_WIDTH_ENABLED), 32);
+    if (data && is_new_pcie_link(survey, data)) {
+        survey->pcie_addresses[survey->request.index] = place_get(data, MPEIN_ADDRESS);
+        add_pcie_link(sum, data);
     }
-    if (speed > 0 && (width < 16 || sum->speed < sum->max_speed) &&
-        survey->request.index + 1 < MOST_PCIE_LINKS) {
+    bool is_full = data && sum->width && place_get(data, MPEIN_WIDTH_ACTIVE) >= 16 &&
+                   sum->speed >= sum->max_speed;
+    if (data && !is_full && survey->request.index + 1 < MOST_PCIE_LINKS) {
         ask(survey, (struct register_request){MPEIN, .index = survey->request.index + 1});
         return;
     }
     vendor_of(survey)->gave_pcie = sum->width;
     if (sum->width) {
+        emit(survey, (struct attribute_value){PCIE_SLOT_SPEED, .real = sum->slot_speed});
         emit(survey, (struct attribute_value){PCIE_SPEED, .real = sum->speed});
         emit(survey, (struct attribute_value){PCIE_MAX_SPEED, .real = sum->max_speed});
         emit(survey, (struct attribute_value){PCIE_WIDTH, .whole = sum->width});
@@ -144,10 +186,17 @@ static void handle_local_port(struct survey *survey, const uint8_t *data)
     if (number && number <= node->info.port_count &&
         !polled(&node->ports[number])->health.local_port)
         polled(&node->ports[number])->health.local_port = local;
-    if (local < MIN(2U * node->info.port_count, UINT8_MAX))
+    if (local < 2U * node->info.port_count) {
         ask(survey, (struct register_request){PLIB, .index = local + 1});
-    else
-        conclude(survey, VENDOR_READY);
+        return;
+    }
+    /* Without the chip's numbers, the other ports may still answer by the usual ones. */
+    bool knows_any = false;
+    for (number = 1; number <= node->info.port_count; number++)
+        knows_any |= polled(&node->ports[number])->health.local_port != 0;
+    vendor_of(survey)->needs_local_ports = knows_any;
+    vendor_of(survey)->took_ib_port |= !knows_any;
+    conclude(survey, VENDOR_READY);
 }
 
 static void on_answer(void *context, void *subject, const struct answer *answer)

@@ -22,5 +22,11 @@ void capabilities_cancel(struct probe_context *probe, struct topo_node *node);
 void capabilities_address(const struct probe_context *probe, struct endpoint *endpoint,
                           const struct register_request *request, struct query *query,
                           uint8_t *payload);
+/* Sends such a Get. */
+void capabilities_ask(struct probe_context *probe, struct endpoint *endpoint,
+                      const struct register_request *request, answer_handler *done, void *subject);
+/* An adapter's planes are all port 1 to its registers. This gives the plane, or 0 for other ports.
+ */
+unsigned register_plane(const struct topo_port *port);
 /* Cancels the node's waiting requests, and asks for its capabilities again. */
 void capabilities_ask_again(struct probe_context *probe, struct endpoint *endpoint);

@@ -2,6 +2,7 @@
 #include "core/model/health.h"
 #include "core/ib/attributes.h"
 #include "core/model/names.h"
+#include "core/model/sensors.h"
 #include "ui/format.h"
 #include "ui/link/pane.h"
 
@@ -149,6 +150,8 @@ static void describe_pcie(const struct pane *pane, const struct port *port, stru
     struct pcie pcie = node_pcie(port->node);
     double stall = port_attribute(port, PCIE_WRITE_STALL);
     cell->text = pcie_text(&pcie);
+    if (pcie.width && pcie.max_speed < port_attribute(port, PCIE_MAX_SPEED))
+        text_add(&cell->text, ", a Gen%d slot", pcie_generation(pcie.max_speed));
     if (!isnan(stall))
         text_join(&cell->text, ", ", text_of("writes stall %.0f%%", stall).s);
     cell->style = pcie_is_degraded(&pcie) || stall >= STALLED_PERCENT ? STYLE_WARNING : STYLE_PLAIN;
@@ -168,8 +171,36 @@ static void describe_firmware(const struct pane *pane, const struct port *port, 
 
 static void describe_chip(const struct pane *pane, const struct port *port, struct cell *cell)
 {
-    if (!isnan(port_attribute(port, CHIP_TEMPERATURE)))
-        cell->text = text_of("%.0f", port_attribute(port, CHIP_TEMPERATURE));
+    struct temperature chip = node_sensors(port->node).temperatures[THERMOMETER_CHIP];
+    if (isnan(chip.now))
+        return;
+    cell->text = text_of("%.0f%s", chip.now, temperature_is_over(&chip) ? "!" : "");
+    if (!isnan(chip.limit))
+        text_add(&cell->text, " [..%g]", chip.limit);
+    cell->style = temperature_is_over(&chip) ? STYLE_WARNING : STYLE_PLAIN;
+}
+
+static void describe_fans(const struct pane *pane, const struct port *port, struct cell *cell)
+{
+    struct sensors sensors = node_sensors(port->node);
+    cell->text = fans_range_text(&sensors.fans);
+    if (sensors.slow_fans || sensors.fast_fans) {
+        text_add(&cell->text, "!");
+        cell->style = STYLE_WARNING;
+    }
+}
+
+static void describe_supplies(const struct pane *pane, const struct port *port, struct cell *cell)
+{
+    cell->text = text_attribute(port, POWER_SUPPLIES);
+}
+
+/* The lanes matter only of an optical module that the port does not use from its first lane. */
+static void describe_lanes(const struct pane *pane, const struct port *port, struct cell *cell)
+{
+    struct text lanes = text_attribute(port, LANES_IN_MODULE);
+    if (!strcmp(text_attribute(port, CABLE_TYPE).s, "optical") && strcmp(lanes.s, "1 2 3 4") != 0)
+        cell->text = lanes;
 }
 
 static const struct {
@@ -182,6 +213,7 @@ static const struct {
     {"resends", describe_retries},
     {"light in, dBm", describe_light_in},
     {"light out, dBm", describe_light_out},
+    {"module's lanes", describe_lanes},
     {"cable", describe_cable},
     {"serial", describe_serial},
     {"module, C", describe_temperature},
@@ -192,6 +224,8 @@ static const struct {
     {"PCIe", describe_pcie},
     {"firmware", describe_firmware},
     {"chip, C", describe_chip},
+    {"fans, rpm", describe_fans},
+    {"power supplies", describe_supplies},
 };
 
 bool pane_has_health(const struct pane *pane)

@@ -1,5 +1,7 @@
 #include "ui/report/fields.h"
 
+#include "core/model/sensors.h"
+
 #include <string.h>
 
 /* Who the port is, and what it is cabled to. */
@@ -317,7 +319,31 @@ static struct value generation(struct port_row *row, int id)
     return value_nonzero(pcie_generation(port_attribute(row->port, id)));
 }
 
+static struct value slot_generation(struct port_row *row, int id)
+{
+    struct value value = generation(row, id);
+    return value_is_known(value) ? value : ABSENT_VALUE;
+}
+
+static struct value fan_speeds(struct port_row *row, int id)
+{
+    struct fans fans = fans_unpack(attributes_text(&row->port->node->attributes, id).s);
+    uint32_t count = 0;
+    for (int fan = 0; fan < MAX_FANS; fan++)
+        if (fans.present >> fan & 1)
+            row->items[count++] = fans.known >> fan & 1 ? value_whole(fans.rpm[fan]) : NULL_VALUE;
+    return count ? value_list(row->items, count) : NULL_VALUE;
+}
+
 /* Whether a JSON object is there. */
+
+static struct value has_sensors(struct port_row *row, int which)
+{
+    if (!node_is_switch(row->port->node))
+        return ABSENT_VALUE;
+    struct sensors sensors = node_sensors(row->port->node);
+    return sensors_are_known(&sensors) ? value_bool(true) : NULL_VALUE;
+}
 
 /* This spares looking for each of its members. */
 static struct value null_until_read(struct port_row *row, int id)
@@ -559,6 +585,14 @@ static const struct field rows[] = {
     {"pcie.generation.enabled",                 generation,      ATTRIBUTE(PCIE_MAX_SPEED)},
     {"pcie.generation.active",                  generation,      ATTRIBUTE(PCIE_SPEED), CSV(80, "pcie_generation"),
         GAUGE("port_pcie_generation", "The active generation of the adapter's PCIe link.")},
+    {"pcie.slot_generation",                    slot_generation, ATTRIBUTE(PCIE_SLOT_SPEED)},
+    {"sensors",                                 has_sensors},
+    {"sensors.temperature_c",                   attribute,       CHIP_TEMPERATURE},
+    {"sensors.fans_rpm",                        fan_speeds,      ATTRIBUTE(FAN_SPEEDS)},
+    NOT_REPORTED(CHIP_LIMIT), NOT_REPORTED(CHIP_NORMAL), NOT_REPORTED(BOARD_TEMPERATURE),
+    NOT_REPORTED(BOARD_LIMIT), NOT_REPORTED(BOARD_NORMAL), NOT_REPORTED(SLOW_FANS),
+    NOT_REPORTED(FAST_FANS), NOT_REPORTED(POWER_SUPPLIES),
+    NOT_REPORTED(DOWN_INTENT), NOT_REPORTED(LANES_IN_MODULE),
     NOT_REPORTED(PCIE_WRITE_STALL), NOT_REPORTED(PHY_MILLISECONDS), NOT_REPORTED(PLR_CODEWORDS),
     NOT_REPORTED(LINK_STATUS), NOT_REPORTED(FEC_HISTOGRAM), NOT_REPORTED(MODULE_VOLTAGE),
     NOT_REPORTED(TEMPERATURE_LOW), NOT_REPORTED(TEMPERATURE_HIGH),

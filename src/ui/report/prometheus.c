@@ -1,6 +1,7 @@
 /* The text format that node_exporter's textfile collector reads. What is unknown is left out. */
 #include "ui/report/prometheus.h"
 
+#include "core/model/sensors.h"
 #include "ui/report/extremes.h"
 
 #include <stdlib.h>
@@ -137,6 +138,50 @@ static void collect_finding_counts(const struct report *report, struct metrics *
               (double)view_state->shown.silenced);
 }
 
+/* `fan` is absent for a series of the whole switch. */
+static void add_switch_sample(struct metric_family *family, const struct report *report,
+                              const struct node *node, struct value fan, struct value value)
+{
+    struct buffer *buffer = &family->series;
+    if (!value_is_known(value))
+        return;
+    buffer_add(buffer, text_of("ibfabtop_%s", family->name).s);
+    add_label(buffer, '{', "guid", value_word(text_guid(node->guid).s));
+    add_label(buffer, ',', "node", value_text(node->name));
+    add_label(buffer, ',', "subnet", subnet_of(report));
+    add_label(buffer, ',', "fan", fan);
+    buffer_add(buffer, "} ");
+    add_number(buffer, value);
+    buffer_add_char(buffer, '\n');
+}
+
+static bool has_selected_link(const struct report *report, const struct node *node)
+{
+    FOR_EACH_PORT (port, node)
+        if (port_is_up(port) && selection_has_link(&report->view_state->selection, port))
+            return true;
+    return false;
+}
+
+static void collect_switches(const struct report *report, struct metrics *metrics)
+{
+    add_gauge_family(metrics, "switch_temperature_celsius", "Of the switch's chip.");
+    add_gauge_family(metrics, "switch_fan_rpm", "By the number of the fan's tachometer.");
+    struct metric_family *speeds = &metrics->families.items[metrics->families.count - 1];
+    struct metric_family *temperatures = speeds - 1;
+    FOR_EACH (node, &report->view_state->fabric->nodes) {
+        if (!node_is_switch(*node) || !has_selected_link(report, *node))
+            continue;
+        struct sensors sensors = node_sensors(*node);
+        add_switch_sample(temperatures, report, *node, ABSENT_VALUE,
+                          value_real(sensors.temperatures[THERMOMETER_CHIP].now));
+        for (int fan = 0; fan < MAX_FANS; fan++)
+            if (sensors.fans.known >> fan & 1)
+                add_switch_sample(speeds, report, *node, value_whole(fan),
+                                  value_whole(sensors.fans.rpm[fan]));
+    }
+}
+
 typedef VECTOR(const struct field *) field_list;
 
 static const struct field port_info = {
@@ -214,6 +259,7 @@ void metrics_collect(struct metrics *metrics, const struct report *report)
     collect_fabric(&whole, metrics);
     collect_port_findings(&whole, metrics);
     collect_finding_counts(&whole, metrics);
+    collect_switches(&whole, metrics);
     collect_ports(&whole, metrics);
     extremes_clear(&of_one_sweep);
 }

@@ -1,9 +1,12 @@
 /* The ports of one node. */
 #include "core/model/names.h"
 #include "core/model/planes.h"
+#include "core/model/sensors.h"
 #include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
+
+#include <math.h>
 
 /* A port that never had a link is listed once for a chassis, and not if a cable has its number. */
 static bool is_listed(const struct port *port)
@@ -38,6 +41,27 @@ static void collect_ports(const struct view_state *view_state, struct table *tab
                 table_add(table, (struct row){cable_worst(port)});
 }
 
+static void print_sensors(const struct node *node, struct page *page)
+{
+    struct sensors sensors = node_sensors(node);
+    const struct temperature *chip = &sensors.temperatures[THERMOMETER_CHIP];
+    if (!sensors_are_known(&sensors))
+        return;
+    page_line(page);
+    if (!isnan(chip->now))
+        page_put(page, temperature_is_over(chip) ? STYLE_WARNING : STYLE_PLAIN, "  chip %.0f C%s",
+                 chip->now, temperature_is_over(chip) ? "!" : "");
+    if (!isnan(chip->limit))
+        page_put(page, STYLE_DIM, " (limit %g)", chip->limit);
+    bool has_bad_fan = sensors.slow_fans || sensors.fast_fans;
+    if (sensors.fans.known)
+        page_put(page, has_bad_fan ? STYLE_WARNING : STYLE_PLAIN, "  %s at %s rpm%s",
+                 text_count(__builtin_popcount(sensors.fans.present), "fan").s,
+                 fans_range_text(&sensors.fans).s, has_bad_fan ? "!" : "");
+    if (sensors.supplies[0])
+        page_put(page, STYLE_PLAIN, "  supplies %s", sensors.supplies);
+}
+
 static void caption(const struct view_state *view_state, struct page *page)
 {
     const struct node *node = fabric_node(view_state->fabric, view_state->opened_node);
@@ -45,6 +69,8 @@ static void caption(const struct view_state *view_state, struct page *page)
         return;
     struct text name = node->chassis ? chassis_label(node) : text_of("%s", node->name);
     page_rule(page, text_of("Ports of %s, %s", name.s, text_guid(node_chassis(node)->guid).s).s);
+    FOR_EACH_CHIP (chip, node)
+        print_sensors(chip, page);
 }
 
 static void print_number(const struct view_state *view_state, const struct row *row,

@@ -118,6 +118,24 @@ static void print_load(const struct view_state *view_state, const struct row *ro
     print_load_bar(load(view_state, row), cell);
 }
 
+static double temperature(const struct view_state *view_state, const struct row *row)
+{
+    return port_attribute(row->port, CHIP_TEMPERATURE);
+}
+
+static void print_temperature(const struct view_state *view_state, const struct row *row,
+                              struct cell *cell)
+{
+    double degrees = temperature(view_state, row);
+    bool is_over = degrees > port_attribute(row->port, CHIP_LIMIT);
+    if (!isnan(degrees))
+        cell->text = text_of("%.0f%s", degrees, is_over ? "!" : "");
+    cell->style = is_over ? STYLE_WARNING : STYLE_PLAIN;
+}
+
+static const struct column temperature_column = {
+    "CHIP C", 6, 0, ALIGN_RIGHT, true, .value = temperature, .print = print_temperature};
+
 static double max_severity(const struct view_state *view_state, const struct row *row)
 {
     return ((const struct summary *)row->item)->worst.rank;
@@ -159,6 +177,7 @@ const struct view switches_view = {
                 {&mean_load_column, 1},
                 {&worst_ratio_column},
                 {&errors_column},
+                {&temperature_column, 2},
                 {&note_column}},
     .order = &note_column,
     .parent = &map_view,
