@@ -202,6 +202,56 @@ TEST(a_wrong_key_is_seldom_tried_and_its_correction_is_taken_at_once)
     site_free(site);
 }
 
+TEST(the_two_ports_of_an_adapter_stay_within_one_budget)
+{
+    struct site *site = site_new(rig_tree(2, 1, 1));
+    site->mistaken = add_host_with_ports(site->rig, 2);
+    start(site);
+    assert_within_budget(site->rig);
+    site_free(site);
+}
+
+TEST(what_is_unseen_for_want_of_keys_is_not_called_missing)
+{
+    struct rig *whole = rig_tree(3, 2, 1);
+    struct site *site = site_new(rig_tree(3, 2, 1));
+    rig_run(whole, 2);
+    site->rig->fabric->reference = whole->fabric;
+    site->rig->policy.expected_links = 2;
+    site->omitted = rig_node(site->rig, "spine1");
+    start(site);
+    rig_run(site->rig, 15);
+    assert_int_equal(site->rig->ever_alarms, KIND(KEYS_NEEDED));
+    model_plug(rig_port(site->rig, "h2", 1), false);
+    rig_run(site->rig, 30);
+    assert_int_equal(count_findings(site->rig->fabric, FINDING_MISSING_LINK), 1);
+    site_free(site);
+    rig_free(whole);
+}
+
+TEST(both_findings_outlast_a_restart_of_the_recorder)
+{
+    struct site *site = site_new(rig_tree(2, 3, 1));
+    struct rig *rig = site->rig;
+    struct text kept = scratch_folder();
+    rig->config.delay = SECOND;
+    site->omitted = rig_node(rig, "h5");
+    rig_node(rig, "h1")->is_limited = rig_node(rig, "h2")->is_limited = true;
+    start(site);
+    for (int run = 0; run < 2; run++) {
+        rig->began = 0;
+        rig_start_recorder(rig, kept.s, 20000 * DAY + rig->clock);
+        rig_run(rig, 10);
+        assert_string_equal(incident_names(rig->fabric).s, "keys_needed limited_member");
+        assert_int_equal(rig->began, run ? 0 : 2);
+        assert_int_equal(rig->ended, 0);
+        rig_stop_recorder(rig);
+        rig_wait(rig, 5);
+    }
+    site_free(site);
+    scratch_folder_remove(kept.s);
+}
+
 TEST(keys_that_change_are_followed)
 {
     struct site *site = site_new(rig_tree(2, 2, 1));
@@ -233,7 +283,7 @@ TEST(a_hung_node_on_a_protected_fabric_is_no_want_of_keys)
         assert_int_equal(count_findings(rig->fabric, FINDING_UNRESPONSIVE), 2);
         assert_false(rig->ever_alarms & KIND(KEYS_NEEDED));
         rig_node(rig, "h2")->faults = rig_node(rig, "h3")->faults = 0;
-        rig_run(rig, 120);
+        rig_run(rig, 200);
         assert_whole(rig);
         site_free(site);
     }
@@ -384,6 +434,9 @@ int main(void)
         cmocka_unit_test(our_own_key_alone_gives_one_finding_until_the_files_appear),
         cmocka_unit_test(a_switch_that_the_files_omit_has_one_budget_for_all_its_links),
         cmocka_unit_test(a_wrong_key_is_seldom_tried_and_its_correction_is_taken_at_once),
+        cmocka_unit_test(the_two_ports_of_an_adapter_stay_within_one_budget),
+        cmocka_unit_test(what_is_unseen_for_want_of_keys_is_not_called_missing),
+        cmocka_unit_test(both_findings_outlast_a_restart_of_the_recorder),
         cmocka_unit_test(keys_that_change_are_followed),
         cmocka_unit_test(a_hung_node_on_a_protected_fabric_is_no_want_of_keys),
         cmocka_unit_test(a_vendor_key_that_appears_is_used_at_once),

@@ -4,6 +4,7 @@ import os
 import re
 import struct
 import subprocess
+import time
 
 from harness import PATIENCE, PROGRAM, Case, alarms
 
@@ -67,6 +68,7 @@ class Secured(Case):
         done = self.call(PROGRAM, SECURED, "--check", "-d.1", "-t20", "-y", own_key, status=3)
         self.assertRegex(done.stdout, r"\AFABRIC UNKNOWN: 1 error")
         self.assertIn("--sm-cache", done.stderr)
+        self.assertIn("not saved", self.refusal(SECURED, "--save-reference=r", "-t20", "-y", own_key))
         self.assertNotIn(own_key[2:], done.stdout + done.stderr)
         self.assertIn("--sm-cache", self.call(PROGRAM, SECURED, "--check", "-t20", status=3).stderr)
 
@@ -76,8 +78,11 @@ class Secured(Case):
         first = self.follow(SECURED, "--sm-cache", "sm", "--record-dir", "kept", "-t50", "--trace",
                             "trace", stderr=subprocess.PIPE)
         self.assertIn("--sm-cache", first.process.stderr.readline())
+        time.sleep(2.5)  # a port that had only hung would be asked again after 2 s
         os.rename(self.directory / "later", self.directory / "sm/guid2mkey")
         self.assertTrue(first(lambda report: len(report["ports"]) > 2))
+        before_key = (self.directory / "trace").read_text().partition("answered")[0]
+        self.assertEqual(before_key.count("timeout"), 4)
 
     def test_a_limited_member_is_one_warning(self):
         first = self.follow("--demo=limited:4", "-t20")

@@ -1,5 +1,6 @@
 /* The presenter for --save-reference: it writes each subnet's topology once that is whole. */
 #include "app/modes/modes.h"
+#include "core/findings/rules/access.h"
 #include "app/monitor/monitor.h"
 
 #include <stdio.h>
@@ -11,8 +12,7 @@ static void report_saved(struct subnet_view *subnet)
     struct display *display = subnet->display;
     size_t unresponsive = 0;
     FOR_EACH (finding, &fabric->findings)
-        unresponsive +=
-            finding->kind == FINDING_UNRESPONSIVE || finding->kind == FINDING_KEYS_NEEDED;
+        unresponsive += finding->kind == FINDING_UNRESPONSIVE;
     printf("%sSaved %s and %s.\n", subnet_prefix(subnet).s,
            text_count(fabric->nodes.count, "node").s, text_count(fabric->counts.links, "link").s);
     if (unresponsive)
@@ -36,6 +36,9 @@ static void update(struct presenter *presenter, struct subnet_view *subnet)
         display_fail(display, "%s", fabric->phase_text);
     else if (!is_whole)
         return;
+    else if (lacks_keys(fabric))
+        display_fail(display, "not saved: M_Keys are needed to see the whole fabric; give the "
+                              "subnet manager's with --sm-cache");
     else if (write_reference(monitor->plan.save_reference.s, fabric, &display->outcome.error))
         report_saved(subnet);
     else

@@ -3,6 +3,7 @@
 #include "core/base/sort_list.h"
 #include "core/findings/findings.h"
 #include "core/findings/incidents.h"
+#include "core/findings/rules/access.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/planes.h"
 #include "core/model/update.h"
@@ -319,6 +320,7 @@ static finding_list in_order(const finding_list *found)
 static void finalize_findings(struct fabric *fabric, finding_list *found, bool logs)
 {
     finding_list before = fabric->findings;
+    drop_findings_of_unseen(found);
     silence_findings(fabric, found);
     join_findings(fabric, found);
     mark_alarmed_ports(fabric, found);

@@ -2,6 +2,8 @@
 
 /* Peers of which neither the GUID nor the key is known may all be one node. */
 enum { UNKNOWN_PEERS = 1 };
+/* An adapter has at most two cables, and the planes of one are taken to share its port GUID. */
+enum { MOST_PORT_GUIDS = 2 };
 
 static bool is_protected(const struct peer_keys *keys, const struct topo_port *facing)
 {
@@ -51,6 +53,15 @@ static struct key_account *account_of(struct peer_keys *keys, const struct topo_
     return account_at(keys, DIGEST(facing->node->guid, facing->number));
 }
 
+/* Each port of an adapter has an account, and a node that never answered may be such an adapter. */
+static micros retry_time(const struct key_account *account, const struct topo_port *facing)
+{
+    const struct topo_node *known = facing->peer ? facing->peer->node : NULL;
+    if (!account->budget.misses || (known && (topo_is_switch(known) || known->info.port_count == 1)))
+        return key_budget_due(&account->budget);
+    return account->budget.last_miss + KEY_RETRY_PERIOD * MOST_PORT_GUIDS;
+}
+
 enum peer_permit peer_keys_permit(struct peer_keys *keys, struct topo_port *facing,
                                   struct query *query)
 {
@@ -69,7 +80,7 @@ enum peer_permit peer_keys_permit(struct peer_keys *keys, struct topo_port *faci
     bool is_retry = faces_unresponsive(facing);
     if (is_retry || !account->has_answered) {
         bool must_be_due = is_retry || key_budget_is_spent(&account->budget);
-        if (must_be_due && probe_now(keys->probe) < key_budget_due(&account->budget))
+        if (must_be_due && probe_now(keys->probe) < retry_time(account, facing))
             return PEER_MUST_REST;
         if (account->in_flight)
             return PEER_MUST_WAIT;

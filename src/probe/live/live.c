@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define REOPEN_SECONDS 2.0
+/* If our own port is silent for longer, the SM may have given it a key. */
+#define LONGEST_HANG MINUTE
 /* Without a descriptor, nothing else would bring an overdue reply to our notice. */
 #define POLL_PERIOD (50 * MILLISECOND)
 /* A pause of our own send queue is worth an event from this length on. */
@@ -28,7 +30,7 @@ struct live {
     /* Our own port counts violations too. */
     struct key_budget own_budget;
     uint64_t own_guid, refused_key;
-    bool was_unprotected; /* it last fell silent while it wanted no key */
+    micros hung_until; /* it wanted no key when it fell silent, so till then it has only hung */
 
     /* What the screen has asked for, kept for the next prober. */
     struct port_key watched[MAX_WATCHED_PORTS];
@@ -116,9 +118,9 @@ static void note_loss(struct live *live, micros now)
     const struct engine_config *engine = &live->config.engine;
     if (prober_has_started(live->prober)) {
         live->own_budget = (struct key_budget){0};
-        live->was_unprotected = !transport->may_want_key;
+        live->hung_until = transport->may_want_key ? 0 : now + LONGEST_HANG;
     }
-    if (!transport->may_want_key || live->was_unprotected)
+    if (!transport->may_want_key || now < live->hung_until)
         return;
     key_budget_spend(&live->own_budget, key_budget_tries(&live->own_budget, engine->tries), now);
     live->own_guid = transport->local.guid;

@@ -31,6 +31,27 @@ bool lacks_keys(const struct fabric *fabric)
     return false;
 }
 
+static bool rests_on_unseen(const struct finding *finding)
+{
+    if (finding->kind == FINDING_SWITCH_LOST || finding->kind == FINDING_MISSING_LINK)
+        return !finding->port || port_needs_key(finding->port);
+    return finding->kind == FINDING_UNEVEN_LINKS;
+}
+
+void drop_findings_of_unseen(finding_list *found)
+{
+    bool needs_keys = false;
+    FOR_EACH (finding, found)
+        needs_keys |= finding->kind == FINDING_KEYS_NEEDED && !finding->ended;
+    if (!needs_keys)
+        return;
+    size_t kept = 0;
+    FOR_EACH (finding, found)
+        if (finding->ended || !rests_on_unseen(finding))
+            found->items[kept++] = *finding;
+    found->count = kept;
+}
+
 static bool has_membership(const struct fabric *fabric, enum membership membership)
 {
     return fabric->local &&
@@ -60,11 +81,11 @@ void explain_keys_needed(const struct fabric *fabric, const struct finding *find
     struct keys_evidence evidence = EVIDENCE(finding, struct keys_evidence);
     text_add(&out->what, "The fabric is protected by M_Keys, and ");
     if (evidence.sees_nothing || !finding->related_port) {
-        out->brief = text_of("M_Keys needed: the fabric is unseen");
+        out->brief = text_of("M_Keys needed");
         text_add(&out->what, "the node beyond %s does not answer ours, so the fabric is unseen.",
                  port_label(finding->port).s);
     } else {
-        out->brief = text_of("M_Keys needed for %s", text_count(evidence.links, "link").s);
+        out->brief = text_of("M_Keys needed: %s", text_count(evidence.links, "link").s);
         text_add(&out->what,
                  "we have none for what lies behind %s, such as %s, so that part is unseen.",
                  text_count(evidence.links, "link").s, port_label(finding->related_port).s);
@@ -80,7 +101,8 @@ void explain_limited_member(const struct fabric *fabric, const struct finding *f
 {
     struct membership_evidence evidence = EVIDENCE(finding, struct membership_evidence);
     const char *member = evidence.is_member ? "only a limited member" : "no member";
-    out->brief = text_of("limited member: %s unread", text_count(evidence.nodes, "node").s);
+    out->brief = text_of("limited member");
+    out->impact = text_of("%s unread", text_count(evidence.nodes, "node").s);
     text_add(&out->what, "%s is %s of the default partition, and gets no counters from %s",
              port_label(finding->port).s, member, text_count(evidence.nodes, "node").s);
     if (finding->related_port)

@@ -12,6 +12,9 @@ static inline bool port_needs_key(const struct port *port)
 bool lacks_keys(const struct fabric *fabric);
 bool lacks_full_membership(const struct fabric *fabric);
 
+/* While keys are lacking, this removes the findings that take what is unseen for missing. */
+void drop_findings_of_unseen(finding_list *found);
+
 struct diagnosis;
 
 /* Each finding stands on our own port, and names `first` as an example. */
