@@ -48,7 +48,8 @@ static struct handle {
 
 static int pkey_index;
 
-/* no-adapter, ethernet-only, no-module, denied, no-qp0, partitioned, xdr, xdr-without-smi, b200. */
+/* no-adapter, ethernet-only, no-module, denied, no-qp0, partitioned, limited, xdr, xdr-without-smi,
+ * b200. */
 static bool host_is(const char *kind)
 {
     const char *host = getenv("DEMO_UMAD_HOST");
@@ -63,6 +64,12 @@ static bool is_unplugged(void)
 static bool is_marked(const char *state, const char *device)
 {
     return access(text_of("%s-%s", state, device ? device : DEVICE).s, F_OK) == 0;
+}
+
+/* The file "moved-demo0" stands for an SM that has rewritten the P_Key table. */
+static int default_pkey_index(void)
+{
+    return DEFAULT_PKEY_INDEX + is_marked("moved", DEVICE);
 }
 
 static int refuse(int result, int errnum)
@@ -112,7 +119,9 @@ int umad_init(void)
 
 int umad_get_port(const char *name, int number, umad_port_t *port)
 {
-    static const uint16_t pkeys[] = {0x8001, 0x7FFF, [DEFAULT_PKEY_INDEX] = 0xFFFF};
+    uint16_t pkeys[DEFAULT_PKEY_INDEX + 2] = {0x8001, 0x7FFF};
+    if (!host_is("limited"))
+        pkeys[default_pkey_index()] = 0xFFFF;
     bool is_ethernet = name && !strcmp(name, ETHERNET_DEVICE);
     bool is_down = is_marked("down", name);
     *port = (umad_port_t){
@@ -249,7 +258,7 @@ int umad_send(int handle, int agent, void *umad, int length, int timeout_ms, int
         handles[handle].down_port = NULL;
     }
     memcpy(packet.mad, umad_get_mad(umad), MIN(length, MAD_SIZE));
-    if (packet.to.qp && host_is("partitioned") && pkey_index != DEFAULT_PKEY_INDEX)
+    if (packet.to.qp && host_is("partitioned") && pkey_index != default_pkey_index())
         packet.to.lid = 0;
     timeout_ms *= retries + 1;
     if (is_stalled(&packet))

@@ -6,7 +6,7 @@ import struct
 import subprocess
 import time
 
-from harness import PATIENCE, PROGRAM, Case, alarms
+from harness import PATIENCE, PROGRAM, Case, alarms, demo_umad
 
 SECURED = "--demo=secured:4"
 SM_KEY = 0x5EC4E75EC4E70001
@@ -68,7 +68,8 @@ class Secured(Case):
         done = self.call(PROGRAM, SECURED, "--check", "-d.1", "-t20", "-y", own_key, status=3)
         self.assertRegex(done.stdout, r"\AFABRIC UNKNOWN: 1 error")
         self.assertIn("--sm-cache", done.stderr)
-        self.assertIn("not saved", self.refusal(SECURED, "--save-reference=r", "-t20", "-y", own_key))
+        self.assertIn("not saved",
+                      self.refusal(SECURED, "--save-reference=r", "-t20", "-y", own_key))
         self.assertNotIn(own_key[2:], done.stdout + done.stderr)
         self.assertIn("--sm-cache", self.call(PROGRAM, SECURED, "--check", "-t20", status=3).stderr)
 
@@ -85,9 +86,20 @@ class Secured(Case):
         self.assertEqual(before_key.count("timeout"), 4)
 
     def test_a_limited_member_is_one_warning(self):
-        first = self.follow("--demo=limited:4", "-t20")
+        first = self.follow("-t50", env=demo_umad("limited:4", "limited"))
         self.assertEqual([finding["kind"] for finding in first(alarms)["findings"]],
                          ["limited_member"])
+
+    def test_the_default_pkey_is_followed_to_another_index(self):
+        def is_read(report):
+            return all(row["tx_bytes_per_second"] for row in report["ports"])
+
+        first = self.follow("-t50", env=demo_umad("fat-tree:4", "partitioned"))
+        first(is_read)
+        self.write("moved-demo0", "")
+        for _ in range(4):  # these may rest on readings from before the move
+            first(lambda report: True)
+        first(lambda report: is_read(report) and not alarms(report))
 
 
 class Trace(Case):

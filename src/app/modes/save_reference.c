@@ -1,7 +1,7 @@
 /* The presenter for --save-reference: it writes each subnet's topology once that is whole. */
 #include "app/modes/modes.h"
-#include "core/findings/rules/access.h"
 #include "app/monitor/monitor.h"
+#include "core/findings/rules/access.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -57,7 +57,8 @@ static struct key_account *account_of(struct peer_keys *keys, const struct topo_
 static micros retry_time(const struct key_account *account, const struct topo_port *facing)
 {
     const struct topo_node *known = facing->peer ? facing->peer->node : NULL;
-    if (!account->budget.misses || (known && (topo_is_switch(known) || known->info.port_count == 1)))
+    if (!account->budget.misses ||
+        (known && (topo_is_switch(known) || known->info.port_count == 1)))
         return key_budget_due(&account->budget);
     return account->budget.last_miss + KEY_RETRY_PERIOD * MOST_PORT_GUIDS;
 }
