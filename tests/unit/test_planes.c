@@ -219,6 +219,116 @@ TEST(an_older_adapter_on_one_chip_has_no_planes)
     rig_free(rig);
 }
 
+TEST(no_width_is_judged_where_only_one_plane_can_be_reached)
+{
+    struct rig *rig = sound_rig();
+    FOR_EACH (node, &rig->model->nodes)
+        for (int number = 145; (*node)->plane && number <= 148; number++)
+            model_plug(&(*node)->ports[number], false);
+    rig_run(rig, 2);
+    assert_int_equal(rig->fabric->planes, PLANE_BIT(1));
+    assert_int_equal(rig->fabric->counts.cables, HOST_CABLES + TRUNKS);
+    assert_string_equal(alarm_names(rig->fabric).s, "");
+    rig_free(rig);
+}
+
+TEST(a_host_that_goes_is_one_incident_and_so_are_two_swapped_cables)
+{
+    struct rig *rig = sound_rig();
+    rig_run(rig, 2);
+    for (int leaf = 1; leaf <= 4; leaf++)
+        plug_cable(rig, text_of("leaf%d", leaf).s, 3, false);
+    rig_run(rig, 5);
+    assert_string_equal(incident_names(rig->fabric).s, "host_down");
+    assert_contains(first_sentence(rig).s, "gpu03 lost all its 4 links");
+    rig_free(rig);
+
+    rig = sound_rig();
+    rig_run(rig, 2);
+    for (int plane = 1; plane <= MAX_PLANES; plane++) {
+        struct model_port *ports = chip(rig, "leaf2", plane)->ports;
+        struct model_port *third = ports[3].peer, *fourth = ports[4].peer;
+        model_cable(&ports[3], fourth);
+        model_cable(&ports[4], third);
+    }
+    rig_run(rig, 6);
+    assert_string_equal(incident_names(rig->fabric).s, "link_down");
+    assert_contains(first_sentence(rig).s, "changed places");
+    assert_int_equal(rig->fabric->counts.cables, HOST_CABLES + TRUNKS);
+    rig_free(rig);
+}
+
+TEST(a_leaf_that_is_short_of_a_cable_is_uneven_once)
+{
+    struct rig *rig = sound_rig();
+    plug_cable(rig, "leaf3", 75, false);
+    rig_run(rig, 2);
+    assert_contains(wording(rig->fabric, FINDING_UNEVEN_LINKS).s,
+                    "leaf3 has 3 uplinks, where 3 others like it have 4.");
+    rig_free(rig);
+}
+
+TEST(planes_on_a_switch_of_one_chip_are_joined_by_their_lid)
+{
+    struct rig *rig = rig_new();
+    struct model_node *own = model_add(rig->model, NODE_CA, 1, SPEED_XDR, "own");
+    struct model_node *leaf =
+        model_add(rig->model, NODE_SWITCH, 16, SPEED_XDR, "MF0;leaf:Q3200_RA/U1");
+    struct model_node *host = model_add(rig->model, NODE_CA, 4, SPEED_XDR, "gpu mlx5_0");
+    model_cable(&own->ports[1], &leaf->ports[1]);
+    host->has_planes = true;
+    for (int plane = 1; plane <= MAX_PLANES; plane++) {
+        host->ports[plane].lid = host->ports[1].lid;
+        model_cable(&host->ports[plane], &leaf->ports[4 + plane]);
+        model_limit(&host->ports[plane], WIDTH_1X, SPEED_XDR);
+    }
+    rig->policy.expected[WIDTH] = WIDTH_4X;
+    rig_run(rig, 2);
+    assert_string_equal(alarm_names(rig->fabric).s, "");
+    assert_int_equal(rig->fabric->counts.cables, 2);
+    assert_string_equal(link_label(port_called(rig->fabric, "leaf/7")).s,
+                        "leaf/5 <-> gpu mlx5_0 (plane 3)");
+    rig_free(rig);
+}
+
+static struct model_port *any_cabled_port(struct rig *rig, uint64_t *seed)
+{
+    const struct model *model = rig->model;
+    for (;;) {
+        struct model_node *node =
+            model->nodes.items[1 + random_below(seed, model->nodes.count - 1)];
+        struct model_port *port =
+            &node->ports[1 + random_below(seed, node->identity.info.port_count)];
+        if (port->peer && port->peer->node->index)
+            return port;
+    }
+}
+
+TEST(however_single_planes_are_recabled_each_belongs_to_one_cable)
+{
+    struct rig *rig = sound_rig();
+    uint64_t seed = 7;
+    for (int turn = 0; turn < 12; turn++) {
+        model_plug(any_cabled_port(rig, &seed), false);
+        struct model_port *a = any_cabled_port(rig, &seed), *b = any_cabled_port(rig, &seed);
+        if (a != b)
+            model_cable(a, b);
+        rig_run(rig, 1.5);
+        FOR_EACH_PORT_IN (port, &rig->fabric->linked_ports) {
+            int last = -1, met = 0;
+            FOR_EACH_PLANE (plane, port) {
+                assert_true(plane->plane > last);
+                last = plane->plane;
+                met += plane == port;
+            }
+            assert_int_equal(met, 1);
+        }
+        FOR_EACH (finding, &rig->fabric->findings)
+            assert_true(finding_explain(rig->fabric, finding).what.length > 0);
+    }
+    rig_free(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +343,11 @@ int main(void)
         cmocka_unit_test(chips_are_joined_by_their_system_guid_where_descriptions_do_not_tell),
         cmocka_unit_test(chips_are_joined_by_their_descriptions_where_system_guids_differ),
         cmocka_unit_test(an_older_adapter_on_one_chip_has_no_planes),
+        cmocka_unit_test(no_width_is_judged_where_only_one_plane_can_be_reached),
+        cmocka_unit_test(a_host_that_goes_is_one_incident_and_so_are_two_swapped_cables),
+        cmocka_unit_test(a_leaf_that_is_short_of_a_cable_is_uneven_once),
+        cmocka_unit_test(planes_on_a_switch_of_one_chip_are_joined_by_their_lid),
+        cmocka_unit_test(however_single_planes_are_recabled_each_belongs_to_one_cable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

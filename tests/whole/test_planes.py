@@ -55,6 +55,19 @@ class Planes(Case):
             (incident,) = (f for f in self.load(gone, *reference)["findings"] if not f["part_of"])
             self.assertIn(words, incident["text"])
 
+    def test_a_check_tells_of_a_cable_once(self):
+        now = self.write("now", topology([(2, plane) for plane in PLANES]))
+        done = self.call(PROGRAM, "--load", now, "--check", "--reference",
+                         self.write("before", topology()), status=2)
+        self.assertEqual(done.stdout.count("leaf/2 <-> gpu2 mlx5_0"), 1, done.stdout)
+
+    def test_a_list_of_links_that_gives_no_types_is_joined_too(self):
+        lines = "".join(
+            f'0x{0xb00 + n:016x} "MF0;leaf:Q3400_RA/U{n}" {10 + n} 1[  ] ==( 1X 212.5 Gbps Active/'
+            f'  LinkUp)==>  0x0000000000000a01 1 {n}[  ] "gpu1 mlx5_0" ( )\n' for n in PLANES)
+        report = self.report("--load", self.write("links", lines), "--expect-width=4X")
+        self.assertEqual((alarms(report), report["fabric"]["cables"]), ([], 1))
+
     def test_a_plan_names_the_switch_and_its_cables(self):
         rows = "".join(f"leaf,{host},gpu{host} mlx5_0,1\n" for host in HOSTS)
         plan = ("--reference", self.write("plan.csv", "from,from_port,to,to_port\n" + rows))

@@ -283,6 +283,25 @@ static struct incident **rank_incidents(const finding_list *found, struct incide
     return incident_of;
 }
 
+/* Within an incident, the first finding of a kind on a cable speaks for the other planes. */
+static void note_plane(struct u64_map *first_planes, struct finding *finding,
+                       const struct finding *whole)
+{
+    finding->planes = PLANE_BIT(finding_plane(finding));
+    finding->repeats_plane = false;
+    if (!finding->planes)
+        return;
+    uint64_t key = DIGEST(finding_planes_digest(finding), whole->key, finding->kind,
+                          finding->instance, finding->severity, finding->ended != 0);
+    struct finding *first = u64_map_get(first_planes, key);
+    if (!first) {
+        u64_map_put(first_planes, key, finding);
+    } else if (!(first->planes & finding->planes)) {
+        first->planes |= finding->planes;
+        finding->repeats_plane = true;
+    }
+}
+
 static finding_list in_order(const finding_list *found)
 {
     struct incident *incidents = allocate(found->count, sizeof *incidents),
@@ -296,6 +315,7 @@ static finding_list in_order(const finding_list *found)
         VECTOR_ADD(&order, (struct sort_item){key | by_kind_and_name(finding), finding});
     }
     sort_list_sort(&order);
+    struct u64_map first_planes = {0};
     struct finding *whole = VECTOR_RESERVE(&sorted, order.count);
     FOR_EACH (entry, &order) {
         struct finding *finding = &sorted.items[sorted.count++];
@@ -303,14 +323,11 @@ static finding_list in_order(const finding_list *found)
         whole = finding->part_of ? whole : finding;
         finding->same_kind_count = 0;
         finding->parts = whole->parts = finding - whole;
-        finding->planes = PLANE_BIT(finding_plane(finding));
-        if (findings_differ_in_plane(finding, whole))
-            whole->planes |= finding->planes;
-        /* The other cables count once each. */
-        bool is_other_plane = finding->planes && finding_plane(finding) != finding_plane(whole);
+        note_plane(&first_planes, finding, whole);
         whole->same_kind_count +=
-            finding != whole && finding->kind == whole->kind && !is_other_plane;
+            finding != whole && finding->kind == whole->kind && !finding->repeats_plane;
     }
+    u64_map_free(&first_planes);
     free(order.items);
     free(incident_of);
     free(incidents);

@@ -28,7 +28,8 @@ struct finding {
     float impact;             /* its own, without its parts' */
     float peak;               /* the highest that `finding_measure` has been */
     bool silenced;
-    uint8_t planes; /* the PLANE_BITs of its cable or chassis on which it or its parts hold */
+    uint8_t planes;     /* the PLANE_BITs of its cable or chassis that it speaks for */
+    bool repeats_plane; /* An earlier finding of its incident speaks for its plane. */
     micros since;
     micros since_wall; /* the time of day that `since` was first given, whatever the clock does */
     micros ended; /* 0 while it holds; a finding that has ended is held for a while to be read */

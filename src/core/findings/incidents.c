@@ -199,20 +199,21 @@ static uint64_t by_link(const struct joining *joining, const struct finding *fin
     return cable_digest(ends, of_cable);
 }
 
-/* This step joins the same fault on several planes of a cable, or on several chips of a switch. */
-static uint64_t by_planes(const struct joining *joining, const struct finding *finding)
+uint64_t finding_planes_digest(const struct finding *finding)
 {
     if (!finding_plane(finding))
         return 0;
     const struct port *place = finding_place(finding);
     if (!place->number)
-        return DIGEST(node_chassis(place->node)->guid, finding->kind, finding->instance);
-    return cable_digest(ends_of(finding), DIGEST(finding->kind, finding->instance));
+        return node_chassis(place->node)->guid;
+    return cable_digest(ends_of(finding), 0);
 }
 
-bool findings_differ_in_plane(const struct finding *a, const struct finding *b)
+/* This step joins the same fault on several planes of a cable, or on several chips of a switch. */
+static uint64_t by_planes(const struct joining *joining, const struct finding *finding)
 {
-    return finding_plane(a) != finding_plane(b) && by_planes(NULL, a) == by_planes(NULL, b);
+    uint64_t place = finding_planes_digest(finding);
+    return place ? DIGEST(place, finding->kind, finding->instance) : 0;
 }
 
 /* The standard counters count some of the same errors again. */

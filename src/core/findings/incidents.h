@@ -13,5 +13,5 @@ bool part_needs_own_silence(const struct finding *part);
 bool port_is_ignored(const struct fabric *fabric, const struct port *port, enum finding_kind kind);
 /* effects.c */
 void join_effects(finding_list *found);
-/* They are of one kind, and on different planes of one cable or chassis. */
-bool findings_differ_in_plane(const struct finding *a, const struct finding *b);
+/* This is the same for all findings on a cable with planes, or on a chassis; else it is 0. */
+uint64_t finding_planes_digest(const struct finding *finding);

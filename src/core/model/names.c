@@ -37,6 +37,8 @@ static bool name_suffices(const struct port *port)
     if (node_is_switch(port->node))
         return port->number == 0;
     int port_count = port->node->info.port_count;
+    if (port->plane && !port_count)
+        return !port->node->chassis;
     return port_count == 1 || (port->plane && port_count <= __builtin_popcount(port->cable_planes));
 }
 

@@ -89,7 +89,8 @@ static void find_chassis(struct fabric *fabric)
     VECTOR(struct node *) described = {0}, others = {0};
     FOR_EACH (each, &fabric->nodes) {
         struct node *node = *each;
-        if (!node_is_switch(node) || node->replaced)
+        /* Some lists of links do not say what type a node is. */
+        if ((!node_is_switch(node) && node->info.type != NODE_UNKNOWN) || node->replaced)
             continue;
         int plane = described_plane(node);
         uint64_t name = plane ? described_chassis(node) : 0, system = node->info.system_guid;

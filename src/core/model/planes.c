@@ -71,7 +71,9 @@ uint64_t cable_end_digest(const struct port *port)
     if (port->node->chassis)
         return key_digest((struct port_key){port->node->chassis->guid, port->number});
     /* The planes of one node have consecutive numbers, and the first may never have been seen. */
-    return key_digest((struct port_key){port->node->guid, (uint8_t)(port->number - port->plane)});
+    const struct port *first = cable_first(port);
+    return key_digest(
+        (struct port_key){first->node->guid, (uint8_t)(first->number - first->plane)});
 }
 
 struct text planes_text(unsigned planes)

@@ -1,5 +1,6 @@
 /* Puts a period's sums into a copy of the fabric, so that every report can read them as usual. */
 #include "core/findings/diagnose.h"
+#include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/update.h"
 #include "core/period/period.h"
@@ -197,13 +198,20 @@ static bool leads_before(const struct finding *a, const struct finding *b)
     return a->severity > b->severity;
 }
 
+/* It is 0 if the finding is of no link. */
+static uint64_t cable_of(const struct period *period, const struct finding *finding)
+{
+    const struct period_link *link = period_link_at(period, finding);
+    return link && finding_plane(finding) ? finding_planes_digest(finding) : (uintptr_t)link;
+}
+
 /* The rules join only what holds at one time, but a link's earlier faults are the same cable's. */
 static void join_ended_by_link(const struct period *period, finding_list *found)
 {
     struct u64_map primaries = {0};
     FOR_EACH (finding, found) {
         const struct period_alarm *alarm = u64_map_get(&period->alarms_by_key, finding->key);
-        uintptr_t link = (uintptr_t)period_link_at(period, finding);
+        uint64_t link = cable_of(period, finding);
         if (!alarm || !link || finding->silenced || finding->part_of ||
             (!finding->ended && alarm->part_of))
             continue;
@@ -212,7 +220,7 @@ static void join_ended_by_link(const struct period *period, finding_list *found)
             u64_map_put(&primaries, link, finding);
     }
     FOR_EACH (finding, found) {
-        uintptr_t link = (uintptr_t)period_link_at(period, finding);
+        uint64_t link = cable_of(period, finding);
         if (!link || !finding->ended || finding->part_of || finding->silenced)
             continue;
         const struct finding *primary = u64_map_get(&primaries, link);

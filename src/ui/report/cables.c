@@ -1,5 +1,4 @@
 /* The result of a burn-in: one row of CSV for each cable that had a fault at any time. */
-#include "core/findings/incidents.h"
 #include "core/model/health.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
@@ -20,7 +19,6 @@ struct row {
     const struct planned_end *planned[2]; /* They stand for the ends that no port does. */
     const struct period_link *link;       /* may be NULL */
     bool is_open;                         /* Some fault of it holds at the end. */
-    const struct finding *first;
     finding_set kinds;
     const struct period_link *planes[MAX_PLANES]; /* the figures of each, if it has planes */
     struct text faults, expected, details;
@@ -52,13 +50,10 @@ static void add_finding(const struct fabric *fabric, struct row *row, const stru
 {
     struct text expected = expected_of(fabric, finding);
     row->is_open |= !finding->ended;
-    /* The finding that it is part of names its plane too. */
-    if (row->first && finding->part_of == row->first->key &&
-        findings_differ_in_plane(finding, row->first))
+    if (finding->repeats_plane)
         return;
     bool is_known = finding_plane(finding) && row->kinds & FINDING_BIT(finding->kind);
     row->kinds |= FINDING_BIT(finding->kind);
-    row->first = row->first ? row->first : finding;
     if (!is_known)
         text_join(&row->faults, " ", finding_types[finding->kind].name);
     if (expected.length && !is_known)

@@ -35,7 +35,7 @@ static void print_incident(const struct fabric *fabric, const struct finding *fi
     print_field(page, "Evidence", explanation.what.s);
     print_field(page, "What to do", explanation.next.s);
     for (uint32_t i = 1; i <= MIN(parts, MOST_PARTS); i++)
-        if (finding[i].kind != FINDING_CONGESTED)
+        if (finding[i].kind != FINDING_CONGESTED && !finding[i].repeats_plane)
             print_field(page, "Also", finding_explain(fabric, &finding[i]).what.s);
     if (parts > MOST_PARTS)
         print_field(page, "Also", text_of("%u more.", parts - MOST_PARTS).s);

@@ -64,21 +64,30 @@ static void add_victims(const struct tree *tree, const struct branch *parent, in
 
 static bool hangs_in_tree(const struct tree *tree, const struct finding *finding);
 
+/* Each plane of a root of congestion has victims of its own, and so keeps its row. */
+static bool is_folded_plane(const struct finding *part)
+{
+    return part->repeats_plane && !finding_is_cause(part);
+}
+
 static void add_finding(const struct tree *tree, const struct finding *finding, int depth)
 {
     struct row row = {finding->port, finding, .depth = depth};
     const struct branch *branch =
         finding_is_cause(finding) ? &tree->branches[finding->port->index] : NULL;
     bool has_tree = branch && branch->first_child;
-    if (!has_tree && !finding->parts) {
+    uint32_t parts = 0;
+    for (const struct finding *part = finding + 1; part <= finding + finding->parts; part++)
+        parts += !is_folded_plane(part);
+    if (!has_tree && !parts) {
         table_add(tree->table, row);
         return;
     }
-    if (!add_fold(tree, row,
-                  finding->parts <= SMALL_TREE && (has_tree || tree->view_state->unfold_alarms)))
+    if (!add_fold(tree, row, parts <= SMALL_TREE && (has_tree || tree->view_state->unfold_alarms)))
         return;
     for (const struct finding *part = finding + 1; part <= finding + finding->parts; part++) {
-        if (hangs_in_tree(tree, part) || !view_state_shows_finding(tree->view_state, part))
+        if (is_folded_plane(part) || hangs_in_tree(tree, part) ||
+            !view_state_shows_finding(tree->view_state, part))
             continue;
         table_add(tree->table, (struct row){part->port, part, .depth = depth + 1});
         if (finding_is_cause(part))
