@@ -305,6 +305,21 @@ TEST(a_vendor_key_that_appears_is_used_at_once)
     site_free(site);
 }
 
+TEST(an_adapter_with_many_ports_has_one_budget_for_a_vendor_key)
+{
+    struct rig *rig = rig_tree(2, 1, 1);
+    struct model_node *host = add_host_with_ports(rig, 4);
+    rig->config.health = HEALTH_LINKS;
+    rig->config.delay = 5 * SECOND;
+    host->vs_key = FABRIC_KEY;
+    for (int period = 0; period < 3; period++) {
+        host->vendor_mads = 0;
+        rig_run(rig, period ? 600 : 60);
+        assert_in_range(host->vendor_mads, 1, MOST_VIOLATIONS);
+    }
+    rig_free(rig);
+}
+
 static void limit_hosts(struct rig *rig)
 {
     FOR_EACH (node, &rig->model->nodes)
@@ -440,6 +455,7 @@ int main(void)
         cmocka_unit_test(keys_that_change_are_followed),
         cmocka_unit_test(a_hung_node_on_a_protected_fabric_is_no_want_of_keys),
         cmocka_unit_test(a_vendor_key_that_appears_is_used_at_once),
+        cmocka_unit_test(an_adapter_with_many_ports_has_one_budget_for_a_vendor_key),
         cmocka_unit_test(a_limited_member_says_so_once_and_seldom_asks),
         cmocka_unit_test(a_limited_member_among_full_ones_raises_nothing),
         cmocka_unit_test(a_membership_that_is_lost_blames_nobody_else),

@@ -199,6 +199,21 @@ static void handle_local_port(struct survey *survey, const uint8_t *data)
     conclude(survey, VENDOR_READY);
 }
 
+/* Each miss may be a violation, so an adapter's ports that have one key share their budget. */
+static int misses_of_node(const struct topo_port *port)
+{
+    const struct agent *own = agent_of(port->endpoint);
+    if (topo_is_switch(port->node))
+        return own->vendor.misses;
+    int misses = 0;
+    for (int number = 1; number <= port->node->info.port_count; number++) {
+        struct endpoint *endpoint = port->node->ports[number].endpoint;
+        if (endpoint && agent_of(endpoint)->vendor_key == own->vendor_key)
+            misses += agent_of(endpoint)->vendor.misses;
+    }
+    return misses;
+}
+
 static void on_answer(void *context, void *subject, const struct answer *answer)
 {
     struct survey *survey = subject;
@@ -206,7 +221,7 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
     const uint8_t *data = answer->outcome == ANSWERED ? answer->data : NULL;
     if (answer->outcome == CANCELLED) {
         conclude(survey, VENDOR_UNASKED);
-    } else if (answer->outcome == TIMED_OUT && vendor->misses + 1 >= MOST_MISSES) {
+    } else if (answer->outcome == TIMED_OUT && misses_of_node(survey->port) + 1 >= MOST_MISSES) {
         conclude(survey, VENDOR_UNRESPONSIVE);
     } else if (answer->outcome == TIMED_OUT) {
         vendor->misses++;
