@@ -1,5 +1,6 @@
 /* Where NVIDIA's registers differ between ports and models: lanes, refusals, PCIe and reasons. */
 #include "core/model/health.h"
+#include "probe/demo/scenarios.h"
 #include "probe/mad/classes.h"
 #include "probe/mad/registers.h"
 #include "support/rig.h"
@@ -208,6 +209,49 @@ TEST(the_intent_of_a_down_outweighs_its_reason)
     }
 }
 
+static struct rig *xdr_rig(void)
+{
+    struct rig *rig = rig_new();
+    build_sound_xdr(rig->model);
+    rig->config.health = HEALTH_LINKS;
+    return rig;
+}
+
+TEST(each_plane_of_an_adapter_has_its_own_errors_and_light)
+{
+    struct rig *rig = xdr_rig();
+    struct model_port *port = &rig->model->nodes.items[5]->ports[3];
+    port->cable_fault = (struct cable_fault){rig->clock, 2e-9F, 5e-11F, .dim_lane = 1};
+    port->peer->cable_fault.dim_lane = 1;
+    rig_run(rig, 2);
+    prober_watch(rig->prober,
+                 (struct port_key[]){{port->node->identity.guid, 3},
+                                     {port->peer->node->identity.guid, port->peer->number}},
+                 2);
+    rig_run(rig, 10);
+    assert_string_equal(incident_names(rig->fabric).s, "bit_errors");
+    const struct port *found = only_finding(rig->fabric, FINDING_BIT_ERRORS)->port;
+    assert_int_equal(found->number, 3);
+    assert_int_equal(count_findings(rig->fabric, FINDING_CABLE_ALARM), 2);
+    assert_string_equal(attributes_text(&found->attributes, LANES_IN_MODULE).s, "3");
+    assert_string_equal(attributes_text(&found->peer->attributes, LANES_IN_MODULE).s, "7");
+    rig_free(rig);
+}
+
+TEST(a_pcie_link_must_carry_all_planes_and_a_chassis_has_one_alarm)
+{
+    struct rig *rig = xdr_rig();
+    struct model_node *adapter = rig->model->nodes.items[5];
+    adapter->pcie_speed = adapter->pcie_max_speed = adapter->pcie_slot_speed = GEN6;
+    adapter->pcie_width = 8;
+    for (int plane = 1; plane <= 4; plane++)
+        adapter->ports[plane].peer->node->sensors.stopped_fans = 1 << 2;
+    rig_run(rig, 5);
+    assert_contains(wording(rig->fabric, FINDING_PCIE_DEGRADED).s, "InfiniBand link's 800");
+    assert_string_equal(incident_names(rig->fabric).s, "switch_alarm pcie_degraded");
+    rig_free(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -223,6 +267,8 @@ int main(void)
         cmocka_unit_test(one_pcie_link_is_counted_once_whatever_the_other_indexes_say),
         cmocka_unit_test(an_adapter_is_held_only_to_the_best_speed_of_its_slot),
         cmocka_unit_test(the_intent_of_a_down_outweighs_its_reason),
+        cmocka_unit_test(each_plane_of_an_adapter_has_its_own_errors_and_light),
+        cmocka_unit_test(a_pcie_link_must_carry_all_planes_and_a_chassis_has_one_alarm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -127,11 +127,17 @@ static unsigned encode_sensor(struct model_node *node, unsigned id, const uint8_
 
 static unsigned lanes_a_port(const struct model_node *node)
 {
+    if (node->plane || node->has_planes)
+        return 1;
     return node->ports_a_module ? LANES_OF_A_MODULE / node->ports_a_module : MODULE_LANES;
 }
 
 static unsigned first_lane(const struct model_port *port)
 {
+    if (port->node->has_planes)
+        return port->number - 1U;
+    if (port->node->plane)
+        return (port->number - 1U) % 2 * MODULE_LANES + port->node->plane - 1;
     return (port->number - 1U) % MAX(port->node->ports_a_module, 1U) * lanes_a_port(port->node);
 }
 
@@ -244,8 +250,8 @@ static unsigned encode_register(struct model_node *node, unsigned id, const uint
     bool by_ib_port = place_get(request, REGISTER_BY_IB_PORT);
     unsigned number = by_ib_port ? index : number_of_local(node, index);
     unsigned plane = place_get(request, id == PPCNT ? PPCNT_PLANE : REGISTER_PLANE);
-    if (!is_switch(node) && number == 1 && plane)
-        number = plane;
+    if (node->has_planes)
+        number = number == 1 ? MAX(plane, 1U) : 0;
     node->sensors.reads += id >= MFCR && id <= MSPS;
     if (id == node->lacks_register)
         return STATUS_NO_REGISTER;

@@ -34,6 +34,7 @@ static void add_chassis(struct model *model, const char *name)
                             text_of("MF0;%s:Q3400_RA/U%d", name, i + 1).s);
         chips[i]->identity.info.system_guid = chips[0]->identity.guid;
         chips[i]->plane = i + 1;
+        chips[i]->ports_a_module = 2;
         for (int j = 0; j < i; j++)
             model_cable(&chips[i]->ports[PANEL_PORTS + 1 + j],
                         &chips[j]->ports[PANEL_PORTS + 1 + i]);

@@ -48,6 +48,8 @@ static void print_sensors(const struct node *node, struct page *page)
     if (!sensors_are_known(&sensors))
         return;
     page_line(page);
+    if (node->chassis)
+        page_put(page, STYLE_DIM, "  %s", node_label(node).s);
     if (!isnan(chip->now))
         page_put(page, temperature_is_over(chip) ? STYLE_WARNING : STYLE_PLAIN, "  chip %.0f C%s",
                  chip->now, temperature_is_over(chip) ? "!" : "");

@@ -98,7 +98,7 @@ static double measure(const struct row *row, enum figure which)
 
 MEASURE_COLUMN(to_hosts, "HOSTS", 5, TO_HOSTS);
 MEASURE_COLUMN(to_switches, "TRUNKS", 6, TO_SWITCHES);
-MEASURE_COLUMN(worst_ratio, "WORST RATIO", 11, WORST_RATIO);
+MEASURE_COLUMN(worst_ratio, "RATIO", 5, WORST_RATIO);
 MEASURE_COLUMN(errors, "ERRORS", 6, ERRORS);
 
 static void print_name(const struct view_state *view_state, const struct row *row,
@@ -120,7 +120,10 @@ static void print_load(const struct view_state *view_state, const struct row *ro
 
 static double temperature(const struct view_state *view_state, const struct row *row)
 {
-    return port_attribute(row->port, CHIP_TEMPERATURE);
+    double hottest = NAN;
+    FOR_EACH_CHIP (chip, row->port->node)
+        hottest = fmax(hottest, attributes_number(&chip->attributes, CHIP_TEMPERATURE));
+    return hottest;
 }
 
 static void print_temperature(const struct view_state *view_state, const struct row *row,
@@ -134,7 +137,7 @@ static void print_temperature(const struct view_state *view_state, const struct 
 }
 
 static const struct column temperature_column = {
-    "CHIP C", 6, 0, ALIGN_RIGHT, true, .value = temperature, .print = print_temperature};
+    "TEMP", 4, 0, ALIGN_RIGHT, true, .value = temperature, .print = print_temperature};
 
 static double max_severity(const struct view_state *view_state, const struct row *row)
 {
@@ -177,7 +180,7 @@ const struct view switches_view = {
                 {&mean_load_column, 1},
                 {&worst_ratio_column},
                 {&errors_column},
-                {&temperature_column, 2},
+                {&temperature_column},
                 {&note_column}},
     .order = &note_column,
     .parent = &map_view,

@@ -5,6 +5,7 @@
 #include "core/findings/rules/backpressure.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/host.h"
+#include "core/model/planes.h"
 
 #include <stdlib.h>
 
@@ -133,7 +134,7 @@ static void add_congested(struct diagnosis *diagnosis, const struct port *port,
 static struct pcie limiting_pcie(const struct port *facing)
 {
     struct pcie pcie = facing->peer ? node_pcie(facing->peer->node) : (struct pcie){0};
-    return pcie_gbps(&pcie) < link_capacity(facing) * 8 / 1e9 ? pcie : (struct pcie){0};
+    return pcie_gbps(&pcie) < cable_capacity(facing) * 8 / 1e9 ? pcie : (struct pcie){0};
 }
 
 static void add_root(struct diagnosis *diagnosis, const struct port *port,

@@ -1,6 +1,7 @@
 /* Finds slow PCIe links and odd firmware, from what the devices report. */
 #include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/planes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,9 +21,11 @@ static void find_slow_pcie(struct diagnosis *diagnosis)
     FOR_EACH (node, &diagnosis->fabric->nodes) {
         struct pcie pcie = (*node)->attributes.size ? node_pcie(*node) : (struct pcie){0};
         const struct port *port = pcie_is_degraded(&pcie) ? node_first_link(*node) : NULL;
-        if (!port || !port_is_up(port))
+        if (port)
+            port = cable_first_up(port);
+        if (!port)
             continue;
-        float link_gbps = (float)(link_capacity(port) * 8 / 1e9);
+        float link_gbps = (float)(cable_capacity(port) * 8 / 1e9);
         enum severity severity = pcie_gbps(&pcie) < link_gbps ? SEVERITY_WARNING : SEVERITY_INFO;
         PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_PCIE_DEGRADED, severity, port),
                      (struct pcie_evidence){pcie, link_gbps});
