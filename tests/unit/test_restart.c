@@ -483,6 +483,29 @@ TEST(a_replay_shows_what_the_live_run_did_after_a_restart)
     finish(rig);
 }
 
+TEST(a_switch_alarm_and_a_dim_lane_outlast_a_restart_but_not_one_that_reads_no_health)
+{
+    struct rig *rig = rig_tree(2, 1, 2);
+    folder = scratch_folder();
+    rig->config.health = HEALTH_CABLES;
+    struct model_node *leaf = rig_node(rig, "leaf2");
+    leaf->sensors.chip_degrees = 110;
+    leaf->ports_a_module = 2;
+    leaf->ports[22].cable_fault.dim_lane = 3;
+    start(rig, 0);
+    rig_run(rig, 5);
+    leaf->sensors.chip_degrees = 100;
+    restart(rig, 10);
+    rig_run(rig, 8);
+    assert_string_equal(incident_names(rig->fabric).s, "switch_alarm cable_alarm");
+    assert_int_equal(rig->began + rig->ended, 0);
+    rig->config.health = HEALTH_OFF;
+    restart(rig, 10);
+    rig_run(rig, 5);
+    assert_string_equal(incident_names(rig->fabric).s, "");
+    finish(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -503,6 +526,8 @@ int main(void)
         cmocka_unit_test(a_retired_switch_is_forgotten_for_good_until_it_comes_back),
         cmocka_unit_test(a_host_behind_a_lost_switch_can_be_forgotten_alone),
         cmocka_unit_test(a_replay_shows_what_the_live_run_did_after_a_restart),
+        cmocka_unit_test(
+            a_switch_alarm_and_a_dim_lane_outlast_a_restart_but_not_one_that_reads_no_health),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -102,7 +102,8 @@ class Screen(Case):
         screen.type("P")
         screen.sees("^>leaf06/11 <-> gpu071", "receives .*[▁▂▃▄▅▆▇█]{5}")
         screen.type("Escape", "Escape", "7", ">", "Enter")
-        screen.sees("Ports of leaf01", r"^> +1 +gpu001")
+        screen.sees("Ports of leaf01", r"^> +1 +gpu001",
+                    r"chip \d+ C \(limit 105\) +4 fans at 6050-6200 rpm +supplies 1 ok, 2 ok")
         screen.type(*["Down"] * 20, "o")
         screen.sees("Ports of spine01", r"^> +1 +leaf01/21")
         screen.type("r", "gpu005,gpu071", "Enter")

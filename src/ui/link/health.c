@@ -169,10 +169,16 @@ static void describe_firmware(const struct pane *pane, const struct port *port, 
     }
 }
 
+/* Sound sensors are left to the switch's own page, since here they would crowd out the charts. */
+static bool shows_sensors(const struct pane *pane, const struct port *port)
+{
+    return port_base(port)->alarms & KIND(SWITCH_ALARM) || !source_traits(pane->fabric)->has_sweeps;
+}
+
 static void describe_chip(const struct pane *pane, const struct port *port, struct cell *cell)
 {
     struct temperature chip = node_sensors(port->node).temperatures[THERMOMETER_CHIP];
-    if (isnan(chip.now))
+    if (isnan(chip.now) || !shows_sensors(pane, port))
         return;
     cell->text = text_of("%.0f%s", chip.now, temperature_is_over(&chip) ? "!" : "");
     if (!isnan(chip.limit))
@@ -182,6 +188,8 @@ static void describe_chip(const struct pane *pane, const struct port *port, stru
 
 static void describe_fans(const struct pane *pane, const struct port *port, struct cell *cell)
 {
+    if (!shows_sensors(pane, port))
+        return;
     struct sensors sensors = node_sensors(port->node);
     cell->text = fans_range_text(&sensors.fans);
     if (sensors.slow_fans || sensors.fast_fans) {
@@ -192,7 +200,8 @@ static void describe_fans(const struct pane *pane, const struct port *port, stru
 
 static void describe_supplies(const struct pane *pane, const struct port *port, struct cell *cell)
 {
-    cell->text = text_attribute(port, POWER_SUPPLIES);
+    if (shows_sensors(pane, port))
+        cell->text = text_attribute(port, POWER_SUPPLIES);
 }
 
 /* The lanes matter only of an optical module that the port does not use from its first lane. */
