@@ -128,6 +128,9 @@ void summary_print_caveats(const struct view_state *view_state, struct page *pag
         caveat(page, STYLE_WARNING,
                "These are lifetime totals, which raise no congestion alarm; load two files for "
                "growth.");
+    if (fabric->origin.has_planes && !fabric->planes)
+        caveat(page, STYLE_DIM,
+               "This is an XDR adapter, but no planes were recognised, so each link stands alone.");
     if (__builtin_popcount(fabric->planes) == 1)
         caveat(page, STYLE_WARNING,
                "Only one XDR plane can be seen, so the widths of whole cables are not judged.");

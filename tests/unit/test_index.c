@@ -98,10 +98,19 @@ static void set_fault(struct model_port *port, int kind, bool is_on)
     }
 }
 
+/* A secured fabric gets one key for all its ports, and the prober is given that. */
+static struct rig *rig_with_key(const char *name)
+{
+    struct rig *rig = rig_scenario(name);
+    rig->model->has_port_keys = false;
+    rig->config.engine.m_key = rig->model->m_key;
+    return rig;
+}
+
 /* Each fault lasts three rounds, so that several overlap. */
 static finding_set run_scenario(const char *name, bool has_expectations)
 {
-    struct rig *rig = rig_scenario(name), *reference = rig_scenario(name);
+    struct rig *rig = rig_with_key(name), *reference = rig_with_key(name);
     struct comparison comparison = {rig, fabric_new(&rig->policy)};
     struct model_port *faulty[ROUNDS];
     comparison.unindexed->index.is_off = true;

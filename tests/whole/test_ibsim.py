@@ -74,7 +74,7 @@ class Monitor(Simulated):
         for host in ("h2", "h3"):
             self.start_manager(host)
             first(lambda r: not alarms(r) and all(p["seconds"] for p in r["ports"])
-                  and r["fabric"]["sm"]["node"] == host)
+                  and (r["fabric"]["sm"] or {}).get("node") == host)
             self.manager.kill()
             report = first(lambda r: found(r, "no_sm"))
             self.assertEqual(alarms(report), ["no_sm"])
