@@ -91,6 +91,12 @@ END_TEMP_SENSING"""
         self.assertIn("also give --load the ibdiagnet2.db_csv",
                       self.refusal(*loading("modules.cables")))
 
+    def test_light_below_0_dbm_may_be_printed_without_its_sign(self):
+        text = fixture("modules.cables").replace("-9.000", "65535.000").replace("-40.0", "65496.0")
+        report = self.report(*loading("later.db_csv"), "--load", self.write("signs.cables", text))
+        self.assertEqual(port(report, "edge1", 1)["cable"]["rx_power_dbm"], [0, -1, 2, None])
+        self.assertFalse(found(report, "cable_alarm"))
+
     def test_the_second_port_of_a_twin_cage_is_not_given_the_light_of_the_first(self):
         nodes = fixture("later.db_csv").replace('MQM8700/U1",41,', 'MQM9700/U1",65,')
         nodes = re.sub(r"(?m)^(NodeDesc,.*)", r"\1,DeviceID", nodes)

@@ -85,16 +85,18 @@ static void parse_field(struct block *block, char *line)
     }
 }
 
-/* Limits come as 16 bits of whole dBm. In any other unit they are not known. */
+/* Powers come as 16 bits of whole dBm, without a sign. Limits in another unit are not known. */
 static double power_of(const double *numbers, enum attribute id)
 {
     enum attribute low = id >= TX_POWER_0 ? TX_POWER_LOW : RX_POWER_LOW;
     double value = numbers[id];
+    if (value > INT16_MAX)
+        value -= UINT16_MAX + 1;
     if (id < low)
         return value > NO_LIGHT_DBM ? value : NAN;
     if (numbers[low + 1] >= LEAST_MICROWATT_LIMIT && numbers[low + 1] <= INT16_MAX)
         return NAN;
-    return value > INT16_MAX ? value - (UINT16_MAX + 1) : value;
+    return value;
 }
 
 /* Copper prints zeros for what it does not measure. */
