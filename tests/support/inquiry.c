@@ -1,6 +1,7 @@
 #include "support/inquiry.h"
 
 #include "support/unit.h"
+#include "ui/report/report.h"
 
 const struct port *port_called(const struct fabric *fabric, const char *name)
 {
@@ -80,4 +81,17 @@ const char *last_event(const struct fabric *fabric, enum event_kind kind)
             return sentence.s;
         }
     return "";
+}
+
+char *json_of(const struct fabric *fabric)
+{
+    struct view_state view_state = {.fabric = fabric};
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    view_state_refresh(&view_state);
+    report_json(&(struct report){&view_state, .top = SIZE_MAX}, out);
+    fclose(out);
+    view_state_release(&view_state);
+    return text;
 }

@@ -21,3 +21,5 @@ size_t count_events(const struct fabric *fabric, enum event_kind kind);
 struct text incident_names(const struct fabric *fabric);
 /* The sentence of the newest event of that kind, or "". It lasts until the next call. */
 const char *last_event(const struct fabric *fabric, enum event_kind kind);
+/* All that a report says of the moment. The caller frees it. */
+char *json_of(const struct fabric *fabric);

@@ -12,20 +12,6 @@
 
 #define MIDNIGHT (1798070400 * SECOND) /* 2026-12-24, in UTC */
 
-/* All that a report says of the moment. The caller frees it. */
-static char *json_of(const struct fabric *fabric)
-{
-    struct view_state view_state = {.fabric = fabric};
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    view_state_refresh(&view_state);
-    report_json(&(struct report){&view_state, .top = SIZE_MAX}, out);
-    fclose(out);
-    view_state_release(&view_state);
-    return text;
-}
-
 /* The fabric at the first sweep of that time or later, as a seek leaves it. */
 static struct fabric *fabric_at(const char *folder, micros wall, const struct policy *policy)
 {

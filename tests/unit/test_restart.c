@@ -425,19 +425,6 @@ TEST(a_host_behind_a_lost_switch_can_be_forgotten_alone)
     finish(rig);
 }
 
-static char *json_of(const struct fabric *fabric)
-{
-    struct view_state view_state = {.fabric = fabric};
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    view_state_refresh(&view_state);
-    report_json(&(struct report){&view_state, .top = SIZE_MAX}, out);
-    fclose(out);
-    view_state_release(&view_state);
-    return text;
-}
-
 static void assert_replays_as(const struct rig *rig, bool seeks)
 {
     struct fabric *fabric = fabric_new(&rig->policy);
