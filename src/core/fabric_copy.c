@@ -16,8 +16,10 @@ struct fabric *fabric_new(const struct policy *policy)
 
 static void free_port(struct port *port)
 {
-    if (port->activity)
+    if (port->activity) {
         counter_state_release(&port->activity->counter_state);
+        free(port->activity->recent_errors);
+    }
     if (port->trace)
         counter_state_release(&port->trace->counter_state);
     free(port->activity);
@@ -102,8 +104,10 @@ static void unshare_port(const struct fabric *copy, struct port *port)
         port->peer = copy->ports.items[port->peer->index];
     if (port->next_plane)
         port->next_plane = copy->ports.items[port->next_plane->index];
-    if (UNSHARE(port->activity, 1))
+    if (UNSHARE(port->activity, 1)) {
         unshare_counter_state(&port->activity->counter_state);
+        UNSHARE(port->activity->recent_errors, 1);
+    }
     if (UNSHARE(port->trace, 1))
         unshare_counter_state(&port->trace->counter_state);
     UNSHARE(port->phy, 1);

@@ -319,9 +319,10 @@ static void emit_port(struct emitter *emitter, const struct port *port)
         state_codec_drops(&emitter->codec, &copy);
         finish(emitter, OF_DROPS, port_key(port));
     }
-    if (port->activity && port->activity->recent_errors.times[0]) {
+    if (port->activity && port->activity->recent_errors &&
+        port->activity->recent_errors->times[0]) {
         state_codec_recent_errors(&emitter->codec,
-                                  (struct recent_errors[]){port->activity->recent_errors});
+                                  (struct recent_errors[]){*port->activity->recent_errors});
         finish(emitter, OF_RECENT_ERRORS, port_key(port));
     }
     if (port->activity)
@@ -431,7 +432,9 @@ void saved_state_apply(struct fabric *fabric, const struct reading *reading)
     } else if (record_kind == OF_DROPS && port) {
         state_codec_drops(&codec, port);
     } else if (record_kind == OF_RECENT_ERRORS && port && port->activity) {
-        state_codec_recent_errors(&codec, &port->activity->recent_errors);
+        if (!port->activity->recent_errors)
+            port->activity->recent_errors = NEW(struct recent_errors);
+        state_codec_recent_errors(&codec, port->activity->recent_errors);
     } else if (record_kind == OF_PHY && port && port->phy) {
         state_codec_phy(&codec, port->phy);
         index_phy_changed(port);

@@ -36,11 +36,11 @@ static bool stayed_active(const struct fabric *fabric, const struct port *port)
 static unsigned count_recent_errors(const struct fabric *fabric, const struct port *end,
                                     uint64_t sweep)
 {
-    if (!end || !end->activity)
+    if (!end || !end->activity || !end->activity->recent_errors)
         return 0;
     if (source_traits(fabric)->is_imported && end->sampled != sweep)
         return 0;
-    const micros *times = end->activity->recent_errors.times;
+    const micros *times = end->activity->recent_errors->times;
     unsigned count = 0;
     while (count <= TRICKLE && times[count] && fabric->now - times[count] < HOUR)
         count++;
@@ -49,13 +49,15 @@ static unsigned count_recent_errors(const struct fabric *fabric, const struct po
 
 static void note_errors(const struct fabric *fabric, struct port *port)
 {
-    struct recent_errors *recent = &port->activity->recent_errors;
+    struct recent_errors *recent = port->activity->recent_errors;
     counter_set counters = policy_checked_errors(fabric->policy) & ~COUNTER_BIT(XMIT_DISCARDS);
     double growth = delta_sum(&port->activity->counter_state.interval, counters);
-    if (source_traits(fabric)->is_imported)
+    if (recent && source_traits(fabric)->is_imported)
         memset(recent->times, 0, sizeof recent->times);
     if (!(growth > 0))
         return;
+    if (!recent)
+        recent = port->activity->recent_errors = NEW(struct recent_errors);
     size_t added = (size_t)fmin(growth, TRICKLE + 1);
     micros now = MAX(fabric->now, 1);
     memmove(recent->times + added, recent->times, (TRICKLE + 1 - added) * sizeof *recent->times);

@@ -85,7 +85,7 @@ struct activity {
     struct peaks peaks;
     struct counter_state counter_state;
     struct history history;
-    struct recent_errors recent_errors;
+    struct recent_errors *recent_errors; /* NULL until it has counted an error */
 };
 
 /* A port whose link is up and leads nowhere. */

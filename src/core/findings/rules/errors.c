@@ -50,7 +50,9 @@ static float impact_of(const struct error_evidence *errors)
 static bool has_passed_trickle(const struct diagnosis *diagnosis, const struct port *end)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    micros time = end && end->activity ? end->activity->recent_errors.over_trickle : 0;
+    if (!end || !end->activity || !end->activity->recent_errors)
+        return false;
+    micros time = end->activity->recent_errors->over_trickle;
     if (!time)
         return false;
     return fabric->now - time <= ERROR_HOLD;
