@@ -75,6 +75,14 @@ add_layer(probe base PkgConfig::RDMA ${EV_LIBRARY})
 add_layer(store base PkgConfig::ZSTD)
 add_layer(ui base PkgConfig::CURSES PkgConfig::JSON ${EV_LIBRARY} ${CSV_LIBRARY})
 add_layer(app probe store ui)
+if(IBFABTOP_FUZZ)
+    # Tracing comparisons guides a fuzzer through parsers. The model's arithmetic sees no raw input,
+    # and every test would pay for tracing it.
+    file(GLOB_RECURSE arithmetic src/core/findings/*.c src/core/metrics/*.c src/core/model/*.c
+         src/core/period/*.c src/core/base/u64_map.c src/core/base/sort_list.c src/core/ib/*.c
+         src/probe/demo/*.c src/probe/poll/*.c src/probe/live/*.c src/probe/mad/engine.c)
+    set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+endif()
 # libev's own macros pun pointers.
 target_compile_options(probe PUBLIC -fno-strict-aliasing)
 target_compile_options(ui PUBLIC -fno-strict-aliasing)
