@@ -115,6 +115,8 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
         port->discard_reason = value->id;
     if (value->id == DOWN_REASON)
         note_down_reason(port, value->whole);
+    if (value->id == CABLE_SERIAL)
+        note_cable_serial(port, value->text);
     if (value->id == POWER_SUPPLIES)
         note_power_supplies(fabric, port, value->text);
     fabric->has_jobs |= value->id == JOBS;
@@ -284,6 +286,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_ORIGIN:      return (struct handler){.of_fabric = apply_origin};
     case READING_RESTART:     return (struct handler){.of_fabric = restart_watching};
     case READING_FORGET:      return (struct handler){.of_fabric = forget_link};
+    case READING_VERIFIED:    return (struct handler){.of_fabric = note_verified_link};
     case READING_PHASE:       return (struct handler){.of_fabric = apply_phase};
     case READING_SWEEP:       return (struct handler){.of_fabric = apply_sweep, KEEPS_LAYOUT};
     case READING_MARK:        return (struct handler){.of_fabric = apply_mark};

@@ -209,6 +209,7 @@ enum reading_kind {
     READING_SAVED_STATE = 29, /* of a key frame: something that the core had concluded by then */
     READING_RESTART = 30,     /* an origin that keeps the state before it; a new walk follows */
     READING_FORGET = 31,      /* key: a port whose link the operator has retired or repaired */
+    READING_VERIFIED = 32,    /* key: a port whose link has passed --verify */
     READING_NAMED_ADAPTER = 40,
 };
 
@@ -259,6 +260,11 @@ struct reading {
             bool important; /* the user should see it now, not only in the log */
             char text[NOTE_SIZE];
         } note;
+        struct {
+            struct port_key peer;
+            micros age;      /* by which the pass came before this reading */
+            micros duration; /* for which the link had been watched */
+        } verified;
         struct sweep sweep;
         struct command_run run;
         struct saved_state saved_state;

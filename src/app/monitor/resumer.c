@@ -3,6 +3,7 @@
 #include "core/key_frame/key_frame.h"
 #include "store/forget_requests.h"
 #include "store/recording/last_state.h"
+#include "store/verified_links.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -60,20 +61,43 @@ struct resumer *resumer_open(const struct resumer_request *request)
     return resumer;
 }
 
+static int take_forgotten_links(const struct resumer_request *request, const struct reading *sweep)
+{
+    port_key_list ports = {0};
+    int descriptor = forget_requests_take(request->folder, &ports);
+    FOR_EACH (port, &ports)
+        sink_put(&request->sink, &(struct reading){READING_FORGET, sweep->time, *port});
+    free(ports.items);
+    return descriptor;
+}
+
+static int take_verified_links(const struct resumer_request *request, const struct reading *sweep)
+{
+    verified_link_list links = {0};
+    int descriptor = verified_links_take(request->folder, &links);
+    FOR_EACH (link, &links) {
+        micros age = MAX(sweep->sweep.wall - link->wall, 0);
+        sink_put(&request->sink,
+                 &(struct reading){READING_VERIFIED, sweep->time, link->ends[0],
+                                   .verified = {link->ends[1], age, link->duration}});
+    }
+    free(links.items);
+    return descriptor;
+}
+
 /* Requests are deleted only after the sweep has put them on the disk, so a kill loses none. */
 static void end_sweep(struct resumer *resumer, const struct reading *sweep)
 {
     const struct resumer_request *request = &resumer->request;
-    port_key_list ports = {0};
-    int requests = -1;
+    int forgotten = -1, verified = -1;
     /* Findings are renewed, and reported, only from a run's second sweep on. */
-    if (request->fabric->sweeps)
-        requests = forget_requests_take(request->folder, &ports);
-    FOR_EACH (port, &ports)
-        sink_put(&request->sink, &(struct reading){READING_FORGET, sweep->time, *port});
+    if (request->fabric->sweeps) {
+        forgotten = take_forgotten_links(request, sweep);
+        verified = take_verified_links(request, sweep);
+    }
     sink_put(&request->sink, sweep);
-    forget_requests_finish(request->folder, requests);
-    free(ports.items);
+    forget_requests_finish(request->folder, forgotten);
+    verified_links_finish(request->folder, verified);
 }
 
 static void pass_on(struct resumer *resumer, const struct reading *reading)

@@ -63,6 +63,9 @@ static struct text word(const struct event *event)
         if (event->cause == EVENT_CAUSE_SM_LOST)
             return text_of("The subnet manager on %s stopped answering.", subject);
         return text_of("The master subnet manager is now on %s.", subject);
+    case EVENT_LINK_VERIFIED:
+        return text_of("%s has passed --verify, after %s at full rate.", subject,
+                       text_duration(event->duration).s);
     case EVENT_FINDING_ENDED:
         return word_finding_ended(event);
     case EVENT_FINDING_BEGAN:

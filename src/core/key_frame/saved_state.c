@@ -127,6 +127,7 @@ static void state_codec_drops(struct state_codec *codec, struct port *port)
     WHOLE(outages->former_peer.guid, UINT64_MAX);
     WHOLE(outages->former_peer.port, MAX_PORT_NUMBER);
     TIME(port->answers_since);
+    WHOLE(outages->pulled_serial, UINT32_MAX);
 }
 
 static void state_codec_recent_errors(struct state_codec *codec, struct recent_errors *recent)

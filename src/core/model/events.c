@@ -18,6 +18,7 @@ const struct event_type event_types[EVENT_KIND_COUNT] = {
     [EVENT_FINDING_ENDED]   = {"finding_ended",   false, 100},
     [EVENT_NOTE]            = {"note",            false, 25},
     [EVENT_NOTICE]          = {"notice",          true,  25},
+    [EVENT_LINK_VERIFIED]   = {"link_verified",   false, 25},
 };
 // clang-format on
 

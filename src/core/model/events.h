@@ -30,7 +30,8 @@ enum event_kind {
     EVENT_FINDING_BEGAN,
     EVENT_FINDING_ENDED, /* duration, peak, cause */
     EVENT_NOTE,
-    EVENT_NOTICE, /* a note that the user should see at once */
+    EVENT_NOTICE,        /* a note that the user should see at once */
+    EVENT_LINK_VERIFIED, /* duration for which it was watched; age */
     EVENT_KIND_COUNT,
 };
 
@@ -59,6 +60,7 @@ struct event {
     bool is_planned; /* we took the link down ourselves */
     uint32_t count;
     micros duration;
+    micros age; /* by which it came before `time`, if we were told of it only later */
     float peak; /* in the unit of `finding_measure` */
     struct rate old_rate, new_rate;
     enum link_property property;

@@ -109,9 +109,10 @@ struct outages {
     micros last, before; /* 0 for never */
     micros planned;      /* when we asked for it to retrain, until that is over; else 0 */
     uint32_t since_mark;
-    uint32_t uncounted; /* those that this end's LinkDownedCounter has yet to show */
-    bool only_counted;  /* the last one is known from a counter alone */
-    bool is_judged;     /* the last one is no drop, or is in `drops` already */
+    uint32_t uncounted;     /* those that this end's LinkDownedCounter has yet to show */
+    bool only_counted;      /* the last one is known from a counter alone */
+    bool is_judged;         /* the last one is no drop, or is in `drops` already */
+    uint32_t pulled_serial; /* a digest of this end's last serial, while its cage is empty */
     struct drops drops;
 
     /* These are of this end alone, and are 0 for never. */

@@ -93,6 +93,11 @@ void detect_reboot(const struct fabric *fabric, struct port *port);
 /* Call it while the port still has the peer that it is about to lose. */
 void note_recabling(const struct fabric *fabric, struct port *port);
 
+/* repairs.c */
+void note_verified_link(struct fabric *fabric, const struct reading *reading);
+/* Call it before the serial is stored. */
+void note_cable_serial(struct port *port, const char *serial);
+
 /* port_status.c */
 void update_path(struct fabric *fabric, struct port *port, const struct reading *reading);
 void update_port_statuses(struct fabric *fabric);

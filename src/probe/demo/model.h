@@ -35,6 +35,8 @@ struct cable_fault {
     float effective_ber, symbol_ber, retries_a_second;
     uint8_t dim_lane; /* from 1 */
     bool is_hot;
+    uint8_t replacements;             /* how many cables came before this one */
+    bool is_pulled_out;               /* The cage is empty. */
     bool is_co_packaged;              /* This is no fault. */
     bool refuses_registers;           /* with the status of one that the device lacks */
     uint8_t down_reason, down_intent; /* NVIDIA's codes; a reason of 0 means "unplugged" */

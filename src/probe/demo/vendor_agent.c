@@ -14,6 +14,7 @@ enum {
     PASSIVE_COPPER = 3,
     CO_PACKAGED = 6,
     CABLE_UNPLUGGED = 23,
+    EMPTY_CAGE = 4,
     BAD_SIGNAL = 15
 };
 
@@ -201,11 +202,15 @@ static void encode_module(const struct model_port *port, uint8_t *data)
         port->peer && port->peer->node->index < port->node->index ? port->peer : port;
     put_text(data, module_offset(CABLE_VENDOR), "Demo Cables");
     put_text(data, module_offset(CABLE_PART), is_optical(port) ? "AOC-200G-030" : "DAC-200G-002");
-    put_text(data, module_offset(CABLE_SERIAL),
-             text_of("DC%05zu%02u", first->node->index + 1, first->number).s);
+    struct text serial = text_of("DC%05zu%02u", first->node->index + 1, first->number);
+    if (port->cable_fault.replacements)
+        text_add(&serial, "R%u", port->cable_fault.replacements);
+    put_text(data, module_offset(CABLE_SERIAL), serial.s);
     place_set(data, MODULE_TYPE, is_optical(port) ? TRANSCEIVER : PASSIVE_COPPER);
     if (port->cable_fault.is_co_packaged)
         place_set(data, MODULE_TYPE, CO_PACKAGED);
+    if (port->cable_fault.is_pulled_out)
+        place_set(data, MODULE_TYPE, EMPTY_CAGE);
     place_set(data, MODULE_LENGTH, is_optical(port) ? 30 : 2);
     if (!is_optical(port))
         return;

@@ -48,6 +48,7 @@ struct port_health {
     bool has_dropped;   /* and the reason has yet to be read */
     bool awaits_lanes;  /* its module has been read, but its light could not be told from others' */
     bool has_own_lanes; /* `lanes` is the device's word. lane_maps.c changes both. */
+    bool read_module_while_down;
     struct lane_map lanes;
 };
 

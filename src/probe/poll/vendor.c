@@ -96,6 +96,7 @@ static void note_module(struct probe_context *probe, struct topo_port *port, con
     if (data)
         module_read(data, &health->lanes, &type);
     health->module_due = (uint32_t)(probe_now(probe) / SECOND) + MODULE_SECONDS;
+    health->read_module_while_down = !topo_is_up(port);
     health->awaits_lanes =
         !strcmp(type.text, "optical") && !agent_of(port->endpoint)->vendor.lanes.is_done;
     probe->has_changes_for_passes |= health->awaits_lanes;
@@ -204,7 +205,9 @@ static enum urgency urgency(const struct probe_context *probe, const struct topo
         is_suspect |= health->awaits_lanes;
         bool is_wanted = is_suspect || (probe->config.health == HEALTH_CABLES && topo_is_up(port) &&
                                         agent_of(port->endpoint)->vendor.lanes.is_done);
-        if (!is_wanted || probe_now(probe) / SECOND < health->module_due)
+        /* A link that has come back may have another cable. */
+        bool has_come_back = health->read_module_while_down && topo_is_up(port);
+        if (!is_wanted || (probe_now(probe) / SECOND < health->module_due && !has_come_back))
             return URGENCY_NONE;
         return is_suspect ? URGENCY_HIGH : URGENCY_DUE;
     }

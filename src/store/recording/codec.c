@@ -267,6 +267,11 @@ static bool reading_code(struct streams *streams, const struct header *header,
     case READING_RUN_END:
         code_run(streams, &reading->run);
         return true;
+    case READING_VERIFIED:
+        code_key(streams, &reading->verified.peer);
+        code_span(streams, &reading->verified.age);
+        code_span(streams, &reading->verified.duration);
+        return true;
     case READING_LOCAL:
     case READING_MARK:
     case READING_RETRAINING:
