@@ -1,0 +1,38 @@
+#include "core/history/records.h"
+
+#include <stdlib.h>
+
+/* Light that has moved by less than this many dB gets no forecast. */
+#define LEAST_LIGHT_MOVE 0.5f
+/* A ratio that has stayed this many times under its limit gets none either. */
+#define FARTHEST_RATIO 1000
+
+void link_records_release(struct link_records *link)
+{
+    FOR_EACH (series, &link->series)
+        free(series->samples.items);
+    free(link->series.items);
+    free(link->cables.items);
+    free(link->errors.items);
+    free(link->outages.items);
+    free(link->episodes.items);
+    free(link->passes.items);
+    *link = (struct link_records){0};
+}
+
+void history_records_release(struct history_records *records)
+{
+    FOR_EACH (link, &records->links)
+        link_records_release(link);
+    free(records->links.items);
+    free(records->watched.items);
+    free(records->reboots.items);
+    *records = (struct history_records){0};
+}
+
+bool series_may_matter(enum gauge gauge, float least, float most, float low, float high)
+{
+    if (gauge == GAUGE_RX_POWER || gauge == GAUGE_TX_POWER)
+        return low < high && most - least >= LEAST_LIGHT_MOVE;
+    return gauge != GAUGE_TEMPERATURE && most >= high / FARTHEST_RATIO;
+}
