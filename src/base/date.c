@@ -32,3 +32,9 @@ bool date_to_local(const struct date *date, int days, micros *wall)
     *wall = mktime(&moved) * SECOND;
     return normalized.tm_mday == date->parts.tm_mday;
 }
+
+micros date_utc_offset(micros wall)
+{
+    struct tm parts;
+    return localtime_r(&(time_t){wall / SECOND}, &parts) ? parts.tm_gmtoff * SECOND : 0;
+}

@@ -17,3 +17,5 @@ struct date {
 const char *date_parse(const char *text, struct date *date);
 /* Takes the date as local time, `days` later. It fails for a day that the month does not have. */
 bool date_to_local(const struct date *date, int days, micros *wall);
+/* How far local time is ahead of UTC at that moment. */
+micros date_utc_offset(micros wall);

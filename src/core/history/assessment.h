@@ -59,11 +59,13 @@ struct link_row {
     micros downtime;
     struct link_day *days; /* one for each of the assessment's days */
 
+    uint32_t times_this_month; /* its drops and episodes since the calendar month began */
     micros last_fault, replaced, verified; /* 0 for never */
     double symbol_ratio;                   /* the worse end's, of late; NaN if it is not known */
     struct forecast forecast;
     const char *serial;                   /* empty if it is not known */
     VECTOR(const char *) earlier_serials; /* the oldest first */
+    char *brief;                          /* the main cause in a few words, as "dropped 15 times" */
     char *reason;                         /* whole sentences, which say why and what to do */
 };
 
@@ -86,14 +88,16 @@ struct assessment {
     micros since, until;
     micros covered;      /* the part of the period that was watched, in the least watched subnet */
     micros last_watched; /* likewise, and 0 if it never was */
-    size_t link_count;   /* all the links that the query takes in, sound ones too */
+    const char *least_watched; /* that subnet's name, where there are several; else empty */
+    size_t link_count;         /* all the links that the query takes in, sound ones too */
     size_t link_totals[LINK_ACTION_COUNT], host_totals[HOST_ACTION_COUNT];
     VECTOR(struct history_day) days; /* from the first that the store knows of in the period */
     VECTOR(struct link_row) links;   /* those with something to tell, the most urgent first */
     VECTOR(struct host_row) hosts;   /* likewise */
 };
 
-void history_assess(struct assessment *assessment, const struct history_records *subnets,
+/* It first cuts off whatever the records hold from after the period. */
+void history_assess(struct assessment *assessment, struct history_records *subnets,
                     size_t subnet_count, const struct history_query *query);
 void assessment_release(struct assessment *assessment);
 /* Gives the row of the link that this port has now, or NULL if there is nothing to tell of it. */

@@ -7,6 +7,36 @@
 /* A ratio that has stayed this many times under its limit gets none either. */
 #define FARTHEST_RATIO 1000
 
+#define CUT(vector, time, limit)                                                   \
+    while ((vector)->count && (vector)->items[(vector)->count - 1] time > (limit)) \
+    (vector)->count--
+
+static void cut_link(struct link_records *link, micros until)
+{
+    CUT(&link->cables, .since, until);
+    CUT(&link->errors, .first, until);
+    CUT(&link->outages, .since, until);
+    CUT(&link->episodes, .since, until);
+    CUT(&link->passes, , until);
+    FOR_EACH (outage, &link->outages)
+        outage->until = outage->until > until ? NEVER : outage->until;
+    FOR_EACH (episode, &link->episodes)
+        episode->until = episode->until > until ? NEVER : episode->until;
+    FOR_EACH (series, &link->series) {
+        CUT(&series->samples, .time, until);
+        series->last_read = MIN(series->last_read, until);
+    }
+    if (link->retired > until)
+        link->retired = 0;
+}
+
+void history_records_cut(struct history_records *records, micros until)
+{
+    FOR_EACH (link, &records->links)
+        cut_link(link, until);
+    CUT(&records->reboots, .since, until);
+}
+
 void link_records_release(struct link_records *link)
 {
     FOR_EACH (series, &link->series)

@@ -116,6 +116,9 @@ struct history_records {
     VECTOR(struct reboot_record) reboots;
 };
 
+/* Leaves the records as they stood at that time, as for a replay or after a clock that was ahead.
+ */
+void history_records_cut(struct history_records *records, micros until);
 void link_records_release(struct link_records *link);
 void history_records_release(struct history_records *records);
 

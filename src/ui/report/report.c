@@ -40,7 +40,7 @@ const struct event *report_next_event(const struct report *report, size_t *at)
     return NULL;
 }
 
-static struct text utc(micros wall)
+struct text csv_time(micros wall)
 {
     struct text text = {0};
     struct tm parts;
@@ -54,7 +54,7 @@ static struct text utc(micros wall)
 
 struct port_row port_row_of(const struct report *report)
 {
-    return (struct port_row){report, utc(report->view_state->fabric->sweep.wall)};
+    return (struct port_row){report, csv_time(report->view_state->fabric->sweep.wall)};
 }
 
 void port_row_set(struct port_row *row, const struct port *port)

@@ -37,6 +37,8 @@ void report_csv(const struct report *report, FILE *out);
 void report_cables(const struct report *report, FILE *out);
 /* csv.c: one cell, quoted, and safe from a spreadsheet. */
 void csv_print_text(const char *text, FILE *out);
+/* In UTC; it is empty for 0. */
+struct text csv_time(micros wall);
 void report_prometheus(const struct report *report, FILE *out);
 
 /* check.c: the exit status for --check, and the text that goes with it. */

@@ -1,0 +1,249 @@
+/*
+ * A series is cut into blocks, and the steps from one block's mean to the next must agree. Means
+ * over whole days have no daily swing. A single jump is one step among many that are zero, and a
+ * random walk has steps that differ as much as they are large, so neither passes Student's test on
+ * the steps, though a straight line may fit both well.
+ */
+#include "core/history/forecast.h"
+
+#include "core/history/stretches.h"
+
+#include <math.h>
+
+/* No date is given for a limit that is further off. */
+#define HORIZON_DAYS 180
+/* A module that reads less than this has no light at all, as when its link is down. */
+#define DARK_DBM (-30)
+/* Ratios wander more than light does, so this many decades count as one dB does. */
+#define DECADES_A_DB 0.7
+
+enum {
+    HOURS_A_CELL = 6,
+    CELLS = LOOKBACK_HOURS / HOURS_A_CELL,
+    LEAST_BLOCKS = 5,
+    MOST_BLOCKS = 21
+};
+
+/* Blocks of less than a day keep the swing, so they serve only for a fall far larger than that. */
+static const struct window {
+    int block_hours, blocks, least_blocks;
+    double least_move; /* dB */
+} windows[] = {
+    {6, 8, 8, 2},   {6, 12, 9, 2},   {12, 7, 6, 2},   {24, 5, 5, 1.5},
+    {24, 7, 6, 1},  {24, 10, 8, 1},  {24, 14, 11, 1}, {24, 21, 15, 1},
+    {48, 10, 7, 1}, {48, 15, 11, 1}, {72, 10, 8, 1},
+};
+
+/* Sums of the hourly values, and of their ages in hours. The latest cell comes first. */
+struct cell {
+    double sum, ages;
+    int hours;
+};
+
+/* The days count up to 0 at the grid's end, and the level is in dB or its equal. */
+struct point {
+    double day, level;
+};
+
+struct fit {
+    double strength; /* Student's t of the steps; 0 if there is no clear trend */
+    double slope;    /* a day */
+    struct point first, last;
+};
+
+struct hour_grid hour_grid_of(const struct history_records *records, micros until)
+{
+    struct hour_grid grid = {until};
+    for (int age = 0; age < LOOKBACK_HOURS; age++)
+        grid.is_watched[age] =
+            watched_between(records, until - (age + 1) * HOUR, until - age * HOUR) >= HOUR / 2;
+    return grid;
+}
+
+static bool is_ratio(const struct gauge_series *series)
+{
+    return series->gauge <= GAUGE_SYMBOL_RATIO;
+}
+
+static double to_level(const struct gauge_series *series, double value)
+{
+    return is_ratio(series) ? log10(value) / DECADES_A_DB : value;
+}
+
+static float from_level(const struct gauge_series *series, double level)
+{
+    return (float)(is_ratio(series) ? pow(10, level * DECADES_A_DB) : level);
+}
+
+static void fill_cells(struct cell *cells, const struct gauge_series *series,
+                       const struct hour_grid *grid, micros since)
+{
+    const struct gauge_sample *samples = series->samples.items;
+    size_t count = series->samples.count;
+    for (int age = 0; age < LOOKBACK_HOURS; age++) {
+        micros time = grid->until - age * HOUR;
+        while (count && samples[count - 1].time > time)
+            count--;
+        if (!count || samples[count - 1].time < since)
+            return;
+        float value = samples[count - 1].value;
+        if (!grid->is_watched[age] || time - series->last_read > 2 * HOUR || !(value > DARK_DBM))
+            continue;
+        struct cell *cell = &cells[age / HOURS_A_CELL];
+        cell->sum += value;
+        cell->ages += age;
+        cell->hours++;
+    }
+}
+
+/* It gives the latest first, and leaves out a block with too few hours. */
+static int take_points(struct point *points, const struct gauge_series *series,
+                       const struct cell *cells, const struct window *window)
+{
+    int count = 0, width = window->block_hours / HOURS_A_CELL;
+    assert(window->blocks <= MOST_BLOCKS && window->blocks * width <= CELLS);
+    for (int block = 0; block < window->blocks; block++) {
+        struct cell all = {0};
+        for (int i = block * width; i < (block + 1) * width; i++)
+            all = (struct cell){all.sum + cells[i].sum, all.ages + cells[i].ages,
+                                all.hours + cells[i].hours};
+        if (3 * all.hours >= 2 * window->block_hours && (!is_ratio(series) || all.sum > 0))
+            points[count++] =
+                (struct point){-all.ages / all.hours / 24, to_level(series, all.sum / all.hours)};
+        else if (block == 1 && !count)
+            break; /* Nothing is known of late. */
+    }
+    return count;
+}
+
+static double slope_between(struct point a, struct point b)
+{
+    return (a.level - b.level) / (a.day - b.day);
+}
+
+static double least_squares_slope(const struct point *points, int count)
+{
+    double mean_day = 0, products = 0, squares = 0;
+    for (int i = 0; i < count; i++)
+        mean_day += points[i].day / count;
+    for (int i = 0; i < count; i++) {
+        products += (points[i].day - mean_day) * points[i].level;
+        squares += (points[i].day - mean_day) * (points[i].day - mean_day);
+    }
+    return products / squares;
+}
+
+static double strength_of_steps(const struct point *points, int count)
+{
+    double drift = slope_between(points[0], points[count - 1]), squares = 0;
+    for (int i = 1; i < count; i++) {
+        double surprise = slope_between(points[i - 1], points[i]) - drift;
+        squares += surprise * surprise * (points[i - 1].day - points[i].day);
+    }
+    double days = points[0].day - points[count - 1].day;
+    return fabs(drift) / fmax(sqrt(squares / (count - 2) / days), 1e-9);
+}
+
+/*
+ * A link has some 20 series and each is tried in every window, so chance must be very rare. A move
+ * that is larger than sound links ever make needs less proof. The last line turns a normal
+ * deviate into Student's t, closely enough.
+ */
+static double strength_needed(int count, double move, double days)
+{
+    double deviate = fmax(4.9 - 1.7 * move / sqrt(days), 2.6), freedom = count - 2;
+    return sqrt(freedom * expm1(deviate * deviate * (freedom - 1.5) / pow(freedom - 1, 2)));
+}
+
+static struct fit fit_window(const struct gauge_series *series, const struct cell *cells,
+                             const struct window *window)
+{
+    struct point points[MOST_BLOCKS];
+    int count = take_points(points, series, cells, window);
+    if (count < MAX(window->least_blocks, LEAST_BLOCKS))
+        return (struct fit){0};
+    struct fit fit = {.first = points[count - 1], .last = points[0]};
+    double days = fit.last.day - fit.first.day, move = fabs(fit.last.level - fit.first.level);
+    if (move < window->least_move)
+        return (struct fit){0};
+    fit.slope = least_squares_slope(points, count);
+    fit.strength = strength_of_steps(points, count);
+    bool goes_on = slope_between(points[0], points[MAX(count / 5, 2)]) / fit.slope >= 0.4;
+    return goes_on && fit.strength >= strength_needed(count, move, days) ? fit : (struct fit){0};
+}
+
+static bool may_matter(const struct gauge_series *series)
+{
+    float least = INFINITY, most = -INFINITY;
+    FOR_EACH (sample, &series->samples) {
+        least = sample->value < least ? sample->value : least;
+        most = sample->value > most ? sample->value : most;
+    }
+    return series_may_matter(series->gauge, least, most, series->low, series->high);
+}
+
+/* A level that was there before the trend began is only coming back, as with the weekly load. */
+static bool is_new_ground(const struct gauge_series *series, const struct cell *cells,
+                          const struct fit *fit)
+{
+    enum { CELLS_A_DAY = 24 / HOURS_A_CELL };
+    for (int day = 1 + (int)-fit->first.day; day < CELLS / CELLS_A_DAY; day++) {
+        double sum = 0, hours = 0;
+        for (int i = day * CELLS_A_DAY; i < (day + 1) * CELLS_A_DAY; i++) {
+            sum += cells[i].sum;
+            hours += cells[i].hours;
+        }
+        double moved = fit->last.level - fit->first.level;
+        if (hours && fabs(moved) < 2 &&
+            (fit->last.level - to_level(series, sum / hours)) / moved < 0.25)
+            return false;
+    }
+    return true;
+}
+
+struct forecast series_forecast(const struct gauge_series *series, const struct hour_grid *grid,
+                                micros since, micros today)
+{
+    if (!may_matter(series))
+        return (struct forecast){0};
+    struct cell cells[CELLS] = {{0}};
+    fill_cells(cells, series, grid, since);
+    struct fit best = {0};
+    for (size_t i = 0; i < COUNT_OF(windows); i++) {
+        struct fit fit = fit_window(series, cells, &windows[i]);
+        if (fit.strength > best.strength && is_new_ground(series, cells, &fit))
+            best = fit;
+    }
+    if (!best.strength || (is_ratio(series) && best.slope < 0))
+        return (struct forecast){0};
+    float limit = best.slope < 0 ? series->low : series->high;
+    double level = best.last.level - best.slope * best.last.day;
+    double days = (to_level(series, limit) - level) / best.slope;
+    /* Light that recovers after a fall is on its way to normal, and not to its high limit. */
+    bool recovers = !is_ratio(series) && best.slope > 0 && level < (series->low + series->high) / 2;
+    if (!(days <= HORIZON_DAYS) || recovers)
+        return (struct forecast){0};
+    return (struct forecast){series,
+                             fmax(days - (double)(today - grid->until) / DAY, 0),
+                             grid->until + (micros)(best.first.day * DAY),
+                             grid->until,
+                             from_level(series, level + best.slope * best.first.day),
+                             from_level(series, level),
+                             limit};
+}
+
+double series_mean(const struct gauge_series *series, micros since, micros least)
+{
+    double sum = 0;
+    micros span = 0, until = series->last_read;
+    for (size_t i = series->samples.count; i-- > 0 && until > since;) {
+        const struct gauge_sample *sample = &series->samples.items[i];
+        micros held = until - MAX(sample->time, since);
+        if (held > 0 && !isnan(sample->value)) {
+            sum += sample->value * (double)held;
+            span += held;
+        }
+        until = MIN(until, sample->time);
+    }
+    return span && span >= least ? sum / (double)span : NAN;
+}
