@@ -64,19 +64,28 @@ static void analyse_subnet(link_analysis_list *analyses, const struct history_re
     }
 }
 
-static bool is_asked_for(const struct link_records *link, const struct history_query *query)
+/* A host answers to its name with or without a domain, and a switch to its whole name. */
+static long find_listed(const hostlist *hosts, const struct link_end *end)
 {
-    for (const struct link_end *end = link->ends; end < link->ends + 2; end++)
-        if (query_has_host(query, end->host[0] ? end->host : end->name))
-            return true;
-    return false;
+    const char *name = end->host[0] ? end->host : end->name;
+    long found = hostlist_find(hosts, name, strlen(name));
+    return found >= 0 ? found : hostlist_find(hosts, name, strcspn(name, "."));
+}
+
+static bool is_asked_for(struct link_analysis *analysis)
+{
+    const hostlist *hosts = analysis->query->hosts;
+    for (int end = 0; end < 2; end++)
+        analysis->is_listed[end] =
+            !hosts || find_listed(hosts, &analysis->row.link->ends[end]) >= 0;
+    return analysis->is_listed[0] || analysis->is_listed[1];
 }
 
 static void add_link_row(struct assessment *assessment, struct link_analysis *analysis)
 {
     struct link_row *row = &analysis->row;
     link_decide(analysis);
-    bool is_wanted = is_asked_for(row->link, analysis->query);
+    bool is_wanted = is_asked_for(analysis);
     assessment->link_count += is_wanted && !row->link->retired;
     if (!is_wanted || !link_has_news(analysis)) {
         free(row->earlier_serials.items);
@@ -162,4 +171,25 @@ const struct link_row *assessment_find(const struct assessment *assessment, stru
             (key_equal(row->near->key, port) || key_equal(row->far->key, port)))
             return row;
     return NULL;
+}
+
+hostlist history_unknown_hosts(const struct history_records *subnets, size_t subnet_count,
+                               const hostlist *hosts)
+{
+    bool *is_known = allocate(hosts->count, sizeof *is_known);
+    for (size_t i = 0; i < subnet_count; i++) {
+        FOR_EACH (link, &subnets[i].links) {
+            for (const struct link_end *end = link->ends; end < link->ends + 2; end++) {
+                long found = find_listed(hosts, end);
+                if (found >= 0)
+                    is_known[found] = true;
+            }
+        }
+    }
+    hostlist unknown = {0};
+    for (size_t i = 0; i < hosts->count; i++)
+        if (!is_known[i])
+            hostlist_add(&unknown, hosts->items[i]);
+    free(is_known);
+    return unknown;
 }

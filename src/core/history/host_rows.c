@@ -22,13 +22,6 @@ struct host_tally {
     uint32_t reboots;
 };
 
-bool query_has_host(const struct history_query *query, const char *name)
-{
-    const hostlist *hosts = query->hosts;
-    return !hosts || hostlist_find(hosts, name, strlen(name)) >= 0 ||
-           hostlist_find(hosts, name, strcspn(name, ".")) >= 0;
-}
-
 /* Any host can set its own name, so only these may go into a command. Slurm reads ALL as all. */
 static bool is_plain_name(const char *name)
 {
@@ -134,13 +127,12 @@ static void count_reboots(const struct u64_map *tallies, const struct history_re
     u64_map_free_with_values(&counts);
 }
 
-static void tally_links(struct u64_map *tallies, const link_analysis_list *analyses,
-                        const struct history_query *query)
+static void tally_links(struct u64_map *tallies, const link_analysis_list *analyses)
 {
     FOR_EACH (analysis, analyses) {
         for (int side = 0; side < 2; side++) {
             const struct link_end *end = &analysis->row.link->ends[side];
-            if (!end->host[0] || !query_has_host(query, end->host))
+            if (!end->host[0] || !analysis->is_listed[side])
                 continue;
             struct host_tally *tally = u64_map_get(tallies, host_key(end));
             if (!tally) {
@@ -166,7 +158,7 @@ void add_host_rows(struct assessment *assessment, const link_analysis_list *anal
                    const struct history_query *query)
 {
     struct u64_map tallies = {0};
-    tally_links(&tallies, analyses, query);
+    tally_links(&tallies, analyses);
     for (size_t i = 0; i < subnet_count; i++)
         count_reboots(&tallies, &subnets[i], query->since);
     for (size_t i = 0; i < tallies.capacity; i++) {

@@ -15,6 +15,7 @@ struct link_analysis {
     struct link_row row;
     fault_list faults;
     struct fault_sum all, present; /* in the period: with any cable, and with the one it has */
+    bool is_listed[2];             /* the query asks for the host or switch at that end */
     bool comes_more_often, grows_heavier;
     bool has_high_ratio; /* over the last day */
 
@@ -48,7 +49,6 @@ struct text link_reason(const struct link_analysis *analysis);
 void add_host_rows(struct assessment *assessment, const link_analysis_list *analyses,
                    const struct history_records *subnets, size_t subnet_count,
                    const struct history_query *query);
-bool query_has_host(const struct history_query *query, const char *name);
 
 static inline char *copy_of_text(struct text text)
 {
