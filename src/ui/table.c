@@ -334,6 +334,12 @@ void table_print(const struct table *table, const struct view_state *view_state,
     }
 }
 
+const struct view *view_tab(const struct view *view, const struct view_state *view_state)
+{
+    bool has_own = !view->parent || (view->earns_tab && view->earns_tab(view_state));
+    return has_own ? view : view->parent;
+}
+
 struct tab_count view_count(const struct view *view, const struct view_state *view_state)
 {
     struct tab_count count = {0};

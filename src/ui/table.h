@@ -93,6 +93,8 @@ struct view {
     /* The rest is optional. */
     const struct binding *bindings; /* its own keys, which come before the screen's */
     const struct view *parent;      /* whose tab it stands under; NULL if it has its own */
+    /* While this holds, it has its own tab in spite of its parent. */
+    bool (*earns_tab)(const struct view_state *view_state);
     bool shows_ratios;
     bool follows_readings; /* it changes between sweeps too */
     bool follows_timeline; /* which grows while the fabric stands still */
@@ -143,6 +145,8 @@ void table_add(struct table *table, struct row row);
 /* Collects and sorts. The rows last until the fabric's `version` changes. */
 void table_build(struct table *table, const struct view_state *view_state);
 
+/* Gives the view whose tab it stands under, which may be itself. */
+const struct view *view_tab(const struct view *view, const struct view_state *view_state);
 /* What its tab says: how many rows the view marks, and the worst of them. */
 struct tab_count {
     size_t rows;

@@ -1,6 +1,7 @@
 #include "ui/ui_state.h"
 
 #include "core/query/lookup.h"
+#include "ui/history/sheet.h"
 
 #include <stdlib.h>
 
@@ -142,11 +143,21 @@ static void take_notices(struct ui_state *ui)
     event_queue_clear(&ui->subnet->notices);
 }
 
+bool ui_has_new_history(const struct ui_state *ui)
+{
+    const struct history_sheet *sheet = ui->view_state->history;
+    return sheet && sheet->version != ui->history_version;
+}
+
 bool ui_sync_in_part(struct ui_state *ui)
 {
     struct view_state *view_state = ui->view_state;
     choose_fabric(ui);
     const struct fabric *fabric = view_state->fabric;
+    if (ui_has_new_history(ui)) {
+        ui->history_version = view_state->history->version;
+        ui->table_stale = true;
+    }
     if (ui->view_state_stale || fabric->version != ui->version) {
         view_state_refresh(view_state);
         ui->version = fabric->version;

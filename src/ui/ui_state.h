@@ -60,7 +60,7 @@ struct ui_state {
     bool has_opened; /* on what the command line named */
     bool has_moved;  /* the user has chosen a view or a link */
     bool view_state_stale, stats_are_stale, table_stale;
-    uint64_t version;
+    uint64_t version, history_version;
 };
 
 void ui_init(struct ui_state *ui, struct subnet_view *subnet, const struct view *const *views,
@@ -70,6 +70,8 @@ void ui_release(struct ui_state *ui);
 void ui_sync(struct ui_state *ui);
 /* Does the next part of that. False if there was none left. */
 bool ui_sync_in_part(struct ui_state *ui);
+/* A history arrives between sweeps, and also while a replay stands still. */
+bool ui_has_new_history(const struct ui_state *ui);
 
 void ui_show(struct ui_state *ui, const struct view *view);
 void ui_open_link(struct ui_state *ui, const struct port *port);

@@ -31,6 +31,7 @@ struct view_state {
     uint64_t opened_node; /* whose ports are shown */
     struct port_key pins[MAX_PINS];
     size_t pin_count;
+    const struct history_sheet *history; /* NULL if there is none; see `history_shown` */
     struct map_state map;
     const struct timeline *timeline; /* of a recording, on the screen; else NULL */
     bool unfold_alarms;              /* a report has no keys to open a fold with */

@@ -24,6 +24,7 @@ ENVIRONMENT = {
     "PATH": os.environ["PATH"] + f":/usr/sbin:{ROOT}/build/unpacked/usr/sbin"
     f":{ROOT}/build/unpacked/usr/bin",
     "LC_ALL": "C.UTF-8",
+    "IBFABTOP_FOLDER": os.devnull,  # so that no test meets a real service's folder
     # ibsim's library reads past its own buffers, and keeps what it allocates.
     "ASAN_OPTIONS": f"suppressions={Path(__file__).with_name('ibsim.supp')}",
 }

@@ -240,6 +240,7 @@ void link_pane_print_facts(const struct view_state *view_state, const struct por
                  cable_capacity(port) * 8 / 1e9);
     page_rule(page, title.s);
     print_findings(&pane);
+    pane_print_record(&pane);
     if (port->plane)
         print_planes(&pane);
     pane_print_names(&pane);

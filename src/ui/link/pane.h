@@ -21,6 +21,9 @@ void pane_put_end(const struct pane *pane, const struct cell *cell);
 void pane_row(const struct pane *pane, const char *label, describer *describe);
 void pane_print_names(const struct pane *pane);
 
+/* record.c: what the history has on the link, if anything. */
+void pane_print_record(const struct pane *pane);
+
 /* health.c: what the devices say of their signal, their modules and themselves. */
 bool pane_has_health(const struct pane *pane);
 bool pane_has_failing_cable(const struct pane *pane);

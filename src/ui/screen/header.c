@@ -147,23 +147,27 @@ static void draw_modes(const struct ui_state *ui, struct page *page)
         page_set_height(page, page->lines.count - 1);
 }
 
-enum tab_style { SPACIOUS, COUNTED, MARKED, BARE };
+enum tab_style { SPACIOUS, COUNTED, MARKED, CLIPPED, BARE };
+enum { CLIPPED_TITLE = 4 };
 
 static void draw_tabs_so(const struct ui_state *ui, const struct tab_count *counts,
                          enum tab_style style, struct page *page)
 {
-    const struct view *shown = ui->table->view, *current = shown->parent ? shown->parent : shown;
+    const struct view *current = view_tab(ui->table->view, ui->view_state);
     page_line(page);
     FOR_EACH (table, &ui->tables) {
         const struct view *view = table->view;
         struct tab_count count = counts[table - ui->tables.items];
-        if (view->parent)
+        if (view_tab(view, ui->view_state) != view)
             continue;
         page_put(page, STYLE_PLAIN, "%s", !page_column(page) ? "" : style == SPACIOUS ? "  " : " ");
         int start = page_column(page);
         page_put(page, view == current ? STYLE_INVERSE : STYLE_DIM, "%c", view->key);
-        if (style != BARE || view == current)
-            page_put(page, view == current ? STYLE_INVERSE : STYLE_PLAIN, " %s", view->title);
+        if (view == current)
+            page_put(page, STYLE_INVERSE, " %s", view->title);
+        else if (style != BARE)
+            page_put(page, STYLE_PLAIN, " %.*s", style == CLIPPED ? CLIPPED_TITLE : page->width,
+                     view->title);
         enum style count_style = view == current ? STYLE_INVERSE : severity_style(count.worst);
         if (count.rows && style <= COUNTED)
             page_put(page, count_style, "(%zu)", count.rows);
@@ -173,7 +177,7 @@ static void draw_tabs_so(const struct ui_state *ui, const struct tab_count *coun
     }
 }
 
-/* A tab keeps its name. Where room is short, its count gives way to a mark. */
+/* Where room is short, a tab's count gives way to a mark before its name is cut. */
 static void draw_tabs(const struct ui_state *ui, struct page *page)
 {
     struct tab_count *counts = allocate(ui->tables.count, sizeof *counts);

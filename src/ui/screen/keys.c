@@ -259,9 +259,10 @@ static void put_hints(const struct ui_state *ui, bool own, struct page *page, in
 
 static void put_siblings(const struct ui_state *ui, struct page *page, int reserved)
 {
-    const struct view *shown = ui->table->view, *parent = shown->parent ? shown->parent : shown;
+    const struct view *shown = ui->table->view, *tab = view_tab(shown, ui->view_state);
     FOR_EACH (table, &ui->tables)
-        if (table->view->parent == parent && table->view != shown && table->view->key && shown->key)
+        if (view_tab(table->view, ui->view_state) == tab && table->view != tab &&
+            table->view != shown && table->view->key && shown->key)
             put_hint(page, table->view->key, text_of("%c", table->view->key).s, table->view->title,
                      reserved);
 }
@@ -273,7 +274,7 @@ void keys_print_bar(const struct ui_state *ui, bool more_below, struct page *pag
         more = page->unicode ? "↓ more" : "v more";
     int reserved = more_below ? page_text_width(page, more) + 2 : 0;
     page_line(page);
-    if (ui->layer != LAYER_TABLE || ui->table->view->parent)
+    if (ui->layer != LAYER_TABLE || view_tab(ui->table->view, ui->view_state) != ui->table->view)
         put_hint(page, ESCAPE, "Esc", "back", reserved);
     if (ui->layer == LAYER_LINK || ui->layer == LAYER_CHARTS)
         put_hint(page, 'z', "z", ui->layer == LAYER_LINK ? "zoom" : "details", reserved);

@@ -2,6 +2,7 @@
 #include "core/model/health.h"
 #include "core/model/names.h"
 #include "ui/format.h"
+#include "ui/history/sheet.h"
 #include "ui/link/link_pane.h"
 #include "ui/page.h"
 #include "ui/screen/commands.h"
@@ -42,6 +43,13 @@ static void print_incident(const struct fabric *fabric, const struct finding *fi
     print_field(page, "Finding", finding_id(finding).s);
 }
 
+/* The link's pane, further down, has what follows from the record. */
+static void print_record(const struct history_entry *entry, struct page *page)
+{
+    if (entry && entry->record.length)
+        print_field(page, "Record", entry->record.s);
+}
+
 static void print_end(const struct fabric *fabric, const char *label, const struct port *port,
                       struct page *page)
 {
@@ -70,6 +78,8 @@ static void ticket_print(const struct view_state *view_state, const struct findi
     page_line(&page);
     if (finding)
         print_incident(fabric, finding, &page);
+    if (port)
+        print_record(history_shown_of(view_state, port), &page);
     if (port)
         print_end(fabric, port->peer ? "One end" : "Where", port, &page);
     if (port && port->peer)

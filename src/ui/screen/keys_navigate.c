@@ -25,7 +25,7 @@ void go_back(struct ui_state *ui, int unused)
         toggle_help(ui, 0);
     } else if (ui->layer != LAYER_TABLE) {
         ui_show(ui, ui->table->view);
-    } else if (ui->table->view->parent) {
+    } else if (view_tab(ui->table->view, ui->view_state) != ui->table->view) {
         const struct view *view = ui->table->view;
         ui_show(ui, view->key || !ui->came_from ? view->parent : ui->came_from);
     } else {
@@ -50,7 +50,7 @@ void step_view(struct ui_state *ui, int direction)
     size_t at = ui->table - tables, count = ui->tables.count;
     do
         at = (at + count + direction) % count;
-    while (tables[at].view->parent);
+    while (view_tab(tables[at].view, ui->view_state) != tables[at].view);
     ui_show(ui, tables[at].view);
 }
 

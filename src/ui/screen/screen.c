@@ -105,6 +105,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     const struct source *source = ui->subnet->source;
     screen->dirty |=
         source->is_seeking || (source->timeline && source->timeline->last != screen->timeline_end);
+    screen->dirty |= ui_has_new_history(ui);
     screen->timeline_end = source->timeline ? source->timeline->last : 0;
     screen->last_not_seeking =
         source->is_seeking && !ui_cached_snapshot(ui) ? screen->last_not_seeking : ev_time();

@@ -13,6 +13,7 @@
     VIEW(links)         \
     VIEW(map)           \
     VIEW(events)        \
+    VIEW(history)       \
     VIEW(switches)      \
     VIEW(hosts)         \
     VIEW(route)         \
