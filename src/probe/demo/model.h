@@ -33,7 +33,8 @@ enum vendor_mode {
 struct cable_fault {
     micros since;
     float effective_ber, symbol_ber, retries_a_second;
-    uint8_t dim_lane; /* from 1 */
+    uint8_t dim_lane, fading_lane; /* from 1 */
+    float lost_decibels;           /* of the fading lane's light */
     bool is_hot;
     uint8_t replacements;             /* how many cables came before this one */
     bool is_pulled_out;               /* The cage is empty. */
@@ -65,6 +66,7 @@ struct model_port {
     double words, waits, words_a_second, waits_a_second;
     uint32_t errors[ERROR_COUNTER_COUNT];
     struct cable_fault cable_fault;
+    const char *serial;                /* of its cable; NULL for one that is made from its place */
     struct counter_sample *cleared_at; /* NULL until someone clears a counter */
 };
 

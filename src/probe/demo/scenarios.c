@@ -38,6 +38,7 @@ static const struct {
     {"gpu", build_gpu_rails, 0, "storage", gpu_jobs},
     {"storage", build_gpu_storage, 0, NULL, gpu_jobs},
     {"xdr", build_xdr, 0},
+    {DEMO_WEEK_NAME, build_week, 0},
 };
 
 struct model *scenario_build(const char *name, micros now, struct text *error)
@@ -60,7 +61,7 @@ struct model *scenario_build(const char *name, micros now, struct text *error)
         struct model *model = model_new(now);
         scenarios[i].build(model, (int)hosts);
         if (model->step)
-            model->step(model, 0);
+            model->step(model, to_seconds(now - model->began));
         return model;
     }
     fail_with(error, "there is no demo called '%s'; there are %s", name, names.s);

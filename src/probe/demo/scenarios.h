@@ -15,6 +15,12 @@ extern const char gpu_jobs[];
 void build_gpu_rails(struct model *model, int unused);
 void build_gpu_storage(struct model *model, int unused);
 
+/* week.c: the demo begins when its week has passed. */
+#define DEMO_WEEK (7 * DAY)
+#define DEMO_WEEK_NAME "week"
+void build_week(struct model *model, int unused);
+void build_week_at_its_start(struct model *model);
+
 /* xdr.c */
 void build_sound_xdr(struct model *model);
 void build_xdr(struct model *model, int unused);

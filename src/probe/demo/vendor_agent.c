@@ -154,8 +154,10 @@ static void encode_light(const struct model_port *port, uint8_t *data)
     for (unsigned lane = 0; lane < lanes_a_port(port->node); lane++) {
         size_t offset = 2 * (size_t)(first_lane(port) + lane);
         place_set(data, HALF_AT(module_offset(TX_POWER_0) + offset), 1300 + 40 * lane);
-        place_set(data, HALF_AT(module_offset(RX_POWER_0) + offset),
-                  lane + 1 == port->cable_fault.dim_lane ? 120 : 1100 + 30 * lane);
+        double microwatts = lane + 1 == port->cable_fault.dim_lane ? 120 : 1100 + 30 * lane;
+        if (lane + 1 == port->cable_fault.fading_lane)
+            microwatts *= pow(10, -port->cable_fault.lost_decibels / 10);
+        place_set(data, HALF_AT(module_offset(RX_POWER_0) + offset), (uint64_t)microwatts);
     }
 }
 
@@ -205,7 +207,7 @@ static void encode_module(const struct model_port *port, uint8_t *data)
     struct text serial = text_of("DC%05zu%02u", first->node->index + 1, first->number);
     if (port->cable_fault.replacements)
         text_add(&serial, "R%u", port->cable_fault.replacements);
-    put_text(data, module_offset(CABLE_SERIAL), serial.s);
+    put_text(data, module_offset(CABLE_SERIAL), port->serial ? port->serial : serial.s);
     place_set(data, MODULE_TYPE, is_optical(port) ? TRANSCEIVER : PASSIVE_COPPER);
     if (port->cable_fault.is_co_packaged)
         place_set(data, MODULE_TYPE, CO_PACKAGED);
