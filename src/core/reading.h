@@ -292,6 +292,14 @@ static inline bool sweep_overran(const struct sweep *sweep)
     return sweep->delay && sweep->duration > sweep->delay + sweep->delay / 20;
 }
 
+/* Whether two sweeps ended so far apart that nobody can have watched in between. */
+static inline bool sweep_follows_gap(const struct sweep *before, const struct sweep *sweep,
+                                     micros apart)
+{
+    micros pace = MAX(MAX(before->delay, before->duration), MAX(sweep->delay, sweep->duration));
+    return apart > 2 * pace + 3 * SECOND;
+}
+
 bool port_info_equal(const struct port_info *a, const struct port_info *b);
 /* NULL for what is not known. */
 const char *node_type_name(enum node_type type);

@@ -77,6 +77,16 @@ static void publish(struct monitor *monitor, bool is_sweep)
     monitor->context->observer->on_change(monitor, is_sweep);
 }
 
+static void take_reading(struct monitor *monitor, const struct reading *reading)
+{
+    struct text message;
+    if (monitor->history)
+        history_recorder_before_reading(monitor->history, reading);
+    pipeline_take(monitor->fabric, monitor->writer, reading, fabric_sink(monitor->fabric));
+    if (monitor->history && history_recorder_after_reading(monitor->history, reading, &message))
+        monitor_warn(monitor, message.s);
+}
+
 static bool open_reference(struct monitor *monitor, struct text *error);
 
 static void accept_reading(void *context, const struct reading *reading)
@@ -99,7 +109,7 @@ static void accept_reading(void *context, const struct reading *reading)
         open_reference(monitor, &monitor->error);
     if (view->period)
         period_before_reading(view->period, reading);
-    pipeline_take(monitor->fabric, monitor->writer, reading, fabric_sink(monitor->fabric));
+    take_reading(monitor, reading);
     if (view->period)
         period_after_reading(view->period, reading);
     if (!is_open)
@@ -162,6 +172,7 @@ static struct source *open_live(struct monitor *monitor, struct ev_loop *loop, s
     struct transport_opener opener = {open_adapter, monitor, ORIGIN_FABRIC};
     struct probe_config probe = config->probe;
     probe.engine.trace = monitor->context->trace;
+    probe.reads_modules_hourly = monitor->history;
     if (config->demo)
         opener = (struct transport_opener){open_demo, monitor, ORIGIN_DEMO};
     /* A check of some hosts reads no other counters, unless a recording wants them. */
@@ -243,12 +254,28 @@ static bool open_writer(struct monitor *monitor, struct text *error)
     return monitor->writer;
 }
 
-/* Incidents that rest on the reference are resumed only if that has been read. */
+static void open_history(struct monitor *monitor)
+{
+    /* Incidents that rest on the reference are remembered and resumed only if it has been read. */
+    if (monitor->plan.reference.length && !monitor->reference)
+        open_reference(monitor, &(struct text){0});
+    struct history_recorder_request request = {monitor->plan.record_folder.s, monitor->fabric,
+                                               monitor->writer, monitor->view.display->loop};
+    monitor->history = history_recorder_open(&request);
+}
+
+static void close_history(struct monitor *monitor)
+{
+    struct text message;
+    /* The presenter has closed by now, so nothing else can tell of this. */
+    if (history_recorder_close(monitor->history, &message) && !monitor->is_duplicate)
+        fprintf(stderr, "ibfabtop: %s\n", message.s);
+    monitor->history = NULL;
+}
+
 static void open_resumer(struct monitor *monitor)
 {
     const struct probe_config *probe = &monitor->context->config->probe;
-    if (monitor->plan.reference.length && !monitor->reference)
-        open_reference(monitor, &(struct text){0});
     struct resumer_request request = {
         .folder = monitor->plan.record_folder.s,
         .fabric = monitor->fabric,
@@ -280,6 +307,8 @@ static void connect_sinks(struct monitor *monitor)
     VECTOR_ADD(&monitor->sinks, (struct event_sink){queue_notice, &monitor->view.notices});
     if (monitor->writer)
         VECTOR_ADD(&monitor->sinks, archive_writer_event_sink(monitor->writer));
+    if (monitor->history)
+        VECTOR_ADD(&monitor->sinks, history_recorder_event_sink(monitor->history));
     if (!monitor->context->on_screen && (format == FORMAT_TEXT || format == FORMAT_JSON))
         VECTOR_ADD(&monitor->sinks, event_queue_sink(&monitor->view.unreported));
     if (monitor->view.period)
@@ -298,6 +327,8 @@ static bool open_parts(struct monitor *monitor, struct text *error)
         return false;
     if (!open_writer(monitor, error))
         return false;
+    if (monitor->view.is_recorder)
+        open_history(monitor);
     connect_sinks(monitor);
     if (monitor->view.is_recorder)
         open_resumer(monitor);
@@ -365,6 +396,7 @@ void monitor_stop(struct monitor *monitor)
     if (monitor->view.source)
         monitor->view.source->close(monitor->view.source);
     monitor->sinks.count = 0;
+    close_history(monitor);
     resumer_close(monitor->resumer);
     archive_writer_close(monitor->writer);
     if (may_be_duplicate(monitor))

@@ -14,6 +14,14 @@ struct counter_deltas {
     uint64_t count[COUNTER_COUNT];
 };
 
+static inline uint64_t deltas_physical_errors(const struct counter_deltas *deltas)
+{
+    uint64_t errors = 0;
+    FOR_EACH_COUNTER (counter, PHYSICAL_COUNTERS)
+        errors += deltas->count[counter];
+    return errors;
+}
+
 /* One error counter's growth while we watched. */
 struct error_growth {
     uint64_t since_start;

@@ -118,3 +118,29 @@ bool phy_has_grown(const struct phy *phy)
             return true;
     return false;
 }
+
+static uint64_t total_of(const struct attributes *attributes, enum attribute id)
+{
+    struct attribute_value value;
+    return attributes_get(attributes, id, &value) ? value.whole : UINT64_MAX;
+}
+
+struct phy_totals phy_totals_of(const struct attributes *attributes)
+{
+    struct phy_totals totals = {total_of(attributes, PHY_BITS)};
+    for (int ber = 0; ber < BER_COUNT; ber++)
+        totals.errors[ber] = total_of(attributes, PHY_RAW_ERRORS + ber);
+    return totals;
+}
+
+double phy_ratio_between(const struct phy_totals *before, const struct phy_totals *now,
+                         enum ber ber, double nominal_bits)
+{
+    if (now->errors[ber] == UINT64_MAX || now->errors[ber] < before->errors[ber] ||
+        now->bits < before->bits)
+        return NAN;
+    bool is_stuck = now->bits == before->bits || now->bits == UINT64_MAX;
+    double bits = is_stuck ? nominal_bits : (double)(now->bits - before->bits);
+    double errors = (double)(now->errors[ber] - before->errors[ber]);
+    return errors < bits ? errors / bits : NAN;
+}

@@ -54,3 +54,13 @@ struct phy_rates phy_rates(const struct phy *phy);
 double phy_trend(const struct phy *phy, int age);
 /* Whether anything but raw errors has, lately. */
 bool phy_has_grown(const struct phy *phy);
+
+/* A device's totals at one reading, for a ratio over a longer time than the window. */
+struct phy_totals {
+    uint64_t bits, errors[BER_COUNT]; /* UINT64_MAX where the device has no such counter */
+};
+
+struct phy_totals phy_totals_of(const struct attributes *attributes);
+/* It is NaN if they were cleared in between. `nominal_bits` stands in for a count that is stuck. */
+double phy_ratio_between(const struct phy_totals *before, const struct phy_totals *now,
+                         enum ber ber, double nominal_bits);

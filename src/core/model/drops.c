@@ -26,13 +26,16 @@ void begin_outages(struct outages *outages, micros time, uint32_t count)
     count_latest_drop(outages);
     add_drops(&outages->drops, time, count - 1);
     outages->is_judged = false;
+    outages->excuse = EXCUSE_NONE;
 }
 
-static void excuse_latest_outage(struct port *port)
+static void excuse_latest_outage(struct port *port, enum excuse excuse)
 {
-    port->outages.is_judged = true;
-    if (port->peer)
-        port->peer->outages.is_judged = true;
+    struct port *ends[] = {port, port->peer};
+    for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
+        ends[i]->outages.is_judged = true;
+        ends[i]->outages.excuse = MAX(ends[i]->outages.excuse, excuse);
+    }
 }
 
 /* The intent comes from the same reply, and just before the reason. */
@@ -41,12 +44,10 @@ void note_down_reason(struct port *port, uint64_t code)
     struct attribute_value intent = {DOWN_INTENT, .whole = INTENT_UNKNOWN};
     attributes_get(&port->attributes, DOWN_INTENT, &intent);
     if (down_was_meant(code, intent.whole))
-        excuse_latest_outage(port);
+        excuse_latest_outage(port, EXCUSE_MEANT);
 }
 
-/* The two ends of a link are read at different moments, and may learn of one outage this far apart.
- */
-static micros skew(const struct fabric *fabric)
+micros link_skew(const struct fabric *fabric)
 {
     return 2 * fabric->sweep.delay + SECOND;
 }
@@ -67,7 +68,8 @@ static bool has_rebooted(const struct fabric *fabric, const struct port *port)
     FOR_EACH_PORT (link, node)
         if (!went_down_with(link, port))
             return false;
-    return outages->last >= outages->cleared && outages->last - outages->cleared <= skew(fabric);
+    return outages->last >= outages->cleared &&
+           outages->last - outages->cleared <= link_skew(fabric);
 }
 
 void detect_reboot(const struct fabric *fabric, struct port *port)
@@ -81,10 +83,12 @@ void detect_reboot(const struct fabric *fabric, struct port *port)
     }
     if (!outages->cleared)
         return;
-    if (!outages->is_judged && outages->last && has_rebooted(fabric, port)) {
-        excuse_latest_outage(port);
+    /* A host that shuts down in order takes its link down on purpose. */
+    bool may_be_reboot = !outages->is_judged || outages->excuse == EXCUSE_MEANT;
+    if (may_be_reboot && outages->last && has_rebooted(fabric, port)) {
+        excuse_latest_outage(port, EXCUSE_REBOOT);
         outages->cleared = 0;
-    } else if (fabric->now - outages->cleared > OUTAGE_TRAIL + skew(fabric)) {
+    } else if (fabric->now - outages->cleared > OUTAGE_TRAIL + link_skew(fabric)) {
         outages->cleared = 0;
     }
 }
@@ -140,7 +144,7 @@ void note_recabling(const struct fabric *fabric, struct port *port)
 static const struct port *former_peer(const struct fabric *fabric, const struct port *port)
 {
     const struct outages *outages = &port->outages;
-    if (!outages->recabled || outages->recabled < outages->last - skew(fabric))
+    if (!outages->recabled || outages->recabled < outages->last - link_skew(fabric))
         return NULL;
     return fabric_port(fabric, outages->former_peer);
 }

@@ -9,6 +9,8 @@
 /* Two drops within this time are a flap, which then stays for as long. */
 #define FLAP_MEMORY (6 * HOUR)
 
+/* The ends of a link are read at different moments, and may learn of one outage this far apart. */
+micros link_skew(const struct fabric *fabric);
 /* Gives the link's drops, with its latest outage unless that may yet prove to be no drop. */
 struct drops link_drops(const struct fabric *fabric, const struct port *port);
 bool link_is_flapping(const struct fabric *fabric, const struct port *port);

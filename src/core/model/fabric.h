@@ -104,6 +104,9 @@ struct drops {
     uint32_t count;
 };
 
+/* Why an outage is no drop. */
+enum excuse { EXCUSE_NONE, EXCUSE_MEANT, EXCUSE_REBOOT };
+
 /* The times a link went down, kept alike at both its ends. */
 struct outages {
     micros last, before; /* 0 for never */
@@ -112,6 +115,7 @@ struct outages {
     uint32_t uncounted;     /* those that this end's LinkDownedCounter has yet to show */
     bool only_counted;      /* the last one is known from a counter alone */
     bool is_judged;         /* the last one is no drop, or is in `drops` already */
+    uint8_t excuse;         /* enum excuse: of the last one, as far as this run has seen */
     uint32_t pulled_serial; /* a digest of this end's last serial, while its cage is empty */
     struct drops drops;
 

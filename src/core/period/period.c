@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* A sweep that is this late, on top of twice the time between sweeps, comes after a gap. */
-#define LATENESS (3 * SECOND)
-
 struct period *period_new(const struct fabric *fabric, bool restarts_at_mark)
 {
     struct period *period = NEW(struct period);
@@ -33,20 +30,15 @@ void period_free(struct period *period)
     free(period);
 }
 
-static micros pace_of(const struct sweep *sweep)
-{
-    return MAX(sweep->delay, sweep->duration);
-}
-
 /* Moves the clock to the fabric's present, and returns how much of the step was watched. */
 static micros advance(struct period *period, bool is_restart)
 {
     const struct fabric *fabric = period->fabric;
     micros step = MAX(fabric->now + period->offset - period->now, 0);
-    micros pace = MAX(pace_of(&period->sweep), pace_of(&fabric->sweep));
+    bool is_late = sweep_follows_gap(&period->sweep, &fabric->sweep, step);
     period->now += step;
     period->sweep = fabric->sweep;
-    if (is_restart || step > 2 * pace + LATENESS) {
+    if (is_restart || is_late) {
         period->gaps += step > 0;
         if (step > period->longest_gap.length) {
             period->longest_gap.began = period->now - step;

@@ -22,18 +22,10 @@ struct period_port *period_port_of(struct period *period, const struct port *por
     return *record;
 }
 
-static uint64_t physical_errors_in(const struct counter_deltas *deltas)
-{
-    uint64_t errors = 0;
-    FOR_EACH_COUNTER (counter, PHYSICAL_COUNTERS)
-        errors += deltas->count[counter];
-    return errors;
-}
-
 void period_add_link_errors(struct period *period, const struct port *port,
                             const struct counter_deltas *growth, micros time)
 {
-    uint64_t errors = physical_errors_in(growth), discards = growth->count[XMIT_DISCARDS];
+    uint64_t errors = deltas_physical_errors(growth), discards = growth->count[XMIT_DISCARDS];
     if ((!errors && !discards) || !port->number || port->outages.planned)
         return;
     struct period_link *link = period_link_fault(period, link_id_of(port, port->peer), time);

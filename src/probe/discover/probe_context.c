@@ -15,6 +15,7 @@ void probe_init(struct probe_context *probe, struct transport *transport,
 {
     *probe =
         (struct probe_context){transport, engine_new(transport, &config->engine), *config, sink};
+    probe->began = probe_now(probe);
 }
 
 void probe_close(struct probe_context *probe)

@@ -17,6 +17,7 @@ struct probe_config {
     micros delay;   /* from one sweep's start to the next's */
     bool ask_fdr10; /* ibdiag.conf's MLX_EPI */
     enum health_mode health;
+    bool reads_modules_hourly;
     const struct u64_map *vendor_keys; /* by port GUID; may be NULL */
     struct key_files key_files;
     uint8_t first_tries; /* of the first query of our own port; 0 for the engine's number */
@@ -50,6 +51,7 @@ struct probe_context {
     struct sink sink;
     struct topology topology;
     enum stage stage;
+    micros began;
     uint32_t sweeps;             /* that have ended */
     bool has_changes_for_passes; /* more ports can be asked than when the scheduler last looked */
     bool is_in_bit_error_pass;   /* see bit_error_pass.h */

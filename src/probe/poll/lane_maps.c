@@ -1,5 +1,6 @@
 #include "probe/poll/lane_maps.h"
 
+#include "probe/poll/vendor.h"
 #include "probe/poll/vendor_capabilities.h"
 
 #include <stdlib.h>
@@ -120,7 +121,7 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
 static bool is_wanted(const struct probe_context *probe, const struct topo_port *port)
 {
     const struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
-    return (polled(port)->health.awaits_lanes || probe->config.health == HEALTH_CABLES) &&
+    return (polled(port)->health.awaits_lanes || vendor_reads_all_modules(probe)) &&
            vendor->state == VENDOR_READY && !vendor->lanes.is_done && !vendor->lanes.is_running &&
            agent_is_readable(probe, port->endpoint);
 }

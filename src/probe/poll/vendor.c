@@ -8,6 +8,7 @@
 /* These periods count sweeps. A ratio needs two readings, so the first few rounds come sooner. */
 enum { EARLY_ROUNDS = 5, EARLY_PERIOD = 2, PERIOD = 10, ERROR_WATCH_TIME = 30, SUSPECT_MEMORY = 2 };
 enum { MODULE_SECONDS = 300, REFUSAL_SECONDS = 600, RAW_LANES = 8 };
+#define FIRST_MODULE_ROUND MINUTE
 enum { ROUTER_IN_SWITCH = 0xC839 };
 
 enum ask { STATISTICS, RETRIES, DROP, MODULE, STATUS, BINS, HISTOGRAM, PCIE_COUNTERS };
@@ -189,6 +190,38 @@ bool vendor_awaits_bit_errors(const struct probe_context *probe, const struct to
            (due_in_pass(port, RETRIES) != NEVER && may_ask(probe, port, RETRIES));
 }
 
+/* Counts the hourly rounds that have begun by that second of the prober's clock. */
+static int64_t module_rounds(const struct probe_context *probe, int64_t second)
+{
+    int64_t age = second - (probe->began + FIRST_MODULE_ROUND) / SECOND;
+    return probe->config.reads_modules_hourly && age >= 0 ? 1 + age / (HOUR / SECOND) : 0;
+}
+
+bool vendor_reads_all_modules(const struct probe_context *probe)
+{
+    return probe->config.health == HEALTH_CABLES || module_rounds(probe, probe_now(probe) / SECOND);
+}
+
+static enum urgency module_urgency(const struct probe_context *probe, const struct topo_port *port,
+                                   bool is_suspect)
+{
+    const struct port_health *health = &polled(port)->health;
+    int64_t now = probe_now(probe) / SECOND;
+    /* A link that has come back may have another cable. */
+    bool has_come_back = health->read_module_while_down && topo_is_up(port);
+    if (now < health->module_due && !has_come_back)
+        return URGENCY_NONE;
+    if (is_suspect)
+        return URGENCY_HIGH;
+    if (!vendor_reads_all_modules(probe) || !topo_is_up(port) ||
+        !agent_of(port->endpoint)->vendor.lanes.is_done)
+        return URGENCY_NONE;
+    int64_t last_read = (int64_t)health->module_due - MODULE_SECONDS;
+    bool is_due = probe->config.health == HEALTH_CABLES || has_come_back ||
+                  module_rounds(probe, last_read) < module_rounds(probe, now);
+    return is_due ? URGENCY_DUE : URGENCY_NONE;
+}
+
 static enum urgency urgency(const struct probe_context *probe, const struct topo_port *port,
                             enum ask ask)
 {
@@ -201,16 +234,8 @@ static enum urgency urgency(const struct probe_context *probe, const struct topo
     }
     if (ask == DROP)
         return health->has_dropped ? URGENCY_HIGH : URGENCY_NONE;
-    if (ask == MODULE) {
-        is_suspect |= health->awaits_lanes;
-        bool is_wanted = is_suspect || (probe->config.health == HEALTH_CABLES && topo_is_up(port) &&
-                                        agent_of(port->endpoint)->vendor.lanes.is_done);
-        /* A link that has come back may have another cable. */
-        bool has_come_back = health->read_module_while_down && topo_is_up(port);
-        if (!is_wanted || (probe_now(probe) / SECOND < health->module_due && !has_come_back))
-            return URGENCY_NONE;
-        return is_suspect ? URGENCY_HIGH : URGENCY_DUE;
-    }
+    if (ask == MODULE)
+        return module_urgency(probe, port, is_suspect || health->awaits_lanes);
     uint32_t due = ask == STATISTICS ? health->statistics_due : health->retries_due;
     bool was_just_read = due == probe->sweeps + EARLY_PERIOD || due == probe->sweeps + PERIOD;
     if ((is_suspect || probe->sweeps < health->errors_until) && !was_just_read)

@@ -1,0 +1,304 @@
+/* Keeps each link's latest errors and outage until nothing more can be learnt of them. */
+#include "core/history/collect/state.h"
+#include "core/model/downtime.h"
+#include "core/model/drops.h"
+
+/* A recorder reads a module within this time, even if nothing has told it to. */
+#define SERIAL_DELAY (HOUR + 10 * MINUTE)
+
+static void put_errors(const struct collector *collector, const struct tracked_link *link, int end)
+{
+    const struct error_record *errors = &link->faults->errors[end];
+    if (errors->count)
+        collector_put(collector, &(struct entry){ENTRY_ERRORS, link->id, .errors = *errors});
+}
+
+static void close_errors(const struct collector *collector, struct tracked_link *link, int end)
+{
+    put_errors(collector, link, end);
+    link->faults->errors[end].count = 0;
+}
+
+static void put_outage(const struct collector *collector, const struct tracked_link *link)
+{
+    struct entry entry = {ENTRY_OUTAGE, link->id, .outage = link->faults->outage};
+    entry.outage.until = collector_until(collector, entry.outage.since, entry.outage.until);
+    if (entry.outage.since)
+        collector_put(collector, &entry);
+}
+
+/* Errors that were counted across an outage came before it, and so on the cable of that time. */
+static micros time_of_errors(const struct collector *collector, const struct port *port,
+                             const struct outage_record *outage)
+{
+    const struct counter_state *counters = &port->activity->counter_state;
+    micros previous_sample = counters->time - counters->interval.span + collector->offset;
+    if (outage->since && outage->until > outage->since && previous_sample < outage->since)
+        return outage->since;
+    return collector_now(collector);
+}
+
+static void add_errors(struct collector *collector, const struct port *port, uint64_t count)
+{
+    if (!count)
+        return;
+    struct tracked_link *link = tracked_link_of(collector, port);
+    struct faults *faults = tracked_link_touch(collector, link);
+    if (port->outages.planned)
+        return;
+    int end = tracked_link_end(link, port);
+    struct error_record *errors = &faults->errors[end];
+    micros time = time_of_errors(collector, port, &faults->outage);
+    bool is_after_outage = errors->first <= faults->outage.since && time > faults->outage.since;
+    if (errors->count && (time / HOUR != errors->first / HOUR || is_after_outage))
+        close_errors(collector, link, end);
+    /* A record is known by its start, so no two may share one. */
+    if (!errors->count && time == errors->first)
+        time++;
+    if (!errors->count)
+        *errors = (struct error_record){time, time, .end = end};
+    errors->last = MAX(errors->last, time);
+    errors->count += count;
+}
+
+static void add_gap_growth(struct collector *collector, const struct port *port,
+                           const struct gap_growth *growth)
+{
+    if (!growth->errors && !growth->drops && !growth->reset)
+        return;
+    /* What a port counted before it was recabled belongs to the link that it had then. */
+    struct tracked_link *link = tracked_link_at(collector, port);
+    if (!link || !collector->is_in_gap)
+        link = tracked_link_of(collector, port);
+    struct faults *faults = tracked_link_touch(collector, link);
+    int end = tracked_link_end(link, port);
+    if (growth->reset & COUNTER_BIT(XMIT_DATA))
+        faults->cleared_ends |= 1 << end;
+    /* A port that is first read after the gap was cut off, and its peer has told of its drops. */
+    if (!collector->is_in_gap) {
+        add_errors(collector, port, growth->errors);
+        return;
+    }
+    faults->gap_errors[end] += growth->errors;
+    /* Both ends and all planes count a drop, so there were as many as the highest count. */
+    faults->gap_drops = MAX(faults->gap_drops, growth->drops);
+}
+
+void faults_take_sample(struct collector *collector, const struct port *port)
+{
+    struct gap_growth growth;
+    if (totals_take_growth(collector, port, &growth))
+        add_gap_growth(collector, port, &growth);
+    else if (port->has_errors && !collector->is_in_gap)
+        add_errors(collector, port,
+                   deltas_physical_errors(&port->activity->counter_state.interval));
+}
+
+/* Only the last of several drops can prove to have been something else, so it is kept apart. */
+static void begin_outage(struct collector *collector, struct tracked_link *link, uint32_t count,
+                         enum outage_cause cause)
+{
+    struct faults *faults = tracked_link_touch(collector, link);
+    struct outage_record *outage = &faults->outage;
+    micros time = collector_now(collector);
+    if (time >= outage->since - SECOND)
+        time = MAX(time, outage->since + 2);
+    if (outage->until == NEVER)
+        outage->until = time;
+    put_outage(collector, link);
+    if (count > 1) {
+        *outage = (struct outage_record){time - 1, time - 1, count - 1, cause};
+        put_outage(collector, link);
+    }
+    *outage = (struct outage_record){time, NEVER, MIN(count, 1), cause};
+    collector->has_news = true;
+}
+
+void faults_add_drops(struct collector *collector, const struct port *port,
+                      const struct event *event)
+{
+    const struct fabric *fabric = collector->fabric;
+    struct tracked_link *link = tracked_link_of(collector, port);
+    struct faults *faults = tracked_link_touch(collector, link);
+    /* The planes of a cable that is pulled go down together, and that is one drop. */
+    bool is_same_moment = fabric->now - faults->last_drop <= link_skew(fabric);
+    uint32_t known = is_same_moment ? MIN(event->count, faults->owed[port->plane]) : 0;
+    uint32_t fresh = event->count - known;
+    for (int plane = 0; plane <= MAX_PLANES; plane++)
+        faults->owed[plane] = (is_same_moment ? faults->owed[plane] : 0) + fresh;
+    faults->owed[port->plane] -= event->count;
+    if (!fresh)
+        return;
+    faults->last_drop = fabric->now;
+    faults->cleared_ends = 0;
+    begin_outage(collector, link, fresh, event->is_planned ? OUTAGE_MEANT : OUTAGE_DROP);
+    totals_expect_drops(collector, link, fresh);
+}
+
+/* A cable is down while any of its planes is. Of a link that cannot be seen, nothing is known. */
+static enum port_status status_of(const struct collector *collector, struct tracked_link *link)
+{
+    const struct port *port = tracked_link_port(collector, link);
+    if (!port || port->info.state == STATE_UNKNOWN)
+        return PORT_UNREACHABLE;
+    enum port_status status = PORT_UP;
+    FOR_EACH_PLANE (plane, port)
+        if (status != PORT_DOWN && !port_is_up(plane))
+            status = port_status(plane);
+    return status;
+}
+
+static void end_gap_of_link(struct collector *collector, struct tracked_link *link)
+{
+    bool was_down = link->faults && link->faults->outage.until == NEVER;
+    bool is_newly_down = !was_down && status_of(collector, link) == PORT_DOWN;
+    if (!is_newly_down && !(link->faults && link->faults->is_active))
+        return;
+    struct faults *faults = tracked_link_touch(collector, link);
+    micros now = collector_now(collector), last_watched = collector->watched.until;
+    for (int end = 0; end < 2; end++) {
+        if (!faults->gap_errors[end])
+            continue;
+        close_errors(collector, link, end);
+        micros first = last_watched && last_watched < now ? last_watched + 1 : now;
+        faults->errors[end] = (struct error_record){first, now, faults->gap_errors[end], end};
+        close_errors(collector, link, end);
+        faults->gap_errors[end] = 0;
+    }
+    uint32_t drops = (uint32_t)MIN(MAX(faults->gap_drops, is_newly_down), UINT16_MAX);
+    faults->gap_drops = 0;
+    if (!drops)
+        return;
+    begin_outage(collector, link, drops, OUTAGE_DROP);
+    totals_expect_drops(collector, link, drops);
+}
+
+void faults_end_gap(struct collector *collector)
+{
+    FOR_EACH (link, &collector->links)
+        if (!(*link)->is_retired)
+            end_gap_of_link(collector, *link);
+}
+
+void faults_note_found_down(struct collector *collector, struct tracked_link *link)
+{
+    bool is_known = link->faults && link->faults->outage.until == NEVER;
+    if (!is_known && !link->is_retired && status_of(collector, link) == PORT_DOWN)
+        begin_outage(collector, link, 0, OUTAGE_DROP);
+}
+
+static enum outage_cause cause_of(const struct tracked_link *link)
+{
+    const struct faults *faults = link->faults;
+    enum outage_cause cause = faults->outage.cause;
+    enum excuse excuse = link->port ? cable_first(link->port)->outages.excuse : EXCUSE_NONE;
+    if (cause == OUTAGE_RECABLED || link->is_retired)
+        return OUTAGE_RECABLED;
+    /* Whoever clears the counters of a whole fabric clears both ends. */
+    if (excuse == EXCUSE_REBOOT || faults->cleared_ends == 1 || faults->cleared_ends == 2)
+        return OUTAGE_REBOOT;
+    return cause == OUTAGE_DROP && excuse == EXCUSE_MEANT ? OUTAGE_MEANT : cause;
+}
+
+/* A host has rebooted once all its links are back from one. */
+static void note_reboot(const struct collector *collector, const struct host *host)
+{
+    struct entry entry = {ENTRY_REBOOT, .reboot = {.since = NEVER}};
+    micros last_down = 0, first_back = NEVER;
+    FOR_EACH_HOST_CABLE (port, host) {
+        const struct tracked_link *link = tracked_link_at(collector, port);
+        const struct outage_record *outage = link && link->faults ? &link->faults->outage : NULL;
+        if (!outage || outage->cause != OUTAGE_REBOOT || outage->until == NEVER)
+            return;
+        entry.reboot.since = MIN(entry.reboot.since, outage->since);
+        entry.reboot.until = MAX(entry.reboot.until, outage->until);
+        last_down = MAX(last_down, outage->since);
+        first_back = MIN(first_back, outage->until);
+    }
+    if (!last_down || last_down - first_back > OUTAGE_TRAIL + link_skew(collector->fabric))
+        return;
+    text_copy(entry.reboot.host, sizeof entry.reboot.host, host_name(host).s);
+    collector_put(collector, &entry);
+}
+
+static micros end_of_outage(const struct collector *collector, struct tracked_link *link)
+{
+    const struct outage_record *outage = &link->faults->outage;
+    enum port_status status = status_of(collector, link);
+    if (!link->is_retired && status == PORT_DOWN)
+        return NEVER;
+    if (outage->until != NEVER || (!link->is_retired && status == PORT_UNREACHABLE))
+        return outage->until;
+    if (!link->is_retired && link->port->outages.only_counted)
+        return outage->since;
+    if (link->is_retired || !link->port->state_since)
+        return collector_now(collector);
+    return MAX(outage->since, link->port->state_since + collector->offset);
+}
+
+static void follow_outage(struct collector *collector, struct tracked_link *link)
+{
+    const struct fabric *fabric = collector->fabric;
+    struct faults *faults = link->faults;
+    struct outage_record *outage = &faults->outage;
+    if (outage->until == NEVER)
+        faults->settles = fabric->now + OUTAGE_TRAIL + 2 * link_skew(fabric);
+    if (!outage->since || fabric->now > faults->settles)
+        return;
+    if (status_of(collector, link) == PORT_REPLACED)
+        tracked_link_retire(collector, link);
+    micros until = end_of_outage(collector, link);
+    enum outage_cause cause = cause_of(link);
+    if (until == outage->until && cause == outage->cause)
+        return;
+    outage->until = until;
+    outage->cause = cause;
+    faults->is_changed = collector->has_news = true;
+    if (cause == OUTAGE_REBOOT && link->port && link_host(link->port))
+        note_reboot(collector, link_host(link->port));
+}
+
+void faults_follow_outages(struct collector *collector)
+{
+    FOR_EACH (link, &collector->active_links)
+        follow_outage(collector, *link);
+}
+
+void faults_note_new_cable(struct collector *collector, struct tracked_link *link)
+{
+    if (!link->faults || !link->faults->outage.since ||
+        collector_now(collector) - SERIAL_DELAY > link->faults->outage.until)
+        return;
+    tracked_link_touch(collector, link)->outage.cause = OUTAGE_RECABLED;
+}
+
+static void put_link(const struct collector *collector, struct tracked_link *link)
+{
+    const struct port *port = tracked_link_port(collector, link);
+    if (port && !link->description)
+        tracked_link_describe(collector, link, port);
+    put_errors(collector, link, 0);
+    put_errors(collector, link, 1);
+    put_outage(collector, link);
+    totals_put(collector, link);
+}
+
+void faults_flush(struct collector *collector)
+{
+    size_t kept = 0;
+    FOR_EACH (each, &collector->active_links) {
+        struct tracked_link *link = *each;
+        struct faults *faults = link->faults;
+        bool is_down = faults->outage.until == NEVER;
+        /* A counter may show a drop, or be cleared, at any time until the outage is settled. */
+        faults->is_active = is_down || collector->fabric->now <= faults->settles;
+        if (faults->is_changed || !faults->is_active || (is_down && collector->is_of_past))
+            put_link(collector, link);
+        faults->is_changed = false;
+        if (!faults->is_active)
+            faults->cleared_ends = 0;
+        if (faults->is_active)
+            collector->active_links.items[kept++] = link;
+    }
+    collector->active_links.count = kept;
+}
