@@ -85,6 +85,9 @@ struct run_outcome launch(const struct config *config)
     if (is_ready && config->forget) {
         if (forget_in_folder(config, &outcome.error))
             outcome.status = 0;
+    } else if (is_ready && config->history) {
+        if (report_history(config, &outcome.error))
+            outcome.status = 0;
     } else if (is_ready && config->compared[0]) {
         if (compare_recordings(config, &silences.list, &outcome.error))
             outcome.status = 0;

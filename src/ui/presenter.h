@@ -14,6 +14,7 @@ enum report_format {
     FORMAT_CSV,
     FORMAT_PROMETHEUS,
     FORMAT_CABLES,
+    FORMAT_HTML, /* only for --history */
     FORMAT_COUNT
 };
 

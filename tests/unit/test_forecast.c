@@ -52,7 +52,7 @@ static double days_for(struct shape shape)
     static struct gauge_sample samples[LOOKBACK_HOURS];
     static double sine[7 * 24];
     for (size_t i = 0; !grid.until && i < COUNT_OF(sine); i++)
-        sine[i] = sin(2 * M_PI * (double)i / COUNT_OF(sine));
+        sine[i] = sin(2 * M_PI * (double)i / (7 * 24));
     if (!grid.until)
         grid = always_watched();
     bool is_ratio = shape.gauge <= GAUGE_SYMBOL_RATIO;

@@ -21,6 +21,8 @@ struct config {
     /* The source. */
     const char *adapter, *demo, *replay, *follow, *at, *label, *job;
     const char *compared[2];
+    const char *history;
+    micros since; /* how far back --history looks; 0 for its default */
     bool local;
     const char *sysfs;
     struct adapter_port wanted_port; /* from -C and -P, or else from ibdiag.conf */

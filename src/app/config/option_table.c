@@ -139,13 +139,14 @@ static bool compare(const struct option_type *type, void *field, const char *val
 static bool format(const struct option_type *type, void *field, const char *value,
                    struct text *error)
 {
-    static const char *const names[FORMAT_COUNT] = {"text", "json", "csv", "prometheus", "cables"};
+    static const char *const names[FORMAT_COUNT] = {"text",       "json",   "csv",
+                                                    "prometheus", "cables", "html"};
     struct config *config = field;
     config->batch = true;
     for (config->show.format = 0; config->show.format < FORMAT_COUNT; config->show.format++)
         if (!strcasecmp(value, names[config->show.format]))
             return true;
-    return fail_with(error, "'%s' is not text, json, csv, prometheus or cables", value);
+    return fail_with(error, "'%s' is not text, json, csv, prometheus, cables or html", value);
 }
 
 static bool health(const struct option_type *type, void *field, const char *value,
@@ -219,6 +220,9 @@ const struct option_type option_types[] = {
      .second_value = "two recordings"},
     {"at", 0, "TIME", string, AT(at), "from there: 02:10, 2026-12-24 02:10 or -15m"},
     {"follow", 0, "DIR", string, AT(follow), "the present of one that is being written", SINGLE},
+    {"history", 0, "DIR", string, AT(history), "what to repair and drain, by its last 7 days",
+     SINGLE},
+    {"since", 0, "DURATION", duration, AT(since), "another period for that: 24h, 30d", RARE},
     {"filter", 0, "TEXT", filter, AT(selection.filter),
      "only links that match: a name, LID, GUID, regex", SINGLE},
     {"hosts", 0, "LIST", hosts, AT(selection.hosts),
@@ -237,13 +241,13 @@ const struct option_type option_types[] = {
     {"count", 'n', "N", count, AT(show.count), "stop after N reports", 1, UINT32_MAX},
     {"for", 0, "DURATION", duration, AT(show.duration), "stop after so long: 90s, 10m, 12h, 7d"},
     {"delay", 'd', "SECONDS", delay, AT(probe.delay), "between sweeps (1)"},
-    {"format", 0, "FORM", format, 0, "text, json, csv, prometheus or cables"},
+    {"format", 0, "FORM", format, 0, "text, json, csv, prometheus, cables or html"},
     {"metrics", 0, "full|lean", metrics, AT(show.lean_metrics),
      "lean: at most 6 series for a sound port", RARE},
     {"metrics-every", 0, "DURATION", duration, AT(show.metrics_period),
      "write metrics this often (15s with --record-dir)", RARE},
     {"output", 'o', "FILE", string, AT(show.output), "where reports go"},
-    {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX},
+    {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX, RARE},
     {"check", 0, NULL, flag, AT(show.gives_verdict),
      "one verdict: exit 0, 1 (warning) or 2 (error)"},
     {"record", 0, "FILE", string, AT(record.file), "keep the readings, for --replay", SINGLE},

@@ -64,6 +64,30 @@ static bool check_runs(const struct config *config, struct text *error)
     return true;
 }
 
+/* An option that --history would pass over is refused, so that nobody believes that it applied. */
+static bool check_history(const struct config *config, struct text *error)
+{
+    const struct show_options *show = &config->show;
+    if (!config->history && (config->since || show->format == FORMAT_HTML))
+        return fail_with(error, "%s needs --history", config->since ? "--since" : "--format html");
+    if (!config->history)
+        return true;
+    if (config->demo || config->replay || config->follow || config->loads.count || config->local ||
+        config->compared[0] || config->adapter || config->port != ANY_PORT)
+        return fail_with(error, "--history reads only its folder, so it takes no other source");
+    if (show->gives_verdict || show->command || show->summary || config->save_reference ||
+        config->record.file || config->record.folder || config->bundle || config->log ||
+        config->trace)
+        return fail_with(error, "--history only prints its report");
+    if (show->duration || show->count || config->at)
+        return fail_with(error, "--history takes its period from --since, not --for, -n or --at");
+    if (config->selection.filter[0] || config->job || show->link || show->route || show->top)
+        return fail_with(error, "only --hosts narrows --history; it takes switches' names too");
+    if (show->format == FORMAT_PROMETHEUS || show->format == FORMAT_CABLES)
+        return fail_with(error, "--history gives its report as text, json, csv or html");
+    return true;
+}
+
 static bool check_combination(const struct config *config, struct text *error)
 {
     const struct show_options *show = &config->show;
@@ -152,6 +176,6 @@ bool config_validate(struct config *config, struct text *error)
     config->batch |= config->show.check || config->show.summary || config->show.output;
     if (config->record.folder && !config->record.limits.age && !config->record.limits.bytes)
         config->record.limits.age = 7 * DAY;
-    return check_combination(config, error) && check_runs(config, error) &&
-           validate_service(config, error);
+    return check_history(config, error) && check_combination(config, error) &&
+           check_runs(config, error) && validate_service(config, error);
 }

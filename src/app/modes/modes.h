@@ -10,6 +10,9 @@ presenter_opener command_open, save_reference_open;
 bool compare_recordings(const struct config *config, const silence_list *silences,
                         struct text *error);
 
+/* Does all of --history. After a success, `error` may hold a warning. */
+bool report_history(const struct config *config, struct text *error);
+
 /* --bundle: what a support case needs, in one folder. */
 bool bundle_make_folder(const struct config *config, struct text *error);
 /* Adds the rest, once that run has ended. */
