@@ -3,6 +3,7 @@
 #include "core/findings/rules/rules.h"
 #include "core/key_frame/saved_state.h"
 #include "core/model/names.h"
+#include "core/model/own_gap.h"
 #include "core/model/restart.h"
 #include "core/model/sensors.h"
 #include "core/model/update.h"
@@ -177,6 +178,9 @@ static void apply_note(struct fabric *fabric, const struct reading *reading)
 static void apply_node(struct fabric *fabric, struct node *node, const struct reading *reading)
 {
     bool is_new = node->info.type == NODE_UNKNOWN;
+    uint32_t before = node->info.driver_load, now = reading->node.driver_load;
+    if (fabric->is_rediscovering && before && now && before != now)
+        own_gap_note_reload(node);
     node->info = reading->node;
     if (is_new)
         index_node_identified(fabric, node);

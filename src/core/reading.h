@@ -65,6 +65,7 @@ struct node_info {
     uint8_t type; /* enum node_type */
     uint8_t port_count;
     bool enhanced_port0;
+    uint32_t driver_load; /* It changes when our own adapter's driver is loaded; 0 if not known. */
 };
 
 /* Zero in any field means that the source does not know. */

@@ -17,6 +17,13 @@ struct map_state {
     struct port_key subject;
 };
 
+/* What a check of this host knows of the one before it. */
+struct last_check {
+    bool is_sought;   /* This run keeps state at all. */
+    bool cannot_save; /* The next check will not know of this one. */
+    micros age;       /* at this one's start, for the adapter checked longest ago; 0 for none */
+};
+
 struct view_state {
     const struct fabric *fabric;      /* the live one, or a frozen copy */
     const struct period *period;      /* that the fabric is the conclusion of, or NULL */
@@ -36,7 +43,8 @@ struct view_state {
     const struct timeline *timeline; /* of a recording, on the screen; else NULL */
     bool unfold_alarms;              /* a report has no keys to open a fold with */
     enum ended_mode ended_mode;
-    struct text cut_short;          /* why a check ended before its time, if it did */
+    struct text cut_short; /* why a check ended before its time, if it did */
+    struct last_check last_check;
     VECTOR(uint64_t) toggled_folds; /* the findings' folds that are not as they start */
 
     /* Worked out by `view_state_refresh`. */

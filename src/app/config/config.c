@@ -19,6 +19,13 @@ bool config_names_several(const struct config *config)
            (!strcmp(config->adapter, "all") || strchr(config->adapter, ','));
 }
 
+/* A recorder's folder is a memory already, and another tree's counters are not this host's. */
+bool config_remembers_checks(const struct config *config)
+{
+    return config->local && config->show.gives_verdict && !config->record.folder &&
+           (config->state || !config->sysfs);
+}
+
 void config_release(struct config *config)
 {
     free(config->loads.items);

@@ -24,7 +24,7 @@ struct config {
     const char *history;
     micros since; /* how far back --history looks; 0 for its default */
     bool local;
-    const char *sysfs;
+    const char *sysfs, *state;
     struct adapter_port wanted_port; /* from -C and -P, or else from ibdiag.conf */
     int port;
     uint64_t timeout_ms;
@@ -58,6 +58,8 @@ void config_release(struct config *config);
 
 /* Whether -C names more than one live subnet. */
 bool config_names_several(const struct config *config);
+/* Whether it is a check of this host that keeps state files between its runs. */
+bool config_remembers_checks(const struct config *config);
 
 /* These return variants, which borrow all from the original and are not to be released. */
 struct config config_without_recording(const struct config *config);

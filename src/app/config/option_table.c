@@ -210,6 +210,7 @@ const struct option_type option_types[] = {
     {"label", 0, "TEXT", labels, AT(label), "a name for the subnet", RARE},
     {"local", 0, NULL, flag, AT(local), "only this host's ports; it needs no root"},
     {"sysfs", 0, "DIR", string, AT(sysfs), "in place of /sys", RARE},
+    {"state", 0, "DIR", string, AT(state), "where --local --check keeps its counters", RARE},
     {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, gpu, back-to-back, fat-tree, churn", SINGLE},
     {"load", 0, "FILE", load, 0, "other tools' files or output; - for stdin"},
     {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),

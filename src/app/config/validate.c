@@ -37,6 +37,9 @@ static bool check_runs(const struct config *config, struct text *error)
     if (config->local && config->port != ANY_PORT)
         return fail_with(error,
                          "--local reads every port of an adapter, so -P does not go with it");
+    if (config->state && !config_remembers_checks(config))
+        return fail_with(error,
+                         "--state needs --local and --check, and does not go with --record-dir");
     if (config->sysfs && strlen(config->sysfs) > LONGEST_SYSFS_ROOT)
         return fail_with(error, "--sysfs: the path is longer than the limit of %d bytes",
                          LONGEST_SYSFS_ROOT);

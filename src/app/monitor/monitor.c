@@ -2,6 +2,7 @@
 
 #include "app/monitor/recorded_subnets.h"
 #include "app/player.h"
+#include "base/boot_id.h"
 #include "base/clock.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/demo/scenarios.h"
@@ -190,6 +191,8 @@ static struct source *open_source(struct monitor *monitor, struct text *error)
     struct sink sink = monitor->view.sink;
     if (monitor->resumer)
         sink = resumer_sink(monitor->resumer);
+    if (monitor->check_memory)
+        sink = check_memory_sink(monitor->check_memory);
     if (config->replay || config->follow) {
         struct play_request request = {.path = monitor->plan.recording.s,
                                        .at = config->at ? monitor->plan.at.s : NULL,
@@ -281,10 +284,18 @@ static void open_resumer(struct monitor *monitor)
         .fabric = monitor->fabric,
         .writer = monitor->writer,
         .sink = monitor->view.sink,
-        .setup = {resumer_boot_id(), .health = probe->health, .checks_routes = probe->check_routes},
+        .setup = {boot_id_read(), .health = probe->health, .checks_routes = probe->check_routes},
         .steady = clock_steady(),
         .wall = clock_wall()};
     monitor->resumer = resumer_open(&request);
+}
+
+static void open_check_memory(struct monitor *monitor)
+{
+    struct check_memory_request request = {monitor->context->config->state, monitor->fabric,
+                                           monitor->view.sink, &monitor->view.view_state.last_check,
+                                           moment_now};
+    monitor->check_memory = check_memory_open(&request);
 }
 
 static void put_to_sinks(void *context, const struct event *event, const struct finding *finding)
@@ -332,6 +343,8 @@ static bool open_parts(struct monitor *monitor, struct text *error)
     connect_sinks(monitor);
     if (monitor->view.is_recorder)
         open_resumer(monitor);
+    if (config_remembers_checks(config))
+        open_check_memory(monitor);
     monitor->view.source = open_source(monitor, error);
     return monitor->view.source;
 }
@@ -398,12 +411,14 @@ void monitor_stop(struct monitor *monitor)
     monitor->sinks.count = 0;
     close_history(monitor);
     resumer_close(monitor->resumer);
+    check_memory_close(monitor->check_memory);
     archive_writer_close(monitor->writer);
     if (may_be_duplicate(monitor))
         rmdir(monitor->plan.record_folder.s); /* this fails if anything was recorded */
     replace_claim(monitor, -1);
     monitor->view.source = NULL;
     monitor->resumer = NULL;
+    monitor->check_memory = NULL;
     monitor->writer = NULL;
 }
 

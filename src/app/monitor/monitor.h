@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/event_file.h"
+#include "app/monitor/check_memory.h"
 #include "app/monitor/history_recorder.h"
 #include "app/monitor/resumer.h"
 #include "app/monitor/subnet_plan.h"
@@ -37,9 +38,10 @@ struct monitor {
     struct reference_reader *reference_reader; /* while the reference is still being read */
     ev_io reference_ready;
     struct archive_writer *writer;
-    struct history_recorder *history; /* with --record-dir */
-    struct resumer *resumer;          /* with --record-dir */
-    int claim;                        /* see `recorded_subnet_claim`; -1 if there is none */
+    struct history_recorder *history;  /* with --record-dir */
+    struct resumer *resumer;           /* with --record-dir */
+    struct check_memory *check_memory; /* with --local --check */
+    int claim;                         /* see `recorded_subnet_claim`; -1 if there is none */
     struct event_file log;
     VECTOR(struct event_sink) sinks; /* each gets every event, until the monitor stops */
     struct text error;               /* what has stopped it after it was opened */

@@ -6,7 +6,6 @@
 #include "store/verified_links.h"
 
 #include <malloc.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* So many links tell one fabric from another, and the rest of the walk need not be held back. */
@@ -21,17 +20,6 @@ struct resumer {
     size_t links, known_links, known_nodes;
     bool has_same_local_port;
 };
-
-uint64_t resumer_boot_id(void)
-{
-    char id[64];
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!file)
-        return 0;
-    size_t size = fread(id, 1, sizeof id, file);
-    fclose(file);
-    return size ? digest_of(id, size) : 0;
-}
 
 /*
  * The fabric's clock runs on through the gap, so that what is remembered ages as it would have.

@@ -24,6 +24,3 @@ struct resumer *resumer_open(const struct resumer_request *request);
 struct sink resumer_sink(struct resumer *resumer);
 /* The resumer may be NULL. */
 void resumer_close(struct resumer *resumer);
-
-/* Returns a number that changes whenever this host boots, or 0 if that is not known. */
-uint64_t resumer_boot_id(void);

@@ -88,6 +88,7 @@ union evidence {
         int reason;                   /* NVIDIA's code; 0 if not known */
         struct port_key swapped_with; /* GUID 0 if none */
         bool is_of_period;            /* `count` has all the drops of a period. */
+        uint16_t unwatched_minutes;   /* It may have come this much before `last`. */
     } outage;
 
     /* missing_link and changed_link against a plan, which have no `reference_port` */

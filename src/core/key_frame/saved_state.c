@@ -31,6 +31,7 @@ struct state_codec {
     struct saved_state saved_state;
     bool is_read;
     int at;
+    micros shift; /* It is added to the times that are read. */
 };
 
 #define MOST_SWEEPS ((uint64_t)1 << 40)
@@ -61,9 +62,16 @@ static float real(struct state_codec *codec, float value, float most, bool may_b
     return may_be_unknown ? NAN : 0;
 }
 
+/* A time of 0 means never, on any clock. */
+static micros state_codec_time(struct state_codec *codec, micros time)
+{
+    time = (micros)state_codec_integer(codec, (uint64_t)time, LATEST_TIME);
+    return time && codec->shift ? CLAMP(time + codec->shift, 1, (micros)LATEST_TIME) : time;
+}
+
 #define WHOLE(field, most) ((field) = state_codec_integer(codec, field, most))
 #define FLAG(field) WHOLE(field, 1)
-#define TIME(field) ((field) = (micros)state_codec_integer(codec, (uint64_t)(field), LATEST_TIME))
+#define TIME(field) ((field) = state_codec_time(codec, field))
 #define REAL(field, most) ((field) = real(codec, field, most, false))
 #define REAL_OR_NAN(field, most) ((field) = real(codec, (float)(field), most, true))
 
@@ -128,6 +136,8 @@ static void state_codec_drops(struct state_codec *codec, struct port *port)
     WHOLE(outages->former_peer.port, MAX_PORT_NUMBER);
     TIME(port->answers_since);
     WHOLE(outages->pulled_serial, UINT32_MAX);
+    FLAG(outages->was_reloaded);
+    WHOLE(outages->unwatched_minutes, UINT16_MAX);
 }
 
 static void state_codec_recent_errors(struct state_codec *codec, struct recent_errors *recent)
@@ -316,7 +326,8 @@ static void emit_port(struct emitter *emitter, const struct port *port)
     state_codec_port(&emitter->codec, &copy, &reachability, &unresponsive);
     finish(emitter, OF_A_PORT, port_key(port));
     const struct outages *outages = &port->outages;
-    if (outages->last || outages->cleared || outages->recabled || port->answers_since) {
+    if (outages->last || outages->cleared || outages->recabled || outages->was_reloaded ||
+        port->answers_since) {
         state_codec_drops(&emitter->codec, &copy);
         finish(emitter, OF_DROPS, port_key(port));
     }
@@ -409,7 +420,12 @@ static void restore_fabric(struct state_codec *codec, struct fabric *fabric)
 
 void saved_state_apply(struct fabric *fabric, const struct reading *reading)
 {
-    struct state_codec codec = {reading->saved_state, true};
+    saved_state_apply_shifted(fabric, reading, 0);
+}
+
+void saved_state_apply_shifted(struct fabric *fabric, const struct reading *reading, micros shift)
+{
+    struct state_codec codec = {reading->saved_state, true, .shift = shift};
     struct node *node = fabric_node(fabric, reading->key.guid);
     struct port *port = fabric_port(fabric, reading->key);
     enum record_kind record_kind = reading->saved_state.record_kind;

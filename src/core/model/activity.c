@@ -47,6 +47,14 @@ static unsigned count_recent_errors(const struct fabric *fabric, const struct po
     return count;
 }
 
+/* Nobody knows when the errors of a gap in watching came, so they are taken as evenly spread. */
+static micros error_spacing(const struct fabric *fabric, const struct port *port, double errors)
+{
+    const struct counter_state *counter_state = &port->activity->counter_state;
+    micros span = counter_state->interval.span;
+    return counter_state->time - span < fabric->restarted ? (micros)((double)span / errors) : 0;
+}
+
 static void note_errors(const struct fabric *fabric, struct port *port)
 {
     struct recent_errors *recent = port->activity->recent_errors;
@@ -62,7 +70,7 @@ static void note_errors(const struct fabric *fabric, struct port *port)
     micros now = MAX(fabric->now, 1);
     memmove(recent->times + added, recent->times, (TRICKLE + 1 - added) * sizeof *recent->times);
     for (size_t i = 0; i < added; i++)
-        recent->times[i] = now;
+        recent->times[i] = MAX(now - (micros)i * error_spacing(fabric, port, growth), 1);
     if (count_recent_errors(fabric, port, port->sampled) +
             count_recent_errors(fabric, port->peer, port->sampled) >
         TRICKLE)

@@ -112,11 +112,13 @@ struct outages {
     micros last, before; /* 0 for never */
     micros planned;      /* when we asked for it to retrain, until that is over; else 0 */
     uint32_t since_mark;
-    uint32_t uncounted;     /* those that this end's LinkDownedCounter has yet to show */
-    bool only_counted;      /* the last one is known from a counter alone */
-    bool is_judged;         /* the last one is no drop, or is in `drops` already */
-    uint8_t excuse;         /* enum excuse: of the last one, as far as this run has seen */
-    uint32_t pulled_serial; /* a digest of this end's last serial, while its cage is empty */
+    uint32_t uncounted;         /* those that this end's LinkDownedCounter has yet to show */
+    bool only_counted : 1;      /* the last one is known from a counter alone */
+    bool is_judged : 1;         /* the last one is no drop, or is in `drops` already */
+    bool was_reloaded : 1;      /* its driver was loaded anew after its counters were read */
+    uint8_t excuse;             /* enum excuse: of the last one, as far as this run has seen */
+    uint16_t unwatched_minutes; /* the last one may have come this much earlier, in a gap */
+    uint32_t pulled_serial;     /* a digest of this end's last serial, while its cage is empty */
     struct drops drops;
 
     /* These are of this end alone, and are 0 for never. */

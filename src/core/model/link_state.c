@@ -30,6 +30,7 @@ static void record_outages(struct port *port, micros time, uint32_t count, bool 
             begin_outages(outages, time, count);
             outages->before = count > 1 ? time : outages->last;
             outages->last = time;
+            outages->unwatched_minutes = 0;
             outages->since_mark += count;
         }
         outages->only_counted = only_counted;

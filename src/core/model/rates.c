@@ -162,6 +162,14 @@ double port_retransmission(const struct port *port)
     return fmax(port_attribute(port, MAX_RETRANSMISSION), 0);
 }
 
+/* The errors of a gap are first judged a whole interval after they are found, however long it is.
+ */
+bool errors_are_held(const struct fabric *fabric, micros time)
+{
+    bool awaits_judgement = fabric->restarted && time >= fabric->restarted && fabric->sweeps <= 2;
+    return awaits_judgement || fabric->now - time <= ERROR_HOLD;
+}
+
 counter_set port_alarming_errors(const struct fabric *fabric, const struct port *port)
 {
     const struct counter_state *counter_state =
@@ -172,7 +180,7 @@ counter_set port_alarming_errors(const struct fabric *fabric, const struct port 
     FOR_EACH_COUNTER (counter, policy_checked_errors(fabric->policy)) {
         const struct error_growth *errors = &counter_state->errors[counter];
         if (errors->burst > fabric->policy->error_threshold[counter] &&
-            fabric->now - errors->last <= ERROR_HOLD)
+            errors_are_held(fabric, errors->last))
             alarming |= COUNTER_BIT(counter);
     }
     return alarming;

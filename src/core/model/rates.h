@@ -36,5 +36,7 @@ struct time_shares rates_time_shares(const struct rates *rates, const struct por
 bool rates_congested(const struct rates *rates, const struct policy *policy);
 /* ibdiagnet's max_retransmission_rate; 0 if it is not known. */
 double port_retransmission(const struct port *port);
+/* Whether errors that were counted at this time still raise an alarm. */
+bool errors_are_held(const struct fabric *fabric, micros time);
 /* The error counters whose recent growth is over their thresholds. */
 counter_set port_alarming_errors(const struct fabric *fabric, const struct port *port);

@@ -7,6 +7,7 @@
 #include "core/model/downtime.h"
 #include "core/model/drops.h"
 #include "core/model/names.h"
+#include "core/model/own_gap.h"
 #include "core/model/sensors.h"
 #include "core/model/update.h"
 
@@ -53,6 +54,8 @@ void end_rediscovery(struct fabric *fabric)
         if (port->unresponsive && port->unresponsive->is_unconfirmed)
             update_unresponsive(fabric, port, &answers);
         restore_moved_end(port);
+        if (source_traits(fabric)->sees_own_host)
+            own_gap_date_outage(fabric, port);
     }
     fabric->is_rediscovering = false;
     index_layout_changed(fabric);
@@ -129,24 +132,29 @@ void restart_watching(struct fabric *fabric, const struct reading *reading)
 }
 
 /* The errors of a long gap all come in one sample, and a trickle must not pass for a burst. */
-static void suppress_trickle(struct counter_state *counter_state)
+static void suppress_trickle(struct counter_state *counter_state, counter_set counters)
 {
     const struct counter_deltas *interval = &counter_state->interval;
     double hours = (double)interval->span / HOUR, errors = 0;
-    FOR_EACH_COUNTER (counter, ERROR_COUNTERS)
+    FOR_EACH_COUNTER (counter, counters)
         errors += (double)interval->count[counter];
     if (hours <= 1 || errors > hours * TRICKLE)
         return;
-    FOR_EACH_COUNTER (counter, ERROR_COUNTERS)
+    FOR_EACH_COUNTER (counter, counters)
         counter_state_suppress(counter_state, counter);
 }
 
 /* The drops of a long gap are a flap only if two of them must have come close together. */
+static bool are_scattered(const struct counter_deltas *gap)
+{
+    uint64_t stretches = gap->span / FLAP_MEMORY;
+    return stretches && gap->count[LINK_DOWNED] <= stretches + 1;
+}
+
 static void excuse_scattered_drops(struct port *port)
 {
     const struct counter_deltas *interval = &port->activity->counter_state.interval;
-    uint64_t drops = interval->count[LINK_DOWNED];
-    if (drops < 2 || drops - 1 > (uint64_t)(interval->span / FLAP_MEMORY))
+    if (interval->count[LINK_DOWNED] < 2 || !are_scattered(interval))
         return;
     port->outages.drops = (struct drops){0};
     if (port->peer)
@@ -159,14 +167,22 @@ void update_counters_after_gap(struct fabric *fabric, struct port *port,
     struct counter_state *counter_state = &port->activity->counter_state;
     micros watched = counter_state->since_mark.span;
     const struct counter_sample *sample = &reading->counters;
+    counter_set physical = policy_checked_errors(fabric->policy) & ~COUNTER_BIT(XMIT_DISCARDS);
+    bool is_own = source_traits(fabric)->sees_own_host;
+    if (is_own)
+        own_gap_excuse_training(fabric, port, sample);
     /* Traffic that fell gives no rate anyway, and is kept as the sign of a reboot. */
     if (sample->narrow.value[XMIT_DATA] >= counter_state->narrow[XMIT_DATA])
         counter_state->narrow_present &= ERROR_COUNTERS;
     if (sample->wide.value[XMIT_DATA] >= counter_state->wide[XMIT_DATA])
         counter_state->wide_present &= ERROR_COUNTERS;
     update_counters(fabric, port, reading);
-    suppress_trickle(counter_state);
-    excuse_scattered_drops(port);
+    suppress_trickle(counter_state, physical);
+    suppress_trickle(counter_state, COUNTER_BIT(XMIT_DISCARDS));
+    if (is_own)
+        own_gap_judge_drops(port, are_scattered(&counter_state->interval));
+    else
+        excuse_scattered_drops(port);
     counter_state->interval.span = 0;
     counter_state->since_mark.span = watched;
     counter_state->since_mark.at_least &= ERROR_COUNTERS;

@@ -47,7 +47,8 @@ void own_port_announce(const char *root, const struct own_port *port, const char
     sysfs_number(adapter.s, "device/device", &device);
     sink_put(sink, &(struct reading){READING_NODE, clock_steady(), port->key,
                                      .node = {sysfs_guid(adapter.s, "sys_image_guid"), vendor,
-                                              device, NODE_CA, port->key.port}});
+                                              device, NODE_CA, port->key.port,
+                                              .driver_load = sysfs_driver_load(adapter.s)}});
     struct reading name = {READING_DESCRIPTION, clock_steady(), port->key};
     text_copy(name.description, sizeof name.description,
               text_of("%.40s %s", host, port->adapter).s);

@@ -1,10 +1,15 @@
 #include "probe/local/sysfs.h"
 
+#include "base/boot_id.h"
 #include "base/path_name.h"
+#include "core/base/u64_map.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { GUID_TEXT_LENGTH = 19, LONGEST_VPD = 1024 };
@@ -86,4 +91,14 @@ bool sysfs_is_management(const char *adapter)
     static const char mark[] = "SMDL=SW_MNG";
     char vpd[LONGEST_VPD];
     return memmem(vpd, read_start(adapter, "device/vpd", vpd, sizeof vpd), mark, strlen(mark));
+}
+
+/* The kernel makes the folder anew for each load, with a new inode. A copy's inode says nothing. */
+uint32_t sysfs_driver_load(const char *adapter)
+{
+    struct statfs system;
+    struct stat folder;
+    bool is_live = statfs(adapter, &system) == 0 && system.f_type == SYSFS_MAGIC &&
+                   stat(adapter, &folder) == 0;
+    return (uint32_t)DIGEST(boot_id_read(), is_live ? folder.st_ino : 0) | 1;
 }

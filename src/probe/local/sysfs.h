@@ -26,3 +26,5 @@ struct pcie_status sysfs_pcie(const char *adapter);
 /* A management adapter leads only to this host's NVSwitches. Most kernels show that only to
  * root. */
 bool sysfs_is_management(const char *adapter);
+/* Returns a number, never 0, that changes at a boot and when the adapter's driver is reloaded. */
+uint32_t sysfs_driver_load(const char *adapter);

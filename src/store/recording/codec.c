@@ -335,6 +335,9 @@ static bool code_reading(struct codec *codec, struct reading *reading)
         return read_version1_reading(codec, reading);
     struct record record = record_open(streams);
     bool is_known = code_other_reading(codec, reading);
+    /* This field comes where version 1 has others, so the layout that they share ends before it. */
+    if (reading->kind == READING_NODE)
+        CODE(streams, reading->node.driver_load);
     record_close(streams, record);
     streams->damaged |= !is_known;
     return is_known;

@@ -139,6 +139,18 @@ static struct text coverage_text(const struct view_state *view_state)
     return text;
 }
 
+static struct text last_check_text(const struct last_check *last)
+{
+    struct text text = {0};
+    if (last->age)
+        text = text_of("; since the last check, %s ago", text_duration(last->age).s);
+    else if (last->is_sought)
+        text = text_of("; no earlier check to compare with");
+    if (last->cannot_save)
+        text_add(&text, "; this check cannot be remembered");
+    return text;
+}
+
 void report_check(const struct report *report, FILE *out)
 {
     const struct view_state *view_state = report->view_state;
@@ -158,6 +170,7 @@ void report_check(const struct report *report, FILE *out)
     if (view_state->period)
         page_put(&page, STYLE_PLAIN, ", in %s%s", period_length_text(view_state->period).s,
                  ended_text(view_state).s);
+    page_put(&page, STYLE_PLAIN, "%s", last_check_text(&view_state->last_check).s);
     if (view_state->shown.silenced)
         page_put(&page, STYLE_PLAIN, "; %zu silenced", view_state->shown.silenced);
     if (view_state->cut_short.length || view_state->fabric->phase_text[0])

@@ -300,6 +300,14 @@ static void put_command(struct json *json, const struct command_run *run)
     json_end_object(json);
 }
 
+static void put_last_check(struct json *json, const struct last_check *last)
+{
+    json_begin_object(json, "state");
+    json_put(json, "seconds_since_last_check", value_seconds(last->age));
+    json_put(json, "saved", value_bool(!last->cannot_save));
+    json_end_object(json);
+}
+
 void report_json(const struct report *report, FILE *out)
 {
     static const char *const scopes[SCOPE_COUNT] = {"interval", "run", "lifetime"};
@@ -320,6 +328,8 @@ void report_json(const struct report *report, FILE *out)
     put_hosts(&json, view_state);
     if (report->is_check && coverage_applies(fabric))
         put_coverage(&json, view_state);
+    if (view_state->last_check.is_sought)
+        put_last_check(&json, &view_state->last_check);
     if (report->run && report->run->command[0])
         put_command(&json, report->run);
     if (view_state->period)

@@ -7,7 +7,7 @@ static uint64_t new_errors_of(const struct diagnosis *diagnosis,
                               const struct counter_state *counter_state, enum counter counter)
 {
     const struct error_growth *growth = &counter_state->errors[counter];
-    return diagnosis->fabric->now - growth->last <= ERROR_HOLD ? growth->burst : 0;
+    return errors_are_held(diagnosis->fabric, growth->last) ? growth->burst : 0;
 }
 
 /* Gathers the counters that have grown past their thresholds. */
@@ -53,9 +53,7 @@ static bool has_passed_trickle(const struct diagnosis *diagnosis, const struct p
     if (!end || !end->activity || !end->activity->recent_errors)
         return false;
     micros time = end->activity->recent_errors->over_trickle;
-    if (!time)
-        return false;
-    return fabric->now - time <= ERROR_HOLD;
+    return time && errors_are_held(fabric, time);
 }
 
 /* An operator who sets a threshold has said where a trickle ends. */

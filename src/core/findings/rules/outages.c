@@ -32,6 +32,7 @@ static void add_link_down(struct diagnosis *diagnosis, const struct port *port)
     finding->since = port->outages.last;
     finding->evidence.outage = (struct outage_evidence){
         port->outages.last, port->outages.since_mark, port_has_link(port), down_reason(port)};
+    finding->evidence.outage.unwatched_minutes = port->outages.unwatched_minutes;
     if (other)
         finding->evidence.outage.swapped_with = port_key(other);
     if (port_has_link(port))
@@ -45,8 +46,10 @@ static void add_flap(struct diagnosis *diagnosis, const struct port *port, struc
     finding->since = drops.first;
     finding->evidence.outage =
         (struct outage_evidence){drops.last, drops.count, port_has_link(port)};
-    if (drops.last == port->outages.last)
-        finding->evidence.outage.reason = down_reason(port);
+    if (drops.last != port->outages.last)
+        return;
+    finding->evidence.outage.reason = down_reason(port);
+    finding->evidence.outage.unwatched_minutes = port->outages.unwatched_minutes;
 }
 
 static void check_link(struct diagnosis *diagnosis, const struct port *port)
@@ -134,6 +137,16 @@ static struct text when(const struct fabric *fabric, micros time)
     return text_of("%s ago", text_duration(MAX(fabric->now - time, SECOND)).s);
 }
 
+static struct text when_down(const struct fabric *fabric, const struct outage_evidence *outage)
+{
+    if (!outage->unwatched_minutes)
+        return when(fabric, outage->last);
+    if (outage->unwatched_minutes == UINT16_MAX)
+        return text_of("at an unknown time");
+    micros longest = fabric->now - outage->last + outage->unwatched_minutes * MINUTE;
+    return text_of("within the past %s", text_duration(longest).s);
+}
+
 void explain_link_down(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out)
 {
@@ -150,7 +163,7 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
     text_add(&out->what, "%s went down ", finding_link(finding).s);
     if (is_repeated)
         text_add(&out->what, "%u times, the last ", outage->count);
-    text_add(&out->what, "%s%s, and is %s.", when(fabric, outage->last).s, reason_text(outage).s,
+    text_add(&out->what, "%s%s, and is %s.", when_down(fabric, outage).s, reason_text(outage).s,
              outage->is_up ? "up again" : "still down");
     out->brief = text_of("%s", outage->is_up ? "link went down, and is back" : "link down");
     out->impact = finding_far_end(finding);
@@ -175,7 +188,7 @@ void explain_link_flap(const struct fabric *fabric, const struct finding *findin
         return;
     }
     text_add(&out->what, "%s keeps going down: %s, the last %s%s.", finding_link(finding).s,
-             text_count(outage->count, "time").s, when(fabric, outage->last).s,
+             text_count(outage->count, "time").s, when_down(fabric, outage).s,
              reason_text(outage).s);
     if (!outage->is_up)
         text_add(&out->what, " It is down now.");

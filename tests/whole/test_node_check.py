@@ -1,0 +1,96 @@
+"""What --local --check remembers between its runs, and a --local recorder between its own."""
+
+import json
+import os
+import shutil
+import unittest
+
+from harness import PROGRAM, alarms, found
+from test_hosts import Host
+
+
+class NodeCheck(Host):
+    command = (PROGRAM, "--local", "--sysfs", "sys", "-d.02")
+
+    def count(self, device, **totals):
+        self.put(device, {f"ports/1/counters/{name}": total for name, total in totals.items()})
+
+    def check(self, status, *options, state="state"):
+        return self.call(*self.command, "--check", "--state", state, *options, status=status)
+
+    def test_drops_between_two_runs_fail_every_later_check(self):
+        self.count("mlx5_7", link_downed=3)
+        self.assertIn("8 ports; no earlier check to compare with;", self.check(0).stdout)
+        self.count("mlx5_7", link_downed=43)
+        self.check(0, "-C", "mlx5_8")
+        self.assertRegex(self.check(1).stdout,
+                         r"(?s); since the last check, \S+ m?s ago;.*mlx5_7.* 40 times")
+        self.assertIn("40 times", self.check(1, "-n3", "--record", "run").stdout)
+        self.assertIn("40 times", self.call(PROGRAM, "--replay", "run", "--check", status=1).stdout)
+        devices = self.directory / "sys/class/infiniband"
+        (devices / "mlx5_7").rename(devices / "ibp3s0")
+        report = json.loads(self.check(1, "--format=json").stdout)
+        self.assertIn("ibp3s0", found(report, "link_flap")[0]["text"])
+        self.assertTrue(report["state"]["saved"])
+        self.assertGreater(report["state"]["seconds_since_last_check"], 0)
+
+    def test_checks_at_once_count_each_drop_once(self):
+        self.check(0)
+        self.count("mlx5_7", link_downed=7)
+        runs = [self.start(*self.command, "--check", "--state=state") for _ in range(4)]
+        for verdict in [run.communicate()[0] for run in runs] + [self.check(1).stdout]:
+            self.assertIn(" 7 times", verdict)
+        self.assertEqual(len(os.listdir(self.directory / "state")), 8)
+
+    def test_a_folder_that_cannot_be_used_is_told_and_changes_no_verdict(self):
+        self.write("file", "")
+        (self.directory / "loop").symlink_to("loop")
+        for folder, why in (("file/state", "Not a directory"), ("loop", "symbolic links")):
+            done = self.check(0, state=folder)
+            self.assertIn("this check cannot be remembered", done.stdout)
+            self.assertIn(why, done.stderr)
+
+    def test_a_link_or_a_pipe_in_a_files_place_is_replaced(self):
+        self.check(0, state="a/new/folder")
+        (self.directory / "state").symlink_to("a/new/folder")
+        first, second, *_ = sorted((self.directory / "state").iterdir())
+        first.unlink()
+        first.symlink_to(self.write("precious", "kept"))
+        second.unlink()
+        os.mkfifo(second)
+        self.assertIn("is a symbolic link. That adapter and 1 more", self.check(0).stderr)
+        self.assertEqual((self.directory / "precious").read_text(), "kept")
+        self.assertEqual(self.check(0).stderr, "")
+
+    @unittest.skipIf(os.geteuid(), "only root can give files away")
+    def test_what_another_user_has_put_there_is_not_trusted(self):
+        self.check(0)
+        self.count("mlx5_7", link_downed=40)
+        for path in (self.directory / "state").iterdir():
+            shutil.chown(path, 12345)
+        self.assertIn("belongs to another user", self.check(0).stderr)
+        (self.directory / "link").symlink_to("state")
+        os.lchown(self.directory / "link", 12345, -1)
+        self.assertIn("another user's symbolic link", self.check(0, state="link/below").stderr)
+        self.assertFalse((self.directory / "state/below").exists())
+
+    def test_only_a_check_of_this_host_keeps_state(self):
+        home = {"HOME": str(self.directory), "XDG_STATE_HOME": str(self.directory / ".local")}
+        self.assertNotIn("check", self.call(*self.command, "--check", env=home).stdout)
+        self.assertFalse((self.directory / ".local").exists())
+        for options in (("--demo", "--check"), self.command[1:]):
+            self.assertIn("--state needs", self.refusal(*options, "--state=state"))
+
+    def record(self, *options):
+        return self.report("--local", "--sysfs", "sys", "--record-dir", "folder", "-d.02", *options)
+
+    def test_a_recorder_goes_on_from_its_folder(self):
+        self.assertEqual(alarms(self.record()), [])
+        self.count("mlx5_7", link_downed=2)
+        (flap,) = found(self.record(), "link_flap")
+        self.assertIn("2 times", flap["text"])
+        self.count("mlx5_7", link_downed=1, symbol_error=500)
+        report = self.record()
+        self.assertEqual(alarms(report), ["link_flap"])
+        self.assertEqual(found(report, "link_flap")[0]["since"], flap["since"])
+        self.assertEqual(self.reports("--replay", "folder", count=99)[-1], report)
