@@ -13,8 +13,8 @@ _ibfabtop() {
     fi
 
     case $option in
-    --demo) choices="cluster gpu xdr back-to-back fat-tree silent limited jammed churn" ;;
-    --format) choices="text json csv prometheus cables" ;;
+    --demo) choices="cluster week gpu xdr back-to-back fat-tree silent limited jammed churn" ;;
+    --format) choices="text json csv prometheus cables html" ;;
     --metrics) choices="full lean" ;;
     --health) choices="off links cables" ;;
     --expect-width) choices="1X 2X 4X 8X 12X" ;;

@@ -34,14 +34,12 @@ static bool can_open_adapter(const struct config *config)
 /* The service's recording stands in for the adapter if the user only looks, and names no source. */
 static const char *service_to_follow(const struct config *config)
 {
-    const char *folder = getenv("IBFABTOP_FOLDER");
+    const char *folder = service_folder();
     bool names_source = config->demo || config->adapter || config->port != ANY_PORT ||
                         config->local || config->replay || config->follow || config->loads.count;
     bool needs_adapter = config->show.command || config->record.file || config->record.folder ||
                          config->save_reference || config->probe.allow_writes ||
                          config->probe.check_routes || config->show.route || config->trace;
-    if (!folder)
-        folder = SERVICE_FOLDER;
     if (names_source || needs_adapter || !recorded_subnets_are_fresh(folder))
         return NULL;
     return can_open_adapter(config) ? NULL : folder;

@@ -25,7 +25,7 @@ void command_line_print_help(FILE *out, bool all)
             text_add(&usage, "-%c, ", type->letter);
         text_add(&usage, "--%s", type->name);
         if (type->value)
-            text_add(&usage, "%s%s", option_needs_value(type) ? " " : "", type->value);
+            text_add(&usage, "%s%s", option_takes_next_word(type) ? " " : "", type->value);
         fprintf(out, "  %-27s %s\n", usage.s, type->help);
     }
 }
@@ -130,6 +130,8 @@ bool command_line_parse(struct config *config, int argc, char **argv, struct tex
         const struct option_type *type = type_of(code);
         if (!type)
             return refuse(optopt, code == ':', argv[optind - 1], error);
+        if (!optarg && option_takes_next_word(type) && optind < argc && argv[optind][0] != '-')
+            optarg = argv[optind++];
         if (!check_repeat(type, &given[type - option_types], optarg ? optarg : "", error) ||
             !set(config, type, optarg, error))
             return false;

@@ -1,5 +1,7 @@
 #include "app/config/config.h"
 
+#include "probe/demo/scenarios.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,6 +26,17 @@ bool config_remembers_checks(const struct config *config)
 {
     return config->local && config->show.gives_verdict && !config->record.folder &&
            (config->state || !config->sysfs);
+}
+
+bool config_has_made_up_week(const struct config *config)
+{
+    return config->demo && !strcmp(config->demo, DEMO_WEEK_NAME);
+}
+
+const char *service_folder(void)
+{
+    const char *folder = getenv("IBFABTOP_FOLDER");
+    return folder ? folder : SERVICE_FOLDER;
 }
 
 void config_release(struct config *config)

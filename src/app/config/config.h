@@ -21,8 +21,8 @@ struct config {
     /* The source. */
     const char *adapter, *demo, *replay, *follow, *at, *label, *job;
     const char *compared[2];
-    const char *history;
-    micros since; /* how far back --history looks; 0 for its default */
+    const char *history; /* empty for the made-up week, or else the service's folder */
+    micros since;        /* how far back --history looks; 0 for its default */
     bool local;
     const char *sysfs, *state;
     struct adapter_port wanted_port; /* from -C and -P, or else from ibdiag.conf */
@@ -60,6 +60,9 @@ void config_release(struct config *config);
 bool config_names_several(const struct config *config);
 /* Whether it is a check of this host that keeps state files between its runs. */
 bool config_remembers_checks(const struct config *config);
+bool config_has_made_up_week(const struct config *config);
+/* Gives the folder that the service records to. */
+const char *service_folder(void);
 
 /* These return variants, which borrow all from the original and are not to be released. */
 struct config config_without_recording(const struct config *config);

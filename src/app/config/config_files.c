@@ -1,6 +1,7 @@
 /* Completes the config from the files that it names, and checks the files that it will write. */
 #include "app/config/config.h"
 
+#include "probe/demo/scenarios.h"
 #include "store/settings.h"
 
 #include <errno.h>
@@ -151,6 +152,8 @@ bool config_read_files(struct config *config, struct text *error)
             text_join(&config->warning, " ", error->s);
         error->length = 0;
     }
+    if (config_has_made_up_week(config) && !config->locations)
+        week_add_racks(&config->policy.locations);
     if (config->policy.cabling.count && config_names_several(config))
         return fail_with(error, "a cabling plan is for one subnet; choose it with -C");
     if (config->policy.cabling.count)

@@ -104,6 +104,13 @@ static bool demo(const struct option_type *type, void *field, const char *value,
     return string(type, field, value ? value : "cluster", error);
 }
 
+static bool history(const struct option_type *type, void *field, const char *value,
+                    struct text *error)
+{
+    *(const char **)field = "";
+    return !value || string(type, field, value, error);
+}
+
 static bool load(const struct option_type *type, void *field, const char *value, struct text *error)
 {
     struct config *config = field;
@@ -211,7 +218,7 @@ const struct option_type option_types[] = {
     {"local", 0, NULL, flag, AT(local), "only this host's ports; it needs no root"},
     {"sysfs", 0, "DIR", string, AT(sysfs), "in place of /sys", RARE},
     {"state", 0, "DIR", string, AT(state), "where --local --check keeps its counters", RARE},
-    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, gpu, back-to-back, fat-tree, churn", SINGLE},
+    {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, week, gpu, back-to-back, fat-tree", SINGLE},
     {"load", 0, "FILE", load, 0, "other tools' files or output; - for stdin"},
     {"reset-every-poll", 0, NULL, flag, AT(reset_every_poll),
      "UFM cleared the data counters at each poll", RARE},
@@ -221,7 +228,7 @@ const struct option_type option_types[] = {
      .second_value = "two recordings"},
     {"at", 0, "TIME", string, AT(at), "from there: 02:10, 2026-12-24 02:10 or -15m"},
     {"follow", 0, "DIR", string, AT(follow), "the present of one that is being written", SINGLE},
-    {"history", 0, "DIR", string, AT(history), "what to repair and drain, by its last 7 days",
+    {"history", 0, "[DIR]", history, AT(history), "what to repair and drain, by its last 7 days",
      SINGLE},
     {"since", 0, "DURATION", duration, AT(since), "another period for that: 24h, 30d", RARE},
     {"filter", 0, "TEXT", filter, AT(selection.filter),

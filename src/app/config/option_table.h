@@ -3,6 +3,8 @@
 
 #include "app/config/config.h"
 
+#include <string.h>
+
 struct option_type;
 
 /* `field` is where the row says that the value goes. A failure says what the value must be. */
@@ -13,7 +15,7 @@ typedef bool option_reader(const struct option_type *type, void *field, const ch
 struct option_type {
     const char *name;
     char letter;
-    const char *value; /* its name in the help; NULL if it takes none, "[=...]" if it may */
+    const char *value; /* its name in the help; NULL if it takes none, "[...]" if it may */
     option_reader *read;
     size_t offset;
     const char *help;
@@ -30,6 +32,12 @@ extern const size_t option_count;
 static inline bool option_needs_value(const struct option_type *type)
 {
     return type->value && type->value[0] != '[';
+}
+
+/* A value such as "[DIR]" may be left out, and may also come as the next word. */
+static inline bool option_takes_next_word(const struct option_type *type)
+{
+    return type->value && strncmp(type->value, "[=", 2) != 0;
 }
 
 /* Returns NULL if no option has that long name. */

@@ -75,8 +75,11 @@ static bool check_history(const struct config *config, struct text *error)
         return fail_with(error, "%s needs --history", config->since ? "--since" : "--format html");
     if (!config->history)
         return true;
-    if (config->demo || config->replay || config->follow || config->loads.count || config->local ||
-        config->compared[0] || config->adapter || config->port != ANY_PORT)
+    if (config->demo && !config_has_made_up_week(config))
+        return fail_with(error, "--history takes no other source than its folder, or --demo=week");
+    if ((config->demo && *config->history) || config->replay || config->follow ||
+        config->loads.count || config->local || config->compared[0] || config->adapter ||
+        config->port != ANY_PORT)
         return fail_with(error, "--history reads only its folder, so it takes no other source");
     if (show->gives_verdict || show->command || show->summary || config->save_reference ||
         config->record.file || config->record.folder || config->bundle || config->log ||

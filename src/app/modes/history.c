@@ -1,5 +1,6 @@
 /* Reads a recorder's history, judges it, and writes one report. It opens no adapter. */
-#include "app/history_folder.h"
+#include "app/history/history_folder.h"
+#include "app/history/made_up_week.h"
 #include "app/modes/modes.h"
 #include "base/clock.h"
 #include "base/date.h"
@@ -62,8 +63,19 @@ static void warn_if_partial(const struct config *config, const struct assessment
                             struct text *warning)
 {
     bool says_so = config->show.format == FORMAT_TEXT || config->show.format == FORMAT_HTML;
-    if (assessment_is_partial(assessment) && !says_so)
+    if ((assessment_is_partial(assessment) || assessment->is_made_up) && !says_so)
         text_join(warning, ". ", assessment_coverage(assessment).s);
+}
+
+static bool read_subnets(const struct config *config, const struct history_query *query,
+                         subnet_histories *subnets, struct text *error)
+{
+    if (!config->demo)
+        return history_folder_read(*config->history ? config->history : service_folder(),
+                                   &config->policy, (struct stretch){query->since, query->until},
+                                   subnets, error);
+    VECTOR_ADD(subnets, (struct history_records){0});
+    return made_up_week_read(&config->policy, query, subnets->items, error);
 }
 
 bool report_history(const struct config *config, struct text *error)
@@ -74,8 +86,7 @@ bool report_history(const struct config *config, struct text *error)
     query.since = MAX(query.until - (config->since ? config->since : DEFAULT_PERIOD), 0);
     subnet_histories subnets = {0};
     bool ok = check_output(config->show.output, error) &&
-              history_folder_read(config->history, &config->policy,
-                                  (struct stretch){query.since, query.until}, &subnets, error) &&
+              read_subnets(config, &query, &subnets, error) &&
               (!query.hosts || check_hosts(&subnets, hosts, error));
     if (ok) {
         struct assessment assessment;

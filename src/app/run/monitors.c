@@ -141,6 +141,8 @@ bool monitors_add(struct run *run, const struct subnet_plan *plan, struct text *
         text_clean(error->s, sizeof error->s, error->s);
         return false;
     }
+    if (run->context.on_screen)
+        run->histories[run->monitors.count] = screen_history_open(monitor);
     VECTOR_ADD(&run->monitors, monitor);
     if (!run->display.on_screen)
         run->display.on_screen = &monitor->view;
@@ -177,6 +179,8 @@ void monitors_close(struct run *run)
 {
     ev_timer_stop(run->loop, &run->stop_duplicates);
     run->policy.subnets = NULL;
+    for (size_t i = 0; i < run->monitors.count; i++)
+        screen_history_close(run->histories[i]);
     FOR_EACH (monitor, &run->monitors)
         monitor_close(*monitor);
     free(run->monitors.items);

@@ -1,6 +1,7 @@
 /* A run owns the monitors, the presenter and the outcome, and drives the loop until it ends. */
 #pragma once
 
+#include "app/history/screen_history.h"
 #include "app/monitor/monitor.h"
 #include "app/trace_file.h"
 #include "probe/slurm/squeue.h"
@@ -29,7 +30,8 @@ struct run {
     struct monitor_context context;
     VECTOR(struct monitor *) monitors; /* by their views' index */
     struct display display;
-    struct presenter *presenter; /* NULL until it is open */
+    struct presenter *presenter;                   /* NULL until it is open */
+    struct screen_history *histories[MAX_SUBNETS]; /* by index; NULL where there is none */
     ev_signal stop_signals[4];
     ev_timer stop_duplicates;
     struct rescan rescan;

@@ -128,6 +128,7 @@ void history_assess(struct assessment *assessment, struct history_records *subne
     link_analysis_list analyses = {0};
     for (size_t i = 0; i < subnet_count; i++) {
         history_records_cut(&subnets[i], query->until);
+        assessment->is_made_up |= subnets[i].is_made_up;
         if (!is_in_use(&subnets[i], subnets, subnet_count, query))
             continue;
         add_coverage(assessment, &subnets[i]);

@@ -111,6 +111,7 @@ struct reboot_record {
  */
 struct history_records {
     char subnet[PLACE_SIZE];        /* empty where the folder has only one */
+    bool is_made_up;                /* by the demo */
     VECTOR(struct stretch) watched; /* all that the store has; they do not overlap */
     VECTOR(struct link_records) links;
     VECTOR(struct reboot_record) reboots;

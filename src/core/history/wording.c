@@ -171,9 +171,12 @@ struct text assessment_coverage(const struct assessment *assessment)
 {
     micros period = assessment->until - assessment->since;
     const char *subnet = assessment->least_watched;
-    struct text text = text_of("The recorder watched %s%s", subnet, *subnet ? " for " : "");
+    struct text text = text_of("%s", assessment->is_made_up ? "This week is made up. " : "");
+    text_add(&text, "The recorder watched %s%s", subnet, *subnet ? " for " : "");
     if (!assessment->covered)
         text_add(&text, "none of these %s.", span_text(period).s);
+    else if (period - assessment->covered < MINUTE && period >= HOUR)
+        text_add(&text, "all of these %s.", span_text(period).s);
     else
         text_add(&text, "%s of these %s (%.0f%%).", span_text(assessment->covered).s,
                  span_text(period).s, 100 * (double)assessment->covered / (double)period);

@@ -1,6 +1,7 @@
 /* The fabrics that --demo offers. */
 #pragma once
 
+#include "core/base/u64_map.h"
 #include "probe/demo/model.h"
 
 /* `name` may end in ":HOSTS" where the size is free. NULL, and why, if there is none such. */
@@ -20,6 +21,8 @@ void build_gpu_storage(struct model *model, int unused);
 #define DEMO_WEEK_NAME "week"
 void build_week(struct model *model, int unused);
 void build_week_at_its_start(struct model *model);
+/* Fills a map as --locations does. */
+void week_add_racks(struct u64_map *locations);
 
 /* xdr.c */
 void build_sound_xdr(struct model *model);

@@ -187,3 +187,19 @@ void build_week(struct model *model, int unused)
     model->began -= DEMO_WEEK;
     model->step_period = SECOND / 4;
 }
+
+static void add_rack(struct u64_map *locations, struct text name, struct text rack)
+{
+    u64_map_put(locations, name_digest(name.s), duplicate(rack.s, rack.length + 1));
+}
+
+void week_add_racks(struct u64_map *locations)
+{
+    for (int index = 0; index < HOSTS; index++)
+        add_rack(locations, text_of("gpu%02d", index + 1),
+                 text_of("B%02d", index / HOSTS_A_LEAF + 1));
+    for (int number = 1; number <= LEAVES; number++)
+        add_rack(locations, text_of("leaf%02d", number), text_of("B%02d", number));
+    for (int number = 1; number <= SPINES; number++)
+        add_rack(locations, text_of("spine%02d", number), text_of("A01"));
+}

@@ -8,7 +8,7 @@
 
 /* These keep the page small enough to be sent, however much has gone wrong. */
 enum { MOST_LINKS = 300, MOST_SOUND_LINKS = 30, MOST_CHARTS = 12, MOST_HOSTS = 300 };
-enum { MOST_DAY_CELLS = 16 };
+enum { MOST_DAY_CELLS = 32, MOST_WIDE_CELLS = 10 };
 
 static const char *const mark_classes[DAY_MARK_COUNT] = {
     [DAY_UNWATCHED] = "unwatched", [DAY_CLEAN] = "clean",  [DAY_TRICKLE] = "trickle",
@@ -51,8 +51,8 @@ static void print_answers(const struct assessment *assessment, FILE *out)
                            markup_date(assessment->until, "%a %-d %b %Y, %H:%M %Z").s)
                        .s);
     markup_element(out, "h1", NULL, assessment_headline(assessment).s);
-    markup_element(out, "p", assessment_is_partial(assessment) ? "notice" : "dim",
-                   assessment_coverage(assessment).s);
+    bool needs_notice = assessment_is_partial(assessment) || assessment->is_made_up;
+    markup_element(out, "p", needs_notice ? "notice" : "dim", assessment_coverage(assessment).s);
     if (!assessment->covered)
         return;
     fputs("\n<div class=\"tiles\">\n", out);
@@ -150,7 +150,8 @@ static void print_link(const struct assessment *assessment, const struct link_ro
     print_cables(row, out);
     fprintf(out, "<td class=\"n\" title=\"drops\">%s</td><td class=\"n\" title=\"errors\">%s</td>",
             text_grouped(row->drops).s, text_grouped(row->errors).s);
-    fputs("<td class=\"word\">", out);
+    bool is_dense = assessment->days.count > MOST_WIDE_CELLS;
+    fprintf(out, "<td class=\"word%s\">", is_dense ? " dense" : "");
     print_marks(assessment, row, out);
     fprintf(out, "</td><td class=\"word %s\">%s</td></tr>", trend_name(row->trend),
             trend_name(row->trend));
@@ -316,7 +317,8 @@ static void print_hosts(const struct assessment *assessment, FILE *out)
     fputs("</table>\n", out);
     print_rest(MOST_HOSTS, assessment->hosts.count, out);
     print_commands(assessment, HOST_DRAIN, "To drain them in Slurm:", out);
-    print_commands(assessment, HOST_RETURN, "To bring them back:", out);
+    print_commands(assessment, HOST_RETURN,
+                   "To bring them back, if the fabric was why they were drained:", out);
 }
 
 void history_html(const struct assessment *assessment, FILE *out)

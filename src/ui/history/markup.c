@@ -89,11 +89,12 @@ static const char *const rules[] = {
     "mark.return{background:var(--good);color:#fff}",
     "i{display:inline-block;width:17px;margin:0 2px 2px 0;border-radius:3px;text-align:center;"
     "font:600 12px/19px ui-monospace,monospace;white-space:pre;vertical-align:top}",
+    ".dense i{width:8px;margin-right:1px;border-radius:2px;font-size:9px}",
     ".legend span{display:inline-block;margin-right:14px;font-size:13px;color:var(--dim)}",
     ".unwatched{box-shadow:inset 0 0 0 1px var(--line)}",
     ".clean{background:#dff0e6;color:var(--good)}",
     ".trickle{background:#fdf3dc;color:#6b4400}",
-    ".incident{background:var(--warn)}",
+    ".incident{background:var(--warn);color:var(--ink)}",
     ".drop{background:var(--bad);color:#fff}",
     ".down{background:#5e1410;color:#fff}",
     ".recabled{background:var(--blue);color:#fff}",

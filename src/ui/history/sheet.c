@@ -7,8 +7,8 @@
 
 enum { LONGEST_HOST_LIST = 60 };
 
-static struct history_entry entry_of(const struct link_row *row, size_t day_count,
-                                     const struct history_query *query)
+static struct history_entry entry_of(const struct assessment *assessment,
+                                     const struct link_row *row, const struct history_query *query)
 {
     struct history_entry entry = {.ends = {row->near->key, row->far->key},
                                   .is_retired =
@@ -23,9 +23,8 @@ static struct history_entry entry_of(const struct link_row *row, size_t day_coun
     text_copy(entry.labels[0], sizeof entry.labels[0], row->near->label);
     text_copy(entry.labels[1], sizeof entry.labels[1], row->far->label);
     text_copy(entry.serial, sizeof entry.serial, row->serial);
-    size_t first = day_count - MIN(day_count, SHEET_DAYS);
-    for (size_t day = first; day < day_count; day++)
-        entry.marks[day - first] = day_mark_types[row->days[day].mark].symbol;
+
+    text_copy(entry.marks, sizeof entry.marks, day_marks_text(assessment, row, 1).s);
     return entry;
 }
 
@@ -47,12 +46,13 @@ struct history_sheet history_sheet_of(const struct assessment *assessment,
                                       const struct history_query *query)
 {
     struct history_sheet sheet = {.until = query->until,
+                                  .is_made_up = assessment->is_made_up,
                                   .headline = assessment_headline(assessment),
                                   .coverage = assessment_coverage(assessment)};
     name_hosts(assessment, HOST_DRAIN, "Drain", &sheet.hosts);
     name_hosts(assessment, HOST_RETURN, "Return", &sheet.hosts);
     FOR_EACH (row, &assessment->links)
-        VECTOR_ADD(&sheet.entries, entry_of(row, assessment->days.count, query));
+        VECTOR_ADD(&sheet.entries, entry_of(assessment, row, query));
     return sheet;
 }
 

@@ -25,8 +25,9 @@ struct history_entry {
 };
 
 struct history_sheet {
-    micros until;        /* the moment that it was made for; 0 until one has been read */
-    uint64_t version;    /* it changes with the contents */
+    micros until;     /* the moment that it was made for; 0 until one has been read */
+    uint64_t version; /* it changes with the contents */
+    bool is_made_up;
     struct text failure; /* why there is nothing, if that is so */
     struct text headline, coverage;
     struct text hosts; /* a sentence on those to drain and to return, or nothing */

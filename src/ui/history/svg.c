@@ -1,5 +1,6 @@
 #include "ui/history/svg.h"
 
+#include "core/model/fabric.h"
 #include "ui/history/markup.h"
 
 #include <math.h>
@@ -107,7 +108,9 @@ static struct day_faults faults_on(const struct assessment *assessment, size_t d
         const struct link_day *record = &row->days[day];
         bool has_dropped = record->drops || record->mark == DAY_DOWN;
         faults.dropped += has_dropped;
-        faults.all += has_dropped || record->mark == DAY_INCIDENT;
+        /* The mark of a new cable hides that day's errors. */
+        bool had_errors = record->mark == DAY_RECABLED && record->errors > TRICKLE;
+        faults.all += has_dropped || had_errors || record->mark == DAY_INCIDENT;
     }
     return faults;
 }

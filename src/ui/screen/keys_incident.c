@@ -43,11 +43,12 @@ static void print_incident(const struct fabric *fabric, const struct finding *fi
     print_field(page, "Finding", finding_id(finding).s);
 }
 
-/* The link's pane, further down, has what follows from the record. */
 static void print_record(const struct history_entry *entry, struct page *page)
 {
     if (entry && entry->record.length)
         print_field(page, "Record", entry->record.s);
+    if (entry)
+        print_field(page, "Last 7 days", entry->reason.s);
 }
 
 static void print_end(const struct fabric *fabric, const char *label, const struct port *port,

@@ -168,11 +168,11 @@ static void print_sentence(struct page *page, enum style style, const char *text
 
 static void print_legend(struct page *page)
 {
-    struct text legend = {0};
-    for (int mark = DAY_CLEAN; mark < DAY_MARK_COUNT; mark++)
-        text_join(&legend, "  ",
-                  text_of("%c %s", day_mark_types[mark].symbol, day_mark_types[mark].name).s);
-    print_sentence(page, STYLE_DIM, legend.s);
+    page_line(page);
+    for (int mark = DAY_CLEAN; mark < DAY_MARK_COUNT; mark++) {
+        page_put(page, STYLE_STRONG, " %c", day_mark_types[mark].symbol);
+        page_put(page, STYLE_DIM, " %s ", day_mark_types[mark].name);
+    }
 }
 
 static void print_caption(const struct view_state *view_state, struct page *page)
@@ -195,7 +195,8 @@ static const char *when_empty(const struct view_state *view_state)
         return "There is no history here: the service keeps one (systemctl enable --now "
                "ibfabtop), as does --record-dir DIR, and --demo=week shows a made-up one.";
     if (!sheet)
-        return "Reading the history...";
+        return view_state->history->is_made_up ? "Going through a made-up week..."
+                                               : "Reading the history...";
     if (sheet->failure.length)
         return sheet->failure.s;
     return "No link here had trouble while it was watched in the last 7 days.";
@@ -215,6 +216,12 @@ static bool has_history(const struct view_state *view_state)
     return view_state->history;
 }
 
+static enum start_priority start_priority(const struct view_state *view_state)
+{
+    bool is_demo = view_state->history && view_state->history->is_made_up;
+    return is_demo && !view_state->selection.hosts.count ? START_SELECTED : START_NONE;
+}
+
 const struct view history_view = {
     .title = "History",
     .help = "the last week: which links to repair, which will fail, which hosts to drain",
@@ -232,6 +239,7 @@ const struct view history_view = {
     .when_empty = when_empty,
     .parent = &events_view,
     .earns_tab = has_history,
+    .start_priority = start_priority,
     .identify = identify,
     .describe = describe,
     .detail_lines = 3,

@@ -1,4 +1,4 @@
-#include "app/history_folder.h"
+#include "app/history/history_folder.h"
 
 #include "base/path_name.h"
 #include "store/history/reader.h"
