@@ -92,6 +92,10 @@ class Folders(Case):
     def record(self, scenario):
         self.call(PROGRAM, f"--demo={scenario}", "-n3", "-d.1", "--record-dir", "kept")
 
+    def covered(self):
+        done = self.call(PROGRAM, "--history", "kept", "--format=json", status=None)
+        return 0 if done.returncode else json.loads(done.stdout)["covered_seconds"]
+
     def test_only_a_live_screen_on_the_same_fabric_has_the_services_history(self):
         self.record("back-to-back")
         service = {"IBFABTOP_FOLDER": "kept"}
@@ -108,9 +112,11 @@ class Folders(Case):
         """The demo's gpu058 drops after 3 s and after 18 s."""
         began = int(time.time()) - 86400
         self.call(BUILD / "tests/record_past", "kept", "cluster", began, 30)
-        recorder = self.start(PROGRAM, "--demo", "-d1000", "-o", "live", "--record-dir", "kept")
-        until(lambda: "gpu058" in self.call(PROGRAM, "--history", "kept", status=None).stdout,
-              "a history of the recording")
+        recorder = self.start(PROGRAM, "--demo", "-d.2", "-o", "live", "--record-dir", "kept")
+        # A recorder that is stopped before it has swept leaves no history.
+        live = self.directory / "live"
+        until(lambda: live.exists() and live.stat().st_size, "a report")
+        until(lambda: self.covered() > 25, "the recording to be taken in")
         self.stop(recorder)
         terminal = self.terminal("--replay", "kept", "--at", f"@{began + 25}")
         terminal.type("W", "/", "gpu058", "Enter")
