@@ -200,6 +200,7 @@ TEST(trickles_and_reboots_need_nothing)
     outage(rebooted, 2, 5 * HOUR, OUTAGE_REBOOT);
     episode(rebooted, 2.0001, MINUTE, FINDING_UNRESPONSIVE);
     errors(rebooted, 2, 40);
+    episode(rebooted, 1.8, 25 * MINUTE, FINDING_DEGRADED_WIDTH);
     outage(rebooted, 0.004, 3 * MINUTE, OUTAGE_REBOOT);
     episode(rebooted, 0.004, NEVER, FINDING_LINK_DOWN);
     VECTOR_ADD(&gap->errors, (struct error_record){AGO(4), AGO(3), 60});
@@ -332,6 +333,23 @@ TEST(trouble_that_moves_with_a_cable_is_the_cables)
     assert_string_equal(verdict(second), "steady repair");
     assert_int_equal(row_of(second)->suspect, SUSPECT_CABLE);
     assert_string_equal(verdict(first), "quiet none");
+}
+
+TEST(a_host_that_is_moved_takes_its_ports_record_or_its_cables_along)
+{
+    struct link_records *old = new_link("n1"), *moved = new_link("n1");
+    errors(old, 4, 100);
+    outage(old, 3, NEVER, OUTAGE_RECABLED);
+    old->retired = moved->first_seen = AGO(2.99);
+    moved->ends[1].key = old->ends[1].key;
+    assert_string_equal(verdict(old), "quiet none");
+    assert_string_equal(host_action("n1"), "return");
+    errors(moved, 0.5, 100);
+    ASSERT_SAYS(row_of(moved)->reason, "the port is the suspect: n1 mlx5_0.");
+    moved->cables.count = 0;
+    plug(moved, 2.98, "SN1");
+    ASSERT_SAYS(row_of(moved)->reason, "the cable is the suspect");
+    ASSERT_SAYS(row_of(moved)->reason, "If that does not help, suspect n1 mlx5_0.");
 }
 
 TEST(the_legs_of_a_split_cable_and_a_turned_cable_have_not_moved)
@@ -505,6 +523,7 @@ int main(void)
         CASE(ratios_and_forecasts_have_their_bands),
         CASE(a_new_cable_starts_clean_and_trouble_that_stays_is_the_ports),
         CASE(trouble_that_moves_with_a_cable_is_the_cables),
+        CASE(a_host_that_is_moved_takes_its_ports_record_or_its_cables_along),
         CASE(the_legs_of_a_split_cable_and_a_turned_cable_have_not_moved),
         CASE(time_that_nobody_watched_is_not_clean_time),
         CASE(what_came_after_the_period_does_not_count),

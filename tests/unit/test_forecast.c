@@ -3,7 +3,7 @@
 #include "support/unit.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #define NOW (1790000000 * SECOND)
 
@@ -21,6 +21,7 @@ struct shape {
     double wander, wander_hours; /* it forgets itself in that time */
     double walk;                 /* a day's standard deviation, which is never forgotten */
     double step;                 /* at a random hour */
+    int hourly_days;             /* 0 for as many as a small fabric has */
 };
 
 static uint64_t seed = 1;
@@ -44,6 +45,22 @@ static struct hour_grid always_watched(void)
 {
     struct stretch all = {0, NOW};
     return hour_grid_of(&(struct history_records){.watched = {&all, 1}}, NOW);
+}
+
+/* The store gives hours only for the last few days, the fewer the larger the fabric. */
+static void thin_to_days(struct gauge_series *series, micros hourly_since)
+{
+    struct gauge_sample *samples = series->samples.items;
+    size_t read = 0, count = series->samples.count;
+    while (read < count && samples[read].time < hourly_since) {
+        micros day = samples[read].time / DAY;
+        double sum = 0, hours = 0;
+        for (; read < count && samples[read].time / DAY == day; read++, hours++)
+            sum += samples[read].value;
+        samples[series->daily_count++] = (struct gauge_sample){day * DAY + DAY / 2, sum / hours};
+    }
+    memmove(samples + series->daily_count, samples + read, (count - read) * sizeof *samples);
+    series->samples.count = series->daily_count + count - read;
 }
 
 static double days_for(struct shape shape)
@@ -75,6 +92,8 @@ static double days_for(struct shape shape)
     struct gauge_series series = {shape.gauge, .low = is_ratio ? NAN : LOW_LIMIT,
                                   .high = is_ratio ? 1e-11 : HIGH_LIMIT, .last_read = NOW,
                                   .samples = {samples, shape.hours}};
+    int hourly_days = shape.hourly_days ? shape.hourly_days : 9;
+    thin_to_days(&series, (NOW / DAY + 1 - hourly_days) * DAY);
     struct forecast forecast = series_forecast(&series, &grid, 0, NOW);
     return forecast.series ? forecast.days : NAN;
 }
@@ -87,6 +106,7 @@ static struct shape sound_shape(int kind, enum gauge gauge, int hours)
         shape.wander = 0.1 + 0.3 * uniform();
         shape.wander_hours = 3 + 100 * uniform();
     }
+    shape.hourly_days = (int)random_below(&seed, 3);
     shape.walk = kind == 2 ? 0.05 + 0.15 * uniform() : 0;
     shape.step = kind == 3 ? 5 * uniform() - 2.5 : 0;
     shape.weekly_swing = kind == 4 ? 0.5 * uniform() : 0;
@@ -95,7 +115,7 @@ static struct shape sound_shape(int kind, enum gauge gauge, int hours)
 
 TEST(under_one_in_a_thousand_sound_links_gets_a_date)
 {
-    enum { LINKS = 5000, KINDS = 5 };
+    enum { LINKS = 20000, KINDS = 5 };
     static const int lengths[] = {12, 50, 72, 5 * 24, 7 * 24, 10 * 24, 30 * 24};
     int dated = 0;
     for (int link = 0; link < LINKS; link++) {
@@ -123,6 +143,10 @@ TEST(real_trends_are_found_with_good_dates)
         {{GAUGE_RX_POWER, 30 * 24, -3, -0.5, 6 * 24, .noise = 0.2, .daily_swing = 0.5}, 6},
         {{GAUGE_RX_POWER, 3 * 24, -3, -1.5, .noise = 0.1, .daily_swing = 0.2}, 2},
         {{GAUGE_TX_POWER, 14 * 24, -3, -0.3, .noise = 0.1, .wander = 0.1, .wander_hours = 12}, 10},
+        {{GAUGE_RX_POWER, 7 * 24, -4, -0.8, .noise = 0.3, .daily_swing = 0.5, .hourly_days = 1},
+         2.5},
+        {{GAUGE_RX_POWER, 30 * 24, -4, -0.1, .noise = 0.2, .daily_swing = 1, .hourly_days = 1}, 20},
+        {{GAUGE_EFFECTIVE_RATIO, 7 * 24, -14.6, 0.36, .noise = 0.1}, 10},
         {{GAUGE_TX_POWER, 7 * 24, 4, 0.4, .noise = 0.1}, 2.5},
         {{GAUGE_EFFECTIVE_RATIO, 7 * 24, -12.5, 0.3, .noise = 0.15, .daily_swing = 0.2}, 5},
         {{GAUGE_EFFECTIVE_RATIO, 21 * 24, -13, 0.1, .noise = 0.15, .daily_swing = 0.2}, 20},

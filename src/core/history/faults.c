@@ -108,6 +108,14 @@ static void add_bursts(struct finder *finder)
         burst->lasts = stretches_contain(&finder->error_alarms, burst->until, NEVER);
 }
 
+/* A host stops answering as it shuts down, and the planes of a cable come up one by one. */
+static bool is_part_of_outage(const stretch_list *outages, micros since, micros until)
+{
+    size_t at = stretches_from(outages->items, outages->count, since);
+    return at < outages->count && outages->items[at].since <= MIN(until, since + ALARM_LAG) &&
+           until <= outages->items[at].until + ALARM_LAG;
+}
+
 static void add_standing_faults(struct finder *finder)
 {
     FOR_EACH (episode, &finder->link->episodes) {
@@ -115,9 +123,10 @@ static void add_standing_faults(struct finder *finder)
             continue;
         bool lasts = episode->until == NEVER && !finder->link->retired;
         micros until = MAX(MIN(episode->until, finder->now), episode->since);
-        /* A host stops answering as it shuts down, and a link may train up in steps. */
-        bool is_excused = until - episode->since < ALARM_LAG &&
-                          stretches_touch(&finder->excused, episode->since, until);
+        bool may_cause_drop = FAILING_CABLE_FINDINGS & FINDING_BIT(episode->kind);
+        bool is_excused =
+            is_part_of_outage(&finder->excused, episode->since, until) ||
+            (!may_cause_drop && is_part_of_outage(&finder->dropped, episode->since, until));
         if (lasts || !is_excused)
             VECTOR_ADD(&finder->faults, (struct fault){episode->since, until, episode->kind,
                                                        episode->end, .times = 1, .lasts = lasts});

@@ -29,9 +29,9 @@ static const struct window {
     int block_hours, blocks, least_blocks;
     double least_move; /* dB */
 } windows[] = {
-    {6, 8, 8, 2},   {6, 12, 9, 2},   {12, 7, 6, 2},   {24, 5, 5, 1.5},
-    {24, 7, 6, 1},  {24, 10, 8, 1},  {24, 14, 11, 1}, {24, 21, 15, 1},
-    {48, 10, 7, 1}, {48, 15, 11, 1}, {72, 10, 8, 1},
+    {6, 8, 8, 3},   {6, 12, 10, 2.5}, {12, 7, 6, 2},   {24, 5, 5, 1.5},
+    {24, 7, 6, 1},  {24, 10, 8, 1},   {24, 14, 11, 1}, {24, 21, 15, 1},
+    {48, 10, 7, 1}, {48, 15, 11, 1},  {72, 10, 8, 1},
 };
 
 /* Sums of the hourly values, and of their ages in hours. The latest cell comes first. */
@@ -75,21 +75,27 @@ static float from_level(const struct gauge_series *series, double level)
     return (float)(is_ratio(series) ? pow(10, level * DECADES_A_DB) : level);
 }
 
-static void fill_cells(struct cell *cells, const struct gauge_series *series,
-                       const struct hour_grid *grid, micros since)
+static micros sample_start(const struct gauge_series *series, size_t index)
 {
-    const struct gauge_sample *samples = series->samples.items;
+    return series->samples.items[index].time - (index < series->daily_count ? DAY / 2 : 0);
+}
+
+/* The first cell begins `skipped` hours before the grid's end. */
+static void fill_cells(struct cell *cells, const struct gauge_series *series,
+                       const struct hour_grid *grid, micros since, int skipped)
+{
     size_t count = series->samples.count;
-    for (int age = 0; age < LOOKBACK_HOURS; age++) {
+    for (int age = skipped; age < LOOKBACK_HOURS; age++) {
         micros time = grid->until - age * HOUR;
-        while (count && samples[count - 1].time > time)
+        while (count && sample_start(series, count - 1) > time)
             count--;
-        if (!count || samples[count - 1].time < since)
+        if (!count || sample_start(series, count - 1) < since)
             return;
-        float value = samples[count - 1].value;
-        if (!grid->is_watched[age] || time - series->last_read > 2 * HOUR || !(value > DARK_DBM))
+        float value = series->samples.items[count - 1].value;
+        micros reach = count <= series->daily_count ? DAY / 2 : 2 * HOUR;
+        if (!grid->is_watched[age] || time - series->last_read > reach || !(value > DARK_DBM))
             continue;
-        struct cell *cell = &cells[age / HOURS_A_CELL];
+        struct cell *cell = &cells[(age - skipped) / HOURS_A_CELL];
         cell->sum += value;
         cell->ages += age;
         cell->hours++;
@@ -146,12 +152,14 @@ static double strength_of_steps(const struct point *points, int count)
 
 /*
  * A link has some 20 series and each is tried in every window, so chance must be very rare. A move
- * that is larger than sound links ever make needs less proof. The last line turns a normal
+ * that is larger than sound links ever make needs less proof, and a long window, in which a real
+ * trend is plain, more. The last line turns a normal
  * deviate into Student's t, closely enough.
  */
 static double strength_needed(int count, double move, double days)
 {
-    double deviate = fmax(4.9 - 1.7 * move / sqrt(days), 2.6), freedom = count - 2;
+    double deviate = fmax(fmin(4.3 + 0.07 * days, 5.2) - 1.7 * move / sqrt(days), 2.6),
+           freedom = count - 2;
     return sqrt(freedom * expm1(deviate * deviate * (freedom - 1.5) / pow(freedom - 1, 2)));
 }
 
@@ -201,19 +209,37 @@ static bool is_new_ground(const struct gauge_series *series, const struct cell *
     return true;
 }
 
+/*
+ * A window that reaches the daily means has its blocks begin where their days do. Blocks that
+ * shared a day would be alike, and noise would then pass for a trend.
+ */
+static struct fit best_fit(const struct gauge_series *series, const struct hour_grid *grid,
+                           micros since)
+{
+    struct cell latest[CELLS] = {{0}}, by_day[CELLS] = {{0}};
+    size_t daily_count = MIN(series->daily_count, series->samples.count);
+    micros hourly_since = daily_count ? sample_start(series, daily_count - 1) + DAY : 0;
+    fill_cells(latest, series, grid, MAX(since, hourly_since), 0);
+    if (hourly_since > since)
+        fill_cells(by_day, series, grid, since, 1 + (int)(grid->until % DAY / HOUR));
+    struct fit best = {0};
+    for (const struct window *window = windows; window < windows + COUNT_OF(windows); window++) {
+        micros start = grid->until - HOUR * window->blocks * window->block_hours;
+        bool is_by_day = hourly_since > MAX(since, start) && window->block_hours >= 24;
+        struct fit fit = fit_window(series, is_by_day ? by_day : latest, window);
+        if (fit.strength > best.strength &&
+            is_new_ground(series, hourly_since > since ? by_day : latest, &fit))
+            best = fit;
+    }
+    return best;
+}
+
 struct forecast series_forecast(const struct gauge_series *series, const struct hour_grid *grid,
                                 micros since, micros today)
 {
     if (!may_matter(series))
         return (struct forecast){0};
-    struct cell cells[CELLS] = {{0}};
-    fill_cells(cells, series, grid, since);
-    struct fit best = {0};
-    for (size_t i = 0; i < COUNT_OF(windows); i++) {
-        struct fit fit = fit_window(series, cells, &windows[i]);
-        if (fit.strength > best.strength && is_new_ground(series, cells, &fit))
-            best = fit;
-    }
+    struct fit best = best_fit(series, grid, since);
     if (!best.strength || (is_ratio(series) && best.slope < 0))
         return (struct forecast){0};
     float limit = best.slope < 0 ? series->low : series->high;

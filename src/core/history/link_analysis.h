@@ -22,6 +22,8 @@ struct link_analysis {
     /* The link on which its cable last had faults before it came here, if there is one. */
     const struct link_analysis *origin;
     struct fault_sum at_origin; /* in the period */
+    /* The link with faults that one of its ports had before, with another cable; or NULL. */
+    const struct link_analysis *former;
 };
 
 typedef VECTOR(struct link_analysis) link_analysis_list;
@@ -33,7 +35,7 @@ bool link_has_news(const struct link_analysis *analysis);
 /* A record that straddles `since` gives the share of its time. */
 uint64_t errors_since(const struct error_record *errors, micros since);
 
-/* moved_cables.c: it sets each origin, among the links of all subnets. */
+/* moved_cables.c: it sets each `origin` and `former`, among the links of all subnets. */
 void trace_moved_cables(link_analysis_list *analyses);
 
 /* link_days.c */

@@ -157,7 +157,7 @@ static enum suspect find_suspect(const struct link_analysis *analysis)
     if (analysis->origin)
         return SUSPECT_CABLE;
     bool had_faults = analysis->faults.count && analysis->faults.items[0].since < replaced;
-    return had_faults ? SUSPECT_PORT : SUSPECT_UNKNOWN;
+    return had_faults || analysis->former ? SUSPECT_PORT : SUSPECT_UNKNOWN;
 }
 
 static enum link_action find_action(const struct link_analysis *analysis)

@@ -1,4 +1,4 @@
-/* A cable's record follows its serial to another port. */
+/* A cable's record follows its serial to another port, and a port's record stays with the port. */
 #include "core/base/u64_map.h"
 #include "core/history/cables.h"
 #include "core/history/link_analysis.h"
@@ -76,6 +76,47 @@ static void find_origin(struct link_analysis *analysis, const char *serial,
     }
 }
 
+static bool has_another_cable(const struct link_records *link, const struct link_records *former)
+{
+    const char *serials[] = {serial_at(link, 0, NEVER), serial_at(link, 1, NEVER)};
+    bool is_known = false;
+    for (int end = 0; end < 2; end++) {
+        const char *serial = serial_at(former, end, NEVER);
+        if (*serial && (!strcmp(serial, serials[0]) || !strcmp(serial, serials[1])))
+            return false;
+        is_known |= *serial;
+    }
+    return is_known && (*serials[0] || *serials[1]);
+}
+
+static bool had_faults_before_its_end(const struct link_analysis *analysis)
+{
+    const struct link_records *link = analysis->row.link;
+    return link->retired && analysis->faults.count &&
+           analysis->faults.items[0].since <= before_pulling(link, link->retired);
+}
+
+static void trace_kept_ports(link_analysis_list *analyses)
+{
+    struct u64_map retired = {0};
+    FOR_EACH (analysis, analyses) {
+        const struct link_end *ends = analysis->row.link->ends;
+        for (int end = 0; end < 2 && had_faults_before_its_end(analysis); end++)
+            if (ends[end].key.guid)
+                u64_map_put(&retired, DIGEST(ends[end].key.guid, ends[end].key.port), analysis);
+    }
+    FOR_EACH (analysis, analyses) {
+        const struct link_records *link = analysis->row.link;
+        for (int end = 0; end < 2 && analysis->present.last && !link->retired; end++) {
+            struct port_key key = link->ends[end].key;
+            const struct link_analysis *former = u64_map_get(&retired, DIGEST(key.guid, key.port));
+            if (former && has_another_cable(link, former->row.link))
+                analysis->former = former;
+        }
+    }
+    u64_map_free(&retired);
+}
+
 void trace_moved_cables(link_analysis_list *analyses)
 {
     struct u64_map holders = {0};
@@ -95,4 +136,5 @@ void trace_moved_cables(link_analysis_list *analyses)
         if (holders.slots[i].value)
             free(((holder_list *)holders.slots[i].value)->items);
     u64_map_free_with_values(&holders);
+    trace_kept_ports(analyses);
 }

@@ -67,13 +67,22 @@ static const struct outage_record *last_outage(const struct link_records *link)
     return link->outages.count ? &link->outages.items[link->outages.count - 1] : NULL;
 }
 
+/* Only a cable with planes can be both down and narrow. */
+static bool is_partly_down(const struct link_analysis *analysis)
+{
+    FOR_EACH (fault, &analysis->faults)
+        if (fault->lasts && fault->kind == FINDING_DEGRADED_WIDTH)
+            return true;
+    return false;
+}
+
 struct text link_brief(const struct link_analysis *analysis)
 {
     const struct link_row *row = &analysis->row;
     const struct fault_sum *present = &analysis->present;
     bool is_near_limit = row->forecast.series && row->forecast.days <= REPAIR_DAYS;
     if (row->is_down)
-        return text_of("has been down for %s",
+        return text_of("has %s down for %s", is_partly_down(analysis) ? "had a plane" : "been",
                        span_text(analysis->now - last_outage(row->link)->since).s);
     if (present->lasting && present->lasting->kind != FINDING_LINK_DOWN)
         return text_of("%s", words_of(present->lasting->kind)->now);
@@ -107,7 +116,8 @@ static void add_present_state(struct text *text, const struct link_analysis *ana
         add_sentence(text, text_of("These ports were last cabled together %s.",
                                    when(analysis, row->link->retired).s));
     else if (row->is_down)
-        add_sentence(text, text_of("It %s %s and is still down.",
+        add_sentence(text, text_of("%s %s %s and is still down.",
+                                   is_partly_down(analysis) ? "A plane of it" : "It",
                                    last_outage(row->link)->cause == OUTAGE_MEANT ? "was disabled"
                                                                                  : "went down",
                                    when(analysis, last_outage(row->link)->since).s));
@@ -123,9 +133,11 @@ static void add_faults(struct text *text, const struct link_analysis *analysis)
                    (analysis->row.is_down || present->lasting->kind != FINDING_LINK_DOWN);
     if (!present->last || is_told)
         return;
-    struct text sentence = text_of("It %s", faults_text(present).s);
+    bool had_more = analysis->all.times > present->times && analysis->row.replaced;
+    struct text sentence =
+        text_of("%s %s", had_more ? "With this cable it" : "It", faults_text(present).s);
     if (!present->last->lasts || (present->last->drops && !analysis->row.is_down))
-        text_add(&sentence, "%s %s", present->times > 1 ? ", last" : "",
+        text_add(&sentence, ", %s%s", present->times > 1 || !present->drops ? "last " : "",
                  when(analysis, present->last->until).s);
     if (analysis->row.trend == TREND_QUIET && !analysis->row.link->retired)
         text_add(&sentence, ", and has been quiet since");
@@ -167,11 +179,11 @@ static void add_gauges(struct text *text, const struct link_row *row)
         add_sentence(text, text_of("By extrapolation it is past its limit of %s.", limit.s));
 }
 
-/* Gives the port that the cable was in both before and after its move, or NULL. */
-static const struct link_end *kept_end(const struct link_analysis *analysis)
+/* Gives the port that the link shares with one from before a move, or NULL. */
+static const struct link_end *kept_end(const struct link_analysis *analysis,
+                                       const struct link_analysis *before)
 {
-    const struct link_end *ends = analysis->row.link->ends,
-                          *former = analysis->origin->row.link->ends;
+    const struct link_end *ends = analysis->row.link->ends, *former = before->row.link->ends;
     for (int end = 0; end < 2; end++)
         if (key_equal(ends[end].key, former[0].key) || key_equal(ends[end].key, former[1].key))
             return &ends[end];
@@ -182,12 +194,17 @@ static void add_cable(struct text *text, const struct link_analysis *analysis)
 {
     const struct link_row *row = &analysis->row;
     if (row->suspect == SUSPECT_CABLE) {
-        const struct link_end *kept = kept_end(analysis);
+        const struct link_end *kept = kept_end(analysis, analysis->origin);
         add_sentence(text, text_of("The trouble followed the cable here from %s, so the cable is "
                                    "the suspect: replace it.",
                                    link_ends_text(&analysis->origin->row).s));
         if (kept)
             add_sentence(text, text_of("If that does not help, suspect %s.", kept->label));
+    } else if (row->suspect == SUSPECT_PORT && analysis->former) {
+        add_sentence(text, text_of("The trouble stayed after a move from %s with another cable, so "
+                                   "the port is the suspect: %s.",
+                                   link_ends_text(&analysis->former->row).s,
+                                   kept_end(analysis, analysis->former)->label));
     } else if (row->suspect == SUSPECT_PORT) {
         add_sentence(text, text_of("The trouble stayed after the cable was replaced %s, so the "
                                    "port is the suspect: %s, or else %s. Try a spare port.",
@@ -249,7 +266,7 @@ struct text link_reason(const struct link_analysis *analysis)
     struct text text = {0};
     add_present_state(&text, analysis);
     if (analysis->all.last && !analysis->present.last)
-        add_sentence(&text, text_of("It %s.", faults_text(&analysis->all).s));
+        add_sentence(&text, text_of("It %s.", link_past_text(analysis).s));
     add_faults(&text, analysis);
     add_gauges(&text, &analysis->row);
     add_harmless(&text, analysis);

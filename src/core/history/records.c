@@ -5,7 +5,9 @@
 /* Light that has moved by less than this many dB gets no forecast. */
 #define LEAST_LIGHT_MOVE 0.5f
 /* A ratio that has stayed this many times under its limit gets none either. */
-#define FARTHEST_RATIO 1000
+#define FARTHEST_RATIO 1e5f
+/* Nor does one that has not grown by this factor, though it is worth watching within it. */
+#define LEAST_RATIO_MOVE 4
 
 #define CUT(vector, time, limit)                                                   \
     while ((vector)->count && (vector)->items[(vector)->count - 1] time > (limit)) \
@@ -64,5 +66,8 @@ bool series_may_matter(enum gauge gauge, float least, float most, float low, flo
 {
     if (gauge == GAUGE_RX_POWER || gauge == GAUGE_TX_POWER)
         return low < high && most - least >= LEAST_LIGHT_MOVE;
-    return gauge != GAUGE_TEMPERATURE && most >= high / FARTHEST_RATIO;
+    if (gauge == GAUGE_TEMPERATURE)
+        return false;
+    return most >= high / LEAST_RATIO_MOVE ||
+           (most >= high / FARTHEST_RATIO && most >= least * LEAST_RATIO_MOVE);
 }

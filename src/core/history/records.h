@@ -72,7 +72,7 @@ enum gauge {
     GAUGE_COUNT,
 };
 
-/* An hour's reading, or the mean of a longer time. It holds until the next, within a small step. */
+/* An hour's reading, which holds until the next; or the mean of a day in UTC, dated at its noon. */
 struct gauge_sample {
     micros time;
     float value; /* a ratio is 0 if there was no error */
@@ -85,6 +85,7 @@ struct gauge_series {
     float low, high;  /* the latest limits; NaN where there is none */
     micros last_read; /* the last sample held until then */
     VECTOR(struct gauge_sample) samples;
+    size_t daily_count; /* so many of the first samples are daily means */
 };
 
 struct link_records {

@@ -63,13 +63,19 @@ struct text rack_text(const char *rack)
     return text_of("%s%s", strcasestr(rack, "rack") ? "" : "rack ", rack);
 }
 
-struct text link_end_place(const struct link_end *end)
+struct text link_end_location(const struct link_end *end)
 {
     struct text where = {0};
     if (end->panel[0])
         text_add(&where, "panel %s", end->panel);
     if (end->rack[0])
         text_join(&where, ", ", rack_text(end->rack).s);
+    return where;
+}
+
+struct text link_end_place(const struct link_end *end)
+{
+    struct text where = link_end_location(end);
     if (!end->key.guid)
         return text_of("an unknown port");
     return where.length ? text_of("%s (%s)", end->label, where.s) : text_of("%s", end->label);
@@ -175,7 +181,7 @@ struct text assessment_coverage(const struct assessment *assessment)
     text_add(&text, "The recorder watched %s%s", subnet, *subnet ? " for " : "");
     if (!assessment->covered)
         text_add(&text, "none of these %s.", span_text(period).s);
-    else if (period - assessment->covered < MINUTE && period >= HOUR)
+    else if (assessment->covered >= period - period / 200)
         text_add(&text, "all of these %s.", span_text(period).s);
     else
         text_add(&text, "%s of these %s (%.0f%%).", span_text(assessment->covered).s,

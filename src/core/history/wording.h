@@ -20,6 +20,8 @@ struct text day_marks_text(const struct assessment *assessment, const struct lin
 
 /* "rack B07". */
 struct text rack_text(const char *rack);
+/* "panel 1/11/1, rack B07", or as much of that as is known. */
+struct text link_end_location(const struct link_end *end);
 /* "leaf02/21 (panel 1/11/1, rack B07)". */
 struct text link_end_place(const struct link_end *end);
 /* "leaf02/21 <-> spine01/3", with the row's own end first. */

@@ -153,6 +153,7 @@ static void add_series(const struct end_readings *end, enum gauge gauge, int lan
     FOR_EACH (day, &end->days)
         if (day->time < first_hourly_day)
             add_sample(&series, MIN(day->time * DAY + DAY / 2, until), day->value[slot]);
+    series.daily_count = series.samples.count;
     FOR_EACH (hour, &end->hours)
         add_sample(&series, MIN(hour->time * HOUR + HOUR / 2, until), hour->value[slot]);
     if (series.samples.count)

@@ -47,16 +47,13 @@ static void put_cells(struct page *page, const struct layout *layout, const char
 static struct text place_text(const struct page *page, const struct layout *layout,
                               const struct link_row *row)
 {
-    struct text text = {0};
     bool is_cut = page_text_width(page, row->near->label) > layout->label_width;
-    if (row->near->panel[0] || row->near->rack[0] || is_cut)
-        text_add(&text, "%s ", link_end_place(row->near).s);
-    text_add(&text, "to %s", link_end_place(row->far).s);
+    struct text text = is_cut ? link_end_place(row->near) : link_end_location(row->near);
+    text_join(&text, ", ", text_of("to %s", link_end_place(row->far).s).s);
     if (*row->serial)
         text_add(&text, "; serial %s", row->serial);
     if (row->earlier_serials.count)
-        text_add(&text, ", before that %s",
-                 row->earlier_serials.items[row->earlier_serials.count - 1]);
+        text_add(&text, " (was %s)", row->earlier_serials.items[row->earlier_serials.count - 1]);
     if (row->subnet->subnet[0])
         text_add(&text, "; %s", row->subnet->subnet);
     return text;
@@ -68,6 +65,8 @@ static void put_link(struct page *page, const struct assessment *assessment,
     struct text drops = text_quantity((double)row->drops),
                 errors = text_quantity((double)row->errors),
                 marks = day_marks_text(assessment, row, layout->days_a_mark);
+    if (row != assessment->links.items && row[-1].action != LINK_NONE)
+        page_line(page);
     put_cells(page, layout,
               (const char *[]){row->near->label, drops.s, errors.s, marks.s, trend_name(row->trend),
                                link_action_name(row->action)});
