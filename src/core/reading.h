@@ -108,6 +108,7 @@ struct origin {
     char label[DESCRIPTION_SIZE];
     bool has_counter_columns; /* of files */
     bool has_planes;          /* our own adapter is an XDR one, whose port is several links */
+    bool has_m_keys;          /* we were given some, so a Set by another tool needs one too */
     struct run_setup setup;
 };
 

@@ -8,9 +8,9 @@ from harness import FIXTURES, PATIENCE, PROGRAM, Case
 
 # These are the SHA-256 digests of the JSON for each recording that a release made.
 RELEASED_JSON = {
-    "version-1-link": "0a436236f83e76b0907af07ba271b3f372f0b2a248beb8ee7cec31025f2da021",
-    "version-1": "e210db8b4c1672d179951a1b5a1e18211eef15872c2f1d458e199daef0754fc2",
-    "version-2": "accb9dacf2210feddf0d3e7bd90b5525f638ef16e35df86f1d6b3809371f726e",
+    "version-1-link": "46608ac00c80ba1ebb6b3fa12d672824e8e631ad1784d5a678273b9d51f2888d",
+    "version-1": "b8eb61c6eaa247432082eec8fe6e7f0e5ba24c880881dbbbf4375db572c77655",
+    "version-2": "f845fda371919dd7134cd4fc4688e7ad91070c47b009241fc1ce65a082323dab",
 }
 
 

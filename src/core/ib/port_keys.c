@@ -1,5 +1,15 @@
 #include "core/ib/port_keys.h"
 
+bool port_keys_has_any(const struct port_keys *keys)
+{
+    for (size_t i = 0; keys && i < keys->m_keys.capacity; i++) {
+        const uint64_t *key = keys->m_keys.slots[i].value;
+        if (key && *key)
+            return true;
+    }
+    return false;
+}
+
 bool port_keys_has_m_key(const struct port_keys *keys, uint64_t port_guid)
 {
     return keys && u64_map_get(&keys->m_keys, port_guid);

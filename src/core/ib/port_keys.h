@@ -16,7 +16,8 @@ static inline uint64_t neighbor_index(uint64_t port_guid, unsigned number)
     return DIGEST(port_guid, number);
 }
 
-/* In these three, `keys` may be NULL. */
+/* In these four, `keys` may be NULL. An M_Key of 0 protects nothing, and is none to the first. */
+bool port_keys_has_any(const struct port_keys *keys);
 bool port_keys_has_m_key(const struct port_keys *keys, uint64_t port_guid);
 /* Returns the port's own key, or else the fabric's. `given` is the operator's, or 0. */
 uint64_t port_keys_m_key(const struct port_keys *keys, uint64_t port_guid, uint64_t given);

@@ -305,6 +305,7 @@ struct source *live_open(struct ev_loop *loop, struct transport_opener opener,
     struct reading origin = {
         READING_ORIGIN,
         .origin = {.kind = opener.kind, .has_planes = live->transport->local.has_planes}};
+    origin.origin.has_m_keys = config->engine.m_key || port_keys_has_any(config->engine.port_keys);
     text_copy(origin.origin.label, sizeof origin.origin.label, live->transport->local.label);
     sink_put(&sink, &origin);
     return &live->base;

@@ -164,6 +164,7 @@ static void code_origin(struct streams *streams, struct origin *origin)
     setup->clock_shift = ahead - behind;
     CODE(streams, setup->health);
     CODE(streams, setup->checks_routes);
+    CODE(streams, origin->has_m_keys);
 }
 
 static void code_run(struct streams *streams, struct command_run *run)

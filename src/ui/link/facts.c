@@ -3,6 +3,8 @@
 #include "core/model/names.h"
 #include "core/model/negotiation.h"
 #include "core/model/planes.h"
+#include "core/query/isolation.h"
+#include "ui/link/isolation.h"
 #include "ui/link/pane.h"
 #include "ui/views/views.h"
 
@@ -201,6 +203,18 @@ static void print_findings(const struct pane *pane)
     }
 }
 
+static const struct finding *reason_to_isolate(const struct pane *pane)
+{
+    if (!port_is_trunk(pane->ends[0]))
+        return NULL;
+    FOR_EACH (finding, &pane->fabric->findings)
+        if (finding_calls_for_isolation(finding) &&
+            (share_a_cable_end(finding->port, pane->ends[0]) ||
+             share_a_cable_end(finding->port, pane->ends[1])))
+            return finding;
+    return NULL;
+}
+
 /* The rest of the pane is of one plane, so each of them gets a line first. */
 static void print_planes(const struct pane *pane)
 {
@@ -240,6 +254,11 @@ void link_pane_print_facts(const struct view_state *view_state, const struct por
                  cable_capacity(port) * 8 / 1e9);
     page_rule(page, title.s);
     print_findings(&pane);
+    /* The commands follow the fault, which for a link below its rate is told with the rates. */
+    const struct finding *reason = reason_to_isolate(&pane);
+    bool is_on_top = reason && belongs_on_top(&pane, reason);
+    if (is_on_top)
+        isolation_print(pane.fabric, reason, 1, page);
     pane_print_record(&pane);
     if (port->plane)
         print_planes(&pane);
@@ -253,6 +272,8 @@ void link_pane_print_facts(const struct view_state *view_state, const struct por
     pane_row(&pane, "state", describe_state);
     print_negotiation(&pane, WIDTH);
     print_negotiation(&pane, SPEED);
+    if (reason && !is_on_top)
+        isolation_print(pane.fabric, reason, 1, page);
     pane_row(&pane, "answers by", describe_answers);
     pane_row(&pane, "sends", describe_sending);
     pane_row(&pane, "congestion ratio", describe_waiting);

@@ -2,6 +2,7 @@
 #include "core/model/host.h"
 #include "core/model/names.h"
 #include "core/query/coverage.h"
+#include "ui/link/isolation.h"
 #include "ui/report/fields.h"
 #include "ui/report/json_writer.h"
 #include "ui/report/period_report.h"
@@ -162,6 +163,7 @@ static void put_finding(struct json *json, const struct view_state *view_state,
         put_port(json, "cause", finding->cause, false);
     if (unresponsive)
         json_put(json, "path", value_text(path_text(&unresponsive->path).s));
+    isolation_put(json, fabric, finding);
     if (finding->ended)
         json_put(json, "ended", value_seconds(fabric_wall(fabric, finding->ended)));
     if (view_state->period)

@@ -1,7 +1,9 @@
 #include "ui/screen/frame.h"
 
 #include "core/model/names.h"
+#include "core/query/isolation.h"
 #include "ui/link/charts.h"
+#include "ui/link/isolation.h"
 #include "ui/link/link_pane.h"
 #include "ui/screen/keys.h"
 #include "ui/views/views.h"
@@ -39,8 +41,8 @@ static struct text detail_title(const struct ui_state *ui, const struct port *po
     return title;
 }
 
-/* Explains the cursor's row, in at most so many lines. */
-static void draw_detail(const struct ui_state *ui, struct page *page, size_t lines)
+/* Explains the cursor's row. */
+static void print_detail(const struct ui_state *ui, struct page *page)
 {
     const struct table *table = ui->table;
     const struct row *row = table_row(table, table->cursor);
@@ -48,7 +50,6 @@ static void draw_detail(const struct ui_state *ui, struct page *page, size_t lin
     struct text described = row && table->view->describe
                                 ? table->view->describe(ui->view_state, row)
                                 : (struct text){0};
-    size_t end = page->lines.count + lines;
 
     page_rule(page, detail_title(ui, row ? row->port : NULL).s);
     page_line(page);
@@ -59,6 +60,12 @@ static void draw_detail(const struct ui_state *ui, struct page *page, size_t lin
         print_explanation(ui->view_state->fabric, finding, true, page);
     else if (row && row->port && row->port->number)
         page_wrap(page, STYLE_DIM, link_summary(ui->view_state, row->port).s);
+}
+
+static void draw_detail(const struct ui_state *ui, struct page *page, size_t lines)
+{
+    size_t end = page->lines.count + lines;
+    print_detail(ui, page);
     page_set_height(page, end);
 }
 
@@ -71,6 +78,24 @@ static void draw_table(struct ui_state *ui, struct page *page, size_t height)
     else
         table_draw(table, ui->view_state, page, height);
     page_set_height(page, end);
+}
+
+/* The detail of a bad trunk grows to hold its commands, if all of them then fit. */
+static bool draw_with_isolation(struct ui_state *ui, struct page *page, size_t height)
+{
+    const struct finding *finding = table_finding(ui->table, ui->view_state);
+    if (!finding || !finding_calls_for_isolation(finding))
+        return false;
+    struct page detail = page_like(page, page->width);
+    print_detail(ui, &detail);
+    isolation_print(ui->view_state->fabric, finding, 1, &detail);
+    bool fits = detail.lines.count + LEAST_BODY <= height;
+    if (fits) {
+        draw_table(ui, page, height - detail.lines.count);
+        page_append(page, &detail, 0, SIZE_MAX);
+    }
+    page_release(&detail);
+    return fits;
 }
 
 static void draw_side_pane(const struct ui_state *ui, struct page *page, size_t height)
@@ -108,6 +133,8 @@ static void draw_view(struct ui_state *ui, struct page *page, size_t height)
     size_t detail = 1 + MAX(table->view->detail_lines, DETAIL_LINES);
     if (table->view->print_row || !has_rows || height <= LEAST_BODY + detail)
         detail = 0;
+    if (detail && draw_with_isolation(ui, page, height))
+        return;
     draw_table(ui, page, height - detail);
     if (detail)
         draw_detail(ui, page, detail);

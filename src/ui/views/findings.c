@@ -2,6 +2,7 @@
 #include "ui/views/views.h"
 
 #include "core/model/names.h"
+#include "ui/link/isolation.h"
 #include "ui/report/period_report.h"
 #include "ui/views/outline.h"
 
@@ -84,6 +85,8 @@ static void print_row(const struct view_state *view_state, const struct row *row
     }
     int indent = page_column(page);
     print_explanation(view_state->fabric, row->item, selected || roomy, page);
+    if (selected || (roomy && !isolation_is_repeated(row->item)))
+        isolation_print(view_state->fabric, row->item, indent, page);
     if (!view_state->period || row->depth)
         return;
     struct text episodes = period_episodes_text(view_state->period, row->item);
