@@ -39,7 +39,8 @@ static const char *service_to_follow(const struct config *config)
                         config->local || config->replay || config->follow || config->loads.count;
     bool needs_adapter = config->show.command || config->record.file || config->record.folder ||
                          config->save_reference || config->probe.allow_writes ||
-                         config->probe.check_routes || config->show.route || config->trace;
+                         config->probe.check_routes || config->show.route || config->trace ||
+                         config->verify;
     if (names_source || needs_adapter || !recorded_subnets_are_fresh(folder))
         return NULL;
     return can_open_adapter(config) ? NULL : folder;

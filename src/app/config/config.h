@@ -38,6 +38,7 @@ struct config {
         *vs_keys, *sm_cache_folder, *locations;
     struct sm_cache sm_cache; /* the probers keep this up to date */
     const char *save_reference, *log, *bundle, *forget, *trace;
+    const char *verify, *verify_folder; /* a link, and the recorder's folder to note its pass in */
     struct path_name bundled_trace;
     struct path_name in_bundle[2]; /* the paths of its recording and its report */
     struct archive_writer_request record;

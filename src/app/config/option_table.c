@@ -258,6 +258,7 @@ const struct option_type option_types[] = {
     {"top", 0, "N", count, AT(show.top), "at most N ports a report", 1, UINT32_MAX, RARE},
     {"check", 0, NULL, flag, AT(show.gives_verdict),
      "one verdict: exit 0, 1 (warning) or 2 (error)"},
+    {"verify", 0, "LINK", string, AT(verify), "prove a repair: exit 0, or 2 if it fails", SINGLE},
     {"record", 0, "FILE", string, AT(record.file), "keep the readings, for --replay", SINGLE},
     {"record-dir", 0, "DIR", string, AT(record.folder), "the same in files that rotate"},
     {"keep", 0, "LIMIT", keep, AT(record.limits), "as much as this there: 7d (default) or 20GB",

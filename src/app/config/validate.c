@@ -147,6 +147,28 @@ static bool prepare_bundle(struct config *config, struct text *error)
     return true;
 }
 
+/* With --verify, --record-dir only names the folder that another process records to. */
+static bool prepare_verify(struct config *config, struct text *error)
+{
+    const struct show_options *show = &config->show;
+    if (config->replay || config->follow || config->loads.count || config->local ||
+        config->compared[0])
+        return fail_with(error, "--verify reads both ends of a link, so it needs a live fabric");
+    if (show->gives_verdict || show->command || show->count || show->link || show->route ||
+        config->save_reference || config->bundle || config->forget)
+        return fail_with(error, "--verify gives its own verdict, so it does not go with --check, "
+                                "-n, --link, --route, --save-reference, --bundle, --forget or a "
+                                "command");
+    if (show->format != FORMAT_TEXT && show->format != FORMAT_JSON)
+        return fail_with(error, "--verify gives its result as text or json");
+    if (config->record.file)
+        return fail_with(error, "--verify reads only one link, so it does not go with --record");
+    config->verify_folder = config->record.folder;
+    config->record = (struct archive_writer_request){0};
+    config->batch = true;
+    return true;
+}
+
 /* A recorder, or a writer of metrics that has no end, is left alone for months. */
 static bool validate_service(struct config *config, struct text *error)
 {
@@ -168,6 +190,8 @@ static bool validate_service(struct config *config, struct text *error)
 
 bool config_validate(struct config *config, struct text *error)
 {
+    if (config->verify && !prepare_verify(config, error))
+        return false;
     if (!check_adapters(config, error) || (config->bundle && !prepare_bundle(config, error)))
         return false;
     config->show.check =

@@ -3,8 +3,8 @@
 
 #include "app/config/config.h"
 
-/* These are the presenters for a command after --, and for --save-reference. */
-presenter_opener command_open, save_reference_open;
+/* These are the presenters for a command after --, for --save-reference and for --verify. */
+presenter_opener command_open, save_reference_open, verify_open;
 
 /* Does all of --compare, which needs no loop. */
 bool compare_recordings(const struct config *config, const silence_list *silences,

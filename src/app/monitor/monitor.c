@@ -166,6 +166,15 @@ static bool is_checked(void *context, struct port_key key)
                     (port->peer && hostlist_find_node(hosts, port->peer->node) >= 0));
 }
 
+static bool is_polled(void *context, struct port_key key)
+{
+    const struct monitor *monitor = context;
+    FOR_EACH (port, &monitor->polled_ports)
+        if (key_equal(*port, key))
+            return true;
+    return false;
+}
+
 static struct source *open_live(struct monitor *monitor, struct ev_loop *loop, struct sink sink,
                                 struct text *error)
 {
@@ -180,6 +189,11 @@ static struct source *open_live(struct monitor *monitor, struct ev_loop *loop, s
     if (config->selection.own_faults_only && !config->job && !monitor->writer) {
         probe.only.includes = is_checked;
         probe.only.context = monitor;
+    }
+    if (config->verify) {
+        probe.only.includes = is_polled;
+        probe.only.context = monitor;
+        probe.only.limits_port_info = true;
     }
     return live_open(loop, opener, &probe, sink, error);
 }
@@ -320,7 +334,8 @@ static void connect_sinks(struct monitor *monitor)
         VECTOR_ADD(&monitor->sinks, archive_writer_event_sink(monitor->writer));
     if (monitor->history)
         VECTOR_ADD(&monitor->sinks, history_recorder_event_sink(monitor->history));
-    if (!monitor->context->on_screen && (format == FORMAT_TEXT || format == FORMAT_JSON))
+    bool has_reports = !monitor->context->on_screen && !monitor->context->config->verify;
+    if (has_reports && (format == FORMAT_TEXT || format == FORMAT_JSON))
         VECTOR_ADD(&monitor->sinks, event_queue_sink(&monitor->view.unreported));
     if (monitor->view.period)
         VECTOR_ADD(&monitor->sinks, period_event_sink(monitor->view.period));
@@ -433,6 +448,7 @@ void monitor_close(struct monitor *monitor)
     event_queue_clear(&monitor->view.unreported);
     event_queue_clear(&monitor->view.notices);
     free(monitor->sinks.items);
+    free(monitor->polled_ports.items);
     free(monitor);
 }
 

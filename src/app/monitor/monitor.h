@@ -43,9 +43,10 @@ struct monitor {
     struct check_memory *check_memory; /* with --local --check */
     int claim;                         /* see `recorded_subnet_claim`; -1 if there is none */
     struct event_file log;
-    VECTOR(struct event_sink) sinks; /* each gets every event, until the monitor stops */
-    struct text error;               /* what has stopped it after it was opened */
-    bool is_paused;                  /* readings are dropped, since nobody will look at them */
+    VECTOR(struct event_sink) sinks;      /* each gets every event, until the monitor stops */
+    struct text error;                    /* what has stopped it after it was opened */
+    VECTOR(struct port_key) polled_ports; /* With --verify, no others are read. */
+    bool is_paused;                       /* readings are dropped, since nobody will look at them */
 
     /* The run keeps these. */
     bool is_duplicate; /* another monitor sees the same subnet, so this one is out of use */

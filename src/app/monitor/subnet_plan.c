@@ -26,7 +26,7 @@ bool plans_may_grow(const struct config *config)
 {
     const struct show_options *show = &config->show;
     /* A command's report needs a baseline from before the command began. */
-    if (show->command || config->save_reference || show->link || show->route)
+    if (show->command || config->save_reference || config->verify || show->link || show->route)
         return false;
     if (show->count == 1 || (show->check && !show->whole_run) || config->replay)
         return false;

@@ -152,6 +152,8 @@ static struct presenter *open_presenter(struct run *run)
 {
     if (run->config->save_reference)
         return save_reference_open(&run->display);
+    if (run->config->verify)
+        return verify_open(&run->display);
     if (run->context.on_screen)
         return screen_open(&run->display);
     if (run->config->show.command)

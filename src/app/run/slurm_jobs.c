@@ -47,8 +47,8 @@ void jobs_start(struct run *run)
 {
     const struct config *config = run->config;
     /* A check may run on every node, and would then crowd the controller. */
-    bool is_wanted =
-        config->job || !(config->local || config->show.check || config->save_reference);
+    bool is_wanted = config->job || !(config->local || config->show.check ||
+                                      config->save_reference || config->verify);
     if (config->demo) {
         struct text jobs = text_of("%s", scenario_jobs(config->demo));
         handle_answer(&run->jobs.squeue, jobs.s, NULL);

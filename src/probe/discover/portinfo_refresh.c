@@ -20,6 +20,9 @@ static int visit(struct portinfo_refresh *refresh, struct topo_port *port, enum 
 {
     if (!port->endpoint || !is_reachable(port->endpoint) || pass_of(refresh->probe, port) != kind)
         return 0;
+    if (refresh->probe->config.only.limits_port_info &&
+        !probe_reads_counters_of(refresh->probe, port))
+        return 0;
     bool thorough = kind == PASS_UP &&
                     refresh->passes[kind].count % PASSES_A_PEER_QUERY == PASSES_A_PEER_QUERY - 1;
     if (thorough && topo_forwards(&refresh->probe->topology, port) && !faces_unresponsive(port)) {

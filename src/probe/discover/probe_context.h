@@ -28,6 +28,7 @@ struct probe_config {
     struct {
         bool (*includes)(void *context, struct port_key key);
         void *context;
+        bool limits_port_info; /* The other ports' PortInfo is not refreshed either. */
     } only;
     micros (*wall)(void);                    /* the time of day; NULL if there is none */
     const struct attribute_spec *attributes; /* whose periods to keep; NULL for `attribute_specs` */
