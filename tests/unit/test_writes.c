@@ -139,7 +139,9 @@ TEST(one_action_restores_both_ends_and_our_own_retraining_raises_no_alarm)
     rig->ever_alarms = 0;
     finding_set before = FINDING_BIT(FINDING_CANNOT_JOIN);
     ends[0]->inactive_until = ends[1]->inactive_until = rig->clock + 8 * SECOND;
-    assert_contains(restore(rig, "gpu3 mlx5_1").s, "rail1/3: fixed: the link is Active at 4X HDR.");
+    assert_contains(
+        restore(rig, "gpu3 mlx5_1").s,
+        "rail1/3: back at 4X HDR, but not yet proven. To prove it: ibfabtop --verify 0x");
     assert_int_equal(rig->model->sets, 4);
     assert_int_equal(rig->ever_alarms & ~before, 0);
     model_train(ends[0]);
@@ -165,13 +167,13 @@ TEST(a_trunk_is_restored_from_its_safe_end_and_our_own_link_only_back_to_back)
 {
     struct rig *rig = writing_rig();
     assert_contains(restore(rig, "h1").s, "the link that we manage the fabric through");
-    assert_contains(restore(rig, "leaf2/21").s, "spine1/2: fixed");
+    assert_contains(restore(rig, "leaf2/21").s, "spine1/2: back at 4X HDR");
     assert_int_equal(rig->ever_alarms, 0);
     rig_free(rig);
     rig = rig_scenario("back-to-back");
     rig->config.allow_writes = true;
     rig_run(rig, 3);
-    assert_contains(restore(rig, "store2").s, "fixed: the link is Active at 4X QDR.");
+    assert_contains(restore(rig, "store2").s, "back at 4X QDR, but not yet proven");
     assert_string_equal(alarm_names(rig->fabric).s, "");
     rig_free(rig);
 }

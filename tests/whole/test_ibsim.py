@@ -174,7 +174,7 @@ class Writes(Simulated):
         screen.sees("Waiting for the link")
         screen.sees("Polling")  # where ibsim leaves it
         self.console('Unlink "s2"[4]', 'ReLink "s2"[4]')
-        self.assertNotIn("went down", screen.sees("s2/4: fixed: the link is Active"))
+        self.assertNotIn("went down", screen.sees("s2/4: back at .*not yet proven"))
 
     def test_actions_do_what_ibportstate_and_perfquery_then_see(self):
         self.console('PerformanceSet "s2"[4] PortCounters.SymbolErrorCounter=77',

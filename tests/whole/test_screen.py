@@ -221,7 +221,7 @@ class Screen(Case):
         screen.type("a", "f")
         screen.sees("Enable all that both ends support")
         screen.type("y")
-        screen.sees("fixed: the link is Active at 4X HDR")
+        screen.sees("back at 4X HDR, but not yet proven")
         screen.type("a", "w", "1X", "Enter", "y")
         screen.sees("it now reads 1X")
         screen.type("a", "o", "w", "4X", "Enter")

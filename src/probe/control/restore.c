@@ -72,7 +72,8 @@ static struct text outcome(const struct restore *restore)
     }
     struct text rate = rate_text((struct rate){active[WIDTH], active[SPEED]});
     if (!is_short)
-        return text_of("fixed: the link is Active at %s.", rate.s);
+        return text_of("back at %s, but not yet proven. To prove it: ibfabtop --verify %s/%u",
+                       rate.s, text_guid(restore->ends[0]->node->guid).s, restore->ends[0]->number);
     return text_of(
         "not fixed: the link came back at %s, not %s. %s", rate.s,
         rate_text((struct rate){aim[WIDTH], aim[SPEED]}).s,
