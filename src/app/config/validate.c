@@ -152,7 +152,7 @@ static bool prepare_verify(struct config *config, struct text *error)
 {
     const struct show_options *show = &config->show;
     if (config->replay || config->follow || config->loads.count || config->local ||
-        config->compared[0])
+        config->compared[0] || config->history)
         return fail_with(error, "--verify reads both ends of a link, so it needs a live fabric");
     if (show->gives_verdict || show->command || show->count || show->link || show->route ||
         config->save_reference || config->bundle || config->forget)

@@ -136,7 +136,8 @@ static bool have_all_swept(const struct display *display)
     return true;
 }
 
-static bool find_link(struct verify *verify, struct text *error)
+/* Sets the subnet, or else the error. */
+static void find_link(struct verify *verify, struct text *error)
 {
     const char *name = verify->config->verify;
     struct subnet_view *home = NULL;
@@ -144,24 +145,24 @@ static bool find_link(struct verify *verify, struct text *error)
     FOR_EACH_SUBNET (subnet, verify->display) {
         struct text why;
         const struct port *found = fabric_find_port(subnet->fabric, name, &why);
-        if (found && port)
-            return fail_with(error, "'%s' fits a port in %s and one in %s; choose with -C", name,
-                             view_state_label(&home->view_state),
-                             view_state_label(&subnet->view_state));
+        if (found && port) {
+            fail_with(error, "'%s' fits a port in %s and one in %s; choose with -C", name,
+                      view_state_label(&home->view_state), view_state_label(&subnet->view_state));
+            return;
+        }
         if (found) {
             home = subnet;
             port = found;
         } else if (!error->length) {
-            *error = why;
+            *error = text_of("%s. What lies behind a link that is down cannot be seen", why.s);
         }
     }
     if (!port)
-        return false;
+        return;
     verify->subnet = home;
     verification_begin(&verify->verification, home->fabric, port, verify->config->show.duration);
     FOR_EACH_SUBNET (subnet, verify->display)
         subnet->is_done = subnet != home;
-    return true;
 }
 
 static void advance(struct verify *verify)
@@ -188,13 +189,14 @@ static void update(struct presenter *presenter, struct subnet_view *subnet)
     struct text error = {0};
     if (!verify->subnet && !have_all_swept(verify->display))
         return;
-    if (verify->subnet || find_link(verify, &error))
+    if (!verify->subnet)
+        find_link(verify, &error);
+    if (verify->subnet)
         advance(verify);
     else if (subnet->fabric->phase == PHASE_LOST)
         display_fail(verify->display, "%s", subnet->fabric->phase_text);
     else
-        display_fail(verify->display,
-                     "--verify: %s. What lies behind a link that is down cannot be seen", error.s);
+        display_fail(verify->display, "--verify: %s", error.s);
 }
 
 static void stop(struct presenter *presenter)

@@ -172,7 +172,7 @@ static void measure_cut(const struct fabric *fabric, struct search *search,
             hosts = others;
         }
     }
-    isolation->cut_switch = search->sides[cut].switches.items[0];
+    isolation->cut_switch = node_chassis(search->sides[cut].end->node);
     isolation->cut_switches = search->sides[cut].switches.count;
     isolation->cut_hosts = hosts.all;
     isolation->hosts_with_other_links = hosts.with_other_links;

@@ -196,6 +196,31 @@ static void code_cleared(struct streams *streams, const struct header *header,
     CODE(streams, reading->cleared.carry);
 }
 
+static void code_verified(struct streams *streams, struct reading *reading)
+{
+    code_key(streams, &reading->verified.peer);
+    code_span(streams, &reading->verified.age);
+    code_span(streams, &reading->verified.duration);
+}
+
+static void code_note(struct streams *streams, struct reading *reading)
+{
+    CODE(streams, reading->note.important);
+    stream_string(streams, reading->note.text, sizeof reading->note.text);
+}
+
+static void code_reachability(struct streams *streams, struct reading *reading)
+{
+    CODE(streams, reading->path.reachable);
+    code_path(streams, &reading->path.path);
+}
+
+static void code_tables_read(struct streams *streams, struct reading *reading)
+{
+    CODE(streams, reading->tables.read);
+    CODE(streams, reading->tables.total);
+}
+
 /* Codes the fields of a reading. It returns false if the kind has no layout. */
 /* There is no default, so that a kind of reading without a layout does not compile. */
 static bool reading_code(struct streams *streams, const struct header *header,
@@ -222,8 +247,7 @@ static bool reading_code(struct streams *streams, const struct header *header,
         code_key(streams, &reading->peer);
         return true;
     case READING_PATH:
-        CODE(streams, reading->path.reachable);
-        code_path(streams, &reading->path.path);
+        code_reachability(streams, reading);
         return true;
     case READING_UNRESPONSIVE:
         code_unresponsive(streams, reading);
@@ -255,12 +279,10 @@ static bool reading_code(struct streams *streams, const struct header *header,
         code_table(streams, reading);
         return true;
     case READING_TABLES_READ:
-        CODE(streams, reading->tables.read);
-        CODE(streams, reading->tables.total);
+        code_tables_read(streams, reading);
         return true;
     case READING_NOTE:
-        CODE(streams, reading->note.important);
-        stream_string(streams, reading->note.text, sizeof reading->note.text);
+        code_note(streams, reading);
         return true;
     case READING_SWEEP:
         code_sweep(streams, &reading->sweep);
@@ -269,9 +291,7 @@ static bool reading_code(struct streams *streams, const struct header *header,
         code_run(streams, &reading->run);
         return true;
     case READING_VERIFIED:
-        code_key(streams, &reading->verified.peer);
-        code_span(streams, &reading->verified.age);
-        code_span(streams, &reading->verified.duration);
+        code_verified(streams, reading);
         return true;
     case READING_LOCAL:
     case READING_MARK:
