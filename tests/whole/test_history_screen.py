@@ -81,11 +81,11 @@ class MadeUpWeek(Case):
         terminal.type("/", "gpu19", "Enter")
         terminal.sees("1 of 1")
         terminal.type("Enter")
-        terminal.sees(r"record .* time this month")
+        terminal.sees(r"last 7 days .* 0 drops, 2340 errors, steady: repair")
         terminal.type("y")
         terminal.sees("Wrote ticket")
         ticket = " ".join(next(self.directory.glob("ticket-*")).read_text().split())
-        self.assertRegex(ticket, r"Record \w+ time this month.* the cable was replaced")
+        self.assertRegex(ticket, "Record .*; the cable was replaced .*; the port is the suspect")
 
 
 class Folders(Case):

@@ -46,6 +46,7 @@ static const char *const rules[] = {
     "h2{margin:36px 0 10px;font-size:20px;break-after:avoid}",
     "h3{margin:0;font-size:15px}",
     "p{margin:4px 0}",
+    "p.dim{break-after:avoid}",
     "small,.dim{color:var(--dim)}",
     "small{display:block;font-size:13px}",
     "b,small{unicode-bidi:isolate}",
@@ -71,7 +72,7 @@ static const char *const rules[] = {
     "svg .red,.dropped{fill:var(--bad)}",
     ".erred{fill:var(--warn)}",
     ".watched{fill:#7fa6de}",
-    ".future{fill:#f1f3f6}",
+    ".unknown{fill:#f1f3f6}",
     "table{width:100%;border-spacing:0}",
     "tbody{break-inside:avoid}",
     "th,td{padding:10px 12px;text-align:left;vertical-align:top}",
@@ -81,6 +82,7 @@ static const char *const rules[] = {
     ".n{text-align:right;font-variant-numeric:tabular-nums}",
     ".n,.word{white-space:nowrap}",
     ".word{width:1%}",
+    "td[title=cable]{min-width:12em}",
     ".worsening{color:var(--bad);font-weight:600}",
     "mark{padding:2px 9px;border-radius:10px;font-size:13px;font-weight:600;background:#e8ebef;"
     "color:var(--dim)}",
@@ -106,9 +108,11 @@ static const char *const rules[] = {
     "svg text{font-size:15px}thead{display:none}table,tbody{display:block}"
     "tbody{padding:10px 12px}tbody+tbody{border-top:1px solid var(--line)}"
     "tr{display:flex;flex-wrap:wrap;gap:4px 14px}td{padding:0;border:0!important}"
-    "td:empty{display:none}.word{width:auto}.wide{flex:100%}"
+    "td:empty{display:none}.word{width:auto}.wide{flex:100%}.n+.n{flex:55%;text-align:left}"
+    "tr+tr{margin-top:4px}"
     "td[title]::before{content:attr(title) ' ';color:var(--dim)}}",
     "@media print{body{padding:0;background:#fff;font-size:12px}small{font-size:11px}"
+    "h1{font-size:21px}.dense{min-width:160px;white-space:normal}"
     "th,td{padding:6px 8px}i{width:13px;font-size:10px;line-height:15px}}",
 };
 

@@ -94,7 +94,7 @@ static void put_day_labels(const struct plot *plot, const struct assessment *ass
     for (size_t day = step / 2; day < count; day += step)
         put_label(plot, fmin(x_of(plot, (double)day + 0.5), CHART_WIDTH - LABEL_WIDTH / 2.0),
                   CHART_HEIGHT - 7, "middle",
-                  markup_date(assessment->days.items[day].since, has_all ? "%a %-d" : "%-d %b").s);
+                  markup_date(assessment->days.items[day].since, has_all ? "%a" : "%-d %b").s);
 }
 
 struct day_faults {
@@ -123,6 +123,9 @@ void svg_faults(const struct assessment *assessment, FILE *out)
     double step = tick_step(most);
     struct plot plot = {out, 0, (double)assessment->days.count, 0, step * ceil(most / step)};
     begin(&plot, "Links with a fault on each day");
+    for (size_t day = 0; day < assessment->days.count; day++)
+        if (!assessment->days.items[day].watched)
+            put_box(&plot, "unknown", (double)day, (double)day + 1, 0, plot.top);
     for (int tick = 0; tick * step <= plot.top; tick++)
         put_tick(&plot, tick * step, text_quantity(tick * step).s);
     for (size_t day = 0; day < assessment->days.count; day++) {
@@ -220,7 +223,7 @@ void svg_forecast(const struct forecast *forecast, micros now, FILE *out)
     struct plot plot = {out, since, reached + fmax(0.06 * (reached - since), HOUR)};
     fit_levels(&plot, forecast);
     begin(&plot, "The readings, and their extrapolation to the limit");
-    put_box(&plot, "future", (double)now, plot.right, plot.bottom, plot.top);
+    put_box(&plot, "unknown", (double)now, plot.right, plot.bottom, plot.top);
     put_levels(&plot, series);
     put_line(&plot, "limit", plot.left, limit, plot.right, limit);
     fprintf(out, "<text class=\"red\" x=\"%d\" y=\"%.0f\">limit %s</text>", LEFT + 4,
