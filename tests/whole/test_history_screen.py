@@ -85,6 +85,8 @@ class MadeUpWeek(Case):
         terminal.type("y")
         terminal.sees("Wrote ticket")
         ticket = " ".join(next(self.directory.glob("ticket-*")).read_text().split())
+        self.assertIn("Fault leaf03/3: no alarm now, but its history says to repair it", ticket)
+        self.assertNotIn("What to do Nothing", ticket)
         self.assertRegex(ticket, "Record .*; the cable was replaced .*; the port is the suspect")
 
 

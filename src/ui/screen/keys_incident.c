@@ -1,4 +1,5 @@
 /* Commands that deal with an incident: a ticket for it, or silence. */
+#include "core/history/wording.h"
 #include "core/model/health.h"
 #include "core/model/names.h"
 #include "ui/format.h"
@@ -43,8 +44,19 @@ static void print_incident(const struct fabric *fabric, const struct finding *fi
     print_field(page, "Finding", finding_id(finding).s);
 }
 
-static void print_record(const struct history_entry *entry, struct page *page)
+/* A link that is sound just now may be due for repair, and a note must not say to do nothing. */
+static void print_fault(const struct view_state *view_state, const struct finding *finding,
+                        const struct port *port, struct page *page)
 {
+    const struct history_entry *entry = port ? history_shown_of(view_state, port) : NULL;
+    bool is_alarm = finding && finding->severity > SEVERITY_INFO;
+    if (entry && entry->action != LINK_NONE && !is_alarm)
+        print_field(page, "Fault",
+                    text_of("%s: no alarm now, but its history says to %s it", entry->labels[0],
+                            link_action_name(entry->action))
+                        .s);
+    else if (finding)
+        print_incident(view_state->fabric, finding, page);
     if (entry && entry->record.length)
         print_field(page, "Record", entry->record.s);
     if (entry)
@@ -77,10 +89,7 @@ static void ticket_print(const struct view_state *view_state, const struct findi
     page_put(&page, STYLE_PLAIN, "InfiniBand fault, seen by ibfabtop on %s  %s",
              fabric->origin.label, format_date(fabric, fabric->now).s);
     page_line(&page);
-    if (finding)
-        print_incident(fabric, finding, &page);
-    if (port)
-        print_record(history_shown_of(view_state, port), &page);
+    print_fault(view_state, finding, port, &page);
     if (port)
         print_end(fabric, port->peer ? "One end" : "Where", port, &page);
     if (port && port->peer)
