@@ -178,9 +178,8 @@ static void apply_note(struct fabric *fabric, const struct reading *reading)
 static void apply_node(struct fabric *fabric, struct node *node, const struct reading *reading)
 {
     bool is_new = node->info.type == NODE_UNKNOWN;
-    uint32_t before = node->info.driver_load, now = reading->node.driver_load;
-    if (fabric->is_rediscovering && before && now && before != now)
-        own_gap_note_reload(node);
+    if (source_traits(fabric)->sees_own_host)
+        own_gap_note_announcement(fabric, node, reading);
     node->info = reading->node;
     if (is_new)
         index_node_identified(fabric, node);

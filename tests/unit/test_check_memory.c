@@ -4,6 +4,7 @@
 #include "store/state_folder.h"
 #include "support/unit.h"
 
+#include <pwd.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -371,6 +372,24 @@ TEST(a_state_that_cannot_be_replaced_is_not_used_for_ever)
     assert_contains(host.notices.s, "cannot be remembered");
 }
 
+TEST(the_default_folder_is_the_users_usual_one)
+{
+    const struct passwd *user = getpwuid(geteuid());
+    struct path_name by_password_file = {0};
+    if (user)
+        by_password_file = path_name_of("%s/.local/state/ibfabtop", user->pw_dir);
+    setenv("HOME", host.folder.s, true);
+    setenv("XDG_STATE_HOME", text_of("%s/not/yet", host.folder.s).s, true);
+    assert_string_equal(state_folder_default().s, text_of("%s/not/yet/ibfabtop", host.folder.s).s);
+    setenv("XDG_STATE_HOME", "relative", true);
+    assert_string_equal(state_folder_default().s,
+                        text_of("%s/.local/state/ibfabtop", host.folder.s).s);
+    if (geteuid() == 0 && chown(host.folder.s, 12345, -1) == 0)
+        assert_string_equal(state_folder_default().s, by_password_file.s);
+    unsetenv("HOME");
+    assert_string_equal(state_folder_default().s, by_password_file.s);
+}
+
 #define CHECKS(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
 int main(void)
@@ -393,6 +412,7 @@ int main(void)
         CHECKS(the_time_of_day_may_step),
         CHECKS(no_damage_to_a_file_gives_an_alarm),
         CHECKS(a_state_that_cannot_be_replaced_is_not_used_for_ever),
+        CHECKS(the_default_folder_is_the_users_usual_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

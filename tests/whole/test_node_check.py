@@ -5,7 +5,7 @@ import os
 import shutil
 import unittest
 
-from harness import PROGRAM, alarms, found
+from harness import PROGRAM, alarms, found, port
 from test_hosts import Host
 
 
@@ -94,3 +94,24 @@ class NodeCheck(Host):
         self.assertEqual(alarms(report), ["link_flap"])
         self.assertEqual(found(report, "link_flap")[0]["since"], flap["since"])
         self.assertEqual(self.reports("--replay", "folder", count=99)[-1], report)
+
+    def test_a_recorder_keeps_the_other_adapters_when_one_is_swapped_or_left_out(self):
+        self.record()
+        self.count("mlx5_7", link_downed=2)
+        self.record()
+        self.put("mlx5_8", {"node_guid": "0c42:a103:0000:0099"})
+        self.count("mlx5_8", link_downed=60, symbol_error=900)
+        for options, ports in (((), 8), (("-C", "mlx5_7,mlx5_9"), 2), ((), 8)):
+            report = self.record(*options)
+            self.assertEqual((alarms(report), len(report["ports"])), (["link_flap"], ports))
+            self.assertEqual({row["state"] for row in report["ports"]}, {"Active"})
+        self.assertEqual(port(report, "gpu01 mlx5_8")["guid"], "0x0c42a10300000099")
+        self.assertEqual(self.reports("--replay", "folder", count=99)[-1], report)
+
+    def test_a_recorder_lets_go_of_a_port_that_has_become_ethernet(self):
+        ports = self.directory / "sys/class/infiniband/mlx5_7/ports"
+        shutil.copytree(ports / "1", ports / "2")
+        for layer, count in (("InfiniBand", 9), ("Ethernet", 8), ("InfiniBand", 9)):
+            self.put("mlx5_7", {"ports/2/link_layer": layer})
+            report = self.record()
+            self.assertEqual((alarms(report), len(report["ports"])), ([], count))

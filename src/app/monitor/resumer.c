@@ -125,7 +125,7 @@ static bool is_same_fabric(const struct resumer *resumer)
     if (past->origin.kind != resumer->origin.kind)
         return false;
     if (!source_traits(past)->sees_peers)
-        return resumer->known_nodes >= past->nodes.count;
+        return resumer->known_nodes > 0;
     FOR_EACH_PORT_IN (port, &past->ports)
         past_links += port->peer && port->index < port->peer->index;
     if (!resumer->links || !past_links)

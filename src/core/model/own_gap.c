@@ -6,7 +6,13 @@
 /* A link may drop a few times while it is brought up, but not as often as this. */
 enum { TOO_MANY_FOR_TRAINING = 10 };
 
-void own_gap_note_reload(struct node *node)
+void own_gap_begin(struct fabric *fabric)
+{
+    FOR_EACH_PORT_IN (port, &fabric->ports)
+        port->recabled = true;
+}
+
+static void note_reload(struct node *node)
 {
     FOR_EACH_PORT (port, node) {
         if (port_has_link(port))
@@ -18,6 +24,19 @@ void own_gap_note_reload(struct node *node)
         index_link_changed(port);
         port->info.state = STATE_DOWN;
     }
+}
+
+void own_gap_note_announcement(struct fabric *fabric, struct node *node,
+                               const struct reading *reading)
+{
+    struct port *port = node_port(node, reading->key.port);
+    uint32_t before = node->info.driver_load, now = reading->node.driver_load;
+    if (!port || !port->recabled)
+        return;
+    port->recabled = false;
+    index_mark_stale(fabric, STALE_STATUSES);
+    if (before && now && before != now)
+        note_reload(node);
 }
 
 static uint64_t sampled_total(const struct counter_sample *sample, enum counter counter)
@@ -78,9 +97,40 @@ void own_gap_judge_drops(struct port *port, bool are_scattered)
     }
 }
 
-void own_gap_date_outage(const struct fabric *fabric, struct port *port)
+/* A port that was up before the gap, and is down after it, may have gone at any time in it. */
+static void date_outage(const struct fabric *fabric, struct port *port)
 {
     micros sampled = port->activity ? port->activity->counter_state.time : NEVER;
     if (sampled < fabric->restarted && port->outages.last >= fabric->restarted)
         port->outages.unwatched_minutes = whole_minutes(port->outages.last - sampled);
+}
+
+static bool is_announced(const struct node *node)
+{
+    FOR_EACH_PORT (port, node)
+        if (!port->recabled)
+            return true;
+    return false;
+}
+
+/*
+ * An adapter may have been taken out, or left out of -C. That is no outage, and the node is then
+ * listed nowhere, as one whose cables have all moved. A lone port is taken for one without a cable.
+ */
+static void retire_unannounced(struct fabric *fabric, struct port *port)
+{
+    index_link_changed(port);
+    port->info.state = STATE_DOWN;
+    port->was_up = !is_announced(port->node);
+    index_mark_stale(fabric, STALE_ORDER | STALE_STATUSES);
+}
+
+void own_gap_end(struct fabric *fabric)
+{
+    FOR_EACH_PORT_IN (port, &fabric->ports) {
+        if (port->recabled)
+            retire_unannounced(fabric, port);
+        else
+            date_outage(fabric, port);
+    }
 }

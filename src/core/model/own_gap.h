@@ -6,11 +6,14 @@
 
 #include "core/model/fabric.h"
 
-/* The node's driver has been loaded anew in the gap, as it is at a boot. */
-void own_gap_note_reload(struct node *node);
+/* From the restart on, each port counts as gone until the source announces it again. */
+void own_gap_begin(struct fabric *fabric);
+/* Takes a READING_NODE, before it replaces what was known of the node. */
+void own_gap_note_announcement(struct fabric *fabric, struct node *node,
+                               const struct reading *reading);
 /* These two go before and after the taking of a port's first sample since the gap. */
 void own_gap_excuse_training(struct fabric *fabric, struct port *port,
                              const struct counter_sample *sample);
 void own_gap_judge_drops(struct port *port, bool are_scattered);
-/* Dates the outage of a port that was up before the gap, and has been found down after it. */
-void own_gap_date_outage(const struct fabric *fabric, struct port *port);
+/* The first sweep since the restart has ended. */
+void own_gap_end(struct fabric *fabric);

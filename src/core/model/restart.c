@@ -54,9 +54,9 @@ void end_rediscovery(struct fabric *fabric)
         if (port->unresponsive && port->unresponsive->is_unconfirmed)
             update_unresponsive(fabric, port, &answers);
         restore_moved_end(port);
-        if (source_traits(fabric)->sees_own_host)
-            own_gap_date_outage(fabric, port);
     }
+    if (source_traits(fabric)->sees_own_host)
+        own_gap_end(fabric);
     fabric->is_rediscovering = false;
     index_layout_changed(fabric);
 }
@@ -129,6 +129,8 @@ void restart_watching(struct fabric *fabric, const struct reading *reading)
     index_abandon_sweep(fabric);
     fabric->version++;
     begin_rediscovery(fabric);
+    if (source_traits(fabric)->sees_own_host)
+        own_gap_begin(fabric);
 }
 
 /* The errors of a long gap all come in one sample, and a trickle must not pass for a burst. */
