@@ -58,13 +58,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct policy policy = policy_default();
     struct adapter_state as_file = {0}, mutated = {0};
-    if (adapter_state_decode(&(byte_list){(uint8_t *)bytes, size}, &as_file, &(struct text){0}))
+    byte_list file = {duplicate(bytes, size), size};
+    if (adapter_state_decode(&file, &as_file, &(struct text){0}))
         check_after(&as_file, &policy);
     byte_list content = sound_content(&policy);
     for (size_t i = 0; i + 3 <= size % 16; i += 3)
         content.items[(bytes[i] << 8 | bytes[i + 1]) % content.count] = bytes[i + 2];
     if (adapter_state_unpack(&content, &mutated))
         check_after(&mutated, &policy);
+    free(file.items);
     free(content.items);
     free(as_file.readings.items);
     free(mutated.readings.items);
