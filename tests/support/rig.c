@@ -39,6 +39,8 @@ static void fail_on_warning(void *context, const struct reading *warning)
 static void accept_reading(void *context, const struct reading *reading)
 {
     struct rig *rig = context;
+    if (rig->early_tap.accept)
+        sink_put(&rig->early_tap, reading);
     pipeline_take(rig->fabric, rig->writer, reading, (struct sink){fail_on_warning});
     if (rig->tap.accept)
         sink_put(&rig->tap, reading);

@@ -147,6 +147,9 @@ static void plan_retry(struct history_recorder *recorder)
 static void start(struct history_recorder *recorder)
 {
     struct text error;
+    /* The disk is full, as the operator has been told, and the folder may not even be ours. */
+    if (archive_writer_is_paused(recorder->request.archive))
+        return;
     recorder->started = recorder->request.fabric->now;
     if (load_or_replace(recorder, &error) && start_child(recorder, &error)) {
         if (recorder->has_warned)
@@ -155,6 +158,7 @@ static void start(struct history_recorder *recorder)
         return;
     }
     drop_collector(recorder);
+    backlog_give_up_pruned(recorder->request.folder);
     plan_retry(recorder);
     if (!recorder->has_warned)
         add_message(recorder, text_of("No history is kept, and recording goes on. %s.", error.s).s);
@@ -198,7 +202,8 @@ static void end_sweep(struct history_recorder *recorder)
         stop(recorder);
         plan_retry(recorder);
     }
-    if (!recorder->collector && recorder->request.fabric->now >= recorder->retry_at) {
+    if (!recorder->collector && recorder->request.fabric->now >= recorder->retry_at &&
+        !archive_writer_is_paused(recorder->request.archive)) {
         archive_writer_rotate(recorder->request.archive);
         recorder->is_restarting = true;
     }

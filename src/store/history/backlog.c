@@ -39,6 +39,17 @@ void backlog_remove(const char *folder)
     free(segments.items);
 }
 
+void backlog_give_up_pruned(const char *folder)
+{
+    struct path_name path = backlog_path(folder);
+    segment_list segments = {0};
+    archive_list(path.s, &segments);
+    FOR_EACH (segment, &segments)
+        if (access(segment_path(folder, segment).s, F_OK) != 0)
+            unlink(segment_path(path.s, segment).s);
+    free(segments.items);
+}
+
 /* Not every file system has hard links, and not everybody may make one to another's file. */
 static bool add_segment(const char *folder, const struct segment *segment)
 {

@@ -17,4 +17,6 @@ struct backlog *backlog_open(const char *folder, const struct policy *policy,
 bool backlog_continue(struct backlog *backlog);
 /* The backlog may be NULL. Unless it is removed too, the next start takes it in from its start. */
 void backlog_close(struct backlog *backlog);
+/* Frees the room of the files that the recorder has deleted meanwhile, as a full disk needs. */
+void backlog_give_up_pruned(const char *folder);
 void backlog_remove(const char *folder);

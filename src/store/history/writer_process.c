@@ -87,6 +87,8 @@ static void note_outcome(struct writer_process *process, bool is_written)
     else if (is_written && process->is_paused)
         dprintf(process->socket, "The history is being written again.\n");
     process->is_paused = !is_written;
+    if (process->is_paused && process->has_backlog)
+        backlog_give_up_pruned(process->request->folder);
 }
 
 /* It returns false when the process is to end. */

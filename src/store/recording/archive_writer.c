@@ -309,6 +309,11 @@ bool archive_writer_follow_up(struct archive_writer *writer, const struct readin
     return true;
 }
 
+bool archive_writer_is_paused(const struct archive_writer *writer)
+{
+    return writer->is_paused;
+}
+
 void archive_writer_rotate(struct archive_writer *writer)
 {
     writer->must_rotate = true;

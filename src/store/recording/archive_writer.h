@@ -28,6 +28,7 @@ bool archive_writer_follow_up(struct archive_writer *writer, const struct readin
 void archive_writer_begin_with(struct archive_writer *writer, const struct fabric *past);
 /* The fabric's events must be sent here. Those that come during a pause are written after it. */
 struct event_sink archive_writer_event_sink(struct archive_writer *writer);
+bool archive_writer_is_paused(const struct archive_writer *writer);
 /* In a folder, the next sweep goes to a new file. */
 void archive_writer_rotate(struct archive_writer *writer);
 /* The writer may be NULL. */

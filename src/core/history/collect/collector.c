@@ -90,6 +90,7 @@ static void remember_fabric(struct collector *collector)
 static void begin_gap(struct collector *collector)
 {
     finish_run(collector);
+    totals_await_again(collector);
     remember_fabric(collector);
     collector->is_in_gap = true;
     collector->ratio_starts.count = 0;
@@ -116,9 +117,9 @@ static void end_gap(struct collector *collector)
 {
     const struct fabric *fabric = collector->fabric;
     micros wall = fabric->sweep.wall, pause = wall - collector->watched.until;
-    collector->is_in_gap = false;
     collector->offset = fabric->wall_offset;
-    faults_end_gap(collector);
+    faults_account_for_gap(collector);
+    collector->is_in_gap = false;
     totals_drop_used(collector);
     FOR_EACH (link, &collector->active_links)
         (*link)->faults->settles = 0;
@@ -287,6 +288,7 @@ void collector_close(struct collector *collector)
     free(collector->links.items);
     free(collector->active_links.items);
     free(collector->retired.items);
+    free(collector->gap_growths.items);
     free(collector->episodes.items);
     free(collector->ratio_starts.items);
     u64_map_free(&collector->links_by_end);

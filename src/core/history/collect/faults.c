@@ -61,35 +61,13 @@ static void add_errors(struct collector *collector, const struct port *port, uin
     errors->count += count;
 }
 
-static void add_gap_growth(struct collector *collector, const struct port *port,
-                           const struct gap_growth *growth)
-{
-    if (!growth->errors && !growth->drops && !growth->reset)
-        return;
-    /* What a port counted before it was recabled belongs to the link that it had then. */
-    struct tracked_link *link = tracked_link_at(collector, port);
-    if (!link || !collector->is_in_gap)
-        link = tracked_link_of(collector, port);
-    struct faults *faults = tracked_link_touch(collector, link);
-    int end = tracked_link_end(link, port);
-    if (growth->reset & COUNTER_BIT(XMIT_DATA))
-        faults->cleared_ends |= 1 << end;
-    /* A port that is first read after the gap was cut off, and its peer has told of its drops. */
-    if (!collector->is_in_gap) {
-        add_errors(collector, port, growth->errors);
-        return;
-    }
-    faults->gap_errors[end] += growth->errors;
-    /* Both ends and all planes count a drop, so there were as many as the highest count. */
-    faults->gap_drops = MAX(faults->gap_drops, growth->drops);
-}
-
 void faults_take_sample(struct collector *collector, const struct port *port)
 {
     struct gap_growth growth;
-    if (totals_take_growth(collector, port, &growth))
-        add_gap_growth(collector, port, &growth);
-    else if (port->has_errors && !collector->is_in_gap)
+    bool is_first = totals_take_growth(collector, port, &growth);
+    if (is_first && (growth.errors || growth.drops || growth.reset))
+        VECTOR_ADD(&collector->gap_growths, growth);
+    if (!is_first && port->has_errors && !collector->is_in_gap)
         add_errors(collector, port,
                    deltas_physical_errors(&port->activity->counter_state.interval));
 }
@@ -148,36 +126,65 @@ static enum port_status status_of(const struct collector *collector, struct trac
     return status;
 }
 
-static void end_gap_of_link(struct collector *collector, struct tracked_link *link)
+static void add_gap_growth(struct collector *collector, const struct gap_growth *growth)
 {
-    bool was_down = link->faults && link->faults->outage.until == NEVER;
-    bool is_newly_down = !was_down && status_of(collector, link) == PORT_DOWN;
-    if (!is_newly_down && !(link->faults && link->faults->is_active))
-        return;
+    /* What a port counted before it was recabled belongs to the link that it had then. */
+    struct tracked_link *link = tracked_link_at(collector, growth->port);
+    if (!link || link->is_retired)
+        link = tracked_link_of(collector, growth->port);
     struct faults *faults = tracked_link_touch(collector, link);
-    micros now = collector_now(collector), last_watched = collector->watched.until;
-    for (int end = 0; end < 2; end++) {
-        if (!faults->gap_errors[end])
-            continue;
-        close_errors(collector, link, end);
-        micros first = last_watched && last_watched < now ? last_watched + 1 : now;
-        faults->errors[end] = (struct error_record){first, now, faults->gap_errors[end], end};
-        close_errors(collector, link, end);
-        faults->gap_errors[end] = 0;
-    }
-    uint32_t drops = (uint32_t)MIN(MAX(faults->gap_drops, is_newly_down), UINT16_MAX);
-    faults->gap_drops = 0;
-    if (!drops)
-        return;
-    begin_outage(collector, link, drops, OUTAGE_DROP);
-    totals_expect_drops(collector, link, drops);
+    int end = tracked_link_end(link, growth->port);
+    if (growth->reset & COUNTER_BIT(XMIT_DATA))
+        faults->cleared_ends |= 1 << end;
+    faults->gap_errors[end] += growth->errors;
+    /* Both ends and all planes count a drop, so there were as many as the highest count. */
+    faults->gap_drops = MAX(faults->gap_drops, growth->drops);
 }
 
-void faults_end_gap(struct collector *collector)
+static void note_gap_errors(struct collector *collector, struct tracked_link *link, int end)
 {
-    FOR_EACH (link, &collector->links)
-        if (!(*link)->is_retired)
-            end_gap_of_link(collector, *link);
+    struct faults *faults = link->faults;
+    micros now = collector_now(collector), first = now + 1;
+    if (!faults->gap_errors[end])
+        return;
+    if (collector->is_in_gap && collector->watched.until)
+        first = MIN(collector->watched.until, now) + 1;
+    close_errors(collector, link, end);
+    faults->errors[end] =
+        (struct error_record){first, MAX(first, now), faults->gap_errors[end], end};
+    close_errors(collector, link, end);
+    faults->gap_errors[end] = 0;
+}
+
+static void note_if_newly_down(struct collector *collector, struct tracked_link *link)
+{
+    bool was_down = link->faults && link->faults->outage.until == NEVER;
+    if (was_down || link->is_retired || status_of(collector, link) != PORT_DOWN)
+        return;
+    struct faults *faults = tracked_link_touch(collector, link);
+    faults->gap_drops = MAX(faults->gap_drops, 1);
+}
+
+void faults_account_for_gap(struct collector *collector)
+{
+    if (!collector->is_in_gap && !collector->gap_growths.count)
+        return;
+    FOR_EACH (growth, &collector->gap_growths)
+        add_gap_growth(collector, growth);
+    collector->gap_growths.count = 0;
+    for (size_t i = 0; collector->is_in_gap && i < collector->links.count; i++)
+        note_if_newly_down(collector, collector->links.items[i]);
+    FOR_EACH (each, &collector->active_links) {
+        struct tracked_link *link = *each;
+        uint32_t drops = (uint32_t)MIN(link->faults->gap_drops, UINT16_MAX);
+        link->faults->gap_drops = 0;
+        note_gap_errors(collector, link, 0);
+        note_gap_errors(collector, link, 1);
+        if (!drops)
+            continue;
+        begin_outage(collector, link, drops, OUTAGE_DROP);
+        totals_expect_drops(collector, link, drops);
+    }
 }
 
 void faults_note_found_down(struct collector *collector, struct tracked_link *link)
@@ -260,6 +267,7 @@ static void follow_outage(struct collector *collector, struct tracked_link *link
 
 void faults_follow_outages(struct collector *collector)
 {
+    faults_account_for_gap(collector);
     FOR_EACH (link, &collector->active_links)
         follow_outage(collector, *link);
 }
@@ -286,6 +294,7 @@ static void put_link(const struct collector *collector, struct tracked_link *lin
 void faults_flush(struct collector *collector)
 {
     size_t kept = 0;
+    faults_account_for_gap(collector);
     FOR_EACH (each, &collector->active_links) {
         struct tracked_link *link = *each;
         struct faults *faults = link->faults;

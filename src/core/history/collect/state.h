@@ -29,6 +29,7 @@ struct tracked_link {
 
 /* What a port has counted in a gap, apart from the drops that are on record already. */
 struct gap_growth {
+    const struct port *port;
     uint64_t errors, drops;
     counter_set reset;
 };
@@ -76,6 +77,8 @@ struct collector {
     VECTOR(struct link_id) retired; /* since the last flush */
     struct u64_map links_by_end;
     struct u64_map awaited_totals; /* of the ports that have not been read since the gap */
+    /* These wait for the sweep's end, when it is known which ports are the planes of a cable. */
+    VECTOR(struct gap_growth) gap_growths;
     VECTOR(struct open_episode *) episodes;
     struct u64_map episodes_by_key;
     VECTOR(struct ratio_start) ratio_starts; /* by port index */
@@ -132,14 +135,16 @@ bool totals_take_growth(struct collector *collector, const struct port *port,
                         struct gap_growth *growth);
 void totals_expect_drops(struct collector *collector, struct tracked_link *link, uint32_t drops);
 void totals_put(const struct collector *collector, struct tracked_link *link);
+/* A run that never ended a sweep becomes part of the gap. */
+void totals_await_again(struct collector *collector);
 void totals_drop_used(struct collector *collector);
 
 /* faults.c */
 void faults_take_sample(struct collector *collector, const struct port *port);
 void faults_add_drops(struct collector *collector, const struct port *port,
                       const struct event *event);
-/* Puts on record what the totals have shown, and the links that are found down. */
-void faults_end_gap(struct collector *collector);
+/* Puts on record what the totals have shown, and at a gap's end the links that are found down. */
+void faults_account_for_gap(struct collector *collector);
 /* Puts on record a link that has been down since before anything is known of it. */
 void faults_note_found_down(struct collector *collector, struct tracked_link *link);
 void faults_follow_outages(struct collector *collector);

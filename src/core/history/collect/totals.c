@@ -65,10 +65,15 @@ bool totals_take_growth(struct collector *collector, const struct port *port,
     take_sample(&counters, &awaited->totals);
     take_sample(&counters, &now);
     awaited->is_used = true;
-    *growth = (struct gap_growth){deltas_physical_errors(&counters.interval),
+    *growth = (struct gap_growth){port, deltas_physical_errors(&counters.interval),
                                   counters.interval.count[LINK_DOWNED], counters.reset};
     if (!(counters.reset & (COUNTER_BIT(LINK_DOWNED) | COUNTER_BIT(XMIT_DATA))))
         growth->drops -= MIN(growth->drops, awaited->totals.uncounted_drops);
+    /* A port that is first read after the gap was cut off, and its peer may have told its drops. */
+    const struct port *peer = port->peer;
+    bool has_peer_told = peer && peer->activity && !find(collector, port_key(peer));
+    if (!collector->is_in_gap && (has_peer_told || counters.reset))
+        growth->drops = 0;
     counter_state_release(&counters);
     return true;
 }
@@ -112,6 +117,16 @@ void totals_put(const struct collector *collector, struct tracked_link *link)
             put_totals(collector, &totals);
         }
     }
+}
+
+void totals_await_again(struct collector *collector)
+{
+    for (size_t i = 0; collector->is_in_gap && i < collector->awaited_totals.capacity; i++) {
+        struct awaited_totals *awaited = collector->awaited_totals.slots[i].value;
+        if (awaited)
+            awaited->is_used = false;
+    }
+    collector->gap_growths.count = 0;
 }
 
 void totals_drop_used(struct collector *collector)
