@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+import database
 import history
 import loading
 import modelled
@@ -28,6 +29,7 @@ def main() -> None:
         "recording": lambda: modelled.recording(options.hosts),
         "following": lambda: history.following(options.large),
         "reports": lambda: history.reports(options.large),
+        "database": lambda: database.targets(options.hosts),
         "load": loading.ibdiagnet,
         "week": lambda: history.week(options.hosts),
         "soak": lambda: modelled.soak(options.minutes),

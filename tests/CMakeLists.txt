@@ -25,8 +25,10 @@ foreach(source IN LISTS unit_tests)
     label_if_rdma(${name} ${source} "^#include .(infiniband|probe/mad)/")
 endforeach()
 
-add_executable(record_past support/record_past.c)
-target_link_libraries(record_past PRIVATE support)
+foreach(tool record_past history_year history_delay)
+    add_executable(${tool} support/${tool}.c)
+    target_link_libraries(${tool} PRIVATE support)
+endforeach()
 
 add_library(demo_umad MODULE support/demo_umad.c)
 target_link_options(demo_umad PRIVATE -fno-lto -Wl,-Bsymbolic)

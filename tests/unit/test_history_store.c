@@ -324,6 +324,54 @@ TEST(a_reboot_is_no_drop_whether_or_not_it_was_watched)
     finish(rig);
 }
 
+TEST(a_lost_switch_takes_its_hosts_links_down_and_reboots_no_host)
+{
+    struct rig *rig = begin_tree(5 * SECOND);
+    struct model_node *leaf = rig_node(rig, "leaf2");
+    rig_run(rig, 600);
+    rig_plug_all(leaf, false);
+    rig_run(rig, 300);
+    read_until(MIDNIGHT + rig->clock);
+    assert_int_equal(link_called("h4 mlx5_0")->outages.count, 1);
+    assert_true(link_called("h4 mlx5_0")->outages.items->until == NEVER);
+    for (int number = 1; number <= leaf->identity.info.port_count; number++)
+        model_clear(&leaf->ports[number], ALL_COUNTERS, ALL_COUNTERS);
+    rig_plug_all(leaf, true);
+    rig_run(rig, 60);
+    stop_and_read(rig);
+    const struct link_records *link = link_called("h4 mlx5_0");
+    assert_int_equal(link->outages.count, 1);
+    assert_int_equal(outages_of(link, OUTAGE_REBOOT), 1);
+    assert_near(to_seconds(link->outages.items->until - link->outages.items->since), 300, 0.1);
+    assert_int_equal(outages_of(link_called("leaf2/21"), OUTAGE_REBOOT), 1);
+    assert_int_equal(records.reboots.count, 0);
+    finish(rig);
+}
+
+TEST(a_pass_is_noted_and_a_forgotten_link_is_retired)
+{
+    struct rig *rig = begin_tree(SECOND);
+    struct port_key host = port_key(port_called(rig->fabric, "h4 mlx5_0"));
+    const struct port *trunk = port_called(rig->fabric, "leaf2/21");
+    struct sink sink = resumer_sink(rig->resumer);
+    model_plug(rig_port(rig, "h4", 1), false);
+    rig_run(rig, 5);
+    sink_put(&sink, &(struct reading){READING_FORGET, rig->clock, host});
+    sink_put(&sink, &(struct reading){READING_VERIFIED, rig->clock, port_key(trunk),
+                                      .verified.peer = port_key(trunk->peer)});
+    rig_run(rig, 5);
+    stop_and_read(rig);
+    assert_int_equal(link_called("leaf2/21")->passes.count, 1);
+    size_t retired = 0;
+    FOR_EACH (link, &records.links) {
+        retired += link->retired != 0;
+        FOR_EACH (outage, &link->outages)
+            assert_true(outage->until != NEVER);
+    }
+    assert_int_equal(retired, 1);
+    finish(rig);
+}
+
 TEST(a_new_cable_is_read_as_its_link_comes_back)
 {
     struct rig *rig = begin_tree(5 * SECOND);
@@ -603,6 +651,8 @@ int main(void)
         cmocka_unit_test(counts_are_exact_across_any_restarts),
         cmocka_unit_test(a_cleared_counter_is_no_fault_and_hides_none),
         cmocka_unit_test(a_reboot_is_no_drop_whether_or_not_it_was_watched),
+        cmocka_unit_test(a_lost_switch_takes_its_hosts_links_down_and_reboots_no_host),
+        cmocka_unit_test(a_pass_is_noted_and_a_forgotten_link_is_retired),
         cmocka_unit_test(a_new_cable_is_read_as_its_link_comes_back),
         cmocka_unit_test(a_host_that_moves_leaves_no_link_down),
         cmocka_unit_test(modules_and_ratios_are_read_once_an_hour_from_the_first_minute_on),

@@ -1,8 +1,11 @@
 """The service on a small file system of its own, which really fills."""
 
 import errno
+import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 from harness import BUILD, PROGRAM, Case, until
@@ -22,6 +25,9 @@ class FullDisk(Case):
             self.skipTest("this host allows no mount namespace")
         self.disk = Path(f"/proc/{holder.pid}/root{self.directory}/disk")
         self.folder = self.disk / "kept"
+        # SQLite resolves symbolic links, and so cannot reach the disk from outside.
+        self.inside = ("nsenter", f"--target={holder.pid}", "--user", "--mount", "--wd",
+                       "--preserve-credentials")
 
     def fill(self):
         with open(self.disk / "other", "ab", buffering=0) as other:
@@ -31,14 +37,15 @@ class FullDisk(Case):
             except OSError as error:
                 self.assertEqual(error.errno, errno.ENOSPC)
 
-    def service(self, *arguments):
-        return self.start(PROGRAM, "--demo=back-to-back", "-d.05", "--record-dir", self.folder,
-                          "--format=prometheus", "--metrics=lean", "--metrics-every=.1", "--output",
-                          self.folder / "ibfabtop.prom", *arguments, stderr=subprocess.PIPE)
+    def service(self, *arguments, scenario="back-to-back"):
+        return self.start(*self.inside, PROGRAM, f"--demo={scenario}", "-d.05", "--record-dir",
+                          "disk/kept", "--format=prometheus", "--metrics=lean",
+                          "--metrics-every=.1", "--output", "disk/kept/ibfabtop.prom", *arguments,
+                          stderr=subprocess.PIPE)
 
     def test_each_file_is_said_once_and_goes_on_when_there_is_room(self):
         self.fill()
-        service = self.service("--log", self.disk / "log")
+        service = self.service("--log", "disk/log")
         told = [service.stderr.readline() for _ in range(3)]
         for part in ("Recording has paused", "ibfabtop.prom: No space", "Events wait until"):
             self.assertIn(part, "".join(told))
@@ -51,6 +58,22 @@ class FullDisk(Case):
         self.assertIn("ibfabtop_links 1", (self.folder / "ibfabtop.prom").read_text())
         service.terminate()
         self.assertEqual((service.wait(), service.stderr.read()), (0, ""))
+
+    def test_the_history_waits_for_room_and_loses_nothing(self):
+        service = self.service(scenario="churn:32")
+        until((self.folder / "ibfabtop.prom").exists, "the first sweeps")
+        self.fill()
+        self.assertTrue(any("The history cannot be written" in line for line in service.stderr))
+        refused = time.time()
+        (self.disk / "other").unlink()
+        self.assertTrue(any("history is being written again" in line for line in service.stderr))
+        service.terminate()
+        self.assertEqual(service.wait(), 0)
+        copy = shutil.copy(self.folder / "history.db", self.directory)
+        with closing(sqlite3.connect(copy)) as database:
+            self.assertEqual(database.execute("PRAGMA integrity_check").fetchall(), [("ok",)])
+            ((watched,),) = database.execute("SELECT max(until) / 1e6 FROM watched")
+        self.assertGreater(watched, refused - 1)
 
     def test_restarts_on_a_disk_that_is_kept_full_leave_half_of_the_hours(self):
         self.call(BUILD / "tests/record_past", self.folder, "back-to-back",

@@ -29,6 +29,7 @@ struct history_recorder {
     pid_t child;
     ev_io socket;
     struct text message;
+    struct text failure; /* why the last start failed, until that has been told */
     bool is_new, has_swept, has_warned, is_restarting;
     micros started, retry_at, retry_delay; /* by the fabric's clock */
 };
@@ -147,7 +148,7 @@ static void plan_retry(struct history_recorder *recorder)
 static void start(struct history_recorder *recorder)
 {
     struct text error;
-    /* The disk is full, as the operator has been told, and the folder may not even be ours. */
+    /* The disk is full, and the folder may not even be ours. */
     if (archive_writer_is_paused(recorder->request.archive))
         return;
     recorder->started = recorder->request.fabric->now;
@@ -160,9 +161,20 @@ static void start(struct history_recorder *recorder)
     drop_collector(recorder);
     backlog_give_up_pruned(recorder->request.folder);
     plan_retry(recorder);
-    if (!recorder->has_warned)
-        add_message(recorder, text_of("No history is kept, and recording goes on. %s.", error.s).s);
-    recorder->has_warned = true;
+    recorder->failure = error;
+}
+
+/* A full disk is told once, by the recording, and the history is tried again when that goes on. */
+static void tell_of_failure(struct history_recorder *recorder)
+{
+    const char *failure = recorder->failure.s;
+    if (archive_writer_is_paused(recorder->request.archive) && recorder->retry_at != NEVER) {
+        recorder->retry_at = 0;
+    } else if (!recorder->has_warned) {
+        add_message(recorder, text_of("No history is kept, and recording goes on. %s.", failure).s);
+        recorder->has_warned = true;
+    }
+    recorder->failure = (struct text){0};
 }
 
 static void stop(struct history_recorder *recorder)
@@ -202,6 +214,8 @@ static void end_sweep(struct history_recorder *recorder)
         stop(recorder);
         plan_retry(recorder);
     }
+    if (recorder->failure.length)
+        tell_of_failure(recorder);
     if (!recorder->collector && recorder->request.fabric->now >= recorder->retry_at &&
         !archive_writer_is_paused(recorder->request.archive)) {
         archive_writer_rotate(recorder->request.archive);

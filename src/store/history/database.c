@@ -143,12 +143,14 @@ static struct path_name plain_name(const struct path_name *path)
 bool database_open_to_read(struct database *database, const char *folder)
 {
     *database = (struct database){.path = database_path(folder)};
-    if (access(database->path.s, R_OK) != 0)
+    /* SQLite keeps the log beside the file itself, if the name is a symbolic link. */
+    char target[PATH_MAX];
+    if (!realpath(database->path.s, target) || access(target, R_OK) != 0)
         return fail(database, DATABASE_FAILED, strerror(errno));
-    if (access(path_name_of("%s-wal", database->path.s).s, F_OK) == 0)
-        return open_as(database, plain_name(&database->path).s, SQLITE_OPEN_READONLY);
+    if (access(path_name_of("%s-wal", target).s, F_OK) == 0)
+        return open_as(database, target, SQLITE_OPEN_READONLY);
     /* With no log, nobody is writing. SQLite would create one, which the recorder could not use. */
-    char *uri = immutable_uri(database->path.s);
+    char *uri = immutable_uri(target);
     bool is_open = open_as(database, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
     free(uri);
     return is_open;

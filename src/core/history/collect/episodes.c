@@ -64,14 +64,25 @@ static bool is_remembered(const struct finding *finding)
            place->number && !(FINDING_BIT(finding->kind) & BUSY_FINDINGS);
 }
 
+/* The hosts of a switch that is lost cannot be seen to have lost their links. */
+static void note_lost_switch(struct collector *collector, const struct node *node)
+{
+    FOR_EACH_PORT (port, node)
+        if (port->peer && !port->is_later_plane)
+            faults_note_found_down(collector, tracked_link_of(collector, port));
+}
+
 void episodes_follow(struct collector *collector)
 {
     /* A run's first sweep has no interval, and so cannot show what holds. */
     if (collector->fabric->sweeps < 2)
         return;
-    FOR_EACH (finding, &collector->fabric->findings)
+    FOR_EACH (finding, &collector->fabric->findings) {
         if (is_remembered(finding))
             note_alarm(collector, finding);
+        if (finding->kind == FINDING_SWITCH_LOST && finding->port)
+            note_lost_switch(collector, finding->port->node);
+    }
     FOR_EACH (each, &collector->episodes) {
         struct open_episode *episode = *each;
         if (episode->sweep == collector->sweeps || episode->record.until != NEVER)

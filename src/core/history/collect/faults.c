@@ -28,14 +28,12 @@ static void put_outage(const struct collector *collector, const struct tracked_l
 }
 
 /* Errors that were counted across an outage came before it, and so on the cable of that time. */
-static micros time_of_errors(const struct collector *collector, const struct port *port,
-                             const struct outage_record *outage)
+static bool spans_outage(const struct collector *collector, const struct port *port,
+                         const struct outage_record *outage)
 {
     const struct counter_state *counters = &port->activity->counter_state;
     micros previous_sample = counters->time - counters->interval.span + collector->offset;
-    if (outage->since && outage->until > outage->since && previous_sample < outage->since)
-        return outage->since;
-    return collector_now(collector);
+    return outage->until > outage->since && previous_sample < outage->since;
 }
 
 static void add_errors(struct collector *collector, const struct port *port, uint64_t count)
@@ -48,7 +46,9 @@ static void add_errors(struct collector *collector, const struct port *port, uin
         return;
     int end = tracked_link_end(link, port);
     struct error_record *errors = &faults->errors[end];
-    micros time = time_of_errors(collector, port, &faults->outage);
+    micros time = collector_now(collector);
+    if (spans_outage(collector, port, &faults->outage) && errors->first <= faults->outage.since)
+        time = faults->outage.since;
     bool is_after_outage = errors->first <= faults->outage.since && time > faults->outage.since;
     if (errors->count && (time / HOUR != errors->first / HOUR || is_after_outage))
         close_errors(collector, link, end);
@@ -109,8 +109,13 @@ void faults_add_drops(struct collector *collector, const struct port *port,
         return;
     faults->last_drop = fabric->now;
     faults->cleared_ends = 0;
-    begin_outage(collector, link, fresh, event->is_planned ? OUTAGE_MEANT : OUTAGE_DROP);
     totals_expect_drops(collector, link, fresh);
+    /* The links of a switch that was lost tell of that outage only when it is back. */
+    if (faults->outage.since && !faults->outage.count && event->cause == EVENT_CAUSE_COUNTER &&
+        fabric->now <= faults->settles)
+        faults->outage.count = fresh;
+    else
+        begin_outage(collector, link, fresh, event->is_planned ? OUTAGE_MEANT : OUTAGE_DROP);
 }
 
 /* A cable is down while any of its planes is. Of a link that cannot be seen, nothing is known. */
@@ -124,6 +129,12 @@ static enum port_status status_of(const struct collector *collector, struct trac
         if (status != PORT_DOWN && !port_is_up(plane))
             status = port_status(plane);
     return status;
+}
+
+static bool is_on_lost_switch(const struct port *port)
+{
+    return port && port->peer &&
+           (downtime_lasts(&port->node->downtime) || downtime_lasts(&port->peer->node->downtime));
 }
 
 static void add_gap_growth(struct collector *collector, const struct gap_growth *growth)
@@ -159,6 +170,9 @@ static void note_gap_errors(struct collector *collector, struct tracked_link *li
 static void note_if_newly_down(struct collector *collector, struct tracked_link *link)
 {
     bool was_down = link->faults && link->faults->outage.until == NEVER;
+    /* Nothing would ever end the outage of a link that the fabric has no part of. */
+    if (was_down && !tracked_link_port(collector, link))
+        tracked_link_touch(collector, link)->outage.until = collector->watched.until;
     if (was_down || link->is_retired || status_of(collector, link) != PORT_DOWN)
         return;
     struct faults *faults = tracked_link_touch(collector, link);
@@ -190,7 +204,8 @@ void faults_account_for_gap(struct collector *collector)
 void faults_note_found_down(struct collector *collector, struct tracked_link *link)
 {
     bool is_known = link->faults && link->faults->outage.until == NEVER;
-    if (!is_known && !link->is_retired && status_of(collector, link) == PORT_DOWN)
+    if (!is_known && !link->is_retired &&
+        (status_of(collector, link) == PORT_DOWN || is_on_lost_switch(link->port)))
         begin_outage(collector, link, 0, OUTAGE_DROP);
 }
 
@@ -207,6 +222,13 @@ static enum outage_cause cause_of(const struct tracked_link *link)
     return cause == OUTAGE_DROP && excuse == EXCUSE_MEANT ? OUTAGE_MEANT : cause;
 }
 
+static bool has_switch_restarted(const struct fabric *fabric, const struct tracked_link *link,
+                                 const struct port *host_port)
+{
+    return downtime_covers(fabric, &host_port->peer->node->downtime, host_port->outages.last) ||
+           link->faults->cleared_ends >> tracked_link_end(link, host_port->peer) & 1;
+}
+
 /* A host has rebooted once all its links are back from one. */
 static void note_reboot(const struct collector *collector, const struct host *host)
 {
@@ -215,7 +237,8 @@ static void note_reboot(const struct collector *collector, const struct host *ho
     FOR_EACH_HOST_CABLE (port, host) {
         const struct tracked_link *link = tracked_link_at(collector, port);
         const struct outage_record *outage = link && link->faults ? &link->faults->outage : NULL;
-        if (!outage || outage->cause != OUTAGE_REBOOT || outage->until == NEVER)
+        if (!outage || outage->cause != OUTAGE_REBOOT || outage->until == NEVER ||
+            has_switch_restarted(collector->fabric, link, port))
             return;
         entry.reboot.since = MIN(entry.reboot.since, outage->since);
         entry.reboot.until = MAX(entry.reboot.until, outage->until);
@@ -236,11 +259,12 @@ static micros end_of_outage(const struct collector *collector, struct tracked_li
         return NEVER;
     if (outage->until != NEVER || (!link->is_retired && status == PORT_UNREACHABLE))
         return outage->until;
-    if (!link->is_retired && link->port->outages.only_counted)
+    bool is_brief = collector_now(collector) - outage->since <= link_skew(collector->fabric);
+    if (!link->is_retired && link->port->outages.only_counted && is_brief)
         return outage->since;
-    if (link->is_retired || !link->port->state_since)
-        return collector_now(collector);
-    return MAX(outage->since, link->port->state_since + collector->offset);
+    micros came_up = link->port ? link->port->state_since + collector->offset : 0;
+    bool is_known = !link->is_retired && link->port->state_since && came_up >= outage->since;
+    return is_known ? came_up : collector_now(collector);
 }
 
 static void follow_outage(struct collector *collector, struct tracked_link *link)
