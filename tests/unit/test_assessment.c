@@ -396,6 +396,9 @@ TEST(what_came_after_the_period_does_not_count)
     query.until = AGO(2.5);
     assert_true(row_of(link)->is_down);
     assert_string_equal(row_of(link)->serial, "SN1");
+    query = (struct history_query){AGO(50), AGO(40)};
+    assert_string_equal(verdict(link), "no row");
+    ASSERT_SAYS(assessment_coverage(&assessment).s, "dated later");
 }
 
 TEST(a_host_is_judged_by_its_links_in_all_subnets)
@@ -427,8 +430,8 @@ static void add_line(void *text, const char *line)
 TEST(commands_list_only_plain_names_and_quote_the_rest)
 {
     static const char *const names[] = {
-        "gpu01", "gpu02", "gpu03.example.org", "a;reboot", "$(id)", "n[1-9]", "a,b", "ALL",
-        "-x",    "it's"};
+        "gpu01", "gpu02",           "gpu03.example.org",     "a;reboot", "$(id)", "n[1-9]", "a,b",
+        "ALL",   "all.example.org", "localhost.localdomain", "-x",       "it's"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         drop(new_link(names[i]), 3);
     struct link_records *down = new_link("gpu09");

@@ -91,6 +91,8 @@ bool report_history(const struct config *config, struct text *error)
     if (ok) {
         struct assessment assessment;
         history_assess(&assessment, subnets.items, subnets.count, &query);
+        if (config->warning.length)
+            text_join(error, ". ", config->warning.s);
         warn_if_partial(config, &assessment, error);
         ok = write_report(&config->show, &assessment, error);
         assessment_release(&assessment);

@@ -25,6 +25,7 @@ static void add_coverage(struct assessment *assessment, const struct history_rec
     micros covered = watched_between(subnet, assessment->since, assessment->until);
     micros last = last_watched(subnet, assessment->until);
     bool is_first = !assessment->least_watched;
+    assessment->has_later_records |= !last && subnet->watched.count;
     if (is_first || covered < assessment->covered) {
         assessment->covered = covered;
         assessment->least_watched = subnet->subnet;

@@ -90,6 +90,7 @@ struct assessment {
     micros last_watched; /* likewise, and 0 if it never was */
     const char *least_watched; /* that subnet's name, where there are several; else empty */
     size_t link_count;         /* all the links that the query takes in, sound ones too */
+    bool has_later_records;    /* all that some subnet has watched is after the period */
     bool is_made_up;
     size_t link_totals[LINK_ACTION_COUNT], host_totals[HOST_ACTION_COUNT];
     VECTOR(struct history_day) days; /* from the first that the store knows of in the period */

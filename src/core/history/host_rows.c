@@ -30,7 +30,8 @@ static bool is_plain_name(const char *name)
         if (!is_alphanumeric && (each == name || !strchr("._-", *each)))
             return false;
     }
-    return strcasecmp(name, "all") != 0 && strcasecmp(name, "localhost") != 0 &&
+    struct text bare = text_of("%.*s", (int)strcspn(name, "."), name);
+    return strcasecmp(bare.s, "all") != 0 && strcasecmp(bare.s, "localhost") != 0 &&
            strncmp(name, "0x", 2) != 0;
 }
 

@@ -188,7 +188,7 @@ void link_decide(struct link_analysis *analysis)
         return;
     micros month = month_start(analysis->query, analysis->query->until);
     row->times_this_month = faults_sum(&analysis->faults, month, ANY_CABLE).times;
-    row->last_fault = faults_sum(&analysis->faults, 0, ANY_CABLE).last->until;
+    row->last_fault = faults_sum(&analysis->faults, INT64_MIN, ANY_CABLE).last->until;
 }
 
 bool link_has_news(const struct link_analysis *analysis)

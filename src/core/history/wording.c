@@ -189,6 +189,8 @@ struct text assessment_coverage(const struct assessment *assessment)
     if (assessment->last_watched && has_stopped(assessment))
         text_add(&text, " It stopped %s ago, and nothing is known since.",
                  span_text(assessment->until - assessment->last_watched).s);
+    if (assessment->has_later_records)
+        text_add(&text, " All its records are dated later; is this host's clock right?");
     return text;
 }
 
