@@ -90,7 +90,6 @@ struct gauge_series {
 
 struct link_records {
     struct link_end ends[2];
-    int plane;         /* from 1, or 0 where its cable has no planes */
     micros first_seen; /* 0 if it is not known */
     micros retired;    /* when one of its ports got another peer, or it was forgotten; else 0 */
     VECTOR(struct cable_record) cables; /* all that it ever had */
