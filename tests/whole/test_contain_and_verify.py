@@ -110,6 +110,8 @@ class Verify(Case):
         for arguments, message in (
             (("--demo=xdr", "--verify", "nobody"), "no port is called 'nobody'"),
             (("--demo=xdr", "--verify", "gpu02"), "fits 4 ports"),
+            (("--demo=gpu", "--verify", "gpu02"), "fits ports in"),
+            (("--history", ".", "--verify", "a"), "needs a live fabric"),
             (("--demo", "--verify", "a", "--record-dir", "none"), "cannot write to none"),
             (("--demo", "--verify", "a", "--format", "csv"), "text or json"),
             (("--demo", "--verify", "a", "-n", 3), "its own verdict"),

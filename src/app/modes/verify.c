@@ -141,22 +141,22 @@ static void find_link(struct verify *verify, struct text *error)
 {
     const char *name = verify->config->verify;
     struct subnet_view *home = NULL;
-    const struct port *port = NULL;
     FOR_EACH_SUBNET (subnet, verify->display) {
-        struct text why;
-        const struct port *found = fabric_find_port(subnet->fabric, name, &why);
-        if (found && port) {
-            fail_with(error, "'%s' fits a port in %s and one in %s; choose with -C", name,
+        if (!fabric_count_ports(subnet->fabric, name))
+            continue;
+        if (home) {
+            fail_with(error, "'%s' fits ports in %s and in %s; choose with -C", name,
                       view_state_label(&home->view_state), view_state_label(&subnet->view_state));
             return;
         }
-        if (found) {
-            home = subnet;
-            port = found;
-        } else if (!error->length) {
-            *error = text_of("%s. What lies behind a link that is down cannot be seen", why.s);
-        }
+        home = subnet;
     }
+    if (!home) {
+        fabric_find_port(display_first(verify->display)->fabric, name, error);
+        text_add(error, ". What lies behind a link that is down cannot be seen");
+        return;
+    }
+    const struct port *port = fabric_find_port(home->fabric, name, error);
     if (!port)
         return;
     verify->subnet = home;

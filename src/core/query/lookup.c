@@ -48,19 +48,29 @@ static size_t search(const struct fabric *fabric, const char *name, int number,
     return count;
 }
 
-const struct port *fabric_find_port(const struct fabric *fabric, const char *wanted,
-                                    struct text *error)
+static size_t search_name(const struct fabric *fabric, const char *wanted,
+                          const struct port *found[2])
 {
-    const struct port *found[2] = {0};
     const char *slash = strrchr(wanted, '/');
     uint64_t number;
     size_t count = 0;
     if (slash && parse_unsigned(slash + 1, &number) && number <= MAX_PORT_NUMBER)
         count =
             search(fabric, text_of("%.*s", (int)(slash - wanted), wanted).s, (int)number, found);
-    if (!count)
-        count = search(fabric, wanted, -1, found);
+    return count ? count : search(fabric, wanted, -1, found);
+}
 
+size_t fabric_count_ports(const struct fabric *fabric, const char *wanted)
+{
+    const struct port *found[2];
+    return search_name(fabric, wanted, found);
+}
+
+const struct port *fabric_find_port(const struct fabric *fabric, const char *wanted,
+                                    struct text *error)
+{
+    const struct port *found[2] = {0};
+    size_t count = search_name(fabric, wanted, found);
     if (count == 1)
         return found[0];
     if (count == 0)
