@@ -134,7 +134,7 @@ TEST(a_sheet_of_an_earlier_moment_has_nothing_later)
 
     struct history_sheet sheet = sheet_at(&records, NOW);
     assert_string_equal(sheet.entries.items->serial, "NEW");
-    assert_string_equal(sheet.hosts.s, "Drain gpu1.");
+    assert_string_equal(sheet.hosts.s, "Drain gpu1");
     free(sheet.entries.items);
 
     sheet = sheet_at(&records, moment);

@@ -23,7 +23,7 @@ static void print_head(const struct assessment *assessment, FILE *out)
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
           out);
     markup_element(out, "title", NULL,
-                   text_of("InfiniBand fabric, %s", markup_date(assessment->until, "%F").s).s);
+                   text_of("InfiniBand fabric, %s", markup_date(assessment->until, DATE_FULL).s).s);
     markup_style(out);
     fputs("</head>\n", out);
 }
@@ -47,8 +47,8 @@ static void print_answers(const struct assessment *assessment, FILE *out)
 {
     markup_element(out, "p", "dim",
                    text_of("InfiniBand fabric, %s to %s",
-                           markup_date(assessment->since, "%a %-d %b %Y, %H:%M").s,
-                           markup_date(assessment->until, "%a %-d %b %Y, %H:%M %Z").s)
+                           markup_date(assessment->since, DATE_FULL).s,
+                           markup_date(assessment->until, DATE_FULL).s)
                        .s);
     markup_element(out, "h1", NULL, assessment_headline(assessment).s);
     bool needs_notice = assessment_is_partial(assessment) || assessment->is_made_up;
@@ -217,7 +217,7 @@ static struct text forecast_title(const struct forecast *forecast, micros now)
         return text_of("At its limit within a day");
     return text_of("At its limit in about %s, on %s",
                    text_count((size_t)lround(forecast->days), "day").s,
-                   markup_date(now + (micros)(forecast->days * DAY), "%-d %b").s);
+                   markup_date(now + (micros)(forecast->days * DAY), DATE_DAY).s);
 }
 
 static void print_forecast(const struct link_row *row, micros now, FILE *out)

@@ -11,5 +11,7 @@ void markup_text(FILE *out, const char *text);
 void markup_element(FILE *out, const char *tag, const char *class, const char *text);
 /* Writes the page's style sheet. */
 void markup_style(FILE *out);
-/* Gives local time in a format of strftime. */
-struct text markup_date(micros wall, const char *format);
+
+/* These are in local time: "Thu", "31 Dec", and "Thu 31 Dec 2026, 16:30 UTC". */
+enum date_form { DATE_WEEKDAY, DATE_DAY, DATE_FULL };
+struct text markup_date(micros wall, enum date_form form);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LONGEST_HOST_LIST = 60 };
+enum { LONGEST_HOST_LIST = 32 };
 
 static struct history_entry entry_of(const struct assessment *assessment,
                                      const struct link_row *row, const struct history_query *query)
@@ -37,8 +37,8 @@ static void name_hosts(const struct assessment *assessment, enum host_action act
             hostlist_add(&names, host->name);
     hostlist_sort_unique(&names);
     if (names.count)
-        text_join(sentence, " ",
-                  text_of("%s %s.", verb, hostlist_text(&names, LONGEST_HOST_LIST).s).s);
+        text_join(sentence, "; ",
+                  text_of("%s %s", verb, hostlist_text(&names, LONGEST_HOST_LIST).s).s);
     hostlist_release(&names);
 }
 
@@ -50,7 +50,7 @@ struct history_sheet history_sheet_of(const struct assessment *assessment,
                                   .headline = assessment_headline(assessment),
                                   .coverage = assessment_coverage(assessment)};
     name_hosts(assessment, HOST_DRAIN, "Drain", &sheet.hosts);
-    name_hosts(assessment, HOST_RETURN, "Return", &sheet.hosts);
+    name_hosts(assessment, HOST_RETURN, sheet.hosts.length ? "return" : "Return", &sheet.hosts);
     FOR_EACH (row, &assessment->links)
         VECTOR_ADD(&sheet.entries, entry_of(assessment, row, query));
     return sheet;

@@ -30,7 +30,7 @@ struct history_sheet {
     bool is_made_up;
     struct text failure; /* why there is nothing, if that is so */
     struct text headline, coverage;
-    struct text hosts; /* a sentence on those to drain and to return, or nothing */
+    struct text hosts;                    /* those to drain and to return, or nothing */
     VECTOR(struct history_entry) entries; /* the most urgent first */
 };
 

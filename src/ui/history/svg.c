@@ -92,9 +92,10 @@ static void put_day_labels(const struct plot *plot, const struct assessment *ass
     bool has_all = count <= MOST_DAY_LABELS;
     size_t step = has_all ? 1 : (count + MOST_TICKS - 1) / MOST_TICKS;
     for (size_t day = step / 2; day < count; day += step)
-        put_label(plot, fmin(x_of(plot, (double)day + 0.5), CHART_WIDTH - LABEL_WIDTH / 2.0),
-                  CHART_HEIGHT - 7, "middle",
-                  markup_date(assessment->days.items[day].since, has_all ? "%a" : "%-d %b").s);
+        put_label(
+            plot, fmin(x_of(plot, (double)day + 0.5), CHART_WIDTH - LABEL_WIDTH / 2.0),
+            CHART_HEIGHT - 7, "middle",
+            markup_date(assessment->days.items[day].since, has_all ? DATE_WEEKDAY : DATE_DAY).s);
 }
 
 struct day_faults {
@@ -208,10 +209,10 @@ static void put_dates(const struct plot *plot, micros now, double reached)
     put_label(plot, x_now, CHART_HEIGHT - 7, "middle", "now");
     if (x_now - LEFT > 1.5 * LABEL_WIDTH)
         put_label(plot, LEFT, CHART_HEIGHT - 7, "start",
-                  markup_date((micros)plot->left, "%-d %b").s);
+                  markup_date((micros)plot->left, DATE_DAY).s);
     if (x_reached - x_now > LABEL_WIDTH)
         put_label(plot, x_reached, CHART_HEIGHT - 7, "middle",
-                  markup_date((micros)reached, "%-d %b").s);
+                  markup_date((micros)reached, DATE_DAY).s);
 }
 
 void svg_forecast(const struct forecast *forecast, micros now, FILE *out)
