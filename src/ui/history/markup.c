@@ -92,7 +92,7 @@ static const char table_rules[] =
     ".n{text-align:right;font-variant-numeric:tabular-nums}\n"
     ".n,.word{white-space:nowrap}\n"
     ".word{width:1%}\n"
-    "td[title=cable]{min-width:12em}\n"
+    "td[title=cable]{width:12em;min-width:12em}\n"
     ".worsening{color:var(--bad);font-weight:600}\n"
     "mark{padding:2px 9px;border-radius:10px;font-size:13px;font-weight:600;background:#e8ebef;"
     "color:var(--dim)}\n"
