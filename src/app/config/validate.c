@@ -82,8 +82,8 @@ static bool check_history(const struct config *config, struct text *error)
         config->port != ANY_PORT)
         return fail_with(error, "--history reads only its folder, so it takes no other source");
     if (show->gives_verdict || show->command || show->summary || config->save_reference ||
-        config->record.file || config->record.folder || config->bundle || config->log ||
-        config->trace)
+        config->record.file || config->record.folder || config->bundle || config->verify ||
+        config->log || config->trace)
         return fail_with(error, "--history only prints its report");
     if (show->duration || show->count || config->at)
         return fail_with(error, "--history takes its period from --since, not --for, -n or --at");
