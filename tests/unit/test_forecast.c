@@ -54,7 +54,8 @@ static void thin_to_days(struct gauge_series *series, micros hourly_since)
     size_t read = 0, count = series->samples.count;
     while (read < count && samples[read].time < hourly_since) {
         micros day = samples[read].time / DAY;
-        double sum = 0, hours = 0;
+        double sum = 0;
+        int hours = 0;
         for (; read < count && samples[read].time / DAY == day; read++, hours++)
             sum += samples[read].value;
         samples[series->daily_count++] = (struct gauge_sample){day * DAY + DAY / 2, sum / hours};
