@@ -1,5 +1,4 @@
 /* From what happens on a modelled fabric, through history.db, to the records that are read back. */
-#include "core/model/planes.h"
 #include "store/history/backlog.h"
 #include "store/history/import.h"
 #include "store/history/reader.h"
@@ -462,11 +461,7 @@ TEST(an_xdr_cable_is_one_link_and_drops_once)
     clock_error = 0;
     struct rig *rig = begin(rig_scenario("xdr"), SECOND);
     rig->model->step = NULL;
-    struct model_node *host = NULL;
-    FOR_EACH (node, &rig->model->nodes)
-        if ((*node)->has_planes && model_is_up(&(*node)->ports[MAX_PLANES]))
-            host = *node;
-    assert_non_null(host);
+    struct model_node *host = rig_node(rig, "gpu08");
     for (int pull = 0; pull < 3; pull++) {
         if (pull == 2)
             stop(rig);

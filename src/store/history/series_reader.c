@@ -26,13 +26,7 @@ struct end_readings {
 struct series_reader {
     struct database *database;
     VECTOR(struct end_readings) ends; /* in the order of the tables' keys */
-    struct u64_map by_key;
 };
-
-static uint64_t key_of(int64_t link_number, int side)
-{
-    return (uint64_t)link_number * 2 + (side != 0);
-}
 
 static void read_limits(struct series_reader *reader, const struct u64_map *links)
 {
@@ -52,8 +46,6 @@ static void read_limits(struct series_reader *reader, const struct u64_map *link
         if (end.link)
             VECTOR_ADD(&reader->ends, end);
     }
-    FOR_EACH (end, &reader->ends)
-        u64_map_put(&reader->by_key, key_of(end->link_number, end->side), end);
 }
 
 static struct values values_of(sqlite3_stmt *row)
@@ -67,25 +59,36 @@ static struct values values_of(sqlite3_stmt *row)
     return values;
 }
 
-/* Returns the last day that has any reading. */
+static bool comes_before(const struct end_readings *end, int64_t link_number, int side)
+{
+    return end->link_number < link_number || (end->link_number == link_number && end->side < side);
+}
+
+/* Each day's rows are in the order of the ends. This returns the last day that has any. */
 static int64_t read_days(struct series_reader *reader, int64_t first, int64_t last)
 {
-    int64_t latest = first;
-    sqlite3_stmt *row =
-        database_select(reader->database,
-                        "SELECT day, " GAUGE_COLUMNS
-                        ", link, side FROM daily WHERE day BETWEEN ?1 AND ?2 ORDER BY day",
-                        SQL_VALUES(SQL_INTEGER(first), SQL_INTEGER(last)));
+    int64_t day = first;
+    size_t at = 0;
+    sqlite3_stmt *row = database_select(reader->database,
+                                        "SELECT day, " GAUGE_COLUMNS ", link, side FROM daily"
+                                        " WHERE day BETWEEN ?1 AND ?2 ORDER BY day, link, side",
+                                        SQL_VALUES(SQL_INTEGER(first), SQL_INTEGER(last)));
     while (database_next(reader->database, row)) {
-        struct end_readings *end =
-            u64_map_get(&reader->by_key, key_of(sqlite3_column_int64(row, 1 + SLOT_COUNT),
-                                                sqlite3_column_int(row, 2 + SLOT_COUNT)));
-        if (!end)
+        struct values values = values_of(row);
+        int64_t link_number = sqlite3_column_int64(row, 1 + SLOT_COUNT);
+        int side = sqlite3_column_int(row, 2 + SLOT_COUNT);
+        if (values.time != day)
+            at = 0;
+        day = values.time;
+        while (at < reader->ends.count && comes_before(&reader->ends.items[at], link_number, side))
+            at++;
+        struct end_readings *end = at < reader->ends.count ? &reader->ends.items[at] : NULL;
+        if (!end || end->link_number != link_number || end->side != side)
             continue;
         VECTOR_RESERVE(&end->days, HISTORY_LOOKBACK / DAY + 1);
-        latest = VECTOR_ADD(&end->days, values_of(row)).time;
+        VECTOR_ADD(&end->days, values);
     }
-    return latest;
+    return day;
 }
 
 static bool has_faults(const struct link_records *link)
@@ -181,5 +184,4 @@ void series_read(struct database *database, const struct u64_map *links, struct 
         free(end->hours.items);
     }
     free(reader.ends.items);
-    u64_map_free(&reader.by_key);
 }
