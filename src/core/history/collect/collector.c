@@ -10,7 +10,8 @@
 #define NEWS_PERIOD (5 * SECOND)
 /* A clock that is set within this time of the start, or of its last step, was wrong until then. */
 #define CLOCK_PROBATION DAY
-enum { LEAST_PORTS_A_SWEEP = 1024, MOST_PORTS_A_SWEEP = 4096 };
+/* A round visits so many ports at a sweep, and fewer at a run's first, which has more to do. */
+enum { PORTS_A_SWEEP = 1024, PORTS_AT_FIRST = 256 };
 
 struct collector *collector_new(const struct fabric *fabric, struct entry_sink sink,
                                 bool is_of_past)
@@ -90,6 +91,7 @@ static void remember_fabric(struct collector *collector)
 static void begin_gap(struct collector *collector)
 {
     finish_run(collector);
+    totals_drop_used(collector);
     totals_await_again(collector);
     remember_fabric(collector);
     collector->is_in_gap = true;
@@ -120,7 +122,7 @@ static void end_gap(struct collector *collector)
     collector->offset = fabric->wall_offset;
     faults_account_for_gap(collector);
     collector->is_in_gap = false;
-    totals_drop_used(collector);
+    collector->has_used_totals = true;
     FOR_EACH (link, &collector->active_links)
         (*link)->faults->settles = 0;
     if (!fabric->resumed || !collector->sweep.wall || pause < 0 ||
@@ -202,11 +204,10 @@ static void advance_clock(struct collector *collector)
 static void end_sweep(struct collector *collector)
 {
     const struct fabric *fabric = collector->fabric;
-    size_t ports = fabric->ports.count * (size_t)(fabric->sweep.delay / SECOND) / 300;
     collector->sweep = fabric->sweep;
     collector->sweeps++;
     faults_follow_outages(collector);
-    round_continue(collector, CLAMP(ports, LEAST_PORTS_A_SWEEP, MOST_PORTS_A_SWEEP));
+    round_continue(collector, collector->round.count ? PORTS_A_SWEEP : PORTS_AT_FIRST);
     episodes_follow(collector);
     micros held = fabric->now - collector->flushed;
     if (held + fabric->sweep.delay > FLUSH_PERIOD || (collector->has_news && held >= NEWS_PERIOD))
@@ -240,6 +241,7 @@ void collector_after_reading(struct collector *collector, const struct reading *
         end_gap(collector);
         end_sweep(collector);
     } else if (is_sweep) {
+        totals_drop_used(collector);
         advance_clock(collector);
         end_sweep(collector);
     } else if (reading->kind == READING_PHASE) {

@@ -77,6 +77,7 @@ struct collector {
     VECTOR(struct link_id) retired; /* since the last flush */
     struct u64_map links_by_end;
     struct u64_map awaited_totals; /* of the ports that have not been read since the gap */
+    bool has_used_totals;          /* A gap has ended, and those of the others are still in it. */
     /* These wait for the sweep's end, when it is known which ports are the planes of a cable. */
     VECTOR(struct gap_growth) gap_growths;
     VECTOR(struct open_episode *) episodes;

@@ -61,10 +61,15 @@ bool totals_take_growth(struct collector *collector, const struct port *port,
     if (!awaited || !has_totals(port))
         return false;
     struct port_totals now = totals_of(port);
+    awaited->is_used = true;
+    *growth = (struct gap_growth){port};
+    /* Most ports have counted nothing but traffic. */
+    if (!memcmp(now.value, awaited->totals.value, ERROR_COUNTER_COUNT * sizeof *now.value) &&
+        now.value[XMIT_DATA] >= awaited->totals.value[XMIT_DATA])
+        return true;
     struct counter_state counters = {0};
     take_sample(&counters, &awaited->totals);
     take_sample(&counters, &now);
-    awaited->is_used = true;
     *growth = (struct gap_growth){port, deltas_physical_errors(&counters.interval),
                                   counters.interval.count[LINK_DOWNED], counters.reset};
     if (!(counters.reset & (COUNTER_BIT(LINK_DOWNED) | COUNTER_BIT(XMIT_DATA))))
@@ -132,6 +137,9 @@ void totals_await_again(struct collector *collector)
 void totals_drop_used(struct collector *collector)
 {
     struct u64_map all = collector->awaited_totals;
+    if (!collector->has_used_totals)
+        return;
+    collector->has_used_totals = false;
     collector->awaited_totals = (struct u64_map){0};
     for (size_t i = 0; i < all.capacity; i++) {
         const struct awaited_totals *awaited = all.slots[i].value;
