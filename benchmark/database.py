@@ -25,9 +25,11 @@ def delay(hosts: int) -> None:
     print(f"the history's share of each sweep of {hosts * 6:,} ports")
     with tempfile.TemporaryDirectory() as folder:
         run = measure(str(BUILD / "tests/history_delay"), folder, f"fat-tree:{hosts}")
-    spent = [int(line) / 1e3 for line in run.output.split()]
+    *lines, written = run.output.split()
+    spent = [int(line) / 1e3 for line in lines]
     show(f"in {len(spent)} sweeps",
          f"median {statistics.median(spent):.1f} ms, worst {max(spent):.1f} ms")
+    show("its writes in a day, at most", f"{int(written) * 24 / 1e9:.2f} GB")
 
 
 def targets(hosts: int) -> None:

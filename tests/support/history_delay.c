@@ -1,6 +1,7 @@
 /*
  * Records a scenario by a fake clock, across a restart and the turn of an hour. For each sweep it
  * prints the microseconds that the loop spent on the history, from the first counter to the end.
+ * The last line has the bytes that the history's writer wrote in the 70 minutes after the restart.
  */
 #include "app/monitor/history_recorder.h"
 #include "base/clock.h"
@@ -8,6 +9,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 static struct history_recorder *history;
 static struct ev_loop *loop;
@@ -49,6 +51,13 @@ static void record(struct rig *rig, const char *folder, micros delay, micros len
     rig_stop_recorder(rig);
 }
 
+static long long written_by_children(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return usage.ru_oublock * 512LL;
+}
+
 int main(int count, char **arguments)
 {
     if (count != 3) {
@@ -61,7 +70,9 @@ int main(int count, char **arguments)
     rig->config.reads_modules_hourly = true;
     record(rig, arguments[1], SECOND, 2 * MINUTE);
     rig_wait(rig, 600);
+    long long before = written_by_children();
     record(rig, arguments[1], 30 * SECOND, HOUR + 10 * MINUTE);
+    printf("%lld\n", written_by_children() - before);
     rig_free(rig);
     return EXIT_SUCCESS;
 }

@@ -11,7 +11,7 @@
 /* A clock that is set within this time of the start, or of its last step, was wrong until then. */
 #define CLOCK_PROBATION DAY
 /* A round visits so many ports at a sweep, and fewer at a run's first, which has more to do. */
-enum { PORTS_A_SWEEP = 1024, PORTS_AT_FIRST = 256 };
+enum { PORTS_A_SWEEP = 512, PORTS_AT_FIRST = 128 };
 
 struct collector *collector_new(const struct fabric *fabric, struct entry_sink sink,
                                 bool is_of_past)
@@ -91,7 +91,6 @@ static void remember_fabric(struct collector *collector)
 static void begin_gap(struct collector *collector)
 {
     finish_run(collector);
-    totals_drop_used(collector);
     totals_await_again(collector);
     remember_fabric(collector);
     collector->is_in_gap = true;
@@ -122,7 +121,7 @@ static void end_gap(struct collector *collector)
     collector->offset = fabric->wall_offset;
     faults_account_for_gap(collector);
     collector->is_in_gap = false;
-    collector->has_used_totals = true;
+    totals_drop_used(collector);
     FOR_EACH (link, &collector->active_links)
         (*link)->faults->settles = 0;
     if (!fabric->resumed || !collector->sweep.wall || pause < 0 ||
@@ -241,7 +240,6 @@ void collector_after_reading(struct collector *collector, const struct reading *
         end_gap(collector);
         end_sweep(collector);
     } else if (is_sweep) {
-        totals_drop_used(collector);
         advance_clock(collector);
         end_sweep(collector);
     } else if (reading->kind == READING_PHASE) {
@@ -295,6 +293,7 @@ void collector_close(struct collector *collector)
     free(collector->ratio_starts.items);
     u64_map_free(&collector->links_by_end);
     u64_map_free(&collector->episodes_by_key);
-    u64_map_free_with_values(&collector->awaited_totals);
+    free(collector->awaited.items);
+    u64_map_free(&collector->awaited_by_key);
     free(collector);
 }

@@ -167,16 +167,20 @@ static void note_gap_errors(struct collector *collector, struct tracked_link *li
     faults->gap_errors[end] = 0;
 }
 
-static void note_if_newly_down(struct collector *collector, struct tracked_link *link)
+static void compare_states(struct collector *collector)
 {
-    bool was_down = link->faults && link->faults->outage.until == NEVER;
     /* Nothing would ever end the outage of a link that the fabric has no part of. */
-    if (was_down && !tracked_link_port(collector, link))
-        tracked_link_touch(collector, link)->outage.until = collector->watched.until;
-    if (was_down || link->is_retired || status_of(collector, link) != PORT_DOWN)
-        return;
-    struct faults *faults = tracked_link_touch(collector, link);
-    faults->gap_drops = MAX(faults->gap_drops, 1);
+    FOR_EACH (link, &collector->active_links)
+        if ((*link)->faults->outage.until == NEVER && !tracked_link_port(collector, *link))
+            tracked_link_touch(collector, *link)->outage.until = collector->watched.until;
+    FOR_EACH_PORT_IN (port, &collector->fabric->ports) {
+        struct tracked_link *link = port_has_link(port) ? NULL : tracked_link_at(collector, port);
+        if (!link || link->is_retired || (link->faults && link->faults->outage.until == NEVER) ||
+            status_of(collector, link) != PORT_DOWN)
+            continue;
+        struct faults *faults = tracked_link_touch(collector, link);
+        faults->gap_drops = MAX(faults->gap_drops, 1);
+    }
 }
 
 void faults_account_for_gap(struct collector *collector)
@@ -186,8 +190,8 @@ void faults_account_for_gap(struct collector *collector)
     FOR_EACH (growth, &collector->gap_growths)
         add_gap_growth(collector, growth);
     collector->gap_growths.count = 0;
-    for (size_t i = 0; collector->is_in_gap && i < collector->links.count; i++)
-        note_if_newly_down(collector, collector->links.items[i]);
+    if (collector->is_in_gap)
+        compare_states(collector);
     FOR_EACH (each, &collector->active_links) {
         struct tracked_link *link = *each;
         uint32_t drops = (uint32_t)MIN(link->faults->gap_drops, UINT16_MAX);

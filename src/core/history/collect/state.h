@@ -27,6 +27,12 @@ struct tracked_link {
     bool is_retired;
 };
 
+/* A port's totals from before a gap, kept until it has been read again. */
+struct awaited_totals {
+    struct port_totals totals;
+    bool is_used;
+};
+
 /* What a port has counted in a gap, apart from the drops that are on record already. */
 struct gap_growth {
     const struct port *port;
@@ -76,8 +82,8 @@ struct collector {
     VECTOR(struct tracked_link *) links, active_links;
     VECTOR(struct link_id) retired; /* since the last flush */
     struct u64_map links_by_end;
-    struct u64_map awaited_totals; /* of the ports that have not been read since the gap */
-    bool has_used_totals;          /* A gap has ended, and those of the others are still in it. */
+    VECTOR(struct awaited_totals) awaited;
+    struct u64_map awaited_by_key;
     /* These wait for the sweep's end, when it is known which ports are the planes of a cable. */
     VECTOR(struct gap_growth) gap_growths;
     VECTOR(struct open_episode *) episodes;

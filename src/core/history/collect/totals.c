@@ -4,22 +4,28 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct awaited_totals {
-    struct port_totals totals;
-    bool is_used;
-};
-
 static struct awaited_totals *find(const struct collector *collector, struct port_key key)
 {
-    struct awaited_totals *awaited = u64_map_get(&collector->awaited_totals, key_digest(key));
+    struct awaited_totals *awaited = u64_map_get(&collector->awaited_by_key, key_digest(key));
     return awaited && !awaited->is_used && key_equal(awaited->totals.key, key) ? awaited : NULL;
+}
+
+static void index_awaited(struct collector *collector)
+{
+    u64_map_free(&collector->awaited_by_key);
+    FOR_EACH (awaited, &collector->awaited)
+        if (!awaited->is_used)
+            u64_map_put(&collector->awaited_by_key, key_digest(awaited->totals.key), awaited);
 }
 
 void totals_restore(struct collector *collector, const struct port_totals *totals)
 {
-    free(u64_map_get(&collector->awaited_totals, key_digest(totals->key)));
-    u64_map_put(&collector->awaited_totals, key_digest(totals->key),
-                duplicate(&(struct awaited_totals){*totals}, sizeof(struct awaited_totals)));
+    bool will_move = collector->awaited.count == collector->awaited.capacity;
+    VECTOR_ADD(&collector->awaited, (struct awaited_totals){*totals});
+    if (will_move)
+        index_awaited(collector);
+    u64_map_put(&collector->awaited_by_key, key_digest(totals->key),
+                &collector->awaited.items[collector->awaited.count - 1]);
 }
 
 static bool has_totals(const struct port *port)
@@ -126,25 +132,21 @@ void totals_put(const struct collector *collector, struct tracked_link *link)
 
 void totals_await_again(struct collector *collector)
 {
-    for (size_t i = 0; collector->is_in_gap && i < collector->awaited_totals.capacity; i++) {
-        struct awaited_totals *awaited = collector->awaited_totals.slots[i].value;
-        if (awaited)
-            awaited->is_used = false;
-    }
+    FOR_EACH (awaited, &collector->awaited)
+        awaited->is_used &= !collector->is_in_gap;
     collector->gap_growths.count = 0;
+    totals_drop_used(collector);
 }
 
 void totals_drop_used(struct collector *collector)
 {
-    struct u64_map all = collector->awaited_totals;
-    if (!collector->has_used_totals)
-        return;
-    collector->has_used_totals = false;
-    collector->awaited_totals = (struct u64_map){0};
-    for (size_t i = 0; i < all.capacity; i++) {
-        const struct awaited_totals *awaited = all.slots[i].value;
-        if (awaited && !awaited->is_used)
-            totals_restore(collector, &awaited->totals);
-    }
-    u64_map_free_with_values(&all);
+    size_t kept = 0;
+    FOR_EACH (awaited, &collector->awaited)
+        if (!awaited->is_used)
+            collector->awaited.items[kept++] = *awaited;
+    void *all = collector->awaited.items;
+    collector->awaited.count = kept;
+    VECTOR_UNSHARE(&collector->awaited);
+    free(all);
+    index_awaited(collector);
 }
