@@ -5,6 +5,27 @@
 
 #include <string.h>
 
+/* The kinds of run on which a line of the settings file may bear. One run is of several kinds. */
+enum run_kind {
+    RUN_FABRIC = 1 << 0, /* It asks a real fabric. */
+    RUN_LOCAL = 1 << 1,
+    RUN_DEMO = 1 << 2,
+    RUN_LOAD = 1 << 3,
+    RUN_REPLAY = 1 << 4, /* This is --compare too. */
+    RUN_FOLLOW = 1 << 5,
+    RUN_HISTORY = 1 << 6,
+    RUN_TOPOLOGY = 1 << 7,   /* It asks a real fabric, and not in order to save a reference. */
+    RUN_NODE_CHECK = 1 << 8, /* It is a --local --check that can remember its counters. */
+    RUN_RECORDER = 1 << 9,
+    RUN_SERVICE = 1 << 10,  /* It is a recorder, and not of the demo. */
+    RUN_EXPORTER = 1 << 11, /* It keeps a file of metrics up to date. */
+    RUN_BATCH = 1 << 12,    /* It reports on each sweep of a real fabric, or of this host. */
+
+    RUN_SWEEPS = RUN_FABRIC | RUN_LOCAL | RUN_DEMO,
+    RUN_RECORDING = RUN_REPLAY | RUN_FOLLOW,
+    RUN_ANY = RUN_SWEEPS | RUN_LOAD | RUN_RECORDING | RUN_HISTORY
+};
+
 struct option_type;
 
 /* `field` is where the row says that the value goes. A failure says what the value must be. */
@@ -24,6 +45,14 @@ struct option_type {
     bool is_single; /* it names an input or a subject, so a second value is refused */
     bool is_secret; /* its value is wiped from the command line, which ps shows to every user */
     const char *second_value; /* if it takes two values: what to call them when one is missing */
+
+    /* The rest is for the settings file. */
+    unsigned from_file;    /* the `run_kind`s that take it from there; 0 if it may not be there */
+    const char *alias;     /* another name that it has there */
+    const char *usual;     /* the default, for --show-settings */
+    bool adds_up;          /* a second line adds to the first */
+    bool is_command;       /* a shell runs it, so nobody else may be able to write the file */
+    bool writes_to_fabric; /* this is why it may not be there */
 };
 
 extern const struct option_type option_types[];
