@@ -12,6 +12,7 @@ from typing import Any
 
 BUILD = Path(os.environ.get("IBFABTOP_BUILD", Path(__file__).resolve().parents[1] / "build"))
 PROGRAM = str(BUILD / "ibfabtop")
+os.environ["IBFABTOP_SETTINGS"] = os.devnull  # This machine's settings must not bear on a figure.
 
 Report = dict[str, Any]
 

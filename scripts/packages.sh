@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(cmake make gcc libc6-dev pkg-config libibumad-dev libibmad-dev libibnetdisc-dev
-    libev-dev libncurses-dev libjson-c-dev libzstd-dev libcsv-dev libsqlite3-dev)
+    libev-dev libncurses-dev libjson-c-dev libzstd-dev libcsv-dev libsqlite3-dev libinih-dev)
 # shellcheck disable=SC2034
 SIMULATOR_PACKAGES=(python3 time ibsim-utils libumad2sim0 infiniband-diags)
 

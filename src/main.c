@@ -1,14 +1,15 @@
 /* Loads the configuration, launches what it asks for, and tells how that ended. */
 #include "app/config/command_line.h"
+#include "app/config/load.h"
 #include "app/launch.h"
+#include "app/modes/modes.h"
 
 #include <locale.h>
 
 static struct run_outcome load_and_launch(struct config *config, int argc, char **argv)
 {
     struct run_outcome outcome = {EXIT_CANNOT_RUN};
-    if (!command_line_parse(config, argc, argv, &outcome.error) ||
-        !config_validate(config, &outcome.error))
+    if (!config_load(config, argc, argv, &outcome.error))
         return outcome;
     if (config->help || config->help_all) {
         command_line_print_help(stdout, config->help_all);
@@ -17,6 +18,10 @@ static struct run_outcome load_and_launch(struct config *config, int argc, char 
     if (config->version) {
         puts("ibfabtop " IBFABTOP_VERSION);
         return (struct run_outcome){0};
+    }
+    if (config->shows_settings) {
+        outcome.status = show_settings(config, stdout, &outcome.error) ? 0 : EXIT_CANNOT_RUN;
+        return outcome;
     }
     if (config_read_files(config, &outcome.error))
         outcome = launch(config);

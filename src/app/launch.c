@@ -2,10 +2,8 @@
 
 #include "app/forget.h"
 #include "app/modes/modes.h"
-#include "app/monitor/recorded_subnets.h"
 #include "app/run/run.h"
 #include "base/clock.h"
-#include "probe/mad/umad_transport.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,30 +20,6 @@ static struct run_outcome run_once(const struct config *config, struct silence_s
     return outcome;
 }
 
-static bool can_open_adapter(const struct config *config)
-{
-    struct adapter_port port = config->wanted_port;
-    struct transport *transport = umad_transport_open(&port, &(struct text){0});
-    if (transport)
-        transport->close(transport);
-    return transport;
-}
-
-/* The service's recording stands in for the adapter if the user only looks, and names no source. */
-static const char *service_to_follow(const struct config *config)
-{
-    const char *folder = service_folder();
-    bool names_source = config->demo || config->adapter || config->port != ANY_PORT ||
-                        config->local || config->replay || config->follow || config->loads.count;
-    bool needs_adapter = config->show.command || config->record.file || config->record.folder ||
-                         config->save_reference || config->probe.allow_writes ||
-                         config->probe.check_routes || config->show.route || config->trace ||
-                         config->verify;
-    if (names_source || needs_adapter || !recorded_subnets_are_fresh(folder))
-        return NULL;
-    return can_open_adapter(config) ? NULL : folder;
-}
-
 static void warn(struct text *error, const char *consequence)
 {
     text_clean(error->s, sizeof error->s, error->s);
@@ -56,8 +30,7 @@ static void warn(struct text *error, const char *consequence)
 static struct run_outcome run_with_fallbacks(const struct config *config,
                                              struct silence_store *silences)
 {
-    const char *service = service_to_follow(config);
-    struct config variant = service ? config_for_following(config, service) : *config;
+    struct config variant = *config;
     struct run_outcome outcome = run_once(&variant, silences);
     if (!config->keep_going)
         return outcome;

@@ -46,8 +46,9 @@ static bool blank_stray_nuls(char *bytes, size_t size, bool is_start)
 
 static bool read_all(struct text_file *file, int descriptor, size_t limit)
 {
-    struct stat status;
-    size_t capacity = 0, expected = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
+    if (fstat(descriptor, &file->status) != 0)
+        return text_file_fail(file, "%s", strerror(errno));
+    size_t capacity = 0, expected = (size_t)file->status.st_size;
     bool has_stream_limit = !expected && limit > MAX_STREAM_BYTES;
     if (has_stream_limit)
         limit = MAX_STREAM_BYTES;

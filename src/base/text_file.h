@@ -6,13 +6,16 @@
 
 #include "core/base/text.h"
 
+#include <sys/stat.h>
+
 enum { MAX_LINE_BYTES = 1 << 20 };
 
 #define MAX_SETTINGS_BYTES ((size_t)64 << 20)
 
 struct text_file {
     const char *path;
-    char *bytes; /* UTF-8, with a NUL after the last */
+    struct stat status; /* of the descriptor that was read */
+    char *bytes;        /* UTF-8, with a NUL after the last */
     size_t size, at;
     VECTOR(char) copy; /* of the last line given out */
     long line;         /* the number of the last line given out */

@@ -25,6 +25,7 @@ ENVIRONMENT = {
     f":{ROOT}/build/unpacked/usr/bin",
     "LC_ALL": "C.UTF-8",
     "IBFABTOP_FOLDER": os.devnull,  # so that no test meets a real service's folder
+    "IBFABTOP_SETTINGS": os.devnull,  # or this machine's settings
     # ibsim's library reads past its own buffers, and keeps what it allocates.
     "ASAN_OPTIONS": f"suppressions={Path(__file__).with_name('ibsim.supp')}",
 }

@@ -27,7 +27,7 @@ class Installed(Simulated):
         (package,) = self.directory.glob("*.deb")
         depends = self.call("dpkg-deb", "-f", package, "Depends").stdout
         for library in ("libibmad", "libibumad", "libibnetdisc", "libev", "libncursesw",
-                        "libjson-c", "libzstd", "libcsv", "libsqlite3"):
+                        "libjson-c", "libzstd", "libcsv", "libsqlite3", "libinih"):
             self.assertIn(library, depends)
         self.call("dpkg-deb", "-x", package, "root")
         self.try_out(self.directory / "root/usr")

@@ -1,11 +1,18 @@
 #include "app/config/command_line.h"
 
-#include "app/config/option_table.h"
+#include "app/config/settings.h"
 
 #include <getopt.h>
 #include <string.h>
 
-enum { MOST_OPTIONS = 128, FIRST_LONG = 256 };
+enum { MOST_OPTIONS = 128, FIRST_LONG = 256, FIRST_NEGATED = 512 };
+
+/* The table in getopt's form. */
+struct getopt_table {
+    struct option longs[2 * MOST_OPTIONS];
+    char negated_names[MOST_OPTIONS][32];
+    struct text letters;
+};
 
 void command_line_print_help(FILE *out, bool all)
 {
@@ -28,6 +35,9 @@ void command_line_print_help(FILE *out, bool all)
             text_add(&usage, "%s%s", option_takes_next_word(type) ? " " : "", type->value);
         fprintf(out, "  %-27s %s\n", usage.s, type->help);
     }
+    if (all)
+        fputs("\nPut no- before a name, as in --no-reference, to pass over the file's value.\n",
+              out);
 }
 
 /* This is what getopt returns for the option. */
@@ -38,14 +48,23 @@ static int code_of(const struct option_type *type)
 
 static const struct option_type *type_of(int code)
 {
+    if (code >= FIRST_NEGATED)
+        return &option_types[code - FIRST_NEGATED];
     for (size_t i = 0; i < option_count; i++)
         if (option_types[i].name && code == code_of(&option_types[i]))
             return &option_types[i];
     return NULL;
 }
 
-static void describe_options(struct option *longs, struct text *letters)
+static bool can_be_negated(const struct option_type *type)
 {
+    return type->from_file || type == option_find("settings");
+}
+
+static void describe_options(struct getopt_table *table)
+{
+    struct option *longs = table->longs;
+    struct text *letters = &table->letters;
     assert(option_count < MOST_OPTIONS);
     *letters = text_of("+:");
     for (size_t i = 0; i < option_count; i++) {
@@ -55,6 +74,11 @@ static void describe_options(struct option *longs, struct text *letters)
             argument = option_needs_value(type) ? required_argument : optional_argument;
         if (type->name)
             *longs++ = (struct option){type->name, argument, NULL, code_of(type)};
+        if (can_be_negated(type)) {
+            snprintf(table->negated_names[i], sizeof table->negated_names[i], "no-%s", type->name);
+            *longs++ =
+                (struct option){table->negated_names[i], no_argument, NULL, FIRST_NEGATED + (int)i};
+        }
         if (type->letter)
             text_add(letters, "%c%s", type->letter, type->value ? ":" : "");
     }
@@ -67,7 +91,8 @@ static bool refuse(int code, bool lacks_value, const char *word, struct text *er
     if (type && lacks_value)
         return fail_with(error, "--%s needs a value (%s); see --help", type->name, type->value);
     if (type)
-        return fail_with(error, "--%s takes no value; see --help", type->name);
+        return fail_with(error, "--%s%s takes no value; see --help",
+                         code >= FIRST_NEGATED ? "no-" : "", type->name);
     if (code)
         return fail_with(error, "unknown option -%c; see --help", code);
     return fail_with(error, "unknown option %.*s; see --help", (int)strcspn(word, "="), word);
@@ -89,10 +114,13 @@ static bool set(struct config *config, const struct option_type *type, char *val
                 struct text *error)
 {
     struct text why;
-    bool is_set = option_set(config, type->name, value, &why);
+    bool is_set = type == option_find("default") ? settings_note_default(config, value, &why)
+                                                 : option_set(config, type->name, value, &why);
     if (type->is_secret && value)
         memset(value, 'x', strlen(value));
-    return is_set || fail_with(error, "--%s: %s", type->name, why.s);
+    if (!is_set)
+        return fail_with(error, "--%s: %s", type->name, why.s);
+    return settings_note_option(config, type, value ? value : FLAG_ON, error);
 }
 
 static bool set_second(struct config *config, const struct option_type *type, char *value,
@@ -121,15 +149,19 @@ static bool set_command(struct config *config, int argc, char **argv, int rest, 
 
 bool command_line_parse(struct config *config, int argc, char **argv, struct text *error)
 {
-    struct option longs[MOST_OPTIONS] = {0};
+    struct getopt_table table = {0};
     const char *given[MOST_OPTIONS] = {0};
-    struct text letters;
-    describe_options(longs, &letters);
+    describe_options(&table);
     optind = 0;
-    for (int code; (code = getopt_long(argc, argv, letters.s, longs, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, table.letters.s, table.longs, NULL)) != -1;) {
         const struct option_type *type = type_of(code);
         if (!type)
             return refuse(optopt, code == ':', argv[optind - 1], error);
+        if (code >= FIRST_NEGATED) {
+            if (!settings_note_option(config, type, NULL, error))
+                return false;
+            continue;
+        }
         if (!optarg && option_takes_next_word(type) && optind < argc && argv[optind][0] != '-')
             optarg = argv[optind++];
         if (!check_repeat(type, &given[type - option_types], optarg ? optarg : "", error) ||

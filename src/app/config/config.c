@@ -15,6 +15,21 @@ void config_init(struct config *config)
                               .policy = policy_default()};
 }
 
+const struct setting *config_setting(const struct config *config, const char *name,
+                                     enum setting_source source)
+{
+    const struct setting *last = NULL;
+    FOR_EACH (setting, &config->settings)
+        if (setting->source == source && !strcmp(setting->name, name))
+            last = setting;
+    return last;
+}
+
+bool config_is_given(const struct config *config, const char *name)
+{
+    return config_setting(config, name, FROM_COMMAND_LINE);
+}
+
 bool config_names_several(const struct config *config)
 {
     return config->adapter && !config->local && !config->demo && !config->loads.count &&
@@ -41,6 +56,9 @@ const char *service_folder(void)
 
 void config_release(struct config *config)
 {
+    FOR_EACH (setting, &config->settings)
+        free(setting->value);
+    free(config->settings.items);
     free(config->loads.items);
     sm_cache_release(&config->sm_cache);
     policy_release(&config->policy);
@@ -61,15 +79,5 @@ struct config config_for_local_ports(const struct config *config)
     variant.selection.hosts = (hostlist){0};
     variant.demo = variant.adapter = variant.reference = variant.job = variant.trace = NULL;
     variant.show.link = variant.show.route = NULL;
-    return variant;
-}
-
-struct config config_for_following(const struct config *config, const char *folder)
-{
-    struct config variant = *config;
-    struct text warning =
-        text_of("The adapter cannot be opened, so this follows the recording in %s.", folder);
-    variant.follow = folder;
-    text_join(&variant.warning, " ", warning.s);
     return variant;
 }

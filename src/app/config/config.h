@@ -1,6 +1,6 @@
 /*
- * What the operator asked for. It is loaded in four steps: `config_init`, `option_set` for each
- * option, `config_validate` and `config_read_files`. From then on it is constant.
+ * What the operator asked for. It is loaded in three steps: `config_init`, `config_load` and
+ * `config_read_files`. From then on it is constant.
  */
 #pragma once
 
@@ -14,9 +14,28 @@
 
 #define BUNDLED_RECORDING "recording.ibrec"
 
+#define FLAG_ON "yes"
+
+/* A later source overrides an earlier one. */
+enum setting_source { FROM_DEFAULT_OPTION, FROM_FILE, FROM_COMMAND_LINE };
+
+/* An option as it was given. */
+struct setting {
+    const struct option_type *type;
+    const char *name;
+    char *value; /* NULL if it is turned off, and FLAG_ON for a flag that is on */
+    enum setting_source source;
+    long line;        /* of the file */
+    bool is_in_force; /* It bears on this run, and nothing overrides it. */
+};
+
 /* Strings are borrowed, and are NULL where nothing was given. It points into itself, too. */
 struct config {
-    bool help, help_all, version, batch, keep_going;
+    bool help, help_all, version, batch, keep_going, shows_settings;
+
+    VECTOR(struct setting) settings; /* Their values are the config's own. */
+    const char *settings_file;
+    bool settings_are_unreadable; /* The usual file is there, and this user may not read it. */
 
     /* The source. */
     const char *adapter, *demo, *replay, *follow, *at, *label, *job;
@@ -55,8 +74,15 @@ void config_init(struct config *config);
 bool config_validate(struct config *config, struct text *error);
 /* Reads the files that the options name, and infiniband-diags' own where they name none. */
 bool config_read_files(struct config *config, struct text *error);
+/* That is one part of the above, which chooses `wanted_port`. */
+bool config_read_ibdiag_conf(struct config *config, struct text *error);
 void config_release(struct config *config);
 
+/* Gives the last setting of that name from that source, or NULL. */
+const struct setting *config_setting(const struct config *config, const char *name,
+                                     enum setting_source source);
+/* Whether the command line has that option, or its --no- form. */
+bool config_is_given(const struct config *config, const char *name);
 /* Whether -C names more than one live subnet. */
 bool config_names_several(const struct config *config);
 /* Whether it is a check of this host that keeps state files between its runs. */
@@ -68,4 +94,3 @@ const char *service_folder(void);
 /* These return variants, which borrow all from the original and are not to be released. */
 struct config config_without_recording(const struct config *config);
 struct config config_for_local_ports(const struct config *config);
-struct config config_for_following(const struct config *config, const char *folder);

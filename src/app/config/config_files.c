@@ -35,7 +35,7 @@ static bool check_not_overwritten(const struct config *config, const char *input
     return !overwritten || fail_with(error, "%s would be both read and overwritten", input);
 }
 
-static bool apply_ibdiag_conf(struct config *config, struct text *error)
+bool config_read_ibdiag_conf(struct config *config, struct text *error)
 {
     struct ibdiag_conf conf = {.port = ANY_PORT, .ask_fdr10 = true};
     struct engine_config *engine = &config->probe.engine;
@@ -161,11 +161,16 @@ bool config_read_files(struct config *config, struct text *error)
     FOR_EACH (path, &config->loads)
         if (!check_not_overwritten(config, *path, error))
             return false;
-    return check_not_overwritten(config, config->reference, error) &&
+    /* The site's ignore file does not judge a follower, who needs it only to add a rule. */
+    if (config->follow && config->show.ignore_file && !config_is_given(config, "ignore") &&
+        access(config->show.ignore_file, R_OK | W_OK) != 0)
+        config->show.ignore_file = NULL;
+    return check_not_overwritten(config, config->settings_file, error) &&
+           check_not_overwritten(config, config->reference, error) &&
            check_not_overwritten(config, config->replay, error) &&
            check_not_overwritten(config, config->compared[0], error) &&
            check_not_overwritten(config, config->compared[1], error) &&
            check_not_overwritten(config, config->show.ignore_file, error) &&
-           validate_outputs(config, error) && apply_ibdiag_conf(config, error) &&
+           validate_outputs(config, error) && config_read_ibdiag_conf(config, error) &&
            read_keys(config, error);
 }

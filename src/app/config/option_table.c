@@ -1,6 +1,7 @@
 #include "app/config/option_table.h"
 
 #include "store/settings.h"
+#include "store/settings_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,13 @@ enum { LONGEST_LIST = 1000, LONGEST_LABEL = DESCRIPTION_SIZE - 1 };
 static bool flag(const struct option_type *type, void *field, const char *value, struct text *error)
 {
     return *(bool *)field = true;
+}
+
+/* The command line notes such an option, and it sets nothing by itself. */
+static bool noted_only(const struct option_type *type, void *field, const char *value,
+                       struct text *error)
+{
+    return true;
 }
 
 static bool string(const struct option_type *type, void *field, const char *value,
@@ -285,7 +293,12 @@ const struct option_type option_types[] = {
     {"keep-going", 0, NULL, flag, AT(keep_going), "run the command even if it cannot be watched",
      RARE},
     {"overwrite", 0, NULL, flag, AT(record.overwrite), "let --record replace a file", RARE},
-    {.help = "Names and judgement"},
+    {.help = "Names and judgement (also from " DEFAULT_SETTINGS "; see --show-settings)"},
+    {"settings", 0, "FILE", string, AT(settings_file), "in place of " DEFAULT_SETTINGS, RARE,
+     SINGLE},
+    {"show-settings", 0, NULL, flag, AT(shows_settings), "what is in force, and where it came from",
+     RARE},
+    {"default", 0, "NAME=VALUE", noted_only, 0, "a setting that the file may override", RARE},
     {"node-name-map", 0, "FILE", string, AT(name_map), "names for node GUIDs", RARE, SINGLE,
      .from_file = RUN_ANY, .usual = DEFAULT_NAME_MAP},
     {"locations", 0, "FILE", string, AT(locations), "racks for names and GUIDs", RARE, SINGLE,

@@ -69,6 +69,11 @@ static inline bool option_takes_next_word(const struct option_type *type)
     return type->value && strncmp(type->value, "[=", 2) != 0;
 }
 
+static inline bool option_names_path(const struct option_type *type)
+{
+    return type->value && (!strcmp(type->value, "FILE") || !strcmp(type->value, "DIR"));
+}
+
 /* Returns NULL if no option has that long name. */
 const struct option_type *option_find(const char *name);
 /* `value` is NULL for a flag, and must outlive the config. The caller adds the name to an error. */

@@ -49,7 +49,7 @@ static bool check_runs(const struct config *config, struct text *error)
         return fail_with(error, "--compare only prints its report, as text or json");
     if (config->bundle && (config->replay || config->follow || config->loads.count ||
                            config->local || config_names_several(config)))
-        return fail_with(error, "--bundle needs one live subnet");
+        return fail_with(error, "--bundle needs one live subnet; of several, choose it with -C");
     if (config->trace && (config->replay || config->follow || config->loads.count ||
                           config->local || config->compared[0] || config->forget))
         return fail_with(error, "--trace needs a live fabric, since nothing else is sent requests");

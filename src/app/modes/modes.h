@@ -13,6 +13,9 @@ bool compare_recordings(const struct config *config, const silence_list *silence
 /* Does all of --history. After a success, `error` may hold a warning. */
 bool report_history(const struct config *config, struct text *error);
 
+/* Does all of --show-settings. The config's files need not have been read. */
+bool show_settings(const struct config *config, FILE *out, struct text *error);
+
 /* --bundle: what a support case needs, in one folder. */
 bool bundle_make_folder(const struct config *config, struct text *error);
 /* Adds the rest, once that run has ended. */

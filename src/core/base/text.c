@@ -239,3 +239,20 @@ uint64_t name_digest(const char *name)
         *letter = (char)tolower((unsigned char)*letter);
     return digest_of(lower.s, lower.length);
 }
+
+size_t text_distance(const char *a, const char *b)
+{
+    enum { LONGEST_WORD = 64 };
+    size_t row[LONGEST_WORD + 1], length = strnlen(b, LONGEST_WORD);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (size_t i = 0; i < LONGEST_WORD && a[i]; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t changed = diagonal + (a[i] != b[j - 1]), beside = MIN(row[j], row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = MIN(changed, beside);
+        }
+    }
+    return row[length];
+}

@@ -46,3 +46,5 @@ bool parse_duration(const char *text, micros *span);
 struct text text_ratio(double value);
 /* For a guid_map; the same in any letter case. */
 uint64_t name_digest(const char *name);
+/* Counts the bytes to add, drop or change to make one word the other. Long words are cut. */
+size_t text_distance(const char *a, const char *b);
