@@ -1,13 +1,15 @@
 #include "app/history/screen_history.h"
 
+#include "app/history/child_reader.h"
 #include "app/history/made_up_week.h"
-#include "app/history/sheet_reader.h"
 #include "app/monitor/recorded_subnets.h"
 #include "base/clock.h"
 #include "base/date.h"
 #include "store/history/reader.h"
+#include "ui/history/sheet.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define LOOK_SECONDS 0.1
 /* The pauses between two readings. A recorder adds to its history once a minute. */
@@ -25,7 +27,7 @@ struct screen_history {
     enum history_origin origin;
     const char *folder;
     struct history_sheet sheet;
-    struct sheet_reader reader;
+    struct child_reader reader;
     micros asked_for;    /* the moment of the last reading, by the wall clock */
     micros began, ended; /* that reading, by the steady clock */
     ev_timer look;
@@ -97,6 +99,32 @@ static bool make_sheet(const void *context, struct history_sheet *sheet)
     return sheet->until;
 }
 
+static bool send_sheet(const void *context, FILE *answer)
+{
+    struct history_sheet sheet = {0};
+    if (!make_sheet(context, &sheet))
+        return false;
+    fwrite(&sheet, sizeof sheet, 1, answer);
+    FOR_EACH (entry, &sheet.entries)
+        fwrite(entry, sizeof *entry, 1, answer);
+    free(sheet.entries.items);
+    return true;
+}
+
+static bool receive_sheet(struct child_reader *reader, struct history_sheet *sheet)
+{
+    size_t size;
+    char *answer = child_reader_end(reader, &size);
+    if (!answer)
+        return false;
+    memcpy(sheet, answer, sizeof *sheet);
+    assert(size == sizeof *sheet + sheet->entries.count * sizeof *sheet->entries.items);
+    sheet->entries.items = duplicate(answer + sizeof *sheet, size - sizeof *sheet);
+    sheet->entries.capacity = sheet->entries.count;
+    free(answer);
+    return true;
+}
+
 static void show(struct screen_history *history, struct history_sheet *sheet)
 {
     sheet->version = history->sheet.version + 1;
@@ -120,10 +148,10 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
     struct screen_history *history = watcher->data;
     struct history_sheet sheet;
-    if (sheet_reader_continue(&history->reader))
+    if (child_reader_continue(&history->reader))
         return;
     ev_io_stop(loop, watcher);
-    end_reading(history, sheet_reader_end(&history->reader, &sheet), &sheet);
+    end_reading(history, receive_sheet(&history->reader, &sheet), &sheet);
 }
 
 static bool is_due(const struct screen_history *history, micros shown)
@@ -151,7 +179,7 @@ static void on_look(struct ev_loop *loop, ev_timer *watcher, int events)
         return;
     history->asked_for = shown;
     history->began = clock_steady();
-    if (!sheet_reader_begin(&history->reader, make_sheet, history)) {
+    if (!child_reader_begin(&history->reader, send_sheet, history)) {
         end_reading(history, false, &(struct history_sheet){0});
         return;
     }
@@ -203,11 +231,10 @@ void screen_history_close(struct screen_history *history)
     if (!history)
         return;
     struct ev_loop *loop = history->monitor->view.display->loop;
-    struct history_sheet unwanted;
     ev_timer_stop(loop, &history->look);
     ev_io_stop(loop, &history->readable);
-    if (history->reader.child && sheet_reader_end(&history->reader, &unwanted))
-        free(unwanted.entries.items);
+    if (history->reader.child)
+        free(child_reader_end(&history->reader, &(size_t){0}));
     history->monitor->view.view_state.history = NULL;
     free(history->sheet.entries.items);
     free(history);

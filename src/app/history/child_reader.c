@@ -1,9 +1,8 @@
-#include "app/history/sheet_reader.h"
+#include "app/history/child_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -12,7 +11,7 @@
 
 enum { BYTES_A_TURN = 1 << 16 };
 
-static _Noreturn void child_main(int pipe_end, sheet_maker *make, const void *context)
+static _Noreturn void child_main(int pipe_end, child_task *task, const void *context)
 {
     /* The parent's handlers would act on its loop and its terminal. */
     static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH};
@@ -23,17 +22,18 @@ static _Noreturn void child_main(int pipe_end, sheet_maker *make, const void *co
     sigprocmask(SIG_SETMASK, &none, NULL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 
-    struct history_sheet sheet = {0};
-    FILE *stream = fdopen(pipe_end, "w");
-    if (!stream || !make(context, &sheet))
+    char *answer;
+    size_t size;
+    FILE *draft = open_memstream(&answer, &size), *stream = fdopen(pipe_end, "w");
+    if (!draft || !stream || !task(context, draft) || fclose(draft) != 0)
         _exit(1);
-    fwrite(&sheet, sizeof sheet, 1, stream);
-    FOR_EACH (entry, &sheet.entries)
-        fwrite(entry, sizeof *entry, 1, stream);
+    /* The loop reaps the child, so it is the size that shows whether all has arrived. */
+    fwrite(&size, sizeof size, 1, stream);
+    fwrite(answer, 1, size, stream);
     _exit(fflush(stream) != 0);
 }
 
-bool sheet_reader_begin(struct sheet_reader *reader, sheet_maker *make, const void *context)
+bool child_reader_begin(struct child_reader *reader, child_task *task, const void *context)
 {
     int ends[2];
     sigset_t all, before;
@@ -46,7 +46,7 @@ bool sheet_reader_begin(struct sheet_reader *reader, sheet_maker *make, const vo
     pid_t child = fork();
     if (child == 0) {
         close(ends[0]);
-        child_main(ends[1], make, context);
+        child_main(ends[1], task, context);
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);
@@ -55,11 +55,11 @@ bool sheet_reader_begin(struct sheet_reader *reader, sheet_maker *make, const vo
         return false;
     }
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    *reader = (struct sheet_reader){child, ends[0]};
+    *reader = (struct child_reader){child, ends[0]};
     return true;
 }
 
-bool sheet_reader_continue(struct sheet_reader *reader)
+bool child_reader_continue(struct child_reader *reader)
 {
     char *bytes = VECTOR_RESERVE(&reader->bytes, reader->bytes.count + BYTES_A_TURN);
     ssize_t count = read(reader->descriptor, bytes + reader->bytes.count, BYTES_A_TURN);
@@ -68,30 +68,25 @@ bool sheet_reader_continue(struct sheet_reader *reader)
     return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
-static bool unpack(const struct sheet_reader *reader, struct history_sheet *sheet)
+static char *whole_answer(const struct child_reader *reader, size_t *size)
 {
-    struct history_sheet sent;
-    if (reader->bytes.count < sizeof sent)
-        return false;
-    memcpy(&sent, reader->bytes.items, sizeof sent);
-    if (reader->bytes.count != sizeof sent + sent.entries.count * sizeof *sent.entries.items)
-        return false;
-    sent.entries.items =
-        duplicate(reader->bytes.items + sizeof sent, reader->bytes.count - sizeof sent);
-    sent.entries.capacity = sent.entries.count;
-    *sheet = sent;
-    return true;
+    if (reader->bytes.count <= sizeof *size)
+        return NULL;
+    memcpy(size, reader->bytes.items, sizeof *size);
+    if (reader->bytes.count - sizeof *size != *size)
+        return NULL;
+    return duplicate(reader->bytes.items + sizeof *size, *size);
 }
 
-bool sheet_reader_end(struct sheet_reader *reader, struct history_sheet *sheet)
+char *child_reader_end(struct child_reader *reader, size_t *size)
 {
-    bool is_whole = unpack(reader, sheet);
+    char *answer = whole_answer(reader, size);
     close(reader->descriptor);
     /* A child that has sent everything is ending, and the loop reaps it. */
-    if (!is_whole && waitpid(reader->child, NULL, WNOHANG) == 0 &&
+    if (!answer && waitpid(reader->child, NULL, WNOHANG) == 0 &&
         kill(reader->child, SIGTERM) == 0 && kill(reader->child, SIGCONT) == 0)
         waitpid(reader->child, NULL, 0);
     free(reader->bytes.items);
-    *reader = (struct sheet_reader){0};
-    return is_whole;
+    *reader = (struct child_reader){0};
+    return answer;
 }
