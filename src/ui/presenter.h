@@ -89,6 +89,7 @@ struct display {
     struct text warning;           /* it is told once, at the start */
     struct text open_errors;       /* the subnets that could not be opened, and why */
     struct subnet_view *on_screen; /* at the start, the first */
+    const char *history_metrics;   /* lines that every report of metrics ends with, or NULL */
     struct run_outcome outcome;
 };
 

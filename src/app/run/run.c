@@ -1,5 +1,6 @@
 #include "app/run/run.h"
 
+#include "app/history/history_metrics.h"
 #include "app/modes/modes.h"
 #include "base/clock.h"
 #include "core/findings/diagnose.h"
@@ -169,6 +170,7 @@ static void present_until_final(struct run *run)
         catch_stop_signals(run);
     jobs_start(run);
     rescan_start(run);
+    struct history_metrics *history_metrics = history_metrics_open(&run->context);
     FOR_EACH_SUBNET (subnet, &run->display)
         present(monitor_of(subnet));
     if (!run->display.outcome.is_final)
@@ -178,6 +180,7 @@ static void present_until_final(struct run *run)
     run->presenter = NULL;
     for (size_t i = 0; i < COUNT_OF(run->stop_signals); i++)
         ev_signal_stop(run->loop, &run->stop_signals[i]);
+    history_metrics_close(history_metrics);
     rescan_stop(run);
     jobs_stop(run);
 }

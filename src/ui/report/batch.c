@@ -81,10 +81,12 @@ static void lose(struct batch *batch, struct subnet_view *subnet)
     const struct show_options *show = subnet->display->show;
     bool has_reason_to_wait =
         subnet->is_recorder || display_has_several(subnet->display) || subnet->index > 0;
-    if (!has_reason_to_wait || show->check || show->count || show->duration)
+    if (!has_reason_to_wait || show->check || show->count || show->duration) {
         cut_short(batch, subnet, subnet->fabric->phase_text);
-    else if (!batch->of[subnet->index].is_away)
+    } else if (!batch->of[subnet->index].is_away) {
         output_warn(&batch->output, "%s%s", subnet_prefix(subnet).s, subnet->fabric->phase_text);
+        output_report_loss(&batch->output, subnet);
+    }
 }
 
 static void end(struct batch *batch, struct subnet_view *subnet)

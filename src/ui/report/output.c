@@ -190,7 +190,8 @@ static struct report report_of(struct output *output, struct subnet_view *subnet
         show->lean_metrics,
         has_several(output),
         show->metrics_period ? &progress->extremes : NULL,
-        show->check};
+        show->check,
+        &progress->incidents};
 }
 
 static void write_report(struct output *output, struct subnet_view *subnet,
@@ -216,6 +217,8 @@ static bool write_out(struct output *output, struct subnet_view *subnet,
         combined_write_metrics(&output->combined, out);
     else
         combined_write_verdict(&output->combined, output->display, out);
+    if (output->display->history_metrics)
+        fputs(output->display->history_metrics, out);
     output->is_under_way = true;
     output->display->outcome.gave_verdict = output->show->check;
     return fflush(out) == 0 && !ferror(out);
@@ -289,6 +292,7 @@ static bool report_now(struct output *output, struct subnet_view *subnet,
     if (!output->is_failing) {
         event_queue_clear(&subnet->unreported);
         extremes_clear(&progress->extremes);
+        incident_series_mark_written(&progress->incidents);
     }
     return goes_on;
 }
@@ -299,6 +303,8 @@ bool output_report(struct output *output, struct subnet_view *subnet, const stru
     struct progress *progress = &output->of[subnet->index];
     view_state_refresh(&subnet->view_state);
     progress->reports++;
+    if (output->show->format == FORMAT_PROMETHEUS)
+        incident_series_update(&progress->incidents, &subnet->view_state);
     if (!output->show->metrics_period)
         return report_now(output, subnet, run);
     struct report report = report_of(output, subnet, run);
@@ -308,6 +314,16 @@ bool output_report(struct output *output, struct subnet_view *subnet, const stru
         return true;
     progress->next_metrics = fabric->now + output->show->metrics_period;
     return report_now(output, subnet, run);
+}
+
+void output_report_loss(struct output *output, struct subnet_view *subnet)
+{
+    struct progress *progress = &output->of[subnet->index];
+    if (!output->replaces || !progress->reports)
+        return;
+    progress->next_metrics = 0;
+    if (output_report(output, subnet, NULL))
+        output_write_combined(output);
 }
 
 static void write_last_metrics(struct output *output)
@@ -320,8 +336,10 @@ static void write_last_metrics(struct output *output)
     }
     if (output->show->metrics_period)
         output_write_combined(output);
-    for (size_t i = 0; i < MAX_SUBNETS; i++)
+    for (size_t i = 0; i < MAX_SUBNETS; i++) {
         extremes_clear(&output->of[i].extremes);
+        incident_series_release(&output->of[i].incidents);
+    }
 }
 
 void output_close(struct output *output)

@@ -4,6 +4,7 @@
 #include "ui/async_writer.h"
 #include "ui/report/combined.h"
 #include "ui/report/extremes.h"
+#include "ui/report/incident_series.h"
 
 struct output {
     struct display *display;
@@ -18,6 +19,7 @@ struct output {
         bool narrowed;
         micros next_metrics;      /* when they are due, by the fabric's clock */
         struct extremes extremes; /* of the sweeps that no metrics have told of */
+        struct incident_series incidents;
     } of[MAX_SUBNETS];
     struct combined combined;
     bool is_under_way; /* its file has a report already */
@@ -29,6 +31,8 @@ bool output_open(struct output *output, struct display *display, int standard);
 bool output_narrow(struct output *output, struct subnet_view *subnet);
 bool output_report(struct output *output, struct subnet_view *subnet,
                    const struct command_run *run);
+/* No sweep follows the loss of an adapter, so a file of metrics would never tell of it. */
+void output_report_loss(struct output *output, struct subnet_view *subnet);
 /* Several subnets' metrics, or their verdicts in text, wait for each other. This writes them. */
 bool output_write_combined(struct output *output);
 /* Says so, once, if the reader is so far behind that this report is better left out. */

@@ -2,47 +2,11 @@
 #include "ui/report/prometheus.h"
 
 #include "core/model/sensors.h"
+#include "ui/report/exposition.h"
 #include "ui/report/extremes.h"
+#include "ui/report/incident_series.h"
 
 #include <stdlib.h>
-
-enum { REAL_DIGITS = 12 };
-
-static void add_number(struct buffer *buffer, struct value value)
-{
-    if (value.type == VALUE_BOOL || value.type == VALUE_WHOLE) {
-        buffer_add_whole(buffer, value.whole);
-        return;
-    }
-    assert(value.type == VALUE_REAL || value.type == VALUE_SECONDS);
-    buffer_add_significant(buffer, value.real, REAL_DIGITS);
-}
-
-/* Text is clean already: there is no line feed to escape. */
-static void add_escaped(struct buffer *buffer, const char *text)
-{
-    for (size_t plain; text[plain = strcspn(text, "\"\\")]; text += plain + 1) {
-        buffer_add_bytes(buffer, text, plain);
-        buffer_add_char(buffer, '\\');
-        buffer_add_char(buffer, text[plain]);
-    }
-    buffer_add(buffer, text);
-}
-
-/* `before` is the brace that opens the labels, or a comma. */
-static void add_label(struct buffer *buffer, char before, const char *name, struct value value)
-{
-    if (value.type == VALUE_ABSENT)
-        return;
-    buffer_add_char(buffer, before);
-    buffer_add(buffer, name);
-    buffer_add(buffer, "=\"");
-    if (value.type == VALUE_WORD || value.type == VALUE_TEXT)
-        add_escaped(buffer, value.text);
-    else if (value.type != VALUE_NULL)
-        add_number(buffer, value);
-    buffer_add_char(buffer, '"');
-}
 
 static struct value subnet_of(const struct report *report)
 {
@@ -55,10 +19,10 @@ static struct value subnet_of(const struct report *report)
 static void add_port_labels(struct buffer *buffer, const struct report *report,
                             const struct port *port)
 {
-    add_label(buffer, '{', "guid", value_word(text_guid(port->node->guid).s));
-    add_label(buffer, ',', "port", value_whole(port->number));
-    add_label(buffer, ',', "node", value_text(port->node->name));
-    add_label(buffer, ',', "subnet", subnet_of(report));
+    exposition_add_label(buffer, '{', "guid", value_word(text_guid(port->node->guid).s));
+    exposition_add_label(buffer, ',', "port", value_whole(port->number));
+    exposition_add_label(buffer, ',', "node", value_text(port->node->name));
+    exposition_add_label(buffer, ',', "subnet", subnet_of(report));
 }
 
 static struct buffer *add_gauge_family(struct metrics *metrics, const char *name, const char *help)
@@ -75,7 +39,7 @@ static void add_sample(const struct report *report, struct metrics *metrics, con
     struct buffer *buffer = &family->series;
     bool has_labels = *labels || subnet_of(report).type != VALUE_ABSENT;
     buffer_add(buffer, text_of("ibfabtop_%s%s%s", family->name, *labels ? "{" : "", labels).s);
-    add_label(buffer, *labels ? ',' : '{', "subnet", subnet_of(report));
+    exposition_add_label(buffer, *labels ? ',' : '{', "subnet", subnet_of(report));
     buffer_add(buffer, text_of("%s %.15g\n", has_labels ? "}" : "", value).s);
 }
 
@@ -111,8 +75,8 @@ static void collect_port_findings(const struct report *report, struct metrics *m
     FOR_EACH (finding, &report->extremes->findings) {
         buffer_add(buffer, "ibfabtop_port_finding");
         add_port_labels(buffer, report, finding->port);
-        add_label(buffer, ',', "kind", value_word(finding_types[finding->kind].name));
-        add_label(buffer, ',', "severity", value_word(severity_name(finding->severity)));
+        exposition_add_label(buffer, ',', "kind", value_word(finding_types[finding->kind].name));
+        exposition_add_label(buffer, ',', "severity", value_word(severity_name(finding->severity)));
         buffer_add(buffer, "} 1\n");
     }
 }
@@ -138,6 +102,22 @@ static void collect_finding_counts(const struct report *report, struct metrics *
               (double)view_state->shown.silenced);
 }
 
+static void collect_incidents(const struct report *report, struct metrics *metrics)
+{
+    struct incident_series of_one_sweep = {0};
+    const struct incident_series *series = report->incidents;
+    if (!series) {
+        incident_series_update(&of_one_sweep, report->view_state);
+        series = &of_one_sweep;
+    }
+    struct buffer *lines = add_gauge_family(
+        metrics, "incident", "An incident: 1 while its fault lasts, and 0 once all is up again.");
+    incident_series_print(series, subnet_of(report), lines);
+    add_gauge(report, metrics, "incidents_left_out", "How many are too many to have a series.",
+              (double)series->left_out);
+    incident_series_release(&of_one_sweep);
+}
+
 /* `fan` is absent for a series of the whole switch. */
 static void add_switch_sample(struct metric_family *family, const struct report *report,
                               const struct node *node, struct value fan, struct value value)
@@ -146,12 +126,12 @@ static void add_switch_sample(struct metric_family *family, const struct report 
     if (!value_is_known(value))
         return;
     buffer_add(buffer, text_of("ibfabtop_%s", family->name).s);
-    add_label(buffer, '{', "guid", value_word(text_guid(node->guid).s));
-    add_label(buffer, ',', "node", value_text(node->name));
-    add_label(buffer, ',', "subnet", subnet_of(report));
-    add_label(buffer, ',', "fan", fan);
+    exposition_add_label(buffer, '{', "guid", value_word(text_guid(node->guid).s));
+    exposition_add_label(buffer, ',', "node", value_text(node->name));
+    exposition_add_label(buffer, ',', "subnet", subnet_of(report));
+    exposition_add_label(buffer, ',', "fan", fan);
     buffer_add(buffer, "} ");
-    add_number(buffer, value);
+    exposition_add_number(buffer, value);
     buffer_add_char(buffer, '\n');
 }
 
@@ -190,7 +170,7 @@ static const struct field port_info = {
 static void note_info(struct buffer *endings, const field_list *labels, struct port_row *row)
 {
     FOR_EACH (label, labels)
-        add_label(endings, ',', (*label)->info_label, field_value(*label, row));
+        exposition_add_label(endings, ',', (*label)->info_label, field_value(*label, row));
     buffer_add(endings, "} 1\n");
 }
 
@@ -207,7 +187,7 @@ static void note_sample(struct buffer *endings, const struct field *field, struc
     if (field->metric.type == METRIC_COUNTER && value.type == VALUE_REAL && value.real >= 0x1p64)
         buffer_add_fixed(endings, value.real, 0);
     else
-        add_number(endings, value);
+        exposition_add_number(endings, value);
     buffer_add_char(endings, '\n');
 }
 
@@ -259,6 +239,7 @@ void metrics_collect(struct metrics *metrics, const struct report *report)
     collect_fabric(&whole, metrics);
     collect_port_findings(&whole, metrics);
     collect_finding_counts(&whole, metrics);
+    collect_incidents(&whole, metrics);
     collect_switches(&whole, metrics);
     collect_ports(&whole, metrics);
     extremes_clear(&of_one_sweep);

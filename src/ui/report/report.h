@@ -19,6 +19,7 @@ struct report {
     bool is_one_of_several;    /* subnets */
     struct extremes *extremes; /* of the sweeps since metrics were last written; may be NULL */
     bool is_check;
+    const struct incident_series *incidents; /* as metrics follow them; may be NULL */
 };
 
 /* The selected ports, the most congested first and the unknown last, cut to `top`. */
