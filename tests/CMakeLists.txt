@@ -25,7 +25,7 @@ foreach(source IN LISTS unit_tests)
     label_if_rdma(${name} ${source} "^#include .(infiniband|probe/mad)/")
 endforeach()
 
-foreach(tool record_past history_year history_delay)
+foreach(tool record_past record_story history_year history_delay)
     add_executable(${tool} support/${tool}.c)
     target_link_libraries(${tool} PRIVATE support)
 endforeach()

@@ -13,7 +13,7 @@ import subprocess
 import time
 import urllib.request
 
-from harness import FIXTURES, PROGRAM, ROOT, Case, alarms, found, port, until
+from harness import FIXTURES, PROGRAM, Case, alarms, found, port, until
 
 HOSTILE = ['=1+1', ' @SUM(A1)', 'a;=cmd', 'say "hi", \\ now', '\x1b[31mred', '%s%n', '計算 7']
 
@@ -131,10 +131,6 @@ class Reports(Case):
             self.assertIn("\nnode_textfile_scrape_error 0\n", page)
             self.assertEqual(page.count("\nibfabtop_port_up{"), 328)
         self.assertRegex(page, r'ibfabtop_port_receive_errors_total{.*"leaf01",port="12"} 912\n')
-
-    def test_the_example_alerts_fire_when_they_should(self):
-        self.call("promtool", "check", "rules", ROOT / "packaging/alerts.yml")
-        self.call("promtool", "test", "rules", FIXTURES / "alerts_test.yml")
 
 
 class Commands(Case):

@@ -1,33 +1,17 @@
-"""The systemd unit, and the dashboard and alerts against a real Prometheus."""
+"""The systemd unit, and what it writes on its way through a real Prometheus."""
 
-import json
 import re
 import shlex
-import socket
 import subprocess
-import urllib.parse
-import urllib.request
+import time
 
-from harness import PROGRAM, ROOT, Case, until
+from harness import BUILD, PROGRAM, ROOT, until
+from metrics import RULES, MetricsCase, ask, spare_address
 
 PACKAGING = ROOT / "packaging"
 
 
-def spare_address():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        return "127.0.0.1:%d" % spare.getsockname()[1]
-
-
-def ask(address, path, **parameters):
-    try:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        return json.load(direct.open(
-            f"http://{address}/api/v1/{path}?{urllib.parse.urlencode(parameters)}"))["data"]
-    except OSError:
-        return None
-
-
-class Service(Case):
+class Service(MetricsCase):
     unit = (PACKAGING / "ibfabtop.service").read_text()
 
     def test_systemd_finds_the_unit_sound_and_hardened(self):
@@ -42,47 +26,52 @@ class Service(Case):
                              set(settings["RestrictAddressFamilies"].split()))
         self.assertFalse({"IPAddressDeny", "PrivateNetwork", "PrivateUsers"} & set(settings))
 
-    def start_service(self):
+    def start_service(self, *more):
         command = re.search(r"^ExecStart=ibfabtop (.*)", self.unit, re.M)[1]
         options = re.search(r'^OPTIONS="(.*)"', (PACKAGING / "ibfabtop.default").read_text(), re.M)
         command = command.replace("%S", str(self.directory)).replace("$OPTIONS", options[1])
-        self.start(PROGRAM, "--demo", *shlex.split(command))
+        self.start(PROGRAM, "--demo", *shlex.split(command), *more)
         until((self.directory / "ibfabtop/ibfabtop.prom").exists, "the metrics")
 
-    def start_prometheus(self):
-        exporter, server = spare_address(), spare_address()
+    def scrape_it(self):
+        """The alerts wait for a second, in place of minutes."""
+        exporter = spare_address()
         self.start("prometheus-node-exporter", f"--web.listen-address={exporter}",
                    "--collector.disable-defaults", "--collector.textfile",
                    "--collector.textfile.directory=ibfabtop", stderr=subprocess.DEVNULL)
-        self.write("prometheus.yml", json.dumps({
+        rules = self.write("rules.yml", re.sub(r"for: \d+m", "for: 1s", RULES.read_text()))
+        return self.start_prometheus({
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-            "rule_files": [str(PACKAGING / "alerts.yml")],
-            "scrape_configs": [{"job_name": "node", "static_configs": [{"targets": [exporter]}]}]}))
-        self.start("prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=series",
-                   f"--web.listen-address={server}", stderr=subprocess.DEVNULL)
-        return server
+            "rule_files": [rules],
+            "scrape_configs": [{"job_name": "node", "static_configs": [{"targets": [exporter]}]}]})
 
-    def test_what_it_writes_answers_every_panel_and_raises_the_alerts(self):
-        self.start_service()
-        server = self.start_prometheus()
-        panels = json.loads((PACKAGING / "grafana.json").read_text())["panels"]
-        queries = [target["expr"].replace("$instance", ".*").replace("$__rate_interval", "5s")
-                   for panel in panels for target in panel["targets"]]
-        declared = (self.directory / "ibfabtop/ibfabtop.prom").read_text()
-        for name in re.findall(r"ibfabtop_\w+", " ".join(queries)):
-            self.assertIn(f"# TYPE {name} ", declared)
-        # The demo's counters of these kinds need not grow just now, so those ask for any value.
-        for query in queries:
-            query = query.replace("offset 5s) > 0", "offset 5s)")
-            if "link_downs" in query or "discards" in query:
-                query += " or vector(0)"
-            until(lambda: (ask(server, "query", query=query) or {}).get("result"), query)
-        expected = {("FabricPortFault", "leaf02"), ("FabricCongestionCause", "leaf06")}
-        until(lambda: expected <= {(alert["labels"]["alertname"], alert["labels"].get("node"))
-                                   for alert in ask(server, "alerts")["alerts"]},
-              lambda: ask(server, "alerts"))
+    def test_what_it_writes_reaches_prometheus_and_raises_the_alerts(self):
+        self.call(BUILD / "tests/record_past", "ibfabtop", "cluster", int(time.time()) - 600, 20)
+        self.start_service("--metrics-every=1")
+        server = self.scrape_it()
+
+        def firing():
+            return {(alert["labels"]["alertname"], alert["labels"].get("place")): alert
+                    for alert in (ask(server, "alerts") or {"alerts": []})["alerts"]
+                    if alert["state"] == "firing"}
+
+        narrow = ("FabricError", "gpu017 mlx5_0")
+        until(lambda: {narrow, ("FabricCongestionCause", "gpu071 mlx5_0")} <= firing().keys(),
+              firing)
+        alert = firing()[narrow]
+        self.assertEqual((alert["labels"]["host"], alert["labels"]["peer"]), ("gpu017", "leaf02/5"))
+        self.assertEqual(alert["annotations"]["summary"],
+                         "gpu017 mlx5_0 <-> leaf02/5: narrow link.")
+        self.assertRegex(alert["annotations"]["description"], "^degraded_width: Suspect the cable")
         self.assertEqual({rule["health"] for rule in ask(server, "rules")["groups"][0]["rules"]},
                          {"ok"})
+        for query in ('ibfabtop_link_action{host="gpu017",action="repair"}',
+                      'ibfabtop_host_action{host="gpu017",action="drain"}'):
+            until(lambda: ask(server, "query", query=query)["result"], query)
+        declared = (self.directory / "ibfabtop/ibfabtop.prom").read_text()
+        used = RULES.read_text() + (PACKAGING / "grafana.json").read_text()
+        for name in set(re.findall(r"ibfabtop_\w+", used)):
+            self.assertIn(f"# TYPE {name} ", declared)
 
     def test_lean_metrics_have_six_series_for_a_sound_port_and_the_same_values(self):
         self.call(PROGRAM, "--demo=fat-tree:64", "-n1", "-d.2", "--record", "run")
