@@ -3,6 +3,7 @@
 #include "app/config/load.h"
 #include "app/launch.h"
 #include "app/modes/modes.h"
+#include "ui/report/plugin.h"
 
 #include <locale.h>
 
@@ -41,6 +42,7 @@ int main(int argc, char **argv)
     struct config config;
     config_init(&config);
     struct run_outcome outcome = load_and_launch(&config, argc, argv);
+    bool wants_json = config.show.format == FORMAT_JSON || command_line_has_json(argv);
     config_release(&config);
 
     struct text *error = &outcome.error;
@@ -48,7 +50,7 @@ int main(int argc, char **argv)
         text_clean(error->s, sizeof error->s, error->s);
         if (outcome.status == EXIT_CANNOT_RUN && !outcome.gave_verdict &&
             command_line_has_check(argv))
-            printf("FABRIC UNKNOWN: %s\n", error->s);
+            plugin_print_unknown(error->s, wants_json, stdout);
         fprintf(stderr, "ibfabtop: %s\n", error->s);
     }
     return outcome.status;

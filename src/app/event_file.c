@@ -70,6 +70,12 @@ static void add_line(struct event_file *log, struct text line)
     log->waiting.count += line.length;
 }
 
+/* An incident's end bears the incident's severity, but is no reason to wake anybody. */
+static enum severity logged_severity(const struct event *event)
+{
+    return event->kind == EVENT_FINDING_ENDED ? SEVERITY_INFO : event->severity;
+}
+
 static void add_event(struct event_file *log, const char *prefix, const struct event *event)
 {
     char time[32] = "-";
@@ -77,21 +83,21 @@ static void add_event(struct event_file *log, const char *prefix, const struct e
     if (event->wall > 0 && localtime_r(&(time_t){event->wall / SECOND}, &parts))
         strftime(time, sizeof time, "%FT%T%z", &parts);
     if (log->dropped && !log->waiting.count) {
-        add_line(log, text_of("%s notice %sThe log had no room for %s.\n", time, prefix,
+        add_line(log, text_of("%s notice warning %sThe log had no room for %s.\n", time, prefix,
                               text_count(log->dropped, "earlier event").s));
         log->dropped = 0;
     }
-    add_line(log, text_of("%s %s %s%s\n", time, event_types[event->kind].name, prefix,
-                          event_sentence(event).s));
+    add_line(log, text_of("%s %s %s %s%s\n", time, event_types[event->kind].name,
+                          severity_name(logged_severity(event)), prefix, event_sentence(event).s));
 }
 
 /* Notices are left out, since they go to standard error anyway. */
 static void write_to_journal(const char *prefix, const struct event *event)
 {
-    const struct event_type *type = &event_types[event->kind];
+    static const int priorities[SEVERITY_COUNT] = {LOG_INFO, LOG_WARNING, LOG_ERR};
     if (event->kind != EVENT_NOTICE)
-        fprintf(stderr, "<%d>%s %s%s\n", type->bad ? LOG_WARNING : LOG_INFO, type->name, prefix,
-                event_sentence(event).s);
+        fprintf(stderr, "<%d>%s %s%s\n", priorities[logged_severity(event)],
+                event_types[event->kind].name, prefix, event_sentence(event).s);
 }
 
 static bool is_deleted(int descriptor)

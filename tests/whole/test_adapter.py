@@ -81,7 +81,7 @@ class Adapter(Case):
         (self.directory / "stalled-qp1").unlink()
         back = time.time()
         self.assertEqual(alarms(first(lambda report: report["time"] > back)), ["adapter_lost"])
-        self.assertNotRegex((self.directory / "log").read_text(), "finding_began (?!This)")
+        self.assertNotRegex((self.directory / "log").read_text(), "finding_began [a-z]+ (?!This)")
 
     def test_the_screen_waits_for_its_own_adapter_without_spinning(self):
         screen = self.terminal("-d", "0.3", env=demo_umad("fat-tree:8"))

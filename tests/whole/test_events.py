@@ -35,6 +35,6 @@ class Events(Case):
             report = json.loads(process.communicate(timeout=PATIENCE)[0])
         sentences = [f"h{guid}/1 went down once, says LinkDownedCounter." for guid in ports]
         self.assertCountEqual([event["text"] for event in report["events"]], sentences)
-        for name in ("log", "journal"):
+        for name, lead in (("log", " link_down warning "), ("journal", "<4>link_down ")):
             lines = (self.directory / name).read_text().splitlines()
-            self.assertCountEqual([line.split("link_down ")[1] for line in lines], sentences)
+            self.assertCountEqual([line.split(lead)[1] for line in lines], sentences)

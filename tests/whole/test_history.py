@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -61,7 +62,8 @@ class History(Case):
                 self.start(PROGRAM, "--demo", "-n1", "-d.1", stdout=subprocess.DEVNULL,
                            stderr=stream, env=journal).wait()
                 stream.seek(0)
-                self.assertEqual("<4>finding_began " in stream.read(), listens)
+                self.assertEqual(set(re.findall(r"<(\d)>finding_began ", stream.read())),
+                                 {"3", "4"} if listens else set())
 
     def test_a_kill_loses_no_report_and_a_restart_goes_on(self):
         reported = []

@@ -129,7 +129,7 @@ class Subnets(Host):
 
     def test_by_default_it_passes_over_management_and_names_what_it_leaves_out(self):
         self.assertRegex(self.run_it("--check", status=2),
-                         "^FABRIC CRITICAL.*seen from demo0/1; -C all .* of demo3/1 too\n")
+                         "^FABRIC CRITICAL.*seen from demo0/1; -C all .* of demo3/1 too [|] ")
 
     def test_by_default_it_takes_the_first_port_that_opens(self):
         self.write("hidden-demo0", "")
@@ -158,7 +158,7 @@ class Subnets(Host):
     def test_one_verdict_counts_a_hosts_links_on_all_of_them(self):
         check = ("-C", "all", "--check", "--hosts")
         self.assertRegex(self.run_it(*check, "gpu01", "--expect-links=9"),
-                         "^FABRIC OK: .* on 2 subnets\ndemo0/1 OK.*\n(.*\n)*demo3/1 OK")
+                         "^FABRIC OK: .* on 2 subnets [|] .*\ndemo0/1 OK.*\n(.*\n)*demo3/1 OK")
         self.assertRegex(self.run_it(*check, "gpu01", "--expect-links=10", status=2),
                          "(?s)^FABRIC CRITICAL: 1 error .*gpu01 has 9 links up")
         self.assertIn("FABRIC OK", self.run_it(*check, "oss1"))

@@ -30,8 +30,8 @@ class Check(Case):
         self.assertIn("FABRIC OK", self.check(*flapper, status=0))
         # A run ends at the sweep that is nearest to its length, so within half a delay of it.
         self.assertRegex(self.check(*flapper, "--for", "4s", "--record", "tape", status=1),
-                         r"FABRIC WARNING: 0 errors and 1 warning .* in (3\.9|4|4\.1) s; seen .*\n"
-                         r".*went down")
+                         r"FABRIC WARNING: 0 errors and 1 warning .* in (3\.9|4|4\.1) s; "
+                         r"worst: gpu058 mlx5_0: link down; seen .*\n.*went down")
         self.assertIn("went down", self.check("--replay", "tape", "--hosts", "gpu058", status=1))
         self.check("--replay", "tape", "--hosts", "gpu058", "-n", 3, status=0)
 

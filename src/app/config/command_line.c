@@ -179,3 +179,12 @@ bool command_line_has_check(char **argv)
         argv++;
     return *argv && !strcmp(*argv, "--check");
 }
+
+bool command_line_has_json(char **argv)
+{
+    for (; *argv && strcmp(*argv, "--") != 0; argv++)
+        if (!strcmp(*argv, "--format=json") ||
+            (!strcmp(*argv, "--format") && argv[1] && !strcmp(argv[1], "json")))
+            return true;
+    return false;
+}

@@ -15,18 +15,12 @@ struct batch {
     } of[MAX_SUBNETS];
 };
 
-/* An error that is known weighs more than a subnet that is not. */
-static int worse(int a, int b)
-{
-    return a == SEVERITY_ERROR || b == SEVERITY_ERROR ? SEVERITY_ERROR : MAX(a, b);
-}
-
 /* The program ends with the last subnet. `error` may be empty. */
 static void conclude(struct batch *batch, struct subnet_view *subnet, int status, const char *error)
 {
     if (subnet->display->open_errors.length)
-        status = worse(status, EXIT_CANNOT_RUN);
-    batch->output.combined.status = batch->status = worse(batch->status, status);
+        status = plugin_worse(status, EXIT_CANNOT_RUN);
+    batch->output.combined.status = batch->status = plugin_worse(batch->status, status);
     if (*error)
         text_join(&subnet->display->outcome.error, "; ",
                   text_of("%s%s", subnet_prefix(subnet).s, error).s);

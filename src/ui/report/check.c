@@ -103,12 +103,6 @@ bool check_is_premature(struct view_state *view_state)
            waited < COUNTERS_TIMEOUT;
 }
 
-const char *check_word(int status)
-{
-    static const char *const words[] = {"OK", "WARNING", "CRITICAL", "UNKNOWN"};
-    return words[status];
-}
-
 /* The verdict counts what has ended too, so it says how much of that is over. */
 static struct text ended_text(const struct view_state *view_state)
 {
@@ -151,25 +145,67 @@ static struct text last_check_text(const struct last_check *last)
     return text;
 }
 
+/* An incident may be named after a host that was not asked about, and then its part is meant. */
+static const struct finding *selected_part(const struct view_state *view_state,
+                                           const struct finding *whole)
+{
+    const struct finding *worst = NULL;
+    if (selection_has_finding(&view_state->selection, whole))
+        return whole;
+    for (const struct finding *part = whole + 1; part <= whole + whole->parts; part++)
+        if (shown_has(&view_state->shown, view_state->fabric, part) && !part->silenced &&
+            (!worst || part->severity > worst->severity))
+            worst = part;
+    return worst ? worst : whole;
+}
+
+/* The list has the most harmful first, and those that have ended after those that hold. */
+static const struct finding *worst_incident(const struct view_state *view_state)
+{
+    const struct shown *shown = &view_state->shown;
+    enum severity worst = shown->incidents[SEVERITY_ERROR] ? SEVERITY_ERROR : SEVERITY_WARNING;
+    FOR_EACH (finding, &shown->findings)
+        if (finding_is_incident(*finding) &&
+            shown_max_severity(shown, view_state->fabric, *finding) == worst)
+            return selected_part(view_state, *finding);
+    return NULL;
+}
+
+struct check_summary check_summary_of(const struct view_state *view_state)
+{
+    struct verdict verdict = weigh(view_state);
+    const struct shown *shown = &view_state->shown;
+    struct check_summary summary = {shown->incidents[SEVERITY_ERROR],
+                                    shown->incidents[SEVERITY_WARNING], verdict.ports,
+                                    verdict.unread, shown->silenced};
+    const struct finding *worst = worst_incident(view_state);
+    if (worst) {
+        struct explanation explanation = finding_explain(view_state->fabric, worst);
+        summary.worst = text_of("%s: %s%s", explanation.where.s, explanation.brief.s,
+                                worst->ended ? " (ended)" : "");
+    }
+    return summary;
+}
+
 void report_check(const struct report *report, FILE *out)
 {
     const struct view_state *view_state = report->view_state;
-    struct verdict verdict = weigh(view_state);
+    struct check_summary summary = check_summary_of(view_state);
     struct page page = {.width = UNBOUNDED_WIDTH, .unicode = report->unicode};
     struct table table;
     struct text error;
 
     page_put(&page, STYLE_PLAIN, "%s %s: %s and %s on %s",
              report->is_one_of_several ? view_state_label(view_state) : "FABRIC",
-             check_word(check_status(view_state, &error)),
-             text_count(view_state->shown.incidents[SEVERITY_ERROR], "error").s,
-             text_count(view_state->shown.incidents[SEVERITY_WARNING], "warning").s,
-             text_count(verdict.ports, "port").s);
-    if (verdict.unread)
-        page_put(&page, STYLE_PLAIN, ", of which %zu could not be read", verdict.unread);
+             plugin_word(check_status(view_state, &error)), text_count(summary.errors, "error").s,
+             text_count(summary.warnings, "warning").s, text_count(summary.ports, "port").s);
+    if (summary.unread)
+        page_put(&page, STYLE_PLAIN, ", of which %zu could not be read", summary.unread);
     if (view_state->period)
         page_put(&page, STYLE_PLAIN, ", in %s%s", period_length_text(view_state->period).s,
                  ended_text(view_state).s);
+    if (summary.worst.length)
+        page_put(&page, STYLE_PLAIN, "; worst: %s", summary.worst.s);
     page_put(&page, STYLE_PLAIN, "%s", last_check_text(&view_state->last_check).s);
     if (view_state->shown.silenced)
         page_put(&page, STYLE_PLAIN, "; %zu silenced", view_state->shown.silenced);
@@ -195,6 +231,6 @@ void report_check(const struct report *report, FILE *out)
     table_release(&table);
     if (view_state->period)
         period_print_links(view_state, &page);
-    page_print(&page, out);
+    plugin_print(&page, report->is_one_of_several ? NULL : &summary, out);
     page_release(&page);
 }

@@ -19,8 +19,8 @@ static void keep_verdict(struct combined_part *part, const struct report *report
 {
     const struct view_state *view_state = report->view_state;
     size_t size;
-    part->errors = view_state->shown.incidents[SEVERITY_ERROR];
-    part->warnings = view_state->shown.incidents[SEVERITY_WARNING];
+    part->summary = check_summary_of(view_state);
+    part->is_unicode = report->unicode;
     down_hosts_add(&part->down_hosts, &view_state->shown, view_state->fabric);
     FILE *stream = open_memstream(&part->verdict, &size);
     if (!stream)
@@ -70,24 +70,42 @@ void combined_write_metrics(struct combined *combined, FILE *out)
     metrics_write(subnets, count, out);
 }
 
+static void add_summary(struct check_summary *all, const struct check_summary *one)
+{
+    if (!all->worst.length || (one->errors && !all->errors))
+        all->worst = one->worst;
+    all->errors += one->errors;
+    all->warnings += one->warnings;
+    all->ports += one->ports;
+    all->unread += one->unread;
+    all->silenced += one->silenced;
+}
+
 void combined_write_verdict(struct combined *combined, const struct display *display, FILE *out)
 {
-    size_t errors = 0, warnings = 0, subnets = 0;
+    struct check_summary all = {0};
+    struct page page = {.width = UNBOUNDED_WIDTH};
+    size_t subnets = 0;
     down_host_list down_hosts = {0};
     FOR_EACH_PART (part, combined) {
-        errors += part->errors;
-        warnings += part->warnings;
+        add_summary(&all, &part->summary);
         FOR_EACH (down_host, &part->down_hosts)
             VECTOR_ADD(&down_hosts, *down_host);
         subnets += part->verdict != NULL;
+        page.unicode |= part->is_unicode;
         part->is_new = false;
     }
-    warnings -= down_hosts_repeated(&down_hosts);
+    all.warnings -= down_hosts_repeated(&down_hosts);
     free(down_hosts.items);
-    fprintf(out, "FABRIC %s: %s and %s on %s%s%s\n", check_word(combined->status),
-            text_count(errors, "error").s, text_count(warnings, "warning").s,
-            text_count(subnets, "subnet").s, display->open_errors.length ? "; not seen: " : "",
-            display->open_errors.s);
+    page_put(&page, STYLE_PLAIN, "FABRIC %s: %s and %s on %s", plugin_word(combined->status),
+             text_count(all.errors, "error").s, text_count(all.warnings, "warning").s,
+             text_count(subnets, "subnet").s);
+    if (all.worst.length)
+        page_put(&page, STYLE_PLAIN, "; worst: %s", all.worst.s);
+    if (display->open_errors.length)
+        page_put(&page, STYLE_PLAIN, "; not seen: %s", display->open_errors.s);
+    plugin_print(&page, &all, out);
+    page_release(&page);
     FOR_EACH_PART (part, combined)
         if (part->verdict)
             fputs(part->verdict, out);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/query/shown.h"
+#include "ui/report/plugin.h"
 #include "ui/report/prometheus.h"
 
 /* All zeros is empty. */
@@ -9,8 +10,9 @@ struct combined {
     struct combined_part {
         bool is_new;            /* it has yet to be written */
         struct metrics metrics; /* of the subnet's latest report, if that is metrics */
-        char *verdict;          /* or else its text, with the counts below; NULL if there is none */
-        size_t errors, warnings;
+        char *verdict; /* or else its text, with the summary below; NULL if there is none */
+        struct check_summary summary;
+        bool is_unicode;
         down_host_list down_hosts;
     } parts[MAX_SUBNETS];
     int status; /* of the verdict on all */

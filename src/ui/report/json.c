@@ -118,8 +118,6 @@ static void json_put_ports(struct json *json, const char *key, const struct repo
     release_members(&shape);
 }
 
-enum { SCHEMA = 1 };
-
 static void put_place(struct json *json, const struct port *port)
 {
     json_put(json, "guid", port ? value_word(text_guid(port->node->guid).s) : NULL_VALUE);
@@ -139,8 +137,8 @@ static void put_port(struct json *json, const char *key, const struct port *port
     json_end_object(json);
 }
 
-static void put_finding(struct json *json, const struct view_state *view_state,
-                        const struct finding *finding)
+void json_put_finding(struct json *json, const struct view_state *view_state,
+                      const struct finding *finding)
 {
     const struct fabric *fabric = view_state->fabric;
     struct explanation explanation = finding_explain(fabric, finding);
@@ -175,7 +173,7 @@ static void put_findings(struct json *json, const struct view_state *view_state,
 {
     json_begin_list(json, "findings");
     FOR_EACH (finding, &view_state->shown.findings) {
-        put_finding(json, view_state, *finding);
+        json_put_finding(json, view_state, *finding);
         buffer_spill(&json->buffer, out);
     }
     json_end_list(json);
@@ -310,6 +308,19 @@ static void put_last_check(struct json *json, const struct last_check *last)
     json_end_object(json);
 }
 
+/* The worst of the subnets' verdicts is the exit status, even if one could not be opened. */
+static void put_verdict(struct json *json, const struct view_state *view_state)
+{
+    struct text error = {0};
+    int status = check_status(view_state, &error);
+    if (view_state->subnet && view_state->subnet->display->open_errors.length) {
+        status = plugin_worse(status, EXIT_CANNOT_RUN);
+        text_join(&error, "; ",
+                  text_of("not seen: %s", view_state->subnet->display->open_errors.s).s);
+    }
+    plugin_put_verdict(json, status, error.s);
+}
+
 void report_json(const struct report *report, FILE *out)
 {
     static const char *const scopes[SCOPE_COUNT] = {"interval", "run", "lifetime"};
@@ -319,9 +330,11 @@ void report_json(const struct report *report, FILE *out)
     struct route route;
 
     json_begin_object(&json, NULL);
-    json_put(&json, "schema", value_whole(SCHEMA));
+    json_put(&json, "schema", value_whole(REPORT_SCHEMA));
     json_put(&json, "time", value_seconds(fabric->sweep.wall));
     json_put(&json, "scope", value_word(scopes[view_state->scope]));
+    if (report->is_check)
+        put_verdict(&json, view_state);
     json_begin_object(&json, "subnet");
     json_put(&json, "label", value_text(view_state_label(view_state)));
     json_end_object(&json);

@@ -4,6 +4,8 @@
 #include "ui/report/buffer.h"
 #include "ui/report/value.h"
 
+enum { REPORT_SCHEMA = 1 };
+
 struct json {
     struct buffer buffer;
     struct json_object *escaper; /* one string, which takes each text in turn */

@@ -3,9 +3,12 @@
 
 #include "core/base/sort_list.h"
 #include "ui/presenter.h"
+#include "ui/report/plugin.h"
 #include "ui/report/value.h"
 
 #include <stdio.h>
+
+struct json;
 
 struct report {
     const struct view_state *view_state;
@@ -34,6 +37,9 @@ const struct event *report_next_event(const struct report *report, size_t *at);
 
 void report_text(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
+/* json.c: one finding, as a report lists it. */
+void json_put_finding(struct json *json, const struct view_state *view_state,
+                      const struct finding *finding);
 void report_csv(const struct report *report, FILE *out);
 void report_cables(const struct report *report, FILE *out);
 /* csv.c: one cell, quoted, and safe from a spreadsheet. */
@@ -44,7 +50,7 @@ void report_prometheus(const struct report *report, FILE *out);
 
 /* check.c: the exit status for --check, and the text that goes with it. */
 int check_status(const struct view_state *view_state, struct text *error);
-const char *check_word(int status);
+struct check_summary check_summary_of(const struct view_state *view_state);
 /* A node that has not answered yet may only be slow, so another sweep or two will tell more. */
 bool check_is_premature(struct view_state *view_state);
 void report_check(const struct report *report, FILE *out);
