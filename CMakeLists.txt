@@ -107,6 +107,8 @@ install(FILES packaging/ibfabtop.service DESTINATION lib/systemd/system)
 install(FILES packaging/ibfabtop.sysusers RENAME ibfabtop.conf DESTINATION lib/sysusers.d)
 install(FILES packaging/ibfabtop.conf packaging/ibfabtop.default
         DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
+install(PROGRAMS packaging/incident-mail packaging/incident-chat
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
 install(FILES README.md CHANGELOG.md LICENSE packaging/alerts.yml packaging/grafana.json TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
@@ -118,7 +120,7 @@ causes, physical errors, unresponsive nodes and degraded links.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS infiniband-diags)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "infiniband-diags, jq, curl")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/postinst
     ${PROJECT_SOURCE_DIR}/packaging/debian/prerm)
 set(CPACK_STRIP_FILES ON)

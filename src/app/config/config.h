@@ -58,6 +58,7 @@ struct config {
     struct sm_cache sm_cache; /* the probers keep this up to date */
     const char *save_reference, *log, *bundle, *forget, *trace;
     const char *verify, *verify_folder; /* a link, and the recorder's folder to note its pass in */
+    const char *on_incident;            /* a shell command */
     struct path_name bundled_trace;
     struct path_name in_bundle[2]; /* the paths of its recording and its report */
     struct archive_writer_request record;

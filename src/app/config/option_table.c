@@ -210,6 +210,15 @@ static bool filter(const struct option_type *type, void *field, const char *valu
     return filter_check(value, error);
 }
 
+/* An empty command would succeed, and so pass for an alert that was sent. */
+static bool shell_command(const struct option_type *type, void *field, const char *value,
+                          struct text *error)
+{
+    if (!value[strspn(value, " \t")])
+        return fail_with(error, "it must be a command for the shell");
+    return string(type, field, value, error);
+}
+
 static bool hosts(const struct option_type *type, void *field, const char *value,
                   struct text *error)
 {
@@ -288,6 +297,9 @@ const struct option_type option_types[] = {
      SINGLE},
     {"log", 0, "FILE", string, AT(log), "append a line for each event", RARE, SINGLE,
      .from_file = RUN_SERVICE},
+    {"on-incident", 0, "COMMAND", shell_command, AT(on_incident),
+     "tell it of each incident, in JSON", RARE, SINGLE, .from_file = RUN_ALERTER,
+     .is_command = true},
     {"bundle", 0, "DIR", string, AT(bundle), "gather what a support case needs", SINGLE},
     {"trace", 0, "FILE", string, AT(trace), "a line for each request, with no keys", RARE, SINGLE},
     {"keep-going", 0, NULL, flag, AT(keep_going), "run the command even if it cannot be watched",

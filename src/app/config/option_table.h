@@ -20,6 +20,7 @@ enum run_kind {
     RUN_SERVICE = 1 << 10,  /* It is a recorder, and not of the demo. */
     RUN_EXPORTER = 1 << 11, /* It keeps a file of metrics up to date. */
     RUN_BATCH = 1 << 12,    /* It reports on each sweep of a real fabric, or of this host. */
+    RUN_ALERTER = 1 << 13,  /* It is the service, or a batch run that was given its --settings. */
 
     RUN_SWEEPS = RUN_FABRIC | RUN_LOCAL | RUN_DEMO,
     RUN_RECORDING = RUN_REPLAY | RUN_FOLLOW,

@@ -221,6 +221,9 @@ unsigned settings_run_kinds(const struct config *config)
         kinds |= RUN_EXPORTER;
     if (is_real && has_no_screen && !reports_once)
         kinds |= RUN_BATCH;
+    /* Somebody who merely shares the site's file must not page the site's operators. */
+    if (kinds & RUN_BATCH && (records || config_is_given(config, "settings")))
+        kinds |= RUN_ALERTER;
     return kinds;
 }
 

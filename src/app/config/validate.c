@@ -60,6 +60,9 @@ static bool check_runs(const struct config *config, struct text *error)
         return fail_with(
             error,
             "--forget needs the recorder's folder, with --record-dir, and does nothing else");
+    if (config->on_incident && (config->history || config->compared[0] || config->forget))
+        return fail_with(error, "--on-incident tells of what a run sees, so it does not go with "
+                                "--history, --compare or --forget");
     if (config->keep_going && !show->command)
         return fail_with(error, "--keep-going needs a command, after --");
     if (config->job && (config->selection.hosts.count || config->loads.count))

@@ -407,6 +407,15 @@ struct monitor *monitor_open(const struct monitor_context *context, const struct
     return monitor;
 }
 
+void monitor_log_notice(struct monitor *monitor, const char *text)
+{
+    monitor_warn(monitor, text);
+    if (monitor->view.source)
+        publish(monitor, false);
+    else
+        event_file_flush(&monitor->log, monitor->fabric, "", &(struct text){0});
+}
+
 void monitor_reopen(struct monitor *monitor)
 {
     struct text error;
@@ -423,7 +432,7 @@ void monitor_stop(struct monitor *monitor)
         end_reference(monitor);
     if (monitor->view.source)
         monitor->view.source->close(monitor->view.source);
-    monitor->sinks.count = 0;
+    monitor->sinks.count = MIN(monitor->sinks.count, 1); /* Only the log stays open. */
     close_history(monitor);
     resumer_close(monitor->resumer);
     check_memory_close(monitor->check_memory);

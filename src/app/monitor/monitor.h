@@ -43,7 +43,7 @@ struct monitor {
     struct check_memory *check_memory; /* with --local --check */
     int claim;                         /* see `recorded_subnet_claim`; -1 if there is none */
     struct event_file log;
-    VECTOR(struct event_sink) sinks;      /* each gets every event, until the monitor stops */
+    VECTOR(struct event_sink) sinks;      /* each gets every event; the log is the first */
     struct text error;                    /* what has stopped it after it was opened */
     VECTOR(struct port_key) polled_ports; /* With --verify, no others are read. */
     bool is_paused;                       /* readings are dropped, since nobody will look at them */
@@ -66,6 +66,8 @@ struct monitor *monitor_open(const struct monitor_context *context, const struct
                              size_t index, struct text *error);
 /* Adds a notice to the fabric's events, but not to the recording. */
 void monitor_warn(struct monitor *monitor, const char *text);
+/* The same between two readings, or after the stop. It reaches the log at once. */
+void monitor_log_notice(struct monitor *monitor, const char *text);
 /* Opens the log again, and begins a new file of the recording. */
 void monitor_reopen(struct monitor *monitor);
 /* Ends its source and its recording. The fabric stays. */

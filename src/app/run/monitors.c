@@ -27,6 +27,7 @@ static void drop_duplicate(struct monitor *walker, struct monitor *other)
         return;
     if (run->presenter && run->presenter->remove)
         run->presenter->remove(run->presenter, &later->view);
+    incident_calls_withdraw(later);
     later->is_duplicate = later->is_paused = later->view.is_done = true;
     later->view.is_listed = false;
     if (run->display.on_screen == &later->view)
@@ -181,6 +182,7 @@ void monitors_close(struct run *run)
     run->policy.subnets = NULL;
     for (size_t i = 0; i < run->monitors.count; i++)
         screen_history_close(run->histories[i]);
+    incident_calls_finish(run);
     FOR_EACH (monitor, &run->monitors)
         monitor_close(*monitor);
     free(run->monitors.items);

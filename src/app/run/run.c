@@ -14,6 +14,7 @@ static void present(struct monitor *monitor)
     struct display *display = &run->display;
     if (display->outcome.is_final || monitor->view.is_done || jobs_are_awaited(monitor))
         return;
+    incident_calls_update(monitor);
     monitor->view.view_state.awaits_reference = monitor->reference_reader;
     if (monitor->error.length)
         display_fail(display, "%s", monitor->error.s);
@@ -168,6 +169,7 @@ static void present_until_final(struct run *run)
 {
     if (run->presenter->stop)
         catch_stop_signals(run);
+    incident_calls_start(run);
     jobs_start(run);
     rescan_start(run);
     struct history_metrics *history_metrics = history_metrics_open(&run->context);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/history/screen_history.h"
+#include "app/incidents/told_incidents.h"
 #include "app/monitor/monitor.h"
 #include "app/trace_file.h"
 #include "probe/slurm/squeue.h"
@@ -36,6 +37,8 @@ struct run {
     ev_timer stop_duplicates;
     struct rescan rescan;
     struct slurm_jobs jobs;
+    struct incident_command *incident_command;          /* NULL without --on-incident */
+    struct told_incidents *told_incidents[MAX_SUBNETS]; /* by index */
     struct trace_file trace, bundled_trace;
 };
 
@@ -72,6 +75,14 @@ void monitors_close(struct run *run);
 /* rescan.c opens the subnets that turn up later, if the options ask for them. */
 void rescan_start(struct run *run);
 void rescan_stop(struct run *run);
+
+/* incident_calls.c */
+void incident_calls_start(struct run *run);
+void incident_calls_update(struct monitor *monitor);
+/* Ends what was told of a subnet that has proved to be the same as another. */
+void incident_calls_withdraw(struct monitor *monitor);
+/* Stops the monitors, and waits a bounded time for the command to take its last lines. */
+void incident_calls_finish(struct run *run);
 
 /* slurm_jobs.c */
 void jobs_start(struct run *run);

@@ -19,6 +19,13 @@ void json_finish(struct json *json, FILE *out)
     json_object_put(json->escaper);
 }
 
+char *json_take_text(struct json *json)
+{
+    buffer_add_char(&json->buffer, '\0');
+    json_object_put(json->escaper);
+    return json->buffer.bytes;
+}
+
 static void add_word(struct json *json, const char *word)
 {
     buffer_add_char(&json->buffer, '"');
@@ -99,6 +106,13 @@ void json_put(struct json *json, const char *key, struct value value)
         return;
     add_key(json, key);
     json_add_value(json, value);
+    json->wants_comma = true;
+}
+
+void json_put_written(struct json *json, const char *key, const char *written)
+{
+    add_key(json, key);
+    buffer_add(&json->buffer, written);
     json->wants_comma = true;
 }
 

@@ -15,9 +15,13 @@ struct json {
 struct json json_start(void);
 /* Ends the line, writes what is left, and frees the rest. */
 void json_finish(struct json *json, FILE *out);
+/* Gives the text instead, with no end of line. The caller frees it. */
+char *json_take_text(struct json *json);
 
 /* A key is one of the program's own words, or NULL within a list and at the top. */
 void json_put(struct json *json, const char *key, struct value value);
+/* `written` is a value that is JSON already. */
+void json_put_written(struct json *json, const char *key, const char *written);
 void json_begin_object(struct json *json, const char *key);
 void json_end_object(struct json *json);
 void json_begin_list(struct json *json, const char *key);
