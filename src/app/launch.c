@@ -47,11 +47,27 @@ static struct run_outcome run_with_fallbacks(const struct config *config,
     return outcome;
 }
 
+/*
+ * The first silence makes the file, so a site may name it before then, and a service or a screen
+ * waits for it. For a single report, a name that was typed and leads nowhere is a mistake.
+ */
+static bool may_lack_ignore_file(const struct config *config)
+{
+    bool is_screen = !config->batch && !config->show.command && isatty(STDOUT_FILENO);
+    return !config_is_given(config, "ignore") || config->show.is_unattended || is_screen;
+}
+
 struct run_outcome launch(const struct config *config)
 {
     /* The silences outlast a run, since a pipe can be read only once. */
-    struct silence_store silences = {.path = config->show.ignore_file};
+    struct silence_store silences = {config->show.ignore_file, may_lack_ignore_file(config),
+                                     config->replay || config->follow || config->compared[0]};
     struct run_outcome outcome = {EXIT_CANNOT_RUN};
+    if (config->silence || config->unsilence) {
+        if (change_silences(config, &outcome.error))
+            outcome.status = 0;
+        return outcome;
+    }
     bool is_ready =
         silence_store_refresh(&silences, clock_wall(), &outcome.error) != SILENCES_UNREADABLE;
     if (is_ready && config->forget) {

@@ -1,16 +1,21 @@
 #include "store/silence_store.h"
 
 #include "core/findings/incidents.h"
-#include "store/ignore_file.h"
+#include "core/findings/silencing.h"
+#include "store/ignore_edit.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* The screen waits this long for another writer, which needs far less. */
+#define PATIENCE (SECOND / 20)
+
+/* The time of the inode's change tells of a new mode, and of an edit that kept the other time. */
 static bool is_same_version(const struct stat *a, const struct stat *b)
 {
     return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
 static void remove_at(silence_list *list, size_t index)
@@ -21,20 +26,20 @@ static void remove_at(silence_list *list, size_t index)
             (list->count - index) * sizeof *list->items);
 }
 
-static bool drop_ended(silence_list *list, micros now)
+static void drop_ended(silence_list *list, micros now)
 {
-    size_t before = list->count;
-    for (size_t i = before; i-- > 0;)
-        if (list->items[i].end <= now)
-            remove_at(list, i);
-    return list->count != before;
+    size_t kept = 0;
+    FOR_EACH (silence, list) {
+        if (silence->end > now)
+            list->items[kept++] = *silence;
+        else
+            silence_release(silence);
+    }
+    list->count = kept;
 }
 
-static bool reload(struct silence_store *store, micros now, struct text *error)
+static void replace_rules(struct silence_store *store, silence_list fresh)
 {
-    silence_list fresh = {0};
-    if (!ignore_file_read(store->path, now, &fresh, error))
-        return false;
     FOR_EACH (silence, &store->list) {
         if (silence->matcher.is_by_key)
             VECTOR_ADD(&fresh, *silence);
@@ -43,21 +48,43 @@ static bool reload(struct silence_store *store, micros now, struct text *error)
     }
     free(store->list.items);
     store->list = fresh;
-    return true;
+}
+
+static enum silences_change reload(struct silence_store *store, micros now, struct text *error)
+{
+    silence_list fresh = {0};
+    bool may_be_absent = store->has_read || store->may_be_absent;
+    store->has_read = true;
+    store->status = (struct stat){0};
+    bool is_absent =
+        stat(store->path, &store->status) != 0 && errno == ENOENT && strcmp(store->path, "-") != 0;
+    store->pending = store->status;
+    if (!(is_absent && may_be_absent) && !ignore_file_read(store->path, now, &fresh, error))
+        return SILENCES_UNREADABLE;
+    if (!store->keeps_ended)
+        drop_ended(&fresh, now);
+    replace_rules(store, fresh);
+    return is_absent ? SILENCES_REMOVED : SILENCES_CHANGED;
 }
 
 enum silences_change silence_store_refresh(struct silence_store *store, micros now,
                                            struct text *error)
 {
     struct stat status = {0};
-    /* A pipe can be read only once. */
-    bool is_pipe = store->path && stat(store->path, &status) == 0 && !S_ISREG(status.st_mode);
-    bool is_current = store->has_read && (is_pipe || is_same_version(&status, &store->status));
-    if (!store->path || is_current)
-        return drop_ended(&store->list, now) ? SILENCES_CHANGED : SILENCES_UNCHANGED;
-    store->has_read = true;
-    store->status = status;
-    return reload(store, now, error) ? SILENCES_CHANGED : SILENCES_UNREADABLE;
+    if (!store->path)
+        return SILENCES_UNCHANGED;
+    if (!store->has_read)
+        return reload(store, now, error);
+    /* A pipe can be read only once, and opening one would wait for its writer. */
+    bool is_pipe = stat(store->path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (is_pipe || is_same_version(&status, &store->status))
+        return SILENCES_UNCHANGED;
+    /* An editor empties or removes the file for a moment, which must not raise every alarm. */
+    if (!is_same_version(&status, &store->pending)) {
+        store->pending = status;
+        return SILENCES_SETTLING;
+    }
+    return reload(store, now, error);
 }
 
 static bool needs_silence(const struct finding *incident, const struct finding *member)
@@ -65,73 +92,62 @@ static bool needs_silence(const struct finding *incident, const struct finding *
     return member == incident || part_needs_own_silence(member);
 }
 
-static void lift(silence_list *list, uint64_t key)
+void silence_store_add(struct silence_store *store, const struct finding *incident,
+                       const struct silence_terms *terms)
 {
-    for (size_t i = list->count; i-- > 0;)
-        if (list->items[i].matcher.is_by_key && list->items[i].matcher.key == key)
-            remove_at(list, i);
-}
-
-bool silence_store_toggle(struct silence_store *store, const struct finding *incident,
-                          struct text *error)
-{
-    size_t before = store->list.count;
+    struct silence silence = {{.is_by_key = true}, terms->end, .made = terms->made};
+    text_clean(silence.reason, sizeof silence.reason, terms->reason);
+    text_clean(silence.author, sizeof silence.author, terms->author);
     for (const struct finding *member = incident; member <= incident + incident->parts; member++) {
-        struct silence silence = {{.is_by_key = true, .key = member->key}, .end = NEVER};
-        if (incident->silenced)
-            lift(&store->list, member->key);
-        else if (needs_silence(incident, member))
+        struct silence_matcher *matcher = &silence.matcher;
+        matcher->key = member->key;
+        text_copy(matcher->what, sizeof matcher->what, finding_place_text(member).s);
+        text_copy(matcher->kind, sizeof matcher->kind, finding_types[member->kind].name);
+        if (needs_silence(incident, member))
             VECTOR_ADD(&store->list, silence);
     }
-    return store->list.count != before ||
-           fail_with(error, "A rule in %s silences that; take it out there.", store->path);
-}
-
-static bool has_room_for(const struct silence_store *store, const struct finding *incident)
-{
-    size_t rules = 0;
-    FOR_EACH (silence, &store->list)
-        rules += !silence->matcher.is_by_key;
-    for (const struct finding *member = incident; member <= incident + incident->parts; member++)
-        rules += needs_silence(incident, member);
-    return rules <= MOST_IGNORE_RULES;
-}
-
-/* Returns NULL, or why the rules could not be added. */
-static const char *append_rules(const char *path, const struct finding *incident,
-                                const char *reason)
-{
-    FILE *file = fopen(path, "a+e");
-    if (!file)
-        return strerror(errno);
-    bool is_utf16 = fseek(file, 0, SEEK_SET) == 0 && getc(file) >= 0xFE;
-    bool lacks_ending = fseek(file, -1, SEEK_END) == 0 && getc(file) != '\n';
-    if (!is_utf16 && fseek(file, 0, SEEK_END) == 0) {
-        if (lacks_ending)
-            fputc('\n', file);
-        for (const struct finding *member = incident; member <= incident + incident->parts;
-             member++)
-            if (needs_silence(incident, member))
-                ignore_file_write_rule(file, member, reason);
-    }
-    if (fclose(file) != 0)
-        return strerror(errno);
-    return is_utf16 ? "it is in UTF-16" : NULL;
 }
 
 bool silence_store_append(struct silence_store *store, const struct finding *incident,
-                          const char *reason, micros now, struct text *error)
+                          const struct silence_terms *terms, struct text *error)
 {
-    assert(store->path && store->has_read);
-    if (!has_room_for(store, incident))
-        return fail_with(error, "That would take %s past its limit of %d rules.", store->path,
-                         MOST_IGNORE_RULES);
-    const char *cause = "it is no plain file";
-    if (S_ISREG(store->status.st_mode))
-        cause = append_rules(store->path, incident, reason);
-    if (cause)
-        return fail_with(error, "Cannot add to %s: %s.", store->path, cause);
-    return silence_store_refresh(store, now, error) != SILENCES_UNREADABLE;
+    assert(store->path);
+    struct ignore_edit edit = {store->path, terms->made, PATIENCE};
+    char *lines = NULL;
+    size_t size;
+    FILE *out = open_memstream(&lines, &size);
+    if (!out)
+        return fail_with(error, "%s", strerror(errno));
+    for (const struct finding *member = incident; member <= incident + incident->parts; member++)
+        if (needs_silence(incident, member))
+            ignore_write_finding(out, member, terms);
+    bool ok = (fclose(out) == 0 || fail_with(error, "%s", strerror(errno))) &&
+              ignore_edit_add(&edit, lines, error);
+    free(lines);
+    return ok && reload(store, terms->made, error) != SILENCES_UNREADABLE;
+}
+
+static bool has_id(const void *id, const struct silence *silence)
+{
+    return silence_id(silence) == *(const uint64_t *)id;
+}
+
+bool silence_store_lift(struct silence_store *store, uint64_t id, micros now, struct text *error)
+{
+    for (size_t i = 0; i < store->list.count; i++) {
+        if (store->list.items[i].matcher.is_by_key && has_id(&id, &store->list.items[i])) {
+            remove_at(&store->list, i);
+            return true;
+        }
+    }
+    if (!store->path)
+        return fail_with(error, "it is the recorder's; lift it in the recorder's ignore file");
+    struct ignore_edit edit = {store->path, now, PATIENCE};
+    silence_list removed = {0};
+    bool ok = ignore_edit_remove(&edit, has_id, &id, &removed, error) &&
+              (removed.count || fail_with(error, "%s has no such rule now", store->path));
+    silence_list_release(&removed);
+    return ok && reload(store, now, error) != SILENCES_UNREADABLE;
 }
 
 void silence_store_release(struct silence_store *store)

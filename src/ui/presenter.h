@@ -3,6 +3,7 @@
 
 #include "core/model/event_queue.h"
 #include "core/period/period.h"
+#include "core/query/unmatched_rules.h"
 #include "core/source.h"
 #include "ui/view_state.h"
 
@@ -68,14 +69,20 @@ struct subnet_view {
     bool is_done;     /* nothing more is wanted of this subnet */
 };
 
+struct silence_request {
+    bool in_file; /* or else only for this run */
+    micros span;  /* NEVER for no end */
+    const char *reason;
+};
+
 /* All that a presenter may ask of the run. */
 struct display_commands {
     /* Returns the subnet with that index, listed or not, or NULL past the last. */
     struct subnet_view *(*subnet_at)(const struct display *display, size_t index);
-    /* With a reason the silence goes into the --ignore file. With NULL it is toggled for this run.
-     */
-    bool (*silence)(struct display *display, const struct finding *incident, const char *reason,
-                    struct text *error);
+    bool (*silence)(struct display *display, const struct finding *incident,
+                    const struct silence_request *request, struct text *error);
+    /* Lifts the silences that have these values of `silence_id`. */
+    bool (*lift)(struct display *display, const uint64_t *ids, size_t count, struct text *error);
     /* Begins to monitor this host's other subnets. */
     void (*add_subnets)(struct display *display);
 };
@@ -91,6 +98,7 @@ struct display {
     struct subnet_view *on_screen; /* at the start, the first */
     const char *history_metrics;   /* lines that every report of metrics ends with, or NULL */
     struct run_outcome outcome;
+    rule_match_list rule_matches; /* what the ignore file's rules name, on all the subnets */
 };
 
 /* One presenter serves all the subnets. It must have the first two functions. */

@@ -81,6 +81,7 @@ void ui_release(struct ui_state *ui)
     FOR_EACH (table, &ui->tables)
         table_release(table);
     free(ui->tables.items);
+    free(ui->lifting.items);
 }
 
 const struct fabric *ui_cached_snapshot(const struct ui_state *ui)

@@ -49,6 +49,8 @@ struct ui_state {
     struct table *table;
     const struct view *came_from; /* where Esc leads from a view that has no key */
     uint64_t asked_about;         /* the key of the finding that the prompt is about */
+    micros silence_span;          /* for how long that is to be silenced */
+    VECTOR(uint64_t) lifting;     /* the IDs of the silences that the prompt is about */
     enum layer layer, beneath_help;
     struct port_key link; /* the open one */
     size_t scroll, help_scroll;
@@ -88,6 +90,10 @@ const struct finding *ui_finding(const struct ui_state *ui);
 /* Call it when the open link, the pins or the route have changed. */
 void ui_refocus(struct ui_state *ui);
 void ui_unfreeze(struct ui_state *ui);
+
+/* lift_silence.c: the first adds a silence to `lifting`, and the second lifts all of those. */
+void ui_choose_to_lift(struct ui_state *ui, const struct silence *silence);
+void ui_lift_chosen(struct ui_state *ui);
 
 /* Keeps the subnet's fabric as it is now, for a step in a recording to come back to. */
 void ui_cache_snapshot(struct ui_state *ui);

@@ -18,6 +18,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     read_ibdiag_conf(path.s, &(struct ibdiag_conf){0}, &error);
     ignore_file_read(path.s, 0, &silences, &error);
     silence_list_release(&silences);
+    struct silence silence;
+    ignore_subject_parse("--silence", text_of("%.*s", (int)size, size ? (const char *)bytes : "").s,
+                         &silence, &error);
+    silence_release(&silence);
     read_port_keys(path.s, &keys, &error);
     read_neighbors(path.s, &keys, &error);
     u64_map_free_with_values(&keys);

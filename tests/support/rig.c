@@ -176,12 +176,17 @@ static micros time_of_day(void)
     return *calendar.clock + calendar.offset;
 }
 
-void rig_keep(struct rig *rig, const struct archive_writer_request *request, micros wall)
+void rig_set_wall(struct rig *rig, micros wall)
 {
-    struct text error;
     calendar.clock = &rig->clock;
     calendar.offset = wall - rig->clock;
     rig->config.wall = time_of_day;
+}
+
+void rig_keep(struct rig *rig, const struct archive_writer_request *request, micros wall)
+{
+    struct text error;
+    rig_set_wall(rig, wall);
     if (!(rig->writer = archive_writer_open(request, wall, &error)))
         fail_msg("%s", error.s);
     rig->fabric->event_sink = archive_writer_event_sink(rig->writer);

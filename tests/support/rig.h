@@ -41,6 +41,8 @@ struct rig *rig_tree(int leaves, int hosts_a_leaf, int spines);
 struct rig *rig_rails(int hosts, int rails);
 struct rig *rig_scenario(const char *name);
 void rig_free(struct rig *rig);
+/* Gives the run a time of day. Only one rig at a time may have one. */
+void rig_set_wall(struct rig *rig, micros wall);
 /* Records the run, which begins at that time of day. Only one rig at a time may. */
 void rig_keep(struct rig *rig, const struct archive_writer_request *request, micros wall);
 

@@ -276,6 +276,7 @@ TEST(a_rule_silences_what_it_names_and_no_more)
     silence_list silences = {0};
     struct rig *rig = rig_tree(2, 2, 1);
     rig->policy.silences = &silences;
+    rig_set_wall(rig, 1798000000 * SECOND);
     model_limit(rig_port(rig, "h3", 1), WIDTH_2X, SPEED_HDR);
     rig_run(rig, 2);
     keep_counting(rig, rig_port(rig, "leaf2", 1), SYMBOL_ERRORS, 500, 2);

@@ -171,17 +171,26 @@ class Screen(Case):
 
     def test_an_incident_is_silenced_for_the_run_or_in_the_file(self):
         rules = self.write("ignore", "gpu001 pcie_degraded")
-        screen = self.terminal("--demo", "-d.3", "--ignore", rules, "--filter", "gpu017")
+        screen = self.terminal("--demo", "-d.3", "--ignore", rules, "--filter", "gpu017",
+                               env={"SUDO_USER": "ops"})
         screen.sees("1 ERROR")
         screen.type("i", "r")
         screen.sees(" OK ", "1 silenced", "but for what is silenced")
         screen.type("i")
         screen.sees("1 ERROR")
-        screen.type("i", "f", "new cable on Monday", "Enter")
+        screen.type("i", "f", "3", "Enter")
+        screen.sees("no length of time")
+        screen.type("3d", "Enter", "new cable on Monday", "Enter")
         screen.sees(" OK ", "Silenced in")
         self.assertRegex(Path(rules).read_text(),
-                         r"degraded\n0x\w+/5 degraded_width # leaf02/5 .*: new cable on Monday\n$")
+                         r"degraded\n0x\w+/5 degraded_width until=\S+ by=ops at=\S+ "
+                         r"# leaf02/5 .*: new cable on Monday\n$")
         self.call(PROGRAM, "--demo", "--check", "-d.1", "--ignore", rules, "--filter", "gpu017")
+        screen.type("K")
+        screen.sees("in 3 d", "ops", "new cable on Monday", "It hides")
+        screen.type("x", "y")
+        screen.sees("1 ERROR", "lifted")
+        self.assertEqual(Path(rules).read_text(), "gpu001 pcie_degraded\n")
 
     def test_the_mouse_picks_tabs_rows_and_columns_and_scrolls(self):
         screen = self.demo("--mouse", env={"TERM": "xterm"})

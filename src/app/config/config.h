@@ -57,6 +57,7 @@ struct config {
         *vs_keys, *sm_cache_folder, *locations;
     struct sm_cache sm_cache; /* the probers keep this up to date */
     const char *save_reference, *log, *bundle, *forget, *trace;
+    const char *silence, *unsilence, *reason;
     const char *verify, *verify_folder; /* a link, and the recorder's folder to note its pass in */
     const char *on_incident;            /* a shell command */
     struct path_name bundled_trace;

@@ -1,5 +1,7 @@
 #include "app/config/option_table.h"
 
+#include "core/findings/silencing.h"
+
 #include "store/settings.h"
 #include "store/settings_file.h"
 
@@ -99,6 +101,21 @@ static bool duration(const struct option_type *type, void *field, const char *va
 {
     return parse_duration(value, field) ||
            fail_with(error, "'%s' is no length of time, such as 90s, 10m, 12h or 7d", value);
+}
+
+/* Only a silence may last for ever, which validate.c sees to. */
+static bool span(const struct option_type *type, void *field, const char *value, struct text *error)
+{
+    return silence_span_parse(value, field) || duration(type, field, value, error);
+}
+
+static bool reason(const struct option_type *type, void *field, const char *value,
+                   struct text *error)
+{
+    enum { LONGEST = sizeof((struct silence){0}).reason - 1 };
+    *(const char **)field = value;
+    return strlen(value) <= LONGEST ||
+           fail_with(error, "it is longer than the limit of %d bytes", LONGEST);
 }
 
 static bool m_key(const struct option_type *type, void *field, const char *value,
@@ -274,7 +291,7 @@ const struct option_type option_types[] = {
     {.help = "Reports"},
     {"batch", 'b', NULL, flag, AT(batch), "reports instead of the screen"},
     {"count", 'n', "N", count, AT(show.count), "stop after N reports", 1, UINT32_MAX},
-    {"for", 0, "DURATION", duration, AT(show.duration), "stop after so long: 90s, 10m, 12h, 7d"},
+    {"for", 0, "DURATION", span, AT(show.duration), "stop after so long: 90s, 10m, 12h, 7d"},
     {"delay", 'd', "SECONDS", delay, AT(probe.delay), "between sweeps (1)", .from_file = RUN_SWEEPS,
      .usual = "1"},
     {"format", 0, "FORM", format, 0, "text, json, csv, prometheus, cables or html"},
@@ -328,8 +345,12 @@ const struct option_type option_types[] = {
      "a slower link is an error: HDR", SPEED, OF_SITE},
     {"expect-links", 0, "N", small_count, AT(policy.expected_links),
      "a host with fewer links up is an error", 1, 1024, OF_SITE},
-    {"ignore", 0, "FILE", string, AT(show.ignore_file), "known faults, which then raise no alarm",
+    {"ignore", 0, "FILE", string, AT(show.ignore_file), "known faults; --silence WHAT adds one",
      SINGLE, .from_file = RUN_FABRIC | RUN_LOCAL | RUN_FOLLOW},
+    {"silence", 0, "WHAT", string, AT(silence), "add one, --for 7d or never, and exit", RARE,
+     SINGLE},
+    {"reason", 0, "TEXT", reason, AT(reason), "why it is silenced", RARE, SINGLE},
+    {"unsilence", 0, "WHAT", string, AT(unsilence), "lift a silence, and exit", RARE, SINGLE},
     {"reference", 0, "FILE", string, AT(reference), "compare with a saved topology, or a plan",
      SINGLE, .from_file = RUN_TOPOLOGY},
     {"save-reference", 0, "FILE", string, AT(save_reference), "write such a cache, and exit",

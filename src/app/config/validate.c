@@ -132,6 +132,27 @@ static bool check_combination(const struct config *config, struct text *error)
     return true;
 }
 
+static bool check_silence(const struct config *config, struct text *error)
+{
+    const struct show_options *show = &config->show;
+    const char *option = config->silence ? "--silence" : "--unsilence";
+    if (!config->silence && (config->reason || show->duration == NEVER))
+        return fail_with(error, "%s needs --silence", config->reason ? "--reason" : "--for never");
+    if (!config->silence && !config->unsilence)
+        return true;
+    if (config->unsilence && (config->silence || show->duration))
+        return fail_with(error, "--unsilence does not go with --silence or --for");
+    if (show->gives_verdict || show->command || show->count || show->output || config->replay ||
+        config->loads.count || config->compared[0] || config->history || config->verify ||
+        config->forget || config->bundle || config->save_reference || config->record.file ||
+        config->record.folder)
+        return fail_with(error, "%s only changes the ignore file, and does nothing else", option);
+    return show->ignore_file || fail_with(error,
+                                          "%s needs an ignore file: give --ignore FILE, or put "
+                                          "'ignore = /etc/ibfabtop.ignore' into /etc/ibfabtop.conf",
+                                          option);
+}
+
 /* A bundle is a short recording, with the forwarding tables and a report. */
 static bool prepare_bundle(struct config *config, struct text *error)
 {
@@ -193,6 +214,8 @@ static bool validate_service(struct config *config, struct text *error)
 
 bool config_validate(struct config *config, struct text *error)
 {
+    if (!check_silence(config, error))
+        return false;
     if (config->verify && !prepare_verify(config, error))
         return false;
     if (!check_adapters(config, error) || (config->bundle && !prepare_bundle(config, error)))

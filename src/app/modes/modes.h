@@ -10,6 +10,9 @@ presenter_opener command_open, save_reference_open, verify_open;
 bool compare_recordings(const struct config *config, const silence_list *silences,
                         struct text *error);
 
+/* Does all of --silence or --unsilence. */
+bool change_silences(const struct config *config, struct text *error);
+
 /* Does all of --history. After a success, `error` may hold a warning. */
 bool report_history(const struct config *config, struct text *error);
 

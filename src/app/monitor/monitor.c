@@ -78,6 +78,12 @@ static void publish(struct monitor *monitor, bool is_sweep)
     monitor->context->observer->on_change(monitor, is_sweep);
 }
 
+void monitor_publish(struct monitor *monitor)
+{
+    if (!monitor->is_paused)
+        publish(monitor, false);
+}
+
 static void take_reading(struct monitor *monitor, const struct reading *reading)
 {
     struct text message;
@@ -237,8 +243,7 @@ static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
     if (reference_continue(monitor->reference_reader))
         return;
     end_reference(monitor);
-    if (!monitor->is_paused)
-        publish(monitor, false);
+    monitor_publish(monitor);
 }
 
 /* A live screen does not wait for the reference. Anything else gives a verdict, and must. */

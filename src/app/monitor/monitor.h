@@ -68,6 +68,8 @@ struct monitor *monitor_open(const struct monitor_context *context, const struct
 void monitor_warn(struct monitor *monitor, const char *text);
 /* The same between two readings, or after the stop. It reaches the log at once. */
 void monitor_log_notice(struct monitor *monitor, const char *text);
+/* Logs and presents what has changed between two sweeps. */
+void monitor_publish(struct monitor *monitor);
 /* Opens the log again, and begins a new file of the recording. */
 void monitor_reopen(struct monitor *monitor);
 /* Ends its source and its recording. The fabric stays. */

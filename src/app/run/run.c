@@ -2,8 +2,6 @@
 
 #include "app/history/history_metrics.h"
 #include "app/modes/modes.h"
-#include "base/clock.h"
-#include "core/findings/diagnose.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -24,27 +22,16 @@ static void present(struct monitor *monitor)
         monitor_of(subnet)->is_paused = display->outcome.is_final || subnet->is_done;
 }
 
-static void apply_silences(struct run *run)
-{
-    FOR_EACH (monitor, &run->monitors)
-        fabric_apply_ignored((*monitor)->fabric);
-}
-
 static void on_reading(struct monitor *monitor, const struct reading *reading)
 {
     struct run *run = run_of(monitor);
     const struct source *source = monitor->view.source;
-    struct text error;
     monitors_observe(monitor, reading);
     if (reading->kind == READING_SWEEP || reading->kind == READING_PHASE)
         traces_flush(monitor);
     if (reading->kind != READING_SWEEP)
         return;
-    enum silences_change change = silence_store_refresh(run->silences, clock_wall(), &error);
-    if (change == SILENCES_CHANGED)
-        apply_silences(run);
-    else if (change == SILENCES_UNREADABLE)
-        monitor_warn(monitor, text_of("%s. The rules stay as they were.", error.s).s);
+    silences_judge_rules(run);
     if (source->is_seeking && source->is_close && run->presenter && run->presenter->pass_close)
         run->presenter->pass_close(run->presenter, &monitor->view);
 }
@@ -61,18 +48,6 @@ static struct subnet_view *subnet_at(const struct display *display, size_t index
 {
     const struct run *run = display->owner;
     return index < run->monitors.count ? &run->monitors.items[index]->view : NULL;
-}
-
-static bool silence(struct display *display, const struct finding *incident, const char *reason,
-                    struct text *error)
-{
-    struct run *run = display->owner;
-    bool has_changed =
-        reason ? silence_store_append(run->silences, incident, reason, clock_wall(), error)
-               : silence_store_toggle(run->silences, incident, error);
-    if (has_changed)
-        apply_silences(run);
-    return has_changed;
 }
 
 static void add_subnets(struct display *display)
@@ -98,7 +73,8 @@ void run_init(struct run *run, const struct config *config, struct silence_store
               struct ev_loop *loop)
 {
     static const struct monitor_observer observer = {on_reading, on_change};
-    static const struct display_commands commands = {subnet_at, silence, add_subnets};
+    static const struct display_commands commands = {subnet_at, silences_add, silences_lift,
+                                                     add_subnets};
     bool on_screen =
         !config->batch && !config->show.command && !config->save_reference && isatty(STDOUT_FILENO);
     *run = (struct run){.config = config,
@@ -173,6 +149,7 @@ static void present_until_final(struct run *run)
     jobs_start(run);
     rescan_start(run);
     struct history_metrics *history_metrics = history_metrics_open(&run->context);
+    silences_start(run);
     FOR_EACH_SUBNET (subnet, &run->display)
         present(monitor_of(subnet));
     if (!run->display.outcome.is_final)
@@ -183,6 +160,7 @@ static void present_until_final(struct run *run)
     for (size_t i = 0; i < COUNT_OF(run->stop_signals); i++)
         ev_signal_stop(run->loop, &run->stop_signals[i]);
     history_metrics_close(history_metrics);
+    silences_stop(run);
     rescan_stop(run);
     jobs_stop(run);
 }
@@ -211,4 +189,5 @@ void run_release(struct run *run)
     monitors_close(run);
     traces_close(run);
     hostlist_release(&run->hosts);
+    free(run->display.rule_matches.items);
 }

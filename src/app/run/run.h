@@ -21,6 +21,12 @@ struct slurm_jobs {
     uint64_t answers; /* of squeue */
 };
 
+struct silence_watch {
+    ev_timer look;    /* at the ignore file */
+    size_t next_rule; /* to be judged */
+    struct text user; /* at the screen */
+};
+
 struct run {
     const struct config *config;
     struct ev_loop *loop;
@@ -39,6 +45,7 @@ struct run {
     struct slurm_jobs jobs;
     struct incident_command *incident_command;          /* NULL without --on-incident */
     struct told_incidents *told_incidents[MAX_SUBNETS]; /* by index */
+    struct silence_watch silence_watch;
     struct trace_file trace, bundled_trace;
 };
 
@@ -83,6 +90,14 @@ void incident_calls_update(struct monitor *monitor);
 void incident_calls_withdraw(struct monitor *monitor);
 /* Stops the monitors, and waits a bounded time for the command to take its last lines. */
 void incident_calls_finish(struct run *run);
+/* silences.c watches the ignore file, and carries out the screen's two commands. */
+void silences_start(struct run *run);
+/* Looks for rules that match nothing. It costs little unless the rules or the layout are new. */
+void silences_judge_rules(struct run *run);
+bool silences_add(struct display *display, const struct finding *incident,
+                  const struct silence_request *request, struct text *error);
+bool silences_lift(struct display *display, const uint64_t *ids, size_t count, struct text *error);
+void silences_stop(struct run *run);
 
 /* slurm_jobs.c */
 void jobs_start(struct run *run);

@@ -23,9 +23,10 @@ struct silence {
     micros end;       /* by the wall clock; NEVER if it has none */
     char reason[256]; /* empty if none was given */
     char author[64];  /* empty if it is not known */
+    micros made;      /* by the wall clock; 0 if it is not known */
 };
 
-/* Whoever owns a list takes out the silences that have ended, since the core has no clock. */
+/* A list may hold silences that have ended. Each fabric judges that by its own time. */
 typedef VECTOR(struct silence) silence_list;
 
 void silence_release(struct silence *silence);

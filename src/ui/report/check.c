@@ -4,6 +4,7 @@
 #include "core/query/coverage.h"
 #include "ui/report/period_report.h"
 #include "ui/report/report.h"
+#include "ui/silence_text.h"
 #include "ui/views/views.h"
 
 /* By then a node that takes the longest time that any declares has been found and read. */
@@ -229,6 +230,7 @@ void report_check(const struct report *report, FILE *out)
     if (table.sorted.count)
         table_print(&table, view_state, &page, SIZE_MAX);
     table_release(&table);
+    unmatched_rules_print(view_state, &page);
     if (view_state->period)
         period_print_links(view_state, &page);
     plugin_print(&page, report->is_one_of_several ? NULL : &summary, out);

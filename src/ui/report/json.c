@@ -7,6 +7,7 @@
 #include "ui/report/json_writer.h"
 #include "ui/report/period_report.h"
 #include "ui/report/report.h"
+#include "ui/silence_text.h"
 
 #include <stdlib.h>
 
@@ -321,6 +322,24 @@ static void put_verdict(struct json *json, const struct view_state *view_state)
     plugin_put_verdict(json, status, error.s);
 }
 
+/* The list is left out while it is empty. */
+static void put_unmatched_rules(struct json *json, const struct view_state *view_state)
+{
+    size_t count = 0;
+    FOR_EACH (note, view_state_rule_matches(view_state)) {
+        if (note->match != RULE_UNMATCHED)
+            continue;
+        if (!count++)
+            json_begin_list(json, "unmatched_rules");
+        json_begin_object(json, NULL);
+        json_put(json, "rule", value_text(note->place));
+        json_put(json, "text", value_text(rule_unmatched_text(note).s));
+        json_end_object(json);
+    }
+    if (count)
+        json_end_list(json);
+}
+
 void report_json(const struct report *report, FILE *out)
 {
     static const char *const scopes[SCOPE_COUNT] = {"interval", "run", "lifetime"};
@@ -356,6 +375,7 @@ void report_json(const struct report *report, FILE *out)
             put_route(&json, NULL, report, &route);
         json_end_list(&json);
     }
+    put_unmatched_rules(&json, view_state);
     json_put_ports(&json, "ports", report, out);
     put_findings(&json, view_state, out);
     put_events(&json, report, out);

@@ -2,6 +2,7 @@
 #include "ui/link/link_pane.h"
 #include "ui/report/period_report.h"
 #include "ui/report/report.h"
+#include "ui/silence_text.h"
 #include "ui/summary.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
@@ -112,6 +113,7 @@ void report_text(const struct report *report, FILE *out)
     else
         summary_print_activity(report->view_state, &page);
     summary_print_caveats(report->view_state, &page, true);
+    unmatched_rules_print(report->view_state, &page);
     print_view(report, &findings_view, NULL, "Findings", SIZE_MAX, &page);
     if (report->view_state->period)
         period_print_links(report->view_state, &page);

@@ -3,6 +3,7 @@
 #include "ui/format.h"
 #include "ui/summary.h"
 #include "ui/verdict.h"
+#include "ui/views/views.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -63,6 +64,21 @@ static void put_traffic(const struct view_state *view_state, struct page *page)
                              page->unicode));
 }
 
+static void put_silences(const struct view_state *view_state, struct page *page)
+{
+    size_t unmatched = 0;
+    struct text text = {0};
+    FOR_EACH (note, &view_state->subnet->display->rule_matches)
+        unmatched += note->match == RULE_UNMATCHED;
+    if (view_state->shown.silenced)
+        text = text_of("%zu silenced", view_state->shown.silenced);
+    if (unmatched)
+        text_join(&text, ", ", text_of("%s unmatched", text_count(unmatched, "rule").s).s);
+    if (text.length)
+        put_if_room(page, unmatched ? STYLE_WARNING : STYLE_PLAIN,
+                    text_of("%s (%c)", text.s, silences_view.key).s, 0);
+}
+
 static void draw_summary(const struct view_state *view_state, struct page *page)
 {
     const struct fabric *fabric = view_state->fabric;
@@ -76,8 +92,7 @@ static void draw_summary(const struct view_state *view_state, struct page *page)
     if (!isnan(stall) && view_state->scope == SCOPE_INTERVAL)
         put_if_room(page, stall >= 0.005 ? STYLE_PLAIN : STYLE_DIM,
                     text_of("worst stall %s", format_percent(stall).s).s, 0);
-    if (view_state->shown.silenced)
-        put_if_room(page, STYLE_PLAIN, text_of("%zu silenced", view_state->shown.silenced).s, 0);
+    put_silences(view_state, page);
     if (fabric->sm != SM_UNKNOWN)
         put_if_room(page, fabric->sm == SM_ABSENT ? STYLE_BAD : STYLE_DIM,
                     summary_manager_text(fabric).s, 0);

@@ -29,7 +29,7 @@ static const struct binding general[] = {
     {{'y'}, write_ticket, 0, TABLES | LINKS,
      "y", "write a ticket for a technician, to a file here", "ticket"},
     {{'i'}, ask_silence, 0, TABLES | LINKS,
-     "i", "silence the incident, for this run or in the --ignore file", "silence"},
+     "i", "silence the incident for a time, or lift its silence", "silence"},
     {{'z'}, toggle_charts, 0, TABLES | LINKS,
         "z", "zoom: the link's charts, ten samples a second"},
     {{' '}, control_replay, PLAY_PAUSE, ANYWHERE | REPLAYING,

@@ -1,4 +1,4 @@
-/* Commands that deal with an incident: a ticket for it, or silence. */
+/* Writes a ticket: a fault as plain text, for the technician who is to mend it. */
 #include "core/history/wording.h"
 #include "core/model/health.h"
 #include "core/model/names.h"
@@ -12,8 +12,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
-
-/* A fault as plain text, for the technician who is to mend it. */
 
 enum { TICKET_WIDTH = 100, LABEL_WIDTH = 16, MOST_PARTS = 40 };
 
@@ -146,54 +144,4 @@ void write_ticket(struct ui_state *ui, int unused)
     ui->message = file && fclose(file) == 0
                       ? text_of("Wrote %s.", path.s)
                       : text_of("Cannot write %s: %s.", path.s, strerror(errno));
-}
-
-/* The fabric has moved on since the question was asked, and the screen may be frozen. */
-static void silence(struct ui_state *ui, const char *reason)
-{
-    struct subnet_view *subnet = ui->subnet;
-    ui_unfreeze(ui);
-    FOR_EACH (finding, &subnet->fabric->findings) {
-        if (finding->key != ui->asked_about)
-            continue;
-        bool was_silenced = finding->silenced;
-        struct display *display = subnet->display;
-        if (!display->commands->silence(display, finding_primary(finding), reason, &ui->message))
-            return;
-        if (reason)
-            ui->message = text_of("Silenced in %s.", display->show->ignore_file);
-        else if (was_silenced)
-            ui->message = text_of("It raises its alarm again.");
-        else
-            ui->message = text_of("Silenced for this run; i undoes that.");
-        return;
-    }
-    ui->message = text_of("It has ended meanwhile.");
-}
-
-static void choose_silence(struct ui_state *ui, const char *choice)
-{
-    if (*choice == 'r')
-        silence(ui, NULL);
-    else if (*choice == 'f')
-        ui->prompt = (struct prompt){text_of("The reason:"), .accepted = silence};
-}
-
-void ask_silence(struct ui_state *ui, int unused)
-{
-    const struct finding *finding = ui_finding(ui),
-                         *whole = finding ? finding_primary(finding) : NULL;
-    const char *file = ui->subnet->display->show->ignore_file;
-    if (!whole || whole->severity == SEVERITY_INFO || whole->ended) {
-        ui->message = text_of("Put the cursor on one incident first.");
-        return;
-    }
-    struct explanation explanation = finding_explain(ui->view_state->fabric, whole);
-    ui->asked_about = whole->key;
-    if (whole->silenced || !file)
-        silence(ui, NULL);
-    else
-        ui->prompt = (struct prompt){text_of("Silence %s, %s: for this (r)un, or in the (f)ile %s?",
-                                             explanation.where.s, explanation.brief.s, file),
-                                     .one_key = true, .accepted = choose_silence};
 }

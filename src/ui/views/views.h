@@ -14,6 +14,7 @@
     VIEW(map)           \
     VIEW(events)        \
     VIEW(history)       \
+    VIEW(silences)      \
     VIEW(switches)      \
     VIEW(hosts)         \
     VIEW(route)         \
