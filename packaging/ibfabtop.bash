@@ -18,7 +18,7 @@ _ibfabtop() {
     --metrics) choices="full lean" ;;
     --health) choices="off links cables" ;;
     --expect-width) choices="1X 2X 4X 8X 12X" ;;
-    --expect-speed) choices="SDR DDR QDR FDR10 FDR EDR HDR NDR XDR" ;;
+    --expect-speed) choices="SDR DDR QDR FDR10 FDR EDR HDR NDR XDR 40 56 100 200 400 800" ;;
     -C | --Ca)
         choices=all
         for device in /sys/class/infiniband/*; do

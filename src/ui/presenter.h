@@ -32,8 +32,10 @@ struct show_options {
     bool is_unattended;    /* a file that cannot be written does not end the run */
     bool summary;          /* one report on a whole recording */
     const char *ignore_file;
-    bool awaits_routes; /* no report comes before the forwarding tables are judged */
-    bool whole_run;     /* the check covers more than one interval */
+    bool awaits_routes;  /* no report comes before the forwarding tables are judged */
+    bool awaits_modules; /* a single verdict waits a while for every module to be read */
+    bool lacks_health;   /* the devices' own health data is not asked for */
+    bool whole_run;      /* the check covers more than one interval */
     const char *link, *route;
     char **command;
 };

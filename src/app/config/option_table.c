@@ -209,15 +209,38 @@ static bool metrics(const struct option_type *type, void *field, const char *val
            fail_with(error, "'%s' is not full or lean", value);
 }
 
-/* The link property is in `least`. */
-static bool expectation(const struct option_type *type, void *field, const char *value,
-                        struct text *error)
+static bool width(const struct option_type *type, void *field, const char *value,
+                  struct text *error)
 {
-    enum link_property property = type->least;
     unsigned *expected = field;
-    *expected = lanes_parse(property, value) | lanes_parse(property, text_of("%sX", value).s);
-    return *expected || fail_with(error, "'%s' is none of %s", value,
-                                  lanes_list(property, lanes_all(property)).s);
+    *expected = lanes_parse(WIDTH, value) | lanes_parse(WIDTH, text_of("%sX", value).s);
+    return *expected ||
+           fail_with(error, "'%s' is none of %s", value, lanes_list(WIDTH, lanes_all(WIDTH)).s);
+}
+
+/* The value is a lane's speed or a link's Gb/s, and replaces an earlier one of either kind. */
+static bool speed(const struct option_type *type, void *field, const char *value,
+                  struct text *error)
+{
+    static const char *const units[] = {"", "G", "Gb", "Gb/s", "Gb/sec", "Gbps"};
+    struct policy *policy = field;
+    char *unit;
+    unsigned long gbps = strtoul(value, &unit, 10);
+    policy->expected[SPEED] = lanes_parse(SPEED, value);
+    policy->expected_gbps = 0;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (!strcasecmp(unit + strspn(unit, " "), units[i]) && gbps_is_a_link_rate((double)gbps))
+            policy->expected_gbps = gbps;
+    return policy->expected[SPEED] || policy->expected_gbps ||
+           fail_with(error,
+                     "'%s' is none of %s, and no link's rate in Gb/s, such as 56, 200 or 400",
+                     value, lanes_list(SPEED, lanes_all(SPEED)).s);
+}
+
+static bool firmware(const struct option_type *type, void *field, const char *value,
+                     struct text *error)
+{
+    return firmware_list_parse(field, value, error);
 }
 
 static bool filter(const struct option_type *type, void *field, const char *value,
@@ -339,10 +362,12 @@ const struct option_type option_types[] = {
      .usual = DEFAULT_THRESHOLDS},
     {"max-retransmission", 0, "N", count, AT(policy.max_retransmission),
      "retransmissions a second to tolerate (500)", 0, UINT32_MAX, RARE, OF_SITE, .usual = "500"},
-    {"expect-width", 0, "WIDTH", expectation, AT(policy.expected[WIDTH]),
-     "a narrower link is an error: 4X", WIDTH, OF_SITE},
-    {"expect-speed", 0, "SPEED", expectation, AT(policy.expected[SPEED]),
-     "a slower link is an error: HDR", SPEED, OF_SITE},
+    {"expect-width", 0, "WIDTH", width, AT(policy.expected[WIDTH]),
+     "a narrower link is an error: 4X", OF_SITE},
+    {"expect-speed", 0, "SPEED", speed, AT(policy),
+     "a slower link is an error: NDR, or 400 for Gb/s", OF_SITE},
+    {"expect-firmware", 0, "LIST", firmware, AT(policy.expected_firmware),
+     "any other version is an error: 28.39.1002,...", RARE, OF_SITE},
     {"expect-links", 0, "N", small_count, AT(policy.expected_links),
      "a host with fewer links up is an error", 1, 1024, OF_SITE},
     {"ignore", 0, "FILE", string, AT(show.ignore_file), "known faults; --silence WHAT adds one",

@@ -212,6 +212,19 @@ static bool validate_service(struct config *config, struct text *error)
     return true;
 }
 
+/* A burn-in must not miss a dim lane. Only a single check is too short to read every module. */
+static void prepare_modules(struct config *config)
+{
+    struct show_options *show = &config->show;
+    bool is_live = !config->replay && !config->follow && !config->loads.count && !config->local;
+    bool is_burn_in = (show->gives_verdict && show->whole_run) || show->format == FORMAT_CABLES;
+    if (is_live && is_burn_in && config->probe.health == HEALTH_LINKS &&
+        !config_is_given(config, "health"))
+        config->probe.health = HEALTH_CABLES;
+    show->lacks_health = is_live && config->probe.health == HEALTH_OFF;
+    show->awaits_modules = is_live && config->probe.health == HEALTH_CABLES;
+}
+
 bool config_validate(struct config *config, struct text *error)
 {
     if (!check_silence(config, error))
@@ -227,6 +240,7 @@ bool config_validate(struct config *config, struct text *error)
         config->show.check && (config->show.count > 1 || config->show.duration || config->replay);
     config->probe.checks_bit_errors = config->show.check;
     config->show.awaits_routes = config->probe.check_routes;
+    prepare_modules(config);
     config->selection.own_faults_only =
         config->show.gives_verdict && (config->selection.hosts.count || config->job);
     config->batch |= config->show.check || config->show.summary || config->show.output;

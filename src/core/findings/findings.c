@@ -85,7 +85,7 @@ static void explain_planes(const struct finding *finding, struct explanation *ou
 {
     const finding_set of_whole_cables = KIND(DEGRADED_WIDTH) | KIND(HOST_DOWN) |
                                         KIND(UNEVEN_LINKS) | KIND(STRAGGLER) | KIND(WRONG_RAIL) |
-                                        KIND(SUSPECT_SWITCH);
+                                        KIND(SUSPECT_SWITCH) | KIND(FIRMWARE_MISMATCH);
     bool is_of_plan = !finding->reference_port &&
                       FINDING_BIT(finding->kind) & (KIND(MISSING_LINK) | KIND(CHANGED_LINK));
     unsigned planes = finding->planes | PLANE_BIT(finding_plane(finding));

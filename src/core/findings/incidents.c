@@ -184,6 +184,12 @@ static uint64_t by_routing_fault(const struct joining *joining, const struct fin
     return is_of_tables ? DIGEST(finding->kind, finding->related_port->index) : 0;
 }
 
+/* All the nodes that run one wrong version need the same update. */
+static uint64_t by_firmware(const struct joining *joining, const struct finding *finding)
+{
+    return finding->kind == FINDING_FIRMWARE_MISMATCH ? firmware_digest(finding) : 0;
+}
+
 static uint64_t by_what_they_lack(const struct joining *joining, const struct finding *finding)
 {
     return finding->kind == FINDING_UNEVEN_LINKS ? finding->evidence.uneven.group : 0;
@@ -240,6 +246,7 @@ static const struct step {
     {by_swap},
     {by_miscabled_host},
     {by_routing_fault},
+    {by_firmware},
     {by_what_they_lack, .least = 4},
     {by_bit_errors, KIND(BIT_ERRORS)},
     {by_link},

@@ -56,7 +56,7 @@ ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  
 ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                  routing_rule) \
 ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                  routing_rule) \
 ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    ON_LINK,            degraded_link_rule) \
-ROW(FIRMWARE_MISMATCH,  firmware_mismatch,  "odd firmware",      INFO,    0,    0,                  firmware_rule) \
+ROW(FIRMWARE_MISMATCH,  firmware_mismatch,  "odd firmware",      ERROR,   1e-4, 0,                  firmware_rule) \
 ROW(CPU_GOVERNOR,       cpu_governor,       "CPU governor",      INFO,    0,    0,                  own_host_rule) \
 ROW(COUNTERS_HIDDEN,    counters_hidden,    "counters hidden",   INFO,    0,    0,                  own_host_rule) \
 ROW(NEW_LINK,           new_link,           "new link",          INFO,    0,    ON_LINK,            reference_rule) \

@@ -114,6 +114,30 @@ double link_nominal_gbps(unsigned width, unsigned speed)
     return row < 0 || !lanes ? NAN : lanes * speeds[row].nominal;
 }
 
+bool gbps_is_a_link_rate(double gbps)
+{
+    for (unsigned speed = SPEED_SDR; speed < lanes_all(SPEED); speed *= 2)
+        if (link_nominal_gbps(width_for_gbps(speed, gbps), speed) == gbps)
+            return true;
+    return false;
+}
+
+unsigned speed_for_gbps(unsigned width, double gbps)
+{
+    unsigned speed = SPEED_SDR;
+    while (speed < lanes_best(lanes_all(SPEED)) && link_nominal_gbps(width, speed) < gbps)
+        speed *= 2;
+    return speed;
+}
+
+unsigned width_for_gbps(unsigned speed, double gbps)
+{
+    unsigned width = WIDTH_1X;
+    while (width < lanes_best(lanes_all(WIDTH)) && link_nominal_gbps(width, speed) < gbps)
+        width *= 2;
+    return width;
+}
+
 unsigned width_from_code(unsigned code)
 {
     unsigned mask = 0;

@@ -48,6 +48,12 @@ unsigned speed_from_signal(double gbps);
 double link_bytes_per_second(unsigned width, unsigned speed);
 /* The rate that a subnet manager ascribes to the link when a port asks to join a group. */
 double link_nominal_gbps(unsigned width, unsigned speed);
+/* Whether some width and speed have this nominal rate. */
+bool gbps_is_a_link_rate(double gbps);
+/* The least speed at which that width reaches the nominal rate, or else the best that there is. */
+unsigned speed_for_gbps(unsigned width, double gbps);
+/* The least width that reaches it at that speed, or else the widest. */
+unsigned width_for_gbps(unsigned speed, double gbps);
 
 /* PortInfo's own codes, which files also use. */
 unsigned width_from_code(unsigned code);

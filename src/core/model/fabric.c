@@ -14,9 +14,9 @@ struct port *fabric_port(const struct fabric *fabric, struct port_key key)
 uint64_t fabric_layout(const struct fabric *fabric)
 {
     const struct policy *policy = fabric->policy;
-    uint64_t layout =
-        DIGEST(fabric->index.layout, fabric->reference != NULL, policy->expected_links,
-               policy->expected[WIDTH], policy->expected[SPEED], policy->sm.known);
+    uint64_t layout = DIGEST(fabric->index.layout, fabric->reference != NULL,
+                             policy->expected_links, policy->expected[WIDTH],
+                             policy->expected[SPEED], policy->expected_gbps, policy->sm.known);
     FOR_EACH_FABRIC (subnet, policy)
         layout = DIGEST(layout, subnet->index.layout, subnet->sweeps > 0);
     return layout;

@@ -45,7 +45,8 @@ struct node {
     uint8_t guid_digits;        /* that tell it from others of its name; 0 if there are none */
     uint8_t plane;              /* of such a chip, from 1; else 0 */
     bool replaced;
-    bool is_aggregation; /* the SHARP engine inside a switch: an adapter, but no host */
+    bool has_unread_routes; /* the last check of routes met a gap in its `forwarding` */
+    bool is_aggregation;    /* the SHARP engine inside a switch: an adapter, but no host */
     VECTOR(uint8_t)
     forwarding; /* a switch's exit by LID, as far as read: 0 if not, NO_EXIT if it has none */
     char name[NAME_SIZE];

@@ -1,9 +1,11 @@
 #include "core/model/health.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/ib/module_lanes.h"
 #include "core/model/names.h"
+#include "core/model/planes.h"
 
 struct phy_rates port_phy(const struct port *port)
 {
@@ -122,6 +124,26 @@ struct text pcie_text(const struct pcie *pcie)
     return text.length || !pcie->width
                ? text
                : text_of("Gen%d x%u", pcie_generation(pcie->speed), pcie->width);
+}
+
+/* A device that leaves the field empty gives zeros. */
+struct text node_firmware(const struct node *node)
+{
+    struct text version = attributes_text(&node->attributes, FIRMWARE);
+    return strcmp(version.s, "0.0.0") != 0 ? version : (struct text){0};
+}
+
+bool chassis_has_firmware(const struct node *node)
+{
+    FOR_EACH_CHIP (chip, node)
+        if (!node_firmware(chip).length)
+            return false;
+    return true;
+}
+
+const struct port *node_finding_port(const struct node *node)
+{
+    return node_is_switch(node) && node_port(node, 0) ? node_port(node, 0) : node_first_link(node);
 }
 
 struct text port_panel_label(const struct port *port)

@@ -33,6 +33,13 @@ double pcie_gbps(const struct pcie *pcie);
 /* "x8 of x16", "Gen4 of Gen5", or both; or just "Gen5 x16". */
 struct text pcie_text(const struct pcie *pcie);
 
+/* The version is empty if it is not known. */
+struct text node_firmware(const struct node *node);
+/* Whether the version of each of its chips is known. */
+bool chassis_has_firmware(const struct node *node);
+/* A finding about a whole node stands on a switch's port 0, or else its first link; or NULL. */
+const struct port *node_finding_port(const struct node *node);
+
 /* As on the front panel, "1/4/1"; empty where the model is not known. */
 struct text port_panel_label(const struct port *port);
 /* For a technician: "leaf02/7 (panel 1/4/1)". */

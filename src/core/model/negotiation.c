@@ -28,6 +28,38 @@ unsigned negotiation_aim(const struct negotiation *link)
     return link->expected > aim && both & link->expected ? link->expected : aim;
 }
 
+/*
+ * A rate in Gb/s becomes a width and a speed for each link. Its speed is blamed only if four lanes
+ * of it would fall short too, so 2X NDR is a narrow link where 400 Gb/s is expected.
+ */
+static unsigned expected_of(const struct policy *policy, const struct port *port,
+                            enum link_property property)
+{
+    unsigned named = policy->expected[property];
+    if (!policy->expected_gbps)
+        return named;
+    unsigned speed = speed_for_gbps(MAX(link_active(port, WIDTH), WIDTH_4X), policy->expected_gbps);
+    if (property == SPEED)
+        return MAX(named, speed);
+    if (!cable_speed(port))
+        return named;
+    return MAX(named, width_for_gbps(MAX(speed, cable_speed(port)), policy->expected_gbps));
+}
+
+/* ibstat gives a link's rate and nothing else, so that is judged as its speed. */
+static void note_gbps(const struct fabric *fabric, const struct port *port,
+                      struct negotiation *link)
+{
+    unsigned expected = fabric->policy->expected_gbps;
+    bool is_whole_seen = !port->plane || __builtin_popcount(fabric->planes) > 1;
+    if (!expected || !is_whole_seen || !(cable_gbps(port) < expected))
+        return;
+    link->gbps = (float)cable_gbps(port);
+    link->expected_gbps = (float)expected;
+    if (link->property == SPEED && !link->active)
+        link->shortfall = SHORTFALL_EXPECTED;
+}
+
 static enum shortfall shortfall_of(const struct negotiation *link, unsigned formerly)
 {
     unsigned allowed = best_of_both(link->enabled);
@@ -53,7 +85,7 @@ static bool cable_is_readable(const struct port *port)
 /* The masks of a plane are not the cable's, so its width is judged by the planes that are up. */
 static struct negotiation cable_negotiation(const struct fabric *fabric, const struct port *port)
 {
-    struct negotiation cable = {WIDTH, .expected = fabric->policy->expected[WIDTH],
+    struct negotiation cable = {WIDTH, .expected = expected_of(fabric->policy, port, WIDTH),
                                 .lanes = cable_lanes(port)};
     bool sees_other_planes = __builtin_popcount(fabric->planes) > 1;
     if (!cable.lanes || !sees_other_planes)
@@ -68,6 +100,7 @@ static struct negotiation cable_negotiation(const struct fabric *fabric, const s
             accepted && cable.lanes >= accepted ? SHORTFALL_ACCEPTED : SHORTFALL_TRAINED;
     else if (cable.expected && cable_is_readable(port) && cable.lanes < accepted)
         cable.shortfall = SHORTFALL_EXPECTED;
+    note_gbps(fabric, port, &cable);
     return cable;
 }
 
@@ -81,12 +114,13 @@ struct negotiation link_negotiation(const struct fabric *fabric, const struct po
     struct negotiation link = {
         .property = property,
         .active = link_active(port, property),
-        .expected = fabric->policy->expected[property],
+        .expected = expected_of(fabric->policy, port, property),
         .supported = {supported(port, property), supported(port->peer, property)},
         .enabled = {enabled(port, property), enabled(port->peer, property)},
     };
     const struct port *former = port_in_reference(fabric, port);
     link.shortfall = shortfall_of(&link, former ? link_active(former, property) : 0);
+    note_gbps(fabric, port, &link);
     return link;
 }
 
@@ -103,11 +137,19 @@ bool port_runs_at_best(const struct policy *policy, const struct port *port)
     for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
         const struct lanes *lanes = &port->info.lanes[property];
         if (!lanes->active || lanes->active != lanes_best(lanes->supported) ||
-            lanes->active < policy->expected[property] ||
+            lanes->active < expected_of(policy, port, property) ||
             link_active(port, property) != lanes->active)
             return false;
     }
     return true;
+}
+
+struct text negotiation_expected_text(const struct negotiation *link)
+{
+    assert(link->expected);
+    if (link->expected_gbps > 0)
+        return text_of("%g Gb/s", link->expected_gbps);
+    return text_of("%s", lanes_name(link->property, link->expected));
 }
 
 /* Names the end or ends whose mask lacks what is wanted, as in "X enables only 1X". */

@@ -24,6 +24,8 @@ struct negotiation {
     } supported, enabled;
     /* These are of the width of a cable with planes, and are otherwise 0. */
     uint8_t lanes, missing_planes;
+    /* These are the cable's rate and the expected one, if it is below that, and are otherwise 0. */
+    float gbps, expected_gbps;
 };
 
 struct negotiation link_negotiation(const struct fabric *fabric, const struct port *port,
@@ -34,6 +36,8 @@ enum shortfall link_shortfall(const struct fabric *fabric, const struct port *po
 bool port_runs_at_best(const struct policy *policy, const struct port *port);
 /* The best that both ends support. Some claim 8X or 12X, but their cables have four lanes. */
 unsigned negotiation_aim(const struct negotiation *link);
+/* What it should run at, as in "NDR" or "400 Gb/s". Something must be expected of it. */
+struct text negotiation_expected_text(const struct negotiation *link);
 /* A clause that names the limit, such as "both ends enable 4X"; empty if there is none. */
 struct text negotiation_limit_text(const struct negotiation *link, const struct port *near,
                                    const struct port *far);

@@ -64,6 +64,17 @@ unsigned cable_speed(const struct port *port)
     return speeds & -speeds;
 }
 
+double cable_gbps(const struct port *port)
+{
+    double gbps = 0;
+    FOR_EACH_PLANE (plane, port)
+        if (port_is_up(plane))
+            gbps += link_nominal_gbps(link_active(plane, WIDTH), link_active(plane, SPEED));
+    if (isnan(gbps) && !port->plane)
+        return port_attribute(port, STATED_RATE);
+    return gbps > 0 ? gbps : NAN;
+}
+
 uint64_t cable_end_digest(const struct port *port)
 {
     if (!port->plane)

@@ -65,6 +65,8 @@ int cable_lanes(const struct port *port);
 double cable_capacity(const struct port *port);
 /* This is the speed of its slowest plane that is up, or 0. */
 unsigned cable_speed(const struct port *port);
+/* This is the nominal rate of the planes that are up, as ibstat prints it, or NaN. */
+double cable_gbps(const struct port *port);
 /* This is the same for every plane of a cable's end, in the fabric and in its reference. */
 uint64_t cable_end_digest(const struct port *port);
 /* "plane 3", or "planes 1, 2 and 4". */

@@ -3,6 +3,7 @@
 
 #include "core/base/hostlist.h"
 #include "core/base/u64_map.h"
+#include "core/ib/firmware.h"
 #include "core/reading.h"
 
 /* A silence keeps the findings that it matches from raising an alarm. */
@@ -76,6 +77,8 @@ struct policy {
     uint64_t error_threshold[ERROR_COUNTER_COUNT]; /* when they grow by more than this */
     uint64_t max_retransmission;
     unsigned expected[LINK_PROPERTY_COUNT]; /* 0 for no expectation */
+    unsigned expected_gbps;                 /* a whole cable's nominal rate; 0 for no expectation */
+    struct firmware_list expected_firmware; /* empty for no expectation */
     int expected_links;                     /* of each host; 0 for no expectation */
     struct u64_map names;                   /* node GUID to string */
     struct u64_map locations;               /* to a string, from a GUID or a `name_digest` */

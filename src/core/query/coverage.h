@@ -11,3 +11,18 @@ struct coverage {
 /* Files and this host's own ports give no bit errors over time, so nothing is said of them. */
 bool coverage_applies(const struct fabric *fabric);
 struct coverage coverage_of(const struct fabric *fabric, const struct selection *selection);
+
+/* One port of each selected cable that has a link passes this test. */
+bool coverage_counts_cable(const struct selection *selection, const struct port *port);
+/* So does each selected adapter and chassis. A list of hosts selects no switch. */
+bool coverage_counts_node(const struct selection *selection, const struct node *node);
+
+/* These ask about both ends of the port's cable, and about each of its planes that has a link. */
+bool cable_has_bit_errors_read(const struct port *port);
+/* A copper cable has no light, and is read once it is known to be one. */
+bool cable_has_modules_read(const struct port *port);
+
+/* Whether some selected link's device tells of its modules, and has not told of that one yet. */
+bool coverage_awaits_modules(const struct fabric *fabric, const struct selection *selection);
+/* With --expect-firmware, the nodes whose version is not known, unless they are silenced. */
+size_t coverage_unread_firmware(const struct fabric *fabric, const struct selection *selection);

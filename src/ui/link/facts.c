@@ -133,14 +133,14 @@ static void print_masks(const struct pane *pane, enum link_property property)
 static void print_negotiation(const struct pane *pane, enum link_property property)
 {
     const struct policy *policy = pane->fabric->policy;
-    enum shortfall shortfall = link_shortfall(pane->fabric, pane->ends[0], property);
+    struct negotiation link = link_negotiation(pane->fabric, pane->ends[0], property);
+    enum shortfall shortfall = link.shortfall;
     struct text why = link_limit_text(pane->fabric, pane->ends[0], property);
     print_masks(pane, property);
     if (pane->ends[0]->plane && property == WIDTH)
         return; /* The lines on its planes tell of a cable's width. */
     if (shortfall == SHORTFALL_EXPECTED)
-        text_join(&why, "; ",
-                  text_of("%s is expected", lanes_name(property, policy->expected[property])).s);
+        text_join(&why, "; ", text_of("%s is expected", negotiation_expected_text(&link).s).s);
     if (!why.length)
         return;
     text_add(&why, "%s",

@@ -1,8 +1,14 @@
 /* The presenter that writes a report after each sweep of each subnet, or one verdict. */
+#include "core/query/coverage.h"
 #include "ui/report/output.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+
+/* A port's lanes and its module take about four MADs, of which 1,000 go out in a second. */
+#define MODULES_TIMEOUT (5 * SECOND)
+#define MODULES_TIMEOUT_A_PORT (10 * MILLISECOND)
+enum { PORTS_A_SWITCH = 64 };
 
 struct batch {
     struct presenter base;
@@ -49,11 +55,23 @@ static void give_verdict(struct batch *batch, struct subnet_view *subnet)
     }
 }
 
+static bool awaits_modules(const struct subnet_view *subnet)
+{
+    const struct fabric *fabric = subnet->fabric;
+    /* The lanes of a switch are found for all its ports at once, with or without a link. */
+    size_t ports =
+        MIN(fabric->ports.count, view_state_ports(&subnet->view_state)->count * PORTS_A_SWITCH);
+    micros timeout = MODULES_TIMEOUT + (micros)ports * MODULES_TIMEOUT_A_PORT;
+    return subnet->display->show->awaits_modules && fabric->now - fabric->started < timeout &&
+           coverage_awaits_modules(fabric, &subnet->view_state.selection);
+}
+
 static void check_interval(struct batch *batch, struct subnet_view *subnet)
 {
     uint64_t intervals = ++batch->of[subnet->index].intervals;
-    if (subnet->display->show->whole_run ? subnet_has_reached_limit(subnet, intervals)
-                                         : !check_is_premature(&subnet->view_state))
+    if (subnet->display->show->whole_run
+            ? subnet_has_reached_limit(subnet, intervals)
+            : !check_is_premature(&subnet->view_state) && !awaits_modules(subnet))
         give_verdict(batch, subnet);
 }
 

@@ -38,6 +38,8 @@ static struct text expected_of(const struct fabric *fabric, const struct finding
     if (finding->kind != FINDING_DEGRADED_WIDTH && finding->kind != FINDING_DEGRADED_SPEED)
         return (struct text){0};
     const struct negotiation *link = &finding->evidence.negotiation;
+    if (link->expected_gbps > 0)
+        return negotiation_expected_text(link);
     if (link->missing_planes && !link->expected)
         return text_of("%dX", link->lanes + __builtin_popcount(link->missing_planes));
     const char *wanted = lanes_name(link->property, link->likely     ? link->likely

@@ -2,6 +2,7 @@
 #include "core/findings/findings.h"
 #include "core/findings/incidents.h"
 #include "core/query/coverage.h"
+#include "ui/report/acceptance_report.h"
 #include "ui/report/period_report.h"
 #include "ui/report/report.h"
 #include "ui/silence_text.h"
@@ -13,6 +14,7 @@
 
 struct verdict {
     size_t ports, unread;
+    size_t unread_firmware; /* nodes, where a version is expected */
 };
 
 static bool is_silenced(const struct view_state *view_state, const struct port *port)
@@ -25,7 +27,8 @@ static bool is_silenced(const struct view_state *view_state, const struct port *
 static struct verdict weigh(const struct view_state *view_state)
 {
     const struct fabric *fabric = view_state->fabric;
-    struct verdict verdict = {0};
+    struct verdict verdict = {.unread_firmware =
+                                  coverage_unread_firmware(fabric, &view_state->selection)};
 
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         if (!port_has_link(port) || !selection_has_link(&view_state->selection, port))
@@ -77,8 +80,8 @@ int check_status(const struct view_state *view_state, struct text *error)
                                                          : ": this host's port is down");
         return EXIT_CANNOT_RUN;
     }
-    return incidents[SEVERITY_WARNING] || verdict.unread || view_state->fabric->phase_text[0] ||
-                   view_state->unmatched_hosts.length
+    return incidents[SEVERITY_WARNING] || verdict.unread || verdict.unread_firmware ||
+                   view_state->fabric->phase_text[0] || view_state->unmatched_hosts.length
                ? SEVERITY_WARNING
                : 0;
 }
@@ -208,6 +211,10 @@ void report_check(const struct report *report, FILE *out)
     if (summary.worst.length)
         page_put(&page, STYLE_PLAIN, "; worst: %s", summary.worst.s);
     page_put(&page, STYLE_PLAIN, "%s", last_check_text(&view_state->last_check).s);
+    size_t unread_firmware = coverage_unread_firmware(view_state->fabric, &view_state->selection);
+    if (unread_firmware)
+        page_put(&page, STYLE_PLAIN, "; firmware not read on %s",
+                 text_count(unread_firmware, "node").s);
     if (view_state->shown.silenced)
         page_put(&page, STYLE_PLAIN, "; %zu silenced", view_state->shown.silenced);
     if (view_state->cut_short.length || view_state->fabric->phase_text[0])
@@ -233,6 +240,7 @@ void report_check(const struct report *report, FILE *out)
     unmatched_rules_print(view_state, &page);
     if (view_state->period)
         period_print_links(view_state, &page);
+    acceptance_print(view_state, &page);
     plugin_print(&page, report->is_one_of_several ? NULL : &summary, out);
     page_release(&page);
 }

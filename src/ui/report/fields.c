@@ -532,7 +532,7 @@ static const struct field rows[] = {
     {"round_trip_seconds",                      once_read, ROUND_TRIP_BY_PATH},
     {"round_trip_seconds.by_path",              attribute, ATTRIBUTE(ROUND_TRIP_BY_PATH)},
     {"round_trip_seconds.by_lid",               attribute, ATTRIBUTE(ROUND_TRIP_BY_LID)},
-    NOT_REPORTED(IBDIAGNET_ALARM), NOT_REPORTED(IBDIAGNET_NOTE),
+    NOT_REPORTED(IBDIAGNET_ALARM), NOT_REPORTED(IBDIAGNET_NOTE), NOT_REPORTED(STATED_RATE),
     NOT_REPORTED(FEC_MODE),
     NOT_REPORTED(COUNTERS_HIDDEN),
     NOT_REPORTED(WAITS_BY_LANE),

@@ -3,6 +3,7 @@
 #include "core/model/names.h"
 #include "core/query/coverage.h"
 #include "ui/link/isolation.h"
+#include "ui/report/acceptance_report.h"
 #include "ui/report/fields.h"
 #include "ui/report/json_writer.h"
 #include "ui/report/period_report.h"
@@ -362,6 +363,8 @@ void report_json(const struct report *report, FILE *out)
     put_hosts(&json, view_state);
     if (report->is_check && coverage_applies(fabric))
         put_coverage(&json, view_state);
+    if (report->is_check)
+        acceptance_put_json(&json, view_state);
     if (view_state->last_check.is_sought)
         put_last_check(&json, &view_state->last_check);
     if (report->run && report->run->command[0])

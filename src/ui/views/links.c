@@ -126,15 +126,14 @@ static double max_severity(const struct view_state *view_state, const struct row
 static void print_verdict(const struct view_state *view_state, const struct row *row,
                           struct cell *cell)
 {
-    const struct policy *policy = view_state->fabric->policy;
     enum link_property property = worse_property(view_state, row);
-    enum shortfall worst = shortfall(view_state, row, property);
+    struct negotiation link = link_negotiation(view_state->fabric, row->port, property);
+    enum shortfall worst = link.shortfall;
     const char *alarm = alarm_title(row->port, LINK_ALARMS, &cell->style);
     if (worst > SHORTFALL_HELD) {
-        cell->text =
-            worst == SHORTFALL_EXPECTED
-                ? text_of("below the expected %s", lanes_name(property, policy->expected[property]))
-                : link_limit_text(view_state->fabric, row->port, property);
+        cell->text = worst == SHORTFALL_EXPECTED
+                         ? text_of("below the expected %s", negotiation_expected_text(&link).s)
+                         : link_limit_text(view_state->fabric, row->port, property);
         cell->style = STYLE_BAD;
     } else if (!alarm && port_status(row->port) == PORT_UNREACHABLE) {
         cell->text = text_of("cannot be reached");

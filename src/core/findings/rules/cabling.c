@@ -144,6 +144,37 @@ void find_plan_changes(struct diagnosis *diagnosis)
     u64_map_free(&names);
 }
 
+/* A whole host or switch stands only for those of its ports that lead to the other end. */
+static void mark_planned_end(const struct u64_map *names, const struct planned_cable *cable,
+                             int end, bool *marks)
+{
+    const struct planned_end *near = &cable->ends[end];
+    const struct node *named = u64_map_get(names, name_digest(near->name));
+    for (const struct node *node = named && named->host ? named->host->adapters : named; node;
+         node = node->host ? node->next_of_host : node->next_chip) {
+        bool is_one_port =
+            near->port || near->label[0] || (node->host && is_called(node, near->name));
+        FOR_EACH_PORT (port, node)
+            marks[port->index] |=
+                is_end(port, near) &&
+                (is_one_port || (port->peer && is_end(port->peer, &cable->ends[!end])));
+    }
+}
+
+bool *plan_marks_ports(const struct fabric *fabric)
+{
+    bool *marks = allocate(fabric->ports.count, sizeof *marks);
+    if (!fabric->policy->cabling.count)
+        return marks;
+    struct u64_map names = index_names(fabric);
+    FOR_EACH (cable, &fabric->policy->cabling) {
+        mark_planned_end(&names, cable, 0, marks);
+        mark_planned_end(&names, cable, 1, marks);
+    }
+    u64_map_free(&names);
+    return marks;
+}
+
 const struct port *finding_swapped_with(const struct fabric *fabric, const struct finding *finding)
 {
     if (finding->kind == FINDING_LINK_DOWN)

@@ -175,6 +175,14 @@ static void find_degraded_links(struct diagnosis *diagnosis)
 const struct rule degraded_link_rule = {.find = find_degraded_links,
                                         .trigger = {may_be_degraded, ASK_ON_NEW_LAYOUT}};
 
+/* Where a rate in Gb/s is expected, the link's is given too, as in "HDR (200 Gb/s)". */
+static struct text with_gbps(const char *active, const struct negotiation *link)
+{
+    if (!(link->gbps > 0))
+        return text_of("%s", active);
+    return active ? text_of("%s (%g Gb/s)", active, link->gbps) : text_of("%g Gb/s", link->gbps);
+}
+
 static void explain_degraded(const struct fabric *fabric, const struct finding *finding,
                              struct explanation *out)
 {
@@ -189,16 +197,20 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
     struct text limit = negotiation_limit_text(link, finding->port, finding->peer);
 
     text_add(&out->what, "%s runs at %s", finding_link(finding).s,
-             lanes_name(property, link->active));
+             with_gbps(lanes_name(property, link->active), link).s);
     if (link->shortfall == SHORTFALL_EXPECTED)
-        text_add(&out->what, ", not the expected %s", lanes_name(property, link->expected));
+        text_add(&out->what, ", not the expected %s", negotiation_expected_text(link).s);
     if (limit.length)
         text_add(&out->what, "%s%s", came_up_low ? " although " : ": ", limit.s);
     text_add(&out->what, ".");
 
-    out->brief = text_of("link at %s", lanes_name(property, link->active));
-    if (wanted)
-        text_add(&out->brief, ", not %s", lanes_name(property, wanted));
+    if (link->gbps > 0 && !came_up_low) {
+        out->brief = text_of("link at %g Gb/s, not %g", link->gbps, link->expected_gbps);
+    } else {
+        out->brief = text_of("link at %s", lanes_name(property, link->active));
+        if (wanted)
+            text_add(&out->brief, ", not %s", lanes_name(property, wanted));
+    }
     out->impact = finding_far_end(finding);
     if (link->shortfall == SHORTFALL_ACCEPTED)
         text_add(&out->next, "Nothing: that is what %s. ",
@@ -214,14 +226,15 @@ static void explain_narrow_cable(const struct finding *finding, struct explanati
 {
     const struct negotiation *cable = &finding->evidence.negotiation;
     struct text missing = negotiation_limit_text(cable, finding->port, finding->peer);
-    text_add(&out->what, "%s runs at %uX", finding_link(finding).s, cable->lanes);
+    text_add(&out->what, "%s runs at %s", finding_link(finding).s,
+             with_gbps(text_of("%uX", cable->lanes).s, cable).s);
     out->brief = text_of("cable at %uX", cable->lanes);
     out->impact = finding_far_end(finding);
     if (missing.length) {
         text_add(&out->what, ": %s.", missing.s);
         text_add(&out->brief, ", no %s", planes_text(cable->missing_planes).s);
     } else {
-        text_add(&out->what, ", not the expected %s.", lanes_name(WIDTH, cable->expected));
+        text_add(&out->what, ", not the expected %s.", negotiation_expected_text(cable).s);
         text_add(&out->brief, ", not %s", lanes_name(WIDTH, cable->expected));
     }
     if (cable->shortfall == SHORTFALL_ACCEPTED)

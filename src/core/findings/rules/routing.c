@@ -318,7 +318,8 @@ void fabric_check_routes(struct fabric *fabric)
                                 dependencies_of(fabric)};
     struct route_evidence summary = {.usual = follow_all(&check)};
     FOR_EACH (node, &fabric->nodes) {
-        summary.unread += check.stops[(*node)->index].was_unread;
+        (*node)->has_unread_routes = check.stops[(*node)->index].was_unread;
+        summary.unread += (*node)->has_unread_routes;
         summary.count += (*node)->forwarding.count > 0;
         if (node_is_switch(*node))
             check_spread(&check, *node);

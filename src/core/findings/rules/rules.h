@@ -56,6 +56,9 @@ explainer explain_old_total;
 /* suspect_switch.c. The port is the switch's, and its link is one of the bad ones. */
 bool suspect_switch_has_link(const struct finding *suspect, const struct port *port);
 
+/* firmware.c. The digest is the same for the findings of nodes that run one version. */
+uint64_t firmware_digest(const struct finding *finding);
+
 /* ipoib.c */
 bool cannot_join_only_for_rate(const struct finding *finding);
 /* Says that the link's rate keeps its host out of IPoIB, if such a finding is part of this one. */

@@ -1,4 +1,4 @@
-/* Finds slow PCIe links and odd firmware, from what the devices report. */
+/* Finds firmware that is not what the operator expects, or else not what its like runs. */
 #include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/planes.h"
@@ -6,51 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct pcie_evidence {
-    struct pcie link;
-    float link_gbps; /* of the InfiniBand link */
-};
-
 struct firmware_evidence {
     char own[24], usual[24];
     uint32_t similar; /* nodes of the same board that run the usual version */
 };
-
-static void find_slow_pcie(struct diagnosis *diagnosis)
-{
-    FOR_EACH (node, &diagnosis->fabric->nodes) {
-        struct pcie pcie = (*node)->attributes.size ? node_pcie(*node) : (struct pcie){0};
-        const struct port *port = pcie_is_degraded(&pcie) ? node_first_link(*node) : NULL;
-        if (port)
-            port = cable_first_up(port);
-        if (!port)
-            continue;
-        float link_gbps = (float)(cable_capacity(port) * 8 / 1e9);
-        enum severity severity = pcie_gbps(&pcie) < link_gbps ? SEVERITY_WARNING : SEVERITY_INFO;
-        PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_PCIE_DEGRADED, severity, port),
-                     (struct pcie_evidence){pcie, link_gbps});
-    }
-}
-
-const struct rule pcie_rule = {.find = find_slow_pcie};
-
-void explain_pcie_degraded(const struct fabric *fabric, const struct finding *finding,
-                           struct explanation *out)
-{
-    struct pcie_evidence evidence = EVIDENCE(finding, struct pcie_evidence);
-    const struct pcie *pcie = &evidence.link;
-    bool limits = finding->severity > SEVERITY_INFO;
-    text_add(
-        &out->what,
-        "The PCIe link of %s runs at %s, and carries %.0f Gb/s: %s its InfiniBand link's %.0f.",
-        node_label(finding->port->node).s, pcie_text(pcie).s, pcie_gbps(pcie),
-        limits ? "less than" : "enough for", evidence.link_gbps);
-    out->brief = text_of("PCIe %s", pcie_text(pcie).s);
-    out->impact = text_of("%.0f Gb/s at most", pcie_gbps(pcie));
-    text_add(&out->next, "%s",
-             limits ? "Check that the slot offers as much (lspci -vv), and reseat the adapter."
-                    : "Nothing, unless the slot should offer more.");
-}
 
 /* The key has the board in its high half and the version in its low. It is 0 if one is unknown. */
 static uint64_t firmware_key(const struct node *node)
@@ -82,8 +41,7 @@ static void check_board(struct diagnosis *diagnosis, const struct sort_item *sim
     }
     for (size_t i = 0; most < count && i < count; i++) {
         const struct node *node = similar[i].item;
-        const struct port *port =
-            node_is_switch(node) && node_port(node, 0) ? node_port(node, 0) : node_first_link(node);
+        const struct port *port = node_finding_port(node);
         if (similar[i].key == usual_key || !port)
             continue;
         struct firmware_evidence evidence = {.similar = most};
@@ -112,15 +70,76 @@ static void find_odd_firmware(struct diagnosis *diagnosis)
     free(order.items);
 }
 
-const struct rule firmware_rule = {.find = find_odd_firmware};
+/* The engines inside a switch run the switch's firmware, and are not judged again. */
+static void find_unexpected_firmware(struct diagnosis *diagnosis)
+{
+    const struct firmware_list *expected = &diagnosis->fabric->policy->expected_firmware;
+    FOR_EACH (each, &diagnosis->fabric->nodes) {
+        const struct node *node = *each;
+        if (node->replaced || !(node_is_switch(node) || node_is_host(node)))
+            continue;
+        struct text version = node_firmware(node);
+        if (!version.length || firmware_list_has(expected, version.s) || !node_finding_port(node))
+            continue;
+        struct firmware_evidence evidence = {.similar = 0};
+        text_copy(evidence.own, sizeof evidence.own, version.s);
+        PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_FIRMWARE_MISMATCH, SEVERITY_ERROR,
+                                   node_finding_port(node)),
+                     evidence);
+    }
+}
+
+static void find_firmware_faults(struct diagnosis *diagnosis)
+{
+    if (diagnosis->fabric->policy->expected_firmware.count)
+        find_unexpected_firmware(diagnosis);
+    else
+        find_odd_firmware(diagnosis);
+}
+
+const struct rule firmware_rule = {.find = find_firmware_faults};
+
+uint64_t firmware_digest(const struct finding *finding)
+{
+    struct firmware_evidence evidence = EVIDENCE(finding, struct firmware_evidence);
+    return digest_of(evidence.own, strlen(evidence.own));
+}
+
+static void explain_unexpected(const struct fabric *fabric, const struct finding *finding,
+                               const char *version, struct explanation *out)
+{
+    const struct node *node = finding->port->node;
+    const char *noun = node_is_switch(node) ? "switch" : "adapter";
+    struct text wanted = firmware_list_family_text(&fabric->policy->expected_firmware, version);
+    out->where = chassis_label(node);
+    if (finding->same_kind_count) {
+        struct text nodes = text_count(finding->same_kind_count + 1, noun);
+        text_add(&out->what, "%s, such as %s, run", nodes.s, out->where.s);
+        out->impact = nodes;
+    } else {
+        text_add(&out->what, "%s runs", out->where.s);
+    }
+    if (wanted.length) {
+        text_add(&out->what, " firmware %s, not the expected %s.", version, wanted.s);
+        text_add(&out->next, "Burn that version. It takes effect at the next reset or reboot.");
+    } else {
+        text_add(&out->what, " firmware %s, and no version of that family is expected.", version);
+        text_add(&out->next, "List a version for each model of switch and adapter in "
+                             "--expect-firmware.");
+    }
+}
 
 void explain_firmware_mismatch(const struct fabric *fabric, const struct finding *finding,
                                struct explanation *out)
 {
     struct firmware_evidence evidence = EVIDENCE(finding, struct firmware_evidence);
+    out->brief = text_of("firmware %s", evidence.own);
+    if (finding->severity > SEVERITY_INFO) {
+        explain_unexpected(fabric, finding, evidence.own, out);
+        return;
+    }
     text_add(&out->what, "%s runs firmware %s, and %u of the same board %s %s.",
              node_label(finding->port->node).s, evidence.own, evidence.similar,
              evidence.similar == 1 ? "runs" : "run", evidence.usual);
-    out->brief = text_of("firmware %s", evidence.own);
     text_add(&out->next, "Bring it into line when that is convenient. Mixed versions often work.");
 }

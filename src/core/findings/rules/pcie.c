@@ -1,0 +1,44 @@
+/* Finds slow PCIe links, from what the devices report. */
+#include "core/findings/rules/rules.h"
+#include "core/model/planes.h"
+
+struct pcie_evidence {
+    struct pcie link;
+    float link_gbps; /* of the InfiniBand link */
+};
+
+static void find_slow_pcie(struct diagnosis *diagnosis)
+{
+    FOR_EACH (node, &diagnosis->fabric->nodes) {
+        struct pcie pcie = (*node)->attributes.size ? node_pcie(*node) : (struct pcie){0};
+        const struct port *port = pcie_is_degraded(&pcie) ? node_first_link(*node) : NULL;
+        if (port)
+            port = cable_first_up(port);
+        if (!port)
+            continue;
+        float link_gbps = (float)(cable_capacity(port) * 8 / 1e9);
+        enum severity severity = pcie_gbps(&pcie) < link_gbps ? SEVERITY_WARNING : SEVERITY_INFO;
+        PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_PCIE_DEGRADED, severity, port),
+                     (struct pcie_evidence){pcie, link_gbps});
+    }
+}
+
+const struct rule pcie_rule = {.find = find_slow_pcie};
+
+void explain_pcie_degraded(const struct fabric *fabric, const struct finding *finding,
+                           struct explanation *out)
+{
+    struct pcie_evidence evidence = EVIDENCE(finding, struct pcie_evidence);
+    const struct pcie *pcie = &evidence.link;
+    bool limits = finding->severity > SEVERITY_INFO;
+    text_add(
+        &out->what,
+        "The PCIe link of %s runs at %s, and carries %.0f Gb/s: %s its InfiniBand link's %.0f.",
+        node_label(finding->port->node).s, pcie_text(pcie).s, pcie_gbps(pcie),
+        limits ? "less than" : "enough for", evidence.link_gbps);
+    out->brief = text_of("PCIe %s", pcie_text(pcie).s);
+    out->impact = text_of("%.0f Gb/s at most", pcie_gbps(pcie));
+    text_add(&out->next, "%s",
+             limits ? "Check that the slot offers as much (lspci -vv), and reseat the adapter."
+                    : "Nothing, unless the slot should offer more.");
+}
