@@ -109,6 +109,8 @@ install(FILES packaging/ibfabtop.conf packaging/ibfabtop.default
         DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
 install(PROGRAMS packaging/incident-mail packaging/incident-chat
         DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
+install(FILES packaging/ibfabtop.nhc DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
+install(PROGRAMS packaging/slurm-health-check DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
 install(FILES README.md CHANGELOG.md LICENSE packaging/alerts.yml packaging/grafana.json TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

@@ -19,6 +19,8 @@ class Installed(Simulated):
                   'COMP_WORDS=("$@"); _ibfabtop; echo "${COMPREPLY[@]}"')
         for words, expected in ((["--sav"], "--save-reference\n"), (["--format", "j"], "json\n")):
             self.assertEqual(self.call("bash", "-c", script, "-", program, *words).stdout, expected)
+        self.assertTrue(os.access(prefix / "share/ibfabtop/slurm-health-check", os.X_OK))
+        self.assertTrue((prefix / "share/ibfabtop/ibfabtop.nhc").is_file())
         self.simulate([("h1", 1, "s1", 1, "4xEDR"), ("h2", 1, "s1", 2, "4xEDR")])
         self.assertIn("FABRIC OK", self.call(program, "--check").stdout)
 
