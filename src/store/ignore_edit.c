@@ -43,41 +43,52 @@ static const char *obstacle_in(int descriptor)
     return NULL;
 }
 
+static void close_locked(struct locked_file *file)
+{
+    text_file_close(&file->text);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+}
+
+enum attempt { LOCKED, BUSY, FAILED };
+
+static enum attempt try_to_lock(const char *path, int flags, struct locked_file *file,
+                                struct text *error)
+{
+    *file =
+        (struct locked_file){open(path, O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags, 0644)};
+    const char *obstacle = file->descriptor < 0 ? strerror(errno) : obstacle_in(file->descriptor);
+    if (obstacle) {
+        fail_to_change(path, obstacle, error);
+        return FAILED;
+    }
+    /* Some network file systems have no locks, and that must not stop the only writer. */
+    if (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return BUSY;
+    if (!text_file_open(&file->text, path, MAX_SETTINGS_BYTES, error))
+        return FAILED;
+    return is_still_at(path, file->descriptor) ? LOCKED : BUSY;
+}
+
 static bool open_locked(const struct ignore_edit *edit, int flags, struct locked_file *file,
                         struct text *error)
 {
     micros deadline = clock_steady() + edit->patience;
-    if (!strcmp(edit->path, "-"))
-        return fail_to_change(edit->path, "it is no plain file", error);
-    do {
-        file->descriptor =
-            open(edit->path, O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags, 0644);
-        const char *obstacle =
-            file->descriptor < 0 ? strerror(errno) : obstacle_in(file->descriptor);
-        /* Some network file systems have no locks, and that must not stop the only writer. */
-        bool is_ours =
-            !obstacle && (flock(file->descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK);
-        bool has_read =
-            is_ours && text_file_open(&file->text, edit->path, MAX_SETTINGS_BYTES, error);
-        if (has_read && is_still_at(edit->path, file->descriptor))
-            return true;
-        if (has_read)
-            text_file_close(&file->text);
-        if (file->descriptor >= 0)
-            close(file->descriptor);
-        if (obstacle)
-            return fail_to_change(edit->path, obstacle, error);
-        if (is_ours && !has_read)
-            return false;
+    const char *path = edit->path;
+    if (!strcmp(path, "-")) {
+        fail_to_change("the standard input", "it is no plain file", error);
+        return false;
+    }
+    enum attempt attempt;
+    while ((attempt = try_to_lock(path, flags, file, error)) == BUSY && clock_steady() < deadline) {
+        close_locked(file);
         usleep(RETRY_MICROS);
-    } while (clock_steady() < deadline);
-    return fail_to_change(edit->path, "another program holds its lock; try again", error);
-}
-
-static void close_locked(struct locked_file *file)
-{
-    text_file_close(&file->text);
-    close(file->descriptor);
+    }
+    if (attempt == BUSY)
+        fail_to_change(path, "another program holds its lock; try again", error);
+    if (attempt != LOCKED)
+        close_locked(file);
+    return attempt == LOCKED;
 }
 
 static bool write_all(int descriptor, const char *bytes, size_t size)
