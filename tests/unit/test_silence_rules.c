@@ -124,12 +124,27 @@ TEST(a_name_on_another_subnet_or_in_the_reference_is_matched)
     rig_free(large);
 }
 
+TEST(a_look_at_this_host_or_at_a_file_sees_too_little_to_warn)
+{
+    struct rig *rig = rig_tree(2, 2, 1);
+    struct text hint;
+    rig_run(rig, 2);
+    struct rule_scope scope = {(const struct fabric *[]){rig->fabric}, 1};
+    rig->fabric->origin.kind = ORIGIN_FILES;
+    assert_int_equal(match_of(rig, scope, "login", &hint), RULE_UNSEEN);
+    assert_int_equal(match_of(rig, scope, "leaf-02", &hint), RULE_UNMATCHED);
+    rig->fabric->origin.kind = ORIGIN_LOCAL;
+    assert_int_equal(match_of(rig, scope, "leaf-02", &hint), RULE_UNSEEN);
+    rig_free(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_silence_ends_by_the_fabrics_time_and_its_incident_begins),
         cmocka_unit_test(a_slip_is_named_and_a_node_that_may_be_down_is_not),
         cmocka_unit_test(a_name_on_another_subnet_or_in_the_reference_is_matched),
+        cmocka_unit_test(a_look_at_this_host_or_at_a_file_sees_too_little_to_warn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
