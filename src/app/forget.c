@@ -1,12 +1,12 @@
 #include "app/forget.h"
 
+#include "app/monitor/judgement.h"
 #include "app/monitor/recorded_subnets.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
 #include "core/model/restart.h"
 #include "core/query/lookup.h"
 #include "store/forget_requests.h"
-#include "store/recording/last_state.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -88,13 +88,11 @@ struct progress {
     bool has_recording, names_any, has_asked;
 };
 
-static bool forget_in_subnet(const struct config *config, const char *folder,
-                             struct progress *progress, struct text *error)
+static bool forget_in_fabric(const struct config *config, const char *folder,
+                             const struct fabric *fabric, struct progress *progress,
+                             struct text *error)
 {
-    struct fabric *fabric = last_state_read(folder, &config->policy, NULL);
     port_key_list ports = {0};
-    if (!fabric)
-        return true;
     progress->has_recording = true;
     progress->names_any |= choose_links(fabric, config->forget, &ports);
     progress->has_asked |= ports.count > 0;
@@ -103,7 +101,18 @@ static bool forget_in_subnet(const struct config *config, const char *folder,
         if (is_written)
             printf("Forgetting %s\n", link_label(fabric_port(fabric, *port)).s);
     free(ports.items);
+    return is_written;
+}
+
+static bool forget_in_subnet(const struct config *config, const char *folder,
+                             struct progress *progress, struct text *error)
+{
+    struct judgement *judgement =
+        judgement_new(&(struct judgement_request){config, &config->policy});
+    struct fabric *fabric = judgement_read_last_state(judgement, folder);
+    bool is_written = !fabric || forget_in_fabric(config, folder, fabric, progress, error);
     fabric_free(fabric);
+    judgement_free(judgement);
     return is_written;
 }
 

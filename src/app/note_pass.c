@@ -12,8 +12,9 @@
 
 static bool has_recorded(const char *folder, const struct fabric *fabric, const struct port *port)
 {
-    struct fabric *recorded = last_state_read(folder, fabric->policy, NULL);
-    bool is_known = recorded && recorded->origin.kind == fabric->origin.kind &&
+    struct fabric *recorded = fabric_new(fabric->policy);
+    bool is_read = last_state_read(folder, recorded, fabric_sink(recorded));
+    bool is_known = is_read && recorded->origin.kind == fabric->origin.kind &&
                     fabric_port(recorded, port_key(port));
     fabric_free(recorded);
     return is_known;

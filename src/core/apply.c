@@ -145,8 +145,8 @@ static void apply_mark(struct fabric *fabric, const struct reading *reading)
     fabric_forget_ended(fabric);
 }
 
-/* A command's end changes nothing in the fabric. Only a report on its run tells of it. */
-static void apply_run_end(struct fabric *fabric, const struct reading *reading)
+/* Such a reading is for the fabric's owner, who reports on a command or chooses the policy. */
+static void apply_nothing(struct fabric *fabric, const struct reading *reading)
 {
 }
 
@@ -293,7 +293,9 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_PHASE:       return (struct handler){.of_fabric = apply_phase};
     case READING_SWEEP:       return (struct handler){.of_fabric = apply_sweep, KEEPS_LAYOUT};
     case READING_MARK:        return (struct handler){.of_fabric = apply_mark};
-    case READING_RUN_END:     return (struct handler){.of_fabric = apply_run_end};
+    case READING_RUN_END:     return (struct handler){.of_fabric = apply_nothing};
+    case READING_SITE:        return (struct handler){.of_fabric = apply_nothing, KEEPS_LAYOUT};
+    case READING_SILENCES:    return (struct handler){.of_fabric = apply_nothing, KEEPS_LAYOUT};
     case READING_SAVED_STATE:      return (struct handler){.of_fabric = saved_state_apply};
     case READING_SM:          return (struct handler){.of_fabric = apply_sm};
     case READING_GROUPS:      return (struct handler){.of_fabric = apply_groups};

@@ -213,6 +213,8 @@ enum reading_kind {
     READING_FORGET = 31,      /* key: a port whose link the operator has retired or repaired */
     READING_VERIFIED = 32,    /* key: a port whose link has passed --verify */
     READING_NAMED_ADAPTER = 40,
+    READING_SITE = 41,     /* begins each file of a recording: what its recorder judged by */
+    READING_SILENCES = 42, /* all that the recorder has from now on */
 };
 
 struct reading {
@@ -270,6 +272,14 @@ struct reading {
         struct sweep sweep;
         struct command_run run;
         struct saved_state saved_state;
+        struct {
+            const uint8_t *block; /* as store/recording/site_block.h packs it */
+            size_t size;          /* 0 if the file has none */
+        } site;
+        struct {
+            const struct silence *items;
+            size_t count;
+        } silences;
     };
 };
 

@@ -1,8 +1,35 @@
 /* Every file of settings, and host lists. */
+#include "app/config/settings.h"
+#include "app/modes/modes.h"
 #include "core/base/hostlist.h"
 #include "fuzz/exercise.h"
 #include "store/ignore_file.h"
 #include "store/settings.h"
+
+#include <stdlib.h>
+
+/* What is shown of a sound file must be a sound file. */
+static void read_settings_file(const char *path, bool was_shown)
+{
+    struct config config;
+    struct text error;
+    char *shown = NULL;
+    size_t size = 0;
+    config_init(&config);
+    config.local = true; /* so that no ibdiag.conf is read */
+    setenv("IBFABTOP_SETTINGS", path, true);
+    bool is_sound = settings_read_file(&config, &error) && settings_apply(&config, ~0U, &error);
+    assert(is_sound || !was_shown || strstr(error.s, "limit") ||
+           strstr(error.s, "others can write"));
+    if (is_sound && !was_shown) {
+        FILE *out = open_memstream(&shown, &size);
+        show_settings(&config, out, &error);
+        fclose(out);
+        read_settings_file(input_file(1, (const uint8_t *)shown, size).s, true);
+    }
+    free(shown);
+    config_release(&config);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -15,6 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct u64_map keys = {0};
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         readers[i](path.s, &policy, &error);
+    read_settings_file(path.s, false);
     read_ibdiag_conf(path.s, &(struct ibdiag_conf){0}, &error);
     ignore_file_read(path.s, 0, &silences, &error);
     silence_list_release(&silences);

@@ -162,6 +162,7 @@ void rig_free(struct rig *rig)
     else
         model_free(rig->model);
     fabric_free(rig->fabric);
+    judgement_free(rig->judgement);
     policy_release(&rig->policy);
     free(rig);
 }
@@ -205,12 +206,15 @@ static void count_and_record(void *context, const struct event *event,
 void rig_start_recorder(struct rig *rig, const char *folder, micros wall)
 {
     fabric_free(rig->fabric);
+    judgement_free(rig->judgement);
     rig->fabric = fabric_new(&rig->policy);
+    rig->judgement = judgement_new(&(struct judgement_request){.policy = &rig->policy});
     rig_keep(rig, &(struct archive_writer_request){.folder = folder}, wall);
     rig->fabric->event_sink = (struct event_sink){count_and_record, rig};
     struct run_setup setup = {.boot_id = rig->booted + 1, .health = rig->config.health};
     rig->resumer = resumer_open(&(struct resumer_request){folder,
                                                           rig->fabric,
+                                                          rig->judgement,
                                                           rig->writer,
                                                           {accept_reading, rig},
                                                           setup,

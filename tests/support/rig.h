@@ -18,13 +18,14 @@ struct rig {
     struct fabric *fabric;
     struct archive_writer *writer;
     struct resumer *resumer;
-    micros booted;           /* by `clock`: when the host's steady clock was 0 */
-    size_t began, ended;     /* incidents that the recorder has logged so */
-    struct sink early_tap;   /* sees every reading before the fabric does, if set */
-    struct sink tap;         /* sees every reading too, if set */
-    finding_set ever_alarms; /* FINDING_BITs of every alarm so far */
-    size_t wake_ups;         /* times that the prober has slept and been run again */
-    double highest_load;     /* of any port in any interval */
+    struct judgement *judgement; /* of the folder that it resumes */
+    micros booted;               /* by `clock`: when the host's steady clock was 0 */
+    size_t began, ended;         /* incidents that the recorder has logged so */
+    struct sink early_tap;       /* sees every reading before the fabric does, if set */
+    struct sink tap;             /* sees every reading too, if set */
+    finding_set ever_alarms;     /* FINDING_BITs of every alarm so far */
+    size_t wake_ups;             /* times that the prober has slept and been run again */
+    double highest_load;         /* of any port in any interval */
 };
 
 /* Change the model, the config or the policy before the first `rig_run`. */

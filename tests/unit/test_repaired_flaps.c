@@ -44,7 +44,8 @@ static void finish_with_flaps(struct rig *rig, size_t flaps)
 {
     assert_int_equal(count_findings(rig->fabric, FINDING_LINK_FLAP), flaps);
     rig_stop_recorder(rig);
-    struct fabric *replayed = last_state_read(folder.s, &rig->policy, NULL);
+    struct fabric *replayed = fabric_new(&rig->policy);
+    assert_true(last_state_read(folder.s, replayed, fabric_sink(replayed)));
     assert_int_equal(count_findings(replayed, FINDING_LINK_FLAP), flaps);
     fabric_free(replayed);
     rig_free(rig);

@@ -163,7 +163,7 @@ bool config_read_files(struct config *config, struct text *error)
             return false;
     /* The site's ignore file does not judge a follower, who needs it only to add a rule. */
     if (config->follow && config->show.ignore_file && !config_is_given(config, "ignore") &&
-        access(config->show.ignore_file, R_OK | W_OK) != 0)
+        access(config->show.ignore_file, R_OK | W_OK) != 0 && errno != ENOENT)
         config->show.ignore_file = NULL;
     return check_not_overwritten(config, config->settings_file, error) &&
            check_not_overwritten(config, config->reference, error) &&

@@ -36,7 +36,8 @@ static const char *service_to_follow(const struct config *config)
                          config->bundle || config->save_reference || config->probe.allow_writes ||
                          config->probe.check_routes || config->show.route || config->trace ||
                          config->verify;
-    if (names_source || needs_adapter || !recorded_subnets_are_fresh(folder))
+    bool edits_silences = config->silence || config->unsilence;
+    if (names_source || needs_adapter || edits_silences || !recorded_subnets_are_fresh(folder))
         return NULL;
     return can_open_adapter(config) ? NULL : folder;
 }

@@ -75,6 +75,14 @@ static inline bool option_names_path(const struct option_type *type)
     return type->value && (!strcmp(type->value, "FILE") || !strcmp(type->value, "DIR"));
 }
 
+/* A recording keeps the values that go into the policy. None of those names a file or a command. */
+static inline bool option_is_recorded(const struct option_type *type)
+{
+    size_t policy = offsetof(struct config, policy);
+    return type->from_file && type->value && type->offset >= policy &&
+           type->offset < policy + sizeof(struct policy);
+}
+
 /* Returns NULL if no option has that long name. */
 const struct option_type *option_find(const char *name);
 /* `value` is NULL for a flag, and must outlive the config. The caller adds the name to an error. */

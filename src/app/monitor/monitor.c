@@ -4,6 +4,7 @@
 #include "app/player.h"
 #include "base/boot_id.h"
 #include "base/clock.h"
+#include "core/findings/diagnose.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/demo/scenarios.h"
 #include "probe/import/load.h"
@@ -94,6 +95,44 @@ static void take_reading(struct monitor *monitor, const struct reading *reading)
         monitor_warn(monitor, message.s);
 }
 
+static void record_silences(struct monitor *monitor)
+{
+    struct reading reading =
+        silences_reading(monitor->context->policy->silences, monitor->fabric->now);
+    struct text message;
+    if (monitor->writer && archive_writer_add(monitor->writer, &reading, &message))
+        monitor_warn(monitor, message.s);
+}
+
+void monitor_apply_silences(struct monitor *monitor)
+{
+    record_silences(monitor);
+    if (monitor->judgement)
+        judgement_renew_silences(monitor->judgement);
+    if (monitor->fabric->sweeps)
+        fabric_apply_ignored(monitor->fabric);
+}
+
+/* The presenter has yet to be told of the reading, so it shows the new label with what follows. */
+static void take_judgement(struct monitor *monitor, const struct reading *reading)
+{
+    judgement_take(monitor->judgement, monitor->fabric, reading);
+    if (reading->kind != READING_SITE)
+        return;
+    const char *own = monitor->plan.label.length ? monitor->plan.label.s : NULL;
+    monitor->view.view_state.label = own ? own : judgement_label(monitor->judgement);
+}
+
+static void end_sweep_of_judgement(struct monitor *monitor)
+{
+    struct text warning;
+    if (!monitor->view.source->is_seeking && judgement_take_warning(monitor->judgement, &warning))
+        monitor_warn(monitor, warning.s);
+    /* The second sweep renews the findings. A screen and a period keep older ones. */
+    if (monitor->fabric->sweeps > 1 && !monitor->context->on_screen && !monitor->view.period)
+        judgement_free_former(monitor->judgement, monitor->fabric);
+}
+
 static bool open_reference(struct monitor *monitor, struct text *error);
 
 static void accept_reading(void *context, const struct reading *reading)
@@ -114,13 +153,19 @@ static void accept_reading(void *context, const struct reading *reading)
     if (is_sweep && !monitor->fabric->sweeps && monitor->plan.reference.length &&
         may_be_duplicate(monitor) && !monitor->reference && !monitor->reference_reader)
         open_reference(monitor, &monitor->error);
+    if (monitor->judgement)
+        take_judgement(monitor, reading);
     if (view->period)
         period_before_reading(view->period, reading);
     take_reading(monitor, reading);
+    if (begins_run)
+        record_silences(monitor);
     if (view->period)
         period_after_reading(view->period, reading);
     if (!is_open)
         return;
+    if (is_sweep && monitor->judgement)
+        end_sweep_of_judgement(monitor);
     if (is_sweep && view->source->suspect)
         point_out_suspects(monitor);
     /* The claim is renewed, since the folder may have been deleted and made again. */
@@ -246,14 +291,27 @@ static void on_reference_ready(struct ev_loop *loop, ev_io *watcher, int events)
     monitor_publish(monitor);
 }
 
-/* A live screen does not wait for the reference. Anything else gives a verdict, and must. */
+static void record_site(struct monitor *monitor)
+{
+    if (!monitor->writer)
+        return;
+    byte_list block =
+        judgement_pack(monitor->context->config, monitor->plan.label.s, monitor->reference);
+    monitor->site_digest = digest_of(block.items, block.count);
+    archive_writer_set_site(monitor->writer, block);
+}
+
+/* A live screen does not wait for the reference. Anything else gives a verdict or records it. */
 static bool open_reference(struct monitor *monitor, struct text *error)
 {
     const struct config *config = monitor->context->config;
-    if (!monitor->context->on_screen || config->record.folder || config->replay || config->follow ||
-        config->loads.count)
-        return (monitor->fabric->reference = monitor->reference =
-                    read_reference(monitor->plan.reference.s, monitor->context->policy, error));
+    if (!monitor->context->on_screen || config->record.folder || config->record.file ||
+        config->replay || config->follow || config->loads.count) {
+        monitor->fabric->reference = monitor->reference =
+            read_reference(monitor->plan.reference.s, monitor->context->policy, error);
+        record_site(monitor);
+        return monitor->reference;
+    }
     if (!(monitor->reference_reader =
               reference_begin(monitor->plan.reference.s, monitor->context->policy, error)))
         return false;
@@ -273,6 +331,7 @@ static bool open_writer(struct monitor *monitor, struct text *error)
     if (!request.file && !request.folder)
         return true;
     monitor->writer = archive_writer_open(&request, clock_wall(), error);
+    record_site(monitor);
     return monitor->writer;
 }
 
@@ -295,12 +354,22 @@ static void close_history(struct monitor *monitor)
     monitor->history = NULL;
 }
 
+/* A recorder reads its folder as the last one judged it, whatever its own options are. */
+static void open_judgement(struct monitor *monitor)
+{
+    const struct monitor_context *context = monitor->context;
+    struct judgement_request request = {monitor->view.is_recorder ? NULL : context->config,
+                                        context->policy, monitor->reference, monitor->site_digest};
+    monitor->judgement = judgement_new(&request);
+}
+
 static void open_resumer(struct monitor *monitor)
 {
     const struct probe_config *probe = &monitor->context->config->probe;
     struct resumer_request request = {
         .folder = monitor->plan.record_folder.s,
         .fabric = monitor->fabric,
+        .judgement = monitor->judgement,
         .writer = monitor->writer,
         .sink = monitor->view.sink,
         .setup = {boot_id_read(), .health = probe->health, .checks_routes = probe->check_routes},
@@ -361,6 +430,8 @@ static bool open_parts(struct monitor *monitor, struct text *error)
     if (monitor->view.is_recorder)
         open_history(monitor);
     connect_sinks(monitor);
+    if (monitor->view.is_recorder || config->replay || config->follow)
+        open_judgement(monitor);
     if (monitor->view.is_recorder)
         open_resumer(monitor);
     if (config_remembers_checks(config))
@@ -458,6 +529,7 @@ void monitor_close(struct monitor *monitor)
     period_free(monitor->view.period);
     fabric_free(monitor->fabric);
     fabric_free(monitor->reference);
+    judgement_free(monitor->judgement);
     event_file_close(&monitor->log);
     event_queue_clear(&monitor->view.unreported);
     event_queue_clear(&monitor->view.notices);

@@ -4,6 +4,7 @@
 #include "app/event_file.h"
 #include "app/monitor/check_memory.h"
 #include "app/monitor/history_recorder.h"
+#include "app/monitor/judgement.h"
 #include "app/monitor/resumer.h"
 #include "app/monitor/subnet_plan.h"
 #include "core/model/fabric.h"
@@ -38,6 +39,8 @@ struct monitor {
     struct reference_reader *reference_reader; /* while the reference is still being read */
     ev_io reference_ready;
     struct archive_writer *writer;
+    uint64_t site_digest;              /* of the block with which the writer begins each file */
+    struct judgement *judgement;       /* with a recording to play, or a folder to resume */
     struct history_recorder *history;  /* with --record-dir */
     struct resumer *resumer;           /* with --record-dir */
     struct check_memory *check_memory; /* with --local --check */
@@ -70,6 +73,8 @@ void monitor_warn(struct monitor *monitor, const char *text);
 void monitor_log_notice(struct monitor *monitor, const char *text);
 /* Logs and presents what has changed between two sweeps. */
 void monitor_publish(struct monitor *monitor);
+/* Call it when the run's silences have changed. */
+void monitor_apply_silences(struct monitor *monitor);
 /* Opens the log again, and begins a new file of the recording. */
 void monitor_reopen(struct monitor *monitor);
 /* Ends its source and its recording. The fabric stays. */

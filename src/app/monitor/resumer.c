@@ -2,7 +2,6 @@
 
 #include "core/key_frame/key_frame.h"
 #include "store/forget_requests.h"
-#include "store/recording/last_state.h"
 #include "store/verified_links.h"
 
 #include <malloc.h>
@@ -42,8 +41,7 @@ struct resumer *resumer_open(const struct resumer_request *request)
 {
     struct resumer *resumer = NEW(struct resumer);
     resumer->request = *request;
-    resumer->past =
-        last_state_read(request->folder, request->fabric->policy, request->fabric->reference);
+    resumer->past = judgement_read_last_state(request->judgement, request->folder);
     if (resumer->past)
         resumer->past_shift = continuing_shift(resumer->past, request);
     return resumer;
@@ -133,15 +131,22 @@ static bool is_same_fabric(const struct resumer *resumer)
     return 2 * resumer->known_links >= MIN(resumer->links, past_links);
 }
 
-/* The fabric is built from the same key frame as the new file, so a replay of that agrees. */
+/*
+ * The fabric is built from the same key frame as the new file, so a replay of that agrees. It is
+ * built under the old settings, so that an incident which the new ones end or begin has its event.
+ */
 static void resume(struct resumer *resumer)
 {
     const struct resumer_request *request = &resumer->request;
     struct event_sink event_sink = request->fabric->event_sink;
     struct sink unrecorded = fabric_sink(request->fabric);
+    const struct policy *policy = request->fabric->policy;
+    const struct fabric *reference = request->fabric->reference;
     archive_writer_begin_with(request->writer, resumer->past);
     request->fabric->event_sink = (struct event_sink){0};
+    fabric_change_policy(request->fabric, resumer->past->policy, resumer->past->reference);
     key_frame_emit(resumer->past, &unrecorded);
+    fabric_change_policy(request->fabric, policy, reference);
     request->fabric->event_sink = event_sink;
     resumer->origin.setup.clock_shift = resumer->past_shift;
     pass_on(resumer,

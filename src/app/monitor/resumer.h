@@ -5,12 +5,14 @@
  */
 #pragma once
 
+#include "app/monitor/judgement.h"
 #include "core/model/fabric.h"
 #include "store/recording/archive_writer.h"
 
 struct resumer_request {
     const char *folder;
-    struct fabric *fabric; /* empty; its policy and reference apply to the old state too */
+    struct fabric *fabric;       /* empty */
+    struct judgement *judgement; /* for the old state; it must outlive the fabric's second sweep */
     struct archive_writer *writer;
     struct sink sink;       /* gives a reading to those two */
     struct run_setup setup; /* without its `clock_shift` */

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/user_name.h"
-#include "core/findings/diagnose.h"
 #include "core/findings/silencing.h"
 
 #include <string.h>
@@ -18,7 +17,7 @@ enum { MOST_NOTICES = 10 };
 static void apply_silences(struct run *run)
 {
     FOR_EACH (monitor, &run->monitors)
-        fabric_apply_ignored((*monitor)->fabric);
+        monitor_apply_silences(*monitor);
     silences_judge_rules(run);
 }
 

@@ -342,6 +342,37 @@ bool host_matcher_has(const struct host_matcher *matcher, const char *name, size
     return matcher->names.count && hostlist_find(&matcher->names, name, length) >= 0;
 }
 
+typedef VECTOR(char) characters;
+
+static void join_items(characters *text, char *const *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text->count)
+            VECTOR_ADD(text, ',');
+        for (const char *at = items[i]; *at; at++)
+            VECTOR_ADD(text, *at);
+    }
+}
+
+char *host_matcher_text(const struct host_matcher *matcher)
+{
+    characters text = {0};
+    join_items(&text, matcher->names.items, matcher->names.count);
+    join_items(&text, matcher->ranged.items, matcher->ranged.count);
+    VECTOR_ADD(&text, '\0');
+    return text.items;
+}
+
+struct host_matcher host_matcher_copy(const struct host_matcher *matcher)
+{
+    struct host_matcher copy = {.terms = matcher->terms};
+    FOR_EACH (name, &matcher->names)
+        VECTOR_ADD(&copy.names, duplicate(*name, strlen(*name) + 1));
+    FOR_EACH (item, &matcher->ranged)
+        VECTOR_ADD(&copy.ranged, duplicate(*item, strlen(*item) + 1));
+    return copy;
+}
+
 void host_matcher_release(struct host_matcher *matcher)
 {
     hostlist_release(&matcher->names);

@@ -41,4 +41,7 @@ struct host_matcher {
 bool host_matcher_parse(struct host_matcher *matcher, const char *text, struct text *error);
 /* Whether it has the name made of `name`'s first `length` bytes, in any letter case. */
 bool host_matcher_has(const struct host_matcher *matcher, const char *name, size_t length);
+/* Gives a list that makes the same matcher. The caller frees it. */
+char *host_matcher_text(const struct host_matcher *matcher);
+struct host_matcher host_matcher_copy(const struct host_matcher *matcher);
 void host_matcher_release(struct host_matcher *matcher);

@@ -93,9 +93,9 @@ union evidence {
 
     /* missing_link and changed_link against a plan, which have no `reference_port` */
     struct {
-        uint32_t cable;               /* in the policy's `cabling` */
-        uint8_t far_end;              /* of it: the one that is not the finding's port */
-        struct port_key swapped_with; /* GUID 0 if none */
+        const struct planned_cable *cable; /* of the policy that it was raised under */
+        uint8_t far_end;                   /* of it: the one that is not the finding's port */
+        struct port_key swapped_with;      /* GUID 0 if none */
         uint64_t lower_node; /* the `node_host_key` of the end that lacks it; 0 if not known */
     } planned;
 

@@ -305,6 +305,10 @@ void fabric_free(struct fabric *fabric);
 /* A copy that later readings leave alone. */
 struct fabric *fabric_snapshot(const struct fabric *fabric);
 
+/* Findings follow at the next sweep. Until then they may point into the former two. */
+void fabric_change_policy(struct fabric *fabric, const struct policy *policy,
+                          const struct fabric *reference);
+
 void fabric_apply(struct fabric *fabric, const struct reading *reading);
 struct sink fabric_sink(struct fabric *fabric);
 

@@ -30,6 +30,11 @@ struct silence {
 /* A list may hold silences that have ended. Each fabric judges that by its own time. */
 typedef VECTOR(struct silence) silence_list;
 
+static inline struct reading silences_reading(const silence_list *silences, micros time)
+{
+    return (struct reading){READING_SILENCES, time, .silences = {silences->items, silences->count}};
+}
+
 void silence_release(struct silence *silence);
 void silence_list_release(silence_list *silences);
 

@@ -145,7 +145,7 @@ bool archive_reader_next(struct archive_reader *archive, struct reading *reading
         }
         if (reading->kind == READING_SWEEP)
             archive->last_sweep = reading->sweep.wall;
-        if (!archive->skips_block)
+        if (!archive->skips_block || reading->kind == READING_SITE)
             return true;
     }
 }
@@ -266,8 +266,8 @@ void archive_reader_seek(struct archive_reader *archive, micros wall)
         (archive->last_sweep == start.wall ||
          has_sweep(index, start.sweeps_before, place.sweep, archive->last_sweep)))
         return;
-    if ((is_open || open_file(archive, file, &archive->warning)) &&
-        segment_reader_seek(&archive->reader, start.offset))
+    bool can_seek = is_open || open_file(archive, file, &archive->warning);
+    if ((can_seek && segment_reader_seek(&archive->reader, start.offset)) || !is_open)
         archive->last_sweep = 0;
 }
 

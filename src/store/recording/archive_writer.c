@@ -23,6 +23,7 @@ enum { SAMPLES_A_KEY_FRAME = 200000, LEAST_SWEEPS_APART = 10, MOST_SWEEPS_APART 
 struct archive_writer {
     struct archive_writer_request request;
     struct recorder *recorder; /* NULL while no file can be opened */
+    byte_list site;
     struct event_queue events; /* they wait for the end of the sweep, or of a pause */
     uint64_t sweeps_since_key_frame;
     bool is_paused; /* it cannot write, and drops readings */
@@ -40,6 +41,20 @@ struct archive_writer {
 static bool means_no_room(int errnum)
 {
     return errnum == ENOSPC || errnum == EDQUOT;
+}
+
+static void add_site(const struct archive_writer *writer)
+{
+    struct reading site = {READING_SITE, .site = {writer->site.items, writer->site.count}};
+    if (writer->recorder)
+        recorder_add(writer->recorder, &site, NULL);
+}
+
+void archive_writer_set_site(struct archive_writer *writer, byte_list block)
+{
+    free(writer->site.items);
+    writer->site = block;
+    add_site(writer);
 }
 
 static bool make_folder(const char *path)
@@ -210,6 +225,7 @@ static bool begin_again(struct archive_writer *writer, const struct fabric *fabr
     if (writer->request.folder ? !begin_segment(writer, fabric->sweep.wall, error)
                                : !reopen_file(writer, error))
         return false;
+    add_site(writer);
     writer->segment_began = fabric->now;
     writer->is_paused = false;
     return add_key_frame(writer, fabric, error);
@@ -329,5 +345,6 @@ void archive_writer_close(struct archive_writer *writer)
     if (writer->lock >= 0)
         close(writer->lock);
     retention_release(&writer->retention);
+    free(writer->site.items);
     free(writer);
 }

@@ -6,6 +6,7 @@
 
 #include "core/model/fabric.h"
 #include "store/recording/retention.h"
+#include "store/recording/streams.h"
 
 struct archive_writer_request {
     const char *file, *folder; /* one of them */
@@ -18,6 +19,9 @@ struct archive_writer;
 
 struct archive_writer *archive_writer_open(const struct archive_writer_request *request,
                                            micros wall, struct text *error);
+/* Takes over a block from `site_block_pack`, with which each file begins. Call it before a sweep.
+ */
+void archive_writer_set_site(struct archive_writer *writer, byte_list block);
 /* Call these before and after the fabric applies a reading. They return whether there is a
  * message. */
 bool archive_writer_add(struct archive_writer *writer, const struct reading *reading,

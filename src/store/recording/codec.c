@@ -1,5 +1,7 @@
 #include "store/recording/codec.h"
 
+#include "store/recording/silence_codec.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,9 +11,7 @@
 
 static void code_bounded(struct streams *streams, uint8_t *count, size_t most)
 {
-    uint64_t value = stream_number(streams, STREAM_READINGS, *count);
-    streams->damaged |= value > most;
-    *count = value > most ? 0 : value;
+    *count = stream_bounded(streams, *count, most);
 }
 
 /* Returns the time, or marks the streams as damaged and returns 0 if no clock could give it. */
@@ -302,6 +302,8 @@ static bool reading_code(struct streams *streams, const struct header *header,
     case READING_COUNTERS:
     case READING_FOCUS_SAMPLE:
     case READING_GROWTH:
+    case READING_SITE:
+    case READING_SILENCES:
         break;
     }
     return false;
@@ -325,9 +327,24 @@ static void code_header(struct codec *codec)
     codec->key = (struct port_key){0};
 }
 
+static void code_silences(struct codec *codec, struct reading *reading)
+{
+    if (!codec->streams.reading) {
+        silences_write(&codec->streams, reading->silences.items, reading->silences.count);
+        return;
+    }
+    silences_read(&codec->streams, &codec->silences);
+    reading->silences.items = codec->silences.items;
+    reading->silences.count = codec->silences.count;
+}
+
 static bool code_other_reading(struct codec *codec, struct reading *reading)
 {
     reading_code_key(&codec->streams, &codec->header, &reading->key, &codec->key);
+    if (reading->kind == READING_SILENCES) {
+        code_silences(codec, reading);
+        return true;
+    }
     return reading_code(&codec->streams, &codec->header, reading);
 }
 
@@ -420,6 +437,7 @@ void codec_release(struct codec *codec)
     predictors_release(&codec->predictors);
     header_release(&codec->header);
     streams_release(&codec->streams);
+    silence_list_release(&codec->silences);
     free(codec->migrated.items);
     memset(codec, 0, sizeof *codec);
 }

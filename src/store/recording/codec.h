@@ -1,6 +1,7 @@
 /* Readings to and from a block's streams. It remembers each port's counters from block to block. */
 #pragma once
 
+#include "core/model/policy.h"
 #include "store/recording/samples.h"
 #include "store/recording/version1.h"
 
@@ -21,7 +22,8 @@ struct codec {
     struct header header;
     struct predictors predictors;
     micros time;
-    struct port_key key; /* of the last fact */
+    struct port_key key;   /* of the last fact */
+    silence_list silences; /* The last reading of silences points at these. */
 
     /* These serve version 1, in which one record may become several readings. */
     bool is_version1;

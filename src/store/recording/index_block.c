@@ -152,7 +152,7 @@ bool index_block_read(const uint8_t *block, size_t size, struct index_block *ind
     if (number_at(content - LENGTH, LENGTH) != size - HEAD ||
         number_at(end, CHECK) != check_of(content, end - content) || wall > LATEST_TIME)
         return false;
-    index_block->kind = *content <= INDEX_EVENT ? *content : INDEX_NONE;
+    index_block->kind = *content <= INDEX_SITE ? *content : INDEX_NONE;
     index_block->wall = (micros)wall;
     if (index_block->kind != INDEX_EVENT)
         return true;

@@ -7,7 +7,7 @@
 #include "core/model/events.h"
 #include "store/recording/streams.h"
 
-enum index_block_kind { INDEX_NONE, INDEX_SWEEP, INDEX_KEY_FRAME, INDEX_EVENT };
+enum index_block_kind { INDEX_NONE, INDEX_SWEEP, INDEX_KEY_FRAME, INDEX_EVENT, INDEX_SITE };
 
 enum { INDEX_MAGIC_SIZE = 4, LARGEST_INDEX_BLOCK = 1024 };
 

@@ -4,8 +4,7 @@
 #include "core/model/fabric.h"
 
 /*
- * Returns a fabric that the caller frees, or NULL if no file holds a sweep that can be read. Where
- * the end is damaged, it is the last state before the damage. The reference may be NULL.
+ * Puts the readings of the last state to `sink`, which applies them to `fabric`. It returns false
+ * if no file holds a sweep that can be read. Where the end is damaged, it is the state before that.
  */
-struct fabric *last_state_read(const char *folder, const struct policy *policy,
-                               const struct fabric *reference);
+bool last_state_read(const char *folder, const struct fabric *fabric, struct sink sink);

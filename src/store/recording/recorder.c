@@ -22,6 +22,7 @@ struct recorder {
     off_t size; /* of the whole blocks so far */
     struct codec codec;
     byte_list block, packed;
+    byte_list site;         /* with its index block and length, to go after the preamble */
     byte_list index_blocks; /* to go before the next block */
     bool in_key_frame;
     ZSTD_CCtx *compressor;
@@ -77,14 +78,17 @@ static void cut_to_whole_blocks(const struct recorder *recorder)
 static bool write_block(struct recorder *recorder)
 {
     uint8_t preamble[PREAMBLE_SIZE] = RECORDING_MAGIC;
-    size_t index_blocks_at = recorder->size ? 0 : sizeof preamble,
+    size_t index_blocks_at = recorder->size ? 0 : sizeof preamble + recorder->site.count,
            end = index_blocks_at + recorder->index_blocks.count;
     bool has_readings = streams_size(&recorder->codec.streams);
     preamble[MAGIC_SIZE] = RECORDING_VERSION;
     streams_pack(&recorder->codec.streams, &recorder->block);
     size_t room = ZSTD_compressBound(recorder->block.count);
     uint8_t *packed = VECTOR_RESERVE(&recorder->packed, end + LENGTH_SIZE + room);
-    memcpy(packed, preamble, index_blocks_at);
+    if (!recorder->size) {
+        memcpy(packed, preamble, sizeof preamble);
+        memcpy(packed + sizeof preamble, VECTOR_RESERVE(&recorder->site, 0), recorder->site.count);
+    }
     memcpy(packed + index_blocks_at, VECTOR_RESERVE(&recorder->index_blocks, 0),
            recorder->index_blocks.count);
     recorder->index_blocks.count = 0;
@@ -117,9 +121,24 @@ bool recorder_flush(struct recorder *recorder, struct text *error)
     return !recorder->stopped || fail_with(error, "%s: %s", recorder->path, strerror(errno));
 }
 
+static void keep_site(struct recorder *recorder, const uint8_t *block, size_t size)
+{
+    byte_list *site = &recorder->site;
+    site->count = 0;
+    if (!size)
+        return;
+    index_block_write(&(struct index_block){INDEX_SITE}, site);
+    uint8_t *end = VECTOR_RESERVE(site, site->count + LENGTH_SIZE + size) + site->count;
+    memcpy(end, &(uint32_t){htole32(size)}, LENGTH_SIZE);
+    memcpy(end + LENGTH_SIZE, block, size);
+    site->count += LENGTH_SIZE + size;
+}
+
 bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *error)
 {
-    if (recorder->stopped)
+    if (reading->kind == READING_SITE)
+        keep_site(recorder, reading->site.block, reading->site.size);
+    if (recorder->stopped || reading->kind == READING_SITE)
         return true;
     codec_write(&recorder->codec, reading);
     if (reading->kind == READING_SWEEP)
@@ -156,16 +175,28 @@ bool recorder_end_key_frame(struct recorder *recorder, struct text *error)
                              : recorder_flush(recorder, error);
 }
 
-static void add_to_key_frame(void *recorder, const struct reading *reading)
+struct key_frame {
+    struct recorder *recorder;
+    const silence_list *silences; /* It may be NULL. */
+};
+
+/* The silences come before the findings, which are restored under them. */
+static void add_to_key_frame(void *context, const struct reading *reading)
 {
-    recorder_add(recorder, reading, NULL);
+    const struct key_frame *key_frame = context;
+    recorder_add(key_frame->recorder, reading, NULL);
+    if (reading->kind == READING_ORIGIN && key_frame->silences) {
+        struct reading silences = silences_reading(key_frame->silences, reading->time);
+        recorder_add(key_frame->recorder, &silences, NULL);
+    }
 }
 
 bool recorder_add_key_frame(struct recorder *recorder, const struct fabric *fabric,
                             struct text *error)
 {
     recorder_begin_key_frame(recorder, fabric->sweep.wall);
-    key_frame_emit(fabric, &(struct sink){add_to_key_frame, recorder});
+    struct key_frame key_frame = {recorder, fabric->policy->silences};
+    key_frame_emit(fabric, &(struct sink){add_to_key_frame, &key_frame});
     return recorder_end_key_frame(recorder, error);
 }
 
@@ -215,6 +246,7 @@ void recorder_close(struct recorder *recorder)
     codec_release(&recorder->codec);
     free(recorder->block.items);
     free(recorder->packed.items);
+    free(recorder->site.items);
     free(recorder->index_blocks.items);
     free(recorder->path);
     free(recorder);

@@ -10,7 +10,10 @@ struct recorder;
 
 /* The file is not touched until there is something to put in it. */
 struct recorder *recorder_open(const char *path, bool overwrite, struct text *error);
-/* False, once, when the file can take no more; what it holds stays whole, the rest is dropped. */
+/*
+ * A READING_SITE is kept until the file is first written, and goes before all else in it.
+ * False, once, when the file can take no more; what it holds stays whole, the rest is dropped.
+ */
 bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *error);
 /* These go between two sweeps, and fail in the same way. The readings of a key frame come between
  * its two. */

@@ -37,7 +37,7 @@ bool segment_reader_open(struct segment_reader *reader, FILE *file, const char *
     *reader = (struct segment_reader){0};
     if (!file)
         return fail_with(error, "%s: %s", path, strerror(errno));
-    *reader = (struct segment_reader){duplicate(path, strlen(path) + 1), file};
+    *reader = (struct segment_reader){duplicate(path, strlen(path) + 1), file, .owes_site = true};
     reader->size = fstat(fileno(file), &status) == 0 ? status.st_size : 0;
     if (read_preamble(reader, error))
         return true;
@@ -64,6 +64,13 @@ long find_key_frame(FILE *file, long from)
     return 0;
 }
 
+/* Whoever unpacks this finds it damaged, and so does not take the file for one without a site. */
+static void lose_site(struct segment_reader *reader)
+{
+    if (reader->version > 2 && !reader->site.count)
+        VECTOR_ADD(&reader->site, 0);
+}
+
 /* Skips to the next key frame, and returns false if there is none. */
 static bool pass_over_damage(struct segment_reader *reader, long start, const char *how)
 {
@@ -74,6 +81,8 @@ static bool pass_over_damage(struct segment_reader *reader, long start, const ch
                                          : "the rest cannot be read");
     reader->codec.streams = (struct streams){.reading = true};
     reader->was_damaged = true;
+    if (start == PREAMBLE_SIZE)
+        lose_site(reader);
     reader->ended = !next || fseek(reader->file, next, SEEK_SET) != 0;
     if (reader->ended && reader->is_growing)
         fseek(reader->file, start, SEEK_SET);
@@ -100,17 +109,34 @@ static enum outcome read_packed(struct segment_reader *reader)
     return reader->packed.count == length ? READ : CUT_OFF;
 }
 
+/* Returns 0 for what is no block of ours. */
+static size_t unpacked_size(const byte_list *packed)
+{
+    unsigned long long size = ZSTD_getFrameContentSize(packed->items, packed->count);
+    return size <= LARGEST_BLOCK && (packed->items[CHECKSUM_FLAG_BYTE] & CHECKSUM_FLAG) ? size : 0;
+}
+
 static enum outcome unpack(struct segment_reader *reader)
 {
     const byte_list *packed = &reader->packed;
-    unsigned long long size = ZSTD_getFrameContentSize(packed->items, packed->count);
-    if (size > LARGEST_BLOCK || !size || !(packed->items[CHECKSUM_FLAG_BYTE] & CHECKSUM_FLAG) ||
-        ZSTD_decompress(VECTOR_RESERVE(&reader->block, size), size, packed->items, packed->count) !=
-            size)
+    size_t size = unpacked_size(packed);
+    if (!size || ZSTD_decompress(VECTOR_RESERVE(&reader->block, size), size, packed->items,
+                                 packed->count) != size)
         return DAMAGED;
     streams_unpack(&reader->codec.streams, reader->block.items, size);
     reader->blocks++;
     return READ;
+}
+
+/* Reads the block after a site's index block. A file has only one that counts. */
+static enum outcome read_site(struct segment_reader *reader)
+{
+    enum outcome outcome = read_packed(reader);
+    if (outcome == READ && !reader->site.count) {
+        reader->site = reader->packed;
+        VECTOR_UNSHARE(&reader->site);
+    }
+    return outcome == AT_THE_END ? CUT_OFF : outcome;
 }
 
 /* Reads any index blocks, and the block that follows them. */
@@ -123,7 +149,9 @@ static enum outcome read_indexed_block(struct segment_reader *reader, long *star
            index_block_read(reader->packed.items, reader->packed.count, &index_block)) {
         if (index_block.kind == INDEX_EVENT && reader->on_event)
             reader->on_event(reader->context, &index_block.event);
-        if (index_block.kind == INDEX_EVENT)
+        if (index_block.kind == INDEX_SITE && (outcome = read_site(reader)) != READ)
+            return outcome;
+        if (index_block.kind == INDEX_EVENT || index_block.kind == INDEX_SITE)
             *start = ftell(reader->file);
         else if (index_block.kind)
             reader->index_block = index_block;
@@ -158,23 +186,51 @@ static bool read_block(struct segment_reader *reader)
     }
 }
 
+/* Whether the file has a site is known once another block has been read. */
+static bool give_site(struct segment_reader *reader, struct reading *reading)
+{
+    if (!reader->owes_site || !streams_have_more(&reader->codec.streams))
+        return false;
+    reader->owes_site = false;
+    *reading = (struct reading){READING_SITE, .site = {reader->site.items, reader->site.count}};
+    return true;
+}
+
 bool segment_reader_next(struct segment_reader *reader, struct reading *reading)
 {
     reader->ended &= !reader->is_growing;
-    while (!reader->ended && !codec_read(&reader->codec, reading))
+    while (!reader->ended && !give_site(reader, reading) && !codec_read(&reader->codec, reading))
         read_block(reader);
     reader->sweeps += !reader->ended && reading->kind == READING_SWEEP;
     return !reader->ended;
 }
 
+static void look_for_site(struct segment_reader *reader)
+{
+    struct index_block first;
+    if (reader->version < 3 || reader->site.count ||
+        fseek(reader->file, PREAMBLE_SIZE, SEEK_SET) != 0)
+        return;
+    bool is_sound = read_packed(reader) == READ;
+    if (is_sound && index_block_read(reader->packed.items, reader->packed.count, &first))
+        is_sound = first.kind != INDEX_SITE || read_site(reader) == READ;
+    else if (is_sound)
+        is_sound = unpacked_size(&reader->packed);
+    if (!is_sound)
+        lose_site(reader);
+}
+
 bool segment_reader_seek(struct segment_reader *reader, long offset)
 {
+    if (offset > PREAMBLE_SIZE)
+        look_for_site(reader);
     if (fseek(reader->file, MAX(offset, PREAMBLE_SIZE), SEEK_SET) != 0)
         return false;
     codec_release(&reader->codec);
     if (reader->version == 1)
         codec_expect_version1(&reader->codec);
     reader->sweeps = 0;
+    reader->owes_site = true;
     reader->ended = false;
     return true;
 }
@@ -187,5 +243,6 @@ void segment_reader_close(struct segment_reader *reader)
     free(reader->path);
     free(reader->packed.items);
     free(reader->block.items);
+    free(reader->site.items);
     *reader = (struct segment_reader){0};
 }

@@ -13,6 +13,8 @@ struct segment_reader {
     unsigned version;
     struct codec codec;
     byte_list packed, block;
+    byte_list site;                 /* its block, still packed; empty if the file has none */
+    bool owes_site;                 /* The next reading is to be that one. */
     struct index_block index_block; /* of the block being read; INDEX_NONE if it has none */
     uint64_t blocks, sweeps;
     bool ended;
@@ -27,7 +29,8 @@ struct segment_reader {
 /* The segment reader owns the file, even on failure. */
 bool segment_reader_open(struct segment_reader *reader, FILE *file, const char *path,
                          struct text *error);
-/* Returns false at the end. A file that is growing may have more later. */
+/* Gives a READING_SITE first, and again after a seek. It returns false at the end. A file that is
+ * growing may have more later. */
 bool segment_reader_next(struct segment_reader *reader, struct reading *reading);
 /* Seeks to a key frame's index block, or with 0 to the start. It fails on a pipe. */
 bool segment_reader_seek(struct segment_reader *reader, long offset);

@@ -1,5 +1,7 @@
 #include "store/recording/streams.h"
 
+#include "core/base/text.h"
+
 #include <endian.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +54,34 @@ void stream_string(struct streams *streams, char *text, size_t size)
     streams->damaged |= length >= size;
     for (size_t i = 0; i < length && !streams->damaged; i++)
         text[i] = (char)stream_number(streams, STREAM_READINGS, (uint8_t)text[i]);
+}
+
+uint64_t stream_bounded(struct streams *streams, uint64_t value, uint64_t most)
+{
+    value = stream_number(streams, STREAM_READINGS, value);
+    streams->damaged |= value > most;
+    return value > most ? 0 : value;
+}
+
+void stream_text(struct streams *streams, char *text, size_t size)
+{
+    stream_string(streams, text, size);
+    if (streams->reading)
+        text_clean(text, size, text);
+}
+
+void stream_long_text(struct streams *streams, char **text)
+{
+    if (!streams->reading) {
+        stream_string(streams, *text, strlen(*text) + 1);
+        return;
+    }
+    const struct unread *unread = &streams->unread[STREAM_READINGS];
+    size_t length = stream_bounded(streams, 0, unread->end - unread->at);
+    *text = allocate(length + 1, 1);
+    for (size_t i = 0; i < length && !streams->damaged; i++)
+        (*text)[i] = (char)stream_number(streams, STREAM_READINGS, 0);
+    text_clean(*text, length + 1, *text);
 }
 
 struct record record_open(struct streams *streams)

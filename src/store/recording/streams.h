@@ -45,6 +45,8 @@ void record_close(struct streams *streams, struct record record);
 
 /* Writes `value` and returns it, or ignores it and returns what is read. */
 uint64_t stream_number(struct streams *streams, enum stream stream, uint64_t value);
+/* Codes a number in STREAM_READINGS. One that is over `most` is damage. */
+uint64_t stream_bounded(struct streams *streams, uint64_t value, uint64_t most);
 /* Codes a difference, which wraps round and is short when it is small in either direction. */
 uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t difference);
 /* Codes a difference that is not 0 and is mostly noise, as its length in bits and then the bits. */
@@ -52,6 +54,10 @@ uint64_t stream_residual(struct streams *streams, uint64_t difference);
 
 /* Codes a string's length and bytes in STREAM_READINGS. A reader's `text` must be all zeros. */
 void stream_string(struct streams *streams, char *text, size_t size);
+/* The same, but a reader gets it clean. */
+void stream_text(struct streams *streams, char *text, size_t size);
+/* The same for a string of any length, which a reader frees. */
+void stream_long_text(struct streams *streams, char **text);
 
 size_t streams_size(const struct streams *streams);
 /* Joins what was written into `block`, and starts afresh. */

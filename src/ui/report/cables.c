@@ -30,8 +30,7 @@ static struct text expected_of(const struct fabric *fabric, const struct finding
         return text_of("%s, %s", cable_label(finding->reference_port).s,
                        link_rate_text(finding->reference_port).s);
     if (finding->kind == FINDING_MISSING_LINK || finding->kind == FINDING_CHANGED_LINK) {
-        const struct planned_cable *cable =
-            &fabric->policy->cabling.items[finding->evidence.planned.cable];
+        const struct planned_cable *cable = finding->evidence.planned.cable;
         return text_of("%s <-> %s", planned_end_text(&cable->ends[0]).s,
                        planned_end_text(&cable->ends[1]).s);
     }
@@ -167,8 +166,7 @@ static struct row row_of(const struct fabric *fabric, const struct finding *find
     if (reference_port && (is_missing || !row.ends[1])) {
         row.ends[1] = reference_port->peer;
     } else if (is_missing) {
-        const struct planned_cable *cable =
-            &fabric->policy->cabling.items[finding->evidence.planned.cable];
+        const struct planned_cable *cable = finding->evidence.planned.cable;
         row.ends[1] = NULL;
         row.planned[0] = &cable->ends[!finding->evidence.planned.far_end];
         row.planned[1] = &cable->ends[finding->evidence.planned.far_end];

@@ -103,25 +103,23 @@ static void check_cable(struct diagnosis *diagnosis, const struct u64_map *names
         diagnosis_add(diagnosis, is_linked[near] ? FINDING_CHANGED_LINK : FINDING_MISSING_LINK,
                       is_linked[near] ? SEVERITY_WARNING : SEVERITY_ERROR, ends[near].port);
     finding->instance = finding->port ? 0 : index + 1;
-    finding->evidence.planned.cable = index;
+    finding->evidence.planned.cable = cable;
     finding->evidence.planned.far_end = !near;
     finding->evidence.planned.lower_node = lower_node_of(names, cable);
 }
 
-static const struct planned_end *wanted_by(const struct fabric *fabric,
-                                           const struct finding *finding)
+static const struct planned_end *wanted_by(const struct finding *finding)
 {
-    return &fabric->policy->cabling.items[finding->evidence.planned.cable]
-                .ends[finding->evidence.planned.far_end];
+    return &finding->evidence.planned.cable->ends[finding->evidence.planned.far_end];
 }
 
-static void pair_swaps(const struct fabric *fabric, struct finding *first, struct finding *end)
+static void pair_swaps(struct finding *first, struct finding *end)
 {
     enum { MOST_COMPARED = 2000 }; /* with more, it is the wrong plan */
     for (struct finding *a = first; a < end && end - first < MOST_COMPARED; a++) {
         for (struct finding *b = first; a->kind == FINDING_CHANGED_LINK && b < a; b++) {
             if (b->kind != FINDING_CHANGED_LINK || a->port == b->port ||
-                !is_end(a->peer, wanted_by(fabric, b)) || !is_end(b->peer, wanted_by(fabric, a)))
+                !is_end(a->peer, wanted_by(b)) || !is_end(b->peer, wanted_by(a)))
                 continue;
             a->evidence.planned.swapped_with = port_key(b->port);
             b->evidence.planned.swapped_with = port_key(a->port);
@@ -139,7 +137,7 @@ void find_plan_changes(struct diagnosis *diagnosis)
     for (size_t i = 0; i < fabric->policy->cabling.count; i++)
         check_cable(diagnosis, &names, i);
     if (diagnosis->found.count > before)
-        pair_swaps(fabric, diagnosis->found.items + before,
+        pair_swaps(diagnosis->found.items + before,
                    diagnosis->found.items + diagnosis->found.count);
     u64_map_free(&names);
 }
@@ -202,10 +200,9 @@ bool explain_swap(const struct fabric *fabric, const struct finding *finding,
 void explain_against_plan(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
-    const struct planned_cable *cable =
-        &fabric->policy->cabling.items[finding->evidence.planned.cable];
+    const struct planned_cable *cable = finding->evidence.planned.cable;
 
-    struct text wanted = planned_end_text(wanted_by(fabric, finding));
+    struct text wanted = planned_end_text(wanted_by(finding));
     if (finding->kind == FINDING_MISSING_LINK) {
         out->where = planned_end_text(&cable->ends[0]);
         text_add(&out->what, "%s <-> %s is in the plan but not in the fabric.", out->where.s,
