@@ -88,6 +88,19 @@ TEST(a_hung_host_is_named_and_cleared_within_four_seconds)
     rig_free(rig);
 }
 
+TEST(a_sweep_does_not_wait_for_a_host_whose_link_is_down)
+{
+    struct rig *rig = rig_tree(2, 2, 1);
+    rig_run(rig, 3.99);
+    model_plug(rig_port(rig, "h4", 1), false);
+    rig_run(rig, 0.11);
+    assert_contains(wording(rig->fabric, FINDING_LINK_DOWN).s, "h4");
+    assert_true(rig->fabric->sweep.duration < 20 * MILLISECOND);
+    rig_run(rig, 10);
+    assert_int_equal(rig->ever_alarms, FINDING_BIT(FINDING_LINK_DOWN));
+    rig_free(rig);
+}
+
 TEST(each_way_of_not_answering_gets_its_own_words)
 {
     static const struct {
@@ -264,6 +277,7 @@ int main(void)
         cmocka_unit_test(every_kind_of_node_and_speed_is_recognised),
         cmocka_unit_test(a_dead_link_on_the_path_blames_nobody_behind_it),
         cmocka_unit_test(a_hung_host_is_named_and_cleared_within_four_seconds),
+        cmocka_unit_test(a_sweep_does_not_wait_for_a_host_whose_link_is_down),
         cmocka_unit_test(each_way_of_not_answering_gets_its_own_words),
         cmocka_unit_test(a_unresponsive_switch_does_not_take_its_hosts_with_it),
         cmocka_unit_test(new_nodes_new_lids_new_names_and_swapped_cables_are_followed),

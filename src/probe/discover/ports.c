@@ -149,6 +149,8 @@ static void handle_port_info(struct ports *ports, struct topo_port *port,
     if (topo_is_up(port)) {
         ports->listener.port_is_up(ports->listener.context, port, change);
     } else {
+        if (port->peer && !topo_is_switch(port->peer->node))
+            ports->listener.endpoint_unplugged(ports->listener.context, port->peer->endpoint);
         unresponsive_clear(ports->unresponsive_peers, port);
         unlink_port(ports, port);
     }

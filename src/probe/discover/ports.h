@@ -17,6 +17,8 @@ struct ports_listener {
     void (*endpoint_answered)(void *context, struct endpoint *endpoint, bool new_lid);
     /* The endpoint has failed to return a PortInfo. */
     void (*endpoint_failed)(void *context, struct endpoint *endpoint);
+    /* The link of an adapter or a router has gone down. */
+    void (*endpoint_unplugged)(void *context, struct endpoint *endpoint);
     void *context;
 };
 

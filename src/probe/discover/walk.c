@@ -26,10 +26,16 @@ static void on_endpoint_failed(void *context, struct endpoint *endpoint)
     walk_recheck(context, endpoint);
 }
 
+static void on_endpoint_unplugged(void *context, struct endpoint *endpoint)
+{
+    const struct walk *walk = context;
+    walk->listener.endpoint_unplugged(walk->listener.context, endpoint);
+}
+
 void walk_start(struct walk *walk, struct probe_context *probe, struct walk_listener listener)
 {
     struct ports_listener of_ports = {on_port_is_up, on_endpoint_answered, on_endpoint_failed,
-                                      walk};
+                                      on_endpoint_unplugged, walk};
     walk->listener = listener;
     walk->unresponsive_peers = (struct unresponsive_peers){probe};
     walk->paths = (struct paths){probe, &walk->unresponsive_peers, {on_regained, walk}};

@@ -10,6 +10,8 @@
 struct walk_listener {
     /* The endpoint has returned the PortInfo of its base port. */
     void (*endpoint_answered)(void *context, struct endpoint *endpoint, bool new_lid);
+    /* The link of an adapter or a router has gone down. */
+    void (*endpoint_unplugged)(void *context, struct endpoint *endpoint);
     void *context;
 };
 

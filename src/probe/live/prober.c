@@ -42,6 +42,12 @@ static void on_endpoint_answered(void *context, struct endpoint *endpoint, bool 
     vendor_recheck(&prober->probe, endpoint);
 }
 
+static void on_endpoint_unplugged(void *context, struct endpoint *endpoint)
+{
+    struct prober *prober = context;
+    sweep_leave_behind(&prober->sweeper, endpoint);
+}
+
 static bool on_sampled(void *context, struct topo_port *port, const struct counter_sample *sample)
 {
     struct prober *prober = context;
@@ -63,7 +69,8 @@ struct prober *prober_new(struct transport *transport, const struct probe_config
     struct ports *ports = &prober->walk.ports;
     struct sweep_listener of_sweeps = {on_sampled, on_sweep_ended, prober};
     probe_init(probe, transport, config, sink);
-    walk_start(&prober->walk, probe, (struct walk_listener){on_endpoint_answered, prober});
+    walk_start(&prober->walk, probe,
+               (struct walk_listener){on_endpoint_answered, on_endpoint_unplugged, prober});
     prober->refresh = (struct portinfo_refresh){probe, ports};
     prober->manager = (struct manager){probe, ports};
     prober->agents = (struct agents){probe, &prober->walk};

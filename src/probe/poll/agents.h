@@ -27,7 +27,7 @@ enum round_state {
 /* A round is one sweep's pass over an agent's ports. sweep.c changes it. */
 struct round {
     enum round_state state;
-    uint64_t sweep; /* that it belongs to */
+    uint64_t sweep; /* that waits for it; 0 if none does */
     int next_port, reading, read;
     VECTOR(struct reading) held;
 };

@@ -176,6 +176,16 @@ static bool has_room_for_rounds(const struct sweeper *sweeper)
     return !has_begun_all(sweeper) && !engine_has_backlog(sweeper->probe->engine, GMP_QUEUE);
 }
 
+static void stop_waiting_for(struct sweeper *sweeper, struct round *round)
+{
+    if (round->sweep != sweeper->number || !sweeper->running)
+        return;
+    assert(sweeper->rounds_left > 0);
+    round->sweep = 0;
+    sweeper->rounds_left--;
+    begin_rounds(sweeper, 1);
+}
+
 static void end_round(struct sweeper *sweeper, struct endpoint *endpoint)
 {
     struct round *round = &agent_of(endpoint)->round;
@@ -187,11 +197,7 @@ static void end_round(struct sweeper *sweeper, struct endpoint *endpoint)
         agents_note_failure(sweeper->agents, endpoint);
     else
         agents_note_success(sweeper->agents, endpoint);
-    if (round->sweep != sweeper->number || !sweeper->running)
-        return;
-    assert(sweeper->rounds_left > 0);
-    sweeper->rounds_left--;
-    begin_rounds(sweeper, 1);
+    stop_waiting_for(sweeper, round);
 }
 
 /* The planes of an adapter's port have one LID, and a MAD may arrive by any of them. */
@@ -251,6 +257,13 @@ void sweep_finish_port(struct sweeper *sweeper, struct topo_port *port)
         confirm_lid(sweeper, port->endpoint);
     else
         end_round(sweeper, port->endpoint);
+}
+
+void sweep_leave_behind(struct sweeper *sweeper, struct endpoint *endpoint)
+{
+    struct round *round = &agent_of(endpoint)->round;
+    if (round->state != ROUND_IDLE)
+        stop_waiting_for(sweeper, round);
 }
 
 void sweep_note_new_lid(struct endpoint *endpoint)

@@ -34,5 +34,7 @@ void sweep_set_delay(struct sweeper *sweeper, micros delay);
 void sweep_request(struct sweeper *sweeper);
 void sweep_hold(struct sweeper *sweeper, bool is_held);
 void sweep_finish_port(struct sweeper *sweeper, struct topo_port *port);
+/* The sweep no longer waits for an endpoint that cannot answer, so its loss is told at once. */
+void sweep_leave_behind(struct sweeper *sweeper, struct endpoint *endpoint);
 /* Doubtful samples from the old LID are dropped, since the new one can confirm nothing of them. */
 void sweep_note_new_lid(struct endpoint *endpoint);
