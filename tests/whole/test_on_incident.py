@@ -5,15 +5,24 @@ import email.policy
 import http.server
 import json
 import os
+import re
+import signal
 import socketserver
 import subprocess
 import threading
+from pathlib import Path
 
-from harness import PROGRAM, ROOT, Case, demo_umad, until
+from harness import PATIENCE, PROGRAM, ROOT, Case, demo_umad, until
 
 KEEP = "cat >>told"
 HOSTILE = "$(touch run) `touch run` ``` <!channel> <a|b> & \"\\ é\r\n.\r\nBcc: x"
 DIRECT = {"no_proxy": "*", "NO_PROXY": "*"}
+
+
+def awaits_last_call(pid):
+    """Only then does the program catch SIGTERM and not SIGQUIT."""
+    caught = int(re.search(r"SigCgt:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[1], 16)
+    return caught >> (signal.SIGTERM - 1) & 1 and not caught >> (signal.SIGQUIT - 1) & 1
 
 
 class Alerts(Case):
@@ -56,7 +65,10 @@ class Command(Alerts):
         until((self.directory / "called").exists, "the call")
         called = (self.directory / "called").stat().st_mtime
         first(lambda report: report["time"] > called + 0.3)
-        until(lambda: first.process.terminate() or first.process.poll() is not None, "the exit")
+        first.process.terminate()
+        until(lambda: awaits_last_call(first.process.pid), "the wait at exit")
+        first.process.terminate()
+        self.assertEqual(first.process.wait(PATIENCE), 0)
         self.assertRegex((self.directory / "log").read_text(),
                          "notice warning The --on-incident command was interrupted")
 
@@ -89,6 +101,13 @@ class Command(Alerts):
                 self.assertEqual(bool(self.told()), pages)
         os.chmod(settings, 0o666)
         self.assertIn("on-incident", self.refusal("-n1", "--record-dir=d", env=env))
+
+    def test_files_are_told_of_when_the_option_is_typed(self):
+        heading = "timestamp,node_guid,port_num,SymbolErrorCounter\n"
+        loads = [f"--load={self.write(f'{n}.csv', f'{heading}{1700000000 + n},1,1,{n * 900}')}"
+                 for n in (0, 1)]
+        self.call(PROGRAM, *loads, "--on-incident", KEEP)
+        self.assertEqual([line["finding"]["kind"] for line in self.told()], ["physical_errors"])
 
     def test_what_could_never_alert_is_refused(self):
         self.assertIn("a command", self.refusal("--demo", "--on-incident", " "))

@@ -239,7 +239,7 @@ void incident_command_close(struct incident_command *command)
     if (command->waiting.count && command->saved == command->waiting.count)
         log_that(command, text_of("gets its %s at the next start", waiting_text(command).s));
     else if (command->waiting.count)
-        log_that(command, text_of("has not taken its last %s", waiting_text(command).s));
+        log_that(command, text_of("did not take %s before the exit", waiting_text(command).s));
     free(command->waiting.items);
     free(command);
 }
