@@ -213,6 +213,24 @@ TEST(on_random_fabrics_the_hosts_that_are_cut_off_are_those_that_the_model_loses
     }
 }
 
+TEST(a_silenced_uplink_is_still_bad)
+{
+    struct silence silence = {{.what = "*"}, NEVER};
+    silence_list silences = {&silence, 1};
+    for (int end = 0; end < 2; end++) {
+        struct rig *rig = started(rig_tree(3, 2, 2));
+        struct model_port *port = rig_port(rig, "leaf2", 22);
+        rig->policy.silences = &silences;
+        (end ? port->peer : port)->errors[SYMBOL_ERRORS] += 100;
+        rig_run(rig, 3);
+        assert_int_equal(port_called(rig->fabric, "leaf2/22")->alarms, 0);
+        assert_int_equal(isolate(rig, "leaf2/21").verdict, ISOLATION_RISKY);
+        assert_int_equal(isolate(rig, "leaf2/22").verdict, ISOLATION_SAFE);
+        assert_int_equal(isolate(rig, "leaf3/21").verdict, ISOLATION_SAFE);
+        rig_free(rig);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +245,7 @@ int main(void)
         cmocka_unit_test(only_a_plain_adapter_name_gets_into_a_command),
         cmocka_unit_test(
             on_random_fabrics_the_hosts_that_are_cut_off_are_those_that_the_model_loses),
+        cmocka_unit_test(a_silenced_uplink_is_still_bad),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@
 #define BAD_LINK_FINDINGS                                                    \
     (FAILING_CABLE_FINDINGS | KIND(PHYSICAL_ERRORS) | KIND(DEGRADED_WIDTH) | \
      KIND(DEGRADED_SPEED) | KIND(LINK_FLAP))
+#define UNSOUND_FINDINGS (BAD_LINK_FINDINGS | KIND(UNRESPONSIVE))
 
 static bool is_trunk_cable(const struct port *port)
 {
@@ -35,12 +36,31 @@ static bool is_disabled(const struct port *cable)
     return true;
 }
 
-static bool is_bad(const struct port *cable)
+/* A silence hides a fault from the ports' alarms, but the link carries traffic no better for it. */
+static port_list silenced_faults_at(const struct fabric *fabric, const struct node *chassis)
 {
-    const finding_set faults = BAD_LINK_FINDINGS | KIND(UNRESPONSIVE);
+    port_list ports = {0};
+    FOR_EACH (finding, &fabric->findings) {
+        if (!finding->silenced || !finding->port || finding->ended ||
+            finding->severity == SEVERITY_INFO || !(FINDING_BIT(finding->kind) & UNSOUND_FINDINGS))
+            continue;
+        struct port *ends[] = {fabric->ports.items[finding->port->index], finding->port->peer};
+        for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++)
+            if (node_chassis(ends[i]->node) == chassis)
+                VECTOR_ADD(&ports, ends[i]);
+    }
+    return ports;
+}
+
+static bool is_bad(const struct port *cable, const port_list *silenced)
+{
+    FOR_EACH_PORT_IN (port, silenced)
+        if (share_a_cable_end(port, cable))
+            return true;
     FOR_EACH_PLANE (plane, cable) {
         bool is_inactive = plane->info.state == STATE_INIT || plane->info.state == STATE_ARMED;
-        if (is_inactive || !link_is_up(plane) || (plane->alarms | plane->peer->alarms) & faults)
+        if (is_inactive || !link_is_up(plane) ||
+            (plane->alarms | plane->peer->alarms) & UNSOUND_FINDINGS)
             return true;
     }
     return false;
@@ -208,8 +228,10 @@ static const struct port *nearer_end(const struct fabric *fabric, const struct p
     return hops_avoiding_cable(fabric, b) < hops_avoiding_cable(fabric, a) ? b : a;
 }
 
-static void count_cables(const struct port *end, struct isolation *isolation)
+static void count_cables(const struct fabric *fabric, const struct port *end,
+                         struct isolation *isolation)
 {
+    port_list silenced = silenced_faults_at(fabric, node_chassis(end->node));
     isolation->base = node_chassis(end->node);
     isolation->are_uplinks = end->peer->node->tier > end->node->tier;
     FOR_EACH_CHIP (chip, end->node)
@@ -222,17 +244,19 @@ static void count_cables(const struct port *end, struct isolation *isolation)
                 continue;
             }
             isolation->remaining++;
-            isolation->bad += is_bad(port);
+            isolation->bad += is_bad(port, &silenced);
             isolation->parallel += far_switch(port) == far_switch(end);
         }
+    free(silenced.items);
 }
 
 /* Between switches of one tier, the one with fewer cables left has more to lose. */
-static struct isolation count_at_lower_end(const struct port *a, const struct port *b)
+static struct isolation count_at_lower_end(const struct fabric *fabric, const struct port *a,
+                                           const struct port *b)
 {
     struct isolation at_a = {.end = a}, at_b = {.end = b};
-    count_cables(a, &at_a);
-    count_cables(b, &at_b);
+    count_cables(fabric, a, &at_a);
+    count_cables(fabric, b, &at_b);
     if (at_a.are_uplinks || at_b.are_uplinks)
         return at_a.are_uplinks ? at_a : at_b;
     if (at_a.remaining != at_b.remaining)
@@ -295,7 +319,7 @@ struct isolation isolation_of(const struct fabric *fabric, const struct port *po
     assert(port_is_trunk(port));
     struct search search = search_round(fabric, port);
     const struct port *a = search.sides[0].end, *b = search.sides[1].end;
-    struct isolation isolation = count_at_lower_end(a, b);
+    struct isolation isolation = count_at_lower_end(fabric, a, b);
     const struct port *lower = isolation.end, *upper = lower == a ? b : a;
     isolation.lacks_sm = fabric->sm == SM_ABSENT;
     if (!search.have_met) {
