@@ -1,6 +1,7 @@
 #include "app/note_pass.h"
 
 #include "app/monitor/recorded_subnets.h"
+#include "core/model/drops.h"
 #include "core/model/planes.h"
 #include "store/recording/last_state.h"
 #include "store/verified_links.h"
@@ -30,7 +31,8 @@ bool note_pass(const char *folder, const struct fabric *fabric, const struct por
     FOR_EACH_PLANE (plane, port)
         VECTOR_ADD(&links, (struct verified_link){{port_key(plane), port_key(plane->peer)},
                                                   fabric_wall(fabric, fabric->now),
-                                                  duration});
+                                                  duration,
+                                                  port_link_downs(plane)});
     fail_with(error, "%s holds no recording of this link", folder);
     recorded_subnet_list subnets = recorded_subnets_all(folder);
     FOR_EACH (subnet, &subnets)

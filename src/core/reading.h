@@ -266,8 +266,9 @@ struct reading {
         } note;
         struct {
             struct port_key peer;
-            micros age;      /* by which the pass came before this reading */
-            micros duration; /* for which the link had been watched */
+            micros age;          /* by which the pass came before this reading */
+            micros duration;     /* for which the link had been watched */
+            uint64_t link_downs; /* the total of the port's LinkDownedCounter at the pass */
         } verified;
         struct sweep sweep;
         struct command_run run;

@@ -15,9 +15,9 @@ static struct request_file file_in(const char *folder)
 
 static bool write_line(int descriptor, const struct verified_link *link)
 {
-    return dprintf(descriptor, "%s %s %" PRId64 " %" PRId64 "\n",
+    return dprintf(descriptor, "%s %s %" PRId64 " %" PRId64 " %" PRIu64 "\n",
                    request_port_text(link->ends[0]).s, request_port_text(link->ends[1]).s,
-                   link->wall, link->duration) > 0;
+                   link->wall, link->duration, link->link_downs) > 0;
 }
 
 bool verified_links_add(const char *folder, const verified_link_list *links, struct text *error)
@@ -48,7 +48,9 @@ static void take_line(void *context, char *line)
     struct verified_link link;
     if (request_port_parse(strsep(&line, " "), &link.ends[0]) &&
         request_port_parse(strsep(&line, " "), &link.ends[1]) &&
-        parse_time(strsep(&line, " "), &link.wall) && parse_time(line, &link.duration))
+        parse_time(strsep(&line, " "), &link.wall) &&
+        parse_time(strsep(&line, " "), &link.duration) && line &&
+        parse_unsigned(line, &link.link_downs))
         VECTOR_ADD(links, link);
 }
 

@@ -7,8 +7,9 @@
 
 struct verified_link {
     struct port_key ends[2];
-    micros wall;     /* when it passed, since 1970 */
-    micros duration; /* for which it had been watched */
+    micros wall;         /* when it passed, since 1970 */
+    micros duration;     /* for which it had been watched */
+    uint64_t link_downs; /* the total of the first end's LinkDownedCounter then */
 };
 
 typedef VECTOR(struct verified_link) verified_link_list;

@@ -57,7 +57,8 @@ static void note_pass(struct rig *rig, const char *far_end, micros age)
     struct verified_link link = {{port_key(port_called(rig->fabric, "leaf2/21")),
                                   port_key(port_called(rig->fabric, far_end))},
                                  MIDNIGHT + rig->clock - age,
-                                 25 * MINUTE};
+                                 25 * MINUTE,
+                                 rig_port(rig, "leaf2", 21)->errors[LINK_DOWNED]};
     assert_true(verified_links_add(folder.s, &(verified_link_list){&link, 1}, &(struct text){0}));
 }
 
@@ -126,6 +127,29 @@ TEST(a_new_cable_can_flap_too)
     finish_with_flaps(rig, 1);
 }
 
+TEST(a_repair_while_the_recorder_is_stopped_ends_the_flap_unless_it_drops_again)
+{
+    for (int later_drops = 0; later_drops < 2; later_drops++) {
+        struct rig *rig = start_flapping();
+        struct model_port *port = rig_port(rig, "leaf2", 21);
+        struct verified_link link = {{port_key(port_called(rig->fabric, "leaf2/21")),
+                                      port_key(port_called(rig->fabric, "spine1/2"))}};
+        rig_stop_recorder(rig);
+        model_train(port);
+        rig_wait(rig, 1500);
+        link.wall = MIDNIGHT + rig->clock;
+        link.link_downs = port->errors[LINK_DOWNED];
+        assert_true(
+            verified_links_add(folder.s, &(verified_link_list){&link, 1}, &(struct text){0}));
+        if (later_drops)
+            model_train(port);
+        rig_wait(rig, 60);
+        rig_start_recorder(rig, folder.s, MIDNIGHT + rig->clock);
+        rig_run(rig, 5);
+        finish_with_flaps(rig, later_drops);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +157,8 @@ int main(void)
         cmocka_unit_test(a_pass_before_the_last_drop_or_of_another_link_ends_nothing),
         cmocka_unit_test(a_new_cable_ends_the_flap_and_a_reseated_one_does_not),
         cmocka_unit_test(a_new_cable_can_flap_too),
+        cmocka_unit_test(
+            a_repair_while_the_recorder_is_stopped_ends_the_flap_unless_it_drops_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -63,9 +63,9 @@ static int take_verified_links(const struct resumer_request *request, const stru
     int descriptor = verified_links_take(request->folder, &links);
     FOR_EACH (link, &links) {
         micros age = MAX(sweep->sweep.wall - link->wall, 0);
-        sink_put(&request->sink,
-                 &(struct reading){READING_VERIFIED, sweep->time, link->ends[0],
-                                   .verified = {link->ends[1], age, link->duration}});
+        sink_put(&request->sink, &(struct reading){READING_VERIFIED, sweep->time, link->ends[0],
+                                                   .verified = {link->ends[1], age, link->duration,
+                                                                link->link_downs}});
     }
     free(links.items);
     return descriptor;

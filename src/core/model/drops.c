@@ -47,6 +47,11 @@ void note_down_reason(struct port *port, uint64_t code)
         excuse_latest_outage(port, EXCUSE_MEANT);
 }
 
+uint64_t port_link_downs(const struct port *port)
+{
+    return port->activity ? counter_state_total(&port->activity->counter_state, LINK_DOWNED) : 0;
+}
+
 micros link_skew(const struct fabric *fabric)
 {
     return 2 * fabric->sweep.delay + SECOND;

@@ -16,3 +16,5 @@ struct drops link_drops(const struct fabric *fabric, const struct port *port);
 bool link_is_flapping(const struct fabric *fabric, const struct port *port);
 /* Gives the port with which this one exchanged cables in its latest outage, or NULL. */
 const struct port *port_swapped_with(const struct fabric *fabric, const struct port *port);
+/* Gives the total of the port's LinkDownedCounter, as it was last read. */
+uint64_t port_link_downs(const struct port *port);

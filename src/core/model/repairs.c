@@ -1,5 +1,6 @@
 /* A link that has been repaired starts afresh: a pass of --verify, or a new cable, ends its flap.
  */
+#include "core/model/drops.h"
 #include "core/model/names.h"
 #include "core/model/update.h"
 
@@ -14,13 +15,23 @@ static void forget_drops(struct port *port)
     }
 }
 
+/* The drops of a gap are dated at its end, so only the counter tells whether a pass came after. */
+static bool has_held_since_pass(const struct fabric *fabric, const struct port *port,
+                                const struct reading *reading)
+{
+    micros passed = reading->time - reading->verified.age;
+    if (port->outages.last < passed)
+        return true;
+    return passed < fabric->restarted && port_has_link(port) && !port->outages.uncounted &&
+           reading->verified.link_downs && port_link_downs(port) == reading->verified.link_downs;
+}
+
 void note_verified_link(struct fabric *fabric, const struct reading *reading)
 {
     struct port *port = fabric_port(fabric, reading->key);
     if (!port || !port->peer || !key_equal(port_key(port->peer), reading->verified.peer))
         return;
-    /* A pass says nothing of a drop that came, or may have come, after it. */
-    if (port->outages.last < reading->time - reading->verified.age)
+    if (has_held_since_pass(fabric, port, reading))
         forget_drops(port);
     struct event event = event_about(fabric, EVENT_LINK_VERIFIED, port, link_label(port).s);
     event.duration = reading->verified.duration;

@@ -201,6 +201,7 @@ static void code_verified(struct streams *streams, struct reading *reading)
     code_key(streams, &reading->verified.peer);
     code_span(streams, &reading->verified.age);
     code_span(streams, &reading->verified.duration);
+    CODE(streams, reading->verified.link_downs);
 }
 
 static void code_note(struct streams *streams, struct reading *reading)
