@@ -2,11 +2,14 @@
 
 #include "app/monitor/judgement.h"
 #include "app/monitor/recorded_subnets.h"
+#include "base/clock.h"
 #include "core/model/host.h"
 #include "core/model/names.h"
 #include "core/model/restart.h"
 #include "core/query/lookup.h"
 #include "store/forget_requests.h"
+#include "store/history/reader.h"
+#include "store/request_file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -59,8 +62,20 @@ static void name_nodes(struct choice *choice, const char *what)
     hostlist_release(&names);
 }
 
-/* Adds one end of each link that can be forgotten, and returns whether `what` names any link. */
-static bool choose_links(const struct fabric *fabric, const char *what, port_key_list *ports)
+/* It has one end of each link that is to be forgotten, and that link's name. */
+struct request {
+    port_key_list ports;
+    VECTOR(struct text) labels;
+};
+
+static void add_link(struct request *request, struct port_key end, struct text label)
+{
+    VECTOR_ADD(&request->ports, end);
+    VECTOR_ADD(&request->labels, label);
+}
+
+/* Adds each link that can be forgotten, and returns whether `what` names any link. */
+static bool choose_links(const struct fabric *fabric, const char *what, struct request *request)
 {
     struct choice choice = {fabric, allocate(fabric->ports.count, sizeof *choice.is_named)};
     bool names_any = false;
@@ -77,10 +92,51 @@ static bool choose_links(const struct fabric *fabric, const char *what, port_key
         names_any = true;
         if (!port_can_be_forgotten(port))
             continue;
-        choice.is_named[port->peer->index] = false;
-        VECTOR_ADD(ports, port_key(port));
+        if (port->peer)
+            choice.is_named[port->peer->index] = false;
+        add_link(request, port_key(port), link_label(port));
     }
     free(choice.is_named);
+    return names_any;
+}
+
+static bool is_end_named(const struct link_end *end, const char *what, const hostlist *names)
+{
+    uint64_t guid;
+    return end->key.guid &&
+           (!strcasecmp(what, "all") || (parse_unsigned(what, &guid) && guid == end->key.guid) ||
+            !strcasecmp(what, end->name) || !strcasecmp(what, end->label) ||
+            !strcasecmp(what, request_port_text(end->key).s) || link_end_find(names, end) >= 0);
+}
+
+static bool is_in_recording(const struct fabric *fabric, const struct link_records *link)
+{
+    const struct port *port = fabric ? fabric_port(fabric, link->ends[0].key) : NULL;
+    return port && port->peer;
+}
+
+/* The history outlasts the recordings, and may be alone in knowing that a link is missing. */
+static bool choose_remembered_links(const struct history_records *history,
+                                    const struct fabric *fabric, const char *what,
+                                    struct request *request)
+{
+    hostlist names = {0};
+    bool names_any = false;
+    hostlist_parse(&names, what, &(struct text){0});
+    FOR_EACH (link, &history->links) {
+        const struct link_end *ends = link->ends;
+        if (link->retired ||
+            !(is_end_named(&ends[0], what, &names) || is_end_named(&ends[1], what, &names)))
+            continue;
+        names_any = true;
+        bool is_down =
+            link->outages.count && link->outages.items[link->outages.count - 1].until == NEVER;
+        if (is_down && !is_in_recording(fabric, link))
+            add_link(request, ends[0].key,
+                     ends[1].key.guid ? text_of("%s <-> %s", ends[0].label, ends[1].label)
+                                      : text_of("%s", ends[0].label));
+    }
+    hostlist_release(&names);
     return names_any;
 }
 
@@ -88,19 +144,29 @@ struct progress {
     bool has_recording, names_any, has_asked;
 };
 
+/* The fabric is NULL if the recordings are gone. */
 static bool forget_in_fabric(const struct config *config, const char *folder,
                              const struct fabric *fabric, struct progress *progress,
                              struct text *error)
 {
-    port_key_list ports = {0};
-    progress->has_recording = true;
-    progress->names_any |= choose_links(fabric, config->forget, &ports);
-    progress->has_asked |= ports.count > 0;
-    bool is_written = !ports.count || forget_requests_add(folder, &ports, error);
-    FOR_EACH (port, &ports)
+    struct history_records history = {0};
+    struct request request = {0};
+    /* A history that cannot be read is the recorder's to mend, and must not stop the rest. */
+    bool has_history = history_exists(folder) && history_read(folder, clock_wall(), clock_wall(),
+                                                              &history, &(struct text){0});
+    progress->has_recording |= fabric || has_history;
+    if (fabric)
+        progress->names_any |= choose_links(fabric, config->forget, &request);
+    if (has_history)
+        progress->names_any |= choose_remembered_links(&history, fabric, config->forget, &request);
+    progress->has_asked |= request.ports.count > 0;
+    bool is_written = !request.ports.count || forget_requests_add(folder, &request.ports, error);
+    FOR_EACH (label, &request.labels)
         if (is_written)
-            printf("Forgetting %s\n", link_label(fabric_port(fabric, *port)).s);
-    free(ports.items);
+            printf("Forgetting %s\n", label->s);
+    free(request.ports.items);
+    free(request.labels.items);
+    history_records_release(&history);
     return is_written;
 }
 
@@ -110,7 +176,7 @@ static bool forget_in_subnet(const struct config *config, const char *folder,
     struct judgement *judgement =
         judgement_new(&(struct judgement_request){config, &config->policy});
     struct fabric *fabric = judgement_read_last_state(judgement, folder);
-    bool is_written = !fabric || forget_in_fabric(config, folder, fabric, progress, error);
+    bool is_written = forget_in_fabric(config, folder, fabric, progress, error);
     fabric_free(fabric);
     judgement_free(judgement);
     return is_written;

@@ -1,6 +1,7 @@
 /* From what happens on a modelled fabric, through history.db, to the records that are read back. */
+#include "app/forget.h"
+#include "core/history/assessment.h"
 #include "store/history/backlog.h"
-#include "store/history/import.h"
 #include "store/history/reader.h"
 #include "store/history/schema.h"
 #include "store/history/writer.h"
@@ -571,19 +572,26 @@ TEST(old_recordings_are_counted_once_and_undo_nothing_newer)
 /* One link has had an error and a reading on each day that was watched. */
 static void write_days(int days)
 {
-    struct link_records link = {{{{1, 1}, "a", "a/1"}, {{2, 1}, "b", "b/1"}}, .first_seen = 1};
-    struct gauge_series light = {GAUGE_RX_POWER, 1, 2, -6, 5};
-    struct text error;
-    for (micros time = MIDNIGHT - days * DAY; time < MIDNIGHT; time += DAY) {
-        VECTOR_ADD(&link.errors, (struct error_record){time, time, 1});
-        VECTOR_ADD(&light.samples, (struct gauge_sample){time + HOUR, 1});
-        VECTOR_ADD(&light.samples, (struct gauge_sample){time + 2 * HOUR, 1.5f});
-    }
-    VECTOR_ADD(&link.series, light);
-    VECTOR_ADD(&records.links, link);
-    VECTOR_ADD(&records.watched, (struct stretch){MIDNIGHT - days * DAY, MIDNIGHT});
+    struct link_id id = {{{1, 1}, {2, 1}}};
+    struct entry link = {ENTRY_LINK, id,
+                         .description = {1, {{{1, 1}, "a", "a/1"}, {{2, 1}, "b", "b/1"}}}};
     folder = scratch_folder();
-    assert_true(history_write_records(folder.s, &records, &error));
+    is_killed = false;
+    assert_true(history_writer_open(&writer, folder.s));
+    write_entry(NULL, &(struct entry){ENTRY_WATCHED, .watched = {MIDNIGHT - days * DAY, MIDNIGHT}});
+    write_entry(NULL, &link);
+    for (micros time = MIDNIGHT - days * DAY; time < MIDNIGHT; time += DAY) {
+        write_entry(NULL, &(struct entry){ENTRY_ERRORS, id, .errors = {time, time, 1}});
+        for (int hour = 1; hour <= 2; hour++) {
+            struct entry light = {ENTRY_GAUGES, id, .gauges = gauges_unread(time + hour * HOUR, 1)};
+            light.gauges.value[gauge_slot(GAUGE_RX_POWER, 2)] = hour == 1 ? 1 : 1.5f;
+            light.gauges.low[GAUGE_RX_POWER] = -6;
+            light.gauges.high[GAUGE_RX_POWER] = 5;
+            write_entry(NULL, &light);
+        }
+    }
+    write_entry(NULL, &(struct entry){ENTRY_END});
+    history_writer_close(&writer);
 }
 
 static int64_t count_after_pruning(micros now, const char *sql)
@@ -639,6 +647,98 @@ TEST(an_edited_database_gives_clean_records)
     finish(NULL);
 }
 
+/* Gives the hosts that have a row, each with the first letter of its action. */
+static struct text listed_hosts(struct rig *rig)
+{
+    struct history_query query = {MIDNIGHT - DAY, MIDNIGHT + rig->clock};
+    struct assessment assessment;
+    struct text hosts = {0};
+    read_until(query.until);
+    history_assess(&assessment, &records, 1, &query);
+    FOR_EACH (row, &assessment.hosts)
+        text_join(&hosts, " ",
+                  text_of("%s:%s", row->name, row->action == HOST_DRAIN ? "drain" : "other").s);
+    assessment_release(&assessment);
+    return hosts;
+}
+
+static bool forget(struct rig *rig, const char *what)
+{
+    struct config config = {.policy = rig->policy, .forget = what, .record.folder = folder.s};
+    return forget_in_folder(&config, &(struct text){0});
+}
+
+TEST(what_only_the_history_knows_stays_down_until_it_is_forgotten)
+{
+    for (int was_watched = 0; was_watched < 2; was_watched++) {
+        clock_error = 0;
+        struct rig *rig = begin(rig_tree(3, 2, 2), 5 * SECOND);
+        if (!was_watched)
+            stop(rig);
+        rig_plug_all(rig_node(rig, "leaf2"), false);
+        (was_watched ? rig_run : rig_wait)(rig, 60);
+        if (was_watched)
+            stop(rig);
+        remove_recordings();
+        start(rig);
+        rig_run(rig, 60);
+        assert_string_equal(listed_hosts(rig).s, "h3:drain h4:drain");
+        assert_false(forget(rig, "h1"));
+        assert_true(forget(rig, "h3"));
+        rig_run(rig, 20);
+        assert_string_equal(listed_hosts(rig).s, "h4:drain");
+        stop(rig);
+        remove_recordings();
+        assert_true(forget(rig, "leaf2"));
+        start(rig);
+        rig_run(rig, 20);
+        assert_string_equal(listed_hosts(rig).s, "");
+        FOR_EACH (link, &records.links)
+            FOR_EACH (outage, &link->outages)
+                assert_true(link->retired && outage->until != NEVER);
+        rig_plug_all(rig_node(rig, "leaf2"), true);
+        rig_run(rig, 30);
+        stop_and_read(rig);
+        assert_int_equal(link_called("h3 mlx5_0")->retired, 0);
+        finish(rig);
+    }
+}
+
+TEST(link_training_after_a_reboot_is_no_fault)
+{
+    for (int variant = 0; variant < 4; variant++) {
+        bool is_watched = variant & 1, drops_again = variant & 2;
+        struct rig *rig = begin_tree(10 * SECOND);
+        struct model_port *port = rig_port(rig, "h4", 1);
+        void (*pass)(struct rig *, double) = is_watched ? rig_run : rig_wait;
+        rig_run(rig, 600);
+        if (!is_watched)
+            stop(rig);
+        model_plug(port, false);
+        pass(rig, 200);
+        model_clear(port, ALL_COUNTERS, ALL_COUNTERS);
+        model_plug(port, true);
+        port->peer->errors[SYMBOL_ERRORS] += 500;
+        pass(rig, 30);
+        if (drops_again)
+            model_train(port);
+        if (!is_watched)
+            start(rig);
+        rig_run(rig, 30);
+        assert_string_equal(listed_hosts(rig).s, "");
+        rig_run(rig, 700);
+        port->peer->errors[SYMBOL_ERRORS]++;
+        rig_run(rig, 40);
+        assert_string_equal(listed_hosts(rig).s, "");
+        assert_int_equal(errors_of(link_called("h4 mlx5_0")), 501);
+        model_train(port);
+        rig_run(rig, 40);
+        assert_string_equal(listed_hosts(rig).s, "h4:drain");
+        stop(rig);
+        finish(rig);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -657,6 +757,8 @@ int main(void)
         cmocka_unit_test(old_recordings_are_counted_once_and_undo_nothing_newer),
         cmocka_unit_test(four_hundred_days_are_kept_whatever_the_clock_says),
         cmocka_unit_test(an_edited_database_gives_clean_records),
+        cmocka_unit_test(what_only_the_history_knows_stays_down_until_it_is_forgotten),
+        cmocka_unit_test(link_training_after_a_reboot_is_no_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

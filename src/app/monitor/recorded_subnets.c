@@ -1,6 +1,7 @@
 #include "app/monitor/recorded_subnets.h"
 
 #include "app/player.h"
+#include "store/history/reader.h"
 #include "store/recording/archive_reader.h"
 
 #include <dirent.h>
@@ -46,10 +47,11 @@ static bool is_claimed(const char *folder)
 }
 
 static void add_unless_empty(recording_list *recordings, const struct path_name *path,
-                             bool is_entry)
+                             bool is_entry, bool counts_history)
 {
     segment_list segments = {0};
-    if (!archive_list(path->s, &segments) || segments.count)
+    if (!archive_list(path->s, &segments) || segments.count ||
+        (counts_history && history_exists(path->s)))
         VECTOR_ADD(recordings, (struct recording){.path = *path,
                                                   .is_entry = is_entry,
                                                   .is_unreadable = access(path->s, R_OK) != 0,
@@ -64,7 +66,7 @@ static int is_subnet_entry(const struct dirent *entry)
 }
 
 /* The caller frees the list, which is empty if the path is a file. */
-static recording_list list_recordings(const char *folder)
+static recording_list list_recordings(const char *folder, bool counts_history)
 {
     recording_list recordings = {0};
     struct dirent **entries;
@@ -73,18 +75,18 @@ static recording_list list_recordings(const char *folder)
         return recordings;
     for (int i = 0; i < count; i++) {
         struct path_name path = path_name_of("%s/%s", folder, entries[i]->d_name);
-        add_unless_empty(&recordings, &path, true);
+        add_unless_empty(&recordings, &path, true, counts_history);
         free(entries[i]);
     }
     free(entries);
     struct path_name own = path_name_of("%s", folder);
-    add_unless_empty(&recordings, &own, false);
+    add_unless_empty(&recordings, &own, false, counts_history);
     return recordings;
 }
 
 recorded_subnet_list recorded_subnets_all(const char *folder)
 {
-    recording_list recordings = list_recordings(folder);
+    recording_list recordings = list_recordings(folder, true);
     recorded_subnet_list all = {0};
     FOR_EACH (recording, &recordings)
         VECTOR_ADD(&all, (struct recorded_subnet){recording->path, recording->is_entry});
@@ -148,7 +150,7 @@ static bool want_fresh(recording_list *recordings)
 
 bool recorded_subnets_are_fresh(const char *folder)
 {
-    recording_list recordings = list_recordings(folder);
+    recording_list recordings = list_recordings(folder, false);
     bool has_any = want_fresh(&recordings);
     free(recordings.items);
     return has_any;
@@ -260,7 +262,7 @@ static void choose(const struct config *config, recording_list *recordings, stru
 recorded_subnet_list recorded_subnets_choose(const struct config *config, struct text *at)
 {
     const char *path = config->replay ? config->replay : config->follow;
-    recording_list recordings = list_recordings(path);
+    recording_list recordings = list_recordings(path, false);
     recorded_subnet_list chosen = {0};
     *at = text_of("%s", config->at ? config->at : "");
     if (recordings.count > 1)

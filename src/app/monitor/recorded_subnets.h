@@ -21,7 +21,7 @@ typedef VECTOR(struct recorded_subnet) recorded_subnet_list;
  */
 recorded_subnet_list recorded_subnets_choose(const struct config *config, struct text *at);
 
-/* Lists all that the folder holds. The caller frees the list. */
+/* Lists all that the folder holds, even if only as a history. The caller frees the list. */
 recorded_subnet_list recorded_subnets_all(const char *folder);
 
 /* Whether any subnet is being recorded to the folder, or to an entry in it. */

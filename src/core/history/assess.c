@@ -65,20 +65,12 @@ static void analyse_subnet(link_analysis_list *analyses, const struct history_re
     }
 }
 
-/* A host answers to its name with or without a domain, and a switch to its whole name. */
-static long find_listed(const hostlist *hosts, const struct link_end *end)
-{
-    const char *name = end->host[0] ? end->host : end->name;
-    long found = hostlist_find(hosts, name, strlen(name));
-    return found >= 0 ? found : hostlist_find(hosts, name, strcspn(name, "."));
-}
-
 static bool is_asked_for(struct link_analysis *analysis)
 {
     const hostlist *hosts = analysis->query->hosts;
     for (int end = 0; end < 2; end++)
         analysis->is_listed[end] =
-            !hosts || find_listed(hosts, &analysis->row.link->ends[end]) >= 0;
+            !hosts || link_end_find(hosts, &analysis->row.link->ends[end]) >= 0;
     return analysis->is_listed[0] || analysis->is_listed[1];
 }
 
@@ -166,15 +158,6 @@ void assessment_release(struct assessment *assessment)
     *assessment = (struct assessment){0};
 }
 
-const struct link_row *assessment_find(const struct assessment *assessment, struct port_key port)
-{
-    FOR_EACH (row, &assessment->links)
-        if (!row->link->retired &&
-            (key_equal(row->near->key, port) || key_equal(row->far->key, port)))
-            return row;
-    return NULL;
-}
-
 hostlist history_unknown_hosts(const struct history_records *subnets, size_t subnet_count,
                                const hostlist *hosts)
 {
@@ -182,7 +165,7 @@ hostlist history_unknown_hosts(const struct history_records *subnets, size_t sub
     for (size_t i = 0; i < subnet_count; i++) {
         FOR_EACH (link, &subnets[i].links) {
             for (const struct link_end *end = link->ends; end < link->ends + 2; end++) {
-                long found = find_listed(hosts, end);
+                long found = link_end_find(hosts, end);
                 if (found >= 0)
                     is_known[found] = true;
             }

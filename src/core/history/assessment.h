@@ -105,5 +105,3 @@ void assessment_release(struct assessment *assessment);
 /* Gives those of `hosts` that are at no end of any link. The caller releases the list. */
 hostlist history_unknown_hosts(const struct history_records *subnets, size_t subnet_count,
                                const hostlist *hosts);
-/* Gives the row of the link that this port has now, or NULL if there is nothing to tell of it. */
-const struct link_row *assessment_find(const struct assessment *assessment, struct port_key port);

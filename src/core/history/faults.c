@@ -33,11 +33,35 @@ static bool has_open_episode(const struct link_records *link, finding_set kinds)
     return false;
 }
 
+static bool was_flapping(const struct link_records *link, const struct outage_record *outage)
+{
+    FOR_EACH (episode, &link->episodes)
+        if (episode->kind == FINDING_LINK_FLAP && episode->since <= outage->since + OUTAGE_TRAIL &&
+            episode->until >= outage->since)
+            return true;
+    return false;
+}
+
+/* A driver that loads takes its link down once more. In a gap, that is dated just before the boot.
+ */
+static bool is_part_of_boot(const struct link_records *link, const struct outage_record *outage)
+{
+    const struct outage_record *first = link->outages.items,
+                               *last = first + link->outages.count - 1;
+    if (outage->cause != OUTAGE_DROP || outage->count != 1)
+        return false;
+    bool follows = outage > first && outage[-1].cause == OUTAGE_REBOOT &&
+                   outage->until - outage[-1].until <= OUTAGE_TRAIL;
+    bool is_of_same_gap =
+        outage < last && outage[1].cause == OUTAGE_REBOOT && outage[1].since - outage->since == 1;
+    return (follows || is_of_same_gap) && !was_flapping(link, outage);
+}
+
 static void add_outages(struct finder *finder)
 {
     const struct link_records *link = finder->link;
     FOR_EACH (outage, &link->outages) {
-        bool is_drop = outage->cause == OUTAGE_DROP;
+        bool is_drop = outage->cause == OUTAGE_DROP && !is_part_of_boot(link, outage);
         bool lasts = outage->until == NEVER && !link->retired;
         micros until = MAX(MIN(outage->until, finder->now), outage->since);
         stretches_add(is_drop ? &finder->dropped : &finder->excused, outage->since - OUTAGE_TRAIL,
@@ -64,8 +88,11 @@ static bool is_burst(const struct finder *finder, const struct error_record *err
     if (stretches_contain(&finder->excused, errors->first, errors->last))
         return false;
     double hours = MAX((double)(errors->last - errors->first) / HOUR, 1);
-    return (double)errors->count > TRICKLE * hours ||
-           stretches_touch(&finder->error_alarms, errors->first, errors->last);
+    if ((double)errors->count > TRICKLE * hours)
+        return true;
+    /* For an hour after the errors of link training, any other one raises an alarm. */
+    return stretches_touch(&finder->error_alarms, errors->first, errors->last) &&
+           !stretches_touch(&finder->excused, errors->first - HOUR, errors->first);
 }
 
 /* A burst counts once for each alarm that it raised, and once if it came while nobody watched. */

@@ -234,7 +234,11 @@ static void add_harmless(struct text *text, const struct link_analysis *analysis
     if (by_cause[OUTAGE_MEANT])
         add_sentence(text, text_of("It was taken down %s, on purpose.",
                                    times_text(by_cause[OUTAGE_MEANT]).s));
-    if (row->errors)
+    if (row->errors > 1 &&
+        by_cause[OUTAGE_REBOOT] + by_cause[OUTAGE_MEANT] + by_cause[OUTAGE_RECABLED])
+        add_sentence(text, text_of("Its %s came as the link trained, or as a trickle.",
+                                   text_count(row->errors, "error").s));
+    else if (row->errors)
         add_sentence(
             text, text_of("It had a harmless trickle of %s.", text_count(row->errors, "error").s));
 }

@@ -1,6 +1,7 @@
 #include "core/history/records.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Light that has moved by less than this many dB gets no forecast. */
 #define LEAST_LIGHT_MOVE 0.5f
@@ -37,6 +38,13 @@ void history_records_cut(struct history_records *records, micros until)
     FOR_EACH (link, &records->links)
         cut_link(link, until);
     CUT(&records->reboots, .since, until);
+}
+
+long link_end_find(const hostlist *hosts, const struct link_end *end)
+{
+    const char *name = end->host[0] ? end->host : end->name;
+    long found = hostlist_find(hosts, name, strlen(name));
+    return found >= 0 ? found : hostlist_find(hosts, name, strcspn(name, "."));
 }
 
 void link_records_release(struct link_records *link)

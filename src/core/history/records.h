@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/base/hostlist.h"
 #include "core/findings/kinds.h"
 
 /* Trends and "third time this month" need this much before the period's end, however short it is.
@@ -116,6 +117,9 @@ struct history_records {
     VECTOR(struct link_records) links;
     VECTOR(struct reboot_record) reboots;
 };
+
+/* Gives the end's place in the list, or -1. A host matches with or without its domain. */
+long link_end_find(const hostlist *hosts, const struct link_end *end);
 
 /* Leaves the records as they stood at that time, as for a replay or after a clock that was ahead.
  */

@@ -3,9 +3,6 @@
 #include "core/model/names.h"
 #include "core/model/update.h"
 
-/* A link may drop a few times while it is brought up, but not as often as this. */
-enum { TOO_MANY_FOR_TRAINING = 10 };
-
 void own_gap_begin(struct fabric *fabric)
 {
     FOR_EACH_PORT_IN (port, &fabric->ports)
@@ -73,6 +70,7 @@ void own_gap_excuse_training(struct fabric *fabric, struct port *port,
     before->narrow_present &= still_compared;
     before->wide_present &= still_compared;
     port->outages.was_reloaded = false;
+    port->outages.excuse = EXCUSE_REBOOT;
 }
 
 static uint16_t whole_minutes(micros span)

@@ -6,6 +6,9 @@
 
 #include "core/model/fabric.h"
 
+/* A link may drop a few times while it is brought up, but not as often as this. */
+enum { TOO_MANY_FOR_TRAINING = 10 };
+
 /* From the restart on, each port counts as gone until the source announces it again. */
 void own_gap_begin(struct fabric *fabric);
 /* Takes a READING_NODE, before it replaces what was known of the node. */

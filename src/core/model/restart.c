@@ -192,8 +192,10 @@ void update_counters_after_gap(struct fabric *fabric, struct port *port,
 
 bool port_can_be_forgotten(const struct port *port)
 {
-    if (port->replaced || !port->peer)
+    if (port->replaced)
         return false;
+    if (!port->peer)
+        return port->outages.last && port_has_link(port);
     bool is_on_lost_switch =
         downtime_lasts(&port->node->downtime) || downtime_lasts(&port->peer->node->downtime);
     return is_on_lost_switch || port->outages.last || port_status(port) == PORT_DOWN;
@@ -229,6 +231,8 @@ void forget_link(struct fabric *fabric, const struct reading *reading)
     fabric_note(fabric, EVENT_NOTE, port, "%s is forgotten, as the operator asked.",
                 link_label(port).s);
     forget_outages(port);
+    if (!peer)
+        return;
     forget_outages(peer);
     if (link_is_up(port))
         return;

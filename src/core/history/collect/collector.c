@@ -222,9 +222,6 @@ static void take_port_reading(struct collector *collector, const struct reading 
         faults_take_sample(collector, port);
     else if (reading->kind == READING_ATTRIBUTE && !collector->is_in_gap && port->was_up)
         gauges_take_attribute(collector, port, reading->attribute.id);
-    else if (reading->kind == READING_FORGET && !port->peer && !port_has_link(port) &&
-             tracked_link_at(collector, port))
-        tracked_link_retire(collector, tracked_link_at(collector, port));
 }
 
 void collector_after_reading(struct collector *collector, const struct reading *reading)
@@ -233,9 +230,10 @@ void collector_after_reading(struct collector *collector, const struct reading *
     bool is_sweep = reading->kind == READING_SWEEP && fabric->sweep.wall;
     bool ends_key_frame =
         reading->kind == READING_SAVED_STATE && fabric->sweeps && fabric->sweep.wall;
-    if (reading->kind == READING_COUNTERS || reading->kind == READING_ATTRIBUTE ||
-        reading->kind == READING_FORGET) {
+    if (reading->kind == READING_COUNTERS || reading->kind == READING_ATTRIBUTE) {
         take_port_reading(collector, reading);
+    } else if (reading->kind == READING_FORGET) {
+        tracked_link_forget(collector, reading->key);
     } else if (collector->is_in_gap && (is_sweep || ends_key_frame)) {
         end_gap(collector);
         end_sweep(collector);

@@ -2,9 +2,21 @@
 #include "core/history/collect/state.h"
 #include "core/model/downtime.h"
 #include "core/model/drops.h"
+#include "core/model/own_gap.h"
 
 /* A recorder reads a module within this time, even if nothing has told it to. */
 #define SERIAL_DELAY (HOUR + 10 * MINUTE)
+
+static bool is_down(const struct tracked_link *link)
+{
+    return link->faults && link->faults->outage.until == NEVER;
+}
+
+/* That is the sign of a reboot, since whoever clears the counters of a fabric clears both ends. */
+static bool is_one_end_cleared(const struct faults *faults)
+{
+    return faults->cleared_ends == 1 || faults->cleared_ends == 2;
+}
 
 static void put_errors(const struct collector *collector, const struct tracked_link *link, int end)
 {
@@ -50,7 +62,11 @@ static void add_errors(struct collector *collector, const struct port *port, uin
     if (spans_outage(collector, port, &faults->outage) && errors->first <= faults->outage.since)
         time = faults->outage.since;
     bool is_after_outage = errors->first <= faults->outage.since && time > faults->outage.since;
-    if (errors->count && (time / HOUR != errors->first / HOUR || is_after_outage))
+    /* The errors of link training are kept apart, so that they may be excused with the outage. */
+    micros trained = MIN(faults->outage.until, time) + OUTAGE_TRAIL;
+    bool is_after_training = errors->first <= trained && time > trained;
+    if (errors->count &&
+        (time / HOUR != errors->first / HOUR || is_after_outage || is_after_training))
         close_errors(collector, link, end);
     /* A record is known by its start, so no two may share one. */
     if (!errors->count && time == errors->first)
@@ -145,11 +161,18 @@ static void add_gap_growth(struct collector *collector, const struct gap_growth 
         link = tracked_link_of(collector, growth->port);
     struct faults *faults = tracked_link_touch(collector, link);
     int end = tracked_link_end(link, growth->port);
-    if (growth->reset & COUNTER_BIT(XMIT_DATA))
+    bool is_own = source_traits(collector->fabric)->sees_own_host;
+    bool has_restarted = growth->reset & COUNTER_BIT(XMIT_DATA) ||
+                         (is_own && growth->port->outages.excuse == EXCUSE_REBOOT);
+    uint64_t drops = growth->drops;
+    if (has_restarted)
         faults->cleared_ends |= 1 << end;
+    /* Our own host's boot is one outage, whatever its link counted as it trained. */
+    if (has_restarted && is_own && drops < TOO_MANY_FOR_TRAINING)
+        drops = !is_down(link);
     faults->gap_errors[end] += growth->errors;
     /* Both ends and all planes count a drop, so there were as many as the highest count. */
-    faults->gap_drops = MAX(faults->gap_drops, growth->drops);
+    faults->gap_drops = MAX(faults->gap_drops, drops);
 }
 
 static void note_gap_errors(struct collector *collector, struct tracked_link *link, int end)
@@ -158,7 +181,9 @@ static void note_gap_errors(struct collector *collector, struct tracked_link *li
     micros now = collector_now(collector), first = now + 1;
     if (!faults->gap_errors[end])
         return;
-    if (collector->is_in_gap && collector->watched.until)
+    /* A reboot in the gap is the likeliest cause of its errors, so they are dated with that. */
+    bool has_rebooted = is_one_end_cleared(faults) && (faults->gap_drops || is_down(link));
+    if (collector->is_in_gap && collector->watched.until && !has_rebooted)
         first = MIN(collector->watched.until, now) + 1;
     close_errors(collector, link, end);
     faults->errors[end] =
@@ -167,16 +192,43 @@ static void note_gap_errors(struct collector *collector, struct tracked_link *li
     faults->gap_errors[end] = 0;
 }
 
+/* With fewer than half of the links in sight, this is another fabric, or we are the ones cut off.
+ */
+static bool sees_most_links(const struct collector *collector)
+{
+    long balance = 0;
+    FOR_EACH (link, &collector->links)
+        if (!(*link)->is_retired && !is_down(*link))
+            balance += tracked_link_port(collector, *link) ? 1 : -1;
+    return balance >= 0;
+}
+
+/*
+ * A fabric that has lost its recordings does not know what is missing, so the history keeps that
+ * down until it is back or is forgotten. An adapter of this host may just have been left out, and
+ * an old recording may be of a run that knew nothing of the one before.
+ */
+static void follow_missing_links(struct collector *collector)
+{
+    bool finds_new_losses = sees_most_links(collector);
+    FOR_EACH (each, &collector->links) {
+        struct tracked_link *link = *each;
+        if (link->is_retired || tracked_link_port(collector, link))
+            continue;
+        bool should_be_there = link->id.ends[1].guid && !collector->is_of_past;
+        if (is_down(link) && !should_be_there)
+            tracked_link_touch(collector, link)->outage.until = collector->watched.until;
+        else if (!is_down(link) && should_be_there && finds_new_losses)
+            begin_outage(collector, link, 0, OUTAGE_DROP);
+    }
+}
+
 static void compare_states(struct collector *collector)
 {
-    /* Nothing would ever end the outage of a link that the fabric has no part of. */
-    FOR_EACH (link, &collector->active_links)
-        if ((*link)->faults->outage.until == NEVER && !tracked_link_port(collector, *link))
-            tracked_link_touch(collector, *link)->outage.until = collector->watched.until;
+    follow_missing_links(collector);
     FOR_EACH_PORT_IN (port, &collector->fabric->ports) {
         struct tracked_link *link = port_has_link(port) ? NULL : tracked_link_at(collector, port);
-        if (!link || link->is_retired || (link->faults && link->faults->outage.until == NEVER) ||
-            status_of(collector, link) != PORT_DOWN)
+        if (!link || link->is_retired || is_down(link) || status_of(collector, link) != PORT_DOWN)
             continue;
         struct faults *faults = tracked_link_touch(collector, link);
         faults->gap_drops = MAX(faults->gap_drops, 1);
@@ -195,9 +247,9 @@ void faults_account_for_gap(struct collector *collector)
     FOR_EACH (each, &collector->active_links) {
         struct tracked_link *link = *each;
         uint32_t drops = (uint32_t)MIN(link->faults->gap_drops, UINT16_MAX);
-        link->faults->gap_drops = 0;
         note_gap_errors(collector, link, 0);
         note_gap_errors(collector, link, 1);
+        link->faults->gap_drops = 0;
         if (!drops)
             continue;
         begin_outage(collector, link, drops, OUTAGE_DROP);
@@ -207,8 +259,7 @@ void faults_account_for_gap(struct collector *collector)
 
 void faults_note_found_down(struct collector *collector, struct tracked_link *link)
 {
-    bool is_known = link->faults && link->faults->outage.until == NEVER;
-    if (!is_known && !link->is_retired &&
+    if (!is_down(link) && !link->is_retired &&
         (status_of(collector, link) == PORT_DOWN || is_on_lost_switch(link->port)))
         begin_outage(collector, link, 0, OUTAGE_DROP);
 }
@@ -220,8 +271,7 @@ static enum outage_cause cause_of(const struct tracked_link *link)
     enum excuse excuse = link->port ? cable_first(link->port)->outages.excuse : EXCUSE_NONE;
     if (cause == OUTAGE_RECABLED || link->is_retired)
         return OUTAGE_RECABLED;
-    /* Whoever clears the counters of a whole fabric clears both ends. */
-    if (excuse == EXCUSE_REBOOT || faults->cleared_ends == 1 || faults->cleared_ends == 2)
+    if (excuse == EXCUSE_REBOOT || is_one_end_cleared(faults))
         return OUTAGE_REBOOT;
     return cause == OUTAGE_DROP && excuse == EXCUSE_MEANT ? OUTAGE_MEANT : cause;
 }
@@ -326,10 +376,9 @@ void faults_flush(struct collector *collector)
     FOR_EACH (each, &collector->active_links) {
         struct tracked_link *link = *each;
         struct faults *faults = link->faults;
-        bool is_down = faults->outage.until == NEVER;
         /* A counter may show a drop, or be cleared, at any time until the outage is settled. */
-        faults->is_active = is_down || collector->fabric->now <= faults->settles;
-        if (faults->is_changed || !faults->is_active || (is_down && collector->is_of_past))
+        faults->is_active = is_down(link) || collector->fabric->now <= faults->settles;
+        if (faults->is_changed || !faults->is_active || (is_down(link) && collector->is_of_past))
             put_link(collector, link);
         faults->is_changed = false;
         if (!faults->is_active)

@@ -88,6 +88,17 @@ struct tracked_link *tracked_link_at(const struct collector *collector, const st
     return u64_map_get(&collector->links_by_end, end_digest(end_key(port)));
 }
 
+void tracked_link_forget(struct collector *collector, struct port_key key)
+{
+    const struct port *port = fabric_port(collector->fabric, key);
+    struct tracked_link *link =
+        u64_map_get(&collector->links_by_end, end_digest(port ? end_key(port) : key));
+    if (!link || (port && (port->peer || port_has_link(port))))
+        return;
+    tracked_link_retire(collector, link);
+    collector->has_news = true;
+}
+
 static bool is_of_fabric(const struct fabric *fabric, const struct port *port)
 {
     return port->index < fabric->ports.count && fabric->ports.items[port->index] == port;
@@ -98,7 +109,7 @@ struct tracked_link *tracked_link_of(struct collector *collector, const struct p
     bool is_own = is_of_fabric(collector->fabric, port);
     /* A peer that does not answer is most likely the one that was there before. */
     struct tracked_link *link = port->peer && is_own ? NULL : tracked_link_at(collector, port);
-    if (!link)
+    if (!link || (link->is_retired && is_own && port_has_link(port)))
         link = tracked_link_add(collector, id_of(port));
     if (is_own)
         link->port = port;

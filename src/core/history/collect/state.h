@@ -126,6 +126,8 @@ struct tracked_link *tracked_link_of(struct collector *collector, const struct p
 const struct port *tracked_link_port(const struct collector *collector, struct tracked_link *link);
 int tracked_link_end(const struct tracked_link *link, const struct port *port);
 void tracked_link_retire(struct collector *collector, struct tracked_link *link);
+/* Retires the link at this port if it is missing. The fabric need not know the port. */
+void tracked_link_forget(struct collector *collector, struct port_key key);
 void tracked_links_flush(struct collector *collector);
 /* Hands out the link's names if they have changed. The port may be one of the reference's. */
 void tracked_link_describe(const struct collector *collector, struct tracked_link *link,
