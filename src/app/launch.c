@@ -1,6 +1,7 @@
 #include "app/launch.h"
 
 #include "app/forget.h"
+#include "app/forget_checks.h"
 #include "app/modes/modes.h"
 #include "app/run/run.h"
 #include "base/clock.h"
@@ -71,7 +72,8 @@ struct run_outcome launch(const struct config *config)
     bool is_ready =
         silence_store_refresh(&silences, clock_wall(), &outcome.error) != SILENCES_UNREADABLE;
     if (is_ready && config->forget) {
-        if (forget_in_folder(config, &outcome.error))
+        if ((config->record.folder ? forget_in_folder : forget_checked_adapters)(config,
+                                                                                 &outcome.error))
             outcome.status = 0;
     } else if (is_ready && config->history) {
         if (report_history(config, &outcome.error))

@@ -1,10 +1,13 @@
 #include "store/adapter_state.h"
 
 #include "core/key_frame/key_frame.h"
+#include "store/state_folder.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zstd.h>
 
 /* The readings are coded as a recording's are, so the file has that format's version too. */
@@ -122,4 +125,44 @@ bool adapter_state_decode(const byte_list *bytes, struct adapter_state *state, s
             return fail_with(error, "a later version of ibfabtop wrote it");
     return read_frame(bytes->items + PREAMBLE_SIZE, bytes->count - PREAMBLE_SIZE, state) ||
            fail_with(error, "it is damaged");
+}
+
+/* Returns whether any other port is left. */
+static bool remove_port(reading_list *readings, uint8_t number)
+{
+    size_t kept = 0;
+    bool has_others = false;
+    FOR_EACH (reading, readings) {
+        if (!number || reading->key.port == number)
+            continue;
+        has_others |= reading->kind == READING_PORT;
+        readings->items[kept++] = *reading;
+    }
+    readings->count = kept;
+    return has_others;
+}
+
+bool adapter_state_save(int folder, uint64_t guid, const struct adapter_state *state,
+                        struct text *error)
+{
+    byte_list bytes = adapter_state_encode(state);
+    bool is_written = state_folder_write(folder, adapter_state_name(guid).s, &bytes, error);
+    free(bytes.items);
+    return is_written;
+}
+
+bool adapter_state_forget(int folder, struct port_key port, struct text *error)
+{
+    struct text name = adapter_state_name(port.guid);
+    struct adapter_state state = {0};
+    byte_list bytes = {0};
+    bool is_done = state_folder_read(folder, name.s, &bytes, error);
+    if (is_done && adapter_state_decode(&bytes, &state, &(struct text){0}) &&
+        remove_port(&state.readings, port.port))
+        is_done = adapter_state_save(folder, port.guid, &state, error);
+    else if (is_done && unlinkat(folder, name.s, 0) != 0)
+        is_done = fail_with(error, "%s", strerror(errno));
+    free(state.readings.items);
+    free(bytes.items);
+    return is_done;
 }

@@ -27,6 +27,13 @@ struct adapter_state adapter_state_take(const struct fabric *fabric, uint64_t gu
                                         struct moment now);
 byte_list adapter_state_encode(const struct adapter_state *state);
 bool adapter_state_decode(const byte_list *bytes, struct adapter_state *state, struct text *error);
+bool adapter_state_save(int folder, uint64_t guid, const struct adapter_state *state,
+                        struct text *error);
+/*
+ * Makes the next check start afresh on one port, or with port 0 on the whole adapter. It returns
+ * false if nothing was kept of that, and sets `error` only if something could not be done.
+ */
+bool adapter_state_forget(int folder, struct port_key port, struct text *error);
 /* These two deal in a file's content, without its preamble, compression and checksum. */
 byte_list adapter_state_pack(const struct adapter_state *state);
 bool adapter_state_unpack(const byte_list *content, struct adapter_state *state);

@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 16 };
+enum { MOST_LINKS = 16, MOST_DRAFTS = 64 };
+/* A draft is renamed at once, so one of this age was left by a check that was killed. */
+#define ABANDONED_AFTER MINUTE
 
 static bool is_trusted(const struct stat *status)
 {
@@ -153,11 +155,27 @@ static bool write_and_close(int file, const byte_list *bytes)
     return close(file) == 0 && done == bytes->count;
 }
 
+/* Checks that run at once each take the first name that is free. */
+static int open_draft(int folder, const char *name, struct text *draft)
+{
+    for (int number = 0; number < MOST_DRAFTS; number++) {
+        struct stat status;
+        *draft = text_of(".%s.%d", name, number);
+        if (fstatat(folder, draft->s, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            llabs(clock_wall() - status.st_mtime * SECOND) > ABANDONED_AFTER)
+            unlinkat(folder, draft->s, 0);
+        int file = openat(folder, draft->s, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+        if (file >= 0 || errno != EEXIST)
+            return file;
+    }
+    return -1;
+}
+
 /* Nothing waits for the disk, since a file that a loss of power spoils costs only a comparison. */
 bool state_folder_write(int folder, const char *name, const byte_list *bytes, struct text *error)
 {
-    struct text draft = text_of(".%s.%d.%lld", name, (int)getpid(), (long long)clock_wall());
-    int file = openat(folder, draft.s, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    struct text draft;
+    int file = open_draft(folder, name, &draft);
     if (file >= 0 && write_and_close(file, bytes) && renameat(folder, draft.s, folder, name) == 0)
         return true;
     fail_with(error, "%s", strerror(errno));

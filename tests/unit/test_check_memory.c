@@ -1,4 +1,5 @@
 /* Checks of one host, one after another, on a fake clock. */
+#include "app/forget_checks.h"
 #include "app/monitor/check_memory.h"
 #include "core/findings/findings.h"
 #include "store/state_folder.h"
@@ -392,6 +393,22 @@ TEST(the_default_folder_is_the_users_usual_one)
 
 #define CHECKS(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
+TEST(a_pass_of_verify_ends_the_flap_of_that_link_alone)
+{
+    struct node adapter = {.guid = 0xA}, leaf = {.guid = 0xF};
+    struct port near = {.node = &adapter, .number = 1},
+                far = {.node = &leaf, .number = 7, .peer = &near};
+    struct config config = {.state = host.folder.s};
+    total[LINK_DOWNED] += 5;
+    host.adapters[1].total[LINK_DOWNED] += 9;
+    assert_check(MINUTE, "link_flaplink_flap");
+    total[LINK_DOWNED] += 2;
+    assert_contains(forget_checked_link(&config, &far).s, "starts afresh");
+    assert_string_equal(forget_checked_link(&config, &far).s, "");
+    assert_check(MINUTE, "link_flap");
+    assert_contains(host.sentences.s, "9 times");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -413,6 +430,7 @@ int main(void)
         CHECKS(no_damage_to_a_file_gives_an_alarm),
         CHECKS(a_state_that_cannot_be_replaced_is_not_used_for_ever),
         CHECKS(the_default_folder_is_the_users_usual_one),
+        CHECKS(a_pass_of_verify_ends_the_flap_of_that_link_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 import unittest
 
 from harness import PROGRAM, alarms, found, port
@@ -33,6 +34,34 @@ class NodeCheck(Host):
         self.assertIn("ibp3s0", found(report, "link_flap")[0]["text"])
         self.assertTrue(report["state"]["saved"])
         self.assertGreater(report["state"]["seconds_since_last_check"], 0)
+
+    def forget(self, what):
+        return (*self.command[1:], "--state=state", "--forget", what)
+
+    def test_forget_ends_a_flap_with_the_drops_of_its_repair_and_no_other(self):
+        ports = self.directory / "sys/class/infiniband/mlx5_7/ports"
+        shutil.copytree(ports / "1", ports / "2")
+        self.assertIn("no check has left a state", self.refusal(*self.forget("all")))
+        self.check(0)
+        self.put("mlx5_7", {"ports/2/counters/link_downed": 20})
+        self.count("mlx5_7", link_downed=30)
+        self.count("mlx5_8", link_downed=40)
+        for what, flaps in (("mlx5_7/1", 3), ("mlx5_8", 2), ("all", 1)):
+            report = json.loads(self.check(1, "--format=json").stdout)
+            self.assertEqual(len(found(report, "link_flap")), flaps)
+            self.count("mlx5_7", link_downed=33)
+            self.assertIn("starts afresh", self.call(PROGRAM, *self.forget(what)).stdout)
+        self.check(0)
+        self.assertIn("no adapter 'mlx5'", self.refusal(*self.forget("mlx5")))
+
+    def test_the_draft_of_a_killed_check_is_cleared(self):
+        self.check(0)
+        before = sorted((self.directory / "state").iterdir())
+        old, fresh = (self.write(f"state/.{path.name}.0", "half") for path in before[:2])
+        os.utime(self.directory / old, (0, time.time() - 120))
+        self.assertEqual(self.check(0).stderr, "")
+        self.assertEqual(sorted((self.directory / "state").iterdir()),
+                         [self.directory / fresh, *before])
 
     def test_checks_at_once_count_each_drop_once(self):
         self.check(0)
@@ -94,6 +123,25 @@ class NodeCheck(Host):
         self.assertEqual(alarms(report), ["link_flap"])
         self.assertEqual(found(report, "link_flap")[0]["since"], flap["since"])
         self.assertEqual(self.reports("--replay", "folder", count=99)[-1], report)
+
+    def test_a_recorder_forgets_a_flap(self):
+        self.record()
+        self.count("mlx5_7", link_downed=2)
+        self.assertEqual(alarms(self.record()), ["link_flap"])
+        self.call(PROGRAM, "--forget", "gpu01 mlx5_7", "--record-dir", "folder")
+        self.assertEqual(alarms(self.record()), [])
+
+    def test_a_recorders_history_takes_link_training_for_part_of_a_reboot(self):
+        drops = {"mlx5_7": 0, "mlx5_8": 4, "mlx5_9": 40}
+        for device in drops:
+            self.count(device, port_xmit_data=10**9)
+        self.record()
+        for device, count in drops.items():
+            self.count(device, port_xmit_data=5, link_downed=count, symbol_error=500)
+        self.record()
+        report = json.loads(self.call(PROGRAM, "--history", "folder", "--format=json").stdout)
+        self.assertEqual([(row["action"], row["drops"]) for row in report["links"]],
+                         [("repair", 39), ("none", 0), ("none", 0)])
 
     def test_a_recorder_keeps_the_other_adapters_when_one_is_swapped_or_left_out(self):
         self.record()

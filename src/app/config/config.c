@@ -39,8 +39,8 @@ bool config_names_several(const struct config *config)
 /* A recorder's folder is a memory already, and another tree's counters are not this host's. */
 bool config_remembers_checks(const struct config *config)
 {
-    return config->local && config->show.gives_verdict && !config->record.folder &&
-           (config->state || !config->sysfs);
+    return config->local && (config->show.gives_verdict || config->forget) &&
+           !config->record.folder && (config->state || !config->sysfs);
 }
 
 bool config_has_made_up_week(const struct config *config)

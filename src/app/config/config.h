@@ -87,7 +87,7 @@ const struct setting *config_setting(const struct config *config, const char *na
 bool config_is_given(const struct config *config, const char *name);
 /* Whether -C names more than one live subnet. */
 bool config_names_several(const struct config *config);
-/* Whether it is a check of this host that keeps state files between its runs. */
+/* Whether it is a check of this host that keeps state files, or the --forget of those. */
 bool config_remembers_checks(const struct config *config);
 bool config_has_made_up_week(const struct config *config);
 /* Gives the folder that the service records to. */

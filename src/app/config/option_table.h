@@ -15,7 +15,7 @@ enum run_kind {
     RUN_FOLLOW = 1 << 5,
     RUN_HISTORY = 1 << 6,
     RUN_TOPOLOGY = 1 << 7,   /* It asks a real fabric, and not in order to save a reference. */
-    RUN_NODE_CHECK = 1 << 8, /* It is a --local --check that can remember its counters. */
+    RUN_NODE_CHECK = 1 << 8, /* It keeps, or clears, the state of a --local --check. */
     RUN_RECORDER = 1 << 9,
     RUN_SERVICE = 1 << 10,  /* It is a recorder, and not of the demo. */
     RUN_EXPORTER = 1 << 11, /* It keeps a file of metrics up to date. */

@@ -213,7 +213,7 @@ unsigned settings_run_kinds(const struct config *config)
     bool exports = show->format == FORMAT_PROMETHEUS && show->output && !reports_once;
     if (kinds == RUN_FABRIC && !config->save_reference)
         kinds |= RUN_TOPOLOGY;
-    if (config->local && show->gives_verdict && !records)
+    if (config->verify || (config->local && (show->gives_verdict || config->forget) && !records))
         kinds |= RUN_NODE_CHECK;
     if (records)
         kinds |= is_real ? RUN_RECORDER | RUN_SERVICE : RUN_RECORDER;

@@ -37,9 +37,10 @@ static bool check_runs(const struct config *config, struct text *error)
     if (config->local && config->port != ANY_PORT)
         return fail_with(error,
                          "--local reads every port of an adapter, so -P does not go with it");
-    if (config->state && !config_remembers_checks(config))
-        return fail_with(error,
-                         "--state needs --local and --check, and does not go with --record-dir");
+    if (config->state && !config_remembers_checks(config) && !config->verify)
+        return fail_with(
+            error,
+            "--state needs --verify, or --local with --check or --forget and no --record-dir");
     if (config->sysfs && strlen(config->sysfs) > LONGEST_SYSFS_ROOT)
         return fail_with(error, "--sysfs: the path is longer than the limit of %d bytes",
                          LONGEST_SYSFS_ROOT);
@@ -55,11 +56,11 @@ static bool check_runs(const struct config *config, struct text *error)
         return fail_with(error, "--trace needs a live fabric, since nothing else is sent requests");
     if (show->summary && (!config->replay || show->check))
         return fail_with(error, "--summary needs --replay, and does not go with --check");
-    if (config->forget &&
-        (!config->record.folder || show->check || show->command || config->save_reference))
-        return fail_with(
-            error,
-            "--forget needs the recorder's folder, with --record-dir, and does nothing else");
+    if (config->forget && ((!config->record.folder && !config_remembers_checks(config)) ||
+                           show->check || show->command || config->save_reference))
+        return fail_with(error,
+                         "--forget needs the recorder's folder, with --record-dir, or --local for "
+                         "the state of this host's checks; it does nothing else");
     if (config->on_incident && (config->history || config->compared[0] || config->forget))
         return fail_with(error, "--on-incident tells of what a run sees, so it does not go with "
                                 "--history, --compare or --forget");

@@ -1,4 +1,5 @@
 /* The presenter for --verify: it watches one link until that has passed or failed. */
+#include "app/forget_checks.h"
 #include "app/modes/modes.h"
 #include "app/monitor/monitor.h"
 #include "app/note_pass.h"
@@ -89,6 +90,18 @@ static void note_in_history(const struct verify *verify, struct verification_rep
         report->note = text_of("This is not noted in the link's history: %s. --record-dir names "
                                "the recorder's folder.",
                                error.s);
+}
+
+static void note_everywhere(const struct verify *verify, struct verification_report *report)
+{
+    const struct config *config = verify->config;
+    struct text of_checks = {0};
+    note_in_history(verify, report);
+    if (!config->demo || config->state)
+        of_checks =
+            forget_checked_link(config, fabric_port(report->fabric, verify->verification.port));
+    if (of_checks.length)
+        text_join(&report->note, " ", of_checks.s);
     text_clean(report->note.s, sizeof report->note.s, report->note.s);
 }
 
@@ -101,7 +114,7 @@ static void conclude(struct verify *verify)
     erase_progress(verify);
     fflush(verify->progress);
     if (verify->verification.result == VERIFICATION_PASSED)
-        note_in_history(verify, &report);
+        note_everywhere(verify, &report);
     if (verify->config->show.format == FORMAT_JSON) {
         verification_print_json(&report, verify->out);
         if (report.note.length && !report.is_noted)

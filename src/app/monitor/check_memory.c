@@ -133,10 +133,8 @@ static bool save_adapter(const struct check_memory *memory, uint64_t guid, struc
                          struct text *error)
 {
     struct adapter_state state = adapter_state_take(memory->request.fabric, guid, now);
-    byte_list bytes = adapter_state_encode(&state);
-    bool is_saved = state_folder_write(memory->folder, adapter_state_name(guid).s, &bytes, error);
+    bool is_saved = adapter_state_save(memory->folder, guid, &state, error);
     free(state.readings.items);
-    free(bytes.items);
     return is_saved;
 }
 
