@@ -126,6 +126,12 @@ class Folders(Case):
         terminal.type("T", f"@{began + 8}", "Enter")
         terminal.sees(r"^>\w+ .*gpu058.* 1 +0 ")
 
+    def test_the_view_of_one_subnet_says_that_a_host_has_others(self):
+        self.record("gpu")
+        terminal = self.terminal("--follow", "kept")
+        terminal.type("W")
+        terminal.sees("Drain gpu05 .by this subnet alone")
+
     def test_without_a_folder_the_report_is_on_the_services(self):
         self.record("back-to-back")
         done = self.call(PROGRAM, "--history", "--format=csv", env={"IBFABTOP_FOLDER": "kept"})

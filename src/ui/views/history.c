@@ -2,6 +2,7 @@
 #include "core/history/wording.h"
 #include "core/model/names.h"
 #include "ui/history/sheet.h"
+#include "ui/presenter.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
 
@@ -181,8 +182,13 @@ static void print_caption(const struct view_state *view_state, struct page *page
     if (!sheet || sheet->failure.length)
         return;
     print_sentence(page, STYLE_STRONG, sheet->headline.s);
+    /* A host that is clean here may have a bad link in another subnet. */
+    bool has_others = view_state->subnet && display_has_several(view_state->subnet->display);
     if (sheet->hosts.length)
-        print_sentence(page, STYLE_PLAIN, sheet->hosts.s);
+        print_sentence(page, STYLE_PLAIN,
+                       text_of("%s%s", sheet->hosts.s,
+                               has_others ? " (by this subnet alone; --history judges all)" : "")
+                           .s);
     print_sentence(page, STYLE_DIM, sheet->coverage.s);
     if (sheet->entries.count)
         print_legend(page);
