@@ -18,7 +18,9 @@
 
 /* When the recorder stops, the backlog gets this much more of the processor. */
 #define LAST_EFFORT (5 * SECOND)
-enum { RETRY_MILLISECONDS = 1000, NICENESS = 10, STEPS_BETWEEN_LOOKS = 100000 };
+/* After this long, a failed write is tried again, and a file that was removed is noticed. */
+enum { WAIT_MILLISECONDS = 1000 };
+enum { NICENESS = 10, STEPS_BETWEEN_LOOKS = 100000 };
 
 struct writer_process {
     const struct writer_request *request;
@@ -95,10 +97,8 @@ static void note_outcome(struct writer_process *process, bool is_written)
 static bool take_turn(struct writer_process *process)
 {
     struct database *database = &process->writer.database;
-    if (process->is_paused)
-        receive(process, RETRY_MILLISECONDS);
-    else
-        receive(process, process->has_backlog ? 0 : -1);
+    bool has_work = process->has_backlog && !process->is_paused;
+    receive(process, has_work ? 0 : WAIT_MILLISECONDS);
     if (has_moved(database)) {
         dprintf(process->socket, "%s was removed, and is built again from the recordings.\n",
                 database->path.s);
