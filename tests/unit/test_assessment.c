@@ -513,6 +513,26 @@ TEST(days_begin_at_local_midnight)
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
+TEST(one_more_drop_at_a_boot_is_part_of_it_unless_the_link_flaps)
+{
+    struct link_records *after = new_link("n1"), *before = new_link("n2"), *later = new_link("n3"),
+                        *flapping = new_link("n4");
+    const double minute = 1.0 / 1440;
+    outage(after, 2, 5 * MINUTE, OUTAGE_REBOOT);
+    drop(after, 2 - 6 * minute);
+    outage(before, 2, 2 * HOUR, OUTAGE_DROP);
+    outage(before, 2 - 120.1 * minute, 3 * SECOND, OUTAGE_REBOOT);
+    outage(later, 2, 5 * MINUTE, OUTAGE_REBOOT);
+    drop(later, 2 - 8 * minute);
+    episode(flapping, 2.1, 9 * HOUR, FINDING_LINK_FLAP);
+    outage(flapping, 2, 5 * MINUTE, OUTAGE_REBOOT);
+    drop(flapping, 2 - 6 * minute);
+    assert_string_equal(verdict(after), "quiet none");
+    assert_string_equal(verdict(before), "quiet none");
+    assert_string_equal(verdict(later), "quiet watch");
+    assert_string_equal(verdict(flapping), "quiet watch");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -535,6 +555,7 @@ int main(void)
         CASE(a_long_list_of_hosts_is_split_and_loses_none),
         CASE(the_text_fits_80_columns_for_any_period),
         CASE(days_begin_at_local_midnight),
+        CASE(one_more_drop_at_a_boot_is_part_of_it_unless_the_link_flaps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,7 +42,9 @@ static bool was_flapping(const struct link_records *link, const struct outage_re
     return false;
 }
 
-/* A driver that loads takes its link down once more. In a gap, that is dated just before the boot.
+/*
+ * A driver that loads takes its link down once more. Where the counters are first read after that,
+ * it is the second of the two outages that is on record as the reboot.
  */
 static bool is_part_of_boot(const struct link_records *link, const struct outage_record *outage)
 {
@@ -52,21 +54,22 @@ static bool is_part_of_boot(const struct link_records *link, const struct outage
         return false;
     bool follows = outage > first && outage[-1].cause == OUTAGE_REBOOT &&
                    outage->until - outage[-1].until <= OUTAGE_TRAIL;
-    bool is_of_same_gap =
-        outage < last && outage[1].cause == OUTAGE_REBOOT && outage[1].since - outage->since == 1;
-    return (follows || is_of_same_gap) && !was_flapping(link, outage);
+    bool precedes = outage < last && outage[1].cause == OUTAGE_REBOOT &&
+                    outage[1].since - outage->until <= OUTAGE_LEAD;
+    return (follows || precedes) && !was_flapping(link, outage);
 }
 
 static void add_outages(struct finder *finder)
 {
     const struct link_records *link = finder->link;
     FOR_EACH (outage, &link->outages) {
-        bool is_drop = outage->cause == OUTAGE_DROP && !is_part_of_boot(link, outage);
+        enum outage_cause cause = is_part_of_boot(link, outage) ? OUTAGE_REBOOT : outage->cause;
+        bool is_drop = cause == OUTAGE_DROP;
         bool lasts = outage->until == NEVER && !link->retired;
         micros until = MAX(MIN(outage->until, finder->now), outage->since);
         stretches_add(is_drop ? &finder->dropped : &finder->excused, outage->since - OUTAGE_TRAIL,
                       until + OUTAGE_TRAIL);
-        bool was_long = outage->cause != OUTAGE_REBOOT && until - outage->since >= LONG_OUTAGE;
+        bool was_long = cause != OUTAGE_REBOOT && until - outage->since >= LONG_OUTAGE;
         if (!is_drop && !lasts && !was_long)
             continue;
         uint32_t drops = is_drop ? outage->count : 0;

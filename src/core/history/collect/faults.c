@@ -12,10 +12,16 @@ static bool is_down(const struct tracked_link *link)
     return link->faults && link->faults->outage.until == NEVER;
 }
 
-/* That is the sign of a reboot, since whoever clears the counters of a fabric clears both ends. */
-static bool is_one_end_cleared(const struct faults *faults)
+static enum excuse excuse_of(const struct tracked_link *link)
 {
-    return faults->cleared_ends == 1 || faults->cleared_ends == 2;
+    return link->port ? cable_first(link->port)->outages.excuse : EXCUSE_NONE;
+}
+
+/* Whoever clears the counters of a whole fabric clears both ends. */
+static bool looks_like_reboot(const struct tracked_link *link)
+{
+    uint8_t cleared = link->faults->cleared_ends;
+    return excuse_of(link) == EXCUSE_REBOOT || cleared == 1 || cleared == 2;
 }
 
 static void put_errors(const struct collector *collector, const struct tracked_link *link, int end)
@@ -81,6 +87,9 @@ void faults_take_sample(struct collector *collector, const struct port *port)
 {
     struct gap_growth growth;
     bool is_first = totals_take_growth(collector, port, &growth);
+    /* The fabric's totals from before the gap may be an hour newer than the history's. */
+    if (is_first)
+        growth.reset |= port->activity->counter_state.reset;
     if (is_first && (growth.errors || growth.drops || growth.reset))
         VECTOR_ADD(&collector->gap_growths, growth);
     if (!is_first && port->has_errors && !collector->is_in_gap)
@@ -182,7 +191,7 @@ static void note_gap_errors(struct collector *collector, struct tracked_link *li
     if (!faults->gap_errors[end])
         return;
     /* A reboot in the gap is the likeliest cause of its errors, so they are dated with that. */
-    bool has_rebooted = is_one_end_cleared(faults) && (faults->gap_drops || is_down(link));
+    bool has_rebooted = looks_like_reboot(link) && (faults->gap_drops || is_down(link));
     if (collector->is_in_gap && collector->watched.until && !has_rebooted)
         first = MIN(collector->watched.until, now) + 1;
     close_errors(collector, link, end);
@@ -192,8 +201,7 @@ static void note_gap_errors(struct collector *collector, struct tracked_link *li
     faults->gap_errors[end] = 0;
 }
 
-/* With fewer than half of the links in sight, this is another fabric, or we are the ones cut off.
- */
+/* With fewer than half of the links in sight, this is another fabric, or we are cut off. */
 static bool sees_most_links(const struct collector *collector)
 {
     long balance = 0;
@@ -266,14 +274,12 @@ void faults_note_found_down(struct collector *collector, struct tracked_link *li
 
 static enum outage_cause cause_of(const struct tracked_link *link)
 {
-    const struct faults *faults = link->faults;
-    enum outage_cause cause = faults->outage.cause;
-    enum excuse excuse = link->port ? cable_first(link->port)->outages.excuse : EXCUSE_NONE;
+    enum outage_cause cause = link->faults->outage.cause;
     if (cause == OUTAGE_RECABLED || link->is_retired)
         return OUTAGE_RECABLED;
-    if (excuse == EXCUSE_REBOOT || is_one_end_cleared(faults))
+    if (looks_like_reboot(link))
         return OUTAGE_REBOOT;
-    return cause == OUTAGE_DROP && excuse == EXCUSE_MEANT ? OUTAGE_MEANT : cause;
+    return cause == OUTAGE_DROP && excuse_of(link) == EXCUSE_MEANT ? OUTAGE_MEANT : cause;
 }
 
 static bool has_switch_restarted(const struct fabric *fabric, const struct tracked_link *link,
