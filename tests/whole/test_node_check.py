@@ -52,6 +52,8 @@ class NodeCheck(Host):
             self.count("mlx5_7", link_downed=33)
             self.assertIn("starts afresh", self.call(PROGRAM, *self.forget(what)).stdout)
         self.check(0)
+        settings = self.write("settings", f"state = {self.directory}/state\n")
+        self.call(*self.command, "--settings", settings, "--forget", "mlx5_9")
         self.assertIn("no adapter 'mlx5'", self.refusal(*self.forget("mlx5")))
 
     def test_the_draft_of_a_killed_check_is_cleared(self):

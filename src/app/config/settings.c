@@ -204,6 +204,8 @@ unsigned settings_run_kinds(const struct config *config)
 {
     const struct show_options *show = &config->show;
     unsigned kinds = source_kind(config);
+    if (config->local && config->forget && !config->record.folder)
+        return kinds | RUN_NODE_CHECK;
     if (!(kinds & RUN_SWEEPS))
         return kinds;
     bool is_real = !config->demo, records = config->record.folder && !config->verify;
@@ -213,7 +215,7 @@ unsigned settings_run_kinds(const struct config *config)
     bool exports = show->format == FORMAT_PROMETHEUS && show->output && !reports_once;
     if (kinds == RUN_FABRIC && !config->save_reference)
         kinds |= RUN_TOPOLOGY;
-    if (config->verify || (config->local && (show->gives_verdict || config->forget) && !records))
+    if (config->verify || (config->local && show->gives_verdict && !records))
         kinds |= RUN_NODE_CHECK;
     if (records)
         kinds |= is_real ? RUN_RECORDER | RUN_SERVICE : RUN_RECORDER;
