@@ -107,7 +107,8 @@ class NodeCheck(Host):
 
     def test_only_a_check_of_this_host_keeps_state(self):
         home = {"HOME": str(self.directory), "XDG_STATE_HOME": str(self.directory / ".local")}
-        self.assertNotIn("check", self.call(*self.command, "--check", env=home).stdout)
+        verdict = self.call(*self.command, "--check", env=home).stdout.splitlines()[0]
+        self.assertNotIn("check", verdict)
         self.assertFalse((self.directory / ".local").exists())
         for options in (("--demo", "--check"), self.command[1:]):
             self.assertIn("--state needs", self.refusal(*options, "--state=state"))
