@@ -9,6 +9,7 @@ import history
 import loading
 import modelled
 import routes
+import shares
 import simulated
 import terminal
 
@@ -26,6 +27,7 @@ def main() -> None:
         "ibsim": lambda: simulated.beside_ibqueryerrors(options.hosts),
         "routes": lambda: routes.beside_dump_fts(options.hosts, options.topology),
         "jam": lambda: modelled.jam(options.large),
+        "shares": lambda: shares.cost(options.hosts),
         "recording": lambda: modelled.recording(options.hosts),
         "following": lambda: history.following(options.large),
         "reports": lambda: history.reports(options.large),

@@ -67,6 +67,7 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     detect_rerouting(fabric);
     if (is_first)
         fabric->started = fabric->marked = fabric->now;
+    shares_end_sweep(fabric, rule_ports(fabric, &interference_rule));
     /* Without an interval, what rests on rates would seem to end, and then begin again. */
     if (!is_first || !fabric->restarted)
         fabric_diagnose(fabric, SCOPE_INTERVAL);
@@ -215,6 +216,7 @@ static void apply_table(struct fabric *fabric, struct node *node, const struct r
 {
     for (unsigned i = 0; i < LIDS_A_BLOCK; i++)
         set_exit(node, reading->table.block * LIDS_A_BLOCK + i, reading->table.exits[i]);
+    shares_note_block(fabric, node, reading->table.block);
 }
 
 static void apply_tables_read(struct fabric *fabric, const struct reading *reading)
@@ -305,7 +307,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_NODE:        return (struct handler){.of_node = apply_node};
     case READING_DESCRIPTION: return (struct handler){.of_node = apply_description};
     case READING_FORWARD:     return (struct handler){.of_node = apply_forward};
-    case READING_TABLE:       return (struct handler){.of_node = apply_table};
+    case READING_TABLE:       return (struct handler){.of_node = apply_table, KEEPS_LAYOUT};
     case READING_TABLES_READ: return (struct handler){.of_fabric = apply_tables_read};
     case READING_LOCAL:       return (struct handler){.of_port = apply_local};
     case READING_PORT:        return (struct handler){.of_port = apply_port};

@@ -55,6 +55,7 @@ static void release(struct fabric *fabric)
     free(fabric->restored.items);
     free(fabric->routing.findings.items);
     free(fabric->routing.routes.items);
+    shares_free(fabric->shares);
     free(fabric->events);
 }
 
@@ -158,6 +159,7 @@ struct fabric *fabric_snapshot(const struct fabric *fabric)
     unshare_findings(fabric, copy, &copy->routing.findings);
     VECTOR_UNSHARE(&copy->routing.routes);
     VECTOR_UNSHARE(&copy->unplaced);
+    copy->shares = shares_copy(fabric->shares);
     UNSHARE(copy->events, 1);
     return copy;
 }

@@ -7,7 +7,13 @@
 #include "core/model/events.h"
 #include "core/reading.h"
 
-enum { MAX_WATCHED_PORTS = 10, MAX_ROUTES = 16, SWEEPS_CLOSE = 6 };
+enum { MAX_WATCHED_PORTS = 10, MAX_ROUTES = 16, SWEEPS_CLOSE = 6, MAX_WANTED_BLOCKS = 500 };
+
+/* The entries for LIDS_A_BLOCK LIDs in a switch's forwarding table. */
+struct table_block {
+    uint64_t guid;
+    uint16_t block;
+};
 
 /* The ends of some routes: one pair for each rail between two hosts. */
 struct route_ends {
@@ -62,6 +68,8 @@ struct source {
     void (*trace)(struct source *source, const struct route_ends *ends);
     /* Reads every switch's forwarding table, once. */
     void (*check_routes)(struct source *source);
+    /* Reads these blocks as the budget of SMPs allows, in place of those not yet asked for. */
+    void (*read_blocks)(struct source *source, const struct table_block *blocks, size_t count);
     /* This port has a finding, and so deserves a closer look for a sweep or two. */
     void (*suspect)(struct source *source, struct port_key port);
     /* These two are NULL without --allow-writes. How an action went comes back as a note. */

@@ -48,6 +48,8 @@ static void accept_reading(void *context, const struct reading *reading)
     if (reading->kind != READING_SWEEP || (rig->fabric->restarted && rig->fabric->sweeps == 1))
         return;
     check_standing(rig->fabric);
+    struct table_block blocks[MAX_WANTED_BLOCKS];
+    prober_read_blocks(rig->prober, blocks, shares_wanted_blocks(rig->fabric, blocks));
     FOR_EACH (finding, &rig->fabric->findings)
         rig->ever_alarms |= finding->severity == SEVERITY_INFO ? 0 : FINDING_BIT(finding->kind);
     FOR_EACH (port, &rig->fabric->linked_ports)

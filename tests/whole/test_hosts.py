@@ -215,11 +215,11 @@ class Jobs(Case):
             self.assertEqual(self.report("--job", "1", *source, env=env)["hosts"]["count"], 6)
             self.assertIn("no such job", self.refusal("--job", "99", "-d.1", *source, env=env))
 
-    def test_no_variable_hides_jobs_and_one_job_is_asked_for_alone(self):
+    def test_neither_a_variable_nor_the_job_asked_about_hides_other_jobs(self):
         env = self.squeue('echo "$*" >arguments; env >variables; echo "7|a|gpu[01-02]"')
         env.update(SQUEUE_USERS="me", SQUEUE_PARTITION="debug", SLURM_CONF="/site/slurm.conf")
         self.assertEqual(self.report("--job", "7", env=env)["hosts"]["count"], 2)
-        self.assertIn("--jobs=7", (self.directory / "arguments").read_text().split())
+        self.assertNotIn("--jobs", (self.directory / "arguments").read_text())
         variables = (self.directory / "variables").read_text()
         self.assertNotIn("SQUEUE_", variables)
         self.assertIn("SLURM_CONF=/site/slurm.conf", variables)

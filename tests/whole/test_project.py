@@ -6,7 +6,7 @@ import re
 from harness import PROGRAM, ROOT, Case
 
 LIBC = r"<(assert|errno|iconv|inttypes|limits|math|regex|std\w+|strings?|ctype|wchar)\.h>"
-CORE_ORDER = "base ib metrics model findings key_frame period history query".split()
+CORE_ORDER = "base ib metrics model shares findings key_frame period history query".split()
 CORE_PRIVATE = r'"core/(model/update|findings/rules/rules)\.h'
 MAY_NOT_INCLUDE = {
     "core": rf'(?!"core/|{LIBC})',

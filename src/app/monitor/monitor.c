@@ -5,6 +5,7 @@
 #include "base/boot_id.h"
 #include "base/clock.h"
 #include "core/findings/diagnose.h"
+#include "core/shares/shares.h"
 #include "probe/demo/demo_transport.h"
 #include "probe/demo/scenarios.h"
 #include "probe/import/load.h"
@@ -27,6 +28,13 @@ static void point_out_suspects(const struct monitor *monitor)
         if (finding->peer)
             source->suspect(source, port_key(finding->peer));
     }
+}
+
+static void ask_for_tables(const struct monitor *monitor)
+{
+    struct source *source = monitor->view.source;
+    struct table_block blocks[MAX_WANTED_BLOCKS];
+    source->read_blocks(source, blocks, shares_wanted_blocks(monitor->fabric, blocks));
 }
 
 void monitor_warn(struct monitor *monitor, const char *text)
@@ -168,6 +176,8 @@ static void accept_reading(void *context, const struct reading *reading)
         end_sweep_of_judgement(monitor);
     if (is_sweep && view->source->suspect)
         point_out_suspects(monitor);
+    if (is_sweep && view->source->read_blocks)
+        ask_for_tables(monitor);
     /* The claim is renewed, since the folder may have been deleted and made again. */
     if (is_sweep && view->is_recorder)
         replace_claim(monitor, recorded_subnet_claim(monitor->plan.record_folder.s));

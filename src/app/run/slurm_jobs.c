@@ -53,7 +53,9 @@ void jobs_start(struct run *run)
         struct text jobs = text_of("%s", scenario_jobs(config->demo));
         handle_answer(&run->jobs.squeue, jobs.s, NULL);
     } else if (is_wanted && !display_first(&run->display)->source->play && !config->loads.count) {
-        run->jobs.squeue = (struct squeue){run->loop, handle_answer, log_change, config->job};
+        /* Other jobs matter only where trunks can be seen. */
+        const char *only_job = config->local ? config->job : NULL;
+        run->jobs.squeue = (struct squeue){run->loop, handle_answer, log_change, only_job};
         squeue_start(&run->jobs.squeue);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "core/model/health.h"
 #include "core/model/negotiation.h"
+#include "core/shares/shares.h"
 
 /* Why the root of a port's waiting is not known. */
 enum unknown_reason {
@@ -14,7 +15,7 @@ enum unknown_reason {
     UNKNOWN_CAUSE_CYCLE
 };
 
-enum { EVIDENCE_SIZE = 104 };
+enum { EVIDENCE_SIZE = 144 };
 
 /*
  * A rule defines the type of its evidence in its own file, and keeps it in `bytes` with
@@ -76,10 +77,18 @@ union evidence {
         float lost;        /* bytes a second, or NaN */
         uint32_t victims, hosts;
         bool faces_host, degraded;
+        bool has_rough_shares;
         struct rate rate;
-        struct pcie pcie; /* of a slow host, if that link is degraded */
-        micros seen;      /* when it last showed */
+        struct pcie pcie;                 /* of a slow host, if that link is degraded */
+        micros seen;                      /* when it last showed */
+        struct share shares[KEPT_SHARES]; /* of a trunk */
     } root;
+    struct interference_evidence {
+        float load;
+        bool is_rough;
+        uint64_t job; /* the one that is asked about, which is always among the shares */
+        struct share shares[KEPT_SHARES];
+    } interference;
     /* link_down and link_flap */
     struct outage_evidence {
         micros last; /* 0 for this host's own port, which was never up */

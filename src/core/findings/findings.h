@@ -75,6 +75,17 @@ static inline const struct unresponsive *finding_unresponsive(const struct findi
                : NULL;
 }
 
+/* Who feeds its trunk: KEPT_SHARES of them, or up to a SHARE_NONE. NULL if it has none. */
+static inline const struct share *finding_shares(const struct finding *finding)
+{
+    const struct share *shares = NULL;
+    if (finding->kind == FINDING_OVERSUBSCRIBED)
+        shares = finding->evidence.root.shares;
+    else if (finding->kind == FINDING_INTERFERENCE)
+        shares = finding->evidence.interference.shares;
+    return shares && shares->kind != SHARE_NONE ? shares : NULL;
+}
+
 static inline bool finding_is_incident(const struct finding *finding)
 {
     return finding->severity > SEVERITY_INFO && !finding->part_of && !finding->silenced;

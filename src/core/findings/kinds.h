@@ -54,6 +54,7 @@ ROW(NOT_ACTIVE,         not_active,         "not Active",        ERROR,   1,    
 ROW(ADAPTER_MISSING,    adapter_missing,    "adapter missing",   ERROR,   2,    CUTS_OFF,           own_host_rule) \
 ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  OF_CABLE,           error_counter_rule) \
 ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                  routing_rule) \
+ROW(INTERFERENCE,       interference,       "shared trunk",      INFO,    0,    0,                  interference_rule) \
 ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                  routing_rule) \
 ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    ON_LINK,            degraded_link_rule) \
 ROW(FIRMWARE_MISMATCH,  firmware_mismatch,  "odd firmware",      ERROR,   1e-4, 0,                  firmware_rule) \

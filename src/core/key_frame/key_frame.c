@@ -2,6 +2,7 @@
 
 #include "core/base/sort_list.h"
 #include "core/key_frame/saved_state.h"
+#include "core/shares/shares.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +88,9 @@ static void emit_table(const struct emission *emission, const struct node *node)
         struct reading reading = {READING_TABLE, 0, {node->guid}, .table = {first / LIDS_A_BLOCK}};
         memcpy(reading.table.exits, node->forwarding.items + first,
                MIN(node->forwarding.count - first, LIDS_A_BLOCK));
-        emit(emission, &reading);
+        /* An entry that was never read would come back as one that has no route. */
+        if (!memchr(reading.table.exits, 0, LIDS_A_BLOCK))
+            emit(emission, &reading);
     }
 }
 
@@ -111,7 +114,7 @@ void key_frame_emit(const struct fabric *fabric, const struct sink *sink)
     }
     emit_all_counters(&emission);
     FOR_EACH (node, &fabric->nodes)
-        if (fabric->routing.checked)
+        if (fabric->routing.checked || shares_use_tables(fabric))
             emit_table(&emission, *node);
     if (fabric->local)
         emit(&emission, &(struct reading){.kind = READING_LOCAL, .key = port_key(fabric->local)});

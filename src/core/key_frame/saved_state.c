@@ -25,6 +25,7 @@ enum record_kind {
     OF_SINCE, /* the `since_wall` of the finding before it */
     OF_DROPS,
     OF_RECENT_ERRORS,
+    OF_SHARES, /* of the finding before it */
 };
 
 struct state_codec {
@@ -200,6 +201,17 @@ static void code_root(struct state_codec *codec, struct root_evidence *root)
     WHOLE(root->pcie.width, UINT8_MAX);
     WHOLE(root->pcie.max_width, UINT8_MAX);
     TIME(root->seen);
+    FLAG(root->has_rough_shares);
+}
+
+static void code_shares(struct state_codec *codec, struct share shares[KEPT_SHARES])
+{
+    for (struct share *share = shares; share < shares + KEPT_SHARES; share++) {
+        WHOLE(share->kind, SHARE_OF_HOST);
+        WHOLE(share->id, UINT64_MAX);
+        REAL(share->part, 1);
+        FLAG(share->is_uncertain);
+    }
 }
 
 static void code_phy_finding(struct state_codec *codec, struct finding *finding)
@@ -359,6 +371,11 @@ void saved_state_emit(const struct fabric *fabric, const struct sink *sink)
         finish(&emitter, OF_A_FINDING, (struct port_key){0});
         state_codec_integer(&emitter.codec, finding_since_wall(fabric, finding), 0);
         finish(&emitter, OF_SINCE, (struct port_key){0});
+        if (finding->kind == FINDING_OVERSUBSCRIBED && finding_shares(finding)) {
+            code_shares(
+                &emitter.codec, (struct finding[]) { *finding } -> evidence.root.shares);
+            finish(&emitter, OF_SHARES, (struct port_key){0});
+        }
     }
     state_codec_fabric(&emitter.codec, (struct fabric[]){*fabric});
     finish(&emitter, OF_THE_FABRIC, (struct port_key){0});
@@ -440,6 +457,10 @@ void saved_state_apply_shifted(struct fabric *fabric, const struct reading *read
     } else if (record_kind == OF_SINCE && fabric->restored.count) {
         fabric->restored.items[fabric->restored.count - 1].since_wall =
             (micros)state_codec_integer(&codec, 0, LATEST_TIME);
+    } else if (record_kind == OF_SHARES && fabric->restored.count) {
+        struct finding *finding = &fabric->restored.items[fabric->restored.count - 1];
+        if (finding->kind == FINDING_OVERSUBSCRIBED)
+            code_shares(&codec, finding->evidence.root.shares);
     } else if (record_kind == OF_A_NODE && node) {
         state_codec_node(&codec, node);
     } else if (record_kind == OF_A_PORT && port) {

@@ -293,6 +293,7 @@ struct fabric {
 
     finding_list findings; /* the most harmful first, each followed by its parts */
     struct routing routing;
+    struct shares *shares;        /* NULL until a trunk has been full; see core/shares/shares.h */
     uint64_t resumed;             /* the sweep whose key frame it was built from, or 0 */
     finding_list restored;        /* while a key frame is being read */
     struct event_log *events;     /* the latest, for the screen */

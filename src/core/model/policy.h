@@ -85,8 +85,9 @@ struct policy {
     unsigned expected_gbps;                 /* a whole cable's nominal rate; 0 for no expectation */
     struct firmware_list expected_firmware; /* empty for no expectation */
     int expected_links;                     /* of each host; 0 for no expectation */
-    struct u64_map names;                   /* node GUID to string */
-    struct u64_map locations;               /* to a string, from a GUID or a `name_digest` */
+    uint64_t job;             /* the number of the Slurm job that is asked about, or 0 */
+    struct u64_map names;     /* node GUID to string */
+    struct u64_map locations; /* to a string, from a GUID or a `name_digest` */
     VECTOR(struct planned_cable) cabling;
     struct sm_options sm;
     VECTOR(struct partition) partitions;

@@ -7,6 +7,10 @@
 
 enum { HALF = 32, RADIX = 2 * HALF, ADAPTERS_A_HOST = 8, FAULTS_A_STEP = 2 };
 
+/* A flow's load is up to this much above 5%. */
+#define USUAL_RANGE 0.8
+#define FULL_RANGE 0.95
+
 /* The port by which a flow leaves a switch: the one opposite, or at the top the one beside. */
 static struct model_port *onward(const struct model_port *arrival, bool at_top)
 {
@@ -17,10 +21,10 @@ static struct model_port *onward(const struct model_port *arrival, bool at_top)
 }
 
 /* Up a leaf's uplink to the core and down to some host, so that each port carries one flow. */
-static void send_flow(struct model *model, struct model_port *uplink, bool is_held)
+static void send_flow(struct model *model, struct model_port *uplink, bool is_held, double range)
 {
     struct model_port *hops[] = {uplink[-HALF].peer, uplink, NULL, NULL, NULL, NULL};
-    double load = is_held ? 0.05 + 0.2 * model_random(model) : 0.05 + 0.8 * model_random(model);
+    double load = is_held ? 0.05 + 0.2 * model_random(model) : 0.05 + range * model_random(model);
     for (size_t hop = 2; hop < COUNT_OF(hops); hop++)
         hops[hop] = onward(hops[hop - 1]->peer, hop == 3);
     for (size_t hop = 0; hop < COUNT_OF(hops); hop++)
@@ -30,7 +34,7 @@ static void send_flow(struct model *model, struct model_port *uplink, bool is_he
 }
 
 /* Each step takes a share of the leaves, so that the model never holds up the loop for long. */
-static void send_flows(struct model *model, double seconds, int held_every)
+static void send_flows(struct model *model, double seconds, int held_every, double range)
 {
     size_t stride = seconds > 0 ? SECOND / model->step_period : 1,
            step = (size_t)llround(seconds * (double)stride);
@@ -38,18 +42,23 @@ static void send_flows(struct model *model, double seconds, int held_every)
         struct model_node *node = model->nodes.items[index];
         for (int column = 0; !strncmp(node->description, "leaf", 4) && column < HALF; column++)
             send_flow(model, &node->ports[HALF + column + 1],
-                      held_every && (index * HALF + column) % held_every == 0);
+                      held_every && (index * HALF + column) % held_every == 0, range);
     }
 }
 
 static void vary_traffic(struct model *model, double seconds)
 {
-    send_flows(model, seconds, 0);
+    send_flows(model, seconds, 0, USUAL_RANGE);
 }
 
 static void jam_traffic(struct model *model, double seconds)
 {
-    send_flows(model, seconds, 10);
+    send_flows(model, seconds, 10, USUAL_RANGE);
+}
+
+static void fill_trunks(struct model *model, double seconds)
+{
+    send_flows(model, seconds, 0, FULL_RANGE);
 }
 
 static struct model_node *add_switch(struct model *model, const char *role, int number)
@@ -101,6 +110,13 @@ void build_jammed_tree(struct model *model, int hosts)
 {
     build_fat_tree(model, hosts);
     model->step = jam_traffic;
+}
+
+/* About one trunk in ten is full at any time. */
+void build_full_tree(struct model *model, int hosts)
+{
+    build_fat_tree(model, hosts);
+    model->step = fill_trunks;
 }
 
 static void heal_some(struct model *model)

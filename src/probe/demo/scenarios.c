@@ -33,6 +33,7 @@ static const struct {
     {"silent", build_unresponsive_tree, 2048},
     {"churn", build_churning_tree, 256},
     {"jammed", build_jammed_tree, 2048},
+    {"full", build_full_tree, 2048},
     {"secured", build_secured_tree, 64},
     {"limited", build_limited_tree, 64},
     {"gpu", build_gpu_rails, 0, "storage", gpu_jobs},

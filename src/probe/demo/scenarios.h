@@ -37,3 +37,4 @@ void build_fat_tree(struct model *model, int hosts);
 void build_unresponsive_tree(struct model *model, int hosts);
 void build_churning_tree(struct model *model, int hosts);
 void build_jammed_tree(struct model *model, int hosts);
+void build_full_tree(struct model *model, int hosts);

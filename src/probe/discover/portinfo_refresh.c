@@ -100,6 +100,19 @@ void portinfo_refresh_step(struct portinfo_refresh *refresh, micros now)
     refresh->due = now + (micros)((budget - unspent) / rate * SECOND);
 }
 
+int portinfo_refresh_lend(struct portinfo_refresh *refresh, int wanted, micros now)
+{
+    if (now < refresh->next_loan)
+        return 0;
+    double rate = set_send_rate(refresh, now);
+    double period = to_seconds(MAX(refresh->probe->config.delay, SECOND));
+    int lent = MIN(wanted, MAX((int)(rate * period / 2), 1));
+    micros pause = (micros)(lent / rate * SECOND);
+    refresh->due = MAX(refresh->due, now) + pause;
+    refresh->next_loan = now + 2 * pause;
+    return lent;
+}
+
 micros portinfo_refresh_next_deadline(const struct portinfo_refresh *refresh)
 {
     if (engine_is_busy(refresh->probe->engine, SMP_QUEUE))

@@ -25,8 +25,12 @@ struct portinfo_refresh {
     unsigned halvings; /* of its pace, for MADs that were lost */
     uint64_t lost;     /* the engine's total when the pace was last set */
     micros paced;
+    micros next_loan; /* when `portinfo_refresh_lend` may next give some */
 };
 
 /* A step sends as many SMPs as the send rate allows in one PERIODIC_INTERVAL. */
 void portinfo_refresh_step(struct portinfo_refresh *refresh, micros now);
+/* Gives up to `wanted` SMPs of its budget for other reads, but no more than half in the long run.
+ */
+int portinfo_refresh_lend(struct portinfo_refresh *refresh, int wanted, micros now);
 micros portinfo_refresh_next_deadline(const struct portinfo_refresh *refresh);

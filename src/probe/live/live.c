@@ -263,6 +263,13 @@ static void check_routes(struct source *base)
         prober_check_routes(self(base)->prober);
 }
 
+static void read_blocks(struct source *base, const struct table_block *blocks, size_t count)
+{
+    struct live *live = self(base);
+    if (live->prober)
+        prober_read_blocks(count ? wake_prober(live) : live->prober, blocks, count);
+}
+
 static bool may_act(struct source *base, const struct action *action, struct text *refusal)
 {
     return wake_prober(self(base)) ? prober_may_act(self(base)->prober, action, refusal)
@@ -285,6 +292,7 @@ struct source *live_open(struct ev_loop *loop, struct transport_opener opener,
                  .watch = watch,
                  .trace = trace,
                  .check_routes = check_routes,
+                 .read_blocks = read_blocks,
                  .suspect = suspect},
         .loop = loop,
         .opener = opener,

@@ -11,6 +11,7 @@
 #include "probe/poll/tables.h"
 #include "probe/poll/tracer.h"
 #include "probe/poll/vendor.h"
+#include "probe/poll/wanted_blocks.h"
 
 #include <stdlib.h>
 
@@ -27,6 +28,7 @@ struct prober {
     struct focus_poll focus_poll;
     struct tracer tracer;
     struct tables tables;
+    struct wanted_blocks wanted_blocks;
     struct writes writes;
     struct restore restore;
     micros earliest_periodic;
@@ -80,6 +82,7 @@ struct prober *prober_new(struct transport *transport, const struct probe_config
     prober->focus_poll = (struct focus_poll){probe, ports};
     prober->tracer = (struct tracer){probe};
     prober->tables = (struct tables){probe, .due = config->check_routes ? 0 : NEVER};
+    prober->wanted_blocks = (struct wanted_blocks){probe, &prober->refresh};
     prober->writes = (struct writes){probe, ports, &prober->sweeper};
     prober->restore = (struct restore){&prober->writes};
     return prober;
@@ -89,6 +92,7 @@ void prober_free(struct prober *prober)
 {
     probe_close(&prober->probe);
     tables_release(&prober->tables);
+    wanted_blocks_release(&prober->wanted_blocks);
     agents_release(&prober->agents);
     walk_release(&prober->walk);
     topology_release(&prober->probe.topology);
@@ -144,6 +148,7 @@ bool prober_run(struct prober *prober)
         focus_poll_step(&prober->focus_poll, now);
         bit_error_pass_step(&prober->bit_error_pass, now);
         sweep_step(&prober->sweeper, now);
+        wanted_blocks_step(&prober->wanted_blocks, now, prober->sweeper.running);
         scheduler_step(&prober->scheduler, now, prober->sweeper.running);
     }
     return true;
@@ -173,6 +178,7 @@ micros prober_next_deadline(const struct prober *prober)
             return 0;
         next = MIN(next, focus_poll_next_deadline(&prober->focus_poll));
         next = MIN(next, bit_error_pass_next_deadline(&prober->bit_error_pass));
+        next = MIN(next, wanted_blocks_next_deadline(&prober->wanted_blocks));
         next = MIN(next, sweep_next_deadline(&prober->sweeper));
     }
     /* This spares a sweep from asking every part after every reply. */
@@ -216,6 +222,11 @@ void prober_trace(struct prober *prober, const struct route_ends *ends)
 void prober_check_routes(struct prober *prober)
 {
     tables_request(&prober->tables);
+}
+
+void prober_read_blocks(struct prober *prober, const struct table_block *blocks, size_t count)
+{
+    wanted_blocks_set(&prober->wanted_blocks, blocks, count);
 }
 
 bool prober_may_act(struct prober *prober, const struct action *action, struct text *refusal)

@@ -28,6 +28,7 @@ void prober_sweep_now(struct prober *prober);
 void prober_watch(struct prober *prober, const struct port_key *ports, size_t count);
 void prober_trace(struct prober *prober, const struct route_ends *ends);
 void prober_check_routes(struct prober *prober);
+void prober_read_blocks(struct prober *prober, const struct table_block *blocks, size_t count);
 bool prober_may_act(struct prober *prober, const struct action *action, struct text *refusal);
 bool prober_act(struct prober *prober, const struct action *action, struct text *refusal);
 void prober_suspect(struct prober *prober, struct port_key key);

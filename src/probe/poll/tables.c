@@ -29,24 +29,31 @@ static void emit_progress(struct tables *tables)
                       : NEVER;
 }
 
-static void on_block(void *context, void *subject, const struct answer *answer)
+bool tables_emit_block(struct probe_context *probe, const struct endpoint *endpoint,
+                       const struct answer *answer)
 {
-    struct tables *tables = context;
-    struct endpoint *endpoint = subject;
     struct reading reading = {READING_TABLE, 0, topo_key(endpoint->base_port),
                               .table = {answer->query->modifier}};
-    if (probe_is_closing(tables->probe))
-        return;
     /* A switch refuses a block past its table's top, and so has no route to those LIDs. */
     bool is_past_top = answer->outcome == REFUSED && reading.table.block;
     if (answer->outcome == ANSWERED)
         memcpy(reading.table.exits, answer->data, LIDS_A_BLOCK);
-    if (answer->outcome == ANSWERED || is_past_top) {
-        probe_emit(tables->probe, &reading);
-        if (reading.table.block + 1U < tables->blocks) {
-            ask_block(tables, endpoint, reading.table.block + 1);
-            return;
-        }
+    else if (!is_past_top)
+        return false;
+    probe_emit(probe, &reading);
+    return true;
+}
+
+static void on_block(void *context, void *subject, const struct answer *answer)
+{
+    struct tables *tables = context;
+    struct endpoint *endpoint = subject;
+    unsigned next = answer->query->modifier + 1;
+    if (probe_is_closing(tables->probe))
+        return;
+    if (tables_emit_block(tables->probe, endpoint, answer) && next < tables->blocks) {
+        ask_block(tables, endpoint, next);
+        return;
     }
     if (tables->next < tables->switches.count)
         ask_block(tables, tables->switches.items[tables->next++], 0);

@@ -11,6 +11,10 @@ struct tables {
     micros began, due;
 };
 
+/* Emits the block that a switch has answered with, and returns false if it gave none. */
+bool tables_emit_block(struct probe_context *probe, const struct endpoint *endpoint,
+                       const struct answer *answer);
+
 void tables_request(struct tables *tables);
 void tables_step(struct tables *tables, micros now);
 micros tables_next_deadline(const struct tables *tables);

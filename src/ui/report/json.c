@@ -139,6 +139,29 @@ static void put_port(struct json *json, const char *key, const struct port *port
     json_end_object(json);
 }
 
+static void put_share(struct json *json, const struct fabric *fabric, const struct share *share)
+{
+    bool is_job = share->kind == SHARE_OF_JOB;
+    const char *user = is_job ? shares_job_user(fabric, share->id) : "";
+    struct text id = text_of("%llu", (unsigned long long)share->id);
+    double hundredths = round((double)share->part * 100) / 100;
+    json_begin_object(json, NULL);
+    json_put(json, "id", is_job ? value_word(id.s) : NULL_VALUE);
+    json_put(json, "user", *user ? value_text(user) : NULL_VALUE);
+    json_put(json, "share", share->is_uncertain ? NULL_VALUE : value_real(hundredths));
+    if (share->kind == SHARE_OF_HOST)
+        json_put(json, "host", value_text(share_owner_text(fabric, share).s));
+    json_end_object(json);
+}
+
+static void put_shares(struct json *json, const struct fabric *fabric, const struct share *shares)
+{
+    json_begin_list(json, "shares");
+    for (size_t i = 0; i < KEPT_SHARES && shares[i].kind != SHARE_NONE; i++)
+        put_share(json, fabric, &shares[i]);
+    json_end_list(json);
+}
+
 void json_put_finding(struct json *json, const struct view_state *view_state,
                       const struct finding *finding)
 {
@@ -159,6 +182,8 @@ void json_put_finding(struct json *json, const struct view_state *view_state,
     struct text jobs = finding_jobs(fabric, finding);
     if (jobs.length)
         json_put(json, "jobs", value_text(jobs.s));
+    if (finding_shares(finding))
+        put_shares(json, fabric, finding_shares(finding));
     if (finding->kind == FINDING_CONGESTED)
         put_port(json, "cause", finding->cause, false);
     if (unresponsive)

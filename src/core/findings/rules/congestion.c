@@ -28,6 +28,8 @@
 #define LEAST_LEADING_SHARE 0.35F
 /* A finding of the last sweep needs only this share of each limit, so that it does not flicker. */
 #define KEEPING 0.7F
+/* A trunk's traffic is mostly one sender's from this share on. */
+#define MOST_TRAFFIC 0.55F
 
 struct root {
     bool is_root, is_broken;
@@ -147,6 +149,7 @@ static void add_root(struct diagnosis *diagnosis, const struct port *port,
     float lost = is_slow ? (float)(rates.stall * link_capacity(port)) : pressure->blocked;
     if (isnan(rates.load))
         lost = NAN;
+    struct trunk_shares trunk = shares_of_port(diagnosis->fabric, port);
     finding->impact = pressure->impact;
     finding->evidence.root =
         (struct root_evidence){(float)rates.load,
@@ -156,9 +159,12 @@ static void add_root(struct diagnosis *diagnosis, const struct port *port,
                                root->hosts,
                                port_faces_host(port),
                                !is_slow && root->is_broken,
+                               trunk.is_rough,
                                link_rate(port),
                                is_slow ? limiting_pcie(port) : (struct pcie){0},
                                diagnosis->fabric->now};
+    for (size_t i = 0; i < MIN(trunk.count, KEPT_SHARES); i++)
+        finding->evidence.root.shares[i] = trunk.shares[i];
 }
 
 static void report(struct diagnosis *diagnosis, const struct pressure *pressures,
@@ -336,6 +342,14 @@ void explain_slow_receiver(const struct fabric *fabric, const struct finding *fi
                               : "Check that host's PCIe link, CPU governor and memory.");
 }
 
+/* A line of a table has room for one name. */
+static struct text full_trunk_brief(const struct fabric *fabric, const struct share *heaviest)
+{
+    if (heaviest->kind == SHARE_NONE || heaviest->is_uncertain || heaviest->part < MOST_TRAFFIC)
+        return text_of("full trunk");
+    return text_of("full trunk, mostly %s", share_owner_text(fabric, heaviest).s);
+}
+
 void explain_oversubscribed(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
@@ -349,6 +363,7 @@ void explain_oversubscribed(const struct fabric *fabric, const struct finding *f
         text_add(&out->what, ", and it is degraded, at %s", rate_text(root->rate).s);
     text_add(&out->what, ".");
     add_impact(finding, out);
+    text_add(&out->what, "%s", shares_sentence(fabric, root->shares, root->has_rough_shares).s);
     if (root->faces_host && finding->peer)
         out->where = port_label(finding->peer);
     if (root->degraded) {
@@ -359,7 +374,7 @@ void explain_oversubscribed(const struct fabric *fabric, const struct finding *f
         text_add(&out->next, "Nothing is broken. Many senders aim at one host: spread that work, "
                              "or give the host more bandwidth.");
     } else {
-        out->brief = text_of("full trunk");
+        out->brief = full_trunk_brief(fabric, root->shares);
         text_add(&out->next, "Nothing is broken. Too many routes share this link: look at the "
                              "routing and the jobs' placement.");
     }
