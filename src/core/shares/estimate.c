@@ -13,13 +13,12 @@
 #define WORST_MISFIT 0.15F
 /* A fit has converged when the sums are off by less than this. */
 #define CLOSE_FIT 0.002F
-/* The second guess favours one of a trunk's two heaviest owners over the other, by this squared. */
-#define BIAS 2.0F
+/* The second guess cuts a trunk's heaviest owner by this factor, and raises the next by it. */
+#define BIAS 3.0F
 /* A trunk has no shares unless the flows account for this much of its traffic. */
 #define LEAST_EXPLAINED 0.5F
 
-#define MOST_ROUNDS 40
-#define MOST_CHECKING_ROUNDS 15
+enum { MOST_ROUNDS = 40, MOST_CHECKING_ROUNDS = 15 };
 /* These are the steps that each piece of work counts for. */
 enum { STEPS_A_PORT = 100, STEPS_A_FLOW = 100 };
 
@@ -114,50 +113,43 @@ static struct fitted_flows fitted_with(struct estimator *estimator, const float 
     return (struct fitted_flows){&estimator->ends, &estimator->flows, fit_in_use(estimator), rates};
 }
 
-/* Gives each owner 1, -1 or 0, so that the two heaviest on a full trunk differ where they can. */
-static int8_t *choose_sides(struct estimator *estimator)
+/* A flow that crosses several full trunks is changed at the first only. */
+static void favour_second(struct estimator *estimator, struct tally *tally, uint32_t sum)
 {
-    int8_t *sides = allocate(owner_count(&estimator->ends), sizeof *sides);
     struct fitted_flows fitted = fitted_with(estimator, estimator->rates);
-    bool *is_seen = allocate(fitted.fit->totals.count, sizeof *is_seen);
+    tally_sum(tally, &fitted, sum);
+    if (tally->parts.count < 2)
+        return;
+    FOR_EACH_FLOW_OF (flow, fitted.fit, sum) {
+        uint32_t owner = estimator->flows.items[*flow].owner;
+        if (estimator->other_rates[*flow] != estimator->rates[*flow])
+            continue;
+        if (owner == tally->parts.items[0].owner)
+            estimator->other_rates[*flow] /= BIAS;
+        else if (owner == tally->parts.items[1].owner)
+            estimator->other_rates[*flow] *= BIAS;
+    }
+}
+
+/*
+ * The second guess moves traffic on each full trunk from its heaviest owner to the next. The fit
+ * undoes that wherever the counters tell them apart.
+ */
+static void begin_check(struct estimator *estimator)
+{
     struct tally tally = tally_new(&estimator->ends);
+    bool *is_seen = allocate(fit_in_use(estimator)->totals.count, sizeof *is_seen);
+    estimator->other_rates =
+        duplicate(estimator->rates, estimator->flows.count * sizeof *estimator->rates);
     FOR_EACH (port, &estimator->full) {
         uint32_t sum = sum_of_port(estimator, *port);
         if (sum == NO_INDEX || is_seen[sum])
             continue;
         is_seen[sum] = true;
-        tally_sum(&tally, &fitted, sum);
-        if (tally.parts.count < 2)
-            continue;
-        int8_t *first = &sides[tally.parts.items[0].owner];
-        int8_t *second = &sides[tally.parts.items[1].owner];
-        if (!*first)
-            *first = *second < 0 ? 1 : -1;
-        if (!*second)
-            *second = (int8_t) - *first;
+        favour_second(estimator, &tally, sum);
     }
-    tally_release(&tally);
     free(is_seen);
-    return sides;
-}
-
-/*
- * The second guess has some owners send more between leaves, and their rivals less. The fit undoes
- * that wherever the counters tell them apart.
- */
-static void begin_check(struct estimator *estimator)
-{
-    const struct ends *ends = &estimator->ends;
-    const float factors[] = {1 / BIAS, 1, BIAS};
-    int8_t *sides = choose_sides(estimator);
-    estimator->other_rates =
-        duplicate(estimator->rates, estimator->flows.count * sizeof *estimator->rates);
-    for (size_t i = 0; i < estimator->flows.count; i++) {
-        const struct traffic_flow *flow = &estimator->flows.items[i];
-        if (ends->senders.items[flow->sender].leaf != ends->receivers.items[flow->receiver].leaf)
-            estimator->other_rates[i] *= factors[sides[flow->owner] + 1];
-    }
-    free(sides);
+    tally_release(&tally);
     estimator->stage = CHECKING;
     estimator->rounds = 0;
 }

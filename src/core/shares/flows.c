@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* These are the odds of each kind of traffic, against that within a job. */
-#define WRITING_ODDS 0.3F
+#define WRITING_ODDS 0.1F
 #define READING_ODDS 0.01F
 #define NO_JOB_ODDS 1.0F
 /* Most programs send only to a port's first LID. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* A job crosses a trunk from this share on, and holds others up there from the second. */
-#define CROSSING_PART 0.04F
+#define CROSSING_PART 0.05F
 #define INTERFERING_PART 0.1F
 /* Key frames carry the tables until no trunk has been full for this long. */
 #define TABLES_KEPT (5 * MINUTE)

@@ -5,7 +5,7 @@
 
 #define LEAST_PART 0.01F
 /* The counters do not settle a trunk's shares if another guess moves one of them by this much. */
-#define UNSETTLED 0.25F
+#define UNSETTLED 0.2F
 /* On such a trunk, the shares that move by this much are the uncertain ones. */
 #define UNCERTAIN 0.05F
 /* A host's share is uncertain if its leaf's rates would allow a range as wide as this. */
