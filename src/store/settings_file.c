@@ -121,8 +121,9 @@ static void cut_comment(char *text, const char *marks)
             *at = '\0';
             return;
         }
-        if (is_quote(*at) && closing_quote(at))
-            at = closing_quote(at);
+        char *close = is_quote(*at) ? closing_quote(at) : NULL;
+        if (close)
+            at = close;
     }
 }
 
