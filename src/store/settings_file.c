@@ -79,6 +79,7 @@ bool settings_file_read(const char *path, struct settings_file *file, struct tex
     *file = (struct settings_file){0};
     if (!text_file_open(&parser.text, path, LARGEST_FILE, error))
         return false;
+    parser.text.is_pasted = true; /* Lines are copied from mail and from web pages. */
     file->folder = folder_of(path, &parser.text.status);
     file_is_trusted(path, &parser.text.status, &file->distrust);
     int bad_line = ini_parse_stream(give_line, &parser, take_line, &parser);

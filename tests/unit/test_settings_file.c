@@ -169,6 +169,7 @@ TEST(a_line_is_read_as_people_type_it)
         {"\xEF\xBB\xBF[site]\r\n\r\n; note\r\n\t LABEL\t=\ta b \r\n", "a b"},
         {"--label a b", "a b"},
         {"--label=a=b", "a=b"},
+        {"label\u00A0=\u00A0a", "a"},
         {"Label: a:b", "a:b"},
         {"label = a # b", "a"},
         {"label = a ; b", "a"},

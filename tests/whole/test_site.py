@@ -49,6 +49,17 @@ class Site(Case):
         self.assertIn("No such file", self.refusal("--demo", "--settings", "absent"))
         self.assertIn("both read and overwritten", self.refusal("--demo", "-o", "site.conf"))
 
+    def test_one_of_several_subnets_can_be_chosen(self):
+        host = demo_umad("gpu", "b200")
+        self.settings("Ca = demo0, demo3\nlabel = compute, storage\nreference = ref\n")
+        self.call(PROGRAM, "--save-reference", "ref", env=host)
+        both = self.reports("--record", "d", env=host)
+        self.assertCountEqual(map(judged, self.replayed()), map(judged, both))
+        self.assertEqual({r["subnet"]["label"] for r in both}, {"compute", "storage"})
+        one = self.report("-C", "demo3", env=host)
+        self.assertEqual(found(one, "missing_link") + found(one, "new_link"), [])
+        self.assertNotIn("compute", str(one["subnet"]))
+
     def test_the_unit_yields_to_the_file(self):
         unit = (ROOT / "packaging/ibfabtop.service").read_text()
         defaults = (ROOT / "packaging/ibfabtop.default").read_text()
@@ -113,6 +124,14 @@ class Site(Case):
             self.assertEqual(judged(at[0]), judged(second))
         sheet = self.call(PROGRAM, "--replay", "d", "--format", "cables").stdout
         self.assertIn("nobody", sheet)
+        screen = self.terminal("--replay", "d", "--at", f"@{runs[2][0]['time'] - 0.01}")
+        screen.sees("paused")
+        screen.type(*",,,")
+        screen.sees("nobody")
+        screen.type(*",,,")
+        screen.sees("switch gone")
+        screen.type("n", "q")
+        screen.sees("status 0")
 
     def test_a_follower_sees_the_silences_change(self):
         self.settings("expect-speed = XDR\nignore = ignore\nCa = demo0\nkeep = 1d\n")

@@ -51,6 +51,7 @@ struct option_type {
     unsigned from_file;    /* the `run_kind`s that take it from there; 0 if it may not be there */
     const char *alias;     /* another name that it has there */
     const char *usual;     /* the default, for --show-settings */
+    bool is_of_adapter;    /* it belongs to the file's Ca, and not to another that -C chooses */
     bool adds_up;          /* a second line adds to the first */
     bool is_command;       /* a shell runs it, so nobody else may be able to write the file */
     bool writes_to_fabric; /* this is why it may not be there */

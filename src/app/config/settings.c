@@ -243,6 +243,14 @@ static const struct setting *overriding(const struct config *config, const struc
     return higher;
 }
 
+static bool is_of_other_adapter(const struct config *config, const struct setting *setting)
+{
+    const struct setting *in_file = config_setting(config, "Ca", FROM_FILE);
+    const struct setting *given = config_setting(config, "Ca", FROM_COMMAND_LINE);
+    return setting->type->is_of_adapter && in_file && given &&
+           !is_same_value(in_file->value, given->value);
+}
+
 /* A service's options are in a file that nobody may have looked at for years. */
 static void warn_of_override(struct config *config, const struct setting *setting,
                              const struct setting *option)
@@ -267,7 +275,7 @@ bool settings_apply(struct config *config, unsigned run_kinds, struct text *erro
         const struct setting *higher = overriding(config, setting);
         if (higher && (run_kinds & RUN_RECORDER))
             warn_of_override(config, setting, higher);
-        setting->is_in_force = !higher;
+        setting->is_in_force = !higher && !is_of_other_adapter(config, setting);
         if (setting->is_in_force && !setting_apply(setting, config, error))
             return false;
     }

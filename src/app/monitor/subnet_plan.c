@@ -22,6 +22,23 @@ static struct path_name entry_of(const char *folder, const struct subnet_plan *p
                                             plan->port.number, suffix);
 }
 
+/* A site with several subnets has a folder of references, and -C may choose one of the subnets. */
+static struct path_name reference_of(const struct config *config, const struct subnet_plan *plan)
+{
+    struct path_name path = entry_of(config->reference, plan, ".cache");
+    adapter_port_list ports = {0};
+    if (!config->reference || plan->is_one_of_several || config->demo || !config->adapter)
+        return path;
+    if (adapter_list(&plan->port, &ports, &(struct text){0}) && ports.count == 1) {
+        struct subnet_plan one = {*ports.items, .is_one_of_several = true};
+        struct path_name entry = entry_of(config->reference, &one, ".cache");
+        if (access(entry.s, F_OK) == 0)
+            path = entry;
+    }
+    free(ports.items);
+    return path;
+}
+
 bool plans_may_grow(const struct config *config)
 {
     const struct show_options *show = &config->show;
@@ -151,7 +168,7 @@ bool plans_make(const struct config *config, plan_list *plans, struct text *erro
     FOR_EACH (plan, plans) {
         plan->record = entry_of(config->record.file, plan, ".ibrec");
         plan->record_folder = entry_of(config->record.folder, plan, "");
-        plan->reference = entry_of(config->reference, plan, ".cache");
+        plan->reference = reference_of(config, plan);
         plan->save_reference = entry_of(config->save_reference, plan, ".cache");
     }
     return !plans->items->is_one_of_several || make_folders(config, error);
