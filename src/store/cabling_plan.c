@@ -2,7 +2,7 @@
 #include "base/csv_table.h"
 #include "base/scan.h"
 #include "core/model/fabric.h"
-#include "store/settings.h"
+#include "store/tool_files.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The --locations file: a host list, a switch or a GUID on each line, and where that stands. */
-#include "store/settings.h"
+#include "store/tool_files.h"
 
 #include "base/text_file.h"
 #include "core/model/fabric.h"

@@ -1,7 +1,7 @@
 /* OpenSM's partitions.conf: `[name][=pkey][,flag...] : members ;`, of which we need the head. */
 #include "base/text_file.h"
 #include "core/ib/ipoib.h"
-#include "store/settings.h"
+#include "store/tool_files.h"
 
 #include <string.h>
 

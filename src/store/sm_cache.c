@@ -1,6 +1,6 @@
 #include "store/sm_cache.h"
 
-#include "store/settings.h"
+#include "store/tool_files.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Cabling plans, held against a small fabric; and the same input as squeue's output. */
 #include "fuzz/exercise.h"
 #include "probe/slurm/squeue.h"
-#include "store/settings.h"
+#include "store/tool_files.h"
 #include "support/rig.h"
 
 #include <stdlib.h>

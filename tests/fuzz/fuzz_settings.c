@@ -4,7 +4,7 @@
 #include "core/base/hostlist.h"
 #include "fuzz/exercise.h"
 #include "store/ignore_file.h"
-#include "store/settings.h"
+#include "store/tool_files.h"
 
 #include <stdlib.h>
 

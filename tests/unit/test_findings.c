@@ -2,7 +2,7 @@
 #include "core/query/route.h"
 #include "core/query/selection.h"
 #include "probe/reference/reference.h"
-#include "store/settings.h"
+#include "store/tool_files.h"
 #include "support/rig.h"
 #include "support/unit.h"
 

@@ -1,6 +1,6 @@
 /* The forwarding tables, read whole and judged. */
 #include "core/query/route.h"
-#include "store/settings.h"
+#include "store/tool_files.h"
 #include "support/rig.h"
 #include "support/unit.h"
 

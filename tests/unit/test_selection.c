@@ -1,5 +1,5 @@
 /* Narrowing the fabric, placing its nodes, and fitting it on a map. */
-#include "store/settings.h"
+#include "store/tool_files.h"
 #include "support/rig.h"
 #include "support/unit.h"
 #include "ui/link/link_pane.h"

@@ -2,7 +2,7 @@
 #include "app/config/config.h"
 
 #include "probe/demo/scenarios.h"
-#include "store/settings.h"
+#include "store/tool_files.h"
 
 #include <errno.h>
 #include <libgen.h>

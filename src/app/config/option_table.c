@@ -2,8 +2,8 @@
 
 #include "core/findings/silencing.h"
 
-#include "store/settings.h"
 #include "store/settings_file.h"
+#include "store/tool_files.h"
 
 #include <stdlib.h>
 #include <string.h>

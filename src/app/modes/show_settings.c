@@ -5,8 +5,8 @@
 #include "base/text_file.h"
 #include "store/recording/archive_reader.h"
 #include "store/recording/site_block.h"
-#include "store/settings.h"
 #include "store/settings_file.h"
+#include "store/tool_files.h"
 
 #include <errno.h>
 #include <stdlib.h>

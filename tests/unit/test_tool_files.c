@@ -1,5 +1,5 @@
 /* Settings files, as people save them. */
-#include "store/settings.h"
+#include "store/tool_files.h"
 #include "support/unit.h"
 
 static struct text refusal(policy_reader *read, const char *content)

@@ -1,5 +1,5 @@
 /* The files that hold one name and one value a line. */
-#include "store/settings.h"
+#include "store/tool_files.h"
 
 #include "base/text_file.h"
 #include "core/ib/port_keys.h"
