@@ -24,6 +24,7 @@ static int set_up(void **state)
     assert_true(
         command_line_parse(&config, 3, (char *[]){words[0], words[1], words[2], NULL}, &error));
     viewer = policy_default();
+    viewer.job = 200;
     folder = scratch_folder();
     return 0;
 }
@@ -107,6 +108,7 @@ TEST(a_recording_sets_no_option_that_is_a_file_a_command_or_a_key)
         struct fabric *fabric = fabric_new(&viewer);
         judgement_take(judgement, fabric,
                        &(struct reading){READING_SITE, .site = {block.items, block.count}});
+        assert_true(fabric->policy != &viewer && fabric->policy->job == viewer.job);
         assert_true(judgement_take_warning(judgement, &error));
         assert_contains(error.s, text_of("%s = x is not understood", names[i]).s);
         fabric_free(fabric);

@@ -126,10 +126,9 @@ class Site(Case):
         self.assertIn("nobody", sheet)
         screen = self.terminal("--replay", "d", "--at", f"@{runs[2][0]['time'] - 0.01}")
         screen.sees("paused")
-        screen.type(*",,,")
-        screen.sees("nobody")
-        screen.type(*",,,")
-        screen.sees("switch gone")
+        for run, words in ((1, "nobody"), (0, "switch gone"), (1, "nobody")):
+            screen.type("T", f"@{runs[run][1]['time'] - 0.01}", "Enter")
+            screen.sees(words)
         screen.type("n", "q")
         screen.sees("status 0")
 

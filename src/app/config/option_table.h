@@ -81,7 +81,7 @@ static inline bool option_is_recorded(const struct option_type *type)
 {
     size_t policy = offsetof(struct config, policy);
     return type->from_file && type->value && type->offset >= policy &&
-           type->offset < policy + sizeof(struct policy);
+           type->offset < policy + POLICY_OF_RUN;
 }
 
 /* Returns NULL if no option has that long name. */

@@ -120,9 +120,10 @@ static void compose_policy(struct judgement *judgement, struct recorded_site *re
             is_overridden(judgement, part->option) ? own : &recorded->site.policy;
         memcpy((char *)policy + part->offset, (const char *)from + part->offset, part->size);
     }
-    policy->silences = is_overridden(judgement, "ignore") ? own->silences : &judgement->silences;
-    policy->job_hosts = own->job_hosts;
-    policy->subnets = own->subnets;
+    memcpy((char *)policy + POLICY_OF_RUN, (const char *)own + POLICY_OF_RUN,
+           sizeof *own - POLICY_OF_RUN);
+    if (!is_overridden(judgement, "ignore"))
+        policy->silences = &judgement->silences;
 }
 
 /* Returns NULL if the block is damaged. */

@@ -85,18 +85,23 @@ struct policy {
     unsigned expected_gbps;                 /* a whole cable's nominal rate; 0 for no expectation */
     struct firmware_list expected_firmware; /* empty for no expectation */
     int expected_links;                     /* of each host; 0 for no expectation */
-    uint64_t job;             /* the number of the Slurm job that is asked about, or 0 */
-    struct u64_map names;     /* node GUID to string */
-    struct u64_map locations; /* to a string, from a GUID or a `name_digest` */
+    struct u64_map names;                   /* node GUID to string */
+    struct u64_map locations;               /* to a string, from a GUID or a `name_digest` */
     VECTOR(struct planned_cable) cabling;
     struct sm_options sm;
     VECTOR(struct partition) partitions;
+
+    /* From here on it is about this run, and so a recording has no say in it. */
+    uint64_t job; /* the number of the Slurm job that is asked about, or 0 */
 
     /* These change while the program runs, so others own them. Each may be NULL. */
     const silence_list *silences;
     const hostlist *job_hosts; /* they run one job, and so should move alike */
     const struct fabric_set *subnets;
 };
+
+/* This is where the part that is about this run begins. */
+#define POLICY_OF_RUN offsetof(struct policy, job)
 
 struct policy policy_default(void);
 void policy_release(struct policy *policy);
