@@ -99,7 +99,7 @@ static struct rig *three_jobs(void)
     PLACE(rig, "300:carol", 3, 6);
     send(rig, 1, 5, 0.29);
     send(rig, 2, 7, 0.69);
-    send(rig, 3, 6, 0.8);
+    send(rig, 3, 6, 0.7);
     start_traffic(rig);
     return rig;
 }
@@ -170,6 +170,43 @@ TEST(hosts_in_no_job_are_no_rival_job)
     assert_string_equal(shares_at(rig, uplink_to(rig, "leaf1", 5)),
                         "hosts in no job about 75%, job 100 about 25%");
     assert_int_equal(count_findings(rig->fabric, FINDING_INTERFERENCE), 0);
+    rig_free(rig);
+}
+
+TEST(work_outside_slurm_is_not_taken_for_storage)
+{
+    struct rig *rig = quiet_tree();
+    PLACE(rig, "100:alice", 1);
+    send(rig, 1, 9, 0.95);
+    for (int host = 5; host <= 8; host++)
+        send(rig, host, host == 8 ? 5 : host + 1, 0.8);
+    send(rig, 2, 6, 0.1);
+    send(rig, 6, 2, 0.1);
+    start_traffic(rig);
+    rig_run(rig, 4);
+    const struct node *spine = uplink_to(rig, "leaf1", 9)->peer->node;
+    assert_string_equal(shares_at(rig, node_port(spine, 3)), "job 100 about 100%");
+    rig_free(rig);
+}
+
+TEST(only_even_trunks_with_room_look_adaptive)
+{
+    struct rig *rig = rig_tree(4, 2, 4);
+    const struct {
+        double usual, odd;
+        bool is_adaptive;
+    } cases[] = {{0.25, 0.26, true}, {0.25, 0.7, false}, {0.99, 0.99, false}, {0, 0, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        FOR_EACH (node, &rig->model->nodes)
+            for (int number = 1; number <= (*node)->identity.info.port_count; number++)
+                model_send(&(*node)->ports[number], number == 21 ? cases[i].odd : cases[i].usual,
+                           0);
+        rig_run(rig, 3);
+        struct switch_groups groups = switch_groups_of(rig->fabric);
+        assert_int_equal(groups.groups.count, 5);
+        assert_int_equal(bundles_look_adaptive(&groups), cases[i].is_adaptive);
+        switch_groups_release(&groups);
+    }
     rig_free(rig);
 }
 
@@ -467,6 +504,8 @@ int main(void)
         cmocka_unit_test(only_a_job_that_crosses_the_trunk_is_told_of_the_other),
         cmocka_unit_test(writes_to_storage_and_reads_from_it_are_the_jobs_own),
         cmocka_unit_test(hosts_in_no_job_are_no_rival_job),
+        cmocka_unit_test(work_outside_slurm_is_not_taken_for_storage),
+        cmocka_unit_test(only_even_trunks_with_room_look_adaptive),
         cmocka_unit_test(jobs_on_the_same_hosts_cannot_be_told_apart),
         cmocka_unit_test(without_slurm_the_hosts_are_named),
         cmocka_unit_test(traffic_that_does_not_follow_the_tables_is_spread),

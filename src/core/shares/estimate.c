@@ -20,7 +20,7 @@
 
 enum { MOST_ROUNDS = 40, MOST_CHECKING_ROUNDS = 15 };
 /* These are the steps that each piece of work counts for. */
-enum { STEPS_A_PORT = 100, STEPS_A_FLOW = 100 };
+enum { STEPS_A_PORT = 100, STEPS_A_FLOW = 100, STEPS_A_TERM = 4 };
 
 enum estimator_stage { ROUTING, FITTING, CHECKING, FINISHED };
 
@@ -32,8 +32,6 @@ struct estimator {
     struct ends ends;
     traffic_flow_list flows;
     struct flow_routes routes;
-    size_t routed; /* flows, so far */
-    bool is_spread, is_rough;
     unsigned rounds;            /* of this fit */
     float *rates, *other_rates; /* by flow: from the first guess, and from the second */
 };
@@ -66,20 +64,23 @@ void estimator_free(struct estimator *estimator)
     free(estimator);
 }
 
-static struct fit *fit_in_use(struct estimator *estimator)
+static bool lacks_tables(const struct flow_routes *routes)
 {
-    return estimator->is_spread ? &estimator->routes.spread : &estimator->routes.fixed;
+    return routes->unrouted > MOST_UNROUTED * routes->guessed;
 }
 
-static void begin_fit(struct estimator *estimator, bool is_spread)
+static void begin_spreading(struct estimator *estimator)
+{
+    flow_routes_spread(&estimator->routes);
+    estimator->stage = ROUTING;
+}
+
+static void begin_fit(struct estimator *estimator)
 {
     estimator->stage = FITTING;
-    estimator->is_spread = is_spread;
     estimator->rounds = 0;
-    if (is_spread)
-        fit_release(&estimator->routes.fixed);
-    fit_prepare(fit_in_use(estimator));
-    estimator->steps += 4 * fit_size(fit_in_use(estimator));
+    estimator->steps += estimator->routes.fit.terms.count * STEPS_A_TERM;
+    fit_prepare(&estimator->routes.fit);
     for (size_t i = 0; i < estimator->flows.count; i++)
         estimator->rates[i] = estimator->flows.items[i].guess;
 }
@@ -87,15 +88,13 @@ static void begin_fit(struct estimator *estimator, bool is_spread)
 static void route_next_flow(struct estimator *estimator, const struct fabric *fabric)
 {
     struct flow_routes *routes = &estimator->routes;
-    if (estimator->routed == estimator->flows.count) {
-        estimator->is_rough = routes->unrouted > MOST_UNROUTED * routes->guessed;
-        begin_fit(estimator, estimator->is_rough);
-        return;
-    }
-    flow_routes_add(routes, fabric, &estimator->ends, &estimator->groups,
-                    &estimator->flows.items[estimator->routed], estimator->routed);
-    estimator->routed++;
     estimator->steps += STEPS_A_FLOW;
+    if (routes->routed < estimator->flows.count)
+        flow_routes_add(routes, fabric, &estimator->flows.items[routes->routed]);
+    else if (!routes->is_spread && (lacks_tables(routes) || bundles_look_adaptive(routes->groups)))
+        begin_spreading(estimator);
+    else
+        begin_fit(estimator);
 }
 
 /* The sum that a full trunk's traffic is fitted to, or NO_INDEX. */
@@ -105,12 +104,13 @@ static uint32_t sum_of_port(const struct estimator *estimator, uint32_t port)
     if (trunk == NO_INDEX)
         return NO_INDEX;
     return estimator->routes.first_link +
-           (estimator->is_spread ? estimator->groups.trunks.items[trunk].bundle : trunk);
+           (estimator->routes.is_spread ? estimator->groups.trunks.items[trunk].bundle : trunk);
 }
 
-static struct fitted_flows fitted_with(struct estimator *estimator, const float *rates)
+static struct fitted_flows fitted_with(const struct estimator *estimator, const float *rates)
 {
-    return (struct fitted_flows){&estimator->ends, &estimator->flows, fit_in_use(estimator), rates};
+    return (struct fitted_flows){&estimator->ends, &estimator->flows, &estimator->routes.fit,
+                                 rates};
 }
 
 /* A flow that crosses several full trunks is changed at the first only. */
@@ -138,7 +138,7 @@ static void favour_second(struct estimator *estimator, struct tally *tally, uint
 static void begin_check(struct estimator *estimator)
 {
     struct tally tally = tally_new(&estimator->ends);
-    bool *is_seen = allocate(fit_in_use(estimator)->totals.count, sizeof *is_seen);
+    bool *is_seen = allocate(estimator->routes.fit.totals.count, sizeof *is_seen);
     estimator->other_rates =
         duplicate(estimator->rates, estimator->flows.count * sizeof *estimator->rates);
     FOR_EACH (port, &estimator->full) {
@@ -157,12 +157,12 @@ static void begin_check(struct estimator *estimator)
 static float run_round(struct estimator *estimator, float *rates)
 {
     estimator->rounds++;
-    estimator->steps += fit_size(fit_in_use(estimator));
-    return fit_round(fit_in_use(estimator), rates);
+    estimator->steps += fit_size(&estimator->routes.fit);
+    return fit_round(&estimator->routes.fit, rates);
 }
 
 /* Adaptive routing loads parallel trunks evenly, so their unevenness is its own misfit. */
-static bool is_adaptive(const struct estimator *estimator, float misfit)
+static bool fits_badly(const struct estimator *estimator, float misfit)
 {
     return misfit > fminf(USUAL_MISFIT + bundles_unevenness(&estimator->groups), WORST_MISFIT);
 }
@@ -172,8 +172,8 @@ static void improve_fit(struct estimator *estimator)
     float misfit = run_round(estimator, estimator->rates);
     if (misfit >= CLOSE_FIT && estimator->rounds < MOST_ROUNDS)
         return;
-    if (!estimator->is_spread && is_adaptive(estimator, misfit))
-        begin_fit(estimator, true);
+    if (!estimator->routes.is_spread && fits_badly(estimator, misfit))
+        begin_spreading(estimator);
     else
         begin_check(estimator);
 }
@@ -244,7 +244,8 @@ struct estimate estimator_conclude(struct estimator *estimator, const struct fab
                                    struct needed_tables *tables)
 {
     assert(estimator->stage == FINISHED);
-    struct estimate estimate = {.jobs = estimator->ends.jobs, .is_rough = estimator->is_rough};
+    struct estimate estimate = {.jobs = estimator->ends.jobs,
+                                .is_rough = lacks_tables(&estimator->routes)};
     VECTOR_UNSHARE(&estimate.jobs);
     list_shares(estimator, &estimate);
     needed_tables_set(tables, fabric, &estimator->groups, estimator->routes.needed);

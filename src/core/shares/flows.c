@@ -1,11 +1,21 @@
 #include "core/shares/flows.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-/* These are the odds of each kind of traffic, against that within a job. */
+/*
+ * These are the odds of each kind of traffic, against that within a job. The fit still finds reads
+ * from storage, since only they explain why a job takes more than it sends.
+ */
 #define WRITING_ODDS 0.1F
-#define READING_ODDS 0.01F
+#define READING_ODDS 0.0002F
 #define NO_JOB_ODDS 1.0F
+/* A host's rate counts this little towards the kind of traffic that its balance speaks against. */
+#define UNLIKELY_ODDS 0.02F
+/* These are the odds that a port sends to its neighbour by name, if their rates are the same. */
+#define NEIGHBOUR_ODDS 1.0F
+/* They fall to a third when the rates differ by this share. */
+#define NEIGHBOUR_MISMATCH 0.03F
 /* Most programs send only to a port's first LID. */
 #define LATER_LID_ODDS 0.25F
 
@@ -66,6 +76,32 @@ struct listing {
     size_t partners;
 };
 
+/*
+ * A host in no job that takes more than it sends is likely storage that jobs write to. One that
+ * sends as much is likely running something outside Slurm.
+ */
+static float likely_rate(const struct ends *ends, const struct member *from,
+                         const struct member *to)
+{
+    const struct receiver *receiver = &ends->receivers.items[to->index];
+    if (!ends->jobs.count || to->job < ends->jobs.count)
+        return receiver->rate;
+    float balanced = fminf(receiver->rate, receiver->own_sending);
+    return UNLIKELY_ODDS * receiver->rate +
+           (from->job == to->job ? balanced : receiver->rate - balanced);
+}
+
+static void add_guess(struct listing *listing, const struct member *from, const struct member *to,
+                      float guess)
+{
+    const struct ends *ends = listing->ends;
+    uint32_t owner = ends->jobs.count ? MIN(from->job, to->job) : from->index;
+    VECTOR_ADD(&listing->flows,
+               (struct traffic_flow){from->index, to->index, owner,
+                                     ends->receivers.items[to->index].lid + to->lid_offset,
+                                     to->lid_offset ? guess * LATER_LID_ODDS : guess});
+}
+
 /* `odds` is the sender's share for each byte a second that the receiver takes. */
 static void add_flow(struct listing *listing, const struct member *from, const struct member *to,
                      float odds)
@@ -79,11 +115,7 @@ static void add_flow(struct listing *listing, const struct member *from, const s
             return;
         sent = MAX(sent - receiver->own_sending, 1);
     }
-    VECTOR_ADD(&listing->flows,
-               (struct traffic_flow){
-                   from->index, to->index, ends->jobs.count ? MIN(from->job, to->job) : from->index,
-                   receiver->lid + to->lid_offset,
-                   sent * (receiver->rate * odds) * (to->lid_offset ? LATER_LID_ODDS : 1)});
+    add_guess(listing, from, to, sent * (likely_rate(ends, from, to) * odds));
 }
 
 static float rate_of_receivers(const struct ends *ends, struct members receivers)
@@ -104,6 +136,28 @@ static void add_flows_within_leaves(struct listing *listing, struct members rece
     }
 }
 
+static void add_flow_from_neighbour(struct listing *listing, const struct member *from,
+                                    const struct member *to)
+{
+    const struct receiver *neighbour = &listing->ends->receivers.items[from->index];
+    float sent = neighbour->own_sending, taken = listing->ends->receivers.items[to->index].rate;
+    float mismatch = fabsf(sent - taken) / fmaxf(sent, taken) / NEIGHBOUR_MISMATCH;
+    if (neighbour->sender != NO_INDEX && from->index != to->index)
+        add_guess(listing, &(struct member){from->job, neighbour->sender}, to,
+                  sent * NEIGHBOUR_ODDS * expf(-mismatch));
+}
+
+/* Ranks mostly follow the order of the hosts' names, and rings follow the ranks. */
+static void add_flows_of_ring(struct listing *listing, struct members receivers)
+{
+    for (size_t i = 0; i < receivers.count; i++) {
+        const struct member *one = &receivers.items[i],
+                            *next = &receivers.items[(i + 1) % receivers.count];
+        add_flow_from_neighbour(listing, one, next);
+        add_flow_from_neighbour(listing, next, one);
+    }
+}
+
 static void add_pairing(struct listing *listing, const struct pairing *pairing)
 {
     const struct members *senders = &pairing->senders, *receivers = &pairing->receivers;
@@ -114,6 +168,8 @@ static void add_pairing(struct listing *listing, const struct pairing *pairing)
     float odds = pairing->odds / rate_of_receivers(listing->ends, *receivers);
     if (pairing->is_within)
         add_flows_within_leaves(listing, *receivers, odds);
+    if (pairing->is_within && receivers->items->job < listing->ends->jobs.count)
+        add_flows_of_ring(listing, *receivers);
     for (size_t i = 0; i < many; i++) {
         /* Routes follow the order of LIDs, so a regular start would miss whole trunks. */
         size_t start = partners < few ? DIGEST(i, few) >> 32 : 0;

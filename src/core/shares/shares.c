@@ -9,13 +9,14 @@
 /* A job crosses a trunk from this share on, and holds others up there from the second. */
 #define CROSSING_PART 0.05F
 #define INTERFERING_PART 0.1F
+#define NEARLY_FULL_LOAD 0.8
 /* Key frames carry the tables until no trunk has been full for this long. */
 #define TABLES_KEPT (5 * MINUTE)
 /* Sweeps as far apart as this would leave an estimate out of date before its last slice. */
 #define LONG_DELAY (30 * SECOND)
 
 /* These are in the estimator's steps: the most after one sweep, and the mean over many. */
-enum { SLICE = 16000000, MEAN_STEPS = 2000000, MEAN_STEPS_A_PORT = 50 };
+enum { SLICE = 16000000, MEAN_STEPS = 3000000, MEAN_STEPS_A_PORT = 50 };
 
 struct shares {
     VECTOR(uint32_t) full; /* the ports of this sweep's full trunks, by index, in rising order */
@@ -28,10 +29,15 @@ struct shares {
     micros due; /* The next estimate begins at this time or at that sweep, whichever is first. */
 };
 
+static bool is_loaded_trunk(const struct fabric *fabric, const struct port *port, double load)
+{
+    return (port->latest.load >= load || port->congestion == CONGESTION_FULL) &&
+           port_is_trunk(port) && port->activity && !port_is_stale(fabric, port);
+}
+
 bool shares_are_wanted(const struct fabric *fabric, const struct port *port)
 {
-    return (port->latest.load >= FULL_TRUNK_LOAD || port->congestion == CONGESTION_FULL) &&
-           port_is_trunk(port) && port->activity && !port_is_stale(fabric, port);
+    return is_loaded_trunk(fabric, port, FULL_TRUNK_LOAD);
 }
 
 static int compare_indexes(const void *left, const void *right)
@@ -60,6 +66,18 @@ static bool is_due(const struct shares *shares, const struct fabric *fabric)
 {
     return fabric->sweeps >= shares->due_sweep || fabric->now >= shares->due ||
            (shares->awaits_tables && needed_tables_are_read(&shares->tables));
+}
+
+/* A trunk that is nearly full is included, since it may fill before the next estimate. */
+static struct estimator *begin_estimate(const struct fabric *fabric)
+{
+    VECTOR(uint32_t) trunks = {0};
+    FOR_EACH_PORT_IN (port, &fabric->ports)
+        if (is_loaded_trunk(fabric, port, NEARLY_FULL_LOAD))
+            VECTOR_ADD(&trunks, port->index);
+    struct estimator *estimator = estimator_new(fabric, trunks.items, trunks.count);
+    free(trunks.items);
+    return estimator;
 }
 
 static void drop_estimator(struct shares *shares)
@@ -95,7 +113,7 @@ void shares_end_sweep(struct fabric *fabric, const port_list *candidates)
             shares->latest.trunks.count = 0;
             return;
         }
-        shares->estimator = estimator_new(fabric, shares->full.items, shares->full.count);
+        shares->estimator = begin_estimate(fabric);
         shares->began_sweep = fabric->sweeps;
     }
     bool is_sliced = source_traits(fabric)->has_sweeps && fabric->sweep.delay < LONG_DELAY;

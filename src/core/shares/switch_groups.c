@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Idle trunks and full ones are loaded evenly under any routing, so only those between can tell. */
+#define LEAST_LOAD 0.05
+#define MOST_LOAD 0.8
+#define EVEN_LOAD 0.03F
+enum { TRUNKS_TO_TELL = 16 };
+
 float port_sending_rate(const struct fabric *fabric, const struct port *port)
 {
     double rate = port_rates(fabric, port, SCOPE_INTERVAL).tx;
@@ -98,7 +104,8 @@ struct switch_groups switch_groups_of(const struct fabric *fabric)
     FOR_EACH_LINK_END_IN (port, &trunks) {
         struct trunk trunk = {ensure_bundle(&groups, group_of_node(&groups, port->node),
                                             group_of_node(&groups, port->peer->node)),
-                              port_sending_rate(fabric, port)};
+                              port_sending_rate(fabric, port),
+                              port->latest.load >= LEAST_LOAD && port->latest.load <= MOST_LOAD};
         groups.trunk_of_port[port->index] = groups.trunks.count;
         VECTOR_ADD(&groups.trunks, trunk);
         groups.bundles.items[trunk.bundle].trunks++;
@@ -168,4 +175,12 @@ float bundles_unevenness(const struct switch_groups *groups)
         all += trunk->rate;
     }
     return all > 0 ? (float)(moved / all) : 0;
+}
+
+bool bundles_look_adaptive(const struct switch_groups *groups)
+{
+    size_t telling = 0;
+    FOR_EACH (trunk, &groups->trunks)
+        telling += trunk->has_room && groups->bundles.items[trunk->bundle].trunks > 1;
+    return telling >= TRUNKS_TO_TELL && bundles_unevenness(groups) < EVEN_LOAD;
 }

@@ -13,6 +13,7 @@
 struct trunk {
     uint32_t bundle;
     float rate;
+    bool has_room; /* It carries traffic, and is far from full. */
 };
 
 struct bundle {
@@ -53,5 +54,7 @@ static inline uint32_t trunk_of_port(const struct switch_groups *groups, const s
 uint32_t bundle_towards(struct switch_groups *groups, uint32_t from, uint32_t to, uint32_t choice);
 /* How much of the trunks' traffic would have to move for each bundle to be loaded evenly. */
 float bundles_unevenness(const struct switch_groups *groups);
+/* Whether parallel trunks are loaded more evenly than fixed routes would leave them by chance. */
+bool bundles_look_adaptive(const struct switch_groups *groups);
 /* What the port sends, by its own counters or else by its peer's. */
 float port_sending_rate(const struct fabric *fabric, const struct port *port);
