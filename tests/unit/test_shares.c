@@ -435,6 +435,17 @@ TEST(a_key_frame_has_the_shares_and_the_tables_while_they_matter)
     rig_free(rig);
 }
 
+TEST(the_wording_gives_no_false_precision)
+{
+    const struct share few[] = {
+        {7, 0.68F, SHARE_OF_JOB}, {8, 0.3F, SHARE_OF_JOB}, {9, 0.02F, SHARE_OF_JOB}};
+    const struct share some[] = {{7, 0.21F, SHARE_OF_JOB}, {0, 0.09F, SHARE_OF_NO_JOB}};
+    assert_string_equal(shares_text(NULL, few, COUNT_OF(few)).s,
+                        "job 7 about 70%, job 8 about 30%");
+    assert_string_equal(shares_text(NULL, some, COUNT_OF(some)).s,
+                        "job 7 about 20%, hosts in no job about 10%, and the rest from others");
+}
+
 TEST(a_fit_meets_any_totals_that_some_flows_would_give)
 {
     enum { FLOWS = 60, SUMS = 12, ROUNDS = 400 };
@@ -516,6 +527,7 @@ int main(void)
         cmocka_unit_test(tables_are_read_only_for_a_full_trunk_and_again_after_rerouting),
         cmocka_unit_test(the_tables_are_read_within_the_usual_budget),
         cmocka_unit_test(a_key_frame_has_the_shares_and_the_tables_while_they_matter),
+        cmocka_unit_test(the_wording_gives_no_false_precision),
         cmocka_unit_test(a_fit_meets_any_totals_that_some_flows_would_give),
         cmocka_unit_test(the_flows_of_a_huge_job_are_a_sample_that_leaves_nobody_out),
     };

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define NOTABLE_REST 0.15F
+
 enum { PERCENT_STEP = 5, MOST_NAMED = 4 };
 
 struct text share_owner_text(const struct fabric *fabric, const struct share *share)
@@ -42,6 +44,7 @@ static struct text list_uncertain(const struct fabric *fabric, const struct shar
 struct text shares_text(const struct fabric *fabric, const struct share *shares, size_t count)
 {
     struct text known = {0};
+    float untold = 1;
     size_t listed = 0, named = 0, uncertain = 0;
     for (; listed < count && shares[listed].kind != SHARE_NONE; listed++) {
         const struct share *share = &shares[listed];
@@ -50,7 +53,10 @@ struct text shares_text(const struct fabric *fabric, const struct share *shares,
             continue;
         text_join(&known, ", ", share_owner_text(fabric, share).s);
         text_add(&known, " about %d%%", rounded_percent(share->part));
+        untold -= share->part;
     }
+    if (!uncertain && known.length && untold >= NOTABLE_REST)
+        text_add(&known, ", and the rest from others");
     if (!uncertain)
         return known;
     struct text unknown = list_uncertain(fabric, shares, listed, uncertain);
