@@ -27,7 +27,7 @@ static const struct {
     int hosts; /* by default; 0 where the size is fixed */
     const char *second_subnet, *jobs;
 } scenarios[] = {
-    {"cluster", build_cluster, 0},
+    {"cluster", build_cluster, 0, NULL, cluster_jobs},
     {"back-to-back", build_back_to_back, 0},
     {"fat-tree", build_fat_tree, 2048},
     {"silent", build_unresponsive_tree, 2048},
@@ -38,6 +38,8 @@ static const struct {
     {"limited", build_limited_tree, 64},
     {"gpu", build_gpu_rails, 0, "storage", gpu_jobs},
     {"storage", build_gpu_storage, 0, NULL, gpu_jobs},
+    {"one-job", build_lone_job, 0, NULL, lone_job},
+    {"interference", build_competing_jobs, 0, NULL, competing_jobs},
     {"xdr", build_xdr, 0},
     {DEMO_WEEK_NAME, build_week, 0},
 };

@@ -28,7 +28,13 @@ void week_add_racks(struct u64_map *locations);
 void build_sound_xdr(struct model *model);
 void build_xdr(struct model *model, int unused);
 
+/* interference.c */
+extern const char lone_job[], competing_jobs[];
+void build_lone_job(struct model *model, int unused);
+void build_competing_jobs(struct model *model, int unused);
+
 /* cluster.c */
+extern const char cluster_jobs[];
 void build_cluster(struct model *model, int unused);
 void build_back_to_back(struct model *model, int unused);
 

@@ -313,6 +313,10 @@ static void print_impact(const struct view_state *view_state, const struct row *
 {
     if (!(row->fold & IS_GROUP))
         cell->text = finding_explain(view_state->fabric, row->item).impact;
+    /* The jobs come last, and are left to the detail where they would be cut short. */
+    const char *jobs = strstr(cell->text.s, ", job");
+    if (jobs && cell->text.length > (size_t)cell->width)
+        cell->text = text_of("%.*s", (int)(jobs - cell->text.s), cell->text.s);
     cell->style = style_of(view_state, row) == STYLE_DIM ? STYLE_DIM : STYLE_PLAIN;
 }
 
