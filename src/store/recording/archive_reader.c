@@ -317,6 +317,18 @@ micros archive_reader_end(struct archive_reader *archive)
     return last_sweep(archive).wall;
 }
 
+bool archive_reader_has_reached(const struct archive_reader *archive, micros wall)
+{
+    return archive->last_sweep == wall || (archive->warning.length && archive->last_sweep > wall);
+}
+
+const struct segment_index *archive_reader_job_index(struct archive_reader *archive, size_t file)
+{
+    struct archive_file *chosen = &archive->files.items[file];
+    segment_index_decode_jobs(&chosen->index, path_of(archive, chosen).s);
+    return index_of(archive, chosen);
+}
+
 bool archive_reader_scan(struct archive_reader *archive, struct timeline *timeline)
 {
     size_t total = 0;

@@ -40,5 +40,9 @@ micros archive_reader_step(struct archive_reader *archive, micros wall, int swee
 /* These return the times of the first and the last sweep, or 0 if there is none. */
 micros archive_reader_start(struct archive_reader *archive);
 micros archive_reader_end(struct archive_reader *archive);
+/* Whether it has read the sweep at `wall`, or a later one if damage may have taken that. */
+bool archive_reader_has_reached(const struct archive_reader *archive, micros wall);
+/* Gives the index of one of its `files` with the jobs in it. Ask only once for each file. */
+const struct segment_index *archive_reader_job_index(struct archive_reader *archive, size_t file);
 /* Scans one more file and updates the timeline. It returns false once all are scanned. */
 bool archive_reader_scan(struct archive_reader *archive, struct timeline *timeline);

@@ -123,6 +123,12 @@ static void code_event(struct event_codec *codec, struct event *event)
     text_clean(event->cable.serial, sizeof event->cable.serial, serial.s);
 }
 
+static void code_job(struct event_codec *codec, struct job_change *job)
+{
+    job->id = code_number(codec, job->id, sizeof job->id);
+    job->has_ended = code_number(codec, job->has_ended, 1);
+}
+
 void index_block_write(const struct index_block *index_block, byte_list *bytes)
 {
     uint8_t *start =
@@ -133,6 +139,10 @@ void index_block_write(const struct index_block *index_block, byte_list *bytes)
         struct event_codec codec = {true, at};
         struct event event = index_block->event;
         code_event(&codec, &event);
+        at = codec.out;
+    } else if (index_block->kind == INDEX_JOB) {
+        struct event_codec codec = {true, at};
+        code_job(&codec, (struct job_change[]){index_block->job});
         at = codec.out;
     }
     at = put_number(at, check_of(content, at - content), CHECK);
@@ -152,13 +162,18 @@ bool index_block_read(const uint8_t *block, size_t size, struct index_block *ind
     if (number_at(content - LENGTH, LENGTH) != size - HEAD ||
         number_at(end, CHECK) != check_of(content, end - content) || wall > LATEST_TIME)
         return false;
-    index_block->kind = *content <= INDEX_SITE ? *content : INDEX_NONE;
+    index_block->kind = *content <= INDEX_JOB ? *content : INDEX_NONE;
     index_block->wall = (micros)wall;
+    struct event_codec codec = {.in = content + KIND + TIME, .end = end};
+    if (index_block->kind == INDEX_JOB) {
+        index_block->job = (struct job_change){.wall = index_block->wall};
+        code_job(&codec, &index_block->job);
+    }
     if (index_block->kind != INDEX_EVENT)
         return true;
     index_block->event =
         (struct event){.time = index_block->wall, .wall = index_block->wall, .is_worded = true};
-    code_event(&(struct event_codec){.in = content + KIND + TIME, .end = end}, &index_block->event);
+    code_event(&codec, &index_block->event);
     return true;
 }
 

@@ -24,6 +24,7 @@ struct recorder {
     byte_list block, packed;
     byte_list site;         /* with its index block and length, to go after the preamble */
     byte_list index_blocks; /* to go before the next block */
+    struct job_tally jobs;
     bool in_key_frame;
     ZSTD_CCtx *compressor;
 };
@@ -134,6 +135,16 @@ static void keep_site(struct recorder *recorder, const uint8_t *block, size_t si
     site->count += LENGTH_SIZE + size;
 }
 
+static void index_jobs(struct recorder *recorder, const struct reading *reading)
+{
+    job_change_list changes = {0};
+    job_tally_take(&recorder->jobs, reading, &changes);
+    FOR_EACH (change, &changes)
+        index_block_write(&(struct index_block){INDEX_JOB, change->wall, .job = *change},
+                          &recorder->index_blocks);
+    free(changes.items);
+}
+
 bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *error)
 {
     if (reading->kind == READING_SITE)
@@ -141,6 +152,7 @@ bool recorder_add(struct recorder *recorder, const struct reading *reading, stru
     if (recorder->stopped || reading->kind == READING_SITE)
         return true;
     codec_write(&recorder->codec, reading);
+    index_jobs(recorder, reading);
     if (reading->kind == READING_SWEEP)
         index_block_write(&(struct index_block){INDEX_SWEEP, reading->sweep.wall},
                           &recorder->index_blocks);
@@ -207,6 +219,7 @@ bool recorder_resume(struct recorder *recorder)
         return false;
     streams_pack(&recorder->codec.streams, &recorder->block);
     recorder->index_blocks.count = 0;
+    job_tally_release(&recorder->jobs); /* The blocks that were lost may have named some. */
     recorder->stopped = false;
     return true;
 }
@@ -244,6 +257,7 @@ void recorder_close(struct recorder *recorder)
     close(recorder->descriptor);
     ZSTD_freeCCtx(recorder->compressor);
     codec_release(&recorder->codec);
+    job_tally_release(&recorder->jobs);
     free(recorder->block.items);
     free(recorder->packed.items);
     free(recorder->site.items);

@@ -34,6 +34,8 @@ static void note(struct segment_index *index, const struct index_block *index_bl
                    (struct key_frame_place){index_block->wall, offset, index->sweeps.count});
     else if (index_block->kind == INDEX_EVENT)
         note_event(index, index_block->event);
+    else if (index_block->kind == INDEX_JOB)
+        VECTOR_ADD(&index->jobs, index_block->job);
 }
 
 /* An index block counts only once the block that it describes is whole. */
@@ -56,7 +58,7 @@ static void hop(struct segment_index *index, FILE *file, long size)
                 return;
             waiting.kind = INDEX_NONE;
         }
-        if (is_index_block && index_block.kind != INDEX_EVENT) {
+        if (is_index_block && index_block_leads(&index_block)) {
             waiting = index_block;
         } else {
             note(index, is_index_block ? &index_block : &waiting, index->scanned);
@@ -96,6 +98,21 @@ void segment_index_decode(struct segment_index *index, const char *path)
     segment_reader_close(&reader);
 }
 
+void segment_index_decode_jobs(struct segment_index *index, const char *path)
+{
+    enum { FIRST_VERSION_WITH_JOB_BLOCKS = 3 };
+    struct stat status;
+    struct segment_reader reader;
+    struct job_tally tally = {0};
+    if (!segment_reader_open(&reader, open_plain(path, &status), path, &(struct text){0}))
+        return;
+    for (struct reading reading;
+         reader.version < FIRST_VERSION_WITH_JOB_BLOCKS && segment_reader_next(&reader, &reading);)
+        job_tally_take(&tally, &reading, &index->jobs);
+    job_tally_release(&tally);
+    segment_reader_close(&reader);
+}
+
 micros segment_index_late_sweep(const char *path, int before_last)
 {
     enum { STRIDE = 65536 };
@@ -124,5 +141,6 @@ void segment_index_release(struct segment_index *index)
     free(index->sweeps.items);
     free(index->key_frames.items);
     free(index->events.items);
+    free(index->jobs.items);
     *index = (struct segment_index){0};
 }

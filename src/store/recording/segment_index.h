@@ -3,6 +3,7 @@
 
 #include "core/model/events.h"
 #include "core/source.h"
+#include "store/recording/job_tally.h"
 
 struct key_frame_place {
     micros wall; /* of the sweep that it follows */
@@ -16,6 +17,7 @@ struct segment_index {
     VECTOR(micros) sweeps;
     VECTOR(struct key_frame_place) key_frames;
     VECTOR(struct event) events; /* for the screen, so floods are folded */
+    job_change_list jobs;
     struct event_fold fold;
     micros fold_began;
 };
@@ -24,6 +26,8 @@ struct segment_index {
 void segment_index_scan(struct segment_index *index, const char *path);
 /* A version 1 file has no index blocks, so this decodes all of it. */
 void segment_index_decode(struct segment_index *index, const char *path);
+/* A file older than version 3 has no index blocks for jobs, so this decodes all of such a file. */
+void segment_index_decode_jobs(struct segment_index *index, const char *path);
 /*
  * The time of the file's last sweep, or of the one so many before it; 0 if there is none. It reads
  * only the end of the file.

@@ -151,7 +151,7 @@ static enum outcome read_indexed_block(struct segment_reader *reader, long *star
             reader->on_event(reader->context, &index_block.event);
         if (index_block.kind == INDEX_SITE && (outcome = read_site(reader)) != READ)
             return outcome;
-        if (index_block.kind == INDEX_EVENT || index_block.kind == INDEX_SITE)
+        if (!index_block_leads(&index_block) || index_block.kind == INDEX_SITE)
             *start = ftell(reader->file);
         else if (index_block.kind)
             reader->index_block = index_block;
