@@ -26,7 +26,7 @@ struct player {
     struct archive_reader archive;
     struct timeline timeline;
     struct reading next;
-    bool has_next, paused, reported_end, is_surveyed;
+    bool has_next, paused, reported_end, is_surveyed, is_past_job;
     double speed;
     micros clock;
     struct sweep sweep;  /* the last that was played */
@@ -94,7 +94,8 @@ static void reach_end(struct player *player)
 
 static bool has_next(struct player *player)
 {
-    player->has_next = player->has_next || archive_reader_next(&player->archive, &player->next);
+    if (!player->has_next && !player->is_past_job)
+        player->has_next = archive_reader_next(&player->archive, &player->next);
     if (!player->has_next)
         reach_end(player);
     return player->has_next;
@@ -123,6 +124,8 @@ static void play_next(struct player *player)
     } else if (reading->kind == READING_SWEEP) {
         player->sweep = reading->sweep;
         player->sweeps_of_a_run = MIN(player->sweeps_of_a_run + 1, FIRST_SHOWN);
+        player->is_past_job = player->request.is_unpaced && player->request.job.last &&
+                              is_or_follows(player, player->request.job.last);
         player->has_met_close |= is_or_follows(player, player->close);
         player->has_met_sought |= is_or_follows(player, player->base.sought);
         player->base.is_close = player->has_met_close && player->sweeps_of_a_run == FIRST_SHOWN;
@@ -295,6 +298,8 @@ static bool begin(struct player *player, struct text *error)
         return false;
     if (request->at)
         return go_to(&player->base, request->at, &why) || fail_with(error, "--at: %s", why.s);
+    if (request->job.first)
+        seek(player, request->job.first);
     if (!request->follows)
         return true;
     /* A verdict must not be given on a recording's last sweep if that is old. */

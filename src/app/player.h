@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/source.h"
+#include "store/recording/job_search.h"
 
 #include <ev.h>
 
@@ -9,8 +10,9 @@ struct play_request {
     const char *path; /* of a file, or of a folder */
     const char
         *at; /* where to begin, as typed; NULL for the start, or the present if it is followed */
-    bool follows;    /* it is still being written */
-    bool is_unpaced; /* it does not wait between readings, and has no timeline */
+    struct job_span job; /* It begins there unless `at` is given, and if unpaced, ends there. */
+    bool follows;        /* it is still being written */
+    bool is_unpaced;     /* it does not wait between readings, and has no timeline */
 };
 
 struct source *player_open(struct ev_loop *loop, const struct play_request *request,

@@ -5,6 +5,7 @@
 #include "core/model/names.h"
 #include "core/model/own_gap.h"
 #include "core/model/restart.h"
+#include "core/model/sending.h"
 #include "core/model/sensors.h"
 #include "core/model/update.h"
 
@@ -65,6 +66,7 @@ static void apply_sweep(struct fabric *fabric, const struct reading *reading)
     if (fabric->rediscovered)
         end_pma_timeouts(fabric, rule_ports(fabric, &unreachable_rule));
     detect_rerouting(fabric);
+    sending_end_sweep(fabric);
     if (is_first)
         fabric->started = fabric->marked = fabric->now;
     shares_end_sweep(fabric, rule_ports(fabric, &interference_rule));
@@ -121,6 +123,8 @@ static void apply_attribute(struct fabric *fabric, struct port *port, const stru
         note_cable_serial(port, value->text);
     if (value->id == POWER_SUPPLIES)
         note_power_supplies(fabric, port, value->text);
+    if (value->id == JOBS)
+        sending_note_jobs(port->node, value->text);
     fabric->has_jobs |= value->id == JOBS;
     if (attribute_is_of_phy(value->id)) {
         port->phy = port->phy ? port->phy : NEW(struct phy);

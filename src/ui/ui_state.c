@@ -1,5 +1,6 @@
 #include "ui/ui_state.h"
 
+#include "core/query/jobs.h"
 #include "core/query/lookup.h"
 #include "ui/history/sheet.h"
 
@@ -166,6 +167,7 @@ bool ui_sync_in_part(struct ui_state *ui)
         ui->stats_are_stale = ui->table_stale = true;
     } else if (ui->stats_are_stale) {
         summary_stats_measure(&view_state->stats, fabric, &view_state->selection);
+        view_state->sharing = jobs_sharing_text(fabric);
         ui->stats_are_stale = false;
     } else if (!ui->has_opened && fabric->sweeps && !ui->subnet->source->is_seeking) {
         open_on_first_sweep(ui);

@@ -86,6 +86,8 @@ struct text verdict_grounds(const struct view_state *view_state)
         return text_of("The topology shows no fault%s. It has no counters.", but);
     if (!fabric->has_interval)
         return text_of("One reading shows no fault%s. A second would show growth.", but);
+    if (view_state->sharing.length)
+        return text_of("Nothing is broken%s, but %s.", but, view_state->sharing.s);
     return text_of("All is well%s%s: %s read, and no fault among them.",
                    view_state_next(view_state) ? " on this subnet" : "", but,
                    text_count(stats->ports, "port").s);

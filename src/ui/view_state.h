@@ -1,6 +1,7 @@
 /* What is being looked at, and how. The screen and the reports share this. */
 #pragma once
 
+#include "core/model/host.h"
 #include "core/query/route.h"
 #include "core/query/shown.h"
 #include "core/query/traffic.h"
@@ -35,7 +36,8 @@ struct view_state {
     bool facing_hosts_only;
     bool awaits_reference;
     struct route_ends routes;
-    uint64_t opened_node; /* whose ports are shown */
+    uint64_t opened_node;       /* whose ports are shown */
+    struct job_name opened_job; /* whose links are shown */
     struct port_key pins[MAX_PINS];
     size_t pin_count;
     const struct history_sheet *history; /* NULL if there is none; see `history_shown` */
@@ -53,6 +55,7 @@ struct view_state {
     struct text unmatched_hosts;
     struct sections *sections;  /* the map's, once it has asked for them */
     struct summary_stats stats; /* only for the screen, which measures them itself */
+    struct text sharing;        /* the same; see `jobs_sharing_text` */
 };
 
 static inline const char *view_state_label(const struct view_state *view_state)

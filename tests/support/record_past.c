@@ -1,5 +1,6 @@
 /* Records a scenario into a folder by a fake clock, as if it had run at some earlier time. */
 #include "app/monitor/monitor.h"
+#include "probe/demo/scenarios.h"
 #include "support/rig.h"
 
 #include <stdio.h>
@@ -18,7 +19,11 @@ int main(int count, char **arguments)
     /* Without an origin, a replay would take two runs for one whose clock was set. */
     struct reading origin = {READING_ORIGIN, .origin = {ORIGIN_DEMO, "demo"}};
     pipeline_take(rig->fabric, rig->writer, &origin, fabric_sink(rig->fabric));
-    rig_run(rig, strtod(arguments[4], NULL));
+    micros end = rig->clock + (micros)(strtod(arguments[4], NULL) * SECOND);
+    while (!rig->fabric->sweeps && rig->clock < end)
+        rig_run(rig, 0.01);
+    rig_set_jobs(rig, scenario_jobs(arguments[2]));
+    rig_run(rig, to_seconds(end - rig->clock));
     rig_free(rig);
     return EXIT_SUCCESS;
 }

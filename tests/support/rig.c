@@ -3,8 +3,10 @@
 #include "app/monitor/monitor.h"
 #include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
+#include "core/model/host.h"
 #include "core/model/negotiation.h"
 #include "probe/demo/scenarios.h"
+#include "probe/slurm/squeue.h"
 #include "support/unit.h"
 
 enum { FIRST_UPLINK = 21, SWITCH_PORTS = 64 };
@@ -148,6 +150,22 @@ void rig_cut(struct rig *rig, const char *node, int number, double seconds)
 {
     model_plug(rig_port(rig, node, number), false);
     rig->model->rerouted_at = rig->clock + (micros)(seconds * SECOND);
+}
+
+void rig_set_jobs(struct rig *rig, const char *lines)
+{
+    struct job_table table = {0};
+    struct text spoiled = text_of("%s", lines);
+    job_table_parse(&table, spoiled.s, NULL);
+    FOR_EACH_PORT_IN (port, &rig->fabric->host_ports) {
+        const char *jobs = u64_map_get(&table.by_host, name_digest(node_host_name(port->node).s));
+        struct reading reading = {READING_ATTRIBUTE, rig->fabric->now, port_key(port),
+                                  .attribute = {JOBS}};
+        text_copy(reading.attribute.text, sizeof reading.attribute.text, jobs ? jobs : "");
+        if (strcmp(attributes_text(&port->node->attributes, JOBS).s, reading.attribute.text) != 0)
+            accept_reading(rig, &reading);
+    }
+    job_table_release(&table);
 }
 
 void rig_plug_all(struct model_node *node, bool plugged)

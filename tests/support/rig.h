@@ -56,6 +56,8 @@ void rig_wait(struct rig *rig, double seconds);
 /* False if the prober gives the fabric up. */
 bool rig_try(struct rig *rig, double seconds);
 void rig_run(struct rig *rig, double seconds);
+/* Gives each host its jobs, from lines such as squeue prints: "100|alice|h[1-4]". */
+void rig_set_jobs(struct rig *rig, const char *lines);
 void rig_plug_all(struct model_node *node, bool plugged);
 /* Pulls that port's cable. The subnet manager takes so long to route round it. */
 void rig_cut(struct rig *rig, const char *node, int number, double seconds);

@@ -38,7 +38,7 @@ class Screen(Case):
             screen.type(key)
             screen.sees(*patterns)
             if key != "?":
-                screen.sees("^0 Overview +1 Congestion.* 3 Silent.* 5 Map +6 Events$")
+                screen.sees("^0 Overview +1 Congestion.* 3 Silent.* 5 Map +6 Events +J Jobs$")
         screen.type("q")
         screen.sees("Press p")
 

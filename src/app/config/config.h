@@ -40,6 +40,7 @@ struct config {
     /* The source. */
     const char *adapter, *demo, *replay, *follow, *at, *label, *job;
     const char *compared[2];
+    uint64_t job_ids[2]; /* from `job`; they differ only if it names one for each compared run */
     const char *history; /* empty for the made-up week, or else the service's folder */
     micros since;        /* how far back --history looks; 0 for its default */
     bool local;

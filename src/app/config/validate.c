@@ -45,8 +45,8 @@ static bool check_runs(const struct config *config, struct text *error)
         return fail_with(error, "--sysfs: the path is longer than the limit of %d bytes",
                          LONGEST_SYSFS_ROOT);
     if (config->compared[0] &&
-        (show->check || show->command || config->job || config->record.file ||
-         config->record.folder || config->save_reference || show->format > FORMAT_JSON))
+        (show->check || show->command || config->record.file || config->record.folder ||
+         config->save_reference || show->format > FORMAT_JSON))
         return fail_with(error, "--compare only prints its report, as text or json");
     if (config->bundle && (config->replay || config->follow || config->loads.count ||
                            config->local || config_names_several(config)))
@@ -226,9 +226,36 @@ static void prepare_modules(struct config *config)
     show->awaits_modules = is_live && config->probe.health == HEALTH_CABLES;
 }
 
+static bool parse_job_id(const char *text, uint64_t *id)
+{
+    return *text != '0' && !text[strspn(text, "0123456789")] && parse_unsigned(text, id);
+}
+
+/* The report on a recorded job is of its whole run, unless some option asks for its sweeps. */
+static bool prepare_job(struct config *config, struct text *error)
+{
+    struct show_options *show = &config->show;
+    const char *comma = strchr(config->job, ',');
+    struct text first = text_of("%.*s", (int)strcspn(config->job, ","), config->job);
+    if (comma && !config->compared[0])
+        return fail_with(error, "--job takes two jobs only with --compare, one for each run");
+    if (!parse_job_id(first.s, &config->job_ids[0]) ||
+        !parse_job_id(comma ? comma + 1 : first.s, &config->job_ids[1]))
+        return fail_with(error, "--job %.100s: give the job's number, as in $SLURM_JOB_ID",
+                         config->job);
+    bool wants_sweeps = config_is_given(config, "batch") || show->count || show->duration ||
+                        config->at || show->gives_verdict || show->link || show->route ||
+                        show->format > FORMAT_JSON || config->save_reference;
+    config->selection.of_job = true;
+    show->summary |= config->replay && !wants_sweeps;
+    return true;
+}
+
 bool config_validate(struct config *config, struct text *error)
 {
     if (!check_silence(config, error))
+        return false;
+    if (config->job && !prepare_job(config, error))
         return false;
     if (config->verify && !prepare_verify(config, error))
         return false;

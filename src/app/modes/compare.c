@@ -2,72 +2,123 @@
 #include "app/modes/modes.h"
 #include "app/monitor/judgement.h"
 #include "store/recording/archive_reader.h"
+#include "store/recording/job_search.h"
 #include "ui/report/comparison.h"
 
 #include <errno.h>
 #include <string.h>
 
-static bool play_through(const char *path, struct fabric *fabric, struct period *period,
-                         struct judgement *judgement, struct text *error)
+/* Each run has a policy of its own, since the two may be different jobs on different hosts. */
+struct played_run {
+    const char *path;
+    struct policy policy;
+    struct selection selection;
+    struct judgement *judgement;
+    struct fabric *fabric;
+    struct period *period;
+};
+
+static void run_open(struct played_run *run, const struct config *config,
+                     const silence_list *silences, int which)
+{
+    *run = (struct played_run){config->compared[which], config->policy, config->selection};
+    run->selection.hosts = (hostlist){0};
+    FOR_EACH (name, &config->selection.hosts)
+        hostlist_add(&run->selection.hosts, *name);
+    run->selection.of_job = config->job || config->selection.hosts.count;
+    run->policy.silences = silences;
+    run->policy.job_hosts = &run->selection.hosts;
+    run->policy.job = config->job_ids[which];
+    run->judgement = judgement_new(&(struct judgement_request){config, &run->policy});
+    run->fabric = fabric_new(&run->policy);
+    run->period = period_new(run->fabric, true);
+    run->period->sums_contention = true;
+    run->fabric->event_sink = period_event_sink(run->period);
+}
+
+static void run_close(struct played_run *run)
+{
+    selection_release(&run->selection);
+    period_free(run->period);
+    fabric_free(run->fabric);
+    judgement_free(run->judgement);
+}
+
+static void play(struct played_run *run, struct archive_reader *archive, struct job_span span)
+{
+    if (span.first)
+        archive_reader_seek(archive, span.first);
+    for (struct reading reading;
+         archive_reader_next(archive, &reading) && reading.kind != READING_RUN_END;) {
+        bool is_sweep = reading.kind == READING_SWEEP;
+        judgement_take(run->judgement, run->fabric, &reading);
+        period_before_reading(run->period, &reading);
+        fabric_apply(run->fabric, &reading);
+        period_after_reading(run->period, &reading);
+        if (is_sweep && archive_reader_has_reached(archive, span.first))
+            span.first = 0;
+        if (is_sweep && span.first) {
+            period_begin_again(run->period);
+        } else if (is_sweep) {
+            if (run->policy.job && !run->selection.hosts.count)
+                job_add_hosts(run->fabric, run->policy.job, &run->selection.hosts);
+            if (span.last && archive_reader_has_reached(archive, span.last))
+                return;
+        }
+    }
+}
+
+static bool play_through(struct played_run *run, struct text *error)
 {
     struct archive_reader archive;
-    bool is_open = archive_reader_open(&archive, path, false, error);
-    fabric->event_sink = period_event_sink(period);
-    for (struct reading reading;
-         is_open && archive_reader_next(&archive, &reading) && reading.kind != READING_RUN_END;) {
-        judgement_take(judgement, fabric, &reading);
-        period_before_reading(period, &reading);
-        fabric_apply(fabric, &reading);
-        period_after_reading(period, &reading);
-    }
+    struct job_span span = {0};
+    if (run->policy.job && !recording_find_job(run->path, run->policy.job, &span, error))
+        return false;
+    bool is_open = archive_reader_open(&archive, run->path, false, error);
+    if (is_open)
+        play(run, &archive, span);
     struct text warning;
-    if (judgement_take_warning(judgement, &warning))
+    if (judgement_take_warning(run->judgement, &warning))
         *error = warning;
     if (archive.warning.length)
         *error = archive.warning;
     archive_reader_close(&archive);
-    return is_open && (period_conclude(period, true)->has_interval ||
-                       fail_with(error, "%s holds no whole interval", path));
+    if (is_open && run->policy.job && !run->selection.hosts.count)
+        return fail_with(error, "--job: %s has no %s", run->path, job_text(run->policy.job, "").s);
+    return is_open && (period_conclude(run->period, true)->has_interval ||
+                       fail_with(error, "%s holds no whole interval", run->path));
 }
 
-static bool write_comparison(const struct config *config, const struct comparison *comparison,
+static bool write_comparison(const struct config *config, struct played_run runs[RUNS],
                              struct text *error)
 {
     const char *path = config->show.output;
+    struct comparison comparison = {.top = config->show.top};
+    for (int i = 0; i < RUNS; i++)
+        comparison.runs[i] = (struct compared_run){runs[i].path, runs[i].period,
+                                                   runs[i].period->conclusion, &runs[i].selection};
+    comparison_prepare(&comparison);
     FILE *out = path && strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
     if (out)
-        (config->show.format == FORMAT_JSON ? comparison_json : comparison_text)(comparison, out);
-    return (out && (out == stdout ? fflush(out) : fclose(out)) == 0) || errno == EPIPE ||
-           fail_with(error, "cannot write %s: %s", path ? path : "the report", strerror(errno));
+        (config->show.format == FORMAT_JSON ? comparison_json : comparison_text)(&comparison, out);
+    bool is_written =
+        (out && (out == stdout ? fflush(out) : fclose(out)) == 0) || errno == EPIPE ||
+        fail_with(error, "cannot write %s: %s", path ? path : "the report", strerror(errno));
+    comparison_release(&comparison);
+    return is_written;
 }
 
 bool compare_recordings(const struct config *config, const silence_list *silences,
                         struct text *error)
 {
-    struct policy policy = config->policy;
-    policy.silences = silences;
-    policy.job_hosts = &config->selection.hosts;
-    struct fabric *runs[] = {fabric_new(&policy), fabric_new(&policy)};
-    struct judgement_request request = {config, &policy};
-    struct judgement *judgements[] = {judgement_new(&request), judgement_new(&request)};
-    struct selection selection = config->selection;
-    struct period *periods[] = {period_new(runs[0], true), period_new(runs[1], true)};
-    bool ok = play_through(config->compared[0], runs[0], periods[0], judgements[0], error) &&
-              play_through(config->compared[1], runs[1], periods[1], judgements[1], error);
-    if (ok) {
-        struct comparison comparison = {{periods[0]->conclusion, periods[1]->conclusion},
-                                        {periods[0], periods[1]},
-                                        config->compared,
-                                        &selection,
-                                        config->show.top};
-        ok = write_comparison(config, &comparison, error);
-    }
-    selection.hosts = (hostlist){0}; /* they are the config's */
-    selection_release(&selection);
-    for (int run = 0; run < RUNS; run++) {
-        period_free(periods[run]);
-        fabric_free(runs[run]);
-        judgement_free(judgements[run]);
-    }
+    struct played_run runs[RUNS];
+    for (int i = 0; i < RUNS; i++)
+        run_open(&runs[i], config, silences, i);
+    bool ok = play_through(&runs[0], error) && play_through(&runs[1], error);
+    if (!ok && config->job && !strchr(config->job, ',') && strstr(error->s, "no such job"))
+        text_add(error, ". If each run has its own ID, give both, as in --job 100,101");
+    ok = ok && write_comparison(config, runs, error);
+    for (int i = 0; i < RUNS; i++)
+        run_close(&runs[i]);
     return ok;
 }

@@ -271,6 +271,7 @@ static struct source *open_source(struct monitor *monitor, struct text *error)
     if (config->replay || config->follow) {
         struct play_request request = {.path = monitor->plan.recording.s,
                                        .at = config->at ? monitor->plan.at.s : NULL,
+                                       .job = monitor->plan.job,
                                        .follows = config->follow,
                                        .is_unpaced = !monitor->context->on_screen};
         return player_open(loop, &request, sink, error);

@@ -87,13 +87,17 @@ static bool add_listed_ports(const struct config *config, plan_list *plans, stru
     return true;
 }
 
-static void add_recordings(const struct config *config, plan_list *plans)
+/* A subnet whose recording lacks the job that is asked for is left out. */
+static bool add_recordings(const struct config *config, plan_list *plans, struct text *error)
 {
-    struct text at;
+    struct text at, absence = {0};
     recorded_subnet_list subnets = recorded_subnets_choose(config, &at);
     FOR_EACH (subnet, &subnets) {
         struct subnet_plan plan = {
             .at = at, .recording = subnet->path, .is_one_of_several = subnet->is_entry};
+        if (config->replay && config->job &&
+            !recording_find_job(subnet->path.s, config->job_ids[0], &plan.job, &absence))
+            continue;
         /* The folder's own files and an entry may have been recorded through the same port. */
         if (subnet->is_entry != subnets.items->is_entry) {
             plan.label = text_of("%s", subnet->is_entry ? basename(subnet->path.s) : "top level");
@@ -102,6 +106,7 @@ static void add_recordings(const struct config *config, plan_list *plans)
         VECTOR_ADD(plans, plan);
     }
     free(subnets.items);
+    return plans->count || fail_with(error, "%s", absence.s);
 }
 
 static bool add_subnets(const struct config *config, plan_list *plans, struct text *error)
@@ -109,7 +114,8 @@ static bool add_subnets(const struct config *config, plan_list *plans, struct te
     const char *second_subnet =
         config->demo && !config->bundle ? scenario_second_subnet(config->demo) : NULL;
     if (config->replay || config->follow) {
-        add_recordings(config, plans);
+        if (!add_recordings(config, plans, error))
+            return false;
     } else if (second_subnet) {
         VECTOR_ADD(plans, (struct subnet_plan){.demo = text_of("%s", config->demo),
                                                .is_one_of_several = true});

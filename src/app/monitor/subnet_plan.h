@@ -3,6 +3,7 @@
 
 #include "app/config/config.h"
 #include "base/path_name.h"
+#include "store/recording/job_search.h"
 
 /* Texts and paths are empty where there is nothing. */
 struct subnet_plan {
@@ -12,7 +13,8 @@ struct subnet_plan {
     struct text absence; /* why it cannot be opened yet */
     struct path_name recording, record, record_folder, reference, save_reference;
     bool is_one_of_several;
-    bool is_late; /* it was not there at the start */
+    bool is_late;        /* it was not there at the start */
+    struct job_span job; /* the part of its recording that --job ran in */
 };
 
 typedef VECTOR(struct subnet_plan) plan_list;

@@ -87,7 +87,7 @@ void run_init(struct run *run, const struct config *config, struct silence_store
                                     .outcome = {EXIT_CANNOT_RUN}}};
     run->policy.silences = &silences->list;
     run->policy.job_hosts = &run->hosts;
-    run->policy.job = config->job ? strtoull(config->job, NULL, 10) : 0;
+    run->policy.job = config->job ? config->job_ids[0] : 0;
     run->policy.subnets = &run->fabrics;
     FOR_EACH (name, &config->selection.hosts)
         hostlist_add(&run->hosts, *name);

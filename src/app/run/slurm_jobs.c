@@ -99,7 +99,7 @@ bool jobs_are_awaited(struct monitor *monitor)
     const struct fabric *fabric = monitor->fabric;
     if (awaits_job(run) && monitor->view.source->play) {
         hostlist hosts = {0};
-        job_add_hosts(fabric, run->config->job, &hosts);
+        job_add_hosts(fabric, run->config->job_ids[0], &hosts);
         narrow_to_job(run, &hosts);
         hostlist_release(&hosts);
     }

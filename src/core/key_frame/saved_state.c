@@ -174,6 +174,10 @@ static void state_codec_node(struct state_codec *codec, struct node *node)
     TIME(node->downtime.since);
     TIME(node->downtime.until);
     FLAG(node->replaced);
+    WHOLE(node->sending.jobs_digest, UINT32_MAX);
+    REAL(node->sending.busy, 1e9F);
+    REAL(node->sending.quiet, 1e9F);
+    REAL(node->sending.longest_pause, 1e9F);
 }
 
 static const struct port *code_port_key(struct state_codec *codec, const struct fabric *fabric,

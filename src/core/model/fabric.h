@@ -27,6 +27,14 @@ struct downtime {
     micros until; /* 0 while it is */
 };
 
+/* What a host has sent since it got its present jobs. Times are in seconds that were watched. */
+struct sending {
+    uint32_t jobs_digest; /* 0 until it has had a job */
+    float busy;           /* in all */
+    float quiet;          /* since it last sent; 0 if it never has */
+    float longest_pause;  /* after which it sent again */
+};
+
 struct node {
     uint64_t guid;
     size_t index; /* in the fabric's `nodes` */
@@ -39,6 +47,7 @@ struct node {
     struct node *chassis, *next_chip; /* if it is one plane of a switch; see planes.h */
     micros first_seen;
     struct downtime downtime;
+    struct sending sending;     /* of a host, in its first adapter */
     uint8_t tier;               /* of a switch: 1 for a leaf, 2 above that; 0 if not known */
     uint8_t uplinks, downlinks; /* of a switch: those ever seen, to a higher tier and to the rest */
     uint8_t host_length;        /* of the part of `name` that is its host's */

@@ -2,6 +2,8 @@
 
 #include "core/model/update.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SPELLING_COUNT = 4 };
@@ -219,10 +221,40 @@ struct text jobs_text(const char *jobs, size_t most)
     return count ? text_of("job%s %s", count > 1 ? "s" : "", named.s) : named;
 }
 
-void job_add_hosts(const struct fabric *fabric, const char *id, hostlist *hosts)
+const char *jobs_next(const char *jobs, struct job_name *job)
+{
+    jobs += strspn(jobs, " ");
+    if (!*jobs)
+        return NULL;
+    const char *user = jobs + strcspn(jobs, ": ");
+    user += *user == ':';
+    job->id = strtoull(jobs, NULL, 10);
+    text_copy(job->user, MIN(sizeof job->user, strcspn(user, " ") + 1), user);
+    return job_after(jobs);
+}
+
+struct text job_text(uint64_t id, const char *user)
+{
+    struct text text = text_of("job %" PRIu64, id);
+    if (*user)
+        text_add(&text, " (%s)", user);
+    return text;
+}
+
+bool host_has_job(const struct host *host, uint64_t id)
+{
+    struct text jobs = host_jobs(host);
+    struct job_name job;
+    for (const char *rest = jobs.s; (rest = jobs_next(rest, &job));)
+        if (job.id == id)
+            return true;
+    return false;
+}
+
+void job_add_hosts(const struct fabric *fabric, uint64_t id, hostlist *hosts)
 {
     FOR_EACH (host, &fabric->hosts)
-        if (has_job(host_jobs(host).s, id))
+        if (host_has_job(host, id))
             hostlist_add(hosts, host_name(host).s);
     hostlist_sort_unique(hosts);
 }

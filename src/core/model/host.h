@@ -56,5 +56,18 @@ struct text host_jobs(const struct host *host);
 void jobs_merge(struct text *jobs, const char *more);
 /* "job 8812 (alice)", or "jobs 8812 (alice), 8813 (bob) and 4 more". */
 struct text jobs_text(const char *jobs, size_t most);
+
+enum { USER_SIZE = 33 };
+
+struct job_name {
+    uint64_t id;
+    char user[USER_SIZE];
+};
+
+/* Reads the first of the jobs in that form, and returns the rest, or NULL if there is none. */
+const char *jobs_next(const char *jobs, struct job_name *job);
+/* "job 8812 (alice)", or "job 8812" if the user is empty. */
+struct text job_text(uint64_t id, const char *user);
+bool host_has_job(const struct host *host, uint64_t id);
 /* Adds the names of the hosts that run it. */
-void job_add_hosts(const struct fabric *fabric, const char *id, hostlist *hosts);
+void job_add_hosts(const struct fabric *fabric, uint64_t id, hostlist *hosts);

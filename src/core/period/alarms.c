@@ -96,6 +96,12 @@ static void hold_missing(struct period *period, struct period_alarm *alarm)
     alarm->link->last = period->now;
 }
 
+static bool is_followed(const struct finding *finding)
+{
+    return finding->severity > SEVERITY_INFO || finding_is_cause(finding) ||
+           finding->kind == FINDING_INTERFERENCE;
+}
+
 void period_note_findings(struct period *period, micros watched)
 {
     const struct fabric *fabric = period->fabric;
@@ -103,7 +109,7 @@ void period_note_findings(struct period *period, micros watched)
         if ((*alarm)->sweep < period->sweeps)
             (*alarm)->episodes.duration += watched;
     FOR_EACH (finding, &fabric->findings)
-        if (!finding->ended && (finding->severity > SEVERITY_INFO || finding_is_cause(finding)))
+        if (!finding->ended && is_followed(finding))
             period_note_alarm(period, finding);
     /* A run's first sweep has no interval, and so cannot show that a fault has ended. */
     if (fabric->sweeps < 2)

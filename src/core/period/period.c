@@ -9,6 +9,7 @@ struct period *period_new(const struct fabric *fabric, bool restarts_at_mark)
     struct period *period = NEW(struct period);
     period->fabric = fabric;
     period->restarts_at_mark = restarts_at_mark;
+    period->sums_contention = fabric->policy->job;
     return period;
 }
 
@@ -20,6 +21,7 @@ static void release(struct period *period)
     free(period->links.items);
     free(period->alarms.items);
     free(period->open_alarms.items);
+    contention_release(&period->contention);
     fabric_free(period->conclusion);
 }
 
@@ -74,7 +76,7 @@ static void find_offset(struct period *period)
 void period_begin_again(struct period *period)
 {
     release(period);
-    *period = (struct period){period->fabric, period->restarts_at_mark};
+    *period = (struct period){period->fabric, period->restarts_at_mark, period->sums_contention};
     if (period->fabric->sweeps)
         find_offset(period);
 }
@@ -97,6 +99,8 @@ static void end_sweep(struct period *period)
     period_note_clock_step(period, period->fabric->clock_step);
     period_add_gap_growth(period);
     period_note_findings(period, watched);
+    if (period->sums_contention)
+        contention_add(&period->contention, period->fabric, watched);
 }
 
 void period_after_reading(struct period *period, const struct reading *reading)

@@ -3,6 +3,7 @@
 
 #include "core/findings/findings.h"
 #include "core/model/fabric.h"
+#include "core/period/contention.h"
 
 /* An episode is a stretch in which an alarm held without a break. */
 struct episodes {
@@ -29,11 +30,13 @@ struct period_link {
 struct period {
     const struct fabric *fabric;
     bool restarts_at_mark; /* A mark forgets all that came before it. */
+    bool sums_contention;  /* It is set for a job, and the owner may set it otherwise. */
     micros began, now;
     micros watched; /* the part between those two in which sweeps came on time */
     uint32_t gaps;
     VECTOR(struct period_link *) links; /* those with something to tell, in order of `first` */
-    struct fabric *conclusion;          /* the last result of `period_conclude`, or NULL */
+    struct contention contention;
+    struct fabric *conclusion; /* the last result of `period_conclude`, or NULL */
 
     /* The rest is for the files of this folder alone. */
     bool has_begun, is_marked;

@@ -42,7 +42,8 @@ static int by_size(const void *left, const void *right)
                                     : strverscmp(a->name, b->name);
 }
 
-difference_list differences_find(const struct fabric *const runs[RUNS], struct selection *selection,
+difference_list differences_find(const struct fabric *const runs[RUNS],
+                                 const struct selection *const selections[RUNS],
                                  enum grouping grouping)
 {
     difference_list list = {0};
@@ -50,10 +51,9 @@ difference_list differences_find(const struct fabric *const runs[RUNS], struct s
     /* So that no item moves while the map points at it. */
     VECTOR_RESERVE(&list, runs[0]->linked_ports.count + runs[1]->linked_ports.count);
     for (int run = 0; run < RUNS; run++) {
-        selection_refresh(selection, runs[run]);
         FOR_EACH_PORT_IN (port, &runs[run]->linked_ports) {
             struct text name = group_of(port, grouping);
-            if (!name.length || !selection_has_link(selection, port))
+            if (!name.length || !selection_has_link(selections[run], port))
                 continue;
             struct difference *difference = u64_map_get(&by_name, digest_of(name.s, name.length));
             if (!difference) {

@@ -16,8 +16,9 @@ struct difference {
 
 typedef VECTOR(struct difference) difference_list;
 
-/* The largest change in traffic first. The caller frees the list. */
-difference_list differences_find(const struct fabric *const runs[RUNS], struct selection *selection,
+/* The largest change in traffic first. Each selection is of its run. The caller frees the list. */
+difference_list differences_find(const struct fabric *const runs[RUNS],
+                                 const struct selection *const selections[RUNS],
                                  enum grouping grouping);
 /* An incident of one run, and no alarm in the other. */
 bool finding_is_only_in(const struct finding *finding, const struct fabric *other);

@@ -2,6 +2,7 @@
 
 #include "core/model/host.h"
 #include "core/model/planes.h"
+#include "core/query/between.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +77,32 @@ static void mark_listed(struct selection *selection, const struct fabric *fabric
     free(matched);
 }
 
+/* The search walks all trunks, so its result is kept while the layout and the leaves stay. */
+static void mark_between(struct selection *selection, const struct fabric *fabric)
+{
+    switch_list leaves = {0};
+    struct u64_map seen = {0};
+    uint64_t digest = DIGEST(fabric_layout(fabric), fabric->ports.count, fabric->counts.links);
+    FOR_EACH_PORT_IN (port, &fabric->host_ports) {
+        struct node *leaf = port->peer ? port->peer->node : NULL;
+        if (!(selection->marks.items[port->index] & OF_LISTED_HOST) || !leaf ||
+            !node_is_switch(leaf) || u64_map_get(&seen, leaf->guid))
+            continue;
+        u64_map_put(&seen, leaf->guid, leaf);
+        VECTOR_ADD(&leaves, leaf);
+        digest = DIGEST(digest, leaf->guid);
+    }
+    if (digest != selection->between_digest) {
+        free(selection->is_between);
+        selection->is_between = allocate(fabric->ports.count, sizeof *selection->is_between);
+        selection->between_count = fabric->ports.count;
+        selection->between_digest = digest;
+        trunks_mark_between(fabric, &leaves, selection->is_between);
+    }
+    u64_map_free(&seen);
+    free(leaves.items);
+}
+
 void selection_refresh(struct selection *selection, const struct fabric *fabric)
 {
     selection->unmatched.count = 0;
@@ -88,6 +115,8 @@ void selection_refresh(struct selection *selection, const struct fabric *fabric)
         filter_apply(&selection->matcher, selection->filter, fabric, mark_match, selection);
     if (selection->hosts.count)
         mark_listed(selection, fabric);
+    if (selection->of_job)
+        mark_between(selection, fabric);
     FOR_EACH (finding, &fabric->findings)
         if (finding->cause && selection_has_link(selection, finding->port))
             selection->marks.items[finding->cause->index] |= IS_WANTED_CAUSE;
@@ -110,6 +139,7 @@ void selection_release(struct selection *selection)
     hostlist_release(&selection->hosts);
     filter_release(&selection->matcher);
     free(selection->marks.items);
+    free(selection->is_between);
     free(selection->ports.items);
     free(selection->unmatched.items);
 }
@@ -128,13 +158,19 @@ static bool cable_has_port(const struct port *port, struct port_key key)
     return false;
 }
 
+bool selection_is_between(const struct selection *selection, const struct port *port)
+{
+    return port->index < selection->between_count && selection->is_between[port->index];
+}
+
 bool selection_has_link(const struct selection *selection, const struct port *port)
 {
     if (selection->link.guid && !cable_has_port(port, selection->link))
         return false;
     return (!selection->filter[0] ||
             selection->matcher.is_negated == !(marks_of(selection, port) & MATCHES_FILTER)) &&
-           (!selection->hosts.count || marks_of(selection, port) & LINKS_LISTED_HOST);
+           (!selection->hosts.count || marks_of(selection, port) & LINKS_LISTED_HOST ||
+            (!selection->own_faults_only && selection_is_between(selection, port)));
 }
 
 bool selection_has_host(const struct selection *selection, const struct port *port)

@@ -11,12 +11,16 @@ struct selection {
     hostlist hosts;
     struct port_key link; /* GUID 0 for any */
     bool own_faults_only; /* of the listed hosts: not what they suffer from others */
+    bool of_job; /* They run one job, so but for that flag the trunks between them are in too. */
 
     /* Worked out by `selection_refresh`. */
     struct filter matcher;
     VECTOR(uint8_t) marks;          /* by port index */
     port_list ports;                /* see `selection_ports` */
     VECTOR(const char *) unmatched; /* the listed names that no adapter bears */
+    bool *is_between;               /* by port index, with `of_job` */
+    size_t between_count;
+    uint64_t between_digest; /* of the layout and the leaves that it was worked out for */
 };
 
 /* Call it after the fabric or the criteria have changed, and before the tests below. */
@@ -24,6 +28,8 @@ void selection_refresh(struct selection *selection, const struct fabric *fabric)
 void selection_release(struct selection *selection);
 
 bool selection_has_link(const struct selection *selection, const struct port *port);
+/* With `of_job`: whether it is a trunk on a shortest path between two of the listed hosts. */
+bool selection_is_between(const struct selection *selection, const struct port *port);
 /* Those of the fabric's `listed` that pass that test. */
 const port_list *selection_ports(const struct selection *selection, const struct fabric *fabric);
 /* A port of one of the listed hosts; of any host, if there is no list. */

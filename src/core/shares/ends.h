@@ -1,9 +1,8 @@
 /* Who sends and who receives in one interval, how much, and in which jobs. */
 #pragma once
 
+#include "core/model/host.h"
 #include "core/shares/switch_groups.h"
-
-enum { USER_SIZE = 33 };
 
 struct known_job {
     uint64_t id;

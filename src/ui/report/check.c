@@ -3,6 +3,7 @@
 #include "core/findings/incidents.h"
 #include "core/query/coverage.h"
 #include "ui/report/acceptance_report.h"
+#include "ui/report/job_report.h"
 #include "ui/report/period_report.h"
 #include "ui/report/report.h"
 #include "ui/silence_text.h"
@@ -86,6 +87,17 @@ int check_status(const struct view_state *view_state, struct text *error)
                : 0;
 }
 
+/* The forwarding tables are read only once a trunk is seen to be full. */
+static bool awaits_tables(const struct fabric *fabric)
+{
+    for (size_t i = 0; fabric->policy->job && i < shares_trunk_count(fabric); i++) {
+        struct trunk_shares trunk = shares_trunk(fabric, i);
+        if (trunk.is_rough && shares_of_job(&trunk, fabric->policy->job))
+            return true;
+    }
+    return false;
+}
+
 bool check_is_premature(struct view_state *view_state)
 {
     const struct fabric *fabric = view_state->fabric;
@@ -101,7 +113,7 @@ bool check_is_premature(struct view_state *view_state)
             return true;
     if (shown_count(&view_state->shown, of_unresponsive, SEVERITY_ERROR) ||
         shown_count(&view_state->shown, of_unresponsive, SEVERITY_WARNING) ||
-        view_state->unmatched_hosts.length)
+        view_state->unmatched_hosts.length || awaits_tables(fabric))
         return waited < UNRESPONSIVE_TIMEOUT;
     return weigh(view_state).unread && !view_state->shown.incidents[SEVERITY_ERROR] &&
            waited < COUNTERS_TIMEOUT;
@@ -241,6 +253,7 @@ void report_check(const struct report *report, FILE *out)
     if (view_state->period)
         period_print_links(view_state, &page);
     acceptance_print(view_state, &page);
+    job_report_print(view_state, report->top, &page);
     plugin_print(&page, report->is_one_of_several ? NULL : &summary, out);
     page_release(&page);
 }

@@ -1,8 +1,8 @@
 #include "ui/report/comparison.h"
 
-#include "core/query/shown.h"
 #include "ui/format.h"
-#include "ui/report/json_writer.h"
+#include "ui/report/job_report.h"
+#include "ui/report/main_difference.h"
 #include "ui/report/period_report.h"
 
 #include <stdlib.h>
@@ -13,44 +13,69 @@ static const struct {
     const char *title, *key;
 } groupings[GROUPING_COUNT] = {{"HOST", "hosts"}, {"RAIL", "rails"}, {"LINK", "links"}};
 
-/* Those that only this run had, among what is selected. The caller releases them. */
-static struct shown own_incidents(const struct comparison *comparison, int run)
+static void find_own_incidents(struct compared_run *run, const struct fabric *other)
 {
-    struct shown shown = {0};
+    struct shown *shown = &run->own_incidents;
     size_t kept = 0;
-    selection_refresh(comparison->selection, comparison->runs[run]);
-    shown_refresh(&shown, comparison->runs[run], comparison->selection, ENDED_SHOWN);
-    FOR_EACH (finding, &shown.findings)
-        if (finding_is_only_in(*finding, comparison->runs[!run]))
-            shown.findings.items[kept++] = *finding;
-    shown.findings.count = kept;
-    return shown;
+    shown_refresh(shown, run->fabric, run->selection, ENDED_SHOWN);
+    FOR_EACH (finding, &shown->findings)
+        if (finding_is_only_in(*finding, other))
+            shown->findings.items[kept++] = *finding;
+    shown->findings.count = kept;
+}
+
+void comparison_prepare(struct comparison *comparison)
+{
+    const struct fabric *fabrics[RUNS];
+    const struct selection *selections[RUNS];
+    for (int i = 0; i < RUNS; i++) {
+        struct compared_run *run = &comparison->runs[i];
+        struct job_question question = job_question_of_period(run->period, run->selection);
+        fabrics[i] = run->fabric;
+        selections[i] = run->selection;
+        selection_refresh(run->selection, run->fabric);
+        find_own_incidents(run, comparison->runs[!i].fabric);
+        if (run->selection->of_job)
+            run->answer = job_answer_find(&question);
+    }
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
+        comparison->differences[grouping] = differences_find(fabrics, selections, grouping);
+}
+
+void comparison_release(struct comparison *comparison)
+{
+    for (int run = 0; run < RUNS; run++)
+        shown_release(&comparison->runs[run].own_incidents);
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
+        free(comparison->differences[grouping].items);
 }
 
 static void print_run(const struct comparison *comparison, int run, struct page *page)
 {
-    const struct fabric *fabric = comparison->runs[run];
-    struct shown shown = own_incidents(comparison, run);
+    const struct compared_run *own = &comparison->runs[run];
+    const struct fabric *fabric = own->fabric;
     page_line(page);
     page_put(page, STYLE_PLAIN, "%c: %s, from %s for %s, with %s that the other lacks", 'A' + run,
-             comparison->names[run], format_date(fabric, fabric->marked).s,
-             period_length_text(comparison->periods[run]).s,
-             text_count(shown.findings.count, "incident").s);
-    FOR_EACH (finding, &shown.findings) {
-        struct text episodes = period_episodes_text(comparison->periods[run], *finding);
+             own->name, format_date(fabric, fabric->marked).s, period_length_text(own->period).s,
+             text_count(own->own_incidents.findings.count, "incident").s);
+    FOR_EACH (finding, &own->own_incidents.findings) {
+        struct text episodes = period_episodes_text(own->period, *finding);
         struct text what = finding_explain(fabric, *finding).what;
         if (episodes.length)
             text_join(&what, " ", episodes.s);
         page_line(page);
         page_put(page, STYLE_PLAIN, "   %-7s  %s", severity_name((*finding)->severity), what.s);
     }
-    shown_release(&shown);
+    if (own->selection->of_job) {
+        page_line(page);
+        page_put(page, STYLE_PLAIN, "   %s", job_answer_sentence(&own->answer).s);
+    }
 }
 
 static void print_grouping(const struct comparison *comparison, enum grouping grouping,
                            struct page *page)
 {
-    difference_list list = differences_find(comparison->runs, comparison->selection, grouping);
+    difference_list list = comparison->differences[grouping];
     size_t count = MIN(list.count, comparison->top ? comparison->top : DEFAULT_TOP);
     page_line(page);
     page_line(page);
@@ -66,7 +91,6 @@ static void print_grouping(const struct comparison *comparison, enum grouping gr
                  format_gbps(row->moved[1]).s, isfinite(change) ? text_of("%+.0f%%", change).s : "",
                  format_number(row->ratio[0]).s, format_number(row->ratio[1]).s);
     }
-    free(list.items);
 }
 
 void comparison_text(const struct comparison *comparison, FILE *out)
@@ -76,29 +100,35 @@ void comparison_text(const struct comparison *comparison, FILE *out)
         print_run(comparison, run, &page);
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
         print_grouping(comparison, grouping, &page);
+    page_line(&page);
+    page_line(&page);
+    page_put(&page, STYLE_PLAIN, "%s", main_difference_text(comparison).s);
     page_print(&page, out);
     page_release(&page);
 }
 
 static void put_run(struct json *json, const struct comparison *comparison, int run)
 {
-    const struct fabric *fabric = comparison->runs[run];
-    struct shown shown = own_incidents(comparison, run);
+    const struct compared_run *own = &comparison->runs[run];
+    const struct fabric *fabric = own->fabric;
     json_begin_object(json, NULL);
     json_put(json, "time", value_seconds(fabric_wall(fabric, fabric->marked)));
     json_put(json, "seconds", value_real(to_seconds(fabric->now - fabric->marked)));
-    json_put(json, "covered_seconds", value_real(to_seconds(comparison->periods[run]->watched)));
+    json_put(json, "covered_seconds", value_real(to_seconds(own->period->watched)));
     json_begin_list(json, "own_incidents");
-    FOR_EACH (finding, &shown.findings) {
+    FOR_EACH (finding, &own->own_incidents.findings) {
         json_begin_object(json, NULL);
         json_put(json, "id", value_word(finding_id(*finding).s));
         json_put(json, "text", value_text(finding_explain(fabric, *finding).what.s));
-        period_put_episodes(json, comparison->periods[run], *finding);
+        period_put_episodes(json, own->period, *finding);
         json_end_object(json);
     }
     json_end_list(json);
+    if (own->selection->of_job) {
+        struct job_question question = job_question_of_period(own->period, own->selection);
+        job_answer_put_json(json, &question, &own->answer);
+    }
     json_end_object(json);
-    shown_release(&shown);
 }
 
 static void put_pair(struct json *json, const char *key, const double *values)
@@ -118,7 +148,7 @@ void comparison_json(const struct comparison *comparison, FILE *out)
         put_run(&json, comparison, run);
     json_end_list(&json);
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
-        difference_list list = differences_find(comparison->runs, comparison->selection, grouping);
+        difference_list list = comparison->differences[grouping];
         list.count = comparison->top ? MIN(list.count, comparison->top) : list.count;
         json_begin_list(&json, groupings[grouping].key);
         FOR_EACH (row, &list) {
@@ -129,8 +159,8 @@ void comparison_json(const struct comparison *comparison, FILE *out)
             json_end_object(&json);
         }
         json_end_list(&json);
-        free(list.items);
     }
+    json_put(&json, "differs_most", value_text(main_difference_text(comparison).s));
     json_end_object(&json);
     json_finish(&json, out);
 }

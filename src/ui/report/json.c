@@ -5,6 +5,7 @@
 #include "ui/link/isolation.h"
 #include "ui/report/acceptance_report.h"
 #include "ui/report/fields.h"
+#include "ui/report/job_report.h"
 #include "ui/report/json_writer.h"
 #include "ui/report/period_report.h"
 #include "ui/report/report.h"
@@ -407,6 +408,7 @@ void report_json(const struct report *report, FILE *out)
     json_put_ports(&json, "ports", report, out);
     put_findings(&json, view_state, out);
     put_events(&json, report, out);
+    job_report_put_json(&json, view_state);
     json_end_object(&json);
     json_finish(&json, out);
 }

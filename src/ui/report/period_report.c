@@ -67,15 +67,16 @@ struct text period_episodes_text(const struct period *period, const struct findi
         return (struct text){0};
     struct text first = time_text(period, episodes->first);
     struct text last = time_text(period, episodes->last);
+    const char *subject = finding->severity > SEVERITY_INFO ? "The alarm" : "This";
     const char *doubt = "";
     if (episodes->last - episodes->first > episodes->duration + MINUTE)
         doubt = ", whenever the fabric was watched";
     if (episodes->count == 1 && finding->ended)
-        return text_of("The alarm held from %s to %s%s.", first.s, last.s, doubt);
+        return text_of("%s held from %s to %s%s.", subject, first.s, last.s, doubt);
     if (episodes->count == 1 && episodes->first <= period->began)
-        return text_of("The alarm has held throughout%s.", doubt);
+        return text_of("%s has held throughout%s.", subject, doubt);
     if (episodes->count == 1)
-        return text_of("The alarm has held since %s%s.", first.s, doubt);
+        return text_of("%s has held since %s%s.", subject, first.s, doubt);
     struct text text = text_of("%u episodes, %s in all. The first began at %s, and the last ",
                                episodes->count, length_text(episodes->duration).s, first.s);
     if (finding->ended)

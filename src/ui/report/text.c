@@ -1,5 +1,6 @@
 /* The report for people: the screen's own tables and panes, printed. */
 #include "ui/link/link_pane.h"
+#include "ui/report/job_report.h"
 #include "ui/report/period_report.h"
 #include "ui/report/report.h"
 #include "ui/silence_text.h"
@@ -122,6 +123,7 @@ void report_text(const struct report *report, FILE *out)
         print_link(report, &page);
     else
         print_tables(report, &page);
+    job_report_print(report->view_state, report->top, &page);
     page_print(&page, out);
     page_release(&page);
 }

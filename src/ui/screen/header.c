@@ -162,13 +162,14 @@ static void draw_modes(const struct ui_state *ui, struct page *page)
         page_set_height(page, page->lines.count - 1);
 }
 
-enum tab_style { SPACIOUS, COUNTED, MARKED, CLIPPED, BARE };
+enum tab_style { SPACIOUS, COUNTED, MARKED, TIGHT, CLIPPED, BARE };
 enum { CLIPPED_TITLE = 4 };
 
 static void draw_tabs_so(const struct ui_state *ui, const struct tab_count *counts,
                          enum tab_style style, struct page *page)
 {
     const struct view *current = view_tab(ui->table->view, ui->view_state);
+    enum style key_style = style == TIGHT || style == CLIPPED ? STYLE_ACCENT : STYLE_DIM;
     page_line(page);
     FOR_EACH (table, &ui->tables) {
         const struct view *view = table->view;
@@ -177,12 +178,12 @@ static void draw_tabs_so(const struct ui_state *ui, const struct tab_count *coun
             continue;
         page_put(page, STYLE_PLAIN, "%s", !page_column(page) ? "" : style == SPACIOUS ? "  " : " ");
         int start = page_column(page);
-        page_put(page, view == current ? STYLE_INVERSE : STYLE_DIM, "%c", view->key);
+        page_put(page, view == current ? STYLE_INVERSE : key_style, "%c", view->key);
         if (view == current)
             page_put(page, STYLE_INVERSE, " %s", view->title);
         else if (style != BARE)
-            page_put(page, STYLE_PLAIN, " %.*s", style == CLIPPED ? CLIPPED_TITLE : page->width,
-                     view->title);
+            page_put(page, STYLE_PLAIN, "%s%.*s", style >= TIGHT ? "" : " ",
+                     style == CLIPPED ? CLIPPED_TITLE : page->width, view->title);
         enum style count_style = view == current ? STYLE_INVERSE : severity_style(count.worst);
         if (count.rows && style <= COUNTED)
             page_put(page, count_style, "(%zu)", count.rows);
@@ -192,7 +193,7 @@ static void draw_tabs_so(const struct ui_state *ui, const struct tab_count *coun
     }
 }
 
-/* Where room is short, a tab's count gives way to a mark before its name is cut. */
+/* Where room is short, a tab loses its count and then the blank after its key, before its name. */
 static void draw_tabs(const struct ui_state *ui, struct page *page)
 {
     struct tab_count *counts = allocate(ui->tables.count, sizeof *counts);
@@ -222,6 +223,15 @@ static void draw_subnets(const struct ui_state *ui, struct page *page)
     page_put(page, STYLE_DIM, "S: next subnet");
 }
 
+/* With --job this is the answer that the operator came for, so every view has it. */
+static void draw_sharing(const struct view_state *view_state, struct page *page)
+{
+    if (!view_state->fabric->policy->job || !view_state->sharing.length)
+        return;
+    page_line(page);
+    page_wrap(page, STYLE_ACCENT, text_of("J%s.", view_state->sharing.s + 1).s);
+}
+
 void header_draw(const struct ui_state *ui, struct page *page)
 {
     bool on_table = ui->layer == LAYER_TABLE;
@@ -238,6 +248,8 @@ void header_draw(const struct ui_state *ui, struct page *page)
         draw_summary(ui->view_state, page);
     draw_modes(ui, page);
     summary_print_caveats(ui->view_state, page, ui->table->view->shows_ratios && on_table);
-    if (on_table)
-        draw_tabs(ui, page);
+    if (!on_table)
+        return;
+    draw_sharing(ui->view_state, page);
+    draw_tabs(ui, page);
 }

@@ -15,10 +15,12 @@
     VIEW(events)        \
     VIEW(history)       \
     VIEW(silences)      \
+    VIEW(jobs)          \
     VIEW(switches)      \
     VIEW(hosts)         \
     VIEW(route)         \
     VIEW(pinned)        \
+    VIEW(job_links)     \
     VIEW(node_ports)    \
     VIEW(adapters)
 // clang-format on

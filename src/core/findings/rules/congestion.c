@@ -280,7 +280,10 @@ void explain_congested(const struct fabric *fabric, const struct finding *findin
     out->brief =
         text_of("%s", unknown_reason == UNKNOWN_CAUSE_CYCLE ? "deadlock: waits, sends nothing"
                                                             : "congested");
-    if (!cause) {
+    if (!cause && unknown_reason == UNKNOWN_CAUSE_SEVERAL && fabric->policy->job) {
+        text_add(&out->what, "; several causes meet further on.");
+        text_add(&out->next, "See whether the job shares a full trunk with another.");
+    } else if (!cause) {
         text_add(&out->what, "; %s.", unknown_reasons[unknown_reason].why);
         text_add(&out->next, "%s", unknown_reasons[unknown_reason].next);
     } else if (cause == finding->port) {
