@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK = 1 << 16, MAGIC_BYTES = 10 };
+enum { CHUNK = 1 << 16, MAGIC_BYTES = 10, LONGEST_TITLE = 256 };
 
 /* A pipe does not tell its size, so all of this is held in memory before it can be refused. */
 #define MAX_STREAM_BYTES ((size_t)256 << 20)
@@ -44,31 +44,66 @@ static bool blank_stray_nuls(char *bytes, size_t size, bool is_start)
     return true;
 }
 
-static bool read_all(struct text_file *file, int descriptor, size_t limit)
+static void end_reading(struct text_file *file)
 {
-    if (fstat(descriptor, &file->status) != 0)
-        return text_file_fail(file, "%s", strerror(errno));
-    size_t capacity = 0, expected = (size_t)file->status.st_size;
-    bool has_stream_limit = !expected && limit > MAX_STREAM_BYTES;
-    if (has_stream_limit)
-        limit = MAX_STREAM_BYTES;
-    while (expected <= limit && file->size <= limit) {
-        file->bytes =
-            vector_reserve(file->bytes, &capacity, MAX(file->size, expected) + CHUNK + 1, 1);
-        ssize_t got = read(descriptor, file->bytes + file->size, CHUNK);
+    if (file->has_more)
+        close(file->descriptor);
+    file->has_more = false;
+}
+
+static bool fail_for_size(const struct text_file *file, size_t limit)
+{
+    return text_file_fail(file, "larger than the limit of %zu MiB%s", limit >> 20,
+                          file->status.st_size ? "" : " for a pipe; save it in a file");
+}
+
+/* A log has runs of NULs where its host crashed. */
+static size_t drop_nuls(char *bytes, size_t size)
+{
+    char *to = memchr(bytes, '\0', size);
+    if (!to)
+        return size;
+    for (const char *from = to; from < bytes + size; from++)
+        if (*from)
+            *to++ = *from;
+    return to - bytes;
+}
+
+/* Reads until the file ends, or until more than `most` bytes are held. */
+static bool read_past(struct text_file *file, size_t most)
+{
+    size_t expected = MIN((size_t)file->status.st_size, most);
+    while (file->has_more && file->filled <= most) {
+        file->bytes = vector_reserve(file->bytes, &file->capacity,
+                                     MAX(file->filled, expected) + CHUNK + 1, 1);
+        char *fresh = file->bytes + file->filled;
+        ssize_t got = read(file->descriptor, fresh, CHUNK);
         if (got < 0 && errno != EINTR)
             return text_file_fail(file, "%s", strerror(errno));
         if (got == 0)
-            return true;
-        size_t fresh = MAX(got, 0);
-        if (!has_utf16_mark(file->bytes, file->size + fresh) &&
-            !blank_stray_nuls(file->bytes + file->size, fresh, file->size == 0))
+            end_reading(file);
+        size_t size = MAX(got, 0);
+        if (file->is_streamed)
+            size = drop_nuls(fresh, size);
+        else if (!has_utf16_mark(file->bytes, file->filled + size) &&
+                 !blank_stray_nuls(fresh, size, file->filled == 0))
             return text_file_fail(file, "not a text file; if it is compressed or a spreadsheet, "
                                         "unpack it or save it as CSV");
-        file->size += fresh;
+        file->filled += size;
+        file->bytes[file->filled] = '\0';
     }
-    return text_file_fail(file, "larger than the limit of %zu MiB%s", limit >> 20,
-                          has_stream_limit ? " for a pipe; save it in a file" : "");
+    file->size = file->filled;
+    return true;
+}
+
+/* A CR at the very end may be half of a line ending. */
+static void end_at_whole_line(struct text_file *file)
+{
+    if (!file->has_more)
+        return;
+    file->size -= file->bytes[file->size - 1] == '\r';
+    while (file->size && file->bytes[file->size - 1] != '\n' && file->bytes[file->size - 1] != '\r')
+        file->size--;
 }
 
 static bool convert_from_utf16(struct text_file *file)
@@ -100,34 +135,74 @@ static size_t ending_length(const char *end)
     return *end != '\0';
 }
 
+static bool fail_for_length(const struct text_file *file)
+{
+    return text_file_fail(file, "longer than the limit of %d MiB a line", MAX_LINE_BYTES >> 20);
+}
+
 static bool check_lines(struct text_file *file)
 {
     for (const char *line = file->bytes; *line;) {
         size_t length = line_length(line);
         file->line++;
         if (length > MAX_LINE_BYTES)
-            return text_file_fail(file, "longer than the limit of %d MiB a line",
-                                  MAX_LINE_BYTES >> 20);
+            return fail_for_length(file);
         line += length + ending_length(line + length);
     }
     file->line = 0;
     return true;
 }
 
-bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *error)
+bool text_file_read_rest(struct text_file *file, size_t limit)
+{
+    file->at = file->line = 0;
+    if (!file->status.st_size)
+        limit = MIN(limit, MAX_STREAM_BYTES);
+    if ((size_t)file->status.st_size > limit)
+        return fail_for_size(file, limit);
+    if (!read_past(file, limit))
+        return false;
+    if (file->has_more)
+        return fail_for_size(file, limit);
+    if (has_utf16_mark(file->bytes, file->size) && !convert_from_utf16(file))
+        return false;
+    file->filled = file->size;
+    file->bytes[file->size] = '\0';
+    return check_lines(file);
+}
+
+static bool open_descriptor(struct text_file *file, const char *path, struct text *error)
 {
     *file = (struct text_file){.path = path, .error = error};
-    int descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC)
-                                       : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (descriptor < 0)
-        return text_file_fail(file, "%s", strerror(errno));
-    bool ok = read_all(file, descriptor, limit) &&
-              (!has_utf16_mark(file->bytes, file->size) || convert_from_utf16(file));
-    close(descriptor);
-    ok = ok && file->bytes;
-    if (ok)
-        file->bytes[file->size] = '\0';
-    if (ok && check_lines(file))
+    file->descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC)
+                                         : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    file->has_more = file->descriptor >= 0;
+    return (file->has_more && fstat(file->descriptor, &file->status) == 0) ||
+           text_file_fail(file, "%s", strerror(errno));
+}
+
+bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *error)
+{
+    if (open_descriptor(file, path, error) && text_file_read_rest(file, limit))
+        return true;
+    text_file_close(file);
+    return false;
+}
+
+static bool read_start(struct text_file *file, size_t start, size_t limit)
+{
+    if (!read_past(file, start))
+        return (size_t)file->status.st_size > limit && fail_for_size(file, limit);
+    if (!file->has_more || has_utf16_mark(file->bytes, file->size))
+        return text_file_read_rest(file, limit);
+    end_at_whole_line(file);
+    return check_lines(file);
+}
+
+bool text_file_open_start(struct text_file *file, const char *path, size_t start, size_t limit,
+                          struct text *error)
+{
+    if (open_descriptor(file, path, error) && read_start(file, start, limit))
         return true;
     text_file_close(file);
     return false;
@@ -135,51 +210,112 @@ bool text_file_open(struct text_file *file, const char *path, size_t limit, stru
 
 void text_file_close(struct text_file *file)
 {
+    end_reading(file);
     free(file->bytes);
     free(file->copy.items);
     file->bytes = file->copy.items = NULL;
 }
 
-/* Measures a colour code as grep writes it. Any other code may belong to a description. */
-static size_t colour_length(const char *text)
+struct text_file text_file_for_lines(const struct text_file *original)
 {
-    static const char end[] = "m\033[K";
-    if (text[0] != '\033' || text[1] != '[')
+    return (struct text_file){original->path, original->status, .is_numbered = true,
+                              .error = original->error};
+}
+
+/* Each line follows its number, so that a reader which goes back to an offset finds both. */
+void text_file_add_line(struct text_file *file, long number, const char *line, bool is_cut)
+{
+    size_t most = file->size + sizeof number + strlen(line) + sizeof "\n";
+    file->bytes = vector_reserve(file->bytes, &file->capacity, most, 1);
+    char *end = mempcpy(file->bytes + file->size, &number, sizeof number);
+    file->size = stpcpy(stpcpy(end, line), is_cut ? "" : "\n") - file->bytes;
+}
+
+/* Replaces the lines that have been given out with the next ones. */
+static void read_on(struct text_file *file)
+{
+    file->filled -= file->size;
+    memmove(file->bytes, file->bytes + file->size, file->filled);
+    file->at = file->size = 0;
+    while (file->has_more && !file->size) {
+        file->has_failed =
+            file->filled > MAX_LINE_BYTES ? !fail_for_length(file) : !read_past(file, file->filled);
+        if (file->has_failed) {
+            end_reading(file);
+            file->size = 0;
+        }
+        end_at_whole_line(file);
+    }
+}
+
+/*
+ * Measures a code for a terminal's colour, cursor or title. Within quotes only grep's are taken for
+ * one, since any other may belong to a description.
+ */
+static size_t code_length(const char *text, bool is_quoted)
+{
+    static const char greps_end[] = "m\033[K";
+    if (text[0] != '\033')
         return 0;
-    size_t length = 2 + strspn(text + 2, "0123456789;");
-    return strncmp(text + length, end, strlen(end)) == 0 ? length + strlen(end) : 0;
+    if (text[1] == '[') {
+        size_t length = 2 + strspn(text + 2, "0123456789;?");
+        if (!strncmp(text + length, greps_end, strlen(greps_end)))
+            return length + strlen(greps_end);
+        return !is_quoted && isalpha((unsigned char)text[length]) ? length + 1 : 0;
+    }
+    const char *bell = text[1] == ']' ? memchr(text, '\a', strnlen(text, LONGEST_TITLE)) : NULL;
+    if (is_quoted)
+        return 0;
+    if (bell)
+        return bell + 1 - text;
+    return strncmp(text, "\033(B", 3) == 0 ? 3 : 0;
 }
 
 static char *unquote(char *line)
 {
     static const char no_break_space[] = "\u00A0";
-    char *from = strpbrk(line, "\033\xC2"), *to = from;
+    char *from = strpbrk(line, "\033\xC2") ? line : NULL, *to = from;
+    char quote = '\0';
     while (from && *from) {
-        bool is_space = !strncmp(from, no_break_space, strlen(no_break_space));
-        size_t colour = colour_length(from);
-        if (colour) {
-            from += colour;
-        } else if (is_space) {
+        size_t code = code_length(from, quote);
+        if (code) {
+            from += code;
+        } else if (!strncmp(from, no_break_space, strlen(no_break_space))) {
             *to++ = ' ';
             from += strlen(no_break_space);
         } else {
+            if (*from == quote)
+                quote = '\0';
+            else if (!quote && (*from == '"' || *from == '\''))
+                quote = *from;
             *to++ = *from++;
         }
     }
+    while (to && to > line && to[-1] == ' ')
+        to--;
     if (to)
         *to = '\0';
-    return line + strspn(line, "> ");
+    /* Tabs before a > are indentation. Others may part empty cells. */
+    while (line[strspn(line, " \t")] == '>')
+        line += strspn(line, " \t") + 1;
+    return line + strspn(line, " ");
 }
 
 char *text_file_next(struct text_file *file)
 {
+    if (file->at >= file->size && file->is_streamed && file->has_more)
+        read_on(file);
     if (file->at >= file->size)
         return NULL;
+    file->line++;
+    if (file->is_numbered) {
+        memcpy(&file->line, file->bytes + file->at, sizeof file->line);
+        file->at += sizeof file->line;
+    }
     const char *line = file->bytes + file->at;
     size_t length = line_length(line), ending = ending_length(line + length);
     file->at += length + ending;
     file->cut_line = !ending;
-    file->line++;
     while (length && line[length - 1] == ' ')
         length--;
     char *copy = memcpy(VECTOR_RESERVE(&file->copy, length + 1), line, length);

@@ -20,15 +20,32 @@ struct text_file {
     VECTOR(char) copy; /* of the last line given out */
     long line;         /* the number of the last line given out */
     bool cut_line;     /* that line had no line ending */
-    bool is_pasted;    /* the caller sets it: lines lose mail quoting, grep's colours and no-break
-                          spaces */
+    bool is_pasted;   /* the caller sets it: lines lose mail quoting, colours and no-break spaces */
+    bool is_numbered; /* it was made by `text_file_add_line` */
     struct text *error;
+
+    /* While there is more, `size` ends at the last whole line that has been read. */
+    bool has_more;
+    bool is_streamed; /* the caller sets it: later lines take the room of earlier ones */
+    bool has_failed;  /* a streamed file could not be read to its end; the error says why */
+    int descriptor;
+    size_t filled, capacity; /* of `bytes` */
 };
 
 /* Failures, also those of `text_file_fail`, go to `error`. Refuses more than `limit` bytes. "-"
  * is standard input. */
 bool text_file_open(struct text_file *file, const char *path, size_t limit, struct text *error);
 void text_file_close(struct text_file *file);
+
+/* Reads only about `start` bytes. If it then `has_more`, the caller reads the rest or streams it.
+ */
+bool text_file_open_start(struct text_file *file, const char *path, size_t start, size_t limit,
+                          struct text *error);
+bool text_file_read_rest(struct text_file *file, size_t limit);
+
+/* An empty file for lines that are chosen from another, and keep its name and their numbers. */
+struct text_file text_file_for_lines(const struct text_file *original);
+void text_file_add_line(struct text_file *file, long number, const char *line, bool is_cut);
 
 /*
  * A copy of the next line, without the spaces round it; NULL at the end. Tabs stay, since they may

@@ -173,6 +173,14 @@ static void apply_unresponsive(struct fabric *fabric, const struct reading *read
     update_unresponsive(fabric, fabric_ensure_port(fabric, reading->key), reading);
 }
 
+static void apply_unjudged(struct fabric *fabric, const struct reading *reading)
+{
+    struct unjudged clean = {0};
+    text_clean(clean.what, sizeof clean.what, reading->unjudged.what);
+    text_clean(clean.next, sizeof clean.next, reading->unjudged.next);
+    VECTOR_ADD(&fabric->unjudged, clean);
+}
+
 static void apply_note(struct fabric *fabric, const struct reading *reading)
 {
     const struct port *port = fabric_port(fabric, reading->key);
@@ -307,6 +315,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_GROUPS:      return (struct handler){.of_fabric = apply_groups};
     case READING_NAMED_ADAPTER: return (struct handler){.of_fabric = apply_named_adapter};
     case READING_UNRESPONSIVE:     return (struct handler){.of_fabric = apply_unresponsive};
+    case READING_UNJUDGED:    return (struct handler){.of_fabric = apply_unjudged};
     case READING_NOTE:        return (struct handler){.of_fabric = apply_note, KEEPS_LAYOUT};
     case READING_NODE:        return (struct handler){.of_node = apply_node};
     case READING_DESCRIPTION: return (struct handler){.of_node = apply_description};

@@ -50,6 +50,7 @@ static void release(struct fabric *fabric)
     free(fabric->nodes.items);
     free(fabric->ports.items);
     free(fabric->unplaced.items);
+    free(fabric->unjudged.items);
     free(fabric->traced.items);
     free(fabric->findings.items);
     free(fabric->restored.items);
@@ -159,6 +160,7 @@ struct fabric *fabric_snapshot(const struct fabric *fabric)
     unshare_findings(fabric, copy, &copy->routing.findings);
     VECTOR_UNSHARE(&copy->routing.routes);
     VECTOR_UNSHARE(&copy->unplaced);
+    VECTOR_UNSHARE(&copy->unjudged);
     copy->shares = shares_copy(fabric->shares);
     UNSHARE(copy->events, 1);
     return copy;

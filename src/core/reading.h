@@ -165,6 +165,11 @@ struct sweep {
     bool requested; /* started by `sweep_now` */
 };
 
+/* Something in other tools' files that was not understood, and so may hide a fault. */
+struct unjudged {
+    char what[248], next[128]; /* sentences */
+};
+
 /* A command that was watched from its start to its end. */
 struct command_run {
     char command[NOTE_SIZE];
@@ -215,6 +220,7 @@ enum reading_kind {
     READING_NAMED_ADAPTER = 40,
     READING_SITE = 41,     /* begins each file of a recording: what its recorder judged by */
     READING_SILENCES = 42, /* all that the recorder has from now on */
+    READING_UNJUDGED = 50, /* Only files give it, and they are not recorded. */
 };
 
 struct reading {
@@ -251,6 +257,7 @@ struct reading {
         uint8_t sm; /* enum sm_state */
         struct groups groups;
         struct named_adapter named_adapter;
+        struct unjudged unjudged;
 
         uint16_t forwarded_lid;
         struct {

@@ -21,3 +21,22 @@ foreach(source IN LISTS targets)
     # A run is limited in time, so it takes all three of a core's slots in scripts/test.
     set_tests_properties(${name} PROPERTIES LABELS fuzz PROCESSORS 3)
 endforeach()
+
+# Each row of the table of kinds is a target too. They share one program, and start from their samples.
+set(kind_table ${PROJECT_SOURCE_DIR}/src/probe/import/kinds.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kind_table})
+file(READ ${kind_table} rows)
+string(REGEX MATCHALL "\nROW\\([a-z0-9_]+" kinds "${rows}")
+list(TRANSFORM kinds REPLACE "\nROW\\(" "")
+if(NOT FUZZ_SECONDS)
+    set(extent -seed=1 -runs=300 -max_total_time=1)
+endif()
+foreach(kind IN LISTS kinds)
+    set(name fuzz_kind_${kind})
+    file(GLOB samples CONFIGURE_DEPENDS ../fixtures/kinds/${kind}.*)
+    list(JOIN samples , samples)
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name}.corpus)
+    add_test(NAME ${name} COMMAND fuzz_load ${extent} -max_len=8192 -timeout=20
+             -seed_inputs=${samples} ${name}.corpus)
+    set_tests_properties(${name} PROPERTIES LABELS fuzz PROCESSORS 3 ENVIRONMENT FUZZ_KIND=${kind})
+endforeach()

@@ -53,6 +53,7 @@ ROW(MEMORY_ERRORS,      memory_errors,      "memory errors",     WARNING, 1,    
 ROW(NOT_ACTIVE,         not_active,         "not Active",        ERROR,   1,    0,                  own_host_rule) \
 ROW(ADAPTER_MISSING,    adapter_missing,    "adapter missing",   ERROR,   2,    CUTS_OFF,           own_host_rule) \
 ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  OF_CABLE,           error_counter_rule) \
+ROW(NOT_JUDGED,         not_judged,         "not judged",        WARNING, 0.01, 0,                  not_judged_rule) \
 ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                  routing_rule) \
 ROW(INTERFERENCE,       interference,       "shared trunk",      INFO,    0,    0,                  interference_rule) \
 ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                  routing_rule) \

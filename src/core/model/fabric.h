@@ -277,6 +277,7 @@ struct fabric {
     bool has_interval;     /* some port's growth is known */
 
     struct named_adapter named_adapters[MAX_NAMED_ADAPTERS];
+    VECTOR(struct unjudged) unjudged;
 
     struct u64_map by_guid;
     VECTOR(struct node *) nodes;

@@ -139,6 +139,15 @@ const struct port *host_cable_after(const struct host *host, const struct port *
     return port;
 }
 
+bool host_has_known_links(const struct host *host)
+{
+    FOR_EACH_ADAPTER (adapter, host)
+        FOR_EACH_PORT (port, adapter)
+            if (port->peer || port->info.state)
+                return true;
+    return false;
+}
+
 size_t host_link_count(const struct host *host)
 {
     size_t count = 0;

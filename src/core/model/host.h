@@ -42,6 +42,8 @@ const struct port *host_cable_after(const struct host *host, const struct port *
     for (const struct port *each = host_cable_after(host, NULL); each; \
          (each) = host_cable_after(host, each))
 size_t host_link_count(const struct host *host);
+/* A file of counters names a host's ports, and tells neither their states nor their peers. */
+bool host_has_known_links(const struct host *host);
 /* Gives the end that lacks a link if this one is missing: the host, or the lower switch. */
 const struct node *lower_node(const struct node *a, const struct node *b);
 /* The host at either end of the port's link, or NULL. */

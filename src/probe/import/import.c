@@ -45,9 +45,32 @@ static void pack(struct snapshot *snapshot, const struct reading *reading)
                              (snapshot->packed.count - mask_at) * sizeof *words));
 }
 
+/* Traffic alone shows no fault until a second reading makes rates of it. */
+static bool is_judgeable(const struct reading *reading)
+{
+    const struct port_info *port = &reading->port;
+    switch (reading->kind) {
+    case READING_NODE:
+    case READING_DESCRIPTION:
+    case READING_LINK:
+        return false;
+    case READING_PORT:
+        return port->state || port->physical || port->lanes[WIDTH].active ||
+               port->lanes[SPEED].active;
+    case READING_COUNTERS:
+        return (reading->counters.narrow.present | reading->counters.wide.present) &
+               (ERROR_COUNTERS | COUNTER_BIT(XMIT_WAIT));
+    case READING_ATTRIBUTE:
+        return reading->attribute.id != PANEL_LABEL && reading->attribute.id != FIRMWARE;
+    default:
+        return true;
+    }
+}
+
 bool import_add(struct import *import, struct snapshot *snapshot, const struct reading *reading)
 {
     pack(snapshot, reading);
+    snapshot->is_judgeable |= is_judgeable(reading);
     snapshot->has_counters |= reading->kind == READING_COUNTERS;
     if (!snapshot->nodes.count)
         snapshot->first_node_line = import->file.line;
@@ -86,13 +109,38 @@ bool snapshot_next(const struct snapshot *snapshot, size_t *at, struct reading *
     return true;
 }
 
+bool snapshot_absorb(struct snapshot *whole, const struct snapshot *part)
+{
+    const struct guid_slot *slots = part->nodes.slots;
+    if (!whole->nodes.count || !part->nodes.count || whole->wall != part->wall)
+        return false;
+    for (size_t i = 0; i < part->nodes.capacity; i++)
+        if (slots[i].value && u64_map_get(&whole->nodes, slots[i].key))
+            return false;
+    for (size_t i = 0; i < part->nodes.capacity; i++)
+        if (slots[i].value)
+            u64_map_put(&whole->nodes, slots[i].key, whole);
+    FOR_EACH (word, &part->packed)
+        VECTOR_ADD(&whole->packed, *word);
+    whole->counters_digest += part->counters_digest;
+    whole->has_counters |= part->has_counters;
+    whole->is_judgeable |= part->is_judgeable;
+    return true;
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    free(snapshot->packed.items);
+    u64_map_free(&snapshot->nodes);
+    free(snapshot);
+}
+
 void import_release(struct import *import)
 {
-    FOR_EACH (snapshot, &import->snapshots) {
-        free((*snapshot)->packed.items);
-        u64_map_free(&(*snapshot)->nodes);
-        free(*snapshot);
-    }
+    FOR_EACH (snapshot, &import->snapshots)
+        snapshot_free(*snapshot);
+    free(import->notices.items);
+    free(import->unjudged.items);
     free(import->snapshots.items);
     free(import->dumps.items);
     u64_map_free_with_values(&import->synthetic_guids);
@@ -106,6 +154,35 @@ void import_skip_line(struct import *import)
 void import_lose_value(struct import *import)
 {
     damage_note(&import->unreadable_values, import->file.line);
+}
+
+/* Thousands of hosts may have the same to say, and a few remarks are enough to act on. */
+enum { MOST_REMARKS = 20 };
+
+void import_unjudged(struct import *import, const char *what, const char *next)
+{
+    struct unjudged unjudged = {0};
+    text_copy(unjudged.what, sizeof unjudged.what, what);
+    text_copy(unjudged.next, sizeof unjudged.next, next);
+    FOR_EACH (earlier, &import->unjudged)
+        if (!strcmp(earlier->what, unjudged.what))
+            return;
+    if (import->unjudged.count < MOST_REMARKS)
+        VECTOR_ADD(&import->unjudged, unjudged);
+}
+
+void import_notice(struct import *import, const char *text)
+{
+    FOR_EACH (earlier, &import->notices)
+        if (!strcmp(earlier->s, text))
+            return;
+    if (import->notices.count < MOST_REMARKS)
+        VECTOR_ADD(&import->notices, text_of("%s", text));
+}
+
+struct text import_adapter_name(const struct import *import, const char *adapter)
+{
+    return text_of("%s%s%s", import->host, *import->host ? " " : "", adapter);
 }
 
 uint64_t import_synthetic_guid(struct import *import, const char *name)

@@ -7,6 +7,7 @@
 #include "base/text_file.h"
 #include "core/base/u64_map.h"
 #include "core/reading.h"
+#include "probe/import/prompt.h"
 
 /* The fabric at one moment, as one file has it. */
 struct snapshot {
@@ -15,6 +16,8 @@ struct snapshot {
     micros wall; /* 0 if not known */
     uint64_t counters_digest;
     bool has_counters;
+    bool is_judgeable; /* it has more than names and links; a reader sets it for a clean, empty run
+                        */
     bool is_low_priority; /* another file's word on names and links is to be preferred */
     bool needs_topology;  /* it tells of ports, and not of their links */
     VECTOR(uint64_t) packed;
@@ -30,7 +33,8 @@ struct port_dump {
 };
 
 struct import {
-    struct text_file file; /* the one being read */
+    struct text_file file; /* the one being read, or one host's lines of it */
+    const char *host;      /* whose output that is; empty if it is not known */
     struct damage skipped_lines, unreadable_values;
     bool has_counter_columns;
     bool may_be_cut;            /* the file being read ends in a counter, with no line ending */
@@ -39,16 +43,20 @@ struct import {
     struct u64_map synthetic_guids; /* from a name's digest */
     VECTOR(struct port_dump) dumps; /* smpquery's, which belong together across files */
     size_t unmatched_dumps;
+    const struct file_kind *first_kind;
+    bool has_several_kinds;
+    VECTOR(struct text) notices;
+    VECTOR(struct unjudged) unjudged;
 };
 
 struct file_kind {
-    bool (*recognises)(char *line, long number);
-    bool (*read)(struct import *import);
-    bool is_printed; /* on a terminal, and so pasted beside other kinds */
+    bool (*recognises)(char *line, long number); /* It must leave the line as it is. */
+    bool (*read)(struct import *import);         /* It is called once for each host. */
+    bool is_printed;         /* on a terminal, and so pasted beside other kinds */
+    bool is_streamed;        /* It reads in one pass, so a file of any size takes little memory. */
+    bool resembles_prose;    /* It may know a line by mistake, so any other kind comes first. */
+    const char *const *rows; /* the shapes of those that may be wrapped (row_pattern.h), and NULL */
 };
-
-extern const struct file_kind ibdiagnet_file, cables_file, ufm_file, topology_file, portinfo_file,
-    link_list_file, perfquery_file, ibstat_file;
 
 struct snapshot *import_snapshot(struct import *import);
 /* Fails, with the error set, past the limit on nodes. */
@@ -60,10 +68,20 @@ bool import_add_text(struct import *import, struct snapshot *snapshot, struct po
                      enum attribute id, const char *text);
 /* `*at` starts at 0. False after the last. */
 bool snapshot_next(const struct snapshot *snapshot, size_t *at, struct reading *reading);
+/* Adds the part's readings to the whole, unless the two are of different times or share a node. */
+bool snapshot_absorb(struct snapshot *whole, const struct snapshot *part);
+void snapshot_free(struct snapshot *snapshot);
 void import_release(struct import *import);
 
+/* Each of these three raises a warning, so none is for prose or for another tool's lines. */
 void import_skip_line(struct import *import);
 void import_lose_value(struct import *import);
+void import_unjudged(struct import *import, const char *what, const char *next);
+/* A remark that leaves the verdict alone. */
+void import_notice(struct import *import, const char *text);
+
+/* "gpu01 mlx5_0", or "mlx5_0" if the host is not known. */
+struct text import_adapter_name(const struct import *import, const char *adapter);
 /* A GUID for a node that has only a name: 1, 2, 3, and the same again for the same name. */
 uint64_t import_synthetic_guid(struct import *import, const char *name);
 /* The name of a node that has only a LID. */

@@ -247,4 +247,11 @@ static bool recognises(char *whole_line, long number)
     return field >= 0 && field < LID;
 }
 
-const struct file_kind portinfo_file = {recognises, read_dumps, .is_printed = true};
+#define LANES "{%dX|%f Gbps}"
+
+static const char *const rows[] = {
+    "Link%w:%.{" LANES "{ or " LANES "}*{ (IBA extension)|}|undefined (%d)|{No |}Extended speed}",
+    "{Phys|}LinkState:%.{Down|Initialize|Armed|Active|Sleep|Polling|Disabled|LinkUp}",
+    "# {MLNX ext |}Port info: {Lid %d|DR path slid %d; dlid %d; %d{,%d}*} port %d", NULL};
+
+const struct file_kind portinfo_file = {recognises, read_dumps, .is_printed = true, .rows = rows};

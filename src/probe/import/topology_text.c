@@ -5,6 +5,7 @@
 #include "probe/import/import.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,6 +137,7 @@ static bool parse_port(struct reader *reader, char *at)
     if (!reader->current || !scan_port(&at, &port.key.port, &port.port.guid) ||
         !scan_node_name(&at, &peer.guid) || !scan_port(&at, &peer.port, &peer_port_guid))
         return false;
+    bool should_have_rate = strchr(at, '#') && !strstr(at, "??");
     if (scan_word(&at, "#") && scan_word(&at, "lid") && scan_decimal(&at, MAX_UNICAST_LID, &lid) &&
         reader->info.type != NODE_SWITCH)
         port.port.lid = lid;
@@ -144,6 +146,8 @@ static bool parse_port(struct reader *reader, char *at)
         at += strspn(at, " \t") + strcspn(at + strspn(at, " \t"), " \t");
     if (!port.port.lanes[WIDTH].active && reader->import->file.cut_line)
         return false;
+    if (!port.port.lanes[SPEED].active && should_have_rate)
+        import_lose_value(reader->import);
     add(reader, port);
     add(reader, (struct reading){READING_LINK, 0, port.key, .peer = peer});
     VECTOR_ADD(&reader->peers, (struct mention){peer.guid, reader->import->file.line});
@@ -281,16 +285,42 @@ static bool has_odd_guid(char *line)
     return false;
 }
 
-/* A prompt or a banner round the output is no loss. Something that began as a record is. */
-static void handle_unknown_line(struct reader *reader, char *line, long *unknown_lines)
+/* "Switch 36" or "SW 1 41", and not a sentence that begins so. */
+static bool begins_as_node(char *at)
 {
-    char *at = line;
-    bool is_heading = scan_type(&at) && isblank((unsigned char)*at) &&
-                      (strchr(at, '"') || isdigit((unsigned char)at[strspn(at, " \t")]));
+    uint64_t number;
+    if (!scan_type(&at) || !isblank((unsigned char)*at))
+        return false;
+    if (strstr(at, "\"S-") || strstr(at, "\"H-"))
+        return true;
+    return scan_decimal(&at, UINT64_MAX, &number) && !isalpha((unsigned char)at[strspn(at, " \t")]);
+}
+
+/* "[7]" and a peer, and not a footnote or a time. */
+static bool begins_as_port(char *at)
+{
+    uint64_t number;
+    if (!scan_word(&at, "[") || !scan_decimal(&at, UINT64_MAX, &number))
+        return false;
+    return !*at || (scan_word(&at, "]") && strchr("([\"", at[strspn(at, " \t")]));
+}
+
+/* A row that has lost its beginning still has its peer, or the rate after a LID. */
+static bool ends_as_row(const char *line)
+{
+    return !fnmatch("*\"[SHR]-*\"\\[[0-9]*", line, 0) || !fnmatch("*( '*' - '*' )", line, 0) ||
+           !fnmatch("*lid [0-9]* [0-9]x?DR*", line, 0);
+}
+
+/* A prompt or prose round the output is no loss. Something that was part of a record is. */
+static void handle_unknown_line(struct reader *reader, char *line)
+{
+    bool is_heading = begins_as_node(line);
     if (is_heading)
         reader->current = 0;
-    if (!is_heading && !(line[0] == '[' && isdigit((unsigned char)line[1]))) {
-        *unknown_lines += reader->described.count > 0;
+    if (!is_heading && !begins_as_port(line)) {
+        if (ends_as_row(line) && !import_command(line))
+            import_skip_line(reader->import);
     } else if (has_odd_guid(line)) {
         reader->ok = text_file_fail(
             &reader->import->file,
@@ -354,21 +384,12 @@ static void place_timeouts(struct reader *reader)
 static bool read_topology(struct import *import)
 {
     struct reader reader = {.import = import, .snapshot = import_snapshot(import), .ok = true};
-    long unknown_lines = 0, first_unknown_line = 0;
     for (char *line; reader.ok && (line = text_file_next(&import->file));) {
         line = trim(line);
-        if (parse_port(&reader, line) || parse_heading(&reader, line) ||
-            parse_port_row(&reader, line)) {
-            /* Strangers between records are not a banner. */
-            if (unknown_lines && !import->skipped_lines.count)
-                import->skipped_lines.first_line = first_unknown_line;
-            import->skipped_lines.count += unknown_lines;
-            unknown_lines = 0;
-        } else if (!parse_timeout(&reader, line) && !parse_remark(&reader, line) &&
-                   !parse_preamble(&reader, line)) {
-            first_unknown_line = unknown_lines ? first_unknown_line : import->file.line;
-            handle_unknown_line(&reader, line, &unknown_lines);
-        }
+        if (!parse_port(&reader, line) && !parse_heading(&reader, line) &&
+            !parse_port_row(&reader, line) && !parse_timeout(&reader, line) &&
+            !parse_remark(&reader, line) && !parse_preamble(&reader, line))
+            handle_unknown_line(&reader, line);
     }
     if (reader.ok)
         check_whole(&reader);
@@ -392,4 +413,19 @@ static bool recognises(char *line, long number)
            (scan_past(line, " Attr ") && scan_timeout(line, &unresponsive));
 }
 
-const struct file_kind topology_file = {recognises, read_topology, .is_printed = true};
+#define PORT "[%d]{(%x{/%d}*)|[ext %d]}*"
+#define RATE "{%d|?|??}x~{SDR|DDR|QDR|FDR10|FDR|EDR|HDR|NDR|XDR|???}"
+#define END "{SW|CA|RT} %d %d 0x%x"
+
+static const char *const rows[] = {
+    PORT " \"%w-%x\"" PORT " #{ lid %d lmc %d|} \"%s\" lid %d " RATE "{ %w=%d}*",
+    "{Switch|Ca|Rt} %d \"%w-%x\"{ # \"%s\"{ {base|enhanced} port %d lid %d lmc %d|}|}",
+    END " " RATE " {- " END " ( '%s' - '%s' )|'%s'}",
+    "{%w/}*%w.c:%d; umad (DR path slid %d; dlid %d; %d{,%d}* Attr 0x%x:%d) bad status %d; "
+    "Connection timed out",
+    "# Initiated from node %x port %x",
+    "{vendid|devid|sysimgguid|switchguid|caguid|rtguid}=0x%x{(%x)|}",
+    NULL};
+
+const struct file_kind topology_file = {recognises, read_topology, .is_printed = true,
+                                        .rows = rows};

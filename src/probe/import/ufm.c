@@ -217,7 +217,9 @@ static void list_other_columns(struct reader *reader)
 static bool find_headings(struct reader *reader)
 {
     struct text_file *file = &reader->import->file;
-    for (const char *line; !is_heading(&reader->table) && (line = text_file_next(file));) {
+    for (char *line; !is_heading(&reader->table) && (line = text_file_next(file));) {
+        if (import_command(line))
+            continue;
         csv_table_parse_headings(&reader->table, line);
         reader->import->has_counter_columns |= reader->table.counter_columns > 0;
     }
@@ -352,4 +354,4 @@ static bool recognises(char *line, long number)
     return recognised;
 }
 
-const struct file_kind ufm_file = {recognises, read_counters};
+const struct file_kind ufm_file = {recognises, read_counters, .resembles_prose = true};

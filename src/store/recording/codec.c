@@ -303,6 +303,7 @@ static bool reading_code(struct streams *streams, const struct header *header,
     case READING_COUNTERS:
     case READING_FOCUS_SAMPLE:
     case READING_GROWTH:
+    case READING_UNJUDGED:
     case READING_SITE:
     case READING_SILENCES:
         break;

@@ -1,0 +1,67 @@
+#include "probe/import/kinds.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define FILE_KIND_ADDRESS(name, title) &name##_file,
+#define FILE_KIND_TITLE(name, title) title,
+
+const struct file_kind *const file_kinds[FILE_KIND_COUNT] = {FILE_KIND_TABLE(FILE_KIND_ADDRESS)};
+
+/* After a line that may be prose, so many more are searched for one that is certain. */
+enum { LINES_OF_PROSE = 500 };
+
+const struct file_kind *kind_of_line(char *line, long number)
+{
+    if (!*line || import_command(line))
+        return NULL;
+    for (size_t i = 0; i < FILE_KIND_COUNT; i++)
+        if (file_kinds[i]->recognises(line, number))
+            return file_kinds[i];
+    return NULL;
+}
+
+const struct file_kind *kind_of_file(struct text_file *file)
+{
+    const struct file_kind *doubtful = NULL;
+    long lines_left = LINES_OF_PROSE;
+    file->at = file->line = 0;
+    for (char *line; lines_left && (line = text_file_next(file));) {
+        const struct file_kind *kind = kind_of_line(line, file->line);
+        if (kind && !kind->resembles_prose)
+            return kind;
+        doubtful = doubtful ? doubtful : kind;
+        lines_left -= doubtful != NULL;
+    }
+    return doubtful;
+}
+
+bool file_holds_kind(struct text_file *file, const struct file_kind *kind)
+{
+    file->at = file->line = 0;
+    for (char *line; (line = text_file_next(file));)
+        if (kind->recognises(line, file->line) && !import_command(line))
+            return true;
+    return false;
+}
+
+bool fail_for_no_kind(struct text_file *file)
+{
+    static const char *const titles[] = {FILE_KIND_TABLE(FILE_KIND_TITLE)};
+    struct text known = {0};
+    const char *line;
+    file->at = file->line = 0;
+    while ((line = text_file_next(file)) && !*line)
+        continue;
+    if (!line)
+        file->line = 0;
+    if (!fnmatch("*ibdiagnet*.*", basename(file->path), 0) &&
+        fnmatch("*.db_csv", file->path, 0) != 0)
+        return text_file_fail(file,
+                              "of ibdiagnet's files, load ibdiagnet2.db_csv, or their folder");
+    if (!line)
+        return text_file_fail(file, "the file is empty");
+    for (size_t i = 0; i < FILE_KIND_COUNT; i++)
+        text_join(&known, ", ", titles[i]);
+    return text_file_fail(file, "of no known kind; expected one of: %s", known.s);
+}

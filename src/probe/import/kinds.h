@@ -1,0 +1,38 @@
+/* The kinds of file that --load reads, one row each. docs/files.md describes them. */
+#pragma once
+
+#include "probe/import/import.h"
+
+/*
+ * A kind called x is `x_file`, and has a sample in tests/fixtures/kinds, from which it gets its
+ * fuzz target and its tests of mail and prefixes. Of two kinds that know a line, the first has it.
+ */
+// clang-format off
+#define FILE_KIND_TABLE(ROW) \
+/*  name       as a message lists it */ \
+ROW(ibdiagnet, "ibdiagnet2.db_csv") \
+ROW(cables,    "ibdiagnet2.cables") \
+ROW(topology,  "ibnetdiscover") \
+ROW(link_list, "iblinkinfo, ibqueryerrors") \
+ROW(portinfo,  "smpquery portinfo, ibportstate") \
+ROW(perfquery, "perfquery") \
+ROW(ibstat,    "ibstat") \
+ROW(ufm,       "UFM counters")
+// clang-format on
+
+#define DECLARE_FILE_KIND(name, title) extern const struct file_kind name##_file;
+#define FILE_KIND_ENUMERATOR(name, title) FILE_KIND_OF_##name,
+
+FILE_KIND_TABLE(DECLARE_FILE_KIND)
+
+enum { FILE_KIND_TABLE(FILE_KIND_ENUMERATOR) FILE_KIND_COUNT };
+
+extern const struct file_kind *const file_kinds[FILE_KIND_COUNT];
+
+/* The first kind that knows the line, or NULL. No kind knows a prompt. */
+const struct file_kind *kind_of_line(char *line, long number);
+/* These search the file from its start, and leave it anywhere. The first may give NULL. */
+const struct file_kind *kind_of_file(struct text_file *file);
+bool file_holds_kind(struct text_file *file, const struct file_kind *kind);
+/* Says why a file has no kind, and returns false. */
+bool fail_for_no_kind(struct text_file *file);
