@@ -46,9 +46,9 @@ static bool blank_stray_nuls(char *bytes, size_t size, bool is_start)
 
 static void end_reading(struct text_file *file)
 {
-    if (file->has_more)
+    if (file->is_open)
         close(file->descriptor);
-    file->has_more = false;
+    file->is_open = file->has_more = false;
 }
 
 static bool fail_for_size(const struct text_file *file, size_t limit)
@@ -80,8 +80,7 @@ static bool read_past(struct text_file *file, size_t most)
         ssize_t got = read(file->descriptor, fresh, CHUNK);
         if (got < 0 && errno != EINTR)
             return text_file_fail(file, "%s", strerror(errno));
-        if (got == 0)
-            end_reading(file);
+        file->has_more = got != 0;
         size_t size = MAX(got, 0);
         if (file->is_streamed)
             size = drop_nuls(fresh, size);
@@ -166,6 +165,7 @@ bool text_file_read_rest(struct text_file *file, size_t limit)
         return fail_for_size(file, limit);
     if (has_utf16_mark(file->bytes, file->size) && !convert_from_utf16(file))
         return false;
+    end_reading(file);
     file->filled = file->size;
     file->bytes[file->size] = '\0';
     return check_lines(file);
@@ -176,7 +176,7 @@ static bool open_descriptor(struct text_file *file, const char *path, struct tex
     *file = (struct text_file){.path = path, .error = error};
     file->descriptor = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC)
                                          : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    file->has_more = file->descriptor >= 0;
+    file->is_open = file->has_more = file->descriptor >= 0;
     return (file->has_more && fstat(file->descriptor, &file->status) == 0) ||
            text_file_fail(file, "%s", strerror(errno));
 }

@@ -28,6 +28,7 @@ struct text_file {
     bool has_more;
     bool is_streamed; /* the caller sets it: later lines take the room of earlier ones */
     bool has_failed;  /* a streamed file could not be read to its end; the error says why */
+    bool is_open;
     int descriptor;
     size_t filled, capacity; /* of `bytes` */
 };

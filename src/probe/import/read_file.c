@@ -63,27 +63,34 @@ static bool read_as(struct reader *reader, const struct file_kind *kind, bool *h
     return true;
 }
 
+/* In a mail, one tool's output may be refused while another's can still be judged. */
 static enum outcome read_kinds(struct reader *reader, const struct file_kind *first)
 {
     struct import *import = reader->import;
     struct text_file *file = &import->file;
-    bool may_hold_others = first && first->is_printed && file->is_numbered;
+    struct text refusal = {0};
     bool has_content = false;
     if (!first)
         return OF_NO_KIND;
     if (!read_as(reader, first, &has_content))
-        return REFUSED;
+        refusal = *file->error;
     long last_line = file->line;
-    for (size_t i = 0; may_hold_others && i < FILE_KIND_COUNT; i++) {
+    for (size_t i = 0; first->is_printed && file->is_numbered && i < FILE_KIND_COUNT; i++) {
         const struct file_kind *kind = file_kinds[i];
         if (kind->is_printed && kind != first && file_holds_kind(file, kind) &&
-            !read_as(reader, kind, &has_content))
-            return REFUSED;
+            !read_as(reader, kind, &has_content) && !refusal.length)
+            refusal = *file->error;
     }
+    if (has_content && refusal.length)
+        import_unjudged(import, text_of("%s.", refusal.s).s,
+                        "The other output was judged. Mend or remove that part.");
     if (has_content)
         return READ;
     file->line = import->skipped_lines.count ? import->skipped_lines.first_line : last_line;
-    text_file_fail(file, "no node or port could be read from it");
+    if (refusal.length)
+        *file->error = refusal;
+    else
+        text_file_fail(file, "no node or port could be read from it");
     return REFUSED;
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/sort_list.h"
 #include "probe/import/import.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -277,6 +278,17 @@ static bool ends_with_counter(const struct csv_table *table)
     return false;
 }
 
+/* A prompt or a greeting below the table has no cell that is a number. */
+static bool has_number(const struct csv_table *table)
+{
+    for (int column = 0; (size_t)column < table->starts.count; column++) {
+        const char *cell = csv_table_text(table, column);
+        if (isdigit((unsigned char)*cell) && !cell[strspn(cell, "0123456789abcdefxABCDEF.+")])
+            return true;
+    }
+    return false;
+}
+
 static bool survey(struct reader *reader)
 {
     struct text_file *file = &reader->import->file;
@@ -286,6 +298,8 @@ static bool survey(struct reader *reader)
         if (line_is_blank(line) || *line == '#')
             continue;
         bool whole = csv_table_parse_row(&reader->table, line);
+        if (!whole && !has_number(&reader->table))
+            continue;
         if (!whole && file->cut_line && reader->table.starts.count > 1)
             return text_file_fail(file, "cut off: the last row has %zu of %zu cells",
                                   reader->table.starts.count, reader->table.headings.count);
