@@ -32,6 +32,7 @@ struct player {
     struct sweep sweep;  /* the last that was played */
     int sweeps_of_a_run; /* since the fabric last started afresh; a key frame counts as one */
     micros close;        /* while it seeks: the first of the sweeps that are close */
+    micros unshown;      /* the sweep that began the run, at which no seek stops */
     bool has_met_close, has_met_sought;
     micros newest;     /* the last sweep that it has found at the end of the recording */
     micros written_at; /* when that was recorded, by this host's steady clock */
@@ -126,6 +127,8 @@ static void play_next(struct player *player)
         player->sweeps_of_a_run = MIN(player->sweeps_of_a_run + 1, FIRST_SHOWN);
         player->is_past_job = player->request.is_unpaced && player->request.job.last &&
                               is_or_follows(player, player->request.job.last);
+        if (player->sweeps_of_a_run < FIRST_SHOWN)
+            player->unshown = player->sweep.wall;
         player->has_met_close |= is_or_follows(player, player->close);
         player->has_met_sought |= is_or_follows(player, player->base.sought);
         player->base.is_close = player->has_met_close && player->sweeps_of_a_run == FIRST_SHOWN;
@@ -223,6 +226,8 @@ static void play(struct source *base, enum playback command, int amount)
                    archive_reader_step(archive, archive_reader_start(archive), base->is_seeking),
                wall = archive_reader_step(
                    archive, now && now != archive_reader_start(archive) ? now : earliest, amount);
+        if (amount < 0 && wall == player->unshown)
+            wall = archive_reader_step(archive, wall, -1);
         /* One step back is mostly followed by more. */
         seek_from(player, amount < 0 ? archive_reader_step(archive, wall, -SWEEPS_CLOSE) : wall,
                   wall);

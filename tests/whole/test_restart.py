@@ -29,6 +29,16 @@ class Restart(Case):
         lasting = next(f for f in after["findings"] if f["id"] in before)
         self.assertEqual(log.count(lasting["text"]), 1)
 
+    def test_a_replay_steps_back_across_a_restart(self):
+        for delay, count in (("0.1", "3"), ("0.2", "1")):
+            self.call(PROGRAM, "--demo=back-to-back", "--record-dir", "d", "-d", delay, "-n", count)
+        screen = self.terminal("--replay", "d")
+        screen.sees("REPLAY")
+        screen.type("n")
+        screen.sees("the end", "every 0.2 s")
+        screen.type(",")
+        screen.sees("REPLAY, paused", "every 0.1 s")
+
     def test_another_fabric_starts_afresh(self):
         self.record()
         fresh = self.report("--demo=back-to-back")
