@@ -27,6 +27,8 @@ struct port_key {
     uint8_t port;
 };
 
+typedef VECTOR(struct port_key) port_key_list;
+
 static inline bool key_equal(struct port_key a, struct port_key b)
 {
     return a.guid == b.guid && a.port == b.port;

@@ -7,8 +7,6 @@
 #include "core/base/text.h"
 #include "core/reading.h"
 
-typedef VECTOR(struct port_key) port_key_list;
-
 bool forget_requests_add(const char *folder, const port_key_list *ports, struct text *error);
 /*
  * Adds the waiting requests to `ports`, and returns a descriptor that holds them, or -1 if there

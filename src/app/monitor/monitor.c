@@ -1,17 +1,10 @@
 #include "app/monitor/monitor.h"
 
 #include "app/monitor/recorded_subnets.h"
-#include "app/player.h"
 #include "base/boot_id.h"
 #include "base/clock.h"
 #include "core/findings/diagnose.h"
 #include "core/shares/shares.h"
-#include "probe/demo/demo_transport.h"
-#include "probe/demo/scenarios.h"
-#include "probe/import/load.h"
-#include "probe/live/live.h"
-#include "probe/local/local.h"
-#include "probe/mad/umad_transport.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -190,99 +183,24 @@ static void accept_reading(void *context, const struct reading *reading)
         publish(monitor, is_sweep);
 }
 
-static struct transport *open_adapter(void *context, struct text *error)
-{
-    struct monitor *monitor = context;
-    return umad_transport_open(&monitor->plan.port, error);
-}
-
-static struct transport *open_demo(void *context, struct text *error)
-{
-    const struct monitor *monitor = context;
-    struct model *model = scenario_build(monitor->plan.demo.s, clock_steady(), error);
-    return model ? demo_transport_new(model, NULL) : NULL;
-}
-
-static void close_files(struct source *source)
-{
-    free(source);
-}
-
-/* Files say all they have at once, so there is nothing to ask of them afterwards. */
-static struct source *open_files(const struct config *config, struct sink sink, struct text *error)
-{
-    struct load_request request = {config->loads.items, config->loads.count,
-                                   config->reset_every_poll};
-    return load_files(&request, sink, error)
-               ? duplicate(&(struct source){.close = close_files}, sizeof(struct source))
-               : NULL;
-}
-
-static bool is_checked(void *context, struct port_key key)
-{
-    const struct monitor *monitor = context;
-    const hostlist *hosts = &monitor->context->config->selection.hosts;
-    const struct port *port = fabric_port(monitor->fabric, key);
-    return port && (hostlist_find_node(hosts, port->node) >= 0 ||
-                    (port->peer && hostlist_find_node(hosts, port->peer->node) >= 0));
-}
-
-static bool is_polled(void *context, struct port_key key)
-{
-    const struct monitor *monitor = context;
-    FOR_EACH (port, &monitor->polled_ports)
-        if (key_equal(*port, key))
-            return true;
-    return false;
-}
-
-static struct source *open_live(struct monitor *monitor, struct ev_loop *loop, struct sink sink,
-                                struct text *error)
-{
-    const struct config *config = monitor->context->config;
-    struct transport_opener opener = {open_adapter, monitor, ORIGIN_FABRIC};
-    struct probe_config probe = config->probe;
-    probe.engine.trace = monitor->context->trace;
-    probe.reads_modules_hourly = monitor->history;
-    if (config->demo)
-        opener = (struct transport_opener){open_demo, monitor, ORIGIN_DEMO};
-    /* A check of some hosts reads no other counters, unless a recording wants them. */
-    if (config->selection.own_faults_only && !config->job && !monitor->writer) {
-        probe.only.includes = is_checked;
-        probe.only.context = monitor;
-    }
-    if (config->verify) {
-        probe.only.includes = is_polled;
-        probe.only.context = monitor;
-        probe.only.limits_port_info = true;
-    }
-    return live_open(loop, opener, &probe, sink, error);
-}
-
 static struct source *open_source(struct monitor *monitor, struct text *error)
 {
-    const struct config *config = monitor->context->config;
-    struct ev_loop *loop = monitor->view.display->loop;
-    struct sink sink = monitor->view.sink;
+    const struct monitor_context *context = monitor->context;
+    monitor->source_request = (struct source_request){.config = context->config,
+                                                      .plan = &monitor->plan,
+                                                      .fabric = monitor->fabric,
+                                                      .polled_ports = &monitor->polled_ports,
+                                                      .loop = context->display->loop,
+                                                      .sink = monitor->view.sink,
+                                                      .trace = context->trace,
+                                                      .on_screen = context->on_screen,
+                                                      .is_recorded = monitor->writer,
+                                                      .keeps_history = monitor->history};
     if (monitor->resumer)
-        sink = resumer_sink(monitor->resumer);
+        monitor->source_request.sink = resumer_sink(monitor->resumer);
     if (monitor->check_memory)
-        sink = check_memory_sink(monitor->check_memory);
-    if (config->replay || config->follow) {
-        struct play_request request = {.path = monitor->plan.recording.s,
-                                       .at = config->at ? monitor->plan.at.s : NULL,
-                                       .job = monitor->plan.job,
-                                       .follows = config->follow,
-                                       .is_unpaced = !monitor->context->on_screen};
-        return player_open(loop, &request, sink, error);
-    }
-    if (config->local) {
-        struct local_request request = {config->sysfs, config->adapter, config->probe.delay};
-        return local_open(loop, &request, sink, error);
-    }
-    if (config->loads.count)
-        return open_files(config, sink, error);
-    return open_live(monitor, loop, sink, error);
+        monitor->source_request.sink = check_memory_sink(monitor->check_memory);
+    return source_open(&monitor->source_request, error);
 }
 
 static void end_reference(struct monitor *monitor)

@@ -6,6 +6,7 @@
 #include "app/monitor/history_recorder.h"
 #include "app/monitor/judgement.h"
 #include "app/monitor/resumer.h"
+#include "app/monitor/sources.h"
 #include "app/monitor/subnet_plan.h"
 #include "core/model/fabric.h"
 #include "probe/reference/reference.h"
@@ -35,6 +36,7 @@ struct monitor {
     const struct monitor_context *context;
     struct subnet_plan plan; /* once its port has been opened, no other ever is */
     struct subnet_view view; /* what presenters see; the source is in it */
+    struct source_request source_request;
     struct fabric *fabric, *reference;
     struct reference_reader *reference_reader; /* while the reference is still being read */
     ev_io reference_ready;
@@ -46,10 +48,10 @@ struct monitor {
     struct check_memory *check_memory; /* with --local --check */
     int claim;                         /* see `recorded_subnet_claim`; -1 if there is none */
     struct event_file log;
-    VECTOR(struct event_sink) sinks;      /* each gets every event; the log is the first */
-    struct text error;                    /* what has stopped it after it was opened */
-    VECTOR(struct port_key) polled_ports; /* With --verify, no others are read. */
-    bool is_paused;                       /* readings are dropped, since nobody will look at them */
+    VECTOR(struct event_sink) sinks; /* each gets every event; the log is the first */
+    struct text error;               /* what has stopped it after it was opened */
+    port_key_list polled_ports;      /* with --verify */
+    bool is_paused;                  /* readings are dropped, since nobody will look at them */
 
     /* The run keeps these. */
     bool is_duplicate; /* another monitor sees the same subnet, so this one is out of use */
