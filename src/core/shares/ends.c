@@ -69,6 +69,7 @@ static uint32_t add_sender(struct gathering *gathering, const struct port *port,
         for (size_t i = 0; i < jobs->count; i++)
             VECTOR_ADD(&ends->sending, (struct member){jobs->ids[i], *index});
     }
+    assert(ends->senders.items && *index < ends->senders.count);
     struct sender *sender = &ends->senders.items[*index];
     const struct node *first = port->node->host ? port->node->host->adapters : port->node;
     sender->rate += rate;

@@ -17,7 +17,7 @@ static struct needed_table *find_table(const struct needed_tables *tables, const
 {
     if (!tables->switches.count)
         return NULL;
-    return bsearch(&(struct needed_table){node->index}, tables->switches.items,
+    return bsearch(&(struct needed_table){.node = node->index}, tables->switches.items,
                    tables->switches.count, sizeof *tables->switches.items, compare_tables);
 }
 
@@ -45,7 +45,7 @@ void needed_tables_set(struct needed_tables *tables, const struct fabric *fabric
         const struct needed_table *old = find_table(tables, *node);
         VECTOR_ADD(&renewed.switches,
                    (struct needed_table){(*node)->index, by_group[group],
-                                         old ? old->fresh : (struct block_set){0}});
+                                         old ? old->fresh : (struct block_set){{0}}});
     }
     free(tables->switches.items);
     *tables = renewed;
