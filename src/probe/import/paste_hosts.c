@@ -26,7 +26,7 @@ struct splitter {
     struct u64_map by_host;       /* to the parts that were asked */
     struct paste_part *unasked;   /* has the lines that no parallel shell printed */
     part_list owners;             /* of the line before, if one did */
-    bool is_in_block, has_too_many;
+    bool is_in_block, is_in_complaints, has_too_many;
     size_t bytes;
 };
 
@@ -169,6 +169,7 @@ static void add_owner(void *context, const char *host)
     if (!part) {
         part = add_part(splitter, host);
         part->was_asked = true;
+        u64_map_put(&splitter->stems, stem_digest(host, strlen(host)), splitter);
         u64_map_put(&splitter->by_host, key, part);
     }
     VECTOR_ADD(&splitter->owners, part);
@@ -194,36 +195,63 @@ static bool is_rule(const char *line)
     return !line[length] && (length == CLUSH_RULE || length == DSHBAK_RULE);
 }
 
-/* "gpu[01-04] (4)" between two rules. */
-static bool begin_block(struct splitter *splitter, size_t index)
+/* The text of the next line that has any, or else of the last. */
+static char *next_text(const struct paste *paste, size_t *index)
 {
-    const struct paste_line *lines = splitter->paste->lines.items + index;
-    if (index + 2 >= splitter->paste->lines.count || !is_rule(lines[0].text) ||
-        strcmp(lines[0].text, lines[2].text) != 0)
-        return false;
-    size_t length = list_length(lines[1].text);
-    char *rest = lines[1].text + length;
-    if (!length || (*rest && !scan_word(&rest, "(")))
-        return false;
-    return splitter->is_in_block = set_owners(splitter, lines[1].text, length);
+    while (*index + 1 < paste->lines.count && !*paste->lines.items[++*index].text)
+        continue;
+    return paste->lines.items[*index].text;
 }
 
-/* "pdsh@admin: gpu01: ssh exited ...", "clush: gpu[1-2] (2): exited ..." or "srun: error: gpu01: "
- */
+/* "gpu[01-04] (4)" between two rules. The index moves on to the second. */
+static bool begin_block(struct splitter *splitter, size_t *index)
+{
+    const char *rule = splitter->paste->lines.items[*index].text;
+    size_t end = *index;
+    if (!is_rule(rule))
+        return false;
+    char *title = next_text(splitter->paste, &end);
+    size_t length = list_length(title);
+    char *rest = title + length;
+    if (!length || strcmp(next_text(splitter->paste, &end), rule) != 0)
+        return false;
+    /* dshbak takes pdsh's own complaints for a host's output. They keep their labels. */
+    bool is_of_pdsh = after_prefix(title, "pdsh@");
+    if (*rest && !is_of_pdsh && !scan_word(&rest, "("))
+        return false;
+    splitter->is_in_block = set_owners(splitter, title, is_of_pdsh ? 0 : length);
+    splitter->is_in_complaints = is_of_pdsh;
+    *index = end;
+    return true;
+}
+
+/* Finds the hosts in "pdsh@admin: gpu01: ...", "clush: gpu[1-2] (2): ..." and their like. */
+static char *scan_complaint(const struct splitter *splitter, char *line)
+{
+    if (after_prefix(line, "pdsh@"))
+        return scan_past(line, ": ");
+    if (scan_word(&line, "clush: ") || scan_word(&line, "srun: error: ") ||
+        (splitter->is_in_complaints && is_proven_label(splitter, line)))
+        return line;
+    /* In a loop over hosts, ssh speaks for itself. */
+    bool is_of_ssh = scan_word(&line, "ssh: connect to host ") ||
+                     scan_word(&line, "ssh: Could not resolve hostname ");
+    return is_of_ssh && !splitter->is_in_block ? line : NULL;
+}
+
 static bool note_failure(struct splitter *splitter, char *line)
 {
-    char *at = after_prefix(line, "pdsh@") ? scan_past(line, ": ") : line;
-    if (at == line && !scan_word(&at, "clush: ") && !scan_word(&at, "srun: error: "))
-        return false;
-    size_t length = at ? list_length(at) : 0;
-    const char *message = length ? strstr(at + length, ": ") : NULL;
-    if (!message || (message != at + length && !after_prefix(at + length, " (")))
+    char *hosts = scan_complaint(splitter, line);
+    size_t length = hosts ? list_length(hosts) : 0;
+    char *after = length ? hosts + length : NULL, *message = after ? strstr(after, ": ") : NULL;
+    if (!message ||
+        (message != after && !after_prefix(after, " (") && !after_prefix(after, " port ")))
         return false;
     part_list owners_before = splitter->owners;
     splitter->owners = (part_list){0};
-    set_owners(splitter, at, length);
+    set_owners(splitter, hosts, length);
     FOR_EACH (part, &splitter->owners)
-        (*part)->failure = message + strlen(": ");
+        (*part)->failure = after_prefix(line, "ssh: ") ? line : message + strlen(": ");
     free(splitter->owners.items);
     splitter->owners = owners_before;
     return true;
@@ -235,7 +263,7 @@ static void follow_prompt(struct splitter *splitter, char *line)
     struct text host = prompt_host(line), targets = prompt_targets(line);
     set_owners(splitter, targets.s, targets.length);
     splitter->owners.count = 0;
-    splitter->is_in_block = false;
+    splitter->is_in_block = splitter->is_in_complaints = false;
     if (*import_command(line) && strcmp(host.s, splitter->unasked->host) != 0)
         splitter->unasked = add_part(splitter, host.s);
 }
@@ -281,9 +309,7 @@ bool paste_find_hosts(struct paste *paste, struct text_file *file)
     learn_labels(&splitter);
     for (size_t i = 0; ok && i < paste->lines.count; i++) {
         file->line = paste->lines.items[i].number;
-        if (begin_block(&splitter, i))
-            i += 2;
-        else if (!note_failure(&splitter, paste->lines.items[i].text))
+        if (!begin_block(&splitter, &i) && !note_failure(&splitter, paste->lines.items[i].text))
             assign(&splitter, &paste->lines.items[i]);
         if (splitter.has_too_many)
             ok = text_file_fail(file, "more than the limit of %d hosts", MAX_PASTED_HOSTS);
