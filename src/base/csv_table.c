@@ -26,6 +26,9 @@ static const struct {
     {"rcvremotephyserrors", RCV_REMOTE_ERRORS},
     {"xmtconstrainterrors", XMIT_CONSTRAINT_ERRORS},
     {"rcvconstrainterrors", RCV_CONSTRAINT_ERRORS},
+    {"xmtdata", XMIT_DATA},
+    {"xmtpkts", XMIT_PACKETS},
+    {"xmtwait", XMIT_WAIT},
     {"portxmitpackets", XMIT_PACKETS},
     {"portrcvpackets", RCV_PACKETS},
     {"linkdown", LINK_DOWNED},
@@ -91,7 +94,7 @@ static char commonest_separator(const char *line)
     return best;
 }
 
-static int counter_spelt(const char *name)
+int counter_spelt(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(other_names); i++)
         if (!strcmp(name, other_names[i].name))

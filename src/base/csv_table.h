@@ -22,6 +22,9 @@ struct csv_table {
 void csv_table_init(struct csv_table *table, struct text_file *file, struct damage *unreadable);
 void csv_table_release(struct csv_table *table);
 
+/* Finds a counter by any tool's name for it, in lower case with no punctuation; else -1. */
+int counter_spelt(const char *name);
+
 /* A line is blank if it holds only blanks, separators and quotes. */
 bool line_is_blank(const char *line);
 void csv_table_parse_headings(struct csv_table *table, const char *line);

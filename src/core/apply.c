@@ -264,6 +264,8 @@ static void apply_link(struct fabric *fabric, struct port *port, const struct re
 static void apply_agent(struct fabric *fabric, struct port *port, const struct reading *reading)
 {
     struct reachability *reachability = port_reachability(port);
+    /* Another tool found the node by a path, and does not say which. */
+    reachability->reachable |= source_traits(fabric)->is_imported;
     if (reading->answers)
         reachability->pma_timeout_since = 0;
     else if (!reachability->pma_timeout_since)

@@ -112,6 +112,11 @@ struct origin {
     bool has_planes;          /* our own adapter is an XDR one, whose port is several links */
     bool has_m_keys;          /* we were given some, so a Set by another tool needs one too */
     struct run_setup setup;
+
+    /* These are of files, and are not recorded. */
+    bool is_judgeable;      /* They say that all is well by listing nothing. */
+    bool is_excerpt;        /* They list only some links, so one that is absent proves nothing. */
+    uint32_t ports_checked; /* by the tool that wrote them, if it says so */
 };
 
 enum phase {

@@ -14,7 +14,7 @@ static const char *unknown_reason(const struct view_state *view_state)
     if (!fabric->sweeps || view_state->awaits_reference ||
         (fabric->sweeps < 2 && source_traits(fabric)->has_sweeps))
         return "looking";
-    if (!view_state->stats.ports)
+    if (!view_state->stats.ports && !fabric->origin.is_judgeable)
         return "no link";
     if (fabric->local && port_needs_key(fabric->local))
         return "keys needed";
@@ -76,6 +76,8 @@ struct text verdict_grounds(const struct view_state *view_state)
     if (stats->unread && fabric->sweeps > 1)
         return text_of("No fault is known, but %zu of %s gave no counters.", stats->unread,
                        text_count(stats->ports, "port").s);
+    if (!stats->ports && fabric->origin.is_judgeable)
+        return text_of("The output lists no fault%s.", but);
     if (!stats->ports)
         return text_of("There is no link to look at.");
     if (unknown_reason(view_state))

@@ -39,7 +39,7 @@ class Rules(Case):
         report = self.report(*self.loads("LinkDownedCounter", {(SWITCH, 2): 140, (2, 1): 140}))
         [note] = found(report, "link_flap")
         self.assertEqual(note["severity"], "info")
-        self.assertIn("140 link-downs on record", note["text"])
+        self.assertIn("link-downs on record: LinkDownedCounter 140", note["text"])
 
     def test_the_map_draws_all_of_a_suspect_switch_as_at_fault(self):
         errors = {(host, 1): 900 for host in range(1, 6)}

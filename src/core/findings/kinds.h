@@ -43,6 +43,7 @@ ROW(DISCARDS,           discards,           "drops packets",     WARNING, 1,    
 ROW(CHANGED_LINK,       changed_link,       "changed link",      WARNING, 0.5,  ON_LINK | OF_CABLE, reference_rule) \
 ROW(WRONG_RAIL,         wrong_rail,         "wrong rail",        WARNING, 0.5,  OF_CABLE,           wrong_rail_rule) \
 ROW(PORT_DISABLED,      port_disabled,      "port disabled",     WARNING, 1,    OF_CABLE,           imported_rule) \
+ROW(SWITCH_PORT_DOWN,   switch_port_down,   "port down",         WARNING, 1,    OF_CABLE,           down_port_rule) \
 ROW(IBDIAGNET,          ibdiagnet,          "ibdiagnet's word",  WARNING, 0.5,  OF_CABLE,           imported_rule) \
 ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF,           ipoib_rule) \
 ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  0,                  unreachable_rule) \

@@ -19,6 +19,7 @@ struct negotiation {
     unsigned active, expected;
     unsigned likely; /* with SHORTFALL_LIKELY: what it would run at */
     bool by_similar;
+    bool may_be_older; /* The file names no models, so that may be the best that it can do. */
     struct masks {
         unsigned near, far;
     } supported, enabled;

@@ -89,7 +89,7 @@ bool check_one_fabric(const struct identities *identities, const struct import *
                       struct text *error)
 {
     struct u64_map seen = {0};
-    bool ok = true;
+    bool ok = true, are_excerpts = true;
     for (size_t i = 0; ok && i < import->snapshots.count; i++) {
         struct snapshot *snapshot = import->snapshots.items[i], *first = import->snapshots.items[0];
         size_t before = seen.count;
@@ -99,7 +99,9 @@ bool check_one_fabric(const struct identities *identities, const struct import *
                             snapshot);
         size_t shared = snapshot->nodes.count - (seen.count - before),
                smaller = MIN(before, snapshot->nodes.count);
-        if (i && snapshot->path != import->snapshots.items[i - 1]->path &&
+        /* Two lists of faults need have no node in common. */
+        are_excerpts &= snapshot->is_excerpt || !snapshot->nodes.count;
+        if (i && !are_excerpts && snapshot->path != import->snapshots.items[i - 1]->path &&
             (double)shared < LEAST_OVERLAP * (double)smaller)
             ok = fail_with(
                 error, "%s, line %ld: a different fabric from that of %s; %zu of its %s there too",

@@ -114,6 +114,9 @@ bool snapshot_absorb(struct snapshot *whole, const struct snapshot *part)
     const struct guid_slot *slots = part->nodes.slots;
     if (!whole->nodes.count || !part->nodes.count || whole->wall != part->wall)
         return false;
+    if (whole->error_run.lists_errors || part->error_run.lists_errors ||
+        whole->is_low_priority != part->is_low_priority || whole->is_stand_in != part->is_stand_in)
+        return false;
     for (size_t i = 0; i < part->nodes.capacity; i++)
         if (slots[i].value && u64_map_get(&whole->nodes, slots[i].key))
             return false;
@@ -125,6 +128,7 @@ bool snapshot_absorb(struct snapshot *whole, const struct snapshot *part)
     whole->counters_digest += part->counters_digest;
     whole->has_counters |= part->has_counters;
     whole->is_judgeable |= part->is_judgeable;
+    whole->is_excerpt &= part->is_excerpt;
     return true;
 }
 
@@ -198,6 +202,14 @@ uint64_t import_synthetic_guid(struct import *import, const char *name)
 struct text import_lid_name(unsigned lid)
 {
     return text_of("LID %u", lid);
+}
+
+enum node_type node_type_by_device(unsigned device)
+{
+    enum { FIRST_SWITCH_CHIP = 0xB900 };
+    if (!device)
+        return NODE_UNKNOWN;
+    return device >= FIRST_SWITCH_CHIP && device != AGGREGATION_NODE ? NODE_SWITCH : NODE_CA;
 }
 
 micros import_timestamp(const char *text)

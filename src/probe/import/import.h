@@ -7,6 +7,7 @@
 #include "base/text_file.h"
 #include "core/base/u64_map.h"
 #include "core/reading.h"
+#include "probe/import/error_run.h"
 #include "probe/import/prompt.h"
 
 /* The fabric at one moment, as one file has it. */
@@ -20,6 +21,9 @@ struct snapshot {
                         */
     bool is_low_priority; /* another file's word on names and links is to be preferred */
     bool needs_topology;  /* it tells of ports, and not of their links */
+    bool is_excerpt;      /* It lists only some of the links. */
+    bool is_stand_in;     /* Its counters serve only if no other kind of file has any. */
+    struct error_run error_run;
     VECTOR(uint64_t) packed;
     struct u64_map nodes; /* a set */
 };
@@ -43,6 +47,7 @@ struct import {
     struct u64_map synthetic_guids; /* from a name's digest */
     VECTOR(struct port_dump) dumps; /* smpquery's, which belong together across files */
     size_t unmatched_dumps;
+    bool has_silent_exit[UINT8_MAX + 1]; /* by the number of a port whose peer does not answer */
     const struct file_kind *first_kind;
     bool has_several_kinds;
     VECTOR(struct text) notices;
@@ -90,6 +95,8 @@ struct text import_lid_name(unsigned lid);
 /* These find a state's name in text such as "Initializing" or "Active/  LinkUp", or return 0. */
 uint8_t parse_port_state(const char *text);
 uint8_t parse_physical_state(const char *text);
+/* NVIDIA's switch chips have higher device IDs than its adapters. */
+enum node_type node_type_by_device(unsigned device);
 /* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC; otherwise 0. */
 micros import_timestamp(const char *text);
 

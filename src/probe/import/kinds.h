@@ -11,9 +11,11 @@
 #define FILE_KIND_TABLE(ROW) \
 /*  name       as a message lists it */ \
 ROW(ibdiagnet, "ibdiagnet2.db_csv") \
+ROW(pm,        "ibdiagnet2.pm") \
 ROW(cables,    "ibdiagnet2.cables") \
 ROW(topology,  "ibnetdiscover") \
-ROW(link_list, "iblinkinfo, ibqueryerrors") \
+ROW(iblinkinfo, "iblinkinfo") \
+ROW(ibqueryerrors, "ibqueryerrors") \
 ROW(portinfo,  "smpquery portinfo, ibportstate") \
 ROW(perfquery, "perfquery") \
 ROW(ibstat,    "ibstat") \

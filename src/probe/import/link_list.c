@@ -1,232 +1,196 @@
-/*
- * iblinkinfo, also with -l, and ibqueryerrors, which prints the same lines under its counters. Both
- * know an adapter only by its port's GUID, and iblinkinfo knows a peer only by its LID.
- */
-#include "base/scan.h"
-#include "probe/import/import.h"
+#include "probe/import/link_list.h"
+
+#include "probe/import/link_ends.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-struct reader {
-    struct import *import;
-    struct snapshot *snapshot;
-    struct u64_map by_lid;  /* to a GUID */
-    struct u64_map counted; /* the ports of this frame that have counters */
-    bool is_surveying;      /* the first pass only fills `by_lid` */
-    uint64_t guid;          /* of the node that the lines are about */
+/* What all the rows together say of one node. */
+struct listed_node {
+    const struct link_end *end; /* a named one, if any is */
     enum node_type type;
-    struct text name;
+    unsigned peers, switch_peers, silent_ports;
+    bool is_added;
+};
+
+struct list {
+    struct import *import;
+    struct snapshot *snapshot, *lid_names;
+    struct u64_map nodes;     /* by GUID */
+    struct u64_map own_ports; /* a set of those that have a row */
     bool ok;
 };
 
-static void add(struct reader *reader, struct reading reading)
+struct link_row *link_list_take(struct import *import, link_row_list *rows, char *line)
 {
-    reader->ok = reader->ok &&
-                 (reader->is_surveying || import_add(reader->import, reader->snapshot, &reading));
-}
-
-static void add_node(struct reader *reader, uint64_t guid, enum node_type type, const char *name)
-{
-    reader->ok = reader->ok &&
-                 (reader->is_surveying || import_add_node(reader->import, reader->snapshot, guid,
-                                                          &(struct node_info){.type = type}, name));
-}
-
-static bool scan_guid(char **at, uint64_t *guid)
-{
-    return scan_word(at, "0x") && scan_hex(at, guid);
-}
-
-/* Up to the last quote before `end`, since a description may hold quotes. */
-static struct text scan_quoted(char **at, const char *end)
-{
-    char *close = scan_word(at, "\"") && *at <= end ? memrchr(*at, '"', end - *at) : NULL;
-    struct text text = text_of("%.*s", close ? (int)(close - *at) : 0, *at);
-    *at = close ? close + 1 : *at;
-    return text_of("%s", trim(text.s));
-}
-
-/* Switch: 0x... name:   CA: name:   Errors for 0x... "name"   Errors for "name" */
-static bool parse_heading(struct reader *reader, char *at)
-{
-    bool of_errors = scan_word(&at, "Errors for"), is_switch = scan_word(&at, "Switch");
-    if (!of_errors && !is_switch && !scan_word(&at, "CA:"))
-        return false;
-    scan_word(&at, ":");
-    reader->guid = 0;
-    reader->type = scan_guid(&at, &reader->guid) ? NODE_SWITCH : NODE_CA;
-    reader->name = of_errors ? scan_quoted(&at, at + strlen(at)) : text_of("%s", trim(at));
-    if (!of_errors && reader->name.length && reader->name.s[reader->name.length - 1] == ':')
-        reader->name.s[--reader->name.length] = '\0';
-    return true;
-}
-
-static void parse_detail(struct reader *reader, struct port_key key, const char *name,
-                         uint64_t value)
-{
-    for (int id = LOCAL_PHYSICAL_ERRORS; id <= HOQ_DISCARDS; id++)
-        if (!strcasecmp(name, attribute_specs[id].name))
-            add(reader,
-                (struct reading){READING_ATTRIBUTE, 0, key, .attribute = {id, .whole = value}});
-}
-
-/* A port that comes a second time begins a later reading. */
-static void count_port(struct reader *reader, struct port_key key)
-{
-    if (u64_map_get(&reader->counted, key_digest(key))) {
-        u64_map_free(&reader->counted);
-        reader->counted = (struct u64_map){0};
-        reader->snapshot = import_snapshot(reader->import);
+    struct link_row row;
+    if (!link_row_scan(line, &row)) {
+        import_skip_line(import);
+        return NULL;
     }
-    u64_map_put(&reader->counted, key_digest(key), reader);
+    if (row.lacks_value)
+        import_lose_value(import);
+    row.line = import->file.line;
+    VECTOR_ADD(rows, row);
+    return &rows->items[rows->count - 1];
 }
 
-/* GUID 0x... port 2: [SymbolErrorCounter == 65535 (63.999K)] [...]. What it leaves out is not
- * known. */
-static bool parse_counters(struct reader *reader, char *at)
+static struct port_key key_of(const struct link_end *end)
 {
-    struct reading sample = {READING_COUNTERS, .counters = {{0}}};
-    uint64_t port, value;
-    if (!scan_word(&at, "GUID") || !scan_guid(&at, &sample.key.guid) || !scan_word(&at, "port") ||
-        !scan_decimal(&at, MAX_PORT_NUMBER, &port) || !port)
-        return false;
-    sample.key.port = port;
-    reader->guid = sample.key.guid;
-    if (!reader->is_surveying)
-        count_port(reader, sample.key);
-    add_node(reader, reader->guid, reader->type, reader->name.s);
-    while ((at = strchr(at, '['))) {
-        int length = (int)strcspn(++at, " =");
-        struct text name = text_of("%.*s", length, at);
-        int counter = counter_named(name.s);
-        at += length;
-        if (!scan_word(&at, "==") || !scan_decimal(&at, UINT64_MAX, &value))
-            continue;
-        if (counter < 0) {
-            parse_detail(reader, sample.key, name.s, value);
-            continue;
-        }
-        bool is_stuck = counter < NARROW_COUNTER_COUNT && value == counter_narrow_limit(counter);
-        struct counter_bank *bank = is_stuck ? &sample.counters.narrow : &sample.counters.wide;
-        bank->present |= COUNTER_BIT(counter);
-        bank->value[counter] = value;
+    return (struct port_key){end->guid, end->port};
+}
+
+static struct listed_node *node_of(struct list *list, const struct link_end *end)
+{
+    struct listed_node *node = u64_map_get(&list->nodes, end->guid);
+    if (!node) {
+        u64_map_put(&list->nodes, end->guid, node = NEW(struct listed_node));
+        node->end = end;
     }
-    add(reader, sample);
-    return true;
+    return node;
 }
 
-/* "4X 25.78125 Gbps" in any text. */
-static struct rate rate_in(const char *text)
+/* Only a heading states a type, so the others are told by their ports and names. */
+static void learn_node(struct list *list, const struct link_end *end, bool is_down)
 {
-    struct text words = text_of("%s", text);
-    struct rate rate = {0};
-    for (char *rest = words.s, *word; (word = strsep(&rest, " ()"));) {
-        rate.width |= lanes_parse(WIDTH, word);
-        rate.speed |=
-            rest && after_prefix(rest, "Gbps") ? speed_from_signal(strtod(word, NULL)) : 0;
+    struct listed_node *node = node_of(list, end);
+    if (!node->end->is_named)
+        node->end = end;
+    if (end->type)
+        node->type = end->type;
+    else if (!node->type && (is_down || end->port > MOST_ADAPTER_PORTS))
+        node->type = NODE_SWITCH;
+    else if (!node->type)
+        node->type = node_type_by_name(end->name);
+}
+
+static bool leads_nowhere(const struct link_row *row)
+{
+    return row->info.state > STATE_DOWN && !row->far.port;
+}
+
+static void survey(struct list *list, const link_row_list *rows)
+{
+    FOR_EACH (row, rows) {
+        learn_node(list, &row->own, row->info.state == STATE_DOWN);
+        learn_node(list, &row->far, false);
+        u64_map_put(&list->own_ports, key_digest(key_of(&row->own)), row);
     }
-    rate.speed = strstr(text, "FDR10") ? SPEED_FDR10 : rate.speed;
-    return rate;
+    FOR_EACH (row, rows) {
+        struct listed_node *node = node_of(list, &row->own);
+        node->silent_ports += leads_nowhere(row);
+        node->peers += row->far.port != 0;
+        node->switch_peers += row->far.port && node_of(list, &row->far)->type == NODE_SWITCH;
+    }
 }
 
-/* The remark "Could be" is the only evidence of what the port enables. */
-static struct port_info info_of(const char *state, const char *remark)
+/* iblinkinfo -n stops at some switch, and prints what lies beyond as if it had not answered. */
+static bool may_end_the_search(const struct listed_node *node)
 {
-    struct rate active = rate_in(state),
-                possible = rate_in(strstr(remark, "Could be") ? remark : "");
-    return (struct port_info){
-        .lanes = {{0, possible.width, active.width}, {0, possible.speed, active.speed}},
-        .state = parse_port_state(state),
-        .physical = parse_physical_state(state)};
+    enum { LEAST_SILENT = 4 };
+    return node->peers && node->peers == node->switch_peers &&
+           node->silent_ports >= MAX(node->peers, LEAST_SILENT);
 }
 
-/* "2    4[  ]" */
-static bool scan_lid_and_port(char **at, uint64_t *lid, uint8_t *port)
+/* A whole list has a sound link, and a row for each switch's port that any row leads to. */
+static bool is_excerpt(struct list *list, const link_row_list *rows)
 {
-    uint64_t number;
-    if (!scan_decimal(at, UINT16_MAX, lid) || !scan_decimal(at, MAX_PORT_NUMBER, &number) ||
-        !scan_word(at, "["))
-        return false;
-    *at += strcspn(*at, "]");
-    *port = number;
-    return scan_word(at, "]");
+    bool has_sound_link = false;
+    FOR_EACH (row, rows) {
+        if (may_end_the_search(node_of(list, &row->own)) ||
+            (row->far.guid && node_of(list, &row->far)->type == NODE_SWITCH &&
+             !u64_map_get(&list->own_ports, key_digest(key_of(&row->far)))))
+            return true;
+        has_sound_link |=
+            row->far.port && !row->info.lanes[WIDTH].enabled && !row->info.lanes[SPEED].enabled;
+    }
+    return !has_sound_link;
 }
 
-static void parse_far_end(struct reader *reader, struct port_key own, char *at)
+static void add(struct list *list, struct reading reading)
 {
-    struct port_key peer = {0};
-    uint64_t lid;
-    scan_guid(&at, &peer.guid);
-    if (!scan_lid_and_port(&at, &lid, &peer.port) || reader->is_surveying)
+    list->ok = list->ok && import_add(list->import, list->snapshot, &reading);
+}
+
+/* The name "LID 7" must give way to any that another file has. */
+static void name_by_lid(struct list *list, const struct link_end *end)
+{
+    if (!list->lid_names)
+        list->lid_names = import_snapshot(list->import);
+    list->lid_names->is_low_priority = list->lid_names->is_excerpt = true;
+    list->ok = list->ok && import_add_node(list->import, list->lid_names, end->guid,
+                                           &(struct node_info){0}, import_lid_name(end->lid).s);
+}
+
+static void add_end(struct list *list, const struct link_end *end)
+{
+    struct listed_node *node = node_of(list, end);
+    if (*end->label)
+        list->ok = list->ok && import_add_text(list->import, list->snapshot, key_of(end),
+                                               PANEL_LABEL, end->label);
+    if (node->is_added)
         return;
-    struct text name = scan_quoted(&at, at + strlen(at));
-    const uint64_t *known = lid_is_valid(lid) ? u64_map_get(&reader->by_lid, lid) : NULL;
-    known = known ? known : u64_map_get(&reader->by_lid, name_digest(name.s));
-    if (!peer.guid)
-        peer.guid = known ? *known
-                          : import_synthetic_guid(reader->import,
-                                                  text_of("%u %s", (unsigned)lid, name.s).s);
-    add_node(reader, peer.guid, NODE_UNKNOWN, name.s);
-    add(reader, (struct reading){READING_LINK, 0, own, .peer = peer});
+    node->is_added = true;
+    list->ok =
+        list->ok && import_add_node(list->import, list->snapshot, end->guid,
+                                    &(struct node_info){.type = node->type}, node->end->name);
+    if (!node->end->is_named && end->lid)
+        name_by_lid(list, end);
+    if (node->type == NODE_SWITCH)
+        add(list, (struct reading){READING_PORT, 0, {end->guid}, .port = {.lid = end->lid}});
+    if (may_end_the_search(node))
+        import_unjudged(list->import,
+                        text_of("Nothing is known behind %s of %s: those nodes do not answer, or "
+                                "were not asked.",
+                                text_count(node->silent_ports, "port").s,
+                                node->end->is_named ? node->end->name : import_lid_name(end->lid).s)
+                            .s,
+                        "Run iblinkinfo without -n, and with 2>&1.");
 }
 
-static void learn(struct reader *reader, uint64_t lid)
+static void add_unresponsive(struct list *list, const struct link_end *facing,
+                             enum unresponsive_reason reason)
 {
-    uint64_t key =
-        lid_is_valid(lid) ? lid : name_digest(reader->name.s); /* with no SM, there is no LID */
-    if (!u64_map_get(&reader->by_lid, key))
-        u64_map_put(&reader->by_lid, key, duplicate(&reader->guid, sizeof reader->guid));
+    list->import->has_silent_exit[facing->port] = true;
+    add(list, (struct reading){READING_UNRESPONSIVE, 0, key_of(facing), .unresponsive = {reason}});
 }
 
-/* [0x... ["name"]] LID PORT[  ] ==( STATE )==> [0x...] LID PORT[  ] "name" ( REMARK ) */
-static bool parse_link(struct reader *reader, char *at)
+static void add_row(struct list *list, const struct link_row *row)
 {
-    char *open = strstr(at, "==("), *close = open ? strstr(open, ")==>") : NULL;
-    struct reading port = {READING_PORT, .port = {0}};
-    uint64_t lid;
-    scan_word(&at, "Link info:");
-    if (close && scan_guid(&at, &reader->guid) && at[strspn(at, " ")] == '"') {
-        reader->name = scan_quoted(&at, open);
-        reader->type = NODE_UNKNOWN;
+    const struct listed_node *node = node_of(list, &row->own);
+    struct reading port = {READING_PORT, 0, key_of(&row->own), .port = row->info};
+    add_end(list, &row->own);
+    port.port.lid = node->type == NODE_SWITCH ? 0 : row->own.lid;
+    if (row->info.state)
+        add(list, port);
+    if (leads_nowhere(row) && !may_end_the_search(node))
+        add_unresponsive(list, &row->own, UNRESPONSIVE_NO_NODE_INFO);
+    if (!row->far.guid)
+        return;
+    add_end(list, &row->far);
+    add(list, (struct reading){READING_LINK, 0, port.key, .peer = key_of(&row->far)});
+    /* Both ends of an Active link have LIDs, so an end without one gave no PortInfo. */
+    if (!row->info.state)
+        add_unresponsive(list, &row->far, UNRESPONSIVE_NO_PORT_INFO);
+    else if (row->info.state == STATE_ACTIVE && row->own.lid && !row->far.lid)
+        add_unresponsive(list, &row->own, UNRESPONSIVE_NO_PORT_INFO);
+}
+
+bool link_list_add(struct import *import, struct snapshot *snapshot, link_row_list *rows)
+{
+    struct list list = {import, snapshot, .ok = true};
+    long last_line = import->file.line;
+    identify_link_ends(import, rows);
+    survey(&list, rows);
+    snapshot->is_excerpt |= is_excerpt(&list, rows);
+    FOR_EACH (row, rows) {
+        import->file.line = row->line;
+        if (row->own.guid)
+            add_row(&list, row);
+        else
+            import_skip_line(import);
     }
-    if (!close || !reader->guid || !scan_lid_and_port(&at, &lid, &port.key.port) ||
-        !strrchr(close, '('))
-        return false;
-    port.key.guid = reader->guid;
-    port.port = info_of(text_of("%.*s", (int)(close - open), open).s, strrchr(close, '('));
-    port.port.lid = lid_is_valid(lid) && reader->type != NODE_SWITCH ? lid : 0;
-    learn(reader, lid);
-    add_node(reader, reader->guid, reader->type, reader->name.s);
-    if (reader->type == NODE_SWITCH)
-        add(reader,
-            (struct reading){
-                READING_PORT, 0, {reader->guid}, .port = {.lid = lid_is_valid(lid) ? lid : 0}});
-    add(reader, port);
-    parse_far_end(reader, port.key, close + strlen(")==>"));
-    return true;
+    import->file.line = last_line;
+    u64_map_free_with_values(&list.nodes);
+    u64_map_free(&list.own_ports);
+    return list.ok;
 }
-
-static bool read_list(struct import *import)
-{
-    struct reader reader = {import, import_snapshot(import), .ok = true};
-    for (int pass = 0; pass < 2; pass++) {
-        reader.is_surveying = !pass;
-        reader.guid = import->file.at = import->file.line = 0;
-        for (char *line; reader.ok && (line = text_file_next(&import->file));)
-            if (!parse_link(&reader, line) && !parse_counters(&reader, line) &&
-                !parse_heading(&reader, line) && pass && strstr(line, "==("))
-                import_skip_line(import);
-    }
-    u64_map_free_with_values(&reader.by_lid);
-    u64_map_free(&reader.counted);
-    return reader.ok;
-}
-
-static bool recognises(char *line, long number)
-{
-    return (strstr(line, "] ==(") && strstr(line, ")==>")) ||
-           (scan_word(&line, "GUID 0x") && strstr(line, " port ") && strstr(line, " == "));
-}
-
-const struct file_kind link_list_file = {recognises, read_list, .is_printed = true};

@@ -6,6 +6,7 @@
 #include "core/ib/module_lanes.h"
 #include "core/model/names.h"
 #include "probe/import/identities.h"
+#include "probe/import/omitted_counters.h"
 #include "probe/import/read_file.h"
 
 #include <math.h>
@@ -59,6 +60,17 @@ static bool check_has_links(const struct loader *loader, struct text *error)
                      loader->request->paths[0]);
 }
 
+/* A .pm file beside the db_csv of its run, or perfquery -E beside perfquery, is no later reading.
+ */
+static void drop_stand_ins(struct import *import)
+{
+    bool has_better = false;
+    FOR_EACH (snapshot, &import->snapshots)
+        has_better |= (*snapshot)->has_counters && !(*snapshot)->is_stand_in;
+    FOR_EACH (snapshot, &import->snapshots)
+        (*snapshot)->has_counters &= !(has_better && (*snapshot)->is_stand_in);
+}
+
 static sort_list order_snapshots(struct loader *loader)
 {
     sort_list order = {0};
@@ -71,7 +83,7 @@ static sort_list order_snapshots(struct loader *loader)
         VECTOR_ADD(&order, (struct sort_item){!(*snapshot)->has_counters
                                                   ? 0
                                                   : 1 + (loader->dated ? (*snapshot)->wall : 0),
-                                              *snapshot});
+                                              snapshot});
     sort_list_sort(&order);
     if (loader->counter_snapshots > 1 && !loader->dated)
         import_notice(&loader->import, "Not every file has a date, so they are taken in the order "
@@ -81,6 +93,22 @@ static sort_list order_snapshots(struct loader *loader)
         import_notice(&loader->import, "The last two readings have the same date, so they are "
                                        "taken in the order given, and rates are unknown.");
     return order;
+}
+
+static struct snapshot *snapshot_of(const struct sort_item *entry)
+{
+    return *(struct snapshot *const *)entry->item;
+}
+
+/* The snapshots with counters are the last in the order. */
+static void fill_error_runs(struct loader *loader, const sort_list *order)
+{
+    size_t first = order->count - loader->counter_snapshots;
+    for (size_t i = first; i < order->count; i++)
+        fill_omitted_counters(&loader->import, &loader->identities,
+                              i > first ? snapshot_of(&order->items[i - 1]) : NULL,
+                              snapshot_of(&order->items[i]),
+                              i + 1 < order->count ? snapshot_of(&order->items[i + 1]) : NULL);
 }
 
 static void note_gaps(struct loader *loader)
@@ -121,7 +149,12 @@ static bool is_superseded(const struct loader *loader, const struct snapshot *sn
         return loader->counter_snapshots > 1;
     if (reading->kind == READING_COUNTERS)
         return !snapshot->has_counters;
+    /* A timeout's path names no port, where iblinkinfo's row for the same peer does. */
+    const struct path *path = &reading->unresponsive.path;
+    if (reading->kind == READING_UNRESPONSIVE && !reading->key.guid)
+        return path->hops && loader->import.has_silent_exit[path->exit[path->hops - 1]];
     return snapshot->is_low_priority && reading->kind != READING_ATTRIBUTE &&
+           reading->kind != READING_AGENT &&
            u64_map_get(&loader->identities.described, reading->key.guid);
 }
 
@@ -184,11 +217,27 @@ static void emit_snapshot(struct loader *loader, const struct snapshot *snapshot
         sink_put(&loader->sink, &(struct reading){READING_SWEEP, wall, .sweep = {.wall = wall}});
 }
 
+static void describe_extent(const struct import *import, struct origin *origin)
+{
+    bool has_whole = false;
+    FOR_EACH (each, &import->snapshots) {
+        const struct snapshot *snapshot = *each;
+        origin->is_judgeable |= snapshot->is_judgeable && !snapshot->nodes.count;
+        origin->is_excerpt |= snapshot->is_excerpt;
+        has_whole |= !snapshot->is_excerpt && !snapshot->is_low_priority && snapshot->nodes.count;
+        if (snapshot->error_run.is_whole)
+            origin->ports_checked = snapshot->error_run.ports;
+    }
+    origin->is_excerpt &= !has_whole;
+    origin->is_judgeable |= origin->ports_checked > 0;
+}
+
 static void emit(struct loader *loader, const sort_list *order)
 {
     const char *path = loader->request->paths[0], *slash = strrchr(path, '/');
     struct reading origin = {READING_ORIGIN, .origin = {.kind = ORIGIN_FILES}};
     origin.origin.has_counter_columns = loader->import.has_counter_columns;
+    describe_extent(&loader->import, &origin.origin);
     struct text label = text_of("%s", slash ? slash + 1 : path);
     if (loader->request->count > 1)
         label = text_count(loader->request->count, "file");
@@ -197,7 +246,7 @@ static void emit(struct loader *loader, const sort_list *order)
     FOR_EACH (unjudged, &loader->import.unjudged)
         sink_put(&loader->sink, &(struct reading){READING_UNJUDGED, .unjudged = *unjudged});
     FOR_EACH (entry, order) {
-        const struct snapshot *snapshot = entry->item;
+        const struct snapshot *snapshot = snapshot_of(entry);
         emit_snapshot(loader, snapshot,
                       snapshot->has_counters || entry == order->items + order->count - 1);
     }
@@ -218,10 +267,13 @@ bool load_files(const struct load_request *request, struct sink sink, struct tex
     ok = ok && check_has_links(&loader, error) &&
          check_one_fabric(&loader.identities, &loader.import, error);
 
+    drop_stand_ins(&loader.import);
     sort_list order = order_snapshots(&loader);
     if (ok && request->reset_every_poll && loader.counter_snapshots < 2)
         ok = fail_with(error, "--reset-every-poll needs two polls: in one, the packets cover an "
                               "interval and the waits a lifetime");
+    if (ok)
+        fill_error_runs(&loader, &order);
     note_gaps(&loader);
     if (ok)
         emit(&loader, &order);

@@ -22,6 +22,7 @@ struct reader {
     VECTOR(struct mention) peers;
     VECTOR(struct reading) timeouts;
     struct u64_map described, timed_out; /* sets */
+    bool states_lids, has_lid;
     bool ok;
 };
 
@@ -48,11 +49,19 @@ static bool scan_node_name(char **at, uint64_t *guid)
            scan_hex(at, guid) && *guid && scan_word(at, "\"");
 }
 
-static uint16_t lid_after(char *text, const char *word)
+/* A LID is 0, or on some adapters 65535, until a subnet manager has set it. */
+static uint16_t note_lid(struct reader *reader, uint64_t lid)
+{
+    reader->states_lids = true;
+    reader->has_lid |= lid_is_valid(lid);
+    return lid_is_valid(lid) ? lid : 0;
+}
+
+static uint16_t lid_after(struct reader *reader, char *text, const char *word)
 {
     char *at = scan_past(text, word);
     uint64_t lid;
-    return at && scan_decimal(&at, MAX_UNICAST_LID, &lid) ? lid : 0;
+    return at && scan_decimal(&at, UINT16_MAX, &lid) ? note_lid(reader, lid) : 0;
 }
 
 /* "4xHDR" or "4x HDR"; either half may be "???". */
@@ -104,10 +113,11 @@ static bool parse_heading(struct reader *reader, char *at)
     reader->info.enhanced_port0 = scan_past(rest, "enhanced");
     add_node(reader, guid, &reader->info, open != close ? open + 1 : "");
     if (reader->info.type == NODE_SWITCH)
-        add(reader, (struct reading){READING_PORT,
-                                     0,
-                                     {guid, 0},
-                                     .port = {.guid = guid, .lid = lid_after(rest, " lid ")}});
+        add(reader,
+            (struct reading){READING_PORT,
+                             0,
+                             {guid, 0},
+                             .port = {.guid = guid, .lid = lid_after(reader, rest, " lid ")}});
     return true;
 }
 
@@ -138,9 +148,9 @@ static bool parse_port(struct reader *reader, char *at)
         !scan_node_name(&at, &peer.guid) || !scan_port(&at, &peer.port, &peer_port_guid))
         return false;
     bool should_have_rate = strchr(at, '#') && !strstr(at, "??");
-    if (scan_word(&at, "#") && scan_word(&at, "lid") && scan_decimal(&at, MAX_UNICAST_LID, &lid) &&
+    if (scan_word(&at, "#") && scan_word(&at, "lid") && scan_decimal(&at, UINT16_MAX, &lid) &&
         reader->info.type != NODE_SWITCH)
-        port.port.lid = lid;
+        port.port.lid = note_lid(reader, lid);
     at = strrchr(at, '"') ? strrchr(at, '"') + 1 : at;
     while (*at && !scan_rate(&at, &port.port))
         at += strspn(at, " \t") + strcspn(at + strspn(at, " \t"), " \t");
@@ -178,6 +188,7 @@ static void add_end(struct reader *reader, const struct end *end, struct port_in
                     const char *description)
 {
     bool is_switch = end->node.type == NODE_SWITCH;
+    note_lid(reader, end->lid);
     if (is_switch && !u64_map_get(&reader->described, end->key.guid))
         add(reader,
             (struct reading){READING_PORT, 0, {end->key.guid, 0}, .port = {.lid = end->lid}});
@@ -393,6 +404,8 @@ static bool read_topology(struct import *import)
     }
     if (reader.ok)
         check_whole(&reader);
+    if (reader.states_lids && !reader.has_lid)
+        add(&reader, (struct reading){READING_SM, .sm = SM_ABSENT});
     if (reader.ok && reader.timeouts.count)
         place_timeouts(&reader);
     free(reader.peers.items);

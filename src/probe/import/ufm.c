@@ -112,16 +112,15 @@ static enum node_type type_of(const char *word)
     return !strcasecmp(word, "Router") ? NODE_ROUTER : NODE_UNKNOWN;
 }
 
-/* Telemetry names no type, but NVIDIA's switch chips have higher device IDs than its adapters. */
+/* Telemetry names no type, and only a device ID. */
 static struct node_info node_of(const struct reader *reader)
 {
-    enum { FIRST_SWITCH_CHIP = 0xB900 };
     uint64_t device = 0;
     enum node_type type = type_of(text(reader, TYPE));
     if (!parse_unsigned(text(reader, DEVICE), &device) || device > UINT16_MAX)
         device = 0;
-    if (!type && device)
-        type = device >= FIRST_SWITCH_CHIP && device != AGGREGATION_NODE ? NODE_SWITCH : NODE_CA;
+    if (!type)
+        type = node_type_by_device(device);
     return (struct node_info){.type = type, .device = device};
 }
 

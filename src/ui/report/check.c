@@ -40,6 +40,8 @@ static struct verdict weigh(const struct view_state *view_state)
         verdict.unread += !measured && source_traits(fabric)->has_sweeps &&
                           !port_hides_counters(port) && !is_silenced(view_state, port);
     }
+    if (!view_state->selection.hosts.count)
+        verdict.ports = MAX(verdict.ports, fabric->origin.ports_checked);
     return verdict;
 }
 
@@ -53,6 +55,14 @@ static const struct finding *keys_needed(const struct view_state *view_state)
             return finding;
     }
     return NULL;
+}
+
+static const char *why_no_link(const struct fabric *fabric)
+{
+    if (fabric->linked_ports.count)
+        return " among those selected";
+    return source_traits(fabric)->is_imported ? ": no port is shown to be up"
+                                              : ": this host's port is down";
 }
 
 int check_status(const struct view_state *view_state, struct text *error)
@@ -75,10 +85,11 @@ int check_status(const struct view_state *view_state, struct text *error)
     /* The hosts need not be on every subnet. */
     bool may_lack_hosts = incidents[SEVERITY_WARNING] ||
                           (view_state_next(view_state) && view_state->fabric->linked_ports.count);
-    if (!verdict.ports && !(view_state->selection.hosts.count && may_lack_hosts)) {
-        fail_with(error, "there is no link to check%s",
-                  view_state->fabric->linked_ports.count ? " among those selected"
-                                                         : ": this host's port is down");
+    bool needs_no_link = view_state->selection.hosts.count
+                             ? may_lack_hosts
+                             : view_state->fabric->origin.is_judgeable;
+    if (!verdict.ports && !needs_no_link) {
+        fail_with(error, "there is no link to check%s", why_no_link(view_state->fabric));
         return EXIT_CANNOT_RUN;
     }
     return incidents[SEVERITY_WARNING] || verdict.unread || verdict.unread_firmware ||

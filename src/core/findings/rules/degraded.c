@@ -1,4 +1,5 @@
 /* Finds links that run below their best. */
+#include "core/findings/rules/odd_links.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/downtime.h"
 #include "core/model/negotiation.h"
@@ -44,6 +45,7 @@ static struct u64_map similar_links_count(const struct fabric *fabric)
         if (models_of(port))
             count_link(&similar_links, models_of(port), port);
     }
+    odd_links_count(fabric, &similar_links);
     return similar_links;
 }
 
@@ -77,8 +79,10 @@ static void suspect_link(const struct fabric *fabric, const struct u64_map *simi
     if (usual <= link->active && link->active == 1) /* 1X or SDR */
         usual = usual_of(u64_map_get(similar_links, ALL_LINKS), property);
     link->by_similar = said <= link->active;
-    if (MAX(said, usual) <= link->active)
+    if (MAX(said, usual) <= link->active) {
+        odd_links_check(similar_links, port, link);
         return;
+    }
     link->likely = link->by_similar ? usual : said;
     link->shortfall = SHORTFALL_LIKELY;
 }
@@ -97,11 +101,11 @@ static bool will_be_overwritten(const struct policy *policy, const struct port *
            sm_enabled_value(&policy->sm, port, property, enabled) != enabled;
 }
 
-static enum severity severity_of(enum shortfall shortfall)
+static enum severity severity_of(const struct negotiation *link)
 {
-    if (shortfall <= SHORTFALL_HELD)
+    if (link->shortfall <= SHORTFALL_HELD || link->may_be_older)
         return SEVERITY_INFO;
-    return shortfall == SHORTFALL_LIKELY ? SEVERITY_WARNING : SEVERITY_ERROR;
+    return link->shortfall == SHORTFALL_LIKELY ? SEVERITY_WARNING : SEVERITY_ERROR;
 }
 
 /*
@@ -139,8 +143,7 @@ static void check_link(struct diagnosis *diagnosis, const struct u64_map *simila
         suspect_link(diagnosis->fabric, similar_links, port, &link);
     bool is_told = !link.lanes || speaks_for_cable(diagnosis->fabric, port);
     if (link.shortfall != SHORTFALL_NONE && is_told)
-        diagnosis_add(diagnosis, kind, severity_of(link.shortfall), port)->evidence.negotiation =
-            link;
+        diagnosis_add(diagnosis, kind, severity_of(&link), port)->evidence.negotiation = link;
 
     const struct port *end = will_be_overwritten(policy, port, property) ? port : port->peer;
     if (!will_be_overwritten(policy, end, property))
@@ -253,9 +256,15 @@ static void explain_suspected(const struct finding *finding, struct explanation 
     const char *grounds = finding->peer ? "and could run at" : "although this end enables";
     if (link->by_similar)
         grounds = "where three quarters of its like run at";
+    if (link->may_be_older)
+        grounds = "where most links run at";
     text_add(&out->what, "%s runs at %s, %s %s.", finding_link(finding).s, active, grounds, likely);
     out->brief = text_of("link at %s, not %s", active, likely);
     out->impact = finding_far_end(finding);
+    if (link->may_be_older) {
+        text_add(&out->next, "One end may be an older model. iblinkinfo says what it could be.");
+        return;
+    }
     text_add(&out->next, "%s",
              finding->peer ? "Suspect the cable. ibportstate shows what both ends enable."
                            : "The other end may be the limit: load its PortInfo too.");

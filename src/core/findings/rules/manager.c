@@ -11,16 +11,20 @@ struct manager_evidence {
     struct port_key last_master;
 };
 
-/* Some links wait in Initialize, and none has got further. */
+/* No link has got further than Initialize, and some wait there or no port has a LID. */
 static bool shows_no_manager(const struct fabric *fabric)
 {
-    size_t waiting = 0;
+    size_t waiting = 0, with_lids = 0;
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         if (port->info.state > STATE_INIT)
             return false;
         waiting += port->info.state == STATE_INIT;
+        with_lids += port_lid(port) != 0;
     }
-    return waiting && fabric->sm == SM_UNKNOWN;
+    /* The links that an excerpt leaves out may well be Active. */
+    if (with_lids && (fabric->origin.is_excerpt || fabric->sm == SM_ABSENT))
+        return false;
+    return fabric->sm == SM_ABSENT || (waiting && fabric->sm == SM_UNKNOWN);
 }
 
 /* With our own link down, or only just up, a manager that does not answer proves nothing. */
@@ -63,7 +67,10 @@ void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
 {
     struct manager_evidence evidence = EVIDENCE(finding, struct manager_evidence);
     const struct port *master = fabric_port(fabric, evidence.last_master);
-    if (!evidence.has_lids) {
+    if (source_traits(fabric)->is_imported && fabric->sm == SM_ABSENT) {
+        text_add(&out->what, "No port has a LID: no subnet manager has set the fabric up, so no "
+                             "traffic flows.");
+    } else if (!evidence.has_lids) {
         text_add(&out->what, "%s",
                  source_traits(fabric)->is_imported
                      ? "The links stay in Initialize: no subnet manager has set them up, so no "

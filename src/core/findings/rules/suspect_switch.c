@@ -175,7 +175,7 @@ static void find_suspect_switches(struct diagnosis *diagnosis)
         u64_map_put(&seen, link->index, link);
         VECTOR_ADD(&bad_links, link);
     }
-    if (bad_links.count >= LEAST_BAD_LINKS)
+    if (bad_links.count >= LEAST_BAD_LINKS && !diagnosis->fabric->origin.is_excerpt)
         check_switches(diagnosis, &bad_links);
     free(bad_links.items);
     u64_map_free(&seen);

@@ -189,7 +189,7 @@ static void find_uneven_links(struct diagnosis *diagnosis)
     FOR_EACH (node, &fabric->nodes)
         if (node_chassis(*node) == *node && count_uplinks(*node) && !(*node)->replaced)
             VECTOR_ADD(&members, (struct member){*node, count_uplinks(*node)});
-    if (!fabric->reference)
+    if (!fabric->reference && !fabric->origin.is_excerpt)
         check_members(diagnosis, &members);
     free(members.items);
 }
