@@ -1,6 +1,7 @@
 /* ibdiagnet2.db_csv: sections of CSV, each from START_X to END_X. */
 #include "base/csv_table.h"
 #include "probe/import/import.h"
+#include "probe/import/module_fields.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -191,6 +192,17 @@ static bool parse_label(struct reader *reader)
     return !*label || !strcasecmp(label, "N/A") || add_text(reader, PANEL_LABEL, label);
 }
 
+static bool parse_module(struct reader *reader)
+{
+    const struct csv_table *table = &reader->table;
+    struct module_fields module = {0};
+    module_fields_init(&module);
+    for (size_t column = 0; column < table->headings.count; column++)
+        module_fields_put(reader->import, &module, table->headings.items[column],
+                          csv_table_text(table, (int)column));
+    return module_fields_end(reader->import, reader->snapshot, reader->key, &module);
+}
+
 /* An alarm needs an error, or a warning about bit errors or PCIe. Sound fabrics have the others. */
 static bool parse_complaint(struct reader *reader)
 {
@@ -235,6 +247,7 @@ static const struct section sections[] = {
       "FWInfoExtendedSubMinor"}},
     {"SM_INFO", parse_manager, {GUID, PORT, "SmState"}},
     {"PORT_HIERARCHY_INFO", parse_label, {GUID, PORT, "Label"}},
+    {"CABLE_INFO", parse_module, {GUID, PORT}},
     {"TEMP_SENSING", parse_temperature, {GUID, "", "CurrentTemperature"}},
     {"PM_PORT_SAMPLES_CONTROL", parse_tick, {GUID, PORT, "Tick"}},
     {"PM_INFO", parse_totals, {GUID, PORT}},
