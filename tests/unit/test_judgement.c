@@ -64,7 +64,8 @@ TEST(every_part_of_a_site_comes_back_clean)
     policy->sm = (struct sm_options){true, 1, 2, 3, LANES_BREAK_CYCLES};
     VECTOR_ADD(&policy->partitions, (struct partition){"Default", 3, -1, 7, true});
     VECTOR_ADD(&policy->partitions, (struct partition){"key-0123abcd", 4, 0x7FFF});
-    VECTOR_ADD(&policy->cabling, (struct planned_cable){{{"a", "1/2"}, {"b", "", 9}}, true});
+    VECTOR_ADD(&policy->cabling, (struct planned_cable){{{"a", "1/2"}, {"b", "", 9}}, true, true});
+    policy->unread_cabling = (struct unread_rows){2, 17};
     byte_list block = judgement_pack(&config, "", reference);
     assert_true(site_block_unpack(block.items, block.count, true, &site));
 
@@ -82,6 +83,7 @@ TEST(every_part_of_a_site_comes_back_clean)
     assert_string_equal(partitions[1].name, "(removed)");
     assert_memory_equal(site.policy.cabling.items, policy->cabling.items,
                         sizeof(struct planned_cable));
+    assert_int_equal(site.policy.unread_cabling.first_line, 17);
     assert_int_equal(site.reference->counts.links, reference->counts.links);
     site_release(&site);
 

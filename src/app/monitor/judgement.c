@@ -39,7 +39,7 @@ static const struct policy_part {
     PART("node-name-map", names),     PART("locations", locations),
     PART("threshold-file", alarming), PART("threshold-file", error_threshold),
     PART("opensm-conf", sm),          PART("partitions", partitions),
-    PART("reference", cabling),
+    PART("reference", cabling),       PART("reference", unread_cabling),
 };
 
 byte_list judgement_pack(const struct config *config, const char *label, struct fabric *reference)

@@ -105,8 +105,16 @@ union evidence {
         const struct planned_cable *cable; /* of the policy that it was raised under */
         uint8_t far_end;                   /* of it: the one that is not the finding's port */
         struct port_key swapped_with;      /* GUID 0 if none */
-        uint64_t lower_node; /* the `node_host_key` of the end that lacks it; 0 if not known */
+        uint64_t lower_node;      /* the `node_host_key` of the end that lacks it; 0 if not known */
+        uint64_t inferred_switch; /* the GUID of one that the plan has another name for; or 0 */
     } planned;
+
+    struct mismatch_evidence {
+        const struct planned_cable *cable; /* an example; may be NULL */
+        struct port_key link;              /* what the fabric has instead; GUID 0 if nothing */
+        uint32_t count, line, nameless;
+        bool is_of_switch;
+    } mismatch;
 
     struct {
         bool moved;

@@ -41,6 +41,7 @@ ROW(CABLE_ALARM,        cable_alarm,        "cable alarm",       WARNING, 2.5,  
 ROW(SWITCH_ALARM,       switch_alarm,       "switch alarm",      WARNING, 3,    0,                  switch_sensor_rule) \
 ROW(DISCARDS,           discards,           "drops packets",     WARNING, 1,    OF_CABLE,           error_counter_rule) \
 ROW(CHANGED_LINK,       changed_link,       "changed link",      WARNING, 0.5,  ON_LINK | OF_CABLE, reference_rule) \
+ROW(PLAN_MISMATCH,      plan_mismatch,      "plan mismatch",     ERROR,   0.5,  0,                  reference_rule) \
 ROW(WRONG_RAIL,         wrong_rail,         "wrong rail",        WARNING, 0.5,  OF_CABLE,           wrong_rail_rule) \
 ROW(PORT_DISABLED,      port_disabled,      "port disabled",     WARNING, 1,    OF_CABLE,           imported_rule) \
 ROW(SWITCH_PORT_DOWN,   switch_port_down,   "port down",         WARNING, 1,    OF_CABLE,           down_port_rule) \

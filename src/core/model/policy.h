@@ -66,6 +66,12 @@ struct planned_cable {
         uint8_t port;   /* 0 if it is not given by number */
     } ends[2];
     bool is_loose; /* the second end's name may be a planner's own, as in topology.conf */
+    bool is_block; /* That name is of a block of hosts, which need not share a switch. */
+};
+
+/* The rows of a cabling plan that were not understood. */
+struct unread_rows {
+    uint32_t count, first_line;
 };
 
 /* The fabrics of all the subnets, where several are monitored. With only one it is empty. */
@@ -88,6 +94,7 @@ struct policy {
     struct u64_map names;                   /* node GUID to string */
     struct u64_map locations;               /* to a string, from a GUID or a `name_digest` */
     VECTOR(struct planned_cable) cabling;
+    struct unread_rows unread_cabling;
     struct sm_options sm;
     VECTOR(struct partition) partitions;
 

@@ -122,6 +122,7 @@ static void code_cable(struct streams *streams, struct planned_cable *cable)
         CODE(streams, end->port, UINT8_MAX);
     }
     CODE(streams, cable->is_loose, 1);
+    CODE(streams, cable->is_block, 1);
 }
 
 static void code_site(struct streams *streams, struct site *site)
@@ -135,6 +136,8 @@ static void code_site(struct streams *streams, struct site *site)
     code_sm_options(streams, &policy->sm);
     CODE_EACH(streams, &policy->partitions, MOST_PARTITIONS, code_partition);
     CODE_EACH(streams, &policy->cabling, MOST_CABLES, code_cable);
+    CODE(streams, policy->unread_cabling.count, UINT32_MAX);
+    CODE(streams, policy->unread_cabling.first_line, UINT32_MAX);
 }
 
 /* A reference is a topology. Its file may have had counters and routes too, which nobody reads. */

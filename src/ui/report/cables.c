@@ -9,10 +9,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define CABLE_FAULTS                                                                     \
-    (KIND(MISSING_LINK) | KIND(CHANGED_LINK) | KIND(WRONG_RAIL) | KIND(DEGRADED_WIDTH) | \
-     KIND(DEGRADED_SPEED) | KIND(PHYSICAL_ERRORS) | KIND(LINK_DOWN) | KIND(LINK_FLAP) |  \
-     FAILING_CABLE_FINDINGS)
+#define CABLE_FAULTS                                                                         \
+    (KIND(MISSING_LINK) | KIND(CHANGED_LINK) | KIND(PLAN_MISMATCH) | KIND(WRONG_RAIL) |      \
+     KIND(DEGRADED_WIDTH) | KIND(DEGRADED_SPEED) | KIND(PHYSICAL_ERRORS) | KIND(LINK_DOWN) | \
+     KIND(LINK_FLAP) | FAILING_CABLE_FINDINGS)
 
 struct row {
     const struct port *ends[2];           /* either may be NULL */
@@ -144,10 +144,11 @@ static void print_row(const struct view_state *view_state, const struct u64_map 
     print_cell(serial.s, out);
     print_cell(row->faults.s, out);
     print_cell(row->expected.s, out);
-    print_cell(now && cable_first_up(now)
-                   ? text_of("%s, %s", cable_label(cable_first_up(now)).s, link_rate_text(now).s).s
-                   : "no link",
-               out);
+    if (now && cable_first_up(now))
+        print_cell(text_of("%s, %s", cable_label(cable_first_up(now)).s, link_rate_text(now).s).s,
+                   out);
+    else
+        print_cell(row->kinds == KIND(PLAN_MISMATCH) ? "" : "no link", out);
     print_cell(row->details.s, out);
     print_figures(view_state->period, row, out);
     fputs(row->is_open ? "open\n" : "ended\n", out);

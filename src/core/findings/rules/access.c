@@ -35,7 +35,7 @@ static bool rests_on_unseen(const struct finding *finding)
 {
     if (finding->kind == FINDING_SWITCH_LOST || finding->kind == FINDING_MISSING_LINK)
         return !finding->port || port_needs_key(finding->port);
-    return finding->kind == FINDING_UNEVEN_LINKS;
+    return finding->kind == FINDING_UNEVEN_LINKS || finding->kind == FINDING_PLAN_MISMATCH;
 }
 
 void drop_findings_of_unseen(finding_list *found)
