@@ -64,4 +64,7 @@ static bool recognises(char *line, long number)
     return read_heading(line, &(struct port_key){0}, &panel);
 }
 
-const struct file_kind cables_file = {recognises, read_cables};
+static const char *const rows[] = {"Port=%d Lid=0x%x GUID=0x%x Port Name={%w{/|-|.|;|:}}*P%d{/%d}*",
+                                   NULL};
+
+const struct file_kind cables_file = {recognises, read_cables, .rows = rows};

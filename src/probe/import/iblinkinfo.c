@@ -135,4 +135,14 @@ static bool recognises(char *line, long number)
            !is_of_ibqueryerrors(line) && !strstr(line, "<==(");
 }
 
-const struct file_kind iblinkinfo_file = {recognises, read_list, .is_printed = true};
+#define LID_AND_PORT "%d %d{/%d}*"
+#define SIGNAL "%f Gbps{ (FDR10)|}"
+
+/* The first is also that of the rows which ibqueryerrors prints with -r. */
+static const char *const rows[] = {
+    "{Link info:~|}{0x%x {\"%s\" |}|}" LID_AND_PORT "[%s] "
+    "==(~{%dX {" SIGNAL "|undefined (%d)|Extended speed} |}%w/~%w){ (HOQ:%d VL_Stall:%d)|}==>"
+    "~{0x%x |}{" LID_AND_PORT "|}[%s] \"%s\" (~{Could be {%dX|" SIGNAL "|FDR10 (%s)}~}*)",
+    "{Switch: 0x%x|CA:} %s:{%s:|}", NULL};
+
+const struct file_kind iblinkinfo_file = {recognises, read_list, .is_printed = true, .rows = rows};

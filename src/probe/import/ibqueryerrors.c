@@ -440,4 +440,15 @@ static bool recognises(char *line, long number)
            scan_word(&at, "Link info:") || scan_summary(line, &(uint64_t){0}) || past_failure(line);
 }
 
-const struct file_kind ibqueryerrors_file = {recognises, read_runs, .is_printed = true};
+static const char *const rows[] = {
+    "GUID 0x%x port {%d|ALL}:{ [%w == %d{ (%f{%w|})|}]}*",
+    "{Errors|Data Counters} for {0x%x |}\"%s\"",
+    "ibwarn: [%d] %w: %w query failed on %s, Lid %d port %d",
+    "## Summary: %d nodes checked, %d bad nodes found",
+    "## %d ports checked, %d ports have errors beyond threshold",
+    "## Thresholds:{~[%w = %d]}*",
+    "## Suppressed:{ {Port|Symbol|Link|Local|Excessive|VL15|QP1}%w}*",
+    NULL};
+
+const struct file_kind ibqueryerrors_file = {recognises, read_runs, .is_printed = true,
+                                             .rows = rows};

@@ -4,6 +4,7 @@
 #include "probe/import/wrapped_rows.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,8 +75,18 @@ static struct paste_line measure(const char *raw)
     struct paste_line line = {.bytes = strcspn(raw, "\r\n"), .margin = strspn(raw, "> \t")};
     for (size_t i = 0; i < line.bytes; i++)
         line.columns += raw[i] == '\t' ? TAB_STOP - line.columns % TAB_STOP : 1;
+    for (size_t i = 0; i < line.margin; i++)
+        line.quotes += raw[i] == '>';
     line.ends_in_blank = line.bytes && isblank((unsigned char)raw[line.bytes - 1]);
     return line;
+}
+
+/* A row may be broken within "==>", and its > must not be taken for quoting. */
+static bool begins_with_arrows_end(const struct paste *paste, const struct paste_line *line)
+{
+    const struct paste_line *before =
+        paste->lines.count ? &paste->lines.items[paste->lines.count - 1] : NULL;
+    return before && line->quotes > before->quotes && !fnmatch("*)==", before->text, 0);
 }
 
 static void split_lines(struct paste *paste, struct text_file *file)
@@ -86,6 +97,8 @@ static void split_lines(struct paste *paste, struct text_file *file)
         struct paste_line line = measure(file->bytes + at);
         line.text = next;
         line.number = file->line;
+        if (begins_with_arrows_end(paste, &line))
+            next = stpcpy(next, line.margin > line.quotes ? "> " : ">");
         next = stpcpy(next, without_backticks(text)) + 1;
         VECTOR_ADD(&paste->lines, line);
         paste->is_cut = file->cut_line;

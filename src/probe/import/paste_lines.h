@@ -9,6 +9,7 @@ struct paste_line {
     char *text; /* without quoting or a host's label; NULL once it is joined to the line before */
     long number;
     uint32_t bytes, columns, margin; /* as it stood in the file; the margin is quoting and blanks */
+    uint32_t quotes;                 /* the > signs in its margin */
     bool ends_in_blank, has_label;
 };
 
@@ -25,5 +26,6 @@ struct paste {
     char *texts;
     VECTOR(struct paste_line) lines;
     VECTOR(struct paste_part *) parts;
-    bool is_cut; /* the last line has no ending */
+    struct damage guessed_breaks; /* within names, where nothing tells whether a blank belongs */
+    bool is_cut;                  /* the last line has no ending */
 };

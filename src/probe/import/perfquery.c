@@ -216,4 +216,9 @@ static bool recognises(char *line, long number)
     return scan_heading(line, &(enum block_kind){0});
 }
 
-const struct file_kind perfquery_file = {recognises, read_blocks, .is_printed = true};
+static const char *const rows[] = {
+    "%w:%.{0x%x|%d}",
+    "# {Port|Port extended|%w} counters: Lid %d port %d{ (CapMask: 0x%x{ CapMask2: 0x%x|})|}",
+    NULL};
+
+const struct file_kind perfquery_file = {recognises, read_blocks, .is_printed = true, .rows = rows};

@@ -153,4 +153,8 @@ static bool recognises(char *line, long number)
     return scan_heading(line, &(struct heading){.lid = 0});
 }
 
-const struct file_kind pm_file = {recognises, read_counters};
+static const char *const rows[] = {
+    "Port=%d Lid=0x%x GUID=0x%x Device=%d Port Name={%w{/|-|.|;|:}}*P%d{/%d}*", "%w=0x%x",
+    "# Timestamp: %d-%d-%d %d:%d:%d %w {+|-}%d", NULL};
+
+const struct file_kind pm_file = {recognises, read_counters, .rows = rows};

@@ -138,6 +138,12 @@ static bool read_paste(struct reader *reader)
 {
     struct paste paste;
     bool ok = paste_read(&paste, &reader->import->file) && read_parts(reader, &paste);
+    if (paste.guessed_breaks.count)
+        import_notice(
+            reader->import,
+            text_of("%s: line %ld is wrapped within a name, which may have gained or lost a blank.",
+                    paste.file->path, paste.guessed_breaks.first_line)
+                .s);
     paste_release(&paste);
     return ok;
 }

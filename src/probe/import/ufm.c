@@ -214,15 +214,27 @@ static void list_other_columns(struct reader *reader)
     }
 }
 
+static bool seek_heading(struct reader *reader, bool needs_port)
+{
+    struct text_file *file = &reader->import->file;
+    struct csv_table *table = &reader->table;
+    file->at = file->line = 0;
+    for (char *line; (line = text_file_next(file)) && file->line <= TITLE_LINES;) {
+        csv_table_parse_headings(table, line);
+        if (is_heading(table) && !import_command(line) &&
+            (!needs_port || csv_table_column(table, field_names[PORT]) != NO_COLUMN))
+            return true;
+    }
+    return false;
+}
+
 static bool find_headings(struct reader *reader)
 {
     struct text_file *file = &reader->import->file;
-    for (char *line; !is_heading(&reader->table) && (line = text_file_next(file));) {
-        if (import_command(line))
-            continue;
-        csv_table_parse_headings(&reader->table, line);
-        reader->import->has_counter_columns |= reader->table.counter_columns > 0;
-    }
+    /* A sentence above the table may name counters too. */
+    if (!seek_heading(reader, true))
+        seek_heading(reader, false);
+    reader->import->has_counter_columns |= reader->table.counter_columns > 0;
     for (int field = 0; field < FIELD_COUNT; field++)
         reader->column[field] = csv_table_column(&reader->table, field_names[field]);
     list_other_columns(reader);

@@ -177,7 +177,13 @@ static bool has_blank(const struct joiner *joiner, const struct row_break *at)
         return false;
     if (joiner->breaks_words)
         return !is_full(joiner, at->line);
-    return joiner->drops_blanks || joiner->columns < NARROWEST_TERMINAL;
+    if (joiner->drops_blanks)
+        return true;
+    /* Beside a quote, the break is at the edge of a name. */
+    if (!word_across(at->line).length)
+        return false;
+    damage_note(&joiner->paste->guessed_breaks, at->line->number);
+    return joiner->columns < NARROWEST_TERMINAL;
 }
 
 void paste_join_rows(struct paste *paste)

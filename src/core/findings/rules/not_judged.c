@@ -112,6 +112,7 @@ void explain_not_judged(const struct fabric *fabric, const struct finding *findi
     assert(index < fabric->unjudged.count);
     const struct unjudged *unjudged = &fabric->unjudged.items[index];
     out->where = text_of("not judged");
-    out->what = out->brief = text_of("%s", unjudged->what);
+    out->what = text_of("%s", unjudged->what);
+    out->brief = text_of("%.*s", (int)out->what.length - 1, unjudged->what);
     out->next = text_of("%s", unjudged->next);
 }
