@@ -127,7 +127,7 @@ static void open_on_first_sweep(struct ui_state *ui)
     if (!ui->has_moved)
         choose_view(ui);
     if (!link && source_traits(fabric)->is_imported && fabric->counts.links == 1 &&
-        !fabric->has_counters)
+        !fabric->has_counters && fabric->linked_ports.items[0]->peer)
         link = fabric->linked_ports.items[0];
     if (link)
         ui_open_link(ui, link);

@@ -84,6 +84,9 @@ struct text verdict_grounds(const struct view_state *view_state)
         return text_of("No fault is known so far.");
     if (!fabric->has_counters && source_traits(fabric)->sees_own_host)
         return text_of("States and rates show no fault%s. The counters are hidden.", but);
+    if (!fabric->has_counters && fabric->linked_ports.count &&
+        port_is_own(fabric, fabric->linked_ports.items[0]))
+        return text_of("The ports show no fault%s. There are no counters.", but);
     if (!fabric->has_counters)
         return text_of("The topology shows no fault%s. It has no counters.", but);
     if (!fabric->has_interval)

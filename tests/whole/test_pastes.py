@@ -86,10 +86,10 @@ class Pastes(Case):
         text = ("CA 'mlx5_0'\n\tNode GUID: 0x11\n\tPort 1:\n\t\tState: %s\n\t\tPhysical state: %s\n"
                 "\t\tLink layer: %s\n")
         for values, expected in ((("Initializing", "LinkUp", "InfiniBand"), ["no_sm"]),
-                                 (("Down", "Disabled", "InfiniBand"), ["port_disabled"]),
-                                 (("Down", "Disabled", "Ethernet"), [])):
-            both = text % values + text.replace("0x11", "0x12") % ("Down", "Polling", "InfiniBand")
-            self.assertEqual(alarms(self.report("--load", "-", input=both)), expected)
+                                 (("Down", "Disabled", "InfiniBand"), ["port_disabled"])):
+            self.assertEqual(alarms(self.report("--load", "-", input=text % values)), expected)
+        self.assertIn("Ethernet",
+                      self.refusal("--load", "-", input=text % ("Down", "Disabled", "Ethernet")))
 
     def test_ufm_telemetry_counts_bytes_and_names_what_is_not_understood(self):
         done = self.call(PROGRAM, "--load", "-", "--format=json", input=(

@@ -76,7 +76,8 @@ static struct source *open_recording(const struct source_request *request, struc
 static struct source *open_local(const struct source_request *request, struct text *error)
 {
     const struct config *config = request->config;
-    struct local_request local = {config->sysfs, config->adapter, config->probe.delay};
+    struct local_request local = {config->sysfs, config->adapter, config->probe.delay,
+                                  request->fabric->policy->expected_links > 0};
     return local_open(request->loop, &local, request->sink, error);
 }
 

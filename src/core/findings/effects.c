@@ -36,7 +36,7 @@ static uint64_t link_too_slow(const struct finding *finding)
 static uint64_t node_below_expectation(const struct finding *finding)
 {
     if (finding->kind == FINDING_UNEVEN_LINKS)
-        return finding->evidence.uneven.similar ? 0 : node_host_key(finding->port->node);
+        return finding->evidence.uneven.similar ? 0 : finding_host_key(finding);
     if (finding->evidence.outage.is_up || !finding->peer)
         return 0;
     return node_host_key(lower_node(finding->port->node, finding->peer->node));
@@ -46,10 +46,17 @@ static uint64_t node_without_cable(const struct finding *finding)
 {
     const struct port *reference_port = finding->reference_port;
     if (finding->kind == FINDING_UNEVEN_LINKS)
-        return node_host_key(finding->port->node);
+        return finding_host_key(finding);
     if (!reference_port)
         return finding->evidence.planned.lower_node;
     return node_host_key(lower_node(reference_port->node, reference_port->peer->node));
+}
+
+static uint64_t host_with_down_port(const struct finding *finding)
+{
+    bool is_concerned =
+        finding->kind == FINDING_UNEVEN_LINKS || finding_is_of_own_down_port(finding);
+    return is_concerned ? finding_host_key(finding) : 0;
 }
 
 static const struct relation {
@@ -62,6 +69,7 @@ static const struct relation {
     {KIND(CHANGED_LINK), KIND(CANNOT_JOIN), link_too_slow},
     {KIND(MISSING_LINK), KIND(UNEVEN_LINKS), node_without_cable},
     {KIND(LINK_DOWN) | KIND(LINK_FLAP), KIND(UNEVEN_LINKS), node_below_expectation},
+    {KIND(LINK_DOWN) | KIND(PORT_DISABLED), KIND(UNEVEN_LINKS), host_with_down_port},
 };
 
 /* A silenced cause does not hide an effect that is not, so the two have different keys. */

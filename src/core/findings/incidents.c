@@ -124,6 +124,13 @@ static uint64_t by_flapping_host(const struct joining *joining, const struct fin
     return node_host_key(host->adapters);
 }
 
+static uint64_t by_host_without_links(const struct joining *joining, const struct finding *finding)
+{
+    const struct host *host =
+        finding_is_of_own_down_port(finding) ? link_host(finding->port) : NULL;
+    return host && !host_cables_up(joining->fabric, host) ? node_host_key(host->adapters) : 0;
+}
+
 static uint64_t by_cause(const struct joining *joining, const struct finding *finding)
 {
     if (finding_is_cause(finding))
@@ -145,7 +152,7 @@ static uint64_t by_unresponsive_node(const struct joining *joining, const struct
         return known ? node_host_key(node_chassis(known->node)) : port_rail_position(finding->port);
     }
     if (finding->kind == FINDING_UNEVEN_LINKS && !finding->evidence.uneven.similar)
-        return node_host_key(finding->port->node);
+        return finding_host_key(finding);
     if (finding->kind != FINDING_NO_COUNTERS && finding->kind != FINDING_MISSING_LINK)
         return 0;
     for (int i = 0; i < 2; i++)
@@ -252,6 +259,7 @@ static const struct step {
     {by_link},
     {by_planes},
     {by_flapping_host},
+    {by_host_without_links},
 };
 
 /* The oldest wins a tie, so that an incident keeps its identity while it grows. */

@@ -63,6 +63,8 @@ ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    
 ROW(FIRMWARE_MISMATCH,  firmware_mismatch,  "odd firmware",      ERROR,   1e-4, 0,                  firmware_rule) \
 ROW(CPU_GOVERNOR,       cpu_governor,       "CPU governor",      INFO,    0,    0,                  own_host_rule) \
 ROW(COUNTERS_HIDDEN,    counters_hidden,    "counters hidden",   INFO,    0,    0,                  own_host_rule) \
+ROW(UNUSED_PORT,        unused_port,        "unused port",       INFO,    0,    0,                  own_host_rule) \
+ROW(ETHERNET_MODE,      ethernet_mode,      "Ethernet mode",     INFO,    0,    0,                  own_host_rule) \
 ROW(NEW_LINK,           new_link,           "new link",          INFO,    0,    ON_LINK,            reference_rule) \
 ROW(LOOPBACK,           loopback,           "loopback plug",     INFO,    0,    0,                  loopback_rule)
 // clang-format on

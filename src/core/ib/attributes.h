@@ -56,7 +56,9 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(ROUND_TRIP_BY_LID,     OF_PORT, TYPE_REAL,  "s",    UNPOLLED,   SECOND,     "Round trip by LID") \
     ROW(IBDIAGNET_ALARM,       OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "ibdiagnet warns") \
     ROW(IBDIAGNET_NOTE,        OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "ibdiagnet notes") \
-    ROW(STATED_RATE,           OF_PORT, TYPE_WHOLE, "Gb/s", UNPOLLED,   UNPOLLED,   "Rate") \
+    ROW(STATED_RATE,           OF_PORT, TYPE_REAL,  "Gb/s", UNPOLLED,   UNPOLLED,   "Rate") \
+    ROW(CARD_PORTS,            OF_NODE, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "Ports on the card") \
+    ROW(ETHERNET_PORTS,        OF_NODE, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Its host's Ethernet ports") \
     ROW(JOBS,                  OF_NODE, TYPE_TEXT,  "",     UNPOLLED,   UNPOLLED,   "Slurm jobs") \
     ROW(SAMPLE_TICK,           OF_NODE, TYPE_WHOLE, "",     ONCE,       ONCE,       "PortSamplesControl.Tick") \
     ROW(HEALTH,                OF_NODE, TYPE_TEXT,  "",     BY_SWEEP,   UNPOLLED,   "Health data") \

@@ -420,6 +420,19 @@ static inline bool port_hides_counters(const struct port *port)
     return attributes_number(&port->attributes, COUNTERS_HIDDEN) > 0;
 }
 
+/* Its own host has told of it, through --local or a pasted ibstat, and does not know its peers. */
+static inline bool node_is_own(const struct fabric *fabric, const struct node *node)
+{
+    const struct source_traits *traits = source_traits(fabric);
+    return traits->sees_own_host ||
+           (traits->is_imported && attributes_number(&node->attributes, CARD_PORTS) > 0);
+}
+
+static inline bool port_is_own(const struct fabric *fabric, const struct port *port)
+{
+    return !port->peer && node_is_own(fabric, port->node);
+}
+
 static inline enum port_status port_status(const struct port *port)
 {
     if (port->replaced)

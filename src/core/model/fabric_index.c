@@ -201,7 +201,7 @@ static void count_layout(struct fabric *fabric)
     index->links_as_in_reference = index->cables = 0;
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         bool is_up = port->is_primary_end && link_is_up(port);
-        bool is_counted = !source_traits(fabric)->sees_peers ? port_is_up(port) : is_up;
+        bool is_counted = port_is_own(fabric, port) ? port_is_up(port) : is_up;
         fabric->counts.links += is_counted;
         fabric->counts.cables +=
             is_counted && !port->is_internal && (!port->plane || cable_first_up(port) == port);

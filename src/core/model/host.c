@@ -1,5 +1,6 @@
 #include "core/model/host.h"
 
+#include "core/model/planes.h"
 #include "core/model/update.h"
 
 #include <inttypes.h>
@@ -120,6 +121,16 @@ uint64_t node_host_key(const struct node *node)
                : node->guid;
 }
 
+uint64_t node_host_family(const struct node *node)
+{
+    char letters[NAME_SIZE];
+    size_t kept = 0;
+    for (size_t i = 0; i < node->host_length; i++)
+        if (!strchr("#0123456789", node->name[i]))
+            letters[kept++] = node->name[i];
+    return digest_of(letters, kept);
+}
+
 const struct port *host_link_after(const struct host *host, const struct port *port)
 {
     int number = port ? port->number : 0;
@@ -154,6 +165,15 @@ size_t host_link_count(const struct host *host)
     FOR_EACH_HOST_CABLE (link, host)
         count++;
     return count;
+}
+
+unsigned host_cables_up(const struct fabric *fabric, const struct host *host)
+{
+    unsigned cables = 0;
+    FOR_EACH_ADAPTER (adapter, host)
+        FOR_EACH_PORT (port, adapter)
+            cables += cable_first_up(port) == port && (port->peer || node_is_own(fabric, adapter));
+    return cables;
 }
 
 const struct node *lower_node(const struct node *a, const struct node *b)

@@ -22,6 +22,8 @@ static inline struct text host_name(const struct host *host)
 
 /* The same for all the adapters of a host, in the fabric and in its reference. */
 uint64_t node_host_key(const struct node *node);
+/* The same for hosts whose names differ only in their numbers. */
+uint64_t node_host_family(const struct node *node);
 /* It still bears its maker's description. */
 bool node_is_anonymous(const struct node *node);
 /* People call a host by that name, with or without its domain, and before or after a name map. */
@@ -44,6 +46,8 @@ const struct port *host_cable_after(const struct host *host, const struct port *
 size_t host_link_count(const struct host *host);
 /* A file of counters names a host's ports, and tells neither their states nor their peers. */
 bool host_has_known_links(const struct host *host);
+/* Counts those that are up now, also where the host itself tells of them and knows no peer. */
+unsigned host_cables_up(const struct fabric *fabric, const struct host *host);
 /* Gives the end that lacks a link if this one is missing: the host, or the lower switch. */
 const struct node *lower_node(const struct node *a, const struct node *b);
 /* The host at either end of the port's link, or NULL. */

@@ -119,6 +119,8 @@ struct text rate_text(struct rate rate)
 struct text link_rate_text(const struct port *port)
 {
     const struct port *up = port->plane ? cable_first_up(port) : NULL;
+    if (!up && !link_active(port, SPEED) && cable_gbps(port) > 0)
+        return text_of("%g Gb/s", cable_gbps(port));
     if (!up || !cable_lanes(up))
         return rate_text(link_rate(port));
     const char *speed = lanes_name(SPEED, cable_speed(up));

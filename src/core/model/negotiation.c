@@ -46,11 +46,20 @@ static unsigned expected_of(const struct policy *policy, const struct port *port
     return MAX(named, width_for_gbps(MAX(speed, cable_speed(port)), policy->expected_gbps));
 }
 
+/* Where only a rate is known, an expected width and speed are judged by the rate that they make. */
+unsigned link_expected_gbps(const struct policy *policy, const struct port *port)
+{
+    if (!policy->expected[WIDTH] || !policy->expected[SPEED] || link_active(port, SPEED))
+        return policy->expected_gbps;
+    return MAX(policy->expected_gbps,
+               (unsigned)link_nominal_gbps(policy->expected[WIDTH], policy->expected[SPEED]));
+}
+
 /* ibstat gives a link's rate and nothing else, so that is judged as its speed. */
 static void note_gbps(const struct fabric *fabric, const struct port *port,
                       struct negotiation *link)
 {
-    unsigned expected = fabric->policy->expected_gbps;
+    unsigned expected = link_expected_gbps(fabric->policy, port);
     bool is_whole_seen = !port->plane || __builtin_popcount(fabric->planes) > 1;
     if (!expected || !is_whole_seen || !(cable_gbps(port) < expected))
         return;
@@ -146,7 +155,7 @@ bool port_runs_at_best(const struct policy *policy, const struct port *port)
 
 struct text negotiation_expected_text(const struct negotiation *link)
 {
-    assert(link->expected);
+    assert(link->expected || link->expected_gbps > 0);
     if (link->expected_gbps > 0)
         return text_of("%g Gb/s", link->expected_gbps);
     return text_of("%s", lanes_name(link->property, link->expected));

@@ -19,7 +19,8 @@ struct negotiation {
     unsigned active, expected;
     unsigned likely; /* with SHORTFALL_LIKELY: what it would run at */
     bool by_similar;
-    bool may_be_older; /* The file names no models, so that may be the best that it can do. */
+    bool may_be_older;   /* The file names no models, so that may be the best that it can do. */
+    bool is_of_own_port; /* The rule for a host's own ports has found it. */
     struct masks {
         unsigned near, far;
     } supported, enabled;
@@ -33,6 +34,8 @@ struct negotiation link_negotiation(const struct fabric *fabric, const struct po
                                     enum link_property property);
 enum shortfall link_shortfall(const struct fabric *fabric, const struct port *port,
                               enum link_property property);
+/* The rate that the operator expects, if the link is judged by its rate; else 0. */
+unsigned link_expected_gbps(const struct policy *policy, const struct port *port);
 /* This quick test is true only of a port whose link has no shortfall. */
 bool port_runs_at_best(const struct policy *policy, const struct port *port);
 /* The best that both ends support. Some claim 8X or 12X, but their cables have four lanes. */

@@ -73,7 +73,7 @@ static bool is_in_reference(const struct fabric *fabric, const struct port *port
 static bool is_cabling_tested(const struct fabric *fabric, const bool *planned,
                               const struct port *port)
 {
-    if (!source_traits(fabric)->sees_peers)
+    if (port_is_own(fabric, port))
         return fabric->policy->expected_links > 0;
     FOR_EACH_PLANE (plane, port)
         if (link_is_up(plane) &&
@@ -90,7 +90,7 @@ static bool is_rate_tested(const struct fabric *fabric, const struct port *port)
     if (!port)
         return false;
     const struct port *former = port_in_reference(fabric, port);
-    if (fabric->policy->expected_gbps && cable_gbps(port) > 0)
+    if (link_expected_gbps(fabric->policy, port) && cable_gbps(port) > 0)
         return true;
     for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
         struct negotiation link = link_negotiation(fabric, port, property);

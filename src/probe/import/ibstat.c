@@ -1,97 +1,96 @@
-/* ibstat's output: one host's adapters. It gives a link's rate, but not its width or speed. */
+/* The words of ibstat. It gives a link's rate, but not its width or speed. */
 #include "base/scan.h"
-#include "probe/import/import.h"
+#include "probe/import/adapter_text.h"
 
 #include <string.h>
 
-struct reader {
-    struct import *import;
-    struct snapshot *snapshot;
-    struct text adapter, firmware;
-    uint64_t gbps;       /* the port's; 0 if it is not given */
-    struct reading port; /* its number is 0 outside one, and for Ethernet */
-};
-
-static char *scan_adapter(char *line)
+/* It is "CA 'mlx5_0'", with a colon if one port was asked for. */
+static bool scan_heading(char *line, struct pasted_port *port)
 {
-    return scan_word(&line, "CA '") && strchr(line, '\'') ? line : NULL;
-}
-
-static bool add_attributes(struct reader *reader, struct port_key key, uint64_t gbps)
-{
-    struct reading rate = {READING_ATTRIBUTE, 0, key, .attribute = {STATED_RATE, .whole = gbps}};
-    if (gbps && !import_add(reader->import, reader->snapshot, &rate))
+    if (!scan_word(&line, "CA"))
         return false;
-    return !reader->firmware.length ||
-           import_add_text(reader->import, reader->snapshot, key, FIRMWARE, reader->firmware.s);
+    scan_word(&line, ":");
+    line += strspn(line, " \t");
+    return strspn(line, "'\"`‘’“”") && scan_adapter_name(&line, port);
 }
 
-static bool end_port(struct reader *reader)
+static bool scan_port(char *line, uint64_t *number)
 {
-    struct reading port = reader->port;
-    /* A port that is down gives a rate too, which means nothing. */
-    uint64_t gbps = port.port.state > STATE_DOWN ? reader->gbps : 0;
-    reader->gbps = 0;
-    reader->port = (struct reading){READING_PORT, 0, {port.key.guid}, .port = {0}};
-    if (!port.key.port)
-        return true;
-    port.key.guid =
-        port.key.guid ? port.key.guid : import_synthetic_guid(reader->import, reader->adapter.s);
-    return import_add_node(reader->import, reader->snapshot, port.key.guid,
-                           &(struct node_info){.type = NODE_CA}, reader->adapter.s) &&
-           import_add(reader->import, reader->snapshot, &port) &&
-           add_attributes(reader, port.key, gbps);
+    return scan_word(&line, "Port") && scan_decimal(&line, MAX_PORT_NUMBER, number) &&
+           scan_word(&line, ":");
 }
 
-static bool parse_value(struct reader *reader, char *name, char *value)
+static bool parse_model(char *value, struct pasted_port *port)
 {
-    struct port_info *info = &reader->port.port;
-    uint64_t number = 0;
-    if (!strcasecmp(name, "Node GUID"))
-        parse_hex(value, &reader->port.key.guid);
-    else if (!strcasecmp(name, "Port GUID"))
-        parse_hex(value, &info->guid);
-    else if (!strcasecmp(name, "State"))
-        info->state = parse_port_state(value);
-    else if (!strcasecmp(name, "Physical state"))
-        info->physical = parse_physical_state(value);
-    else if (!strcasecmp(name, "Base lid") && scan_decimal(&value, MAX_UNICAST_LID, &number))
-        info->lid = number;
-    else if (!strcasecmp(name, "Rate"))
-        scan_decimal(&value, UINT16_MAX, &reader->gbps);
-    else if (!strcasecmp(name, "Firmware version"))
-        reader->firmware = text_of("%s", value);
-    else if (!strcasecmp(name, "Link layer") && scan_word(&value, "Ethernet"))
-        reader->port.key.port = 0;
-    else if (scan_word(&name, "Port") && scan_decimal(&name, MAX_PORT_NUMBER, &number)) {
-        bool ok = end_port(reader);
-        reader->port.key.port = number;
-        return ok;
+    uint64_t device;
+    if (scan_word(&value, "MT") && scan_decimal(&value, UINT16_MAX, &device)) {
+        port->node.vendor = NVIDIA;
+        port->node.device = device;
     }
     return true;
 }
 
-static bool read_adapters(struct import *import)
+static bool parse_node_guid(char *value, struct pasted_port *port)
 {
-    struct reader reader = {import, import_snapshot(import)};
-    bool ok = true;
-    for (char *line; ok && (line = text_file_next(&import->file));) {
-        char *adapter = scan_adapter(line), *name = adapter ? NULL : scan_named_value(&line);
-        if (adapter) {
-            ok = end_port(&reader);
-            reader.adapter = text_of("%.*s", (int)strcspn(adapter, "'"), adapter);
-            reader.port.key.guid = 0;
-            reader.firmware = (struct text){0};
-        } else if (name && reader.adapter.length) {
-            ok = parse_value(&reader, name, trim(line));
-        }
+    parse_hex(value, &port->node_guid);
+    return true;
+}
+
+static bool parse_system_guid(char *value, struct pasted_port *port)
+{
+    parse_hex(value, &port->node.system_guid);
+    return true;
+}
+
+static bool parse_port_guid(char *value, struct pasted_port *port)
+{
+    parse_hex(value, &port->info.guid);
+    return true;
+}
+
+static bool parse_state(char *value, struct pasted_port *port)
+{
+    port->info.state = scan_port_state(value);
+    return port->info.state;
+}
+
+static bool parse_physical(char *value, struct pasted_port *port)
+{
+    port->info.physical =
+        parse_physical_state(text_of("%.*s", (int)strcspn(value, " \t"), value).s);
+    return true;
+}
+
+/* The figure is cut to a whole number by old versions, and only FDR10 is named beside it. */
+static bool parse_rate(char *value, struct pasted_port *port)
+{
+    uint64_t gbps;
+    value += strspn(value, "*");
+    if (!scan_decimal(&value, UINT16_MAX, &gbps))
+        return false;
+    port->gbps = gbps == 2 ? 2.5 : (double)gbps;
+    if (scan_word(&value, "(FDR10)")) {
+        port->info.lanes[SPEED].active = SPEED_FDR10;
+        port->info.lanes[WIDTH].active = width_for_gbps(SPEED_FDR10, port->gbps);
     }
-    return ok && end_port(&reader);
+    return true;
 }
 
-static bool recognises(char *line, long number)
-{
-    return scan_adapter(line);
-}
+static const struct adapter_field fields[] = {
+    {"CA type", ADAPTER_FIELD, parse_model},
+    {"Number of ports", ADAPTER_FIELD, parse_port_count},
+    {"Firmware version", ADAPTER_FIELD, parse_firmware},
+    {"Node GUID", ADAPTER_FIELD, parse_node_guid},
+    {"System image GUID", ADAPTER_FIELD, parse_system_guid},
+    {"State", PORT_STATE_FIELD, parse_state},
+    {"Physical state", PORT_FIELD, parse_physical},
+    {"Rate", PORT_FIELD, parse_rate},
+    {"Base lid", PORT_FIELD, parse_own_lid},
+    {"SM lid", PORT_FIELD, parse_sm_lid},
+    {"Capability mask", PORT_FIELD, parse_capabilities},
+    {"Port GUID", PORT_FIELD, parse_port_guid},
+    {"Link layer", PORT_FIELD, parse_link_layer},
+    {NULL},
+};
 
-const struct file_kind ibstat_file = {recognises, read_adapters, .is_printed = true};
+const struct adapter_dialect ibstat_dialect = {scan_heading, scan_port, fields};

@@ -65,6 +65,73 @@ static void learn_models(struct identities *identities, const struct import *imp
         *known = reading->node;
 }
 
+/* Gives each description by its node's GUID, from the pasted hosts or from the other files. */
+static struct u64_map descriptions_of(const struct identities *identities,
+                                      const struct import *import, bool of_hosts)
+{
+    struct u64_map descriptions = {0};
+    struct reading reading;
+    FOR_EACH (snapshot, &import->snapshots) {
+        for (size_t at = 0;
+             (*snapshot)->is_of_hosts == of_hosts && snapshot_next(*snapshot, &at, &reading);) {
+            uint64_t guid = true_guid(identities, reading.key.guid);
+            if (reading.kind != READING_DESCRIPTION || !strchr(reading.description, ' ') ||
+                strstr(reading.description, "Mellanox Technologies") ||
+                !strncmp(reading.description, "LID ", 4))
+                continue;
+            free(u64_map_get(&descriptions, guid));
+            u64_map_put(&descriptions, guid, duplicate(reading.description, DESCRIPTION_SIZE));
+        }
+    }
+    return descriptions;
+}
+
+static int host_length(const char *description)
+{
+    return (int)strcspn(description, " ");
+}
+
+static uint64_t host_digest(const char *description)
+{
+    return digest_of(description, host_length(description));
+}
+
+/* The fabric's names win, and an adapter that the fabric lacks stays with the rest of its host. */
+static void learn_pasted(struct identities *identities, const struct import *import)
+{
+    struct u64_map pasted = identities->pasted = descriptions_of(identities, import, true);
+    if (!pasted.count)
+        return;
+    struct u64_map known = descriptions_of(identities, import, false), hosts = {0};
+    struct guid_slot *end = pasted.slots + pasted.capacity;
+    for (const struct guid_slot *slot = pasted.slots; slot < end; slot++)
+        if (slot->value && u64_map_get(&known, slot->key))
+            u64_map_put(&hosts, host_digest(slot->value), u64_map_get(&known, slot->key));
+    for (const struct guid_slot *slot = pasted.slots; slot < end; slot++) {
+        char *name = slot->value;
+        const char *own = name ? u64_map_get(&known, slot->key) : NULL,
+                   *host = name ? u64_map_get(&hosts, host_digest(name)) : NULL;
+        if (own)
+            text_copy(name, DESCRIPTION_SIZE, own);
+        else if (host)
+            text_copy(name, DESCRIPTION_SIZE,
+                      text_of("%.*s%s", host_length(host), host, name + host_length(name)).s);
+    }
+    u64_map_free(&hosts);
+    u64_map_free_with_values(&known);
+}
+
+void identities_complete(const struct identities *identities, struct reading *reading)
+{
+    const char *description = u64_map_get(&identities->pasted, reading->key.guid);
+    const struct node_info *model =
+        description ? u64_map_get(&identities->models, reading->key.guid) : NULL;
+    if (description && reading->kind == READING_DESCRIPTION)
+        memcpy(reading->description, description, DESCRIPTION_SIZE);
+    if (model && reading->kind == READING_NODE)
+        reading->node = *model;
+}
+
 void identities_learn(struct identities *identities, const struct import *import)
 {
     /* Port GUIDs come first, so that a name or a LID leads to one GUID whoever gives it. */
@@ -76,6 +143,7 @@ void identities_learn(struct identities *identities, const struct import *import
             for (size_t at = 0;
                  !(*snapshot)->is_low_priority && snapshot_next(*snapshot, &at, &reading);)
                 steps[step](identities, import, &reading);
+    learn_pasted(identities, import);
 }
 
 void identities_release(struct identities *identities)
@@ -83,6 +151,7 @@ void identities_release(struct identities *identities)
     u64_map_free_with_values(&identities->aliases);
     u64_map_free(&identities->described);
     u64_map_free_with_values(&identities->models);
+    u64_map_free_with_values(&identities->pasted);
 }
 
 bool check_one_fabric(const struct identities *identities, const struct import *import,
@@ -99,8 +168,8 @@ bool check_one_fabric(const struct identities *identities, const struct import *
                             snapshot);
         size_t shared = snapshot->nodes.count - (seen.count - before),
                smaller = MIN(before, snapshot->nodes.count);
-        /* Two lists of faults need have no node in common. */
-        are_excerpts &= snapshot->is_excerpt || !snapshot->nodes.count;
+        /* Two lists of faults, or two hosts, need have no node in common. */
+        are_excerpts &= snapshot->is_excerpt || snapshot->is_of_hosts || !snapshot->nodes.count;
         if (i && !are_excerpts && snapshot->path != import->snapshots.items[i - 1]->path &&
             (double)shared < LEAST_OVERLAP * (double)smaller)
             ok = fail_with(

@@ -148,6 +148,7 @@ void import_release(struct import *import)
     free(import->snapshots.items);
     free(import->dumps.items);
     u64_map_free_with_values(&import->synthetic_guids);
+    u64_map_free_with_values(&import->guid_owners);
 }
 
 void import_skip_line(struct import *import)

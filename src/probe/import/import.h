@@ -24,6 +24,7 @@ struct snapshot {
     bool is_excerpt;      /* It lists only some of the links. */
     bool is_stand_in;     /* Its counters serve only if no other kind of file has any. */
     struct error_run error_run;
+    bool is_of_hosts; /* hosts tell of their own adapters, and may have been given made-up names */
     VECTOR(uint64_t) packed;
     struct u64_map nodes; /* a set */
 };
@@ -45,6 +46,8 @@ struct import {
     struct text not_understood; /* columns of the file being read */
     VECTOR(struct snapshot *) snapshots;
     struct u64_map synthetic_guids; /* from a name's digest */
+    struct u64_map guid_owners;     /* host_readings.c: the pasted adapter that has each GUID */
+    size_t nameless_hosts;
     VECTOR(struct port_dump) dumps; /* smpquery's, which belong together across files */
     size_t unmatched_dumps;
     bool has_silent_exit[UINT8_MAX + 1]; /* by the number of a port whose peer does not answer */
@@ -60,6 +63,7 @@ struct file_kind {
     bool is_printed;         /* on a terminal, and so pasted beside other kinds */
     bool is_streamed;        /* It reads in one pass, so a file of any size takes little memory. */
     bool resembles_prose;    /* It may know a line by mistake, so any other kind comes first. */
+    bool is_often_aside;     /* Beside another tool's output, its refusal is only a remark. */
     const char *const *rows; /* the shapes of those that may be wrapped (row_pattern.h), and NULL */
 };
 

@@ -18,7 +18,7 @@ ROW(iblinkinfo, "iblinkinfo") \
 ROW(ibqueryerrors, "ibqueryerrors") \
 ROW(portinfo,  "smpquery portinfo, ibportstate") \
 ROW(perfquery, "perfquery") \
-ROW(ibstat,    "ibstat") \
+ROW(adapters,  "ibstat, ibstatus, ibv_devinfo") \
 ROW(ufm,       "UFM counters")
 // clang-format on
 

@@ -202,6 +202,7 @@ static void emit_snapshot(struct loader *loader, const struct snapshot *snapshot
         reading.key.guid = true_guid(&loader->identities, reading.key.guid);
         if (reading.kind == READING_LINK)
             reading.peer.guid = true_guid(&loader->identities, reading.peer.guid);
+        identities_complete(&loader->identities, &reading);
         if (is_superseded(loader, snapshot, &reading))
             continue;
         if (is_light_of_another_port(loader, &reading))

@@ -69,6 +69,7 @@ static enum outcome read_kinds(struct reader *reader, const struct file_kind *fi
     struct import *import = reader->import;
     struct text_file *file = &import->file;
     struct text refusal = {0};
+    const struct file_kind *refused = first;
     bool has_content = false;
     if (!first)
         return OF_NO_KIND;
@@ -78,10 +79,14 @@ static enum outcome read_kinds(struct reader *reader, const struct file_kind *fi
     for (size_t i = 0; first->is_printed && file->is_numbered && i < FILE_KIND_COUNT; i++) {
         const struct file_kind *kind = file_kinds[i];
         if (kind->is_printed && kind != first && file_holds_kind(file, kind) &&
-            !read_as(reader, kind, &has_content) && !refusal.length)
+            !read_as(reader, kind, &has_content) && (!refusal.length || refused->is_often_aside)) {
             refusal = *file->error;
+            refused = kind;
+        }
     }
-    if (has_content && refusal.length)
+    if (has_content && refusal.length && refused->is_often_aside)
+        import_notice(import, text_of("%s.", refusal.s).s);
+    else if (has_content && refusal.length)
         import_unjudged(import, text_of("%s.", refusal.s).s,
                         "The other output was judged. Mend or remove that part.");
     if (has_content)

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { SM_DISABLED = 0x400, HAS_CONNECTION_MANAGER = 0x10000 };
-
 static ino_t inode_of(const char *folder, const char *name)
 {
     struct stat status;
@@ -19,11 +17,13 @@ static void add_port(struct own_device *device, const char *folder)
     struct text layer = sysfs_line(folder, "link_layer");
     unsigned long number = strtoul(strrchr(folder, '/') + 1, NULL, 10);
     uint64_t capabilities;
+    device->facts.port_count += device->facts.port_count < MAX_PORT_NUMBER;
     if ((strcmp(layer.s, "InfiniBand") != 0 && strcmp(layer.s, "IB") != 0) || !number ||
         number > MAX_PORT_NUMBER || device->port_count == COUNT_OF(device->ports))
         return;
     if (!device->port_count && sysfs_number(folder, "cap_mask", &capabilities))
-        device->capabilities = (uint32_t)capabilities;
+        device->facts.capabilities = (uint32_t)capabilities;
+    device->facts.has_infiniband = true;
     device->has_link |= strtoul(sysfs_line(folder, "state").s, NULL, 10) > STATE_DOWN;
     device->ports[device->port_count++] = number;
 }
@@ -32,6 +32,10 @@ static struct own_device read_device(const char *folder)
 {
     struct own_device device = {.guid = sysfs_guid(folder, "node_guid"),
                                 .physical_function = inode_of(folder, "device/physfn")};
+    uint64_t model = 0;
+    sysfs_number(folder, "device/device", &model);
+    device.facts = (struct adapter_facts){device.guid, sysfs_guid(folder, "sys_image_guid"),
+                                          .device = (uint16_t)model};
     text_copy(device.name, sizeof device.name, strrchr(folder, '/') + 1);
     device.is_virtual = device.physical_function != 0;
     if (!device.is_virtual)
@@ -45,7 +49,28 @@ static int by_name(const void *left, const void *right)
     return strverscmp(a->name, b->name);
 }
 
-own_device_list own_devices_read(const char *root)
+static void classify(own_device_list *devices)
+{
+    struct adapter_facts *facts = allocate(devices->count, sizeof *facts);
+    for (size_t i = 0; i < devices->count; i++)
+        facts[i] = devices->items[i].facts;
+    adapters_classify(facts, devices->count);
+    for (size_t i = 0; i < devices->count; i++)
+        devices->items[i].facts = facts[i];
+    free(facts);
+}
+
+static void gather_ethernet(const char *root, const struct own_device *device,
+                            struct ethernet_ports *ethernet)
+{
+    for (int number = 1; number <= device->facts.port_count; number++) {
+        struct text folder = text_of("%s/ports/%d", sysfs_adapter(root, device->name).s, number);
+        if (!strcmp(sysfs_line(folder.s, "link_layer").s, "Ethernet"))
+            ethernet_ports_add(ethernet, &device->facts, device->name, number);
+    }
+}
+
+own_device_list own_devices_read(const char *root, struct ethernet_ports *ethernet)
 {
     own_device_list devices = {0};
     glob_t folders = sysfs_glob(root, "class/infiniband/*"),
@@ -62,20 +87,11 @@ own_device_list own_devices_read(const char *root)
     globfree(&folders);
     globfree(&ports);
     qsort(VECTOR_RESERVE(&devices, 0), devices.count, sizeof *devices.items, by_name);
+    classify(&devices);
+    FOR_EACH (device, &devices)
+        if (device->facts.role == ROLE_CABLED && device->port_count < device->facts.port_count)
+            gather_ethernet(root, device, ethernet);
     return devices;
-}
-
-/*
- * An SMI device has its parent's GUID, and a port for each plane of the parent's one cable. Only
- * the parent lacks QP0, and only the parent makes connections.
- */
-static bool is_parent_of(const struct own_device *a, const struct own_device *b)
-{
-    uint32_t marks_of_a = a->capabilities & (SM_DISABLED | HAS_CONNECTION_MANAGER),
-             marks_of_b = b->capabilities & (SM_DISABLED | HAS_CONNECTION_MANAGER);
-    if (marks_of_a != marks_of_b)
-        return marks_of_a > marks_of_b;
-    return a->port_count < b->port_count;
 }
 
 const struct own_device *own_device_with_guid(const own_device_list *devices, uint64_t guid)
@@ -83,7 +99,7 @@ const struct own_device *own_device_with_guid(const own_device_list *devices, ui
     const struct own_device *parent = NULL;
     FOR_EACH (device, devices)
         if (guid && device->guid == guid && device->port_count &&
-            (!parent || is_parent_of(device, parent)))
+            (!parent || adapter_is_parent_of(&device->facts, &parent->facts)))
             parent = device;
     return parent;
 }

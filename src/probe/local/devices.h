@@ -1,6 +1,7 @@
 /* Which of the devices in sysfs stand for cables. Several may share one. */
 #pragma once
 
+#include "core/ib/adapters.h"
 #include "core/reading.h"
 
 #include <sys/types.h>
@@ -11,15 +12,16 @@ struct own_device {
     uint8_t ports[UINT8_MAX]; /* the numbers of those that are InfiniBand */
     uint8_t port_count;
     bool has_link;
-    uint32_t capabilities;   /* its first port's CapabilityMask */
+    struct adapter_facts facts;
     bool is_virtual;         /* it is a virtual function */
     ino_t physical_function; /* that PCI function's folder; 0 if it is not known */
 };
 
 typedef VECTOR(struct own_device) own_device_list;
 
-/* Lists them in order of name. The caller frees the list. */
-own_device_list own_devices_read(const char *root);
+/* Lists them in order of name, and gathers the ports in Ethernet mode. The caller frees the list.
+ */
+own_device_list own_devices_read(const char *root, struct ethernet_ports *ethernet);
 /* Returns the device with that GUID, and never an XDR adapter's SMI device; or NULL. */
 const struct own_device *own_device_with_guid(const own_device_list *devices, uint64_t guid);
 const struct own_device *own_device_named(const own_device_list *devices, const char *name);

@@ -26,6 +26,7 @@ struct local {
     VECTOR(struct wanted_adapter) wanted; /* empty for all */
     VECTOR(struct own_port) ports;
     struct text host;
+    struct ethernet_ports ethernet;
     micros searched, surveyed;
     bool is_requested;
     ev_timer due;
@@ -81,7 +82,8 @@ static bool is_listed(const struct local *local, struct port_key key)
 static void add_ports(struct local *local, const struct own_device *device)
 {
     for (int i = 0; i < device->port_count; i++) {
-        struct own_port port = {.key = {device->guid, device->ports[i]}};
+        struct own_port port = {.key = {device->guid, device->ports[i]},
+                                .card_ports = device->facts.card_ports};
         memcpy(port.adapter, device->name, sizeof port.adapter);
         if (!is_listed(local, port.key))
             VECTOR_ADD(&local->ports, port);
@@ -91,7 +93,8 @@ static void add_ports(struct local *local, const struct own_device *device)
 static void add_every_cable(struct local *local, const own_device_list *devices)
 {
     FOR_EACH (device, devices)
-        if (own_device_stands_for_cable(devices, device) && !is_watched(local, devices, device) &&
+        if (device->facts.role != ROLE_MANAGEMENT && own_device_stands_for_cable(devices, device) &&
+            !is_watched(local, devices, device) &&
             !sysfs_is_management(sysfs_adapter(local->request.sysfs, device->name).s))
             add_ports(local, device);
 }
@@ -132,10 +135,24 @@ static bool names_have_changed(const struct local *local)
     return false;
 }
 
+/* An operator who names the adapters that count needs no word of the others. */
+static void tell_of_ethernet(const struct local *local, size_t first_port)
+{
+    struct reading reading = {READING_ATTRIBUTE, clock_steady(), .attribute = {ETHERNET_PORTS}};
+    text_copy(reading.attribute.text, sizeof reading.attribute.text,
+              local->wanted.count ? "" : ethernet_ports_text(&local->ethernet).s);
+    for (size_t i = first_port; i < local->ports.count; i++) {
+        reading.key = local->ports.items[i].key;
+        sink_put(&local->sink, &reading);
+    }
+}
+
 /* Looking for new adapters is the slow part, since the firmware is asked for each one's VPD. */
 static void search(struct local *local, bool for_new)
 {
-    own_device_list devices = own_devices_read(local->request.sysfs);
+    struct text told = ethernet_ports_text(&local->ethernet);
+    local->ethernet = (struct ethernet_ports){0};
+    own_device_list devices = own_devices_read(local->request.sysfs, &local->ethernet);
     size_t known = local->ports.count;
     follow_guids(local, &devices);
     if (local->wanted.count)
@@ -148,6 +165,8 @@ static void search(struct local *local, bool for_new)
     for (size_t i = known; i < local->ports.count; i++)
         own_port_announce(local->request.sysfs, &local->ports.items[i], local->host.s,
                           &local->sink);
+    bool has_changed = strcmp(told.s, ethernet_ports_text(&local->ethernet).s) != 0;
+    tell_of_ethernet(local, has_changed ? 0 : known);
 }
 
 /* One port with a link is enough, since an adapter's second port often has no cable. */
@@ -268,8 +287,16 @@ static bool find_ports(struct local *local, struct text *error)
     search(local, true);
     if (local->ports.count || (local->wanted.count && access(request->sysfs, X_OK) == 0))
         return true;
-    return fail_with(error, "there is no InfiniBand port in %s",
-                     sysfs_adapter(request->sysfs, "").s);
+    struct text lack =
+        text_of("there is no InfiniBand port in %s", sysfs_adapter(request->sysfs, "").s);
+    if (local->ethernet.names.length)
+        lack = ethernet_ports_refusal(&local->ethernet);
+    if (!request->expects_links || access(request->sysfs, X_OK) != 0)
+        return fail_with(error, "%s", lack.s);
+    if (local->ethernet.names.length)
+        sink_put_note(&local->sink, clock_steady(), (struct port_key){0}, true,
+                      text_of("On this host, %s.", lack.s).s);
+    return true;
 }
 
 struct source *local_open(struct ev_loop *loop, const struct local_request *request,

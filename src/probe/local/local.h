@@ -9,6 +9,7 @@ struct local_request {
     const char *sysfs;    /* NULL for /sys */
     const char *adapters; /* their names, with commas or blanks between; NULL for all */
     micros delay;
+    bool expects_links; /* A host without a port is then a finding, and no reason to refuse. */
 };
 
 struct source *local_open(struct ev_loop *loop, const struct local_request *request,

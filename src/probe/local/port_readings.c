@@ -1,13 +1,11 @@
 #include "probe/local/port_readings.h"
 
 #include "base/clock.h"
+#include "core/ib/adapters.h"
 #include "probe/local/sysfs.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum { IS_SM = 2 };
 
 /* Traffic comes first, so that it is read nearest to the sample's time. */
 static const struct {
@@ -53,16 +51,15 @@ void own_port_announce(const char *root, const struct own_port *port, const char
     text_copy(name.description, sizeof name.description,
               text_of("%.40s %s", host, port->adapter).s);
     sink_put(sink, &name);
+    sink_put(sink, &(struct reading){READING_ATTRIBUTE, clock_steady(), port->key,
+                                     .attribute = {CARD_PORTS, .whole = port->card_ports}});
 }
 
-/* "400 Gb/sec (4X NDR)"; old kernels leave out SDR. */
 static void read_rate(const char *folder, struct port_info *info)
 {
-    char width[8] = "", speed[8] = "SDR";
-    if (sscanf(sysfs_line(folder, "rate").s, "%*[^(](%7[0-9X] %7[A-Z0-9]", width, speed) < 1)
-        return;
-    info->lanes[WIDTH].active = lanes_parse(WIDTH, width);
-    info->lanes[SPEED].active = lanes_parse(SPEED, speed);
+    struct rate rate = rate_from_kernel(sysfs_line(folder, "rate").s);
+    info->lanes[WIDTH].active = rate.width;
+    info->lanes[SPEED].active = rate.speed;
 }
 
 static struct port_info read_info(const char *folder)
@@ -78,7 +75,7 @@ static struct port_info read_info(const char *folder)
                              .sm_lid = lid_is_valid(sm_lid) ? sm_lid : 0,
                              .state = CLAMP(state, STATE_DOWN, STATE_ACTIVE),
                              .physical = physical <= PHYSICAL_TEST ? physical : PHYSICAL_UNKNOWN,
-                             .is_sm = capabilities & IS_SM};
+                             .is_sm = capabilities & CAPABILITY_IS_SM};
     if (info.state > STATE_DOWN)
         read_rate(folder, &info);
     return info;

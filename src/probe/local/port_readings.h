@@ -6,6 +6,7 @@
 struct own_port {
     char adapter[DESCRIPTION_SIZE]; /* its present name; empty while it is absent */
     struct port_key key;
+    unsigned card_ports;
     struct port_info emitted;
     bool hides_counters, has_told_of_counters;
 };

@@ -205,6 +205,8 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(IBDIAGNET_ALARM,       NULL,                NULL,          IB_NO_FIELD) \
     ROW(IBDIAGNET_NOTE,        NULL,                NULL,          IB_NO_FIELD) \
     ROW(STATED_RATE,           NULL,                NULL,          IB_NO_FIELD) \
+    ROW(CARD_PORTS,            NULL,                NULL,          IB_NO_FIELD) \
+    ROW(ETHERNET_PORTS,        NULL,                NULL,          IB_NO_FIELD) \
     ROW(JOBS,                  NULL,                NULL,          IB_NO_FIELD) \
     ROW(SAMPLE_TICK,           &samples_control,    checked_field, IB_PSC_TICK_F) \
     ROW(PCIE_SLOT_SPEED,       &local_pcie,         pcie,          IB_NO_FIELD) \

@@ -89,6 +89,8 @@ static void print_capacity(const struct view_state *view_state, const struct row
 {
     if (!isnan(cable_capacity(row->port)))
         cell->text = text_of("%.0f", cable_capacity(row->port) * 8 / 1e9);
+    else if (cable_gbps(row->port) > 0)
+        cell->text = text_of("%g", cable_gbps(row->port));
 }
 
 static double state(const struct view_state *view_state, const struct row *row)

@@ -139,7 +139,7 @@ static void check_link(struct diagnosis *diagnosis, const struct u64_map *simila
     enum finding_kind kind = property == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED;
     struct negotiation link = link_negotiation(diagnosis->fabric, port, property);
     if (link.shortfall == SHORTFALL_NONE && similar_links && !port->is_internal &&
-        !port_runs_at_best(policy, port))
+        !port_is_own(diagnosis->fabric, port) && !port_runs_at_best(policy, port))
         suspect_link(diagnosis->fabric, similar_links, port, &link);
     bool is_told = !link.lanes || speaks_for_cable(diagnosis->fabric, port);
     if (link.shortfall != SHORTFALL_NONE && is_told)
@@ -273,7 +273,9 @@ static void explain_suspected(const struct finding *finding, struct explanation 
 void explain_degraded_width(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    if (finding->evidence.negotiation.lanes)
+    if (finding->evidence.negotiation.is_of_own_port)
+        explain_odd_rate(fabric, finding, out);
+    else if (finding->evidence.negotiation.lanes)
         explain_narrow_cable(finding, out);
     else if (finding->evidence.negotiation.likely)
         explain_suspected(finding, out);

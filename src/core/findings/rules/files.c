@@ -27,7 +27,8 @@ static void find_what_files_say(struct diagnosis *diagnosis)
         pass_on(diagnosis, port, IBDIAGNET_ALARM, SEVERITY_WARNING);
         pass_on(diagnosis, port, IBDIAGNET_NOTE, SEVERITY_INFO);
         /* Switches have spare ports, which sites disable on purpose. */
-        if (port->info.physical == PHYSICAL_DISABLED && !port->was_up && port->number)
+        if (port->info.physical == PHYSICAL_DISABLED && !port->was_up && port->number &&
+            !node_is_own(fabric, port->node))
             diagnosis_add(diagnosis, FINDING_PORT_DISABLED,
                           node_is_switch(port->node) ? SEVERITY_INFO : SEVERITY_WARNING, port);
     }
@@ -48,6 +49,10 @@ void explain_ibdiagnet(const struct fabric *fabric, const struct finding *findin
 void explain_port_disabled(const struct fabric *fabric, const struct finding *finding,
                            struct explanation *out)
 {
+    if (finding_is_of_own_down_port(finding)) {
+        explain_own_down_port(fabric, finding, out);
+        return;
+    }
     text_add(&out->what, "%s is disabled, so no link can come up there.",
              port_label(finding->port).s);
     text_add(&out->next, "If that is not meant, enable it with ibportstate.");

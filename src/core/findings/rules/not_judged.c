@@ -11,15 +11,24 @@ struct gap_evidence {
     uint32_t unknown, all; /* the things that an expectation is about */
 };
 
+/* A width and a speed that are both expected make a rate, which is all that ibstat gives. */
+static bool is_rate_judged(const struct policy *policy, const struct port *port,
+                           enum link_property property)
+{
+    if (!policy->expected[property])
+        return cable_gbps(port) > 0;
+    return link_active(port, property) ||
+           (policy->expected[WIDTH] && policy->expected[SPEED] && cable_gbps(port) > 0);
+}
+
 static struct gap_evidence count_rates(const struct fabric *fabric, enum link_property property)
 {
     struct gap_evidence count = {0};
-    bool is_by_gbps = property == SPEED && !fabric->policy->expected[SPEED];
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         if (!port_is_up(port) || !port->is_primary_end)
             continue;
         count.all++;
-        count.unknown += is_by_gbps ? !(cable_gbps(port) > 0) : !link_active(port, property);
+        count.unknown += !is_rate_judged(fabric->policy, port, property);
     }
     return count;
 }

@@ -152,6 +152,10 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
 {
     const struct port *port = finding->port;
     const struct outage_evidence *outage = &finding->evidence.outage;
+    if (finding_is_of_own_down_port(finding)) {
+        explain_own_down_port(fabric, finding, out);
+        return;
+    }
     if (!outage->last) {
         text_add(&out->what,
                  "This host's own port, %s, is down, so nothing of the fabric can be seen.",

@@ -1,7 +1,9 @@
-/* Finds the faults that only the host itself can see. */
-#include "core/findings/rules/rules.h"
+/* Finds the faults that a host itself can see, under --local or in what its tools print. */
+#include "core/findings/rules/own_ports.h"
+#include "core/ib/adapters.h"
 #include "core/model/host.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct memory_evidence {
@@ -10,6 +12,11 @@ struct memory_evidence {
 
 struct governor_evidence {
     char name[24];
+};
+
+struct ethernet_evidence {
+    char names[ATTRIBUTE_TEXT_SIZE];
+    uint32_t hosts;
 };
 
 static void check_surroundings(struct diagnosis *diagnosis, const struct port *port)
@@ -58,20 +65,74 @@ static void check_hidden_counters(struct diagnosis *diagnosis)
                      count);
 }
 
+static bool is_waiting(const struct port *port)
+{
+    return port && port_is_up(port) &&
+           (port->info.state == STATE_INIT || port->info.state == STATE_ARMED);
+}
+
+/* A subnet without a manager, and a peer that does not answer, explain the waiting already. */
+static void check_states(struct diagnosis *diagnosis)
+{
+    FOR_EACH (finding, &diagnosis->found)
+        if (finding->kind == FINDING_NO_SM)
+            return;
+    FOR_EACH_PORT_IN (port, &diagnosis->fabric->linked_ports)
+        if (is_waiting(port) && !port->unresponsive &&
+            (port->is_primary_end || !is_waiting(port->peer)))
+            PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_NOT_ACTIVE, SEVERITY_ERROR, port),
+                         (enum port_state)port->info.state);
+}
+
+/* Hosts that have the same ports in Ethernet mode are told of once. */
+static void check_ethernet(struct diagnosis *diagnosis, const port_list *ports)
+{
+    struct u64_map firsts = {0};
+    const struct host *host = NULL;
+    FOR_EACH_PORT_IN (port, ports) {
+        struct text names = attributes_text(&port->node->attributes, ETHERNET_PORTS);
+        if (!names.length || port->node->host == host)
+            continue;
+        host = port->node->host;
+        struct finding *finding =
+            add_folded(diagnosis, &firsts, name_digest(names.s), FINDING_ETHERNET_MODE, port);
+        struct ethernet_evidence evidence = EVIDENCE(finding, struct ethernet_evidence);
+        evidence.hosts++;
+        text_copy(evidence.names, sizeof evidence.names, names.s);
+        PUT_EVIDENCE(finding, evidence);
+    }
+    u64_map_free_with_values(&firsts);
+}
+
+/* A port that is still `recabled` was not announced again after a restart, and so has gone. */
+static void check_own_ports(struct diagnosis *diagnosis)
+{
+    const struct fabric *fabric = diagnosis->fabric;
+    port_list ports = {0};
+    FOR_EACH (host, &fabric->hosts)
+        FOR_EACH_ADAPTER (adapter, host)
+            FOR_EACH_PORT (port, adapter)
+                if (node_is_own(fabric, adapter) && !port->recabled)
+                    VECTOR_ADD(&ports, fabric->ports.items[port->index]);
+    find_own_down_ports(diagnosis, &ports);
+    find_odd_rates(diagnosis, &ports);
+    check_ethernet(diagnosis, &ports);
+    free(ports.items);
+}
+
 static void find_host_faults(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    if (!source_traits(fabric)->sees_own_host)
+    const struct source_traits *traits = source_traits(fabric);
+    if (!traits->sees_own_host && !traits->is_imported)
         return;
     check_named_adapters(diagnosis);
-    if (!fabric->linked_ports.count)
+    check_states(diagnosis);
+    check_own_ports(diagnosis);
+    if (!traits->sees_own_host || !fabric->linked_ports.count)
         return;
     check_hidden_counters(diagnosis);
     check_surroundings(diagnosis, fabric->linked_ports.items[0]);
-    FOR_EACH_PORT_IN (port, &fabric->linked_ports)
-        if (port_is_up(port) && port->info.state != STATE_ACTIVE)
-            PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_NOT_ACTIVE, SEVERITY_ERROR, port),
-                         (enum port_state)port->info.state);
 }
 
 const struct rule own_host_rule = {.find = find_host_faults};
@@ -80,8 +141,8 @@ void explain_not_active(const struct fabric *fabric, const struct finding *findi
                         struct explanation *out)
 {
     out->brief = text_of("stays in %s", port_state_name(EVIDENCE(finding, enum port_state)));
-    text_add(&out->what, "%s has a link but %s, so it carries no traffic.",
-             port_label(finding->port).s, out->brief.s);
+    text_add(&out->what, "%s has a link but %s, so it carries no traffic.", finding_link(finding).s,
+             out->brief.s);
     text_add(&out->next, "No subnet manager has set it up. Run sminfo on a host of that subnet.");
 }
 
@@ -106,6 +167,19 @@ void explain_adapter_missing(const struct fabric *fabric, const struct finding *
     out->brief = text_of("%s", words[adapter.fault].fault);
     text_add(&out->what, "%s %s, and -C names it as needed.", adapter.name, out->brief.s);
     text_add(&out->next, "%s", words[adapter.fault].cure);
+}
+
+void explain_ethernet_mode(const struct fabric *fabric, const struct finding *finding,
+                           struct explanation *out)
+{
+    struct ethernet_evidence ethernet = EVIDENCE(finding, struct ethernet_evidence);
+    out->where = node_host_name(finding->port->node);
+    text_add(&out->what, "On %s", out->where.s);
+    if (ethernet.hosts > 1)
+        text_add(&out->what, " and %s", text_count(ethernet.hosts - 1, "more host").s);
+    text_add(&out->what, ", %s %s in Ethernet (RoCE) mode, and not judged.", ethernet.names,
+             strchr(ethernet.names, ' ') ? "are" : "is");
+    text_add(&out->next, ETHERNET_ADVICE ".");
 }
 
 void explain_counters_hidden(const struct fabric *fabric, const struct finding *finding,

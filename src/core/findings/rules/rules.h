@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/findings/findings.h"
+#include "core/model/host.h"
 #include "core/model/names.h"
 
 #include <string.h>
@@ -31,6 +32,12 @@ static inline struct finding *diagnosis_add(struct diagnosis *diagnosis, enum fi
     return &found->items[found->count - 1];
 }
 
+/* It is 0 for a finding without a port, such as that of a host with no adapter at all. */
+static inline uint64_t finding_host_key(const struct finding *finding)
+{
+    return finding->port ? node_host_key(finding->port->node) : 0;
+}
+
 /* The link as it was cabled when the finding was raised. */
 static inline struct text finding_link(const struct finding *finding)
 {
@@ -55,6 +62,13 @@ explainer explain_old_total;
 
 /* suspect_switch.c. The port is the switch's, and its link is one of the bad ones. */
 bool suspect_switch_has_link(const struct finding *suspect, const struct port *port);
+
+/* odd_rate.c */
+explainer explain_odd_rate;
+
+/* own_down_ports.c. Such a link_down or port_disabled rests on the port's state, and no outage. */
+bool finding_is_of_own_down_port(const struct finding *finding);
+explainer explain_own_down_port;
 
 /* firmware.c. The digest is the same for the findings of nodes that run one version. */
 uint64_t firmware_digest(const struct finding *finding);

@@ -1,6 +1,7 @@
 /* Finds hosts and switches that have fewer links than similar ones, without a reference. */
 #include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
+#include "core/ib/adapters.h"
 #include "core/model/planes.h"
 #include "core/model/rails.h"
 
@@ -9,6 +10,9 @@
 
 /* A comparison needs at least this many similar hosts or switches. */
 enum { LEAST_SIMILAR = 4 };
+
+/* An explanation names at most this many ports. */
+enum { MOST_NAMED = 4 };
 
 struct member {
     const struct node *node; /* a switch, or a host's first adapter */
@@ -20,14 +24,13 @@ typedef VECTOR(struct member) member_list;
 /* Hosts are alike if their names differ only in digits; switches, if theirs begin alike. */
 static uint64_t likeness(const struct node *node)
 {
-    struct text name = node_is_switch(node) ? text_of("%s", node->name) : node_host_name(node);
-    size_t kept = 0;
-    for (const char *letter = name.s;
-         *letter && (!node_is_switch(node) || isalpha((unsigned char)*letter)); letter++)
-        if (!isdigit((unsigned char)*letter))
-            name.s[kept++] = *letter;
+    size_t letters = 0;
+    while (isalpha((unsigned char)node->name[letters]))
+        letters++;
+    uint64_t family =
+        node_is_switch(node) ? digest_of(node->name, letters) : node_host_family(node);
     /* The low bits are left for the number of links. */
-    return DIGEST(digest_of(name.s, kept), node->info.device, node->tier,
+    return DIGEST(family, node->info.device, node->tier,
                   node_is_switch(node) ? node->info.port_count : 0)
            << 16;
 }
@@ -69,13 +72,14 @@ static bool is_by_design(const struct member *member, const struct member *usual
 /* A host sees its own ports but not their peers, and of those a port that is down is the gap. */
 static const struct port *place_of(const struct fabric *fabric, const struct host *host)
 {
-    if (source_traits(fabric)->sees_peers)
+    const struct port *down = NULL;
+    if (!node_is_own(fabric, host->adapters))
         return host_link_after(host, NULL);
     FOR_EACH_ADAPTER (adapter, host)
         FOR_EACH_PORT (port, adapter)
-            if (!port_is_up(port))
-                return port;
-    return node_port_after(host->adapters, 0);
+            if (!port_is_up(port) && (!down || (port->info.lid && !down->info.lid)))
+                down = port;
+    return down ? down : node_port_after(host->adapters, 0);
 }
 
 static void add_uneven(struct diagnosis *diagnosis, const struct member *member, unsigned usual,
@@ -133,28 +137,18 @@ static void check_members(struct diagnosis *diagnosis, const member_list *member
     free(order.items);
 }
 
-static unsigned count_links_up(const struct fabric *fabric, const struct host *host)
-{
-    unsigned links = 0;
-    FOR_EACH_ADAPTER (adapter, host)
-        FOR_EACH_PORT (port, adapter)
-            links +=
-                cable_first_up(port) == port && (port->peer || !source_traits(fabric)->sees_peers);
-    return links;
-}
-
 /* A host's links on all subnets count, and the first subnet that has the host speaks for it. */
 static void check_expected(struct diagnosis *diagnosis, const struct host *host)
 {
     const struct fabric *fabric = diagnosis->fabric;
-    struct member member = {host->adapters, count_links_up(fabric, host)};
+    struct member member = {host->adapters, host_cables_up(fabric, host)};
     bool is_later = false;
     FOR_EACH_FABRIC (subnet, fabric->policy) {
         is_later |= subnet == fabric;
         const struct host *rest = subnet == fabric ? NULL : fabric_similar_host(subnet, host);
         if ((rest && !is_later) || (subnet != fabric && !subnet->sweeps))
             return;
-        member.links += rest ? count_links_up(subnet, rest) : 0;
+        member.links += rest ? host_cables_up(subnet, rest) : 0;
     }
     if ((int)member.links < fabric->policy->expected_links)
         add_uneven(diagnosis, &member, fabric->policy->expected_links, 0);
@@ -178,11 +172,17 @@ static void find_uneven_links(struct diagnosis *diagnosis)
 {
     const struct fabric *fabric = diagnosis->fabric;
     member_list members = {0};
+    if (source_traits(fabric)->sees_own_host && !fabric->hosts.count &&
+        fabric->policy->expected_links)
+        diagnosis_add(diagnosis, FINDING_UNEVEN_LINKS, SEVERITY_ERROR, NULL)
+            ->evidence.uneven.usual = fabric->policy->expected_links;
     FOR_EACH (host, &fabric->hosts) {
         if (node_is_anonymous(host->adapters))
             continue;
         if (fabric->policy->expected_links)
             check_expected(diagnosis, host);
+        else if (node_is_own(fabric, host->adapters))
+            VECTOR_ADD(&members, (struct member){host->adapters, host_cables_up(fabric, host)});
         else
             VECTOR_ADD(&members, (struct member){host->adapters, host_link_count(host)});
     }
@@ -196,10 +196,47 @@ static void find_uneven_links(struct diagnosis *diagnosis)
 
 const struct rule uneven_links_rule = {.find = find_uneven_links, .rests_on_layout = true};
 
+/* The host itself shows which of its ports are down, and which are no InfiniBand ports. */
+static void advise_own_host(const struct node *node, struct text *next)
+{
+    struct text down = {0}, ethernet = attributes_text(&node->attributes, ETHERNET_PORTS);
+    size_t count = 0;
+    FOR_EACH_ADAPTER (adapter, node->host)
+        FOR_EACH_PORT (port, adapter)
+            if (!port_is_up(port) && count++ < MOST_NAMED)
+                text_join(&down, ", ", port_label(port).s);
+    if (count > MOST_NAMED)
+        text_add(&down, " and %zu more", count - MOST_NAMED);
+    if (count)
+        text_add(next,
+                 count == 1 ? "%s is down: check its cable." : "%s are down: check their cables.",
+                 down.s);
+    else
+        text_add(next, "None of its InfiniBand ports is down: look in lspci and the kernel log for "
+                       "an adapter that is absent.");
+    if (ethernet.length)
+        text_add(next, " Ports in Ethernet mode do not count: %s. " ETHERNET_ADVICE ".",
+                 ethernet.s);
+}
+
+static void explain_no_adapter(unsigned expected, struct explanation *out)
+{
+    out->where = text_of("this host");
+    out->brief = text_of("0 of %s, and no InfiniBand port", text_count(expected, "link").s);
+    text_add(&out->what, "This host has no InfiniBand port, and %s %s expected.",
+             text_count(expected, "link").s, expected == 1 ? "is" : "are");
+    text_add(&out->next, "Look in lspci for its adapters, and in the kernel log for their driver. "
+                         "ibstat shows whether they are in Ethernet mode.");
+}
+
 void explain_uneven_links(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
     const struct uneven_evidence *uneven = &finding->evidence.uneven;
+    if (!finding->port) {
+        explain_no_adapter(uneven->usual, out);
+        return;
+    }
     const struct node *node = finding->port->node;
     const struct port *gap = fabric_port(fabric, uneven->gap);
     const char *noun = node_is_switch(node) ? "uplink" : "link";
@@ -222,8 +259,8 @@ void explain_uneven_links(const struct fabric *fabric, const struct finding *fin
     else if (gap)
         text_add(&out->next, "Run ibstat on it. The missing link would be at %s: check that cable.",
                  port_label(gap).s);
-    else if (!source_traits(fabric)->sees_peers && !port_is_up(finding->port))
-        text_add(&out->next, "%s is down: check its cable.", port_label(finding->port).s);
+    else if (node_is_own(fabric, node) && node->host)
+        advise_own_host(node, &out->next);
     else
         text_add(&out->next, "Run ibstat on it, to see which adapter is absent or down.");
 }
