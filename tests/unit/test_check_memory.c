@@ -255,6 +255,15 @@ TEST(training_at_a_boot_is_no_fault_whether_or_not_the_counters_were_cleared)
     assert_check(5 * MINUTE, "link_flap");
 }
 
+TEST(a_link_that_does_not_come_back_after_a_boot_is_down)
+{
+    reboot();
+    host.adapters[0].is_down = true;
+    assert_check(5 * MINUTE, "");
+    assert_check(5 * MINUTE, "");
+    assert_check(6 * MINUTE, "link_down");
+}
+
 TEST(a_boot_hides_neither_a_flap_before_it_nor_one_after_it)
 {
     reboot();
@@ -421,6 +430,7 @@ int main(void)
         CHECKS(the_first_check_to_see_a_fault_does_not_use_it_up),
         CHECKS(a_slow_or_interrupted_check_loses_nothing),
         CHECKS(training_at_a_boot_is_no_fault_whether_or_not_the_counters_were_cleared),
+        CHECKS(a_link_that_does_not_come_back_after_a_boot_is_down),
         CHECKS(a_boot_hides_neither_a_flap_before_it_nor_one_after_it),
         CHECKS(a_reset_is_excused_and_errors_after_a_mere_clear_are_not),
         CHECKS(a_counter_alarms_on_its_way_to_its_limit_and_not_there),

@@ -9,7 +9,7 @@ void own_gap_begin(struct fabric *fabric)
         port->recabled = true;
 }
 
-static void note_reload(struct node *node)
+static void note_reload(const struct fabric *fabric, struct node *node)
 {
     FOR_EACH_PORT (port, node) {
         if (port_has_link(port))
@@ -20,6 +20,7 @@ static void note_reload(struct node *node)
         /* The link went with its driver, so it is no outage if it is not back yet. */
         index_link_changed(port);
         port->info.state = STATE_DOWN;
+        port->state_since = fabric->now;
     }
 }
 
@@ -33,7 +34,7 @@ void own_gap_note_announcement(struct fabric *fabric, struct node *node,
     port->recabled = false;
     index_mark_stale(fabric, STALE_STATUSES);
     if (before && now && before != now)
-        note_reload(node);
+        note_reload(fabric, node);
 }
 
 static uint64_t sampled_total(const struct counter_sample *sample, enum counter counter)

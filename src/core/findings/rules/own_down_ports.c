@@ -53,6 +53,12 @@ static bool is_told_elsewhere(const struct fabric *fabric, const struct port *po
     return (int)host_cables_up(fabric, port->node->host) < fabric->policy->expected_links;
 }
 
+/* A link takes a while to come back after a boot, or after its driver was loaded anew. */
+static bool may_be_coming_up(const struct fabric *fabric, const struct port *port)
+{
+    return port->outages.was_reloaded && fabric->now - port->state_since < OUTAGE_MEMORY;
+}
+
 /* A port that is unused on many hosts is told once. */
 static void add_unused(struct diagnosis *diagnosis, const struct port *port, struct u64_map *firsts)
 {
@@ -72,7 +78,8 @@ void find_own_down_ports(struct diagnosis *diagnosis, const port_list *ports)
     struct u64_map first_unused = {0};
     for (size_t i = 0; i < ports->count; i++) {
         const struct port *port = ports->items[i];
-        if (port->info.state != STATE_DOWN || is_told_elsewhere(fabric, port))
+        if (port->info.state != STATE_DOWN || is_told_elsewhere(fabric, port) ||
+            may_be_coming_up(fabric, port))
             continue;
         struct down_port_evidence evidence = {.grounds =
                                                   grounds_of(fabric, port, &hosts[i], &rails[i]),
