@@ -170,6 +170,7 @@ static void check_unwrapped(const struct file_kind *kind, const char *path, stru
         {"plain", put_whole, ""},
         {"quoted", put_whole, "> > "},
         {"indented", put_whole, "    "},
+        {"indented by a tab", put_whole, "\t"},
         {"coloured", put_coloured, ""},
         {"quoted-printable", put_quoted_printable, "> ", 73},
         {"narrow quoted-printable", put_quoted_printable, "", 20},

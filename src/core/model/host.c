@@ -16,7 +16,7 @@ struct spelling {
 
 static bool is_anonymous(const char *name)
 {
-    return strstr(name, "Mellanox Technologies");
+    return strcasestr(name, "Mellanox Technologies");
 }
 
 static size_t host_length(const char *name)

@@ -9,12 +9,12 @@
 struct text description_short_name(const char *description)
 {
     const char *start = strchr(description, ';'), *colon = start ? strchr(start, ':') : NULL;
-    if (strncmp(description, "MF", 2) != 0 || !colon || colon == start + 1 ||
+    if (strncasecmp(description, "MF", 2) != 0 || !colon || colon == start + 1 ||
         start - description > 4)
         return text_of("%s", description);
     struct text name = text_of("%.*s", (int)(colon - start - 1), start + 1);
     const char *slot = strchr(colon, '/');
-    if (slot && strcmp(slot, "/U1") != 0)
+    if (slot && strcasecmp(slot, "/U1") != 0)
         text_add(&name, ":%s", slot + 1);
     return name;
 }
@@ -29,7 +29,7 @@ void node_rename(const struct fabric *fabric, struct node *node)
         name.s[--name.length] = '\0';
     text_clean(node->name, sizeof node->name, name.length ? name.s : text_guid(node->guid).s);
     measure_host_name(node);
-    node->is_aggregation = strstr(node->description, "Aggregation Node");
+    node->is_aggregation = strcasestr(node->description, "Aggregation Node");
 }
 
 static bool name_suffices(const struct port *port)

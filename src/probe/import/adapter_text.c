@@ -189,5 +189,15 @@ static bool recognises(char *line, long number)
            is_interface(line);
 }
 
+static const char *const rows[] = {"default gid: %x:%x:%x:%x:%x:%x:%x:%x",
+                                   "Infiniband device '%s' port %d status:",
+                                   "{Node|Port|System image} GUID: 0x%x",
+                                   "{node|sys_image}_guid: %x:%x:%x:%x",
+                                   "{rate|active_speed}: %f {Gb/sec|Gbps} (%s)",
+                                   "{{phys_|}state|active_width}: %w (%d)",
+                                   "{fw_ver|Firmware version}: %f",
+                                   "link_layer: {InfiniBand|Ethernet}",
+                                   NULL};
+
 const struct file_kind adapters_file = {recognises, read_adapters, .is_printed = true,
-                                        .is_often_aside = true};
+                                        .is_often_aside = true, .rows = rows};

@@ -38,11 +38,21 @@ static void pack(struct snapshot *snapshot, const struct reading *reading)
             VECTOR_ADD(&snapshot->packed, words[i]);
     }
     snapshot->packed.items[mask_at] = mask;
-    if (reading->kind == READING_COUNTERS)
-        snapshot->counters_digest =
-            DIGEST(snapshot->counters_digest,
-                   digest_of(snapshot->packed.items + mask_at,
-                             (snapshot->packed.count - mask_at) * sizeof *words));
+}
+
+static uint64_t bank_digest(const struct counter_bank *bank)
+{
+    uint64_t digest = bank->present;
+    FOR_EACH_COUNTER (counter, bank->present)
+        digest = digest * 0x100000001B3U + bank->value[counter];
+    return digest;
+}
+
+/* It goes field by field, since the padding between them holds any bytes. */
+static uint64_t sample_digest(const struct reading *sample)
+{
+    return DIGEST(sample->time, key_digest(sample->key), bank_digest(&sample->counters.narrow),
+                  bank_digest(&sample->counters.wide));
 }
 
 /* Traffic alone shows no fault until a second reading makes rates of it. */
@@ -71,7 +81,10 @@ bool import_add(struct import *import, struct snapshot *snapshot, const struct r
 {
     pack(snapshot, reading);
     snapshot->is_judgeable |= is_judgeable(reading);
-    snapshot->has_counters |= reading->kind == READING_COUNTERS;
+    if (reading->kind == READING_COUNTERS) {
+        snapshot->has_counters = true;
+        snapshot->counters_digest += sample_digest(reading);
+    }
     if (!snapshot->nodes.count)
         snapshot->first_node_line = import->file.line;
     if (reading->key.guid)

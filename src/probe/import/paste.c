@@ -61,9 +61,11 @@ static void decode_quoted_printable(struct text_file *file)
     file->size = to - file->bytes;
 }
 
-/* Markdown's backticks may share a line with the output. */
-static char *without_backticks(char *line)
+/* Markdown's backticks may share a line with the output. Tabs indent it, unless they part cells. */
+static char *without_markup(char *line)
 {
+    if (!strchr(line + strspn(line, "\t"), '\t'))
+        line += strspn(line, "\t ");
     size_t length = strlen(line);
     while (length && line[length - 1] == '`')
         line[--length] = '\0';
@@ -99,7 +101,7 @@ static void split_lines(struct paste *paste, struct text_file *file)
         line.number = file->line;
         if (begins_with_arrows_end(paste, &line))
             next = stpcpy(next, line.margin > line.quotes ? "> " : ">");
-        next = stpcpy(next, without_backticks(text)) + 1;
+        next = stpcpy(next, without_markup(text)) + 1;
         VECTOR_ADD(&paste->lines, line);
         paste->is_cut = file->cut_line;
     }

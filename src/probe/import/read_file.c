@@ -117,7 +117,7 @@ static void read_part(struct reader *reader, const struct paste *paste,
         reader->first_error = *whole.error;
     if (outcome == REFUSED)
         unread_hosts_add_refused(&reader->unread, part->host, whole.error);
-    else if (outcome == READ ? part_has_failed(paste, part) : part->was_asked)
+    else if (outcome == READ ? part_has_failed(part) : part->was_asked)
         unread_hosts_add(&reader->unread, paste, part);
 }
 

@@ -33,17 +33,10 @@ static const char *complaint_of(const struct paste *paste, const struct paste_pa
     return NULL;
 }
 
-bool part_has_failed(const struct paste *paste, const struct paste_part *part)
+/* ibqueryerrors exits with 1 when it has found errors. */
+bool part_has_failed(const struct paste_part *part)
 {
-    /* ibqueryerrors exits with 1 when it has found errors. */
-    if (part->failure && fnmatch("*exit code 1", part->failure, 0) != 0)
-        return true;
-    FOR_EACH (index, &part->lines) {
-        const char *line = paste->lines.items[*index].text;
-        if (line && strstr(line, "ibpanic: "))
-            return true;
-    }
-    return false;
+    return part->failure && fnmatch("*exit code 1", part->failure, 0) != 0;
 }
 
 void unread_hosts_add(unread_hosts *unread, const struct paste *paste,

@@ -20,7 +20,7 @@ void unread_hosts_add(unread_hosts *unread, const struct paste *paste,
 /* The host's output was refused with this error. */
 void unread_hosts_add_refused(unread_hosts *unread, const char *host, const struct text *error);
 /* Whether the command did not run to its end there. */
-bool part_has_failed(const struct paste *paste, const struct paste_part *part);
+bool part_has_failed(const struct paste_part *part);
 
 struct text unread_group_text(struct unread_group *group);
 void unread_hosts_release(unread_hosts *unread);

@@ -143,6 +143,8 @@ static void check_expected(struct diagnosis *diagnosis, const struct host *host)
     const struct fabric *fabric = diagnosis->fabric;
     struct member member = {host->adapters, host_cables_up(fabric, host)};
     bool is_later = false;
+    if (source_traits(fabric)->is_imported && !host_has_known_links(host))
+        return;
     FOR_EACH_FABRIC (subnet, fabric->policy) {
         is_later |= subnet == fabric;
         const struct host *rest = subnet == fabric ? NULL : fabric_similar_host(subnet, host);
