@@ -109,6 +109,12 @@ class QueryErrors(Loading):
             self.assertRegex(found(report, "no_counters")[0]["text"], "n4 mlx5_0.* LID 14")
             self.assertEqual(port(report, "sw1", 7)["total"]["SymbolErrorCounter"], 4100)
 
+    def test_a_node_that_failed_is_the_one_that_a_link_leads_to(self):
+        text = (FIXTURES / "kinds/ibqueryerrors.txt").read_text()
+        report = self.load(text.replace("n04 mlx5_0, Lid 14", "n02 mlx5_0, Lid 12"))
+        self.assertEqual(report["fabric"]["adapters"], 2)
+        self.assertIn("n02 mlx5_0/1 answers", found(report, "no_counters")[0]["text"])
+
     def test_causes_that_a_node_lacks_are_no_failure(self):
         message = ("ibwarn: [9] query_and_dump: PortRcvErrorDetails query failed on sw1, "
                    "Lid 3 port 7\n")
@@ -184,10 +190,33 @@ class LinkInfo(Loading):
         self.assertEqual(self.load(heading + first + down)["findings"], [])
         self.assertRegex(self.verdict(1, SWITCH, heading + down), "sw1/2 is down.* n2 mlx5_0")
 
+    def test_a_report_spells_out_each_down_port_and_the_most_link_downs(self):
+        down = "".join(switch_row(number, '[  ] "" ( )', "Down/ Polling") for number in range(1, 9))
+        self.assertEqual(self.verdict(3, down).count("is down"), 8)
+        many = {(1, number): {"LinkDownedCounter": 90 + number % 5} for number in range(1, 9)}
+        self.assertIn("LinkDownedCounter 94", self.verdict(0, error_run(many)))
+
+    def test_an_excerpt_lacks_a_link_only_where_it_shows_a_port_down(self):
+        text = self.call("iblinkinfo", env=GPU).stdout
+        reference = self.write("reference", self.call("ibnetdiscover", env=GPU).stdout)
+        plan = self.write("plan", "From,Port,To,Port\ngpu05,mlx5_3,rail3,5\ngpu06,mlx5_3,rail3,6\n")
+        start = text.index("rail3", re.search("Switch: .*rail3", text).start())
+        heading, *rows = text[text.rindex("Switch", 0, start):].splitlines(True)
+        down = heading + rows[5].split("==(")[0] + '==( Down/ Polling)==> [  ] "" ( )\n'
+        report = self.report("--load", "-", "--reference", reference, input=down)
+        (missing,) = found(report, "missing_link")
+        self.assertIn("rail3/6", missing["text"])
+        for against in (reference, plan):
+            report = self.report("--load", "-", "--reference", against, input=heading + rows[5])
+            self.assertIn("not_judged", alarms(report))
+            self.assertEqual(found(report, "missing_link"), [])
+        report = self.report("--load", "-", "--expect-links=8", input=grep("gpu06 mlx5_1", text))
+        self.assertEqual(alarms(report), ["not_judged"])
+
     def test_one_link_in_initialize_is_no_lack_of_a_manager(self):
         row = switch_row(4, host(4), UP.replace("Active", "Initialize"))
         for text in (SWITCH + row, row):
-            self.assertNotIn("no_sm", alarms(self.load(text)))
+            self.assertEqual(alarms(self.load(text)), ["not_active"])
 
     def test_without_lids_nodes_of_one_name_stay_apart(self):
         state = UP.replace("Active", "Initialize")
@@ -263,6 +292,11 @@ class PortList(Loading):
         self.assertEqual(self.severities(("n13 HCA-1", "2x EDR")), [("degraded_width", "warning")])
         self.assertEqual(self.severities(("login HCA-1", "4x FDR")), [("degraded_speed", "info")])
         self.assertEqual(self.severities(*((f"old{n} HCA-1", "4x FDR") for n in range(3))), [])
+
+    def test_a_lone_link_of_one_lane_and_a_lone_adapter_without_a_lid(self):
+        self.assertEqual(alarms(self.load(self.rows(("n1 HCA-1", "1x SDR")))), ["degraded_width"])
+        text = self.rows(("n1 HCA-1", "4x EDR"), ("n2 HCA-1", "4x EDR")).replace("CA 12", "CA 0")
+        self.assertIn("No LID is given for 1 adapter port", self.verdict(1, text))
 
     def test_no_lid_at_all_means_no_manager(self):
         hosts = [("n1 HCA-1", "4x EDR"), ("n2 HCA-1", "4x EDR")]

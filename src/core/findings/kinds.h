@@ -44,7 +44,7 @@ ROW(CHANGED_LINK,       changed_link,       "changed link",      WARNING, 0.5,  
 ROW(PLAN_MISMATCH,      plan_mismatch,      "plan mismatch",     ERROR,   0.5,  0,                  reference_rule) \
 ROW(WRONG_RAIL,         wrong_rail,         "wrong rail",        WARNING, 0.5,  OF_CABLE,           wrong_rail_rule) \
 ROW(PORT_DISABLED,      port_disabled,      "port disabled",     WARNING, 1,    OF_CABLE,           imported_rule) \
-ROW(SWITCH_PORT_DOWN,   switch_port_down,   "port down",         WARNING, 1,    OF_CABLE,           down_port_rule) \
+ROW(SWITCH_PORT_DOWN,   switch_port_down,   "port down",         WARNING, 1,    OF_CABLE | LISTED,  down_port_rule) \
 ROW(IBDIAGNET,          ibdiagnet,          "ibdiagnet's word",  WARNING, 0.5,  OF_CABLE,           imported_rule) \
 ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF,           ipoib_rule) \
 ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  0,                  unreachable_rule) \
@@ -109,6 +109,7 @@ enum finding_trait {
     ON_LINK = 1,  /* it concerns both ends alike */
     OF_CABLE = 2, /* with others of the sort on one link, it is likely one fault */
     CUTS_OFF = 4, /* a host is unfit for it, though the fault is not the host's */
+    LISTED = 8,   /* the list is what was asked for, so a report does not fold it */
 };
 
 struct finding_type {

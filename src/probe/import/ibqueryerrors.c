@@ -24,6 +24,7 @@ struct run {
     link_row_list links;
     VECTOR(struct sum) sums; /* that no row of their switch has followed */
     struct u64_map counted;  /* a set of ports */
+    struct u64_map failed;   /* from a LID to the link_end of a node that did not answer */
     uint64_t rows, bad_ports, named_failures;
     bool has_summary, has_suppressed, lists_data, is_damaged;
 };
@@ -32,8 +33,7 @@ struct reader {
     struct import *import;
     struct run run;
     struct snapshot *failed_nodes;
-    struct u64_map failed_lids; /* a set */
-    VECTOR(char) broken_line;   /* the start of a line into which a message was written */
+    VECTOR(char) broken_line; /* the start of a line into which a message was written */
     bool ok;
 };
 
@@ -48,6 +48,39 @@ static struct snapshot *snapshot_of(struct reader *reader)
 static void add(struct reader *reader, struct snapshot *snapshot, struct reading reading)
 {
     reader->ok = reader->ok && import_add(reader->import, snapshot, &reading);
+}
+
+/* A node that no row leads to is known by its LID, so that a topology can tell which it is. */
+static void add_failed_node(struct reader *reader, const struct link_end *node)
+{
+    bool is_switch = !node->port || node->port > MOST_ADAPTER_PORTS ||
+                     node_type_by_name(node->name) == NODE_SWITCH;
+    struct node_info info = {.type = is_switch ? NODE_SWITCH : NODE_CA};
+    struct port_key key = {node->guid, is_switch ? 0 : node->port};
+    if (!key.guid)
+        key.guid = import_synthetic_guid(reader->import, import_lid_name(node->lid).s);
+    if (!reader->failed_nodes)
+        reader->failed_nodes = import_snapshot(reader->import);
+    struct snapshot *snapshot = reader->failed_nodes;
+    snapshot->is_low_priority = snapshot->is_excerpt = true;
+    reader->ok =
+        reader->ok && import_add_node(reader->import, snapshot, key.guid, &info, node->name);
+    add(reader, snapshot, (struct reading){READING_PORT, 0, key, .port = {.lid = node->lid}});
+    add(reader, snapshot, (struct reading){READING_AGENT, 0, key, .answers = false});
+}
+
+static void add_failed_nodes(struct reader *reader)
+{
+    struct u64_map *failed = &reader->run.failed;
+    FOR_EACH (row, &reader->run.links) {
+        struct link_end *far = u64_map_get(failed, row->far.lid);
+        if (far)
+            far->guid = row->far.guid;
+    }
+    for (size_t slot = 0; slot < failed->capacity; slot++)
+        if (failed->slots[slot].value)
+            add_failed_node(reader, failed->slots[slot].value);
+    u64_map_free_with_values(failed);
 }
 
 static void report_gaps(struct import *import, const struct run *run)
@@ -89,6 +122,7 @@ static void end_run(struct reader *reader)
         snapshot->is_judgeable = snapshot->has_counters = true;
         snapshot->counters_digest = DIGEST(snapshot->counters_digest, run->facts.ports);
     }
+    add_failed_nodes(reader);
     free(run->links.items);
     free(run->sums.items);
     u64_map_free(&run->counted);
@@ -320,24 +354,6 @@ static bool parse_summary(struct reader *reader, char *at)
     return true;
 }
 
-/* The node is known by its LID, like perfquery's, so that a topology can tell which it is. */
-static void add_failed_node(struct reader *reader, const char *name, uint16_t lid, uint8_t port)
-{
-    bool is_switch = !port || port > MOST_ADAPTER_PORTS || node_type_by_name(name) == NODE_SWITCH;
-    struct port_key key = {import_synthetic_guid(reader->import, import_lid_name(lid).s),
-                           is_switch ? 0 : port};
-    if (!reader->failed_nodes)
-        reader->failed_nodes = import_snapshot(reader->import);
-    struct snapshot *snapshot = reader->failed_nodes;
-    snapshot->is_low_priority = snapshot->is_excerpt = snapshot->is_judgeable = true;
-    reader->ok =
-        reader->ok &&
-        import_add_node(reader->import, snapshot, key.guid,
-                        &(struct node_info){.type = is_switch ? NODE_SWITCH : NODE_CA}, name);
-    add(reader, snapshot, (struct reading){READING_PORT, 0, key, .port = {.lid = lid}});
-    add(reader, snapshot, (struct reading){READING_AGENT, 0, key, .answers = false});
-}
-
 static char *past_failure(char *line)
 {
     return scan_past(line, "ibwarn:") ? scan_past(line, " query failed on ") : NULL;
@@ -365,9 +381,10 @@ static bool parse_failure(struct reader *reader, char *line)
         return true;
     }
     reader->run.facts.failed_lids = DIGEST(reader->run.facts.failed_lids, lid);
-    if (!u64_map_get(&reader->failed_lids, lid))
-        add_failed_node(reader, name, lid, port);
-    u64_map_put(&reader->failed_lids, lid, reader);
+    struct link_end node = {.lid = lid, .port = port};
+    text_copy(node.name, sizeof node.name, name);
+    if (lid && !u64_map_get(&reader->run.failed, lid))
+        u64_map_put(&reader->run.failed, lid, duplicate(&node, sizeof node));
     return true;
 }
 
@@ -429,7 +446,6 @@ static bool read_runs(struct import *import)
         parse_line(&reader, trim(reader.broken_line.items));
     end_run(&reader);
     free(reader.broken_line.items);
-    u64_map_free(&reader.failed_lids);
     return reader.ok;
 }
 

@@ -76,6 +76,8 @@ static uint64_t far_guid_by_name(struct import *import, const struct directory *
         known = u64_map_get(&directory->by_clue, lid_clue(far));
     if (known)
         return known->guid;
+    if (!*far->name)
+        return 0;
     if (node_type_by_name(far->name) == NODE_SWITCH)
         return import_synthetic_guid(import, far->name);
     return import_synthetic_guid(import,

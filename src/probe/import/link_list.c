@@ -91,14 +91,26 @@ static bool may_end_the_search(const struct listed_node *node)
            node->silent_ports >= MAX(node->peers, LEAST_SILENT);
 }
 
-/* A whole list has a sound link, and a row for each switch's port that any row leads to. */
+static bool has_row(const struct list *list, uint64_t guid, uint8_t port)
+{
+    return u64_map_get(&list->own_ports, key_digest((struct port_key){guid, port}));
+}
+
+/* --switches-only leaves out the adapters' rows, but none of a switch's. */
+static bool shows_a_gap(struct list *list, const struct link_row *row)
+{
+    if (!row->far.guid || has_row(list, row->far.guid, row->far.port))
+        return false;
+    return node_of(list, &row->far)->type == NODE_SWITCH ||
+           (row->own.port > 1 && !has_row(list, row->own.guid, row->own.port - 1));
+}
+
+/* A whole list has a sound link, and no gap. */
 static bool is_excerpt(struct list *list, const link_row_list *rows)
 {
     bool has_sound_link = false;
     FOR_EACH (row, rows) {
-        if (may_end_the_search(node_of(list, &row->own)) ||
-            (row->far.guid && node_of(list, &row->far)->type == NODE_SWITCH &&
-             !u64_map_get(&list->own_ports, key_digest(key_of(&row->far)))))
+        if (may_end_the_search(node_of(list, &row->own)) || shows_a_gap(list, row))
             return true;
         has_sound_link |=
             row->far.port && !row->info.lanes[WIDTH].enabled && !row->info.lanes[SPEED].enabled;
@@ -164,15 +176,15 @@ static void add_row(struct list *list, const struct link_row *row)
         add(list, port);
     if (leads_nowhere(row) && !may_end_the_search(node))
         add_unresponsive(list, &row->own, UNRESPONSIVE_NO_NODE_INFO);
+    /* Both ends of an Active link have LIDs, so an end without one gave no PortInfo. */
+    if (row->info.state == STATE_ACTIVE && row->own.lid && row->far.port && !row->far.lid)
+        add_unresponsive(list, &row->own, UNRESPONSIVE_NO_PORT_INFO);
     if (!row->far.guid)
         return;
     add_end(list, &row->far);
     add(list, (struct reading){READING_LINK, 0, port.key, .peer = key_of(&row->far)});
-    /* Both ends of an Active link have LIDs, so an end without one gave no PortInfo. */
     if (!row->info.state)
         add_unresponsive(list, &row->far, UNRESPONSIVE_NO_PORT_INFO);
-    else if (row->info.state == STATE_ACTIVE && row->own.lid && !row->far.lid)
-        add_unresponsive(list, &row->own, UNRESPONSIVE_NO_PORT_INFO);
 }
 
 bool link_list_add(struct import *import, struct snapshot *snapshot, link_row_list *rows)

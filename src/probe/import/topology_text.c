@@ -23,6 +23,7 @@ struct reader {
     VECTOR(struct reading) timeouts;
     struct u64_map described, timed_out; /* sets */
     bool states_lids, has_lid;
+    struct damage without_lid; /* the adapters that have a link and LID 0 */
     bool ok;
 };
 
@@ -55,6 +56,13 @@ static uint16_t note_lid(struct reader *reader, uint64_t lid)
     reader->states_lids = true;
     reader->has_lid |= lid_is_valid(lid);
     return lid_is_valid(lid) ? lid : 0;
+}
+
+static uint16_t note_adapter_lid(struct reader *reader, uint64_t lid)
+{
+    if (!lid)
+        damage_note(&reader->without_lid, reader->import->file.line);
+    return note_lid(reader, lid);
 }
 
 static uint16_t lid_after(struct reader *reader, char *text, const char *word)
@@ -150,7 +158,7 @@ static bool parse_port(struct reader *reader, char *at)
     bool should_have_rate = strchr(at, '#') && !strstr(at, "??");
     if (scan_word(&at, "#") && scan_word(&at, "lid") && scan_decimal(&at, UINT16_MAX, &lid) &&
         reader->info.type != NODE_SWITCH)
-        port.port.lid = note_lid(reader, lid);
+        port.port.lid = note_adapter_lid(reader, lid);
     at = strrchr(at, '"') ? strrchr(at, '"') + 1 : at;
     while (*at && !scan_rate(&at, &port.port))
         at += strspn(at, " \t") + strcspn(at + strspn(at, " \t"), " \t");
@@ -167,7 +175,7 @@ static bool parse_port(struct reader *reader, char *at)
 struct end {
     struct node_info node;
     struct port_key key;
-    uint16_t lid;
+    uint16_t lid; /* as printed */
 };
 
 /* SW 142 36 0x0008f10500108c9e. An adapter's GUID is its port's: this form has no other. */
@@ -180,7 +188,7 @@ static bool scan_end(char **at, struct end *end)
         !scan_hex(at, &end->key.guid))
         return false;
     end->key.port = port;
-    end->lid = lid_is_valid(lid) ? lid : 0;
+    end->lid = lid;
     return end->key.guid != 0;
 }
 
@@ -188,12 +196,11 @@ static void add_end(struct reader *reader, const struct end *end, struct port_in
                     const char *description)
 {
     bool is_switch = end->node.type == NODE_SWITCH;
-    note_lid(reader, end->lid);
+    uint16_t lid = note_lid(reader, end->lid);
     if (is_switch && !u64_map_get(&reader->described, end->key.guid))
-        add(reader,
-            (struct reading){READING_PORT, 0, {end->key.guid, 0}, .port = {.lid = end->lid}});
+        add(reader, (struct reading){READING_PORT, 0, {end->key.guid, 0}, .port = {.lid = lid}});
     add_node(reader, end->key.guid, &end->node, description);
-    info.lid = is_switch ? 0 : end->lid;
+    info.lid = is_switch ? 0 : lid;
     if (info.lanes[WIDTH].active)
         add(reader, (struct reading){READING_PORT, 0, end->key, .port = info});
 }
@@ -217,6 +224,8 @@ static bool parse_port_row(struct reader *reader, char *at)
     *last = '\0';
     if (middle)
         *middle = '\0';
+    if (linked && own.node.type == NODE_CA)
+        note_adapter_lid(reader, own.lid);
     /* A port with no peer is down, whatever rate it shows. */
     add_end(reader, &own, linked ? info : (struct port_info){0}, first + 1);
     if (middle) {
@@ -249,6 +258,9 @@ static bool parse_timeout(struct reader *reader, char *line)
     struct reading unresponsive;
     if (!scan_timeout(line, &unresponsive))
         return false;
+    /* A query to LID 0 is printed as the empty path, and says nothing of our own port. */
+    if (!unresponsive.unresponsive.path.hops && !scan_past(line, " Attr "))
+        return true;
     uint64_t digest = name_digest(path_text(&unresponsive.unresponsive.path).s);
     if (!u64_map_get(&reader->timed_out, digest))
         VECTOR_ADD(&reader->timeouts, unresponsive);
@@ -387,9 +399,23 @@ static void place_timeouts(struct reader *reader)
             continue;
         if (guid && path->exit[path->hops - 1])
             timeout->key = (struct port_key){guid, path->exit[path->hops - 1]};
+        reader->import->has_silent_exit[timeout->key.port] |= timeout->key.guid != 0;
         add(reader, *timeout);
     }
     fabric_free(map);
+}
+
+static void check_lids(struct reader *reader)
+{
+    const struct damage *without = &reader->without_lid;
+    if (reader->states_lids && !reader->has_lid)
+        add(reader, (struct reading){READING_SM, .sm = SM_ABSENT});
+    else if (without->count)
+        import_unjudged(reader->import,
+                        text_of("No LID is given for %s with a link, the first on line %ld.",
+                                text_count(without->count, "adapter port").s, without->first_line)
+                            .s,
+                        "Such a port is not Active, or does not answer. iblinkinfo tells which.");
 }
 
 static bool read_topology(struct import *import)
@@ -404,8 +430,7 @@ static bool read_topology(struct import *import)
     }
     if (reader.ok)
         check_whole(&reader);
-    if (reader.states_lids && !reader.has_lid)
-        add(&reader, (struct reading){READING_SM, .sm = SM_ABSENT});
+    check_lids(&reader);
     if (reader.ok && reader.timeouts.count)
         place_timeouts(&reader);
     free(reader.peers.items);

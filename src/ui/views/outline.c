@@ -138,8 +138,8 @@ static void add_kind(const struct tree *tree, const struct finding *first,
         group.number += stands_alone(tree, finding);
     /* Real faults are worth a line each, as long as the lines fit on a screen. */
     uint32_t least = tree->terse && first->impact >= SLIGHT_IMPACT ? SMALL_TREE + 1 : GROUP_FROM;
-    bool grouped = group.number >= least &&
-                   !(tree->view_state->unfold_alarms && first->severity != SEVERITY_INFO);
+    bool is_spelt_out = first->severity != SEVERITY_INFO || kind_is(first->kind, LISTED);
+    bool grouped = group.number >= least && !(tree->view_state->unfold_alarms && is_spelt_out);
     if (grouped && !add_fold(tree, group, finding_is_cause(first) && group.number <= SMALL_TREE))
         return;
     for (const struct finding *finding = first; finding < end; finding++)

@@ -10,6 +10,8 @@
 static void add_fault(struct diagnosis *diagnosis, const struct checked_cable *cable, size_t index)
 {
     bool is_linked = cable->port && link_is_up(cable->port);
+    if (!is_linked && !shows_loss_of_link(diagnosis->fabric, cable->port))
+        return;
     const struct node *a = cable->ends[0].owner, *b = cable->ends[1].owner;
     struct finding *finding =
         is_linked ? diagnosis_add(diagnosis, FINDING_CHANGED_LINK, SEVERITY_WARNING, cable->port)

@@ -78,6 +78,10 @@ static void suspect_link(const struct fabric *fabric, const struct u64_map *simi
                          : 0;
     if (usual <= link->active && link->active == 1) /* 1X or SDR */
         usual = usual_of(u64_map_get(similar_links, ALL_LINKS), property);
+    /* Before NDR no cable had a single lane. */
+    if (property == WIDTH && MAX(said, usual) <= WIDTH_1X && port->peer && !port->plane &&
+        link_active(port, SPEED) && link_active(port, SPEED) < SPEED_NDR)
+        said = WIDTH_4X;
     link->by_similar = said <= link->active;
     if (MAX(said, usual) <= link->active) {
         odd_links_check(similar_links, port, link);

@@ -5,7 +5,7 @@
 #include "core/model/host.h"
 #include "core/model/planes.h"
 
-enum gap { OF_WIDTH, OF_SPEED, OF_LINKS, OF_FIRMWARE, OF_FILE };
+enum gap { OF_WIDTH, OF_SPEED, OF_LINKS, OF_FIRMWARE, OF_REFERENCE, OF_FILE };
 
 struct gap_evidence {
     uint32_t unknown, all; /* the things that an expectation is about */
@@ -37,7 +37,8 @@ static struct gap_evidence count_hosts(const struct fabric *fabric)
 {
     struct gap_evidence count = {.all = fabric->hosts.count};
     FOR_EACH (host, &fabric->hosts)
-        count.unknown += node_is_anonymous(host->adapters) || !host_has_known_links(host);
+        count.unknown += fabric->origin.is_excerpt || node_is_anonymous(host->adapters) ||
+                         !host_has_known_links(host);
     return count;
 }
 
@@ -82,6 +83,8 @@ static void find_gaps(struct diagnosis *diagnosis)
         check_expectation(diagnosis, OF_LINKS, count_hosts(fabric));
     if (policy->expected_firmware.count)
         check_expectation(diagnosis, OF_FIRMWARE, count_firmware(fabric));
+    if (fabric->origin.is_excerpt && (fabric->reference || policy->cabling.count))
+        add(diagnosis, OF_REFERENCE);
 }
 
 const struct rule not_judged_rule = {.find = find_gaps};
@@ -113,6 +116,12 @@ static void explain_expectation(const struct finding *finding, struct explanatio
 void explain_not_judged(const struct fabric *fabric, const struct finding *finding,
                         struct explanation *out)
 {
+    if (finding->instance - 1 == OF_REFERENCE) {
+        out->where = text_of("--reference");
+        text_add(&out->what, "--reference was judged only for the ports that the input lists.");
+        text_add(&out->next, "Load the whole output of iblinkinfo or ibnetdiscover.");
+        return;
+    }
     if (finding->instance - 1 < OF_FILE) {
         explain_expectation(finding, out);
         return;

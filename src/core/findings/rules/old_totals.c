@@ -7,6 +7,8 @@ enum { FAR_MORE = 10, LEAST_SIMILAR = 4, TOTAL_BITS = 64 };
 /* A file is all that there is to go by, so its highest total is noted from this size on. */
 enum { LEAST_HIGHEST = 3 };
 #define NOT_COMPARED UINT64_MAX
+/* This puts the highest before the other notes, which a report folds into one line. */
+#define IMPACT_OF_HIGHEST 0.001F
 
 /* A host's reboots clear its own counters and add to its switch port's, so these differ. */
 enum port_class { OF_ADAPTER, FACING_ADAPTER, OF_TRUNK, PORT_CLASS_COUNT };
@@ -111,6 +113,8 @@ static void check_counter(struct diagnosis *diagnosis, enum counter counter, enu
             (counter == LINK_DOWNED && is_told_elsewhere(fabric, port, &totals)))
             continue;
         struct finding *finding = diagnosis_add(diagnosis, kind, SEVERITY_INFO, port);
+        if (port == totals.highest || (port->peer && port->peer == totals.highest))
+            finding->impact = IMPACT_OF_HIGHEST;
         finding->evidence.old_total.total = total;
         finding->evidence.old_total.usual = totals.usual[class_of(port)];
     }

@@ -65,6 +65,8 @@ static void check_reference_link(struct diagnosis *diagnosis, const struct port 
     const struct port *far = fabric_port(diagnosis->fabric, port_key(reference_port->peer));
     if (is_accounted_for(near) || is_accounted_for(far))
         return;
+    if (!shows_loss_of_link(diagnosis->fabric, near) && !shows_loss_of_link(diagnosis->fabric, far))
+        return;
     struct finding *finding =
         diagnosis_add(diagnosis, FINDING_MISSING_LINK, SEVERITY_ERROR, near ? near : far);
     finding->reference_port = near || !far ? reference_port : reference_port->peer;

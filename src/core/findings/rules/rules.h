@@ -56,6 +56,12 @@ static inline struct text finding_far_end(const struct finding *finding)
     return text_of("to %s", port_label(names_peer ? port : peer).s);
 }
 
+/* An excerpt shows that a link is missing only by a port that is Down. */
+static inline bool shows_loss_of_link(const struct fabric *fabric, const struct port *port)
+{
+    return !fabric->origin.is_excerpt || (port && port->info.state == STATE_DOWN);
+}
+
 /* old_totals.c. It visits the ports that have errors, after the rule that raises `discards`. */
 void find_old_totals(struct diagnosis *diagnosis);
 explainer explain_old_total;

@@ -178,6 +178,8 @@ static void find_uneven_links(struct diagnosis *diagnosis)
         fabric->policy->expected_links)
         diagnosis_add(diagnosis, FINDING_UNEVEN_LINKS, SEVERITY_ERROR, NULL)
             ->evidence.uneven.usual = fabric->policy->expected_links;
+    if (fabric->origin.is_excerpt)
+        return;
     FOR_EACH (host, &fabric->hosts) {
         if (node_is_anonymous(host->adapters))
             continue;
@@ -191,7 +193,7 @@ static void find_uneven_links(struct diagnosis *diagnosis)
     FOR_EACH (node, &fabric->nodes)
         if (node_chassis(*node) == *node && count_uplinks(*node) && !(*node)->replaced)
             VECTOR_ADD(&members, (struct member){*node, count_uplinks(*node)});
-    if (!fabric->reference && !fabric->origin.is_excerpt)
+    if (!fabric->reference)
         check_members(diagnosis, &members);
     free(members.items);
 }
