@@ -31,10 +31,15 @@ enum { FILE_KIND_TABLE(FILE_KIND_ENUMERATOR) FILE_KIND_COUNT };
 
 extern const struct file_kind *const file_kinds[FILE_KIND_COUNT];
 
+typedef uint32_t kind_set; /* a bit for each place in `file_kinds` */
+
+_Static_assert(FILE_KIND_COUNT <= 32, "a kind_set has a bit for each kind");
+
 /* The first kind that knows the line, or NULL. No kind knows a prompt. */
 const struct file_kind *kind_of_line(char *line, long number);
 /* These search the file from its start, and leave it anywhere. The first may give NULL. */
 const struct file_kind *kind_of_file(struct text_file *file);
-bool file_holds_kind(struct text_file *file, const struct file_kind *kind);
+/* Hosts print mostly the same lines, so the caller keeps a map of them, and frees its values. */
+kind_set printed_kinds_of_file(struct text_file *file, struct u64_map *known_lines);
 /* Says why a file has no kind, and returns false. */
 bool fail_for_no_kind(struct text_file *file);

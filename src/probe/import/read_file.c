@@ -15,6 +15,7 @@ struct reader {
     struct import *import;
     const struct file_kind *only_kind;
     struct u64_map joined; /* from a kind and a number, to the hosts' snapshot of that number */
+    struct u64_map known_lines;
     unread_hosts unread;
     struct text first_error;
     bool has_content;
@@ -76,10 +77,13 @@ static enum outcome read_kinds(struct reader *reader, const struct file_kind *fi
     if (!read_as(reader, first, &has_content))
         refusal = *file->error;
     long last_line = file->line;
-    for (size_t i = 0; first->is_printed && file->is_numbered && i < FILE_KIND_COUNT; i++) {
+    kind_set held = first->is_printed && file->is_numbered
+                        ? printed_kinds_of_file(file, &reader->known_lines)
+                        : 0;
+    for (size_t i = 0; i < FILE_KIND_COUNT; i++) {
         const struct file_kind *kind = file_kinds[i];
-        if (kind->is_printed && kind != first && file_holds_kind(file, kind) &&
-            !read_as(reader, kind, &has_content) && (!refusal.length || refused->is_often_aside)) {
+        if (held & 1U << i && kind != first && !read_as(reader, kind, &has_content) &&
+            (!refusal.length || refused->is_often_aside)) {
             refusal = *file->error;
             refused = kind;
         }
@@ -241,6 +245,7 @@ bool import_read_file(struct import *import, const char *path, const struct file
     note_losses(import);
     text_file_close(&import->file);
     u64_map_free(&reader.joined);
+    u64_map_free_with_values(&reader.known_lines);
     unread_hosts_release(&reader.unread);
     return ok;
 }
