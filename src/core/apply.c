@@ -310,7 +310,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_SWEEP:       return (struct handler){.of_fabric = apply_sweep, KEEPS_LAYOUT};
     case READING_MARK:        return (struct handler){.of_fabric = apply_mark};
     case READING_RUN_END:     return (struct handler){.of_fabric = apply_nothing};
-    case READING_SITE:        return (struct handler){.of_fabric = apply_nothing, KEEPS_LAYOUT};
+    case READING_SITE:
     case READING_SILENCES:    return (struct handler){.of_fabric = apply_nothing, KEEPS_LAYOUT};
     case READING_SAVED_STATE:      return (struct handler){.of_fabric = saved_state_apply};
     case READING_SM:          return (struct handler){.of_fabric = apply_sm};
