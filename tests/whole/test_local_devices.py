@@ -38,6 +38,18 @@ class LocalDevices(Case):
         return self.call(PROGRAM, *self.local, "--check", "-d.1", f"--expect-links={links}",
                          "--expect-width=4X", status=status).stdout
 
+    def test_squeue_is_asked_for_the_one_job_and_otherwise_not_at_all(self):
+        self.device("mlx5_0", 1)
+        self.write("squeue", '#!/bin/sh\necho "$*" >>asked\necho "7|alice|$(uname -n),gpu01"\n')
+        (self.directory / "squeue").chmod(0o755)
+        env = {"PATH": f"{self.directory}:{self.environment['PATH']}"}
+        self.report(*self.local, env=env)
+        self.assertFalse((self.directory / "asked").exists())
+        report = self.report(*self.local, "--job=7", env=env)
+        self.assertRegex((self.directory / "asked").read_text(), r"\A.* --jobs=7\n\Z")
+        self.assertEqual((report["job"]["id"], report["job"]["cause"]), ("7", "unknown"))
+        self.assertIn("only this host's own ports were read", report["job"]["answer"])
+
     def test_an_smi_device_is_no_cable_whatever_it_is_called(self):
         for card, name in ((1, "a_planes"), (2, "smi2")):
             self.device(f"mlx5_{card}", card, mask=0xA751EC48)
