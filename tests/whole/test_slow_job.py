@@ -31,6 +31,12 @@ class Trial(Case):
         self.assertEqual([share["id"] for share in report["job"]["full_trunks"][0]["shares"]],
                          ["200", "100"])
 
+    def test_a_check_of_a_job_has_no_acceptance_tables_and_one_of_hosts_has_their_own(self):
+        live = ("--demo=interference", "--check", "-d.1")
+        self.assertNotRegex(self.call(PROGRAM, *live, "--job=100").stdout, "PSID|WORST RAW|VERDICT")
+        self.assertRegex(self.call(PROGRAM, *live, "--hosts=node[01-02]").stdout,
+                         r"rates +pass +2 of 2 links")
+
     def test_a_job_that_has_ended_is_found_in_the_recording(self):
         for hour, scenario in enumerate(("one-job", "interference", "interference", "one-job")):
             self.record("all", scenario, hour)

@@ -263,7 +263,9 @@ void report_check(const struct report *report, FILE *out)
     unmatched_rules_print(view_state, &page);
     if (view_state->period)
         period_print_links(view_state, &page);
-    acceptance_print(view_state, &page);
+    /* A job's report answers one question, and accepts no hardware. */
+    if (!view_state->fabric->policy->job)
+        acceptance_print(view_state, &page);
     job_report_print(view_state, report->top, &page);
     plugin_print(&page, report->is_one_of_several ? NULL : &summary, out);
     page_release(&page);
