@@ -110,6 +110,18 @@ TEST(another_job_is_named_with_its_trunk_and_its_part_of_the_run)
     assert_int_equal(ended, 2);
 }
 
+TEST(a_rival_whose_share_cannot_be_told_only_may_be_the_cause)
+{
+    rig_set_jobs(run.rig, "100|alice|h[1,5]\n200|bob|h[2-3,6-7]\n300|carol|h[2-3,6-7]\n");
+    compete_for(20);
+    assert_contains(jobs_sharing_text(run.rig->fabric).s, "job 100 may share 2 full trunks");
+    char *json = json_of(run.rig->fabric);
+    assert_contains(json, "Job 100 may share leaf1/21");
+    free(json);
+    assert_answer(CAUSE_OTHER_JOB, "Job 100 may have been held up by another job: job 200 (bob) "
+                                   "may have sent some of the traffic on the full trunks");
+}
+
 TEST(a_brief_meeting_does_not_explain_a_run)
 {
     compete_for(3);
@@ -353,6 +365,7 @@ int main(void)
 #define ON_A_TREE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         ON_A_TREE(another_job_is_named_with_its_trunk_and_its_part_of_the_run),
+        ON_A_TREE(a_rival_whose_share_cannot_be_told_only_may_be_the_cause),
         ON_A_TREE(a_brief_meeting_does_not_explain_a_run),
         ON_A_TREE(a_full_trunk_that_the_job_does_not_cross_is_not_blamed),
         ON_A_TREE(a_job_that_fills_its_trunks_alone_is_told_so),

@@ -220,11 +220,82 @@ TEST(jobs_on_the_same_hosts_cannot_be_told_apart)
     start_traffic(rig);
     rig_run(rig, 4);
     assert_string_equal(shares_at(rig, uplink_to(rig, "leaf1", 5)),
-                        "job 100 and job 200 in shares that the counters cannot tell, and job 300 "
-                        "about 20%");
+                        "job 300 about 20%; the rest may come from job 100 and job 200, in shares "
+                        "that the counters cannot tell");
     char *json = json_of(rig->fabric);
     assert_contains(json, "{\"id\":\"100\",\"user\":\"alice\",\"share\":null}");
     free(json);
+    rig_free(rig);
+}
+
+/* Eight jobs have one host on each of eight leaves. Each host sends to so many others in turn. */
+static struct rig *scattered_jobs(int partners, double load)
+{
+    enum { JOBS_COUNT = 8, LEAVES = 8 };
+    struct rig *rig = rig_tree(LEAVES, JOBS_COUNT, 4);
+    uint64_t seed = 1;
+    int hosts[JOBS_COUNT][LEAVES];
+    rig_run(rig, 1.5);
+    for (int leaf = 0; leaf < LEAVES; leaf++) {
+        int first = (int)random_below(&seed, JOBS_COUNT);
+        for (int job = 0; job < JOBS_COUNT; job++) {
+            hosts[job][leaf] = leaf * JOBS_COUNT + (first + job) % JOBS_COUNT + 1;
+            PLACE(rig, text_of("%d:alice", job + 1).s, hosts[job][leaf]);
+        }
+    }
+    for (int job = 0; job < JOBS_COUNT; job++) {
+        int step = 2 + (int)random_below(&seed, LEAVES - 3);
+        for (int leaf = 0; leaf < LEAVES; leaf++)
+            for (int turn = 0; turn < partners; turn++) {
+                int other = (leaf + 1 + (step - 1 + turn) % (LEAVES - 1)) % LEAVES;
+                send(rig, hosts[job][leaf], hosts[job][other], load / partners);
+            }
+    }
+    start_traffic(rig);
+    return rig;
+}
+
+static size_t count_uplinks(struct rig *rig, bool with_figures)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < shares_trunk_count(rig->fabric); i++) {
+        const struct port *port = shares_trunk(rig->fabric, i).port;
+        const char *text = shares_at(rig, port);
+        assert_contains(text, "job ");
+        count +=
+            !strncmp(port->node->name, "leaf", 4) && (strchr(text, '%') != NULL) == with_figures;
+    }
+    return count;
+}
+
+TEST(a_few_flows_that_many_jobs_could_have_sent_seldom_get_figures)
+{
+    struct rig *rig = scattered_jobs(1, 0.3);
+    rig_run(rig, 4);
+    assert_true(count_uplinks(rig, false) > 10 * count_uplinks(rig, true));
+    char *json = json_of(rig->fabric);
+    assert_contains(json, "Its traffic, by estimate: it may come from job ");
+    assert_contains(json, " and others, in shares that the counters cannot tell.");
+    assert_contains(json, "\"share\":null");
+    free(json);
+    rig_free(rig);
+}
+
+TEST(scattered_jobs_keep_their_figures_where_the_receivers_settle_them)
+{
+    struct rig *rig = scattered_jobs(7, 0.46);
+    size_t downlinks = 0;
+    rig_run(rig, 4);
+    for (size_t i = 0; i < shares_trunk_count(rig->fabric); i++) {
+        struct trunk_shares trunk = shares_trunk(rig->fabric, i);
+        if (strncmp(trunk.port->node->name, "spine", 5) != 0)
+            continue;
+        downlinks++;
+        assert_int_equal(trunk.count, 2);
+        assert_false(trunk.shares[0].is_uncertain);
+        assert_near(trunk.shares[0].part, 0.5, 0.05);
+    }
+    assert_int_equal(downlinks, 32);
     rig_free(rig);
 }
 
@@ -518,6 +589,8 @@ int main(void)
         cmocka_unit_test(work_outside_slurm_is_not_taken_for_storage),
         cmocka_unit_test(only_even_trunks_with_room_look_adaptive),
         cmocka_unit_test(jobs_on_the_same_hosts_cannot_be_told_apart),
+        cmocka_unit_test(a_few_flows_that_many_jobs_could_have_sent_seldom_get_figures),
+        cmocka_unit_test(scattered_jobs_keep_their_figures_where_the_receivers_settle_them),
         cmocka_unit_test(without_slurm_the_hosts_are_named),
         cmocka_unit_test(traffic_that_does_not_follow_the_tables_is_spread),
         cmocka_unit_test(a_load_that_no_host_accounts_for_is_given_to_none),

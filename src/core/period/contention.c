@@ -121,6 +121,7 @@ static enum crossing add_trunk(struct contention *contention, const struct fabri
 {
     struct full_link *link = add_full_time(contention, trunk->port, span);
     double own = own_part(fabric, trunk);
+    double doubted_part = 0;
     bool is_shared = false;
     link->estimated += trunk->count ? span : 0;
     link->rough += trunk->count && trunk->is_rough ? span : 0;
@@ -130,6 +131,7 @@ static enum crossing add_trunk(struct contention *contention, const struct fabri
         struct feeder *feeder = feeder_of(link, &sender);
         feeder->part_seconds += share->part * to_seconds(span);
         feeder->uncertain += share->is_uncertain ? span : 0;
+        doubted_part += sender.is_own && share->is_uncertain ? share->part : 0;
         bool leads_crowd = !is_shared && 1 - own >= LEAST_CROWD;
         if (own > 0 && !sender.is_own &&
             (leads_crowd || share_interferes(share, fabric->policy->job))) {
@@ -141,6 +143,7 @@ static enum crossing add_trunk(struct contention *contention, const struct fabri
     }
     if (!(own > 0))
         return NOT_CROSSED;
+    link->doubted += 2 * doubted_part > own ? span : 0;
     *(is_shared ? &link->shared : &link->alone) += span;
     return is_shared ? CROSSED_WITH_OTHERS : CROSSED_ALONE;
 }

@@ -31,6 +31,7 @@ struct full_link {
     micros full;         /* The other times are parts of this one. */
     micros estimated;    /* Its feeders were known. */
     micros rough;        /* They were estimated without the forwarding tables. */
+    micros doubted;      /* Own traffic seemed to cross it, in a share that could not be told. */
     micros shared;       /* Own traffic crossed it, and others held that up. */
     micros alone;        /* Own traffic filled it. */
     micros waited_for;   /* Own hosts waited because of it. */

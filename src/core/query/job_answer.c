@@ -163,15 +163,34 @@ static const char *others_called(const struct trunk_sender *sender)
     return sender->kind == SHARE_OF_JOB ? "another job" : "other traffic";
 }
 
+/* Whether the rival's share or the job's own could mostly not be told where they seemed to meet. */
+static bool is_rival_in_doubt(const struct inquiry *inquiry)
+{
+    micros interfered = 0, doubted = 0;
+    FOR_EACH (link, &inquiry->asked.contention->links) {
+        const struct feeder *feeder = find_feeder(*link, &inquiry->rival->sender);
+        if (!feeder)
+            continue;
+        interfered += feeder->interfered;
+        doubted += MIN(MAX(feeder->uncertain, (*link)->doubted), feeder->interfered);
+    }
+    return 2 * doubted >= interfered;
+}
+
+static const char *was(bool is_in_doubt)
+{
+    return is_in_doubt ? "may have been" : "was";
+}
+
 /* Several may have taken turns, so that none of them alone explains the run. */
-static void add_further_rivals(struct inquiry *inquiry)
+static void add_further_rivals(struct inquiry *inquiry, bool is_in_doubt)
 {
     const struct contention *contention = inquiry->asked.contention;
     if (contention->rivals.count < 2)
         return;
-    text_add(&inquiry->answer.clause, "; with %s, others shared its full trunks %s",
+    text_add(&inquiry->answer.clause, "; with %s, others %s its full trunks %s",
              text_count(contention->rivals.count - 1, "more sender").s,
-             how_long(inquiry, contention->shared).s);
+             is_in_doubt ? "may have shared" : "shared", how_long(inquiry, contention->shared).s);
 }
 
 static bool try_other_job(struct inquiry *inquiry)
@@ -193,17 +212,18 @@ static bool try_other_job(struct inquiry *inquiry)
         interfered += feeder->interfered;
         uncertain += feeder->uncertain;
     }
-    struct text part = text_of("a part that the counters cannot tell");
+    bool is_in_doubt = is_rival_in_doubt(inquiry);
+    struct text part = text_of("%s some", is_in_doubt ? "may have sent" : "sent");
     if (2 * uncertain < interfered)
-        part = text_of("about %.0f%%", rounded_percent(part_seconds / to_seconds(interfered)));
+        part = text_of("sent about %.0f%%", rounded_percent(part_seconds / to_seconds(interfered)));
     inquiry->answer.sender = &rival->sender;
     inquiry->answer.share_of_run = share_of_run(inquiry, rival->interfered);
-    say(inquiry, CAUSE_OTHER_JOB, "%s was held up by %s: %s sent %s of the traffic on %s %s%s",
-        inquiry->job.s, others_called(&rival->sender),
+    say(inquiry, CAUSE_OTHER_JOB, "%s %s held up by %s: %s %s of the traffic on %s %s%s",
+        inquiry->job.s, was(is_in_doubt), others_called(&rival->sender),
         sender_text(inquiry->asked.fabric, &rival->sender, true).s, part.s,
         places_text(inquiry, &places, "full ").s, how_long(inquiry, rival->interfered).s,
         roughness(&places));
-    add_further_rivals(inquiry);
+    add_further_rivals(inquiry, is_in_doubt);
     return true;
 }
 
@@ -224,11 +244,15 @@ static bool try_own_trunks(struct inquiry *inquiry)
     struct places places = {0};
     if (share_of_run(inquiry, contention->alone) < LEAST_OF_RUN)
         return false;
-    FOR_EACH (link, &contention->links)
+    micros alone = 0, doubted = 0;
+    FOR_EACH (link, &contention->links) {
         places_add(&places, *link, (*link)->alone);
+        alone += (*link)->alone;
+        doubted += MIN((*link)->doubted, (*link)->alone);
+    }
     inquiry->answer.share_of_run = share_of_run(inquiry, contention->alone);
-    return say(inquiry, CAUSE_OWN_TRAFFIC, "%s was limited by its own traffic: it filled %s %s%s",
-               inquiry->job.s, places_text(inquiry, &places, "").s,
+    return say(inquiry, CAUSE_OWN_TRAFFIC, "%s %s limited by its own traffic: it filled %s %s%s",
+               inquiry->job.s, was(2 * doubted >= alone), places_text(inquiry, &places, "").s,
                how_long(inquiry, contention->alone).s, roughness(&places));
 }
 
@@ -250,14 +274,17 @@ static bool try_waiting(struct inquiry *inquiry)
         return say(inquiry, CAUSE_UNKNOWN,
                    "%s waited for %s %s, which was full, but who filled it cannot be told",
                    inquiry->job.s, name.s, time.s);
+    bool is_in_doubt = isnan(feeder_part(link, heaviest));
+    const char *filled = is_in_doubt ? "may have filled" : "filled";
     if (heaviest->sender.is_own)
-        return say(inquiry, CAUSE_OWN_TRAFFIC, "%s was limited by its own traffic: it filled %s %s",
-                   inquiry->job.s, name.s, time.s);
+        return say(inquiry, CAUSE_OWN_TRAFFIC, "%s %s limited by its own traffic: it %s %s %s",
+                   inquiry->job.s, was(is_in_doubt), filled, name.s, time.s);
     inquiry->answer.sender = &heaviest->sender;
     return say(inquiry, CAUSE_OTHER_JOB,
-               "%s was held up by %s: %s filled %s, and its hosts waited behind that %s",
-               inquiry->job.s, others_called(&heaviest->sender),
-               sender_text(inquiry->asked.fabric, &heaviest->sender, true).s, name.s, time.s);
+               "%s %s held up by %s: %s %s %s, and its hosts waited behind that %s", inquiry->job.s,
+               was(is_in_doubt), others_called(&heaviest->sender),
+               sender_text(inquiry->asked.fabric, &heaviest->sender, true).s, filled, name.s,
+               time.s);
 }
 
 static bool try_own_links(struct inquiry *inquiry)
@@ -366,7 +393,8 @@ static void add_lesser_causes(struct inquiry *inquiry)
 {
     struct job_answer *answer = &inquiry->answer;
     if (inquiry->rival && !answer->sender)
-        text_add(&answer->clause, "; it also shared a full trunk with %s %s",
+        text_add(&answer->clause, "; it %s a full trunk with %s %s",
+                 is_rival_in_doubt(inquiry) ? "may also have shared" : "also shared",
                  sender_text(inquiry->asked.fabric, &inquiry->rival->sender, true).s,
                  how_long(inquiry, inquiry->rival->interfered).s);
     if (inquiry->faults.worst && !answer->fault)

@@ -93,7 +93,7 @@ static void add_trunk(const struct survey *survey, const struct trunk_shares *tr
     for (const struct share *own = trunk->shares; own < end; own++) {
         struct entry *entry =
             own->kind == SHARE_OF_JOB ? u64_map_get(&survey->by_id, own->id) : NULL;
-        bool is_shared = false;
+        bool is_shared = false, is_in_doubt = own->is_uncertain;
         if (!entry || !crosses(trunk, own))
             continue;
         for (const struct share *other = trunk->shares; other < end; other++) {
@@ -102,9 +102,11 @@ static void add_trunk(const struct survey *survey, const struct trunk_shares *tr
                 continue;
             add_neighbour(&entry->job, other);
             is_shared = true;
+            is_in_doubt |= other->is_uncertain;
         }
         entry->job.full_trunks++;
         entry->job.shared_trunks += is_shared;
+        entry->job.doubted_trunks += is_shared && is_in_doubt;
     }
 }
 
@@ -180,6 +182,11 @@ job_summary_list jobs_summarise(const struct fabric *fabric, enum scope scope)
     return jobs;
 }
 
+const char *job_sharing_verb(const struct job_summary *job)
+{
+    return job->doubted_trunks ? "may share" : "shares";
+}
+
 struct text job_neighbours_text(const struct job_summary *job)
 {
     struct text ids = {0};
@@ -211,8 +218,8 @@ struct text jobs_sharing_text(const struct fabric *fabric)
             chosen = job;
     }
     if (chosen)
-        text = text_of("%s shares %s with %s", job_text(chosen->name.id, "").s,
-                       text_count(chosen->shared_trunks, "full trunk").s,
+        text = text_of("%s %s %s with %s", job_text(chosen->name.id, "").s,
+                       job_sharing_verb(chosen), text_count(chosen->shared_trunks, "full trunk").s,
                        job_neighbours_text(chosen).s);
     free(jobs.items);
     return text;

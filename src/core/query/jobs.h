@@ -27,6 +27,7 @@ struct job_summary {
     const struct finding *worst_fault;
 
     size_t full_trunks, shared_trunks; /* that it crosses; and of those, that others feed too */
+    size_t doubted_trunks;             /* shared ones where a share cannot be told */
     struct share neighbours[MOST_NEIGHBOURS]; /* the heaviest of those others first */
     size_t neighbour_count;
     bool has_more_neighbours;
@@ -41,6 +42,8 @@ typedef VECTOR(struct job_summary) job_summary_list;
 
 /* The jobs come in order of their first hosts' names. The caller frees the list. */
 job_summary_list jobs_summarise(const struct fabric *fabric, enum scope scope);
+/* "shares", or "may share" if that is in doubt on any of those trunks. */
+const char *job_sharing_verb(const struct job_summary *job);
 /* "job 200", or "jobs 200, 300 and others". It is empty if the job shares no full trunk. */
 struct text job_neighbours_text(const struct job_summary *job);
 /*

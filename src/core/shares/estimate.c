@@ -1,6 +1,7 @@
 #include "core/shares/estimate.h"
 
 #include "core/shares/routes.h"
+#include "core/shares/scatter.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -215,6 +216,7 @@ static void list_shares(struct estimator *estimator, struct estimate *estimate)
     struct fitted_flows first = fitted_with(estimator, estimator->rates);
     struct fitted_flows second = fitted_with(estimator, estimator->other_rates);
     struct tally tally = tally_new(&estimator->ends), other = tally_new(&estimator->ends);
+    struct scatter scatter = scatter_new(&estimator->ends);
     /* The trunks of a bundle have the same shares. This is the first one's place, plus 1. */
     uint32_t *listed = allocate(first.fit->totals.count, sizeof *listed);
     FOR_EACH (port, &estimator->full) {
@@ -228,7 +230,8 @@ static void list_shares(struct estimator *estimator, struct estimate *estimate)
             tally_sum(&tally, &first, sum);
             tally_sum(&other, &second, sum);
             if (!(tally.rate < LEAST_EXPLAINED * first.fit->totals.items[sum]))
-                tally_add_shares(&tally, &other, &estimator->ends, &estimate->shares);
+                tally_add_shares(&tally, &other, scatter_of_sum(&scatter, &first, sum),
+                                 &estimator->ends, &estimate->shares);
             trunk.count = estimate->shares.count - trunk.first;
             listed[sum] = estimate->trunks.count + 1;
         }
@@ -236,6 +239,7 @@ static void list_shares(struct estimator *estimator, struct estimate *estimate)
         VECTOR_ADD(&estimate->trunks, trunk);
     }
     free(listed);
+    scatter_release(&scatter);
     tally_release(&tally);
     tally_release(&other);
 }

@@ -8,6 +8,8 @@
 #define UNSETTLED 0.2F
 /* On such a trunk, the shares that move by this much are the uncertain ones. */
 #define UNCERTAIN 0.05F
+/* No share is certain if the scatter, times the part that the heaviest leaves, is above this. */
+#define WIDEST_SCATTER 0.17F
 /* A host's share is uncertain if its leaf's rates would allow a range as wide as this. */
 #define WIDEST_RANGE 0.3F
 
@@ -101,14 +103,24 @@ static bool is_unsettled(const struct tally *tally, const struct tally *other)
     return false;
 }
 
-void tally_add_shares(const struct tally *tally, const struct tally *other, const struct ends *ends,
-                      share_list *shares)
+/*
+ * The load is a few flows' worth, many could have sent those, and none stands out. Between just two
+ * owners, the second guess is the better judge.
+ */
+static bool is_left_to_chance(const struct tally *tally, float scatter)
+{
+    return tally->parts.count > 2 && scatter * (1 - tally->parts.items[0].part) > WIDEST_SCATTER;
+}
+
+void tally_add_shares(const struct tally *tally, const struct tally *other, float scatter,
+                      const struct ends *ends, share_list *shares)
 {
     share_list hosts = {0};
-    bool has_doubt = is_unsettled(tally, other);
+    bool has_doubt = is_unsettled(tally, other), is_chance = is_left_to_chance(tally, scatter);
     FOR_EACH (entry, &tally->parts) {
         float moved = fabsf(entry->part - part_of(other, entry->owner));
-        struct share share = {0, entry->part, SHARE_OF_NO_JOB, has_doubt && moved >= UNCERTAIN};
+        struct share share = {0, entry->part, SHARE_OF_NO_JOB,
+                              is_chance || (has_doubt && moved >= UNCERTAIN)};
         if (!ends->jobs.count) {
             add_hosts(&hosts, &ends->senders.items[entry->owner], share, tally->rate);
             continue;

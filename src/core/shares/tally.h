@@ -31,6 +31,9 @@ struct tally {
 struct tally tally_new(const struct ends *ends);
 void tally_release(struct tally *tally);
 void tally_sum(struct tally *tally, const struct fitted_flows *fitted, uint32_t sum);
-/* Adds the shares of `tally`. They are uncertain where `other`, from another guess, disagrees. */
-void tally_add_shares(const struct tally *tally, const struct tally *other, const struct ends *ends,
-                      share_list *shares);
+/*
+ * Adds the shares of `tally`. They are uncertain where `other`, from another guess, disagrees, or
+ * where the sum's scatter (see scatter.h) is wide.
+ */
+void tally_add_shares(const struct tally *tally, const struct tally *other, float scatter,
+                      const struct ends *ends, share_list *shares);

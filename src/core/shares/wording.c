@@ -60,13 +60,11 @@ struct text shares_text(const struct fabric *fabric, const struct share *shares,
     if (!uncertain)
         return known;
     struct text unknown = list_uncertain(fabric, shares, listed, uncertain);
-    text_add(&unknown, " in %s that the counters cannot tell",
+    text_add(&unknown, ", in %s that the counters cannot tell",
              uncertain > 1 ? "shares" : "a share");
     if (!known.length)
-        return unknown;
-    if (shares[0].is_uncertain)
-        return text_of("%s, and %s", unknown.s, known.s);
-    return text_of("%s, and %s", known.s, unknown.s);
+        return text_of("it may come from %s", unknown.s);
+    return text_of("%s; the rest may come from %s", known.s, unknown.s);
 }
 
 struct text shares_sentence(const struct fabric *fabric, const struct share shares[KEPT_SHARES],

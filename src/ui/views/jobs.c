@@ -155,8 +155,8 @@ static void print_note(const struct view_state *view_state, const struct row *ro
         if (job->first_to_stop)
             text_add(&cell->text, ", %s first", host_name(job->first_to_stop).s);
     } else if (job->shared_trunks) {
-        cell->text = text_of("shares %s with %s", text_count(job->shared_trunks, "trunk").s,
-                             job_neighbours_text(job).s);
+        cell->text = text_of("%s %s with %s", job_sharing_verb(job),
+                             text_count(job->shared_trunks, "trunk").s, job_neighbours_text(job).s);
         cell->style = STYLE_ACCENT;
     } else if (job->worst_fault) {
         struct explanation words = finding_explain(view_state->fabric, job->worst_fault);
@@ -193,8 +193,8 @@ static struct text describe(const struct view_state *view_state, const struct ro
     if (job->state >= JOB_PAUSED)
         describe_silence(job, &text);
     if (job->shared_trunks)
-        text_add(&text, " It shares %s with %s.", text_count(job->shared_trunks, "full trunk").s,
-                 job_neighbours_text(job).s);
+        text_add(&text, " It %s %s with %s.", job_sharing_verb(job),
+                 text_count(job->shared_trunks, "full trunk").s, job_neighbours_text(job).s);
     else if (job->full_trunks)
         text_add(&text, " It fills %s by itself.", text_count(job->full_trunks, "trunk").s);
     if (job->worst_fault) {

@@ -51,6 +51,18 @@ static struct text rivals_text(const struct fabric *fabric, const struct share *
     return text;
 }
 
+/* Without a figure for the job's share or a rival's, that job may not be on the trunk at all. */
+static bool is_in_doubt(const struct interference_evidence *evidence)
+{
+    for (const struct share *share = evidence->shares; share < evidence->shares + KEPT_SHARES;
+         share++) {
+        bool is_own = share->kind == SHARE_OF_JOB && share->id == evidence->job;
+        if (share->is_uncertain && (is_own || share_interferes(share, evidence->job)))
+            return true;
+    }
+    return evidence->is_rough;
+}
+
 void explain_interference(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
@@ -63,11 +75,12 @@ void explain_interference(const struct fabric *fabric, const struct finding *fin
     /* Only the job itself and traffic of no job can come before the heaviest rival. */
     assert(count);
     text_add(&out->what, "Job %llu %s %s -> %s, which is %.0f%% full, with %s.",
-             (unsigned long long)evidence->job, evidence->is_rough ? "may share" : "shares",
+             (unsigned long long)evidence->job, is_in_doubt(evidence) ? "may share" : "shares",
              port_label(finding->port).s, port_label(finding->peer).s, evidence->load * 100,
              rivals_text(fabric, rivals, count).s);
     text_add(&out->what, "%s", shares_sentence(fabric, evidence->shares, evidence->is_rough).s);
-    out->brief = text_of("full trunk, shared with %s", share_owner_text(fabric, rivals[0]).s);
+    out->brief = text_of("full trunk, %sshared with %s", is_in_doubt(evidence) ? "maybe " : "",
+                         share_owner_text(fabric, rivals[0]).s);
     text_add(&out->next, "Nothing is broken. Run these jobs at different times, or place them so "
                          "that they share no trunk.");
 }
