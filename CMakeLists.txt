@@ -73,7 +73,7 @@ endfunction()
 
 add_layer(core m)
 add_layer(base core ${CSV_LIBRARY})
-add_layer(probe base PkgConfig::RDMA ${EV_LIBRARY})
+add_layer(probe base PkgConfig::RDMA PkgConfig::JSON ${EV_LIBRARY})
 add_layer(store base PkgConfig::ZSTD PkgConfig::SQLITE PkgConfig::INIH)
 add_layer(ui base PkgConfig::CURSES PkgConfig::JSON ${EV_LIBRARY} ${CSV_LIBRARY})
 add_layer(app probe store ui)

@@ -1,4 +1,4 @@
-"""How long a large ibdiagnet database takes to open."""
+"""How long a large ibdiagnet database, or a long opensm.log, takes to open."""
 
 import tempfile
 from collections.abc import Iterable
@@ -43,3 +43,40 @@ def ibdiagnet() -> None:
             run = measure(PROGRAM, "--load", str(path))
             show(f"{ports:,} ports, {megabytes:.0f} MB",
                  f"{run.seconds:.2f} s, {run.peak_kib / 1024:.0f} MiB")
+
+
+def log_hour(hour: int) -> str:
+    """Each of 2,000 ports has a trap, goes down and times out, in the lines that OpenSM gives."""
+    lines = []
+    for n in range(2000):
+        switch, port = n // 40 + 1, n % 40 + 1
+        stamp = f"Mar {hour // 24 % 28 + 1:02} {hour % 24:02}:{n // 60:02}:{n % 60:02} {n:06}"
+        lines += [f"{stamp} [5A7FC700] 0x01 -> {message}\n" for message in (
+            "log_trap_info: Received Generic Notice type:1 num:128 (Link state change) Producer:2 "
+            f"(Switch) from LID:{switch} TID:{n:#018x}",
+            f'log_notice: Reporting Urgent Notice "Link state change" from switch LID {switch}, '
+            f"GUID {2 << 60 | switch:#x}",
+            f"osm_spst_rcv_process: Switch {2 << 60 | switch:#x} leaf{switch} port {port} changed "
+            "state from ACTIVE to DOWN",
+            "log_send_error: ERR 5411: DR SMP Send completed with error (IB_TIMEOUT) -- dropping\n"
+            f"\t\t\tMethod 0x1, Attr 0x11, TID {n:#x}",
+            f"Received SMP on a 3 hop path: Initial path = 0,1,{switch},{port}, Return path  = 0",
+            "osm_ucast_mgr_process: minhop tables configured on all switches",
+            "SUBNET UP")]
+    return "".join(lines)
+
+
+def opensm_log() -> None:
+    print("--load of opensm.log")
+    with tempfile.TemporaryDirectory() as directory:
+        path, hour, size = Path(directory, "opensm.log"), 0, 0
+        for megabytes in (100, 1000):
+            with path.open("a") as log:
+                while size < megabytes * 1e6:
+                    size += log.write(log_hour(hour))
+                    hour += 1
+            for way, script in (("a file", '"$0" --load "$1"'),
+                                ("a pipe", 'cat "$1" | "$0" --load -')):
+                run = measure("sh", "-c", script, PROGRAM, str(path))
+                show(f"{megabytes:,} MB from {way}", f"{run.seconds:.2f} s, "
+                     f"{run.cpu_seconds:.2f} s of CPU, {run.peak_kib / 1024:.0f} MiB")

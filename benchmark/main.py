@@ -33,6 +33,7 @@ def main() -> None:
         "reports": lambda: history.reports(options.large),
         "database": lambda: database.targets(options.hosts),
         "load": loading.ibdiagnet,
+        "log": loading.opensm_log,
         "week": lambda: history.week(options.hosts),
         "soak": lambda: modelled.soak(options.minutes),
     }

@@ -168,6 +168,15 @@ static void apply_named_adapter(struct fabric *fabric, const struct reading *rea
     text_clean(adapter->name, sizeof adapter->name, reading->named_adapter.name);
 }
 
+static void apply_logged(struct fabric *fabric, const struct reading *reading)
+{
+    struct log_entry entry = reading->logged;
+    assert(entry.event < LOG_EVENT_COUNT);
+    text_clean(entry.name, sizeof entry.name, reading->logged.name);
+    text_clean(entry.detail, sizeof entry.detail, reading->logged.detail);
+    VECTOR_ADD(&fabric->log, entry);
+}
+
 static void apply_unresponsive(struct fabric *fabric, const struct reading *reading)
 {
     update_unresponsive(fabric, fabric_ensure_port(fabric, reading->key), reading);
@@ -316,6 +325,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_SM:          return (struct handler){.of_fabric = apply_sm};
     case READING_GROUPS:      return (struct handler){.of_fabric = apply_groups};
     case READING_NAMED_ADAPTER: return (struct handler){.of_fabric = apply_named_adapter};
+    case READING_LOGGED:      return (struct handler){.of_fabric = apply_logged, KEEPS_LAYOUT};
     case READING_UNRESPONSIVE:     return (struct handler){.of_fabric = apply_unresponsive};
     case READING_UNJUDGED:    return (struct handler){.of_fabric = apply_unjudged};
     case READING_NOTE:        return (struct handler){.of_fabric = apply_note, KEEPS_LAYOUT};

@@ -51,6 +51,7 @@ static void release(struct fabric *fabric)
     free(fabric->ports.items);
     free(fabric->unplaced.items);
     free(fabric->unjudged.items);
+    free(fabric->log.items);
     free(fabric->traced.items);
     free(fabric->findings.items);
     free(fabric->restored.items);
@@ -161,6 +162,7 @@ struct fabric *fabric_snapshot(const struct fabric *fabric)
     VECTOR_UNSHARE(&copy->routing.routes);
     VECTOR_UNSHARE(&copy->unplaced);
     VECTOR_UNSHARE(&copy->unjudged);
+    VECTOR_UNSHARE(&copy->log);
     copy->shares = shares_copy(fabric->shares);
     UNSHARE(copy->events, 1);
     return copy;

@@ -10,6 +10,7 @@
 #include "core/ib/counters.h"
 #include "core/ib/lanes.h"
 #include "core/ib/path.h"
+#include "core/ib/sm_log.h"
 
 enum {
     DESCRIPTION_SIZE = 65,
@@ -113,10 +114,11 @@ struct origin {
     bool has_m_keys;          /* we were given some, so a Set by another tool needs one too */
     struct run_setup setup;
 
-    /* These are of files, and are not recorded. */
+    /* These are of files. */
     bool is_judgeable;      /* They say that all is well by listing nothing. */
     bool is_excerpt;        /* They list only some links, so one that is absent proves nothing. */
     uint32_t ports_checked; /* by the tool that wrote them, if it says so */
+    uint64_t walked_from;   /* the node that a topology was made on; 0 if not known */
 };
 
 enum phase {
@@ -227,7 +229,8 @@ enum reading_kind {
     READING_NAMED_ADAPTER = 40,
     READING_SITE = 41,     /* begins each file of a recording: what its recorder judged by */
     READING_SILENCES = 42, /* all that the recorder has from now on */
-    READING_UNJUDGED = 50, /* Only files give it, and they are not recorded. */
+    READING_UNJUDGED = 50, /* Only files give it. */
+    READING_LOGGED = 55,   /* no key: what a subnet manager's log says of one place */
 };
 
 struct reading {
@@ -265,6 +268,7 @@ struct reading {
         struct groups groups;
         struct named_adapter named_adapter;
         struct unjudged unjudged;
+        struct log_entry logged;
 
         uint16_t forwarded_lid;
         struct {

@@ -45,6 +45,8 @@ ROW(PLAN_MISMATCH,      plan_mismatch,      "plan mismatch",     ERROR,   0.5,  
 ROW(WRONG_RAIL,         wrong_rail,         "wrong rail",        WARNING, 0.5,  OF_CABLE,           wrong_rail_rule) \
 ROW(PORT_DISABLED,      port_disabled,      "port disabled",     WARNING, 1,    OF_CABLE,           imported_rule) \
 ROW(SWITCH_PORT_DOWN,   switch_port_down,   "port down",         WARNING, 1,    OF_CABLE | LISTED,  down_port_rule) \
+ROW(LINK_STATUS,        link_status,        "firmware's word",   WARNING, 1,    OF_CABLE,           link_status_rule) \
+ROW(SM_LOG,             sm_log,             "in the SM's log",   ERROR,   1,    OF_CABLE,           sm_log_rule) \
 ROW(IBDIAGNET,          ibdiagnet,          "ibdiagnet's word",  WARNING, 0.5,  OF_CABLE,           imported_rule) \
 ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF,           ipoib_rule) \
 ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  0,                  unreachable_rule) \
@@ -57,6 +59,7 @@ ROW(ADAPTER_MISSING,    adapter_missing,    "adapter missing",   ERROR,   2,    
 ROW(SATURATED,          saturated,          "stuck counter",     WARNING, 0.1,  OF_CABLE,           error_counter_rule) \
 ROW(NOT_JUDGED,         not_judged,         "not judged",        WARNING, 0.01, 0,                  not_judged_rule) \
 ROW(ROUTES_CHECKED,     routes_checked,     "routes checked",    WARNING, 0.5,  0,                  routing_rule) \
+ROW(LOG_PERIOD,         log_period,         "log's period",      INFO,    0,    0,                  sm_log_rule) \
 ROW(INTERFERENCE,       interference,       "shared trunk",      INFO,    0,    0,                  interference_rule) \
 ROW(UNEVEN_ROUTES,      uneven_routes,      "uneven routes",     INFO,    0,    0,                  routing_rule) \
 ROW(SM_OVERWRITES,      sm_overwrites,      "SM overwrites",     INFO,    0,    ON_LINK,            degraded_link_rule) \

@@ -92,6 +92,10 @@ enum attribute_type { TYPE_TOTAL = 0, TYPE_WHOLE = 1, TYPE_REAL = 2, TYPE_TEXT =
     ROW(DOWN_INTENT,           OF_PORT, TYPE_WHOLE, "",     BY_SWEEP,   UNPOLLED,   "Link-down intent") \
     ROW(DOWN_REASON,           OF_PORT, TYPE_WHOLE, "",     BY_SWEEP,   UNPOLLED,   "Link-down reason") \
     ROW(LINK_STATUS,           OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   5 * SECOND, "Troubleshooting status") \
+    ROW(STATUS_OPCODE,         OF_PORT, TYPE_WHOLE, "",     UNPOLLED,   UNPOLLED,   "Status opcode") \
+    ROW(STATED_RAW_BER,        OF_PORT, TYPE_REAL,  "",     UNPOLLED,   UNPOLLED,   "Raw BER since the clear") \
+    ROW(STATED_EFFECTIVE_BER,  OF_PORT, TYPE_REAL,  "",     UNPOLLED,   UNPOLLED,   "Effective BER since the clear") \
+    ROW(STATED_SYMBOL_BER,     OF_PORT, TYPE_REAL,  "",     UNPOLLED,   UNPOLLED,   "Symbol BER since the clear") \
     ROW(FEC_HISTOGRAM,         OF_PORT, TYPE_TEXT,  "",     UNPOLLED,   5 * SECOND, "FEC histogram") \
     ROW(LANES_IN_MODULE,       OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   UNPOLLED,   "Lanes in the module") \
     ROW(CABLE_VENDOR,          OF_PORT, TYPE_TEXT,  "",     BY_SWEEP,   10 * SECOND, "Cable vendor") \
@@ -127,6 +131,8 @@ enum attribute { ATTRIBUTE_TABLE(ATTRIBUTE_ENUMERATOR) ATTRIBUTE_COUNT };
 enum { MODULE_LANES = 4, LAST_OF_A_MODULE = TX_POWER_HIGH };
 /* No limit of light in microwatts is this low, and none in dBm this high. */
 enum { LEAST_MICROWATT_LIMIT = 100, NO_LIGHT_DBM = -40 };
+/* Values of STATUS_OPCODE. The last is ours, for a complaint whose number a file leaves out. */
+enum { STATUS_SOUND = 0, STATUS_NOT_KNOWN = 1023, STATUS_NOT_SHOWN = 0xFFFF };
 
 struct attribute_spec {
     enum attribute_owner owner;

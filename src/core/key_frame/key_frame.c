@@ -126,5 +126,9 @@ void key_frame_emit(const struct fabric *fabric, const struct sink *sink)
         if (fabric->named_adapters[place].fault)
             emit(&emission, &(struct reading){READING_NAMED_ADAPTER,
                                               .named_adapter = fabric->named_adapters[place]});
+    FOR_EACH (unjudged, &fabric->unjudged)
+        emit(&emission, &(struct reading){READING_UNJUDGED, .unjudged = *unjudged});
+    FOR_EACH (entry, &fabric->log)
+        emit(&emission, &(struct reading){READING_LOGGED, .logged = *entry});
     saved_state_emit(fabric, sink);
 }

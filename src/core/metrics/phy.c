@@ -59,6 +59,10 @@ static void count_retries(struct phy *phy, bool is_sound, float growth, micros t
 void phy_take(struct phy *phy, const struct attributes *former, const struct attribute_value *value,
               micros time, double bit_rate)
 {
+    if (value->id >= STATED_RAW_BER) {
+        phy->is_stated = true;
+        return;
+    }
     struct attribute_value before = {0};
     bool has_former = attributes_get(former, value->id, &before),
          is_sound = has_former && value->whole >= before.whole;

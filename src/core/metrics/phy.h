@@ -23,6 +23,7 @@ struct phy {
     float step_seconds, step_bits;   /* since the reading before; 0 if there is none */
     uint8_t trend[PHY_TREND_LENGTH]; /* the newest first; see `phy_trend` */
     bool uses_plr;
+    bool is_stated;     /* A file gave the ratios, which are then attributes. */
     bool needs_recheck; /* the last totals may be another port's, so no growth is taken from them */
 };
 
@@ -30,17 +31,28 @@ struct phy {
 struct phy_rates {
     double seconds, ratio[BER_COUNT], errors[BER_COUNT], retries_a_second;
     unsigned grew[BER_COUNT];
+    bool
+        is_stated; /* They are the device's own, from a file, and cover the time since its clear. */
 };
 
 static inline bool attribute_is_of_phy(enum attribute id)
 {
-    return id >= PHY_MILLISECONDS && id <= PLR_RETRIES;
+    return (id >= PHY_MILLISECONDS && id <= PLR_RETRIES) ||
+           (id >= STATED_RAW_BER && id <= STATED_SYMBOL_BER);
 }
 
 /* One lost codeword is a burst of errors at one moment, and no trend. */
 static inline bool phy_is_trend(unsigned pairs, double errors)
 {
     return pairs >= PHY_LEAST_PAIRS && errors > PHY_MOST_HARMLESS_ERRORS;
+}
+
+/* A stated ratio does not tell when its errors came, and a file may leave out how many did. */
+static inline bool phy_is_telling(const struct phy_rates *rates, enum ber ber)
+{
+    if (rates->is_stated)
+        return !(rates->errors[ber] <= PHY_MOST_HARMLESS_ERRORS);
+    return phy_is_trend(rates->grew[ber], rates->errors[ber]);
 }
 
 /* Before the value is put among the `former`. `bit_rate` is the link's, in bits a second. */

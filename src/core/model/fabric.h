@@ -278,6 +278,7 @@ struct fabric {
 
     struct named_adapter named_adapters[MAX_NAMED_ADAPTERS];
     VECTOR(struct unjudged) unjudged;
+    VECTOR(struct log_entry) log; /* of the subnet manager, if one was loaded */
 
     struct u64_map by_guid;
     VECTOR(struct node *) nodes;

@@ -75,7 +75,7 @@ void index_counters_changed(struct port *port)
 
 void index_phy_changed(struct port *port)
 {
-    port->has_phy_errors |= phy_has_grown(port->phy);
+    port->has_phy_errors |= port->phy->is_stated || phy_has_grown(port->phy);
 }
 
 void index_health_dropped(struct port *port)

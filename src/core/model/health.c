@@ -7,8 +7,21 @@
 #include "core/model/names.h"
 #include "core/model/planes.h"
 
+static struct phy_rates stated_rates(const struct port *port)
+{
+    struct phy_rates rates = {port_attribute(port, PHY_MILLISECONDS) / 1000,
+                              .retries_a_second = NAN, .is_stated = true};
+    for (int ber = 0; ber < BER_COUNT; ber++) {
+        rates.ratio[ber] = port_attribute(port, STATED_RAW_BER + ber);
+        rates.errors[ber] = port_attribute(port, PHY_RAW_ERRORS + ber);
+    }
+    return rates;
+}
+
 struct phy_rates port_phy(const struct port *port)
 {
+    if (port->phy && port->phy->is_stated)
+        return stated_rates(port);
     struct phy_rates rates = phy_rates(port->phy);
     for (int ber = 0; port->phy && ber < BER_COUNT; ber++)
         if (rates.errors[ber] == 0 && isnan(port_attribute(port, PHY_RAW_ERRORS + ber)))
@@ -16,12 +29,23 @@ struct phy_rates port_phy(const struct port *port)
     return rates;
 }
 
+/* Old firmware names no PLR beside the low-latency code, but its symbol errors show it at work. */
+bool port_uses_plr(const struct port *port)
+{
+    if (!port->phy || !port->phy->is_stated)
+        return port->phy && port->phy->uses_plr;
+    struct text fec = attributes_text(&port->attributes, FEC_MODE);
+    return strcasestr(fec.s, "PLR") ||
+           (strcasestr(fec.s, "LL") &&
+            port_attribute(port, STATED_SYMBOL_BER) < port_attribute(port, STATED_EFFECTIVE_BER));
+}
+
 /* NVIDIA's limits for NDR. With retransmission, most effective errors never reach the data. */
 double ber_limit(const struct port *port, enum ber ber)
 {
     if (ber == BER_RAW)
         return NAN;
-    return ber == BER_EFFECTIVE && port->phy && port->phy->uses_plr ? 1e-11 : 1e-14;
+    return ber == BER_EFFECTIVE && port_uses_plr(port) ? 1e-11 : 1e-14;
 }
 
 int port_module_lanes(const struct port *port)

@@ -5,6 +5,8 @@
 
 /* The ratios of a device that lacks a counter are NaN. */
 struct phy_rates port_phy(const struct port *port);
+/* Whether the link sends again what FEC could not mend. */
+bool port_uses_plr(const struct port *port);
 /* The ratio past which a link is failing; NaN for the raw one, which has none. */
 double ber_limit(const struct port *port, enum ber ber);
 

@@ -154,7 +154,7 @@ bool host_has_known_links(const struct host *host)
 {
     FOR_EACH_ADAPTER (adapter, host)
         FOR_EACH_PORT (port, adapter)
-            if (port->peer || port->info.state)
+            if (port->peer || port->info.state || port->info.physical)
                 return true;
     return false;
 }

@@ -24,7 +24,9 @@ _Static_assert(WORDS <= 64, "the mask has a bit for each word");
 static void pack(struct snapshot *snapshot, const struct reading *reading)
 {
     const struct reading *model = NULL;
-    bool is_large = reading->kind == READING_COUNTERS || reading->kind == READING_GROWTH;
+    bool is_large = reading->kind == READING_COUNTERS || reading->kind == READING_GROWTH ||
+                    reading->kind == READING_LOGGED;
+    _Static_assert(sizeof model->logged <= sizeof model->counters, "a large reading fits");
     size_t size = offsetof(struct reading, counters) +
                   (is_large ? sizeof model->counters
                             : MAX(sizeof model->unresponsive, sizeof model->attribute));

@@ -22,6 +22,7 @@ struct snapshot {
     bool is_low_priority; /* another file's word on names and links is to be preferred */
     bool needs_topology;  /* it tells of ports, and not of their links */
     bool is_excerpt;      /* It lists only some of the links. */
+    bool needs_no_link;   /* It can be judged although none of its ports is up. */
     bool is_stand_in;     /* Its counters serve only if no other kind of file has any. */
     struct error_run error_run;
     bool is_of_hosts; /* hosts tell of their own adapters, and may have been given made-up names */
@@ -55,6 +56,8 @@ struct import {
     bool has_several_kinds;
     VECTOR(struct text) notices;
     VECTOR(struct unjudged) unjudged;
+    uint64_t walked_from; /* the node that a topology was made on; 0 if none says */
+    micros log_time;      /* of the last line of a log, which gives the next log its year */
 };
 
 struct file_kind {

@@ -19,6 +19,8 @@ ROW(ibqueryerrors, "ibqueryerrors") \
 ROW(portinfo,  "smpquery portinfo, ibportstate") \
 ROW(perfquery, "perfquery") \
 ROW(adapters,  "ibstat, ibstatus, ibv_devinfo") \
+ROW(mlxlink,   "mlxlink") \
+ROW(opensm_log, "opensm.log") \
 ROW(ufm,       "UFM counters")
 // clang-format on
 

@@ -205,7 +205,7 @@ static void emit_snapshot(struct loader *loader, const struct snapshot *snapshot
         identities_complete(&loader->identities, &reading);
         if (is_superseded(loader, snapshot, &reading))
             continue;
-        if (is_light_of_another_port(loader, &reading))
+        if (snapshot->needs_topology && is_light_of_another_port(loader, &reading))
             reading.attribute.real = NAN;
         if (reading.kind == READING_PORT && loader->import.has_several_kinds)
             fill_gaps(loader, &reading);
@@ -223,7 +223,8 @@ static void describe_extent(const struct import *import, struct origin *origin)
     bool has_whole = false;
     FOR_EACH (each, &import->snapshots) {
         const struct snapshot *snapshot = *each;
-        origin->is_judgeable |= snapshot->is_judgeable && !snapshot->nodes.count;
+        origin->is_judgeable |=
+            snapshot->needs_no_link || (snapshot->is_judgeable && !snapshot->nodes.count);
         origin->is_excerpt |= snapshot->is_excerpt;
         has_whole |= !snapshot->is_excerpt && !snapshot->is_low_priority && snapshot->nodes.count;
         if (snapshot->error_run.is_whole)
@@ -239,6 +240,7 @@ static void emit(struct loader *loader, const sort_list *order)
     struct reading origin = {READING_ORIGIN, .origin = {.kind = ORIGIN_FILES}};
     origin.origin.has_counter_columns = loader->import.has_counter_columns;
     describe_extent(&loader->import, &origin.origin);
+    origin.origin.walked_from = loader->import.walked_from;
     struct text label = text_of("%s", slash ? slash + 1 : path);
     if (loader->request->count > 1)
         label = text_count(loader->request->count, "file");

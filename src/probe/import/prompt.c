@@ -9,7 +9,7 @@
 
 enum { LONGEST_PROMPT = 200 };
 
-#define LOCAL_TOOLS "?(*/)@(ib+([a-z_])|perfquery|smpquery|mlxlink)"
+#define LOCAL_TOOLS "?(*/)@(ib+([a-z_])|perfquery|smpquery|mlxlink|mstlink)"
 #define OTHER_TOOLS "?(*/)@(sudo|ssh|pdsh|clush|srun|cat|grep|tail)"
 
 size_t host_name_length(const char *text)

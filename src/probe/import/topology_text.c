@@ -431,6 +431,8 @@ static bool read_topology(struct import *import)
     if (reader.ok)
         check_whole(&reader);
     check_lids(&reader);
+    if (reader.origin)
+        import->walked_from = reader.origin;
     if (reader.ok && reader.timeouts.count)
         place_timeouts(&reader);
     free(reader.peers.items);

@@ -240,6 +240,10 @@ static bool pcie(const struct reply *reply, int name, struct attribute_value *va
     ROW(DOWN_INTENT,           &vendor_down_reason, vendor_decode, 0) \
     ROW(DOWN_REASON,           &vendor_down_reason, vendor_decode, 0) \
     ROW(LINK_STATUS,           &vendor_status,      vendor_decode, 0) \
+    ROW(STATUS_OPCODE,         NULL,                NULL,          IB_NO_FIELD) \
+    ROW(STATED_RAW_BER,        NULL,                NULL,          IB_NO_FIELD) \
+    ROW(STATED_EFFECTIVE_BER,  NULL,                NULL,          IB_NO_FIELD) \
+    ROW(STATED_SYMBOL_BER,     NULL,                NULL,          IB_NO_FIELD) \
     ROW(FEC_HISTOGRAM,         &vendor_histogram,   vendor_decode, 0) \
     ROW(LANES_IN_MODULE,       &lane_maps,          NULL,          0) \
     ROW(CABLE_VENDOR,          &vendor_module,      module_decode, 0) \

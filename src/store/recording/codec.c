@@ -101,6 +101,24 @@ static void code_named_adapter(struct streams *streams, struct named_adapter *ad
     CODE(streams, adapter->port.port);
 }
 
+static void code_logged(struct streams *streams, struct log_entry *entry)
+{
+    code_bounded(streams, &entry->event, LOG_EVENT_COUNT - 1);
+    CODE(streams, entry->code);
+    CODE(streams, entry->place.guid);
+    CODE(streams, entry->place.lid);
+    CODE(streams, entry->place.port);
+    CODE(streams, entry->place.is_start);
+    code_path(streams, &entry->place.path);
+    CODE(streams, entry->tally.count);
+    CODE(streams, entry->tally.harmless);
+    code_span(streams, &entry->tally.first);
+    code_span(streams, &entry->tally.last);
+    code_span(streams, &entry->tally.recovered);
+    stream_string(streams, entry->name, sizeof entry->name);
+    stream_string(streams, entry->detail, sizeof entry->detail);
+}
+
 static void code_sweep(struct streams *streams, struct sweep *sweep)
 {
     code_span(streams, &sweep->wall);
@@ -165,6 +183,10 @@ static void code_origin(struct streams *streams, struct origin *origin)
     CODE(streams, setup->health);
     CODE(streams, setup->checks_routes);
     CODE(streams, origin->has_m_keys);
+    CODE(streams, origin->is_judgeable);
+    CODE(streams, origin->is_excerpt);
+    CODE(streams, origin->ports_checked);
+    CODE(streams, origin->walked_from);
 }
 
 static void code_run(struct streams *streams, struct command_run *run)
@@ -270,6 +292,13 @@ static bool reading_code(struct streams *streams, const struct header *header,
     case READING_NAMED_ADAPTER:
         code_named_adapter(streams, &reading->named_adapter);
         return true;
+    case READING_UNJUDGED:
+        stream_string(streams, reading->unjudged.what, sizeof reading->unjudged.what);
+        stream_string(streams, reading->unjudged.next, sizeof reading->unjudged.next);
+        return true;
+    case READING_LOGGED:
+        code_logged(streams, &reading->logged);
+        return true;
     case READING_FORWARD:
         CODE(streams, reading->forwarded_lid);
         return true;
@@ -303,7 +332,6 @@ static bool reading_code(struct streams *streams, const struct header *header,
     case READING_COUNTERS:
     case READING_FOCUS_SAMPLE:
     case READING_GROWTH:
-    case READING_UNJUDGED:
     case READING_SITE:
     case READING_SILENCES:
         break;

@@ -32,7 +32,7 @@ static void describe_ratio(const struct port *port, enum ber ber, struct cell *c
 static void describe_raw(const struct pane *pane, const struct port *port, struct cell *cell)
 {
     describe_ratio(port, BER_RAW, cell);
-    if (cell->text.length)
+    if (cell->text.length && !isnan(port_phy(port).seconds))
         text_add(&cell->text, " (last %s)",
                  text_duration((micros)(fmin(port_phy(port).seconds, 1e9) * SECOND)).s);
 }
@@ -40,7 +40,7 @@ static void describe_raw(const struct pane *pane, const struct port *port, struc
 static void describe_effective(const struct pane *pane, const struct port *port, struct cell *cell)
 {
     describe_ratio(port, BER_EFFECTIVE, cell);
-    if (port_phy(port).errors[BER_EFFECTIVE] > 0)
+    if (port_phy(port).errors[BER_EFFECTIVE] > 0 && !port_phy(port).is_stated)
         text_add(&cell->text, " %s",
                  format_phy_trend(port, PHY_TREND_LENGTH / 2, pane->page->unicode).s);
 }

@@ -1,6 +1,7 @@
 /* A verdict in the manner of a Nagios plugin: one line, then the findings. */
 #include "core/findings/findings.h"
 #include "core/findings/incidents.h"
+#include "core/model/log_places.h"
 #include "core/query/coverage.h"
 #include "ui/report/acceptance_report.h"
 #include "ui/report/job_report.h"
@@ -160,6 +161,13 @@ static struct text coverage_text(const struct view_state *view_state)
     return text;
 }
 
+static struct text log_period_text(const struct fabric *fabric)
+{
+    struct log_tally period = fabric_log_period(fabric);
+    struct text times = log_times_text(&period);
+    return times.length ? text_of("; SM's log %s", times.s) : times;
+}
+
 static struct text last_check_text(const struct last_check *last)
 {
     struct text text = {0};
@@ -247,6 +255,7 @@ void report_check(const struct report *report, FILE *out)
     if (view_state->unmatched_hosts.length)
         page_put(&page, STYLE_PLAIN, "; not on the fabric: %s", view_state->unmatched_hosts.s);
     page_put(&page, STYLE_PLAIN, "%s", coverage_text(view_state).s);
+    page_put(&page, STYLE_PLAIN, "%s", log_period_text(view_state->fabric).s);
     if (view_state->label ||
         (!report->is_one_of_several && !source_traits(view_state->fabric)->is_imported))
         page_put(&page, STYLE_PLAIN, "; seen from %s", view_state->fabric->origin.label);

@@ -142,8 +142,11 @@ static void check_link(struct diagnosis *diagnosis, const struct u64_map *simila
     const struct policy *policy = diagnosis->fabric->policy;
     enum finding_kind kind = property == WIDTH ? FINDING_DEGRADED_WIDTH : FINDING_DEGRADED_SPEED;
     struct negotiation link = link_negotiation(diagnosis->fabric, port, property);
-    if (link.shortfall == SHORTFALL_NONE && similar_links && !port->is_internal &&
-        !port_is_own(diagnosis->fabric, port) && !port_runs_at_best(policy, port))
+    /* odd_rate.c compares a host's own ports, so only their Enabled masks are judged here. */
+    bool is_judged_here =
+        !port_is_own(diagnosis->fabric, port) || port->info.lanes[property].enabled;
+    if (link.shortfall == SHORTFALL_NONE && similar_links && !port->is_internal && is_judged_here &&
+        !port_runs_at_best(policy, port))
         suspect_link(diagnosis->fabric, similar_links, port, &link);
     bool is_told = !link.lanes || speaks_for_cable(diagnosis->fabric, port);
     if (link.shortfall != SHORTFALL_NONE && is_told)

@@ -13,10 +13,9 @@ static void check_bit_errors(struct diagnosis *diagnosis, const struct port *por
                              const struct phy_rates *phy)
 {
     for (enum ber ber = BER_SYMBOL; ber > BER_RAW; ber--) {
-        if (!phy_is_trend(phy->grew[ber], phy->errors[ber]) ||
-            !(phy->ratio[ber] > ber_limit(port, ber)))
+        if (!phy_is_telling(phy, ber) || !(phy->ratio[ber] > ber_limit(port, ber)))
             continue;
-        bool is_hidden = ber == BER_EFFECTIVE && port->phy->uses_plr;
+        bool is_hidden = ber == BER_EFFECTIVE && port_uses_plr(port);
         struct finding *finding = diagnosis_add(
             diagnosis, FINDING_BIT_ERRORS, is_hidden ? SEVERITY_WARNING : SEVERITY_ERROR, port);
         PUT_EVIDENCE(finding,
@@ -49,7 +48,7 @@ static void keep_undecided(struct diagnosis *diagnosis)
         bool is_of_phy =
             before->kind == FINDING_BIT_ERRORS || before->kind == FINDING_RETRANSMISSIONS;
         if (!is_of_phy || before->ended || !before->port || !before->port->phy ||
-            !port_is_up(before->port) || !is_undecided(before))
+            before->port->phy->is_stated || !port_is_up(before->port) || !is_undecided(before))
             continue;
         struct finding *finding =
             diagnosis_add(diagnosis, before->kind, before->severity, before->port);
@@ -72,7 +71,7 @@ static void find_failing_links(struct diagnosis *diagnosis)
                          port_module_fault(port));
         if (!port->phy || !port_is_up(port))
             continue;
-        struct phy_rates phy = phy_rates(port->phy);
+        struct phy_rates phy = port_phy(port);
         check_bit_errors(diagnosis, port, &phy);
         if (phy.retries_a_second > most_retries)
             PUT_EVIDENCE(
@@ -109,6 +108,17 @@ static struct text direction_advice(const struct port *sender, const struct port
                    cable_serial_text(receiver ? receiver : sender).s);
 }
 
+static struct text span_text(const struct finding *finding)
+{
+    float seconds = EVIDENCE(finding, struct phy_evidence).seconds;
+    if (isnan(seconds))
+        return text_of("since its counters were cleared");
+    struct text span = text_duration((micros)(seconds * SECOND));
+    if (port_phy(finding->port).is_stated)
+        return text_of("in the %s since its counters were cleared", span.s);
+    return text_of("for %s", span.s);
+}
+
 void explain_bit_errors(const struct fabric *fabric, const struct finding *finding,
                         struct explanation *out)
 {
@@ -117,15 +127,17 @@ void explain_bit_errors(const struct fabric *fabric, const struct finding *findi
     text_add(&out->what, "What %s receives", port_label(finding->port).s);
     if (finding->peer)
         text_add(&out->what, " from %s", port_label(finding->peer).s);
-    text_add(&out->what, " has had %s %s bit-error ratio of %s for %s, over the limit of %s. %s.",
+    text_add(&out->what, " has had %s %s bit-error ratio of %s %s, over the limit of %s. %s.",
              phy->ber == BER_SYMBOL ? "a" : "an", name, text_ratio(phy->figure).s,
-             text_duration((micros)(phy->seconds * SECOND)).s, text_ratio(phy->limit).s,
+             span_text(finding).s, text_ratio(phy->limit).s,
              finding->severity == SEVERITY_ERROR ? "These errors reach the data"
                                                  : "Retransmission still hides them");
     out->brief = text_of("%s cable, BER %s", finding->severity == SEVERITY_ERROR ? "bad" : "weak",
                          text_ratio(phy->figure).s);
     out->impact = finding_far_end(finding);
     out->next = direction_advice(finding->peer, finding->port);
+    if (port_phy(finding->port).is_stated)
+        text_add(&out->next, " The errors may be old: mlxlink -pc clears them for a new reading.");
 }
 
 void explain_retransmissions(const struct fabric *fabric, const struct finding *finding,

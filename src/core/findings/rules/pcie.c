@@ -14,10 +14,16 @@ static void find_slow_pcie(struct diagnosis *diagnosis)
         const struct port *port = pcie_is_degraded(&pcie) ? node_first_link(*node) : NULL;
         if (port)
             port = cable_first_up(port);
+        /* A file may show the PCIe link and not the port. */
+        bool is_alone =
+            !port && pcie_is_degraded(&pcie) && source_traits(diagnosis->fabric)->is_imported;
+        if (is_alone)
+            port = node_port_after(*node, 0);
         if (!port)
             continue;
         float link_gbps = (float)(cable_capacity(port) * 8 / 1e9);
-        enum severity severity = pcie_gbps(&pcie) < link_gbps ? SEVERITY_WARNING : SEVERITY_INFO;
+        bool limits = is_alone || pcie_gbps(&pcie) < link_gbps;
+        enum severity severity = limits ? SEVERITY_WARNING : SEVERITY_INFO;
         PUT_EVIDENCE(diagnosis_add(diagnosis, FINDING_PCIE_DEGRADED, severity, port),
                      (struct pcie_evidence){pcie, link_gbps});
     }
@@ -31,11 +37,12 @@ void explain_pcie_degraded(const struct fabric *fabric, const struct finding *fi
     struct pcie_evidence evidence = EVIDENCE(finding, struct pcie_evidence);
     const struct pcie *pcie = &evidence.link;
     bool limits = finding->severity > SEVERITY_INFO;
-    text_add(
-        &out->what,
-        "The PCIe link of %s runs at %s, and carries %.0f Gb/s: %s its InfiniBand link's %.0f.",
-        node_label(finding->port->node).s, pcie_text(pcie).s, pcie_gbps(pcie),
-        limits ? "less than" : "enough for", evidence.link_gbps);
+    text_add(&out->what, "The PCIe link of %s runs at %s, and carries %.0f Gb/s",
+             node_label(finding->port->node).s, pcie_text(pcie).s, pcie_gbps(pcie));
+    if (evidence.link_gbps > 0)
+        text_add(&out->what, ": %s its InfiniBand link's %.0f", limits ? "less than" : "enough for",
+                 evidence.link_gbps);
+    text_add(&out->what, ".");
     out->brief = text_of("PCIe %s", pcie_text(pcie).s);
     out->impact = text_of("%.0f Gb/s at most", pcie_gbps(pcie));
     text_add(&out->next, "%s",
