@@ -187,7 +187,9 @@ static void apply_unjudged(struct fabric *fabric, const struct reading *reading)
     struct unjudged clean = {0};
     text_clean(clean.what, sizeof clean.what, reading->unjudged.what);
     text_clean(clean.next, sizeof clean.next, reading->unjudged.next);
-    VECTOR_ADD(&fabric->unjudged, clean);
+    /* A damaged recording may lack either sentence. */
+    if (clean.what[0] && clean.next[0])
+        VECTOR_ADD(&fabric->unjudged, clean);
 }
 
 static void apply_note(struct fabric *fabric, const struct reading *reading)

@@ -29,6 +29,9 @@ static uint64_t digest_of_reading(const struct reading *reading)
     case READING_PORT:
         return DIGEST(port->guid, port->lid, port->state, port->physical, port->mtu,
                       digest_of(port->lanes, sizeof port->lanes));
+    case READING_LOGGED:
+        return DIGEST(reading->logged.event, reading->logged.code, reading->logged.tally.count,
+                      name_digest(reading->logged.name));
     case READING_LINK:
         return key_digest(reading->peer);
     case READING_COUNTERS:

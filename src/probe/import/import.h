@@ -63,10 +63,11 @@ struct import {
 struct file_kind {
     bool (*recognises)(char *line, long number); /* It must leave the line as it is. */
     bool (*read)(struct import *import);         /* It is called once for each host. */
-    bool is_printed;         /* on a terminal, and so pasted beside other kinds */
-    bool is_streamed;        /* It reads in one pass, so a file of any size takes little memory. */
-    bool resembles_prose;    /* It may know a line by mistake, so any other kind comes first. */
-    bool is_often_aside;     /* Beside another tool's output, its refusal is only a remark. */
+    bool is_printed;      /* on a terminal, and so pasted beside other kinds */
+    bool is_streamed;     /* It reads in one pass, so a file of any size takes little memory. */
+    bool resembles_prose; /* It may know a line by mistake, so any other kind comes first. */
+    bool is_often_aside;  /* Beside another tool's output, its refusal is only a remark. */
+    bool has_free_text; /* Its rows have no shape, and it joins those that were broken at blanks. */
     const char *const *rows; /* the shapes of those that may be wrapped (row_pattern.h), and NULL */
 };
 

@@ -427,4 +427,26 @@ static bool read_ports(struct import *import)
     return true;
 }
 
-const struct file_kind mlxlink_file = {mlxlink_recognises, read_ports, .is_printed = true};
+#define JSON_TEXT "\"%s{[%s]%s|}\""
+#define NUMBER "{-|}%d{.%d|}"
+#define WORDS "%w{{ |-|/|, |. }%w}*"
+
+static const char *const rows[] = {
+    "{State|Physical state|Speed} : "
+    "{Active|Polling|Disable{d|}|LinkUp|IB-{S|D|Q|F|E|H|N|X}DR{10|}}",
+    "FEC : %w{-%w}* - (%d,%d)",
+    "{Enabled Link|Supported Cable} Speed{ (Ext.)|} : 0x%x (%w{,%w}*)",
+    "Recommendation : {No issue was observed|" WORDS ".}",
+    "{Symbol|{Effective|Raw} Physical} BER : %fE-%d",
+    "{{Symbol|Effective Physical} Errors|Link {Down|Error Recovery} Counter} : %d",
+    "{Firmware Version|Time Since Last Clear [Min]|Transfer Distance [m]} : %f",
+    "{Vendor {Name|{Part|Serial} Number}|Cable {Type|Technology}} : " WORDS "{ (%s)|}",
+    "{Temperature|Voltage|{Rx|Tx} Power Current} [%w] : " NUMBER "{," NUMBER "}*{ [" NUMBER
+    ".." NUMBER "]|}",
+    "Link {Speed|Width} Active (Enabled) : " WORDS " (%s)",
+    "Depth, pcie index, node : %d, %d, %d",
+    JSON_TEXT " : {" JSON_TEXT "|%f|%{|[}{,|}",
+    NULL};
+
+const struct file_kind mlxlink_file = {mlxlink_recognises, read_ports, .is_printed = true,
+                                       .rows = rows};

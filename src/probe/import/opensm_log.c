@@ -45,6 +45,7 @@ struct reader {
     bool has_swept_traps; /* A sweep has ended since the last trap 128. */
     enum outcome outcome; /* of `message` */
     char message[LONGEST_MESSAGE];
+    char heading[100]; /* the line before, if it had a time and no tag of OpenSM's */
 };
 
 static void count_in(const struct reader *reader, struct log_tally *tally, bool is_harmless)
@@ -547,6 +548,15 @@ static void extend_message(struct reader *reader, size_t length, const char *mor
     if (strchr(to, '\t') || strstr(to, "  "))
         squeeze_blanks(to);
     reader->outcome = read_message(reader);
+    if (reader->outcome != MESSAGE_UNKNOWN || !length || !size)
+        return;
+    /* A terminal may have broken the line within a word. */
+    memmove(to - 1, to, strlen(to) + 1);
+    reader->outcome = read_message(reader);
+    if (reader->outcome == MESSAGE_UNKNOWN) {
+        memmove(to, to - 1, strlen(to - 1) + 1);
+        to[-1] = ' ';
+    }
 }
 
 /* The lines of one second keep their order, which tells whether a recovery came last. */
@@ -574,9 +584,8 @@ static bool begins_bare_message(struct reader *reader, char *text)
     return message && !message->needs_heading && !awaits_text;
 }
 
-static void read_line(struct reader *reader, char *text)
+static void read_line(struct reader *reader, char *text, struct log_line line)
 {
-    struct log_line line = log_line_parse(text);
     bool has_heading = line.is_opensm || line.has_time;
     bool is_boundary = !has_heading && (!*text || line_begins_passage(text));
     reader->passages.current += is_boundary && *text;
@@ -597,6 +606,23 @@ static void read_line(struct reader *reader, char *text)
     reader->level = line.level;
     count_in(reader, &reader->period, true);
     extend_message(reader, 0, line.message);
+}
+
+/* A line may be broken before the end of syslog's tag, which alone shows whose it is. */
+static void read_wrapped_line(struct reader *reader, char *text)
+{
+    struct log_line line = log_line_parse(text);
+    for (int blanks = 0; *reader->heading && !line.has_time && blanks <= 1; blanks++) {
+        struct text whole = text_of("%s%*s%s", reader->heading, blanks, "", text);
+        if (log_line_parse(whole.s).is_opensm) {
+            *reader->heading = '\0';
+            read_line(reader, whole.s, log_line_parse(whole.s));
+            return;
+        }
+    }
+    text_copy(reader->heading, sizeof reader->heading,
+              line.has_time && !line.is_opensm ? text : "");
+    read_line(reader, text, line);
 }
 
 static void count_unplaced_timeouts(struct reader *reader)
@@ -625,7 +651,7 @@ static bool read_log(struct import *import)
     struct reader reader = {import, .outcome = MESSAGE_READ};
     struct snapshot *snapshot = import_snapshot(import);
     for (char *line; (line = text_file_next(&import->file));)
-        read_line(&reader, line);
+        read_wrapped_line(&reader, line);
     end_message(&reader);
     count_unplaced_timeouts(&reader);
     if (!reader.has_swept && !has_events(&reader.sums))
@@ -647,5 +673,12 @@ static bool read_log(struct import *import)
     return true;
 }
 
-const struct file_kind opensm_log_file = {recognises, read_log, .is_printed = true,
-                                          .is_streamed = true};
+/* These end in a name, so they look whole without its last word. */
+static const char *const rows[] = {
+    "%w %d %d:%d:%d %d [%x] 0x%x -> %w: {Removed|Discovered new} port with GUID:0x%x "
+    "LID range [%d,~%d] of node:~%w{{-|.}%w}* {mlx%d_%d|HCA-%d}",
+    NULL};
+
+const struct file_kind opensm_log_file = {
+    recognises,  read_log, .is_printed = true, .is_streamed = true, .has_free_text = true,
+    .rows = rows};

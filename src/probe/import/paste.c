@@ -83,12 +83,13 @@ static struct paste_line measure(const char *raw)
     return line;
 }
 
-/* A row may be broken within "==>", and its > must not be taken for quoting. */
+/* A row may be broken within "==>" or "->", and its > must not be taken for quoting. */
 static bool begins_with_arrows_end(const struct paste *paste, const struct paste_line *line)
 {
     const struct paste_line *before =
         paste->lines.count ? &paste->lines.items[paste->lines.count - 1] : NULL;
-    return before && line->quotes > before->quotes && !fnmatch("*)==", before->text, 0);
+    return before && line->quotes > before->quotes &&
+           (!fnmatch("*)==", before->text, 0) || !fnmatch("* 0x?? -", before->text, 0));
 }
 
 static void split_lines(struct paste *paste, struct text_file *file)

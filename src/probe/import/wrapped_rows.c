@@ -8,6 +8,7 @@
 #include "probe/import/kinds.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -186,18 +187,90 @@ static bool has_blank(const struct joiner *joiner, const struct row_break *at)
     return joiner->columns < NARROWEST_TERMINAL;
 }
 
-void paste_join_rows(struct paste *paste)
+static bool is_free_text(const struct paste_line *line)
 {
-    struct joiner joiner = {paste};
-    for (size_t i = 0; i < paste->lines.count; i++)
-        i += find_breaks(&joiner, &paste->lines.items[i]);
-    if (joiner.breaks.count)
-        study_breaks(&joiner);
-    FOR_EACH (at, &joiner.breaks)
-        at->gap = has_blank(&joiner, at) ? GAP_BLANK : GAP_NONE;
-    /* The texts lie one after another, so a row grows into the room of its own pieces. */
+    for (size_t i = 0; line->text && i < FILE_KIND_COUNT; i++)
+        if (file_kinds[i]->has_free_text && file_kinds[i]->recognises(line->text, line->number))
+            return true;
+    return false;
+}
+
+/* Each row of a log has the time of day near its start. */
+static bool continues_free_text(const struct paste_line *line)
+{
+    return line->text && *line->text && !line->has_label && !import_command(line->text) &&
+           fnmatch("*[0-9]:[0-5][0-9]:[0-5][0-9]*", text_of("%.24s", line->text).s, 0) != 0;
+}
+
+static uint32_t free_text_width(const struct paste *paste)
+{
+    uint32_t width = 0;
+    FOR_EACH (line, &paste->lines)
+        if (line->bytes > width && is_free_text(line))
+            width = line->bytes;
+    return width;
+}
+
+/* Rows of one message differ in their numbers, so only the last letters are taken. */
+static uint64_t ending_digest(const char *text)
+{
+    uint64_t digest = 0;
+    for (size_t at = strlen(text), letters = 0; at-- && letters < sizeof digest;)
+        if (!isxdigit((unsigned char)text[at]))
+            digest |= (uint64_t)(unsigned char)text[at] << 8 * letters++;
+    return digest;
+}
+
+/* A mail program breaks the rows of one message at one width too, but not those of several. */
+static bool is_broken_by_terminal(const struct paste *paste, uint32_t width)
+{
+    enum { LEAST_MESSAGES = 3 };
+    struct u64_map endings = {0};
+    size_t broken = 0, full = 0;
+    bool shows_blanks = false;
+    for (size_t i = 0; i + 1 < paste->lines.count; i++) {
+        struct paste_line *line = &paste->lines.items[i];
+        bool is_indented = line[1].columns > line[1].bytes + 1;
+        if (is_indented || !is_free_text(line) || !continues_free_text(line + 1))
+            continue;
+        broken++;
+        if (line->bytes != width)
+            continue;
+        full++;
+        shows_blanks |= line->ends_in_blank || line[1].margin > line->margin;
+        u64_map_put(&endings, ending_digest(line->text), line);
+    }
+    bool is_proven = shows_blanks || endings.count >= LEAST_MESSAGES;
+    u64_map_free(&endings);
+    return is_proven && 3 * full >= 2 * broken;
+}
+
+static void find_free_text_breaks(struct joiner *joiner)
+{
+    struct paste_line *lines = joiner->paste->lines.items;
+    size_t count = joiner->paste->lines.count;
+    uint32_t width = free_text_width(joiner->paste);
+    if (!width || !is_broken_by_terminal(joiner->paste, width))
+        return;
+    for (size_t i = 0; i + 1 < count; i++) {
+        const struct paste_line *first = &lines[i];
+        if (first->bytes != width || !is_free_text(first))
+            continue;
+        while (i + 1 < count && lines[i].bytes == width && continues_free_text(&lines[i + 1])) {
+            bool is_blank = (lines[i].ends_in_blank || lines[i + 1].margin > first->margin) &&
+                            *lines[i + 1].text != '>';
+            VECTOR_ADD(&joiner->breaks,
+                       (struct row_break){&lines[i], is_blank ? GAP_BLANK : GAP_NONE});
+            i++;
+        }
+    }
+}
+
+/* The texts lie one after another, so a row grows into the room of its own pieces. */
+static void join_at_breaks(const struct joiner *joiner)
+{
     char *end = NULL;
-    FOR_EACH (at, &joiner.breaks) {
+    FOR_EACH (at, &joiner->breaks) {
         const char *piece = piece_of(at->line + 1);
         size_t length = strlen(piece);
         if (at->line->text)
@@ -208,5 +281,20 @@ void paste_join_rows(struct paste *paste)
         end = (char *)memmove(end, piece, length + 1) + length;
         at->line[1].text = NULL;
     }
+}
+
+void paste_join_rows(struct paste *paste)
+{
+    struct joiner joiner = {paste};
+    for (size_t i = 0; i < paste->lines.count; i++)
+        i += find_breaks(&joiner, &paste->lines.items[i]);
+    if (joiner.breaks.count)
+        study_breaks(&joiner);
+    FOR_EACH (at, &joiner.breaks)
+        at->gap = has_blank(&joiner, at) ? GAP_BLANK : GAP_NONE;
+    join_at_breaks(&joiner);
+    joiner.breaks.count = 0;
+    find_free_text_breaks(&joiner);
+    join_at_breaks(&joiner);
     free(joiner.breaks.items);
 }
