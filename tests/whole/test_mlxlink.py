@@ -133,6 +133,11 @@ class Mlxlink(Case):
         lines = re.findall(r"^(?:State|Speed|Recommendation) .*\n", TEXT + as_text(DOWN), re.M)
         self.assertRegex(self.check("".join(lines), 1).stdout, "device2 is down.*Negotiation")
 
+    def test_a_wrapped_line_keeps_its_value_and_limits(self):
+        dim = as_text({"Rx Power Current [dBm]": "1,-9.2,1,1\n[-6..4]"})
+        self.assertIn("lane 2 receives", self.check(dim, 1).stdout)
+        self.check(as_text({**EFFECTIVE, "FEC": "\nRS-FEC - (544,514)\n+ PLR"}), 0)
+
     def test_ethernet_is_named_and_not_judged(self):
         self.assertIn("Ethernet", self.refusal("--load", self.write("paste", as_text(ETHERNET))))
         self.assertIn("1 port in Ethernet mode", self.check(TEXT + as_text(ETHERNET), 0).stderr)

@@ -64,6 +64,7 @@ struct collector {
     bool is_in_section; /* of mlxlink's, where a short name such as State is its own */
     bool awaits_output; /* of a command that ran mlxlink */
     bool awaits_state;  /* The heading of the port's first section has come. */
+    char *last_value;   /* of the line before, if that was a field */
     bool ok;
 };
 
@@ -132,6 +133,7 @@ static void end_port(struct collector *collector)
     if (collector->awaits_state && !(port->printed & 1U << MLX_STATE))
         import_lose_value(collector->import);
     collector->awaits_state = false;
+    collector->last_value = NULL;
     if (!port->printed)
         return;
     if (collector->ok && !passages_repeat(&collector->passages, port, sizeof *port))
@@ -215,8 +217,24 @@ static void read_title(struct collector *collector, char *line)
     copy_word(collector->port.device, device);
 }
 
+/* A mail may wrap a line before its value, its limits or its list of speeds. */
+static bool extend_value(char *value, char *line)
+{
+    bool is_its_end =
+        *line == '(' || (*line == '[' && strstr(line, "..")) || after_prefix(line, "+ PLR");
+    if (!value || !*line || strchr(line, ':') || (*value && !is_its_end))
+        return false;
+    text_copy(value, MLX_VALUE_SIZE, text_of("%s%s%s", value, *value ? " " : "", line).s);
+    return true;
+}
+
 static void read_text_line(struct collector *collector, char *line)
 {
+    for (char *tab = line; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    if (extend_value(collector->last_value, line))
+        return;
+    collector->last_value = NULL;
     int section = section_named(line);
     char *value = line;
     int field = scan_field(&value, collector->is_in_section);
@@ -229,6 +247,8 @@ static void read_text_line(struct collector *collector, char *line)
         if (collector->port.printed & (uint64_t)1 << field)
             end_port(collector);
         put_value(collector, field, trim(value));
+        if (!after_prefix(value, "N/A"))
+            collector->last_value = collector->port.values[field];
     } else if (after_prefix(line, "-E-") &&
                (collector->awaits_output || scan_past(line, "open device"))) {
         report_failure(collector, trim(line + strlen("-E-")));
