@@ -131,7 +131,8 @@ class HistoryDatabase(Case):
         until(lambda: self.value(WATCHED) > stopped, "new entries")
         self.read_without_write_access()
         service.kill()
-        service.wait()
+        # Its children share this pipe, so the pipe ends only when none has the database open.
+        service.communicate()
         self.read_without_write_access()
         with closing(sqlite3.connect(self.file)) as database:
             self.assertEqual(database.execute("PRAGMA integrity_check").fetchall(), [("ok",)])
