@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(ibfabtop VERSION 0.1.0 DESCRIPTION "top for an InfiniBand fabric" LANGUAGES C)
+project(ibfabtop VERSION 1.0.0 DESCRIPTION "top for an InfiniBand fabric" LANGUAGES C)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
@@ -21,7 +21,6 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-include(CheckSymbolExists)
 include(GNUInstallDirs)
 pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad libibnetdisc)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
@@ -32,11 +31,7 @@ pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 find_library(EV_LIBRARY ev REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
-set(CMAKE_REQUIRED_LIBRARIES PkgConfig::RDMA)
-check_symbol_exists(umad_get_smi_gsi_pair_by_ca_name infiniband/umad.h HAVE_SMI_GSI_PAIRS)
-
-add_compile_definitions(_GNU_SOURCE IBFABTOP_VERSION="${PROJECT_VERSION}"
-                        $<$<BOOL:${HAVE_SMI_GSI_PAIRS}>:HAVE_SMI_GSI_PAIRS>)
+add_compile_definitions(_GNU_SOURCE IBFABTOP_VERSION="${PROJECT_VERSION}")
 # Callbacks ignore some of their parameters, and tables leave their last fields zero, on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wcast-qual -Wwrite-strings -Wvla
                     -Wundef -Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough

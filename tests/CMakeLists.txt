@@ -32,6 +32,11 @@ endforeach()
 
 add_library(demo_umad MODULE support/demo_umad.c)
 target_link_options(demo_umad PRIVATE -fno-lto -Wl,-Bsymbolic)
+# ibfabtop pairs an adapter with its SMI device itself, but a newer libibnetdisc asks libibumad.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::RDMA)
+check_symbol_exists(umad_get_smi_gsi_pair_by_ca_name infiniband/umad.h HAVE_SMI_GSI_PAIRS)
+target_compile_definitions(demo_umad PRIVATE $<$<BOOL:${HAVE_SMI_GSI_PAIRS}>:HAVE_SMI_GSI_PAIRS>)
 if(sanitizers)
     # Other programs preload this, so it cannot use objects that need the sanitizers.
     file(GLOB demo_sources CONFIGURE_DEPENDS ../src/probe/demo/*.c ../src/core/base/*.c
