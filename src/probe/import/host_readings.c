@@ -2,6 +2,7 @@
 #include "core/ib/adapters.h"
 #include "probe/import/pasted_hosts.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -250,6 +251,7 @@ static struct host_paste survey(struct import *import, pasted_port_list *ports)
 {
     struct host_paste host = {import};
     list_adapters(&host, ports);
+    assert(host.adapters.items); /* A host begins with its first port. */
     for (size_t i = 0; i < host.adapters.count; i++)
         count_ports(&host, &host.adapters.items[i], &host.facts.items[i]);
     return host;

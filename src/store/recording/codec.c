@@ -238,14 +238,32 @@ static void code_reachability(struct streams *streams, struct reading *reading)
     code_path(streams, &reading->path.path);
 }
 
-static void code_tables_read(struct streams *streams, struct reading *reading)
+static void code_forwarding(struct streams *streams, struct reading *reading)
 {
-    CODE(streams, reading->tables.read);
-    CODE(streams, reading->tables.total);
+    if (reading->kind == READING_FORWARD) {
+        CODE(streams, reading->forwarded_lid);
+    } else if (reading->kind == READING_TABLE) {
+        code_table(streams, reading);
+    } else {
+        CODE(streams, reading->tables.read);
+        CODE(streams, reading->tables.total);
+    }
 }
 
-/* Codes the fields of a reading. It returns false if the kind has no layout. */
-/* There is no default, so that a kind of reading without a layout does not compile. */
+static void code_imported(struct streams *streams, struct reading *reading)
+{
+    if (reading->kind == READING_NAMED_ADAPTER) {
+        code_named_adapter(streams, &reading->named_adapter);
+    } else if (reading->kind == READING_LOGGED) {
+        code_logged(streams, &reading->logged);
+    } else {
+        stream_string(streams, reading->unjudged.what, sizeof reading->unjudged.what);
+        stream_string(streams, reading->unjudged.next, sizeof reading->unjudged.next);
+    }
+}
+
+/* Returns false if the kind has no layout. There is no default, so a new kind does not compile
+ * until it is listed here. */
 static bool reading_code(struct streams *streams, const struct header *header,
                          struct reading *reading)
 {
@@ -290,26 +308,17 @@ static bool reading_code(struct streams *streams, const struct header *header,
         code_groups(streams, &reading->groups);
         return true;
     case READING_NAMED_ADAPTER:
-        code_named_adapter(streams, &reading->named_adapter);
-        return true;
     case READING_UNJUDGED:
-        stream_string(streams, reading->unjudged.what, sizeof reading->unjudged.what);
-        stream_string(streams, reading->unjudged.next, sizeof reading->unjudged.next);
-        return true;
     case READING_LOGGED:
-        code_logged(streams, &reading->logged);
+        code_imported(streams, reading);
         return true;
     case READING_FORWARD:
-        CODE(streams, reading->forwarded_lid);
+    case READING_TABLE:
+    case READING_TABLES_READ:
+        code_forwarding(streams, reading);
         return true;
     case READING_SAVED_STATE:
         code_saved_state(streams, &reading->saved_state);
-        return true;
-    case READING_TABLE:
-        code_table(streams, reading);
-        return true;
-    case READING_TABLES_READ:
-        code_tables_read(streams, reading);
         return true;
     case READING_NOTE:
         code_note(streams, reading);
@@ -328,7 +337,6 @@ static bool reading_code(struct streams *streams, const struct header *header,
     case READING_RETRAINING:
     case READING_FORGET:
         return true;
-
     case READING_COUNTERS:
     case READING_FOCUS_SAMPLE:
     case READING_GROWTH:
