@@ -1,7 +1,7 @@
 /* Every kind's samples, as mail programs and terminals leave them. */
 #include "probe/import/kinds.h"
 #include "probe/import/load.h"
-#include "probe/import/row_pattern.h"
+#include "probe/import/paste/row_pattern.h"
 #include "support/unit.h"
 
 #include <glob.h>
@@ -255,10 +255,10 @@ TEST(a_prompt_gives_its_command_and_its_host)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct text line = text_of("%s", cases[i].line);
-        assert_int_equal(import_command(line.s) != NULL, cases[i].command != NULL);
+        assert_int_equal(prompt_command(line.s) != NULL, cases[i].command != NULL);
         if (!cases[i].command)
             continue;
-        assert_string_equal(import_command(line.s), cases[i].command);
+        assert_string_equal(prompt_command(line.s), cases[i].command);
         assert_string_equal(prompt_host(line.s).s, cases[i].host);
     }
 }

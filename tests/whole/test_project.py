@@ -16,7 +16,7 @@ MAY_NOT_INCLUDE = {
     "ui": rf'"(probe|store|app)/|<(infiniband/|zstd|spawn)|{CORE_PRIVATE}',
 }
 # mlxlink prints JSON, and this is the one file outside ui that meets it.
-MAY_INCLUDE = {("probe/import/mlxlink_fields.c", "<json.h>")}
+MAY_INCLUDE = {("probe/import/mlxlink/mlxlink_fields.c", "<json.h>")}
 
 
 def sources(folder):

@@ -7,8 +7,8 @@
 #include "base/text_file.h"
 #include "core/base/u64_map.h"
 #include "core/reading.h"
-#include "probe/import/error_run.h"
-#include "probe/import/prompt.h"
+#include "probe/import/counters/error_run.h"
+#include "probe/import/paste/prompt.h"
 
 /* The fabric at one moment, as one file has it. */
 struct snapshot {
@@ -51,7 +51,8 @@ struct import {
     size_t nameless_hosts;
     VECTOR(struct port_dump) dumps; /* smpquery's, which belong together across files */
     size_t unmatched_dumps;
-    bool has_silent_exit[UINT8_MAX + 1]; /* by the number of a port whose peer does not answer */
+    bool is_unresponsive_exit[UINT8_MAX +
+                              1]; /* by the number of a port whose peer does not answer */
     const struct file_kind *first_kind;
     bool has_several_kinds;
     VECTOR(struct text) notices;

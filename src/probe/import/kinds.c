@@ -15,7 +15,7 @@ enum { MOST_KNOWN_LINES = 4096 };
 
 const struct file_kind *kind_of_line(char *line, long number)
 {
-    if (!*line || import_command(line))
+    if (!*line || prompt_command(line))
         return NULL;
     for (size_t i = 0; i < FILE_KIND_COUNT; i++)
         if (file_kinds[i]->recognises(line, number))
@@ -44,7 +44,7 @@ static kind_set printed_kinds_of_line(char *line, long number)
     for (size_t i = 0; i < FILE_KIND_COUNT; i++)
         if (file_kinds[i]->is_printed && file_kinds[i]->recognises(line, number))
             kinds |= 1U << i;
-    return kinds && import_command(line) ? 0 : kinds;
+    return kinds && prompt_command(line) ? 0 : kinds;
 }
 
 kind_set printed_kinds_of_file(struct text_file *file, struct u64_map *known_lines)

@@ -5,8 +5,8 @@
 #include "core/base/sort_list.h"
 #include "core/ib/module_lanes.h"
 #include "core/model/names.h"
+#include "probe/import/counters/omitted_counters.h"
 #include "probe/import/identities.h"
-#include "probe/import/omitted_counters.h"
 #include "probe/import/read_file.h"
 
 #include <math.h>
@@ -152,7 +152,7 @@ static bool is_superseded(const struct loader *loader, const struct snapshot *sn
     /* A timeout's path names no port, where iblinkinfo's row for the same peer does. */
     const struct path *path = &reading->unresponsive.path;
     if (reading->kind == READING_UNRESPONSIVE && !reading->key.guid)
-        return path->hops && loader->import.has_silent_exit[path->exit[path->hops - 1]];
+        return path->hops && loader->import.is_unresponsive_exit[path->exit[path->hops - 1]];
     return snapshot->is_low_priority && reading->kind != READING_ATTRIBUTE &&
            reading->kind != READING_AGENT &&
            u64_map_get(&loader->identities.described, reading->key.guid);

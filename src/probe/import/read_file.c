@@ -1,8 +1,8 @@
 #include "probe/import/read_file.h"
 
 #include "probe/import/kinds.h"
-#include "probe/import/paste.h"
-#include "probe/import/unread_hosts.h"
+#include "probe/import/paste/paste.h"
+#include "probe/import/paste/unread_hosts.h"
 
 #include <string.h>
 
