@@ -1,11 +1,11 @@
 /* Plays two recordings through, for the report that sets them side by side. */
 #include "app/modes/modes.h"
+#include "app/modes/report_file.h"
 #include "app/monitor/judgement.h"
 #include "store/recording/archive_reader.h"
 #include "store/recording/job_search.h"
 #include "ui/report/comparison.h"
 
-#include <errno.h>
 #include <string.h>
 
 /* Each run has a policy of its own, since the two may be different jobs on different hosts. */
@@ -98,12 +98,12 @@ static bool write_comparison(const struct config *config, struct played_run runs
         comparison.runs[i] = (struct compared_run){runs[i].path, runs[i].period,
                                                    runs[i].period->conclusion, &runs[i].selection};
     comparison_prepare(&comparison);
-    FILE *out = path && strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
-    if (out)
-        (config->show.format == FORMAT_JSON ? comparison_json : comparison_text)(&comparison, out);
-    bool is_written =
-        (out && (out == stdout ? fflush(out) : fclose(out)) == 0) || errno == EPIPE ||
-        fail_with(error, "cannot write %s: %s", path ? path : "the report", strerror(errno));
+    FILE *out = report_file_open(path, error);
+    if (out && config->show.format == FORMAT_JSON)
+        comparison_json(&comparison, out);
+    else if (out)
+        comparison_text(&comparison, out);
+    bool is_written = out && report_file_close(out, path, error);
     comparison_release(&comparison);
     return is_written;
 }

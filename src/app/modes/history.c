@@ -2,13 +2,13 @@
 #include "app/history/history_folder.h"
 #include "app/history/made_up_week.h"
 #include "app/modes/modes.h"
+#include "app/modes/report_file.h"
 #include "base/clock.h"
 #include "base/date.h"
 #include "core/history/wording.h"
 #include "ui/history/history_report.h"
 #include "ui/history/html.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,16 +35,11 @@ static bool check_output(const char *path, struct text *error)
 static bool write_report(const struct show_options *show, const struct assessment *assessment,
                          struct text *error)
 {
-    const char *path = show->output;
-    FILE *out = path && strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
-    bool ok = out;
-    if (out) {
-        writers[show->format](assessment, out);
-        ok = !ferror(out);
-        ok &= (out == stdout ? fflush(out) : fclose(out)) == 0;
-    }
-    return ok || errno == EPIPE ||
-           fail_with(error, "cannot write %s: %s", path ? path : "the report", strerror(errno));
+    FILE *out = report_file_open(show->output, error);
+    if (!out)
+        return false;
+    writers[show->format](assessment, out);
+    return report_file_close(out, show->output, error);
 }
 
 /* A misspelt name must not pass for a host with a clean record. */

@@ -1,9 +1,11 @@
 /* The presenter for --verify: it watches one link until that has passed or failed. */
 #include "app/forget_checks.h"
 #include "app/modes/modes.h"
+#include "app/modes/report_file.h"
 #include "app/monitor/monitor.h"
 #include "app/note_pass.h"
 #include "core/query/lookup.h"
+#include "ui/report/plugin.h"
 #include "ui/report/verification_report.h"
 
 #include <errno.h>
@@ -12,7 +14,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { EXIT_FAILED = 2, PLAIN_PROGRESS_LINES = 10, USUAL_COLUMNS = 80 };
+enum { PLAIN_PROGRESS_LINES = 10, USUAL_COLUMNS = 80 };
 
 struct verify {
     struct presenter base;
@@ -108,7 +110,7 @@ static void note_everywhere(const struct verify *verify, struct verification_rep
 static void conclude(struct verify *verify)
 {
     static const int statuses[] = {[VERIFICATION_PASSED] = 0,
-                                   [VERIFICATION_FAILED] = EXIT_FAILED,
+                                   [VERIFICATION_FAILED] = EXIT_CRITICAL,
                                    [VERIFICATION_UNKNOWN] = EXIT_CANNOT_RUN};
     struct verification_report report = report_of(verify);
     erase_progress(verify);
@@ -237,15 +239,12 @@ static void close_presenter(struct presenter *presenter)
 /* What could not be written at the end is refused now, before the operator has waited for it. */
 static FILE *open_output(const struct config *config, struct text *error)
 {
-    const char *path = config->show.output, *folder = config->verify_folder;
+    const char *folder = config->verify_folder;
     if (folder && access(folder, R_OK | W_OK) != 0) {
         fail_with(error, "--verify: cannot write to %s: %s", folder, strerror(errno));
         return NULL;
     }
-    FILE *out = path && strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
-    if (!out)
-        fail_with(error, "cannot write %s: %s", path, strerror(errno));
-    return out;
+    return report_file_open(config->show.output, error);
 }
 
 struct presenter *verify_open(struct display *display)

@@ -30,7 +30,7 @@ struct gauges gauges_unread(micros time, int end)
 
 int gauge_lanes(enum gauge gauge)
 {
-    return gauge == GAUGE_RX_POWER || gauge == GAUGE_TX_POWER ? MODULE_LANES : 1;
+    return gauge_is_light(gauge) ? MODULE_LANES : 1;
 }
 
 int gauge_slot(enum gauge gauge, int lane)

@@ -60,19 +60,14 @@ struct hour_grid hour_grid_of(const struct history_records *records, micros unti
     return grid;
 }
 
-static bool is_ratio(const struct gauge_series *series)
-{
-    return series->gauge <= GAUGE_SYMBOL_RATIO;
-}
-
 static double to_level(const struct gauge_series *series, double value)
 {
-    return is_ratio(series) ? log10(value) / DECADES_A_DB : value;
+    return gauge_is_ratio(series->gauge) ? log10(value) / DECADES_A_DB : value;
 }
 
 static float from_level(const struct gauge_series *series, double level)
 {
-    return (float)(is_ratio(series) ? pow(10, level * DECADES_A_DB) : level);
+    return (float)(gauge_is_ratio(series->gauge) ? pow(10, level * DECADES_A_DB) : level);
 }
 
 static micros sample_start(const struct gauge_series *series, size_t index)
@@ -113,7 +108,8 @@ static int take_points(struct point *points, const struct gauge_series *series,
         for (int i = block * width; i < (block + 1) * width; i++)
             all = (struct cell){all.sum + cells[i].sum, all.ages + cells[i].ages,
                                 all.hours + cells[i].hours};
-        if (3 * all.hours >= 2 * window->block_hours && (!is_ratio(series) || all.sum > 0))
+        if (3 * all.hours >= 2 * window->block_hours &&
+            (!gauge_is_ratio(series->gauge) || all.sum > 0))
             points[count++] =
                 (struct point){-all.ages / all.hours / 24, to_level(series, all.sum / all.hours)};
         else if (block == 1 && !count)
@@ -240,13 +236,14 @@ struct forecast series_forecast(const struct gauge_series *series, const struct 
     if (!may_matter(series))
         return (struct forecast){0};
     struct fit best = best_fit(series, grid, since);
-    if (!best.strength || (is_ratio(series) && best.slope < 0))
+    if (!best.strength || (gauge_is_ratio(series->gauge) && best.slope < 0))
         return (struct forecast){0};
     float limit = best.slope < 0 ? series->low : series->high;
     double level = best.last.level - best.slope * best.last.day;
     double days = (to_level(series, limit) - level) / best.slope;
     /* Light that recovers after a fall is on its way to normal, and not to its high limit. */
-    bool recovers = !is_ratio(series) && best.slope > 0 && level < (series->low + series->high) / 2;
+    bool recovers = !gauge_is_ratio(series->gauge) && best.slope > 0 &&
+                    level < (series->low + series->high) / 2;
     if (!(days <= HORIZON_DAYS) || recovers)
         return (struct forecast){0};
     return (struct forecast){series,

@@ -196,8 +196,7 @@ bool link_has_news(const struct link_analysis *analysis)
     const struct link_row *row = &analysis->row;
     const struct link_records *link = row->link;
     micros since = analysis->query->since;
-    const struct outage_record *outage =
-        link->outages.count ? &link->outages.items[link->outages.count - 1] : NULL;
+    const struct outage_record *outage = last_outage(link);
     bool was_down = outage && outage->until >= since && (!link->retired || link->retired >= since);
     return row->action != LINK_NONE || analysis->all.last || row->errors || was_down ||
            row->forecast.series || row->replaced >= MAX(since, 1) ||

@@ -29,8 +29,7 @@ static void add_holder(struct u64_map *holders, const char *serial,
 static bool gave_up(const struct link_analysis *holder, struct stretch *tenure, micros arrived)
 {
     const struct link_records *link = holder->row.link;
-    const struct outage_record *outage =
-        link->outages.count ? &link->outages.items[link->outages.count - 1] : NULL;
+    const struct outage_record *outage = last_outage(link);
     if (outage && outage->until == NEVER)
         tenure->until = MIN(tenure->until, outage->since - 1);
     /* The ports of a split cable or a twin module have one serial at the same time. */

@@ -62,11 +62,6 @@ struct text link_past_text(const struct link_analysis *analysis)
     return text;
 }
 
-static const struct outage_record *last_outage(const struct link_records *link)
-{
-    return link->outages.count ? &link->outages.items[link->outages.count - 1] : NULL;
-}
-
 /* Only a cable with planes can be both down and narrow. */
 static bool is_partly_down(const struct link_analysis *analysis)
 {
@@ -151,7 +146,7 @@ static void add_faults(struct text *text, const struct link_analysis *analysis)
 
 static struct text reading_text(const struct gauge_series *series, float value)
 {
-    return series->gauge <= GAUGE_SYMBOL_RATIO ? text_ratio(value) : text_of("%.1f dBm", value);
+    return gauge_is_ratio(series->gauge) ? text_ratio(value) : text_of("%.1f dBm", value);
 }
 
 static void add_gauges(struct text *text, const struct link_row *row)

@@ -40,6 +40,11 @@ void history_records_cut(struct history_records *records, micros until)
     CUT(&records->reboots, .since, until);
 }
 
+const struct outage_record *last_outage(const struct link_records *link)
+{
+    return link->outages.count ? &link->outages.items[link->outages.count - 1] : NULL;
+}
+
 long link_end_find(const hostlist *hosts, const struct link_end *end)
 {
     const char *name = end->host[0] ? end->host : end->name;
@@ -47,7 +52,7 @@ long link_end_find(const hostlist *hosts, const struct link_end *end)
     return found >= 0 ? found : hostlist_find(hosts, name, strcspn(name, "."));
 }
 
-void link_records_release(struct link_records *link)
+static void link_records_release(struct link_records *link)
 {
     FOR_EACH (series, &link->series)
         free(series->samples.items);
@@ -72,7 +77,7 @@ void history_records_release(struct history_records *records)
 
 bool series_may_matter(enum gauge gauge, float least, float most, float low, float high)
 {
-    if (gauge == GAUGE_RX_POWER || gauge == GAUGE_TX_POWER)
+    if (gauge_is_light(gauge))
         return low < high && most - least >= LEAST_LIGHT_MOVE;
     if (gauge == GAUGE_TEMPERATURE)
         return false;

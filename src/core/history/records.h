@@ -73,6 +73,16 @@ enum gauge {
     GAUGE_COUNT,
 };
 
+static inline bool gauge_is_ratio(enum gauge gauge)
+{
+    return gauge <= GAUGE_SYMBOL_RATIO;
+}
+
+static inline bool gauge_is_light(enum gauge gauge)
+{
+    return gauge == GAUGE_RX_POWER || gauge == GAUGE_TX_POWER;
+}
+
 /* An hour's reading, which holds until the next; or the mean of a day in UTC, dated at its noon. */
 struct gauge_sample {
     micros time;
@@ -118,13 +128,15 @@ struct history_records {
     VECTOR(struct reboot_record) reboots;
 };
 
+/* Gives NULL if the link has had none. */
+const struct outage_record *last_outage(const struct link_records *link);
 /* Gives the end's place in the list, or -1. A host matches with or without its domain. */
 long link_end_find(const hostlist *hosts, const struct link_end *end);
 
 /* Leaves the records as they stood at that time, as for a replay or after a clock that was ahead.
  */
 void history_records_cut(struct history_records *records, micros until);
-void link_records_release(struct link_records *link);
+
 void history_records_release(struct history_records *records);
 
 /*

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A recorder that has been silent for this long has stopped. */
+/* A recorder that has written nothing for this long has stopped. */
 #define STOPPED_AFTER (30 * MINUTE)
 
 /* A command stays within a text even if none of its hosts' names can be joined in a range. */
@@ -93,7 +93,7 @@ struct text series_name(const struct gauge_series *series)
     static const char *const names[GAUGE_COUNT] = {"raw error ratio",    "effective error ratio",
                                                    "symbol error ratio", "RX light",
                                                    "TX light",           "temperature"};
-    if (series->gauge == GAUGE_RX_POWER || series->gauge == GAUGE_TX_POWER)
+    if (gauge_is_light(series->gauge))
         return text_of("%s of lane %d", names[series->gauge], series->lane + 1);
     return text_of("%s", names[series->gauge]);
 }

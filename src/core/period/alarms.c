@@ -71,10 +71,9 @@ void period_note_alarm(struct period *period, const struct finding *finding)
 
 static bool was_outage(const struct finding *finding)
 {
-    if (FINDING_BIT(finding->kind) & (KIND(LINK_DOWN) | KIND(LINK_FLAP)))
+    if (FINDING_BIT(finding->kind) & OUTAGE_FINDINGS)
         return !finding->evidence.outage.is_up;
-    return FINDING_BIT(finding->kind) & (KIND(SWITCH_LOST) | KIND(HOST_DOWN)) &&
-           !finding->evidence.loss.downtime.until;
+    return FINDING_BIT(finding->kind) & LOSS_FINDINGS && !finding->evidence.loss.downtime.until;
 }
 
 /* A run that began afresh does not miss what went before it, but a restart is no repair. */

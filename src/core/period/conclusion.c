@@ -9,9 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OUTAGES (KIND(LINK_DOWN) | KIND(LINK_FLAP))
-#define LOSSES (KIND(SWITCH_LOST) | KIND(HOST_DOWN))
-
 /* A port that the last run never saw is listed as out of reach. */
 static void restore_port(struct fabric *fabric, const struct period_port *record)
 {
@@ -74,9 +71,9 @@ static void shift_evidence(struct finding *finding, micros by)
     union evidence *evidence = &finding->evidence;
     if (kind & (KIND(PHYSICAL_ERRORS) | KIND(DISCARDS))) {
         shift(&evidence->errors.last, by);
-    } else if (kind & OUTAGES) {
+    } else if (kind & OUTAGE_FINDINGS) {
         shift(&evidence->outage.last, by);
-    } else if (kind & LOSSES) {
+    } else if (kind & LOSS_FINDINGS) {
         shift(&evidence->loss.downtime.since, by);
         shift(&evidence->loss.downtime.until, by);
     } else if (finding_unresponsive(finding)) {
@@ -103,7 +100,7 @@ static bool restore_finding(const struct period *period, const struct fabric *fa
         finding->ended = 1;
     if (!alarm->has_ended_alone)
         finding->part_of = alarm->part_of;
-    if (FINDING_BIT(finding->kind) & LOSSES && !finding->evidence.loss.downtime.until) {
+    if (FINDING_BIT(finding->kind) & LOSS_FINDINGS && !finding->evidence.loss.downtime.until) {
         finding->evidence.loss.downtime.until = finding->ended;
         finding->evidence.loss.links_down = 0;
     }
@@ -142,7 +139,7 @@ static void put_totals(const struct period *period, const struct period_alarm *a
     finding->peak = alarm->finding.peak;
     if (kind & (KIND(PHYSICAL_ERRORS) | KIND(DISCARDS)))
         put_error_totals(alarm, finding, period->fabric->policy);
-    if (!(kind & OUTAGES) || !finding->port)
+    if (!(kind & OUTAGE_FINDINGS) || !finding->port)
         return;
     const struct period_link *link = period_link_at(period, finding);
     struct outage_evidence *outage = &finding->evidence.outage;

@@ -63,7 +63,6 @@ static struct full_link *add_full_time(struct contention *contention, const stru
     if (link->sweep != contention->sweeps) {
         link->sweep = contention->sweeps;
         link->full += span;
-        link->load_seconds += fmax(port->latest.load, 0) * to_seconds(span);
     }
     return link;
 }
@@ -220,6 +219,15 @@ double feeder_part(const struct full_link *link, const struct feeder *feeder)
     if (2 * feeder->uncertain > link->estimated)
         return NAN;
     return feeder->part_seconds / to_seconds(link->estimated);
+}
+
+const struct feeder *heaviest_feeder(const struct full_link *link)
+{
+    const struct feeder *heaviest = NULL;
+    FOR_EACH (feeder, &link->feeders)
+        if (!heaviest || feeder->part_seconds > heaviest->part_seconds)
+            heaviest = feeder;
+    return heaviest;
 }
 
 struct text sender_text(const struct fabric *fabric, const struct trunk_sender *sender,

@@ -35,7 +35,6 @@ struct full_link {
     micros shared;       /* Own traffic crossed it, and others held that up. */
     micros alone;        /* Own traffic filled it. */
     micros waited_for;   /* Own hosts waited because of it. */
-    double load_seconds;
     VECTOR(struct feeder) feeders;
     uint64_t sweep, waited_sweep; /* the last that was added to `full`, and to `waited_for` */
 };
@@ -65,6 +64,8 @@ void contention_release(struct contention *contention);
 /* The result is NULL if the link was never full. */
 const struct full_link *contention_link(const struct contention *contention,
                                         const struct port *port);
+/* The result is NULL if no feeder is known. */
+const struct feeder *heaviest_feeder(const struct full_link *link);
 /* This is its mean part of the link's traffic, or NaN if that could mostly not be told. */
 double feeder_part(const struct full_link *link, const struct feeder *feeder);
 

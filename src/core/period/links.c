@@ -44,7 +44,7 @@ static const struct port *far_end(const struct finding *finding)
 /* These alarms stay after their faults, whose own times come from counters and events. */
 static bool only_lingers(const struct finding *finding)
 {
-    if (FINDING_BIT(finding->kind) & (KIND(LINK_DOWN) | KIND(LINK_FLAP)))
+    if (FINDING_BIT(finding->kind) & OUTAGE_FINDINGS)
         return finding->evidence.outage.is_up;
     return FINDING_BIT(finding->kind) & (KIND(PHYSICAL_ERRORS) | KIND(DISCARDS));
 }

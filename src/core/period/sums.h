@@ -5,6 +5,9 @@
 #include "core/model/fabric.h"
 #include "core/period/contention.h"
 
+#define OUTAGE_FINDINGS (KIND(LINK_DOWN) | KIND(LINK_FLAP))
+#define LOSS_FINDINGS (KIND(SWITCH_LOST) | KIND(HOST_DOWN))
+
 /* An episode is a stretch in which an alarm held without a break. */
 struct episodes {
     uint32_t count;

@@ -193,7 +193,6 @@ static void measure_cut(const struct fabric *fabric, struct search *search,
         }
     }
     isolation->cut_switch = node_chassis(search->sides[cut].end->node);
-    isolation->cut_switches = search->sides[cut].switches.count;
     isolation->cut_hosts = hosts.all;
     isolation->hosts_with_other_links = hosts.with_other_links;
     isolation->cuts_off_sm = !isolation->lacks_sm && is_on_side(search, cut, fabric->master);

@@ -27,7 +27,7 @@ struct isolation {
 
     /* These are of the side with fewer hosts, if the cable is all that joins two sides. */
     const struct node *cut_switch; /* the one at this cable; NULL if nothing is cut off */
-    size_t cut_switches, cut_hosts;
+    size_t cut_hosts;
     size_t hosts_with_other_links; /* of the cut hosts */
     bool cuts_off_sm, cuts_off_us;
 };

@@ -259,15 +259,13 @@ static bool try_own_trunks(struct inquiry *inquiry)
 static bool try_waiting(struct inquiry *inquiry)
 {
     const struct full_link *link = NULL;
-    const struct feeder *heaviest = NULL;
+
     FOR_EACH (each, &inquiry->asked.contention->links)
         if (!link || (*each)->waited_for > link->waited_for)
             link = *each;
     if (!link || share_of_run(inquiry, link->waited_for) < LEAST_OF_RUN)
         return false;
-    FOR_EACH (feeder, &link->feeders)
-        if (!heaviest || feeder->part_seconds > heaviest->part_seconds)
-            heaviest = feeder;
+    const struct feeder *heaviest = heaviest_feeder(link);
     struct text name = link_name(inquiry, link), time = how_long(inquiry, link->waited_for);
     inquiry->answer.share_of_run = share_of_run(inquiry, link->waited_for);
     if (!heaviest)

@@ -20,13 +20,12 @@ struct survey {
     struct u64_map by_id;
 };
 
-static struct entry *ensure_entry(struct survey *survey, const struct job_name *name,
-                                  const struct host *host)
+static struct entry *ensure_entry(struct survey *survey, const struct job_name *name)
 {
     struct entry *entry = u64_map_get(&survey->by_id, name->id);
     if (entry)
         return entry;
-    entry = duplicate(&(struct entry){.job = {*name, host}}, sizeof *entry);
+    entry = duplicate(&(struct entry){.job = {*name}}, sizeof *entry);
     u64_map_put(&survey->by_id, name->id, entry);
     VECTOR_ADD(&survey->entries, entry);
     return entry;
@@ -37,7 +36,7 @@ static void add_host(struct survey *survey, const struct host *host, enum scope 
     struct text jobs = host_jobs(host);
     struct job_name name;
     for (const char *rest = jobs.s; (rest = jobs_next(rest, &name));) {
-        struct entry *entry = ensure_entry(survey, &name, host);
+        struct entry *entry = ensure_entry(survey, &name);
         entry->job.hosts++;
         FOR_EACH_HOST_LINK (link, host)
             job_traffic_add(&entry->job.traffic, survey->fabric, link, scope);

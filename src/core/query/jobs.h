@@ -13,14 +13,13 @@ enum job_state {
     JOB_STOPPED, /* It has been quiet for too long to call that a pause. */
 };
 
-/* Seconds. A shorter silence is not worth a word. */
+/* A job that has sent nothing for fewer seconds than this has not paused. */
 #define LEAST_PAUSE 5
 
 enum { MOST_NEIGHBOURS = 3 };
 
 struct job_summary {
     struct job_name name;
-    const struct host *first_host;
     size_t hosts;
     struct job_traffic traffic;
     size_t faults; /* incidents that touch its hosts */

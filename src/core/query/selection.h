@@ -11,7 +11,7 @@ struct selection {
     hostlist hosts;
     struct port_key link; /* GUID 0 for any */
     bool own_faults_only; /* of the listed hosts: not what they suffer from others */
-    bool of_job; /* They run one job, so but for that flag the trunks between them are in too. */
+    bool of_job; /* The hosts run one job, so without `own_faults_only` their trunks count too. */
 
     /* Worked out by `selection_refresh`. */
     struct filter matcher;
@@ -34,7 +34,7 @@ bool selection_is_between(const struct selection *selection, const struct port *
 const port_list *selection_ports(const struct selection *selection, const struct fabric *fabric);
 /* A port of one of the listed hosts; of any host, if there is no list. */
 bool selection_has_host(const struct selection *selection, const struct port *port);
-/* Both of those. */
+/* Whether it is a host's port that passes both `selection_has_link` and `selection_has_host`. */
 bool selection_has_host_link(const struct selection *selection, const struct port *port);
 /* Findings about the whole fabric, and the causes of selected victims, are kept too. */
 bool selection_has_finding(const struct selection *selection, const struct finding *finding);

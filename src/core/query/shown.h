@@ -13,7 +13,7 @@ struct shown {
     /* Of those that count, and are not silenced. */
     size_t counts[FINDING_KIND_COUNT][SEVERITY_COUNT];
     size_t incidents[SEVERITY_COUNT]; /* by highest severity */
-    size_t silenced;                  /* incidents, but for that */
+    size_t silenced;                  /* incidents that are silenced */
 };
 
 /* The whole of a part that is shown is shown too. */

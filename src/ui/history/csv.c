@@ -1,9 +1,10 @@
 /* The history as a sheet. A host's row has only the columns that mean something for a host. */
 #include "core/history/wording.h"
 #include "ui/history/history_report.h"
-#include "ui/report/report.h"
+#include "ui/report/csv_cell.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Scripts rely on this order, so a new column goes at the end. */
 // clang-format off

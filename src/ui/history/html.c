@@ -185,10 +185,7 @@ static void print_links(const struct assessment *assessment, size_t first, size_
 
 static size_t count_urgent(const struct assessment *assessment)
 {
-    size_t count = 0;
-    FOR_EACH (row, &assessment->links)
-        count += row->action != LINK_NONE;
-    return count;
+    return assessment->link_totals[LINK_REPAIR] + assessment->link_totals[LINK_WATCH];
 }
 
 static void print_repairs(const struct assessment *assessment, FILE *out)
@@ -223,7 +220,7 @@ static struct text forecast_title(const struct forecast *forecast, micros now)
 static void print_forecast(const struct link_row *row, micros now, FILE *out)
 {
     const struct gauge_series *series = row->forecast.series;
-    bool is_light = series->gauge == GAUGE_RX_POWER || series->gauge == GAUGE_TX_POWER;
+    bool is_light = gauge_is_light(series->gauge);
     fputs("<figure>", out);
     markup_element(out, "h3", NULL, forecast_title(&row->forecast, now).s);
     markup_element(out, "small", NULL,

@@ -151,15 +151,10 @@ void svg_watched(const struct assessment *assessment, FILE *out)
     fputs("</svg>", out);
 }
 
-static bool is_ratio(const struct gauge_series *series)
-{
-    return series->gauge <= GAUGE_SYMBOL_RATIO;
-}
-
 /* A ratio is drawn by its logarithm, so that steady growth is a straight line. */
 static double level(const struct gauge_series *series, double value)
 {
-    return is_ratio(series) ? log10(value) : value;
+    return gauge_is_ratio(series->gauge) ? log10(value) : value;
 }
 
 /* Readings may lie a little beyond the line's ends, but a stray one must not flatten the chart. */
@@ -179,7 +174,8 @@ static void put_levels(const struct plot *plot, const struct gauge_series *serie
     double step = tick_step(plot->top - plot->bottom), first = step * ceil(plot->bottom / step);
     for (int tick = 0; tick <= MOST_TICKS && first + tick * step <= plot->top; tick++) {
         double value = first + tick * step;
-        put_tick(plot, value, text_of("%s%.0f", is_ratio(series) ? "1e" : "", value).s);
+        put_tick(plot, value,
+                 text_of("%s%.0f", gauge_is_ratio(series->gauge) ? "1e" : "", value).s);
     }
 }
 
@@ -229,7 +225,8 @@ void svg_forecast(const struct forecast *forecast, micros now, FILE *out)
     put_line(&plot, "limit", plot.left, limit, plot.right, limit);
     fprintf(out, "<text class=\"red\" x=\"%d\" y=\"%.0f\">limit %s</text>", LEFT + 4,
             y_of(&plot, limit) - 5,
-            is_ratio(series) ? text_ratio(forecast->limit).s : text_of("%.1f", limit).s);
+            gauge_is_ratio(series->gauge) ? text_ratio(forecast->limit).s
+                                          : text_of("%.1f", limit).s);
     put_readings(&plot, series, now);
     put_line(&plot, "fit", since, level(series, forecast->first), until, last);
     if (forecast->days > 0) {

@@ -3,6 +3,7 @@
 #include "core/model/names.h"
 #include "core/model/planes.h"
 #include "ui/report/acceptance_words.h"
+#include "ui/report/json_ports.h"
 
 #include <stdlib.h>
 
@@ -185,9 +186,7 @@ static void put_worst(struct json *json, const char *key, const struct worst_por
     for (const struct port_figure *figure = worst->figures; figure < worst->figures + worst->count;
          figure++) {
         json_begin_object(json, NULL);
-        json_put(json, "guid", value_word(text_guid(figure->port->node->guid).s));
-        json_put(json, "port", value_whole(figure->port->number));
-        json_put(json, "node", value_text(figure->port->node->name));
+        json_put_port_name(json, figure->port);
         if (figure->lane) {
             json_put(json, "lane", value_whole(figure->lane));
             json_put(json, "dbm", value_real(figure->value));

@@ -63,7 +63,7 @@ struct alert_subject alert_subject_of(const struct fabric *fabric, const struct 
         peer = incident->reference_port->peer;
     struct alert_subject link = of_link(port, peer);
     if (incident->kind == FINDING_UNRESPONSIVE) {
-        /* Each recorder reaches a silent switch by another link. */
+        /* Each recorder reaches an unresponsive switch by another link. */
         if (peer && node_is_switch(peer->node))
             return of_switch(peer);
         if (incident->related_port)

@@ -1,5 +1,6 @@
 /* The presenter that writes a report after each sweep of each subnet, or one verdict. */
 #include "core/query/coverage.h"
+#include "ui/report/check.h"
 #include "ui/report/output.h"
 
 #include <stdlib.h>
@@ -49,9 +50,9 @@ static void give_verdict(struct batch *batch, struct subnet_view *subnet)
         subnet_end_period(subnet, false);
     if (output_report(&batch->output, subnet, NULL)) {
         int status = check_status(&subnet->view_state, &error);
-        conclude(batch, subnet,
-                 subnet->display->show->gives_verdict || status == EXIT_CANNOT_RUN ? status : 0,
-                 error.s);
+        if (!subnet->display->show->gives_verdict && status != EXIT_CANNOT_RUN)
+            status = 0;
+        conclude(batch, subnet, status, error.s);
     }
 }
 
@@ -69,9 +70,13 @@ static bool awaits_modules(const struct subnet_view *subnet)
 static void check_interval(struct batch *batch, struct subnet_view *subnet)
 {
     uint64_t intervals = ++batch->of[subnet->index].intervals;
-    if (subnet->display->show->whole_run
-            ? subnet_has_reached_limit(subnet, intervals)
-            : !check_is_premature(&subnet->view_state) && !awaits_modules(subnet))
+    bool is_due;
+
+    if (subnet->display->show->whole_run)
+        is_due = subnet_has_reached_limit(subnet, intervals);
+    else
+        is_due = !check_is_premature(&subnet->view_state) && !awaits_modules(subnet);
+    if (is_due)
         give_verdict(batch, subnet);
 }
 
@@ -124,6 +129,21 @@ static void end(struct batch *batch, struct subnet_view *subnet)
                  "the recording holds no whole interval to report on");
 }
 
+/* The first sweep gives only the baseline. */
+static void take_sweep(struct batch *batch, struct subnet_view *subnet)
+{
+    const struct show_options *show = subnet->display->show;
+    const struct fabric *fabric = subnet->fabric;
+
+    if (!output_narrow(&batch->output, subnet) || fabric->sweeps < 2 ||
+        (show->awaits_routes && !fabric->routing.checked))
+        return;
+    if (show->check)
+        check_interval(batch, subnet);
+    else
+        report(batch, subnet);
+}
+
 static void update(struct presenter *base, struct subnet_view *subnet)
 {
     struct batch *batch = CONTAINER_OF(base, struct batch, base);
@@ -140,10 +160,8 @@ static void update(struct presenter *base, struct subnet_view *subnet)
         lose(batch, subnet);
     else if (fabric->phase == PHASE_ENDED)
         end(batch, subnet);
-    else if (swept && source_traits(fabric)->has_sweeps && output_narrow(&batch->output, subnet) &&
-             fabric->sweeps > 1 &&
-             (fabric->routing.checked || !subnet->display->show->awaits_routes))
-        (subnet->display->show->check ? check_interval : report)(batch, subnet);
+    else if (swept && source_traits(fabric)->has_sweeps)
+        take_sweep(batch, subnet);
     progress->is_away = is_away;
 }
 

@@ -4,6 +4,7 @@
 #include "core/model/names.h"
 #include "core/model/planes.h"
 #include "ui/format.h"
+#include "ui/report/csv_cell.h"
 #include "ui/report/report.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
 /* A verdict in the manner of a Nagios plugin: one line, then the findings. */
+#include "ui/report/check.h"
 #include "core/findings/findings.h"
 #include "core/findings/incidents.h"
 #include "core/model/log_places.h"
@@ -10,11 +11,13 @@
 #include "ui/silence_text.h"
 #include "ui/views/views.h"
 
-/* By then a node that takes the longest time that any declares has been found and read. */
+/* A check waits so long for a node to answer, which covers the longest RespTimeValue. */
 #define UNRESPONSIVE_TIMEOUT (4 * SECOND)
+/* It waits so long for the counters of a port that has given none. */
 #define COUNTERS_TIMEOUT (20 * SECOND)
 
-struct verdict {
+/* How much of the selection was read. */
+struct extent {
     size_t ports, unread;
     size_t unread_firmware; /* nodes, where a version is expected */
 };
@@ -26,24 +29,24 @@ static bool is_silenced(const struct view_state *view_state, const struct port *
            (port->out_of_reach && view_state->shown.silenced);
 }
 
-static struct verdict weigh(const struct view_state *view_state)
+static struct extent extent_of(const struct view_state *view_state)
 {
     const struct fabric *fabric = view_state->fabric;
-    struct verdict verdict = {.unread_firmware =
-                                  coverage_unread_firmware(fabric, &view_state->selection)};
+    struct extent extent = {.unread_firmware =
+                                coverage_unread_firmware(fabric, &view_state->selection)};
 
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         if (!port_has_link(port) || !selection_has_link(&view_state->selection, port))
             continue;
-        verdict.ports++;
+        extent.ports++;
         /* Files hold what they hold; a live port that gave no interval was not looked at. */
         bool measured = port->activity && port->activity->counter_state.since_mark.span;
-        verdict.unread += !measured && source_traits(fabric)->has_sweeps &&
-                          !port_hides_counters(port) && !is_silenced(view_state, port);
+        extent.unread += !measured && source_traits(fabric)->has_sweeps &&
+                         !port_hides_counters(port) && !is_silenced(view_state, port);
     }
     if (!view_state->selection.hosts.count)
-        verdict.ports = MAX(verdict.ports, fabric->origin.ports_checked);
-    return verdict;
+        extent.ports = MAX(extent.ports, fabric->origin.ports_checked);
+    return extent;
 }
 
 /* Missing keys are no fault of the fabric's, and leave the verdict open. */
@@ -68,7 +71,7 @@ static const char *why_no_link(const struct fabric *fabric)
 
 int check_status(const struct view_state *view_state, struct text *error)
 {
-    struct verdict verdict = weigh(view_state);
+    struct extent extent = extent_of(view_state);
     const size_t *incidents = view_state->shown.incidents;
     if (keys_needed(view_state) &&
         incidents[SEVERITY_ERROR] <=
@@ -78,7 +81,7 @@ int check_status(const struct view_state *view_state, struct text *error)
         return EXIT_CANNOT_RUN;
     }
     if (incidents[SEVERITY_ERROR])
-        return SEVERITY_ERROR;
+        return EXIT_CRITICAL;
     if (view_state->cut_short.length) {
         *error = view_state->cut_short;
         return EXIT_CANNOT_RUN;
@@ -89,14 +92,13 @@ int check_status(const struct view_state *view_state, struct text *error)
     bool needs_no_link = view_state->selection.hosts.count
                              ? may_lack_hosts
                              : view_state->fabric->origin.is_judgeable;
-    if (!verdict.ports && !needs_no_link) {
+    if (!extent.ports && !needs_no_link) {
         fail_with(error, "there is no link to check%s", why_no_link(view_state->fabric));
         return EXIT_CANNOT_RUN;
     }
-    return incidents[SEVERITY_WARNING] || verdict.unread || verdict.unread_firmware ||
-                   view_state->fabric->phase_text[0] || view_state->unmatched_hosts.length
-               ? SEVERITY_WARNING
-               : 0;
+    bool is_partial = extent.unread || extent.unread_firmware ||
+                      view_state->fabric->phase_text[0] || view_state->unmatched_hosts.length;
+    return incidents[SEVERITY_WARNING] || is_partial ? EXIT_WARNING : 0;
 }
 
 /* The forwarding tables are read only once a trunk is seen to be full. */
@@ -113,9 +115,8 @@ static bool awaits_tables(const struct fabric *fabric)
 bool check_is_premature(struct view_state *view_state)
 {
     const struct fabric *fabric = view_state->fabric;
-    const finding_set of_unresponsive =
-        FINDING_BIT(FINDING_UNRESPONSIVE) | FINDING_BIT(FINDING_NO_COUNTERS) |
-        FINDING_BIT(FINDING_NO_SM) | KIND(KEYS_NEEDED) | KIND(LIMITED_MEMBER);
+    const finding_set of_unresponsive = KIND(UNRESPONSIVE) | KIND(NO_COUNTERS) | KIND(NO_SM) |
+                                        KIND(KEYS_NEEDED) | KIND(LIMITED_MEMBER);
     micros waited = fabric->now - fabric->started;
     view_state_refresh(view_state);
     /* A host's other links may be there. */
@@ -127,7 +128,7 @@ bool check_is_premature(struct view_state *view_state)
         shown_count(&view_state->shown, of_unresponsive, SEVERITY_WARNING) ||
         view_state->unmatched_hosts.length || awaits_tables(fabric))
         return waited < UNRESPONSIVE_TIMEOUT;
-    return weigh(view_state).unread && !view_state->shown.incidents[SEVERITY_ERROR] &&
+    return extent_of(view_state).unread && !view_state->shown.incidents[SEVERITY_ERROR] &&
            waited < COUNTERS_TIMEOUT;
 }
 
@@ -208,11 +209,11 @@ static const struct finding *worst_incident(const struct view_state *view_state)
 
 struct check_summary check_summary_of(const struct view_state *view_state)
 {
-    struct verdict verdict = weigh(view_state);
+    struct extent extent = extent_of(view_state);
     const struct shown *shown = &view_state->shown;
     struct check_summary summary = {shown->incidents[SEVERITY_ERROR],
-                                    shown->incidents[SEVERITY_WARNING], verdict.ports,
-                                    verdict.unread, shown->silenced};
+                                    shown->incidents[SEVERITY_WARNING], extent.ports, extent.unread,
+                                    shown->silenced};
     const struct finding *worst = worst_incident(view_state);
     if (worst) {
         struct explanation explanation = finding_explain(view_state->fabric, worst);
@@ -222,48 +223,57 @@ struct check_summary check_summary_of(const struct view_state *view_state)
     return summary;
 }
 
+static void print_first_line(const struct report *report, const struct check_summary *summary,
+                             struct page *page)
+{
+    const struct view_state *view_state = report->view_state;
+    struct text error;
+
+    page_put(page, STYLE_PLAIN, "%s %s: %s and %s on %s",
+             report->is_one_of_several ? view_state_label(view_state) : "FABRIC",
+             plugin_word(check_status(view_state, &error)), text_count(summary->errors, "error").s,
+             text_count(summary->warnings, "warning").s, text_count(summary->ports, "port").s);
+    if (summary->unread)
+        page_put(page, STYLE_PLAIN, ", of which %zu could not be read", summary->unread);
+    if (view_state->period)
+        page_put(page, STYLE_PLAIN, ", in %s%s", period_length_text(view_state->period).s,
+                 ended_text(view_state).s);
+    if (summary->worst.length)
+        page_put(page, STYLE_PLAIN, "; worst: %s", summary->worst.s);
+    page_put(page, STYLE_PLAIN, "%s", last_check_text(&view_state->last_check).s);
+    size_t unread_firmware = coverage_unread_firmware(view_state->fabric, &view_state->selection);
+    if (unread_firmware)
+        page_put(page, STYLE_PLAIN, "; firmware not read on %s",
+                 text_count(unread_firmware, "node").s);
+    if (view_state->shown.silenced)
+        page_put(page, STYLE_PLAIN, "; %zu silenced", view_state->shown.silenced);
+    if (view_state->cut_short.length || view_state->fabric->phase_text[0])
+        page_put(page, STYLE_PLAIN, "; %s",
+                 view_state->cut_short.length ? view_state->cut_short.s
+                                              : view_state->fabric->phase_text);
+    if (view_state->unmatched_hosts.length)
+        page_put(page, STYLE_PLAIN, "; not on the fabric: %s", view_state->unmatched_hosts.s);
+    page_put(page, STYLE_PLAIN, "%s", coverage_text(view_state).s);
+    page_put(page, STYLE_PLAIN, "%s", log_period_text(view_state->fabric).s);
+    if (view_state->label ||
+        (!report->is_one_of_several && !source_traits(view_state->fabric)->is_imported))
+        page_put(page, STYLE_PLAIN, "; seen from %s", view_state->fabric->origin.label);
+    if (view_state->label && !report->is_one_of_several)
+        page_put(page, STYLE_PLAIN, " (%s)", view_state->label);
+    if (view_state->unmonitored_ports.length)
+        page_put(page, STYLE_PLAIN, "; -C all would check the subnets of %s too",
+                 view_state->unmonitored_ports.s);
+}
+
 void report_check(const struct report *report, FILE *out)
 {
     const struct view_state *view_state = report->view_state;
     struct check_summary summary = check_summary_of(view_state);
     struct page page = {.width = UNBOUNDED_WIDTH, .unicode = report->unicode};
     struct table table;
-    struct text error;
 
-    page_put(&page, STYLE_PLAIN, "%s %s: %s and %s on %s",
-             report->is_one_of_several ? view_state_label(view_state) : "FABRIC",
-             plugin_word(check_status(view_state, &error)), text_count(summary.errors, "error").s,
-             text_count(summary.warnings, "warning").s, text_count(summary.ports, "port").s);
-    if (summary.unread)
-        page_put(&page, STYLE_PLAIN, ", of which %zu could not be read", summary.unread);
-    if (view_state->period)
-        page_put(&page, STYLE_PLAIN, ", in %s%s", period_length_text(view_state->period).s,
-                 ended_text(view_state).s);
-    if (summary.worst.length)
-        page_put(&page, STYLE_PLAIN, "; worst: %s", summary.worst.s);
-    page_put(&page, STYLE_PLAIN, "%s", last_check_text(&view_state->last_check).s);
-    size_t unread_firmware = coverage_unread_firmware(view_state->fabric, &view_state->selection);
-    if (unread_firmware)
-        page_put(&page, STYLE_PLAIN, "; firmware not read on %s",
-                 text_count(unread_firmware, "node").s);
-    if (view_state->shown.silenced)
-        page_put(&page, STYLE_PLAIN, "; %zu silenced", view_state->shown.silenced);
-    if (view_state->cut_short.length || view_state->fabric->phase_text[0])
-        page_put(&page, STYLE_PLAIN, "; %s",
-                 view_state->cut_short.length ? view_state->cut_short.s
-                                              : view_state->fabric->phase_text);
-    if (view_state->unmatched_hosts.length)
-        page_put(&page, STYLE_PLAIN, "; not on the fabric: %s", view_state->unmatched_hosts.s);
-    page_put(&page, STYLE_PLAIN, "%s", coverage_text(view_state).s);
-    page_put(&page, STYLE_PLAIN, "%s", log_period_text(view_state->fabric).s);
-    if (view_state->label ||
-        (!report->is_one_of_several && !source_traits(view_state->fabric)->is_imported))
-        page_put(&page, STYLE_PLAIN, "; seen from %s", view_state->fabric->origin.label);
-    if (view_state->label && !report->is_one_of_several)
-        page_put(&page, STYLE_PLAIN, " (%s)", view_state->label);
-    if (view_state->unmonitored_ports.length)
-        page_put(&page, STYLE_PLAIN, "; -C all would check the subnets of %s too",
-                 view_state->unmonitored_ports.s);
+    print_first_line(report, &summary, &page);
+
     table_init(&table, &findings_view);
     table_build(&table, view_state);
     if (table.sorted.count)

@@ -1,4 +1,5 @@
 #include "ui/report/combined.h"
+#include "ui/report/check.h"
 
 #include <stdlib.h>
 

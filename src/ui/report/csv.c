@@ -1,8 +1,7 @@
 /* One row a port, for spreadsheets. An empty cell is a figure that is not known. */
-#include "ui/report/buffer.h"
+#include "ui/report/csv_cell.h"
 #include "ui/report/fields.h"
 
-#include <csv.h>
 #include <stdlib.h>
 
 typedef VECTOR(const struct field *) column_list;
@@ -21,31 +20,6 @@ static column_list columns_in_order(void)
         columns.items[at] = field;
     }
     return columns;
-}
-
-static bool begins_formula(const char *text, const char *skipped)
-{
-    char first = text[strspn(text, skipped)];
-    return first && strchr("=+-@", first);
-}
-
-/* Any host can choose its name, and a spreadsheet runs a cell that begins like a formula. */
-static void add_text(struct buffer *buffer, const char *text)
-{
-    char safe[2 * sizeof(struct text)];
-    size_t length = 0;
-    if (begins_formula(text, " "))
-        safe[length++] = '\'';
-    for (; *text; text++) {
-        assert(length + 2 <= sizeof safe);
-        safe[length++] = *text;
-        /* Where the list separator is a semicolon, one inside the name would start a cell too. */
-        if (*text == ';' && begins_formula(text + 1, " \""))
-            safe[length++] = '\'';
-    }
-    size_t most = 2 * length + 2;
-    char *room = buffer_room(buffer, most);
-    buffer->length += csv_write(room, most, safe, length);
 }
 
 static void add_cell(struct buffer *buffer, struct value value, bool is_tiny)
@@ -69,7 +43,7 @@ static void add_cell(struct buffer *buffer, struct value value, bool is_tiny)
         buffer_add(buffer, value.text);
         break;
     case VALUE_TEXT:
-        add_text(buffer, value.text);
+        csv_add_text(buffer, value.text);
         break;
     case VALUE_LIST:
         for (uint32_t i = 0; i < value.count; i++) {
@@ -113,11 +87,4 @@ void report_csv(const struct report *report, FILE *out)
     buffer_finish(&buffer, out);
     free(ports.items);
     free(columns.items);
-}
-
-void csv_print_text(const char *text, FILE *out)
-{
-    struct buffer buffer = {0};
-    add_text(&buffer, text);
-    buffer_finish(&buffer, out);
 }

@@ -155,7 +155,7 @@ static struct value total(struct port_row *row, int counter)
 
 static struct value delta(struct port_row *row, int counter)
 {
-    if (report_has_delta(row->report, row->deltas, counter))
+    if (port_row_has_delta(row, counter))
         return value_whole(row->deltas->count[counter]);
     return has_counter(row, counter) ? NULL_VALUE : ABSENT_VALUE;
 }

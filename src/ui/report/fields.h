@@ -1,7 +1,7 @@
 /* What reports say of a port. JSON, CSV and metrics are all written from the one table here. */
 #pragma once
 
-#include "ui/report/report.h"
+#include "ui/report/port_row.h"
 
 enum metric_type { METRIC_GAUGE, METRIC_COUNTER };
 
@@ -42,7 +42,7 @@ extern const struct field_table {
     size_t count;
 } port_fields;
 
-/* The value holds until the subject's next field is read. */
+/* The value holds until the row's next field is read. */
 static inline struct value field_value(const struct field *field, struct port_row *row)
 {
     return field->get(row, field->which);

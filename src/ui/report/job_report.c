@@ -4,6 +4,7 @@
 #include "core/model/names.h"
 #include "core/period/period.h"
 #include "ui/format.h"
+#include "ui/report/json_ports.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -183,9 +184,7 @@ static void put_full_trunk(struct json *json, const struct job_question *questio
 {
     sort_list feeders = ranked_feeders(link);
     json_begin_object(json, NULL);
-    json_put(json, "guid", value_word(text_guid(port->node->guid).s));
-    json_put(json, "port", value_whole(port->number));
-    json_put(json, "node", value_text(port->node->name));
+    json_put_port_name(json, port);
     json_put(json, "full", value_real(share_of_run(question, link->full)));
     json_put(json, "crossed", value_real(share_of_run(question, link->shared + link->alone)));
     json_put(json, "shared", value_real(share_of_run(question, link->shared)));

@@ -4,139 +4,21 @@
 #include "core/query/coverage.h"
 #include "ui/link/isolation.h"
 #include "ui/report/acceptance_report.h"
+#include "ui/report/check.h"
 #include "ui/report/fields.h"
 #include "ui/report/job_report.h"
-#include "ui/report/json_writer.h"
+#include "ui/report/json_ports.h"
 #include "ui/report/period_report.h"
-#include "ui/report/report.h"
 #include "ui/silence_text.h"
 
-#include <stdlib.h>
-
-/* A report's ports as JSON, in the shape that the paths of the field table give them. */
-
-enum { KEY_SIZE = 48 };
-
-/* The table's paths as a tree, made once for all the ports of a report. */
-struct member {
-    char key[KEY_SIZE]; /* in quotes, with its colon */
-    size_t key_length;
-    const struct field *field; /* NULL for an object that has no row of its own */
-    VECTOR(struct member) members;
-};
-
-/* Adds it, if the object has none of that name. */
-static struct member *member_named(struct member *object, const char *name, int length)
+static void put_cause(struct json *json, const struct port *cause)
 {
-    struct member added = {0};
-    added.key_length = snprintf(added.key, KEY_SIZE, "\"%.*s\":", length, name);
-    assert(added.key_length < KEY_SIZE);
-    FOR_EACH (member, &object->members)
-        if (!strcmp(member->key, added.key))
-            return member;
-    VECTOR_ADD(&object->members, added);
-    return &object->members.items[object->members.count - 1];
-}
-
-static void place_field(struct member *object, const char *path, const struct field *field)
-{
-    int length = (int)strcspn(path, ".");
-    struct member *member = member_named(object, path, length);
-    if (path[length]) {
-        place_field(member, path + length + 1, field);
+    if (!cause) {
+        json_put(json, "cause", NULL_VALUE);
         return;
     }
-    assert(!member->field);
-    member->field = field;
-}
-
-static void release_members(struct member *object)
-{
-    FOR_EACH (member, &object->members)
-        release_members(member);
-    free(object->members.items);
-}
-
-static bool add_members(struct json *json, const struct member *object, struct port_row *row);
-
-/* False if it came out as null. */
-static bool add_object(struct json *json, const struct member *object, struct port_row *row)
-{
-    size_t start = json->buffer.length;
-    buffer_add_char(&json->buffer, '{');
-    if (add_members(json, object, row) || object->field) {
-        buffer_add_char(&json->buffer, '}');
-        return true;
-    }
-    json->buffer.length = start;
-    json_add_value(json, NULL_VALUE);
-    return false;
-}
-
-/* Whether any of them is known. */
-static bool add_members(struct json *json, const struct member *object, struct port_row *row)
-{
-    struct buffer *buffer = &json->buffer;
-    size_t start = buffer->length;
-    bool any_known = false;
-    FOR_EACH (member, &object->members) {
-        struct value value = member->field ? field_value(member->field, row) : value_bool(true);
-        if (value.type == VALUE_ABSENT)
-            continue;
-        if (buffer->length > start)
-            buffer_add_char(buffer, ',');
-        /* A copy of a fixed size needs no call. */
-        memcpy(buffer_room(buffer, KEY_SIZE), member->key, KEY_SIZE);
-        buffer->length += member->key_length;
-        if (member->members.count && value_is_known(value)) {
-            any_known |= add_object(json, member, row);
-        } else {
-            json_add_value(json, value);
-            any_known |= value_is_known(value);
-        }
-    }
-    return any_known;
-}
-
-/* The list is long, so it spills into `out` as it grows. */
-static void json_put_ports(struct json *json, const char *key, const struct report *report,
-                           FILE *out)
-{
-    struct member shape = {0};
-    FOR_EACH (field, &port_fields)
-        if (field->json)
-            place_field(&shape, field->json, field);
-
-    sort_list ports = report_ports(report);
-    struct port_row row = port_row_of(report);
-    json_begin_list(json, key);
-    for (size_t at = 0; port_row_set_in_pass(&row, &ports, at); at++) {
-        json_begin_object(json, NULL);
-        add_members(json, &shape, &row);
-        json_end_object(json);
-        buffer_spill(&json->buffer, out);
-    }
-    json_end_list(json);
-    free(ports.items);
-    release_members(&shape);
-}
-
-static void put_place(struct json *json, const struct port *port)
-{
-    json_put(json, "guid", port ? value_word(text_guid(port->node->guid).s) : NULL_VALUE);
-    json_put(json, "port", port ? value_whole(port->number) : NULL_VALUE);
-}
-
-static void put_port(struct json *json, const char *key, const struct port *port, bool named)
-{
-    if (!port) {
-        json_put(json, key, NULL_VALUE);
-        return;
-    }
-    json_begin_object(json, key);
-    put_place(json, port);
-    if (named)
-        json_put(json, "node", value_text(port->node->name));
+    json_begin_object(json, "cause");
+    json_put_port_key(json, cause);
     json_end_object(json);
 }
 
@@ -172,7 +54,7 @@ void json_put_finding(struct json *json, const struct view_state *view_state,
     json_begin_object(json, NULL);
     json_put(json, "kind", value_word(finding_types[finding->kind].name));
     json_put(json, "severity", value_word(severity_name(finding->severity)));
-    put_place(json, finding_place(finding));
+    json_put_port_key(json, finding_place(finding));
     json_put(json, "text", value_text(explanation.what.s));
     json_put(json, "advice", value_text(explanation.next.s));
     json_put(json, "id", value_word(finding_id(finding).s));
@@ -186,7 +68,7 @@ void json_put_finding(struct json *json, const struct view_state *view_state,
     if (finding_shares(finding))
         put_shares(json, fabric, finding_shares(finding));
     if (finding->kind == FINDING_CONGESTED)
-        put_port(json, "cause", finding->cause, false);
+        put_cause(json, finding->cause);
     if (unresponsive)
         json_put(json, "path", value_text(path_text(&unresponsive->path).s));
     isolation_put(json, fabric, finding);
@@ -212,7 +94,7 @@ static void put_event(struct json *json, const struct fabric *fabric, const stru
     json_begin_object(json, NULL);
     json_put(json, "time", value_seconds(event->wall));
     json_put(json, "kind", value_word(event_types[event->kind].name));
-    put_place(json, fabric_port(fabric, event->key));
+    json_put_port_key(json, fabric_port(fabric, event->key));
     json_put(json, "text", value_text(event_sentence(event).s));
     json_end_object(json);
 }
@@ -249,7 +131,7 @@ static void put_counts(struct json *json, const struct fabric *fabric)
     json_put(json, "routers", value_whole(fabric->counts.routers));
     json_put(json, "links", value_whole(fabric->counts.links));
     json_put(json, "cables", value_whole(fabric->counts.cables));
-    put_port(json, "sm", fabric->sm == SM_MASTER ? fabric->master : NULL, true);
+    json_put_port(json, "sm", fabric->sm == SM_MASTER ? fabric->master : NULL);
     json_end_object(json);
 }
 
@@ -294,9 +176,8 @@ static void put_hop(struct json *json, const struct report *report, const struct
     struct port_row row = port_row_of(report);
     port_row_set(&row, port);
     json_begin_object(json, NULL);
-    put_place(json, port);
-    put_field(json, "node", &row);
-    put_port(json, "peer", port->peer, true);
+    json_put_port_name(json, port);
+    json_put_port(json, "peer", port->peer);
     json_put(json, "rate", value_text(link_rate_text(port).s));
     put_field(json, "tx_bytes_per_second", &row);
     put_field(json, "rx_bytes_per_second", &row);

@@ -52,12 +52,10 @@ static struct text by_answer(const struct comparison *comparison, int run)
 
 static struct text by_incident(const struct comparison *comparison, int run)
 {
-    const struct finding *worst = NULL;
-    if (comparison->runs[run].own_incidents.findings.count)
-        worst = comparison->runs[run].own_incidents.findings.items[0];
-    if (!worst)
+    const struct compared_run *own = &comparison->runs[run];
+    if (!own->own_incidents.findings.count)
         return (struct text){0};
-    struct explanation words = finding_explain(comparison->runs[run].fabric, worst);
+    struct explanation words = finding_explain(own->fabric, own->own_incidents.findings.items[0]);
     return text_of("only %c had a fault at %s (%s)", 'A' + run, words.where.s, words.brief.s);
 }
 
@@ -72,7 +70,7 @@ static struct text by_full_trunk(const struct comparison *comparison, int run)
 {
     const struct compared_run *own = &comparison->runs[run];
     const struct port *fullest = NULL;
-    const struct feeder *heaviest = NULL;
+
     double most = LEAST_LONGER;
     FOR_EACH_PORT_IN (port, selection_ports(own->selection, own->fabric)) {
         double longer = share_full(own, port) - share_full(&comparison->runs[!run], port);
@@ -88,9 +86,7 @@ static struct text by_full_trunk(const struct comparison *comparison, int run)
                 format_percent(share_full(own, fullest)).s, 'A' + run,
                 format_percent(share_full(&comparison->runs[!run], fullest)).s, 'A' + !run);
     const struct full_link *link = contention_link(&own->period->contention, fullest);
-    FOR_EACH (feeder, &link->feeders)
-        if (!heaviest || feeder->part_seconds > heaviest->part_seconds)
-            heaviest = feeder;
+    const struct feeder *heaviest = heaviest_feeder(link);
     if (heaviest && !isnan(feeder_part(link, heaviest)))
         text_add(&text, ", with about %.0f%% of its traffic from %s",
                  rounded_percent(feeder_part(link, heaviest)),
@@ -107,21 +103,28 @@ static struct text by_host(const struct comparison *comparison, int unused)
     return (struct text){0};
 }
 
-struct text main_difference_text(const struct comparison *comparison)
+/* For each kind, the slower run is asked first. */
+static struct text first_reason(const struct comparison *comparison)
 {
     static struct text (*const kinds[])(const struct comparison *, int) = {by_answer, by_incident,
                                                                            by_full_trunk, by_host};
-    int slower = !(sent_by(&comparison->runs[0]) < sent_by(&comparison->runs[1]));
-    struct text traffic = traffic_text(comparison);
-    for (size_t i = 0; i < RUNS * COUNT_OF(kinds); i++) {
-        struct text reason = kinds[i / RUNS](comparison, i % RUNS ? !slower : slower);
-        if (reason.length) {
-            text_join(&traffic, ", and ", reason.s);
-            break;
-        }
+    int slower = sent_by(&comparison->runs[0]) < sent_by(&comparison->runs[1]) ? 0 : 1;
+    struct text reason = {0};
+
+    for (size_t i = 0; i < COUNT_OF(kinds) && !reason.length; i++) {
+        reason = kinds[i](comparison, slower);
+        if (!reason.length)
+            reason = kinds[i](comparison, !slower);
     }
-    if (!traffic.length)
-        return text_of("What differs most: nothing in the faults, the full trunks or the known "
-                       "traffic differs to speak of.");
-    return text_of("What differs most: %s.", traffic.s);
+    return reason;
+}
+
+struct text main_difference_text(const struct comparison *comparison)
+{
+    struct text text = traffic_text(comparison), reason = first_reason(comparison);
+    if (reason.length)
+        text_join(&text, ", and ", reason.s);
+    if (!text.length)
+        return text_of("What differs most: nothing notable in faults, full trunks or traffic.");
+    return text_of("What differs most: %s.", text.s);
 }

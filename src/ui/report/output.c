@@ -180,25 +180,28 @@ static struct report report_of(struct output *output, struct subnet_view *subnet
     const struct show_options *show = output->show;
     struct progress *progress = &output->of[subnet->index];
     return (struct report){
-        &subnet->view_state,
-        show->top,
-        !output->is_under_way,
-        !strcmp(nl_langinfo(CODESET), "UTF-8"),
-        fabric_port(subnet->view_state.fabric, subnet->view_state.selection.link),
-        &subnet->unreported,
-        run,
-        show->lean_metrics,
-        has_several(output),
-        show->metrics_period ? &progress->extremes : NULL,
-        show->check,
-        &progress->incidents};
+        .view_state = &subnet->view_state,
+        .top = show->top,
+        .is_first = !output->is_under_way,
+        .unicode = !strcmp(nl_langinfo(CODESET), "UTF-8"),
+        .link = fabric_port(subnet->view_state.fabric, subnet->view_state.selection.link),
+        .events = &subnet->unreported,
+        .run = run,
+        .lean_metrics = show->lean_metrics,
+        .is_one_of_several = has_several(output),
+        .extremes = show->metrics_period ? &progress->extremes : NULL,
+        .is_check = show->check,
+        .incidents = &progress->incidents};
 }
 
 static void write_report(struct output *output, struct subnet_view *subnet,
                          const struct command_run *run, FILE *out)
 {
     static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
-        report_text, report_json, report_csv, report_prometheus, report_cables};
+        [FORMAT_TEXT] = report_text,     [FORMAT_JSON] = report_json,
+        [FORMAT_CSV] = report_csv,       [FORMAT_PROMETHEUS] = report_prometheus,
+        [FORMAT_CABLES] = report_cables,
+    };
     const struct show_options *show = output->show;
     struct report report = report_of(output, subnet, run);
     if (show->check && show->format == FORMAT_TEXT)

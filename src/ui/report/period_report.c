@@ -1,7 +1,7 @@
 #include "ui/report/period_report.h"
 
 #include "core/model/names.h"
-#include "ui/format.h"
+#include "ui/report/json_ports.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -63,7 +63,7 @@ struct text period_episodes_text(const struct period *period, const struct findi
     if (!episodes || !period->sweep.wall)
         return (struct text){0};
     /* The alarm stays long after a drop, so its own times would mislead. */
-    if (FINDING_BIT(finding->kind) & (KIND(LINK_DOWN) | KIND(LINK_FLAP)))
+    if (FINDING_BIT(finding->kind) & OUTAGE_FINDINGS)
         return (struct text){0};
     struct text first = time_text(period, episodes->first);
     struct text last = time_text(period, episodes->last);
@@ -207,26 +207,13 @@ void period_print_links(const struct view_state *view_state, struct page *page)
     free(rows.items);
 }
 
-static void put_end(struct json *json, const struct port *port)
-{
-    json_put(json, "guid", value_word(text_guid(port->node->guid).s));
-    json_put(json, "port", value_whole(port->number));
-    json_put(json, "node", value_text(port->node->name));
-}
-
 static void put_link(struct json *json, const struct view_state *view_state,
                      const struct link_row *row)
 {
     const struct period_link *link = row->link;
     json_begin_object(json, NULL);
-    put_end(json, row->ends[0]);
-    if (row->ends[1]) {
-        json_begin_object(json, "peer");
-        put_end(json, row->ends[1]);
-        json_end_object(json);
-    } else {
-        json_put(json, "peer", NULL_VALUE);
-    }
+    json_put_port_name(json, row->ends[0]);
+    json_put_port(json, "peer", row->ends[1]);
     json_put(json, "episodes", value_whole(link->episodes));
     json_put(json, "drops", value_whole(link->drops));
     json_put(json, "errors", value_whole(link->errors));

@@ -1,6 +1,5 @@
 #include "ui/report/plugin.h"
 
-#include "core/model/events.h"
 #include "ui/report/json_writer.h"
 
 static const struct {
@@ -14,10 +13,10 @@ const char *plugin_word(int status)
     return states[status].word;
 }
 
-/* An error that is known weighs more than a subnet that is not. */
+/* CRITICAL outranks UNKNOWN, so that a subnet which cannot be seen hides no error. */
 int plugin_worse(int a, int b)
 {
-    return a == SEVERITY_ERROR || b == SEVERITY_ERROR ? SEVERITY_ERROR : MAX(a, b);
+    return a == EXIT_CRITICAL || b == EXIT_CRITICAL ? EXIT_CRITICAL : MAX(a, b);
 }
 
 static void replace_bars(char *bytes, size_t count)

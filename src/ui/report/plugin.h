@@ -5,6 +5,9 @@
 
 struct json;
 
+/* The other two states are 0 and EXIT_CANNOT_RUN. */
+enum { EXIT_WARNING = 1, EXIT_CRITICAL = 2 };
+
 /* What the first line of a check tells. */
 struct check_summary {
     size_t errors, warnings, ports, unread, silenced;

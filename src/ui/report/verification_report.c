@@ -2,7 +2,7 @@
 
 #include "core/model/health.h"
 #include "core/model/names.h"
-#include "ui/report/json_writer.h"
+#include "ui/report/json_ports.h"
 
 static const struct {
     const char *name, *title;
@@ -73,13 +73,6 @@ void verification_print(const struct verification_report *report, FILE *out)
         fprintf(out, "%s\n", report->note.s);
 }
 
-static void put_end(struct json *json, const struct port *port)
-{
-    json_put(json, "guid", value_word(text_guid(port->node->guid).s));
-    json_put(json, "port", value_whole(port->number));
-    json_put(json, "node", value_text(port->node->name));
-}
-
 void verification_print_json(const struct verification_report *report, FILE *out)
 {
     const struct port *port = port_of(report);
@@ -88,14 +81,8 @@ void verification_print_json(const struct verification_report *report, FILE *out
     json_begin_object(&json, NULL);
     json_put(&json, "result", value_word(results[report->verification->result].name));
     json_put(&json, "text", value_text(result_text(report).s));
-    put_end(&json, port);
-    if (port->peer) {
-        json_begin_object(&json, "peer");
-        put_end(&json, port->peer);
-        json_end_object(&json);
-    } else {
-        json_put(&json, "peer", NULL_VALUE);
-    }
+    json_put_port_name(&json, port);
+    json_put_port(&json, "peer", port->peer);
     json_put(&json, "rate", cable_first_up(port) ? value_word(link_rate_text(port).s) : NULL_VALUE);
     json_put(&json, "seconds", value_real(to_seconds(progress.watched)));
     json_put(&json, "bits", value_real(progress.bits));
