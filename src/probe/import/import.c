@@ -1,11 +1,9 @@
 #include "probe/import/import.h"
 
-#include "base/date.h"
 #include "core/model/fabric.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 struct snapshot *import_snapshot(struct import *import)
 {
@@ -79,8 +77,10 @@ static bool is_judgeable(const struct reading *reading)
     }
 }
 
-bool import_add(struct import *import, struct snapshot *snapshot, const struct reading *reading)
+void import_add(struct import *import, struct snapshot *snapshot, const struct reading *reading)
 {
+    if (import->line_past_limit)
+        return;
     pack(snapshot, reading);
     snapshot->is_judgeable |= is_judgeable(reading);
     if (reading->kind == READING_COUNTERS) {
@@ -91,26 +91,41 @@ bool import_add(struct import *import, struct snapshot *snapshot, const struct r
         snapshot->first_node_line = import->file.line;
     if (reading->key.guid)
         u64_map_put(&snapshot->nodes, reading->key.guid, snapshot);
-    return snapshot->nodes.count <= MAX_NODES ||
-           text_file_fail(&import->file, "more than the limit of %d nodes", MAX_NODES);
+    if (snapshot->nodes.count > MAX_NODES)
+        import->line_past_limit = MAX(import->file.line, 1);
 }
 
-bool import_add_node(struct import *import, struct snapshot *snapshot, uint64_t guid,
+void import_add_node(struct import *import, struct snapshot *snapshot, uint64_t guid,
                      const struct node_info *info, const char *description)
 {
     struct reading reading = {READING_DESCRIPTION, 0, {guid}, .description = ""};
     text_copy(reading.description, sizeof reading.description, description);
-    return (!info->type || import_add(import, snapshot,
-                                      &(struct reading){READING_NODE, 0, {guid}, .node = *info})) &&
-           (!*description || import_add(import, snapshot, &reading));
+    if (info->type)
+        import_add(import, snapshot, &(struct reading){READING_NODE, 0, {guid}, .node = *info});
+    if (*description)
+        import_add(import, snapshot, &reading);
 }
 
-bool import_add_text(struct import *import, struct snapshot *snapshot, struct port_key key,
+void import_add_text(struct import *import, struct snapshot *snapshot, struct port_key key,
                      enum attribute id, const char *text)
 {
     struct reading reading = {READING_ATTRIBUTE, 0, key, .attribute = {id, .text = ""}};
     text_copy(reading.attribute.text, sizeof reading.attribute.text, text);
-    return import_add(import, snapshot, &reading);
+    import_add(import, snapshot, &reading);
+}
+
+void import_add_whole(struct import *import, struct snapshot *snapshot, struct port_key key,
+                      enum attribute id, uint64_t whole)
+{
+    import_add(import, snapshot,
+               &(struct reading){READING_ATTRIBUTE, 0, key, .attribute = {id, .whole = whole}});
+}
+
+void import_add_real(struct import *import, struct snapshot *snapshot, struct port_key key,
+                     enum attribute id, double real)
+{
+    import_add(import, snapshot,
+               &(struct reading){READING_ATTRIBUTE, 0, key, .attribute = {id, .real = real}});
 }
 
 bool snapshot_next(const struct snapshot *snapshot, size_t *at, struct reading *reading)
@@ -220,42 +235,7 @@ struct text import_lid_name(unsigned lid)
     return text_of("LID %u", lid);
 }
 
-enum node_type node_type_by_device(unsigned device)
+uint64_t import_lid_guid(struct import *import, unsigned lid)
 {
-    enum { FIRST_SWITCH_CHIP = 0xB900 };
-    if (!device)
-        return NODE_UNKNOWN;
-    return device >= FIRST_SWITCH_CHIP && device != AGGREGATION_NODE ? NODE_SWITCH : NODE_CA;
-}
-
-micros import_timestamp(const char *text)
-{
-    struct date date;
-    struct tm zone = {0};
-    const char *rest = date_parse(text, &date);
-    if (!rest || !date.has_day || !date.has_seconds || date.parts.tm_year < 71)
-        return 0;
-    double fraction = 0;
-    if (*rest == '.')
-        fraction = strtod(text_of("%.*s", (int)strspn(rest, ".0123456789"), rest).s, NULL);
-    const char *offset = strpbrk(rest, "+-");
-    if (offset)
-        strptime(offset, "%z", &zone);
-    return (timegm(&date.parts) - zone.tm_gmtoff) * SECOND + (micros)(fraction * SECOND);
-}
-
-uint8_t parse_port_state(const char *text)
-{
-    uint8_t state = STATE_ACTIVE;
-    while (state && !strcasestr(text, port_state_name(state)))
-        state--;
-    return state;
-}
-
-uint8_t parse_physical_state(const char *text)
-{
-    for (int state = PHYSICAL_SLEEP; state <= PHYSICAL_TEST; state++)
-        if (physical_state_name(state) && strcasestr(text, physical_state_name(state)))
-            return state;
-    return 0;
+    return import_synthetic_guid(import, import_lid_name(lid).s);
 }

@@ -9,25 +9,27 @@
 #include "core/reading.h"
 #include "probe/import/counters/error_run.h"
 #include "probe/import/paste/prompt.h"
+#include "probe/import/values.h"
 
 /* The fabric at one moment, as one file has it. */
 struct snapshot {
     const char *path;
     long first_node_line;
-    micros wall; /* 0 if not known */
-    uint64_t counters_digest;
+    micros wall;              /* 0 if not known */
+    VECTOR(uint64_t) packed;  /* its readings, which `snapshot_next` unpacks */
+    struct u64_map nodes;     /* a set */
+    uint64_t counters_digest; /* It is the same for two quotations of one output. */
     bool has_counters;
-    bool is_judgeable; /* it has more than names and links; a reader sets it for a clean, empty run
-                        */
-    bool is_low_priority; /* another file's word on names and links is to be preferred */
-    bool needs_topology;  /* it tells of ports, and not of their links */
-    bool is_excerpt;      /* It lists only some of the links. */
-    bool needs_no_link;   /* It can be judged although none of its ports is up. */
+    bool is_judgeable; /* It has more than names and links, or is a run that found no error. */
+
+    /* Its reader sets these. */
+    bool is_low_priority; /* Another file's names and links are preferred. */
     bool is_stand_in;     /* Its counters serve only if no other kind of file has any. */
+    bool is_excerpt;      /* It lists only some of the links. */
+    bool is_of_hosts;     /* Hosts tell of their own adapters, and may have made-up names. */
+    bool needs_topology;  /* It tells of ports, and not of their links. */
+    bool needs_no_link;   /* It can be judged although none of its ports is up. */
     struct error_run error_run;
-    bool is_of_hosts; /* hosts tell of their own adapters, and may have been given made-up names */
-    VECTOR(uint64_t) packed;
-    struct u64_map nodes; /* a set */
 };
 
 struct port_dump {
@@ -39,24 +41,26 @@ struct port_dump {
 };
 
 struct import {
-    struct text_file file; /* the one being read, or one host's lines of it */
+    /* These are of the file that is being read. */
+    struct text_file file; /* all of it, or one host's lines */
     const char *host;      /* whose output that is; empty if it is not known */
     struct damage skipped_lines, unreadable_values;
-    bool has_counter_columns;
-    bool may_be_cut;            /* the file being read ends in a counter, with no line ending */
-    struct text not_understood; /* columns of the file being read */
+    struct text unknown_columns;
+    long line_past_limit; /* where a snapshot got too many nodes; 0 if none has */
+    bool may_be_cut;      /* It ends in a counter, with no line ending. */
+
+    /* The rest is of all the files. */
     VECTOR(struct snapshot *) snapshots;
+    VECTOR(struct text) notices;
+    VECTOR(struct unjudged) unjudged;
+    const struct file_kind *first_kind;
+    bool has_several_kinds, has_counter_columns;
     struct u64_map synthetic_guids; /* from a name's digest */
-    struct u64_map guid_owners;     /* host_readings.c: the pasted adapter that has each GUID */
+    struct u64_map guid_owners;     /* the pasted adapter that has each GUID */
     size_t nameless_hosts;
     VECTOR(struct port_dump) dumps; /* smpquery's, which belong together across files */
     size_t unmatched_dumps;
-    bool is_unresponsive_exit[UINT8_MAX +
-                              1]; /* by the number of a port whose peer does not answer */
-    const struct file_kind *first_kind;
-    bool has_several_kinds;
-    VECTOR(struct text) notices;
-    VECTOR(struct unjudged) unjudged;
+    bool is_unresponsive_exit[UINT8_MAX + 1]; /* by port number: on some node, its peer is so */
     uint64_t walked_from; /* the node that a topology was made on; 0 if none says */
     micros log_time;      /* of the last line of a log, which gives the next log its year */
 };
@@ -73,14 +77,18 @@ struct file_kind {
 };
 
 struct snapshot *import_snapshot(struct import *import);
-/* Fails, with the error set, past the limit on nodes. */
-bool import_add(struct import *import, struct snapshot *snapshot, const struct reading *reading);
-/* An empty description is none. */
-bool import_add_node(struct import *import, struct snapshot *snapshot, uint64_t guid,
+/* Past the limit on nodes these add nothing, and the file is refused once it has been read. */
+void import_add(struct import *import, struct snapshot *snapshot, const struct reading *reading);
+/* A node of unknown type gets no node reading, and an empty description is left out. */
+void import_add_node(struct import *import, struct snapshot *snapshot, uint64_t guid,
                      const struct node_info *info, const char *description);
-bool import_add_text(struct import *import, struct snapshot *snapshot, struct port_key key,
+void import_add_text(struct import *import, struct snapshot *snapshot, struct port_key key,
                      enum attribute id, const char *text);
-/* `*at` starts at 0. False after the last. */
+void import_add_whole(struct import *import, struct snapshot *snapshot, struct port_key key,
+                      enum attribute id, uint64_t whole);
+void import_add_real(struct import *import, struct snapshot *snapshot, struct port_key key,
+                     enum attribute id, double real);
+/* `*at` starts at 0. It returns false after the last reading. */
 bool snapshot_next(const struct snapshot *snapshot, size_t *at, struct reading *reading);
 /* Adds the part's readings to the whole, unless the two are of different times or share a node. */
 bool snapshot_absorb(struct snapshot *whole, const struct snapshot *part);
@@ -98,16 +106,9 @@ void import_notice(struct import *import, const char *text);
 struct text import_adapter_name(const struct import *import, const char *adapter);
 /* A GUID for a node that has only a name: 1, 2, 3, and the same again for the same name. */
 uint64_t import_synthetic_guid(struct import *import, const char *name);
-/* The name of a node that has only a LID. */
+/* These give the name and the GUID of a node that has only a LID. */
 struct text import_lid_name(unsigned lid);
-
-/* These find a state's name in text such as "Initializing" or "Active/  LinkUp", or return 0. */
-uint8_t parse_port_state(const char *text);
-uint8_t parse_physical_state(const char *text);
-/* NVIDIA's switch chips have higher device IDs than its adapters. */
-enum node_type node_type_by_device(unsigned device);
-/* "2025-06-02 10:00:00", perhaps with a fraction and an offset from UTC; otherwise 0. */
-micros import_timestamp(const char *text);
+uint64_t import_lid_guid(struct import *import, unsigned lid);
 
 /* portinfo_dump.c: once every file has been read. */
 bool import_join_dumps(struct import *import);

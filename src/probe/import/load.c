@@ -20,7 +20,7 @@ struct loader {
     struct sink sink;
     VECTOR(char *) paths; /* of the files in folders */
     struct identities identities;
-    struct u64_map ports; /* what earlier frames said of each, if there are several kinds */
+    struct u64_map ports; /* what earlier snapshots said of each, if there are several kinds */
     size_t counter_snapshots;
     bool dated;
 };
@@ -30,7 +30,7 @@ static bool read_file(struct loader *loader, const char *path, struct text *erro
     return import_read_file(&loader->import, path, loader->request->kind, error);
 }
 
-/* Frames keep its name. */
+/* Snapshots point at the name, so the loader keeps it. */
 static const char *path_in(struct loader *loader, const char *folder, const char *name)
 {
     struct path_name path = path_name_of("%s/%s", folder, name);
@@ -60,8 +60,7 @@ static bool check_has_links(const struct loader *loader, struct text *error)
                      loader->request->paths[0]);
 }
 
-/* A .pm file beside the db_csv of its run, or perfquery -E beside perfquery, is no later reading.
- */
+/* A .pm file beside its run's db_csv, or perfquery -E beside perfquery, is no later reading. */
 static void drop_stand_ins(struct import *import)
 {
     bool has_better = false;
@@ -79,11 +78,11 @@ static sort_list order_snapshots(struct loader *loader)
         loader->counter_snapshots += (*snapshot)->has_counters;
         loader->dated &= (*snapshot)->wall || !(*snapshot)->has_counters;
     }
-    FOR_EACH (snapshot, &loader->import.snapshots)
-        VECTOR_ADD(&order, (struct sort_item){!(*snapshot)->has_counters
-                                                  ? 0
-                                                  : 1 + (loader->dated ? (*snapshot)->wall : 0),
-                                              snapshot});
+    /* Names and links come first. The sort is stable, so undated counters keep their order. */
+    FOR_EACH (snapshot, &loader->import.snapshots) {
+        micros time = loader->dated ? (*snapshot)->wall : 0;
+        VECTOR_ADD(&order, (struct sort_item){(*snapshot)->has_counters ? 1 + time : 0, snapshot});
+    }
     sort_list_sort(&order);
     if (loader->counter_snapshots > 1 && !loader->dated)
         import_notice(&loader->import, "Not every file has a date, so they are taken in the order "

@@ -1,5 +1,6 @@
 #include "probe/import/read_file.h"
 
+#include "core/model/fabric.h"
 #include "probe/import/kinds.h"
 #include "probe/import/paste/paste.h"
 #include "probe/import/paste/unread_hosts.h"
@@ -43,6 +44,15 @@ static void join_snapshots(struct reader *reader, const struct file_kind *kind, 
     import->snapshots.count = kept;
 }
 
+static bool check_node_limit(struct import *import)
+{
+    if (!import->line_past_limit)
+        return true;
+    import->file.line = import->line_past_limit;
+    import->line_past_limit = 0;
+    return text_file_fail(&import->file, "more than the limit of %d nodes", MAX_NODES);
+}
+
 static bool read_as(struct reader *reader, const struct file_kind *kind, bool *has_content)
 {
     struct import *import = reader->import;
@@ -50,7 +60,8 @@ static bool read_as(struct reader *reader, const struct file_kind *kind, bool *h
     import->first_kind = import->first_kind ? import->first_kind : kind;
     import->has_several_kinds |= kind != import->first_kind;
     import->file.at = import->file.line = 0;
-    if (!kind->read(import) || import->file.has_failed) {
+    bool is_read = kind->read(import) && !import->file.has_failed;
+    if (!check_node_limit(import) || !is_read) {
         while (import->snapshots.count > first)
             snapshot_free(import->snapshots.items[--import->snapshots.count]);
         return false;
@@ -220,10 +231,10 @@ static void note_losses(struct import *import)
             import, text_of("%s has no line ending after its last number, which may be cut short.",
                             import->file.path)
                         .s);
-    if (import->not_understood.length)
+    if (import->unknown_columns.length)
         import_notice(
             import,
-            text_of("These columns were not understood: %.200s.", import->not_understood.s).s);
+            text_of("These columns were not understood: %.200s.", import->unknown_columns.s).s);
 }
 
 bool import_read_file(struct import *import, const char *path, const struct file_kind *kind,
@@ -232,7 +243,7 @@ bool import_read_file(struct import *import, const char *path, const struct file
     struct reader reader = {import, kind};
     size_t first_snapshot = import->snapshots.count;
     import->skipped_lines = import->unreadable_values = (struct damage){0};
-    import->not_understood = (struct text){0};
+    import->unknown_columns = (struct text){0};
     import->may_be_cut = false;
     import->host = "";
     if (!text_file_open_start(&import->file, path, MAX_THREAD_BYTES, MAX_FILE_BYTES, error))

@@ -52,11 +52,10 @@ bool parse_port_count(char *value, struct pasted_port *port)
 static bool scan_lid(char *value, uint16_t *lid)
 {
     uint64_t number;
-    bool is_read = after_prefix(value, "0x") ? scan_hex(&value, &number)
-                                             : scan_decimal(&value, UINT16_MAX, &number);
-    if (is_read && number <= MAX_UNICAST_LID)
-        *lid = number;
-    return is_read && number <= MAX_UNICAST_LID;
+    if (!scan_decimal_or_hex(&value, MAX_UNICAST_LID, &number))
+        return false;
+    *lid = number;
+    return true;
 }
 
 bool parse_own_lid(char *value, struct pasted_port *port)

@@ -10,8 +10,7 @@ static const struct adapter_dialect *const dialects[] = {&ibstat_dialect, &ibsta
 
 struct reader {
     struct import *import;
-    /* Ports whose heading grep took away count only if none has one, since prose quotes them too.
-     */
+    /* Ports without a heading count only if none has one, since prose quotes such lines too. */
     struct pasted_hosts named, nameless;
     size_t nameless_count;
     bool has_interfaces;     /* ibdev2netdev's output was seen */

@@ -161,28 +161,27 @@ static uint64_t stand_in_guid(const struct host_paste *host, struct text name, c
     return guid;
 }
 
-static bool add_port(const struct host_paste *host, uint64_t guid, const struct pasted_port *port)
+static void add_port(const struct host_paste *host, uint64_t guid, const struct pasted_port *port)
 {
     struct port_key key = {guid, port->number};
-    struct reading reading = {READING_PORT, 0, key, .port = port->info},
-                   rate = {READING_ATTRIBUTE, 0, key,
-                           .attribute = {STATED_RATE, .real = port->gbps}};
+    struct reading reading = {READING_PORT, 0, key, .port = port->info};
     reading.port.is_sm = port->capabilities & CAPABILITY_IS_SM;
     /* A port that is down gives a rate too, which means nothing. */
     if (port->info.state == STATE_DOWN)
         memset(reading.port.lanes, 0, sizeof reading.port.lanes);
-    bool has_rate = port->info.state > STATE_DOWN && port->gbps > 0;
-    return import_add(host->import, host->snapshot, &reading) &&
-           (!has_rate || import_add(host->import, host->snapshot, &rate));
+    import_add(host->import, host->snapshot, &reading);
+    if (port->info.state > STATE_DOWN && port->gbps > 0)
+        import_add_real(host->import, host->snapshot, key, STATED_RATE, port->gbps);
 }
 
-static bool add_text(const struct host_paste *host, struct port_key key, enum attribute id,
+static void add_text(const struct host_paste *host, struct port_key key, enum attribute id,
                      const char *text)
 {
-    return !*text || import_add_text(host->import, host->snapshot, key, id, text);
+    if (*text)
+        import_add_text(host->import, host->snapshot, key, id, text);
 }
 
-static bool add_adapter(const struct host_paste *host, const struct adapter *adapter,
+static void add_adapter(const struct host_paste *host, const struct adapter *adapter,
                         const struct adapter_facts *facts)
 {
     struct import *import = host->import;
@@ -194,20 +193,18 @@ static bool add_adapter(const struct host_paste *host, const struct adapter *ada
     struct node_info node = first->node;
     node.type = NODE_CA;
     node.port_count = facts->port_count;
-    bool ok = import_add_node(import, host->snapshot, key.guid, &node, name.s);
+    import_add_node(import, host->snapshot, key.guid, &node, name.s);
     for (struct pasted_port *port = adapter->first; port < adapter->end; port++) {
         if (!is_judged(port))
             continue;
         key.port = port->number;
         port->info.guid = has_guid ? port->info.guid : 0;
-        ok = ok && add_port(host, key.guid, port);
+        add_port(host, key.guid, port);
     }
-    struct reading card = {READING_ATTRIBUTE, 0, key,
-                           .attribute = {CARD_PORTS, .whole = facts->card_ports}};
-    return ok && import_add(import, host->snapshot, &card) &&
-           add_text(host, key, FIRMWARE, first->firmware) &&
-           add_text(host, key, PSID, first->board) &&
-           add_text(host, key, ETHERNET_PORTS, ethernet_ports_text(&host->ethernet).s);
+    import_add_whole(import, host->snapshot, key, CARD_PORTS, facts->card_ports);
+    add_text(host, key, FIRMWARE, first->firmware);
+    add_text(host, key, PSID, first->board);
+    add_text(host, key, ETHERNET_PORTS, ethernet_ports_text(&host->ethernet).s);
 }
 
 static void tell_of_gaps(const struct host_paste *host, const struct pasted_port *port)
@@ -229,7 +226,7 @@ static void tell_of_gaps(const struct host_paste *host, const struct pasted_port
         import_notice(import, "No link layer is shown, so every port is taken for InfiniBand.");
 }
 
-static bool add_host(struct host_paste *host)
+static void add_host(struct host_paste *host)
 {
     if (host->management.length)
         import_notice(host->import,
@@ -241,10 +238,9 @@ static bool add_host(struct host_paste *host)
             continue;
         for (struct pasted_port *port = adapter->first; port < adapter->end; port++)
             tell_of_gaps(host, port);
-        if (facts->has_infiniband && !add_adapter(host, adapter, facts))
-            return false;
+        if (facts->has_infiniband)
+            add_adapter(host, adapter, facts);
     }
-    return true;
 }
 
 static struct host_paste survey(struct import *import, pasted_port_list *ports)
@@ -286,17 +282,16 @@ bool pasted_hosts_emit(struct pasted_hosts *hosts, struct import *import)
         return false;
     struct snapshot *snapshot = import_snapshot(import);
     snapshot->is_of_hosts = true;
-    bool ok = true;
-    for (size_t i = 0; ok && i < hosts->hosts.count; i++) {
+    for (size_t i = 0; i < hosts->hosts.count; i++) {
         struct host_paste host = survey(import, hosts->hosts.items[i]);
         host.snapshot = snapshot;
         host.name = name_of(&host, i);
         if (host.judged)
-            ok = add_host(&host);
+            add_host(&host);
         else
             import_unjudged(import, text_of("On %s, %s.", host.name.s, refusal_of(&host).s).s,
                             "Leave that host out if it needs no InfiniBand.");
         release(&host);
     }
-    return ok;
+    return true;
 }

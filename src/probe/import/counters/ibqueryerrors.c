@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALL_PORTS = 255 };
-
 struct sum {
     struct link_end node;
     struct counter_sample counters;
@@ -34,7 +32,6 @@ struct reader {
     struct run run;
     struct snapshot *failed_nodes;
     VECTOR(char) broken_line; /* the start of a line into which a message was written */
-    bool ok;
 };
 
 static struct snapshot *snapshot_of(struct reader *reader)
@@ -45,11 +42,6 @@ static struct snapshot *snapshot_of(struct reader *reader)
     return reader->run.snapshot;
 }
 
-static void add(struct reader *reader, struct snapshot *snapshot, struct reading reading)
-{
-    reader->ok = reader->ok && import_add(reader->import, snapshot, &reading);
-}
-
 /* A node that no row leads to is known by its LID, so that a topology can tell which it is. */
 static void add_failed_node(struct reader *reader, const struct link_end *node)
 {
@@ -58,15 +50,16 @@ static void add_failed_node(struct reader *reader, const struct link_end *node)
     struct node_info info = {.type = is_switch ? NODE_SWITCH : NODE_CA};
     struct port_key key = {node->guid, is_switch ? 0 : node->port};
     if (!key.guid)
-        key.guid = import_synthetic_guid(reader->import, import_lid_name(node->lid).s);
+        key.guid = import_lid_guid(reader->import, node->lid);
     if (!reader->failed_nodes)
         reader->failed_nodes = import_snapshot(reader->import);
     struct snapshot *snapshot = reader->failed_nodes;
     snapshot->is_low_priority = snapshot->is_excerpt = true;
-    reader->ok =
-        reader->ok && import_add_node(reader->import, snapshot, key.guid, &info, node->name);
-    add(reader, snapshot, (struct reading){READING_PORT, 0, key, .port = {.lid = node->lid}});
-    add(reader, snapshot, (struct reading){READING_AGENT, 0, key, .answers = false});
+    import_add_node(reader->import, snapshot, key.guid, &info, node->name);
+    import_add(reader->import, snapshot,
+               &(struct reading){READING_PORT, 0, key, .port = {.lid = node->lid}});
+    import_add(reader->import, snapshot,
+               &(struct reading){READING_AGENT, 0, key, .answers = false});
 }
 
 static void add_failed_nodes(struct reader *reader)
@@ -114,7 +107,7 @@ static void end_run(struct reader *reader)
                           run->rows >= run->bad_ports && !run->is_damaged;
     report_gaps(reader->import, run);
     if (snapshot) {
-        reader->ok = reader->ok && link_list_add(reader->import, snapshot, &run->links);
+        link_list_add(reader->import, snapshot, &run->links);
         snapshot->error_run = run->facts;
         snapshot->is_judgeable |= run->sums.count > 0;
     }
@@ -222,17 +215,14 @@ static void add_port(struct reader *reader, const struct link_end *owner, const 
 {
     struct snapshot *snapshot = snapshot_of(reader);
     struct port_key key = {owner->guid, owner->port};
-    reader->ok =
-        reader->ok && import_add_node(reader->import, snapshot, key.guid,
-                                      &(struct node_info){.type = owner->type}, owner->name);
+    import_add_node(reader->import, snapshot, key.guid, &(struct node_info){.type = owner->type},
+                    owner->name);
     for (int id = LOCAL_PHYSICAL_ERRORS; id <= HOQ_DISCARDS; id++)
         if (row->causes[id])
-            add(reader, snapshot,
-                (struct reading){READING_ATTRIBUTE, 0, key,
-                                 .attribute = {id, .whole = row->causes[id]}});
+            import_add_whole(reader->import, snapshot, key, id, row->causes[id]);
     if (row->has_counters)
-        add(reader, snapshot,
-            (struct reading){READING_COUNTERS, 0, key, .counters = row->counters});
+        import_add(reader->import, snapshot,
+                   &(struct reading){READING_COUNTERS, 0, key, .counters = row->counters});
 }
 
 static bool parse_row(struct reader *reader, char *line)
@@ -439,14 +429,14 @@ static void take_line(struct reader *reader, char *line)
 
 static bool read_runs(struct import *import)
 {
-    struct reader reader = {import, .ok = true};
-    for (char *line; reader.ok && (line = text_file_next(&import->file));)
+    struct reader reader = {import};
+    for (char *line; (line = text_file_next(&import->file));)
         take_line(&reader, line);
     if (reader.broken_line.count)
         parse_line(&reader, trim(reader.broken_line.items));
     end_run(&reader);
     free(reader.broken_line.items);
-    return reader.ok;
+    return true;
 }
 
 static bool recognises(char *line, long number)

@@ -7,7 +7,8 @@
 
 /* ibqueryerrors never looks at QP1Dropped. */
 #define CHECKED_COUNTERS (ERROR_COUNTERS & ~COUNTER_BIT(QP1_DROPPED))
-#define TELLING_COUNTERS (PHYSICAL_COUNTERS | COUNTER_BIT(LINK_DOWNED) | COUNTER_BIT(XMIT_DISCARDS))
+#define ALARMING_COUNTERS \
+    (PHYSICAL_COUNTERS | COUNTER_BIT(LINK_DOWNED) | COUNTER_BIT(XMIT_DISCARDS))
 
 /* One port's error counters in the later reading. */
 struct later_port {
@@ -55,8 +56,7 @@ static bool is_about(uint64_t a, uint64_t b)
     return 4 * MIN(a, b) >= 3 * MAX(a, b);
 }
 
-/* With --switch, --ca or -G a run checks far fewer, and a node that failed to answer is not clean.
- */
+/* A run with --switch, --ca or -G checks far fewer, and a node that failed is not clean. */
 static bool covers(const struct error_run *run, const struct error_run *other)
 {
     bool fails_alike = run->failures == other->failures && run->failed_lids == other->failed_lids;
@@ -82,7 +82,7 @@ static bool lacks_baseline(const struct error_run *run, const struct later_port 
                            const struct counter_sample *sample)
 {
     counter_set known = sample->narrow.present | sample->wide.present;
-    FOR_EACH_COUNTER (counter, TELLING_COUNTERS & ~known & ~run->suppressed)
+    FOR_EACH_COUNTER (counter, ALARMING_COUNTERS & ~known & ~run->suppressed)
         if (later->value[counter] > TRICKLE)
             return true;
     return false;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { ALL_PORTS = 255, MOST_PORTS = 4096 };
+enum { MOST_PORTS = 4096 };
 
 enum block_kind { NARROW_BLOCK, WIDE_BLOCK, ERROR_CAUSES, DISCARD_CAUSES, BLOCK_KIND_COUNT };
 
@@ -38,8 +38,7 @@ struct reader {
 
 static struct port_key key_of(struct import *import, const struct asked_port *port)
 {
-    return (struct port_key){import_synthetic_guid(import, import_lid_name(port->lid).s),
-                             port->number};
+    return (struct port_key){import_lid_guid(import, port->lid), port->number};
 }
 
 static bool has_single_ports(const struct frame *frame, uint16_t lid)
@@ -78,10 +77,9 @@ static void end_frame(struct reader *reader, struct frame *frame)
         struct reading sample = {READING_COUNTERS, 0, key_of(import, port),
                                  .counters = port->counters};
         import->has_counter_columns = true;
-        reader->ok = reader->ok &&
-                     import_add_node(import, frame->snapshot, sample.key.guid,
-                                     &(struct node_info){0}, import_lid_name(port->lid).s) &&
-                     import_add(import, frame->snapshot, &sample);
+        import_add_node(import, frame->snapshot, sample.key.guid, &(struct node_info){0},
+                        import_lid_name(port->lid).s);
+        import_add(import, frame->snapshot, &sample);
     }
     frame->ports.count = 0;
     frame->snapshot = NULL;
@@ -147,11 +145,8 @@ static void add_cause(struct reader *reader, enum attribute cause, uint64_t valu
     port->counters.narrow.present |= COUNTER_BIT(counter);
     port->counters.narrow.value[counter] += MIN(value, UINT32_MAX);
     if (port->number && port->number != ALL_PORTS)
-        reader->ok =
-            reader->ok &&
-            import_add(reader->import, reader->causes.snapshot,
-                       &(struct reading){READING_ATTRIBUTE, 0, key_of(reader->import, port),
-                                         .attribute = {cause, .whole = value}});
+        import_add_whole(reader->import, reader->causes.snapshot, key_of(reader->import, port),
+                         cause, value);
 }
 
 static void parse_value(struct reader *reader, char *line)

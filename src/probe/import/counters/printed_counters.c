@@ -31,8 +31,7 @@ int printed_cause(const char *name)
     return strcasecmp(bare.s, "PortMalformedPktErrors") ? -1 : MALFORMED_PACKETS;
 }
 
-/* An error counter goes into both banks while it fits, so that it is seen to grow until it sticks.
- */
+/* An error counter goes into both banks while it fits, so it is seen to grow until it sticks. */
 void put_listed_counter(struct counter_sample *sample, enum counter counter, uint64_t value)
 {
     bool has_narrow = (int)counter < NARROW_COUNTER_COUNT;

@@ -57,7 +57,7 @@ struct row {
     struct visits *visits;
 };
 
-/* Of one port. */
+/* The rows of one port: how many there are, and how many have been read. */
 struct visits {
     size_t count, seen;
 };
@@ -91,7 +91,7 @@ static bool key_of(struct reader *reader, enum field guid, enum field port, enum
 /* A number's size tells seconds from milliseconds, microseconds and nanoseconds. */
 static micros time_of(struct reader *reader)
 {
-    micros date = import_timestamp(text(reader, TIME));
+    micros date = parse_timestamp(text(reader, TIME));
     uint64_t number;
     if (date || !csv_table_number(&reader->table, reader->column[TIME], &number) ||
         number < 100000000)
@@ -124,32 +124,41 @@ static struct node_info node_of(const struct reader *reader)
     return (struct node_info){.type = type, .device = device};
 }
 
+/* The state may be a name or a code. */
+static uint8_t state_of(const char *cell)
+{
+    uint64_t code;
+    if (!strcasecmp(cell, "OK"))
+        return STATE_ACTIVE;
+    if (!strcasecmp(cell, "Inactive"))
+        return STATE_DOWN;
+    return parse_unsigned(cell, &code) && code <= STATE_ACTIVE ? code : parse_port_state(cell);
+}
+
+static uint8_t physical_state_of(const char *cell)
+{
+    uint64_t code;
+    return parse_unsigned(cell, &code) && code <= PHYSICAL_TEST ? code : parse_physical_state(cell);
+}
+
 static struct port_info info_of(const struct reader *reader)
 {
-    const char *width = text(reader, LINK_WIDTH), *speed = text(reader, LINK_SPEED),
-               *status = text(reader, STATUS);
+    const char *width = text(reader, LINK_WIDTH), *speed = text(reader, LINK_SPEED);
     unsigned named = lanes_parse(SPEED, speed);
-    uint64_t code = 0, physical = 0, lid = 0;
-    parse_unsigned(status, &code);
-    parse_unsigned(text(reader, PHYSICAL), &physical);
+    uint64_t lid = 0;
     parse_unsigned(text(reader, LID), &lid);
     return (struct port_info){
         .lanes = {{.active =
                        lanes_parse(WIDTH, width) | lanes_parse(WIDTH, text_of("%sX", width).s)},
                   {.active = named ? named : speed_from_signal(strtod(speed, NULL))}},
-        .state = !strcasecmp(status, "OK")      ? STATE_ACTIVE
-                 : code && code <= STATE_ACTIVE ? code
-                                                : parse_port_state(status),
-        .physical = physical && physical <= PHYSICAL_TEST
-                        ? physical
-                        : parse_physical_state(text(reader, PHYSICAL)),
+        .state = state_of(text(reader, STATUS)),
+        .physical = physical_state_of(text(reader, PHYSICAL)),
         .lid = lid <= MAX_UNICAST_LID ? lid : 0,
         .faces_host = type_of(text(reader, PEER_TYPE)) == NODE_CA,
     };
 }
 
-/* UFM sums what it polls, so a plain name need not mean a narrow counter, unless it is stuck as
- * one. */
+/* UFM sums what it polls, so a counter is narrow only if it is stuck at a narrow one's limit. */
 static void widen(const struct csv_table *table, struct counter_sample *sample)
 {
     FOR_EACH_COUNTER (counter, sample->narrow.present) {
@@ -162,7 +171,7 @@ static void widen(const struct csv_table *table, struct counter_sample *sample)
     }
 }
 
-static bool parse_row(struct reader *reader, struct snapshot *snapshot, micros time)
+static void parse_row(struct reader *reader, struct snapshot *snapshot, micros time)
 {
     struct import *import = reader->import;
     struct reading sample = {READING_COUNTERS, time, .counters = {{0}}};
@@ -174,23 +183,21 @@ static bool parse_row(struct reader *reader, struct snapshot *snapshot, micros t
     widen(&reader->table, &sample.counters);
     snapshot->wall = MAX(snapshot->wall, time);
 
-    bool ok =
-        import_add_node(import, snapshot, sample.key.guid, &node, text(reader, NAME)) &&
-        import_add(import, snapshot, &(struct reading){READING_PORT, 0, sample.key, .port = info});
+    import_add_node(import, snapshot, sample.key.guid, &node, text(reader, NAME));
+    import_add(import, snapshot, &(struct reading){READING_PORT, 0, sample.key, .port = info});
     /* A switch's LID is its port 0's. */
-    if (ok && node.type == NODE_SWITCH && info.lid)
-        ok = import_add(
+    if (node.type == NODE_SWITCH && info.lid)
+        import_add(
             import, snapshot,
             &(struct reading){READING_PORT, 0, {sample.key.guid}, .port = {.lid = info.lid}});
-    if (ok && key_of(reader, PEER_GUID, PEER_PORT, PEER_NAME, &peer))
-        ok = import_add_node(import, snapshot, peer.guid,
-                             &(struct node_info){.type = type_of(text(reader, PEER_TYPE))},
-                             text(reader, PEER_NAME)) &&
-             import_add(import, snapshot,
-                        &(struct reading){READING_LINK, 0, sample.key, .peer = peer});
-    if (ok && strchr(text(reader, LABEL), '/'))
-        ok = import_add_text(import, snapshot, sample.key, PANEL_LABEL, text(reader, LABEL));
-    return ok && import_add(import, snapshot, &sample);
+    if (key_of(reader, PEER_GUID, PEER_PORT, PEER_NAME, &peer)) {
+        struct node_info peer_node = {.type = type_of(text(reader, PEER_TYPE))};
+        import_add_node(import, snapshot, peer.guid, &peer_node, text(reader, PEER_NAME));
+        import_add(import, snapshot, &(struct reading){READING_LINK, 0, sample.key, .peer = peer});
+    }
+    if (strchr(text(reader, LABEL), '/'))
+        import_add_text(import, snapshot, sample.key, PANEL_LABEL, text(reader, LABEL));
+    import_add(import, snapshot, &sample);
 }
 
 static bool is_heading(const struct csv_table *table)
@@ -210,7 +217,7 @@ static void list_other_columns(struct reader *reader)
         for (int counter = 0; counter < COUNTER_COUNT; counter++)
             is_known |= table->narrow[counter] == column || table->wide[counter] == column;
         if (!is_known)
-            text_join(&reader->import->not_understood, ", ", csv_table_text(table, column));
+            text_join(&reader->import->unknown_columns, ", ", csv_table_text(table, column));
     }
 }
 
@@ -248,8 +255,8 @@ static bool find_headings(struct reader *reader)
             file,
             "this looks like UFM counters, but there is no node_guid column, nor a DeviceName");
     return reader->table.counter_columns ||
-           text_file_fail(file, "this looks like UFM counters, but no column is a counter that we "
-                                "know, such as PortXmitWait or XmitPkts");
+           text_file_fail(file, "this looks like UFM counters, but no column is a known counter, "
+                                "such as PortXmitWait or XmitPkts");
 }
 
 static bool count_visits(struct reader *reader)
@@ -329,38 +336,35 @@ static bool survey(struct reader *reader)
     return count_visits(reader);
 }
 
-/* A file may hold many polls, in any order. Each port's last sample goes in the last frame, and so
- * on back. */
-static bool parse_rows(struct reader *reader)
+/* Polls may come in any order. Each port's last sample is of the last poll, and so on back. */
+static void parse_rows(struct reader *reader)
 {
     struct import *import = reader->import;
     size_t first_snapshot = import->snapshots.count;
     sort_list order = {0};
-    bool ok = true;
     for (size_t i = 0; i < MAX(reader->most_visits, 1); i++)
         import_snapshot(import)->is_low_priority = true;
     FOR_EACH (row, &reader->rows)
         VECTOR_ADD(&order, (struct sort_item){row->time, row});
     sort_list_sort(&order);
-    for (size_t i = 0; ok && i < order.count; i++) {
+    for (size_t i = 0; i < order.count; i++) {
         const struct row *row = order.items[i].item;
         import->file.at = row->at;
         import->file.line = row->line;
         csv_table_parse_row(&reader->table, text_file_next(&import->file));
-        ok = parse_row(reader,
-                       import->snapshots.items[first_snapshot + reader->most_visits -
-                                               row->visits->count + row->visits->seen++],
-                       row->time);
+        size_t poll = reader->most_visits - row->visits->count + row->visits->seen++;
+        parse_row(reader, import->snapshots.items[first_snapshot + poll], row->time);
     }
     free(order.items);
-    return ok;
 }
 
 static bool read_counters(struct import *import)
 {
     struct reader reader = {.import = import};
     csv_table_init(&reader.table, &import->file, &import->unreadable_values);
-    bool ok = find_headings(&reader) && survey(&reader) && parse_rows(&reader);
+    bool ok = find_headings(&reader) && survey(&reader);
+    if (ok)
+        parse_rows(&reader);
     csv_table_release(&reader.table);
     u64_map_free_with_values(&reader.visits);
     free(reader.rows.items);

@@ -28,20 +28,19 @@ static uint64_t number(struct reader *reader, int column, uint64_t most)
     return csv_table_number_or_zero(&reader->table, reader->column[column], most);
 }
 
-static bool add(struct reader *reader, struct reading reading)
+static void add(struct reader *reader, struct reading reading)
 {
     reading.key = reader->key;
-    return import_add(reader->import, reader->snapshot, &reading);
+    import_add(reader->import, reader->snapshot, &reading);
 }
 
-static bool parse_run_info(struct reader *reader)
+static void parse_run_info(struct reader *reader)
 {
-    micros wall = import_timestamp(csv_table_text(&reader->table, reader->column[2]));
+    micros wall = parse_timestamp(csv_table_text(&reader->table, reader->column[2]));
     reader->snapshot->wall = wall ? wall : reader->snapshot->wall;
-    return true;
 }
 
-static bool parse_node(struct reader *reader)
+static void parse_node(struct reader *reader)
 {
     enum { DESCRIPTION = 2, TYPE, PORTS, SYSTEM, VENDOR, DEVICE };
     struct node_info info = {
@@ -51,8 +50,8 @@ static bool parse_node(struct reader *reader)
         .type = number(reader, TYPE, NODE_ROUTER),
         .port_count = number(reader, PORTS, MAX_PORT_NUMBER),
     };
-    return import_add_node(reader->import, reader->snapshot, reader->key.guid, &info,
-                           csv_table_text(&reader->table, reader->column[DESCRIPTION]));
+    import_add_node(reader->import, reader->snapshot, reader->key.guid, &info,
+                    csv_table_text(&reader->table, reader->column[DESCRIPTION]));
 }
 
 /* A byte each for the base, the extended and the second extended field. */
@@ -62,7 +61,7 @@ static unsigned speeds(struct reader *reader, int column)
     return speed_from_codes((struct speed_codes){code & 0xFF, code >> 8 & 0xFF, code >> 24});
 }
 
-static bool parse_port(struct reader *reader)
+static void parse_port(struct reader *reader)
 {
     enum {
         PORT_GUID = 2,
@@ -94,67 +93,64 @@ static bool parse_port(struct reader *reader)
     const struct lanes *fdr10 = u64_map_get(&reader->fdr10, key_digest(reader->key));
     if (fdr10)
         lanes_merge(&info.lanes[SPEED], fdr10);
-    return add(reader, (struct reading){READING_PORT, .port = info});
+    add(reader, (struct reading){READING_PORT, .port = info});
 }
 
-static bool parse_fdr10(struct reader *reader)
+static void parse_fdr10(struct reader *reader)
 {
     struct lanes fdr10 = {(number(reader, 2, UINT8_MAX) & 1) * SPEED_FDR10,
                           (number(reader, 3, UINT8_MAX) & 1) * SPEED_FDR10,
                           (number(reader, 4, UINT8_MAX) & 1) * SPEED_FDR10};
     if ((fdr10.supported || fdr10.active) && !u64_map_get(&reader->fdr10, key_digest(reader->key)))
         u64_map_put(&reader->fdr10, key_digest(reader->key), duplicate(&fdr10, sizeof fdr10));
-    return true;
 }
 
-static bool parse_link(struct reader *reader)
+static void parse_link(struct reader *reader)
 {
     struct port_key peer;
     if (csv_table_key(&reader->table, reader->column[2], reader->column[3], &peer) && peer.guid) {
         u64_map_put(&reader->linked, key_digest(reader->key), reader);
         u64_map_put(&reader->linked, key_digest(peer), reader);
-        return add(reader, (struct reading){READING_LINK, .peer = peer});
+        add(reader, (struct reading){READING_LINK, .peer = peer});
+    } else {
+        import_skip_line(reader->import);
     }
-    import_skip_line(reader->import);
-    return true;
 }
 
-static bool parse_totals(struct reader *reader)
+static void parse_totals(struct reader *reader)
 {
     struct reading totals = {READING_COUNTERS, .counters = {{0}}};
     csv_table_counters(&reader->table, &totals.counters);
     if (!reader->key.port)
-        return true;
-    bool ok = add(reader, totals);
-    for (int id = 0; ok && id < ATTRIBUTE_COUNT; id++) {
-        struct reading reading = {READING_ATTRIBUTE, .attribute = {id, .text = ""}};
-        if (csv_table_number(&reader->table, reader->attributes[id], &reading.attribute.whole))
-            ok = add(reader, reading);
-    }
-    return ok;
+        return;
+    add(reader, totals);
+    uint64_t value;
+    for (int id = 0; id < ATTRIBUTE_COUNT; id++)
+        if (csv_table_number(&reader->table, reader->attributes[id], &value))
+            import_add_whole(reader->import, reader->snapshot, reader->key, id, value);
 }
 
-static bool parse_growth(struct reader *reader)
+static void parse_growth(struct reader *reader)
 {
     struct reading growth = {READING_GROWTH, .counters = {{0}}};
     csv_table_counters(&reader->table, &growth.counters);
-    return !reader->key.port || add(reader, growth);
+    if (reader->key.port)
+        add(reader, growth);
 }
 
-static bool parse_tick(struct reader *reader)
+static void parse_tick(struct reader *reader)
 {
     uint64_t tick;
-    return !csv_table_number(&reader->table, reader->column[2], &tick) || tick > UINT8_MAX ||
-           add(reader,
-               (struct reading){READING_ATTRIBUTE, .attribute = {SAMPLE_TICK, .whole = tick}});
+    if (csv_table_number(&reader->table, reader->column[2], &tick) && tick <= UINT8_MAX)
+        import_add_whole(reader->import, reader->snapshot, reader->key, SAMPLE_TICK, tick);
 }
 
-static bool add_text(struct reader *reader, enum attribute id, const char *text)
+static void add_text(struct reader *reader, enum attribute id, const char *text)
 {
-    return import_add_text(reader->import, reader->snapshot, reader->key, id, text);
+    import_add_text(reader->import, reader->snapshot, reader->key, id, text);
 }
 
-static bool parse_firmware(struct reader *reader)
+static void parse_firmware(struct reader *reader)
 {
     enum { BOARD = 2, VERSION };
     const char *psid = csv_table_text(&reader->table, reader->column[BOARD]);
@@ -162,37 +158,42 @@ static bool parse_firmware(struct reader *reader)
     uint64_t part, any = 0;
     for (int i = 0; i < 3; i++) {
         if (!parse_hex(csv_table_text(&reader->table, reader->column[VERSION + i]), &part))
-            return true;
+            return;
         any |= part;
         text_join(&version, ".", text_of("%" PRIu64, part).s);
     }
-    return !any || (add_text(reader, FIRMWARE, version.s) &&
-                    (!*psid || !strcasecmp(psid, "N/A") || add_text(reader, PSID, psid)));
+    if (!any)
+        return;
+    add_text(reader, FIRMWARE, version.s);
+    if (*psid && strcasecmp(psid, "N/A") != 0)
+        add_text(reader, PSID, psid);
 }
 
-static bool parse_temperature(struct reader *reader)
+static void parse_temperature(struct reader *reader)
 {
     uint64_t degrees;
-    return !csv_table_number(&reader->table, reader->column[2], &degrees) || !degrees ||
-           degrees > UINT8_MAX ||
-           add(reader, (struct reading){READING_ATTRIBUTE,
-                                        .attribute = {CHIP_TEMPERATURE, .real = (double)degrees}});
+    if (csv_table_number(&reader->table, reader->column[2], &degrees) && degrees &&
+        degrees <= UINT8_MAX)
+        import_add_real(reader->import, reader->snapshot, reader->key, CHIP_TEMPERATURE,
+                        (double)degrees);
 }
 
-static bool parse_manager(struct reader *reader)
+static void parse_manager(struct reader *reader)
 {
     enum { MASTER = 3 };
-    return number(reader, 2, UINT8_MAX) != MASTER ||
-           add(reader, (struct reading){READING_SM, .sm = SM_MASTER});
+    if (number(reader, 2, UINT8_MAX) == MASTER)
+
+        add(reader, (struct reading){READING_SM, .sm = SM_MASTER});
 }
 
-static bool parse_label(struct reader *reader)
+static void parse_label(struct reader *reader)
 {
     const char *label = csv_table_text(&reader->table, reader->column[2]);
-    return !*label || !strcasecmp(label, "N/A") || add_text(reader, PANEL_LABEL, label);
+    if (*label && strcasecmp(label, "N/A") != 0)
+        add_text(reader, PANEL_LABEL, label);
 }
 
-static bool parse_module(struct reader *reader)
+static void parse_module(struct reader *reader)
 {
     const struct csv_table *table = &reader->table;
     struct module_fields module = {0};
@@ -200,11 +201,11 @@ static bool parse_module(struct reader *reader)
     for (size_t column = 0; column < table->headings.count; column++)
         module_fields_put(reader->import, &module, table->headings.items[column],
                           csv_table_text(table, (int)column));
-    return module_fields_end(reader->import, reader->snapshot, reader->key, &module);
+    module_fields_end(reader->import, reader->snapshot, reader->key, &module);
 }
 
 /* An alarm needs an error, or a warning about bit errors or PCIe. Sound fabrics have the others. */
-static bool parse_complaint(struct reader *reader)
+static void parse_complaint(struct reader *reader)
 {
     static const char *const harmless[] = {"NOT_SUPPORT", "CAPAB", "DESC", "FW_VER", "HIERARCHY"};
     const char *event = csv_table_text(&reader->table, reader->column[2]),
@@ -217,12 +218,12 @@ static bool parse_complaint(struct reader *reader)
     text_clean(start, sizeof start, message.s);
     if (message.length >= DESCRIPTION_SIZE)
         message = text_of("%s...", start);
-    return add_text(reader, alarms ? IBDIAGNET_ALARM : IBDIAGNET_NOTE, message.s);
+    add_text(reader, alarms ? IBDIAGNET_ALARM : IBDIAGNET_NOTE, message.s);
 }
 
 static const struct section {
     const char *name;
-    bool (*parse)(struct reader *reader);
+    void (*parse)(struct reader *reader);
     const char *columns[MOST_COLUMNS]; /* the first two are the key, as far as there is one */
 } complaints = {"of warnings", parse_complaint, {GUID, PORT, "EventName", "Summary"}};
 
@@ -288,19 +289,19 @@ static bool parse_headings(struct reader *reader, const struct section *section,
     return true;
 }
 
-static bool parse_row(struct reader *reader, const struct section *section, const char *line)
+static void parse_row(struct reader *reader, const struct section *section, const char *line)
 {
     bool whole = csv_table_parse_row(&reader->table, line);
     bool keyed =
         csv_table_key(&reader->table, reader->column[0], reader->column[1], &reader->key) ||
         !*section->columns[0] || (!*section->columns[1] && reader->key.guid);
     if (section == &complaints && !(whole && reader->key.guid))
-        return true; /* it is about the whole fabric, or has another layout */
+        return; /* It is about the whole fabric, or has another layout. */
     /* The arguments in RUN_INFO are not always quoted, and come after the date. */
     if (keyed && (whole || !*section->columns[0]))
-        return section->parse(reader);
-    import_skip_line(reader->import);
-    return true;
+        section->parse(reader);
+    else
+        import_skip_line(reader->import);
 }
 
 static bool read_section(struct reader *reader, const struct section *section)
@@ -310,8 +311,10 @@ static bool read_section(struct reader *reader, const struct section *section)
          ok && (line = text_file_next(&reader->import->file)) && !marker(line, "END_");) {
         if (line_is_blank(line) || *line == '#')
             continue;
-        ok =
-            has_headings ? parse_row(reader, section, line) : parse_headings(reader, section, line);
+        if (has_headings)
+            parse_row(reader, section, line);
+        else
+            ok = parse_headings(reader, section, line);
         has_headings = true;
     }
     return ok;
@@ -360,11 +363,10 @@ static bool survey(struct reader *reader, struct place places[])
                         file,
                         "a second %s section; load each run of ibdiagnet as a file of its own",
                         sections[i].name);
-
         } else if ((name = marker(line, "END_")) && !strcasecmp(name, open.s)) {
             open.length = 0;
         } else if (*line == '#' && (name = strcasestr(line, "Timestamp:"))) {
-            reader->snapshot->wall = import_timestamp(name + strlen("Timestamp:"));
+            reader->snapshot->wall = parse_timestamp(name + strlen("Timestamp:"));
         }
     }
     return !open.length || text_file_fail(file, "cut off: section %s, from line %ld, has no END_%s",
@@ -387,18 +389,17 @@ static bool read_complaints(struct reader *reader)
     return ok;
 }
 
-/* A link that was skipped would look the same. */
-static bool add_unresponsive_peers(struct reader *reader)
+/* An Active port with no link has a peer that did not answer, unless a row was skipped. */
+static void add_unresponsive_peers(struct reader *reader)
 {
-    bool ok = true;
+    if (!reader->linked.count || reader->import->skipped_lines.count)
+        return;
     FOR_EACH (key, &reader->active) {
         reader->key = *key;
-        if (reader->linked.count && !reader->import->skipped_lines.count &&
-            !u64_map_get(&reader->linked, key_digest(*key)))
-            ok = ok && add(reader, (struct reading){READING_UNRESPONSIVE,
-                                                    .unresponsive = {UNRESPONSIVE_NO_NODE_INFO}});
+        if (!u64_map_get(&reader->linked, key_digest(*key)))
+            add(reader, (struct reading){READING_UNRESPONSIVE,
+                                         .unresponsive = {UNRESPONSIVE_NO_NODE_INFO}});
     }
-    return ok;
 }
 
 static bool read_database(struct import *import)
@@ -412,7 +413,8 @@ static bool read_database(struct import *import)
         import->file.line = places[i].line;
         ok = !places[i].line || read_section(&reader, &sections[i]);
     }
-    ok = ok && add_unresponsive_peers(&reader) && read_complaints(&reader);
+    add_unresponsive_peers(&reader);
+    ok = ok && read_complaints(&reader);
     free(reader.active.items);
     u64_map_free(&reader.linked);
     csv_table_release(&reader.table);
@@ -420,9 +422,17 @@ static bool read_database(struct import *import)
     return ok;
 }
 
+/* A script's "start_opensm" begins no section, but the letter case of a known one may change. */
 static bool recognises(char *line, long line_number)
 {
-    return marker(line, "START_");
+    if (!after_prefix(line + (*line == '"'), "START_"))
+        return false;
+    struct text copy = text_of("%s", line);
+    const char *name = marker(copy.s, "START_");
+    for (size_t i = 0; name && i < COUNT_OF(sections); i++)
+        if (!strcasecmp(name, sections[i].name))
+            return true;
+    return name && strstr(line, "START_");
 }
 
 const struct file_kind ibdiagnet_file = {recognises, read_database};

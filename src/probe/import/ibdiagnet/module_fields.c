@@ -182,26 +182,23 @@ static double number_of(const struct module_fields *module, enum attribute id)
     return id >= RX_POWER_0 ? power_of(module, id) : numbers[id].value;
 }
 
-static bool add_field(struct import *import, struct snapshot *snapshot, struct port_key key,
+static void add_field(struct import *import, struct snapshot *snapshot, struct port_key key,
                       const struct module_fields *module, enum attribute id)
 {
-    if (attribute_specs[id].type == TYPE_TEXT)
-        return import_add_text(import, snapshot, key, id, attributes_text(&module->texts, id).s);
+    if (attribute_specs[id].type == TYPE_TEXT) {
+        import_add_text(import, snapshot, key, id, attributes_text(&module->texts, id).s);
+        return;
+    }
     double value = number_of(module, id);
-    value = isfinite(value) ? value : NAN;
-    return (isnan(value) && !module->is_complete) ||
-           import_add(
-               import, snapshot,
-               &(struct reading){READING_ATTRIBUTE, 0, key, .attribute = {id, .real = value}});
+    if (isfinite(value) || module->is_complete)
+        import_add_real(import, snapshot, key, id, isfinite(value) ? value : NAN);
 }
 
-bool module_fields_end(struct import *import, struct snapshot *snapshot, struct port_key key,
+void module_fields_end(struct import *import, struct snapshot *snapshot, struct port_key key,
                        struct module_fields *module)
 {
-    bool ok = true;
-    for (int id = CABLE_VENDOR; ok && key.guid && id <= LAST_OF_A_MODULE; id++)
-        ok = add_field(import, snapshot, key, module, id);
+    for (int id = CABLE_VENDOR; key.guid && id <= LAST_OF_A_MODULE; id++)
+        add_field(import, snapshot, key, module, id);
     free(module->texts.bytes);
     module_fields_init(module);
-    return ok;
 }

@@ -18,5 +18,5 @@ void module_fields_init(struct module_fields *module);
 void module_fields_put(struct import *import, struct module_fields *module, const char *name,
                        const char *value);
 /* Adds what is known to the snapshot, unless the key is empty, and begins the next module. */
-bool module_fields_end(struct import *import, struct snapshot *snapshot, struct port_key key,
+void module_fields_end(struct import *import, struct snapshot *snapshot, struct port_key key,
                        struct module_fields *module);

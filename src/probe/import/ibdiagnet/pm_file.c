@@ -1,6 +1,7 @@
 /* ibdiagnet2.pm: for each port, a line that names it and then "name=0x..." lines. */
 #include "base/scan.h"
 #include "probe/import/counters/printed_counters.h"
+#include "probe/import/ibdiagnet/port_heading.h"
 
 #include <string.h>
 
@@ -9,28 +10,11 @@ struct reader {
     struct snapshot *snapshot;
     struct reading sample;  /* of the block that is being read; its GUID is 0 outside one */
     struct u64_map counted; /* a set of ports */
-    bool ok;
 };
 
-struct heading {
-    struct port_key key;
-    uint64_t lid, device;
-    char *name;
-};
-
-/* "Port=1 Lid=0x0002 GUID=0x0002c90300001234 Device=54002 Port Name=leaf01/U1/P1" */
-static bool scan_heading(char *at, struct heading *heading)
+static bool scan_heading(char *line, struct port_heading *heading)
 {
-    uint64_t port;
-    if (!scan_word(&at, "Port=") || !scan_decimal(&at, MAX_PORT_NUMBER, &port) ||
-        !scan_word(&at, "Lid=") || !scan_hex(&at, &heading->lid) || !scan_word(&at, "GUID=") ||
-        !scan_hex(&at, &heading->key.guid) || !scan_word(&at, "Device=") ||
-        !scan_decimal(&at, UINT16_MAX, &heading->device))
-        return false;
-    scan_word(&at, "Port Name=");
-    heading->key.port = port;
-    heading->name = at;
-    return heading->key.guid;
+    return port_heading_scan(line, heading) && heading->has_device;
 }
 
 /* "leaf01/U1/P7" is a port of leaf01, and "node1/mlx5_0/P1" one of "node1 mlx5_0". */
@@ -50,15 +34,10 @@ static struct text node_name(const char *port_name, enum node_type type)
     return text_of("%s", trim(name.s));
 }
 
-static void add(struct reader *reader, struct reading reading)
-{
-    reader->ok = reader->ok && import_add(reader->import, reader->snapshot, &reading);
-}
-
 static void end_block(struct reader *reader)
 {
     if (reader->sample.key.guid)
-        add(reader, reader->sample);
+        import_add(reader->import, reader->snapshot, &reader->sample);
     reader->sample = (struct reading){READING_COUNTERS, .counters = {{0}}};
 }
 
@@ -70,7 +49,7 @@ static void begin_snapshot(struct reader *reader)
     reader->counted = (struct u64_map){0};
 }
 
-static void begin_block(struct reader *reader, const struct heading *heading)
+static void begin_block(struct reader *reader, const struct port_heading *heading)
 {
     struct port_key key = heading->key;
     struct node_info node = {.device = heading->device,
@@ -78,11 +57,12 @@ static void begin_block(struct reader *reader, const struct heading *heading)
     if (u64_map_get(&reader->counted, key_digest(key)))
         begin_snapshot(reader);
     u64_map_put(&reader->counted, key_digest(key), reader);
-    reader->ok = reader->ok && import_add_node(reader->import, reader->snapshot, key.guid, &node,
-                                               node_name(heading->name, node.type).s);
+    import_add_node(reader->import, reader->snapshot, key.guid, &node,
+                    node_name(heading->name, node.type).s);
     struct port_key base = {key.guid, node.type == NODE_SWITCH ? 0 : key.port};
     if (heading->lid <= MAX_UNICAST_LID)
-        add(reader, (struct reading){READING_PORT, 0, base, .port = {.lid = heading->lid}});
+        import_add(reader->import, reader->snapshot,
+                   &(struct reading){READING_PORT, 0, base, .port = {.lid = heading->lid}});
     if (key.port)
         reader->sample.key = key;
 }
@@ -113,8 +93,7 @@ static void parse_counter(struct reader *reader, char *line)
         return;
     reader->import->may_be_cut = reader->import->file.cut_line;
     if (counter < 0) {
-        add(reader, (struct reading){READING_ATTRIBUTE, 0, reader->sample.key,
-                                     .attribute = {attribute, .whole = value}});
+        import_add_whole(reader->import, reader->snapshot, reader->sample.key, attribute, value);
         return;
     }
     struct counter_bank *bank =
@@ -125,11 +104,11 @@ static void parse_counter(struct reader *reader, char *line)
 
 static bool read_counters(struct import *import)
 {
-    struct reader reader = {import, .ok = true};
-    struct heading heading;
+    struct reader reader = {import};
+    struct port_heading heading;
     begin_snapshot(&reader);
     import->has_counter_columns = true;
-    for (char *line, *date; reader.ok && (line = text_file_next(&import->file));) {
+    for (char *line, *date; (line = text_file_next(&import->file));) {
         if (after_prefix(line, "Port=")) {
             end_block(&reader);
             if (scan_heading(line, &heading))
@@ -138,19 +117,19 @@ static bool read_counters(struct import *import)
                 import_skip_line(import);
         } else if (*line == '#' && !reader.counted.count &&
                    (date = scan_past(line, "Timestamp:"))) {
-            reader.snapshot->wall = import_timestamp(date);
+            reader.snapshot->wall = parse_timestamp(date);
         } else {
             parse_counter(&reader, line);
         }
     }
     end_block(&reader);
     u64_map_free(&reader.counted);
-    return reader.ok;
+    return true;
 }
 
 static bool recognises(char *line, long number)
 {
-    return scan_heading(line, &(struct heading){.lid = 0});
+    return scan_heading(line, &(struct port_heading){.lid = 0});
 }
 
 static const char *const rows[] = {

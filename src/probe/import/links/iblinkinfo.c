@@ -122,11 +122,11 @@ static bool read_list(struct import *import)
         if (section->row_count)
             apply_heading(section, rows.items + section->first_row, &far_ends);
     snapshot->is_excerpt = type_headless_rows(&rows);
-    bool ok = link_list_add(import, snapshot, &rows);
+    link_list_add(import, snapshot, &rows);
     u64_map_free(&far_ends);
     free(sections.items);
     free(rows.items);
-    return ok;
+    return true;
 }
 
 static bool recognises(char *line, long number)

@@ -1,5 +1,4 @@
-/* ibnetdiscover's text: its records, ibdiagnet's dialect of them, and the -p form of one line a
- * port. */
+/* ibnetdiscover's records, ibdiagnet's dialect of them, and the -p form with a line a port. */
 #include "base/scan.h"
 #include "core/model/fabric.h"
 #include "probe/import/import.h"
@@ -8,6 +7,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { PORT_INFO_ATTRIBUTE = 0x15 };
 
 struct mention {
     uint64_t guid;
@@ -29,7 +30,7 @@ struct reader {
 
 static void add(struct reader *reader, struct reading reading)
 {
-    reader->ok = reader->ok && import_add(reader->import, reader->snapshot, &reading);
+    import_add(reader->import, reader->snapshot, &reading);
 }
 
 static void add_node(struct reader *reader, uint64_t guid, const struct node_info *info,
@@ -38,8 +39,7 @@ static void add_node(struct reader *reader, uint64_t guid, const struct node_inf
     if (u64_map_get(&reader->described, guid))
         return;
     u64_map_put(&reader->described, guid, reader);
-    reader->ok =
-        reader->ok && import_add_node(reader->import, reader->snapshot, guid, info, description);
+    import_add_node(reader->import, reader->snapshot, guid, info, description);
 }
 
 /* "S-0002c903007b78b0", with its quotes. */
@@ -184,8 +184,7 @@ static bool scan_end(char **at, struct end *end)
     uint64_t lid, port;
     *end = (struct end){.node = {.type = scan_type(at)}};
     if (!end->node.type || !scan_decimal(at, UINT16_MAX, &lid) ||
-        !scan_decimal(at, MAX_PORT_NUMBER, &port) || !scan_word(at, "0x") ||
-        !scan_hex(at, &end->key.guid))
+        !scan_decimal(at, MAX_PORT_NUMBER, &port) || !scan_guid(at, &end->key.guid))
         return false;
     end->key.port = port;
     end->lid = lid;
@@ -248,7 +247,8 @@ static bool scan_timeout(char *line, struct reading *unresponsive)
           scan_past(line, "failed") || scan_past(line, "timeout")) ||
         !path_parse(trim(at), &unresponsive->unresponsive.path))
         return false;
-    if ((at = scan_past(at, "Attr")) && scan_hex(&at, &attribute) && attribute == 0x15)
+    if ((at = scan_past(at, "Attr")) && scan_hex(&at, &attribute) &&
+        attribute == PORT_INFO_ATTRIBUTE)
         unresponsive->unresponsive.reason = UNRESPONSIVE_NO_PORT_INFO;
     return true;
 }

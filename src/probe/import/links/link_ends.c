@@ -64,7 +64,7 @@ static uint64_t guid_by_lid(struct import *import, const struct directory *direc
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
         if (candidates[i] && candidates[i]->guid)
             return candidates[i]->guid;
-    return import_synthetic_guid(import, import_lid_name(end->lid).s);
+    return import_lid_guid(import, end->lid);
 }
 
 static uint64_t far_guid_by_name(struct import *import, const struct directory *directory,

@@ -4,6 +4,5 @@
 #include "probe/import/import.h"
 #include "probe/import/links/link_row.h"
 
-/* Gives each end a GUID, and a name if any row has one. A GUID stays 0 where it would be a guess.
- */
+/* Gives each end a GUID, unless that would be a guess, and a name if any row has one. */
 void identify_link_ends(struct import *import, link_row_list *rows);

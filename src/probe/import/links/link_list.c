@@ -17,7 +17,6 @@ struct list {
     struct snapshot *snapshot, *lid_names;
     struct u64_map nodes;     /* by GUID */
     struct u64_map own_ports; /* a set of those that have a row */
-    bool ok;
 };
 
 struct link_row *link_list_take(struct import *import, link_row_list *rows, char *line)
@@ -120,7 +119,7 @@ static bool is_excerpt(struct list *list, const link_row_list *rows)
 
 static void add(struct list *list, struct reading reading)
 {
-    list->ok = list->ok && import_add(list->import, list->snapshot, &reading);
+    import_add(list->import, list->snapshot, &reading);
 }
 
 /* The name "LID 7" must give way to any that another file has. */
@@ -129,22 +128,20 @@ static void name_by_lid(struct list *list, const struct link_end *end)
     if (!list->lid_names)
         list->lid_names = import_snapshot(list->import);
     list->lid_names->is_low_priority = list->lid_names->is_excerpt = true;
-    list->ok = list->ok && import_add_node(list->import, list->lid_names, end->guid,
-                                           &(struct node_info){0}, import_lid_name(end->lid).s);
+    import_add_node(list->import, list->lid_names, end->guid, &(struct node_info){0},
+                    import_lid_name(end->lid).s);
 }
 
 static void add_end(struct list *list, const struct link_end *end)
 {
     struct listed_node *node = node_of(list, end);
     if (*end->label)
-        list->ok = list->ok && import_add_text(list->import, list->snapshot, key_of(end),
-                                               PANEL_LABEL, end->label);
+        import_add_text(list->import, list->snapshot, key_of(end), PANEL_LABEL, end->label);
     if (node->is_added)
         return;
     node->is_added = true;
-    list->ok =
-        list->ok && import_add_node(list->import, list->snapshot, end->guid,
-                                    &(struct node_info){.type = node->type}, node->end->name);
+    import_add_node(list->import, list->snapshot, end->guid,
+                    &(struct node_info){.type = node->type}, node->end->name);
     if (!node->end->is_named && end->lid)
         name_by_lid(list, end);
     if (node->type == NODE_SWITCH)
@@ -187,9 +184,9 @@ static void add_row(struct list *list, const struct link_row *row)
         add_unresponsive(list, &row->far, UNRESPONSIVE_NO_PORT_INFO);
 }
 
-bool link_list_add(struct import *import, struct snapshot *snapshot, link_row_list *rows)
+void link_list_add(struct import *import, struct snapshot *snapshot, link_row_list *rows)
 {
-    struct list list = {import, snapshot, .ok = true};
+    struct list list = {import, snapshot};
     long last_line = import->file.line;
     identify_link_ends(import, rows);
     survey(&list, rows);
@@ -204,5 +201,4 @@ bool link_list_add(struct import *import, struct snapshot *snapshot, link_row_li
     import->file.line = last_line;
     u64_map_free_with_values(&list.nodes);
     u64_map_free(&list.own_ports);
-    return list.ok;
 }

@@ -7,4 +7,4 @@
 /* Reads the current line, or notes it as skipped. The result lasts until the next is added. */
 struct link_row *link_list_take(struct import *import, link_row_list *rows, char *line);
 /* This fills in what each row lacks, and marks the snapshot if rows are missing. */
-bool link_list_add(struct import *import, struct snapshot *snapshot, link_row_list *rows);
+void link_list_add(struct import *import, struct snapshot *snapshot, link_row_list *rows);

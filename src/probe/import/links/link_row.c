@@ -13,11 +13,6 @@ bool looks_like_link_row(const char *line)
            strstr(line, "[  ] \"");
 }
 
-bool scan_guid(char **at, uint64_t *guid)
-{
-    return scan_word(at, "0x") && scan_hex(at, guid);
-}
-
 bool link_end_scan_name(char **at, const char *end, struct link_end *node)
 {
     char *close = scan_word(at, "\"") && *at <= end ? memrchr(*at, '"', end - *at) : NULL;
@@ -28,18 +23,6 @@ bool link_end_scan_name(char **at, const char *end, struct link_end *node)
     node->is_named = true;
     *at = close + 1;
     return true;
-}
-
-enum node_type node_type_by_name(const char *name)
-{
-    static const char *const of_adapters[] = {
-        " mlx", " HCA-", " qib", " ibp", " mthca", "ConnectX", "BlueField", "Aggregation Node"};
-    if (!strncmp(name, "MF", 2) && strchr(name, ';'))
-        return NODE_SWITCH;
-    for (size_t i = 0; i < COUNT_OF(of_adapters); i++)
-        if (strcasestr(name, of_adapters[i]))
-            return NODE_CA;
-    return NODE_UNKNOWN;
 }
 
 /*

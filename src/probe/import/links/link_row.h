@@ -31,6 +31,3 @@ bool looks_like_link_row(const char *line);
 bool link_row_scan(char *line, struct link_row *row);
 /* Reads up to the last quote before `end`, since a description may hold quotes. */
 bool link_end_scan_name(char **at, const char *end, struct link_end *node);
-bool scan_guid(char **at, uint64_t *guid);
-/* What the usual descriptions tell of a node's type. */
-enum node_type node_type_by_name(const char *name);

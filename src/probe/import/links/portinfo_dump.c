@@ -1,5 +1,4 @@
-/* `smpquery portinfo` and `ibportstate`, as they are pasted into mail. Two dumps are the two ends
- * of one link. */
+/* The output of `smpquery portinfo` and `ibportstate`. Two dumps are the two ends of a link. */
 #include "base/scan.h"
 #include "probe/import/import.h"
 
@@ -8,6 +7,7 @@
 
 enum { MOST_DUMPS = 4096 };
 
+/* The fields before LID come in threes, in the order of `struct lanes`. */
 enum field {
     WIDTH_SUPPORTED,
     WIDTH_ENABLED,
@@ -59,7 +59,7 @@ struct dump {
     long line;     /* where it began */
 };
 
-/* -1 for any other line. */
+/* It gives -1 for a line that is no field of ours. */
 static int scan_field(char **at)
 {
     const char *name = scan_named_value(at);
@@ -103,33 +103,44 @@ static uint8_t read_mtu(uint64_t bytes)
     return code;
 }
 
-static void parse_field(struct import *import, struct dump *dump, enum field field, char *value)
+static uint16_t *mask_of(struct port_info *info, enum field field)
+{
+    struct lanes *lanes = &info->lanes[field <= WIDTH_ACTIVE ? WIDTH : SPEED];
+    uint16_t *masks[] = {&lanes->supported, &lanes->enabled, &lanes->active};
+    return masks[field % COUNT_OF(masks)];
+}
+
+/* It returns false if the value cannot be read. */
+static bool parse_field(struct dump *dump, enum field field, char *value)
 {
     struct port_info *info = &dump->info;
-    uint64_t number = 0;
+    uint64_t number;
     dump->seen |= 1U << field;
     if (field < LID) {
-        struct lanes *lanes = &info->lanes[field <= WIDTH_ACTIVE ? WIDTH : SPEED];
         bool may_be_none = field > SPEED_ACTIVE || scan_past(value, "Extended");
         unsigned mask = read_lanes(value, field);
-        *(field % 3 == 0   ? &lanes->supported
-          : field % 3 == 1 ? &lanes->enabled
-                           : &lanes->active) |= mask;
-        if (!mask && !may_be_none)
-            import_lose_value(import);
-    } else if (field == STATE) {
-        info->state = parse_port_state(value);
-    } else if (field == PHYSICAL) {
-        info->physical = parse_physical_state(value);
-    } else if (!parse_unsigned(value, &number)) {
-        import_lose_value(import);
-    } else if (field == LID) {
-        info->lid = number <= MAX_UNICAST_LID ? number : 0;
-    } else if (field == LOCAL_PORT) {
-        dump->port = dump->port || number > MAX_PORT_NUMBER ? dump->port : number;
-    } else {
-        *(field == MTU ? &info->mtu : &info->mtu_cap) = read_mtu(number);
+        *mask_of(info, field) |= mask;
+        return mask || may_be_none;
     }
+    if (field == STATE) {
+        info->state = parse_port_state(value);
+        return info->state;
+    }
+    if (field == PHYSICAL) {
+        info->physical = parse_physical_state(value);
+        return true;
+    }
+    if (!parse_unsigned(value, &number))
+        return false;
+    if (field == LID)
+        info->lid = number <= MAX_UNICAST_LID ? number : 0;
+    else if (field == MTU)
+        info->mtu = read_mtu(number);
+    else if (field == MTU_CAP)
+        info->mtu_cap = read_mtu(number);
+    else if (!dump->port && number <= MAX_PORT_NUMBER)
+        dump->port = number;
+    return true;
 }
 
 static bool repeats(const struct dump *dump, const struct port_dump *earlier)
@@ -182,27 +193,26 @@ static bool read_dumps(struct import *import)
             dump.lid = number;
         if (port && scan_decimal(&port, MAX_PORT_NUMBER, &number))
             dump.port = number;
-        if (field >= 0)
-            parse_field(import, &dump, field, trim(line));
+        if (field >= 0 && !parse_field(&dump, field, trim(line)))
+            import_lose_value(import);
     }
     return ok && finish(import, &dump);
 }
 
 /* Among other kinds, a dump is a closer look at the port that has its LID. */
-static bool add_by_lid(struct import *import, const struct port_dump *dump)
+static void add_by_lid(struct import *import, const struct port_dump *dump)
 {
     unsigned lid = dump->lid ? dump->lid : dump->info.lid;
     if (!lid) {
         import->unmatched_dumps++;
-        return true;
+        return;
     }
-    struct port_key key = {import_synthetic_guid(import, import_lid_name(lid).s), dump->port};
+    struct port_key key = {import_lid_guid(import, lid), dump->port};
     struct snapshot *name = import_snapshot(import), *port = import_snapshot(import);
     name->is_low_priority = true;
     name->path = port->path = dump->path;
-    return import_add_node(import, name, key.guid, &(struct node_info){0},
-                           import_lid_name(lid).s) &&
-           import_add(import, port, &(struct reading){READING_PORT, 0, key, .port = dump->info});
+    import_add_node(import, name, key.guid, &(struct node_info){0}, import_lid_name(lid).s);
+    import_add(import, port, &(struct reading){READING_PORT, 0, key, .port = dump->info});
 }
 
 static bool add_as_link(struct import *import)
@@ -222,9 +232,9 @@ static bool add_as_link(struct import *import)
         import_add(import, snapshot,
                    &(struct reading){READING_PORT, 0, keys[i], .port = dump->info});
     }
-    return import->dumps.count < 2 ||
-           import_add(import, snapshot,
-                      &(struct reading){READING_LINK, 0, keys[0], .peer = keys[1]});
+    if (import->dumps.count == 2)
+        import_add(import, snapshot, &(struct reading){READING_LINK, 0, keys[0], .peer = keys[1]});
+    return true;
 }
 
 bool import_join_dumps(struct import *import)
@@ -232,8 +242,7 @@ bool import_join_dumps(struct import *import)
     if (import->dumps.count && !import->snapshots.count)
         return add_as_link(import);
     FOR_EACH (dump, &import->dumps)
-        if (!add_by_lid(import, dump))
-            return false;
+        add_by_lid(import, dump);
     return true;
 }
 

@@ -21,7 +21,6 @@ struct reader {
     struct port_key key;
     size_t ports, unnamed, other_ports;
     struct text other_verdict; /* of a port that is not InfiniBand */
-    bool ok;
 };
 
 static char *value_of(const struct reader *reader, enum mlxlink_field field)
@@ -32,24 +31,23 @@ static char *value_of(const struct reader *reader, enum mlxlink_field field)
 static void add(struct reader *reader, struct reading reading)
 {
     reading.key = reader->key;
-    reader->ok = reader->ok && import_add(reader->import, reader->snapshot, &reading);
+    import_add(reader->import, reader->snapshot, &reading);
 }
 
 static void add_whole(struct reader *reader, enum attribute id, uint64_t whole)
 {
-    add(reader, (struct reading){READING_ATTRIBUTE, .attribute = {id, .whole = whole}});
+    import_add_whole(reader->import, reader->snapshot, reader->key, id, whole);
 }
 
 static void add_real(struct reader *reader, enum attribute id, double real)
 {
-    add(reader, (struct reading){READING_ATTRIBUTE, .attribute = {id, .real = real}});
+    import_add_real(reader->import, reader->snapshot, reader->key, id, real);
 }
 
 static void add_text(struct reader *reader, enum attribute id, const char *text)
 {
     if (*text)
-        reader->ok =
-            reader->ok && import_add_text(reader->import, reader->snapshot, reader->key, id, text);
+        import_add_text(reader->import, reader->snapshot, reader->key, id, text);
 }
 
 static bool scan_real(char **at, double *number)
@@ -182,8 +180,7 @@ static void add_node(struct reader *reader, bool has_link)
     else if (is_remote || number > 1)
         info = (struct node_info){0};
     reader->key = (struct port_key){import_synthetic_guid(reader->import, name.s), MAX(number, 1)};
-    reader->ok = reader->ok &&
-                 import_add_node(reader->import, reader->names, reader->key.guid, &info, name.s);
+    import_add_node(reader->import, reader->names, reader->key.guid, &info, name.s);
     /* The tool sees each port of a card as a device of its own. */
     if (info.type == NODE_CA && has_link && number)
         add_whole(reader, CARD_PORTS, 1);
@@ -386,7 +383,7 @@ static void note_other_port(struct reader *reader)
         reader->other_verdict = text_of("; the firmware of one says: %s", said);
 }
 
-static bool take_port(void *context, struct mlxlink_port *port)
+static void take_port(void *context, struct mlxlink_port *port)
 {
     struct reader *reader = context;
     reader->port = port;
@@ -404,17 +401,15 @@ static bool take_port(void *context, struct mlxlink_port *port)
         if (has_pcie)
             add_pcie(reader);
     }
-    return reader->ok;
 }
 
 static bool read_ports(struct import *import)
 {
-    struct reader reader = {import, .names = import_snapshot(import), .ok = true};
+    struct reader reader = {import, .names = import_snapshot(import)};
     reader.names->is_low_priority = reader.names->is_of_hosts = true;
     reader.snapshot = import_snapshot(import);
     reader.snapshot->is_of_hosts = reader.snapshot->is_stand_in = true;
-    if (!mlxlink_collect(import, take_port, &reader))
-        return false;
+    mlxlink_collect(import, take_port, &reader);
     reader.snapshot->needs_no_link = reader.ports;
     if (reader.other_ports && !reader.ports)
         return text_file_fail(&import->file, "every port is in Ethernet mode, not InfiniBand%s",

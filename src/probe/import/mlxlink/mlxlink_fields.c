@@ -65,7 +65,6 @@ struct collector {
     bool awaits_output; /* of a command that ran mlxlink */
     bool awaits_state;  /* The heading of the port's first section has come. */
     char *last_value;   /* of the line before, if that was a field */
-    bool ok;
 };
 
 static int section_named(const char *name)
@@ -136,8 +135,8 @@ static void end_port(struct collector *collector)
     collector->last_value = NULL;
     if (!port->printed)
         return;
-    if (collector->ok && !passages_repeat(&collector->passages, port, sizeof *port))
-        collector->ok = collector->take(collector->context, port);
+    if (!passages_repeat(&collector->passages, port, sizeof *port))
+        collector->take(collector->context, port);
     memset(port, 0, sizeof *port);
 }
 
@@ -290,8 +289,7 @@ static void read_json_status(struct collector *collector, struct json_object *st
         report_failure(collector, json_text(message).s);
 }
 
-/* Sections are sought at any depth, since scripts gather ports' results under their devices' names.
- */
+/* Sections are sought at any depth, since scripts gather results under their devices' names. */
 static void read_json_value(struct collector *collector, struct json_object *value)
 {
     if (json_object_is_type(value, json_type_array))
@@ -348,10 +346,10 @@ static char *read_json(struct collector *collector, char *line)
     return document || is_first ? NULL : line;
 }
 
-bool mlxlink_collect(struct import *import, mlxlink_taker *take, void *context)
+void mlxlink_collect(struct import *import, mlxlink_taker *take, void *context)
 {
-    struct collector collector = {import, take, context, .ok = true};
-    for (char *line; collector.ok && (line = text_file_next(&import->file));) {
+    struct collector collector = {import, take, context};
+    for (char *line; (line = text_file_next(&import->file));) {
         while (line && begins_json(line))
             line = read_json(&collector, line);
         if (!line)
@@ -369,5 +367,4 @@ bool mlxlink_collect(struct import *import, mlxlink_taker *take, void *context)
     }
     end_port(&collector);
     passages_release(&collector.passages);
-    return collector.ok;
 }

@@ -47,8 +47,8 @@ struct mlxlink_port {
     uint64_t printed; /* a bit for each field */
 };
 
-typedef bool mlxlink_taker(void *context, struct mlxlink_port *port);
+typedef void mlxlink_taker(void *context, struct mlxlink_port *port);
 
 bool mlxlink_recognises(char *line, long number);
-/* Hands over each port of the file, until `take` fails. */
-bool mlxlink_collect(struct import *import, mlxlink_taker *take, void *context);
+/* Hands over each port of the file. */
+void mlxlink_collect(struct import *import, mlxlink_taker *take, void *context);

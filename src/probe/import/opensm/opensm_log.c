@@ -74,9 +74,7 @@ static bool number_after(char *text, const char *word, uint64_t most, uint64_t *
     if (!at)
         return false;
     at += strspn(at, ": ");
-    if (after_prefix(at, "0x"))
-        return scan_hex(&at, number) && *number <= most;
-    return scan_decimal(&at, most, number);
+    return scan_decimal_or_hex(&at, most, number);
 }
 
 static void await_cause(struct reader *reader, struct log_tally *tally)

@@ -16,7 +16,7 @@
 /* A block counts once for each host of its list. */
 #define MAX_HOSTS_BYTES ((size_t)256 << 20)
 
-enum { CLUSH_RULE = 15, DSHBAK_RULE = 16, TELLING_BEGINNING = 30 };
+enum { CLUSH_RULE = 15, DSHBAK_RULE = 16, SHORTEST_BEGUN_ROW = 30 };
 
 typedef VECTOR(struct paste_part *) part_list;
 
@@ -107,7 +107,7 @@ static bool is_known_output(char *text, long number, bool may_be_prose)
     const struct file_kind *kind = kind_of_line(text, number);
     if (kind)
         return !(kind->resembles_prose && may_be_prose);
-    return strlen(text) >= TELLING_BEGINNING && row_fit_of(text) != ROW_NONE;
+    return strlen(text) >= SHORTEST_BEGUN_ROW && row_fit_of(text) != ROW_NONE;
 }
 
 /* "State: Active" has the form of a label too, so only what follows one can prove it. */

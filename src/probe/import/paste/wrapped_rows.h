@@ -1,5 +1,4 @@
-/* Joins the rows that a mail program or a terminal has broken, by the shapes that the kinds list.
- */
+/* Joins the rows that a mail program or a terminal has broken, by the shapes that kinds list. */
 #pragma once
 
 #include "probe/import/paste/paste_lines.h"
