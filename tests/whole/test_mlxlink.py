@@ -103,6 +103,19 @@ class Mlxlink(Case):
                 self.assertEqual(len(report["ports"]), 2)
                 self.assertEqual(cable_alarms(report), [(name, 1)])
 
+    def test_a_quotation_counts_once(self):
+        prompted = f"[root@gpu1 ~]# mlxlink -d $device\n{TEXT}[root@gpu1 ~]# cat notes\n"
+        for text in (TEXT, JSON, prompted):
+            for between in ("\n", "Am Montag schrieb Ann:\n"):
+                with self.subTest(text[:20], between=between):
+                    thread = text + between + re.sub("(?m)^", "> ", text)
+                    self.assertIn(" on 1 port ", self.check(thread, 0).stdout)
+        self.assertIn(" on 2 ports ", self.check(TEXT + TEXT, 0).stdout)
+
+    def test_a_link_that_is_down_is_not_said_to_have_no_issue(self):
+        text = "$ mlxlink -d lid-3 -p 2\n" + as_text({"State": "Polling"})
+        self.assertNotIn("No issue", self.check(text, 1).stdout)
+
     def test_a_sound_file_does_not_hide_a_bad_one(self):
         report = self.report("--load", self.write("a", as_text({"Temperature [C]": "84 [-5..80]"})),
                              "--load", self.write("b", TEXT))

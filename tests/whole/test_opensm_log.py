@@ -129,6 +129,26 @@ class Log(Case):
             with self.subTest(text[:60]):
                 self.assertEqual(findings(text), findings(LOG))
 
+    def test_a_terminal_may_break_a_lone_message_within_a_word_or_a_number(self):
+        def findings(row, width):
+            pieces = re.findall(f".{{1,{width}}}", row)
+            report = self.report("--load", "-", input=line("SUBNET UP") + "\n".join(pieces) + "\n")
+            return [f["text"] for f in report["findings"]]
+
+        change = line("osm_spst_rcv_process: Switch 0x0002c90300000020 2b port 21 changed state "
+                      "from ACTIVE to DOWN")
+        path = line("Received SMP on a 3 hop path: Initial path = 0,1,15,21, Return path = 0,0,0,0")
+        for row, ends in ((trap(131, "1234 Port 25"), ("num:1", "LID:12", "1234 Po", "Port 2")),
+                          (change, ("Swi", "0x0002c", "port 2", "chan", "to DO")),
+                          (path, ("= 0", "0,1,1", "0,1,15,")),
+                          (absent_group("ff12:601b:ffff::16"), ("ERR 1B", "0x0", "MG", "ff12:6"))):
+            whole = findings(row, len(row))
+            for end in ends:
+                with self.subTest(end):
+                    self.assertEqual(findings(row, row.index(end, 44) + len(end)), whole)
+        by_words = change.replace("20 2b", "20\n2b")
+        self.assertEqual(findings(by_words, len(change)), findings(change, len(change)))
+
     def test_rotated_logs_add_up_in_any_order_across_a_new_year(self):
         old, new = (trap(131, "3 Port 1", time=f"{day} 10:00:00") for day in ("Dec 30", "Jan 02"))
         for files in ((old, new), (new, old), (new + old,)):

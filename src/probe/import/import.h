@@ -8,6 +8,7 @@
 #include "core/base/u64_map.h"
 #include "core/reading.h"
 #include "probe/import/counters/error_run.h"
+#include "probe/import/paste/passages.h"
 #include "probe/import/paste/prompt.h"
 #include "probe/import/values.h"
 
@@ -46,8 +47,10 @@ struct import {
     const char *host;      /* whose output that is; empty if it is not known */
     struct damage skipped_lines, unreadable_values;
     struct text unknown_columns;
-    long line_past_limit; /* where a snapshot got too many nodes; 0 if none has */
-    bool may_be_cut;      /* It ends in a counter, with no line ending. */
+    struct passages passages; /* for repeats that may be in the lines of another prompt */
+    bool has_met_repeat;      /* The reader has passed over what it had read before. */
+    long line_past_limit;     /* where a snapshot got too many nodes; 0 if none has */
+    bool may_be_cut;          /* It ends in a counter, with no line ending. */
 
     /* The rest is of all the files. */
     VECTOR(struct snapshot *) snapshots;
@@ -72,8 +75,10 @@ struct file_kind {
     bool is_streamed;     /* It reads in one pass, so a file of any size takes little memory. */
     bool resembles_prose; /* It may know a line by mistake, so any other kind comes first. */
     bool is_often_aside;  /* Beside another tool's output, its refusal is only a remark. */
-    bool has_free_text; /* Its rows have no shape, and it joins those that were broken at blanks. */
-    const char *const *rows; /* the shapes of those that may be wrapped (row_pattern.h), and NULL */
+
+    /* These are patterns of row_pattern.h, and each list ends with NULL. */
+    const char *const *rows;  /* that may be wrapped */
+    const char *const *words; /* of a log, whose rows have no shape: those that must stay whole */
 };
 
 struct snapshot *import_snapshot(struct import *import);

@@ -1,10 +1,8 @@
 #include "probe/import/kinds.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #define FILE_KIND_ADDRESS(name, title) &name##_file,
-#define FILE_KIND_TITLE(name, title) title,
 
 const struct file_kind *const file_kinds[FILE_KIND_COUNT] = {FILE_KIND_TABLE(FILE_KIND_ADDRESS)};
 
@@ -60,25 +58,4 @@ kind_set printed_kinds_of_file(struct text_file *file, struct u64_map *known_lin
         all |= kinds;
     }
     return all;
-}
-
-bool fail_for_no_kind(struct text_file *file)
-{
-    static const char *const titles[] = {FILE_KIND_TABLE(FILE_KIND_TITLE)};
-    struct text known = {0};
-    const char *line;
-    file->at = file->line = 0;
-    while ((line = text_file_next(file)) && !*line)
-        continue;
-    if (!line)
-        file->line = 0;
-    if (!fnmatch("*ibdiagnet*.*", basename(file->path), 0) &&
-        fnmatch("*.db_csv", file->path, 0) != 0)
-        return text_file_fail(file,
-                              "of ibdiagnet's files, load ibdiagnet2.db_csv, or their folder");
-    if (!line)
-        return text_file_fail(file, "the file is empty");
-    for (size_t i = 0; i < FILE_KIND_COUNT; i++)
-        text_join(&known, ", ", titles[i]);
-    return text_file_fail(file, "of no known kind; expected one of: %s", known.s);
 }

@@ -43,5 +43,3 @@ const struct file_kind *kind_of_line(char *line, long number);
 const struct file_kind *kind_of_file(struct text_file *file);
 /* Hosts print mostly the same lines, so the caller keeps a map of them, and frees its values. */
 kind_set printed_kinds_of_file(struct text_file *file, struct u64_map *known_lines);
-/* Says why a file has no kind, and returns false. */
-bool fail_for_no_kind(struct text_file *file);

@@ -4,6 +4,7 @@
 #include "probe/import/kinds.h"
 #include "probe/import/paste/paste.h"
 #include "probe/import/paste/unread_hosts.h"
+#include "probe/import/unknown_file.h"
 
 #include <string.h>
 
@@ -57,6 +58,7 @@ static bool read_as(struct reader *reader, const struct file_kind *kind, bool *h
 {
     struct import *import = reader->import;
     size_t first = import->snapshots.count, dumps = import->dumps.count;
+    import->has_met_repeat = false;
     import->first_kind = import->first_kind ? import->first_kind : kind;
     import->has_several_kinds |= kind != import->first_kind;
     import->file.at = import->file.line = 0;
@@ -66,8 +68,7 @@ static bool read_as(struct reader *reader, const struct file_kind *kind, bool *h
             snapshot_free(import->snapshots.items[--import->snapshots.count]);
         return false;
     }
-    /* A kind that makes no snapshot yet may have met only repeats of its earlier dumps. */
-    *has_content |= import->dumps.count > dumps || (dumps && import->snapshots.count == first);
+    *has_content |= import->dumps.count > dumps || import->has_met_repeat;
     for (size_t i = first; i < import->snapshots.count; i++)
         *has_content |=
             import->snapshots.items[i]->packed.count || import->snapshots.items[i]->is_judgeable;
@@ -148,7 +149,7 @@ static bool read_parts(struct reader *reader, const struct paste *paste)
     if (reader->first_error.length)
         return fail_with(file->error, "%s", reader->first_error.s);
     if (!reader->unread.count)
-        return fail_for_no_kind(file);
+        return refuse_unknown_file(file);
     file->line = 0;
     return text_file_fail(file, "no host gave output of a known kind: %s",
                           unread_group_text(reader->unread.items).s);
@@ -190,7 +191,7 @@ static bool read_large_file(struct reader *reader)
     if (has_hosts)
         return read_paste(reader);
     kind = kind ? kind : kind_of_file(file);
-    return kind ? read_kinds(reader, kind) == READ : fail_for_no_kind(file);
+    return kind ? read_kinds(reader, kind) == READ : refuse_unknown_file(file);
 }
 
 /* Further down a thread, the same output comes again. It is no later reading. */
@@ -213,12 +214,10 @@ static void note_damage(struct import *import, const struct damage *damage, cons
         return;
     struct text loss = text_of("%s %s, the first on line %ld", text_count(damage->count, noun).s,
                                fate, damage->first_line);
-    const char *path = import->file.path;
+    const char *path = strcmp(import->file.path, "-") ? import->file.path : "Standard input";
     import_notice(import, text_of("%s: %s.", path, loss.s).s);
     import_unjudged(import,
-                    text_of("%.100s: %s, so a fault may be missed.",
-                            strcmp(path, "-") ? basename(path) : "Standard input", loss.s)
-                        .s,
+                    text_of("%.100s: %s, so a fault may be missed.", basename(path), loss.s).s,
                     "Look at that line. If it was cut or altered, load the tool's own output.");
 }
 
@@ -255,6 +254,7 @@ bool import_read_file(struct import *import, const char *path, const struct file
     drop_repeats(import, first_snapshot);
     note_losses(import);
     text_file_close(&import->file);
+    passages_release(&import->passages);
     u64_map_free(&reader.joined);
     u64_map_free_with_values(&reader.known_lines);
     unread_hosts_release(&reader.unread);

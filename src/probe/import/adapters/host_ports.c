@@ -53,7 +53,7 @@ static struct text state_text(const struct pasted_port *port)
     return text;
 }
 
-/* A terminal has the newest output last, and a mail has it first. */
+/* Nothing proves that the later line is the newer, so it must not hide a fault in silence. */
 static void check_agreement(struct import *import, const struct pasted_port *earlier,
                             const struct pasted_port *later)
 {

@@ -70,6 +70,12 @@ static void end_frame(struct reader *reader, struct frame *frame)
 {
     struct import *import = reader->import;
     FOR_EACH (port, &frame->ports) {
+        if (!port->counters.narrow.present && !port->counters.wide.present)
+            import_unjudged(import,
+                            text_of("LID %u/%u has a heading of perfquery's and no counter.",
+                                    port->lid, port->number)
+                                .s,
+                            "Load all that perfquery prints.");
         if (!port->number || port->number == ALL_PORTS) {
             add_whole_node(import, frame, port);
             continue;

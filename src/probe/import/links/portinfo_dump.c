@@ -160,8 +160,10 @@ static bool finish(struct import *import, struct dump *dump)
         dump->info.physical = PHYSICAL_LINK_UP;
     /* Further down a thread, the same dump comes again. Without a LID, two ends may be alike. */
     FOR_EACH (earlier, &import->dumps)
-        if (repeats(dump, earlier) && (dump->lid || dump->info.lid || import->dumps.count >= 2))
+        if (repeats(dump, earlier) && (dump->lid || dump->info.lid || import->dumps.count >= 2)) {
             dump->line = 0;
+            import->has_met_repeat = true;
+        }
     if (dump->line && import->dumps.count == MOST_DUMPS)
         return text_file_fail(&import->file, "more than the limit of %d PortInfo dumps",
                               MOST_DUMPS);

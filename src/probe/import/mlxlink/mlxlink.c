@@ -222,12 +222,15 @@ static void add_status(struct reader *reader, bool is_down)
     uint64_t code = STATUS_NOT_KNOWN;
     if (!count_of(reader, MLX_STATUS, &code) && *said)
         code = after_prefix(said, "No issue") ? STATUS_SOUND : STATUS_NOT_SHOWN;
-    if (is_down && code == STATUS_SOUND)
+    /* "No issue was observed" does not explain a link that is down. */
+    if (is_down && code == STATUS_SOUND) {
         code = STATUS_NOT_KNOWN;
+        *said = '\0';
+    }
     size_t length = strlen(said);
     if (length && said[length - 1] == '.')
         said[length - 1] = '\0';
-    add_text(reader, LINK_STATUS, said);
+    import_add_text(reader->import, reader->snapshot, reader->key, LINK_STATUS, said);
     add_whole(reader, STATUS_OPCODE, code);
 }
 

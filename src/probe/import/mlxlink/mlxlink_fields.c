@@ -1,7 +1,6 @@
 #include "probe/import/mlxlink/mlxlink_fields.h"
 
 #include "base/scan.h"
-#include "probe/import/paste/passages.h"
 
 #include <ctype.h>
 #include <json.h>
@@ -60,7 +59,6 @@ struct collector {
     mlxlink_taker *take;
     void *context;
     struct mlxlink_port port;
-    struct passages passages;
     bool is_in_section; /* of mlxlink's, where a short name such as State is its own */
     bool awaits_output; /* of a command that ran mlxlink */
     bool awaits_state;  /* The heading of the port's first section has come. */
@@ -135,7 +133,11 @@ static void end_port(struct collector *collector)
     collector->last_value = NULL;
     if (!port->printed)
         return;
-    if (!passages_repeat(&collector->passages, port, sizeof *port))
+    struct import *import = collector->import;
+    if (passages_repeat(&import->passages,
+                        DIGEST(name_digest(import->host), digest_of(port, sizeof *port))))
+        import->has_met_repeat = true;
+    else
         collector->take(collector->context, port);
     memset(port, 0, sizeof *port);
 }
@@ -349,6 +351,7 @@ static char *read_json(struct collector *collector, char *line)
 void mlxlink_collect(struct import *import, mlxlink_taker *take, void *context)
 {
     struct collector collector = {import, take, context};
+    import->passages.current++;
     for (char *line; (line = text_file_next(&import->file));) {
         while (line && begins_json(line))
             line = read_json(&collector, line);
@@ -356,7 +359,7 @@ void mlxlink_collect(struct import *import, mlxlink_taker *take, void *context)
             continue;
         if (line_begins_passage(line)) {
             end_port(&collector);
-            collector.passages.current++;
+            import->passages.current++;
             collector.is_in_section = false;
             begin_command(&collector, prompt_command(line) ? prompt_command(line) : line);
         } else if (names_section_in_json(line)) {
@@ -366,5 +369,4 @@ void mlxlink_collect(struct import *import, mlxlink_taker *take, void *context)
         }
     }
     end_port(&collector);
-    passages_release(&collector.passages);
 }

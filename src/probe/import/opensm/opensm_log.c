@@ -5,7 +5,6 @@
 #include "base/scan.h"
 #include "probe/import/opensm/log_line.h"
 #include "probe/import/opensm/log_sums.h"
-#include "probe/import/paste/passages.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -595,7 +594,7 @@ static void read_line(struct reader *reader, char *text, struct log_line line)
         return;
     }
     end_message(reader);
-    if (!begins || passages_repeat(&reader->passages, text, strlen(text)))
+    if (!begins || passages_repeat(&reader->passages, digest_of(text, strlen(text))))
         return;
     if (line.has_time)
         set_time(reader, &line);
@@ -677,6 +676,17 @@ static const char *const rows[] = {
     "LID range [%d,~%d] of node:~%w{{-|.}%w}* {mlx%d_%d|HCA-%d}",
     NULL};
 
-const struct file_kind opensm_log_file = {
-    recognises,  read_log, .is_printed = true, .is_streamed = true, .has_free_text = true,
-    .rows = rows};
+static const char *const words[] = {
+    "{num:|LID:|[|}%d{,%d}*{,|]|}",
+    "{GUID:|TID:|}0x%x{,|}",
+    "{MGID:|GID:|}{ff|fe}%x:{%x|}{:%x|:}*{,|}",
+    "{ERR|%x:}",
+    "{Received|Reporting|Generic|Urgent|Notice|Removed|Discovered|Switch|changed|state|from|to|"
+    "port}",
+    "{ACTIVE|ARMED|INIT|DOWN|SUBNET|Initial|Return|path|node|range|failed|join|Entering|STANDBY}",
+    "{LID|GUID|MGID|TID}{:{%w|}|}",
+    "{osm|log|sm|mcmr|drop|state}_%w:",
+    NULL};
+
+const struct file_kind opensm_log_file = {recognises,          read_log,       .is_printed = true,
+                                          .is_streamed = true, .words = words, .rows = rows};

@@ -1,7 +1,8 @@
 #include "probe/import/paste/passages.h"
 
 #include "base/scan.h"
-#include "probe/import/import.h"
+#include "base/text_file.h"
+#include "probe/import/paste/prompt.h"
 
 enum { MOST_REMEMBERED = 20000 };
 
@@ -12,11 +13,10 @@ bool line_begins_passage(char *line)
            after_prefix(line, "-----Original") || prompt_command(line);
 }
 
-bool passages_repeat(struct passages *passages, const void *bytes, size_t size)
+bool passages_repeat(struct passages *passages, uint64_t digest)
 {
     if (passages->first_seen.count >= MOST_REMEMBERED)
         return false;
-    uint64_t digest = digest_of(bytes, size);
     const size_t *passage = u64_map_get(&passages->first_seen, digest);
     if (!passage)
         u64_map_put(&passages->first_seen, digest, duplicate(&passages->current, sizeof *passage));
@@ -26,4 +26,5 @@ bool passages_repeat(struct passages *passages, const void *bytes, size_t size)
 void passages_release(struct passages *passages)
 {
     u64_map_free_with_values(&passages->first_seen);
+    *passages = (struct passages){0};
 }

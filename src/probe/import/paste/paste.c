@@ -1,6 +1,8 @@
 #include "probe/import/paste/paste.h"
 
+#include "probe/import/paste/passages.h"
 #include "probe/import/paste/paste_hosts.h"
+#include "probe/import/paste/thread_order.h"
 #include "probe/import/paste/wrapped_rows.h"
 
 #include <ctype.h>
@@ -114,6 +116,7 @@ bool paste_read(struct paste *paste, struct text_file *file)
     if (!file->has_more && is_quoted_printable(file->bytes))
         decode_quoted_printable(file);
     split_lines(paste, file);
+    paste_order_thread(paste);
     if (!paste_find_hosts(paste, file))
         return false;
     paste_join_rows(paste);
@@ -145,6 +148,8 @@ struct text_file paste_open_part(const struct paste *paste, const struct paste_p
     struct text_file file = text_file_for_lines(paste->file);
     FOR_EACH (index, &part->lines) {
         const struct paste_line *line = &paste->lines.items[*index];
+        if (index > part->lines.items && line->age != paste->lines.items[index[-1]].age)
+            text_file_add_line(&file, line->number, NEXT_MAIL, false);
         if (line->text)
             text_file_add_line(&file, line->number, line->text,
                                paste->is_cut && *index + 1 == paste->lines.count);

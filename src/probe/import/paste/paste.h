@@ -1,6 +1,7 @@
 /*
  * A file as a mail, a terminal or a parallel shell has left it, turned into each host's clean
- * lines. paste.c decodes it, paste_hosts.c finds whose each line is, and wrapped_rows.c joins rows.
+ * lines. paste.c decodes it, thread_order.c puts the oldest mail first, paste_hosts.c finds whose
+ * each line is, and wrapped_rows.c joins rows.c joins rows.
  */
 #pragma once
 

@@ -14,6 +14,8 @@
 
 enum { LONGEST_ROW = 2048, NARROWEST_WINDOW = 30, NARROWEST_TERMINAL = 80 };
 
+#define FOUR_DIGITS "[[:xdigit:]][[:xdigit:]][[:xdigit:]][[:xdigit:]]"
+#define SIXTEEN_DIGITS FOUR_DIGITS FOUR_DIGITS FOUR_DIGITS FOUR_DIGITS
 #define WORD_ENDS " \t\"'"
 
 enum gap { GAP_NONE, GAP_BLANK, GAP_UNKNOWN };
@@ -187,26 +189,27 @@ static bool has_blank(const struct joiner *joiner, const struct row_break *at)
     return joiner->columns < NARROWEST_TERMINAL;
 }
 
-static bool is_free_text(const struct paste_line *line)
+/* It gives the kind of log that the line begins a message of, or NULL. */
+static const struct file_kind *log_kind_of(const struct paste_line *line)
 {
     for (size_t i = 0; line->text && i < FILE_KIND_COUNT; i++)
-        if (file_kinds[i]->has_free_text && file_kinds[i]->recognises(line->text, line->number))
-            return true;
-    return false;
+        if (file_kinds[i]->words && file_kinds[i]->recognises(line->text, line->number))
+            return file_kinds[i];
+    return NULL;
 }
 
 /* Each row of a log has the time of day near its start. */
-static bool continues_free_text(const struct paste_line *line)
+static bool continues_message(const struct paste_line *line)
 {
     return line->text && *line->text && !line->has_label && !prompt_command(line->text) &&
            fnmatch("*[0-9]:[0-5][0-9]:[0-5][0-9]*", text_of("%.24s", line->text).s, 0) != 0;
 }
 
-static uint32_t free_text_width(const struct paste *paste)
+static uint32_t log_width(const struct paste *paste)
 {
     uint32_t width = 0;
     FOR_EACH (line, &paste->lines)
-        if (line->bytes > width && is_free_text(line))
+        if (line->bytes > width && log_kind_of(line))
             width = line->bytes;
     return width;
 }
@@ -231,7 +234,7 @@ static bool is_broken_by_terminal(const struct paste *paste, uint32_t width)
     for (size_t i = 0; i + 1 < paste->lines.count; i++) {
         struct paste_line *line = &paste->lines.items[i];
         bool is_indented = line[1].columns > line[1].bytes + 1;
-        if (is_indented || !is_free_text(line) || !continues_free_text(line + 1))
+        if (is_indented || !log_kind_of(line) || !continues_message(line + 1))
             continue;
         broken++;
         if (line->bytes != width)
@@ -245,23 +248,35 @@ static bool is_broken_by_terminal(const struct paste *paste, uint32_t width)
     return is_proven && 3 * full >= 2 * broken;
 }
 
-static void find_free_text_breaks(struct joiner *joiner)
+/* A name that begins like a number may follow a whole GUID. */
+static bool splits_word(const struct file_kind *kind, const struct paste_line *line)
+{
+    struct text word = word_across(line);
+    if (!word.length || !fnmatch("*0x" SIXTEEN_DIGITS, line->text, 0))
+        return false;
+    for (const char *const *pattern = kind->words; *pattern; pattern++)
+        if (row_pattern_fit(*pattern, word.s) == ROW_WHOLE)
+            return true;
+    return false;
+}
+
+/* The log's reader joins the other breaks, with a blank. */
+static void find_log_breaks(struct joiner *joiner)
 {
     struct paste_line *lines = joiner->paste->lines.items;
     size_t count = joiner->paste->lines.count;
-    uint32_t width = free_text_width(joiner->paste);
-    if (!width || !is_broken_by_terminal(joiner->paste, width))
-        return;
-    for (size_t i = 0; i + 1 < count; i++) {
+    uint32_t width = log_width(joiner->paste);
+    bool is_of_terminal = width && is_broken_by_terminal(joiner->paste, width);
+    for (size_t i = 0; width && i + 1 < count; i++) {
         const struct paste_line *first = &lines[i];
-        if (first->bytes != width || !is_free_text(first))
-            continue;
-        while (i + 1 < count && lines[i].bytes == width && continues_free_text(&lines[i + 1])) {
+        const struct file_kind *kind = first->bytes == width ? log_kind_of(first) : NULL;
+        for (; kind && i + 1 < count && lines[i].bytes == width && continues_message(&lines[i + 1]);
+             i++) {
             bool is_blank = (lines[i].ends_in_blank || lines[i + 1].margin > first->margin) &&
                             *lines[i + 1].text != '>';
-            VECTOR_ADD(&joiner->breaks,
-                       (struct row_break){&lines[i], is_blank ? GAP_BLANK : GAP_NONE});
-            i++;
+            if (is_of_terminal || (!is_blank && splits_word(kind, &lines[i])))
+                VECTOR_ADD(&joiner->breaks,
+                           (struct row_break){&lines[i], is_blank ? GAP_BLANK : GAP_NONE});
         }
     }
 }
@@ -294,7 +309,7 @@ void paste_join_rows(struct paste *paste)
         at->gap = has_blank(&joiner, at) ? GAP_BLANK : GAP_NONE;
     join_at_breaks(&joiner);
     joiner.breaks.count = 0;
-    find_free_text_breaks(&joiner);
+    find_log_breaks(&joiner);
     join_at_breaks(&joiner);
     free(joiner.breaks.items);
 }
