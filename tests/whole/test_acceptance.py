@@ -72,6 +72,24 @@ class Acceptance(OwnHost):
         for name in ("firmware", "pcie", "optics", "bit_errors", "routing"):
             self.assertEqual(verdicts[name], "not_tested")
 
+    def test_mlxlink_tests_the_ends_that_it_was_run_on(self):
+        paste = (FIXTURES / "kinds/mlxlink.txt").read_text()
+        rows = self.rows(self.check("--load", "-", status=0, input=paste))
+        for name in ("bit errors", "optics"):
+            self.assertEqual(rows[name][:2], ["incomplete", "1 of 1 link at one end"])
+
+        topology = self.write("topology", (
+            'devid=0xd2f2\nSwitch 65 "S-0002c90300000010" # "leaf1" enhanced port 0 lid 71 lmc 0\n'
+            '[22] "H-0002c90300000100"[1] # "calc1 mlx5_0" lid 5 4xNDR\n\n'
+            'Ca 1 "H-0002c90300000100" # "calc1 mlx5_0"\n'
+            '[1] "S-0002c90300000010"[22] # lid 5 lmc 0 "leaf1" lid 71 4xNDR\n'))
+        both = (f"[root@calc1 ~]# mlxlink -d mlx5_0 -c -m\n{paste}"
+                f"[root@calc1 ~]# mlxlink -d lid-71 -p 11/2 -c -m\n"
+                + paste.replace("28.39.2048", "31.2012.1024"))
+        rows = self.rows(self.check("--load", topology, "--load", "-", status=0, input=both))
+        self.assertEqual(rows["bit errors"],
+                         ["pass", "1 of 1 link", "since the counters were cleared"])
+
     def test_only_a_burn_in_reads_every_module_unasked(self):
         def optics(*options):
             text = self.check("--demo", "--hosts=gpu002", *options, status=None)

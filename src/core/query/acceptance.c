@@ -63,6 +63,12 @@ static void count(struct test_result *result, bool is_tested)
     result->tested += is_tested;
 }
 
+static void count_ends(struct test_result *result, enum ends_read ends)
+{
+    count(result, ends == BOTH_ENDS_READ);
+    result->at_one_end += ends == ONE_END_READ;
+}
+
 static bool is_in_reference(const struct fabric *fabric, const struct port *port)
 {
     const struct port *former = port_in_reference(fabric, port);
@@ -112,9 +118,8 @@ static void count_cables(struct test_result *results, const struct fabric *fabri
             continue;
         count(&results[TEST_CABLING], is_cabling_tested(fabric, planned, port));
         count(&results[TEST_RATES], is_rate_tested(fabric, port));
-        count(&results[TEST_OPTICS], cable_has_modules_read(port));
-        count(&results[TEST_BIT_ERRORS],
-              coverage_applies(fabric) && cable_has_bit_errors_read(port));
+        count_ends(&results[TEST_OPTICS], cable_modules_read(port));
+        count_ends(&results[TEST_BIT_ERRORS], cable_bit_errors_read(port));
         /* Whatever does not answer at the far end has firmware too, and may be an adapter. */
         if (port->unresponsive && !port->peer && !selection->hosts.count) {
             count(&results[TEST_FIRMWARE], false);
@@ -179,12 +184,12 @@ struct acceptance acceptance_of(const struct fabric *fabric, const struct select
 
 enum test_verdict test_verdict(const struct test_result *result)
 {
-    assert(result->tested <= result->total);
+    assert(result->tested + result->at_one_end <= result->total);
     if (result->errors)
         return TEST_FAILED;
     if (result->warnings)
         return TEST_WARNED;
-    if (!result->tested)
+    if (!result->tested && !result->at_one_end)
         return TEST_NOT_RUN;
     if (result->tested < result->total)
         return TEST_INCOMPLETE;

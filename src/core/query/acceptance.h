@@ -26,6 +26,7 @@ enum test_verdict {
 
 struct test_result {
     size_t tested, total;    /* in cables, nodes, adapters or switches */
+    size_t at_one_end;       /* cables that are not among `tested`, since one end was not read */
     size_t errors, warnings; /* the incidents in which it has a finding, by its worst there */
     size_t silenced;         /* the same, of those that are silenced */
     size_t remarks;          /* its findings that are mere information */

@@ -41,10 +41,18 @@ bool coverage_counts_node(const struct selection *selection, const struct node *
     return false;
 }
 
-/* One reading is enough if it shows no errors. Errors on record may be old, and need two. */
+/*
+ * One reading is enough if it shows no errors. Errors on record may be old, and need two. mlxlink
+ * states its ratios itself.
+ */
 static bool has_bit_errors_read(const struct port *port)
 {
-    if (!port || !port_is_up(port) || isnan(port_attribute(port, PHY_SYMBOL_ERRORS)))
+    if (!port || !port_is_up(port))
+        return false;
+    if (!isnan(port_attribute(port, STATED_SYMBOL_BER)) ||
+        !isnan(port_attribute(port, STATED_EFFECTIVE_BER)))
+        return true;
+    if (isnan(port_attribute(port, PHY_SYMBOL_ERRORS)))
         return false;
     bool has_errors = port_attribute(port, PHY_SYMBOL_ERRORS) > 0 ||
                       port_attribute(port, PHY_EFFECTIVE_ERRORS) > 0;
@@ -64,22 +72,28 @@ static bool has_module_read(const struct port *port)
     return port_attribute(port, RX_POWER_LOW) < port_attribute(port, RX_POWER_HIGH);
 }
 
-static bool holds_for_cable(const struct port *port, bool (*holds)(const struct port *end))
+static enum ends_read ends_read(const struct port *port, bool (*is_read)(const struct port *end))
 {
-    FOR_EACH_PLANE (plane, port)
-        if (port_has_link(plane) && !(holds(plane) && holds(plane->peer)))
-            return false;
-    return true;
+    size_t ends = 0, read = 0;
+    FOR_EACH_PLANE (plane, port) {
+        if (!port_has_link(plane))
+            continue;
+        ends += 2;
+        read += is_read(plane) + is_read(plane->peer);
+    }
+    if (read == ends)
+        return BOTH_ENDS_READ;
+    return read ? ONE_END_READ : NO_END_READ;
 }
 
-bool cable_has_bit_errors_read(const struct port *port)
+enum ends_read cable_bit_errors_read(const struct port *port)
 {
-    return holds_for_cable(port, has_bit_errors_read);
+    return ends_read(port, has_bit_errors_read);
 }
 
-bool cable_has_modules_read(const struct port *port)
+enum ends_read cable_modules_read(const struct port *port)
 {
-    return holds_for_cable(port, has_module_read);
+    return ends_read(port, has_module_read);
 }
 
 struct coverage coverage_of(const struct fabric *fabric, const struct selection *selection)
@@ -89,7 +103,7 @@ struct coverage coverage_of(const struct fabric *fabric, const struct selection 
         if (!coverage_counts_cable(selection, port))
             continue;
         coverage.links++;
-        coverage.bit_errors_read += cable_has_bit_errors_read(port);
+        coverage.bit_errors_read += cable_bit_errors_read(port) == BOTH_ENDS_READ;
     }
     return coverage;
 }
@@ -105,7 +119,8 @@ static bool needs_no_wait(const struct port *port)
 bool coverage_awaits_modules(const struct fabric *fabric, const struct selection *selection)
 {
     FOR_EACH_PORT_IN (port, &fabric->linked_ports)
-        if (coverage_counts_cable(selection, port) && !holds_for_cable(port, needs_no_wait))
+        if (coverage_counts_cable(selection, port) &&
+            ends_read(port, needs_no_wait) != BOTH_ENDS_READ)
             return true;
     return false;
 }

@@ -17,10 +17,12 @@ bool coverage_counts_cable(const struct selection *selection, const struct port 
 /* So does each selected adapter and chassis. A list of hosts selects no switch. */
 bool coverage_counts_node(const struct selection *selection, const struct node *node);
 
-/* These ask about both ends of the port's cable, and about each of its planes that has a link. */
-bool cable_has_bit_errors_read(const struct port *port);
+/* Each plane that has a link counts, so ONE_END_READ also stands for only some planes. */
+enum ends_read { NO_END_READ, ONE_END_READ, BOTH_ENDS_READ };
+
+enum ends_read cable_bit_errors_read(const struct port *port);
 /* A copper cable has no light, and is read once it is known to be one. */
-bool cable_has_modules_read(const struct port *port);
+enum ends_read cable_modules_read(const struct port *port);
 
 /* Whether some selected link's device tells of its modules, and has not told of that one yet. */
 bool coverage_awaits_modules(const struct fabric *fabric, const struct selection *selection);

@@ -151,6 +151,7 @@ static void put_tests(struct json *json, const struct view_state *view_state,
         json_put(json, "name", value_word(test_words[test].name));
         json_put(json, "verdict", value_word(verdict_words[test_verdict(result)].name));
         json_put(json, "tested", value_whole(result->tested));
+        json_put(json, "at_one_end", value_whole(result->at_one_end));
         json_put(json, "total", value_whole(result->total));
         json_put(json, "unit", value_word(test_words[test].units));
         json_put(json, "errors", value_whole(result->errors));

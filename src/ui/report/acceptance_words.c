@@ -30,10 +30,16 @@ const struct verdict_words verdict_words[TEST_VERDICT_COUNT] = {
 
 struct text test_coverage_text(enum acceptance_test test, const struct test_result *result)
 {
-    if (!result->tested)
-        return (struct text){0};
-    return text_of("%s of %s %s", text_grouped(result->tested).s, text_grouped(result->total).s,
-                   result->total == 1 ? test_words[test].unit : test_words[test].units);
+    const char *unit = result->total == 1 ? test_words[test].unit : test_words[test].units;
+    struct text all = text_of("%s %s", text_grouped(result->total).s, unit), text = {0};
+
+    if (result->tested)
+        text = text_of("%s of %s", text_grouped(result->tested).s, all.s);
+    if (result->tested && result->at_one_end)
+        text_add(&text, ", %s more at one end", text_grouped(result->at_one_end).s);
+    else if (result->at_one_end)
+        text = text_of("%s of %s at one end", text_grouped(result->at_one_end).s, all.s);
+    return text;
 }
 
 static const char *advice_for_this_host(const struct policy *policy, enum acceptance_test test)
@@ -45,7 +51,7 @@ static const char *advice_for_this_host(const struct policy *policy, enum accept
     if (test == TEST_FIRMWARE && !policy->expected_firmware.count)
         return "add --expect-firmware VERSION";
     if (test == TEST_FIRMWARE || test == TEST_PCIE)
-        return "sysfs does not give it for every adapter";
+        return "sysfs lacks it for some adapters";
     return "check the fabric, without --local";
 }
 
@@ -58,7 +64,9 @@ static const char *advice_for_files(const struct policy *policy, enum acceptance
     if (test == TEST_FIRMWARE)
         return "load an ibdiagnet2.db_csv that gives every version";
     if (test == TEST_OPTICS)
-        return "needs both ends' light in ibdiagnet2.cables, or the live fabric";
+        return "load ibdiagnet2.cables or both ends' mlxlink -m, or check the live fabric";
+    if (test == TEST_BIT_ERRORS)
+        return "load a topology and both ends' mlxlink -c, or check the live fabric";
     return "check the live fabric";
 }
 
@@ -69,23 +77,24 @@ static const char *advice_for_recording(enum acceptance_test test)
         return "record with --check-routes";
     if (test == TEST_OPTICS)
         return "record with --health cables";
-    return "the recording lacks the rest";
+    return "the recording has no more";
 }
 
 static const char *advice_for_fabric(const struct view_state *view_state, enum acceptance_test test)
 {
     const struct show_options *show = view_state->subnet->display->show;
     if (test == TEST_RATES)
-        return "not every link's ends could be read";
+        return "some ports could not be read";
     if (test == TEST_ROUTING)
-        return show->awaits_routes ? "not every table could be read" : "add --check-routes";
+        return show->awaits_routes ? "some forwarding tables could not be read"
+                                   : "add --check-routes";
     if (test == TEST_OPTICS && !show->awaits_modules)
         return "add --health cables";
     if (test == TEST_OPTICS && coverage_awaits_modules(view_state->fabric, &view_state->selection))
-        return "not every module has answered; a longer --for may help";
+        return "some modules have not answered; a longer --for may help";
     if (show->lacks_health)
         return "leave out --health off";
-    return "not every device tells it";
+    return "some devices do not report it";
 }
 
 /* Says how to test what was left out, or else why it could not be. */
@@ -132,9 +141,11 @@ static struct text watch_text(const struct view_state *view_state)
     const struct fabric *fabric = view_state->fabric;
     micros watched =
         view_state->period ? view_state->period->watched : fabric->now - fabric->started;
+    if (source_traits(fabric)->is_imported)
+        return text_of("since the counters were cleared");
     if (watched >= TELLING_WATCH)
         return text_of("watched for %s", text_duration(watched).s);
-    return text_of("a short look; --for 15m finds rarer errors");
+    return text_of("watched briefly; --for 15m finds rarer errors");
 }
 
 static void add_count(struct text *text, size_t count, const char *noun)
@@ -162,6 +173,6 @@ struct text test_note_text(const struct view_state *view_state, const struct inv
     else if (test == TEST_BIT_ERRORS)
         text_join(&text, "; ", watch_text(view_state).s);
     else if (test == TEST_CABLING && !source_traits(view_state->fabric)->sees_peers)
-        text_join(&text, "; ", "by their number alone");
+        text_join(&text, "; ", "links counted, far ends not seen");
     return text;
 }
