@@ -292,7 +292,7 @@ TEST(ratios_and_forecasts_have_their_bands)
     const struct link_row *row = row_of(&records[0].links.items[3]);
     assert_true(fabs(row->forecast.days - 2 / 0.3) < 0.05);
     assert_string_equal(row->near->label, "spine4/1");
-    ASSERT_SAYS(row->reason, "RX light of lane 3");
+    ASSERT_SAYS(row->reason, "RX power of lane 3");
     ASSERT_SAYS(row->reason, "By extrapolation");
 }
 
@@ -318,6 +318,45 @@ TEST(a_new_cable_starts_clean_and_trouble_that_stays_is_the_ports)
     assert_string_equal(host_action("n1"), "watch");
     assert_int_equal(row_of(link)->suspect, SUSPECT_PORT);
     ASSERT_SAYS(row_of(link)->reason, "the port is the suspect");
+}
+
+TEST(a_fault_of_the_host_blames_neither_the_port_nor_the_cable)
+{
+    struct link_records *link = new_link("n1"), *other = new_link("n2");
+    episode(link, 5, NEVER, FINDING_PCIE_DEGRADED);
+    replace(link, 3, "SN2");
+    replace(other, 3, "SN1");
+    assert_string_equal(verdict(link), "steady repair");
+    assert_int_equal(row_of(link)->suspect, SUSPECT_UNKNOWN);
+    ASSERT_SAYS(row_of(link)->reason, "Reseat the adapter.");
+
+    /* A cable that a hung host had is none the worse for it. */
+    link->episodes.count = 0;
+    episode(link, 5, HOUR, FINDING_UNRESPONSIVE);
+    errors(other, 0.5, 100);
+    assert_int_equal(row_of(other)->suspect, SUSPECT_UNKNOWN);
+    errors(link, 0.5, 100);
+    assert_int_equal(row_of(link)->suspect, SUSPECT_UNKNOWN);
+}
+
+TEST(a_gap_of_half_an_hour_in_a_week_is_told)
+{
+    const struct link_records *link = new_link(NULL);
+    row_of(link);
+    assert_string_equal(assessment_coverage(&assessment).s,
+                        "The recorder watched the whole period.");
+    records[0].watched.items[0].until = AGO(2);
+    VECTOR_ADD(&records[0].watched, (struct stretch){AGO(2) + 30 * MINUTE, NOW});
+    row_of(link);
+    assert_string_equal(assessment_coverage(&assessment).s,
+                        "The recorder watched 99% of this period (all but 30 min).");
+}
+
+TEST(a_limit_that_has_been_passed_is_not_said_to_lie_ahead)
+{
+    assert_string_equal(limit_text(0).s, "is past its limit");
+    assert_string_equal(limit_text(0.5).s, "reaches its limit within a day");
+    assert_string_equal(limit_text(2.6).s, "reaches its limit in about 3 days");
 }
 
 TEST(trouble_that_moves_with_a_cable_is_the_cables)
@@ -545,6 +584,9 @@ int main(void)
         CASE(faults_at_random_are_seldom_worsening),
         CASE(ratios_and_forecasts_have_their_bands),
         CASE(a_new_cable_starts_clean_and_trouble_that_stays_is_the_ports),
+        CASE(a_fault_of_the_host_blames_neither_the_port_nor_the_cable),
+        CASE(a_gap_of_half_an_hour_in_a_week_is_told),
+        CASE(a_limit_that_has_been_passed_is_not_said_to_lie_ahead),
         CASE(trouble_that_moves_with_a_cable_is_the_cables),
         CASE(a_host_that_is_moved_takes_its_ports_record_or_its_cables_along),
         CASE(the_legs_of_a_split_cable_and_a_turned_cable_have_not_moved),

@@ -52,8 +52,8 @@ FIGURES = {
                         "leaf03/3, gpu19 mlx5_0, errors": 1, "leaf01/24, spine02/2, errors": 1},
     "Hosts to drain or return": {"drain, gpu05, B01": 1, "drain, gpu19, B03": 1,
                                  "return, gpu12, B02": 1},
-    "Days to a limit": {"leaf03/23, spine02/5, RX light of lane 2": 8.6,
-                        "leaf03/6, gpu22 mlx5_0, effective error ratio": 11.6},
+    "Days to a limit": {"leaf03/23, spine02/5, RX power of lane 2": 8.6,
+                        "leaf03/6, gpu22 mlx5_0, effective BER": 11.6},
 }
 
 

@@ -23,7 +23,7 @@ class History(Case):
         self.record()
         report, text = self.json(), self.history().stdout
         self.assertLess(report["covered_seconds"], 600)
-        self.assertIn("of these 7 days (0%)", " ".join(text.split()))
+        self.assertIn("watched 0% of this period", " ".join(text.split()))
         actions = [row["action"] for row in report["links"]]
         self.assertEqual(actions[0], "repair")
         self.assertEqual(actions, sorted(actions, key=["repair", "watch", "none"].index))

@@ -74,11 +74,13 @@ struct text span_text(micros span)
     return text_of(span < 10 * DAY ? "%.2g days" : "%.0f days", (double)span / DAY);
 }
 
-struct text days_text(double days)
+struct text limit_text(double days)
 {
+    if (days <= 0)
+        return text_of("is past its limit");
     if (days < 1)
-        return text_of("within a day");
-    return text_of("in about %s", text_count((size_t)lround(days), "day").s);
+        return text_of("reaches its limit within a day");
+    return text_of("reaches its limit in about %s", text_count((size_t)lround(days), "day").s);
 }
 
 struct text ordinal_text(uint64_t number)

@@ -12,7 +12,7 @@ micros month_start(const struct history_query *query, micros wall);
 struct text when_text(const struct history_query *query, micros wall);
 /* "40 min", "7 h", "3 days". */
 struct text span_text(micros span);
-/* "within a day", "in about 3 days". */
-struct text days_text(double days);
+/* "is past its limit", "reaches its limit within a day", "reaches its limit in about 3 days". */
+struct text limit_text(double days);
 /* "1st", "12th", "23rd". */
 struct text ordinal_text(uint64_t number);

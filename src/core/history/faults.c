@@ -12,9 +12,8 @@
 #define ALARM_LAG (15 * MINUTE)
 
 /* These alarms are faults for as long as they last. Errors and drops have exact records. */
-#define STANDING_FAULTS                                                                          \
-    (FAILING_CABLE_FINDINGS | KIND(DEGRADED_WIDTH) | KIND(DEGRADED_SPEED) | KIND(UNRESPONSIVE) | \
-     KIND(PCIE_DEGRADED))
+#define STANDING_FAULTS \
+    (FAILING_CABLE_FINDINGS | KIND(DEGRADED_WIDTH) | KIND(DEGRADED_SPEED) | NODE_FAULTS)
 
 struct finder {
     const struct link_records *link;
@@ -206,6 +205,14 @@ bool fault_is_after(const struct fault *fault, micros plugged)
     if (STANDING_FAULTS & FINDING_BIT(fault->kind))
         return fault->lasts || fault->until - plugged > ALARM_LAG;
     return fault->kind == FINDING_LINK_DOWN && fault->lasts && fault->until - plugged > ALARM_LAG;
+}
+
+bool has_link_fault_before(const fault_list *faults, micros time)
+{
+    FOR_EACH (fault, faults)
+        if (fault->since < time && !(FINDING_BIT(fault->kind) & NODE_FAULTS))
+            return true;
+    return false;
 }
 
 /* The table of findings has the gravest first, but a link that is down is worse than any. */

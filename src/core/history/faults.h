@@ -6,6 +6,9 @@
 /* A link that somebody took down for this long was out of service, and not just being reset. */
 #define LONG_OUTAGE HOUR
 
+/* These are faults of the node at one end, and so say nothing of a cable or a port. */
+#define NODE_FAULTS (KIND(UNRESPONSIVE) | KIND(PCIE_DEGRADED))
+
 struct fault {
     micros since, until;
     enum finding_kind kind; /* FINDING_LINK_DOWN for every outage */
@@ -22,6 +25,9 @@ fault_list link_faults(const struct link_records *link, micros now);
 
 /* Whether it is a fault of the cable that was plugged in at `plugged`, or of a later one. */
 bool fault_is_after(const struct fault *fault, micros plugged);
+
+/* Whether a fault that a cable or a port can cause began before that time. */
+bool has_link_fault_before(const fault_list *faults, micros time);
 
 struct fault_sum {
     uint32_t drops, times;

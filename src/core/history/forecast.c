@@ -149,8 +149,7 @@ static double strength_of_steps(const struct point *points, int count)
 /*
  * A link has some 20 series and each is tried in every window, so chance must be very rare. A move
  * that is larger than sound links ever make needs less proof, and a long window, in which a real
- * trend is plain, more. The last line turns a normal
- * deviate into Student's t, closely enough.
+ * trend is plain, more. The last line turns a normal deviate into Student's t, closely enough.
  */
 static double strength_needed(int count, double move, double days)
 {

@@ -74,7 +74,8 @@ static void add_link(struct host_tally *tally, const struct link_analysis *analy
 static struct text drain_reason(const struct host_tally *tally)
 {
     if (tally->links > 1 && tally->down == tally->links)
-        return text_of("all its %zu links are down", tally->links);
+        return text_of("%s links are down",
+                       tally->links == 2 ? "both" : text_of("all %zu", tally->links).s);
     struct text reason = tally->faults;
     if (tally->to_repair > LISTED_LINKS)
         text_add(&reason, "; and %zu more", tally->to_repair - LISTED_LINKS);
@@ -102,7 +103,7 @@ static struct text decide(struct host_row *row, const struct host_tally *tally,
     if (is_stale)
         text_add(&reason, " when last watched, %s ago", span_text(query->until - tally->now).s);
     else if (row->action == HOST_WATCH)
-        text_add(&reason, " of the 24 h that it needs");
+        text_add(&reason, ", and it can return after 24 h");
     return reason;
 }
 

@@ -41,8 +41,7 @@ static void add_outages(struct link_row *row, micros since, micros now)
     }
 }
 
-/* A ratio counts over the period, and over its last day alone, which a long clean past would hide.
- */
+/* The last day is also judged alone, since a long clean past would hide it. */
 static void take_symbol_ratio(struct link_analysis *analysis, const struct gauge_series *series)
 {
     struct link_row *row = &analysis->row;
@@ -152,11 +151,11 @@ static enum trend find_trend(struct link_analysis *analysis)
 static enum suspect find_suspect(const struct link_analysis *analysis)
 {
     micros replaced = analysis->row.replaced;
-    if (!analysis->present.last || analysis->row.link->retired)
+    if (!(analysis->present.kinds & ~NODE_FAULTS) || analysis->row.link->retired)
         return SUSPECT_UNKNOWN;
     if (analysis->origin)
         return SUSPECT_CABLE;
-    bool had_faults = analysis->faults.count && analysis->faults.items[0].since < replaced;
+    bool had_faults = has_link_fault_before(&analysis->faults, replaced);
     return had_faults || analysis->former ? SUSPECT_PORT : SUSPECT_UNKNOWN;
 }
 

@@ -66,8 +66,9 @@ static void find_origin(struct link_analysis *analysis, const char *serial,
             continue;
         tenure.until = before_pulling(holder->row.link, tenure.until);
         /* Faults that stayed behind were the other port's. */
-        bool stayed = holder->present.last && holder->present.last->since > arrived;
-        if (stayed || !faults_sum(&holder->faults, 0, tenure).last || tenure.until < latest)
+        bool stayed = holder->present.kinds & ~NODE_FAULTS && holder->present.last->since > arrived;
+        bool had_faults = faults_sum(&holder->faults, 0, tenure).kinds & ~NODE_FAULTS;
+        if (stayed || !had_faults || tenure.until < latest)
             continue;
         latest = tenure.until;
         analysis->origin = holder;
@@ -91,8 +92,8 @@ static bool has_another_cable(const struct link_records *link, const struct link
 static bool had_faults_before_its_end(const struct link_analysis *analysis)
 {
     const struct link_records *link = analysis->row.link;
-    return link->retired && analysis->faults.count &&
-           analysis->faults.items[0].since <= before_pulling(link, link->retired);
+    return link->retired &&
+           has_link_fault_before(&analysis->faults, before_pulling(link, link->retired) + 1);
 }
 
 static void trace_kept_ports(link_analysis_list *analyses)

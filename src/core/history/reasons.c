@@ -10,14 +10,16 @@ static const struct fault_words {
     enum finding_kind kind;
     const char *now, *past, *advice;
 } fault_words[] = {
-    {FINDING_UNRESPONSIVE, "does not answer", "did not answer", "Look at that node's console."},
-    {FINDING_BIT_ERRORS, "has bit errors over the limit", "had bit errors over the limit"},
+    {FINDING_UNRESPONSIVE, "does not answer", "did not answer",
+     "Check that node's console and driver."},
+    {FINDING_BIT_ERRORS, "has a BER over the limit", "had a BER over the limit"},
     {FINDING_PHYSICAL_ERRORS, "has errors", "had errors"},
-    {FINDING_DEGRADED_WIDTH, "runs narrow", "ran narrow"},
-    {FINDING_DEGRADED_SPEED, "runs slow", "ran slow"},
+    {FINDING_DEGRADED_WIDTH, "runs at reduced width", "ran at reduced width"},
+    {FINDING_DEGRADED_SPEED, "runs at reduced speed", "ran at reduced speed"},
     {FINDING_RETRANSMISSIONS, "retransmits heavily", "retransmitted heavily"},
     {FINDING_CABLE_ALARM, "has a module outside its limits", "had a module outside its limits"},
-    {FINDING_PCIE_DEGRADED, "has a slow PCIe link", "had a slow PCIe link", "Reseat the adapter."},
+    {FINDING_PCIE_DEGRADED, "has a degraded PCIe link", "had a degraded PCIe link",
+     "Reseat the adapter."},
     {FINDING_LINK_DOWN, "has just dropped", "was down"},
 };
 
@@ -82,12 +84,12 @@ struct text link_brief(const struct link_analysis *analysis)
     if (present->lasting && present->lasting->kind != FINDING_LINK_DOWN)
         return text_of("%s", words_of(present->lasting->kind)->now);
     if (row->forecast.series && (is_near_limit || !present->last))
-        return text_of("may reach the limit of its %s %s", series_name(row->forecast.series).s,
-                       days_text(row->forecast.days).s);
+        return text_of("%s %s, by extrapolation", series_name(row->forecast.series).s,
+                       limit_text(row->forecast.days).s);
     if (present->last)
         return faults_text(present);
     if (row->symbol_ratio > WATCH_RATIO)
-        return text_of("has a symbol error ratio of %s", text_ratio(row->symbol_ratio).s);
+        return text_of("has a symbol BER of %s", text_ratio(row->symbol_ratio).s);
     if (analysis->all.last)
         return link_past_text(analysis);
     return text_of("had no fault");
@@ -117,8 +119,8 @@ static void add_present_state(struct text *text, const struct link_analysis *ana
                                                                                  : "went down",
                                    when(analysis, last_outage(row->link)->since).s));
     else if (lasting && lasting->kind != FINDING_LINK_DOWN)
-        add_sentence(text, text_of("It %s now; that began %s.", words_of(lasting->kind)->now,
-                                   when(analysis, lasting->since).s));
+        add_sentence(text, text_of("It %s now; this episode began %s.",
+                                   words_of(lasting->kind)->now, when(analysis, lasting->since).s));
 }
 
 static void add_faults(struct text *text, const struct link_analysis *analysis)
@@ -137,11 +139,11 @@ static void add_faults(struct text *text, const struct link_analysis *analysis)
     if (analysis->row.trend == TREND_QUIET && !analysis->row.link->retired)
         text_add(&sentence, ", and has been quiet since");
     add_sentence(text, text_of("%s.", sentence.s));
-    if (analysis->comes_more_often && analysis->grows_heavier)
-        add_sentence(text, text_of("The faults come more often, and heavier."));
-    else if (analysis->comes_more_often || analysis->grows_heavier)
-        add_sentence(text, text_of("The faults %s.",
-                                   analysis->grows_heavier ? "grow heavier" : "come more often"));
+    if (analysis->comes_more_often)
+        add_sentence(text, text_of("The faults are getting more frequent%s.",
+                                   analysis->grows_heavier ? " and worse" : ""));
+    else if (analysis->grows_heavier)
+        add_sentence(text, text_of("The faults are getting worse."));
 }
 
 static struct text reading_text(const struct gauge_series *series, float value)
@@ -154,24 +156,18 @@ static void add_gauges(struct text *text, const struct link_row *row)
     const struct forecast *forecast = &row->forecast;
     const struct gauge_series *series = forecast->series;
     if (row->symbol_ratio > WATCH_RATIO)
-        add_sentence(text, text_of("Its symbol error ratio is %s, %s the limit of %s.",
-                                   text_ratio(row->symbol_ratio).s,
-                                   row->symbol_ratio > REPAIR_RATIO ? "over" : "near",
-                                   text_ratio(REPAIR_RATIO).s));
+        add_sentence(text, text_of("Its symbol BER is %s (limit %s).",
+                                   text_ratio(row->symbol_ratio).s, text_ratio(REPAIR_RATIO).s));
     if (!series)
         return;
-    add_sentence(text, text_of("The %s at %s %s from %s to %s in %s.", series_name(series).s,
-                               row->link->ends[series->end].label,
+    add_sentence(text, text_of("%s: %s %s from %s to %s in %s (limit %s).",
+                               row->link->ends[series->end].label, series_name(series).s,
                                forecast->last < forecast->first ? "fell" : "rose",
                                reading_text(series, forecast->first).s,
                                reading_text(series, forecast->last).s,
-                               span_text(forecast->until - forecast->since).s));
-    struct text limit = reading_text(series, forecast->limit);
-    if (forecast->days > 0)
-        add_sentence(text, text_of("By extrapolation it reaches its limit of %s %s.", limit.s,
-                                   days_text(forecast->days).s));
-    else
-        add_sentence(text, text_of("By extrapolation it is past its limit of %s.", limit.s));
+                               span_text(forecast->until - forecast->since).s,
+                               reading_text(series, forecast->limit).s));
+    add_sentence(text, text_of("By extrapolation it %s.", limit_text(forecast->days).s));
 }
 
 /* Gives the port that the link shares with one from before a move, or NULL. */
@@ -231,11 +227,11 @@ static void add_harmless(struct text *text, const struct link_analysis *analysis
                                    times_text(by_cause[OUTAGE_MEANT]).s));
     if (row->errors > 1 &&
         by_cause[OUTAGE_REBOOT] + by_cause[OUTAGE_MEANT] + by_cause[OUTAGE_RECABLED])
-        add_sentence(text, text_of("Its %s came as the link trained, or as a trickle.",
+        add_sentence(text, text_of("Its %s came from link training, or were too few to matter.",
                                    text_count(row->errors, "error").s));
     else if (row->errors)
-        add_sentence(
-            text, text_of("It had a harmless trickle of %s.", text_count(row->errors, "error").s));
+        add_sentence(text,
+                     text_of("It had %s, too few to matter.", text_count(row->errors, "error").s));
 }
 
 static void add_advice(struct text *text, const struct link_analysis *analysis)
@@ -246,7 +242,9 @@ static void add_advice(struct text *text, const struct link_analysis *analysis)
     bool has_passed = row->verified && row->verified > row->last_fault;
     if (has_passed)
         add_sentence(text, text_of("It passed --verify %s.", when(analysis, row->verified).s));
-    if (row->action != LINK_REPAIR || row->suspect != SUSPECT_UNKNOWN)
+    /* Where there is a suspect, `add_cable` has given the advice for the cable and its ports. */
+    bool is_of_node = last && FINDING_BIT(last->kind) & NODE_FAULTS;
+    if (row->action != LINK_REPAIR || (row->suspect != SUSPECT_UNKNOWN && !is_of_node))
         return;
     const char *advice = "Clean and reseat both ends; if that does not help, replace the cable.";
     if (row->is_down && analysis->present.times < REPAIR_TIMES)
@@ -256,7 +254,8 @@ static void add_advice(struct text *text, const struct link_analysis *analysis)
     else if (row->forecast.series && row->forecast.series->gauge == GAUGE_TX_POWER)
         advice = "Replace that module.";
     else if (has_passed && !row->forecast.series)
-        advice = "It leaves this list once it has stayed quiet for a day, or twice its usual gap.";
+        advice = "It leaves this list once it has stayed quiet for a day, and for twice its usual "
+                 "time between faults.";
     text_join(text, " ", advice);
 }
 

@@ -7,8 +7,7 @@
 #include "core/base/hostlist.h"
 #include "core/findings/kinds.h"
 
-/* Trends and "third time this month" need this much before the period's end, however short it is.
- */
+/* Trends and "third time this month" need this much history, however short the period is. */
 #define HISTORY_LOOKBACK (31 * DAY)
 
 enum { PLACE_SIZE = 64, LABEL_SIZE = DESCRIPTION_SIZE + 24, EITHER_END = -1 };
@@ -133,8 +132,7 @@ const struct outage_record *last_outage(const struct link_records *link);
 /* Gives the end's place in the list, or -1. A host matches with or without its domain. */
 long link_end_find(const hostlist *hosts, const struct link_end *end);
 
-/* Leaves the records as they stood at that time, as for a replay or after a clock that was ahead.
- */
+/* Leaves the records as they stood at that time, for a replay or a clock that was ahead. */
 void history_records_cut(struct history_records *records, micros until);
 
 void history_records_release(struct history_records *records);

@@ -98,8 +98,7 @@ static void bins_add(struct bins *bins, micros time, double amount)
         bins->amounts[MIN((bins->until - time) / bins->width, MOST_BINS - 1)] += amount;
 }
 
-/* This is the Mann-Kendall test on the bins that have anything, and a comparison of their halves.
- */
+/* This is the Mann-Kendall test on the bins that are not empty, and a comparison of halves. */
 static bool bins_rise(const struct bins *bins, double heavy)
 {
     double amounts[MOST_BINS], rises = 0;

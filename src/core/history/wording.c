@@ -2,11 +2,15 @@
 
 #include "core/history/calendar.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A recorder that has written nothing for this long has stopped. */
 #define STOPPED_AFTER (30 * MINUTE)
+
+/* A restart, or the delay in writing, leaves out less than this. */
+#define UNNOTABLE_GAP (2 * MINUTE)
 
 /* A command stays within a text even if none of its hosts' names can be joined in a range. */
 enum { MOST_LIST_BYTES = 750, MOST_REASON_BYTES = 100 };
@@ -90,9 +94,8 @@ struct text link_ends_text(const struct link_row *row)
 
 struct text series_name(const struct gauge_series *series)
 {
-    static const char *const names[GAUGE_COUNT] = {"raw error ratio",    "effective error ratio",
-                                                   "symbol error ratio", "RX light",
-                                                   "TX light",           "temperature"};
+    static const char *const names[GAUGE_COUNT] = {"raw BER",  "effective BER", "symbol BER",
+                                                   "RX power", "TX power",      "temperature"};
     if (gauge_is_light(series->gauge))
         return text_of("%s of lane %d", names[series->gauge], series->lane + 1);
     return text_of("%s", names[series->gauge]);
@@ -123,8 +126,8 @@ struct text link_record_text(const struct link_row *row, const struct history_qu
                   text_of("it passed --verify %s", when_text(query, row->verified).s).s);
     if (row->forecast.series)
         text_join(&text, "; ",
-                  text_of("by extrapolation the %s reaches its limit %s",
-                          series_name(row->forecast.series).s, days_text(row->forecast.days).s)
+                  text_of("by extrapolation its %s %s", series_name(row->forecast.series).s,
+                          limit_text(row->forecast.days).s)
                       .s);
     return text;
 }
@@ -173,6 +176,14 @@ struct text assessment_headline(const struct assessment *assessment)
                    assessment->link_count == 1 ? "" : "s");
 }
 
+/* It gives the smaller part, since the larger would be rounded to the whole. */
+static struct text watched_text(micros covered, micros period)
+{
+    if (2 * covered < period)
+        return span_text(covered);
+    return text_of("all but %s", span_text(period - covered).s);
+}
+
 struct text assessment_coverage(const struct assessment *assessment)
 {
     micros period = assessment->until - assessment->since;
@@ -180,12 +191,13 @@ struct text assessment_coverage(const struct assessment *assessment)
     struct text text = text_of("%s", assessment->is_made_up ? "This week is made up. " : "");
     text_add(&text, "The recorder watched %s%s", subnet, *subnet ? " for " : "");
     if (!assessment->covered)
-        text_add(&text, "none of these %s.", span_text(period).s);
-    else if (assessment->covered >= period - period / 200)
-        text_add(&text, "all of these %s.", span_text(period).s);
+        text_add(&text, "none of this period.");
+    else if (period - assessment->covered <= MIN(period / 200, UNNOTABLE_GAP))
+        text_add(&text, "the whole period.");
     else
-        text_add(&text, "%s of these %s (%.0f%%).", span_text(assessment->covered).s,
-                 span_text(period).s, 100 * (double)assessment->covered / (double)period);
+        text_add(&text, "%.0f%% of this period (%s).",
+                 floor(100 * (double)assessment->covered / (double)period),
+                 watched_text(assessment->covered, period).s);
     if (assessment->last_watched && has_stopped(assessment))
         text_add(&text, " It stopped %s ago, and nothing is known since.",
                  span_text(assessment->until - assessment->last_watched).s);

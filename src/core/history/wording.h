@@ -26,7 +26,7 @@ struct text link_end_location(const struct link_end *end);
 struct text link_end_place(const struct link_end *end);
 /* "leaf02/21 <-> spine01/3", with the row's own end first. */
 struct text link_ends_text(const struct link_row *row);
-/* "RX light of lane 2", or "symbol error ratio". */
+/* "RX power of lane 2", or "symbol BER". */
 struct text series_name(const struct gauge_series *series);
 /* "third time this month; the cable was replaced on the 12th". It is empty for a clean record. */
 struct text link_record_text(const struct link_row *row, const struct history_query *query);
@@ -38,8 +38,7 @@ struct text assessment_coverage(const struct assessment *assessment);
 /* Whether the recorder has stopped, or missed so much, that a clean report proves little. */
 bool assessment_is_partial(const struct assessment *assessment);
 
-/* Takes each line that would drain or resume the hosts with that action. Each is safe in a shell.
- */
+/* Takes each line that drains or resumes the hosts with that action. It is safe in a shell. */
 typedef void command_visitor(void *context, const char *line);
 void assessment_commands(const struct assessment *assessment, enum host_action action,
                          command_visitor *visit, void *context);

@@ -73,7 +73,7 @@ static void print_days(const struct assessment *assessment, FILE *out)
           out);
     svg_faults(assessment, out);
     fputs("</figure>\n<figure><h3>How much was watched</h3>"
-          "<small>Of a gap, only what the counters kept is known.</small>",
+          "<small>In a gap, only the counters' growth is known.</small>",
           out);
     svg_watched(assessment, out);
     fputs("</figure>\n</div>\n", out);
@@ -91,13 +91,11 @@ static size_t days_a_cell(const struct assessment *assessment)
 
 static void print_marks(const struct assessment *assessment, const struct link_row *row, FILE *out)
 {
-    size_t count = assessment->days.count, step = days_a_cell(assessment);
-    for (size_t first = 0; first < count; first += step) {
-        enum day_mark worst = DAY_UNWATCHED;
-        for (size_t day = first; day < MIN(first + step, count); day++)
-            worst = MAX(worst, row->days[day].mark);
-        print_mark(worst, out);
-    }
+    struct text symbols = day_marks_text(assessment, row, days_a_cell(assessment));
+    for (size_t i = 0; i < symbols.length; i++)
+        for (enum day_mark mark = 0; mark < DAY_MARK_COUNT; mark++)
+            if (day_mark_types[mark].symbol == symbols.s[i])
+                print_mark(mark, out);
 }
 
 static void print_legend(const struct assessment *assessment, FILE *out)
@@ -163,10 +161,10 @@ static void print_link(const struct assessment *assessment, const struct link_ro
 static void print_rest(size_t shown, size_t count, FILE *out)
 {
     if (shown < count)
-        fprintf(out,
-                "<p class=\"notice\">These are the first %zu of %s. The report as JSON has them "
-                "all.</p>\n",
-                shown, text_grouped(count).s);
+        fprintf(
+            out,
+            "<p class=\"notice\">These are the first %zu of %s. --format json has them all.</p>\n",
+            shown, text_grouped(count).s);
 }
 
 /* The links are in order of action, so those of a table are next to each other. */
@@ -249,14 +247,14 @@ static const struct link_row *next_forecast(const struct assessment *assessment,
 static void print_forecasts(const struct assessment *assessment, FILE *out)
 {
     const struct link_row *row = next_forecast(assessment, NULL);
-    fputs("<h2 id=\"limits\">What will fail</h2>\n", out);
+    fputs("<h2 id=\"limits\">What is heading for a limit</h2>\n", out);
     if (!row) {
-        fputs("<p>No light or error ratio that was read moves steadily toward its limit.</p>\n",
+        fputs("<p>No optical power or BER that was read moves steadily toward its limit.</p>\n",
               out);
         return;
     }
     fputs("<p class=\"dim\">Blue is what was read. The dashed line and its date are an "
-          "extrapolation, and no accuracy is published for one.</p>\n<div class=\"charts\">\n",
+          "extrapolation, so take the date as a rough guide.</p>\n<div class=\"charts\">\n",
           out);
     for (int i = 0; row && i < MOST_CHARTS; i++, row = next_forecast(assessment, row))
         print_forecast(row, assessment->until, out);

@@ -132,7 +132,7 @@ static void add_link_actions(struct writer *writer, const link_row_list *rows)
 static void add_forecasts(struct writer *writer, const link_row_list *rows)
 {
     begin_family(writer, "link_time_to_limit_seconds",
-                 "Until its light or an error ratio reaches its limit, by extrapolation.");
+                 "Time until the link's optical power or BER reaches its limit, by extrapolation.");
     FOR_EACH (each, rows) {
         const struct forecast *forecast = &(*each)->forecast;
         if (!forecast->series)

@@ -106,10 +106,10 @@ static void put_links(struct page *page, const struct assessment *assessment)
     for (size_t i = 0; i < assessment->links.count - left_out; i++)
         put_link(page, assessment, &layout, &assessment->links.items[i]);
     if (left_out)
-        paragraph(page, 0,
-                  text_of("The CSV and the JSON list %s more that need no action.",
-                          text_grouped(left_out).s)
-                      .s);
+        paragraph(
+            page, 0,
+            text_of("--format csv lists %s more with no action to take.", text_grouped(left_out).s)
+                .s);
     put_legend(page, &layout);
 }
 
@@ -133,7 +133,7 @@ static void put_hosts(struct page *page, const struct assessment *assessment)
         if (row->rack[0])
             text_add(&why, " (%s)", rack_text(row->rack).s);
         if (!row->is_named && row->action <= HOST_RETURN)
-            text_add(&why, "; this is no plain host name, so no command below has it");
+            text_add(&why, "; not a valid Slurm name, so left out of the commands");
         page_wrap(page, STYLE_PLAIN, why.s);
     }
 }

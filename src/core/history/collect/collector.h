@@ -12,8 +12,7 @@ struct collector *collector_new(const struct fabric *fabric, struct entry_sink s
 /* Hands out whatever is still held back, and frees the collector, which may be NULL. */
 void collector_close(struct collector *collector);
 
-/* Before the first reading, this takes the links, totals and open records that a history ends on.
- */
+/* Before the first reading, this takes a history's links, totals and open records. */
 struct entry_sink collector_restoring_sink(struct collector *collector);
 
 /* Call these around each reading that the fabric applies, and send its events to the sink. */

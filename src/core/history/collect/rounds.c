@@ -1,5 +1,4 @@
-/* Visits every link for its names and totals, a part at each sweep, so that no sweep has to wait.
- */
+/* Visits every link for its names and totals, a part at each sweep, so that none is delayed. */
 #include "core/history/collect/state.h"
 
 #define ROUND_PERIOD (5 * MINUTE)
