@@ -65,7 +65,18 @@ class Trial(Case):
                                          "--format=json"))
         self.assertEqual([run["job"]["cause"] for run in both["runs"]],
                          ["not_the_fabric", "other_job"])
+        good, bad = both["hosts"][0]["stall_percent"]
+        self.assertLess(good, 1)
+        self.assertGreater(bad, 50)
         self.assertIn("--job 100,101", self.refusal("--compare", "good", "bad", "--job=100"))
+
+    def test_a_comparison_warns_of_damage_in_each_recording(self):
+        for folder in ("first", "second"):
+            self.record(folder, "one-job", 0, 150)
+            (file,) = (self.directory / folder).rglob("*.ibrec")
+            (self.directory / f"{folder}.ibrec").write_bytes(file.read_bytes()[:-40])
+        done = self.call(PROGRAM, "--compare", "first.ibrec", "second.ibrec")
+        self.assertRegex(done.stderr, r"first\.ibrec.*second\.ibrec")
 
     def test_all_the_tabs_fit_80_columns_with_their_names(self):
         screen = self.terminal("--demo", "-d.2", "--record-dir=folder")

@@ -68,7 +68,7 @@ static void play(struct played_run *run, struct archive_reader *archive, struct 
     }
 }
 
-static bool play_through(struct played_run *run, struct text *error)
+static bool play_through(struct played_run *run, struct text *warnings, struct text *error)
 {
     struct archive_reader archive;
     struct job_span span = {0};
@@ -79,9 +79,9 @@ static bool play_through(struct played_run *run, struct text *error)
         play(run, &archive, span);
     struct text warning;
     if (judgement_take_warning(run->judgement, &warning))
-        *error = warning;
+        text_join(warnings, ". ", warning.s);
     if (archive.warning.length)
-        *error = archive.warning;
+        text_join(warnings, ". ", archive.warning.s);
     archive_reader_close(&archive);
     if (is_open && run->policy.job && !run->selection.hosts.count)
         return fail_with(error, "--job: %s has no %s", run->path, job_text(run->policy.job, "").s);
@@ -114,10 +114,13 @@ bool compare_recordings(const struct config *config, const silence_list *silence
     struct played_run runs[RUNS];
     for (int i = 0; i < RUNS; i++)
         run_open(&runs[i], config, silences, i);
-    bool ok = play_through(&runs[0], error) && play_through(&runs[1], error);
+    struct text warnings = {0};
+    bool ok = play_through(&runs[0], &warnings, error) && play_through(&runs[1], &warnings, error);
     if (!ok && config->job && !strchr(config->job, ',') && strstr(error->s, "no such job"))
         text_add(error, ". If each run has its own ID, give both, as in --job 100,101");
     ok = ok && write_comparison(config, runs, error);
+    if (warnings.length)
+        text_join(error, ". ", warnings.s);
     for (int i = 0; i < RUNS; i++)
         run_close(&runs[i]);
     return ok;

@@ -6,7 +6,7 @@
 /* These are the presenters for a command after --, for --save-reference and for --verify. */
 presenter_opener command_open, save_reference_open, verify_open;
 
-/* Does all of --compare, which needs no loop. */
+/* Does all of --compare, which needs no loop. After a success, `error` may hold a warning. */
 bool compare_recordings(const struct config *config, const silence_list *silences,
                         struct text *error);
 

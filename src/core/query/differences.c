@@ -16,6 +16,11 @@ static struct text group_of(const struct port *port, enum grouping grouping)
     return grouping == BY_HOST ? node_host_name(port->node) : text_of("%s", node_rail(port->node));
 }
 
+static double stall_of(const struct rates *rates, const struct port *port)
+{
+    return isnan(rates->waiting) ? NAN : rates_time_shares(rates, port).stall;
+}
+
 static void add_port(struct difference *difference, int run, const struct fabric *fabric,
                      const struct port *port)
 {
@@ -28,6 +33,8 @@ static void add_port(struct difference *difference, int run, const struct fabric
     else if (!isnan(moved))
         *sum += moved;
     difference->ratio[run] = fmax(difference->ratio[run], fmax(own.ratio, far.ratio));
+    difference->stall[run] =
+        fmax(difference->stall[run], fmax(stall_of(&own, port), stall_of(&far, port->peer)));
 }
 
 static double size_of(const struct difference *difference)
@@ -38,8 +45,9 @@ static double size_of(const struct difference *difference)
 static int by_size(const void *left, const void *right)
 {
     const struct difference *a = left, *b = right;
-    return size_of(a) != size_of(b) ? (size_of(a) < size_of(b)) - (size_of(a) > size_of(b))
-                                    : strverscmp(a->name, b->name);
+    if (size_of(a) != size_of(b))
+        return size_of(a) < size_of(b) ? 1 : -1;
+    return strverscmp(a->name, b->name);
 }
 
 difference_list differences_find(const struct fabric *const runs[RUNS],
@@ -58,7 +66,8 @@ difference_list differences_find(const struct fabric *const runs[RUNS],
             struct difference *difference = u64_map_get(&by_name, digest_of(name.s, name.length));
             if (!difference) {
                 difference = &list.items[list.count++];
-                *difference = (struct difference){.moved = {NAN, NAN}, .ratio = {NAN, NAN}};
+                *difference = (struct difference){
+                    .moved = {NAN, NAN}, .ratio = {NAN, NAN}, .stall = {NAN, NAN}};
                 text_copy(difference->name, sizeof difference->name, name.s);
                 u64_map_put(&by_name, digest_of(name.s, name.length), difference);
             }
@@ -66,7 +75,8 @@ difference_list differences_find(const struct fabric *const runs[RUNS],
         }
     }
     u64_map_free(&by_name);
-    qsort(list.items, list.count, sizeof *list.items, by_size);
+    if (list.count)
+        qsort(list.items, list.count, sizeof *list.items, by_size);
     return list;
 }
 

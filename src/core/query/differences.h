@@ -12,6 +12,7 @@ struct difference {
     char name[2 * NAME_SIZE];
     double moved[RUNS]; /* bytes a second, both ways; NaN if it is not in that run, or not known */
     double ratio[RUNS]; /* the highest congestion ratio at either end of any of its links */
+    double stall[RUNS]; /* likewise, the highest share of time spent waiting, by estimate */
 };
 
 typedef VECTOR(struct difference) difference_list;

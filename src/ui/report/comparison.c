@@ -55,9 +55,11 @@ static void print_run(const struct comparison *comparison, int run, struct page 
     const struct compared_run *own = &comparison->runs[run];
     const struct fabric *fabric = own->fabric;
     page_line(page);
-    page_put(page, STYLE_PLAIN, "%c: %s, from %s for %s, with %s that the other lacks", 'A' + run,
-             own->name, format_date(fabric, fabric->marked).s, period_length_text(own->period).s,
-             text_count(own->own_incidents.findings.count, "incident").s);
+    page_put(page, STYLE_PLAIN, "%c: %s, from %s for %s", 'A' + run, own->name,
+             format_date(fabric, fabric->marked).s, period_length_text(own->period).s);
+    if (own->own_incidents.findings.count)
+        page_put(page, STYLE_PLAIN, "; %s only in this run:",
+                 text_count(own->own_incidents.findings.count, "incident").s);
     FOR_EACH (finding, &own->own_incidents.findings) {
         struct text episodes = period_episodes_text(own->period, *finding);
         struct text what = finding_explain(fabric, *finding).what;
@@ -81,7 +83,7 @@ static void print_grouping(const struct comparison *comparison, enum grouping gr
     page_line(page);
     page_put(page, STYLE_PLAIN, "%s (%zu of %zu)", groupings[grouping].title, count, list.count);
     page_pad(page, NAME_COLUMN);
-    page_put(page, STYLE_PLAIN, "  A Gb/s  B Gb/s CHANGE A RATIO B RATIO");
+    page_put(page, STYLE_PLAIN, "  A Gb/s  B Gb/s CHANGE A STALL B STALL");
     for (const struct difference *row = list.items; row < list.items + count; row++) {
         double change = (row->moved[1] / row->moved[0] - 1) * 100;
         page_line(page);
@@ -89,7 +91,7 @@ static void print_grouping(const struct comparison *comparison, enum grouping gr
         page_pad(page, MAX(NAME_COLUMN, page_column(page)));
         page_put(page, STYLE_PLAIN, " %7s %7s %6s %7s %7s", format_gbps(row->moved[0]).s,
                  format_gbps(row->moved[1]).s, isfinite(change) ? text_of("%+.0f%%", change).s : "",
-                 format_number(row->ratio[0]).s, format_number(row->ratio[1]).s);
+                 format_percent(row->stall[0]).s, format_percent(row->stall[1]).s);
     }
 }
 
@@ -156,6 +158,8 @@ void comparison_json(const struct comparison *comparison, FILE *out)
             json_put(&json, "name", value_text(row->name));
             put_pair(&json, "bytes_per_second", row->moved);
             put_pair(&json, "congestion_ratio", row->ratio);
+            put_pair(&json, "stall_percent",
+                     (double[RUNS]){100 * row->stall[0], 100 * row->stall[1]});
             json_end_object(&json);
         }
         json_end_list(&json);
