@@ -51,6 +51,16 @@ class Nights(Case):
         self.assertIn("for 2.0 days", self.call(PROGRAM, "--compare", "all", "all").stdout)
 
 
+class BurnIn(Case):
+    def test_a_fault_at_both_ends_of_a_cable_is_named_once(self):
+        self.call(BUILD / "tests/record_story", "story", "faults", 1798077600)
+        sheet = self.call(PROGRAM, "--replay=story", "--check", "--for=1h", "--format=cables",
+                          status=2).stdout
+        (faults,) = (row["faults"] for row in csv.DictReader(sheet.splitlines())
+                     if "rail1/9" in (row["from"], row["to"]))
+        self.assertCountEqual(faults.split(), ["physical_errors", "degraded_width", "link_flap"])
+
+
 class MissingCables(Case):
     def missing(self, reference):
         racks = self.write("racks", "gpu[01-17],B07\nrail0,A01\nspine1,A09\n")

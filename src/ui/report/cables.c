@@ -54,11 +54,12 @@ static void add_finding(const struct fabric *fabric, struct row *row, const stru
     row->is_open |= !finding->ended;
     if (finding->repeats_plane)
         return;
-    bool is_known = finding_plane(finding) && row->kinds & FINDING_BIT(finding->kind);
+    bool is_known = row->kinds & FINDING_BIT(finding->kind);
     row->kinds |= FINDING_BIT(finding->kind);
     if (!is_known)
         text_join(&row->faults, " ", finding_types[finding->kind].name);
-    if (expected.length && !is_known)
+    /* Each end may expect something else, but the planes of a cable do not. */
+    if (expected.length && !(is_known && finding_plane(finding)))
         text_join(&row->expected, "; ", expected.s);
     text_join(&row->details, " ", finding_explain(fabric, finding).what.s);
 }
@@ -155,8 +156,7 @@ static void print_row(const struct view_state *view_state, const struct u64_map 
     fputs(row->is_open ? "open\n" : "ended\n", out);
 }
 
-/* A cable that is missing has ends that the fabric cannot tell, but the plan or the reference can.
- */
+/* Only the plan or the reference knows the ends of a missing cable. */
 static struct row row_of(const struct fabric *fabric, const struct finding *finding)
 {
     struct row row = {{finding_place(finding), finding->peer}};
