@@ -60,7 +60,7 @@ TEST(a_last_uplink_cuts_hosts_off_unless_it_has_a_twin)
                         "The link is not safe to disable: this cuts off 16 hosts behind leaf2.");
     assert_contains(command(rig, "leaf2/21").s, by_guid(rig, "spine1/2").s);
     assert_contains(sentence(rig, "spine1/1").s, "16 hosts behind leaf1, with the subnet manager "
-                                                 "and the port that ibfabtop looks from.");
+                                                 "and ibfabtop's own port.");
     assert_contains(command(rig, "spine1/1").s, by_guid(rig, "leaf1/21").s);
     model_cable(rig_port(rig, "leaf2", 22), rig_port(rig, "spine1", 9));
     rig_run(rig, 5);
@@ -114,7 +114,7 @@ TEST(without_the_subnet_manager_a_switch_is_addressed_by_its_path)
 
     rig = rig_tree(2, 2, 2);
     rig->model->manager = NULL;
-    assert_contains(sentence(started(rig), "leaf2/22").s, "No subnet manager is there");
+    assert_contains(sentence(started(rig), "leaf2/22").s, "no subnet manager to route");
     assert_contains(command(rig, "leaf2/22").s, "-D 0,1,22 2 enable");
     rig_free(rig);
 }

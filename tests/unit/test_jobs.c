@@ -162,7 +162,7 @@ TEST(a_broken_link_of_its_own_comes_before_another_job)
 {
     model_limit(host(5), WIDTH_2X, SPEED_HDR);
     compete_for(10);
-    struct job_answer answer = assert_answer(CAUSE_BROKEN, "a broken part on its hosts' links: ");
+    struct job_answer answer = assert_answer(CAUSE_BROKEN, "a fault on its hosts' links: ");
     assert_contains(answer.clause.s, "h5 mlx5_0");
     assert_contains(answer.clause.s, "job 200");
 }
@@ -176,7 +176,7 @@ TEST(only_a_bad_trunk_between_its_hosts_is_blamed)
     assert_answer(CAUSE_NOT_FABRIC, "was not held up");
     rig_port(run.rig, "leaf2", 21)->errors[SYMBOL_ERRORS] += 9000;
     run_alone_for(5);
-    assert_answer(CAUSE_BROKEN, "a broken part between its hosts: leaf2/21");
+    assert_answer(CAUSE_BROKEN, "a fault between its hosts: leaf2/21");
 }
 
 TEST(a_slow_trunk_is_the_cause_only_once_it_is_full)
@@ -185,7 +185,7 @@ TEST(a_slow_trunk_is_the_cause_only_once_it_is_full)
     trunk->lanes[SPEED].active = trunk->peer->lanes[SPEED].active = SPEED_EDR;
     add_flow(1, 5, 0.2);
     send_for(5);
-    assert_answer(CAUSE_NOT_FABRIC, "; a fault between its hosts is leaf1/21");
+    assert_answer(CAUSE_NOT_FABRIC, "also a fault between its hosts: leaf1/21");
     run_alone_for(20);
     assert_answer(CAUSE_BROKEN, "leaf1/21");
 }
@@ -195,7 +195,7 @@ TEST(missing_counters_never_clear_the_fabric)
     rig_node(run.rig, "spine1")->faults = IGNORES_COUNTER_QUERIES;
     rig_node(run.rig, "leaf2")->faults = IGNORES_COUNTER_QUERIES;
     run_alone_for(10);
-    assert_answer(CAUSE_UNKNOWN, "cannot be told: 1 trunk between its hosts gave no counters.");
+    assert_answer(CAUSE_UNKNOWN, "held up job 100: 1 trunk between its hosts gave no counters.");
 }
 
 TEST(while_squeue_fails_the_job_is_not_blamed_on_its_own_hosts)

@@ -78,7 +78,7 @@ class NodeCheck(Host):
         (self.directory / "loop").symlink_to("loop")
         for folder, why in (("file/state", "Not a directory"), ("loop", "symbolic links")):
             done = self.check(0, state=folder)
-            self.assertIn("this check cannot be remembered", done.stdout)
+            self.assertIn("cannot be saved for the next check", done.stdout)
             self.assertIn(why, done.stderr)
 
     def test_a_link_or_a_pipe_in_a_files_place_is_replaced(self):

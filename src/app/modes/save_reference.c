@@ -16,7 +16,7 @@ static void report_saved(struct subnet_view *subnet)
     printf("%sSaved %s and %s.\n", subnet_prefix(subnet).s,
            text_count(fabric->nodes.count, "node").s, text_count(fabric->counts.links, "link").s);
     if (unresponsive)
-        fprintf(stderr, "ibfabtop: %s did not answer, so the reference may lack what lies there\n",
+        fprintf(stderr, "ibfabtop: %s did not answer, so the reference may lack the nodes there\n",
                 text_count(unresponsive, "direct path").s);
     if (!subnet_conclude(subnet))
         return;

@@ -168,7 +168,7 @@ static void find_link(struct verify *verify, struct text *error)
     }
     if (!home) {
         fabric_find_port(display_first(verify->display)->fabric, name, error);
-        text_add(error, ". What lies behind a link that is down cannot be seen");
+        text_add(error, ". If the link is down, name its near end");
         return;
     }
     const struct port *port = fabric_find_port(home->fabric, name, error);
@@ -185,7 +185,7 @@ static void advance(struct verify *verify)
     const struct fabric *fabric = verify->subnet->fabric;
     struct verification *verification = &verify->verification;
     if (fabric->phase == PHASE_LOST)
-        verification_end(verification, VERIFICATION_UNKNOWN, "The fabric is out of sight: %s.",
+        verification_end(verification, VERIFICATION_UNKNOWN, "The fabric cannot be reached: %s.",
                          fabric->phase_text);
     else if (fabric->sweeps != verify->sweeps)
         verification_update(verification, fabric);

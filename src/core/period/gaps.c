@@ -1,5 +1,4 @@
-/* Carries each port over a restart, so that the totals before and after it tell what came between.
- */
+/* Carries each port over a restart, so that its totals tell what happened in the gap. */
 #include "core/findings/incidents.h"
 #include "core/period/records.h"
 
@@ -148,8 +147,7 @@ static void delay_if_before(micros *time, micros limit, micros amount)
         *time += amount;
 }
 
-/* A clock that was ahead at a restart made the gap seem longer, and is later set back by as much.
- */
+/* A clock that was ahead at a restart made the gap seem longer, until it is set back. */
 void period_note_clock_step(struct period *period, micros step)
 {
     period->clock_advance += step;

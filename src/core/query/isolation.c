@@ -202,8 +202,7 @@ static void measure_cut(const struct fabric *fabric, struct search *search,
     isolation->end = search->sides[acts_on_cut_side ? cut : !cut].end;
 }
 
-/* Gives the hops of our path to the port's switch, or SIZE_MAX if it is unknown or uses the cable.
- */
+/* Gives the hops of our path to the switch, or SIZE_MAX if it is unknown or uses the cable. */
 static size_t hops_avoiding_cable(const struct fabric *fabric, const struct port *port)
 {
     const struct reachability *reachability = port_base(port)->reachability;

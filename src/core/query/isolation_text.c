@@ -47,8 +47,7 @@ static struct text cut_text(const struct isolation *isolation)
     if (isolation->cuts_off_sm)
         text_add(&text, ", with the subnet manager");
     if (isolation->cuts_off_us)
-        text_add(&text, "%s the port that ibfabtop looks from",
-                 isolation->cuts_off_sm ? " and" : ", with");
+        text_add(&text, "%s ibfabtop's own port", isolation->cuts_off_sm ? " and" : ", with");
     return text;
 }
 
@@ -56,7 +55,7 @@ static struct text risk_text(const struct isolation *isolation)
 {
     struct text text = text_of("The link is risky to disable: %s.", remaining_text(isolation).s);
     if (isolation->cut_switch)
-        text = text_of("The link is risky to disable: this cuts off %s, though no host.",
+        text = text_of("The link is risky to disable: this cuts off %s, but no host.",
                        chassis_label(isolation->cut_switch).s);
     if (isolation->leaves_apart)
         text_add(&text,
@@ -64,7 +63,7 @@ static struct text risk_text(const struct isolation *isolation)
                  chassis_label(isolation->base).s, isolation->leaves_apart,
                  isolation->leaves_apart == 1 ? "leaf" : "leaves");
     if (isolation->lacks_sm)
-        text_add(&text, " No subnet manager is there to route round it.");
+        text_add(&text, " There is no subnet manager to route around it.");
     return text;
 }
 

@@ -11,7 +11,6 @@ const char *isolation_verdict_name(enum isolation_verdict verdict);
 struct text isolation_sentence(const struct isolation *isolation);
 /* Says where the commands are to be run, and what they need, in a sentence that ends in a colon. */
 struct text isolation_instruction(const struct fabric *fabric, const struct isolation *isolation);
-/* The line for one plane of the isolation's `end`. It holds nothing that another host has chosen.
- */
+/* The line for one plane of the isolation's `end`. It has no text that another host chose. */
 struct text isolation_command(const struct fabric *fabric, const struct isolation *isolation,
                               const struct port *plane, enum port_command command);

@@ -132,10 +132,10 @@ static struct text fault_text(const struct inquiry *inquiry)
 static bool blame_fault(struct inquiry *inquiry)
 {
     static const char *const wordings[] = {
-        [FAULT_HAS_ROOM] = "met full trunks, with a broken part between its hosts",
-        [FAULT_BETWEEN] = "may have been held up by a broken part between its hosts",
-        [FAULT_FURTHER] = "was held up by a broken part further on",
-        [FAULT_ON_HOSTS] = "was held up by a broken part on its hosts' links"};
+        [FAULT_HAS_ROOM] = "ran into full trunks, and there is a fault between its hosts",
+        [FAULT_BETWEEN] = "may have been held up by a fault between its hosts",
+        [FAULT_FURTHER] = "was held up by a fault downstream of its hosts",
+        [FAULT_ON_HOSTS] = "was held up by a fault on its hosts' links"};
     inquiry->answer.fault = inquiry->faults.worst;
     return say(inquiry, CAUSE_BROKEN, "%s %s: %s", inquiry->job.s, wordings[inquiry->faults.place],
                fault_text(inquiry).s);
@@ -270,7 +270,7 @@ static bool try_waiting(struct inquiry *inquiry)
     inquiry->answer.share_of_run = share_of_run(inquiry, link->waited_for);
     if (!heaviest)
         return say(inquiry, CAUSE_UNKNOWN,
-                   "%s waited for %s %s, which was full, but who filled it cannot be told",
+                   "%s waited for %s %s, which was full, but who filled it is not known",
                    inquiry->job.s, name.s, time.s);
     bool is_in_doubt = isnan(feeder_part(link, heaviest));
     const char *filled = is_in_doubt ? "may have filled" : "filled";
@@ -318,7 +318,7 @@ static bool try_unexplained_stall(struct inquiry *inquiry)
                    inquiry->job.s, 100 * inquiry->stall);
     return say(inquiry, CAUSE_UNKNOWN,
                "the hosts of %s waited for the fabric about %.0f%% of the time, but the counters "
-               "single out no part and no job",
+               "point to no link and no job",
                inquiry->job.s, 100 * inquiry->stall);
 }
 
@@ -351,7 +351,7 @@ static struct text what_is_missing(const struct inquiry *inquiry)
         return text_of("%zu of its %s gave no counters", traffic->unread,
                        text_count(traffic->links, "link").s);
     if (traffic->blind)
-        return text_of("%zu of its %s did not tell how long they waited", traffic->blind,
+        return text_of("%zu of its %s gave no PortXmitWait", traffic->blind,
                        text_count(traffic->links, "link").s);
     if (asked->selection->unmatched.count)
         return text_of("not all its hosts are on the fabric (%s)",
@@ -366,7 +366,7 @@ static bool try_missing_data(struct inquiry *inquiry)
 {
     struct text missing = what_is_missing(inquiry);
     return missing.length &&
-           say(inquiry, CAUSE_UNKNOWN, "whether the fabric held up %s cannot be told: %s",
+           say(inquiry, CAUSE_UNKNOWN, "it is not known whether the fabric held up %s: %s",
                inquiry->job.s, missing.s);
 }
 
@@ -386,7 +386,7 @@ static bool clear_fabric(struct inquiry *inquiry)
                has_other_subnets ? "this subnet" : "the fabric", grounds.s);
 }
 
-/* What lost to the answer is still worth a few words. */
+/* The causes that were not chosen as the answer are still worth a few words. */
 static void add_lesser_causes(struct inquiry *inquiry)
 {
     struct job_answer *answer = &inquiry->answer;
@@ -396,9 +396,8 @@ static void add_lesser_causes(struct inquiry *inquiry)
                  sender_text(inquiry->asked.fabric, &inquiry->rival->sender, true).s,
                  how_long(inquiry, inquiry->rival->interfered).s);
     if (inquiry->faults.worst && !answer->fault)
-        text_add(&answer->clause, "; a fault %s is %s",
-                 inquiry->faults.place >= FAULT_FURTHER ? "that touched it too"
-                                                        : "between its hosts",
+        text_add(&answer->clause, "; there is also a fault %s: %s",
+                 inquiry->faults.place >= FAULT_FURTHER ? "that affected it" : "between its hosts",
                  fault_text(inquiry).s);
 }
 

@@ -6,8 +6,7 @@
 #define LESS_BANDWIDTH                                                                        \
     (KIND(DEGRADED_WIDTH) | KIND(DEGRADED_SPEED) | KIND(MISSING_LINK) | KIND(PORT_DISABLED) | \
      KIND(UNEVEN_LINKS) | KIND(WRONG_RAIL) | KIND(PCIE_DEGRADED))
-/* These lose or hold up packets. The kinds in neither set warn of trouble to come, or of our own.
- */
+/* These lose or hold up packets. The kinds in neither set slow no traffic. */
 #define HARM_TO_PACKETS                                                                     \
     (KIND(SWITCH_LOST) | KIND(SUSPECT_SWITCH) | KIND(CREDIT_LOOP) | KIND(ROUTING_LOOP) |    \
      KIND(NO_ROUTE) | KIND(UNRESPONSIVE) | KIND(DUPLICATE_GUID) | KIND(BIT_ERRORS) |        \

@@ -137,12 +137,12 @@ bool pattern_is_within_limits(const char *pattern, struct text *error)
         return fail_with(error, "a regular expression may not repeat an anchor, as (^a)* does");
     if (cost.items > MOST_ITEMS)
         return fail_with(error,
-                         "with its repetitions written out, the regular expression passes the "
+                         "with its repetitions written out, the regular expression exceeds the "
                          "limit of %d items",
                          MOST_ITEMS);
     if (cost.empty_choices > MOST_EMPTY_CHOICES)
         return fail_with(error,
-                         "the regular expression passes the limit of %d parts that can match "
+                         "the regular expression exceeds the limit of %d parts that can match "
                          "nothing in two ways, such as (a*)*",
                          MOST_EMPTY_CHOICES);
     return true;

@@ -172,7 +172,7 @@ static void stop(struct presenter *base)
         if (subnet->display->show->check && !subnet->is_done)
             cut_short(batch, subnet,
                       batch->of[subnet->index].intervals ? "interrupted before the end"
-                                                         : "interrupted before it could look");
+                                                         : "interrupted before the second sweep");
     display_finish(batch->output.display, 0);
 }
 

@@ -145,7 +145,7 @@ static struct text ended_text(const struct view_state *view_state)
     if (!ended)
         return (struct text){0};
     if (!holding)
-        return text_of("; none holds at the end");
+        return text_of("; all ended");
     return text_of("; %zu ended, %zu still open", ended, holding);
 }
 
@@ -177,7 +177,7 @@ static struct text last_check_text(const struct last_check *last)
     else if (last->is_sought)
         text = text_of("; no earlier check to compare with");
     if (last->cannot_save)
-        text_add(&text, "; this check cannot be remembered");
+        text_add(&text, "; its counters cannot be saved for the next check");
     return text;
 }
 

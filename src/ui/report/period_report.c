@@ -67,22 +67,22 @@ struct text period_episodes_text(const struct period *period, const struct findi
         return (struct text){0};
     struct text first = time_text(period, episodes->first);
     struct text last = time_text(period, episodes->last);
-    const char *subject = finding->severity > SEVERITY_INFO ? "The alarm" : "This";
+
     const char *doubt = "";
     if (episodes->last - episodes->first > episodes->duration + MINUTE)
-        doubt = ", whenever the fabric was watched";
+        doubt = ", apart from gaps in watching";
     if (episodes->count == 1 && finding->ended)
-        return text_of("%s held from %s to %s%s.", subject, first.s, last.s, doubt);
+        return text_of("Seen from %s to %s%s.", first.s, last.s, doubt);
     if (episodes->count == 1 && episodes->first <= period->began)
-        return text_of("%s has held throughout%s.", subject, doubt);
+        return text_of("Seen throughout%s.", doubt);
     if (episodes->count == 1)
-        return text_of("%s has held since %s%s.", subject, first.s, doubt);
-    struct text text = text_of("%u episodes, %s in all. The first began at %s, and the last ",
-                               episodes->count, length_text(episodes->duration).s, first.s);
+        return text_of("Seen since %s%s.", first.s, doubt);
+    struct text text = text_of("Seen %u times since %s, for %s in all; the last ", episodes->count,
+                               first.s, length_text(episodes->duration).s);
     if (finding->ended)
         text_add(&text, "ended at %s.", last.s);
     else
-        text_add(&text, "goes on.");
+        text_add(&text, "is still open.");
     return text;
 }
 
@@ -201,7 +201,7 @@ void period_print_links(const struct view_state *view_state, struct page *page)
     }
     if (count < rows.count) {
         page_line(page);
-        page_put(page, STYLE_PLAIN, "%s counted something, and raised no alarm.",
+        page_put(page, STYLE_PLAIN, "%s had errors, drops or discards, but no alarm.",
                  text_count(rows.count - count, "more link").s);
     }
     free(rows.items);

@@ -60,8 +60,8 @@ static void collect_fabric(const struct report *report, struct metrics *metrics)
               to_seconds(sweep->duration));
     add_gauge(report, metrics, "sweep_mads", "Management datagrams sent during the last sweep.",
               sweep->mads);
-    add_gauge(report, metrics, "sweep_timeouts", "Those of them that went unanswered.",
-              sweep->timeouts);
+    add_gauge(report, metrics, "sweep_timeouts",
+              "Management datagrams that went unanswered during the last sweep.", sweep->timeouts);
     add_gauge(report, metrics, "switches", "Switches seen.", (double)fabric->counts.switches);
     add_gauge(report, metrics, "adapters", "Adapters seen.", (double)fabric->counts.adapters);
     add_gauge(report, metrics, "links", "Links that are up.",
@@ -98,7 +98,7 @@ static void collect_finding_counts(const struct report *report, struct metrics *
     for (int severity = SEVERITY_WARNING; severity < SEVERITY_COUNT; severity++)
         add_sample(report, metrics, text_of("severity=\"%s\"", severity_name(severity)).s,
                    (double)report->extremes->incidents[severity]);
-    add_gauge(report, metrics, "incidents_silenced", "How many more the --ignore file covers.",
+    add_gauge(report, metrics, "incidents_silenced", "How many incidents are silenced.",
               (double)view_state->shown.silenced);
 }
 
@@ -113,7 +113,8 @@ static void collect_incidents(const struct report *report, struct metrics *metri
     struct buffer *lines = add_gauge_family(
         metrics, "incident", "An incident: 1 while its fault lasts, and 0 once all is up again.");
     incident_series_print(series, subnet_of(report), lines);
-    add_gauge(report, metrics, "incidents_left_out", "How many are too many to have a series.",
+    add_gauge(report, metrics, "incidents_left_out",
+              "How many incidents have no series of their own, because of the limit.",
               (double)series->left_out);
     incident_series_release(&of_one_sweep);
 }
@@ -145,8 +146,10 @@ static bool has_selected_link(const struct report *report, const struct node *no
 
 static void collect_switches(const struct report *report, struct metrics *metrics)
 {
-    add_gauge_family(metrics, "switch_temperature_celsius", "Of the switch's chip.");
-    add_gauge_family(metrics, "switch_fan_rpm", "By the number of the fan's tachometer.");
+    add_gauge_family(metrics, "switch_temperature_celsius",
+                     "The temperature of the switch's chip.");
+    add_gauge_family(metrics, "switch_fan_rpm",
+                     "The speed of a switch's fan, by the number of its tachometer.");
     struct metric_family *speeds = &metrics->families.items[metrics->families.count - 1];
     struct metric_family *temperatures = speeds - 1;
     FOR_EACH (node, &report->view_state->fabric->nodes) {

@@ -38,7 +38,7 @@ struct text verification_progress_text(const struct verification_report *report)
         return text_of("Waiting for the link to be Active, and for both ends to answer.");
     if (isnan(progress.ratio_bound))
         return text_of("Waiting for the counters of both ends.");
-    return text_of("%2d%%  %s with no drop and %s; ratio under %s; %s to go",
+    return text_of("%2d%%  %s with no drop and %s; BER under %s; %s to go",
                    (int)(100 * progress.watched / (progress.watched + progress.left + 1)),
                    text_duration(progress.watched).s, errors_text(progress.errors).s,
                    text_ratio(progress.ratio_bound).s, text_duration(MAX(progress.left, SECOND)).s);
@@ -54,14 +54,14 @@ static struct text result_text(const struct verification_report *report)
                  text_duration(progress.watched).s, errors_text(progress.errors).s);
     if (verification->result != VERIFICATION_PASSED)
         return text;
-    text = text_of("It held at %s for %s, with no drop and %s in %s bits each way. Its error ratio "
+    text = text_of("It held at %s for %s, with no drop and %s in %s bits each way. Its BER "
                    "is under %s, at 95%% confidence.",
                    link_rate_text(port_of(report)).s, text_duration(progress.watched).s,
                    errors_text(progress.errors).s, text_ratio(progress.bits).s,
                    text_ratio(progress.limit).s);
     if (!progress.has_vendor_counters)
-        text_add(&text, " An end gave only the standard counters, which show no error that "
-                        "retransmission has hidden.");
+        text_add(&text, " An end has only the standard counters, which miss the errors that "
+                        "retransmission hides.");
     return text;
 }
 
