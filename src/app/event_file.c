@@ -59,15 +59,17 @@ struct event_sink event_file_sink(struct event_file *log)
     return (struct event_sink){accept_event, log};
 }
 
+/* The line ending is added here, so that a text which was cut short still has one. */
 static void add_line(struct event_file *log, struct text line)
 {
-    if (log->waiting.count + line.length > MOST_WAITING) {
+    if (log->waiting.count + line.length >= MOST_WAITING) {
         log->dropped++;
         return;
     }
-    char *waiting = VECTOR_RESERVE(&log->waiting, log->waiting.count + line.length);
+    char *waiting = VECTOR_RESERVE(&log->waiting, log->waiting.count + line.length + 1);
     memcpy(waiting + log->waiting.count, line.s, line.length);
     log->waiting.count += line.length;
+    waiting[log->waiting.count++] = '\n';
 }
 
 /* An incident's end bears the incident's severity, but is no reason to wake anybody. */
@@ -83,11 +85,11 @@ static void add_event(struct event_file *log, const char *prefix, const struct e
     if (event->wall > 0 && localtime_r(&(time_t){event->wall / SECOND}, &parts))
         strftime(time, sizeof time, "%FT%T%z", &parts);
     if (log->dropped && !log->waiting.count) {
-        add_line(log, text_of("%s notice warning %sThe log had no room for %s.\n", time, prefix,
+        add_line(log, text_of("%s notice warning %sThe log had no room for %s.", time, prefix,
                               text_count(log->dropped, "earlier event").s));
         log->dropped = 0;
     }
-    add_line(log, text_of("%s %s %s %s%s\n", time, event_types[event->kind].name,
+    add_line(log, text_of("%s %s %s %s%s", time, event_types[event->kind].name,
                           severity_name(logged_severity(event)), prefix, event_sentence(event).s));
 }
 

@@ -6,6 +6,5 @@
 
 /* Does --local --forget, and prints what it has forgotten. */
 bool forget_checked_adapters(const struct config *config, struct text *error);
-/* Takes a link that has passed --verify. It returns a sentence, or none if no check here knew it.
- */
+/* Takes a link that has passed --verify. The sentence is empty if no check here knew the link. */
 struct text forget_checked_link(const struct config *config, const struct port *port);

@@ -58,6 +58,23 @@ static bool may_lack_ignore_file(const struct config *config)
     return !config_is_given(config, "ignore") || config->show.is_unattended || is_screen;
 }
 
+static bool runs_without_monitor(const struct config *config)
+{
+    return config->forget || config->history || config->compared[0];
+}
+
+static bool run_without_monitor(const struct config *config, const silence_list *silences,
+                                struct text *error)
+{
+    if (config->forget && config->record.folder)
+        return forget_in_folder(config, error);
+    if (config->forget)
+        return forget_checked_adapters(config, error);
+    if (config->history)
+        return report_history(config, error);
+    return compare_recordings(config, silences, error);
+}
+
 struct run_outcome launch(const struct config *config)
 {
     /* The silences outlast a run, since a pipe can be read only once. */
@@ -71,15 +88,8 @@ struct run_outcome launch(const struct config *config)
     }
     bool is_ready =
         silence_store_refresh(&silences, clock_wall(), &outcome.error) != SILENCES_UNREADABLE;
-    if (is_ready && config->forget) {
-        if ((config->record.folder ? forget_in_folder : forget_checked_adapters)(config,
-                                                                                 &outcome.error))
-            outcome.status = 0;
-    } else if (is_ready && config->history) {
-        if (report_history(config, &outcome.error))
-            outcome.status = 0;
-    } else if (is_ready && config->compared[0]) {
-        if (compare_recordings(config, &silences.list, &outcome.error))
+    if (is_ready && runs_without_monitor(config)) {
+        if (run_without_monitor(config, &silences.list, &outcome.error))
             outcome.status = 0;
     } else if (is_ready) {
         struct ev_loop *loop = ev_default_loop(EVFLAG_AUTO | EVFLAG_NOSIGMASK);

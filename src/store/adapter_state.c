@@ -66,7 +66,7 @@ byte_list adapter_state_pack(const struct adapter_state *state)
     return block;
 }
 
-byte_list adapter_state_encode(const struct adapter_state *state)
+static byte_list adapter_state_encode(const struct adapter_state *state)
 {
     byte_list block = adapter_state_pack(state), bytes = {0};
     size_t room = ZSTD_compressBound(block.count);

@@ -25,7 +25,6 @@ struct text adapter_state_name(uint64_t guid);
 /* The caller frees the readings and the bytes that these give, even if they fail. */
 struct adapter_state adapter_state_take(const struct fabric *fabric, uint64_t guid,
                                         struct moment now);
-byte_list adapter_state_encode(const struct adapter_state *state);
 bool adapter_state_decode(const byte_list *bytes, struct adapter_state *state, struct text *error);
 bool adapter_state_save(int folder, uint64_t guid, const struct adapter_state *state,
                         struct text *error);

@@ -2,11 +2,6 @@
 
 #include "store/request_file.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 static struct request_file file_in(const char *folder)
 {
     return (struct request_file){folder, ".ibfabtop-forget"};
@@ -14,15 +9,10 @@ static struct request_file file_in(const char *folder)
 
 bool forget_requests_add(const char *folder, const port_key_list *ports, struct text *error)
 {
-    int descriptor = request_file_open(file_in(folder));
-    bool is_written = descriptor >= 0;
+    request_list lines = {0};
     FOR_EACH (port, ports)
-        is_written = is_written && dprintf(descriptor, "%s\n", request_port_text(*port).s) > 0;
-    if (!is_written)
-        fail_with(error, "cannot write to %s: %s", folder, strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
-    return is_written;
+        VECTOR_ADD(&lines, request_port_text(*port));
+    return request_file_add(file_in(folder), lines, error);
 }
 
 static void take_line(void *context, char *line)

@@ -108,8 +108,7 @@ static bool parse_what(const struct text_file *file, char *what, struct silence_
            text_file_fail(file, "'%.40s' is no host list: %s", what, why.s);
 }
 
-/* Joins the words in place, since a host list may be as long as its line. `word` lies further on.
- */
+/* Moves `word` back to the end of `name`, since a host list may be as long as its line. */
 static char *join_word(char *name, char *word)
 {
     if (!name)

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -16,7 +17,7 @@ static struct path_name path_of(struct request_file file)
 }
 
 /* The recorder deletes the file while it holds the lock, and another must then be made. */
-int request_file_open(struct request_file file)
+static int open_locked(struct request_file file)
 {
     for (;;) {
         struct stat status;
@@ -29,6 +30,20 @@ int request_file_open(struct request_file file)
             return descriptor;
         close(descriptor);
     }
+}
+
+bool request_file_add(struct request_file file, request_list lines, struct text *error)
+{
+    int descriptor = open_locked(file);
+    bool is_written = descriptor >= 0;
+    FOR_EACH (line, &lines)
+        is_written = is_written && dprintf(descriptor, "%s\n", line->s) > 0;
+    if (!is_written)
+        fail_with(error, "cannot write to %s: %s", file.folder, strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    free(lines.items);
+    return is_written;
 }
 
 static void read_lines(const char *path, void (*take)(void *context, char *line), void *context)

@@ -11,9 +11,10 @@ struct request_file {
     const char *folder, *name;
 };
 
-/* Opens the file to add lines, and holds the recorder off until it is closed. It is -1 on failure.
- */
-int request_file_open(struct request_file file);
+typedef VECTOR(struct text) request_list;
+
+/* The recorder takes all of these lines at once, or none of them yet. This frees the list. */
+bool request_file_add(struct request_file file, request_list lines, struct text *error);
 /*
  * Gives each waiting line to `take`, and returns a descriptor that holds them, or -1 if there are
  * none. Pass it to `request_file_finish` once they are in the recording.

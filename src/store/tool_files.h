@@ -26,5 +26,5 @@ typedef bool policy_reader(const char *path, struct policy *policy, struct text 
 
 policy_reader read_name_map, read_thresholds, read_opensm_conf, read_partitions, read_locations;
 
-/* cabling_plan.c. True, with no cable added, for a file that is no plan. */
+/* plan/cabling_plan.c. It succeeds, and adds no cable, if the file is no plan. */
 policy_reader read_cabling_plan;

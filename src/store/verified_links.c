@@ -2,35 +2,27 @@
 
 #include "store/request_file.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static struct request_file file_in(const char *folder)
 {
     return (struct request_file){folder, ".ibfabtop-verified"};
 }
 
-static bool write_line(int descriptor, const struct verified_link *link)
+static struct text line_of(const struct verified_link *link)
 {
-    return dprintf(descriptor, "%s %s %" PRId64 " %" PRId64 " %" PRIu64 "\n",
-                   request_port_text(link->ends[0]).s, request_port_text(link->ends[1]).s,
-                   link->wall, link->duration, link->link_downs) > 0;
+    return text_of("%s %s %" PRId64 " %" PRId64 " %" PRIu64, request_port_text(link->ends[0]).s,
+                   request_port_text(link->ends[1]).s, link->wall, link->duration,
+                   link->link_downs);
 }
 
 bool verified_links_add(const char *folder, const verified_link_list *links, struct text *error)
 {
-    int descriptor = request_file_open(file_in(folder));
-    bool is_written = descriptor >= 0;
+    request_list lines = {0};
     FOR_EACH (link, links)
-        is_written = is_written && write_line(descriptor, link);
-    if (!is_written)
-        fail_with(error, "cannot write to %s: %s", folder, strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
-    return is_written;
+        VECTOR_ADD(&lines, line_of(link));
+    return request_file_add(file_in(folder), lines, error);
 }
 
 static bool parse_time(const char *word, micros *time)

@@ -1,5 +1,4 @@
-/* The links that have passed --verify wait in a file of the folder until its recorder takes them.
- */
+/* Links that have passed --verify wait in a file of the folder until its recorder takes them. */
 #pragma once
 
 #include "core/base/text.h"

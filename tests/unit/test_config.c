@@ -76,6 +76,8 @@ TEST(a_refusal_names_its_cause)
         {"--top 0", "--top: '0' is no whole number from 1"},
         {"--local=1", "--local takes no value"},
         {"--mkey=secret", "unknown option --mkey; see"},
+        {"--expect-sped=NDR", "unknown option --expect-sped; see --help, or try --expect-speed"},
+        {"--max-mads=0.5", "it must be at least 1"},
         {"-q", "unknown option -q"},
         {"--compare a", "--compare: it needs two recordings"},
         {"--compare a b --compare a c", "--compare is given twice"},

@@ -36,7 +36,7 @@ void command_line_print_help(FILE *out, bool all)
         fprintf(out, "  %-27s %s\n", usage.s, type->help);
     }
     if (all)
-        fputs("\nPut no- before a name, as in --no-reference, to pass over the file's value.\n",
+        fputs("\nTo pass over a line of the settings file, use --no-NAME, as in --no-reference.\n",
               out);
 }
 
@@ -84,6 +84,20 @@ static void describe_options(struct getopt_table *table)
     }
 }
 
+/* It gives NULL unless a slip of one or two letters explains the word. */
+static const char *option_near(const char *name)
+{
+    const char *nearest = NULL;
+    size_t least = MIN(strlen(name) / 2, 3);
+    for (size_t i = 0; i < option_count; i++) {
+        if (option_types[i].name && text_distance(name, option_types[i].name) < least) {
+            nearest = option_types[i].name;
+            least = text_distance(name, nearest);
+        }
+    }
+    return nearest;
+}
+
 /* An unknown option is named without its value, which may be a key. */
 static bool refuse(int code, bool lacks_value, const char *word, struct text *error)
 {
@@ -95,7 +109,11 @@ static bool refuse(int code, bool lacks_value, const char *word, struct text *er
                          code >= FIRST_NEGATED ? "no-" : "", type->name);
     if (code)
         return fail_with(error, "unknown option -%c; see --help", code);
-    return fail_with(error, "unknown option %.*s; see --help", (int)strcspn(word, "="), word);
+    struct text name = text_of("%.*s", (int)strcspn(word, "="), word);
+    const char *nearest = option_near(name.s + strspn(name.s, "-"));
+    if (nearest)
+        return fail_with(error, "unknown option %s; see --help, or try --%s", name.s, nearest);
+    return fail_with(error, "unknown option %s; see --help", name.s);
 }
 
 /* `*earlier` is what the option was given before, or NULL. The same value again drops nothing. */

@@ -30,13 +30,19 @@ bool config_is_given(const struct config *config, const char *name)
     return config_setting(config, name, FROM_COMMAND_LINE);
 }
 
+bool config_reads_files(const struct config *config)
+{
+    return config->replay || config->follow || config->loads.count;
+}
+
 bool config_names_several(const struct config *config)
 {
     return config->adapter && !config->local && !config->demo && !config->loads.count &&
            (!strcmp(config->adapter, "all") || strchr(config->adapter, ','));
 }
 
-/* A recorder's folder is a memory already, and another tree's counters are not this host's. */
+/* A recorder's folder keeps the counters already, and another tree's counters are not this host's.
+ */
 bool config_remembers_checks(const struct config *config)
 {
     return config->local && (config->show.gives_verdict || config->forget) &&

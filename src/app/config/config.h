@@ -61,8 +61,7 @@ struct config {
     const char *silence, *unsilence, *reason;
     const char *verify, *verify_folder; /* a link, and the recorder's folder to note its pass in */
     const char *on_incident;            /* a shell command */
-    struct path_name bundled_trace;
-    struct path_name in_bundle[2]; /* the paths of its recording and its report */
+    struct path_name bundled_recording, bundled_report, bundled_trace;
     struct archive_writer_request record;
     char real_output[PATH_MAX], real_reference[PATH_MAX]; /* where symbolic links lead */
     struct text warning;                                  /* what was passed over in the files */
@@ -86,6 +85,8 @@ const struct setting *config_setting(const struct config *config, const char *na
                                      enum setting_source source);
 /* Whether the command line has that option, or its --no- form. */
 bool config_is_given(const struct config *config, const char *name);
+/* Whether the readings come from --replay, --follow or --load. */
+bool config_reads_files(const struct config *config);
 /* Whether -C names more than one live subnet. */
 bool config_names_several(const struct config *config);
 /* Whether it is a check of this host that keeps state files, or the --forget of those. */

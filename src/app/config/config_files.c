@@ -114,8 +114,8 @@ static bool read_keys(struct config *config, struct text *error)
 {
     struct sm_cache_request request = {config->sm_cache_folder, !config->sm_cache_folder,
                                        config->probe.engine.m_key != 0, config->vs_keys};
-    bool asks_fabric = !config->demo && !config->local && !config->replay && !config->follow &&
-                       !config->loads.count && !config->compared[0];
+    bool asks_fabric =
+        !config->demo && !config->local && !config_reads_files(config) && !config->compared[0];
     if (request.is_default && asks_fabric)
         request.folder = DEFAULT_SM_CACHE;
     if (!sm_cache_open(&config->sm_cache, &request, error))

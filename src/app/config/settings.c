@@ -264,8 +264,7 @@ static void warn_of_override(struct config *config, const struct setting *settin
 
 bool settings_apply(struct config *config, unsigned run_kinds, struct text *error)
 {
-    /* Without the site's expectations a verdict could be a wrong OK. Other runs do not need them.
-     */
+    /* A verdict without the site's expectations could be a wrong OK. */
     if (config->settings_are_unreadable && (run_kinds & (RUN_FABRIC | RUN_LOCAL)))
         return fail_with(error, "%s: %s; --no-settings runs without it", DEFAULT_SETTINGS,
                          strerror(EACCES));

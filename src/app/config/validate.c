@@ -19,8 +19,7 @@ static bool check_adapters(const struct config *config, struct text *error)
         longest = DESCRIPTION_SIZE - 1;
     if (config->adapter && !option_check_names(config->adapter, ", ", longest, &why))
         return fail_with(error, "--Ca: %s", why.s);
-    bool reads_files =
-        config->replay || config->follow || config->loads.count || config->compared[0];
+    bool reads_files = config_reads_files(config) || config->compared[0];
     if (reads_files && (config->adapter || config->port != ANY_PORT))
         return fail_with(error, "-C and -P choose a live port, so they do not go with --replay, "
                                 "--follow, --compare or --load");
@@ -48,12 +47,12 @@ static bool check_runs(const struct config *config, struct text *error)
         (show->check || show->command || config->record.file || config->record.folder ||
          config->save_reference || show->format > FORMAT_JSON))
         return fail_with(error, "--compare only prints its report, as text or json");
-    if (config->bundle && (config->replay || config->follow || config->loads.count ||
-                           config->local || config_names_several(config)))
+    if (config->bundle &&
+        (config_reads_files(config) || config->local || config_names_several(config)))
         return fail_with(error, "--bundle needs one live subnet; of several, choose it with -C");
-    if (config->trace && (config->replay || config->follow || config->loads.count ||
-                          config->local || config->compared[0] || config->forget))
-        return fail_with(error, "--trace needs a live fabric, since nothing else is sent requests");
+    if (config->trace &&
+        (config_reads_files(config) || config->local || config->compared[0] || config->forget))
+        return fail_with(error, "--trace needs a live fabric, since no other source sends MADs");
     if (show->summary && (!config->replay || show->check))
         return fail_with(error, "--summary needs --replay, and does not go with --check");
     if (config->forget && ((!config->record.folder && !config_remembers_checks(config)) ||
@@ -81,9 +80,8 @@ static bool check_history(const struct config *config, struct text *error)
         return true;
     if (config->demo && !config_has_made_up_week(config))
         return fail_with(error, "--history takes no other source than its folder, or --demo=week");
-    if ((config->demo && *config->history) || config->replay || config->follow ||
-        config->loads.count || config->local || config->compared[0] || config->adapter ||
-        config->port != ANY_PORT)
+    if ((config->demo && *config->history) || config_reads_files(config) || config->local ||
+        config->compared[0] || config->adapter || config->port != ANY_PORT)
         return fail_with(error, "--history reads only its folder, so it takes no other source");
     if (show->gives_verdict || show->command || show->summary || config->save_reference ||
         config->record.file || config->record.folder || config->bundle || config->verify ||
@@ -101,7 +99,7 @@ static bool check_history(const struct config *config, struct text *error)
 static bool check_combination(const struct config *config, struct text *error)
 {
     const struct show_options *show = &config->show;
-    bool from_files = config->replay || config->follow || config->loads.count;
+    bool from_files = config_reads_files(config);
     const struct archive_writer_request *record = &config->record;
     if (!!config->demo + !!config->replay + !!config->follow + !!config->loads.count +
             config->local + !!config->compared[0] >
@@ -161,11 +159,11 @@ static bool prepare_bundle(struct config *config, struct text *error)
         config->show.format != FORMAT_TEXT)
         return fail_with(error, "--bundle writes its own recording and report, so it does not go "
                                 "with --record, --record-dir, -o or --format");
-    config->in_bundle[0] = path_name_of("%s/" BUNDLED_RECORDING, config->bundle);
-    config->in_bundle[1] = path_name_of("%s/findings.txt", config->bundle);
+    config->bundled_recording = path_name_of("%s/" BUNDLED_RECORDING, config->bundle);
+    config->bundled_report = path_name_of("%s/findings.txt", config->bundle);
     config->bundled_trace = path_name_of("%s/trace.txt", config->bundle);
-    config->record.file = config->in_bundle[0].s;
-    config->show.output = config->in_bundle[1].s;
+    config->record.file = config->bundled_recording.s;
+    config->show.output = config->bundled_report.s;
     config->probe.check_routes = true;
     if (!config->show.count && !config->show.duration)
         config->show.count = BUNDLED_INTERVALS;
@@ -176,8 +174,7 @@ static bool prepare_bundle(struct config *config, struct text *error)
 static bool prepare_verify(struct config *config, struct text *error)
 {
     const struct show_options *show = &config->show;
-    if (config->replay || config->follow || config->loads.count || config->local ||
-        config->compared[0] || config->history)
+    if (config_reads_files(config) || config->local || config->compared[0] || config->history)
         return fail_with(error, "--verify reads both ends of a link, so it needs a live fabric");
     if (show->gives_verdict || show->command || show->count || show->link || show->route ||
         config->save_reference || config->bundle || config->forget)
@@ -198,7 +195,7 @@ static bool prepare_verify(struct config *config, struct text *error)
 static bool validate_service(struct config *config, struct text *error)
 {
     struct show_options *show = &config->show;
-    bool is_live = !config->replay && !config->follow && !config->loads.count;
+    bool is_live = !config_reads_files(config);
     bool reports_each_sweep = !show->check && !show->command && !config->save_reference;
     bool writes_metrics = reports_each_sweep && show->format == FORMAT_PROMETHEUS;
     if (show->metrics_period && !(is_live && writes_metrics))
@@ -217,7 +214,7 @@ static bool validate_service(struct config *config, struct text *error)
 static void prepare_modules(struct config *config)
 {
     struct show_options *show = &config->show;
-    bool is_live = !config->replay && !config->follow && !config->loads.count && !config->local;
+    bool is_live = !config_reads_files(config) && !config->local;
     bool is_burn_in = (show->gives_verdict && show->whole_run) || show->format == FORMAT_CABLES;
     if (is_live && is_burn_in && config->probe.health == HEALTH_LINKS &&
         !config_is_given(config, "health"))

@@ -57,7 +57,7 @@ static void list_full_trunks(struct fabric *fabric, const port_list *candidates)
             fabric->shares = NEW(struct shares);
         VECTOR_ADD(&fabric->shares->full, port->index);
     }
-    if (fabric->shares)
+    if (shares_trunk_count(fabric))
         qsort(fabric->shares->full.items, fabric->shares->full.count, sizeof(uint32_t),
               compare_indexes);
 }

@@ -1,7 +1,7 @@
 /*
  * A node drops a MAD that has the wrong key without a word, counts a violation and tells the SM. So
- * where silence may mean that, a node gets at most 8 MADs in the first minute, and at most 8 in any
- * 10 minutes after it.
+ * where a timeout may mean that, a node gets at most 8 MADs in the first minute, and at most 8 in
+ * any 10 minutes after it.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Keeps a direct path to every endpoint that has one, round dead links and silent switches. */
+/* Keeps a direct path to every endpoint that has one, round dead links and hung switches. */
 #pragma once
 
 #include "probe/discover/unresponsive.h"

@@ -10,7 +10,7 @@ static bool is_protected(const struct peer_keys *keys, const struct topo_port *f
     return facing->endpoint->is_protected || keys->probe->topology.local->is_protected;
 }
 
-/* Returns a port GUID, or 0. A silent peer may have been replaced, which the SM would know. */
+/* Returns a port GUID, or 0. The SM would know if an unresponsive peer was replaced. */
 static uint64_t expected_guid(const struct peer_keys *keys, const struct topo_port *facing)
 {
     uint64_t listed =
@@ -77,7 +77,7 @@ enum peer_permit peer_keys_permit(struct peer_keys *keys, struct topo_port *faci
         account->budget = (struct key_budget){0};
     account->m_key = m_key;
 
-    /* A node that has taken its key is asked as on any fabric, until it is known to be silent. */
+    /* A node that has taken its key is asked as on any fabric, until it stops answering. */
     bool is_retry = faces_unresponsive(facing);
     if (is_retry || !account->has_answered) {
         bool must_be_due = is_retry || key_budget_is_spent(&account->budget);

@@ -24,7 +24,7 @@ struct peer_keys {
 enum peer_permit {
     PEER_MAY_ASK,
     PEER_MUST_WAIT, /* the same node is being asked through another port */
-    PEER_MUST_REST, /* it has been silent, and its budget is spent for now */
+    PEER_MUST_REST, /* it has not answered, and its budget is spent for now */
 };
 
 /* Gives the NodeInfo query its key and its tries. One that is permitted must be settled. */
@@ -35,6 +35,6 @@ void peer_keys_settle(struct peer_keys *keys, struct topo_port *facing, const st
                       const struct identity *identity);
 /* The link has changed, as it does when its peer reboots, so that is worth asking afresh. */
 void peer_keys_renew(struct peer_keys *keys, const struct topo_port *facing);
-/* Returns whether the peer's silence is better explained by a key that we lack than by a fault. */
+/* Returns whether a key that we lack explains the peer's timeouts better than a fault does. */
 bool peer_keys_are_lacking(const struct peer_keys *keys, const struct topo_port *facing);
 void peer_keys_release(struct peer_keys *keys);

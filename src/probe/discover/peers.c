@@ -178,7 +178,7 @@ static bool can_identify(const struct peers *peers, const struct topo_port *faci
            topo_forwards(&peers->probe->topology, facing) && leads_on(facing);
 }
 
-/* No query is sent now. A node whose budget is spent has been silent through its other links. */
+/* No query is sent now. A node whose budget is spent has not answered on its other links. */
 static void hold_back(struct peers *peers, struct topo_port *facing, enum peer_permit permit)
 {
     if (permit == PEER_MUST_REST && !faces_unresponsive(facing)) {

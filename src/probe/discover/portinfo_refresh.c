@@ -90,14 +90,14 @@ void portinfo_refresh_step(struct portinfo_refresh *refresh, micros now)
     if (now < refresh->due || engine_is_busy(refresh->probe->engine, SMP_QUEUE))
         return;
     double rate = set_send_rate(refresh, now);
-    int budget = (int)MAX(rate * to_seconds(PERIODIC_INTERVAL), PASS_KIND_COUNT + 1), allowed = 0,
-        unspent = 0;
+    int budget = (int)MAX(rate * to_seconds(PERIODIC_INTERVAL), PASS_KIND_COUNT + 1);
+    int left = budget;
     /* Each pass may take half of what the earlier ones have left, and the last all of it. */
-    for (int kind = 0, left = budget; kind < PASS_KIND_COUNT; kind++, left += unspent - allowed) {
-        allowed = kind == PASS_UP ? left : left / 2;
-        unspent = advance(refresh, kind, allowed, now);
+    for (int kind = 0; kind < PASS_KIND_COUNT; kind++) {
+        int allowed = kind == PASS_UP ? left : left / 2;
+        left -= allowed - advance(refresh, kind, allowed, now);
     }
-    refresh->due = now + (micros)((budget - unspent) / rate * SECOND);
+    refresh->due = now + (micros)((budget - left) / rate * SECOND);
 }
 
 int portinfo_refresh_lend(struct portinfo_refresh *refresh, int wanted, micros now)

@@ -30,7 +30,6 @@ struct portinfo_refresh {
 
 /* A step sends as many SMPs as the send rate allows in one PERIODIC_INTERVAL. */
 void portinfo_refresh_step(struct portinfo_refresh *refresh, micros now);
-/* Gives up to `wanted` SMPs of its budget for other reads, but no more than half in the long run.
- */
+/* Lends up to `wanted` SMPs of its budget to other reads, and at most half in the long run. */
 int portinfo_refresh_lend(struct portinfo_refresh *refresh, int wanted, micros now);
 micros portinfo_refresh_next_deadline(const struct portinfo_refresh *refresh);

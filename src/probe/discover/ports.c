@@ -226,7 +226,7 @@ static void miss(struct ports *ports, struct topo_port *port, const struct answe
     if (port == probe->topology.local->base_port &&
         (port->endpoint->reach == REACH_UNPROVEN || query->misses >= MISSES_TO_LOSE_LOCAL))
         lose_local(probe);
-    /* A switch that has fallen silent would otherwise take a timeout for each of its ports. */
+    /* A switch that has stopped answering would otherwise take a timeout for each of its ports. */
     if (answer->outcome == TIMED_OUT && channel->last_answer[SMP_QUEUE] < answer->first_sent)
         engine_cancel(probe->engine, channel, SMP_QUEUE);
     ports->listener.endpoint_failed(ports->listener.context, port->endpoint);

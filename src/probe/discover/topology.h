@@ -52,7 +52,7 @@ struct port_query {
 enum peer_query_state {
     PEER_QUERY_IDLE,
     PEER_QUERY_AWAITED,
-    PEER_QUERY_UNAWAITED, /* of a silent peer: among many, one is always being asked */
+    PEER_QUERY_UNAWAITED, /* of an unresponsive peer, which the walk does not wait for */
 };
 
 /* This is the state of reading NodeInfo and PortInfo from a port's peer. peers.c changes it. */
@@ -75,7 +75,7 @@ struct peer_status {
     struct backoff backoff;
     uint64_t claimed_guid;
     enum peer_state state;
-    uint8_t reason;    /* enum silence_reason: why it has failed, or is silent */
+    uint8_t reason;    /* enum unresponsive_reason, while it has failed or is so */
     uint8_t conflicts; /* answers in a row from a port that the map has cabled elsewhere */
     bool listed;       /* among the retries */
 };

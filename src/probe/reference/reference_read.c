@@ -133,9 +133,15 @@ struct reference_reader *reference_begin(const char *path, const struct policy *
                                          struct text *error)
 {
     int ends[2];
-    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        fail_with(error, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    pid_t child = fork();
     if (child < 0) {
         fail_with(error, "%s: %s", path, strerror(errno));
+        close(ends[0]);
+        close(ends[1]);
         return NULL;
     }
     if (child == 0) {

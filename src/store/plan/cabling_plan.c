@@ -60,8 +60,7 @@ static bool plans_no_link(const struct plan_table *table)
            begins_with_one_of(network, "ethernet|nvlink|mgmt|management|console|power");
 }
 
-/* A subtitle has one cell. If that has a digit or ends the file, it may be what is left of a row.
- */
+/* A subtitle has one cell. One that has a digit or ends the file may be the rest of a row. */
 static bool is_total_or_subtitle(const struct csv_table *csv)
 {
     const char *first = "";

@@ -106,8 +106,7 @@ static void split_port(struct text *name, const char *separators, struct planned
     }
 }
 
-/* An adapter's name has a letter first and a digit somewhere. Its host's name may come before it.
- */
+/* An adapter's name begins with a letter and has a digit. Its host's name may come first. */
 static bool parse_adapter(struct text adapter, struct text *name, struct planned_end *end)
 {
     size_t host = strcspn(name->s, ". ");
