@@ -36,7 +36,7 @@ void command_line_print_help(FILE *out, bool all)
         fprintf(out, "  %-27s %s\n", usage.s, type->help);
     }
     if (all)
-        fputs("\nTo pass over a line of the settings file, use --no-NAME, as in --no-reference.\n",
+        fputs("\nPut no- before a name, as in --no-reference, to pass over the settings file.\n",
               out);
 }
 
