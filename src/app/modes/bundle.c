@@ -1,6 +1,7 @@
 /* --bundle: the fabric in other tools' text forms, its versions, and OpenSM's files. */
 #include "app/modes/modes.h"
 #include "app/modes/redact.h"
+#include "app/modes/report_file.h"
 #include "core/model/fabric.h"
 
 #include <ctype.h>
@@ -137,15 +138,13 @@ bool bundle_finish(const struct config *config, const struct fabric *fabric, str
         if (!files[i].export && !files[i].original)
             continue;
         struct path_name path = path_name_of("%s/%s", config->bundle, files[i].name);
-        FILE *out = fopen(path.s, "we");
+        FILE *out = report_file_open(path.s, error);
         if (!out)
-            return fail_with(error, "cannot write %s: %s", path.s, strerror(errno));
+            return false;
         if (files[i].export)
             files[i].export(fabric, out);
         bool is_copied = files[i].export || files[i].redact(files[i].original, fabric, out, error);
-        if (fclose(out) != 0)
-            return fail_with(error, "cannot write %s: %s", path.s, strerror(errno));
-        if (!is_copied)
+        if (!report_file_close(out, path.s, error) || !is_copied)
             return false;
     }
     printf("The bundle is in %s. It opens with --load.\n", config->bundle);

@@ -125,7 +125,7 @@ static struct text fault_text(const struct inquiry *inquiry)
         text_add(&text, ", for part of the run");
     text_add(&text, ")");
     if (inquiry->faults.count > 1)
-        text_add(&text, " and %zu more", inquiry->faults.count - 1);
+        text_add(&text, " and %s", text_count(inquiry->faults.count - 1, "more fault").s);
     return text;
 }
 

@@ -46,6 +46,7 @@ static sort_list ranked_trunks(const struct job_question *question)
         if (!port_is_trunk(port) ||
             !(concerns_job || selection_is_between(question->selection, port)))
             continue;
+        /* A load is at most 1, so each step of 2 outranks any load. */
         double rank = fmax(port_rates(question->fabric, port, question->scope).load, 0);
         if (port->alarms || port->peer->alarms)
             rank += 2;
@@ -77,7 +78,7 @@ static struct text feeders_text(const struct fabric *fabric, const struct full_l
         if (isnan(part))
             text_add(&text, " (share unknown)");
         else if (part < 0.025)
-            text_add(&text, " a little");
+            text_add(&text, " under 5%%");
         else
             text_add(&text, " about %.0f%%", rounded_percent(part));
     }
