@@ -25,6 +25,8 @@ def threads(old, new):
     yield f"On Monday, Ann wrote:\n{quoted(old)}\nNow:\n{new}"
     yield f"{new}\nFrom: Ann\nSent: Monday\nSubject: slow\n\n{old}"
     yield f"See below.\n\nBob wrote:\n{quoted(new)}>\n> Ann wrote:\n{quoted(quoted(old))}"
+    yield f"Before:\n\n{old}\nAfter:\n\n{quoted(new)}"
+    yield f"{new}\nLe 4 mars, 10:20, Ann a dit :\n\n{quoted(old)}"
     yield f"{old}\n$ for n in 1; do\n> run it\n> done\n{new}"
 
 

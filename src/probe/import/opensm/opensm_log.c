@@ -676,17 +676,17 @@ static const char *const rows[] = {
     "LID range [%d,~%d] of node:~%w{{-|.}%w}* {mlx%d_%d|HCA-%d}",
     NULL};
 
-static const char *const words[] = {
-    "{num:|LID:|[|}%d{,%d}*{,|]|}",
-    "{GUID:|TID:|}0x%x{,|}",
-    "{MGID:|GID:|}{ff|fe}%x:{%x|}{:%x|:}*{,|}",
-    "{ERR|%x:}",
-    "{Received|Reporting|Generic|Urgent|Notice|Removed|Discovered|Switch|changed|state|from|to|"
-    "port}",
-    "{ACTIVE|ARMED|INIT|DOWN|SUBNET|Initial|Return|path|node|range|failed|join|Entering|STANDBY}",
-    "{LID|GUID|MGID|TID}{:{%w|}|}",
-    "{osm|log|sm|mcmr|drop|state}_%w:",
-    NULL};
+static const char *const words[] = {"{num:|LID:|[|}%d{,%d}*{,|]|}",
+                                    "{GUID:|TID:|}0x%x{,|}",
+                                    "{MGID:|GID:|}{ff|fe}%x:{%x|}{:%x|:}*{,|}",
+                                    "{ERR|%x:}",
+                                    "{Received|Reporting|Generic|Urgent|Notice|Removed|Discovered}",
+                                    "{Switch|changed|state|from|to|port|ACTIVE|ARMED|INIT|DOWN}",
+                                    "{Initial|Return|path|node|range|failed|join}",
+                                    "{SUBNET|Entering|STANDBY}",
+                                    "{LID|GUID|MGID|TID}{:{%w|}|}",
+                                    "{osm|log|sm|mcmr|drop|state}_%w:",
+                                    NULL};
 
 const struct file_kind opensm_log_file = {recognises,          read_log,       .is_printed = true,
                                           .is_streamed = true, .words = words, .rows = rows};

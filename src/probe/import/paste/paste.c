@@ -148,7 +148,7 @@ struct text_file paste_open_part(const struct paste *paste, const struct paste_p
     struct text_file file = text_file_for_lines(paste->file);
     FOR_EACH (index, &part->lines) {
         const struct paste_line *line = &paste->lines.items[*index];
-        if (index > part->lines.items && line->age != paste->lines.items[index[-1]].age)
+        if (index > part->lines.items && line->mail != paste->lines.items[index[-1]].mail)
             text_file_add_line(&file, line->number, NEXT_MAIL, false);
         if (line->text)
             text_file_add_line(&file, line->number, line->text,

@@ -10,6 +10,7 @@ struct paste_line {
     long number;
     uint32_t bytes, columns, margin; /* as it stood in the file; the margin is quoting and blanks */
     uint32_t quotes;                 /* the > signs in its margin */
+    uint32_t mail;                   /* It changes where another mail, or a quotation, begins. */
     uint32_t age;                    /* how many mails back in a thread it was written */
     bool ends_in_blank, has_label;
 };

@@ -2,6 +2,7 @@
 
 #include "core/base/sort_list.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,16 +23,36 @@ static bool begins_other_mail(const struct paste_line *line, const struct paste_
     return line->quotes > before->quotes && before->text[strlen(before->text) - 1] == ':';
 }
 
+/* "On Monday, Ann wrote:" has many translations, and most give an address or a time of day. */
+static bool names_author(const char *text)
+{
+    static const char *const forms[] = {"*wrote*:", "*schrieb*:", "*@*:", "*[0-9]:[0-5][0-9]*:"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (!fnmatch(forms[i], text_of("%.200s", text).s, 0))
+            return true;
+    return false;
+}
+
+/* In a forum, a margin only sets output off from prose, so it needs an author to mean age. */
+static uint32_t quotes_of_age(uint32_t so_far, const struct paste_line *line,
+                              const struct paste_line *before)
+{
+    return names_author(before->text) ? line->quotes : MIN(so_far, line->quotes);
+}
+
 /* It returns whether any line is older than one above it. */
 static bool find_ages(struct paste *paste)
 {
-    uint32_t headings = 0, quotes = 0;
+    uint32_t headings = 0, quotes = 0, mails = 0;
     const struct paste_line *before = NULL;
     bool is_out_of_order = false;
     FOR_EACH (line, &paste->lines) {
-        if (*line->text && (!before || begins_other_mail(line, before)))
-            quotes = line->quotes;
+        if (*line->text && before && begins_other_mail(line, before)) {
+            quotes = quotes_of_age(quotes, line, before);
+            mails++;
+        }
         headings += heads_earlier_mail(line->text);
+        line->mail = headings + mails;
         line->age = headings + quotes;
         is_out_of_order |= before && line->age > before->age;
         if (*line->text)

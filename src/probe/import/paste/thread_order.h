@@ -3,5 +3,6 @@
 
 #include "probe/import/paste/paste_lines.h"
 
-/* Gives each line its age, and moves what a mail quotes ahead of the text that quotes it. */
+/* Gives each line its mail and its age, and moves what a mail quotes ahead of the text that quotes
+ * it. */
 void paste_order_thread(struct paste *paste);
