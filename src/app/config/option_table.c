@@ -282,7 +282,7 @@ const struct option_type option_types[] = {
      .is_of_adapter = true},
     {"local", 0, NULL, flag, AT(local), "watch only this host's ports; needs no root"},
     {"sysfs", 0, "DIR", string, AT(sysfs), "read DIR in place of /sys", RARE,
-     .from_file = RUN_FABRIC | RUN_LOCAL, .usual = "/sys"},
+     .from_file = RUN_FABRIC | RUN_LOCAL | RUN_NODE_CHECK, .usual = "/sys"},
     {"state", 0, "DIR", string, AT(state), "where --local --check keeps its counters", RARE,
      .from_file = RUN_NODE_CHECK},
     {"demo", 0, "[=NAME]", demo, AT(demo), "cluster, week, gpu, back-to-back, fat-tree", SINGLE},
