@@ -20,9 +20,9 @@ static bool has_room(const struct async_writer *writer)
 /* The descriptor is shared with other programs, so it is left blocking and given only what fits. */
 static size_t send_what_fits(struct async_writer *writer, const char *bytes, size_t size)
 {
-    size_t sent = 0, chunk = writer->is_file               ? size
-                             : isatty(writer->writable.fd) ? TERMINAL_CHUNK
-                                                           : PIPE_BUF;
+    size_t sent = 0, chunk = size;
+    if (!writer->is_file)
+        chunk = isatty(writer->writable.fd) ? TERMINAL_CHUNK : PIPE_BUF;
     while (sent < size && !writer->error && (writer->is_file || has_room(writer))) {
         ssize_t written = write(writer->writable.fd, bytes + sent, MIN(size - sent, chunk));
         if (written < 0 && errno != EINTR && errno != EAGAIN)

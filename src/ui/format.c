@@ -20,12 +20,11 @@ struct text format_gbps(double bytes_per_second)
     double gbps = bytes_per_second * 8 / 1e9;
     if (isnan(gbps) || gbps == 0 || gbps >= 9999.5)
         return format_number(gbps);
-    return gbps < 0.005 ? text_of("<0.01")
-                        : text_of("%.*f",
-                                  gbps < 9.995    ? 2
-                                  : gbps < 999.95 ? 1
-                                                  : 0,
-                                  gbps);
+    if (gbps < 0.005)
+        return text_of("<0.01");
+    if (gbps < 9.995)
+        return text_of("%.2f", gbps);
+    return text_of("%.*f", gbps < 999.95, gbps);
 }
 
 static struct text with_unit(double value, const char *unit)
@@ -36,11 +35,8 @@ static struct text with_unit(double value, const char *unit)
         return text_of("?");
     for (; value >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++)
         value /= 1000;
-    return text_of("%.*f %s%s",
-                   !prefix || value >= 99.95 ? 0
-                   : value >= 9.995          ? 1
-                                             : 2,
-                   value, prefixes[prefix], unit);
+    int decimals = !prefix || value >= 99.95 ? 0 : 1 + (value < 9.995);
+    return text_of("%.*f %s%s", decimals, value, prefixes[prefix], unit);
 }
 
 struct text format_bit_rate(double bytes_per_second)
@@ -57,19 +53,33 @@ struct text format_percent(double share)
 {
     if (isnan(share))
         return text_of("?");
-    return share > 9.99                 ? text_of(">999%%")
-           : share > 0 && share < 0.005 ? text_of("<1%%")
-                                        : text_of("%.0f%%", share * 100);
+    if (share > 9.99)
+        return text_of(">999%%");
+    return share > 0 && share < 0.005 ? text_of("<1%%") : text_of("%.0f%%", share * 100);
+}
+
+double port_stall(const struct port *port, const struct rates *rates)
+{
+    if (!isnan(rates->stall))
+        return rates->stall;
+    return isnan(rates->waiting + rates->load) ? NAN : rates_time_shares(rates, port).stall;
+}
+
+struct text format_stall(const struct port *port, const struct rates *rates)
+{
+    double stall = port_stall(port, rates);
+    return text_of("%s%s", format_percent(stall).s, isnan(rates->stall) && stall > 0 ? "?" : "");
 }
 
 struct text format_age(micros age)
 {
-    micros unit = age < MINUTE ? SECOND : age < 2 * HOUR ? MINUTE : age < 2 * DAY ? HOUR : DAY;
-    return text_of("%lld %s", (long long)(age / unit),
-                   unit == SECOND   ? "s"
-                   : unit == MINUTE ? "min"
-                   : unit == HOUR   ? "h"
-                                    : "days");
+    if (age < MINUTE)
+        return text_of("%lld s", (long long)(age / SECOND));
+    if (age < 2 * HOUR)
+        return text_of("%lld min", (long long)(age / MINUTE));
+    if (age < 2 * DAY)
+        return text_of("%lld h", (long long)(age / HOUR));
+    return text_of("%lld days", (long long)(age / DAY));
 }
 
 struct text format_wall(micros wall, enum time_form form)
@@ -96,8 +106,8 @@ struct text format_date(const struct fabric *fabric, micros time)
     return format_wall(fabric_wall(fabric, time), WITH_DATE);
 }
 
-const char *format_downtime(const struct fabric *fabric, const struct port *port,
-                            counter_set counters)
+const char *format_why_unknown(const struct fabric *fabric, const struct port *port,
+                               counter_set counters)
 {
     if (!port_is_up(port))
         return "down";
@@ -117,11 +127,11 @@ struct text format_bar(double share, int width, bool unicode)
 {
     struct text bar = text_of("%s", "");
     int filled = isnan(share) ? 0 : (int)lround(fmin(share, 1) * width);
+    const char *full = unicode ? "■" : "#", *empty = unicode ? "·" : ".";
+    if (isnan(share))
+        empty = " ";
     for (int i = 0; i < width; i++)
-        text_add(&bar, "%s",
-                 isnan(share) ? " "
-                 : i < filled ? (unicode ? "■" : "#")
-                              : (unicode ? "·" : "."));
+        text_add(&bar, "%s", i < filled ? full : empty);
     return bar;
 }
 
@@ -149,7 +159,7 @@ const char *line_glyph(double share, bool is_top, bool unicode)
 
 double traffic_scale(const struct summary_stats *stats)
 {
-    double top = stats->host_capacity / 20; /* an idle fabric's trickle is no mountain */
+    double top = stats->host_capacity / 20; /* An idle fabric's trickle must look small. */
     for (int age = 0; age < TRAFFIC_LENGTH; age++)
         top = fmax(top, stats->traffic[age]);
     return top * 1.25;
@@ -189,9 +199,8 @@ struct text format_phy_trend(const struct port *port, int width, bool unicode)
 
 enum style severity_style(enum severity severity)
 {
-    return severity == SEVERITY_ERROR     ? STYLE_BAD
-           : severity == SEVERITY_WARNING ? STYLE_WARNING
-                                          : STYLE_DIM;
+    static const enum style styles[SEVERITY_COUNT] = {STYLE_DIM, STYLE_WARNING, STYLE_BAD};
+    return styles[severity];
 }
 
 const char *alarm_title(const struct port *port, finding_set kinds, enum style *style)
@@ -207,16 +216,17 @@ const char *alarm_title(const struct port *port, finding_set kinds, enum style *
 
 struct error_summary port_error_summary(const struct port *port)
 {
-    struct error_summary trouble = {"", STYLE_DIM};
-    const char *title = alarm_title(port, ~FINDING_BIT(FINDING_CONGESTED), &trouble.style);
+    enum style style = STYLE_DIM;
+    const char *title = alarm_title(port, ~KIND(CONGESTED), &style);
     if (title)
-        return (struct error_summary){title, trouble.style, trouble.style == STYLE_BAD ? 4 : 3};
+        return (struct error_summary){title, style, style == STYLE_BAD ? RANK_ERROR : RANK_WARNING};
     if (port->was_up && !port_is_up(port))
-        return (struct error_summary){port_has_link(port) ? "cut off" : "down", STYLE_WARNING, 2};
-    return port->congestion
-               ? (struct error_summary){port->congestion == CONGESTION_FULL ? "full" : "waits",
-                                        STYLE_ACCENT, 1}
-               : trouble;
+        return (struct error_summary){port_has_link(port) ? "unreachable" : "down", STYLE_WARNING,
+                                      RANK_DOWN};
+    if (port->congestion)
+        return (struct error_summary){port->congestion == CONGESTION_FULL ? "full" : "congested",
+                                      STYLE_ACCENT, RANK_CONGESTED};
+    return (struct error_summary){"", STYLE_DIM};
 }
 
 struct error_summary link_error_summary(const struct port *port)

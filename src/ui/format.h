@@ -13,6 +13,12 @@ struct text format_gbps(double bytes_per_second); /* without the unit */
 struct text format_bit_rate(double bytes_per_second);
 struct text format_bytes(double bytes);
 struct text format_percent(double share);
+/* Less than this rounds to no percent at all. */
+#define LEAST_SHOWN_STALL 0.005
+/* The share of the time that a port waited, from 0 to 1; NaN if its rates are not known. */
+double port_stall(const struct port *port, const struct rates *rates);
+/* "85%", or "85%?" where the length of a tick is assumed, as it is for every adapter. */
+struct text format_stall(const struct port *port, const struct rates *rates);
 /* In one whole unit, so that it seldom changes: "7 s", "4 min", "2 h". */
 struct text format_age(micros age);
 
@@ -23,8 +29,8 @@ enum time_form { TIME_ALONE, WITH_WEEKDAY, WITH_DATE };
 struct text format_wall(micros wall, enum time_form form);
 
 /* A word for why these counters of the port give no figure: down, stale, stuck, reset, n/a or ?. */
-const char *format_downtime(const struct fabric *fabric, const struct port *port,
-                            counter_set counters);
+const char *format_why_unknown(const struct fabric *fabric, const struct port *port,
+                               counter_set counters);
 
 struct text format_bar(double share, int width, bool unicode);
 /* A block as high as `share` of a cell; a blank for NaN. */
@@ -42,14 +48,16 @@ struct text format_sparkline(const struct fabric *fabric, const struct port *por
 struct text format_phy_trend(const struct port *port, int width, bool unicode);
 
 enum style severity_style(enum severity severity);
-/* The gravest of these kinds among a port's `alarms`, in a word or two; NULL if there is none. */
+/* The worst of these kinds among a port's `alarms`, in a word or two; NULL if there is none. */
 const char *alarm_title(const struct port *port, finding_set kinds, enum style *style);
+
+enum trouble_rank { RANK_NONE, RANK_CONGESTED, RANK_DOWN, RANK_WARNING, RANK_ERROR };
 
 /* The worst that can be said of a port, or of either end of its link. */
 struct error_summary {
     const char *title; /* empty if all is well */
     enum style style;
-    int rank; /* from 0, the higher the worse */
+    enum trouble_rank rank;
 };
 
 struct error_summary port_error_summary(const struct port *port);

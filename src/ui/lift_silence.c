@@ -48,10 +48,10 @@ void ui_lift_chosen(struct ui_state *ui)
     if (count > MOST_NAMED)
         text_add(&rules, " and %zu more", count - MOST_NAMED);
     if (!ui->lifting.count)
-        ui->message = text_of("It has been lifted meanwhile.");
+        ui->message = text_of("The silence has already been lifted.");
     else if (!count || !file)
         lift(ui, "y");
     else
-        ui->prompt = (struct prompt){text_of("Take %s out of %s? (y/n)", rules.s, file),
+        ui->prompt = (struct prompt){text_of("Remove %s from %s? [y/N]", rules.s, file),
                                      .one_key = true, .accepted = lift};
 }

@@ -1,10 +1,11 @@
 #include "ui/page.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
-enum { PRINTED_RULE = 100 };
+enum { PRINTED_RULE = 100, TERM_WIDTH = 16 };
 
 struct glyph {
     size_t bytes;
@@ -153,6 +154,35 @@ void page_pad(struct page *page, int column)
     fill(page, STYLE_PLAIN, " ", column);
 }
 
+/* Text is cut at a blank, and never between a number and its unit, since either would mislead. */
+static const char *end_of_whole_words(const struct page *page, const char *text, int room)
+{
+    const char *end = text + strlen(text);
+    for (const char *word = text, *blank; (blank = strchr(word + 1, ' ')); word = blank + 1) {
+        int width = width_of(page, text, blank);
+        bool ends_clause = strchr(",:;.", blank[-1]);
+        if (width <= room && width >= room / 2 && (ends_clause || !isdigit((unsigned char)*word)))
+            end = blank - ends_clause;
+        if (!blank[1])
+            break;
+    }
+    return end;
+}
+
+/* Returns the port's number or the GUID's digits that end a label, if they are to be kept. */
+static const char *label_tail(const char *label, int width)
+{
+    const char *number = strrchr(label, '/'), *digits = strrchr(label, '#');
+    if (digits && (int)strlen(digits) < width - 2)
+        return digits;
+    return number && strlen(number) <= 4 && width > 6 ? number : "";
+}
+
+static const char *ellipsis(const struct page *page)
+{
+    return page->unicode ? "…" : "~";
+}
+
 void page_cell(struct page *page, enum style style, int width, enum align align, const char *text)
 {
     int end = last_line(page)->width + width, needed = page_text_width(page, text);
@@ -160,16 +190,15 @@ void page_cell(struct page *page, enum style style, int width, enum align align,
         if (align == ALIGN_RIGHT)
             fill(page, style, " ", end - needed);
         put(page, style, text, width);
-    } else if (width > 0) {
-        const char *tail = align == ALIGN_PORT ? strrchr(text, '/') : NULL;
-        const char *digits = align == ALIGN_PORT ? strrchr(text, '#') : NULL;
-        tail = digits && (int)strlen(digits) < width - 2 ? digits
-               : tail && strlen(tail) <= 4 && width > 6  ? tail
-                                                         : NULL;
-        int kept = tail ? page_text_width(page, tail) : 0;
+    } else if (width > 0 && align == ALIGN_PORT) {
+        const char *tail = label_tail(text, width);
+        int kept = page_text_width(page, tail);
         put(page, style, text, width - 1 - kept);
-        put(page, style, page->unicode ? "…" : "~", 1);
-        put(page, style, kept ? tail : "", kept);
+        put(page, style, ellipsis(page), 1);
+        put(page, style, tail, kept);
+    } else if (width > 0) {
+        put_part(page, style, text, end_of_whole_words(page, text, width - 1), width - 1);
+        put(page, style, ellipsis(page), 1);
     }
     fill(page, style, " ", end);
 }
@@ -189,6 +218,40 @@ void page_wrap(struct page *page, enum style style, const char *text)
         text = put_part(page, style, text, end, page->width);
         fresh = false;
     }
+}
+
+void page_paragraph(struct page *page, int indent, enum style style, const char *text)
+{
+    page_line(page);
+    page_pad(page, indent);
+    page_wrap(page, style, text);
+}
+
+void page_definition(struct page *page, const char *term, const char *meaning)
+{
+    page_line(page);
+    page_pad(page, 1);
+    page_cell(page, STYLE_ACCENT, TERM_WIDTH, ALIGN_LEFT, term);
+    page_wrap(page, STYLE_PLAIN, meaning);
+}
+
+void page_cut(struct page *page, size_t height)
+{
+    if (page->lines.count <= height)
+        return;
+    page_set_height(page, height);
+    if (!height)
+        return;
+    struct line *line = last_line(page);
+    while (line->bytes.count && page_room(page) < 2) {
+        const char *blank = memrchr(line->bytes.items, ' ', line->bytes.count);
+        line->bytes.count = blank ? (size_t)(blank - line->bytes.items) : 0;
+        VECTOR_RESERVE(&line->bytes, line->bytes.count + 1)[line->bytes.count] = '\0';
+        line->width = page_text_width(page, line->bytes.items);
+    }
+    FOR_EACH (span, &line->spans)
+        span->end = MIN(span->end, line->bytes.count);
+    page_put(page, STYLE_DIM, " %s", ellipsis(page));
 }
 
 void page_rule(struct page *page, const char *title)

@@ -1,5 +1,5 @@
 /*
- * Lines of toned text, laid out without a terminal. The screen paints a page and the text report
+ * Lines of styled text, laid out without a terminal. The screen paints a page and the text report
  * prints one, so the two share every table and pane.
  */
 #pragma once
@@ -24,8 +24,7 @@ enum style {
 enum align {
     ALIGN_LEFT,
     ALIGN_RIGHT,
-    ALIGN_PORT, /* left; when it is too long, it is cut so that a "#a3c0/7" at its end still shows
-                 */
+    ALIGN_PORT, /* left, and cut so that a "#a3c0/7" at its end still shows */
 };
 
 struct span {
@@ -65,10 +64,15 @@ void page_release(struct page *page);
 /* Starts a line. The functions after it add to the last line. */
 struct line *page_line(struct page *page);
 PRINTF_LIKE(3) void page_put(struct page *page, enum style style, const char *format, ...);
+/* Text that is too long ends with an ellipsis. */
 void page_cell(struct page *page, enum style style, int width, enum align align, const char *text);
 void page_pad(struct page *page, int column);
 /* Goes on from where the line stands, and breaks between words into lines indented as far. */
 void page_wrap(struct page *page, enum style style, const char *text);
+/* The same on a new line. */
+void page_paragraph(struct page *page, int indent, enum style style, const char *text);
+/* A term, and its meaning beside it, as the help lists them. */
+void page_definition(struct page *page, const char *term, const char *meaning);
 /* A new line across the page, with a title in it. */
 void page_rule(struct page *page, const char *title);
 /* Makes a click area of what the last line has from that column on. */
@@ -85,6 +89,8 @@ void page_append(struct page *page, const struct page *from, size_t first, size_
 void page_beside(struct page *page, const struct page *left, const struct page *right);
 /* Adds empty lines, or drops the last ones. */
 void page_set_height(struct page *page, size_t height);
+/* Drops the lines past that height, and if there were any, ends the last with an ellipsis. */
+void page_cut(struct page *page, size_t height);
 
 int page_text_width(const struct page *page, const char *text);
 void page_print(const struct page *page, FILE *out);

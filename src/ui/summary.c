@@ -76,17 +76,16 @@ void summary_print_activity(const struct view_state *view_state, struct page *pa
 
 static void caveat(struct page *page, enum style style, const char *text)
 {
-    page_line(page);
-    page_wrap(page, style, text);
+    page_paragraph(page, 0, style, text);
 }
 
-static size_t count_blind_ports(const struct fabric *fabric)
+static size_t count_stuck_wait_counters(const struct fabric *fabric)
 {
-    size_t blind = 0;
+    size_t stuck = 0;
     FOR_EACH (finding, &fabric->findings)
-        blind +=
+        stuck +=
             finding->kind == FINDING_SATURATED && finding->evidence.stuck & COUNTER_BIT(XMIT_WAIT);
-    return blind;
+    return stuck;
 }
 
 static void print_stragglers(const struct view_state *view_state, struct page *page)
@@ -97,7 +96,7 @@ static void print_stragglers(const struct view_state *view_state, struct page *p
             slowest = host;
     if (!slowest)
         return;
-    struct text text = text_of("Straggler: %s moves %s of what the median host does",
+    struct text text = text_of("Straggler: %s moves %s of the median host's traffic",
                                host_name(slowest->host).s, format_percent(slowest->share).s);
     if (view_state->hosts.stragglers > 1)
         text_add(&text, "; %zu more lag too", view_state->hosts.stragglers - 1);
@@ -109,7 +108,7 @@ void summary_print_caveats(const struct view_state *view_state, struct page *pag
 {
     const struct fabric *fabric = view_state->fabric;
     const struct sweep *sweep = &fabric->sweep;
-    size_t blind = with_ratios ? count_blind_ports(fabric) : 0;
+    size_t stuck = with_ratios ? count_stuck_wait_counters(fabric) : 0;
     if (fabric->phase == PHASE_LOST)
         caveat(page, STYLE_BAD,
                text_of("Not live: %s. Showing the last data, and trying again.", fabric->phase_text)
@@ -157,9 +156,9 @@ void summary_print_caveats(const struct view_state *view_state, struct page *pag
                text_of("Not on the fabric: %s.", view_state->unmatched_hosts.s).s);
     if (view_state->selection.hosts.count)
         print_stragglers(view_state, page);
-    if (blind && source_traits(fabric)->has_sweeps)
+    if (stuck && source_traits(fabric)->has_sweeps)
         caveat(page, STYLE_DIM,
-               text_of("%s blind (PortXmitWait stuck); --allow-writes --clear-saturated cures it.",
-                       text_count(blind, "port").s)
+               text_of("PortXmitWait is stuck on %s; --allow-writes --clear-saturated resets it.",
+                       text_count(stuck, "port").s)
                    .s);
 }

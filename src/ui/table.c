@@ -59,8 +59,11 @@ static bool is_in_scope(const struct column *column, const struct view_state *vi
 static const struct column *order_in_force(const struct table *table,
                                            const struct view_state *view_state)
 {
-    return table->order && is_in_scope(table->order, view_state) ? table->order
-                                                                 : table->view->order;
+    const struct view *view = table->view;
+    if (table->order && is_in_scope(table->order, view_state))
+        return table->order;
+    return view->spare_order && !is_in_scope(view->order, view_state) ? view->spare_order
+                                                                      : view->order;
 }
 
 static bool is_descending(const struct table *table, const struct column *order)
@@ -141,11 +144,12 @@ static int choose_columns(struct layout *layout, const struct table *table,
                           const struct view_state *view_state, int width, int drop_priority)
 {
     int left = width - MARGIN + layout->gap;
+    const struct column *order = order_in_force(table, view_state);
     layout->count = 0;
     for (const struct view_column *entry = table->view->columns; entry->column; entry++) {
         const struct column *column = entry->column;
         if (!is_in_scope(column, view_state) ||
-            (entry->drop_priority > drop_priority && column != table->order))
+            (entry->drop_priority > drop_priority && column != order))
             continue;
         layout->columns[layout->count] = column;
         /* Names matter more than a column that can be sacrificed. */
@@ -271,11 +275,9 @@ static void print_emptiness(const struct table *table, const struct view_state *
 {
     const char *filter = view_state->selection.filter;
     page_line(page);
-    page_line(page);
-    page_pad(page, 2);
-    page_wrap(page, STYLE_DIM,
-              filter[0] ? text_of("Nothing here matches the filter '%s'.", filter).s
-                        : empty_text(table->view, view_state));
+    page_paragraph(page, 2, STYLE_DIM,
+                   filter[0] ? text_of("Nothing here matches the filter '%s'.", filter).s
+                             : empty_text(table->view, view_state));
 }
 
 /* The lines that rows `first` to `last` take, counted no further than just past `limit`. */
@@ -372,8 +374,10 @@ struct tab_count view_count(const struct view *view, const struct view_state *vi
 const struct finding *table_finding(const struct table *table, const struct view_state *view_state)
 {
     const struct row *row = table_row(table, table->cursor);
-    if (row && table->view->finding_of)
+    if (!row)
+        return NULL;
+    if (table->view->finding_of)
         return table->view->finding_of(row);
-    return row && row->port ? port_finding(view_state->fabric, row->port, table->view->counted)
-                            : NULL;
+    const struct port *port = table->view->subject_of ? table->view->subject_of(row) : row->port;
+    return port ? port_finding(view_state->fabric, port, table->view->counted) : NULL;
 }

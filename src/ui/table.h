@@ -5,7 +5,6 @@
 #include "ui/format.h"
 #include "ui/view_state.h"
 
-/* A key, what it does, and how the key bar and the help tell of it. */
 // clang-format off
 #define ENTER_KEYS {'\n', '\r', KEY_ENTER}
 // clang-format on
@@ -27,7 +26,10 @@ enum {
     SORTING = 128,      /* only in a view that sorts */
 };
 
-/* A list ends with one that has no `run`. One without `help` is told of by the one above. */
+/*
+ * A key, what it does, and how the key bar and the help describe it. A list ends with one that has
+ * no `run`. One without `help` is described by the one above.
+ */
 struct binding {
     int keys[4]; /* bytes, or curses' KEY_ codes */
     key_action *run;
@@ -69,14 +71,14 @@ struct column {
 
 enum { NAME_WIDTH = -1, MAX_COLUMNS = 16 };
 
-/* How much a view has to say for being the first on the screen. */
+/* The screen opens on the view with the highest. */
 enum start_priority { START_NONE, START_SELECTED, START_NAMED };
 
 struct table;
 
 struct view {
     const char *title;
-
+    const char *short_title; /* for a narrow tab bar; NULL if the title is short enough */
     const char *help;
     char key; /* 0 if it is reached from another view */
     /* On a narrow screen, the columns with the highest `drop_priority` go first. */
@@ -84,7 +86,8 @@ struct view {
         const struct column *column;
         int drop_priority;
     } columns[MAX_COLUMNS];
-    const struct column *order; /* the first sort; NULL to keep the rows as collected */
+    const struct column *order;       /* the first sort; NULL to keep the rows as collected */
+    const struct column *spare_order; /* takes its place in a scope that lacks it */
     void (*collect)(const struct view_state *view_state, struct table *table);
     const char *empty_text; /* it is shown in place of no rows, unless `when_empty` says more */
     const char *(*when_empty)(const struct view_state *view_state);
@@ -96,6 +99,7 @@ struct view {
     /* While this holds, it has its own tab in spite of its parent. */
     bool (*earns_tab)(const struct view_state *view_state);
     bool shows_ratios;
+    bool needs_full_width; /* no pane stands beside it, however wide the window is */
     bool follows_readings; /* it changes between sweeps too */
     bool follows_timeline; /* which grows while the fabric stands still */
     enum start_priority (*start_priority)(const struct view_state *view_state);
@@ -111,13 +115,16 @@ struct view {
     /* In place of the table. The lines that it leaves unused stay empty. */
     void (*draw)(struct table *table, struct view_state *view_state, struct page *page,
                  size_t height);
-    /* The mouse has picked this column of a SPOT_MAP_LINE. */
+    /* Fills at most `height` of the lines that the rows leave. */
+    void (*draw_panels)(const struct view_state *view_state, struct page *page, size_t height);
+    /* The mouse has picked this column of an AREA_MAP_LINE. */
     void (*pick)(struct ui_state *ui, size_t line, int column);
-    /* The finding that a row stands for, or NULL; by default its port's gravest. */
+    /* The port whose finding explains a row, if that is not the row's own; or NULL. */
+    const struct port *(*subject_of)(const struct row *row);
+    /* The finding that a row stands for, or NULL; by default its port's worst. */
     const struct finding *(*finding_of)(const struct row *row);
     /* What stands beneath the table for the cursor's row, in place of that finding. */
     struct text (*describe)(const struct view_state *view_state, const struct row *row);
-    int detail_lines; /* for that, if more than usual */
     /* A line or two above the rows. */
     void (*caption)(const struct view_state *view_state, struct page *page);
 };

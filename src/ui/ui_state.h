@@ -4,23 +4,8 @@
 #include "core/model/fabric.h"
 #include "core/source.h"
 #include "ui/presenter.h"
+#include "ui/snapshot_cache.h"
 #include "ui/table.h"
-
-/*
- * Copies of the fabric at the sweeps near the one on the screen. A step back in a recording shows
- * its copy at once, while the player works its way there from a key frame.
- */
-struct snapshot_cache {
-    VECTOR(struct fabric *) copies;
-};
-
-/* When there are too many, the copy that is farthest from `centre` makes room. */
-void snapshot_cache_keep(struct snapshot_cache *snapshots, const struct fabric *fabric,
-                         micros centre);
-/* NULL if the sweep at that time of day was not kept. It lasts until the next
- * `snapshot_cache_keep`. */
-const struct fabric *snapshot_cache_find(const struct snapshot_cache *snapshots, micros wall);
-void snapshot_cache_release(struct snapshot_cache *snapshots);
 
 enum { PROMPT_SIZE = 512 };
 
@@ -57,7 +42,7 @@ struct ui_state {
     struct prompt prompt;
     struct action action; /* that the prompt is leading up to */
     struct text message;  /* stays until the next key */
-    bool awaits_notice;   /* or until that comes */
+    bool awaits_notice;   /* The next notice replaces the message. */
 
     bool has_opened; /* on what the command line named */
     bool has_moved;  /* the user has chosen a view or a link */

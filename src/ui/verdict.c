@@ -13,28 +13,22 @@ static const char *unknown_reason(const struct view_state *view_state)
         return "not live";
     if (!fabric->sweeps || view_state->awaits_reference ||
         (fabric->sweeps < 2 && source_traits(fabric)->has_sweeps))
-        return "looking";
+        return "reading";
     if (!view_state->stats.ports && !fabric->origin.is_judgeable)
         return "no link";
     if (fabric->local && port_needs_key(fabric->local))
         return "keys needed";
-    return view_state->stats.unread             ? "some ports unread"
-           : view_state->unmatched_hosts.length ? "hosts missing"
-                                                : NULL;
-}
-
-static size_t incidents(const struct view_state *view_state)
-{
-    return view_state->shown.incidents[SEVERITY_ERROR] +
-           view_state->shown.incidents[SEVERITY_WARNING];
+    if (view_state->stats.unread)
+        return "some ports unread";
+    return view_state->unmatched_hosts.length ? "hosts missing" : NULL;
 }
 
 bool verdict_is_sound(const struct view_state *view_state)
 {
-    return !incidents(view_state) && !unknown_reason(view_state);
+    return !view_state_incidents(view_state) && !unknown_reason(view_state);
 }
 
-static void print(size_t errors, size_t warnings, const char *doubted, struct page *page)
+static void print(size_t errors, size_t warnings, const char *doubt, struct page *page)
 {
     if (errors)
         page_put(page, STYLE_BAD, "%zu ERROR%s%s", errors, errors > 1 ? "S" : "",
@@ -42,7 +36,7 @@ static void print(size_t errors, size_t warnings, const char *doubted, struct pa
     if (warnings)
         page_put(page, STYLE_WARNING, "%s", text_count(warnings, "warning").s);
     if (!errors && !warnings)
-        page_put(page, doubted ? STYLE_ACCENT : STYLE_GOOD, "%s", doubted ? doubted : "OK");
+        page_put(page, doubt ? STYLE_ACCENT : STYLE_GOOD, "%s", doubt ? doubt : "OK");
 }
 
 void verdict_print(const struct view_state *view_state, struct page *page)
@@ -55,16 +49,16 @@ void verdict_print_of_all(const struct view_state *view_state, bool lacks_some, 
 {
     size_t errors = view_state->shown.incidents[SEVERITY_ERROR],
            warnings = view_state->shown.incidents[SEVERITY_WARNING];
-    const char *doubted = lacks_some ? "a subnet unseen" : unknown_reason(view_state);
+    const char *doubt = lacks_some ? "subnet missing" : unknown_reason(view_state);
     down_host_list down_hosts = {0};
     down_hosts_add(&down_hosts, &view_state->shown, view_state->fabric);
     FOR_EACH_OTHER_SUBNET (other, view_state) {
         down_hosts_add(&down_hosts, &other->shown, other->fabric);
         errors += other->shown.incidents[SEVERITY_ERROR];
         warnings += other->shown.incidents[SEVERITY_WARNING];
-        doubted = doubted ? doubted : unknown_reason(other);
+        doubt = doubt ? doubt : unknown_reason(other);
     }
-    print(errors, warnings - down_hosts_repeated(&down_hosts), doubted, page);
+    print(errors, warnings - down_hosts_repeated(&down_hosts), doubt, page);
     free(down_hosts.items);
 }
 
@@ -72,14 +66,14 @@ struct text verdict_grounds(const struct view_state *view_state)
 {
     const struct fabric *fabric = view_state->fabric;
     const struct summary_stats *stats = &view_state->stats;
-    const char *but = view_state->shown.silenced ? ", but for what is silenced" : "";
+    const char *but = view_state->shown.silenced ? ", apart from what is silenced" : "";
     if (stats->unread && fabric->sweeps > 1)
         return text_of("No fault is known, but %zu of %s gave no counters.", stats->unread,
                        text_count(stats->ports, "port").s);
     if (!stats->ports && fabric->origin.is_judgeable)
         return text_of("The output lists no fault%s.", but);
     if (!stats->ports)
-        return text_of("There is no link to look at.");
+        return text_of("No link was found.");
     if (unknown_reason(view_state))
         return text_of("No fault is known so far.");
     if (!fabric->has_counters && source_traits(fabric)->sees_own_host)

@@ -68,6 +68,12 @@ static inline const port_list *view_state_ports(const struct view_state *view_st
     return selection_ports(&view_state->selection, view_state->fabric);
 }
 
+static inline size_t view_state_incidents(const struct view_state *view_state)
+{
+    return view_state->shown.incidents[SEVERITY_ERROR] +
+           view_state->shown.incidents[SEVERITY_WARNING];
+}
+
 /* Call it after the fabric or anything above has changed. */
 void view_state_refresh(struct view_state *view_state);
 void view_state_release(struct view_state *view_state);

@@ -231,7 +231,7 @@ class Writes(Simulated):
         screen = self.terminal("--link", "s2/4")
         screen.sees("s2/4 <-> h5")
         screen.type("a", "c", "y", "1")
-        screen.sees("1 port blind.*--clear-saturated")
+        screen.sees("PortXmitWait is stuck on 1 port.*--clear-saturated")
         self.assertEqual(self.fields("perfquery", self.lid, 4)["PortXmitWait"], "4294967295")
         screen.type("q")
         until(lambda: "status 0" in screen.text(), "the exit")

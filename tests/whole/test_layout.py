@@ -9,9 +9,9 @@ COLOUR = "\x1b\\[(\\d+;)*(3[1-68]|4[1-68])[;m]"
 # Each key, and what it must bring up even in the smallest window.
 STEPS = (
     ("2", r"2 Errors.*\n PORT +PEER +WHAT.*\n>(leaf|gpu)\d"),
-    ("3", r"3 Silent.*\n DIRECT PATH +BEHIND.*\n>0,1,21,13,12 +leaf07/12"),
+    ("3", r"3 Unresp.*\n NODE +BEHIND.*\n>gpu084 .* +leaf07/12"),
     ("4", r"4 Links.*\n PORT +PEER +WIDTH.*\n>leaf02/5 +gpu017 .* 1X!"),
-    ("5", r"5 Map.*\n state: · sound.*\n(.*\n)*── hosts.*─"),
+    ("5", r"5 Map.*\n state: · ok.*\n(.*\n)*── hosts.*─"),
     ("6", r"6 Events.*\n TIME▼ .*EVENT.*\n[ >]\d\d:\d\d:\d\d "),
     ("7", r"^ SWITCH .*HOSTS +TRUNKS.*\n[ >](leaf|spine)0\d .* \d+"),
     ("8", r"^ HOST .*TX Gb/s +RX Gb/s.*\n[ >]\w+ .* \d"),
@@ -19,12 +19,12 @@ STEPS = (
     ("0", r"^ +FOR +WHERE.*\n[ >]!"),
     ("P", r"^  Press p on up to four links"),
     ("?", r"^── Keys ─+.*\n \? h F1 +this help"),
-    ("1", r"^ ROOTS  gpu071 mlx5_0.*\n FROM +TO .*RATIO▼"),
+    ("1", r"^ ROOTS  gpu071 mlx5_0.*\n FROM +TO .*STALL▼"),
     ("Enter", r"\A(.*\n){1,2}── .* <-> "),
     ("z", r"now .*peak .*\n(.*\n)*Esc back  z details"),
-    ("Escape", r"^ FROM +TO .*RATIO▼"),
+    ("Escape", r"^ FROM +TO .*STALL▼"),
     ("/", r"^Filter: *\n\Z"),
-    ("Escape", r"^ FROM +TO .*RATIO▼.*\n(.*\n)*\? help"),
+    ("Escape", r"^ FROM +TO .*STALL▼.*\n(.*\n)*\? help"),
 )
 
 
@@ -62,7 +62,7 @@ class Layout(Case):
         until(lambda: len(screen.tmux("capture-pane", "-p")) <= 2, "a window of one cell")
         screen.type(*(key for key, _ in STEPS))
         screen.tmux("resize-window", "-x", 80, "-y", 24)
-        screen.sees("^ FROM +TO .*RATIO▼", r"^\? help")
+        screen.sees("^ FROM +TO .*STALL▼", r"^\? help")
 
     def test_it_is_ascii_in_the_c_locale_and_plain_with_no_color(self):
         usual = self.demo()
@@ -74,8 +74,8 @@ class Layout(Case):
         for keys, *patterns in (
                 (["0"], r"^>!.* \+gpu071 mlx5_0 +slow host", r"^-- leaf06/11 <-> gpu071 .* -+$"),
                 (["Right"], r"^>!.* -gpu071 mlx5_0 +slow host", "PCIe x2 of x16 +32 Gb/s"),
-                (["Escape", "1"], "RATIOv", r"#[#.]{5} +\d+% by gpu071 mlx5_0"),
-                (["5"], r"^ state: \. sound  ~ waits .* # at fault", r" leaf06 [.~!]+#"),
+                (["Escape", "1"], "STALLv", r"\d+% +by gpu071 mlx5_0"),
+                (["5"], r"^ state: \. ok  ~ congested .* # fault", r" leaf06 [.~!]+#"),
                 (["v"], r"^ load: .* = 60%  # 90% or more", r" leaf06 [-_=#.?]{6} "),
                 (["Enter"], "^-- Adapters of .* -+$", r"^>\w+ \S+ +leaf0\d/\d+ +[14]X"),
                 (["Enter"], r"^-- .* <-> leaf0\d/\d+, .* -+$", "width supported", "v more$"),

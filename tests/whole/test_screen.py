@@ -13,8 +13,9 @@ def cursor_row(text):
     return re.search(r"^>(.*)", text, re.M)[1]
 
 
-def first_ratios(text):
-    return [float(n) for n in re.findall(r"^[ >]\w+[/ ]\w+ +\w+[/ ]\w+ +(\d[\d.]*) ", text, re.M)]
+def first_stalls(text):
+    return [float(n.replace("<1", "0.4"))
+            for n in re.findall(r"^[ >]\w[^%\n]*? (<1|\d+)%", text, re.M)]
 
 
 class Screen(Case):
@@ -28,30 +29,30 @@ class Screen(Case):
         for key, *patterns in (
                 ("0", r"12 switches.*\d ERRORS", "SM gpu001  every 0.3 s",
                  r"gpu071 mlx5_0 +slow host, PCIe x2 of x16 +stalls \d+ ports"),
-                ("1", "ROOTS  gpu071", "RATIO▼.*LOAD", "← gpu071 mlx5_0"),
+                ("1", "ROOTS  gpu071", "STALL▼ RATIO .*LOAD", "← gpu071 mlx5_0"),
                 ("2", r"^>leaf03/22 +spine01/6 +symbol BER +5e-11.*ALARM", "912 +old"),
-                ("3", r"^>0,1,21,13,12 +leaf07/12 +gpu084 mlx5_0 +\d\d:"),
+                ("3", r"^>gpu084 mlx5_0 +leaf07/12 +0,1,21,13,12 +\d\d:"),
                 ("4", r"^>leaf02/5 +gpu017 mlx5_0 +1X! +HDR.*both ends enable 4X"),
-                ("5", "■ at fault", r"leaf06 ·+■"), ("6", "gpu084.*stopped answering"),
-                ("7", r"leaf02 +12 +8 .*narrow link at 5"), ("8", "gpu017.*straggler"),
+                ("5", "■ fault", r"leaf06 ·+■"), ("6", "gpu084.*stopped answering"),
+                ("7", r"leaf02 +12 +8 .*port 5: narrow link"), ("8", "gpu017.*straggler"),
                 ("9", "Press r"), ("P", "Press p"), ("?", "Keys", "sort by the column")):
             screen.type(key)
             screen.sees(*patterns)
             if key != "?":
-                screen.sees("^0 Overview +1 Congestion.* 3 Silent.* 5 Map +6 Events +J Jobs$")
+                screen.sees("^0 Overview +1 Congestion.* 3 Unresp.* 5 Map +6 Events +J Jobs$")
         screen.type("q")
         screen.sees("Press p")
 
     def test_sorting_goes_both_ways_and_the_cursor_keeps_its_port(self):
-        screen = self.demo()
+        screen = self.demo(size=(80, 30))
         screen.type("Space", "1")
-        text = screen.sees("FROZEN", "RATIO▼")
-        ratios = first_ratios(text)
-        self.assertTrue(len(ratios) > 10 and ratios == sorted(ratios, reverse=True), text)
+        text = screen.sees("FROZEN", "STALL▼")
+        stalls = first_stalls(text)
+        self.assertTrue(len(stalls) > 10 and stalls == sorted(stalls, reverse=True), text)
         screen.type("I")
-        text = screen.sees("RATIO▲")
-        ratios = first_ratios(text)
-        self.assertTrue(len(ratios) > 5 and ratios == sorted(ratios), text)
+        text = screen.sees("STALL▲")
+        stalls = first_stalls(text)
+        self.assertTrue(len(stalls) > 5 and stalls == sorted(stalls), text)
         screen.type("Down", "Down")
         name = cursor_row(screen.sees("3 of 328"))[:15]
         for key, heading in (("<", "TO▲"), ("<", "FROM▲"), ("R", "FROM▼"), ("<", "NOTE▼")):
@@ -84,23 +85,24 @@ class Screen(Case):
     def test_the_back_to_back_case_is_explained_on_one_screen(self):
         screen = self.terminal("--demo=back-to-back")
         screen.sees("Default=0x7fff,ipoib,rate=2:ALL=full;", r"both ends enable\s+4X",
-                    "force_link_width", r"enabled +SDR  <- limit")
+                    "force_link_speed", r"enabled +SDR  <- limit")
         screen.type("Enter")
         screen.sees("cannot join", "rate=2", r"active +1X  <- too low", r"enabled +SDR  <- limit",
-                    r"awaits\s+retraining", "force_link_width", r"3, 0,1", "MTU 2048|MTU 4096")
+                    "both ends enable 4X", "3, path 0,1", "MTU 2048|MTU 4096")
 
     def test_from_a_finding_to_its_link_its_charts_and_its_peer(self):
         screen = self.demo(size=(160, 50))
         screen.type("/", "gpu071", "Enter")
         screen.sees(r"^>!.*gpu071 mlx5_0 +slow host", "x2 of x16")
         screen.type("Enter")
-        screen.sees(r"leaf06/11 <-> gpu071", r"path \d+ .s, LID \d+ .s", "stalled about",
+        screen.sees(r"leaf06/11 <-> gpu071", r"path \d+ .s, LID \d+ .s",
+                    r"stalled +\d\d%, ratio \d+",
                     r"PortXmitWait +\d+ +\S+/s", "FECCorrectableBlocks", "FEC histogram",
                     "a column is 100 ms")
         screen.type("p", "z")
         screen.sees("gpu071 mlx5_0 -> leaf06/11 +now", "z details", "a column is 100 ms")
         screen.type("P")
-        screen.sees("^>leaf06/11 <-> gpu071", "receives .*[▁▂▃▄▅▆▇█]{5}")
+        screen.sees("^>leaf06/11 <-> gpu071", "RX .*[▁▂▃▄▅▆▇█]{5}")
         screen.type("Escape", "Escape", "7", ">", "Enter")
         screen.sees("Ports of leaf01", r"^> +1 +gpu001",
                     r"chip \d+ C \(limit 105\) +4 fans at 6050-6200 rpm +supplies 1 ok, 2 ok")
@@ -166,7 +168,8 @@ class Screen(Case):
         ticket = (self.directory / "ticket-leaf03-22.txt").read_text()
         self.assertTrue(ticket.isascii())
         for part in ("bad cable", "leaf03, port 22", "spine01, port 6", "0x02de300200000630",
-                     "Rack +B07", "Rack +C01", "Cable serial +DC0009922", "SymbolErrorCounter"):
+                     "Rack +B07", "Rack +C01", "Cable serial +DC0009922",
+                     r"RX symbol BER +\S+e-11"):
             self.assertRegex(ticket, part)
 
     def test_an_incident_is_silenced_for_the_run_or_in_the_file(self):
@@ -175,11 +178,11 @@ class Screen(Case):
                                env={"SUDO_USER": "ops"})
         screen.sees("1 ERROR")
         screen.type("i", "r")
-        screen.sees(" OK ", "1 silenced", "but for what is silenced")
+        screen.sees(" OK ", "1 silenced", "apart from what is silenced")
         screen.type("i")
         screen.sees("1 ERROR")
         screen.type("i", "f", "3", "Enter")
-        screen.sees("no length of time")
+        screen.sees("not a duration")
         screen.type("3d", "Enter", "new cable on Monday", "Enter")
         screen.sees(" OK ", "Silenced in")
         self.assertRegex(Path(rules).read_text(),
@@ -260,7 +263,7 @@ class Screen(Case):
         self.assert_restored(screen)
         time.sleep(1)
         screen.type("fg", "Enter")
-        screen.sees("All is well", "busiest links", "busiest hosts", "what the hosts sent", " OK ")
+        screen.sees("All is well", "busiest links", "busiest hosts", " OK ")
 
     def test_a_hang_up_ends_it_even_with_the_signal_ignored(self):
         self.wrapper = ["sh", "-c", 'trap "" HUP; exec "$@"', "sh"]

@@ -164,7 +164,7 @@ bool monitors_open(struct run *run, const plan_list *plans)
     if (!run->monitors.count)
         return fail_with(&display->outcome.error, "%s", first_cause.s);
     display->open_errors = open_errors;
-    /* A file that opened may have had something passed over. */
+    /* A file that opened may have left a warning about what it skipped. */
     if (!open_errors.length)
         display->outcome.error = why;
     return true;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SWEEPS_A_TURN = 5, MOST_SKIPPED = 40 };
+enum { SWEEPS_PER_RESCAN = 5, MOST_SKIPPED = 40 };
 
 static bool has_adapter(const struct run *run, const char *name)
 {
@@ -71,7 +71,7 @@ static void open_new_subnets(struct run *run, plan_list *plans)
                       text_of("Not watched: %s.", open_errors.s).s);
 }
 
-/* A port can go and come back between two turns, so the digest is not trusted for ever. */
+/* A port can go and come back between two rescans, so the digest is not trusted for ever. */
 static bool ports_may_have_changed(struct rescan *rescan)
 {
     uint64_t states = adapter_states_digest();
@@ -98,7 +98,7 @@ static void on_due(struct ev_loop *loop, ev_timer *watcher, int events)
 
 void rescan_start(struct run *run)
 {
-    micros period = CLAMP(SWEEPS_A_TURN * run->config->probe.delay, SECOND, MINUTE);
+    micros period = CLAMP(SWEEPS_PER_RESCAN * run->config->probe.delay, SECOND, MINUTE);
     run->rescan = (struct rescan){0};
     ev_timer_init(&run->rescan.due, on_due, to_seconds(period), to_seconds(period));
     run->rescan.due.data = run;

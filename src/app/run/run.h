@@ -12,7 +12,7 @@
 struct rescan {
     ev_timer due;
     uint64_t port_states; /* their digest, when the ports were last listed; 0 to list them anyway */
-    int skipped;          /* turns since then */
+    int skipped;          /* rescans since then */
 };
 
 struct slurm_jobs {
@@ -90,6 +90,7 @@ void incident_calls_update(struct monitor *monitor);
 void incident_calls_withdraw(struct monitor *monitor);
 /* Stops the monitors, and waits a bounded time for the command to take its last lines. */
 void incident_calls_finish(struct run *run);
+
 /* silences.c watches the ignore file, and carries out the screen's two commands. */
 void silences_start(struct run *run);
 /* Looks for rules that match nothing. It costs little unless the rules or the layout are new. */

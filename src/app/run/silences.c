@@ -95,7 +95,7 @@ static void on_look(struct ev_loop *loop, ev_timer *timer, int events)
     if (change == SILENCES_UNCHANGED || change == SILENCES_SETTLING)
         return;
     if (change == SILENCES_REMOVED)
-        warn(run, text_of("%s has gone, and its rules with it.", run->silences->path).s);
+        warn(run, text_of("%s was removed, so its rules no longer apply.", run->silences->path).s);
     if (change == SILENCES_UNREADABLE)
         warn(run, unreadable_text(&error).s);
     else

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { OUTBOUND, INBOUND, RATIO, ERRORS, CHART_COUNT };
-enum { AXIS_WIDTH = 7, STRIP_LABEL_WIDTH = 10, STRIP_VALUE_WIDTH = 10 };
+enum { AXIS_WIDTH = 7, STRIP_LABEL_WIDTH = 8, STRIP_VALUE_WIDTH = 10 };
 
 struct chart {
     int which, length;
@@ -29,10 +29,7 @@ static double fine_point(const struct fabric *fabric, const struct port *port, i
     /* Points from an earlier watch do not belong beside these. */
     if (!point || trace->counter_state.time - point->time > (age + 10) * SECOND / 8)
         return NAN;
-    return which == OUTBOUND  ? point->tx
-           : which == INBOUND ? point->rx
-           : which == RATIO   ? point->ratio
-                              : point->errors;
+    return (double[CHART_COUNT]){point->tx, point->rx, point->ratio, point->errors}[which];
 }
 
 static double coarse_point(const struct fabric *fabric, const struct port *port, int which, int age)
@@ -40,10 +37,9 @@ static double coarse_point(const struct fabric *fabric, const struct port *port,
     port = port && which == INBOUND ? port->peer : port;
     if (!port || !port->activity || age >= HISTORY_LENGTH - 1 || (uint64_t)age >= fabric->sweeps)
         return NAN;
-    double value = history_get(&port->activity->history, fabric->sweeps - age,
-                               which == RATIO    ? SERIES_RATIO
-                               : which == ERRORS ? SERIES_ERRORS
-                                                 : SERIES_LOAD);
+    static const enum series series[CHART_COUNT] = {SERIES_LOAD, SERIES_LOAD, SERIES_RATIO,
+                                                    SERIES_ERRORS};
+    double value = history_get(&port->activity->history, fabric->sweeps - age, series[which]);
     return which <= INBOUND ? value * link_capacity(port) : value;
 }
 
@@ -57,7 +53,9 @@ static double link_point(const struct fabric *fabric, const struct port *port, b
     double far = point(fabric, port->peer, which <= INBOUND ? !which : which, age);
     if (isnan(near) || isnan(far))
         return fmax(near, far);
-    return which == ERRORS ? near + far : which == RATIO ? fmax(near, far) : near;
+    if (which == ERRORS)
+        return near + far;
+    return which == RATIO ? fmax(near, far) : near;
 }
 
 /* For a fine chart's column from before the link was watched: the sweep that covers its time. */
@@ -86,11 +84,11 @@ static void gather(struct chart *chart, const struct fabric *fabric, const struc
             chart->point[age] = point_of_sweep(fabric, port, which, age);
         chart->peak = fmax(chart->peak, chart->point[age]);
     }
-    double least_top = which <= INBOUND ? link_capacity(port)
-                       : which == RATIO ? fabric->policy->congestion_threshold
-                                        : 1;
-    chart->top =
-        which <= INBOUND && !isnan(least_top) ? least_top : fmax(fmax(chart->peak, least_top), 1);
+    chart->top = fmax(chart->peak, 1);
+    if (which <= INBOUND && !isnan(link_capacity(port)))
+        chart->top = link_capacity(port);
+    else if (which == RATIO)
+        chart->top = fmax(chart->top, fabric->policy->congestion_threshold);
 }
 
 static struct text value_text(const struct chart *chart, double value)
@@ -131,6 +129,14 @@ static struct text title_of(const struct chart *chart, const struct port *port)
                                                : "errors, both ends");
 }
 
+/* The data rate is below a link's nominal rate up to QDR, so it is given as a load. */
+static struct text top_text(const struct chart *chart, const struct port *port)
+{
+    if (chart->which > INBOUND)
+        return format_number(chart->top);
+    return isnan(link_capacity(port)) ? text_of("peak") : text_of("100%%");
+}
+
 static void print_chart(const struct chart *chart, const struct fabric *fabric,
                         const struct port *port, int rows, struct page *page)
 {
@@ -141,14 +147,13 @@ static void print_chart(const struct chart *chart, const struct fabric *fabric,
     page_cell(page, STYLE_STRONG, AXIS_WIDTH + chart->length - (int)rates.length - 2, ALIGN_LEFT,
               title_of(chart, port).s);
     page_put(page, STYLE_PLAIN, " %s", rates.s);
+    if (!(chart->peak > 0))
+        return; /* Its title says all that a flat line would. */
     for (int row = rows - 1; row >= 0; row--) {
-        struct text top = chart->which <= INBOUND ? text_of("%.0fG", chart->top * 8 / 1e9)
-                                                  : format_number(chart->top);
+        const char *bottom = row ? "" : "0";
         page_line(page);
         page_cell(page, STYLE_DIM, AXIS_WIDTH - 1, ALIGN_RIGHT,
-                  row == rows - 1 ? top.s
-                  : row           ? ""
-                                  : "0");
+                  row == rows - 1 ? top_text(chart, port).s : bottom);
         page_pad(page, AXIS_WIDTH);
         print_band(chart, style_of(chart, fabric), row, rows, page);
     }
@@ -159,13 +164,10 @@ void charts_print(const struct fabric *fabric, const struct port *port, struct p
 {
     struct chart chart;
     int spare = MAX(height - 2 * CHART_COUNT - 1, 0);
+    int extra_rows[CHART_COUNT] = {(spare + 1) / 3, (spare + 1) / 3, spare / 5, spare / 9};
     for (int which = 0; which < CHART_COUNT; which++) {
         gather(&chart, fabric, port, which, page->width - AXIS_WIDTH - 1);
-        print_chart(&chart, fabric, port,
-                    1 + (which <= INBOUND ? (spare + 1) / 3
-                         : which == RATIO ? spare / 5
-                                          : spare / 9),
-                    page);
+        print_chart(&chart, fabric, port, 1 + extra_rows[which], page);
     }
     micros step = chart.fine ? SECOND / 10 : fabric->sweep.delay;
     page_line(page);
@@ -178,7 +180,7 @@ void charts_print(const struct fabric *fabric, const struct port *port, struct p
 
 void charts_print_strips(const struct fabric *fabric, const struct port *port, struct page *page)
 {
-    static const char *const labels[CHART_COUNT] = {"sends", "receives", "ratio", "errors"};
+    static const char *const labels[CHART_COUNT] = {"TX", "RX", "ratio", "errors"};
     struct chart chart;
     for (int which = 0; which < CHART_COUNT; which++) {
         gather(&chart, fabric, port, which,
@@ -199,7 +201,7 @@ void charts_print_fitting(const struct fabric *fabric, const struct port *port, 
     enum { LEAST_HEIGHT = 12, MOST_HEIGHT = 26 };
     if (!fabric->has_counters || !source_traits(fabric)->has_sweeps)
         return;
-    page_rule(page, "History");
+    page_rule(page, "Charts");
     if (height >= LEAST_HEIGHT)
         charts_print(fabric, port, page, MIN(height - 1, MOST_HEIGHT));
     else

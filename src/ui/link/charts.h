@@ -4,8 +4,9 @@
 #include "core/model/fabric.h"
 #include "ui/page.h"
 
-/* Four charts in about `height` lines. A column is a tenth of a second, or a sweep if the link is
- * not being watched. */
+enum { STRIPS_HEIGHT = 5 }; /* with their rule */
+
+/* Four charts in about `height` lines. A column is a sweep, or 0.1 s if the link is watched. */
 void charts_print(const struct fabric *fabric, const struct port *port, struct page *page,
                   int height);
 /* The same in one line each. */

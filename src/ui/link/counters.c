@@ -41,12 +41,13 @@ static void put_counter(const struct pane *pane, const struct port *port, enum c
                     pane->view_state->scope == SCOPE_MARK ? SCOPE_MARK : SCOPE_INTERVAL, &spare);
     bool as_rate = pane->view_state->scope != SCOPE_MARK && deltas->span;
     double change = as_rate ? delta_rate(deltas, counter) : delta_count(deltas, counter);
-    struct text rate = isnan(change) ? text_of("%s", format_downtime(pane->fabric, port, bit))
+    struct text rate = isnan(change) ? text_of("%s", format_why_unknown(pane->fabric, port, bit))
                                      : text_of(as_rate ? "%s/s" : "+%s", format_number(change).s);
-    enum style style = bit & ERROR_COUNTERS && change > 0 ? STYLE_BAD
-                       : counter_state->saturated & bit   ? STYLE_WARNING
-                       : counter_state->nonzero & bit     ? STYLE_PLAIN
-                                                          : STYLE_DIM;
+    enum style style = counter_state->nonzero & bit ? STYLE_PLAIN : STYLE_DIM;
+    if (bit & ERROR_COUNTERS && change > 0)
+        style = STYLE_BAD;
+    else if (counter_state->saturated & bit)
+        style = STYLE_WARNING;
     put_pair(pane, style,
              total_text(pane, counter_state_total(counter_state, counter),
                         counter_state->saturated & bit)
@@ -96,27 +97,48 @@ static void print_attributes(const struct pane *pane)
     }
 }
 
+static void print_counters(const struct pane *pane, const char *title, counter_set counters)
+{
+    page_rule(pane->page,
+              text_of("%s: total, and %s", title,
+                      pane->view_state->scope == SCOPE_MARK ? "growth since the mark"
+                                                            : "rate in the last interval")
+                  .s);
+    pane_begin_row(pane, "", COUNTER_LABEL_WIDTH);
+    for (int end = 0; end < 2 && pane->ends[end]; end++)
+        page_cell(pane->page, STYLE_STRONG, pane_end_width(pane, COUNTER_LABEL_WIDTH), ALIGN_RIGHT,
+                  text_of(" %s", port_label(pane->ends[end]).s).s);
+    for (int step = 0; step < COUNTER_COUNT; step++) {
+        enum counter counter = (XMIT_DATA + step) % COUNTER_COUNT; /* traffic first */
+        bool is_data = counter == XMIT_DATA || counter == RCV_DATA;
+        if (!(counters & COUNTER_BIT(counter)))
+            continue;
+        pane_begin_row(
+            pane, text_of("%s%s", counter_types[counter].name, is_data ? " (4-byte words)" : "").s,
+            COUNTER_LABEL_WIDTH);
+        put_counter(pane, pane->ends[0], counter);
+        put_counter(pane, pane->ends[1], counter);
+    }
+}
+
 void link_pane_print_counters(const struct view_state *view_state, const struct port *port,
                               struct page *page)
 {
     const struct pane pane = {view_state, view_state->fabric, {port, port->peer}, page};
     if (!port->activity && !(port->peer && port->peer->activity))
         return;
-    page_rule(page, view_state->scope == SCOPE_MARK
-                        ? "Counters: total, and growth since the mark"
-                        : "Counters: total, and rate in the last interval");
-    pane_begin_row(&pane, "", COUNTER_LABEL_WIDTH);
-    for (int end = 0; end < 2 && pane.ends[end]; end++)
-        page_cell(page, STYLE_STRONG, pane_end_width(&pane, COUNTER_LABEL_WIDTH), ALIGN_RIGHT,
-                  text_of(" %s", port_label(pane.ends[end]).s).s);
-    for (int step = 0; step < COUNTER_COUNT; step++) {
-        enum counter counter = (XMIT_DATA + step) % COUNTER_COUNT; /* traffic first */
-        bool is_data = counter == XMIT_DATA || counter == RCV_DATA;
-        pane_begin_row(
-            &pane, text_of("%s%s", counter_types[counter].name, is_data ? " (4-byte words)" : "").s,
-            COUNTER_LABEL_WIDTH);
-        put_counter(&pane, pane.ends[0], counter);
-        put_counter(&pane, pane.ends[1], counter);
-    }
+    print_counters(&pane, "Counters", ~(counter_set)0);
     print_attributes(&pane);
+}
+
+void link_pane_print_errors(const struct view_state *view_state, const struct port *port,
+                            struct page *page)
+{
+    const struct pane pane = {view_state, view_state->fabric, {port, port->peer}, page};
+    counter_set errors = 0;
+    for (int end = 0; end < 2 && pane.ends[end]; end++)
+        if (pane.ends[end]->activity)
+            errors |= pane.ends[end]->activity->counter_state.nonzero & ERROR_COUNTERS;
+    if (errors)
+        print_counters(&pane, "Error counters that are not zero", errors);
 }

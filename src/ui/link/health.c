@@ -1,4 +1,4 @@
-/* Each end's own account of what it receives, of its module, and of its device. */
+/* What each end reports of its signal, its module and its device. */
 #include "core/model/health.h"
 #include "core/ib/attributes.h"
 #include "core/model/names.h"
@@ -24,7 +24,7 @@ static void describe_ratio(const struct port *port, enum ber ber, struct cell *c
     cell->text = text_ratio(ratio);
     cell->style = ratio > 0 ? STYLE_PLAIN : STYLE_DIM;
     if (port->alarms & FINDING_BIT(FINDING_BIT_ERRORS) && ratio > ber_limit(port, ber)) {
-        text_add(&cell->text, "  <- over %s", text_ratio(ber_limit(port, ber)).s);
+        text_add(&cell->text, "! (limit %s)", text_ratio(ber_limit(port, ber)).s);
         cell->style = STYLE_BAD;
     }
 }
@@ -56,10 +56,12 @@ static void describe_retries(const struct pane *pane, const struct port *port, s
     bool alarms = port->alarms & FINDING_BIT(FINDING_RETRANSMISSIONS);
     if (!isnan(rate) && (port->phy->uses_plr || rate > 0))
         cell->text = text_of("%s/s%s", format_number(rate).s, alarms ? "  <- too many" : "");
-    cell->style = alarms ? STYLE_WARNING : rate > 0 ? STYLE_PLAIN : STYLE_DIM;
+    cell->style = rate > 0 ? STYLE_PLAIN : STYLE_DIM;
+    if (alarms)
+        cell->style = STYLE_WARNING;
 }
 
-/* Codewords by how many of their symbols FEC had to mend. A long tail is a link near its end. */
+/* Codewords by how many of their symbols FEC corrected. A long tail warns of failure. */
 static void describe_histogram(const struct pane *pane, const struct port *port, struct cell *cell)
 {
     struct text bins = text_attribute(port, FEC_HISTOGRAM);
@@ -69,11 +71,11 @@ static void describe_histogram(const struct pane *pane, const struct port *port,
         last = bins.s[bin] > 'a' ? (int)bin : last;
     }
     for (size_t bin = 0; bin < bins.length; bin++)
-        text_add(&cell->text, "%s",
-                 bins.s[bin] > 'a'
-                     ? spark_glyph((double)(bins.s[bin] - 'a') / top, pane->page->unicode)
-                 : pane->page->unicode ? "·"
-                                       : " ");
+        if (bins.s[bin] > 'a')
+            text_add(&cell->text, "%s",
+                     spark_glyph((double)(bins.s[bin] - 'a') / top, pane->page->unicode));
+        else
+            text_add(&cell->text, "%s", pane->page->unicode ? "·" : " ");
     if (bins.length)
         text_add(&cell->text, " %d of %zu", last, bins.length - 1);
 }
@@ -135,12 +137,12 @@ static void describe_voltage(const struct pane *pane, const struct port *port, s
     describe_sensor(port, MODULE_VOLTAGE, 1, VOLTAGE_LOW, cell);
 }
 
-static void describe_light_in(const struct pane *pane, const struct port *port, struct cell *cell)
+static void describe_rx_power(const struct pane *pane, const struct port *port, struct cell *cell)
 {
     describe_sensor(port, RX_POWER_0, port_module_lanes(port), RX_POWER_LOW, cell);
 }
 
-static void describe_light_out(const struct pane *pane, const struct port *port, struct cell *cell)
+static void describe_tx_power(const struct pane *pane, const struct port *port, struct cell *cell)
 {
     describe_sensor(port, TX_POWER_0, port_module_lanes(port), TX_POWER_LOW, cell);
 }
@@ -164,7 +166,7 @@ static void describe_firmware(const struct pane *pane, const struct port *port, 
     text_join(&cell->text, " ", text_attribute(port, PSID).s);
     if (!cell->text.length && health.length) {
         cell->text = text_of("%s", strcmp(health.s, "silent") ? "not offered"
-                                                              : "no answer; is a key wanted?");
+                                                              : "no answer; needs a VS key?");
         cell->style = STYLE_DIM;
     }
 }
@@ -216,20 +218,20 @@ static const struct {
     const char *label;
     describer *describe;
 } rows[] = {
-    {"raw BER in", describe_raw},
-    {"effective BER in", describe_effective},
-    {"symbol BER in", describe_symbol},
-    {"resends", describe_retries},
-    {"light in, dBm", describe_light_in},
-    {"light out, dBm", describe_light_out},
-    {"module's lanes", describe_lanes},
+    {"RX raw BER", describe_raw},
+    {"RX effective BER", describe_effective},
+    {"RX symbol BER", describe_symbol},
+    {"retries", describe_retries},
+    {"RX power, dBm", describe_rx_power},
+    {"TX power, dBm", describe_tx_power},
+    {"module lanes", describe_lanes},
     {"cable", describe_cable},
     {"serial", describe_serial},
     {"module, C", describe_temperature},
     {"module, V", describe_voltage},
     {"FEC histogram", describe_histogram},
-    {"firmware says", describe_status},
-    {"last went down", describe_drop},
+    {"link diagnosis", describe_status},
+    {"last down reason", describe_drop},
     {"PCIe", describe_pcie},
     {"firmware", describe_firmware},
     {"chip, C", describe_chip},
@@ -252,7 +254,7 @@ bool pane_has_failing_cable(const struct pane *pane)
            FAILING_CABLE_FINDINGS;
 }
 
-/* Errors are counted by the receiver and resends by the sender, so both name one direction. */
+/* The receiver counts errors and the sender retransmissions, so both name one direction. */
 static void print_direction(const struct pane *pane, const struct port *from, const struct port *to)
 {
     int dim = -1;
@@ -266,7 +268,7 @@ static void print_direction(const struct pane *pane, const struct port *from, co
         double sent = port_attribute(from, TX_POWER_0 + dim);
         text_add(&text, ", on lane %d", dim + 1);
         if (sent < port_attribute(from, TX_POWER_LOW))
-            text_add(&text, ", which leaves dim: replace the module in %s", port_label(from).s);
+            text_add(&text, ", where the module in %s transmits too weakly", port_label(from).s);
         else if (!isnan(sent))
             text_add(&text, ", which loses %.0f dB in the fibre or its connectors",
                      sent - port_attribute(to, RX_POWER_0 + dim));

@@ -7,6 +7,12 @@
 /* Its findings, its ends' identities, and how their widths and speeds came about. */
 void link_pane_print_facts(const struct view_state *view_state, const struct port *port,
                            struct page *page);
+/* The same without its findings and its history. */
+void link_pane_print_evidence(const struct view_state *view_state, const struct port *port,
+                              struct page *page);
+/* The error counters that are not zero at either end; nothing if there are none. */
+void link_pane_print_errors(const struct view_state *view_state, const struct port *port,
+                            struct page *page);
 /* Every counter's total and rate, and the details that the ends keep. */
 void link_pane_print_counters(const struct view_state *view_state, const struct port *port,
                               struct page *page);

@@ -77,7 +77,6 @@ static bool coarsen(const struct section *section, struct scale *scale, int widt
                                   : section->parts;
     else if (scale->members_a_cell < needed)
         scale->members_a_cell = MIN(2 * scale->members_a_cell, needed);
-
     else
         return false;
     return true;

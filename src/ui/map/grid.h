@@ -42,6 +42,5 @@ void grid_release(struct grid *grid);
 void grid_draw(const struct grid *grid, struct page *page, const struct grid_place *cursor);
 /* These give no port if there is no such cell. */
 struct grid_place grid_worst(const struct grid *grid);
-/* The cell on that line that is nearest to the column; with a `side` of 1 or -1, only those beyond
- * it. */
+/* The nearest cell on that line. A `side` of 1 or -1 looks only right or left of the column. */
 struct grid_place grid_nearest(const struct grid *grid, int line, int column, int side);

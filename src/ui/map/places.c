@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { TITLE_MARGIN = 6 };
+
 #define FOR_EACH_STRIP(strip, grid, line)                                  \
     for (const struct strip *strip = (grid)->strips.items + (line)->first; \
          strip < (grid)->strips.items + (line)->first + (line)->count; strip++)
@@ -44,13 +46,13 @@ struct grid_place grid_nearest(const struct grid *grid, int line, int column, in
     return nearest;
 }
 
-/* Only what is on the map and is not sound. */
+/* The key lists only the faults that are on the map. */
 static void draw_title_with_key(const struct grid *grid, const char *title, struct page *page)
 {
     unsigned shown = 0;
     FOR_EACH (cell, &grid->cells)
         shown |= cell->port ? 1U << cell->cell_style : 0;
-    struct page key = page_like(page, page->width / 2 + 8);
+    struct page key = page_like(page, page->width - page_text_width(page, title) - TITLE_MARGIN);
     cell_styles_put_key(grid->mode, shown > 1 ? shown & ~1U : shown, &key);
     key.width = page_column(&key);
     struct page rule = page_like(page, page->width - key.width);

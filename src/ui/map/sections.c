@@ -1,111 +1,9 @@
 #include "ui/map/sections.h"
 
 #include "core/model/planes.h"
-#include "core/model/rates.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { SOUND, WAITS, UNREAD, WARNS, DOWN, UNRESPONSIVE, AT_FAULT };
-
-static int by_state(const struct view_state *view_state, const struct port *port)
-{
-    finding_set alarms = port->alarms & ~KIND(CONGESTED);
-    if (alarms & KIND(UNRESPONSIVE) || port_status(port) == PORT_UNREACHABLE)
-        return UNRESPONSIVE;
-    if (port->number && !port_is_up(port))
-        return DOWN;
-    if (alarms & (CAUSE_FINDINGS | KIND(SUSPECT_SWITCH)))
-        return AT_FAULT;
-    if (alarms)
-        return port->max_severity == SEVERITY_ERROR ? AT_FAULT : WARNS;
-    if (port->sampled < view_state->fabric->sweeps && source_traits(view_state->fabric)->has_sweeps)
-        return UNREAD;
-    return port->congestion ? WAITS : SOUND;
-}
-
-/* 0 if it is not known, and otherwise one more than the limits that it reaches. */
-static int by_limits(double value, const double limits[4])
-{
-    int cell_style = !isnan(value);
-    while (cell_style && cell_style <= 4 && value >= limits[cell_style - 1])
-        cell_style++;
-    return cell_style;
-}
-
-static int by_load(const struct view_state *view_state, const struct port *port)
-{
-    return by_limits(view_state_rates(view_state, port).load, (double[]){0.01, 0.3, 0.6, 0.9});
-}
-
-static int by_waiting(const struct view_state *view_state, const struct port *port)
-{
-    struct rates rates = view_state_rates(view_state, port);
-    return by_limits(isnan(rates.ratio) ? NAN : rates_time_shares(&rates, port).stall,
-                     (double[]){0.01, 0.05, 0.2, 0.5});
-}
-
-static int by_errors(const struct view_state *view_state, const struct port *port)
-{
-    enum { UNKNOWN, NONE, OLD, GREW, ALARM };
-    if (port->alarms & (KIND(PHYSICAL_ERRORS) | KIND(DISCARDS) | FAILING_CABLE_FINDINGS))
-        return ALARM;
-    if (!port->activity || !port->has_errors)
-        return port->activity ? NONE : UNKNOWN;
-    const struct counter_state *counter_state = &port->activity->counter_state;
-    return counter_state->errors ? GREW : counter_state->nonzero & ERROR_COUNTERS ? OLD : NONE;
-}
-
-// clang-format off
-const struct map_mode map_modes[MAP_MODE_COUNT] = {
-    {"state", by_state, {
-        [SOUND]    = {"·", ".", STYLE_DIM,     "sound"},
-        [WAITS]    = {"~", "~", STYLE_ACCENT,  "waits"},
-        [UNREAD]   = {"-", "-", STYLE_PLAIN,   "unread"},
-        [WARNS]    = {"!", "!", STYLE_WARNING, "warning"},
-        [DOWN]     = {"x", "x", STYLE_WARNING, "down"},
-        [UNRESPONSIVE]   = {"?", "?", STYLE_BAD,     "silent"},
-        [AT_FAULT] = {"■", "#", STYLE_BAD,     "at fault"}}},
-    {"load", by_load, {
-        {"?", "?", STYLE_DIM,    "unknown"},
-        {"·", ".", STYLE_DIM,    "idle"},
-        {"▁", "_", STYLE_DIM,    "1%"},
-        {"▂", "-", STYLE_PLAIN,  "30%"},
-        {"▄", "=", STYLE_PLAIN,  "60%"},
-        {"▆", "#", STYLE_ACCENT, "90% or more"}}},
-    {"waiting", by_waiting, {
-        {"?", "?", STYLE_DIM,     "unknown"},
-        {"·", ".", STYLE_DIM,     "none"},
-        {"▁", "_", STYLE_PLAIN,   "1%"},
-        {"▂", "-", STYLE_ACCENT,  "5%"},
-        {"▄", "=", STYLE_ACCENT,  "20%"},
-        {"▆", "#", STYLE_WARNING, "50% of the time or more"}}},
-    {"errors", by_errors, {
-        {"?", "?", STYLE_DIM,     "unknown"},
-        {"·", ".", STYLE_DIM,     "none"},
-        {"o", "o", STYLE_PLAIN,   "old"},
-        {"+", "+", STYLE_WARNING, "grew"},
-        {"■", "#", STYLE_BAD,     "alarm"}}},
-};
-// clang-format on
-
-void cell_style_put(const struct cell_style *cell_style, bool under_cursor, struct page *page)
-{
-    page_put(page, under_cursor ? STYLE_INVERSE : cell_style->style, "%s",
-             page->unicode ? cell_style->glyph : cell_style->ascii);
-}
-
-void cell_styles_put_key(const struct map_mode *mode, unsigned shown, struct page *page)
-{
-    for (int cell_style = 0; mode->cell_styles[cell_style].glyph; cell_style++) {
-        if (!(shown >> cell_style & 1))
-            continue;
-        page_put(page, STYLE_PLAIN, " ");
-        cell_style_put(&mode->cell_styles[cell_style], false, page);
-        page_put(page, STYLE_DIM, " %s ", mode->cell_styles[cell_style].meaning);
-    }
-}
 
 /* An adapter's name stands for a rail if this share of the hosts have one so called. */
 enum { RAIL_SHARE = 4, MOST_NAMES_COUNTED = 64, MOST_HOSTS_ASKED = 512 };
@@ -210,11 +108,11 @@ static struct map_cell switch_cell_of(const struct view_state *view_state,
                                       const struct map_mode *mode, const struct port *port)
 {
     if (mode == map_modes && is_suspect(port->node) && port_is_up(port))
-        return (struct map_cell){port, AT_FAULT};
+        return (struct map_cell){port, CELL_AT_FAULT};
     return cell_of(view_state, mode, port);
 }
 
-/* What else ails a switch as a whole shows at its last port with no link, which may be its lack. */
+/* Another alarm on a whole switch is drawn at its last unused port, where a link may be missing. */
 static void add_switch(struct section *tier, const struct view_state *view_state,
                        const struct map_mode *mode, const struct node *node)
 {

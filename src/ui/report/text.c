@@ -94,7 +94,7 @@ static void print_tables(const struct report *report, struct page *page)
         return;
     }
     if (view_state->selection.hosts.count)
-        print_view(report, &hosts_view, NULL, "Hosts that move least", top, page);
+        print_view(report, &hosts_view, &host_share_column, "Hosts that move least", top, page);
     if (report->run)
         print_view(report, &congestion_view, &sent_column, "Busiest ports", top, page);
     if (view_state->fabric->has_counters)

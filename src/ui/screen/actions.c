@@ -82,7 +82,7 @@ static void confirm_lanes(struct ui_state *ui, const char *input)
         warning = sm_overwrite_text(sm, property);
     warn_of_ipoib(fabric, port, action, &warning);
     confirm(ui,
-            text_of("Set Enabled %s of %s to %s, from its next training?",
+            text_of("Set Enabled %s of %s to %s, when the link next trains?",
                     link_property_name(property), full_name(port).s,
                     lanes_list(property, action->enabled).s)
                 .s,
@@ -100,8 +100,7 @@ static void ask_lanes(struct ui_state *ui, enum link_property property)
                         .accepted = confirm_lanes};
 }
 
-/* A link's state is changed at its switch end: an adapter that is disabled is out of reach for
- * good. */
+/* A link's state is changed at its switch end, since a disabled adapter cannot be reached. */
 static void confirm_on_link(struct ui_state *ui, enum action_kind kind, const char *verb,
                             const char *warning)
 {

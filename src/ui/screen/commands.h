@@ -13,7 +13,7 @@ key_action step_sort, reverse_sort, ask_filter, ask_hosts, ask_delay, toggle_fre
 
 /* actions.c */
 key_action offer_actions;
-/* keys_incident.c */
+/* ticket.c */
 key_action write_ticket;
 /* keys_silence.c */
 key_action ask_silence;

@@ -13,14 +13,14 @@
 enum {
     TWO_COLUMNS = 158,
     SIDE_WIDTH = 76,
-    SIDE_DETAIL_LINES = 5,
-    DETAIL_LINES = 2,
+    LEAST_PANE = 22, /* lines, for a pane beneath the rows */
+    LEAST_DETAIL = 3,
+    MAP_DETAIL = 4,
     LEAST_BODY = 4,
     LEAST_WIDTH = 30,
     LEAST_HEIGHT = 8
 };
 
-/* Explains the cursor's row: by the kind of finding that the view is about, if the port has one. */
 static struct text detail_title(const struct ui_state *ui, const struct port *port)
 {
     const struct table *table = ui->table;
@@ -62,14 +62,7 @@ static void print_detail(const struct ui_state *ui, struct page *page)
         page_wrap(page, STYLE_DIM, link_summary(ui->view_state, row->port).s);
 }
 
-static void draw_detail(const struct ui_state *ui, struct page *page, size_t lines)
-{
-    size_t end = page->lines.count + lines;
-    print_detail(ui, page);
-    page_set_height(page, end);
-}
-
-static void draw_table(struct ui_state *ui, struct page *page, size_t height)
+static void draw_rows(struct ui_state *ui, struct page *page, size_t height)
 {
     struct table *table = ui->table;
     size_t end = page->lines.count + height;
@@ -77,25 +70,47 @@ static void draw_table(struct ui_state *ui, struct page *page, size_t height)
         table->view->draw(table, ui->view_state, page, height);
     else
         table_draw(table, ui->view_state, page, height);
+    page_set_height(page, MIN(page->lines.count, end));
+}
+
+/* Exactly `height` lines. */
+static void draw_table(struct ui_state *ui, struct page *page, size_t height)
+{
+    size_t end = page->lines.count + height;
+    draw_rows(ui, page, height);
+    if (ui->table->view->draw_panels)
+        ui->table->view->draw_panels(ui->view_state, page, end - page->lines.count);
     page_set_height(page, end);
 }
 
-/* The detail of a bad trunk grows to hold its commands, if all of them then fit. */
-static bool draw_with_isolation(struct ui_state *ui, struct page *page, size_t height)
+/* The detail may take half of the height, or more if a bad trunk's commands then fit whole. */
+static void compose_detail(const struct ui_state *ui, struct page *detail, size_t height)
 {
     const struct finding *finding = table_finding(ui->table, ui->view_state);
-    if (!finding || !finding_calls_for_isolation(finding))
-        return false;
+    print_detail(ui, detail);
+    size_t lines = detail->lines.count;
+    if (finding)
+        isolation_print(ui->view_state->fabric, finding, 1, detail);
+    if (detail->lines.count > lines && detail->lines.count + LEAST_BODY <= height)
+        return;
+    page_set_height(detail, MAX(lines, LEAST_DETAIL));
+    page_cut(detail, height / 2);
+}
+
+static void draw_detail_beneath(struct ui_state *ui, struct page *page, size_t height)
+{
     struct page detail = page_like(page, page->width);
-    print_detail(ui, &detail);
-    isolation_print(ui->view_state->fabric, finding, 1, &detail);
-    bool fits = detail.lines.count + LEAST_BODY <= height;
-    if (fits) {
+    if (ui->table->view->pick) {
+        /* A map would be scaled anew if its height followed the cursor. */
+        draw_table(ui, page, height - MAP_DETAIL);
+        print_detail(ui, &detail);
+        page_cut(&detail, MAP_DETAIL);
+    } else {
+        compose_detail(ui, &detail, height);
         draw_table(ui, page, height - detail.lines.count);
-        page_append(page, &detail, 0, SIZE_MAX);
     }
+    page_append(page, &detail, 0, SIZE_MAX);
     page_release(&detail);
-    return fits;
 }
 
 static void draw_side_pane(const struct ui_state *ui, struct page *page, size_t height)
@@ -106,38 +121,48 @@ static void draw_side_pane(const struct ui_state *ui, struct page *page, size_t 
     const struct port *port = row && row->port && row->port->number ? row->port : NULL;
     if (!port || (table->view->describe && table->view->describe(ui->view_state, row).length) ||
         (finding && finding->port != port && finding->port != port->peer))
-        draw_detail(ui, page, port ? SIDE_DETAIL_LINES : height);
+        print_detail(ui, page);
     if (port)
         link_pane_print_facts(ui->view_state, port, page);
-    if (port)
-        charts_print_fitting(ui->view_state->fabric, port, page,
-                             (int)height - (int)page->lines.count);
-    page_set_height(page, height);
+    int room = (int)height - (int)page->lines.count;
+    if (port && room >= STRIPS_HEIGHT)
+        charts_print_fitting(ui->view_state->fabric, port, page, room);
+    page_cut(page, height);
+}
+
+/* In a tall window, a view with panels has the whole width for its rows, and the pane is beneath.
+ */
+static void draw_with_pane(struct ui_state *ui, struct page *page, size_t height)
+{
+    const struct view *view = ui->table->view;
+    struct page left = page_like(page, page->width - SIDE_WIDTH - 2),
+                right = page_like(page, SIDE_WIDTH);
+    if (view->draw_panels && height >= LEAST_PANE + LEAST_PANE / 2) {
+        size_t end = page->lines.count + height;
+        draw_rows(ui, page, height - LEAST_PANE - 1);
+        page_line(page);
+        height = end - page->lines.count;
+        view->draw_panels(ui->view_state, &left, height);
+    } else {
+        draw_table(ui, &left, height);
+    }
+    draw_side_pane(ui, &right, height);
+    page_beside(page, &left, &right);
+    page_release(&left);
+    page_release(&right);
 }
 
 /* What is under the cursor is explained beside the view if there is room, and else beneath it. */
 static void draw_view(struct ui_state *ui, struct page *page, size_t height)
 {
-    const struct table *table = ui->table;
-    bool has_rows = table->sorted.count || table->view->pick;
-    if (page->width >= TWO_COLUMNS && has_rows && !table->view->print_row) {
-        struct page left = page_like(page, page->width - SIDE_WIDTH - 2),
-                    right = page_like(page, SIDE_WIDTH);
-        draw_table(ui, &left, height);
-        draw_side_pane(ui, &right, height);
-        page_beside(page, &left, &right);
-        page_release(&left);
-        page_release(&right);
-        return;
-    }
-    size_t detail = 1 + MAX(table->view->detail_lines, DETAIL_LINES);
-    if (table->view->print_row || !has_rows || height <= LEAST_BODY + detail)
-        detail = 0;
-    if (detail && draw_with_isolation(ui, page, height))
-        return;
-    draw_table(ui, page, height - detail);
-    if (detail)
-        draw_detail(ui, page, detail);
+    const struct view *view = ui->table->view;
+    bool has_detail = (ui->table->sorted.count || view->pick) && !view->print_row;
+    if (has_detail && page->width >= TWO_COLUMNS && !view->needs_full_width)
+        draw_with_pane(ui, page, height);
+    else if (has_detail && height >= LEAST_BODY + MAP_DETAIL)
+        draw_detail_beneath(ui, page, height);
+    else
+        draw_table(ui, page, height);
 }
 
 static void draw_progress(const struct fabric *fabric, struct page *page)
@@ -190,7 +215,7 @@ static bool draw_body(struct ui_state *ui, struct page *page, size_t height)
     size_t *scroll = ui->layer == LAYER_HELP ? &ui->help_scroll : &ui->scroll;
 
     if (ui->layer == LAYER_HELP) {
-        keys_print_help(ui, &content);
+        help_draw(ui, &content);
     } else if (!fabric->sweeps) {
         draw_progress(fabric, &content);
     } else if (link && ui->layer == LAYER_CHARTS) {

@@ -8,3 +8,5 @@ void frame_draw(struct ui_state *ui, struct page *page);
 
 /* The lines above every view: the verdict, the operator's figures, the modes and the tabs. */
 void header_draw(const struct ui_state *ui, struct page *page);
+/* The whole help page, of which the frame shows a part at a time. */
+void help_draw(const struct ui_state *ui, struct page *page);

@@ -90,8 +90,8 @@ static void draw_summary(const struct view_state *view_state, struct page *page)
     }
     put_traffic(view_state, page);
     if (!isnan(stall) && view_state->scope == SCOPE_INTERVAL)
-        put_if_room(page, stall >= 0.005 ? STYLE_PLAIN : STYLE_DIM,
-                    text_of("worst stall %s", format_percent(stall).s).s, 0);
+        put_if_room(page, stall >= LEAST_SHOWN_STALL ? STYLE_PLAIN : STYLE_DIM,
+                    text_of("worst switch stall %s", format_percent(stall).s).s, 0);
     put_silences(view_state, page);
     if (fabric->sm != SM_UNKNOWN)
         put_if_room(page, fabric->sm == SM_ABSENT ? STYLE_BAD : STYLE_DIM,
@@ -162,38 +162,46 @@ static void draw_modes(const struct ui_state *ui, struct page *page)
         page_set_height(page, page->lines.count - 1);
 }
 
-enum tab_style { SPACIOUS, COUNTED, MARKED, TIGHT, CLIPPED, BARE };
+/* Where room is short, a tab loses its count and then the blank after its key, before its name. */
+enum tab_style { SPACIOUS, COUNTED, ABBREVIATED, MARKED, TIGHT, CLIPPED, BARE };
 enum { CLIPPED_TITLE = 4 };
 
-static void draw_tabs_so(const struct ui_state *ui, const struct tab_count *counts,
-                         enum tab_style style, struct page *page)
+static void put_tab(const struct view *view, struct tab_count count, enum tab_style style,
+                    bool is_current, struct page *page)
+{
+    const char *title = style >= ABBREVIATED && view->short_title ? view->short_title : view->title;
+    int start = page_column(page);
+    if (is_current) {
+        page_put(page, STYLE_INVERSE, "%c %s", view->key, title);
+    } else {
+        page_put(page, style == TIGHT || style == CLIPPED ? STYLE_ACCENT : STYLE_DIM, "%c%s",
+                 view->key, style >= TIGHT ? "" : " ");
+        if (style != BARE)
+            page_put(page, STYLE_PLAIN, "%.*s", style == CLIPPED ? CLIPPED_TITLE : page->width,
+                     title);
+    }
+    enum style count_style = is_current ? STYLE_INVERSE : severity_style(count.worst);
+    if (count.rows && style < MARKED)
+        page_put(page, count_style, "(%zu)", count.rows);
+    else if (count.rows && count.worst)
+        page_put(page, count_style, "!");
+    page_click_area(page, start, AREA_KEY, (size_t)view->key);
+}
+
+static void draw_tabs_in_style(const struct ui_state *ui, const struct tab_count *counts,
+                               enum tab_style style, struct page *page)
 {
     const struct view *current = view_tab(ui->table->view, ui->view_state);
-    enum style key_style = style == TIGHT || style == CLIPPED ? STYLE_ACCENT : STYLE_DIM;
     page_line(page);
     FOR_EACH (table, &ui->tables) {
-        const struct view *view = table->view;
-        struct tab_count count = counts[table - ui->tables.items];
-        if (view_tab(view, ui->view_state) != view)
+        if (view_tab(table->view, ui->view_state) != table->view)
             continue;
-        page_put(page, STYLE_PLAIN, "%s", !page_column(page) ? "" : style == SPACIOUS ? "  " : " ");
-        int start = page_column(page);
-        page_put(page, view == current ? STYLE_INVERSE : key_style, "%c", view->key);
-        if (view == current)
-            page_put(page, STYLE_INVERSE, " %s", view->title);
-        else if (style != BARE)
-            page_put(page, STYLE_PLAIN, "%s%.*s", style >= TIGHT ? "" : " ",
-                     style == CLIPPED ? CLIPPED_TITLE : page->width, view->title);
-        enum style count_style = view == current ? STYLE_INVERSE : severity_style(count.worst);
-        if (count.rows && style <= COUNTED)
-            page_put(page, count_style, "(%zu)", count.rows);
-        else if (count.rows && count.worst)
-            page_put(page, count_style, "!");
-        page_click_area(page, start, AREA_KEY, (size_t)view->key);
+        if (page_column(page))
+            page_put(page, STYLE_PLAIN, "%s", style == SPACIOUS ? "  " : " ");
+        put_tab(table->view, counts[table - ui->tables.items], style, table->view == current, page);
     }
 }
 
-/* Where room is short, a tab loses its count and then the blank after its key, before its name. */
 static void draw_tabs(const struct ui_state *ui, struct page *page)
 {
     struct tab_count *counts = allocate(ui->tables.count, sizeof *counts);
@@ -203,7 +211,7 @@ static void draw_tabs(const struct ui_state *ui, struct page *page)
             counts[table - ui->tables.items] = view_count(table->view, ui->view_state);
     for (int style = SPACIOUS; style <= BARE && (!style || page_column(&trial) > page->width);
          style++)
-        draw_tabs_so(ui, counts, style, &trial);
+        draw_tabs_in_style(ui, counts, style, &trial);
     page_append(page, &trial, trial.lines.count - 1, 1);
     page_release(&trial);
     free(counts);

@@ -9,7 +9,7 @@
 
 #define CONTROL(letter) (0x1F & (letter))
 
-enum { ESCAPE = 27, DELETE = 127, FAR = INT_MAX, KEYS_WIDTH = 16, HELP_COLUMN = 78 };
+enum { ESCAPE = 27, DELETE = 127, FAR = INT_MAX, KEYS_WIDTH = 16 };
 
 enum { MOST_BINDINGS = 96, FIRST_HINTS = 4 };
 
@@ -21,13 +21,13 @@ static const struct binding general[] = {
     {{'q'}, quit, 0, ANYWHERE,
         "q", "quit; in this help, close it", "quit"},
     {ENTER_KEYS, open_port, 0, TABLES,
-        "Enter", "open the link, the host, the switch or the fold", "open"},
+        "Enter", "open the link, host, switch or group under the cursor", "open"},
     {{ESCAPE}, go_back, 0, ANYWHERE,
-        "Esc", "go back; at the top, drop the filter"},
+        "Esc", "go back; in a main view, clear the filter"},
     {{'a'}, offer_actions, 0, LINKS | WRITING,
         "a", "act on the open link: width, speed, retrain, disable, clear", "act"},
     {{'y'}, write_ticket, 0, TABLES | LINKS,
-     "y", "write a ticket for a technician, to a file here", "ticket"},
+     "y", "write a ticket for a technician, in the current folder", "ticket"},
     {{'i'}, ask_silence, 0, TABLES | LINKS,
      "i", "silence the incident for a time, or lift its silence", "silence"},
     {{'z'}, toggle_charts, 0, TABLES | LINKS,
@@ -35,13 +35,13 @@ static const struct binding general[] = {
     {{' '}, control_replay, PLAY_PAUSE, ANYWHERE | REPLAYING,
         "Space", "pause or play", "pause"},
     {{'.'}, step_replay, 1, ANYWHERE | REPLAYING,
-        ", .", "one sweep back, or on", "step"},
+        ", .", "one sweep back, or forward", "step"},
     {{','}, step_replay, -1, ANYWHERE | REPLAYING},
     {{']'}, skip_replay, 10, ANYWHERE | REPLAYING,
-        "[ ]", "ten seconds back, or on", "seek"},
+        "[ ]", "ten seconds back, or forward", "seek"},
     {{'['}, skip_replay, -10, ANYWHERE | REPLAYING},
     {{'}'}, skip_replay, 600, ANYWHERE | REPLAYING,
-        "{ }", "ten minutes back, or on"},
+        "{ }", "ten minutes back, or forward"},
     {{'{'}, skip_replay, -600, ANYWHERE | REPLAYING},
     {{'T'}, ask_time, 0, ANYWHERE | REPLAYING,
      "T", "go to a time: 02:10, 2026-12-24 02:10 or -15m", "time"},
@@ -64,9 +64,9 @@ static const struct binding general[] = {
     {{' ', 'Z'}, toggle_freeze, 0, ANYWHERE | LIVE,
         "Space Z", "freeze the display; sampling goes on", "freeze"},
     {{'S'}, next_subnet, 0, TABLES | LINKS,
-        "S", "the next subnet; at first, add this host's other subnets"},
+        "S", "show the next subnet, or add this host's other subnets"},
     {{'H'}, ask_hosts, 0, TABLES,
-        "H", "narrow to a host list, such as gpu[001-064],login1"},
+        "H", "show only a host list, such as gpu[001-064],login1"},
     {{'d', 's'}, ask_delay, 0, TABLES | LINKS | LIVE,
         "d s", "change the delay between sweeps", "delay"},
     {{'\t'}, step_view, 1, ANYWHERE,
@@ -81,7 +81,7 @@ static const struct binding general[] = {
     {{CONTROL('D')}, move_half_pages, 1, ANYWHERE},
     {{CONTROL('U')}, move_half_pages, -1, ANYWHERE},
     {{KEY_HOME, 'g'}, move_to_top, 0, ANYWHERE,
-        "Home End g G", "the top, where the cursor rests, or the bottom"},
+        "Home End g G", "go to the top, or the bottom"},
     {{KEY_END, 'G'}, move_lines, FAR, ANYWHERE},
     {{KEY_LEFT, '\n', '\r'}, go_back, 0, LINKS | HELP},
     {{0}},
@@ -285,50 +285,11 @@ void keys_print_bar(const struct ui_state *ui, bool more_below, struct page *pag
     page_cell(page, STYLE_STRONG, page_room(page), ALIGN_RIGHT, more);
 }
 
-static void print_entry(struct page *page, const char *term, const char *meaning)
-{
-    page_line(page);
-    page_pad(page, 1);
-    page_cell(page, STYLE_ACCENT, KEYS_WIDTH, ALIGN_LEFT, term);
-    page_wrap(page, STYLE_PLAIN, meaning);
-}
-
-static void print_legend(const struct ui_state *ui, struct page *page)
-{
-    page_rule(page, "Views");
-    FOR_EACH (table, &ui->tables)
-        if (table->view->key)
-            print_entry(page, text_of("%c %s", table->view->key, table->view->title).s,
-                        table->view->help);
-    page_rule(page, "Figures");
-    print_entry(page, "!!  !", "an error, and a warning");
-    print_entry(page, "FOR", "how long it has been so; with >, since before we first looked");
-    print_entry(page, "RATIO",
-                text_of("ticks waited for each packet sent; %g or more is congested",
-                        ui->view_state->fabric->policy->congestion_threshold)
-                    .s);
-    print_entry(page, "STALL", "an estimate of the time that a switch port spends waiting");
-    print_entry(page, "LOAD", "the share of the link's data rate that is in use");
-    print_entry(page, "TREND", "the ratio, a column a sweep, on a log scale up to 10,000");
-    print_entry(page, "?", "not known, or not yet");
-    print_entry(page, "n/a", "the node has no such counter");
-    print_entry(page, "stale", "the port did not answer in the last sweep");
-    print_entry(page, "stuck, 65535+", "the counter is full, and counts no further");
-    print_entry(page, "reset", "someone cleared the counter in this interval");
-}
-
 void keys_print_help(const struct ui_state *ui, struct page *page)
 {
-    bool beside = page->width >= 2 * HELP_COLUMN;
-    struct page left = page_like(page, HELP_COLUMN),
-                right = page_like(page, page->width - HELP_COLUMN - 1);
-    page_rule(beside ? &left : page, "Keys");
     struct keymap map = keymap_of(ui);
+    page_rule(page, "Keys");
     for (const struct entry *entry = map.entries; entry < map.entries + map.count; entry++)
         if (entry->binding->help)
-            print_entry(beside ? &left : page, entry->binding->label, entry->binding->help);
-    print_legend(ui, beside ? &right : page);
-    page_beside(page, &left, &right);
-    page_release(&left);
-    page_release(&right);
+            page_definition(page, entry->binding->label, entry->binding->help);
 }

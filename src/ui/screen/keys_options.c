@@ -45,7 +45,7 @@ static void set_hosts(struct ui_state *ui, const char *input)
     hostlist hosts = {0};
     struct text error;
     if (*input && !hostlist_parse(&hosts, input, &error)) {
-        ui->message = text_of("That is no host list: %s.", error.s);
+        ui->message = text_of("That is not a host list: %s.", error.s);
         hostlist_release(&hosts);
         return;
     }
@@ -56,7 +56,7 @@ static void set_hosts(struct ui_state *ui, const char *input)
 
 void ask_hosts(struct ui_state *ui, int unused)
 {
-    ui->prompt = (struct prompt){text_of("Hosts (none for all):"), .accepted = set_hosts};
+    ui->prompt = (struct prompt){text_of("Hosts (empty for all):"), .accepted = set_hosts};
 }
 
 static void set_delay(struct ui_state *ui, const char *input)

@@ -37,7 +37,7 @@ static void silence(struct ui_state *ui, const struct silence_request *request)
             ui->message = text_of("Not silenced: %s.", error.s);
         return;
     }
-    ui->message = text_of("It has ended meanwhile.");
+    ui->message = text_of("The incident has already ended.");
 }
 
 static void take_reason(struct ui_state *ui, const char *reason)
@@ -64,11 +64,11 @@ static void take_span(struct ui_state *ui, const char *answer)
     bool has_unit = span.s[strspn(span.s, "0123456789.")];
     ui->silence_span = USUAL_SILENCE;
     if (!span.length || (has_unit && silence_span_parse(span.s, &ui->silence_span))) {
-        ui->prompt = (struct prompt){text_of("The reason:"), .accepted = take_reason};
+        ui->prompt = (struct prompt){text_of("Reason:"), .accepted = take_reason};
         return;
     }
     text_clean(span.s, sizeof span.s, answer);
-    ui->message = text_of("'%s' is no length of time with a unit: s, m, h, d or w.", span.s);
+    ui->message = text_of("'%s' is not a duration with a unit: s, m, h, d or w.", span.s);
     ask_span(ui);
 }
 

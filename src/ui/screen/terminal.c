@@ -30,7 +30,7 @@ static struct {
     volatile sig_atomic_t armed;
     int terminal, streams[STREAM_COUNT], captured;
     struct termios modes;
-    char farewell[128];
+    char reset_sequence[128];
 } crash_restore;
 
 /* Libraries print to both streams. A pipe that nobody reads until the end holds that, bounded. */
@@ -66,7 +66,8 @@ static void restore_on_crash(void)
     if (!crash_restore.armed)
         return;
     crash_restore.armed = false;
-    if (write(crash_restore.terminal, crash_restore.farewell, strlen(crash_restore.farewell)) >= 0)
+    if (write(crash_restore.terminal, crash_restore.reset_sequence,
+              strlen(crash_restore.reset_sequence)) >= 0)
         tcsetattr(crash_restore.terminal, TCSANOW, &crash_restore.modes);
     release_streams();
 }
@@ -82,13 +83,13 @@ static void prepare_crash_restore(bool with_mouse)
     static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
     static const int fatal[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL, SIGABRT,
                                 SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
-    struct text farewell = text_of("%s", with_mouse ? "\033[?1000l\033[?1006l" : "");
+    struct text reset_sequence = text_of("%s", with_mouse ? "\033[?1000l\033[?1006l" : "");
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence)
-            text_add(&farewell, "%.*s", (int)strcspn(sequence, "$"), sequence);
+            text_add(&reset_sequence, "%.*s", (int)strcspn(sequence, "$"), sequence);
     }
-    text_copy(crash_restore.farewell, sizeof crash_restore.farewell, farewell.s);
+    text_copy(crash_restore.reset_sequence, sizeof crash_restore.reset_sequence, reset_sequence.s);
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {
         struct sigaction before,
             action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND};
@@ -224,10 +225,10 @@ int terminal_next_key(struct terminal *terminal, int *line, int *column)
             continue;
         *line = mouse.y;
         *column = mouse.x;
-        if (mouse.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED))
-            return mouse.bstate & BUTTON1_PRESSED   ? CLICK_KEY
-                   : mouse.bstate & BUTTON4_PRESSED ? KEY_UP
-                                                    : KEY_DOWN;
+        if (mouse.bstate & BUTTON1_PRESSED)
+            return CLICK_KEY;
+        if (mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+            return mouse.bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN;
     }
 }
 

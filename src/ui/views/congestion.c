@@ -59,20 +59,21 @@ static void toggle_host_ports(struct ui_state *ui, int unused)
     ui_show(ui, &congestion_view);
 }
 
-/* From a port with no known cause, to the most harmful root. */
+/* From a port that is not congested, it goes to the most harmful root. */
 static void go_to_cause(struct ui_state *ui, int unused)
 {
     struct view_state *view_state = ui->view_state;
     const struct port *port = ui_subject(ui),
                       *cause = port ? port_cause(view_state->fabric, port) : NULL;
     if (port && !cause && port->congestion == CONGESTION_VICTIM) {
-        ui->message = text_of("No one root holds up %s.", port_label(port).s);
+        ui->message = text_of("%s is congested, but no single root is known.", port_label(port).s);
         return;
     }
-    cause = !cause && port && port->congestion ? port : cause;
+    if (!cause && port && port->congestion)
+        cause = port;
     FOR_EACH (finding, &view_state->shown.findings)
-        cause =
-            !cause && finding_is_cause(*finding) && !(*finding)->ended ? (*finding)->port : cause;
+        if (!cause && finding_is_cause(*finding) && !(*finding)->ended)
+            cause = (*finding)->port;
     if (!cause) {
         ui->message = text_of("There is no root of congestion.");
     } else if (ui->layer != LAYER_TABLE || !selection_has_link(&view_state->selection, cause)) {
@@ -87,9 +88,9 @@ static void go_to_cause(struct ui_state *ui, int unused)
 static const struct binding bindings[] = {
     // clang-format off
     {{'c'}, go_to_cause, 0, TABLES | LINKS | FROM_ANY_VIEW,
-     "c", "go to the root that holds this port up", "cause"},
+     "c", "go to the root of this port's congestion", "cause"},
     {{'f'}, toggle_host_ports, 0, TABLES | FROM_ANY_VIEW,
-     "f", "congestion of the switch ports that face hosts only", "host ports"},
+     "f", "show congestion only on the switch ports that face hosts", "host ports"},
     {{0}},
     // clang-format on
 };
@@ -106,22 +107,23 @@ static size_t rows_marked(const struct finding *finding)
 
 const struct view congestion_view = {
     .title = "Congestion",
-    .help = "every transmitting port and its peer",
+    .help = "every port, by how much of the time it is stalled",
     .key = '1',
     .columns = {{&from_column},
                 {&to_column},
+                {&stall_column},
                 {&ratio_column},
                 {&peak_ratio_column},
-                {&stall_column, 4},
-                {&tx_column},
-                {&peak_tx_column, 1},
+                {&tx_column, 1},
+                {&peak_tx_column, 2},
                 {&rx_column, 6},
                 {&sent_column},
                 {&received_column},
-                {&load_column, 2},
-                {&ratio_history_column, 3},
+                {&load_column, 3},
+                {&ratio_history_column, 4},
                 {&alarm_column}},
-    .order = &ratio_column,
+    .order = &stall_column,
+    .spare_order = &ratio_column,
     .collect = collect,
     .rows_marked = rows_marked,
     .when_empty = when_empty,

@@ -38,14 +38,13 @@ static bool bit_errors(const struct fabric *fabric, const struct port *port,
     bool reach_data =
         phy.ratio[BER_SYMBOL] > ber_limit(port, BER_SYMBOL) || !(phy.ratio[BER_EFFECTIVE] > 0);
     enum ber ber = reach_data ? BER_SYMBOL : BER_EFFECTIVE;
-    *indicator =
-        (struct indicator){reach_data ? "symbol bit-error ratio" : "effective bit-error ratio",
-                           reach_data ? "symbol BER" : "effect. BER",
-                           text_ratio(phy.ratio[ber]),
-                           phy.ratio[ber] / ber_limit(port, ber),
-                           phy.errors[ber],
-                           port_attribute(port, PHY_RAW_ERRORS + ber),
-                           port->alarms & FINDING_BIT(FINDING_BIT_ERRORS)};
+    *indicator = (struct indicator){reach_data ? "RX symbol BER" : "RX effective BER",
+                                    reach_data ? "symbol BER" : "eff. BER",
+                                    text_ratio(phy.ratio[ber]),
+                                    phy.ratio[ber] / ber_limit(port, ber),
+                                    phy.errors[ber],
+                                    port_attribute(port, PHY_RAW_ERRORS + ber),
+                                    port->alarms & FINDING_BIT(FINDING_BIT_ERRORS)};
     return true;
 }
 
@@ -60,7 +59,7 @@ static bool retries(const struct fabric *fabric, const struct port *port,
     double rate = phy_rates(port->phy).retries_a_second;
     if (rate > 0)
         *indicator = (struct indicator){"retransmissions",
-                                        "resends",
+                                        "retries",
                                         format_rate(rate),
                                         of_retry_limit(fabric, rate),
                                         NAN,
@@ -76,13 +75,14 @@ static bool module(const struct fabric *fabric, const struct port *port,
         return false;
     struct module_fault fault = port_module_fault(port);
     const struct attribute_spec *spec = &attribute_specs[fault.attribute];
-    *indicator = (struct indicator){spec->name,
-                                    fault.attribute >= RX_POWER_0 ? "light" : "module",
-                                    text_of("%.2g%s", fault.value, spec->unit),
-                                    NAN,
-                                    NAN,
-                                    NAN,
-                                    true};
+    *indicator =
+        (struct indicator){spec->name,
+                           fault.attribute >= RX_POWER_0 ? "optics" : "module",
+                           text_of("%.*f%s", fabsf(fault.value) < 9.95F, fault.value, spec->unit),
+                           NAN,
+                           NAN,
+                           NAN,
+                           true};
     return fault.attribute;
 }
 
@@ -122,7 +122,7 @@ enum error_trend { OLD, GREW, GROWING, ALARMING };
 struct entry {
     struct indicator indicator;
     enum error_trend trend;
-    double rate, weight; /* the weight orders those of one standing */
+    double rate, weight; /* the weight orders rows that have the same trend */
     bool is_stuck;
 };
 
@@ -167,14 +167,14 @@ static struct entry counter_entry(const struct view_state *view_state, const str
     double rate = delta_rate(port_deltas(fabric, port, view_state->scope, &spare), counter);
     double since_start =
         counter_state->errors ? (double)counter_state->errors[counter].since_start : 0;
-    struct entry entry = {{counter_types[counter].name, counter_types[counter].brief,
-                           isnan(rate)
-                               ? text_of("%s", format_downtime(fabric, port, COUNTER_BIT(counter)))
-                               : format_rate(rate),
-                           NAN, since_start, (double)counter_state_total(counter_state, counter)},
-                          counter_trend(fabric, port, counter),
-                          rate,
-                          .is_stuck = counter_state->saturated & COUNTER_BIT(counter)};
+    struct entry entry = {
+        {counter_types[counter].name, counter_types[counter].brief,
+         isnan(rate) ? text_of("%s", format_why_unknown(fabric, port, COUNTER_BIT(counter)))
+                     : format_rate(rate),
+         NAN, since_start, (double)counter_state_total(counter_state, counter)},
+        counter_trend(fabric, port, counter),
+        rate,
+        .is_stuck = counter_state->saturated & COUNTER_BIT(counter)};
     entry.weight =
         entry.trend == OLD || !counter_state->errors ? entry.indicator.total : since_start;
     if (view_state->scope == SCOPE_MARK)
@@ -192,9 +192,9 @@ static struct entry entry_of(const struct view_state *view_state, const struct r
     /* It may have gone since the rows were collected. */
     if (port_indicator(view_state->fabric, row->port, row->number - COUNTER_COUNT,
                        &entry.indicator))
-        entry.trend = entry.indicator.alarms                 ? ALARMING
-                      : entry.indicator.nearness >= WORRYING ? GROWING
-                                                             : GREW;
+        entry.trend = entry.indicator.nearness >= WORRYING ? GROWING : GREW;
+    if (entry.indicator.alarms)
+        entry.trend = ALARMING;
     entry.weight =
         ERRORS_AT_A_LIMIT * (isnan(entry.indicator.nearness) ? 1 : entry.indicator.nearness);
     return entry;
@@ -222,9 +222,10 @@ static void print_rate(const struct view_state *view_state, const struct row *ro
 {
     struct entry entry = entry_of(view_state, row);
     cell->text = entry.indicator.figure;
-    cell->style = entry.rate > 0 || entry.indicator.alarms ? STYLE_STRONG
-                  : row->number < COUNTER_COUNT            ? STYLE_DIM
-                                                           : STYLE_PLAIN;
+    if (entry.rate > 0 || entry.indicator.alarms)
+        cell->style = STYLE_STRONG;
+    else if (row->number < COUNTER_COUNT)
+        cell->style = STYLE_DIM;
 }
 
 static double nearness(const struct view_state *view_state, const struct row *row)
@@ -310,7 +311,7 @@ static const struct column
     nearness_column = {"OF LIMIT", 8, 0,          ALIGN_RIGHT, true,  0, nearness,     print_nearness},
     growth_column   = {"GROWTH",  6,  0,          ALIGN_RIGHT, true,  0, growth,       print_growth},
     total_column    = {"TOTAL",   6,  0,          ALIGN_RIGHT, true,  0, total,        print_total},
-    trend_column = {"STATE",   7,  0,          ALIGN_LEFT,  true,  0, urgency,      print_trend},
+    trend_column    = {"STATE",   7,  0,          ALIGN_LEFT,  true,  0, urgency,      print_trend},
     history_column  = {"TREND",   6,  12,         ALIGN_LEFT,  true,  0, rate,         print_history};
 // clang-format on
 

@@ -1,9 +1,12 @@
 /* This view lists what changed, the newest first. */
+#include "core/model/host.h"
+#include "core/model/names.h"
 #include "ui/ui_state.h"
 #include "ui/views/views.h"
 
 #include <curses.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A row's item is a copy of its event, with the time of day, and a number that keeps its place. */
 struct event_row {
@@ -74,7 +77,8 @@ static void print_kind(const struct view_state *view_state, const struct row *ro
                        struct cell *cell)
 {
     const struct event_type *type = &event_types[event_of(row)->kind];
-    cell->text = text_of("%s", type->name);
+    cell->text =
+        text_of("%s", event_of(row)->kind == EVENT_UNRESPONSIVE ? "unresponsive" : type->name);
     cell->style = type->bad ? STYLE_WARNING : STYLE_DIM;
 }
 
@@ -83,10 +87,22 @@ static double place(const struct view_state *view_state, const struct row *row)
     return row->port ? row->port->rank : -1.0;
 }
 
+static bool begins_with_node(const struct text *sentence, const struct port *port)
+{
+    if (!port)
+        return false;
+    struct text name = port->node->host ? node_host_name(port->node) : chassis_label(port->node);
+    return !strncmp(sentence->s, name.s, name.length);
+}
+
+/* A line is cut at the right, so its place comes first, whatever a recording's sentence says. */
 static void print_text(const struct view_state *view_state, const struct row *row,
                        struct cell *cell)
 {
+    const struct port *port = row->port;
     cell->text = event_sentence(event_of(row));
+    if (port && !begins_with_node(&cell->text, port) && !begins_with_node(&cell->text, port->peer))
+        cell->text = text_of("%s: %s", port_label(port).s, cell->text.s);
     cell->style = event_types[event_of(row)->kind].bad ? STYLE_WARNING : STYLE_PLAIN;
 }
 
@@ -132,5 +148,6 @@ const struct view events_view = {
     .empty_text = "Nothing has changed since the start.",
     .describe = describe,
     .bindings = bindings,
+    .needs_full_width = true,
     .follows_timeline = true,
 };

@@ -6,8 +6,6 @@
 #include "ui/report/period_report.h"
 #include "ui/views/outline.h"
 
-#include <curses.h>
-
 enum { LABEL_WIDTH = 9, DEEPEST_INDENT = 8 };
 
 static void collect(const struct view_state *view_state, struct table *table)
@@ -17,25 +15,38 @@ static void collect(const struct view_state *view_state, struct table *table)
 
 static void print_severity(const struct finding *finding, struct page *page)
 {
-    page_cell(page,
-              finding->ended || finding->silenced ? STYLE_DIM : severity_style(finding->severity),
-              LABEL_WIDTH, ALIGN_LEFT,
-              finding->silenced ? "silenced"
-              : finding->ended  ? "ended"
-                                : severity_name(finding->severity));
+    if (finding->silenced || finding->ended)
+        page_cell(page, STYLE_DIM, LABEL_WIDTH, ALIGN_LEFT,
+                  finding->silenced ? "silenced" : "ended");
+    else
+        page_cell(page, severity_style(finding->severity), LABEL_WIDTH, ALIGN_LEFT,
+                  severity_name(finding->severity));
+}
+
+struct text incident_text(const struct fabric *fabric, const struct finding *part)
+{
+    struct explanation whole = finding_explain(fabric, finding_primary(part));
+    return text_of("%s (%s)", whole.where.s, whole.brief.s);
+}
+
+/* An incident has one next step. A part's own would repeat it, or could contradict it. */
+struct text incident_advice(const struct fabric *fabric, const struct finding *finding)
+{
+    return finding_explain(fabric, finding_primary(finding)).next;
 }
 
 void print_explanation(const struct fabric *fabric, const struct finding *finding, bool with_advice,
                        struct page *page)
 {
-    struct explanation explanation = finding_explain(fabric, finding);
-    int indent = page->width - page_room(page);
-    page_wrap(page, finding->ended ? STYLE_DIM : STYLE_PLAIN, explanation.what.s);
+    struct text what = finding_explain(fabric, finding).what;
+    int indent = page_column(page);
+    page_wrap(page, finding->ended ? STYLE_DIM : STYLE_PLAIN, what.s);
     if (!with_advice)
         return;
-    page_line(page);
-    page_pad(page, indent);
-    page_wrap(page, STYLE_ACCENT, explanation.next.s);
+    if (finding->part_of)
+        page_paragraph(page, indent, STYLE_DIM,
+                       text_of("Part of %s.", incident_text(fabric, finding).s).s);
+    page_paragraph(page, indent, STYLE_ACCENT, incident_advice(fabric, finding).s);
 }
 
 void print_finding(const struct fabric *fabric, const struct finding *finding, bool with_advice,
@@ -52,7 +63,7 @@ static void print_victim(const struct row *row, struct page *page)
     page_put(page, STYLE_DIM, "%s ", page->unicode ? "└" : "`");
     page_put(page, finding->ended ? STYLE_DIM : STYLE_PLAIN, "%s -> %s", port_label(row->port).s,
              finding->peer ? port_label(finding->peer).s : "?");
-    page_put(page, STYLE_DIM, "  %s %s ticks a packet", finding->ended ? "waited" : "waits",
+    page_put(page, STYLE_DIM, "  %s %s ticks per packet", finding->ended ? "waited" : "waits",
              text_quantity(finding->evidence.congested.ratio).s);
 }
 
@@ -75,18 +86,18 @@ static void print_row(const struct view_state *view_state, const struct row *row
         return;
     }
     print_severity(row->item, page);
-    page_put(page, STYLE_STRONG, "%*s%s", 2 * row->depth, "",
-             !(row->fold & HAS_FOLD) || view_state->unfold_alarms ? ""
-             : row->fold & IS_OPEN                                ? "[-] "
-                                                                  : "[+] ");
+    page_put(page, STYLE_STRONG, "%*s", 2 * row->depth, "");
+    if (row->fold & HAS_FOLD && !view_state->unfold_alarms)
+        page_put(page, STYLE_STRONG, "%s ", row->fold & IS_OPEN ? "[-]" : "[+]");
     if (row->fold & IS_GROUP) {
         print_group(view_state->fabric, row, page);
         return;
     }
     int indent = page_column(page);
-    print_explanation(view_state->fabric, row->item, selected || roomy, page);
-    if (selected || (roomy && !isolation_is_repeated(row->item)))
-        isolation_print(view_state->fabric, row->item, indent, page);
+    const struct finding *finding = row->item;
+    print_explanation(view_state->fabric, finding, !finding->part_of, page);
+    if (!isolation_is_repeated(finding))
+        isolation_print(view_state->fabric, finding, indent, page);
     if (!view_state->period || row->depth)
         return;
     struct text episodes = period_episodes_text(view_state->period, row->item);

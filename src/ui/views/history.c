@@ -160,13 +160,6 @@ static const struct column trend_column = {
 static const struct column limit_column = {
     "LIMIT", 6, 0, ALIGN_RIGHT, .value = days_to_limit, .print = print_limit};
 
-static void print_sentence(struct page *page, enum style style, const char *text)
-{
-    page_line(page);
-    page_pad(page, 1);
-    page_wrap(page, style, text);
-}
-
 static void print_legend(struct page *page)
 {
     page_line(page);
@@ -181,15 +174,15 @@ static void print_caption(const struct view_state *view_state, struct page *page
     const struct history_sheet *sheet = history_shown(view_state);
     if (!sheet || sheet->failure.length)
         return;
-    print_sentence(page, STYLE_STRONG, sheet->headline.s);
+    page_paragraph(page, 1, STYLE_STRONG, sheet->headline.s);
     /* A host that is clean here may have a bad link in another subnet. */
     bool has_others = view_state->subnet && display_has_several(view_state->subnet->display);
     if (sheet->hosts.length)
-        print_sentence(page, STYLE_PLAIN,
+        page_paragraph(page, 1, STYLE_PLAIN,
                        text_of("%s%s", sheet->hosts.s,
                                has_others ? " (by this subnet alone; --history judges all)" : "")
                            .s);
-    print_sentence(page, STYLE_DIM, sheet->coverage.s);
+    page_paragraph(page, 1, STYLE_DIM, sheet->coverage.s);
     if (sheet->entries.count)
         print_legend(page);
 }
@@ -199,10 +192,9 @@ static const char *when_empty(const struct view_state *view_state)
     const struct history_sheet *sheet = history_shown(view_state);
     if (!view_state->history)
         return "There is no history here: the service keeps one (systemctl enable --now "
-               "ibfabtop), as does --record-dir DIR, and --demo=week shows a made-up one.";
+               "ibfabtop), as does --record-dir DIR, and --demo=week shows a simulated one.";
     if (!sheet)
-        return view_state->history->is_made_up ? "Going through a made-up week..."
-                                               : "Reading the history...";
+        return view_state->history->is_made_up ? "Simulating a week..." : "Reading the history...";
     if (sheet->failure.length)
         return sheet->failure.s;
     return "No link here had trouble while it was watched in the last 7 days.";
@@ -248,6 +240,5 @@ const struct view history_view = {
     .start_priority = start_priority,
     .identify = identify,
     .describe = describe,
-    .detail_lines = 3,
     .caption = print_caption,
 };

@@ -1,5 +1,9 @@
-/* Hosts side by side, the one that moves least first. A row's item is its `struct host_traffic`. */
+/*
+ * Hosts side by side, the one in most trouble first. A row's item is its `struct host_traffic`, and
+ * its port is its worst link.
+ */
 #include "core/model/host.h"
+#include "core/model/planes.h"
 #include "ui/ui_state.h"
 #include "ui/views/port_columns.h"
 #include "ui/views/views.h"
@@ -15,10 +19,25 @@ static const struct host_traffic *host_of(const struct row *row)
     return row->item;
 }
 
+/* Among links that are equally sound, the one whose switch port waits most is the worst. */
+static const struct port *worst_link(const struct host_traffic *host)
+{
+    const struct port *worst = host->port;
+    enum trouble_rank rank = link_error_summary(worst).rank;
+    FOR_EACH_HOST_CABLE (link, host->host) {
+        enum trouble_rank its_rank = link_error_summary(link).rank;
+        if (its_rank > rank) {
+            rank = its_rank;
+            worst = cable_worst(link);
+        }
+    }
+    return worst;
+}
+
 static void collect(const struct view_state *view_state, struct table *table)
 {
     FOR_EACH (host, &view_state->hosts.hosts)
-        table_add(table, (struct row){host->port, host});
+        table_add(table, (struct row){worst_link(host), host});
 }
 
 static uint64_t identify(const struct row *row)
@@ -52,7 +71,25 @@ HOST_COLUMN(host_tx, "TX Gb/s", 7, RATE_SCOPES, moved.tx, format_gbps);
 HOST_COLUMN(host_rx, "RX Gb/s", 7, RATE_SCOPES, moved.rx, format_gbps);
 HOST_COLUMN(host_sent, "SENT", 7, ~IN_SCOPE(SCOPE_INTERVAL), moved.tx_bytes, format_bytes);
 HOST_COLUMN(host_received, "RECEIVED", 8, ~IN_SCOPE(SCOPE_INTERVAL), moved.rx_bytes, format_bytes);
-HOST_COLUMN(inbound, "IN RATIO", 8, 0, inbound_ratio, format_number);
+HOST_COLUMN(inbound_ratio, "RX RATIO", 8, IN_SCOPE(SCOPE_LIFETIME), inbound_ratio, format_number);
+
+/* A host that is slow to receive stalls the switch port that faces it. */
+static double inbound_stall(const struct view_state *view_state, const struct row *row)
+{
+    const struct port *facing = host_of(row)->port->peer;
+    return facing ? stall_column.value(view_state, &(struct row){facing}) : NAN;
+}
+
+static void print_inbound_stall(const struct view_state *view_state, const struct row *row,
+                                struct cell *cell)
+{
+    const struct port *facing = host_of(row)->port->peer;
+    if (facing)
+        stall_column.print(view_state, &(struct row){facing}, cell);
+}
+
+static const struct column inbound_stall_column = {
+    "RX STALL", 8, 0, ALIGN_RIGHT, true, RATE_SCOPES, inbound_stall, print_inbound_stall};
 
 static double share(const struct view_state *view_state, const struct row *row)
 {
@@ -78,22 +115,47 @@ static struct error_summary trouble_of(const struct host *host, struct error_sum
     return worst;
 }
 
-static double max_severity(const struct view_state *view_state, const struct row *row)
+static bool is_down(const struct host *host)
 {
-    return trouble_of(host_of(row)->host, no_trouble).rank + 2.5 * host_of(row)->straggles;
+    FOR_EACH_HOST_LINK (link, host)
+        if (!link->was_up || port_has_link(link))
+            return false;
+    return true;
+}
+
+/* A host that cannot work at all, or that holds others up, comes before one with a bad link. */
+static double urgency(const struct view_state *view_state, const struct row *row)
+{
+    enum { HOLDS_OTHERS_UP = RANK_ERROR + 1, OUT_OF_SERVICE };
+    const struct host_traffic *host = host_of(row);
+    finding_set alarms = row->port->alarms | (row->port->peer ? row->port->peer->alarms : 0);
+    double rank = link_error_summary(row->port).rank;
+    if (alarms & KIND(UNRESPONSIVE) || (alarms && is_down(host->host)))
+        rank = OUT_OF_SERVICE;
+    else if (alarms & KIND(SLOW_RECEIVER))
+        rank = HOLDS_OTHERS_UP;
+    else if (host->straggles)
+        rank = fmax(rank, RANK_CONGESTED + 0.5);
+    /* Within a rank, the host that moves least comes first. An idle host is in no trouble. */
+    bool is_idle = !rank && !(host->share > 0);
+    return is_idle || isnan(host->share) ? rank : rank + 25 / (100 + round(100 * host->share));
 }
 
 static void print_note(const struct view_state *view_state, const struct row *row,
                        struct cell *cell)
 {
-    struct error_summary trouble = trouble_of(host_of(row)->host, no_trouble);
+    const struct host_traffic *host = host_of(row);
+    struct error_summary trouble = link_error_summary(row->port);
     cell->style = trouble.style;
-    if (host_of(row)->straggles) {
-        cell->text = text_of("straggler");
+    if (trouble.rank && is_down(host->host)) {
+        cell->text = text_of("down");
+        return;
+    }
+    cell->text = text_of("%s", trouble.title);
+    if (host->straggles) {
+        text_join(&cell->text, ", ", "straggler");
         cell->style = STYLE_BAD;
     }
-    if (trouble.rank)
-        text_join(&cell->text, ", ", trouble.title);
 }
 
 static double links_elsewhere(const struct view_state *view_state, const struct row *row)
@@ -158,10 +220,10 @@ static const struct column elsewhere_column = {
     has_other_subnets};
 static const struct column name_column = {
     "HOST", 8, NAME_WIDTH, ALIGN_LEFT, .value = port_rank, .print = print_name};
-static const struct column share_column = {"OF MEDIAN",         14, 26, ALIGN_LEFT, .value = share,
-                                           .print = print_share};
+const struct column host_share_column = {"OF MEDIAN",         14, 26, ALIGN_LEFT, .value = share,
+                                         .print = print_share};
 static const struct column note_column = {
-    "NOTE", 24, 28, ALIGN_LEFT, true, .value = max_severity, .print = print_note};
+    "NOTE", 24, 28, ALIGN_LEFT, true, .value = urgency, .print = print_note};
 
 static enum start_priority start_priority(const struct view_state *view_state)
 {
@@ -179,7 +241,7 @@ static const struct binding bindings[] = {{ENTER_KEYS, open_row, 0, TABLES}, {{0
 
 const struct view hosts_view = {
     .title = "Hosts",
-    .help = "hosts side by side, stragglers first",
+    .help = "hosts side by side, the down, unresponsive and slow ones first",
     .key = '8',
     .columns = {{&name_column},
                 {&job_column, 1},
@@ -188,12 +250,13 @@ const struct view hosts_view = {
                 {&host_rx_column},
                 {&host_sent_column, 1},
                 {&host_received_column, 1},
-                {&share_column},
+                {&host_share_column},
                 {&elsewhere_column, 2},
-                {&inbound_column, 2},
+                {&inbound_stall_column, 2},
+                {&inbound_ratio_column, 2},
                 {&load_history_column, 3},
                 {&note_column}},
-    .order = &share_column,
+    .order = &note_column,
     .collect = collect,
     .empty_text = "There is no such host.",
     .identify = identify,

@@ -113,8 +113,10 @@ static double stall(const struct view_state *view_state, const struct row *row)
 static void print_stall(const struct view_state *view_state, const struct row *row,
                         struct cell *cell)
 {
-    cell->text = format_percent(stall(view_state, row));
-    cell->style = stall(view_state, row) >= 0.005 ? STYLE_PLAIN : STYLE_DIM;
+    /* It is of the job's adapters, whose tick is assumed. */
+    double share = stall(view_state, row);
+    cell->text = text_of("%s%s", format_percent(share).s, share > 0 ? "?" : "");
+    cell->style = share >= LEAST_SHOWN_STALL ? STYLE_PLAIN : STYLE_DIM;
 }
 
 static double faults(const struct view_state *view_state, const struct row *row)
@@ -169,7 +171,7 @@ static void print_note(const struct view_state *view_state, const struct row *ro
     }
 }
 
-static void describe_silence(const struct job_summary *job, struct text *text)
+static void describe_pause(const struct job_summary *job, struct text *text)
 {
     if (job->state == JOB_STOPPED)
         text_add(text, " It still holds them, but its traffic stopped %s ago.", quiet_time(job).s);
@@ -191,7 +193,7 @@ static struct text describe(const struct view_state *view_state, const struct ro
                                hostlist_text(&names, LONGEST_HOST_LIST).s);
     hostlist_release(&names);
     if (job->state >= JOB_PAUSED)
-        describe_silence(job, &text);
+        describe_pause(job, &text);
     if (job->shared_trunks)
         text_add(&text, " It %s %s with %s.", job_sharing_verb(job),
                  text_count(job->shared_trunks, "full trunk").s, job_neighbours_text(job).s);
@@ -240,7 +242,7 @@ static bool has_jobs(const struct view_state *view_state)
 
 static const char *when_empty(const struct view_state *view_state)
 {
-    return has_jobs(view_state) ? "No job is running on these hosts, as far as squeue has told."
+    return has_jobs(view_state) ? "squeue lists no running job on these hosts."
                                 : "No job is known. Jobs come from Slurm's squeue, once a minute.";
 }
 
@@ -248,7 +250,7 @@ static const struct binding bindings[] = {{ENTER_KEYS, open_row, 0, TABLES}, {{0
 
 const struct view jobs_view = {
     .title = "Jobs",
-    .help = "Slurm's jobs: their waiting, faults and full trunks, and which have stopped",
+    .help = "Slurm jobs: their stalls, faults and full trunks, and which have stopped",
     .key = 'J',
     .columns = {{&id_column},
                 {&user_column, 1},
@@ -264,7 +266,7 @@ const struct view jobs_view = {
     .identify = identify,
     .finding_of = finding_of,
     .describe = describe,
-    .detail_lines = 3,
+    .needs_full_width = true,
     .bindings = bindings,
     .parent = &map_view,
     .earns_tab = has_jobs,

@@ -79,17 +79,15 @@ static void print_speed(const struct view_state *view_state, const struct row *r
     print_active(view_state, row, SPEED, cell);
 }
 
-static double capacity(const struct view_state *view_state, const struct row *row)
+static double gbps(const struct view_state *view_state, const struct row *row)
 {
-    return cable_capacity(row->port);
+    return cable_gbps(row->port);
 }
 
-static void print_capacity(const struct view_state *view_state, const struct row *row,
-                           struct cell *cell)
+static void print_gbps(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
-    if (!isnan(cable_capacity(row->port)))
-        cell->text = text_of("%.0f", cable_capacity(row->port) * 8 / 1e9);
-    else if (cable_gbps(row->port) > 0)
+    if (cable_gbps(row->port) > 0)
         cell->text = text_of("%g", cable_gbps(row->port));
 }
 
@@ -103,9 +101,10 @@ static void print_state(const struct view_state *view_state, const struct row *r
 {
     const char *name = port_state_name(port_state(plane_up(row)));
     cell->text = text_of("%s", name ? name : "?");
-    cell->style = !name                                       ? STYLE_DIM
-                  : port_state(plane_up(row)) == STATE_ACTIVE ? STYLE_PLAIN
-                                                              : STYLE_WARNING;
+    if (!name)
+        cell->style = STYLE_DIM;
+    else if (port_state(plane_up(row)) != STATE_ACTIVE)
+        cell->style = STYLE_WARNING;
 }
 
 static enum link_property worse_property(const struct view_state *view_state, const struct row *row)
@@ -113,7 +112,7 @@ static enum link_property worse_property(const struct view_state *view_state, co
     return shortfall(view_state, row, SPEED) > shortfall(view_state, row, WIDTH) ? SPEED : WIDTH;
 }
 
-static double max_severity(const struct view_state *view_state, const struct row *row)
+static double trouble_rank(const struct view_state *view_state, const struct row *row)
 {
     enum shortfall worst = SHORTFALL_NONE;
     if (!port_runs_at_best(view_state->fabric->policy, row->port))
@@ -138,13 +137,13 @@ static void print_verdict(const struct view_state *view_state, const struct row 
                          : link_limit_text(view_state->fabric, row->port, property);
         cell->style = STYLE_BAD;
     } else if (!alarm && port_status(row->port) == PORT_UNREACHABLE) {
-        cell->text = text_of("cannot be reached");
+        cell->text = text_of("unreachable");
         cell->style = STYLE_WARNING;
     } else if (alarm) {
         cell->text = text_of("%s", alarm);
         note_plane(row->port, cell);
     } else if (worst == SHORTFALL_HELD) {
-        cell->text = cell->width < 40 ? text_of("%s held by Enabled", link_property_name(property))
+        cell->text = cell->width < 40 ? text_of("%s capped by config", link_property_name(property))
                                       : link_limit_text(view_state->fabric, row->port, property);
         cell->style = STYLE_DIM;
     }
@@ -158,12 +157,12 @@ static const struct column width_column = {
     "WIDTH", 5, 0, ALIGN_LEFT, .value = width, .print = print_width};
 static const struct column speed_column = {
     "SPEED", 5, 6, ALIGN_LEFT, .value = speed, .print = print_speed};
-static const struct column capacity_column = {
-    "Gb/s", 4, 0, ALIGN_RIGHT, .value = capacity, .print = print_capacity};
+static const struct column gbps_column = {
+    "Gb/s", 4, 0, ALIGN_RIGHT, .value = gbps, .print = print_gbps};
 static const struct column state_column = {
     "STATE", 6, 0, ALIGN_LEFT, .value = state, .print = print_state};
 static const struct column verdict_column = {
-    "NOTE", 21, 80, ALIGN_LEFT, true, .value = max_severity, .print = print_verdict};
+    "NOTE", 21, 80, ALIGN_LEFT, true, .value = trouble_rank, .print = print_verdict};
 
 const struct view links_view = {
     .title = "Links",
@@ -173,7 +172,7 @@ const struct view links_view = {
                 {&peer_column},
                 {&width_column},
                 {&speed_column},
-                {&capacity_column, 2},
+                {&gbps_column, 2},
                 {&state_column},
                 {&verdict_column}},
     .order = &verdict_column,

@@ -112,9 +112,9 @@ static void next_mode(struct ui_state *ui, int unused)
 static const struct binding bindings[] = {
     // clang-format off
     {{'v'}, next_mode, 0, TABLES,
-     "v", "on the map: show state, load, waiting or errors", "shading"},
+     "v", "on the map: show state, load, stall or errors", "shading"},
     {{KEY_HOME, 'g'}, go_to_worst, 0, TABLES,
-     "Home g", "on the map: the worst cell; the arrows move on"},
+     "Home g", "on the map: go to the worst cell; the arrows move from cell to cell"},
     {{KEY_LEFT}, move_cursor, LEFT, TABLES},
     {{KEY_RIGHT}, move_cursor, RIGHT, TABLES},
     {{KEY_UP, 'k'}, move_cursor, UP, TABLES},

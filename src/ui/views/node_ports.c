@@ -99,7 +99,7 @@ static void visit_peer(struct ui_state *ui, int unused)
     if (port && port->peer)
         open_node(ui, port->peer);
     else
-        ui->message = text_of("Nobody has been seen at the other end.");
+        ui->message = text_of("No node has been seen at the other end.");
 }
 
 static const struct binding bindings[] = {
@@ -115,8 +115,8 @@ const struct view node_ports_view = {
     .columns = {{&number_column},
                 {&far_end_column},
                 {&rate_column},
-                {&ratio_column},
-                {&stall_column, 4},
+                {&stall_column},
+                {&ratio_column, 1},
                 {&tx_column},
                 {&rx_column, 2},
                 {&sent_column, 1},

@@ -1,4 +1,4 @@
-/* Leads from any view to a link, a node or a host. Views are named by number, as they call this. */
+/* Opens a link, a node or a host. The views call this, so it finds them by number. */
 #include "ui/ui_state.h"
 #include "ui/views/views.h"
 
@@ -14,7 +14,7 @@ void open_port(struct ui_state *ui, int unused)
 {
     const struct row *row = ui_take_row(ui);
     if (row && !row->port)
-        ui->message = text_of("That is about no link that can be seen.");
+        ui->message = text_of("This row has no link to open.");
     else if (row && row->port->number)
         ui_open_link(ui, row->port);
     else if (row)

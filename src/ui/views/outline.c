@@ -17,7 +17,7 @@ struct tree {
     const struct view_state *view_state;
     struct table *table;
     struct branch *branches;
-    bool terse;
+    bool is_terse;
 };
 
 uint64_t outline_identify(const struct row *row)
@@ -41,7 +41,7 @@ static uint64_t *find_toggle(const struct view_state *view_state, uint64_t ident
 /* Adds a row that has others beneath it, and says whether they are to be shown. */
 static bool add_fold(const struct tree *tree, struct row row, bool open_at_first)
 {
-    bool open = (open_at_first && !tree->terse) !=
+    bool open = (open_at_first && !tree->is_terse) !=
                 (find_toggle(tree->view_state, outline_identify(&row)) != NULL);
     row.fold |= HAS_FOLD | (open ? IS_OPEN : 0);
     table_add(tree->table, row);
@@ -137,9 +137,10 @@ static void add_kind(const struct tree *tree, const struct finding *first,
     for (const struct finding *finding = first; finding < end; finding++)
         group.number += stands_alone(tree, finding);
     /* Real faults are worth a line each, as long as the lines fit on a screen. */
-    uint32_t least = tree->terse && first->impact >= SLIGHT_IMPACT ? SMALL_TREE + 1 : GROUP_FROM;
-    bool is_spelt_out = first->severity != SEVERITY_INFO || kind_is(first->kind, LISTED);
-    bool grouped = group.number >= least && !(tree->view_state->unfold_alarms && is_spelt_out);
+    uint32_t least = tree->is_terse && first->impact >= SLIGHT_IMPACT ? SMALL_TREE + 1 : GROUP_FROM;
+    bool is_listed_in_reports = first->severity != SEVERITY_INFO || kind_is(first->kind, LISTED);
+    bool grouped =
+        group.number >= least && !(tree->view_state->unfold_alarms && is_listed_in_reports);
     if (grouped && !add_fold(tree, group, finding_is_cause(first) && group.number <= SMALL_TREE))
         return;
     for (const struct finding *finding = first; finding < end; finding++)
@@ -157,16 +158,16 @@ static bool add_notes(const struct tree *tree, const struct finding *first)
     return notes.number && add_fold(tree, notes, false);
 }
 
-void outline_collect(const struct view_state *view_state, struct table *table, bool terse)
+void outline_collect(const struct view_state *view_state, struct table *table, bool is_terse)
 {
     const finding_list *findings = &view_state->fabric->findings;
     struct tree tree = {view_state, table,
-                        allocate(view_state->fabric->ports.count, sizeof(struct branch)), terse};
+                        allocate(view_state->fabric->ports.count, sizeof(struct branch)), is_terse};
     bool in_notes = false;
     grow_trees(&tree);
     for (size_t first = 0, end = 0; first < findings->count; first = end) {
         const struct finding *model = &findings->items[first];
-        if (terse && !in_notes && model->severity == SEVERITY_INFO &&
+        if (is_terse && !in_notes && model->severity == SEVERITY_INFO &&
             !(in_notes = add_notes(&tree, model)))
             break;
         while (end < findings->count && findings->items[end].kind == model->kind &&

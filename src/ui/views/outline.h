@@ -9,7 +9,7 @@
 /* A row's `fold`. A group's `number` says how many it has. */
 enum { IS_GROUP = 1, HAS_FOLD = 2, IS_OPEN = 4, IS_VICTIM = 8, IS_NOTES = 16 };
 
-/* A `terse` one starts with every fold closed, and with all mere information in one. */
-void outline_collect(const struct view_state *view_state, struct table *table, bool terse);
+/* A terse outline starts with every fold closed, and with all the notes in one. */
+void outline_collect(const struct view_state *view_state, struct table *table, bool is_terse);
 uint64_t outline_identify(const struct row *row);
 void outline_toggle(struct view_state *view_state, const struct row *row);

@@ -58,7 +58,7 @@ static const struct binding bindings[] = {
 
 const struct view pinned_view = {
     .title = "Pinned",
-    .help = "a few links together, ten times a second",
+    .help = "up to four links, sampled ten times a second",
     .key = 'P',
     .parent = &links_view,
     .collect = collect,

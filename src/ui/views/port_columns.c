@@ -5,9 +5,11 @@
 #include "core/model/reference.h"
 #include "core/query/lookup.h"
 
+#include <string.h>
+
 #define WAIT_COUNTERS (COUNTER_BIT(XMIT_WAIT) | COUNTER_BIT(XMIT_PACKETS))
 
-enum { PERCENT_WIDTH = 5, WIDEST_SPARKLINE = 12 };
+enum { PERCENT_WIDTH = 5, NARROWEST_BAR = 3, WIDEST_SPARKLINE = 12 };
 
 static bool is_root(const struct port *port)
 {
@@ -78,7 +80,7 @@ static void print_figure(const struct view_state *view_state, const struct row *
                          counter_set counters, struct text (*format)(double), struct cell *cell)
 {
     cell->text = isnan(value)
-                     ? text_of("%s", format_downtime(view_state->fabric, row->port, counters))
+                     ? text_of("%s", format_why_unknown(view_state->fabric, row->port, counters))
                      : format(value);
     cell->style = !(value > 0) || view_state->fabric->phase == PHASE_LOST ? STYLE_DIM : STYLE_PLAIN;
 }
@@ -98,7 +100,7 @@ static void print_ratio(const struct view_state *view_state, const struct row *r
 }
 
 const struct column ratio_column = {
-    "RATIO", 5, 0, ALIGN_RIGHT, true, .value = ratio, .print = print_ratio};
+    "RATIO", 6, 0, ALIGN_RIGHT, true, .value = ratio, .print = print_ratio};
 
 static double peak_ratio(const struct view_state *view_state, const struct row *row)
 {
@@ -118,19 +120,34 @@ static void print_peak_ratio(const struct view_state *view_state, const struct r
 const struct column peak_ratio_column = {
     "PEAK", 5, 0, ALIGN_RIGHT, true, IN_SCOPE(SCOPE_MARK), peak_ratio, print_peak_ratio};
 
+/*
+ * Ports that show the same percentage keep their order, with a root first. Where the stall is not
+ * known the ratio gives the order, and a congested port still comes before those that hardly wait.
+ */
 static double stall(const struct view_state *view_state, const struct row *row)
 {
-    return view_state_cable_rates(view_state, row->port).stall;
+    struct rates rates = view_state_cable_rates(view_state, row->port);
+    double share = port_stall(row->port, &rates);
+    if (isnan(share))
+        return rates_congested(&rates, view_state->fabric->policy) - 0.5 / (1 + rates.ratio);
+    return share < LEAST_SHOWN_STALL ? share : round(100 * share) + 0.5 * is_root(row->port);
 }
 
 static void print_stall(const struct view_state *view_state, const struct row *row,
                         struct cell *cell)
 {
-    double share = stall(view_state, row);
-    if (!node_is_switch(row->port->node))
+    struct rates rates = view_state_cable_rates(view_state, row->port);
+    double share = port_stall(row->port, &rates);
+    print_figure(view_state, row, share, COUNTER_BIT(XMIT_WAIT), format_percent, cell);
+    if (isnan(share))
         return;
-    cell->text = text_of("%s%s", share >= 0.005 ? "~" : "", format_percent(share).s);
-    cell->style = share >= 0.005 ? STYLE_PLAIN : STYLE_DIM;
+    cell->text = format_stall(row->port, &rates);
+    if (!strchr(cell->text.s, '?'))
+        text_add(&cell->text, " "); /* This keeps the digits of all rows in line. */
+    if (rates_congested(&rates, view_state->fabric->policy))
+        cell->style = congestion_style(row->port);
+    else if (share < LEAST_SHOWN_STALL)
+        cell->style = STYLE_DIM;
 }
 
 const struct column stall_column = {"STALL", 5,           0,     ALIGN_RIGHT,
@@ -146,7 +163,7 @@ static void print_tx(const struct view_state *view_state, const struct row *row,
     print_figure(view_state, row, tx(view_state, row), COUNTER_BIT(XMIT_DATA), format_gbps, cell);
 }
 
-const struct column tx_column = {"TX Gb/s", 8, 0, ALIGN_RIGHT, true, RATE_SCOPES, tx, print_tx};
+const struct column tx_column = {"TX Gb/s", 7, 0, ALIGN_RIGHT, true, RATE_SCOPES, tx, print_tx};
 
 static double peak_tx(const struct view_state *view_state, const struct row *row)
 {
@@ -217,10 +234,10 @@ static double load(const struct view_state *view_state, const struct row *row)
 
 void print_load_bar(double share, struct cell *cell)
 {
+    int bar = cell->width - PERCENT_WIDTH >= NARROWEST_BAR ? cell->width - PERCENT_WIDTH : 0;
     if (!isnan(share))
-        cell->text =
-            text_of("%s%*s", format_bar(share, cell->width - PERCENT_WIDTH, cell->unicode).s,
-                    PERCENT_WIDTH, format_percent(share).s);
+        cell->text = text_of("%s%*s", format_bar(share, bar, cell->unicode).s,
+                             bar ? PERCENT_WIDTH : PERCENT_WIDTH - 1, format_percent(share).s);
     cell->style = share >= 0.9 ? STYLE_ACCENT : STYLE_DIM;
 }
 
@@ -230,7 +247,7 @@ static void print_load(const struct view_state *view_state, const struct row *ro
     print_load_bar(load(view_state, row), cell);
 }
 
-const struct column load_column = {"LOAD", 9, 15, ALIGN_LEFT, true, RATE_SCOPES, load, print_load};
+const struct column load_column = {"LOAD", 4, 15, ALIGN_LEFT, true, RATE_SCOPES, load, print_load};
 
 static void print_ratio_history(const struct view_state *view_state, const struct row *row,
                                 struct cell *cell)
@@ -272,13 +289,13 @@ static void print_rate(const struct view_state *view_state, const struct row *ro
 {
     cell->text = cable_first_up(row->port)
                      ? link_rate_text(row->port)
-                     : text_of("%s", port_has_link(row->port) ? "cut off" : "down");
+                     : text_of("%s", port_has_link(row->port) ? "no path" : "down");
 }
 
 const struct column rate_column = {
     "LINK", 8, 0, ALIGN_LEFT, .value = capacity, .print = print_rate};
 
-static double max_severity(const struct view_state *view_state, const struct row *row)
+static double trouble_rank(const struct view_state *view_state, const struct row *row)
 {
     return port_error_summary(row->port).rank + 0.5 * is_root(row->port);
 }
@@ -328,16 +345,16 @@ static void print_alarm(const struct view_state *view_state, const struct row *r
         cell->text = text_of("ROOT: %s",
                              port->congestion == CONGESTION_FULL ? "full link" : "slow receiver");
         cell->style = congestion_style(port);
-    } else if (port->congestion && trouble.rank == 1) {
+    } else if (port->congestion && trouble.rank == RANK_CONGESTED) {
         cell->text = waiting_text(view_state->fabric, port, cell->unicode);
         cell->style = STYLE_DIM;
     } else if (!trouble.rank && view_state->scope != SCOPE_LIFETIME &&
                rates.ratio >= policy->congestion_threshold && !rates_congested(&rates, policy)) {
         cell->text = text_of("near idle");
     }
-    if (trouble.rank > 1)
+    if (trouble.rank > RANK_CONGESTED)
         note_plane(port, cell);
 }
 
 const struct column alarm_column = {
-    "NOTE", 19, 32, ALIGN_LEFT, true, .value = max_severity, .print = print_alarm};
+    "NOTE", 19, 32, ALIGN_LEFT, true, .value = trouble_rank, .print = print_alarm};

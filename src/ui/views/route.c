@@ -82,10 +82,10 @@ static void check_routes(struct ui_state *ui, int unused)
     struct source *source = ui->subnet->source;
     if (source->check_routes)
         source->check_routes(source);
-    ui->message = text_of(
-        "%s", source->check_routes
-                  ? "Reading every forwarding table. What they show will be among the findings."
-                  : "Only a live fabric has forwarding tables to read.");
+    ui->message =
+        text_of("%s", source->check_routes
+                          ? "Reading every forwarding table. The result will be in the Overview."
+                          : "Only a live fabric has forwarding tables to read.");
 }
 
 static const struct binding bindings[] = {
@@ -93,7 +93,7 @@ static const struct binding bindings[] = {
     {{'r'}, ask_route, 0, TABLES | LINKS | FROM_ANY_VIEW,
      "r", "the route between two hosts, on every rail", "route"},
     {{'F'}, check_routes, 0, TABLES | FROM_ANY_VIEW,
-        "F", "read all forwarding tables, and judge them"},
+        "F", "read all forwarding tables, and check them for loops and gaps"},
     {{0}},
     // clang-format on
 };
@@ -112,8 +112,8 @@ const struct view route_view = {
                 {&from_column},
                 {&to_column},
                 {&rate_column},
-                {&ratio_column},
-                {&stall_column, 3},
+                {&stall_column},
+                {&ratio_column, 2},
                 {&tx_column},
                 {&sent_column, 4},
                 {&load_column},

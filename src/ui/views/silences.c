@@ -208,7 +208,7 @@ static struct text effect_text(const struct fabric *fabric, const struct silence
     if (entry->note.match == RULE_UNMATCHED)
         return rule_unmatched_text(&entry->note);
     if (entry->note.match == RULE_UNSEEN)
-        return text_of("What it names is down, out of sight from here, or misspelt.");
+        return text_of("What it names is down, on another subnet, or misspelt.");
     if (!entry->hidden)
         return text_of("It hides nothing now.");
     if (!entry->example)
@@ -259,7 +259,7 @@ static const struct binding bindings[] = {
 
 const struct view silences_view = {
     .title = "Silences",
-    .help = "the known faults that raise no alarm: until when, why, and by whose word",
+    .help = "silenced faults: until when, why, and by whom",
     .key = 'K',
     .parent = &events_view,
     .columns = {{&what_column},
@@ -273,6 +273,6 @@ const struct view silences_view = {
     .empty_text = "Nothing is silenced. Press i on an incident to silence it.",
     .identify = identify,
     .describe = describe,
-    .detail_lines = 3,
+    .needs_full_width = true,
     .bindings = bindings,
 };

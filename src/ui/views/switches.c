@@ -14,25 +14,29 @@ enum figure { TO_HOSTS, TO_SWITCHES, LOADS, LOADED_PORTS, WORST_RATIO, ERRORS, F
 struct summary {
     double value[FIGURE_COUNT];
     struct error_summary worst;
-    unsigned worst_port;
+    const struct port *worst_port, *most_stalled; /* either may be NULL */
+    double stall;
     bool has_row;
 };
 
-static void add_port(const struct view_state *view_state, const struct port *port, double *value)
+static void add_port(const struct view_state *view_state, const struct port *port,
+                     struct summary *summary)
 {
+    double *value = summary->value;
     struct counter_deltas spare;
     struct rates rates = view_state_rates(view_state, port);
-    double errors =
-        port->has_errors
-            ? delta_sum(port_deltas(view_state->fabric, port, view_state->scope, &spare),
-                        ERROR_COUNTERS)
-        : port->activity ? 0
-                         : NAN;
+    double errors = port->activity ? 0 : NAN, stall = port_stall(port, &rates);
+    if (port->has_errors)
+        errors = delta_sum(port_deltas(view_state->fabric, port, view_state->scope, &spare),
+                           ERROR_COUNTERS);
     bool is_cable = !port->is_internal && cable_first_up(port) == port;
     value[TO_HOSTS] += is_cable && port_faces_host(port);
     value[TO_SWITCHES] += is_cable && port->peer && node_is_switch(port->peer->node);
     value[WORST_RATIO] = fmax(value[WORST_RATIO], rates.ratio);
-
+    if (!isnan(stall) && (!summary->most_stalled || stall > summary->stall)) {
+        summary->most_stalled = port;
+        summary->stall = stall;
+    }
     if (!isnan(errors))
         value[ERRORS] = fmax(value[ERRORS], 0) + errors;
     if (!isnan(rates.load) && !port->is_internal) {
@@ -47,7 +51,7 @@ static void note_trouble(struct summary *summary, const struct port *port)
         port->number || port->alarms ? port_error_summary(port) : summary->worst;
     if (trouble.rank > summary->worst.rank) {
         summary->worst = trouble;
-        summary->worst_port = port->number;
+        summary->worst_port = port;
     }
 }
 
@@ -70,7 +74,7 @@ static void collect(const struct view_state *view_state, struct table *table)
         if (port->node != current && port_base(port) != port)
             note_trouble(summary, port_base(port));
         current = port->node;
-        add_port(view_state, port, summary->value);
+        add_port(view_state, port, summary);
         if (port->alarms || port->congestion || !port_is_up(port))
             note_trouble(summary, port);
     }
@@ -100,6 +104,23 @@ MEASURE_COLUMN(to_hosts, "HOSTS", 5, TO_HOSTS);
 MEASURE_COLUMN(to_switches, "TRUNKS", 6, TO_SWITCHES);
 MEASURE_COLUMN(worst_ratio, "RATIO", 5, WORST_RATIO);
 MEASURE_COLUMN(errors, "ERRORS", 6, ERRORS);
+
+static double worst_stall(const struct view_state *view_state, const struct row *row)
+{
+    const struct summary *summary = row->item;
+    return summary->most_stalled ? summary->stall : NAN;
+}
+
+static void print_worst_stall(const struct view_state *view_state, const struct row *row,
+                              struct cell *cell)
+{
+    const struct port *port = ((const struct summary *)row->item)->most_stalled;
+    if (port)
+        stall_column.print(view_state, &(struct row){port}, cell);
+}
+
+static const struct column worst_stall_column = {
+    "STALL", 5, 0, ALIGN_RIGHT, true, RATE_SCOPES, worst_stall, print_worst_stall};
 
 static void print_name(const struct view_state *view_state, const struct row *row,
                        struct cell *cell)
@@ -139,7 +160,7 @@ static void print_temperature(const struct view_state *view_state, const struct 
 static const struct column temperature_column = {
     "TEMP", 4, 0, ALIGN_RIGHT, true, .value = temperature, .print = print_temperature};
 
-static double max_severity(const struct view_state *view_state, const struct row *row)
+static double trouble_rank(const struct view_state *view_state, const struct row *row)
 {
     return ((const struct summary *)row->item)->worst.rank;
 }
@@ -149,17 +170,22 @@ static void print_note(const struct view_state *view_state, const struct row *ro
 {
     const struct summary *summary = row->item;
     cell->text = text_of("%s", summary->worst.title);
-    if (summary->worst_port)
-        text_add(&cell->text, " at %u", summary->worst_port);
+    if (summary->worst_port && summary->worst_port->number)
+        cell->text = text_of("port %u: %s", summary->worst_port->number, summary->worst.title);
     cell->style = summary->worst.style;
 }
 
 static const struct column note_column = {
-    "WORST", 21, 24, ALIGN_LEFT, true, .value = max_severity, .print = print_note};
+    "WORST", 24, 28, ALIGN_LEFT, true, .value = trouble_rank, .print = print_note};
 static const struct column name_column = {
     "SWITCH", 10, NAME_WIDTH, ALIGN_PORT, .value = port_rank, .print = print_name};
-static const struct column mean_load_column = {"LOAD", 11,          20,   ALIGN_LEFT,
+static const struct column mean_load_column = {"LOAD", 4,           20,   ALIGN_LEFT,
                                                true,   RATE_SCOPES, load, print_load};
+
+static const struct port *subject_of(const struct row *row)
+{
+    return ((const struct summary *)row->item)->worst_port;
+}
 
 static void open_switch(struct ui_state *ui, int unused)
 {
@@ -178,7 +204,8 @@ const struct view switches_view = {
                 {&to_hosts_column},
                 {&to_switches_column},
                 {&mean_load_column, 1},
-                {&worst_ratio_column},
+                {&worst_stall_column},
+                {&worst_ratio_column, 2},
                 {&errors_column},
                 {&temperature_column},
                 {&note_column}},
@@ -186,5 +213,7 @@ const struct view switches_view = {
     .parent = &map_view,
     .collect = collect,
     .empty_text = "There is no switch.",
+    .subject_of = subject_of,
+    .needs_full_width = true,
     .bindings = bindings,
 };

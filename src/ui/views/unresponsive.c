@@ -26,8 +26,8 @@ static void print_path(const struct view_state *view_state, const struct row *ro
     cell->style = STYLE_BAD;
 }
 
-static void print_last_seen(const struct view_state *view_state, const struct row *row,
-                            struct cell *cell)
+static void print_node(const struct view_state *view_state, const struct row *row,
+                       struct cell *cell)
 {
     print_peer(view_state, row, cell);
     if (!row->port || !port_expected_peer(view_state->fabric, row->port))
@@ -49,7 +49,7 @@ static void print_since(const struct view_state *view_state, const struct row *r
         cell->text =
             text_of("%s%s (%s)", unresponsive->from_start ? "<" : "",
                     format_clock(view_state->fabric, unresponsive->since).s,
-                    text_duration(MAX(view_state->fabric->now - unresponsive->since, SECOND)).s);
+                    format_age(MAX(view_state->fabric->now - unresponsive->since, SECOND)).s);
 }
 
 static double reason(const struct view_state *view_state, const struct row *row)
@@ -60,8 +60,8 @@ static double reason(const struct view_state *view_state, const struct row *row)
 static void print_reason(const struct view_state *view_state, const struct row *row,
                          struct cell *cell)
 {
-    static const char *const words[] = {"back",    "no answer", "no PortInfo",
-                                        "garbage", "too deep",  "same GUID"};
+    static const char *const words[] = {"back",      "no answer", "no PortInfo",
+                                        "bad reply", "too deep",  "same GUID"};
     cell->text =
         text_of("%s", words[MIN(finding_unresponsive(row->item)->reason, COUNT_OF(words) - 1)]);
 }
@@ -70,8 +70,8 @@ static const struct column path_column = {
     "DIRECT PATH", 14, 24, ALIGN_LEFT, .value = path_rank, .print = print_path};
 static const struct column behind_column = {
     "BEHIND", 10, NAME_WIDTH, ALIGN_PORT, .value = port_rank, .print = print_port};
-static const struct column last_seen_column = {
-    "LAST SEEN", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_last_seen};
+static const struct column node_column = {
+    "NODE", 10, NAME_WIDTH, ALIGN_PORT, .value = peer_rank, .print = print_node};
 static const struct column since_column = {
     "SINCE", 18, 19, ALIGN_LEFT, true, .value = since, .print = print_since};
 static const struct column reason_column = {
@@ -93,13 +93,14 @@ static size_t rows_marked(const struct finding *finding)
 }
 
 const struct view unresponsive_view = {
-    .title = "Silent",
+    .title = "Unresponsive",
+    .short_title = "Unresp.",
     .help = "nodes that do not answer, by direct path",
     .key = '3',
-    .columns = {{&path_column},
+    .columns = {{&node_column},
                 {&behind_column},
                 {&plane_column},
-                {&last_seen_column},
+                {&path_column},
                 {&since_column},
                 {&reason_column, 1}},
     .order = &since_column,

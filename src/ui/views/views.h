@@ -32,6 +32,9 @@ enum { ALL_VIEWS(NUMBER_VIEW) VIEW_COUNT };
 
 extern const struct view *const all_views[VIEW_COUNT];
 
+/* hosts.c: sorts the hosts by how much they move. */
+extern const struct column host_share_column;
+
 /* open.c: shows the port among its node's. */
 void open_node(struct ui_state *ui, const struct port *port);
 void open_host(struct ui_state *ui, const struct host *host);
@@ -44,5 +47,8 @@ void print_finding(const struct fabric *fabric, const struct finding *finding, b
 /* The same without its severity. */
 void print_explanation(const struct fabric *fabric, const struct finding *finding, bool with_advice,
                        struct page *page);
-/* All of them so, for reports. */
+/* Of a finding in its fabric's list: the incident that it is part of, and what to do about that. */
+struct text incident_text(const struct fabric *fabric, const struct finding *part);
+struct text incident_advice(const struct fabric *fabric, const struct finding *finding);
+/* Every finding in that form, for reports. */
 extern const struct view findings_view;

@@ -1,4 +1,4 @@
-/* Writes a ticket: a fault as plain text, for the technician who is to mend it. */
+/* Writes a ticket: a fault as plain text, for the technician who is to repair it. */
 #include "core/history/wording.h"
 #include "core/model/health.h"
 #include "core/model/names.h"
@@ -7,7 +7,7 @@
 #include "ui/link/link_pane.h"
 #include "ui/page.h"
 #include "ui/screen/commands.h"
-#include "ui/view_state.h"
+#include "ui/views/views.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -33,7 +33,9 @@ static void print_incident(const struct fabric *fabric, const struct finding *fi
                     .s);
     print_field(page, "Seen since", format_date(fabric, finding->since).s);
     print_field(page, "Evidence", explanation.what.s);
-    print_field(page, "What to do", explanation.next.s);
+    if (finding->part_of)
+        print_field(page, "Part of", incident_text(fabric, finding).s);
+    print_field(page, "What to do", incident_advice(fabric, finding).s);
     for (uint32_t i = 1; i <= MIN(parts, MOST_PARTS); i++)
         if (finding[i].kind != FINDING_CONGESTED && !finding[i].repeats_plane)
             print_field(page, "Also", finding_explain(fabric, &finding[i]).what.s);
@@ -94,14 +96,14 @@ static void ticket_print(const struct view_state *view_state, const struct findi
         print_end(fabric, "The other end", port->peer, &page);
     if (port && port->number && fabric_port(fabric, port_key(port)) == port) {
         page_line(&page);
-        link_pane_print_facts(view_state, port, &page);
-        link_pane_print_counters(view_state, port, &page);
+        link_pane_print_evidence(view_state, port, &page);
+        link_pane_print_errors(view_state, port, &page);
     }
     page_print(&page, out);
     page_release(&page);
 }
 
-enum { LONGEST_STEM = 40, MOST_NAMESAKES = 1000 };
+enum { LONGEST_STEM = 40, MOST_OF_ONE_NAME = 1000 };
 
 /* Any host can choose its name, so only its letters and digits get into a file's. */
 static struct text file_stem(const char *name)
@@ -118,7 +120,7 @@ static FILE *create_ticket(const char *name, struct text *path)
 {
     FILE *file = NULL;
     errno = EEXIST;
-    for (int number = 1; !file && errno == EEXIST && number <= MOST_NAMESAKES; number++) {
+    for (int number = 1; !file && errno == EEXIST && number <= MOST_OF_ONE_NAME; number++) {
         *path = text_of("ticket-%s%s.txt", file_stem(name).s,
                         number > 1 ? text_of(".%d", number).s : "");
         file = fopen(path->s, "wxe");
