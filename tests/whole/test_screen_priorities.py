@@ -52,6 +52,13 @@ class Priorities(Case):
         text = screen.sees(r"^[ >]\d\d:\d\d:\d\d +leaf03/22")
         for row in rows(text):
             self.assertRegex(row, r"^.\S+ +((leaf|spine|gpu|backup)\d|\d+ nodes)")
+        screen.tmux("resize-window", "-x", WIDE[0], "-y", WIDE[1])
+        screen.sees(r" unresponsive +gpu084", r" incident began +leaf02/5")
+
+    def test_an_unused_port_says_once_that_it_is_down(self):
+        screen = self.demo(size=(80, 40))
+        screen.type("7", "Enter")
+        screen.sees(r"^ +15 +down$")
 
     def test_a_large_window_gives_the_harm_whole_and_a_smaller_one_cuts_no_job(self):
         screen = self.demo(size=WIDE)

@@ -76,9 +76,23 @@ static double kind(const struct view_state *view_state, const struct row *row)
 static void print_kind(const struct view_state *view_state, const struct row *row,
                        struct cell *cell)
 {
+    static const char *const titles[EVENT_KIND_COUNT] = {
+        [EVENT_LINK_DOWN] = "link down",
+        [EVENT_LINK_UP] = "link up",
+        [EVENT_ENABLED_CHANGED] = "enabled changed",
+        [EVENT_LID_CHANGED] = "LID changed",
+        [EVENT_UNRESPONSIVE] = "unresponsive",
+        [EVENT_BACK] = "answers again",
+        [EVENT_COUNTERS_RESET] = "counters reset",
+        [EVENT_COUNTERS_LOST] = "counters lost",
+        [EVENT_SM_CHANGED] = "SM changed",
+        [EVENT_FINDING_BEGAN] = "incident began",
+        [EVENT_FINDING_ENDED] = "incident ended",
+        [EVENT_LINK_VERIFIED] = "link verified",
+    };
     const struct event_type *type = &event_types[event_of(row)->kind];
-    cell->text =
-        text_of("%s", event_of(row)->kind == EVENT_UNRESPONSIVE ? "unresponsive" : type->name);
+    const char *title = titles[event_of(row)->kind];
+    cell->text = text_of("%s", title ? title : type->name);
     cell->style = type->bad ? STYLE_WARNING : STYLE_DIM;
 }
 

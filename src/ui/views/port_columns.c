@@ -79,6 +79,8 @@ const struct column plane_column = {"PLANE",     5,         0, ALIGN_RIGHT, .val
 static void print_figure(const struct view_state *view_state, const struct row *row, double value,
                          counter_set counters, struct text (*format)(double), struct cell *cell)
 {
+    if (!row->port->was_up && !port_is_up(row->port) && !(value > 0))
+        return; /* An unused port has nothing to say. */
     cell->text = isnan(value)
                      ? text_of("%s", format_why_unknown(view_state->fabric, row->port, counters))
                      : format(value);
