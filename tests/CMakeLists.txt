@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(support STATIC support/unit.c support/inquiry.c support/rig.c)
+add_library(support STATIC support/unit.c support/faults.c support/inquiry.c support/rig.c)
 target_include_directories(support PUBLIC .)
 target_link_libraries(support PUBLIC app PkgConfig::CMOCKA)
 target_link_options(support PUBLIC -fno-lto)

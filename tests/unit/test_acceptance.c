@@ -116,7 +116,7 @@ TEST(nodes_with_one_wrong_version_are_one_incident)
     rig_run(rig, 5);
     assert_string_equal(incident_names(rig->fabric).s, "firmware_mismatch");
     assert_contains(finding_explain(rig->fabric, rig->fabric->findings.items).what.s,
-                    "2 adapters, such as h3 mlx5_0, run firmware 20.36.1002, not the expected "
+                    "h3 mlx5_0 and 1 more adapter run firmware 20.36.1002, not the expected "
                     "20.39.1002.");
     assert_result(rig, TEST_FIRMWARE, TEST_FAILED, HOSTS + SWITCHES, HOSTS + SWITCHES);
     assert_int_equal(result_for(rig, TEST_FIRMWARE, NULL).errors, 1);
@@ -141,7 +141,7 @@ TEST(a_family_that_is_not_listed_is_an_error_which_says_so)
     rig_run(rig, 5);
     assert_string_equal(incident_names(rig->fabric).s, "firmware_mismatch");
     assert_contains(finding_explain(rig->fabric, rig->fabric->findings.items).what.s,
-                    "run firmware 27.2012.1002, and no version of that family is expected");
+                    "run firmware 27.2012.1002, and --expect-firmware lists no version");
     rig_free(rig);
 }
 

@@ -31,7 +31,7 @@ TEST(four_bad_links_of_one_switch_are_one_incident)
     assert_int_equal(suspect->parts, 6);
     assert_int_equal(suspect->severity, SEVERITY_ERROR);
     assert_contains(wording(rig->fabric, FINDING_SUSPECT_SWITCH).s,
-                    "Switch spine2 has 6 bad links of 8, at ports 1, 2, 3, 4, 5, 6; the rest of "
+                    "spine2 has 6 bad links of 8, at ports 1, 2, 3, 4, 5, 6; the rest of "
                     "the fabric has 1.");
     rig_free(rig);
 }
@@ -206,7 +206,7 @@ TEST(a_full_link_is_not_said_to_lose_what_others_cannot_send)
     model_send(rig_port(rig, "leaf1", 21), 0.99, 0);
     rig_run(rig, 8);
     struct text words = wording(rig->fabric, FINDING_OVERSUBSCRIBED);
-    assert_contains(words.s, "The links that feed it could together carry about");
+    assert_contains(words.s, "Gb/s more is waiting upstream");
     assert_null(strstr(words.s, "lost"));
     rig_free(rig);
 }

@@ -36,7 +36,7 @@ TEST(victims_are_traced_to_a_slow_receiver_and_to_a_full_port)
     rig_run(rig, 2.5);
     assert_contains(wording(rig->fabric, FINDING_SLOW_RECEIVER).s,
                     "h4 mlx5_0 is a slow receiver: it keeps leaf2/1 waiting and takes 16% of its "
-                    "link. It holds up 3 ports and 1 host, and about 160 Gb/s are lost.");
+                    "link rate. It holds up 3 ports and 1 host, and costs about 160 Gb/s.");
     assert_contains(wording(rig->fabric, FINDING_OVERSUBSCRIBED).s,
                     "97% full, and it is degraded, at 1X HDR. It holds up 1 port and 1 host");
     assert_string_equal(cause_of(rig, "h2").s, "leaf2/1");
@@ -62,9 +62,9 @@ TEST(where_the_evidence_runs_out_the_cause_is_unknown)
         wait_at(rig, "leaf3", port, 0.1, 3000);
     wait_at(rig, "h9", 1, 0.1, 3000);
     rig_run(rig, 3);
-    assert_contains(cause_of(rig, "h2").s, "no port further on waits");
+    assert_contains(cause_of(rig, "h2").s, "no port downstream waits");
     assert_contains(cause_of(rig, "h4").s, "cannot be read");
-    assert_contains(cause_of(rig, "h9").s, "several causes");
+    assert_contains(cause_of(rig, "h9").s, "several ports downstream");
     assert_int_equal(count_findings(rig->fabric, FINDING_SLOW_RECEIVER), 2);
     rig_free(rig);
 }
@@ -189,8 +189,10 @@ TEST(hosts_that_cannot_join_get_the_line_that_fixes_it)
     assert_contains(finding_explain(rig->fabric, &rig->fabric->findings.items[0]).what.s,
                     "Default=0x7fff,ipoib,rate=2:ALL=full;");
     struct explanation explanation = finding_explain(rig->fabric, &rig->fabric->findings.items[1]);
-    assert_contains(explanation.what.s, "at 2.5 Gb/s, cannot join the IPoIB broadcast group, which "
-                                        "needs 10 Gb/s; Default=0x7fff,ipoib,rate=2:ALL=full;");
+    assert_contains(
+        explanation.what.s,
+        "at 2.5 Gb/s, cannot join the IPoIB broadcast group, which "
+        "needs 10 Gb/s. The partitions.conf line 'Default=0x7fff,ipoib,rate=2:ALL=full;'");
 
     rig->model->group.rate = 0;
     rig_run(rig, 8);
@@ -289,7 +291,7 @@ TEST(a_root_with_less_than_half_is_the_cause_only_if_it_has_no_rival)
         wait_at(rig, "spine1", 2, 0.1, model_ratio(0.1, 0.8));
         rig_run(rig, 3);
         if (has_rival)
-            assert_contains(cause_of(rig, "spine1/2").s, "several causes meet");
+            assert_contains(cause_of(rig, "spine1/2").s, "several ports downstream");
         else
             assert_string_equal(cause_of(rig, "spine1/2").s, "leaf2/1");
         rig_free(rig);

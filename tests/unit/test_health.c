@@ -131,10 +131,11 @@ TEST(a_failing_cable_is_one_incident_that_names_its_direction_and_serial)
     rig_run(rig, 12);
     assert_string_equal(incident_names(rig->fabric).s, "bit_errors");
     assert_int_equal(only_finding(rig->fabric, FINDING_BIT_ERRORS)->severity, SEVERITY_ERROR);
-    assert_contains(wording(rig->fabric, FINDING_BIT_ERRORS).s, "leaf2/21 receives from spine1/2");
-    assert_contains(wording(rig->fabric, FINDING_BIT_ERRORS).s, "ratio of 5e-11");
+    assert_contains(wording(rig->fabric, FINDING_BIT_ERRORS).s, "on the link from spine1/2");
+    assert_contains(wording(rig->fabric, FINDING_BIT_ERRORS).s,
+                    "leaf2/21 RX: symbol BER 5e-11 (limit 1e-14)");
     assert_contains(wording(rig->fabric, FINDING_BIT_ERRORS).s, "(serial DC0001021)");
-    assert_contains(wording(rig->fabric, FINDING_CABLE_ALARM).s, "lane 2 receives -9.21 dBm");
+    assert_contains(wording(rig->fabric, FINDING_CABLE_ALARM).s, "lane 2 RX power -9.21 dBm");
     rig_free(rig);
 }
 
@@ -148,7 +149,7 @@ TEST(what_retransmission_hides_is_a_warning_and_below_its_limit_nothing)
     rig_run(rig, 20);
     assert_int_equal(only_finding(rig->fabric, FINDING_BIT_ERRORS)->severity, SEVERITY_WARNING);
     assert_contains(wording(rig->fabric, FINDING_RETRANSMISSIONS).s,
-                    "h4 mlx5_0 has to send again 900 times");
+                    "h4 mlx5_0 TX: 900 retransmissions/s (limit 500/s)");
     rig_free(rig);
 }
 
@@ -273,9 +274,10 @@ TEST(the_links_of_a_socket_direct_card_are_added_up_before_it_is_blamed)
     rig_node(rig, "h5")->has_old_firmware = true;
     rig_run(rig, 5);
     assert_int_equal(node_pcie(port_called(rig->fabric, "h2")->node).width, 16);
-    assert_contains(wording(rig->fabric, FINDING_PCIE_DEGRADED).s, "h3 mlx5_0 runs at x8 of x16");
+    assert_contains(wording(rig->fabric, FINDING_PCIE_DEGRADED).s,
+                    "h3 mlx5_0: PCIe runs at x8 of x16");
     assert_contains(wording(rig->fabric, FINDING_FIRMWARE_MISMATCH).s,
-                    "h5 mlx5_0 runs firmware 20.36.1002, and 7");
+                    "h5 mlx5_0 runs firmware 20.36.1002, while 7");
     rig_free(rig);
 }
 

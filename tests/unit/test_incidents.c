@@ -34,13 +34,14 @@ TEST(a_dead_leaf_is_one_error_and_then_one_warning)
     rig_plug_all(rig_node(rig, "leaf3"), false);
     rig_run(rig, 60);
     assert_incidents(rig, "switch_lost");
-    assert_contains(first_words(rig).s,
-                    "leaf3 is gone: no link leads to it any more. 8 hosts cut off: h[17-24].");
+    assert_contains(
+        first_words(rig).s,
+        "leaf3 is gone: no link leads to this switch any more. 8 hosts cut off: h[17-24].");
     uint64_t key = rig->fabric->findings.items[0].key;
 
     rig_plug_all(rig_node(rig, "leaf3"), true);
     rig_run(rig, 10);
-    assert_contains(first_words(rig).s, "is back, after it was gone for");
+    assert_contains(first_words(rig).s, "is back: the switch was gone for");
     for (int minute = 0; minute < 12; minute++, rig_run(rig, 60)) {
         assert_incidents(rig, "switch_lost");
         assert_int_equal(rig->fabric->findings.items[0].severity, SEVERITY_WARNING);
@@ -157,7 +158,7 @@ TEST(a_first_switch_that_ignores_us_looks_keyed)
     rig_node(rig, "leaf1")->faults = IS_HUNG;
     rig_run(rig, 10);
     assert_incidents(rig, "unresponsive");
-    assert_contains(wording(rig->fabric, FINDING_UNRESPONSIVE).s, "looks keyed");
+    assert_contains(wording(rig->fabric, FINDING_UNRESPONSIVE).s, "protected by an M_Key");
     rig_free(rig);
 }
 
@@ -169,9 +170,9 @@ TEST(an_adapter_that_was_hung_from_the_start_is_known_by_its_place)
         adapter(rig, 6, rail)->faults = IS_HUNG;
     rig_run(rig, 3);
     assert_incidents(rig, "unresponsive unresponsive");
-    assert_contains(first_words(rig).s, "3 more adapters of the same host");
+    assert_contains(first_words(rig).s, "probably hung: 3 more adapters");
     assert_contains(finding_explain(rig->fabric, &rig->fabric->findings.items[4]).what.s,
-                    "one of gpu3's");
+                    "gpu3: an adapter that is probably this host's");
     rig_free(rig);
 }
 
@@ -188,7 +189,7 @@ TEST(what_is_absent_is_seen_beside_its_like)
     model_plug(rig_port(rig, "rail6", 23), false);
     rig_run(rig, 3);
     assert_incidents(rig, "uneven_links uneven_links");
-    assert_contains(first_words(rig).s, "gpu4 has 7 links, where 6 others like it have 8");
+    assert_contains(first_words(rig).s, "gpu4 has 7 links, while 6 similar hosts have 8");
     assert_contains(finding_explain(rig->fabric, rig->fabric->findings.items).next.s, "rail5/4");
     assert_contains(finding_explain(rig->fabric, rig->fabric->findings.items + 1).what.s,
                     "rail6 has 3 uplinks");
@@ -229,7 +230,8 @@ TEST(drops_alarm_with_their_reason_and_end_with_an_event)
     assert_contains(last_event(rig->fabric, EVENT_FINDING_BEGAN), "leaf2/1 drops packets");
     rig_run(rig, 65);
     assert_incidents(rig, "");
-    assert_contains(last_event(rig->fabric, EVENT_FINDING_ENDED), "leaf2/1 drops packets");
+    assert_contains(last_event(rig->fabric, EVENT_FINDING_ENDED),
+                    "leaf2/1 <-> h3 mlx5_0: cleared after 64 s (drops packets, peak");
     rig_free(rig);
 }
 

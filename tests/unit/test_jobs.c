@@ -116,7 +116,7 @@ TEST(a_rival_whose_share_cannot_be_told_only_may_be_the_cause)
     compete_for(20);
     assert_contains(jobs_sharing_text(run.rig->fabric).s, "job 100 may share 2 full trunks");
     char *json = json_of(run.rig->fabric);
-    assert_contains(json, "Job 100 may share leaf1/21");
+    assert_contains(json, "full, and job 100 may share it");
     free(json);
     assert_answer(CAUSE_OTHER_JOB, "Job 100 may have been held up by another job: job 200 (bob) "
                                    "may have sent some of the traffic on the full trunks");

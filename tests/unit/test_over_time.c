@@ -182,9 +182,9 @@ TEST(a_total_far_above_its_like_gets_one_note)
     rig_run(rig, 3);
     assert_int_equal(rig->ever_alarms, 0);
     assert_contains(wording(rig->fabric, FINDING_LINK_FLAP).s,
-                    "on record: LinkDownedCounter 182, where most similar ports have at most 15.");
+                    "on record: LinkDownedCounter 182, while most similar ports have at most 15.");
     assert_contains(wording(rig->fabric, FINDING_DISCARDS).s,
-                    "leaf2/21 has discards on record: PortXmitDiscards 900, where most similar "
+                    "leaf2/21 has discards on record: PortXmitDiscards 900, while most similar "
                     "ports have none.");
     rig_free(rig);
 }

@@ -149,7 +149,7 @@ TEST(a_switch_that_goes_is_one_switch_and_a_chip_is_a_plane_of_it)
     rig_plug_all(chip(rig, "leaf3", 2), false);
     rig_run(rig, 6);
     assert_string_equal(incident_names(rig->fabric).s, "switch_lost");
-    assert_contains(first_sentence(rig).s, "Switch leaf3 is gone");
+    assert_contains(first_sentence(rig).s, "leaf3 is gone");
     assert_contains(first_sentence(rig).s, "This is on plane 2.");
     for (int plane = 1; plane <= MAX_PLANES; plane++)
         rig_plug_all(chip(rig, "leaf3", plane), false);
@@ -264,7 +264,7 @@ TEST(a_leaf_that_is_short_of_a_cable_is_uneven_once)
     plug_cable(rig, "leaf3", 75, false);
     rig_run(rig, 2);
     assert_contains(wording(rig->fabric, FINDING_UNEVEN_LINKS).s,
-                    "leaf3 has 3 uplinks, where 3 others like it have 4.");
+                    "leaf3 has 3 uplinks, while 3 similar switches have 4.");
     rig_free(rig);
 }
 

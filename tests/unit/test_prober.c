@@ -108,9 +108,9 @@ TEST(each_way_of_not_answering_gets_its_own_words)
         enum finding_kind kind;
         const char *words;
     } cases[] = {
-        {IS_HUNG, FINDING_UNRESPONSIVE, "The node behind leaf2/1"},
+        {IS_HUNG, FINDING_UNRESPONSIVE, "leaf2/1: the node behind it"},
         {ANSWERS_ONLY_NODE_INFO, FINDING_UNRESPONSIVE, "NodeInfo but not PortInfo"},
-        {ANSWERS_GARBAGE, FINDING_UNRESPONSIVE, "nonsense"},
+        {ANSWERS_GARBAGE, FINDING_UNRESPONSIVE, "malformed replies"},
         {IGNORES_COUNTER_QUERIES, FINDING_NO_COUNTERS, "not counter queries to LID 3"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

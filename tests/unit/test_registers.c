@@ -22,7 +22,7 @@ static struct rig *twin_cage_rig(enum health_mode mode, uint16_t device, int dim
 static void assert_dim(const struct rig *rig, int port)
 {
     assert_int_equal(only_finding(rig->fabric, FINDING_CABLE_ALARM)->port->number, port);
-    assert_contains(wording(rig->fabric, FINDING_CABLE_ALARM).s, "lane 2 receives -9.21 dBm");
+    assert_contains(wording(rig->fabric, FINDING_CABLE_ALARM).s, "lane 2 RX power -9.21 dBm");
 }
 
 TEST(a_dim_lane_is_laid_to_its_own_half_of_a_twin_cage)
@@ -70,7 +70,7 @@ TEST(no_light_is_judged_where_the_lanes_are_unknown_but_heat_is)
     rig_port(rig, "leaf1", 22)->cable_fault.is_hot = true;
     rig_run(rig, 5);
     assert_contains(wording(rig->fabric, FINDING_CABLE_ALARM).s, "leaf1/22");
-    assert_contains(wording(rig->fabric, FINDING_CABLE_ALARM).s, "runs at 84");
+    assert_contains(wording(rig->fabric, FINDING_CABLE_ALARM).s, "temperature 84");
     assert_true(isnan(port_attribute(port_called(rig->fabric, "leaf1/21"), RX_POWER_1)));
     rig_free(rig);
 }
@@ -175,7 +175,7 @@ TEST(an_adapter_is_held_only_to_the_best_speed_of_its_slot)
     slow->pcie_speed = GEN4;
     rig_run(rig, 4);
     assert_contains(wording(rig->fabric, FINDING_PCIE_DEGRADED).s,
-                    "h3 mlx5_0 runs at Gen4 of Gen5");
+                    "h3 mlx5_0: PCIe runs at Gen4 of Gen5");
     rig_free(rig);
 }
 

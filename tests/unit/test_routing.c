@@ -44,10 +44,10 @@ TEST(loops_wrong_turns_and_crowded_uplinks_are_named)
                     "leaf1/21 carries the routes to 16 host ports");
     misroute(rig, "leaf2/3", "h9");
     assert_contains(wording(rig->fabric, FINDING_NO_ROUTE).s,
-                    "h9 mlx5_0 leave by leaf2/3, which leads to another node");
+                    "leaf2/3 leads to another node, but the routes to h9 mlx5_0 leave by it");
     misroute(rig, "spine1/1", "h24");
     assert_contains(wording(rig->fabric, FINDING_ROUTING_LOOP).s,
-                    "h24 mlx5_0 run in a circle: leaf1/21 -> spine1/1.");
+                    "h24 mlx5_0 in a loop: leaf1/21 -> spine1/1.");
     rig_run(rig, 70); /* they are read again */
     assert_string_equal(alarm_names(rig->fabric).s, "");
     rig_free(rig);

@@ -159,9 +159,9 @@ TEST(rerouting_is_told_only_on_the_links_that_it_touches)
     rig_cut(rig, "leaf1", 21, 10);
     rig_run(rig, 6);
     assert_true(port_has_pma_timeout(port_called(rig->fabric, "h20")));
-    assert_true(pane_says(rig, "h20", "began to fail at once"));
-    assert_true(pane_says(rig, "leaf1/21", "began to fail at once"));
-    assert_false(pane_says(rig, "h2", "began to fail at once"));
+    assert_true(pane_says(rig, "h20", "counter queries at once"));
+    assert_true(pane_says(rig, "leaf1/21", "counter queries at once"));
+    assert_false(pane_says(rig, "h2", "counter queries at once"));
     rig_free(rig);
 }
 

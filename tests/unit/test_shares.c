@@ -132,7 +132,7 @@ TEST(only_a_job_that_crosses_the_trunk_is_told_of_the_other)
             continue;
         assert_int_equal(finding->severity, SEVERITY_INFO);
         assert_contains(finding_explain(rig->fabric, finding).what.s,
-                        "which is 98% full, with job 200 (bob).");
+                        "is 98% full, and job 100 shares it with job 200 (bob).");
     }
     rig->policy.job = 300;
     rig_run(rig, 1);

@@ -41,12 +41,11 @@ TEST(a_hot_chip_alarms_at_port_0_until_it_has_cooled_to_the_lower_limit)
     sensors->chip_degrees = 107;
     rig_run(rig, 70);
     assert_int_equal(only_finding(rig->fabric, FINDING_SWITCH_ALARM)->port->number, 0);
-    assert_contains(
-        wording(rig->fabric, FINDING_SWITCH_ALARM).s,
-        "leaf2 is outside its own limits: its chip is at 107.0 C, above its limit of 105");
+    assert_contains(wording(rig->fabric, FINDING_SWITCH_ALARM).s,
+                    "leaf2: chip temperature 107.0 C (limit 105)");
     sensors->chip_degrees = 100;
     rig_run(rig, 70);
-    assert_contains(wording(rig->fabric, FINDING_SWITCH_ALARM).s, "has not yet cooled to 95");
+    assert_contains(wording(rig->fabric, FINDING_SWITCH_ALARM).s, "and clears at 95");
     sensors->chip_degrees = 94;
     rig_run(rig, 70);
     assert_string_equal(alarm_names(rig->fabric).s, "");
@@ -58,7 +57,7 @@ TEST(a_sensor_on_the_board_is_read_while_the_switch_warns_of_it)
     struct rig *rig = sensor_rig();
     rig_node(rig, "spine1")->sensors.board_degrees = 63;
     rig_run(rig, 15);
-    assert_contains(wording(rig->fabric, FINDING_SWITCH_ALARM).s, "its board is at 63.0 C");
+    assert_contains(wording(rig->fabric, FINDING_SWITCH_ALARM).s, "board temperature 63.0 C");
     rig_node(rig, "spine1")->sensors.board_degrees = 30;
     rig_run(rig, 70);
     assert_string_equal(alarm_names(rig->fabric).s, "");

@@ -124,7 +124,7 @@ TEST(errors_that_only_the_vendor_counters_show_fail_too)
         const char *why;
     } cases[] = {{{.symbol_ber = 1e-12F}, "against a limit of 1e-14"},
                  {{.effective_ber = 1e-9F}, "effective errors"},
-                 {{.retries_a_second = 5000}, "has to send again"}};
+                 {{.retries_a_second = 5000}, "retransmissions/s"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct rig *rig = small_rig(SPEED_NDR);
         rig_port(rig, "h2", 1)->cable_fault = cases[i].fault;

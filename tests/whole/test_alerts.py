@@ -86,13 +86,14 @@ class Faults(MetricsCase):
                                 "place": "gpu9 mlx5_1", "peer": "rail1/9"},
                  "exp_annotations": {
                      "summary": "gpu9 mlx5_1 <-> rail1/9: physical errors.",
-                     "description": "physical_errors: Reseat the cable at both ends; if the errors "
-                                    "go on, clean or replace it (serial DC0001801)."}},
+                     "description": "physical_errors: Drain gpu9, then reseat the cable at both "
+                                    "ends. If the errors go on, clean or replace it "
+                                    "(serial DC0001801)."}},
                 {"exp_labels": {**error, "subject": "host:gpu5", "host": "gpu5", "place": "gpu5"},
                  "exp_annotations": {
                      "summary": "gpu5: unresponsive.",
-                     "description": "unresponsive: Keep it out of jobs, then check its driver, "
-                                    "firmware and console, or power-cycle it. A wrong M_Key (-y) "
+                     "description": "unresponsive: Drain gpu5, then check its console, driver "
+                                    "and firmware, or power-cycle it. A wrong M_Key (-y) "
                                     "looks the same."}}]}]}], 60, [RULES])
 
     def test_alerts_go_on_when_a_recorder_stops_or_vanishes(self):

@@ -173,7 +173,7 @@ class LinkInfo(Loading):
         for far in ('"Port not available"', '[  ] "" ( )', '0 1[  ] "" (Could be 1X )'):
             for before in ("", message):
                 (silent,) = found(self.load(before + SWITCH + switch_row(4, far)), "unresponsive")
-                self.assertIn("behind sw1/4", silent["text"])
+                self.assertIn("sw1/4: the node behind it", silent["text"])
 
     def test_the_edge_of_a_short_search_is_not_called_dead(self):
         text = SWITCH.splitlines(True)[0] + switch_row(1, '4 21[  ] "sw2" ( )') + "".join(

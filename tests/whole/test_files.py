@@ -86,7 +86,7 @@ END_TEMP_SENSING"""
                     [copper["cable"][key] for key in ("type", "length_m", "temperature_c")],
                     ["copper", 2, None])
                 (alarm,) = found(report, "cable_alarm")
-                self.assertIn("lane 2 receives -9 dBm, below its limit of -6", alarm["text"])
+                self.assertIn("lane 2 RX power -9 dBm (low limit -6)", alarm["text"])
                 self.assertIn("SO0001", alarm["advice"])
         self.assertIn("also give --load the ibdiagnet2.db_csv",
                       self.refusal(*loading("modules.cables")))

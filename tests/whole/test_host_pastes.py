@@ -127,7 +127,7 @@ class HostCase(Case):
 class OneHost(HostCase):
     def test_a_slow_link_among_its_like_is_a_warning(self):
         self.judge(rails(), 0, "OK.* 8 ports")
-        self.judge(rails(lanes=2), 1, r"mlx5_7 runs at .*200 Gb/s\)?, where 7 like ports")
+        self.judge(rails(lanes=2), 1, r"mlx5_7 runs at .*200 Gb/s\)?, while 7 similar ports")
         self.judge(rails(speed="HDR"), 0, "OK", "--expect-speed=200")
         self.judge(rails(1, speed="SDR"), 1, "10 Gb/s.*falls back")
 
@@ -146,13 +146,13 @@ class OneHost(HostCase):
         self.judge(rails() + card(8, speed="HDR", model=4123), 0, "OK", tools=TOOLS[::2])
 
     def test_a_port_that_is_down_is_a_fault_unless_it_seems_unused(self):
-        self.judge(rails(**DOWN), 1, r"mlx5_7 is down \(Polling\), where 7 like.*cable")
+        self.judge(rails(**DOWN), 1, r"mlx5_7 is down \(Polling\), while 7 similar.*cable")
         self.judge(rails(2, **{**DOWN, "lid": 9}), 1, "mlx5_1 is down.*has had a link")
         self.judge(rails(**DOWN), 0, "mlx5_7 is down.*unused", "--expect-links=7")
         self.judge(rails(**DOWN), 2, "7 links up.*mlx5_7 is down", "--expect-links=8")
         first, second = card(8, functions=2)
         self.judge(rails() + [first, replace(second, **{**DOWN, "physical": "Disabled"})], 0,
-                   r"mlx5_9 is down \(Disabled\), and is taken to be unused")
+                   r"mlx5_9 is down \(Disabled\), and seems to be unused")
 
     def test_a_host_without_a_link_is_one_incident(self):
         report = self.report("--load", "-", input=printed(card(0, functions=2, **DOWN)))
@@ -240,9 +240,9 @@ class ManyHosts(HostCase):
     def test_a_host_is_compared_with_the_others(self):
         hosts = [rails(2, host) for host in range(5)]
         self.check(self.cluster(hosts), 0)
-        self.assertIn("gpu5 mlx5_1 runs at 200 Gb/s, where the same port of 5 other hosts",
+        self.assertIn("gpu5 mlx5_1 runs at 200 Gb/s, while the same port of 5 other hosts",
                       self.check(self.cluster(hosts + [rails(2, 5, lanes=2)]), 1))
-        self.assertIn("gpu5 has 1 link, where 5 others",
+        self.assertIn("gpu5 has 1 link, while 5 similar hosts",
                       self.check(self.cluster(hosts + [rails(1, 5)]), 1))
         self.assertIn("0 errors and 1 warning",
                       self.check(self.cluster(hosts + [rails(2, 5, **{**DOWN, "lid": 9})]), 1))

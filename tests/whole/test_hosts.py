@@ -68,7 +68,7 @@ class Local(Host):
                 ("ports/1/state", "1: DOWN", "4: ACTIVE", 2, "mlx5_7 is down"),
                 ("ports/1/state", "2: INIT", "4: ACTIVE", 2, "mlx5_7 has a link but"),
                 ("ports/1/rate", "200 Gb/sec (2X NDR)", "400 Gb/sec (4X NDR)", 2, "2X"),
-                ("ports/1/counters/symbol_error", 65535, 0, 0, "no further"),
+                ("ports/1/counters/symbol_error", 65535, 0, 0, "stuck at their maximum"),
                 ("device/current_link_width", 8, 16, 1, "x8")):
             self.put("mlx5_7", {file: bad})
             self.assertIn(words, self.check(status))
@@ -208,7 +208,7 @@ class Jobs(Case):
         env = self.squeue(f"cat {FIXTURES}/squeue.txt hostile")
         live = self.reports("--record", "run", env=env, count=5)[-1]
         (narrow,) = found(live, "degraded_width")
-        self.assertRegex(narrow["text"], r"It touches jobs 1 \(root\), 7 \(a[^\x1b]*\)\.$")
+        self.assertRegex(narrow["text"], r"It affects jobs 1 \(root\), 7 \(a[^\x1b]*\)\.$")
         self.assertEqual((self.directory / "asked").read_text(), "asked\n")
         self.assertEqual(self.reports("--replay", "run", count=5)[-1], live)
         for source in ([], ["--replay", "run"]):

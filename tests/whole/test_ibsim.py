@@ -143,7 +143,7 @@ class Diagnosis(Simulated):
 
     def test_back_to_back_with_a_rule_that_names_no_pkey(self):
         self.assertEqual(
-            self.back_to_back("IP,ipoib,rate=2:ALL=full;\n", "no named P_Key",
+            self.back_to_back("IP,ipoib,rate=2:ALL=full;\n", "without a P_Key",
                               "Default=0x7fff,ipoib,rate=2:ALL=full;"),
             ["ipoib_pkey", "no_broadcast_group"])
 

@@ -52,15 +52,15 @@ class Mlxlink(Case):
             ({}, 0, "FABRIC OK.* on 1 port"),
             ({"Raw Physical BER": "2E-5"}, 0, "FABRIC OK"),
             ({"Symbol Errors": "2", "Symbol BER": "8E-14"}, 0, "FABRIC OK"),
-            ({"Symbol Errors": "900", "Symbol BER": "3E-14"}, 2, "symbol .* 3e-14 in the 24 h"),
-            (EFFECTIVE, 2, "effective bit-error ratio of 1e-12"),
+            ({"Symbol Errors": "900", "Symbol BER": "3E-14"}, 2, "symbol BER 3e-14 .* in the 24 h"),
+            (EFFECTIVE, 2, "effective BER 1e-12"),
             ({**EFFECTIVE, "FEC": "RS-FEC - (544,514) + PLR"}, 0, "FABRIC OK"),
             ({**EFFECTIVE, "FEC": "LL-FEC - (271,257) + PLR", "Effective Physical BER": "4E-10"},
-             1, "Retransmission still hides"),
-            ({"Rx Power Current [dBm]": "1,-9.2,1,1 [-6..4]"}, 1, "lane 2 receives -9.2 dBm"),
+             1, "still corrects these errors"),
+            ({"Rx Power Current [dBm]": "1,-9.2,1,1 [-6..4]"}, 1, "lane 2 RX power -9.2 dBm"),
             ({"Rx Power Current [dBm]": "-40,-40,-40,-40 [-6..4]"}, 0, "FABRIC OK"),
-            ({"Temperature [C]": "84 [-5..80]"}, 1, "84 C, above its limit of 80"),
-            ({"Voltage [mV]": "2900 [2970..3630]"}, 1, "2.9 V, below"),
+            ({"Temperature [C]": "84 [-5..80]"}, 1, r"temperature 84 C \(high limit 80\)"),
+            ({"Voltage [mV]": "2900 [2970..3630]"}, 1, r"2.9 V \(low limit"),
             ({"Temperature [C]": "0 [0..0]", "Tx Power Current [dBm]": "N/A"}, 0, "FABRIC OK"),
             ({"Temperature [C]": "84 [-5.."}, 1, "unreadable"),
             ({"Status Opcode": "15", "Recommendation": "Bad signal integrity."}, 1,
@@ -148,7 +148,7 @@ class Mlxlink(Case):
 
     def test_a_wrapped_line_keeps_its_value_and_limits(self):
         dim = as_text({"Rx Power Current [dBm]": "1,-9.2,1,1\n[-6..4]"})
-        self.assertIn("lane 2 receives", self.check(dim, 1).stdout)
+        self.assertIn("lane 2 RX power", self.check(dim, 1).stdout)
         self.check(as_text({**EFFECTIVE, "FEC": "\nRS-FEC - (544,514)\n+ PLR"}), 0)
 
     def test_ethernet_is_named_and_not_judged(self):

@@ -46,11 +46,11 @@ class Modules(Case):
 
     def test_readings_past_their_limits_are_found_in_both_files(self):
         for changes, words in (
-                ({"RX1 Power": "65527"}, "receives -9 dBm, below its limit of -6"),
-                ({"RX1 Power": "0.050 mW, -13.010 dBm", **MICROWATTS}, "below its limit of -10"),
-                ({"Temperature": "-8C"}, "at -8 C, below its limit of -5"),
-                ({"Temperature": "85C", "AlarmTemperatureLowThresh": "251C"}, "its limit of 80"),
-                ({"Supply Voltage Reporting": "2900 mV"}, "2.9 V, below its limit of 2.97")):
+                ({"RX1 Power": "65527"}, "RX power -9 dBm (low limit -6)"),
+                ({"RX1 Power": "0.050 mW, -13.010 dBm", **MICROWATTS}, "(low limit -10)"),
+                ({"Temperature": "-8C"}, "temperature -8 C (low limit -5)"),
+                ({"Temperature": "85C", "AlarmTemperatureLowThresh": "251C"}, "(high limit 80)"),
+                ({"Supply Voltage Reporting": "2900 mV"}, "2.9 V (low limit 2.97)")):
             for read in (self.printed, self.in_section):
                 with self.subTest(words, read=read.__name__):
                     self.assertIn(words, found(read(changes), "cable_alarm")[0]["text"])

@@ -167,7 +167,7 @@ class Examples(Alerts):
         one, storm = (email.message_from_bytes(each, policy=email.policy.SMTP) for each in raw)
         self.assertEqual((one["To"], one["Subject"]),
                          ("ops@example.org", "InfiniBand: 1 error (degraded_width)"))
-        self.assertRegex(one.get_content(), r"ERROR on demo\r\n.* runs at 1X.*\r\nSuspect the")
+        self.assertRegex(one.get_content(), r"ERROR on demo\r\n.* runs at 1X.*\r\nDrain store1")
         self.assertEqual(storm["Subject"], "InfiniBand: 201 error (degraded_width), 1 ended")
         self.assertEqual((storm.keys(), storm.defects), (one.keys(), []))
         self.assertIn(HOSTILE.splitlines()[0], storm.get_content())

@@ -80,7 +80,7 @@ class Log(Case):
             (absent_group("ff12:401b:ffff::ffff:ffff"), 1, "calc2 mlx5_0 .*does not exist"),
             (line("x_cb: ERR 3113: MAD completed in error (IB_TIMEOUT)") * 2, 1, "out 2 times"),
             (line("log_send_error: ERR 5410: Send completed with error -- dropping\n"
-                  "\t\t\tClass 0x3, Method 0x6, Attr 0x2, TID 0x1, LID 12"), 1, "LID 12 let"),
+                  "\t\t\tClass 0x3, Method 0x6, Attr 0x2, TID 0x1, LID 12"), 1, "LID 12 timed out"),
             (line("x_rcv: ERR 1F07: Dead end on path"), 1, r"ERR 1F07 \(Dead end on path\) once"),
             (line("SM port is down"), 2, "own port down.*no recovery"),
             (line("SM port is down") + line("SM port is up"), 1, "It recovered"),
@@ -97,13 +97,13 @@ class Log(Case):
             report = self.check(*files, status=1)
             for words in ("leaf2/2 <-> calc4 mlx5_0 went down once, at Mar 4 09:10:01",
                           "leaf2/1 <-> calc3 mlx5_0 reported a flow control timeout",
-                          r"calc3 mlx5_0 behind leaf2/1 \(direct path 0,1,5,1\) let a query",
+                          r"calc3 mlx5_0 behind leaf2/1 \(direct path 0,1,5,1\) timed out",
                           r"calc2 mlx5_0 <-> leaf1/2 failed to join .*ff12:401b:ffff::ffff:ffff"):
                 self.assertRegex(report, words)
 
     def test_a_path_from_an_unknown_start_is_named_only_as_a_guess(self):
         report = self.check(LOG[len(START):], topology(made_on=4), status=1)
-        self.assertRegex(report, "the node at direct path 0,1,5,1 .* If the subnet manager runs on "
+        self.assertRegex(report, "The node at direct path 0,1,5,1 .* If the subnet manager runs on "
                                  "calc4 mlx5_0.* leaf1/1 <-> calc1")
 
     def test_another_fabric_s_topology_names_nothing(self):

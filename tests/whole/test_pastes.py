@@ -80,7 +80,7 @@ class Pastes(Case):
     def test_ibportstate_and_ibnetdiscover_show_the_narrow_link(self):
         self.assertEqual(alarms(self.pasted("ibportstate", 132, 5)), ["degraded_width"])
         (narrow,) = found(self.pasted("ibnetdiscover"), "degraded_width")
-        self.assertRegex(narrow["text"], "gpu05 mlx5_3 runs at 1X, where three quarters")
+        self.assertRegex(narrow["text"], "gpu05 mlx5_3 runs at 1X, while most similar links")
 
     def test_ibstat_shows_no_manager_or_a_disabled_port(self):
         text = ("CA 'mlx5_0'\n\tNode GUID: 0x11\n\tPort 1:\n\t\tState: %s\n\t\tPhysical state: %s\n"

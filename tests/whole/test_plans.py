@@ -126,7 +126,8 @@ class Plans(Case):
         plan = "".join(f"SwitchName=s{i} Nodes=n[{4 * i + 1}-{4 * i + 4}]\n" for i in range(3))
         self.finds_faults(racks(), plan + "SwitchName=top Switches=s[0-2]\n", j=5)
         self.says([(leaf(9), 1, "n1 mlx5_0", 1)] + racks()[1:], plan, "changed_link",
-                  "n1 mlx5_0 leads to leaf9/1, .* Most hosts of s0 are on leaf1. Cable it to leaf1")
+                  "n1 mlx5_0 leads to leaf9/1, .* Most hosts of s0 are on leaf1. "
+                  "Move the cable to leaf1")
         self.fits(racks(), "SwitchName=all Nodes=n[1-12]\n")
         self.fits(racks(), "SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n[3-4]\n")
         mixed = "SwitchName=a Nodes=n[1,5,9]\nSwitchName=b Nodes=n[2,6,10]\n"
@@ -160,7 +161,7 @@ class Plans(Case):
                   ".* n1 mlx5_0 <-> leaf1/1")
         self.says(racks(), "SwitchName=s Nodes=cn[1-900]\n", "plan_mismatch", "cn1 <-> s, .* n1 ")
         renamed = rows().replace("leaf1", "sw1").replace("leaf2", "sw2")
-        self.says(racks(), renamed, "plan_mismatch", "warning: 8 cables .* other names")
+        self.says(racks(), renamed, "plan_mismatch", "warning: 8 cables .* different names")
 
     def test_a_rack_that_is_off_is_missing_and_not_a_wrong_plan(self):
         cables = [(leaf(1), 40, leaf(2), 40), (leaf(2), 1, "admin mlx5_0", 1)]

@@ -24,7 +24,8 @@ class Routes(Simulated):
         self.simulate(RING, manager_options=("-R", "minhop"))
         report = self.report("--check-routes")
         self.assertEqual(alarms(report), ["credit_loop"])
-        self.assertEqual(len(re.findall(r"s\d/[23]", found(report, "credit_loop")[0]["text"])), 6)
+        loop = found(report, "credit_loop")[0]["text"].split(": ")[-1]
+        self.assertEqual(len(re.findall(r"s\d/[23]", loop)), 6)
         ours = {(p["guid"], p["port"]): p["routes"] for p in report["ports"] if p.get("routes")}
         self.assertEqual(ours, dict(self.dumped_routes()))
 

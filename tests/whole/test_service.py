@@ -62,7 +62,7 @@ class Service(MetricsCase):
         self.assertEqual((alert["labels"]["host"], alert["labels"]["peer"]), ("gpu017", "leaf02/5"))
         self.assertEqual(alert["annotations"]["summary"],
                          "gpu017 mlx5_0 <-> leaf02/5: narrow link.")
-        self.assertRegex(alert["annotations"]["description"], "^degraded_width: Suspect the cable")
+        self.assertRegex(alert["annotations"]["description"], "^degraded_width: Drain gpu017, then")
         self.assertEqual({rule["health"] for rule in ask(server, "rules")["groups"][0]["rules"]},
                          {"ok"})
         for query in ('ibfabtop_link_action{host="gpu017",action="repair"}',

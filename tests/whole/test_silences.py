@@ -87,7 +87,7 @@ class Scripts(Case):
 
         logs("leaf02/5")
         self.silence("--silence", "gpu017")
-        logs("Silenced after")
+        logs("silenced after")
         self.write("ignore", "gpu017 bad cable\n")
         logs("physical_errors. The rules stay as they were.")
         (self.directory / "ignore").unlink()

@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Turns the difference between two diagnoses into events. */
-
 /* The map leads from a key to the finding, for each alarm that holds. */
 static struct u64_map index_alarms(const finding_list *list)
 {
@@ -28,11 +26,20 @@ static bool is_open_incident(const struct finding *finding)
     return finding && finding_is_incident(finding) && !finding->ended;
 }
 
+/* A fault of a cable is named by both of its ends. */
+static struct text subject_of(const struct fabric *fabric, const struct finding *finding)
+{
+    if (kind_is(finding->kind, OF_CABLE) && finding->port && finding->peer)
+        return finding_link(finding);
+    return finding_explain(fabric, finding).where;
+}
+
 static struct event event_of(const struct fabric *fabric, enum event_kind kind,
                              const struct finding *finding)
 {
-    struct event event =
-        event_about(fabric, kind, finding->port, finding_explain(fabric, finding).what.s);
+    struct text text = kind == EVENT_FINDING_BEGAN ? finding_explain(fabric, finding).what
+                                                   : subject_of(fabric, finding);
+    struct event event = event_about(fabric, kind, finding->port, text.s);
     const struct port *place = finding_place(finding);
     if (place) {
         const struct port *peer = finding->peer ? finding->peer : place->peer;
@@ -126,6 +133,8 @@ static finding_list run_rules(struct fabric *fabric, enum scope scope)
     FOR_EACH (finding, &fabric->index.layout_findings)
         VECTOR_ADD(&diagnosis.found, *finding);
     run_rules_of(&diagnosis, OF_FINDINGS);
+    FOR_EACH (finding, &diagnosis.found)
+        finding->ruled_out = rule_out(fabric, finding);
     return diagnosis.found;
 }
 
@@ -398,6 +407,8 @@ void fabric_restore_findings(struct fabric *fabric)
         current->since_wall = old->since_wall;
         current->impact = old->impact;
         current->peak = old->peak;
+        if (!current->ended)
+            current->ruled_out = rule_out(fabric, current);
         VECTOR_ADD(&kept, *current);
     }
     u64_map_free(&found);

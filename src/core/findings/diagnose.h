@@ -1,4 +1,4 @@
-/* Runs every rule over the fabric. docs/troubleshooting.md states the rules in words. */
+/* Runs every rule over the fabric. docs/findings.md states the rules in words. */
 #pragma once
 
 #include "core/model/rates.h"

@@ -6,24 +6,24 @@ static struct text word_link_down(const struct event *event)
 {
     if (event->cause != EVENT_CAUSE_COUNTER)
         return text_of("%s went down.", event->text);
-    struct text times = event->count == 1 ? text_of("once") : text_count(event->count, "time");
-    return text_of("%s went down %s, says LinkDownedCounter.", event->text, times.s);
+    return text_of("%s went down (LinkDownedCounter +%u).", event->text, event->count);
 }
 
 static struct text word_finding_ended(const struct event *event)
 {
-    const char *how = "Ended";
+    const char *how = "cleared";
     if (event->cause == EVENT_CAUSE_SILENCED)
-        how = "Silenced";
+        how = "silenced";
     else if (event->cause == EVENT_CAUSE_MERGED)
-        how = "Now part of a larger incident";
-    struct text sentence =
-        text_of("%s after %s", how, text_duration(MAX(event->duration, SECOND)).s);
-    struct text peak =
-        finding_peak_text(&(struct finding){.kind = event->finding_kind, .peak = event->peak});
+        how = "merged into another incident";
+    struct text sentence = text_of("%s: %s after %s (%s", event->text, how,
+                                   text_duration(MAX(event->duration, SECOND)).s,
+                                   finding_types[event->finding_kind].title);
+    struct text peak = finding_peak_text(&(struct finding){
+        .kind = event->finding_kind, .severity = event->severity, .peak = event->peak});
     if (peak.length)
-        text_add(&sentence, ", with a peak of %s", peak.s);
-    text_add(&sentence, ": %s", event->text);
+        text_add(&sentence, ", peak %s", peak.s);
+    text_add(&sentence, ").");
     return sentence;
 }
 
@@ -39,12 +39,13 @@ static struct text word(const struct event *event)
         return text_of("%s retrained from %s to %s.", subject, rate_text(event->old_rate).s,
                        rate_text(event->new_rate).s);
     case EVENT_ENABLED_CHANGED:
-        return text_of("%s: Enabled %s went from %s to %s.", subject,
+        return text_of("%s: enabled %s changed from %s to %s.", subject,
                        link_property_name(event->property),
                        lanes_list(event->property, event->old_value).s,
                        lanes_list(event->property, event->new_value).s);
     case EVENT_LID_CHANGED:
-        return text_of("%s: LID went from %u to %u.", subject, event->old_value, event->new_value);
+        return text_of("%s: LID changed from %u to %u.", subject, event->old_value,
+                       event->new_value);
     case EVENT_UNRESPONSIVE:
         return text_of("%s stopped answering.", subject);
     case EVENT_BACK:
@@ -52,17 +53,17 @@ static struct text word(const struct event *event)
     case EVENT_COUNTERS_RESET:
         assert(event->counters);
         if (event->count > 1)
-            return text_of("%s: someone reset %u counters.", subject, event->count);
-        return text_of("%s: someone reset %s.", subject,
+            return text_of("%s: %u counters were reset.", subject, event->count);
+        return text_of("%s: %s was reset.", subject,
                        counter_types[__builtin_ctz(event->counters)].name);
     case EVENT_COUNTERS_LOST:
-        return text_of("Counter queries to %s began to fail at once; the subnet manager has "
+        return text_of("%s stopped answering counter queries at once; the subnet manager has "
                        "probably not rerouted yet.",
                        text_count(event->count, "node").s);
     case EVENT_SM_CHANGED:
         if (event->cause == EVENT_CAUSE_SM_LOST)
-            return text_of("The subnet manager on %s stopped answering.", subject);
-        return text_of("The master subnet manager is now on %s.", subject);
+            return text_of("%s: the subnet manager stopped answering.", subject);
+        return text_of("%s is now the master subnet manager.", subject);
     case EVENT_LINK_VERIFIED:
         return text_of("%s has passed --verify, after %s at full rate.", subject,
                        text_duration(event->duration).s);

@@ -48,11 +48,15 @@ static struct text usual_where(const struct finding *finding)
     return port_label(place);
 }
 
-size_t finding_listed_parts(const struct fabric *fabric, const struct finding *finding)
+static bool is_listed(const struct fabric *fabric, const struct finding *finding)
 {
     uintptr_t offset = (uintptr_t)finding - (uintptr_t)fabric->findings.items;
-    bool is_listed = offset < fabric->findings.count * sizeof *finding;
-    return is_listed && !finding->part_of ? finding->parts : 0;
+    return offset < fabric->findings.count * sizeof *finding;
+}
+
+size_t finding_listed_parts(const struct fabric *fabric, const struct finding *finding)
+{
+    return is_listed(fabric, finding) && !finding->part_of ? finding->parts : 0;
 }
 
 struct text finding_jobs(const struct fabric *fabric, const struct finding *finding)
@@ -99,26 +103,64 @@ static void explain_planes(const struct finding *finding, struct explanation *ou
     out->brief = text_of("%s: %s", planes_text(planes).s, out->brief.s);
 }
 
-struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding)
+/* This is what the finding's rule says of it, whatever incident it belongs to. */
+static struct explanation explain_alone(const struct fabric *fabric, const struct finding *finding)
 {
     struct explanation explanation = {0};
-    /* These kinds are worded in the past tense, and give their own times. */
-    const finding_set of_the_past = KIND(LINK_DOWN) | KIND(HOST_DOWN) | KIND(SWITCH_LOST);
-    if (finding->ended && !(FINDING_BIT(finding->kind) & of_the_past))
-        text_add(&explanation.what,
-                 "Until %s ago: ", text_duration(MAX(fabric->now - finding->ended, SECOND)).s);
     finding_types[finding->kind].explain(fabric, finding, &explanation);
     assert(explanation.what.length && explanation.next.length);
     if (!explanation.brief.length)
         explanation.brief = text_of("%s", finding_types[finding->kind].title);
-    explain_planes(finding, &explanation);
-    struct text jobs = finding_jobs(fabric, finding);
-    if (jobs.length) {
-        text_add(&explanation.what, " It touches %s.", jobs_text(jobs.s, 3).s);
-        text_join(&explanation.impact, ", ", jobs_text(jobs.s, 1).s);
-    }
     if (!explanation.where.length)
         explanation.where = usual_where(finding);
+    explain_planes(finding, &explanation);
+    struct text ruled_out = ruled_out_text(finding->ruled_out);
+    if (ruled_out.length)
+        text_join(&explanation.next, " ", ruled_out.s);
+    return explanation;
+}
+
+/* A module or the firmware may name the cause of a link's fault. Otherwise this is NULL. */
+static const struct finding *part_with_cause(const struct fabric *fabric,
+                                             const struct finding *whole)
+{
+    const finding_set name_causes = KIND(CABLE_ALARM) | KIND(LINK_STATUS);
+    if (!kind_is(whole->kind, OF_CABLE) || FINDING_BIT(whole->kind) & name_causes)
+        return NULL;
+    for (size_t i = 1; i <= finding_listed_parts(fabric, whole); i++)
+        if (FINDING_BIT(whole[i].kind) & name_causes)
+            return &whole[i];
+    return NULL;
+}
+
+/* An incident has one piece of advice, so that its parts can neither repeat nor contradict it. */
+static void advise_as_incident(const struct fabric *fabric, const struct finding *finding,
+                               struct explanation *out)
+{
+    const struct finding *cause = part_with_cause(fabric, finding);
+    if (cause) {
+        out->next = explain_alone(fabric, cause).next;
+    } else if (finding->part_of && is_listed(fabric, finding)) {
+        struct explanation whole = explain_alone(fabric, finding_primary(finding));
+        out->next = text_of("See %s (%s), which this is part of.", whole.where.s,
+                            finding_types[finding_primary(finding)->kind].title);
+    }
+}
+
+struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding)
+{
+    struct explanation explanation = explain_alone(fabric, finding);
+    advise_as_incident(fabric, finding, &explanation);
+    /* These kinds are worded in the past tense, and give their own times. */
+    const finding_set of_the_past = KIND(LINK_DOWN) | KIND(HOST_DOWN) | KIND(SWITCH_LOST);
+    if (finding->ended && !(FINDING_BIT(finding->kind) & of_the_past))
+        text_add(&explanation.what, " This ended %s ago.",
+                 text_duration(MAX(fabric->now - finding->ended, SECOND)).s);
+    struct text jobs = finding_jobs(fabric, finding);
+    if (jobs.length) {
+        text_add(&explanation.what, " It affects %s.", jobs_text(jobs.s, 3).s);
+        text_join(&explanation.impact, ", ", jobs_text(jobs.s, 1).s);
+    }
     return explanation;
 }
 
@@ -138,6 +180,7 @@ struct text finding_peak_text(const struct finding *finding)
     struct measure measure = measure_of(finding);
     if (!measure.unit || !(finding->peak > 0))
         return (struct text){0};
-    struct text peak = measure.is_ratio ? text_ratio(finding->peak) : text_quantity(finding->peak);
-    return text_of("%s %s", peak.s, measure.unit);
+    if (measure.is_ratio)
+        return text_of("%s %s", measure.unit, text_ratio(finding->peak).s);
+    return text_of("%s %s", text_quantity(finding->peak).s, measure.unit);
 }

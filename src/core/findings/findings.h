@@ -6,6 +6,7 @@
 
 #include "core/findings/evidence.h"
 #include "core/findings/kinds.h"
+#include "core/findings/ruled_out.h"
 #include "core/model/rates.h"
 
 struct finding {
@@ -30,6 +31,7 @@ struct finding {
     bool silenced;
     uint8_t planes;     /* the PLANE_BITs of its cable or chassis that it speaks for */
     bool repeats_plane; /* An earlier finding of its incident speaks for its plane. */
+    struct ruled_out ruled_out;
     micros since;
     micros since_wall; /* the time of day that `since` was first given, whatever the clock does */
     micros ended; /* 0 while it holds; a finding that has ended is held for a while to be read */
@@ -37,10 +39,9 @@ struct finding {
 };
 
 struct explanation {
-    struct text what; /* one sentence: where, what, and the evidence */
-    struct text next; /* what to do about it */
-    /* A line of a table has these: the part at fault, what is wrong with it, and what that costs.
-     */
+    struct text what; /* It begins with the place, and gives the fault and the evidence. */
+    struct text next; /* what to do, and what is ruled out; of a part, only whose part it is */
+    /* A table's row has these: the place, what is wrong there, and what that costs. */
     struct text where, brief, impact;
 };
 
@@ -111,12 +112,11 @@ struct text finding_id(const struct finding *finding);
 micros finding_since_wall(const struct fabric *fabric, const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
-/* Gives the number of parts that follow it; 0 if it is a part, or a copy outside the fabric's list.
- */
+/* Counts the parts that follow it. A part has none, nor has a copy outside the fabric's list. */
 size_t finding_listed_parts(const struct fabric *fabric, const struct finding *finding);
 /* The jobs on the hosts of an alarm and of its parts, in the form of core/model/host.h. */
 struct text finding_jobs(const struct fabric *fabric, const struct finding *finding);
-/* These give how bad it is now, in its kind's own unit, and its peak, as in "1200 errors/s". */
+/* These give how bad it is now, in its kind's own unit, and its peak, as in "1.20k errors/s". */
 float finding_measure(const struct finding *finding);
 struct text finding_peak_text(const struct finding *finding);
 
@@ -134,7 +134,7 @@ struct diagnosis {
 struct measure {
     float value;
     const char *unit; /* NULL if the kind has no measure */
-    bool is_ratio;
+    bool is_ratio;    /* It is written as "BER 5e-11", with the unit first. */
 };
 
 /* Each rule is defined in its file in rules/, and kinds.h lists it. */

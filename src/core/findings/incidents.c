@@ -22,7 +22,7 @@
 struct joining {
     const struct fabric *fabric;
     struct u64_map losses;       /* switch_lost and host_down, by the node's `node_host_key` */
-    struct u64_map unresponsive; /* an unresponsive, by the silent switch's GUID */
+    struct u64_map unresponsive; /* by the GUID of the switch that does not answer */
     struct u64_map congested;    /* by port index */
     struct u64_map suspects;     /* a suspect_switch, by its GUID */
 };
@@ -164,8 +164,7 @@ static uint64_t by_unresponsive_node(const struct joining *joining, const struct
     return 0;
 }
 
-/* This step joins two cables that a plan, a reference, their rails or their outage show to be
- * swapped. */
+/* This step joins two cables that were swapped, whichever rule has found that. */
 static uint64_t by_swap(const struct joining *joining, const struct finding *finding)
 {
     const struct port *other = finding_swapped_with(joining->fabric, finding);

@@ -28,6 +28,7 @@ static const struct {
     {"does not answer", KIND(UNRESPONSIVE)},
     {"no answer", KIND(UNRESPONSIVE)},
     {"hung", KIND(UNRESPONSIVE)},
+    {"not answering", KIND(UNRESPONSIVE)},
     {"silent", KIND(UNRESPONSIVE)},
     {"slow host", KIND(SLOW_RECEIVER) | KIND(PCIE_DEGRADED)},
     {"pcie", KIND(PCIE_DEGRADED)},

@@ -1,4 +1,4 @@
-/* The kinds of finding, one row each. docs/troubleshooting.md states their rules in words. */
+/* The kinds of finding, one row each. docs/findings.md states their rules in words. */
 #pragma once
 
 #include "core/model/events.h"
@@ -45,9 +45,9 @@ ROW(PLAN_MISMATCH,      plan_mismatch,      "plan mismatch",     ERROR,   0.5,  
 ROW(WRONG_RAIL,         wrong_rail,         "wrong rail",        WARNING, 0.5,  OF_CABLE,           wrong_rail_rule) \
 ROW(PORT_DISABLED,      port_disabled,      "port disabled",     WARNING, 1,    OF_CABLE,           imported_rule) \
 ROW(SWITCH_PORT_DOWN,   switch_port_down,   "port down",         WARNING, 1,    OF_CABLE | LISTED,  down_port_rule) \
-ROW(LINK_STATUS,        link_status,        "firmware's word",   WARNING, 1,    OF_CABLE,           link_status_rule) \
+ROW(LINK_STATUS,        link_status,        "link status",       WARNING, 1,    OF_CABLE,           link_status_rule) \
 ROW(SM_LOG,             sm_log,             "in the SM's log",   ERROR,   1,    OF_CABLE,           sm_log_rule) \
-ROW(IBDIAGNET,          ibdiagnet,          "ibdiagnet's word",  WARNING, 0.5,  OF_CABLE,           imported_rule) \
+ROW(IBDIAGNET,          ibdiagnet,          "ibdiagnet message", WARNING, 0.5,  OF_CABLE,           imported_rule) \
 ROW(NO_BROADCAST_GROUP, no_broadcast_group, "no IPoIB group",    WARNING, 1e5,  CUTS_OFF,           ipoib_rule) \
 ROW(REROUTING,          rerouting,          "rerouting",         WARNING, 0.5,  0,                  unreachable_rule) \
 ROW(LIMITED_MEMBER,     limited_member,     "limited member",    WARNING, 1,    0,                  unreachable_rule) \
@@ -97,8 +97,7 @@ struct fabric;
 struct finding;
 struct rule;
 
-/* An explainer takes only names, the policy and the time from the fabric, and the rest from the
- * finding. */
+/* An explainer takes names, the policy and the time from the fabric, and no evidence. */
 typedef void explainer(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out);
 

@@ -262,6 +262,9 @@ static void state_codec_finding(struct state_codec *codec, const struct fabric *
         state_codec_integer(codec, finding->ended ? finding->part_of : 0, UINT64_MAX);
     if (finding_is_cause(finding)) {
         code_root(codec, &finding->evidence.root);
+        WHOLE(finding->ruled_out.causes, UINT16_MAX);
+        WHOLE(finding->ruled_out.pcie_generation, UINT8_MAX);
+        WHOLE(finding->ruled_out.pcie_width, UINT8_MAX);
         return;
     }
     finding->cause = code_port_key(codec, fabric, finding->cause);

@@ -47,6 +47,8 @@ uint64_t event_fold_place(struct event_fold *fold, struct event *event, uint64_t
 
 void event_log_add(struct event_log *log, const struct event *event)
 {
+    if (!event_is_listed(event))
+        return;
     struct event shown = *event;
     uint64_t line = event_fold_place(&log->fold, &shown, log->count);
     assert(log->count - line < EVENT_LOG_SIZE);

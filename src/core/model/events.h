@@ -94,7 +94,15 @@ extern const struct event_type event_types[EVENT_KIND_COUNT];
 /* It returns -1 if no kind has that name. */
 int event_kind_named(const char *name);
 
-/* The latest events, for the screen. Only here is a flood of one kind folded into one line. */
+/*
+ * An incident that becomes part of another ends with an event, so that logs and scripts see an end
+ * for each beginning. Nothing has changed in the fabric, so the lists that people read omit it.
+ */
+static inline bool event_is_listed(const struct event *event)
+{
+    return event->cause != EVENT_CAUSE_MERGED;
+}
+
 /* One sweep's events so far, by kind. All zeros begins a sweep. */
 struct event_fold {
     unsigned count[EVENT_KIND_COUNT];
@@ -109,6 +117,7 @@ uint64_t event_fold_place(struct event_fold *fold, struct event *event, uint64_t
 
 enum { EVENT_LOG_SIZE = 1000 };
 
+/* The latest events, for the screen. Only here is a flood of one kind folded into one line. */
 struct event_log {
     uint64_t count;     /* lines ever added */
     uint64_t forgotten; /* of those, from before the fabric last started afresh */

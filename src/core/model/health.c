@@ -83,15 +83,15 @@ struct text module_fault_text(const struct module_fault *fault)
     enum attribute id = fault->attribute;
     struct text what;
     if (id == MODULE_TEMPERATURE)
-        what = text_of("it runs at");
+        what = text_of("temperature");
     else if (id == MODULE_VOLTAGE)
-        what = text_of("its supply is");
+        what = text_of("supply voltage");
     else if (id >= TX_POWER_0)
-        what = text_of("lane %d sends", id - TX_POWER_0 + 1);
+        what = text_of("lane %d TX power", id - TX_POWER_0 + 1);
     else
-        what = text_of("lane %d receives", id - RX_POWER_0 + 1);
-    return text_of("%s %.3g %s, %s its limit of %.3g", what.s, fault->value, spec->unit,
-                   fault->value < fault->limit ? "below" : "above", fault->limit);
+        what = text_of("lane %d RX power", id - RX_POWER_0 + 1);
+    return text_of("%s %.3g %s (%s limit %.3g)", what.s, fault->value, spec->unit,
+                   fault->value < fault->limit ? "low" : "high", fault->limit);
 }
 
 struct pcie node_pcie(const struct node *node)

@@ -32,7 +32,7 @@ static void note(struct segment_index *index, const struct index_block *index_bl
     else if (index_block->kind == INDEX_KEY_FRAME)
         VECTOR_ADD(&index->key_frames,
                    (struct key_frame_place){index_block->wall, offset, index->sweeps.count});
-    else if (index_block->kind == INDEX_EVENT)
+    else if (index_block->kind == INDEX_EVENT && event_is_listed(&index_block->event))
         note_event(index, index_block->event);
     else if (index_block->kind == INDEX_JOB)
         VECTOR_ADD(&index->jobs, index_block->job);

@@ -38,12 +38,20 @@ static void print_link(const struct report *report, struct page *page)
 }
 
 /* A long period has more events than anybody reads, so its report gives the last of them. */
+static const struct event *next_listed_event(const struct report *report, size_t *at)
+{
+    const struct event *event = report_next_event(report, at);
+    while (event && !event_is_listed(event))
+        event = report_next_event(report, at);
+    return event;
+}
+
 static void print_events(const struct report *report, struct page *page)
 {
     const struct period *period = report->view_state->period;
     size_t at = 0, count = 0, left_out = 0;
     enum time_form form = TIME_ALONE;
-    while (report_next_event(report, &at))
+    while (next_listed_event(report, &at))
         count++;
     if (!count)
         return;
@@ -58,7 +66,7 @@ static void print_events(const struct report *report, struct page *page)
         page_rule(page, "Events");
     at = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct event *event = report_next_event(report, &at);
+        const struct event *event = next_listed_event(report, &at);
         if (i < left_out)
             continue;
         page_line(page);

@@ -82,12 +82,13 @@ void explain_keys_needed(const struct fabric *fabric, const struct finding *find
     text_add(&out->what, "The fabric is protected by M_Keys, and ");
     if (evidence.sees_nothing || !finding->related_port) {
         out->brief = text_of("M_Keys needed");
-        text_add(&out->what, "the node beyond %s does not answer ours, so the fabric is unseen.",
+        text_add(&out->what,
+                 "the node behind %s does not accept ours, so the fabric cannot be read.",
                  port_label(finding->port).s);
     } else {
         out->brief = text_of("M_Keys needed: %s", text_count(evidence.links, "link").s);
         text_add(&out->what,
-                 "we have none for what lies behind %s, such as %s, so that part is unseen.",
+                 "we have none for the nodes behind %s, such as %s, so they cannot be read.",
                  text_count(evidence.links, "link").s, port_label(finding->related_port).s);
     }
     text_add(&out->next, "Run ibfabtop on the subnet manager's host, or give --sm-cache a fresh "
@@ -100,7 +101,7 @@ void explain_limited_member(const struct fabric *fabric, const struct finding *f
                             struct explanation *out)
 {
     struct membership_evidence evidence = EVIDENCE(finding, struct membership_evidence);
-    const char *member = evidence.is_member ? "only a limited member" : "no member";
+    const char *member = evidence.is_member ? "only a limited member" : "not a member";
     out->brief = text_of("limited member");
     out->impact = text_of("%s unread", text_count(evidence.nodes, "node").s);
     text_add(&out->what, "%s is %s of the default partition, and gets no counters from %s",

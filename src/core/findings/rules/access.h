@@ -3,7 +3,7 @@
 
 #include "core/findings/findings.h"
 
-/* Its link is up, and its peer is silent for want of an M_Key. */
+/* Its link is up, and its peer does not answer without an M_Key that we lack. */
 static inline bool port_needs_key(const struct port *port)
 {
     return port->unresponsive && port->unresponsive->reason == UNRESPONSIVE_NEEDS_KEY;

@@ -118,8 +118,10 @@ void explain_against_plan(const struct fabric *fabric, const struct finding *fin
         out->where = planned_end_text(&cable->ends[0]);
         text_add(&out->what, "%s <-> %s is in the plan but not in the fabric.", out->where.s,
                  planned_end_text(&cable->ends[1]).s);
-        text_add(&out->next,
-                 "Check the cable and the power at both ends, and the names in the plan.");
+        text_add(&out->next, "Check %s, and the names in the plan.",
+                 is_ruled_out(finding, USUAL_CAUSE_POWER_LOSS)
+                     ? "the cable"
+                     : "the cable and the power at both ends");
         return;
     }
     out->brief = text_of("not as planned");
@@ -130,5 +132,5 @@ void explain_against_plan(const struct fabric *fabric, const struct finding *fin
         wanted = chassis_label(inferred);
     }
     if (!explain_swap(fabric, finding, out))
-        text_add(&out->next, "Cable it to %s, or correct the plan.", wanted.s);
+        text_add(&out->next, "Move the cable to %s, or correct the plan.", wanted.s);
 }

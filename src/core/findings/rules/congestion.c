@@ -239,7 +239,7 @@ static struct measure measure_congestion(const struct finding *finding)
 {
     if (finding_is_cause(finding))
         return (struct measure){(float)finding->evidence.root.victims, "ports held up"};
-    return (struct measure){(float)finding->evidence.congested.ratio, "ticks a packet"};
+    return (struct measure){(float)finding->evidence.congested.ratio, "ticks per packet"};
 }
 
 const struct rule congestion_rule = {.find = find_congestion,
@@ -257,16 +257,16 @@ void explain_congested(const struct fabric *fabric, const struct finding *findin
     static const struct {
         const char *why, *next;
     } unknown_reasons[] = {
-        [UNKNOWN_CAUSE_NO_SIGN] = {"cause unknown, since no port further on waits or is full",
+        [UNKNOWN_CAUSE_NO_SIGN] = {"cause unknown, since no port downstream waits or is full",
                                    "Look at the ports of the switch that it sends to."},
-        [UNKNOWN_CAUSE_UNREADABLE] = {"cause unknown, since ports further on cannot be read",
+        [UNKNOWN_CAUSE_UNREADABLE] = {"cause unknown, since ports downstream cannot be read",
                                       "Look at the ports of the switch that it sends to."},
-        [UNKNOWN_CAUSE_SEVERAL] = {"several causes meet further on, so the fabric is simply busy",
-                                   "Nothing, if a heavy collective is running."},
-        [UNKNOWN_CAUSE_SLIGHT] = {"that is too little waiting to blame any part for",
-                                  "Nothing: sound links wait as much under load."},
+        [UNKNOWN_CAUSE_SEVERAL] = {"several ports downstream are busy, and none stands out",
+                                   "No action is needed if a heavy collective is running."},
+        [UNKNOWN_CAUSE_SLIGHT] = {"that is too little to trace to a cause",
+                                  "No action is needed: healthy links wait as much under load."},
         [UNKNOWN_CAUSE_CYCLE] =
-            {"it sends nothing, nor does a cycle of ports that it waits for",
+            {"it sends nothing, and waits for a cycle of ports that send nothing either",
              "This looks like a credit loop: run ibfabtop --check-routes, and check "
              "the routing engine."},
     };
@@ -275,13 +275,13 @@ void explain_congested(const struct fabric *fabric, const struct finding *findin
                                      ? finding->cause_peer
                                      : cause;
     enum unknown_reason unknown_reason = finding->evidence.congested.unknown_reason;
-    text_add(&out->what, "%s waits %s ticks a packet", direction(finding->port, finding->peer).s,
+    text_add(&out->what, "%s waits %s ticks per packet", direction(finding->port, finding->peer).s,
              text_quantity(finding->evidence.congested.ratio).s);
     out->brief =
         text_of("%s", unknown_reason == UNKNOWN_CAUSE_CYCLE ? "deadlock: waits, sends nothing"
                                                             : "congested");
     if (!cause && unknown_reason == UNKNOWN_CAUSE_SEVERAL && fabric->policy->job) {
-        text_add(&out->what, "; several causes meet further on.");
+        text_add(&out->what, "; several ports downstream are busy.");
         text_add(&out->next, "See whether the job shares a full trunk with another.");
     } else if (!cause) {
         text_add(&out->what, "; %s.", unknown_reasons[unknown_reason].why);
@@ -291,7 +291,7 @@ void explain_congested(const struct fabric *fabric, const struct finding *findin
         text_add(&out->next, "See this port's other finding.");
     } else {
         text_add(&out->what, ", held up by %s.", direction(cause, finding->cause_peer).s);
-        text_add(&out->next, "Nothing here: it is a victim. Look at %s.", port_label(culprit).s);
+        text_add(&out->next, "This port is only a victim. Look at %s.", port_label(culprit).s);
     }
 }
 
@@ -308,16 +308,26 @@ static void add_impact(const struct finding *finding, struct explanation *out)
     bool tells_loss = gbps >= 1 && finding->kind == FINDING_SLOW_RECEIVER;
     if (tells_loss)
         text_add(&out->what,
-                 root->victims ? ", and about %.0f Gb/s are lost" : " About %.0f Gb/s are lost",
-                 gbps);
+                 root->victims ? ", and costs about %.0f Gb/s" : " It costs about %.0f Gb/s", gbps);
     if (root->victims || tells_loss)
         text_add(&out->what, ".");
     if (!root->victims && tells_loss)
         out->impact = text_of("loses about %.0f Gb/s", gbps);
     /* A full link loses nothing. The figure is of several other links, and may exceed its rate. */
     if (gbps >= 1 && !tells_loss)
-        text_add(&out->what, " The links that feed it could together carry about %.0f Gb/s more.",
-                 gbps);
+        text_add(&out->what, " About %.0f Gb/s more is waiting upstream.", gbps);
+}
+
+static const char *slow_host_step(const struct finding *finding)
+{
+    const struct pcie *pcie = &finding->evidence.root.pcie;
+    if (pcie_is_degraded(pcie))
+        return PCIE_STEP;
+    if (pcie->width)
+        return "move the adapter to a faster slot, or accept that PCIe is its limit.";
+    if (is_ruled_out(finding, USUAL_CAUSE_PCIE))
+        return "check its CPU governor, its memory and the receiving process.";
+    return "check its PCIe link (lspci -vv), its CPU governor and its memory.";
 }
 
 void explain_slow_receiver(const struct fabric *fabric, const struct finding *finding,
@@ -328,10 +338,14 @@ void explain_slow_receiver(const struct fabric *fabric, const struct finding *fi
     out->where = finding->peer ? port_label(finding->peer)
                                : text_of("behind %s", port_label(finding->port).s);
     out->brief = text_of("slow receiver");
-    text_add(&out->what, "%s is a slow receiver: it keeps %s waiting",
-             finding->peer ? out->where.s : "A host", port_label(finding->port).s);
+    if (finding->peer)
+        text_add(&out->what, "%s is a slow receiver: it keeps %s waiting", out->where.s,
+                 port_label(finding->port).s);
+    else
+        text_add(&out->what, "%s leads to a slow receiver, which keeps it waiting",
+                 port_label(finding->port).s);
     if (!isnan(taken)) {
-        text_add(&out->what, " and takes %.0f%% of its link", taken * 100);
+        text_add(&out->what, " and takes %.0f%% of its link rate", taken * 100);
         text_add(&out->brief, ", takes %.0f%%", taken * 100);
     }
     if (root->pcie.width) {
@@ -340,9 +354,7 @@ void explain_slow_receiver(const struct fabric *fabric, const struct finding *fi
     }
     text_add(&out->what, ".");
     add_impact(finding, out);
-    text_add(&out->next, "%s",
-             root->pcie.width ? "Reseat the adapter, and check what its slot offers (lspci -vv)."
-                              : "Check that host's PCIe link, CPU governor and memory.");
+    advise_drain(finding, finding->peer, slow_host_step(finding), out);
 }
 
 /* A line of a table has room for one name. */
@@ -361,7 +373,7 @@ void explain_oversubscribed(const struct fabric *fabric, const struct finding *f
     if (root->load >= FULL_LOAD)
         text_add(&out->what, ": it is %.0f%% full", root->load * 100);
     else if (!isnan(root->load))
-        text_add(&out->what, " in bursts: it is %.0f%% full on the whole", root->load * 100);
+        text_add(&out->what, " in bursts: it is %.0f%% full on average", root->load * 100);
     if (root->degraded)
         text_add(&out->what, ", and it is degraded, at %s", rate_text(root->rate).s);
     text_add(&out->what, ".");
@@ -371,14 +383,15 @@ void explain_oversubscribed(const struct fabric *fabric, const struct finding *f
         out->where = port_label(finding->peer);
     if (root->degraded) {
         out->brief = text_of("full at %s", rate_text(root->rate).s);
-        text_add(&out->next, "Repair the link first: it carries less than it could.");
+        advise_link_repair(finding,
+                           "reseat the cable and reset the port: the link is below its rate.", out);
     } else if (root->faces_host) {
         out->brief = text_of("incast: its link is full");
-        text_add(&out->next, "Nothing is broken. Many senders aim at one host: spread that work, "
-                             "or give the host more bandwidth.");
+        text_add(&out->next, "This is load, not a fault: many hosts send to this one. Spread that "
+                             "work, or give the host more bandwidth.");
     } else {
         out->brief = full_trunk_brief(fabric, root->shares);
-        text_add(&out->next, "Nothing is broken. Too many routes share this link: look at the "
-                             "routing and the jobs' placement.");
+        text_add(&out->next, "This is load, not a fault: too many routes share this link. Look at "
+                             "the routing and the jobs' placement.");
     }
 }

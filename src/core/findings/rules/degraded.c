@@ -33,8 +33,7 @@ static void count_link(struct u64_map *similar_links, uint64_t key, const struct
     }
 }
 
-/* How many links run at each width and speed, by their models. The caller frees it, with its
- * values. */
+/* Counts the links at each width and speed, by model. The caller frees it, with its values. */
 static struct u64_map similar_links_count(const struct fabric *fabric)
 {
     struct u64_map similar_links = {0};
@@ -193,10 +192,41 @@ static struct text with_gbps(const char *active, const struct negotiation *link)
     return active ? text_of("%s (%g Gb/s)", active, link->gbps) : text_of("%g Gb/s", link->gbps);
 }
 
+static void advise_accepted(const struct negotiation *link, struct explanation *out)
+{
+    text_add(&out->next, "No action is needed: that is what %s.",
+             link->expected ? "is expected" : "the reference has");
+}
+
+/* OpenSM's settings matter only where the Enabled masks are what holds the link back. */
+static void advise_degraded(const struct fabric *fabric, const struct finding *finding,
+                            struct explanation *out)
+{
+    const struct negotiation *link = &finding->evidence.negotiation;
+    const char *property = link_property_name(link->property);
+    if (link->shortfall == SHORTFALL_ACCEPTED) {
+        advise_accepted(link, out);
+    } else if (link->shortfall == SHORTFALL_TRAINED) {
+        advise_link_repair(finding, RETRAIN_STEP, out);
+    } else if (!link->active || !link->enabled.near || !link->enabled.far) {
+        text_add(&out->next,
+                 "Check the cable, and what both ends support and enable (ibportstate).");
+    } else if (lanes_best(link->enabled.near & link->enabled.far) < negotiation_aim(link)) {
+        text_add(
+            &out->next,
+            "If that is not intended, enable the higher %s with ibportstate and reset the port. %s",
+            property, sm_overwrite_text(&fabric->policy->sm, link->property).s);
+    } else {
+        text_add(&out->next,
+                 "No setting or cable can raise its %s. Replace the slower device, or expect less "
+                 "of this link.",
+                 property);
+    }
+}
+
 static void explain_degraded(const struct fabric *fabric, const struct finding *finding,
                              struct explanation *out)
 {
-    const struct policy *policy = fabric->policy;
     const struct negotiation *link = &finding->evidence.negotiation;
     enum link_property property = link->property;
     bool came_up_low =
@@ -222,14 +252,7 @@ static void explain_degraded(const struct fabric *fabric, const struct finding *
             text_add(&out->brief, ", not %s", lanes_name(property, wanted));
     }
     out->impact = finding_far_end(finding);
-    if (link->shortfall == SHORTFALL_ACCEPTED)
-        text_add(&out->next, "Nothing: that is what %s. ",
-                 link->expected ? "is expected" : "the reference has");
-    else if (came_up_low)
-        text_add(&out->next, "Suspect the cable, or a change that awaits retraining. ");
-    else
-        text_add(&out->next, "If that is not meant, enable more and retrain the link. ");
-    text_add(&out->next, "%s", sm_overwrite_text(&policy->sm, property).s);
+    advise_degraded(fabric, finding, out);
 }
 
 static void explain_narrow_cable(const struct finding *finding, struct explanation *out)
@@ -248,11 +271,12 @@ static void explain_narrow_cable(const struct finding *finding, struct explanati
         text_add(&out->brief, ", not %s", lanes_name(WIDTH, cable->expected));
     }
     if (cable->shortfall == SHORTFALL_ACCEPTED)
-        text_add(&out->next, "Nothing: that is what %s.",
-                 cable->expected ? "is expected" : "the reference has");
+        advise_accepted(cable, out);
     else
-        text_add(&out->next, "Clean and reseat the cable, and check that both ends are set up "
-                             "for all their planes.");
+        advise_link_repair(
+            finding,
+            "clean and reseat the cable, and check that both ends are configured for all planes.",
+            out);
 }
 
 static void explain_suspected(const struct finding *finding, struct explanation *out)
@@ -262,18 +286,20 @@ static void explain_suspected(const struct finding *finding, struct explanation 
                *likely = lanes_name(link->property, link->likely);
     const char *grounds = finding->peer ? "and could run at" : "although this end enables";
     if (link->by_similar)
-        grounds = "where three quarters of its like run at";
+        grounds = "while most similar links run at";
     if (link->may_be_older)
-        grounds = "where most links run at";
+        grounds = "while most links run at";
     text_add(&out->what, "%s runs at %s, %s %s.", finding_link(finding).s, active, grounds, likely);
     out->brief = text_of("link at %s, not %s", active, likely);
     out->impact = finding_far_end(finding);
     if (link->may_be_older) {
-        text_add(&out->next, "One end may be an older model. iblinkinfo says what it could be.");
+        text_add(&out->next,
+                 "One end may be an older model. iblinkinfo shows what the link could run at.");
         return;
     }
     text_add(&out->next, "%s",
-             finding->peer ? "Suspect the cable. ibportstate shows what both ends enable."
+             finding->peer ? "Check with ibportstate what both ends enable. If both allow more, "
+                             "reseat or replace the cable."
                            : "The other end may be the limit: load its PortInfo too.");
 }
 
@@ -313,6 +339,6 @@ void explain_sm_overwrites(const struct fabric *fabric, const struct finding *fi
     else
         text_add(&out->what, "force_link_speed %u, force_link_speed_ext %u).", sm->force_speed,
                  sm->force_speed_ext);
-    text_add(&out->next, "To keep your value, set %s to 0 in opensm.conf.",
-             property == WIDTH ? "that" : "both");
+    text_add(&out->next, "To keep the port's value, set %s to 0 in opensm.conf.",
+             property == WIDTH ? "that option" : "both options");
 }

@@ -43,7 +43,7 @@ void explain_switch_port_down(const struct fabric *fabric, const struct finding 
     if (physical)
         text_add(&out->what, " (%s)", physical);
     if (finding->peer) {
-        text_add(&out->what, ", though other output has it linked to %s.",
+        text_add(&out->what, ", though another part of the input shows it linked to %s.",
                  port_label(finding->peer).s);
         out->brief = text_of("link down");
         out->impact = finding_far_end(finding);

@@ -186,13 +186,13 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
                  port_label(finding->port).s, list_counts(errors, "").s);
         out->brief = text_of("old errors on record");
         text_add(&out->next,
-                 "Nothing, unless they grow: the totals may be as old as the last reset.");
+                 "No action is needed unless they grow: the totals count from the last reset.");
         return;
     }
     struct text growth = list_counts(errors, "+");
     if (errors->retransmission > 0)
         text_join(&growth, ", ",
-                  text_of("max_retransmission_rate %s (over %s)",
+                  text_of("max_retransmission_rate %s (limit %s)",
                           text_quantity(errors->retransmission).s,
                           text_quantity((double)fabric->policy->max_retransmission).s)
                       .s);
@@ -211,16 +211,19 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
         out->brief = amount(errors, "error");
     out->impact = finding_far_end(finding);
     if (errors->is_trickle)
-        text_add(&out->next, "Nothing: so few do no harm, unless they come more often.");
+        text_add(&out->next, "No action is needed unless they come more often: so few do no harm.");
     else if (are_few)
         text_add(&out->next,
                  "The link has counted more than %d within an hour. Watch it, and reseat the cable "
                  "if they keep coming.",
                  TRICKLE);
     else
-        text_add(&out->next,
-                 "Reseat the cable at both ends; if the errors go on, clean or replace it%s.",
-                 cable_serial_text(finding->port).s);
+        advise_link_repair(
+            finding,
+            text_of("reseat the cable at both ends. If the errors go on, clean or replace it%s.",
+                    cable_serial_text(finding->port).s)
+                .s,
+            out);
 }
 
 void explain_discards(const struct fabric *fabric, const struct finding *finding,
@@ -230,19 +233,20 @@ void explain_discards(const struct fabric *fabric, const struct finding *finding
         const char *why, *cure;
     } reasons[HOQ_DISCARDS + 1] = {
         [0] = {NULL, "Packets are dropped when they wait too long or are too large. Check whether "
-                     "the far end takes its data, then the link's errors and MTU."},
-        [INACTIVE_DISCARDS] = {"the port is not Active when they come",
-                               "Routes still lead to it, or the link retrains unseen: check its "
-                               "cable and the subnet manager's log."},
+                     "the far end is stalling, then the link's MTU."},
+        [INACTIVE_DISCARDS] =
+            {"the port is not Active when they arrive",
+             "Routes still lead to it, or the link retrains between sweeps: check its "
+             "cable and the subnet manager's log."},
         [MTU_DISCARDS] =
             {"they are larger than the link's MTU",
              "Lower the sender's MTU, or raise this link's. The cable is not at fault."},
         [LIFETIME_DISCARDS] =
-            {"they outlive the switch's lifetime limit",
-             "The far end takes its data too slowly: look at it, and at the congestion beyond it."},
-        [HOQ_DISCARDS] = {"they wait too long at the head of the queue",
-                          "The far end stops taking data at times: check that node, or the "
-                          "congestion beyond it."},
+            {"they exceed the switch lifetime limit",
+             "The far end receives too slowly: check that node, and the congestion behind it."},
+        [HOQ_DISCARDS] =
+            {"they wait too long at the head of the queue (HOQ)",
+             "The far end stalls at times: check that node, and the congestion behind it."},
     };
     if (finding->severity == SEVERITY_INFO) {
         explain_old_total(fabric, finding, out);
@@ -266,7 +270,7 @@ void explain_saturated(const struct fabric *fabric, const struct finding *findin
     struct text names = {0};
     FOR_EACH_COUNTER (counter, finding->evidence.stuck)
         text_join(&names, ", ", counter_types[counter].name);
-    text_add(&out->what, "%s can count no further, so growth is unknown: %s.",
+    text_add(&out->what, "%s has counters stuck at their maximum, so their growth is unknown: %s.",
              port_label(finding->port).s, names.s);
     text_add(&out->next, "If no other tool depends on the totals, clear them: ");
     if (source_traits(fabric)->sees_own_host)

@@ -42,8 +42,8 @@ void explain_ibdiagnet(const struct fabric *fabric, const struct finding *findin
     out->where =
         finding->port->number ? port_label(finding->port) : node_label(finding->port->node);
     out->brief = text_of("%s", EVIDENCE(finding, struct complaint).text);
-    text_add(&out->what, "ibdiagnet says of %s: %s", out->where.s, out->brief.s);
-    text_add(&out->next, "ibdiagnet2.log has all of its message.");
+    text_add(&out->what, "%s: ibdiagnet reports: %s", out->where.s, out->brief.s);
+    text_add(&out->next, "See ibdiagnet2.log for the whole message.");
 }
 
 void explain_port_disabled(const struct fabric *fabric, const struct finding *finding,
@@ -55,5 +55,5 @@ void explain_port_disabled(const struct fabric *fabric, const struct finding *fi
     }
     text_add(&out->what, "%s is disabled, so no link can come up there.",
              port_label(finding->port).s);
-    text_add(&out->next, "If that is not meant, enable it with ibportstate.");
+    text_add(&out->next, "If that is not intended, enable it with ibportstate.");
 }

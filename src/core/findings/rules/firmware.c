@@ -1,4 +1,4 @@
-/* Finds firmware that is not what the operator expects, or else not what its like runs. */
+/* Finds firmware that is not what the operator expects, or else not what similar nodes run. */
 #include "core/base/sort_list.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/planes.h"
@@ -114,16 +114,19 @@ static void explain_unexpected(const struct fabric *fabric, const struct finding
     out->where = chassis_label(node);
     if (finding->same_kind_count) {
         struct text nodes = text_count(finding->same_kind_count + 1, noun);
-        text_add(&out->what, "%s, such as %s, run", nodes.s, out->where.s);
+        text_add(&out->what, "%s and %s run", out->where.s,
+                 text_count(finding->same_kind_count, text_of("more %s", noun).s).s);
         out->impact = nodes;
     } else {
         text_add(&out->what, "%s runs", out->where.s);
     }
     if (wanted.length) {
         text_add(&out->what, " firmware %s, not the expected %s.", version, wanted.s);
-        text_add(&out->next, "Burn that version. It takes effect at the next reset or reboot.");
+        text_add(&out->next,
+                 "Update to that version. It takes effect at the next reset or reboot.");
     } else {
-        text_add(&out->what, " firmware %s, and no version of that family is expected.", version);
+        text_add(&out->what, " firmware %s, and --expect-firmware lists no version for that model.",
+                 version);
         text_add(&out->next, "List a version for each model of switch and adapter in "
                              "--expect-firmware.");
     }
@@ -138,8 +141,9 @@ void explain_firmware_mismatch(const struct fabric *fabric, const struct finding
         explain_unexpected(fabric, finding, evidence.own, out);
         return;
     }
-    text_add(&out->what, "%s runs firmware %s, and %u of the same board %s %s.",
+    text_add(&out->what, "%s runs firmware %s, while %u with the same PSID %s %s.",
              node_label(finding->port->node).s, evidence.own, evidence.similar,
              evidence.similar == 1 ? "runs" : "run", evidence.usual);
-    text_add(&out->next, "Bring it into line when that is convenient. Mixed versions often work.");
+    text_add(&out->next,
+             "Align the versions at the next maintenance. Mixed versions usually work.");
 }

@@ -74,13 +74,14 @@ void explain_interference(const struct fabric *fabric, const struct finding *fin
             rivals[count++] = &evidence->shares[i];
     /* Only the job itself and traffic of no job can come before the heaviest rival. */
     assert(count);
-    text_add(&out->what, "Job %llu %s %s -> %s, which is %.0f%% full, with %s.",
-             (unsigned long long)evidence->job, is_in_doubt(evidence) ? "may share" : "shares",
+    text_add(&out->what, "%s -> %s is %.0f%% full, and job %llu %s it with %s.",
              port_label(finding->port).s, port_label(finding->peer).s, evidence->load * 100,
+             (unsigned long long)evidence->job, is_in_doubt(evidence) ? "may share" : "shares",
              rivals_text(fabric, rivals, count).s);
     text_add(&out->what, "%s", shares_sentence(fabric, evidence->shares, evidence->is_rough).s);
     out->brief = text_of("full trunk, %sshared with %s", is_in_doubt(evidence) ? "maybe " : "",
                          share_owner_text(fabric, rivals[0]).s);
-    text_add(&out->next, "Nothing is broken. Run these jobs at different times, or place them so "
-                         "that they share no trunk.");
+    text_add(&out->next,
+             "This is load, not a fault. Run these jobs at different times, or place them so "
+             "that they share no trunk.");
 }

@@ -144,7 +144,7 @@ void explain_lost_ipoib(const struct fabric *fabric, const struct finding *findi
         struct group remedy = EVIDENCE(&finding[i], struct join_evidence).remedy;
         text_add(&out->what,
                  " That is too slow to join the IPoIB broadcast group, unless OpenSM is restarted "
-                 "with %s in partitions.conf.",
+                 "with '%s' in partitions.conf.",
                  rule_for(remedy).s);
         out->impact = text_of("cannot join IPoIB");
         return;
@@ -169,19 +169,23 @@ void explain_cannot_join(const struct fabric *fabric, const struct finding *find
     text_add(&out->what, "%s, at %s, cannot join the IPoIB broadcast group", port_label(port).s,
              has.s);
     if (group.pkey != DEFAULT_PKEY)
-        text_add(&out->what, " of partition 0x%04x, should it be a member", group.pkey);
-    text_add(&out->what, ", which needs %s; %s in partitions.conf would let it.", needs.s,
+        text_add(&out->what, " of partition 0x%04x (if it is a member)", group.pkey);
+    text_add(&out->what, ", which needs %s. The partitions.conf line '%s' would admit it.", needs.s,
              rule_for(join->remedy).s);
-    text_add(&out->next, "Repair the link, or use that line and restart OpenSM: a reread leaves "
-                         "the group as it is.");
+    bool may_be_repaired =
+        !is_ruled_out(finding, USUAL_CAUSE_LINK_RATE) && !mtu_is_below(join->mtu, group);
+    text_add(&out->next,
+             "%s that line and restart OpenSM: SIGHUP does not change an existing group.",
+             may_be_repaired ? "Repair the link, or use" : "Use");
 }
 
 void explain_no_broadcast_group(const struct fabric *fabric, const struct finding *finding,
                                 struct explanation *out)
 {
-    text_add(&out->what, "The default partition has no IPoIB broadcast group, so no host gets IP "
-                         "over it; rate=1, or an ipoib rule without 0x7fff, does that.");
-    text_add(&out->next, "Put %s in partitions.conf and restart OpenSM.",
+    text_add(&out->what,
+             "The default partition has no IPoIB broadcast group, so IPoIB is down on every host. "
+             "The usual causes are rate=1 and an ipoib rule without 0x7fff.");
+    text_add(&out->next, "Put '%s' in partitions.conf and restart OpenSM.",
              rule_for(EVIDENCE(finding, struct partition_evidence).remedy).s);
 }
 
@@ -201,10 +205,11 @@ void explain_ipoib_pkey(const struct fabric *fabric, const struct finding *findi
 {
     const struct partition *partition = &EVIDENCE(finding, struct partition_evidence).rule;
     text_add(&out->what,
-             "partitions.conf line %d turns IPoIB on for %s, and no rule does for 0x7fff, which "
-             "ib0 uses.",
+             "partitions.conf line %d enables IPoIB for %s, but no rule enables it for 0x7fff, "
+             "which ib0 uses.",
              partition->line,
-             partition->pkey < 0 ? "no named P_Key" : text_of("P_Key 0x%04x", partition->pkey).s);
-    text_add(&out->next, "Write %s and restart OpenSM.",
+             partition->pkey < 0 ? "a partition without a P_Key"
+                                 : text_of("P_Key 0x%04x", partition->pkey).s);
+    text_add(&out->next, "Add the line '%s' and restart OpenSM.",
              rule_for(EVIDENCE(finding, struct partition_evidence).remedy).s);
 }

@@ -55,7 +55,9 @@ static const char *advice_for(unsigned code)
         unsigned first, last;
         const char *advice;
     } causes[] = {
-        {1, 1, "Somebody closed the port. If that is not meant, bring it up with mlxlink -a UP."},
+        {1, 1,
+         "The port was closed by a command. If that is not intended, bring it up with mlxlink -a "
+         "UP."},
         {2, 4,
          "Check that the far end is on and enabled, and that both ends are in InfiniBand "
          "mode and share a speed."},
@@ -64,7 +66,7 @@ static const char *advice_for(unsigned code)
         {57, 57,
          "Check that the far end is on and enabled, and that the cable is in at both ends."},
         {STATUS_UNPLUGGED, STATUS_UNPLUGGED, "If the port should have a link, plug its cable in."},
-        {1030, 1030, "Check the airflow; if its neighbours are cool, replace the module."},
+        {1030, 1030, "Check the airflow; if the modules beside it are cool, replace the module."},
         {1025, 1032, "Reseat the module; if that does not help, replace it with a supported one."},
     };
     for (size_t i = 0; i < COUNT_OF(causes); i++)
@@ -82,10 +84,10 @@ void explain_link_status(const struct fabric *fabric, const struct finding *find
         said = said.length ? text_of("%s (status %u)", status.text, status.code)
                            : text_of("status %u", status.code);
     if (!status.is_down)
-        text_add(&out->what, "The firmware says of %s: %s.", port_label(finding->port).s, said.s);
+        text_add(&out->what, "%s: the firmware reports: %s.", port_label(finding->port).s, said.s);
     else if (said.length)
-        text_add(&out->what, "%s is down, and its firmware says: %s.", port_label(finding->port).s,
-                 said.s);
+        text_add(&out->what, "%s is down, and its firmware reports: %s.",
+                 port_label(finding->port).s, said.s);
     else
         text_add(&out->what, "%s is down.", port_label(finding->port).s);
     out->brief = said.length ? said : text_of("down");

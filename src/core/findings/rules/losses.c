@@ -156,16 +156,16 @@ void explain_switch_lost(const struct fabric *fabric, const struct finding *find
 {
     const struct loss_evidence *loss = &finding->evidence.loss;
     bool is_back = loss->downtime.until;
-    text_add(&out->what, "Switch %s ", chassis_label(finding_place(finding)->node).s);
+    text_add(&out->what, "%s ", chassis_label(finding_place(finding)->node).s);
     if (is_back)
-        text_add(&out->what, "is back, after it was gone for %s",
+        text_add(&out->what, "is back: the switch was gone for %s",
                  loss->downtime.until > loss->downtime.since
                      ? text_duration(loss->downtime.until - loss->downtime.since).s
                      : "a moment");
     else
         text_add(&out->what, "%s",
-                 finding->port ? "is gone: no link leads to it any more"
-                               : "is in the reference, and no link leads to it");
+                 finding->port ? "is gone: no link leads to this switch any more"
+                               : "is gone: the reference has this switch, but no link leads to it");
     out->brief = text_of("%s", is_back ? "switch was gone, and is back" : "switch gone");
     if (loss->switches > 1) {
         text_add(&out->what, "; %s cabled to it went too",
@@ -179,9 +179,11 @@ void explain_switch_lost(const struct fabric *fabric, const struct finding *find
         text_add(&out->what, ". %s: %s", out->impact.s, loss->names);
     }
     text_add(&out->what, ".");
-    text_add(&out->next, "%s",
-             is_back ? "Read its log for why it went, and check the jobs that ran on those hosts."
-                     : "Check its power, its fans and its console; if it runs, check its uplinks.");
+    text_add(
+        &out->next, "%s",
+        is_back
+            ? "Look in the switch's log for the cause, and check the jobs that ran on its hosts."
+            : "Check its power, its fans and its console; if it runs, check its uplinks.");
 }
 
 static void find_adapter_outage(struct diagnosis *diagnosis)
@@ -205,11 +207,10 @@ void explain_adapter_lost(const struct fabric *fabric, const struct finding *fin
     text_add(&out->what, "This host's adapter, %s, ", fabric->origin.label);
     if (adapter_outage->until)
         text_add(&out->what,
-                 "was gone or could not send for %s, and nothing was seen in that time.",
+                 "was gone or could not send for %s, so the fabric was not monitored then.",
                  text_duration(adapter_outage->until - adapter_outage->since).s);
     else
-        text_add(&out->what,
-                 "has gone or cannot send, so the figures stop there and nothing later is known.");
+        text_add(&out->what, "has gone or cannot send, so the figures are no longer updated.");
     text_add(&out->next, "Look in this host's kernel log for a driver restart or a PCIe error.");
     out->where = text_of("this host");
     out->impact = text_of("the fabric was not watched");

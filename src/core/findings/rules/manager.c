@@ -81,14 +81,16 @@ void explain_no_sm(const struct fabric *fabric, const struct finding *finding,
         text_add(&out->what, "No master subnet manager answers");
         if (master)
             text_add(&out->what, " (the last was on %s)", port_label(master).s);
-        text_add(&out->what, "; the LIDs and routes left behind still work, but a link that comes "
-                             "up stays unusable.");
+        text_add(
+            &out->what,
+            ". Existing LIDs and routes still work, but a link that comes up stays in Initialize.");
     }
     if (evidence.is_claimed && master)
-        text_add(&out->next,
-                 "%s still claims to run one, which may only be busy or stuck. Look there before "
-                 "you start another: two would compete.",
-                 port_label(master).s);
+        text_add(
+            &out->next,
+            "%s still has IsSM set, so its manager may only be busy or stuck. Look there before "
+            "you start another: two would compete.",
+            port_label(master).s);
     else
         text_add(
             &out->next,

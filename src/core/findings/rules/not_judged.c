@@ -1,5 +1,4 @@
-/* Says what other tools' files leave open, so that a gap in them does not pass for a sound fabric.
- */
+/* Says what other tools' files leave open, so that a gap does not pass for a sound fabric. */
 #include "core/findings/rules/rules.h"
 #include "core/model/health.h"
 #include "core/model/host.h"

@@ -72,7 +72,7 @@ static struct comparison compare(const struct tally *tally, const struct negotia
     return (struct comparison){0};
 }
 
-/* A switch can do what any of its links does. Of an adapter, only its like can tell. */
+/* A switch can do what any of its links does. Of an adapter, only similar ones can tell. */
 static bool may_reach(const struct node *node, enum link_property property, unsigned wanted)
 {
     FOR_EACH_PORT (port, node)

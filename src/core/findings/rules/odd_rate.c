@@ -1,4 +1,4 @@
-/* Finds a host's own link that is slower than its like. */
+/* Finds a host's own link that is slower than similar ones. */
 #include "core/findings/rules/own_ports.h"
 #include "core/model/host.h"
 #include "core/model/planes.h"
@@ -43,7 +43,7 @@ static enum link_property property_at_fault(const struct port *port, const struc
     return width && width < wanted ? WIDTH : SPEED;
 }
 
-/* What the operator expects of the links outweighs what their like do. */
+/* What the operator expects of the links outweighs what similar ones do. */
 static void add_odd_rate(struct diagnosis *diagnosis, const struct port *port,
                          const struct port *usual, enum severity severity,
                          struct odd_rate_evidence evidence)
@@ -158,17 +158,20 @@ void explain_odd_rate(const struct fabric *fabric, const struct finding *finding
     if (odd.grounds == IS_FALLBACK)
         text_add(&out->what, "which a link falls back to when it cannot train.");
     else if (odd.grounds == AGAINST_OTHER_HOSTS)
-        text_add(&out->what, "where the same port of %u other hosts runs at %s.", odd.others,
+        text_add(&out->what, "while the same port of %u other hosts runs at %s.", odd.others,
                  usual.s);
     else
-        text_add(&out->what, "where %s of its host run%s at %s.",
-                 text_count(odd.others, "like port").s, odd.others == 1 ? "s" : "", usual.s);
+        text_add(&out->what, "while %s of its host run%s at %s.",
+                 text_count(odd.others, "similar port").s, odd.others == 1 ? "s" : "", usual.s);
     if (odd.grounds == ON_EVERY_HOST)
         text_add(&out->what, " It is the same on %u more hosts.", odd.hosts - 1);
     if (finding->severity == SEVERITY_INFO)
-        text_add(&out->next, "That may be meant, as for storage. If not, check its cable and its "
-                             "switch port, and give --expect-speed.");
+        text_add(&out->next,
+                 "That may be intended, as for storage. If not, check its cable and its "
+                 "switch port, and give --expect-speed.");
     else
-        text_add(&out->next, "Reseat or replace its cable, and check what the switch port at the "
-                             "other end enables.");
+        advise_link_repair(
+            finding,
+            "reseat or replace its cable, and check what the switch port at the other end enables.",
+            out);
 }

@@ -137,13 +137,13 @@ void explain_old_total(const struct fabric *fabric, const struct finding *findin
     text_add(&out->what, "%s has %s on record: %s %s", place.s, noun,
              counter_types[is_of_downs ? LINK_DOWNED : XMIT_DISCARDS].name, total.s);
     if (!usual)
-        text_add(&out->what, ", where most similar ports have none");
+        text_add(&out->what, ", while most similar ports have none");
     else if (usual != NOT_COMPARED)
-        text_add(&out->what, ", where most similar ports have at most %s",
+        text_add(&out->what, ", while most similar ports have at most %s",
                  text_quantity((double)usual).s);
     text_add(&out->what, ".");
     out->brief = text_of("%s %s on record", total.s, noun);
     out->impact = finding_far_end(finding);
-    text_add(&out->next, "Watch it: the total may be as old as the last reset, but a link that has "
+    text_add(&out->next, "Watch it: the total counts from the last reset, but a link that has "
                          "failed often tends to fail again.");
 }

@@ -87,8 +87,8 @@ static struct measure measure_phy(const struct finding *finding)
         return (struct measure){0};
     float figure = EVIDENCE(finding, struct phy_evidence).figure;
     if (finding->kind == FINDING_BIT_ERRORS)
-        return (struct measure){figure, "errors a bit", .is_ratio = true};
-    return (struct measure){figure, "resends/s"};
+        return (struct measure){figure, "BER", .is_ratio = true};
+    return (struct measure){figure, "retries/s"};
 }
 
 const struct rule failing_cable_rule = {.find = find_failing_links,
@@ -100,12 +100,15 @@ static struct text end_text(const struct port *port)
     return port ? port_place_text(port) : text_of("the far end");
 }
 
-static struct text direction_advice(const struct port *sender, const struct port *receiver)
+/* Dirt at the receiver's connector is the likeliest cause. */
+static void advise_cleaning(const struct finding *finding, const struct port *sender,
+                            const struct port *receiver, struct explanation *out)
 {
-    return text_of("Clean and reseat the connector at %s, then at %s; if that does not help, "
-                   "replace the cable%s.",
-                   end_text(receiver).s, end_text(sender).s,
-                   cable_serial_text(receiver ? receiver : sender).s);
+    struct text step =
+        text_of("clean and reseat the connectors, first at %s and next at %s. If that does not "
+                "help, replace the cable%s.",
+                end_text(receiver).s, end_text(sender).s, cable_serial_text(finding->port).s);
+    advise_link_repair(finding, step.s, out);
 }
 
 static struct text span_text(const struct finding *finding)
@@ -116,7 +119,7 @@ static struct text span_text(const struct finding *finding)
     struct text span = text_duration((micros)(seconds * SECOND));
     if (port_phy(finding->port).is_stated)
         return text_of("in the %s since its counters were cleared", span.s);
-    return text_of("for %s", span.s);
+    return text_of("over %s", span.s);
 }
 
 void explain_bit_errors(const struct fabric *fabric, const struct finding *finding,
@@ -124,18 +127,18 @@ void explain_bit_errors(const struct fabric *fabric, const struct finding *findi
 {
     const struct phy_evidence *phy = &EVIDENCE(finding, struct phy_evidence);
     const char *name = phy->ber == BER_SYMBOL ? "symbol" : "effective";
-    text_add(&out->what, "What %s receives", port_label(finding->port).s);
+    text_add(&out->what, "%s RX: %s BER %s (limit %s) %s", port_label(finding->port).s, name,
+             text_ratio(phy->figure).s, text_ratio(phy->limit).s, span_text(finding).s);
     if (finding->peer)
-        text_add(&out->what, " from %s", port_label(finding->peer).s);
-    text_add(&out->what, " has had %s %s bit-error ratio of %s %s, over the limit of %s. %s.",
-             phy->ber == BER_SYMBOL ? "a" : "an", name, text_ratio(phy->figure).s,
-             span_text(finding).s, text_ratio(phy->limit).s,
-             finding->severity == SEVERITY_ERROR ? "These errors reach the data"
-                                                 : "Retransmission still hides them");
+        text_add(&out->what, ", on the link from %s", port_label(finding->peer).s);
+    text_add(&out->what, ". %s.",
+             finding->severity == SEVERITY_ERROR
+                 ? "These errors get past FEC and corrupt packets"
+                 : "Retransmission (PLR) still corrects these errors");
     out->brief = text_of("%s cable, BER %s", finding->severity == SEVERITY_ERROR ? "bad" : "weak",
                          text_ratio(phy->figure).s);
     out->impact = finding_far_end(finding);
-    out->next = direction_advice(finding->peer, finding->port);
+    advise_cleaning(finding, finding->peer, finding->port, out);
     if (port_phy(finding->port).is_stated)
         text_add(&out->next, " The errors may be old: mlxlink -pc clears them for a new reading.");
 }
@@ -144,14 +147,13 @@ void explain_retransmissions(const struct fabric *fabric, const struct finding *
                              struct explanation *out)
 {
     const struct phy_evidence *phy = &EVIDENCE(finding, struct phy_evidence);
-    text_add(
-        &out->what,
-        "%s has to send again %s times a second, over the limit of %s, so %s receives it badly.",
-        port_label(finding->port).s, text_quantity(roundf(phy->figure)).s,
-        text_quantity(phy->limit).s, finding->peer ? port_label(finding->peer).s : "the far end");
-    out->brief = text_of("weak cable, %s resends/s", text_quantity(roundf(phy->figure)).s);
+    text_add(&out->what, "%s TX: %s retransmissions/s (limit %s/s), so %s receives a poor signal.",
+             port_label(finding->port).s, text_quantity(roundf(phy->figure)).s,
+             text_quantity(phy->limit).s,
+             finding->peer ? port_label(finding->peer).s : "the far end");
+    out->brief = text_of("weak cable, %s retries/s", text_quantity(roundf(phy->figure)).s);
     out->impact = finding_far_end(finding);
-    out->next = direction_advice(finding->port, finding->peer);
+    advise_cleaning(finding, finding->port, finding->peer, out);
 }
 
 void explain_cable_alarm(const struct fabric *fabric, const struct finding *finding,
@@ -160,21 +162,22 @@ void explain_cable_alarm(const struct fabric *fabric, const struct finding *find
     const struct module_fault *fault = &EVIDENCE(finding, struct module_fault);
     const struct port *port = finding->port;
     bool is_received = fault->attribute >= RX_POWER_0 && fault->attribute < RX_POWER_LOW;
-    text_add(&out->what, "The module in %s is outside its own limits: %s.", port_label(port).s,
-             module_fault_text(fault).s);
+    text_add(&out->what, "%s module: %s.", port_label(port).s, module_fault_text(fault).s);
     out->impact = finding_far_end(finding);
     if (fault->attribute == MODULE_TEMPERATURE) {
         out->brief = text_of("module at %.0f C", fault->value);
-        text_add(&out->next,
-                 "Check the airflow at %s; if its neighbours are cool, replace the module%s.",
-                 end_text(port).s, cable_serial_text(port).s);
+        text_add(
+            &out->next,
+            "Check the airflow at %s; if the modules beside it are cool, replace the module%s.",
+            end_text(port).s, cable_serial_text(port).s);
     } else if (is_received) {
         out->brief = text_of("%s light, lane %d", fault->value < fault->limit ? "dim" : "too much",
                              fault->attribute - RX_POWER_0 + 1);
-        out->next = direction_advice(finding->peer, port);
+        advise_cleaning(finding, finding->peer, port, out);
     } else {
         out->brief = text_of("failing module");
-        text_add(&out->next, "Replace the module in %s%s.", end_text(port).s,
-                 cable_serial_text(port).s);
+        struct text step =
+            text_of("replace the module in %s%s.", end_text(port).s, cable_serial_text(port).s);
+        advise_link_repair(finding, step.s, out);
     }
 }

@@ -147,6 +147,20 @@ static struct text when_down(const struct fabric *fabric, const struct outage_ev
     return text_of("within the past %s", text_duration(longest).s);
 }
 
+static void advise_link_down(const struct finding *finding, struct explanation *out)
+{
+    if (finding->evidence.outage.is_up)
+        text_add(&out->next,
+                 "Unless %s explains it, watch the link, and reseat its cable if it drops again.",
+                 is_ruled_out(finding, USUAL_CAUSE_REBOOT) ? "work on the cable"
+                                                           : "a reboot or work on the cable");
+    else if (is_ruled_out(finding, USUAL_CAUSE_POWER_LOSS))
+        advise_link_repair(
+            finding, "check that both ports are enabled, and reseat or replace the cable.", out);
+    else
+        advise_link_repair(finding, "check the power at both ends, and the cable.", out);
+}
+
 void explain_link_down(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out)
 {
@@ -175,12 +189,11 @@ void explain_link_down(const struct fabric *fabric, const struct finding *findin
     if (other) {
         text_add(&out->what, " Its cable has changed places with that of %s.", port_label(other).s);
         out->brief = text_of("cables swapped");
-        text_add(&out->next, "If that was not meant, exchange the plugs in %s and %s.",
+        text_add(&out->next, "If that was not intended, exchange the plugs in %s and %s.",
                  port_label(port).s, port_label(other).s);
         return;
     }
-    text_add(&out->next,
-             "If nothing was rebooted or recabled, check the cable and the power at both ends.");
+    advise_link_down(finding, out);
 }
 
 void explain_link_flap(const struct fabric *fabric, const struct finding *finding,
@@ -199,15 +212,15 @@ void explain_link_flap(const struct fabric *fabric, const struct finding *findin
     out->brief = text_of("link flaps: down %s", text_count(outage->count, "time").s);
     out->impact = finding_far_end(finding);
     if (finding->same_kind_count) {
-        text_add(&out->what, " So do its host's other links.");
+        text_add(&out->what, " The host's other links flap too.");
         out->impact = text_of("all %u of its links", finding->same_kind_count + 1);
-        text_add(&out->next, "Look at the host's power, driver and kernel log before its cables.");
+        advise_link_repair(finding,
+                           "check the host's power, driver and kernel log before its cables.", out);
         return;
     }
-    text_add(&out->next,
-             "Replace the cable%s, and disable the port until then: each flap makes the subnet "
-             "manager reroute.",
-             cable_serial_text(finding->port).s);
+    struct text step = text_of("replace the cable%s. Each flap makes the subnet manager reroute.",
+                               cable_serial_text(finding->port).s);
+    advise_link_repair(finding, step.s, out);
 }
 
 void explain_host_down(const struct fabric *fabric, const struct finding *finding,
@@ -227,9 +240,13 @@ void explain_host_down(const struct fabric *fabric, const struct finding *findin
         text_add(&out->what, ", and is back with %s.", back.s);
         out->brief = text_of("was down, back with %s", back.s);
     }
-    text_add(
-        &out->next,
-        "If nobody restarted it, look at its console and its power. Its cables are not at fault.");
+    if (loss->links_down == loss->links)
+        advise_drain(finding, finding->port,
+                     "check its power and its console, unless it was shut down on purpose.", out);
+    else
+        text_add(&out->next,
+                 "If nobody restarted it, look in its kernel log and its BMC's log for the cause.");
+    text_add(&out->next, " Ruled out: a bad cable (all its links dropped together).");
 }
 
 static bool is_looped(const struct fabric *fabric, const struct port *port)

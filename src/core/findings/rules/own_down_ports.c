@@ -6,13 +6,13 @@
 
 #include <stdlib.h>
 
-enum down_grounds { SEEMS_UNUSED, HOST_HAS_NO_LINK, HAD_A_LINK, ITS_LIKE_ARE_UP };
+enum down_grounds { SEEMS_UNUSED, HOST_HAS_NO_LINK, HAD_A_LINK, SIMILAR_ARE_UP };
 
 struct down_port_evidence {
     struct outage_evidence outage; /* It is all zeros, since other files read it as any outage's. */
     enum down_grounds grounds;
     enum physical_state physical;
-    uint32_t others; /* like ports that are up; or hosts on which it seems unused too */
+    uint32_t others; /* similar ports that are up; or hosts on which it seems unused too */
 };
 
 static uint16_t is_up(const struct port *port)
@@ -35,7 +35,7 @@ static enum down_grounds grounds_of(const struct fabric *fabric, const struct po
         return HOST_HAS_NO_LINK;
     bool is_down_everywhere = rail->count >= LEAST_LIKE_PORTS && !port_is_up(rail->best);
     if (port_is_up(host->usual) && (had_link(port) || !is_down_everywhere))
-        return ITS_LIKE_ARE_UP;
+        return SIMILAR_ARE_UP;
     /* A card's second port is often tried once, and then left without a cable. */
     return had_link(port) && !(port_attribute(port, CARD_PORTS) > 1) ? HAD_A_LINK : SEEMS_UNUSED;
 }
@@ -115,8 +115,8 @@ static const char *advice_for(enum physical_state physical)
 {
     switch (physical) {
     case PHYSICAL_DISABLED:
-        return "An adapter says so with no cable, or with one that it rejects: look in the kernel "
-               "log. If somebody disabled it, enable it with ibportstate.";
+        return "An adapter shows Disabled with no cable, or with one that it rejects: look in the "
+               "kernel log. If somebody disabled it, enable it with ibportstate.";
     case PHYSICAL_TRAINING:
     case PHYSICAL_RECOVERING:
         return "It sees the other end but cannot train: reseat or replace its cable.";
@@ -133,12 +133,12 @@ void explain_own_down_port(const struct fabric *fabric, const struct finding *fi
 {
     struct down_port_evidence down = EVIDENCE(finding, struct down_port_evidence);
     explain_state(finding, out);
-    if (down.grounds == ITS_LIKE_ARE_UP)
-        text_add(&out->what, ", where %u like ports of its host are up.", down.others);
+    if (down.grounds == SIMILAR_ARE_UP)
+        text_add(&out->what, ", while %u similar ports of its host are up.", down.others);
     else if (down.grounds == HAD_A_LINK)
-        text_add(&out->what, ", and has had a link since its host started.");
+        text_add(&out->what, ", but has had a link since its host booted.");
     else
-        text_add(&out->what, ", and no port of its host is seen to have a link.");
+        text_add(&out->what, ", and no other port of its host shows a link.");
     text_add(&out->next, "%s", advice_for(down.physical));
     if (down.grounds != HOST_HAS_NO_LINK)
         text_add(&out->next, " If it is unused, give --expect-links.");
@@ -151,7 +151,7 @@ void explain_unused_port(const struct fabric *fabric, const struct finding *find
     explain_state(finding, out);
     if (down.others)
         text_add(&out->what, ", as on %s", text_count(down.others, "more host").s);
-    text_add(&out->what, ", and is taken to be unused.");
+    text_add(&out->what, ", and seems to be unused.");
     text_add(&out->next, "If it should have a link, check its cable, and %s --expect-links.",
              fabric->policy->expected_links ? "raise" : "give");
 }

@@ -157,7 +157,7 @@ void explain_adapter_missing(const struct fabric *fabric, const struct finding *
                             "Compare the name with what ibstat -l lists. If it is right, look in "
                             "lspci for the card, and in the kernel log for its driver."},
         [ADAPTER_NOT_INFINIBAND] = {"has no InfiniBand port",
-                                    "Run ibstat on it. If its link layer is meant to be Ethernet, "
+                                    "Run ibstat on it. If its link layer should be Ethernet, "
                                     "take it out of -C."},
     };
     struct named_adapter adapter = EVIDENCE(finding, struct named_adapter);
@@ -165,7 +165,7 @@ void explain_adapter_missing(const struct fabric *fabric, const struct finding *
     if (!finding->port)
         out->where = text_of("%s", adapter.name);
     out->brief = text_of("%s", words[adapter.fault].fault);
-    text_add(&out->what, "%s %s, and -C names it as needed.", adapter.name, out->brief.s);
+    text_add(&out->what, "%s %s, but -C lists it as required.", adapter.name, out->brief.s);
     text_add(&out->next, "%s", words[adapter.fault].cure);
 }
 
@@ -174,10 +174,10 @@ void explain_ethernet_mode(const struct fabric *fabric, const struct finding *fi
 {
     struct ethernet_evidence ethernet = EVIDENCE(finding, struct ethernet_evidence);
     out->where = node_host_name(finding->port->node);
-    text_add(&out->what, "On %s", out->where.s);
+    text_add(&out->what, "%s", out->where.s);
     if (ethernet.hosts > 1)
         text_add(&out->what, " and %s", text_count(ethernet.hosts - 1, "more host").s);
-    text_add(&out->what, ", %s %s in Ethernet (RoCE) mode, and not judged.", ethernet.names,
+    text_add(&out->what, ": %s %s in Ethernet (RoCE) mode, and not judged.", ethernet.names,
              strchr(ethernet.names, ' ') ? "are" : "is");
     text_add(&out->next, ETHERNET_ADVICE ".");
 }
@@ -187,9 +187,9 @@ void explain_counters_hidden(const struct fabric *fabric, const struct finding *
 {
     out->where = node_host_name(finding->port->node);
     text_add(&out->what,
-             "The kernel shows no counters for %s of %s, as in a container, so only state and "
-             "rate are judged.",
-             text_count(EVIDENCE(finding, uint32_t), "port").s, out->where.s);
+             "%s: the kernel shows no counters for %s, as in a container, so only state and rate "
+             "are judged.",
+             out->where.s, text_count(EVIDENCE(finding, uint32_t), "port").s);
     text_add(&out->next, "To see errors and traffic, run in the host's own network namespace.");
 }
 
@@ -198,11 +198,11 @@ void explain_memory_errors(const struct fabric *fabric, const struct finding *fi
 {
     out->where = node_host_name(finding->port->node);
     text_add(
-        &out->what, "%s has had %s and %s since it started.", out->where.s,
+        &out->what, "%s has had %s and %s since it booted.", out->where.s,
         text_count(EVIDENCE(finding, struct memory_evidence).corrected, "corrected memory error").s,
         text_count(EVIDENCE(finding, struct memory_evidence).uncorrected, "uncorrected one").s);
-    text_add(&out->next,
-             "Many can make it a slow receiver. ras-mc-ctl --error-count names the module.");
+    text_add(&out->next, "Find the DIMM with ras-mc-ctl --error-count. Frequent errors can make a "
+                         "host a slow receiver.");
 }
 
 void explain_cpu_governor(const struct fabric *fabric, const struct finding *finding,

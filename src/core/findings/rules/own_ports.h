@@ -1,6 +1,6 @@
 /*
  * Under --local and in a pasted ibstat, a port is seen from its own host, and its far end is not.
- * It is judged by the ports that are like it.
+ * It is judged against similar ports.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 /* A comparison needs at least this many ports. */
 enum { LEAST_LIKE_PORTS = 4 };
 
-/* Like ports are of one model and board, on cards with as many ports. */
+/* Similar ports are of one model and board, on cards with as many ports. */
 enum likeness {
     ON_ITS_HOST,
     ON_LIKE_HOSTS, /* They have its name too, on hosts whose names differ only in digits. */
@@ -17,7 +17,7 @@ enum likeness {
     LIKENESS_COUNT
 };
 
-/* How a port stands among its like, itself included, by some value. */
+/* How a port stands among similar ones, itself included, by some value. */
 struct standing {
     const struct port *usual; /* It has the most that three quarters of them reach. */
     const struct port *best;

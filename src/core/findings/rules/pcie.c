@@ -37,15 +37,16 @@ void explain_pcie_degraded(const struct fabric *fabric, const struct finding *fi
     struct pcie_evidence evidence = EVIDENCE(finding, struct pcie_evidence);
     const struct pcie *pcie = &evidence.link;
     bool limits = finding->severity > SEVERITY_INFO;
-    text_add(&out->what, "The PCIe link of %s runs at %s, and carries %.0f Gb/s",
+    text_add(&out->what, "%s: PCIe runs at %s and carries %.0f Gb/s",
              node_label(finding->port->node).s, pcie_text(pcie).s, pcie_gbps(pcie));
     if (evidence.link_gbps > 0)
-        text_add(&out->what, ": %s its InfiniBand link's %.0f", limits ? "less than" : "enough for",
-                 evidence.link_gbps);
+        text_add(&out->what, ", %s its InfiniBand link's %.0f Gb/s",
+                 limits ? "less than" : "enough for", evidence.link_gbps);
     text_add(&out->what, ".");
     out->brief = text_of("PCIe %s", pcie_text(pcie).s);
     out->impact = text_of("%.0f Gb/s at most", pcie_gbps(pcie));
-    text_add(&out->next, "%s",
-             limits ? "Check that the slot offers as much (lspci -vv), and reseat the adapter."
-                    : "Nothing, unless the slot should offer more.");
+    if (limits)
+        advise_drain(finding, finding->port, PCIE_STEP, out);
+    else
+        text_add(&out->next, "No action is needed, unless the slot should be faster.");
 }

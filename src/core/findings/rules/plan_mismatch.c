@@ -39,8 +39,7 @@ static struct outcomes count_outcomes(const struct plan_check *check)
     return outcomes;
 }
 
-/* Gives a link that the plan does not account for, as much like the cable as there is.
- */
+/* Gives a link that the plan does not account for, and is most like the cable. */
 static const struct port *unplanned_link(const struct plan_check *check,
                                          const struct checked_cable *cable)
 {
@@ -165,10 +164,13 @@ static void explain_too_few_hosts(const struct mismatch_evidence *evidence, stru
     out->where = text_of("%s", place);
     out->brief = text_of("%s missing", missing.s);
     text_add(&out->what,
-             "Of the plan's hosts, %s lacks at least %s: %u are not found by name, and it has "
-             "only %s without one.",
-             place, missing.s, evidence->count, text_count(evidence->nameless, "adapter").s);
-    text_add(&out->next, "Check the cables and the power. --node-name-map would tell which hosts.");
+             "%s lacks at least %s of the plan: %u are not found by name, and it has only %s "
+             "without a name.",
+             evidence->is_of_switch ? place : "The fabric", missing.s, evidence->count,
+             text_count(evidence->nameless, "adapter").s);
+    text_add(
+        &out->next,
+        "Check the cables and the power. Give --node-name-map to see which hosts are missing.");
 }
 
 static void explain_wrong_plan(const struct fabric *fabric, uint32_t right, struct explanation *out)
@@ -190,9 +192,9 @@ void explain_plan_mismatch(const struct fabric *fabric, const struct finding *fi
     } words[] = {
         [NO_LINKS] = {"nothing here shows where a cable leads",
                       "Check the whole fabric, or load the output of ibnetdiscover or iblinkinfo."},
-        [OTHER_NAMES] = {"the plan and the fabric have other names for the far end",
+        [OTHER_NAMES] = {"the plan and the fabric have different names for the far end",
                          "Correct the names in the plan, or give them with --node-name-map."},
-        [NAMELESS_ADAPTERS] = {"adapters do not bear their hosts' names",
+        [NAMELESS_ADAPTERS] = {"the adapters' node descriptions have no host names",
                                "Run rdma-ndd on the hosts, or name them with --node-name-map."},
         [OTHER_PORT_NAMES] = {"the nodes are right, but the plan's adapter or port is not known",
                               "Check the plugs, and write adapters and ports in the plan as the "

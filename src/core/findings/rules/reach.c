@@ -228,11 +228,45 @@ static void name_unresponsive(const struct finding *finding, struct explanation 
     if (is_switch)
         out->brief = text_of("switch does not answer");
     else if (finding->same_kind_count)
-        out->brief = text_of("hung: %u adapters silent", finding->same_kind_count + 1);
+        out->brief = text_of("hung: %u adapters unresponsive", finding->same_kind_count + 1);
     else
         out->brief = text_of("does not answer");
     if (known && finding->port && !finding->same_kind_count)
         out->impact = text_of("behind %s", port_label(finding->port).s);
+}
+
+static struct text unresponsive_subject(const struct fabric *fabric, const struct finding *finding)
+{
+    const struct path *path = &finding->evidence.unresponsive.path;
+    if (!finding->port)
+        return text_of("The node at direct path %s", path_text(path).s);
+    struct text port = port_label(finding->port), subject;
+    if (finding->related_port)
+        subject = text_of("%s: an adapter that is probably this host's, behind %s",
+                          node_host_name(finding->related_port->node).s, port.s);
+    else if (finding->peer)
+        subject = text_of("%s behind %s", node_label(finding->peer->node).s, port.s);
+    else
+        subject = text_of("%s: the node behind it", port.s);
+    if (path->hops || !source_traits(fabric)->is_imported)
+        text_add(&subject, " (direct path %s)", path_text(path).s);
+    if (finding->related_port)
+        text_add(&subject, ",");
+    return subject;
+}
+
+static void advise_unresponsive(const struct finding *finding, struct explanation *out)
+{
+    const struct port *known = finding->related_port ? finding->related_port : finding->peer;
+    if (known && node_is_switch(known->node))
+        text_add(&out->next, "It may still forward, so look at its console before you restart it.");
+    else if (is_ruled_out(finding, USUAL_CAUSE_HUNG_HOST))
+        advise_drain(finding, known, "look in its kernel log, and reset that adapter or reboot.",
+                     out);
+    else
+        advise_drain(finding, known, "check its console, driver and firmware, or power-cycle it.",
+                     out);
+    text_add(&out->next, " A wrong M_Key (-y) looks the same.");
 }
 
 void explain_unresponsive(const struct fabric *fabric, const struct finding *finding,
@@ -241,53 +275,41 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
     const struct unresponsive *unresponsive = &finding->evidence.unresponsive;
     const struct port *peer = finding->related_port ? NULL : finding->peer;
     name_unresponsive(finding, out);
-    if (finding->related_port)
-        text_add(&out->what, "An adapter, by its place one of %s's,",
-                 node_host_name(finding->related_port->node).s);
-    else
-        text_add(&out->what, "%s", peer ? node_label(peer->node).s : "The node");
-    if (finding->port)
-        text_add(&out->what, " behind %s", port_label(finding->port).s);
-    if (unresponsive->path.hops || !source_traits(fabric)->is_imported)
-        text_add(&out->what, " (direct path %s)", path_text(&unresponsive->path).s);
-    text_add(&out->what, " ");
+    text_add(&out->what, "%s ", unresponsive_subject(fabric, finding).s);
     if (unresponsive->reason == UNRESPONSIVE_TOO_DEEP) {
         text_add(&out->what,
-                 "cannot be asked: it lies past the %d hops that a direct path can take.",
+                 "cannot be queried: it lies beyond the %d hops that a direct path can take.",
                  MAX_HOPS);
         text_add(&out->next, "Run ibfabtop from a host nearer to it.");
         return;
     }
     if (unresponsive->reason == UNRESPONSIVE_GARBLED)
-        text_add(&out->what, "answers with nonsense");
+        text_add(&out->what, "sends malformed replies");
     else if (unresponsive->reason == UNRESPONSIVE_NO_PORT_INFO)
         text_add(&out->what, "answers NodeInfo but not PortInfo");
     else
         text_add(&out->what, "does not answer");
     text_add(&out->what, ", though its link is up.");
     if (finding->same_kind_count && peer && node_is_switch(peer->node))
-        text_add(&out->what, " It is as silent by %s.",
+        text_add(&out->what, " It does not answer over %s either.",
                  text_count(finding->same_kind_count, "other link").s);
     else if (finding->same_kind_count)
-        text_add(&out->what, " So it is with %s of the same host, which has hung.",
-                 text_count(finding->same_kind_count, "more adapter").s);
+        text_add(&out->what, " The host has probably hung: %s %s not answer either.",
+                 text_count(finding->same_kind_count, "more adapter").s,
+                 finding->same_kind_count == 1 ? "does" : "do");
     /* An SM that has set our port up gets through that node. */
     if (finding->port && finding->port == fabric->local && !peer && !finding->related_port &&
         unresponsive->reason == UNRESPONSIVE_NO_NODE_INFO && unresponsive->from_start &&
         port_lid(finding->port)) {
-        out->brief = text_of("no answer: the fabric looks keyed");
+        out->brief = text_of("no answer: M_Key likely needed");
         text_add(&out->what,
-                 " This port has been given a LID, so the fabric looks keyed, not dead.");
+                 " This port has a LID, so the fabric is probably up and protected by an M_Key.");
         text_add(&out->next,
                  "Give its M_Key with -y or in ibdiag.conf, or the subnet manager's keys with "
                  "--sm-cache. If it has none, that node has hung.");
         return;
     }
-    text_add(&out->next, "%s A wrong M_Key (-y) looks the same.",
-             peer && node_is_switch(peer->node)
-                 ? "It may still forward, so look at its console before you restart it."
-                 : "Keep it out of jobs, then check its driver, firmware and console, or "
-                   "power-cycle it.");
+    advise_unresponsive(finding, out);
 }
 
 void explain_duplicate_guid(const struct fabric *fabric, const struct finding *finding,
@@ -295,13 +317,14 @@ void explain_duplicate_guid(const struct fabric *fabric, const struct finding *f
 {
     const struct unresponsive *unresponsive = &finding->evidence.unresponsive;
     const struct node *owner = fabric_node(fabric, unresponsive->claimed_guid);
-    text_add(&out->what, "The node behind %s has the GUID of another node",
-             finding->port ? port_label(finding->port).s : "a port");
+    text_add(&out->what, "%s leads to a node with the GUID of another node",
+             finding->port ? port_label(finding->port).s : "A port");
     if (owner)
         text_add(&out->what, ", %s (%s)", owner->name, text_guid(owner->guid).s);
     text_add(&out->what, ", so it and whatever lies behind it are not shown.");
-    text_add(&out->next,
-             "Burn a GUID of its own into one of the two; a subnet manager cannot route to both.");
+    text_add(
+        &out->next,
+        "Give one of the two a unique GUID (flint sg): a subnet manager cannot route to both.");
 }
 
 void explain_no_counters(const struct fabric *fabric, const struct finding *finding,
@@ -326,21 +349,20 @@ void explain_no_counters(const struct fabric *fabric, const struct finding *find
         return;
     }
     text_add(&out->what,
-             "%s answers by direct path but not counter queries to LID %u, so its traffic and "
+             "%s answers directed-route SMPs but not counter queries to LID %u, so its traffic and "
              "errors are unknown.",
              port_label(port).s, lid);
-    text_add(&out->next,
-             "Try perfquery %u; check its route, and that this host is a full member of the "
-             "default partition.",
-             lid);
+    text_add(&out->next, "Try perfquery %u, and check the route to it with ibtracert.", lid);
+    if (!is_ruled_out(finding, USUAL_CAUSE_PARTITION))
+        text_add(&out->next, " Check that this host is a full member of the default partition.");
 }
 
 void explain_rerouting(const struct fabric *fabric, const struct finding *finding,
                        struct explanation *out)
 {
     text_add(&out->what,
-             "Counter queries to %s began to fail at once, as they do until the subnet manager "
-             "has routed round a dead link.",
+             "%s stopped answering counter queries at once, as happens until the subnet manager "
+             "has routed around a dead link.",
              text_count(EVIDENCE(finding, size_t), "node").s);
     text_add(&out->next, "Wait; nodes that still fail after %s are listed one by one.",
              text_duration(REROUTE_TIMEOUT).s);

@@ -52,8 +52,7 @@ static void check_present_link(struct diagnosis *diagnosis, const struct port *p
     }
 }
 
-/* An end that is cabled elsewhere has moved; one that is or faces an unresponsive peer has its own
- * finding. */
+/* An end that is cabled elsewhere has moved, and an unresponsive peer has its own finding. */
 static bool is_accounted_for(const struct port *port)
 {
     return port && (port->unresponsive || (port->peer && port_has_link(port)));
@@ -113,16 +112,17 @@ void explain_missing_link(const struct fabric *fabric, const struct finding *fin
     if (physical)
         text_add(&out->what, "; the port is %s", physical);
     text_add(&out->what, "%s.", finding->port ? "" : "; neither end can be seen");
-    text_add(
-        &out->next,
-        "Check the cable and the power at both ends, or save a new reference if this is meant.");
+    text_add(&out->next, "Check %s, or save a new reference if this is intended.",
+             is_ruled_out(finding, USUAL_CAUSE_POWER_LOSS)
+                 ? "the cable"
+                 : "the cable and the power at both ends");
 }
 
 void explain_new_link(const struct fabric *fabric, const struct finding *finding,
                       struct explanation *out)
 {
     text_add(&out->what, "%s is not in the reference.", finding_link(finding).s);
-    text_add(&out->next, "If it is meant to be there, save a new reference.");
+    text_add(&out->next, "If it belongs there, save a new reference.");
 }
 
 void explain_changed_link(const struct fabric *fabric, const struct finding *finding,
@@ -138,11 +138,12 @@ void explain_changed_link(const struct fabric *fabric, const struct finding *fin
                  finding_link(finding).s, port_label(reference_port).s,
                  port_label(reference_port->peer).s);
         if (!explain_swap(fabric, finding, out))
-            text_add(&out->next, "Put the cable back, or save a new reference if this is meant.");
+            text_add(&out->next,
+                     "Put the cable back, or save a new reference if this is intended.");
         return;
     }
     text_add(&out->what, "%s runs at %s; in the reference it ran at %s.", finding_link(finding).s,
              rate_text(finding->evidence.changed.rate).s, rate_text(link_rate(reference_port)).s);
     explain_lost_ipoib(fabric, finding, out);
-    text_add(&out->next, "Reseat the cable and retrain the link.");
+    advise_link_repair(finding, RETRAIN_STEP, out);
 }

@@ -32,8 +32,7 @@ static struct dependencies dependencies_of(const struct fabric *fabric)
     return (struct dependencies){fabric, allocate(fabric->ports.count, sizeof(uint64_t[4]))};
 }
 
-/* The next port that `port` depends on, after `exit`; NULL comes before the first and after the
- * last. */
+/* Gives the next port that `port` depends on. NULL comes before the first and after the last. */
 static const struct port *exit_after(const struct dependencies *dependencies,
                                      const struct port *port, const struct port *exit)
 {
@@ -78,8 +77,10 @@ static const struct port *find_port_on_a_cycle(const struct dependencies *depend
     return found;
 }
 
-/* A short cycle, in order; empty if there is none. The caller frees it. */
-/* Breadth first from a port that is on one, which gives the shortest through that port. */
+/*
+ * Gives a cycle in order, or nothing, for the caller to free. The search is breadth first from a
+ * port that is on one, so it finds the shortest through that port.
+ */
 static port_sequence dependencies_find_cycle(const struct dependencies *dependencies)
 {
     const struct port *start = find_port_on_a_cycle(dependencies);
@@ -261,10 +262,10 @@ static const struct {
                        "may deadlock",
                        "Find the routing engine in use; --opensm-conf reads it. dfsssp, lash, nue "
                        "and torus-2QoS are safe. Otherwise use one such as updn or ftree."},
-    [LANES_BREAK_CYCLES] = {SEVERITY_INFO,
-                            "but the routing engine keeps them apart on virtual lanes", "",
-                            "Nothing is needed, as long as QoS is on and the subnet manager's log "
-                            "shows no fallback to another engine."},
+    [LANES_BREAK_CYCLES] =
+        {SEVERITY_INFO, "but the routing engine keeps them apart on virtual lanes", "",
+         "No action is needed, as long as QoS is on and the subnet manager's log "
+         "shows no fallback to another engine."},
 };
 
 static void check_dependencies(struct route_check *check)
@@ -365,8 +366,13 @@ static struct text destinations_text(const struct finding *finding)
                   : port_label(finding->related_port);
 }
 
-#define REROUTE_ADVICE \
-    "Check that the subnet manager runs, and make it sweep (for OpenSM, send it SIGHUP)."
+static void advise_rerouting(const struct finding *finding, struct explanation *out)
+{
+    text_add(&out->next, "%s (for OpenSM, send it SIGHUP).",
+             is_ruled_out(finding, USUAL_CAUSE_NO_SM)
+                 ? "Make the subnet manager sweep"
+                 : "Check that the subnet manager runs, and make it sweep");
+}
 
 void explain_no_route(const struct fabric *fabric, const struct finding *finding,
                       struct explanation *out)
@@ -376,33 +382,32 @@ void explain_no_route(const struct fabric *fabric, const struct finding *finding
         text_add(&out->what, "%s has no route to %s.", port_label(port).s,
                  destinations_text(finding).s);
     else
-        text_add(&out->what, "The routes to %s leave by %s, which %s.",
-                 destinations_text(finding).s, port_label(port).s,
+        text_add(&out->what, "%s %s, but the routes to %s leave by it.", port_label(port).s,
                  EVIDENCE(finding, struct route_evidence).is_astray ? "leads to another node"
-                                                                    : "is down");
+                                                                    : "is down",
+                 destinations_text(finding).s);
     out->impact = text_of(
         "%s cut off", text_count(EVIDENCE(finding, struct route_evidence).usual, "host port").s);
-    text_add(&out->next, REROUTE_ADVICE);
+    advise_rerouting(finding, out);
 }
 
 void explain_routing_loop(const struct fabric *fabric, const struct finding *finding,
                           struct explanation *out)
 {
-    text_add(&out->what, "Packets for %s run in a circle: %s.", destinations_text(finding).s,
+    text_add(&out->what, "%s routes packets for %s in a loop: %s.", port_label(finding->port).s,
+             destinations_text(finding).s,
              hops_text(fabric, &EVIDENCE(finding, struct route_evidence)).s);
     out->impact = text_of(
         "%s cut off", text_count(EVIDENCE(finding, struct route_evidence).usual, "host port").s);
-    text_add(&out->next, REROUTE_ADVICE);
+    advise_rerouting(finding, out);
 }
 
 void explain_credit_loop(const struct fabric *fabric, const struct finding *finding,
                          struct explanation *out)
 {
     enum lane_use lane_use = fabric->policy->sm.lane_use;
-    text_add(&out->what,
-             "The routes let each of these ports wait for the next, and the last for the first, "
-             "%s: %s.",
-             credit_loops[lane_use].consequence,
+    text_add(&out->what, "%s is on a credit loop, where each port can wait for the next, %s: %s.",
+             port_label(finding->port).s, credit_loops[lane_use].consequence,
              hops_text(fabric, &EVIDENCE(finding, struct route_evidence)).s);
     out->impact = text_of("%s", credit_loops[lane_use].impact);
     text_add(&out->next, "%s", credit_loops[lane_use].advice);
@@ -416,9 +421,8 @@ void explain_uneven_routes(const struct fabric *fabric, const struct finding *fi
         &out->what,
         "%s carries the routes to %u host ports, and the switch's other uplinks about %u each.",
         port_label(finding->port).s, routes->count, routes->usual);
-    text_add(
-        &out->next,
-        "It will fill first, unless adaptive routing is on. Make the subnet manager route afresh.");
+    text_add(&out->next, "It will fill first, unless adaptive routing is on. Make the subnet "
+                         "manager recompute the routes.");
 }
 
 void explain_routes_checked(const struct fabric *fabric, const struct finding *finding,
@@ -428,9 +432,10 @@ void explain_routes_checked(const struct fabric *fabric, const struct finding *f
     text_add(&out->what, "The forwarding tables of %s were followed to %s.",
              text_count(routes->count, "switch").s, text_count(routes->usual, "host port").s);
     if (routes->unread) {
-        text_add(&out->what,
-                 " Those of %s could not be read whole, so the routes through them are not judged.",
-                 text_count(routes->unread, "switch").s);
+        text_add(
+            &out->what,
+            " Those of %s could not be read in full, so the routes through them are not judged.",
+            text_count(routes->unread, "switch").s);
         out->brief = text_of("%s not read", text_count(routes->unread, "table").s);
     }
     text_add(&out->next, "The tables show one path to each host. They do not show adaptive "

@@ -62,6 +62,23 @@ static inline bool shows_loss_of_link(const struct fabric *fabric, const struct 
     return !fabric->origin.is_excerpt || (port && port->info.state == STATE_DOWN);
 }
 
+/*
+ * advice.c. The step is a sentence that begins in lower case. While an alarm holds, it follows
+ * "Drain gpu019, then", if the port, or an end of the finding's link, is a named host's.
+ */
+void advise_drain(const struct finding *finding, const struct port *port, const char *step,
+                  struct explanation *out);
+void advise_link_repair(const struct finding *finding, const char *step, struct explanation *out);
+
+#define RETRAIN_STEP \
+    "reset the port to retrain it. If that does not help, reseat or replace the cable."
+#define PCIE_STEP "reseat the adapter, and check the width and speed of its slot (lspci -vv)."
+
+static inline bool is_ruled_out(const struct finding *finding, enum usual_cause cause)
+{
+    return finding->ruled_out.causes & cause;
+}
+
 /* old_totals.c. It visits the ports that have errors, after the rule that raises `discards`. */
 void find_old_totals(struct diagnosis *diagnosis);
 explainer explain_old_total;

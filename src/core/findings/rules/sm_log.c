@@ -7,7 +7,7 @@
 
 #define CABLE_ADVICE "Clean and reseat the cable; if that does not help, replace it."
 #define PEER_ADVICE                                                                           \
-    "If that node was not restarting, it is hung, wants an M_Key or has a bad cable. A live " \
+    "If that node was not restarting, it is hung, needs an M_Key or has a bad cable. A live " \
     "run shows whether it answers now."
 
 static const struct event_words {
@@ -16,52 +16,51 @@ static const struct event_words {
     const char *subject;       /* if the log gives no place */
     const char *verb, *brief, *advice;
 } words[LOG_EVENT_COUNT] = {
-    [LOG_LINK_DOWN] = {SEVERITY_WARNING, SEVERITY_WARNING, "a link", "went down", "went down",
+    [LOG_LINK_DOWN] = {SEVERITY_WARNING, SEVERITY_WARNING, "A link", "went down", "went down",
                        "If no reboot explains that, clean and reseat the cable, or replace it."},
-    [LOG_PORT_REMOVED] = {SEVERITY_WARNING, SEVERITY_WARNING, "a port", "dropped out of the subnet",
+    [LOG_PORT_REMOVED] = {SEVERITY_WARNING, SEVERITY_WARNING, "A port", "dropped out of the subnet",
                           "dropped out",
                           "If no reboot explains that, check its cable and its kernel log."},
-    [LOG_TRAP_128] = {SEVERITY_WARNING, 0, "a switch", "reported a link change (trap 128)",
+    [LOG_TRAP_128] = {SEVERITY_WARNING, 0, "A switch", "reported a link change (trap 128)",
                       "link change",
                       "The trap names no port. The switch's LinkDownedCounter totals show which it "
                       "was: run ibfabtop on the fabric, or load the output of ibqueryerrors."},
-    [LOG_TRAP_129] = {SEVERITY_ERROR, 0, "a port", "reported too many link errors (trap 129)",
+    [LOG_TRAP_129] = {SEVERITY_ERROR, 0, "A port", "reported too many link errors (trap 129)",
                       "link errors", CABLE_ADVICE},
-    [LOG_TRAP_130] = {SEVERITY_ERROR, 0, "a port", "reported buffer overruns (trap 130)",
+    [LOG_TRAP_130] = {SEVERITY_ERROR, 0, "A port", "reported buffer overruns (trap 130)",
                       "buffer overruns", CABLE_ADVICE},
-    [LOG_TRAP_131] = {SEVERITY_WARNING, 0, "a port", "reported a flow control timeout (trap 131)",
+    [LOG_TRAP_131] = {SEVERITY_WARNING, 0, "A port", "reported a flow control timeout (trap 131)",
                       "flow control timeout",
                       "Its peer stopped sending credits. Look for a hung node or a bad cable "
                       "there, and check that both ends have the same OperVLs."},
-    [LOG_KEY_TRAP] = {SEVERITY_INFO, 0, "a port", "reported a wrong key (traps 256 to 259)",
+    [LOG_KEY_TRAP] = {SEVERITY_INFO, 0, "A port", "reported a wrong key (traps 256 to 259)",
                       "wrong key",
                       "Some sender lacks its M_Key, P_Key or Q_Key. The log's lines name it."},
-    [LOG_TIMEOUT] = {SEVERITY_WARNING, 0, "a node", "let a query time out", "timed out",
-                     PEER_ADVICE},
-    [LOG_UNKNOWN_PEER] = {SEVERITY_WARNING, 0, "a node", "had a link and gave no answer",
+    [LOG_TIMEOUT] = {SEVERITY_WARNING, 0, "A node", "timed out", "timed out", PEER_ADVICE},
+    [LOG_UNKNOWN_PEER] = {SEVERITY_WARNING, 0, "A node", "had a link and gave no answer",
                           "gave no answer", PEER_ADVICE},
-    [LOG_JOIN_REFUSED] = {SEVERITY_WARNING, 0, "a port", "failed to join a multicast group",
+    [LOG_JOIN_REFUSED] = {SEVERITY_WARNING, 0, "A port", "failed to join a multicast group",
                           "multicast join failed",
                           "Its link may be below the group's rate or MTU, or it may be outside "
                           "the group's partition. Compare it with partitions.conf."},
-    [LOG_GROUP_ABSENT] = {SEVERITY_WARNING, 0, "a port",
+    [LOG_GROUP_ABSENT] = {SEVERITY_WARNING, 0, "A port",
                           "failed to join a multicast group that does not exist",
                           "multicast join failed",
                           "For IPoIB's broadcast group, partitions.conf must give that P_Key the "
                           "flag ipoib."},
-    [LOG_SM_PORT_DOWN] = {SEVERITY_WARNING, SEVERITY_ERROR, "the subnet manager",
+    [LOG_SM_PORT_DOWN] = {SEVERITY_WARNING, SEVERITY_ERROR, "The subnet manager",
                           "found its own port down", "SM's port down",
                           "Run ibstat on the subnet manager's host, and check that port's cable."},
-    [LOG_SETUP_FAILED] = {SEVERITY_WARNING, SEVERITY_ERROR, "the subnet manager",
+    [LOG_SETUP_FAILED] = {SEVERITY_WARNING, SEVERITY_ERROR, "The subnet manager",
                           "failed to set up the subnet", "subnet not set up",
                           "The errors just before that line of the log name the node at fault."},
-    [LOG_DUPLICATE_GUID] = {SEVERITY_ERROR, 0, "the subnet manager", "found a duplicate GUID",
+    [LOG_DUPLICATE_GUID] = {SEVERITY_ERROR, 0, "The subnet manager", "found a duplicate GUID",
                             "duplicate GUID",
                             "Unless a cable was moved during a sweep, give one of the two nodes "
                             "another GUID. The log has the paths to both."},
-    [LOG_OTHER_ERROR] = {SEVERITY_WARNING, 0, "the subnet manager", "logged", "",
+    [LOG_OTHER_ERROR] = {SEVERITY_WARNING, 0, "The subnet manager", "logged", "",
                          "Search the log for that error to read all of it."},
-    [LOG_SM_EXITED] = {SEVERITY_INFO, SEVERITY_INFO, "the subnet manager", "was stopped",
+    [LOG_SM_EXITED] = {SEVERITY_INFO, SEVERITY_INFO, "The subnet manager", "was stopped",
                        "SM stopped", "sminfo shows whether a subnet manager runs now."},
 };
 
@@ -204,10 +203,11 @@ static struct text subject_text(const struct finding *finding, const struct log_
     if (!*where)
         return text_of("%s", words[entry->event].subject);
     if (place->is_start && !is_found)
-        return text_of("the node at direct %s", where);
+        return text_of("The node at direct %s", where);
     if (is_of_peer) {
-        struct text text = text_of("%s behind %s",
-                                   finding->peer ? port_label(finding->peer).s : "the node", where);
+        struct text text = finding->peer
+                               ? text_of("%s behind %s", port_label(finding->peer).s, where)
+                               : text_of("%s: the node behind it", where);
         if (place->path.hops)
             text_add(&text, " (direct path %s)", path_text(&place->path).s);
         return text;
@@ -238,13 +238,15 @@ static void explain_outcome(const struct log_entry *entry, const struct log_tall
     if (!is_harmless || is_unmended(entry->event, tally))
         return;
     if (entry->event == LOG_TRAP_128)
-        out->next = text_of("Nothing: a start-up, or ports that came or went, explain that.");
+        out->next =
+            text_of("No action is needed: a start-up, or ports that came or went, explain that.");
     else if (entry->event == LOG_GROUP_ABSENT)
-        out->next = text_of("Nothing: IPoIB asks for such a group when it has no listener.");
+        out->next =
+            text_of("No action is needed: IPoIB asks for such a group when it has no listener.");
     else if (entry->event == LOG_OTHER_ERROR)
-        out->next = text_of("Nothing, as a rule: sound fabrics log that too.");
+        out->next = text_of("Usually no action is needed: healthy fabrics log that too.");
     else
-        out->next = text_of("Nothing: that was while the subnet manager started.");
+        out->next = text_of("No action is needed: that was while the subnet manager started.");
 }
 
 static void explain_guess(const struct fabric *fabric, const struct finding *finding,
@@ -277,7 +279,7 @@ void explain_sm_log(const struct fabric *fabric, const struct finding *finding,
     if (entry->detail[0])
         text_add(&verb, " (%s)", entry->detail);
 
-    text_add(&out->what, "In the SM's log, %s %s %s%s%s.", subject_text(finding, entry, where.s).s,
+    text_add(&out->what, "%s %s %s%s%s (SM's log).", subject_text(finding, entry, where.s).s,
              verb.s, times_text(sum.tally.count).s, when.length ? ", " : "", when.s);
     out->next = text_of("%s", said->advice);
     explain_outcome(entry, &sum.tally, out);
@@ -298,9 +300,9 @@ void explain_log_period(const struct fabric *fabric, const struct finding *findi
     text_add(&out->what, "The SM's log has %s message%s, %s.", text_grouped(period.tally.count).s,
              period.tally.count == 1 ? "" : "s", when.length ? when.s : "with no times");
     if (period.is_foreign)
-        text_add(&out->what, " It seems to be of another fabric than the other files, so they name "
-                             "nothing in it.");
-    text_add(&out->next, "A log shows no counters or rates, and nothing of another time.");
+        text_add(&out->what, " It seems to come from another fabric than the other files, so "
+                             "their names are not used.");
+    text_add(&out->next, "A log shows no counters or link rates, and nothing outside that period.");
     if (!fabric->counts.links)
         text_add(&out->next, " To name its LIDs and paths, also load the output of ibnetdiscover.");
 }

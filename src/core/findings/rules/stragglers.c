@@ -105,13 +105,21 @@ void explain_straggler(const struct fabric *fabric, const struct finding *findin
 {
     const struct straggler_evidence *lag = &EVIDENCE(finding, struct straggler_evidence);
     out->brief = text_of("straggler, moves %.0f%%", lag->share * 100);
-    text_add(&out->what, "%s moved %.0f%% of the median of the %u like it on the other hosts.",
-             port_label(finding->port).s, lag->share * 100, lag->similar);
+    text_add(
+        &out->what,
+        "%s moved %.0f%% as much data as the same adapter on the job's %u other hosts (median).",
+        port_label(finding->port).s, lag->share * 100, lag->similar);
     if (lag->others)
         text_add(&out->what, " %s of its host lagged too.",
                  text_count(lag->others, "more adapter").s);
-    text_add(&out->next, "%s",
-             lag->others
-                 ? "See whether the job ran on that host, and check its CPUs and GPUs."
-                 : "Check its link and its PCIe link, and that the job uses it (NCCL_IB_HCA).");
+    if (lag->others) {
+        text_add(&out->next, "See whether the job ran on that host, and check its CPUs and GPUs.");
+        return;
+    }
+    text_add(&out->next, "Check that the job uses this adapter (NCCL_IB_HCA).");
+    if (!is_ruled_out(finding, USUAL_CAUSE_LINK_RATE) ||
+        !is_ruled_out(finding, USUAL_CAUSE_LINK_ERRORS))
+        text_add(&out->next, " Check its link.");
+    if (!is_ruled_out(finding, USUAL_CAUSE_PCIE))
+        text_add(&out->next, " Check its PCIe link (lspci -vv).");
 }

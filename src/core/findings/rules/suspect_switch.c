@@ -68,8 +68,7 @@ static const struct port *primary_end(const struct port *port)
     return port->is_primary_end || !port->peer ? port : port->peer;
 }
 
-/* Gives the binomial chance of `bad` or more among `links`, if each is bad with that probability.
- */
+/* Gives the binomial chance of `bad` or more among `links`, if each is bad so often. */
 static double chance_of(uint32_t bad, uint32_t links, double probability)
 {
     double chance = 0, log_ways = 0;
@@ -208,9 +207,11 @@ void explain_suspect_switch(const struct fabric *fabric, const struct finding *f
     out->where = chassis_label(finding->port->node);
     out->brief = text_of("suspect switch");
     out->impact = text_of("%u of %u links bad", suspect->bad, suspect->links);
-    text_add(&out->what,
-             "Switch %s has %u bad links of %u, at ports %s; the rest of the fabric has %s.",
+    text_add(&out->what, "%s has %u bad links of %u, at ports %s; the rest of the fabric has %s.",
              out->where.s, suspect->bad, suspect->links, numbers.s, elsewhere.s);
-    text_add(&out->next, "Suspect the switch before its cables: check its temperature, fans, power "
-                         "and log, and whatever those cables share.");
+    text_add(&out->next,
+             "Suspect the switch before its cables: check its %s%spower and log, and whatever "
+             "those cables share.",
+             is_ruled_out(finding, USUAL_CAUSE_HEAT) ? "" : "temperature, ",
+             is_ruled_out(finding, USUAL_CAUSE_FANS) ? "" : "fans, ");
 }

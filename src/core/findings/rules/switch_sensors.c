@@ -59,10 +59,10 @@ const struct rule switch_sensor_rule = {.find = find_switch_alarms};
 static struct text heat_text(const struct temperature *temperature, const char *part)
 {
     if (temperature_is_over(temperature))
-        return text_of("its %s is at %.1f C, above its limit of %g", part, temperature->now,
+        return text_of("%s temperature %.1f C (limit %g)", part, temperature->now,
                        temperature->limit);
-    return text_of("its %s passed %g C, and at %.1f has not yet cooled to %g", part,
-                   temperature->limit, temperature->now, temperature->normal);
+    return text_of("%s temperature %.1f C (passed its limit of %g, and clears at %g)", part,
+                   temperature->now, temperature->limit, temperature->normal);
 }
 
 void explain_switch_alarm(const struct fabric *fabric, const struct finding *finding,
@@ -83,11 +83,11 @@ void explain_switch_alarm(const struct fabric *fabric, const struct finding *fin
         text_join(&faults, "; ", heat_text(temperature, parts[which]).s);
         text_join(&out->brief, ", ", text_of("%s at %.0f C", parts[which], temperature->now).s);
     }
-    text_add(&out->what, "%s is outside its own limits: %s.", name.s, faults.s);
+    text_add(&out->what, "%s: %s.", name.s, faults.s);
     out->impact = text_of("%s", bad_fans ? "may overheat" : "may shut down");
     if (bad_fans)
         text_add(&out->next, "Reseat the fan module of %s whose LED shows a fault, or replace it.",
                  name.s);
     else
-        text_add(&out->next, "Check the airflow through %s, and the air at its intake.", name.s);
+        text_add(&out->next, "Check the airflow through %s, and its intake temperature.", name.s);
 }

@@ -41,7 +41,7 @@ static bool is_unnamed_peer(const struct port *port)
                       : port->unresponsive != NULL;
 }
 
-/* Counts links that may be the node's, but whose far end is silent or does not say whose it is. */
+/* Counts links that may be the node's, but whose far end is unresponsive or has no name. */
 static unsigned count_unattributed(const struct node *node)
 {
     unsigned links = 0;
@@ -248,18 +248,18 @@ void explain_uneven_links(const struct fabric *fabric, const struct finding *fin
     out->brief = text_of("%u of %s", uneven->links, text_count(uneven->usual, noun).s);
     text_add(&out->what, "%s has %s", out->where.s, text_count(uneven->links, noun).s);
     if (uneven->similar)
-        text_add(&out->what, ", where %u others like it have %u.", uneven->similar, uneven->usual);
+        text_add(&out->what, ", while %u similar %s have %u.", uneven->similar,
+                 node_is_switch(node) ? "switches" : "hosts", uneven->usual);
     else
         text_add(&out->what, " up, and %u are expected.", uneven->usual);
     if (finding->same_kind_count) {
         out->impact = text_of("%u more lack the same", finding->same_kind_count);
         text_add(&out->what,
-                 " %u more on the same switches lack as much, so a whole switch may be missing.",
+                 " %u more on the same switches lack as many, so a whole switch may be missing.",
                  finding->same_kind_count);
     }
     if (node_is_switch(node))
-        text_add(&out->next,
-                 "Look among its ports for those that are down, and check their cables.");
+        text_add(&out->next, "List its down ports with iblinkinfo --down, and check their cables.");
     else if (gap)
         text_add(&out->next, "Run ibstat on it. The missing link would be at %s: check that cable.",
                  port_label(gap).s);

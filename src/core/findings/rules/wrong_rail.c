@@ -67,6 +67,7 @@ void explain_wrong_rail(const struct fabric *fabric, const struct finding *findi
     text_add(&out->what, "%s is on the wrong rail: it is cabled to %s, where %s belongs.",
              port_label(finding->port).s, port_label(finding->peer).s,
              mate ? port_label(mate).s : "another");
-    text_add(&out->next,
-             "Swap the cables at the host, unless it only names its adapters in another order.");
+    text_add(
+        &out->next,
+        "Swap the cables at the host, unless it just numbers its adapters in a different order.");
 }
