@@ -41,6 +41,23 @@ class Pages(Case):
             for name in re.findall(r"docs/[\w-]+\.md", path.read_text()):
                 self.assertTrue((ROOT / name).exists(), f"{path} names {name}")
 
+    def test_every_name_in_the_architecture_is_in_the_source(self):
+        code = "".join(path.read_text() for path in ROOT.glob("src/**/*.[ch]"))
+        names = re.findall(r"`(?:struct )?(\w+_\w\w+)`", manual.prose(ROOT / "docs/architecture.md"))
+        self.assertGreater(len(names), 10)
+        self.assertEqual([name for name in names if name not in code], [])
+
+    def test_every_field_of_the_json_is_described(self):
+        described = set(re.findall(r"\w+", " ".join(
+            re.findall(r"`[^`]*`", manual.prose(ROOT / "docs/json.md")))))
+        fields = set()
+        for options in ("--demo --check -n2 --check-routes", "--demo=interference --job=100 -n2",
+                        "--demo --route=gpu001,gpu071 -n1", "--demo --verify=leaf06/24"):
+            done = self.call(PROGRAM, *options.split(), "-d.1", "--format=json", status=None)
+            fields |= set(re.findall(r'"([a-z][a-z_]*)":', done.stdout))
+        self.assertGreater(len(fields), 100)
+        self.assertEqual(fields - described, set())
+
     def test_no_table_cell_is_a_paragraph(self):
         cells = [cell for page in manual.PAGES for cell in manual.table_cells(page)]
         self.assertGreater(len(cells), 500)
