@@ -43,7 +43,8 @@ class Pages(Case):
 
     def test_every_name_in_the_architecture_is_in_the_source(self):
         code = "".join(path.read_text() for path in ROOT.glob("src/**/*.[ch]"))
-        names = re.findall(r"`(?:struct )?(\w+_\w\w+)`", manual.prose(ROOT / "docs/architecture.md"))
+        architecture = manual.prose(ROOT / "docs/architecture.md")
+        names = re.findall(r"`(?:struct )?(\w+_\w\w+)`", architecture)
         self.assertGreater(len(names), 10)
         self.assertEqual([name for name in names if name not in code], [])
 
@@ -57,6 +58,14 @@ class Pages(Case):
             fields |= set(re.findall(r'"([a-z][a-z_]*)":', done.stdout))
         self.assertGreater(len(fields), 100)
         self.assertEqual(fields - described, set())
+
+    def test_the_output_that_is_quoted_is_what_the_demos_print(self):
+        for page, options in (("troubleshooting.md", "--demo"), ("repairs.md", "--demo"),
+                              ("jobs.md", "--demo=interference --job=100"),
+                              ("scripting.md", "--demo=back-to-back")):
+            quoted = manual.fenced(ROOT / "docs" / page, "text")[0]
+            printed = self.call(PROGRAM, *options.split(), "--check", "-d.1", status=None).stdout
+            self.assertIn(" ".join(quoted.split()), " ".join(printed.split()), page)
 
     def test_no_table_cell_is_a_paragraph(self):
         cells = [cell for page in manual.PAGES for cell in manual.table_cells(page)]
