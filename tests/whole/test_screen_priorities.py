@@ -74,7 +74,7 @@ class Priorities(Case):
         screen.sees("1 ERROR")
         screen.type("Enter")
         text = screen.sees(r"1X SDR, 2\.5 Gb/s", "Esc back", "force_link_speed")
-        self.assertNotRegex(text, r"\b2 Gb/s|\b2G\b")
+        self.assertNotRegex(text, r"\b2 Gb/s|\b2G\b|force_link_width")
         screen.type("4")
         screen.sees(r"1X! +SDR +2\.5 Active")
 

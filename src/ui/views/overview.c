@@ -180,7 +180,7 @@ static const struct column
     mark_column  = {"",       2,  0,  ALIGN_LEFT,  .print = print_mark},
     age_column   = {"FOR",    8,  0,  ALIGN_RIGHT, .print = print_age},
     where_column = {" WHERE", 17, 32, ALIGN_PORT,  .print = print_where},
-    what_column  = {"WHAT",   27, 52, ALIGN_LEFT,  .print = print_what},
+    what_column  = {"WHAT",   30, 52, ALIGN_LEFT,  .print = print_what},
     impact_column  = {"HARM",   17, 56, ALIGN_LEFT,  .print = print_impact};
 // clang-format on
 
