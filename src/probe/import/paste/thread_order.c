@@ -76,15 +76,15 @@ void paste_order_thread(struct paste *paste)
     struct paste unordered = *paste;
     char *next = paste->texts = allocate(size, 1);
     paste->lines = (struct paste){0}.lines;
+    const struct paste_line *last = NULL;
     FOR_EACH (entry, &order) {
-        struct paste_line line = *(const struct paste_line *)entry->item;
-        const char *text = line.text;
+        last = entry->item;
+        struct paste_line line = *last;
         line.text = next;
-        next = stpcpy(next, text) + 1;
+        next = stpcpy(next, last->text) + 1;
         VECTOR_ADD(&paste->lines, line);
     }
-    paste->is_cut &=
-        paste->lines.items[order.count - 1].number == unordered.lines.items[order.count - 1].number;
+    paste->is_cut &= last == unordered.lines.items + unordered.lines.count - 1;
     free(order.items);
     free(unordered.lines.items);
     free(unordered.texts);
