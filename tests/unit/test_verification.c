@@ -113,7 +113,7 @@ TEST(one_error_asks_for_more_bits_and_many_fail_at_either_end)
         struct model_port *port = rig_port(rig, "leaf", 2);
         (is_near ? port : port->peer)->errors[is_near ? RCV_ERRORS : SYMBOL_ERRORS] += 9;
         expect(rig, 10, VERIFICATION_FAILED,
-               is_near ? "leaf/2 has received 9 errors" : "h2 mlx5_0 has received 9 errors");
+               is_near ? "leaf/2 RX: 9 errors" : "h2 mlx5_0 RX: 9 errors");
     }
 }
 
@@ -122,8 +122,8 @@ TEST(errors_that_only_the_vendor_counters_show_fail_too)
     static const struct {
         struct cable_fault fault;
         const char *why;
-    } cases[] = {{{.symbol_ber = 1e-12F}, "against a limit of 1e-14"},
-                 {{.effective_ber = 1e-9F}, "effective errors"},
+    } cases[] = {{{.symbol_ber = 1e-12F}, "(limit 1e-14)"},
+                 {{.effective_ber = 1e-9F}, "effective BER"},
                  {{.retries_a_second = 5000}, "retransmissions/s"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct rig *rig = small_rig(SPEED_NDR);
@@ -155,7 +155,7 @@ TEST(a_drop_or_a_recovery_fails)
     rig = small_rig(SPEED_NDR);
     begin(rig, "h2", 0);
     rig_port(rig, "h2", 1)->errors[LINK_RECOVERIES]++;
-    expect(rig, 10, VERIFICATION_FAILED, "LinkErrorRecoveryCounter of h2 mlx5_0 has grown.");
+    expect(rig, 10, VERIFICATION_FAILED, "h2 mlx5_0: LinkErrorRecoveryCounter +1.");
 
     rig = small_rig(SPEED_NDR);
     model_plug(rig_port(rig, "leaf", 2), false);
@@ -180,6 +180,11 @@ TEST(a_link_below_its_rate_fails_at_once_unless_that_is_expected)
     rig->policy.expected[SPEED] = SPEED_HDR;
     begin(rig, "h2", 0);
     expect(rig, 0, VERIFICATION_FAILED, "not the expected HDR");
+
+    rig = small_rig(SPEED_NDR);
+    rig->policy.expected_gbps = 1600;
+    begin(rig, "h2", 0);
+    expect(rig, 0, VERIFICATION_FAILED, "It runs at 4X NDR, not the expected 1600 Gb/s.");
 }
 
 TEST(every_plane_of_a_cable_must_hold)
@@ -194,7 +199,7 @@ TEST(every_plane_of_a_cable_must_hold)
         begin(rig, "gpu02 mlx5_0", 0);
         plane->errors[SYMBOL_ERRORS] += 50;
         expect(rig, 10, VERIFICATION_FAILED,
-               is_missing ? "plane 3 is down" : "(plane 3) has received 50 errors");
+               is_missing ? "plane 3 is down" : "(plane 3) RX: 50 errors");
     }
 }
 
@@ -204,13 +209,13 @@ TEST(what_hides_errors_gives_no_verdict)
     rig_node(rig, "h2")->generation = COUNTS_IN_32_BITS;
     rig_port(rig, "h2", 1)->errors[SYMBOL_ERRORS] = UINT16_MAX;
     begin(rig, "h2", 0);
-    expect(rig, 10, VERIFICATION_UNKNOWN, "SymbolErrorCounter of h2 mlx5_0 can count no further");
+    expect(rig, 10, VERIFICATION_UNKNOWN, "h2 mlx5_0: SymbolErrorCounter is saturated");
 
     rig = small_rig(SPEED_NDR);
     rig_port(rig, "h2", 1)->errors[SYMBOL_ERRORS] = 7;
     begin(rig, "h2", 0);
     model_clear(rig_port(rig, "h2", 1), ALL_COUNTERS, ALL_COUNTERS);
-    expect(rig, 10, VERIFICATION_UNKNOWN, "Somebody reset the counters of h2");
+    expect(rig, 10, VERIFICATION_UNKNOWN, "h2 mlx5_0: its counters were reset");
 
     for (int variant = 0; variant < 4; variant++) {
         unsigned fault = variant & 1 ? IS_HUNG : IGNORES_COUNTER_QUERIES;

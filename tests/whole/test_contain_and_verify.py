@@ -78,7 +78,7 @@ class Wording(Case):
 class Verify(Case):
     def test_a_bad_link_fails_with_status_2(self):
         done = self.call(PROGRAM, "--demo=xdr", "--verify", "gpu03 mlx5_1", "-d", 0.2, status=2)
-        self.assertRegex(done.stdout, r"FAILED: .*\(plane 3\) has received \d+ errors")
+        self.assertRegex(done.stdout, r"FAILED: .*\(plane 3\) RX: \d+ errors")
         done = self.call(PROGRAM, "--demo=xdr", "--verify", "leaf3/6", "--format", "json", status=2)
         result = json.loads(done.stdout)
         self.assertEqual((result["result"], result["noted"]), ("failed", False))

@@ -6,6 +6,7 @@
 #include "core/model/names.h"
 #include "core/model/negotiation.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* A subnet manager may take this long to make a link Active, and a node to answer again. */
@@ -18,10 +19,6 @@
     (COUNTER_BIT(LINK_RECOVERIES) | COUNTER_BIT(LINK_INTEGRITY_ERRORS) | \
      COUNTER_BIT(BUFFER_OVERRUNS))
 #define JUDGED_COUNTERS (PHYSICAL_COUNTERS | COUNTER_BIT(LINK_DOWNED))
-
-#define FOR_EACH_RECEIVER(each, verification)                                      \
-    for (__typeof__(&*(verification)->receivers) each = (verification)->receivers; \
-         (each) < (verification)->receivers + (verification)->receiver_count; (each)++)
 
 void verification_begin(struct verification *verification, const struct fabric *fabric,
                         const struct port *port, micros wanted)
@@ -71,8 +68,9 @@ static void check_rate(struct verification *verification, const struct fabric *f
     struct text why = negotiation_limit_text(&link, plane, plane->peer);
     struct text text = text_of("It runs at %s", link_rate_text(plane).s);
     if (link.shortfall == SHORTFALL_EXPECTED)
-        text_add(&text, ", not the expected %s", lanes_name(property, link.expected));
-    if (why.length)
+        text_add(&text, ", not the expected %s", negotiation_expected_text(&link).s);
+    /* A rate in Gb/s asks for no one width or speed, so none is said to be unsupported. */
+    if (why.length && !(link.shortfall == SHORTFALL_EXPECTED && link.expected_gbps > 0))
         text_add(&text, "%s%s",
                  link.shortfall == SHORTFALL_TRAINED && !link.lanes ? " although " : ": ", why.s);
     if (link.shortfall == SHORTFALL_HELD)
@@ -92,7 +90,7 @@ static void give_up_waiting(struct verification *verification, const struct port
     if (!link_is_up(plane))
         verification_end(verification, VERIFICATION_UNKNOWN, "The other end does not answer.");
     else if (!(link_capacity(plane) > 0))
-        verification_end(verification, VERIFICATION_UNKNOWN, "Its ends do not tell their rate.");
+        verification_end(verification, VERIFICATION_UNKNOWN, "Its ends report no rate.");
     else
         verification_end(verification, VERIFICATION_FAILED,
                          "It is up, but no subnet manager has made it Active.");
@@ -137,17 +135,15 @@ static void check_counters(struct verification *verification, const struct port 
     struct text name = plane_label(port);
     FOR_EACH_COUNTER (counter, FATAL_COUNTERS & state->interval.known)
         if (state->interval.count[counter])
-            verification_end(verification, VERIFICATION_FAILED, "%s of %s has grown.",
-                             counter_types[counter].name, name.s);
+            verification_end(verification, VERIFICATION_FAILED, "%s: %s +%" PRIu64 ".", name.s,
+                             counter_types[counter].name, state->interval.count[counter]);
     FOR_EACH_COUNTER (counter, JUDGED_COUNTERS & state->saturated)
         verification_end(verification, VERIFICATION_UNKNOWN,
-                         "%s of %s can count no further. Clear it with perfquery -R %u %u, and "
-                         "begin again.",
-                         counter_types[counter].name, name.s, port_lid(port), port->number);
+                         "%s: %s is saturated. Clear it with perfquery -R %u %u, and start again.",
+                         name.s, counter_types[counter].name, port_lid(port), port->number);
     if (state->reset)
         verification_end(verification, VERIFICATION_UNKNOWN,
-                         "Somebody reset the counters of %s, which may have hidden errors.",
-                         name.s);
+                         "%s: its counters were reset, which may have hidden errors.", name.s);
     if ((counter_state_present(state) & needed) != needed)
         verification_end(verification, VERIFICATION_UNKNOWN, "%s gives no error counters.", name.s);
 }
@@ -194,8 +190,7 @@ static void take_vendor_counters(struct verification *verification, const struct
             continue;
         if (tally->last_read && (milliseconds < before || total < receiver->vendor_totals[source]))
             verification_end(verification, VERIFICATION_UNKNOWN,
-                             "Somebody reset the bit-error counters of %s, which may have hidden "
-                             "errors.",
+                             "%s: its BER counters were reset, which may have hidden errors.",
                              plane_label(port).s);
         else if (tally->last_read)
             add_step(tally, port, fabric->now - tally->last_read,
@@ -226,8 +221,8 @@ static void check_answers(struct verification *verification, const struct fabric
         bool is_awaited = last_read || source == STANDARD_COUNTERS;
         if (is_awaited && fabric->now - MAX(last_read, verification->began) > patience(fabric))
             verification_end(verification, VERIFICATION_UNKNOWN,
-                             "%s has not answered for its %s counters in %s.", plane_label(port).s,
-                             source == STANDARD_COUNTERS ? "port" : "bit-error",
+                             "%s: no answer to %s counter queries for %s.", plane_label(port).s,
+                             source == STANDARD_COUNTERS ? "port" : "BER",
                              text_duration(patience(fabric)).s);
     }
 }
@@ -235,11 +230,10 @@ static void check_answers(struct verification *verification, const struct fabric
 static struct text ratio_text(const struct error_tally *tally, enum error_source source,
                               const struct port *port)
 {
-    return text_of(
-        "%s has received %s in %s, a ratio of %s against a limit of %s", plane_label(port).s,
-        text_count(tally->errors, source == VENDOR_EFFECTIVE ? "effective error" : "error").s,
-        text_duration(tally->span).s, text_ratio((double)tally->errors / tally->bits).s,
-        text_ratio(tally->limit).s);
+    return text_of("%s RX: %s in %s, %s BER %s (limit %s)", plane_label(port).s,
+                   text_count(tally->errors, "error").s, text_duration(tally->span).s,
+                   source == VENDOR_EFFECTIVE ? "effective" : "symbol",
+                   text_ratio((double)tally->errors / tally->bits).s, text_ratio(tally->limit).s);
 }
 
 /* Returns whether the tally proves the ratio, and ends the verification if it never will. */
@@ -259,7 +253,7 @@ static bool judge_tally(struct verification *verification, const struct error_ta
                          ratio_text(tally, source, port).s);
     else if (is_overdue)
         verification_end(verification, VERIFICATION_UNKNOWN,
-                         "%s. That is too close to tell; --for asks for longer.",
+                         "%s. That is too close to tell; watch for longer with --for.",
                          ratio_text(tally, source, port).s);
     return false;
 }
@@ -267,8 +261,8 @@ static bool judge_tally(struct verification *verification, const struct error_ta
 static void judge_receivers(struct verification *verification, const struct fabric *fabric)
 {
     bool is_proven = true;
-    FOR_EACH_RECEIVER(receiver, verification)
-    {
+    for (struct receiver *receiver = verification->receivers;
+         receiver < verification->receivers + verification->receiver_count; receiver++) {
         const struct port *port = fabric_port(fabric, receiver->key);
         assert(port);
         check_state(verification, port);
@@ -317,8 +311,8 @@ struct verification_progress verification_progress(const struct verification *ve
 {
     struct verification_progress progress = {.ratio_bound = NAN, .limit = NAN};
     progress.has_vendor_counters = verification->receiver_count > 0;
-    FOR_EACH_RECEIVER(receiver, verification)
-    {
+    for (const struct receiver *receiver = verification->receivers;
+         receiver < verification->receivers + verification->receiver_count; receiver++) {
         const struct port *port = fabric_port(fabric, receiver->key);
         const struct error_tally *standard = &receiver->tallies[STANDARD_COUNTERS];
         const struct error_tally *symbol = &receiver->tallies[VENDOR_SYMBOL];
