@@ -35,6 +35,14 @@ class Reports(Case):
             paths += ["--load", self.write(f"{second}.csv", table.getvalue())]
         return paths
 
+    def test_the_first_report_does_not_repeat_its_findings_as_events(self):
+        run = ("--demo=back-to-back", "-b", "-n1", "-d.1")
+        report = json.loads(self.call(PROGRAM, *run, "--format=json").stdout)
+        self.assertEqual({event["kind"] for event in report["events"]}, {"finding_began"})
+        text = self.call(PROGRAM, *run).stdout
+        self.assertIn("Findings", text)
+        self.assertNotIn("Events", text)
+
     def test_bad_usage_is_one_message(self):
         for arguments, words in (
                 (["--nonsense"], "unknown option --nonsense"), (["-d", "0"], "--delay"),

@@ -32,7 +32,7 @@ class Priorities(Case):
 
     def test_a_report_on_chosen_hosts_still_lists_those_that_move_least_first(self):
         report = self.call(PROGRAM, "--demo", "-n1", "-d.2", "--hosts", "gpu001,store1").stdout
-        self.assertRegex(report, r"move least.*\n HOST.*\n store1 .*\n gpu001 ")
+        self.assertRegex(report, r"least traffic.*\n HOST.*\n store1 .*\n gpu001 ")
 
     def test_congestion_leads_with_the_stall_and_marks_an_assumed_tick(self):
         screen = self.demo()

@@ -183,6 +183,7 @@ static struct report report_of(struct output *output, struct subnet_view *subnet
         .view_state = &subnet->view_state,
         .top = show->top,
         .is_first = !output->is_under_way,
+        .is_first_of_subnet = progress->reports == 1,
         .unicode = !strcmp(nl_langinfo(CODESET), "UTF-8"),
         .link = fabric_port(subnet->view_state.fabric, subnet->view_state.selection.link),
         .events = &subnet->unreported,

@@ -12,6 +12,7 @@ struct report {
     const struct view_state *view_state;
     size_t top;    /* 0 for the form's own default */
     bool is_first; /* in its file */
+    bool is_first_of_subnet;
     bool unicode;
     const struct port *link;          /* the one that was asked for, or NULL */
     const struct event_queue *events; /* those since the last report; may be NULL */

@@ -37,15 +37,22 @@ static void print_link(const struct report *report, struct page *page)
     page_release(&pane);
 }
 
-/* A long period has more events than anybody reads, so its report gives the last of them. */
+/* In a first report every finding has just begun, and stands above with its advice. */
+static bool repeats_finding(const struct report *report, const struct event *event)
+{
+    return event->kind == EVENT_FINDING_BEGAN && report->is_first_of_subnet &&
+           !report->view_state->period;
+}
+
 static const struct event *next_listed_event(const struct report *report, size_t *at)
 {
     const struct event *event = report_next_event(report, at);
-    while (event && !event_is_listed(event))
+    while (event && (!event_is_listed(event) || repeats_finding(report, event)))
         event = report_next_event(report, at);
     return event;
 }
 
+/* A long period has more events than anybody reads, so its report gives the last of them. */
 static void print_events(const struct report *report, struct page *page)
 {
     const struct period *period = report->view_state->period;
@@ -96,13 +103,17 @@ static void print_run(const struct report *report, struct page *page)
 static void print_tables(const struct report *report, struct page *page)
 {
     const struct view_state *view_state = report->view_state;
-    size_t top = report->top ? report->top : report->run ? RUN_TOP : DEFAULT_TOP;
+    size_t top = report->top;
+
+    if (!top)
+        top = report->run ? RUN_TOP : DEFAULT_TOP;
     if (view_state->routes.count) {
         print_view(report, &route_view, NULL, NULL, SIZE_MAX, page);
         return;
     }
     if (view_state->selection.hosts.count)
-        print_view(report, &hosts_view, &host_share_column, "Hosts that move least", top, page);
+        print_view(report, &hosts_view, &host_share_column, "Hosts with the least traffic", top,
+                   page);
     if (report->run)
         print_view(report, &congestion_view, &sent_column, "Busiest ports", top, page);
     if (view_state->fabric->has_counters)
