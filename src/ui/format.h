@@ -3,6 +3,7 @@
 
 #include "core/findings/findings.h"
 #include "core/model/rates.h"
+#include "core/query/summary_stats.h"
 #include "core/query/traffic.h"
 #include "ui/page.h"
 

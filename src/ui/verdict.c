@@ -1,6 +1,7 @@
 #include "ui/verdict.h"
 
 #include "core/findings/rules/access.h"
+#include "core/query/down_hosts.h"
 #include "ui/presenter.h"
 
 #include <stdlib.h>

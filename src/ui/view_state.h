@@ -4,6 +4,7 @@
 #include "core/model/host.h"
 #include "core/query/route.h"
 #include "core/query/shown.h"
+#include "core/query/summary_stats.h"
 #include "core/query/traffic.h"
 #include "core/source.h"
 

@@ -1,5 +1,6 @@
 /* One fault is one incident, and no fault is none. */
 #include "core/findings/diagnose.h"
+#include "core/query/down_hosts.h"
 #include "core/query/shown.h"
 #include "core/query/traffic.h"
 #include "store/ignore_file.h"

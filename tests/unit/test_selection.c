@@ -1,4 +1,5 @@
 /* Narrowing the fabric, placing its nodes, and fitting it on a map. */
+#include "core/query/summary_stats.h"
 #include "store/tool_files.h"
 #include "support/rig.h"
 #include "support/unit.h"

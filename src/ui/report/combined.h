@@ -1,7 +1,7 @@
 /* One report made of several subnets': their metrics, or their verdicts. */
 #pragma once
 
-#include "core/query/shown.h"
+#include "core/query/down_hosts.h"
 #include "ui/report/plugin.h"
 #include "ui/report/prometheus.h"
 
