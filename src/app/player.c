@@ -305,6 +305,8 @@ static bool begin(struct player *player, struct text *error)
         return go_to(&player->base, request->at, &why) || fail_with(error, "--at: %s", why.s);
     if (request->job.first)
         seek(player, request->job.first);
+    else if (player->archive.is_folder && !request->is_unpaced && !request->follows)
+        play(&player->base, PLAY_LATEST, 0);
     if (!request->follows)
         return true;
     /* A verdict must not be given on a recording's last sweep if that is old. */

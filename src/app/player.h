@@ -8,8 +8,11 @@
 
 struct play_request {
     const char *path; /* of a file, or of a folder */
-    const char
-        *at; /* where to begin, as typed; NULL for the start, or the present if it is followed */
+    /*
+     * Where to begin, as typed. With NULL, what is followed begins at the present, a folder that is
+     * paced at its end, and all else at its start.
+     */
+    const char *at;
     struct job_span job; /* It begins there unless `at` is given, and if unpaced, ends there. */
     bool follows;        /* it is still being written */
     bool is_unpaced;     /* it does not wait between readings, and has no timeline */

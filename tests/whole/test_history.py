@@ -189,6 +189,17 @@ class History(Case):
         screen.type("j", "j", "Enter")
         screen.sees(r"\A.*02:11:1[01]", "gpu009", "width supported")
 
+    def test_the_screen_opens_a_folder_at_its_end_and_plays_a_file_from_its_start(self):
+        self.record_past("back-to-back", NIGHT - 7200, 600)
+        self.record_past("back-to-back", NIGHT, 600)
+        screen = self.terminal("--replay", "kept")
+        screen.sees("REPLAY, the end", r"\A.*02:09:59")
+        screen.type(",")
+        screen.sees("REPLAY, paused", r"\A.*02:09:58")
+        screen.type("q")
+        self.terminal("--replay", self.files()[0]).sees("REPLAY", r"\A.*00:00:\d\d")
+        self.assertLess(self.replayed("-n1")[0]["time"], NIGHT - 7190)
+
     def test_a_follower_steps_into_the_past_and_returns(self):
         recorder = self.recorder()
         screen = self.terminal("--follow", "kept")
