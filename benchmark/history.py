@@ -13,9 +13,9 @@ from running import BUILD, PROGRAM, measure, show, watching
 from terminal import await_text, drain
 
 HOUR = 3600
-WHOLE_HOURS, HOURS_A_WEEK = 25, 168
+HOURS_A_WEEK = 168
 METRICS_PERIOD = 15
-DETAILED_SHARE = 0.1  # the most that thinning keeps whole, round incidents
+SECONDS_BETWEEN_INCIDENTS = 240
 
 
 def wait_for(condition: Callable[[], object]) -> None:
@@ -64,39 +64,80 @@ def seek(folder: str, began: int) -> None:
          f"median {statistics.median(steps):.2f} s, worst {max(steps):.2f} s")
 
 
+def file_name(folder: str, began: int) -> Path:
+    return Path(folder, time.strftime("ibfabtop-%Y%m%dT%H%M%S.000Z.ibrec", time.gmtime(began)))
+
+
+def record_hour(folder: str, hosts: int, began: int, *incidents: str) -> Path:
+    measure(str(BUILD / "tests/record_past"), folder, f"fat-tree:{hosts}", str(began),
+            str(HOUR - 1), *incidents)
+    (hour,) = Path(folder).glob("*.ibrec")
+    return hour
+
+
+def seek_in_a_day(folder: str, hour: Path, began: int) -> None:
+    earlier = [file_name(folder, began - offset * HOUR) for offset in range(1, 24)]
+    for name in earlier:
+        os.link(hour, name)
+    seek(folder, began)
+    for name in earlier:
+        name.unlink()
+
+
+def hours_kept_whole(hosts: int) -> int:
+    """How many hourly files a recorder of this fabric leaves whole, with the one it is writing."""
+    hours, now = 26, int(time.time())
+    with tempfile.TemporaryDirectory() as folder:
+        def count(pattern: str) -> int:
+            return len(list(Path(folder).glob(pattern)))
+
+        for age in range(hours, 0, -1):
+            measure(str(BUILD / "tests/record_past"), folder, "back-to-back", str(now - age * HOUR),
+                    str(HOUR - 1))
+        with recording_to(folder, f"fat-tree:{hosts}") as recorder:
+            wait_for(lambda: count("*.ibrec") > hours)
+            thinned = -1
+            while thinned != count("*.thin.ibrec"):
+                thinned = count("*.thin.ibrec")
+                time.sleep(20)
+            recorder.terminate()
+    return hours + 1 - thinned
+
+
+def thinned_size(folder: str, hosts: int, hour: Path, began: int) -> int:
+    for offset in range(1, 28):
+        file_name(folder, began + offset * HOUR).touch()  # its age is what was recorded since
+    with recording_to(folder, f"fat-tree:{hosts}") as recorder:
+        wait_for(lambda: not hour.exists())
+        recorder.terminate()
+    return max(path.stat().st_size for path in Path(folder).glob("*.thin.ibrec"))
+
+
+def metrics_size(hosts: int) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        measure(PROGRAM, f"--demo=fat-tree:{hosts}", "-n1", "--format=prometheus",
+                "--metrics=lean", "-o", f"{folder}/metrics")
+        return Path(folder, "metrics").stat().st_size
+
+
 def week(hosts: int) -> None:
     print(f"an hour of {hosts * 6:,} ports by a fake clock, under 24 names to make a day")
     began = int(time.time()) - 48 * HOUR
-    with tempfile.TemporaryDirectory() as folder:
-        measure(str(BUILD / "tests/record_past"), folder, f"fat-tree:{hosts}", str(began),
-                str(HOUR - 1))
-        (hour,) = Path(folder).glob("*.ibrec")
-        whole = hour.stat().st_size
-        names = [Path(folder, time.strftime("ibfabtop-%Y%m%dT%H%M%S.000Z.ibrec",
-                                            time.gmtime(began + offset * HOUR)))
-                 for offset in range(-23, 28)]
-        earlier, later = names[:23], names[24:]
-        for name in earlier:
-            os.link(hour, name)
-        seek(folder, began)
-        for name in earlier:
-            name.unlink()
-        for name in later:
-            name.touch()  # a file's age is what has been recorded since
-        with recording_to(folder, "back-to-back") as recorder:
-            wait_for(lambda: not hour.exists())
-            recorder.terminate()
-        thin = max(path.stat().st_size for path in Path(folder).glob("*.thin.ibrec"))
-        measure(PROGRAM, f"--demo=fat-tree:{hosts}", "-n1", "--format=prometheus",
-                "--metrics=lean", "-o", f"{folder}/metrics")
-        metrics = Path(folder, "metrics").stat().st_size
-    written = 24 * (whole + thin + whole * DETAILED_SHARE + metrics * HOUR / METRICS_PERIOD)
+    whole_hours, metrics, written = hours_kept_whole(hosts), metrics_size(hosts), 0.0
+    show("hours kept whole, at most", str(whole_hours))
+    for what, incidents in (("quiet", []), ("with incidents", [str(SECONDS_BETWEEN_INCIDENTS)])):
+        with tempfile.TemporaryDirectory() as folder:
+            hour = record_hour(folder, hosts, began, *incidents)
+            whole = hour.stat().st_size
+            if not incidents:
+                seek_in_a_day(folder, hour, began)
+            thin = thinned_size(folder, hosts, hour, began)
+        written = max(written, 24 * (whole + thin + metrics * HOUR / METRICS_PERIOD))
+        size = whole_hours * whole + (HOURS_A_WEEK - whole_hours) * thin
+        show(f"an hour, {what}", f"{whole / 1e6:.0f} MB whole, {thin / 1e6:.1f} MB thinned")
+        show(f"a week, {what}", f"{size / 1e9:.1f} GB")
     show("the service's writes a day, at most",
          f"{written / 1e9:.1f} GB, with {metrics / 1e6:.1f} MB of metrics each time")
-    show("an hour, whole and thinned", f"{whole / 1e6:.0f} MB and {thin / 1e6:.1f} MB")
-    for what, share in (("a quiet week", 0), ("a week of incidents", DETAILED_SHARE)):
-        old = thin + whole * share
-        show(what, f"{(WHOLE_HOURS * whole + (HOURS_A_WEEK - WHOLE_HOURS) * old) / 1e9:.1f} GB")
 
 
 def following(hosts: int) -> None:

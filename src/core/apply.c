@@ -342,6 +342,7 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_PATH:        return (struct handler){.of_port = update_path};
     case READING_AGENT:       return (struct handler){.of_port = apply_agent};
     case READING_COUNTERS:     return (struct handler){.of_port = apply_counters, KEEPS_LAYOUT};
+    case READING_SAMPLE_OMITTED: return (struct handler){.of_port = hold_rates, KEEPS_LAYOUT};
     case READING_GROWTH:      return (struct handler){.of_port = update_counters, KEEPS_LAYOUT};
     case READING_FOCUS_SAMPLE:        return (struct handler){.of_port = update_trace, KEEPS_LAYOUT};
     case READING_CLEARED:     return (struct handler){.of_port = apply_cleared, KEEPS_LAYOUT};

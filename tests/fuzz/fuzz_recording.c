@@ -33,13 +33,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     streams_unpack(&codec.streams, bytes, size);
     read_streams(&codec, fabric);
 
-    /* And as streams of fixed shares, which stay in step as bytes change. Half is for the facts. */
-    static const size_t sixteenths[STREAM_COUNT + 1] = {0, 1, 9, 10, 11, 12, 13, 16};
+    /* And as streams of fixed shares, which stay in step as bytes change. */
+    static const size_t sixteenths[STREAM_COUNT + 1] = {0, 1, 7, 8, 9, 10, 11, 14, 15, 16};
+    unsigned version = 1 + size % RECORDING_VERSION;
     codec.streams.reading = true;
-    if (size % 2)
+    if (version == 1)
         codec_expect_version1(&codec);
     else
         header_declare_own(&codec.header);
+    codec.header.is_compact = version > 2;
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         codec.streams.unread[stream].at = bytes + size * sixteenths[stream] / 16;
         codec.streams.unread[stream].end = bytes + size * sixteenths[stream + 1] / 16;

@@ -154,7 +154,7 @@ TEST(downsampling_keeps_a_sweep_a_minute_every_event_and_all_round_an_incident)
     assert_true(archive_list(folder.s, &segments) && segments.count == 1);
     struct segment whole = *segments.items;
     struct segment_index before = index_of(folder.s, &whole);
-    assert_true(downsample_segment(folder.s, &whole, NULL, NULL));
+    assert_true(downsample_segment(folder.s, &whole, NULL, NULL, false));
     assert_true(archive_list(folder.s, &segments) && segments.count == 1);
     struct segment_index after = index_of(folder.s, segments.items);
     assert_true(segments.items->form == SEGMENT_DOWNSAMPLED &&

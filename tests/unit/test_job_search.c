@@ -86,7 +86,7 @@ static void thin_both_files(void)
     assert_true(archive_list(folder.s, &segments));
     assert_int_equal(segments.count, 2);
     FOR_EACH (segment, &segments)
-        assert_true(downsample_segment(folder.s, segment, NULL, NULL));
+        assert_true(downsample_segment(folder.s, segment, NULL, NULL, false));
     free(segments.items);
 }
 

@@ -217,7 +217,7 @@ TEST(it_holds_from_any_time_after_thinning_and_without_the_old_files)
     replay_from_several_times(end);
     assert_true(archive_list(folder.s, &segments) && segments.count == 3);
     FOR_EACH (segment, &segments)
-        assert_true(downsample_segment(folder.s, segment, NULL, NULL));
+        assert_true(downsample_segment(folder.s, segment, NULL, NULL, false));
     assert_in_range(replay_from(MIDNIGHT), 30, whole - 100);
     replay_from_several_times(end);
     assert_true(archive_list(folder.s, &segments));

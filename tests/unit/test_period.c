@@ -266,7 +266,7 @@ static void check_recording(bool is_thinned)
     segment_list segments = {0};
     struct archive_reader archive;
     assert_true(archive_list(folder.s, &segments));
-    assert_true(!is_thinned || downsample_segment(folder.s, segments.items, NULL, NULL));
+    assert_true(!is_thinned || downsample_segment(folder.s, segments.items, NULL, NULL, false));
     assert_true(archive_reader_open(&archive, folder.s, false, &(struct text){0}));
     for (struct reading reading; archive_reader_next(&archive, &reading);)
         accept_reading(NULL, &reading);

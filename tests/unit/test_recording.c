@@ -60,6 +60,164 @@ TEST(any_counters_come_back_exactly)
     free(block.items);
 }
 
+TEST(any_miss_comes_back_whatever_is_usual)
+{
+    enum { COUNT = 20000 };
+    static uint64_t misses[COUNT];
+    struct streams writer = {0}, reader;
+    struct usual_miss writing = {0}, reading = {0};
+    byte_list block = {0};
+    uint64_t seed = 1, scale = 0;
+    for (int i = 0; i < COUNT; i++) {
+        scale = random_below(&seed, 10) ? scale : random_below(&seed, 65);
+        misses[i] = scale < 64 ? random_next(&seed) >> scale : 0;
+        misses[i] = random_below(&seed, 2) ? misses[i] : -misses[i];
+        assert_int_equal(stream_miss(&writer, &writing, misses[i]), misses[i]);
+    }
+    streams_pack(&writer, &block);
+    streams_unpack(&reader, block.items, block.count);
+    for (int i = 0; i < COUNT; i++)
+        assert_int_equal(stream_miss(&reader, &reading, 0), misses[i]);
+    assert_false(reader.damaged);
+    streams_release(&writer);
+    free(block.items);
+}
+
+enum { STORY_PORTS = 6 };
+
+struct story {
+    uint64_t seed;
+    micros time;
+    struct counter_sample samples[STORY_PORTS];
+};
+
+/* The keys of ports 0 and 5 have the same digest. */
+static struct port_key story_key(size_t port)
+{
+    uint64_t inverse_of_257 = 0xFF00FF00FF00FF01U;
+    return port == 5 ? (struct port_key){0 - inverse_of_257, 1}
+                     : (struct port_key){port / 2 * 0x0123456789ABCDEFU, port % 2 * 254};
+}
+
+/* Mostly as traffic grows, but counters also leap, stick, fall, come and go. */
+static void advance_bank(uint64_t *seed, struct counter_bank *bank, counter_set possible)
+{
+    if (!random_below(seed, bank->present ? 40 : 2))
+        bank->present = possible & (random_below(seed, 2) ? UINT32_MAX : random_next(seed));
+    bool is_idle = !random_below(seed, 8);
+    for (int counter = 0; counter < COUNTER_COUNT; counter++) {
+        uint64_t *value = &bank->value[counter];
+        if (!(bank->present & COUNTER_BIT(counter)) || !random_below(seed, 200))
+            *value = 0;
+        else if (!random_below(seed, 200))
+            *value = random_below(seed, 2) ? UINT64_MAX : *value + random_magnitude(seed);
+        else if (counter >= ERROR_COUNTER_COUNT && !is_idle)
+            *value += random_below(seed, (uint64_t)4 << (COUNTER_COUNT - counter) * 3);
+    }
+}
+
+static void tell_next(struct story *story, struct reading *reading)
+{
+    uint64_t *seed = &story->seed, port = random_below(seed, STORY_PORTS);
+    memset(reading, 0, sizeof *reading);
+    reading->time = story->time += (micros)random_below(seed, SECOND / 4);
+    reading->key.guid = story_key(port).guid;
+    reading->key.port = story_key(port).port;
+    switch (random_below(seed, 12)) {
+    case 0:
+        reading->kind = READING_LINK;
+        port = random_below(seed, STORY_PORTS);
+        reading->peer.guid = story_key(port).guid;
+        reading->peer.port = story_key(port).port;
+        break;
+    case 1:
+        reading->kind = READING_ATTRIBUTE;
+        reading->attribute.id = PHY_MILLISECONDS + random_below(seed, 3);
+        reading->attribute.whole = random_magnitude(seed);
+        break;
+    case 2:
+        reading->kind = READING_SAVED_STATE;
+        reading->saved_state.record_kind = random_below(seed, 20);
+        reading->saved_state.count = random_below(seed, MEMORY_SIZE + 1);
+        for (int i = 0; i < reading->saved_state.count; i++)
+            reading->saved_state.value[i] = random_magnitude(seed);
+        break;
+    case 3:
+        reading->kind = READING_PORT;
+        reading->port.guid = random_magnitude(seed);
+        break;
+    default:
+        reading->kind = READING_COUNTERS;
+        advance_bank(seed, &story->samples[port].wide, ALL_COUNTERS);
+        advance_bank(seed, &story->samples[port].narrow, NARROW_COUNTERS);
+        memcpy(&reading->counters, &story->samples[port], sizeof reading->counters);
+    }
+}
+
+TEST(any_story_of_linked_ports_comes_back_exactly)
+{
+    assert_int_equal(key_digest(story_key(0)), key_digest(story_key(5)));
+    for (uint64_t seed = 1; seed <= 30; seed++) {
+        struct story writing = {seed}, checking = {seed};
+        struct codec writer = {0}, reader = {0};
+        struct reading expected, read;
+        byte_list block = {0};
+        header_declare_own(&writer.header);
+        writer.header.is_compact = seed % 5;
+        for (int round = 0; round < 10; round++) {
+            if (round % 4 == 0) {
+                codec_write_header(&writer);
+                codec_release(&reader);
+            }
+            for (int i = 0; i < 200; i++) {
+                tell_next(&writing, &expected);
+                codec_write(&writer, &expected);
+            }
+            streams_pack(&writer.streams, &block);
+            streams_unpack(&reader.streams, block.items, block.count);
+            for (int i = 0; i < 200; i++) {
+                tell_next(&checking, &expected);
+                assert_true(codec_read(&reader, &read));
+                assert_memory_equal(&read, &expected, sizeof read);
+            }
+            assert_false(codec_read(&reader, &read) || reader.streams.damaged);
+        }
+        codec_release(&writer);
+        codec_release(&reader);
+        free(block.items);
+    }
+}
+
+/* Both the load and the size of packets change at random, and the ends are read 1 ms apart. */
+static size_t bytes_of_two_ends(bool are_linked)
+{
+    struct reading sender = {READING_COUNTERS, SECOND, {1, 1}, .counters.wide = {TRAFFIC_COUNTERS}},
+                   receiver = {READING_COUNTERS, 0, {2, 1}, .counters.wide = {TRAFFIC_COUNTERS}};
+    uint64_t seed = 1, *sent = sender.counters.wide.value, *received = receiver.counters.wide.value;
+    struct codec writer = {0};
+    header_declare_own(&writer.header);
+    if (are_linked)
+        codec_write(&writer, &(struct reading){READING_LINK, 0, sender.key, .peer = receiver.key});
+    for (int sweep = 0; sweep < 1000; sweep++, sender.time += SECOND) {
+        uint64_t words = random_below(&seed, 10000000000),
+                 packets = words / (16 + random_below(&seed, 1000));
+        received[RCV_DATA] = (sent[XMIT_DATA] += words) + words / 1000;
+        received[RCV_PACKETS] = (sent[XMIT_PACKETS] += packets) + packets / 1000;
+        receiver.time = sender.time + MILLISECOND;
+        codec_write(&writer, &sender);
+        codec_write(&writer, &receiver);
+    }
+    size_t size = writer.streams.written[STREAM_BITS].count;
+    codec_release(&writer);
+    return size;
+}
+
+TEST(a_links_second_end_costs_less_than_its_first)
+{
+    /* A thousandth of the time is in doubt, which saves ten bits of each of two counters. */
+    assert_in_range((bytes_of_two_ends(false) - bytes_of_two_ends(true)) * 8 / 1000, 18, 24);
+}
+
 static void record_reading(void *recorder, const struct reading *reading)
 {
     struct text error;
@@ -99,10 +257,10 @@ static uint64_t readable_sweeps(uint8_t *bytes, size_t size, struct text *warnin
     return sweeps;
 }
 
-TEST(a_busy_fabric_takes_under_16_bytes_a_port_a_sweep)
+TEST(a_busy_fabric_takes_under_14_bytes_a_port_a_sweep)
 {
     byte_list brief = record("fat-tree:256", 3.5), longer = record("fat-tree:256", 13.5);
-    assert_in_range((longer.count - brief.count) / 10, 1, 16 * 1536);
+    assert_in_range((longer.count - brief.count) / 10, 1, 14 * 1536);
     free(brief.items);
     free(longer.items);
 }
@@ -218,6 +376,7 @@ TEST(a_short_record_gets_zeros_and_one_of_an_unknown_kind_is_damage)
     byte_list block = {0};
     struct reading read;
     header_declare_own(&writer.header);
+    writer.header.is_compact = false;
     codec_write_header(&writer);
     write_record(&writer.streams, READING_LINK, fields, COUNT_OF(fields));
     write_record(&writer.streams, 99, fields, COUNT_OF(fields));
@@ -258,7 +417,7 @@ TEST(a_file_of_a_later_version_is_never_downsampled)
     FILE *file = fopen(segment_path(folder.s, &segment).s, "we");
     if (!file || fwrite(bytes.items, bytes.count, 1, file) != 1 || fclose(file) != 0)
         abort();
-    assert_false(downsample_segment(folder.s, &segment, NULL, NULL));
+    assert_false(downsample_segment(folder.s, &segment, NULL, NULL, false));
     assert_true(archive_list(folder.s, &segments) && segments.count == 1);
     assert_int_equal(segments.items->form, SEGMENT_WHOLE);
     assert_int_equal(segments.items->size, bytes.count);
@@ -293,7 +452,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_counters_come_back_exactly),
-        cmocka_unit_test(a_busy_fabric_takes_under_16_bytes_a_port_a_sweep),
+        cmocka_unit_test(any_miss_comes_back_whatever_is_usual),
+        cmocka_unit_test(any_story_of_linked_ports_comes_back_exactly),
+        cmocka_unit_test(a_links_second_end_costs_less_than_its_first),
+        cmocka_unit_test(a_busy_fabric_takes_under_14_bytes_a_port_a_sweep),
         cmocka_unit_test(any_damage_is_noticed_and_what_came_before_it_is_kept),
         cmocka_unit_test(a_later_version_or_another_kind_of_file_is_refused),
         cmocka_unit_test(every_attribute_comes_back_exactly),

@@ -138,6 +138,16 @@ void update_counters(struct fabric *fabric, struct port *port, const struct read
     note_interval(fabric, port);
 }
 
+void hold_rates(struct fabric *fabric, struct port *port, const struct reading *reading)
+{
+    if (!port->activity || port->sampled > fabric->sweeps)
+        return;
+    port->sampled = fabric->sweeps + 1;
+    history_put(&port->activity->history, port->sampled, SERIES_LOAD, port->latest.load);
+    history_put(&port->activity->history, port->sampled, SERIES_RATIO, port->latest.ratio);
+    history_put(&port->activity->history, port->sampled, SERIES_ERRORS, 0);
+}
+
 void fabric_mark(struct fabric *fabric)
 {
     FOR_EACH_PORT_IN (port, &fabric->ports) {

@@ -115,6 +115,8 @@ void end_retrainings(struct fabric *fabric);
 
 /* activity.c */
 void update_counters(struct fabric *fabric, struct port *port, const struct reading *reading);
+/* The port answered, but its sample was not kept, so its last rates stand for this sweep too. */
+void hold_rates(struct fabric *fabric, struct port *port, const struct reading *reading);
 void update_trace(struct fabric *fabric, struct port *port, const struct reading *reading);
 /* Starts the tallies and peaks "since the mark" afresh. */
 void fabric_mark(struct fabric *fabric);

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* A seek replays up to this many samples, and a key frame costs as much room as several sweeps. */
-enum { SAMPLES_A_KEY_FRAME = 200000, LEAST_SWEEPS_APART = 10, MOST_SWEEPS_APART = 100 };
+enum { SAMPLES_A_KEY_FRAME = 300000, LEAST_SWEEPS_APART = 10, MOST_SWEEPS_APART = 100 };
 
 #define RETRY_PERIOD (10 * SECOND)
 /* The first sweep ends within this time of the start, unless the clock has stepped between. */
@@ -273,8 +273,9 @@ static bool end_sweep(struct archive_writer *writer, const struct fabric *fabric
 static void downsample_and_prune(struct archive_writer *writer, const struct fabric *fabric)
 {
     struct retention *retention = &writer->retention;
+    struct downsampling_rule rule = downsampling_rule_for(fabric->linked_ports.count);
     if (downsampler_step(&writer->downsampler, retention->folder, &retention->segments,
-                         retention_count_older(retention, FULL_DETAIL_FOR)))
+                         retention_count_older(retention, rule.age), rule.omits_ports))
         retention_refresh(retention);
     measure_segment(writer, fabric);
     retention_prune(retention, false);

@@ -39,17 +39,15 @@ static void code_key(struct streams *streams, struct port_key *key)
     CODE(streams, key->port);
 }
 
-/* The key precedes the fields. `last` holds the previous record's key, and is set to this one. */
-static void reading_code_key(struct streams *streams, const struct header *header,
-                             struct port_key *key, struct port_key *last)
+static void code_own_key(struct codec *codec, struct port_key *key)
 {
-    if (!header->has_relative_keys) {
-        code_key(streams, key);
-        return;
-    }
-    last->guid += stream_difference(streams, STREAM_READINGS, key->guid - last->guid);
-    last->port += stream_difference(streams, STREAM_READINGS, (uint64_t)key->port - last->port);
-    *key = *last;
+    if (codec->header.is_compact)
+        key_numbers_code(&codec->key_numbers, &codec->streams, &codec->columns.key, key);
+    else if (codec->header.has_relative_keys)
+        key_code_relative(&codec->streams, codec->last_key, key);
+    else
+        code_key(&codec->streams, key);
+    codec->last_key = *key;
 }
 
 static void code_node(struct streams *streams, struct node_info *node)
@@ -62,9 +60,14 @@ static void code_node(struct streams *streams, struct node_info *node)
     CODE(streams, node->enhanced_port0);
 }
 
-static void code_port(struct streams *streams, struct port_info *port)
+static void code_port(struct codec *codec, uint64_t node_guid, struct port_info *port)
 {
-    CODE(streams, port->guid);
+    struct streams *streams = &codec->streams;
+    if (codec->header.is_compact)
+        port->guid =
+            node_guid + stream_difference(streams, STREAM_READINGS, port->guid - node_guid);
+    else
+        CODE(streams, port->guid);
     CODE(streams, port->lid);
     CODE(streams, port->sm_lid);
     for (struct lanes *lanes = port->lanes; lanes < port->lanes + LINK_PROPERTY_COUNT; lanes++) {
@@ -135,28 +138,48 @@ static void code_counter_set(struct streams *streams, const struct header *heade
                            stream_number(streams, STREAM_READINGS, header_places(header, *set)));
 }
 
-static bool code_attribute(struct streams *streams, const struct header *header,
-                           struct attribute_value *value)
+static uint64_t code_in_column(struct codec *codec, struct field_column *column, uint64_t value)
 {
+    if (!codec->header.is_compact)
+        return stream_number(&codec->streams, STREAM_READINGS, value);
+    return column->last += stream_miss(&codec->streams, &column->usual, value - column->last);
+}
+
+static bool code_attribute(struct codec *codec, struct attribute_value *value)
+{
+    struct streams *streams = &codec->streams;
     uint64_t place = stream_number(streams, STREAM_READINGS, value->id);
-    streams->damaged |= place >= header->attributes.count;
+    streams->damaged |= place >= codec->header.attributes.count;
     if (streams->damaged)
         return false;
-    value->id = header->attributes.items[place].attribute;
+    value->id = codec->header.attributes.items[place].attribute;
     if (attribute_specs[value->id].type == TYPE_TEXT)
         stream_string(streams, value->text, sizeof value->text);
-    else
-        CODE(streams, value->whole); /* a real goes as its bits */
+    else /* A real goes as its bits. */
+        value->whole = code_in_column(codec, &codec->columns.attributes[value->id], value->whole);
     return true;
 }
 
-static void code_saved_state(struct streams *streams, struct saved_state *saved_state)
+static void code_saved_state(struct codec *codec, struct saved_state *saved_state)
 {
-    CODE(streams, saved_state->record_kind);
-    CODE(streams, saved_state->count);
+    CODE(&codec->streams, saved_state->record_kind);
+    CODE(&codec->streams, saved_state->count);
     saved_state->count = MIN(saved_state->count, MEMORY_SIZE);
+    struct field_column *columns =
+        codec->columns.saved_states[saved_state->record_kind % SAVED_STATE_COLUMN_SETS];
     for (int i = 0; i < saved_state->count; i++)
-        CODE(streams, saved_state->value[i]);
+        saved_state->value[i] = code_in_column(codec, &columns[i], saved_state->value[i]);
+}
+
+static void code_link(struct codec *codec, struct reading *reading)
+{
+    if (!codec->header.is_compact) {
+        code_key(&codec->streams, &reading->peer);
+        return;
+    }
+    key_numbers_code(&codec->key_numbers, &codec->streams, &codec->columns.peer, &reading->peer);
+    predictors_link(&codec->predictors, &codec->header, &codec->streams, reading->key,
+                    reading->peer);
 }
 
 static void code_table(struct streams *streams, struct reading *reading)
@@ -262,11 +285,13 @@ static void code_imported(struct streams *streams, struct reading *reading)
     }
 }
 
-/* Returns false if the kind has no layout. There is no default, so a new kind does not compile
- * until it is listed here. */
-static bool reading_code(struct streams *streams, const struct header *header,
-                         struct reading *reading)
+/*
+ * Codes the fields of a reading, and returns false if its kind has no layout here. There is no
+ * default, so that a new kind does not compile until it has one.
+ */
+static bool reading_code(struct codec *codec, struct reading *reading)
 {
+    struct streams *streams = &codec->streams;
     switch (reading->kind) {
     case READING_ORIGIN:
     case READING_RESTART:
@@ -282,10 +307,10 @@ static bool reading_code(struct streams *streams, const struct header *header,
         stream_string(streams, reading->description, sizeof reading->description);
         return true;
     case READING_PORT:
-        code_port(streams, &reading->port);
+        code_port(codec, reading->key.guid, &reading->port);
         return true;
     case READING_LINK:
-        code_key(streams, &reading->peer);
+        code_link(codec, reading);
         return true;
     case READING_PATH:
         code_reachability(streams, reading);
@@ -297,10 +322,10 @@ static bool reading_code(struct streams *streams, const struct header *header,
         CODE(streams, reading->answers);
         return true;
     case READING_CLEARED:
-        code_cleared(streams, header, reading);
+        code_cleared(streams, &codec->header, reading);
         return true;
     case READING_ATTRIBUTE:
-        return code_attribute(streams, header, &reading->attribute);
+        return code_attribute(codec, &reading->attribute);
     case READING_SM:
         CODE(streams, reading->sm);
         return true;
@@ -318,7 +343,7 @@ static bool reading_code(struct streams *streams, const struct header *header,
         code_forwarding(streams, reading);
         return true;
     case READING_SAVED_STATE:
-        code_saved_state(streams, &reading->saved_state);
+        code_saved_state(codec, &reading->saved_state);
         return true;
     case READING_NOTE:
         code_note(streams, reading);
@@ -336,6 +361,7 @@ static bool reading_code(struct streams *streams, const struct header *header,
     case READING_MARK:
     case READING_RETRAINING:
     case READING_FORGET:
+    case READING_SAMPLE_OMITTED:
         return true;
     case READING_COUNTERS:
     case READING_FOCUS_SAMPLE:
@@ -361,8 +387,10 @@ static void code_header(struct codec *codec)
     header_code(&codec->header, &codec->streams);
     record_close(&codec->streams, record);
     predictors_release(&codec->predictors);
+    key_numbers_release(&codec->key_numbers);
+    memset(&codec->columns, 0, sizeof codec->columns);
     codec->time = 0;
-    codec->key = (struct port_key){0};
+    codec->last_key = (struct port_key){0};
 }
 
 static void code_silences(struct codec *codec, struct reading *reading)
@@ -378,12 +406,12 @@ static void code_silences(struct codec *codec, struct reading *reading)
 
 static bool code_other_reading(struct codec *codec, struct reading *reading)
 {
-    reading_code_key(&codec->streams, &codec->header, &reading->key, &codec->key);
+    code_own_key(codec, &reading->key);
     if (reading->kind == READING_SILENCES) {
         code_silences(codec, reading);
         return true;
     }
-    return reading_code(&codec->streams, &codec->header, reading);
+    return reading_code(codec, reading);
 }
 
 static bool read_version1_reading(struct codec *codec, struct reading *reading)
@@ -404,7 +432,7 @@ static bool code_reading(struct codec *codec, struct reading *reading)
         stream_difference(streams, STREAM_TIMES, (uint64_t)reading->time - (uint64_t)codec->time);
     codec->time = reading->time = reading_checked_time(streams, (uint64_t)codec->time + step);
     if (is_sample(reading->kind)) {
-        sample_code(&codec->predictors, &codec->header, streams, reading);
+        sample_code(&codec->predictors, &codec->key_numbers, &codec->header, streams, reading);
         return true;
     }
     if (codec->is_version1)
@@ -473,6 +501,7 @@ bool codec_read(struct codec *codec, struct reading *reading)
 void codec_release(struct codec *codec)
 {
     predictors_release(&codec->predictors);
+    key_numbers_release(&codec->key_numbers);
     header_release(&codec->header);
     streams_release(&codec->streams);
     silence_list_release(&codec->silences);

@@ -5,30 +5,30 @@
 
 static_assert(+COUNTER_COUNT <= +MOST_COUNTERS, "more counters need a new format version");
 
-/* A counter must come after the one that predicts it. A poor prediction costs only space. */
-static int predicting_counter(enum counter counter)
-{
-    static const int predicting_counters[COUNTER_COUNT] = {
-        [XMIT_PACKETS] = BY_FIRST_COUNTER + XMIT_DATA,
-        [RCV_PACKETS] = BY_FIRST_COUNTER + RCV_DATA,
-        [XMIT_WAIT] = BY_FIRST_COUNTER + XMIT_PACKETS,
-        [UNICAST_XMIT_PACKETS] = BY_FIRST_COUNTER + XMIT_PACKETS,
-        [UNICAST_RCV_PACKETS] = BY_FIRST_COUNTER + RCV_PACKETS,
-    };
-    if (predicting_counters[counter])
-        return predicting_counters[counter];
-    return counter < ERROR_COUNTER_COUNT ? NOT_PREDICTED : BY_TIME;
-}
+/* A counter must come after its guide. A poor guess costs only space. */
+static const struct declared_counter traffic_guesses[COUNTER_COUNT] = {
+    [XMIT_DATA] = {.guide = BY_TIME, .opposite = 1 + RCV_DATA},
+    [RCV_DATA] = {.guide = BY_TIME, .opposite = 1 + XMIT_DATA},
+    [XMIT_PACKETS] = {.guide = BY_FIRST_COUNTER + XMIT_DATA, .opposite = 1 + RCV_PACKETS},
+    [RCV_PACKETS] = {.guide = BY_FIRST_COUNTER + RCV_DATA, .opposite = 1 + XMIT_PACKETS},
+    [XMIT_WAIT] = {.guide = BY_FIRST_COUNTER + XMIT_PACKETS},
+    [UNICAST_XMIT_PACKETS] = {.guide = BY_FIRST_COUNTER + XMIT_PACKETS, .equals_guide = true},
+    [UNICAST_RCV_PACKETS] = {.guide = BY_FIRST_COUNTER + RCV_PACKETS, .equals_guide = true},
+    [MULTICAST_XMIT_PACKETS] = {.guide = BY_TIME, .opposite = 1 + MULTICAST_RCV_PACKETS},
+    [MULTICAST_RCV_PACKETS] = {.guide = BY_TIME, .opposite = 1 + MULTICAST_XMIT_PACKETS},
+};
 
 void header_declare_own(struct header *header)
 {
     header->counter_count = COUNTER_COUNT;
-    header->has_relative_keys = true;
+    header->has_relative_keys = header->is_compact = true;
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
         struct declared_counter *declared = &header->counters[counter];
-        *declared = (struct declared_counter){"", counter_types[counter].narrow_bits,
-                                              predicting_counter(counter), counter};
+        *declared = traffic_guesses[counter];
+        declared->narrow_bits = counter_types[counter].narrow_bits;
+        declared->counter = counter;
         text_copy(declared->name, sizeof declared->name, counter_types[counter].name);
+        header->equal_to_guides |= (uint32_t)declared->equals_guide << counter;
     }
     header->attributes.count = 0;
     for (int id = 0; id < ATTRIBUTE_COUNT; id++) {
@@ -39,20 +39,17 @@ void header_declare_own(struct header *header)
     }
 }
 
-static size_t code_count(struct streams *streams, size_t count, size_t most)
+static void code_counter(struct streams *streams, struct header *header, int place)
 {
-    uint64_t value = stream_number(streams, STREAM_READINGS, count);
-    streams->damaged |= value > most;
-    return streams->damaged ? 0 : value;
-}
-
-static void code_counter(struct streams *streams, struct declared_counter *declared, int place)
-{
+    struct declared_counter *declared = &header->counters[place];
     struct record record = record_open(streams);
     stream_string(streams, declared->name, sizeof declared->name);
-    declared->narrow_bits = code_count(streams, declared->narrow_bits, 32);
-    declared->predicted_from =
-        code_count(streams, declared->predicted_from, BY_FIRST_COUNTER + place - 1);
+    declared->narrow_bits = stream_bounded(streams, declared->narrow_bits, 32);
+    declared->guide = stream_bounded(streams, declared->guide, BY_FIRST_COUNTER + place - 1);
+    declared->opposite = stream_bounded(streams, declared->opposite, header->counter_count);
+    declared->equals_guide =
+        stream_bounded(streams, declared->equals_guide, declared->guide >= BY_FIRST_COUNTER);
+    header->equal_to_guides |= (uint32_t)declared->equals_guide << place;
     record_close(streams, record);
     if (!streams->reading)
         return;
@@ -65,7 +62,7 @@ static void code_attribute(struct streams *streams, struct declared_attribute *d
 {
     struct record record = record_open(streams);
     stream_string(streams, declared->name, sizeof declared->name);
-    declared->type = code_count(streams, declared->type, UINT8_MAX);
+    declared->type = stream_bounded(streams, declared->type, UINT8_MAX);
     stream_string(streams, declared->unit, sizeof declared->unit);
     record_close(streams, record);
     if (!streams->reading)
@@ -82,16 +79,17 @@ void header_code(struct header *header, struct streams *streams)
 {
     if (streams->reading)
         header_release(header);
-    header->counter_count = (int)code_count(streams, header->counter_count, MOST_COUNTERS);
+    header->counter_count = (int)stream_bounded(streams, header->counter_count, MOST_COUNTERS);
     for (int place = 0; place < header->counter_count; place++)
-        code_counter(streams, &header->counters[place], place);
+        code_counter(streams, header, place);
 
-    size_t count = code_count(streams, header->attributes.count, MOST_ATTRIBUTES);
+    size_t count = stream_bounded(streams, header->attributes.count, MOST_ATTRIBUTES);
     while (header->attributes.count < count)
         VECTOR_ADD(&header->attributes, (struct declared_attribute){0});
     FOR_EACH (declared, &header->attributes)
         code_attribute(streams, declared);
-    header->has_relative_keys = code_count(streams, header->has_relative_keys, 1);
+    header->has_relative_keys = stream_bounded(streams, header->has_relative_keys, 1);
+    header->is_compact = stream_bounded(streams, header->is_compact, 1);
 }
 
 void header_release(struct header *header)

@@ -10,14 +10,15 @@
 /* With this many, a bit for each counter of both banks still fits in a sample's mask. */
 enum { MOST_COUNTERS = 31, MOST_ATTRIBUTES = 4096, DECLARED_NAME_SIZE = 64 };
 
-/* A counter's growth is predicted from nothing, from time, or from BY_FIRST_COUNTER plus a
- * place. */
-enum { NOT_PREDICTED, BY_TIME, BY_FIRST_COUNTER };
+/* A counter's growth is guessed from nothing, from time, or from BY_FIRST_COUNTER plus a place. */
+enum { NO_GUIDE, BY_TIME, BY_FIRST_COUNTER };
 
 struct declared_counter {
     char name[DECLARED_NAME_SIZE];
-    uint8_t narrow_bits, predicted_from;
+    uint8_t narrow_bits, guide;
     enum counter counter;
+    uint8_t opposite;  /* 1 plus the place that counts the same at the link's other end, or 0 */
+    bool equals_guide; /* It is guessed to grow by as much as its guide, and not in proportion. */
 };
 
 struct declared_attribute {
@@ -31,6 +32,8 @@ struct header {
     struct declared_counter counters[MOST_COUNTERS];
     VECTOR(struct declared_attribute) attributes;
     bool has_relative_keys; /* a fact's key is stored as its difference from the last one's */
+    bool is_compact;        /* It has version 3's coding: numbered keys, peers and usual misses. */
+    uint32_t equal_to_guides; /* the places that have `equals_guide` */
 };
 
 /* Declares this program's own tables, each row in its place. */

@@ -13,7 +13,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-enum { FULL_BLOCK = 32 << 20 };
+enum { FULL_BLOCK = 32 << 20, LONG_STREAM = 512, FLUSH_SIZE = 8 };
 
 struct recorder {
     char *path;
@@ -75,6 +75,24 @@ static void cut_to_whole_blocks(const struct recorder *recorder)
         errno = errnum;
 }
 
+/* zstd fits its codes to what lies between two flushes, so each long stream gets its own. */
+static size_t compress(struct recorder *recorder, const struct stream_ends *ends,
+                       ZSTD_outBuffer packed)
+{
+    ZSTD_inBuffer block = {recorder->block.items};
+    ZSTD_CCtx_reset(recorder->compressor, ZSTD_reset_session_only);
+    ZSTD_CCtx_setPledgedSrcSize(recorder->compressor, recorder->block.count);
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        bool is_last = stream == STREAM_COUNT - 1;
+        block.size = ends->at[stream];
+        if ((is_last || block.size - block.pos >= LONG_STREAM) &&
+            ZSTD_compressStream2(recorder->compressor, &packed, &block,
+                                 is_last ? ZSTD_e_end : ZSTD_e_flush) != 0)
+            return 0;
+    }
+    return packed.pos;
+}
+
 /* One write, so that a follower seldom meets half of it. */
 static bool write_block(struct recorder *recorder)
 {
@@ -83,8 +101,8 @@ static bool write_block(struct recorder *recorder)
            end = index_blocks_at + recorder->index_blocks.count;
     bool has_readings = streams_size(&recorder->codec.streams);
     preamble[MAGIC_SIZE] = RECORDING_VERSION;
-    streams_pack(&recorder->codec.streams, &recorder->block);
-    size_t room = ZSTD_compressBound(recorder->block.count);
+    struct stream_ends ends = streams_pack(&recorder->codec.streams, &recorder->block);
+    size_t room = ZSTD_compressBound(recorder->block.count) + (size_t)STREAM_COUNT * FLUSH_SIZE;
     uint8_t *packed = VECTOR_RESERVE(&recorder->packed, end + LENGTH_SIZE + room);
     if (!recorder->size) {
         memcpy(packed, preamble, sizeof preamble);
@@ -94,9 +112,8 @@ static bool write_block(struct recorder *recorder)
            recorder->index_blocks.count);
     recorder->index_blocks.count = 0;
     if (has_readings) {
-        size_t size = ZSTD_compress2(recorder->compressor, packed + end + LENGTH_SIZE, room,
-                                     recorder->block.items, recorder->block.count);
-        if (ZSTD_isError(size)) {
+        size_t size = compress(recorder, &ends, (ZSTD_outBuffer){packed + end + LENGTH_SIZE, room});
+        if (!size) {
             errno = ENOMEM;
             return false;
         }

@@ -136,17 +136,17 @@ uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t
 }
 
 /* Bits are written lowest first, and fill each byte from its lowest bit. */
-static void put_bits(struct streams *streams, uint64_t value, int count)
+static inline void put_bits(struct streams *streams, uint64_t value, unsigned count)
 {
+    assert(count <= BITS_AT_ONCE);
     byte_list *written = &streams->written[STREAM_BITS];
-    for (int done = 0, step; done < count;
-         done += step, streams->bits_used = (streams->bits_used + step) % 8) {
-        step = MIN(8 - streams->bits_used, count - done);
-        if (!streams->bits_used)
-            VECTOR_ADD(written, 0);
-        written->items[written->count - 1] |= (value >> done & ((1U << step) - 1))
-                                              << streams->bits_used;
-    }
+    unsigned first = streams->bits_used, end = first + count;
+    size_t at = written->count - (first != 0);
+    uint8_t *bytes = VECTOR_RESERVE(written, at + sizeof value) + at;
+    uint64_t word = (first ? *bytes : 0) | (value & (((uint64_t)1 << count) - 1)) << first;
+    memcpy(bytes, &(uint64_t){htole64(word)}, sizeof word);
+    written->count = at + (end + 7) / 8;
+    streams->bits_used = (int)(end % 8);
 }
 
 static inline uint64_t read_bits(struct streams *streams, unsigned count)
@@ -169,23 +169,78 @@ static inline uint64_t read_bits(struct streams *streams, unsigned count)
     return le64toh(word) >> first & (((uint64_t)1 << count) - 1);
 }
 
-uint64_t stream_residual(struct streams *streams, uint64_t difference)
+/* Codes the lowest `count` bits of `value`, and returns them. */
+static inline uint64_t code_bits(struct streams *streams, uint64_t value, unsigned count)
 {
-    if (!streams->reading) {
-        uint64_t folded = fold(difference);
-        int top_bit = folded ? 63 - __builtin_clzll(folded) : 0;
-        stream_number(streams, STREAM_LENGTHS, top_bit);
-        put_bits(streams, folded, top_bit);
-        return difference;
+    assert(count < 64);
+    unsigned first = MIN(count, BITS_AT_ONCE);
+    if (streams->reading) {
+        value = read_bits(streams, first);
+        return count > first ? value | read_bits(streams, count - first) << first : value;
     }
-    uint64_t top_bit = stream_number(streams, STREAM_LENGTHS, 0);
-    streams->damaged |= top_bit > 63;
+    put_bits(streams, value, first);
+    if (count > first)
+        put_bits(streams, value >> first, count - first);
+    return value & (((uint64_t)1 << count) - 1);
+}
+
+static unsigned top_bit(uint64_t value)
+{
+    return 63 - __builtin_clzll(value | 1);
+}
+
+uint64_t stream_surprise(struct streams *streams, uint64_t difference)
+{
+    uint64_t top = stream_number(streams, STREAM_LENGTHS, top_bit(fold(difference)));
+    streams->damaged |= top > 63;
     if (streams->damaged)
         return 0;
-    uint64_t bits = read_bits(streams, MIN(top_bit, BITS_AT_ONCE));
-    if (top_bit > BITS_AT_ONCE)
-        bits |= read_bits(streams, top_bit - BITS_AT_ONCE) << BITS_AT_ONCE;
-    return unfold((uint64_t)1 << top_bit | bits);
+    return unfold((uint64_t)1 << top | code_bits(streams, fold(difference), top));
+}
+
+/*
+ * A number's size is its three highest bits, plus 4 for each bit below them. So it rises by 4 when
+ * the number doubles, and up to 8 it is the number itself. The lower bits are noise.
+ */
+enum { LARGEST_SIZE = 251, LEAST_LARGE_SIZE = 8, SIZE_PARTS = 16, MISSES_IN_THE_MEAN = 8 };
+
+static unsigned size_of(uint64_t number)
+{
+    unsigned low_bits = MAX(top_bit(number), 2) - 2;
+    return 4 * low_bits + (unsigned)(number >> low_bits);
+}
+
+static inline void note_size(struct usual_miss *usual, unsigned size)
+{
+    unsigned sum = usual->size * usual->count + size * SIZE_PARTS, count = usual->count + 1U;
+    unsigned mean = count == MISSES_IN_THE_MEAN ? sum / MISSES_IN_THE_MEAN : sum / count;
+    /* A busy counter meets its guess only when its port has gone idle. */
+    if (!mean || (!size && mean >= LEAST_LARGE_SIZE * SIZE_PARTS))
+        *usual = (struct usual_miss){0};
+    else
+        *usual = (struct usual_miss){mean, MIN(count, MISSES_IN_THE_MEAN - 1)};
+}
+
+void usual_miss_note(struct usual_miss *usual, uint64_t difference)
+{
+    note_size(usual, size_of(fold(difference)));
+}
+
+uint64_t stream_miss(struct streams *streams, struct usual_miss *usual, uint64_t difference)
+{
+    uint64_t folded = fold(difference), size = size_of(folded), expected = usual->size / SIZE_PARTS;
+    if (expected < LEAST_LARGE_SIZE)
+        size = stream_number(streams, STREAM_SMALL_MISSES, size);
+    else
+        size = expected + stream_difference(streams, STREAM_LARGE_MISSES, size - expected);
+    streams->damaged |= size > LARGEST_SIZE;
+    if (streams->damaged)
+        return 0;
+    note_size(usual, size);
+    if (size < LEAST_LARGE_SIZE)
+        return unfold(size);
+    unsigned low_bits = size / 4 - 1;
+    return unfold((4 + size % 4) << low_bits | code_bits(streams, folded, low_bits));
 }
 
 size_t streams_size(const struct streams *streams)
@@ -196,8 +251,9 @@ size_t streams_size(const struct streams *streams)
     return size;
 }
 
-void streams_pack(struct streams *streams, byte_list *block)
+struct stream_ends streams_pack(struct streams *streams, byte_list *block)
 {
+    struct stream_ends ends;
     block->count = 0;
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         byte_list *written = &streams->written[stream];
@@ -207,8 +263,10 @@ void streams_pack(struct streams *streams, byte_list *block)
             memcpy(block->items + block->count, written->items, written->count);
         block->count += written->count;
         written->count = 0;
+        ends.at[stream] = block->count;
     }
     streams->bits_used = 0;
+    return ends;
 }
 
 void streams_unpack(struct streams *streams, const uint8_t *block, size_t size)
@@ -216,6 +274,8 @@ void streams_unpack(struct streams *streams, const uint8_t *block, size_t size)
     const uint8_t *end = block + size;
     *streams = (struct streams){.reading = true};
     for (int stream = 0; stream < STREAM_COUNT && !streams->damaged; stream++) {
+        if (stream == STREAM_SMALL_MISSES && block == end)
+            return;
         uint64_t length = read_varint(&block, end, &streams->damaged);
         streams->damaged |= length > (size_t)(end - block);
         streams->unread[stream].at = block;

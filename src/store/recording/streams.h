@@ -15,6 +15,8 @@ enum stream {
     STREAM_MASKS,
     STREAM_LENGTHS,
     STREAM_BITS,
+    STREAM_SMALL_MISSES, /* Blocks before version 3 end before this one. */
+    STREAM_LARGE_MISSES,
     STREAM_COUNT
 };
 
@@ -50,7 +52,17 @@ uint64_t stream_bounded(struct streams *streams, uint64_t value, uint64_t most);
 /* Codes a difference, which wraps round and is short when it is small in either direction. */
 uint64_t stream_difference(struct streams *streams, enum stream stream, uint64_t difference);
 /* Codes a difference that is not 0 and is mostly noise, as its length in bits and then the bits. */
-uint64_t stream_residual(struct streams *streams, uint64_t difference);
+uint64_t stream_surprise(struct streams *streams, uint64_t difference);
+
+/* By how much some number has lately missed its guesses. All zeros means that it meets them. */
+struct usual_miss {
+    uint16_t size : 12; /* the mean size of the misses, in sixteenths */
+    uint16_t count : 4; /* of the misses in that mean, up to a limit */
+};
+
+void usual_miss_note(struct usual_miss *usual, uint64_t difference);
+/* Codes any difference, most briefly if it is about as large as usual, and notes it. */
+uint64_t stream_miss(struct streams *streams, struct usual_miss *usual, uint64_t difference);
 
 /* Codes a string's length and bytes in STREAM_READINGS. A reader's `text` must be all zeros. */
 void stream_string(struct streams *streams, char *text, size_t size);
@@ -60,8 +72,13 @@ void stream_text(struct streams *streams, char *text, size_t size);
 void stream_long_text(struct streams *streams, char **text);
 
 size_t streams_size(const struct streams *streams);
+/* Where each stream ends in a block. */
+struct stream_ends {
+    size_t at[STREAM_COUNT];
+};
+
 /* Joins what was written into `block`, and starts afresh. */
-void streams_pack(struct streams *streams, byte_list *block);
+struct stream_ends streams_pack(struct streams *streams, byte_list *block);
 /* `block` must last while it is read. */
 void streams_unpack(struct streams *streams, const uint8_t *block, size_t size);
 bool streams_have_more(const struct streams *streams);
