@@ -2,7 +2,7 @@
 
 import re
 
-from harness import PROGRAM, Case
+from harness import BUILD, PROGRAM, Case
 
 WIDE = (160, 50)
 
@@ -29,6 +29,14 @@ class Priorities(Case):
         text = screen.sees(r"^[ >]gpu084 .* unresponsive.*\n gpu071 .* slow receiver")
         self.assertRegex(rows(text)[0], "unresponsive|down")
         self.assertNotIn("store1", text)
+
+    def test_hosts_opens_on_a_host_that_is_down(self):
+        start = 1798077600
+        self.call(BUILD / "tests/record_story", "story", "faults", start)
+        screen = self.terminal("--replay", "story", "--at", f"@{start + 600}")
+        screen.sees("gpu3 +down")
+        screen.type("8")
+        screen.sees("OF MEDIAN", r"^>gpu3 .* down$")
 
     def test_a_report_on_chosen_hosts_still_lists_those_that_move_least_first(self):
         report = self.call(PROGRAM, "--demo", "-n1", "-d.2", "--hosts", "gpu001,store1").stdout
@@ -78,7 +86,8 @@ class Priorities(Case):
         screen.type("4")
         screen.sees(r"1X! +SDR +2\.5 Active")
 
-    def test_steady_traffic_gets_no_chart(self):
+    def test_only_traffic_that_varies_gets_a_chart(self):
+        self.demo(size=WIDE).sees(r"TX of all hosts.*\n +\S+ Tb/s")
         screen = self.terminal("--demo=interference", "-d", "0.3")
         self.assertNotIn("TX of all hosts", screen.sees("busiest links", r"^TX .*▃{8}"))
 
