@@ -45,8 +45,7 @@ bool file_is_trusted(const char *path, const struct stat *opened, struct text *w
     struct stat named;
     if (!is_ours_alone("the file", opened, false, why))
         return false;
-    /* The caller chose what comes through standard input or a shell's pipe, and those have no name.
-     */
+    /* The caller chose what comes by standard input or a shell's pipe, which have no name. */
     if (!strcmp(path, "-") || (S_ISFIFO(opened->st_mode) && !realpath(path, real)))
         return true;
     if (!realpath(path, real) || stat(real, &named) != 0 || named.st_dev != opened->st_dev ||

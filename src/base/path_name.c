@@ -1,6 +1,7 @@
 #include "base/path_name.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +22,7 @@ struct path_name path_name_of(const char *format, ...)
 FILE *draft_open(const char *path, struct path_name *draft)
 {
     *draft = path_name_of("%s.XXXXXX", path);
-    int descriptor = mkstemp(draft->s);
+    int descriptor = mkostemp(draft->s, O_CLOEXEC);
     if (descriptor < 0)
         return NULL;
     mode_t mask = umask(0);

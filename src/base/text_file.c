@@ -1,5 +1,7 @@
 #include "base/text_file.h"
 
+#include "base/pasted_line.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK = 1 << 16, MAGIC_BYTES = 10, LONGEST_TITLE = 256 };
+enum { CHUNK = 1 << 16, MAGIC_BYTES = 10 };
 
 /* A pipe does not tell its size, so all of this is held in memory before it can be refused. */
 #define MAX_STREAM_BYTES ((size_t)256 << 20)
@@ -191,8 +193,12 @@ bool text_file_open(struct text_file *file, const char *path, size_t limit, stru
 
 static bool read_start(struct text_file *file, size_t start, size_t limit)
 {
-    if (!read_past(file, start))
-        return (size_t)file->status.st_size > limit && fail_for_size(file, limit);
+    if (!read_past(file, start)) {
+        /* Whatever else is wrong with a file that is too large, its size is what to tell. */
+        if ((size_t)file->status.st_size > limit)
+            fail_for_size(file, limit);
+        return false;
+    }
     if (!file->has_more || has_utf16_mark(file->bytes, file->size))
         return text_file_read_rest(file, limit);
     end_at_whole_line(file);
@@ -238,67 +244,15 @@ static void read_on(struct text_file *file)
     memmove(file->bytes, file->bytes + file->size, file->filled);
     file->at = file->size = 0;
     while (file->has_more && !file->size) {
-        file->has_failed =
-            file->filled > MAX_LINE_BYTES ? !fail_for_length(file) : !read_past(file, file->filled);
-        if (file->has_failed) {
+        bool is_read =
+            file->filled > MAX_LINE_BYTES ? fail_for_length(file) : read_past(file, file->filled);
+        if (!is_read) {
+            file->has_failed = true;
             end_reading(file);
             file->size = 0;
         }
         end_at_whole_line(file);
     }
-}
-
-/*
- * Measures a code for a terminal's colour, cursor or title. Within quotes only grep's are taken for
- * one, since any other may belong to a description.
- */
-static size_t code_length(const char *text, bool is_quoted)
-{
-    static const char greps_end[] = "m\033[K";
-    if (text[0] != '\033')
-        return 0;
-    if (text[1] == '[') {
-        size_t length = 2 + strspn(text + 2, "0123456789;?");
-        if (!strncmp(text + length, greps_end, strlen(greps_end)))
-            return length + strlen(greps_end);
-        return !is_quoted && isalpha((unsigned char)text[length]) ? length + 1 : 0;
-    }
-    const char *bell = text[1] == ']' ? memchr(text, '\a', strnlen(text, LONGEST_TITLE)) : NULL;
-    if (is_quoted)
-        return 0;
-    if (bell)
-        return bell + 1 - text;
-    return strncmp(text, "\033(B", 3) == 0 ? 3 : 0;
-}
-
-static char *unquote(char *line)
-{
-    static const char no_break_space[] = "\u00A0";
-    char *from = strpbrk(line, "\033\xC2") ? line : NULL, *to = from;
-    char quote = '\0';
-    while (from && *from) {
-        size_t code = code_length(from, quote);
-        if (code) {
-            from += code;
-        } else if (!strncmp(from, no_break_space, strlen(no_break_space))) {
-            *to++ = ' ';
-            from += strlen(no_break_space);
-        } else {
-            if (*from == quote)
-                quote = '\0';
-            else if (!quote && (*from == '"' || *from == '\''))
-                quote = *from;
-            *to++ = *from++;
-        }
-    }
-    while (to && to > line && to[-1] == ' ')
-        to--;
-    if (to)
-        *to = '\0';
-    /* Tabs before a > are indentation. Others may part empty cells. */
-    while (line[strspn(line, " \t")] == '>')
-        line += strspn(line, " \t") + 1;
-    return line + strspn(line, " ");
 }
 
 char *text_file_next(struct text_file *file)
@@ -322,7 +276,7 @@ char *text_file_next(struct text_file *file)
     copy[length] = '\0';
     /* A byte-order mark may begin any line, since files get joined end to end. */
     copy += after_prefix(copy, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
-    return file->is_pasted ? unquote(copy) : copy + strspn(copy, " ");
+    return file->is_pasted ? pasted_line_clean(copy) : copy + strspn(copy, " ");
 }
 
 char *trim(char *text)

@@ -62,6 +62,8 @@ uint64_t sysfs_guid(const char *folder, const char *name)
 {
     struct text line = sysfs_line(folder, name);
     uint64_t guid = 0;
+    if (line.length < GUID_TEXT_LENGTH)
+        return 0;
     for (size_t at = line.length - GUID_TEXT_LENGTH; at < line.length; at += strlen("0c42:"))
         guid = guid << 16 | (strtoul(line.s + at, NULL, 16) & UINT16_MAX);
     return guid;
