@@ -128,20 +128,22 @@ static bool explain_misfit(enum fit nearest, const struct adapter_port *wanted, 
     if (!*names)
         return fail_with(error,
                          "no InfiniBand adapter found. If this host has one, load its driver "
-                         "(modprobe mlx5_ib); to look round without hardware, run ibfabtop --demo");
+                         "(modprobe mlx5_ib); to try ibfabtop without one, run ibfabtop --demo");
     if (nearest == OTHER_ADAPTER)
         return fail_with(error, "no adapter is called '%s'; this host has %s", wanted->name, names);
     const char *owner = wanted->name[0] ? wanted->name : "this host";
     if (nearest == OTHER_PORT)
         return fail_with(error, "%s has no port %d; ibstat lists the ports", owner, wanted->number);
     if (nearest == IS_MANAGEMENT)
-        return fail_with(error, "this host's only InfiniBand ports manage its NVSwitches. To look "
-                                "through one all the same, name it with -C");
+        return fail_with(error, "this host's only InfiniBand ports manage its NVSwitches. To use "
+                                "one anyway, name it with -C");
+    bool is_chosen = wanted->name[0] || wanted->number != ANY_PORT;
     return fail_with(error,
-                     "%s only Ethernet (RoCE) ports, which cannot manage an InfiniBand fabric. "
-                     "Choose another with -C and -P, or run ibfabtop --demo",
-                     wanted->name[0] || wanted->number != ANY_PORT ? "that choice has"
-                                                                   : "this host has");
+                     "%s has only Ethernet (RoCE) ports%s, which cannot reach an InfiniBand "
+                     "fabric. %s",
+                     owner, wanted->number == ANY_PORT ? "" : " with that number",
+                     is_chosen ? "Choose another with -C and -P"
+                               : "To see a demo, run ibfabtop --demo");
 }
 
 bool adapter_list(const struct adapter_port *wanted, adapter_port_list *ports, struct text *error)

@@ -239,6 +239,11 @@ static int open_port(const struct adapter_port *port, struct text *error)
                   "cannot open %s/%d: %s. Run as root, or get read and write access to "
                   "/dev/infiniband/umad*. With --local, any user can see this host's own ports",
                   port->name, port->number, strerror(errnum));
+    else if (errnum == EINVAL)
+        fail_with(error,
+                  "cannot open %s/%d: libibumad finds no umad device for it. Before rdma-core 64, "
+                  "it sees only umad0 to umad63; see /sys/class/infiniband_mad",
+                  port->name, port->number);
     else
         fail_with(error,
                   "cannot open %s/%d: %s. Check that ib_umad is loaded and that "
@@ -258,7 +263,8 @@ static bool register_agents(struct umad_transport *umad, struct text *error)
         if (errno == EPROTONOSUPPORT && mad_classes[i].is_smp)
             return fail_with(
                 error,
-                "%s/%d has no QP0, so it cannot explore the fabric. Use a physical function, not a "
+                "%s/%d has no QP0, so it cannot discover the fabric. Use a physical function, not "
+                "a "
                 "virtual one, with -C. For an XDR adapter, run: sudo rdma dev add smi_%s type SMI "
                 "parent %s",
                 umad->smi.name, umad->smi.number, umad->gsi.name, umad->gsi.name);
