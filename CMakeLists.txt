@@ -22,7 +22,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(GNUInstallDirs)
-pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad libibnetdisc)
+pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibnetdisc libibmad libibumad)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c>=0.13)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
@@ -99,26 +99,11 @@ install(FILES packaging/ibfabtop.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/ibfabtop.bash RENAME ibfabtop
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES packaging/ibfabtop.service DESTINATION lib/systemd/system)
+install(FILES packaging/hardening.conf DESTINATION lib/systemd/system/ibfabtop.service.d)
 install(FILES packaging/ibfabtop.sysusers RENAME ibfabtop.conf DESTINATION lib/sysusers.d)
-install(FILES packaging/ibfabtop.conf packaging/ibfabtop.default
+install(FILES packaging/ibfabtop.conf packaging/ibfabtop.default packaging/ibfabtop.nhc
         DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
-install(PROGRAMS packaging/incident-mail packaging/incident-chat
+install(PROGRAMS packaging/incident-mail packaging/incident-chat packaging/slurm-health-check
         DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
-install(FILES packaging/ibfabtop.nhc DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
-install(PROGRAMS packaging/slurm-health-check DESTINATION ${CMAKE_INSTALL_DATADIR}/ibfabtop)
 install(FILES README.md CHANGELOG.md LICENSE packaging/alerts.yml packaging/grafana.json TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-
-set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_CONTACT "The ibfabtop authors")
-set(CPACK_PACKAGE_DESCRIPTION
-    "Shows, live, which InfiniBand link is at fault and why: congestion and its
-causes, physical errors, unresponsive nodes and degraded links.")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION net)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "infiniband-diags, jq, curl")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/postinst
-    ${PROJECT_SOURCE_DIR}/packaging/debian/prerm)
-set(CPACK_STRIP_FILES ON)
-include(CPack)

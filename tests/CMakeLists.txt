@@ -63,8 +63,6 @@ foreach(source IN LISTS whole_tests)
                          ENVIRONMENT "IBFABTOP_BUILD=${PROJECT_BINARY_DIR}")
     label_if_rdma(whole_${name} ${source} "demo_umad|Simulated|-reference")
 endforeach()
-# This one builds a fresh clone while the others wait, so it starts before all of them.
-set_tests_properties(whole_test_package PROPERTIES COST 1000000)
 
 if(IBFABTOP_FUZZ)
     add_subdirectory(fuzz)

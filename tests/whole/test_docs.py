@@ -232,10 +232,11 @@ WAYS = (
 # These build or install the program, or take minutes, so they are run in other places.
 RUN_ELSEWHERE = (
     r"scripts/(test|package)( \w+)?|cmake -S .*",  # .ci/run and the stages of scripts/test
-    r"cmake --install build|\(cd build && cpack\)",  # test_package.py
+    r"cmake --install build",  # test_package.py
     r"(dnf|apt) install \./ibfabtop\S+|sha256sum --check .*",  # tests/packages
     r"tar .*xf ibfabtop\S+|ibfabtop-\S+/bin/ibfabtop --demo .*",  # tests/packages
     r"groupadd --system ibfabtop|cp /usr/local/share/ibfabtop/ibfabtop.conf /etc",  # tests/packages
+    r"podman run .*",  # nowhere, since it needs a container engine; the page says so
     r"scripts/(benchmark|screenshot)( \w+)?",  # whoever renews the docs' figures or picture
 )
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import time
 
@@ -9,6 +10,14 @@ from harness import BUILD, PROGRAM, ROOT, until
 from metrics import RULES, MetricsCase, ask, spare_address
 
 PACKAGING = ROOT / "packaging"
+# RHEL 8's systemd 239 knows each of these. A later setting belongs in hardening.conf.
+SYSTEMD_239 = set("""
+    After CapabilityBoundingSet Description DeviceAllow DevicePolicy Documentation EnvironmentFile
+    ExecReload ExecStart Group KillMode LockPersonality MemoryDenyWriteExecute NoNewPrivileges
+    PrivateTmp ProtectControlGroups ProtectHome ProtectKernelModules ProtectKernelTunables
+    ProtectSystem Restart RestartSec RestrictAddressFamilies RestrictNamespaces RestrictRealtime
+    RestrictSUIDSGID StartLimitIntervalSec StateDirectory StateDirectoryMode SystemCallArchitectures
+    SystemCallErrorNumber SystemCallFilter UMask WantedBy Wants""".split())
 
 
 class Service(MetricsCase):
@@ -16,9 +25,14 @@ class Service(MetricsCase):
 
     def test_systemd_finds_the_unit_sound_and_hardened(self):
         path = self.write("ibfabtop.service", self.unit.replace("t=ibfabtop", f"t={PROGRAM}"))
+        (self.directory / "ibfabtop.service.d").mkdir()
+        shutil.copy(PACKAGING / "hardening.conf", self.directory / "ibfabtop.service.d")
         done = self.call("systemd-analyze", "verify", "--man=no", path)
         self.assertNotIn("ibfabtop", done.stdout + done.stderr)
         self.call("systemd-analyze", "security", "--offline=yes", "--threshold=25", path)
+
+    def test_the_unit_has_only_settings_of_systemd_239(self):
+        self.assertEqual(set(re.findall(r"^(\w+)=", self.unit, re.M)) - SYSTEMD_239, set())
 
     def test_the_unit_leaves_squeue_its_sockets(self):
         settings = dict(re.findall(r"^(\w+)=(.*)", self.unit, re.M))
