@@ -18,6 +18,7 @@ static void free_port(struct port *port)
 {
     if (port->activity) {
         counter_state_release(&port->activity->counter_state);
+        history_clear(&port->activity->history);
         free(port->activity->recent_errors);
     }
     if (port->trace)
@@ -81,16 +82,7 @@ void fabric_free(struct fabric *fabric)
     free(fabric);
 }
 
-#define UNSHARE(pointer, count) ((pointer) = duplicate(pointer, (count) * sizeof *(pointer)))
-
-static void unshare_counter_state(struct counter_state *counter_state)
-{
-    UNSHARE(counter_state->errors, ERROR_COUNTER_COUNT);
-    UNSHARE(counter_state->carried, COUNTER_COUNT);
-}
-
-/* Gives the copy's port for one of the original's. NULL and a reference's ports stay as they are.
- */
+/* Gives the copy's port for one of the original's. NULL and a reference's ports stay the same. */
 static const struct port *remap_port(const struct fabric *original, const struct fabric *copy,
                                      const struct port *port)
 {
@@ -108,11 +100,12 @@ static void unshare_port(const struct fabric *copy, struct port *port)
     if (port->next_plane)
         port->next_plane = copy->ports.items[port->next_plane->index];
     if (UNSHARE(port->activity, 1)) {
-        unshare_counter_state(&port->activity->counter_state);
+        counter_state_unshare(&port->activity->counter_state);
+        history_unshare(&port->activity->history);
         UNSHARE(port->activity->recent_errors, 1);
     }
     if (UNSHARE(port->trace, 1))
-        unshare_counter_state(&port->trace->counter_state);
+        counter_state_unshare(&port->trace->counter_state);
     UNSHARE(port->phy, 1);
     UNSHARE(port->unresponsive, 1);
     UNSHARE(port->reachability, 1);

@@ -25,7 +25,8 @@ TEST(a_slow_node_that_needs_two_attributes_shows_its_errors_and_its_ratio)
         rig_run(rig, 3);
         for (int number = 1; number <= 4; number++) {
             const struct port *port = port_called(rig->fabric, text_of("leaf2/%d", number).s);
-            assert_int_equal(port->activity->counter_state.since_mark.count[SYMBOL_ERRORS], 500);
+            assert_int_equal(
+                counter_state_since_mark(&port->activity->counter_state).count[SYMBOL_ERRORS], 500);
             assert_near(port_rates(rig->fabric, port, SCOPE_MARK).ratio, 1, 0.1);
         }
         rig_free(rig);

@@ -111,8 +111,9 @@ TEST(no_two_fields_share_a_name)
 
 TEST(counters_keep_all_64_bits)
 {
-    port->activity->counter_state.wide[XMIT_PACKETS] = UINT64_MAX;
-    port->activity->counter_state.interval.count[XMIT_PACKETS] = UINT64_MAX - 1;
+    port->activity->counter_state.wide_flow[XMIT_PACKETS - ERROR_COUNTER_COUNT] = UINT64_MAX;
+    port->activity->counter_state.interval.flow[XMIT_PACKETS - ERROR_COUNTER_COUNT] =
+        UINT64_MAX - 1;
     assert_contains(written(report_json), "\"PortXmitPkts\":18446744073709551615,");
     assert_contains(output, "\"PortXmitPkts\":18446744073709551614,");
     assert_string_equal(cell("total_PortXmitPkts").s, "18446744073709551615");
@@ -122,8 +123,8 @@ TEST(counters_keep_all_64_bits)
 
 TEST(metrics_count_data_in_bytes_even_beyond_64_bits)
 {
-    port->activity->counter_state.wide[XMIT_DATA] = UINT64_MAX / 4;
-    port->activity->counter_state.wide[RCV_DATA] = (uint64_t)1 << 63;
+    port->activity->counter_state.wide_flow[XMIT_DATA - ERROR_COUNTER_COUNT] = UINT64_MAX / 4;
+    port->activity->counter_state.wide_flow[RCV_DATA - ERROR_COUNTER_COUNT] = (uint64_t)1 << 63;
     assert_string_equal(sample("port_transmit_bytes_total").s, "18446744073709551612");
     assert_string_equal(sample("port_receive_bytes_total").s, "36893488147419103232");
 }

@@ -89,7 +89,8 @@ static const struct finding *alarm_of(const struct fabric *fabric, enum finding_
 
 static uint64_t total(const struct fabric *fabric, const char *port, enum counter counter)
 {
-    return port_deltas(fabric, port_called(fabric, port), SCOPE_MARK, NULL)->count[counter];
+    struct counter_deltas spare;
+    return port_deltas(fabric, port_called(fabric, port), SCOPE_MARK, &spare)->count[counter];
 }
 
 TEST(two_bursts_are_two_episodes_and_a_clean_cable_is_no_present_error)

@@ -111,6 +111,7 @@ static void wipe(struct fabric *fabric)
         port->unresponsive = NULL;
         if (port->activity) {
             counter_state_release(&port->activity->counter_state);
+            history_clear(&port->activity->history);
             free(port->activity->recent_errors);
             *port->activity = (struct activity){.peaks = {0}};
         }

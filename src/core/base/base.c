@@ -18,6 +18,11 @@ void *allocate(size_t count, size_t size)
     return or_exit(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
+void *allocate_uninitialised(size_t size)
+{
+    return or_exit(malloc(MAX(size, 1)));
+}
+
 void *reallocate(void *block, size_t count, size_t size)
 {
     return or_exit(reallocarray(block, MAX(count, 1), size));
@@ -25,5 +30,5 @@ void *reallocate(void *block, size_t count, size_t size)
 
 void *duplicate(const void *block, size_t size)
 {
-    return block ? memcpy(allocate(1, size), block, size) : NULL;
+    return block ? memcpy(allocate_uninitialised(size), block, size) : NULL;
 }

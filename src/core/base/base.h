@@ -40,11 +40,14 @@ enum { EXIT_CANNOT_RUN = 3 };
 
 /* These end the program when memory runs out. `allocate` gives zeroed memory. */
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *allocate_uninitialised(size_t size);
 __attribute__((returns_nonnull)) void *reallocate(void *block, size_t count, size_t size);
 /* NULL for NULL. */
 void *duplicate(const void *block, size_t size);
 
 #define NEW(type) ((type *)allocate(1, sizeof(type)))
+/* Gives a pointer that was copied by assignment its own elements. */
+#define UNSHARE(pointer, count) ((pointer) = duplicate(pointer, (count) * sizeof *(pointer)))
 
 /* A growable array. All zeros is empty; its owner frees `items`. */
 #define VECTOR(type)            \

@@ -59,13 +59,8 @@ static void emit_attributes(const struct emission *emission, const struct port *
 static void emit_counters(const struct emission *emission, const struct port *port)
 {
     const struct counter_state *counter_state = &port->activity->counter_state;
-    struct reading reading = {
-        READING_COUNTERS, counter_state->time, port_key(port),
-        .counters = {{counter_state->narrow_present}, {counter_state->wide_present}}};
-    FOR_EACH_COUNTER (counter, counter_state->narrow_present)
-        reading.counters.narrow.value[counter] = counter_state->narrow[counter];
-    FOR_EACH_COUNTER (counter, counter_state->wide_present)
-        reading.counters.wide.value[counter] = counter_state->wide[counter];
+    struct reading reading = {READING_COUNTERS, counter_state->time, port_key(port),
+                              .counters = counter_state_last_sample(counter_state)};
     sink_put(emission->sink, &reading);
 }
 

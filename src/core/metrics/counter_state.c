@@ -1,27 +1,82 @@
 #include "core/metrics/counter_state.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* No counter of any port grows this fast; the fastest link moves 7.5e10 words a second. */
 #define IMPOSSIBLE_RATE 1e12
 
-/* How one bank of counters moved between two samples. */
+#define FLOW_AT(counter) ((counter)-ERROR_COUNTER_COUNT)
+
+/* How one bank of counters moved between two samples, and where that has left it. */
 struct movement {
     counter_set exact, at_least, fell;
-    counter_set zero; /* in both samples */
+    counter_set nonzero, stuck;
     uint64_t growth[COUNTER_COUNT];
 };
 
-static void note_step(struct movement *moved, enum counter counter, uint64_t before, uint64_t now,
-                      uint64_t limit)
+static uint64_t last_narrow(const struct counter_state *counter_state, enum counter counter)
 {
-    counter_set bit = COUNTER_BIT(counter);
+    if (COUNTER_BIT(counter) & ERROR_COUNTERS)
+        return counter_state->error_totals ? counter_state->error_totals->narrow[counter] : 0;
+    return counter_state->narrow_flow[FLOW_AT(counter)];
+}
+
+static uint64_t last_wide(const struct counter_state *counter_state, enum counter counter)
+{
+    if (COUNTER_BIT(counter) & ERROR_COUNTERS)
+        return counter_state->error_totals ? counter_state->error_totals->wide[counter] : 0;
+    return counter_state->wide_flow[FLOW_AT(counter)];
+}
+
+static void keep_narrow(struct counter_state *counter_state, enum counter counter, uint32_t value)
+{
+    if (!(COUNTER_BIT(counter) & ERROR_COUNTERS))
+        counter_state->narrow_flow[FLOW_AT(counter)] = value;
+    else if (counter_state->error_totals)
+        counter_state->error_totals->narrow[counter] = value;
+}
+
+static void keep_wide(struct counter_state *counter_state, enum counter counter, uint64_t value)
+{
+    if (!(COUNTER_BIT(counter) & ERROR_COUNTERS))
+        counter_state->wide_flow[FLOW_AT(counter)] = value;
+    else if (counter_state->error_totals)
+        counter_state->error_totals->wide[counter] = value;
+}
+
+static bool shows_errors(const struct counter_bank *bank)
+{
+    static const uint64_t none[ERROR_COUNTER_COUNT];
+    return bank->present & ERROR_COUNTERS && memcmp(bank->value, none, sizeof none) != 0;
+}
+
+/* Gives the counters that need a look: not the errors, if they have always been zero. */
+static counter_set live_counters(const struct counter_state *counter_state, counter_set present)
+{
+    return counter_state->error_totals ? present : present & ~ERROR_COUNTERS;
+}
+
+static void note_level(struct movement *moved, enum counter counter, uint64_t now, uint64_t limit)
+{
+    if (now)
+        moved->nonzero |= COUNTER_BIT(counter);
+    if (now == limit)
+        moved->stuck |= COUNTER_BIT(counter);
+}
+
+static void note_step(struct movement *moved, enum counter counter, uint64_t before, uint64_t now)
+{
     moved->growth[counter] = now < before ? now : now - before;
-    moved->fell |= now < before ? bit : 0;
-    if (now < before || now >= limit)
-        moved->at_least |= bit;
-    else
-        moved->exact |= bit;
+    if (now < before)
+        moved->fell |= COUNTER_BIT(counter);
+}
+
+/* `compared` has the counters that are in both samples. */
+static void judge_steps(struct movement *moved, counter_set compared)
+{
+    moved->at_least = compared & (moved->fell | moved->stuck);
+    moved->exact = compared & ~moved->at_least;
 }
 
 /* A cleared counter may already have outgrown its old value, and only its siblings tell. */
@@ -33,33 +88,20 @@ static void distrust_siblings(struct movement *moved)
     moved->exact &= ERROR_COUNTERS;
 }
 
-/* Most ports have never counted an error, and one look tells that of all their error counters. */
-static counter_set errors_still_zero(const struct counter_bank *bank, const uint32_t *narrow,
-                                     const uint64_t *wide)
-{
-    uint64_t any = 0;
-#pragma GCC unroll 16
-    for (int counter = 0; counter < ERROR_COUNTER_COUNT; counter++)
-        any |= bank->value[counter] | (narrow ? narrow[counter] : wide[counter]);
-    return any ? 0 : bank->present & ERROR_COUNTERS;
-}
-
 static void advance_narrow(struct counter_state *counter_state, const struct counter_bank *bank,
                            struct movement *moved)
 {
     counter_set present = bank->present & NARROW_COUNTERS;
-    moved->zero = errors_still_zero(bank, counter_state->narrow, NULL);
-    FOR_EACH_COUNTER (counter, present & ~moved->zero) {
+    FOR_EACH_COUNTER (counter, live_counters(counter_state, present)) {
         uint64_t limit = counter_narrow_limit(counter), now = MIN(bank->value[counter], limit);
-        if (!now && !counter_state->narrow[counter])
-            moved->zero |= COUNTER_BIT(counter);
-        else if (counter_state->narrow_present & COUNTER_BIT(counter))
-            note_step(moved, counter, counter_state->narrow[counter], now, limit);
-        counter_state->narrow[counter] = now;
+        note_level(moved, counter, now, limit);
+        if (counter_state->narrow_present & COUNTER_BIT(counter))
+            note_step(moved, counter, last_narrow(counter_state, counter), now);
+        keep_narrow(counter_state, counter, now);
     }
-    moved->exact |= moved->zero & counter_state->narrow_present;
-    counter_state->narrow_present = present;
+    judge_steps(moved, present & counter_state->narrow_present);
     distrust_siblings(moved);
+    counter_state->narrow_present = present;
 }
 
 /* False if the bank leapt further than hardware can count, so that nothing in it is believed. */
@@ -68,45 +110,35 @@ static bool advance_wide(struct counter_state *counter_state, const struct count
 {
     counter_set present = bank->present & ALL_COUNTERS;
     uint64_t largest = 0;
-    moved->zero = errors_still_zero(bank, NULL, counter_state->wide);
-    FOR_EACH_COUNTER (counter, present & ~moved->zero) {
-        if (!bank->value[counter] && !counter_state->wide[counter]) {
-            moved->zero |= COUNTER_BIT(counter);
-            continue;
-        }
-        if (counter_state->wide_present & COUNTER_BIT(counter))
-            note_step(moved, counter, counter_state->wide[counter], bank->value[counter],
-                      UINT64_MAX);
-        if (bank->value[counter] != UINT64_MAX)
-            largest = MAX(largest, moved->growth[counter]);
-        else
-            moved->growth[counter] = 0;
-        counter_state->wide[counter] = bank->value[counter];
+    FOR_EACH_COUNTER (counter, live_counters(counter_state, present)) {
+        uint64_t now = bank->value[counter];
+        note_level(moved, counter, now, UINT64_MAX);
+        if (counter_state->wide_present & COUNTER_BIT(counter) && now != UINT64_MAX)
+            note_step(moved, counter, last_wide(counter_state, counter), now);
+        largest = MAX(largest, moved->growth[counter]);
+        keep_wide(counter_state, counter, now);
     }
-    moved->exact |= moved->zero & counter_state->wide_present;
-    counter_state->wide_present = present;
+    judge_steps(moved, present & counter_state->wide_present);
     distrust_siblings(moved);
+    counter_state->wide_present = present;
     return !span || (double)largest < IMPOSSIBLE_RATE * to_seconds(MAX(span, SECOND));
 }
 
 /* Some adapters offer wide error and wait counters that never leave zero. */
-static bool trusts_wide(const struct counter_state *counter_state, enum counter counter)
+static counter_set trusted_wide(const struct counter_state *counter_state,
+                                counter_set narrow_nonzero, counter_set wide_nonzero)
 {
-    counter_set bit = COUNTER_BIT(counter);
-    if (!(counter_state->wide_present & bit))
-        return false;
-    return (bit & TRAFFIC_COUNTERS) || counter_state->wide[counter] ||
-           !(counter_state->narrow_present & bit) || !counter_state->narrow[counter];
+    return counter_state->wide_present & (TRAFFIC_COUNTERS | wide_nonzero | ~narrow_nonzero);
 }
 
 static uint64_t own_total(const struct counter_state *counter_state, enum counter counter)
 {
     counter_set bit = COUNTER_BIT(counter);
-    uint64_t narrow = counter_state->narrow_present & bit ? counter_state->narrow[counter] : 0;
-    if (!trusts_wide(counter_state, counter))
+    uint64_t narrow = counter_state->narrow_present & bit ? last_narrow(counter_state, counter) : 0;
+    uint64_t wide = last_wide(counter_state, counter);
+    if (!(trusted_wide(counter_state, narrow ? bit : 0, wide ? bit : 0) & bit))
         return narrow;
-    return bit & ERROR_COUNTERS ? MAX(narrow, counter_state->wide[counter])
-                                : counter_state->wide[counter];
+    return bit & ERROR_COUNTERS ? MAX(narrow, wide) : wide;
 }
 
 uint64_t counter_state_total(const struct counter_state *counter_state, enum counter counter)
@@ -128,86 +160,74 @@ static uint64_t larger_growth(int64_t *narrow_lead, uint64_t narrow, uint64_t wi
     return MAX(narrow, wide);
 }
 
-static uint64_t count_errors(struct counter_state *counter_state, enum counter counter,
-                             uint64_t narrow, uint64_t wide)
+static void make_room_for_errors(struct counter_state *counter_state)
 {
-    if (!counter_state->errors && !narrow && !wide)
-        return 0;
     if (!counter_state->errors)
         counter_state->errors = allocate(ERROR_COUNTER_COUNT, sizeof *counter_state->errors);
-    struct error_growth *errors = &counter_state->errors[counter];
-    uint64_t growth = larger_growth(&errors->narrow_lead, narrow, wide);
-    if (growth) {
-        errors->burst =
-            (counter_state->time - errors->last > ERROR_HOLD ? 0 : errors->burst) + growth;
-        errors->since_start += growth;
-        errors->last = counter_state->time;
-    }
-    return growth;
 }
 
-static void add_interval(const struct counter_state *counter_state, counter_set idle,
-                         struct counter_deltas *sum)
+static void count_errors(struct counter_state *counter_state, enum counter counter, uint64_t narrow,
+                         uint64_t wide)
 {
-    const struct counter_deltas *interval = &counter_state->interval;
-    counter_set counted = interval->known | interval->at_least;
-    if (!counted && !sum->known)
+    if (!counter_state->errors && !narrow && !wide)
         return;
-    FOR_EACH_COUNTER (counter, counted & ~idle)
-        sum->count[counter] += interval->count[counter];
-    sum->span += interval->span;
-    sum->at_least |= counter_state_present(counter_state) & ~interval->known;
-    sum->known = (sum->known | counted) & ~counter_state->saturated;
+    make_room_for_errors(counter_state);
+    struct error_growth *errors = &counter_state->errors[counter];
+    uint64_t growth = errors->interval = larger_growth(&errors->narrow_lead, narrow, wide);
+    if (!growth)
+        return;
+    errors->burst = (counter_state->time - errors->last > ERROR_HOLD ? 0 : errors->burst) + growth;
+    errors->since_start += growth;
+    errors->last = counter_state->time;
 }
 
-/* Most counters of most ports are error counters that never leave zero, and need no more work. */
-static counter_set idle_errors(const struct counter_state *counter_state,
-                               const struct movement *narrow, const struct movement *wide)
+/* Adds all but the counts of the last interval to a sum. Gives the counters that have a count. */
+static counter_set extend_sum(const struct counter_state *counter_state, micros *span,
+                              counter_set *known, counter_set *at_least)
 {
-    if (counter_state->errors || counter_state->carried)
+    const struct flow_deltas *interval = &counter_state->interval;
+    counter_set counted = interval->known | interval->at_least;
+    if (!counted && !*known)
         return 0;
-    return ERROR_COUNTERS & counter_state_present(counter_state) &
-           ((narrow->zero & narrow->exact) | ~counter_state->narrow_present) &
-           ((wide->zero & wide->exact) | ~counter_state->wide_present);
+    *span += interval->span;
+    *at_least |= counter_state_present(counter_state) & ~interval->known;
+    *known = (*known | counted) & ~counter_state->saturated;
+    return counted;
 }
 
-/* Notes which counters are stuck and which are not zero. Returns those that are read in 64 bits. */
-static counter_set update_totals(struct counter_state *counter_state, counter_set counters)
+static void add_since_mark(struct counter_state *counter_state)
 {
-    counter_set by_wide = 0, saturated = 0, nonzero = 0;
-    FOR_EACH_COUNTER (counter, counters) {
-        counter_set bit = COUNTER_BIT(counter);
-        bool use_wide = trusts_wide(counter_state, counter);
-        uint64_t value = use_wide ? counter_state->wide[counter] : counter_state->narrow[counter];
-        by_wide |= use_wide ? bit : 0;
-        saturated |= value == (use_wide ? UINT64_MAX : counter_narrow_limit(counter)) ? bit : 0;
-        nonzero |= (counter_state->carried ? counter_state_total(counter_state, counter) : value)
-                       ? bit
-                       : 0;
-    }
-    counter_state->saturated = saturated;
-    counter_state->nonzero = nonzero;
-    return by_wide;
+    struct flow_deltas *sum = &counter_state->since_mark;
+    counter_set counted = extend_sum(counter_state, &sum->span, &sum->known, &sum->at_least);
+    FOR_EACH_COUNTER (counter, counted & ~ERROR_COUNTERS)
+        sum->flow[FLOW_AT(counter)] += counter_state->interval.flow[FLOW_AT(counter)];
+    FOR_EACH_COUNTER (counter, counter_state->errors ? counted & ERROR_COUNTERS : 0)
+        counter_state->errors[counter].since_mark += counter_state->errors[counter].interval;
 }
 
 static void combine(struct counter_state *counter_state, micros span, const struct movement *narrow,
                     const struct movement *wide)
 {
-    counter_set idle = idle_errors(counter_state, narrow, wide),
-                busy = counter_state_present(counter_state) & ~idle,
-                by_wide = update_totals(counter_state, busy), by_narrow = busy & ~by_wide;
-    struct counter_deltas *interval = &counter_state->interval;
-    *interval =
-        (struct counter_deltas){span, idle | (wide->exact & by_wide) | (narrow->exact & by_narrow),
-                                (wide->at_least & by_wide) | (narrow->at_least & by_narrow)};
-    counter_state->reset = (wide->fell & by_wide) | (narrow->fell & by_narrow);
-    FOR_EACH_COUNTER (counter, busy & ERROR_COUNTERS)
-        interval->count[counter] =
-            count_errors(counter_state, counter, narrow->growth[counter], wide->growth[counter]);
-    FOR_EACH_COUNTER (counter, busy & ~ERROR_COUNTERS)
-        interval->count[counter] =
+    counter_set present = counter_state_present(counter_state),
+                by_wide = trusted_wide(counter_state, narrow->nonzero, wide->nonzero);
+#define OF_TRUSTED_BANK(set) ((wide->set & by_wide) | (narrow->set & ~by_wide))
+    counter_state->saturated = OF_TRUSTED_BANK(stuck);
+    counter_state->nonzero = OF_TRUSTED_BANK(nonzero);
+    counter_state->reset = OF_TRUSTED_BANK(fell);
+    counter_state->interval.known = OF_TRUSTED_BANK(exact);
+    counter_state->interval.at_least = OF_TRUSTED_BANK(at_least);
+    counter_state->interval.span = span;
+    FOR_EACH_COUNTER (counter, counter_state->carried ? present : 0)
+        counter_state->nonzero |= counter_state->carried[counter] ? COUNTER_BIT(counter) : 0;
+
+    for (int counter = ERROR_COUNTER_COUNT; counter < COUNTER_COUNT; counter++)
+        counter_state->interval.flow[FLOW_AT(counter)] =
             (by_wide & COUNTER_BIT(counter) ? wide : narrow)->growth[counter];
-    add_interval(counter_state, idle, &counter_state->since_mark);
+    for (int counter = 0; counter_state->errors && counter < ERROR_COUNTER_COUNT; counter++)
+        counter_state->errors[counter].interval = 0;
+    FOR_EACH_COUNTER (counter, live_counters(counter_state, present) & ERROR_COUNTERS)
+        count_errors(counter_state, counter, narrow->growth[counter], wide->growth[counter]);
+    add_since_mark(counter_state);
 }
 
 /* A second's worth more is allowed, since nobody knows just when a node read its counters. */
@@ -225,6 +245,19 @@ static void disbelieve_traffic(struct movement *moved)
         moved->growth[counter] = 0;
 }
 
+static void disbelieve_all(struct movement *moved)
+{
+    *moved = (struct movement){.nonzero = moved->nonzero, .stuck = moved->stuck};
+}
+
+static void make_room_for_totals(struct counter_state *counter_state,
+                                 const struct counter_sample *sample)
+{
+    if (!counter_state->error_totals &&
+        (counter_state->errors || shows_errors(&sample->narrow) || shows_errors(&sample->wide)))
+        counter_state->error_totals = NEW(struct error_totals);
+}
+
 bool counter_state_sample(struct counter_state *counter_state, micros time,
                           const struct counter_sample *sample, double capacity)
 {
@@ -232,9 +265,12 @@ bool counter_state_sample(struct counter_state *counter_state, micros time,
     micros span =
         counter_state->time > 0 && time > counter_state->time ? time - counter_state->time : 0;
     counter_state->time = time;
+    make_room_for_totals(counter_state, sample);
     advance_narrow(counter_state, &sample->narrow, &narrow);
-    if (!advance_wide(counter_state, &sample->wide, span, &wide))
-        narrow = wide = (struct movement){0};
+    if (!advance_wide(counter_state, &sample->wide, span, &wide)) {
+        disbelieve_all(&narrow);
+        disbelieve_all(&wide);
+    }
     bool too_much = exceeds(&wide, span, capacity) || exceeds(&narrow, span, capacity);
     if (too_much) {
         disbelieve_traffic(&narrow);
@@ -256,14 +292,20 @@ void counter_state_set_growth(struct counter_state *counter_state,
                               const struct counter_sample *growth)
 {
     struct movement narrow = {0}, wide = {0};
-    FOR_EACH_COUNTER (counter, growth->narrow.present & counter_state->narrow_present) {
-        bool stuck = counter_state->narrow[counter] == counter_narrow_limit(counter);
-        note_step(&narrow, counter, 0, MIN(growth->narrow.value[counter], UINT32_MAX),
-                  stuck ? 0 : UINT64_MAX);
+    make_room_for_totals(counter_state, growth);
+    FOR_EACH_COUNTER (counter, counter_state->narrow_present) {
+        note_level(&narrow, counter, last_narrow(counter_state, counter),
+                   counter_narrow_limit(counter));
+        if (growth->narrow.present & COUNTER_BIT(counter))
+            narrow.growth[counter] = MIN(growth->narrow.value[counter], UINT32_MAX);
     }
-    FOR_EACH_COUNTER (counter, growth->wide.present & counter_state->wide_present)
-        note_step(&wide, counter, 0, growth->wide.value[counter],
-                  counter_state->wide[counter] == UINT64_MAX ? 0 : UINT64_MAX);
+    FOR_EACH_COUNTER (counter, counter_state->wide_present) {
+        note_level(&wide, counter, last_wide(counter_state, counter), UINT64_MAX);
+        if (growth->wide.present & COUNTER_BIT(counter))
+            wide.growth[counter] = growth->wide.value[counter];
+    }
+    judge_steps(&narrow, growth->narrow.present & counter_state->narrow_present);
+    judge_steps(&wide, growth->wide.present & counter_state->wide_present);
     combine(counter_state, 0, &narrow, &wide);
 }
 
@@ -279,9 +321,9 @@ void counter_state_cleared(struct counter_state *counter_state, counter_set narr
     FOR_EACH_COUNTER (counter, (narrow | wide) & counter_state_present(counter_state)) {
         uint64_t before = own_total(counter_state, counter);
         if (narrow & counter_state->narrow_present & COUNTER_BIT(counter))
-            counter_state->narrow[counter] = 0;
+            keep_narrow(counter_state, counter, 0);
         if (wide & COUNTER_BIT(counter))
-            counter_state->wide[counter] = 0;
+            keep_wide(counter_state, counter, 0);
         if (carry)
             counter_state->carried[counter] += before - own_total(counter_state, counter);
     }
@@ -290,17 +332,69 @@ void counter_state_cleared(struct counter_state *counter_state, counter_set narr
 void counter_state_add_interval(const struct counter_state *counter_state,
                                 struct counter_deltas *sum)
 {
-    counter_set idle = 0;
-    if (!counter_state->errors)
-        idle = ERROR_COUNTERS;
-    add_interval(counter_state, idle, sum);
+    FOR_EACH_COUNTER (counter, extend_sum(counter_state, &sum->span, &sum->known, &sum->at_least))
+        sum->count[counter] += counter_state_growth(counter_state, counter);
 }
 
 void counter_state_mark(struct counter_state *counter_state)
 {
-    counter_state->since_mark = (struct counter_deltas){0};
+    counter_state->since_mark = (struct flow_deltas){0};
     for (int counter = 0; counter_state->errors && counter < ERROR_COUNTER_COUNT; counter++)
-        counter_state->errors[counter].suppressed = 0;
+        counter_state->errors[counter].since_mark = counter_state->errors[counter].suppressed = 0;
+}
+
+void counter_state_set_since_mark(struct counter_state *counter_state,
+                                  const struct counter_deltas *deltas)
+{
+    struct flow_deltas *sum = &counter_state->since_mark;
+    *sum = (struct flow_deltas){deltas->span, deltas->known, deltas->at_least};
+    memcpy(sum->flow, deltas->count + ERROR_COUNTER_COUNT, sizeof sum->flow);
+    FOR_EACH_COUNTER (counter, ERROR_COUNTERS) {
+        if (deltas->count[counter])
+            make_room_for_errors(counter_state);
+        if (counter_state->errors)
+            counter_state->errors[counter].since_mark = deltas->count[counter];
+    }
+}
+
+struct counter_sample counter_state_last_sample(const struct counter_state *counter_state)
+{
+    struct counter_sample sample = {{counter_state->narrow_present}, {counter_state->wide_present}};
+    FOR_EACH_COUNTER (counter, live_counters(counter_state, sample.narrow.present))
+        sample.narrow.value[counter] = last_narrow(counter_state, counter);
+    FOR_EACH_COUNTER (counter, live_counters(counter_state, sample.wide.present))
+        sample.wide.value[counter] = last_wide(counter_state, counter);
+    return sample;
+}
+
+uint64_t counter_state_growth(const struct counter_state *counter_state, enum counter counter)
+{
+    if (COUNTER_BIT(counter) & ERROR_COUNTERS)
+        return counter_state->errors ? counter_state->errors[counter].interval : 0;
+    return counter_state->interval.flow[FLOW_AT(counter)];
+}
+
+static struct counter_deltas without_errors(const struct flow_deltas *flow)
+{
+    struct counter_deltas deltas = {flow->span, flow->known, flow->at_least};
+    memcpy(deltas.count + ERROR_COUNTER_COUNT, flow->flow, sizeof flow->flow);
+    return deltas;
+}
+
+struct counter_deltas counter_state_interval(const struct counter_state *counter_state)
+{
+    struct counter_deltas deltas = without_errors(&counter_state->interval);
+    FOR_EACH_COUNTER (counter, counter_state->errors ? ERROR_COUNTERS : 0)
+        deltas.count[counter] = counter_state->errors[counter].interval;
+    return deltas;
+}
+
+struct counter_deltas counter_state_since_mark(const struct counter_state *counter_state)
+{
+    struct counter_deltas deltas = without_errors(&counter_state->since_mark);
+    FOR_EACH_COUNTER (counter, counter_state->errors ? ERROR_COUNTERS : 0)
+        deltas.count[counter] = counter_state->errors[counter].since_mark;
+    return deltas;
 }
 
 struct counter_deltas counter_state_lifetime(const struct counter_state *counter_state)
@@ -313,8 +407,16 @@ struct counter_deltas counter_state_lifetime(const struct counter_state *counter
     return lifetime;
 }
 
+void counter_state_unshare(struct counter_state *counter_state)
+{
+    UNSHARE(counter_state->error_totals, 1);
+    UNSHARE(counter_state->errors, ERROR_COUNTER_COUNT);
+    UNSHARE(counter_state->carried, COUNTER_COUNT);
+}
+
 void counter_state_release(struct counter_state *counter_state)
 {
+    free(counter_state->error_totals);
     free(counter_state->errors);
     free(counter_state->carried);
 }

@@ -9,7 +9,9 @@ enum series { SERIES_LOAD, SERIES_RATIO, SERIES_ERRORS, SERIES_COUNT };
 
 /* One byte a point, which is enough for a sparkline. All zeros is "nothing known". */
 struct history {
-    uint8_t point[HISTORY_LENGTH][SERIES_COUNT];
+    uint8_t point[HISTORY_LENGTH][SERIES_ERRORS]; /* of the series before that */
+    uint64_t errors_known;                        /* a bit for each point */
+    uint8_t *errors;                              /* HISTORY_LENGTH; NULL until one is not zero */
 };
 
 void history_put(struct history *history, uint64_t sweep, enum series series, double value);
@@ -18,6 +20,9 @@ double history_get(const struct history *history, uint64_t sweep, enum series se
 /* Adds the known loads of this sweep and those before it, times `capacity`, to `sums`. */
 void history_add_loads(const struct history *history, uint64_t sweep, double capacity, double *sums,
                        int count);
+/* Gives a history that was copied by assignment its own memory. */
+void history_unshare(struct history *history);
+void history_clear(struct history *history);
 
 /* NaN for what is not known. */
 struct trace_point {

@@ -55,11 +55,12 @@ static micros error_spacing(const struct fabric *fabric, const struct port *port
     return counter_state->time - span < fabric->restarted ? (micros)((double)span / errors) : 0;
 }
 
-static void note_errors(const struct fabric *fabric, struct port *port)
+static void note_errors(const struct fabric *fabric, struct port *port,
+                        const struct counter_deltas *interval)
 {
     struct recent_errors *recent = port->activity->recent_errors;
     counter_set counters = policy_checked_errors(fabric->policy) & ~COUNTER_BIT(XMIT_DISCARDS);
-    double growth = delta_sum(&port->activity->counter_state.interval, counters);
+    double growth = delta_sum(interval, counters);
     if (recent && source_traits(fabric)->is_imported)
         memset(recent->times, 0, sizeof recent->times);
     if (!(growth > 0))
@@ -80,11 +81,11 @@ static void note_errors(const struct fabric *fabric, struct port *port)
 static void note_interval(struct fabric *fabric, struct port *port)
 {
     struct activity *activity = port->activity;
-    const struct counter_deltas *interval = &activity->counter_state.interval;
+    struct counter_deltas interval = counter_state_interval(&activity->counter_state);
     /* The first stall is estimated before the tick is known, so it is left out of the average. */
     bool was_known =
         fabric->sweeps > 2 && source_traits(fabric)->has_sweeps && !isnan(port->latest.load);
-    struct rates rates = port->latest = delta_rates(interval, port);
+    struct rates rates = port->latest = delta_rates(&interval, port);
     struct time_shares shares = rates_time_shares(&rates, port);
     port->smoothed = was_known ? (struct time_shares){(port->smoothed.load + shares.load) / 2,
                                                       (port->smoothed.stall + shares.stall) / 2}
@@ -94,18 +95,18 @@ static void note_interval(struct fabric *fabric, struct port *port)
     history_put(&activity->history, port->sampled, SERIES_LOAD, rates.load);
     history_put(&activity->history, port->sampled, SERIES_RATIO, rates.ratio);
     history_put(&activity->history, port->sampled, SERIES_ERRORS,
-                delta_sum(interval, ERROR_COUNTERS));
-    if (!interval->span || interval->span >= SHORTEST_PEAK) {
+                delta_sum(&interval, ERROR_COUNTERS));
+    if (!interval.span || interval.span >= SHORTEST_PEAK) {
         activity->peaks.tx = fmaxf(activity->peaks.tx, (float)rates.tx);
         activity->peaks.rx = fmaxf(activity->peaks.rx, (float)rates.rx);
         activity->peaks.ratio = fmaxf(activity->peaks.ratio, (float)rates.ratio);
     }
-    fabric->has_interval |= interval->known != 0;
+    fabric->has_interval |= interval.known != 0;
     log_reset(fabric, port);
     count_outages(fabric, port);
     detect_reboot(fabric, port);
     if (port->has_errors && !port->outages.planned)
-        note_errors(fabric, port);
+        note_errors(fabric, port, &interval);
     /* Packets that were sent to a link while it was down or hung are discarded: no new fault. */
     if (port->has_errors && !stayed_active(fabric, port))
         counter_state_suppress(&activity->counter_state, XMIT_DISCARDS);
@@ -189,18 +190,18 @@ void update_trace(struct fabric *fabric, struct port *port, const struct reading
     if (!port->trace)
         start_trace(fabric, port);
     struct trace *trace = port->trace;
-    const struct counter_deltas *interval = &trace->counter_state.interval;
     counter_state_sample(&trace->counter_state, reading->time, &reading->counters,
                          link_capacity(port));
-    if (!interval->span || interval->span > SECOND)
+    struct counter_deltas interval = counter_state_interval(&trace->counter_state);
+    if (!interval.span || interval.span > SECOND)
         return; /* The trace has just begun, or has resumed after a gap. */
 
-    struct rates rates = delta_rates(interval, port);
+    struct rates rates = delta_rates(&interval, port);
     trace->point[trace->count++ % TRACE_LENGTH] = (struct trace_point){
         reading->time,
         (float)rates.tx,
         (float)rates.rx,
         (float)rates.ratio,
-        (float)(delta_sum(interval, ERROR_COUNTERS) / to_seconds(interval->span)),
+        (float)(delta_sum(&interval, ERROR_COUNTERS) / to_seconds(interval.span)),
     };
 }

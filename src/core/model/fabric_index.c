@@ -111,6 +111,7 @@ static void prefetch_next_ports(const struct fabric *fabric, const struct port *
         return;
     prefetch(soon->activity, offsetof(struct activity, history));
     prefetch(soon->activity->history.point[(fabric->sweeps + 1) % HISTORY_LENGTH], 1);
+    prefetch(&soon->activity->history.errors_known, 1);
     prefetch(soon->peer ? &soon->peer->info : NULL, sizeof soon->info);
     prefetch(soon->node, offsetof(struct node, host));
     prefetch(soon->attributes.bytes, 1);

@@ -52,7 +52,8 @@ static void emit_link_down(struct fabric *fabric, const struct port *port, uint3
 void count_outages(struct fabric *fabric, struct port *port)
 {
     struct outages *outages = &port->outages;
-    uint32_t counted = MIN(port->activity->counter_state.interval.count[LINK_DOWNED], UINT16_MAX);
+    uint32_t counted =
+        MIN(counter_state_growth(&port->activity->counter_state, LINK_DOWNED), UINT16_MAX);
     uint32_t known = MIN(counted, outages->uncounted);
     outages->uncounted -= known;
     if (counted > known) {

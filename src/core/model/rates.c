@@ -14,14 +14,15 @@ const struct counter_deltas *port_deltas(const struct fabric *fabric, const stru
                                          enum scope scope, struct counter_deltas *spare)
 {
     static const struct counter_deltas nothing;
-    if (!port->activity)
+    if (!port->activity || (scope == SCOPE_INTERVAL && port->sampled < fabric->sweeps))
         return &nothing;
     const struct counter_state *counter_state = &port->activity->counter_state;
     if (scope == SCOPE_INTERVAL)
-        return port->sampled < fabric->sweeps ? &nothing : &counter_state->interval;
-    if (scope == SCOPE_MARK)
-        return &counter_state->since_mark;
-    *spare = counter_state_lifetime(counter_state);
+        *spare = counter_state_interval(counter_state);
+    else if (scope == SCOPE_MARK)
+        *spare = counter_state_since_mark(counter_state);
+    else
+        *spare = counter_state_lifetime(counter_state);
     return spare;
 }
 

@@ -122,7 +122,7 @@ void restart_watching(struct fabric *fabric, const struct reading *reading)
             phy_invalidate(port->phy);
         if (!port->activity)
             continue;
-        memset(&port->activity->history, 0, sizeof port->activity->history);
+        history_clear(&port->activity->history);
         port->activity->peaks = (struct peaks){NAN, NAN, NAN};
         counter_state_mark(&port->activity->counter_state);
     }
@@ -136,10 +136,9 @@ void restart_watching(struct fabric *fabric, const struct reading *reading)
 /* The errors of a long gap all come in one sample, and a trickle must not pass for a burst. */
 static void suppress_trickle(struct counter_state *counter_state, counter_set counters)
 {
-    const struct counter_deltas *interval = &counter_state->interval;
-    double hours = (double)interval->span / HOUR, errors = 0;
+    double hours = (double)counter_state->interval.span / HOUR, errors = 0;
     FOR_EACH_COUNTER (counter, counters)
-        errors += (double)interval->count[counter];
+        errors += (double)counter_state_growth(counter_state, counter);
     if (hours <= 1 || errors > hours * TRICKLE)
         return;
     FOR_EACH_COUNTER (counter, counters)
@@ -147,16 +146,16 @@ static void suppress_trickle(struct counter_state *counter_state, counter_set co
 }
 
 /* The drops of a long gap are a flap only if two of them must have come close together. */
-static bool are_scattered(const struct counter_deltas *gap)
+static bool are_scattered(const struct counter_state *counter_state)
 {
-    uint64_t stretches = gap->span / FLAP_MEMORY;
-    return stretches && gap->count[LINK_DOWNED] <= stretches + 1;
+    uint64_t stretches = counter_state->interval.span / FLAP_MEMORY;
+    return stretches && counter_state_growth(counter_state, LINK_DOWNED) <= stretches + 1;
 }
 
 static void excuse_scattered_drops(struct port *port)
 {
-    const struct counter_deltas *interval = &port->activity->counter_state.interval;
-    if (interval->count[LINK_DOWNED] < 2 || !are_scattered(interval))
+    const struct counter_state *counter_state = &port->activity->counter_state;
+    if (counter_state_growth(counter_state, LINK_DOWNED) < 2 || !are_scattered(counter_state))
         return;
     port->outages.drops = (struct drops){0};
     if (port->peer)
@@ -173,16 +172,17 @@ void update_counters_after_gap(struct fabric *fabric, struct port *port,
     bool is_own = source_traits(fabric)->sees_own_host;
     if (is_own)
         own_gap_excuse_training(fabric, port, sample);
+    struct counter_sample last = counter_state_last_sample(counter_state);
     /* Traffic that fell gives no rate anyway, and is kept as the sign of a reboot. */
-    if (sample->narrow.value[XMIT_DATA] >= counter_state->narrow[XMIT_DATA])
+    if (sample->narrow.value[XMIT_DATA] >= last.narrow.value[XMIT_DATA])
         counter_state->narrow_present &= ERROR_COUNTERS;
-    if (sample->wide.value[XMIT_DATA] >= counter_state->wide[XMIT_DATA])
+    if (sample->wide.value[XMIT_DATA] >= last.wide.value[XMIT_DATA])
         counter_state->wide_present &= ERROR_COUNTERS;
     update_counters(fabric, port, reading);
     suppress_trickle(counter_state, physical);
     suppress_trickle(counter_state, COUNTER_BIT(XMIT_DISCARDS));
     if (is_own)
-        own_gap_judge_drops(port, are_scattered(&counter_state->interval));
+        own_gap_judge_drops(port, are_scattered(counter_state));
     else
         excuse_scattered_drops(port);
     counter_state->interval.span = 0;

@@ -33,6 +33,7 @@ static void restore_port(struct fabric *fabric, const struct period_port *record
     if (former->has_counters && !port->activity) {
         port->activity = NEW(struct activity);
         port->activity->counter_state = former->counters;
+        counter_state_unshare(&port->activity->counter_state);
     }
 }
 
@@ -52,7 +53,7 @@ static void restore_ports(const struct period *period, struct fabric *fabric)
         if (!port || !port->activity)
             continue;
         port->activity->peaks = record->peaks;
-        port->activity->counter_state.since_mark = record->totals;
+        counter_state_set_since_mark(&port->activity->counter_state, &record->totals);
     }
     index_mark_stale(fabric, STALE_ORDER);
     index_update_order(fabric);

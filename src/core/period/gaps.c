@@ -11,9 +11,11 @@ static void save_counters(const struct period *period, struct period_port *recor
 {
     record->suppressed_seen = 0;
     struct counter_state *counters = &record->former->counters;
+    counter_state_release(counters);
     *counters = activity->counter_state;
     counters->errors = NULL;
     counters->carried = NULL;
+    counter_state_unshare(counters);
     counters->time += period->offset;
     if (record->former->is_resumed) {
         counters->narrow_present &= ~ERROR_COUNTERS;
@@ -118,14 +120,14 @@ static void add_growth_in_gap(struct period *period, struct period_port *record)
     /* A key frame's older sample only looks like a reset, and a resumed fabric has counted one. */
     if (counters->reset && (!gap || record->former->is_resumed))
         return;
-    const struct counter_deltas *growth = &counters->interval;
+    struct counter_deltas growth = counter_state_interval(counters);
     counter_state_add_interval(counters, &record->totals);
-    period_add_link_errors(period, port, growth, period->now);
-    judge_gap_errors(period, port, growth);
+    period_add_link_errors(period, port, &growth, period->now);
+    judge_gap_errors(period, port, &growth);
     /* A port that is read later was cut off, and its peer has told of that. */
     bool is_first_sweep = period->sweeps <= period->restart_sweep + 1;
-    if (is_first_sweep && growth->count[LINK_DOWNED] > record->former->uncounted_drops)
-        add_gap_drops(period, port, growth->count[LINK_DOWNED] - record->former->uncounted_drops);
+    if (is_first_sweep && growth.count[LINK_DOWNED] > record->former->uncounted_drops)
+        add_gap_drops(period, port, growth.count[LINK_DOWNED] - record->former->uncounted_drops);
 }
 
 void period_add_gap_growth(struct period *period)
@@ -134,6 +136,7 @@ void period_add_gap_growth(struct period *period)
         struct period_port *record = *each;
         add_growth_in_gap(period, record);
         counter_state_release(&record->former->counters);
+        record->former->counters = (struct counter_state){0};
         record->former->has_counters = false;
         free(record->first_sample);
         record->first_sample = NULL;

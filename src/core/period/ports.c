@@ -62,13 +62,15 @@ void period_add_sample(struct period *period, const struct reading *reading)
     if (!counter_state->errors)
         return;
     add_suppressed(record, counter_state->errors[XMIT_DISCARDS].suppressed);
-    period_add_link_errors(period, port, &counter_state->interval,
-                           period->fabric->now + period->offset);
+    struct counter_deltas interval = counter_state_interval(counter_state);
+    period_add_link_errors(period, port, &interval, period->fabric->now + period->offset);
 }
 
 void period_free_ports(struct period *period)
 {
     FOR_EACH (record, &period->ports) {
+        if ((*record)->former)
+            counter_state_release(&(*record)->former->counters);
         free((*record)->former);
         free((*record)->first_sample);
     }

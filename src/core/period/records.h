@@ -11,7 +11,7 @@ struct former_port {
     struct port_key peer; /* GUID 0 if there was none */
     bool was_up, was_replaced;
     uint32_t uncounted_drops;
-    struct counter_state counters; /* Its time is the period's, and it owns no memory. */
+    struct counter_state counters; /* Its time is the period's. */
     bool has_counters;
     bool is_resumed; /* The fabric itself counts the errors in this gap. */
 };

@@ -134,9 +134,9 @@ static void check_counters(struct verification *verification, const struct port 
     const counter_set needed = COUNTER_BIT(SYMBOL_ERRORS) | COUNTER_BIT(LINK_DOWNED);
     struct text name = plane_label(port);
     FOR_EACH_COUNTER (counter, FATAL_COUNTERS & state->interval.known)
-        if (state->interval.count[counter])
+        if (counter_state_growth(state, counter))
             verification_end(verification, VERIFICATION_FAILED, "%s: %s +%" PRIu64 ".", name.s,
-                             counter_types[counter].name, state->interval.count[counter]);
+                             counter_types[counter].name, counter_state_growth(state, counter));
     FOR_EACH_COUNTER (counter, JUDGED_COUNTERS & state->saturated)
         verification_end(verification, VERIFICATION_UNKNOWN,
                          "%s: %s is saturated. Clear it with perfquery -R %u %u, and start again.",
@@ -158,8 +158,8 @@ static void take_standard_counters(struct verification *verification, struct rec
     const struct counter_state *state = &port->activity->counter_state;
     bool has_interval = tally->last_read && state->interval.known & COUNTER_BIT(SYMBOL_ERRORS);
     if (tally->last_read) {
-        receiver->symbol_errors += state->interval.count[SYMBOL_ERRORS];
-        receiver->receive_errors += state->interval.count[RCV_ERRORS];
+        receiver->symbol_errors += counter_state_growth(state, SYMBOL_ERRORS);
+        receiver->receive_errors += counter_state_growth(state, RCV_ERRORS);
     }
     add_step(tally, port, has_interval ? state->time - tally->last_read : 0,
              MAX(receiver->symbol_errors, receiver->receive_errors) - tally->errors);

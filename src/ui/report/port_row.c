@@ -15,7 +15,7 @@ void port_row_set(struct port_row *row, const struct port *port)
     row->counter_state = port->activity ? &port->activity->counter_state : &unread;
     /* Lifetime figures have no growth of their own, so they go with the last interval's. */
     enum scope scope = view_state->scope == SCOPE_MARK ? SCOPE_MARK : SCOPE_INTERVAL;
-    row->deltas = port_deltas(view_state->fabric, port, scope, NULL);
+    row->deltas = port_deltas(view_state->fabric, port, scope, &row->spare_deltas);
     row->rates = view_state_rates(view_state, port);
     row->phy = port_phy(port);
     row->stale = port_is_stale(view_state->fabric, port);

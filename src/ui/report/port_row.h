@@ -13,6 +13,7 @@ struct port_row {
     const struct port *port;
     const struct counter_state *counter_state; /* empty if its counters were never read */
     const struct counter_deltas *deltas;
+    struct counter_deltas spare_deltas; /* where `deltas` may point */
     struct rates rates;
     struct phy_rates phy;
     bool stale;

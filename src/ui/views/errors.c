@@ -178,7 +178,7 @@ static struct entry counter_entry(const struct view_state *view_state, const str
     entry.weight =
         entry.trend == OLD || !counter_state->errors ? entry.indicator.total : since_start;
     if (view_state->scope == SCOPE_MARK)
-        entry.indicator.growth = (double)counter_state->since_mark.count[counter];
+        entry.indicator.growth = (double)counter_state_since_mark(counter_state).count[counter];
     if (!fabric->has_interval)
         entry.indicator.growth = NAN;
     return entry;

@@ -24,9 +24,9 @@ static struct error_evidence gather(const struct diagnosis *diagnosis, const str
         errors.count[counter] = (float)new_errors;
         errors.last = MAX(errors.last, counter_state->errors[counter].last);
     }
-    errors.rate = counter_state->interval.span
-                      ? (float)(delta_sum(&counter_state->interval, errors.counters) /
-                                to_seconds(counter_state->interval.span))
+    struct counter_deltas interval = counter_state_interval(counter_state);
+    errors.rate = interval.span
+                      ? (float)(delta_sum(&interval, errors.counters) / to_seconds(interval.span))
                       : NAN;
     return errors;
 }
@@ -106,7 +106,7 @@ static bool may_be_an_outage(const struct diagnosis *diagnosis, const struct por
     const struct counter_state *counter_state = &port->activity->counter_state;
     return source_traits(diagnosis->fabric)->has_sweeps && diagnosis->fabric->sweeps > 2 &&
            counter_state->errors[XMIT_DISCARDS].burst ==
-               counter_state->interval.count[XMIT_DISCARDS];
+               counter_state_growth(counter_state, XMIT_DISCARDS);
 }
 
 static void check_discards(struct diagnosis *diagnosis, const struct port *port)

@@ -92,9 +92,10 @@ void faults_take_sample(struct collector *collector, const struct port *port)
         growth.reset |= port->activity->counter_state.reset;
     if (is_first && (growth.errors || growth.drops || growth.reset))
         VECTOR_ADD(&collector->gap_growths, growth);
-    if (!is_first && port->has_errors && !collector->is_in_gap)
-        add_errors(collector, port,
-                   deltas_physical_errors(&port->activity->counter_state.interval));
+    if (!is_first && port->has_errors && !collector->is_in_gap) {
+        struct counter_deltas interval = counter_state_interval(&port->activity->counter_state);
+        add_errors(collector, port, deltas_physical_errors(&interval));
+    }
 }
 
 /* Only the last of several drops can prove to have been something else, so it is kept apart. */

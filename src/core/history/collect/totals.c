@@ -76,8 +76,9 @@ bool totals_take_growth(struct collector *collector, const struct port *port,
     struct counter_state counters = {0};
     take_sample(&counters, &awaited->totals);
     take_sample(&counters, &now);
-    *growth = (struct gap_growth){port, deltas_physical_errors(&counters.interval),
-                                  counters.interval.count[LINK_DOWNED], counters.reset};
+    struct counter_deltas interval = counter_state_interval(&counters);
+    *growth = (struct gap_growth){port, deltas_physical_errors(&interval),
+                                  interval.count[LINK_DOWNED], counters.reset};
     if (!(counters.reset & (COUNTER_BIT(LINK_DOWNED) | COUNTER_BIT(XMIT_DATA))))
         growth->drops -= MIN(growth->drops, awaited->totals.uncounted_drops);
     /* A port that is first read after the gap was cut off, and its peer may have told its drops. */
