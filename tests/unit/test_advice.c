@@ -1,4 +1,5 @@
 /* The rules that advice and events keep to, in every scenario of the demo. */
+#include "core/findings/diagnose.h"
 #include "core/model/host.h"
 #include "support/faults.h"
 #include "support/unit.h"
@@ -194,8 +195,8 @@ TEST(power_and_reboots_are_ruled_out_by_a_hosts_other_links)
     model_plug(rig_port(rig, "gpu2 mlx5_1", 1), false);
     rig_run(rig, 5);
     assert_string_equal(advice_on(rig, FINDING_LINK_DOWN).s,
-                        "Drain gpu2, then check that both ports are enabled, and reseat or replace "
-                        "the cable. Ruled out: power loss (both ends have other links up).");
+                        "Drain gpu2, then reseat the cable at both ends, or replace it. "
+                        "Ruled out: power loss (both ends have other links up).");
     model_plug(rig_port(rig, "gpu2 mlx5_1", 1), true);
     rig_run(rig, 5);
     assert_contains(advice_on(rig, FINDING_LINK_DOWN).s, "Ruled out: a reboot");
@@ -221,7 +222,7 @@ TEST(a_hung_host_is_ruled_out_while_another_adapter_answers)
     rig_run(rig, 10);
     assert_string_equal(finding_explain(rig->fabric, rig->fabric->findings.items).next.s,
                         "Drain gpu2, then check its console, driver and firmware, or power-cycle "
-                        "it. A wrong M_Key (-y) looks the same.");
+                        "it.");
     rig_free(rig);
 }
 
@@ -236,6 +237,45 @@ TEST(an_incident_takes_the_advice_of_a_part_that_names_its_cause)
     assert_contains(advice_on(rig, FINDING_BIT_ERRORS).s, "Check the airflow at leaf2/21");
     assert_string_equal(advice_on(rig, FINDING_CABLE_ALARM).s,
                         "See leaf2/21 (bit errors), which this is part of.");
+    rig_free(rig);
+}
+
+TEST(an_incident_adds_the_advice_of_a_part_that_needs_other_work)
+{
+    struct rig *rig = rig_tree(2, 3, 2);
+    rig->policy.expected[WIDTH] = WIDTH_4X;
+    struct model_port *port = rig_port(rig, "leaf2", 1);
+    port->lanes[WIDTH].enabled = WIDTH_1X;
+    model_train(port);
+    rig_run(rig, 3.5);
+    port->errors[SYMBOL_ERRORS] += 500;
+    rig_run(rig, 2);
+    assert_string_equal(incident_names(rig->fabric).s, "physical_errors");
+    assert_contains(advice_on(rig, FINDING_PHYSICAL_ERRORS).s, "Drain h4, then reseat the cable");
+    assert_contains(advice_on(rig, FINDING_PHYSICAL_ERRORS).s,
+                    "Also (narrow link): If that is not intended, enable the higher width");
+    rig_free(rig);
+}
+
+TEST(a_disabled_port_is_not_taken_for_a_bad_cable)
+{
+    struct rig *rig = rig_tree(2, 3, 2);
+    rig_run(rig, 3);
+    model_disable(rig_port(rig, "spine2", 2), true);
+    rig_run(rig, 10);
+    assert_contains(advice_on(rig, FINDING_LINK_DOWN).s, "spine2/2 is disabled. Enable it");
+    assert_lacks(advice_on(rig, FINDING_LINK_DOWN).s, "cable");
+    rig_free(rig);
+}
+
+TEST(errors_early_in_a_run_are_not_ruled_out_for_the_whole_run)
+{
+    struct rig *rig = rig_with_slow_host(HEALTH_OFF);
+    rig_port(rig, "h4", 1)->errors[SYMBOL_ERRORS]++;
+    rig_run(rig, 90);
+    assert_contains(advice_on(rig, FINDING_SLOW_RECEIVER).s, "link errors");
+    fabric_diagnose(rig->fabric, SCOPE_MARK);
+    assert_lacks(advice_on(rig, FINDING_SLOW_RECEIVER).s, "link errors");
     rig_free(rig);
 }
 
@@ -260,6 +300,9 @@ int main(void)
         cmocka_unit_test(power_and_reboots_are_ruled_out_by_a_hosts_other_links),
         cmocka_unit_test(a_hung_host_is_ruled_out_while_another_adapter_answers),
         cmocka_unit_test(an_incident_takes_the_advice_of_a_part_that_names_its_cause),
+        cmocka_unit_test(an_incident_adds_the_advice_of_a_part_that_needs_other_work),
+        cmocka_unit_test(a_disabled_port_is_not_taken_for_a_bad_cable),
+        cmocka_unit_test(errors_early_in_a_run_are_not_ruled_out_for_the_whole_run),
         cmocka_unit_test(the_end_of_an_incident_gives_its_link_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -277,7 +277,7 @@ TEST(the_links_of_a_socket_direct_card_are_added_up_before_it_is_blamed)
     assert_contains(wording(rig->fabric, FINDING_PCIE_DEGRADED).s,
                     "h3 mlx5_0: PCIe runs at x8 of x16");
     assert_contains(wording(rig->fabric, FINDING_FIRMWARE_MISMATCH).s,
-                    "h5 mlx5_0 runs firmware 20.36.1002, while 7");
+                    "h5 mlx5_0 runs firmware 20.36.1002, while 7 others");
     rig_free(rig);
 }
 

@@ -93,8 +93,7 @@ class Faults(MetricsCase):
                  "exp_annotations": {
                      "summary": "gpu5: unresponsive.",
                      "description": "unresponsive: Drain gpu5, then check its console, driver "
-                                    "and firmware, or power-cycle it. A wrong M_Key (-y) "
-                                    "looks the same."}}]}]}], 60, [RULES])
+                                    "and firmware, or power-cycle it."}}]}]}], 60, [RULES])
 
     def test_alerts_go_on_when_a_recorder_stops_or_vanishes(self):
         """Only a second recorder can see that gpu5 and the trunk recover."""

@@ -9,8 +9,8 @@ from harness import FIXTURES, PATIENCE, PROGRAM, Case
 # These are the SHA-256 digests of the JSON for each recording that a release made.
 RELEASED_JSON = {
     "version-1-link": "089290d66519e6fb743b152c6592c1c2a1bc7a2a8e06de3624b670f6dc7ccef9",
-    "version-1": "960c22d7f8a6fdfa4df617bc5756f4a5a449a6ef89b684be218b81fe40545846",
-    "version-2": "6127d7191649390d8aa619d734efd9d3fd9f333c6726c69f88a6c22138f87acb",
+    "version-1": "4b932a4a2912bc038873ff4fb68d05e8b1c016691758355dcf6a17d7d1a72813",
+    "version-2": "6f8a49fb6972d9d02f149db90d3c6da927ce63672af72422dc556d110373fb8a",
 }
 
 

@@ -91,10 +91,10 @@ class Scripts(Case):
         self.write("ignore", "gpu017 bad cable\n")
         logs("physical_errors. The rules stay as they were.")
         (self.directory / "ignore").unlink()
-        logs("has gone")
+        logs("was removed")
         recorder.send_signal(signal.SIGTERM)
         recorder.wait()
-        after = log.read_text().split("has gone")
+        after = log.read_text().split("was removed")
         self.assertEqual(after[0].count("stay as they were"), 1)
         self.assertRegex(after[1], "finding_began.*gpu017")
 

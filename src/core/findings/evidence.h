@@ -15,6 +15,28 @@ enum unknown_reason {
     UNKNOWN_CAUSE_CYCLE
 };
 
+/* ruled_out.c has the test for each. Key frames store these bits, so a new one goes at the end. */
+enum usual_cause {
+    USUAL_CAUSE_PCIE = 1 << 0,
+    USUAL_CAUSE_LINK_RATE = 1 << 1,
+    USUAL_CAUSE_LINK_ERRORS = 1 << 2,
+    USUAL_CAUSE_MODULES = 1 << 3,
+    USUAL_CAUSE_FAR_MODULE = 1 << 4,
+    USUAL_CAUSE_POWER_LOSS = 1 << 5,
+    USUAL_CAUSE_REBOOT = 1 << 6,
+    USUAL_CAUSE_HUNG_HOST = 1 << 7,
+    USUAL_CAUSE_HEAT = 1 << 8,
+    USUAL_CAUSE_FANS = 1 << 9,
+    USUAL_CAUSE_PARTITION = 1 << 10,
+    USUAL_CAUSE_NO_SM = 1 << 11,
+};
+
+/* All zeros rules nothing out. */
+struct ruled_out {
+    uint16_t causes;
+    uint8_t pcie_generation, pcie_width; /* with USUAL_CAUSE_PCIE */
+};
+
 enum { EVIDENCE_SIZE = 144 };
 
 /*
@@ -94,6 +116,7 @@ union evidence {
         micros last; /* 0 for this host's own port, which was never up */
         uint32_t count;
         bool is_up;
+        bool is_disabled, peer_is_disabled;
         int reason;                   /* NVIDIA's code; 0 if not known */
         struct port_key swapped_with; /* GUID 0 if none */
         bool is_of_period;            /* `count` has all the drops of a period. */

@@ -6,7 +6,6 @@
 
 #include "core/findings/evidence.h"
 #include "core/findings/kinds.h"
-#include "core/findings/ruled_out.h"
 #include "core/model/rates.h"
 
 struct finding {
@@ -112,7 +111,9 @@ struct text finding_id(const struct finding *finding);
 micros finding_since_wall(const struct fabric *fabric, const struct finding *finding);
 uint64_t finding_key(const struct finding *finding);
 struct explanation finding_explain(const struct fabric *fabric, const struct finding *finding);
-/* Counts the parts that follow it. A part has none, nor has a copy outside the fabric's list. */
+/* A copy of a finding is not in the fabric's list, and so has neither a primary nor parts. */
+bool finding_is_listed(const struct fabric *fabric, const struct finding *finding);
+/* Counts the parts that follow it. A part has none. */
 size_t finding_listed_parts(const struct fabric *fabric, const struct finding *finding);
 /* The jobs on the hosts of an alarm and of its parts, in the form of core/model/host.h. */
 struct text finding_jobs(const struct fabric *fabric, const struct finding *finding);

@@ -1,6 +1,5 @@
 #include "core/findings/ruled_out.h"
 
-#include "core/findings/findings.h"
 #include "core/ib/ipoib.h"
 #include "core/model/downtime.h"
 #include "core/model/host.h"
@@ -226,7 +225,18 @@ static const struct check {
     {USUAL_CAUSE_NO_SM, sm_answers, "a dead subnet manager (the master answers)"},
 };
 
-struct ruled_out rule_out(const struct fabric *fabric, const struct finding *finding)
+/* Both ends of each plane must have been read. */
+static bool has_errors_in_run(const struct port *port)
+{
+    FOR_EACH_PLANE (plane, port)
+        if (deltas_physical_errors(&plane->activity->counter_state.since_mark) ||
+            deltas_physical_errors(&plane->peer->activity->counter_state.since_mark))
+            return true;
+    return false;
+}
+
+struct ruled_out rule_out(const struct fabric *fabric, const struct finding *finding,
+                          enum scope scope)
 {
     struct ruled_out ruled_out = {0};
     unsigned causes = usual_causes[finding->kind];
@@ -235,6 +245,10 @@ struct ruled_out rule_out(const struct fabric *fabric, const struct finding *fin
     for (const struct check *check = checks; check < checks + COUNT_OF(checks); check++)
         if (causes & check->cause && check->rules_out(fabric, finding))
             ruled_out.causes |= check->cause;
+    /* A finding about a whole run needs a link that was clean throughout. */
+    if (ruled_out.causes & USUAL_CAUSE_LINK_ERRORS && scope != SCOPE_INTERVAL &&
+        has_errors_in_run(finding->port))
+        ruled_out.causes &= ~USUAL_CAUSE_LINK_ERRORS;
     if (ruled_out.causes & USUAL_CAUSE_PCIE) {
         struct pcie pcie = pcie_of_host(finding);
         ruled_out.pcie_generation = pcie_generation(pcie.speed);

@@ -229,8 +229,7 @@ static struct found_end find_adapter(const struct alias_index *index, const stru
     struct found_end found = {host, host->node, .ordinal = ordinal_of(adapter), .is_vague = true};
     const struct node *same = NULL;
     bool is_spelt_alike = false, is_ordered = true;
-    FOR_EACH_ALIAS(each, &found)
-    {
+    FOR_EACH_ALIAS (each, &found) {
         uint8_t ordinal = ordinal_of(node_rail(each->node));
         if (ordinal && ordinal == found.ordinal)
             same = each->node;

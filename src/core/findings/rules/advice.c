@@ -3,19 +3,30 @@
 
 #include <ctype.h>
 
-/* A host that is seen only from its own side may be called by a name that we made up. */
+static bool is_host_name(const char *name)
+{
+    for (; *name; name++)
+        if (!isalnum((unsigned char)*name) && !strchr("-_.", *name))
+            return false;
+    return true;
+}
+
 static struct text host_to_drain(const struct port *port)
 {
-    if (!port || !port->peer || !node_is_host(port->node) || node_is_anonymous(port->node))
+    if (!port || !node_is_host(port->node) || node_is_anonymous(port->node))
         return (struct text){0};
-    return node_host_name(port->node);
+    struct text name = node_host_name(port->node);
+    return is_host_name(name.s) ? name : (struct text){0};
 }
 
 static void advise(const struct finding *finding, const struct text *hosts, const char *step,
                    struct explanation *out)
 {
     assert(islower((unsigned char)*step));
-    if (hosts->length && finding->severity > SEVERITY_INFO && !finding->ended)
+    /* A host that is seen only from its own side may be called by a name that we made up. */
+    bool is_seen_from_fabric = finding->peer || finding->related_port;
+    if (hosts->length && is_seen_from_fabric && finding->severity > SEVERITY_INFO &&
+        !finding->ended)
         text_add(&out->next, "Drain %s, then %s", hosts->s, step);
     else
         text_add(&out->next, "%c%s", toupper((unsigned char)*step), step + 1);

@@ -8,29 +8,13 @@
 
 /* A file may not say what a link's ends support, so the link is compared with similar ones. */
 
-enum { ALL_LINKS = 1, LANE_BITS = 16 };
-
-struct similar {
-    size_t links[LINK_PROPERTY_COUNT], at[LINK_PROPERTY_COUNT][LANE_BITS];
-};
+enum { ALL_LINKS = 1 };
 
 /* 0 if either model is not known. */
 static uint64_t models_of(const struct port *port)
 {
     unsigned own = port->node->info.device, far = port->peer ? port->peer->node->info.device : 0;
     return own && far ? (uint64_t)MIN(own, far) << 16 | MAX(own, far) : 0;
-}
-
-static void count_link(struct u64_map *similar_links, uint64_t key, const struct port *port)
-{
-    struct similar *similar = u64_map_get(similar_links, key);
-    if (!similar)
-        u64_map_put(similar_links, key, similar = NEW(struct similar));
-    for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
-        unsigned active = link_active(port, property);
-        similar->links[property] += active != 0;
-        similar->at[property][active ? __builtin_ctz(active) : 0] += active != 0;
-    }
 }
 
 /* Counts the links at each width and speed, by model. The caller frees it, with its values. */
@@ -40,16 +24,16 @@ static struct u64_map similar_links_count(const struct fabric *fabric)
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         if (!port->is_primary_end || port->plane || port->is_internal)
             continue;
-        count_link(&similar_links, ALL_LINKS, port);
+        rate_tally_add(&similar_links, ALL_LINKS, port);
         if (models_of(port))
-            count_link(&similar_links, models_of(port), port);
+            rate_tally_add(&similar_links, models_of(port), port);
     }
     odd_links_count(fabric, &similar_links);
     return similar_links;
 }
 
 /* The most that three quarters of them reach; 0 if there are none. */
-static unsigned usual_of(const struct similar *similar, enum link_property property)
+static unsigned usual_of(const struct rate_tally *similar, enum link_property property)
 {
     size_t reaching = 0;
     for (int bit = LANE_BITS - 1; similar && bit >= 0; bit--) {

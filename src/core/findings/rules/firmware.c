@@ -141,9 +141,10 @@ void explain_firmware_mismatch(const struct fabric *fabric, const struct finding
         explain_unexpected(fabric, finding, evidence.own, out);
         return;
     }
-    text_add(&out->what, "%s runs firmware %s, while %u with the same PSID %s %s.",
-             node_label(finding->port->node).s, evidence.own, evidence.similar,
-             evidence.similar == 1 ? "runs" : "run", evidence.usual);
+    text_add(&out->what, "%s runs firmware %s, while %s with the same PSID %s %s.",
+             node_label(finding->port->node).s, evidence.own,
+             text_count(evidence.similar, "other").s, evidence.similar == 1 ? "runs" : "run",
+             evidence.usual);
     text_add(&out->next,
              "Align the versions at the next maintenance. Mixed versions usually work.");
 }

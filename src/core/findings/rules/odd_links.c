@@ -6,11 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { ALL_LINKS = 1, TRUNKS = 2, LANE_BITS = 16, LEAST_LINKS = 4 };
-
-struct tally {
-    size_t links[LINK_PROPERTY_COUNT], at[LINK_PROPERTY_COUNT][LANE_BITS];
-};
+enum { ALL_LINKS = 1, TRUNKS = 2, LEAST_LINKS = 4 };
 
 /* A file that gives a port's state also says what the link could be, or has the masks. */
 static bool has_only_rate(const struct port *port)
@@ -34,11 +30,11 @@ static uint64_t likeness(const struct port *port)
     return DIGEST(digest_of(name.s, kept), end->number);
 }
 
-static void count_link(struct u64_map *tallies, uint64_t key, const struct port *port)
+void rate_tally_add(struct u64_map *tallies, uint64_t key, const struct port *port)
 {
-    struct tally *tally = u64_map_get(tallies, key);
+    struct rate_tally *tally = u64_map_get(tallies, key);
     if (!tally)
-        u64_map_put(tallies, key, tally = NEW(struct tally));
+        u64_map_put(tallies, key, tally = NEW(struct rate_tally));
     for (int property = 0; property < LINK_PROPERTY_COUNT; property++) {
         unsigned active = link_active(port, property);
         tally->links[property] += active != 0;
@@ -51,8 +47,8 @@ void odd_links_count(const struct fabric *fabric, struct u64_map *tallies)
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
         if (!has_only_rate(port))
             continue;
-        count_link(tallies, DIGEST(ALL_LINKS), port);
-        count_link(tallies, likeness(port), port);
+        rate_tally_add(tallies, DIGEST(ALL_LINKS), port);
+        rate_tally_add(tallies, likeness(port), port);
     }
 }
 
@@ -61,7 +57,7 @@ struct comparison {
     bool is_rare;   /* It is the only link below that, or at most one in ten are. */
 };
 
-static struct comparison compare(const struct tally *tally, const struct negotiation *link)
+static struct comparison compare(const struct rate_tally *tally, const struct negotiation *link)
 {
     size_t links = tally->links[link->property], reaching = 0;
     for (int bit = LANE_BITS - 1; links >= LEAST_LINKS && 1U << bit > link->active; bit--) {
@@ -87,13 +83,13 @@ void odd_links_check(const struct u64_map *tallies, const struct port *port,
     if (!has_only_rate(port))
         return;
     assert(link->active);
-    struct comparison like = compare(u64_map_get(tallies, likeness(port)), link);
+    struct comparison similar = compare(u64_map_get(tallies, likeness(port)), link);
     struct comparison all = compare(u64_map_get(tallies, DIGEST(ALL_LINKS)), link);
-    if (!like.usual && !all.is_rare)
+    if (!similar.usual && !all.is_rare)
         return;
     link->shortfall = SHORTFALL_LIKELY;
     link->by_similar = true;
-    link->likely = like.usual ? like.usual : all.usual;
-    link->may_be_older = !like.is_rare || !may_reach(port->node, link->property, link->likely) ||
+    link->likely = similar.usual ? similar.usual : all.usual;
+    link->may_be_older = !similar.is_rare || !may_reach(port->node, link->property, link->likely) ||
                          !may_reach(port->peer->node, link->property, link->likely);
 }

@@ -144,6 +144,6 @@ void explain_old_total(const struct fabric *fabric, const struct finding *findin
     text_add(&out->what, ".");
     out->brief = text_of("%s %s on record", total.s, noun);
     out->impact = finding_far_end(finding);
-    text_add(&out->next, "Watch it: the total counts from the last reset, but a link that has "
-                         "failed often tends to fail again.");
+    text_add(&out->next, "Watch this link. The total may be old, but links that have failed before "
+                         "tend to fail again.");
 }

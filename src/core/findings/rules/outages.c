@@ -25,14 +25,25 @@ static struct text reason_text(const struct outage_evidence *outage)
     return outage->reason ? text_of(" (%s)", down_reason_text(outage->reason).s) : (struct text){0};
 }
 
+/* An adapter also shows Disabled when it has no cable. */
+static bool is_disabled(const struct port *port)
+{
+    return port && node_is_switch(port->node) && port_physical_state(port) == PHYSICAL_DISABLED;
+}
+
 static void add_link_down(struct diagnosis *diagnosis, const struct port *port)
 {
     const struct port *other = port_swapped_with(diagnosis->fabric, port);
     struct finding *finding = diagnosis_add(diagnosis, FINDING_LINK_DOWN, SEVERITY_WARNING, port);
     finding->since = port->outages.last;
-    finding->evidence.outage = (struct outage_evidence){
-        port->outages.last, port->outages.since_mark, port_has_link(port), down_reason(port)};
-    finding->evidence.outage.unwatched_minutes = port->outages.unwatched_minutes;
+    finding->evidence.outage =
+        (struct outage_evidence){.last = port->outages.last,
+                                 .count = port->outages.since_mark,
+                                 .is_up = port_has_link(port),
+                                 .is_disabled = is_disabled(port),
+                                 .peer_is_disabled = is_disabled(port->peer),
+                                 .reason = down_reason(port),
+                                 .unwatched_minutes = port->outages.unwatched_minutes};
     if (other)
         finding->evidence.outage.swapped_with = port_key(other);
     if (port_has_link(port))
@@ -149,14 +160,18 @@ static struct text when_down(const struct fabric *fabric, const struct outage_ev
 
 static void advise_link_down(const struct finding *finding, struct explanation *out)
 {
-    if (finding->evidence.outage.is_up)
+    const struct outage_evidence *outage = &finding->evidence.outage;
+    if (outage->is_up)
         text_add(&out->next,
                  "Unless %s explains it, watch the link, and reseat its cable if it drops again.",
                  is_ruled_out(finding, USUAL_CAUSE_REBOOT) ? "work on the cable"
                                                            : "a reboot or work on the cable");
+    else if (outage->is_disabled || outage->peer_is_disabled)
+        text_add(&out->next,
+                 "%s is disabled. Enable it with ibportstate when the link is to be used again.",
+                 port_label(outage->is_disabled ? finding->port : finding->peer).s);
     else if (is_ruled_out(finding, USUAL_CAUSE_POWER_LOSS))
-        advise_link_repair(
-            finding, "check that both ports are enabled, and reseat or replace the cable.", out);
+        advise_link_repair(finding, "reseat the cable at both ends, or replace it.", out);
     else
         advise_link_repair(finding, "check the power at both ends, and the cable.", out);
 }

@@ -30,8 +30,7 @@ static void confirm(struct plan_check *check, struct checked_cable *cable)
 {
     int near = search_cost(&cable->ends[1]) < search_cost(&cable->ends[0]);
     const struct found_end *own = &cable->ends[near], *far = &cable->ends[!near];
-    FOR_EACH_ALIAS(alias, own)
-    {
+    FOR_EACH_ALIAS (alias, own) {
         FOR_EACH_PORT (port, alias->node) {
             if (!plan_end_has_port(&check->index, own, port) || !link_is_up(port) ||
                 !plan_end_has_port(&check->index, far, port->peer))
@@ -59,8 +58,7 @@ static const struct port *observe(const struct plan_check *check, const struct f
     const struct port *best = NULL;
     if (!end->nodes || (node_is_switch(end->owner) && !plan_end_has_place(end)))
         return NULL;
-    FOR_EACH_ALIAS(alias, end)
-    {
+    FOR_EACH_ALIAS (alias, end) {
         FOR_EACH_PORT (port, alias->node) {
             if (!plan_end_has_port(&check->index, end, port) ||
                 (check->is_confirmed[port->index] && !is_one_port(end)))
@@ -128,8 +126,8 @@ static bool *mark_planned_nodes(const struct plan_check *check)
             if (!end->nodes || is_done[end->nodes - check->index.aliases])
                 continue;
             is_done[end->nodes - check->index.aliases] = true;
-            FOR_EACH_ALIAS(alias, end)
-            marks[alias->node->index] = true;
+            FOR_EACH_ALIAS (alias, end)
+                marks[alias->node->index] = true;
         }
     }
     free(is_done);
@@ -163,8 +161,8 @@ static struct vacancy *vacancy_at(const struct plan_check *check, struct u64_map
     if (vacancy)
         return vacancy;
     u64_map_put(vacancies, key, vacancy = NEW(struct vacancy));
-    FOR_EACH_ALIAS(alias, end)
-    count_spare_adapters(check, alias->node, vacancy);
+    FOR_EACH_ALIAS (alias, end)
+        count_spare_adapters(check, alias->node, vacancy);
     for (size_t i = 0; !end->nodes && i < check->fabric->nodes.count; i++)
         count_spare_adapters(check, check->fabric->nodes.items[i], vacancy);
     return vacancy;

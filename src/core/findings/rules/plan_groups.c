@@ -36,8 +36,7 @@ static const struct node *switch_at(const struct port *port)
 static void note_user(struct tally *tallies, const struct checked_cable *host)
 {
     const char *name = host->planned->ends[1].name;
-    FOR_EACH_ALIAS(alias, &host->ends[0])
-    {
+    FOR_EACH_ALIAS (alias, &host->ends[0]) {
         FOR_EACH_PORT (port, alias->node) {
             if (!switch_at(port))
                 continue;
@@ -52,8 +51,7 @@ static void count_host(struct tally *tallies, struct host_group *group,
                        const struct checked_cable *host)
 {
     bool is_present = false;
-    FOR_EACH_ALIAS(alias, &host->ends[0])
-    {
+    FOR_EACH_ALIAS (alias, &host->ends[0]) {
         FOR_EACH_PORT (port, alias->node) {
             const struct node *node = switch_at(port);
             if (!node || tallies[node->index].last_host == host)
@@ -75,8 +73,7 @@ static void count_host(struct tally *tallies, struct host_group *group,
 static const struct node *best_switch(const struct tally *tallies, const struct checked_cable *host)
 {
     const struct node *best = NULL;
-    FOR_EACH_ALIAS(alias, &host->ends[0])
-    {
+    FOR_EACH_ALIAS (alias, &host->ends[0]) {
         FOR_EACH_PORT (port, alias->node) {
             const struct node *node = switch_at(port);
             if (node && (!best || tallies[node->index].hosts > tallies[best->index].hosts))

@@ -266,7 +266,9 @@ static void advise_unresponsive(const struct finding *finding, struct explanatio
     else
         advise_drain(finding, known, "check its console, driver and firmware, or power-cycle it.",
                      out);
-    text_add(&out->next, " A wrong M_Key (-y) looks the same.");
+    bool took_our_key = finding->peer && !finding->evidence.unresponsive.from_start;
+    if (!took_our_key)
+        text_add(&out->next, " A wrong M_Key (-y) looks the same.");
 }
 
 void explain_unresponsive(const struct fabric *fabric, const struct finding *finding,

@@ -4,117 +4,26 @@
  * next.
  */
 #include "core/findings/diagnose.h"
+#include "core/findings/rules/dependencies.h"
 #include "core/findings/rules/rules.h"
-#include "core/model/fabric.h"
 #include "core/model/planes.h"
 
 #include <stdlib.h>
 
-/*
- * Channel dependencies: one port depends on another if some route leaves the next switch by that
- * one. A cycle among them is a credit loop.
- */
-typedef VECTOR(const struct port *) port_sequence;
-
-struct dependencies {
-    const struct fabric *fabric;
-    uint64_t (*exits)[4]; /* by port index: a bit for each port number of its peer's switch */
-};
-
-static inline void dependencies_add(struct dependencies *dependencies, const struct port *port,
-                                    const struct port *exit)
-{
-    dependencies->exits[port->index][exit->number / 64] |= (uint64_t)1 << exit->number % 64;
-}
-
-static struct dependencies dependencies_of(const struct fabric *fabric)
-{
-    return (struct dependencies){fabric, allocate(fabric->ports.count, sizeof(uint64_t[4]))};
-}
-
-/* Gives the next port that `port` depends on. NULL comes before the first and after the last. */
-static const struct port *exit_after(const struct dependencies *dependencies,
-                                     const struct port *port, const struct port *exit)
-{
-    const uint64_t *bits = dependencies->exits[port->index];
-    if (!(bits[0] | bits[1] | bits[2] | bits[3]))
-        return NULL;
-    for (exit = node_port_after(port->peer->node, exit ? exit->number : 0); exit;
-         exit = node_port_after(exit->node, exit->number))
-        if (bits[exit->number / 64] >> exit->number % 64 & 1)
-            break;
-    return exit;
-}
-
-struct frame {
-    const struct port *port, *exit;
-};
-
-/* Depth first, with a stack of its own, since a chain of dependencies can be very long. */
-static const struct port *find_port_on_a_cycle(const struct dependencies *dependencies)
-{
-    enum { UNSEEN, ON_STACK, DONE };
-    uint8_t *states = allocate(dependencies->fabric->ports.count, 1);
-    VECTOR(struct frame) stack = {0};
-    const struct port *found = NULL;
-    FOR_EACH_PORT_IN (start, &dependencies->fabric->linked_ports) {
-        if (!found && states[start->index] == UNSEEN)
-            VECTOR_ADD(&stack, (struct frame){start});
-        while (stack.count && !found) {
-            struct frame *top = &stack.items[stack.count - 1];
-            const struct port *exit = top->exit = exit_after(dependencies, top->port, top->exit);
-            states[top->port->index] = exit ? ON_STACK : DONE;
-            if (!exit)
-                stack.count--;
-            else if (states[exit->index] == ON_STACK)
-                found = exit;
-            else if (states[exit->index] == UNSEEN)
-                VECTOR_ADD(&stack, (struct frame){exit});
-        }
-    }
-    free(stack.items);
-    free(states);
-    return found;
-}
-
-/*
- * Gives a cycle in order, or nothing, for the caller to free. The search is breadth first from a
- * port that is on one, so it finds the shortest through that port.
- */
-static port_sequence dependencies_find_cycle(const struct dependencies *dependencies)
-{
-    const struct port *start = find_port_on_a_cycle(dependencies);
-    port_sequence queue = {0}, cycle = {0};
-    if (!start)
-        return cycle;
-    const struct port **before = allocate(dependencies->fabric->ports.count, sizeof *before);
-    VECTOR_ADD(&queue, start);
-    for (size_t i = 0; i < queue.count && !before[start->index]; i++) {
-        const struct port *port = queue.items[i];
-        for (const struct port *exit = NULL; (exit = exit_after(dependencies, port, exit));) {
-            if (!before[exit->index]) {
-                before[exit->index] = port;
-                VECTOR_ADD(&queue, exit);
-            }
-        }
-    }
-    queue.count = 0;
-    for (const struct port *port = before[start->index]; port && port != start;
-         port = before[port->index])
-        VECTOR_ADD(&queue, port);
-    VECTOR_ADD(&cycle, start);
-    while (queue.count)
-        VECTOR_ADD(&cycle, queue.items[--queue.count]);
-    free(before);
-    free(queue.items);
-    return cycle;
-}
-
+/* This is of no_route, routing_loop and credit_loop. */
 struct route_evidence {
-    uint32_t count, usual;
-    uint32_t unread;
-    bool is_astray;
-    uint32_t hops[14]; /* the first of a loop's `count` ports, by index */
+    uint32_t destinations; /* the host ports that are cut off */
+    bool is_astray;        /* The port is up, and leads to another node. */
+    uint32_t hop_count;
+    uint32_t hops[14]; /* the first ports of a loop, by index */
+};
+
+struct spread_evidence {
+    uint32_t routes, usual;
+};
+
+struct summary_evidence {
+    uint32_t switches, unread_switches, destinations;
 };
 
 /* An uplink is uneven with this many times the routes of its switch's others, and a few or more. */
@@ -145,14 +54,14 @@ static struct finding *note_fault(struct route_check *check, enum finding_kind k
     if (index) {
         struct finding *raised = &check->diagnosis.found.items[*index];
         struct route_evidence routes = EVIDENCE(raised, struct route_evidence);
-        routes.usual++;
+        routes.destinations++;
         PUT_EVIDENCE(raised, routes);
         return NULL;
     }
     u64_map_put(&check->raised, key, duplicate(&check->diagnosis.found.count, sizeof(size_t)));
     struct finding *finding = diagnosis_add(&check->diagnosis, kind, SEVERITY_ERROR, place);
     finding->related_port = to;
-    PUT_EVIDENCE(finding, (struct route_evidence){.usual = 1});
+    PUT_EVIDENCE(finding, (struct route_evidence){.destinations = 1});
     return finding;
 }
 
@@ -160,9 +69,9 @@ static void add_hop(struct finding *finding, const struct port *port)
 {
     assert(port);
     struct route_evidence routes = EVIDENCE(finding, struct route_evidence);
-    if (routes.count < COUNT_OF(routes.hops))
-        routes.hops[routes.count] = port->index;
-    routes.count++;
+    if (routes.hop_count < COUNT_OF(routes.hops))
+        routes.hops[routes.hop_count] = port->index;
+    routes.hop_count++;
     PUT_EVIDENCE(finding, routes);
 }
 
@@ -171,7 +80,7 @@ static void note_loop(struct route_check *check, const struct node *first, const
     struct finding *finding =
         note_fault(check, FINDING_ROUTING_LOOP, port_base(check->stops[first->index].exit), to);
     for (const struct node *node = first;
-         finding && (node != first || !EVIDENCE(finding, struct route_evidence).count);
+         finding && (node != first || !EVIDENCE(finding, struct route_evidence).hop_count);
          node = check->stops[node->index].exit->peer->node)
         add_hop(finding, check->stops[node->index].exit);
 }
@@ -193,7 +102,7 @@ static const struct port *step(struct route_check *check, const struct node *nod
     if (exit->peer && !share_a_cable_end(exit->peer, to) && !port_is_trunk(exit)) {
         struct finding *finding = note_fault(check, FINDING_NO_ROUTE, exit, to);
         if (finding)
-            PUT_EVIDENCE(finding, (struct route_evidence){.usual = 1, .is_astray = true});
+            PUT_EVIDENCE(finding, (struct route_evidence){.destinations = 1, .is_astray = true});
     }
     return port_is_trunk(exit) ? exit : NULL;
 }
@@ -246,7 +155,7 @@ static void check_spread(struct route_check *check, const struct node *node)
     if (most >= UNEVEN_FACTOR * usual && most >= usual + LEAST_EXCESS)
         PUT_EVIDENCE(
             diagnosis_add(&check->diagnosis, FINDING_UNEVEN_ROUTES, SEVERITY_INFO, fullest),
-            (struct route_evidence){most, usual});
+            (struct spread_evidence){most, usual});
 }
 
 /* The forwarding tables do not say on which virtual lane a route runs. */
@@ -271,10 +180,8 @@ static const struct {
 static void check_dependencies(struct route_check *check)
 {
     port_sequence cycle = dependencies_find_cycle(&check->dependencies);
-    if (!cycle.count) {
-        free(cycle.items);
+    if (!cycle.count)
         return;
-    }
     enum severity severity = credit_loops[check->diagnosis.fabric->policy->sm.lane_use].severity;
     struct finding *finding =
         diagnosis_add(&check->diagnosis, FINDING_CREDIT_LOOP, severity, cycle.items[0]);
@@ -317,17 +224,17 @@ void fabric_check_routes(struct fabric *fabric)
                                 allocate(fabric->nodes.count, sizeof *check.stops),
                                 allocate(fabric->ports.count, sizeof *check.routes),
                                 dependencies_of(fabric)};
-    struct route_evidence summary = {.usual = follow_all(&check)};
+    struct summary_evidence summary = {.destinations = follow_all(&check)};
     FOR_EACH (node, &fabric->nodes) {
         (*node)->has_unread_routes = check.stops[(*node)->index].was_unread;
-        summary.unread += (*node)->has_unread_routes;
-        summary.count += (*node)->forwarding.count > 0;
+        summary.unread_switches += (*node)->has_unread_routes;
+        summary.switches += (*node)->forwarding.count > 0;
         if (node_is_switch(*node))
             check_spread(&check, *node);
     }
     check_dependencies(&check);
     PUT_EVIDENCE(diagnosis_add(&check.diagnosis, FINDING_ROUTES_CHECKED,
-                               summary.unread ? SEVERITY_WARNING : SEVERITY_INFO, NULL),
+                               summary.unread_switches ? SEVERITY_WARNING : SEVERITY_INFO, NULL),
                  summary);
 
     free(routing->findings.items);
@@ -335,7 +242,7 @@ void fabric_check_routes(struct fabric *fabric)
     *routing = (struct routing){.checked = MAX(fabric->now, 1),
                                 .findings = check.diagnosis.found,
                                 .routes = {check.routes, fabric->ports.count, fabric->ports.count}};
-    free(check.dependencies.exits);
+    dependencies_release(&check.dependencies);
     u64_map_free_with_values(&check.raised);
     free(check.stops);
 }
@@ -351,16 +258,16 @@ const struct rule routing_rule = {.find = find_routing_faults};
 static struct text hops_text(const struct fabric *fabric, const struct route_evidence *routes)
 {
     struct text hops = {0};
-    for (size_t i = 0; i < MIN(routes->count, COUNT_OF(routes->hops)); i++)
+    for (size_t i = 0; i < MIN(routes->hop_count, COUNT_OF(routes->hops)); i++)
         text_join(&hops, " -> ", port_label(fabric->ports.items[routes->hops[i]]).s);
-    if (routes->count > COUNT_OF(routes->hops))
-        text_add(&hops, " -> %zu more", routes->count - COUNT_OF(routes->hops));
+    if (routes->hop_count > COUNT_OF(routes->hops))
+        text_add(&hops, " -> %zu more", routes->hop_count - COUNT_OF(routes->hops));
     return hops;
 }
 
 static struct text destinations_text(const struct finding *finding)
 {
-    uint32_t others = EVIDENCE(finding, struct route_evidence).usual - 1;
+    uint32_t others = EVIDENCE(finding, struct route_evidence).destinations - 1;
     return others ? text_of("%s and %s", port_label(finding->related_port).s,
                             text_count(others, "more host port").s)
                   : port_label(finding->related_port);
@@ -386,8 +293,9 @@ void explain_no_route(const struct fabric *fabric, const struct finding *finding
                  EVIDENCE(finding, struct route_evidence).is_astray ? "leads to another node"
                                                                     : "is down",
                  destinations_text(finding).s);
-    out->impact = text_of(
-        "%s cut off", text_count(EVIDENCE(finding, struct route_evidence).usual, "host port").s);
+    out->impact =
+        text_of("%s cut off",
+                text_count(EVIDENCE(finding, struct route_evidence).destinations, "host port").s);
     advise_rerouting(finding, out);
 }
 
@@ -397,8 +305,9 @@ void explain_routing_loop(const struct fabric *fabric, const struct finding *fin
     text_add(&out->what, "%s routes packets for %s in a loop: %s.", port_label(finding->port).s,
              destinations_text(finding).s,
              hops_text(fabric, &EVIDENCE(finding, struct route_evidence)).s);
-    out->impact = text_of(
-        "%s cut off", text_count(EVIDENCE(finding, struct route_evidence).usual, "host port").s);
+    out->impact =
+        text_of("%s cut off",
+                text_count(EVIDENCE(finding, struct route_evidence).destinations, "host port").s);
     advise_rerouting(finding, out);
 }
 
@@ -416,11 +325,11 @@ void explain_credit_loop(const struct fabric *fabric, const struct finding *find
 void explain_uneven_routes(const struct fabric *fabric, const struct finding *finding,
                            struct explanation *out)
 {
-    const struct route_evidence *routes = &EVIDENCE(finding, struct route_evidence);
+    struct spread_evidence spread = EVIDENCE(finding, struct spread_evidence);
     text_add(
         &out->what,
         "%s carries the routes to %u host ports, and the switch's other uplinks about %u each.",
-        port_label(finding->port).s, routes->count, routes->usual);
+        port_label(finding->port).s, spread.routes, spread.usual);
     text_add(&out->next, "It will fill first, unless adaptive routing is on. Make the subnet "
                          "manager recompute the routes.");
 }
@@ -428,15 +337,16 @@ void explain_uneven_routes(const struct fabric *fabric, const struct finding *fi
 void explain_routes_checked(const struct fabric *fabric, const struct finding *finding,
                             struct explanation *out)
 {
-    const struct route_evidence *routes = &EVIDENCE(finding, struct route_evidence);
+    struct summary_evidence summary = EVIDENCE(finding, struct summary_evidence);
     text_add(&out->what, "The forwarding tables of %s were followed to %s.",
-             text_count(routes->count, "switch").s, text_count(routes->usual, "host port").s);
-    if (routes->unread) {
+             text_count(summary.switches, "switch").s,
+             text_count(summary.destinations, "host port").s);
+    if (summary.unread_switches) {
         text_add(
             &out->what,
             " Those of %s could not be read in full, so the routes through them are not judged.",
-            text_count(routes->unread, "switch").s);
-        out->brief = text_of("%s not read", text_count(routes->unread, "table").s);
+            text_count(summary.unread_switches, "switch").s);
+        out->brief = text_of("%s not read", text_count(summary.unread_switches, "table").s);
     }
     text_add(&out->next, "The tables show one path to each host. They do not show adaptive "
                          "routing, or virtual lanes that break a cycle.");
