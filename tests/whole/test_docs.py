@@ -165,7 +165,7 @@ WAYS = (
     screen(r"ibfabtop (--job 7302|--hosts \S+)", "gpu017"),
     screen(r"ibfabtop -C all", "demo3", **GPU_HOST),
     Way(r"ibfabtop -C mlx5_0,mlx5_8 .*--check.*", "compute.*storage", 2, **GPU_HOST),
-    screen(r"scripts/demo", "gpu017"),
+    screen(r"scripts/demo|podman run .*", "gpu017"),
     Way(r"ibfabtop --demo=interference --job 100 --check", "held up by another job"),
     Way(r"ibfabtop --demo=one-job --job 90 --check", r"\AFABRIC OK.*Job 90"),
     Way(r"ibfabtop --demo .*--on-incident .*", "finding_began", file="incidents.json"),
@@ -236,7 +236,6 @@ RUN_ELSEWHERE = (
     r"(dnf|apt) install \./ibfabtop\S+|sha256sum --check .*",  # tests/packages
     r"tar .*xf ibfabtop\S+|ibfabtop-\S+/bin/ibfabtop --demo .*",  # tests/packages
     r"groupadd --system ibfabtop|cp /usr/local/share/ibfabtop/ibfabtop.conf /etc",  # tests/packages
-    r"podman run .*",  # nowhere, since it needs a container engine; the page says so
     r"scripts/(benchmark|screenshot)( \w+)?",  # whoever renews the docs' figures or picture
 )
 
@@ -251,6 +250,8 @@ MOCKS = {
     "usermod": GROUP, "chgrp": GROUP, "systemd-sysusers": GROUP,
     "dpkg-query": "echo install ok installed",
     "cmake": f'mkdir -p build/demo && ln -sf "{PROGRAM}" build/demo && touch build/CMakeCache.txt',
+    "podman": 'while [ "$1" != -v ]; do shift; done\n'
+              'inside=${2#*:}; exec "${2%%:*}${4#*"${inside%:ro}"}"',
     "man": f'cat "{ROOT}/packaging/$1.1"',
     "mpirun": "echo mpirun ran; sleep 0.3",
     "squeue": "echo '7302|climate|gpu[013-024,061-072]'",
@@ -313,6 +314,10 @@ class Commands(Host):
             (self.site / name).parent.mkdir(parents=True, exist_ok=True)
             (self.site / name).write_text(text)
         shutil.copytree(ROOT / "scripts", self.site / "scripts")
+        version = self.call(PROGRAM, "--version").stdout.split()[1]
+        portable = self.site / f"ibfabtop-{version}-linux-x86_64/bin"
+        portable.mkdir(parents=True)
+        (portable / "ibfabtop").symlink_to(PROGRAM)
         for folder, seconds in ((FOLDER, -3), (FOLDER, 597), (FOLDER + "-stopped", 0)):
             self.call(BUILD / "tests/record_past", self.moved(folder), "cluster",
                       self.two_o_clock + seconds, 8)
@@ -365,13 +370,13 @@ class Commands(Host):
 
     def test_every_command_does_what_the_manual_says(self):
         self.make_site()
-        pristine = shutil.copytree(self.site, self.directory / "pristine")
+        pristine = shutil.copytree(self.site, self.directory / "pristine", symlinks=True)
         for commands, page in manual.command_blocks().items():
             if os.environ.get("ONLY", "") not in page:
                 continue
             with self.subTest(page=page, commands=commands):
                 shutil.rmtree(self.site)
-                shutil.copytree(pristine, self.site)
+                shutil.copytree(pristine, self.site, symlinks=True)
                 for command in commands:
                     recorder = "--follow" in command and self.start_recorder()
                     if way := self.way_of(command):
