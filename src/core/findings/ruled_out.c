@@ -228,10 +228,12 @@ static const struct check {
 /* Both ends of each plane must have been read. */
 static bool has_errors_in_run(const struct port *port)
 {
-    FOR_EACH_PLANE (plane, port)
-        if (deltas_physical_errors(&plane->activity->counter_state.since_mark) ||
-            deltas_physical_errors(&plane->peer->activity->counter_state.since_mark))
+    FOR_EACH_PLANE (plane, port) {
+        struct counter_deltas near = counter_state_since_mark(&plane->activity->counter_state);
+        struct counter_deltas far = counter_state_since_mark(&plane->peer->activity->counter_state);
+        if (deltas_physical_errors(&near) || deltas_physical_errors(&far))
             return true;
+    }
     return false;
 }
 
