@@ -116,9 +116,10 @@ static const char *put_part(struct page *page, enum style style, const char *tex
         size_t size = glyph.shown ? glyph.bytes : 1;
         if (line->width + glyph.width > limit)
             break;
-        VECTOR_RESERVE(&line->bytes, line->bytes.count + size);
+        VECTOR_RESERVE(&line->bytes, line->bytes.count + size + 1);
         memcpy(line->bytes.items + line->bytes.count, glyph.shown ? text : "?", size);
         line->bytes.count += size;
+        line->bytes.items[line->bytes.count] = '\0';
         line->width += glyph.width;
         text += glyph.bytes;
     }
@@ -246,7 +247,7 @@ void page_cut(struct page *page, size_t height)
     while (line->bytes.count && page_room(page) < 2) {
         const char *blank = memrchr(line->bytes.items, ' ', line->bytes.count);
         line->bytes.count = blank ? (size_t)(blank - line->bytes.items) : 0;
-        VECTOR_RESERVE(&line->bytes, line->bytes.count + 1)[line->bytes.count] = '\0';
+        line->bytes.items[line->bytes.count] = '\0';
         line->width = page_text_width(page, line->bytes.items);
     }
     FOR_EACH (span, &line->spans)

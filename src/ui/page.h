@@ -42,7 +42,7 @@ struct click_area {
 };
 
 struct line {
-    VECTOR(char) bytes; /* no NUL at the end */
+    VECTOR(char) bytes; /* A NUL follows them, since curses reads one byte past a span. */
     VECTOR(struct span) spans;
     VECTOR(struct click_area) click_areas;
     int width;    /* in columns */
