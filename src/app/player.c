@@ -1,8 +1,8 @@
 #include "app/player.h"
 
 #include "base/clock.h"
-#include "store/recording/archive.h"
 #include "store/recording/archive_reader.h"
+#include "store/recording/time_spec.h"
 
 #include <math.h>
 #include <stdlib.h>

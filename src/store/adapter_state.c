@@ -1,6 +1,7 @@
 #include "store/adapter_state.h"
 
 #include "core/key_frame/key_frame.h"
+#include "store/recording/frame.h"
 #include "store/state_folder.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zstd.h>
 
 /* The readings are coded as a recording's are, so the file has that format's version too. */
 enum { STATE_VERSION = 1, LARGEST_CONTENT = 1 << 20, MOST_READINGS = 8192 };
@@ -68,15 +68,11 @@ byte_list adapter_state_pack(const struct adapter_state *state)
 
 static byte_list adapter_state_encode(const struct adapter_state *state)
 {
-    byte_list block = adapter_state_pack(state), bytes = {0};
-    size_t room = ZSTD_compressBound(block.count);
-    memcpy(VECTOR_RESERVE(&bytes, PREAMBLE_SIZE + room), preamble, PREAMBLE_SIZE);
-    ZSTD_CCtx *compressor = ZSTD_createCCtx();
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
-    size_t size =
-        ZSTD_compress2(compressor, bytes.items + PREAMBLE_SIZE, room, block.items, block.count);
-    bytes.count = PREAMBLE_SIZE + (ZSTD_isError(size) ? 0 : size);
-    ZSTD_freeCCtx(compressor);
+    byte_list block = adapter_state_pack(state), frame = frame_pack(&block), bytes = {0};
+    bytes.count = PREAMBLE_SIZE + frame.count;
+    memcpy(VECTOR_RESERVE(&bytes, bytes.count), preamble, PREAMBLE_SIZE);
+    memcpy(bytes.items + PREAMBLE_SIZE, frame.items, frame.count);
+    free(frame.items);
     free(block.items);
     return bytes;
 }
@@ -106,11 +102,8 @@ bool adapter_state_unpack(const byte_list *content, struct adapter_state *state)
 
 static bool read_frame(const uint8_t *frame, size_t frame_size, struct adapter_state *state)
 {
-    unsigned long long size = ZSTD_getFrameContentSize(frame, frame_size);
-    if (!size || size > LARGEST_CONTENT)
-        return false;
-    byte_list content = {allocate(size, 1), size};
-    bool is_whole = ZSTD_decompress(content.items, size, frame, frame_size) == size &&
+    byte_list content = {0};
+    bool is_whole = frame_unpack(frame, frame_size, LARGEST_CONTENT, &content) &&
                     adapter_state_unpack(&content, state);
     free(content.items);
     return is_whole;

@@ -2,6 +2,7 @@
 #include "store/recording/archive.h"
 #include "store/recording/archive_reader.h"
 #include "store/recording/downsample.h"
+#include "store/recording/time_spec.h"
 #include "support/rig.h"
 #include "support/unit.h"
 #include "ui/report/report.h"
@@ -245,7 +246,7 @@ TEST(a_time_is_the_last_such_before_the_end)
     }
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         assert_false(time_spec_parse(bad[i], MIDNIGHT, &wall, &error));
-    assert_contains(error.s, "'02:10x' is no time");
+    assert_contains(error.s, "'02:10x' is not a time");
 }
 
 TEST(a_label_comes_back_whole_or_not_at_all)

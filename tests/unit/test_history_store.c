@@ -9,6 +9,7 @@
 #include "support/rig.h"
 #include "support/unit.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MIDNIGHT (1798070400 * SECOND)
@@ -531,6 +532,30 @@ TEST(what_a_wrong_clock_has_dated_is_dated_anew)
     }
 }
 
+/* Where hard links cannot be made, a backlog has symbolic ones. */
+TEST(a_backlog_of_symbolic_links_is_taken_in_and_removed)
+{
+    struct rig *rig = begin_tree(SECOND);
+    struct path_name backlog = path_name_of("%s/.history-backlog", folder.s);
+    segment_list segments = {0};
+    pull_for(rig, rig_port(rig, "leaf2", 21), 5);
+    rig_run(rig, 10);
+    stop(rig);
+    database_remove(folder.s);
+    assert_true(archive_list(folder.s, &segments) && mkdir(backlog.s, 0777) == 0);
+    VECTOR_ADD(&segments, (struct segment){MIDNIGHT - DAY}); /* This one has been pruned. */
+    FOR_EACH (segment, &segments)
+        assert_int_equal(symlink(segment_path("..", segment).s, segment_path(backlog.s, segment).s),
+                         0);
+    free(segments.items);
+    take_in_backlog(rig, false);
+    assert_int_equal(access(backlog.s, F_OK), -1);
+    assert_int_equal(access(path_name_of("%s.done", backlog.s).s, F_OK), -1);
+    assert_true(history_read(folder.s, 0, MIDNIGHT + DAY, &records, &(struct text){0}));
+    assert_int_equal(outages_of(link_called("leaf2/21"), OUTAGE_DROP), 1);
+    finish(rig);
+}
+
 /* The recorder has gone on meanwhile, and the backlog is begun twice, as after a kill. */
 TEST(old_recordings_are_counted_once_and_undo_nothing_newer)
 {
@@ -754,6 +779,7 @@ int main(void)
         cmocka_unit_test(an_xdr_cable_is_one_link_and_drops_once),
         cmocka_unit_test(a_silenced_finding_leaves_no_episode),
         cmocka_unit_test(what_a_wrong_clock_has_dated_is_dated_anew),
+        cmocka_unit_test(a_backlog_of_symbolic_links_is_taken_in_and_removed),
         cmocka_unit_test(old_recordings_are_counted_once_and_undo_nothing_newer),
         cmocka_unit_test(four_hundred_days_are_kept_whatever_the_clock_says),
         cmocka_unit_test(an_edited_database_gives_clean_records),

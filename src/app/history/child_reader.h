@@ -16,6 +16,12 @@ struct child_reader {
     VECTOR(char) bytes;
 };
 
+/* The least pause after a task that took so long, which keeps tasks to a twentieth of the time. */
+static inline micros child_reader_pause(micros duration)
+{
+    return 20 * duration;
+}
+
 bool child_reader_begin(struct child_reader *reader, child_task *task, const void *context);
 /* Takes what has arrived, without waiting. It returns false once that is all. */
 bool child_reader_continue(struct child_reader *reader);

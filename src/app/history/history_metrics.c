@@ -14,8 +14,6 @@
 /* A recorder that has just started may still be building its history, so the pauses begin short. */
 #define FIRST_PAUSE SECOND
 #define LONGEST_PAUSE (5 * MINUTE)
-/* Reading takes no more than this part of the time, however large the history. */
-enum { PAUSE_A_READING = 20 };
 enum { NICENESS = 10 };
 
 struct history_metrics {
@@ -74,7 +72,7 @@ static void publish(struct history_metrics *metrics, char *text)
 
 static void read_again_later(struct history_metrics *metrics)
 {
-    micros pause = MAX(metrics->pause, PAUSE_A_READING * (clock_steady() - metrics->began));
+    micros pause = MAX(metrics->pause, child_reader_pause(clock_steady() - metrics->began));
     metrics->pause = MIN(2 * metrics->pause, LONGEST_PAUSE);
     ev_timer_set(&metrics->due, to_seconds(pause), 0);
     ev_timer_start(metrics->context->display->loop, &metrics->due);

@@ -17,8 +17,6 @@
 #define SHORT_PAUSE (3 * SECOND)
 /* When the moment shown is this far ahead of the sheet, the user has gone there, and waits. */
 #define JUMP (5 * MINUTE)
-/* Reading takes no more than this part of the time, however large the history. */
-enum { PAUSE_A_READING = 20 };
 
 enum history_origin { FROM_OWN_FOLDER, FROM_SERVICE, FROM_MADE_UP_WEEK };
 
@@ -164,7 +162,7 @@ static bool is_due(const struct screen_history *history, micros shown)
     bool is_past = source->play && !source->is_present;
     bool is_awaited = history->sheet.failure.length;
     micros pause = MAX(is_past || is_awaited ? SHORT_PAUSE : LIVE_PAUSE,
-                       PAUSE_A_READING * (history->ended - history->began));
+                       child_reader_pause(history->ended - history->began));
     return (source->play && shown - history->asked_for > JUMP) ||
            clock_steady() - history->ended >= pause;
 }

@@ -5,6 +5,7 @@
 #include "base/text_file.h"
 #include "store/recording/archive_reader.h"
 #include "store/recording/site_block.h"
+#include "store/recording/time_spec.h"
 #include "store/settings_file.h"
 #include "store/tool_files.h"
 

@@ -3,6 +3,7 @@
 #include "app/player.h"
 #include "store/history/reader.h"
 #include "store/recording/archive_reader.h"
+#include "store/recording/time_spec.h"
 
 #include <dirent.h>
 #include <fcntl.h>

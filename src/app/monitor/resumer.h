@@ -1,7 +1,7 @@
 /*
  * Lets a recorder go on from the state in which its folder ends. It stands between the source and
  * the monitor, and holds the first readings back until they show whether the fabric is the same.
- * It also passes on what --forget has asked.
+ * It also passes on what --forget has asked and what --verify has proved.
  */
 #pragma once
 

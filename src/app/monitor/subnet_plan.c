@@ -156,7 +156,7 @@ static bool make_folders(const struct config *config, struct text *error)
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (folders[i] && mkdir(folders[i], 0777) != 0 &&
             (errno != EEXIST || stat(folders[i], &status) != 0 || !S_ISDIR(status.st_mode)))
-            return fail_with(error, "with several subnets, %s is to be a folder: %s", folders[i],
+            return fail_with(error, "with several subnets, %s must be a folder: %s", folders[i],
                              strerror(errno));
     return true;
 }
@@ -166,7 +166,7 @@ bool plans_make(const struct config *config, plan_list *plans, struct text *erro
     if (!add_subnets(config, plans, error))
         return false;
     if (!plans->count || plans->count > MAX_SUBNETS)
-        return fail_with(error, "-C must lead to from 1 to %d ports", MAX_SUBNETS);
+        return fail_with(error, "-C must name at least 1 port and at most %d", MAX_SUBNETS);
     if (plans->count > 1 && (config->show.link || config->show.route))
         return fail_with(error, "--link and --route need one subnet; choose it with -C");
     if (config->label)

@@ -30,7 +30,7 @@ void backlog_remove(const char *folder)
     /* It is renamed first, since a part of it would be taken in as if it were all. */
     struct path_name done = path_name_of("%s.done", path.s);
     for (int pass = 0; pass < 2; pass++) {
-        archive_list(done.s, &segments);
+        archive_list_with_links(done.s, &segments);
         FOR_EACH (segment, &segments)
             unlink(segment_path(done.s, segment).s);
         rmdir(done.s);
@@ -43,7 +43,7 @@ void backlog_give_up_pruned(const char *folder)
 {
     struct path_name path = backlog_path(folder);
     segment_list segments = {0};
-    archive_list(path.s, &segments);
+    archive_list_with_links(path.s, &segments);
     FOR_EACH (segment, &segments)
         if (access(segment_path(folder, segment).s, F_OK) != 0)
             unlink(segment_path(path.s, segment).s);

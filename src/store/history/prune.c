@@ -30,9 +30,9 @@ void history_prune(struct database *database, micros now)
         "DELETE FROM counters WHERE time < ?1",
         "DELETE FROM daily WHERE day < ?1 / 86400000000",
         "DELETE FROM cables WHERE " OF_OLD_LINKS,
-        "DELETE FROM cables WHERE EXISTS (SELECT 1 FROM cables AS next WHERE next.link = "
-        "cables.link"
-        " AND next.side = cables.side AND next.since > cables.since AND next.since < ?1)",
+        "DELETE FROM cables WHERE EXISTS (SELECT 1 FROM cables AS next"
+        " WHERE next.link = cables.link AND next.side = cables.side"
+        " AND next.since > cables.since AND next.since < ?1)",
         "DELETE FROM ends WHERE " OF_OLD_LINKS,
         "DELETE FROM links WHERE retired < ?1",
         "DELETE FROM watched WHERE until < ?1"};

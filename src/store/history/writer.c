@@ -209,8 +209,8 @@ static void write_reboot(struct history_writer *writer, const struct entry *entr
 
 static void write_watched(struct history_writer *writer, const struct entry *entry)
 {
-    RUN("INSERT INTO watched VALUES (?1, ?2) ON CONFLICT (since) DO UPDATE SET until = max(until, "
-        "?2)",
+    RUN("INSERT INTO watched VALUES (?1, ?2)"
+        " ON CONFLICT (since) DO UPDATE SET until = max(until, ?2)",
         SQL_INTEGER(entry->watched.since), SQL_INTEGER(entry->watched.until));
     if (!writer->is_of_past)
         writer->now = entry->watched.until;

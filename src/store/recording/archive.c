@@ -1,10 +1,7 @@
 #include "store/recording/archive.h"
 
-#include "base/date.h"
-
 #include <dirent.h>
 #include <fcntl.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -85,7 +82,21 @@ static void keep_lengths(const segment_list *before, segment_list *now)
     }
 }
 
-bool archive_list(const char *folder, segment_list *segments)
+/* It fails for what is not a file. A link to a file that has gone has a size of 0. */
+static bool measure(int folder, const char *name, bool with_links, off_t *size)
+{
+    struct stat status;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    if (with_links && S_ISLNK(status.st_mode) && fstatat(folder, name, &status, 0) != 0) {
+        *size = 0;
+        return true;
+    }
+    *size = status.st_size;
+    return S_ISREG(status.st_mode);
+}
+
+static bool list(const char *folder, bool with_links, segment_list *segments)
 {
     segment_list found = {0};
     DIR *directory = opendir(folder);
@@ -96,13 +107,9 @@ bool archive_list(const char *folder, segment_list *segments)
     int descriptor = dirfd(directory);
     for (const struct dirent *entry; descriptor >= 0 && (entry = readdir(directory));) {
         struct segment segment;
-        struct stat status;
-        if (!read_name(entry->d_name, &segment) ||
-            fstatat(descriptor, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-            !S_ISREG(status.st_mode))
-            continue;
-        segment.size = status.st_size;
-        VECTOR_ADD(&found, segment);
+        if (read_name(entry->d_name, &segment) &&
+            measure(descriptor, entry->d_name, with_links, &segment.size))
+            VECTOR_ADD(&found, segment);
     }
     closedir(directory);
     qsort(VECTOR_RESERVE(&found, 0), found.count, sizeof *found.items, in_order_recorded);
@@ -112,49 +119,12 @@ bool archive_list(const char *folder, segment_list *segments)
     return true;
 }
 
-/* A time of day alone means the last such time that is not after `end`. */
-static bool parse_local(const char *text, micros end, micros *wall)
+bool archive_list(const char *folder, segment_list *segments)
 {
-    struct date date;
-    const char *rest = date_parse(text, &date);
-    if (!rest || rest[strspn(rest, " ")])
-        return false;
-    if (date.has_day)
-        return date_to_local(&date, 0, wall);
-    struct tm last_day = {0};
-    localtime_r(&(time_t){end / SECOND}, &last_day);
-    date.parts.tm_year = last_day.tm_year;
-    date.parts.tm_mon = last_day.tm_mon;
-    date.parts.tm_mday = last_day.tm_mday;
-    bool exists = date_to_local(&date, 0, wall);
-    if (*wall <= end)
-        return exists;
-    date_to_local(&date, -1, wall);
-    return true;
+    return list(folder, false, segments);
 }
 
-bool time_spec_parse(const char *text, micros end, micros *wall, struct text *error)
+bool archive_list_with_links(const char *folder, segment_list *segments)
 {
-    char *rest = NULL;
-    micros span;
-    text += strspn(text, " ");
-    double seconds = *text == '@' ? strtod(text + 1, &rest) : NAN;
-    if (seconds >= 0 && seconds < 1e11 && rest > text + 1 && !*rest)
-        *wall = llround(seconds * SECOND);
-    else if (*text == '-' && parse_duration(text + 1, &span))
-        *wall = end - span;
-    else if (!parse_local(text, end, wall))
-        return fail_with(error,
-                         "'%.40s' is no time, such as 02:10, 2026-12-24 02:10, -15m or @1798200131",
-                         text);
-    return true;
-}
-
-struct text time_spec_format(micros wall)
-{
-    struct text text = {0};
-    struct tm parts = {0};
-    localtime_r(&(time_t){wall / SECOND}, &parts);
-    text.length = strftime(text.s, sizeof text.s, "%F %T", &parts);
-    return text;
+    return list(folder, true, segments);
 }

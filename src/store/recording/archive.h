@@ -33,12 +33,5 @@ int segment_compare(const struct segment *a, const struct segment *b);
  * False, with errno set, if the folder cannot be read.
  */
 bool archive_list(const char *folder, segment_list *segments);
-
-/* Times as people type them. */
-/*
- * "02:10" is the last time that the local clock said so before `end`, and "-15m" is that long
- * before `end`. The others are "2026-12-24 02:10", and "@1798200131.5" for seconds since 1970.
- */
-bool time_spec_parse(const char *text, micros end, micros *wall, struct text *error);
-/* In local time, with the date. */
-struct text time_spec_format(micros wall);
+/* The same with symbolic links to files, which are read but never thinned or pruned. */
+bool archive_list_with_links(const char *folder, segment_list *segments);

@@ -22,7 +22,7 @@ static bool list_files(struct archive_reader *archive)
 {
     segment_list segments = {0};
     __typeof__(archive->files) files = {0};
-    if (!archive->is_folder || !archive_list(archive->path, &segments))
+    if (!archive->is_folder || !archive_list_with_links(archive->path, &segments))
         return !archive->is_folder;
     FOR_EACH (segment, &segments) {
         struct archive_file file = {*segment};

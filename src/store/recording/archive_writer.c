@@ -212,7 +212,7 @@ static bool reopen_file(struct archive_writer *writer, struct text *error)
 {
     if (writer->recorder && !recorder_is_gone(writer->recorder, false))
         return recorder_resume(writer->recorder) ||
-               fail_with(error, "%s can take no more", writer->request.file);
+               fail_with(error, "%s cannot be written any further", writer->request.file);
     recorder_close(writer->recorder);
     writer->recorder = recorder_open(writer->request.file, false, error);
     return writer->recorder;

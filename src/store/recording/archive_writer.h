@@ -19,8 +19,7 @@ struct archive_writer;
 
 struct archive_writer *archive_writer_open(const struct archive_writer_request *request,
                                            micros wall, struct text *error);
-/* Takes over a block from `site_block_pack`, with which each file begins. Call it before a sweep.
- */
+/* Takes over a block from `site_block_pack`, to begin each file. Call it before a sweep. */
 void archive_writer_set_site(struct archive_writer *writer, byte_list block);
 /* Call these before and after the fabric applies a reading. They return whether there is a
  * message. */

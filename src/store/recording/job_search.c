@@ -1,6 +1,7 @@
 #include "store/recording/job_search.h"
 
 #include "store/recording/archive_reader.h"
+#include "store/recording/time_spec.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

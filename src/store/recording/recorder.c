@@ -200,7 +200,7 @@ void recorder_begin_key_frame(struct recorder *recorder, micros wall)
 bool recorder_end_key_frame(struct recorder *recorder, struct text *error)
 {
     recorder->in_key_frame = false;
-    return recorder->stopped ? fail_with(error, "%s can take no more", recorder->path)
+    return recorder->stopped ? fail_with(error, "%s cannot be written any further", recorder->path)
                              : recorder_flush(recorder, error);
 }
 

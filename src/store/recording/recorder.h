@@ -12,12 +12,13 @@ struct recorder;
 struct recorder *recorder_open(const char *path, bool overwrite, struct text *error);
 /*
  * A READING_SITE is kept until the file is first written, and goes before all else in it.
- * False, once, when the file can take no more; what it holds stays whole, the rest is dropped.
+ * It fails, once, when the file cannot be written. What that holds stays whole, and the rest is
+ * dropped.
  */
 bool recorder_add(struct recorder *recorder, const struct reading *reading, struct text *error);
-/* These go between two sweeps, and fail in the same way. The readings of a key frame come between
- * its two. */
+/* These go between two sweeps, and fail in the same way. */
 void recorder_add_event(struct recorder *recorder, const struct event *event, micros wall);
+/* The readings of a key frame are added between these two calls. */
 void recorder_begin_key_frame(struct recorder *recorder, micros wall);
 bool recorder_end_key_frame(struct recorder *recorder, struct text *error);
 bool recorder_add_key_frame(struct recorder *recorder, const struct fabric *fabric,

@@ -1,13 +1,14 @@
 #include "store/recording/segment_reader.h"
 
+#include "store/recording/frame.h"
+
 #include <endian.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <zstd.h>
 
-enum { CHECKSUM_FLAG_BYTE = 4, CHECKSUM_FLAG = 4, SEARCH_SIZE = 16384 };
+enum { SMALLEST_BLOCK = 5, SEARCH_SIZE = 16384 };
 
 static bool read_preamble(struct segment_reader *reader, struct text *error)
 {
@@ -18,7 +19,7 @@ static bool read_preamble(struct segment_reader *reader, struct text *error)
         return fail_with(error, "%s: %s", reader->path, strerror(errno));
     if (got < sizeof preamble || memcmp(preamble, RECORDING_MAGIC, MAGIC_SIZE) != 0)
         return fail_with(error, "%s: %s; other tools' files open with --load", reader->path,
-                         got ? "not an ibfabtop recording" : "empty, so no recording");
+                         got ? "not an ibfabtop recording" : "the file is empty");
     if (version > RECORDING_VERSION)
         return fail_with(error,
                          "%s: a recording of format version %u, newer than this ibfabtop reads "
@@ -99,7 +100,7 @@ static enum outcome read_packed(struct segment_reader *reader)
     length = le32toh(length);
     if (got < LENGTH_SIZE)
         return got || ferror(reader->file) ? CUT_OFF : AT_THE_END;
-    if (length > LARGEST_BLOCK || length <= CHECKSUM_FLAG_BYTE)
+    if (length > LARGEST_BLOCK || length < SMALLEST_BLOCK)
         return DAMAGED;
     if (reader->size && length > reader->size && fstat(fileno(reader->file), &status) == 0)
         reader->size = MAX(status.st_size, 1);
@@ -109,21 +110,11 @@ static enum outcome read_packed(struct segment_reader *reader)
     return reader->packed.count == length ? READ : CUT_OFF;
 }
 
-/* Returns 0 for what is no block of ours. */
-static size_t unpacked_size(const byte_list *packed)
-{
-    unsigned long long size = ZSTD_getFrameContentSize(packed->items, packed->count);
-    return size <= LARGEST_BLOCK && (packed->items[CHECKSUM_FLAG_BYTE] & CHECKSUM_FLAG) ? size : 0;
-}
-
 static enum outcome unpack(struct segment_reader *reader)
 {
-    const byte_list *packed = &reader->packed;
-    size_t size = unpacked_size(packed);
-    if (!size || ZSTD_decompress(VECTOR_RESERVE(&reader->block, size), size, packed->items,
-                                 packed->count) != size)
+    if (!frame_unpack(reader->packed.items, reader->packed.count, LARGEST_BLOCK, &reader->block))
         return DAMAGED;
-    streams_unpack(&reader->codec.streams, reader->block.items, size);
+    streams_unpack(&reader->codec.streams, reader->block.items, reader->block.count);
     reader->blocks++;
     return READ;
 }
@@ -215,7 +206,7 @@ static void look_for_site(struct segment_reader *reader)
     if (is_sound && index_block_read(reader->packed.items, reader->packed.count, &first))
         is_sound = first.kind != INDEX_SITE || read_site(reader) == READ;
     else if (is_sound)
-        is_sound = unpacked_size(&reader->packed);
+        is_sound = frame_content_size(reader->packed.items, reader->packed.count);
     if (!is_sound)
         lose_site(reader);
 }

@@ -2,10 +2,10 @@
 
 #include "core/key_frame/key_frame.h"
 #include "store/recording/codec.h"
+#include "store/recording/frame.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <zstd.h>
 
 /* No file that we read gives more than this. */
 enum { MOST_VALUES = 1000, MOST_ENTRIES = 1 << 22, MOST_CABLES = 500000, MOST_PARTITIONS = 65536 };
@@ -157,7 +157,7 @@ byte_list site_block_pack(const struct site *site)
 {
     struct codec codec = {0};
     struct site borrowed = *site;
-    byte_list block = {0}, packed = {0};
+    byte_list block = {0};
     code_site(&codec.streams, &borrowed);
     if (site->reference) {
         header_declare_own(&codec.header);
@@ -166,17 +166,9 @@ byte_list site_block_pack(const struct site *site)
     }
     streams_pack(&codec.streams, &block);
     codec_release(&codec);
-
-    size_t room = ZSTD_compressBound(block.count);
-    ZSTD_CCtx *compressor = ZSTD_createCCtx();
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
-    size_t size =
-        ZSTD_compress2(compressor, VECTOR_RESERVE(&packed, room), room, block.items, block.count);
-    assert(!ZSTD_isError(size));
-    ZSTD_freeCCtx(compressor);
+    byte_list frame = frame_pack(&block);
     free(block.items);
-    /* A recorder keeps the block for months, and it is far smaller than the room that it had. */
-    return (byte_list){reallocate(packed.items, size, 1), size, size};
+    return frame;
 }
 
 static void read_reference(struct codec *codec, struct site *site)
@@ -191,21 +183,18 @@ static void read_reference(struct codec *codec, struct site *site)
 bool site_block_unpack(const uint8_t *block, size_t size, bool with_reference, struct site *site)
 {
     *site = (struct site){.policy = policy_default()};
-    unsigned long long whole = ZSTD_getFrameContentSize(block, size);
-    if (!whole || whole > LARGEST_BLOCK)
-        return false;
     struct codec codec = {0};
-    uint8_t *content = allocate(whole, 1);
-    bool is_sound = ZSTD_decompress(content, whole, block, size) == whole;
+    byte_list content = {0};
+    bool is_sound = frame_unpack(block, size, LARGEST_BLOCK, &content);
     if (is_sound) {
-        streams_unpack(&codec.streams, content, whole);
+        streams_unpack(&codec.streams, content.items, content.count);
         code_site(&codec.streams, site);
         if (with_reference && streams_have_more(&codec.streams))
             read_reference(&codec, site);
         is_sound = !codec.streams.damaged;
     }
     codec_release(&codec);
-    free(content);
+    free(content.items);
     return is_sound;
 }
 
