@@ -213,11 +213,14 @@ TEST(power_and_reboots_are_ruled_out_by_a_hosts_other_links)
 
 TEST(a_hung_host_is_ruled_out_while_another_adapter_answers)
 {
-    struct rig *rig = rig_rails(4, 2);
+    struct rig *rig = rig_rails(4, 3);
     rig_run(rig, 3);
-    rig_node(rig, "gpu2 mlx5_1")->faults = IS_HUNG;
+    rig_node(rig, "gpu2 mlx5_1")->faults = rig_node(rig, "gpu2 mlx5_2")->faults = IS_HUNG;
     rig_run(rig, 10);
-    assert_contains(advice_on(rig, FINDING_UNRESPONSIVE).s, "Ruled out: a hung host");
+    struct explanation words = finding_explain(rig->fabric, rig->fabric->findings.items);
+    assert_contains(words.what.s, "On the same host, 1 more adapter does not answer either.");
+    assert_string_equal(words.brief.s, "2 adapters unresponsive");
+    assert_contains(words.next.s, "Ruled out: a hung host");
     rig_node(rig, "gpu2 mlx5_0")->faults = IS_HUNG;
     rig_run(rig, 10);
     assert_string_equal(finding_explain(rig->fabric, rig->fabric->findings.items).next.s,
@@ -279,6 +282,16 @@ TEST(errors_early_in_a_run_are_not_ruled_out_for_the_whole_run)
     rig_free(rig);
 }
 
+TEST(nobody_is_told_to_wait_for_a_stuck_counter_to_grow)
+{
+    struct rig *rig = rig_tree(2, 3, 2);
+    rig_port(rig, "h4", 1)->errors[SYMBOL_ERRORS] = UINT16_MAX;
+    rig_node(rig, "h4")->generation = COUNTS_TRAFFIC_IN_64_BITS;
+    rig_run(rig, 3);
+    assert_contains(advice_on(rig, FINDING_PHYSICAL_ERRORS).s, "A stuck counter hides new errors");
+    rig_free(rig);
+}
+
 TEST(the_end_of_an_incident_gives_its_link_first)
 {
     struct rig *rig = rig_tree(2, 3, 2);
@@ -303,6 +316,7 @@ int main(void)
         cmocka_unit_test(an_incident_adds_the_advice_of_a_part_that_needs_other_work),
         cmocka_unit_test(a_disabled_port_is_not_taken_for_a_bad_cable),
         cmocka_unit_test(errors_early_in_a_run_are_not_ruled_out_for_the_whole_run),
+        cmocka_unit_test(nobody_is_told_to_wait_for_a_stuck_counter_to_grow),
         cmocka_unit_test(the_end_of_an_incident_gives_its_link_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -158,7 +158,7 @@ TEST(a_chain_deeper_than_a_path_can_go_ends_with_a_reason)
     }
     rig_run(rig, 30);
     assert_int_equal(rig->fabric->counts.switches, 63);
-    assert_contains(wording(rig->fabric, FINDING_UNRESPONSIVE).s, "past the 63 hops");
+    assert_contains(wording(rig->fabric, FINDING_UNRESPONSIVE).s, "beyond the 63 hops");
     assert_true(rig->fabric->sweeps > 25);
 
     model_cable(rig_port(rig, "s1", 3), rig_port(rig, "s40", 3));

@@ -63,7 +63,7 @@ static struct text word(const struct event *event)
     case EVENT_SM_CHANGED:
         if (event->cause == EVENT_CAUSE_SM_LOST)
             return text_of("%s: the subnet manager stopped answering.", subject);
-        return text_of("%s is now the master subnet manager.", subject);
+        return text_of("%s now runs the master subnet manager.", subject);
     case EVENT_LINK_VERIFIED:
         return text_of("%s has passed --verify, after %s at full rate.", subject,
                        text_duration(event->duration).s);

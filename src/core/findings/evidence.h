@@ -59,6 +59,7 @@ union evidence {
         micros last;                    /* when one last grew */
         enum attribute discard_reason;  /* 0 if not known */
         bool is_trickle;
+        bool is_stuck; /* One of the totals on record is at its maximum. */
     } errors;
     /* switch_lost and host_down */
     struct loss_evidence {

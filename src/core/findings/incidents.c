@@ -148,7 +148,7 @@ static uint64_t by_unresponsive_node(const struct joining *joining, const struct
 {
     struct ends ends = ends_of(finding);
     if (finding->kind == FINDING_UNRESPONSIVE && finding->port) {
-        const struct port *known = finding->related_port ? finding->related_port : finding->peer;
+        const struct port *known = unresponsive_port(finding);
         return known ? node_host_key(node_chassis(known->node)) : port_rail_position(finding->port);
     }
     if (finding->kind == FINDING_UNEVEN_LINKS && !finding->evidence.uneven.similar)

@@ -1,5 +1,6 @@
 #include "core/findings/ruled_out.h"
 
+#include "core/findings/rules/rules.h"
 #include "core/ib/ipoib.h"
 #include "core/model/downtime.h"
 #include "core/model/host.h"
@@ -165,7 +166,7 @@ static bool neither_end_rebooted(const struct fabric *fabric, const struct findi
 /* The adapters of a hung host are found unresponsive one by one, so a sweep must have passed. */
 static bool host_answers(const struct fabric *fabric, const struct finding *finding)
 {
-    const struct port *known = finding->related_port ? finding->related_port : finding->peer;
+    const struct port *known = unresponsive_port(finding);
     const struct node *node = known ? fabric_node(fabric, known->node->guid) : NULL;
     if (!node || !node->host || !source_traits(fabric)->has_sweeps)
         return false;

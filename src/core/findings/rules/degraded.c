@@ -202,8 +202,8 @@ static void advise_degraded(const struct fabric *fabric, const struct finding *f
             property, sm_overwrite_text(&fabric->policy->sm, link->property).s);
     } else {
         text_add(&out->next,
-                 "No setting or cable can raise its %s. Replace the slower device, or expect less "
-                 "of this link.",
+                 "The cable is not at fault: an end supports no higher %s. Check its model and its "
+                 "port configuration, or expect less of this link.",
                  property);
     }
 }

@@ -95,6 +95,7 @@ static void check_errors(struct diagnosis *diagnosis, const struct port *port)
     errors.counters = counter_state->nonzero & PHYSICAL_COUNTERS;
     FOR_EACH_COUNTER (counter, errors.counters)
         errors.count[counter] = (float)counter_state_total(counter_state, counter);
+    errors.is_stuck = errors.counters & counter_state->saturated;
     if (errors.counters)
         diagnosis_add(diagnosis, FINDING_PHYSICAL_ERRORS, SEVERITY_INFO, port)->evidence.errors =
             errors;
@@ -185,8 +186,11 @@ void explain_physical_errors(const struct fabric *fabric, const struct finding *
         text_add(&out->what, "%s has errors on record that raise no alarm now: %s.",
                  port_label(finding->port).s, list_counts(errors, "").s);
         out->brief = text_of("old errors on record");
-        text_add(&out->next,
-                 "No action is needed unless they grow: the totals count from the last reset.");
+        text_add(
+            &out->next, "%s",
+            errors->is_stuck
+                ? "A stuck counter hides new errors, so clear it and watch whether it grows again."
+                : "No action is needed unless they grow: the totals count from the last reset.");
         return;
     }
     struct text growth = list_counts(errors, "+");

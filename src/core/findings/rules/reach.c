@@ -212,7 +212,7 @@ const struct rule unreachable_rule = {.find = find_unreachable,
 
 static void name_unresponsive(const struct finding *finding, struct explanation *out)
 {
-    const struct port *known = finding->related_port ? finding->related_port : finding->peer;
+    const struct port *known = unresponsive_port(finding);
     bool is_switch = known && node_is_switch(known->node);
     if (is_switch)
         out->where = node_label(known->node);
@@ -228,7 +228,9 @@ static void name_unresponsive(const struct finding *finding, struct explanation 
     if (is_switch)
         out->brief = text_of("switch does not answer");
     else if (finding->same_kind_count)
-        out->brief = text_of("hung: %u adapters unresponsive", finding->same_kind_count + 1);
+        out->brief = text_of("%s%u adapters unresponsive",
+                             is_ruled_out(finding, USUAL_CAUSE_HUNG_HOST) ? "" : "hung: ",
+                             finding->same_kind_count + 1);
     else
         out->brief = text_of("does not answer");
     if (known && finding->port && !finding->same_kind_count)
@@ -257,7 +259,7 @@ static struct text unresponsive_subject(const struct fabric *fabric, const struc
 
 static void advise_unresponsive(const struct finding *finding, struct explanation *out)
 {
-    const struct port *known = finding->related_port ? finding->related_port : finding->peer;
+    const struct port *known = unresponsive_port(finding);
     if (known && node_is_switch(known->node))
         text_add(&out->next, "It may still forward, so look at its console before you restart it.");
     else if (is_ruled_out(finding, USUAL_CAUSE_HUNG_HOST))
@@ -296,7 +298,9 @@ void explain_unresponsive(const struct fabric *fabric, const struct finding *fin
         text_add(&out->what, " It does not answer over %s either.",
                  text_count(finding->same_kind_count, "other link").s);
     else if (finding->same_kind_count)
-        text_add(&out->what, " The host has probably hung: %s %s not answer either.",
+        text_add(&out->what, " %s %s %s not answer either.",
+                 is_ruled_out(finding, USUAL_CAUSE_HUNG_HOST) ? "On the same host,"
+                                                              : "The host has probably hung:",
                  text_count(finding->same_kind_count, "more adapter").s,
                  finding->same_kind_count == 1 ? "does" : "do");
     /* An SM that has set our port up gets through that node. */

@@ -56,6 +56,13 @@ static inline struct text finding_far_end(const struct finding *finding)
     return text_of("to %s", port_label(names_peer ? port : peer).s);
 }
 
+/* Gives a port of the node that does not answer, or of its likely host; NULL if neither is known.
+ */
+static inline const struct port *unresponsive_port(const struct finding *finding)
+{
+    return finding->related_port ? finding->related_port : finding->peer;
+}
+
 /* An excerpt shows that a link is missing only by a port that is Down. */
 static inline bool shows_loss_of_link(const struct fabric *fabric, const struct port *port)
 {
