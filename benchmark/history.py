@@ -15,7 +15,8 @@ from terminal import await_text, drain
 HOUR = 3600
 HOURS_A_WEEK = 168
 METRICS_PERIOD = 15
-SECONDS_BETWEEN_INCIDENTS = 240
+# The last argument of record_past is the seconds between two incidents.
+LOADS: dict[str, list[str]] = {"quiet": [], "with incidents": ["240"]}
 
 
 def wait_for(condition: Callable[[], object]) -> None:
@@ -125,7 +126,7 @@ def week(hosts: int) -> None:
     began = int(time.time()) - 48 * HOUR
     whole_hours, metrics, written = hours_kept_whole(hosts), metrics_size(hosts), 0.0
     show("hours kept whole, at most", str(whole_hours))
-    for what, incidents in (("quiet", []), ("with incidents", [str(SECONDS_BETWEEN_INCIDENTS)])):
+    for what, incidents in LOADS.items():
         with tempfile.TemporaryDirectory() as folder:
             hour = record_hour(folder, hosts, began, *incidents)
             whole = hour.stat().st_size

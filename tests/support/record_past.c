@@ -16,6 +16,7 @@ static void run_an_incident(struct rig *rig, size_t number)
     size_t count = 0;
     while (hosts[count]->identity.info.type == NODE_CA)
         count++;
+    assert(count > 1);
     struct model_port *cut = &hosts[1 + number * 67 % (count - 1)]->ports[1],
                       *noisy = &hosts[1 + number * 101 % (count - 1)]->ports[1];
     model_plug(cut, false);

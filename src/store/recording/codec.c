@@ -60,9 +60,16 @@ static void code_node(struct streams *streams, struct node_info *node)
     CODE(streams, node->enhanced_port0);
 }
 
-static void code_port(struct codec *codec, uint64_t node_guid, struct port_info *port)
+static void code_description(struct streams *streams, struct reading *reading)
+{
+    stream_string(streams, reading->description, sizeof reading->description);
+}
+
+static void code_port(struct codec *codec, struct reading *reading)
 {
     struct streams *streams = &codec->streams;
+    struct port_info *port = &reading->port;
+    uint64_t node_guid = reading->key.guid;
     if (codec->header.is_compact)
         port->guid =
             node_guid + stream_difference(streams, STREAM_READINGS, port->guid - node_guid);
@@ -120,6 +127,12 @@ static void code_logged(struct streams *streams, struct log_entry *entry)
     code_span(streams, &entry->tally.recovered);
     stream_string(streams, entry->name, sizeof entry->name);
     stream_string(streams, entry->detail, sizeof entry->detail);
+}
+
+static void code_unjudged(struct streams *streams, struct unjudged *unjudged)
+{
+    stream_string(streams, unjudged->what, sizeof unjudged->what);
+    stream_string(streams, unjudged->next, sizeof unjudged->next);
 }
 
 static void code_sweep(struct streams *streams, struct sweep *sweep)
@@ -187,6 +200,12 @@ static void code_table(struct streams *streams, struct reading *reading)
     CODE(streams, reading->table.block);
     for (int i = 0; i < LIDS_A_BLOCK; i++)
         CODE(streams, reading->table.exits[i]);
+}
+
+static void code_tables_read(struct streams *streams, struct reading *reading)
+{
+    CODE(streams, reading->tables.read);
+    CODE(streams, reading->tables.total);
 }
 
 static void code_origin(struct streams *streams, struct origin *origin)
@@ -261,30 +280,6 @@ static void code_reachability(struct streams *streams, struct reading *reading)
     code_path(streams, &reading->path.path);
 }
 
-static void code_forwarding(struct streams *streams, struct reading *reading)
-{
-    if (reading->kind == READING_FORWARD) {
-        CODE(streams, reading->forwarded_lid);
-    } else if (reading->kind == READING_TABLE) {
-        code_table(streams, reading);
-    } else {
-        CODE(streams, reading->tables.read);
-        CODE(streams, reading->tables.total);
-    }
-}
-
-static void code_imported(struct streams *streams, struct reading *reading)
-{
-    if (reading->kind == READING_NAMED_ADAPTER) {
-        code_named_adapter(streams, &reading->named_adapter);
-    } else if (reading->kind == READING_LOGGED) {
-        code_logged(streams, &reading->logged);
-    } else {
-        stream_string(streams, reading->unjudged.what, sizeof reading->unjudged.what);
-        stream_string(streams, reading->unjudged.next, sizeof reading->unjudged.next);
-    }
-}
-
 /*
  * Codes the fields of a reading, and returns false if its kind has no layout here. There is no
  * default, so that a new kind does not compile until it has one.
@@ -292,71 +287,33 @@ static void code_imported(struct streams *streams, struct reading *reading)
 static bool reading_code(struct codec *codec, struct reading *reading)
 {
     struct streams *streams = &codec->streams;
+    // clang-format off
     switch (reading->kind) {
     case READING_ORIGIN:
-    case READING_RESTART:
-        code_origin(streams, &reading->origin);
-        return true;
-    case READING_PHASE:
-        code_phase(streams, reading);
-        return true;
-    case READING_NODE:
-        code_node(streams, &reading->node);
-        return true;
-    case READING_DESCRIPTION:
-        stream_string(streams, reading->description, sizeof reading->description);
-        return true;
-    case READING_PORT:
-        code_port(codec, reading->key.guid, &reading->port);
-        return true;
-    case READING_LINK:
-        code_link(codec, reading);
-        return true;
-    case READING_PATH:
-        code_reachability(streams, reading);
-        return true;
-    case READING_UNRESPONSIVE:
-        code_unresponsive(streams, reading);
-        return true;
-    case READING_AGENT:
-        CODE(streams, reading->answers);
-        return true;
-    case READING_CLEARED:
-        code_cleared(streams, &codec->header, reading);
-        return true;
-    case READING_ATTRIBUTE:
-        return code_attribute(codec, &reading->attribute);
-    case READING_SM:
-        CODE(streams, reading->sm);
-        return true;
-    case READING_GROUPS:
-        code_groups(streams, &reading->groups);
-        return true;
-    case READING_NAMED_ADAPTER:
-    case READING_UNJUDGED:
-    case READING_LOGGED:
-        code_imported(streams, reading);
-        return true;
-    case READING_FORWARD:
-    case READING_TABLE:
-    case READING_TABLES_READ:
-        code_forwarding(streams, reading);
-        return true;
-    case READING_SAVED_STATE:
-        code_saved_state(codec, &reading->saved_state);
-        return true;
-    case READING_NOTE:
-        code_note(streams, reading);
-        return true;
-    case READING_SWEEP:
-        code_sweep(streams, &reading->sweep);
-        return true;
-    case READING_RUN_END:
-        code_run(streams, &reading->run);
-        return true;
-    case READING_VERIFIED:
-        code_verified(streams, reading);
-        return true;
+    case READING_RESTART:       code_origin(streams, &reading->origin);               return true;
+    case READING_PHASE:         code_phase(streams, reading);                         return true;
+    case READING_NODE:          code_node(streams, &reading->node);                   return true;
+    case READING_DESCRIPTION:   code_description(streams, reading);                   return true;
+    case READING_PORT:          code_port(codec, reading);                            return true;
+    case READING_LINK:          code_link(codec, reading);                            return true;
+    case READING_PATH:          code_reachability(streams, reading);                  return true;
+    case READING_UNRESPONSIVE:  code_unresponsive(streams, reading);                  return true;
+    case READING_AGENT:         CODE(streams, reading->answers);                      return true;
+    case READING_CLEARED:       code_cleared(streams, &codec->header, reading);       return true;
+    case READING_SM:            CODE(streams, reading->sm);                           return true;
+    case READING_GROUPS:        code_groups(streams, &reading->groups);               return true;
+    case READING_NAMED_ADAPTER: code_named_adapter(streams, &reading->named_adapter); return true;
+    case READING_UNJUDGED:      code_unjudged(streams, &reading->unjudged);           return true;
+    case READING_LOGGED:        code_logged(streams, &reading->logged);               return true;
+    case READING_FORWARD:       CODE(streams, reading->forwarded_lid);                return true;
+    case READING_TABLE:         code_table(streams, reading);                         return true;
+    case READING_TABLES_READ:   code_tables_read(streams, reading);                   return true;
+    case READING_SAVED_STATE:   code_saved_state(codec, &reading->saved_state);       return true;
+    case READING_NOTE:          code_note(streams, reading);                          return true;
+    case READING_SWEEP:         code_sweep(streams, &reading->sweep);                 return true;
+    case READING_RUN_END:       code_run(streams, &reading->run);                     return true;
+    case READING_VERIFIED:      code_verified(streams, reading);                      return true;
+    case READING_ATTRIBUTE:     return code_attribute(codec, &reading->attribute);
     case READING_LOCAL:
     case READING_MARK:
     case READING_RETRAINING:
@@ -370,6 +327,7 @@ static bool reading_code(struct codec *codec, struct reading *reading)
     case READING_SILENCES:
         break;
     }
+    // clang-format on
     return false;
 }
 
