@@ -1,16 +1,17 @@
 """The .deb packages: lintian, their dependencies, and their life in a Debian 12."""
 
 import os
+import re
 import shutil
 
 from downloads import CPUS, DEBIAN_ARCH, Download, InDebian, deb
 
 # What the smallest Ubuntu 22.04 has of the packages that this one may want.
 UBUNTU_22_04 = {"libc6": "2.35-0ubuntu3", "passwd": "1:4.8.1-2ubuntu2"}
+CONTROL = "Package: {}\nVersion: {}\nArchitecture: amd64\nMaintainer: none\nDescription: none\n"
 # Release 0.1.0 did not own its file of options, but copied it into place once.
 RELEASE_0_1_0 = {
-    "DEBIAN/control": "Package: ibfabtop\nVersion: 0.1.0\nArchitecture: amd64\n"
-                      "Maintainer: The ibfabtop authors\nDescription: top for a fabric\n",
+    "DEBIAN/control": CONTROL.format("ibfabtop", "0.1.0") + "Depends: libibumad3 (>= 3.1.26)\n",
     "DEBIAN/postinst": "#!/bin/sh\ngroupadd --system ibfabtop\n"
                        "cp /usr/share/ibfabtop/ibfabtop.default /etc/default/ibfabtop\n",
     "usr/bin/ibfabtop": "",
@@ -60,7 +61,11 @@ class Life(InDebian):
             for name, text in RELEASE_0_1_0.items():
                 self.put(f"released/{name}", text).chmod(0o755)
             self.inside("dpkg-deb --build /released")
-        self.inside("dpkg --install --force-depends /released.deb")
+        # The old program is never run, so an empty package can stand for its libraries.
+        needs = self.inside("dpkg-deb --field /released.deb Depends")
+        self.put("libraries/DEBIAN/control", CONTROL.format("libraries", "1")
+                 + "Provides: " + re.sub(r"\(.*?\)", "(= 9:9)", needs))
+        self.inside("dpkg-deb --build /libraries; dpkg --install /libraries.deb /released.deb")
         self.systemctl_calls()
         self.add_recording()
 
