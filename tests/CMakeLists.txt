@@ -30,6 +30,10 @@ foreach(tool record_past record_story history_year history_delay)
     target_link_libraries(${tool} PRIVATE support)
 endforeach()
 
+add_library(virtual_clock MODULE EXCLUDE_FROM_ALL support/virtual_clock.c)
+target_include_directories(virtual_clock PRIVATE ../src)
+target_link_libraries(virtual_clock PRIVATE PkgConfig::RDMA ${CMAKE_DL_LIBS})
+
 add_library(demo_umad MODULE support/demo_umad.c)
 target_link_options(demo_umad PRIVATE -fno-lto -Wl,-Bsymbolic)
 # ibfabtop pairs an adapter with its SMI device itself, but a newer libibnetdisc asks libibumad.
