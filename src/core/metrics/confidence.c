@@ -7,8 +7,7 @@
 /* The approximation is nearly this much too low for no errors, and less so for any other count. */
 #define MARGIN 0.0315
 
-/* This is Byar's approximation to the limits of a Poisson mean, which takes no time for any count.
- */
+/* This is Byar's approximation to the limits of a Poisson mean, which is quick for any count. */
 static double limit_of(double count, double z)
 {
     return count * pow(1 - 1 / (9 * count) + z / (3 * sqrt(count)), 3);

@@ -31,8 +31,7 @@ struct phy {
 struct phy_rates {
     double seconds, ratio[BER_COUNT], errors[BER_COUNT], retries_a_second;
     unsigned grew[BER_COUNT];
-    bool
-        is_stated; /* They are the device's own, from a file, and cover the time since its clear. */
+    bool is_stated; /* They are the device's own, from a file, and go back to its last clear. */
 };
 
 static inline bool attribute_is_of_phy(enum attribute id)
@@ -64,7 +63,7 @@ void phy_invalidate(struct phy *phy);
 struct phy_rates phy_rates(const struct phy *phy);
 /* From 0 for no errors to 1 for a ratio of 1e-6; NaN if there was no such step. */
 double phy_trend(const struct phy *phy, int age);
-/* Whether anything but raw errors has, lately. */
+/* Whether anything but the raw errors has grown within the window. */
 bool phy_has_grown(const struct phy *phy);
 
 /* A device's totals at one reading, for a ratio over a longer time than the window. */

@@ -83,15 +83,14 @@ void update_switch_downtimes(struct fabric *fabric)
         bool may_be_lost = is_gone(node) && !was_gone && !is_hung(node);
         if (may_be_lost && !connected)
             connected = find_connected(fabric);
+        micros since =
+            downtime_is_recent(fabric, &node->downtime) ? node->downtime.since : fabric->now;
         if (may_be_lost && !connected[node->index])
-            node->downtime = (struct downtime){
-                downtime_is_recent(fabric, &node->downtime) ? node->downtime.since : fabric->now};
+            node->downtime = (struct downtime){since};
         else if (was_gone && !is_gone(node))
             node->downtime.until = fabric->now;
         else if (!was_gone && has_restarted(fabric, node))
-            node->downtime = (struct downtime){
-                downtime_is_recent(fabric, &node->downtime) ? node->downtime.since : fabric->now,
-                fabric->now};
+            node->downtime = (struct downtime){since, fabric->now};
     }
     free(connected);
 }

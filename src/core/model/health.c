@@ -1,11 +1,11 @@
 #include "core/model/health.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "core/ib/module_lanes.h"
 #include "core/model/names.h"
 #include "core/model/planes.h"
+
+#include <math.h>
+#include <string.h>
 
 static struct phy_rates stated_rates(const struct port *port)
 {

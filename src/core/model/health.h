@@ -19,7 +19,7 @@ struct module_fault {
     float value, limit;
 };
 struct module_fault port_module_fault(const struct port *port);
-/* "RX power, lane 2 is -9.2 dBm, below its limit of -6 dBm" */
+/* "lane 2 RX power -9.2 dBm (low limit -6)" */
 struct text module_fault_text(const struct module_fault *fault);
 
 /* All zeros if it is not known. The links of a card that has several are added up. */

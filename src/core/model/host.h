@@ -56,7 +56,6 @@ const struct host *link_host(const struct port *port);
 const struct host *fabric_similar_host(const struct fabric *fabric, const struct host *host);
 
 /* The jobs on a host: its adapters' JOBS attribute, as "8812:alice 8813:bob", the widest first. */
-/* Empty if it has none. */
 struct text host_jobs(const struct host *host);
 /* Adds those of `more` that `jobs` lacks; both are in that form. */
 void jobs_merge(struct text *jobs, const char *more);

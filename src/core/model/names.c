@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Nodes that share a name are told apart by at least this much of their GUIDs. */
+enum { LEAST_GUID_DIGITS = 4 };
+
 struct text description_short_name(const char *description)
 {
     const char *start = strchr(description, ';'), *colon = start ? strchr(start, ':') : NULL;
@@ -144,9 +147,6 @@ const char *node_location(const struct fabric *fabric, const struct node *node)
         found = u64_map_get(locations, name_digest(chassis_label(node).s));
     return found;
 }
-
-/* Puts the nodes in order of name, and tells apart those that share one. */
-enum { LEAST_GUID_DIGITS = 4 };
 
 static int by_name(const void *left, const void *right)
 {

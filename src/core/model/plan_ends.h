@@ -1,5 +1,4 @@
-/* Which of the fabric's ports a cabling plan means by the names, numbers and labels that it gives.
- */
+/* Which of the fabric's ports a cabling plan means by its names, numbers and labels. */
 #pragma once
 
 #include "core/model/fabric.h"

@@ -6,9 +6,7 @@
 #include "core/ib/firmware.h"
 #include "core/reading.h"
 
-/* A silence keeps the findings that it matches from raising an alarm. */
-/* A matcher names either one finding by its key, or places and a kind, as the --ignore file does.
- */
+/* A matcher names one finding by its key, or else places and a kind, as the --ignore file does. */
 struct silence_matcher {
     bool is_by_key;
     uint64_t key;
@@ -19,6 +17,7 @@ struct silence_matcher {
     char kind[32];             /* empty for any */
 };
 
+/* A silence keeps the findings that it matches from raising an alarm. */
 struct silence {
     struct silence_matcher matcher;
     micros end;       /* by the wall clock; NEVER if it has none */
@@ -38,8 +37,7 @@ static inline struct reading silences_reading(const silence_list *silences, micr
 void silence_release(struct silence *silence);
 void silence_list_release(silence_list *silences);
 
-/* Whether the routing engine breaks cycles of ports by putting routes on different virtual lanes.
- */
+/* Whether the routing engine breaks cycles of ports by putting routes on several virtual lanes. */
 enum lane_use { LANES_UNKNOWN, LANES_UNUSED, LANES_BREAK_CYCLES };
 
 /* What opensm.conf makes OpenSM write into every port's Enabled fields. 0 leaves them alone. */

@@ -14,7 +14,7 @@ const struct port *port_expected_peer(const struct fabric *fabric, const struct 
 {
     const struct port *reference_port = port_in_reference(fabric, port);
     const struct port *expected = reference_port ? reference_port->peer : NULL;
-    /* A node that gave its GUID and then fell silent has no name of its own. */
+    /* A node that gave its GUID and then stopped answering has no name of its own. */
     if (port->peer && (port->peer->node->description[0] || !expected ||
                        expected->node->guid != port->peer->node->guid))
         return port->peer;

@@ -1,5 +1,4 @@
-/* A link that has been repaired starts afresh: a pass of --verify, or a new cable, ends its flap.
- */
+/* A repaired link starts afresh: a pass of --verify, or a new cable, ends its flap. */
 #include "core/model/drops.h"
 #include "core/model/names.h"
 #include "core/model/update.h"

@@ -15,8 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* After a longer gap, bit errors are measured afresh, since an average over it hides the present.
- */
+/* After a longer gap, bit errors are measured afresh, since an average hides the present. */
 #define LONGEST_GAP_IN_A_WINDOW (5 * MINUTE)
 
 void begin_rediscovery(struct fabric *fabric)
@@ -88,13 +87,13 @@ static void drop_unrenewed(struct fabric *fabric, const struct run_setup *setup)
         port->attributes = (struct attributes){0};
         index_health_dropped(port);
     }
-    FOR_EACH (node, &fabric->nodes)
+    FOR_EACH (node, &fabric->nodes) {
         if (attributes_text(&(*node)->attributes, JOBS).length)
             attributes_put(&(*node)->attributes, &(struct attribute_value){JOBS, .text = ""});
-    memset(fabric->named_adapters, 0, sizeof fabric->named_adapters);
-    FOR_EACH (node, &fabric->nodes)
         if (!setup->health)
             forget_sensors(*node);
+    }
+    memset(fabric->named_adapters, 0, sizeof fabric->named_adapters);
     fabric->routing.read = fabric->routing.total = 0;
     if (!setup->checks_routes) {
         fabric->routing.checked = 0;

@@ -16,9 +16,6 @@ void fabric_note(struct fabric *fabric, enum event_kind kind, const struct port 
                  const char *format, ...);
 struct reachability *port_reachability(struct port *port);
 
-/* names.c */
-void node_rename(const struct fabric *fabric, struct node *node);
-
 /* fabric_index.c. The rest of the core says what has changed, and the index follows. */
 enum staleness {
     STALE_ORDER = 1,    /* A name, a cable or the set of ports has changed. */
@@ -43,8 +40,6 @@ static inline void index_layout_changed(struct fabric *fabric)
 }
 /* The caller must work the ports' statuses out again if this returns true. */
 bool index_take_stale_statuses(struct fabric *fabric);
-/* plane_join.c. Only the index calls it. */
-void join_planes(struct fabric *fabric);
 /* Puts ports and hosts in order of name, unless they still are. */
 void index_update_order(struct fabric *fabric);
 /* Counts nodes and links, and fills `selected[i]` for each `triggers[i]` that has a test. */
@@ -69,7 +64,9 @@ static inline void unshare_port_list(const struct fabric *copy, port_list *list)
 /* Frees the index's lists, and leaves a layout that no earlier `fabric_layout` matches. */
 void index_clear(struct fabric *fabric);
 
-/* names.c. The caller frees the array, which has every node. */
+/* names.c */
+void node_rename(const struct fabric *fabric, struct node *node);
+/* The caller frees the array, which has every node. */
 struct node **nodes_by_name(const struct fabric *fabric);
 /* Sets each node's `guid_digits`. It takes the result of `nodes_by_name`, and reorders it. */
 void disambiguate_names(struct node **nodes, size_t count);
@@ -77,6 +74,9 @@ void disambiguate_names(struct node **nodes, size_t count);
 /* host.c */
 void measure_host_name(struct node *node);
 void gather_hosts(struct fabric *fabric, struct node *const *nodes_by_name);
+
+/* plane_join.c. Only the index calls it. */
+void join_planes(struct fabric *fabric);
 
 /* tiers.c */
 void measure_tiers(struct fabric *fabric);
@@ -121,6 +121,5 @@ void update_trace(struct fabric *fabric, struct port *port, const struct reading
 /* Starts the tallies and peaks "since the mark" afresh. */
 void fabric_mark(struct fabric *fabric);
 
-/* fabric.h declares the functions of fabric_copy.c that other layers may call. */
-/* Forgets all that was read. */
+/* fabric_copy.c. This forgets all that was read. */
 void fabric_clear(struct fabric *fabric);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define REOPEN_SECONDS 2.0
-/* If our own port is silent for longer, the SM may have given it a key. */
+/* If our own port does not answer for longer, the SM may have given it a key. */
 #define LONGEST_HANG MINUTE
 /* Without a descriptor, nothing else would bring an overdue reply to our notice. */
 #define POLL_PERIOD (50 * MILLISECOND)
@@ -30,7 +30,7 @@ struct live {
     /* Our own port counts violations too. */
     struct key_budget own_budget;
     uint64_t own_guid, refused_key;
-    micros hung_until; /* it wanted no key when it fell silent, so till then it has only hung */
+    micros hung_until; /* it wanted no key before, so until then it has only hung */
 
     /* What the screen has asked for, kept for the next prober. */
     struct port_key watched[MAX_WATCHED_PORTS];
@@ -82,7 +82,7 @@ static void report_stall(struct live *live, micros now)
                        .s);
 }
 
-/* The prober rests while our own MADs do not leave, or it would blame every node for silence. */
+/* The prober rests while our own MADs do not leave, or it would find every node unresponsive. */
 static bool waits_for_send_queue(struct live *live)
 {
     struct transport *transport = live->transport;

@@ -1,17 +1,13 @@
 #include "probe/mad/sa.h"
+
 #include "core/ib/ipoib.h"
 
 #include <infiniband/mad.h>
 #include <string.h>
 
-enum {
-    MGID_SIZE = 16,
-
-    EXACTLY = 0x80,
-    CODE_MASK = 0x3F,
-    MTU_BYTE = 38,
-    RATE_BYTE = 42
-};
+enum { MGID_SIZE = 16, MTU_BYTE = 38, RATE_BYTE = 42 };
+/* Each of those two bytes is a selector above a code. */
+enum { EXACTLY = 0x80, CODE_MASK = 0x3F };
 
 /* The MGID is ff12:401b:PPPP::ffff:ffff, where PPPP is the P_Key. */
 static void broadcast_mgid(uint8_t mgid[MGID_SIZE], unsigned pkey)

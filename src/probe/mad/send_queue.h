@@ -23,7 +23,7 @@ void send_queue_note_sent(struct send_queue *queue, const struct packet *packet,
 void send_queue_note_received(struct send_queue *queue, const struct packet *packet);
 enum send_state send_queue_state(const struct send_queue *queue, micros now);
 /*
- * The kernel is just as silent about a MAD that it has dropped for an error. This returns a Get to
+ * The kernel tells just as little of a MAD that it has dropped for an error. This returns a Get to
  * send again, now and then, and otherwise NULL. The kernel refuses it while it has the first copy.
  */
 const struct packet *send_queue_next_probe(struct send_queue *queue, micros now);

@@ -3,7 +3,7 @@
 #include <infiniband/mad.h>
 
 enum {
-    CAN_BE_SM = 0x2,
+    IS_SM = 0x2,
     HAS_EXTENDED_SPEEDS = 0x4000,
     HAS_MASK2 = 0x8000,
     MASK2_PORT_INFO_EXTENDED = 0x2,
@@ -143,7 +143,7 @@ bool port_info_decode(uint8_t *data, enum port_role role, struct capabilities ca
         info->lid = lid_is_valid(lid) ? lid : 0;
         info->sm_lid = lid_is_valid(sm_lid) ? sm_lid : 0;
         info->lmc = get(data, IB_PORT_LMC_F);
-        info->is_sm = capabilities.mask & CAN_BE_SM;
+        info->is_sm = capabilities.mask & IS_SM;
     }
     return true;
 }
@@ -156,7 +156,7 @@ static void encode_capabilities(uint8_t *data, bool is_sm,
                      (speeds & SPEED_HDR ? MASK2_HDR : 0) | (speeds & SPEED_NDR ? MASK2_NDR : 0) |
                      (speeds & SPEED_XDR ? MASK2_EXTENDED2 | MASK2_XDR : 0);
     set(data, IB_PORT_CAPMASK_F,
-        (is_sm ? CAN_BE_SM : 0) | (speeds >= SPEED_FDR ? HAS_EXTENDED_SPEEDS : 0) |
+        (is_sm ? IS_SM : 0) | (speeds >= SPEED_FDR ? HAS_EXTENDED_SPEEDS : 0) |
             (mask2 ? HAS_MASK2 : 0));
     set(data, IB_PORT_CAPMASK2_F, mask2);
 }

@@ -15,7 +15,6 @@ enum {
     SMP_SM_INFO = 0x20,
     SMP_PORT_INFO_EXTENDED = 0x33,
     SMP_MELLANOX_PORT_INFO = 0xFF90,
-
 };
 
 struct identity {

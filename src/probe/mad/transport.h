@@ -31,7 +31,7 @@ enum delivery {
 
 enum send_state {
     SENDS_FLOW,
-    SENDS_OVERDUE, /* MADs may not have left our own adapter, so a node's silence proves nothing */
+    SENDS_OVERDUE, /* MADs may not have left our own adapter, so a timeout proves nothing */
     SENDS_STALLED, /* that has lasted for seconds */
 };
 

@@ -8,7 +8,7 @@
 #define LONGEST_PASS (2200 * MILLISECOND)
 #define SECONDS_A_MAD 50e-6
 
-/* The sweep's own duration would be a poor guide, since silent nodes stretch it. */
+/* The sweep's own duration would be a poor guide, since unresponsive nodes stretch it. */
 static micros time_allowed(const struct probe_context *probe, const struct sweep *sweep)
 {
     double seconds_a_mad = SECONDS_A_MAD;

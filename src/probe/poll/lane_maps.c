@@ -104,7 +104,7 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
     if (answer->outcome == CANCELLED || agent_of(search->endpoint)->vendor.state != VENDOR_READY) {
         stop(search);
     } else if (answer->outcome == TIMED_OUT) {
-        /* The search goes on after the next sweep, so that a silent node is asked little. */
+        /* The search goes on after the next sweep, so that a node that fails is asked little. */
         if (++progress->misses < MOST_MISSES)
             stop(search);
         else

@@ -263,8 +263,7 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
     ask_next(round);
 }
 
-/* A look at some hosts may run on each of them at once, and so leaves the switches' sensors alone.
- */
+/* A check of a few hosts may run on each of them at once, so it leaves the switches alone. */
 static bool is_due(const struct probe_context *probe, const struct topo_port *port)
 {
     if (!topo_is_switch(port->node) || probe->config.only.includes)

@@ -1,5 +1,4 @@
-/* Reads single blocks of forwarding tables, with SMPs that the PortInfo refresh then goes without.
- */
+/* Reads single blocks of forwarding tables, with SMPs borrowed from the PortInfo refresh. */
 #pragma once
 
 #include "core/source.h"
