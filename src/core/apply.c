@@ -323,12 +323,12 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_RUN_END:     return (struct handler){.of_fabric = apply_nothing};
     case READING_SITE:
     case READING_SILENCES:    return (struct handler){.of_fabric = apply_nothing, KEEPS_LAYOUT};
-    case READING_SAVED_STATE:      return (struct handler){.of_fabric = saved_state_apply};
+    case READING_SAVED_STATE: return (struct handler){.of_fabric = saved_state_apply};
     case READING_SM:          return (struct handler){.of_fabric = apply_sm};
     case READING_GROUPS:      return (struct handler){.of_fabric = apply_groups};
     case READING_NAMED_ADAPTER: return (struct handler){.of_fabric = apply_named_adapter};
     case READING_LOGGED:      return (struct handler){.of_fabric = apply_logged, KEEPS_LAYOUT};
-    case READING_UNRESPONSIVE:     return (struct handler){.of_fabric = apply_unresponsive};
+    case READING_UNRESPONSIVE: return (struct handler){.of_fabric = apply_unresponsive};
     case READING_UNJUDGED:    return (struct handler){.of_fabric = apply_unjudged};
     case READING_NOTE:        return (struct handler){.of_fabric = apply_note, KEEPS_LAYOUT};
     case READING_NODE:        return (struct handler){.of_node = apply_node};
@@ -341,10 +341,10 @@ static struct handler handler_of(enum reading_kind kind)
     case READING_LINK:        return (struct handler){.of_port = apply_link};
     case READING_PATH:        return (struct handler){.of_port = update_path};
     case READING_AGENT:       return (struct handler){.of_port = apply_agent};
-    case READING_COUNTERS:     return (struct handler){.of_port = apply_counters, KEEPS_LAYOUT};
+    case READING_COUNTERS:    return (struct handler){.of_port = apply_counters, KEEPS_LAYOUT};
     case READING_SAMPLE_OMITTED: return (struct handler){.of_port = hold_rates, KEEPS_LAYOUT};
     case READING_GROWTH:      return (struct handler){.of_port = update_counters, KEEPS_LAYOUT};
-    case READING_FOCUS_SAMPLE:        return (struct handler){.of_port = update_trace, KEEPS_LAYOUT};
+    case READING_FOCUS_SAMPLE: return (struct handler){.of_port = update_trace, KEEPS_LAYOUT};
     case READING_CLEARED:     return (struct handler){.of_port = apply_cleared, KEEPS_LAYOUT};
     case READING_RETRAINING:  return (struct handler){.of_port = plan_retraining};
     case READING_ATTRIBUTE:   return (struct handler){.of_port = apply_attribute, KEEPS_LAYOUT};

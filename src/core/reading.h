@@ -35,7 +35,7 @@ static inline bool key_equal(struct port_key a, struct port_key b)
     return a.guid == b.guid && a.port == b.port;
 }
 
-/* For a guid_map. */
+/* For a u64_map. */
 static inline uint64_t key_digest(struct port_key key)
 {
     return key.guid * 257 + key.port;
@@ -99,10 +99,9 @@ extern const struct source_traits traits_by_origin[ORIGIN_KIND_COUNT];
 
 /* What a recorder must know of its last run, to go on from it. */
 struct run_setup {
-    uint64_t boot_id; /* It changes when the host boots; 0 if it is not known. */
-    micros
-        clock_shift; /* It was added to the steady clock, so that time runs on from run to run. */
-    uint8_t health;  /* enum health_mode, which rises with what is read */
+    uint64_t boot_id;   /* It changes when the host boots; 0 if it is not known. */
+    micros clock_shift; /* It was added to the steady clock, so that time runs on. */
+    uint8_t health;     /* enum health_mode, which rises with what is read */
     bool checks_routes;
 };
 
@@ -253,7 +252,7 @@ struct reading {
             struct path path;
         } path;
         struct {
-            uint8_t reason; /* enum silence_reason */
+            uint8_t reason; /* enum unresponsive_reason */
             struct path path;
             uint64_t claimed_guid;
         } unresponsive;

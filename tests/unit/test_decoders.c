@@ -1,11 +1,13 @@
 /* Decoders against bytes laid out by hand, at the offsets that the specification gives. */
 #include "probe/mad/adapter.h"
+#include "probe/mad/mad_header.h"
 #include "probe/mad/pma.h"
 #include "probe/mad/sa.h"
 #include "probe/mad/smp.h"
 #include "probe/poll/queries.h"
 #include "support/unit.h"
 
+#include <infiniband/mad.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -117,6 +119,44 @@ TEST(counters_come_from_their_own_bytes)
     assert_int_equal(bank.value[XMIT_WAIT], 3);
 }
 
+TEST(every_counter_is_read_from_where_libibmad_writes_it)
+{
+    uint64_t seed = 1;
+    for (int round = 0; round < 100; round++) {
+        bool is_wide = round % 2;
+        unsigned attribute = is_wide ? PMA_PORT_COUNTERS_EXTENDED : PMA_PORT_COUNTERS;
+        struct counter_bank written = {is_wide ? ALL_COUNTERS : NARROW_COUNTERS}, read = {0};
+        uint8_t data[MAX_PAYLOAD_SIZE] = {0};
+        FOR_EACH_COUNTER (counter, written.present)
+            written.value[counter] = is_wide
+                                         ? random_below(&seed, UINT32_MAX) * UINT64_C(0x100000003)
+                                         : random_below(&seed, counter_narrow_limit(counter) + 1);
+        counters_encode(data, attribute, &written);
+        counters_decode(data, attribute, written.present, &read);
+        assert_memory_equal(read.value, written.value, sizeof read.value);
+    }
+}
+
+TEST(a_header_of_each_class_is_what_libibmad_builds)
+{
+    struct address address = {.path = {.hops = 2, .exit = {1, 17}}, .lid = 9};
+    for (enum mad_class id = 0; id < MAD_CLASS_COUNT; id++) {
+        struct query query = {id, 0x1234, 0x89ABCDEF, .beyond = 5, .is_set = id % 2};
+        query.component_mask = id == ADMINISTRATION ? 0x0102030405060708 : 0;
+        ib_rpc_t rpc = {.mgtclass = mad_classes[id].code,
+                        .method = query.is_set ? IB_MAD_METHOD_SET : IB_MAD_METHOD_GET,
+                        .attr = {query.attribute, query.modifier},
+                        .mkey = mad_classes[id].is_smp ? 0x1122334455667788 : 0,
+                        .trid = 0xFEDCBA98,
+                        .mask = query.component_mask};
+        uint8_t expected[MAD_SIZE] = {0};
+        mad_encode(expected, &rpc, &(ib_dr_path_t){.cnt = 3, .p = {0, 1, 17, 5}}, NULL);
+        struct packet packet;
+        assert_true(mad_header_build(&packet, &address, &query, 0xFEDCBA98, 0x1122334455667788));
+        assert_memory_equal(packet.mad, expected, MAD_SIZE);
+    }
+}
+
 TEST(clearing_xmit_wait_selects_that_alone)
 {
     uint8_t data[64] = {0}, expected[64] = {[18] = 1};
@@ -175,6 +215,8 @@ int main(void)
         cmocka_unit_test(node_info_that_cannot_be_true_is_refused),
         cmocka_unit_test(what_a_pma_has_follows_the_capability_masks),
         cmocka_unit_test(counters_come_from_their_own_bytes),
+        cmocka_unit_test(every_counter_is_read_from_where_libibmad_writes_it),
+        cmocka_unit_test(a_header_of_each_class_is_what_libibmad_builds),
         cmocka_unit_test(clearing_xmit_wait_selects_that_alone),
         cmocka_unit_test(the_two_fec_layouts_are_told_apart),
         cmocka_unit_test(a_group_gives_its_rate_and_mtu_without_their_selectors),

@@ -82,6 +82,11 @@ static inline void *vector_reserve(void *items, size_t *capacity, size_t wanted,
     for (__typeof__(*(vector)->items) *item = (vector)->items; \
          item && item < (vector)->items + (vector)->count; item++)
 
+/* `bit` is the number of each bit that is set in a 32-bit mask, the lowest first. */
+#define FOR_EACH_BIT(bit, mask)             \
+    for (uint32_t bit##_left = (mask), bit; \
+         bit##_left && ((bit) = __builtin_ctz(bit##_left), true); bit##_left &= bit##_left - 1)
+
 /* A large fabric's ports do not fit the cache. Asking ahead makes a pass several times faster. */
 enum { PORTS_AHEAD = 12, CACHE_LINE = 64 };
 

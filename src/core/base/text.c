@@ -1,5 +1,7 @@
 #include "core/base/text.h"
 
+#include "core/base/u64_map.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
@@ -10,8 +12,6 @@
 #include <string.h>
 #include <strings.h>
 #include <wchar.h>
-
-#include "core/base/u64_map.h"
 
 static bool continues_character(char byte)
 {

@@ -44,7 +44,7 @@ bool parse_hex(const char *text, uint64_t *value);
 bool parse_duration(const char *text, micros *span);
 /* "2e-9", "4.5e-11", or "0". */
 struct text text_ratio(double value);
-/* For a guid_map; the same in any letter case. */
+/* For a u64_map; the same in any letter case. */
 uint64_t name_digest(const char *name);
 /* Counts the bytes to add, drop or change to make one word the other. Long words are cut. */
 size_t text_distance(const char *a, const char *b);

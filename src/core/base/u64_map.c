@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static struct guid_slot *slot_for(const struct u64_map *map, uint64_t key)
+static struct u64_slot *slot_for(const struct u64_map *map, uint64_t key)
 {
     uint64_t hash = (key ^ key >> 32) * 0x9E3779B97F4A7C15U;
     size_t at = (hash >> 32) & (map->capacity - 1);
@@ -31,9 +31,9 @@ void u64_map_put(struct u64_map *map, uint64_t key, void *value)
 {
     if (2 * (map->count + 1) > map->capacity)
         enlarge(map);
-    struct guid_slot *slot = slot_for(map, key);
+    struct u64_slot *slot = slot_for(map, key);
     map->count += !slot->value;
-    *slot = (struct guid_slot){key, value};
+    *slot = (struct u64_slot){key, value};
 }
 
 void u64_map_free(struct u64_map *map)

@@ -3,13 +3,13 @@
 
 #include "core/base/base.h"
 
-struct guid_slot {
+struct u64_slot {
     uint64_t key;
     void *value;
 };
 
 struct u64_map {
-    struct guid_slot *slots;
+    struct u64_slot *slots;
     size_t count, capacity;
 };
 

@@ -1,5 +1,6 @@
 #include "core/ib/attributes.h"
 
+#include <endian.h>
 #include <math.h>
 #include <string.h>
 
@@ -46,26 +47,42 @@ static uint8_t *append(struct attributes *attributes, enum attribute id, size_t 
     return packed;
 }
 
-void attributes_put(struct attributes *attributes, const struct attribute_value *value)
+static void put_bytes(struct attributes *attributes, enum attribute id, const void *content,
+                      size_t length)
 {
-    assert(value->id < ATTRIBUTE_COUNT);
-    struct attribute_value clean = *value;
-    /* Numbers are kept without the zeros at their dull end. */
-    if (attribute_specs[value->id].type == TYPE_REAL)
-        clean.whole = __builtin_bswap64(clean.whole);
-    size_t length = clean.whole ? sizeof clean.whole - __builtin_clzll(clean.whole) / 8 : 0;
-    for (uint64_t whole = clean.whole, at = 0; at < length; at++)
-        clean.text[at] = (char)(whole >> 8 * at);
-    if (attribute_specs[value->id].type == TYPE_TEXT) {
-        text_clean(clean.text, sizeof clean.text, value->text);
-        length = strlen(clean.text);
-    }
-    uint8_t *packed = find(attributes, value->id);
+    uint8_t *packed = find(attributes, id);
     if (packed && packed[LENGTH] != length) {
         drop(attributes, packed);
         packed = NULL;
     }
-    memcpy((packed ? packed : append(attributes, value->id, length)) + CONTENT, clean.text, length);
+    memcpy((packed ? packed : append(attributes, id, length)) + CONTENT, content, length);
+}
+
+/* A number is kept without the zero bytes at one end: a whole's high end, and a real's low one. */
+static uint64_t zeros_last(enum attribute id, uint64_t bits)
+{
+    return attribute_specs[id].type == TYPE_REAL ? __builtin_bswap64(bits) : bits;
+}
+
+void attributes_put(struct attributes *attributes, const struct attribute_value *value)
+{
+    assert(value->id < ATTRIBUTE_COUNT);
+    if (attribute_specs[value->id].type == TYPE_TEXT) {
+        char clean[ATTRIBUTE_TEXT_SIZE];
+        text_clean(clean, sizeof clean, value->text);
+        put_bytes(attributes, value->id, clean, strlen(clean));
+        return;
+    }
+    uint64_t bits = zeros_last(value->id, value->whole), low_first = htole64(bits);
+    put_bytes(attributes, value->id, &low_first, bits ? 8 - __builtin_clzll(bits) / 8 : 0);
+}
+
+static uint64_t unpack_number(const uint8_t *packed)
+{
+    uint64_t bits = 0;
+    for (int at = packed[LENGTH]; at-- > 0;)
+        bits = bits << 8 | packed[CONTENT + at];
+    return zeros_last(packed[ID], bits);
 }
 
 void attributes_remove(struct attributes *attributes, enum attribute id)
@@ -82,23 +99,20 @@ bool attributes_get(const struct attributes *attributes, enum attribute id,
     if (!packed)
         return false;
     *value = (struct attribute_value){id, .text = ""};
-    if (attribute_specs[id].type == TYPE_TEXT) {
+    if (attribute_specs[id].type == TYPE_TEXT)
         memcpy(value->text, packed + CONTENT, packed[LENGTH]);
-        return true;
-    }
-    uint64_t whole = 0;
-    for (int at = 0; at < packed[LENGTH]; at++)
-        whole |= (uint64_t)packed[CONTENT + at] << 8 * at;
-    value->whole = attribute_specs[id].type == TYPE_REAL ? __builtin_bswap64(whole) : whole;
+    else
+        value->whole = unpack_number(packed);
     return true;
 }
 
 double attributes_number(const struct attributes *attributes, enum attribute id)
 {
-    struct attribute_value value;
     assert(attribute_specs[id].type != TYPE_TEXT);
-    if (!attributes_get(attributes, id, &value))
+    const uint8_t *packed = find(attributes, id);
+    if (!packed)
         return NAN;
+    struct attribute_value value = {id, .whole = unpack_number(packed)};
     return attribute_specs[id].type == TYPE_REAL ? value.real : (double)value.whole;
 }
 

@@ -177,8 +177,7 @@ struct text attributes_text(const struct attributes *attributes, enum attribute 
 /* Of any type but text; NaN if it is not known. */
 double attributes_number(const struct attributes *attributes, enum attribute id);
 
-/* Why an NVIDIA port says that its link went down. */
-/* "retransmission timeout", or "reason 99" for a code that is not known. */
+/* Why an NVIDIA port's link went down: "retransmission timeout", or "reason 99" if not known. */
 struct text down_reason_text(unsigned code);
 
 /* These are the device's own codes, which recordings store. */

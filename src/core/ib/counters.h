@@ -54,10 +54,7 @@ typedef uint32_t counter_set;
     (COUNTER_BIT(SYMBOL_ERRORS) | COUNTER_BIT(LINK_RECOVERIES) | COUNTER_BIT(RCV_ERRORS) | \
      COUNTER_BIT(LINK_INTEGRITY_ERRORS) | COUNTER_BIT(BUFFER_OVERRUNS))
 
-#define FOR_EACH_COUNTER(counter, set)                                        \
-    for (counter_set counter##_left = (set), counter;                         \
-         counter##_left && ((counter) = __builtin_ctz(counter##_left), true); \
-         counter##_left &= counter##_left - 1)
+#define FOR_EACH_COUNTER(counter, set) FOR_EACH_BIT (counter, set)
 
 /* Data counters count words, at every link width. */
 enum { BYTES_A_WORD = 4 };

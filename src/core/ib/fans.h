@@ -10,7 +10,6 @@ struct fans {
     uint16_t rpm[MAX_FANS];
 };
 
-/* Each fan takes four characters: its speed in hexadecimal, "????" if unread, or "----" if absent.
- */
+/* A fan takes four characters: its speed in hexadecimal, "????" if unread, or "----" if absent. */
 struct attribute_value fans_pack(const struct fans *fans);
 struct fans fans_unpack(const char *text);

@@ -17,21 +17,21 @@ struct movement {
 
 static uint64_t last_narrow(const struct counter_state *counter_state, enum counter counter)
 {
-    if (COUNTER_BIT(counter) & ERROR_COUNTERS)
+    if (counter < ERROR_COUNTER_COUNT)
         return counter_state->error_totals ? counter_state->error_totals->narrow[counter] : 0;
     return counter_state->narrow_flow[FLOW_AT(counter)];
 }
 
 static uint64_t last_wide(const struct counter_state *counter_state, enum counter counter)
 {
-    if (COUNTER_BIT(counter) & ERROR_COUNTERS)
+    if (counter < ERROR_COUNTER_COUNT)
         return counter_state->error_totals ? counter_state->error_totals->wide[counter] : 0;
     return counter_state->wide_flow[FLOW_AT(counter)];
 }
 
 static void keep_narrow(struct counter_state *counter_state, enum counter counter, uint32_t value)
 {
-    if (!(COUNTER_BIT(counter) & ERROR_COUNTERS))
+    if (counter >= ERROR_COUNTER_COUNT)
         counter_state->narrow_flow[FLOW_AT(counter)] = value;
     else if (counter_state->error_totals)
         counter_state->error_totals->narrow[counter] = value;
@@ -39,7 +39,7 @@ static void keep_narrow(struct counter_state *counter_state, enum counter counte
 
 static void keep_wide(struct counter_state *counter_state, enum counter counter, uint64_t value)
 {
-    if (!(COUNTER_BIT(counter) & ERROR_COUNTERS))
+    if (counter >= ERROR_COUNTER_COUNT)
         counter_state->wide_flow[FLOW_AT(counter)] = value;
     else if (counter_state->error_totals)
         counter_state->error_totals->wide[counter] = value;
@@ -104,19 +104,33 @@ static void advance_narrow(struct counter_state *counter_state, const struct cou
     counter_state->narrow_present = present;
 }
 
+/* Returns the counter's growth. */
+static inline uint64_t step_wide(struct counter_state *counter_state, enum counter counter,
+                                 uint64_t now, struct movement *moved)
+{
+    note_level(moved, counter, now, UINT64_MAX);
+    if (counter_state->wide_present & COUNTER_BIT(counter) && now != UINT64_MAX)
+        note_step(moved, counter, last_wide(counter_state, counter), now);
+    keep_wide(counter_state, counter, now);
+    return moved->growth[counter];
+}
+
 /* False if the bank leapt further than hardware can count, so that nothing in it is believed. */
 static bool advance_wide(struct counter_state *counter_state, const struct counter_bank *bank,
                          micros span, struct movement *moved)
 {
     counter_set present = bank->present & ALL_COUNTERS;
     uint64_t largest = 0;
-    FOR_EACH_COUNTER (counter, live_counters(counter_state, present)) {
-        uint64_t now = bank->value[counter];
-        note_level(moved, counter, now, UINT64_MAX);
-        if (counter_state->wide_present & COUNTER_BIT(counter) && now != UINT64_MAX)
-            note_step(moved, counter, last_wide(counter_state, counter), now);
-        largest = MAX(largest, moved->growth[counter]);
-        keep_wide(counter_state, counter, now);
+    FOR_EACH_COUNTER (counter, live_counters(counter_state, present) & ERROR_COUNTERS) {
+        uint64_t growth = step_wide(counter_state, counter, bank->value[counter], moved);
+        largest = MAX(largest, growth);
+    }
+#pragma GCC unroll 16
+    for (int counter = ERROR_COUNTER_COUNT; counter < COUNTER_COUNT; counter++) {
+        if (!(present & COUNTER_BIT(counter)))
+            continue;
+        uint64_t growth = step_wide(counter_state, counter, bank->value[counter], moved);
+        largest = MAX(largest, growth);
     }
     judge_steps(moved, present & counter_state->wide_present);
     distrust_siblings(moved);
@@ -199,8 +213,10 @@ static void add_since_mark(struct counter_state *counter_state)
 {
     struct flow_deltas *sum = &counter_state->since_mark;
     counter_set counted = extend_sum(counter_state, &sum->span, &sum->known, &sum->at_least);
-    FOR_EACH_COUNTER (counter, counted & ~ERROR_COUNTERS)
-        sum->flow[FLOW_AT(counter)] += counter_state->interval.flow[FLOW_AT(counter)];
+#pragma GCC unroll 16
+    for (int counter = ERROR_COUNTER_COUNT; counter < COUNTER_COUNT; counter++)
+        if (counted & COUNTER_BIT(counter))
+            sum->flow[FLOW_AT(counter)] += counter_state->interval.flow[FLOW_AT(counter)];
     FOR_EACH_COUNTER (counter, counter_state->errors ? counted & ERROR_COUNTERS : 0)
         counter_state->errors[counter].since_mark += counter_state->errors[counter].interval;
 }
@@ -220,6 +236,7 @@ static void combine(struct counter_state *counter_state, micros span, const stru
     FOR_EACH_COUNTER (counter, counter_state->carried ? present : 0)
         counter_state->nonzero |= counter_state->carried[counter] ? COUNTER_BIT(counter) : 0;
 
+#pragma GCC unroll 16
     for (int counter = ERROR_COUNTER_COUNT; counter < COUNTER_COUNT; counter++)
         counter_state->interval.flow[FLOW_AT(counter)] =
             (by_wide & COUNTER_BIT(counter) ? wide : narrow)->growth[counter];
@@ -369,7 +386,7 @@ struct counter_sample counter_state_last_sample(const struct counter_state *coun
 
 uint64_t counter_state_growth(const struct counter_state *counter_state, enum counter counter)
 {
-    if (COUNTER_BIT(counter) & ERROR_COUNTERS)
+    if (counter < ERROR_COUNTER_COUNT)
         return counter_state->errors ? counter_state->errors[counter].interval : 0;
     return counter_state->interval.flow[FLOW_AT(counter)];
 }

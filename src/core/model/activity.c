@@ -78,6 +78,15 @@ static void note_errors(const struct fabric *fabric, struct port *port,
         recent->over_trickle = now;
 }
 
+/* This spares most ports a sum of zeros. */
+static double errors_in(const struct counter_state *counter_state,
+                        const struct counter_deltas *interval)
+{
+    if (!counter_state->errors && interval->known & ERROR_COUNTERS)
+        return 0;
+    return delta_sum(interval, ERROR_COUNTERS);
+}
+
 static void note_interval(struct fabric *fabric, struct port *port)
 {
     struct activity *activity = port->activity;
@@ -95,7 +104,7 @@ static void note_interval(struct fabric *fabric, struct port *port)
     history_put(&activity->history, port->sampled, SERIES_LOAD, rates.load);
     history_put(&activity->history, port->sampled, SERIES_RATIO, rates.ratio);
     history_put(&activity->history, port->sampled, SERIES_ERRORS,
-                delta_sum(&interval, ERROR_COUNTERS));
+                errors_in(&activity->counter_state, &interval));
     if (!interval.span || interval.span >= SHORTEST_PEAK) {
         activity->peaks.tx = fmaxf(activity->peaks.tx, (float)rates.tx);
         activity->peaks.rx = fmaxf(activity->peaks.rx, (float)rates.rx);

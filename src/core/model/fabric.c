@@ -39,10 +39,8 @@ unsigned port_lid(const struct port *port)
     return lid_is_valid(lid) ? lid : 0;
 }
 
-unsigned link_active(const struct port *port, enum link_property property)
+static inline unsigned agreed_by_ends(const struct port *port, enum link_property property)
 {
-    if (!port_is_up(port))
-        return 0;
     unsigned own = port->info.lanes[property].active;
     unsigned other = port->peer ? port->peer->info.lanes[property].active : 0;
     if (!own || !other)
@@ -52,14 +50,22 @@ unsigned link_active(const struct port *port, enum link_property property)
                                                                            : MIN(own, other);
 }
 
+unsigned link_active(const struct port *port, enum link_property property)
+{
+    return port_is_up(port) ? agreed_by_ends(port, property) : 0;
+}
+
 struct rate link_rate(const struct port *port)
 {
-    return (struct rate){link_active(port, WIDTH), link_active(port, SPEED)};
+    if (!port_is_up(port))
+        return (struct rate){0};
+    return (struct rate){agreed_by_ends(port, WIDTH), agreed_by_ends(port, SPEED)};
 }
 
 double link_capacity(const struct port *port)
 {
-    return link_bytes_per_second(link_active(port, WIDTH), link_active(port, SPEED));
+    struct rate rate = link_rate(port);
+    return link_bytes_per_second(rate.width, rate.speed);
 }
 
 const struct port *node_first_link(const struct node *node)

@@ -139,18 +139,19 @@ bool link_was_steady(const struct fabric *fabric, const struct port *port, enum 
 struct time_shares rates_time_shares(const struct rates *rates, const struct port *port)
 {
     enum { QUANTUM_TICK = 8, OLDER_TICK = 128, USUAL_PACKET = 4096 }; /* bytes */
-    double tick = link_active(port, SPEED) && link_active(port, SPEED) < SPEED_HDR ? OLDER_TICK
-                                                                                   : QUANTUM_TICK;
-    double load = rates->load, stall = rates->stall, waited = rates->ratio * tick / USUAL_PACKET;
+    double load = rates->load, stall = rates->stall;
+    unsigned speed = isnan(stall) ? link_active(port, SPEED) : 0;
+    double tick = speed && speed < SPEED_HDR ? OLDER_TICK : QUANTUM_TICK;
     /* With no rates, a port is taken to be busy all the time if it waits much, and else idle. */
     if (isnan(load) && isnan(stall)) {
+        double waited = rates->ratio * tick / USUAL_PACKET;
         stall = waited / (1 + waited);
         load = fmin(stall, 1 - stall);
     } else if (isnan(stall)) {
         stall =
             isnan(rates->waiting) ? 0 : fmin(rates->waiting * tick / link_capacity(port), 1 - load);
     }
-    return (struct time_shares){(float)fmax(load, 0), (float)fmax(stall, 0)};
+    return (struct time_shares){load > 0 ? (float)load : 0, stall > 0 ? (float)stall : 0};
 }
 
 bool rates_congested(const struct rates *rates, const struct policy *policy)
@@ -163,8 +164,7 @@ double port_retransmission(const struct port *port)
     return fmax(port_attribute(port, MAX_RETRANSMISSION), 0);
 }
 
-/* The errors of a gap are first judged a whole interval after they are found, however long it is.
- */
+/* The errors of a gap are first judged a whole interval after they are found, however long. */
 bool errors_are_held(const struct fabric *fabric, micros time)
 {
     bool awaits_judgement = fabric->restarted && time >= fabric->restarted && fabric->sweeps <= 2;

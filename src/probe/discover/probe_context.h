@@ -54,6 +54,7 @@ struct probe_context {
     enum stage stage;
     micros began;
     uint32_t sweeps;             /* that have ended */
+    int surveys;                 /* of vendor capabilities, that are under way */
     bool has_changes_for_passes; /* more ports can be asked than when the scheduler last looked */
     bool is_in_bit_error_pass;   /* see bit_error_pass.h */
     bool has_master;             /* a subnet manager answers */

@@ -103,11 +103,11 @@ static void learn_pasted(struct identities *identities, const struct import *imp
     if (!pasted.count)
         return;
     struct u64_map known = descriptions_of(identities, import, false), hosts = {0};
-    struct guid_slot *end = pasted.slots + pasted.capacity;
-    for (const struct guid_slot *slot = pasted.slots; slot < end; slot++)
+    struct u64_slot *end = pasted.slots + pasted.capacity;
+    for (const struct u64_slot *slot = pasted.slots; slot < end; slot++)
         if (slot->value && u64_map_get(&known, slot->key))
             u64_map_put(&hosts, host_digest(slot->value), u64_map_get(&known, slot->key));
-    for (const struct guid_slot *slot = pasted.slots; slot < end; slot++) {
+    for (const struct u64_slot *slot = pasted.slots; slot < end; slot++) {
         char *name = slot->value;
         const char *own = name ? u64_map_get(&known, slot->key) : NULL,
                    *host = name ? u64_map_get(&hosts, host_digest(name)) : NULL;

@@ -141,7 +141,7 @@ bool snapshot_next(const struct snapshot *snapshot, size_t *at, struct reading *
 
 bool snapshot_absorb(struct snapshot *whole, const struct snapshot *part)
 {
-    const struct guid_slot *slots = part->nodes.slots;
+    const struct u64_slot *slots = part->nodes.slots;
     if (!whole->nodes.count || !part->nodes.count || whole->wall != part->wall)
         return false;
     if (whole->error_run.lists_errors || part->error_run.lists_errors ||

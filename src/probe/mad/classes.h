@@ -1,5 +1,4 @@
-/* The management classes that we speak. The MAD header, the agents and the windows follow from it.
- */
+/* The management classes that we speak. The MAD header, agents and windows follow from them. */
 #pragma once
 
 #include "core/base/base.h"
@@ -12,7 +11,7 @@
     ROW(SMP_BY_LID,     0x01, 1,       true,  false, 64, 64) \
     ROW(PERFORMANCE,    0x04, 1,       false, false, 64, 192) \
     ROW(ADMINISTRATION, 0x03, 2,       false, true,  56, 200) \
-ROW(VENDOR,         0x0A, 1,       false, false, 24, 232)
+    ROW(VENDOR,         0x0A, 1,       false, false, 24, 232)
 // clang-format on
 
 #define MAD_CLASS_ENUMERATOR(id, ...) id,

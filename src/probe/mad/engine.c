@@ -27,7 +27,7 @@ enum {
 #define SLOW_RESPONSE (2 * MILLISECOND)
 /* How far ahead of the rate cap a burst may run. */
 #define BURST (5 * MILLISECOND)
-/* Background requests are sent at least this far apart. */
+/* Background requests are sent this far apart, on average. */
 #define BACKGROUND_SEND_INTERVAL MILLISECOND
 /* Real nodes declare response times of up to 2.1 s. */
 #define LATEST_ANSWER (2500 * MILLISECOND)
@@ -41,6 +41,7 @@ struct request {
     struct query query;
     micros first_sent;
     int tries;
+    enum queue_id queue_id;
     uint8_t payload[];
 };
 
@@ -90,12 +91,12 @@ struct engine {
     struct engine_totals totals;
 };
 
-static enum queue_id queue_of(const struct request *request)
+static enum queue_id queue_for(const struct query *query)
 {
-    bool is_smp = mad_classes[request->query.mad_class].is_smp;
-    if (request->query.priority == PRIORITY_UNPACED)
+    bool is_smp = mad_classes[query->mad_class].is_smp;
+    if (query->priority == PRIORITY_UNPACED)
         return UNPACED_GMP_QUEUE;
-    if (request->query.priority == PRIORITY_BACKGROUND)
+    if (query->priority == PRIORITY_BACKGROUND)
         return is_smp ? BACKGROUND_SMP_QUEUE : BACKGROUND_GMP_QUEUE;
     return is_smp ? SMP_QUEUE : GMP_QUEUE;
 }
@@ -162,20 +163,30 @@ static bool has_room(const struct engine *engine, const struct channel *channel,
     return channel->in_window < window && waiting < window + spare;
 }
 
-static void give_up_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
+static bool has_turn(const struct channel *channel, enum queue_id queue_id)
 {
-    if (channel->queues[queue_id].has_turn)
-        TAILQ_REMOVE(&engine->queues[queue_id].turns, &channel->queues[queue_id], turn);
-    channel->queues[queue_id].has_turn = false;
+    return channel->queues[queue_id].turn.tqe_prev;
 }
 
-static void request_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
+static struct channel *next_in_turn(const struct engine *engine, enum queue_id queue_id)
+{
+    return TAILQ_FIRST(&engine->queues[queue_id].turns)->first->channel;
+}
+
+static void give_up_turn(struct engine *engine, struct channel *channel, enum queue_id queue_id)
 {
     struct channel_queue *queue = &channel->queues[queue_id];
-    if (queue->has_turn || !queue->first || !has_room(engine, channel, queue_id))
+    if (has_turn(channel, queue_id))
+        TAILQ_REMOVE(&engine->queues[queue_id].turns, queue, turn);
+    queue->turn = (__typeof__(queue->turn)){0};
+}
+
+static inline void request_turn(struct engine *engine, struct channel *channel,
+                                enum queue_id queue_id)
+{
+    struct channel_queue *queue = &channel->queues[queue_id];
+    if (!queue->first || has_turn(channel, queue_id) || !has_room(engine, channel, queue_id))
         return;
-    queue->channel = channel;
-    queue->has_turn = true;
     if (queue->first->query.priority == PRIORITY_URGENT)
         TAILQ_INSERT_HEAD(&engine->queues[queue_id].turns, queue, turn);
     else
@@ -184,7 +195,7 @@ static void request_turn(struct engine *engine, struct channel *channel, enum qu
 
 static void enqueue(struct engine *engine, struct request *request, bool ahead)
 {
-    enum queue_id queue_id = queue_of(request);
+    enum queue_id queue_id = request->queue_id;
     struct channel_queue *queue = &request->channel->queues[queue_id];
     request->next = NULL;
     if (!queue->first) {
@@ -205,8 +216,9 @@ void engine_ask(struct engine *engine, struct channel *channel, struct address *
     assert(query->mad_class < MAD_CLASS_COUNT);
     assert(query->priority != PRIORITY_UNPACED || !mad_classes[query->mad_class].is_smp);
     size_t size = query->payload ? mad_classes[query->mad_class].data_size : 0;
-    struct request *request = reallocate(NULL, 1, sizeof *request + size);
-    *request = (struct request){NULL, channel, address, done, context, subject, *query};
+    struct request *request = allocate_uninitialised(sizeof *request + size);
+    *request = (struct request){NULL,    channel, address, done,
+                                context, subject, *query,  .queue_id = queue_for(query)};
     if (query->payload)
         request->query.payload = memcpy(request->payload, query->payload, size);
     enqueue(engine, request, query->priority == PRIORITY_URGENT);
@@ -238,20 +250,26 @@ static void request_turns(struct engine *engine, struct channel *channel)
         request_turn(engine, channel, queue_id);
 }
 
-/* The request waits on, but others no longer wait for it. */
-static void give_up_place(struct engine *engine, struct pending *pending)
+static void leave_window(struct engine *engine, struct pending *pending)
 {
-    struct queue_state *state = &engine->queues[queue_of(pending->request)];
+    const struct request *request = pending->request;
+    struct queue_state *state = &engine->queues[request->queue_id];
     if (!pending->in_window)
         return;
     pending->in_window = false;
     TAILQ_REMOVE(&state->in_window, pending, by_age);
     assert(state->window_count > 0);
     state->window_count--;
-    if (is_background(queue_of(pending->request)))
+    if (is_background(request->queue_id))
         return;
-    pending->request->channel->in_window--;
-    pending->request->channel->overdue++;
+    request->channel->in_window--;
+    request->channel->overdue++;
+}
+
+/* The request waits on, but others no longer wait for it. */
+static void give_up_place(struct engine *engine, struct pending *pending)
+{
+    leave_window(engine, pending);
     request_turns(engine, pending->request->channel);
 }
 
@@ -259,8 +277,8 @@ static struct request *end_pending(struct engine *engine, struct pending *pendin
 {
     struct request *request = pending->request;
     struct channel *channel = request->channel;
-    give_up_place(engine, pending);
-    if (is_background(queue_of(request)))
+    leave_window(engine, pending);
+    if (is_background(request->queue_id))
         channel->background--;
     else
         channel->overdue--;
@@ -327,7 +345,7 @@ static void transmit(struct engine *engine, struct pending *pending)
     micros wait = MAX(timeout(engine), MIN(4 * *pending->response_time, 2 * LATEST_ANSWER));
     /* The kernel drops an answer that comes after this. It also limits how many it waits for. */
     micros listening = wait * (tries_allowed(engine, request) - request->tries + 1);
-    if (request->tries == 1 && !is_background(queue_of(request)))
+    if (request->tries == 1 && !is_background(request->queue_id))
         listening = MAX(listening, LATEST_ANSWER);
 
     memmove(pending->tries + 1, pending->tries, sizeof pending->tries - sizeof *pending->tries);
@@ -335,14 +353,14 @@ static void transmit(struct engine *engine, struct pending *pending)
     if (sendable && !engine->gone) {
         engine->gone = engine->transport->send(engine->transport, &packet,
                                                (int)(listening / MILLISECOND)) == DEVICE_GONE;
-        engine->totals.sent += !is_background(queue_of(request));
+        engine->totals.sent += !is_background(request->queue_id);
     }
     pending->launched = now(engine);
     pending->deadline = pending->launched + wait;
     if (engine->config.max_rate > 0)
         engine->paced_until =
             MAX(engine->paced_until, (double)pending->tries[0].sent) + send_interval(engine);
-    if (is_throttled(queue_of(request)))
+    if (is_throttled(request->queue_id))
         engine->background_paced_until =
             MAX(engine->background_paced_until, pending->launched) + BACKGROUND_SEND_INTERVAL;
     insert_by_deadline(engine, pending);
@@ -391,18 +409,19 @@ static bool has_slot(const struct engine *engine)
 /* The engine is idle if nothing waits, and a request sent now would end before other work. */
 static bool is_idle(const struct engine *engine)
 {
-    if (engine_has_backlog(engine, SMP_QUEUE) || engine_has_backlog(engine, GMP_QUEUE))
+    if (!engine->background_ends || engine_has_backlog(engine, SMP_QUEUE) ||
+        engine_has_backlog(engine, GMP_QUEUE))
         return false;
     micros start = MAX(now(engine), (micros)engine->paced_until);
     start = MAX(start, engine->background_paced_until - BURST);
     return start + MAX((micros)send_interval(engine), LEAST_SOFT_TIMEOUT) < engine->background_ends;
 }
 
-static bool wants_to_send(const struct engine *engine, enum queue_id index)
+static inline bool wants_to_send(const struct engine *engine, enum queue_id queue_id)
 {
-    const struct queue_state *state = &engine->queues[index];
+    const struct queue_state *state = &engine->queues[queue_id];
     return !TAILQ_EMPTY(&state->turns) && state->window_count < state->window && has_slot(engine) &&
-           !engine->gone && (!is_background(index) || is_idle(engine));
+           !engine->gone && (!is_background(queue_id) || is_idle(engine));
 }
 
 static bool is_paced(const struct engine *engine, enum queue_id queue_id)
@@ -417,6 +436,14 @@ static micros next_send(const struct engine *engine, enum queue_id queue_id)
     if (is_throttled(queue_id))
         paced = MAX(paced, engine->background_paced_until);
     return MAX(paced - BURST, 0);
+}
+
+/* Each wake costs more than a MAD, so a throttled queue sleeps until it may send a whole burst. */
+static micros next_wake(const struct engine *engine, enum queue_id queue_id)
+{
+    micros burst_is_ready =
+        is_throttled(queue_id) ? engine->background_paced_until - BACKGROUND_SEND_INTERVAL : 0;
+    return MAX(next_send(engine, queue_id), burst_is_ready);
 }
 
 static struct pending *acquire_slot(struct engine *engine)
@@ -440,21 +467,21 @@ static void launch_next(struct engine *engine, struct queue_state *state,
 {
     struct pending *pending = acquire_slot(engine);
     struct request *request = queue->first;
+    struct channel *channel = request->channel;
     *pending = (struct pending){.request = request,
                                 .in_window = true,
                                 .response_time = request->query.response_time
                                                      ? request->query.response_time
-                                                     : &queue->channel->response_time};
-    assert(request->channel == queue->channel);
+                                                     : &channel->response_time};
     queue->first = request->next;
-    if (is_background(queue_of(request)))
-        queue->channel->background++;
+    if (is_background(request->queue_id))
+        channel->background++;
     else
-        queue->channel->in_window++;
-    if (queue_of(request) == SMP_QUEUE)
-        queue->channel->gmps_in_a_row = 0;
-    else if (queue_of(request) == GMP_QUEUE && queue->channel->gmps_in_a_row < GMPS_AN_SMP)
-        queue->channel->gmps_in_a_row++;
+        channel->in_window++;
+    if (request->queue_id == SMP_QUEUE)
+        channel->gmps_in_a_row = 0;
+    else if (request->queue_id == GMP_QUEUE && channel->gmps_in_a_row < GMPS_AN_SMP)
+        channel->gmps_in_a_row++;
     state->window_count++;
     TAILQ_INSERT_TAIL(&state->in_window, pending, by_age);
     request->tries++;
@@ -467,7 +494,7 @@ static void launch_next(struct engine *engine, struct queue_state *state,
 static bool yields_to_counters(const struct engine *engine, const struct channel *channel)
 {
     return channel->response_time > SLOW_RESPONSE && channel->gmps_in_a_row < GMPS_AN_SMP &&
-           channel->queues[GMP_QUEUE].has_turn && wants_to_send(engine, GMP_QUEUE);
+           has_turn(channel, GMP_QUEUE) && wants_to_send(engine, GMP_QUEUE);
 }
 
 /*
@@ -487,14 +514,14 @@ static void take_turn(struct engine *engine, struct channel *channel, enum queue
 
 static void send_what_fits(struct engine *engine)
 {
-    for (int index = 0; index < QUEUE_COUNT; index++) {
-        while (wants_to_send(engine, index) &&
-               (!is_paced(engine, index) || next_send(engine, index) <= now(engine))) {
-            struct channel *channel = TAILQ_FIRST(&engine->queues[index].turns)->channel;
-            if (index == SMP_QUEUE && yields_to_counters(engine, channel))
+    for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++) {
+        while (wants_to_send(engine, queue_id) &&
+               (!is_paced(engine, queue_id) || next_send(engine, queue_id) <= now(engine))) {
+            struct channel *channel = next_in_turn(engine, queue_id);
+            if (queue_id == SMP_QUEUE && yields_to_counters(engine, channel))
                 take_turn(engine, channel, GMP_QUEUE);
             else
-                take_turn(engine, channel, index);
+                take_turn(engine, channel, queue_id);
         }
     }
 }
@@ -503,7 +530,7 @@ static bool follow_redirect(struct engine *engine, struct pending *pending, stru
 {
     struct request *request = pending->request;
     struct destination to = mad_header_redirect(packet, &request->query);
-    if (carries_smps(queue_of(request)) || !lid_is_valid(to.lid) ||
+    if (carries_smps(request->queue_id) || !lid_is_valid(to.lid) ||
         pending->redirects++ == MAX_REDIRECTS)
         return false;
     request->address->redirect = to;
@@ -576,12 +603,12 @@ static void handle_reply(struct engine *engine, struct packet *packet)
         (attempt != pending->tries || follow_redirect(engine, pending, packet)))
         return;
 
-    struct queue_state *state = &engine->queues[queue_of(request)];
+    struct queue_state *state = &engine->queues[request->queue_id];
     micros time = now(engine), round_trip = time - attempt->sent;
     if (*pending->response_time <= LEAST_SOFT_TIMEOUT)
         state->usual_round_trip += (round_trip - state->usual_round_trip) / 16;
     adapt_window(engine, state, attempt->sent > request->first_sent && request->tries > 1, time);
-    request->channel->last_answer[queue_of(request)] = time;
+    request->channel->last_answer[request->queue_id] = time;
     complete_request(engine, pending,
                      (struct answer){.outcome = status ? REFUSED : ANSWERED,
                                      .status = status,
@@ -593,14 +620,16 @@ static void handle_reply(struct engine *engine, struct packet *packet)
 static micros overdue_at(const struct engine *engine, const struct queue_state *state)
 {
     const struct pending *oldest = TAILQ_FIRST(&state->in_window);
+    if (!oldest)
+        return NEVER;
     micros soft_timeout = MAX(SOFT_TIMEOUT * state->usual_round_trip, LEAST_SOFT_TIMEOUT);
-    return oldest ? oldest->launched + MIN(soft_timeout, timeout(engine)) : NEVER;
+    return oldest->launched + MIN(soft_timeout, timeout(engine));
 }
 
 static void retry_or_give_up(struct engine *engine, struct pending *pending)
 {
     struct request *request = pending->request;
-    bool in_background = is_background(queue_of(request));
+    bool in_background = is_background(request->queue_id);
     engine->totals.timeouts += !pending->busy_status && !in_background;
     if (!pending->busy_status)
         trace(engine, pending, pending->tries, TRY_TIMED_OUT, NULL);
@@ -663,7 +692,7 @@ micros engine_next_deadline(const struct engine *engine)
     for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++) {
         next = MIN(next, overdue_at(engine, &engine->queues[queue_id]));
         if (wants_to_send(engine, queue_id))
-            next = MIN(next, next_send(engine, queue_id));
+            next = MIN(next, next_wake(engine, queue_id));
     }
     return next;
 }
@@ -710,7 +739,7 @@ void engine_free(struct engine *engine)
     }
     for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++)
         while (!TAILQ_EMPTY(&engine->queues[queue_id].turns))
-            engine_cancel(engine, TAILQ_FIRST(&engine->queues[queue_id].turns)->channel, queue_id);
+            engine_cancel(engine, next_in_turn(engine, queue_id), queue_id);
     free(engine->slots);
     free(engine);
 }

@@ -60,9 +60,7 @@ typedef void answer_handler(void *context, void *subject, const struct answer *a
 struct channel {
     struct channel_queue {
         struct request *first, *last;
-        TAILQ_ENTRY(channel_queue) turn;
-        struct channel *channel;
-        bool has_turn;
+        TAILQ_ENTRY(channel_queue) turn; /* all zeros unless it is waiting for one */
     } queues[QUEUE_COUNT];
     int in_window, overdue; /* in flight, but not in the background */
     int background;         /* in flight there */

@@ -1,9 +1,15 @@
 #include "probe/mad/mad_header.h"
 
+#include "probe/mad/pma.h"
 #include "probe/mad/registers.h"
 
+#include <endian.h>
 #include <infiniband/mad.h>
+#include <infiniband/umad_sa.h>
+#include <infiniband/umad_sm.h>
 #include <string.h>
+
+/* Every MAD passes here, so it uses libibumad's structures. libibmad takes a call a field. */
 
 enum { PERMISSIVE_LID = 0xFFFF, GSI_QP = 1 };
 
@@ -19,57 +25,80 @@ static struct destination destination_of(const struct address *address, enum mad
         .qp = GSI_QP, .qkey = IB_DEFAULT_QP1_QKEY, .lid = address->lid, .sl = address->sl};
 }
 
+static bool add_route(struct umad_smp *smp, const struct address *address, uint8_t beyond)
+{
+    struct path path = address->path;
+    if (beyond && !path_extend(&path, beyond))
+        return false;
+    smp->hop_cnt = path.hops;
+    smp->dr_slid = smp->dr_dlid = htobe16(PERMISSIVE_LID);
+    memcpy(smp->initial_path + 1, path.exit, path.hops);
+    return true;
+}
+
 bool mad_header_build(struct packet *packet, const struct address *address,
                       const struct query *query, uint32_t id, uint64_t m_key)
 {
     const struct mad_class_spec *spec = &mad_classes[query->mad_class];
-    ib_dr_path_t route = {0};
-    ib_rpc_t rpc = {
-        .mgtclass = spec->code,
-        .method = query->is_set ? IB_MAD_METHOD_SET : IB_MAD_METHOD_GET,
-        .attr = {query->attribute, query->modifier},
-        .mkey = spec->is_smp ? m_key : 0, /* in other classes those bytes mean something else */
-        .trid = id,
-        .mask = query->component_mask,
+    union {
+        struct umad_hdr common;
+        struct umad_smp smp;
+        struct umad_sa_packet sa;
+    } mad = {.smp = {0}};
+    static_assert(sizeof mad == MAD_SIZE, "each is a whole MAD");
+    mad.common = (struct umad_hdr){
+        .base_version = UMAD_BASE_VERSION,
+        .mgmt_class = spec->code,
+        .class_version = spec->version,
+        .method = query->is_set ? UMAD_METHOD_SET : UMAD_METHOD_GET,
+        .tid = htobe64(id),
+        .attr_id = htobe16(query->attribute),
+        .attr_mod = htobe32(query->modifier),
     };
-    if (query->mad_class == SMP_BY_PATH) {
-        struct path path = address->path;
-        if (query->beyond && !path_extend(&path, query->beyond))
-            return false;
-        route.cnt = path.hops;
-        memcpy(route.p + 1, path.exit, path.hops);
-    }
+    if (spec->is_smp)
+        mad.smp.mkey = htobe64(m_key);
+    if (query->mad_class == ADMINISTRATION)
+        mad.sa.comp_mask = htobe64(query->component_mask);
+    if (query->mad_class == SMP_BY_PATH && !add_route(&mad.smp, address, query->beyond))
+        return false;
 
-    *packet = (struct packet){.to = destination_of(address, query->mad_class)};
-    mad_encode(packet->mad, &rpc, &route, NULL);
-    mad_set_field(packet->mad, 0, IB_MAD_CLASSVER_F, spec->version);
+    packet->to = destination_of(address, query->mad_class);
+    packet->expired = false;
+    memcpy(packet->mad, &mad, MAD_SIZE);
     if (query->payload)
         memcpy(mad_header_data(packet, query), query->payload, spec->data_size);
     if (query->port_select)
-        mad_set_field(mad_header_data(packet, query), 0, IB_PC_PORT_SELECT_F, query->port_select);
+        mad_header_data(packet, query)[PORT_SELECT_BYTE] = query->port_select;
     return packet->to.lid != 0;
+}
+
+static struct umad_hdr header_of(const struct packet *packet)
+{
+    struct umad_hdr header;
+    memcpy(&header, packet->mad, sizeof header);
+    return header;
 }
 
 uint32_t mad_header_id(struct packet *packet)
 {
-    return (uint32_t)mad_get_field64(packet->mad, 0, IB_MAD_TRID_F);
+    return (uint32_t)be64toh(header_of(packet).tid);
 }
 
 uint16_t mad_header_status(struct packet *packet, const struct query *query)
 {
-    int field = query->mad_class == SMP_BY_PATH ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F;
-    return mad_get_field(packet->mad, 0, field);
+    uint16_t status = be16toh(header_of(packet).status);
+    return query->mad_class == SMP_BY_PATH ? status & ~UMAD_SMP_DIRECTION : status;
 }
 
 bool mad_header_answers(struct packet *packet, const struct query *query)
 {
-    unsigned code = mad_get_field(packet->mad, 0, IB_MAD_MGMTCLASS_F);
-    unsigned attribute = mad_get_field(packet->mad, 0, IB_MAD_ATTRID_F);
+    struct umad_hdr header = header_of(packet);
     bool is_nonsense = query->mad_class == VENDOR &&
                        vendor_reply_is_nonsense(mad_header_data(packet, query), query->payload);
-    return mad_get_field(packet->mad, 0, IB_MAD_RESPONSE_F) &&
-           code == mad_classes[query->mad_class].code &&
-           ((attribute == query->attribute && !is_nonsense) || mad_header_status(packet, query));
+    return header.method & UMAD_METHOD_RESP_MASK &&
+           header.mgmt_class == mad_classes[query->mad_class].code &&
+           ((be16toh(header.attr_id) == query->attribute && !is_nonsense) ||
+            mad_header_status(packet, query));
 }
 
 uint8_t *mad_header_data(struct packet *packet, const struct query *query)

@@ -1,6 +1,8 @@
 #include "probe/mad/pma.h"
 
+#include <endian.h>
 #include <infiniband/mad.h>
+#include <string.h>
 
 enum {
     HAS_WIDE = 0x0200,
@@ -17,31 +19,34 @@ enum {
 /* A bit of CounterSelect2 rather than of CounterSelect. */
 #define SELECT2(bit) (16 + (bit))
 
-/* Each counter's field and select bit in PortCounters, and then in PortCountersExtended. */
+/*
+ * Each counter's field, first bit and select bit in PortCounters, and then in PortCountersExtended.
+ * Decoding goes by the first bit, since a call of libibmad for each counter would slow a sweep.
+ */
 // clang-format off
 #define FIELD_TABLE(ROW) \
-    ROW(SYMBOL_ERRORS,          IB_PC_ERR_SYM_F,         0,          IB_PC_EXT_ERR_SYM_F,         SELECT2(0)) \
-    ROW(LINK_RECOVERIES,        IB_PC_LINK_RECOVERS_F,   1,          IB_PC_EXT_LINK_RECOVERS_F,   SELECT2(1)) \
-    ROW(LINK_DOWNED,            IB_PC_LINK_DOWNED_F,     2,          IB_PC_EXT_LINK_DOWNED_F,     SELECT2(2)) \
-    ROW(RCV_ERRORS,             IB_PC_ERR_RCV_F,         3,          IB_PC_EXT_ERR_RCV_F,         SELECT2(3)) \
-    ROW(RCV_REMOTE_ERRORS,      IB_PC_ERR_PHYSRCV_F,     4,          IB_PC_EXT_ERR_PHYSRCV_F,     SELECT2(4)) \
-    ROW(RCV_RELAY_ERRORS,       IB_PC_ERR_SWITCH_REL_F,  5,          IB_PC_EXT_ERR_SWITCH_REL_F,  SELECT2(5)) \
-    ROW(XMIT_DISCARDS,          IB_PC_XMT_DISCARDS_F,    6,          IB_PC_EXT_XMT_DISCARDS_F,    SELECT2(6)) \
-    ROW(XMIT_CONSTRAINT_ERRORS, IB_PC_ERR_XMTCONSTR_F,   7,          IB_PC_EXT_ERR_XMTCONSTR_F,   SELECT2(7)) \
-    ROW(RCV_CONSTRAINT_ERRORS,  IB_PC_ERR_RCVCONSTR_F,   8,          IB_PC_EXT_ERR_RCVCONSTR_F,   SELECT2(8)) \
-    ROW(LINK_INTEGRITY_ERRORS,  IB_PC_ERR_LOCALINTEG_F,  9,          IB_PC_EXT_ERR_LOCALINTEG_F,  SELECT2(9)) \
-    ROW(BUFFER_OVERRUNS,        IB_PC_ERR_EXCESS_OVR_F,  10,         IB_PC_EXT_ERR_EXCESS_OVR_F,  SELECT2(10)) \
-    ROW(VL15_DROPPED,           IB_PC_VL15_DROPPED_F,    11,         IB_PC_EXT_VL15_DROPPED_F,    SELECT2(11)) \
-    ROW(QP1_DROPPED,            IB_NO_FIELD,             SELECT2(1), IB_PC_EXT_QP1_DROP_F,        SELECT2(13)) \
-    ROW(XMIT_DATA,              IB_PC_XMT_BYTES_F,       12,         IB_PC_EXT_XMT_BYTES_F,       0) \
-    ROW(RCV_DATA,               IB_PC_RCV_BYTES_F,       13,         IB_PC_EXT_RCV_BYTES_F,       1) \
-    ROW(XMIT_PACKETS,           IB_PC_XMT_PKTS_F,        14,         IB_PC_EXT_XMT_PKTS_F,        2) \
-    ROW(RCV_PACKETS,            IB_PC_RCV_PKTS_F,        15,         IB_PC_EXT_RCV_PKTS_F,        3) \
-    ROW(XMIT_WAIT,              IB_PC_XMT_WAIT_F,        SELECT2(0), IB_PC_EXT_XMT_WAIT_F,        SELECT2(12)) \
-    ROW(UNICAST_XMIT_PACKETS,   IB_NO_FIELD,             0,          IB_PC_EXT_XMT_UPKTS_F,       4) \
-    ROW(UNICAST_RCV_PACKETS,    IB_NO_FIELD,             0,          IB_PC_EXT_RCV_UPKTS_F,       5) \
-    ROW(MULTICAST_XMIT_PACKETS, IB_NO_FIELD,             0,          IB_PC_EXT_XMT_MPKTS_F,       6) \
-    ROW(MULTICAST_RCV_PACKETS,  IB_NO_FIELD,             0,          IB_PC_EXT_RCV_MPKTS_F,       7)
+    ROW(SYMBOL_ERRORS,          IB_PC_ERR_SYM_F,         32,  0,          IB_PC_EXT_ERR_SYM_F,         576,  SELECT2(0)) \
+    ROW(LINK_RECOVERIES,        IB_PC_LINK_RECOVERS_F,   48,  1,          IB_PC_EXT_LINK_RECOVERS_F,   640,  SELECT2(1)) \
+    ROW(LINK_DOWNED,            IB_PC_LINK_DOWNED_F,     56,  2,          IB_PC_EXT_LINK_DOWNED_F,     704,  SELECT2(2)) \
+    ROW(RCV_ERRORS,             IB_PC_ERR_RCV_F,         64,  3,          IB_PC_EXT_ERR_RCV_F,         768,  SELECT2(3)) \
+    ROW(RCV_REMOTE_ERRORS,      IB_PC_ERR_PHYSRCV_F,     80,  4,          IB_PC_EXT_ERR_PHYSRCV_F,     832,  SELECT2(4)) \
+    ROW(RCV_RELAY_ERRORS,       IB_PC_ERR_SWITCH_REL_F,  96,  5,          IB_PC_EXT_ERR_SWITCH_REL_F,  896,  SELECT2(5)) \
+    ROW(XMIT_DISCARDS,          IB_PC_XMT_DISCARDS_F,    112, 6,          IB_PC_EXT_XMT_DISCARDS_F,    960,  SELECT2(6)) \
+    ROW(XMIT_CONSTRAINT_ERRORS, IB_PC_ERR_XMTCONSTR_F,   128, 7,          IB_PC_EXT_ERR_XMTCONSTR_F,   1024, SELECT2(7)) \
+    ROW(RCV_CONSTRAINT_ERRORS,  IB_PC_ERR_RCVCONSTR_F,   136, 8,          IB_PC_EXT_ERR_RCVCONSTR_F,   1088, SELECT2(8)) \
+    ROW(LINK_INTEGRITY_ERRORS,  IB_PC_ERR_LOCALINTEG_F,  152, 9,          IB_PC_EXT_ERR_LOCALINTEG_F,  1152, SELECT2(9)) \
+    ROW(BUFFER_OVERRUNS,        IB_PC_ERR_EXCESS_OVR_F,  156, 10,         IB_PC_EXT_ERR_EXCESS_OVR_F,  1216, SELECT2(10)) \
+    ROW(VL15_DROPPED,           IB_PC_VL15_DROPPED_F,    176, 11,         IB_PC_EXT_VL15_DROPPED_F,    1280, SELECT2(11)) \
+    ROW(QP1_DROPPED,            IB_NO_FIELD,             160, SELECT2(1), IB_PC_EXT_QP1_DROP_F,        1408, SELECT2(13)) \
+    ROW(XMIT_DATA,              IB_PC_XMT_BYTES_F,       192, 12,         IB_PC_EXT_XMT_BYTES_F,       64,   0) \
+    ROW(RCV_DATA,               IB_PC_RCV_BYTES_F,       224, 13,         IB_PC_EXT_RCV_BYTES_F,       128,  1) \
+    ROW(XMIT_PACKETS,           IB_PC_XMT_PKTS_F,        256, 14,         IB_PC_EXT_XMT_PKTS_F,        192,  2) \
+    ROW(RCV_PACKETS,            IB_PC_RCV_PKTS_F,        288, 15,         IB_PC_EXT_RCV_PKTS_F,        256,  3) \
+    ROW(XMIT_WAIT,              IB_PC_XMT_WAIT_F,        320, SELECT2(0), IB_PC_EXT_XMT_WAIT_F,        1344, SELECT2(12)) \
+    ROW(UNICAST_XMIT_PACKETS,   IB_NO_FIELD,             0,   0,          IB_PC_EXT_XMT_UPKTS_F,       320,  4) \
+    ROW(UNICAST_RCV_PACKETS,    IB_NO_FIELD,             0,   0,          IB_PC_EXT_RCV_UPKTS_F,       384,  5) \
+    ROW(MULTICAST_XMIT_PACKETS, IB_NO_FIELD,             0,   0,          IB_PC_EXT_XMT_MPKTS_F,       448,  6) \
+    ROW(MULTICAST_RCV_PACKETS,  IB_NO_FIELD,             0,   0,          IB_PC_EXT_RCV_MPKTS_F,       512,  7)
 // clang-format on
 
 #define FIELD_ROW_NUMBER(id, ...) ROW_OF_##id,
@@ -52,9 +57,9 @@ static_assert(+FIELD_ROW_COUNT == +COUNTER_COUNT, "every counter needs its row i
 
 static const struct {
     enum MAD_FIELDS narrow;
-    int narrow_select;
+    int narrow_at, narrow_select;
     enum MAD_FIELDS wide;
-    int wide_select;
+    int wide_at, wide_select;
 } fields[COUNTER_COUNT] = {FIELD_TABLE(FIELD_ROW)};
 
 /* The mlx5 driver leaves all of these fields 0. */
@@ -66,7 +71,7 @@ bool class_port_info_is_plausible(uint8_t *data)
 
 bool counters_are_plausible(uint8_t *data, unsigned port)
 {
-    unsigned selected = mad_get_field(data, 0, IB_PC_PORT_SELECT_F);
+    unsigned selected = data[PORT_SELECT_BYTE];
     return data[0] == 0 && (selected == port || selected == 0);
 }
 
@@ -104,18 +109,27 @@ void class_port_info_encode(uint8_t *data, const struct pma_capabilities *pma)
     mad_set_field(data, 0, IB_CPI_CAPMASK2_F, pma->wide & ERROR_COUNTERS ? MASK2_WIDE_ERRORS : 0);
 }
 
+static uint64_t bits_at(const uint8_t *data, int first, int count)
+{
+    uint64_t word;
+    memcpy(&word, data + first / 8, sizeof word);
+    return be64toh(word) << first % 8 >> (64 - count);
+}
+
 void counters_decode(uint8_t *data, unsigned attribute, counter_set supported,
                      struct counter_bank *bank)
 {
     bank->present = supported;
-    FOR_EACH_COUNTER (counter, supported) {
-        if (attribute == PMA_PORT_COUNTERS_EXTENDED)
-            bank->value[counter] = mad_get_field64(data, 0, fields[counter].wide);
-        else if (counter == QP1_DROPPED)
-            bank->value[counter] = data[QP1_DROPPED_BYTE] << 8 | data[QP1_DROPPED_BYTE + 1];
-        else
-            bank->value[counter] = mad_get_field(data, 0, fields[counter].narrow);
+    if (attribute == PMA_PORT_COUNTERS_EXTENDED) {
+#pragma GCC unroll 32
+        for (int counter = 0; counter < COUNTER_COUNT; counter++)
+            if (supported & COUNTER_BIT(counter))
+                bank->value[counter] = bits_at(data, fields[counter].wide_at, 64);
+        return;
     }
+    FOR_EACH_COUNTER (counter, supported & NARROW_COUNTERS)
+        bank->value[counter] =
+            bits_at(data, fields[counter].narrow_at, counter_types[counter].narrow_bits);
 }
 
 void counters_encode(uint8_t *data, unsigned attribute, const struct counter_bank *bank)

@@ -14,6 +14,9 @@ enum {
     PMA_FEC_COUNTERS = 0x1F,
 };
 
+/* Every attribute about one port names it here. */
+enum { PORT_SELECT_BYTE = 1 };
+
 /* These are the counters that an agent claims. A field that it does not claim may hold anything. */
 struct pma_capabilities {
     counter_set narrow, wide;

@@ -29,8 +29,7 @@ struct query {
     uint8_t tries;       /* 0 for the engine's own number */
     bool is_set;
     enum priority priority;
-    micros
-        *response_time; /* of whoever answers, if the channel's does not tell; it must stay put */
+    micros *response_time;   /* of whoever answers, if not the channel's node; it must not move */
     uint64_t component_mask; /* of an SA query */
     const uint8_t *payload;  /* the class's `data_size` bytes, which the engine copies; or NULL */
     uint64_t beyond_guid;    /* of the port that is expected there; 0 if not known */

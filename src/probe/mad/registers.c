@@ -2,6 +2,7 @@
 
 #include "probe/mad/classes.h"
 
+#include <endian.h>
 #include <math.h>
 #include <string.h>
 
@@ -19,20 +20,24 @@ static uint64_t mask_of(struct place place)
     return UINT64_MAX >> (63 - place.high + place.low);
 }
 
-uint64_t place_get(const uint8_t *data, struct place place)
+/* A place of four bytes is in the low half. */
+static uint64_t word_at(const uint8_t *data, struct place place)
 {
     uint64_t word = 0;
-    for (size_t i = 0; i < size_of(place); i++)
-        word = word << 8 | data[place.at + i];
-    return word >> place.low & mask_of(place);
+    memcpy((uint8_t *)&word + sizeof word - size_of(place), data + place.at, size_of(place));
+    return be64toh(word);
+}
+
+uint64_t place_get(const uint8_t *data, struct place place)
+{
+    return word_at(data, place) >> place.low & mask_of(place);
 }
 
 void place_set(uint8_t *data, struct place place, uint64_t value)
 {
-    uint64_t word = place_get(data, PLACE(place.at, 8 * size_of(place) - 1, 0));
-    word = (word & ~(mask_of(place) << place.low)) | (value & mask_of(place)) << place.low;
-    for (size_t i = size_of(place); i-- > 0; word >>= 8)
-        data[place.at + i] = word & 0xFF;
+    uint64_t others = word_at(data, place) & ~(mask_of(place) << place.low);
+    uint64_t word = htobe64(others | (value & mask_of(place)) << place.low);
+    memcpy(data + place.at, (uint8_t *)&word + sizeof word - size_of(place), size_of(place));
 }
 
 struct text vendor_text(const uint8_t *data, size_t at, size_t size)

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* The P_Key table is reread this often while we are limited, or while an agent stays silent. */
+/* The P_Key table is reread this often while we are limited, or while an agent does not answer. */
 #define MEMBERSHIP_PERIOD (30 * SECOND)
 
 static const unsigned class_info_moves[] = {
@@ -19,26 +19,33 @@ static const unsigned agent_moves[] = {
     [AGENT_UNRESPONSIVE] = TO(AGENT_TRUSTED),
 };
 
-struct agent *agent_of(struct endpoint *endpoint)
+static size_t port_count(const struct endpoint *endpoint)
 {
-    if (!endpoint->agent) {
-        size_t ports = last_port(endpoint) - endpoint->base_port + 1;
-        endpoint->agent = allocate(1, sizeof(struct agent) + ports * sizeof(struct polled_port));
-    }
-    return endpoint->agent;
+    return last_port(endpoint) - endpoint->base_port + 1;
 }
 
-struct polled_port *polled(const struct topo_port *port)
+struct agent *agent_new(const struct endpoint *endpoint)
 {
-    return &agent_of(port->endpoint)->ports[port - port->endpoint->base_port];
+    return allocate(1, sizeof(struct agent) + port_count(endpoint) * sizeof(struct polled_port));
+}
+
+struct error_watch *error_watch_of(const struct topo_port *port)
+{
+    struct agent *agent = agent_of(port->endpoint);
+    if (!agent->watches)
+        agent->watches = allocate(port_count(port->endpoint), sizeof *agent->watches);
+    return &agent->watches[port - port->endpoint->base_port];
 }
 
 void agents_release(struct agents *agents)
 {
     FOR_EACH (endpoint, &agents->probe->topology.endpoints) {
-        if ((*endpoint)->agent)
-            free((*endpoint)->agent->round.held.items);
-        free((*endpoint)->agent);
+        struct agent *agent = (*endpoint)->agent;
+        if (!agent)
+            continue;
+        free(agent->round.held.items);
+        free(agent->watches);
+        free(agent);
     }
 }
 
@@ -168,8 +175,7 @@ static int class_info_tries(const struct agents *agents, struct endpoint *endpoi
     return agent->backoff.failures ? 1 : MAX(KEY_FIRST_TRIES / agents_of_node(endpoint), 1);
 }
 
-/* An agent is unresponsive only if it fails, its node answers SMPs at that LID, and it fails
- * again. */
+/* An agent is unresponsive only if it fails again after its node has answered an SMP by LID. */
 void agents_note_failure(struct agents *agents, struct endpoint *endpoint)
 {
     struct agent *agent = agent_of(endpoint);

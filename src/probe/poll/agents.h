@@ -34,7 +34,6 @@ struct round {
 
 /* When a port's health data is due, in sweeps. vendor.c changes this. */
 struct port_health {
-    struct error_watch watch; /* during the bit-error pass */
     uint32_t statistics_due, retries_due;
     uint32_t errors_until;    /* the sweep until which recent errors count */
     uint32_t suspect_until;   /* it has a finding */
@@ -102,8 +101,8 @@ struct polled_port {
     struct port_health health;
     bool is_dropping; /* PortXmitDiscards grew in the last sweep */
     uint16_t discards;
-    bool is_zooming;  /* a sample between sweeps is on its way */
-    bool was_cleared; /* by --clear-saturated */
+    bool awaits_focus_sample; /* a sample between sweeps is on its way */
+    bool was_cleared;         /* by --clear-saturated */
 };
 
 struct agent {
@@ -113,8 +112,9 @@ struct agent {
     struct backoff backoff;
     struct round round;
     struct vendor_agent vendor;
-    uint64_t vendor_key;        /* as of the last change of the key files */
-    struct polled_port ports[]; /* from the endpoint's home port to its last */
+    struct error_watch *watches; /* for each of `ports`; NULL until the bit-error pass */
+    uint64_t vendor_key;         /* as of the last change of the key files */
+    struct polled_port ports[];  /* from the endpoint's base port to its last */
 };
 
 struct agents {
@@ -124,9 +124,22 @@ struct agents {
     struct credentials credentials;
 };
 
+struct agent *agent_new(const struct endpoint *endpoint);
+
 /* Returns the endpoint's agent, which is created on first use. */
-struct agent *agent_of(struct endpoint *endpoint);
-struct polled_port *polled(const struct topo_port *port);
+static inline struct agent *agent_of(struct endpoint *endpoint)
+{
+    if (!endpoint->agent)
+        endpoint->agent = agent_new(endpoint);
+    return endpoint->agent;
+}
+
+static inline struct polled_port *polled(const struct topo_port *port)
+{
+    return &agent_of(port->endpoint)->ports[port->number - port->endpoint->base_port->number];
+}
+
+struct error_watch *error_watch_of(const struct topo_port *port);
 void agents_release(struct agents *agents);
 
 bool agent_is_readable(const struct probe_context *probe, struct endpoint *endpoint);
@@ -139,7 +152,8 @@ bool agent_takes_optional(const struct probe_context *probe, struct endpoint *en
 void agents_note_endpoint(struct agents *agents, struct endpoint *endpoint, bool new_lid);
 /* Asks for ClassPortInfo, if that is not known and the back-off is over. */
 void agents_retry_if_due(struct agents *agents, struct endpoint *endpoint, micros now);
-/* Follows changes of the keys and of the P_Key table, after which silent agents may answer. */
+/* Follows changes of the keys and of the P_Key table, after which unresponsive agents may answer.
+ */
 void agents_step(struct agents *agents);
 void agents_note_success(struct agents *agents, struct endpoint *endpoint);
 void agents_note_failure(struct agents *agents, struct endpoint *endpoint);

@@ -8,18 +8,19 @@
 static void on_sample(void *context, struct topo_port *port, struct sample_result *result)
 {
     struct focus_poll *focus_poll = context;
-    polled(port)->is_zooming = false;
+    polled(port)->awaits_focus_sample = false;
     if (result->outcome == SAMPLE_READ)
         probe_emit(focus_poll->probe, &result->reading);
 }
 
-static void look_at(struct focus_poll *focus_poll, struct zoomed_port *watched, micros now)
+static void look_at(struct focus_poll *focus_poll, struct focused_port *watched, micros now)
 {
     struct topo_port *port = topology_find(&focus_poll->probe->topology, watched->key);
     if (!port)
         return;
-    if (!polled(port)->is_zooming && agent_is_readable(focus_poll->probe, port->endpoint)) {
-        polled(port)->is_zooming = true;
+    if (!polled(port)->awaits_focus_sample &&
+        agent_is_readable(focus_poll->probe, port->endpoint)) {
+        polled(port)->awaits_focus_sample = true;
         sampler_read(focus_poll->probe, port, READING_FOCUS_SAMPLE, on_sample, focus_poll);
     }
     if (now >= watched->port_info_due) {
@@ -33,7 +34,7 @@ void focus_poll_set_ports(struct focus_poll *focus_poll, const struct port_key *
     focus_poll->count = MIN(count, MAX_WATCHED_PORTS);
     for (size_t i = 0; i < focus_poll->count; i++)
         if (!key_equal(focus_poll->watched[i].key, ports[i]))
-            focus_poll->watched[i] = (struct zoomed_port){.key = ports[i]};
+            focus_poll->watched[i] = (struct focused_port){.key = ports[i]};
 }
 
 void focus_poll_step(struct focus_poll *focus_poll, micros now)

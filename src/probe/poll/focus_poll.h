@@ -1,5 +1,4 @@
-/* Reads the counters and PortInfo of watched ports often, while the sweep keeps its own
- * interval. */
+/* Reads the counters and PortInfo of watched ports often, apart from the sweeps. */
 #pragma once
 
 #include "core/source.h"
@@ -8,7 +7,7 @@
 struct focus_poll {
     struct probe_context *probe;
     struct ports *ports;
-    struct zoomed_port {
+    struct focused_port {
         struct port_key key;
         micros port_info_due;
     } watched[MAX_WATCHED_PORTS];

@@ -19,9 +19,10 @@ struct attribute_query {
     /* This hook sees every outcome of a request, before its attributes are decoded. */
     void (*answered)(struct probe_context *probe, struct topo_port *port,
                      const struct answer *answer);
-    /* A query with this hook sends its own requests and emits their results, instead of the
-     * above. */
+    /* A query with this hook sends its own requests, and emits their results itself. */
     void (*run)(struct probe_context *probe, struct topo_port *port);
+    /* While so many of those are open that this holds, its pass waits. */
+    bool (*is_full)(const struct probe_context *probe);
     bool is_local; /* it is about our own port, and this host knows the answer without a MAD */
 };
 

@@ -95,12 +95,9 @@ void sampler_read(struct probe_context *probe, struct topo_port *port, enum read
                   sample_handler *done, void *context)
 {
     const struct pma_capabilities *pma = &agent_of(port->endpoint)->capabilities;
-    struct job *job = NEW(struct job);
-    job->port = port;
-    job->done = done;
-    job->context = context;
-    job->result.reading.kind = kind;
-    job->result.reading.key = topo_key(port);
+    struct job *job = allocate_uninitialised(sizeof *job);
+    *job = (struct job){port, done, context,
+                        .result.reading = {kind, .key = topo_key(port), .counters = {{0}}}};
     if (pma->wide)
         ask(probe, job, WIDE);
     /* Real adapters have shown errors only in their narrow counters, whatever they claim. */

@@ -8,8 +8,7 @@
 enum { MOST_PASS_REQUESTS = 1024 };
 /* A check keeps many more switches busy, since each lost MAD stops one for a whole timeout. */
 enum { MOST_CHECK_REQUESTS = 8192 };
-/* On a fabric of more ports, passes go on in steps, so that neither keys nor sweeps wait for them.
- */
+/* On a fabric of more ports, passes go in steps, so that neither keys nor sweeps wait for them. */
 enum { PORTS_A_STEP = 4096 };
 
 /* One bit for each schedule. */
@@ -48,7 +47,8 @@ static struct schedule *ensure_schedule(struct scheduler *scheduler,
     size_t index = index_of(scheduler, query);
     assert(index < MAX_ATTRIBUTE_QUERIES);
     if (index == scheduler->schedule_count)
-        scheduler->schedules[scheduler->schedule_count++] = (struct schedule){query, OF_NODE};
+        scheduler->schedules[scheduler->schedule_count++] =
+            (struct schedule){query, OF_NODE, ATTRIBUTE_COUNT};
     return &scheduler->schedules[index];
 }
 
@@ -65,6 +65,8 @@ void scheduler_init(struct scheduler *scheduler, struct probe_context *probe)
         if (query->needs)
             ensure_schedule(scheduler, query->needs);
         struct schedule *schedule = ensure_schedule(scheduler, query);
+        schedule->first = MIN(schedule->first, id);
+        schedule->last = id;
         schedule->period = shorter(schedule->period, spec->period);
         schedule->watched_period = shorter(schedule->watched_period, spec->watched_period);
         if (spec->owner == OF_PORT)
@@ -80,12 +82,13 @@ static bool is_watch(const struct job *job)
 /* `reply` is NULL if the query failed. Only a real-valued attribute can show that, as NaN. */
 static void emit(struct scheduler *scheduler, const struct job *job, const struct reply *reply)
 {
-    for (enum attribute id = 0; id < ATTRIBUTE_COUNT; id++) {
+    const struct schedule *schedule = &scheduler->schedules[job->index];
+    struct reading reading = {READING_ATTRIBUTE, probe_now(scheduler->probe), topo_key(job->port)};
+    for (enum attribute id = schedule->first; id <= schedule->last; id++) {
         const struct attribute_spec *spec = &scheduler->specs[id];
         micros period = is_watch(job) ? spec->watched_period : spec->period;
-        if (attribute_query_of(id) != scheduler->schedules[job->index].query || period == UNPOLLED)
+        if (attribute_query_of(id) != schedule->query || period == UNPOLLED)
             continue;
-        struct reading reading = {READING_ATTRIBUTE, 0, topo_key(job->port)};
         reading.attribute = (struct attribute_value){id, .real = NAN};
         if (reply ? attribute_decode(id, reply, &reading.attribute) : spec->type == TYPE_REAL)
             probe_emit(scheduler->probe, &reading);
@@ -103,9 +106,8 @@ static void ask(struct scheduler *scheduler, const struct job *job);
 static void ask_followers(struct scheduler *scheduler, const struct job *job,
                           const struct answer *answer)
 {
-    for (size_t index = 0; index < scheduler->schedule_count; index++) {
-        if (!(job->followers & QUERY_BIT(index)) ||
-            scheduler->schedules[index].query->needs != scheduler->schedules[job->index].query)
+    FOR_EACH_BIT (index, job->followers) {
+        if (scheduler->schedules[index].query->needs != scheduler->schedules[job->index].query)
             continue;
         struct job follower = {job->port, index, job->priority, .pass = job->pass,
                                .has_needed = true};
@@ -122,7 +124,8 @@ static void on_answer(void *context, void *subject, const struct answer *answer)
     reply.needed = job->has_needed ? job->needed : NULL;
     reply.port = job->port;
     const struct attribute_query *query = scheduler->schedules[job->index].query;
-    --*open_requests(scheduler, job);
+    if (--*open_requests(scheduler, job) == 0)
+        scheduler->next_pass = 0;
     if (query->answered)
         query->answered(scheduler->probe, job->port, answer);
     /* After a failure, a module's last values are kept, since they say more than "unknown". */
@@ -170,16 +173,15 @@ static void read_port(struct scheduler *scheduler, struct topo_port *port, query
                       enum priority priority, enum urgency pass)
 {
     query_set followers = 0;
-    for (size_t index = 0; index < scheduler->schedule_count; index++) {
+    FOR_EACH_BIT (index, queries) {
         const struct attribute_query *needs = scheduler->schedules[index].query->needs;
-        if (queries & QUERY_BIT(index) && needs && needs->applies(scheduler->probe, port)) {
+        if (needs && needs->applies(scheduler->probe, port)) {
             followers |= QUERY_BIT(index);
             queries |= QUERY_BIT(index_of(scheduler, needs));
         }
     }
-    for (size_t index = 0; index < scheduler->schedule_count; index++)
-        if (queries & ~followers & QUERY_BIT(index))
-            ask(scheduler, &(struct job){port, index, priority, followers, pass});
+    FOR_EACH_BIT (index, queries & ~followers)
+        ask(scheduler, &(struct job){port, index, priority, followers, pass});
 }
 
 /* Returns whether to ask the port now. With a period of ONCE, it returns true only once. */
@@ -188,16 +190,15 @@ static bool claim(struct scheduler *scheduler, size_t index, const struct topo_p
 {
     const struct schedule *schedule = &scheduler->schedules[index];
     const struct probe_context *probe = scheduler->probe;
-    if ((schedule->query->is_local && port != probe->topology.local->base_port) ||
-        !schedule->query->applies(probe, port))
-        return false;
-    if (period != ONCE)
-        return true;
     uint32_t *asked =
         &polled(schedule->owner == OF_NODE ? port->endpoint->base_port : port)->asked_once;
-    bool is_first = !(*asked & QUERY_BIT(index));
-    *asked |= QUERY_BIT(index);
-    return is_first;
+    if ((period == ONCE && *asked & QUERY_BIT(index)) ||
+        (schedule->query->is_local && port != probe->topology.local->base_port) ||
+        !schedule->query->applies(probe, port))
+        return false;
+    if (period == ONCE)
+        *asked |= QUERY_BIT(index);
+    return true;
 }
 
 /* The next time stays on the period's grid, unless a whole period has been missed. */
@@ -220,11 +221,13 @@ static void visit_node(struct scheduler *scheduler, size_t index, enum urgency p
          port++) {
         if (!(port->number || query->is_local) || !port->was_up ||
             (query->urgency && query->urgency(scheduler->probe, port) != pass) ||
-            !probe_reads_counters_of(scheduler->probe, port) ||
-            !claim(scheduler, index, port, schedule->period))
+            !probe_reads_counters_of(scheduler->probe, port))
             continue;
-        read_port(scheduler, port, QUERY_BIT(index), priority, pass);
-        if (schedule->owner == OF_NODE && topo_is_switch(node))
+        bool is_claimed = claim(scheduler, index, port, schedule->period);
+        if (is_claimed)
+            read_port(scheduler, port, QUERY_BIT(index), priority, pass);
+        /* Any port that is up speaks for its whole switch. */
+        if (schedule->owner == OF_NODE && topo_is_switch(node) && (is_claimed || topo_is_up(port)))
             break;
     }
 }
@@ -260,6 +263,8 @@ static void advance_pass(struct scheduler *scheduler, size_t index, enum urgency
     if (scheduler->probe->is_in_bit_error_pass)
         most_requests = MOST_CHECK_REQUESTS;
     for (int ports = 0; pass->node < topology->nodes.count && pass->requests < most_requests;) {
+        if (schedule->query->is_full && schedule->query->is_full(scheduler->probe))
+            return;
         if (ports >= PORTS_A_STEP) {
             scheduler->has_more = true;
             return;
@@ -271,8 +276,28 @@ static void advance_pass(struct scheduler *scheduler, size_t index, enum urgency
         pass->node = 0;
 }
 
+/* This runs at every turn of the loop, and so mostly looks only at the passes under way. */
+static void advance_passes(struct scheduler *scheduler, micros now, bool is_sweeping)
+{
+    query_set queries = scheduler->under_way;
+    if (now >= scheduler->next_pass) {
+        queries = (query_set)(((uint64_t)1 << scheduler->schedule_count) - 1);
+        scheduler->next_pass = NEVER;
+    }
+    scheduler->under_way = 0;
+    FOR_EACH_BIT (index, queries) {
+        const struct schedule *schedule = &scheduler->schedules[index];
+        for (int pass = URGENCY_NONE; pass-- > 0;) {
+            advance_pass(scheduler, index, pass, now, is_sweeping);
+            scheduler->next_pass = MIN(scheduler->next_pass, pass_begins(schedule, pass));
+            scheduler->under_way |= schedule->passes[pass].node ? QUERY_BIT(index) : 0;
+        }
+    }
+}
+
 static void wake_passes(struct scheduler *scheduler, micros period)
 {
+    scheduler->next_pass = 0;
     for (size_t index = 0; index < scheduler->schedule_count; index++)
         for (int pass = 0; scheduler->schedules[index].period == period && pass < URGENCY_NONE;
              pass++)
@@ -302,15 +327,12 @@ void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping)
     scheduler->stepped = now;
     for (size_t i = 0; i < scheduler->watched_count; i++)
         read_watched(scheduler, &scheduler->watched[i], now);
-    /* A small fabric's first health data then comes in the same pause as its vendor
-     * capabilities. */
+    /* A small fabric's first health data then comes in the same pause as its capabilities. */
     if (scheduler->probe->has_changes_for_passes &&
         scheduler->probe->topology.nodes.count < MOST_PASS_REQUESTS)
         wake_passes(scheduler, BY_SWEEP);
     scheduler->probe->has_changes_for_passes = false;
-    for (size_t index = 0; index < scheduler->schedule_count; index++)
-        for (int pass = URGENCY_NONE; pass-- > 0;)
-            advance_pass(scheduler, index, pass, now, is_sweeping);
+    advance_passes(scheduler, now, is_sweeping);
 }
 
 /*
@@ -319,14 +341,11 @@ void scheduler_step(struct scheduler *scheduler, micros now, bool is_sweeping)
  */
 micros scheduler_next_deadline(const struct scheduler *scheduler)
 {
-    micros next = NEVER;
-    for (size_t index = 0; index < scheduler->schedule_count; index++) {
-        for (int pass = 0; pass < URGENCY_NONE; pass++)
-            next = MIN(next, pass_begins(&scheduler->schedules[index], pass));
-        for (size_t i = 0; i < scheduler->watched_count; i++)
+    micros next = scheduler->next_pass;
+    for (size_t i = 0; i < scheduler->watched_count; i++)
+        for (size_t index = 0; index < scheduler->schedule_count; index++)
             if (scheduler->watched[i].due[index] > scheduler->stepped)
                 next = MIN(next, scheduler->watched[i].due[index]);
-    }
     return next;
 }
 

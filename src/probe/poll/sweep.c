@@ -17,11 +17,14 @@ static uint64_t widest(const struct counter_sample *sample, enum counter counter
                                                        : sample->narrow.value[counter];
 }
 
-static uint32_t digest(const struct counter_sample *sample, counter_set counters)
+static inline uint32_t digest(const struct counter_sample *sample, counter_set counters)
 {
     uint32_t sum = 0;
-    FOR_EACH_COUNTER (counter, counters)
-        sum = sum * 65599 + (uint32_t)(sample->narrow.value[counter] + sample->wide.value[counter]);
+#pragma GCC unroll 16
+    for (int counter = 0; counter < ERROR_COUNTER_COUNT; counter++)
+        if (counters & COUNTER_BIT(counter))
+            sum = sum * 65599 +
+                  (uint32_t)(sample->narrow.value[counter] + sample->wide.value[counter]);
     return sum;
 }
 
@@ -115,8 +118,9 @@ static bool was_just_read(const struct sweeper *sweeper, const struct topo_port 
 {
     const struct probe_context *probe = sweeper->probe;
     micros sampled = polled(port)->sampled;
-    return !sweeper->requested && sampled &&
-           probe_now(probe) - sampled < MIN(probe->config.delay / 5, SECOND / 5);
+    micros fresh_until = sampled + MIN(probe->config.delay / 5, SECOND / 5);
+    return !sweeper->requested && sampled && sweeper->started < fresh_until &&
+           probe_now(probe) < fresh_until;
 }
 
 static void read_more(struct sweeper *sweeper, struct endpoint *endpoint)

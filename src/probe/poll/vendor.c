@@ -3,6 +3,7 @@
 #include "probe/poll/vendor_capabilities.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* These periods count sweeps. A ratio needs two readings, so the first few rounds come sooner. */
@@ -148,7 +149,7 @@ static void answered(struct probe_context *probe, struct topo_port *port,
                         place_get(data, STATISTICS_EFFECTIVE) + place_get(data, STATISTICS_SYMBOL),
                         !health->rounds);
         if (data && probe->is_in_bit_error_pass)
-            error_watch_note(&health->watch, effective_errors(vendor, data),
+            error_watch_note(error_watch_of(port), effective_errors(vendor, data),
                              place_get(data, STATISTICS_SYMBOL), probe_now(probe));
         vendor->took_ib_port |= data != NULL;
         health->rounds += health->rounds < EARLY_ROUNDS;
@@ -164,9 +165,9 @@ static void answered(struct probe_context *probe, struct topo_port *port,
         health->has_dropped = false;
         health->module_due = 0; /* the cable may be another now */
         health->refused = 0;
+        /* An adapter may also have other firmware, or another PCIe link. */
         if (!topo_is_switch(port->node))
-            capabilities_ask_again(probe,
-                                   port->endpoint); /* and so may the firmware or the PCIe link */
+            capabilities_ask_again(probe, port->endpoint);
     }
     if (answer->outcome == REFUSED)
         handle_refusal(probe, port, answer, ask);
@@ -179,9 +180,9 @@ static micros due_in_pass(const struct topo_port *port, enum ask ask)
     if (agent_of(port->endpoint)->vendor.statistics_misses >= MISSES_TO_PASS_OVER)
         return NEVER;
     if (ask == STATISTICS)
-        return health->watch.due;
+        return error_watch_of(port)->due;
     /* The limit for effective errors depends on whether the link retransmits. */
-    return health->watch.has_errors && !health->retries_due ? 0 : NEVER;
+    return error_watch_of(port)->has_errors && !health->retries_due ? 0 : NEVER;
 }
 
 bool vendor_awaits_bit_errors(const struct probe_context *probe, const struct topo_port *port)
@@ -197,9 +198,15 @@ static int64_t module_rounds(const struct probe_context *probe, int64_t second)
     return probe->config.reads_modules_hourly && age >= 0 ? 1 + age / (HOUR / SECOND) : 0;
 }
 
+static bool may_read_all_modules(const struct probe_context *probe)
+{
+    return probe->config.health == HEALTH_CABLES || probe->config.reads_modules_hourly;
+}
+
 bool vendor_reads_all_modules(const struct probe_context *probe)
 {
-    return probe->config.health == HEALTH_CABLES || module_rounds(probe, probe_now(probe) / SECOND);
+    return probe->config.health == HEALTH_CABLES ||
+           (probe->config.reads_modules_hourly && module_rounds(probe, probe_now(probe) / SECOND));
 }
 
 static enum urgency module_urgency(const struct probe_context *probe, const struct topo_port *port,
@@ -222,20 +229,22 @@ static enum urgency module_urgency(const struct probe_context *probe, const stru
     return is_due ? URGENCY_DUE : URGENCY_NONE;
 }
 
-static enum urgency urgency(const struct probe_context *probe, const struct topo_port *port,
-                            enum ask ask)
+static inline enum urgency urgency(const struct probe_context *probe, const struct topo_port *port,
+                                   enum ask ask)
 {
     const struct port_health *health = &polled(port)->health;
     bool is_suspect = probe->sweeps < health->suspect_until;
     if (is_for_bit_error_pass(probe, ask)) {
         if (probe_now(probe) < due_in_pass(port, ask))
             return URGENCY_NONE;
-        return health->watch.readings ? URGENCY_HIGH : URGENCY_DUE;
+        return error_watch_of(port)->readings ? URGENCY_HIGH : URGENCY_DUE;
     }
     if (ask == DROP)
         return health->has_dropped ? URGENCY_HIGH : URGENCY_NONE;
     if (ask == MODULE)
-        return module_urgency(probe, port, is_suspect || health->awaits_lanes);
+        return is_suspect || health->awaits_lanes || may_read_all_modules(probe)
+                   ? module_urgency(probe, port, is_suspect || health->awaits_lanes)
+                   : URGENCY_NONE;
     uint32_t due = ask == STATISTICS ? health->statistics_due : health->retries_due;
     bool was_just_read = due == probe->sweeps + EARLY_PERIOD || due == probe->sweeps + PERIOD;
     if ((is_suspect || probe->sweeps < health->errors_until) && !was_just_read)
@@ -312,28 +321,42 @@ static void decode_status(const uint8_t *data, struct attribute_value *value)
     text_copy(value->text, sizeof value->text, said.s);
 }
 
+static uint64_t raw_errors(const uint8_t *data)
+{
+    uint64_t sum = 0;
+    for (int lane = 0; lane < RAW_LANES; lane++)
+        sum += place_get(data, STATISTICS_RAW(lane));
+    return sum;
+}
+
+static uint64_t number_in(const uint8_t *data, enum attribute id)
+{
+    // clang-format off
+    switch (id) {
+    case PHY_MILLISECONDS:     return place_get(data, STATISTICS_TIME);
+    case PHY_BITS:             return place_get(data, STATISTICS_BITS);
+    case PHY_RAW_ERRORS:       return raw_errors(data);
+    case PHY_EFFECTIVE_ERRORS: return place_get(data, STATISTICS_EFFECTIVE);
+    case PHY_SYMBOL_ERRORS:    return place_get(data, STATISTICS_SYMBOL);
+    case PLR_CODEWORDS:        return place_get(data, PLR_RECEIVED);
+    case PLR_RETRIES:          return place_get(data, PLR_RETRY_EVENTS);
+    case DOWN_INTENT:          return place_get(data, LINK_DOWN_INTENT);
+    case DOWN_REASON:          return place_get(data, LINK_DOWN_REASON);
+    case PCIE_WRITE_STALL:     return place_get(data, MPCNT_WRITE_STALL);
+    default:                   abort();
+    }
+    // clang-format on
+}
+
 bool vendor_decode(const struct reply *reply, int field, struct attribute_value *value)
 {
     const uint8_t *data = reply->answer->data;
-    const struct place places[ATTRIBUTE_COUNT] = {
-        [PHY_MILLISECONDS] = STATISTICS_TIME,
-        [PHY_BITS] = STATISTICS_BITS,
-        [PHY_EFFECTIVE_ERRORS] = STATISTICS_EFFECTIVE,
-        [PHY_SYMBOL_ERRORS] = STATISTICS_SYMBOL,
-        [PLR_CODEWORDS] = PLR_RECEIVED,
-        [PLR_RETRIES] = PLR_RETRY_EVENTS,
-        [DOWN_INTENT] = LINK_DOWN_INTENT,
-        [DOWN_REASON] = LINK_DOWN_REASON,
-        [PCIE_WRITE_STALL] = MPCNT_WRITE_STALL,
-    };
     if (value->id == FEC_HISTOGRAM)
         decode_histogram(reply, value->text);
     else if (value->id == LINK_STATUS)
         decode_status(data, value);
-    else if (value->id != PHY_RAW_ERRORS)
-        value->whole = place_get(data, places[value->id]);
-    for (int lane = 0; value->id == PHY_RAW_ERRORS && lane < RAW_LANES; lane++)
-        value->whole += place_get(data, STATISTICS_RAW(lane));
+    else
+        value->whole = number_in(data, value->id);
     return value->id != PHY_EFFECTIVE_ERRORS ||
            !agent_of(reply->port->endpoint)->vendor.lacks_effective_errors;
 }

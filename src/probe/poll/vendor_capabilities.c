@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 enum { MOST_MISSES = 4, MOST_PCIE_LINKS = 4 };
+/* Each has a request waiting in memory, and those go out at about a thousand a second. */
+enum { MOST_SURVEYS = 4096 };
 #define UNRESPONSIVE_PERIOD (10 * MINUTE)
 
 static const unsigned vendor_moves[] = {
@@ -90,7 +92,8 @@ static void conclude(struct survey *survey, enum vendor_state state)
     else if (state == VENDOR_CLOSED)
         emit_text(survey, HEALTH, "unsupported");
     else if (state != VENDOR_UNASKED)
-        emit_text(survey, HEALTH, "silent");
+        emit_text(survey, HEALTH, "silent"); /* JSON and recordings have this word. */
+    survey->probe->surveys--;
     free(survey);
 }
 
@@ -253,6 +256,7 @@ static bool is_wanted(const struct probe_context *probe, const struct topo_port 
 static void begin(struct probe_context *probe, struct topo_port *port)
 {
     struct survey *survey = duplicate(&(struct survey){probe, port}, sizeof *survey);
+    probe->surveys++;
     if (port->node->info.vendor != NVIDIA || port->node->info.device == AGGREGATION_NODE) {
         conclude(survey, VENDOR_CLOSED);
         return;
@@ -261,7 +265,12 @@ static void begin(struct probe_context *probe, struct topo_port *port)
     ask(survey, (struct register_request){0});
 }
 
-const struct attribute_query vendor_capabilities = {is_wanted, .run = begin};
+static bool is_full(const struct probe_context *probe)
+{
+    return probe->surveys >= MOST_SURVEYS && !probe->is_in_bit_error_pass;
+}
+
+const struct attribute_query vendor_capabilities = {is_wanted, .run = begin, .is_full = is_full};
 
 bool capabilities_are_awaited(const struct probe_context *probe, const struct topo_port *port)
 {
@@ -270,7 +279,7 @@ bool capabilities_are_awaited(const struct probe_context *probe, const struct to
            (vendor->state == VENDOR_SURVEYING || is_wanted(probe, port));
 }
 
-void capabilities_cancel(struct probe_context *probe, struct topo_node *node)
+static void cancel_requests(struct probe_context *probe, struct topo_node *node)
 {
     engine_cancel(probe->engine, &node->channel, UNPACED_GMP_QUEUE);
     engine_cancel(probe->engine, &node->channel, BACKGROUND_GMP_QUEUE);
@@ -282,5 +291,5 @@ void capabilities_ask_again(struct probe_context *probe, struct endpoint *endpoi
     if (vendor->state != VENDOR_READY)
         return;
     MOVE(vendor->state, VENDOR_UNASKED, vendor_moves);
-    capabilities_cancel(probe, endpoint->base_port->node);
+    cancel_requests(probe, endpoint->base_port->node);
 }

@@ -1,7 +1,7 @@
 /*
  * What is asked of an NVIDIA node once, and again when its link has come back: whether it has
  * health data at all, its firmware and its PCIe link. With keys set, each MAD that a node ignores
- * may count as a violation, so a silent node is asked little.
+ * may count as a violation, so an unresponsive node is asked little.
  */
 #pragma once
 
@@ -15,8 +15,6 @@ extern const struct attribute_query vendor_capabilities;
 
 /* Returns whether the port's node is being asked or is about to be, and is worth waiting for. */
 bool capabilities_are_awaited(const struct probe_context *probe, const struct topo_port *port);
-/* Cancels the node's requests of this class that have not been sent. */
-void capabilities_cancel(struct probe_context *probe, struct topo_node *node);
 
 /* Makes `query` a Get of that register. */
 void capabilities_address(const struct probe_context *probe, struct endpoint *endpoint,
@@ -25,8 +23,7 @@ void capabilities_address(const struct probe_context *probe, struct endpoint *en
 /* Sends such a Get. */
 void capabilities_ask(struct probe_context *probe, struct endpoint *endpoint,
                       const struct register_request *request, answer_handler *done, void *subject);
-/* An adapter's planes are all port 1 to its registers. This gives the plane, or 0 for other ports.
- */
+/* An adapter's planes are all port 1 to its registers. This gives the plane, or 0 if none. */
 unsigned register_plane(const struct topo_port *port);
 /* Cancels the node's waiting requests, and asks for its capabilities again. */
 void capabilities_ask_again(struct probe_context *probe, struct endpoint *endpoint);

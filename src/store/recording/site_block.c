@@ -36,7 +36,7 @@ static void code_value(struct streams *streams, struct site_value *value)
 static void write_map(struct streams *streams, const struct u64_map *map)
 {
     stream_bounded(streams, map->count, SIZE_MAX);
-    for (struct guid_slot *slot = map->slots; slot && slot < map->slots + map->capacity; slot++) {
+    for (struct u64_slot *slot = map->slots; slot && slot < map->slots + map->capacity; slot++) {
         char *text = slot->value;
         if (!text)
             continue;

@@ -149,7 +149,7 @@ static void find_logged(struct diagnosis *diagnosis)
         return;
     struct log_finder finder = log_finder_of(fabric);
     struct u64_map sums = sum_entries(&finder);
-    for (const struct guid_slot *slot = sums.slots; slot && slot < sums.slots + sums.capacity;
+    for (const struct u64_slot *slot = sums.slots; slot && slot < sums.slots + sums.capacity;
          slot++) {
         const struct log_evidence *sum = slot->value;
         if (sum && is_worth_telling(&sums, &fabric->log.items[sum->entry], sum))
