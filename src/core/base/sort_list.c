@@ -19,7 +19,7 @@ uint64_t sort_key(double value, bool descending)
 static void distribute(const struct sort_item *from, struct sort_item *to, size_t count,
                        unsigned shift)
 {
-    size_t start[DIGITS + 1] = {0};
+    uint32_t start[DIGITS + 1] = {0};
     for (size_t i = 0; i < count; i++)
         start[(from[i].key >> shift) % DIGITS + 1]++;
     for (size_t digit = 1; digit < DIGITS; digit++)
@@ -30,6 +30,7 @@ static void distribute(const struct sort_item *from, struct sort_item *to, size_
 
 void sort_list_sort(sort_list *list)
 {
+    assert(list->count <= UINT32_MAX);
     uint64_t varying = 0;
     FOR_EACH (entry, list)
         varying |= entry->key ^ list->items[0].key;

@@ -246,6 +246,7 @@ void engine_cancel(struct engine *engine, struct channel *channel, enum queue_id
 
 static void request_turns(struct engine *engine, struct channel *channel)
 {
+#pragma GCC unroll 8
     for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++)
         request_turn(engine, channel, queue_id);
 }
@@ -406,22 +407,30 @@ static bool has_slot(const struct engine *engine)
            !TAILQ_EMPTY(&engine->expired_requests);
 }
 
-/* The engine is idle if nothing waits, and a request sent now would end before other work. */
-static bool is_idle(const struct engine *engine)
+/* Returns whether a background request that is sent at that time would end before other work. */
+static bool ends_in_time(const struct engine *engine, micros time)
 {
-    if (!engine->background_ends || engine_has_backlog(engine, SMP_QUEUE) ||
-        engine_has_backlog(engine, GMP_QUEUE))
-        return false;
-    micros start = MAX(now(engine), (micros)engine->paced_until);
+    micros start = MAX(time, (micros)engine->paced_until);
     start = MAX(start, engine->background_paced_until - BURST);
     return start + MAX((micros)send_interval(engine), LEAST_SOFT_TIMEOUT) < engine->background_ends;
 }
 
-static inline bool wants_to_send(const struct engine *engine, enum queue_id queue_id)
+/* Returns whether only the clock could still hold the queue back. The background yields to all. */
+static inline bool is_ready(const struct engine *engine, enum queue_id queue_id)
 {
     const struct queue_state *state = &engine->queues[queue_id];
-    return !TAILQ_EMPTY(&state->turns) && state->window_count < state->window && has_slot(engine) &&
-           !engine->gone && (!is_background(queue_id) || is_idle(engine));
+    if (TAILQ_EMPTY(&state->turns) || state->window_count >= state->window || !has_slot(engine) ||
+        engine->gone)
+        return false;
+    return !is_background(queue_id) ||
+           (engine->background_ends && !engine_has_backlog(engine, SMP_QUEUE) &&
+            !engine_has_backlog(engine, GMP_QUEUE));
+}
+
+static bool wants_to_send(const struct engine *engine, enum queue_id queue_id)
+{
+    return is_ready(engine, queue_id) &&
+           (!is_background(queue_id) || ends_in_time(engine, now(engine)));
 }
 
 static bool is_paced(const struct engine *engine, enum queue_id queue_id)
@@ -512,11 +521,22 @@ static void take_turn(struct engine *engine, struct channel *channel, enum queue
     }
 }
 
+static inline bool may_send_now(const struct engine *engine, enum queue_id queue_id)
+{
+    if (!is_ready(engine, queue_id))
+        return false;
+    if (!is_paced(engine, queue_id) && !is_background(queue_id))
+        return true;
+    micros time = now(engine);
+    return (!is_paced(engine, queue_id) || next_send(engine, queue_id) <= time) &&
+           (!is_background(queue_id) || ends_in_time(engine, time));
+}
+
 static void send_what_fits(struct engine *engine)
 {
+#pragma GCC unroll 8
     for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++) {
-        while (wants_to_send(engine, queue_id) &&
-               (!is_paced(engine, queue_id) || next_send(engine, queue_id) <= now(engine))) {
+        while (may_send_now(engine, queue_id)) {
             struct channel *channel = next_in_turn(engine, queue_id);
             if (queue_id == SMP_QUEUE && yields_to_counters(engine, channel))
                 take_turn(engine, channel, GMP_QUEUE);

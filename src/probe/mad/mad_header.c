@@ -25,14 +25,21 @@ static struct destination destination_of(const struct address *address, enum mad
         .qp = GSI_QP, .qkey = IB_DEFAULT_QP1_QKEY, .lid = address->lid, .sl = address->sl};
 }
 
-static bool add_route(struct umad_smp *smp, const struct address *address, uint8_t beyond)
+static void put_64(uint8_t *mad, size_t at, uint64_t value)
 {
+    memcpy(mad + at, &(uint64_t){htobe64(value)}, sizeof value);
+}
+
+static bool add_route(uint8_t *mad, const struct address *address, uint8_t beyond)
+{
+    static const uint16_t permissive = PERMISSIVE_LID; /* the same in either byte order */
     struct path path = address->path;
     if (beyond && !path_extend(&path, beyond))
         return false;
-    smp->hop_cnt = path.hops;
-    smp->dr_slid = smp->dr_dlid = htobe16(PERMISSIVE_LID);
-    memcpy(smp->initial_path + 1, path.exit, path.hops);
+    mad[offsetof(struct umad_smp, hop_cnt)] = path.hops;
+    memcpy(mad + offsetof(struct umad_smp, dr_slid), &permissive, sizeof permissive);
+    memcpy(mad + offsetof(struct umad_smp, dr_dlid), &permissive, sizeof permissive);
+    memcpy(mad + offsetof(struct umad_smp, initial_path) + 1, path.exit, path.hops);
     return true;
 }
 
@@ -40,13 +47,7 @@ bool mad_header_build(struct packet *packet, const struct address *address,
                       const struct query *query, uint32_t id, uint64_t m_key)
 {
     const struct mad_class_spec *spec = &mad_classes[query->mad_class];
-    union {
-        struct umad_hdr common;
-        struct umad_smp smp;
-        struct umad_sa_packet sa;
-    } mad = {.smp = {0}};
-    static_assert(sizeof mad == MAD_SIZE, "each is a whole MAD");
-    mad.common = (struct umad_hdr){
+    struct umad_hdr header = {
         .base_version = UMAD_BASE_VERSION,
         .mgmt_class = spec->code,
         .class_version = spec->version,
@@ -55,16 +56,14 @@ bool mad_header_build(struct packet *packet, const struct address *address,
         .attr_id = htobe16(query->attribute),
         .attr_mod = htobe32(query->modifier),
     };
+    *packet = (struct packet){.to = destination_of(address, query->mad_class)};
+    memcpy(packet->mad, &header, sizeof header);
     if (spec->is_smp)
-        mad.smp.mkey = htobe64(m_key);
+        put_64(packet->mad, offsetof(struct umad_smp, mkey), m_key);
     if (query->mad_class == ADMINISTRATION)
-        mad.sa.comp_mask = htobe64(query->component_mask);
-    if (query->mad_class == SMP_BY_PATH && !add_route(&mad.smp, address, query->beyond))
+        put_64(packet->mad, offsetof(struct umad_sa_packet, comp_mask), query->component_mask);
+    if (query->mad_class == SMP_BY_PATH && !add_route(packet->mad, address, query->beyond))
         return false;
-
-    packet->to = destination_of(address, query->mad_class);
-    packet->expired = false;
-    memcpy(packet->mad, &mad, MAD_SIZE);
     if (query->payload)
         memcpy(mad_header_data(packet, query), query->payload, spec->data_size);
     if (query->port_select)

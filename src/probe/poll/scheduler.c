@@ -217,11 +217,11 @@ static void visit_node(struct scheduler *scheduler, size_t index, enum urgency p
     const struct attribute_query *query = schedule->query;
     /* What is read once costs little, and the first verdict rests on it. */
     enum priority priority = schedule->period == ONCE ? PRIORITY_NORMAL : PRIORITY_BACKGROUND;
-    for (struct topo_port *port = node->ports; port <= node->ports + node->info.port_count;
-         port++) {
-        if (!(port->number || query->is_local) || !port->was_up ||
-            (query->urgency && query->urgency(scheduler->probe, port) != pass) ||
-            !probe_reads_counters_of(scheduler->probe, port))
+    const struct probe_context *probe = scheduler->probe;
+    struct topo_port *last = node->ports + node->info.port_count;
+    for (struct topo_port *port = node->ports + (query->is_local ? 0 : 1); port <= last; port++) {
+        if (!port->was_up || (query->urgency && query->urgency(probe, port) != pass) ||
+            !probe_reads_counters_of(probe, port))
             continue;
         bool is_claimed = claim(scheduler, index, port, schedule->period);
         if (is_claimed)
