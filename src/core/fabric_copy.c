@@ -26,6 +26,7 @@ static void free_port(struct port *port)
     free(port->activity);
     free(port->trace);
     free(port->phy);
+    free(port->outages);
     free(port->unresponsive);
     free(port->reachability);
     free(port->attributes.bytes);
@@ -107,6 +108,7 @@ static void unshare_port(const struct fabric *copy, struct port *port)
     if (UNSHARE(port->trace, 1))
         counter_state_unshare(&port->trace->counter_state);
     UNSHARE(port->phy, 1);
+    UNSHARE(port->outages, 1);
     UNSHARE(port->unresponsive, 1);
     UNSHARE(port->reachability, 1);
     UNSHARE(port->attributes.bytes, port->attributes.size);

@@ -104,7 +104,8 @@ static void wipe(struct fabric *fabric)
 {
     FOR_EACH_PORT_IN (port, &fabric->ports) {
         port->info = (struct port_info){.state = STATE_DOWN};
-        port->outages = (struct outages){0};
+        free(port->outages);
+        port->outages = NULL;
         port->peer = NULL;
         port->alarms = port->attributes.size = port->node->attributes.size = 0;
         free(port->unresponsive);

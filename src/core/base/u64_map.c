@@ -29,7 +29,7 @@ static void enlarge(struct u64_map *map)
 
 void u64_map_put(struct u64_map *map, uint64_t key, void *value)
 {
-    if (2 * (map->count + 1) > map->capacity)
+    if (4 * (map->count + 1) > 3 * map->capacity)
         enlarge(map);
     struct u64_slot *slot = slot_for(map, key);
     map->count += !slot->value;

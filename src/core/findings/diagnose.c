@@ -70,7 +70,7 @@ static void suppress_retraining(const struct fabric *fabric, finding_list *found
         const struct port *place =
             finding->related_port ? finding->related_port : finding_place(finding);
         const struct port *port = place ? fabric_port(fabric, port_key(place)) : NULL;
-        if (!port || !port->outages.planned ||
+        if (!port || !port_outages(port)->planned ||
             (finding->kind != FINDING_REROUTING && port->info.state == STATE_ACTIVE))
             found->items[kept++] = *finding;
     }

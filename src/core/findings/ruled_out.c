@@ -122,7 +122,7 @@ static bool modules_are_sound(const struct fabric *fabric, const struct finding 
 
 static bool has_been_up_since(const struct port *port, micros since)
 {
-    return link_is_up(port) && !port->is_internal && port->outages.last < since &&
+    return link_is_up(port) && !port->is_internal && port_outages(port)->last < since &&
            port->state_since < since;
 }
 

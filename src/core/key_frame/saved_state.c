@@ -76,10 +76,9 @@ static micros state_codec_time(struct state_codec *codec, micros time)
 #define REAL(field, most) ((field) = real(codec, field, most, false))
 #define REAL_OR_NAN(field, most) ((field) = real(codec, (float)(field), most, true))
 
-static void state_codec_port(struct state_codec *codec, struct port *port,
+static void state_codec_port(struct state_codec *codec, struct port *port, struct outages *outages,
                              struct reachability *reachability, struct unresponsive *unresponsive)
 {
-    struct outages *outages = &port->outages;
     unsigned reason = port->discard_reason ? port->discard_reason - INACTIVE_DISCARDS + 1 : 0;
     REAL(port->smoothed.load, 1e3F);
     REAL(port->smoothed.stall, 1e3F);
@@ -124,9 +123,8 @@ static void state_codec_errors(struct state_codec *codec, struct error_growth *e
         narrow - (int64_t)state_codec_integer(codec, MAX(-errors->narrow_lead, 0), UINT32_MAX);
 }
 
-static void state_codec_drops(struct state_codec *codec, struct port *port)
+static void state_codec_drops(struct state_codec *codec, struct port *port, struct outages *outages)
 {
-    struct outages *outages = &port->outages;
     FLAG(outages->is_judged);
     TIME(outages->drops.first);
     TIME(outages->drops.last);
@@ -334,6 +332,7 @@ static void emit_counter_state(struct emitter *emitter, const struct port *port,
 static void emit_port(struct emitter *emitter, const struct port *port)
 {
     struct port copy = *port;
+    struct outages outages = *port_outages(port);
     struct reachability reachability =
         port->reachability ? *port->reachability : (struct reachability){0};
     struct unresponsive unresponsive =
@@ -342,12 +341,11 @@ static void emit_port(struct emitter *emitter, const struct port *port)
     copy.sampled =
         port->activity ? emitter->fabric->sweeps - MIN(port->sampled, emitter->fabric->sweeps) : 0;
     copy.latest.load *= 0;
-    state_codec_port(&emitter->codec, &copy, &reachability, &unresponsive);
+    state_codec_port(&emitter->codec, &copy, &outages, &reachability, &unresponsive);
     finish(emitter, OF_A_PORT, port_key(port));
-    const struct outages *outages = &port->outages;
-    if (outages->last || outages->cleared || outages->recabled || outages->was_reloaded ||
+    if (outages.last || outages.cleared || outages.recabled || outages.was_reloaded ||
         port->answers_since) {
-        state_codec_drops(&emitter->codec, &copy);
+        state_codec_drops(&emitter->codec, &copy, &outages);
         finish(emitter, OF_DROPS, port_key(port));
     }
     if (port->activity && port->activity->recent_errors &&
@@ -392,13 +390,16 @@ static void restore_port(struct state_codec *codec, struct port *port)
 {
     struct reachability reachability =
         port->reachability ? *port->reachability : (struct reachability){0};
-    state_codec_port(codec, port, &reachability,
+    struct outages outages = *port_outages(port);
+    state_codec_port(codec, port, &outages, &reachability,
                      port->unresponsive ? port->unresponsive : &(struct unresponsive){0});
     if (port->reachability || reachability.pma_timeout_since)
         *port_reachability(port) = reachability;
     /* An older key frame has no OF_DROPS, so the outage before the last is taken for a drop. */
-    micros before = port->outages.before;
-    port->outages.drops = (struct drops){before, before, before != 0};
+    outages.drops = (struct drops){outages.before, outages.before, outages.before != 0};
+    if (port->outages || outages.last || outages.before || outages.planned || outages.since_mark ||
+        outages.uncounted || outages.only_counted)
+        *port_ensure_outages(port) = outages;
 }
 
 static void restore_counter_state(struct state_codec *codec, struct counter_state *counter_state)
@@ -475,7 +476,7 @@ void saved_state_apply_shifted(struct fabric *fabric, const struct reading *read
     } else if ((record_kind == OF_ERRORS || record_kind == OF_CARRIED) && port && port->activity) {
         restore_counter_state(&codec, &port->activity->counter_state);
     } else if (record_kind == OF_DROPS && port) {
-        state_codec_drops(&codec, port);
+        state_codec_drops(&codec, port, port_ensure_outages(port));
     } else if (record_kind == OF_RECENT_ERRORS && port && port->activity) {
         if (!port->activity->recent_errors)
             port->activity->recent_errors = NEW(struct recent_errors);

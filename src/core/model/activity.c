@@ -26,7 +26,7 @@ static void log_reset(struct fabric *fabric, const struct port *port)
 static bool stayed_active(const struct fabric *fabric, const struct port *port)
 {
     const struct counter_state *counter_state = &port->activity->counter_state;
-    micros changed = MAX(MAX(port->outages.last, port->state_since), port->answers_since);
+    micros changed = MAX(MAX(port_outages(port)->last, port->state_since), port->answers_since);
     bool is_active = port->info.state == STATE_ACTIVE || port->info.state == STATE_UNKNOWN;
     return is_active &&
            (!changed || changed < counter_state->time - counter_state->interval.span - SECOND);
@@ -114,12 +114,12 @@ static void note_interval(struct fabric *fabric, struct port *port)
     log_reset(fabric, port);
     count_outages(fabric, port);
     detect_reboot(fabric, port);
-    if (port->has_errors && !port->outages.planned)
+    if (port->has_errors && !port_outages(port)->planned)
         note_errors(fabric, port, &interval);
     /* Packets that were sent to a link while it was down or hung are discarded: no new fault. */
     if (port->has_errors && !stayed_active(fabric, port))
         counter_state_suppress(&activity->counter_state, XMIT_DISCARDS);
-    FOR_EACH_COUNTER (counter, port->outages.planned ? ERROR_COUNTERS : 0)
+    FOR_EACH_COUNTER (counter, port_outages(port)->planned ? ERROR_COUNTERS : 0)
         counter_state_suppress(&activity->counter_state, counter);
 }
 
@@ -161,7 +161,8 @@ void hold_rates(struct fabric *fabric, struct port *port, const struct reading *
 void fabric_mark(struct fabric *fabric)
 {
     FOR_EACH_PORT_IN (port, &fabric->ports) {
-        port->outages.since_mark = 0;
+        if (port->outages)
+            port->outages->since_mark = 0;
         if (port->activity) {
             counter_state_mark(&port->activity->counter_state);
             port->activity->peaks = no_peaks;

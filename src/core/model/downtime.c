@@ -61,8 +61,8 @@ static bool has_restarted(const struct fabric *fabric, const struct node *node)
         if (!port_is_up(port) || !port->peer || port->peer->node->is_aggregation ||
             port->is_internal)
             continue;
-        if (!port->outages.last || port->outages.last < from ||
-            downtime_covers(fabric, &node->downtime, port->outages.last))
+        if (!port_outages(port)->last || port_outages(port)->last < from ||
+            downtime_covers(fabric, &node->downtime, port_outages(port)->last))
             return false;
         links++;
     }
@@ -118,9 +118,10 @@ struct downtime host_downtime(const struct fabric *fabric, const struct host *ho
     micros newest = 0, first = NEVER, back = 0;
     size_t links = 0, down = 0, together = 0;
     FOR_EACH_HOST_LINK (link, host)
-        newest = MAX(newest, link->outages.last);
+        newest = MAX(newest, port_outages(link)->last);
     FOR_EACH_HOST_LINK (link, host) {
-        bool with_the_rest = link->outages.last && newest - link->outages.last <= trail(fabric);
+        bool with_the_rest =
+            port_outages(link)->last && newest - port_outages(link)->last <= trail(fabric);
         if (!with_the_rest && port_has_link(link))
             return (struct downtime){0};
         /* The planes of one cable go down together without their host. */
@@ -128,12 +129,12 @@ struct downtime host_downtime(const struct fabric *fabric, const struct host *ho
         down += !link->is_later_plane && !port_has_link(link);
         together += !link->is_later_plane && with_the_rest;
         if (with_the_rest)
-            first = MIN(first,
-                        link->outages.before && fabric->now - link->outages.before < OUTAGE_MEMORY
-                            ? link->outages.before
-                            : link->outages.last);
+            first = MIN(first, port_outages(link)->before &&
+                                       fabric->now - port_outages(link)->before < OUTAGE_MEMORY
+                                   ? port_outages(link)->before
+                                   : port_outages(link)->last);
         if (port_has_link(link))
-            back = MAX(back, MAX(link->state_since, link->outages.last));
+            back = MAX(back, MAX(link->state_since, port_outages(link)->last));
     }
     if (!newest || links < 2 || (together < 2 && down < links))
         return (struct downtime){0};

@@ -33,8 +33,8 @@ static void excuse_latest_outage(struct port *port, enum excuse excuse)
 {
     struct port *ends[] = {port, port->peer};
     for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
-        ends[i]->outages.is_judged = true;
-        ends[i]->outages.excuse = MAX(ends[i]->outages.excuse, excuse);
+        port_ensure_outages(ends[i])->is_judged = true;
+        port_ensure_outages(ends[i])->excuse = MAX(port_outages(ends[i])->excuse, excuse);
     }
 }
 
@@ -60,12 +60,13 @@ micros link_skew(const struct fabric *fabric)
 static bool went_down_with(const struct port *link, const struct port *port)
 {
     return !port_is_up(link) ||
-           (link->outages.last && link->outages.last >= port->outages.last - OUTAGE_TRAIL);
+           (port_outages(link)->last &&
+            port_outages(link)->last >= port_outages(port)->last - OUTAGE_TRAIL);
 }
 
 static bool has_rebooted(const struct fabric *fabric, const struct port *port)
 {
-    const struct outages *outages = &port->outages;
+    const struct outages *outages = port_outages(port);
     const struct node *node = port->node;
     if (node_is_switch(node))
         return downtime_covers(fabric, &node->downtime, outages->cleared) &&
@@ -80,8 +81,11 @@ static bool has_rebooted(const struct fabric *fabric, const struct port *port)
 void detect_reboot(const struct fabric *fabric, struct port *port)
 {
     const struct counter_state *counter_state = &port->activity->counter_state;
-    struct outages *outages = &port->outages;
-    if (counter_state->reset & (TRAFFIC_COUNTERS | COUNTER_BIT(LINK_DOWNED))) {
+    bool was_cleared = counter_state->reset & (TRAFFIC_COUNTERS | COUNTER_BIT(LINK_DOWNED));
+    if (!was_cleared && !port_outages(port)->cleared)
+        return;
+    struct outages *outages = port_ensure_outages(port);
+    if (was_cleared) {
         bool spans_outage =
             outages->last && outages->last >= counter_state->time - counter_state->interval.span;
         outages->cleared = spans_outage ? outages->last : fabric->now;
@@ -102,7 +106,7 @@ void detect_reboot(const struct fabric *fabric, struct port *port)
 static bool may_be_rebooting(const struct fabric *fabric, const struct port *port)
 {
     const struct node *node = port->node;
-    if (!port->activity || port->activity->counter_state.time >= port->outages.last)
+    if (!port->activity || port->activity->counter_state.time >= port_outages(port)->last)
         return false;
     if (node_is_switch(node))
         return downtime_covers(fabric, &node->downtime, fabric->now);
@@ -119,13 +123,13 @@ static bool may_yet_be_excused(const struct fabric *fabric, const struct port *p
 {
     if (!source_traits(fabric)->has_sweeps)
         return false;
-    return fabric->now - port->outages.last < fabric->sweep.delay * 3 / 2 ||
+    return fabric->now - port_outages(port)->last < fabric->sweep.delay * 3 / 2 ||
            may_be_rebooting(fabric, port) || (port->peer && may_be_rebooting(fabric, port->peer));
 }
 
 struct drops link_drops(const struct fabric *fabric, const struct port *port)
 {
-    struct outages outages = port->outages;
+    struct outages outages = *port_outages(port);
     if (outages.last && !outages.is_judged && !may_yet_be_excused(fabric, port))
         count_latest_drop(&outages);
     return outages.drops;
@@ -139,7 +143,7 @@ bool link_is_flapping(const struct fabric *fabric, const struct port *port)
 
 void note_recabling(const struct fabric *fabric, struct port *port)
 {
-    struct outages *outages = &port->outages;
+    struct outages *outages = port_ensure_outages(port);
     outages->drops = (struct drops){0};
     outages->is_judged = true;
     outages->recabled = MAX(fabric->now, 1);
@@ -148,7 +152,7 @@ void note_recabling(const struct fabric *fabric, struct port *port)
 
 static const struct port *former_peer(const struct fabric *fabric, const struct port *port)
 {
-    const struct outages *outages = &port->outages;
+    const struct outages *outages = port_outages(port);
     if (!outages->recabled || outages->recabled < outages->last - link_skew(fabric))
         return NULL;
     return fabric_port(fabric, outages->former_peer);

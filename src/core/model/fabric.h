@@ -189,7 +189,7 @@ struct port {
     uint8_t pending_link_up; /* enum pending_link_up */
     uint8_t discard_reason;  /* the attribute that last grew with its discards; 0 if none has */
     struct port_info info;
-    struct outages outages;
+    struct outages *outages;     /* NULL until there is anything to tell; see `port_outages` */
     struct rates latest;         /* of the interval that ended with that sample */
     struct time_shares smoothed; /* the last few intervals', the newest counting half */
     struct phy *phy;             /* once its bit errors have been read */
@@ -395,6 +395,12 @@ static inline bool port_has_pma_timeout(const struct port *port)
 {
     return port->reachability && port->reachability->reachable &&
            port->reachability->pma_timeout_since;
+}
+
+static inline const struct outages *port_outages(const struct port *port)
+{
+    static const struct outages none;
+    return port->outages ? port->outages : &none;
 }
 
 static inline struct port_key port_key(const struct port *port)

@@ -25,7 +25,7 @@ static void record_outages(struct port *port, micros time, uint32_t count, bool 
 {
     struct port *ends[] = {port, port->peer};
     for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
-        struct outages *outages = &ends[i]->outages;
+        struct outages *outages = port_ensure_outages(ends[i]);
         if (!outages->planned) {
             begin_outages(outages, time, count);
             outages->before = count > 1 ? time : outages->last;
@@ -45,15 +45,17 @@ static void emit_link_down(struct fabric *fabric, const struct port *port, uint3
     struct event event = event_about(fabric, EVENT_LINK_DOWN, port, link_label(port).s);
     event.count = count;
     event.cause = cause;
-    event.is_planned = port->outages.planned != 0;
+    event.is_planned = port_outages(port)->planned != 0;
     fabric_emit(fabric, &event, NULL);
 }
 
 void count_outages(struct fabric *fabric, struct port *port)
 {
-    struct outages *outages = &port->outages;
     uint32_t counted =
         MIN(counter_state_growth(&port->activity->counter_state, LINK_DOWNED), UINT16_MAX);
+    if (!counted && !port_outages(port)->uncounted)
+        return;
+    struct outages *outages = port_ensure_outages(port);
     uint32_t known = MIN(counted, outages->uncounted);
     outages->uncounted -= known;
     if (counted > known) {
@@ -67,14 +69,14 @@ void count_outages(struct fabric *fabric, struct port *port)
 static void went_down(struct fabric *fabric, struct port *port)
 {
     struct port *peer = port->peer;
-    if (!port->outages.only_counted || fabric->now - port->outages.last > SAME_OUTAGE) {
+    if (!port_outages(port)->only_counted || fabric->now - port_outages(port)->last > SAME_OUTAGE) {
         record_outages(port, MAX(fabric->now, 1), 1, false);
         emit_link_down(fabric, port, 1, EVENT_CAUSE_NONE);
     }
-    port->outages.only_counted = false;
+    port_ensure_outages(port)->only_counted = false;
     /* The far end may be out of reach now, and could never say so itself. */
     if (peer) {
-        peer->outages.only_counted = false;
+        port_ensure_outages(peer)->only_counted = false;
         peer->info.state = STATE_DOWN;
         peer->info.physical = PHYSICAL_UNKNOWN;
         peer->state_since = fabric->now;
@@ -292,8 +294,8 @@ void log_pending_link_ups(struct fabric *fabric)
         struct text label = has_peer ? link_label(port) : plane_label(port);
         struct event event = event_about(fabric, EVENT_LINK_UP, port, label.s);
         event.new_rate = own_rate(&port->info);
-        if (port->outages.last)
-            event.duration = MAX(port->state_since - port->outages.last, 0);
+        if (port_outages(port)->last)
+            event.duration = MAX(port->state_since - port_outages(port)->last, 0);
         fabric_emit(fabric, &event, NULL);
         port->pending_link_up = LINK_UP_NOT_PENDING;
     }
@@ -303,8 +305,8 @@ void plan_retraining(struct fabric *fabric, struct port *port, const struct read
 {
     struct port *ends[] = {port, port->peer};
     for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
-        count_latest_drop(&ends[i]->outages);
-        ends[i]->outages.planned = MAX(fabric->now, 1);
+        count_latest_drop(port_ensure_outages(ends[i]));
+        port_ensure_outages(ends[i])->planned = MAX(fabric->now, 1);
     }
     fabric->is_retraining = true;
 }
@@ -317,14 +319,15 @@ void end_retrainings(struct fabric *fabric)
     fabric->is_retraining = false;
     micros grace_period = SAME_OUTAGE + 2 * fabric->sweep.delay;
     FOR_EACH_PORT_IN (port, &fabric->linked_ports) {
-        micros planned = port->outages.planned;
+        micros planned = port_outages(port)->planned;
         bool is_back = port->info.state == STATE_ACTIVE &&
                        fabric->now - MAX(planned, port->state_since) > grace_period;
         if (planned && !is_back && fabric->now - planned < RETRAINING_TIMEOUT + grace_period) {
             fabric->is_retraining = true;
         } else if (planned) {
-            port->outages.planned = 0;
-            port->outages.last = port_has_link(port) ? port->outages.last : planned;
+            port_ensure_outages(port)->planned = 0;
+            port_ensure_outages(port)->last =
+                port_has_link(port) ? port_outages(port)->last : planned;
         }
     }
 }

@@ -13,10 +13,10 @@ static void note_reload(const struct fabric *fabric, struct node *node)
 {
     FOR_EACH_PORT (port, node) {
         if (port_has_link(port))
-            count_latest_drop(&port->outages);
-        port->outages.is_judged = true;
-        port->outages.uncounted = 0;
-        port->outages.was_reloaded = port->activity != NULL;
+            count_latest_drop(port_ensure_outages(port));
+        port_ensure_outages(port)->is_judged = true;
+        port_ensure_outages(port)->uncounted = 0;
+        port_ensure_outages(port)->was_reloaded = port->activity != NULL;
         /* The link went with its driver, so it is no outage if it is not back yet. */
         index_link_changed(port);
         port->info.state = STATE_DOWN;
@@ -59,7 +59,7 @@ void own_gap_excuse_training(struct fabric *fabric, struct port *port,
 {
     struct counter_state *before = &port->activity->counter_state;
     bool is_reset = was_reset(before, sample);
-    if (!is_reset && !port->outages.was_reloaded)
+    if (!is_reset && !port_outages(port)->was_reloaded)
         return;
     fabric_note(fabric, EVENT_NOTE, port, "%s was %s, so its errors are counted afresh.",
                 port_label(port).s, is_reset ? "reset" : "restarted");
@@ -70,8 +70,8 @@ void own_gap_excuse_training(struct fabric *fabric, struct port *port,
     counter_set still_compared = drops >= TOO_MANY_FOR_TRAINING ? COUNTER_BIT(LINK_DOWNED) : 0;
     before->narrow_present &= still_compared;
     before->wide_present &= still_compared;
-    port->outages.was_reloaded = false;
-    port->outages.excuse = EXCUSE_REBOOT;
+    port_ensure_outages(port)->was_reloaded = false;
+    port_ensure_outages(port)->excuse = EXCUSE_REBOOT;
 }
 
 static uint16_t whole_minutes(micros span)
@@ -82,7 +82,7 @@ static uint16_t whole_minutes(micros span)
 void own_gap_judge_drops(struct port *port, bool are_scattered)
 {
     const struct counter_state *counter_state = &port->activity->counter_state;
-    struct outages *outages = &port->outages;
+    struct outages *outages = port_ensure_outages(port);
     if (outages->last < counter_state->time)
         return;
     if (are_scattered) {
@@ -100,8 +100,9 @@ void own_gap_judge_drops(struct port *port, bool are_scattered)
 static void date_outage(const struct fabric *fabric, struct port *port)
 {
     micros sampled = port->activity ? port->activity->counter_state.time : NEVER;
-    if (sampled < fabric->restarted && port->outages.last >= fabric->restarted)
-        port->outages.unwatched_minutes = whole_minutes(port->outages.last - sampled);
+    if (sampled < fabric->restarted && port_outages(port)->last >= fabric->restarted)
+        port_ensure_outages(port)->unwatched_minutes =
+            whole_minutes(port_outages(port)->last - sampled);
 }
 
 static bool is_announced(const struct node *node)

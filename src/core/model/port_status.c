@@ -42,10 +42,10 @@ static bool is_absent(const struct node *node)
 
 static bool has_successor(const struct fabric *fabric, const struct port *port)
 {
-    if (!port->node->host || !port->outages.last)
+    if (!port->node->host || !port_outages(port)->last)
         return false;
     FOR_EACH_ADAPTER (other, port->node->host)
-        if (other->first_seen > MAX(fabric->started, port->outages.last - HANDOVER) &&
+        if (other->first_seen > MAX(fabric->started, port_outages(port)->last - HANDOVER) &&
             !strcmp(other->name, port->node->name) && !is_absent(other))
             return true;
     return false;

@@ -130,7 +130,7 @@ bool link_was_steady(const struct fabric *fabric, const struct port *port, enum 
 {
     struct counter_deltas spare;
     micros span = port_deltas(fabric, port, scope, &spare)->span;
-    micros changed = MAX(port->outages.last, port->state_since);
+    micros changed = MAX(port_outages(port)->last, port->state_since);
     if (!port_is_up(port))
         return false;
     return !span || !changed || changed < port->activity->counter_state.time - span;

@@ -9,8 +9,8 @@ static void forget_drops(struct port *port)
 {
     struct port *ends[] = {port, port->peer};
     for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
-        ends[i]->outages.drops = (struct drops){0};
-        ends[i]->outages.is_judged = true;
+        port_ensure_outages(ends[i])->drops = (struct drops){0};
+        port_ensure_outages(ends[i])->is_judged = true;
     }
 }
 
@@ -19,9 +19,9 @@ static bool has_held_since_pass(const struct fabric *fabric, const struct port *
                                 const struct reading *reading)
 {
     micros passed = reading->time - reading->verified.age;
-    if (port->outages.last < passed)
+    if (port_outages(port)->last < passed)
         return true;
-    return passed < fabric->restarted && port_has_link(port) && !port->outages.uncounted &&
+    return passed < fabric->restarted && port_has_link(port) && !port_outages(port)->uncounted &&
            reading->verified.link_downs && port_link_downs(port) == reading->verified.link_downs;
 }
 
@@ -51,8 +51,9 @@ void note_cable_serial(struct port *port, const char *serial)
     uint32_t before = serial_digest(attributes_text(&port->attributes, CABLE_SERIAL).s);
     uint32_t now = serial_digest(serial);
     if (!before)
-        before = port->outages.pulled_serial;
-    port->outages.pulled_serial = now ? 0 : before;
+        before = port_outages(port)->pulled_serial;
+    if (port->outages || (before && !now))
+        port_ensure_outages(port)->pulled_serial = now ? 0 : before;
     if (before && now && now != before)
         forget_drops(port);
 }

@@ -156,9 +156,9 @@ static void excuse_scattered_drops(struct port *port)
     const struct counter_state *counter_state = &port->activity->counter_state;
     if (counter_state_growth(counter_state, LINK_DOWNED) < 2 || !are_scattered(counter_state))
         return;
-    port->outages.drops = (struct drops){0};
+    port_ensure_outages(port)->drops = (struct drops){0};
     if (port->peer)
-        port->peer->outages.drops = (struct drops){0};
+        port_ensure_outages(port->peer)->drops = (struct drops){0};
 }
 
 void update_counters_after_gap(struct fabric *fabric, struct port *port,
@@ -194,15 +194,16 @@ bool port_can_be_forgotten(const struct port *port)
     if (port->replaced)
         return false;
     if (!port->peer)
-        return port->outages.last && port_has_link(port);
+        return port_outages(port)->last && port_has_link(port);
     bool is_on_lost_switch =
         downtime_lasts(&port->node->downtime) || downtime_lasts(&port->peer->node->downtime);
-    return is_on_lost_switch || port->outages.last || port_status(port) == PORT_DOWN;
+    return is_on_lost_switch || port_outages(port)->last || port_status(port) == PORT_DOWN;
 }
 
 static void forget_outages(struct port *port)
 {
-    port->outages = (struct outages){.uncounted = port->outages.uncounted};
+    if (port->outages)
+        *port->outages = (struct outages){.uncounted = port->outages->uncounted};
 }
 
 static void retire_port(struct port *port)

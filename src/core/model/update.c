@@ -40,6 +40,13 @@ struct reachability *port_reachability(struct port *port)
     return port->reachability;
 }
 
+struct outages *port_ensure_outages(struct port *port)
+{
+    if (!port->outages)
+        port->outages = NEW(struct outages);
+    return port->outages;
+}
+
 struct event event_about(const struct fabric *fabric, enum event_kind kind, const struct port *port,
                          const char *subject)
 {

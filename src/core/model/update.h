@@ -15,6 +15,7 @@ PRINTF_LIKE(4)
 void fabric_note(struct fabric *fabric, enum event_kind kind, const struct port *port,
                  const char *format, ...);
 struct reachability *port_reachability(struct port *port);
+struct outages *port_ensure_outages(struct port *port);
 
 /* fabric_index.c. The rest of the core says what has changed, and the index follows. */
 enum staleness {

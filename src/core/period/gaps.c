@@ -47,7 +47,7 @@ void period_save_ports(struct period *period, bool is_resumed)
         former->is_resumed = is_resumed;
         former->was_up |= port->was_up;
         former->was_replaced = port->replaced;
-        former->uncounted_drops = port->outages.uncounted;
+        former->uncounted_drops = port_outages(port)->uncounted;
         if (port->peer)
             former->peer = port_key(port->peer);
         if (port->activity)

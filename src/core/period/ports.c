@@ -26,7 +26,7 @@ void period_add_link_errors(struct period *period, const struct port *port,
                             const struct counter_deltas *growth, micros time)
 {
     uint64_t errors = deltas_physical_errors(growth), discards = growth->count[XMIT_DISCARDS];
-    if ((!errors && !discards) || !port->number || port->outages.planned)
+    if ((!errors && !discards) || !port->number || port_outages(port)->planned)
         return;
     struct period_link *link = period_link_fault(period, link_id_of(port, port->peer), time);
     link->errors += errors;

@@ -50,7 +50,7 @@ static void check_state(struct verification *verification, const struct port *pl
     struct text which = text_of("It");
     if (plane->plane)
         which = text_of("Its plane %u", plane->plane);
-    if (plane->outages.last)
+    if (port_outages(plane)->last)
         verification_end(verification, VERIFICATION_FAILED, "%s went down.", which.s);
     else if (port_physical_state(plane) == PHYSICAL_DISABLED)
         verification_end(verification, VERIFICATION_FAILED, "%s is disabled; enable it first.",

@@ -31,7 +31,7 @@ static port_list list_trunks(const struct fabric *fabric, uint64_t *wiring)
         if (!port_is_trunk(port) || port->is_internal || !link_is_up(port))
             continue;
         VECTOR_ADD(&trunks, port);
-        *wiring = *wiring * 31 + port->peer->index + (uint64_t)port->outages.last;
+        *wiring = *wiring * 31 + port->peer->index + (uint64_t)port_outages(port)->last;
     }
     return trunks;
 }

@@ -26,7 +26,11 @@ static size_t port_count(const struct endpoint *endpoint)
 
 struct agent *agent_new(const struct endpoint *endpoint)
 {
-    return allocate(1, sizeof(struct agent) + port_count(endpoint) * sizeof(struct polled_port));
+    struct agent *agent =
+        allocate(1, sizeof(struct agent) + port_count(endpoint) * sizeof(struct polled_port));
+    if (topo_is_switch(endpoint->base_port->node))
+        agent->vendor.sensors = NEW(struct sensor_agent);
+    return agent;
 }
 
 struct error_watch *error_watch_of(const struct topo_port *port)
@@ -45,6 +49,7 @@ void agents_release(struct agents *agents)
             continue;
         free(agent->round.held.items);
         free(agent->watches);
+        free(agent->vendor.sensors);
         free(agent);
     }
 }

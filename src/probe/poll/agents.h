@@ -88,7 +88,7 @@ struct vendor_agent {
     bool took_ib_port, needs_local_ports, lacks_effective_errors, gave_pcie;
     micros due, response_time;
     struct lane_search lanes;
-    struct sensor_agent sensors;
+    struct sensor_agent *sensors; /* of a switch; else NULL */
 };
 
 /* What polling remembers of a port. */
@@ -99,8 +99,8 @@ struct polled_port {
     uint32_t link_hint;  /* a digest of the counters that move when a link retrains */
     uint32_t asked_once; /* the scheduler's: a set of the queries that are not to be repeated */
     struct port_health health;
-    bool is_dropping; /* PortXmitDiscards grew in the last sweep */
     uint16_t discards;
+    bool is_dropping;         /* PortXmitDiscards grew in the last sweep */
     bool awaits_focus_sample; /* a sample between sweeps is on its way */
     bool was_cleared;         /* by --clear-saturated */
 };

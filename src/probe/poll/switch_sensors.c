@@ -29,7 +29,7 @@ struct sensor_round {
 
 static struct sensor_agent *sensors_of(const struct sensor_round *round)
 {
-    return &agent_of(round->endpoint)->vendor.sensors;
+    return agent_of(round->endpoint)->vendor.sensors;
 }
 
 static void emit(const struct sensor_round *round, struct attribute_value value)
@@ -269,8 +269,8 @@ static bool is_due(const struct probe_context *probe, const struct topo_port *po
     if (!topo_is_switch(port->node) || probe->config.only.includes)
         return false;
     const struct vendor_agent *vendor = &agent_of(port->endpoint)->vendor;
-    return vendor->state == VENDOR_READY && !vendor->sensors.is_reading &&
-           probe_now(probe) >= vendor->sensors.due && agent_is_readable(probe, port->endpoint);
+    return vendor->state == VENDOR_READY && !vendor->sensors->is_reading &&
+           probe_now(probe) >= vendor->sensors->due && agent_is_readable(probe, port->endpoint);
 }
 
 static void begin_round(struct probe_context *probe, struct topo_port *port)
@@ -288,5 +288,6 @@ const struct attribute_query switch_sensors = {is_due, .run = begin_round};
 
 bool sensors_are_awaited(const struct probe_context *probe, const struct topo_port *port)
 {
-    return agent_of(port->endpoint)->vendor.sensors.is_reading || is_due(probe, port);
+    const struct sensor_agent *sensors = agent_of(port->endpoint)->vendor.sensors;
+    return (sensors && sensors->is_reading) || is_due(probe, port);
 }

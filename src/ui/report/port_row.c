@@ -33,7 +33,7 @@ bool port_row_set_in_pass(struct port_row *row, const sort_list *ports, size_t a
         prefetch(far, sizeof *far);
         prefetch(near->activity, offsetof(struct activity, history));
         prefetch(near->node, sizeof *near->node);
-        prefetch(near->peer, offsetof(struct port, outages));
+        prefetch(near->peer, offsetof(struct port, latest));
         prefetch(next->peer ? next->peer->node : NULL, offsetof(struct node, description));
     }
     port_row_set(row, ports->items[at].item);

@@ -106,8 +106,8 @@ static bool is_explained(const struct fabric *fabric, const struct port *plane)
     if (downtime_lasts(&plane->node->downtime) ||
         (plane->peer && downtime_lasts(&plane->peer->node->downtime)))
         return true;
-    return source_traits(fabric)->has_sweeps && plane->outages.last &&
-           fabric->now - plane->outages.last < fabric->sweep.delay * 3 / 2;
+    return source_traits(fabric)->has_sweeps && port_outages(plane)->last &&
+           fabric->now - port_outages(plane)->last < fabric->sweep.delay * 3 / 2;
 }
 
 /* A cable's width is told once, at its first plane that is up. */

@@ -24,7 +24,7 @@ static void find_down_ports(struct diagnosis *diagnosis)
         return;
     bool lists_all = is_about_down_ports(fabric);
     FOR_EACH_PORT_IN (port, &fabric->ports) {
-        if (!is_down_on_switch(port) || port->outages.last)
+        if (!is_down_on_switch(port) || port_outages(port)->last)
             continue;
         if (!port->peer && lists_all && port->info.physical != PHYSICAL_DISABLED)
             diagnosis_add(diagnosis, FINDING_SWITCH_PORT_DOWN, SEVERITY_INFO, port);

@@ -35,15 +35,15 @@ static void add_link_down(struct diagnosis *diagnosis, const struct port *port)
 {
     const struct port *other = port_swapped_with(diagnosis->fabric, port);
     struct finding *finding = diagnosis_add(diagnosis, FINDING_LINK_DOWN, SEVERITY_WARNING, port);
-    finding->since = port->outages.last;
+    finding->since = port_outages(port)->last;
     finding->evidence.outage =
-        (struct outage_evidence){.last = port->outages.last,
-                                 .count = port->outages.since_mark,
+        (struct outage_evidence){.last = port_outages(port)->last,
+                                 .count = port_outages(port)->since_mark,
                                  .is_up = port_has_link(port),
                                  .is_disabled = is_disabled(port),
                                  .peer_is_disabled = is_disabled(port->peer),
                                  .reason = down_reason(port),
-                                 .unwatched_minutes = port->outages.unwatched_minutes};
+                                 .unwatched_minutes = port_outages(port)->unwatched_minutes};
     if (other)
         finding->evidence.outage.swapped_with = port_key(other);
     if (port_has_link(port))
@@ -57,10 +57,10 @@ static void add_flap(struct diagnosis *diagnosis, const struct port *port, struc
     finding->since = drops.first;
     finding->evidence.outage =
         (struct outage_evidence){drops.last, drops.count, port_has_link(port)};
-    if (drops.last != port->outages.last)
+    if (drops.last != port_outages(port)->last)
         return;
     finding->evidence.outage.reason = down_reason(port);
-    finding->evidence.outage.unwatched_minutes = port->outages.unwatched_minutes;
+    finding->evidence.outage.unwatched_minutes = port_outages(port)->unwatched_minutes;
 }
 
 static void check_link(struct diagnosis *diagnosis, const struct port *port)
@@ -71,7 +71,7 @@ static void check_link(struct diagnosis *diagnosis, const struct port *port)
     if (link_is_flapping(diagnosis->fabric, port) ||
         (drops.count >= 2 && is_recent(diagnosis, drops.last)))
         add_flap(diagnosis, port, drops);
-    else if (still_down || is_recent(diagnosis, port->outages.last))
+    else if (still_down || is_recent(diagnosis, port_outages(port)->last))
         add_link_down(diagnosis, port);
 }
 
@@ -93,7 +93,7 @@ static void check_host(struct diagnosis *diagnosis, const struct host *host)
     FOR_EACH_HOST_CABLE (link, host) {
         loss.links++;
         loss.links_down += !port_has_link(link);
-        has_news |= is_recent(diagnosis, link->outages.last);
+        has_news |= is_recent(diagnosis, port_outages(link)->last);
     }
     if (loss.downtime.until && !has_news &&
         !downtime_covers(diagnosis->fabric, &loss.downtime, diagnosis->fabric->now))
@@ -106,7 +106,7 @@ static void check_host(struct diagnosis *diagnosis, const struct host *host)
 
 static bool was_ever_down(const struct fabric *fabric, const struct port *port)
 {
-    return port->outages.last;
+    return port_outages(port)->last;
 }
 
 static void find_outages(struct diagnosis *diagnosis)
@@ -114,7 +114,7 @@ static void find_outages(struct diagnosis *diagnosis)
     const struct fabric *fabric = diagnosis->fabric;
     bool *went_down = allocate(fabric->hosts.count, sizeof *went_down);
     FOR_EACH_PORT_IN (port, diagnosis->ports) {
-        if (!port->outages.last || !port->is_primary_end)
+        if (!port_outages(port)->last || !port->is_primary_end)
             continue;
         if (link_host(port))
             went_down[link_host(port)->index] = true;

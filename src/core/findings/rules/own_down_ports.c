@@ -43,8 +43,9 @@ static enum down_grounds grounds_of(const struct fabric *fabric, const struct po
 /* A fresh outage, a missing adapter and too few links have findings of their own. */
 static bool is_told_elsewhere(const struct fabric *fabric, const struct port *port)
 {
-    if (port->outages.last && (port->peer || fabric->now - port->outages.last < OUTAGE_MEMORY ||
-                               link_is_flapping(fabric, port)))
+    if (port_outages(port)->last &&
+        (port->peer || fabric->now - port_outages(port)->last < OUTAGE_MEMORY ||
+         link_is_flapping(fabric, port)))
         return true;
     for (int place = 0; place < MAX_NAMED_ADAPTERS; place++)
         if (fabric->named_adapters[place].fault &&
@@ -56,7 +57,7 @@ static bool is_told_elsewhere(const struct fabric *fabric, const struct port *po
 /* A link takes a while to come back after a boot, or after its driver was loaded anew. */
 static bool may_be_coming_up(const struct fabric *fabric, const struct port *port)
 {
-    return port->outages.was_reloaded && fabric->now - port->state_since < OUTAGE_MEMORY;
+    return port_outages(port)->was_reloaded && fabric->now - port->state_since < OUTAGE_MEMORY;
 }
 
 /* A port that is unused on many hosts is told once. */

@@ -36,9 +36,9 @@ static bool awaits_rerouting(const struct fabric *fabric, const struct port *por
 /* The link has just come up, and the failures did not begin long before it went down. */
 static bool is_explained_by_link(const struct fabric *fabric, const struct port *link, micros since)
 {
-    micros changed = MAX(link->state_since, link->outages.last);
+    micros changed = MAX(link->state_since, port_outages(link)->last);
     return changed && fabric->now - changed < ROUTING_TIMEOUT + fabric->sweep.delay &&
-           since >= link->outages.last - TOGETHER;
+           since >= port_outages(link)->last - TOGETHER;
 }
 
 /* A query needs a route to the node, and its answer needs one back to our own port. */
@@ -70,7 +70,8 @@ static bool lacks_counters(const struct fabric *fabric, const struct port *port)
 static const struct port *trunk_that_died(const struct fabric *fabric, micros time)
 {
     FOR_EACH_PORT_IN (port, &fabric->linked_ports)
-        if (port->outages.last && time - port->outages.last < TOGETHER && port_is_trunk(port))
+        if (port_outages(port)->last && time - port_outages(port)->last < TOGETHER &&
+            port_is_trunk(port))
             return port;
     return NULL;
 }

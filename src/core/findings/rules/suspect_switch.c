@@ -32,10 +32,10 @@ static bool comes_of_an_outage(const struct fabric *fabric, const struct finding
     if (finding->kind == FINDING_LINK_FLAP)
         return downtime_is_recent(fabric, &port->node->downtime) ||
                (port->peer && downtime_is_recent(fabric, &port->peer->node->downtime));
-    if (finding->kind != FINDING_PHYSICAL_ERRORS || !port->outages.last ||
+    if (finding->kind != FINDING_PHYSICAL_ERRORS || !port_outages(port)->last ||
         !source_traits(fabric)->has_clock)
         return false;
-    micros back = MAX(port->outages.last, port->state_since);
+    micros back = MAX(port_outages(port)->last, port->state_since);
     return !port_has_link(port) ||
            finding->evidence.errors.last <= back + OUTAGE_LEAD + fabric->sweep.delay;
 }

@@ -14,7 +14,7 @@ static bool is_down(const struct tracked_link *link)
 
 static enum excuse excuse_of(const struct tracked_link *link)
 {
-    return link->port ? cable_first(link->port)->outages.excuse : EXCUSE_NONE;
+    return link->port ? port_outages(cable_first(link->port))->excuse : EXCUSE_NONE;
 }
 
 /* Whoever clears the counters of a whole fabric clears both ends. */
@@ -60,7 +60,7 @@ static void add_errors(struct collector *collector, const struct port *port, uin
         return;
     struct tracked_link *link = tracked_link_of(collector, port);
     struct faults *faults = tracked_link_touch(collector, link);
-    if (port->outages.planned)
+    if (port_outages(port)->planned)
         return;
     int end = tracked_link_end(link, port);
     struct error_record *errors = &faults->errors[end];
@@ -173,7 +173,7 @@ static void add_gap_growth(struct collector *collector, const struct gap_growth 
     int end = tracked_link_end(link, growth->port);
     bool is_own = source_traits(collector->fabric)->sees_own_host;
     bool has_restarted = growth->reset & COUNTER_BIT(XMIT_DATA) ||
-                         (is_own && growth->port->outages.excuse == EXCUSE_REBOOT);
+                         (is_own && port_outages(growth->port)->excuse == EXCUSE_REBOOT);
     uint64_t drops = growth->drops;
     if (has_restarted)
         faults->cleared_ends |= 1 << end;
@@ -286,7 +286,8 @@ static enum outage_cause cause_of(const struct tracked_link *link)
 static bool has_switch_restarted(const struct fabric *fabric, const struct tracked_link *link,
                                  const struct port *host_port)
 {
-    return downtime_covers(fabric, &host_port->peer->node->downtime, host_port->outages.last) ||
+    return downtime_covers(fabric, &host_port->peer->node->downtime,
+                           port_outages(host_port)->last) ||
            link->faults->cleared_ends >> tracked_link_end(link, host_port->peer) & 1;
 }
 
@@ -321,7 +322,7 @@ static micros end_of_outage(const struct collector *collector, struct tracked_li
     if (outage->until != NEVER || (!link->is_retired && status == PORT_UNREACHABLE))
         return outage->until;
     bool is_brief = collector_now(collector) - outage->since <= link_skew(collector->fabric);
-    if (!link->is_retired && link->port->outages.only_counted && is_brief)
+    if (!link->is_retired && port_outages(link->port)->only_counted && is_brief)
         return outage->since;
     micros came_up = link->port ? link->port->state_since + collector->offset : 0;
     bool is_known = !link->is_retired && link->port->state_since && came_up >= outage->since;

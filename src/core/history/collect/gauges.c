@@ -72,8 +72,8 @@ static void take_ratios(struct collector *collector, const struct port *port)
     struct ratio_start *start = ratio_start_of(collector, port);
     micros now = collector->fabric->now, span = now - start->time;
     /* A link's training brings errors, and an outage may have brought another cable. */
-    bool is_sound = start->time && port->outages.last < start->time && !port->outages.planned &&
-                    port->phy->step_seconds > 0;
+    bool is_sound = start->time && port_outages(port)->last < start->time &&
+                    !port_outages(port)->planned && port->phy->step_seconds > 0;
     micros began = start->time + collector->offset;
     if (is_sound && (span < SHORTEST_WINDOW || began / HOUR == collector_now(collector) / HOUR))
         return;

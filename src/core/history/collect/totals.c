@@ -36,7 +36,7 @@ static bool has_totals(const struct port *port)
 
 static struct port_totals totals_of(const struct port *port)
 {
-    struct port_totals totals = {port_key(port), .uncounted_drops = port->outages.uncounted};
+    struct port_totals totals = {port_key(port), .uncounted_drops = port_outages(port)->uncounted};
     FOR_EACH_COUNTER (counter, REMEMBERED_COUNTERS)
         totals.value[counter] = counter_state_total(&port->activity->counter_state, counter);
     return totals;
