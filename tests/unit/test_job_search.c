@@ -165,9 +165,8 @@ TEST(the_other_job_is_still_named_after_a_restart_and_thinning)
     run_with("", 600);
     rig_stop_recorder(rig);
     thin_both_files();
-    assert_contains(replay_job("100").s,
-                    "job 200 (bob) sent about 75% of the traffic on the full "
-                    "trunks leaf01/21 and leaf01/22 for 100% of the time that was watched.");
+    assert_contains(replay_job("100").s, "job 200 (bob) sent about 75% of the traffic on the full "
+                                         "trunks leaf01/21 and leaf01/22 for 100% of the run.");
 }
 
 int main(void)

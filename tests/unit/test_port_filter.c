@@ -65,8 +65,8 @@ static struct replay replay(const char *folder)
     struct replay replay = {0};
     struct policy policy = policy_default();
     struct fabric *fabric = fabric_new(&policy);
-    struct period *period = period_new(fabric, false);
     struct archive_reader archive;
+    struct period *period = period_new(fabric, false);
     assert_true(archive_reader_open(&archive, folder, false, &(struct text){0}));
     for (struct reading reading; archive_reader_next(&archive, &reading);) {
         period_before_reading(period, &reading);
@@ -190,6 +190,49 @@ TEST(at_the_moment_of_the_incident_every_port_is_as_it_was)
                      moment_at(&whole, thin.errors_began)->all_rates);
 }
 
+static size_t gaps_in(const char *folder)
+{
+    struct policy policy = policy_default();
+    struct fabric *fabric = fabric_new(&policy);
+    struct period *period = period_new(fabric, false);
+    struct archive_reader archive;
+    assert_true(archive_reader_open(&archive, folder, false, &(struct text){0}));
+    for (struct reading reading; archive_reader_next(&archive, &reading);) {
+        period_before_reading(period, &reading);
+        fabric_apply(fabric, &reading);
+        period_after_reading(period, &reading);
+    }
+    size_t gaps = period->gaps;
+    archive_reader_close(&archive);
+    period_free(period);
+    fabric_free(fabric);
+    return gaps;
+}
+
+/* Key frames are 25 s apart here, so one that begins detail may follow another within a minute. */
+TEST(less_than_a_minute_without_detail_is_no_gap)
+{
+    for (int round = 0; round < 12; round++) {
+        struct text folder = scratch_folder();
+        struct rig *rig = rig_tree(1, 3, 0);
+        segment_list segments = {0};
+        int quiet_seconds = 100 + round / 2 * 25;
+        rig->config.delay = SECOND / 4;
+        rig_keep(rig, &(struct archive_writer_request){.folder = folder.s}, MIDNIGHT);
+        for (int port = 1; port <= 2; port++) {
+            rig_run(rig, quiet_seconds);
+            rig_port(rig, "leaf1", port)->errors[SYMBOL_ERRORS] += 100;
+        }
+        rig_run(rig, 3000);
+        rig_free(rig);
+        assert_true(archive_list(folder.s, &segments) && segments.count == 1);
+        assert_true(downsample_segment(folder.s, segments.items, NULL, NULL, round % 2));
+        assert_int_equal(gaps_in(folder.s), 0);
+        free(segments.items);
+        scratch_folder_remove(folder.s);
+    }
+}
+
 TEST(only_a_large_fabric_gives_up_any_of_the_day_or_of_its_ports)
 {
     struct downsampling_rule usual = downsampling_rule_for(6000),
@@ -207,6 +250,7 @@ int main(void)
         cmocka_unit_test(
             the_ports_that_it_concerns_keep_each_seconds_rate_and_the_others_hold_theirs),
         cmocka_unit_test(at_the_moment_of_the_incident_every_port_is_as_it_was),
+        cmocka_unit_test(less_than_a_minute_without_detail_is_no_gap),
         cmocka_unit_test(only_a_large_fabric_gives_up_any_of_the_day_or_of_its_ports),
     };
     return cmocka_run_group_tests(tests, record_and_thin, release);

@@ -38,6 +38,8 @@ struct downsampling {
     size_t stretches_left;       /* between key frames, that may yet be kept in detail */
     off_t detail_bytes_left, size_before_block;
     bool in_detail, keeps_block, in_key_frame, has_failed;
+    /* A reader takes a pause for a gap in watching, until a sweep has told it of the new pace. */
+    bool has_told_pace;
     struct port_filter filter;
     enum other_ports others;
     micros last_sweep, last_complete, last_as_live; /* times of day */
@@ -103,6 +105,7 @@ static void begin_key_frame(struct downsampling *downsampling, const struct segm
         return;
     recorder_begin_key_frame(downsampling->out, wall);
     downsampling->complete_since_key_frame = 0;
+    downsampling->has_told_pace = false;
     downsampling->last_sweep = downsampling->last_complete = wall;
 }
 
@@ -115,7 +118,7 @@ static void begin_sweep(struct downsampling *downsampling, const struct segment_
     downsampling->in_detail &= downsampling->detail_bytes_left > 0;
     bool is_due =
         is_first || llabs(wall - downsampling->last_complete) >= DOWNSAMPLE_PERIOD - SECOND / 2;
-    downsampling->keeps_block = downsampling->in_detail || is_due;
+    downsampling->keeps_block = downsampling->in_detail || is_due || !downsampling->has_told_pace;
     downsampling->others = is_due ? OTHERS_AVERAGED : OTHERS_OMITTED;
     if (downsampling->in_detail && llabs(wall - downsampling->last_as_live) >= LIVE_MOMENTS_APART &&
         has_incident_edge(downsampling, downsampling->last_sweep + 1, wall)) {
@@ -156,6 +159,7 @@ static void pass_on(struct downsampling *downsampling, const struct segment_read
     if (reading->kind == READING_SWEEP) {
         if (!downsampling->in_detail)
             reading->sweep.delay = MAX(reading->sweep.delay, DOWNSAMPLE_PERIOD);
+        downsampling->has_told_pace = !downsampling->in_detail;
         downsampling->last_sweep = reading->sweep.wall;
         if (!is_filtered || downsampling->others != OTHERS_OMITTED) {
             downsampling->last_complete = reading->sweep.wall;
