@@ -103,7 +103,10 @@ class Site(Case):
         self.call(PROGRAM, "--demo=fat-tree:32", "--save-reference", "ref")
         same = last("--reference", "ref")
         self.assertFalse(found(same, "missing_link"))
-        self.assertEqual(found(same, "degraded_speed"), found(live, "degraded_speed"))
+        # Only the site's reference has other cables at these ports, which adds to the advice.
+        self.assertEqual(found(same, "degraded_speed"), [
+            {**finding, "advice": finding["advice"].partition(" Also (changed link)")[0]}
+            for finding in found(live, "degraded_speed")])
         self.assertFalse(any(f["silenced"] for f in last("--ignore", "/dev/null")["findings"]))
         self.assertNotIn("renamed", judged(last("--no-node-name-map"))[1])
 
