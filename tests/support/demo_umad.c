@@ -7,6 +7,9 @@
  * directory, the adapter is gone and only a spare one is there. Files such as "absent-demo3" and
  * "down-demo3" take that device away, or its link; "hidden-demo3" takes only its umad device. While
  * "stalled-qp0" or "stalled-qp1" is there, nothing leaves that send queue.
+ *
+ * DEMO_UMAD_STILL holds the scenario at its first moment, so that a slow tool sees what a quick
+ * one does.
  */
 #include "base/clock.h"
 #include "core/base/u64_map.h"
@@ -161,6 +164,8 @@ static int open_handle(const char *name, bool takes_smps, bool takes_gmps)
         fprintf(stderr, "%s\n", error.s);
         return refuse(ENODEV, ENODEV);
     }
+    if (getenv("DEMO_UMAD_STILL"))
+        model->step = NULL;
 
     struct model_port *down_port =
         is_marked("down", name) ? &model->nodes.items[0]->ports[1] : NULL;

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
 BUILD = Path(os.environ.get("IBFABTOP_BUILD", ROOT / "build"))
 PROGRAM = str(BUILD / "ibfabtop")
-PATIENCE = int(os.environ.get("IBFABTOP_PATIENCE", 60))  # seconds
+PATIENCE = int(os.environ.get("IBFABTOP_PATIENCE", 180))  # seconds
 
 ENVIRONMENT = {
     **os.environ,

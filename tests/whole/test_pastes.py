@@ -6,7 +6,7 @@ import re
 
 from harness import FIXTURES, PROGRAM, Case, alarms, demo_umad, discovered_links, found, links, port
 
-CLUSTER, GPU = demo_umad("cluster"), demo_umad("gpu")
+CLUSTER, GPU = {**demo_umad("cluster"), "DEMO_UMAD_STILL": "1"}, demo_umad("gpu")
 
 
 def in_mail(text):
