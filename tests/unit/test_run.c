@@ -129,7 +129,7 @@ TEST(a_prompt_takes_the_keys_until_it_is_answered)
     keys_handle(&ui, ESCAPE);
     assert_string_equal(ui.view_state->selection.filter, "");
     type("Hgpu[1-\n");
-    assert_contains(ui.message.s, "no host list");
+    assert_contains(ui.message.s, "not a host list");
 }
 
 TEST(a_key_goes_round_the_subnets_and_a_mark_reaches_all)
