@@ -1,6 +1,5 @@
 #include "core/ib/attributes.h"
 
-#include <endian.h>
 #include <math.h>
 #include <string.h>
 
@@ -73,8 +72,10 @@ void attributes_put(struct attributes *attributes, const struct attribute_value 
         put_bytes(attributes, value->id, clean, strlen(clean));
         return;
     }
-    uint64_t bits = zeros_last(value->id, value->whole), low_first = htole64(bits);
-    put_bytes(attributes, value->id, &low_first, bits ? 8 - __builtin_clzll(bits) / 8 : 0);
+    uint64_t bits = zeros_last(value->id, value->whole);
+    uint8_t low_first[] = {bits,       bits >> 8,  bits >> 16, bits >> 24,
+                           bits >> 32, bits >> 40, bits >> 48, bits >> 56};
+    put_bytes(attributes, value->id, low_first, bits ? 8 - __builtin_clzll(bits) / 8 : 0);
 }
 
 static uint64_t unpack_number(const uint8_t *packed)

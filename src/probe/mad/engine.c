@@ -427,7 +427,7 @@ static inline bool is_ready(const struct engine *engine, enum queue_id queue_id)
             !engine_has_backlog(engine, GMP_QUEUE));
 }
 
-static bool wants_to_send(const struct engine *engine, enum queue_id queue_id)
+static inline bool wants_to_send(const struct engine *engine, enum queue_id queue_id)
 {
     return is_ready(engine, queue_id) &&
            (!is_background(queue_id) || ends_in_time(engine, now(engine)));
@@ -709,6 +709,7 @@ bool engine_run(struct engine *engine)
 micros engine_next_deadline(const struct engine *engine)
 {
     micros next = engine->more_replies ? 0 : next_retry(engine);
+#pragma GCC unroll 8
     for (int queue_id = 0; queue_id < QUEUE_COUNT; queue_id++) {
         next = MIN(next, overdue_at(engine, &engine->queues[queue_id]));
         if (wants_to_send(engine, queue_id))
