@@ -42,12 +42,12 @@ struct port_health {
     uint16_t errors, retries; /* the low bits of their totals */
     uint16_t local_port;      /* the chip's own number for it, if that is needed and known */
     uint8_t rounds;
-    uint8_t refused;    /* a bit for each query of vendor.c */
-    uint8_t downs;      /* the low bits of LinkDownedCounter */
-    bool has_dropped;   /* and the reason has yet to be read */
-    bool awaits_lanes;  /* its module has been read, but its light could not be told from others' */
-    bool has_own_lanes; /* `lanes` is the device's word. lane_maps.c changes both. */
-    bool read_module_while_down;
+    uint8_t refused;        /* a bit for each query of vendor.c */
+    uint8_t downs;          /* the low bits of LinkDownedCounter */
+    bool has_dropped : 1;   /* and the reason has yet to be read */
+    bool awaits_lanes : 1;  /* its module was read, but its light could not be told from others' */
+    bool has_own_lanes : 1; /* `lanes` is the device's word. lane_maps.c changes both. */
+    bool read_module_while_down : 1;
     struct lane_map lanes;
 };
 
