@@ -78,6 +78,13 @@ class Reports(Case):
         known = [ratio for ratio in ratios if ratio is not None]
         self.assertEqual(ratios, sorted(known, reverse=True) + [None] * (len(ratios) - len(known)))
 
+    def test_top_gives_the_first_ports_of_the_whole_report_on_a_large_fabric(self):
+        self.report("--demo=fat-tree:128", "--record", "tape")
+        whole = self.report("--replay", "tape")["ports"]
+        self.assertGreater(len(whole), 700)
+        for top in (1, 20, 300, 5000):
+            self.assertEqual(self.report("--replay", "tape", "--top", top)["ports"], whole[:top])
+
     def test_top_filter_hosts_link_and_names_narrow_a_report(self):
         cut = self.report("--demo", "--top", 3)
         self.assertEqual(len(cut["ports"]), 3)
