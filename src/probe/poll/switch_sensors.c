@@ -289,5 +289,5 @@ const struct attribute_query switch_sensors = {is_due, .run = begin_round};
 bool sensors_are_awaited(const struct probe_context *probe, const struct topo_port *port)
 {
     const struct sensor_agent *sensors = agent_of(port->endpoint)->vendor.sensors;
-    return (sensors && sensors->is_reading) || is_due(probe, port);
+    return sensors && (sensors->is_reading || is_due(probe, port));
 }
