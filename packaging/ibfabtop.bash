@@ -13,7 +13,8 @@ _ibfabtop() {
     fi
 
     case $option in
-    --demo) choices="cluster week gpu xdr back-to-back fat-tree silent limited jammed churn" ;;
+    --demo) choices="cluster week interference one-job gpu storage xdr back-to-back fat-tree silent
+        limited secured jammed full churn" ;;
     --format) choices="text json csv prometheus cables html" ;;
     --metrics) choices="full lean" ;;
     --health) choices="off links cables" ;;
