@@ -61,9 +61,10 @@ def managed(directory: str, env: dict[str, str], settings: str = "") -> Iterator
     conf.write_text(settings)
     with running(["ibsim-run", "opensm", "-d2", "-s", "0", "-F", str(conf), "-f", str(log)],
                  directory, env):
-        for _ in range(6000):
-            if "SUBNET UP" in log.read_text():
-                break
+        deadline = time.monotonic() + 120
+        while "SUBNET UP" not in log.read_text():
+            if time.monotonic() > deadline:
+                raise RuntimeError("OpenSM did not bring the subnet up")
             time.sleep(0.1)
         yield
 
