@@ -72,7 +72,7 @@ def soak(minutes: float) -> None:
         for line in process.stdout or ():
             report = json.loads(line)
             loads = [p["load_percent"] for p in report["ports"] if p["load_percent"] is not None]
-            highest = max(highest, *loads)
+            highest = max([highest, *loads])
             known, rates = known + len(loads), rates + len(report["ports"])
             kinds.update({f["kind"] for f in report["findings"] if f["severity"] != "info"})
             resident.append(int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) * 4)

@@ -236,7 +236,7 @@ RUN_ELSEWHERE = (
     r"(dnf|apt) install \./ibfabtop\S+|sha256sum --check .*",  # tests/packages
     r"tar .*xf ibfabtop\S+|ibfabtop-\S+/bin/ibfabtop --demo .*",  # tests/packages
     r"groupadd --system ibfabtop|cp /usr/local/share/ibfabtop/ibfabtop.conf /etc",  # tests/packages
-    r"scripts/(benchmark|screenshot)( \w+)?",  # whoever renews the docs' figures or picture
+    r"scripts/(benchmark|screenshot)( \w+)?",  # test_scripts.py, on this build
 )
 
 # A command finds only these programs, so it cannot reach a real service.
