@@ -15,7 +15,8 @@ from test_hosts import Host
 
 LONGEST_CELL = 200
 OTHER_PROGRAMS_OPTIONS = set("""--cache --collector --details --json --port_type --now --until
-    --counters --skip-sl --topology --build --install --parallel --ignore-missing""".split())
+    --counters --skip-sl --topology --small --against --build --install --parallel
+    --ignore-missing""".split())
 
 
 class Pages(Case):
