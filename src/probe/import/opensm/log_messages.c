@@ -488,9 +488,10 @@ enum message_outcome log_message_read(struct log_state *state, char *text)
     const struct message *message = message_at(&text);
     if (!message)
         return MESSAGE_UNKNOWN;
-    if (!message->read)
-        count(state, message->event, (struct log_place){0}, state->is_starting);
-    return !message->read || message->read(state, text) ? MESSAGE_READ : MESSAGE_CUT;
+    if (message->read)
+        return message->read(state, text) ? MESSAGE_READ : MESSAGE_CUT;
+    count(state, message->event, (struct log_place){0}, state->is_starting);
+    return MESSAGE_READ;
 }
 
 /* An error that stays cut is still an error. Other messages begin with "Switch" too. */
