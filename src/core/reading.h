@@ -19,7 +19,7 @@ enum {
     MAX_GROUPS = 8,
     LIDS_A_BLOCK = 64, /* of a forwarding table */
     NOTE_SIZE = 320,
-    MEMORY_SIZE = 40
+    SAVED_STATE_SIZE = 40
 };
 
 /* LIDs change and descriptions repeat; this does neither. */
@@ -189,7 +189,7 @@ struct command_run {
 /* key_frame/topics.h gives the topics, and the meaning of their numbers. Those left out are 0. */
 struct saved_state {
     uint8_t record_kind, count;
-    uint64_t value[MEMORY_SIZE];
+    uint64_t value[SAVED_STATE_SIZE];
 };
 
 /* Numbers that are missing were version 1's, and are not to be used again. */

@@ -1,5 +1,5 @@
 /* Records a scenario into a folder by a fake clock, as if it had run at some earlier time. */
-#include "app/monitor/monitor.h"
+#include "app/monitor/monitor_readings.h"
 #include "probe/demo/scenarios.h"
 #include "support/rig.h"
 

@@ -1,5 +1,5 @@
 /* Records 40 minutes of a small fabric by a fake clock, for the tests of alerts and panels. */
-#include "app/monitor/monitor.h"
+#include "app/monitor/monitor_readings.h"
 #include "support/rig.h"
 
 #include <stdio.h>

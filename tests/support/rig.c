@@ -1,6 +1,6 @@
 #include "support/rig.h"
 
-#include "app/monitor/monitor.h"
+#include "app/monitor/monitor_readings.h"
 #include "core/findings/incidents.h"
 #include "core/findings/rules/rules.h"
 #include "core/model/host.h"

@@ -138,7 +138,7 @@ static void tell_next(struct story *story, struct reading *reading)
     case 2:
         reading->kind = READING_SAVED_STATE;
         reading->saved_state.record_kind = random_below(seed, 20);
-        reading->saved_state.count = random_below(seed, MEMORY_SIZE + 1);
+        reading->saved_state.count = random_below(seed, SAVED_STATE_SIZE + 1);
         for (int i = 0; i < reading->saved_state.count; i++)
             reading->saved_state.value[i] = random_magnitude(seed);
         break;

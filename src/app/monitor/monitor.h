@@ -65,27 +65,3 @@ static inline struct monitor *monitor_of(struct subnet_view *view)
 {
     return CONTAINER_OF(view, struct monitor, view);
 }
-
-/* Returns NULL on failure. On success `error` may tell of something that a file had passed over. */
-struct monitor *monitor_open(const struct monitor_context *context, const struct subnet_plan *plan,
-                             size_t index, struct text *error);
-/* Adds a notice to the fabric's events, but not to the recording. */
-void monitor_warn(struct monitor *monitor, const char *text);
-/* The same between two readings, or after the stop. It reaches the log at once. */
-void monitor_log_notice(struct monitor *monitor, const char *text);
-/* Logs and presents what has changed between two sweeps. */
-void monitor_publish(struct monitor *monitor);
-/* Call it when the run's silences have changed. */
-void monitor_apply_silences(struct monitor *monitor);
-/* Opens the log again, and begins a new file of the recording. */
-void monitor_reopen(struct monitor *monitor);
-/* Ends its source and its recording. The fabric stays. */
-void monitor_stop(struct monitor *monitor);
-void monitor_close(struct monitor *monitor);
-
-/*
- * The way of one reading: into the recording, into the fabric, and on to what follows from it.
- * `writer` may be NULL. What goes wrong with it is put to `warnings` as a notice.
- */
-void pipeline_take(struct fabric *fabric, struct archive_writer *writer,
-                   const struct reading *reading, struct sink warnings);

@@ -1,6 +1,9 @@
 /* Joins the subnets' incidents to the one --on-incident command of the run. */
 #include "app/run/run.h"
 
+#include "app/monitor/monitor_lifetime.h"
+#include "app/monitor/monitor_readings.h"
+
 /* Once the presenter has closed, nothing passes a notice on to standard error. */
 static void log_notice(void *context, const char *message)
 {

@@ -4,6 +4,8 @@
  */
 #include "app/run/run.h"
 
+#include "app/monitor/monitor_lifetime.h"
+
 #include <stdlib.h>
 
 /* A source cannot be closed from within one of its own readings, so a timer does it. */

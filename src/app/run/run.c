@@ -2,6 +2,7 @@
 
 #include "app/history/history_metrics.h"
 #include "app/modes/modes.h"
+#include "app/monitor/monitor_lifetime.h"
 
 #include <stdlib.h>
 #include <unistd.h>

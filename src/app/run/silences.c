@@ -1,6 +1,7 @@
 /* Keeps the fabrics in step with the silences, and tells of rules that match nothing. */
 #include "app/run/run.h"
 
+#include "app/monitor/monitor_readings.h"
 #include "base/clock.h"
 #include "base/user_name.h"
 #include "core/findings/silencing.h"

@@ -1,6 +1,8 @@
 /* The traces of a run: the one that --trace names, and a bundle's short one. */
 #include "app/run/run.h"
 
+#include "app/monitor/monitor_readings.h"
+
 enum { BUNDLED_LINES_OF_A_KIND = 100 };
 
 static void add_to_all(void *context, const struct traced_try *traced)
