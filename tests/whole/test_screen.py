@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from harness import FIXTURES, PROGRAM, Case, until
+from harness import FIXTURES, PROGRAM, Case, has_ended, until
 
 
 def cursor_row(text):
@@ -268,6 +268,7 @@ class Screen(Case):
     def test_a_hang_up_ends_it_even_with_the_signal_ignored(self):
         self.wrapper = ["sh", "-c", 'trap "" HUP; exec "$@"', "sh"]
         screen = self.demo(env={"LSAN_OPTIONS": "detect_leaks=0"})  # see Terminal.close
-        status = Path(f"/proc/{screen.pid()}/cmdline")
+        pid = screen.pid()
+        self.assertFalse(has_ended(pid))
         screen.tmux("kill-server")
-        until(lambda: not status.exists() or not status.read_bytes(), "the exit")
+        until(lambda: has_ended(pid), "the exit")
