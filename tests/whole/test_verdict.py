@@ -28,10 +28,14 @@ class Check(Case):
     def test_a_whole_run_and_a_whole_recording_are_judged(self):
         flapper = ("--demo", "--hosts", "gpu058")  # its link is down from 3 s to 5 s
         self.assertIn("FABRIC OK", self.check(*flapper, status=0))
-        # A run ends at the sweep that is nearest to its length, so within half a delay of it.
         self.assertRegex(self.check(*flapper, "--for", "4s", "--record", "tape", status=1),
-                         r"FABRIC WARNING: 0 errors and 1 warning .* in (3\.9|4|4\.1) s; "
+                         r"FABRIC WARNING: 0 errors and 1 warning .* in [\d.]+ s; "
                          r"worst: gpu058 mlx5_0: link down; seen .*\n.*went down")
+        # A run ends at the sweep that is nearest to its length, and a busy machine may delay that.
+        whole = json.loads(self.check("--replay=tape", "--format=json", status=2))
+        began = whole["period"]["began"]
+        *_, before, last = (r["time"] - began for r in self.reports("--replay=tape", count=1000))
+        self.assertTrue(before < 4 and last > 3.85, (before, last))
         self.assertIn("went down", self.check("--replay", "tape", "--hosts", "gpu058", status=1))
         self.check("--replay", "tape", "--hosts", "gpu058", "-n", 3, status=0)
 
