@@ -42,8 +42,9 @@ class HistoryDatabase(Case):
                          "-d.05", *arguments).stderr
 
     def service(self):
-        process = self.start(PROGRAM, "--demo=back-to-back", "--record-dir", self.folder, "-d.05",
-                             "--format=json", "--top=1", "-o", "reports", stderr=subprocess.PIPE)
+        process = self.start(*self.wrapper, PROGRAM, "--demo=back-to-back", "--record-dir",
+                             self.folder, "-d.05", "--format=json", "--top=1", "-o", "reports",
+                             stderr=subprocess.PIPE)
         until(lambda: self.value(WATCHED), "the first entries")
         return process
 
@@ -161,6 +162,10 @@ class HistoryDatabase(Case):
         service = self.service()
         os.kill(self.writer_of(service), signal.SIGKILL)
         until(lambda: self.value("SELECT count(*) FROM watched") == 2, "another stretch")
+
+    def test_the_writer_gives_way_to_a_recorder_that_was_started_with_nice(self):
+        self.wrapper = ["nice", "-n", "12"]
+        self.assertEqual(os.getpriority(os.PRIO_PROCESS, self.writer_of(self.service())), 19)
 
     def test_a_deleted_one_is_built_again(self):
         self.record_past()

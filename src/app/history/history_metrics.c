@@ -5,16 +5,15 @@
 #include "app/history/made_up_week.h"
 #include "base/clock.h"
 #include "base/date.h"
+#include "base/priority.h"
 #include "ui/history/history_report.h"
 #include "ui/history/sheet.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
 
 /* A recorder that has just started may still be building its history, so the pauses begin short. */
 #define FIRST_PAUSE SECOND
 #define LONGEST_PAUSE (5 * MINUTE)
-enum { NICENESS = 10 };
 
 struct history_metrics {
     const struct monitor_context *context;
@@ -46,8 +45,7 @@ static bool write_metrics(const void *context, FILE *answer)
     struct history_query query = {
         .until = clock_wall(), .hosts = hosts->count ? hosts : NULL, .utc_offset = date_utc_offset};
     query.since = query.until - SHEET_PERIOD;
-    /* The sweeps come first. */
-    setpriority(PRIO_PROCESS, 0, NICENESS);
+    priority_lower();
     subnet_histories subnets = {0};
     bool is_read = read_subnets(metrics, &query, &subnets);
     if (is_read) {

@@ -1,6 +1,7 @@
 #include "store/history/writer_process.h"
 
 #include "base/clock.h"
+#include "base/priority.h"
 #include "store/history/backlog.h"
 #include "store/history/entry_queue.h"
 #include "store/history/writer.h"
@@ -12,7 +13,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -20,7 +20,7 @@
 #define LAST_EFFORT (5 * SECOND)
 /* After this long, a failed write is tried again, and a file that was removed is noticed. */
 enum { WAIT_MILLISECONDS = 1000 };
-enum { NICENESS = 10, STEPS_BETWEEN_LOOKS = 100000 };
+enum { STEPS_BETWEEN_LOOKS = 100000 };
 
 struct writer_process {
     const struct writer_request *request;
@@ -185,7 +185,7 @@ pid_t writer_process_start(const struct writer_request *request, int *socket)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         for (size_t i = 0; i < COUNT_OF(ignored); i++)
             signal(ignored[i], SIG_IGN);
-        setpriority(PRIO_PROCESS, 0, NICENESS);
+        priority_lower();
         close(ends[0]);
         close_all_but(ends[1]);
         serve(request, ends[1]);
