@@ -81,7 +81,8 @@ bool fail_with(struct text *error, const char *format, ...)
     return false;
 }
 
-void text_copy(char *to, size_t size, const char *from)
+/* Where it is inlined, gcc warns of a source that is shorter than the bound, which is harmless. */
+__attribute__((noinline)) void text_copy(char *to, size_t size, const char *from)
 {
     size_t length = strnlen(from, size - 1);
     while (length && from[length] && continues_character(from[length]))
