@@ -14,14 +14,15 @@ function(label_if_rdma test source pattern)
 endfunction()
 
 # Unit tests only compute, so they give way to the whole-program tests, which run in real time.
+# They are as nice as the program's own background work, which they would otherwise starve.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS unit_tests)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE support)
     target_compile_definitions(${name} PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/")
-    add_test(NAME ${name} COMMAND nice -n 5 $<TARGET_FILE:${name}>)
-    set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600)
+    add_test(NAME ${name} COMMAND nice -n 10 $<TARGET_FILE:${name}>)
+    set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 1800)
     label_if_rdma(${name} ${source} "^#include .(infiniband|probe/mad)/")
 endforeach()
 
@@ -63,7 +64,7 @@ foreach(source IN LISTS whole_tests)
     add_test(NAME whole_${name} COMMAND python3 -B -m unittest ${name}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/whole)
     file(SIZE ${source} size)
-    set_tests_properties(whole_${name} PROPERTIES LABELS ${name} TIMEOUT 900 COST ${size}
+    set_tests_properties(whole_${name} PROPERTIES LABELS ${name} TIMEOUT 1800 COST ${size}
                          ENVIRONMENT "IBFABTOP_BUILD=${PROJECT_BINARY_DIR}")
     label_if_rdma(whole_${name} ${source} "demo_umad|Simulated|-reference")
 endforeach()

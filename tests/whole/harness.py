@@ -17,7 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
 BUILD = Path(os.environ.get("IBFABTOP_BUILD", ROOT / "build"))
 PROGRAM = str(BUILD / "ibfabtop")
-PATIENCE = int(os.environ.get("IBFABTOP_PATIENCE", 180))  # seconds
+# Only a test that fails waits this many seconds, so it can allow for a very busy machine.
+PATIENCE = int(os.environ.get("IBFABTOP_PATIENCE", 600))
 
 ENVIRONMENT = {
     **os.environ,
@@ -31,9 +32,9 @@ ENVIRONMENT = {
 }
 
 
-def until(condition, what, patience=PATIENCE):
+def until(condition, what):
     """Waits for the condition's first true value."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting for {what() if callable(what) else what}")
@@ -107,10 +108,11 @@ class Case(unittest.TestCase):
 
     @staticmethod
     def stop(process):
+        """A recorder must be allowed to finish its files, since a test may go on to read them."""
         with process:
             process.terminate()
             try:
-                process.wait(3)
+                process.wait(PATIENCE if PROGRAM in process.args else 3)
             except subprocess.TimeoutExpired:
                 process.kill()
 

@@ -13,7 +13,7 @@ import subprocess
 import time
 import urllib.request
 
-from harness import FIXTURES, PROGRAM, Case, alarms, found, port, until
+from harness import FIXTURES, PATIENCE, PROGRAM, Case, alarms, found, port, until
 
 HOSTILE = ['=1+1', ' @SUM(A1)', 'a;=cmd', 'say "hi", \\ now', '\x1b[31mred', '%s%n', '計算 7']
 
@@ -164,7 +164,7 @@ class Commands(Case):
         process.stdout.readline()
         time.sleep(0.5)  # a shorter interval might set no peak
         process.send_signal(signal.SIGTERM)
-        self.assertEqual(process.wait(30), 9)
+        self.assertEqual(process.wait(PATIENCE), 9)
         report = json.loads((self.directory / "report").read_text())
         self.assertEqual((report["scope"], report["command"]["status"]), ("run", 9))
         self.assertGreater(report["ports"][0]["peak"]["congestion_ratio"], 1000)

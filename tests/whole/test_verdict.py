@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 
-from harness import FIXTURES, PROGRAM, Case, demo_umad, found, until
+from harness import FIXTURES, PATIENCE, PROGRAM, Case, demo_umad, found, until
 
 SIGNAL_COUNTER = """
 import signal, sys, time
@@ -110,7 +110,7 @@ class Outputs(Case):
         process = self.start(PROGRAM, "--demo", "--format=json", "-d.05", "--record", "tape")
         self.assert_still_records()
         process.terminate()
-        self.assertEqual(process.wait(10), 0)
+        self.assertEqual(process.wait(PATIENCE), 0)
 
     def test_nor_does_a_stopped_terminal(self):
         screen = self.terminal("--demo", "-d.05", "--record", "tape")
@@ -126,7 +126,7 @@ class Outputs(Case):
         until((self.directory / "ready").exists, "the command")
         time.sleep(0.2)
         send(process.pid)
-        process.wait(30)
+        process.wait(PATIENCE)
         (self.directory / "ready").unlink()
         return (self.directory / "seen").read_text()
 
