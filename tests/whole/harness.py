@@ -63,6 +63,11 @@ def port(report, node, number=1):
     return row
 
 
+def all_have(field):
+    """A condition to wait for, since a stall of the machine rightly leaves a rate unknown."""
+    return lambda report: report["ports"] and all(row[field] for row in report["ports"])
+
+
 def links(report):
     """Each link from both ends, as (GUID, port, GUID, port, rate)."""
     return {

@@ -5,8 +5,8 @@ import signal
 import subprocess
 import time
 
-from harness import (PROGRAM, Case, alarms, cpu_seconds, demo_umad, discovered_links, links,
-                     port)
+from harness import (PROGRAM, Case, alarms, all_have, cpu_seconds, demo_umad, discovered_links,
+                     links, port)
 
 
 class Adapter(Case):
@@ -23,8 +23,8 @@ class Adapter(Case):
         self.assertRegex(dump.stdout, r"WidthEnabled:\.+1X or 4X\n(.*\n)*LinkWidthActive:\.+1X\n")
 
     def test_ethernet_is_passed_over_and_the_default_partition_is_found(self):
-        report = self.report(env=demo_umad("fat-tree:8", "partitioned"))
-        self.assertTrue(all(row["tx_bytes_per_second"] for row in report["ports"]))
+        first = self.follow(env=demo_umad("fat-tree:8", "partitioned"))
+        self.assertEqual(len(first(all_have("tx_bytes_per_second"))["ports"]), 144)
         self.assertIn("demo0/1", self.call(PROGRAM, "-n1", env=demo_umad("back-to-back")).stdout)
 
     def test_each_obstacle_gets_a_message_that_says_what_to_do(self):
@@ -41,7 +41,7 @@ class Adapter(Case):
 
     def test_an_xdr_adapter_is_opened_as_two_devices(self):
         env = demo_umad("fat-tree:8", "xdr")
-        self.assertTrue(all(row["seconds"] for row in self.report(env=env)["ports"]))
+        self.follow(env=env)(all_have("seconds"))
         for choice in ("all", "smi0"):
             self.assertRegex(self.call(PROGRAM, "-C", choice, "-n1", "-d.1", env=env).stdout,
                              r"(?s)\Aibfabtop  demo0/1 .*planes")

@@ -3,7 +3,8 @@
 import re
 import signal
 
-from harness import PROGRAM, Simulated, alarms, discovered_links, found, links, port, until
+from harness import (PROGRAM, Simulated, alarms, all_have, discovered_links, found, links, port,
+                     until)
 
 CABLES = [
     ("h1", 1, "s1", 1, "4xEDR"), ("h2", 1, "s1", 2, "4xHDR"), ("h2", 2, "s2", 2, "2xHDR"),
@@ -78,15 +79,22 @@ class Monitor(Simulated):
             self.manager.kill()
             report = first(lambda r: found(r, "no_sm"))
             self.assertEqual(alarms(report), ["no_sm"])
-            self.assertTrue(all(p["seconds"] for p in report["ports"]))
+            self.assertEqual(alarms(first(all_have("seconds"))), ["no_sm"])
 
     def test_looking_closely_at_the_managers_own_port_does_not_crash_it(self):
         self.simulate(CABLES, manager="s1")
         self.console('PerformanceSet "s1"[2] PortCounters.PortXmitWait=5',
                      'PerformanceSet "h2"[1] PortRcvErrorDetails.PortLocalPhysicalErrors=6')
-        row = port(self.report("--link", "s1/2", count=8), "h2")
-        self.assertEqual(row["details"]["PortLocalPhysicalErrors"], 6)
-        self.assertTrue(all(row["round_trip_seconds"].values()))
+
+        def has_details(report):
+            row = port(report, "h2")
+            return ("PortLocalPhysicalErrors" in row.get("details", {})
+                    and all(row["round_trip_seconds"].values()))
+
+        first = self.follow("--link", "s1/2")
+        for _ in range(8):
+            row = port(first(has_details), "h2")
+            self.assertEqual(row["details"]["PortLocalPhysicalErrors"], 6)
         self.assertIsNone(self.manager.poll())
 
 
@@ -236,7 +244,8 @@ class Writes(Simulated):
         screen.type("q")
         until(lambda: "status 0" in screen.text(), "the exit")
 
-        row = port(self.report("--allow-writes", "--clear-saturated", count=2), "s2", 4)
+        first = self.follow("--allow-writes", "--clear-saturated")
+        row = port(first(lambda r: port(r, "s2", 4)["congestion_ratio"] is not None), "s2", 4)
         self.assertEqual((row["saturated"], row["congestion_ratio"]), ([], 0))
         self.assertEqual(row["total"]["PortXmitWait"], 4294967295)
         after = self.fields("perfquery", self.lid, 4)

@@ -6,7 +6,7 @@ import struct
 import subprocess
 import time
 
-from harness import PATIENCE, PROGRAM, Case, alarms, demo_umad
+from harness import PATIENCE, PROGRAM, Case, alarms, all_have, demo_umad
 
 SECURED = "--demo=secured:4"
 SM_KEY = 0x5EC4E75EC4E70001
@@ -91,9 +91,7 @@ class Secured(Case):
                          ["limited_member"])
 
     def test_the_default_pkey_is_followed_to_another_index(self):
-        def is_read(report):
-            return all(row["tx_bytes_per_second"] for row in report["ports"])
-
+        is_read = all_have("tx_bytes_per_second")
         first = self.follow("-t50", env=demo_umad("fat-tree:4", "partitioned"))
         first(is_read)
         self.write("moved-demo0", "")
