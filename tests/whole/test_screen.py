@@ -30,7 +30,7 @@ class Screen(Case):
                 ("0", r"12 switches.*\d ERRORS", "SM gpu001  every 0.3 s",
                  r"gpu071 mlx5_0 +slow host, PCIe x2 of x16 +stalls \d+ ports"),
                 ("1", "ROOTS  gpu071", "STALL▼ RATIO .*LOAD", "← gpu071 mlx5_0"),
-                ("2", r"^>leaf03/22 +spine01/6 +symbol BER +5e-11.*ALARM", "912 +old"),
+                ("2", r"^>leaf03/22 +spine01/6 +symbol BER +5e-11.*ALARM"), ("End", "912 +old"),
                 ("3", r"^>gpu084 mlx5_0 +leaf07/12 +0,1,21,13,12 +\d\d:"),
                 ("4", r"^>leaf02/5 +gpu017 mlx5_0 +1X! +HDR.*both ends enable 4X"),
                 ("5", "■ fault", r"leaf06 ·+■"), ("6", "gpu084.*stopped answering"),
@@ -91,7 +91,7 @@ class Screen(Case):
                     "both ends enable 4X", "3, path 0,1", "MTU 2048|MTU 4096")
 
     def test_from_a_finding_to_its_link_its_charts_and_its_peer(self):
-        screen = self.demo(size=(160, 50))
+        screen = self.demo(size=(160, 60))  # The charts must fit however the findings grow.
         screen.type("/", "gpu071", "Enter")
         screen.sees(r"^>!.*gpu071 mlx5_0 +slow host", "x2 of x16")
         screen.type("Enter")
