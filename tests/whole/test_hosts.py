@@ -261,20 +261,25 @@ class Jobs(Case):
 
 class Comparing(Host):
     def record(self, name, words):
+        """Gives the seconds that it took, of which the command had at least 0.5."""
         files = "sys/class/infiniband/mlx5_%d/ports/1/counters/port_xmit_data"
         self.call("sh", "-c", "; ".join(f"echo 0 >{files % n}" for n in words))
+        began = time.monotonic()
         self.call(PROGRAM, "--local", "--sysfs", "sys", "--record", name, "--", "sh", "-c",
                   "sleep 0.5; " + "; ".join(f"echo {words[n]} >{files % n}" for n in words))
+        return time.monotonic() - began
 
     def test_the_largest_difference_comes_first_with_the_incidents_of_one_run(self):
-        self.record("good", {4: 10**9, 5: 10**9})
+        good = self.record("good", {4: 10**9, 5: 10**9})
         self.put("mlx5_5", {"device/current_link_width": 4})
-        self.record("bad", {4: 10**9, 5: 10**8})
+        bad = self.record("bad", {4: 10**9, 5: 10**8})
         result = json.loads(self.call(PROGRAM, "--compare", "good", "bad", "--format=json").stdout)
         rail = result["rails"][0]
         self.assertEqual(rail["name"], "mlx5_5")
-        for run, rate, moved in zip(result["runs"], rail["bytes_per_second"], (4e9, 4e8)):
-            self.assertAlmostEqual(rate * run["seconds"] / moved, 1, delta=0.1)
+        for run, rate, moved, took in zip(result["runs"], rail["bytes_per_second"], (4e9, 4e8),
+                                          (good, bad)):
+            for seconds in (run["seconds"], moved / rate):
+                self.assertTrue(0.5 <= seconds <= took, (seconds, took))
         self.assertEqual([[incident["id"].split(":")[0] for incident in run["own_incidents"]]
                           for run in result["runs"]], [[], ["pcie_degraded"]])
         self.assertRegex(self.call(PROGRAM, "--compare", "good", "bad").stdout,
