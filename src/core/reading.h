@@ -186,7 +186,7 @@ struct command_run {
     micros duration;
 };
 
-/* key_frame/topics.h gives the topics, and the meaning of their numbers. Those left out are 0. */
+/* key_frame/state_codec.c gives the meaning of each kind's numbers. Those left out are 0. */
 struct saved_state {
     uint8_t record_kind, count;
     uint64_t value[SAVED_STATE_SIZE];

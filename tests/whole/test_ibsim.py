@@ -64,8 +64,7 @@ class Monitor(Simulated):
         report = first(lambda r: found(r, "link_down") and port(r, "h4")["path"] == "0,1,10,2,3")
         self.assertEqual(found(report, "unresponsive"), [])
         self.console('ReLink "s1"[9]')
-        first(lambda r: port(r, "s1", 9)["state"] == "Active"
-              and all(p["seconds"] for p in r["ports"]))
+        first(lambda r: port(r, "s1", 9)["state"] == "Active" and all_have("seconds")(r))
 
     def test_the_subnet_manager_may_be_absent_die_and_return(self):
         self.simulate(CABLES, manager=None)
@@ -74,7 +73,7 @@ class Monitor(Simulated):
         self.assertEqual((alarms(report), len(links(report))), (["no_sm"], 2 * len(CABLES)))
         for host in ("h2", "h3"):
             self.start_manager(host)
-            first(lambda r: not alarms(r) and all(p["seconds"] for p in r["ports"])
+            first(lambda r: not alarms(r) and all_have("seconds")(r)
                   and (r["fabric"]["sm"] or {}).get("node") == host)
             self.manager.kill()
             report = first(lambda r: found(r, "no_sm"))

@@ -101,8 +101,7 @@ static void code_named_adapter(struct streams *streams, struct named_adapter *ad
     code_bounded(streams, &adapter->place, MAX_NAMED_ADAPTERS - 1);
     code_bounded(streams, &adapter->fault, ADAPTER_NOT_INFINIBAND);
     stream_string(streams, adapter->name, sizeof adapter->name);
-    CODE(streams, adapter->port.guid);
-    CODE(streams, adapter->port.port);
+    code_key(streams, &adapter->port);
 }
 
 static void code_logged(struct streams *streams, struct log_entry *entry)
